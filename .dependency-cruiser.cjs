@@ -7,6 +7,7 @@ const LAYERS = [
   ["bindings"],
   ["tools"],
   ["tasks", "skills"],
+  ["processes"],
   ["catalog", "discovery", "files", "hosts", "policy", "search", "settings"],
   ["store"],
   ["system"],

@@ -16,12 +16,20 @@ const entry = (id, command) => `${id}:
 
 export default async function hook() {
   const bare = makeRepository();
-  const configured = makeRepository({
+  const files = {
     "agent-tools.yaml": Array.from({ length: 10 }, (_, index) =>
       entry(`tool${index}`, index % 2 ? "git" : `absent${index}`),
     ).join("\n"),
     "ai-workspace.toml": "[tools]\nshow_unavailable = true\n",
-  });
+  };
+  const configured = makeRepository(files);
+  const cards = Array.from({ length: 20 }, (_, index) => ({
+    id: `tsk_${index}`,
+    path: `/w/${index}`,
+    title: `Task ${index}`,
+    note: "n".repeat(600),
+  }));
+  const busy = makeRepository({ ...files, ".git/toolcrib/tasks.json": JSON.stringify(cards) });
   const timeHook = async (root, expected) => {
     const { ms, stdout } = await timeNode([BIN, "hook", "claude"], root);
     if (!stdout.includes(expected)) throw new Error(`The hook printed ${stdout}`);
@@ -32,6 +40,7 @@ export default async function hook() {
       node: async () => (await timeNode(["-e", "0"], bare)).ms,
       "hook, no config files": () => timeHook(bare, "get_steering"),
       "hook, 10 CLIs and settings": () => timeHook(configured, "Tool tool8"),
+      "hook, the same and 20 open tasks": () => timeHook(busy, "Task 19"),
       [UNCACHED]: () => {
         rmSync(join(configured, ".git/toolcrib"), { recursive: true });
         return timeHook(configured, "Tool tool8");

@@ -37,7 +37,11 @@ const asModules = {
 };
 
 const buildLibrary = () =>
-  build({ ...asModules, entryPoints: ["src/index.ts", "src/module-host.ts"], outdir: "dist/library" });
+  build({
+    ...asModules,
+    entryPoints: ["src/index.ts", "src/module-host.ts", "src/supervisor.ts", "src/port-relay.ts"],
+    outdir: "dist/library",
+  });
 
 /** esbuild splits only ES modules, so each chunk is converted afterwards, into the function that the launcher calls. */
 async function buildCommand() {

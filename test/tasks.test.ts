@@ -25,7 +25,7 @@ describe("a task", () => {
     expect(task).toMatchObject({
       taskSession: expect.stringMatching(/^tsk_[0-9a-f]+$/),
       branch: "task/fix-the-cafe",
-      ports: [],
+      ports: [expect.any(Number)],
     });
     expect((await task.call("fs.edit", { path: "README.md", old: "two", new: "2" })).taskSession).toBe(
       task.taskSession,
@@ -181,7 +181,9 @@ describe("a task", () => {
       text: expect.stringMatching(/\+committed.*\+not yet committed/s),
     });
     await other.fails("TASK_SESSION_REQUIRED", "fs.list");
-    expect((await cli("tasks")).stdout).toMatch(new RegExp(`${task.taskSession} +Add a +main +open +2 +passed`));
+    expect((await cli("tasks")).stdout).toMatch(
+      new RegExp(`${task.taskSession} +Add a +main +open .* 2 files, 1 uncommitted +passed, stale`),
+    );
     rmSync(task.path, { recursive: true });
     await task.fails("NOT_FOUND", "fs.write", { path: "x", content: "" });
     await task.ok("task.resume");

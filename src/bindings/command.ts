@@ -2,10 +2,10 @@ import { expandTemplate } from "../catalog/argument-template.js";
 import type { ArgumentTemplate, Binding, ToolEntry } from "../catalog/entry.js";
 import { flatten, listOf, propertiesOf } from "../catalog/json-schema.js";
 import { DEFAULT_TOOLS } from "../discovery/defaults.js";
-import { isObject, type JsonObject, parseKeepingDigits, tryParseJson } from "../system/json.js";
+import { isObject, type JsonObject, parseKeepingDigits } from "../system/json.js";
 import { showCommand } from "../system/process.js";
-import { readTypedFile } from "../system/typed-file.js";
 import { expandHome } from "../system/which.js";
+import { scriptFootprint } from "../tools/project-script.js";
 import { runCommand } from "../tools/run-command.js";
 import type { Invocation } from "./binding.js";
 
@@ -31,24 +31,11 @@ export function bindCli(program: string, { args, sandbox }: JsonObject): Invocat
   };
 }
 
-/** A project script counts as a write while it is what the main checkout declares, and its arguments do not redefine it. */
-export function bindProjectScript(
-  { file, run }: Extract<Binding, { kind: "project" }>,
-  { args }: JsonObject,
-): Invocation {
+export function bindProjectScript(binding: Extract<Binding, { kind: "project" }>, { args }: JsonObject): Invocation {
   const words = listOf(args).map(String);
-  const definitionIn = (root: string) => {
-    const text = readTypedFile(root, file, []) ?? "";
-    const manifest = tryParseJson(text);
-    return isObject(manifest) ? JSON.stringify(manifest.scripts) : text;
-  };
-  const redefines = file !== "package.json" && words.some((word) => word.startsWith("-") || word.includes("="));
   return {
-    ...bindCommand([...run, ...words]),
-    async footprint({ root, mainCheckout }) {
-      const asDeclared = !redefines && (root === mainCheckout || definitionIn(root) === definitionIn(mainCheckout));
-      return asDeclared ? { runs: "declared" } : { runs: "declared", command: { line: [...run, ...words], cwd: root } };
-    },
+    ...bindCommand([...binding.run, ...words]),
+    footprint: async (context) => scriptFootprint(binding, words, context),
   };
 }
 

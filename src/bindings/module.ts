@@ -5,6 +5,7 @@ import { invalidInput } from "../catalog/validate.js";
 import { ToolError } from "../system/errors.js";
 import type { JsonObject } from "../system/json.js";
 import { runProcess } from "../system/process.js";
+import { environmentOf } from "../tasks/workplace.js";
 import type { BuiltinContext } from "../tools/context.js";
 import type { Invocation } from "./binding.js";
 
@@ -32,6 +33,7 @@ export function bindModule(entry: ToolEntry, file: string, input: JsonObject): I
     };
     const { exitCode, stdout, stderr } = await runProcess(moduleHost(), {
       cwd: root,
+      env: await environmentOf(context.workshop, context.place),
       stdin: JSON.stringify(job),
       signal,
       onMessage,

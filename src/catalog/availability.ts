@@ -1,5 +1,6 @@
 import type { Inspection } from "../policy/sandbox/sandbox.js";
 import { HOW_TO_TRUST } from "../policy/trust.js";
+import { inheritedEnvironment } from "../system/environment.js";
 import { runProcess } from "../system/process.js";
 import { which } from "../system/which.js";
 import type { ToolEntry } from "./entry.js";
@@ -14,15 +15,22 @@ export interface Lack {
   next: string;
 }
 
-/** `trusted` is asked only where it matters, since the answer is on disk. */
-export type Availability = (tool: ToolEntry, where: { root: string; trusted(): boolean }) => Promise<Lack | undefined>;
+interface Where {
+  root: string;
+  /** Asked only where it matters, since the answer is on disk. */
+  trusted(): boolean;
+  /** The variables that the task sets. */
+  provided?: string[];
+}
 
-function lacksOnMachine({ needs, binding }: ToolEntry, root: string): Lack[] {
+export type Availability = (tool: ToolEntry, where: Where) => Promise<Lack | undefined>;
+
+function lacksOnMachine({ needs, binding }: ToolEntry, { root, provided }: Where): Lack[] {
   const program = binding.kind === "script" ? binding.run.slice(0, 1).flat() : [];
   const commands = [...new Set([...(needs?.command ?? []), ...program])].filter(
     (command) => !which(command, { cwd: root }),
   );
-  const variables = (needs?.env ?? []).filter((name) => !process.env[name]);
+  const variables = (needs?.env ?? []).filter((name) => !inheritedEnvironment()[name] && !provided?.includes(name));
   return [
     ...commands.map((command) =>
       command.includes("/")
@@ -54,11 +62,12 @@ export function createAvailability(inspection: Inspection): Availability {
     return result?.exitCode === 0;
   }
 
-  return async (tool, { root, trusted }) => {
+  return async (tool, where) => {
+    const { root, trusted } = where;
     // Its other tools can run once a person has seen and approved the command; a module cannot even be previewed.
     if (tool.binding.kind === "module" && !trusted())
       return { message: "this repository is not trusted", next: HOW_TO_TRUST };
-    const lacks = lacksOnMachine(tool, root);
+    const lacks = lacksOnMachine(tool, where);
     const login = tool.needs?.login;
     if (lacks.length === 0 && login && trusted() && !(await isLoggedIn(login.check, root)))
       lacks.push({ message: "it needs a login", next: `run \`${login.fix}\`` });

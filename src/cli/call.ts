@@ -5,7 +5,7 @@ import { isObject } from "../system/json.js";
 import { oneLineOf, quoted } from "../system/terminal-text.js";
 import { formatBytes } from "../system/text.js";
 import { decodeTyped } from "../system/typed-file.js";
-import { exitCodeOf, print, printError, printJson, warn } from "./output.js";
+import { exitCodeOf, print, printError, printJson, showWaiting, warn } from "./output.js";
 import { askAtTerminal } from "./prompt.js";
 import { withPortal } from "./session.js";
 
@@ -32,6 +32,7 @@ function printForPeople(envelope: Envelope): void {
   else if (isObject(data) && data.dryRun === true) print(String(data.preview));
   else if (data !== null) printJson(data);
   warn(envelope.stderr);
+  warn(envelope.warning ?? "");
   if (isObject(rest) && rest.nextOffset)
     warn(`There is more: pass "offset": ${rest.nextOffset}${rest.nextColumn ? `, "column": ${rest.nextColumn}` : ""}.`);
   if (isObject(rest) && rest.incomplete) warn("It stopped at its limit. Narrow it down for the rest.");
@@ -53,7 +54,7 @@ export async function call(cwd: string, tool: string, json: string | undefined, 
     requestId: flags.requestId,
   };
   const envelope = await withPortal(cwd, async (portal, signal) => {
-    const send = () => portal.call(request, { caller: "cli", signal });
+    const send = () => portal.call(request, { caller: "cli", signal, onProgress: showWaiting });
     const first = await send();
     if (
       first.status !== "approval_required" ||

@@ -48,6 +48,14 @@ function printNextSteps({ hosts, byHand }: InitPlan, root: string): void {
   );
 }
 
+function printProposals({ proposed }: InitPlan, dryRun: boolean | undefined): void {
+  if (!proposed || (proposed.file && dryRun)) return;
+  const heading = proposed.file
+    ? `${proposed.file} proposes this for tasks, from what the repository shows. Look it over:`
+    : "The repository suggests these settings for tasks, which ai-workspace.toml does not have:";
+  print(`\n${heading}\n${proposed.toml.replace(/^(?=.)/gm, "  ")}`);
+}
+
 export async function init(cwd: string, flags: InitFlags): Promise<number> {
   const names = (flags.host ?? []).flatMap((list) => list.split(","));
   const unknown = names.find((name) => !hostNamed(name));
@@ -70,6 +78,7 @@ export async function init(cwd: string, flags: InitFlags): Promise<number> {
     print(table(plan.wiring.save().map((draft) => [verbFor(draft), draft.file])));
   }
   if (flags.dryRun) print([...plan.byHand.values()].flat().join("\n"));
+  printProposals(plan, flags.dryRun);
   if (repository.root !== repository.main && !flags.remove) {
     print(
       `\nThis is a linked worktree. Tools and settings are read from ${repository.main}, so changes to them here count once they are merged there.`,

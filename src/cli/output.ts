@@ -37,3 +37,9 @@ export function table(rows: string[][]): string {
     )
     .join("\n");
 }
+
+/** Tells a person why nothing seems to happen. A command's own lines are left for its result. */
+export function showWaiting(progress: string): void {
+  if (/^(Queued|Joined) /.test(progress) || (process.stderr.isTTY && /^(Running|Waiting) /.test(progress)))
+    warn(progress);
+}

@@ -9,7 +9,7 @@ function positive(text: string): number {
 }
 
 /** Declares the commands. The code of each is loaded only when it runs, and gives the exit code. */
-function createProgram(): Command {
+function createProgram(args: string[]): Command {
   const program = new Command("toolcrib")
     .description("Two MCP tools in front of every tool of a git repository.")
     .version(packageVersion())
@@ -20,6 +20,11 @@ function createProgram(): Command {
   const finish = (code: number) => {
     process.exitCode = code;
   };
+  // `toolcrib start make test faster` must not run `test`.
+  const afterDashes = (command: string[]): string[] =>
+    command.length === 0 || args.at(-command.length - 1) === "--"
+      ? command
+      : program.error("error: put a title of several words in quotes, and a command after --");
 
   program
     .command("init")
@@ -94,8 +99,34 @@ function createProgram(): Command {
     .action(async (words, flags) => finish(await (await import("./search.js")).search(cwd(), words, flags)));
 
   program
+    .command("start")
+    .description("start a task, and run a host in its worktree")
+    .usage("[options] <title> [-- command...]")
+    .argument("<title>", "the goal, in quotes")
+    .argument("[command...]", "such as claude; without one, the task is only made")
+    .option("--stream <name>", "the stream to build on and merge into")
+    .option("--base <name>", "a task or a commit to start from, or a branch to start from and merge into")
+    .option("--branch <name>", "the branch to use, new or existing")
+    .option("--json", "print the task as JSON")
+    .action(async (title, command, flags) =>
+      finish(await (await import("./host-in-task.js")).start(cwd(), title, afterDashes(command), flags)),
+    );
+
+  program
+    .command("resume")
+    .description("run a host in an open task's worktree")
+    .usage("[options] <task> [-- command...]")
+    .argument("<task>", "its id or a start of it, its slug or its branch")
+    .argument("[command...]", "such as codex; without one, its path is printed")
+    .option("--json", "print the task as JSON")
+    .action(async (task, command, flags) =>
+      finish(await (await import("./host-in-task.js")).resume(cwd(), task, afterDashes(command), flags)),
+    );
+
+  program
     .command("tasks")
-    .description("list the open tasks")
+    .description("list the open tasks: state, age, changes, verification, disk use and servers")
+    .option("--prune", "remove those that are merged, and nothing else")
     .option("--json", "print JSON")
     .action(async (flags) => finish(await (await import("./tasks.js")).tasks(cwd(), flags)));
 
@@ -157,7 +188,7 @@ export async function run(args: string[]): Promise<void> {
     if (errnoOf(error) !== "EPIPE") throw error;
   });
   try {
-    await createProgram().parseAsync(args, { from: "user" });
+    await createProgram(args).parseAsync(args, { from: "user" });
   } catch (error) {
     if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? EXIT.ok : EXIT.usage;
     else {

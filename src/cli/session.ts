@@ -1,6 +1,7 @@
 import { openPortal, type Portal } from "../portal/portal.js";
 import { ToolError } from "../system/errors.js";
 import type { BuiltinName, DataOf, InputOf } from "../tools/types.js";
+import { showWaiting } from "./output.js";
 
 /** Opens a portal for one command. Ctrl-C cancels its call, which still answers and is traced. */
 export async function withPortal<T>(
@@ -25,11 +26,16 @@ export async function ask<Name extends BuiltinName>(
   cwd: string,
   tool: Name,
   input: InputOf<Name>,
+  taskSession?: string,
 ): Promise<DataOf<Name>> {
   const envelope = await withPortal(cwd, (portal, signal) =>
-    portal.call({ tool, input }, { caller: "cli", signal, whole: true }),
+    portal.call({ tool, input, taskSession }, { caller: "cli", signal, whole: true, onProgress: showWaiting }),
   );
-  if (envelope.status === "error") throw new ToolError(envelope.error.code, envelope.error.message, envelope.error);
+  if (envelope.status === "error")
+    throw new ToolError(envelope.error.code, envelope.error.message, {
+      next: envelope.error.next,
+      data: envelope.data,
+    });
   if (envelope.status === "approval_required")
     throw new ToolError("DENIED", envelope.data.reason, {
       next: `Run toolcrib approve ${envelope.data.approvalId}, then repeat this.`,

@@ -5,6 +5,7 @@ import { checkCatalog } from "./catalog.js";
 import { checkConfiguration } from "./configuration.js";
 import { type Finding, fault, fine } from "./finding.js";
 import { checkHosts } from "./hosts.js";
+import { checkLoginShell } from "./login-shell.js";
 import { checkPortal } from "./portal.js";
 import { checkSandbox } from "./sandbox.js";
 
@@ -22,6 +23,7 @@ export async function examine(repository: Repository): Promise<Finding[]> {
       : [fine("worktree", `Tools and settings are read from ${repository.main}.`)],
     checkConfiguration(repository),
     checkSandbox(repository),
+    checkLoginShell(repository),
     checkCatalog(repository),
     checkPortal(onPath ? [onPath] : self, repository),
     checkHosts(repository, onPath ? undefined : self),

@@ -1,5 +1,11 @@
 import { readTypedFile } from "../system/typed-file.js";
-import { instructionsIn, MCP_JSON_SERVER, sessionStartHook, sessionStartOutput } from "./conventions.js";
+import {
+  instructionsIn,
+  MCP_JSON_SERVER,
+  sessionStartHook,
+  sessionStartOutput,
+  sessionStartSettings,
+} from "./conventions.js";
 import type { Host, Project } from "./host.js";
 
 const OWN_INSTRUCTIONS = ["CLAUDE.md", ".claude/CLAUDE.md"];
@@ -38,6 +44,13 @@ export const claude: Host = {
       otherFiles: [...OWN_INSTRUCTIONS, "AGENTS.md"],
     }),
   ],
+  // With `=`, since the option would otherwise take the person's prompt for one more file.
+  wireRun: ({ missing, server, file }) => ({
+    args: [
+      ...(missing.includes("server") ? [`--mcp-config=${file({ mcpServers: { toolcrib: server } })}`] : []),
+      ...(missing.includes("hook") ? [`--settings=${file(sessionStartSettings("claude"))}`] : []),
+    ],
+  }),
   next: "Trust the folder, and approve the toolcrib server when asked.",
   hook: {
     maxBytes: 10_000,

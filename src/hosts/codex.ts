@@ -18,7 +18,7 @@ export const codex: Host = {
         entry: {
           ...SERVER,
           omit_tools_from: ["deferred", "code_mode"],
-          env_vars: [...variables, "XDG_CONFIG_HOME", "XDG_STATE_HOME"],
+          env_vars: [...variables, "SSH_AUTH_SOCK", "XDG_CONFIG_HOME", "XDG_STATE_HOME"],
         },
       },
       byHand:
@@ -27,6 +27,13 @@ export const codex: Host = {
     { role: "hook", content: sessionStartHook("codex"), file: ".codex/hooks.json" },
     instructionsIn(exists("AGENTS.override.md") ? "AGENTS.override.md" : "AGENTS.md", { otherFiles: ["AGENTS.md"] }),
   ],
+  // Its values are strings and lists of strings, which JSON writes as TOML does.
+  wireRun: ({ missing, server }) => ({
+    args: Object.entries(missing.includes("server") ? server : {}).flatMap(([key, value]) => [
+      "-c",
+      `mcp_servers.toolcrib.${key}=${JSON.stringify(value)}`,
+    ]),
+  }),
   next: 'Trust the project and its hook when asked. For codex exec, add default_tools_approval_mode = "approve" to the entry.',
   hook: { maxBytes: 9500, format: sessionStartOutput },
 };

@@ -36,6 +36,9 @@ export const copilot: Host = {
       otherFiles: INSTRUCTIONS,
     }),
   ],
+  wireRun: ({ missing, server, file }) => ({
+    args: missing.includes("server") ? [`--additional-mcp-config=@${file({ mcpServers: { toolcrib: server } })}`] : [],
+  }),
   next: "Trust the folder when asked.",
   hook: { maxBytes: ROOMY, format: (additionalContext) => JSON.stringify({ additionalContext }) },
 };

@@ -6,6 +6,7 @@ import { messageOf } from "../system/errors.js";
 import { locateRepository, type Repository, sharedStateFolder } from "../system/repository.js";
 import { byteLength, clip, plural } from "../system/text.js";
 import { describeProblem, type Problem } from "../system/typed-file.js";
+import { taskLines } from "./board.js";
 import { HOSTS, hostNamed } from "./hosts.js";
 
 const POINTER = "Before you work here, call the get_steering tool of the toolcrib MCP server, and follow it.";
@@ -19,11 +20,13 @@ function problemLines(problems: Problem[]): string[] {
   return more > 0 ? [...lines, `\`toolcrib doctor\` lists ${plural(more, "more problem")}.`] : lines;
 }
 
-async function startUpText({ main, git }: Repository, maxBytes: number): Promise<string> {
+async function startUpText({ root, main, git }: Repository, maxBytes: number): Promise<string> {
   const { settings, problems } = await readSettings(main);
   const cacheFile = git && join(sharedStateFolder(git), "cache", "agent-tools.json");
   const tools = toShow(await discoverTools(main, problems, cacheFile), settings.tools.show_unavailable);
-  const after = [POINTER, ...problemLines(problems)].join("\n");
+  const after = [...(git ? taskLines(sharedStateFolder(git), root) : []), POINTER, ...problemLines(problems)].join(
+    "\n",
+  );
   return `${fitBlock(tools, maxBytes - byteLength(after) - 1)}\n${after}`.trimStart();
 }
 

@@ -34,6 +34,22 @@ export interface Piece {
   caution?: string | undefined;
 }
 
+/** What wires a host for one run, with no file in the checkout. */
+export interface RunWiring {
+  /** They go before the person's own. */
+  args?: string[];
+  env?: Record<string, string>;
+}
+
+export interface Run {
+  /** The roles of the pieces that the checkout lacks. */
+  missing: Piece["role"][];
+  /** The entry that the host's server piece has. */
+  server: JsonObject;
+  /** Keeps JSON in a file outside the checkout, and gives its path. */
+  file(content: JsonObject): string;
+}
+
 export interface Host {
   id: string;
   title: string;
@@ -42,6 +58,7 @@ export interface Host {
   /** Whether the repository's files show that. */
   isUsedIn(project: Project): boolean;
   pieces(project: Project): Piece[];
+  wireRun?(run: Run): RunWiring;
   /** What only the user can do, after `init`. */
   next: string;
   hook?: {

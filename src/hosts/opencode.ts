@@ -1,5 +1,5 @@
 import { instructionsIn, ROOMY } from "./conventions.js";
-import type { Host } from "./host.js";
+import type { Host, RunWiring } from "./host.js";
 
 const CONFIGS = ["opencode.jsonc", "opencode.json", ".opencode/opencode.jsonc", ".opencode/opencode.json"];
 
@@ -45,6 +45,10 @@ export const opencode: Host = {
       otherFiles: ["AGENTS.md", "CLAUDE.md"],
     }),
   ],
+  wireRun: ({ missing, server }): RunWiring =>
+    missing.includes("server")
+      ? { env: { OPENCODE_CONFIG_CONTENT: JSON.stringify({ mcp: { toolcrib: server } }) } }
+      : {},
   next: "Nothing more; restart it if it is running.",
   hook: { maxBytes: ROOMY, format: (text) => text },
 };

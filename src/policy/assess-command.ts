@@ -10,7 +10,7 @@ import type { CommandLine, CommandPart } from "./commands/command.js";
 import { gravest } from "./effects.js";
 import type { Footprint } from "./footprint.js";
 import { governingAt } from "./governing.js";
-import { askAbout, type Ruling, rule, rulesFor, strictest } from "./ruling.js";
+import { askAbout, type Ruling, rule, strictest } from "./ruling.js";
 import { needSandbox } from "./sandbox/probe.js";
 import type { Assessment, Situation } from "./situation.js";
 
@@ -59,12 +59,12 @@ function matches({ command, decision }: Rule, part: CommandPart): boolean {
 
 function ruleOnLine(
   tool: string,
+  rules: Rule[],
   whole: string,
   { parts, doubts, opaque }: CommandLine,
   situation: Situation,
   contained: boolean,
 ): Ruling[] {
-  const rules = rulesFor(tool, situation.settings);
   const context = { settings: situation.settings, contained };
   const general = rules.filter(({ command }) => !command);
   const rulings = parts.map((part) => {
@@ -117,7 +117,8 @@ async function governingNamed(parts: CommandPart[], cwd: string, situation: Situ
 /** Decides a command of the caller's choosing part by part, and where it runs. */
 export async function assessCommand(
   tool: string,
-  { line, cwd, sandbox: wanted }: Command,
+  rules: Rule[],
+  { line, cwd, sandbox: wanted, background }: Command,
   situation: Situation,
 ): Promise<Assessment> {
   const { settings, checkout, task, signal } = situation;
@@ -125,6 +126,8 @@ export async function assessCommand(
   const analysis = typeof line === "string" ? analyseScript(line, declared) : analyseArgv(line, declared);
   const whole = typeof line === "string" ? line : showCommand(line);
   const { parts, doubts } = analysis;
+  // What makes a read safe is checked as it starts, and a process goes on after that.
+  if (background && parts.every((part) => part.effect === "read")) doubts.push("runs in the background");
   const effect = gravest([...parts.map((part) => part.effect), doubts.length > 0 ? "execute" : "read"]);
   const required = settings.sandbox.mode === "required";
   if (required || wanted) needSandbox(sandbox);
@@ -135,7 +138,7 @@ export async function assessCommand(
   }
 
   let inside = sandbox.on && wanted !== false;
-  let rulings = ruleOnLine(tool, whole, analysis, situation, inside && task !== null);
+  let rulings = ruleOnLine(tool, rules, whole, analysis, situation, inside && task !== null);
   const needsOut = inside && !required && !wanted && parts.some(({ outside }) => outside);
   // The user's own rules may send a command such as `git push` outside; and where a person is asked anyway, once is enough.
   const ruledOut =
@@ -146,7 +149,7 @@ export async function assessCommand(
     );
   if (needsOut && (ruledOut || strictest(rulings)?.decision === "ask")) {
     inside = false;
-    rulings = ruleOnLine(tool, whole, analysis, situation, false);
+    rulings = ruleOnLine(tool, rules, whole, analysis, situation, false);
   }
   if (sandbox.on && !inside && !ruledOut)
     rulings.push(

@@ -29,8 +29,9 @@ export async function assess(
   const { settings, checkout, task } = situation;
   const { name } = tool;
   const { command, runs, reads = [], writes = [], replaces = [] } = footprint;
+  const rules = rulesFor(name, settings, footprint.standsFor);
   if (command) {
-    const assessment = await (await import("./assess-command.js")).assessCommand(name, command, situation);
+    const assessment = await (await import("./assess-command.js")).assessCommand(name, rules, command, situation);
     // An untrusted repository chooses which program stands behind a CLI's name.
     if (runs && !situation.trusted()) assessment.rulings.push(untrusted(name));
     return assessment;
@@ -42,12 +43,17 @@ export async function assess(
   if (required) needSandbox(await situation.sandbox());
   const inside = required || ((foreign || runs === "redefined") && (await situation.sandbox()).on);
 
-  const rules = rulesFor(name, settings).filter((candidate) => !candidate.command);
   const rulings = [
-    rule(name, footprint.grant ?? `call ${name} (${effect})`, effect, rules, {
-      settings,
-      contained: inside && task !== null,
-    }),
+    rule(
+      name,
+      footprint.grant ?? `call ${name} (${effect})`,
+      effect,
+      rules.filter((candidate) => !candidate.command),
+      {
+        settings,
+        contained: inside && task !== null,
+      },
+    ),
   ];
   if (footprint.overrules) rulings.push(askAbout("force", `it sets aside ${footprint.overrules}`, `force ${name}`));
   if (foreign) rulings.push(untrusted(name));

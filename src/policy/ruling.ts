@@ -22,12 +22,13 @@ export function strictest<Item extends { decision: Decision }>(items: Item[]): I
   );
 }
 
-export function rulesFor(tool: string, { policy }: Settings): Rule[] {
+export function rulesFor(tool: string, { policy }: Settings, standsFor?: string): Rule[] {
   const pattern = (glob: string) => new RegExp(`^${glob.replace(/[^\w*]/g, "\\$&").replace(/\*+/g, ".*")}$`, "i");
   // Forbidding a command would mean little if it could still be run as cli.<id>.
   const standsForShell = (rule: Rule) =>
     tool.startsWith("cli.") && rule.command && rule.decision !== "allow" && pattern(rule.tool).test("shell.run");
-  return policy.rules.filter((rule) => pattern(rule.tool).test(tool) || standsForShell(rule));
+  const restrictsOther = (rule: Rule) => standsFor && rule.decision !== "allow" && pattern(rule.tool).test(standsFor);
+  return policy.rules.filter((rule) => pattern(rule.tool).test(tool) || standsForShell(rule) || restrictsOther(rule));
 }
 
 function describeRule({ tool, command, decision }: Rule): string {

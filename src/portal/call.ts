@@ -5,8 +5,10 @@ import { ToolError } from "../system/errors.js";
 import { randomHex } from "../system/hash.js";
 import type { Launch } from "../system/process.js";
 import { clip } from "../system/text.js";
+import type { Workshop } from "../tasks/workshop.js";
 import type { Attachment } from "../tools/context.js";
 import type { Envelope } from "./envelope.js";
+import type { StrayEdits } from "./stray-edits.js";
 
 export interface CallOptions {
   /** Cancels the call. */
@@ -35,8 +37,10 @@ export class Call {
   /** The approval or the standing grants that it rests on, or waits for. */
   allowedBy: string[] = [];
   launch: Launch | undefined;
-  /** The same confinement, for another checkout. */
-  launchIn: ((root: string) => Promise<Launch>) | undefined;
+  /** The same confinement, for another checkout or a background process. */
+  launchIn: Workshop["launchIn"] | undefined;
+  /** Gives the warning about the main checkout, where one is due. */
+  strayEdits: ReturnType<StrayEdits> | undefined;
 
   stderr = "";
   readonly attachments: Attachment[] = [];

@@ -10,8 +10,17 @@ import type { Services } from "./services.js";
 
 /** The built-in families that work in a checkout. Any other kind of tool may. */
 const IN_A_CHECKOUT = new Set(["fs", "shell", "git", "verify", "review"]);
+/** These too, though the rest of their families need no files. */
+const WITH_A_WORKTREE = new Set(["task.sync", "task.push", "task.merge", "process.start"]);
 
-export function touchesFiles({ binding, category, name }: ToolEntry, input: JsonObject): boolean {
+/** Whether an agent that has a task must name it. What is not in a checkout can still belong to one. */
+export const belongsToCheckout = (entry: ToolEntry, input: JsonObject): boolean =>
+  touchesFiles(entry, input) || (entry.category === "process" && input.all !== true);
+
+export const needsWorktree = (entry: ToolEntry, input: JsonObject): boolean =>
+  touchesFiles(entry, input) || WITH_A_WORKTREE.has(entry.name);
+
+function touchesFiles({ binding, category, name }: ToolEntry, input: JsonObject): boolean {
   return (
     binding.kind !== "builtin" || IN_A_CHECKOUT.has(category) || (name === "artifact.save" && input.path !== undefined)
   );

@@ -4,7 +4,9 @@ import type { Confinement } from "../policy/sandbox/bubblewrap.js";
 import { ToolError } from "../system/errors.js";
 import { newId } from "../system/hash.js";
 import { isObject } from "../system/json.js";
+import { isListening } from "../system/loopback.js";
 import { locateRepository } from "../system/repository.js";
+import { portsOf } from "../tasks/workplace.js";
 import type { BuiltinContext } from "../tools/context.js";
 import type { Call } from "./call.js";
 import type { Services } from "./services.js";
@@ -25,7 +27,7 @@ function withSandboxAdvice(error: unknown, call: Call, { footprint, situation }:
       data: error.data,
       next: `${error.next} It ran in the sandbox; if that was the cause, ${way}.`,
     });
-  const message = `${error.message} The sandbox seems to have stopped it: it allows no network, and no writes outside the checkout, to git's folder or to agents' settings.`;
+  const message = `${error.message} The sandbox seems to have stopped it: it allows no network beyond the task's ports, and no writes outside the checkout, to git's folder or to agents' settings.`;
   return new ToolError(error.code, message, { data: error.data, next: `Use git.commit to commit. Otherwise ${way}.` });
 }
 
@@ -39,14 +41,22 @@ export async function runConfined<T>(
 ): Promise<T> {
   const { root, checkout, settings, trash } = context;
   const governing = await verdict.situation.governing();
-  call.launch = await services.sandbox.launcher(verdict.confinement, settings, { checkout, governing });
-  call.launchIn = (other) => {
-    const gitDirs = Object.values(locateRepository(other).git ?? {});
-    return services.sandbox.launcher(verdict.confinement, settings, {
-      checkout: { ...checkout, root: other, gitDirs },
+  const { sandbox } = services;
+  call.launchIn = async (other, { ports = [], temporary } = {}) => {
+    const own =
+      other === root
+        ? checkout
+        : { ...checkout, root: other, gitDirs: Object.values(locateRepository(other).git ?? {}) };
+    // Joining ports costs a command the start of a relay, so that waits until there is a server to reach.
+    const inUse = temporary !== undefined || (await Promise.all(ports.map(isListening))).includes(true);
+    return sandbox.launcher(verdict.confinement, settings, {
+      checkout: own,
       governing,
+      ports: inUse ? ports : [],
+      ...(temporary && { temporary }),
     });
   };
+  call.launch = await call.launchIn(root, { ports: await portsOf(context.workshop, context.place) });
   // Only what exists can be mounted read-only, and a link can be replaced, so those are looked at again afterwards.
   // The task tools run commands in other worktrees, and what they bring into this one is git's doing.
   const unguarded =

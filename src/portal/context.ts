@@ -4,6 +4,7 @@ import { Trash } from "../files/trash.js";
 import { maskSecrets } from "../policy/secrets.js";
 import { isTrusted } from "../policy/trust.js";
 import type { Settings } from "../settings/schema.js";
+import type { Task } from "../store/work.js";
 import { ToolError } from "../system/errors.js";
 import { gitIn } from "../system/git.js";
 import type { BuiltinContext } from "../tools/context.js";
@@ -14,7 +15,7 @@ import type { Services } from "./services.js";
 export function createContext(
   services: Services,
   call: Call,
-  current: { checkout: Checkout; settings: Settings },
+  { task, ...current }: { checkout: Checkout; task: Task | undefined; settings: Settings },
 ): BuiltinContext {
   const { root } = current.checkout;
   const { signal } = call;
@@ -35,26 +36,31 @@ export function createContext(
       signal,
       mask,
       progress,
-      launchIn: async (other) => call.launchIn?.(other),
+      launchIn: async (other, options) => call.launchIn?.(other, options),
     },
-    leave: (task) => void services.entered.delete(task),
-    enter(task) {
-      services.entered.add(task);
-      call.task = task;
+    leave: (id) => void services.entered.delete(id),
+    enter(id) {
+      services.entered.add(id);
+      call.task = id;
     },
     root,
     signal,
     mainCheckout: services.repository.main,
-    task: call.task,
+    task: task?.id ?? null,
+    place: task ?? { path: root },
     catalog: services.catalog,
     lacks: (tool) =>
       services.availability(tool, {
         root,
         trusted: () => tool.binding.kind === "builtin" || isTrusted(services.repository),
+        provided: task && Object.keys(current.settings.tasks.env),
       }),
     store: services.store,
     get effect() {
       return call.effect;
+    },
+    get secrets() {
+      return call.secrets;
     },
     get launch() {
       return call.launch;

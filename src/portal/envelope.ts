@@ -19,6 +19,8 @@ interface EnvelopeBase {
   traceId: string;
   apiVersion: "1";
   taskSession?: string;
+  /** Something that the caller should know of, whatever the call was. */
+  warning?: string;
   truncated?: Truncation;
   attachments?: Attachment[];
 }

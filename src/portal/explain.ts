@@ -24,8 +24,9 @@ export async function explainCall(services: Services, raw: unknown): Promise<Exp
     services,
     typeof fields?.taskSession === "string" ? fields.taskSession : undefined,
   );
-  const context = createContext(services, Object.assign(new Call("policy explain"), { task: task?.id ?? null }), {
+  const context = createContext(services, new Call("policy explain"), {
     checkout,
+    task,
     settings: loaded.settings,
   });
   const invocation = inGeneral

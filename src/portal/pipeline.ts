@@ -1,15 +1,18 @@
 import { bind } from "../bindings/bind.js";
-import { maskSecrets } from "../policy/secrets.js";
+import { maskSecrets, secretsIn } from "../policy/secrets.js";
+import type { Settings } from "../settings/schema.js";
 import type { LoadedSettings } from "../settings/settings.js";
+import { inheritedEnvironment } from "../system/environment.js";
 import { messageOf, ToolError, toToolError } from "../system/errors.js";
 import { onAbort } from "../system/waiting.js";
 import { bound, type Spill } from "./bound.js";
 import type { Call } from "./call.js";
-import { pickCheckout, requireNamedTask, requireWorktree, touchesFiles } from "./checkout.js";
+import { belongsToCheckout, needsWorktree, pickCheckout, requireNamedTask, requireWorktree } from "./checkout.js";
 import { runConfined } from "./confined.js";
 import { createContext } from "./context.js";
 import { type Envelope, failure, type Result } from "./envelope.js";
 import { gate } from "./gate.js";
+import { runsPrograms, useLoginShell } from "./login.js";
 import { masked } from "./masking.js";
 import { claimRequest, earlierRequest, relay } from "./outcomes.js";
 import { recordEnd, recordStart } from "./record.js";
@@ -47,6 +50,11 @@ async function checkStore({ store }: Services): Promise<void> {
   });
 }
 
+function secretsOf({ secrets }: Services, settings: Settings): string[] {
+  const named = settings.secrets.env.flatMap((name) => [inheritedEnvironment()[name], settings.tasks.env[name]]);
+  return [...named.flatMap((value) => value || []), ...secretsIn(settings.tasks.env), ...secrets];
+}
+
 async function perform(services: Services, call: Call, raw: unknown, loaded: LoadedSettings): Promise<Result> {
   const request = await parseRequest(raw, services.catalog);
   const { entry, input, requestId, dryRun = false } = request;
@@ -54,10 +62,13 @@ async function perform(services: Services, call: Call, raw: unknown, loaded: Loa
   await checkStore(services);
   const { checkout, task } = await pickCheckout(services, request.taskSession);
   call.task = task?.id ?? null;
-  const inCheckout = touchesFiles(entry, input);
+  const inCheckout = belongsToCheckout(entry, input);
   if (inCheckout && !request.taskSession) await requireNamedTask(services, task);
-  if (inCheckout || /^task\.(sync|push|merge)$/.test(entry.name)) requireWorktree(task);
-  const context = createContext(services, call, { checkout, settings: loaded.settings });
+  if (needsWorktree(entry, input)) requireWorktree(task);
+  const context = createContext(services, call, { checkout, task, settings: loaded.settings });
+  await useLoginShell(services, loaded.settings, runsPrograms(entry));
+  call.secrets = secretsOf(services, loaded.settings);
+  call.strayEdits = task && services.strayEdits(context.workshop, task);
 
   return supervised(call, request.timeout ?? entry.timeout, async (): Promise<Result> => {
     const ok = (data: unknown): Result => ({ status: "ok", data: data ?? {} });
@@ -86,7 +97,7 @@ async function perform(services: Services, call: Call, raw: unknown, loaded: Loa
   });
 }
 
-function wrap(result: Result, call: Call): Envelope {
+function wrap(result: Result, call: Call, warning: string | undefined): Envelope {
   return {
     ...masked(result, call),
     stderr: maskSecrets(call.stderr, call.secrets),
@@ -94,6 +105,7 @@ function wrap(result: Result, call: Call): Envelope {
     traceId: call.traceId,
     apiVersion: "1",
     ...(call.task && { taskSession: call.task }),
+    ...(warning && { warning }),
     ...(call.attachments.length > 0 && { attachments: call.attachments }),
   };
 }
@@ -102,9 +114,9 @@ function wrap(result: Result, call: Call): Envelope {
 export async function runCall(services: Services, call: Call, raw: unknown, loaded: LoadedSettings): Promise<Envelope> {
   const { settings } = loaded;
   const sent = asSent(raw);
-  const named = settings.secrets.env.flatMap((name) => process.env[name] || []);
-  Object.assign(call, { tool: sent.tool ?? "", input: sent.input, secrets: [...named, ...services.secrets] });
+  Object.assign(call, { tool: sent.tool ?? "", input: sent.input, secrets: secretsOf(services, settings) });
   const result = await perform(services, call, raw, loaded).catch((error: unknown) => failure(toToolError(error)));
+  const warn = await call.strayEdits;
   call.ended = true;
 
   const spill: Spill = (part, content) =>
@@ -115,7 +127,8 @@ export async function runCall(services: Services, call: Call, raw: unknown, load
         () => null,
       );
   const maxBytes = call.whole ? Number.POSITIVE_INFINITY : settings.limits.result_bytes;
-  const envelope = call.relay?.envelope ?? (await bound(wrap(result, call), maxBytes, spill, call.droppedBytes));
+  const envelope =
+    call.relay?.envelope ?? (await bound(wrap(result, call, warn?.()), maxBytes, spill, call.droppedBytes));
   // The work is done, so a fault here must not turn its answer into a failure.
   await recordEnd(services, call, envelope).catch((error: unknown) => {
     process.emitWarning(`The end of call ${call.traceId} was not recorded: ${messageOf(error)}`);

@@ -1,6 +1,8 @@
 import type { Settings } from "../settings/schema.js";
 import { onAbort, within } from "../system/waiting.js";
 import { Call, type CallOptions } from "./call.js";
+import { pickCheckout } from "./checkout.js";
+import { createContext } from "./context.js";
 import { createDecisions, type Decisions } from "./decisions.js";
 import { type Envelope, running } from "./envelope.js";
 import { type Explanation, explainCall } from "./explain.js";
@@ -25,6 +27,8 @@ export interface Portal {
   steering(raw: unknown): Promise<string>;
   explain(raw: unknown): Promise<Explanation>;
   settings(): Promise<Settings>;
+  /** For a program that a person runs in a task: its variables, and the folder for files that go with the task. */
+  workplace(task: string): Promise<{ env: NodeJS.ProcessEnv; folder: string }>;
   readonly decisions: Decisions;
   /** Stops the calls in flight, waits for them, and writes out what is queued. */
   close(): Promise<void>;
@@ -81,6 +85,13 @@ export function openPortal(cwd: string): Portal {
     decisions: createDecisions(services),
     explain: (raw) => explainCall(services, raw),
     settings: async () => (await services.settings()).settings,
+
+    async workplace(id) {
+      const [{ checkout, task }, { settings }] = [await pickCheckout(services, id), await services.settings()];
+      const { workshop, place } = createContext(services, new Call("cli"), { checkout, task, settings });
+      const { environmentOf, folderOf } = await import("../tasks/workplace.js");
+      return { env: await environmentOf(workshop, place), folder: folderOf(workshop, place) };
+    },
 
     async steering(raw) {
       const { buildSteering } = await import("./steering/steering.js");

@@ -8,9 +8,11 @@ import { type LoadedSettings, watchSettings } from "../settings/settings.js";
 import { Locks } from "../store/locks.js";
 import type { Store } from "../store/records.js";
 import { createStore } from "../store/store.js";
+import { hasBarePath } from "../system/login-shell.js";
 import { locateRepository, type Repository } from "../system/repository.js";
 import { stateFolder } from "../system/state-folders.js";
 import type { Call } from "./call.js";
+import { type StrayEdits, watchStrayEdits } from "./stray-edits.js";
 
 /** What the calls of one portal share. */
 export interface Services {
@@ -20,6 +22,9 @@ export interface Services {
   locks: Locks;
   /** Values to keep out of results and traces. */
   secrets: string[];
+  /** Whether PATH is bare, and the asking of the login shell once that has begun. */
+  login: { isBare: boolean; done?: Promise<void> };
+  strayEdits: StrayEdits;
   settings(): Promise<LoadedSettings>;
   catalog: LiveCatalog;
   availability: Availability;
@@ -42,6 +47,8 @@ export function createServices(cwd: string): Services {
     store: createStore(folder, locks),
     locks,
     secrets: secretsIn(process.env),
+    login: { isBare: hasBarePath() },
+    strayEdits: watchStrayEdits(),
     settings: watchSettings(repository.main, () => isTrusted(repository)),
     catalog: new LiveCatalog(repository),
     availability: createAvailability(sandbox.inspection),

@@ -1,5 +1,7 @@
+import { checks } from "./checks.js";
 import { DECISIONS, RULES } from "./rules.js";
-import { choice, flag, number, onceTrusted, type Setting, text, texts } from "./setting.js";
+import { choice, count, flag, number, onceTrusted, permission, type Setting, text, texts } from "./setting.js";
+import { BRANCH_PATTERN, MOST_PORTS, VARIABLES } from "./templates.js";
 
 /** Every setting, as one table that the reader and the published JSON Schema both walk. */
 export const SETTINGS = {
@@ -12,13 +14,22 @@ export const SETTINGS = {
       merge: (current: boolean, wanted: boolean, trusted: boolean) => wanted || (!trusted && current),
     },
     root: onceTrusted(text("Where worktrees go, from the repository's root. By default, in your state folder.")),
-    branch: { ...text("The name of a task's branch."), default: "task/{slug}" },
-    setup: onceTrusted(texts("Commands to run in each new worktree.")),
+    branch: BRANCH_PATTERN,
+    setup: onceTrusted(texts("Commands to run in each new worktree, and again when a sync changes a lock file.")),
+    teardown: onceTrusted(texts("Commands to run in a worktree before it goes.")),
     copy: onceTrusted(texts("Ignored files that each worktree needs, as globs.")),
+    ports: count(1, [0, MOST_PORTS], "How many free ports each task holds."),
+    env: VARIABLES,
+    sync: onceTrusted(choice("merge", ["merge", "rebase"], "How task.sync brings the base in.")),
+    local_merge: permission(flag(true, "Let task.merge land work. Turn it off where all work lands by pull request.")),
   },
   verify: {
-    commands: texts("The checks that a merge needs. By default, detected from the project."),
-    quick: texts("Fewer checks, which are enough for a push."),
+    commands: checks("The checks that a merge needs. By default, detected from the project."),
+    quick: checks("Fewer checks, which are enough for a push."),
+    concurrency: count(2, [1, 64], "How many verifications run at once. Quick ones have as many turns of their own."),
+  },
+  shell: {
+    login: onceTrusted(flag(true, "Give commands the PATH and the variables of your login shell.")),
   },
   review: {
     commands: texts("Linters and type checkers. By default, detected from the project."),
@@ -48,10 +59,7 @@ export const SETTINGS = {
       ["off", "auto", "required"],
       "With required, declared commands and hooks run inside too, and nothing outside.",
     ),
-    network: {
-      ...flag(false, "Let sandboxed commands use the network."),
-      merge: (current: boolean, wanted: boolean, trusted: boolean) => wanted && (trusted || current),
-    },
+    network: permission(flag(false, "Let sandboxed commands use the network.")),
     writable: onceTrusted(
       texts("Folders that sandboxed commands may write, besides the checkout, /tmp and package caches."),
     ),

@@ -24,6 +24,16 @@ export function number(fallback: number, [minimum, maximum]: [number, number], d
   };
 }
 
+export function count(fallback: number, [minimum, maximum]: [number, number], description: string): Setting<number> {
+  const setting = number(fallback, [minimum, maximum], description);
+  return {
+    ...setting,
+    expected: `a whole number from ${minimum} to ${maximum}`,
+    jsonSchema: { type: "integer", minimum, maximum },
+    read: (raw) => [setting.read(raw)].find(Number.isInteger),
+  };
+}
+
 export function flag(fallback: boolean, description: string): Setting<boolean> {
   return {
     description,
@@ -83,4 +93,9 @@ export function choice<const Word extends string>(
 /** A setting that a repository can change only once it is trusted. */
 export function onceTrusted<T>(setting: Setting<T>): Setting<T> {
   return { ...setting, merge: (current, wanted, trusted) => (trusted ? wanted : current) };
+}
+
+/** A flag that any repository can turn off, and only a trusted one can turn on. */
+export function permission(setting: Setting<boolean>): Setting<boolean> {
+  return { ...setting, merge: (current, wanted, trusted) => wanted && (trusted || current) };
 }

@@ -4,9 +4,11 @@ import { MISNAMED_FILE, TOOLS_FILE } from "../discovery/cli-tool.js";
 import { declaredTools } from "../discovery/discover.js";
 import type { Host } from "../hosts/host.js";
 import { HOSTS } from "../hosts/hosts.js";
+import { SETTINGS_FILES } from "../settings/settings.js";
 import { sha256 } from "../system/hash.js";
 import type { Repository } from "../system/repository.js";
 import { describeProject, hostsInUse } from "./project.js";
+import { asSettingsFile, proposeSettings, renderProposals } from "./proposals.js";
 import { configSchemas } from "./schemas.js";
 import { renderStarter, starterTools } from "./starter.js";
 import { type Placement, Wiring } from "./wiring.js";
@@ -16,6 +18,8 @@ export interface InitPlan {
   hosts: Host[];
   /** What is left to the user in this repository, such as what `--local` could not place. */
   byHand: Map<Host, string[]>;
+  /** Settings that the repository's files suggest, as TOML, and the new file that they were put in. */
+  proposed?: { toml: string; file: string | undefined } | undefined;
 }
 
 export interface InitOptions {
@@ -29,6 +33,26 @@ const schemaFiles = (): Placement[] =>
     file: `.toolcrib/schemas/${name}`,
     content: { kind: "whole", text },
   }));
+
+/** A repository without settings is given the proposals. One that has some is only told of those that it lacks. */
+async function propose(repository: Repository, wiring: Wiring, local: boolean): Promise<InitPlan["proposed"]> {
+  const proposals = await proposeSettings(repository);
+  const file = SETTINGS_FILES[local ? 1 : 0] ?? "";
+  if (!SETTINGS_FILES.some(wiring.project.exists) && wiring.mayChange(file)) {
+    const toml = renderProposals(proposals);
+    if (!toml) return undefined;
+    wiring.edit(file, (draft) => {
+      draft.after = asSettingsFile(toml);
+      wiring.receipt.set(true, "starter", sha256(draft.after));
+    });
+    return { toml, file };
+  }
+  const written = SETTINGS_FILES.map(wiring.project.read).join("\n");
+  const lacking = (table: object) =>
+    Object.fromEntries(Object.entries(table).filter(([key]) => !new RegExp(`\\b${key}\\s*[=.\\]]`, "i").test(written)));
+  const toml = renderProposals({ tasks: lacking(proposals.tasks), verify: lacking(proposals.verify) });
+  return toml ? { toml, file: undefined } : undefined;
+}
 
 export async function planInit(repository: Repository, options: InitOptions): Promise<InitPlan> {
   const { root } = repository;
@@ -63,8 +87,9 @@ export async function planInit(repository: Repository, options: InitOptions): Pr
   if (!project.exists(TOOLS_FILE) && !starter) await declaredTools(root, wiring.problems);
   wiring.share(TOOLS_FILE);
   for (const schema of schemaFiles()) wiring.add(schema);
+  const proposed = await propose(repository, wiring, options.local);
   wiring.updateExcludes();
-  return { wiring, hosts, byHand };
+  return { wiring, hosts, byHand, proposed };
 }
 
 export async function planRemoval(repository: Repository, options: InitOptions): Promise<InitPlan> {
@@ -74,11 +99,13 @@ export async function planRemoval(repository: Repository, options: InitOptions):
   if (!HOSTS.some((host) => !hosts.includes(host) && wiring.isWired(host))) {
     for (const schema of schemaFiles()) wiring.remove(schema);
     const fresh = renderStarter(await starterTools(repository.root));
-    wiring.edit(TOOLS_FILE, (draft) => {
-      // Once someone has edited the starter, it is theirs.
-      const untouched = draft.after === fresh || wiring.receipt.has("starter", sha256(draft.after ?? ""));
-      if (untouched && wiring.mayChange(TOOLS_FILE)) draft.after = undefined;
-    });
+    for (const file of [TOOLS_FILE, ...SETTINGS_FILES].filter(wiring.project.exists)) {
+      wiring.edit(file, (draft) => {
+        // Once someone has edited a starter, it is theirs.
+        const untouched = draft.after === fresh || wiring.receipt.has("starter", sha256(draft.after ?? ""));
+        if (untouched && wiring.mayChange(file)) draft.after = undefined;
+      });
+    }
   }
   wiring.updateExcludes({ removing: true });
   return { wiring, hosts, byHand: new Map() };

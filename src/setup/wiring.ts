@@ -20,7 +20,7 @@ const EXCLUDED = { begin: "# toolcrib init --local: begin", end: "# toolcrib ini
 /** A piece, or a file of toolcrib's own that belongs to no host. */
 export type Placement = Omit<Piece, "role">;
 
-const everyFileOf = ({ file, localFiles = [], otherFiles = [] }: Placement) => [
+export const everyFileOf = ({ file, localFiles = [], otherFiles = [] }: Placement) => [
   ...new Set([file, ...localFiles, ...otherFiles]),
 ];
 

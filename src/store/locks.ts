@@ -6,6 +6,8 @@ import { openSqliteFile, type SqliteFile, unlessBusy } from "./sqlite-module.js"
 
 /** A presence file is made a moment before it is locked, so a young one is never swept. */
 const SWEEP_AFTER_MS = 60_000;
+const MOST_KEPT_OPEN = 32;
+const LONG_WAIT_PAUSE_MS = 100;
 
 function tryLock(file: SqliteFile, mode: "exclusive" | "shared" = "exclusive"): true | undefined {
   return unlessBusy(() => {
@@ -32,21 +34,70 @@ export class Locks {
     return openSqliteFile(join(this.#folder, name));
   }
 
-  /** Runs `action` while no other caller, in any process, holds `name`. Callers in this one go in order. */
-  async hold<T>(name: string, action: () => T | Promise<T>, signal?: AbortSignal): Promise<T> {
+  /** Takes a place in the line for `name`. `take` succeeds once that is the first, and no other process holds the lock. */
+  #queueFor(name: string): { take(): true | undefined; leave(): void } {
     const lock = this.#named.get(name) ?? { file: this.#open(sha256(name).slice(0, 24)), waiting: new Set() };
     this.#named.set(name, lock);
     const ticket = {};
     lock.waiting.add(ticket);
+    let held: true | undefined;
+    return {
+      take() {
+        held = lock.waiting.values().next().value === ticket ? tryLock(lock.file) : undefined;
+        return held;
+      },
+      leave: () => {
+        lock.waiting.delete(ticket);
+        if (!lock.file.isOpen) return;
+        if (held) lock.file.exec("rollback");
+        if (lock.waiting.size > 0 || this.#named.size <= MOST_KEPT_OPEN) return;
+        this.#named.delete(name);
+        lock.file.close();
+      },
+    };
+  }
+
+  /**
+   * Runs `action` while no other caller, in any process, holds `name`. Callers in this one go in order.
+   * `onWait` hears that it has to wait.
+   */
+  async hold<T>(name: string, action: () => T | Promise<T>, signal?: AbortSignal, onWait?: () => void): Promise<T> {
+    const { take, leave } = this.#queueFor(name);
     try {
-      await poll(() => (lock.waiting.values().next().value === ticket ? tryLock(lock.file) : undefined), signal, 10);
-      try {
-        return await action();
-      } finally {
-        if (lock.file.isOpen) lock.file.exec("rollback");
+      signal?.throwIfAborted();
+      if (!take()) {
+        onWait?.();
+        await poll(take, signal, onWait ? LONG_WAIT_PAUSE_MS : 10);
       }
+      return await action();
     } finally {
-      lock.waiting.delete(ticket);
+      leave();
+    }
+  }
+
+  /** Like `hold`, for a lock that `limit` callers may hold at once. */
+  async holdOneOf<T>(
+    name: string,
+    limit: number,
+    action: () => Promise<T>,
+    signal: AbortSignal,
+    onWait: () => void,
+  ): Promise<T> {
+    const takeFree = () => {
+      for (let slot = 0; slot < limit; slot++) {
+        const { take, leave } = this.#queueFor(`${name} ${slot}`);
+        if (take()) return leave;
+        leave();
+      }
+      onWait();
+      return undefined;
+    };
+    // Only the first in line looks for a free one, so that a newcomer cannot pass it.
+    const leave = await this.hold(name, () => poll(takeFree, signal, LONG_WAIT_PAUSE_MS), signal, onWait);
+    try {
+      return await action();
+    } finally {
+      leave();
     }
   }
 

@@ -102,6 +102,25 @@ const MIGRATIONS: ((db: Database) => Promise<void>)[] = [
     await schema.createIndex("stampsByTask").on("stamps").columns(["task", "createdAt"]).execute();
     await schema.createIndex("tracesByTask").on("traces").columns(["task", "startedAt"]).execute();
   },
+
+  async (db) => {
+    const { schema } = db;
+    for (const column of ["parent", "syncedCommit", "leaseCommit"])
+      await schema.alterTable("tasks").addColumn(column, "text").execute();
+    await schema
+      .alterTable("tasks")
+      .addColumn("slug", "text", (column) => column.notNull().defaultTo(""))
+      .execute();
+    await schema
+      .alterTable("tasks")
+      .addColumn("adopted", "integer", (column) => column.notNull().defaultTo(0))
+      .execute();
+    await db
+      .updateTable("tasks")
+      .set(({ ref }) => ({ slug: ref("id") }))
+      .execute();
+    await schema.alterTable("stamps").addColumn("results", "text").execute();
+  },
 ];
 
 /** Where one kind of database keeps its version number. */

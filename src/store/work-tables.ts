@@ -36,8 +36,9 @@ export function createNotes(connect: Connect): Notes {
         (await (await connect()).deleteFrom("notes").where("id", "=", id).executeTakeFirstOrThrow()).numDeletedRows > 0
       );
     },
-    async list(subjects) {
-      const query = (await connect()).selectFrom("notes").selectAll().orderBy("createdAt", "desc");
+    async list(subjects, limit) {
+      const all = (await connect()).selectFrom("notes").selectAll().orderBy("createdAt", "desc");
+      const query = limit ? all.limit(limit) : all;
       return (subjects ? query.where((eb) => eb.or(subjects.map((subject) => eb.and(subject)))) : query).execute();
     },
   };

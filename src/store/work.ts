@@ -3,14 +3,24 @@
 export interface Task {
   id: string;
   title: string;
+  /** The title as a name, which no other live task has. */
+  slug: string;
   stream: string | null;
+  /** The task that it builds on. */
+  parent: string | null;
   /** The branch that it merges into. */
   target: string;
   branch: string;
   /** 1 where the branch was made for the task, and so goes with it. */
   ownsBranch: 0 | 1;
   baseCommit: string;
+  /** The commit of its base that it last took in. */
+  syncedCommit: string | null;
+  /** What the remote's branch held when a rebase replaced those commits. A push may overwrite that, and nothing else. */
+  leaseCommit: string | null;
   path: string;
+  /** 1 where someone else made the worktree, which then outlasts the task. */
+  adopted: 0 | 1;
   /** A task is `starting` or `finishing` while `owner` works on its worktree. If that process dies, the next one takes over. */
   status: "starting" | "open" | "finishing" | "finished";
   owner: string | null;
@@ -47,14 +57,14 @@ export interface Notes {
   add(note: Note): Promise<void>;
   remove(id: string): Promise<boolean>;
   /** Newest first. Without `subjects`, all. */
-  list(subjects?: Pick<Note, "scope" | "subject">[]): Promise<Note[]>;
+  list(subjects?: Pick<Note, "scope" | "subject">[], limit?: number): Promise<Note[]>;
 }
 
 /** The result of running checks on one exact tree. */
 export interface Stamp {
   id: string;
-  /** `merge` is the verification of a merged result. */
-  kind: "verify" | "merge" | "review";
+  /** `merge` is the verification of a merged result. `check` is of one check, and its `tree` a hash of the files covered. */
+  kind: "verify" | "merge" | "review" | "check";
   tree: string;
   /** A hash of the commands. */
   checks: string;
@@ -62,6 +72,8 @@ export interface Stamp {
   summary: string;
   task: string | null;
   artifactId: string;
+  /** How each command ended, as JSON. */
+  results: string | null;
   createdAt: number;
 }
 

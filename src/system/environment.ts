@@ -1,6 +1,3 @@
-import { existsSync } from "node:fs";
-import { delimiter, join } from "node:path";
-
 /** Set for every process that a portal starts. */
 export const CHILD_MARK = "TOOLCRIB_CHILD";
 
@@ -28,18 +25,17 @@ const UNATTENDED = {
 /** Set inside a git hook, these would point a child's git at another checkout; the last would undo `NO_COLOR`. */
 const NOT_INHERITED = ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX", "FORCE_COLOR"];
 
-export function childEnvironment(extra: NodeJS.ProcessEnv = {}): NodeJS.ProcessEnv {
-  const inherited = { ...process.env };
-  for (const name of NOT_INHERITED) delete inherited[name];
-  return { ...inherited, ...UNATTENDED, ...extra, [CHILD_MARK]: "1" };
+let complete: ((own: NodeJS.ProcessEnv) => NodeJS.ProcessEnv) | undefined;
+
+/** Sets how this process's environment is completed for its children. `process.env` may be a library user's, and stays. */
+export function inherit(completion: typeof complete): void {
+  complete = completion;
 }
 
-/** An editable Python install points at the main checkout, so a worktree's tests would import, and pass on, other code. */
-export function worktreeEnvironment(root: string, mainCheckout: string): NodeJS.ProcessEnv {
-  if (
-    root === mainCheckout ||
-    !["pyproject.toml", "setup.py", "setup.cfg"].some((file) => existsSync(join(root, file)))
-  )
-    return {};
-  return { PYTHONPATH: [join(root, "src"), root, process.env.PYTHONPATH].filter(Boolean).join(delimiter) };
+export const inheritedEnvironment = (): NodeJS.ProcessEnv => complete?.(process.env) ?? process.env;
+
+export function childEnvironment(extra: NodeJS.ProcessEnv = {}): NodeJS.ProcessEnv {
+  const inherited = { ...inheritedEnvironment() };
+  for (const name of NOT_INHERITED) delete inherited[name];
+  return { ...inherited, ...UNATTENDED, ...extra, [CHILD_MARK]: "1" };
 }

@@ -64,11 +64,16 @@ export function gitFailure(command: string | undefined, result: ProcessResult): 
   return knownGitFailure(result) ?? new ToolError("COMMAND_FAILED", `git ${command} failed: ${said}`, { next });
 }
 
-/** `config` holds settings for each command, as `name=value`. */
-export function gitIn(cwd: string, signal?: AbortSignal, config: string[] = []): Git {
+/** `config` holds settings for each command, as `name=value`, and `variables` are for its hooks. */
+export function gitIn(
+  cwd: string,
+  signal?: AbortSignal,
+  config: string[] = [],
+  variables: NodeJS.ProcessEnv = {},
+): Git {
   const attempt: Git["attempt"] = (args, options = {}) => {
     // English messages can be recognised, and a read must not take the index lock from someone's commit.
-    const env = { LANGUAGE: "en", GIT_OPTIONAL_LOCKS: "0", ...options.env };
+    const env = { ...variables, LANGUAGE: "en", GIT_OPTIONAL_LOCKS: "0", ...options.env };
     const deadline = Date.now() + LOCK_PATIENCE_MS;
     return poll(async () => {
       const result = await runProcess(
@@ -84,7 +89,7 @@ export function gitIn(cwd: string, signal?: AbortSignal, config: string[] = []):
   return {
     root: cwd,
     attempt,
-    unstoppable: () => gitIn(cwd, undefined, config),
+    unstoppable: () => gitIn(cwd, undefined, config, variables),
     async output(args, options) {
       const result = await attempt(args, options);
       if (result.exitCode === 0) return result.stdout.text;

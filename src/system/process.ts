@@ -1,10 +1,10 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { existsSync } from "node:fs";
-import { constants } from "node:os";
 import { Readable } from "node:stream";
 import { Capture, type Captured } from "./capture.js";
 import { childEnvironment } from "./environment.js";
 import { errnoOf, ToolError } from "./errors.js";
+import { exitCodeOf } from "./exit-code.js";
 import { isObject, tryParseJson } from "./json.js";
 import { guardGroup, signalGroup } from "./process-groups.js";
 import { MIB } from "./text.js";
@@ -14,13 +14,20 @@ import { which } from "./which.js";
 const STDOUT_BYTES = 16 * MIB;
 const STDERR_BYTES = 2 * MIB;
 const MESSAGE_CHARACTERS = 64 * MIB;
-/** Between SIGTERM and SIGKILL, for a command that is stopped. */
 const TERM_GRACE_MS = 1000;
 /** How long a child that outlives the command, such as `> >(tee log)`, may go on writing. */
 const STRAGGLER_MS = 100;
 
-/** Turns a command into the one that runs it in the sandbox. */
-export type Launch = (argv: string[], cwd: string) => string[];
+/** How to run a command in the sandbox. */
+export interface Launch {
+  /** The words that go before the command. */
+  prefix(cwd: string): string[];
+  /** Ports that are joined to this machine's, though the sandbox has a network of its own. */
+  ports: number[];
+}
+
+/** An input that stays open and empty. Watchers such as esbuild's exit once theirs ends. */
+export const NEVER_ENDS = Symbol("never ends");
 
 export interface ProcessOptions {
   cwd: string;
@@ -30,11 +37,15 @@ export interface ProcessOptions {
   /** Added to the inherited environment. */
   env?: NodeJS.ProcessEnv;
   /** Without it, stdin is empty. It is never this process's own, which may be the protocol stream. */
-  stdin?: string;
+  stdin?: string | typeof NEVER_ENDS;
+  /** Between SIGTERM and SIGKILL, once it is stopped. */
+  graceMs?: number;
   /** Ends the process group. The result still arrives, with the output so far. */
   signal?: AbortSignal;
   /** Takes stdout as it comes, in place of capturing it. */
   consume?: (chunk: Buffer) => void;
+  /** The same for stderr. */
+  consumeErrors?: (chunk: Buffer) => void;
   /** Sees both streams as they come. */
   watch?: (chunk: Buffer) => void;
   /** Gets each line of JSON that the program writes to file descriptor 3. */
@@ -42,7 +53,6 @@ export interface ProcessOptions {
 }
 
 export interface ProcessResult {
-  /** 128 plus the signal's number where a signal ended it, as in a shell. */
   exitCode: number;
   stdout: Captured;
   stderr: Captured;
@@ -90,7 +100,10 @@ function startFailure(error: unknown, program: string, cwd: string): unknown {
 
 /** Runs a program to its end, in a process group of its own and with no terminal. The group ends with it. */
 export async function runProcess(argv: string[], options: ProcessOptions): Promise<ProcessResult> {
-  const [program = "", ...args] = options.launch?.(argv, options.cwd) ?? argv;
+  const { launch, onMessage } = options;
+  // The relay passes only the three standard streams on.
+  const bridge = launch?.ports.length && !onMessage ? await import("./port-bridge.js") : undefined;
+  const [program = "", ...args] = [...(launch?.prefix(options.cwd) ?? []), ...(bridge?.behindRelay(argv) ?? argv)];
   options.signal?.throwIfAborted();
   if ([program, ...args].some((word) => word.includes("\0"))) {
     throw new ToolError("VALIDATION_ERROR", "A command cannot hold a NUL character.", { next: "Take it out." });
@@ -100,27 +113,34 @@ export async function runProcess(argv: string[], options: ProcessOptions): Promi
     env: childEnvironment(options.env),
     detached: process.platform !== "win32",
     windowsHide: true,
-    stdio: [options.stdin === undefined ? "ignore" : "pipe", "pipe", "pipe", options.onMessage ? "pipe" : "ignore"],
+    stdio: [
+      options.stdin === undefined ? "ignore" : "pipe",
+      "pipe",
+      "pipe",
+      onMessage ? "pipe" : bridge ? "ipc" : "ignore",
+    ],
   });
+  if (launch && child.pid) void bridge?.bridgePorts(child, launch.ports);
   const release = options.outlive ? () => {} : guardGroup(child);
   const [stdout, stderr] = [new Capture(STDOUT_BYTES), new Capture(STDERR_BYTES)];
   child.stdout?.on("data", options.consume ?? ((chunk: Buffer) => stdout.add(chunk)));
-  child.stderr?.on("data", (chunk: Buffer) => stderr.add(chunk));
+  child.stderr?.on("data", options.consumeErrors ?? ((chunk: Buffer) => stderr.add(chunk)));
   if (options.watch) for (const stream of [child.stdout, child.stderr]) stream?.on("data", options.watch);
   const [, , , channel] = child.stdio;
-  if (options.onMessage && channel instanceof Readable) readMessages(channel, options.onMessage);
+  if (onMessage && channel instanceof Readable) readMessages(channel, onMessage);
   // A program is free not to read its input.
-  child.stdin?.on("error", () => {}).end(options.stdin);
+  child.stdin?.on("error", () => {});
+  if (options.stdin !== NEVER_ENDS) child.stdin?.end(options.stdin);
 
   const drained = new Promise<true>((resolve) => child.once("close", () => resolve(true)));
   let ending: Promise<void> | undefined;
   const stopListening = onAbort(options.signal, () => {
-    ending = endGroup(child, TERM_GRACE_MS);
+    ending = endGroup(child, options.graceMs ?? TERM_GRACE_MS);
   });
   try {
     const exitCode = await new Promise<number>((resolve, reject) => {
       child.once("error", (error) => reject(startFailure(error, program, options.cwd)));
-      child.once("exit", (code, signal) => resolve(code ?? 128 + (signal ? constants.signals[signal] : 0)));
+      child.once("exit", (code, signal) => resolve(exitCodeOf(code, signal)));
     });
     await within(drained, STRAGGLER_MS);
     await (ending ?? endGroup(child, STRAGGLER_MS));

@@ -49,7 +49,9 @@ export function plural(count: number, noun: string, nouns = `${noun}s`): string 
 
 export function formatBytes(bytes: number): string {
   if (bytes < 1024) return plural(bytes, "byte");
-  return bytes < MIB ? `${Math.round(bytes / 1024)} KiB` : `${Number((bytes / MIB).toFixed(1))} MiB`;
+  if (bytes < MIB) return `${Math.round(bytes / 1024)} KiB`;
+  const [size, unit] = bytes < 1024 * MIB ? [MIB, "MiB"] : [1024 * MIB, "GiB"];
+  return `${Number((bytes / size).toFixed(1))} ${unit}`;
 }
 
 /** Orders by code point, whatever the locale. Plain `<` compares UTF-16 units, which differs for astral characters. */

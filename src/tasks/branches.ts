@@ -79,6 +79,13 @@ export async function fetchBranch(workshop: Workshop, branches: Branches, name: 
   ];
 }
 
+/** Fetches the targets of those tasks that have been pushed, whose pull requests may have been merged since. */
+export async function fetchTargets(workshop: Workshop, tasks: { branch: string; target: string }[]): Promise<string[]> {
+  const branches = await readBranches(mainGit(workshop));
+  const targets = new Set(tasks.flatMap(({ branch, target }) => (branches.fetched.has(branch) ? target : [])));
+  return (await Promise.all([...targets].map((target) => fetchBranch(workshop, branches, target)))).flat();
+}
+
 /** The commit that new work on `name` builds on. */
 export async function tipOf(workshop: Workshop, branches: Branches, name: string): Promise<string> {
   const [git, local, fetched] = [mainGit(workshop), branches.local.get(name), branches.fetched.get(name)];

@@ -1,7 +1,9 @@
-import { worktreeEnvironment } from "../system/environment.js";
 import { inShell, runProcess } from "../system/process.js";
 import { plural, tail } from "../system/text.js";
+import { environmentOf, portsOf, type Workplace } from "./workplace.js";
 import type { Workshop } from "./workshop.js";
+
+export const FAILURE_BYTES = 12_000;
 
 export interface CheckResult {
   command: string;
@@ -9,24 +11,27 @@ export interface CheckResult {
   /** Both streams, masked. */
   output: string;
   durationMs: number;
+  /** It was not run: it has passed on the files that it covers, as they are now. */
+  reused?: true;
 }
 
-/** Runs the repository's own commands in turn, in the checkout at `root`. */
+/** Runs the repository's own commands in turn. */
 export async function runChecks(
   workshop: Workshop,
-  root: string,
+  place: Workplace,
   commands: string[],
   { stopAtFailure = false } = {},
 ): Promise<CheckResult[]> {
+  const root = place.path;
   const results: CheckResult[] = [];
   for (const command of commands) {
     workshop.progress(`Running ${command}`);
     const started = Date.now();
     const { exitCode, stdout, stderr } = await runProcess(inShell(command, root), {
       cwd: root,
-      env: worktreeEnvironment(root, workshop.repository.main),
+      env: await environmentOf(workshop, place),
       signal: workshop.signal,
-      launch: await workshop.launchIn(root),
+      launch: await workshop.launchIn(root, { ports: await portsOf(workshop, place) }),
     });
     workshop.signal.throwIfAborted();
     results.push({
@@ -42,7 +47,9 @@ export async function runChecks(
 
 export function summarize(results: CheckResult[]): string {
   const failed = results.find(({ exitCode }) => exitCode !== 0);
-  return failed ? `${failed.command} exited with ${failed.exitCode}` : `${plural(results.length, "check")} passed`;
+  if (failed) return `${failed.command} exited with ${failed.exitCode}`;
+  const reused = results.filter((result) => result.reused).length;
+  return `${plural(results.length, "check")} passed${reused > 0 ? `, ${reused} of them earlier on the same files` : ""}`;
 }
 
 export const logOf = (results: CheckResult[]): string =>
@@ -50,4 +57,4 @@ export const logOf = (results: CheckResult[]): string =>
 
 /** The end of the output, where a failure is usually summed up. */
 export const failureText = (results: CheckResult[]): string =>
-  tail(logOf(results.filter(({ exitCode }) => exitCode !== 0)), 12_000);
+  tail(logOf(results.filter(({ exitCode }) => exitCode !== 0)), FAILURE_BYTES);

@@ -1,35 +1,19 @@
 import type { Task } from "../store/work.js";
 import { ToolError } from "../system/errors.js";
 import { gitFailure, gitIn } from "../system/git.js";
-import { readStatus } from "../system/git-status.js";
 import { clip } from "../system/text.js";
-import { checkBranchName, fetchBranch, isAncestor, missingFromRemote, readBranches, tipOf } from "./branches.js";
+import { fetchBranch, isAncestor, readBranches } from "./branches.js";
 import { failureText, summarize } from "./checks.js";
-import { verifyChecks } from "./detect.js";
-import { hasPassed, requireEvidence, treeOf, verifyTree } from "./evidence.js";
-import { ignoredWork } from "./ignored-work.js";
-import { conflictedFiles, MERGE, mergeInto } from "./merge-queue.js";
-import { gitWithHooks, mainGit, type Workshop } from "./workshop.js";
-import { furnish, updateSubmodules } from "./worktrees.js";
-
-/** The commit that holds all of the task's work. Throws where some of it is not committed to its branch. */
-async function committedHead({ signal }: Workshop, task: Task): Promise<string> {
-  const { branch, head, files, inProgress } = await readStatus(gitIn(task.path, signal));
-  if (inProgress)
-    throw new ToolError("CONFLICT", `A ${inProgress} is unfinished in this task.`, {
-      next: "Resolve its conflicts, then git.commit.",
-    });
-  if (branch !== task.branch || !head)
-    throw new ToolError("CONFLICT", `The task's worktree is not on ${task.branch}.`, {
-      next: "Bring your commits to that branch, and switch back to it.",
-    });
-  if (files.length === 0) return head;
-  throw new ToolError(
-    "CONFLICT",
-    `The task has uncommitted changes: ${clip(files.map(({ path }) => path).join(", "), 500)}.`,
-    { next: "git.commit them first, or fs.trash what does not belong." },
-  );
-}
+import { commandsOf, verifyChecks } from "./detect.js";
+import { hasPassed, requireEvidence, treeOf } from "./evidence.js";
+import { furnish } from "./furnishing.js";
+import { gitWithHooks } from "./hooks.js";
+import { mergeInto } from "./merge-queue.js";
+import { bringIn, committedHead } from "./sync.js";
+import { allPassedEarlier, verifyTree } from "./verification.js";
+import type { Workplace } from "./workplace.js";
+import { mainGit, type Workshop } from "./workshop.js";
+import { ignoredWork } from "./written-files.js";
 
 /** The commit to push or merge, once it has the evidence that it needs. */
 export async function deliverable(
@@ -42,45 +26,23 @@ export async function deliverable(
   return head;
 }
 
-/** Merges `commit` into the task's own worktree, and leaves any conflict there to be resolved. */
-function bringIn(workshop: Workshop, task: Task, commit: string, name: string): Promise<void> {
-  const merge = async () => {
-    const git = await gitWithHooks(workshop, task.path);
-    const result = await git
-      .unstoppable()
-      .attempt([...MERGE, "--ff", "--message", `Merge ${name} into ${task.branch}`, commit], { outlive: true });
-    // Left at their old commits, the next git.commit would move their pointers back.
-    await updateSubmodules(workshop, task.path);
-    if (result.exitCode === 0) return;
-    const files = await conflictedFiles(git);
-    if (files.length === 0) throw gitFailure("merge", result);
-    throw new ToolError(
-      "CONFLICT",
-      `The task conflicts with ${name} in ${clip(files.join(", "), 1000)}. The conflicts are now marked in its worktree.`,
-      {
-        next: "Resolve them with fs.edit, then git.commit, verify and task.merge.",
-        data: { files },
-      },
-    );
-  };
-  return workshop.locks.hold(`files ${task.path}`, merge, workshop.signal);
-}
-
 /** `ignored` are files of the task's that the merge lacks, and that its stamp may rest on. */
-async function verifyMerged(workshop: Workshop, task: Task, path: string, ignored: string[]): Promise<void> {
+async function verifyMerged(workshop: Workshop, task: Task, place: Workplace, ignored: string[]): Promise<void> {
   const { settings, repository, signal } = workshop;
-  const { commands } = verifyChecks(settings, repository.main, task.path);
+  const own = verifyChecks(settings, repository.main, task.path);
+  const [{ checks }, fresh] = [own, ignored.length > 0];
   const sync = `task.sync {"from":"${task.target}"}`;
-  if (verifyChecks(settings, repository.main, path).commands.some((command) => !commands.includes(command))) {
+  if (
+    commandsOf(verifyChecks(settings, repository.main, place.path)).some(
+      (command) => !commandsOf(own).includes(command),
+    )
+  ) {
     throw new ToolError("EVIDENCE_REQUIRED", `${task.target} has gained checks that this task has not passed.`, {
       next: `Bring them in with ${sync}, verify, and merge again.`,
     });
   }
-  if (
-    commands.length === 0 ||
-    (ignored.length === 0 && (await hasPassed(workshop, await treeOf(gitIn(path, signal), "HEAD"), commands)))
-  )
-    return;
+  const tree = await treeOf(gitIn(place.path, signal), "HEAD");
+  if (checks.length === 0 || (!fresh && (await hasPassed(workshop, tree, checks)))) return;
   const next = [
     `Nothing was merged. Bring ${task.target} in with ${sync}, mend it there, and merge again.`,
     ...(ignored.length > 0 ? [`Git ignores ${clip(ignored.join(", "), 300)}, so the merge lacks that.`] : []),
@@ -88,13 +50,14 @@ async function verifyMerged(workshop: Workshop, task: Task, path: string, ignore
       ? ["It ran in a new worktree: if packages were missing, ask the user to install them with [tasks] setup."]
       : []),
   ].join(" ");
-  const { failed } = await furnish(workshop, path);
+  const nothingRuns = !fresh && (await allPassedEarlier(workshop, tree, checks));
+  const failed = nothingRuns ? undefined : (await furnish(workshop, place)).failed;
   if (failed)
     throw new ToolError("COMMAND_FAILED", `Setting up the merged result failed: ${summarize([failed])}.`, {
       next,
       data: { text: failureText([failed]) },
     });
-  await verifyTree(workshop, path, task.id, commands, { merged: true }).catch((error: unknown) => {
+  await verifyTree(workshop, { place, checks, task: task.id, kind: "merge", fresh }).catch((error: unknown) => {
     throw error instanceof ToolError && !workshop.signal.aborted
       ? new ToolError(error.code, `Merged with ${task.target}, the task fails its checks: ${error.message}`, {
           next,
@@ -104,11 +67,18 @@ async function verifyMerged(workshop: Workshop, task: Task, path: string, ignore
   });
 }
 
+export function refuseLocalMerge({ settings }: Workshop): void {
+  if (settings.tasks.local_merge) return;
+  throw new ToolError("DENIED", "Work lands only by pull request here: [tasks] local_merge is off.", {
+    next: "task.push, and open a pull request. Once that is merged, task.finish.",
+  });
+}
+
 export async function mergeTask(workshop: Workshop, task: Task, force: boolean) {
   const source = await deliverable(workshop, task, { force });
   const { fetched } = await readBranches(mainGit(workshop));
   const ignored = force ? [] : await ignoredWork(workshop, task);
-  const verify = force ? undefined : (path: string) => verifyMerged(workshop, task, path, ignored);
+  const verify = force ? undefined : (place: Workplace) => verifyMerged(workshop, task, place, ignored);
   const result = await mergeInto(workshop, {
     target: task.target,
     source,
@@ -128,29 +98,16 @@ export async function mergeTask(workshop: Workshop, task: Task, force: boolean) 
   // A merge that was killed after the branch moved is recorded by its repeat.
   if (result.moved || (task.mergedAt === null && source !== task.baseCommit))
     await workshop.store.tasks.update(task.id, { mergedCommit: result.commit, mergedAt: Date.now() });
-  return { target: task.target, commit: result.commit, alreadyMerged: !result.moved };
-}
-
-export async function syncTask(workshop: Workshop, task: Task, named: string | undefined) {
-  const from = named ?? task.target;
-  const head = await committedHead(workshop, task);
-  const git = mainGit(workshop);
-  const branches = await readBranches(git);
-  const onRemote = from.startsWith(`${branches.remote}/`) ? from.slice(`${branches.remote}/`.length) : undefined;
-  await checkBranchName(git, from);
-  const warnings = await fetchBranch(workshop, branches, onRemote ?? from);
-  const tip = onRemote === undefined ? await tipOf(workshop, branches, from) : branches.fetched.get(onRemote);
-  if (!tip) throw new ToolError("NOT_FOUND", `There is no branch ${from}.`, { next: "Check its name." });
-  // A branch that is asked for by name comes with its unpushed commits, as a merge into it would meet them.
-  const local = named ? branches.local.get(named) : undefined;
-  let upToDate = true;
-  for (const commit of new Set([tip, local ?? tip])) {
-    if (await isAncestor(git, commit, head)) continue;
-    await bringIn(workshop, task, commit, from);
-    upToDate = false;
-  }
-  warnings.push(...(await missingFromRemote(workshop, branches, from, `refs/heads/${task.branch}`)));
-  return { from, upToDate, ...(warnings.length > 0 && { warnings }) };
+  const parent = task.parent && result.moved ? await workshop.store.tasks.get(task.parent) : undefined;
+  return {
+    target: task.target,
+    commit: result.commit,
+    alreadyMerged: !result.moved,
+    ...(parent?.status === "open" &&
+      !parent.mergedAt && {
+        warnings: [`The commits that it has from ${parent.id}, which is still open, were merged with it.`],
+      }),
+  };
 }
 
 export async function remoteFor(workshop: Workshop): Promise<string> {
@@ -161,17 +118,30 @@ export async function remoteFor(workshop: Workshop): Promise<string> {
   });
 }
 
+/** The remote's commit that pushing `commit` replaces: only one that the task had, and that its rebase has rewritten. */
+export async function leaseFor(
+  workshop: Workshop,
+  { branch, leaseCommit }: Task,
+  commit: string,
+): Promise<string | undefined> {
+  const git = mainGit(workshop);
+  if (!leaseCommit || (await isAncestor(git, leaseCommit, commit))) return undefined;
+  const branches = await readBranches(git);
+  await fetchBranch(workshop, branches, branch);
+  return branches.fetched.get(branch) === leaseCommit ? leaseCommit : undefined;
+}
+
 export async function pushTask(workshop: Workshop, task: Task, force: boolean) {
   const remote = await remoteFor(workshop);
   const commit = await deliverable(workshop, task, { force, quickWillDo: true });
-  const result = await (await gitWithHooks(workshop, task.path)).attempt([
-    "push",
-    "--quiet",
-    "--no-follow-tags",
-    remote,
-    `${commit}:refs/heads/${task.branch}`,
-  ]);
-  if (result.exitCode === 0) return { remote, branch: task.branch, commit };
+  const [ref, replaced] = [`refs/heads/${task.branch}`, await leaseFor(workshop, task, commit)];
+  const lease = replaced ? [`--force-with-lease=${ref}:${replaced}`] : [];
+  const git = await gitWithHooks(workshop, task);
+  const result = await git.attempt(["push", "--quiet", "--no-follow-tags", ...lease, remote, `${commit}:${ref}`]);
+  if (result.exitCode === 0) {
+    await workshop.store.tasks.update(task.id, { leaseCommit: null });
+    return { remote, branch: task.branch, commit, ...(replaced && { replaced }) };
+  }
   if (!/\[rejected\]/.test(result.stderr.text)) throw gitFailure("push", result);
   throw new ToolError("CONFLICT", `${task.branch} on ${remote} has commits that this task lacks.`, {
     next: `Bring them in with task.sync {"from":"${remote}/${task.branch}"}, verify, and push again.`,

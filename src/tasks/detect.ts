@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { readProjectTools } from "../catalog/sources/project.js";
+import type { Check } from "../settings/checks.js";
 import type { Settings } from "../settings/schema.js";
 import { showCommand } from "../system/process.js";
 import { readTypedFile } from "../system/typed-file.js";
@@ -37,7 +38,7 @@ function python(root: string, tool: string, marks: string[]): string[] {
 
 const ifPresent = (root: string, file: string, command: string) => (existsSync(join(root, file)) ? [command] : []);
 
-function detectTests(root: string): string[] {
+export function detectTests(root: string): string[] {
   const [script] = scriptsNamed(root, ["test", "check"]);
   // A Makefile's or a justfile's test target usually runs all the rest.
   if (script && /^(make|just) /.test(script)) return [script];
@@ -49,7 +50,7 @@ function detectTests(root: string): string[] {
   ];
 }
 
-function detectLinters(root: string): string[] {
+export function detectLinters(root: string): string[] {
   return [
     ...scriptsNamed(root, ["lint", "typecheck", "type-check"]),
     ...python(root, "ruff check --output-format=concise", ["ruff.toml", ".ruff.toml"]),
@@ -60,7 +61,7 @@ function detectLinters(root: string): string[] {
 }
 
 export interface Checks {
-  commands: string[];
+  checks: Check[];
   /** The checkout has changed what they do, so they are no longer what the repository declared. */
   redefined: boolean;
 }
@@ -74,16 +75,15 @@ function definitions(root: string): string {
 }
 
 /** Detected in the main checkout first, so that a task cannot do away with its own checks. */
-function checksOf(configured: string[], detect: (root: string) => string[], main: string, root: string): Checks {
-  const declared = configured.length > 0 ? configured : detect(main);
-  const commands = declared.length > 0 || root === main ? declared : detect(root);
-  const usesScripts = commands.some((command) => /\b(npm|pnpm|yarn|bun|make|just)\b/.test(command));
+function checksOf(configured: Check[], detect: (root: string) => string[], main: string, root: string): Checks {
+  const detectIn = (folder: string) => detect(folder).map((command) => ({ command }));
+  const declared = configured.length > 0 ? configured : detectIn(main);
+  const checks = declared.length > 0 || root === main ? declared : detectIn(root);
+  const usesScripts = checks.some(({ command }) => /\b(npm|pnpm|yarn|bun|make|just)\b/.test(command));
   return {
-    commands,
+    checks,
     redefined:
-      commands !== declared
-        ? commands.length > 0
-        : root !== main && usesScripts && definitions(root) !== definitions(main),
+      checks !== declared ? checks.length > 0 : root !== main && usesScripts && definitions(root) !== definitions(main),
   };
 }
 
@@ -92,8 +92,19 @@ export function verifyChecks({ verify }: Settings, main: string, root: string, q
 }
 
 export const reviewChecks = ({ review }: Settings, main: string, root: string): Checks =>
-  checksOf(review.commands, detectLinters, main, root);
+  checksOf(
+    review.commands.map((command) => ({ command })),
+    detectLinters,
+    main,
+    root,
+  );
+
+export const commandsOf = ({ checks }: Checks): string[] => checks.map(({ command }) => command);
 
 /** For a footprint. */
-export const howTheyRun = ({ commands, redefined }: Checks) =>
-  commands.length === 0 ? {} : { runs: redefined ? ("redefined" as const) : ("declared" as const) };
+export const howTheyRun = ({ checks, redefined }: Checks) =>
+  checks.length === 0 ? {} : { runs: redefined ? ("redefined" as const) : ("declared" as const) };
+
+/** For the footprint of a tool that may make or remove a worktree. */
+export const howSetupRuns = ({ tasks }: Settings) =>
+  tasks.setup.length + tasks.teardown.length > 0 ? { runs: "declared" as const } : {};

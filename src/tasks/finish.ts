@@ -6,11 +6,14 @@ import { ToolError } from "../system/errors.js";
 import { gitIn, resolveCommit } from "../system/git.js";
 import { newId } from "../system/hash.js";
 import { clip, plural } from "../system/text.js";
+import { copyIgnored } from "./copying.js";
 import { workingTree } from "./evidence.js";
-import { ignoredWork } from "./ignored-work.js";
+import { tearDown } from "./furnishing.js";
 import { dismantle, isMerged, recoveryRef } from "./recovery.js";
+import { processesOf } from "./workplace.js";
 import { mainGit, type Workshop } from "./workshop.js";
-import { adminFolderOf } from "./worktrees.js";
+import { addWorktree, adminFolderOf, removeWorktree } from "./worktrees.js";
+import { ignoredWork } from "./written-files.js";
 
 const RECOVERY_AUTHOR = {
   GIT_AUTHOR_NAME: "toolcrib",
@@ -75,11 +78,8 @@ export async function unsavedWork(workshop: Workshop, task: Task): Promise<Unsav
   return { losses, heads, nested: broken || inModules !== "" || /^[12u] \S\S S|^\? .*\/"?$/m.test(status) };
 }
 
-async function keepForRecovery(
-  workshop: Workshop,
-  task: Task,
-  { heads, nested }: Unsaved,
-): Promise<{ recoveryRef: string; trashId?: string }> {
+/** Returns whether the recovery ref holds all of it. */
+async function keepForRecovery(workshop: Workshop, task: Task, { heads, nested }: Unsaved): Promise<boolean> {
   const main = mainGit(workshop);
   const current = existsSync(join(task.path, ".git"))
     ? await workingTree(gitIn(task.path, workshop.signal)).catch(() => undefined)
@@ -90,17 +90,38 @@ async function keepForRecovery(
     stdin: `What was left of: ${task.title}`,
   });
   await main.output(["update-ref", recoveryRef(task), commit.trim()]);
-  if (!existsSync(task.path) || (current && !nested)) return { recoveryRef: recoveryRef(task) };
+  return !existsSync(task.path) || (current !== undefined && !nested);
+}
 
-  const [trash, trashId, admin] = [
-    new Trash(workshop.stateFolder, workshop.repository.main),
-    newId("del"),
-    adminFolderOf(workshop, task.path),
-  ];
+function trashWorktree(workshop: Workshop, task: Task, trash: Trash): string {
+  const [trashId, admin] = [newId("del"), adminFolderOf(workshop, task.path)];
   trash.put(trashId, { absolute: task.path, path: `${task.id}-worktree` });
   if (admin && existsSync(join(admin, "modules")))
     trash.put(newId("del"), { absolute: join(admin, "modules"), path: `${task.id}-submodules` });
-  return { recoveryRef: recoveryRef(task), trashId };
+  return trashId;
+}
+
+/** A database outlives a worktree that was deleted by hand, so teardown is given a new one to run in. */
+async function tearDownTask(
+  workshop: Workshop,
+  task: Task,
+  { heads: [head = task.baseCommit] }: Unsaved,
+): Promise<string[]> {
+  if (workshop.settings.tasks.teardown.length === 0 || existsSync(task.path)) return tearDown(workshop, task);
+  await removeWorktree(workshop, task.path);
+  await addWorktree(workshop, task.path, ["--detach"], head);
+  await copyIgnored(workshop, task.path);
+  return tearDown(workshop, task).finally(() => removeWorktree(workshop, task.path));
+}
+
+export interface Closed {
+  recoveryRef?: string;
+  /** The whole worktree, where no ref could hold what was in it. */
+  trashId?: string;
+  trashed?: { path: string; id: string }[];
+  /** An adopted worktree, which stays with its branch. */
+  kept?: string;
+  warnings?: string[];
 }
 
 export function refuseLoss(task: Task, { losses }: Unsaved): void {
@@ -109,7 +130,7 @@ export function refuseLoss(task: Task, { losses }: Unsaved): void {
     "CONFLICT",
     `${task.id} and its branch ${task.branch} were kept, since it has ${losses.join("\nand ")}`,
     {
-      next: "Commit and task.merge it. To drop that work, add force: true, which asks the user and keeps it under a recovery ref.",
+      next: "Commit it and have it merged. To drop that work, add force: true, which asks the user and keeps it under a recovery ref.",
     },
   );
 }
@@ -120,21 +141,35 @@ export function closeTask(
   task: Task,
   force: boolean,
   beforeRemoval?: () => Promise<unknown>,
-): Promise<{ recoveryRef?: string; trashId?: string; trashed?: { path: string; id: string }[] }> {
+): Promise<Closed> {
   const { locks, store, signal } = workshop;
-  const close = async () => {
+  const close = async (): Promise<Closed> => {
     if ((await store.tasks.get(task.id))?.status !== "open") return {};
+    const processes = processesOf(workshop, task);
+    if (processes.running().length > 0) {
+      // A refusal leaves the servers running; and once they have ended, nothing writes while the work is looked at.
+      if (!force) refuseLoss(task, await unsavedWork(workshop, task));
+      await processes.stopAll();
+    }
     const unsaved = await unsavedWork(workshop, task);
     if (!force) refuseLoss(task, unsaved);
     await beforeRemoval?.();
-    const kept = unsaved.losses.length > 0 ? await keepForRecovery(workshop, task, unsaved) : {};
+    const closed: Closed = unsaved.losses.length > 0 ? { recoveryRef: recoveryRef(task) } : {};
+    const allKept = !closed.recoveryRef || (await keepForRecovery(workshop, task, unsaved));
+    const ignored = task.adopted ? [] : await ignoredWork(workshop, task);
+    const warnings = await tearDownTask(workshop, task, unsaved);
+
     const trash = new Trash(workshop.stateFolder, workshop.repository.main);
-    const trashed = (await ignoredWork(workshop, task)).map((path) => ({ path, id: newId("del") }));
+    if (task.adopted) closed.kept = task.path;
+    else if (!allKept) closed.trashId = trashWorktree(workshop, task, trash);
+    const trashed = ignored
+      .filter((path) => existsSync(join(task.path, path)))
+      .map((path) => ({ path, id: newId("del") }));
     for (const { id, path } of trashed)
       if (existsSync(join(task.path, path))) trash.put(id, { path, absolute: join(task.path, path) });
     await store.tasks.update(task.id, { status: "finishing", owner: locks.presence() });
     await dismantle(workshop, { ...task, status: "finishing" });
-    return { ...kept, ...(trashed.length > 0 && { trashed }) };
+    return { ...closed, ...(trashed.length > 0 && { trashed }), ...(warnings.length > 0 && { warnings }) };
   };
   return locks.hold(
     `task ${task.id}`,

@@ -23,6 +23,15 @@ export async function findOpenTask(store: Store, id: string): Promise<Task> {
   );
 }
 
+/** Also by its slug, its branch, or a start of its id that no other has. */
+export async function findOpenTaskByName(store: Store, given: string): Promise<Task> {
+  const [open, name] = [await openTasks({ store }), given.trim()];
+  const exact = open.filter(({ slug, branch }) => slug === name || branch === name);
+  const [only, other] =
+    exact.length > 0 ? exact : open.filter(({ id }) => id.startsWith(name) || id.startsWith(`tsk_${name}`));
+  return only && !other && name ? only : findOpenTask(store, name);
+}
+
 /** A file that exists while a lost worktree is being made again, so that a half-made one is never worked in. */
 export const restoringMark = ({ path }: Task): string => `${path}.restoring`;
 

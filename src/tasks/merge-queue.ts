@@ -5,8 +5,11 @@ import { type Git, gitFailure, gitIn, resolveCommit } from "../system/git.js";
 import { clip } from "../system/text.js";
 import { readTypedFile } from "../system/typed-file.js";
 import { isAncestor } from "./branches.js";
-import { gitWithHooks, mainGit, type Workshop } from "./workshop.js";
-import { aside } from "./worktrees.js";
+import { aside } from "./furnishing.js";
+import { gitWithHooks } from "./hooks.js";
+import type { Workplace } from "./workplace.js";
+import { mainGit, type Workshop } from "./workshop.js";
+import { registeredWorktrees } from "./worktrees.js";
 
 const MOST_ROUNDS = 5;
 
@@ -19,8 +22,8 @@ export interface Merge {
   fallback: string | undefined;
   /** Also for a fast-forward, whose result is otherwise taken as verified. */
   alwaysAside?: boolean;
-  /** Checks the merged result, which is checked out at `path`. It throws to stop the merge. */
-  verify?: (path: string) => Promise<void>;
+  /** Checks the merged result, which is checked out there. It throws to stop the merge. */
+  verify?: (place: Workplace) => Promise<void>;
 }
 
 export type Merged = { commit: string; moved: boolean } | { conflicts: string[]; tip: string };
@@ -41,11 +44,7 @@ export const MERGE = [
 ];
 
 async function checkoutOf(git: Git, branch: string): Promise<string | undefined> {
-  const worktrees = (await git.output(["worktree", "list", "--porcelain"])).split("\n\n");
-  const path = worktrees
-    .find((entry) => entry.split("\n").includes(`branch refs/heads/${branch}`))
-    ?.split("\n")[0]
-    ?.slice("worktree ".length);
+  const path = (await registeredWorktrees(git)).find((worktree) => worktree.branch === branch)?.path;
   return path && existsSync(path) ? path : undefined;
 }
 
@@ -71,7 +70,7 @@ async function advance(workshop: Workshop, target: string, tip: string, commit: 
   if ((await resolveCommit(git, ref)) !== tip) return false;
   workshop.signal.throwIfAborted();
   refuseDuringRebase(workshop, target);
-  const own = checkout ? await gitWithHooks(workshop, checkout) : git;
+  const own = checkout ? await gitWithHooks(workshop, { path: checkout }) : git;
   // Stopped halfway, a fast-forward would leave a person's checkout between two commits.
   const result = await own
     .unstoppable()
@@ -94,8 +93,8 @@ async function mergeAside(
   { target, source, message, verify }: Merge,
   tip: string,
 ): Promise<string | string[]> {
-  return aside(workshop, `merge ${target}`, tip, async (path) => {
-    const git = gitIn(path, workshop.signal, [
+  return aside(workshop, `merge ${target}`, tip, async (place) => {
+    const git = gitIn(place.path, workshop.signal, [
       "core.hooksPath=/dev/null",
       "gc.auto=0",
       "maintenance.auto=false",
@@ -108,7 +107,7 @@ async function mergeAside(
       throw gitFailure("merge", result);
     }
     const commit = (await git.output(["rev-parse", "HEAD"])).trim();
-    await verify?.(path);
+    await verify?.(place);
     return commit;
   });
 }

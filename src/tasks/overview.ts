@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import type { Note, Task } from "../store/work.js";
-import { gitIn, resolveCommit } from "../system/git.js";
+import { gitIn } from "../system/git.js";
 import { type Branches, STREAM_PREFIX, tipOf } from "./branches.js";
 import { openTasks } from "./lookup.js";
 import { mainGit, type Workshop } from "./workshop.js";
@@ -9,12 +9,14 @@ const RECENT_MERGES = 5;
 
 export const when = (time: number): string => new Date(time).toISOString();
 
-export function present({ id, title, stream, target, branch, path, status, mergedAt, createdAt }: Task) {
+export function present({ id, title, slug, stream, parent, target, branch, path, status, mergedAt, createdAt }: Task) {
   return {
     taskSession: id,
     title,
+    slug,
     status,
     stream,
+    ...(parent && { parent }),
     target,
     branch,
     path,
@@ -27,12 +29,18 @@ export function presentNote({ id, scope, subject, title, text, createdAt }: Note
   return { id, scope, ...(subject && { of: subject }), ...(title && { title }), text, savedAt: when(createdAt) };
 }
 
-/** The commit from which the task's own changes count: where it last shared history with its target. */
-export async function forkPoint(workshop: Workshop, task: Task): Promise<string> {
+/**
+ * The commit from which the task's own changes count: where it last shared history with its base. `withParent` counts
+ * those of the task that it builds on too, as a merge delivers them.
+ */
+export async function forkPoint(workshop: Workshop, task: Task, { withParent = false } = {}): Promise<string> {
   const git = mainGit(workshop);
-  const target = await resolveCommit(git, `refs/heads/${task.target}`);
+  const refs = [`refs/heads/${task.target}`, `refs/remotes/origin/${task.target}`];
+  const targets = (await git.output(["for-each-ref", "--format=%(objectname)", ...refs])).split("\n").filter(Boolean);
+  const [target] = targets;
   // On a branch that was there before the task, the earlier commits are part of what would be merged.
-  const others = [...(target ? [target] : []), ...(task.ownsBranch || !target ? [task.baseCommit] : [])];
+  const own = [task.syncedCommit ?? [], task.ownsBranch || !target ? task.baseCommit : []].flat();
+  const others = [...targets, ...(withParent && task.parent && target ? [] : own)];
   return (
     (await git.attempt(["merge-base", `refs/heads/${task.branch}`, ...others])).stdout.text.trim() || task.baseCommit
   );

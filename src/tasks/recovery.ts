@@ -1,8 +1,11 @@
 import type { Task } from "../store/work.js";
 import { gitIn, resolveCommit } from "../system/git.js";
+import { postBoard } from "./board.js";
 import { isAncestor } from "./branches.js";
+import { tearDown, wasFurnished } from "./furnishing.js";
+import { vacate } from "./workplace.js";
 import type { Workshop } from "./workshop.js";
-import { removeWorktree } from "./worktrees.js";
+import { registeredWorktrees, removeWorktree } from "./worktrees.js";
 
 export const recoveryRef = ({ id }: Task): string => `refs/toolcrib/recovery/${id}`;
 
@@ -18,25 +21,39 @@ export async function isMerged({ repository }: Workshop, task: Task, commit: str
   return refs !== "";
 }
 
+/** Whether work of its own has landed: by task.merge, or by any merge of its branch, here or on the remote. */
+export async function hasLanded(workshop: Workshop, task: Task): Promise<boolean> {
+  const [git, ref] = [gitIn(workshop.repository.main), `refs/heads/${task.branch}`];
+  const head = await resolveCommit(git, ref);
+  if (!head || !(await isMerged(workshop, task, head))) return false;
+  if (task.mergedAt) return true;
+  // A task that has only taken its base in is in its target too.
+  const history = await git.output(["reflog", "show", "--no-show-signature", "--format=%gs", ref, "--"]);
+  return head !== task.baseCommit && /^(commit|cherry-pick|revert|am)\b/m.test(history);
+}
+
 /**
  * Undoes a task that never finished starting, or completes one that is finishing. Each step can be repeated, and
  * none is stopped by a cancellation. A branch goes only if its commits are kept elsewhere.
  */
 export async function dismantle(workshop: Workshop, task: Task): Promise<void> {
   const git = gitIn(workshop.repository.main);
-  await removeWorktree(workshop, task.path);
+  // A task that is finishing has been torn down already.
+  if (task.status === "starting" && !task.adopted && wasFurnished(workshop, task)) await tearDown(workshop, task);
+  await vacate(workshop, task);
+  if (!task.adopted) await removeWorktree(workshop, task.path);
   const [tip, kept] = await Promise.all(
     [`refs/heads/${task.branch}`, recoveryRef(task)].map((ref) => resolveCommit(git, ref)),
   );
   const spare =
     tip &&
     (tip === task.baseCommit || (await isMerged(workshop, task, tip)) || (kept && (await isAncestor(git, tip, kept))));
-  const inUse = async () =>
-    (await git.output(["worktree", "list", "--porcelain"])).includes(`\nbranch refs/heads/${task.branch}\n`);
+  const inUse = async () => (await registeredWorktrees(git)).some(({ branch }) => branch === task.branch);
   if (task.ownsBranch && spare && !(await inUse()))
     await git.output(["update-ref", "-d", `refs/heads/${task.branch}`, tip]);
   if (task.status === "starting") await workshop.store.tasks.remove(task.id);
   else await workshop.store.tasks.update(task.id, { status: "finished", owner: null });
+  await postBoard(workshop);
 }
 
 /** Takes over whatever a killed process left half done. */

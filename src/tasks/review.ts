@@ -7,9 +7,10 @@ import { maskSecrets, PRIVATE_KEY_START } from "../policy/secrets.js";
 import { gitIn } from "../system/git.js";
 import { clip, formatBytes, MIB, plural } from "../system/text.js";
 import { type CheckResult, logOf, runChecks } from "./checks.js";
-import { keepEvidence, workingTree } from "./evidence.js";
+import { hashOf, keepEvidence, workingTree } from "./evidence.js";
+import { aside, furnish } from "./furnishing.js";
+import type { Workplace } from "./workplace.js";
 import type { Workshop } from "./workshop.js";
-import { aside, furnish } from "./worktrees.js";
 
 const LARGE_FILE = MIB;
 const PLACE = /^\s*(?:-->\s*)?([^\s:()]+\.\w+)(?::|\()(\d+)/;
@@ -86,8 +87,9 @@ function separate(now: Keyed[], before: Keyed[]): { introduced: Finding[]; exist
   return { introduced, existing };
 }
 
-/** Reviews the files at `root` against the commit `base`. */
-export async function review(workshop: Workshop, root: string, task: string | null, base: string, linters: string[]) {
+/** Reviews the files of a checkout against the commit `base`. */
+export async function review(workshop: Workshop, place: Workplace, base: string, linters: string[]) {
+  const { path: root, id: task = null } = place;
   const git = gitIn(root, workshop.signal);
   const tree = await workingTree(git);
   const [now, before]: [Keyed[], Keyed[]] = [[], []];
@@ -102,13 +104,13 @@ export async function review(workshop: Workshop, root: string, task: string | nu
       before.push(...scan(path, Buffer.byteLength(old.stdout.text), () => Buffer.from(old.stdout.text)));
   }
 
-  const results = await runChecks(workshop, root, linters);
+  const results = await runChecks(workshop, place, linters);
   const failing = linters.filter((_command, index) => results[index]?.exitCode !== 0);
   now.push(...results.flatMap((result) => diagnostics(result, root)));
-  const onBase = (path: string) =>
-    furnish(workshop, path)
-      .then(() => runChecks(workshop, path, failing))
-      .then((old) => old.flatMap((result) => diagnostics(result, path)));
+  const onBase = (other: Workplace) =>
+    furnish(workshop, other)
+      .then(() => runChecks(workshop, other, failing))
+      .then((old) => old.flatMap((result) => diagnostics(result, other.path)));
   if (failing.length > 0)
     before.push(
       ...(await workshop.locks.hold(
@@ -121,11 +123,17 @@ export async function review(workshop: Workshop, root: string, task: string | nu
   const { introduced, existing } = separate(now, before);
   const summary = `${plural(introduced.length, "finding")} introduced, ${existing.length} there before`;
   const log = `${JSON.stringify({ introduced, existing }, null, 1)}\n\n${logOf(results)}`;
-  const artifactId = await keepEvidence(
+  const { artifactId } = await keepEvidence(
     workshop,
-    { kind: "review", tree, task, summary },
-    linters,
-    introduced.length === 0,
+    {
+      kind: "review",
+      tree,
+      task,
+      summary,
+      checks: hashOf(["review", ...linters]),
+      passed: introduced.length === 0 ? 1 : 0,
+      results: null,
+    },
     log,
   );
   return { introduced, existing, linters: results.map(({ command }) => command), artifactId };

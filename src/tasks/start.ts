@@ -1,9 +1,14 @@
 import { existsSync, rmSync } from "node:fs";
+import { basename, resolve } from "node:path";
+import { realLocation, withHome } from "../files/paths.js";
 import type { Task } from "../store/work.js";
 import { writeAtomically } from "../system/atomic.js";
 import { ToolError } from "../system/errors.js";
-import { resolveCommit } from "../system/git.js";
+import { gitIn, resolveCommit } from "../system/git.js";
+import { operationInProgress } from "../system/git-status.js";
 import { newId } from "../system/hash.js";
+import { clip } from "../system/text.js";
+import { postBoard } from "./board.js";
 import {
   type Branches,
   checkBranchName,
@@ -15,77 +20,83 @@ import {
   tipOf,
 } from "./branches.js";
 import { failureText, summarize } from "./checks.js";
+import { furnish, markSetUp } from "./furnishing.js";
 import { hasWorktree, restoringMark } from "./lookup.js";
+import { watchMainCheckout } from "./main-checkout.js";
+import { reserve, slugOf } from "./naming.js";
 import { dismantle, recover } from "./recovery.js";
+import { portsOf } from "./workplace.js";
 import { mainGit, type Workshop } from "./workshop.js";
-import { addWorktree, furnish, removeWorktree, worktreePath } from "./worktrees.js";
+import { addWorktree, registeredWorktrees, removeWorktree, worktreePath } from "./worktrees.js";
 
-export interface Start {
-  title: string;
+interface Origin {
   stream?: string | undefined;
   base?: string | undefined;
+}
+
+export interface Start extends Origin {
+  title: string;
   branch?: string | undefined;
 }
 
-function slugOf(title: string): string {
-  const words = title
-    .normalize("NFKD")
-    .replace(/\p{M}/gu, "")
-    .toLowerCase()
-    .match(/[a-z0-9]+/g) ?? ["task"];
-  return words.join("-").slice(0, 40).replace(/-$/, "");
+export interface Adoption extends Origin {
+  path: string;
+  title?: string | undefined;
+  setup: boolean;
 }
 
-async function baseOf(
-  workshop: Workshop,
-  branches: Branches,
-  base: string | undefined,
-  target: string,
-): Promise<string> {
-  if (!base) return tipOf(workshop, branches, target);
-  const other = await workshop.store.tasks.get(base);
+/** Where a task starts and what it merges into. A task hands its own target on, and a branch is the target itself. */
+async function originOf(workshop: Workshop, branches: Branches, { stream: named, base }: Origin) {
+  const [git, { local, fetched, remote, defaultBranch }] = [mainGit(workshop), branches];
+  const parent = base
+    ? (await workshop.store.tasks.live()).find(({ id, branch }) => id === base || branch === base)
+    : undefined;
+  const name = base?.startsWith(`${remote}/`) ? base.slice(`${remote}/`.length) : base;
+  const mayBeBranch = name && !parent && !/^tsk_|^HEAD|[~^@]|^[\da-f]{7,}$/.test(name);
+  const warnings = mayBeBranch ? await fetchBranch(workshop, branches, name) : [];
+  const baseBranch = mayBeBranch && (local.has(name) || fetched.has(name)) ? name : undefined;
+  const target = named
+    ? STREAM_PREFIX + existingStream(branches, named)
+    : (parent?.target ?? baseBranch ?? defaultBranch);
+  if (!base) warnings.push(...(await fetchBranch(workshop, branches, target)));
   const commit =
-    (await resolveCommit(mainGit(workshop), other ? `refs/heads/${other.branch}` : base)) ?? branches.fetched.get(base);
-  if (commit) return commit;
-  throw new ToolError("NOT_FOUND", `base "${base}" is no commit, branch or task.`, {
-    next: "Leave it out, to start from the stream or the default branch.",
-  });
+    !base || base === baseBranch
+      ? await tipOf(workshop, branches, base ?? target)
+      : await resolveCommit(git, parent ? `refs/heads/${parent.branch}` : base);
+  if (!commit)
+    throw new ToolError("NOT_FOUND", `base "${base}" is no commit, branch or open task.`, {
+      next: "Leave it out, to start from the stream or the default branch.",
+    });
+  const stream = target.startsWith(STREAM_PREFIX) ? target.slice(STREAM_PREFIX.length) : null;
+  // Whoever names the local branch means its unpushed commits too.
+  const own = base === defaultBranch ? local.get(base) : undefined;
+  return { stream, target, parent: parent?.id ?? null, commit: own ?? commit, warnings };
 }
 
-/** Picks the branch and records the task in one turn, so that tasks with one title get a branch each. */
-function reserve(
-  workshop: Workshop,
-  draft: Omit<Task, "branch" | "ownsBranch">,
-  named: string | undefined,
-  { local, fetched }: Branches,
-): Promise<Task> {
-  const { store, settings, locks, signal } = workshop;
-  const choose = async (): Promise<Task> => {
-    const live = await store.tasks.live();
-    const holder = live.find(({ branch }) => branch === named);
-    if (holder)
-      throw new ToolError("CONFLICT", `The task ${holder.id} is on ${named}.`, {
-        next: `Carry on with it: task.resume {"id":"${holder.id}"}.`,
-      });
-    const wanted = settings.tasks.branch.replaceAll("{slug}", slugOf(draft.title));
-    const taken = (name: string) => local.has(name) || fetched.has(name) || live.some(({ branch }) => branch === name);
-    let branch = named ?? wanted;
-    for (let count = 2; !named && taken(branch); count++) branch = `${wanted}-${count}`;
-    const task: Task = { ...draft, branch, ownsBranch: local.has(branch) ? 0 : 1 };
-    await store.tasks.add(task);
-    return task;
+function refuseSharedBranch(
+  branch: string | undefined,
+  target: string,
+  { defaultBranch }: Branches,
+  next: string,
+): void {
+  if (branch === target || branch === defaultBranch || branch?.startsWith(STREAM_PREFIX))
+    throw new ToolError("VALIDATION_ERROR", `A task cannot work on ${branch} itself.`, { next });
+}
+
+async function makeReady(workshop: Workshop, task: Task, { setup = true } = {}) {
+  const ports = await portsOf(workshop, task);
+  const { warnings, failed } = await furnish(workshop, task, { setup });
+  if (!setup) await markSetUp(workshop, task);
+  const data = failed && {
+    taskSession: task.id,
+    branch: task.branch,
+    path: task.path,
+    ports,
+    text: failureText([failed]),
   };
-  return locks.hold("tasks", choose, signal);
-}
-
-async function makeReady(
-  workshop: Workshop,
-  task: Task,
-): Promise<{ warnings: string[]; failure: ToolError | undefined }> {
-  const { warnings, failed } = await furnish(workshop, task.path);
-  const data = failed && { taskSession: task.id, branch: task.branch, path: task.path, text: failureText([failed]) };
   const next = `The task is there: mend the cause and run that with its taskSession, or drop it with task.finish.`;
   return {
+    ports,
     warnings,
     failure:
       failed &&
@@ -93,60 +104,89 @@ async function makeReady(
   };
 }
 
-export async function startTask(workshop: Workshop, { title, stream: givenStream, base, branch }: Start) {
-  const git = mainGit(workshop);
-  const [branches] = await Promise.all([
-    readBranches(git),
-    recover(workshop),
-    checkBranchName(git, branch ?? workshop.settings.tasks.branch.replaceAll("{slug}", "a")),
-  ]);
-  const stream = givenStream ? existingStream(branches, givenStream) : null;
-  const target = stream ? STREAM_PREFIX + stream : branches.defaultBranch;
-  if (branch === target || branch === branches.defaultBranch) {
-    throw new ToolError("VALIDATION_ERROR", `A task cannot work on ${branch} itself.`, {
-      next: "Leave branch out, and task.merge when it is done.",
-    });
-  }
-  const stale = (
-    await Promise.all([target, ...(branch ? [branch] : [])].map((name) => fetchBranch(workshop, branches, name)))
-  ).flat();
-  const baseCommit =
-    (branch && (branches.local.get(branch) ?? branches.fetched.get(branch))) ||
-    (await baseOf(workshop, branches, base, target));
-
-  if (!base && !branch) stale.push(...(await missingFromRemote(workshop, branches, target, baseCommit)));
-
-  const id = newId("tsk");
-  const path = worktreePath(workshop, `${slugOf(title)}-${id.slice(-6)}`);
-  const draft = {
-    id,
-    title,
-    stream,
-    target,
-    baseCommit,
-    path,
-    status: "starting" as const,
-    owner: workshop.locks.presence(),
-    mergedCommit: null,
-    mergedAt: null,
-    createdAt: Date.now(),
-  };
-  const task = await reserve(workshop, draft, branch, branches);
+/** Opens a reserved task, or takes it back. `prepare` puts its worktree on its branch. */
+async function open(workshop: Workshop, task: Task, prepare: () => Promise<unknown>, earlier: string[], setup = true) {
+  const watching = watchMainCheckout(workshop, task);
   try {
-    // Tracking would write git's shared configuration, whose lock parallel starts then fight over.
-    await addWorktree(
-      workshop,
-      path,
-      task.ownsBranch ? ["--no-track", "-b", task.branch] : [],
-      task.ownsBranch ? baseCommit : task.branch,
-    );
-    const { warnings, failure } = await makeReady(workshop, task);
-    await workshop.store.tasks.update(id, { status: "open", owner: null });
-    return { task, warnings: [...stale, ...warnings], failure };
+    await prepare();
+    const { ports, warnings, failure } = await makeReady(workshop, task, { setup });
+    await watching;
+    await workshop.store.tasks.update(task.id, { status: "open", owner: null });
+    await postBoard(workshop);
+    return { task, ports, warnings: [...earlier, ...warnings], failure };
   } catch (error) {
+    await watching;
     await dismantle(workshop, task);
     throw error;
   }
+}
+
+export type Opened = Awaited<ReturnType<typeof open>>;
+
+export async function startTask(workshop: Workshop, { title, branch, ...wanted }: Start): Promise<Opened> {
+  const git = mainGit(workshop);
+  const [branches] = await Promise.all([readBranches(git), recover(workshop), branch && checkBranchName(git, branch)]);
+  const { commit, warnings, ...origin } = await originOf(workshop, branches, wanted);
+  refuseSharedBranch(branch, origin.target, branches, "Leave branch out, and task.merge when it is done.");
+  if (branch) warnings.push(...(await fetchBranch(workshop, branches, branch)));
+  const existing = branch && (branches.local.get(branch) ?? branches.fetched.get(branch));
+  if (existing || !wanted.base)
+    warnings.push(
+      ...(await missingFromRemote(workshop, branches, existing ? branch : origin.target, existing || commit)),
+    );
+
+  const id = newId("tsk");
+  const path = worktreePath(workshop, `${slugOf(title)}-${id.slice(-6)}`);
+  const draft = { ...origin, id, title, path, baseCommit: existing || commit, syncedCommit: existing ? null : commit };
+  const task = await reserve(workshop, { ...draft, adopted: 0 }, branch, branches);
+  const prepare = async () => {
+    // Tracking would write git's shared configuration, whose lock parallel starts then fight over.
+    if (task.ownsBranch) return addWorktree(workshop, path, ["--no-track", "-b", task.branch], task.baseCommit);
+    const [main, ...linked] = await registeredWorktrees(git);
+    const holder = [main, ...linked].find((worktree) => worktree?.branch === task.branch);
+    if (!holder) return addWorktree(workshop, path, [], task.branch);
+    throw new ToolError("CONFLICT", `${task.branch} is checked out in ${holder.path}.`, {
+      next:
+        holder === main
+          ? "Ask the user to switch their checkout to another branch; or pass it as base, to build on it."
+          : `Make a task of that worktree: task.adopt ${JSON.stringify({ path: holder.path })}.`,
+    });
+  };
+  return open(workshop, task, prepare, warnings);
+}
+
+/** Makes a task of a worktree that a host or a person has made. */
+export async function adoptTask(
+  workshop: Workshop,
+  { path: given, title, setup, ...wanted }: Adoption,
+): Promise<Opened> {
+  const git = mainGit(workshop);
+  const [branches, [, ...linked]] = await Promise.all([readBranches(git), registeredWorktrees(git), recover(workshop)]);
+  const path = realLocation(resolve(workshop.repository.main, withHome(given)));
+  const worktree = linked.find((candidate) => realLocation(candidate.path) === path && existsSync(path));
+  if (!worktree || /\/aside-[\da-f]{12}$/.test(path))
+    throw new ToolError("NOT_FOUND", `${clip(given, 300)} is no linked worktree of this repository.`, {
+      next: `${linked.length > 0 ? `Those are: ${clip(linked.map((each) => each.path).join(", "), 1000)}. ` : ""}task.start makes a new one.`,
+    });
+  const own = gitIn(path, workshop.signal);
+  const { inProgress } = operationInProgress(own);
+  if (inProgress && !worktree.branch)
+    throw new ToolError("CONFLICT", `A ${inProgress} is unfinished there.`, {
+      next: "Ask the user to finish or abort it.",
+    });
+  const { commit, warnings, ...origin } = await originOf(workshop, branches, wanted);
+  refuseSharedBranch(
+    worktree.branch,
+    origin.target,
+    branches,
+    "Ask the user to switch that worktree to a branch of its own.",
+  );
+  const baseCommit = (await own.output(["merge-base", "HEAD", commit])).trim();
+  const draft = { ...origin, id: newId("tsk"), title: title ?? worktree.branch ?? basename(path), path, baseCommit };
+  const task = await reserve(workshop, { ...draft, syncedCommit: baseCommit, adopted: 1 }, worktree.branch, branches);
+  const prepare = async () =>
+    worktree.branch ?? own.output(["switch", "--quiet", "--no-track", "--create", task.branch]);
+  return open(workshop, task, prepare, warnings, setup);
 }
 
 /** Makes a task's worktree again from its branch, where someone has deleted it. */

@@ -8,6 +8,7 @@ import type { Settings } from "../settings/schema.js";
 import type { Store } from "../store/records.js";
 import type { Git } from "../system/git.js";
 import type { Launch } from "../system/process.js";
+import type { Workplace } from "../tasks/workplace.js";
 import type { Workshop } from "../tasks/workshop.js";
 
 /** An image or a sound that goes to the model as such. */
@@ -36,6 +37,8 @@ export interface BuiltinContext extends ToolContext {
   checkout: Checkout;
   /** The `taskSession` that the call belongs to. */
   task: string | null;
+  /** That task, or else the checkout alone. */
+  place: Workplace;
   /** Where settings and tool definitions are read from. */
   mainCheckout: string;
   catalog: { current(): Promise<Catalog>; find(name: string): Promise<ToolEntry> };
@@ -50,6 +53,8 @@ export interface BuiltinContext extends ToolContext {
   readonly launch: Launch | undefined;
   /** The same for the repository's code that runs before a call is allowed, such as its preview. */
   inspection(): Promise<Launch | undefined>;
+  /** The values that `mask` hides, besides those that look like tokens. */
+  readonly secrets: string[];
   /** Hides secrets in text that is about to be stored. */
   mask(text: string): string;
   trash: Trash;

@@ -2,6 +2,7 @@
 export const FAMILIES = {
   fs: () => import("./fs/index.js"),
   shell: () => import("./shell/index.js"),
+  process: () => import("./process/index.js"),
   git: () => import("./git/index.js"),
   task: () => import("./task/index.js"),
   stream: () => import("./stream/index.js"),

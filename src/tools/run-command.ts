@@ -1,6 +1,7 @@
-import { worktreeEnvironment } from "../system/environment.js";
+import { existing, locate } from "../files/paths.js";
 import { ToolError } from "../system/errors.js";
 import { type ProcessOptions, type ProcessResult, runProcess } from "../system/process.js";
+import { environmentOf } from "../tasks/workplace.js";
 import type { BuiltinContext, ToolContext } from "./context.js";
 
 export interface CommandData {
@@ -45,7 +46,7 @@ export async function runCommand(
 ): Promise<CommandData> {
   const result = await runProcess(argv, {
     ...options,
-    env: { ...worktreeEnvironment(context.root, context.mainCheckout), ...options.env },
+    env: { ...(await environmentOf(context.workshop, context.place)), ...options.env },
     launch: context.launch,
     signal: context.signal,
     watch: progressFromOutput(context),
@@ -55,4 +56,12 @@ export async function runCommand(
   if (context.signal.aborted)
     throw new ToolError("CANCELLED", "The command was stopped.", { next: "Run it again.", data });
   return data;
+}
+
+export function folderAt(cwd: string | undefined, { checkout }: BuiltinContext) {
+  const place = locate(checkout, cwd ?? ".");
+  if (existing(place).isDirectory()) return place;
+  throw new ToolError("VALIDATION_ERROR", `cwd ${place.path} is not a folder.`, {
+    next: "Name a folder, or leave cwd out.",
+  });
 }

@@ -8,7 +8,7 @@ export const PROMPT = "Approve? [y/N]";
 
 /** A repository under the default policy, with `settings` as its ai-workspace.toml. */
 export async function guarded(settings = "", files = {}, { trusted = true } = {}) {
-  vi.stubEnv("XDG_CONFIG_HOME", makeFolder().root);
+  vi.stubEnv("XDG_CONFIG_HOME", makeFolder({ "toolcrib/settings.toml": "[shell]\nlogin = false\n" }).root);
   const repository = await (trusted ? openTrusted : openRepository)({
     ...(settings && { "ai-workspace.toml": settings }),
     ...files,

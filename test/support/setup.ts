@@ -22,7 +22,7 @@ for (const name of ["TOOLCRIB_CHILD", "TOOLCRIB_TRUST"]) delete process.env[name
 mkdirSync(join(scratch, "config/toolcrib"), { recursive: true });
 writeFileSync(
   join(scratch, "config/toolcrib/settings.toml"),
-  '[policy]\nexecute = "allow"\ndestructive = "allow"\n[sandbox]\nmode = "off"\n',
+  '[policy]\nexecute = "allow"\ndestructive = "allow"\n[sandbox]\nmode = "off"\n[shell]\nlogin = false\n',
 );
 afterAll(() => rmSync(scratch, { recursive: true, force: true, maxRetries: 3 }));
 

@@ -1,4 +1,5 @@
 import { guarded } from "./guarded.js";
+import { makeFolder } from "./repository.js";
 
 /** Fails while any file holds the word "broken", or while `a` and `b` exist together. */
 export const CHECKED = `[verify]\ncommands = ["! grep -rq brok[e]n --exclude-dir=.git .", "! ls a b"]\n`;
@@ -6,8 +7,7 @@ export const CHECKED = `[verify]\ncommands = ["! grep -rq brok[e]n --exclude-dir
 /** A trusted repository under the default policy, with ways to work in its tasks. */
 export async function withTasks(settings = "", files = {}) {
   const repository = await guarded(settings, { "README.md": "one\ntwo\nthree\n", ...files });
-  async function start(title, input = {}) {
-    const task = await repository.ok("task.start", { title, ...input });
+  function inTask(task) {
     const session = { taskSession: task.taskSession };
     const ok = (tool, fields = undefined) => repository.ok(tool, fields, session);
     return {
@@ -24,11 +24,29 @@ export async function withTasks(settings = "", files = {}) {
       },
     };
   }
-  return { ...repository, start };
+  const start = async (title, input = {}) => inTask(await repository.ok("task.start", { title, ...input }));
+  return { ...repository, start, inTask };
 }
 
 export async function withStream(settings = "", files = {}) {
   const repository = await withTasks(settings, files);
   await repository.ok("stream.start", { name: "s" });
   return { ...repository, start: (title) => repository.start(title, { stream: "s" }) };
+}
+
+/** Gives the repository a bare remote, and returns a teammate's clone of it. */
+export function addRemote({ git }) {
+  const [remote, teammate] = [makeFolder(), makeFolder()];
+  remote.git("init", "--quiet", "--bare", "--initial-branch=main");
+  git("remote", "add", "origin", remote.root);
+  git("push", "--quiet", "--set-upstream", "origin", "main");
+  teammate.git("clone", "--quiet", remote.root, ".");
+  return { remote, teammate };
+}
+
+export function commitIn({ write, git }, path, content = path) {
+  write(path, content);
+  git("add", "--", path);
+  git("commit", "--quiet", `--message=Write ${path}`);
+  return git("rev-parse", "HEAD");
 }

@@ -2,7 +2,7 @@ import { existsSync, readdirSync } from "node:fs";
 import { join, posix } from "node:path";
 import { entryAt } from "../../files/paths.js";
 import { maskBroadly } from "../../policy/secrets.js";
-import { isObject, type JsonObject } from "../../system/json.js";
+import { isObject } from "../../system/json.js";
 import { readJsonc } from "../../system/jsonc.js";
 import { clip } from "../../system/text.js";
 import { readTypedFile } from "../../system/typed-file.js";
@@ -34,19 +34,21 @@ interface Runnable extends Target {
   run: string[];
 }
 
-function packageManager(root: string, { packageManager: pinned, devEngines }: JsonObject): string {
+/** The package manager that the project at `root` pins, or whose lock file it has. */
+export function packageManager(root: string): string {
+  const { packageManager: pinned, devEngines } =
+    readJsonc("", readTypedFile(root, "package.json", []) ?? "", [])?.data ?? {};
   const wanted = isObject(devEngines) ? [devEngines.packageManager].flat()[0] : undefined;
   const named = /^(npm|pnpm|yarn|bun)(@|$)/.exec(String(pinned ?? (isObject(wanted) && wanted.name)))?.[1];
   return named ?? Object.entries(LOCK_FILES).find(([file]) => existsSync(join(root, file)))?.[1] ?? "npm";
 }
 
-function packageScripts(root: string, { problems }: Reading): Runnable[] {
+function packageScripts(root: string, { problems }: Reading, runner: string): Runnable[] {
   const file = "package.json";
   const text = readTypedFile(root, file, problems);
   const manifest = text === undefined ? undefined : readJsonc(file, text, problems);
   const scripts = manifest?.data.scripts;
   if (!manifest || !isObject(scripts)) return [];
-  const runner = packageManager(root, manifest.data);
   return Object.entries(scripts).flatMap(([name, command]) => {
     // `pretest` runs with `test`, and people write comments as keys such as "//".
     const isHook = name !== "preview" && Object.hasOwn(scripts, /^(?:pre|post)(.+)/.exec(name)?.[1] ?? "//none");
@@ -106,14 +108,14 @@ function runnerTargets(
 }
 
 /** The scripts, targets and recipes at the root, as `run.NAME`. Where names clash, the later is `run.make.NAME` or `run.just.NAME`. */
-export function readProjectTools(root: string): Reading {
+export function readProjectTools(root: string, packageRunner = packageManager(root)): Reading {
   const reading: Reading = {
     tools: [],
     problems: [],
     stamps: stampsOf(root, ["package.json", ...Object.keys(LOCK_FILES), ...MAKEFILES, ...JUSTFILES]),
   };
   const runnables = [
-    ...packageScripts(root, reading),
+    ...packageScripts(root, reading, packageRunner),
     ...runnerTargets(root, reading, "make", MAKEFILES, parseMakefile),
     ...runnerTargets(root, reading, "just", JUSTFILES, parseJustfile),
   ];

@@ -3,6 +3,7 @@ import { homedir } from "node:os";
 import { delimiter, dirname, join, resolve } from "node:path";
 import { type Checkout, isWithin } from "../../files/paths.js";
 import { userSettingsFolder } from "../../settings/settings.js";
+import { inheritedEnvironment } from "../../system/environment.js";
 import { packagePath } from "../../system/package.js";
 import { userStateFolder } from "../../system/state-folders.js";
 import { expandHome } from "../../system/which.js";
@@ -73,12 +74,13 @@ export function bubblewrapArguments(
 ): string[] {
   const { root, gitDirs, stateFolder } = site.checkout;
   const home = homedir();
-  const onPath = (process.env.PATH ?? "").split(delimiter).filter((folder) => folder.startsWith("/"));
+  const { PATH = "", XDG_CACHE_HOME = "" } = inheritedEnvironment();
+  const onPath = PATH.split(delimiter).filter((folder) => folder.startsWith("/"));
   const needed = [
     ...onPath,
     ...existing([root, site.mainCheckout, ...gitDirs, home, packagePath(), process.execPath, ...onPath]),
   ];
-  const caches = [...CACHES.map((cache) => join(home, cache)), process.env.XDG_CACHE_HOME ?? ""];
+  const caches = [...CACHES.map((cache) => join(home, cache)), XDG_CACHE_HOME];
   const extra = site.writable.map((path) => resolve(root, expandHome(path)));
   const governing = site.governing.map((path) => join(root, path));
   const controls = gitDirs.flatMap((dir) => GIT_CONTROLS.map((name) => join(dir, name)));

@@ -31,7 +31,7 @@ export class Sandbox {
   async launcher(
     confinement: Confinement,
     settings: Settings,
-    site: Pick<Site, "checkout" | "governing">,
+    { ports = [], ...site }: Pick<Site, "checkout" | "governing"> & { temporary?: string; ports?: number[] },
   ): Promise<Launch> {
     const state = await this.state(settings);
     needSandbox(state);
@@ -40,12 +40,15 @@ export class Sandbox {
     if (confinement.writable)
       for (const cache of [".cache", ".npm"]) await mkdir(join(homedir(), cache)).catch(() => {});
     const whole = {
+      temporary: this.#temporary,
       ...site,
       mainCheckout: this.repository.main,
       writable: settings.sandbox.writable,
-      temporary: this.#temporary,
     };
-    return (argv, cwd) => [state.program, ...bubblewrapArguments(confinement, whole), "--chdir", cwd, "--", ...argv];
+    return {
+      prefix: (cwd) => [state.program, ...bubblewrapArguments(confinement, whole), "--chdir", cwd, "--"],
+      ports: confinement.network ? [] : ports,
+    };
   }
 
   readonly inspection: Inspection = async (root, { network = false } = {}) => {

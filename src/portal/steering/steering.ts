@@ -4,6 +4,7 @@ import { readSkills } from "../../skills/skills.js";
 import { Call } from "../call.js";
 import { pickCheckout } from "../checkout.js";
 import { createContext } from "../context.js";
+import { useLoginShell } from "../login.js";
 import type { Services } from "../services.js";
 import { GET_STEERING } from "../surface.js";
 import { layOut } from "./layout.js";
@@ -16,6 +17,7 @@ export async function buildSteering(services: Services, raw: unknown): Promise<s
   const { repository } = services;
   const { checkout, task } = await pickCheckout(services, typeof taskSession === "string" ? taskSession : undefined);
   const { root } = checkout;
+  await useLoginShell(services, (await services.settings()).settings, false);
   const [loaded, catalog, state] = await Promise.all([
     services.settings(),
     services.catalog.current({ thorough: true }),
@@ -23,7 +25,7 @@ export async function buildSteering(services: Services, raw: unknown): Promise<s
   ]);
   const problems = [...loaded.problems, ...catalog.problems];
   const clis = toShow(await discoverTools(repository.main, problems), loaded.settings.tools.show_unavailable);
-  const { workshop } = createContext(services, new Call("steering"), { checkout, settings: loaded.settings });
+  const { workshop } = createContext(services, new Call("steering"), { checkout, task, settings: loaded.settings });
   // With the store out of order there is still steering to give; the calls that need the store say so.
   const work = repository.git ? await workSections(workshop, task).catch(() => []) : [];
   const skills = skillsSection(readSkills(repository.main, problems));

@@ -5,6 +5,7 @@ import { lazy } from "../../system/waiting.js";
 import { readBranches, streamNames } from "../../tasks/branches.js";
 import { openTasks } from "../../tasks/lookup.js";
 import { type Overlap, overlapsAmong, streamContext } from "../../tasks/overview.js";
+import { resourcesOf } from "../../tasks/triage.js";
 import { mainGit, type Workshop } from "../../tasks/workshop.js";
 import type { Section } from "./layout.js";
 
@@ -14,6 +15,17 @@ const MOST_LISTED = 5;
 const line = (text: string, maxBytes = 200) => clip(text.replace(/\s+/g, " "), maxBytes);
 const overlapLines = (overlaps: Overlap[]) =>
   overlaps.slice(0, MOST_LISTED).map(({ file, tasks }) => line(`- Overlap: ${file} is changed by ${tasks.join(", ")}`));
+
+function resourceLines(workshop: Workshop, task: Task): string[] {
+  const { ports, processes } = resourcesOf(workshop, task);
+  const variables = ["TOOLCRIB_PORT", ...Object.keys(workshop.settings.tasks.env)].join(", ");
+  return [
+    ...(ports.length > 0
+      ? [line(`Its ports: ${ports.join(", ")}. Run servers with process.start. Its commands get ${variables}.`, 300)]
+      : []),
+    ...processes.map(({ name, addresses = [] }) => line(`- Running: ${[name, ...addresses].join(" ")}`)),
+  ];
+}
 
 async function streamSections(
   workshop: Workshop,
@@ -62,7 +74,8 @@ export async function workSections(workshop: Workshop, task: Task | undefined): 
   const own = task
     ? [
         line(`${task.id}: ${task.title}`, 300),
-        `It merges into ${task.target}.`,
+        `It ${workshop.settings.tasks.local_merge ? "merges into" : "lands by pull request, in"} ${task.target}.`,
+        ...resourceLines(workshop, task),
         ...overlapLines(overlaps),
         ...notes.map(({ text }) => line(`- Note: ${text}`, 300)),
       ]

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { ToolError } from "../../system/errors.js";
+import { postBoard } from "../../tasks/board.js";
 import { presentNote } from "../../tasks/overview.js";
 import { defineTool } from "../define.js";
 import { visibleNotes } from "./notes.js";
@@ -13,7 +14,9 @@ export default defineTool({
   keywords: "remove outdated wrong memory decision",
   async run({ id }, context) {
     const note = (await visibleNotes(context, undefined)).find((candidate) => candidate.id === id);
-    if (note && (await context.store.notes.remove(id))) return { forgotten: presentNote(note) };
-    throw new ToolError("NOT_FOUND", "No note here has that id.", { next: "See context.list." });
+    if (!note || !(await context.store.notes.remove(id)))
+      throw new ToolError("NOT_FOUND", "No note here has that id.", { next: "See context.list." });
+    if (note.scope === "task") await postBoard(context.workshop);
+    return { forgotten: presentNote(note) };
   },
 });

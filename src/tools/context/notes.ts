@@ -1,13 +1,14 @@
 import * as z from "zod";
 import type { Note } from "../../store/work.js";
 import { newId } from "../../system/hash.js";
+import { postBoard } from "../../tasks/board.js";
 import type { BuiltinContext } from "../context.js";
 
 export const textInput = z.string().regex(/\S/).max(20_000);
 export const scopeInput = z.enum(["task", "stream", "repo"]).optional();
 
 export async function saveNote(
-  { store, task, mask }: BuiltinContext,
+  { store, task, mask, workshop }: BuiltinContext,
   note: Pick<Note, "scope" | "subject" | "title" | "text">,
 ): Promise<string> {
   const id = newId("note");
@@ -19,6 +20,7 @@ export async function saveNote(
     task,
     createdAt: performance.timeOrigin + performance.now(),
   });
+  if (note.scope === "task") await postBoard(workshop);
   return id;
 }
 

@@ -4,7 +4,7 @@ import { knownGitFailure } from "../../system/git.js";
 import { diffChanges } from "../../system/git-diff.js";
 import { stageAndCommit } from "../../system/git-index.js";
 import { operationInProgress } from "../../system/git-status.js";
-import { gitWithHooks } from "../../tasks/workshop.js";
+import { gitWithHooks } from "../../tasks/hooks.js";
 import { defineTool } from "../define.js";
 import { commandData, progressFromOutput } from "../run-command.js";
 import { LITERAL, pathsInput, pathspecs } from "./arguments.js";
@@ -29,7 +29,7 @@ export default defineTool({
   run: ({ message, paths }, context) =>
     context.exclusively("index", async () => {
       const { checkout } = context;
-      const git = await gitWithHooks(context.workshop, context.root, { sandboxed: true });
+      const git = await gitWithHooks(context.workshop, context.place, { sandboxed: true });
       const specs = pathspecs(checkout, paths);
       const { branch, files } = await committable(context.git, specs);
       // `commit` takes tracked files by itself, and `add` would fail on a path whose deletion is already staged.

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { LONGEST_TIMEOUT_SECONDS } from "../../catalog/entry.js";
-import { howTheyRun, reviewChecks } from "../../tasks/detect.js";
+import { commandsOf, howTheyRun, reviewChecks } from "../../tasks/detect.js";
 import { forkPoint } from "../../tasks/overview.js";
 import { review } from "../../tasks/review.js";
 import type { BuiltinContext } from "../context.js";
@@ -21,17 +21,16 @@ export default defineTool({
   timeout: LONGEST_TIMEOUT_SECONDS,
   footprint: (_input, context) => howTheyRun(lintersFor(context)),
   preview: (_input, context) =>
-    `In ${context.root}, scan the changes and run:\n${lintersFor(context).commands.join("\n") || "no linter"}`,
+    `In ${context.root}, scan the changes and run:\n${commandsOf(lintersFor(context)).join("\n") || "no linter"}`,
   async run(_input, context) {
-    const { workshop, root, task } = context;
+    const { workshop, place, task } = context;
     return review(
       workshop,
-      root,
-      task,
+      place,
       task
         ? await forkPoint(workshop, await ownTask(context))
         : (await context.git.output(["rev-parse", "HEAD"])).trim(),
-      lintersFor(context).commands,
+      commandsOf(lintersFor(context)),
     );
   },
 });

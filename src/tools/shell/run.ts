@@ -1,11 +1,8 @@
 import * as z from "zod";
-import { existing, locate } from "../../files/paths.js";
 import { withoutSecretDiffs } from "../../policy/secret-files.js";
-import { ToolError } from "../../system/errors.js";
 import { inShell } from "../../system/process.js";
-import type { BuiltinContext } from "../context.js";
 import { defineTool } from "../define.js";
-import { runCommand } from "../run-command.js";
+import { folderAt, runCommand } from "../run-command.js";
 
 /** A folder of ordinary files can pose as a bare repository, whose configuration would make `git log` run a program. */
 const NO_PLANTED_REPOSITORY = {
@@ -13,17 +10,9 @@ const NO_PLANTED_REPOSITORY = {
     `${process.env.GIT_CONFIG_PARAMETERS ?? ""} 'safe.bareRepository=explicit' 'core.fsmonitor=false'`.trim(),
 };
 
-function folderAt(cwd: string | undefined, { checkout }: BuiltinContext) {
-  const place = locate(checkout, cwd ?? ".");
-  if (existing(place).isDirectory()) return place;
-  throw new ToolError("VALIDATION_ERROR", `cwd ${place.path} is not a folder.`, {
-    next: "Name a folder, or leave cwd out.",
-  });
-}
-
 export default defineTool({
   name: "shell.run",
-  description: "Run a bash command. No stdin; background jobs end with it.",
+  description: "Run a bash command. No stdin; for servers, process.start.",
   effect: "execute",
   input: z.strictObject({
     command: z.string().min(1),
@@ -32,7 +21,7 @@ export default defineTool({
   }),
   example: { command: "npm test -- --reporter=dot" },
   notes:
-    "Each call is a new shell, so cd and export do not carry over. For a slow command, raise timeout, beside input.",
+    "Each call is a new shell, so cd and export do not carry over. For a slow command, raise timeout, beside input. For a server or a watcher, use process.start.",
   keywords: "execute terminal script program build tests install",
   preview: ({ command, cwd }, context) => `In ${folderAt(cwd, context).absolute}, run:\n${command}`,
   footprint: ({ command, cwd, sandbox }, context) => ({

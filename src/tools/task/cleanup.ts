@@ -1,22 +1,37 @@
+import { LONGEST_TIMEOUT_SECONDS } from "../../catalog/entry.js";
 import type { Task } from "../../store/work.js";
 import { ToolError } from "../../system/errors.js";
-import { closeTask } from "../../tasks/finish.js";
+import { fetchTargets } from "../../tasks/branches.js";
+import { howSetupRuns } from "../../tasks/detect.js";
+import { type Closed, closeTask } from "../../tasks/finish.js";
 import { openTasks } from "../../tasks/lookup.js";
-import { recover } from "../../tasks/recovery.js";
+import { hasLanded, recover } from "../../tasks/recovery.js";
 import { writeReport } from "../../tasks/report.js";
-import type { BuiltinContext } from "../context.js";
+import type { Workshop } from "../../tasks/workshop.js";
 import { defineTool } from "../define.js";
 import finish from "./finish.js";
 
-/** Whether it went. One that has gained work since its merge stays. */
-async function removeIfSpare({ workshop }: BuiltinContext, task: Task): Promise<boolean> {
-  return closeTask(workshop, task, false, () => writeReport(workshop, task)).then(
-    () => true,
-    (error: unknown) => {
-      if (error instanceof ToolError && error.code === "CONFLICT") return false;
-      throw error;
-    },
-  );
+/** Undefined where it stays: its work has not landed, or it has gained more since. */
+async function removeIfSpare(workshop: Workshop, task: Task): Promise<Closed | undefined> {
+  if (!(await hasLanded(workshop, task))) return undefined;
+  return closeTask(workshop, task, false, () => writeReport(workshop, task)).catch((error: unknown) => {
+    if (error instanceof ToolError && error.code === "CONFLICT") return undefined;
+    throw error;
+  });
+}
+
+async function removeLanded(workshop: Workshop) {
+  const open = await openTasks(workshop);
+  const warnings = await fetchTargets(workshop, open);
+  const [removed, kept]: [string[], string[]] = [[], []];
+  for (const task of open) {
+    const closed = await removeIfSpare(workshop, task);
+    (closed ? removed : kept).push(task.id);
+    const trashed = closed?.trashed?.map(({ path, id }) => `${path}, which git ignores, is in the trash as ${id}.`);
+    const left = closed?.kept ? [`Its worktree was adopted, so it is still at ${closed.kept}.`] : [];
+    warnings.push(...[...(closed?.warnings ?? []), ...(trashed ?? []), ...left].map((text) => `${task.id}: ${text}`));
+  }
+  return { removed, kept, ...(warnings.length > 0 && { warnings }) };
 }
 
 export default defineTool({
@@ -27,19 +42,21 @@ export default defineTool({
   example: {},
   notes: "It also completes or undoes what a killed portal left half done. force needs a taskSession.",
   keywords: "prune stale old worktrees tidy free disk",
-  footprint: (input, context) => (context.task && finish.footprint?.(input, context)) || {},
+  timeout: LONGEST_TIMEOUT_SECONDS,
+  footprint: (input, context) => (context.task && finish.footprint?.(input, context)) || howSetupRuns(context.settings),
   async preview(input, context) {
     if (context.task || input.force) return (await finish.preview?.(input, context)) ?? "";
-    const merged = (await openTasks(context.workshop)).filter(({ mergedAt }) => mergedAt);
-    return `Remove those that have no new work: ${merged.map(({ id }) => id).join(", ") || "none"}.`;
+    const open = await openTasks(context.workshop);
+    const landed = await Promise.all(
+      open.map(async (task) => ((await hasLanded(context.workshop, task)) ? task.id : [])),
+    );
+    return `Remove those that have no new work: ${landed.flat().join(", ") || "none"}.`;
   },
   async run(input, context) {
     await recover(context.workshop);
     if (context.task || input.force) return finish.run(input, context);
-    const [removed, kept]: [string[], string[]] = [[], []];
-    for (const task of await openTasks(context.workshop))
-      (task.mergedAt && (await removeIfSpare(context, task)) ? removed : kept).push(task.id);
-    for (const id of removed) context.leave(id);
-    return { removed, kept };
+    const outcome = await removeLanded(context.workshop);
+    for (const id of outcome.removed) context.leave(id);
+    return outcome;
   },
 });

@@ -2,6 +2,7 @@ import * as z from "zod";
 import { lastStamp } from "../../tasks/evidence.js";
 import { openTasks } from "../../tasks/lookup.js";
 import { changedFiles, overlapsAmong, present } from "../../tasks/overview.js";
+import { resourcesOf } from "../../tasks/triage.js";
 import { defineTool } from "../define.js";
 import { ownTask } from "./own-task.js";
 
@@ -19,6 +20,12 @@ export default defineTool({
       lastStamp(workshop, task, "verify"),
       overlapsAmong(workshop, await openTasks(workshop)),
     ]);
-    return { ...present(task), verification, overlaps: overlaps.filter(({ tasks }) => tasks.includes(task.id)), files };
+    return {
+      ...present(task),
+      ...resourcesOf(workshop, task),
+      verification,
+      overlaps: overlaps.filter(({ tasks }) => tasks.includes(task.id)),
+      files,
+    };
   },
 });

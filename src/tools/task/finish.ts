@@ -1,4 +1,6 @@
 import { gitIn } from "../../system/git.js";
+import { fetchTargets } from "../../tasks/branches.js";
+import { howSetupRuns } from "../../tasks/detect.js";
 import { workingTree } from "../../tasks/evidence.js";
 import { closeTask, refuseLoss, unsavedWork } from "../../tasks/finish.js";
 import { writeReport } from "../../tasks/report.js";
@@ -12,21 +14,28 @@ export default defineTool({
   input: forceInput("drop unmerged or uncommitted work, which is then kept under a recovery ref"),
   example: {},
   notes:
-    "It writes the task's report first. Ignored files go with the worktree; those that a file tool wrote go to the trash.",
+    "It writes the task's report, ends its processes and runs [tasks] teardown. Ignored files go with the worktree; those that a file tool wrote go to the trash.",
   keywords: "done complete end abandon discard",
-  footprint: ({ force }) => (force ? { effect: "destructive", overrules: "the protection of unmerged work" } : {}),
+  footprint: ({ force }, { settings }) => ({
+    ...howSetupRuns(settings),
+    ...(force && { effect: "destructive", overrules: "the protection of unmerged work" }),
+  }),
+  timeout: 600,
   async preview({ force }, context) {
     const task = await ownTask(context);
     const unsaved = await unsavedWork(context.workshop, task);
     if (!force) refuseLoss(task, unsaved);
     const tree = await workingTree(gitIn(task.path, context.signal)).catch(() => "gone");
     return [
-      `Remove ${task.path} (tree ${tree}) and the branch ${task.branch}.`,
+      task.adopted
+        ? `Close the task, and leave ${task.path} (tree ${tree}) as it is.`
+        : `Remove ${task.path} (tree ${tree}) and the branch ${task.branch}.`,
       ...unsaved.losses.map((loss) => `It has ${loss}`),
     ].join("\n\n");
   },
   async run({ force = false }, context) {
     const task = await ownTask(context);
+    if (!force && !task.mergedAt) await fetchTargets(context.workshop, [task]);
     let report: string | undefined;
     const kept = await closeTask(context.workshop, task, force, async () => {
       report = (await writeReport(context.workshop, task)).artifactId;

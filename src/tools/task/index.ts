@@ -1,3 +1,4 @@
+import adopt from "./adopt.js";
 import cleanup from "./cleanup.js";
 import current from "./current.js";
 import finish from "./finish.js";
@@ -10,4 +11,4 @@ import resume from "./resume.js";
 import start from "./start.js";
 import sync from "./sync.js";
 
-export default [start, list, current, sync, push, merge, finish, cleanup, handoff, resume, report];
+export default [start, list, current, sync, push, merge, finish, cleanup, handoff, resume, adopt, report];

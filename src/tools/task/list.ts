@@ -1,27 +1,22 @@
 import * as z from "zod";
 import { openTasks } from "../../tasks/lookup.js";
-import { changedFiles, present } from "../../tasks/overview.js";
+import { triage } from "../../tasks/triage.js";
 import { defineTool } from "../define.js";
 
 export default defineTool({
   name: "task.list",
   description: "List the open tasks of all agents.",
   effect: "read",
-  input: z.strictObject({ stream: z.string().optional() }),
+  input: z.strictObject({
+    stream: z.string().optional(),
+    disk: z.boolean().optional().describe("Also measure each worktree, which takes a while."),
+  }),
   example: {},
   keywords: "who is working on what in progress others",
-  async run({ stream }, { workshop, store }) {
+  async run({ stream, disk }, { workshop }) {
     const open = (await openTasks(workshop)).filter(
       (task) => !stream || task.stream === stream || task.target === stream,
     );
-    const tasks = open.map(async (task) => {
-      const stamp = await store.stamps.latest({ kind: "verify", task: task.id });
-      return {
-        ...present(task),
-        changedFiles: (await changedFiles(workshop, task)).length,
-        lastVerification: stamp ? (stamp.passed ? "passed" : "failed") : null,
-      };
-    });
-    return { tasks: await Promise.all(tasks) };
+    return { tasks: await Promise.all(open.map((task) => triage(workshop, task, { disk }))) };
   },
 });

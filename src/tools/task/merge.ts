@@ -1,5 +1,5 @@
 import { LONGEST_TIMEOUT_SECONDS } from "../../catalog/entry.js";
-import { deliverable, mergeTask } from "../../tasks/deliver.js";
+import { deliverable, mergeTask, refuseLocalMerge } from "../../tasks/deliver.js";
 import { howTheyRun, verifyChecks } from "../../tasks/detect.js";
 import { defineTool } from "../define.js";
 import { describeDelivery, forceInput, ownTask } from "./own-task.js";
@@ -15,6 +15,7 @@ export default defineTool({
   keywords: "land integrate ship deliver main queue",
   timeout: LONGEST_TIMEOUT_SECONDS,
   async footprint({ force }, context) {
+    refuseLocalMerge(context.workshop);
     const { stream, path } = await ownTask(context);
     const effect = stream ? "write" : "publish";
     return force

@@ -1,4 +1,4 @@
-import { deliverable, pushTask, remoteFor } from "../../tasks/deliver.js";
+import { deliverable, leaseFor, pushTask, remoteFor } from "../../tasks/deliver.js";
 import { defineTool } from "../define.js";
 import { describeDelivery, forceInput, ownTask } from "./own-task.js";
 
@@ -8,7 +8,8 @@ export default defineTool({
   effect: "publish",
   input: forceInput("go without a passed verification"),
   example: {},
-  notes: "It never overwrites what is on the remote, with force or without.",
+  notes:
+    "After a rebase by task.sync it replaces the commits that were rewritten, under a lease. It overwrites nothing else, with force or without.",
   keywords: "upload share remote origin publish",
   timeout: 600,
   footprint: ({ force }) => ({
@@ -20,7 +21,9 @@ export default defineTool({
     const remote = await remoteFor(workshop);
     const head = await deliverable(workshop, task, { force, quickWillDo: true });
     const address = (await git.output(["remote", "get-url", "--push", remote])).trim();
-    return `Push ${task.branch} at ${head} to ${remote} (${address}):\n\n${await describeDelivery(context, task, head)}`;
+    const replaced = await leaseFor(workshop, task, head);
+    const lease = replaced ? `, replacing ${replaced}, which the task has rebased` : "";
+    return `Push ${task.branch} at ${head} to ${remote} (${address})${lease}:\n\n${await describeDelivery(context, task, head)}`;
   },
   run: async ({ force = false }, context) => pushTask(context.workshop, await ownTask(context), force),
 });

@@ -3,10 +3,12 @@ import { LONGEST_TIMEOUT_SECONDS } from "../../catalog/entry.js";
 import { withoutSecretDiffs } from "../../policy/secret-files.js";
 import { gitIn } from "../../system/git.js";
 import { diffChanges } from "../../system/git-diff.js";
+import { howSetupRuns } from "../../tasks/detect.js";
 import { lastStamp } from "../../tasks/evidence.js";
-import { findOpenTask } from "../../tasks/lookup.js";
+import { findOpenTaskByName } from "../../tasks/lookup.js";
 import { forkPoint, present, presentNote } from "../../tasks/overview.js";
 import { restoreWorktree } from "../../tasks/start.js";
+import { resourcesOf } from "../../tasks/triage.js";
 import { defineTool } from "../define.js";
 import { ownTask } from "./own-task.js";
 
@@ -14,15 +16,17 @@ export default defineTool({
   name: "task.resume",
   description: "Carry on with an open task: get its goal, notes, diff and last verification.",
   effect: "write",
-  input: z.strictObject({ id: z.string().optional().describe("The task's id; by default, the call's taskSession.") }),
+  input: z.strictObject({
+    id: z.string().optional().describe("The task's id, slug or branch; by default, the call's taskSession."),
+  }),
   example: { id: "tsk_1f0c9a2b7d3e" },
   notes: "A worktree that was deleted is made again from the task's branch.",
   keywords: "continue pick up take over earlier work left off",
   timeout: LONGEST_TIMEOUT_SECONDS,
-  footprint: (_input, { settings }) => (settings.tasks.setup.length > 0 ? { runs: "declared" } : {}),
+  footprint: (_input, { settings }) => howSetupRuns(settings),
   async run({ id }, context) {
     const { workshop, store, signal } = context;
-    const task = id ? await findOpenTask(store, id) : await ownTask(context);
+    const task = id ? await findOpenTaskByName(store, id) : await ownTask(context);
     const warnings = await restoreWorktree(workshop, task);
     context.enter(task.id);
     const [notes, verification, diff] = await Promise.all([
@@ -32,6 +36,7 @@ export default defineTool({
     ]);
     return {
       ...present(task),
+      ...resourcesOf(workshop, task),
       notes: notes.map(presentNote),
       verification,
       ...(warnings.length > 0 && { warnings }),

@@ -1,17 +1,25 @@
 import * as z from "zod";
-import { syncTask } from "../../tasks/deliver.js";
+import { LONGEST_TIMEOUT_SECONDS } from "../../catalog/entry.js";
+import { howSetupRuns } from "../../tasks/detect.js";
+import { syncTask } from "../../tasks/sync.js";
 import { defineTool } from "../define.js";
 import { refInput } from "../git/arguments.js";
 import { ownTask } from "./own-task.js";
 
 export default defineTool({
   name: "task.sync",
-  description: "Merge the latest of its target into this task.",
+  description: "Bring the latest of its base into this task.",
   effect: "write",
-  input: z.strictObject({ from: refInput.describe("Another branch to bring in, such as main or origin/NAME.") }),
+  input: z.strictObject({
+    from: refInput.describe("Another branch to bring in, such as main or origin/NAME."),
+    rebase: z.boolean().optional().describe("Rebase rather than merge; by default as [tasks] sync says."),
+    abort: z.boolean().optional().describe("Undo the merge or rebase that a conflict has stopped."),
+  }),
   example: {},
-  notes: "Conflicts are left marked in the worktree: resolve them, then git.commit.",
-  keywords: "update pull catch up behind rebase",
-  timeout: 600,
-  run: async ({ from }, context) => syncTask(context.workshop, await ownTask(context), from),
+  notes:
+    "Conflicts are left marked in the worktree: resolve them, then call it again. It runs setup again where a lock file has changed.",
+  keywords: "update pull catch up behind target merge continue",
+  timeout: LONGEST_TIMEOUT_SECONDS,
+  footprint: (_input, { settings }) => howSetupRuns(settings),
+  run: async (input, context) => syncTask(context.workshop, await ownTask(context), input),
 });

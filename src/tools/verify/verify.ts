@@ -1,7 +1,8 @@
 import * as z from "zod";
 import { LONGEST_TIMEOUT_SECONDS } from "../../catalog/entry.js";
-import { howTheyRun, verifyChecks } from "../../tasks/detect.js";
-import { verifyTree } from "../../tasks/evidence.js";
+import { commandsOf, howTheyRun, verifyChecks } from "../../tasks/detect.js";
+import { verifyTree } from "../../tasks/verification.js";
+import { ignoredWork } from "../../tasks/written-files.js";
 import type { BuiltinContext } from "../context.js";
 import { defineTool } from "../define.js";
 
@@ -12,42 +13,31 @@ export default defineTool({
   name: "verify",
   description: "Run the project's checks, and stamp the files that passed.",
   effect: "write",
-  input: z.strictObject({ quick: z.boolean().optional().describe("Only [verify] quick, which is enough for a push.") }),
+  input: z.strictObject({
+    quick: z.boolean().optional().describe("Only [verify] quick, which is enough for a push."),
+    fresh: z.boolean().optional().describe("Also run the checks whose paths are unchanged since they passed."),
+  }),
   example: {},
   notes:
-    "task.push and task.merge need a stamp for exactly the files that they deliver. Committing does not void it; editing does.",
+    "task.push and task.merge need a stamp for exactly the files that they deliver. Committing does not void it; editing does. It may wait for its turn, or join a run on the same files.",
   keywords: "test suite ci does it work green",
   timeout: LONGEST_TIMEOUT_SECONDS,
   footprint: ({ quick }, context) => howTheyRun(checksFor(context, quick)),
   preview: ({ quick }, context) =>
-    `In ${context.root}, run:\n${checksFor(context, quick).commands.join("\n") || "nothing: there are no checks"}`,
-  async run({ quick }, context) {
-    const { workshop, root, task } = context;
-    const { commands } = checksFor(context, quick);
-    if (commands.length === 0)
+    `In ${context.root}, run:\n${commandsOf(checksFor(context, quick)).join("\n") || "nothing: there are no checks"}`,
+  async run({ quick, fresh }, context) {
+    const { workshop, place, task, settings } = context;
+    const { checks } = checksFor(context, quick);
+    if (checks.length === 0)
       return {
         passed: false,
         checks: [],
         message:
           "No checks are configured or detected, so nothing was stamped, and no stamp is needed. [verify] commands names them.",
       };
-    // An edit that is undone again leaves the tree as it was, though the checks may have seen it.
-    const started = Date.now();
-    const edited = async () => {
-      const latest = await context.store.traces.list({
-        tool: "fs.*",
-        status: "ok",
-        task: task ?? undefined,
-        limit: 200,
-      });
-      return latest.some(
-        (trace) =>
-          trace.effect === "write" &&
-          trace.task === task &&
-          trace.startedAt > started &&
-          !trace.result?.includes("dryRun"),
-      );
-    };
-    return verifyTree(workshop, root, task, commands, { edited });
+    const mayBeShared = place.id !== undefined && checks.some(({ paths }) => paths);
+    const alone = mayBeShared && (await ignoredWork(workshop, place)).length > 0;
+    const isQuick = checks === settings.verify.quick;
+    return verifyTree(workshop, { place, checks, task, kind: "verify", quick: isQuick, fresh: fresh || alone, alone });
   },
 });

@@ -34,7 +34,8 @@ async function drive() {
     mkdirSync(dirname(join(HOME, path)), { recursive: true });
     writeFileSync(join(HOME, path), typeof content === "string" ? content : JSON.stringify(content));
   }
-  const exitCode = await exitOf(job.program, args, job.launchDir, { ...env, ...baseEnv });
+  const [program, ...words] = [...job.through, job.program, ...args];
+  const exitCode = await exitOf(program, words, job.launchDir, { ...env, ...baseEnv });
   if (exitCode !== 0) return { exitCode, error: "the host failed" };
   if (seen.context === null) return { exitCode, error: "the host never sent the prompt to the model" };
   if (seen.results.length < job.steps.length) return { exitCode, error: "the host ended before the script did" };

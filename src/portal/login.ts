@@ -1,0 +1,26 @@
+import { homedir } from "node:os";
+import type { ToolEntry } from "../catalog/entry.js";
+import { secretsIn } from "../policy/secrets.js";
+import { isTrusted } from "../policy/trust.js";
+import type { Settings } from "../settings/schema.js";
+import { inheritedEnvironment } from "../system/environment.js";
+import { adoptLoginShell } from "../system/login-shell.js";
+import type { Services } from "./services.js";
+
+/** The built-in families whose changes run programs of the user's or the repository's. Any other kind of tool does. */
+const RUN_PROGRAMS = new Set(["shell", "process", "git", "task", "stream", "verify", "review"]);
+
+export const runsPrograms = ({ binding, category, effect }: ToolEntry): boolean =>
+  binding.kind !== "builtin" || (effect !== "read" && RUN_PROGRAMS.has(category));
+
+/** A login shell can take a second to start, so it is asked once that is `needed`, or where PATH tells nothing. */
+export async function useLoginShell(services: Services, { shell }: Settings, needed: boolean): Promise<void> {
+  const { repository, login } = services;
+  if (!login.done && shell.login && (needed || login.isBare)) {
+    // mise and direnv pick tools by the folder that the shell starts in.
+    login.done = adoptLoginShell(() => (isTrusted(repository) ? repository.main : homedir())).then(() => {
+      services.secrets = secretsIn(inheritedEnvironment());
+    });
+  }
+  if (needed || login.isBare) await login.done;
+}

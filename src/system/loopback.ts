@@ -1,0 +1,42 @@
+import { createServer, type Server, Socket } from "node:net";
+
+const CONNECT_PATIENCE_MS = 1000;
+
+function connectAt(host: string, port: number): Promise<Socket | undefined> {
+  return new Promise((resolve) => {
+    // Paused, so that a server's greeting is still unread if the socket is handed to another process.
+    const socket = new Socket({ allowHalfOpen: true }).pause();
+    const timer = setTimeout(() => socket.destroy(new Error("It did not answer.")), CONNECT_PATIENCE_MS);
+    const end = (result: Socket | undefined) => {
+      clearTimeout(timer);
+      resolve(result);
+    };
+    socket.on("error", () => end(undefined)).connect(port, host, () => end(socket));
+  });
+}
+
+/** A connection to whatever listens on that port of this machine, over IPv4 or IPv6. */
+export const connectTo = async (port: number): Promise<Socket | undefined> =>
+  (await connectAt("127.0.0.1", port)) ?? connectAt("::1", port);
+
+export async function isListening(port: number): Promise<boolean> {
+  return (await connectTo(port))?.destroy() !== undefined;
+}
+
+/** Undefined where the port is taken. */
+export function listenOn(port: number): Promise<Server | undefined> {
+  return new Promise((resolve) => {
+    const server = createServer();
+    server
+      .on("error", () => resolve(undefined))
+      .listen({ port, host: "127.0.0.1", exclusive: true }, () => resolve(server));
+  });
+}
+
+export async function isFree(port: number): Promise<boolean> {
+  // On macOS a port can be bound for loopback although a server has it for every address.
+  if (await isListening(port)) return false;
+  const server = await listenOn(port);
+  if (server) await new Promise((resolve) => server.close(resolve));
+  return server !== undefined;
+}

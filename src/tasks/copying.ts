@@ -1,0 +1,55 @@
+import { cpSync } from "node:fs";
+import { join } from "node:path";
+import { entryAt } from "../files/paths.js";
+import { basesOf, matchPatterns } from "../files/patterns.js";
+import type { Git } from "../system/git.js";
+import { readTypedFile } from "../system/typed-file.js";
+import { mainGit, type Workshop } from "./workshop.js";
+
+const INCLUDE_FILE = ".worktreeinclude";
+
+async function untracked(git: Git, ...flags: string[]): Promise<string[]> {
+  const listed = await git.output(["ls-files", "-z", "--others", ...flags]);
+  return listed.split("\0").flatMap((file) => file.replace(/\/$/, "") || []);
+}
+
+/** The ignored files and folders that `patterns` name. An ignored folder is looked into only where a pattern names it. */
+export async function ignoredFiles(git: Git, patterns: string[]): Promise<string[]> {
+  if (patterns.length === 0) return [];
+  const wanted = matchPatterns(patterns);
+  const ignored = await untracked(git, "--exclude-standard", "--ignored", "--directory");
+  const hasExceptions = patterns.some((pattern) => pattern.startsWith("!"));
+  const named = [
+    ...basesOf(patterns).filter((base) =>
+      ignored.some((folder) => !wanted(folder) && `${base}/`.startsWith(`${folder}/`)),
+    ),
+    ...(hasExceptions ? ignored.filter(wanted) : []),
+  ];
+  const inside = named.length > 0 ? await untracked(git, "--", ...named.map((path) => `:(literal)${path}`)) : [];
+  return [...(hasExceptions ? [] : ignored), ...inside].filter(wanted);
+}
+
+/** Copies those files of the main checkout into a worktree, and replaces nothing there. */
+function copyFiles({ repository }: Workshop, path: string, files: string[]): void {
+  for (const file of files.filter((name) => entryAt(join(repository.main, name))))
+    cpSync(join(repository.main, file), join(path, file), {
+      recursive: true,
+      verbatimSymlinks: true,
+      filter: (from, to) => !entryAt(to) || Boolean(entryAt(from)?.isDirectory() && entryAt(to)?.isDirectory()),
+    });
+}
+
+/** Copies what `[tasks] copy` and `.worktreeinclude` name. */
+export async function copyIgnored(workshop: Workshop, path: string): Promise<void> {
+  const [git, { copy }] = [mainGit(workshop), workshop.settings.tasks];
+  const included = (readTypedFile(workshop.repository.main, INCLUDE_FILE, []) ?? "")
+    .split("\n")
+    .map((line) => line.trim())
+    .filter((line) => line && !line.startsWith("#"));
+  const lists = await Promise.all([
+    ignoredFiles(git, included),
+    ignoredFiles(git, copy),
+    copy.length > 0 ? untracked(git, "--exclude-standard").then((files) => files.filter(matchPatterns(copy))) : [],
+  ]);
+  copyFiles(workshop, path, lists.flat());
+}

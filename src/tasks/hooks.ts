@@ -1,0 +1,33 @@
+import { cpSync, existsSync, rmSync } from "node:fs";
+import { isAbsolute, join } from "node:path";
+import { isWithin } from "../files/paths.js";
+import { type Git, gitIn } from "../system/git.js";
+import { environmentOf, type Workplace } from "./workplace.js";
+import type { Workshop } from "./workshop.js";
+
+/** A hooks folder that git does not track, such as husky's, is missing from a worktree, and git skips the hooks without a word. */
+async function missingHooks({ repository, hooksPath }: Workshop, root: string): Promise<string | undefined> {
+  const hooks = root === repository.main ? "" : await hooksPath();
+  return hooks && !isAbsolute(hooks) && !existsSync(join(root, hooks)) ? hooks : undefined;
+}
+
+/** Gives a worktree its own copy of that folder, so that any git runs the hooks there, a host's or a person's too. */
+export async function installHooks(workshop: Workshop, root: string): Promise<void> {
+  const [hooks, { main }] = [await missingHooks(workshop, root), workshop.repository];
+  if (!hooks || !isWithin(root, join(root, hooks)) || !existsSync(join(main, hooks))) return;
+  cpSync(join(main, hooks), join(root, hooks), { recursive: true, verbatimSymlinks: true });
+  // What git does not ignore would be committed with the task's work.
+  if (await gitIn(root, workshop.signal).output(["ls-files", "--others", "--exclude-standard", "--", hooks]))
+    rmSync(join(root, hooks), { recursive: true });
+}
+
+/** Git for commands that run hooks: with the task's variables, and with the main checkout's hooks where it has none. */
+export async function gitWithHooks(workshop: Workshop, place: Workplace, { sandboxed = false } = {}): Promise<Git> {
+  const { repository, settings, signal } = workshop;
+  // Where nothing may run outside the sandbox, a git that must stay outside runs no hooks.
+  if (settings.sandbox.mode === "required" && !sandboxed)
+    return gitIn(place.path, signal, ["core.hooksPath=/dev/null"]);
+  const borrowed = await missingHooks(workshop, place.path);
+  const config = borrowed ? [`core.hooksPath=${join(repository.main, borrowed)}`] : [];
+  return gitIn(place.path, signal, config, await environmentOf(workshop, place));
+}

@@ -1,0 +1,48 @@
+import { presentProcess } from "../processes/processes.js";
+import type { Task } from "../store/work.js";
+import { gitIn } from "../system/git.js";
+import { readStatus } from "../system/git-status.js";
+import { runProcess } from "../system/process.js";
+import { lastStamp } from "./evidence.js";
+import { hasWorktree } from "./lookup.js";
+import { changedFiles, present } from "./overview.js";
+import { heldPorts } from "./ports.js";
+import { hasLanded } from "./recovery.js";
+import { folderOf, processesOf } from "./workplace.js";
+import type { Workshop } from "./workshop.js";
+
+export function resourcesOf(workshop: Workshop, task: Task) {
+  return {
+    ports: heldPorts(folderOf(workshop, task)),
+    processes: processesOf(workshop, task).running().map(presentProcess),
+  };
+}
+
+/** Null where it cannot be measured. A file that is linked from a package store counts in full. */
+async function diskBytes({ signal }: Workshop, { path }: Task): Promise<number | null> {
+  const result = await runProcess(["du", "-sk", path], { cwd: "/", signal }).catch(() => undefined);
+  const [kibibytes] = /^\d+/.exec(result?.stdout.text ?? "") ?? [];
+  return kibibytes ? Number(kibibytes) * 1024 : null;
+}
+
+/** How a task stands. Another agent may be finishing it at this moment, so a missing worktree is no fault. */
+export async function triage(workshop: Workshop, task: Task, { disk = false } = {}) {
+  const [status, files, stamp, landed, bytes] = await Promise.all([
+    hasWorktree(task) ? readStatus(gitIn(task.path, workshop.signal)).catch(() => undefined) : undefined,
+    changedFiles(workshop, task),
+    lastStamp(workshop, task, "verify"),
+    hasLanded(workshop, task),
+    disk ? diskBytes(workshop, task) : undefined,
+  ]);
+  const state = !status ? "no worktree" : status.inProgress ? "conflict" : landed && status.clean ? "merged" : "open";
+  return {
+    ...present(task),
+    state,
+    changedFiles: files.length,
+    uncommittedFiles: status?.files.length ?? 0,
+    lastVerification: stamp ? (stamp.passed ? "passed" : "failed") : null,
+    verification: stamp && { passed: stamp.passed, current: stamp.current, ...(stamp.quick && { quick: true }) },
+    ...resourcesOf(workshop, task),
+    ...(disk && { diskBytes: bytes }),
+  };
+}

@@ -1,0 +1,203 @@
+import { readFileSync } from "node:fs";
+import { matchPatterns } from "../files/patterns.js";
+import type { Check } from "../settings/checks.js";
+import type { Stamp } from "../store/work.js";
+import { ToolError } from "../system/errors.js";
+import { gitIn } from "../system/git.js";
+import { sha256 } from "../system/hash.js";
+import { clip, plural, tail } from "../system/text.js";
+import { type CheckResult, FAILURE_BYTES, failureText, logOf, runChecks, summarize } from "./checks.js";
+import { coverageOf } from "./coverage.js";
+import { addStamp, hashOf, keepEvidence, workingTree } from "./evidence.js";
+import type { Workplace } from "./workplace.js";
+import { mainGit, type Workshop } from "./workshop.js";
+import { filesWritten } from "./written-files.js";
+
+export interface Order {
+  place: Workplace;
+  checks: Check[];
+  /** The task that the evidence is for. A merged result is checked in another place than the task's own. */
+  task: string | null;
+  kind: "verify" | "merge";
+  /** Quick checks have turns of their own, so that they never wait for a slow suite. */
+  quick?: boolean;
+  /** Runs every check, whatever has passed before. */
+  fresh?: boolean | undefined;
+  /** The result may rest on files that are in no tree, so no other verification may build on it. */
+  alone?: boolean;
+}
+
+export interface Verification {
+  passed: boolean;
+  tree: string;
+  artifactId: string;
+  checks: Omit<CheckResult, "output">[];
+  /** The result is that of a run which was under way. */
+  joined?: true;
+  /** How long it waited for its turn. */
+  queuedMs?: number;
+  warnings?: string[];
+}
+
+/** A failure is thrown, with the end of its output. */
+function conclude(stamp: Stamp, more: Partial<Verification>, failure: () => string): Verification {
+  const { tree, artifactId, summary } = stamp;
+  const verification = {
+    passed: stamp.passed === 1,
+    tree,
+    artifactId,
+    checks: JSON.parse(stamp.results ?? "[]"),
+    ...more,
+  };
+  if (stamp.passed) return verification;
+  throw new ToolError("COMMAND_FAILED", `${summary}.`, {
+    next: "Mend what it reports, then verify again.",
+    data: { ...verification, text: failure() },
+  });
+}
+
+async function passedEarlier(
+  { store, mask }: Workshop,
+  coverage: Map<Check, string>,
+): Promise<Map<Check, CheckResult>> {
+  const results = new Map<Check, CheckResult>();
+  for (const [check, tree] of coverage) {
+    const stamp = await store.stamps.latest({ kind: "check", tree, checks: hashOf([check]) });
+    const output = `Not run: it passed on the same files in ${stamp?.artifactId}.`;
+    if (stamp?.passed)
+      results.set(check, { command: mask(check.command), exitCode: 0, durationMs: 0, reused: true, output });
+  }
+  return results;
+}
+
+/** Whether each check has passed on the files that it covers in `tree`, so that nothing would run. */
+export async function allPassedEarlier(workshop: Workshop, tree: string, checks: Check[]): Promise<boolean> {
+  return (await passedEarlier(workshop, await coverageOf(mainGit(workshop), tree, checks))).size === checks.length;
+}
+
+/** Runs the checks that `earlier` lacks, and stamps what they saw. */
+async function runAndStamp(
+  workshop: Workshop,
+  { place, checks, task, kind, alone }: Order,
+  { tree, coverage, earlier }: { tree: string; coverage: Map<Check, string>; earlier: Map<Check, CheckResult> },
+) {
+  const [git, started] = [gitIn(place.path, workshop.signal), Date.now()];
+  const due = checks.filter((check) => !earlier.has(check));
+  const ran = await runChecks(
+    workshop,
+    place,
+    due.map(({ command }) => command),
+    { stopAtFailure: true },
+  );
+  const results = checks.flatMap((check) => earlier.get(check) ?? ran[due.indexOf(check)] ?? []);
+  const passed = ran.every(({ exitCode }) => exitCode === 0);
+  const after = due.length > 0 ? await workingTree(git) : tree;
+  // An edit that is undone again leaves the tree as it was, though the checks may have seen it.
+  const edited = kind === "verify" ? await filesWritten(workshop, task, started) : [];
+  const stamp = {
+    kind,
+    tree,
+    task,
+    checks: hashOf(checks),
+    summary: summarize(results),
+    passed: passed ? 1 : 0,
+  } as const;
+  const isVoid = passed && (after !== tree || edited.length > 0);
+  const kept = isVoid
+    ? undefined
+    : await keepEvidence(
+        workshop,
+        { ...stamp, results: JSON.stringify(results.map(({ output: _output, ...result }) => result)) },
+        logOf(results),
+      );
+  const log = Buffer.from(`Void: files changed during the run\n\n${logOf(results)}`);
+  const artifactId =
+    kept?.artifactId ?? (await workshop.store.artifacts.save({ name: "verify", kind: "saved", task }, log)).id;
+
+  // A check stands by itself while its own files were left alone, so an edit elsewhere does not cost its time again.
+  const coverageAfter = after === tree ? coverage : await coverageOf(git, after, due);
+  for (const [index, check] of due.entries()) {
+    const [covered, result] = [coverage.get(check), ran[index]];
+    if (
+      alone ||
+      !covered ||
+      !result ||
+      covered !== coverageAfter.get(check) ||
+      edited.some(matchPatterns(check.paths ?? []))
+    )
+      continue;
+    const own = { tree: covered, checks: hashOf([check]), summary: summarize([result]), artifactId, results: null };
+    await addStamp(workshop, { ...own, kind: "check", task, passed: result.exitCode === 0 ? 1 : 0 });
+  }
+  if (kept) return { stamp: kept, results };
+  const files = (await git.output(["diff", "--name-only", tree, after])).trim().replaceAll("\n", ", ");
+  throw new ToolError(
+    "CONFLICT",
+    `Files changed while the checks ran${files && ` (${clip(files, 300)})`}, so nothing was stamped.`,
+    {
+      next: "Verify again. If the checks write those files themselves, add them to .gitignore.",
+      data: { passed: false },
+    },
+  );
+}
+
+/** The result of a run of the same checks on the same tree that has ended since `asked`. */
+async function join(workshop: Workshop, { checks, task, kind }: Order, tree: string, asked: number) {
+  const { stamps, artifacts } = workshop.store;
+  const other = await stamps.latest({ tree, checks: hashOf(checks) });
+  if (!other || other.createdAt <= asked) return undefined;
+  const stamp = other.task === task && other.kind === kind ? other : await addStamp(workshop, { ...other, task, kind });
+  const artifact = stamp.passed ? undefined : await artifacts.find(stamp.artifactId, null);
+  const file = artifact && (await artifacts.fileOf(artifact));
+  return conclude(stamp, { joined: true }, () => (file ? tail(readFileSync(file, "utf8"), FAILURE_BYTES) : ""));
+}
+
+/** Undefined where the files have changed while it waited for its turn. */
+async function verifyInTurn(workshop: Workshop, order: Order, tree: string, queue: { since?: number }) {
+  const { locks, settings, signal, progress } = workshop;
+  const git = gitIn(order.place.path, signal);
+  const coverage = await coverageOf(git, tree, order.checks);
+  const recall = async () => (order.fresh ? new Map() : passedEarlier(workshop, coverage));
+  const warnings = order.checks
+    .filter((check) => check.paths && !coverage.has(check))
+    .map(({ command }) => `No file matches the paths of ${command}, so it runs every time.`);
+  const run = async () => {
+    if (queue.since && (await workingTree(git)) !== tree) return undefined;
+    const more = {
+      ...(queue.since && { queuedMs: Date.now() - queue.since }),
+      ...(warnings.length > 0 && { warnings }),
+    };
+    const { stamp, results } = await runAndStamp(workshop, order, { tree, coverage, earlier: await recall() });
+    return conclude(stamp, more, () => failureText(results));
+  };
+  if ((await recall()).size === order.checks.length) return run();
+  const { concurrency } = settings.verify;
+  return locks.holdOneOf(order.quick ? "quick checks" : "checks", concurrency, run, signal, () => {
+    queue.since ??= Date.now();
+    progress(
+      `Queued behind other checks: [verify] concurrency lets ${plural(concurrency, "verification")} run at once`,
+    );
+  });
+}
+
+/** Checks the files as they are, and stamps their tree. Of the runs for one tree, in any process, only the first runs. */
+export async function verifyTree(workshop: Workshop, order: Order): Promise<Verification> {
+  const { locks, signal, progress } = workshop;
+  const [git, asked, queue] = [gitIn(order.place.path, signal), Date.now(), {}];
+  for (;;) {
+    const tree = await workingTree(git);
+    let waited = false;
+    const attempt = async () => {
+      const joined = order.fresh ? undefined : await join(workshop, order, tree, asked);
+      if (joined || (waited && (await workingTree(git)) !== tree)) return joined;
+      return verifyInTurn(workshop, order, tree, queue);
+    };
+    // A lock is a file that stays, so there are 4,096 of these rather than one for every tree.
+    const lock = `verify ${sha256(tree + hashOf(order.checks)).slice(0, 3)}`;
+    const verification = await locks.hold(lock, attempt, signal, () => {
+      waited = true;
+      progress("Joined the verification of these files that is under way");
+    });
+    if (verification) return verification;
+  }
+}

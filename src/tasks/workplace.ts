@@ -1,0 +1,61 @@
+import { existsSync, rmSync } from "node:fs";
+import { delimiter, join } from "node:path";
+import { Processes } from "../processes/processes.js";
+import { fillTemplate, portsNamedIn } from "../settings/templates.js";
+import type { Task } from "../store/work.js";
+import { inheritedEnvironment } from "../system/environment.js";
+import { sha256 } from "../system/hash.js";
+import { holdPorts, releasePorts } from "./ports.js";
+import type { Workshop } from "./workshop.js";
+
+/** A checkout in which commands run. With an id it has ports and variables of its own: a task, or a throwaway worktree. */
+export type Workplace = Pick<Task, "id" | "slug" | "branch" | "path"> | { id?: undefined; path: string };
+
+/** Holds what this machine alone knows of it: its ports, its processes and their logs. */
+export const folderOf = ({ stateFolder }: Pick<Workshop, "stateFolder">, { id, path }: Workplace): string =>
+  join(stateFolder, "workplaces", id ?? sha256(path).slice(0, 12));
+
+export const processesOf = (workshop: Workshop, place: Workplace): Processes =>
+  new Processes(join(folderOf(workshop, place), "processes"), workshop.locks);
+
+export async function portsOf(workshop: Workshop, place: Workplace): Promise<number[]> {
+  const { ports, env } = workshop.settings.tasks;
+  const count = Math.max(ports, portsNamedIn(Object.values(env)));
+  return place.id ? holdPorts(workshop, folderOf(workshop, place), count) : [];
+}
+
+/** The function that fills in a task's placeholders. Outside a task it changes nothing. */
+export async function fillerFor(workshop: Workshop, place: Workplace): Promise<(template: string) => string> {
+  if (place.id === undefined) return (template) => template;
+  const { id, slug, branch, path } = place;
+  const facts = { id, slug, snake_slug: slug.replaceAll("-", "_"), branch, path, main: workshop.repository.main };
+  const ports = await portsOf(workshop, place);
+  return (template) => fillTemplate(template, facts, { ports, env: inheritedEnvironment() });
+}
+
+/** An editable Python install points at the main checkout, so a worktree's tests would import, and pass on, other code. */
+function pythonPath(root: string): NodeJS.ProcessEnv {
+  if (!["pyproject.toml", "setup.py", "setup.cfg"].some((file) => existsSync(join(root, file)))) return {};
+  return { PYTHONPATH: [join(root, "src"), root, inheritedEnvironment().PYTHONPATH].filter(Boolean).join(delimiter) };
+}
+
+/** The variables that everything run there is given. */
+export async function environmentOf(workshop: Workshop, place: Workplace): Promise<NodeJS.ProcessEnv> {
+  const { repository, settings } = workshop;
+  if (!place.id) return place.path === repository.main ? {} : pythonPath(place.path);
+  const [fill, ports] = [await fillerFor(workshop, place), await portsOf(workshop, place)];
+  return {
+    ...pythonPath(place.path),
+    TOOLCRIB_TASK: place.id,
+    TOOLCRIB_MAIN_CHECKOUT: repository.main,
+    ...Object.fromEntries(ports.map((port, index) => [`TOOLCRIB_PORT${index > 0 ? index + 1 : ""}`, String(port)])),
+    ...Object.fromEntries(Object.entries(settings.tasks.env).map(([name, template]) => [name, fill(template)])),
+  };
+}
+
+/** Ends its processes, and gives its ports back. */
+export async function vacate(workshop: Workshop, place: Workplace): Promise<void> {
+  await processesOf(workshop, place).stopAll();
+  releasePorts(folderOf(workshop, place));
+  rmSync(folderOf(workshop, place), { recursive: true, force: true, maxRetries: 3 });
+}

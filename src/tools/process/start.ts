@@ -1,0 +1,141 @@
+import { existsSync, mkdirSync } from "node:fs";
+import { join, posix } from "node:path";
+import * as z from "zod";
+import { packageManager, readProjectTools } from "../../catalog/sources/project.js";
+import type { Footprint } from "../../policy/footprint.js";
+import { maskPreview } from "../../policy/secrets.js";
+import { presentProcess } from "../../processes/processes.js";
+import { ToolError } from "../../system/errors.js";
+import { didYouMean } from "../../system/nearest.js";
+import { inShell, showCommand } from "../../system/process.js";
+import { clip } from "../../system/text.js";
+import { poll } from "../../system/waiting.js";
+import { environmentOf, fillerFor, portsOf, processesOf } from "../../tasks/workplace.js";
+import type { BuiltinContext } from "../context.js";
+import { defineTool } from "../define.js";
+import { scriptFootprint } from "../project-script.js";
+import { folderAt } from "../run-command.js";
+import { endedEarly, nameInput } from "./named.js";
+
+/** A mistyped command fails within this, and so in the reply that started it. */
+const SETTLE_MS = 300;
+
+const input = z
+  .strictObject({
+    name: nameInput,
+    command: z.string().min(1).optional().describe("A bash command, which stays in the foreground."),
+    script: z
+      .string()
+      .min(1)
+      .optional()
+      .describe('In its place, a script of package.json, a Makefile or a justfile: "dev".'),
+    args: z.array(z.string()).optional().describe("For the script. {port} is the task's port."),
+    cwd: z.string().optional().describe("A folder in the checkout, such as a package's; by default its root."),
+    sandbox: z.boolean().optional().describe("false runs a command outside the sandbox, which asks the user."),
+  })
+  .refine(({ command, script }) => !command !== !script, "give either command or script")
+  .refine(({ command, args }) => !command || !args?.length, "args are for a script; write them into the command");
+
+function scriptIn(folder: { absolute: string; path: string }, name: string, { root }: BuiltinContext) {
+  const ownLock = ["package-lock.json", "pnpm-lock.yaml", "yarn.lock", "bun.lock"].some((file) =>
+    existsSync(join(folder.absolute, file)),
+  );
+  const entries = readProjectTools(folder.absolute, packageManager(ownLock ? folder.absolute : root)).tools.map(
+    ({ entry }) => entry,
+  );
+  const entry = entries.find((candidate) => candidate.name === `run.${name}` || candidate.name === name);
+  if (entry?.binding.kind === "project")
+    return { tool: entry.name, run: entry.binding.run, file: posix.join(folder.path, entry.binding.file) };
+  const names = entries.map((candidate) => candidate.name.slice("run.".length));
+  throw new ToolError(
+    "NOT_FOUND",
+    `There is no script "${clip(name, 100)}" in ${folder.path}.${didYouMean(name, names)}`,
+    {
+      next: `${names.length > 0 ? `Its scripts: ${clip(names.join(", "), 500)}. ` : ""}For another package's, pass cwd.`,
+    },
+  );
+}
+
+async function plan(
+  { command, script = "", args = [], cwd: given, sandbox }: z.output<typeof input>,
+  context: BuiltinContext,
+) {
+  const folder = folderAt(given, context);
+  const cwd = folder.absolute;
+  if (command) {
+    const footprint: Footprint = { command: { line: command, cwd, sandbox, background: true }, standsFor: "shell.run" };
+    return { cwd, argv: inShell(command, cwd), shown: command, footprint };
+  }
+  const found = scriptIn(folder, script, context);
+  const words = args.map(await fillerFor(context.workshop, context.place));
+  const { command: redefined, ...rest } = scriptFootprint(found, words, context, cwd);
+  const footprint: Footprint = {
+    ...rest,
+    standsFor: found.tool,
+    ...(redefined ? { command: { ...redefined, sandbox, background: true } } : { effect: "write" }),
+  };
+  const argv = [...found.run, ...words];
+  return { cwd, argv, shown: showCommand(argv), footprint };
+}
+
+export default defineTool({
+  name: "process.start",
+  description: "Start a dev server or a watcher in the background. It runs until process.stop, or the end of its task.",
+  effect: "execute",
+  input,
+  example: { name: "web", script: "dev" },
+  notes:
+    "In a task it gets the task's variables, and should listen on the task's port, $TOOLCRIB_PORT. A script runs as the user would run it. " +
+    "A command runs in the sandbox, where it reaches the task's ports and nothing else. Next: process.wait.",
+  keywords: "launch run app serve daemon keep running long lived watch mode",
+  footprint: async (given, context) => (await plan(given, context)).footprint,
+  async preview(given, context) {
+    const { cwd, shown } = await plan(given, context);
+    return `In ${cwd}, run in the background:\n${shown}`;
+  },
+  async run(given, context) {
+    const { workshop, place, root, secrets, signal } = context;
+    const [{ cwd, argv, shown }, ports, processes] = [
+      await plan(given, context),
+      await portsOf(workshop, place),
+      processesOf(workshop, place),
+    ];
+    const describe = async (folder: string) => {
+      // The portal's own temporary folder goes when the portal does.
+      const temporary = join(folder, "tmp");
+      mkdirSync(temporary);
+      const launch = await workshop.launchIn(root, { ports, temporary });
+      // Python holds its output back when that goes to a pipe.
+      const env = { PYTHONUNBUFFERED: "1", ...(await environmentOf(workshop, place)) };
+      const sandbox = launch && { prefix: launch.prefix(cwd), ports: launch.ports };
+      return {
+        stateFolder: workshop.stateFolder,
+        command: clip(maskPreview(shown, secrets), 300),
+        argv,
+        root,
+        cwd,
+        env,
+        sandbox,
+        secrets,
+      };
+    };
+    // Under the lock that finishing a task holds, so that no process starts as its task ends.
+    await context.exclusively("files", () => processes.start(given.name, describe));
+
+    const deadline = Date.now() + SETTLE_MS;
+    const started = await poll(
+      () => [processes.get(given.name)].find(({ state }) => state !== "running" || Date.now() > deadline),
+      signal,
+      25,
+    );
+    if (started.state !== "running" && started.exitCode !== 0) throw endedEarly(started, "at once");
+    return {
+      ...presentProcess(started),
+      ports,
+      ...(context.launch && { sandboxed: true }),
+      ...(started.state !== "running" && {
+        warnings: ["It has ended already, and so has whatever it started. Leave out any &."],
+      }),
+    };
+  },
+});

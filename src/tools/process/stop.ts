@@ -1,0 +1,20 @@
+import * as z from "zod";
+import { presentProcess } from "../../processes/processes.js";
+import { processesOf } from "../../tasks/workplace.js";
+import { defineTool } from "../define.js";
+import { nameInput } from "./named.js";
+
+export default defineTool({
+  name: "process.stop",
+  description: "Stop a background process, and all that it started.",
+  effect: "write",
+  input: z.strictObject({ name: nameInput }),
+  example: { name: "web" },
+  notes: "It gets SIGTERM, and SIGKILL 5 s later. Its log stays until the name is used again.",
+  keywords: "kill shut down dev server watcher restart free port",
+  async run({ name }, { workshop, place }) {
+    const processes = processesOf(workshop, place);
+    await processes.stop(processes.get(name));
+    return presentProcess(processes.get(name));
+  },
+});

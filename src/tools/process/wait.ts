@@ -1,0 +1,98 @@
+import { runInNewContext } from "node:vm";
+import * as z from "zod";
+import { readLog } from "../../processes/log.js";
+import { portsOf } from "../../processes/marked.js";
+import { type BackgroundProcess, presentProcess } from "../../processes/processes.js";
+import { ToolError } from "../../system/errors.js";
+import { isListening } from "../../system/loopback.js";
+import { clip } from "../../system/text.js";
+import { poll } from "../../system/waiting.js";
+import { portsOf as portsHeldBy, processesOf } from "../../tasks/workplace.js";
+import { defineTool } from "../define.js";
+import { afterInput, endedEarly, nameInput, withLastOutput } from "./named.js";
+
+const MATCH_PATIENCE_MS = 1000;
+/** Where another program has the port, the process is likely to fail on that within this. */
+const FOREIGN_PORT_MS = 2000;
+
+/** The first line that holds `pattern`, as text or as a regular expression. */
+function lineWith(pattern: string, text: string): string | undefined {
+  const lines = text.split("\n");
+  const literal = lines.find((line) => line.includes(pattern));
+  try {
+    const search = "const wanted = new RegExp(pattern); lines.find((line) => wanted.test(line))";
+    return literal ?? (text ? runInNewContext(search, { pattern, lines }, { timeout: MATCH_PATIENCE_MS }) : undefined);
+  } catch (error) {
+    if (String(error).startsWith("SyntaxError")) return undefined;
+    throw new ToolError("VALIDATION_ERROR", "That pattern takes too long to match.", {
+      next: "Use plain words of the line.",
+    });
+  }
+}
+
+function watchLog(pattern: string, after: number | undefined) {
+  let [cursor, partial] = [after, ""];
+  let found: { line: string; cursor: number } | undefined;
+  return ({ folder }: BackgroundProcess) => {
+    if (found) return found;
+    const { text, end } = readLog(folder, cursor);
+    const line = text ? lineWith(pattern, partial + text) : undefined;
+    [cursor, partial] = [end, (partial + text).slice(-4000).split("\n").at(-1) ?? ""];
+    found = line === undefined ? undefined : { line: clip(line, 1000), cursor: end };
+    return found;
+  };
+}
+
+/** Without `wanted`, any port of its own will do; where the system does not tell which those are, any of the task's. */
+function watchPort(wanted: number | undefined, held: number[]) {
+  let foreignSince: number | undefined;
+  return async ({ run }: BackgroundProcess) => {
+    for (const port of wanted ? [wanted] : (portsOf(run) ?? held)) {
+      if (!(await isListening(port))) continue;
+      if (portsOf(run)?.includes(port) !== false) return { port };
+      foreignSince ??= Date.now();
+      if (Date.now() - foreignSince > FOREIGN_PORT_MS)
+        return {
+          port,
+          warnings: [
+            `Another program has port ${port}. That is right for a container; otherwise the answers are not this process's.`,
+          ],
+        };
+    }
+    return undefined;
+  };
+}
+
+export default defineTool({
+  name: "process.wait",
+  description: "Wait until a background process listens on a port, or prints a line.",
+  effect: "read",
+  input: z.strictObject({
+    name: nameInput,
+    port: z.int().min(1).max(65_535).optional(),
+    pattern: z.string().min(1).max(1000).optional().describe("Text or a regular expression, within one line."),
+    after: afterInput,
+  }),
+  example: { name: "web", pattern: "ready in" },
+  notes:
+    "With neither, it waits for any port. If the process ends first, the error has its output. For longer than 120 s, raise timeout, beside input.",
+  keywords: "dev server up ready started booted healthy",
+  async run({ name, port, pattern, after }, { workshop, place, signal }) {
+    const processes = processesOf(workshop, place);
+    const logged = pattern ? watchLog(pattern, after) : () => ({});
+    const listening = port || !pattern ? watchPort(port, await portsHeldBy(workshop, place)) : undefined;
+    const look = async () => {
+      const found = processes.get(name);
+      const [line, open] = [logged(found), listening ? found.state === "running" && (await listening(found)) : {}];
+      if (line && open) return { ...presentProcess(found), ready: true, ...line, ...open };
+      if (found.state !== "running") throw endedEarly(found, "before it was ready");
+      return undefined;
+    };
+    return poll(look, signal).catch((error: unknown) => {
+      const found = signal.aborted && processes.find(name);
+      throw found
+        ? new ToolError("TIMEOUT", `${name} is not ready.`, { next: "Read its output.", data: withLastOutput(found) })
+        : error;
+    });
+  },
+});

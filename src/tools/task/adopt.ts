@@ -1,0 +1,28 @@
+import * as z from "zod";
+import { LONGEST_TIMEOUT_SECONDS } from "../../catalog/entry.js";
+import { howSetupRuns } from "../../tasks/detect.js";
+import { adoptTask } from "../../tasks/start.js";
+import { defineTool } from "../define.js";
+import { enterOpened, originInput, titleInput } from "./opened.js";
+
+export default defineTool({
+  name: "task.adopt",
+  description: "Make a task of a git worktree that a host or a person has made.",
+  effect: "write",
+  input: z.strictObject({
+    path: z.string().min(1).describe("The worktree: absolute, or from the main checkout."),
+    title: titleInput.optional(),
+    ...originInput,
+    setup: z.boolean().default(true).describe("false where it needs no [tasks] setup."),
+  }),
+  example: { path: "../app-hotfix" },
+  notes: "A detached HEAD is given a branch. task.finish leaves the worktree and its branch in place.",
+  keywords: "existing already register import attach take over",
+  timeout: LONGEST_TIMEOUT_SECONDS,
+  footprint: (_input, { settings }) => howSetupRuns(settings),
+  run: async (input, context) =>
+    enterOpened(
+      await adoptTask(context.workshop, { ...input, title: input.title && context.mask(input.title.trim()) }),
+      context,
+    ),
+});

@@ -1,0 +1,19 @@
+import * as z from "zod";
+import type { Opened } from "../../tasks/start.js";
+import type { BuiltinContext } from "../context.js";
+import { refInput } from "../git/arguments.js";
+
+export const titleInput = z.string().regex(/\S/).max(500).describe("The goal, in a line.");
+
+export const originInput = {
+  stream: z.string().optional().describe("The stream to build on and merge into; by default, the default branch."),
+  base: refInput.describe("A task or a commit to start from, or a branch to start from and merge into."),
+};
+
+/** Makes a new task the caller's, also where its setup has failed. */
+export function enterOpened({ task, ports, warnings, failure }: Opened, { enter }: BuiltinContext) {
+  enter(task.id);
+  if (failure) throw failure;
+  const { id, branch, path, target } = task;
+  return { taskSession: id, branch, path, target, ports, ...(warnings.length > 0 && { warnings }) };
+}

@@ -1,0 +1,121 @@
+import { readFileSync, rmSync } from "node:fs";
+import { describe, expect, test } from "vitest";
+import { toolcrib } from "./support/command.js";
+import { pathWith } from "./support/machine.js";
+import { commitIn, withStream, withTasks } from "./support/tasks.js";
+import { open } from "./support/workspace.js";
+
+describe("toolcrib start and resume", () => {
+  test("run a command in the worktree, with the task's variables, as the person's own", async () => {
+    const { cli, ok } = await withStream('[tasks]\nenv = { PORT = "{port}" }');
+    const show = ["sh", "-c", 'echo "$PWD $PORT [$TOOLCRIB_CHILD] $1"; exit 7', "sh", "--help"];
+    const started = await cli("start", "Round totals", "--stream", "s", "--", ...show);
+    const [task] = (await ok("task.list")).tasks;
+    expect([started.code, started.stdout, task.stream]).toEqual([7, `${task.path} ${task.ports[0]} [] --help\n`, "s"]);
+    rmSync(task.path, { recursive: true });
+    for (const name of [task.taskSession, task.taskSession.slice(4, 9), "round-totals"])
+      expect((await cli("resume", name, "--", ...show)).stdout).toBe(started.stdout);
+    expect((await cli("resume", task.branch)).stdout).toContain(task.path);
+  });
+
+  test("make no task for a slip, and say how to go on after a failed setup", async () => {
+    const { cli, write } = await withTasks();
+    expect(await cli("start", "make", "test", "faster")).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining("in quotes"),
+    });
+    expect(await cli("start", "A", "--", "cluade")).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining("not on PATH"),
+    });
+    expect(await cli("resume", "nothing")).toMatchObject({ code: 1, stderr: expect.stringContaining("no task") });
+    expect((await cli("tasks")).stdout).toBe("No task is open.\n");
+    write("ai-workspace.toml", '[tasks]\nsetup = ["echo No space; false"]');
+    expect(await cli("start", "A", "--", "true")).toMatchObject({
+      code: 1,
+      stderr: expect.stringMatching(/No space.*task\.sync --task tsk_/s),
+    });
+  });
+
+  test.each([
+    ["--local", "cat .mcp.json .claude/settings.local.json"],
+    ["--host=claude", "cat $(echo $* | sed 's/--[a-z-]*=//g')"],
+  ])("wire a host after init %s with nothing committed, and leave the task clean", async (flag, body) => {
+    const { root, cli, ok } = await withTasks();
+    await cli("init", "--host", "claude", flag);
+    const { env, bin } = pathWith("toolcrib");
+    bin.write("claude", `#!/bin/sh\nPATH=/usr/bin:/bin\n${body}\n`, 0o755);
+    expect((await toolcrib(root, ["start", "A", "--", "claude"], { env })).stdout).toMatch(
+      /"serve".*toolcrib hook claude/s,
+    );
+    expect((await ok("task.list")).tasks).toMatchObject([{ uncommittedFiles: 0 }]);
+  });
+});
+
+describe("a change in the main checkout", () => {
+  test.each([
+    ["a new file", ({ write }) => write("stray.txt", ""), "stray.txt"],
+    ["one more edit", ({ write }) => write("README.md", "mine, and more"), "README.md"],
+    ["a commit", (repository) => commitIn(repository, "committed.txt"), "committed.txt"],
+  ])("is told once, in any portal: %s", async (_name, change, file) => {
+    const repository = await withTasks();
+    repository.write("README.md", "mine");
+    const task = await repository.start("A");
+    expect((await task.call("fs.list")).warning).toBeUndefined();
+    change(repository);
+    expect((await task.call("fs.list")).warning).toContain(`began: ${file}.`);
+    repository.write("another", "");
+    const other = await open(repository.root);
+    expect((await other.call("git.status", {}, { taskSession: task.taskSession })).warning).toBeUndefined();
+  });
+
+  test("is not told where another task's merge made it", async () => {
+    const { start, exists } = await withTasks('[policy]\npublish = "allow"');
+    const [task, other] = [await start("A"), await start("B")];
+    await other.deliver("b");
+    await other.ok("task.merge");
+    expect([exists("b"), (await task.call("task.current")).warning]).toEqual([true, undefined]);
+  });
+});
+
+test("the hook names its task or else the open ones, with no store to read", async () => {
+  const { start, root, path, write } = await withTasks();
+  const hook = async (cwd) =>
+    JSON.parse((await toolcrib(cwd, ["hook", "claude"])).stdout).hookSpecificOutput.additionalContext;
+  const [a, b, gone] = [await start("Round\ntotals"), await start("Other"), await start("Gone")];
+  await gone.ok("task.finish");
+  await a.ok("context.save", { text: "Rounding works." });
+  const { id } = await a.ok("context.save", { text: "A wrong note." });
+  await a.ok("context.forget", { id });
+  const board = readFileSync(path(".git/toolcrib/tasks.json"));
+  rmSync(path(".git/toolcrib"), { recursive: true });
+  write(".git/toolcrib/tasks.json", board);
+
+  const inside = await hook(a.path);
+  for (const part of [a.taskSession, a.path, "Round totals", "Rounding works."]) expect(inside).toContain(part);
+  expect(inside).not.toContain(b.taskSession);
+  expect((await hook(root)).match(/tsk_\w+/g)).toEqual([a.taskSession, b.taskSession]);
+  write(".git/toolcrib/tasks.json", "[{");
+  expect(await hook(root)).toMatch(/^(?!.*could not).*get_steering/s);
+});
+
+test("init only tells of what existing settings lack, and takes an untouched proposal back", async () => {
+  const files = {
+    "package.json": '{"scripts": {"test": "node --test"}}',
+    "package-lock.json": "{}",
+    "tests/fixtures/uv.lock": "",
+  };
+  const configured = await withTasks('[verify]\ncommands = ["true"]\n', files);
+  const { stdout } = await configured.cli("init", "--host", "claude");
+  expect([stdout.includes('setup = ["npm ci"]'), stdout.includes("commands =")]).toEqual([true, false]);
+  expect(configured.git("status", "--short", "ai-workspace.toml")).toBe("");
+
+  const bare = await withTasks("", files);
+  await bare.cli("init", "--host", "claude", "--local");
+  expect([bare.read("ai-workspace.local.toml"), bare.git("status", "--short")]).toEqual([
+    expect.stringContaining("npm ci"),
+    "",
+  ]);
+  await bare.cli("init", "--remove");
+  expect(bare.exists("ai-workspace.local.toml")).toBe(false);
+});
