@@ -1,7 +1,7 @@
 // The parent of one background process. It outlives the portal, keeps the log, and is the only one to signal the process.
 import { existsSync } from "node:fs";
 import { json } from "node:stream/consumers";
-import { maskSecrets } from "./policy/secrets.js";
+import { maskingLines } from "./policy/secrets.js";
 import { inLines, openLog } from "./processes/log.js";
 import { processesOf, signalRun } from "./processes/marked.js";
 import { type Job, stopFile, writeRecord } from "./processes/records.js";
@@ -25,8 +25,8 @@ async function supervise({ folder, stateFolder, name, command, run, argv, root, 
   const locks = new Locks(stateFolder);
   const record = { name, command, run, supervisor: locks.presence(), startedAt: Date.now() };
   const log = openLog(folder);
-  const write = (text: string) => log(maskSecrets(text, secrets));
-  const [stdout, stderr] = [inLines(write), inLines(write)];
+  const toLog = (mask = maskingLines(secrets)) => inLines((text) => log(mask(text)));
+  const [stdout, stderr] = [toLog(), toLog()];
   const stop = new AbortController();
   for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => stop.abort());
   setInterval(() => {
@@ -46,7 +46,7 @@ async function supervise({ folder, stateFolder, name, command, run, argv, root, 
   }).then(
     (result) => result.exitCode,
     (error: unknown) => {
-      write(`${messageOf(error)}\n`);
+      stderr.add(Buffer.from(`${messageOf(error)}\n`));
       return 127;
     },
   );

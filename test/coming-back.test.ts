@@ -1,6 +1,6 @@
 import { readFileSync, rmSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { toolcrib } from "./support/command.js";
+import { BIN, toolcrib } from "./support/command.js";
 import { pathWith } from "./support/machine.js";
 import { commitIn, withStream, withTasks } from "./support/tasks.js";
 import { open } from "./support/workspace.js";
@@ -16,6 +16,21 @@ describe("toolcrib start and resume", () => {
     for (const name of [task.taskSession, task.taskSession.slice(4, 9), "round-totals"])
       expect((await cli("resume", name, "--", ...show)).stdout).toBe(started.stdout);
     expect((await cli("resume", task.branch)).stdout).toContain(task.path);
+  });
+
+  test("keep the task's variables out of the main checkout, and the task from being pruned meanwhile", async () => {
+    const { cli, start } = await withStream('[tasks]\nenv = { PORT = "{port}" }\n[policy]\nexecute = "allow"');
+    const task = await start("A");
+    await task.deliver("a");
+    await task.ok("task.merge");
+    const inside = (...args) => cli("resume", "a", "--", process.execPath, BIN, ...args);
+    const show = (where) => inside("call", "shell.run", '{"command": "echo [$PORT]"}', "--task", where);
+    expect([(await show("none")).stdout, (await show(task.taskSession)).stdout]).toEqual([
+      "[]\n",
+      `[${task.ports[0]}]\n`,
+    ]);
+    expect((await inside("tasks", "--prune")).stdout).toContain("Removed nothing");
+    expect((await cli("tasks", "--prune")).stdout).toContain(`Removed ${task.taskSession}`);
   });
 
   test("make no task for a slip, and say how to go on after a failed setup", async () => {

@@ -59,7 +59,7 @@ test("a check is not run again while its paths are unchanged, in any task or mer
 test("paths that match nothing, or a pass that may rest on an ignored file, spare no run", async () => {
   const { check, runs } = counter();
   const { start } = await withStream(
-    `[verify]\ncommands = [{ command = "${check("slip")}", paths = ["aip"] }, { command = "test -e local", paths = ["README.md"] }]`,
+    `[verify]\ncommands = [{ command = "${check("slip")}", paths = ["README.md", "aip"] }, { command = "test -e local", paths = ["README.md"] }]`,
     { ".gitignore": "local\n" },
   );
   const [a, b] = [await start("A"), await start("B")];
@@ -94,7 +94,9 @@ test.each([
 ])("a second verify of the same files joins the running one, from another process too: %s", async (end, outcome) => {
   const { held, letGo, runs } = counter();
   const { start, root } = await withStream(`[verify]\ncommands = ["${held("all")}; ${end}"]\n${IMPATIENT}`);
-  const [task, twin, portal] = [await start("A"), await start("B"), await connect(root)];
+  const [task, portal] = [await start("A"), await connect(root)];
+  // Another task takes over a pass, and never a failure.
+  const twin = outcome.error ? task : await start("B");
   const first = task.call("verify");
   await expect.poll(runs).toHaveLength(1);
   const second = await portal.call("verify", {}, { taskSession: twin.taskSession });
@@ -128,4 +130,31 @@ test("the limit holds across processes, a queued run says so, and quick checks d
   await expect.poll(runs).toEqual(["a", "b"]);
   letGo();
   await expect.poll(wait).toMatchObject({ status: "ok", data: { passed: true, queuedMs: expect.any(Number) } });
+});
+
+test("a pass under one definition of a script is not reused for another", async () => {
+  const scripts = (test) => JSON.stringify({ scripts: { test } });
+  const { start } = await withStream(
+    '[verify]\ncommands = [{ command = "npm test", paths = ["README.md"] }]\n[policy]\nexecute = "allow"',
+    { "package.json": scripts("false") },
+  );
+  const task = await start("A");
+  await task.ok("fs.write", { path: "package.json", content: scripts("true") });
+  await task.ok("verify");
+  await task.ok("fs.write", { path: "package.json", content: scripts("false") });
+  await task.fails("COMMAND_FAILED", "verify");
+});
+
+test("a run that rests on a task's ignored file is not joined by another task", async () => {
+  const { held, letGo, runs } = counter();
+  const { start } = await withStream(`[verify]\ncommands = ["${held("all")}; test -e local"]`, {
+    ".gitignore": "local\n",
+  });
+  const [a, b] = [await start("A"), await start("B")];
+  await a.ok("fs.write", { path: "local", content: "" });
+  const first = a.ok("verify");
+  await expect.poll(runs).toHaveLength(1);
+  const second = b.fails("COMMAND_FAILED", "verify");
+  letGo();
+  await Promise.all([first, second]);
 });

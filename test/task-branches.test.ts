@@ -173,3 +173,79 @@ test("where work lands by pull request, merging is off, and --prune removes what
     true,
   ]);
 });
+
+test("a rebase gives way to a merge where an earlier merge commit holds work", async () => {
+  const repository = await withTasks();
+  const task = await repository.start("A");
+  await task.deliver("README.md", "task\n");
+  commitIn(repository, "README.md", "main\n");
+  await task.fails("CONFLICT", "task.sync");
+  await task.ok("fs.write", { path: "README.md", content: "task\n" });
+  await task.ok("fs.write", { path: "adapter", content: "kept" });
+  await task.ok("task.sync");
+  commitIn(repository, "later");
+  expect(await task.ok("task.sync", { rebase: true })).toMatchObject({ by: "merge", warnings: [expect.any(String)] });
+  expect(repository.git("show", `${task.branch}:adapter`)).toBe("kept");
+});
+
+test.each([
+  ["drops", "test@example.com", "HEAD^"],
+  ["rewrites", "ada@example.com", "HEAD"],
+])("a push under a lease that %s a commit is destructive", async (loss, email, kept) => {
+  const repository = await withTasks(PUBLISH);
+  const { teammate } = addRemote(repository);
+  teammate.git("switch", "--quiet", "--create", "shared");
+  commitIn(teammate, "theirs");
+  teammate.git("commit", "--quiet", "--amend", "--no-edit", `--author=A <${email}>`);
+  teammate.git("push", "--quiet", "origin", "shared");
+  commitIn(repository, "news");
+  const task = await repository.start("A", { branch: "shared" });
+  await task.ok("task.sync", { from: "main", rebase: true });
+  repository.git("-C", task.path, "reset", "--hard", kept);
+  expect(await task.asks("task.push")).toMatchObject({
+    effect: "destructive",
+    preview: expect.stringMatching(`It ${loss} \\w+ Write theirs`),
+  });
+});
+
+test("a task whose parent was amended and has landed replays only its own commits", async () => {
+  const repository = await withTasks(PUBLISH);
+  const parent = await repository.start("Parent");
+  await parent.deliver("README.md", "first\n");
+  const child = await repository.start("Child", { base: parent.taskSession });
+  await child.deliver("child");
+  await parent.ok("fs.write", { path: "README.md", content: "amended\n" });
+  repository.git("-C", parent.path, "commit", "--all", "--amend", "--no-edit");
+  await parent.ok("task.merge");
+  await parent.ok("task.finish");
+  await child.ok("task.sync", { rebase: true });
+  expect(repository.git("log", "--format=%s", `main..${child.branch}`)).toBe("Write child");
+});
+
+test("a task on a branch that was merged before it began is not pruned", async () => {
+  const repository = await withTasks();
+  repository.git("switch", "--quiet", "--create", "old");
+  commitIn(repository, "old");
+  repository.git("switch", "--quiet", "main");
+  repository.git("merge", "--quiet", "old");
+  commitIn(repository, "later");
+  await (await repository.start("A", { branch: "old" })).ok("task.sync");
+  expect((await repository.ok("task.cleanup")).removed).toEqual([]);
+});
+
+test("setup and teardown count as execute once the task itself has changed their scripts", async () => {
+  const scripts = (prepare) => JSON.stringify({ scripts: { prepare } });
+  const repository = await withTasks(
+    '[tasks]\nsetup = ["npm run prepare"]\nteardown = ["npm run prepare"]\n[sandbox]\nmode = "off"',
+    { "package.json": scripts("true") },
+  );
+  const task = await repository.start("A");
+  const decisions = () =>
+    Promise.all(
+      ["task.sync", "task.finish"].map((tool) => repository.decision(tool, {}, { taskSession: task.taskSession })),
+    );
+  commitIn(repository, "package.json", scripts(":"));
+  expect(await decisions()).toEqual(["allow", "allow"]);
+  await task.ok("fs.write", { path: "package.json", content: scripts("echo other") });
+  expect((await decisions())[0]).toBe("ask");
+});

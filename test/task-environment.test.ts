@@ -43,7 +43,7 @@ test("each task holds ports and names of its own, and whatever it runs gets them
 });
 
 test("a task's secret variable is masked, and a port is added when the settings ask for more", async () => {
-  const settings = (ports) => `[tasks]\nports = ${ports}\nenv.DB_PASSWORD = "hunter2-hunter2"\n${ALLOWED}`;
+  const settings = (ports) => `[tasks]\nports = ${ports}\nenv.DB_PASSWORD = "hunter2-{id}"\n${ALLOWED}`;
   const { start, write } = await withTasks(settings(1));
   const task = await start("A");
   write("ai-workspace.toml", settings(2));
@@ -67,14 +67,38 @@ test("teardown undoes setup for a task, for a merged result and for a worktree t
   expect([readdirSync(databases.root), existsSync(b.path)]).toEqual([[], false]);
 });
 
+test("what is written during a teardown is kept, and an adopted worktree that was not set up is not torn down", async () => {
+  const { start, ok, git, inTask } = await withTasks('[tasks]\nteardown = ["echo late > late"]');
+  const { recoveryRef } = await (await start("A")).ok("task.finish");
+  expect(git("show", `${recoveryRef}:late`)).toBe("late");
+  const path = makeFolder().path("theirs");
+  git("worktree", "add", "--quiet", path);
+  await inTask(await ok("task.adopt", { path, setup: false })).ok("task.finish");
+  expect(existsSync(join(path, "late"))).toBe(false);
+});
+
+test("post-checkout runs in a new worktree, as it does for git worktree add", async () => {
+  const { start, write } = await withTasks();
+  write(".git/hooks/post-checkout", '#!/bin/sh\necho "$3 $PWD" >&2; exit 1\n', 0o755);
+  const { warnings, path } = await start("A");
+  expect(warnings).toEqual([expect.stringContaining(`1 ${path}`)]);
+});
+
 test("copy and .worktreeinclude bring ignored files at any depth, and nothing from packages", async () => {
   const { start, write } = await withTasks('[tasks]\ncopy = [".env*", "local/*.json"]', {
-    ".gitignore": ".env*\nlocal/\nnode_modules/\ncerts/\n*.db\n",
+    ".gitignore": ".env*\n!.env.shared\nlocal/\nnode_modules/\ncerts/\n*.db\n",
     ".worktreeinclude": "\uFEFF# For each worktree\r\ncerts/\r\n!*.key\r\n/dev.db\r\nnotes.txt\r\n",
     "apps/web/index.js": "",
   });
   const wanted = [".env", "apps/web/.env.local", "local/a.json", "certs/dev.pem", "dev.db"];
-  const unwanted = ["node_modules/x/.env", "local/b.txt", "certs/dev.key", "apps/web/dev.db", "notes.txt"];
+  const unwanted = [
+    ".env.shared",
+    "node_modules/x/.env",
+    "local/b.txt",
+    "certs/dev.key",
+    "apps/web/dev.db",
+    "notes.txt",
+  ];
   for (const file of [...wanted, ...unwanted]) write(file, "");
   const { path } = await start("A");
   expect([...wanted, ...unwanted].filter((file) => existsSync(join(path, file)))).toEqual(wanted);

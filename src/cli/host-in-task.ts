@@ -1,8 +1,10 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import type { Portal } from "../portal/portal.js";
 import { wireRun } from "../setup/host-run.js";
 import { ToolError } from "../system/errors.js";
 import { exitCodeOf } from "../system/exit-code.js";
+import { withTaskVariables } from "../system/task-variables.js";
 import { oneLineOf } from "../system/terminal-text.js";
 import { which } from "../system/which.js";
 import { EXIT, print, printJson, warn } from "./output.js";
@@ -33,17 +35,18 @@ function checkProgram([program]: string[], cwd: string): void {
 
 /** Hands the terminal to `command`, and gives its exit code. It is the person's, so it is not marked as a portal's child. */
 async function runInTask(
+  portal: Portal,
   cwd: string,
   { taskSession, path }: Entered,
   [program = "", ...args]: string[],
 ): Promise<number> {
-  const { env, folder } = await withPortal(cwd, (portal) => portal.workplace(taskSession));
+  const { env, folder } = await portal.attend(taskSession);
   const wiring = await wireRun(program, path, folder);
   warn(wiring.warning ?? "");
   const file = which(program, { cwd: path, env: process.env }) ?? which(program, { cwd }) ?? program;
   const child = spawn(file, [...(wiring.args ?? []), ...args], {
     cwd: path,
-    env: { ...wiring.env, ...process.env, ...env, PWD: path },
+    env: { ...wiring.env, ...withTaskVariables(process.env, env), PWD: path },
     stdio: "inherit",
   });
   // A terminal sends its Ctrl-C to the host too, which has a use of its own for it.
@@ -63,7 +66,7 @@ async function enter(cwd: string, task: Entered, command: string[], json: boolea
   for (const warning of warnings) warn(warning);
   if (json) printJson({ taskSession, branch, path, ports });
   else (command.length > 0 ? warn : print)(summary);
-  return command.length > 0 ? runInTask(cwd, task, command) : EXIT.ok;
+  return command.length > 0 ? withPortal(cwd, (portal) => runInTask(portal, cwd, task, command)) : EXIT.ok;
 }
 
 export async function start(

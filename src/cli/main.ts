@@ -1,9 +1,11 @@
+import { forgetTaskVariables } from "../system/task-variables.js";
 import { forgetUnexpanded } from "../system/unexpanded.js";
 
 const args = process.argv.slice(2);
 const [command, argument] = args;
 
 forgetUnexpanded(process.env);
+forgetTaskVariables(process.env);
 
 // A host waits for these two at every start, so they go around the argument parser.
 if (command === "serve" && args.length === 1)

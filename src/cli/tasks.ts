@@ -44,7 +44,7 @@ async function prune(cwd: string, json: boolean | undefined): Promise<number> {
   else if ("removed" in outcome) {
     const { removed, kept, warnings = [] } = outcome;
     print(
-      `Removed ${removed.join(", ") || "nothing"}. Kept ${plural(kept.length, "task")} that ${kept.length === 1 ? "is" : "are"} not merged, or changed since.`,
+      `Removed ${removed.join(", ") || "nothing"}. Kept ${plural(kept.length, "task")} that ${kept.length === 1 ? "is" : "are"} not merged, changed since or in use.`,
     );
     for (const warning of warnings) warn(warning);
   }

@@ -26,6 +26,8 @@ test.each([
   [["!docs"], "src/a.ts", true],
   [["./app/[id]"], "app/[id]/page.tsx", true],
   [["services\\api"], "services/api/a.py", true],
+  [["app/(shop)/*.tsx"], "app/(shop)/page.tsx", true],
+  [["routes/+page.*"], "routes/+page.ts", true],
   [["."], "a/b", true],
 ])("%j and %s: %s", (lines, path, matches) => {
   expect(matchPatterns(lines)(path)).toBe(matches);

@@ -23,7 +23,9 @@ function parse(line: string): Pattern {
  */
 export function matchPatterns(lines: string[]): (path: string) => boolean {
   const patterns = lines.map(parse).map(({ excludes, glob }) => {
-    const fits = picomatch([glob, `${glob}/**`], { dot: true, nonegate: true });
+    // To git these are ordinary characters, as in `app/(shop)`.
+    const plain = glob.replace(/[()|+]/g, "\\$&");
+    const fits = picomatch([plain, `${plain}/**`], { dot: true, nonegate: true });
     // A folder such as `app/[id]` means itself.
     return { excludes, fits: (path: string) => `${path}/`.startsWith(`${glob}/`) || fits(path) };
   });
@@ -37,5 +39,5 @@ export function matchPatterns(lines: string[]): (path: string) => boolean {
 export const basesOf = (lines: string[]): string[] =>
   lines
     .map(parse)
-    .flatMap(({ excludes, glob }) => (excludes ? [] : picomatch.scan(glob).base || []))
+    .flatMap(({ excludes, glob }) => (excludes ? [] : glob.replace(/(^|\/)[^/]*[*?[{].*/, "") || []))
     .filter((base) => !base.split("/").includes(".."));

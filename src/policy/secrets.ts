@@ -34,8 +34,8 @@ const NAMED_VALUE = new RegExp(
   "gi",
 );
 
-/** The values in `env` that their names mark as credentials. Paths and flags under such names are not. */
-export function secretsIn(env: NodeJS.ProcessEnv): string[] {
+/** The values in `env` that are `named`, or that their names mark as credentials. Paths and flags under such names are not. */
+export function secretsIn(env: NodeJS.ProcessEnv, named: string[] = []): string[] {
   return Object.entries(env)
     .flatMap(([name, value = ""]) =>
       (SECRET_NAME.test(name) || /_(KEY|PASS|PAT|DSN)$/.test(name)) &&
@@ -44,6 +44,7 @@ export function secretsIn(env: NodeJS.ProcessEnv): string[] {
         ? [value]
         : [],
     )
+    .concat(named.flatMap((name) => env[name] || []))
     .sort((a, b) => b.length - a.length);
 }
 
@@ -54,6 +55,20 @@ export function maskSecrets(text: string, secrets: string[]): string {
     .replace(TOKEN_SHAPES, MASK)
     .replace(PRIVATE_KEY, (block) => block.replace(KEY_MATERIAL, MASK))
     .replace(URL_PASSWORD, `$1${MASK}`);
+}
+
+/** The same for a stream that arrives in whole lines, where a secret of several lines comes in pieces. */
+export function maskingLines(secrets: string[]): (lines: string) => string {
+  const pieces = secrets.flatMap((secret) =>
+    secret.split(/\r?\n/).filter((line) => line === secret || line.length >= SHORTEST_SECRET),
+  );
+  let unfinishedKey = "";
+  return (lines) => {
+    const [earlier, text] = [unfinishedKey, unfinishedKey + lines];
+    const start = PRIVATE_KEY_START.exec(text.slice(text.lastIndexOf("-----END ") + 1))?.[0];
+    unfinishedKey = start ? `${start}\n` : "";
+    return maskSecrets(text, pieces).replace(earlier && /^.*\n/, "");
+  };
 }
 
 /** For what is stored: also hides any value that follows a name such as `password`, at the risk of hiding too much. */

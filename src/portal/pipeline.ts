@@ -5,6 +5,7 @@ import type { LoadedSettings } from "../settings/settings.js";
 import { inheritedEnvironment } from "../system/environment.js";
 import { messageOf, ToolError, toToolError } from "../system/errors.js";
 import { onAbort } from "../system/waiting.js";
+import type { BuiltinContext } from "../tools/context.js";
 import { bound, type Spill } from "./bound.js";
 import type { Call } from "./call.js";
 import { belongsToCheckout, needsWorktree, pickCheckout, requireNamedTask, requireWorktree } from "./checkout.js";
@@ -50,9 +51,14 @@ async function checkStore({ store }: Services): Promise<void> {
   });
 }
 
-function secretsOf({ secrets }: Services, settings: Settings): string[] {
-  const named = settings.secrets.env.flatMap((name) => [inheritedEnvironment()[name], settings.tasks.env[name]]);
-  return [...named.flatMap((value) => value || []), ...secretsIn(settings.tasks.env), ...secrets];
+function secretsOf({ secrets }: Services, { secrets: { env: names } }: Settings): string[] {
+  return [...names.flatMap((name) => inheritedEnvironment()[name] || []), ...secrets];
+}
+
+async function taskSecrets({ workshop, place, settings }: BuiltinContext): Promise<string[]> {
+  if (!place.id || Object.keys(settings.tasks.env).length === 0) return [];
+  const { environmentOf } = await import("../tasks/workplace.js");
+  return secretsIn(await environmentOf(workshop, place), settings.secrets.env);
 }
 
 async function perform(services: Services, call: Call, raw: unknown, loaded: LoadedSettings): Promise<Result> {
@@ -67,7 +73,7 @@ async function perform(services: Services, call: Call, raw: unknown, loaded: Loa
   if (needsWorktree(entry, input)) requireWorktree(task);
   const context = createContext(services, call, { checkout, task, settings: loaded.settings });
   await useLoginShell(services, loaded.settings, runsPrograms(entry));
-  call.secrets = secretsOf(services, loaded.settings);
+  call.secrets = [...(await taskSecrets(context)), ...secretsOf(services, loaded.settings)];
   call.strayEdits = task && services.strayEdits(context.workshop, task);
 
   return supervised(call, request.timeout ?? entry.timeout, async (): Promise<Result> => {

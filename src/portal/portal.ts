@@ -27,8 +27,8 @@ export interface Portal {
   steering(raw: unknown): Promise<string>;
   explain(raw: unknown): Promise<Explanation>;
   settings(): Promise<Settings>;
-  /** For a program that a person runs in a task: its variables, and the folder for files that go with the task. */
-  workplace(task: string): Promise<{ env: NodeJS.ProcessEnv; folder: string }>;
+  /** For a host that a person runs in a task, until this closes: its variables, and a folder for files that go with it. */
+  attend(task: string): Promise<{ env: NodeJS.ProcessEnv; folder: string }>;
   readonly decisions: Decisions;
   /** Stops the calls in flight, waits for them, and writes out what is queued. */
   close(): Promise<void>;
@@ -86,10 +86,11 @@ export function openPortal(cwd: string): Portal {
     explain: (raw) => explainCall(services, raw),
     settings: async () => (await services.settings()).settings,
 
-    async workplace(id) {
+    async attend(id) {
       const [{ checkout, task }, { settings }] = [await pickCheckout(services, id), await services.settings()];
       const { workshop, place } = createContext(services, new Call("cli"), { checkout, task, settings });
-      const { environmentOf, folderOf } = await import("../tasks/workplace.js");
+      const { attend, environmentOf, folderOf } = await import("../tasks/workplace.js");
+      attend(workshop, place);
       return { env: await environmentOf(workshop, place), folder: folderOf(workshop, place) };
     },
 

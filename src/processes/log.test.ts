@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { makeFolder } from "../../test/support/repository.js";
+import { maskingLines } from "../policy/secrets.js";
 import { inLines, openLog, readLog } from "./log.js";
 
 test("a log keeps its end within bounds, and a reader that keeps up misses nothing", () => {
@@ -35,4 +36,11 @@ test("output in any chunks arrives as whole lines, without colours", () => {
       expect(written.join("")).toBe("ready 界\n10%\n99%\ndone\n");
     }),
   );
+});
+
+test("a private key is masked although it comes line by line", () => {
+  const [begin, end] = ["BEGIN", "END"].map((word) => `-----${word} PRIVATE KEY-----\n`);
+  const body = "MIIEvQIBADANBgkqhkiG9w0BAQEFAASC\n";
+  const masked = [begin, body, body, end, body].map(maskingLines([]));
+  expect(masked).toEqual([begin, ...Array(2).fill(expect.stringMatching(/^\[masked.*\]\n$/)), end, body]);
 });

@@ -1,3 +1,4 @@
+import { maskSecrets, secretsIn } from "../policy/secrets.js";
 import { inShell, runProcess } from "../system/process.js";
 import { plural, tail } from "../system/text.js";
 import { environmentOf, portsOf, type Workplace } from "./workplace.js";
@@ -27,9 +28,10 @@ export async function runChecks(
   for (const command of commands) {
     workshop.progress(`Running ${command}`);
     const started = Date.now();
+    const env = await environmentOf(workshop, place);
     const { exitCode, stdout, stderr } = await runProcess(inShell(command, root), {
       cwd: root,
-      env: await environmentOf(workshop, place),
+      env,
       signal: workshop.signal,
       launch: await workshop.launchIn(root, { ports: await portsOf(workshop, place) }),
     });
@@ -37,7 +39,8 @@ export async function runChecks(
     results.push({
       command: workshop.mask(command),
       exitCode,
-      output: workshop.mask(stdout.text + stderr.text),
+      // A new task's variables, or a throwaway worktree's, are not yet among the call's secrets.
+      output: workshop.mask(maskSecrets(stdout.text + stderr.text, secretsIn(env, workshop.settings.secrets.env))),
       durationMs: Date.now() - started,
     });
     if (exitCode !== 0 && stopAtFailure) break;

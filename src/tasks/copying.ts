@@ -46,10 +46,19 @@ export async function copyIgnored(workshop: Workshop, path: string): Promise<voi
     .split("\n")
     .map((line) => line.trim())
     .filter((line) => line && !line.startsWith("#"));
-  const lists = await Promise.all([
-    ignoredFiles(git, included),
-    ignoredFiles(git, copy),
-    copy.length > 0 ? untracked(git, "--exclude-standard").then((files) => files.filter(matchPatterns(copy))) : [],
-  ]);
-  copyFiles(workshop, path, lists.flat());
+  // A file that git does not ignore would count as the task's work, so it takes its very name, not a glob.
+  const named = basesOf(
+    copy.filter((pattern) => !/[*?[{]/.test(pattern)).map((pattern) => `/${pattern.replace(/^\.?\//, "")}`),
+  );
+  copyFiles(
+    workshop,
+    path,
+    (
+      await Promise.all([
+        ignoredFiles(git, included),
+        ignoredFiles(git, copy),
+        named.length > 0 ? untracked(git, "--exclude-standard", "--", ...named) : [],
+      ])
+    ).flat(),
+  );
 }

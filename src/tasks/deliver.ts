@@ -1,13 +1,12 @@
 import type { Task } from "../store/work.js";
 import { ToolError } from "../system/errors.js";
-import { gitFailure, gitIn } from "../system/git.js";
+import { gitIn } from "../system/git.js";
 import { clip } from "../system/text.js";
-import { fetchBranch, isAncestor, readBranches } from "./branches.js";
+import { readBranches } from "./branches.js";
 import { failureText, summarize } from "./checks.js";
 import { commandsOf, verifyChecks } from "./detect.js";
 import { hasPassed, requireEvidence, treeOf } from "./evidence.js";
 import { furnish } from "./furnishing.js";
-import { gitWithHooks } from "./hooks.js";
 import { mergeInto } from "./merge-queue.js";
 import { bringIn, committedHead } from "./sync.js";
 import { allPassedEarlier, verifyTree } from "./verification.js";
@@ -50,7 +49,7 @@ async function verifyMerged(workshop: Workshop, task: Task, place: Workplace, ig
       ? ["It ran in a new worktree: if packages were missing, ask the user to install them with [tasks] setup."]
       : []),
   ].join(" ");
-  const nothingRuns = !fresh && (await allPassedEarlier(workshop, tree, checks));
+  const nothingRuns = !fresh && (await allPassedEarlier(workshop, place, tree, checks));
   const failed = nothingRuns ? undefined : (await furnish(workshop, place)).failed;
   if (failed)
     throw new ToolError("COMMAND_FAILED", `Setting up the merged result failed: ${summarize([failed])}.`, {
@@ -108,42 +107,4 @@ export async function mergeTask(workshop: Workshop, task: Task, force: boolean) 
         warnings: [`The commits that it has from ${parent.id}, which is still open, were merged with it.`],
       }),
   };
-}
-
-export async function remoteFor(workshop: Workshop): Promise<string> {
-  const { remote } = await readBranches(mainGit(workshop));
-  if (remote) return remote;
-  throw new ToolError("UNAVAILABLE", "The repository has no remote to push to.", {
-    next: "Use task.merge, which needs none.",
-  });
-}
-
-/** The remote's commit that pushing `commit` replaces: only one that the task had, and that its rebase has rewritten. */
-export async function leaseFor(
-  workshop: Workshop,
-  { branch, leaseCommit }: Task,
-  commit: string,
-): Promise<string | undefined> {
-  const git = mainGit(workshop);
-  if (!leaseCommit || (await isAncestor(git, leaseCommit, commit))) return undefined;
-  const branches = await readBranches(git);
-  await fetchBranch(workshop, branches, branch);
-  return branches.fetched.get(branch) === leaseCommit ? leaseCommit : undefined;
-}
-
-export async function pushTask(workshop: Workshop, task: Task, force: boolean) {
-  const remote = await remoteFor(workshop);
-  const commit = await deliverable(workshop, task, { force, quickWillDo: true });
-  const [ref, replaced] = [`refs/heads/${task.branch}`, await leaseFor(workshop, task, commit)];
-  const lease = replaced ? [`--force-with-lease=${ref}:${replaced}`] : [];
-  const git = await gitWithHooks(workshop, task);
-  const result = await git.attempt(["push", "--quiet", "--no-follow-tags", ...lease, remote, `${commit}:${ref}`]);
-  if (result.exitCode === 0) {
-    await workshop.store.tasks.update(task.id, { leaseCommit: null });
-    return { remote, branch: task.branch, commit, ...(replaced && { replaced }) };
-  }
-  if (!/\[rejected\]/.test(result.stderr.text)) throw gitFailure("push", result);
-  throw new ToolError("CONFLICT", `${task.branch} on ${remote} has commits that this task lacks.`, {
-    next: `Bring them in with task.sync {"from":"${remote}/${task.branch}"}, verify, and push again.`,
-  });
 }

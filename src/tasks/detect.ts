@@ -3,8 +3,12 @@ import { join } from "node:path";
 import { readProjectTools } from "../catalog/sources/project.js";
 import type { Check } from "../settings/checks.js";
 import type { Settings } from "../settings/schema.js";
+import type { Task } from "../store/work.js";
 import { showCommand } from "../system/process.js";
 import { readTypedFile } from "../system/typed-file.js";
+import { hasWorktree } from "./lookup.js";
+import { changedFiles } from "./overview.js";
+import type { Workshop } from "./workshop.js";
 
 const read = (root: string, file: string) => readTypedFile(root, file, []) ?? "";
 
@@ -66,12 +70,17 @@ export interface Checks {
   redefined: boolean;
 }
 
-/** What decides which programs the checks run. */
-function definitions(root: string): string {
-  const { tools } = readProjectTools(root);
+export const usesScripts = (command: string): boolean => /\b(npm|pnpm|yarn|bun|make|just)\b/.test(command);
+
+const definingFiles = (root: string) => [...new Set(readProjectTools(root).tools.map(({ file }) => file))];
+
+/** What decides which programs such a command runs. */
+export function definitions(root: string): string {
   const scripts = /"scripts"\s*:\s*\{("(?:[^"\\]|\\.)*"|[^"}])*\}/.exec(read(root, "package.json"))?.[0];
-  const files = new Set(tools.map(({ file }) => file).filter((file) => file !== "package.json"));
-  return JSON.stringify([scripts, ...[...files].map((file) => read(root, file))]);
+  return JSON.stringify([
+    scripts,
+    ...definingFiles(root).flatMap((file) => (file === "package.json" ? [] : read(root, file))),
+  ]);
 }
 
 /** Detected in the main checkout first, so that a task cannot do away with its own checks. */
@@ -79,11 +88,11 @@ function checksOf(configured: Check[], detect: (root: string) => string[], main:
   const detectIn = (folder: string) => detect(folder).map((command) => ({ command }));
   const declared = configured.length > 0 ? configured : detectIn(main);
   const checks = declared.length > 0 || root === main ? declared : detectIn(root);
-  const usesScripts = checks.some(({ command }) => /\b(npm|pnpm|yarn|bun|make|just)\b/.test(command));
+  const scripted = checks.some(({ command }) => usesScripts(command));
   return {
     checks,
     redefined:
-      checks !== declared ? checks.length > 0 : root !== main && usesScripts && definitions(root) !== definitions(main),
+      checks !== declared ? checks.length > 0 : root !== main && scripted && definitions(root) !== definitions(main),
   };
 }
 
@@ -108,3 +117,14 @@ export const howTheyRun = ({ checks, redefined }: Checks) =>
 /** For the footprint of a tool that may make or remove a worktree. */
 export const howSetupRuns = ({ tasks }: Settings) =>
   tasks.setup.length + tasks.teardown.length > 0 ? { runs: "declared" as const } : {};
+
+/** The same in a task's worktree, where `commands` are no longer what was declared once it has changed their scripts. */
+export async function howSetupRunsIn(workshop: Workshop, task: Task, commands: string[]) {
+  const differ =
+    commands.some(usesScripts) && hasWorktree(task) && definitions(task.path) !== definitions(workshop.repository.main);
+  // They differ too where the task is merely behind.
+  const changed = differ ? await changedFiles(workshop, task) : [];
+  return differ && definingFiles(task.path).some((file) => changed.includes(file))
+    ? { runs: "redefined" as const }
+    : howSetupRuns(workshop.settings);
+}

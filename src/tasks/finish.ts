@@ -8,7 +8,7 @@ import { newId } from "../system/hash.js";
 import { clip, plural } from "../system/text.js";
 import { copyIgnored } from "./copying.js";
 import { workingTree } from "./evidence.js";
-import { tearDown } from "./furnishing.js";
+import { tearDown, wasFurnished } from "./furnishing.js";
 import { dismantle, isMerged, recoveryRef } from "./recovery.js";
 import { processesOf } from "./workplace.js";
 import { mainGit, type Workshop } from "./workshop.js";
@@ -107,6 +107,8 @@ async function tearDownTask(
   task: Task,
   { heads: [head = task.baseCommit] }: Unsaved,
 ): Promise<string[]> {
+  // What an adopted worktree has that toolcrib did not set up is its maker's.
+  if (task.adopted && !wasFurnished(workshop, task)) return [];
   if (workshop.settings.tasks.teardown.length === 0 || existsSync(task.path)) return tearDown(workshop, task);
   await removeWorktree(workshop, task.path);
   await addWorktree(workshop, task.path, ["--detach"], head);
@@ -155,9 +157,20 @@ export function closeTask(
     if (!force) refuseLoss(task, unsaved);
     await beforeRemoval?.();
     const closed: Closed = unsaved.losses.length > 0 ? { recoveryRef: recoveryRef(task) } : {};
-    const allKept = !closed.recoveryRef || (await keepForRecovery(workshop, task, unsaved));
+    let allKept = !closed.recoveryRef || (await keepForRecovery(workshop, task, unsaved));
     const ignored = task.adopted ? [] : await ignoredWork(workshop, task);
     const warnings = await tearDownTask(workshop, task, unsaved);
+    // A teardown takes time, and a host's own tools take no lock.
+    const late = workshop.settings.tasks.teardown.length > 0 && !task.adopted && (await unsavedWork(workshop, task));
+    if (late && late.losses.join() !== unsaved.losses.join()) {
+      closed.recoveryRef = recoveryRef(task);
+      const earlier = await resolveCommit(mainGit(workshop), closed.recoveryRef);
+      allKept &&= await keepForRecovery(workshop, task, {
+        ...late,
+        heads: [...late.heads, ...(earlier ? [earlier] : [])],
+      });
+      warnings.push(`Files changed during its teardown, and are kept under ${closed.recoveryRef}.`);
+    }
 
     const trash = new Trash(workshop.stateFolder, workshop.repository.main);
     if (task.adopted) closed.kept = task.path;

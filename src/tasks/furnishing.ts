@@ -16,6 +16,7 @@ import { addWorktree, removeWorktree, worktreePath } from "./worktrees.js";
 const TEARDOWN_PATIENCE_MS = 300_000;
 /** Holds a hash of the lock files as they were when setup last passed. It is empty while setup runs, and after it fails. */
 const SET_UP_FOR = "set-up-for";
+const SETUP_BEGUN = "setup-begun";
 const LOCK_FILES = [
   "*.lock",
   "*.lockb",
@@ -52,7 +53,7 @@ export async function markSetUp(workshop: Workshop, place: Workplace): Promise<v
 
 /** Whether setup has begun there, so that teardown may have something to undo. */
 export const wasFurnished = (workshop: Workshop, place: Workplace): boolean =>
-  existsSync(join(folderOf(workshop, place), SET_UP_FOR));
+  existsSync(join(folderOf(workshop, place), SETUP_BEGUN));
 
 /** Whether a lock file has changed since setup last passed, or it never has. */
 export async function needsSetup(workshop: Workshop, place: Workplace): Promise<boolean> {
@@ -62,7 +63,7 @@ export async function needsSetup(workshop: Workshop, place: Workplace): Promise<
 
 /** Runs `[tasks] setup`, and returns the command that failed. */
 export async function setUp(workshop: Workshop, place: Workplace): Promise<CheckResult | undefined> {
-  writeAtomically(join(folderOf(workshop, place), SET_UP_FOR), "");
+  for (const file of [SETUP_BEGUN, SET_UP_FOR]) writeAtomically(join(folderOf(workshop, place), file), "");
   const results = await runChecks(workshop, place, workshop.settings.tasks.setup, { stopAtFailure: true });
   const failed = results.find(({ exitCode }) => exitCode !== 0);
   if (!failed) await markSetUp(workshop, place);

@@ -1,7 +1,8 @@
 import { cpSync, existsSync, rmSync } from "node:fs";
-import { isAbsolute, join } from "node:path";
+import { isAbsolute, join, resolve } from "node:path";
 import { isWithin } from "../files/paths.js";
 import { type Git, gitIn } from "../system/git.js";
+import { tail } from "../system/text.js";
 import { environmentOf, type Workplace } from "./workplace.js";
 import type { Workshop } from "./workshop.js";
 
@@ -30,4 +31,14 @@ export async function gitWithHooks(workshop: Workshop, place: Workplace, { sandb
   const borrowed = await missingHooks(workshop, place.path);
   const config = borrowed ? [`core.hooksPath=${join(repository.main, borrowed)}`] : [];
   return gitIn(place.path, signal, config, await environmentOf(workshop, place));
+}
+
+/** Runs the hook that `git worktree add` would have run. It comes after setup, whose packages it may need. Returns warnings. */
+export async function announceCheckout(workshop: Workshop, place: Workplace, commit: string): Promise<string[]> {
+  const { repository, hooksPath } = workshop;
+  const folder = (await hooksPath()) || join(repository.git?.commonDir ?? "", "hooks");
+  if (![place.path, repository.main].some((root) => existsSync(resolve(root, folder, "post-checkout")))) return [];
+  const args = ["hook", "run", "--ignore-missing", "post-checkout", "--", "0".repeat(commit.length), commit, "1"];
+  const { exitCode, stderr } = await (await gitWithHooks(workshop, place)).attempt(args);
+  return exitCode === 0 ? [] : [`Its post-checkout hook failed: ${tail(stderr.text.trim(), 500)}`];
 }

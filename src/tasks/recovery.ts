@@ -7,7 +7,7 @@ import { vacate } from "./workplace.js";
 import type { Workshop } from "./workshop.js";
 import { registeredWorktrees, removeWorktree } from "./worktrees.js";
 
-export const recoveryRef = ({ id }: Task): string => `refs/toolcrib/recovery/${id}`;
+export const recoveryRef = ({ id }: Pick<Task, "id">): string => `refs/toolcrib/recovery/${id}`;
 
 /** Whether `commit` is in the task's target, here or on a remote. */
 export async function isMerged({ repository }: Workshop, task: Task, commit: string): Promise<boolean> {
@@ -28,8 +28,9 @@ export async function hasLanded(workshop: Workshop, task: Task): Promise<boolean
   if (!head || !(await isMerged(workshop, task, head))) return false;
   if (task.mergedAt) return true;
   // A task that has only taken its base in is in its target too.
-  const history = await git.output(["reflog", "show", "--no-show-signature", "--format=%gs", ref, "--"]);
-  return head !== task.baseCommit && /^(commit|cherry-pick|revert|am)\b/m.test(history);
+  const history = await git.output(["reflog", "show", "--no-show-signature", "--format=%H %gs", ref, "--"]);
+  const [since = ""] = history.split(task.baseCommit);
+  return /^\S+ (commit|cherry-pick|revert|am)\b/m.test(since);
 }
 
 /**

@@ -21,6 +21,7 @@ import {
 } from "./branches.js";
 import { failureText, summarize } from "./checks.js";
 import { furnish, markSetUp } from "./furnishing.js";
+import { announceCheckout } from "./hooks.js";
 import { hasWorktree, restoringMark } from "./lookup.js";
 import { watchMainCheckout } from "./main-checkout.js";
 import { reserve, slugOf } from "./naming.js";
@@ -87,6 +88,7 @@ async function makeReady(workshop: Workshop, task: Task, { setup = true } = {}) 
   const ports = await portsOf(workshop, task);
   const { warnings, failed } = await furnish(workshop, task, { setup });
   if (!setup) await markSetUp(workshop, task);
+  if (!task.adopted && !failed) warnings.push(...(await announceCheckout(workshop, task, task.baseCommit)));
   const data = failed && {
     taskSession: task.id,
     branch: task.branch,

@@ -1,6 +1,6 @@
 import type { Task } from "../store/work.js";
 import { ToolError } from "../system/errors.js";
-import { type Git, gitFailure, gitIn } from "../system/git.js";
+import { type Git, gitFailure, gitIn, resolveCommit } from "../system/git.js";
 import { operationInProgress, readStatus } from "../system/git-status.js";
 import type { ProcessResult } from "../system/process.js";
 import { clip } from "../system/text.js";
@@ -18,6 +18,7 @@ import { refuseUnresolved } from "./conflicts.js";
 import { needsSetup, setUp, updateSubmodules } from "./furnishing.js";
 import { gitWithHooks } from "./hooks.js";
 import { conflictedFiles, MERGE } from "./merge-queue.js";
+import { recoveryRef } from "./recovery.js";
 import { mainGit, type Workshop } from "./workshop.js";
 
 /** The same whatever the user's configuration says; above all, no other task's branch moves along. */
@@ -118,16 +119,36 @@ function conclude(workshop: Workshop, task: Task, operation: string, abort: bool
 }
 
 /** The branch that a task builds on: its parent's until that has been merged, and then its target. */
-async function baseOf({ store }: Workshop, task: Task): Promise<{ name: string; isParent: boolean }> {
+async function baseOf({ store }: Workshop, task: Task): Promise<string> {
   const parent = task.parent ? await store.tasks.get(task.parent) : undefined;
-  const isParent = parent?.status === "open" && parent.mergedAt === null;
-  return { name: parent && isParent ? parent.branch : task.target, isParent };
+  return parent?.status === "open" && parent.mergedAt === null ? parent.branch : task.target;
+}
+
+/** Where the commits that it has from its parent end, if the parent has since rewritten them. Those of one that was dropped stay. */
+async function rewrittenBase(
+  workshop: Workshop,
+  { parent, syncedCommit, branch }: Task,
+  tip: string,
+): Promise<string | undefined> {
+  const git = mainGit(workshop);
+  if (!parent || !syncedCommit || (await resolveCommit(git, recoveryRef({ id: parent })))) return undefined;
+  const rewritten =
+    !(await isAncestor(git, syncedCommit, tip)) && (await isAncestor(git, syncedCommit, `refs/heads/${branch}`));
+  return rewritten ? syncedCommit : undefined;
+}
+
+/** A rebase leaves merge commits out, and with them whatever was written to resolve their conflicts. */
+async function hasWorkInMerges(git: Git, { branch }: Task, tip: string): Promise<boolean> {
+  const range = `${tip}..refs/heads/${branch}`;
+  return /^@@@/m.test(
+    await git.output(["log", "--no-show-signature", "--no-color", "--merges", "--cc", "--format=", range, "--"]),
+  );
 }
 
 async function takeIn(workshop: Workshop, task: Task, { from: named, rebase: asked }: Sync) {
   const [git, base] = [mainGit(workshop), await baseOf(workshop, task)];
-  const from = named ?? base.name;
-  const head = await committedHead(workshop, task);
+  const from = named ?? base;
+  await committedHead(workshop, task);
   const branches = await readBranches(git);
   const onRemote = from.startsWith(`${branches.remote}/`) ? from.slice(`${branches.remote}/`.length) : undefined;
   await checkBranchName(git, from);
@@ -135,25 +156,21 @@ async function takeIn(workshop: Workshop, task: Task, { from: named, rebase: ask
   const tip = onRemote === undefined ? await tipOf(workshop, branches, from) : branches.fetched.get(onRemote);
   if (!tip) throw new ToolError("NOT_FOUND", `There is no branch ${from}.`, { next: "Check its name." });
   // Rebasing onto its own pushed branch would replay the base's commits as the task's.
-  const rebase = asked ?? (workshop.settings.tasks.sync === "rebase" && onRemote !== task.branch);
-  const { syncedCommit: synced } = task;
-  const rewritten =
-    rebase &&
-    base.isParent &&
-    from === base.name &&
-    synced &&
-    !(await isAncestor(git, synced, tip)) &&
-    (await isAncestor(git, synced, head));
+  const wanted = asked ?? (workshop.settings.tasks.sync === "rebase" && onRemote !== task.branch);
+  const rebase = wanted && !(await hasWorkInMerges(git, task, tip));
+  if (wanted && !rebase)
+    warnings.push("It was merged, since a rebase would drop the work that an earlier merge commit holds.");
+  const oldBase = rebase && from === base ? await rewrittenBase(workshop, task, tip) : undefined;
   // A branch that is asked for by name comes with its unpushed commits, as a merge into it would meet them.
   const local = named ? branches.local.get(named) : undefined;
   let upToDate = true;
   for (const commit of new Set([tip, local ?? tip])) {
     if (await isAncestor(git, commit, `refs/heads/${task.branch}`)) continue;
-    if (rebase && upToDate) await rebaseOnto(workshop, task, branches, commit, from, rewritten ? synced : undefined);
+    if (rebase && upToDate) await rebaseOnto(workshop, task, branches, commit, from, oldBase);
     else await bringIn(workshop, task, commit, from);
     upToDate = false;
   }
-  if (from === base.name) await workshop.store.tasks.update(task.id, { syncedCommit: tip });
+  if (from === base) await workshop.store.tasks.update(task.id, { syncedCommit: tip });
   warnings.push(...(await missingFromRemote(workshop, branches, from, `refs/heads/${task.branch}`)));
   return {
     from,
@@ -166,7 +183,7 @@ async function takeIn(workshop: Workshop, task: Task, { from: named, rebase: ask
 /** After a conflict the commit that was taken in is no longer at hand, but it is where the two branches now meet. */
 async function noteSynced(workshop: Workshop, task: Task): Promise<void> {
   const [git, base] = [mainGit(workshop), await baseOf(workshop, task)];
-  const { stdout } = await git.attempt(["merge-base", `refs/heads/${task.branch}`, `refs/heads/${base.name}`]);
+  const { stdout } = await git.attempt(["merge-base", `refs/heads/${task.branch}`, `refs/heads/${base}`]);
   if (stdout.text) await workshop.store.tasks.update(task.id, { syncedCommit: stdout.text.trim() });
 }
 

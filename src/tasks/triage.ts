@@ -8,7 +8,7 @@ import { hasWorktree } from "./lookup.js";
 import { changedFiles, present } from "./overview.js";
 import { heldPorts } from "./ports.js";
 import { hasLanded } from "./recovery.js";
-import { folderOf, processesOf } from "./workplace.js";
+import { folderOf, isAttended, processesOf } from "./workplace.js";
 import type { Workshop } from "./workshop.js";
 
 export function resourcesOf(workshop: Workshop, task: Task) {
@@ -34,7 +34,15 @@ export async function triage(workshop: Workshop, task: Task, { disk = false } = 
     hasLanded(workshop, task),
     disk ? diskBytes(workshop, task) : undefined,
   ]);
-  const state = !status ? "no worktree" : status.inProgress ? "conflict" : landed && status.clean ? "merged" : "open";
+  const state = !status
+    ? "no worktree"
+    : status.inProgress
+      ? "conflict"
+      : isAttended(workshop, task)
+        ? "in use"
+        : landed && status.clean
+          ? "merged"
+          : "open";
   return {
     ...present(task),
     state,

@@ -10,7 +10,7 @@ import { type CheckResult, FAILURE_BYTES, failureText, logOf, runChecks, summari
 import { coverageOf } from "./coverage.js";
 import { addStamp, hashOf, keepEvidence, workingTree } from "./evidence.js";
 import type { Workplace } from "./workplace.js";
-import { mainGit, type Workshop } from "./workshop.js";
+import type { Workshop } from "./workshop.js";
 import { filesWritten } from "./written-files.js";
 
 export interface Order {
@@ -39,6 +39,9 @@ export interface Verification {
   warnings?: string[];
 }
 
+const resultsIn = ({ results }: Stamp): Pick<Order, "alone"> & Pick<Verification, "checks"> =>
+  JSON.parse(results ?? '{"checks":[]}');
+
 /** A failure is thrown, with the end of its output. */
 function conclude(stamp: Stamp, more: Partial<Verification>, failure: () => string): Verification {
   const { tree, artifactId, summary } = stamp;
@@ -46,7 +49,7 @@ function conclude(stamp: Stamp, more: Partial<Verification>, failure: () => stri
     passed: stamp.passed === 1,
     tree,
     artifactId,
-    checks: JSON.parse(stamp.results ?? "[]"),
+    checks: resultsIn(stamp).checks,
     ...more,
   };
   if (stamp.passed) return verification;
@@ -71,8 +74,14 @@ async function passedEarlier(
 }
 
 /** Whether each check has passed on the files that it covers in `tree`, so that nothing would run. */
-export async function allPassedEarlier(workshop: Workshop, tree: string, checks: Check[]): Promise<boolean> {
-  return (await passedEarlier(workshop, await coverageOf(mainGit(workshop), tree, checks))).size === checks.length;
+export async function allPassedEarlier(
+  workshop: Workshop,
+  place: Workplace,
+  tree: string,
+  checks: Check[],
+): Promise<boolean> {
+  const { hashes } = await coverageOf(gitIn(place.path, workshop.signal), tree, checks);
+  return (await passedEarlier(workshop, hashes)).size === checks.length;
 }
 
 /** Runs the checks that `earlier` lacks, and stamps what they saw. */
@@ -107,7 +116,10 @@ async function runAndStamp(
     ? undefined
     : await keepEvidence(
         workshop,
-        { ...stamp, results: JSON.stringify(results.map(({ output: _output, ...result }) => result)) },
+        {
+          ...stamp,
+          results: JSON.stringify({ alone, checks: results.map(({ output: _output, ...result }) => result) }),
+        },
         logOf(results),
       );
   const log = Buffer.from(`Void: files changed during the run\n\n${logOf(results)}`);
@@ -115,7 +127,7 @@ async function runAndStamp(
     kept?.artifactId ?? (await workshop.store.artifacts.save({ name: "verify", kind: "saved", task }, log)).id;
 
   // A check stands by itself while its own files were left alone, so an edit elsewhere does not cost its time again.
-  const coverageAfter = after === tree ? coverage : await coverageOf(git, after, due);
+  const coverageAfter = after === tree ? coverage : (await coverageOf(git, after, due)).hashes;
   for (const [index, check] of due.entries()) {
     const [covered, result] = [coverage.get(check), ran[index]];
     if (
@@ -142,11 +154,14 @@ async function runAndStamp(
 }
 
 /** The result of a run of the same checks on the same tree that has ended since `asked`. */
-async function join(workshop: Workshop, { checks, task, kind }: Order, tree: string, asked: number) {
+async function join(workshop: Workshop, { checks, task, kind, alone }: Order, tree: string, asked: number) {
   const { stamps, artifacts } = workshop.store;
   const other = await stamps.latest({ tree, checks: hashOf(checks) });
   if (!other || other.createdAt <= asked) return undefined;
-  const stamp = other.task === task && other.kind === kind ? other : await addStamp(workshop, { ...other, task, kind });
+  const isOwn = other.task === task && other.kind === kind;
+  // Another task's failure may be its database's, and a result that rests on ignored files says nothing of others.
+  if (!isOwn && (!other.passed || alone || resultsIn(other).alone)) return undefined;
+  const stamp = isOwn ? other : await addStamp(workshop, { ...other, task, kind });
   const artifact = stamp.passed ? undefined : await artifacts.find(stamp.artifactId, null);
   const file = artifact && (await artifacts.fileOf(artifact));
   return conclude(stamp, { joined: true }, () => (file ? tail(readFileSync(file, "utf8"), FAILURE_BYTES) : ""));
@@ -156,11 +171,8 @@ async function join(workshop: Workshop, { checks, task, kind }: Order, tree: str
 async function verifyInTurn(workshop: Workshop, order: Order, tree: string, queue: { since?: number }) {
   const { locks, settings, signal, progress } = workshop;
   const git = gitIn(order.place.path, signal);
-  const coverage = await coverageOf(git, tree, order.checks);
-  const recall = async () => (order.fresh ? new Map() : passedEarlier(workshop, coverage));
-  const warnings = order.checks
-    .filter((check) => check.paths && !coverage.has(check))
-    .map(({ command }) => `No file matches the paths of ${command}, so it runs every time.`);
+  const { hashes: coverage, warnings } = await coverageOf(git, tree, order.checks);
+  const recall = async () => (order.fresh || order.alone ? new Map() : passedEarlier(workshop, coverage));
   const run = async () => {
     if (queue.since && (await workingTree(git)) !== tree) return undefined;
     const more = {

@@ -1,8 +1,10 @@
 import { existsSync, rmSync } from "node:fs";
 import { delimiter, join } from "node:path";
+import { namesIn } from "../files/paths.js";
 import { Processes } from "../processes/processes.js";
 import { fillTemplate, portsNamedIn } from "../settings/templates.js";
 import type { Task } from "../store/work.js";
+import { writeAtomically } from "../system/atomic.js";
 import { inheritedEnvironment } from "../system/environment.js";
 import { sha256 } from "../system/hash.js";
 import { holdPorts, releasePorts } from "./ports.js";
@@ -52,6 +54,14 @@ export async function environmentOf(workshop: Workshop, place: Workplace): Promi
     ...Object.fromEntries(Object.entries(settings.tasks.env).map(([name, template]) => [name, fill(template)])),
   };
 }
+
+/** Marks it as one that a person's host is running in, for as long as this portal is open. */
+export function attend(workshop: Workshop, place: Workplace): void {
+  writeAtomically(join(folderOf(workshop, place), "hosts", workshop.locks.presence()), "");
+}
+
+export const isAttended = (workshop: Workshop, place: Workplace): boolean =>
+  namesIn(join(folderOf(workshop, place), "hosts")).some((presence) => workshop.locks.isPresent(presence));
 
 /** Ends its processes, and gives its ports back. */
 export async function vacate(workshop: Workshop, place: Workplace): Promise<void> {

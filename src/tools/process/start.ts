@@ -69,12 +69,12 @@ async function plan(
   const found = scriptIn(folder, script, context);
   const words = args.map(await fillerFor(context.workshop, context.place));
   const { command: redefined, ...rest } = scriptFootprint(found, words, context, cwd);
+  const argv = [...found.run, ...words];
   const footprint: Footprint = {
     ...rest,
     standsFor: found.tool,
-    ...(redefined ? { command: { ...redefined, sandbox, background: true } } : { effect: "write" }),
+    ...(redefined || sandbox ? { command: { line: argv, cwd, sandbox, background: true } } : { effect: "write" }),
   };
-  const argv = [...found.run, ...words];
   return { cwd, argv, shown: showCommand(argv), footprint };
 }
 

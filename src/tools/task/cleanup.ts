@@ -7,13 +7,14 @@ import { type Closed, closeTask } from "../../tasks/finish.js";
 import { openTasks } from "../../tasks/lookup.js";
 import { hasLanded, recover } from "../../tasks/recovery.js";
 import { writeReport } from "../../tasks/report.js";
+import { isAttended } from "../../tasks/workplace.js";
 import type { Workshop } from "../../tasks/workshop.js";
 import { defineTool } from "../define.js";
 import finish from "./finish.js";
 
-/** Undefined where it stays: its work has not landed, or it has gained more since. */
+/** Undefined where it stays: a host is running in it, its work has not landed, or it has gained more since. */
 async function removeIfSpare(workshop: Workshop, task: Task): Promise<Closed | undefined> {
-  if (!(await hasLanded(workshop, task))) return undefined;
+  if (isAttended(workshop, task) || !(await hasLanded(workshop, task))) return undefined;
   return closeTask(workshop, task, false, () => writeReport(workshop, task)).catch((error: unknown) => {
     if (error instanceof ToolError && error.code === "CONFLICT") return undefined;
     throw error;

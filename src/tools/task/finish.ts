@@ -1,6 +1,6 @@
 import { gitIn } from "../../system/git.js";
 import { fetchTargets } from "../../tasks/branches.js";
-import { howSetupRuns } from "../../tasks/detect.js";
+import { howSetupRunsIn } from "../../tasks/detect.js";
 import { workingTree } from "../../tasks/evidence.js";
 import { closeTask, refuseLoss, unsavedWork } from "../../tasks/finish.js";
 import { writeReport } from "../../tasks/report.js";
@@ -16,8 +16,8 @@ export default defineTool({
   notes:
     "It writes the task's report, ends its processes and runs [tasks] teardown. Ignored files go with the worktree; those that a file tool wrote go to the trash.",
   keywords: "done complete end abandon discard",
-  footprint: ({ force }, { settings }) => ({
-    ...howSetupRuns(settings),
+  footprint: async ({ force }, context) => ({
+    ...(await howSetupRunsIn(context.workshop, await ownTask(context), context.settings.tasks.teardown)),
     ...(force && { effect: "destructive", overrules: "the protection of unmerged work" }),
   }),
   timeout: 600,
@@ -28,7 +28,7 @@ export default defineTool({
     const tree = await workingTree(gitIn(task.path, context.signal)).catch(() => "gone");
     return [
       task.adopted
-        ? `Close the task, and leave ${task.path} (tree ${tree}) as it is.`
+        ? `Close the task, and leave ${task.path} (tree ${tree}) and its branch in place.`
         : `Remove ${task.path} (tree ${tree}) and the branch ${task.branch}.`,
       ...unsaved.losses.map((loss) => `It has ${loss}`),
     ].join("\n\n");

@@ -1,4 +1,5 @@
-import { deliverable, leaseFor, pushTask, remoteFor } from "../../tasks/deliver.js";
+import { deliverable } from "../../tasks/deliver.js";
+import { leaseFor, pushTask, remoteFor } from "../../tasks/push.js";
 import { defineTool } from "../define.js";
 import { describeDelivery, forceInput, ownTask } from "./own-task.js";
 
@@ -9,10 +10,11 @@ export default defineTool({
   input: forceInput("go without a passed verification"),
   example: {},
   notes:
-    "After a rebase by task.sync it replaces the commits that were rewritten, under a lease. It overwrites nothing else, with force or without.",
+    "After a rebase by task.sync it replaces the commits that were rewritten, under a lease; that is destructive where it drops a commit or rewrites someone else's. force overwrites nothing.",
   keywords: "upload share remote origin publish",
   timeout: 600,
-  footprint: ({ force }) => ({
+  footprint: async ({ force }, context) => ({
+    ...((await leaseFor(context.workshop, await ownTask(context)))?.losses.length && { effect: "destructive" }),
     grant: "publish a task's own branch",
     ...(force && { overrules: "the need for a passed verification" }),
   }),
@@ -21,9 +23,13 @@ export default defineTool({
     const remote = await remoteFor(workshop);
     const head = await deliverable(workshop, task, { force, quickWillDo: true });
     const address = (await git.output(["remote", "get-url", "--push", remote])).trim();
-    const replaced = await leaseFor(workshop, task, head);
-    const lease = replaced ? `, replacing ${replaced}, which the task has rebased` : "";
-    return `Push ${task.branch} at ${head} to ${remote} (${address})${lease}:\n\n${await describeDelivery(context, task, head)}`;
+    const lease = await leaseFor(workshop, task);
+    const replacing = lease
+      ? [`It replaces ${lease.replaces}, under a lease.`, ...lease.losses.map((loss) => `It ${loss}`)]
+      : [];
+    const parts = [replacing.join("\n"), await describeDelivery(context, task, head)].filter(Boolean);
+    return `Push ${task.branch} at ${head} to ${remote} (${address}):\n\n${parts.join("\n\n")}`;
   },
-  run: async ({ force = false }, context) => pushTask(context.workshop, await ownTask(context), force),
+  run: async ({ force }, context) =>
+    pushTask(context.workshop, await ownTask(context), { force, mayLose: context.effect === "destructive" }),
 });

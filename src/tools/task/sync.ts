@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { LONGEST_TIMEOUT_SECONDS } from "../../catalog/entry.js";
-import { howSetupRuns } from "../../tasks/detect.js";
+import { howSetupRunsIn } from "../../tasks/detect.js";
 import { syncTask } from "../../tasks/sync.js";
 import { defineTool } from "../define.js";
 import { refInput } from "../git/arguments.js";
@@ -20,6 +20,7 @@ export default defineTool({
     "Conflicts are left marked in the worktree: resolve them, then call it again. It runs setup again where a lock file has changed.",
   keywords: "update pull catch up behind target merge continue",
   timeout: LONGEST_TIMEOUT_SECONDS,
-  footprint: (_input, { settings }) => howSetupRuns(settings),
+  footprint: async (_input, context) =>
+    howSetupRunsIn(context.workshop, await ownTask(context), context.settings.tasks.setup),
   run: async (input, context) => syncTask(context.workshop, await ownTask(context), input),
 });

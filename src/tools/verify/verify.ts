@@ -35,9 +35,8 @@ export default defineTool({
         message:
           "No checks are configured or detected, so nothing was stamped, and no stamp is needed. [verify] commands names them.",
       };
-    const mayBeShared = place.id !== undefined && checks.some(({ paths }) => paths);
-    const alone = mayBeShared && (await ignoredWork(workshop, place)).length > 0;
+    const alone = place.id !== undefined && (await ignoredWork(workshop, place)).length > 0;
     const isQuick = checks === settings.verify.quick;
-    return verifyTree(workshop, { place, checks, task, kind: "verify", quick: isQuick, fresh: fresh || alone, alone });
+    return verifyTree(workshop, { place, checks, task, kind: "verify", quick: isQuick, fresh, alone });
   },
 });

@@ -1,0 +1,75 @@
+import type { Task } from "../store/work.js";
+import { ToolError } from "../system/errors.js";
+import { type Git, gitFailure } from "../system/git.js";
+import { fetchBranch, isAncestor, readBranches } from "./branches.js";
+import { deliverable } from "./deliver.js";
+import { gitWithHooks } from "./hooks.js";
+import { mainGit, type Workshop } from "./workshop.js";
+
+export interface Lease {
+  /** The remote's commit, which the task had before its rebase. */
+  replaces: string;
+  /** The commits that the push would drop, or rewrite although someone else wrote them. Only a person may allow that. */
+  losses: string[];
+}
+
+export async function remoteFor(workshop: Workshop): Promise<string> {
+  const { remote } = await readBranches(mainGit(workshop));
+  if (remote) return remote;
+  throw new ToolError("UNAVAILABLE", "The repository has no remote to push to.", {
+    next: "Use task.merge, which needs none.",
+  });
+}
+
+/** A rebase keeps a commit's author, time and subject, also through a conflict. */
+async function lossesOf(git: Git, replaces: string, ref: string): Promise<string[]> {
+  const format = [
+    "--no-show-signature",
+    "--no-merges",
+    "--left-right",
+    "--cherry-mark",
+    "--format=%m%x00%h%x00%ae%x00%at%x00%s",
+  ];
+  const log = async (...more: string[]) =>
+    (await git.output(["log", ...format, ...more, `${replaces}...${ref}`, "--"]))
+      .split("\n")
+      .filter(Boolean)
+      .map((line) => line.split("\0"));
+  const [theirs, ours, me] = await Promise.all([
+    log("--left-only"),
+    log("--right-only"),
+    git.attempt(["var", "GIT_AUTHOR_IDENT"]),
+  ]);
+  const kept = new Set(ours.map((commit) => commit.slice(2).join()));
+  return theirs.flatMap(([mark, hash, email, time, subject]) => {
+    if (mark !== "=" && !kept.has([email, time, subject].join())) return `drops ${hash} ${subject}`;
+    return me.stdout.text.includes(`<${email}>`) ? [] : `rewrites ${hash} ${subject}, by ${email}`;
+  });
+}
+
+/** Undefined unless the remote's branch is still as it was when task.sync rebased those commits. */
+export async function leaseFor(workshop: Workshop, { branch, leaseCommit }: Task): Promise<Lease | undefined> {
+  const [git, ref] = [mainGit(workshop), `refs/heads/${branch}`];
+  if (!leaseCommit || (await isAncestor(git, leaseCommit, ref))) return undefined;
+  const branches = await readBranches(git);
+  await fetchBranch(workshop, branches, branch);
+  if (branches.fetched.get(branch) !== leaseCommit) return undefined;
+  return { replaces: leaseCommit, losses: await lossesOf(git, leaseCommit, ref) };
+}
+
+export async function pushTask(workshop: Workshop, task: Task, { force = false, mayLose = false }) {
+  const remote = await remoteFor(workshop);
+  const commit = await deliverable(workshop, task, { force, quickWillDo: true });
+  const [ref, lease] = [`refs/heads/${task.branch}`, await leaseFor(workshop, task)];
+  const replaced = mayLose || lease?.losses.length === 0 ? lease?.replaces : undefined;
+  const flags = ["--quiet", "--no-follow-tags", ...(replaced ? [`--force-with-lease=${ref}:${replaced}`] : [])];
+  const result = await (await gitWithHooks(workshop, task)).attempt(["push", ...flags, remote, `${commit}:${ref}`]);
+  if (result.exitCode === 0) {
+    await workshop.store.tasks.update(task.id, { leaseCommit: null });
+    return { remote, branch: task.branch, commit, ...(replaced && { replaced }) };
+  }
+  if (!/\[rejected\]/.test(result.stderr.text)) throw gitFailure("push", result);
+  throw new ToolError("CONFLICT", `${task.branch} on ${remote} has commits that this task lacks.`, {
+    next: `Bring them in with task.sync {"from":"${remote}/${task.branch}"}, verify, and push again.`,
+  });
+}
