@@ -1,6 +1,7 @@
-import { readFileSync, rmSync } from "node:fs";
+import { readFileSync, renameSync, rmSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { BIN, toolcrib } from "./support/command.js";
+import { guarded } from "./support/guarded.js";
 import { pathWith } from "./support/machine.js";
 import { commitIn, withStream, withTasks } from "./support/tasks.js";
 import { open } from "./support/workspace.js";
@@ -48,7 +49,7 @@ describe("toolcrib start and resume", () => {
     write("ai-workspace.toml", '[tasks]\nsetup = ["echo No space; false"]');
     expect(await cli("start", "A", "--", "true")).toMatchObject({
       code: 1,
-      stderr: expect.stringMatching(/No space.*task\.sync --task tsk_/s),
+      stderr: expect.stringMatching(/No space.*toolcrib resume tsk_/s),
     });
   });
 
@@ -65,6 +66,32 @@ describe("toolcrib start and resume", () => {
     );
     expect((await ok("task.list")).tasks).toMatchObject([{ uncommittedFiles: 0 }]);
   });
+});
+
+test("a task in a repository that is not trusted says what it lacks, and gets it when it is resumed", async () => {
+  const { cli, write } = await guarded(
+    '[tasks]\nsetup = ["cp .env copied"]\ncopy = [".env"]\n',
+    { ".gitignore": ".env\n" },
+    { trusted: false },
+  );
+  write(".env", "local");
+  expect((await cli("start", "A")).stderr).toContain("not trusted, so [tasks] setup, copy did not apply");
+  await cli("trust");
+  expect((await cli("resume", "a", "--", "cat", "copied")).stdout).toBe("local");
+});
+
+test("a task is found again after its worktree or the repository has been moved", async () => {
+  const { start, git, root, cli } = await withStream();
+  const task = await start("A");
+  await task.deliver("a");
+  git("worktree", "move", task.path, `${task.path}-moved`);
+  expect((await cli("tasks")).stdout).toMatch(/no worktree .* 1 file /);
+  await task.fails("CONFLICT", "task.finish");
+  expect((await cli("resume", "a", "--", "cat", "a")).stdout).toBe("a");
+  renameSync(root, `${root}-moved`);
+  expect((await toolcrib(`${root}-moved`, ["resume", "a", "--", "git", "branch", "--show-current"])).stdout).toBe(
+    "task/a\n",
+  );
 });
 
 describe("a change in the main checkout", () => {

@@ -214,6 +214,14 @@ describe.runIf((await probeSandbox()).on)("in the sandbox", () => {
     }
   });
 
+  test("a wait says so where it listens on a port that is not the task's", async () => {
+    const { task } = await inTask(PORT);
+    await task.ok("process.start", { name: "web", command: "PORT=5173 node server.js" });
+    expect((await task.fails("CONFLICT", "process.wait", { name: "web" })).message).toContain(
+      "5173 inside the sandbox",
+    );
+  });
+
   test("it reaches a server of its task that starts later, and no other port or folder", async () => {
     const { repository, task, port } = await inTask(PORT);
     const other = createServer((socket) => socket.end("HTTP/1.0 200 OK\r\n\r\nother")).listen(0, "127.0.0.1");

@@ -27,7 +27,7 @@ test("a base branch is also the target, and an existing branch is fetched and ke
   await fix.ok("task.merge");
   expect([repository.git("rev-parse", "release/1^"), repository.exists("fix")]).toEqual([release, false]);
 
-  const theirs = await repository.start("Carry on", { branch: "theirs" });
+  const theirs = await repository.start("Carry on", { branch: "origin/theirs" });
   expect([theirs.target, (await theirs.ok("git.status")).head]).toEqual(["main", release]);
   repository.git("switch", "--quiet", "--create", "mine");
   expect((await repository.fails("CONFLICT", "task.start", { title: "A", branch: "mine" })).next).toContain("base");
@@ -248,4 +248,24 @@ test("setup and teardown count as execute once the task itself has changed their
   expect(await decisions()).toEqual(["allow", "allow"]);
   await task.ok("fs.write", { path: "package.json", content: scripts("echo other") });
   expect((await decisions())[0]).toBe("ask");
+});
+
+test("a squashed pull request counts as merged, and the task that builds on it moves on to the target", async () => {
+  const repository = await withTasks(PUBLISH);
+  const { teammate } = addRemote(repository);
+  const parent = await repository.start("Parent");
+  for (const content of ["one\n", "two\n"]) await parent.deliver("README.md", content);
+  await parent.ok("task.push");
+  const child = await repository.start("Child", { base: "parent" });
+  await child.deliver("child");
+  teammate.git("fetch", "--quiet");
+  teammate.git("merge", "--quiet", "--squash", `origin/${parent.branch}`);
+  commitIn(teammate, "README.md", "two\n");
+  teammate.git("push", "--quiet");
+  expect(await child.ok("task.sync", { rebase: true })).toMatchObject({ from: "main" });
+  expect(repository.git("log", "--format=%s", `origin/main..${child.branch}`)).toBe("Write child");
+  repository.git("worktree", "lock", parent.path);
+  expect((await repository.ok("task.cleanup")).removed).toEqual([]);
+  repository.git("worktree", "unlock", parent.path);
+  expect((await repository.ok("task.cleanup")).removed).toEqual([parent.taskSession]);
 });

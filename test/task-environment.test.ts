@@ -14,7 +14,7 @@ const claims = () => readdirSync(join(process.env.XDG_STATE_HOME, "toolcrib/port
 test("each task holds ports and names of its own, and whatever it runs gets them", async () => {
   const show = "echo $PORT $API $DB";
   const { start, ok, write, git } = await withTasks(
-    `[tasks]\nenv = { PORT = "{port}", API = "{port2}", DB = "app_{snake_slug}" }\nsetup = ["${show} > setup.log"]
+    `[tasks]\nenv = { PORT = "{port}", API = "{port2}", NAME = "{snake_slug}", DB = "app_\${NAME}" }\nsetup = ["${show} > setup.log"]
      [verify]\ncommands = ["${show} > verify.log"]\n${ALLOWED}`,
     {
       ".gitignore": "*.log\n",

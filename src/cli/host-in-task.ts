@@ -79,7 +79,7 @@ export async function start(
   const task = await ask(cwd, "task.start", { title, ...origin }).catch((error: unknown) => {
     if (!(error instanceof ToolError) || !error.data || !("taskSession" in error.data)) throw error;
     if ("text" in error.data) warn(String(error.data.text));
-    const next = `The task is there. Mend the cause, then: toolcrib call task.sync --task ${error.data.taskSession}, which runs setup again, and toolcrib resume.`;
+    const next = `The task is there. Mend the cause, then: toolcrib resume ${error.data.taskSession}, which runs setup again.`;
     throw new ToolError(error.code, error.message, { next });
   });
   return enter(cwd, task, command, json);

@@ -86,7 +86,8 @@ export async function init(cwd: string, flags: InitFlags): Promise<number> {
   }
   for (const problem of problems) warn(describeProblem(problem));
   if (!flags.remove && !flags.dryRun) {
-    if (!isTrusted(repository)) print("\nThis repository's own tools are held back until you run toolcrib trust.");
+    if (!isTrusted(repository))
+      print("\nThis repository's own tools, and its set-up for tasks, are held back until you run toolcrib trust.");
     printNextSteps(plan, repository.root);
   }
   return problems.length > 0 ? EXIT.error : EXIT.ok;

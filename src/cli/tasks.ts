@@ -17,7 +17,8 @@ function changes({ changedFiles, uncommittedFiles }: Listed): string {
   return plural(changedFiles, "file") + (uncommittedFiles > 0 ? `, ${uncommittedFiles} uncommitted` : "");
 }
 
-function verification({ verification: last }: Listed): string {
+function verification({ verification: last, verifying }: Listed): string {
+  if (verifying) return "running";
   if (!last) return "none";
   return `${last.quick ? "quick " : ""}${last.passed ? "passed" : "failed"}${last.current ? "" : ", stale"}`;
 }
@@ -44,7 +45,7 @@ async function prune(cwd: string, json: boolean | undefined): Promise<number> {
   else if ("removed" in outcome) {
     const { removed, kept, warnings = [] } = outcome;
     print(
-      `Removed ${removed.join(", ") || "nothing"}. Kept ${plural(kept.length, "task")} that ${kept.length === 1 ? "is" : "are"} not merged, changed since or in use.`,
+      `Removed ${removed.join(", ") || "nothing"}. Kept ${plural(kept.length, "task")} that ${kept.length === 1 ? "is" : "are"} not merged, changed since, locked or in use.`,
     );
     for (const warning of warnings) warn(warning);
   }

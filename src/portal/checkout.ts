@@ -48,8 +48,8 @@ export async function pickCheckout(
 
 export function requireWorktree(task: Task | undefined): void {
   if (!task || hasWorktree(task)) return;
-  throw new ToolError("NOT_FOUND", `The worktree of ${task.id} is gone.`, {
-    next: "task.resume makes it again from its branch, and task.finish closes the task.",
+  throw new ToolError("NOT_FOUND", `The worktree of ${task.id} is gone, or git no longer finds it.`, {
+    next: "task.resume brings it back, and task.finish closes the task.",
   });
 }
 

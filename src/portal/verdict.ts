@@ -28,6 +28,9 @@ export interface Verdict extends Assessment {
   grants: string[];
 }
 
+/** Broken settings must not keep anything running. */
+const STOPS_WORK = ["process.stop", "call.cancel"];
+
 async function declaredReads({ repository }: Services): Promise<DeclaredReads> {
   const reads: DeclaredReads = new Map();
   for (const { command, readOnly } of isTrusted(repository) ? await declaredTools(repository.main, []) : []) {
@@ -67,7 +70,7 @@ export async function judge(
   const assessment = await assess(entry, footprint, situation);
   // Whatever could not be read may have been a restriction.
   const fault = problems.find(({ severity }) => severity === "error");
-  if (fault && assessment.effect !== "read") {
+  if (fault && assessment.effect !== "read" && !STOPS_WORK.includes(entry.name)) {
     throw new ToolError("CONFIG_ERROR", `Only reads work until the settings are mended. ${describeProblem(fault)}`, {
       next: "Ask the user to mend that line.",
     });

@@ -35,17 +35,27 @@ export function signalRun(run: string, signal: NodeJS.Signals): void {
   }
 }
 
-/** The TCP ports on which the run listens. Undefined where the system does not tell. */
-export function portsOf(run: string): number[] | undefined {
-  if (process.platform !== "linux") return undefined;
+/** The TCP ports on which `pids` listen in the network of the process `within`. */
+function listening(pids: number[], within: number | "self"): number[] {
   const files = new Set(
-    processesOf(run).flatMap((pid) =>
+    pids.flatMap((pid) =>
       namesIn(`/proc/${pid}/fd`).map((fd) => unlessGone(() => readlinkSync(`/proc/${pid}/fd/${fd}`))),
     ),
   );
-  const ports = `${readProc("net/tcp")}\n${readProc("net/tcp6")}`.split("\n").flatMap((line) => {
+  const ports = `${readProc(`${within}/net/tcp`)}\n${readProc(`${within}/net/tcp6`)}`.split("\n").flatMap((line) => {
     const [, local = "", , state, , , , , , inode] = line.trim().split(/\s+/);
     return state === LISTENING && files.has(`socket:[${inode}]`) ? Number.parseInt(local.slice(-4), 16) : [];
   });
   return [...new Set(ports)].sort((a, b) => a - b);
+}
+
+/** The ports of this machine on which the run listens. Undefined where the system does not tell. */
+export const portsOf = (run: string): number[] | undefined =>
+  process.platform === "linux" ? listening(processesOf(run), "self") : undefined;
+
+/** Those on which it listens in a sandbox's own network. */
+export function walledPortsOf(run: string): number[] {
+  const network = (pid: number | "self") => unlessGone(() => readlinkSync(`/proc/${pid}/ns/net`));
+  const inside = processesOf(run).filter((pid) => network(pid) && network(pid) !== network("self"));
+  return inside[0] ? listening(inside, inside[0]) : [];
 }

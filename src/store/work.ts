@@ -16,7 +16,7 @@ export interface Task {
   baseCommit: string;
   /** The commit of its base that it last took in. */
   syncedCommit: string | null;
-  /** What the remote's branch held when a rebase replaced those commits. A push may overwrite that, and nothing else. */
+  /** What it last pushed, or the remote's branch held when a rebase replaced those commits. A push may overwrite that, and nothing else. */
   leaseCommit: string | null;
   path: string;
   /** 1 where someone else made the worktree, which then outlasts the task. */

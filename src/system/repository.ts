@@ -11,7 +11,7 @@ export interface Repository {
   git?: { dir: string; commonDir: string };
 }
 
-function gitDirOf(folder: string): string | undefined {
+export function gitDirOf(folder: string): string | undefined {
   const dotGit = join(folder, ".git");
   const stats = statSync(dotGit, { throwIfNoEntry: false });
   if (!stats) return undefined;

@@ -123,6 +123,10 @@ export function streamNames({ local, fetched }: Branches): string[] {
   return [...new Set(names.map((name) => name.slice(STREAM_PREFIX.length)))].sort();
 }
 
+/** `main` for `origin/main`. */
+export const withoutRemote = ({ remote }: Branches, name: string): string =>
+  name.startsWith(`${remote}/`) ? name.slice(`${remote}/`.length) : name;
+
 export const bareStreamName = (name: string): string => name.trim().replace(/^stream\//, "");
 
 export function existingStream(branches: Branches, given: string): string {

@@ -5,6 +5,7 @@ import type { Task } from "../store/work.js";
 import { ToolError } from "../system/errors.js";
 import { gitIn, resolveCommit } from "../system/git.js";
 import { newId } from "../system/hash.js";
+import { gitDirOf } from "../system/repository.js";
 import { clip, plural } from "../system/text.js";
 import { copyIgnored } from "./copying.js";
 import { workingTree } from "./evidence.js";
@@ -12,7 +13,7 @@ import { tearDown, wasFurnished } from "./furnishing.js";
 import { dismantle, isMerged, recoveryRef } from "./recovery.js";
 import { processesOf } from "./workplace.js";
 import { mainGit, type Workshop } from "./workshop.js";
-import { addWorktree, adminFolderOf, removeWorktree } from "./worktrees.js";
+import { addWorktree, adminFolderOf, movedWorktree, removeWorktree } from "./worktrees.js";
 import { ignoredWork } from "./written-files.js";
 
 const RECOVERY_AUTHOR = {
@@ -32,10 +33,7 @@ export interface Unsaved {
 }
 
 export async function unsavedWork(workshop: Workshop, task: Task): Promise<Unsaved> {
-  const [main, own] = [
-    mainGit(workshop),
-    existsSync(join(task.path, ".git")) ? gitIn(task.path, workshop.signal) : undefined,
-  ];
+  const [main, own] = [mainGit(workshop), gitDirOf(task.path) ? gitIn(task.path, workshop.signal) : undefined];
   const found = [await resolveCommit(main, `refs/heads/${task.branch}`), own && (await resolveCommit(own, "HEAD"))];
   const heads = [...new Set(found.filter((commit) => commit !== undefined))];
   const losses: string[] = [];
@@ -137,6 +135,19 @@ export function refuseLoss(task: Task, { losses }: Unsaved): void {
   );
 }
 
+/** A person who has moved or locked the worktree means to keep it. */
+async function refuseIfClaimed(workshop: Workshop, task: Task, force: boolean): Promise<void> {
+  const [moved, admin] = [await movedWorktree(workshop, task), adminFolderOf(workshop, task.path)];
+  if (moved)
+    throw new ToolError("CONFLICT", `The worktree of ${task.id} has been moved to ${moved}.`, {
+      next: "task.resume follows it there.",
+    });
+  if (force || task.adopted || !admin || !existsSync(join(admin, "locked"))) return;
+  throw new ToolError("CONFLICT", `The worktree of ${task.id} is locked.`, {
+    next: `Ask the user to run git worktree unlock ${task.path}.`,
+  });
+}
+
 /** Removes a task's worktree and branch. `beforeRemoval` runs once that is certain. No edit can land in between. */
 export function closeTask(
   workshop: Workshop,
@@ -147,6 +158,7 @@ export function closeTask(
   const { locks, store, signal } = workshop;
   const close = async (): Promise<Closed> => {
     if ((await store.tasks.get(task.id))?.status !== "open") return {};
+    await refuseIfClaimed(workshop, task, force);
     const processes = processesOf(workshop, task);
     if (processes.running().length > 0) {
       // A refusal leaves the servers running; and once they have ended, nothing writes while the work is looked at.

@@ -55,6 +55,9 @@ export async function markSetUp(workshop: Workshop, place: Workplace): Promise<v
 export const wasFurnished = (workshop: Workshop, place: Workplace): boolean =>
   existsSync(join(folderOf(workshop, place), SETUP_BEGUN));
 
+export const wasSetUp = (workshop: Workshop, place: Workplace): boolean =>
+  workshop.settings.tasks.setup.length === 0 || Boolean(readTypedFile(folderOf(workshop, place), SET_UP_FOR, []));
+
 /** Whether a lock file has changed since setup last passed, or it never has. */
 export async function needsSetup(workshop: Workshop, place: Workplace): Promise<boolean> {
   if (workshop.settings.tasks.setup.length === 0) return false;
@@ -62,7 +65,7 @@ export async function needsSetup(workshop: Workshop, place: Workplace): Promise<
 }
 
 /** Runs `[tasks] setup`, and returns the command that failed. */
-export async function setUp(workshop: Workshop, place: Workplace): Promise<CheckResult | undefined> {
+async function setUp(workshop: Workshop, place: Workplace): Promise<CheckResult | undefined> {
   for (const file of [SETUP_BEGUN, SET_UP_FOR]) writeAtomically(join(folderOf(workshop, place), file), "");
   const results = await runChecks(workshop, place, workshop.settings.tasks.setup, { stopAtFailure: true });
   const failed = results.find(({ exitCode }) => exitCode !== 0);

@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import type { Store } from "../store/records.js";
 import type { Task } from "../store/work.js";
 import { ToolError } from "../system/errors.js";
+import { gitDirOf } from "../system/repository.js";
 import { clip } from "../system/text.js";
 
 export const listIds = (tasks: Task[]): string =>
@@ -35,4 +36,5 @@ export async function findOpenTaskByName(store: Store, given: string): Promise<T
 /** A file that exists while a lost worktree is being made again, so that a half-made one is never worked in. */
 export const restoringMark = ({ path }: Task): string => `${path}.restoring`;
 
-export const hasWorktree = (task: Task): boolean => existsSync(`${task.path}/.git`) && !existsSync(restoringMark(task));
+export const hasWorktree = (task: Task): boolean =>
+  gitDirOf(task.path) !== undefined && !existsSync(restoringMark(task));

@@ -5,7 +5,7 @@ import { ToolError } from "../system/errors.js";
 import { type Branches, checkBranchName } from "./branches.js";
 import { mainGit, type Workshop } from "./workshop.js";
 
-const TICKET = /\b[A-Z][A-Z\d]+-\d+\b|(?<=#)\d+\b/;
+const TICKET = /\b(?!(?:UTF|SHA|AES|ISO|RFC|TLS|CVE|GPT)-)[A-Z][A-Z\d]+-\d+\b|(?<=#)\d+\b/;
 
 export function slugOf(title: string, fallback = "task"): string {
   const words = title

@@ -1,8 +1,7 @@
-import { existsSync } from "node:fs";
 import type { Note, Task } from "../store/work.js";
 import { gitIn } from "../system/git.js";
 import { type Branches, STREAM_PREFIX, tipOf } from "./branches.js";
-import { openTasks } from "./lookup.js";
+import { hasWorktree, openTasks } from "./lookup.js";
 import { mainGit, type Workshop } from "./workshop.js";
 
 const RECENT_MERGES = 5;
@@ -48,12 +47,16 @@ export async function forkPoint(workshop: Workshop, task: Task, { withParent = f
 
 /** The files that the task has changed and not yet merged, committed or not. */
 export async function changedFiles(workshop: Workshop, task: Task): Promise<string[]> {
-  if (!existsSync(task.path)) return [];
-  const git = gitIn(task.path, workshop.signal);
-  const queries = [
-    ["diff", "--name-only", "--no-renames", "-z", await forkPoint(workshop, task), "--"],
-    ["ls-files", "-z", "--others", "--exclude-standard"],
-  ];
+  const diff = ["diff", "--name-only", "--no-renames", "-z", await forkPoint(workshop, task)];
+  const [git, queries] = hasWorktree(task)
+    ? [
+        gitIn(task.path, workshop.signal),
+        [
+          [...diff, "--"],
+          ["ls-files", "-z", "--others", "--exclude-standard"],
+        ],
+      ]
+    : [mainGit(workshop), [[...diff, `refs/heads/${task.branch}`, "--"]]];
   // Another agent may be finishing that task at this moment.
   const lists = await Promise.all(queries.map((query) => git.output(query).catch(() => "")));
   return [...new Set(lists.join("").split("\0").filter(Boolean))].sort();

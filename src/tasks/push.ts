@@ -47,7 +47,7 @@ async function lossesOf(git: Git, replaces: string, ref: string): Promise<string
   });
 }
 
-/** Undefined unless the remote's branch is still as it was when task.sync rebased those commits. */
+/** Undefined unless the remote's branch is still what the task last pushed, or had when task.sync rebased it. */
 export async function leaseFor(workshop: Workshop, { branch, leaseCommit }: Task): Promise<Lease | undefined> {
   const [git, ref] = [mainGit(workshop), `refs/heads/${branch}`];
   if (!leaseCommit || (await isAncestor(git, leaseCommit, ref))) return undefined;
@@ -65,7 +65,7 @@ export async function pushTask(workshop: Workshop, task: Task, { force = false, 
   const flags = ["--quiet", "--no-follow-tags", ...(replaced ? [`--force-with-lease=${ref}:${replaced}`] : [])];
   const result = await (await gitWithHooks(workshop, task)).attempt(["push", ...flags, remote, `${commit}:${ref}`]);
   if (result.exitCode === 0) {
-    await workshop.store.tasks.update(task.id, { leaseCommit: null });
+    await workshop.store.tasks.update(task.id, { leaseCommit: commit });
     return { remote, branch: task.branch, commit, ...(replaced && { replaced }) };
   }
   if (!/\[rejected\]/.test(result.stderr.text)) throw gitFailure("push", result);

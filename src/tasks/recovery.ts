@@ -1,5 +1,5 @@
 import type { Task } from "../store/work.js";
-import { gitIn, resolveCommit } from "../system/git.js";
+import { type Git, gitIn, resolveCommit } from "../system/git.js";
 import { postBoard } from "./board.js";
 import { isAncestor } from "./branches.js";
 import { tearDown, wasFurnished } from "./furnishing.js";
@@ -9,16 +9,19 @@ import { registeredWorktrees, removeWorktree } from "./worktrees.js";
 
 export const recoveryRef = ({ id }: Pick<Task, "id">): string => `refs/toolcrib/recovery/${id}`;
 
-/** Whether `commit` is in the task's target, here or on a remote. */
+/** Whether merging `commit` would add nothing to `tip`, though it has changes: a squash or a rebase has landed them. */
+async function addsNothing(git: Git, tip: string, commit: string): Promise<boolean> {
+  const merged = await git.attempt(["merge-tree", "--write-tree", "--no-messages", tip, commit]);
+  if (merged.exitCode !== 0 || merged.stdout.text !== (await git.output(["rev-parse", `${tip}^{tree}`]))) return false;
+  return (await git.attempt(["diff", "--quiet", `${tip}...${commit}`, "--"])).exitCode === 1;
+}
+
+/** Whether `commit` is in the task's target, here or on a remote; or its changes are in a remote's. */
 export async function isMerged({ repository }: Workshop, task: Task, commit: string): Promise<boolean> {
-  const refs = await gitIn(repository.main).output([
-    "for-each-ref",
-    "--contains",
-    commit,
-    `refs/heads/${task.target}`,
-    `refs/remotes/*/${task.target}`,
-  ]);
-  return refs !== "";
+  const [git, remote] = [gitIn(repository.main), `refs/remotes/*/${task.target}`];
+  if (await git.output(["for-each-ref", "--contains", commit, `refs/heads/${task.target}`, remote])) return true;
+  const tips = (await git.output(["for-each-ref", "--format=%(objectname)", remote])).split("\n").filter(Boolean);
+  return (await Promise.all(tips.map((tip) => addsNothing(git, tip, commit)))).includes(true);
 }
 
 /** Whether work of its own has landed: by task.merge, or by any merge of its branch, here or on the remote. */

@@ -1,13 +1,16 @@
-import { existsSync, rmSync } from "node:fs";
-import { basename, resolve } from "node:path";
-import { realLocation, withHome } from "../files/paths.js";
+import { existsSync } from "node:fs";
+import { basename } from "node:path";
+import { realLocation } from "../files/paths.js";
+import { HOW_TO_TRUST } from "../policy/trust.js";
+import { readSettings } from "../settings/settings.js";
 import type { Task } from "../store/work.js";
-import { writeAtomically } from "../system/atomic.js";
 import { ToolError } from "../system/errors.js";
 import { gitIn, resolveCommit } from "../system/git.js";
 import { operationInProgress } from "../system/git-status.js";
 import { newId } from "../system/hash.js";
+import { didYouMean } from "../system/nearest.js";
 import { clip } from "../system/text.js";
+import { describeProblem } from "../system/typed-file.js";
 import { postBoard } from "./board.js";
 import {
   type Branches,
@@ -18,17 +21,17 @@ import {
   readBranches,
   STREAM_PREFIX,
   tipOf,
+  withoutRemote,
 } from "./branches.js";
 import { failureText, summarize } from "./checks.js";
 import { furnish, markSetUp } from "./furnishing.js";
 import { announceCheckout } from "./hooks.js";
-import { hasWorktree, restoringMark } from "./lookup.js";
 import { watchMainCheckout } from "./main-checkout.js";
 import { reserve, slugOf } from "./naming.js";
 import { dismantle, recover } from "./recovery.js";
 import { portsOf } from "./workplace.js";
 import { mainGit, type Workshop } from "./workshop.js";
-import { addWorktree, registeredWorktrees, removeWorktree, worktreePath } from "./worktrees.js";
+import { addWorktree, registeredWorktrees, worktreePath } from "./worktrees.js";
 
 interface Origin {
   stream?: string | undefined;
@@ -41,6 +44,7 @@ export interface Start extends Origin {
 }
 
 export interface Adoption extends Origin {
+  /** Absolute. */
   path: string;
   title?: string | undefined;
   setup: boolean;
@@ -48,11 +52,14 @@ export interface Adoption extends Origin {
 
 /** Where a task starts and what it merges into. A task hands its own target on, and a branch is the target itself. */
 async function originOf(workshop: Workshop, branches: Branches, { stream: named, base }: Origin) {
-  const [git, { local, fetched, remote, defaultBranch }] = [mainGit(workshop), branches];
+  const [git, { local, fetched, defaultBranch }] = [mainGit(workshop), branches];
   const parent = base
-    ? (await workshop.store.tasks.live()).find(({ id, branch }) => id === base || branch === base)
+    ? (await workshop.store.tasks.live()).find(
+        ({ id, branch, slug }) =>
+          id === base || branch === base || (slug === base && !local.has(base) && !fetched.has(base)),
+      )
     : undefined;
-  const name = base?.startsWith(`${remote}/`) ? base.slice(`${remote}/`.length) : base;
+  const name = base && withoutRemote(branches, base);
   const mayBeBranch = name && !parent && !/^tsk_|^HEAD|[~^@]|^[\da-f]{7,}$/.test(name);
   const warnings = mayBeBranch ? await fetchBranch(workshop, branches, name) : [];
   const baseBranch = mayBeBranch && (local.has(name) || fetched.has(name)) ? name : undefined;
@@ -66,7 +73,7 @@ async function originOf(workshop: Workshop, branches: Branches, { stream: named,
       : await resolveCommit(git, parent ? `refs/heads/${parent.branch}` : base);
   if (!commit)
     throw new ToolError("NOT_FOUND", `base "${base}" is no commit, branch or open task.`, {
-      next: "Leave it out, to start from the stream or the default branch.",
+      next: "Check the name with task.list or git; or leave it out, to start from the stream or the default branch.",
     });
   const stream = target.startsWith(STREAM_PREFIX) ? target.slice(STREAM_PREFIX.length) : null;
   // Whoever names the local branch means its unpushed commits too.
@@ -84,9 +91,26 @@ function refuseSharedBranch(
     throw new ToolError("VALIDATION_ERROR", `A task cannot work on ${branch} itself.`, { next });
 }
 
-async function makeReady(workshop: Workshop, task: Task, { setup = true } = {}) {
+/** What the person would otherwise learn from a server on the wrong port, or a missing package. */
+async function settingsWarnings({ repository, settings }: Workshop): Promise<string[]> {
+  const { settings: written, problems } = await readSettings(repository.main, true);
+  const held = (["setup", "copy", "env"] as const).filter(
+    (key) => JSON.stringify(written.tasks[key]) !== JSON.stringify(settings.tasks[key]),
+  );
+  return [
+    ...problems.map(describeProblem),
+    ...(held.length > 0
+      ? [
+          `This repository is not trusted, so [tasks] ${held.join(", ")} did not apply. ${HOW_TO_TRUST} Resuming the task then sets it up.`,
+        ]
+      : []),
+  ];
+}
+
+export async function makeReady(workshop: Workshop, task: Task, { setup = true } = {}) {
   const ports = await portsOf(workshop, task);
   const { warnings, failed } = await furnish(workshop, task, { setup });
+  warnings.push(...(await settingsWarnings(workshop)));
   if (!setup) await markSetUp(workshop, task);
   if (!task.adopted && !failed) warnings.push(...(await announceCheckout(workshop, task, task.baseCommit)));
   const data = failed && {
@@ -125,13 +149,16 @@ async function open(workshop: Workshop, task: Task, prepare: () => Promise<unkno
 
 export type Opened = Awaited<ReturnType<typeof open>>;
 
-export async function startTask(workshop: Workshop, { title, branch, ...wanted }: Start): Promise<Opened> {
+export async function startTask(workshop: Workshop, { title, branch: named, ...wanted }: Start): Promise<Opened> {
   const git = mainGit(workshop);
-  const [branches] = await Promise.all([readBranches(git), recover(workshop), branch && checkBranchName(git, branch)]);
+  const [branches] = await Promise.all([readBranches(git), recover(workshop), named && checkBranchName(git, named)]);
+  const branch = named && withoutRemote(branches, named);
   const { commit, warnings, ...origin } = await originOf(workshop, branches, wanted);
   refuseSharedBranch(branch, origin.target, branches, "Leave branch out, and task.merge when it is done.");
   if (branch) warnings.push(...(await fetchBranch(workshop, branches, branch)));
   const existing = branch && (branches.local.get(branch) ?? branches.fetched.get(branch));
+  const meant = branch && !existing && didYouMean(branch, [...branches.local.keys(), ...branches.fetched.keys()]);
+  if (meant) warnings.push(`There was no branch ${branch}, so it is new.${meant}`);
   if (existing || !wanted.base)
     warnings.push(
       ...(await missingFromRemote(workshop, branches, existing ? branch : origin.target, existing || commit)),
@@ -164,7 +191,7 @@ export async function adoptTask(
 ): Promise<Opened> {
   const git = mainGit(workshop);
   const [branches, [, ...linked]] = await Promise.all([readBranches(git), registeredWorktrees(git), recover(workshop)]);
-  const path = realLocation(resolve(workshop.repository.main, withHome(given)));
+  const path = realLocation(given);
   const worktree = linked.find((candidate) => realLocation(candidate.path) === path && existsSync(path));
   if (!worktree || /\/aside-[\da-f]{12}$/.test(path))
     throw new ToolError("NOT_FOUND", `${clip(given, 300)} is no linked worktree of this repository.`, {
@@ -189,29 +216,4 @@ export async function adoptTask(
   const prepare = async () =>
     worktree.branch ?? own.output(["switch", "--quiet", "--no-track", "--create", task.branch]);
   return open(workshop, task, prepare, warnings, setup);
-}
-
-/** Makes a task's worktree again from its branch, where someone has deleted it. */
-export async function restoreWorktree(workshop: Workshop, task: Task): Promise<string[]> {
-  return workshop.locks.hold(
-    `task ${task.id}`,
-    async () => {
-      if (hasWorktree(task)) return [];
-      if (existsSync(task.path) && !existsSync(restoringMark(task)))
-        throw new ToolError("CONFLICT", `${task.path} is no longer a git worktree.`, {
-          next: "Ask the user to move that folder away, then resume again.",
-        });
-      writeAtomically(restoringMark(task), "");
-      await removeWorktree(workshop, task.path);
-      await addWorktree(workshop, task.path, [], task.branch);
-      const { warnings, failure } = await makeReady(workshop, task);
-      rmSync(restoringMark(task));
-      return [
-        "Its worktree was gone, and was made again from its branch.",
-        ...warnings,
-        ...(failure ? [failure.message] : []),
-      ];
-    },
-    workshop.signal,
-  );
 }

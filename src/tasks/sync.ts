@@ -8,17 +8,19 @@ import {
   type Branches,
   checkBranchName,
   fetchBranch,
+  fetchTargets,
   isAncestor,
   missingFromRemote,
   readBranches,
   tipOf,
+  withoutRemote,
 } from "./branches.js";
 import { failureText, summarize } from "./checks.js";
 import { refuseUnresolved } from "./conflicts.js";
-import { needsSetup, setUp, updateSubmodules } from "./furnishing.js";
+import { furnish, needsSetup, updateSubmodules } from "./furnishing.js";
 import { gitWithHooks } from "./hooks.js";
 import { conflictedFiles, MERGE } from "./merge-queue.js";
-import { recoveryRef } from "./recovery.js";
+import { hasLanded, recoveryRef } from "./recovery.js";
 import { mainGit, type Workshop } from "./workshop.js";
 
 /** The same whatever the user's configuration says; above all, no other task's branch moves along. */
@@ -48,7 +50,7 @@ export async function committedHead({ signal }: Workshop, task: Task): Promise<s
     });
   if (branch !== task.branch || !head)
     throw new ToolError("CONFLICT", `The task's worktree is not on ${task.branch}.`, {
-      next: "Bring your commits to that branch, and switch back to it.",
+      next: `Bring your commits to that branch, and switch back to it. If it was renamed: git branch --move ${task.branch}`,
     });
   if (files.length === 0) return head;
   throw new ToolError(
@@ -119,9 +121,11 @@ function conclude(workshop: Workshop, task: Task, operation: string, abort: bool
 }
 
 /** The branch that a task builds on: its parent's until that has been merged, and then its target. */
-async function baseOf({ store }: Workshop, task: Task): Promise<string> {
-  const parent = task.parent ? await store.tasks.get(task.parent) : undefined;
-  return parent?.status === "open" && parent.mergedAt === null ? parent.branch : task.target;
+async function baseOf(workshop: Workshop, task: Task): Promise<string> {
+  const parent = task.parent ? await workshop.store.tasks.get(task.parent) : undefined;
+  if (parent?.status !== "open") return task.target;
+  await fetchTargets(workshop, [parent]);
+  return (await hasLanded(workshop, parent)) ? task.target : parent.branch;
 }
 
 /** Where the commits that it has from its parent end, if the parent has since rewritten them. Those of one that was dropped stay. */
@@ -150,7 +154,7 @@ async function takeIn(workshop: Workshop, task: Task, { from: named, rebase: ask
   const from = named ?? base;
   await committedHead(workshop, task);
   const branches = await readBranches(git);
-  const onRemote = from.startsWith(`${branches.remote}/`) ? from.slice(`${branches.remote}/`.length) : undefined;
+  const onRemote = withoutRemote(branches, from) === from ? undefined : withoutRemote(branches, from);
   await checkBranchName(git, from);
   const warnings = await fetchBranch(workshop, branches, onRemote ?? from);
   const tip = onRemote === undefined ? await tipOf(workshop, branches, from) : branches.fetched.get(onRemote);
@@ -198,7 +202,7 @@ export async function syncTask(workshop: Workshop, task: Task, sync: Sync) {
   const outcome = stopped ? { completed: stopped } : await takeIn(workshop, task, sync);
 
   if (!(await needsSetup(workshop, task))) return outcome;
-  const failed = await setUp(workshop, task);
+  const { failed } = await furnish(workshop, task);
   if (!failed) return { ...outcome, setup: "ran again" };
   throw new ToolError(
     "COMMAND_FAILED",

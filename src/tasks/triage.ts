@@ -1,7 +1,7 @@
 import { presentProcess } from "../processes/processes.js";
 import type { Task } from "../store/work.js";
 import { gitIn } from "../system/git.js";
-import { readStatus } from "../system/git-status.js";
+import { type GitStatus, readStatus } from "../system/git-status.js";
 import { runProcess } from "../system/process.js";
 import { lastStamp } from "./evidence.js";
 import { hasWorktree } from "./lookup.js";
@@ -25,31 +25,32 @@ async function diskBytes({ signal }: Workshop, { path }: Task): Promise<number |
   return kibibytes ? Number(kibibytes) * 1024 : null;
 }
 
+function stateOf(task: Task, status: GitStatus | undefined, attended: boolean, landed: boolean): string {
+  if (!status) return "no worktree";
+  if (status.inProgress) return "conflict";
+  if (status.branch !== task.branch) return "off its branch";
+  if (attended) return "in use";
+  return landed && status.clean ? "merged" : "open";
+}
+
 /** How a task stands. Another agent may be finishing it at this moment, so a missing worktree is no fault. */
 export async function triage(workshop: Workshop, task: Task, { disk = false } = {}) {
-  const [status, files, stamp, landed, bytes] = await Promise.all([
+  const [status, files, stamp, landed, bytes, [verifying]] = await Promise.all([
     hasWorktree(task) ? readStatus(gitIn(task.path, workshop.signal)).catch(() => undefined) : undefined,
     changedFiles(workshop, task),
     lastStamp(workshop, task, "verify"),
     hasLanded(workshop, task),
     disk ? diskBytes(workshop, task) : undefined,
+    workshop.store.traces.list({ task: task.id, tool: "verify", status: "running", limit: 1 }),
   ]);
-  const state = !status
-    ? "no worktree"
-    : status.inProgress
-      ? "conflict"
-      : isAttended(workshop, task)
-        ? "in use"
-        : landed && status.clean
-          ? "merged"
-          : "open";
   return {
     ...present(task),
-    state,
+    state: stateOf(task, status, isAttended(workshop, task), landed),
     changedFiles: files.length,
     uncommittedFiles: status?.files.length ?? 0,
     lastVerification: stamp ? (stamp.passed ? "passed" : "failed") : null,
     verification: stamp && { passed: stamp.passed, current: stamp.current, ...(stamp.quick && { quick: true }) },
+    ...(verifying && { verifying: true }),
     ...resourcesOf(workshop, task),
     ...(disk && { diskBytes: bytes }),
   };

@@ -27,12 +27,16 @@ export async function portsOf(workshop: Workshop, place: Workplace): Promise<num
 }
 
 /** The function that fills in a task's placeholders. Outside a task it changes nothing. */
-export async function fillerFor(workshop: Workshop, place: Workplace): Promise<(template: string) => string> {
+export async function fillerFor(
+  workshop: Workshop,
+  place: Workplace,
+): Promise<(template: string, earlier?: NodeJS.ProcessEnv) => string> {
   if (place.id === undefined) return (template) => template;
   const { id, slug, branch, path } = place;
   const facts = { id, slug, snake_slug: slug.replaceAll("-", "_"), branch, path, main: workshop.repository.main };
   const ports = await portsOf(workshop, place);
-  return (template) => fillTemplate(template, facts, { ports, env: inheritedEnvironment() });
+  return (template, earlier) =>
+    fillTemplate(template, facts, { ports, env: { ...inheritedEnvironment(), ...earlier } });
 }
 
 /** An editable Python install points at the main checkout, so a worktree's tests would import, and pass on, other code. */
@@ -46,13 +50,14 @@ export async function environmentOf(workshop: Workshop, place: Workplace): Promi
   const { repository, settings } = workshop;
   if (!place.id) return place.path === repository.main ? {} : pythonPath(place.path);
   const [fill, ports] = [await fillerFor(workshop, place), await portsOf(workshop, place)];
-  return {
+  const variables: NodeJS.ProcessEnv = {
     ...pythonPath(place.path),
     TOOLCRIB_TASK: place.id,
     TOOLCRIB_MAIN_CHECKOUT: repository.main,
     ...Object.fromEntries(ports.map((port, index) => [`TOOLCRIB_PORT${index > 0 ? index + 1 : ""}`, String(port)])),
-    ...Object.fromEntries(Object.entries(settings.tasks.env).map(([name, template]) => [name, fill(template)])),
   };
+  for (const [name, template] of Object.entries(settings.tasks.env)) variables[name] = fill(template, variables);
+  return variables;
 }
 
 /** Marks it as one that a person's host is running in, for as long as this portal is open. */

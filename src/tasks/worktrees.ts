@@ -60,3 +60,12 @@ export async function registeredWorktrees(git: Git): Promise<Registered[]> {
     return path ? { path: resolve(path), branch: /^branch refs\/heads\/(.+)/m.exec(entry)?.[1] } : [];
   });
 }
+
+/** Where a task's worktree is now, if `git worktree move` has taken it elsewhere. */
+export async function movedWorktree(
+  workshop: Workshop,
+  task: { path: string; branch: string },
+): Promise<string | undefined> {
+  const [, ...linked] = existsSync(task.path) ? [] : await registeredWorktrees(mainGit(workshop));
+  return linked.find(({ path, branch }) => branch === task.branch && existsSync(path))?.path;
+}

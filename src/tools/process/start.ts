@@ -67,7 +67,8 @@ async function plan(
     return { cwd, argv: inShell(command, cwd), shown: command, footprint };
   }
   const found = scriptIn(folder, script, context);
-  const words = args.map(await fillerFor(context.workshop, context.place));
+  const fill = await fillerFor(context.workshop, context.place);
+  const words = args.map((word) => fill(word));
   const { command: redefined, ...rest } = scriptFootprint(found, words, context, cwd);
   const argv = [...found.run, ...words];
   const footprint: Footprint = {

@@ -1,7 +1,7 @@
 import { runInNewContext } from "node:vm";
 import * as z from "zod";
 import { readLog } from "../../processes/log.js";
-import { portsOf } from "../../processes/marked.js";
+import { portsOf, walledPortsOf } from "../../processes/marked.js";
 import { type BackgroundProcess, presentProcess } from "../../processes/processes.js";
 import { ToolError } from "../../system/errors.js";
 import { isListening } from "../../system/loopback.js";
@@ -14,6 +14,8 @@ import { afterInput, endedEarly, nameInput, withLastOutput } from "./named.js";
 const MATCH_PATIENCE_MS = 1000;
 /** Where another program has the port, the process is likely to fail on that within this. */
 const FOREIGN_PORT_MS = 2000;
+/** A server may open a port of another kind, such as a debugger's, shortly before its own. */
+const WALLED_PORT_MS = 4000;
 
 /** The first line that holds `pattern`, as text or as a regular expression. */
 function lineWith(pattern: string, text: string): string | undefined {
@@ -45,8 +47,8 @@ function watchLog(pattern: string, after: number | undefined) {
 
 /** Without `wanted`, any port of its own will do; where the system does not tell which those are, any of the task's. */
 function watchPort(wanted: number | undefined, held: number[]) {
-  let foreignSince: number | undefined;
-  return async ({ run }: BackgroundProcess) => {
+  let [foreignSince, walledSince]: (number | undefined)[] = [];
+  return async ({ run, name }: BackgroundProcess) => {
     for (const port of wanted ? [wanted] : (portsOf(run) ?? held)) {
       if (!(await isListening(port))) continue;
       if (portsOf(run)?.includes(port) !== false) return { port };
@@ -59,7 +61,16 @@ function watchPort(wanted: number | undefined, held: number[]) {
           ],
         };
     }
-    return undefined;
+    const walled = walledPortsOf(run).filter((port) => !held.includes(port));
+    walledSince = walled.length > 0 ? (walledSince ?? Date.now()) : undefined;
+    if (!walledSince || Date.now() - walledSince < WALLED_PORT_MS) return undefined;
+    throw new ToolError(
+      "CONFLICT",
+      `${name} listens on ${walled.join(" and ")} inside the sandbox, where nothing else reaches it.`,
+      {
+        next: "process.stop it, and start it on the task's port, $TOOLCRIB_PORT.",
+      },
+    );
   };
 }
 

@@ -1,5 +1,7 @@
+import { resolve } from "node:path";
 import * as z from "zod";
 import { LONGEST_TIMEOUT_SECONDS } from "../../catalog/entry.js";
+import { withHome } from "../../files/paths.js";
 import { howSetupRuns } from "../../tasks/detect.js";
 import { adoptTask } from "../../tasks/start.js";
 import { defineTool } from "../define.js";
@@ -10,7 +12,7 @@ export default defineTool({
   description: "Make a task of a git worktree that a host or a person has made.",
   effect: "write",
   input: z.strictObject({
-    path: z.string().min(1).describe("The worktree: absolute, or from the main checkout."),
+    path: z.string().min(1).describe("The worktree: absolute, or from this checkout."),
     title: titleInput.optional(),
     ...originInput,
     setup: z.boolean().default(true).describe("false where it needs no [tasks] setup."),
@@ -22,7 +24,11 @@ export default defineTool({
   footprint: (_input, { settings }) => howSetupRuns(settings),
   run: async (input, context) =>
     enterOpened(
-      await adoptTask(context.workshop, { ...input, title: input.title && context.mask(input.title.trim()) }),
+      await adoptTask(context.workshop, {
+        ...input,
+        path: resolve(context.root, withHome(input.path)),
+        title: input.title && context.mask(input.title.trim()),
+      }),
       context,
     ),
 });

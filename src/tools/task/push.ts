@@ -10,7 +10,7 @@ export default defineTool({
   input: forceInput("go without a passed verification"),
   example: {},
   notes:
-    "After a rebase by task.sync it replaces the commits that were rewritten, under a lease; that is destructive where it drops a commit or rewrites someone else's. force overwrites nothing.",
+    "After a rebase or an amend it replaces the commits that were rewritten, under a lease; that is destructive where it drops a commit or rewrites someone else's. force overwrites nothing.",
   keywords: "upload share remote origin publish",
   timeout: 600,
   footprint: async ({ force }, context) => ({

@@ -3,14 +3,18 @@ import { LONGEST_TIMEOUT_SECONDS } from "../../catalog/entry.js";
 import { withoutSecretDiffs } from "../../policy/secret-files.js";
 import { gitIn } from "../../system/git.js";
 import { diffChanges } from "../../system/git-diff.js";
-import { howSetupRuns } from "../../tasks/detect.js";
+import { howSetupRunsIn } from "../../tasks/detect.js";
 import { lastStamp } from "../../tasks/evidence.js";
 import { findOpenTaskByName } from "../../tasks/lookup.js";
 import { forkPoint, present, presentNote } from "../../tasks/overview.js";
-import { restoreWorktree } from "../../tasks/start.js";
+import { resumeTask } from "../../tasks/resume.js";
 import { resourcesOf } from "../../tasks/triage.js";
+import type { BuiltinContext } from "../context.js";
 import { defineTool } from "../define.js";
 import { ownTask } from "./own-task.js";
+
+const taskNamed = (id: string | undefined, context: BuiltinContext) =>
+  id ? findOpenTaskByName(context.store, id) : ownTask(context);
 
 export default defineTool({
   name: "task.resume",
@@ -20,14 +24,14 @@ export default defineTool({
     id: z.string().optional().describe("The task's id, slug or branch; by default, the call's taskSession."),
   }),
   example: { id: "tsk_1f0c9a2b7d3e" },
-  notes: "A worktree that was deleted is made again from the task's branch.",
+  notes: "A worktree that was deleted is made again from the task's branch, and a setup that has never passed runs.",
   keywords: "continue pick up take over earlier work left off",
   timeout: LONGEST_TIMEOUT_SECONDS,
-  footprint: (_input, { settings }) => howSetupRuns(settings),
+  footprint: async ({ id }, context) =>
+    howSetupRunsIn(context.workshop, await taskNamed(id, context), context.settings.tasks.setup),
   async run({ id }, context) {
     const { workshop, store, signal } = context;
-    const task = id ? await findOpenTaskByName(store, id) : await ownTask(context);
-    const warnings = await restoreWorktree(workshop, task);
+    const { task, warnings } = await resumeTask(workshop, await taskNamed(id, context));
     context.enter(task.id);
     const [notes, verification, diff] = await Promise.all([
       store.notes.list([{ scope: "task", subject: task.id }]),

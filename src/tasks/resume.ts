@@ -1,0 +1,44 @@
+import { existsSync, rmSync } from "node:fs";
+import type { Task } from "../store/work.js";
+import { writeAtomically } from "../system/atomic.js";
+import { ToolError } from "../system/errors.js";
+import { postBoard } from "./board.js";
+import { wasSetUp } from "./furnishing.js";
+import { hasWorktree, restoringMark } from "./lookup.js";
+import { makeReady } from "./start.js";
+import { mainGit, type Workshop } from "./workshop.js";
+import { addWorktree, movedWorktree, removeWorktree } from "./worktrees.js";
+
+/** Brings a task's worktree back, where it or the repository has been moved, or it has been deleted. */
+async function restore(workshop: Workshop, task: Task): Promise<{ task: Task; note?: string }> {
+  if (existsSync(task.path) && !existsSync(restoringMark(task))) {
+    await mainGit(workshop).attempt(["worktree", "repair", task.path]);
+    if (hasWorktree(task)) return { task };
+    throw new ToolError("CONFLICT", `${task.path} is no longer a git worktree.`, {
+      next: "Ask the user to move that folder away, then resume again.",
+    });
+  }
+  const path = await movedWorktree(workshop, task);
+  if (path) {
+    await workshop.store.tasks.update(task.id, { path });
+    await postBoard(workshop);
+    return { task: { ...task, path }, note: `Its worktree has been moved to ${path}.` };
+  }
+  writeAtomically(restoringMark(task), "");
+  await removeWorktree(workshop, task.path);
+  await addWorktree(workshop, task.path, [], task.branch);
+  return { task, note: "Its worktree was gone, and was made again from its branch." };
+}
+
+/** Makes a task fit to work in again. A setup that has never passed, or was held back for want of trust, runs now. */
+export function resumeTask(workshop: Workshop, given: Task): Promise<{ task: Task; warnings: string[] }> {
+  const resume = async () => {
+    const { task, note } = hasWorktree(given) ? { task: given, note: undefined } : await restore(workshop, given);
+    const notes = note ? [note] : [];
+    if (hasWorktree(task) && wasSetUp(workshop, task)) return { task, warnings: notes };
+    const { warnings, failure } = await makeReady(workshop, task);
+    rmSync(restoringMark(task), { force: true });
+    return { task, warnings: [...notes, ...warnings, ...(failure ? [failure.message] : [])] };
+  };
+  return workshop.locks.hold(`task ${given.id}`, resume, workshop.signal);
+}
