@@ -7,7 +7,7 @@ const LAYERS = [
   ["bindings"],
   ["tools"],
   ["tasks", "skills"],
-  ["processes"],
+  ["processes", "upstream", "code"],
   ["catalog", "discovery", "files", "hosts", "policy", "search", "settings"],
   ["store"],
   ["system"],

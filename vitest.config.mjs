@@ -17,7 +17,8 @@ const project = (name, include, test = {}) => ({
 
 export default defineConfig({
   test: {
-    maxWorkers: 2,
+    // Much of the suite waits for other processes.
+    maxWorkers: 3,
     projects: [
       project("suite", ["src/**/*.test.ts", "test/*.test.ts"]),
       project("package", ["test/package/*.test.ts"], { testTimeout: 600_000, hookTimeout: 600_000 }),

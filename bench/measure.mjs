@@ -49,21 +49,21 @@ export async function timeNode(args, cwd) {
   return { ms: performance.now() - started, stdout: Buffer.concat(chunks).toString() };
 }
 
-/** Starts the portal and lists its tools, over bare JSON lines so that no client's cost is counted. */
-export async function startPortal(cwd, env = {}) {
+/** Starts an MCP server and lists its tools, over bare JSON lines so that no client's cost is counted. */
+export async function startServer(args, cwd, { env = {}, stderr = "inherit" } = {}) {
   const started = performance.now();
-  const child = spawn(process.execPath, [BIN, "serve"], {
-    cwd,
-    env: { ...CLEARED, ...env },
-    stdio: ["pipe", "pipe", "inherit"],
-  });
+  const child = spawn(process.execPath, args, { cwd, env: { ...CLEARED, ...env }, stdio: ["pipe", "pipe", stderr] });
   const replies = createInterface({ input: child.stdout })[Symbol.asyncIterator]();
   const send = (message) => child.stdin.write(`${JSON.stringify({ jsonrpc: "2.0", ...message })}\n`);
   let id = 0;
   async function request(method, params) {
     send({ id: ++id, method, params });
+    return reply();
+  }
+  async function reply() {
     const { value } = await replies.next();
-    const { result, error } = JSON.parse(value);
+    const { result, error, method: notice } = JSON.parse(value);
+    if (notice) return reply();
     if (error) throw new Error(error.message);
     return { result, bytes: Buffer.byteLength(value) };
   }
@@ -75,7 +75,6 @@ export async function startPortal(cwd, env = {}) {
   send({ method: "notifications/initialized" });
   const listing = await request("tools/list");
   const handshakeMs = performance.now() - started;
-  if (listing.result.tools.length !== 2) throw new Error("The portal did not list its two tools.");
 
   async function use(name, input) {
     const { result } = await request("tools/call", { name, arguments: input });
@@ -84,6 +83,8 @@ export async function startPortal(cwd, env = {}) {
   }
   return {
     handshakeMs,
+    tools: listing.result.tools,
+    use,
     listBytes: listing.bytes,
     steering: () => use("get_steering", {}),
     call: (tool, input) => use("call", { tool, input }),
@@ -105,6 +106,12 @@ export async function startPortal(cwd, env = {}) {
       await once(child, "exit");
     },
   };
+}
+
+export async function startPortal(cwd, env = {}) {
+  const portal = await startServer([BIN, "serve"], cwd, { env });
+  if (portal.tools.length !== 2) throw new Error("The portal did not list its two tools.");
+  return portal;
 }
 
 export async function timeHandshake(cwd) {

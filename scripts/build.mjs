@@ -1,6 +1,6 @@
 // Builds dist/: the library as ES modules, the command as CommonJS chunks (they start faster), types and manifest.
 import { execFileSync } from "node:child_process";
-import { chmodSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { chmodSync, copyFileSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { resolve } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
@@ -23,6 +23,7 @@ const bundle = {
   external: ["@photostructure/sqlite", "@vscode/ripgrep", "jiti"],
   alias: {
     "@modelcontextprotocol/server/_shims": "./scripts/sdk-shims.mjs",
+    "@modelcontextprotocol/client/_shims": "./scripts/sdk-shims.mjs",
     // Its Node build is CommonJS, which cannot be trimmed, and looks at the environment for every token.
     yaml: "./node_modules/yaml/browser/index.js",
   },
@@ -39,7 +40,7 @@ const asModules = {
 const buildLibrary = () =>
   build({
     ...asModules,
-    entryPoints: ["src/index.ts", "src/module-host.ts", "src/supervisor.ts", "src/port-relay.ts"],
+    entryPoints: ["src/index.ts", "src/module-host.ts", "src/supervisor.ts", "src/port-relay.ts", "src/code-thread.ts"],
     outdir: "dist/library",
   });
 
@@ -79,6 +80,10 @@ function writeTypes() {
 rmSync("dist", { recursive: true, force: true });
 const bundles = await Promise.all([buildLibrary(), buildCommand()]);
 await writeGenerated();
+copyFileSync(
+  createRequire(import.meta.url).resolve("@jitl/quickjs-wasmfile-release-sync/wasm"),
+  "dist/library/quickjs.wasm",
+);
 writeTypes();
 writeNotices(bundles.flatMap(({ metafile }) => Object.keys(metafile.inputs)));
 

@@ -1,16 +1,15 @@
 import * as z from "zod";
 import type { CallOptions } from "./portal/call.js";
-import type { Envelope, Preview } from "./portal/envelope.js";
 import { openPortal } from "./portal/portal.js";
 import type { CallSettings } from "./portal/request.js";
+import type { Envelope, Preview } from "./system/envelope.js";
 import type { ToolContext } from "./tools/context.js";
 import type { Tool } from "./tools/define.js";
 import type { BuiltinName, DataOf, InputOf } from "./tools/types.js";
 
 export type { Effect } from "./policy/effects.js";
-export type { Truncation } from "./portal/envelope.js";
+export type { Attachment, Truncation } from "./system/envelope.js";
 export { type ErrorCode, ToolError } from "./system/errors.js";
-export type { Attachment } from "./tools/context.js";
 export type { BuiltinName, CallOptions, DataOf, Envelope, InputOf, Preview, Tool, ToolContext };
 export { z };
 

@@ -1,5 +1,6 @@
 // The parent of one background process. It outlives the portal, keeps the log, and is the only one to signal the process.
 import { existsSync } from "node:fs";
+import { PassThrough } from "node:stream";
 import { json } from "node:stream/consumers";
 import { maskingLines } from "./policy/secrets.js";
 import { inLines, openLog } from "./processes/log.js";
@@ -7,7 +8,7 @@ import { processesOf, signalRun } from "./processes/marked.js";
 import { type Job, stopFile, writeRecord } from "./processes/records.js";
 import { Locks } from "./store/locks.js";
 import { messageOf } from "./system/errors.js";
-import { NEVER_ENDS, runProcess } from "./system/process.js";
+import { runProcess } from "./system/process.js";
 import { poll } from "./system/waiting.js";
 
 const GRACE_MS = 5000;
@@ -38,7 +39,8 @@ async function supervise({ folder, stateFolder, name, command, run, argv, root, 
     cwd,
     env,
     launch: sandbox && { prefix: () => sandbox.prefix, ports: sandbox.ports },
-    stdin: NEVER_ENDS,
+    // It stays open: watchers such as esbuild's exit once their input ends.
+    stdin: new PassThrough(),
     signal: stop.signal,
     graceMs: GRACE_MS,
     consume: stdout.add,

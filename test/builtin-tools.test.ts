@@ -85,6 +85,8 @@ const PLAIN_WORDS = {
   "review.run": ["lint my changes"],
   "skills.get": ["follow a playbook"],
   "skills.list": ["which workflows are there"],
+  batch: ["several calls at once"],
+  "code.run": ["filter a large result with javascript"],
   "call.wait": ["get the result of a slow command that is still running"],
   "call.cancel": ["abort a stuck command"],
 };

@@ -1,5 +1,5 @@
 import { describe, expect, test, vi } from "vitest";
-import { renderEnvelope } from "../src/portal/envelope.js";
+import { renderEnvelope } from "../src/system/envelope.js";
 import { open, openRepository } from "./support/workspace.js";
 
 describe("mistakes", () => {

@@ -14,6 +14,8 @@ export async function bind(entry: ToolEntry, input: JsonObject): Promise<Invocat
       return (await import("./command.js")).bindProjectScript(binding, input);
     case "cli":
       return (await import("./command.js")).bindCli(binding.command, input);
+    case "mcp":
+      return (await import("./upstream.js")).bindUpstream(entry, binding.server, input);
     case "module":
       return (await import("./module.js")).bindModule(entry, binding.file, input);
   }

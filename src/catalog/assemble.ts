@@ -3,7 +3,7 @@ import { byCodePoint } from "../system/text.js";
 import type { Problem } from "../system/typed-file.js";
 import { CONFIG_FILE, isCore, type ManifestConfig } from "./config.js";
 import type { BuiltinManifest, ToolEntry } from "./entry.js";
-import type { Defined, Reading } from "./readings.js";
+import type { Defined, Reading, ServerStatus } from "./readings.js";
 
 export interface Manifest {
   /** Built-in tools in their own order, then the rest by name. */
@@ -12,6 +12,7 @@ export interface Manifest {
   problems: Problem[];
   /** Names that two of the repository's tools claim. Neither can be called. */
   clashes: Map<string, Problem>;
+  servers: ServerStatus[];
 }
 
 const placeOf = ({ file, line }: Defined) => (line ? `${file}:${line}` : file);
@@ -63,5 +64,6 @@ export function assemble(builtin: BuiltinManifest, readings: Reading[], config: 
     core: tools.filter((tool) => isCore(tool, config.core, builtin.core.includes(tool.name))),
     problems,
     clashes,
+    servers: readings.flatMap(({ server }) => server ?? []),
   };
 }

@@ -3,6 +3,8 @@ import { isObject, type JsonObject } from "../system/json.js";
 import { didYouMean, plainName } from "../system/nearest.js";
 import { type Problem, readTypedFile } from "../system/typed-file.js";
 import type { ToolEntry } from "./entry.js";
+import { listOf } from "./json-schema.js";
+import type { ServerConfig } from "./server-config.js";
 
 export const MANIFEST_FOLDER = ".toolcrib/manifests";
 export const CONFIG_FILE = `${MANIFEST_FOLDER}/manifest.config.json`;
@@ -27,12 +29,13 @@ export type CoreRules = Partial<Record<(typeof CORE_RULES)[number], string[]>>;
 
 export interface ManifestConfig {
   sources: SourceConfig[];
+  servers: ServerConfig[];
   core: CoreRules;
   problems: Problem[];
 }
 
 const KINDS = ["builtin", "scripts", "cli", "project"] as const;
-const DEFAULT_SOURCES = KINDS.map((kind) => ({ kind, path: SOURCE_PATHS[kind] }));
+export const DEFAULT_SOURCES = KINDS.map((kind) => ({ kind, path: SOURCE_PATHS[kind] }));
 
 type Path = (string | number)[];
 type Report = (path: Path, message: string, fix: string) => void;
@@ -58,14 +61,21 @@ function fieldsOf<Key extends string>(
   return fields;
 }
 
+const kindOf = (source: unknown) =>
+  isObject(source) ? Object.entries(source).find(([key]) => plainName(key) === "kind")?.[1] : source;
+
+const isServer = (source: unknown): source is JsonObject =>
+  isObject(source) && plainName(String(kindOf(source))) === "mcp";
+
 function readSource(source: unknown, at: Path, report: Report): SourceConfig[] {
-  const written = isObject(source) ? Object.entries(source).find(([key]) => plainName(key) === "kind")?.[1] : source;
+  if (isServer(source)) return [];
+  const written = kindOf(source);
   const kind = KINDS.find((known) => known === plainName(String(written)));
   if (!kind) {
     report(
       at,
       `A source's kind is ${JSON.stringify(written) ?? "missing"}, so it is left out.`,
-      didYouMean(String(written), KINDS).trim() || `The kinds: ${KINDS.join(", ")}.`,
+      didYouMean(String(written), [...KINDS, "mcp"]).trim() || `The kinds: ${KINDS.join(", ")}, mcp.`,
     );
     return [];
   }
@@ -107,7 +117,7 @@ export async function readConfig(root: string): Promise<ManifestConfig> {
   const text = readTypedFile(root, CONFIG_FILE, problems);
   const file =
     text === undefined ? undefined : (await import("../system/jsonc.js")).readJsonc(CONFIG_FILE, text, problems);
-  if (!file) return { sources: DEFAULT_SOURCES, core: {}, problems };
+  if (!file) return { sources: DEFAULT_SOURCES, servers: [], core: {}, problems };
 
   const report: Report = (path, message, fix) =>
     problems.push({ file: CONFIG_FILE, line: file.lineOf(path), message, fix, severity: "error" });
@@ -123,8 +133,12 @@ export async function readConfig(root: string): Promise<ManifestConfig> {
   const listed = Array.isArray(sources)
     ? sources.flatMap((source, index) => readSource(source, ["sources", index], report))
     : DEFAULT_SOURCES;
+  const servers = new Map(
+    listOf(sources).flatMap((source, index) => (isServer(source) ? [[index, source] as const] : [])),
+  );
   return {
     sources: [...new Map(listed.map((source) => [`${source.kind} ${source.path}`, source])).values()],
+    servers: servers.size > 0 ? (await import("./server-config.js")).readServers(servers, root, report) : [],
     core: readCore(core, report),
     problems,
   };

@@ -13,7 +13,9 @@ export type Binding =
   | { kind: "script"; file: string; run: ArgumentTemplate }
   | { kind: "module"; file: string; previews?: true }
   | { kind: "project"; file: string; run: string[] }
-  | { kind: "cli"; command: string; readOnly?: string[]; env?: string[] };
+  | { kind: "cli"; command: string; readOnly?: string[]; env?: string[] }
+  /** `request` is for what a server has besides tools. `unchecked` marks a schema that no validator can use. */
+  | { kind: "mcp"; server: string; tool?: string; request?: string; unchecked?: true };
 
 /** What must be there for a tool to work. */
 export interface Needs {
@@ -48,6 +50,10 @@ export interface ToolEntry {
   notes?: string;
   /** Other words that someone might search for it by. */
   keywords?: string;
+  /** What an MCP server says of its structured results. */
+  outputSchema?: JsonObject;
+  /** How its server's definition differs from the recorded one. No manifest holds this. */
+  unrecorded?: "changed" | "new";
 }
 
 export interface BuiltinManifest {

@@ -1,3 +1,4 @@
+import { unescape as unescapeUrl } from "node:querystring";
 import { isObject, type JsonObject } from "../system/json.js";
 
 const DEEPEST_REFERENCE = 16;
@@ -16,7 +17,7 @@ export function pointedAt(reference: string, root: JsonObject): unknown {
   return reference
     .split("/")
     .slice(1)
-    .map((step) => decodeURIComponent(step).replaceAll("~1", "/").replaceAll("~0", "~"))
+    .map((step) => unescapeUrl(step).replaceAll("~1", "/").replaceAll("~0", "~"))
     .reduce<unknown>(
       (node, step) => (Array.isArray(node) ? node[Number(step)] : isObject(node) ? node[step] : undefined),
       root,

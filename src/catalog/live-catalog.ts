@@ -8,6 +8,7 @@ import { type Catalog, createCatalog, readBuiltinManifest } from "./catalog.js";
 import { CONFIG_FILE, type ManifestConfig, readConfig, type SourceConfig } from "./config.js";
 import type { ToolEntry } from "./entry.js";
 import { isCurrent, type Reading, Readings, type SourceContext } from "./readings.js";
+import type { ServerConfig } from "./server-config.js";
 
 /** Up to this many tool files are all checked on every use. */
 const FEW_FILES = 100;
@@ -48,7 +49,7 @@ export class LiveCatalog {
   /** `root` is the checkout to read from, by default the main one. `afresh` believes no earlier reading. */
   constructor(
     private readonly repository: Repository,
-    private readonly options: { root?: string; afresh?: boolean } = {},
+    private readonly options: { root?: string; afresh?: boolean; accepting?: boolean } = {},
   ) {
     this.#root = options.root ?? repository.main;
   }
@@ -76,8 +77,21 @@ export class LiveCatalog {
     const cacheFolder = join(stateFolder(this.repository), "cache");
     const copy = this.#root === this.repository.main ? join(cacheFolder, "tool.manifest.json") : undefined;
     this.#readings ??= new Readings(this.#root, copy, this.options.afresh ?? false);
-    const context = { root: this.#root, trusted, cacheFolder, readings: this.#readings, repository: this.repository };
-    const sources = await Promise.all(config.sources.map((source) => readSource(source, context)));
+    const { repository, options } = this;
+    const context = {
+      root: this.#root,
+      trusted,
+      cacheFolder,
+      readings: this.#readings,
+      repository,
+      accepting: options.accepting ?? false,
+    };
+    const sources = await Promise.all([
+      ...config.sources.map((source) => readSource(source, context)),
+      ...config.servers.map(async (server) => [
+        (await import("./sources/server.js")).readServerSource(server, context),
+      ]),
+    ]);
     this.#readings.save();
 
     const builtin = config.sources.some(({ kind }) => kind === "builtin") ? this.#builtin : { tools: [], core: [] };
@@ -93,6 +107,10 @@ export class LiveCatalog {
     const loading = this.#queue.then(() => this.#refresh(thorough));
     this.#queue = loading.catch(() => {});
     return loading;
+  }
+
+  async servers(): Promise<ServerConfig[]> {
+    return (await this.#currentConfig()).servers;
   }
 
   /** The files and folders that define tools. */

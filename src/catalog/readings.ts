@@ -4,13 +4,22 @@ import { writeAtomically } from "../system/atomic.js";
 import { packagePath } from "../system/package.js";
 import type { Repository } from "../system/repository.js";
 import { fileStamp, type Problem } from "../system/typed-file.js";
+import type { Lack } from "./availability.js";
 import type { ToolEntry } from "./entry.js";
+import type { ServerConfig } from "./server-config.js";
 
 /** A tool, and where it is defined. */
 export interface Defined {
   entry: ToolEntry;
   file: string;
   line?: number | undefined;
+}
+
+export interface ServerStatus {
+  config: ServerConfig;
+  /** Whether its tools are known. */
+  listed: boolean;
+  failure: Lack | undefined;
 }
 
 /** What one part of a source gave. It holds while the files that it was read from are unchanged. */
@@ -21,6 +30,7 @@ export interface Reading {
   stamps: Record<string, string>;
   /** For a failure whose cause may lie elsewhere, such as a package not yet installed: when to try again. */
   retryAt?: number;
+  server?: ServerStatus;
 }
 
 export interface SourceContext {
@@ -30,6 +40,8 @@ export interface SourceContext {
   cacheFolder: string;
   readings: Readings;
   repository: Repository;
+  /** Takes what MCP servers last said for the record, in order to write it. */
+  accepting: boolean;
 }
 
 export const stampsOf = (root: string, files: string[]): Reading["stamps"] =>

@@ -44,8 +44,13 @@ function faultOf(keyword: string, value: unknown, root: JsonObject): string | un
   }
   if (keyword === "required" && !Array.isArray(value)) return "required must be a list of names, beside properties.";
   if (keyword === "enum" && !Array.isArray(value)) return "enum must be a list.";
-  if (NUMBERS.includes(keyword) && typeof value !== "number") return `${keyword} must be a number.`;
-  if (keyword === "$ref" && !root.$id && pointedAt(String(value), root) === undefined)
+  if ((NUMBERS.includes(keyword) || /^exclusiveM(in|ax)imum$/.test(keyword)) && typeof value !== "number")
+    return `${keyword} must be a number.`;
+  if (
+    keyword === "$ref" &&
+    (!root.$id || String(value).startsWith("#/")) &&
+    pointedAt(String(value), root) === undefined
+  )
     return `$ref ${value} points to nothing in this schema.`;
   if (keyword === "pattern") {
     try {
@@ -54,6 +59,10 @@ function faultOf(keyword: string, value: unknown, root: JsonObject): string | un
       return "pattern is not a valid regular expression (in Unicode mode).";
     }
   }
+  return undefined;
+}
+
+function misspelt(keyword: string): string | undefined {
   const known = [...COMMON, ...HOLDS_ONE, ...HOLDS_MANY].includes(keyword) || OTHER.test(keyword);
   const hint = known ? "" : didYouMean(keyword, COMMON);
   return hint ? `"${keyword}" is not a keyword.${hint}` : undefined;
@@ -69,19 +78,30 @@ function mistyped(keyword: string, value: unknown, { type }: JsonObject): string
     : `${keyword} has ${JSON.stringify(wrong)}, which is not of type ${type}; text needs quotes.`;
 }
 
-/** The first slip in a JSON Schema that a validator would pass over in silence, or trip on at the first call. */
-export function schemaFault(schema: unknown, root: JsonObject, path: string[] = []): SchemaFault | undefined {
+/**
+ * The first slip in a JSON Schema that a validator would pass over in silence, or trip on at the first call.
+ * In a `foreign` schema only the latter count.
+ */
+export function schemaFault(
+  schema: unknown,
+  root: JsonObject,
+  foreign = false,
+  path: string[] = [],
+): SchemaFault | undefined {
   if (typeof schema === "boolean") return undefined;
   if (!isObject(schema)) return { path, message: `${path.at(-1)} must be a schema, such as {type: string}.` };
   for (const [keyword, value] of Object.entries(schema)) {
-    const message = faultOf(keyword, value, root) ?? mistyped(keyword, value, schema);
+    const message =
+      faultOf(keyword, value, root) ?? (foreign ? undefined : (misspelt(keyword) ?? mistyped(keyword, value, schema)));
     if (message) return { path: [...path, keyword], message };
     const many = HOLDS_MANY.includes(keyword) || (keyword === "items" && Array.isArray(value));
     const inner = many
-      ? Object.entries(value ?? {}).map(([key, child]) => schemaFault(child, root, [...path, keyword, key]))
+      ? Object.entries(value ?? {}).map(([key, child]) => schemaFault(child, root, foreign, [...path, keyword, key]))
       : [];
     const fault =
-      HOLDS_ONE.includes(keyword) && !many ? schemaFault(value, root, [...path, keyword]) : inner.find(Boolean);
+      HOLDS_ONE.includes(keyword) && !many
+        ? schemaFault(value, root, foreign, [...path, keyword])
+        : inner.find(Boolean);
     if (fault) return fault;
   }
   return undefined;

@@ -51,5 +51,5 @@ export function signatureOf({ name, inputSchema }: Pick<ToolEntry, "name" | "inp
 
 /** The signature and the start of the description, for a list. */
 export function oneLine(tool: ToolEntry): string {
-  return `${clip(signatureOf(tool), 400)} - ${clip(tool.description.trim().split("\n")[0] ?? "", 160)}`;
+  return `${clip(signatureOf(tool), 400)} - ${clip(tool.description.trim().split("\n")[0] ?? "", 160)}${tool.unrecorded ? " (differs from the manifest, so it asks)" : ""}`;
 }

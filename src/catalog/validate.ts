@@ -127,7 +127,9 @@ export function validate(given: unknown, schema: JsonObject): { value: unknown; 
   return { value, faults: errors.length > 0 && faults.size === 0 ? [errors.at(-1)?.error ?? ""] : [...faults] };
 }
 
-type Callable = Pick<ToolEntry, "name" | "inputSchema" | "example">;
+type Callable = Pick<ToolEntry, "name" | "inputSchema" | "example"> & Partial<Pick<ToolEntry, "binding">>;
+
+const ANY_OBJECT = { type: "object" };
 
 export function invalidInput(tool: Callable, faults: string[]): ToolError {
   const example =
@@ -148,7 +150,8 @@ function jsonFault(text: string): string | undefined {
 /** The input that `tool` can run with. Throws `VALIDATION_ERROR` with every fault and the signature. */
 export function validInput(tool: Callable, given: unknown): JsonObject {
   const absent = given === undefined || given === null || (typeof given === "string" && /^\s*(null\s*)?$/.test(given));
-  const { value, faults } = validate(absent ? {} : given, tool.inputSchema);
+  const unchecked = tool.binding?.kind === "mcp" && tool.binding.unchecked;
+  const { value, faults } = validate(absent ? {} : given, unchecked ? ANY_OBJECT : tool.inputSchema);
   if (faults.length === 0 && isObject(value)) return value;
   const unparsed = typeof value === "string" ? jsonFault(value) : undefined;
   throw invalidInput(tool, unparsed || faults.length === 0 ? [unparsed ?? "input must be an object."] : faults);

@@ -1,6 +1,6 @@
 import { buffer } from "node:stream/consumers";
-import { type Envelope, liftText } from "../portal/envelope.js";
 import { startedByPortal } from "../system/ancestry.js";
+import { changedNothing, type Envelope, liftText } from "../system/envelope.js";
 import { isObject } from "../system/json.js";
 import { oneLineOf, quoted } from "../system/terminal-text.js";
 import { formatBytes } from "../system/text.js";
@@ -24,6 +24,7 @@ function printForPeople(envelope: Envelope): void {
     warn(
       `${quoted(preview)}\nThis needs approval. ${oneLineOf(reason)}\nRun toolcrib approve ${approvalId} at a terminal, then repeat the call.`,
     );
+    if (!changedNothing(envelope.data)) warn(envelope.data.next);
     return;
   }
   const { data, truncated } = envelope;
@@ -54,10 +55,11 @@ export async function call(cwd: string, tool: string, json: string | undefined, 
     requestId: flags.requestId,
   };
   const envelope = await withPortal(cwd, async (portal, signal) => {
-    const send = () => portal.call(request, { caller: "cli", signal, onProgress: showWaiting });
+    const send = () => portal.call(request, { caller: "cli", signal, isLast: true, onProgress: showWaiting });
     const first = await send();
     if (
       first.status !== "approval_required" ||
+      !changedNothing(first.data) ||
       !process.stdin.isTTY ||
       !process.stderr.isTTY ||
       json === "-" ||

@@ -3,7 +3,10 @@ import { CONFIG_FILE, MANIFEST_FOLDER } from "../catalog/config.js";
 import { generatedFiles } from "../catalog/generated-files.js";
 import { listOf } from "../catalog/json-schema.js";
 import { LiveCatalog } from "../catalog/live-catalog.js";
+import { recordFile, updateServerRecord } from "../catalog/server-record.js";
+import { forPeople } from "../doctor/finding.js";
 import { locate } from "../files/paths.js";
+import { isTrusted } from "../policy/trust.js";
 import { writeAtomically } from "../system/atomic.js";
 import { canonicalJson, isObject, tryParseJson } from "../system/json.js";
 import { locateRepository } from "../system/repository.js";
@@ -11,6 +14,7 @@ import { stateFolder } from "../system/state-folders.js";
 import { clip, plural } from "../system/text.js";
 import { decodeTyped, describeProblem } from "../system/typed-file.js";
 import { EXIT, print, warn } from "./output.js";
+import { withPortal } from "./session.js";
 
 /** A formatter or git's line endings are no drift. */
 const meaningOf = (text: string) => canonicalJson(tryParseJson(text) ?? text);
@@ -38,7 +42,19 @@ function differences(recorded: string, current: string): string[] {
 export async function manifest(cwd: string, { check }: { check?: boolean }): Promise<number> {
   const repository = locateRepository(cwd);
   const { root } = repository;
-  const catalog = await new LiveCatalog(repository, { root, afresh: true }).current();
+  const live = new LiveCatalog(repository, { root, afresh: true, accepting: true });
+  const servers = (await live.servers()).filter(({ enabled }) => enabled !== false);
+  if (servers.length > 0 && !isTrusted(repository)) {
+    warn(
+      "This repository's MCP servers must be started to be recorded, and it is not trusted. Run toolcrib trust; in CI, set TOOLCRIB_TRUST=1.",
+    );
+    return EXIT.error;
+  }
+  const failures =
+    servers.length === 0
+      ? []
+      : await withPortal(root, (portal) => Promise.all(servers.map((config) => portal.servers.list(config))));
+  const catalog = await live.current();
   if (!catalog.trusted && catalog.tools.some(({ binding }) => binding.kind === "module")) {
     warn(
       "This repository's TypeScript tools must be loaded to be recorded, and it is not trusted. Run toolcrib trust; in CI, set TOOLCRIB_TRUST=1.",
@@ -67,10 +83,22 @@ export async function manifest(cwd: string, { check }: { check?: boolean }): Pro
     );
   }
   for (const problem of catalog.problems) warn(describeProblem(problem));
+  for (const [index, config] of servers.entries()) {
+    const failure = failures[index];
+    if (failure)
+      warn(
+        `${config.name} was not asked for its tools, so they stay as recorded: ${failure.message}\n${forPeople(failure.next)}`,
+      );
+    // What a worktree records counts once it is merged.
+    else if (!check && root === repository.main)
+      updateServerRecord(recordFile(stateFolder(repository), config), (record) => ({ pinned: record.live }));
+  }
   if (check && drift) warn("Run toolcrib manifest, and commit what it writes.");
   else
     print(
       `${plural(catalog.tools.length, "tool")}, ${catalog.core.length} of them core.${drift ? "" : " The generated files are up to date."}`,
     );
-  return (check && drift) || catalog.problems.some(({ severity }) => severity === "error") ? EXIT.error : EXIT.ok;
+  return (check && drift) || failures.some(Boolean) || catalog.problems.some(({ severity }) => severity === "error")
+    ? EXIT.error
+    : EXIT.ok;
 }

@@ -1,4 +1,4 @@
-import type { Envelope } from "../portal/envelope.js";
+import type { Envelope } from "../system/envelope.js";
 import { printable } from "../system/text.js";
 
 export const EXIT = { ok: 0, error: 1, usage: 2, approval: 3 } as const;

@@ -66,6 +66,21 @@ function createProgram(args: string[]): Command {
     .action(async (flags) => finish(await (await import("./manifest.js")).manifest(cwd(), flags)));
 
   program
+    .command("import")
+    .description("put the MCP servers of the hosts' project files behind toolcrib")
+    .option("--move", "also take them out of those files")
+    .option("--dry-run", "say what it would do, and write nothing")
+    .action(async (flags) => finish(await (await import("./import.js")).importServers(cwd(), flags)));
+
+  program
+    .command("login")
+    .description("log in to a remote MCP server, with OAuth")
+    .argument("<server>")
+    .option("--no-browser", "only print the address")
+    .option("--logout", "delete its tokens")
+    .action(async (server, flags) => finish(await (await import("./login.js")).login(cwd(), server, flags)));
+
+  program
     .command("serve")
     .description("serve the portal over MCP on stdio")
     .action(async () => (await import("../serve/stdio.js")).serveOnStdio(cwd()));

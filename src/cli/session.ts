@@ -29,7 +29,10 @@ export async function ask<Name extends BuiltinName>(
   taskSession?: string,
 ): Promise<DataOf<Name>> {
   const envelope = await withPortal(cwd, (portal, signal) =>
-    portal.call({ tool, input, taskSession }, { caller: "cli", signal, whole: true, onProgress: showWaiting }),
+    portal.call(
+      { tool, input, taskSession },
+      { caller: "cli", signal, whole: true, isLast: true, onProgress: showWaiting },
+    ),
   );
   if (envelope.status === "error")
     throw new ToolError(envelope.error.code, envelope.error.message, {

@@ -20,7 +20,7 @@ export async function checkCatalog(repository: Repository): Promise<Finding[]> {
       warning("policy", `The rule for "${tool}" matches no tool.`, 'Name a tool, or a family as in "shell.*".'),
     );
   // A CLI that this machine lacks is no fault; the list of those found says so.
-  const own = tools.filter(({ binding }) => binding.kind !== "builtin" && binding.kind !== "cli");
+  const own = tools.filter(({ binding }) => !["builtin", "cli", "mcp"].includes(binding.kind));
   if (!trusted && own.length > 0) {
     return [
       ...findings,

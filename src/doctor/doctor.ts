@@ -8,6 +8,7 @@ import { checkHosts } from "./hosts.js";
 import { checkLoginShell } from "./login-shell.js";
 import { checkPortal } from "./portal.js";
 import { checkSandbox } from "./sandbox.js";
+import { checkServers } from "./servers.js";
 
 export async function examine(repository: Repository): Promise<Finding[]> {
   const onPath = toolcribOnPath(repository.root);
@@ -24,7 +25,8 @@ export async function examine(repository: Repository): Promise<Finding[]> {
     checkConfiguration(repository),
     checkSandbox(repository),
     checkLoginShell(repository),
-    checkCatalog(repository),
+    // After the servers have told their tools.
+    checkServers(repository).then(async (servers) => [...(await checkCatalog(repository)), ...servers]),
     checkPortal(onPath ? [onPath] : self, repository),
     checkHosts(repository, onPath ? undefined : self),
   ]);

@@ -5,7 +5,7 @@ import { SNIFF_BYTES, sniff } from "./media.js";
 import { type Page, type PageRequest, readPage } from "./page.js";
 
 /** In base64 this is 5 MiB, the most that the strictest model API takes. */
-const LARGEST_IMAGE = 3.75 * MIB;
+export const LARGEST_IMAGE = 3.75 * MIB;
 
 export interface View {
   data: Page & { bytes?: number; mimeType?: string; binary?: true };

@@ -30,6 +30,7 @@ export const SECRET_GLOBS = [
   "credentials.json",
   ".credentials.json",
   "*.tfstate",
+  "*.toolcrib-secret",
 ];
 
 /** Folders and files under a home folder that hold credentials. */

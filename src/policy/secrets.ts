@@ -7,7 +7,10 @@ export const countMasks = (text: string): number => text.split(MASK).length - 1;
 
 const SECRET_NAME =
   /token(?!s|iz)|secret|passw(or)?d|passphrase|credential|api[-_]?key|access[-_]?key|private[-_]?key|authorization/i;
-const SHORTEST_SECRET = 8;
+export const SHORTEST_SECRET = 8;
+
+export const isSecretName = (name: string): boolean =>
+  SECRET_NAME.test(name) || /(^|[-_])(KEY|PASS|PAT|DSN|AUTH|COOKIE)$/i.test(name);
 
 const TOKEN_SHAPES = new RegExp(
   [

@@ -1,7 +1,9 @@
 import { spawn } from "node:child_process";
 import { denial } from "../policy/denial.js";
+import { mayStand } from "../policy/footprint.js";
 import { maskBroadly, maskPreview } from "../policy/secrets.js";
 import type { Approval } from "../store/records.js";
+import type { Result } from "../system/envelope.js";
 import { childEnvironment } from "../system/environment.js";
 import { newId, sha256 } from "../system/hash.js";
 import { canonicalJson } from "../system/json.js";
@@ -9,7 +11,6 @@ import { inShell } from "../system/process.js";
 import { byteLength, clip, MIB, printable } from "../system/text.js";
 import type { BuiltinContext } from "../tools/context.js";
 import type { Call } from "./call.js";
-import type { Result } from "./envelope.js";
 import { headAndTail } from "./fit.js";
 import type { Foreseen } from "./git-preview.js";
 import type { Request } from "./request.js";
@@ -59,7 +60,7 @@ export async function seekApproval(
         ? headAndTail(shown, LONGEST_PREVIEW, () => "[The middle is too long to show.]")
         : shown,
     standing:
-      verdict.effect === "destructive" || verdict.footprint.overrules
+      verdict.effect === "destructive" || !mayStand(verdict.footprint)
         ? null
         : { keys: keys.map(sha256), covers: keys.map((key) => clip(maskBroadly(key, "", call.secrets), 300)) },
   };

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { renderEnvelope } from "../system/envelope.js";
 import { bound } from "./bound.js";
-import { renderEnvelope } from "./envelope.js";
 
 const long = fc
   .tuple(fc.constantFrom("x", "界", "😀", "\n", '"', "\u0001", "a line\n"), fc.nat(9000))

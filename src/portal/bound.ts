@@ -1,7 +1,7 @@
 import { LARGEST_ARTIFACT } from "../store/records.js";
+import { type Envelope, liftText, renderEnvelope, type Truncation } from "../system/envelope.js";
 import { isObject } from "../system/json.js";
 import { byteLength, head } from "../system/text.js";
-import { type Envelope, liftText, renderEnvelope, type Truncation } from "./envelope.js";
 import { fitJson, fitString, headAndTail, jsonBytes } from "./fit.js";
 
 /** Kept free for the `truncated` field. */

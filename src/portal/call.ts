@@ -1,13 +1,14 @@
 import { setMaxListeners } from "node:events";
 import type { Effect } from "../policy/effects.js";
 import { maskSecrets } from "../policy/secrets.js";
+import type { Attachment, Envelope } from "../system/envelope.js";
 import { ToolError } from "../system/errors.js";
 import { randomHex } from "../system/hash.js";
+import type { JsonObject } from "../system/json.js";
 import type { Launch } from "../system/process.js";
 import { clip } from "../system/text.js";
 import type { Workshop } from "../tasks/workshop.js";
-import type { Attachment } from "../tools/context.js";
-import type { Envelope } from "./envelope.js";
+import type { InnerResult } from "../tools/context.js";
 import type { StrayEdits } from "./stray-edits.js";
 
 export interface CallOptions {
@@ -30,6 +31,12 @@ export class Call {
   input: unknown;
   effect: Effect | null = null;
   task: string | null = null;
+  /** The call that made this one. */
+  parent: string | null = null;
+  /** Makes a call within this one. */
+  inner: ((request: JsonObject, signal?: AbortSignal) => Promise<InnerResult>) | undefined;
+  /** How long its searches wait for servers whose tools are not known yet. */
+  patienceMs = 0;
   dryRun = false;
   requestId: string | undefined;
   /** Values to keep out of its result and its trace. */
@@ -92,7 +99,10 @@ export class Call {
   #afterStop(next: string): string {
     if (this.relay)
       return `Only the wait has ended. Get the result with call.wait {"traceId":"${this.relay.traceId}"}.`;
-    const partly = this.recorded && this.effect !== "read" ? "It may have done part of its work. " : "";
+    const partly =
+      this.recorded && this.effect !== "read"
+        ? "Its outcome is unknown: it may have done some or all of its work. "
+        : "";
     return `${partly}${next}${this.requestId ? " Use a new requestId: this one now gives this reply." : ""}`;
   }
 }

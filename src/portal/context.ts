@@ -7,9 +7,12 @@ import type { Settings } from "../settings/schema.js";
 import type { Task } from "../store/work.js";
 import { ToolError } from "../system/errors.js";
 import { gitIn } from "../system/git.js";
+import { lazy } from "../system/waiting.js";
 import type { BuiltinContext } from "../tools/context.js";
 import type { Call } from "./call.js";
+import { currentCatalog, findTool, reach } from "./finding.js";
 import { relay } from "./outcomes.js";
+import { spillOf } from "./record.js";
 import type { Services } from "./services.js";
 
 export function createContext(
@@ -19,12 +22,16 @@ export function createContext(
 ): BuiltinContext {
   const { root } = current.checkout;
   const { signal } = call;
-  const { repository, stateFolder, store, locks, hooksPath } = services;
+  const { repository, stateFolder, store, locks, hooksPath, servers } = services;
   const mask = (text: string) => maskSecrets(text, call.secrets);
   const progress = (message: string) => {
     call.progress = message;
   };
-  return {
+  const site = lazy(async () => {
+    const { environmentOf } = await import("../tasks/workplace.js");
+    return { root, variables: await environmentOf(context.workshop, context.place) };
+  });
+  const context: BuiltinContext = {
     ...current,
     workshop: {
       repository,
@@ -36,6 +43,7 @@ export function createContext(
       signal,
       mask,
       progress,
+      stopServersIn: (path) => servers.leave(path),
       launchIn: async (other, options) => call.launchIn?.(other, options),
     },
     leave: (id) => void services.entered.delete(id),
@@ -48,13 +56,28 @@ export function createContext(
     mainCheckout: services.repository.main,
     task: task?.id ?? null,
     place: task ?? { path: root },
-    catalog: services.catalog,
-    lacks: (tool) =>
-      services.availability(tool, {
-        root,
-        trusted: () => tool.binding.kind === "builtin" || isTrusted(services.repository),
-        provided: task && Object.keys(current.settings.tasks.env),
-      }),
+    catalog: {
+      current: () => currentCatalog(services, { patienceMs: call.patienceMs }),
+      find: (name) => findTool(services, name, (server) => reach(context, server)),
+    },
+    servers: {
+      route: async (name) =>
+        servers.route(name, {
+          site: await site(),
+          signal,
+          hide(secrets) {
+            call.secrets = [...new Set([...secrets, ...call.secrets])];
+          },
+        }),
+    },
+    lacks: async (tool) =>
+      tool.binding.kind === "mcp"
+        ? servers.lack(tool.binding.server, await site())
+        : services.availability(tool, {
+            root,
+            trusted: () => tool.binding.kind === "builtin" || isTrusted(services.repository),
+            provided: task && Object.keys(current.settings.tasks.env),
+          }),
     store: services.store,
     get effect() {
       return call.effect;
@@ -90,6 +113,15 @@ export function createContext(
       call.droppedBytes += bytes;
     },
     calls: {
+      inner: (request, own) => call.inner?.(request, own) ?? Promise.reject(new Error("This is no call.")),
+      share: async (envelopes) =>
+        call.whole
+          ? envelopes
+          : (await import("./share.js")).share(
+              envelopes,
+              current.settings.limits.result_bytes,
+              spillOf(services, call),
+            ),
       relay: (traceId) => relay(services, call, traceId),
       cancel(traceId) {
         services.calls.get(traceId)?.cancel();
@@ -97,4 +129,5 @@ export function createContext(
       },
     },
   };
+  return context;
 }

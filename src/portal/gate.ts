@@ -1,10 +1,10 @@
 import type { Invocation } from "../bindings/binding.js";
 import { countMasks, maskRefusal } from "../policy/secrets.js";
+import type { Preview, Result } from "../system/envelope.js";
 import { ToolError } from "../system/errors.js";
 import type { BuiltinContext } from "../tools/context.js";
 import { seekApproval } from "./approval.js";
 import type { Call } from "./call.js";
-import type { Preview, Result } from "./envelope.js";
 import { foresee } from "./preview.js";
 import type { Request } from "./request.js";
 import { explain, type Verdict } from "./verdict.js";
@@ -25,7 +25,8 @@ export async function gate(
     });
   }
   // File tools check the files themselves; where a command or a script puts its input cannot be told.
-  const writesUnseen = effect !== "read" && (footprint.command || footprint.runs === "declared");
+  const writesUnseen =
+    effect !== "read" && (footprint.command || footprint.runs === "declared" || request.entry.binding.kind === "mcp");
   if (writesUnseen && countMasks(JSON.stringify(request.input)) > 0) throw maskRefusal("a command");
   if (decision === "allow" && !call.dryRun) return undefined;
 

@@ -5,7 +5,15 @@ import { isTrusted } from "../policy/trust.js";
 import type { Settings } from "../settings/schema.js";
 import { inheritedEnvironment } from "../system/environment.js";
 import { adoptLoginShell } from "../system/login-shell.js";
-import type { Services } from "./services.js";
+import type { Repository } from "../system/repository.js";
+
+export interface Inheritance {
+  repository: Repository;
+  /** Whether PATH is bare, and the asking of the login shell once that has begun. */
+  login: { isBare: boolean; done?: Promise<void> };
+  /** The values in the environment that must stay out of results and traces. */
+  secrets: string[];
+}
 
 /** The built-in families whose changes run programs of the user's or the repository's. Any other kind of tool does. */
 const RUN_PROGRAMS = new Set(["shell", "process", "git", "task", "stream", "verify", "review"]);
@@ -14,7 +22,7 @@ export const runsPrograms = ({ binding, category, effect }: ToolEntry): boolean 
   binding.kind !== "builtin" || (effect !== "read" && RUN_PROGRAMS.has(category));
 
 /** A login shell can take a second to start, so it is asked once that is `needed`, or where PATH tells nothing. */
-export async function useLoginShell(services: Services, { shell }: Settings, needed: boolean): Promise<void> {
+export async function useLoginShell(services: Inheritance, { shell }: Settings, needed: boolean): Promise<void> {
   const { repository, login } = services;
   if (!login.done && shell.login && (needed || login.isBare)) {
     // mise and direnv pick tools by the folder that the shell starts in.

@@ -1,11 +1,11 @@
 import type { Outcome } from "../store/records.js";
+import { type Envelope, running } from "../system/envelope.js";
 import { ToolError } from "../system/errors.js";
 import { sha256 } from "../system/hash.js";
 import { canonicalJson } from "../system/json.js";
 import { clip } from "../system/text.js";
 import { poll } from "../system/waiting.js";
 import type { Call } from "./call.js";
-import { type Envelope, running } from "./envelope.js";
 import { recordStart } from "./record.js";
 import type { Request } from "./request.js";
 import type { Services } from "./services.js";

@@ -1,28 +1,33 @@
 import { bind } from "../bindings/bind.js";
+import { DEFAULT_TIMEOUT_SECONDS, LONGEST_TIMEOUT_SECONDS } from "../catalog/entry.js";
 import { maskSecrets, secretsIn } from "../policy/secrets.js";
 import type { Settings } from "../settings/schema.js";
 import type { LoadedSettings } from "../settings/settings.js";
+import { type Envelope, failure, NeedsApproval, type Result } from "../system/envelope.js";
 import { inheritedEnvironment } from "../system/environment.js";
 import { messageOf, ToolError, toToolError } from "../system/errors.js";
+import type { JsonObject } from "../system/json.js";
 import { onAbort } from "../system/waiting.js";
-import type { BuiltinContext } from "../tools/context.js";
-import { bound, type Spill } from "./bound.js";
-import type { Call } from "./call.js";
+import type { BuiltinContext, InnerResult } from "../tools/context.js";
+import { bound } from "./bound.js";
+import { Call } from "./call.js";
 import { belongsToCheckout, needsWorktree, pickCheckout, requireNamedTask, requireWorktree } from "./checkout.js";
 import { runConfined } from "./confined.js";
 import { createContext } from "./context.js";
-import { type Envelope, failure, type Result } from "./envelope.js";
+import { findTool, reach } from "./finding.js";
 import { gate } from "./gate.js";
 import { runsPrograms, useLoginShell } from "./login.js";
 import { masked } from "./masking.js";
 import { claimRequest, earlierRequest, relay } from "./outcomes.js";
-import { recordEnd, recordStart } from "./record.js";
+import { recordEnd, recordStart, spillOf } from "./record.js";
 import { asSent, parseRequest } from "./request.js";
 import type { Services } from "./services.js";
 import { judge } from "./verdict.js";
 
 /** How long a stopped tool has to end its processes and hand in what it gathered. */
 const STOP_GRACE_MS = 3000;
+/** Nested, these would multiply their limits. */
+const MAKE_CALLS = ["batch", "code.run"];
 
 /** Runs `work` until it ends or its call is stopped. Work that finishes all the same did happen, and says so. */
 async function supervised<T>(call: Call, seconds: number, work: () => Promise<T>): Promise<T> {
@@ -61,10 +66,30 @@ async function taskSecrets({ workshop, place, settings }: BuiltinContext): Promi
   return secretsIn(await environmentOf(workshop, place), settings.secrets.env);
 }
 
+/** Starts a server for a call to a tool that is not known yet, in that call's checkout and within its time. */
+async function reachFor(
+  services: Services,
+  call: Call,
+  raw: unknown,
+  { settings }: LoadedSettings,
+  server: string,
+): Promise<void> {
+  const { taskSession, timeout } = asSent(raw).fields ?? {};
+  const where = await pickCheckout(services, typeof taskSession === "string" ? taskSession : undefined);
+  const seconds = Math.min(Number(timeout) > 0 ? Number(timeout) : DEFAULT_TIMEOUT_SECONDS, LONGEST_TIMEOUT_SECONDS);
+  await supervised(call, seconds, () => reach(createContext(services, call, { ...where, settings }), server));
+}
+
 async function perform(services: Services, call: Call, raw: unknown, loaded: LoadedSettings): Promise<Result> {
-  const request = await parseRequest(raw, services.catalog);
+  const request = await parseRequest(raw, {
+    find: (name) => findTool(services, name, (server) => reachFor(services, call, raw, loaded, server)),
+  });
   const { entry, input, requestId, dryRun = false } = request;
   Object.assign(call, { tool: entry.name, input, effect: entry.effect, dryRun, requestId });
+  if (call.parent && MAKE_CALLS.includes(entry.name))
+    throw new ToolError("VALIDATION_ERROR", `${entry.name} cannot run inside ${MAKE_CALLS.join(" or ")}.`, {
+      next: "Make its calls directly.",
+    });
   await checkStore(services);
   const { checkout, task } = await pickCheckout(services, request.taskSession);
   call.task = task?.id ?? null;
@@ -85,7 +110,9 @@ async function perform(services: Services, call: Call, raw: unknown, loaded: Loa
     const lack = await context.lacks(entry);
     if (lack) throw new ToolError("UNAVAILABLE", `${entry.name} is unavailable: ${lack.message}.`, lack);
     const invocation = await bind(entry, input);
-    const verdict = await judge(services, entry, invocation, context, loaded);
+    let verdict = await judge(services, entry, invocation, context, loaded);
+    if (verdict.decision !== "deny" && !dryRun && (await invocation.prepare?.(context)))
+      verdict = await judge(services, entry, invocation, context, loaded);
     if (inCheckout && !task && verdict.effect !== "read" && loaded.settings.tasks.required) {
       throw new ToolError("TASK_SESSION_REQUIRED", "In this repository every change needs a task.", {
         next: "task.start one, and pass its taskSession beside input.",
@@ -121,23 +148,50 @@ export async function runCall(services: Services, call: Call, raw: unknown, load
   const { settings } = loaded;
   const sent = asSent(raw);
   Object.assign(call, { tool: sent.tool ?? "", input: sent.input, secrets: secretsOf(services, settings) });
-  const result = await perform(services, call, raw, loaded).catch((error: unknown) => failure(toToolError(error)));
+  call.inner = (request, signal) =>
+    runInner(services, call, { taskSession: sent.fields?.taskSession, ...request }, signal);
+  const result = await perform(services, call, raw, loaded).catch(
+    (error: unknown): Result =>
+      error instanceof NeedsApproval
+        ? { status: "approval_required", data: error.request }
+        : failure(toToolError(error)),
+  );
   const warn = await call.strayEdits;
   call.ended = true;
 
-  const spill: Spill = (part, content) =>
-    services.store.artifacts
-      .save({ name: `${call.tool} ${part} ${call.traceId}`, kind: "output", task: call.task }, content)
-      .then(
-        ({ id }) => id,
-        () => null,
-      );
   const maxBytes = call.whole ? Number.POSITIVE_INFINITY : settings.limits.result_bytes;
   const envelope =
-    call.relay?.envelope ?? (await bound(wrap(result, call, warn?.()), maxBytes, spill, call.droppedBytes));
+    call.relay?.envelope ??
+    (await bound(wrap(result, call, warn?.()), maxBytes, spillOf(services, call), call.droppedBytes));
   // The work is done, so a fault here must not turn its answer into a failure.
   await recordEnd(services, call, envelope).catch((error: unknown) => {
     process.emitWarning(`The end of call ${call.traceId} was not recorded: ${messageOf(error)}`);
   });
   return envelope;
+}
+
+async function runInner(
+  services: Services,
+  parent: Call,
+  request: JsonObject,
+  signal = parent.signal,
+): Promise<InnerResult> {
+  const call = Object.assign(new Call(parent.caller, true), { parent: parent.traceId, patienceMs: parent.patienceMs });
+  const stops = [parent.signal, signal].map((each) =>
+    onAbort(each, () => call.cancel("The call that made it was stopped.")),
+  );
+  services.calls.set(call.traceId, call);
+  try {
+    const envelope = await runCall(services, call, request, await services.settings());
+    // The outer result may repeat what this one hid.
+    parent.secrets = [...new Set([...call.secrets, ...parent.secrets])];
+    const effect = call.recorded && call.effect !== "read" && call.effect;
+    return {
+      envelope,
+      call: { tool: call.tool, status: envelope.status, traceId: call.traceId, ...(effect && { effect }) },
+    };
+  } finally {
+    services.calls.delete(call.traceId);
+    for (const stop of stops) stop();
+  }
 }

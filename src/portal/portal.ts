@@ -1,16 +1,19 @@
 import type { Settings } from "../settings/schema.js";
+import { type Envelope, running } from "../system/envelope.js";
 import { onAbort, within } from "../system/waiting.js";
 import { Call, type CallOptions } from "./call.js";
 import { pickCheckout } from "./checkout.js";
 import { createContext } from "./context.js";
 import { createDecisions, type Decisions } from "./decisions.js";
-import { type Envelope, running } from "./envelope.js";
 import { type Explanation, explainCall } from "./explain.js";
 import { createHousekeeping } from "./housekeeping.js";
 import { keepOutcome } from "./outcomes.js";
 import { runCall } from "./pipeline.js";
 import { reportProgress } from "./progress.js";
+import type { Servers } from "./servers.js";
 import { createServices } from "./services.js";
+
+const LISTING_PATIENCE_MS = 3000;
 
 export interface Origin extends CallOptions {
   /** Who is calling, for the trace. */
@@ -19,6 +22,8 @@ export interface Origin extends CallOptions {
   impatient?: boolean;
   /** The result is for a program, not a model, so it is not cut to size. */
   whole?: boolean;
+  /** The portal ends with this call, so a search cannot come back later for the tools of a server that is starting. */
+  isLast?: boolean;
 }
 
 /** What MCP, the command line and the library all sit on. Arguments arrive unchecked. */
@@ -30,6 +35,7 @@ export interface Portal {
   /** For a host that a person runs in a task, until this closes: its variables, and a folder for files that go with it. */
   attend(task: string): Promise<{ env: NodeJS.ProcessEnv; folder: string }>;
   readonly decisions: Decisions;
+  readonly servers: Pick<Servers, "list" | "named" | "offBecause">;
   /** Stops the calls in flight, waits for them, and writes out what is queued. */
   close(): Promise<void>;
 }
@@ -65,6 +71,7 @@ export function openPortal(cwd: string): Portal {
     call(raw, origin) {
       if (closing) return Promise.reject(new Error("This workspace is closed. Open it again with openWorkspace."));
       const call = new Call(origin.caller, origin.whole);
+      if (origin.isLast) call.patienceMs = LISTING_PATIENCE_MS;
       const stopListening = onAbort(origin.signal, () => call.cancel());
       const stopReporting = origin.onProgress && reportProgress(call, origin.onProgress);
       services.calls.set(call.traceId, call);
@@ -83,6 +90,7 @@ export function openPortal(cwd: string): Portal {
     },
 
     decisions: createDecisions(services),
+    servers: services.servers,
     explain: (raw) => explainCall(services, raw),
     settings: async () => (await services.settings()).settings,
 
@@ -103,6 +111,7 @@ export function openPortal(cwd: string): Portal {
       closing ??= (async () => {
         for (const call of services.calls.values()) call.cancel("The portal was closed while the call ran.");
         await Promise.all(inFlight);
+        await services.servers.close();
         await housekeeping.finished();
         // A store that is out of order has been reported to every call that needed it.
         await services.store.close().catch(() => {});

@@ -1,9 +1,10 @@
 import { maskBroadly } from "../policy/secrets.js";
 import type { Trace } from "../store/records.js";
+import { type Envelope, liftText } from "../system/envelope.js";
 import { mapStrings } from "../system/json.js";
 import { byteLength, clip, formatBytes } from "../system/text.js";
+import type { Spill } from "./bound.js";
 import type { Call } from "./call.js";
-import { type Envelope, liftText } from "./envelope.js";
 import { fitJson } from "./fit.js";
 import type { Services } from "./services.js";
 
@@ -11,7 +12,7 @@ const LONGEST_VALUE = 1000;
 const LONGEST_RECORD = 4000;
 
 /** Fields that carry the content of files. No pattern finds every secret in those, so a trace has only their size. */
-const CONTENT_FIELDS = new Set(["content", "old", "new", "patch", "text", "preview"]);
+const CONTENT_FIELDS = new Set(["content", "old", "new", "patch", "text", "preview", "code"]);
 
 /** Masks before it cuts: half a token would no longer be recognised. */
 const safeText = (text: string, field: string, secrets: string[]) =>
@@ -36,6 +37,7 @@ function traceOf(call: Call): Trace {
     tool: clip(maskBroadly(call.tool.slice(0, 1000), "", secrets), 200),
     effect: call.effect,
     task: call.task,
+    parent: call.parent,
     caller: clip(call.caller, 200),
     input: safeJson(call.input, secrets),
     result: null,
@@ -54,6 +56,17 @@ export async function recordStart(services: Services, call: Call): Promise<void>
   await services.store.traces.write(traceOf(call));
   call.recorded = true;
 }
+
+/** Stores what is cut from a call's result. */
+export const spillOf =
+  ({ store }: Services, call: Call): Spill =>
+  (part, content) =>
+    store.artifacts
+      .save({ name: `${call.tool} ${part} ${call.traceId}`, kind: "output", task: call.task }, content)
+      .then(
+        ({ id }) => id,
+        () => null,
+      );
 
 function resultOf(call: Call, envelope: Envelope): unknown {
   if (call.relay) return { waitedFor: call.relay.traceId };

@@ -9,22 +9,20 @@ import { Locks } from "../store/locks.js";
 import type { Store } from "../store/records.js";
 import { createStore } from "../store/store.js";
 import { hasBarePath } from "../system/login-shell.js";
-import { locateRepository, type Repository } from "../system/repository.js";
+import { locateRepository } from "../system/repository.js";
 import { stateFolder } from "../system/state-folders.js";
 import type { Call } from "./call.js";
+import { type Inheritance, useLoginShell } from "./login.js";
+import { Servers } from "./servers.js";
 import { type StrayEdits, watchStrayEdits } from "./stray-edits.js";
 
 /** What the calls of one portal share. */
-export interface Services {
-  repository: Repository;
+export interface Services extends Inheritance {
   stateFolder: string;
   store: Store;
   locks: Locks;
-  /** Values to keep out of results and traces. */
-  secrets: string[];
-  /** Whether PATH is bare, and the asking of the login shell once that has begun. */
-  login: { isBare: boolean; done?: Promise<void> };
   strayEdits: StrayEdits;
+  servers: Servers;
   settings(): Promise<LoadedSettings>;
   catalog: LiveCatalog;
   availability: Availability;
@@ -41,7 +39,7 @@ export function createServices(cwd: string): Services {
   const folder = stateFolder(repository);
   const sandbox = new Sandbox(repository);
   const locks = new Locks(folder);
-  return {
+  const shared = {
     repository,
     stateFolder: folder,
     store: createStore(folder, locks),
@@ -54,7 +52,11 @@ export function createServices(cwd: string): Services {
     availability: createAvailability(sandbox.inspection),
     sandbox,
     hooksPath: watchHooksPath(repository),
-    entered: new Set(),
-    calls: new Map(),
+    entered: new Set<string>(),
+    calls: new Map<string, Call>(),
   };
+  const services: Services = Object.assign(shared, {
+    servers: new Servers(shared, async () => useLoginShell(services, (await shared.settings()).settings, true)),
+  });
+  return services;
 }

@@ -5,7 +5,7 @@ import type { ToolEntry } from "../catalog/entry.js";
 import { declaredTools } from "../discovery/discover.js";
 import { assess } from "../policy/assess.js";
 import type { DeclaredReads } from "../policy/commands/command.js";
-import type { Footprint } from "../policy/footprint.js";
+import { type Footprint, mayStand } from "../policy/footprint.js";
 import { governingPaths } from "../policy/governing.js";
 import { listGrants } from "../policy/grants.js";
 import { type Ruling, strictest } from "../policy/ruling.js";
@@ -77,7 +77,7 @@ export async function judge(
   }
 
   const mayBeGranted =
-    strictest(assessment.rulings)?.decision === "ask" && assessment.effect !== "destructive" && !footprint.overrules;
+    strictest(assessment.rulings)?.decision === "ask" && assessment.effect !== "destructive" && mayStand(footprint);
   const standing = mayBeGranted
     ? listGrants(services.repository).filter(({ task }) => task === null || task === context.task)
     : [];

@@ -5,9 +5,9 @@ import {
   type ServerContext,
 } from "@modelcontextprotocol/server";
 import { type Answer, scopesOf } from "../portal/decisions.js";
-import type { Envelope } from "../portal/envelope.js";
 import type { Portal } from "../portal/portal.js";
 import type { Approval } from "../store/records.js";
+import type { Envelope } from "../system/envelope.js";
 import { randomHex } from "../system/hash.js";
 import { oneLineOf, quoted } from "../system/terminal-text.js";
 import { onAbort, poll } from "../system/waiting.js";

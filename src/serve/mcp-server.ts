@@ -5,9 +5,9 @@ import {
   Server,
   type ServerContext,
 } from "@modelcontextprotocol/server";
-import { type Envelope, renderEnvelope } from "../portal/envelope.js";
 import type { Portal } from "../portal/portal.js";
 import { CALL, GET_STEERING, INSTRUCTIONS } from "../portal/surface.js";
+import { changedNothing, type Envelope, renderEnvelope } from "../system/envelope.js";
 import { toToolError } from "../system/errors.js";
 import { isObject } from "../system/json.js";
 import { packageVersion } from "../system/package.js";
@@ -81,7 +81,8 @@ export function createMcpServer(portal: () => Promise<Portal>): Server {
       const call = async () => (await portal()).call(params.arguments ?? {}, origin);
       if (context.mcpReq.requestState() !== undefined) await (await elicitation()).takeAnswer(context, origin.caller);
       const envelope = await call();
-      const mayAsk = envelope.status === "approval_required" && offersPrompts(server, context);
+      const mayAsk =
+        envelope.status === "approval_required" && changedNothing(envelope.data) && offersPrompts(server, context);
       const asked = mayAsk ? await (await elicitation()).ask(envelope, context, origin.caller) : undefined;
       return asked === "decided" ? toolResult(await call()) : (asked ?? toolResult(envelope));
     } catch (error) {

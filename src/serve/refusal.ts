@@ -1,4 +1,4 @@
-import { type Envelope, failure } from "../portal/envelope.js";
+import { type Envelope, failure } from "../system/envelope.js";
 import type { ToolError } from "../system/errors.js";
 import { randomHex } from "../system/hash.js";
 

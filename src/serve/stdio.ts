@@ -2,10 +2,10 @@ import { StdioServerTransport, serveStdio } from "@modelcontextprotocol/server/s
 import type { Portal } from "../portal/portal.js";
 import { ToolError } from "../system/errors.js";
 import { isObject, tryParseJson } from "../system/json.js";
+import { limitMessages } from "../system/message-limit.js";
 import { formatBytes, MIB } from "../system/text.js";
 import { lazy } from "../system/waiting.js";
 import { createMcpServer, toolResult } from "./mcp-server.js";
-import { limitMessages } from "./message-limit.js";
 
 const LARGEST_MESSAGE = 32 * MIB;
 

@@ -34,6 +34,13 @@ export const SETTINGS = {
   review: {
     commands: texts("Linters and type checkers. By default, detected from the project."),
   },
+  servers: {
+    max_processes: count(16, [1, 500], "The most processes of other MCP servers that one portal keeps."),
+  },
+  code: {
+    memory_megabytes: onceTrusted(count(256, [16, 2048], "The memory of one code.run.")),
+    calls: onceTrusted(count(1000, [1, 100_000], "The most calls that one code.run makes.")),
+  },
   policy: {
     read: choice("allow", DECISIONS, "For calls that change nothing."),
     write: choice("allow", DECISIONS, "For changes to files in the checkout, and a trusted repository's own commands."),

@@ -8,16 +8,25 @@ import { isObject } from "../system/json.js";
 import type { Repository } from "../system/repository.js";
 import { readTypedFile } from "../system/typed-file.js";
 import { which } from "../system/which.js";
+import { variablesIn } from "../upstream/placeholders.js";
 
 /** `moreVariables` are those of tools that are about to be declared. */
 export async function describeProject(repository: Repository, moreVariables: string[] = []): Promise<Project> {
   const { root } = repository;
   const read = (file: string) => readTypedFile(root, file, []) ?? "";
-  const { tools } = await new LiveCatalog(repository, { root }).current();
+  const { tools, servers } = await new LiveCatalog(repository, { root }).current();
   const declared = tools.flatMap(({ needs, binding }) => [
     ...(needs?.env ?? []),
     ...((binding.kind === "cli" && binding.env) || []),
   ]);
+  const templates = servers.flatMap(({ config: { command = "", args = [], url = "", env = {}, headers = {} } }) => [
+    command,
+    url,
+    ...args,
+    ...Object.values(env),
+    ...Object.values(headers),
+  ]);
+  const named = templates.flatMap(variablesIn).filter((name) => name !== "HOME" && name !== "PATH");
   return {
     exists: (file) => existsSync(join(root, file)),
     read,
@@ -25,7 +34,7 @@ export async function describeProject(repository: Repository, moreVariables: str
       const value: unknown = parse(read(file));
       return isObject(value) ? value : {};
     },
-    variables: [...new Set([...declared, ...moreVariables])].sort(),
+    variables: [...new Set([...declared, ...named, ...moreVariables])].sort(),
   };
 }
 

@@ -1,5 +1,6 @@
 import { CORE_RULES, SOURCE_PATHS } from "../catalog/config.js";
 import { TOOL_KEYS } from "../catalog/declaration.js";
+import { SERVER_KEYS } from "../catalog/server-config.js";
 import { ENTRY_KEYS } from "../discovery/cli-tool.js";
 import { EFFECTS } from "../policy/effects.js";
 import { SETTINGS } from "../settings/schema.js";
@@ -51,7 +52,11 @@ const SCHEMAS = {
         items: {
           type: "object",
           required: ["kind"],
-          properties: { kind: { enum: Object.keys(SOURCE_PATHS) }, path: { type: "string" } },
+          properties: {
+            kind: { enum: [...Object.keys(SOURCE_PATHS), "mcp"] },
+            path: { type: "string" },
+            ...mapValues(SERVER_KEYS, (description) => ({ description })),
+          },
         },
       },
       core: {

@@ -121,6 +121,16 @@ const MIGRATIONS: ((db: Database) => Promise<void>)[] = [
       .execute();
     await schema.alterTable("stamps").addColumn("results", "text").execute();
   },
+
+  async ({ schema }) => {
+    await schema.alterTable("traces").addColumn("parent", "text").execute();
+    await schema
+      .createIndex("tracesByParent")
+      .on("traces")
+      .columns(["parent", "startedAt"])
+      .where("parent", "is not", null)
+      .execute();
+  },
 ];
 
 /** Where one kind of database keeps its version number. */

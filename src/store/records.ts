@@ -10,6 +10,8 @@ export interface Trace {
   /** Null where the call failed before its effect was known. */
   effect: string | null;
   task: string | null;
+  /** The batch or code.run that made the call. */
+  parent?: string | null;
   caller: string;
   /** JSON, shortened and with secrets masked, as is `result`. */
   input: string;
@@ -30,6 +32,7 @@ export interface TraceFilter {
   tool?: string | undefined;
   status?: TraceStatus | undefined;
   task?: string | undefined;
+  parent?: string | undefined;
   /** Only traces older than this one. */
   before?: Pick<Trace, "id" | "startedAt"> | undefined;
   limit: number;

@@ -78,13 +78,14 @@ export function createTraces(connect: Connect, locks: Locks): Traces {
       else timer ??= setTimeout(flushQuietly, BATCH_DELAY_MS);
     },
 
-    async list({ tool, status, task, before, limit }) {
+    async list({ tool, status, task, parent, before, limit }) {
       let query = (await upToDate()).selectFrom("traces").selectAll();
       if (tool?.endsWith("*"))
         query = query.where("tool", ">=", tool.slice(0, -1)).where("tool", "<", tool.slice(0, -1) + LAST);
       else if (tool) query = query.where("tool", "=", tool);
       if (status) query = query.where("status", "=", status);
       if (task) query = query.where("task", "=", task);
+      if (parent) query = query.where("parent", "=", parent);
       if (before)
         query = query.where((eb) => eb(eb.refTuple("startedAt", "id"), "<", eb.tuple(before.startedAt, before.id)));
       const rows = await query.orderBy("startedAt", "desc").orderBy("id", "desc").limit(limit).execute();

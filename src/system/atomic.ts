@@ -47,9 +47,13 @@ function keepOwner(path: string, { uid, gid }: Ownership): void {
 }
 
 /** Replaces or creates a file so that a reader sees the old content or the new, never a part. Keeps its mode. */
-export function writeAtomically(path: string, content: string | Uint8Array): void {
-  mkdirSync(dirname(path), { recursive: true });
-  const staged = stageFile(dirname(path), content, statSync(path, { throwIfNoEntry: false }));
+export function writeAtomically(path: string, content: string | Uint8Array, { secret = false } = {}): void {
+  mkdirSync(dirname(path), { recursive: true, mode: secret ? 0o700 : 0o777 });
+  const staged = stageFile(
+    dirname(path),
+    content,
+    secret ? { mode: 0o600 } : statSync(path, { throwIfNoEntry: false }),
+  );
   try {
     renameSync(staged, path);
   } catch (error) {

@@ -29,11 +29,15 @@ export function mapStrings(value: unknown, change: (text: string, key: string) =
   return Object.fromEntries(Object.entries(value).map(([name, item]) => [name, mapStrings(item, change, name)]));
 }
 
-/** Like `tryParseJson`, but an integer too long for a number arrives as text, with its digits intact. */
-export function parseKeepingDigits(text: string): unknown {
-  const value = tryParseJson(text);
-  if (value === undefined || !/\d{16}/.test(text)) return value;
-  const quoted = (token: string) =>
-    /^-?\d+$/.test(token) && !Number.isSafeInteger(Number(token)) ? `"${token}"` : token;
-  return tryParseJson(text.replace(/"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g, quoted));
+/** JSON in which each integer that is too long for a number has become text, with its digits intact. */
+export function quoteLongIntegers(json: string): string {
+  if (!/[:,[]\s*-?\d{16}/.test(json)) return json;
+  let inString = false;
+  // Token by token, since one pattern for a whole string overflows on a very long one.
+  return json.replace(/\\.|"|-?\d[\d.eE+-]*/g, (token) => {
+    if (token === '"') inString = !inString;
+    return !inString && /^-?[1-9]\d*$/.test(token) && !Number.isSafeInteger(Number(token)) ? `"${token}"` : token;
+  });
 }
+
+export const parseKeepingDigits = (text: string): unknown => tryParseJson(quoteLongIntegers(text));

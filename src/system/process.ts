@@ -2,7 +2,7 @@ import { type ChildProcess, spawn } from "node:child_process";
 import { existsSync } from "node:fs";
 import { Readable } from "node:stream";
 import { Capture, type Captured } from "./capture.js";
-import { childEnvironment } from "./environment.js";
+import { CHILD_MARK, childEnvironment } from "./environment.js";
 import { errnoOf, ToolError } from "./errors.js";
 import { exitCodeOf } from "./exit-code.js";
 import { isObject, tryParseJson } from "./json.js";
@@ -26,9 +26,6 @@ export interface Launch {
   ports: number[];
 }
 
-/** An input that stays open and empty. Watchers such as esbuild's exit once theirs ends. */
-export const NEVER_ENDS = Symbol("never ends");
-
 export interface ProcessOptions {
   cwd: string;
   launch?: Launch | undefined;
@@ -37,7 +34,9 @@ export interface ProcessOptions {
   /** Added to the inherited environment. */
   env?: NodeJS.ProcessEnv;
   /** Without it, stdin is empty. It is never this process's own, which may be the protocol stream. */
-  stdin?: string | typeof NEVER_ENDS;
+  stdin?: string | Readable;
+  /** `env` is all that it gets. */
+  inheritsNothing?: boolean;
   /** Between SIGTERM and SIGKILL, once it is stopped. */
   graceMs?: number;
   /** Ends the process group. The result still arrives, with the output so far. */
@@ -110,7 +109,7 @@ export async function runProcess(argv: string[], options: ProcessOptions): Promi
   }
   const child = spawn(program, args, {
     cwd: options.cwd,
-    env: childEnvironment(options.env),
+    env: options.inheritsNothing ? { ...options.env, [CHILD_MARK]: "1" } : childEnvironment(options.env),
     detached: process.platform !== "win32",
     windowsHide: true,
     stdio: [
@@ -130,7 +129,8 @@ export async function runProcess(argv: string[], options: ProcessOptions): Promi
   if (onMessage && channel instanceof Readable) readMessages(channel, onMessage);
   // A program is free not to read its input.
   child.stdin?.on("error", () => {});
-  if (options.stdin !== NEVER_ENDS) child.stdin?.end(options.stdin);
+  if (typeof options.stdin === "string") child.stdin?.end(options.stdin);
+  else if (child.stdin) options.stdin?.pipe(child.stdin);
 
   const drained = new Promise<true>((resolve) => child.once("close", () => resolve(true)));
   let ending: Promise<void> | undefined;

@@ -30,6 +30,14 @@ export function onAbort(signal: AbortSignal | undefined, listener: () => void): 
   return () => signal?.removeEventListener("abort", listener);
 }
 
+/** The value of `promise`, unless `signal` aborts first. The work behind it goes on. */
+export function unlessAborted<T>(promise: Promise<T>, signal: AbortSignal | undefined): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const stopListening = onAbort(signal, () => reject(signal?.reason));
+    promise.then(resolve, reject).finally(stopListening);
+  });
+}
+
 /** Runs `load` on first use and keeps its value. A failure is not kept, so the next use tries again. */
 export function lazy<T>(load: () => Promise<T>): () => Promise<T> {
   let loading: Promise<T> | undefined;

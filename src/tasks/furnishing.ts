@@ -86,7 +86,7 @@ export async function furnish(
 
 /** Ends its processes, and runs all of `[tasks] teardown`, also after a cancellation. Returns warnings. */
 export async function tearDown(workshop: Workshop, place: Workplace): Promise<string[]> {
-  await processesOf(workshop, place).stopAll();
+  await Promise.all([processesOf(workshop, place).stopAll(), workshop.stopServersIn(place.path)]);
   const { teardown } = workshop.settings.tasks;
   if (teardown.length === 0 || !existsSync(place.path)) return [];
   return runChecks({ ...workshop, signal: AbortSignal.timeout(TEARDOWN_PATIENCE_MS) }, place, teardown).then(

@@ -17,6 +17,8 @@ export interface Workshop {
   mask(text: string): string;
   /** Git's `core.hooksPath`. */
   hooksPath(): Promise<string>;
+  /** Stops this portal's MCP servers that work for that checkout. */
+  stopServersIn(root: string): Promise<void>;
   /** How to run the repository's code in the checkout at `root`, where policy has put this call in the sandbox. */
   launchIn(root: string, options?: { ports?: number[]; temporary?: string }): Promise<Launch | undefined>;
 }

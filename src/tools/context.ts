@@ -6,17 +6,17 @@ import type { Trash } from "../files/trash.js";
 import type { Effect } from "../policy/effects.js";
 import type { Settings } from "../settings/schema.js";
 import type { Store } from "../store/records.js";
+import type { Attachment, Envelope, InnerCall } from "../system/envelope.js";
 import type { Git } from "../system/git.js";
+import type { JsonObject } from "../system/json.js";
 import type { Launch } from "../system/process.js";
 import type { Workplace } from "../tasks/workplace.js";
 import type { Workshop } from "../tasks/workshop.js";
+import type { Route } from "../upstream/calling.js";
 
-/** An image or a sound that goes to the model as such. */
-export interface Attachment {
-  type: "image" | "audio";
-  mimeType: string;
-  /** In base64. */
-  data: string;
+export interface InnerResult {
+  envelope: Envelope;
+  call: InnerCall;
 }
 
 /** What every tool is given. */
@@ -66,7 +66,15 @@ export interface BuiltinContext extends ToolContext {
   exclusively<T>(name: string, action: () => T | Promise<T>): Promise<T>;
   /** Declares that this many bytes of `data.text` were too many to keep, so that the envelope can say so. */
   dropped(bytes: number): void;
+  servers: {
+    /** The way to one of the other MCP servers, for this call's checkout. */
+    route(name: string): Promise<Route>;
+  };
   calls: {
+    /** Makes a call within this one: in its task, through the same gate, and traced as its child. The result is whole. */
+    inner(request: JsonObject, signal?: AbortSignal): Promise<InnerResult>;
+    /** Cuts envelopes so that they fit in one result together. */
+    share(envelopes: Envelope[]): Promise<Envelope[]>;
     /** Waits for another call, whose envelope then stands in for this one's. */
     relay(traceId: string): Promise<object>;
     /** Returns whether this portal was running that call. */

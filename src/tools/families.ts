@@ -13,6 +13,8 @@ export const FAMILIES = {
   tools: () => import("./tools/index.js"),
   artifact: () => import("./artifact/index.js"),
   trace: () => import("./trace/index.js"),
+  batch: () => import("./batch/index.js"),
+  code: () => import("./code/index.js"),
   approval: () => import("./approval/index.js"),
   call: () => import("./call/index.js"),
 };

@@ -7,9 +7,9 @@ import { declaredEntry, withExample } from "../declaration.js";
 import { listOf } from "../json-schema.js";
 import { type Defined, type Reading, stampsOf } from "../readings.js";
 
-const RECORDED = `${MANIFEST_FOLDER}/tool.manifest.json`;
+export const RECORDED = `${MANIFEST_FOLDER}/tool.manifest.json`;
 
-function recordedTools(root: string): JsonObject[] {
+export function recordedTools(root: string): JsonObject[] {
   try {
     return listOf(JSON.parse(decodeTyped(readFileSync(join(root, RECORDED)))).tools).filter(isObject);
   } catch {

@@ -14,6 +14,7 @@ import type { Section } from "./layout.js";
 const TEAM_RULES = ".toolcrib/steering.md";
 const GIT_PATIENCE_MS = 3000;
 const MOST_NAMES = 20;
+const MOST_SERVER_TOOLS = 3;
 const MOST_CORE_LINES = 300;
 
 export function teamRules(mainCheckout: string, problems: Problem[]): Section {
@@ -66,7 +67,7 @@ export async function repositoryState(root: string, isGit: boolean): Promise<Sec
 
 export function ownTools({ tools, core, trusted }: Catalog): Section {
   const shown = new Set(core);
-  const own = tools.filter(({ binding }) => binding.kind !== "builtin" && binding.kind !== "cli");
+  const own = tools.filter(({ binding }) => !["builtin", "cli", "mcp"].includes(binding.kind));
   const names = (isProject: boolean) =>
     own.filter((tool) => (tool.binding.kind === "project") === isProject && !shown.has(tool)).map(({ name }) => name);
   const line = (label: string, all: string[]) => {
@@ -87,6 +88,32 @@ export function ownTools({ tools, core, trusted }: Catalog): Section {
       ...held,
       ...line("Project scripts, each with {args?: string[]}", names(true)),
       ...line("Its own; tools.describe shows each", names(false)),
+    ],
+    floor: 700,
+    rank: 3,
+    more: () => "All of them: tools.list.",
+  };
+}
+
+export function otherServers({ servers, tools, trusted }: Catalog): Section {
+  const line = ({ config: { name, enabled }, listed, failure }: Catalog["servers"][number]) => {
+    const own = tools.filter(({ binding }) => binding.kind === "mcp" && binding.server === name);
+    const some = own.slice(0, MOST_SERVER_TOOLS).map((tool) => clip(tool.name, 50));
+    if (enabled === false) return `- ${name}: off`;
+    if (failure && trusted)
+      return clip(
+        `- ${name} failed when it was last tried: ${failure.message} (${failure.next})`.replace(/\s+/g, " "),
+        400,
+      );
+    return `- ${name}: ${listed ? `${plural(own.length, "tool")}, such as ${some.join(", ")}` : trusted ? "starting" : "off"}`;
+  };
+  return {
+    title: "Other MCP servers; tools.list {category} shows each",
+    lines: [
+      ...(servers.length > 0 && !trusted
+        ? [`They are off, since this repository is not trusted. ${HOW_TO_TRUST}`]
+        : []),
+      ...servers.map(line),
     ],
     floor: 700,
     rank: 3,

@@ -4,12 +4,13 @@ import { readSkills } from "../../skills/skills.js";
 import { Call } from "../call.js";
 import { pickCheckout } from "../checkout.js";
 import { createContext } from "../context.js";
+import { currentCatalog } from "../finding.js";
 import { useLoginShell } from "../login.js";
 import type { Services } from "../services.js";
 import { GET_STEERING } from "../surface.js";
 import { layOut } from "./layout.js";
 import { PREAMBLE } from "./rules.js";
-import { cliTools, coreTools, ownTools, problemsToMend, repositoryState, teamRules } from "./sections.js";
+import { cliTools, coreTools, otherServers, ownTools, problemsToMend, repositoryState, teamRules } from "./sections.js";
 import { skillsSection, workSections } from "./work.js";
 
 export async function buildSteering(services: Services, raw: unknown): Promise<string> {
@@ -20,12 +21,16 @@ export async function buildSteering(services: Services, raw: unknown): Promise<s
   await useLoginShell(services, (await services.settings()).settings, false);
   const [loaded, catalog, state] = await Promise.all([
     services.settings(),
-    services.catalog.current({ thorough: true }),
+    currentCatalog(services, { thorough: true }),
     repositoryState(root, repository.git !== undefined),
   ]);
   const problems = [...loaded.problems, ...catalog.problems];
   const clis = toShow(await discoverTools(repository.main, problems), loaded.settings.tools.show_unavailable);
-  const { workshop } = createContext(services, new Call("steering"), { checkout, task, settings: loaded.settings });
+  const { workshop, lacks } = createContext(services, new Call("steering"), {
+    checkout,
+    task,
+    settings: loaded.settings,
+  });
   // With the store out of order there is still steering to give; the calls that need the store say so.
   const work = repository.git ? await workSections(workshop, task).catch(() => []) : [];
   const skills = skillsSection(readSkills(repository.main, problems));
@@ -37,8 +42,9 @@ export async function buildSteering(services: Services, raw: unknown): Promise<s
       state,
       ...work,
       problemsToMend(problems),
-      await coreTools(catalog, (tool) => services.availability(tool, { root, trusted: () => catalog.trusted })),
+      await coreTools(catalog, lacks),
       ownTools(catalog),
+      otherServers(catalog),
       skills,
       cliTools(clis),
     ],

@@ -11,7 +11,7 @@ export default defineTool({
   keywords: "help usage documentation parameters arguments how to call",
   async run({ name }, context) {
     const tool = await context.catalog.find(name);
-    const { description, category, timeout, notes, inputSchema } = tool;
+    const { description, category, timeout, notes, inputSchema, outputSchema } = tool;
     return {
       ...(await summarize(tool, context)),
       fields: undefined,
@@ -20,6 +20,7 @@ export default defineTool({
       timeout,
       ...(notes && { notes }),
       inputSchema,
+      ...(outputSchema && { outputSchema }),
     };
   },
 });

@@ -52,7 +52,14 @@ export default defineTool({
       accept: (tool) => wanted(tool) && (!readOnly || tool.effect === "read"),
     });
     const skills = category || readOnly ? [] : await skillsFor(query, context.mainCheckout);
+    const unlisted = catalog.servers.filter(({ config, listed }) => !listed && config.enabled !== false);
     return {
+      ...(unlisted.length > 0 && {
+        unlistedServers: unlisted.map(
+          ({ config, failure }) =>
+            `${config.name}: ${failure?.message ?? (catalog.trusted ? "starting; search again in a moment" : "off until the repository is trusted")}`,
+        ),
+      }),
       tools: await Promise.all(found.map((tool) => summarize(tool, context))),
       ...(skills.length > 0 && { skills }),
       ...(found.length === 0 && {

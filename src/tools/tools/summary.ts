@@ -22,6 +22,9 @@ export async function summarize(tool: ToolEntry, { lacks }: BuiltinContext) {
     signature: signatureOf(tool),
     effect,
     available: !lack,
+    ...(tool.unrecorded && {
+      changed: `Its server's definition is ${tool.unrecorded === "new" ? "not in" : "no longer that of"} the manifest, so each call asks.`,
+    }),
     ...(lack && { unavailable: `${lack.message}. ${lack.next}` }),
     ...(fields.length > 0 && { fields: Object.fromEntries(fields.slice(0, 12)) }),
     ...(example && { example }),

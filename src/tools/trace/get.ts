@@ -3,6 +3,8 @@ import { tryParseJson } from "../../system/json.js";
 import { defineTool } from "../define.js";
 import { findTrace, summarize } from "./lookup.js";
 
+const MOST_CHILDREN = 1000;
+
 export default defineTool({
   name: "trace.get",
   description: "Show the record of one past call: its caller, input, outcome and duration.",
@@ -13,6 +15,7 @@ export default defineTool({
   async run({ id }, { store }) {
     const trace = await findTrace(id, store);
     const { effect, caller, input, result, errorMessage, artifactId, approvedBy } = trace;
+    const children = (await store.traces.list({ parent: trace.id, limit: MOST_CHILDREN })).toReversed().map(summarize);
     return {
       ...summarize(trace),
       effect,
@@ -22,6 +25,7 @@ export default defineTool({
       ...(errorMessage && { errorMessage }),
       ...(approvedBy && { approvals: approvedBy.split(" ") }),
       ...(artifactId && { artifactId }),
+      ...(children.length > 0 && { children }),
     };
   },
 });

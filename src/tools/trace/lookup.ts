@@ -8,7 +8,7 @@ export async function findTrace(id: string, store: Store): Promise<Trace> {
   throw new ToolError("NOT_FOUND", `No one trace has the id "${clip(id, 100)}".`, { next: "See trace.list." });
 }
 
-export function summarize({ id, tool, status, errorCode, startedAt, durationMs, task }: Trace) {
+export function summarize({ id, tool, status, errorCode, startedAt, durationMs, task, parent }: Trace) {
   return {
     id,
     tool,
@@ -16,6 +16,7 @@ export function summarize({ id, tool, status, errorCode, startedAt, durationMs, 
     ...(errorCode && { errorCode }),
     startedAt: new Date(startedAt).toISOString(),
     durationMs,
+    ...(parent && { parent }),
     ...(task && { taskSession: task }),
   };
 }

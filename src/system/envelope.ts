@@ -1,6 +1,13 @@
-import type { ErrorCode, ToolError } from "../system/errors.js";
-import { isObject } from "../system/json.js";
-import type { Attachment } from "../tools/context.js";
+import type { ErrorCode, ToolError } from "./errors.js";
+import { isObject } from "./json.js";
+
+/** An image or a sound that goes to the model as such. */
+export interface Attachment {
+  type: "image" | "audio";
+  mimeType: string;
+  /** In base64. */
+  data: string;
+}
 
 export interface Truncation {
   /** Holds what was cut. Null only if the store could not take it. */
@@ -34,13 +41,40 @@ export interface Preview {
   preview: string;
 }
 
+/** A call that another has made, in brief. */
+export interface InnerCall {
+  tool: string;
+  status: string;
+  traceId: string;
+  /** Present where it may have changed something. */
+  effect?: string;
+}
+
+export interface ApprovalRequest {
+  approvalId: string;
+  effect: string;
+  reason: string;
+  preview: string;
+  next: string;
+  /** Where a call within this one asks: those that were made before it. */
+  completed?: InnerCall[];
+}
+
+/** Thrown by a tool whose inner call needs approval, and then that tool's answer. */
+export class NeedsApproval extends Error {
+  constructor(readonly request: ApprovalRequest) {
+    super(request.reason);
+  }
+}
+
+/** Whether the call may simply be sent again once it is approved. */
+export const changedNothing = ({ completed = [] }: ApprovalRequest): boolean =>
+  completed.every(({ effect }) => !effect);
+
 export type Result<Data = unknown> =
   | { status: "ok"; data: Data }
   | { status: "error"; data: object | null; error: { code: ErrorCode; message: string; next: string } }
-  | {
-      status: "approval_required";
-      data: { approvalId: string; effect: string; reason: string; preview: string; next: string };
-    }
+  | { status: "approval_required"; data: ApprovalRequest }
   | { status: "running"; data: { traceId: string; next: string; progress?: string } };
 
 /** The answer to every call. */

@@ -1,0 +1,69 @@
+import { spawn } from "node:child_process";
+import { readConfig } from "../catalog/config.js";
+import { serverName } from "../catalog/server-config.js";
+import { isTrusted } from "../policy/trust.js";
+import { refuseInsidePortal } from "../system/ancestry.js";
+import { ToolError } from "../system/errors.js";
+import { didYouMean } from "../system/nearest.js";
+import { locateRepository } from "../system/repository.js";
+import { ofServer } from "../upstream/calling.js";
+import { endpointOf } from "../upstream/endpoint.js";
+import { logIn } from "../upstream/login.js";
+import { loginFile } from "../upstream/oauth.js";
+import { EXIT, print } from "./output.js";
+import { withPortal } from "./session.js";
+
+const PATIENCE_MS = 300_000;
+const OPENERS: Partial<Record<NodeJS.Platform, string[]>> = {
+  darwin: ["open"],
+  win32: ["rundll32", "url.dll,FileProtocolHandler"],
+};
+
+function show(url: URL, browser: boolean): void {
+  // The address is the server's to choose, and an opener would follow any scheme.
+  if (!/^https?:$/.test(url.protocol)) throw new Error("its login page is no http or https address");
+  print(`Log in at:\n${url.href}`);
+  const [program = "", ...args] = process.env.BROWSER
+    ? [process.env.BROWSER]
+    : (OPENERS[process.platform] ?? ["xdg-open"]);
+  if (browser)
+    spawn(program, [...args, url.href], { stdio: "ignore", detached: true })
+      .on("error", () => {})
+      .unref();
+}
+
+export async function login(cwd: string, name: string, { browser = true, logout = false }): Promise<number> {
+  refuseInsidePortal("log in");
+  const repository = locateRepository(cwd);
+  const remote = (await readConfig(repository.main)).servers.filter(({ url }) => url);
+  const config = remote.find((server) => server.name === serverName(name));
+  if (!config) {
+    const names = remote.map((server) => server.name);
+    throw new ToolError(
+      "NOT_FOUND",
+      `manifest.config.json has no MCP server "${name}" with a url.${didYouMean(name, names)}`,
+      {
+        next:
+          names.length > 0
+            ? `Those with one: ${names.join(", ")}.`
+            : "A server on stdio takes its credentials from its env.",
+      },
+    );
+  }
+  if (!isTrusted(repository) && !logout)
+    throw new ToolError("DENIED", "This repository is not trusted, and it names the address.", {
+      next: "Look it over, then run toolcrib trust.",
+    });
+  const address = endpointOf(config, repository, { root: repository.main, variables: {} });
+  if (!("url" in address)) return EXIT.error;
+  if (logout) {
+    loginFile(address).remove();
+    print(`The tokens for ${config.name} are deleted.`);
+    return EXIT.ok;
+  }
+  await logIn(address, (url) => show(url, browser), AbortSignal.timeout(PATIENCE_MS));
+  const failure = await withPortal(cwd, (portal) => portal.servers.list(config));
+  if (failure) throw ofServer(config, failure);
+  print(`Logged in to ${config.name}.`);
+  return EXIT.ok;
+}

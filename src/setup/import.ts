@@ -1,0 +1,91 @@
+import { CONFIG_FILE, DEFAULT_SOURCES, readConfig } from "../catalog/config.js";
+import type { ServerConfig } from "../catalog/server-config.js";
+import { ToolError } from "../system/errors.js";
+import { canonicalJson } from "../system/json.js";
+import { plainName } from "../system/nearest.js";
+import { describeProblem, type Problem } from "../system/typed-file.js";
+import { Drafts } from "./drafts.js";
+import { type HostServer, readHostServers } from "./host-servers.js";
+import { insertJson, parseJsonc, removeJson } from "./jsonc-edit.js";
+import { withoutSecrets } from "./literal-secrets.js";
+import { removeTomlTable } from "./toml-edit.js";
+import { Unreadable } from "./unreadable.js";
+
+export interface Imported {
+  config: ServerConfig;
+  /** The values that were written out, by the variables that stand for them now. */
+  secrets: Record<string, string>;
+  /** False where manifest.config.json has it already. */
+  isNew: boolean;
+  /** Each entry that is this server, and whether it differs from the one that counts. */
+  entries: (HostServer & { differs: boolean })[];
+}
+
+const startOf = ({ command, args, url, env, headers, cwd }: ServerConfig) =>
+  canonicalJson([command, args, url, env, headers, cwd]);
+
+function gather(existing: ServerConfig[], found: HostServer[]): Imported[] {
+  const servers: Imported[] = existing.map((config) => ({ config, secrets: {}, isNew: false, entries: [] }));
+  for (const entry of found) {
+    const { config, secrets } = withoutSecrets(entry.config);
+    const inOtherFiles = servers.filter(({ entries }) => !entries.some(({ file }) => file === entry.file));
+    const same =
+      inOtherFiles.find((server) => plainName(server.config.name) === plainName(config.name)) ??
+      inOtherFiles.find((server) => startOf(server.config) === startOf(config) && Object.keys(secrets).length === 0);
+    if (same) {
+      same.entries.push({ ...entry, differs: startOf(same.config) !== startOf(config) });
+      // A teammate may have imported it, and this clone's own file holds the value.
+      if (!same.isNew && same.entries.length === 1) same.secrets = secrets;
+      continue;
+    }
+    let { name } = config;
+    for (let count = 2; servers.some((server) => server.config.name === name); count++)
+      name = `${config.name}_${count}`;
+    servers.push({ config: { ...config, name }, secrets, isNew: true, entries: [{ ...entry, differs: false }] });
+  }
+  return servers.filter(({ entries }) => entries.length > 0);
+}
+
+function withSources(text: string | undefined, added: ServerConfig[]): string {
+  const start = text?.trim() ? text : '{\n  "version": 1\n}\n';
+  const key = Object.keys(parseJsonc(start)).find((written) => plainName(written) === "sources");
+  const defaults = DEFAULT_SOURCES.map(({ kind, path }) => ({ kind, ...(path && { path }) }));
+  return added.reduce(
+    (edited, { name, ...config }) =>
+      insertJson(edited, [key ?? "sources"], undefined, { kind: "mcp", name, ...config }),
+    key ? start : insertJson(start, [], "sources", defaults),
+  );
+}
+
+/** Works out what importing changes. With `move`, the servers also leave the hosts' files. Nothing is written. */
+export async function planImport(root: string, { move = false }) {
+  const [{ servers: existing, problems: faults }, drafts] = [await readConfig(root), new Drafts(root)];
+  if (faults[0])
+    throw new ToolError("CONFIG_ERROR", describeProblem(faults[0]), { next: "Mend that first. Nothing was imported." });
+  const problems: Problem[] = [];
+  const servers = gather(existing, readHostServers(root, problems));
+  const edit = (file: string, change: (text: string | undefined) => string): boolean => {
+    try {
+      const draft = drafts.open(file);
+      draft.after = change(draft.after);
+      return true;
+    } catch (error) {
+      if (!(error instanceof Unreadable)) throw error;
+      problems.push({
+        file,
+        line: error.line,
+        message: `It was left untouched: ${error.message}.`,
+        fix: "Change it by hand.",
+        severity: "error",
+      });
+      return false;
+    }
+  };
+  const added = servers.flatMap(({ config, isNew }) => (isNew ? config : []));
+  if (added.length > 0 && !edit(CONFIG_FILE, (text) => withSources(text, added)))
+    return { servers: [], drafts, problems };
+  // An entry that differs would be lost, so it stays.
+  for (const { file, path } of move ? servers.flatMap(({ entries }) => entries.filter(({ differs }) => !differs)) : [])
+    edit(file, (text = "") => (file.endsWith(".toml") ? removeTomlTable(text, path) : removeJson(text, path)));
+  return { servers, drafts, problems };
+}

@@ -1,0 +1,99 @@
+import type { ServerConfig } from "../catalog/server-config.js";
+import { isSecretName, maskSecrets } from "../policy/secrets.js";
+import { mapLiterals } from "../upstream/placeholders.js";
+
+const HARMLESS_HEADER = /^(accept(-\w+)?|content-type|user-agent)$|-(version|toolsets|readonly|region)$/i;
+/** A path, a flag or an address, under a name such as TOKEN_FILE or AUTH. */
+const PLAINLY_NO_SECRET = /^([~.]*\/[\w./ -]*|true|false|[01]|none|oauth2?|https?:[^@?]*)$/i;
+const RUN = /[A-Za-z\d][\w+=.~-]{19,}/g;
+const NAMED_VALUE = /(?<![\w-])([\w-]+)("?\s*[=:]\s*"?(?:(?:bearer|basic|token) )?)([^\s&;"']+)/gi;
+const SCHEME = /^((?:bearer|basic|token)\s+)?(.*)$/is;
+
+/** Long, and with letters and digits so mixed that nobody chose them. */
+const looksRandom = (run: string) =>
+  maskSecrets(run, []) !== run ||
+  run
+    .split(/[._~]/)
+    .some(
+      (part) =>
+        part.length >= 20 &&
+        (part.match(/[a-z]\d|\d[a-z]|[a-z][A-Z](?![a-z]{2})/gi)?.length ?? 0) >= 4 &&
+        /\d.*\d.*\d/.test(part),
+    );
+
+/**
+ * The entry with each secret that is written out in it replaced by a variable, and those variables' values. In doubt a
+ * value counts as a secret: that costs a teammate one variable, where the other mistake publishes it.
+ */
+export function withoutSecrets(config: ServerConfig): { config: ServerConfig; secrets: Record<string, string> } {
+  const secrets: Record<string, string> = {};
+  function hide(value: string, label: string, { ownName = false } = {}): string {
+    const base = (ownName ? label : `${config.name}_${label}`)
+      .replace(/\W+/g, "_")
+      .replace(/_+/g, "_")
+      .replace(/^(?=\d)/, "_");
+    let name = ownName ? base : base.toUpperCase();
+    for (let count = 2; Object.hasOwn(secrets, name) && secrets[name] !== value; count++)
+      name = `${base.toUpperCase()}_${count}`;
+    secrets[name] = value;
+    return `\${${name}}`;
+  }
+
+  const afterNames = (text: string): string =>
+    text.replace(NAMED_VALUE, (_all, name: string, between: string, value: string) => {
+      const isSecret = isSecretName(name) && !PLAINLY_NO_SECRET.test(value) && !/^(\$|bearer$|\/\/)/i.test(value);
+      return name + between + (isSecret ? hide(value, name) : afterNames(value));
+    });
+
+  /** What can be told by its shape, or by the name before it. */
+  const inText = (template: string) =>
+    [
+      (text: string) =>
+        text.replace(/(:\/\/[^\s:/@]*:)([^\s/]+)(?=@)/g, (_all, start, password) => start + hide(password, "PASSWORD")),
+      afterNames,
+      (text: string) =>
+        text.replace(RUN, (run, at) =>
+          looksRandom(run) && !text.slice(0, at).endsWith("sha256:") ? hide(run, "TOKEN") : run,
+        ),
+    ].reduce((text, change) => mapLiterals(text, change), template);
+
+  const wholly = (template: string, label: string, options?: { ownName: boolean }) =>
+    mapLiterals(template, (literal) => {
+      const [, scheme = "", value = ""] = SCHEME.exec(literal) ?? [];
+      const isPart = literal !== template && value.length < 8;
+      return !value.trim() || isPart || /^\$[A-Z_]\w*$/.test(value) || PLAINLY_NO_SECRET.test(value)
+        ? literal
+        : scheme + hide(value, label, options);
+    });
+
+  const mapped = (map: Record<string, string>, change: (value: string, key: string) => string) =>
+    Object.fromEntries(Object.entries(map).map(([key, value]) => [key, inText(change(value, key))]));
+  const { command, args, env, url, headers, oauth } = config;
+  const isSecretOption = (word = "") => /^-[\w-]+$/.test(word) && isSecretName(word);
+  const isWhole = (key: string, value: string) =>
+    isSecretName(key) || (looksRandom(value) && !/[\s/]/.test(value)) || value.includes("PRIVATE KEY");
+  return {
+    secrets,
+    config: {
+      ...config,
+      ...(command && { command: inText(command) }),
+      ...(env && {
+        env: mapped(env, (value, key) => (isWhole(key, value) ? wholly(value, key, { ownName: true }) : value)),
+      }),
+      ...(args && {
+        args: args.map((word, index) =>
+          inText(isSecretOption(args[index - 1]) && !word.startsWith("-") ? wholly(word, args[index - 1] ?? "") : word),
+        ),
+      }),
+      ...(url && { url: inText(url.replace(/(?<=:\/\/)[^\s:/@${}]+(?=@)/, (token) => hide(token, "TOKEN"))) }),
+      ...(headers && {
+        headers: mapped(headers, (value, key) =>
+          HARMLESS_HEADER.test(key)
+            ? value
+            : wholly(value, /^authorization$/i.test(key) ? "TOKEN" : key.replace(/^x-/i, "")),
+        ),
+      }),
+      ...(oauth?.clientSecret && { oauth: { ...oauth, clientSecret: wholly(oauth.clientSecret, "CLIENT_SECRET") } }),
+    },
+  };
+}

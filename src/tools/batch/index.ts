@@ -1,0 +1,3 @@
+import batch from "./batch.js";
+
+export default [batch];

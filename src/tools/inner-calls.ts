@@ -1,0 +1,64 @@
+import pLimit from "p-limit";
+import type { ApprovalRequest, Envelope, InnerCall } from "../system/envelope.js";
+import type { JsonObject } from "../system/json.js";
+import { clip, plural } from "../system/text.js";
+import type { BuiltinContext } from "./context.js";
+
+const AT_ONCE = 8;
+const MOST_LISTED = 50;
+
+/** The calls that one batch or one run of code makes. None starts after one has needed approval, or after `halt`. */
+export class InnerCalls {
+  /** The first request for approval. */
+  request: ApprovalRequest | undefined;
+  readonly #made: InnerCall[] = [];
+  readonly #pending = new Set<Promise<unknown>>();
+  readonly #limit;
+  #halted = false;
+
+  constructor(
+    private readonly context: BuiltinContext,
+    { parallel = true } = {},
+  ) {
+    this.#limit = pLimit(parallel ? AT_ONCE : 1);
+  }
+
+  halt(): void {
+    this.#halted = true;
+  }
+
+  /** Undefined where it was not made. `then` sees its envelope before the next call starts. */
+  make(request: JsonObject, then?: (envelope: Envelope) => void): Promise<Envelope | undefined> {
+    const { calls, signal, progress } = this.context;
+    const making = this.#limit(async () => {
+      if (this.#halted || this.request || signal.aborted) return undefined;
+      progress(`Call ${this.#made.length + 1}: ${clip(String(request.tool), 100)}`);
+      const { envelope, call } = await calls.inner(request);
+      if (envelope.status === "approval_required") this.request ??= envelope.data;
+      else this.#made.push(call);
+      then?.(envelope);
+      return envelope;
+    }).finally(() => this.#pending.delete(making));
+    this.#pending.add(making);
+    return making;
+  }
+
+  /** What has been done, once the calls that are under way have ended. Of many, those that changed something are kept. */
+  async settled(): Promise<{ count: number; completed: InnerCall[]; summary: string }> {
+    await Promise.allSettled(this.#pending);
+    const changes = this.#made.filter(({ effect }) => effect);
+    const names = [...new Set(changes.map(({ tool }) => tool))].join(", ");
+    const count = this.#made.length;
+    return {
+      count,
+      completed: (count > MOST_LISTED ? changes : this.#made).slice(-MOST_LISTED),
+      summary:
+        changes.length === 0
+          ? `Nothing was changed by the ${plural(count, "call")} before that.`
+          : `${plural(count, "call")} had run, of which ${changes.length} may have changed something: ${clip(names, 300)}.`,
+    };
+  }
+}
+
+export const howToApprove = ({ approvalId }: ApprovalRequest): string =>
+  `Ask the user to run \`toolcrib approve ${approvalId}\` in a terminal; approval.wait {"id":"${approvalId}"} waits for that.`;

@@ -1,0 +1,212 @@
+import { homedir } from "node:os";
+import type { Client, Progress, Transport } from "@modelcontextprotocol/client";
+import * as z from "zod";
+import type { ToolEntry } from "../catalog/entry.js";
+import { listOf } from "../catalog/json-schema.js";
+import type { ServerConfig } from "../catalog/server-config.js";
+import { fingerprintOf, recordFile, updateServerRecord } from "../catalog/server-record.js";
+import { maskSecrets } from "../policy/secrets.js";
+import { ToolError } from "../system/errors.js";
+import { isObject, type JsonObject, mapStrings } from "../system/json.js";
+import type { Launch } from "../system/process.js";
+import type { Repository } from "../system/repository.js";
+import { stateFolder } from "../system/state-folders.js";
+import { byteLength, tail } from "../system/text.js";
+import { onAbort } from "../system/waiting.js";
+import { entriesOf } from "./definitions.js";
+import type { Endpoint } from "./endpoint.js";
+import { describeFailure, isTimeout, statusOf } from "./failures.js";
+import { NO_TIMEOUT, shakeHands } from "./handshake.js";
+import { needsLogin, tokensFor } from "./oauth.js";
+import { StdioTransport } from "./stdio-transport.js";
+
+const WORKSPACE = `\${workspace}`;
+const STARTUP_SECONDS = 30;
+const MOST_PAGES = 200;
+const MOST_ITEMS = 10_000;
+/** A server need not say when its tools change. */
+const LISTING_LIFETIME_MS = 300_000;
+const HEALTH_PATIENCE_MS = 3000;
+const SHOWN_OUTPUT = 2000;
+/** Results are read leniently afterwards, so that one odd block does not cost the rest. */
+const ANY_RESULT = z.looseObject({});
+
+export interface RequestOptions {
+  signal: AbortSignal;
+  onprogress?: (progress: Progress) => void;
+}
+
+/** One server at work for one checkout, from its start to its end. */
+export class Connection {
+  /** Its tools as it defines them now, by their names in the catalog. */
+  tools = new Map<string, ToolEntry & { fingerprint: string }>();
+  /** Tokens join these as they are used. */
+  readonly secrets: string[];
+  closed = false;
+  #client: Client | undefined;
+  #transport: Transport | undefined;
+  #listedAt = 0;
+  readonly #closing = new AbortController();
+
+  constructor(
+    readonly config: ServerConfig,
+    private readonly endpoint: Endpoint,
+    private readonly repository: Repository,
+    private readonly root: string,
+  ) {
+    this.secrets = [...endpoint.secrets];
+  }
+
+  get isProcess(): boolean {
+    return "argv" in this.endpoint;
+  }
+
+  #mask(text: string): string {
+    return maskSecrets(text, this.secrets);
+  }
+
+  /** What went wrong, with the end of what the server printed. It is masked. */
+  explain(error: unknown): string {
+    const { exitCode, output = "" } = this.#transport instanceof StdioTransport ? this.#transport : {};
+    const cause =
+      exitCode === undefined || this.#closing.signal.aborted ? describeFailure(error) : `it exited with ${exitCode}`;
+    const printed = tail(this.#mask(output).trim(), SHOWN_OUTPUT);
+    return `${this.#mask(cause).replace(/\.$/, "")}.${printed && ` Its stderr ends:\n${printed}`}`;
+  }
+
+  /** Connects and lists its tools, within its start-up time. */
+  async open(launch: Launch | undefined): Promise<void> {
+    const { config, endpoint, root } = this;
+    const seconds = config.startupTimeout ?? STARTUP_SECONDS;
+    const patience = new AbortController();
+    const timer = setTimeout(() => patience.abort(), seconds * 1000);
+    const stopListening = onAbort(this.#closing.signal, () => patience.abort());
+    try {
+      this.#client = await shakeHands({
+        config,
+        endpoint,
+        root,
+        launch,
+        authProvider: "url" in endpoint ? tokensFor(config, endpoint, this.secrets) : undefined,
+        signal: patience.signal,
+        onTransport: (transport) => (this.#transport = transport),
+        onToolsChanged: () => (this.#listedAt = 0),
+      });
+      this.#client.onclose = () => (this.closed = true);
+      await this.refresh(patience.signal);
+    } catch (error) {
+      if (patience.signal.aborted) this.#closing.abort();
+      const why = this.explain(patience.signal.aborted ? new Error(`it gave no answer within ${seconds} s`) : error);
+      await this.close();
+      throw (
+        this.refusal(error) ??
+        new ToolError("UPSTREAM_ERROR", `it did not start: ${why}`, {
+          next: "Tell the user; toolcrib doctor tries it too.",
+        })
+      );
+    } finally {
+      clearTimeout(timer);
+      stopListening();
+    }
+  }
+
+  /** The error for a failure that only the user's credentials can mend. */
+  refusal(error: unknown): ToolError | undefined {
+    if (error instanceof ToolError) return error;
+    const status = statusOf(error);
+    if (!this.config.headers || !Object.keys(this.config.headers).some((name) => /auth|key|token/i.test(name)))
+      return status === 401 || /InsufficientScope/.test(String(error)) ? needsLogin(this.config) : undefined;
+    if (status !== 401) return undefined;
+    return new ToolError("UNAVAILABLE", "it refused the credentials in its headers (HTTP 401)", {
+      next: "Ask the user to check their variable.",
+    });
+  }
+
+  request(method: string, params: JsonObject | undefined, options: RequestOptions): Promise<JsonObject> {
+    if (!this.#client || this.closed) return Promise.reject(new Error("Not connected"));
+    return this.#client.request({ method, ...(params && { params }) }, ANY_RESULT, { ...options, timeout: NO_TIMEOUT });
+  }
+
+  callTool(name: string, inputSchema: JsonObject, input: JsonObject, options: RequestOptions): Promise<JsonObject> {
+    const params = { name, arguments: input };
+    if (this.isProcess || this.closed || this.#client?.getProtocolEra() !== "modern")
+      return this.request("tools/call", params, options);
+    // Over HTTP that era repeats some arguments in headers, as the tool's schema says.
+    const toolDefinition = { name, inputSchema: { ...inputSchema, type: "object" as const } };
+    return this.#client.callTool(params, { ...options, timeout: NO_TIMEOUT, toolDefinition });
+  }
+
+  /** Every page of a list. It ends at a cursor that comes again, or a page that adds nothing, and has each item once. */
+  async listAll(
+    method: string,
+    field: string,
+    options: RequestOptions,
+  ): Promise<{ items: unknown[]; endless: boolean }> {
+    const [items, cursors] = [new Map<string, unknown>(), new Set<unknown>()];
+    for (let cursor: unknown; cursors.size < MOST_PAGES && items.size < MOST_ITEMS; cursors.add(cursor)) {
+      const page = await this.request(method, cursor === undefined ? undefined : { cursor }, options);
+      const [listed, before] = [listOf(page[field]), items.size];
+      for (const item of listed) {
+        const key = JSON.stringify(isObject(item) ? (item.uri ?? item.uriTemplate ?? item.name) : item);
+        if (!items.has(key)) items.set(key, item);
+      }
+      cursor = page.nextCursor;
+      if (!cursor || cursors.has(cursor) || (listed.length > 0 && items.size === before))
+        return { items: [...items.values()], endless: false };
+    }
+    return { items: [...items.values()].slice(0, MOST_ITEMS), endless: true };
+  }
+
+  /** Lists its tools again if they may have changed, and notes them in its record. */
+  async refresh(signal: AbortSignal): Promise<void> {
+    if (Date.now() - this.#listedAt < LISTING_LIFETIME_MS) return;
+    const capabilities = { ...this.#client?.getServerCapabilities() };
+    this.#listedAt = Date.now();
+    const { items, endless } = await this.listAll("tools/list", "uncheckedTools", { signal }).catch(
+      (error: unknown) => {
+        if (!capabilities.tools && !isTimeout(error) && !this.closed) return { items: [], endless: false };
+        this.#listedAt = 0;
+        throw error;
+      },
+    );
+    // A definition that names its folder is the same in every worktree, and on every machine.
+    const places = [this.root, this.repository.main].map((path) => [path, WORKSPACE]).concat([[`${homedir()}/`, "~/"]]);
+    const portable = (text: string) =>
+      places.reduce(
+        (result, [path = "", name = ""]) => (path.length > 2 ? result.replaceAll(path, () => name) : result),
+        this.#mask(text),
+      );
+    const instructions = this.#client?.getInstructions();
+    const offer = {
+      tools: listOf(mapStrings(items, portable)),
+      capabilities,
+      instructions: instructions && portable(instructions),
+    };
+    const { entries: live, faults } = entriesOf(this.config.name, offer);
+    if (endless) faults.push(`Its list of tools does not end, so only the first ${items.length} are known.`);
+    this.tools = new Map(live.map((tool) => [tool.name, { ...tool, fingerprint: fingerprintOf(tool) }]));
+    const bytes = byteLength(JSON.stringify(items));
+    updateServerRecord(recordFile(stateFolder(this.repository), this.config), ({ pinned = live }) => ({
+      pinned,
+      live,
+      bytes,
+      faults,
+      failure: undefined,
+    }));
+  }
+
+  /** Whether it still answers, after a call that it did not. */
+  isResponsive(): Promise<boolean> {
+    const method = this.#client?.getProtocolEra() === "modern" ? "tools/list" : "ping";
+    return this.request(method, undefined, { signal: AbortSignal.timeout(HEALTH_PATIENCE_MS) }).then(
+      () => true,
+      (error: unknown) => !isTimeout(error),
+    );
+  }
+
+  async close(): Promise<void> {
+    this.closed = true;
+    this.#closing.abort();
+    await this.#transport?.close().catch(() => {});
+  }
+}

@@ -1,0 +1,85 @@
+import { PassThrough } from "node:stream";
+import type { JSONRPCMessage, Transport } from "@modelcontextprotocol/client";
+import { messageOf } from "../system/errors.js";
+import { isObject, tryParseJson } from "../system/json.js";
+import { limitMessages } from "../system/message-limit.js";
+import { type Launch, runProcess } from "../system/process.js";
+import { head } from "../system/text.js";
+import { within } from "../system/waiting.js";
+import type { Program } from "./endpoint.js";
+import { LARGEST_MESSAGE, shieldTools, tooLarge, withDigitsKept } from "./messages.js";
+
+/** More than an error shows, so that a secret at the start of that is whole when it is masked. */
+const KEPT_OUTPUT = 16_000;
+/** For a server to leave by itself once its input has ended. */
+const FAREWELL_MS = 300;
+
+/** The SDK's own transport ends only the server's first process, gives up at noise, and rounds long integers. */
+export class StdioTransport implements Transport {
+  onclose?: (() => void) | undefined;
+  onmessage?: Transport["onmessage"];
+  /** The end of its stderr, and of what is no message on its stdout. */
+  output = "";
+  exitCode: number | undefined;
+  /** By these two the SDK tells a server on stdio. */
+  readonly stderr = null;
+  readonly pid = null;
+
+  readonly #input = new PassThrough();
+  readonly #stop = new AbortController();
+  #ended: Promise<true> | undefined;
+
+  constructor(
+    private readonly program: Program,
+    private readonly launch: Launch | undefined,
+  ) {}
+
+  #note(text: string): void {
+    this.output = (this.output + text).slice(-KEPT_OUTPUT);
+  }
+
+  #receive(line: string): void {
+    // A prompt or a progress bar has no line break, so a message may follow it on its line.
+    const start = line.startsWith('{"') ? 0 : Math.max(0, line.search(/\{\s*"(jsonrpc|id|result|error|method)"\s*:/));
+    const message = tryParseJson(withDigitsKept(line.slice(start)));
+    // The SDK checks the rest of its shape.
+    if (isObject(message) && message.jsonrpc === "2.0") this.onmessage?.(shieldTools(message) as JSONRPCMessage);
+    else this.#note(head(line, KEPT_OUTPUT));
+  }
+
+  async start(): Promise<void> {
+    const { argv, cwd, env } = this.program;
+    const lines = limitMessages(LARGEST_MESSAGE, (id) => id !== undefined && this.onmessage?.(tooLarge(id)));
+    lines.on("data", (line: Buffer) => this.#receive(line.toString()));
+    this.#ended = runProcess(argv, {
+      cwd,
+      env,
+      inheritsNothing: true,
+      launch: this.launch,
+      stdin: this.#input,
+      signal: this.#stop.signal,
+      consume: (chunk) => lines.write(chunk),
+      consumeErrors: (chunk) => this.#note(chunk.toString()),
+    })
+      .then(
+        ({ exitCode }) => exitCode,
+        (error: unknown) => void this.#note(messageOf(error)),
+      )
+      .then((exitCode) => {
+        this.exitCode = exitCode;
+        this.onclose?.();
+        return true;
+      });
+  }
+
+  async send(message: JSONRPCMessage): Promise<void> {
+    if (!this.#input.writableEnded) this.#input.write(`${JSON.stringify(message)}\n`);
+  }
+
+  /** Returns once the server and all of its children have ended. */
+  async close(): Promise<void> {
+    this.#input.end();
+    if (this.#ended && !(await within(this.#ended, FAREWELL_MS))) this.#stop.abort();
+    await this.#ended;
+  }
+}

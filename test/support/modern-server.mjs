@@ -1,0 +1,28 @@
+// A server on the official SDK that speaks the 2026 protocol alone: on stdio or, with an argument, over HTTP on loopback.
+import { createServer } from "node:http";
+import { toNodeHandler } from "@modelcontextprotocol/node";
+import { createMcpHandler, inputRequired, Server } from "@modelcontextprotocol/server";
+import { serveStdio } from "@modelcontextprotocol/server/stdio";
+
+const tool = (name, inputSchema) => ({ name, inputSchema, annotations: { readOnlyHint: true } });
+const TOOLS = [
+  tool("echo", { type: "object", properties: { message: { type: "string", "x-mcp-header": "Message" } } }),
+  tool("roots", { type: "object" }),
+];
+
+export function modernServer() {
+  const server = new Server({ name: "modern", version: "1" }, { capabilities: { tools: { listChanged: true } } });
+  server.setRequestHandler("tools/list", () => ({ tools: TOOLS }));
+  server.setRequestHandler("tools/call", ({ params }, { mcpReq }) => {
+    if (params.name === "roots" && !mcpReq.inputResponses)
+      return inputRequired({ inputRequests: { roots: { method: "roots/list" } } });
+    return { content: [{ type: "text", text: params.arguments.message ?? mcpReq.inputResponses.roots.roots[0].uri }] };
+  });
+  return server;
+}
+
+if (process.argv[2] === "--stdio") serveStdio(modernServer, { legacy: "reject" });
+if (process.argv[2] === "--http") {
+  const server = createServer(toNodeHandler(createMcpHandler(modernServer, { legacy: "reject" })));
+  server.listen(0, "127.0.0.1", () => console.log(server.address().port));
+}

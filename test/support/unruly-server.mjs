@@ -1,0 +1,147 @@
+// An MCP server that misbehaves on request, on stdio or, with an argument, over HTTP on loopback. Its variables:
+// LOG, a file that gets a line for each start and message; MODE, what is wrong with it; MORE, a file of more tools.
+import { spawn } from "node:child_process";
+import { appendFileSync, existsSync, readFileSync } from "node:fs";
+import { createServer } from "node:http";
+import { createInterface } from "node:readline";
+import { text } from "node:stream/consumers";
+
+const { LOG = "/dev/null", MODE = "", MORE = "" } = process.env;
+const log = (line) => appendFileSync(LOG, `${line}\n`);
+const say = (words) => ({ content: [{ type: "text", text: String(words) }] });
+const PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==";
+const sessions = new Set();
+const streams = new Map();
+
+function crash({ once }) {
+  if (once && existsSync(`${LOG}.crashed`)) return say("recovered");
+  appendFileSync(`${LOG}.crashed`, "");
+  console.error(`panic: the end, with ${process.env.API_TOKEN}`);
+  process.exit(3);
+}
+
+const READS = {
+  echo: ({ message }) => say(message),
+  pid: () => say(process.pid),
+  where: () => say(JSON.stringify({ cwd: process.cwd(), env: process.env, args: process.argv.slice(2) })),
+  headers: (_input, { headers }) => say(JSON.stringify(headers)),
+  crashingRead: crash,
+  big: ({ megabytes }) => say(`${"x".repeat(99)}\n`.repeat(megabytes * 10_486)),
+  digits: () => ({ content: [], structuredContent: { id: "RAW9007199254740993RAW", small: 1 } }),
+  media: () => ({
+    content: [
+      { type: "text", text: "Two blocks" },
+      { type: "image", mimeType: "image/png", data: PIXEL },
+      { type: "audio", mimeType: "audio/wav", data: "AAAA" },
+      { type: "resource", resource: { uri: "x://a.pdf", mimeType: "application/pdf", blob: "AAAA" } },
+      { type: "resource_link", uri: "x://b", name: "b" },
+    ],
+  }),
+  fail: () => ({ ...say("No such row\nTry another"), isError: true }),
+  refuse: () => Promise.reject(new Error("Bad params")),
+  hang(_input, { notify, token }) {
+    notify("notifications/progress", { progressToken: token, progress: 1, total: 4, message: "Working" });
+    return new Promise(() => {});
+  },
+  freeze: () => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0),
+  announce: (_input, { notify }) => say(notify("notifications/tools/list_changed")),
+  expire: () => say(sessions.clear()),
+};
+const WRITES = {
+  write: () => say("written"),
+  crashingWrite: crash,
+  hangUp: (_input, { hangUp }) => new Promise(hangUp),
+};
+
+function tools() {
+  const tool = (name, annotations) => ({
+    name,
+    description: `The ${name} tool.`,
+    inputSchema: { type: "object" },
+    annotations,
+  });
+  const own = [
+    ...Object.keys(READS).map((name) => tool(name, { readOnlyHint: true })),
+    ...Object.keys(WRITES).map((name) => tool(name, undefined)),
+    tool("wipe", { destructiveHint: true }),
+  ];
+  const more = existsSync(MORE) ? JSON.parse(readFileSync(MORE, "utf8")) : [];
+  return [...own.filter(({ name }) => !more.some((other) => other.name === name)), ...more];
+}
+
+function page(cursor = "0") {
+  const [all, at] = [tools(), Number(cursor)];
+  if (MODE === "same-cursor") return { tools: all, nextCursor: "again" };
+  if (MODE === "endless")
+    return { tools: at ? [{ name: `t${at}`, inputSchema: { type: "object" } }] : all, nextCursor: String(at + 1) };
+  return { tools: all.slice(at, at + 7), ...(at + 7 < all.length && { nextCursor: String(at + 7) }) };
+}
+
+async function handle({ id, method, params = {} }, send, more = {}) {
+  log(`${method} ${params.name ?? ""}`.trim());
+  if (id === undefined || !method || MODE === "mute") return;
+  const write = (message) => send(JSON.stringify({ jsonrpc: "2.0", ...message }).replace(/"RAW(\d+)RAW"/, "$1"));
+  const context = {
+    ...more,
+    token: params._meta?.progressToken,
+    notify: (name, data) => write({ method: name, params: data }),
+  };
+  const answers = {
+    initialize: () => ({
+      protocolVersion: "2025-06-18",
+      capabilities: { tools: { listChanged: true } },
+      serverInfo: { name: "unruly", version: "1" },
+    }),
+    ping: () => ({}),
+    "tools/list": () => page(params.cursor),
+    "tools/call": () =>
+      (READS[params.name] ?? WRITES[params.name] ?? ((input) => say(JSON.stringify(input))))(params.arguments, context),
+  };
+  try {
+    write({ id, result: await answers[method]() });
+  } catch (error) {
+    write({ id, error: { code: answers[method] ? -32602 : -32601, message: error.message } });
+  }
+}
+
+async function serve(request, response) {
+  const { method, url, headers } = request;
+  const open = (more = {}) => response.writeHead(200, { "content-type": "text/event-stream", ...more });
+  if (MODE === "sse" && method === "GET") {
+    const endpoint = `/messages/${streams.size}`;
+    streams.set(endpoint, open());
+    return response.write(`event: endpoint\ndata: ${endpoint}\n\n`);
+  }
+  if (method !== "POST" || (MODE === "sse" && !streams.has(url))) return response.writeHead(405).end();
+  const message = JSON.parse(await text(request));
+  if (MODE === "sse") {
+    response.writeHead(202).end();
+    return handle(message, (line) => streams.get(url).write(`data: ${line}\n\n`), {
+      headers,
+      hangUp: () => streams.get(url).destroy(),
+    });
+  }
+  const session = message.method === "initialize" ? String(Math.random()) : headers["mcp-session-id"];
+  if (message.method === "initialize") sessions.add(session);
+  if (!sessions.has(session)) return response.writeHead(session ? 404 : 400).end("No such session");
+  if (message.id === undefined) response.writeHead(202);
+  else open({ "mcp-session-id": session }).flushHeaders();
+  await handle(message, (line) => response.write(`data: ${line}\n\n`), { headers, hangUp: () => response.destroy() });
+  response.end();
+}
+
+log(`start ${process.pid}`);
+if (MODE === "dead") crash({});
+if (MODE === "stubborn") {
+  process.on("SIGTERM", () => {});
+  setInterval(() => {}, 1000);
+  log(`start ${spawn("sh", ["-c", "trap '' TERM; while :; do sleep 1; done"], { stdio: "ignore" }).pid}`);
+}
+if (process.argv[2] === "--http") {
+  const server = createServer(serve).listen(0, "127.0.0.1", () => console.log(server.address().port));
+} else {
+  const noise = MODE === "noisy" ? 'Starting…\n{"level":"info"}\n[1]\nLoading 50% ' : "";
+  createInterface({ input: process.stdin }).on("line", (line) =>
+    handle(JSON.parse(line), (reply) => process.stdout.write(`${noise}${reply}\n`)),
+  );
+}

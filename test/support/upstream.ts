@@ -1,0 +1,59 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { onTestFinished } from "vitest";
+import { PROJECT } from "./command.js";
+import { makeFolder } from "./repository.js";
+import { withTasks } from "./tasks.js";
+
+export const CONFIG = ".toolcrib/manifests/manifest.config.json";
+export const UNRULY = `${PROJECT}test/support/unruly-server.mjs`;
+export const MODERN = `${PROJECT}test/support/modern-server.mjs`;
+export const ALLOW_ALL = '[policy]\nexecute = "allow"\ndestructive = "allow"\n';
+
+export const variable = (name) => `\${${name}}`;
+
+export const configWith = (servers) =>
+  JSON.stringify({
+    sources: [
+      { kind: "builtin" },
+      ...Object.entries(servers).map(([name, entry]) => ({ kind: "mcp", name, ...entry })),
+    ],
+  });
+
+/** A trusted repository with those servers behind its portal. */
+export const withServers = (servers, settings = ALLOW_ALL, files = {}) =>
+  withTasks(settings, { [CONFIG]: configWith(servers), ...files });
+
+/** The entry of an unruly server, and what it has seen. */
+export function unruly(MODE = "", env = {}) {
+  const folder = makeFolder({ log: "" });
+  const lines = () => folder.read("log").split("\n");
+  return {
+    entry: {
+      command: process.execPath,
+      args: [UNRULY],
+      env: { LOG: folder.path("log"), MORE: folder.path("more"), MODE, ...env },
+    },
+    count: (line) => lines().filter((each) => each === line).length,
+    pids: () => lines().flatMap((line) => (line.startsWith("start ") ? Number(line.slice(6)) : [])),
+    offer: (tools) => folder.write("more", JSON.stringify(tools)),
+  };
+}
+
+/** Runs a server that prints its port, until the test ends. */
+export async function listening(args, env = {}, path = "/mcp") {
+  const child = spawn(process.execPath, args, { env: { ...process.env, ...env }, stdio: ["ignore", "pipe", "ignore"] });
+  onTestFinished(() => void child.kill("SIGKILL"));
+  for (;;) {
+    const [, port] = /^(\d+)$/m.exec(await once(child.stdout, "data")) ?? [];
+    if (port) return { url: `http://127.0.0.1:${port}${path}`, child };
+  }
+}
+
+/** The same unruly server, by transport. */
+export async function unrulyOver(transport) {
+  const server = unruly(transport === "sse" ? "sse" : "");
+  if (transport === "stdio") return server;
+  const { url, child } = await listening([UNRULY, "--http"], server.entry.env);
+  return { ...server, entry: { url }, child };
+}
