@@ -7,7 +7,7 @@ const LAYERS = [
   ["bindings"],
   ["tools"],
   ["tasks", "skills"],
-  ["processes", "upstream", "code"],
+  ["processes", "upstream", "code", "browser", "design", "connectors"],
   ["catalog", "discovery", "files", "hosts", "policy", "search", "settings"],
   ["store"],
   ["system"],

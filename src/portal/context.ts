@@ -8,6 +8,7 @@ import type { Task } from "../store/work.js";
 import { ToolError } from "../system/errors.js";
 import { gitIn } from "../system/git.js";
 import { lazy } from "../system/waiting.js";
+import { CAPABILITIES } from "../tools/capabilities.js";
 import type { BuiltinContext } from "../tools/context.js";
 import type { Call } from "./call.js";
 import { currentCatalog, findTool, reach } from "./finding.js";
@@ -22,7 +23,7 @@ export function createContext(
 ): BuiltinContext {
   const { root } = current.checkout;
   const { signal } = call;
-  const { repository, stateFolder, store, locks, hooksPath, servers } = services;
+  const { repository, stateFolder, store, locks, hooksPath, servers, residents } = services;
   const mask = (text: string) => maskSecrets(text, call.secrets);
   const progress = (message: string) => {
     call.progress = message;
@@ -43,7 +44,7 @@ export function createContext(
       signal,
       mask,
       progress,
-      stopServersIn: (path) => servers.leave(path),
+      stopServersIn: async (path) => void (await Promise.all([servers.leave(path), residents.leave(path)])),
       launchIn: async (other, options) => call.launchIn?.(other, options),
     },
     leave: (id) => void services.entered.delete(id),
@@ -65,15 +66,14 @@ export function createContext(
         servers.route(name, {
           site: await site(),
           signal,
-          hide(secrets) {
-            call.secrets = [...new Set([...secrets, ...call.secrets])];
-          },
+          hide: context.hide,
         }),
     },
     lacks: async (tool) =>
       tool.binding.kind === "mcp"
         ? servers.lack(tool.binding.server, await site())
-        : services.availability(tool, {
+        : (tool.binding.kind === "builtin" && (await CAPABILITIES[tool.category]?.(context))) ||
+          services.availability(tool, {
             root,
             trusted: () => tool.binding.kind === "builtin" || isTrusted(services.repository),
             provided: task && Object.keys(current.settings.tasks.env),
@@ -90,6 +90,10 @@ export function createContext(
     },
     inspection: () => services.sandbox.inspection(root),
     mask,
+    hide(secrets) {
+      call.secrets = [...new Set([...secrets, ...call.secrets])];
+    },
+    resident: (name, create) => residents.get(name, create),
     git: gitIn(root, signal),
     trash: new Trash(services.stateFolder, root),
     exclusively: (name, action) =>

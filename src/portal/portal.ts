@@ -111,7 +111,7 @@ export function openPortal(cwd: string): Portal {
       closing ??= (async () => {
         for (const call of services.calls.values()) call.cancel("The portal was closed while the call ran.");
         await Promise.all(inFlight);
-        await services.servers.close();
+        await Promise.all([services.servers.close(), services.residents.close()]);
         await housekeeping.finished();
         // A store that is out of order has been reported to every call that needed it.
         await services.store.close().catch(() => {});

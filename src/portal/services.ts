@@ -13,6 +13,7 @@ import { locateRepository } from "../system/repository.js";
 import { stateFolder } from "../system/state-folders.js";
 import type { Call } from "./call.js";
 import { type Inheritance, useLoginShell } from "./login.js";
+import { Residents } from "./residents.js";
 import { Servers } from "./servers.js";
 import { type StrayEdits, watchStrayEdits } from "./stray-edits.js";
 
@@ -23,6 +24,7 @@ export interface Services extends Inheritance {
   locks: Locks;
   strayEdits: StrayEdits;
   servers: Servers;
+  residents: Residents;
   settings(): Promise<LoadedSettings>;
   catalog: LiveCatalog;
   availability: Availability;
@@ -52,6 +54,7 @@ export function createServices(cwd: string): Services {
     availability: createAvailability(sandbox.inspection),
     sandbox,
     hooksPath: watchHooksPath(repository),
+    residents: new Residents(),
     entered: new Set<string>(),
     calls: new Map<string, Call>(),
   };

@@ -41,6 +41,24 @@ export const SETTINGS = {
     memory_megabytes: onceTrusted(count(256, [16, 2048], "The memory of one code.run.")),
     calls: onceTrusted(count(1000, [1, 100_000], "The most calls that one code.run makes.")),
   },
+  browser: {
+    executable: onceTrusted(text("The Chrome or Chromium to drive. By default, the one on this machine.")),
+    headless: onceTrusted(flag(true, "Turn it off to watch the browser.")),
+  },
+  github: {
+    api_url: onceTrusted(text("The root of the REST API. By default, worked out from the remote.")),
+    repository: onceTrusted(text("As OWNER/NAME. By default, that of the remote.")),
+  },
+  linear: {
+    api_url: onceTrusted(text("The GraphQL endpoint. By default, https://api.linear.app/graphql.")),
+  },
+  sentry: {
+    url: onceTrusted(text("A region's or your own Sentry. By default, SENTRY_URL or https://sentry.io.")),
+    organization: text("The organization's slug. By default, SENTRY_ORG or the token's only one."),
+  },
+  railway: {
+    api_url: onceTrusted(text("The GraphQL endpoint. By default, https://backboard.railway.com/graphql/v2.")),
+  },
   policy: {
     read: choice("allow", DECISIONS, "For calls that change nothing."),
     write: choice("allow", DECISIONS, "For changes to files in the checkout, and a trusted repository's own commands."),

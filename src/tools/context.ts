@@ -19,6 +19,14 @@ export interface InnerResult {
   call: InnerCall;
 }
 
+/** Something that outlives a call, such as a browser. */
+export interface Resident {
+  /** The task with that worktree is ending. */
+  leave?(root: string): Promise<void>;
+  /** The portal is closing. */
+  close?(): Promise<void>;
+}
+
 /** What every tool is given. */
 export interface ToolContext {
   /** The absolute path of the checkout that the call works in. */
@@ -57,6 +65,10 @@ export interface BuiltinContext extends ToolContext {
   readonly secrets: string[];
   /** Hides secrets in text that is about to be stored. */
   mask(text: string): string;
+  /** Has `mask`, the result and the trace hide a secret that did not come from the environment. */
+  hide(secrets: string[]): void;
+  /** What this portal keeps under that name, made on first use. */
+  resident<T extends Resident>(name: string, create: () => T): T;
   trash: Trash;
   workshop: Workshop;
   /** Notes that the caller now has this task, so that a later call without one is refused. */
