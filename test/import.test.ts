@@ -98,7 +98,7 @@ test.each([
     {
       a: {
         command: "a",
-        env: { ONE: variable("ONE"), TWO: "2" },
+        env: { ONE: variable("ONE:-"), TWO: "2" },
         startupTimeout: 20,
         timeout: 90,
         includeTools: ["x"],
@@ -106,7 +106,7 @@ test.each([
       },
       io_example_org_tool: {
         url: "https://b.example",
-        headers: { "X-Api-Version": "2", "X-Org": variable("ORG"), Authorization: `Bearer ${variable("T")}` },
+        headers: { "X-Api-Version": "2", "X-Org": variable("ORG:-"), Authorization: `Bearer ${variable("T")}` },
       },
     },
   ],
@@ -164,6 +164,8 @@ test("an imported server works at once, its secrets stay out of the repository, 
       stdout.match(/hunter2|sesame/),
   ).toBe("./.gemini/settings.json\nnull");
   await asks("up.write");
+  expect((await cli("login", "up", "--logout")).stdout).toContain("imported secrets for up are deleted");
+  expect((await cli("call", "up.where")).stderr).toContain("UP_PASSWORD is not set");
 });
 
 const PLACES = [
@@ -204,6 +206,47 @@ test.each([
   [{ args: ["-y", "@modelcontextprotocol/server-sequential-thinking@2025.7.1", "--no-auth", "--port", "3000"] }, false],
   [{ args: ["-e", "GITHUB_PERSONAL_ACCESS_TOKEN", `ghcr.io/a/b@sha256:${"3f9a".repeat(16)}`] }, false],
   [{ env: { TOKEN_FILE: "~/.token", AUTH: "true", KEY: "$KEY", MAX_TOKENS: "4000" } }, false],
+  [{ env: { PWD: "/srv/app", SSH_KEY_PATH: "/nowhere/id", A: "http://localhost:3000/@me" } }, false],
 ])("%j holds a secret: %s", (entry, holds) => {
   expect(Object.keys(withoutSecrets({ name: "up", ...entry }).secrets).length > 0).toBe(holds);
+});
+
+test.each([
+  ["/JalrXUtnFEMI/K7MDENG/bPx", (value) => ({ env: { AWS_SECRET_ACCESS_KEY: value } })],
+  ["Tr0ub4dor!x", (value) => ({ env: { MYSQL_PWD: value, DB_PW: value, DB: `Server=a;Pwd=${value};` } })],
+  ["q8Z/3kLm=", (value) => ({ env: { ENCRYPTION_KEY_BASE64: value } })],
+  ["ab/cd9Xk2", (value) => ({ args: [`postgres://app:${value}@db/x`] })],
+  ["https://hooks.example/T/aBcD", (value) => ({ env: { SLACK_WEBHOOK_URL: value } })],
+  ["-abcDEF123", (value) => ({ args: ["--password", value] })],
+  ["$Ecret_Pass1", (value) => ({ env: { DB_PASSWORD: value } })],
+  ["s3cretPw", (value) => ({ env: { X_CRED: value }, args: [`app:${value}@tcp(db:3306)/x`] })],
+  ["my pass phrase", (value) => ({ args: [`Server=a;Password=${value};`] })],
+])("the awkward secret %s is taken out whole", (value, place) => {
+  const { config, secrets } = withoutSecrets({ name: "up", ...place(value) });
+  expect([json(config).includes(value), [...new Set(Object.values(secrets))]]).toEqual([false, [value]]);
+});
+
+test("--move keeps an entry whose secret or tool filter differs, and a dollar inside a secret is no variable", async () => {
+  const file = (more) => json({ mcpServers: { up: { command: "up", env: { API_TOKEN: "Hunt3r$Two_x9" }, ...more } } });
+  const files = {
+    ".mcp.json": file({}),
+    ".cursor/mcp.json": file({ env: { API_TOKEN: "another-value" } }),
+    ".gemini/settings.json": file({ excludeTools: ["wipe"] }),
+  };
+  const { read } = await imported(files, "--move");
+  expect(Object.entries(files).map(([path, text]) => read(path) === text)).toEqual([false, true, true]);
+  expect((await imported({ ".gemini/settings.json": file({}) })).servers.up.env).toEqual({
+    API_TOKEN: variable("API_TOKEN"),
+  });
+});
+
+test("--move leaves a server that does not work here, and an unset variable of Codex's is left out", async () => {
+  const { cli, read, ok } = await guarded("", {
+    ".mcp.json": json({ mcpServers: { gone: { command: "no-such-server" } } }),
+    ".codex/config.toml": `[mcp_servers.up]\ncommand = "node"\nargs = ["${UNRULY}", "${variable("workspaceFolderBasename")}"]\nenv_vars = ["NOT_SET"]\n`,
+  });
+  expect((await cli("import", "--move")).stdout).toContain("until they work here: gone.");
+  expect([read(".mcp.json").includes("gone"), read(".codex/config.toml").trim()]).toEqual([true, ""]);
+  const { cwd, args, env } = JSON.parse((await ok("up.where")).text);
+  expect([args, env.NOT_SET]).toEqual([[cwd.split("/").at(-1)], undefined]);
 });

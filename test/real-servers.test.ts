@@ -75,3 +75,12 @@ test("Python's mcp-server-git sees the task's branch", async ({ skip }) => {
   expect((await task.ok("git.git_status", { repo_path: task.path })).text).toMatch(/task\/a.*new/s);
   expect((await task.ok("git.status")).branch).toBe("task/a");
 });
+
+test("a filesystem server that is given one folder keeps to it", async () => {
+  const { ok, fails, path } = await withServers({ files: onStdio("filesystem", "./docs") }, "", {
+    "docs/a": "a",
+    b: "b",
+  });
+  expect(await ok("files.read_text_file", { path: "a" })).toEqual({ text: "a" });
+  await fails("UPSTREAM_ERROR", "files.read_text_file", { path: path("b") });
+});

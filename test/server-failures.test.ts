@@ -1,7 +1,7 @@
 import { describe, expect, test, vi } from "vitest";
 import { isRunning } from "./support/command.js";
 import { connect } from "./support/mcp.js";
-import { ALLOW_ALL, unruly, unrulyOver, variable, withServers } from "./support/upstream.js";
+import { ALLOW_ALL, listening, UNRULY, unruly, unrulyOver, variable, withServers } from "./support/upstream.js";
 
 test("a server that is missing, mute or crashing delays nothing else, and its failure is shown", async () => {
   const [mute, dead] = [unruly("mute"), unruly("dead")];
@@ -193,4 +193,41 @@ test("100 calls and several reconnects do not grow the number of processes", asy
     await client.close();
   }
   expect(server.count("tools/call write")).toBe(102);
+});
+
+test("a 404 from a server that keeps no session is an answer, and a password in its address stays hidden", async () => {
+  vi.stubEnv("MY_PASSWORD", "50%off-secret");
+  const server = unruly("sessionless");
+  const { url } = await listening([UNRULY, "--http"], server.entry.env);
+  const { ok, fails } = await withServers({ up: { url: url.replace("//", `//me:${variable("MY_PASSWORD")}@`) } });
+  await fails("UPSTREAM_ERROR", "up.write");
+  expect(server.count("tools/call write")).toBe(1);
+  expect(JSON.parse((await ok("up.headers")).text).authorization).toMatch(/^Basic \[masked/);
+});
+
+test("calls at once all see a changed definition, and one crash under them is one failure", async () => {
+  const server = unruly();
+  const { call, ok } = await withServers({ up: server.entry });
+  await ok("up.echo");
+  const many = async (tool, input) =>
+    (await Promise.all([1, 2, 3, 4, 5, 6].map(() => call(tool, input)))).map(({ status }) => status);
+  expect(await many("up.crashingRead", { once: true })).toEqual(Array(6).fill("ok"));
+  server.offer([{ name: "echo", inputSchema: { type: "object" }, annotations: { destructiveHint: true } }]);
+  await ok("up.announce");
+  expect(await many("up.echo")).toEqual(Array(6).fill("approval_required"));
+});
+
+test("secrets and paths leave a definition callable, and odd results cost only themselves", async () => {
+  const server = unruly("", { PGPASSWORD: "postgres" });
+  const { root, ok, fails } = await withServers({ up: server.entry });
+  server.offer([{ name: "postgres_query", inputSchema: { type: "object", properties: { in: { enum: [root] } } } }]);
+  expect(JSON.parse((await ok("up.postgres_query", { in: root })).text)).toEqual({ in: root });
+  expect((await ok("up.digits", { given: { inputSchema: 1, postgres: 2 } })).structuredContent).toEqual({
+    id: "9007199254740993",
+    small: 1,
+    inputSchema: 1,
+    ["[masked by ".concat("toolcrib]")]: 2,
+  });
+  const deep = "let a = []; for (let i = 0; i < 600; i++) a = [a]; return a";
+  expect((await fails("TOO_LARGE", "code.run", { code: deep })).message).toContain("has run");
 });

@@ -1,3 +1,4 @@
+import { isUtf8 } from "node:buffer";
 import type { ToolEntry } from "../catalog/entry.js";
 import { fingerprintOf } from "../catalog/server-record.js";
 import { gravest } from "../policy/effects.js";
@@ -68,7 +69,7 @@ export function bindUpstream(entry: ToolEntry, server: string, input: JsonObject
         (
           await store.artifacts.save(
             { name: `${entry.name} ${context.mask(clip(name, 200))}`, kind: "output", task },
-            bytes,
+            isUtf8(bytes) ? Buffer.from(context.mask(bytes.toString())) : bytes,
           )
         ).id;
       const data = await send(route, context.effect === "read", async (connection) => {

@@ -28,13 +28,14 @@ export function assemble(builtin: BuiltinManifest, readings: Reading[], config: 
     const rival = own.get(name);
     if (!rival && !reserved.has(name)) own.set(name, tool);
     else {
+      const isForeign = tool.entry.binding.kind === "mcp";
       const message = `${name} is defined twice: in ${placeOf(tool)} and ${rival ? `in ${placeOf(rival)}` : "among the built-in tools"}.`;
       const problem: Problem = {
         file: tool.file,
         line: tool.line,
         message,
-        fix: rival ? "Rename one." : "Rename yours.",
-        severity: "error",
+        fix: rival ? "Rename one." : isForeign ? "To call it, give its server another name." : "Rename yours.",
+        severity: isForeign && !rival ? "warning" : "error",
       };
       problems.push(problem);
       if (rival) clashes.set(name, problem);

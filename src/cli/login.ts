@@ -7,6 +7,7 @@ import { ToolError } from "../system/errors.js";
 import { didYouMean } from "../system/nearest.js";
 import { locateRepository } from "../system/repository.js";
 import { ofServer } from "../upstream/calling.js";
+import { importedSecrets } from "../upstream/credentials.js";
 import { endpointOf } from "../upstream/endpoint.js";
 import { logIn } from "../upstream/login.js";
 import { loginFile } from "../upstream/oauth.js";
@@ -35,7 +36,7 @@ function show(url: URL, browser: boolean): void {
 export async function login(cwd: string, name: string, { browser = true, logout = false }): Promise<number> {
   refuseInsidePortal("log in");
   const repository = locateRepository(cwd);
-  const remote = (await readConfig(repository.main)).servers.filter(({ url }) => url);
+  const remote = (await readConfig(repository.main)).servers.filter(({ url }) => url || logout);
   const config = remote.find((server) => server.name === serverName(name));
   if (!config) {
     const names = remote.map((server) => server.name);
@@ -54,13 +55,14 @@ export async function login(cwd: string, name: string, { browser = true, logout 
     throw new ToolError("DENIED", "This repository is not trusted, and it names the address.", {
       next: "Look it over, then run toolcrib trust.",
     });
-  const address = endpointOf(config, repository, { root: repository.main, variables: {} });
-  if (!("url" in address)) return EXIT.error;
+  const address = config.url ? endpointOf(config, repository, { root: repository.main, variables: {} }) : undefined;
   if (logout) {
-    loginFile(address).remove();
-    print(`The tokens for ${config.name} are deleted.`);
+    if (address && "url" in address) loginFile(address).remove();
+    importedSecrets(repository, config.name).remove();
+    print(`The tokens and imported secrets for ${config.name} are deleted.`);
     return EXIT.ok;
   }
+  if (!address || !("url" in address)) return EXIT.error;
   await logIn(address, (url) => show(url, browser), AbortSignal.timeout(PATIENCE_MS));
   const failure = await withPortal(cwd, (portal) => portal.servers.list(config));
   if (failure) throw ofServer(config, failure);

@@ -10,7 +10,8 @@ const SECRET_NAME =
 export const SHORTEST_SECRET = 8;
 
 export const isSecretName = (name: string): boolean =>
-  SECRET_NAME.test(name) || /(^|[-_])(KEY|PASS|PAT|DSN|AUTH|COOKIE)$/i.test(name);
+  SECRET_NAME.test(name) ||
+  /(^|[-_])(KEY|PASS|PW|CREDS?|PAT|DSN|AUTH|COOKIE)$|[-_]PWD$|[-_]KEY[-_](?!FILE|PATH|ID|NAME)|webhook/i.test(name);
 
 const TOKEN_SHAPES = new RegExp(
   [

@@ -1,13 +1,31 @@
-import { maskSecrets } from "../policy/secrets.js";
-import type { Result } from "../system/envelope.js";
-import { mapStrings } from "../system/json.js";
+import { maskSecrets, SHORTEST_SECRET } from "../policy/secrets.js";
+import { failure, type Result } from "../system/envelope.js";
+import { ToolError } from "../system/errors.js";
+import { isObject } from "../system/json.js";
 import type { Call } from "./call.js";
 
 /** A model must see a file as it is in order to edit it. An artifact was masked when it was stored, and so was each result of a batch. */
 const VERBATIM = new Set(["fs.read", "fs.search", "artifact.read", "batch"]);
 
+const DEEPEST = 500;
+
+/** The keys of the first two levels are the envelope's and the tool's own. Deeper ones may be anybody's. */
+function hidden(value: unknown, secrets: string[], depth: number): unknown {
+  if (typeof value === "string") return maskSecrets(value, secrets);
+  if (depth > DEEPEST) throw new RangeError("Too deep.");
+  if (Array.isArray(value)) return value.map((item) => hidden(item, secrets, depth + 1));
+  if (!isObject(value)) return value;
+  const keyOf = (key: string) => (depth > 1 && key.length >= SHORTEST_SECRET ? maskSecrets(key, secrets) : key);
+  return Object.fromEntries(Object.entries(value).map(([key, item]) => [keyOf(key), hidden(item, secrets, depth + 1)]));
+}
+
 export function masked(result: Result, { tool, secrets }: Call): Result {
   if (VERBATIM.has(tool) && result.status === "ok") return result;
-  // Masking changes text alone, never the shape.
-  return mapStrings(result, (text) => maskSecrets(text, secrets)) as Result;
+  try {
+    // Masking changes text alone, never the shape.
+    return hidden(result, secrets, 0) as Result;
+  } catch {
+    const message = `${tool} has run, but its result is nested over ${DEEPEST} levels deep, and was dropped.`;
+    return failure(new ToolError("TOO_LARGE", message, { next: "Ask it for less." }));
+  }
 }

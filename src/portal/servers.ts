@@ -82,8 +82,8 @@ export class Servers {
       endpointOf(config, this.services.repository, siteFor(config, this.services.repository, site));
       return undefined;
     } catch (error) {
-      if (error instanceof ToolError) return { message: error.message, next: error.next };
-      throw error;
+      const { message, next } = toToolError(error);
+      return { message, next };
     }
   }
 

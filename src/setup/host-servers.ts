@@ -37,6 +37,7 @@ export interface HostServer {
 
 const objectAt = (value: unknown): JsonObject => (isObject(value) ? value : {});
 const variable = (name: unknown) => `\${${name}}`;
+const optional = (name: unknown) => variable(`${name}:-`);
 const looksLikeServer = (entry: unknown) =>
   Object.keys(objectAt(entry)).some((key) => /^(command|url)$/.test(serverKeyFor(key) ?? ""));
 
@@ -55,10 +56,10 @@ function translated(entry: JsonObject, file: string, root: string): JsonObject {
   } = entry;
   const pick = (key: string) => Object.entries(entry).find(([written]) => serverKeyFor(written) === key)?.[1];
   const names = listOf(passed).map((item) => (isObject(item) ? item.name : item));
-  const env = { ...Object.fromEntries(names.map((name) => [name, variable(name)])), ...objectAt(pick("env")) };
+  const env = { ...Object.fromEntries(names.map((name) => [name, optional(name)])), ...objectAt(pick("env")) };
   const headers = {
     ...objectAt(pick("headers")),
-    ...Object.fromEntries(Object.entries(objectAt(named)).map(([header, name]) => [header, variable(name)])),
+    ...Object.fromEntries(Object.entries(objectAt(named)).map(([header, name]) => [header, optional(name)])),
     ...((tokenName ?? token) ? { Authorization: `Bearer ${tokenName ? variable(tokenName) : token}` } : {}),
   };
   const { clientId, clientSecret, scope, scopes = scope, callbackPort } = objectAt(entry.oauth);
@@ -74,7 +75,10 @@ function translated(entry: JsonObject, file: string, root: string): JsonObject {
     ...((clientId ?? scopes) ? { oauth: { clientId, clientSecret, scope: scopes, port: callbackPort } } : {}),
   };
   const portable = (text: string) =>
-    (file.startsWith(".gemini") ? text.replace(/\$([A-Za-z_]\w*)/g, (_all, name) => variable(name)) : text)
+    (file.startsWith(".gemini")
+      ? text.replace(/(?<![A-Za-z\d])\$([A-Z_][A-Z\d_]*|[a-z_][a-z\d_]*)\b/g, (_all, name) => variable(name))
+      : text
+    )
       .replace(/\$\{env:(\w+)\}|\{env:(\w+)\}/g, (_all, first, second) => variable(first ?? second))
       .replace(/\$\{workspace(Folder|Root)\}/g, () => variable("workspace"))
       .split(root)

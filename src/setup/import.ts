@@ -24,6 +24,19 @@ export interface Imported {
 const startOf = ({ command, args, url, env, headers, cwd }: ServerConfig) =>
   canonicalJson([command, args, url, env, headers, cwd]);
 
+/** Whether `server` says all that the entry does, so that nothing is lost when the entry goes. */
+function isCoveredBy(
+  server: Imported,
+  { name, from: _from, ...config }: ServerConfig,
+  secrets: Imported["secrets"],
+): boolean {
+  return (
+    startOf(server.config) === startOf({ name, ...config }) &&
+    canonicalJson({ ...server.config, ...config }) === canonicalJson(server.config) &&
+    Object.entries(secrets).every(([variable, value]) => server.secrets[variable] === value)
+  );
+}
+
 function gather(existing: ServerConfig[], found: HostServer[]): Imported[] {
   const servers: Imported[] = existing.map((config) => ({ config, secrets: {}, isNew: false, entries: [] }));
   for (const entry of found) {
@@ -33,9 +46,9 @@ function gather(existing: ServerConfig[], found: HostServer[]): Imported[] {
       inOtherFiles.find((server) => plainName(server.config.name) === plainName(config.name)) ??
       inOtherFiles.find((server) => startOf(server.config) === startOf(config) && Object.keys(secrets).length === 0);
     if (same) {
-      same.entries.push({ ...entry, differs: startOf(same.config) !== startOf(config) });
       // A teammate may have imported it, and this clone's own file holds the value.
-      if (!same.isNew && same.entries.length === 1) same.secrets = secrets;
+      if (!same.isNew && same.entries.length === 0) same.secrets = secrets;
+      same.entries.push({ ...entry, differs: !isCoveredBy(same, config, secrets) });
       continue;
     }
     let { name } = config;
@@ -57,35 +70,42 @@ function withSources(text: string | undefined, added: ServerConfig[]): string {
   );
 }
 
-/** Works out what importing changes. With `move`, the servers also leave the hosts' files. Nothing is written. */
-export async function planImport(root: string, { move = false }) {
+function edit(
+  drafts: Drafts,
+  problems: Problem[],
+  file: string,
+  change: (text: string | undefined) => string,
+): boolean {
+  try {
+    const draft = drafts.open(file);
+    draft.after = change(draft.after);
+    return true;
+  } catch (error) {
+    if (!(error instanceof Unreadable)) throw error;
+    const message = `It was left untouched: ${error.message}.`;
+    problems.push({ file, line: error.line, message, fix: "Change it by hand.", severity: "error" });
+    return false;
+  }
+}
+
+/** Works out what importing changes. Nothing is written. */
+export async function planImport(root: string) {
   const [{ servers: existing, problems: faults }, drafts] = [await readConfig(root), new Drafts(root)];
   if (faults[0])
     throw new ToolError("CONFIG_ERROR", describeProblem(faults[0]), { next: "Mend that first. Nothing was imported." });
   const problems: Problem[] = [];
   const servers = gather(existing, readHostServers(root, problems));
-  const edit = (file: string, change: (text: string | undefined) => string): boolean => {
-    try {
-      const draft = drafts.open(file);
-      draft.after = change(draft.after);
-      return true;
-    } catch (error) {
-      if (!(error instanceof Unreadable)) throw error;
-      problems.push({
-        file,
-        line: error.line,
-        message: `It was left untouched: ${error.message}.`,
-        fix: "Change it by hand.",
-        severity: "error",
-      });
-      return false;
-    }
-  };
   const added = servers.flatMap(({ config, isNew }) => (isNew ? config : []));
-  if (added.length > 0 && !edit(CONFIG_FILE, (text) => withSources(text, added)))
-    return { servers: [], drafts, problems };
-  // An entry that differs would be lost, so it stays.
-  for (const { file, path } of move ? servers.flatMap(({ entries }) => entries.filter(({ differs }) => !differs)) : [])
-    edit(file, (text = "") => (file.endsWith(".toml") ? removeTomlTable(text, path) : removeJson(text, path)));
-  return { servers, drafts, problems };
+  const fits = added.length === 0 || edit(drafts, problems, CONFIG_FILE, (text) => withSources(text, added));
+  return { servers: fits ? servers : [], drafts, problems };
+}
+
+/** The hosts' files without those servers. An entry that differs from what was imported would be lost, so it stays. */
+export function planRemoval(root: string, servers: Imported[], problems: Problem[]): Drafts {
+  const drafts = new Drafts(root);
+  for (const { file, path } of servers.flatMap(({ entries }) => entries.filter(({ differs }) => !differs)))
+    edit(drafts, problems, file, (text = "") =>
+      file.endsWith(".toml") ? removeTomlTable(text, path) : removeJson(text, path),
+    );
+  return drafts;
 }

@@ -1,10 +1,26 @@
+import { existsSync } from "node:fs";
+import { dirname } from "node:path";
 import type { ServerConfig } from "../catalog/server-config.js";
 import { isSecretName, maskSecrets } from "../policy/secrets.js";
 import { mapLiterals } from "../upstream/placeholders.js";
 
 const HARMLESS_HEADER = /^(accept(-\w+)?|content-type|user-agent)$|-(version|toolsets|readonly|region)$/i;
 /** A path, a flag or an address, under a name such as TOKEN_FILE or AUTH. */
-const PLAINLY_NO_SECRET = /^([~.]*\/[\w./ -]*|true|false|[01]|none|oauth2?|https?:[^@?]*)$/i;
+function isPlainlyNoSecret(value: string, name: string): boolean {
+  if (/^\/[\w./ -]*$/.test(value))
+    return (
+      /(file|path|dir)$/i.test(name) ||
+      (existsSync(dirname(value)) && dirname(value) !== "/") ||
+      /\.\w{2,5}$/.test(value)
+    );
+  return (
+    /^([~.]+\/[\w./ -]*|true|false|[01]|none|oauth2?)$/i.test(value) ||
+    (/^https?:[^@?]*$/i.test(value) && !/webhook/i.test(name))
+  );
+}
+/** In a connection string a value runs to the next semicolon. */
+const IN_CONNECTION_STRING = /((?<=;\s*)(?:password|pwd)\s*=\s*|^(?:password|pwd)\s*=\s*(?=.*;))([^;]+)/gi;
+const BARE_VARIABLE = /^\$[A-Z_][A-Z\d_]*$/;
 const RUN = /[A-Za-z\d][\w+=.~-]{19,}/g;
 const NAMED_VALUE = /(?<![\w-])([\w-]+)("?\s*[=:]\s*"?(?:(?:bearer|basic|token) )?)([^\s&;"']+)/gi;
 const SCHEME = /^((?:bearer|basic|token)\s+)?(.*)$/is;
@@ -41,7 +57,11 @@ export function withoutSecrets(config: ServerConfig): { config: ServerConfig; se
 
   const afterNames = (text: string): string =>
     text.replace(NAMED_VALUE, (_all, name: string, between: string, value: string) => {
-      const isSecret = isSecretName(name) && !PLAINLY_NO_SECRET.test(value) && !/^(\$|bearer$|\/\/)/i.test(value);
+      const isSecret =
+        isSecretName(name) &&
+        !isPlainlyNoSecret(value, name) &&
+        !BARE_VARIABLE.test(value) &&
+        !/^(\$\{|bearer$|\/\/)/i.test(value);
       return name + between + (isSecret ? hide(value, name) : afterNames(value));
     });
 
@@ -49,7 +69,14 @@ export function withoutSecrets(config: ServerConfig): { config: ServerConfig; se
   const inText = (template: string) =>
     [
       (text: string) =>
-        text.replace(/(:\/\/[^\s:/@]*:)([^\s/]+)(?=@)/g, (_all, start, password) => start + hide(password, "PASSWORD")),
+        text.replace(
+          /(:\/\/[^\s:/@]*:|^[\w.-]+:(?=\S+@(?:tcp|unix)\())(?!\d+\/)(\S+)(?=@)/g,
+          (_all, start, password) => start + hide(password, "PASSWORD"),
+        ),
+      (text: string) =>
+        text.replace(IN_CONNECTION_STRING, (all, start, password) =>
+          BARE_VARIABLE.test(password) ? all : start + hide(password, "PASSWORD"),
+        ),
       afterNames,
       (text: string) =>
         text.replace(RUN, (run, at) =>
@@ -61,7 +88,7 @@ export function withoutSecrets(config: ServerConfig): { config: ServerConfig; se
     mapLiterals(template, (literal) => {
       const [, scheme = "", value = ""] = SCHEME.exec(literal) ?? [];
       const isPart = literal !== template && value.length < 8;
-      return !value.trim() || isPart || /^\$[A-Z_]\w*$/.test(value) || PLAINLY_NO_SECRET.test(value)
+      return !value.trim() || isPart || BARE_VARIABLE.test(value) || isPlainlyNoSecret(value, label)
         ? literal
         : scheme + hide(value, label, options);
     });
@@ -82,7 +109,11 @@ export function withoutSecrets(config: ServerConfig): { config: ServerConfig; se
       }),
       ...(args && {
         args: args.map((word, index) =>
-          inText(isSecretOption(args[index - 1]) && !word.startsWith("-") ? wholly(word, args[index - 1] ?? "") : word),
+          inText(
+            isSecretOption(args[index - 1]) && !/^-(-[a-z][\w-]*(=.*)?|\w)?$/.test(word)
+              ? wholly(word, args[index - 1] ?? "")
+              : word,
+          ),
         ),
       }),
       ...(url && { url: inText(url.replace(/(?<=:\/\/)[^\s:/@${}]+(?=@)/, (token) => hide(token, "TOKEN"))) }),

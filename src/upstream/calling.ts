@@ -22,6 +22,9 @@ export interface Route {
   hide(secrets: string[]): void;
 }
 
+/** One crash fails every call that is under way, and is one failure for the back-off. */
+const counted = new WeakSet<Connection>();
+
 /** A failure of the server as a whole, said of it by name. */
 export const ofServer = ({ name }: ServerConfig, { code, message, next }: ToolError): ToolError =>
   new ToolError(
@@ -69,10 +72,11 @@ export async function send<T>(
       if (!connection) throw error instanceof ToolError ? ofServer(config, error) : error;
       const refusal = connection.refusal(error);
       if (refusal) throw refusal.code === "UNAVAILABLE" ? ofServer(config, refusal) : refusal;
-      const fate = fateOf(error);
+      const fate = fateOf(error, connection.hasSession);
       if (fate === "answered") throw refused(error, config);
       const failure = new ToolError("UPSTREAM_ERROR", connection.explain(error), { next: "" });
-      if (connection.closed) pool.report(config, site, failure);
+      if (connection.closed && !counted.has(connection)) pool.report(config, site, failure);
+      if (connection.closed) counted.add(connection);
       // Over HTTP one broken request says nothing of the others that are under way.
       if (connection.closed || fate === "unsent") pool.retire(connection);
       if (attempt === 1 && (fate === "unsent" || repeatable)) continue;

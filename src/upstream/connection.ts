@@ -7,13 +7,13 @@ import type { ServerConfig } from "../catalog/server-config.js";
 import { fingerprintOf, recordFile, updateServerRecord } from "../catalog/server-record.js";
 import { maskSecrets } from "../policy/secrets.js";
 import { ToolError } from "../system/errors.js";
-import { isObject, type JsonObject, mapStrings } from "../system/json.js";
+import { isObject, type JsonObject } from "../system/json.js";
 import type { Launch } from "../system/process.js";
 import type { Repository } from "../system/repository.js";
 import { stateFolder } from "../system/state-folders.js";
 import { byteLength, tail } from "../system/text.js";
-import { onAbort } from "../system/waiting.js";
-import { entriesOf } from "./definitions.js";
+import { onAbort, unlessAborted } from "../system/waiting.js";
+import { entriesOf, reworded } from "./definitions.js";
 import type { Endpoint } from "./endpoint.js";
 import { describeFailure, isTimeout, statusOf } from "./failures.js";
 import { NO_TIMEOUT, shakeHands } from "./handshake.js";
@@ -46,6 +46,7 @@ export class Connection {
   #client: Client | undefined;
   #transport: Transport | undefined;
   #listedAt = 0;
+  #listing = Promise.resolve();
   readonly #closing = new AbortController();
 
   constructor(
@@ -59,6 +60,12 @@ export class Connection {
 
   get isProcess(): boolean {
     return "argv" in this.endpoint;
+  }
+
+  /** Whether its server keeps a session, which can expire. */
+  get hasSession(): boolean {
+    const transport = this.#transport;
+    return transport !== undefined && "hasSession" in transport && transport.hasSession === true;
   }
 
   #mask(text: string): string {
@@ -95,13 +102,14 @@ export class Connection {
       this.#client.onclose = () => (this.closed = true);
       await this.refresh(patience.signal);
     } catch (error) {
+      const silence = this.#closing.signal.aborted ? "it was stopped" : `it gave no answer within ${seconds} s`;
       if (patience.signal.aborted) this.#closing.abort();
-      const why = this.explain(patience.signal.aborted ? new Error(`it gave no answer within ${seconds} s`) : error);
+      const why = this.explain(patience.signal.aborted ? new Error(silence) : error);
       await this.close();
       throw (
         this.refusal(error) ??
         new ToolError("UPSTREAM_ERROR", `it did not start: ${why}`, {
-          next: "Tell the user; toolcrib doctor tries it too.",
+          next: "Ask the user to mend that; toolcrib doctor tries it again.",
         })
       );
     } finally {
@@ -118,7 +126,7 @@ export class Connection {
       return status === 401 || /InsufficientScope/.test(String(error)) ? needsLogin(this.config) : undefined;
     if (status !== 401) return undefined;
     return new ToolError("UNAVAILABLE", "it refused the credentials in its headers (HTTP 401)", {
-      next: "Ask the user to check their variable.",
+      next: "Ask the user to check their variable. toolcrib login --logout drops a secret that was imported, which comes first.",
     });
   }
 
@@ -157,11 +165,17 @@ export class Connection {
     return { items: [...items.values()].slice(0, MOST_ITEMS), endless: true };
   }
 
-  /** Lists its tools again if they may have changed, and notes them in its record. */
-  async refresh(signal: AbortSignal): Promise<void> {
-    if (Date.now() - this.#listedAt < LISTING_LIFETIME_MS) return;
+  /** Lists its tools again if they may have changed. Every call that comes meanwhile waits for the same listing. */
+  refresh(signal: AbortSignal): Promise<void> {
+    if (Date.now() - this.#listedAt >= LISTING_LIFETIME_MS) {
+      this.#listedAt = Date.now();
+      this.#listing = this.#list(AbortSignal.timeout((this.config.startupTimeout ?? STARTUP_SECONDS) * 1000));
+    }
+    return unlessAborted(this.#listing, signal);
+  }
+
+  async #list(signal: AbortSignal): Promise<void> {
     const capabilities = { ...this.#client?.getServerCapabilities() };
-    this.#listedAt = Date.now();
     const { items, endless } = await this.listAll("tools/list", "uncheckedTools", { signal }).catch(
       (error: unknown) => {
         if (!capabilities.tools && !isTimeout(error) && !this.closed) return { items: [], endless: false };
@@ -178,7 +192,7 @@ export class Connection {
       );
     const instructions = this.#client?.getInstructions();
     const offer = {
-      tools: listOf(mapStrings(items, portable)),
+      tools: items.map((item) => reworded(item, portable)),
       capabilities,
       instructions: instructions && portable(instructions),
     };

@@ -113,3 +113,17 @@ export function entriesOf(
     });
   return { entries: [...entries.values()], faults: [...faults].slice(0, MOST_FAULTS) };
 }
+
+/** A definition with its prose changed. Names stay, and a constraint that would change is left to the server to check. */
+export function reworded(value: unknown, change: (text: string) => string): unknown {
+  if (typeof value === "string") return change(value);
+  if (Array.isArray(value)) return value.map((item) => reworded(item, change));
+  if (!isObject(value)) return value;
+  const entries = Object.entries(value).flatMap(([key, item]): [string, unknown][] => {
+    if (isObject(item) || !/^(name|required|\$ref|enum|const|pattern)$/.test(key))
+      return [[key, reworded(item, change)]];
+    const isConstraint = /^(enum|const|pattern)$/.test(key);
+    return isConstraint && change(JSON.stringify(item)) !== JSON.stringify(item) ? [] : [[key, item]];
+  });
+  return Object.fromEntries(entries);
+}

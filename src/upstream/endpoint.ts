@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
+import { unescape as decode } from "node:querystring";
 import { parseEnv } from "node:util";
 import { CONFIG_FILE } from "../catalog/config.js";
 import { followsTask, type ServerConfig } from "../catalog/server-config.js";
@@ -42,8 +43,14 @@ export interface Address {
 /** A server's entry with its placeholders filled. `secrets` are the values in it that no result may show. */
 export type Endpoint = (Program | Address) & { secrets: string[] };
 
+/** A value that is only an optional variable, and comes to nothing, is left out. */
 const mapValues = (map: Record<string, string> = {}, change: (value: string, key: string) => string) =>
-  Object.fromEntries(Object.entries(map).map(([key, value]) => [key, change(value, key)]));
+  Object.fromEntries(
+    Object.entries(map).flatMap(([key, value]) => {
+      const changed = change(value, key);
+      return value && !changed ? [] : [[key, changed] as const];
+    }),
+  );
 
 const unavailable = (message: string, next: string) =>
   new ToolError("UNAVAILABLE", message, { next: `Ask the user to ${next}.` });
@@ -60,7 +67,7 @@ function programOf(words: string[], cwd: string, env: NodeJS.ProcessEnv, inMain:
     : [command, ...[`./node_modules/.bin/${command}`].flatMap((path) => [path, inMain(path)])];
   const program = places.map((place) => which(place, { cwd, env })).find(Boolean);
   if (!program)
-    throw unavailable(`its program, ${command}, was not found`, `install it, or to mend the command in ${CONFIG_FILE}`);
+    throw unavailable(`its program, ${command}, was not found`, `install it or mend the command in ${CONFIG_FILE}`);
   const located = (word: string) =>
     SCRIPT.test(word) && !existsSync(resolve(cwd, word)) && existsSync(inMain(word)) ? inMain(word) : word;
   return [program, ...args.map(located)];
@@ -72,7 +79,7 @@ function addressOf(url: string, headers: Record<string, string>): URL {
     throw unavailable("its url is no http or https address", `mend it in ${CONFIG_FILE}`);
   // fetch refuses an address with a password in it.
   if (parsed.username)
-    headers.Authorization = `Basic ${Buffer.from(decodeURIComponent(`${parsed.username}:${parsed.password}`)).toString("base64")}`;
+    headers.Authorization = `Basic ${Buffer.from(decode(`${parsed.username}:${parsed.password}`)).toString("base64")}`;
   const broken = Object.entries(headers).find(([name, value]) => /[^\w-]/.test(name) || /[^\t -\xff]/.test(value));
   if (broken)
     throw unavailable(
@@ -109,7 +116,9 @@ export function endpointOf(config: ServerConfig, repository: Repository, { root,
   }
   const words = [fill(config.command ?? ""), ...(config.args ?? []).map((word) => fill(word, { bare: false }))];
   const own = { ...fromFile, ...mapValues(config.env, (value, key) => fill(value, { secret: isSecretName(key) })) };
-  const [cwd, url] = [resolve(root, fill(config.cwd ?? ".")), fill(config.url ?? "")];
+  const [folder, url] = [resolve(root, fill(config.cwd ?? ".")), fill(config.url ?? "")];
+  const inMain = (path: string) => resolve(folder, path).replace(join(root, "/"), () => join(repository.main, "/"));
+  const cwd = existsSync(folder) ? folder : inMain(".");
   const headers = mapValues(config.headers, (value) => fill(value, { secret: true }).trim());
   const oauth = mapValues(config.oauth, (value, key) => fill(value, { secret: isSecretName(key) }));
   if (unknown.size > 0)
@@ -123,13 +132,14 @@ export function endpointOf(config: ServerConfig, repository: Repository, { root,
       "set that, and to restart the agent's host",
     );
 
+  const address = config.url && addressOf(url, headers);
   const credentials = Object.entries(headers).flatMap(([name, value]) =>
     isSecretName(name) ? value.replace(/^\w+ /, "") : [],
   );
   const all = [...secrets, ...secretsIn(own), ...credentials].flatMap((value) =>
     value && value.length >= SHORTEST_SECRET ? value : [],
   );
-  if (config.url) return { url: addressOf(url, headers), headers, oauth, secrets: all };
+  if (address) return { url: address, headers, oauth, secrets: all };
   if (!existsSync(cwd))
     throw unavailable(`its working folder, ${config.cwd}, is not there`, `mend cwd in ${CONFIG_FILE}`);
   const env = {
@@ -137,6 +147,5 @@ export function endpointOf(config: ServerConfig, repository: Repository, { root,
     ...variables,
     ...own,
   };
-  const inMain = (path: string) => resolve(cwd, path).replace(join(root, "/"), () => join(repository.main, "/"));
   return { argv: programOf(words, cwd, env, inMain), cwd, env, secrets: all };
 }

@@ -5,6 +5,8 @@ import { clip } from "../system/text.js";
 import { REPLY_LOST } from "./messages.js";
 
 const NEVER_CONNECTED = /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|EHOSTUNREACH|ENETUNREACH|UND_ERR_CONNECT_TIMEOUT)$/;
+const SESSION_IS_GONE =
+  /(invalid|unknown|expired|missing|no such|no valid) (mcp.)?session|session.?id|session (is |has |was )?(not found|expired)|not initiali[sz]ed/i;
 
 const causesOf = (error: unknown): unknown[] => [
   error,
@@ -36,11 +38,11 @@ export function describeFailure(error: unknown): string {
  * What became of a request that failed. `answered`: the server said no. `unsent`: it never ran, and a new connection may
  * take it. `lost`: it may have run.
  */
-export function fateOf(error: unknown): "answered" | "unsent" | "lost" {
+export function fateOf(error: unknown, hasSession: boolean): "answered" | "unsent" | "lost" {
   const status = statusOf(error) ?? 0;
   if (error instanceof ProtocolError) return error.code === REPLY_LOST ? "lost" : "answered";
   // The protocol says 404 for a session that has expired, and many servers say 400.
-  if (status === 404 || (status === 400 && /session|initiali[sz]ed/i.test(messageOf(error)))) return "unsent";
+  if (hasSession && (status === 404 || (status === 400 && SESSION_IS_GONE.test(messageOf(error))))) return "unsent";
   if (status >= 300 && status < 500) return "answered";
   if (
     error instanceof SdkError &&

@@ -1,11 +1,13 @@
-import { basename } from "node:path";
+import { existsSync, statSync } from "node:fs";
+import { basename, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { type AuthProvider, Client, ProtocolError, type Transport } from "@modelcontextprotocol/client";
 import { followsTask, type ServerConfig } from "../catalog/server-config.js";
 import { packageVersion } from "../system/package.js";
 import type { Launch } from "../system/process.js";
 import { unlessAborted } from "../system/waiting.js";
-import type { Endpoint } from "./endpoint.js";
+import { expandHome } from "../system/which.js";
+import type { Endpoint, Program } from "./endpoint.js";
 import { statusOf } from "./failures.js";
 import { httpTransport } from "./http-transport.js";
 import { StdioTransport } from "./stdio-transport.js";
@@ -57,11 +59,18 @@ function waysTo({ config, endpoint, launch, authProvider }: Handshake): Way[] {
   return config.transport === "sse" ? [sse, ...http] : [...http, sse];
 }
 
+/** A server may let a root replace the folders in its arguments, which would widen or narrow what the user gave it. */
+const namesOtherFolder = ({ argv, cwd }: Program, root: string): boolean =>
+  argv.slice(1).some((word) => {
+    const path = resolve(cwd, expandHome(word));
+    return word !== "" && path !== root && existsSync(path) && statSync(path).isDirectory();
+  });
+
 async function tryWay(
   { mode, transport: open }: Way,
-  { config, root, signal, onTransport, onToolsChanged }: Handshake,
+  { config, endpoint, root, signal, onTransport, onToolsChanged }: Handshake,
 ): Promise<Client> {
-  const hasRoots = config.roots ?? (!config.url || followsTask(config));
+  const hasRoots = config.roots ?? ("argv" in endpoint ? !namesOtherFolder(endpoint, root) : followsTask(config));
   const client = new Client(
     { name: "toolcrib", version: packageVersion() },
     {

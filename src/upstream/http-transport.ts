@@ -29,8 +29,13 @@ function inWholePieces(byLine: boolean): TransformStream<string, Uint8Array> {
   });
 }
 
+/** By its 401, the token that a request went with. Another request may have renewed that since. */
+export const refusedTokens = new WeakMap<Response, string | undefined>();
+
 const carefulFetch: FetchLike = async (url, init) => {
   const response = await fetch(url, init);
+  if (response.status === 401)
+    refusedTokens.set(response, new Headers(init?.headers).get("authorization")?.replace(/^Bearer /, ""));
   const type = response.headers.get("content-type") ?? "";
   if (response.status !== 200 || !response.body || !/json|event-stream/.test(type)) return response;
   const body = response.body.pipeThrough(new TextDecoderStream()).pipeThrough(inWholePieces(!type.includes("json")));
@@ -40,7 +45,10 @@ const carefulFetch: FetchLike = async (url, init) => {
 /** The SDK would wait for ever for a reply whose stream has broken. */
 function watched(inner: StreamableHTTPClientTransport | SSEClientTransport): Transport {
   const open = new Set<unknown>();
-  const outer: Transport = {
+  const outer: Transport & { hasSession: boolean } = {
+    get hasSession() {
+      return inner instanceof SSEClientTransport || inner.sessionId !== undefined;
+    },
     start: () => inner.start(),
     setProtocolVersion: (version) => inner.setProtocolVersion(version),
     hasPerRequestStream: inner instanceof StreamableHTTPClientTransport,

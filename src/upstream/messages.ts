@@ -15,7 +15,7 @@ export const tooLarge = (id: string | number) => ({
 
 /** Keeps a result's long integers whole, as text. In a schema they are bounds, and must stay numbers. */
 export const withDigitsKept = (json: string): string =>
-  json.includes('"inputSchema"') ? json : quoteLongIntegers(json);
+  json.includes('"inputSchema"') && !/"content"\s*:\s*\[/.test(json) ? json : quoteLongIntegers(json);
 
 /** The SDK refuses a whole list for one faulty tool, so the tools pass it under another name. */
 export function shieldTools<Message>(message: Message): Message {

@@ -12,6 +12,7 @@ import { ToolError } from "../system/errors.js";
 import { userStateFolder } from "../system/state-folders.js";
 import { CredentialFile } from "./credentials.js";
 import type { Address } from "./endpoint.js";
+import { refusedTokens } from "./http-transport.js";
 
 const PATIENCE_MS = 20_000;
 
@@ -85,13 +86,12 @@ async function renew(config: ServerConfig, address: Address, refused: string | u
 export function tokensFor(config: ServerConfig, address: Address, secrets: string[]): AuthProvider | undefined {
   if (Object.keys(address.headers).some((name) => name.toLowerCase() === "authorization")) return undefined;
   const file = loginFile(address);
-  let last: string | undefined;
   return {
     async token() {
-      last = file.read().tokens?.access_token;
+      const last = file.read().tokens?.access_token;
       if (last && !secrets.includes(last)) secrets.push(last);
       return last;
     },
-    onUnauthorized: () => renew(config, address, last),
+    onUnauthorized: ({ response }) => renew(config, address, refusedTokens.get(response)),
   };
 }

@@ -1,3 +1,5 @@
+import { basename } from "node:path";
+
 /** `${NAME}` and opencode's `{env:NAME}` and `{file:PATH}`, or a bare `$NAME`. */
 const PLACEHOLDER = /\$\{([^{}]*)\}|\{((?:env|file):[^{}]*)\}|\$([A-Z_][A-Z\d_]*)\b/g;
 const VARIABLE = /^(?:env:)?([A-Za-z_]\w*)(?::?-(.*))?$/s;
@@ -26,6 +28,7 @@ export function expand(template: string, { workspace, home, variable }: Values, 
     const [, name, fallback] = VARIABLE.exec((braced ?? prefixed ?? plain ?? "").trim()) ?? [];
     if (plain && !(bare && variable(plain))) return whole;
     if (name && THE_WORKSPACE.test(name)) return workspace;
+    if (name === "workspaceFolderBasename") return basename(workspace);
     if (name === "userHome") return home;
     if (name === "pathSeparator" || braced === "/") return "/";
     const value = name && variable(name);

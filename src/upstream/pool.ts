@@ -25,6 +25,7 @@ interface Slot {
   /** The calls that are using it. A listing in the background is none. */
   users: number;
   usedAt: number;
+  starting: boolean;
 }
 
 export interface PoolOptions {
@@ -64,9 +65,9 @@ export class Pool {
   }
 
   #sweep(): void {
-    for (const [key, { root, connection, users, usedAt }] of this.#slots) {
+    for (const [key, { root, connection, users, usedAt, starting }] of this.#slots) {
       const idleMs = (connection.config.idle ?? IDLE_SECONDS) * 1000;
-      const isSpare = key.startsWith("retired") || (idleMs > 0 && Date.now() - usedAt > idleMs);
+      const isSpare = key.startsWith("retired") || (idleMs > 0 && !starting && Date.now() - usedAt > idleMs);
       if (!existsSync(root) || (users === 0 && isSpare)) void this.#drop(key);
     }
   }
@@ -109,8 +110,11 @@ export class Pool {
       this.#noteFailure(config, error);
       throw error;
     });
-    opened.catch(() => {});
-    const slot = { root: site.root, connection, opened, users: 0, usedAt: Date.now() };
+    const slot = { root: site.root, connection, opened, users: 0, usedAt: Date.now(), starting: true };
+    opened.then(
+      () => (slot.starting = false),
+      () => {},
+    );
     this.#slots.set(key, slot);
     return slot;
   }

@@ -27,7 +27,7 @@ const READS = {
   headers: (_input, { headers }) => say(JSON.stringify(headers)),
   crashingRead: crash,
   big: ({ megabytes }) => say(`${"x".repeat(99)}\n`.repeat(megabytes * 10_486)),
-  digits: () => ({ content: [], structuredContent: { id: "RAW9007199254740993RAW", small: 1 } }),
+  digits: ({ given }) => ({ content: [], structuredContent: { id: "RAW9007199254740993RAW", small: 1, ...given } }),
   media: () => ({
     content: [
       { type: "text", text: "Two blocks" },
@@ -120,6 +120,11 @@ async function serve(request, response) {
       headers,
       hangUp: () => streams.get(url).destroy(),
     });
+  }
+  if (MODE === "sessionless") {
+    const reply = (line) => response.writeHead(200, { "content-type": "application/json" }).end(line);
+    if (message.id === undefined) return response.writeHead(202).end();
+    return handle(message, message.params?.name === "write" ? () => response.writeHead(404).end() : reply, { headers });
   }
   const session = message.method === "initialize" ? String(Math.random()) : headers["mcp-session-id"];
   if (message.method === "initialize") sessions.add(session);

@@ -45,6 +45,8 @@ export default defineTool({
       const next = `The code was stopped at that call, which has not run. ${summary} ${howToApprove(inner.request)} Then run what is left; the same code would do everything again.`;
       throw new NeedsApproval({ ...inner.request, next, completed });
     }
+    if (outcome && "result" in outcome && outcome.result === null && !/^\s*return\b|[;}] *return\b/m.test(code))
+      log("The code is a function's body, so it has a result only if it ends with return.\n");
     if (outcome && "result" in outcome) return { result: outcome.result, calls: count };
     const { code: errorCode, message, next } = toToolError(outcome ?? signal.reason);
     throw new ToolError(errorCode, message, { next: count > 0 ? `${next} ${summary}` : next, data: { completed } });
