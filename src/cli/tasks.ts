@@ -23,6 +23,17 @@ function verification({ verification: last, verifying }: Listed): string {
   return `${last.quick ? "quick " : ""}${last.passed ? "passed" : "failed"}${last.current ? "" : ", stale"}`;
 }
 
+function pullRequest({ pullRequest: pull }: Listed): string {
+  if (!pull) return "-";
+  const { number, state, checks = "none", unresolvedThreads } = pull;
+  const parts = [
+    state,
+    checks !== "none" && `checks ${checks}`,
+    unresolvedThreads && `${unresolvedThreads} unresolved`,
+  ];
+  return `#${number} ${parts.filter(Boolean).join(", ")}`;
+}
+
 const running = (processes: Listed["processes"]) =>
   processes.map(({ name, addresses = [] }) => [name, ...addresses].join(" ")).join(", ");
 
@@ -34,6 +45,7 @@ const COLUMNS: Record<string, (task: Listed) => string> = {
   AGE: ({ createdAt }) => age(createdAt),
   CHANGES: changes,
   VERIFY: verification,
+  PR: pullRequest,
   DISK: ({ diskBytes }) => (diskBytes ? formatBytes(diskBytes) : "-"),
   RUNNING: ({ processes }) => running(processes) || "-",
 };
@@ -54,13 +66,17 @@ async function prune(cwd: string, json: boolean | undefined): Promise<number> {
 
 export async function tasks(cwd: string, flags: { json?: boolean; prune?: boolean }): Promise<number> {
   if (flags.prune) return prune(cwd, flags.json);
-  const listed = await ask(cwd, "task.list", { disk: true });
+  const listed = await ask(cwd, "task.list", { disk: true, pullRequests: true });
   if (flags.json) {
     printJson(listed);
     return EXIT.ok;
   }
-  const rows = listed.tasks.map((task) => Object.values(COLUMNS).map((cell) => cell(task)));
-  print(rows.length > 0 ? table([Object.keys(COLUMNS), ...rows]) : "No task is open.");
+  const columns = Object.entries(COLUMNS).filter(
+    ([name]) => name !== "PR" || listed.tasks.some((task) => task.pullRequest),
+  );
+  const rows = listed.tasks.map((task) => columns.map(([, cell]) => cell(task)));
+  print(rows.length > 0 ? table([columns.map(([name]) => name), ...rows]) : "No task is open.");
+  for (const warning of listed.warnings ?? []) warn(warning);
   const outside = (await ask(cwd, "process.list", {}, "none")).processes.filter(({ state }) => state === "running");
   if (outside.length > 0) print(`\nRunning in the main checkout: ${running(outside)}`);
   if (listed.tasks.some(({ state }) => state === "merged")) print("\ntoolcrib tasks --prune removes the merged ones.");

@@ -13,8 +13,8 @@ export interface Footprint {
   brings?: { from: string; to: string };
   /** A command of the caller's choosing. */
   command?: { line: string | string[]; cwd: string; sandbox?: boolean | undefined; background?: boolean };
-  /** A tool whose work it does another way. A rule that asks about or denies that one holds for this call too. */
-  standsFor?: string;
+  /** Tools whose work it does another way. A rule that asks about or denies one holds for this call too. */
+  standsFor?: string[];
   /** It runs the repository's own code: a script or a module, one that a task has redefined, or git's hooks. */
   runs?: "declared" | "redefined" | "hooks";
   /** A refusal that it sets aside, which only a person may allow, and only once. */

@@ -22,13 +22,18 @@ export function strictest<Item extends { decision: Decision }>(items: Item[]): I
   );
 }
 
-export function rulesFor(tool: string, { policy }: Settings, standsFor?: string): Rule[] {
+export function rulesFor(tool: string, { policy }: Settings, standsFor: string[] = []): Rule[] {
   const pattern = (glob: string) => new RegExp(`^${glob.replace(/[^\w*]/g, "\\$&").replace(/\*+/g, ".*")}$`, "i");
   // Forbidding a command would mean little if it could still be run as cli.<id>.
   const standsForShell = (rule: Rule) =>
     tool.startsWith("cli.") && rule.command && rule.decision !== "allow" && pattern(rule.tool).test("shell.run");
-  const restrictsOther = (rule: Rule) => standsFor && rule.decision !== "allow" && pattern(rule.tool).test(standsFor);
-  return policy.rules.filter((rule) => pattern(rule.tool).test(tool) || standsForShell(rule) || restrictsOther(rule));
+  const restrictsOther = (rule: Rule) =>
+    rule.decision !== "allow" && standsFor.some((other) => pattern(rule.tool).test(other));
+  // An operation of github is called under either name.
+  const names = tool.startsWith("github.") ? [tool, "github"] : [tool];
+  return policy.rules.filter(
+    (rule) => names.some((name) => pattern(rule.tool).test(name)) || standsForShell(rule) || restrictsOther(rule),
+  );
 }
 
 function describeRule({ tool, command, decision }: Rule): string {

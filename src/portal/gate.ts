@@ -26,8 +26,13 @@ export async function gate(
   }
   // File tools check the files themselves; where a command or a script puts its input cannot be told.
   const writesUnseen =
-    effect !== "read" && (footprint.command || footprint.runs === "declared" || request.entry.binding.kind === "mcp");
-  if (writesUnseen && countMasks(JSON.stringify(request.input)) > 0) throw maskRefusal("a command");
+    effect !== "read" &&
+    (effect === "publish" ||
+      footprint.command ||
+      footprint.runs === "declared" ||
+      request.entry.binding.kind === "mcp");
+  if (writesUnseen && countMasks(JSON.stringify(request.input)) > 0)
+    throw maskRefusal(effect === "publish" ? "what others will see" : "a command");
   if (decision === "allow" && !call.dryRun) return undefined;
 
   const foreseen = await foresee(request, invocation, context, verdict);

@@ -16,7 +16,7 @@ export interface Inheritance {
 }
 
 /** The built-in families whose changes run programs of the user's or the repository's. Any other kind of tool does. */
-const RUN_PROGRAMS = new Set(["shell", "process", "git", "task", "stream", "verify", "review"]);
+const RUN_PROGRAMS = new Set(["shell", "process", "git", "task", "stream", "verify", "review", "design"]);
 
 export const runsPrograms = ({ binding, category, effect }: ToolEntry): boolean =>
   binding.kind !== "builtin" || (effect !== "read" && RUN_PROGRAMS.has(category));

@@ -53,9 +53,19 @@ function misplaced(fields: JsonObject, input: unknown, entry: ToolEntry): string
   ];
 }
 
+/** `github {operation}` is a call of that operation's own tool, with its schema, effect and rules. */
+async function operationOf(entry: ToolEntry, given: unknown, catalog: Pick<Catalog, "find">) {
+  const fields = entry.name === "github" && typeof given === "string" ? tryParseJson(given) : given;
+  if (entry.name !== "github" || !isObject(fields) || typeof fields.operation !== "string")
+    return { entry, input: given };
+  const { operation, ...input } = fields;
+  const own = await catalog.find(`github.${operation.replace(/^github\./, "")}`).catch(() => undefined);
+  return own?.binding.kind === "builtin" ? { entry: own, input } : { entry, input: { operation } };
+}
+
 /** Finds the tool and validates the whole call, so that one reply names every fault, in `input` and around it. */
 export async function parseRequest(raw: unknown, catalog: Pick<Catalog, "find">): Promise<Request> {
-  const { tool, input, fields } = asSent(raw);
+  const { tool, input: given, fields } = asSent(raw);
   if (!fields)
     throw new ToolError("VALIDATION_ERROR", "The arguments must be a JSON object.", { next: `Send ${SHAPE}.` });
   const { value, faults } = validate({ ...fields, input: undefined }, ARGUMENTS);
@@ -65,7 +75,7 @@ export async function parseRequest(raw: unknown, catalog: Pick<Catalog, "find">)
     throw new ToolError("UNKNOWN_TOOL", "get_steering is not run through call.", {
       next: "Use it directly, as an MCP tool.",
     });
-  const entry = await catalog.find(tool);
+  const { entry, input } = await operationOf(await catalog.find(tool), given, catalog);
   let next: string | undefined;
   try {
     const valid = validInput(entry, input);

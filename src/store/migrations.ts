@@ -131,6 +131,11 @@ const MIGRATIONS: ((db: Database) => Promise<void>)[] = [
       .where("parent", "is not", null)
       .execute();
   },
+
+  async ({ schema }) => {
+    await schema.alterTable("tasks").addColumn("pullRequest", "integer").execute();
+    await schema.alterTable("tasks").addColumn("landedCommit", "text").execute();
+  },
 ];
 
 /** Where one kind of database keeps its version number. */

@@ -27,6 +27,9 @@ export interface Task {
   /** What its last merge moved the target to. */
   mergedCommit: string | null;
   mergedAt: number | null;
+  pullRequest: number | null;
+  /** The head of its pull request when GitHub merged that, by whatever method. */
+  landedCommit: string | null;
   createdAt: number;
 }
 

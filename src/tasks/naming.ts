@@ -79,6 +79,8 @@ export async function reserve(
       owner: locks.presence(),
       mergedCommit: null,
       mergedAt: null,
+      pullRequest: null,
+      landedCommit: null,
       createdAt: Date.now(),
     };
     await store.tasks.add(task);

@@ -73,3 +73,47 @@ export async function pushTask(workshop: Workshop, task: Task, { force = false, 
     next: `Bring them in with task.sync {"from":"${remote}/${task.branch}"}, verify, and push again.`,
   });
 }
+
+export interface StreamPush {
+  remote: string;
+  branch: string;
+  commit: string;
+  description: string;
+}
+
+/** The push that brings the remote's copy of a stream up to date. Where both have moved, none does, which is an error if `required`. */
+export async function unpushedStream(
+  workshop: Workshop,
+  branch: string,
+  { required = false } = {},
+): Promise<StreamPush | undefined> {
+  const [git, remote] = [mainGit(workshop), await remoteFor(workshop)];
+  const branches = await readBranches(git);
+  await fetchBranch(workshop, branches, branch);
+  const [commit, theirs] = [branches.local.get(branch), branches.fetched.get(branch)];
+  if (!commit || (theirs && (await isAncestor(git, commit, theirs)))) return undefined;
+  if (theirs && !(await isAncestor(git, theirs, commit))) {
+    if (!required) return undefined;
+    throw new ToolError("CONFLICT", `${branch} on ${remote} has commits that the local one lacks.`, {
+      next: "stream.sync it first.",
+    });
+  }
+  const log = await git.output([
+    "log",
+    "--no-show-signature",
+    "--format=%h %s",
+    commit,
+    "--not",
+    `--remotes=${remote}`,
+  ]);
+  return {
+    remote,
+    branch,
+    commit,
+    description: `Push ${branch} at ${commit} to ${remote}:\n\n${log.trim() || "No new commits."}`,
+  };
+}
+
+export async function pushStream(workshop: Workshop, { remote, branch, commit }: StreamPush): Promise<void> {
+  await mainGit(workshop).output(["push", "--quiet", "--no-follow-tags", remote, `${commit}:refs/heads/${branch}`]);
+}

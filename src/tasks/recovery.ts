@@ -16,9 +16,10 @@ async function addsNothing(git: Git, tip: string, commit: string): Promise<boole
   return (await git.attempt(["diff", "--quiet", `${tip}...${commit}`, "--"])).exitCode === 1;
 }
 
-/** Whether `commit` is in the task's target, here or on a remote; or its changes are in a remote's. */
+/** Whether `commit` is in the task's target, here or on a remote; or its changes are in a remote's, or in its merged pull request. */
 export async function isMerged({ repository }: Workshop, task: Task, commit: string): Promise<boolean> {
   const [git, remote] = [gitIn(repository.main), `refs/remotes/*/${task.target}`];
+  if (task.landedCommit && (await isAncestor(git, commit, task.landedCommit))) return true;
   if (await git.output(["for-each-ref", "--contains", commit, `refs/heads/${task.target}`, remote])) return true;
   const tips = (await git.output(["for-each-ref", "--format=%(objectname)", remote])).split("\n").filter(Boolean);
   return (await Promise.all(tips.map((tip) => addsNothing(git, tip, commit)))).includes(true);
@@ -29,7 +30,7 @@ export async function hasLanded(workshop: Workshop, task: Task): Promise<boolean
   const [git, ref] = [gitIn(workshop.repository.main), `refs/heads/${task.branch}`];
   const head = await resolveCommit(git, ref);
   if (!head || !(await isMerged(workshop, task, head))) return false;
-  if (task.mergedAt) return true;
+  if (task.mergedAt || task.landedCommit) return true;
   // A task that has only taken its base in is in its target too.
   const history = await git.output(["reflog", "show", "--no-show-signature", "--format=%H %gs", ref, "--"]);
   const [since = ""] = history.split(task.baseCommit);

@@ -5,12 +5,18 @@ import { diffChanges } from "../system/git-diff.js";
 import { clip } from "../system/text.js";
 import { lastStamp } from "./evidence.js";
 import { forkPoint, when } from "./overview.js";
-import type { Workshop } from "./workshop.js";
+import { mainGit, type Workshop } from "./workshop.js";
 
 const MOST_CALLS = 10_000;
 
 const block = (text: string) => text.trimEnd().replace(/^/gm, "    ");
 const inline = (text: string) => clip(text.replace(/\s+/g, " "), 600).replace(/[<`*[|]/g, "\\$&");
+const list = (items: string[]) => items.map((item) => `- ${item}`).join("\n") || "None.";
+
+const markdown = (level: string, title: string, sections: Record<string, string>) =>
+  [`${level} ${title}\n`, ...Object.entries(sections).map(([name, body]) => `${level}# ${name}\n\n${body}\n`)].join(
+    "\n",
+  );
 
 async function changes(workshop: Workshop, task: Task): Promise<string> {
   if (!existsSync(task.path)) return "Its worktree is gone.";
@@ -30,26 +36,61 @@ async function evidence(workshop: Workshop, task: Task, kind: "verify" | "review
   return `${stamp.passed ? "Passed" : "Failed"} at ${stamp.at}: ${inline(stamp.summary)} (${stamp.artifactId}).${stamp.current ? "" : " It was not of the task's files as they are now."}`;
 }
 
+async function notesOf({ store }: Workshop, scope: "task" | "stream", subject: string): Promise<string> {
+  const notes = await store.notes.list([{ scope, subject }]);
+  return list(notes.toReversed().map(({ title, text }) => inline(title ? `${title}: ${text}` : text)));
+}
+
+async function account(workshop: Workshop, task: Task): Promise<Record<string, string>> {
+  return {
+    Goal: `${inline(task.title)}\n\nBranch ${inline(task.branch)}, for ${inline(task.target)}; ${task.mergedAt ? `merged at ${when(task.mergedAt)}` : "not merged"}.`,
+    Notes: await notesOf(workshop, "task", task.id),
+    Changes: await changes(workshop, task),
+    Verification: await evidence(workshop, task, "verify"),
+    Review: await evidence(workshop, task, "review"),
+  };
+}
+
+/** For a pull request: without the calls and approvals, which are this machine's business. */
+export const publicReport = async (workshop: Workshop, task: Task): Promise<string> =>
+  markdown("##", "Task report", await account(workshop, task));
+
+/** Undefined where the stream has no commit that `base` lacks. */
+export async function streamReport(
+  workshop: Workshop,
+  name: string,
+  base: string,
+  commit: string,
+): Promise<string | undefined> {
+  const git = mainGit(workshop);
+  const log = await git.output([
+    "log",
+    "--first-parent",
+    "--no-show-signature",
+    "--format=%h %s",
+    `${base}..${commit}`,
+    "--",
+  ]);
+  if (!log) return undefined;
+  const files = await git.output(["diff", "--stat=120", "--no-color", `${base}...${commit}`, "--"]);
+  return markdown("##", "Stream report", {
+    Decisions: await notesOf(workshop, "stream", name),
+    Changes: [log, files].map(block).join("\n\n"),
+  });
+}
+
 /** Writes the task's story as one Markdown artifact. */
 export async function writeReport(workshop: Workshop, task: Task): Promise<{ artifactId: string; text: string }> {
   const { store } = workshop;
-  const [traces, notes] = await Promise.all([
-    store.traces.list({ task: task.id, limit: MOST_CALLS }),
-    store.notes.list([{ scope: "task", subject: task.id }]),
-  ]);
+  const traces = await store.traces.list({ task: task.id, limit: MOST_CALLS });
   const isDecision = ({ tool }: { tool: string }) => tool === "approval.approved" || tool === "approval.denied";
   const counts = new Map<string, [number, number]>();
   for (const { tool, status } of traces.filter((trace) => !isDecision(trace))) {
     const [calls, failed] = counts.get(tool) ?? [0, 0];
     counts.set(tool, [calls + 1, failed + Number(status === "error" || status === "interrupted")]);
   }
-  const list = (items: string[]) => items.map((item) => `- ${item}`).join("\n") || "None.";
   const sections = {
-    Goal: `${inline(task.title)}\n\nBranch ${inline(task.branch)}, for ${inline(task.target)}; ${task.mergedAt ? `merged at ${when(task.mergedAt)}` : "not merged"}.`,
-    Notes: list(notes.toReversed().map(({ title, text }) => inline(title ? `${title}: ${text}` : text))),
-    Changes: await changes(workshop, task),
-    Verification: await evidence(workshop, task, "verify"),
-    Review: await evidence(workshop, task, "review"),
+    ...(await account(workshop, task)),
     Approvals: list(
       traces
         .filter(isDecision)
@@ -64,11 +105,7 @@ export async function writeReport(workshop: Workshop, task: Task): Promise<{ art
       ...[...counts].sort().map(([tool, [calls, failed]]) => `| ${inline(tool)} | ${calls} | ${failed} |`),
     ].join("\n"),
   };
-  const text = workshop.mask(
-    `# Task ${task.id}\n\n${Object.entries(sections)
-      .map(([title, body]) => `## ${title}\n\n${body}\n`)
-      .join("\n")}`,
-  );
+  const text = workshop.mask(markdown("#", `Task ${task.id}`, sections));
   return {
     artifactId: (await store.artifacts.save({ name: "report", kind: "saved", task: task.id }, Buffer.from(text))).id,
     text,

@@ -63,7 +63,10 @@ async function plan(
   const folder = folderAt(given, context);
   const cwd = folder.absolute;
   if (command) {
-    const footprint: Footprint = { command: { line: command, cwd, sandbox, background: true }, standsFor: "shell.run" };
+    const footprint: Footprint = {
+      command: { line: command, cwd, sandbox, background: true },
+      standsFor: ["shell.run"],
+    };
     return { cwd, argv: inShell(command, cwd), shown: command, footprint };
   }
   const found = scriptIn(folder, script, context);
@@ -73,7 +76,7 @@ async function plan(
   const argv = [...found.run, ...words];
   const footprint: Footprint = {
     ...rest,
-    standsFor: found.tool,
+    standsFor: [found.tool],
     ...(redefined || sandbox ? { command: { line: argv, cwd, sandbox, background: true } } : { effect: "write" }),
   };
   return { cwd, argv, shown: showCommand(argv), footprint };

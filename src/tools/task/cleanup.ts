@@ -9,8 +9,10 @@ import { hasLanded, recover } from "../../tasks/recovery.js";
 import { writeReport } from "../../tasks/report.js";
 import { isAttended } from "../../tasks/workplace.js";
 import type { Workshop } from "../../tasks/workshop.js";
+import type { BuiltinContext } from "../context.js";
 import { defineTool } from "../define.js";
 import finish from "./finish.js";
+import { askGitHub } from "./own-task.js";
 
 /** Undefined where it stays: a host is running in it, its work has not landed, or it has gained more since. */
 async function removeIfSpare(workshop: Workshop, task: Task): Promise<Closed | undefined> {
@@ -21,9 +23,11 @@ async function removeIfSpare(workshop: Workshop, task: Task): Promise<Closed | u
   });
 }
 
-async function removeLanded(workshop: Workshop) {
+async function removeLanded(context: BuiltinContext) {
+  const { workshop } = context;
+  const { warnings } = await askGitHub(context, await openTasks(workshop));
   const open = await openTasks(workshop);
-  const warnings = await fetchTargets(workshop, open);
+  warnings.push(...(await fetchTargets(workshop, open)));
   const [removed, kept]: [string[], string[]] = [[], []];
   for (const task of open) {
     const closed = await removeIfSpare(workshop, task);
@@ -56,7 +60,7 @@ export default defineTool({
   async run(input, context) {
     await recover(context.workshop);
     if (context.task || input.force) return finish.run(input, context);
-    const outcome = await removeLanded(context.workshop);
+    const outcome = await removeLanded(context);
     for (const id of outcome.removed) context.leave(id);
     return outcome;
   },

@@ -5,7 +5,17 @@ import { workingTree } from "../../tasks/evidence.js";
 import { closeTask, refuseLoss, unsavedWork } from "../../tasks/finish.js";
 import { writeReport } from "../../tasks/report.js";
 import { defineTool } from "../define.js";
-import { forceInput, ownTask } from "./own-task.js";
+import { oncePerCall } from "../shown.js";
+import { askGitHub, forceInput, ownTask } from "./own-task.js";
+
+/** The task, once it is known whether its work has been merged elsewhere. */
+const upToDate = oncePerCall(async (force: boolean | undefined, context) => {
+  const task = await ownTask(context);
+  if (force || task.mergedAt) return task;
+  const [{ warnings }] = await Promise.all([askGitHub(context, [task]), fetchTargets(context.workshop, [task])]);
+  for (const warning of warnings) context.log(`${warning}\n`);
+  return ownTask(context);
+});
 
 export default defineTool({
   name: "task.finish",
@@ -22,7 +32,7 @@ export default defineTool({
   }),
   timeout: 600,
   async preview({ force }, context) {
-    const task = await ownTask(context);
+    const task = await upToDate(force, context);
     const unsaved = await unsavedWork(context.workshop, task);
     if (!force) refuseLoss(task, unsaved);
     const tree = await workingTree(gitIn(task.path, context.signal)).catch(() => "gone");
@@ -34,8 +44,7 @@ export default defineTool({
     ].join("\n\n");
   },
   async run({ force = false }, context) {
-    const task = await ownTask(context);
-    if (!force && !task.mergedAt) await fetchTargets(context.workshop, [task]);
+    const task = await upToDate(force, context);
     let report: string | undefined;
     const kept = await closeTask(context.workshop, task, force, async () => {
       report = (await writeReport(context.workshop, task)).artifactId;

@@ -2,6 +2,7 @@ import * as z from "zod";
 import { openTasks } from "../../tasks/lookup.js";
 import { triage } from "../../tasks/triage.js";
 import { defineTool } from "../define.js";
+import { askGitHub } from "./own-task.js";
 
 export default defineTool({
   name: "task.list",
@@ -10,13 +11,19 @@ export default defineTool({
   input: z.strictObject({
     stream: z.string().optional(),
     disk: z.boolean().optional().describe("Also measure each worktree, which takes a while."),
+    pullRequests: z.boolean().optional().describe("Also ask GitHub for each one's checks and unresolved threads."),
   }),
   example: {},
   keywords: "who is working on what in progress others",
-  async run({ stream, disk }, { workshop }) {
-    const open = (await openTasks(workshop)).filter(
-      (task) => !stream || task.stream === stream || task.target === stream,
-    );
-    return { tasks: await Promise.all(open.map((task) => triage(workshop, task, { disk }))) };
+  async run({ stream, disk, pullRequests }, context) {
+    const { workshop } = context;
+    const wanted = async () =>
+      (await openTasks(workshop)).filter((task) => !stream || task.stream === stream || task.target === stream);
+    const { pulls, warnings = [] } = pullRequests ? await askGitHub(context, await wanted(), { standing: true }) : {};
+    const tasks = (await wanted()).map(async (task) => {
+      const pullRequest = pulls?.get(task.id);
+      return { ...(await triage(workshop, task, { disk })), ...(pullRequest && { pullRequest }) };
+    });
+    return { tasks: await Promise.all(tasks), ...(warnings.length > 0 && { warnings }) };
   },
 });

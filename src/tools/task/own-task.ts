@@ -32,3 +32,7 @@ export async function describeDelivery(
   ]);
   return `${log || "No new commits.\n"}\n${files}`.trimEnd();
 }
+
+/** Learns how the pull requests of those tasks stand. GitHub's code loads only now. */
+export const askGitHub = async (context: BuiltinContext, tasks: Task[], options?: { standing: boolean }) =>
+  (await import("../pull-requests/following.js")).followPulls(context, tasks, options);

@@ -6,20 +6,47 @@ import { defineTool } from "../define.js";
 import { refInput } from "../git/arguments.js";
 import { enterOpened, originInput, titleInput } from "./opened.js";
 
+const pulls = () => import("../pull-requests/following.js");
+
 export default defineTool({
   name: "task.start",
   description: "Start a task: a branch and a worktree of your own.",
   effect: "write",
-  input: z.strictObject({
-    title: titleInput,
-    ...originInput,
-    branch: refInput.describe("The branch to use, new or existing."),
-  }),
+  input: z
+    .strictObject({
+      title: titleInput.optional(),
+      ...originInput,
+      branch: refInput.describe("The branch to use, new or existing."),
+      pr: z
+        .union([z.int().min(1), z.string().max(500)])
+        .optional()
+        .describe("A pull request to work on, by number or address."),
+    })
+    .refine(({ title, pr }) => title ?? pr, "title is required")
+    .refine(
+      ({ pr, stream, base, branch }) => !pr || !(stream ?? base ?? branch),
+      "pr gives the branch and the base, so leave those out",
+    ),
   example: { title: "Retry failed uploads" },
   notes: "Pass its taskSession beside input in every later call.",
   keywords: "begin new work isolated parallel workspace feature",
   timeout: LONGEST_TIMEOUT_SECONDS,
-  footprint: (_input, { settings }) => howSetupRuns(settings),
-  run: async (input, context) =>
-    enterOpened(await startTask(context.workshop, { ...input, title: context.mask(input.title.trim()) }), context),
+  async footprint({ pr }, context) {
+    const setup = howSetupRuns(context.settings);
+    const fork = pr && [await (await pulls()).pullToStart(pr, context)].find(({ isFork }) => isFork)?.pull;
+    // Setup and git's hooks would run a stranger's code.
+    return fork
+      ? {
+          ...setup,
+          unrecorded: `#${fork.number} brings the code of a fork, by ${fork.user}, at ${fork.head.sha}`,
+          grant: `start ${fork.head.sha}`,
+        }
+      : setup;
+  },
+  async run({ pr, title, ...input }, context) {
+    const opened = pr
+      ? await (await pulls()).startFromPull(pr, title, context)
+      : await startTask(context.workshop, { ...input, title: context.mask(title?.trim() ?? "") });
+    return enterOpened(opened, context);
+  },
 });

@@ -1,0 +1,63 @@
+import { inheritedEnvironment } from "../../system/environment.js";
+import type { Git } from "../../system/git.js";
+import { runProcess } from "../../system/process.js";
+import { which } from "../../system/which.js";
+import { type Caller, RESTART, rootOf, tokenIn } from "../service.js";
+import { isGitHubCloud, type Remote, readRemotes } from "./remote.js";
+
+const CLOUD_TOKENS = ["GH_TOKEN", "GITHUB_TOKEN"];
+const SERVER_TOKENS = ["GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"];
+const GH_PATIENCE_MS = 5000;
+
+/** Which GitHub this repository is on, and the way in. */
+export interface Access {
+  host: string;
+  root: string;
+  token: string | undefined;
+  /** What the user does to give a token. */
+  login: string;
+  remotes: Remote[];
+  /** Where tasks push to, as OWNER/NAME. Undefined where the remote is not on this GitHub. */
+  pushed: string | undefined;
+  /** Where pull requests and issues are. */
+  repository: string | undefined;
+}
+
+/** Without the variables, which gh would give for any host that it is asked about. */
+async function storedToken(host: string, cwd: string): Promise<string | undefined> {
+  if (!which("gh", { cwd })) return undefined;
+  const env = Object.fromEntries([...CLOUD_TOKENS, ...SERVER_TOKENS].map((name) => [name, ""]));
+  const options = { cwd, env, signal: AbortSignal.timeout(GH_PATIENCE_MS) };
+  const result = await runProcess(["gh", "auth", "token", "--hostname", host], options).catch(() => undefined);
+  return result?.exitCode === 0 ? /^[!-~]+$/.exec(result.stdout.text.trim())?.[0] : undefined;
+}
+
+/** A remote's host gets a token only where something says that it is a GitHub: its name, a setting, GH_HOST or a login of gh. */
+export async function findAccess({ github }: Caller["settings"], git: Git): Promise<Access> {
+  const [env, remotes] = [inheritedEnvironment(), await readRemotes(git)];
+  const [remote] = remotes;
+  const [address, named] = [github.api_url || env.GITHUB_API_URL, env.GH_HOST?.trim().toLowerCase()];
+  const theirs = remote?.host;
+  const isGitHub =
+    theirs !== undefined &&
+    Boolean(
+      isGitHubCloud(theirs) ||
+        theirs === named ||
+        github.api_url ||
+        /^(github|ghe)\./.test(theirs) ||
+        (await storedToken(theirs, git.root)),
+    );
+  const host = (isGitHub && theirs) || named || "github.com";
+  const names = isGitHubCloud(host) ? CLOUD_TOKENS : SERVER_TOKENS;
+  const usual = isGitHubCloud(host) ? `https://api.${host}` : `https://${host}/api/v3`;
+  const pushed = isGitHub ? remote?.path.split("/").slice(-2).join("/") : undefined;
+  return {
+    host,
+    root: rootOf(address || usual, "[github] api_url"),
+    token: names.map((name) => tokenIn(env, name)).find(Boolean) ?? (await storedToken(host, git.root)),
+    login: `run \`gh auth login --hostname ${host}\`, or to set ${names[0]} ${RESTART}`,
+    remotes,
+    pushed,
+    repository: github.repository || pushed,
+  };
+}

@@ -1,0 +1,44 @@
+import type { Settings } from "../settings/schema.js";
+import { ToolError } from "../system/errors.js";
+
+/** A connected system, with the credentials for it. */
+export interface Service {
+  name: string;
+  /** Its credentials go to this address's origin alone. */
+  root: string;
+  headers: Record<string, string>;
+  /** What the user does when the credentials are refused. */
+  login: string;
+  signal: AbortSignal;
+}
+
+/** What a connector needs of a call. */
+export interface Caller {
+  settings: Settings;
+  signal: AbortSignal;
+  hide(secrets: string[]): void;
+}
+
+export const RESTART = "and restart the agent's host (after toolcrib init, for Codex and Gemini)";
+
+export const unavailable = (message: string, step: string) =>
+  new ToolError("UNAVAILABLE", message, { next: `Ask the user to ${step}.` });
+
+/** A token as people paste it, fit for a header. */
+export function tokenIn(env: NodeJS.ProcessEnv, name: string): string | undefined {
+  const token = env[name]
+    ?.trim()
+    .replace(/^(["'])(.*)\1$/, "$2")
+    .replace(/^Bearer /i, "");
+  if (token && /[^!-~]/.test(token))
+    throw unavailable(`${name} holds a character that no token has`, `mend it, ${RESTART}`);
+  return token || undefined;
+}
+
+export function rootOf(address: string, setting: string): string {
+  const whole = address.includes("://") ? address : `https://${address}`;
+  const url = URL.canParse(whole) ? new URL(whole) : undefined;
+  if (!url || !/^https?:$/.test(url.protocol) || url.username || url.search)
+    throw unavailable(`${setting} is no plain http or https address`, "mend it");
+  return url.origin + url.pathname.replace(/\/+$/, "");
+}

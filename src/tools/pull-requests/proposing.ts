@@ -1,0 +1,115 @@
+import type * as z from "zod";
+import type { GitHub } from "../../connectors/github/client.js";
+import { newBody, revisedBody } from "../../connectors/github/pull-body.js";
+import { createPull, getPull, type Pull, presentPull, updatePull } from "../../connectors/github/pulls.js";
+import { ToolError } from "../../system/errors.js";
+import type { Git } from "../../system/git.js";
+import { clip, head as startOf } from "../../system/text.js";
+import { mainGit } from "../../tasks/workshop.js";
+import type { BuiltinContext } from "../context.js";
+import { accessOf } from "../github/connect.js";
+import { withFields } from "../shown.js";
+import type { Proposal } from "./forges.js";
+import { LONGEST_PART, type wordingInput } from "./wording.js";
+
+/** In the order in which GitHub looks. Of a folder of templates, only one named default is taken. */
+const TEMPLATES = [".github/", "", "docs/"].map(
+  (folder) => new RegExp(`^${folder}pull_request_template(/default)?(\\.md|\\.txt)?$`, "i"),
+);
+
+export interface Plan extends Proposal {
+  github: GitHub;
+  /** The open one that is brought up to date. */
+  pull: Pull | undefined;
+  /** The commit that holds the template. */
+  commit: string;
+  wording: z.output<typeof wordingInput>;
+  report: string;
+}
+
+async function templateIn(git: Git, commit: string): Promise<string> {
+  const listing = await Promise.all([
+    git.output(["ls-tree", "-z", "--name-only", commit]),
+    git.output(["ls-tree", "-z", "--name-only", "-r", commit, "--", ".github", "docs"]),
+  ]);
+  const files = listing.join("").split("\0");
+  const [file] = TEMPLATES.flatMap((pattern) => files.filter((name) => pattern.test(name)));
+  const { stdout } = file ? await git.attempt(["cat-file", "blob", `${commit}:${file}`]) : { stdout: { text: "" } };
+  return startOf(stdout.text.replace(/^\uFEFF|\r/g, ""), LONGEST_PART);
+}
+
+const partsOf = ({ wording, report }: Plan, { mask }: BuiltinContext) => ({
+  summary: wording.body && mask(wording.body),
+  report: clip(mask(report), LONGEST_PART),
+});
+
+const firstBody = async (plan: Plan, context: BuiltinContext) =>
+  newBody(await templateIn(mainGit(context.workshop), plan.commit), partsOf(plan, context));
+
+export async function describePlan(plan: Plan, context: BuiltinContext): Promise<string> {
+  const { github, pull, head, base, title, wording } = plan;
+  return pull
+    ? withFields(`Update ${github.repository}#${pull.number}, and keep what people wrote in it.`, {
+        ...wording,
+        body: undefined,
+        ...partsOf(plan, context),
+      })
+    : withFields(`Open a pull request in ${github.repository}, from ${head} into ${base}.`, {
+        title,
+        draft: wording.draft,
+        body: await firstBody(plan, context),
+      });
+}
+
+async function open(plan: Plan, context: BuiltinContext) {
+  const { github, head, base, title, wording } = plan;
+  const { pushed = github.repository } = await accessOf(context);
+  const from = pushed === github.repository ? head : `${pushed.split("/")[0]}:${head}`;
+  return {
+    pull: await createPull(github, {
+      title,
+      head: from,
+      base,
+      draft: wording.draft,
+      body: await firstBody(plan, context),
+    }),
+    kept: [],
+  };
+}
+
+async function update(plan: Plan, number: number, wroteBefore: boolean, context: BuiltinContext) {
+  // Read again, since a push with its hooks takes long enough for someone to edit it.
+  const current = await getPull(plan.github, number);
+  const { body, kept } = revisedBody(current.body ?? "", partsOf(plan, context), wroteBefore);
+  return {
+    pull: await updatePull(plan.github, current, { ...plan.wording, body: body === current.body ? undefined : body }),
+    kept,
+  };
+}
+
+/** Opens or updates the pull request of a branch that has been pushed, and records it as an artifact. */
+export async function propose(plan: Plan, context: BuiltinContext) {
+  const { store, task } = context;
+  const nameOf = (number: number) => `pull-request-${number}`;
+  const wroteBefore =
+    plan.pull !== undefined && (await store.artifacts.list({ name: nameOf(plan.pull.number), limit: 1 })).length > 0;
+  const { pull, kept } = await (plan.pull
+    ? update(plan, plan.pull.number, wroteBefore, context)
+    : open(plan, context)
+  ).catch((error: unknown) => {
+    throw error instanceof ToolError
+      ? new ToolError(error.code, `${plan.head} was pushed, but ${error.message}`, error)
+      : error;
+  });
+  const record = context.mask(
+    `# ${pull.title}\n\n${pull.html_url}\n\n${plan.head} at ${plan.commit}, into ${pull.base.ref}\n\n${pull.body ?? ""}\n`,
+  );
+  const { id } = await store.artifacts.save({ name: nameOf(pull.number), kind: "saved", task }, Buffer.from(record));
+  return {
+    ...presentPull(pull),
+    created: !plan.pull,
+    commit: plan.commit,
+    artifactId: id,
+    ...(kept.length > 0 && { warnings: [`Someone has edited its ${kept.join(" and ")}, so that was left as it is.`] }),
+  };
+}

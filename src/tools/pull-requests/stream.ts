@@ -1,0 +1,53 @@
+import { ToolError } from "../../system/errors.js";
+import { existingStream, fetchBranch, readBranches, STREAM_PREFIX, tipOf } from "../../tasks/branches.js";
+import { pushStream, unpushedStream } from "../../tasks/push.js";
+import { streamReport } from "../../tasks/report.js";
+import { mainGit } from "../../tasks/workshop.js";
+import type { BuiltinContext } from "../context.js";
+import { githubOf, pullFrom } from "../github/target.js";
+import { oncePerCall } from "../shown.js";
+import { ownTask } from "../task/own-task.js";
+import { requireGitHub } from "./forges.js";
+import { describePlan, type Plan, propose } from "./proposing.js";
+
+type Input = Plan["wording"] & { name?: string | undefined };
+
+const planOf = oncePerCall(async ({ name: given, ...wording }: Input, context) => {
+  const { workshop } = context;
+  const branches = await readBranches(mainGit(workshop));
+  const wanted = given ?? (context.task && (await ownTask(context)).stream);
+  if (!wanted)
+    throw new ToolError("VALIDATION_ERROR", "The call names no stream.", { next: "Pass name; see stream.list." });
+  const name = existingStream(branches, wanted);
+  const proposal = { head: STREAM_PREFIX + name, base: branches.defaultBranch, title: wording.title ?? name };
+  await requireGitHub(context, proposal, `Push ${proposal.head} with git`);
+  const github = await githubOf(context);
+  for (const branch of [proposal.base, proposal.head]) await fetchBranch(workshop, branches, branch);
+  const commit = await tipOf(workshop, branches, proposal.head);
+  const report = await streamReport(workshop, name, branches.fetched.get(proposal.base) ?? proposal.base, commit);
+  if (!report)
+    throw new ToolError("CONFLICT", `${proposal.head} has nothing that ${proposal.base} lacks.`, {
+      next: "Merge a task into it first.",
+    });
+  const found = await pullFrom(context, github, proposal.head);
+  const plan: Plan = {
+    ...proposal,
+    github,
+    pull: found?.state === "open" ? found : undefined,
+    commit,
+    wording,
+    report,
+  };
+  return { plan, stream: await unpushedStream(workshop, proposal.head, { required: true }) };
+});
+
+export async function preview(input: Input, context: BuiltinContext): Promise<string> {
+  const { plan, stream } = await planOf(input, context);
+  return [stream?.description, await describePlan(plan, context)].filter(Boolean).join("\n\n");
+}
+
+export async function run(input: Input, context: BuiltinContext) {
+  const { plan, stream } = await planOf(input, context);
+  if (stream) await pushStream(context.workshop, stream);
+  return propose(plan, context);
+}

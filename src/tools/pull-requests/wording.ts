@@ -1,0 +1,14 @@
+import * as z from "zod";
+
+/** With the longest report and template, a description stays within GitHub's 65,536 characters. */
+export const LONGEST_PART = 20_000;
+
+export const wordingInput = z.strictObject({
+  title: z.string().regex(/\S/).max(256).optional(),
+  body: z
+    .string()
+    .max(LONGEST_PART)
+    .optional()
+    .describe("What changed and why, or the repository's template filled in."),
+  draft: z.boolean().optional(),
+});

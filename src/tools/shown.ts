@@ -1,0 +1,20 @@
+import type { BuiltinContext } from "./context.js";
+
+/** Works something out once in a call, so that `run` acts on exactly what `preview` showed and a person approved. */
+export function oncePerCall<Input, Value>(load: (input: Input, context: BuiltinContext) => Promise<Value>) {
+  const loaded = new WeakMap<BuiltinContext, Promise<Value>>();
+  return (input: Input, context: BuiltinContext): Promise<Value> => {
+    const value = loaded.get(context) ?? load(input, context);
+    loaded.set(context, value);
+    return value;
+  };
+}
+
+/** For a preview: what is done, and then each field that is given. */
+export function withFields(action: string, fields: object): string {
+  const lines = Object.entries(fields).flatMap(([name, value]) => {
+    const text = typeof value === "string" ? value : JSON.stringify(value, undefined, 1)?.replace(/\n\s*/g, " ");
+    return value === undefined ? [] : `${name}:${text.includes("\n") ? "\n" : " "}${text}`;
+  });
+  return lines.length > 0 ? `${action}\n\n${lines.join("\n")}` : action;
+}
