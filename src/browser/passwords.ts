@@ -1,0 +1,35 @@
+import { maskSecrets, SHORTEST_SECRET } from "../policy/secrets.js";
+
+/** As a page may hand it back: in a URL, a form's body, JSON, or a snapshot, which folds white space. */
+const spellings = (value: string): string[] => [
+  value,
+  encodeURIComponent(Buffer.from(value).toString()),
+  new URLSearchParams({ v: value }).toString().slice("v=".length),
+  JSON.stringify(value).slice(1, -1),
+  value.trim().replace(/\s+/g, " "),
+];
+
+/** What has been in password fields. */
+export class Passwords {
+  #known: string[] = [];
+
+  add(value: string): void {
+    this.#known = [...new Set([...this.#known, ...spellings(value)])]
+      .filter((spelling) => spelling.trim())
+      .sort((a, b) => b.length - a.length);
+  }
+
+  /** Those that can be hidden wherever they occur. Hiding "ok" so would break the envelope itself. */
+  get long(): string[] {
+    return this.#known.filter(({ length }) => length >= SHORTEST_SECRET);
+  }
+
+  /** A short one is hidden only where it is not part of a longer word. */
+  mask(text: string): string {
+    const masked = maskSecrets(text, this.long);
+    const short = this.#known.filter(({ length }) => length < SHORTEST_SECRET);
+    if (short.length === 0) return masked;
+    const choices = short.map((value) => value.replace(/[^\w\s]/g, "\\$&")).join("|");
+    return masked.replace(new RegExp(`(?<!\\w)(?:${choices})(?!\\w)`, "g"), (found) => maskSecrets(found, [found]));
+  }
+}

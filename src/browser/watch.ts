@@ -1,0 +1,96 @@
+import type { BrowserContext, Dialog, Page, Request } from "playwright-core";
+import { hostOf } from "./address.js";
+import type { Gate } from "./gate.js";
+import { Journal } from "./journal.js";
+
+const MOST_NEWS = 5;
+const MOST_BLOCKED = 20;
+const AWAITED = ["document", "fetch", "xhr"];
+
+/** Notes what a context's pages do of their own accord, and answers their dialogs. */
+export class Watch {
+  readonly errors: Journal;
+  readonly #events: Journal;
+  /** Hosts that were refused since the last answer. */
+  readonly #blocked = new Set<string>();
+  /** Requests that the current call has set off, and that have not ended. */
+  readonly pending = new Set<Request>();
+  /** For the current call's confirm and prompt dialogs. Text accepts a prompt with that text. */
+  accept: boolean | string = false;
+  /** The origin of the last redirect of a whole page that was refused. */
+  redirectedTo: string | undefined;
+
+  constructor(
+    context: BrowserContext,
+    private readonly gate: Gate,
+    mask: (text: string) => string,
+  ) {
+    this.errors = new Journal(mask);
+    this.#events = new Journal(mask);
+    context.on("page", (page) => this.#follow(page));
+    context.on("dialog", (dialog) => this.#answer(dialog));
+    context.on("console", (message) => {
+      // Chromium repeats each network failure in the console, without the address.
+      if (!["error", "assert"].includes(message.type()) || message.text().startsWith("Failed to load resource")) return;
+      this.errors.add(`console: ${message.text()}`);
+    });
+    context.on("weberror", (failure) => {
+      const { stack, message } = failure.error();
+      this.errors.add(`page: ${(stack || message).split(/\n\s*/, 3).join(" ")}`);
+    });
+    context.on("request", (request) => {
+      if (AWAITED.includes(request.resourceType())) this.pending.add(request);
+      if (request.isNavigationRequest() && request.redirectedFrom() && !gate.admits(hostOf(request.url())))
+        this.redirectedTo = new URL(request.url()).origin;
+    });
+    context.on("response", (response) => {
+      if (response.status() < 400 || response.url().endsWith("/favicon.ico")) return;
+      this.errors.add(`network: ${response.status()} ${response.request().method()} ${response.url()}`);
+    });
+    context.on("requestfinished", (request) => this.pending.delete(request));
+    context.on("requestfailed", (request) => {
+      this.pending.delete(request);
+      const [url, cause = "failed"] = [request.url(), request.failure()?.errorText];
+      if (this.#refused(url) || cause === "net::ERR_ABORTED") return;
+      this.errors.add(`network: ${gate.explain(cause, url)} ${request.method()} ${url}`);
+    });
+  }
+
+  /** What has happened since this was last called. */
+  news(): { errors?: string[]; events?: string[]; blocked?: string[]; next?: string } {
+    const [errors, events, blocked] = [this.errors.news(MOST_NEWS), this.#events.news(MOST_NEWS), [...this.#blocked]];
+    this.#blocked.clear();
+    return {
+      ...(errors.length > 0 && { errors }),
+      ...(events.length > 0 && { events }),
+      ...(blocked.length > 0 && {
+        blocked,
+        next: "If a blocked host is needed, browser.open an address on it, which asks the user. Then come back.",
+      }),
+    };
+  }
+
+  #refused(url: string): boolean {
+    const host = hostOf(url);
+    if (!/^(http|ws)s?:/.test(url) || this.gate.admits(host)) return false;
+    if (this.#blocked.size < MOST_BLOCKED) this.#blocked.add(host);
+    this.errors.add(`blocked: ${url}`);
+    return true;
+  }
+
+  #follow(page: Page): void {
+    page.on("websocket", (socket) => this.#refused(socket.url()));
+    page.on("download", (file) => this.#events.add(`The download of ${file.suggestedFilename()} was refused.`));
+    page.on("crash", () => this.errors.add(`page: ${page.url()} crashed`));
+  }
+
+  #answer(dialog: Dialog): void {
+    const asks = ["confirm", "prompt"].includes(dialog.type());
+    const accepted = !asks || this.accept !== false;
+    const outcome = accepted ? "accepted" : "dismissed; repeat with accept: true to agree";
+    this.#events.add(`${dialog.type()} dialog (${outcome}): ${dialog.message()}`);
+    const text = typeof this.accept === "string" ? this.accept : dialog.defaultValue();
+    // The page may have gone, and its dialog with it.
+    (accepted ? dialog.accept(text) : dialog.dismiss()).catch(() => {});
+  }
+}

@@ -1,0 +1,23 @@
+import * as z from "zod";
+import { elementAt, READY_MS } from "../../browser/element.js";
+import { defineTool } from "../define.js";
+import { acceptField, ONE_TARGET, targetFields } from "./fields.js";
+import { act } from "./on-page.js";
+
+export default defineTool({
+  name: "browser.click",
+  description: "Click a button, link or checkbox on the web page.",
+  effect: "write",
+  input: z.strictObject({ ...targetFields, double: z.boolean().optional(), accept: acceptField }).refine(...ONE_TARGET),
+  example: { ref: "e5" },
+  keywords: "tap tick mouse",
+  timeout: 30,
+  run: (input, context) =>
+    act(context, input, async (page) => {
+      const element = await elementAt(page, input);
+      // A slow server must not make a click that has happened look like one that failed.
+      const options = { noWaitAfter: true, timeout: READY_MS, signal: context.signal };
+      await element.click({ ...options, clickCount: input.double ? 2 : 1 });
+      return {};
+    }),
+});

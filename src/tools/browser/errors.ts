@@ -1,0 +1,22 @@
+import * as z from "zod";
+import { defineTool } from "../define.js";
+import { during, visitOf } from "./on-page.js";
+
+export default defineTool({
+  name: "browser.errors",
+  description: "List the web page's console errors, uncaught exceptions, and failed or blocked network requests.",
+  effect: "read",
+  input: z.strictObject({ clear: z.boolean().optional().describe("Forget them afterwards.") }),
+  example: {},
+  notes: "The last 100, oldest first, across navigations. `total` also counts those that were dropped.",
+  keywords: "404 500 devtools",
+  timeout: 30,
+  run({ clear }, context) {
+    const visit = visitOf(context);
+    return during(context, visit, async () => {
+      const { lines, total } = visit.watch.errors.all();
+      if (clear) visit.watch.errors.clear();
+      return { total, text: lines.join("\n") };
+    });
+  },
+});

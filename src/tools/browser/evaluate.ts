@@ -1,0 +1,44 @@
+import * as z from "zod";
+import { causeOf } from "../../browser/failures.js";
+import { ToolError } from "../../system/errors.js";
+import { tryParseJson } from "../../system/json.js";
+import { defineTool } from "../define.js";
+import { acceptField } from "./fields.js";
+import { act } from "./on-page.js";
+
+/** Runs in the page, so it can use nothing from outside itself. */
+async function toJson(given: unknown): Promise<string | undefined> {
+  return JSON.stringify(typeof given === "function" ? await given() : given, (_key, value: unknown) => {
+    if (typeof value === "bigint" || value instanceof Error) return String(value);
+    if (typeof value !== "object" || value === null) return value;
+    if ("outerHTML" in value) return value.outerHTML;
+    // The cast states what the test beside it has found.
+    return Symbol.iterator in value && !Array.isArray(value) ? [...(value as Iterable<unknown>)] : value;
+  });
+}
+
+export default defineTool({
+  name: "browser.evaluate",
+  description: "Evaluate a JavaScript expression in the web page, and get its value as JSON.",
+  effect: "write",
+  input: z.strictObject({
+    expression: z.string().min(1).describe("A function is called, and a promise awaited."),
+    accept: acceptField,
+  }),
+  example: { expression: "localStorage.getItem('theme')" },
+  notes: "It has the page's rights and no more: other hosts are blocked. An element comes back as its HTML.",
+  keywords: "dom localstorage devtools",
+  timeout: 30,
+  run: (input, context) =>
+    act(context, input, async (page) => {
+      try {
+        const value = await page.evaluateHandle(input.expression);
+        const json = await value.evaluate(toJson).finally(() => value.dispose().catch(() => {}));
+        return { result: tryParseJson(json ?? "null") };
+      } catch (error) {
+        throw new ToolError("COMMAND_FAILED", `The expression failed: ${causeOf(error)}`, {
+          next: "Correct it. For await or return, write a function: async () => { … }.",
+        });
+      }
+    }),
+});

@@ -1,0 +1,26 @@
+import * as z from "zod";
+import { elementAt, isPassword, READY_MS } from "../../browser/element.js";
+import { plural } from "../../system/text.js";
+import { defineTool } from "../define.js";
+import { ONE_TARGET, targetFields } from "./fields.js";
+import { act } from "./on-page.js";
+
+export default defineTool({
+  name: "browser.fill",
+  description: "Type into a form field on the web page, in place of what it holds.",
+  effect: "write",
+  // A trace is begun before the kind of field is known, and keeps only the size of an input named `text`.
+  input: z.strictObject({ ...targetFields, text: z.string().describe("Empty clears it.") }).refine(...ONE_TARGET),
+  example: { ref: "e3", text: "ada@example.com" },
+  notes: "What goes into a password field is masked in every later answer of the browser.",
+  keywords: "textbox textarea",
+  timeout: 30,
+  preview: ({ ref, selector, text }) => `Fill ${ref ?? selector} with ${plural(text.length, "character")}.`,
+  run: (input, context) =>
+    act(context, {}, async (page, { passwords }) => {
+      const element = await elementAt(page, input);
+      if (await isPassword(element)) passwords.add(input.text);
+      await element.fill(input.text, { timeout: READY_MS, signal: context.signal });
+      return {};
+    }),
+});

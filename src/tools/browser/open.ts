@@ -1,0 +1,74 @@
+import * as z from "zod";
+import { isLoopback, parseAddress } from "../../browser/address.js";
+import { causeOf } from "../../browser/failures.js";
+import { launch } from "../../browser/launch.js";
+import { snapshot } from "../../browser/snapshot.js";
+import type { Visit } from "../../browser/visit.js";
+import { ToolError } from "../../system/errors.js";
+import { defineTool } from "../define.js";
+import { browsersOf, during } from "./on-page.js";
+
+/** A slow image or font should not keep the page from the caller. */
+const LOAD_MS = 5000;
+const ERROR_PAGE_MS = 1000;
+
+function notOpened(error: unknown, { href, hostname }: URL, { gate, watch }: Visit): ToolError {
+  const cause = causeOf(error).replace(/ at http.*/s, "");
+  if (watch.redirectedTo) {
+    return new ToolError("DENIED", `${href} redirects to another host, which was blocked.`, {
+      next: `browser.open ${JSON.stringify({ url: watch.redirectedTo })} asks the user for it.`,
+    });
+  }
+  return new ToolError("UPSTREAM_ERROR", `${href} did not load: ${gate.explain(cause, href)}.`, {
+    next: isLoopback(hostname)
+      ? "Check the address, and that its server runs: process.start, then process.wait."
+      : "Check the address, and that this machine can reach it.",
+  });
+}
+
+export default defineTool({
+  name: "browser.open",
+  description:
+    "Open a web page in Chromium, and get its snapshot with element refs. Hosts other than localhost ask the user.",
+  effect: "write",
+  input: z.strictObject({ url: z.string().min(1).describe("http or https.") }),
+  example: { url: "localhost:3000/login" },
+  notes:
+    "Each task has its own page and cookies. A page reaches loopback and the hosts that this tool has opened; " +
+    "links, redirects, scripts and images that lead elsewhere are blocked, and listed in `blocked`.",
+  keywords: "navigate visit website url chrome reload",
+  timeout: 60,
+  footprint({ url }) {
+    const { hostname } = parseAddress(url);
+    return isLoopback(hostname) ? {} : { effect: "publish", grant: `browse ${hostname}` };
+  },
+  preview({ url }) {
+    const { href, hostname } = parseAddress(url);
+    const reach = `\nUntil the browser is closed, its pages and the agent may then send anything to ${hostname}.`;
+    return `Open ${href} in the browser.${isLoopback(hostname) ? "" : reach}`;
+  },
+  async run({ url }, context) {
+    const { root, settings, signal } = context;
+    const address = parseAddress(url);
+    const visit = await browsersOf(context).visit(root, () => launch(settings.browser, context.log));
+    return during(context, visit, async () => {
+      visit.gate.approve(address.hostname);
+      visit.watch.redirectedTo = undefined;
+      const page = await visit.onlyPage();
+      const response = await page
+        .goto(address.href, { waitUntil: "domcontentloaded", timeout: 0, signal })
+        .catch(async (error: unknown) => {
+          // Chromium's error page is still to come, and would interrupt the next navigation.
+          if (/net::ERR_(?!ABORTED)/.test(causeOf(error)))
+            await page.waitForEvent("load", { timeout: ERROR_PAGE_MS }).catch(() => {});
+          throw notOpened(error, address, visit);
+        });
+      await page.waitForLoadState("load", { timeout: LOAD_MS }).catch(() => {});
+      await visit.settle(signal);
+      return {
+        ...(response && { httpStatus: response.status() }),
+        text: await snapshot(visit.page ?? page, visit.passwords),
+      };
+    });
+  },
+});

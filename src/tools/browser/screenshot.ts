@@ -1,0 +1,45 @@
+import * as z from "zod";
+import { elementAt } from "../../browser/element.js";
+import { MIB } from "../../system/text.js";
+import { defineTool } from "../define.js";
+import { AT_MOST_ONE_TARGET, hasTarget, targetFields } from "./fields.js";
+import { onPage } from "./on-page.js";
+
+const CAPTURE_MS = 20_000;
+/** Models' APIs refuse an image beyond these, and with it the whole request. */
+const [LARGEST_IMAGE, LONGEST_SIDE] = [3.5 * MIB, 8000];
+
+const sidesOf = (png: Buffer) => ({ width: png.readUInt32BE(16), height: png.readUInt32BE(20) });
+
+export default defineTool({
+  name: "browser.screenshot",
+  description: "Capture the web page, or one element, as an image that is also kept as an artifact.",
+  effect: "read",
+  input: z
+    .strictObject({
+      ...targetFields,
+      fullPage: z.boolean().optional().describe("All of the page, not only what is in view."),
+      name: z.string().min(1).max(200).optional().describe("The artifact's."),
+    })
+    .refine(...AT_MOST_ONE_TARGET),
+  example: { name: "checkout.png" },
+  keywords: "picture rendered",
+  timeout: 30,
+  run: (input, context) =>
+    onPage(context, async (page) => {
+      const options = { timeout: CAPTURE_MS, signal: context.signal };
+      const png = hasTarget(input)
+        ? await (await elementAt(page, input)).screenshot(options)
+        : await page.screenshot({ ...options, fullPage: input.fullPage ?? false });
+      const name = context.mask(input.name ?? "screenshot.png");
+      const { id } = await context.store.artifacts.save({ name, kind: "saved", task: context.task }, png);
+      const sides = sidesOf(png);
+      const fits = png.length <= LARGEST_IMAGE && Math.max(sides.width, sides.height) <= LONGEST_SIDE;
+      if (fits) context.attach({ type: "image", mimeType: "image/png", data: png.toString("base64") });
+      return {
+        artifactId: id,
+        ...sides,
+        ...(!fits && { warnings: ["It is too large to show. Capture one element, or leave out fullPage."] }),
+      };
+    }),
+});

@@ -1,0 +1,38 @@
+import * as z from "zod";
+import { pageLost } from "../../browser/failures.js";
+import { poll } from "../../system/waiting.js";
+import { defineTool } from "../define.js";
+import { onPage } from "./on-page.js";
+
+export default defineTool({
+  name: "browser.wait",
+  description: "Wait until the web page shows some text or an element, or reaches a URL.",
+  effect: "read",
+  input: z
+    .strictObject({
+      text: z.string().min(1).optional(),
+      selector: z.string().min(1).optional().describe("CSS."),
+      url: z.string().min(1).optional().describe("A part of the address."),
+      gone: z.boolean().optional().describe("true waits until that is no longer so."),
+    })
+    .refine(
+      ({ text, selector, url }) => [text, selector, url].filter(Boolean).length === 1,
+      "give one of text, selector and url",
+    ),
+  example: { text: "Saved" },
+  notes: "It waits for as long as the call's timeout.",
+  keywords: "appear disappear spinner visible",
+  timeout: 30,
+  run: ({ text, selector = "", url, gone = false }, context) =>
+    onPage(context, async (_page, visit) => {
+      async function holds(): Promise<boolean> {
+        // Asked for each time, since a popup may open or close meanwhile.
+        const { page } = visit;
+        if (!page) throw pageLost();
+        if (url) return page.url().includes(url);
+        return (text ? page.getByText(text) : page.locator(selector)).filter({ visible: true }).first().isVisible();
+      }
+      await poll(async () => (await holds()) !== gone || undefined, context.signal);
+      return {};
+    }),
+});
