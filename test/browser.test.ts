@@ -17,6 +17,7 @@ const FORM = `<title>Join</title><form action="/done">
   <label>Plan <select name="plan"><option value="f">Free<option value="p">Paid</select></label>
   <label><input type="checkbox" name="terms"> Terms</label>
   <button type="button" onclick="document.title = confirm('Sure?'); fetch('/broken'); missing()">Check</button>
+  <a href="/done" download="list.txt">Export</a> <a href="/done" target="_blank">Help</a>
   <button>Send</button></form>`;
 const PAGES = {
   "/": FORM,
@@ -82,6 +83,13 @@ describe.skipIf(!installed)("in Chromium", () => {
       errors: expect.arrayContaining([expect.stringContaining("missing is not defined")]),
     });
     expect(await ok("browser.click", { ...at("Check"), accept: true })).toMatchObject({ title: "true" });
+    expect(await ok("browser.click", at("Help"))).toMatchObject({ title: "Done" });
+    await call("browser.evaluate", { expression: "close()" });
+    await ok("browser.wait", { url: "/done", gone: true });
+    const { events = [] } = await ok("browser.click", at("Export"));
+    await expect
+      .poll(async () => (events.length > 0 ? events : (await ok("browser.errors")).events))
+      .toEqual(["The download of list.txt was refused."]);
     await fails("VALIDATION_ERROR", "browser.fill", { ...at("Send"), text: "a" });
     await fails("CONFLICT", "browser.click", { selector: "button" });
     await fails("COMMAND_FAILED", "browser.evaluate", { expression: "missing()" });
@@ -93,7 +101,9 @@ describe.skipIf(!installed)("in Chromium", () => {
     const sent = await ok("browser.click", at("Send"));
     expect(sent.title).toBe("Done");
     await ok("browser.wait", { text: "Welcome" });
-    expect(seen.urls).toContain("/done?name=%C3%85sa+%24%26+%3Cb%3E&word=walrus+%22tusk%22+9&pin=x7q&plan=p&terms=on");
+    expect(seen.urls.find((url) => url.includes("?"))).toBe(
+      "/done?name=%C3%85sa+%24%26+%3Cb%3E&word=walrus+%22tusk%22+9&pin=x7q&plan=p&terms=on",
+    );
     expect((await fails("NOT_FOUND", "browser.click", at("Send"))).next).toContain("browser.snapshot");
     await fails("TIMEOUT", "browser.wait", { text: "Welcome", gone: true }, { timeout: 0.2 });
 
@@ -138,8 +148,9 @@ describe.skipIf(!installed)("in Chromium", () => {
     const request = await asks("browser.open", { url: other.url });
     expect(other.seen.connections).toBe(0);
 
-    await answer(request);
+    await answer(request, "a");
     expect(await ok("browser.open", { url: other.url })).toMatchObject({ title: "Other" });
+    expect(await ok("browser.open", { url: `${other.url}/?again` })).toMatchObject({ title: "Other" });
     expect(await ok("browser.open", { url: `${url}/out` })).toMatchObject({ title: "Other" });
     await asks("browser.open", { url: "https://shop.invalid" });
   });

@@ -8,7 +8,7 @@ import { Watch } from "./watch.js";
 
 /** How long an answer waits for the requests that its action set off. */
 const SETTLE_MS = 2000;
-const RESPONSE_MS = 1500;
+const RESPONSE_MS = 2000;
 const PARSED_AFTER_A_FRAME = `new Promise((done) =>
   requestAnimationFrame(() => setTimeout(() => done(document.readyState !== "loading"))))`;
 const NOT_PLAINLY_LOCAL = /^https?:\/\/(?!(?:localhost|127\.0\.0\.1)[:/])/;
@@ -96,8 +96,9 @@ export class Visit {
   /** A script that never yields would hold up every later call. Returns whether the page was closed for that. */
   async closeIfStuck(): Promise<boolean> {
     const { page } = this;
-    const answered = page?.evaluate("true").catch(() => true);
-    if (!page || !answered || (await within(answered, RESPONSE_MS))) return false;
+    if (!page || this.watch.unanswered.size > 0) return false;
+    const answered = page.evaluate("true").catch(() => true);
+    if (await within(answered, RESPONSE_MS)) return false;
     await page.close().catch(() => {});
     return true;
   }

@@ -15,6 +15,8 @@ export class Watch {
   readonly #blocked = new Set<string>();
   /** Requests that the current call has set off, and that have not ended. */
   readonly pending = new Set<Request>();
+  /** Navigations whose server has not answered. A page cannot be asked anything meanwhile. */
+  readonly unanswered = new Set<Request>();
   /** For the current call's confirm and prompt dialogs. Text accepts a prompt with that text. */
   accept: boolean | string = false;
   /** The origin of the last redirect of a whole page that was refused. */
@@ -40,16 +42,19 @@ export class Watch {
     });
     context.on("request", (request) => {
       if (AWAITED.includes(request.resourceType())) this.pending.add(request);
+      if (request.isNavigationRequest()) this.unanswered.add(request);
       if (request.isNavigationRequest() && request.redirectedFrom() && !gate.admits(hostOf(request.url())))
         this.redirectedTo = new URL(request.url()).origin;
     });
     context.on("response", (response) => {
+      this.unanswered.delete(response.request());
       if (response.status() < 400 || response.url().endsWith("/favicon.ico")) return;
       this.errors.add(`network: ${response.status()} ${response.request().method()} ${response.url()}`);
     });
     context.on("requestfinished", (request) => this.pending.delete(request));
     context.on("requestfailed", (request) => {
       this.pending.delete(request);
+      this.unanswered.delete(request);
       const [url, cause = "failed"] = [request.url(), request.failure()?.errorText];
       if (this.#refused(url) || cause === "net::ERR_ABORTED") return;
       this.errors.add(`network: ${gate.explain(cause, url)} ${request.method()} ${url}`);
@@ -81,6 +86,7 @@ export class Watch {
   #follow(page: Page): void {
     page.on("websocket", (socket) => this.#refused(socket.url()));
     page.on("download", (file) => this.#events.add(`The download of ${file.suggestedFilename()} was refused.`));
+    page.on("close", () => this.unanswered.clear());
     page.on("crash", () => this.errors.add(`page: ${page.url()} crashed`));
   }
 

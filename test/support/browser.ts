@@ -16,7 +16,7 @@ export async function serve(pages, host = "127.0.0.1") {
     seen.urls.push(request.url);
     const page = pages[request.url.split("?")[0]];
     if (typeof page === "function") page(response);
-    else response.writeHead(page ? 200 : 404, { "content-type": "text/html" }).end(page ?? "Not here");
+    else response.writeHead(page ? 200 : 404, { "content-type": "text/html; charset=utf-8" }).end(page ?? "Not here");
   }).on("connection", () => seen.connections++);
   await once(server.listen(0, host), "listening");
   onTestFinished(() => void server.close().closeAllConnections());
