@@ -6,7 +6,7 @@ import { resolve } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { build, transform } from "esbuild";
 import { writeCodeCache } from "./code-cache.mjs";
-import { writeNotices } from "./notices.mjs";
+import { MERMAID, writeNotices } from "./notices.mjs";
 
 process.chdir(fileURLToPath(new URL("..", import.meta.url)));
 
@@ -77,6 +77,13 @@ function writeTypes() {
   execFileSync(process.execPath, [tsc, "--emitDeclarationOnly", "--noCheck"], { stdio: ["ignore", 2, 2] });
 }
 
+/** Mermaid is never run here. It is copied into each page that has a diagram, so its licence goes in front of it. */
+function writeMermaid() {
+  const [licence, code] = ["LICENSE", "dist/mermaid.tiny.js"].map((name) => readFileSync(`${MERMAID}/${name}`, "utf8"));
+  if (/<\/?script|\r/i.test(code)) throw new Error("This version of Mermaid cannot be put inside a <script> as it is.");
+  writeFileSync("dist/library/mermaid.txt", `/*! Mermaid\n${licence.replaceAll("\r", "")}*/\n${code}`);
+}
+
 rmSync("dist", { recursive: true, force: true });
 const bundles = await Promise.all([buildLibrary(), buildCommand()]);
 await writeGenerated();
@@ -84,6 +91,7 @@ copyFileSync(
   createRequire(import.meta.url).resolve("@jitl/quickjs-wasmfile-release-sync/wasm"),
   "dist/library/quickjs.wasm",
 );
+writeMermaid();
 writeTypes();
 writeNotices(bundles.flatMap(({ metafile }) => Object.keys(metafile.inputs)));
 

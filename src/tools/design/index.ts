@@ -1,1 +1,3 @@
-export default [];
+import publish from "./publish.js";
+
+export default [publish];

@@ -1,0 +1,103 @@
+import { ToolError } from "../system/errors.js";
+import { type Git, gitFailure, gitIn, resolveCommit } from "../system/git.js";
+import { clip } from "../system/text.js";
+import type { Destination } from "./destination.js";
+import { commitFiles, filesAt } from "./plumbing.js";
+import { planRelease } from "./release.js";
+import type { Design } from "./render.js";
+
+const ATTEMPTS = 4;
+const PLUMBING = ["core.hooksPath=/dev/null", "core.splitIndex=false", "core.sparseCheckout=false", "gc.auto=0"];
+const FETCH = ["fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules"];
+const LOST_RACE = /\[rejected\]|cannot lock ref|failed to update ref|incorrect old value|reference already exists/;
+
+async function refuseUnfit(git: Git, branch: string): Promise<void> {
+  const ref = `refs/heads/${branch}`;
+  if (/^-|^HEAD$/.test(branch) || (await git.attempt(["check-ref-format", ref])).exitCode !== 0) {
+    throw new ToolError("VALIDATION_ERROR", `"${clip(branch, 100)}" cannot be a branch's name.`, {
+      next: "Use letters, digits and dashes.",
+    });
+  }
+  if (!(await git.output(["worktree", "list", "--porcelain"])).split("\n").includes(`branch ${ref}`)) return;
+  throw new ToolError("CONFLICT", `${branch} is checked out, and publishing never moves such a branch.`, {
+    next: 'Use another branch, such as gh-pages, or publish to "folder:PATH" and commit that.',
+  });
+}
+
+async function fetchTip(git: Git, remote: string, branch: string): Promise<string | undefined> {
+  const tracking = `refs/remotes/${remote}/${branch}`;
+  const result = await git.attempt([...FETCH, "--", remote, `+refs/heads/${branch}:${tracking}`]);
+  if (result.exitCode === 0) return resolveCommit(git, tracking);
+  if (result.stderr.text.includes("couldn't find remote ref")) return undefined;
+  throw gitFailure("fetch", result);
+}
+
+export async function branchDestination(
+  branch: string,
+  root: string,
+  signal: AbortSignal,
+  pushing: () => Promise<Git>,
+): Promise<Destination> {
+  const [git, ref] = [gitIn(root, signal, PLUMBING), `refs/heads/${branch}`];
+  await refuseUnfit(git, branch);
+  const remotes = (await git.output(["remote"])).split("\n").filter(Boolean);
+  const remote = remotes.includes("origin") ? "origin" : remotes[0];
+
+  async function survey(design: Design) {
+    const local = await resolveCommit(git, ref);
+    const theirs = remote && (await fetchTip(git, remote, branch));
+    const base = theirs ?? local;
+    return { local, theirs, base, release: await planRelease(design, filesAt(git, base, signal)) };
+  }
+
+  /** False where someone else got there first. */
+  async function push(to: string, commit: string): Promise<boolean> {
+    const result = await (await pushing()).attempt([
+      "push",
+      "--quiet",
+      "--no-follow-tags",
+      "--",
+      to,
+      `${commit}:${ref}`,
+    ]);
+    if (result.exitCode !== 0 && !LOST_RACE.test(result.stderr.text)) throw gitFailure("push", result);
+    return result.exitCode === 0;
+  }
+
+  /** Moves the local branch only forwards, and only from where it was seen. */
+  async function advance(local: string | undefined, commit: string): Promise<boolean> {
+    await refuseUnfit(git, branch);
+    if (local && (await git.attempt(["merge-base", "--is-ancestor", local, commit])).exitCode !== 0) return false;
+    return (await git.attempt(["update-ref", "-m", "design.publish", ref, commit, local ?? ""])).exitCode === 0;
+  }
+
+  return {
+    writes: async () => [],
+    async plan(design) {
+      const { local, theirs, release } = await survey(design);
+      if (!remote) return { release, description: `the local branch ${branch} (there is no remote to push to)` };
+      const address = (await git.output(["remote", "get-url", "--push", "--", remote])).trim();
+      const history = local && !theirs ? `, with all its unpushed commits up to ${local.slice(0, 12)}` : "";
+      return { release, description: `the branch ${branch}, pushed to ${remote} (${address})${history}` };
+    },
+    async publish(design) {
+      for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
+        const { local, theirs, base, release } = await survey(design);
+        const message = `Publish ${design.name}, version ${release.version}`;
+        const commit = base && release.files.size === 0 ? base : await commitFiles(git, base, release.files, message);
+        const pushed = remote !== undefined && commit !== theirs;
+        if (pushed && !(await push(remote, commit))) continue;
+        const advanced = await advance(local, commit);
+        if (!remote && !advanced) continue;
+        const warnings = [
+          ...(remote ? [] : [`The repository has no remote, so ${branch} was not pushed.`]),
+          ...(advanced ? [] : [`The local ${branch} was left as it is: it has commits that ${remote} lacks.`]),
+        ];
+        return { release, where: { branch, commit, remote: remote ?? null, pushed }, warnings };
+      }
+      throw new ToolError("CONFLICT", `${branch} could not be moved in ${ATTEMPTS} tries: others are changing it.`, {
+        next: "Repeat the call.",
+      });
+    },
+  };
+}

@@ -1,0 +1,117 @@
+import { parse, serialize } from "parse5";
+import { inlineCss } from "./css.js";
+import { OWN_SCRIPTS, VIEWPORT } from "./layout.js";
+import {
+  attribute,
+  type Element,
+  elementsIn,
+  makeElement,
+  prepend,
+  replace,
+  scriptJson,
+  setAttribute,
+  setText,
+  textOf,
+} from "./markup.js";
+import { inlineScript, type Modules } from "./scripts.js";
+import { isRemote, type Sources } from "./sources.js";
+import { THEME } from "./theme.js";
+
+/** Attributes that load a picture or a recording, by element. */
+const MEDIA: Record<string, string[]> = {
+  img: ["src"],
+  source: ["src"],
+  video: ["src", "poster"],
+  audio: ["src"],
+  track: ["src"],
+  input: ["src"],
+  image: ["href"],
+  body: ["background"],
+};
+
+/** And those that load a whole document, which cannot be embedded. */
+const DOCUMENTS: Record<string, string> = { iframe: "src", frame: "src", embed: "src", object: "data", use: "href" };
+
+export interface PageOptions {
+  title?: string | undefined;
+  /** Among several pages, the address of the one at that path. */
+  routeTo?(path: string): string | undefined;
+}
+
+function inlineLink(link: Element, from: string, sources: Sources): void {
+  const [relation = "", reference = "", media] = ["rel", "href", "media"].map((name) => attribute(link, name));
+  if (/\bicon\b/i.test(relation)) {
+    setAttribute(link, "href", sources.embed(reference, from));
+    return;
+  }
+  const path = /^\s*stylesheet\s*$/i.test(relation) && sources.find(reference, from);
+  // Any other link is a hint to fetch or connect.
+  if (!path) replace(link);
+  else replace(link, makeElement("style", media ? { media } : {}, inlineCss(sources.text(path), path, sources)));
+}
+
+function routeAnchor(anchor: Element, from: string, sources: Sources, { routeTo }: PageOptions): void {
+  const reference = attribute(anchor, "href");
+  if (!reference || reference.startsWith("#") || isRemote(reference)) return;
+  const [path, fragment] = [sources.pathOf(reference, from), /#.*/.exec(reference)?.[0] ?? ""];
+  const route = routeTo?.(path);
+  if (route) setAttribute(anchor, "href", route + fragment);
+  else if (path === from) setAttribute(anchor, "href", fragment || "#");
+  else
+    setAttribute(anchor, "href", sources.leaveOut(`the link to ${reference}`, from, "leads to no page of this design"));
+}
+
+function inlineAttributes(element: Element, from: string, sources: Sources): void {
+  const tag = element.tagName;
+  for (const { name, value } of [...element.attrs]) {
+    if (name === "style") setAttribute(element, name, inlineCss(value, from, sources));
+    else if (name === "srcset") setAttribute(element, name, sources.embedSet(value, from));
+    else if (Object.hasOwn(MEDIA, tag) && MEDIA[tag]?.includes(name))
+      setAttribute(element, name, sources.embed(value, from));
+    else if (DOCUMENTS[tag] === name && !/^(#|data:|about:|$)/.test(value))
+      setAttribute(element, name, sources.leaveOut(value, from, `cannot be embedded in <${tag}>`));
+  }
+}
+
+/** It would redirect the page, or undo its encoding or its policy. */
+const isOverruled = (element: Element) =>
+  element.tagName === "base" ||
+  (element.tagName === "meta" && element.attrs.some(({ name }) => name === "charset" || name === "http-equiv"));
+
+/** One HTML file with all that it loads inside it. It keeps its own look, where it has one. */
+export function htmlPage(path: string, sources: Sources, options: PageOptions): { title: string; html: string } {
+  const source = sources.text(path);
+  const document = parse(source, { scriptingEnabled: false });
+  const elements = elementsIn(document);
+  const first = (tag: string) =>
+    elements.find(({ tagName, namespaceURI }) => tagName === tag && namespaceURI.endsWith("xhtml"));
+  const modules: Modules = new Map();
+  for (const element of elements) {
+    inlineAttributes(element, path, sources);
+    if (isOverruled(element)) replace(element);
+    else if (element.tagName === "link") inlineLink(element, path, sources);
+    else if (element.tagName === "style") setText(element, inlineCss(textOf(element), path, sources));
+    else if (element.tagName === "script") inlineScript(element, path, sources, modules);
+    else if (["a", "area"].includes(element.tagName)) routeAnchor(element, path, sources, options);
+  }
+
+  const [head, ownTitle, heading] = [first("head") ?? document, first("title"), first("h1")];
+  const title = options.title || (ownTitle && textOf(ownTitle).trim()) || (heading && textOf(heading).trim()) || path;
+  if (ownTitle) replace(ownTitle);
+  const isStyled = elementsIn(document).some(({ tagName }) => tagName === "style");
+  const hasViewport = elements.some((element) => attribute(element, "name") === "viewport");
+  const imports = scriptJson({ imports: Object.fromEntries(modules) });
+  prepend(
+    head,
+    makeElement("meta", { charset: "utf-8" }),
+    makeElement("meta", { "http-equiv": "Content-Security-Policy", content: OWN_SCRIPTS }),
+    makeElement("title", {}, title),
+    ...(hasViewport ? [] : [makeElement("meta", { name: "viewport", content: VIEWPORT })]),
+    // In a frame, "#part" would otherwise mean the outer page.
+    ...(options.routeTo ? [makeElement("base", { href: "about:srcdoc" })] : []),
+    ...(isStyled ? [] : [makeElement("style", {}, THEME)]),
+    ...(modules.size > 0 ? [makeElement("script", { type: "importmap" }, imports)] : []),
+  );
+  const doctype = document.childNodes.some(({ nodeName }) => nodeName === "#documentType") ? "" : "<!doctype html>";
+  return { title, html: `${doctype}${serialize(document, { scriptingEnabled: false })}\n` };
+}

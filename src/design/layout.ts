@@ -1,0 +1,41 @@
+import { createHash } from "node:crypto";
+import { escapeHtml } from "./markup.js";
+import { THEME } from "./theme.js";
+
+export const VIEWPORT = "width=device-width, initial-scale=1";
+
+/** The browser holds a page to loading nothing, whatever the inlining missed and whatever a script tries. */
+const NOTHING_OUTSIDE = "default-src data: blob:; style-src 'unsafe-inline' data:; form-action 'none'";
+export const OWN_SCRIPTS = `${NOTHING_OUTSIDE}; script-src 'unsafe-inline' 'unsafe-eval' data: blob:`;
+
+function onlyThese(scripts: string[]): string {
+  const hashes = scripts.map((script) => `'sha256-${createHash("sha256").update(script).digest("base64")}'`);
+  return `${NOTHING_OUTSIDE}; script-src ${hashes.join(" ") || "'none'"}`;
+}
+
+interface Layout {
+  title: string;
+  body: string;
+  style?: string;
+  scripts?: string[];
+  /** By default, no script runs but `scripts`. */
+  policy?: string;
+}
+
+export function layout({ title, body, style = "", scripts = [], policy = onlyThese(scripts) }: Layout): string {
+  return `<!doctype html>
+<html>
+<head>
+<meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="${policy}">
+<meta name="viewport" content="${VIEWPORT}">
+<title>${escapeHtml(title)}</title>
+<link rel="icon" href="data:,">
+<style>${THEME}${style}</style>
+</head>
+<body>
+${body}
+${scripts.map((script) => `<script>${script}</script>\n`).join("")}</body>
+</html>
+`;
+}

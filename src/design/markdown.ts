@@ -1,0 +1,88 @@
+import { posix } from "node:path";
+import markdownIt from "markdown-it";
+import { parse, serialize } from "parse5";
+import { parseDocument } from "yaml";
+import { diagramScripts } from "./diagrams.js";
+import { loadHighlight } from "./highlight.js";
+import { layout } from "./layout.js";
+import {
+  attribute,
+  type Element,
+  elementsIn,
+  escapeHtml,
+  makeElement,
+  prepend,
+  replace,
+  setAttribute,
+  textOf,
+} from "./markup.js";
+import { sanitize } from "./sanitize.js";
+import { LIMITS, type Sources } from "./sources.js";
+
+const FEWEST_SECTIONS_LISTED = 4;
+
+function splitFrontMatter(text: string): { body: string; title?: string } {
+  const [block, yaml = ""] = /^---[ \t]*\n(?=[\w#"'])([\s\S]*?)\n(?:---|\.\.\.)[ \t]*(?:\n|$)/.exec(text) ?? [];
+  // Prose between two rules is not front matter.
+  if (!block || !/^[\w"'-]+:/m.test(yaml)) return { body: text };
+  const title = parseDocument(yaml, { schema: "failsafe" }).get("title");
+  return { body: text.slice(block.length), ...(typeof title === "string" && { title }) };
+}
+
+function addCheckbox(item: Element): void {
+  const holder = item.childNodes.slice(0, 2).find((node): node is Element => node.nodeName === "p") ?? item;
+  const [text] = holder.childNodes;
+  if (!text || !("value" in text) || !/^\[[ x]\] /i.test(text.value)) return;
+  const checked = text.value[1] !== " ";
+  text.value = text.value.slice("[ ]".length);
+  prepend(holder, makeElement("input", { type: "checkbox", disabled: "", ...(checked && { checked: "" }) }));
+}
+
+/** Spelt as GitHub spells them, so that links written for it still work. */
+function addAnchors(headings: Element[]): void {
+  const uses = new Map<string, number>();
+  for (const heading of headings) {
+    const words = textOf(heading).trim().toLowerCase();
+    const base = words.replace(/[^\p{L}\p{N}\p{M} _-]/gu, "").replaceAll(" ", "-") || "section";
+    const earlier = uses.get(base) ?? 0;
+    uses.set(base, earlier + 1);
+    const id = attribute(heading, "id") ?? (earlier ? `${base}-${earlier}` : base);
+    setAttribute(heading, "id", id);
+    prepend(heading, makeElement("a", { class: "anchor", href: `#${id}`, "aria-label": "Link to this section" }));
+  }
+}
+
+function addContents(sections: Element[]): void {
+  const [first] = sections;
+  if (!first || sections.length < FEWEST_SECTIONS_LISTED) return;
+  const contents = makeElement("nav", { class: "contents", "aria-label": "Contents" });
+  contents.childNodes = sections.map((h2) => makeElement("a", { href: `#${attribute(h2, "id")}` }, textOf(h2)));
+  replace(first, contents, first);
+}
+
+function frameDiagram(source: Element): void {
+  const frame = makeElement("figure", { class: "diagram" });
+  replace(source, frame);
+  prepend(frame, source);
+}
+
+export async function markdownPage(path: string, sources: Sources, given: string | undefined) {
+  const matter = splitFrontMatter(sources.text(path, LIMITS.markdown));
+  const highlight = await loadHighlight();
+  const rendered = markdownIt({ html: true, linkify: true, highlight }).render(matter.body);
+  // As a whole document, since parsing a fragment takes time that grows with the square of its length.
+  const document = parse(`<!doctype html><body>${rendered}`);
+  const content = elementsIn(document).find(({ tagName }) => tagName === "body") ?? document;
+  sanitize(content, path, sources);
+  const elements = elementsIn(content);
+  const all = (tag: RegExp) => elements.filter(({ tagName }) => tag.test(tagName));
+  const [heading] = all(/^h1$/);
+  const title = given || matter.title || (heading && textOf(heading).trim()) || posix.parse(path).name;
+  const diagrams = all(/^pre$/).filter((block) => attribute(block, "class") === "diagram-source");
+  diagrams.forEach(frameDiagram);
+  all(/^li$/).forEach(addCheckbox);
+  addAnchors(all(/^h[1-6]$/));
+  addContents(all(/^h2$/));
+  const body = `<main>${heading ? "" : `<h1>${escapeHtml(title)}</h1>\n`}${serialize(content)}</main>`;
+  return { title, html: layout({ title, body, scripts: diagrams.length > 0 ? diagramScripts() : [] }) };
+}

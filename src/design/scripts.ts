@@ -1,0 +1,44 @@
+import { attribute, type Element, replace, setAttribute, setText, textOf } from "./markup.js";
+import { dataUrl, type Sources } from "./sources.js";
+
+const IMPORT = /(\b(?:from\s*|import\s*(?:\(\s*)?))(["'])((?:\.{0,2}|https?:)\/[^"'\n]+)\2/g;
+const JAVASCRIPT = "text/javascript;charset=utf-8";
+
+/** A page's modules, as its import map lists them. Through a map, each runs once and they may form a cycle. */
+export type Modules = Map<string, string>;
+
+function addModule(path: string, sources: Sources, modules: Modules): string {
+  const name = `design/${encodeURIComponent(path)}`;
+  if (modules.has(name)) return name;
+  modules.set(name, "");
+  // The last line keeps two files with the same text from being one module.
+  modules.set(name, dataUrl(JAVASCRIPT, `${withImports(sources.text(path), path, sources, modules)}\n// ${name}`));
+  return name;
+}
+
+function withImports(code: string, from: string, sources: Sources, modules: Modules): string {
+  return code.replace(IMPORT, (statement, keyword: string, _quote, reference: string) => {
+    const path = sources.find(reference, from);
+    return path ? `${keyword}"${addModule(path, sources, modules)}"` : statement;
+  });
+}
+
+export function inlineScript(script: Element, from: string, sources: Sources, modules: Modules): void {
+  const [reference, isModule] = [attribute(script, "src"), attribute(script, "type") === "module"];
+  if (reference === undefined) {
+    if (isModule) setText(script, withImports(textOf(script), from, sources, modules));
+    return;
+  }
+  if (reference.startsWith("data:")) return;
+  const path = sources.find(reference, from);
+  if (!path) {
+    replace(script);
+    return;
+  }
+  for (const name of ["src", "integrity", "crossorigin"]) setAttribute(script, name, undefined);
+  const code = isModule ? `import "${addModule(path, sources, modules)}";` : sources.text(path);
+  // Only a script with an address can be deferred, and some text would end an inline one early.
+  const needsAddress = (!isModule && attribute(script, "defer") !== undefined) || /<\/?script/i.test(code);
+  if (needsAddress) setAttribute(script, "src", dataUrl(JAVASCRIPT, code));
+  setText(script, needsAddress ? "" : code);
+}

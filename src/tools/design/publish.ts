@@ -1,0 +1,70 @@
+import { join } from "node:path";
+import * as z from "zod";
+import { chooseDestination } from "../../design/choose-destination.js";
+import type { Destination } from "../../design/destination.js";
+import { firstOf, previewOf } from "../../design/preview.js";
+import { type Design, renderDesign } from "../../design/render.js";
+import { writeAtomically } from "../../system/atomic.js";
+import { gitWithHooks } from "../../tasks/hooks.js";
+import type { BuiltinContext } from "../context.js";
+import { defineTool } from "../define.js";
+
+const input = z.strictObject({
+  path: z.string().min(1).describe("A Markdown or HTML file, or a folder of HTML"),
+  to: z.string().min(1).max(1000).optional().describe('"gh-pages", "branch:NAME" or "folder:PATH"'),
+  title: z.string().min(1).max(200).optional(),
+  name: z.string().min(1).max(200).optional().describe("What its versions share. By default, from the path"),
+});
+
+/** Each call renders once, so that what is published is what its preview showed, even if a source changes meanwhile. */
+const rendered = new WeakMap<BuiltinContext, Design>();
+
+async function prepare(request: z.output<typeof input>, context: BuiltinContext) {
+  const design = rendered.get(context) ?? (await renderDesign(request, context.checkout, context.mask));
+  rendered.set(context, design);
+  const pushing = () => gitWithHooks(context.workshop, context.place);
+  return { design, destination: request.to ? await chooseDestination(request.to, context, pushing) : undefined };
+}
+
+async function keep({ name, title, html }: Design, { store, task, checkout }: BuiltinContext) {
+  const artifact = await store.artifacts.save({ name: `design/${name}`, kind: "saved", task }, Buffer.from(html));
+  // The artifact's own file has no extension, and a browser would show it as text.
+  const file = join(checkout.stateFolder, "designs", task ?? "", `${name}.html`);
+  writeAtomically(file, html);
+  return { artifactId: artifact.id, name, title, version: artifact.version, bytes: artifact.bytes, file };
+}
+
+async function publish(design: Design, destination: Destination, { workshop, signal }: BuiltinContext) {
+  // Tasks share destinations, so the lock is the repository's.
+  const { release, where, warnings } = await workshop.locks.hold("design", () => destination.publish(design), signal);
+  const { files, ...addresses } = release;
+  return { published: { ...where, ...addresses, changed: files.size > 0 }, warnings };
+}
+
+export default defineTool({
+  name: "design.publish",
+  description:
+    "Turn Markdown or a folder of HTML into one self-contained, versioned web page, kept as an artifact. With `to`, also publish it to a folder or gh-pages.",
+  effect: "write",
+  input,
+  example: { path: "docs/login.md", to: "gh-pages" },
+  keywords: "mockup prototype mermaid diagram render static site",
+  notes:
+    "Give the user `file` to open. Remote resources are left out, with a warning. Unchanged content makes no new version. Limits: 2 MiB of Markdown, 10 MiB a file, 32 MiB and 50 HTML pages in all.",
+  timeout: 300,
+  async footprint(request, context) {
+    if (!request.to) return {};
+    const { design, destination } = await prepare(request, context);
+    return { effect: "publish", writes: (await destination?.writes(design)) ?? [] };
+  },
+  async preview(request, context) {
+    const { design, destination } = await prepare(request, context);
+    return previewOf(design, destination);
+  },
+  async run(request, context) {
+    const { design, destination } = await prepare(request, context);
+    const kept = await keep(design, context);
+    const outcome = destination && (await publish(design, destination, context));
+    return { ...kept, ...outcome, warnings: [...(outcome?.warnings ?? []), ...firstOf(design.warnings)] };
+  },
+});
