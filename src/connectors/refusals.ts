@@ -55,7 +55,7 @@ const BY_WORDS: [RegExp, number][] = [
   [/RATE_?LIMIT|rate limit/i, 429],
   [/AUTHENTICATION_ERROR|UNAUTHENTICATED|not authorized/i, 401],
   [/FORBIDDEN|INSUFFICIENT_SCOPES/, 403],
-  [/NOT_FOUND|not found|could not find/i, 404],
+  [/NOT_FOUND|not found|could not (find|resolve to)/i, 404],
   [/UNPROCESSABLE|INVALID_INPUT|INPUT_ERROR/, 422],
 ];
 

@@ -10,6 +10,10 @@ import { readTypedFile } from "../system/typed-file.js";
 import { which } from "../system/which.js";
 import { variablesIn } from "../upstream/placeholders.js";
 
+/** What connected systems read. Only those that the user has set are passed on. */
+const OF_CONNECTORS =
+  /^((GH|GITHUB)_(ENTERPRISE_)?TOKEN|GH_HOST|LINEAR_API_KEY|SENTRY_(AUTH_TOKEN|ORG|URL)|RAILWAY_(API_)?TOKEN)$/;
+
 /** `moreVariables` are those of tools that are about to be declared. */
 export async function describeProject(repository: Repository, moreVariables: string[] = []): Promise<Project> {
   const { root } = repository;
@@ -34,7 +38,14 @@ export async function describeProject(repository: Repository, moreVariables: str
       const value: unknown = parse(read(file));
       return isObject(value) ? value : {};
     },
-    variables: [...new Set([...declared, ...named, ...moreVariables])].sort(),
+    variables: [
+      ...new Set([
+        ...declared,
+        ...named,
+        ...Object.keys(process.env).filter((name) => OF_CONNECTORS.test(name)),
+        ...moreVariables,
+      ]),
+    ].sort(),
   };
 }
 

@@ -17,7 +17,17 @@ Object.assign(process.env, {
   GIT_COMMITTER_NAME: "Test",
   GIT_COMMITTER_EMAIL: "test@example.com",
 });
-for (const name of ["TOOLCRIB_CHILD", "TOOLCRIB_TRUST"]) delete process.env[name];
+// Nor do they see the user's credentials, so none can reach a live service.
+for (const name of Object.keys(process.env))
+  if (/^(TOOLCRIB_(CHILD|TRUST)$|(GH|GITHUB|LINEAR|SENTRY|RAILWAY)_)/.test(name)) delete process.env[name];
+process.env.GH_CONFIG_DIR = join(scratch, "gh");
+const { fetch: realFetch } = globalThis;
+globalThis.fetch = (input, init) => {
+  const { hostname } = new URL(input instanceof Request ? input.url : input);
+  return /^(127\.0\.0\.1|localhost|\[::1\]|)$/.test(hostname)
+    ? realFetch(input, init)
+    : Promise.reject(new Error(`Tests stay on loopback, and ${hostname} is not there.`));
+};
 // Most tests are not about guardrails. Those that are put the defaults back with `guarded`.
 mkdirSync(join(scratch, "config/toolcrib"), { recursive: true });
 writeFileSync(

@@ -32,7 +32,7 @@ async function storedToken(host: string, cwd: string): Promise<string | undefine
   return result?.exitCode === 0 ? /^[!-~]+$/.exec(result.stdout.text.trim())?.[0] : undefined;
 }
 
-/** A remote's host gets a token only where something says that it is a GitHub: its name, a setting, GH_HOST or a login of gh. */
+/** A remote's host gets a token only where something says that it is a GitHub: its domain, a setting, GH_HOST or a login of gh. */
 export async function findAccess({ github }: Caller["settings"], git: Git): Promise<Access> {
   const [env, remotes] = [inheritedEnvironment(), await readRemotes(git)];
   const [remote] = remotes;
@@ -40,13 +40,7 @@ export async function findAccess({ github }: Caller["settings"], git: Git): Prom
   const theirs = remote?.host;
   const isGitHub =
     theirs !== undefined &&
-    Boolean(
-      isGitHubCloud(theirs) ||
-        theirs === named ||
-        github.api_url ||
-        /^(github|ghe)\./.test(theirs) ||
-        (await storedToken(theirs, git.root)),
-    );
+    Boolean(isGitHubCloud(theirs) || theirs === named || github.api_url || (await storedToken(theirs, git.root)));
   const host = (isGitHub && theirs) || named || "github.com";
   const names = isGitHubCloud(host) ? CLOUD_TOKENS : SERVER_TOKENS;
   const usual = isGitHubCloud(host) ? `https://api.${host}` : `https://${host}/api/v3`;

@@ -6,6 +6,7 @@ import { firstOf, previewOf } from "../../design/preview.js";
 import { type Design, renderDesign } from "../../design/render.js";
 import { writeAtomically } from "../../system/atomic.js";
 import { gitWithHooks } from "../../tasks/hooks.js";
+import { folderOf } from "../../tasks/workplace.js";
 import type { BuiltinContext } from "../context.js";
 import { defineTool } from "../define.js";
 
@@ -26,10 +27,10 @@ async function prepare(request: z.output<typeof input>, context: BuiltinContext)
   return { design, destination: request.to ? await chooseDestination(request.to, context, pushing) : undefined };
 }
 
-async function keep({ name, title, html }: Design, { store, task, checkout }: BuiltinContext) {
+async function keep({ name, title, html }: Design, { store, task, workshop, place }: BuiltinContext) {
   const artifact = await store.artifacts.save({ name: `design/${name}`, kind: "saved", task }, Buffer.from(html));
   // The artifact's own file has no extension, and a browser would show it as text.
-  const file = join(checkout.stateFolder, "designs", task ?? "", `${name}.html`);
+  const file = join(folderOf(workshop, place), "designs", `${name}.html`);
   writeAtomically(file, html);
   return { artifactId: artifact.id, name, title, version: artifact.version, bytes: artifact.bytes, file };
 }

@@ -36,7 +36,7 @@ function present({ number, title, state, user, labels, assignees, updated_at, ht
 
 export const listIssues = defineTool({
   name: "github.issue.list",
-  description: "List a repository's issues on GitHub, newest first.",
+  description: "List the open or closed issues on GitHub.",
   effect: "read",
   input: z.strictObject({
     state: z.enum(["open", "closed", "all"]).default("open"),
@@ -46,6 +46,7 @@ export const listIssues = defineTool({
     ...pagingInput,
   }),
   example: { labels: ["bug"] },
+  keywords: "bugs",
   notes: "GitHub counts pull requests towards limit, so a page may be short, or empty, and still have a nextCursor.",
   async run({ state, labels, assignee, repo, ...paging }, context) {
     const onlyIssues = z.array(issue).transform((all) => all.filter(({ pull_request }) => !pull_request).map(present));

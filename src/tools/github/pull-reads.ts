@@ -10,7 +10,7 @@ import { githubOf, pullInput, repoInput, targetOf } from "./target.js";
 
 export const listPulls = defineTool({
   name: "github.pr.list",
-  description: "List pull requests on GitHub, newest first.",
+  description: "List the open or closed pull requests on GitHub.",
   effect: "read",
   input: z.strictObject({
     state: z.enum(["open", "closed", "all"]).default("open"),

@@ -1,0 +1,31 @@
+import { existsSync, readFileSync } from "node:fs";
+import { homedir } from "node:os";
+import { join, resolve } from "node:path";
+import { buildClientSchema, buildSchema } from "graphql";
+import { PROJECT } from "../command.js";
+
+const FOLDERS = [
+  resolve(PROJECT, process.env.SERVICE_SCHEMAS ?? "../shared/schemas"),
+  join(process.env.XDG_CACHE_HOME ?? join(homedir(), ".cache"), "toolcrib-ci/schemas"),
+  join(PROJECT, "node_modules/@octokit/graphql-schema"),
+];
+
+const introspected = (text) => buildClientSchema(JSON.parse(text).data ?? JSON.parse(text), { assumeValid: true });
+const READERS = {
+  "api.github.com.json": JSON.parse,
+  "schema.json": introspected,
+  "linear.graphql": (text) => buildSchema(text, { assumeValid: true }),
+  "railway.introspection.json": introspected,
+  "sentry.openapi.json": JSON.parse,
+};
+const loaded = new Map();
+
+/** A service's published schema. They are others' work, so most are not in this repository. */
+export function published(name) {
+  if (!loaded.has(name)) {
+    const file = FOLDERS.map((folder) => join(folder, name)).find(existsSync);
+    if (!file) console.warn(`Skipped: checking a stand-in against ${name}, which is not in $SERVICE_SCHEMAS.`);
+    loaded.set(name, file && READERS[name](readFileSync(file, "utf8")));
+  }
+  return loaded.get(name);
+}

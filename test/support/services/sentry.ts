@@ -1,0 +1,107 @@
+import { vi } from "vitest";
+import { published } from "./schemas.js";
+import { standIn } from "./stand-in.js";
+
+const TOKEN = "a-token-for-sentry";
+const ORGANIZATION = "/api/0/organizations/{organization}";
+const MISSING = { status: 404, json: { detail: "The requested resource does not exist" } };
+
+const frame = (name, filename, inApp) => ({
+  function: name,
+  filename,
+  inApp,
+  lineNo: 7,
+  vars: { card: "4242" },
+  context: [
+    [6, "before"],
+    [7, `  ${name}();`],
+  ],
+});
+const ENTRIES = [
+  {
+    type: "exception",
+    data: {
+      values: [
+        { type: "SyntaxError", value: "Bad JSON", stacktrace: null },
+        {
+          type: "TypeError",
+          value: "cart is undefined",
+          stacktrace: {
+            frames: [
+              frame("run", "node:a", false),
+              frame("next", "express.js", false),
+              frame("pay", "src/pay.ts", true),
+              frame("total", "src/cart.ts", true),
+            ],
+          },
+        },
+      ],
+    },
+  },
+  {
+    type: "request",
+    data: { method: "POST", url: "https://shop.example/pay?session=1", cookies: [["id", "private"]] },
+  },
+  { type: "breadcrumbs", data: { values: [{ category: "query", message: "SELECT\n 1" }] } },
+  { type: "spans", data: [1] },
+];
+
+function paged(all, { query, path }) {
+  const [start, size] = [Number(query.cursor?.split(":")[1] ?? 0), Number(query.limit ?? query.per_page ?? 100)];
+  const link = (rel, at, results) =>
+    `<https://sentry.invalid${path}?cursor=0:${at}:0>; rel="${rel}"; results="${results}"; cursor="0:${at}:0"`;
+  return {
+    json: all.slice(start, start + size),
+    headers: { link: `${link("previous", 0, false)}, ${link("next", start + size, start + size < all.length)}` },
+  };
+}
+
+export async function sentryStandIn() {
+  const at = "2026-01-05T10:00:00Z";
+  const issues = [1, 2, 3].map((number) => ({
+    id: `${number}0`,
+    shortId: `SHOP-${number}`,
+    title: `TypeError ${number}`,
+    status: "unresolved",
+    count: "12",
+    project: { slug: "shop" },
+  }));
+  const tags = [
+    { key: "release", value: "1.4.0" },
+    { key: "user", value: "email:private" },
+  ];
+  const ofIssue = (handle) => (request) => {
+    const issue =
+      request.organization === "acme" && issues.find(({ id, shortId }) => [id, shortId].includes(request.id));
+    return issue ? handle(issue, request) : MISSING;
+  };
+  const routes = {
+    "GET /api/0/organizations/": () => ({ json: [{ slug: "acme" }] }),
+    [`GET ${ORGANIZATION}/projects/`]: (request) =>
+      paged([{ id: "5", slug: "shop", name: "Shop", platform: "node" }], request),
+    [`GET ${ORGANIZATION}/issues/`]: (request) =>
+      paged(
+        issues.filter(({ status }) => request.query.query === `is:${status}`),
+        request,
+      ),
+    [`GET ${ORGANIZATION}/shortids/{id}/`]: ofIssue(({ id }) => ({ json: { groupId: id } })),
+    [`GET ${ORGANIZATION}/issues/{id}/`]: ofIssue((json) => ({ json })),
+    [`PUT ${ORGANIZATION}/issues/{id}/`]: ofIssue((issue) => ({ json: Object.assign(issue, { status: "resolved" }) })),
+    [`GET ${ORGANIZATION}/issues/{id}/events/`]: ofIssue(({ title }, request) =>
+      paged(
+        ["e1", "e2"].map((eventID) => ({ eventID, title, tags, dateCreated: at })),
+        request,
+      ),
+    ),
+    [`GET ${ORGANIZATION}/issues/{id}/events/{event}/`]: ofIssue(({ id }, { event }) =>
+      id === "30" ? MISSING : { json: { eventID: event, dateCreated: at, tags, entries: ENTRIES } },
+    ),
+  };
+  const server = await standIn({
+    routes,
+    spec: published("sentry.openapi.json"),
+    admits: ({ authorization }) => authorization === `Bearer ${TOKEN}`,
+  });
+  vi.stubEnv("SENTRY_AUTH_TOKEN", TOKEN);
+  return { ...server, settings: `[sentry]\nurl = "${server.url}/"\n` };
+}
