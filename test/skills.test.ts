@@ -39,9 +39,15 @@ test("a repository's skill replaces a shipped one, and one without front matter 
 test("every tool that a shipped skill names exists", async () => {
   const { ok } = await openRepository();
   const { skills } = await ok("skills.list");
-  expect(skills.map(({ name }) => name)).toEqual(["handoff", "review", "task-lifecycle"]);
+  expect(skills.map(({ name }) => name)).toEqual([
+    "error-to-fix",
+    "handoff",
+    "review",
+    "task-lifecycle",
+    "ticket-to-pr",
+  ]);
   const texts = await Promise.all(skills.map(async ({ name }) => (await ok("skills.get", { name })).text));
-  const named = [...texts.join().matchAll(/`(\w+\.\w+|verify)`/g)].map(([, name]) => name);
+  const named = [...texts.join().matchAll(/`(\w+\.[\w.]+|verify)`/g)].map(([, name]) => name);
   expect(readBuiltinManifest().tools.map(({ name }) => name)).toEqual(expect.arrayContaining(named));
 });
 

@@ -9,7 +9,7 @@ const DEFAULT_WAIT_SECONDS = 60;
 const BUDGETS = ["x-ratelimit-", "x-ratelimit-requests-", "x-ratelimit-complexity-", "x-sentry-rate-limit-"];
 
 /** What a reply says is wrong, in any of the services' shapes, and the codes of its GraphQL errors. */
-export function complaintIn(text: string): { words: string; codes: string } {
+function complaintIn(text: string): { words: string; codes: string } {
   const body = tryParseJson(text);
   if (body === undefined) return { words: /^\s*</.test(text) ? "" : clip(text.trim(), 300), codes: "" };
   const { message, detail, errors = [] } = isObject(body) ? body : { message: undefined, detail: undefined };

@@ -5,7 +5,7 @@ import { allPages, nodesOf, PAGE_INFO, type Paging } from "../paging.js";
 import type { Service } from "../service.js";
 
 const named = z.object({ id: z.string(), name: z.string() });
-export const teamShape = named.extend({ key: z.string() });
+const teamShape = named.extend({ key: z.string() });
 
 /** One of Linear's lists. Its filter's type is named after what it lists. */
 export interface Listing<Item> {
