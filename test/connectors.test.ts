@@ -101,7 +101,15 @@ test("a change is sent once, whatever becomes of it", async () => {
   }
   upsets.push({ status: 403, headers: { "retry-after": "0" }, json: { message: "secondary rate limit" } });
   await fails("RATE_LIMITED", "github.issue.create", { title: "A" });
-  expect(seen).toHaveLength(3);
+  upsets.push(
+    { json: { data: { done: {} }, errors: [{ message: "Oops" }] } },
+    { json: { errors: [{ type: "RATE_LIMITED" }] } },
+  );
+  expect((await fails("UPSTREAM_ERROR", "github.thread.resolve", { thread: "T" })).next).toContain(
+    "outcome is unknown",
+  );
+  await fails("RATE_LIMITED", "github.api", { method: "POST", path: "/graphql", body: { query: "{ viewer { id } }" } });
+  expect(seen).toHaveLength(5);
 });
 
 test("a token follows no redirect to another origin, and an untrusted repository cannot say where it goes", async () => {

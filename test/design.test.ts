@@ -55,7 +55,7 @@ test("secrets and files outside the checkout stay out, and sizes are limited", a
   const { html, warnings } = await publish("site");
   expect(html).not.toMatch(/HIDDEN|sesame|repositoryformat/);
   expect(html).toContain(data);
-  expect(warnings).toHaveLength(5);
+  expect(warnings).toHaveLength(6);
   await fails("OUTSIDE_WORKSPACE", TOOL, { path: "site/out.html" });
   await fails("DENIED", TOOL, { path: ".env" });
   await fails("DENIED", TOOL, { path: "a.md", to: ".git/pages" });
@@ -148,6 +148,24 @@ test("any path gives a name that is one safe file name, and any title stays text
   );
 });
 
+test("a tag's name in prose stays text", async () => {
+  const { publish } = await designs({ "a.md": "Use a <textarea> and Promise<User>.\n\nThe rest" });
+  expect((await publish("a.md")).html).toMatch(/a &lt;textarea&gt; and Promise&lt;User&gt;.*The rest/s);
+});
+
+test("a grant is for one destination, and nothing is published under a mistaken name or branch", async () => {
+  const repository = await designs({ "a.html": "<h1>Other</h1>" }, "");
+  const { asks, answer, decision, fails, git } = repository;
+  await answer(await asks(TOOL, { path: "a.md", to: "out" }), "a");
+  await repository.publish("a.md", { to: "out" });
+  expect(await decision(TOOL, { path: "a.md", to: "gh-pages" })).toBe("ask");
+  expect((await fails("CONFLICT", TOOL, { path: "a.html", to: "out" })).message).toContain("made from a.md");
+  await fails("VALIDATION_ERROR", TOOL, { path: "a.md", to: "origin/gh-pages" });
+  addRemote(repository);
+  git("branch", "wip");
+  expect((await asks(TOOL, { path: "a.md", to: "wip" })).reason).toContain("holds other work");
+});
+
 const executablePath = ["chromium", "google-chrome"].map((name) => which(name, { cwd: process.cwd() })).find(Boolean);
 if (!executablePath) console.warn("Skipping the design test in a browser: no chromium or google-chrome is on PATH.");
 
@@ -160,7 +178,8 @@ test.skipIf(!executablePath)("in Chromium, diagrams are drawn, pages work, and n
     "site/css/b.css": '@import url(a.css); h1{color:rgb(1,2,3)} p::after{content:"</style>"}',
     "site/a.js":
       'document.querySelector("h1").textContent = "</script> ran"; fetch("http://127.0.0.1:9/").catch(() => {})',
-    "site/more/index.html": '<h1></h1><script type=module src=/m.js></script><a href="#end">Down</a><p id=end>End',
+    "site/more/index.html":
+      '<h1></h1><script type=module src=/m.js></script><a href="#end">Down</a><p id=end>End</p><form action="../"><button>Back</button></form>',
     "site/m.js": 'import { word } from "./word.js"; document.querySelector("h1").textContent = word;',
     "site/word.js": 'export const word = "Imported";',
   });
@@ -187,5 +206,7 @@ test.skipIf(!executablePath)("in Chromium, diagrams are drawn, pages work, and n
   await frame.getByText("Imported").waitFor();
   await frame.getByText("Down").click();
   expect(await frame.locator(":target").textContent()).toBe("End");
+  await frame.getByText("Back").click();
+  await frame.getByText("</script> ran").waitFor();
   expect(requests).toEqual([]);
 });

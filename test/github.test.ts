@@ -30,7 +30,7 @@ test("a pull request is read in pages and changed", async () => {
     await github("pr.list", { state: "closed" }),
   ]).toEqual([1, { pullRequests: [] }]);
   const { nextCursor } = await github("pr.files", { number: 1, limit: 1 });
-  expect(await github("pr.files", { number: "1", limit: 1, cursor: nextCursor })).toEqual({
+  expect(await github("pr.files", { number: "1", cursor: nextCursor })).toEqual({
     files: [{ path: "lib/b", status: "modified", additions: 1, deletions: 0 }],
   });
   expect((await github("pr.diff", { number: 1, path: "lib/" })).text.match(/^diff.*/gm)).toEqual([
@@ -57,7 +57,10 @@ test("a pull request is read in pages and changed", async () => {
   state.issues.push({ ...state.issues[0], pull_request: {} });
   await github("issue.comment", { number: 100, body: "Seen" });
   expect((await github("issue.list", { labels: ["bug"] })).issues).toMatchObject([{ number: 100, labels: ["bug"] }]);
-  expect(await github("issue.view", { number: 100, limit: 1 })).toMatchObject({ text: "Steps", nextCursor: "page=2" });
+  expect(await github("issue.view", { number: 100, limit: 1 })).toMatchObject({
+    text: "Steps",
+    nextCursor: "per_page=1&page=2",
+  });
 });
 
 test("reviews have the unresolved threads of every page, which can be answered and resolved", async () => {
@@ -87,8 +90,9 @@ test("reviews have the unresolved threads of every page, which can be answered a
 });
 
 test("checks of both kinds come with the failing part of a log, whose host gets no token", async () => {
-  const { github, state, storage, ok } = await withPull();
+  const { github, state, storage, ok, cli } = await withPull();
   expect(await github("pr.checks", { number: 1 })).toMatchObject({ state: "none", checks: [] });
+  expect((await cli("call", "github.pr.checks", '{"number":1}')).stdout).toContain('"state": "none"');
   const run = (name, conclusion) => ({ id: 7, name, conclusion, app: { slug: "github-actions" } });
   state.runs.push(...Array(100).fill(run("lint", "success")), run("test", "failure"), run("slow", null));
   state.statuses.push({ context: "deploy", state: "error", description: "No room" });
@@ -128,12 +132,13 @@ test("each operation has its own effect and rules, and a raw call is no way arou
   expect([
     await raw("GET", "/user"),
     await raw("POST", "/repos/acme/shop/labels"),
+    await raw("PATCH", "/repos/acme/shop/git/refs/heads/releases/1", { force: true }),
     await raw("DELETE", "/repos/acme/shop"),
     await raw("PUT", "/repos/acme/shop/pulls/1/%6Derge"),
     await raw("POST", "graphql", { query: "mutation { mergePullRequest }" }),
     await raw("GET", "https://other.invalid/"),
     await decision("github", { operation: "pr.merge", number: 1 }),
-  ]).toEqual(["allow", "allow", "ask", "deny", "deny", "VALIDATION_ERROR", "deny"]);
+  ]).toEqual(["allow", "allow", "ask", "ask", "deny", "deny", "VALIDATION_ERROR", "deny"]);
   expect((await fails("VALIDATION_ERROR", "github", { operation: "pr.veiw", number: 1 })).message).toContain("pr.view");
   expect((await fails("VALIDATION_ERROR", "github", { operation: "pr.view", numbr: 1 })).message).toContain("numbr");
   expect((await call("tools.describe", { name: "github" })).data.notes).toContain("thread.reply {body: string");
@@ -181,6 +186,15 @@ test.each([
   git("remote", "add", "origin", address);
   const { root, token, repository } = await findAccess({ github: {} }, gitIn(folder));
   expect([root, token, repository]).toEqual(expected);
+});
+
+test("an address that is set gets the token of its own host, and only its own remotes", async () => {
+  vi.stubEnv("GH_TOKEN", "for-github-com");
+  const { git, root } = makeRepository();
+  git("remote", "add", "origin", "https://github.com/a/b");
+  const at = (api_url) => findAccess({ github: { api_url } }, gitIn(root));
+  expect(await at("https://corp.invalid/api/v3")).toMatchObject({ token: undefined, repository: undefined });
+  expect(await at("https://api.github.com")).toMatchObject({ token: "for-github-com", repository: "a/b" });
 });
 
 test("a remote reads the same however it is written", () => {

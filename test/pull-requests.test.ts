@@ -83,6 +83,11 @@ test("a task's pull request goes against its stream, and the stream's against th
     warnings: [expect.stringContaining("edited")],
   });
   expect(state.pulls[1].body).toContain("pence");
+  await ok("github.pr.merge", { number: 2 });
+  remote.git("branch", "-D", "stream/s");
+  expect((await fails("CONFLICT", "stream.pr", { name: "s" })).message).toContain("#2 is merged");
+  state.pulls[0].state = "closed";
+  expect(await second.ok("task.pr")).toMatchObject({ number: 3, warnings: [expect.stringContaining("#1")] });
 });
 
 test("task.start opens a pull request, work after its merge is kept, and being offline stops no listing", async () => {
@@ -105,9 +110,9 @@ test("task.start opens a pull request, work after its merge is kept, and being o
   state.pushedMeanwhile = true;
   await task.fails("CONFLICT", "github.pr.merge");
   state.pushedMeanwhile = false;
-  await task.ok("github.pr.merge");
   await task.deliver("later");
-  await task.fails("CONFLICT", "task.finish");
+  expect((await task.ok("github.pr.merge")).warnings).toEqual([expect.stringContaining("not pushed")]);
+  expect((await task.fails("CONFLICT", "task.finish")).message).toContain("1 commit not merged");
 
   await answer(await asks("task.start", { pr: 2 }));
   const fork = inTask(await ok("task.start", { pr: 2 }));
@@ -123,6 +128,31 @@ test("task.start opens a pull request, work after its merge is kept, and being o
     tasks: [{}, {}],
     warnings: [expect.stringContaining("did not answer")],
   });
+});
+
+test("a preview shows all that is pushed or removed, and a namesake of a pull request's branch is refused", async () => {
+  const world = await withGitHub(ALLOW, { "docs/pull_request_template.md": TEMPLATE });
+  const { start, ok, fails, state, git, teammate } = world;
+  commitIn(world, "private");
+  const task = await start("One", { base: "main" });
+  await task.deliver("one");
+  expect((await ok("task.pr", {}, { dryRun: true, taskSession: task.taskSession })).preview).toMatch(
+    /origin lacks:\n\w+ Write private/,
+  );
+  await task.fails("DENIED", "task.pr", { title: `With ghp_${"a1B2".repeat(9)}` });
+  await task.ok("task.pr");
+  await task.ok("task.pr", { body: "## Summary\nWhy\n## Checklist\n- [x] Docs" });
+  expect(state.pulls[0].body.match(/## Checklist/g)).toHaveLength(1);
+  await task.ok("github.pr.merge", { method: "merge" });
+  expect(world.seen.at(-1).body.merge_method).toBe("merge");
+  expect((await ok("task.cleanup", {}, { dryRun: true })).preview).toContain(task.taskSession);
+
+  commitIn(teammate, "theirs");
+  teammate.git("push", "--quiet", "origin", "HEAD:refs/heads/fix");
+  await ok("github.pr.create", { title: "Theirs", head: "fix" });
+  for (const side of ["head", "base"]) state.pulls[1][side].repo.full_name = "acme/renamed";
+  git("branch", "fix");
+  expect((await fails("CONFLICT", "task.start", { pr: 2 })).message).toContain("local branch fix");
 });
 
 test("on another forge, task.pr says what to run", async () => {
@@ -141,10 +171,10 @@ test("whatever a person writes around or in a description's parts stays", () => 
   fc.assert(
     fc.property(text, text, text, (own, first, second) => {
       const body = (report) => `${own}\n${newBody("", { summary: first, report })}\n${own}`;
-      expect(revisedBody(body(first), { report: second }, true)).toEqual({ body: body(second), kept: [] });
+      expect(revisedBody(body(first), { report: second }, body(first))).toEqual({ body: body(second), kept: [] });
       const edited = body("mine").replace("mine", "theirs");
-      expect(revisedBody(edited, { report: second }, true)).toEqual({ body: edited, kept: ["report"] });
-      expect(revisedBody(own, { report: second }, true).body).toBe(own);
+      expect(revisedBody(edited, { report: second }, body(first))).toEqual({ body: edited, kept: ["report"] });
+      expect(revisedBody(own, { summary: second, report: second }, body(first)).body).toBe(own);
     }),
   );
   expect(

@@ -37,7 +37,7 @@ export function bindUpstream(entry: ToolEntry, server: string, input: JsonObject
         ...(!config.url && { runs: "declared" }),
         ...(differs() && {
           effect: gravest([entry.effect, live?.effect ?? "read"]),
-          unrecorded: `${how}; toolcrib manifest records it`,
+          concern: `${how}; toolcrib manifest records it`,
         }),
       };
     },

@@ -16,7 +16,11 @@ export function parseAddress(given: string): URL {
   const whole = SCHEME.test(text) || /^[/\\.]/.test(text) ? text : `${guessed}://${text}`;
   const url = URL.canParse(whole) ? new URL(whole) : undefined;
   if (url?.protocol === "http:" || url?.protocol === "https:") return url;
-  throw new ToolError("VALIDATION_ERROR", `"${clip(given, 200)}" is not an http or https address.`, {
-    next: 'Give one such as "localhost:3000/login". To see a file, serve its folder with process.start.',
-  });
+  throw new ToolError(
+    "VALIDATION_ERROR",
+    `"${clip(given.replace(/:[^\s/@]+@/, ":…@"), 200)}" is not an http or https address.`,
+    {
+      next: 'Give one such as "localhost:3000/login". To see a file, serve its folder with process.start.',
+    },
+  );
 }

@@ -36,6 +36,8 @@ export function explainFailure(error: unknown): ToolError {
     });
   }
   return new ToolError("VALIDATION_ERROR", causeOf(error), {
-    next: "Check the input against a new browser.snapshot.",
+    next: /Unknown key/.test(causeOf(error))
+      ? "Letter case counts: Enter, Tab, ArrowDown, Control+a."
+      : "Check the input against a new browser.snapshot.",
   });
 }

@@ -17,8 +17,11 @@ export interface CallFlags {
   json?: boolean;
 }
 
+/** The text of these is one field among others that matter, such as the description of a pull request. */
+const TEXT_IS_A_PART = /^(github|linear|sentry|railway)\b/;
+
 /** The text or the data on stdout, where a pipe wants it, and everything about it on stderr. */
-function printForPeople(envelope: Envelope): void {
+function printForPeople(envelope: Envelope, tool: string): void {
   if (envelope.status === "approval_required") {
     const { approvalId, reason, preview } = envelope.data;
     warn(
@@ -29,6 +32,7 @@ function printForPeople(envelope: Envelope): void {
   }
   const { data, truncated } = envelope;
   const { text, rest } = liftText(data);
+  if (text !== undefined && TEXT_IS_A_PART.test(tool)) printJson(rest);
   if (text !== undefined) print(text);
   else if (isObject(data) && data.dryRun === true) print(String(data.preview));
   else if (data !== null) printJson(data);
@@ -75,6 +79,6 @@ export async function call(cwd: string, tool: string, json: string | undefined, 
     return answer ? send() : first;
   });
   if (flags.json) print(JSON.stringify(envelope));
-  else printForPeople(envelope);
+  else printForPeople(envelope, tool);
   return exitCodeOf(envelope);
 }

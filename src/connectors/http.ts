@@ -33,7 +33,7 @@ export async function send(service: Service, request: Request, refuses = (_reply
     const isAnswer = !(reply instanceof ToolError);
     if (isAnswer && reply.status < 300 && !refuses(reply)) return reply;
     const error = isAnswer ? refusalOf(service, reply) : reply;
-    if (isAnswer && reply.status >= 500 && !repeatable)
+    if (isAnswer && !repeatable && (reply.status >= 500 || (reply.status === 200 && error.code === "UPSTREAM_ERROR")))
       throw new ToolError(error.code, error.message, { next: UNKNOWN_OUTCOME });
     const wait = isObject(error.data) ? Number(error.data.retryAfter) : undefined;
     const mayPass = wait === undefined ? !isAnswer || reply.status >= 500 : wait <= LONGEST_WAIT_SECONDS;
@@ -63,6 +63,10 @@ export async function rest<Shape extends z.ZodType>(service: Service, request: R
   return { data: shaped(service, shape, tryParseJson(text), !request.method), headers };
 }
 
+const bodyOf = ({ text }: Reply) => [tryParseJson(text)].find(isObject);
+
+export const hasErrors = (reply: Reply): boolean => [bodyOf(reply)?.errors ?? []].flat().length > 0;
+
 /** A GraphQL request. Errors inside a 200 fail it, also beside partial data. */
 export async function graphql<Shape extends z.ZodType>(
   service: Service,
@@ -71,8 +75,6 @@ export async function graphql<Shape extends z.ZodType>(
   shape: Shape,
 ): Promise<z.output<Shape>> {
   const repeatable = query.trimStart().startsWith("query");
-  const bodyOf = ({ text }: Reply) => [tryParseJson(text)].find(isObject);
-  const hasErrors = (reply: Reply) => [bodyOf(reply)?.errors ?? []].flat().length > 0;
   const reply = await send(service, { method: "POST", path: "", body: { query, variables }, repeatable }, hasErrors);
   return shaped(service, shape, bodyOf(reply)?.data, repeatable);
 }

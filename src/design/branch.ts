@@ -2,6 +2,7 @@ import { ToolError } from "../system/errors.js";
 import { type Git, gitFailure, gitIn, resolveCommit } from "../system/git.js";
 import { clip } from "../system/text.js";
 import type { Destination } from "./destination.js";
+import { LISTING_FILE } from "./listing.js";
 import { commitFiles, filesAt } from "./plumbing.js";
 import { planRelease } from "./release.js";
 import type { Design } from "./render.js";
@@ -26,7 +27,8 @@ async function refuseUnfit(git: Git, branch: string): Promise<void> {
 
 async function fetchTip(git: Git, remote: string, branch: string): Promise<string | undefined> {
   const tracking = `refs/remotes/${remote}/${branch}`;
-  const result = await git.attempt([...FETCH, "--", remote, `+refs/heads/${branch}:${tracking}`]);
+  const pushedTo = (await git.attempt(["config", `remote.${remote}.pushurl`])).stdout.text.trim();
+  const result = await git.attempt([...FETCH, "--", pushedTo || remote, `+refs/heads/${branch}:${tracking}`]);
   if (result.exitCode === 0) return resolveCommit(git, tracking);
   if (result.stderr.text.includes("couldn't find remote ref")) return undefined;
   throw gitFailure("fetch", result);
@@ -72,7 +74,17 @@ export async function branchDestination(
   }
 
   return {
-    writes: async () => [],
+    async footprint() {
+      const local = remote && (await resolveCommit(git, ref));
+      const hasOtherWork =
+        local &&
+        !(await fetchTip(git, remote, branch)) &&
+        (await filesAt(git, local, signal)(LISTING_FILE)) === undefined;
+      return {
+        grant: `publish designs to the branch ${branch}`,
+        ...(hasOtherWork && { concern: `it would push the local ${branch}, which holds other work` }),
+      };
+    },
     async plan(design) {
       const { local, theirs, release } = await survey(design);
       if (!remote) return { release, description: `the local branch ${branch} (there is no remote to push to)` };

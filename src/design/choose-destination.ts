@@ -25,6 +25,12 @@ export async function chooseDestination(
       next: 'Give "folder:PATH" or "branch:NAME".',
     });
   }
+  const branch = target.replace(/^origin\/|\/+$/g, "");
+  if (!kind && branch !== target && !entryAt(resolve(git.root, target)) && (await meansBranch(branch, git))) {
+    throw new ToolError("VALIDATION_ERROR", `"${target}" may mean a branch or a folder.`, {
+      next: `Give "branch:${branch}" or "folder:${target}".`,
+    });
+  }
   return kind === "branch" || (!kind && (await meansBranch(target, git)))
     ? branchDestination(target, git.root, signal, pushing)
     : folderDestination(target, checkout);

@@ -1,3 +1,4 @@
+import type { Footprint } from "../policy/footprint.js";
 import type { Release } from "./release.js";
 import type { Design } from "./render.js";
 
@@ -10,7 +11,7 @@ export interface Published {
 export interface Destination {
   /** What would be written, and where, in words for the person who approves it. */
   plan(design: Design): Promise<{ release: Release; description: string }>;
-  /** The paths that publishing changes on this machine's disk. */
-  writes(design: Design): Promise<string[]>;
+  /** For policy. A standing grant is for this destination alone. */
+  footprint(design: Design): Promise<Footprint>;
   publish(design: Design): Promise<Published>;
 }

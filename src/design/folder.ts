@@ -30,8 +30,10 @@ export function folderDestination(given: string, checkout: Checkout): Destinatio
       release: await planRelease(design, read),
       description: `the folder ${folder}${isInside ? "" : ", OUTSIDE the checkout"}`,
     }),
-    writes: async (design) =>
-      isInside ? [...(await planRelease(design, read)).files.keys()].map((path) => join(folder, path)) : [],
+    footprint: async (design) => ({
+      grant: `publish designs to the folder ${folder}`,
+      writes: isInside ? [...(await planRelease(design, read)).files.keys()].map((path) => join(folder, path)) : [],
+    }),
     async publish(design) {
       const release = await planRelease(design, read);
       for (const [path, content] of release.files) writeAtomically(join(folder, path), content);

@@ -24,6 +24,7 @@ function show() {
   const frame = Object.assign(document.createElement("iframe"), { srcdoc: page.html, title: page.title });
   frame.onload = () => {
     frame.contentDocument?.addEventListener("click", follow);
+    frame.contentDocument?.addEventListener("submit", submit);
     if (part) frame.contentDocument?.getElementById(decodeURIComponent(part))?.scrollIntoView();
   };
   document.querySelector("iframe").replaceWith(frame);
@@ -35,6 +36,12 @@ function follow(event) {
   if (event.defaultPrevented || !(isPage || /^https?:/i.test(address))) return;
   event.preventDefault();
   location.href = address;
+}
+function submit(event) {
+  if (event.defaultPrevented || event.target.getAttribute("method") === "dialog") return;
+  event.preventDefault();
+  const action = event.target.getAttribute("action");
+  if (pages.some(({ route }) => route === action)) location.href = action;
 }
 addEventListener("hashchange", show);
 show();`;

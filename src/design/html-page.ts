@@ -73,6 +73,18 @@ function inlineAttributes(element: Element, from: string, sources: Sources): voi
   }
 }
 
+/** A page sends nothing, so a form can only lead to another page of the design. */
+function routeForm(form: Element, from: string, sources: Sources, { routeTo }: PageOptions): void {
+  const action = attribute(form, "action");
+  if (!action || action.startsWith("#")) return;
+  const route = isRemote(action) ? undefined : routeTo?.(sources.pathOf(action, from));
+  setAttribute(
+    form,
+    "action",
+    route ?? sources.leaveOut(`the form's action ${action}`, from, "is no page of this design"),
+  );
+}
+
 /** It would redirect the page, or undo its encoding or its policy. */
 const isOverruled = (element: Element) =>
   element.tagName === "base" ||
@@ -93,6 +105,7 @@ export function htmlPage(path: string, sources: Sources, options: PageOptions): 
     else if (element.tagName === "style") setText(element, inlineCss(textOf(element), path, sources));
     else if (element.tagName === "script") inlineScript(element, path, sources, modules);
     else if (["a", "area"].includes(element.tagName)) routeAnchor(element, path, sources, options);
+    else if (element.tagName === "form") routeForm(element, path, sources, options);
   }
 
   const [head, ownTitle, heading] = [first("head") ?? document, first("title"), first("h1")];

@@ -12,6 +12,7 @@ const schema = z.object({
     z.object({
       name: z.string().refine((name) => name !== "" && name === slugOf(name)),
       title: z.string(),
+      source: z.string().optional(),
       versions: z.array(z.object({ version: z.int().positive(), hash: z.string(), publishedAt: z.string() })).min(1),
     }),
   ),

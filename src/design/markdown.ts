@@ -16,7 +16,7 @@ import {
   setAttribute,
   textOf,
 } from "./markup.js";
-import { sanitize } from "./sanitize.js";
+import { sanitize, withProseEscaped } from "./sanitize.js";
 import { LIMITS, type Sources } from "./sources.js";
 
 const FEWEST_SECTIONS_LISTED = 4;
@@ -69,7 +69,11 @@ function frameDiagram(source: Element): void {
 export async function markdownPage(path: string, sources: Sources, given: string | undefined) {
   const matter = splitFrontMatter(sources.text(path, LIMITS.markdown));
   const highlight = await loadHighlight();
-  const rendered = markdownIt({ html: true, linkify: true, highlight }).render(matter.body);
+  const markdown = markdownIt({ html: true, linkify: true, highlight });
+  const closingTags = [...new Set(matter.body.match(/<\/[\w-]+>/g))].join("");
+  for (const kind of ["html_inline", "html_block"])
+    markdown.renderer.rules[kind] = (tokens, at) => withProseEscaped(tokens[at]?.content ?? "", closingTags);
+  const rendered = markdown.render(matter.body);
   // As a whole document, since parsing a fragment takes time that grows with the square of its length.
   const document = parse(`<!doctype html><body>${rendered}`);
   const content = elementsIn(document).find(({ tagName }) => tagName === "body") ?? document;

@@ -26,7 +26,10 @@ const taken = (path: string, next: string) =>
     next,
   });
 
-export async function planRelease({ name, title, html, hash }: Design, read: ReadFile): Promise<Release> {
+export async function planRelease(
+  { name, title, html, hash, source, isNamed }: Design,
+  read: ReadFile,
+): Promise<Release> {
   const mayWrite = async (path: string) => {
     const found = await read(path);
     return found === undefined || isSealed(found);
@@ -38,7 +41,12 @@ export async function planRelease({ name, title, html, hash }: Design, read: Rea
   if (!index) throw taken(`Each of ${INDEX_NAMES.join(" and ")}`, "Publish somewhere else.");
 
   const before = parseListing(await read(LISTING_FILE));
-  const versions = before.find((design) => design.name === name)?.versions ?? [];
+  const { versions = [], source: earlier = source } = before.find((design) => design.name === name) ?? {};
+  if (earlier !== source && !isNamed) {
+    throw new ToolError("CONFLICT", `The design ${name} at the destination was made from ${earlier}.`, {
+      next: `Pass a name of its own; or "${name}", to make this its next version.`,
+    });
+  }
   const last = versions.at(-1);
   let version = last?.hash === hash ? last.version : (last?.version ?? 0) + 1;
   // A numbered page never changes, whoever wrote it.
@@ -47,7 +55,7 @@ export async function planRelease({ name, title, html, hash }: Design, read: Rea
   const designs =
     version === last?.version
       ? before
-      : [{ name, title, versions: [...versions, added] }, ...before.filter((design) => design.name !== name)];
+      : [{ name, title, source, versions: [...versions, added] }, ...before.filter((design) => design.name !== name)];
 
   const page = `${name}/v${version}.html`;
   const files = new Map([

@@ -14,6 +14,9 @@ import { LIMITS, refuseLarge, Sources } from "./sources.js";
 /** One self-contained file. The same sources always give the same bytes. */
 export interface Design {
   name: string;
+  /** Whether the caller chose the name. */
+  isNamed: boolean;
+  source: string;
   title: string;
   html: string;
   hash: string;
@@ -57,6 +60,8 @@ export async function renderDesign(
   refuseLarge("The page", byteLength(html), LIMITS.page);
   return {
     name,
+    isNamed: request.name !== undefined,
+    source: mask(path),
     title: clip(page.title.replace(/[\s\p{Cc}]+/gu, " "), 300),
     html,
     hash: sha256(html),

@@ -11,6 +11,12 @@ const ATTRIBUTES = words("align alt class colspan dir height id lang media name 
 /** Any other unknown tag leaves its content behind. */
 const DROPPED = words("script style iframe object embed svg math template noscript textarea video audio link meta");
 
+/** A tag in `html` that is not allowed, and that `source` never closes, is prose such as Promise<User>. Left as a tag, it would take text with it. */
+export const withProseEscaped = (html: string, source: string): string =>
+  html.replace(/<([a-z][\w-]*)/gi, (whole, name: string) =>
+    TAGS.has(name.toLowerCase()) || source.includes(`</${name}>`) ? whole : `&lt;${name}`,
+  );
+
 function safeLink(reference: string, from: string, sources: Sources): string | undefined {
   if (/^(#|https?:|mailto:|tel:|\/\/)/i.test(reference)) return reference;
   if (!isRemote(reference) && sources.pathOf(reference, from) === from) return /#.*/.exec(reference)?.[0] ?? "#";

@@ -113,7 +113,12 @@ export class Sources {
 
   text(path: string, limit = LIMITS.file): string {
     const file = decodeText(this.read(path, limit), path);
-    if (file) return this.mask(showStrayBytes(file.text).replace(/\r\n?/g, "\n"));
+    if (file) {
+      const text = showStrayBytes(file.text).replace(/\r\n?/g, "\n");
+      const masked = this.mask(text);
+      if (masked !== text) this.warnings.add(`${path} holds what looks like a secret, which is masked in the page.`);
+      return masked;
+    }
     throw new ToolError("VALIDATION_ERROR", `${path} is a binary file, where text is expected.`, {
       next: "Mend the file, or what refers to it.",
     });

@@ -56,7 +56,7 @@ export async function assess(
     ),
   ];
   if (footprint.overrules) rulings.push(askAbout("force", `it sets aside ${footprint.overrules}`, `force ${name}`));
-  if (footprint.unrecorded) rulings.push(askAbout(name, footprint.unrecorded, `call ${name} as it is now`));
+  if (footprint.concern) rulings.push(askAbout(name, footprint.concern, `call ${name} as it is now`));
   if (foreign) rulings.push(untrusted(name));
   const secrets = reads.flatMap((path) => namesOf(checkout, path).find(isSecretFile) ?? []);
   rulings.push(

@@ -19,10 +19,10 @@ export interface Footprint {
   runs?: "declared" | "redefined" | "hooks";
   /** A refusal that it sets aside, which only a person may allow, and only once. */
   overrules?: string;
-  /** How its definition differs from what was recorded. Only a person may allow that, and only once. */
-  unrecorded?: string;
+  /** Why a person must look, such as a definition that differs from its record. They may allow it only once. */
+  concern?: string;
   /** A name that it shares with other tools, so that one standing grant covers them all. */
   grant?: string;
 }
 
-export const mayStand = ({ overrules, unrecorded }: Footprint): boolean => !overrules && !unrecorded;
+export const mayStand = ({ overrules, concern }: Footprint): boolean => !overrules && !concern;

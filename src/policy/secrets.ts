@@ -93,3 +93,9 @@ export function maskRefusal(target: string): ToolError {
 /** For a preview: also hides a plain value after an option such as `--password`. */
 export const maskPreview = (text: string, secrets: string[]): string =>
   maskSecrets(text, secrets).replace(PASSWORD_OPTION, `$1${MASK}`);
+
+/** A shorter secret may be an ordinary word, such as a development database's password. */
+const UNMISTAKABLE = 12;
+
+export const holdsSecret = (text: string, secrets: string[]): boolean =>
+  text.search(TOKEN_SHAPES) >= 0 || secrets.some((secret) => secret.length >= UNMISTAKABLE && text.includes(secret));

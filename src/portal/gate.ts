@@ -1,5 +1,5 @@
 import type { Invocation } from "../bindings/binding.js";
-import { countMasks, maskRefusal } from "../policy/secrets.js";
+import { countMasks, holdsSecret, maskRefusal } from "../policy/secrets.js";
 import type { Preview, Result } from "../system/envelope.js";
 import { ToolError } from "../system/errors.js";
 import type { BuiltinContext } from "../tools/context.js";
@@ -33,6 +33,12 @@ export async function gate(
       request.entry.binding.kind === "mcp");
   if (writesUnseen && countMasks(JSON.stringify(request.input)) > 0)
     throw maskRefusal(effect === "publish" ? "what others will see" : "a command");
+  // A preview would show it masked, so the person who approves could not tell either.
+  const isOutgoing = effect === "publish" && !footprint.command && request.entry.binding.kind === "builtin";
+  if (isOutgoing && holdsSecret(JSON.stringify(request.input), call.secrets))
+    throw new ToolError("DENIED", "The input holds a secret, and others would see it.", {
+      next: "Leave it out.",
+    });
   if (decision === "allow" && !call.dryRun) return undefined;
 
   const foreseen = await foresee(request, invocation, context, verdict);

@@ -69,7 +69,7 @@ async function verifyMerged(workshop: Workshop, task: Task, place: Workplace, ig
 export function refuseLocalMerge({ settings }: Workshop): void {
   if (settings.tasks.local_merge) return;
   throw new ToolError("DENIED", "Work lands only by pull request here: [tasks] local_merge is off.", {
-    next: "task.pr opens one. Once that is merged, task.finish.",
+    next: "task.pr opens one, and task.push only pushes. Once that is merged, task.finish.",
   });
 }
 

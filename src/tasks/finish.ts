@@ -46,6 +46,7 @@ export async function unsavedWork(workshop: Workshop, task: Task): Promise<Unsav
       head,
       "--not",
       task.baseCommit,
+      ...(task.landedCommit ? [task.landedCommit] : []),
       `--glob=refs/heads/${task.target.slice(0, -1)}[${task.target.at(-1)}]`,
     ]);
     losses.push(

@@ -1,8 +1,7 @@
 import type { Task } from "../store/work.js";
 import { ToolError } from "../system/errors.js";
 import { type Git, gitFailure } from "../system/git.js";
-import { fetchBranch, isAncestor, readBranches } from "./branches.js";
-import { deliverable } from "./deliver.js";
+import { fetchBranch, isAncestor, readBranches, tipOf } from "./branches.js";
 import { gitWithHooks } from "./hooks.js";
 import { mainGit, type Workshop } from "./workshop.js";
 
@@ -57,9 +56,9 @@ export async function leaseFor(workshop: Workshop, { branch, leaseCommit }: Task
   return { replaces: leaseCommit, losses: await lossesOf(git, leaseCommit, ref) };
 }
 
-export async function pushTask(workshop: Workshop, task: Task, { force = false, mayLose = false }) {
+/** `commit` is the one that was verified and shown, although the branch may have moved since. */
+export async function pushTask(workshop: Workshop, task: Task, commit: string, { mayLose = false }) {
   const remote = await remoteFor(workshop);
-  const commit = await deliverable(workshop, task, { force, quickWillDo: true });
   const [ref, lease] = [`refs/heads/${task.branch}`, await leaseFor(workshop, task)];
   const replaced = mayLose || lease?.losses.length === 0 ? lease?.replaces : undefined;
   const flags = ["--quiet", "--no-follow-tags", ...(replaced ? [`--force-with-lease=${ref}:${replaced}`] : [])];
@@ -90,7 +89,10 @@ export async function unpushedStream(
   const [git, remote] = [mainGit(workshop), await remoteFor(workshop)];
   const branches = await readBranches(git);
   await fetchBranch(workshop, branches, branch);
-  const [commit, theirs] = [branches.local.get(branch), branches.fetched.get(branch)];
+  // What was last fetched outlives a branch that the remote has deleted.
+  const isGone = (await git.attempt(["ls-remote", "--exit-code", remote, `refs/heads/${branch}`])).exitCode === 2;
+  const commit = isGone ? await tipOf(workshop, branches, branch) : branches.local.get(branch);
+  const theirs = isGone ? undefined : branches.fetched.get(branch);
   if (!commit || (theirs && (await isAncestor(git, commit, theirs)))) return undefined;
   if (theirs && !(await isAncestor(git, theirs, commit))) {
     if (!required) return undefined;

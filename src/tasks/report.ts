@@ -22,7 +22,7 @@ async function changes(workshop: Workshop, task: Task): Promise<string> {
   if (!existsSync(task.path)) return "Its worktree is gone.";
   const git = gitIn(task.path, workshop.signal);
   // Once it is merged nothing is left to merge, and the report should still say what it did.
-  const ref = task.mergedAt ? task.baseCommit : await forkPoint(workshop, task);
+  const ref = task.mergedAt ? task.baseCommit : await forkPoint(workshop, task, { withParent: true });
   const [log, { text }] = await Promise.all([
     git.output(["log", "--first-parent", "--no-show-signature", "--format=%h %s", `${ref}..HEAD`]),
     diffChanges(git, { ref, pathspecs: [], stat: true }),

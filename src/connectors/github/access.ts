@@ -32,16 +32,25 @@ async function storedToken(host: string, cwd: string): Promise<string | undefine
   return result?.exitCode === 0 ? /^[!-~]+$/.exec(result.stdout.text.trim())?.[0] : undefined;
 }
 
+/** The GitHub whose token an API's address gets. One on this machine is a proxy for whichever the remote is on. */
+function hostServedBy(root: string): string | undefined {
+  const { host, hostname } = new URL(root);
+  if (/^(localhost|127\.0\.0\.1|\[::1\])$/.test(hostname)) return undefined;
+  return isGitHubCloud(host.replace(/^api\./, "")) ? host.replace(/^api\./, "") : host;
+}
+
 /** A remote's host gets a token only where something says that it is a GitHub: its domain, a setting, GH_HOST or a login of gh. */
 export async function findAccess({ github }: Caller["settings"], git: Git): Promise<Access> {
   const [env, remotes] = [inheritedEnvironment(), await readRemotes(git)];
   const [remote] = remotes;
   const [address, named] = [github.api_url || env.GITHUB_API_URL, env.GH_HOST?.trim().toLowerCase()];
-  const theirs = remote?.host;
-  const isGitHub =
-    theirs !== undefined &&
-    Boolean(isGitHubCloud(theirs) || theirs === named || github.api_url || (await storedToken(theirs, git.root)));
-  const host = (isGitHub && theirs) || named || "github.com";
+  const [theirs, served] = [remote?.host, address ? hostServedBy(rootOf(address, "[github] api_url")) : undefined];
+  const isKnown = async (host: string) =>
+    served
+      ? host.split(":")[0] === served.split(":")[0]
+      : Boolean(isGitHubCloud(host) || host === named || address || (await storedToken(host, git.root)));
+  const isGitHub = theirs !== undefined && (await isKnown(theirs));
+  const host = served ?? ((isGitHub && theirs) || named || "github.com");
   const names = isGitHubCloud(host) ? CLOUD_TOKENS : SERVER_TOKENS;
   const usual = isGitHubCloud(host) ? `https://api.${host}` : `https://${host}/api/v3`;
   const pushed = isGitHub ? remote?.path.split("/").slice(-2).join("/") : undefined;

@@ -5,7 +5,7 @@ import type { Service } from "../service.js";
 import { path, type Request } from "../transfer.js";
 
 const ACCEPT = "application/vnd.github+json";
-const PAGE_PARAMETERS = ["page", "after"];
+const PAGE_PARAMETERS = ["page", "per_page", "after", "before", "cursor", "since"];
 
 const pagePart = (parameters: URLSearchParams) => [...parameters].filter(([key]) => PAGE_PARAMETERS.includes(key));
 

@@ -32,8 +32,8 @@ export function newBody(template: string, { summary, report }: Parts): string {
     .join("\n\n");
 }
 
-/** Rewrites the marked parts that nobody has edited or, where toolcrib `wroteBefore`, deleted. `kept` names the others. */
-export function revisedBody(current: string, parts: Parts, wroteBefore: boolean): { body: string; kept: string[] } {
+/** Rewrites the marked parts that nobody has edited, or deleted from the `earlier` descriptions. `kept` names the others. */
+export function revisedBody(current: string, parts: Parts, earlier: string): { body: string; kept: string[] } {
   let body = current;
   const kept: string[] = [];
   for (const name of ["summary", "report"] as const) {
@@ -42,11 +42,21 @@ export function revisedBody(current: string, parts: Parts, wroteBefore: boolean)
     const found = new RegExp(`<!-- toolcrib:${name} (\\w+) -->([\\s\\S]*?)<!-- /toolcrib:${name} -->`).exec(body);
     if (found && found[1] === printOf(found[2] ?? ""))
       body = body.slice(0, found.index) + marked(name, text) + body.slice(found.index + found[0].length);
-    else if (found || (wroteBefore && name === "report")) kept.push(name);
+    else if (found || earlier.includes(`<!-- toolcrib:${name} `)) kept.push(name);
     else
       body = (name === "summary" ? [marked(name, text), body] : [body, marked(name, text)])
         .filter(Boolean)
         .join("\n\n");
   }
   return { body, kept };
+}
+
+/** Whether a description is still only the template and unedited parts, so that it can be laid out anew. */
+export function isUntouched(current: string, template: string): boolean {
+  const rest = current.replace(
+    /<!-- toolcrib:(\w+) (\w+) -->([\s\S]*?)<!-- \/toolcrib:\1 -->/g,
+    (whole, _name, print, text) => (print === printOf(text) ? "" : whole),
+  );
+  const squeezed = (text: string) => text.replace(/\s+/g, "");
+  return current.includes("<!-- toolcrib:report ") && squeezed(rest) === squeezed(template);
 }

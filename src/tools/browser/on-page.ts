@@ -29,7 +29,12 @@ export function during<Data extends object>(context: BuiltinContext, visit: Visi
       return masked({ ...(await visit.state()), ...data });
     } catch (error) {
       const { code, message, next } = await failureOf(error, visit, context);
-      throw new ToolError(code, clip(mask(message), 2000), { next, data: masked(await visit.state()) });
+      // The pipeline has its own error for a call that ran out of time, and keeps only the data.
+      const closed = signal.aborted && !visit.page && { closed: `${message} ${next}` };
+      throw new ToolError(code, clip(mask(message), 2000), {
+        next,
+        data: masked({ ...(await visit.state()), ...closed }),
+      });
     } finally {
       visit.watch.accept = false;
       context.hide(visit.passwords.long);

@@ -19,6 +19,10 @@ function notOpened(error: unknown, { href, hostname }: URL, { gate, watch }: Vis
       next: `browser.open ${JSON.stringify({ url: watch.redirectedTo })} asks the user for it.`,
     });
   }
+  if (/Download is starting/.test(cause))
+    return new ToolError("DENIED", `${href} is a download, and those are refused.`, {
+      next: "Fetch it with shell.run.",
+    });
   return new ToolError("UPSTREAM_ERROR", `${href} did not load: ${gate.explain(cause, href)}.`, {
     next: isLoopback(hostname)
       ? "Check the address, and that its server runs: process.start, then process.wait."

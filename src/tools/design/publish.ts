@@ -9,6 +9,7 @@ import { gitWithHooks } from "../../tasks/hooks.js";
 import { folderOf } from "../../tasks/workplace.js";
 import type { BuiltinContext } from "../context.js";
 import { defineTool } from "../define.js";
+import { oncePerCall } from "../shown.js";
 
 const input = z.strictObject({
   path: z.string().min(1).describe("A Markdown or HTML file, or a folder of HTML"),
@@ -18,11 +19,12 @@ const input = z.strictObject({
 });
 
 /** Each call renders once, so that what is published is what its preview showed, even if a source changes meanwhile. */
-const rendered = new WeakMap<BuiltinContext, Design>();
+const rendered = oncePerCall((request: z.output<typeof input>, { checkout, mask }) =>
+  renderDesign(request, checkout, mask),
+);
 
 async function prepare(request: z.output<typeof input>, context: BuiltinContext) {
-  const design = rendered.get(context) ?? (await renderDesign(request, context.checkout, context.mask));
-  rendered.set(context, design);
+  const design = await rendered(request, context);
   const pushing = () => gitWithHooks(context.workshop, context.place);
   return { design, destination: request.to ? await chooseDestination(request.to, context, pushing) : undefined };
 }
@@ -56,7 +58,7 @@ export default defineTool({
   async footprint(request, context) {
     if (!request.to) return {};
     const { design, destination } = await prepare(request, context);
-    return { effect: "publish", writes: (await destination?.writes(design)) ?? [] };
+    return { ...(await destination?.footprint(design)), effect: "publish" };
   },
   async preview(request, context) {
     const { design, destination } = await prepare(request, context);

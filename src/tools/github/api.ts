@@ -1,7 +1,7 @@
 import { unescape as decode } from "node:querystring";
 import * as z from "zod";
 import { cursorIn, positionOf } from "../../connectors/github/client.js";
-import { send } from "../../connectors/http.js";
+import { hasErrors, send } from "../../connectors/http.js";
 import { pagingInput } from "../../connectors/paging.js";
 import type { Footprint } from "../../policy/footprint.js";
 import { isObject, parseKeepingDigits } from "../../system/json.js";
@@ -38,7 +38,10 @@ function footprint({ path, method, body }: Input): Footprint {
     return { effect: "destructive", standsFor: ["github.pr.merge"] };
   const adds = method === "POST" && !/\/(transfer|rename|keys)\b/i.test(route);
   return {
-    effect: adds || (method === "PATCH" && /\/(issues|pulls|releases)\//.test(route)) ? "publish" : "destructive",
+    effect:
+      adds || (method === "PATCH" && /^\/repos\/[^/]+\/[^/]+\/(issues|pulls|releases)\//.test(route))
+        ? "publish"
+        : "destructive",
   };
 }
 
@@ -53,8 +56,10 @@ async function filled(path: string, context: BuiltinContext): Promise<string> {
 /** GitHub's replies are mostly links to its own routes, and whole records of users. */
 function trimmed(value: unknown): unknown {
   if (Array.isArray(value)) return value.map(trimmed);
+  if (typeof value === "string") return value.replace(/^(https:\/\/\S+)\?token=\w+$/, "$1");
   if (!isObject(value)) return value;
-  const isNoise = (key: string) => key === "_links" || (key.endsWith("_url") && !/^html_|download_/.test(key));
+  const isNoise = (key: string) =>
+    key === "_links" || key === "temp_clone_token" || (key.endsWith("_url") && !/^html_|download_/.test(key));
   return Object.fromEntries(
     Object.entries(value).flatMap(([key, item]) => (isNoise(key) ? [] : [[key, trimmed(item)]])),
   );
@@ -88,6 +93,7 @@ export default defineTool({
         accept: "application/vnd.github+json",
         repeatable: context.effect === "read",
       },
+      isGraph ? hasErrors : undefined,
     );
     const [json, nextCursor] = [parseKeepingDigits(text), cursorIn(headers)];
     return {

@@ -3,7 +3,9 @@ import { getPull } from "../../connectors/github/pulls.js";
 import { standingOf } from "../../connectors/github/threads.js";
 import { path } from "../../connectors/transfer.js";
 import { ToolError } from "../../system/errors.js";
+import { resolveCommit } from "../../system/git.js";
 import { plural } from "../../system/text.js";
+import { isAncestor } from "../../tasks/branches.js";
 import { defineTool } from "../define.js";
 import { oncePerCall } from "../shown.js";
 import { viewRepository } from "./repository.js";
@@ -37,7 +39,16 @@ const planOf = oncePerCall(async (wanted: z.output<typeof input>, context) => {
       next: "Look at what was added, with pr.diff.",
     });
   const method = wanted.method ?? (await viewRepository.run(wanted, context)).mergeMethods[0] ?? "merge";
-  return { github, pull, method };
+  const local = await resolveCommit(context.git, `refs/heads/${pull.head.ref}`).catch(() => undefined);
+  const isAhead = local && local !== pull.head.sha && (await isAncestor(context.git, pull.head.sha, local));
+  return {
+    github,
+    pull,
+    method,
+    warnings: isAhead
+      ? [`The local ${pull.head.ref} has newer commits, which are not pushed and not part of this.`]
+      : [],
+  };
 });
 
 export default defineTool({
@@ -48,7 +59,7 @@ export default defineTool({
   example: { number: 12, method: "squash" },
   notes: "If the head moves after the approval, it asks again. It deletes no branch.",
   async preview(wanted, context) {
-    const { github, pull, method } = await planOf(wanted, context);
+    const { github, pull, method, warnings } = await planOf(wanted, context);
     const standing = await standingOf(github, pull.number).catch(() => undefined);
     return [
       `Merge ${github.repository}#${pull.number} into ${pull.base.ref}, by ${method}, at ${pull.head.sha}:`,
@@ -57,15 +68,24 @@ export default defineTool({
       standing
         ? `Checks: ${standing.checks}. Unresolved threads: ${standing.unresolvedThreads}.`
         : "Its checks could not be read.",
+      ...warnings,
     ].join("\n");
   },
   async run(wanted, context) {
-    const { github, pull, method } = await planOf(wanted, context);
+    const { github, pull, method, warnings } = await planOf(wanted, context);
     const body = { sha: pull.head.sha, merge_method: method };
     const { sha } = await github.json(
       { method: "PUT", path: path`/pulls/${pull.number}/merge`, body },
       z.object({ sha: z.string() }),
     );
-    return { number: pull.number, merged: true, into: pull.base.ref, method, commit: sha, headCommit: pull.head.sha };
+    return {
+      number: pull.number,
+      merged: true,
+      into: pull.base.ref,
+      method,
+      commit: sha,
+      headCommit: pull.head.sha,
+      ...(warnings.length > 0 && { warnings }),
+    };
   },
 });

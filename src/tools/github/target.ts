@@ -76,3 +76,10 @@ export async function targetOf(
     next: task ? "Open one with task.pr, or pass number." : "Pass number, or the taskSession of the task that has one.",
   });
 }
+
+/** Whether its branch is somewhere that tasks do not push to. A remote may still have a repository's former name. */
+export async function isFromFork(context: BuiltinContext, { head, base }: Pull): Promise<boolean> {
+  const { repository, pushed = repository } = await accessOf(context);
+  const own = pushed === repository ? (base.repo?.full_name ?? pushed) : pushed;
+  return head.repo?.full_name.toLowerCase() !== own?.toLowerCase();
+}

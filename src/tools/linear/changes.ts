@@ -96,7 +96,7 @@ export const update = defineTool({
   effect: "publish",
   input: updateInput,
   example: { id: "ENG-123", state: "In Progress", assignee: "me" },
-  keywords: "issue assign",
+  keywords: "issue assign move mark status in progress done close",
   async preview(input, context) {
     const { issue } = await change(input, context);
     return withFields(`Change the Linear issue ${issue.identifier} (${issue.title}).`, { ...input, id: undefined });

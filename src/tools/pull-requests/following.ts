@@ -4,12 +4,12 @@ import { standingOf } from "../../connectors/github/threads.js";
 import type { Task } from "../../store/work.js";
 import { messageOf, ToolError } from "../../system/errors.js";
 import { gitIn, resolveCommit } from "../../system/git.js";
-import { readBranches } from "../../tasks/branches.js";
+import { fetchBranch, isAncestor, readBranches } from "../../tasks/branches.js";
 import { type Opened, startTask } from "../../tasks/start.js";
 import { mainGit } from "../../tasks/workshop.js";
 import type { BuiltinContext } from "../context.js";
 import { accessOf, serviceOf } from "../github/connect.js";
-import { githubOf, pullOfTask } from "../github/target.js";
+import { githubOf, isFromFork, pullOfTask } from "../github/target.js";
 import { oncePerCall } from "../shown.js";
 
 /** Listing and finishing tasks work offline, so they wait only this long. */
@@ -75,16 +75,32 @@ export const pullToStart = oncePerCall(async (given: number | string, context) =
     /^(?:https?:\/\/[^/]+\/([^/]+\/[^/]+)\/pull\/|#)?(\d{1,9})(?:[/?#].*)?$/.exec(String(given).trim()) ?? [];
   if (!number || repository.toLowerCase() !== github.repository.toLowerCase())
     throw new ToolError("VALIDATION_ERROR", `pr is no pull request of ${github.repository}.`, {
-      next: "Pass its number or its address.",
+      next: "Pass the number or address of one of its own. That of another repository needs a clone of that.",
     });
   const pull = await getPull(github, Number(number));
   if (pull.state !== "open")
     throw new ToolError("CONFLICT", `#${number} is ${pull.state}.`, {
-      next: "Start a task without pr, or reopen it with the github operation pr.update.",
+      next: `Start a task without pr${pull.state === "closed" ? ", or reopen it with github.pr.update" : ""}.`,
     });
-  const { pushed = github.repository } = await accessOf(context);
-  return { github, pull, isFork: pull.head.repo?.full_name.toLowerCase() !== pushed.toLowerCase() };
+  return { github, pull, isFork: await isFromFork(context, pull) };
 });
+
+/** A local branch may share a pull request's name and nothing else. One that is only behind or ahead of it is the same work. */
+async function refuseNamesake({ workshop }: BuiltinContext, { number, head }: Pull): Promise<void> {
+  const git = mainGit(workshop);
+  const branches = await readBranches(git);
+  const local = branches.local.get(head.ref);
+  if (!local) return;
+  await fetchBranch(workshop, branches, head.ref);
+  if ((await isAncestor(git, local, head.sha)) || (await isAncestor(git, head.sha, local))) return;
+  throw new ToolError(
+    "CONFLICT",
+    `The local branch ${head.ref} and #${number} each have commits that the other lacks.`,
+    {
+      next: `If it is the same work, task.start with branch "${head.ref}". If not, ask the user to rename theirs.`,
+    },
+  );
+}
 
 /** A task on a pull request's branch. That of a fork is a local copy, pr/NUMBER. */
 export async function startFromPull(
@@ -102,7 +118,7 @@ export async function startFromPull(
     const moved = await mainGit(workshop).attempt(["fetch", "--quiet", ".", `${pull.head.sha}:refs/heads/${branch}`]);
     if (moved.exitCode !== 0)
       warnings.push(`The branch ${branch} was there before, and is not at its head, ${pull.head.sha}.`);
-  }
+  } else await refuseNamesake(context, pull);
   const opened = await startTask(workshop, { title: mask(title ?? pull.title).trim(), branch, base: pull.base.ref });
   await store.tasks.update(opened.task.id, { pullRequest: pull.number });
   return { ...opened, warnings: [...opened.warnings, ...warnings] };

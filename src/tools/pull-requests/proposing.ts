@@ -1,6 +1,7 @@
+import { readFile } from "node:fs/promises";
 import type * as z from "zod";
 import type { GitHub } from "../../connectors/github/client.js";
-import { newBody, revisedBody } from "../../connectors/github/pull-body.js";
+import { isUntouched, newBody, revisedBody } from "../../connectors/github/pull-body.js";
 import { createPull, getPull, type Pull, presentPull, updatePull } from "../../connectors/github/pulls.js";
 import { ToolError } from "../../system/errors.js";
 import type { Git } from "../../system/git.js";
@@ -25,7 +26,14 @@ export interface Plan extends Proposal {
   commit: string;
   wording: z.output<typeof wordingInput>;
   report: string;
+  warnings: string[];
 }
+
+/** What the branch's latest pull request means for a plan. */
+export const standingOn = (found: Pull | undefined): Pick<Plan, "pull" | "warnings"> => ({
+  pull: found?.state === "open" ? found : undefined,
+  warnings: found?.state === "closed" ? [`#${found.number}, from the same branch, was closed without a merge.`] : [],
+});
 
 async function templateIn(git: Git, commit: string): Promise<string> {
   const listing = await Promise.all([
@@ -48,7 +56,7 @@ const firstBody = async (plan: Plan, context: BuiltinContext) =>
 
 export async function describePlan(plan: Plan, context: BuiltinContext): Promise<string> {
   const { github, pull, head, base, title, wording } = plan;
-  return pull
+  const action = pull
     ? withFields(`Update ${github.repository}#${pull.number}, and keep what people wrote in it.`, {
         ...wording,
         body: undefined,
@@ -59,6 +67,7 @@ export async function describePlan(plan: Plan, context: BuiltinContext): Promise
         draft: wording.draft,
         body: await firstBody(plan, context),
       });
+  return [action, ...plan.warnings].join("\n\n");
 }
 
 async function open(plan: Plan, context: BuiltinContext) {
@@ -77,10 +86,14 @@ async function open(plan: Plan, context: BuiltinContext) {
   };
 }
 
-async function update(plan: Plan, number: number, wroteBefore: boolean, context: BuiltinContext) {
+async function update(plan: Plan, number: number, earlier: string, context: BuiltinContext) {
   // Read again, since a push with its hooks takes long enough for someone to edit it.
   const current = await getPull(plan.github, number);
-  const { body, kept } = revisedBody(current.body ?? "", partsOf(plan, context), wroteBefore);
+  const [parts, template] = [partsOf(plan, context), await templateIn(mainGit(context.workshop), plan.commit)];
+  const { body, kept } =
+    parts.summary && isUntouched(current.body ?? "", template)
+      ? { body: newBody(template, parts), kept: [] }
+      : revisedBody(current.body ?? "", parts, earlier);
   return {
     pull: await updatePull(plan.github, current, { ...plan.wording, body: body === current.body ? undefined : body }),
     kept,
@@ -91,10 +104,16 @@ async function update(plan: Plan, number: number, wroteBefore: boolean, context:
 export async function propose(plan: Plan, context: BuiltinContext) {
   const { store, task } = context;
   const nameOf = (number: number) => `pull-request-${number}`;
-  const wroteBefore =
-    plan.pull !== undefined && (await store.artifacts.list({ name: nameOf(plan.pull.number), limit: 1 })).length > 0;
+  const versions = plan.pull ? await store.artifacts.list({ name: nameOf(plan.pull.number), limit: 100 }) : [];
+  const texts = versions.map((each) =>
+    store.artifacts.fileOf(each).then(
+      (file) => readFile(file, "utf8"),
+      () => "",
+    ),
+  );
+  const earlier = (await Promise.all(texts)).join();
   const { pull, kept } = await (plan.pull
-    ? update(plan, plan.pull.number, wroteBefore, context)
+    ? update(plan, plan.pull.number, earlier, context)
     : open(plan, context)
   ).catch((error: unknown) => {
     throw error instanceof ToolError
@@ -105,11 +124,15 @@ export async function propose(plan: Plan, context: BuiltinContext) {
     `# ${pull.title}\n\n${pull.html_url}\n\n${plan.head} at ${plan.commit}, into ${pull.base.ref}\n\n${pull.body ?? ""}\n`,
   );
   const { id } = await store.artifacts.save({ name: nameOf(pull.number), kind: "saved", task }, Buffer.from(record));
+  const warnings = [
+    ...plan.warnings,
+    ...kept.map((part) => `Someone has edited its ${part}, so that was left as it is.`),
+  ];
   return {
     ...presentPull(pull),
     created: !plan.pull,
     commit: plan.commit,
     artifactId: id,
-    ...(kept.length > 0 && { warnings: [`Someone has edited its ${kept.join(" and ")}, so that was left as it is.`] }),
+    ...(warnings.length > 0 && { warnings }),
   };
 }

@@ -8,7 +8,7 @@ import { githubOf, pullFrom } from "../github/target.js";
 import { oncePerCall } from "../shown.js";
 import { ownTask } from "../task/own-task.js";
 import { requireGitHub } from "./forges.js";
-import { describePlan, type Plan, propose } from "./proposing.js";
+import { describePlan, type Plan, propose, standingOn } from "./proposing.js";
 
 type Input = Plan["wording"] & { name?: string | undefined };
 
@@ -30,10 +30,14 @@ const planOf = oncePerCall(async ({ name: given, ...wording }: Input, context) =
       next: "Merge a task into it first.",
     });
   const found = await pullFrom(context, github, proposal.head);
+  if (found?.state === "merged" && found.head.sha === commit)
+    throw new ToolError("CONFLICT", `#${found.number} is merged, and ${proposal.head} has nothing newer.`, {
+      next: "Start a new stream for further work.",
+    });
   const plan: Plan = {
     ...proposal,
     github,
-    pull: found?.state === "open" ? found : undefined,
+    ...standingOn(found),
     commit,
     wording,
     report,

@@ -1,17 +1,15 @@
 import { presentPull } from "../../connectors/github/pulls.js";
 import { ToolError } from "../../system/errors.js";
 import { clip } from "../../system/text.js";
-import { deliverable } from "../../tasks/deliver.js";
 import { pushStream, unpushedStream } from "../../tasks/push.js";
 import { publicReport } from "../../tasks/report.js";
 import type { BuiltinContext } from "../context.js";
-import { accessOf } from "../github/connect.js";
-import { githubOf, pullOfTask } from "../github/target.js";
+import { githubOf, isFromFork, pullOfTask } from "../github/target.js";
 import { oncePerCall } from "../shown.js";
 import { ownTask } from "../task/own-task.js";
-import push from "../task/push.js";
+import push, { headToPush } from "../task/push.js";
 import { requireGitHub } from "./forges.js";
-import { describePlan, type Plan, propose } from "./proposing.js";
+import { describePlan, type Plan, propose, standingOn } from "./proposing.js";
 
 type Input = Plan["wording"] & { force?: boolean | undefined };
 
@@ -21,10 +19,9 @@ const planOf = oncePerCall(async ({ force, ...wording }: Input, context) => {
   const proposal = { head: task.branch, base: task.target, title: wording.title ?? clip(task.title, 250) };
   await requireGitHub(context, proposal, "task.push");
   const github = await githubOf(context);
-  const commit = await deliverable(workshop, task, { force, quickWillDo: true });
+  const commit = await headToPush(force, context);
   const found = await pullOfTask(context, github, task);
-  const { pushed = github.repository } = await accessOf(context);
-  if (found?.state === "open" && found.head.repo?.full_name.toLowerCase() !== pushed.toLowerCase())
+  if (found?.state === "open" && (await isFromFork(context, found)))
     throw new ToolError("CONFLICT", `#${found.number} comes from a fork, which this task does not push to.`, {
       next: `Suggest the change with review.submit; or, for a pull request of your own, task.start with base "${task.id}".`,
     });
@@ -37,8 +34,21 @@ const planOf = oncePerCall(async ({ force, ...wording }: Input, context) => {
     throw new ToolError("CONFLICT", "The task has no commit of its own.", {
       next: "Make the change, verify, and git.commit.",
     });
-  const pull = found?.state === "open" ? found : undefined;
-  const plan: Plan = { ...proposal, github, pull, commit, wording, report: await publicReport(workshop, task) };
+  const { pull, warnings } = standingOn(found);
+  const parent = task.parent && (await workshop.store.tasks.get(task.parent));
+  if (parent && parent.status === "open" && !parent.mergedAt && !parent.landedCommit)
+    warnings.push(
+      `It also holds the commits of ${parent.id} (${parent.title}), which it builds on, until those are merged.`,
+    );
+  const plan: Plan = {
+    ...proposal,
+    github,
+    pull,
+    warnings,
+    commit,
+    wording,
+    report: await publicReport(workshop, task),
+  };
   return { task, plan, stream: task.stream ? await unpushedStream(workshop, task.target) : undefined };
 });
 
@@ -52,8 +62,8 @@ export async function preview(input: Input, context: BuiltinContext): Promise<st
 export async function run(input: Input, context: BuiltinContext) {
   const { task, plan, stream } = await planOf(input, context);
   if (stream) await pushStream(context.workshop, stream);
-  const { commit } = await push.run(input, context);
-  const result = await propose({ ...plan, commit }, context);
+  await push.run(input, context);
+  const result = await propose(plan, context);
   await context.store.tasks.update(task.id, { pullRequest: result.number });
   return result;
 }

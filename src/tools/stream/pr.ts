@@ -15,7 +15,7 @@ export default defineTool({
   notes: "The description follows the repository's template, and lists the stream's decisions and changes.",
   keywords: "PR epic ship",
   timeout: 600,
-  footprint: () => ({ standsFor: ["github.pr.create"] }),
+  footprint: () => ({ standsFor: ["task.push", "github.pr.create"] }),
   preview: async (input, context) => (await load()).preview(input, context),
   run: async (input, context) => (await load()).run(input, context),
 });

@@ -11,6 +11,7 @@ import { isAttended } from "../../tasks/workplace.js";
 import type { Workshop } from "../../tasks/workshop.js";
 import type { BuiltinContext } from "../context.js";
 import { defineTool } from "../define.js";
+import { oncePerCall } from "../shown.js";
 import finish from "./finish.js";
 import { askGitHub } from "./own-task.js";
 
@@ -23,11 +24,15 @@ async function removeIfSpare(workshop: Workshop, task: Task): Promise<Closed | u
   });
 }
 
+/** The open tasks, once it is known which have been merged elsewhere. */
+const survey = oncePerCall(async (_input: undefined, context) => {
+  const { warnings } = await askGitHub(context, await openTasks(context.workshop));
+  const open = await openTasks(context.workshop);
+  return { open, warnings: [...warnings, ...(await fetchTargets(context.workshop, open))] };
+});
+
 async function removeLanded(context: BuiltinContext) {
-  const { workshop } = context;
-  const { warnings } = await askGitHub(context, await openTasks(workshop));
-  const open = await openTasks(workshop);
-  warnings.push(...(await fetchTargets(workshop, open)));
+  const [{ workshop }, { open, warnings }] = [context, await survey(undefined, context)];
   const [removed, kept]: [string[], string[]] = [[], []];
   for (const task of open) {
     const closed = await removeIfSpare(workshop, task);
@@ -51,7 +56,7 @@ export default defineTool({
   footprint: (input, context) => (context.task && finish.footprint?.(input, context)) || howSetupRuns(context.settings),
   async preview(input, context) {
     if (context.task || input.force) return (await finish.preview?.(input, context)) ?? "";
-    const open = await openTasks(context.workshop);
+    const { open } = await survey(undefined, context);
     const landed = await Promise.all(
       open.map(async (task) => ((await hasLanded(context.workshop, task)) ? task.id : [])),
     );

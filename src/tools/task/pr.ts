@@ -16,6 +16,7 @@ export default defineTool({
   timeout: 600,
   footprint: async (input, context) => ({
     ...(await push.footprint?.(input, context)),
+    grant: "publish a task's pull request",
     standsFor: ["task.push", "github.pr.create"],
   }),
   preview: async (input, context) => (await load()).preview(input, context),

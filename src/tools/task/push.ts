@@ -1,7 +1,14 @@
 import { deliverable } from "../../tasks/deliver.js";
+import { forkPoint } from "../../tasks/overview.js";
 import { leaseFor, pushTask, remoteFor } from "../../tasks/push.js";
 import { defineTool } from "../define.js";
+import { oncePerCall } from "../shown.js";
 import { describeDelivery, forceInput, ownTask } from "./own-task.js";
+
+export const headToPush = oncePerCall(async (force: boolean | undefined, context) => {
+  await remoteFor(context.workshop);
+  return deliverable(context.workshop, await ownTask(context), { force, quickWillDo: true });
+});
 
 export default defineTool({
   name: "task.push",
@@ -21,15 +28,31 @@ export default defineTool({
   async preview({ force }, context) {
     const [{ workshop, git }, task] = [context, await ownTask(context)];
     const remote = await remoteFor(workshop);
-    const head = await deliverable(workshop, task, { force, quickWillDo: true });
+    const head = await headToPush(force, context);
+    const base = await forkPoint(workshop, task, { withParent: true });
+    const others = await git.output([
+      "log",
+      "--no-show-signature",
+      "-50",
+      "--format=%h %s",
+      base,
+      "--not",
+      `--remotes=${remote}`,
+    ]);
     const address = (await git.output(["remote", "get-url", "--push", remote])).trim();
     const lease = await leaseFor(workshop, task);
     const replacing = lease
       ? [`It replaces ${lease.replaces}, under a lease.`, ...lease.losses.map((loss) => `It ${loss}`)]
       : [];
-    const parts = [replacing.join("\n"), await describeDelivery(context, task, head)].filter(Boolean);
+    const parts = [
+      replacing.join("\n"),
+      await describeDelivery(context, task, head),
+      others && `With these, from its base, which ${remote} lacks:\n${others.trimEnd()}`,
+    ].filter(Boolean);
     return `Push ${task.branch} at ${head} to ${remote} (${address}):\n\n${parts.join("\n\n")}`;
   },
   run: async ({ force }, context) =>
-    pushTask(context.workshop, await ownTask(context), { force, mayLose: context.effect === "destructive" }),
+    pushTask(context.workshop, await ownTask(context), await headToPush(force, context), {
+      mayLose: context.effect === "destructive",
+    }),
 });

@@ -29,7 +29,7 @@ export default defineTool({
     ),
   example: { title: "Retry failed uploads" },
   notes: "Pass its taskSession beside input in every later call.",
-  keywords: "begin new work isolated parallel workspace feature",
+  keywords: "begin new work isolated parallel workspace feature checkout PR",
   timeout: LONGEST_TIMEOUT_SECONDS,
   async footprint({ pr }, context) {
     const setup = howSetupRuns(context.settings);
@@ -38,8 +38,7 @@ export default defineTool({
     return fork
       ? {
           ...setup,
-          unrecorded: `#${fork.number} brings the code of a fork, by ${fork.user}, at ${fork.head.sha}`,
-          grant: `start ${fork.head.sha}`,
+          concern: `#${fork.number} brings the code of a fork, by ${fork.user}, at ${fork.head.sha}`,
         }
       : setup;
   },
