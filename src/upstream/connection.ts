@@ -1,5 +1,5 @@
 import { homedir } from "node:os";
-import type { Client, Progress, Transport } from "@modelcontextprotocol/client";
+import type { Client, Transport } from "@modelcontextprotocol/client";
 import * as z from "zod";
 import type { ToolEntry } from "../catalog/entry.js";
 import { listOf } from "../catalog/json-schema.js";
@@ -31,9 +31,10 @@ const SHOWN_OUTPUT = 2000;
 /** Results are read leniently afterwards, so that one odd block does not cost the rest. */
 const ANY_RESULT = z.looseObject({});
 
+/** In no type of the SDK, since the library's published types reach this, and its users lack the SDK. */
 export interface RequestOptions {
   signal: AbortSignal;
-  onprogress?: (progress: Progress) => void;
+  onprogress?: (progress: { progress: number; total?: number; message?: string }) => void;
 }
 
 /** One server at work for one checkout, from its start to its end. */

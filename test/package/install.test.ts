@@ -18,7 +18,7 @@ beforeAll(async () => {
     "--",
     "call",
     "fs.search",
-    '{"pattern":"^MIT License"}',
+    '{"pattern":"^MIT License","glob":"LICENSE"}',
     "--json",
   );
   tarball = await pack(clone.root);
