@@ -6,7 +6,9 @@ import { guarded } from "./support/guarded.js";
 import { makeFolder } from "./support/repository.js";
 import { withGitHub } from "./support/services/github.js";
 import { linearWith } from "./support/services/linear.js";
+import { conform } from "./support/services/openapi.js";
 import { railwayStandIn } from "./support/services/railway.js";
+import { published } from "./support/services/schemas.js";
 import { sentryStandIn } from "./support/services/sentry.js";
 import { standIn } from "./support/services/stand-in.js";
 
@@ -230,6 +232,7 @@ test("Railway shows deployments and logs, and redeploys the one that was approve
   expect(await ok("railway.projects", { cursor: nextCursor })).toEqual({
     projects: [{ id: "id-blog", name: "blog", services: ["api", "worker"], environments: ["staging", "production"] }],
   });
+  await fails("NOT_FOUND", "railway.projects", { cursor: "junk" });
   expect((await fails("VALIDATION_ERROR", "railway.deployments")).next).toContain("shop");
   const api = { project: "Shop", service: "api" };
   expect(await ok("railway.deployments", { ...api, limit: 1 })).toMatchObject({
@@ -282,4 +285,24 @@ test("GitHub's operations work against an emulator that others wrote", async () 
   expect((await github("issue.list")).issues).toMatchObject([{ title: "A bug", labels: ["bug"] }]);
   await github("pr.merge", { number });
   expect((await github("pr.list", { state: "all" })).pullRequests).toMatchObject([{ state: "merged" }]);
+});
+
+test("a stand-in is caught with a route, a parameter or a field that the service lacks", async ({ skip }) => {
+  const spec = published("api.github.com.json") ?? skip();
+  const request = { method: "POST", route: "/repos/{owner}/{repo}/pulls", query: { made_up: "1" }, body: { head: 1 } };
+  const { faults } = conform(spec, request, { status: 201, json: { invented: true } });
+  for (const fault of [/no parameter made_up/, /request.*"base"/, /request #\/head/, /reply.*invented/])
+    expect(faults.join("\n")).toMatch(fault);
+  expect(conform(spec, { ...request, route: "/nowhere" }, {}).faults).toHaveLength(1);
+
+  const server = await standIn({ graph: {}, schema: published("schema.json") });
+  await fetch(`${server.url}/graphql`, { method: "POST", body: JSON.stringify({ query: "{ invented }" }) });
+  expect(server.faults.splice(0)).toEqual([expect.stringContaining("invented")]);
+});
+
+test("init has Codex pass on the credentials that the user has set", async () => {
+  vi.stubEnv("LINEAR_API_KEY", "a-key-for-linear");
+  const { cli, read } = await guarded("", { ".codex/config.toml": "" });
+  await cli("init", "--host", "codex");
+  expect(read(".codex/config.toml").match(/LINEAR_API_KEY|SENTRY_AUTH_TOKEN|a-key/g)).toEqual(["LINEAR_API_KEY"]);
 });

@@ -148,6 +148,18 @@ test("any path gives a name that is one safe file name, and any title stays text
   );
 });
 
+test("a branch builds on where it is pushed to", async () => {
+  const repository = await designs({});
+  const [{ publish, git }, mirror] = [repository, makeFolder()];
+  addRemote(repository);
+  mirror.git("init", "--quiet", "--bare");
+  git("config", "remote.origin.pushurl", mirror.root);
+  await publish("a.md", { to: "gh-pages" });
+  git("branch", "-D", "gh-pages");
+  await publish("a.md", { to: "gh-pages", name: "b" });
+  expect(mirror.git("rev-list", "--count", "gh-pages")).toBe("2");
+});
+
 test("a tag's name in prose stays text", async () => {
   const { publish } = await designs({ "a.md": "Use a <textarea> and Promise<User>.\n\nThe rest" });
   expect((await publish("a.md")).html).toMatch(/a &lt;textarea&gt; and Promise&lt;User&gt;.*The rest/s);

@@ -155,6 +155,23 @@ test("a preview shows all that is pushed or removed, and a namesake of a pull re
   expect((await fails("CONFLICT", "task.start", { pr: 2 })).message).toContain("local branch fix");
 });
 
+test("a commit that is made while task.pr is at work is not pushed", async () => {
+  const { ok, start, remote, write } = await withGitHub(ALLOW);
+  await ok("stream.start", { name: "s" });
+  const task = await start("One", { stream: "s" });
+  const commit = await task.deliver("one");
+  write(
+    ".git/hooks/pre-push",
+    `#!/bin/sh\nrm "$0"\nunset GIT_DIR\ngit -C "${task.path}" commit -qm Late --allow-empty\n`,
+    0o755,
+  );
+  await task.ok("task.pr");
+  expect([remote.git("rev-parse", task.branch), JSON.stringify(await task.ok("git.log"))]).toEqual([
+    commit,
+    expect.stringContaining("Late"),
+  ]);
+});
+
 test("on another forge, task.pr says what to run", async () => {
   const { start, git } = await withTasks();
   const task = await start("It's $(done)");

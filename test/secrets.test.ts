@@ -59,3 +59,9 @@ test("fs.read and fs.search show files as they are, and a mask cannot be written
   await fails("VALIDATION_ERROR", "shell.run", { command: `echo '${text}' > notes.txt` });
   expect(read("notes.txt")).toBe(TEXT);
 });
+
+test("a password in an address without a scheme reaches no trace", async () => {
+  const { call, ok } = await guarded();
+  const { traceId } = await call("browser.open", { url: "me:UrlSecret456@127.0.0.1:1/" });
+  expect(JSON.stringify(await ok("trace.get", { id: traceId }))).toMatch(/^(?!.*UrlSecret).*me:\[masked/);
+});

@@ -231,3 +231,16 @@ test("secrets and paths leave a definition callable, and odd results cost only t
   const deep = "let a = []; for (let i = 0; i < 600; i++) a = [a]; return a";
   expect((await fails("TOO_LARGE", "code.run", { code: deep })).message).toContain("has run");
 });
+
+test("a server that starts slowly is not stopped as idle, and runs in the main checkout's folder where a task lacks it", async () => {
+  const { entry } = unruly();
+  const slow = {
+    ...entry,
+    args: ["--import", "data:text/javascript,await new Promise(r=>setTimeout(r,1700))", UNRULY],
+    idle: 1,
+  };
+  const { cli, write, path, start } = await withServers({ slow, built: { ...entry, cwd: "built" } });
+  write("built/file", "");
+  expect(await cli("manifest")).toMatchObject({ code: 0 });
+  expect(JSON.parse((await (await start("A")).ok("built.where")).text).cwd).toBe(path("built"));
+});

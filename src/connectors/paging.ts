@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { ToolError } from "../system/errors.js";
 
 const MOST_PAGES = 30;
 
@@ -64,4 +65,11 @@ export async function allPages<Item>(load: (cursor: string | undefined) => Promi
 export function listed<const Key extends string, Item>(key: Key, { items, nextCursor }: Page<Item>) {
   // A computed key is typed as any string.
   return { ...({ [key]: items } as Record<Key, Item[]>), ...(nextCursor && { nextCursor }) };
+}
+
+/** What is left of a list that was read whole, from the item that `cursor` names. */
+export function fromCursor<Item>(all: Item[], cursor: string | undefined, idOf: (item: Item) => string): Item[] {
+  const start = cursor ? all.findIndex((item) => idOf(item) === cursor) : 0;
+  if (start >= 0) return all.slice(start);
+  throw new ToolError("NOT_FOUND", "That cursor is of no page of this list.", { next: "Start again without it." });
 }

@@ -77,7 +77,10 @@ export function maskingLines(secrets: string[]): (lines: string) => string {
 
 /** For what is stored: also hides any value that follows a name such as `password`, at the risk of hiding too much. */
 export function maskBroadly(text: string, field: string, secrets: string[]): string {
-  return SECRET_NAME.test(field) ? MASK : maskSecrets(text, secrets).replace(NAMED_VALUE, `$1${MASK}`);
+  if (SECRET_NAME.test(field)) return MASK;
+  const masked = maskSecrets(text, secrets).replace(NAMED_VALUE, `$1${MASK}`);
+  // An address may be given without its scheme.
+  return field === "url" ? masked.replace(/^([^\s:/@]*:)[^\s/@]+(?=@)/, `$1${MASK}`) : masked;
 }
 
 export function maskRefusal(target: string): ToolError {

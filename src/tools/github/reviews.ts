@@ -2,7 +2,7 @@ import * as z from "zod";
 import { createdShape, loginOf } from "../../connectors/github/client.js";
 import { getPull } from "../../connectors/github/pulls.js";
 import { describeThread, replyTo, resolveThread, threadsOf } from "../../connectors/github/threads.js";
-import { allPages, listed, pagingInput } from "../../connectors/paging.js";
+import { allPages, fromCursor, listed, pagingInput } from "../../connectors/paging.js";
 import { path } from "../../connectors/transfer.js";
 import { clip } from "../../system/text.js";
 import { defineTool } from "../define.js";
@@ -36,14 +36,7 @@ export const listReviews = defineTool({
       threadsOf(github, number),
     ]);
     // The cursor is a thread, since positions shift as threads are resolved.
-    const left = all
-      .slice(
-        Math.max(
-          0,
-          all.findIndex(({ thread }) => thread === cursor),
-        ),
-      )
-      .filter((each) => resolved || !each.resolved);
+    const left = fromCursor(all, cursor, ({ thread }) => thread).filter((each) => resolved || !each.resolved);
     return {
       number,
       // Each reply in a thread is an empty review of its own.

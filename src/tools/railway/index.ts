@@ -2,7 +2,7 @@ import { stripVTControlCharacters } from "node:util";
 import * as z from "zod";
 import { graphql } from "../../connectors/http.js";
 import { someText } from "../../connectors/names.js";
-import { listed, pagingInput } from "../../connectors/paging.js";
+import { fromCursor, listed, pagingInput } from "../../connectors/paging.js";
 import { DEPLOYMENT, deploymentShape, deploymentsIn, findDeployment } from "../../connectors/railway/deployments.js";
 import { projectsOf } from "../../connectors/railway/projects.js";
 import { railwayOf } from "../../connectors/railway/service.js";
@@ -28,12 +28,7 @@ const projects = defineTool({
   example: {},
   async run({ limit, cursor }, context) {
     const all = await projectsOf(railwayOf(context));
-    const left = all.slice(
-      Math.max(
-        0,
-        all.findIndex(({ id }) => id === cursor),
-      ),
-    );
+    const left = fromCursor(all, cursor, ({ id }) => id);
     const names = (items: { name: string }[]) => items.map(({ name }) => name);
     const items = left.slice(0, limit).map(({ services, environments, ...rest }) => ({
       ...rest,
