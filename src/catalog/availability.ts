@@ -1,6 +1,7 @@
 import type { Inspection } from "../policy/sandbox/sandbox.js";
 import { HOW_TO_TRUST } from "../policy/trust.js";
 import { inheritedEnvironment } from "../system/environment.js";
+import { RESTART } from "../system/errors.js";
 import { runProcess } from "../system/process.js";
 import { which } from "../system/which.js";
 import type { ToolEntry } from "./entry.js";
@@ -39,7 +40,7 @@ function lacksOnMachine({ needs, binding }: ToolEntry, { root, provided }: Where
     ),
     ...variables.map((name) => ({
       message: `${name} is not set`,
-      next: `set ${name} and restart the agent's host (after toolcrib init, for Codex and Gemini)`,
+      next: `set ${name} ${RESTART}`,
     })),
   ];
 }

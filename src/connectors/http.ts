@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type * as z from "zod";
-import { errnoOf, messageOf, ToolError } from "../system/errors.js";
+import { errnoOf, messageOf, neverConnected, ToolError } from "../system/errors.js";
 import { isObject, tryParseJson } from "../system/json.js";
 import { clip } from "../system/text.js";
 import { refusalOf } from "./refusals.js";
@@ -10,15 +10,13 @@ import { type Reply, type Request, transfer } from "./transfer.js";
 /** The pause before each repeat. */
 const PAUSES_MS = [100, 500];
 const LONGEST_WAIT_SECONDS = 5;
-const NEVER_CONNECTED = /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|EHOSTUNREACH|ENETUNREACH|UND_ERR_CONNECT_TIMEOUT)$/;
 const UNKNOWN_OUTCOME =
   "Its outcome is unknown, and it was not sent again. Check whether it took effect before you repeat it.";
 
 function unanswered({ name, root }: Service, error: unknown, repeatable: boolean): ToolError {
   const cause = error instanceof Error && error.cause ? error.cause : error;
-  const neverLeft = NEVER_CONNECTED.test(errnoOf(cause) ?? "");
   return new ToolError("UPSTREAM_ERROR", `${name} did not answer at ${root}: ${messageOf(cause) || errnoOf(cause)}.`, {
-    next: repeatable || neverLeft ? "Nothing has changed. Try later, or tell the user." : UNKNOWN_OUTCOME,
+    next: repeatable || neverConnected(cause) ? "Nothing has changed. Try later, or tell the user." : UNKNOWN_OUTCOME,
   });
 }
 

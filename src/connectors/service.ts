@@ -1,5 +1,5 @@
 import type { Settings } from "../settings/schema.js";
-import { ToolError } from "../system/errors.js";
+import { RESTART, unavailable } from "../system/errors.js";
 
 /** A connected system, with the credentials for it. */
 export interface Service {
@@ -18,11 +18,6 @@ export interface Caller {
   signal: AbortSignal;
   hide(secrets: string[]): void;
 }
-
-export const RESTART = "and restart the agent's host (after toolcrib init, for Codex and Gemini)";
-
-export const unavailable = (message: string, step: string) =>
-  new ToolError("UNAVAILABLE", message, { next: `Ask the user to ${step}.` });
 
 /** A token as people paste it, fit for a header. */
 export function tokenIn(env: NodeJS.ProcessEnv, name: string): string | undefined {

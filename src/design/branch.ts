@@ -1,6 +1,6 @@
 import { ToolError } from "../system/errors.js";
 import { type Git, gitFailure, gitIn, resolveCommit } from "../system/git.js";
-import { clip } from "../system/text.js";
+import { checkBranchName, FETCH, isAncestor, usualRemote } from "../system/git-branches.js";
 import type { Destination } from "./destination.js";
 import { LISTING_FILE } from "./listing.js";
 import { commitFiles, filesAt } from "./plumbing.js";
@@ -9,16 +9,11 @@ import type { Design } from "./render.js";
 
 const ATTEMPTS = 4;
 const PLUMBING = ["core.hooksPath=/dev/null", "core.splitIndex=false", "core.sparseCheckout=false", "gc.auto=0"];
-const FETCH = ["fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules"];
 const LOST_RACE = /\[rejected\]|cannot lock ref|failed to update ref|incorrect old value|reference already exists/;
 
 async function refuseUnfit(git: Git, branch: string): Promise<void> {
   const ref = `refs/heads/${branch}`;
-  if (/^-|^HEAD$/.test(branch) || (await git.attempt(["check-ref-format", ref])).exitCode !== 0) {
-    throw new ToolError("VALIDATION_ERROR", `"${clip(branch, 100)}" cannot be a branch's name.`, {
-      next: "Use letters, digits and dashes.",
-    });
-  }
+  await checkBranchName(git, branch, ["HEAD"]);
   if (!(await git.output(["worktree", "list", "--porcelain"])).split("\n").includes(`branch ${ref}`)) return;
   throw new ToolError("CONFLICT", `${branch} is checked out, and publishing never moves such a branch.`, {
     next: 'Use another branch, such as gh-pages, or publish to "folder:PATH" and commit that.',
@@ -42,8 +37,7 @@ export async function branchDestination(
 ): Promise<Destination> {
   const [git, ref] = [gitIn(root, signal, PLUMBING), `refs/heads/${branch}`];
   await refuseUnfit(git, branch);
-  const remotes = (await git.output(["remote"])).split("\n").filter(Boolean);
-  const remote = remotes.includes("origin") ? "origin" : remotes[0];
+  const remote = await usualRemote(git);
 
   async function survey(design: Design) {
     const local = await resolveCommit(git, ref);
@@ -69,7 +63,7 @@ export async function branchDestination(
   /** Moves the local branch only forwards, and only from where it was seen. */
   async function advance(local: string | undefined, commit: string): Promise<boolean> {
     await refuseUnfit(git, branch);
-    if (local && (await git.attempt(["merge-base", "--is-ancestor", local, commit])).exitCode !== 0) return false;
+    if (local && !(await isAncestor(git, local, commit))) return false;
     return (await git.attempt(["update-ref", "-m", "design.publish", ref, commit, local ?? ""])).exitCode === 0;
   }
 

@@ -25,16 +25,14 @@ export async function findTool(
     return await catalog.find(name);
   } catch (error) {
     const [prefix = ""] = name.split(".");
-    const status = (await catalog.current()).servers.find(({ config }) => plainName(config.name) === plainName(prefix));
+    const { servers: statuses, tools } = await catalog.current();
+    const status = statuses.find(({ config }) => plainName(config.name) === plainName(prefix));
     if (!status || !(error instanceof ToolError) || error.code !== "UNKNOWN_TOOL") throw error;
     const off = servers.offBecause(status.config);
     if (off)
       throw new ToolError("UNAVAILABLE", `The MCP server ${status.config.name} is unavailable: ${off.message}.`, off);
     // A server that is named like a family of built-in tools is not started for each slip in one of their names.
-    if (
-      status.listed &&
-      !(await catalog.current()).tools.every(({ category, binding }) => category !== prefix || binding.kind === "mcp")
-    )
+    if (status.listed && tools.some(({ category, binding }) => category === prefix && binding.kind !== "mcp"))
       throw error;
     await ask(status.config.name);
     return catalog.find(name);

@@ -35,7 +35,7 @@ export interface Portal {
   /** For a host that a person runs in a task, until this closes: its variables, and a folder for files that go with it. */
   attend(task: string): Promise<{ env: NodeJS.ProcessEnv; folder: string }>;
   readonly decisions: Decisions;
-  readonly servers: Pick<Servers, "list" | "named" | "offBecause">;
+  readonly servers: Pick<Servers, "list" | "offBecause">;
   /** Stops the calls in flight, waits for them, and writes out what is queued. */
   close(): Promise<void>;
 }

@@ -55,9 +55,9 @@ function misplaced(fields: JsonObject, input: unknown, entry: ToolEntry): string
 
 /** `github {operation}` is a call of that operation's own tool, with its schema, effect and rules. */
 async function operationOf(entry: ToolEntry, given: unknown, catalog: Pick<Catalog, "find">) {
-  const fields = entry.name === "github" && typeof given === "string" ? tryParseJson(given) : given;
-  if (entry.name !== "github" || !isObject(fields) || typeof fields.operation !== "string")
-    return { entry, input: given };
+  if (entry.name !== "github") return { entry, input: given };
+  const fields = typeof given === "string" ? tryParseJson(given) : given;
+  if (!isObject(fields) || typeof fields.operation !== "string") return { entry, input: given };
   const { operation, ...input } = fields;
   const own = await catalog.find(`github.${operation.replace(/^github\./, "")}`).catch(() => undefined);
   return own?.binding.kind === "builtin" ? { entry: own, input } : { entry, input: { operation } };

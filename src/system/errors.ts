@@ -68,3 +68,13 @@ export function toToolError(error: unknown): ToolError {
   ];
   return new ToolError(code, messageOf(error), { next });
 }
+
+export const RESTART = "and restart the agent's host (after toolcrib init, for Codex and Gemini)";
+
+/** For what only the user can turn on. */
+export const unavailable = (message: string, step: string) =>
+  new ToolError("UNAVAILABLE", message, { next: `Ask the user to ${step}.` });
+
+/** Whether a request failed before any of it was sent. */
+export const neverConnected = (error: unknown): boolean =>
+  /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|EHOSTUNREACH|ENETUNREACH|UND_ERR_CONNECT_TIMEOUT)$/.test(errnoOf(error) ?? "");

@@ -1,5 +1,6 @@
 import { ToolError } from "../system/errors.js";
 import { type Git, gitIn, resolveCommit } from "../system/git.js";
+import { FETCH, isAncestor, usualRemote } from "../system/git-branches.js";
 import { nearest } from "../system/nearest.js";
 import { clip } from "../system/text.js";
 import { mainGit, type Workshop } from "./workshop.js";
@@ -17,12 +18,10 @@ export interface Branches {
 }
 
 export async function readBranches(git: Git): Promise<Branches> {
-  const [refs, remotes] = await Promise.all([
+  const [refs, remote] = await Promise.all([
     git.output(["for-each-ref", "--format=%(refname) %(objectname) %(symref) %(HEAD)", "refs/heads", "refs/remotes"]),
-    git.output(["remote"]),
+    usualRemote(git),
   ]);
-  const names = remotes.split("\n").filter(Boolean);
-  const remote = names.includes("origin") ? "origin" : names[0];
   const rows = refs.split("\n").map((line) => line.split(" "));
   const under = (prefix: string) =>
     new Map(
@@ -44,10 +43,6 @@ export async function readBranches(git: Git): Promise<Branches> {
   });
 }
 
-export async function isAncestor(git: Git, ancestor: string, commit: string): Promise<boolean> {
-  return ancestor === commit || (await git.attempt(["merge-base", "--is-ancestor", ancestor, commit])).exitCode === 0;
-}
-
 /** Fetches one branch into `branches`. Being offline stops nothing, so a failure comes back as a warning. */
 export async function fetchBranch(workshop: Workshop, branches: Branches, name: string): Promise<string[]> {
   const { remote } = branches;
@@ -58,17 +53,7 @@ export async function fetchBranch(workshop: Workshop, branches: Branches, name: 
       "gc.auto=0",
       "maintenance.auto=false",
     ]);
-    return git
-      .attempt([
-        "fetch",
-        "--quiet",
-        "--no-tags",
-        "--no-write-fetch-head",
-        "--no-recurse-submodules",
-        remote,
-        `+refs/heads/${name}:${tracking}`,
-      ])
-      .catch(() => undefined);
+    return git.attempt([...FETCH, remote, `+refs/heads/${name}:${tracking}`]).catch(() => undefined);
   };
   const result = await workshop.locks.hold("fetch", fetch, workshop.signal);
   const commit = await resolveCommit(mainGit(workshop), tracking);
@@ -138,11 +123,4 @@ export function existingStream(branches: Branches, given: string): string {
     `There is no stream "${clip(name, 100)}".${near.length > 0 ? ` Did you mean ${near.join(" or ")}?` : ""}`,
     { next: "See stream.list, or make it with stream.start." },
   );
-}
-
-export async function checkBranchName(git: Git, name: string): Promise<void> {
-  if (!name.startsWith("-") && (await git.attempt(["check-ref-format", `refs/heads/${name}`])).exitCode === 0) return;
-  throw new ToolError("VALIDATION_ERROR", `"${clip(name, 100)}" cannot be a branch's name.`, {
-    next: "Use letters, digits and dashes.",
-  });
 }

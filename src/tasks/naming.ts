@@ -2,7 +2,8 @@ import { userInfo } from "node:os";
 import { fillTemplate } from "../settings/templates.js";
 import type { Task } from "../store/work.js";
 import { ToolError } from "../system/errors.js";
-import { type Branches, checkBranchName } from "./branches.js";
+import { checkBranchName } from "../system/git-branches.js";
+import type { Branches } from "./branches.js";
 import { mainGit, type Workshop } from "./workshop.js";
 
 const TICKET = /\b(?!(?:UTF|SHA|AES|ISO|RFC|TLS|CVE|GPT)-)[A-Z][A-Z\d]+-\d+\b|(?<=#)\d+\b/;

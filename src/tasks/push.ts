@@ -1,7 +1,8 @@
 import type { Task } from "../store/work.js";
 import { ToolError } from "../system/errors.js";
 import { type Git, gitFailure } from "../system/git.js";
-import { fetchBranch, isAncestor, readBranches, tipOf } from "./branches.js";
+import { isAncestor } from "../system/git-branches.js";
+import { fetchBranch, readBranches, tipOf } from "./branches.js";
 import { gitWithHooks } from "./hooks.js";
 import { mainGit, type Workshop } from "./workshop.js";
 

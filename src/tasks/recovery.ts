@@ -1,7 +1,7 @@
 import type { Task } from "../store/work.js";
 import { type Git, gitIn, resolveCommit } from "../system/git.js";
+import { isAncestor } from "../system/git-branches.js";
 import { postBoard } from "./board.js";
-import { isAncestor } from "./branches.js";
 import { tearDown, wasFurnished } from "./furnishing.js";
 import { vacate } from "./workplace.js";
 import type { Workshop } from "./workshop.js";

@@ -6,6 +6,7 @@ import { readSettings } from "../settings/settings.js";
 import type { Task } from "../store/work.js";
 import { ToolError } from "../system/errors.js";
 import { gitIn, resolveCommit } from "../system/git.js";
+import { checkBranchName } from "../system/git-branches.js";
 import { operationInProgress } from "../system/git-status.js";
 import { newId } from "../system/hash.js";
 import { didYouMean } from "../system/nearest.js";
@@ -14,7 +15,6 @@ import { describeProblem } from "../system/typed-file.js";
 import { postBoard } from "./board.js";
 import {
   type Branches,
-  checkBranchName,
   existingStream,
   fetchBranch,
   missingFromRemote,

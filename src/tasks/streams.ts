@@ -1,14 +1,7 @@
 import { ToolError } from "../system/errors.js";
 import { gitFailure, resolveCommit } from "../system/git.js";
-import {
-  bareStreamName,
-  checkBranchName,
-  existingStream,
-  fetchBranch,
-  readBranches,
-  STREAM_PREFIX,
-  tipOf,
-} from "./branches.js";
+import { checkBranchName } from "../system/git-branches.js";
+import { bareStreamName, existingStream, fetchBranch, readBranches, STREAM_PREFIX, tipOf } from "./branches.js";
 import { mergeInto } from "./merge-queue.js";
 import { mainGit, type Workshop } from "./workshop.js";
 

@@ -1,15 +1,14 @@
 import type { Task } from "../store/work.js";
 import { ToolError } from "../system/errors.js";
 import { type Git, gitFailure, gitIn, resolveCommit } from "../system/git.js";
+import { checkBranchName, isAncestor } from "../system/git-branches.js";
 import { operationInProgress, readStatus } from "../system/git-status.js";
 import type { ProcessResult } from "../system/process.js";
 import { clip } from "../system/text.js";
 import {
   type Branches,
-  checkBranchName,
   fetchBranch,
   fetchTargets,
-  isAncestor,
   missingFromRemote,
   readBranches,
   tipOf,

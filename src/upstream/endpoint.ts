@@ -7,7 +7,7 @@ import { CONFIG_FILE } from "../catalog/config.js";
 import { followsTask, type ServerConfig } from "../catalog/server-config.js";
 import { isSecretName, SHORTEST_SECRET, secretsIn } from "../policy/secrets.js";
 import { inheritedEnvironment } from "../system/environment.js";
-import { ToolError } from "../system/errors.js";
+import { unavailable } from "../system/errors.js";
 import type { Repository } from "../system/repository.js";
 import { readTypedFile } from "../system/typed-file.js";
 import { which } from "../system/which.js";
@@ -51,9 +51,6 @@ const mapValues = (map: Record<string, string> = {}, change: (value: string, key
       return value && !changed ? [] : [[key, changed] as const];
     }),
   );
-
-const unavailable = (message: string, next: string) =>
-  new ToolError("UNAVAILABLE", message, { next: `Ask the user to ${next}.` });
 
 function programOf(words: string[], cwd: string, env: NodeJS.ProcessEnv, inMain: (path: string) => string): string[] {
   const needlessShell =

@@ -1,10 +1,9 @@
 import { ProtocolError, SdkError, SdkErrorCode } from "@modelcontextprotocol/client";
-import { errnoOf, messageOf } from "../system/errors.js";
+import { errnoOf, messageOf, neverConnected } from "../system/errors.js";
 import { isObject } from "../system/json.js";
 import { clip } from "../system/text.js";
 import { REPLY_LOST } from "./messages.js";
 
-const NEVER_CONNECTED = /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|EHOSTUNREACH|ENETUNREACH|UND_ERR_CONNECT_TIMEOUT)$/;
 const SESSION_IS_GONE =
   /(invalid|unknown|expired|missing|no such|no valid) (mcp.)?session|session.?id|session (is |has |was )?(not found|expired)|not initiali[sz]ed/i;
 
@@ -49,7 +48,6 @@ export function fateOf(error: unknown, hasSession: boolean): "answered" | "unsen
     [SdkErrorCode.InvalidResult, SdkErrorCode.UnsupportedResultType].includes(error.code)
   )
     return "answered";
-  const neverLeft =
-    messageOf(error) === "Not connected" || causesOf(error).some((cause) => NEVER_CONNECTED.test(errnoOf(cause) ?? ""));
+  const neverLeft = messageOf(error) === "Not connected" || causesOf(error).some(neverConnected);
   return neverLeft ? "unsent" : "lost";
 }

@@ -1,8 +1,9 @@
 import { inheritedEnvironment } from "../../system/environment.js";
+import { RESTART } from "../../system/errors.js";
 import type { Git } from "../../system/git.js";
 import { runProcess } from "../../system/process.js";
 import { which } from "../../system/which.js";
-import { type Caller, RESTART, rootOf, tokenIn } from "../service.js";
+import { type Caller, rootOf, tokenIn } from "../service.js";
 import { isGitHubCloud, type Remote, readRemotes } from "./remote.js";
 
 const CLOUD_TOKENS = ["GH_TOKEN", "GITHUB_TOKEN"];

@@ -1,5 +1,6 @@
 import { inheritedEnvironment } from "../../system/environment.js";
-import { type Caller, RESTART, rootOf, type Service, tokenIn, unavailable } from "../service.js";
+import { RESTART, unavailable } from "../../system/errors.js";
+import { type Caller, rootOf, type Service, tokenIn } from "../service.js";
 
 const LOGIN = `set LINEAR_API_KEY to a key from Linear's Settings, under Security & access, ${RESTART}`;
 

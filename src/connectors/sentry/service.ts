@@ -1,5 +1,6 @@
 import { inheritedEnvironment } from "../../system/environment.js";
-import { type Caller, RESTART, rootOf, type Service, tokenIn, unavailable } from "../service.js";
+import { RESTART, unavailable } from "../../system/errors.js";
+import { type Caller, rootOf, type Service, tokenIn } from "../service.js";
 
 const LOGIN = `set SENTRY_AUTH_TOKEN to a personal token with the scopes org:read, project:read, event:read and event:write, ${RESTART}`;
 

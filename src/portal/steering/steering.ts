@@ -18,9 +18,9 @@ export async function buildSteering(services: Services, raw: unknown): Promise<s
   const { repository } = services;
   const { checkout, task } = await pickCheckout(services, typeof taskSession === "string" ? taskSession : undefined);
   const { root } = checkout;
-  await useLoginShell(services, (await services.settings()).settings, false);
-  const [loaded, catalog, state] = await Promise.all([
-    services.settings(),
+  const loaded = await services.settings();
+  await useLoginShell(services, loaded.settings, false);
+  const [catalog, state] = await Promise.all([
     currentCatalog(services, { thorough: true }),
     repositoryState(root, repository.git !== undefined),
   ]);

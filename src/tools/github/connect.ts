@@ -1,5 +1,6 @@
 import { type Access, findAccess } from "../../connectors/github/access.js";
-import { type Service, unavailable } from "../../connectors/service.js";
+import type { Service } from "../../connectors/service.js";
+import { unavailable } from "../../system/errors.js";
 import { gitIn } from "../../system/git.js";
 import type { BuiltinContext, Resident } from "../context.js";
 

@@ -1,9 +1,8 @@
 import * as z from "zod";
 import { createGitHub, type GitHub } from "../../connectors/github/client.js";
 import { getPull, type Pull, pullsFrom } from "../../connectors/github/pulls.js";
-import { unavailable } from "../../connectors/service.js";
 import type { Task } from "../../store/work.js";
-import { ToolError } from "../../system/errors.js";
+import { ToolError, unavailable } from "../../system/errors.js";
 import type { BuiltinContext } from "../context.js";
 import { accessOf, serviceOf } from "./connect.js";
 

@@ -1,0 +1,24 @@
+import { ToolError } from "./errors.js";
+import type { Git } from "./git.js";
+import { clip } from "./text.js";
+
+/** Fetches the refs that are named, and nothing besides. */
+export const FETCH = ["fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules"];
+
+/** The remote that toolcrib pushes to. */
+export async function usualRemote(git: Git): Promise<string | undefined> {
+  const names = (await git.output(["remote"])).split("\n").filter(Boolean);
+  return names.includes("origin") ? "origin" : names[0];
+}
+
+export async function isAncestor(git: Git, ancestor: string, commit: string): Promise<boolean> {
+  return ancestor === commit || (await git.attempt(["merge-base", "--is-ancestor", ancestor, commit])).exitCode === 0;
+}
+
+export async function checkBranchName(git: Git, name: string, reserved: string[] = []): Promise<void> {
+  const mayFit = !name.startsWith("-") && !reserved.includes(name);
+  if (mayFit && (await git.attempt(["check-ref-format", `refs/heads/${name}`])).exitCode === 0) return;
+  throw new ToolError("VALIDATION_ERROR", `"${clip(name, 100)}" cannot be a branch's name.`, {
+    next: "Use letters, digits and dashes.",
+  });
+}
