@@ -1,13 +1,13 @@
 /** Imports point one way, down this list. The folders of one layer may import each other, without cycles. */
 const LAYERS = [
-  ["cli", "serve"],
+  ["cli", "serve", "console"],
   ["doctor"],
   ["setup"],
   ["portal"],
   ["bindings"],
   ["tools"],
   ["tasks", "skills"],
-  ["processes", "upstream", "code", "browser", "design", "connectors"],
+  ["processes", "upstream", "code", "browser", "design", "connectors", "telemetry"],
   ["catalog", "discovery", "files", "hosts", "policy", "search", "settings"],
   ["store"],
   ["system"],

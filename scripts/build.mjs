@@ -20,7 +20,7 @@ const bundle = {
   metafile: true,
   legalComments: "none",
   mainFields: ["module", "main"],
-  external: ["@photostructure/sqlite", "@vscode/ripgrep", "jiti", "playwright-core"],
+  external: ["@photostructure/sqlite", "@vscode/ripgrep", "jiti", "playwright-core", "pg-native"],
   alias: {
     "@modelcontextprotocol/server/_shims": "./scripts/sdk-shims.mjs",
     "@modelcontextprotocol/client/_shims": "./scripts/sdk-shims.mjs",

@@ -3,7 +3,7 @@ import { denial } from "../policy/denial.js";
 import { mayStand } from "../policy/footprint.js";
 import { maskBroadly, maskPreview } from "../policy/secrets.js";
 import type { Approval } from "../store/records.js";
-import type { Result } from "../system/envelope.js";
+import { howToApprove, type Result } from "../system/envelope.js";
 import { childEnvironment } from "../system/environment.js";
 import { newId, sha256 } from "../system/hash.js";
 import { canonicalJson } from "../system/json.js";
@@ -11,6 +11,7 @@ import { inShell } from "../system/process.js";
 import { byteLength, clip, MIB, printable } from "../system/text.js";
 import type { BuiltinContext } from "../tools/context.js";
 import type { Call } from "./call.js";
+import { grantFor } from "./decisions.js";
 import { headAndTail } from "./fit.js";
 import type { Foreseen } from "./git-preview.js";
 import type { Request } from "./request.js";
@@ -77,10 +78,17 @@ export async function seekApproval(
     if (status === "denied") throw denial(approval);
     if (created) notify(approval, context);
     if (status === "pending") {
-      const next = `Nothing has run. Ask the user to run \`toolcrib approve ${id}\` in a terminal; approval.wait {"id":"${id}"} waits for that. Then repeat this call.`;
-      return { status: "approval_required", data: { approvalId: id, effect, reason, preview, next } };
+      const address = await store.consoles.find();
+      const url = address && `${address}/#/approvals/${id}`;
+      const next = `Nothing has run. ${howToApprove({ approvalId: id, url })} Then repeat this call.`;
+      return {
+        status: "approval_required",
+        data: { approvalId: id, effect, reason, preview, ...(url && { url }), next },
+      };
     }
     // Of two calls that race for one approval, the loser asks anew.
-    if (await store.approvals.use(id)) return undefined;
+    if (!(await store.approvals.use(id))) continue;
+    grantFor(context.workshop.repository, approval);
+    return undefined;
   }
 }

@@ -33,6 +33,8 @@ export class Call {
   task: string | null = null;
   /** The call that made this one. */
   parent: string | null = null;
+  /** The tasks that its caller has started or resumed. */
+  entered = new Set<string>();
   /** Makes a call within this one. */
   inner: ((request: JsonObject, signal?: AbortSignal) => Promise<InnerResult>) | undefined;
   /** How long its searches wait for servers whose tools are not known yet. */

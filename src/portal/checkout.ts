@@ -54,7 +54,11 @@ export function requireWorktree(task: Task | undefined): void {
 }
 
 /** An agent that has a task and forgets to name it must not edit the person's checkout instead. */
-export async function requireNamedTask({ entered, store }: Services, implied: Task | undefined): Promise<void> {
+export async function requireNamedTask(
+  { store }: Services,
+  entered: Set<string>,
+  implied: Task | undefined,
+): Promise<void> {
   if ([...entered].every((id) => id === implied?.id)) return;
   const own = (await openTasks({ store })).filter(({ id }) => entered.has(id));
   const [message, next] =

@@ -47,9 +47,9 @@ export function createContext(
       stopServersIn: async (path) => void (await Promise.all([servers.leave(path), residents.leave(path)])),
       launchIn: async (other, options) => call.launchIn?.(other, options),
     },
-    leave: (id) => void services.entered.delete(id),
+    leave: (id) => void call.entered.delete(id),
     enter(id) {
-      services.entered.add(id);
+      call.entered.add(id);
       call.task = id;
     },
     root,

@@ -4,6 +4,7 @@ import { maskSecrets } from "../policy/secrets.js";
 import type { Approval } from "../store/records.js";
 import { ToolError } from "../system/errors.js";
 import { randomHex } from "../system/hash.js";
+import type { Repository } from "../system/repository.js";
 import { clip } from "../system/text.js";
 import type { Services } from "./services.js";
 
@@ -11,18 +12,22 @@ export type Scope = "once" | "task" | "always";
 
 export type Answer = { approve: Scope } | { deny: string };
 
-/** A person's side of approvals. No tool reaches this: only the terminal and a host's own prompt do. */
+/** A person's side of approvals. No tool reaches this: only the terminal, the console and a host's own prompt do. */
 export interface Decisions {
   pending(): Promise<Approval[]>;
   /** Throws unless it can still be decided. */
   open(id: string): Promise<Approval>;
-  /** `where` says how the person answered, for the trace. */
-  decide(id: string, answer: Answer, where: string): Promise<void>;
+  /** `where` says how the person answered, for the trace. `by` is who, unless it is this process's user. */
+  decide(id: string, answer: Answer, where: string, by?: string): Promise<void>;
 }
 
 export function scopesOf({ standing, task }: Approval): Scope[] {
   return standing ? ["once", ...(task ? ["task" as const] : []), "always"] : ["once"];
 }
+
+/** Keeps the standing grant that an approval was given with, if any, and returns its id. */
+export const grantFor = (repository: Repository, { standing, scope, task }: Approval): string | undefined =>
+  standing && scope ? addGrant(repository, { ...standing, task: scope === "task" ? task : null }) : undefined;
 
 function person(): string {
   try {
@@ -53,23 +58,21 @@ export function createDecisions(services: Services): Decisions {
     open,
     pending: () => store.approvals.pending(),
 
-    async decide(id, answer, where) {
+    async decide(id, answer, where, by = person()) {
       const approval = await open(id);
-      const { tool, task, standing } = approval;
+      const { tool, task } = approval;
       const scope = "approve" in answer ? answer.approve : undefined;
       if (scope && !scopesOf(approval).includes(scope)) throw tooLate(id, `cannot be approved for "${scope}"`);
-      const [by, now] = [person(), Date.now()];
+      const now = Date.now();
       const note = "deny" in answer ? clip(maskSecrets(answer.deny.trim(), services.secrets), 2000) : null;
       const expiresAt = now + (await services.settings()).settings.approvals.expire_minutes * 60_000;
-      if (
-        !(await store.approvals.decide(id, { status: scope ? "approved" : "denied", decidedBy: by, note, expiresAt }))
-      )
+      const lasting = scope && scope !== "once" ? scope : null;
+      // A grant is kept by the clone that it holds for, so another machine takes its own when the call is repeated.
+      const decision = { decidedBy: by, note, expiresAt, scope: approval.elsewhere ? lasting : null };
+      if (!(await store.approvals.decide(id, { ...decision, status: scope ? "approved" : "denied" })))
         throw tooLate(id, "has expired, or has run");
 
-      const grant =
-        standing && scope && scope !== "once"
-          ? addGrant(repository, { ...standing, task: scope === "task" ? task : null })
-          : undefined;
+      const grant = approval.elsewhere ? undefined : grantFor(repository, { ...approval, scope: lasting });
       // The grant is the approval now; once it is revoked, none may be left over.
       if (grant) await store.approvals.use(id);
       await store.traces.write({

@@ -94,7 +94,7 @@ async function perform(services: Services, call: Call, raw: unknown, loaded: Loa
   const { checkout, task } = await pickCheckout(services, request.taskSession);
   call.task = task?.id ?? null;
   const inCheckout = belongsToCheckout(entry, input);
-  if (inCheckout && !request.taskSession) await requireNamedTask(services, task);
+  if (inCheckout && !request.taskSession) await requireNamedTask(services, call.entered, task);
   if (needsWorktree(entry, input)) requireWorktree(task);
   const context = createContext(services, call, { checkout, task, settings: loaded.settings });
   await useLoginShell(services, loaded.settings, runsPrograms(entry));
@@ -176,7 +176,11 @@ async function runInner(
   request: JsonObject,
   signal = parent.signal,
 ): Promise<InnerResult> {
-  const call = Object.assign(new Call(parent.caller, true), { parent: parent.traceId, patienceMs: parent.patienceMs });
+  const call = Object.assign(new Call(parent.caller, true), {
+    parent: parent.traceId,
+    patienceMs: parent.patienceMs,
+    entered: parent.entered,
+  });
   const stops = [parent.signal, signal].map((each) =>
     onAbort(each, () => call.cancel("The call that made it was stopped.")),
   );

@@ -1,4 +1,5 @@
 import type { Settings } from "../settings/schema.js";
+import type { Store } from "../store/records.js";
 import { type Envelope, running } from "../system/envelope.js";
 import { onAbort, within } from "../system/waiting.js";
 import { Call, type CallOptions } from "./call.js";
@@ -24,6 +25,10 @@ export interface Origin extends CallOptions {
   whole?: boolean;
   /** The portal ends with this call, so a search cannot come back later for the tools of a server that is starting. */
   isLast?: boolean;
+  /** The tasks that this caller has started or resumed, where the portal has several callers. Calls add to it. */
+  entered?: Set<string> | undefined;
+  /** The caller's W3C trace context. */
+  trace?: { traceparent?: string | undefined; tracestate?: string | undefined } | undefined;
 }
 
 /** What MCP, the command line and the library all sit on. Arguments arrive unchecked. */
@@ -35,6 +40,7 @@ export interface Portal {
   /** For a host that a person runs in a task, until this closes: its variables, and a folder for files that go with it. */
   attend(task: string): Promise<{ env: NodeJS.ProcessEnv; folder: string }>;
   readonly decisions: Decisions;
+  readonly store: Store;
   readonly servers: Pick<Servers, "list" | "offBecause">;
   /** Stops the calls in flight, waits for them, and writes out what is queued. */
   close(): Promise<void>;
@@ -44,6 +50,7 @@ export function openPortal(cwd: string): Portal {
   const services = createServices(cwd);
   const housekeeping = createHousekeeping(services);
   const inFlight = new Set<Promise<unknown>>();
+  const entered = new Set<string>();
   let closing: Promise<void> | undefined;
 
   async function start(
@@ -71,6 +78,7 @@ export function openPortal(cwd: string): Portal {
     call(raw, origin) {
       if (closing) return Promise.reject(new Error("This workspace is closed. Open it again with openWorkspace."));
       const call = new Call(origin.caller, origin.whole);
+      call.entered = origin.entered ?? entered;
       if (origin.isLast) call.patienceMs = LISTING_PATIENCE_MS;
       const stopListening = onAbort(origin.signal, () => call.cancel());
       const stopReporting = origin.onProgress && reportProgress(call, origin.onProgress);
@@ -90,6 +98,7 @@ export function openPortal(cwd: string): Portal {
     },
 
     decisions: createDecisions(services),
+    store: services.store,
     servers: services.servers,
     explain: (raw) => explainCall(services, raw),
     settings: async () => (await services.settings()).settings,

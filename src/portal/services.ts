@@ -15,6 +15,7 @@ import type { Call } from "./call.js";
 import { type Inheritance, useLoginShell } from "./login.js";
 import { Residents } from "./residents.js";
 import { Servers } from "./servers.js";
+import { sharingOf } from "./sharing.js";
 import { type StrayEdits, watchStrayEdits } from "./stray-edits.js";
 
 /** What the calls of one portal share. */
@@ -30,8 +31,6 @@ export interface Services extends Inheritance {
   availability: Availability;
   sandbox: Sandbox;
   hooksPath(): Promise<string>;
-  /** The tasks that this portal has started or resumed. */
-  entered: Set<string>;
   /** The calls in flight, by trace id. */
   calls: Map<string, Call>;
 }
@@ -44,7 +43,7 @@ export function createServices(cwd: string): Services {
   const shared = {
     repository,
     stateFolder: folder,
-    store: createStore(folder, locks),
+    store: createStore(folder, locks, sharingOf(repository)),
     locks,
     secrets: secretsIn(process.env),
     login: { isBare: hasBarePath() },
@@ -55,7 +54,6 @@ export function createServices(cwd: string): Services {
     sandbox,
     hooksPath: watchHooksPath(repository),
     residents: new Residents(),
-    entered: new Set<string>(),
     calls: new Map<string, Call>(),
   };
   const services: Services = Object.assign(shared, {

@@ -1,38 +1,42 @@
+import { type Machine, type Open, placedOn, seenFrom } from "./backend.js";
 import type { Approval, Approvals } from "./records.js";
-import type { Connect, Tables } from "./tables.js";
+import type { Tables } from "./tables.js";
 
-const fromRow = ({ standing, ...row }: Tables["approvals"]): Approval => ({
-  ...row,
+const fromRow = (machine: Machine | undefined, { standing, ...row }: Tables["approvals"]): Approval => ({
+  ...seenFrom(machine, row),
   standing: standing ? JSON.parse(standing) : null,
 });
 
-export function createApprovals(connect: Connect): Approvals {
+export function createApprovals(open: Open): Approvals {
   return {
     async open(request) {
-      const db = await connect();
+      const { db, machine } = await open();
       return db.transaction().execute(async (transaction) => {
         const live = await transaction
           .selectFrom("approvals")
           .selectAll()
           .where("fingerprint", "=", request.fingerprint)
+          .where("machine", machine ? "=" : "is", machine?.id ?? null)
           .where("status", "!=", "used")
           .where("expiresAt", ">", Date.now())
           .executeTakeFirst();
-        if (live) return { approval: fromRow(live), created: false };
+        if (live) return { approval: fromRow(machine, live), created: false };
         const row = {
           ...request,
           standing: request.standing && JSON.stringify(request.standing),
           status: "pending" as const,
           decidedBy: null,
           note: null,
+          scope: null,
+          ...placedOn(machine),
         };
         await transaction.insertInto("approvals").values(row).execute();
-        return { approval: fromRow(row), created: true };
+        return { approval: fromRow(machine, row), created: true };
       });
     },
 
     async use(id) {
-      const update = (await connect())
+      const update = (await open()).db
         .updateTable("approvals")
         .set({ status: "used" })
         .where("id", "=", id)
@@ -42,7 +46,7 @@ export function createApprovals(connect: Connect): Approvals {
     },
 
     async decide(id, decision) {
-      const update = (await connect())
+      const update = (await open()).db
         .updateTable("approvals")
         .set(decision)
         .where("id", "=", id)
@@ -52,17 +56,19 @@ export function createApprovals(connect: Connect): Approvals {
     },
 
     async get(id) {
-      const row = await (await connect()).selectFrom("approvals").selectAll().where("id", "=", id).executeTakeFirst();
-      return row && fromRow(row);
+      const { db, machine } = await open();
+      const row = await db.selectFrom("approvals").selectAll().where("id", "=", id).executeTakeFirst();
+      return row && fromRow(machine, row);
     },
 
     async pending() {
-      const query = (await connect())
+      const { db, machine } = await open();
+      const query = db
         .selectFrom("approvals")
         .selectAll()
         .where("status", "=", "pending")
         .where("expiresAt", ">", Date.now());
-      return (await query.orderBy("createdAt").execute()).map(fromRow);
+      return (await query.orderBy("createdAt").execute()).map((row) => fromRow(machine, row));
     },
   };
 }

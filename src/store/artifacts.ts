@@ -1,11 +1,8 @@
-import { existsSync, rmSync } from "node:fs";
-import { join } from "node:path";
-import { writeAtomically } from "../system/atomic.js";
 import { ToolError } from "../system/errors.js";
 import { newId, sha256 } from "../system/hash.js";
-import type { Locks } from "./locks.js";
+import type { Open } from "./backend.js";
 import type { Artifact, Artifacts } from "./records.js";
-import type { Connect, Database, Tables } from "./tables.js";
+import type { Database, Tables } from "./tables.js";
 
 /** A unique key treats nulls as all different, so the table holds "" for "no task". */
 const fromRow = (row: Tables["artifacts"]): Artifact => ({ ...row, task: row.task || null });
@@ -20,16 +17,14 @@ function latest(db: Database, name: string, task: string | null) {
     .executeTakeFirst();
 }
 
-export function createArtifacts(connect: Connect, locks: Locks, stateFolder: string): Artifacts {
-  const pathOf = (hash: string) => join(stateFolder, "artifacts", hash.slice(0, 2), hash);
-
+export function createArtifacts(open: Open): Artifacts {
   return {
     async save({ name, kind, task }, content) {
-      const db = await connect();
+      const { db, peers, contents } = await open();
       const hash = sha256(content);
-      // One lock covers the version number, and keeps `remove` from taking a file that is about to be shared.
-      return locks.hold("artifacts", async () => {
-        if (!existsSync(pathOf(hash))) writeAtomically(pathOf(hash), content);
+      // One lock covers the version number, and keeps `remove` from taking content that is about to be shared.
+      return peers.hold("artifacts", async () => {
+        await contents.put(hash, content);
         const previous = await latest(db, name, task);
         if (previous?.hash === hash && previous.kind === "saved") return fromRow(previous);
         const version = (previous?.version ?? 0) + 1;
@@ -49,7 +44,7 @@ export function createArtifacts(connect: Connect, locks: Locks, stateFolder: str
     },
 
     async find(idOrName, task) {
-      const db = await connect();
+      const { db } = await open();
       const row =
         (await db.selectFrom("artifacts").selectAll().where("id", "=", idOrName).executeTakeFirst()) ??
         (await latest(db, idOrName, task));
@@ -57,7 +52,7 @@ export function createArtifacts(connect: Connect, locks: Locks, stateFolder: str
     },
 
     async list({ name, kind, task, limit }) {
-      let query = (await connect()).selectFrom("artifacts").selectAll();
+      let query = (await open()).db.selectFrom("artifacts").selectAll();
       if (name) query = query.where("name", "=", name);
       if (kind) query = query.where("kind", "=", kind);
       if (task) query = query.where("task", "=", task);
@@ -65,8 +60,8 @@ export function createArtifacts(connect: Connect, locks: Locks, stateFolder: str
     },
 
     async remove(id) {
-      const db = await connect();
-      await locks.hold("artifacts", async () => {
+      const { db, peers, contents } = await open();
+      await peers.hold("artifacts", async () => {
         const removed = await db.deleteFrom("artifacts").where("id", "=", id).returning("hash").executeTakeFirst();
         if (!removed) return;
         const shared = await db
@@ -75,13 +70,14 @@ export function createArtifacts(connect: Connect, locks: Locks, stateFolder: str
           .where("hash", "=", removed.hash)
           .limit(1)
           .executeTakeFirst();
-        if (!shared) rmSync(pathOf(removed.hash), { force: true });
+        if (!shared) await contents.drop(removed.hash);
       });
     },
 
     async fileOf({ id, hash }) {
-      if (existsSync(pathOf(hash))) return pathOf(hash);
-      throw new ToolError("NOT_FOUND", `The content of ${id} was deleted from the state folder.`, {
+      const file = await (await open()).contents.fileOf(hash);
+      if (file) return file;
+      throw new ToolError("NOT_FOUND", `The content of ${id} was deleted from the store.`, {
         next: "Make it again.",
       });
     },

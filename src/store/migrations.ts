@@ -136,6 +136,32 @@ const MIGRATIONS: ((db: Database) => Promise<void>)[] = [
     await schema.alterTable("tasks").addColumn("pullRequest", "integer").execute();
     await schema.alterTable("tasks").addColumn("landedCommit", "text").execute();
   },
+
+  async ({ schema }) => {
+    for (const table of ["tasks", "approvals"])
+      for (const column of ["machine", "machineName"])
+        await schema.alterTable(table).addColumn(column, "text").execute();
+    await schema.alterTable("approvals").addColumn("scope", "text").execute();
+    await createTable(schema, "consoles", { text: "url machine?", "double precision": "createdAt" });
+    await schema
+      .createTable("tokens")
+      .addColumn("name", "text", (column) => column.primaryKey())
+      .addColumn("role", "text", (column) => column.notNull())
+      .addColumn("hash", "text", (column) => column.notNull().unique())
+      .addColumn("createdAt", "double precision", (column) => column.notNull())
+      .execute();
+    await schema
+      .createTable("tallies")
+      .addColumn("span", "integer", (column) => column.notNull())
+      .addColumn("period", "double precision", (column) => column.notNull())
+      .addColumn("tool", "text", (column) => column.notNull())
+      .addColumn("band", "integer", (column) => column.notNull())
+      .addColumn("calls", "integer", (column) => column.notNull())
+      .addColumn("errors", "integer", (column) => column.notNull())
+      .addColumn("totalMs", "double precision", (column) => column.notNull())
+      .addPrimaryKeyConstraint("tallyKey", ["span", "period", "tool", "band"])
+      .execute();
+  },
 ];
 
 /** Where one kind of database keeps its version number. */

@@ -1,19 +1,18 @@
-import type { Locks } from "./locks.js";
+import type { Open } from "./backend.js";
 import type { Outcome, Outcomes } from "./records.js";
-import type { Connect } from "./tables.js";
 
 export const OUTCOME_LIFETIME_MS = 24 * 3600 * 1000;
 
-export function createOutcomes(connect: Connect, locks: Locks): Outcomes {
+export function createOutcomes(open: Open): Outcomes {
   async function find(column: "traceId" | "requestKey", value: string): Promise<Outcome | undefined> {
-    const db = await connect();
+    const { db, peers } = await open();
     const query = db
       .selectFrom("outcomes")
       .selectAll()
       .where(column, "=", value)
       .where("createdAt", ">", Date.now() - OUTCOME_LIFETIME_MS);
     const first = await query.executeTakeFirst();
-    const ownerGone = first?.envelope === null && !locks.isPresent(first.owner);
+    const ownerGone = first?.envelope === null && !(await peers.isPresent(first.owner));
     // The owner may have finished and left between those two looks.
     const row = ownerGone ? await query.executeTakeFirst() : first;
     return (
@@ -31,7 +30,7 @@ export function createOutcomes(connect: Connect, locks: Locks): Outcomes {
     byRequest: (key) => find("requestKey", key),
 
     async claim(traceId, request) {
-      const db = await connect();
+      const { db, peers } = await open();
       const createdAt = Date.now();
       if (request) {
         await db
@@ -46,7 +45,7 @@ export function createOutcomes(connect: Connect, locks: Locks): Outcomes {
           traceId,
           requestKey: request?.key ?? null,
           inputHash: request?.inputHash ?? null,
-          owner: locks.presence(),
+          owner: await peers.presence(),
           envelope: null,
           createdAt,
         })
@@ -56,7 +55,7 @@ export function createOutcomes(connect: Connect, locks: Locks): Outcomes {
     },
 
     async settle(traceId, envelope) {
-      await (await connect()).updateTable("outcomes").set({ envelope }).where("traceId", "=", traceId).execute();
+      await (await open()).db.updateTable("outcomes").set({ envelope }).where("traceId", "=", traceId).execute();
     },
   };
 }

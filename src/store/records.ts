@@ -1,3 +1,4 @@
+import type { Consoles, Tokens } from "./access.js";
 import type { Notes, Stamps, Tasks } from "./work.js";
 
 /** What the store holds and how it is asked. Nothing here depends on the kind of database. Times are epoch milliseconds. */
@@ -32,10 +33,31 @@ export interface TraceFilter {
   tool?: string | undefined;
   status?: TraceStatus | undefined;
   task?: string | undefined;
-  parent?: string | undefined;
+  /** Null for the calls that no other made. */
+  parent?: string | null | undefined;
   /** Only traces older than this one. */
   before?: Pick<Trace, "id" | "startedAt"> | undefined;
   limit: number;
+}
+
+export interface Counts {
+  calls: number;
+  errors: number;
+}
+
+/** The calls that ended in a span of time. Percentiles come from bands of duration, and are within 30%. */
+export interface Usage {
+  /** The most called first. */
+  tools: (Counts & { tool: string; p50Ms: number; p95Ms: number })[];
+  /** Oldest first, and only those that had calls. */
+  periods: (Counts & { at: number })[];
+}
+
+export interface UsageFilter {
+  /** Minutes are kept for a day. */
+  by: "minute" | "hour";
+  since: number;
+  tool?: string | undefined;
 }
 
 export interface Traces {
@@ -48,6 +70,10 @@ export interface Traces {
   list(filter: TraceFilter): Promise<Trace[]>;
   /** By id, or by a start of it that fits one trace. */
   get(id: string): Promise<Trace | undefined>;
+  /** Its cost does not grow with the number of traces. */
+  usage(filter: UsageFilter): Promise<Usage>;
+  /** Changes when any process starts a change or ends a call, within 200 ms. Cheap enough to poll. */
+  revision(): Promise<string>;
 }
 
 /** The result of a call that someone may ask for again: one with a `requestId`, or one that outlasted its reply. */
@@ -117,17 +143,26 @@ export interface Approval {
   decidedBy: string | null;
   /** Why it was denied. */
   note: string | null;
+  /** The host that asked, where that is another clone. */
+  elsewhere: string | null;
+  /** A standing grant that was given from another clone, and that the one that asked has still to take. */
+  scope: "task" | "always" | null;
   createdAt: number;
   expiresAt: number;
 }
 
 export interface Approvals {
   /** The request with that fingerprint that is neither used nor expired, or else this one, newly pending. */
-  open(request: Omit<Approval, "status" | "decidedBy" | "note">): Promise<{ approval: Approval; created: boolean }>;
+  open(
+    request: Omit<Approval, "status" | "decidedBy" | "note" | "elsewhere" | "scope">,
+  ): Promise<{ approval: Approval; created: boolean }>;
   /** True for one caller only, and only while it is approved. */
   use(id: string): Promise<boolean>;
   /** False if it has been used or has expired. */
-  decide(id: string, decision: Pick<Approval, "status" | "decidedBy" | "note" | "expiresAt">): Promise<boolean>;
+  decide(
+    id: string,
+    decision: Pick<Approval, "status" | "decidedBy" | "note" | "scope" | "expiresAt">,
+  ): Promise<boolean>;
   get(id: string): Promise<Approval | undefined>;
   /** Oldest first. */
   pending(): Promise<Approval[]>;
@@ -147,6 +182,12 @@ export interface Store {
   readonly tasks: Tasks;
   readonly notes: Notes;
   readonly stamps: Stamps;
+  readonly tokens: Tokens;
+  readonly consoles: Consoles;
+  /** Whether other machines may use it too. */
+  readonly isShared: boolean;
+  /** Runs `action` while no other user of the store, on any machine, holds `name`. */
+  hold<T>(name: string, action: () => Promise<T>, signal?: AbortSignal): Promise<T>;
   /** Opens and migrates the database if that is still to do. Every other method does so too. */
   ready(): Promise<void>;
   /** Drops what is past `retention`. Unless `force` is set, it does nothing if any process did so in the last hour. */

@@ -2,6 +2,7 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import { OUTCOME_LIFETIME_MS } from "./outcomes.js";
 import type { Artifacts, Retention } from "./records.js";
 import type { Database } from "./tables.js";
+import { SPANS } from "./tallies.js";
 
 export const DAY_MS = 24 * 3600 * 1000;
 export const PRUNE_INTERVAL_MS = 3600 * 1000;
@@ -86,6 +87,15 @@ export async function prune(db: Database, artifacts: Artifacts, retention: Reten
     .where("createdAt", "<", oldest)
     .where((eb) => eb.or([eb("task", "is", null), eb("task", "not in", live)]))
     .execute();
+  for (const [span, before] of [
+    [SPANS.minute, Math.max(oldest, now - DAY_MS)],
+    [SPANS.hour, oldest],
+  ] as const)
+    await db
+      .deleteFrom("tallies")
+      .where("span", "=", span)
+      .where("period", "<", before - span)
+      .execute();
   await pruneTraces(db, oldest, retention.traces);
   for (const id of await expiredArtifacts(db, oldest, retention.outputBytes)) await artifacts.remove(id);
 }

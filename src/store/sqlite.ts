@@ -1,5 +1,5 @@
 import { mkdirSync } from "node:fs";
-import { dirname } from "node:path";
+import { join } from "node:path";
 import type { StatementSyncInstance } from "@photostructure/sqlite";
 import {
   CompiledQuery,
@@ -14,9 +14,12 @@ import {
 } from "kysely";
 import { messageOf, ToolError } from "../system/errors.js";
 import { poll } from "../system/waiting.js";
+import type { Backend } from "./backend.js";
+import { contentFiles } from "./content-files.js";
+import type { Locks } from "./locks.js";
 import { migrate, refuseNewer, type Versioning } from "./migrations.js";
 import { openSqliteFile, type SqliteFile, unlessBusy } from "./sqlite-module.js";
-import type { Database, Tables } from "./tables.js";
+import type { Tables } from "./tables.js";
 
 const BUSY_PATIENCE_MS = 15_000;
 const CACHED_STATEMENTS = 100;
@@ -116,10 +119,13 @@ class SqliteConnection implements DatabaseConnection, Driver {
   }
 }
 
-export async function openSqlite(path: string): Promise<Database> {
+export const sqlitePath = (stateFolder: string): string => join(stateFolder, "store.db");
+
+export async function openSqlite(stateFolder: string, locks: Locks): Promise<Backend> {
+  const path = sqlitePath(stateFolder);
   let file: SqliteFile | undefined;
   try {
-    mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+    mkdirSync(stateFolder, { recursive: true, mode: 0o700 });
     file = openSqliteFile(path);
     const driver = new SqliteConnection(file, path);
     const db = new Kysely<Tables>({
@@ -135,7 +141,7 @@ export async function openSqlite(path: string): Promise<Database> {
     // In WAL mode this loses nothing when a process dies, and only the last commits when the power does.
     await sql`pragma synchronous = normal`.execute(db);
     await migrate(db, versioning);
-    return db;
+    return { db, peers: locks, contents: contentFiles(join(stateFolder, "artifacts")), close: () => db.destroy() };
   } catch (error) {
     file?.close();
     throw unusable(path, error);

@@ -1,41 +1,47 @@
-import { join } from "node:path";
 import { lazy } from "../system/waiting.js";
+import { createConsoles, createTokens } from "./access-tables.js";
 import { createApprovals } from "./approvals.js";
 import { createArtifacts } from "./artifacts.js";
+import type { Backend } from "./backend.js";
 import type { Locks } from "./locks.js";
 import { createOutcomes } from "./outcomes.js";
+import type { Sharing } from "./postgres/sharing.js";
 import type { Store } from "./records.js";
 import { prune, takePruningTurn } from "./retention.js";
-import type { Database } from "./tables.js";
 import { createTraces } from "./traces.js";
 import { createNotes, createStamps, createTasks } from "./work-tables.js";
 
-/** The store in `stateFolder`. Nothing is loaded, opened or created until it is first used. */
-export function createStore(stateFolder: string, locks: Locks): Store {
-  let opened: Database | undefined;
-  const connect = lazy(async () => {
-    const { openSqlite } = await import("./sqlite.js");
-    opened = await openSqlite(join(stateFolder, "store.db"));
+/** The store in `stateFolder`, or in PostgreSQL with `sharing`. Nothing is loaded, opened or created until it is first used. */
+export function createStore(stateFolder: string, locks: Locks, sharing?: Sharing): Store {
+  let opened: Backend | undefined;
+  const open = lazy(async () => {
+    opened = sharing
+      ? await (await import("./postgres/postgres.js")).openPostgres(stateFolder, locks, sharing)
+      : await (await import("./sqlite.js")).openSqlite(stateFolder, locks);
     return opened;
   });
-  const traces = createTraces(connect, locks);
-  const artifacts = createArtifacts(connect, locks, stateFolder);
+  const traces = createTraces(open);
+  const artifacts = createArtifacts(open);
 
   return {
     traces,
     artifacts,
-    approvals: createApprovals(connect),
-    tasks: createTasks(connect),
-    notes: createNotes(connect),
-    stamps: createStamps(connect),
-    outcomes: createOutcomes(connect, locks),
+    approvals: createApprovals(open),
+    tasks: createTasks(open),
+    notes: createNotes(open),
+    stamps: createStamps(open),
+    outcomes: createOutcomes(open),
+    tokens: createTokens(open),
+    consoles: createConsoles(open),
+    isShared: sharing !== undefined,
+    hold: async (name, action, signal) => (await open()).peers.hold(name, action, signal),
 
     async ready() {
-      await connect();
+      await open();
     },
 
     async prune(retention, { force = false, now = Date.now() } = {}) {
-      const db = await connect();
+      const { db } = await open();
       if (!(await takePruningTurn(db, now)) && !force) return false;
       await prune(db, artifacts, retention, now);
       locks.sweep(now);
@@ -46,7 +52,7 @@ export function createStore(stateFolder: string, locks: Locks): Store {
       try {
         await traces.flush();
       } finally {
-        await opened?.destroy();
+        await opened?.close();
       }
     },
   };

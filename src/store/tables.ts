@@ -1,10 +1,19 @@
 import type { Kysely } from "kysely";
+import type { Token } from "./access.js";
 import type { Approval, Artifact, Trace } from "./records.js";
 import type { Note, Stamp, Task } from "./work.js";
+
+/** The clone that a row belongs to. Null in a store that is one clone's own. */
+export interface Placed {
+  machine: string | null;
+  machineName: string | null;
+}
 
 export interface Tables {
   /** `owner` is the presence of the process that runs the call. */
   traces: Trace & { owner: string | null };
+  /** Ended calls, counted by period, tool and band of duration. `span` is the period's length. */
+  tallies: { span: number; period: number; tool: string; band: number; calls: number; errors: number; totalMs: number };
   outcomes: {
     traceId: string;
     requestKey: string | null;
@@ -14,8 +23,13 @@ export interface Tables {
     createdAt: number;
   };
   artifacts: Omit<Artifact, "task"> & { task: string };
-  approvals: Omit<Approval, "standing"> & { standing: string | null };
-  tasks: Task;
+  approvals: Omit<Approval, "standing" | "elsewhere"> & Placed & { standing: string | null };
+  tasks: Omit<Task, "elsewhere"> & Placed;
+  tokens: Token;
+  /** `id` is its process's presence. `machine` is null where every machine can reach it. */
+  consoles: { id: string; url: string; machine: string | null; createdAt: number };
+  /** PostgreSQL only: what artifacts hold, in parts. */
+  contents: { hash: string; part: number; bytes: Buffer };
   notes: Note;
   stamps: Stamp;
   /** When each recurring chore last ran. */
@@ -23,6 +37,3 @@ export interface Tables {
 }
 
 export type Database = Kysely<Tables>;
-
-/** Gives the database, opened and migrated. */
-export type Connect = () => Promise<Database>;

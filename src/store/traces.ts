@@ -1,18 +1,42 @@
-import type { Locks } from "./locks.js";
+import type { Open } from "./backend.js";
 import type { Trace, Traces } from "./records.js";
-import type { Connect, Database, Tables } from "./tables.js";
+import type { Database, Tables } from "./tables.js";
+import { addTallies, counted, readUsage, talliesOf } from "./tallies.js";
+import { findTrace, listTraces } from "./trace-queries.js";
 
 const BATCH_DELAY_MS = 200;
+const RETRY_DELAY_MS = 1000;
 const BATCH_SIZE = 200;
 /** While the database is out of reach, the oldest traces beyond this are given up. */
 const LONGEST_QUEUE = 10_000;
-/** Sorts after every character of a name or id, which turns "starts with" into a range that an index serves. */
-const LAST = "\u{10ffff}";
 
-const withoutOwner = ({ owner: _owner, ...trace }: Tables["traces"]): Trace => trace;
+/** What a call's end adds to the record of its start. */
+const OUTCOME = [
+  "approvedBy",
+  "task",
+  "status",
+  "result",
+  "errorCode",
+  "errorMessage",
+  "artifactId",
+  "durationMs",
+  "owner",
+] as const;
 
-export function createTraces(connect: Connect, locks: Locks): Traces {
-  let queued: Tables["traces"][] = [];
+const upsert = (db: Database, rows: Tables["traces"][]) =>
+  db
+    .insertInto("traces")
+    .values(rows)
+    .onConflict((conflict) =>
+      conflict
+        .column("id")
+        .doUpdateSet(({ ref }) => Object.fromEntries(OUTCOME.map((column) => [column, ref(`excluded.${column}`)]))),
+    )
+    .execute();
+
+export function createTraces(open: Open): Traces {
+  /** Ended calls that are still to count. Those that `write` has stored need nothing else. */
+  let queued: { trace: Trace; isStored: boolean }[] = [];
   let timer: NodeJS.Timeout | undefined;
   let flushing = Promise.resolve();
 
@@ -21,10 +45,15 @@ export function createTraces(connect: Connect, locks: Locks): Traces {
     timer = undefined;
     while (queued.length > 0) {
       const batch = queued.splice(0, BATCH_SIZE);
+      const rows = batch.flatMap(({ trace, isStored }) => (isStored ? [] : { ...trace, owner: null }));
       try {
-        await (await connect()).insertInto("traces").values(batch).execute();
+        await (await open()).db.transaction().execute(async (transaction) => {
+          if (rows.length > 0) await upsert(transaction, rows);
+          await addTallies(transaction, talliesOf(batch.map(({ trace }) => trace)));
+        });
       } catch (error) {
         queued = [...batch, ...queued].slice(-LONGEST_QUEUE);
+        timer ??= setTimeout(flushQuietly, RETRY_DELAY_MS).unref();
         throw error;
       }
     }
@@ -35,13 +64,23 @@ export function createTraces(connect: Connect, locks: Locks): Traces {
     return flushing;
   }
 
+  /** A failed batch stays queued, and the next call that needs the store reports the fault. */
+  function flushQuietly(): void {
+    flush().catch(() => {});
+  }
+
+  function enqueue(trace: Trace, isStored: boolean): void {
+    if (queued.push({ trace, isStored }) === BATCH_SIZE) flushQuietly();
+    else timer ??= setTimeout(flushQuietly, BATCH_DELAY_MS);
+  }
+
   /** The database as a reader should see it: nothing still queued, and no call running in a process that is gone. */
   async function upToDate(): Promise<Database> {
     await flush();
-    const db = await connect();
+    const { db, peers } = await open();
     const running = await db.selectFrom("traces").select("owner").distinct().where("status", "=", "running").execute();
     for (const { owner } of running) {
-      if (owner === null || locks.isPresent(owner)) continue;
+      if (owner === null || (await peers.isPresent(owner))) continue;
       await db
         .updateTable("traces")
         .set({ status: "interrupted" })
@@ -54,54 +93,28 @@ export function createTraces(connect: Connect, locks: Locks): Traces {
 
   return {
     flush,
+    queue: (trace) => enqueue(trace, false),
+    list: async (filter) => listTraces(await upToDate(), filter),
+    get: async (id) => findTrace(await upToDate(), id),
+    usage: async (filter) => readUsage(await upToDate(), filter),
 
     async write(trace) {
-      const db = await connect();
-      const { approvedBy = null, task, status, result, errorCode, errorMessage, artifactId, durationMs } = trace;
-      const owner = status === "running" ? locks.presence() : null;
-      await db
-        .insertInto("traces")
-        .values({ ...trace, owner })
-        .onConflict((conflict) =>
-          conflict
-            .column("id")
-            .doUpdateSet({ approvedBy, task, status, result, errorCode, errorMessage, artifactId, durationMs, owner }),
-        )
-        .execute();
+      const hasEnded = trace.status !== "running";
+      let isStored = false;
+      try {
+        const { db, peers } = await open();
+        await upsert(db, [{ ...trace, owner: hasEnded ? null : await peers.presence() }]);
+        isStored = true;
+      } finally {
+        if (hasEnded) enqueue(trace, isStored);
+      }
     },
 
-    queue(trace) {
-      queued.push({ ...trace, owner: null });
-      // A failed batch stays queued, and the next call that needs the store reports the fault.
-      const flushQuietly = () => void flush().catch(() => {});
-      if (queued.length % BATCH_SIZE === 0) flushQuietly();
-      else timer ??= setTimeout(flushQuietly, BATCH_DELAY_MS);
-    },
-
-    async list({ tool, status, task, parent, before, limit }) {
-      let query = (await upToDate()).selectFrom("traces").selectAll();
-      if (tool?.endsWith("*"))
-        query = query.where("tool", ">=", tool.slice(0, -1)).where("tool", "<", tool.slice(0, -1) + LAST);
-      else if (tool) query = query.where("tool", "=", tool);
-      if (status) query = query.where("status", "=", status);
-      if (task) query = query.where("task", "=", task);
-      if (parent) query = query.where("parent", "=", parent);
-      if (before)
-        query = query.where((eb) => eb(eb.refTuple("startedAt", "id"), "<", eb.tuple(before.startedAt, before.id)));
-      const rows = await query.orderBy("startedAt", "desc").orderBy("id", "desc").limit(limit).execute();
-      return rows.map(withoutOwner);
-    },
-
-    async get(id) {
+    async revision() {
       const db = await upToDate();
-      const [row, another] = await db
-        .selectFrom("traces")
-        .selectAll()
-        .where("id", ">=", id)
-        .where("id", "<", id + LAST)
-        .limit(2)
-        .execute();
-      return row && !another ? withoutOwner(row) : undefined;
+      const ended = await counted(db, { by: "hour", since: Date.now() - 60_000 }).executeTakeFirst();
+      const running = await db.selectFrom("traces").select("id").where("status", "=", "running").execute();
+      return `${ended?.calls ?? 0} ${running.length}`;
     },
   };
 }

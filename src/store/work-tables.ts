@@ -1,56 +1,71 @@
-import type { Connect } from "./tables.js";
-import type { Notes, Stamps, Tasks } from "./work.js";
+import { type Open, placedOn, seenFrom } from "./backend.js";
+import type { Database } from "./tables.js";
+import type { Notes, Stamps, Task, Tasks } from "./work.js";
 
-export function createTasks(connect: Connect): Tasks {
-  const all = async () => (await connect()).selectFrom("tasks").selectAll();
+const everyTask = (db: Database) => db.selectFrom("tasks").selectAll();
+
+export function createTasks(open: Open): Tasks {
+  async function select(narrow: (all: ReturnType<typeof everyTask>) => typeof all): Promise<Task[]> {
+    const { db, machine } = await open();
+    return (await narrow(everyTask(db)).execute()).map((row) => seenFrom(machine, row));
+  }
+
   return {
-    async add(task) {
-      await (await connect()).insertInto("tasks").values(task).execute();
+    async add({ elsewhere: _elsewhere, ...task }) {
+      const { db, machine } = await open();
+      await db
+        .insertInto("tasks")
+        .values({ ...task, ...placedOn(machine) })
+        .execute();
     },
     async update(id, changes) {
-      await (await connect()).updateTable("tasks").set(changes).where("id", "=", id).execute();
+      await (await open()).db.updateTable("tasks").set(changes).where("id", "=", id).execute();
+    },
+    async takeOver(id, worktree) {
+      const { db, machine } = await open();
+      await db
+        .updateTable("tasks")
+        .set({ ...worktree, ...placedOn(machine) })
+        .where("id", "=", id)
+        .execute();
     },
     async remove(id) {
-      await (await connect()).deleteFrom("tasks").where("id", "=", id).execute();
+      await (await open()).db.deleteFrom("tasks").where("id", "=", id).execute();
     },
-    get: async (id) => (await all()).where("id", "=", id).executeTakeFirst(),
-    live: async () =>
-      (await all()).where("status", "in", ["starting", "open", "finishing"]).orderBy("createdAt").execute(),
-    mergedInto: async (target, limit) =>
-      (await all())
-        .where("target", "=", target)
-        .where("mergedAt", "is not", null)
-        .orderBy("mergedAt", "desc")
-        .limit(limit)
-        .execute(),
+    get: async (id) => (await select((all) => all.where("id", "=", id)))[0],
+    live: () => select((all) => all.where("status", "in", ["starting", "open", "finishing"]).orderBy("createdAt")),
+    mergedInto: (target, limit) =>
+      select((all) =>
+        all.where("target", "=", target).where("mergedAt", "is not", null).orderBy("mergedAt", "desc").limit(limit),
+      ),
   };
 }
 
-export function createNotes(connect: Connect): Notes {
+export function createNotes(open: Open): Notes {
   return {
     async add(note) {
-      await (await connect()).insertInto("notes").values(note).execute();
+      await (await open()).db.insertInto("notes").values(note).execute();
     },
     async remove(id) {
       return (
-        (await (await connect()).deleteFrom("notes").where("id", "=", id).executeTakeFirstOrThrow()).numDeletedRows > 0
+        (await (await open()).db.deleteFrom("notes").where("id", "=", id).executeTakeFirstOrThrow()).numDeletedRows > 0
       );
     },
     async list(subjects, limit) {
-      const all = (await connect()).selectFrom("notes").selectAll().orderBy("createdAt", "desc");
+      const all = (await open()).db.selectFrom("notes").selectAll().orderBy("createdAt", "desc");
       const query = limit ? all.limit(limit) : all;
       return (subjects ? query.where((eb) => eb.or(subjects.map((subject) => eb.and(subject)))) : query).execute();
     },
   };
 }
 
-export function createStamps(connect: Connect): Stamps {
+export function createStamps(open: Open): Stamps {
   return {
     async add(stamp) {
-      await (await connect()).insertInto("stamps").values(stamp).execute();
+      await (await open()).db.insertInto("stamps").values(stamp).execute();
     },
     async latest(filter) {
-      return (await connect())
+      return (await open()).db
         .selectFrom("stamps")
         .selectAll()
         .where((eb) => eb.and(filter))

@@ -19,6 +19,8 @@ export interface Task {
   /** What it last pushed, or the remote's branch held when a rebase replaced those commits. A push may overwrite that, and nothing else. */
   leaseCommit: string | null;
   path: string;
+  /** The host that has its worktree, where that is another clone's. `path` then means nothing here. */
+  elsewhere: string | null;
   /** 1 where someone else made the worktree, which then outlasts the task. */
   adopted: 0 | 1;
   /** A task is `starting` or `finishing` while `owner` works on its worktree. If that process dies, the next one takes over. */
@@ -35,7 +37,9 @@ export interface Task {
 
 export interface Tasks {
   add(task: Task): Promise<void>;
-  update(id: string, changes: Partial<Task>): Promise<void>;
+  update(id: string, changes: Partial<Omit<Task, "elsewhere">>): Promise<void>;
+  /** Makes it this clone's. */
+  takeOver(id: string, worktree: Pick<Task, "path" | "adopted">): Promise<void>;
   remove(id: string): Promise<void>;
   get(id: string): Promise<Task | undefined>;
   /** Those that are not finished, oldest first. */

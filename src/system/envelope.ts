@@ -55,10 +55,15 @@ export interface ApprovalRequest {
   effect: string;
   reason: string;
   preview: string;
+  /** The request in a running console. The link itself carries no right. */
+  url?: string;
   next: string;
   /** Where a call within this one asks: those that were made before it. */
   completed?: InnerCall[];
 }
+
+export const howToApprove = ({ approvalId: id, url }: Pick<ApprovalRequest, "approvalId" | "url">): string =>
+  `Ask the user to ${url ? `decide at ${url} or ` : ""}run \`toolcrib approve ${id}\` in a terminal; approval.wait {"id":"${id}"} waits for that.`;
 
 /** Thrown by a tool whose inner call needs approval, and then that tool's answer. */
 export class NeedsApproval extends Error {

@@ -1,6 +1,8 @@
 /** Set for every process that a portal starts. */
 export const CHILD_MARK = "TOOLCRIB_CHILD";
 
+export const DATABASE_URL = "TOOLCRIB_DATABASE_URL";
+
 /** Tells common programs that nobody is there to page, answer or edit. */
 const UNATTENDED = {
   PAGER: "cat",
@@ -37,5 +39,7 @@ export const inheritedEnvironment = (): NodeJS.ProcessEnv => complete?.(process.
 export function childEnvironment(extra: NodeJS.ProcessEnv = {}): NodeJS.ProcessEnv {
   const inherited = { ...inheritedEnvironment() };
   for (const name of NOT_INHERITED) delete inherited[name];
+  // Whoever can write to the store can approve a call.
+  delete inherited[DATABASE_URL];
   return { ...inherited, ...UNATTENDED, ...extra, [CHILD_MARK]: "1" };
 }

@@ -75,6 +75,7 @@ export async function reserve(
       slug,
       branch,
       ownsBranch: local.has(branch) || draft.adopted ? 0 : 1,
+      elsewhere: null,
       leaseCommit: null,
       status: "starting",
       owner: locks.presence(),

@@ -59,6 +59,3 @@ export class InnerCalls {
     };
   }
 }
-
-export const howToApprove = ({ approvalId }: ApprovalRequest): string =>
-  `Ask the user to run \`toolcrib approve ${approvalId}\` in a terminal; approval.wait {"id":"${approvalId}"} waits for that.`;

@@ -1,10 +1,11 @@
 import * as z from "zod";
 import { LONGEST_TIMEOUT_SECONDS } from "../../catalog/entry.js";
 import type { Envelope } from "../../system/envelope.js";
+import { howToApprove } from "../../system/envelope.js";
 import { ToolError } from "../../system/errors.js";
 import { isObject } from "../../system/json.js";
 import { defineTool } from "../define.js";
-import { howToApprove, InnerCalls } from "../inner-calls.js";
+import { InnerCalls } from "../inner-calls.js";
 
 const MOST_CALLS = 50;
 

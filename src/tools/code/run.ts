@@ -1,10 +1,10 @@
 import * as z from "zod";
 import { runCode } from "../../code/run-code.js";
-import { NeedsApproval } from "../../system/envelope.js";
+import { howToApprove, NeedsApproval } from "../../system/envelope.js";
 import { ToolError, toToolError } from "../../system/errors.js";
 import { MIB } from "../../system/text.js";
 import { defineTool } from "../define.js";
-import { howToApprove, InnerCalls } from "../inner-calls.js";
+import { InnerCalls } from "../inner-calls.js";
 
 export default defineTool({
   name: "code.run",

@@ -1,0 +1,47 @@
+import type { Database, Placed } from "./tables.js";
+
+/** The processes that use one store. */
+export interface Peers {
+  /** An id for which `isPresent` holds, in each of them, until this process closes or dies. */
+  presence(): string | Promise<string>;
+  isPresent(id: string): boolean | Promise<boolean>;
+  hold<T>(name: string, action: () => Promise<T>, signal?: AbortSignal): Promise<T>;
+}
+
+/** What artifacts hold, by SHA-256. */
+export interface Contents {
+  put(hash: string, content: Buffer): Promise<void>;
+  drop(hash: string): Promise<void>;
+  /** A local file with it, or undefined if it is gone. */
+  fileOf(hash: string): Promise<string | undefined>;
+}
+
+/** One clone of the repository. `name` is its host's. */
+export interface Machine {
+  id: string;
+  name: string;
+}
+
+/** All that differs between the kinds of database. In both, transactions run one at a time. */
+export interface Backend {
+  db: Database;
+  peers: Peers;
+  contents: Contents;
+  /** Absent where the store is one clone's own. */
+  machine?: Machine;
+  close(): Promise<void>;
+}
+
+/** Gives the backend, opened and migrated. */
+export type Open = () => Promise<Backend>;
+
+export const placedOn = (machine: Machine | undefined): Placed => ({
+  machine: machine?.id ?? null,
+  machineName: machine?.name ?? null,
+});
+
+/** A row as this machine sees it: `elsewhere` names its host, unless it is this clone's. */
+export const seenFrom = <Row extends Placed>(here: Machine | undefined, { machine, machineName, ...row }: Row) => ({
+  ...row,
+  elsewhere: machine === (here?.id ?? null) ? null : machineName,
+});

@@ -1,0 +1,17 @@
+import { existsSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { writeAtomically } from "../system/atomic.js";
+import type { Contents } from "./backend.js";
+
+export const contentPath = (folder: string, hash: string): string => join(folder, hash.slice(0, 2), hash);
+
+export function contentFiles(folder: string): Contents {
+  const pathOf = (hash: string) => contentPath(folder, hash);
+  return {
+    async put(hash, content) {
+      if (!existsSync(pathOf(hash))) writeAtomically(pathOf(hash), content);
+    },
+    drop: async (hash) => rmSync(pathOf(hash), { force: true }),
+    fileOf: async (hash) => (existsSync(pathOf(hash)) ? pathOf(hash) : undefined),
+  };
+}

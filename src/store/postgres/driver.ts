@@ -1,0 +1,95 @@
+import {
+  CompiledQuery,
+  type DatabaseConnection,
+  type DataTypeNode,
+  type Dialect,
+  type Driver,
+  PostgresAdapter,
+  PostgresIntrospector,
+  PostgresQueryCompiler,
+  type QueryResult,
+} from "kysely";
+import pg from "pg";
+import { escapeText, type Server, sessionSetup } from "./server.js";
+
+const MOST_CONNECTIONS = 4;
+
+class Connection implements DatabaseConnection {
+  isBroken = false;
+
+  constructor(
+    readonly client: pg.PoolClient,
+    private readonly server: Server,
+  ) {}
+
+  async executeQuery<Row>({ sql, parameters }: CompiledQuery): Promise<QueryResult<Row>> {
+    try {
+      const values = parameters.map((value) => (typeof value === "string" ? escapeText(value) : value));
+      const { rows, rowCount } = await this.client.query(sql, values);
+      return { rows, numAffectedRows: BigInt(rowCount ?? 0) };
+    } catch (error) {
+      // Whatever the cause, closing the connection ends its transaction.
+      this.isBroken = true;
+      throw this.server.fault(error);
+    }
+  }
+
+  async *streamQuery<Row>(query: CompiledQuery): AsyncIterableIterator<QueryResult<Row>> {
+    yield await this.executeQuery(query);
+  }
+}
+
+function createDriver(server: Server): Driver {
+  const pool = new pg.Pool({ ...server.config, max: MOST_CONNECTIONS, allowExitOnIdle: true });
+  const known = new WeakSet<pg.PoolClient>();
+  // A connection that fails while idle is dropped, and one in use fails its query.
+  pool.on("error", () => {}).on("connect", (client) => client.on("error", () => {}));
+  const run = async (connection: Connection, sql: string) =>
+    void (await connection.executeQuery(CompiledQuery.raw(sql)));
+
+  return {
+    async init() {},
+
+    async acquireConnection() {
+      let client: pg.PoolClient | undefined;
+      try {
+        client = await pool.connect();
+        if (!known.has(client)) await client.query(sessionSetup(server));
+        known.add(client);
+        return new Connection(client, server);
+      } catch (error) {
+        client?.release(true);
+        throw server.fault(error);
+      }
+    },
+
+    releaseConnection: async ({ client, isBroken }: Connection) => client.release(isBroken),
+    beginTransaction: (connection: Connection) =>
+      run(
+        connection,
+        `begin isolation level read committed; select pg_advisory_xact_lock(${server.lockOf("transaction")})`,
+      ),
+    commitTransaction: (connection: Connection) => run(connection, "commit"),
+
+    async rollbackTransaction(connection: Connection) {
+      if (!connection.isBroken) await run(connection, "rollback");
+    },
+
+    destroy: () => pool.end(),
+  };
+}
+
+/** Text sorts by its bytes, as in SQLite, whatever the database's own locale. */
+class Compiler extends PostgresQueryCompiler {
+  protected override visitDataType(node: DataTypeNode): void {
+    super.visitDataType(node);
+    if (node.dataType === "text" && this.parentNode?.kind === "ColumnDefinitionNode") this.append(' collate "C"');
+  }
+}
+
+export const dialectFor = (server: Server): Dialect => ({
+  createDriver: () => createDriver(server),
+  createAdapter: () => new PostgresAdapter(),
+  createQueryCompiler: () => new Compiler(),
+  createIntrospector: (db) => new PostgresIntrospector(db),
+});

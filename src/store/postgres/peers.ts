@@ -1,0 +1,101 @@
+import { sql } from "kysely";
+import pg from "pg";
+import { poll } from "../../system/waiting.js";
+import type { Peers } from "../backend.js";
+import type { Locks } from "../locks.js";
+import type { Database } from "../tables.js";
+import { type Server, sessionSetup } from "./server.js";
+
+const RECONNECT_MS = 1000;
+
+/** Presence and locks across machines. Each is an advisory lock of one session, which ends with this process. */
+export class PostgresPeers implements Peers {
+  #session: Promise<pg.Client> | undefined;
+  #lastQuery: Promise<unknown> = Promise.resolve();
+  #isClosed = false;
+
+  constructor(
+    private readonly server: Server,
+    private readonly db: Database,
+    private readonly locks: Locks,
+  ) {}
+
+  #connect(): Promise<pg.Client> {
+    if (this.#session) return this.#session;
+    const client = new pg.Client(this.server.config);
+    const open = async () => {
+      await client.connect();
+      // Shared, so that it is granted while the server still holds the same for a session that broke.
+      await client.query(
+        `${sessionSetup(this.server)}; select pg_advisory_lock_shared(${this.server.lockOf(this.locks.presence())})`,
+      );
+      return client;
+    };
+    const lost = () => {
+      if (this.#session !== session) return;
+      this.#session = undefined;
+      client.end().catch(() => {});
+      setTimeout(() => this.#isClosed || this.#connect().catch(() => {}), RECONNECT_MS).unref();
+    };
+    const session = open().then(
+      () => {
+        // A program that forgets to close its workspace can still end.
+        if ("unref" in client && typeof client.unref === "function") client.unref();
+        return client;
+      },
+      (error: unknown) => {
+        lost();
+        throw this.server.fault(error);
+      },
+    );
+    client.on("error", lost).on("end", lost);
+    this.#session = session;
+    return session;
+  }
+
+  /** One at a time. After a failure the session's locks are not known, so it is ended. */
+  #ask(client: pg.Client, call: string): Promise<boolean> {
+    const answer = this.#lastQuery.then(() => client.query(`select ${call} as yes`));
+    this.#lastQuery = answer.catch(() => client.end().catch(() => {}));
+    return answer.then(
+      ({ rows }) => rows[0].yes === true,
+      (error: unknown) => Promise.reject(this.server.fault(error)),
+    );
+  }
+
+  async presence(): Promise<string> {
+    await this.#connect();
+    return this.locks.presence();
+  }
+
+  async isPresent(id: string): Promise<boolean> {
+    if (this.locks.isPresent(id)) return true;
+    // After the server restarts, processes need a moment to take their locks again.
+    const { rows } = await sql<{ present: boolean }>`
+      select pg_postmaster_start_time() > now() - interval '3 seconds' or exists (
+        select from pg_locks where locktype = 'advisory' and granted
+          and (classid::bigint << 32 | objid::bigint) = ${this.server.lockOf(id)}
+      ) as present`.execute(this.db);
+    return rows[0]?.present === true;
+  }
+
+  hold<T>(name: string, action: () => Promise<T>, signal?: AbortSignal): Promise<T> {
+    const lock = this.server.lockOf(`lock ${name}`);
+    const inTurn = async () => {
+      const client = await this.#connect();
+      await poll(async () => (await this.#ask(client, `pg_try_advisory_lock(${lock})`)) || undefined, signal);
+      try {
+        return await action();
+      } finally {
+        await this.#ask(client, `pg_advisory_unlock(${lock})`).catch(() => {});
+      }
+    };
+    // A session may take its own lock twice, so this machine's callers queue first.
+    return this.locks.hold(name, inTurn, signal);
+  }
+
+  async close(): Promise<void> {
+    this.#isClosed = true;
+    await this.#session?.then((client) => client.end()).catch(() => {});
+  }
+}

@@ -1,0 +1,35 @@
+import { existsSync, realpathSync } from "node:fs";
+import { resolve } from "node:path";
+import { fileURLToPath } from "node:url";
+import { gitIn } from "../../system/git.js";
+import { usualRemote } from "../../system/git-branches.js";
+import type { Sharing } from "./sharing.js";
+
+const withoutEnding = (path: string) => path.replace(/(\/?\.git)?\/*$/i, "");
+
+/** One name for every spelling of a remote's address: ssh or https, with or without a user, a port or `.git`. */
+export function nameOfRemote(address: string, from: string): string {
+  const [, host, path = ""] =
+    /^(?!file:)[a-z+]+:\/\/(?:[^/]*@)?(\[[^\]]+\]|[^/:]+)(?::\d*)?\/*([^?#]*)/i.exec(address) ??
+    /^(?!file:)(?:[^/@]*@)?([^/:\\]{2,}):\/*(.*)/i.exec(address) ??
+    [];
+  if (host) return `${host}/${withoutEnding(path)}`.toLowerCase();
+  const folder = resolve(from, /^file:/i.test(address) ? fileURLToPath(address) : address);
+  return withoutEnding(existsSync(folder) ? realpathSync(folder) : folder);
+}
+
+/** What all clones of a repository call it. Its first commit comes last, since forks share that and shallow clones lack it. */
+export async function repositoryName({ repository, machine }: Sharing): Promise<string> {
+  const git = gitIn(repository.main);
+  const answer = async (...args: string[]) => {
+    const { exitCode, stdout } = await git.attempt(args);
+    return exitCode === 0 ? (stdout.text.trim().split("\n").at(-1) ?? "") : "";
+  };
+  if (!repository.git) return machine().id;
+  const named = await answer("config", "toolcrib.repository");
+  if (named) return named;
+  const remote = await usualRemote(git);
+  const address = remote && (await answer("config", `remote.${remote}.url`));
+  if (address) return nameOfRemote(address, repository.main);
+  return (await answer("rev-list", "--max-parents=0", "--first-parent", "HEAD")) || machine().id;
+}

@@ -1,0 +1,80 @@
+import pg from "pg";
+import { errnoOf, messageOf, ToolError } from "../../system/errors.js";
+import { sha256 } from "../../system/hash.js";
+
+const CONNECT_PATIENCE_MS = 5000;
+const QUERY_PATIENCE_MS = 15_000;
+
+/** PostgreSQL's text cannot hold NUL, so it is written as a noncharacter and a zero, and that noncharacter twice. */
+export const escapeText = (text: string): string =>
+  text.includes("\0") || text.includes("\uffff")
+    ? text.replaceAll("\uffff", "\uffff\uffff").replaceAll("\0", "\uffff0")
+    : text;
+export const unescapeText = (text: string): string =>
+  text.replace(/\uffff([\uffff0])/g, (_, next) => (next === "0" ? "\0" : next));
+
+/** One repository's part of a PostgreSQL database. */
+export interface Server {
+  config: pg.ClientConfig;
+  schema: string;
+  /** The number of the advisory lock with that name. */
+  lockOf(name: string): string;
+  /** Says what went wrong, without the address's password. */
+  fault(error: unknown): ToolError;
+}
+
+const FIX_THE_ADDRESS = "Ask the user to correct TOOLCRIB_DATABASE_URL.";
+
+/** By the start of PostgreSQL's error code. */
+const NEXT_STEPS: [RegExp, string][] = [
+  [/^(28|3D)/, FIX_THE_ADDRESS],
+  [/^42501/, "Ask the user to grant that role CREATE on the database, and all rights on toolcrib's schema."],
+  [/^53/, "Ask the user to check the database's disk space and its limit on connections."],
+];
+
+function parseAddress(url: string): URL {
+  // The form for a socket has no host, which URL does not allow after a user.
+  const candidate = url.replace(/@\//, "@localhost/");
+  if (/^postgres(ql)?:\/\//i.test(url) && URL.canParse(candidate)) return new URL(candidate);
+  throw new ToolError("CONFIG_ERROR", "TOOLCRIB_DATABASE_URL is not a PostgreSQL address.", {
+    next: `${FIX_THE_ADDRESS} Its form is postgres://user:password@host:5432/database, with # / ? in the password percent-encoded.`,
+  });
+}
+
+export function describeDatabase(url: string): string {
+  const { host, pathname, searchParams } = parseAddress(url);
+  return `${searchParams.get("host") ?? host}${pathname}`;
+}
+
+export function serverFor(url: string, repository: string): Server {
+  const [where, schema] = [describeDatabase(url), `toolcrib_${sha256(repository).slice(0, 16)}`];
+  const types = new pg.TypeOverrides();
+  types.setTypeParser(pg.types.builtins.TEXT, unescapeText);
+  types.setTypeParser(pg.types.builtins.INT8, Number);
+  return {
+    schema,
+    config: {
+      connectionString: url,
+      types,
+      fallback_application_name: "toolcrib",
+      keepAlive: true,
+      keepAliveInitialDelayMillis: 10_000,
+      connectionTimeoutMillis: CONNECT_PATIENCE_MS,
+      query_timeout: QUERY_PATIENCE_MS,
+    },
+    lockOf: (name) => BigInt(`0x${sha256(`${schema} ${name}`).slice(0, 15)}`).toString(),
+    fault(error) {
+      if (error instanceof ToolError) return error;
+      const [
+        ,
+        next = "Nothing can be changed until it is back, and reads go on. Repeat this then; if it stays down, tell the user.",
+      ] = NEXT_STEPS.find(([code]) => code.test(errnoOf(error) ?? "")) ?? [];
+      const cause = messageOf(error) || errnoOf(error);
+      return new ToolError("UNAVAILABLE", `The database ${where} cannot be used: ${cause}.`, { next });
+    },
+  };
+}
+
+/** Has the server end the session, and so its locks, within half a minute of this machine vanishing. */
+export const sessionSetup = ({ schema }: Server): string =>
+  `set search_path = ${schema}; set tcp_keepalives_idle = 10; set tcp_keepalives_interval = 5; set tcp_keepalives_count = 3; set idle_in_transaction_session_timeout = '30s'`;
