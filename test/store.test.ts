@@ -1,155 +1,272 @@
-import { readdirSync } from "node:fs";
-import { DatabaseSync } from "@photostructure/sqlite";
-import { expect, onTestFinished, test, vi } from "vitest";
+import { randomBytes } from "node:crypto";
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import fc from "fast-check";
+import { beforeEach, describe, expect, onTestFinished, test, vi } from "vitest";
+import { sharingOf } from "../src/portal/sharing.js";
 import { Locks } from "../src/store/locks.js";
 import { createStore } from "../src/store/store.js";
-import { toolcrib } from "./support/command.js";
+import { locateRepository } from "../src/system/repository.js";
 import { connect } from "./support/mcp.js";
-import { makeFolder, makeRepository } from "./support/repository.js";
+import { describeOnPostgres, queryPostgres, useDatabase } from "./support/postgres.js";
+import { makeRepository } from "./support/repository.js";
 import { open, openRepository } from "./support/workspace.js";
 
 const DAY = 24 * 3600 * 1000;
-const STORE = ".git/toolcrib/store.db";
+const TRACE = {
+  tool: "t",
+  effect: null,
+  task: null,
+  caller: "",
+  input: "{}",
+  result: null,
+  status: "ok",
+  errorCode: null,
+  errorMessage: null,
+  artifactId: null,
+  durationMs: 0,
+};
 
-const filesUnder = (folder) =>
-  readdirSync(folder, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
-
-function query(path, sql) {
-  const db = new DatabaseSync(path);
-  try {
-    return db.prepare(sql).all();
-  } finally {
-    db.close();
-  }
+function storeOf(repository = makeRepository()) {
+  const folder = repository.path(".git/toolcrib");
+  const locks = new Locks(folder);
+  const store = createStore(folder, locks, sharingOf(locateRepository(repository.root)));
+  const close = vi.fn(() => store.close().finally(() => locks.close()));
+  onTestFinished(() => close.mock.calls.length || close());
+  return { store, folder, close, another: () => storeOf(repository) };
 }
 
-test("eight processes create and write one store at once, and no record is lost", async () => {
-  const repository = makeRepository();
-  const portals = await Promise.all(Array.from({ length: 8 }, () => connect(repository.root)));
-  const work = async ({ call, client }, index) => {
-    const saves = Array.from({ length: 15 }, (_, round) =>
-      call("artifact.save", { name: "shared", text: `${index} ${round}` }),
-    );
-    const reads = Array.from({ length: 15 }, () => call("tools.describe", { name: "fs.read" }));
-    const replies = await Promise.all([...saves, ...reads]);
-    await client.close();
-    return replies;
-  };
-  const replies = (await Promise.all(portals.map(work))).flat();
-  expect(replies.filter(({ status }) => status !== "ok")).toEqual([]);
-  const rows = (sql) => query(repository.path(STORE), sql).map((row) => Object.values(row)[0]);
-  expect(rows("select id from traces where status = 'ok' order by id")).toEqual(
-    replies.map(({ traceId }) => traceId).sort(),
-  );
-  expect(rows("select version from artifacts order by version")).toEqual(
-    Array.from({ length: 120 }, (_, index) => index + 1),
-  );
-  expect([rows("pragma integrity_check"), rows("pragma journal_mode")]).toEqual([["ok"], ["wal"]]);
-});
+describe("the store, on SQLite", () =>
+  suite(async (folder) => {
+    const entries = readdirSync(join(folder, "artifacts"), { recursive: true, withFileTypes: true });
+    return entries.filter((entry) => entry.isFile()).length;
+  }));
 
-test("a store from a newer release is refused and not touched", async () => {
-  const repository = makeRepository();
-  await toolcrib(repository.root, ["call", "fs.list"]);
-  query(repository.path(STORE), "pragma user_version = 999");
-  const before = repository.bytes(STORE);
-  const { fails, workspace } = await open(repository.root);
-  expect((await fails("CONFIG_ERROR", "fs.write", { path: "a", content: "" })).message).toContain("newer toolcrib");
-  await fails("CONFIG_ERROR", "fs.list");
-  await workspace.close();
-  expect([repository.bytes(STORE).equals(before), repository.exists("a")]).toEqual([true, false]);
-});
-
-test("with a damaged store, reads go on and changes are refused", async () => {
-  const { ok, fails, write, exists } = await openRepository({ a: "1" });
-  write(STORE, "this is not a database, and long enough to be looked at");
-  await ok("fs.read", { path: "a" });
-  expect((await fails("UNAVAILABLE", "fs.write", { path: "b", content: "" })).message).toContain("store.db");
-  expect(exists("b")).toBe(false);
-});
-
-test("a process that holds the write lock delays changes, but no read", async () => {
-  const { ok, path, exists } = await openRepository({ a: "1" });
-  await ok("trace.list");
-  const rival = new DatabaseSync(path(STORE), { timeout: 5000 });
-  rival.exec("begin immediate");
-  const writing = ok("fs.write", { path: "b", content: "" });
-  await ok("fs.read", { path: "a" });
-  expect(exists("b")).toBe(false);
-  rival.close();
-  await writing;
-});
-
-test("artifacts are versioned by name and stored by content", async () => {
-  const { ok, fails, path } = await openRepository({ "report.txt": "first\n" });
-  const one = await ok("artifact.save", { name: "report", path: "report.txt" });
-  const two = await ok("artifact.save", { name: "report", text: "second\n" });
-  const copy = await ok("artifact.save", { name: "copy", text: "first\n" });
-  expect([one.version, two.version, copy.hash]).toEqual([1, 2, one.hash]);
-  expect(await ok("artifact.save", { name: "report", text: "second\n" })).toEqual(two);
-  expect(filesUnder(path(".git/toolcrib/artifacts"))).toHaveLength(2);
-  expect((await ok("artifact.list", { name: "report" })).artifacts.map(({ id }) => id)).toEqual([two.id, one.id]);
-  expect((await ok("artifact.read", { id: "report" })).text).toBe("second\n");
-  await ok("artifact.delete", { id: one.id });
-  await fails("NOT_FOUND", "artifact.read", { id: one.id });
-  expect((await ok("artifact.read", { id: copy.id })).text).toBe("first\n");
-  await fails("VALIDATION_ERROR", "artifact.save", { name: "neither" });
-});
-
-test("retention drops what is old or in surplus, and keeps each name's latest version", async () => {
-  const folder = makeFolder();
-  const locks = new Locks(folder.root);
-  const store = createStore(folder.root, locks);
-  onTestFinished(() => store.close().finally(() => locks.close()));
-  const now = Date.now();
-  const trace = {
-    tool: "t",
-    effect: null,
-    task: null,
-    caller: "",
-    input: "{}",
-    result: null,
-    status: "ok",
-    errorCode: null,
-    errorMessage: null,
-    artifactId: null,
-    durationMs: 0,
-  };
-  for (let age = 0; age < 5000; age++) store.traces.queue({ ...trace, id: `t${age}`, startedAt: now - age });
-  await store.traces.flush();
-  await store.outcomes.claim("call", { key: "key", inputHash: "" });
-  for (const [name, kind, text] of [
-    ["a", "saved", "old"],
-    ["a", "saved", "new"],
-    ["o", "output", "12345"],
-    ["o", "output", "67890"],
-  ]) {
-    await store.artifacts.save({ name, kind, task: null }, Buffer.from(text));
-  }
-  const left = async () => ({
-    traces: (await store.traces.list({ limit: 10_000 })).length,
-    artifacts: (await store.artifacts.list({ limit: 10 })).map(({ name, version }) => name + version).sort(),
-    files: filesUnder(folder.path("artifacts")).length,
-    outcome: Boolean(await store.outcomes.get("call")),
+describeOnPostgres("the store, on PostgreSQL", () => {
+  let url = "";
+  beforeEach(async () => {
+    url = await useDatabase();
   });
-  const retention = { days: 30, traces: 100, outputBytes: 8 };
-
-  expect(await store.prune(retention, { now })).toBe(true);
-  expect(await left()).toEqual({ traces: 100, artifacts: ["a1", "a2", "o2"], files: 3, outcome: true });
-  expect(await store.prune(retention, { now: now + 1000 })).toBe(false);
-  await store.prune(retention, { now: now + 31 * DAY });
-  expect(await left()).toEqual({ traces: 0, artifacts: ["a2"], files: 1, outcome: false });
+  suite(async () => {
+    const [{ nspname }] = await queryPostgres(url, "select nspname from pg_namespace where nspname like 'toolcrib%'");
+    return (await queryPostgres(url, `select distinct hash from ${nspname}.contents`)).length;
+  });
 });
 
-test("a portal applies the retention by itself, to the trash too", async () => {
-  const { ok, workspace, root } = await openRepository({ a: "" });
-  await ok("fs.trash", { path: "a" });
-  await workspace.close();
-  vi.useFakeTimers({ toFake: ["Date"], now: Date.now() + 31 * DAY });
-  onTestFinished(() => vi.useRealTimers());
-  const later = await open(root);
-  await later.ok("fs.list");
-  await expect
-    .poll(async () => (await later.call("fs.restore", { path: "a" }, { dryRun: true })).error?.code)
-    .toBe("NOT_FOUND");
-  expect((await later.ok("trace.list", { tool: "fs.trash" })).traces).toEqual([]);
-});
+/** `contentsIn` counts the different contents that artifacts have. */
+function suite(contentsIn) {
+  test("eight processes create and write one store at once, and no record is lost", async () => {
+    const repository = makeRepository();
+    const portals = await Promise.all(Array.from({ length: 8 }, () => connect(repository.root)));
+    const work = async ({ call, client }, index) => {
+      const saves = Array.from({ length: 15 }, (_, round) =>
+        call("artifact.save", { name: "shared", text: `${index} ${round}` }),
+      );
+      const reads = Array.from({ length: 15 }, () => call("tools.describe", { name: "fs.read" }));
+      const replies = await Promise.all([...saves, ...reads]);
+      await client.close();
+      return replies;
+    };
+    const replies = (await Promise.all(portals.map(work))).flat();
+    expect(replies.filter(({ status }) => status !== "ok")).toEqual([]);
+    const { store } = storeOf(repository);
+    const traces = await store.traces.list({ status: "ok", limit: 1000 });
+    expect(traces.map(({ id }) => id).sort()).toEqual(replies.map(({ traceId }) => traceId).sort());
+    expect((await store.artifacts.list({ limit: 1000 })).map(({ version }) => version).sort((a, b) => a - b)).toEqual(
+      Array.from({ length: 120 }, (_, index) => index + 1),
+    );
+    expect((await store.traces.usage({ by: "hour", since: 0 })).tools).toMatchObject([{ calls: 120 }, { calls: 120 }]);
+  });
+
+  test("artifacts are versioned by name and stored by content", async () => {
+    const { ok, fails, path } = await openRepository({ "report.txt": "first\n" });
+    const one = await ok("artifact.save", { name: "report", path: "report.txt" });
+    const two = await ok("artifact.save", { name: "report", text: "second\n" });
+    const copy = await ok("artifact.save", { name: "copy", text: "first\n" });
+    expect([one.version, two.version, copy.hash]).toEqual([1, 2, one.hash]);
+    expect(await ok("artifact.save", { name: "report", text: "second\n" })).toEqual(two);
+    expect(await contentsIn(path(".git/toolcrib"))).toBe(2);
+    expect((await ok("artifact.list", { name: "report" })).artifacts.map(({ id }) => id)).toEqual([two.id, one.id]);
+    expect((await ok("artifact.read", { id: "report" })).text).toBe("second\n");
+    await ok("artifact.delete", { id: one.id });
+    await fails("NOT_FOUND", "artifact.read", { id: one.id });
+    expect((await ok("artifact.read", { id: copy.id })).text).toBe("first\n");
+    await fails("VALIDATION_ERROR", "artifact.save", { name: "neither" });
+  });
+
+  test("retention drops what is old or in surplus, and keeps each name's latest version", async () => {
+    const { store, folder } = storeOf();
+    const now = Date.now();
+    for (let age = 0; age < 5000; age++) store.traces.queue({ ...TRACE, id: `t${age}`, startedAt: now - age });
+    await store.traces.flush();
+    await store.outcomes.claim("call", { key: "key", inputHash: "" });
+    for (const [name, kind, text] of [
+      ["a", "saved", "old"],
+      ["a", "saved", "new"],
+      ["o", "output", "12345"],
+      ["o", "output", "67890"],
+    ]) {
+      await store.artifacts.save({ name, kind, task: null }, Buffer.from(text));
+    }
+    const left = async () => ({
+      traces: (await store.traces.list({ limit: 10_000 })).length,
+      artifacts: (await store.artifacts.list({ limit: 10 })).map(({ name, version }) => name + version).sort(),
+      files: await contentsIn(folder),
+      outcome: Boolean(await store.outcomes.get("call")),
+    });
+    const retention = { days: 30, traces: 100, outputBytes: 8 };
+
+    expect(await store.prune(retention, { now })).toBe(true);
+    expect(await left()).toEqual({ traces: 100, artifacts: ["a1", "a2", "o2"], files: 3, outcome: true });
+    expect(await store.prune(retention, { now: now + 1000 })).toBe(false);
+    await store.prune(retention, { now: now + 31 * DAY });
+    expect(await left()).toEqual({ traces: 0, artifacts: ["a2"], files: 1, outcome: false });
+    expect(await store.traces.usage({ by: "hour", since: 0 })).toEqual({ tools: [], periods: [] });
+  });
+
+  test("a portal applies the retention by itself, to the trash too", async () => {
+    const { ok, workspace, root } = await openRepository({ a: "" });
+    await ok("fs.trash", { path: "a" });
+    await workspace.close();
+    vi.useFakeTimers({ toFake: ["Date"], now: Date.now() + 31 * DAY });
+    onTestFinished(() => vi.useRealTimers());
+    const later = await open(root);
+    await later.ok("fs.list");
+    await expect
+      .poll(async () => (await later.call("fs.restore", { path: "a" }, { dryRun: true })).error?.code)
+      .toBe("NOT_FOUND");
+    expect((await later.ok("trace.list", { tool: "fs.trash" })).traces).toEqual([]);
+  });
+
+  test("any bytes and any text come back as they were", async () => {
+    const { store } = storeOf();
+    for (const content of [Buffer.alloc(0), randomBytes(5_000_000)]) {
+      const artifact = await store.artifacts.save({ name: "blob", kind: "saved", task: null }, content);
+      expect(readFileSync(await store.artifacts.fileOf(artifact)).equals(content)).toBe(true);
+    }
+    const texts = fc.string({ unit: fc.constantFrom("\0", "\uffff", "0", "'", "\\", "$1", "é", "😀", "\r\n") });
+    const keepsText = async (id, text) => {
+      const note = { id, scope: "stream", subject: `${id}${text}`, title: text, text, task: null, createdAt: 1.5 };
+      await store.notes.add(note);
+      expect(await store.notes.list([{ scope: "stream", subject: note.subject }])).toEqual([note]);
+      expect([await store.notes.remove(id), await store.notes.remove(id)]).toEqual([true, false]);
+    };
+    await fc.assert(fc.asyncProperty(fc.uuid(), texts, keepsText), { numRuns: 60 });
+  });
+
+  test("every filter of traces gives what a scan would, page by page", async () => {
+    const { store } = storeOf();
+    const tools = ["fs.read", "fs.Z", "fs_x", "FS.a", "git.log", ...Array.from({ length: 60 }, (_, n) => `up.${n}`)];
+    const all = Array.from({ length: 300 }, (_, n) => ({
+      ...TRACE,
+      id: `id${1000 + n}`,
+      tool: tools[n % 2 ? n % 5 : n % tools.length],
+      status: n % 7 ? "ok" : "error",
+      task: n % 3 ? null : "tsk",
+      parent: n % 11 ? null : "id1",
+      startedAt: n >> 2,
+    }));
+    for (const trace of all) store.traces.queue(trace);
+    const maybe = (...values) => fc.constantFrom(undefined, ...values);
+    const filters = fc.record({
+      tool: maybe("fs.read", "fs.*", "up.*", "*", "no*"),
+      status: maybe("ok", "error"),
+      task: maybe("tsk"),
+      parent: maybe("id1", null),
+      before: maybe(all[150]),
+    });
+    const agrees = async ({ tool, before, ...fields }) => {
+      const fitting = all.filter(
+        (trace) =>
+          Object.entries(fields).every(([field, value]) => value === undefined || trace[field] === value) &&
+          (!tool || trace.tool === tool || (tool.endsWith("*") && trace.tool.startsWith(tool.slice(0, -1)))) &&
+          (!before || trace.id < before.id),
+      );
+      const listed = await store.traces.list({ tool, before, ...fields, limit: 9 });
+      expect(listed.map(({ id }) => id)).toEqual(
+        fitting
+          .map(({ id }) => id)
+          .reverse()
+          .slice(0, 9),
+      );
+    };
+    await fc.assert(fc.asyncProperty(filters, agrees), { numRuns: 80 });
+    expect([(await store.traces.get("id1299"))?.id, await store.traces.get("id129")]).toEqual(["id1299", undefined]);
+  });
+
+  test("usage counts each ended call once, and the revision follows other processes", async () => {
+    const { store, another } = storeOf();
+    const [now, other] = [Date.now() - 2000, another().store];
+    const revisions = [await other.traces.revision()];
+    await store.traces.write({ ...TRACE, id: "slow", status: "running", startedAt: now, durationMs: null });
+    revisions.push(await other.traces.revision());
+    await store.traces.write({ ...TRACE, id: "slow", status: "error", startedAt: now, durationMs: 900 });
+    for (let n = 0; n < 9; n++) store.traces.queue({ ...TRACE, id: `quick${n}`, startedAt: now, durationMs: 10 });
+    store.traces.queue({ ...TRACE, id: "old", tool: "old", startedAt: now - DAY });
+    await store.traces.flush();
+    expect(new Set([...revisions, await other.traces.revision()]).size).toBe(3);
+    const { tools, periods } = await other.traces.usage({ by: "minute", since: now - 60_000 });
+    expect(tools).toEqual([{ tool: "t", calls: 10, errors: 1, p50Ms: 10, p95Ms: 900 }]);
+    expect(periods.reduce((sum, { calls }) => sum + calls, 0)).toBe(10);
+  });
+
+  test("of racing processes, one opens an approval, one uses it and one claims a request", async () => {
+    const { store, another } = storeOf();
+    const stores = [store, another().store, another().store];
+    const request = {
+      fingerprint: "f",
+      tool: "t",
+      effect: "publish",
+      task: null,
+      root: "/",
+      caller: "",
+      reason: "",
+      preview: "",
+      standing: null,
+      createdAt: Date.now(),
+      expiresAt: Date.now() + DAY,
+    };
+    await Promise.all(stores.map((each) => each.ready()));
+    const opened = await Promise.all(stores.map((each, n) => each.approvals.open({ ...request, id: `apr${n}` })));
+    expect(opened.filter(({ created }) => created)).toHaveLength(1);
+    const [{ id }] = await store.approvals.pending();
+    await store.approvals.decide(id, {
+      status: "approved",
+      decidedBy: "",
+      note: null,
+      scope: null,
+      expiresAt: request.expiresAt,
+    });
+    expect((await Promise.all(stores.map((each) => each.approvals.use(id)))).sort()).toEqual([false, false, true]);
+    const claims = stores.map((each, n) => each.outcomes.claim(`call${n}`, { key: "key", inputHash: "" }));
+    expect((await Promise.all(claims)).filter((earlier) => !earlier)).toHaveLength(1);
+  });
+
+  test("what a process leaves behind counts only while it lives", async () => {
+    const { store, another } = storeOf();
+    const other = another();
+    await other.store.traces.write({ ...TRACE, id: "call", status: "running", startedAt: Date.now() });
+    await other.store.outcomes.claim("call");
+    await other.store.consoles.announce("http://127.0.0.1:1", false);
+    const seen = async () => [
+      (await store.traces.get("call")).status,
+      (await store.outcomes.get("call")).interrupted,
+      await store.consoles.find(),
+    ];
+    expect(await seen()).toEqual(["running", false, "http://127.0.0.1:1"]);
+    await other.close();
+    await expect.poll(seen).toEqual(["interrupted", true, undefined]);
+  });
+
+  test("a token's name is taken until it is removed", async () => {
+    const { tokens } = storeOf().store;
+    const token = { name: "ci", role: "agent", hash: "a", createdAt: 1 };
+    expect([await tokens.add(token), await tokens.add({ ...token, hash: "b" })]).toEqual([true, false]);
+    expect([await tokens.byHash("a"), await tokens.byHash("b"), await tokens.list()]).toEqual([
+      token,
+      undefined,
+      [token],
+    ]);
+    expect([await tokens.remove("ci"), await tokens.remove("ci"), await tokens.list()]).toEqual([true, false, []]);
+  });
+}

@@ -9,6 +9,7 @@ import { checkLoginShell } from "./login-shell.js";
 import { checkPortal } from "./portal.js";
 import { checkSandbox } from "./sandbox.js";
 import { checkServers } from "./servers.js";
+import { checkStore } from "./store.js";
 
 export async function examine(repository: Repository): Promise<Finding[]> {
   const onPath = toolcribOnPath(repository.root);
@@ -23,6 +24,7 @@ export async function examine(repository: Repository): Promise<Finding[]> {
       ? []
       : [fine("worktree", `Tools and settings are read from ${repository.main}.`)],
     checkConfiguration(repository),
+    checkStore(repository),
     checkSandbox(repository),
     checkLoginShell(repository),
     // After the servers have told their tools.

@@ -2,10 +2,11 @@ import { existsSync } from "node:fs";
 import type { ToolEntry } from "../catalog/entry.js";
 import type { Checkout } from "../files/paths.js";
 import type { Task } from "../store/work.js";
-import { ToolError } from "../system/errors.js";
+import { ToolError, toToolError } from "../system/errors.js";
 import type { JsonObject } from "../system/json.js";
-import { locateRepository } from "../system/repository.js";
-import { findOpenTask, hasWorktree, listIds, openTasks } from "../tasks/lookup.js";
+import { locateRepository, type Repository } from "../system/repository.js";
+import { readTypedFile } from "../system/typed-file.js";
+import { findOpenTask, hasWorktree, listIds, openTasks, refuseElsewhere } from "../tasks/lookup.js";
 import type { Services } from "./services.js";
 
 /** The built-in families that work in a checkout. Any other kind of tool may. */
@@ -26,12 +27,24 @@ function touchesFiles({ binding, category, name }: ToolEntry, input: JsonObject)
   );
 }
 
+/** The task that another machine has taken over, where the portal was started in the worktree that it left behind. */
+function movedAwayFrom({ git }: Repository, open: Task[]): Task | undefined {
+  const others = open.filter(({ elsewhere }) => elsewhere);
+  const head = git && others.length > 0 ? readTypedFile(git.dir, "HEAD", [])?.trim() : undefined;
+  return others.find(({ branch }) => head === `ref: refs/heads/${branch}`);
+}
+
 async function taskFor({ repository, store }: Services, taskSession: string | undefined): Promise<Task | undefined> {
-  if (taskSession) return taskSession === "none" ? undefined : findOpenTask(store, taskSession);
+  if (taskSession === "none") return undefined;
+  // While the store is out of order, reads go on where they did. A change is refused when it is to be recorded.
+  if (taskSession)
+    return findOpenTask(store, taskSession).catch(
+      (error: unknown) =>
+        (toToolError(error).code === "UNAVAILABLE" && store.tasks.lastSeen(taskSession)) || Promise.reject(error),
+    );
   if (repository.git?.dir === repository.git?.commonDir) return undefined;
-  // While the store is out of order, reads go on in the folder that the portal was started in.
   const open = await openTasks({ store }).catch(() => []);
-  return open.find(({ path }) => path === repository.root);
+  return open.find(({ path }) => path === repository.root) ?? movedAwayFrom(repository, open);
 }
 
 /** Where a call works: its task's worktree, the main checkout for "none", and else where the portal was started. */
@@ -48,6 +61,7 @@ export async function pickCheckout(
 
 export function requireWorktree(task: Task | undefined): void {
   if (!task || hasWorktree(task)) return;
+  if (task.elsewhere) throw refuseElsewhere(task);
   throw new ToolError("NOT_FOUND", `The worktree of ${task.id} is gone, or git no longer finds it.`, {
     next: "task.resume brings it back, and task.finish closes the task.",
   });

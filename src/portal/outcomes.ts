@@ -52,7 +52,7 @@ function identify(call: Call, { requestId, input }: Request, root: string) {
       next: "Use a new requestId for a new request.",
     });
   };
-  return { key: JSON.stringify([root, call.tool, requestId]), inputHash, traceOf };
+  return { key: JSON.stringify([call.task ?? root, call.tool, requestId]), inputHash, traceOf };
 }
 
 /** The trace id of an earlier call with this request's id. */

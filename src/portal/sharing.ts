@@ -1,12 +1,25 @@
 import { hostname } from "node:os";
+import { join } from "node:path";
 import { cloneId } from "../policy/trust.js";
-import type { Sharing } from "../store/postgres/sharing.js";
+import { DATABASE_MARK, type Sharing } from "../store/postgres/sharing.js";
 import { DATABASE_URL } from "../system/environment.js";
 import type { Repository } from "../system/repository.js";
+import { stateFolder } from "../system/state-folders.js";
+import { type Problem, readTypedFile } from "../system/typed-file.js";
 
 /** Undefined unless the user has named a database. */
 export function sharingOf(repository: Repository): Sharing | undefined {
   const url = process.env[DATABASE_URL]?.trim();
   const machine = () => ({ id: cloneId(repository, { create: true }) ?? "", name: hostname() });
   return url ? { url, repository, machine } : undefined;
+}
+
+/** A host that does not pass the variable on would otherwise work in a store of its own, and nobody would notice. */
+export function forgottenDatabase(repository: Repository): Problem[] {
+  const folder = stateFolder(repository);
+  const database = !sharingOf(repository) && readTypedFile(folder, DATABASE_MARK, [])?.trim();
+  if (!database) return [];
+  const message = `It is not set here, so the team's tasks and approvals in ${database} are not seen.`;
+  const fix = `Set it, run toolcrib init, and restart the host. To work alone again, delete ${join(folder, DATABASE_MARK)}.`;
+  return [{ severity: "warning", file: DATABASE_URL, message, fix }];
 }

@@ -10,9 +10,9 @@ import { readTypedFile } from "../system/typed-file.js";
 import { which } from "../system/which.js";
 import { variablesIn } from "../upstream/placeholders.js";
 
-/** What connected systems read. Only those that the user has set are passed on. */
-const OF_CONNECTORS =
-  /^((GH|GITHUB)_(ENTERPRISE_)?TOKEN|GH_HOST|LINEAR_API_KEY|SENTRY_(AUTH_TOKEN|ORG|URL)|RAILWAY_(API_)?TOKEN)$/;
+/** What connected systems, the store and the export of spans read. Only those that the user has set are passed on. */
+const READ_BY_THE_PORTAL =
+  /^((GH|GITHUB)_(ENTERPRISE_)?TOKEN|GH_HOST|LINEAR_API_KEY|SENTRY_(AUTH_TOKEN|ORG|URL)|RAILWAY_(API_)?TOKEN|TOOLCRIB_DATABASE_URL|PG(PASSWORD|PASSFILE|SSLMODE)|OTEL_\w+)$/;
 
 /** `moreVariables` are those of tools that are about to be declared. */
 export async function describeProject(repository: Repository, moreVariables: string[] = []): Promise<Project> {
@@ -42,7 +42,7 @@ export async function describeProject(repository: Repository, moreVariables: str
       ...new Set([
         ...declared,
         ...named,
-        ...Object.keys(process.env).filter((name) => OF_CONNECTORS.test(name)),
+        ...Object.keys(process.env).filter((name) => READ_BY_THE_PORTAL.test(name)),
         ...moreVariables,
       ]),
     ].sort(),

@@ -188,7 +188,7 @@ export interface Store {
   readonly isShared: boolean;
   /** Runs `action` while no other user of the store, on any machine, holds `name`. */
   hold<T>(name: string, action: () => Promise<T>, signal?: AbortSignal): Promise<T>;
-  /** Opens and migrates the database if that is still to do. Every other method does so too. */
+  /** Opens and migrates the database if that is still to do. Every other method does so too, and waits for another try after a failure. */
   ready(): Promise<void>;
   /** Drops what is past `retention`. Unless `force` is set, it does nothing if any process did so in the last hour. */
   prune(retention: Retention, options?: { force?: boolean; now?: number }): Promise<boolean>;

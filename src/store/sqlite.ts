@@ -19,6 +19,7 @@ import { contentFiles } from "./content-files.js";
 import type { Locks } from "./locks.js";
 import { migrate, refuseNewer, type Versioning } from "./migrations.js";
 import { openSqliteFile, type SqliteFile, unlessBusy } from "./sqlite-module.js";
+import { escapeParameter, unescapeText } from "./stored-text.js";
 import type { Tables } from "./tables.js";
 
 const BUSY_PATIENCE_MS = 15_000;
@@ -60,8 +61,12 @@ class SqliteConnection implements DatabaseConnection, Driver {
       prepared = { statement, reads: statement.columns().length > 0 };
       this.#statements.set(sql, prepared);
     }
-    if (prepared.reads) return { rows: prepared.statement.all(...parameters) };
-    return { rows: [], numAffectedRows: BigInt(prepared.statement.run(...parameters).changes) };
+    const values = parameters.map(escapeParameter);
+    if (!prepared.reads) return { rows: [], numAffectedRows: BigInt(prepared.statement.run(...values).changes) };
+    const rows = prepared.statement.all(...values);
+    for (const row of rows)
+      for (const column in row) if (typeof row[column] === "string") row[column] = unescapeText(row[column]);
+    return { rows };
   }
 
   async executeQuery<Row>(query: CompiledQuery): Promise<QueryResult<Row>> {

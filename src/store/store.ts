@@ -14,6 +14,7 @@ import { createNotes, createStamps, createTasks } from "./work-tables.js";
 /** The store in `stateFolder`, or in PostgreSQL with `sharing`. Nothing is loaded, opened or created until it is first used. */
 export function createStore(stateFolder: string, locks: Locks, sharing?: Sharing): Store {
   let opened: Backend | undefined;
+  let failure: unknown;
   const open = lazy(async () => {
     opened = sharing
       ? await (await import("./postgres/postgres.js")).openPostgres(stateFolder, locks, sharing)
@@ -27,7 +28,7 @@ export function createStore(stateFolder: string, locks: Locks, sharing?: Sharing
     traces,
     artifacts,
     approvals: createApprovals(open),
-    tasks: createTasks(open),
+    tasks: createTasks(open, stateFolder),
     notes: createNotes(open),
     stamps: createStamps(open),
     outcomes: createOutcomes(open),
@@ -37,7 +38,14 @@ export function createStore(stateFolder: string, locks: Locks, sharing?: Sharing
     hold: async (name, action, signal) => (await open()).peers.hold(name, action, signal),
 
     async ready() {
-      await open();
+      const opening = open();
+      opening.then(
+        () => (failure = undefined),
+        (error: unknown) => (failure = error),
+      );
+      // A database that does not answer would hold up every read for as long as a connection takes to fail.
+      if (sharing && failure && !opened) throw failure;
+      await opening;
     },
 
     async prune(retention, { force = false, now = Date.now() } = {}) {

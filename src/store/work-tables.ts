@@ -1,13 +1,20 @@
+import { join } from "node:path";
 import { type Open, placedOn, seenFrom } from "./backend.js";
 import type { Database } from "./tables.js";
 import type { Notes, Stamps, Task, Tasks } from "./work.js";
 
 const everyTask = (db: Database) => db.selectFrom("tasks").selectAll();
 
-export function createTasks(open: Open): Tasks {
+export function createTasks(open: Open, stateFolder: string): Tasks {
+  const seen = new Map<string, Task>();
+
   async function select(narrow: (all: ReturnType<typeof everyTask>) => typeof all): Promise<Task[]> {
     const { db, machine } = await open();
-    return (await narrow(everyTask(db)).execute()).map((row) => seenFrom(machine, row));
+    return (await narrow(everyTask(db)).execute()).map((row) => {
+      const task = seenFrom(machine, row);
+      // Another clone's path may exist on this host too, and nothing here may touch it.
+      return task.elsewhere ? { ...task, path: join(stateFolder, "elsewhere", task.id) } : task;
+    });
   }
 
   return {
@@ -32,7 +39,13 @@ export function createTasks(open: Open): Tasks {
     async remove(id) {
       await (await open()).db.deleteFrom("tasks").where("id", "=", id).execute();
     },
-    get: async (id) => (await select((all) => all.where("id", "=", id)))[0],
+    async get(id) {
+      const [task] = await select((all) => all.where("id", "=", id));
+      if (task?.status === "open") seen.set(id, task);
+      else seen.delete(id);
+      return task;
+    },
+    lastSeen: (id) => seen.get(id),
     live: () => select((all) => all.where("status", "in", ["starting", "open", "finishing"]).orderBy("createdAt")),
     mergedInto: (target, limit) =>
       select((all) =>

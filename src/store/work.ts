@@ -19,7 +19,7 @@ export interface Task {
   /** What it last pushed, or the remote's branch held when a rebase replaced those commits. A push may overwrite that, and nothing else. */
   leaseCommit: string | null;
   path: string;
-  /** The host that has its worktree, where that is another clone's. `path` then means nothing here. */
+  /** The host that has its worktree, where that is another clone's. `path` is then one at which nothing is. */
   elsewhere: string | null;
   /** 1 where someone else made the worktree, which then outlasts the task. */
   adopted: 0 | 1;
@@ -42,6 +42,8 @@ export interface Tasks {
   takeOver(id: string, worktree: Pick<Task, "path" | "adopted">): Promise<void>;
   remove(id: string): Promise<void>;
   get(id: string): Promise<Task | undefined>;
+  /** As this process last got it, for while the store is out of reach. */
+  lastSeen(id: string): Task | undefined;
   /** Those that are not finished, oldest first. */
   live(): Promise<Task[]>;
   /** The latest merges into a branch, newest first. */

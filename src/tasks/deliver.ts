@@ -98,13 +98,14 @@ export async function mergeTask(workshop: Workshop, task: Task, force: boolean) 
   if (result.moved || (task.mergedAt === null && source !== task.baseCommit))
     await workshop.store.tasks.update(task.id, { mergedCommit: result.commit, mergedAt: Date.now() });
   const parent = task.parent && result.moved ? await workshop.store.tasks.get(task.parent) : undefined;
+  const { commit, moved, pushedTo, warnings } = result;
+  if (parent?.status === "open" && !parent.mergedAt)
+    warnings.push(`The commits that it has from ${parent.id}, which is still open, were merged with it.`);
   return {
     target: task.target,
-    commit: result.commit,
-    alreadyMerged: !result.moved,
-    ...(parent?.status === "open" &&
-      !parent.mergedAt && {
-        warnings: [`The commits that it has from ${parent.id}, which is still open, were merged with it.`],
-      }),
+    commit,
+    alreadyMerged: !moved,
+    ...(pushedTo && { pushedTo }),
+    ...(warnings.length > 0 && { warnings }),
   };
 }

@@ -5,7 +5,8 @@ import { type Git, gitIn } from "../system/git.js";
 import { withScratchIndex } from "../system/git-index.js";
 import { newId, sha256 } from "../system/hash.js";
 import { verifyChecks } from "./detect.js";
-import type { Workshop } from "./workshop.js";
+import { refOf } from "./lookup.js";
+import { mainGit, type Workshop } from "./workshop.js";
 
 /** Names a set of checks in a stamp. */
 export const hashOf = (checks: (Check | string)[]): string =>
@@ -82,7 +83,8 @@ export async function lastStamp(workshop: Workshop, task: Task, kind: "verify" |
   const { store, signal, settings, repository } = workshop;
   const stamp = await store.stamps.latest({ kind, task: task.id });
   if (!stamp) return null;
-  const current = stamp.tree === (await workingTree(gitIn(task.path, signal)).catch(() => ""));
+  const files = task.elsewhere ? treeOf(mainGit(workshop), refOf(task)) : workingTree(gitIn(task.path, signal));
+  const current = stamp.tree === (await files.catch(() => ""));
   const quickOnly =
     stamp.checks === hashOf(settings.verify.quick) &&
     !(await hasPassed(workshop, stamp.tree, verifyChecks(settings, repository.main, repository.main).checks));

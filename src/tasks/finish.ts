@@ -136,6 +136,14 @@ export function refuseLoss(task: Task, { losses }: Unsaved): void {
   );
 }
 
+/** What another machine's worktree holds cannot be seen from here, so only a merged task is closed unasked. */
+export function requireSpare({ id, elsewhere, mergedAt, landedCommit }: Task, force: boolean | undefined): void {
+  if (force || mergedAt || landedCommit) return;
+  throw new ToolError("CONFLICT", `${id} is on the machine ${elsewhere}, and is not merged.`, {
+    next: "task.resume takes it over. To close it as it is, add force: true, which asks the user.",
+  });
+}
+
 /** A person who has moved or locked the worktree means to keep it. */
 async function refuseIfClaimed(workshop: Workshop, task: Task, force: boolean): Promise<void> {
   const [moved, admin] = [await movedWorktree(workshop, task), adminFolderOf(workshop, task.path)];
@@ -158,7 +166,14 @@ export function closeTask(
 ): Promise<Closed> {
   const { locks, store, signal } = workshop;
   const close = async (): Promise<Closed> => {
-    if ((await store.tasks.get(task.id))?.status !== "open") return {};
+    const now = await store.tasks.get(task.id);
+    if (now?.status !== "open") return {};
+    if (now.elsewhere) {
+      requireSpare(now, force);
+      await beforeRemoval?.();
+      await store.tasks.update(task.id, { status: "finished" });
+      return { warnings: [`Its worktree is still on ${now.elsewhere}, until task.cleanup runs there.`] };
+    }
     await refuseIfClaimed(workshop, task, force);
     const processes = processesOf(workshop, task);
     if (processes.running().length > 0) {
@@ -197,7 +212,7 @@ export function closeTask(
     await dismantle(workshop, { ...task, status: "finishing" });
     return { ...closed, ...(trashed.length > 0 && { trashed }), ...(warnings.length > 0 && { warnings }) };
   };
-  return locks.hold(
+  return store.hold(
     `task ${task.id}`,
     () => locks.hold(`index ${task.path}`, () => locks.hold(`files ${task.path}`, close, signal), signal),
     signal,

@@ -33,6 +33,20 @@ export async function findOpenTaskByName(store: Store, given: string): Promise<T
   return only && !other && name ? only : findOpenTask(store, name);
 }
 
+export const refuseElsewhere = ({ id, elsewhere, branch }: Task): ToolError =>
+  new ToolError("NOT_FOUND", `The worktree of ${id} is on the machine ${elsewhere}, and not in this clone.`, {
+    next: `task.resume {"id":"${id}"} takes the task over here, from what has been pushed to ${branch}.`,
+  });
+
+export const notPushed = ({ id, elsewhere, branch }: Task): ToolError =>
+  new ToolError("CONFLICT", `The work of ${id} is only on the machine ${elsewhere}: ${branch} is not on the remote.`, {
+    next: "Ask the user to have it committed and pushed there, with task.push.",
+  });
+
+/** Its branch as this clone knows it. */
+export const refOf = ({ branch, elsewhere }: Task): string =>
+  `refs/${elsewhere ? "remotes/origin" : "heads"}/${branch}`;
+
 /** A file that exists while a lost worktree is being made again, so that a half-made one is never worked in. */
 export const restoringMark = ({ path }: Task): string => `${path}.restoring`;
 

@@ -1,15 +1,11 @@
-import { existsSync, readdirSync } from "node:fs";
-import { join } from "node:path";
 import { ToolError } from "../system/errors.js";
-import { type Git, gitFailure, gitIn, resolveCommit } from "../system/git.js";
+import { type Git, gitFailure, gitIn } from "../system/git.js";
 import { isAncestor } from "../system/git-branches.js";
-import { clip } from "../system/text.js";
-import { readTypedFile } from "../system/typed-file.js";
 import { aside } from "./furnishing.js";
-import { gitWithHooks } from "./hooks.js";
+import { localBranch, MERGE } from "./local-branch.js";
+import { teamBranch, teamRemote } from "./team-branch.js";
 import type { Workplace } from "./workplace.js";
 import { mainGit, type Workshop } from "./workshop.js";
-import { registeredWorktrees } from "./worktrees.js";
 
 const MOST_ROUNDS = 5;
 
@@ -26,66 +22,11 @@ export interface Merge {
   verify?: (place: Workplace) => Promise<void>;
 }
 
-export type Merged = { commit: string; moved: boolean } | { conflicts: string[]; tip: string };
+export type Merged =
+  { commit: string; moved: boolean; pushedTo?: string; warnings: string[] } | { conflicts: string[]; tip: string };
 
 export async function conflictedFiles(git: Git): Promise<string[]> {
   return (await git.output(["diff", "--name-only", "-z", "--diff-filter=U"])).split("\0").filter(Boolean);
-}
-
-/** The same arguments whatever the user's configuration says of fast-forwards, squashes and stashes. */
-export const MERGE = [
-  "merge",
-  "--quiet",
-  "--no-edit",
-  "--no-squash",
-  "--no-autostash",
-  "--no-verify",
-  "--no-overwrite-ignore",
-];
-
-async function checkoutOf(git: Git, branch: string): Promise<string | undefined> {
-  const path = (await registeredWorktrees(git)).find((worktree) => worktree.branch === branch)?.path;
-  return path && existsSync(path) ? path : undefined;
-}
-
-/** During a rebase HEAD is detached, so the branch looks free; but finishing or aborting it would undo a merge. */
-function refuseDuringRebase({ repository }: Workshop, branch: string): void {
-  const common = repository.git?.commonDir ?? "";
-  const linked = existsSync(join(common, "worktrees"))
-    ? readdirSync(join(common, "worktrees")).map((name) => join(common, "worktrees", name))
-    : [];
-  const names = [common, ...linked].flatMap((dir) =>
-    ["rebase-merge", "rebase-apply"].map((kind) => readTypedFile(dir, `${kind}/head-name`, [])?.trim()),
-  );
-  if (!names.includes(`refs/heads/${branch}`)) return;
-  throw new ToolError("CONFLICT", `Nothing moved: someone is rebasing ${branch}.`, {
-    next: "Ask the user to finish or abort that, then merge again.",
-  });
-}
-
-/** Moves `target` from `tip` to `commit`, and its checkout with it. False if the branch is no longer at `tip`. */
-async function advance(workshop: Workshop, target: string, tip: string, commit: string): Promise<boolean> {
-  const [git, ref] = [mainGit(workshop), `refs/heads/${target}`];
-  const checkout = await checkoutOf(git, target);
-  if ((await resolveCommit(git, ref)) !== tip) return false;
-  workshop.signal.throwIfAborted();
-  refuseDuringRebase(workshop, target);
-  const own = checkout ? await gitWithHooks(workshop, { path: checkout }) : git;
-  // Stopped halfway, a fast-forward would leave a person's checkout between two commits.
-  const result = await own
-    .unstoppable()
-    .attempt(checkout ? [...MERGE, "--ff-only", commit] : ["update-ref", ref, commit, tip], { outlive: true });
-  const now = await resolveCommit(git.unstoppable(), ref);
-  if (result.exitCode === 0 || now === commit) return true;
-  if (now !== tip) return false;
-  if (!checkout) throw gitFailure("update-ref", result);
-  throw new ToolError(
-    "CONFLICT",
-    `Nothing moved: ${target} is checked out in ${checkout}, where git refused to update it.\n${clip(result.stderr.text.trim(), 1000)}`,
-    {
-      next: "That is someone's uncommitted work, so leave it alone. Ask the user to commit or stash it, then merge again.",
-    },
-  );
 }
 
 async function mergeAside(
@@ -113,29 +54,34 @@ async function mergeAside(
 }
 
 /**
- * Merges one at a time into each branch, across processes: aside, verified, and then in one step that happens only
+ * Merges one at a time into each branch, across processes and machines: aside, verified, and then in one step that happens only
  * if the branch has not moved. Until that step nothing has changed, so a killed merge is simply repeated.
  */
-export function mergeInto(workshop: Workshop, merge: Merge): Promise<Merged> {
+export async function mergeInto(workshop: Workshop, merge: Merge): Promise<Merged> {
   const { target, source, fallback } = merge;
-  const git = mainGit(workshop);
+  const [git, remote] = [mainGit(workshop), await teamRemote(workshop)];
+  const destination = remote ? teamBranch(workshop, remote, target) : localBranch(workshop, target, fallback);
+  const merged = async (commit: string, moved: boolean): Promise<Merged> => ({
+    commit,
+    moved,
+    ...(remote && moved && { pushedTo: remote }),
+    warnings: (await destination.settle?.(commit)) ?? [],
+  });
   workshop.progress(`Waiting for its turn to merge into ${target}`);
   const inTurn = async (): Promise<Merged> => {
     for (let round = 0; round < MOST_ROUNDS; round++) {
-      if (fallback && !(await resolveCommit(git, `refs/heads/${target}`)))
-        await git.attempt(["update-ref", `refs/heads/${target}`, fallback, ""]);
-      const tip = await resolveCommit(git, `refs/heads/${target}`);
+      const tip = await destination.tip();
       if (!tip)
         throw new ToolError("NOT_FOUND", `There is no branch ${target}.`, { next: "Ask the user to restore it." });
-      if (await isAncestor(git, source, tip)) return { commit: tip, moved: false };
+      if (await isAncestor(git, source, tip)) return merged(tip, false);
       const result =
         !merge.alwaysAside && (await isAncestor(git, tip, source)) ? source : await mergeAside(workshop, merge, tip);
       if (Array.isArray(result)) return { conflicts: result, tip };
-      if (await advance(workshop, target, tip, result)) return { commit: result, moved: true };
+      if (await destination.advance(tip, result)) return merged(result, true);
     }
     throw new ToolError("CONFLICT", `${target} moved each time the merge was ready, so nothing was merged.`, {
       next: "Merge again once it is quieter.",
     });
   };
-  return workshop.locks.hold(`merge ${target}`, inTurn, workshop.signal);
+  return workshop.store.hold(`merge ${target}`, inTurn, workshop.signal);
 }

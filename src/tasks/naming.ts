@@ -17,6 +17,8 @@ export function slugOf(title: string, fallback = "task"): string {
   return words.join("-").slice(0, 40).replace(/-$/, "");
 }
 
+export const folderNameOf = ({ id, title }: Pick<Task, "id" | "title">): string => `${slugOf(title)}-${id.slice(-6)}`;
+
 async function userName(workshop: Workshop): Promise<string> {
   const email = (await mainGit(workshop).attempt(["config", "user.email"])).stdout.text;
   // GitHub's private addresses have a number before the name.
@@ -88,5 +90,5 @@ export async function reserve(
     await store.tasks.add(task);
     return task;
   };
-  return locks.hold("tasks", choose, signal);
+  return store.hold("tasks", choose, signal);
 }

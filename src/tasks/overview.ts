@@ -1,14 +1,15 @@
 import type { Note, Task } from "../store/work.js";
 import { gitIn } from "../system/git.js";
 import { type Branches, STREAM_PREFIX, tipOf } from "./branches.js";
-import { hasWorktree, openTasks } from "./lookup.js";
+import { hasWorktree, openTasks, refOf } from "./lookup.js";
 import { mainGit, type Workshop } from "./workshop.js";
 
 const RECENT_MERGES = 5;
 
 export const when = (time: number): string => new Date(time).toISOString();
 
-export function present({ id, title, slug, stream, parent, target, branch, path, status, mergedAt, createdAt }: Task) {
+export function present(task: Task) {
+  const { id, title, slug, stream, parent, target, branch, path, elsewhere, status, mergedAt, createdAt } = task;
   return {
     taskSession: id,
     title,
@@ -18,7 +19,8 @@ export function present({ id, title, slug, stream, parent, target, branch, path,
     ...(parent && { parent }),
     target,
     branch,
-    path,
+    path: elsewhere ? "" : path,
+    ...(elsewhere && { machine: elsewhere }),
     createdAt: when(createdAt),
     ...(mergedAt && { mergedAt: when(mergedAt) }),
   };
@@ -40,9 +42,7 @@ export async function forkPoint(workshop: Workshop, task: Task, { withParent = f
   // On a branch that was there before the task, the earlier commits are part of what would be merged.
   const own = [task.syncedCommit ?? [], task.ownsBranch || !target ? task.baseCommit : []].flat();
   const others = [...targets, ...(withParent && task.parent && target ? [] : own)];
-  return (
-    (await git.attempt(["merge-base", `refs/heads/${task.branch}`, ...others])).stdout.text.trim() || task.baseCommit
-  );
+  return (await git.attempt(["merge-base", refOf(task), ...others])).stdout.text.trim() || task.baseCommit;
 }
 
 /** The files that the task has changed and not yet merged, committed or not. */
@@ -56,7 +56,7 @@ export async function changedFiles(workshop: Workshop, task: Task): Promise<stri
           ["ls-files", "-z", "--others", "--exclude-standard"],
         ],
       ]
-    : [mainGit(workshop), [[...diff, `refs/heads/${task.branch}`, "--"]]];
+    : [mainGit(workshop), [[...diff, refOf(task), "--"]]];
   // Another agent may be finishing that task at this moment.
   const lists = await Promise.all(queries.map((query) => git.output(query).catch(() => "")));
   return [...new Set(lists.join("").split("\0").filter(Boolean))].sort();

@@ -1,7 +1,8 @@
 import type { Task } from "../store/work.js";
 import { ToolError } from "../system/errors.js";
-import { type Git, gitFailure } from "../system/git.js";
+import { type Git, gitFailure, gitIn } from "../system/git.js";
 import { isAncestor } from "../system/git-branches.js";
+import { readStatus } from "../system/git-status.js";
 import { fetchBranch, readBranches, tipOf } from "./branches.js";
 import { gitWithHooks } from "./hooks.js";
 import { mainGit, type Workshop } from "./workshop.js";
@@ -72,6 +73,15 @@ export async function pushTask(workshop: Workshop, task: Task, commit: string, {
   throw new ToolError("CONFLICT", `${task.branch} on ${remote} has commits that this task lacks.`, {
     next: `Bring them in with task.sync {"from":"${remote}/${task.branch}"}, verify, and push again.`,
   });
+}
+
+export async function hasUnpushedWork(workshop: Workshop, { path, branch }: Task): Promise<boolean> {
+  const [{ clean, head }, { fetched }] = await Promise.all([
+    readStatus(gitIn(path, workshop.signal)),
+    readBranches(mainGit(workshop)),
+  ]);
+  const pushed = fetched.get(branch);
+  return !clean || !pushed || !(await isAncestor(mainGit(workshop), head ?? "HEAD", pushed));
 }
 
 export interface StreamPush {

@@ -65,7 +65,9 @@ export async function dismantle(workshop: Workshop, task: Task): Promise<void> {
 export async function recover(workshop: Workshop): Promise<void> {
   const { store, locks } = workshop;
   const abandoned = (task: Task | undefined): task is Task =>
-    (task?.status === "starting" || task?.status === "finishing") && !locks.isPresent(task.owner ?? "nobody");
+    (task?.status === "starting" || task?.status === "finishing") &&
+    !task.elsewhere &&
+    !locks.isPresent(task.owner ?? "nobody");
   for (const { id } of (await store.tasks.live()).filter(abandoned)) {
     await locks.hold(
       `task ${id}`,

@@ -4,8 +4,9 @@ import { writeAtomically } from "../system/atomic.js";
 import { ToolError } from "../system/errors.js";
 import { postBoard } from "./board.js";
 import { wasSetUp } from "./furnishing.js";
-import { hasWorktree, restoringMark } from "./lookup.js";
+import { findOpenTask, hasWorktree, restoringMark } from "./lookup.js";
 import { makeReady } from "./start.js";
+import { takeOver } from "./takeover.js";
 import { mainGit, type Workshop } from "./workshop.js";
 import { addWorktree, movedWorktree, removeWorktree } from "./worktrees.js";
 
@@ -31,14 +32,17 @@ async function restore(workshop: Workshop, task: Task): Promise<{ task: Task; no
 }
 
 /** Makes a task fit to work in again. A setup that has never passed, or was held back for want of trust, runs now. */
-export function resumeTask(workshop: Workshop, given: Task): Promise<{ task: Task; warnings: string[] }> {
+export function resumeTask(workshop: Workshop, { id }: Task): Promise<{ task: Task; warnings: string[] }> {
   const resume = async () => {
+    const found = await findOpenTask(workshop.store, id);
+    const taken = found.elsewhere ? await takeOver(workshop, found) : undefined;
+    const given = taken?.task ?? found;
     const { task, note } = hasWorktree(given) ? { task: given, note: undefined } : await restore(workshop, given);
-    const notes = note ? [note] : [];
+    const notes = taken?.warnings ?? (note ? [note] : []);
     if (hasWorktree(task) && wasSetUp(workshop, task)) return { task, warnings: notes };
     const { warnings, failure } = await makeReady(workshop, task);
     rmSync(restoringMark(task), { force: true });
     return { task, warnings: [...notes, ...warnings, ...(failure ? [failure.message] : [])] };
   };
-  return workshop.locks.hold(`task ${given.id}`, resume, workshop.signal);
+  return workshop.store.hold(`task ${id}`, resume, workshop.signal);
 }

@@ -15,6 +15,7 @@ import { describeProblem } from "../system/typed-file.js";
 import { postBoard } from "./board.js";
 import {
   type Branches,
+  bareStreamName,
   existingStream,
   fetchBranch,
   missingFromRemote,
@@ -26,8 +27,9 @@ import {
 import { failureText, summarize } from "./checks.js";
 import { furnish, markSetUp } from "./furnishing.js";
 import { announceCheckout } from "./hooks.js";
+import { notPushed, refOf } from "./lookup.js";
 import { watchMainCheckout } from "./main-checkout.js";
-import { reserve, slugOf } from "./naming.js";
+import { folderNameOf, reserve } from "./naming.js";
 import { dismantle, recover } from "./recovery.js";
 import { portsOf } from "./workplace.js";
 import { mainGit, type Workshop } from "./workshop.js";
@@ -62,6 +64,13 @@ async function originOf(workshop: Workshop, branches: Branches, { stream: named,
   const name = base && withoutRemote(branches, base);
   const mayBeBranch = name && !parent && !/^tsk_|^HEAD|[~^@]|^[\da-f]{7,}$/.test(name);
   const warnings = mayBeBranch ? await fetchBranch(workshop, branches, name) : [];
+  // What other machines have made is known here only once it is fetched.
+  if (parent?.elsewhere) warnings.push(...(await fetchBranch(workshop, branches, parent.branch)));
+  const wanted = named && workshop.store.isShared && STREAM_PREFIX + bareStreamName(named);
+  if (wanted && !local.has(wanted) && !fetched.has(wanted)) {
+    await checkBranchName(git, wanted);
+    await fetchBranch(workshop, branches, wanted);
+  }
   const baseBranch = mayBeBranch && (local.has(name) || fetched.has(name)) ? name : undefined;
   const target = named
     ? STREAM_PREFIX + existingStream(branches, named)
@@ -70,7 +79,8 @@ async function originOf(workshop: Workshop, branches: Branches, { stream: named,
   const commit =
     !base || base === baseBranch
       ? await tipOf(workshop, branches, base ?? target)
-      : await resolveCommit(git, parent ? `refs/heads/${parent.branch}` : base);
+      : await resolveCommit(git, parent ? refOf(parent) : base);
+  if (!commit && parent?.elsewhere) throw notPushed(parent);
   if (!commit)
     throw new ToolError("NOT_FOUND", `base "${base}" is no commit, branch or open task.`, {
       next: "Check the name with task.list or git; or leave it out, to start from the stream or the default branch.",
@@ -165,7 +175,7 @@ export async function startTask(workshop: Workshop, { title, branch: named, ...w
     );
 
   const id = newId("tsk");
-  const path = worktreePath(workshop, `${slugOf(title)}-${id.slice(-6)}`);
+  const path = worktreePath(workshop, folderNameOf({ id, title }));
   const draft = { ...origin, id, title, path, baseCommit: existing || commit, syncedCommit: existing ? null : commit };
   const task = await reserve(workshop, { ...draft, adopted: 0 }, branch, branches);
   const prepare = async () => {

@@ -3,6 +3,7 @@ import { gitFailure, resolveCommit } from "../system/git.js";
 import { checkBranchName } from "../system/git-branches.js";
 import { bareStreamName, existingStream, fetchBranch, readBranches, STREAM_PREFIX, tipOf } from "./branches.js";
 import { mergeInto } from "./merge-queue.js";
+import { teamRemote } from "./team-branch.js";
 import { mainGit, type Workshop } from "./workshop.js";
 
 /** A stream is its branch, and nothing else needs to exist for it. Starting one that is there joins it. */
@@ -38,7 +39,10 @@ export async function syncStream(workshop: Workshop, given: string) {
     ...(await fetchBranch(workshop, branches, base)),
   ];
   const fallback = branches.fetched.get(target);
+  // In a team the merges land on the remote, which may lack what the local stream has.
+  const unshared = (await teamRemote(workshop)) && branches.local.get(target);
   const sources = [
+    ...(unshared ? [[`the local ${target}`, unshared] as const] : []),
     ...(fallback ? [[`${branches.remote}/${target}`, fallback] as const] : []),
     [base, await tipOf(workshop, branches, base)] as const,
   ];
@@ -55,6 +59,7 @@ export async function syncStream(workshop: Workshop, given: string) {
         },
       );
     }
+    warnings.push(...result.warnings);
     [commit, upToDate] = [result.commit, upToDate && !result.moved];
   }
   return { name, commit, upToDate, ...(warnings.length > 0 && { warnings }) };

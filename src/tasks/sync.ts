@@ -18,7 +18,8 @@ import { failureText, summarize } from "./checks.js";
 import { refuseUnresolved } from "./conflicts.js";
 import { furnish, needsSetup, updateSubmodules } from "./furnishing.js";
 import { gitWithHooks } from "./hooks.js";
-import { conflictedFiles, MERGE } from "./merge-queue.js";
+import { MERGE } from "./local-branch.js";
+import { conflictedFiles } from "./merge-queue.js";
 import { hasLanded, recoveryRef } from "./recovery.js";
 import { mainGit, type Workshop } from "./workshop.js";
 

@@ -26,6 +26,7 @@ async function diskBytes({ signal }: Workshop, { path }: Task): Promise<number |
 }
 
 function stateOf(task: Task, status: GitStatus | undefined, attended: boolean, landed: boolean): string {
+  if (task.elsewhere) return `on ${task.elsewhere}`;
   if (!status) return "no worktree";
   if (status.inProgress) return "conflict";
   if (status.branch !== task.branch) return "off its branch";

@@ -16,6 +16,10 @@ export function worktreePath({ repository, settings, stateFolder }: Workshop, na
   );
 }
 
+/** Whether toolcrib made the worktree at `path`, and not a host or a person. */
+export const isOwnWorktree = (workshop: Workshop, path: string): boolean =>
+  dirname(realLocation(path)) === dirname(worktreePath(workshop, "any"));
+
 /** Git's own folder for the worktree at `path`, also where the worktree itself is gone. */
 export function adminFolderOf({ repository }: Workshop, path: string): string | undefined {
   const all = join(repository.git?.commonDir ?? "", "worktrees");

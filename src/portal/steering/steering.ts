@@ -1,17 +1,26 @@
 import { validInput } from "../../catalog/validate.js";
 import { discoverTools, toShow } from "../../discovery/discover.js";
 import { readSkills } from "../../skills/skills.js";
+import { toToolError } from "../../system/errors.js";
+import { clip } from "../../system/text.js";
 import { Call } from "../call.js";
 import { pickCheckout } from "../checkout.js";
 import { createContext } from "../context.js";
 import { currentCatalog } from "../finding.js";
 import { useLoginShell } from "../login.js";
 import type { Services } from "../services.js";
+import { forgottenDatabase } from "../sharing.js";
 import { GET_STEERING } from "../surface.js";
-import { layOut } from "./layout.js";
+import { layOut, type Section } from "./layout.js";
 import { PREAMBLE } from "./rules.js";
 import { cliTools, coreTools, otherServers, ownTools, problemsToMend, repositoryState, teamRules } from "./sections.js";
 import { skillsSection, workSections } from "./work.js";
+
+function storeFault(error: unknown): Section[] {
+  const { code, message, next } = toToolError(error);
+  const lines = code === "UNAVAILABLE" || code === "CONFIG_ERROR" ? [clip(`${message} ${next}`, 500)] : [];
+  return [{ title: "Store", lines, floor: 550, rank: 0, more: () => "" }];
+}
 
 export async function buildSteering(services: Services, raw: unknown): Promise<string> {
   const { taskSession } = validInput(GET_STEERING, raw);
@@ -24,15 +33,15 @@ export async function buildSteering(services: Services, raw: unknown): Promise<s
     currentCatalog(services, { thorough: true }),
     repositoryState(root, repository.git !== undefined),
   ]);
-  const problems = [...loaded.problems, ...catalog.problems];
+  const problems = [...loaded.problems, ...catalog.problems, ...forgottenDatabase(repository)];
   const clis = toShow(await discoverTools(repository.main, problems), loaded.settings.tools.show_unavailable);
   const { workshop, lacks } = createContext(services, new Call("steering"), {
     checkout,
     task,
     settings: loaded.settings,
   });
-  // With the store out of order there is still steering to give; the calls that need the store say so.
-  const work = repository.git ? await workSections(workshop, task).catch(() => []) : [];
+  // With the store out of order there is still steering to give.
+  const work = repository.git ? await workSections(workshop, task).catch(storeFault) : [];
   const skills = skillsSection(readSkills(repository.main, problems));
   const rules = teamRules(repository.main, problems);
   return layOut(

@@ -75,14 +75,18 @@ export async function workSections(workshop: Workshop, task: Task | undefined): 
     ? [
         line(`${task.id}: ${task.title}`, 300),
         `It ${workshop.settings.tasks.local_merge ? "merges into" : "lands by pull request, in"} ${task.target}.`,
-        ...resourceLines(workshop, task),
+        ...(task.elsewhere
+          ? [`It is on the machine ${task.elsewhere}. task.resume takes it over.`]
+          : resourceLines(workshop, task)),
         ...overlapLines(overlaps),
         ...notes.map(({ text }) => line(`- Note: ${text}`, 300)),
       ]
     : [];
   const others = open
     .filter(({ id }) => id !== task?.id)
-    .map(({ id, title, stream }) => line(`- ${id}: ${line(title, 80)}${stream ? ` (${stream})` : ""}`));
+    .map(({ id, title, stream, elsewhere }) =>
+      line(`- ${id}: ${line(title, 80)}${stream ? ` (${stream})` : ""}${elsewhere ? `, on ${elsewhere}` : ""}`),
+    );
   const required =
     workshop.settings.tasks.required && !task
       ? ["Every change here needs a task: task.start one, or task.resume."]

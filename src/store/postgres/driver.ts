@@ -10,7 +10,8 @@ import {
   type QueryResult,
 } from "kysely";
 import pg from "pg";
-import { escapeText, type Server, sessionSetup } from "./server.js";
+import { escapeParameter } from "../stored-text.js";
+import { type Server, sessionSetup } from "./server.js";
 
 const MOST_CONNECTIONS = 4;
 
@@ -24,8 +25,7 @@ class Connection implements DatabaseConnection {
 
   async executeQuery<Row>({ sql, parameters }: CompiledQuery): Promise<QueryResult<Row>> {
     try {
-      const values = parameters.map((value) => (typeof value === "string" ? escapeText(value) : value));
-      const { rows, rowCount } = await this.client.query(sql, values);
+      const { rows, rowCount } = await this.client.query(sql, parameters.map(escapeParameter));
       return { rows, numAffectedRows: BigInt(rowCount ?? 0) };
     } catch (error) {
       // Whatever the cause, closing the connection ends its transaction.

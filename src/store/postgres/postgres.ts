@@ -1,5 +1,7 @@
 import { join } from "node:path";
 import { Kysely, sql } from "kysely";
+import { writeAtomically } from "../../system/atomic.js";
+import { readTypedFile } from "../../system/typed-file.js";
 import type { Backend } from "../backend.js";
 import type { Locks } from "../locks.js";
 import { migrate, refuseNewer, type Versioning } from "../migrations.js";
@@ -8,8 +10,8 @@ import { contentRows } from "./contents.js";
 import { dialectFor } from "./driver.js";
 import { PostgresPeers } from "./peers.js";
 import { repositoryName } from "./repository-name.js";
-import { serverFor } from "./server.js";
-import type { Sharing } from "./sharing.js";
+import { describeDatabase, serverFor } from "./server.js";
+import { DATABASE_MARK, type Sharing } from "./sharing.js";
 
 const versioning: Versioning = {
   async read(db) {
@@ -49,6 +51,8 @@ export async function openPostgres(stateFolder: string, locks: Locks, sharing: S
     await createSchema(db, server.schema, name);
     refuseNewer(await versioning.read(db));
     await migrate(db, versioning);
+    const mark = `${describeDatabase(sharing.url)}\n`;
+    if (readTypedFile(stateFolder, DATABASE_MARK, []) !== mark) writeAtomically(join(stateFolder, DATABASE_MARK), mark);
   } catch (error) {
     await db.destroy();
     throw server.fault(error);

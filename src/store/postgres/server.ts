@@ -1,17 +1,10 @@
 import pg from "pg";
 import { errnoOf, messageOf, ToolError } from "../../system/errors.js";
 import { sha256 } from "../../system/hash.js";
+import { unescapeText } from "../stored-text.js";
 
 const CONNECT_PATIENCE_MS = 5000;
 const QUERY_PATIENCE_MS = 15_000;
-
-/** PostgreSQL's text cannot hold NUL, so it is written as a noncharacter and a zero, and that noncharacter twice. */
-export const escapeText = (text: string): string =>
-  text.includes("\0") || text.includes("\uffff")
-    ? text.replaceAll("\uffff", "\uffff\uffff").replaceAll("\0", "\uffff0")
-    : text;
-export const unescapeText = (text: string): string =>
-  text.replace(/\uffff([\uffff0])/g, (_, next) => (next === "0" ? "\0" : next));
 
 /** One repository's part of a PostgreSQL database. */
 export interface Server {

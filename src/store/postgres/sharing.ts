@@ -1,6 +1,9 @@
 import type { Repository } from "../../system/repository.js";
 import type { Machine } from "../backend.js";
 
+/** A file in the state folder that names the database which this clone last used. */
+export const DATABASE_MARK = "database";
+
 /** How a clone reaches the store that it shares with others. */
 export interface Sharing {
   url: string;

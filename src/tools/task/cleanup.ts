@@ -4,6 +4,7 @@ import { ToolError } from "../../system/errors.js";
 import { fetchTargets } from "../../tasks/branches.js";
 import { howSetupRuns } from "../../tasks/detect.js";
 import { type Closed, closeTask } from "../../tasks/finish.js";
+import { removeLeftovers } from "../../tasks/leftovers.js";
 import { openTasks } from "../../tasks/lookup.js";
 import { hasLanded, recover } from "../../tasks/recovery.js";
 import { writeReport } from "../../tasks/report.js";
@@ -15,9 +16,9 @@ import { oncePerCall } from "../shown.js";
 import finish from "./finish.js";
 import { askGitHub } from "./own-task.js";
 
-/** Undefined where it stays: a host is running in it, its work has not landed, or it has gained more since. */
+/** Undefined where it stays: it is another machine's, a host is running in it, its work has not landed, or it has gained more since. */
 async function removeIfSpare(workshop: Workshop, task: Task): Promise<Closed | undefined> {
-  if (isAttended(workshop, task) || !(await hasLanded(workshop, task))) return undefined;
+  if (task.elsewhere || isAttended(workshop, task) || !(await hasLanded(workshop, task))) return undefined;
   return closeTask(workshop, task, false, () => writeReport(workshop, task)).catch((error: unknown) => {
     if (error instanceof ToolError && error.code === "CONFLICT") return undefined;
     throw error;
@@ -41,6 +42,7 @@ async function removeLanded(context: BuiltinContext) {
     const left = closed?.kept ? [`Its worktree was adopted, so it is still at ${closed.kept}.`] : [];
     warnings.push(...[...(closed?.warnings ?? []), ...(trashed ?? []), ...left].map((text) => `${task.id}: ${text}`));
   }
+  warnings.push(...(await removeLeftovers(workshop)));
   return { removed, kept, ...(warnings.length > 0 && { warnings }) };
 }
 
@@ -58,7 +60,7 @@ export default defineTool({
     if (context.task || input.force) return (await finish.preview?.(input, context)) ?? "";
     const { open } = await survey(undefined, context);
     const landed = await Promise.all(
-      open.map(async (task) => ((await hasLanded(context.workshop, task)) ? task.id : [])),
+      open.map(async (task) => (!task.elsewhere && (await hasLanded(context.workshop, task)) ? task.id : [])),
     );
     return `Remove those that have no new work: ${landed.flat().join(", ") || "none"}.`;
   },

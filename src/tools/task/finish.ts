@@ -2,7 +2,7 @@ import { gitIn } from "../../system/git.js";
 import { fetchTargets } from "../../tasks/branches.js";
 import { howSetupRunsIn } from "../../tasks/detect.js";
 import { workingTree } from "../../tasks/evidence.js";
-import { closeTask, refuseLoss, unsavedWork } from "../../tasks/finish.js";
+import { closeTask, refuseLoss, requireSpare, unsavedWork } from "../../tasks/finish.js";
 import { writeReport } from "../../tasks/report.js";
 import { defineTool } from "../define.js";
 import { oncePerCall } from "../shown.js";
@@ -33,6 +33,10 @@ export default defineTool({
   timeout: 600,
   async preview({ force }, context) {
     const task = await upToDate(force, context);
+    if (task.elsewhere) {
+      requireSpare(task, force);
+      return `Close ${task.id}, and leave its worktree and its branch on the machine ${task.elsewhere}.`;
+    }
     const unsaved = await unsavedWork(context.workshop, task);
     if (!force) refuseLoss(task, unsaved);
     const tree = await workingTree(gitIn(task.path, context.signal)).catch(() => "gone");

@@ -24,7 +24,8 @@ export default defineTool({
     id: z.string().optional().describe("The task's id, slug or branch; by default, the call's taskSession."),
   }),
   example: { id: "tsk_1f0c9a2b7d3e" },
-  notes: "A worktree that was deleted is made again from the task's branch, and a setup that has never passed runs.",
+  notes:
+    "A worktree that was deleted is made again from the task's branch, and a setup that has never passed runs. A task on another machine is taken over, from its pushed branch.",
   keywords: "continue pick up take over earlier work left off",
   timeout: LONGEST_TIMEOUT_SECONDS,
   footprint: async ({ id }, context) =>

@@ -1,0 +1,122 @@
+import { existsSync } from "node:fs";
+import { readFile } from "node:fs/promises";
+import { sql } from "kysely";
+import { ToolError } from "../../system/errors.js";
+import { type Backend, placedOn } from "../backend.js";
+import type { Locks } from "../locks.js";
+import { openSqlite, sqlitePath } from "../sqlite.js";
+import type { Database, Tables } from "../tables.js";
+import { addTallies, talliesOf } from "../tallies.js";
+import { openPostgres } from "./postgres.js";
+import type { Sharing } from "./sharing.js";
+
+/** Rows go this many at a time, by how large one may be. */
+const BATCH_SIZES = { tasks: 200, notes: 200, stamps: 200, approvals: 20, outcomes: 20, traces: 500 };
+
+export interface Copied {
+  /** For each kind of record: how many were added, of how many there are. */
+  counts: Record<string, { added: number; total: number }>;
+  warnings: string[];
+}
+
+async function* batchesOf<Name extends keyof Tables>(db: Database, table: Name, size: number) {
+  for (let last = 0; ; ) {
+    const { rows } = await sql<Tables[Name] & { rowid: number }>`
+      select rowid, * from ${sql.table(table)} where rowid > ${last} order by rowid limit ${size}`.execute(db);
+    if (rows.length === 0) return;
+    last = rows.at(-1)?.rowid ?? last;
+    // Only `rowid` is left out.
+    yield rows.map(({ rowid: _rowid, ...row }) => row as unknown as Tables[Name]);
+  }
+}
+
+async function copyTable(from: Database, to: Backend, table: keyof typeof BATCH_SIZES) {
+  const count = { added: 0, total: 0 };
+  const placed = table === "tasks" || table === "approvals" ? placedOn(to.machine) : {};
+  for await (const rows of batchesOf(from, table, BATCH_SIZES[table])) {
+    await to.db.transaction().execute(async (transaction) => {
+      const added = await transaction
+        .insertInto(table)
+        .values(rows.map((row) => ({ ...row, ...placed })))
+        .onConflict((conflict) => conflict.doNothing())
+        .returning(sql<string>`${sql.ref(table === "outcomes" ? "traceId" : "id")}`.as("key"))
+        .execute();
+      const keys = new Set(added.map(({ key }) => key));
+      await addTallies(
+        transaction,
+        talliesOf(rows.filter((row) => "startedAt" in row).filter(({ id }) => keys.has(id))),
+      );
+      count.added += added.length;
+    });
+    count.total += rows.length;
+  }
+  return count;
+}
+
+/** Another machine may have saved the same name. Both keep their ids, and these become later versions. */
+async function copyArtifacts(from: Database, source: Backend, { db, contents, peers }: Backend, warnings: string[]) {
+  const rows = await from.selectFrom("artifacts").selectAll().orderBy("version").execute();
+  let added = 0;
+  for (const row of rows) {
+    if (await db.selectFrom("artifacts").select("id").where("id", "=", row.id).executeTakeFirst()) continue;
+    const file = await source.contents.fileOf(row.hash);
+    if (!file) warnings.push(`The content of ${row.id} was already missing.`);
+    await peers.hold("artifacts", async () => {
+      if (file) await contents.put(row.hash, await readFile(file));
+      const { latest } = await db
+        .selectFrom("artifacts")
+        .select(({ fn }) => fn.max("version").as("latest"))
+        .where("name", "=", row.name)
+        .where("task", "=", row.task)
+        .executeTakeFirstOrThrow();
+      await db
+        .insertInto("artifacts")
+        .values({ ...row, version: Math.max(row.version, (latest ?? 0) + 1) })
+        .execute();
+    });
+    added++;
+  }
+  return { added, total: rows.length };
+}
+
+async function copyTokens(from: Database, { db }: Backend, warnings: string[]) {
+  const [rows, there] = await Promise.all([from, db].map((each) => each.selectFrom("tokens").selectAll().execute()));
+  const fresh = (rows ?? []).filter(({ hash }) => !there?.some((token) => token.hash === hash));
+  for (const token of fresh) {
+    const name = there?.some(({ name }) => name === token.name)
+      ? `${token.name}-${token.hash.slice(0, 6)}`
+      : token.name;
+    if (name !== token.name) warnings.push(`The token ${token.name} is now called ${name}, since its name was taken.`);
+    await db
+      .insertInto("tokens")
+      .values({ ...token, name })
+      .execute();
+  }
+  return { added: fresh.length, total: rows?.length ?? 0 };
+}
+
+/** Adds what the clone's SQLite store holds to the shared one. It overwrites nothing, so a copy that broke off is repeated. */
+export async function copyStore(stateFolder: string, locks: Locks, sharing: Sharing): Promise<Copied> {
+  if (!existsSync(sqlitePath(stateFolder)))
+    throw new ToolError("NOT_FOUND", "This repository has no SQLite store.", { next: "There is nothing to copy." });
+  const source = await openSqlite(stateFolder, locks);
+  let target: Backend | undefined;
+  try {
+    const to = await openPostgres(stateFolder, locks, sharing);
+    target = to;
+    return await source.db.connection().execute(async (from) => {
+      // One view of it, which holds up no writer.
+      await sql`begin`.execute(from);
+      const copied: Copied = { counts: {}, warnings: [] };
+      copied.counts.artifacts = await copyArtifacts(from, source, to, copied.warnings);
+      copied.counts.tokens = await copyTokens(from, to, copied.warnings);
+      // Object.keys forgets the type of the keys.
+      for (const table of Object.keys(BATCH_SIZES) as (keyof typeof BATCH_SIZES)[])
+        copied.counts[table] = await copyTable(from, to, table);
+      await sql`commit`.execute(from);
+      return copied;
+    });
+  } finally {
+    await Promise.all([source.close(), target?.close()]);
+  }
+}

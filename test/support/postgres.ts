@@ -1,0 +1,51 @@
+import { once } from "node:events";
+import { connect, createServer } from "node:net";
+import pg from "pg";
+import { describe, onTestFinished, vi } from "vitest";
+import { randomHex } from "../../src/system/hash.js";
+
+const SERVER = process.env.TEST_DATABASE_URL;
+
+export function describeOnPostgres(name, body) {
+  if (!SERVER) process.stderr.write(`Skipped, since TEST_DATABASE_URL names no PostgreSQL server: ${name}\n`);
+  describe.skipIf(!SERVER)(name, body);
+}
+
+export async function queryPostgres(url, sql) {
+  const client = new pg.Client(url);
+  await client.connect();
+  return (await client.query(sql).finally(() => client.end())).rows;
+}
+
+/** An empty database until the test ends. It sorts text as people do, which is not as SQLite does. */
+export async function useDatabase() {
+  const [name, url] = [`toolcrib_test_${randomHex()}`, new URL(SERVER)];
+  await queryPostgres(SERVER, `create database ${name} template template0 locale_provider icu icu_locale 'en'`);
+  onTestFinished(() => queryPostgres(SERVER, `drop database ${name} with (force)`));
+  url.pathname = name;
+  vi.stubEnv("TOOLCRIB_DATABASE_URL", url.href);
+  return url.href;
+}
+
+/** Puts a relay before the database, which can break every connection and refuse new ones. */
+export async function useRelay(database) {
+  const [url, sockets] = [new URL(database), new Set()];
+  const { hostname, port } = url;
+  const relay = createServer((near) => {
+    const far = connect(Number(port || 5432), hostname);
+    for (const socket of [near, far]) {
+      sockets.add(socket);
+      socket.on("error", () => {}).on("close", () => sockets.delete(socket));
+    }
+    near.pipe(far).pipe(near);
+  });
+  await once(relay.listen(0, "127.0.0.1"), "listening");
+  url.host = `127.0.0.1:${relay.address().port}`;
+  vi.stubEnv("TOOLCRIB_DATABASE_URL", url.href);
+  const cut = () => {
+    relay.close();
+    for (const socket of sockets) socket.destroy();
+  };
+  onTestFinished(cut);
+  return { cut, mend: () => once(relay.listen(Number(url.port), "127.0.0.1"), "listening") };
+}
