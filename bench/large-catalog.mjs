@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { makeRepository, median, report, startPortal, takeTurns, timeHandshake } from "./measure.mjs";
+import { startPortal, timeHandshake } from "./client.mjs";
+import { makeRepository, median, report, takeTurns } from "./measure.mjs";
 
 const SIZES = [1000, 10_000];
 const TRUSTED = { TOOLCRIB_TRUST: "1" };

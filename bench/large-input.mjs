@@ -1,6 +1,7 @@
 import { appendFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { makeRepository, report, startPortal } from "./measure.mjs";
+import { startPortal } from "./client.mjs";
+import { makeRepository, report } from "./measure.mjs";
 
 const GIGABYTE = 2 ** 30;
 const LINE = `${"x".repeat(63)}\n`;

@@ -1,20 +1,13 @@
 import { fileURLToPath } from "node:url";
-import { makeRepository, report, startPortal, startServer, takeTurns } from "./measure.mjs";
+import { startPortal, startServer } from "./client.mjs";
+import { makeRepository, report, takeTurns, timed } from "./measure.mjs";
 
-const reference = (name) =>
+export const reference = (name) =>
   fileURLToPath(new URL(`../node_modules/@modelcontextprotocol/server-${name}/dist/index.js`, import.meta.url));
 const SERVERS = {
   everything: [reference("everything")],
   filesystem: [reference("filesystem"), "."],
   memory: [reference("memory")],
-};
-
-const timed = (action, expected) => async () => {
-  const started = performance.now();
-  const text = await action();
-  const ms = performance.now() - started;
-  if (!text.includes(expected)) throw new Error(`The reply was ${text}`);
-  return ms;
 };
 
 export default async function servers() {
@@ -43,18 +36,13 @@ export default async function servers() {
   report("tool definitions with toolcrib", portal.listBytes, "bytes", { atMost: 2000 });
   report("steering with those behind it", Buffer.byteLength(await portal.steering()), "bytes", { atMost: 8000 });
 
-  const echo = { message: "hello" };
-  const times = await takeTurns(
+  const { code, call } = await takeTurns(
     {
-      direct: timed(() => direct[0].use("echo", echo), "hello"),
-      proxied: timed(() => portal.call("everything.echo", echo), "hello"),
+      code: timed(() => portal.call("code.run", { code: "return 6 * 7" }), "42"),
+      call: timed(() => portal.call("everything.echo", { message: "hello" }), "hello"),
     },
-    3000,
+    11,
   );
-  report("an echo through the portal", times.proxied / times.direct, "x direct", {
-    detail: `${times.proxied.toFixed(2)} ms, ${times.direct.toFixed(2)} ms`,
-  });
-  const { code } = await takeTurns({ code: timed(() => portal.call("code.run", { code: "return 6 * 7" }), "42") }, 11);
-  report("code.run of one line", code / times.proxied, "x that echo", { detail: `${code.toFixed(0)} ms` });
+  report("code.run of one line", code / call, "x a call", { detail: `${code.toFixed(0)} ms` });
   await Promise.all([portal, ...direct].map((server) => server.stop()));
 }

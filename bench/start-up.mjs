@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { makeRepository, report, startPortal, takeTurns, timeHandshake, timeNode } from "./measure.mjs";
+import { startPortal, timeHandshake } from "./client.mjs";
+import { makeRepository, report, takeTurns, timeNode } from "./measure.mjs";
 
 export default async function startUp() {
   const root = makeRepository({ "README.md": "# Hello\n" });

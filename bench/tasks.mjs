@@ -1,5 +1,6 @@
 import { execFileSync } from "node:child_process";
-import { CLEARED, makeRepository, report, startPortal, takeTurns } from "./measure.mjs";
+import { startPortal } from "./client.mjs";
+import { CLEARED, makeRepository, report, takeTurns } from "./measure.mjs";
 
 const FILES = 5000;
 

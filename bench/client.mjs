@@ -1,0 +1,85 @@
+// MCP over bare JSON, so that no client's cost is counted.
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import { readFileSync } from "node:fs";
+import { createInterface } from "node:readline";
+import { BIN, CLEARED } from "./measure.mjs";
+
+/** `write` sends one message, and `receive` is given each that arrives. */
+export function createClient(write) {
+  const waiting = new Map();
+  let lastId = 0;
+  const send = (message) => write(JSON.stringify({ jsonrpc: "2.0", ...message }));
+  const request = (method, params) =>
+    new Promise((resolve, reject) => {
+      waiting.set(++lastId, { resolve, reject });
+      send({ id: lastId, method, params });
+    });
+  return {
+    receive(json) {
+      const { id, method, result, error } = JSON.parse(json);
+      if (method) return;
+      if (error) waiting.get(id).reject(new Error(error.message));
+      else waiting.get(id).resolve({ result, json });
+      waiting.delete(id);
+    },
+    async shakeHands() {
+      const clientInfo = { name: "bench", version: "1" };
+      await request("initialize", { protocolVersion: "2025-11-25", capabilities: {}, clientInfo });
+      send({ method: "notifications/initialized" });
+      const { result, json } = await request("tools/list");
+      return { tools: result.tools, listBytes: Buffer.byteLength(json) };
+    },
+    async use(name, input) {
+      const { result } = await request("tools/call", { name, arguments: input });
+      if (result.isError) throw new Error(result.content[0].text);
+      return result.content[0].text;
+    },
+  };
+}
+
+/** In MB: "VmRSS" for now, "VmHWM" for the peak. Only Linux reports the peak. */
+export function memoryOf({ pid }, field = "VmRSS") {
+  const kibibytes =
+    process.platform === "linux"
+      ? new RegExp(`${field}:\\s*(\\d+)`).exec(readFileSync(`/proc/${pid}/status`, "utf8"))[1]
+      : field === "VmRSS" && execFileSync("ps", ["-o", "rss=", "-p", String(pid)]);
+  return kibibytes ? (Number(kibibytes) * 1024) / 1e6 : Number.NaN;
+}
+
+/** Starts an MCP server on stdio, and lists its tools. */
+export async function startServer(args, cwd, { env = {}, stderr = "inherit", program = process.execPath } = {}) {
+  const started = performance.now();
+  const child = spawn(program, args, { cwd, env: { ...CLEARED, ...env }, stdio: ["pipe", "pipe", stderr] });
+  const { receive, shakeHands, use } = createClient((json) => child.stdin.write(`${json}\n`));
+  createInterface({ input: child.stdout }).on("line", receive);
+  const exited = once(child, "exit");
+  const listing = await Promise.race([
+    shakeHands(),
+    exited.then(() => Promise.reject(new Error(`${program} exited.`))),
+  ]);
+  return {
+    ...listing,
+    handshakeMs: performance.now() - started,
+    use,
+    steering: () => use("get_steering", {}),
+    call: (tool, input, more = {}) => use("call", { tool, input, ...more }),
+    memory: (field) => memoryOf(child, field),
+    async stop() {
+      child.stdin.end();
+      await exited;
+    },
+  };
+}
+
+export async function startPortal(cwd, env = {}) {
+  const portal = await startServer([BIN, "serve"], cwd, { env });
+  if (portal.tools.length !== 2) throw new Error("The portal did not list its two tools.");
+  return portal;
+}
+
+export async function timeHandshake(cwd) {
+  const portal = await startPortal(cwd);
+  await portal.stop();
+  return portal.handshakeMs;
+}

@@ -1,0 +1,81 @@
+// Run by ../peers.mjs, in a network of its own where the machine allows that.
+import { setTimeout as sleep } from "node:timers/promises";
+import { median, report, takeTurns, timed } from "../measure.mjs";
+import { direct, fastMcp, mcpHub, slopMcp, toolcrib } from "./gateways.mjs";
+
+const IN_FLIGHT = 32;
+const ROUND_MS = 100;
+const ROUNDS = 30;
+const CHANGE = "toolcrib, recording a change";
+const PEERS = { "slop-mcp": slopMcp, FastMCP: fastMcp, ...(process.argv[2] === "isolated" && { "mcp-hub": mcpHub }) };
+
+let sent = 0;
+function echo(gateway) {
+  const message = `hello ${++sent}.`;
+  return timed(() => gateway.echo(message), message)();
+}
+
+/** The time of each call that `workers` callers make for as long as `goesOn`. */
+async function keepCalling(gateway, workers, goesOn) {
+  const times = [];
+  const work = async () => {
+    while (goesOn(times.length)) times.push(await echo(gateway));
+  };
+  await Promise.all(Array.from({ length: workers }, work));
+  return times;
+}
+
+async function round(gateway, workers) {
+  const started = performance.now();
+  const times = await keepCalling(gateway, workers, () => performance.now() - started < ROUND_MS);
+  return workers === 1 ? median(times) : (performance.now() - started) / times.length;
+}
+
+const gateways = {};
+for (const [name, start] of Object.entries({ direct, toolcrib, [CHANGE]: () => toolcrib("up.shout"), ...PEERS })) {
+  gateways[name] = await start();
+  // A gateway may list its own tools before its upstream is ready.
+  await echo(gateways[name]).catch(() => sleep(2000).then(() => echo(gateways[name])));
+}
+const each = (measure) =>
+  Object.fromEntries(Object.entries(gateways).map(([name, gateway]) => [name, () => measure(gateway)]));
+
+await sleep(1000);
+const idle = await takeTurns(
+  each((gateway) => gateway.memory()),
+  1,
+);
+for (const name of ["toolcrib", ...Object.keys(PEERS)])
+  report(`memory after one call: ${name}`, idle[name], "MB", {
+    atMost: name === "toolcrib" && idle["mcp-hub"] ? Math.floor(idle["mcp-hub"]) : undefined,
+  });
+
+for (const [measure, workers, show] of [
+  ["echo p50", 1, (ms) => `${ms.toFixed(3)} ms`],
+  [`time per echo, ${IN_FLIGHT} in flight`, IN_FLIGHT, (ms) => `${Math.round(1000 / ms)} calls/s`],
+]) {
+  const times = await takeTurns(
+    each((gateway) => round(gateway, workers)),
+    ROUNDS,
+  );
+  for (const [name, ms] of Object.entries(times))
+    report(`${measure}: ${name}`, ms / times.direct, "x direct", { detail: show(ms) });
+  report(
+    `${measure}: against the best peer`,
+    times.toolcrib / Math.min(...Object.keys(PEERS).map((name) => times[name])),
+    "x",
+    { atMost: 1 },
+  );
+}
+await Promise.all(Object.values(gateways).map((gateway) => gateway.stop()));
+
+const [portal, sizes] = [await toolcrib(), []];
+for (let part = 0; part < 10; part++) {
+  await keepCalling(portal, 4, (count) => count < 10_000);
+  sizes.push(portal.memory());
+}
+report("memory at 100,000 calls", sizes.at(-1) / sizes[1], "x at 20,000", {
+  atMost: 1.1,
+  detail: `${sizes.map(Math.round).join(" ")} MB`,
+});
+await portal.stop();
