@@ -62,6 +62,7 @@ export function bindUpstream(entry: ToolEntry, server: string, input: JsonObject
       const { signal, progress, attach, store, task } = context;
       const options = {
         signal,
+        trace: context.traceContext(),
         onprogress: ({ progress: done, total, message }: { progress: number; total?: number; message?: string }) =>
           progress([`${done}${total ? `/${total}` : ""}`, message].filter(Boolean).join(" ")),
       };

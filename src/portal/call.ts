@@ -8,6 +8,7 @@ import type { JsonObject } from "../system/json.js";
 import type { Launch } from "../system/process.js";
 import { clip } from "../system/text.js";
 import type { Workshop } from "../tasks/workshop.js";
+import type { CallSpan, TraceContext } from "../telemetry/span.js";
 import type { InnerResult } from "../tools/context.js";
 import type { StrayEdits } from "./stray-edits.js";
 
@@ -33,6 +34,11 @@ export class Call {
   task: string | null = null;
   /** The call that made this one. */
   parent: string | null = null;
+  /** Its caller's W3C trace context. */
+  trace: TraceContext | undefined;
+  /** Present where calls are exported: its own span, and that of the call that made it. */
+  span: CallSpan | undefined;
+  outerSpan: CallSpan | undefined;
   /** The tasks that its caller has started or resumed. */
   entered = new Set<string>();
   /** Makes a call within this one. */
@@ -83,8 +89,12 @@ export class Call {
     this.#progress = message;
   }
 
+  get exactElapsedMs(): number {
+    return performance.now() - this.#clock;
+  }
+
   get elapsedMs(): number {
-    return Math.round(performance.now() - this.#clock);
+    return Math.round(this.exactElapsedMs);
   }
 
   cancel(message = "The call was cancelled."): void {

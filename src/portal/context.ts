@@ -93,6 +93,7 @@ export function createContext(
     hide(secrets) {
       call.secrets = [...new Set([...secrets, ...call.secrets])];
     },
+    traceContext: () => call.span?.context(),
     resident: (name, create) => residents.get(name, create),
     git: gitIn(root, signal),
     trash: new Trash(services.stateFolder, root),

@@ -1,13 +1,15 @@
 import { bind } from "../bindings/bind.js";
 import { DEFAULT_TIMEOUT_SECONDS, LONGEST_TIMEOUT_SECONDS } from "../catalog/entry.js";
-import { maskSecrets, secretsIn } from "../policy/secrets.js";
+import { maskBroadly, maskSecrets, secretsIn } from "../policy/secrets.js";
 import type { Settings } from "../settings/schema.js";
 import type { LoadedSettings } from "../settings/settings.js";
 import { type Envelope, failure, NeedsApproval, type Result } from "../system/envelope.js";
 import { inheritedEnvironment } from "../system/environment.js";
 import { messageOf, ToolError, toToolError } from "../system/errors.js";
 import type { JsonObject } from "../system/json.js";
+import { clip } from "../system/text.js";
 import { onAbort } from "../system/waiting.js";
+import type { CallEnd } from "../telemetry/span.js";
 import type { BuiltinContext, InnerResult } from "../tools/context.js";
 import { bound } from "./bound.js";
 import { Call } from "./call.js";
@@ -143,6 +145,23 @@ function wrap(result: Result, call: Call, warning: string | undefined): Envelope
   };
 }
 
+function endOf(call: Call, envelope: Envelope): CallEnd {
+  const safe = (text: string) => clip(maskBroadly(text.slice(0, 1000), "", call.secrets), 200);
+  return {
+    tool: safe(call.tool),
+    effect: call.effect,
+    task: call.task,
+    caller: safe(call.caller),
+    // As in its trace: a wait that ends before the call that it waits for has not failed.
+    status: envelope.status === "running" ? "ok" : envelope.status,
+    errorCode: envelope.status === "error" ? envelope.error.code : undefined,
+    approvalId:
+      envelope.status === "approval_required" ? envelope.data.approvalId : call.allowedBy.join(" ") || undefined,
+    dryRun: call.dryRun,
+    durationMs: call.exactElapsedMs,
+  };
+}
+
 /** The one path of every call: find, validate, pick the checkout, policy, run, mask, bound, trace. It never throws. */
 export async function runCall(services: Services, call: Call, raw: unknown, loaded: LoadedSettings): Promise<Envelope> {
   const { settings } = loaded;
@@ -150,6 +169,7 @@ export async function runCall(services: Services, call: Call, raw: unknown, load
   Object.assign(call, { tool: sent.tool ?? "", input: sent.input, secrets: secretsOf(services, settings) });
   call.inner = (request, signal) =>
     runInner(services, call, { taskSession: sent.fields?.taskSession, ...request }, signal);
+  if (services.telemetry) call.span = (await services.telemetry.tracer())?.start(call);
   const result = await perform(services, call, raw, loaded).catch(
     (error: unknown): Result =>
       error instanceof NeedsApproval
@@ -167,6 +187,7 @@ export async function runCall(services: Services, call: Call, raw: unknown, load
   await recordEnd(services, call, envelope).catch((error: unknown) => {
     process.emitWarning(`The end of call ${call.traceId} was not recorded: ${messageOf(error)}`);
   });
+  call.span?.end(endOf(call, envelope));
   return envelope;
 }
 
@@ -178,6 +199,7 @@ async function runInner(
 ): Promise<InnerResult> {
   const call = Object.assign(new Call(parent.caller, true), {
     parent: parent.traceId,
+    outerSpan: parent.span,
     patienceMs: parent.patienceMs,
     entered: parent.entered,
   });

@@ -8,9 +8,12 @@ import { type LoadedSettings, watchSettings } from "../settings/settings.js";
 import { Locks } from "../store/locks.js";
 import type { Store } from "../store/records.js";
 import { createStore } from "../store/store.js";
+import { inheritedEnvironment } from "../system/environment.js";
 import { hasBarePath } from "../system/login-shell.js";
 import { locateRepository } from "../system/repository.js";
 import { stateFolder } from "../system/state-folders.js";
+import { Telemetry } from "../telemetry/telemetry.js";
+import { headerSecretsIn, wantsSpans } from "../telemetry/variables.js";
 import type { Call } from "./call.js";
 import { type Inheritance, useLoginShell } from "./login.js";
 import { Residents } from "./residents.js";
@@ -26,6 +29,8 @@ export interface Services extends Inheritance {
   strayEdits: StrayEdits;
   servers: Servers;
   residents: Residents;
+  /** Present where the OpenTelemetry variables ask for spans. */
+  telemetry: Telemetry | undefined;
   settings(): Promise<LoadedSettings>;
   catalog: LiveCatalog;
   availability: Availability;
@@ -35,17 +40,29 @@ export interface Services extends Inheritance {
   calls: Map<string, Call>;
 }
 
+/** The longest comes first, so that none is left half masked. */
+const withHeaderSecrets = (secrets: string[]): string[] =>
+  [...new Set([...secrets, ...headerSecretsIn(inheritedEnvironment())])].sort((a, b) => b.length - a.length);
+
 export function createServices(cwd: string): Services {
   const repository = locateRepository(cwd);
   const folder = stateFolder(repository);
   const sandbox = new Sandbox(repository);
   const locks = new Locks(folder);
+  const residents = new Residents();
+  let secrets = withHeaderSecrets(secretsIn(process.env));
   const shared = {
     repository,
     stateFolder: folder,
     store: createStore(folder, locks, sharingOf(repository)),
     locks,
-    secrets: secretsIn(process.env),
+    get secrets() {
+      return secrets;
+    },
+    // They are set anew once the login shell has been asked.
+    set secrets(found) {
+      secrets = withHeaderSecrets(found);
+    },
     login: { isBare: hasBarePath() },
     strayEdits: watchStrayEdits(),
     settings: watchSettings(repository.main, () => isTrusted(repository)),
@@ -53,7 +70,10 @@ export function createServices(cwd: string): Services {
     availability: createAvailability(sandbox.inspection),
     sandbox,
     hooksPath: watchHooksPath(repository),
-    residents: new Residents(),
+    residents,
+    telemetry: wantsSpans(process.env)
+      ? residents.get("telemetry", () => new Telemetry({ ...process.env }))
+      : undefined,
     calls: new Map<string, Call>(),
   };
   const services: Services = Object.assign(shared, {

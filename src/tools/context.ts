@@ -12,6 +12,7 @@ import type { JsonObject } from "../system/json.js";
 import type { Launch } from "../system/process.js";
 import type { Workplace } from "../tasks/workplace.js";
 import type { Workshop } from "../tasks/workshop.js";
+import type { TraceContext } from "../telemetry/span.js";
 import type { Route } from "../upstream/calling.js";
 
 export interface InnerResult {
@@ -67,6 +68,8 @@ export interface BuiltinContext extends ToolContext {
   mask(text: string): string;
   /** Has `mask`, the result and the trace hide a secret that did not come from the environment. */
   hide(secrets: string[]): void;
+  /** What a server needs to continue this call's trace, where calls are exported. */
+  traceContext(): TraceContext | undefined;
   /** What this portal keeps under that name, made on first use. */
   resident<T extends Resident>(name: string, create: () => T): T;
   trash: Trash;

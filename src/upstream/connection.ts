@@ -13,6 +13,7 @@ import type { Repository } from "../system/repository.js";
 import { stateFolder } from "../system/state-folders.js";
 import { byteLength, tail } from "../system/text.js";
 import { onAbort, unlessAborted } from "../system/waiting.js";
+import type { TraceContext } from "../telemetry/span.js";
 import { entriesOf, reworded } from "./definitions.js";
 import type { Endpoint } from "./endpoint.js";
 import { describeFailure, isTimeout, statusOf } from "./failures.js";
@@ -34,8 +35,12 @@ const ANY_RESULT = z.looseObject({});
 /** In no type of the SDK, since the library's published types reach this, and its users lack the SDK. */
 export interface RequestOptions {
   signal: AbortSignal;
+  trace?: TraceContext | undefined;
   onprogress?: (progress: { progress: number; total?: number; message?: string }) => void;
 }
+
+const withTrace = <Params extends JsonObject | undefined>(params: Params, { trace }: RequestOptions) =>
+  trace ? { ...params, _meta: { ...trace } } : params;
 
 /** One server at work for one checkout, from its start to its end. */
 export class Connection {
@@ -131,8 +136,9 @@ export class Connection {
     });
   }
 
-  request(method: string, params: JsonObject | undefined, options: RequestOptions): Promise<JsonObject> {
+  request(method: string, given: JsonObject | undefined, options: RequestOptions): Promise<JsonObject> {
     if (!this.#client || this.closed) return Promise.reject(new Error("Not connected"));
+    const params = withTrace(given, options);
     return this.#client.request({ method, ...(params && { params }) }, ANY_RESULT, { ...options, timeout: NO_TIMEOUT });
   }
 
@@ -142,7 +148,7 @@ export class Connection {
       return this.request("tools/call", params, options);
     // Over HTTP that era repeats some arguments in headers, as the tool's schema says.
     const toolDefinition = { name, inputSchema: { ...inputSchema, type: "object" as const } };
-    return this.#client.callTool(params, { ...options, timeout: NO_TIMEOUT, toolDefinition });
+    return this.#client.callTool(withTrace(params, options), { ...options, timeout: NO_TIMEOUT, toolDefinition });
   }
 
   /** Every page of a list. It ends at a cursor that comes again, or a page that adds nothing, and has each item once. */

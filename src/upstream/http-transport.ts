@@ -1,6 +1,7 @@
 import {
   type AuthProvider,
   type FetchLike,
+  type JSONRPCMessage,
   SSEClientTransport,
   SseError,
   StreamableHTTPClientTransport,
@@ -42,6 +43,15 @@ const carefulFetch: FetchLike = async (url, init) => {
   return new Response(body, response);
 };
 
+/** A request's trace context goes in its headers too, for proxies and for servers that only trace HTTP. */
+function traceHeadersOf(message: JSONRPCMessage): Record<string, string> {
+  const { traceparent, tracestate } = ("params" in message && message.params?._meta) || {};
+  return {
+    ...(typeof traceparent === "string" && { traceparent }),
+    ...(typeof tracestate === "string" && { tracestate }),
+  };
+}
+
 /** The SDK would wait for ever for a reply whose stream has broken. */
 function watched(inner: StreamableHTTPClientTransport | SSEClientTransport): Transport {
   const open = new Set<unknown>();
@@ -52,10 +62,11 @@ function watched(inner: StreamableHTTPClientTransport | SSEClientTransport): Tra
     start: () => inner.start(),
     setProtocolVersion: (version) => inner.setProtocolVersion(version),
     hasPerRequestStream: inner instanceof StreamableHTTPClientTransport,
-    async send(message, options) {
+    async send(message, given) {
       const id = "method" in message && "id" in message ? message.id : undefined;
       if (inner instanceof SSEClientTransport) return inner.send(message);
-      if (id === undefined || options?.onRequestStreamEnd) return inner.send(message, options);
+      const options = { ...given, headers: { ...given?.headers, ...traceHeadersOf(message) } };
+      if (id === undefined || options.onRequestStreamEnd) return inner.send(message, options);
       open.add(id);
       const error = { code: REPLY_LOST, message: "the connection broke before its reply" };
       const onRequestStreamEnd = () => open.delete(id) && outer.onmessage?.({ jsonrpc: "2.0", id, error });

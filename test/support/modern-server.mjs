@@ -14,6 +14,8 @@ export function modernServer() {
   const server = new Server({ name: "modern", version: "1" }, { capabilities: { tools: { listChanged: true } } });
   server.setRequestHandler("tools/list", () => ({ tools: TOOLS }));
   server.setRequestHandler("tools/call", ({ params }, { mcpReq }) => {
+    if (params.arguments.message === "_meta")
+      return { content: [{ type: "text", text: JSON.stringify(mcpReq._meta) }] };
     if (params.name === "roots" && !mcpReq.inputResponses)
       return inputRequired({ inputRequests: { roots: { method: "roots/list" } } });
     return { content: [{ type: "text", text: params.arguments.message ?? mcpReq.inputResponses.roots.roots[0].uri }] };

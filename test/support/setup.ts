@@ -19,7 +19,7 @@ Object.assign(process.env, {
 });
 // Nor do they see the user's credentials, so none can reach a live service.
 for (const name of Object.keys(process.env))
-  if (/^(TOOLCRIB_(CHILD|TRUST)$|(GH|GITHUB|LINEAR|SENTRY|RAILWAY)_)/.test(name)) delete process.env[name];
+  if (/^(TOOLCRIB_(CHILD|TRUST)$|(GH|GITHUB|LINEAR|SENTRY|RAILWAY|OTEL)_)/.test(name)) delete process.env[name];
 process.env.GH_CONFIG_DIR = join(scratch, "gh");
 const { fetch: realFetch } = globalThis;
 globalThis.fetch = (input, init) => {

@@ -24,7 +24,7 @@ const READS = {
   echo: ({ message }) => say(message),
   pid: () => say(process.pid),
   where: () => say(JSON.stringify({ cwd: process.cwd(), env: process.env, args: process.argv.slice(2) })),
-  headers: (_input, { headers }) => say(JSON.stringify(headers)),
+  headers: (_input, { headers, meta }) => say(JSON.stringify({ ...headers, meta })),
   crashingRead: crash,
   big: ({ megabytes }) => say(`${"x".repeat(99)}\n`.repeat(megabytes * 10_486)),
   digits: ({ given }) => ({ content: [], structuredContent: { id: "RAW9007199254740993RAW", small: 1, ...given } }),
@@ -83,6 +83,7 @@ async function handle({ id, method, params = {} }, send, more = {}) {
   const write = (message) => send(JSON.stringify({ jsonrpc: "2.0", ...message }).replace(/"RAW(\d+)RAW"/, "$1"));
   const context = {
     ...more,
+    meta: params._meta,
     token: params._meta?.progressToken,
     notify: (name, data) => write({ method: name, params: data }),
   };
