@@ -151,7 +151,8 @@ describe("a TypeScript tool", () => {
       ...moduleTool("a-syntax", "", { before: "\nconst = 1;" }),
       ...moduleTool("b-throws", "", { before: 'throw new Error("at load");' }),
       ...moduleTool("c-exits", "", { before: "process.exit(3);" }),
-      ...moduleTool("d-hangs", "", { before: "for (;;);" }),
+      // This blocks its thread as a loop does, and leaves the core to other tests until the time is up.
+      ...moduleTool("d-hangs", "", { before: "Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0);" }),
       ...moduleTool("e-effect", "", { fields: 'effect: "wrte", input: z.object({})' }),
       ...moduleTool("f-good", "return { fine: true };"),
     });

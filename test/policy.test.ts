@@ -24,12 +24,13 @@ const SECRETS = {
 const sh = (command, more = {}) => ["shell.run", { command, ...more }];
 const write = (path) => ["fs.write", { path, content: "x" }];
 
-/** Each row: the settings, then calls with what must be decided for them. */
+/** Each row: the settings, then calls with what must be decided for them. Nothing runs, so they share a portal. */
 function table(name, files, rows, options = {}) {
   describe(name, () => {
     for (const [settings, calls] of rows) {
-      test.each(calls)(`${settings ? `${JSON.stringify(settings)}: ` : ""}%s for %j`, async (expected, call) => {
-        expect(await (await guarded(settings, files, options)).decision(...call)).toBe(expected);
+      test(settings ? JSON.stringify(settings) : "by default", async () => {
+        const { decision } = await guarded(settings, files, options);
+        for (const [expected, call] of calls) expect.soft(await decision(...call), JSON.stringify(call)).toBe(expected);
       });
     }
   });

@@ -115,7 +115,7 @@ describe("a task", () => {
 
   test("with a submodule starts, commits and finishes, and leaves its pointer alone", async () => {
     const library = makeRepository({ "lib.txt": "lib" });
-    writeFileSync(process.env.GIT_CONFIG_GLOBAL, '[protocol "file"]\nallow = always\n');
+    writeFileSync(process.env.GIT_CONFIG_GLOBAL, '[protocol "file"]\nallow = always\n', { flag: "a" });
     const { start, git, ok } = await withTasks();
     git("submodule", "--quiet", "add", library.root, "lib");
     git("commit", "--quiet", "--message=Add lib");
