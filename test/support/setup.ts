@@ -22,7 +22,10 @@ Object.assign(process.env, {
 // Repositories here are short-lived: no sample hooks, no waiting for the disk, and no second git after each commit.
 for (const folder of ["hooks", "info"]) mkdirSync(join(scratch, "template", folder), { recursive: true });
 writeFileSync(join(scratch, "template/info/exclude"), "# A comment, as git's own template has.\n");
-writeFileSync(join(scratch, "gitconfig"), "[core]\nfsync = none\n[maintenance]\nauto = false\n[receive]\nautogc = false\n");
+writeFileSync(
+  join(scratch, "gitconfig"),
+  "[core]\nfsync = none\n[maintenance]\nauto = false\n[receive]\nautogc = false\n",
+);
 // Node parses these at every start, which takes longer than the rest of it. Only installs need them.
 if (!/\/test\/(package|hosts)\//.test(testPath)) delete process.env.NODE_EXTRA_CA_CERTS;
 // Tests do not see the user's credentials, so none can reach a live service.
