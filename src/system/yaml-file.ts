@@ -56,6 +56,7 @@ function toNodes(
   warn: (line: number, message: string) => void,
 ): YamlNode[] {
   let count = 0;
+  const targets = new Map<unknown, unknown>();
   function convert(node: unknown, document: Document, parentLine: number, depth: number): YamlNode {
     const [start, end] = (isNode(node) && node.range) || [];
     const at = {
@@ -66,7 +67,8 @@ function toNodes(
       throw new YamlFault("Its aliases never end", at.line, "Write the values out.");
     const child = (inner: unknown, line = at.line) => convert(inner, document, line, depth + 1);
     if (isAlias(node)) {
-      const target = node.resolve(document);
+      if (!targets.has(node)) targets.set(node, node.resolve(document));
+      const target = targets.get(node);
       if (target) return child(target);
       throw new YamlFault(`There is no anchor &${node.source}`, at.line, "Put a value that starts with * in quotes.");
     }
