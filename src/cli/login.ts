@@ -1,4 +1,3 @@
-import { spawn } from "node:child_process";
 import { readConfig } from "../catalog/config.js";
 import { serverName } from "../catalog/server-config.js";
 import { isTrusted } from "../policy/trust.js";
@@ -11,26 +10,17 @@ import { importedSecrets } from "../upstream/credentials.js";
 import { endpointOf } from "../upstream/endpoint.js";
 import { logIn } from "../upstream/login.js";
 import { loginFile } from "../upstream/oauth.js";
+import { openBrowser } from "./open-browser.js";
 import { EXIT, print } from "./output.js";
 import { withPortal } from "./session.js";
 
 const PATIENCE_MS = 300_000;
-const OPENERS: Partial<Record<NodeJS.Platform, string[]>> = {
-  darwin: ["open"],
-  win32: ["rundll32", "url.dll,FileProtocolHandler"],
-};
 
 function show(url: URL, browser: boolean): void {
   // The address is the server's to choose, and an opener would follow any scheme.
   if (!/^https?:$/.test(url.protocol)) throw new Error("its login page is no http or https address");
   print(`Log in at:\n${url.href}`);
-  const [program = "", ...args] = process.env.BROWSER
-    ? [process.env.BROWSER]
-    : (OPENERS[process.platform] ?? ["xdg-open"]);
-  if (browser)
-    spawn(program, [...args, url.href], { stdio: "ignore", detached: true })
-      .on("error", () => {})
-      .unref();
+  if (browser) openBrowser(url);
 }
 
 export async function login(cwd: string, name: string, { browser = true, logout = false }): Promise<number> {

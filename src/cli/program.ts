@@ -8,6 +8,23 @@ function positive(text: string): number {
   throw new InvalidArgumentError("It must be a number above 0.");
 }
 
+function port(text: string): number {
+  if (/^\d+$/.test(text) && Number(text) < 65536) return Number(text);
+  throw new InvalidArgumentError("A port is a number up to 65535; 0 picks a free one.");
+}
+
+function hostAndPort(text: string): { host: string; port: number } {
+  const [, ipv6, host, digits] = /^(?:\[([\da-f:.]+)\]:|([\w.-]+):)?(\d+)$/i.exec(text) ?? [];
+  if (digits) return { host: ipv6 ?? host ?? "127.0.0.1", port: port(digits) };
+  throw new InvalidArgumentError("Write it as 8080, 0.0.0.0:8080 or [::1]:8080.");
+}
+
+function origin(text: string): string {
+  const url = URL.parse(text);
+  if (url && /^https?:$/.test(url.protocol) && url.href === `${url.origin}/`) return url.origin;
+  throw new InvalidArgumentError("Write it as https://portal.example.com, with no path.");
+}
+
 /** Declares the commands. The code of each is loaded only when it runs, and gives the exit code. */
 function createProgram(args: string[]): Command {
   const program = new Command("toolcrib")
@@ -82,8 +99,43 @@ function createProgram(args: string[]): Command {
 
   program
     .command("serve")
-    .description("serve the portal over MCP on stdio")
-    .action(async () => (await import("../serve/stdio.js")).serveOnStdio(cwd()));
+    .description("serve the portal over MCP on stdio, or over HTTP")
+    .option(
+      "--http <[host:]port>",
+      "serve MCP, the API and the console there; the host is 127.0.0.1 by default",
+      hostAndPort,
+    )
+    .option("--url <origin>", "with --http: the address that clients use, such as a TLS proxy's", origin)
+    .action(async ({ http, url }) => {
+      if (http) return (await import("./serve-http.js")).serveHttp(cwd(), { ...http, publicUrl: url });
+      if (url) program.error("error: --url needs --http");
+      (await import("../serve/stdio.js")).serveOnStdio(cwd());
+    });
+
+  program
+    .command("console")
+    .description("open the console: approvals, tasks, traces, artifacts and the catalog")
+    .option("--port <port>", "the port on 127.0.0.1", port)
+    .option("--no-browser", "only print the address")
+    .action(async (flags) => (await import("./console.js")).openConsole(cwd(), flags));
+
+  const token = program.command("token").description("create, list and revoke the tokens of serve --http");
+  token
+    .command("create")
+    .description("make a token and print it, this once")
+    .argument("<name>", "whose it is, as traces will show")
+    .option("--approver", "for a person: it opens the console and decides requests")
+    .action(async (name, flags) => finish(await (await import("./token.js")).createToken(cwd(), name, flags)));
+  token
+    .command("list")
+    .description("list the tokens' names and roles")
+    .option("--json", "print JSON")
+    .action(async (flags) => finish(await (await import("./token.js")).listTokens(cwd(), flags)));
+  token
+    .command("revoke")
+    .description("end a token, in running servers too")
+    .argument("<name>")
+    .action(async (name) => finish(await (await import("./token.js")).revokeToken(cwd(), name)));
 
   program
     .command("steering")

@@ -18,7 +18,7 @@ const TOKEN_SHAPES = new RegExp(
     /\b(?:gh[pousr]_[A-Za-z0-9]{30,}|github_pat_\w{30,}|glpat-[\w-]{20,}|npm_[A-Za-z0-9]{30,}|pypi-[\w-]{50,})/,
     /\b(?:(?:AKIA|ASIA)[A-Z0-9]{16}\b|AIza[\w-]{35}|xox[abeprs]-[A-Za-z0-9-]{20,}|hf_[A-Za-z0-9]{30,})/,
     /\b(?:sk-(?:ant|proj)-[\w-]{20,}|sk-[A-Za-z0-9]{32,}|[sr]k_(?:live|test)_[A-Za-z0-9]{16,})/,
-    /\b(?:lin_(?:api|oauth)_[A-Za-z0-9]{30,}|sntry[su]_[\w+/=]{30,})/,
+    /\b(?:lin_(?:api|oauth)_[A-Za-z0-9]{30,}|sntry[su]_[\w+/=]{30,}|tcrib_[0-9a-f]{64})/,
     /(?<![\w-])eyJ[\w-]{10,2000}\.eyJ[\w-]{10,8000}\.[\w-]{10,}/,
   ]
     .map(({ source }) => source)

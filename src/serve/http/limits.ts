@@ -1,0 +1,14 @@
+import { MIB } from "../../system/text.js";
+
+/** What one server takes on. docs/http.md states these. */
+export const LIMITS = {
+  bodyBytes: 8 * MIB,
+  callsInFlight: 256,
+  sessions: 1000,
+  /** How long a session lasts without a request or an open stream. */
+  sessionIdleMs: 3_600_000,
+  /** How long calls may go on once a shutdown has begun. */
+  graceMs: 10_000,
+};
+
+export type Limits = typeof LIMITS;
