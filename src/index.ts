@@ -62,3 +62,16 @@ export async function openWorkspace({ cwd = process.cwd() }: { cwd?: string } = 
     close: () => portal.close(),
   };
 }
+
+/** Opens the portal that `toolcrib serve --http` serves at `url`. Rejects if none is there, or it refuses the token. */
+export async function connect(url: string | URL, options: { token: string | undefined }): Promise<Workspace> {
+  const client = new (await import("./serve/http/client.js")).Client(url, options?.token);
+  await client.check();
+  const call = (request: unknown, options?: CallOptions) => client.call(request, options);
+  return {
+    getSteering: (request) => client.steering(request?.taskSession),
+    // As above.
+    call: call as Workspace["call"],
+    close: () => client.close(),
+  };
+}

@@ -1,8 +1,8 @@
 import { openPortal } from "../portal/portal.js";
 import { type Address, boundUrl, clientUrl, isLoopback } from "../serve/http/address.js";
-import { acceptTokens } from "../serve/http/bearers.js";
 import { LIMITS } from "../serve/http/limits.js";
 import { startServer } from "../serve/http/server.js";
+import { teamService } from "../serve/http/team-service.js";
 import { within } from "../system/waiting.js";
 import { print, warn } from "./output.js";
 import { serveUntilStopped } from "./until-stopped.js";
@@ -11,9 +11,7 @@ const STORE_PATIENCE_MS = 1000;
 
 export async function serveHttp(cwd: string, wanted: Address): Promise<void> {
   const portal = openPortal(cwd);
-  const server = await startServer(portal, wanted, (closing) => ({
-    authenticate: acceptTokens(portal.store.tokens, closing),
-  }));
+  const server = await startServer(portal, wanted, (closing) => teamService(portal, closing));
   serveUntilStopped(server, `Stopping. Calls have ${LIMITS.graceMs / 1000} s to finish; a second signal cancels them.`);
 
   const tokens = await within(portal.store.tokens.list(), STORE_PATIENCE_MS).catch(() => undefined);

@@ -57,6 +57,14 @@ function matches({ command, decision }: Rule, part: CommandPart): boolean {
   return part.plain && asGrave && startsWith(part.words, command);
 }
 
+const FOR_PEOPLE = [["approve"], ["trust"], ["console"], ["token", "create"], ["token", "revoke"]];
+
+/** These refuse to run under a portal anyway. Denying them here spares a person the question. */
+function isForPeople([program, ...args]: string[]): boolean {
+  const command = args.filter((word, index) => !word.startsWith("-C") && args[index - 1] !== "-C");
+  return program === "toolcrib" && FOR_PEOPLE.some((words) => startsWith(command, words));
+}
+
 function ruleOnLine(
   tool: string,
   rules: Rule[],
@@ -69,11 +77,7 @@ function ruleOnLine(
   const general = rules.filter(({ command }) => !command);
   const rulings = parts.map((part) => {
     const shown = showCommand(part.words);
-    if (
-      part.spellings
-        .concat([part.words])
-        .some(([program, command]) => program === "toolcrib" && (command === "approve" || command === "trust"))
-    ) {
+    if (part.spellings.concat([part.words]).some(isForPeople)) {
       return {
         decision: "deny" as const,
         subject: shown,

@@ -12,9 +12,12 @@ import { toToolError } from "../system/errors.js";
 import { isObject } from "../system/json.js";
 import { packageVersion } from "../system/package.js";
 import { lazy } from "../system/waiting.js";
+import type { Elicitation } from "./elicitation.js";
+import { traceContextIn } from "./trace-context.js";
 
 const CLIENT_CAPABILITIES = "io.modelcontextprotocol/clientCapabilities";
 const CLIENT_INFO = "io.modelcontextprotocol/clientInfo";
+const LONGEST_NAME = 100;
 
 /** No `structuredContent`: some hosts would show it in place of the text. */
 export function toolResult(envelope: Envelope): CallToolResult {
@@ -40,7 +43,7 @@ function progressTo({ mcpReq }: ServerContext): ((message: string) => void) | un
 function callerOf(server: Server, { mcpReq }: ServerContext): string {
   const envelope: Record<string, unknown> = { ...mcpReq.envelope };
   const client = envelope[CLIENT_INFO] ?? server.getClientVersion();
-  return isObject(client) && typeof client.name === "string" ? `mcp:${client.name}` : "mcp";
+  return isObject(client) && typeof client.name === "string" ? `mcp:${client.name.slice(0, LONGEST_NAME)}` : "mcp";
 }
 
 function offersPrompts(server: Server, { mcpReq }: ServerContext): boolean {
@@ -50,14 +53,27 @@ function offersPrompts(server: Server, { mcpReq }: ServerContext): boolean {
   return isObject(offer) && ("form" in offer || !("url" in offer));
 }
 
+function traceOf({ mcpReq, http }: ServerContext) {
+  return traceContextIn((name) => mcpReq._meta?.[name]) ?? traceContextIn((name) => http?.req?.headers.get(name));
+}
+
+/** What differs where the client is not the person's own host on stdio. */
+interface Remote {
+  /** Goes before the client's name in a trace, since that is only the client's word. */
+  via?: string;
+  /** False for a client that may not approve: it is not asked, and no answer of its is read. */
+  elicitation?: false | (() => Promise<Elicitation>);
+}
+
 /** The MCP face of a portal, for either protocol era. The portal is asked for at the first call, not at the handshake. */
-export function createMcpServer(portal: () => Promise<Portal>): Server {
+export function createMcpServer(portal: () => Promise<Portal>, remote: Remote = {}): Server {
   const server = new Server(
     { name: "toolcrib", version: packageVersion() },
     { capabilities: { tools: {} }, instructions: INSTRUCTIONS },
   );
 
-  const elicitation = lazy(async () => new (await import("./elicitation.js")).Elicitation(await portal()));
+  const elicitation =
+    remote.elicitation ?? lazy(async () => new (await import("./elicitation.js")).Elicitation(await portal()));
 
   server.setRequestHandler("tools/list", () => ({ tools: [GET_STEERING, CALL] }));
 
@@ -73,17 +89,20 @@ export function createMcpServer(portal: () => Promise<Portal>): Server {
       if (params.name === GET_STEERING.name)
         return { content: [{ type: "text", text: await (await portal()).steering(params.arguments) }] };
       const origin = {
-        caller: callerOf(server, context),
+        caller: [remote.via, callerOf(server, context)].filter(Boolean).join(" "),
+        trace: traceOf(context),
         signal: context.mcpReq.signal,
         onProgress: progressTo(context),
         impatient: true,
       };
       const call = async () => (await portal()).call(params.arguments ?? {}, origin);
-      if (context.mcpReq.requestState() !== undefined) await (await elicitation()).takeAnswer(context, origin.caller);
+      if (elicitation && context.mcpReq.requestState() !== undefined)
+        await (await elicitation()).takeAnswer(context, origin.caller);
       const envelope = await call();
       const mayAsk =
         envelope.status === "approval_required" && changedNothing(envelope.data) && offersPrompts(server, context);
-      const asked = mayAsk ? await (await elicitation()).ask(envelope, context, origin.caller) : undefined;
+      const asked =
+        elicitation && mayAsk ? await (await elicitation()).ask(envelope, context, origin.caller) : undefined;
       return asked === "decided" ? toolResult(await call()) : (asked ?? toolResult(envelope));
     } catch (error) {
       return toolResult((await import("./refusal.js")).refusal(toToolError(error)));

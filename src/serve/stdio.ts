@@ -1,23 +1,18 @@
 import { StdioServerTransport, serveStdio } from "@modelcontextprotocol/server/stdio";
 import type { Portal } from "../portal/portal.js";
 import { ToolError } from "../system/errors.js";
-import { isObject, tryParseJson } from "../system/json.js";
 import { limitMessages } from "../system/message-limit.js";
 import { formatBytes, MIB } from "../system/text.js";
 import { lazy } from "../system/waiting.js";
+import { mendArguments } from "./loose-arguments.js";
 import { createMcpServer, toolResult } from "./mcp-server.js";
 
 const LARGEST_MESSAGE = 32 * MIB;
 
-/** Some clients send a call's arguments as a JSON string, or as null. The SDK would refuse either unexplained. */
 function acceptLooseArguments(transport: StdioServerTransport): void {
   const deliver = transport.onmessage;
   transport.onmessage = (message) => {
-    const params = "method" in message && message.method === "tools/call" ? message.params : undefined;
-    if (params && !isObject(params.arguments)) {
-      const parsed = typeof params.arguments === "string" ? tryParseJson(params.arguments) : undefined;
-      params.arguments = isObject(parsed) ? parsed : {};
-    }
+    mendArguments(message);
     deliver?.(message);
   };
 }

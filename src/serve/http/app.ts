@@ -5,7 +5,8 @@ import type { Portal } from "../../portal/portal.js";
 import { toToolError } from "../../system/errors.js";
 import { type Address, createSiteChecks } from "./address.js";
 import type { Authenticate, WithBearer } from "./bearers.js";
-import { Refused, refusalResponse } from "./refuse.js";
+import { limitBody } from "./body.js";
+import { Refused, refusalResponse, shuttingDown } from "./refuse.js";
 
 export interface Site {
   portal: Portal;
@@ -35,14 +36,14 @@ export function createApp({ portal, address, authenticate, closing, open, guarde
     const [host, origin] = [c.req.header("host"), c.req.header("origin")];
     checks.host(host);
     if (!(origin === "null" && c.req.method === "GET" && FRAMED.test(c.req.path))) checks.origin(origin, host);
-    if (closing.aborted)
-      throw new Refused(503, "UNAVAILABLE", "The server is shutting down.", "Send it again once the server is back.");
+    if (closing.aborted) throw shuttingDown();
     return next();
   });
   if (open) app.route("/", open);
   app.route("/", consolePages(portal));
 
   app.use(async (c, next) => {
+    c.set("over", new Promise((resolve) => c.env.outgoing.once("close", resolve)));
     // Never a cookie: a browser shares those between all the ports of a host.
     const bearer = await authenticate(/^Bearer +(\S+)$/i.exec(c.req.header("authorization") ?? "")?.[1]);
     c.set("bearer", bearer);
@@ -50,8 +51,9 @@ export function createApp({ portal, address, authenticate, closing, open, guarde
     c.set("closing", bearer.closing);
     await next();
   });
-  if (guarded) app.route("/", guarded);
   app.use("/console/*", approversOnly);
+  app.use(limitBody);
+  if (guarded) app.route("/", guarded);
   app.route("/console", consoleApi(portal));
 
   app.notFound(() => {

@@ -1,8 +1,10 @@
 import { setMaxListeners } from "node:events";
+import type { HttpBindings } from "@hono/node-server";
 import type { Token, Tokens } from "../../store/access.js";
 import { sha256 } from "../../system/hash.js";
 import { onAbort, within } from "../../system/waiting.js";
 import type { Authenticated, Identity } from "./identity.js";
+import { NamedSessions } from "./named-sessions.js";
 import { Refused } from "./refuse.js";
 import { isToken } from "./tokens.js";
 
@@ -16,8 +18,7 @@ export class Bearer {
   readonly revoked: AbortSignal = this.#revoked.signal;
   /** Aborts when the token is revoked, and when the server starts to shut down. */
   readonly closing: AbortSignal = this.#closing.signal;
-  /** The tasks that were started or resumed with it outside any session. */
-  readonly entered = new Set<string>();
+  readonly sessions = new NamedSessions();
   readonly #stopListening: () => void;
 
   constructor(
@@ -40,7 +41,11 @@ export class Bearer {
   }
 }
 
-export type WithBearer = { Variables: Authenticated["Variables"] & { bearer: Bearer } };
+/** `over` resolves when the reply has been sent, or its connection is lost. */
+export type WithBearer = {
+  Bindings: HttpBindings;
+  Variables: Authenticated["Variables"] & { bearer: Bearer; over: Promise<unknown> };
+};
 
 /** Says whose a secret is, or throws the refusal. */
 export type Authenticate = (secret: string | undefined) => Promise<Bearer>;

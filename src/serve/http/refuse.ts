@@ -20,6 +20,9 @@ export class Refused extends ToolError {
   }
 }
 
+export const shuttingDown = (): Refused =>
+  new Refused(503, "UNAVAILABLE", "The server is shutting down, so nothing was run.", "Send it again once it is back.");
+
 const STATUSES: Partial<Record<ErrorCode, number>> = {
   VALIDATION_ERROR: 400,
   DENIED: 403,

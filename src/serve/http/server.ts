@@ -1,7 +1,9 @@
 import { once, setMaxListeners } from "node:events";
 import { createServer, type ServerResponse } from "node:http";
+import { setImmediate } from "node:timers/promises";
 import { getRequestListener } from "@hono/node-server";
 import type { Portal } from "../../portal/portal.js";
+import { startedByPortal } from "../../system/ancestry.js";
 import { errnoOf, messageOf, ToolError } from "../../system/errors.js";
 import { poll } from "../../system/waiting.js";
 import { type Address, boundUrl, clientUrl } from "./address.js";
@@ -13,8 +15,9 @@ const KEEP_ALIVE_MS = 75_000;
 const LAST_REPLIES_MS = 1000;
 
 export interface Service extends Pick<Site, "authenticate" | "open" | "guarded"> {
-  /** Lets the calls in flight end, and then ends the streams that carried them. */
+  /** Gives the calls in flight their time to finish. */
   drain?(hurry: AbortSignal): Promise<void>;
+  endStreams?(): Promise<void>;
 }
 
 export interface HttpServer {
@@ -57,7 +60,8 @@ export async function startServer(
     unfinished.add(response.once("close", () => unfinished.delete(response)));
     void answer(request, response);
   });
-  await keepAnnounced(portal.store.consoles, clientUrl(address), closing.signal);
+  // A person is sent to this address to approve, so no agent may choose it.
+  if (!startedByPortal()) await keepAnnounced(portal.store.consoles, clientUrl(address), closing.signal);
 
   return {
     address,
@@ -65,9 +69,12 @@ export async function startServer(
       server.close();
       closing.abort();
       await service.drain?.(hurry);
+      // The calls that this cancels still answer, so their streams end only afterwards.
+      await portal.close();
+      await setImmediate();
+      await service.endStreams?.();
       await poll(() => unfinished.size === 0 || undefined, AbortSignal.timeout(LAST_REPLIES_MS)).catch(() => {});
       server.closeAllConnections();
-      await portal.close();
     },
   };
 }
