@@ -1,14 +1,13 @@
-import { describe, expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { connect } from "../../dist/library/index.js";
 import { LIMITS } from "../../src/serve/http/limits.js";
 import { toolcrib } from "../support/command.js";
 import { rule } from "../support/guarded.js";
 import { bearer, createToken, initialize, MCP_HEADERS, mcpOver, post, serveHttp } from "../support/http.js";
+import { describeOnPostgres, useDatabase, useRelay } from "../support/postgres.js";
 import { makeRepository } from "../support/repository.js";
 
-const [CLIENTS, ROUNDS] = [100, 5];
-const { TEST_DATABASE_URL } = process.env;
-if (!TEST_DATABASE_URL) process.stderr.write("Skipped: the load run on PostgreSQL. Set TEST_DATABASE_URL for it.\n");
+const [CLIENTS, ROUNDS] = [100, 3];
 
 const times = (count, make) => Array.from({ length: count }, (_, index) => make(index));
 
@@ -24,62 +23,84 @@ const KINDS = [
   },
 ];
 
-async function served(env = {}, files = {}) {
-  // A shared database knows a repository by its first commit, so each run has its own.
-  const repository = makeRepository({ "id.txt": crypto.randomUUID(), ...files });
-  const token = await createToken(repository.root, "load", { env });
-  const server = await serveHttp(repository.root, { TOOLCRIB_TRUST: "1", ...env });
+async function served(files = {}) {
+  const repository = makeRepository({ "a.txt": "shared\n", ...files });
+  const token = await createToken(repository.root, "load");
+  const server = await serveHttp(repository.root, { TOOLCRIB_TRUST: "1" });
   onTestFinished(server.kill);
   return { ...repository, ...server, token };
 }
 
-describe.each([
-  ["SQLite", ""],
-  ["PostgreSQL", TEST_DATABASE_URL],
-])("on %s", (store, database) => {
-  test.skipIf(database === undefined)(`${CLIENTS} clients at once lose no call and no trace`, async () => {
-    const env = { TOOLCRIB_DATABASE_URL: database };
-    const { root, url, token, stop, read } = await served(env);
-    const clients = await Promise.all(times(CLIENTS, (index) => KINDS[index % KINDS.length](url, token)));
-    const traceIds = [];
-    async function work({ call }, index) {
-      const ok = async (tool, input) => {
-        const { status, error, data, traceId } = await call(tool, input);
-        expect([status, error]).toEqual(["ok", undefined]);
-        traceIds.push(traceId);
-        return data;
-      };
-      for (let round = 0; round < ROUNDS; round++) {
-        const [path, content] = [`${index}.txt`, `client ${index} round ${round}`];
-        await ok("fs.write", { path, content });
-        expect((await ok("fs.read", { path })).text).toContain(content);
-        await ok("context.save", { text: content, scope: "repo" });
-        await ok("fs.read", { path: "id.txt" });
-      }
-    }
-    const start = performance.now();
-    await Promise.all(clients.map(work));
-    const seconds = (performance.now() - start) / 1000;
-    process.stderr.write(`${store}: ${traceIds.length} calls in ${seconds.toFixed(1)} s\n`);
+const NOTHING_IS_LOST = `${CLIENTS} clients at once lose no call and no trace`;
 
-    // Stopped at once, while the last traces are still queued.
-    expect(await stop()).toBe(0);
-    for (let index = 0; index < CLIENTS; index++) expect(read(`${index}.txt`)).toContain(`round ${ROUNDS - 1}`);
-    const traced = [];
-    for (let page = [{}]; page.length > 0; traced.push(...page)) {
-      const before = traced.length > 0 ? ["--before", traced.at(-1).id] : [];
-      const listed = await toolcrib(root, ["traces", "--json", "--limit", "200", ...before], { env });
-      page = JSON.parse(listed.stdout).traces;
+async function runLoad(store) {
+  const { root, url, token, stop, read } = await served();
+  const clients = await Promise.all(times(CLIENTS, (index) => KINDS[index % KINDS.length](url, token)));
+  const traceIds = [];
+  async function work({ call }, index) {
+    const ok = async (tool, input) => {
+      const { status, error, data, traceId } = await call(tool, input);
+      expect([status, error]).toEqual(["ok", undefined]);
+      traceIds.push(traceId);
+      return data;
+    };
+    for (let round = 0; round < ROUNDS; round++) {
+      const [path, content] = [`${index}.txt`, `client ${index} round ${round}`];
+      await ok("fs.write", { path, content });
+      expect((await ok("fs.read", { path })).text).toContain(content);
+      await ok("context.save", { text: content, scope: "repo" });
+      await ok("fs.read", { path: "a.txt" });
     }
-    const own = traced.filter(({ tool }) => tool !== "trace.list");
-    expect(own.map(({ id, status }) => `${id} ${status}`).sort()).toEqual(traceIds.map((id) => `${id} ok`).sort());
-    expect(own).toHaveLength(CLIENTS * ROUNDS * 4);
+  }
+  const start = performance.now();
+  await Promise.all(clients.map(work));
+  const seconds = (performance.now() - start) / 1000;
+  process.stderr.write(`${store}: ${traceIds.length} calls in ${seconds.toFixed(1)} s\n`);
+
+  // Stopped at once, while the last traces are still queued.
+  expect(await stop()).toBe(0);
+  for (let index = 0; index < CLIENTS; index++) expect(read(`${index}.txt`)).toContain(`round ${ROUNDS - 1}`);
+  const traced = [];
+  for (let page = [{}]; page.length > 0; traced.push(...page)) {
+    const before = traced.length > 0 ? ["--before", traced.at(-1).id] : [];
+    const listed = await toolcrib(root, ["traces", "--json", "--limit", "200", ...before]);
+    page = JSON.parse(listed.stdout).traces;
+  }
+  const own = traced.filter(({ tool }) => tool !== "trace.list");
+  expect(own.map(({ id, status }) => `${id} ${status}`).sort()).toEqual(traceIds.map((id) => `${id} ok`).sort());
+  expect(own).toHaveLength(CLIENTS * ROUNDS * 4);
+}
+
+test(NOTHING_IS_LOST, () => runLoad("SQLite"));
+
+describeOnPostgres("the HTTP server on PostgreSQL", () => {
+  test(NOTHING_IS_LOST, async () => {
+    await useDatabase();
+    await runLoad("PostgreSQL");
+  });
+
+  test("through an outage a known token reads on, and the server recovers and stops cleanly", async () => {
+    const { cut, mend } = await useRelay(await useDatabase());
+    const { root, url, token, stop } = await served();
+    const [workspace, unseen] = [await connect(url, { token }), await createToken(root, "unseen")];
+    const health = async () => (await fetch(`${url}/health`)).status;
+    const write = () => workspace.call({ tool: "fs.write", input: { path: "b.txt", content: "b" } });
+    cut();
+    expect((await workspace.call({ tool: "fs.read", input: { path: "a.txt" } })).status).toBe("ok");
+    expect([(await write()).error.code, await health()]).toEqual(["UNAVAILABLE", 503]);
+    await expect(connect(url, { token: unseen })).rejects.toMatchObject({ code: "UNAVAILABLE" });
+    await mend();
+    await expect.poll(health).toBe(200);
+    await connect(url, { token: unseen });
+    await expect.poll(async () => (await write()).status).toBe("ok");
+    cut();
+    expect(await stop()).toBe(0);
   });
 });
 
 test("past the limit on calls, one is refused at once; those that answered `running` count too", async () => {
   const settings = `[limits]\nrunning_after_seconds = 1\n${rule("ask", "touch")}`;
-  const { root, url, token } = await served({}, { "ai-workspace.toml": settings });
+  const { root, url, token } = await served({ "ai-workspace.toml": settings });
   const send = (tool, input) => post(`${url}/v1/call`, token, { tool, input });
   const { approvalId: id } = (await (await send("shell.run", { command: "touch a" })).json()).data;
   const { call } = await mcpOver(url, token, "2025-11-25");

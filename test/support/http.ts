@@ -28,10 +28,8 @@ export async function listening(cwd, args, env = {}) {
 
 export const serveHttp = (cwd, env = {}, args = ["0"]) => listening(cwd, ["serve", "--http", ...args], env);
 
-export async function createToken(cwd, name, { approver = false, env = {} } = {}) {
-  const { stdout, stderr, code } = await toolcrib(cwd, ["token", "create", name, ...(approver ? ["--approver"] : [])], {
-    env,
-  });
+export async function createToken(cwd, name, { approver = false } = {}) {
+  const { stdout, stderr, code } = await toolcrib(cwd, ["token", "create", name, ...(approver ? ["--approver"] : [])]);
   if (code !== 0) throw new Error(stderr);
   return stdout.trim();
 }
