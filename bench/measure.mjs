@@ -50,7 +50,7 @@ export async function timeNode(args, cwd) {
 }
 
 /** Starts an MCP server and lists its tools, over bare JSON lines so that no client's cost is counted. */
-export async function startServer(args, cwd, { env = {}, stderr = "inherit" } = {}) {
+export async function startServer(args, cwd, { env = {}, stderr = "inherit", name = "bench" } = {}) {
   const started = performance.now();
   const child = spawn(process.execPath, args, { cwd, env: { ...CLEARED, ...env }, stdio: ["pipe", "pipe", stderr] });
   const replies = createInterface({ input: child.stdout })[Symbol.asyncIterator]();
@@ -70,7 +70,7 @@ export async function startServer(args, cwd, { env = {}, stderr = "inherit" } = 
   await request("initialize", {
     protocolVersion: "2025-11-25",
     capabilities: {},
-    clientInfo: { name: "bench", version: "1" },
+    clientInfo: { name, version: "1" },
   });
   send({ method: "notifications/initialized" });
   const listing = await request("tools/list");
@@ -112,6 +112,29 @@ export async function startPortal(cwd, env = {}) {
   const portal = await startServer([BIN, "serve"], cwd, { env });
   if (portal.tools.length !== 2) throw new Error("The portal did not list its two tools.");
   return portal;
+}
+
+export async function startConsole(cwd, env = {}) {
+  const child = spawn(process.execPath, [BIN, "console", "--port", "0", "--no-browser"], {
+    cwd,
+    env: { ...CLEARED, ...env },
+    stdio: ["ignore", "pipe", "ignore"],
+  });
+  const { value: link } = await createInterface({ input: child.stdout })[Symbol.asyncIterator]().next();
+  if (!link) throw new Error("toolcrib console ended without an address.");
+  const [address, key] = link.split("#key=");
+  return {
+    link,
+    async get(path) {
+      const response = await fetch(`${address}console/${path}`, { headers: { authorization: `Bearer ${key}` } });
+      if (!response.ok) throw new Error(`${path}: ${await response.text()}`);
+      return response.json();
+    },
+    async stop() {
+      child.kill();
+      await once(child, "exit");
+    },
+  };
 }
 
 export async function timeHandshake(cwd) {

@@ -56,6 +56,22 @@ async function buildCommand() {
   return result;
 }
 
+/** The console's page. The server compares its files by content, so their names never change. */
+async function buildConsole() {
+  const result = await build({
+    entryPoints: { console: "console/main.tsx" },
+    outdir: "dist/console",
+    bundle: true,
+    format: "esm",
+    target: ["chrome123", "firefox120", "safari17.5"],
+    minify: true,
+    metafile: true,
+    legalComments: "none",
+  });
+  for (const name of ["index.html", "icon.svg"]) copyFileSync(`console/${name}`, `dist/console/${name}`);
+  return result;
+}
+
 /** Writes what is worked out from the source once: the built-in tools' manifest, and the config files' schemas. */
 async function writeGenerated() {
   await build({
@@ -85,7 +101,7 @@ function writeMermaid() {
 }
 
 rmSync("dist", { recursive: true, force: true });
-const bundles = await Promise.all([buildLibrary(), buildCommand()]);
+const bundles = await Promise.all([buildLibrary(), buildCommand(), buildConsole()]);
 await writeGenerated();
 copyFileSync(
   createRequire(import.meta.url).resolve("@jitl/quickjs-wasmfile-release-sync/wasm"),

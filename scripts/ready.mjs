@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 
 const root = fileURLToPath(new URL("..", import.meta.url));
-const BUILD_INPUTS = ["src", "scripts", "package.json", "package-lock.json"];
+const BUILD_INPUTS = ["src", "console", "scripts", "package.json", "package-lock.json"];
 
 // An outer `npm install -g` hands these down, and the inner install would then go to the global folder.
 const INHERITED = /^npm_config_(global|prefix|global_prefix|local_prefix|location|omit|dry_run)$/i;

@@ -1,5 +1,6 @@
 import type { Settings } from "../settings/schema.js";
 import type { Store } from "../store/records.js";
+import type { Task } from "../store/work.js";
 import { type Envelope, running } from "../system/envelope.js";
 import { onAbort, within } from "../system/waiting.js";
 import { Call, type CallOptions } from "./call.js";
@@ -8,6 +9,7 @@ import { createContext } from "./context.js";
 import { createDecisions, type Decisions } from "./decisions.js";
 import { type Explanation, explainCall } from "./explain.js";
 import { createHousekeeping } from "./housekeeping.js";
+import type { Look } from "./look.js";
 import { keepOutcome } from "./outcomes.js";
 import { runCall } from "./pipeline.js";
 import { reportProgress } from "./progress.js";
@@ -39,6 +41,8 @@ export interface Portal {
   settings(): Promise<Settings>;
   /** For a host that a person runs in a task, until this closes: its variables, and a folder for files that go with it. */
   attend(task: string): Promise<{ env: NodeJS.ProcessEnv; folder: string }>;
+  /** For reading the state of work and the catalog, and leaving no trace. Its mask also knows the secrets of `task`. */
+  look(task?: Task): Promise<Look>;
   readonly decisions: Decisions;
   readonly store: Store;
   readonly servers: Pick<Servers, "list" | "offBecause">;
@@ -101,6 +105,7 @@ export function openPortal(cwd: string): Portal {
     store: services.store,
     servers: services.servers,
     explain: (raw) => explainCall(services, raw),
+    look: async (task) => (await import("./look.js")).look(services, task),
     settings: async () => (await services.settings()).settings,
 
     async attend(id) {

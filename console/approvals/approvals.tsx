@@ -1,0 +1,86 @@
+import { useLayoutEffect, useState } from "preact/hooks";
+import type { ApprovalRequest } from "../../src/console/wire.js";
+import { useCell } from "../cell.js";
+import { live } from "../link/live.js";
+import { Effect, TaskName, When } from "../parts/labels.js";
+import { Detail, List, Row, Split } from "../parts/layout.js";
+import { Empty } from "../parts/states.js";
+import { go, href, type Route } from "../route.js";
+import { askToNotify, permission } from "./notifications.js";
+import { Request } from "./request.js";
+
+function NothingWaits() {
+  const allowed = useCell(permission);
+  return (
+    <Empty icon="approvals" title="Nothing waits for you">
+      When an agent wants to do what your policy asks about, its diff or command shows here.
+      {allowed === "granted" && " You also get a desktop notification."}
+      {allowed === "default" && (
+        <button type="button" onClick={askToNotify}>
+          Turn on desktop notifications
+        </button>
+      )}
+    </Empty>
+  );
+}
+
+export function Approvals({ route: { id } }: { route: Route }) {
+  const { waiting: all } = useCell(live);
+  const [answered, setAnswered] = useState<ApprovalRequest[]>([]);
+  const waiting = all?.filter((request) => !answered.some((own) => own.id === request.id));
+  const [first, last] = [waiting?.[0]?.id, answered.at(-1)];
+
+  // The address names the request on show, so a change in the queue never puts another in its place.
+  useLayoutEffect(() => {
+    if (!id && first && matchMedia("(min-width: 861px)").matches) go(href("approvals", first), { replace: true });
+  }, [id, first]);
+
+  const moveOn = (request: ApprovalRequest) => {
+    setAnswered([...answered.slice(-20), request]);
+    if (location.hash.includes(request.id))
+      go(href("approvals", waiting?.find((other) => other.id !== request.id)?.id));
+  };
+  const receipt = last && (
+    <a class="receipt" aria-live="polite" href={href("approvals", last.id)}>
+      <span class={`dot ${last.state === "denied" ? "bad" : "good"}`}>
+        {last.state === "denied" ? "Denied" : "Approved"}
+      </span>
+      <code class="cut">{last.tool}</code>
+    </a>
+  );
+
+  if (!id && waiting?.length === 0)
+    return (
+      <List title="Approvals" aside={receipt}>
+        <NothingWaits />
+      </List>
+    );
+  return (
+    <Split isOpen={id !== undefined}>
+      <List title="Approvals" aside={receipt}>
+        <div class="rows">
+          {waiting?.map((request) => (
+            <Row key={request.id} to={href("approvals", request.id)} isCurrent={request.id === id}>
+              <span class="line">
+                <strong class="mono cut">{request.tool}</strong>
+                <Effect effect={request.effect} />
+                <span class="quiet small last">
+                  <When time={request.createdAt} />
+                </span>
+              </span>
+              <span class="cut">{request.reason}</span>
+              <span class="quiet small cut">
+                <TaskName id={request.task} />
+              </span>
+            </Row>
+          ))}
+          {waiting?.length === 0 && <p class="loading">Nothing else waits.</p>}
+        </div>
+        <footer class="keys">
+          <kbd>J</kbd> next <kbd>K</kbd> previous
+        </footer>
+      </List>
+      <Detail>{id && <Request key={id} id={id} onDecided={moveOn} />}</Detail>
+    </Split>
+  );
+}

@@ -1,0 +1,116 @@
+import type { RefObject } from "preact";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import type { ApprovalRequest, Fault, Scope } from "../../src/console/wire.js";
+import { useKeys } from "../keys.js";
+import { ask, refusalOf } from "../link/api.js";
+import { pathOf } from "../route.js";
+import { useSettled } from "./settled.js";
+
+const SCOPES: Record<Scope, { label: string; key: string; hint: string }> = {
+  once: { label: "Approve once", key: "a", hint: "A" },
+  task: { label: "For this task", key: "t", hint: "T" },
+  always: { label: "Always", key: "A", hint: "⇧A" },
+};
+
+interface Props {
+  request: ApprovalRequest;
+  /** What scrolls, and holds the preview. */
+  page: RefObject<HTMLElement | null>;
+  onDecided(request: ApprovalRequest): void;
+}
+
+/** Whether the end of what scrolls has been in view. */
+function useReadToEnd(page: Props["page"]): boolean {
+  const [isRead, setRead] = useState(false);
+  useLayoutEffect(() => {
+    const end = page.current?.querySelector(".end");
+    const observer = new IntersectionObserver(
+      (entries) => entries.some((entry) => entry.isIntersecting) && setRead(true),
+    );
+    if (end) observer.observe(end);
+    return () => observer.disconnect();
+  }, [page]);
+  return isRead;
+}
+
+function Denial({ onDeny, onCancel }: { onDeny(reason: string): void; onCancel(): void }) {
+  const field = useRef<HTMLInputElement>(null);
+  useLayoutEffect(() => field.current?.focus(), []);
+  const submit = (event: Event) => {
+    event.preventDefault();
+    onDeny(field.current?.value ?? "");
+  };
+  return (
+    <form class="line" onSubmit={submit} onKeyDown={({ key }) => key === "Escape" && onCancel()}>
+      <input ref={field} aria-label="Reason" placeholder="Why not? The agent reads this." maxLength={2000} />
+      <button type="submit" class="danger">
+        Deny <kbd>↵</kbd>
+      </button>
+      <button type="button" onClick={onCancel}>
+        Cancel <kbd>Esc</kbd>
+      </button>
+    </form>
+  );
+}
+
+/** The buttons and keys of one request. It is made anew for each, so nothing carries over from the last. */
+export function Decision({ request, page, onDecided }: Props) {
+  const { isSettled, unsettle } = useSettled();
+  const isRead = useReadToEnd(page);
+  const [isDenying, setDenying] = useState(false);
+  const [fault, setFault] = useState<Fault>();
+  const isSending = useRef(false);
+
+  async function send(body: { approve: Scope } | { deny: string }) {
+    if (isSending.current) return;
+    isSending.current = true;
+    try {
+      onDecided(await ask(pathOf("approvals", request.id), { body }));
+    } catch (error) {
+      setFault(refusalOf(error));
+      isSending.current = false;
+    }
+  }
+  // A press that comes too early starts the wait again, so a held or hammered key never gets through.
+  const whenSettled = (action: () => void) => (event: Event) =>
+    isSettled && !(event instanceof KeyboardEvent && event.repeat) ? action() : unsettle();
+  const approve = (scope: Scope) => whenSettled(() => send({ approve: scope }));
+  const deny = whenSettled(() => setDenying(true));
+  const readOn = () => {
+    page.current?.scrollBy(0, page.current.clientHeight * 0.85);
+    unsettle();
+  };
+  const approving = request.scopes.map((scope) => [SCOPES[scope].key, isRead ? approve(scope) : readOn]);
+  useKeys(isDenying ? {} : { ...Object.fromEntries(approving), d: deny });
+
+  return (
+    <footer class="decision">
+      {fault && (
+        <p class="bad" role="alert">
+          <strong>{fault.message}</strong> {fault.next}
+        </p>
+      )}
+      {isDenying ? (
+        <Denial onDeny={(reason) => send({ deny: reason })} onCancel={() => setDenying(false)} />
+      ) : (
+        <div class="line">
+          {request.scopes.map((scope) => (
+            <button
+              key={scope}
+              type="button"
+              class={scope === "once" ? "primary" : ""}
+              aria-disabled={!isSettled}
+              onClick={approve(scope)}
+            >
+              {SCOPES[scope].label} <kbd>{SCOPES[scope].hint}</kbd>
+            </button>
+          ))}
+          {!isRead && <span class="quiet small hint">There is more below. The keys scroll there first.</span>}
+          <button type="button" class="danger last" aria-disabled={!isSettled} onClick={deny}>
+            Deny… <kbd>D</kbd>
+          </button>
+        </div>
+      )}
+    </footer>
+  );
+}

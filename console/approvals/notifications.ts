@@ -1,0 +1,38 @@
+import { Cell } from "../cell.js";
+import { live } from "../link/live.js";
+import { go, href } from "../route.js";
+
+export const permission = new Cell("Notification" in window ? Notification.permission : "denied");
+
+export async function askToNotify(): Promise<void> {
+  permission.set(await Notification.requestPermission());
+}
+
+/** A desktop notification for each new request, which goes when the request does. Its tag makes one of many tabs'. */
+export function announceArrivals(): () => void {
+  const open = new Map<string, Notification>();
+  let known: Set<string> | undefined;
+  return live.watch(({ waiting }) => {
+    if (!waiting) return;
+    const arrived = waiting.filter(({ id }) => known && !known.has(id));
+    known = new Set(waiting.map(({ id }) => id));
+    for (const [id, notification] of open) {
+      if (known.has(id)) continue;
+      notification.close();
+      open.delete(id);
+    }
+    if (!("Notification" in window) || Notification.permission !== "granted") return;
+    for (const { id, tool, reason } of arrived) {
+      try {
+        const notification = new Notification(`${tool} needs approval`, { body: reason, tag: id });
+        notification.onclick = () => {
+          focus();
+          go(href("approvals", id));
+        };
+        open.set(id, notification);
+      } catch {
+        // Android lets only a service worker notify. The title still has the count.
+      }
+    }
+  });
+}

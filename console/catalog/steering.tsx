@@ -1,0 +1,42 @@
+import type { Steering } from "../../src/console/wire.js";
+import { count } from "../format.js";
+import { useResource } from "../link/resource.js";
+import { Marked } from "../parts/code.js";
+import { TaskChoice } from "../parts/filters.js";
+import { List } from "../parts/layout.js";
+import { Loaded } from "../parts/states.js";
+import { type Route, refine, withQuery } from "../route.js";
+
+export function SteeringView({ route: { query } }: { route: Route }) {
+  const resource = useResource<Steering>(withQuery("steering", { task: query.task }), { everyMs: 10_000 });
+  const choice = (
+    <span class="line last">
+      <TaskChoice none="Without a task" value={query.task} onChange={(task) => refine({ task })} />
+    </span>
+  );
+  return (
+    <List title="Steering" aside={choice}>
+      <div class="page">
+        <Loaded from={resource}>
+          {({ text, bytes, limit }) => (
+            <>
+              <p class="line wrap quiet">
+                <span>
+                  What <code>get_steering</code> gives an agent now, word for word.
+                </span>
+                <span class="small last">
+                  {count(bytes)} of {count(limit)} bytes
+                </span>
+              </p>
+              <pre class="block steering">
+                {text
+                  .split(/^(#+ .*)$/m)
+                  .map((part, index) => (index % 2 ? <b key={index}>{part}</b> : <Marked key={index} text={part} />))}
+              </pre>
+            </>
+          )}
+        </Loaded>
+      </div>
+    </List>
+  );
+}

@@ -1,0 +1,37 @@
+import { useLayoutEffect, useRef } from "preact/hooks";
+import { go } from "./route.js";
+
+type Keys = Record<string, ((event: KeyboardEvent) => void) | undefined>;
+
+/** By Shift, not by the letter's case: Caps Lock must not turn "once" into "always". */
+const nameOf = ({ key, shiftKey }: KeyboardEvent) =>
+  /^[a-z]$/i.test(key) ? (shiftKey ? key.toUpperCase() : key.toLowerCase()) : key;
+
+/** Keys that work while no field is being typed in. */
+export function useKeys(keys: Keys): void {
+  const latest = useRef(keys);
+  latest.current = keys;
+  useLayoutEffect(() => {
+    const onKey = (event: KeyboardEvent) => {
+      const isTyping = event.target instanceof Element && event.target.matches("input, textarea, select");
+      const action = latest.current[nameOf(event)];
+      if (!action || isTyping || event.ctrlKey || event.metaKey || event.altKey) return;
+      event.preventDefault();
+      action(event);
+    };
+    addEventListener("keydown", onKey);
+    return () => removeEventListener("keydown", onKey);
+  }, []);
+}
+
+/** J and K walk the rows of a list, as they stand on the page. */
+export function useRowKeys(): void {
+  const step = (by: number) => () => {
+    const rows = [...document.querySelectorAll<HTMLAnchorElement>("a[data-row]")];
+    const row = rows[rows.findIndex(({ ariaCurrent }) => ariaCurrent === "true") + by];
+    if (!row) return;
+    go(row.hash, { replace: true });
+    row.scrollIntoView({ block: "nearest" });
+  };
+  useKeys({ j: step(1), k: step(-1), "/": () => document.querySelector<HTMLElement>("[type=search]")?.focus() });
+}

@@ -1,0 +1,56 @@
+import type { Fault } from "../../src/console/wire.js";
+import { Cell } from "../cell.js";
+
+/** The token in use. It becomes null when the server refuses it. */
+export const key = new Cell<string | null>(null);
+
+export class Refusal extends Error implements Fault {
+  constructor(
+    /** 0 where no answer came. */
+    readonly status: number,
+    message: string,
+    readonly next: string,
+  ) {
+    super(message);
+  }
+
+  get isOfKey(): boolean {
+    return this.status === 401 || this.status === 403;
+  }
+}
+
+export const refusalOf = (error: unknown): Refusal =>
+  error instanceof Refusal
+    ? error
+    : new Refusal(0, "The console's server does not answer.", "If it has stopped, run toolcrib console again.");
+
+interface Options {
+  body?: object;
+  signal?: AbortSignal;
+  token?: string;
+}
+
+/** Addresses are relative, so that the console works under a proxy's path. */
+export async function send(path: string, { body, signal, token = key.value ?? "" }: Options = {}): Promise<Response> {
+  const response = await fetch(`console/${path}`, {
+    method: body ? "POST" : "GET",
+    headers: { authorization: `Bearer ${token}`, ...(body && { "content-type": "application/json" }) },
+    body: body && JSON.stringify(body),
+    // Two tabs that ask for one address would otherwise wait for each other at the cache.
+    cache: "no-store",
+    signal,
+  });
+  if (response.ok) return response;
+  if (response.status === 401 && token === key.value) key.set(null);
+  const { error }: { error?: Partial<Fault> } = await response.json().catch(() => ({}));
+  throw new Refusal(
+    response.status,
+    error?.message ?? `The server answered ${response.status}.`,
+    error?.next ?? "Check that toolcrib still runs behind this address.",
+  );
+}
+
+export const ask = async <Answer>(path: string, options?: Options): Promise<Answer> =>
+  (await send(path, options)).json();
+
+export const pause = (ms: number): Promise<void> => new Promise((resume) => setTimeout(resume, ms));

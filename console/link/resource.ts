@@ -1,0 +1,60 @@
+import { useEffect, useRef, useState } from "preact/hooks";
+import { ask, pause, type Refusal, refusalOf } from "./api.js";
+import { live } from "./live.js";
+
+/** Some changes leave no trace, such as a person's edit or a server's end. */
+const IDLE_REFRESH_MS = 8000;
+
+export interface Resource<Data> {
+  data: Data | undefined;
+  error: Refusal | undefined;
+}
+
+interface Options {
+  /** The least time between two readings. Null reads once, and again only after a failure. */
+  everyMs?: number | null;
+  /** Show the last address's data until the new one's has come, as while a filter is typed. */
+  keep?: boolean;
+}
+
+/** Reads `path`, and again when something has happened: one request at a time, and none from a hidden tab. */
+export function useResource<Data>(
+  path: string | undefined,
+  { everyMs = 500, keep = false }: Options = {},
+): Resource<Data> {
+  const [state, setState] = useState<Resource<Data> & { path: string }>();
+  const interval = useRef(everyMs);
+  interval.current = everyMs;
+
+  useEffect(() => {
+    const leaving = new AbortController();
+    const { signal } = leaving;
+    let [isBusy, isStale, isLoaded] = [false, false, false];
+    async function refresh() {
+      isStale = !isLoaded || (interval.current !== null && !document.hidden);
+      if (!path || isBusy || !isStale || signal.aborted) return;
+      [isBusy, isStale] = [true, false];
+      try {
+        const data = await ask<Data>(path, { signal });
+        isLoaded = true;
+        setState({ path, data, error: undefined });
+      } catch (error) {
+        if (signal.aborted) return;
+        setState((old) => ({ path, data: old?.path === path ? old.data : undefined, error: refusalOf(error) }));
+      }
+      await pause(interval.current ?? 0);
+      isBusy = false;
+      if (isStale) void refresh();
+    }
+    void refresh();
+    const [unwatch, timer] = [live.watch(refresh), setInterval(refresh, IDLE_REFRESH_MS)];
+    document.addEventListener("visibilitychange", refresh, { signal });
+    return () => {
+      leaving.abort();
+      unwatch();
+      clearInterval(timer);
+    };
+  }, [path]);
+
+  return state && state.path === path ? state : { data: keep ? state?.data : undefined, error: undefined };
+}

@@ -1,0 +1,68 @@
+import type { Fault, Session } from "../../src/console/wire.js";
+import { Cell } from "../cell.js";
+import { go, href } from "../route.js";
+import { readSaved, save, scoped } from "../saved.js";
+import { ask, key, pause, Refusal, refusalOf } from "./api.js";
+
+const RETRY_MS = 2000;
+
+type Access = { state: "in"; session: Session } | { state: "out" | "checking"; fault?: Fault };
+
+export const access = new Cell<Access>({ state: "checking" });
+
+/** A key is kept only once the server has taken it, so a bad link cannot replace a good key. */
+export async function signIn(token: string): Promise<Refusal | undefined> {
+  if (!/^[!-~]+$/.test(token))
+    return new Refusal(401, "That is not a token.", "Paste it whole, with nothing around it.");
+  try {
+    const session = await ask<Session>("session", { token });
+    key.set(token);
+    save("key", token);
+    access.set({ state: "in", session });
+    return undefined;
+  } catch (error) {
+    return refusalOf(error);
+  }
+}
+
+export function signOut(): void {
+  save("key", null);
+  key.set(null);
+}
+
+/** A server or a store that is down says nothing about a key, so that is waited out. */
+async function tryKeys(tokens: (string | null)[]): Promise<void> {
+  for (const token of tokens.filter((given) => given !== null)) {
+    let refusal = await signIn(token);
+    while (refusal && !refusal.isOfKey) {
+      access.set({ state: "checking", fault: refusal });
+      await pause(RETRY_MS);
+      refusal = await signIn(token);
+    }
+    if (!refusal) return;
+  }
+  access.set({ state: "out" });
+}
+
+function takeKeyFromAddress(instead: string): string | null {
+  const token = new URLSearchParams(location.hash.slice(1)).get("key");
+  if (token !== null) go(instead, { replace: true });
+  return token;
+}
+
+export function startSession(): void {
+  key.watch((token) => {
+    if (token === null) access.set({ state: "out" });
+  });
+  addEventListener("hashchange", ({ oldURL }) => {
+    const token = takeKeyFromAddress(new URL(oldURL).hash || href("approvals"));
+    if (token) void tryKeys([token, key.value]);
+  });
+  // `toolcrib console` opens a tab of its own, and this one follows it in.
+  addEventListener("storage", (event) => {
+    if (event.key !== scoped("key")) return;
+    if (event.newValue) void tryKeys([event.newValue]);
+    else key.set(null);
+  });
+  void tryKeys([takeKeyFromAddress(href("approvals")), readSaved("key")]);
+}

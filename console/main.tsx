@@ -1,0 +1,12 @@
+import "./styles/theme.css";
+import "./styles/shell.css";
+import "./styles/parts.css";
+import "./styles/views.css";
+import { render } from "preact";
+import { App } from "./app.js";
+import { startSession } from "./link/session.js";
+import { applyTheme } from "./preferences.js";
+
+applyTheme();
+startSession();
+render(<App />, document.body);

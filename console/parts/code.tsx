@@ -1,0 +1,73 @@
+import { useMemo, useState } from "preact/hooks";
+import { count } from "../format.js";
+import { type Block, readBlocks } from "./diff-lines.js";
+
+const LINES_AT_FIRST = 400;
+const FILES_AT_FIRST = 40;
+
+/** Marks what the server has spelt out: control and bidi characters, long runs of white space, and masks. */
+export function Marked({ text }: { text: string }) {
+  const parts = text.split(/(\\u\{[\da-f]+\}|\[\d+ (?:spaces|empty lines)\]|\[masked by \w+\])/);
+  return <>{parts.map((part, index) => (index % 2 ? <mark key={index}>{part}</mark> : part))}</>;
+}
+
+export function Plain({ text }: { text: string }) {
+  return (
+    <pre class="block">
+      <Marked text={text} />
+    </pre>
+  );
+}
+
+export function Json({ value }: { value: unknown }) {
+  const parts = JSON.stringify(value, undefined, 2).split(/(?<=^ *)("(?:[^"\\]|\\.)*")(?=:)/m);
+  return <pre class="block">{parts.map((part, index) => (index % 2 ? <i key={index}>{part}</i> : part))}</pre>;
+}
+
+function FileChanges({ file, lines, atFirst }: Block & { atFirst: number }) {
+  const [isWhole, setWhole] = useState(false);
+  const total = (wanted: string) => lines.filter(({ kind }) => kind === wanted).length;
+  const visible = isWhole ? lines : lines.slice(0, atFirst);
+  return (
+    <figure class="diff">
+      <figcaption>
+        <code>
+          <Marked text={file ?? ""} />
+        </code>
+        <span class="good">+{total("added")}</span>
+        <span class="bad">−{total("removed")}</span>
+      </figcaption>
+      {visible.map(({ kind, text, before, after }, index) => (
+        <div key={index} class={kind} data-before={before} data-after={after}>
+          <code>
+            <Marked text={text} />
+          </code>
+        </div>
+      ))}
+      {visible.length < lines.length && (
+        <button type="button" onClick={() => setWhole(true)}>
+          Show all {count(lines.length)} lines
+        </button>
+      )}
+    </figure>
+  );
+}
+
+/** Text with diffs in it. Long files start folded, unless it is `whole`, as what is to be approved must be. */
+export function Changes({ text, whole = false }: { text: string; whole?: boolean }) {
+  return useMemo(() => {
+    const limit = (index: number) => (whole ? Number.POSITIVE_INFINITY : index < FILES_AT_FIRST ? LINES_AT_FIRST : 0);
+    const words = ({ lines }: Block) => lines.map((line) => line.text).join("\n");
+    return (
+      <div class="stack">
+        {readBlocks(text).map((block, index) =>
+          block.file === undefined ? (
+            <Plain key={index} text={words(block).replace(/^\n+|\n+$/g, "")} />
+          ) : (
+            <FileChanges key={index} {...block} atFirst={limit(index)} />
+          ),
+        )}
+      </div>
+    );
+  }, [text, whole]);
+}

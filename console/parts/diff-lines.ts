@@ -1,0 +1,64 @@
+export interface Line {
+  kind: "added" | "removed" | "same" | "hunk" | "note";
+  text: string;
+  before?: number;
+  after?: number;
+}
+
+/** A file's changes, or, without `file`, the words around them. */
+export interface Block {
+  file?: string;
+  lines: Line[];
+}
+
+const KINDS: Record<string, Line["kind"]> = { "+": "added", "-": "removed", " ": "same" };
+const HUNK = /^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@/;
+
+const bare = (name: string) => name.replace(/^[ab]\//, "").trimEnd();
+
+/**
+ * Finds the diffs in a text. A hunk is as long as its header says, so no line of a file can pass for a header, and
+ * whatever is not understood stays as words.
+ */
+export function readBlocks(text: string): Block[] {
+  const lines = text.replace(/\n$/, "").split("\n");
+  const blocks: Block[] = [];
+  let block: Block = { lines: [] };
+  let [before, after, leftBefore, leftAfter] = [0, 0, 0, 0];
+  let isInGitHeader = false;
+  const begin = (file?: string) => {
+    blocks.push(block);
+    block = file === undefined ? { lines: [] } : { file, lines: [] };
+  };
+
+  for (let at = 0; at < lines.length; at++) {
+    const [line = "", next = ""] = [lines[at], lines[at + 1]];
+    const [kind, hunk] = [KINDS[line.charAt(0)], HUNK.exec(line)];
+    if (kind && (leftBefore > 0 || leftAfter > 0)) {
+      const [isOld, isNew] = [kind !== "added", kind !== "removed"];
+      block.lines.push({ kind, text: line, ...(isOld && { before: before++ }), ...(isNew && { after: after++ }) });
+      leftBefore -= Number(isOld);
+      leftAfter -= Number(isNew);
+    } else if (hunk && block.file !== undefined) {
+      [before, after] = [Number(hunk[1]), Number(hunk[3])];
+      [leftBefore, leftAfter, isInGitHeader] = [Number(hunk[2] ?? 1), Number(hunk[4] ?? 1), false];
+      block.lines.push({ kind: "hunk", text: line });
+    } else if (line.startsWith("diff --git ")) {
+      begin(/^diff --git a\/(.+) b\/\1$/.exec(line)?.[1] ?? line.slice("diff --git ".length));
+      isInGitHeader = true;
+    } else if (line.startsWith("--- ") && next.startsWith("+++ ")) {
+      const [from, to] = [bare(line.slice(4)), bare(next.slice(4))];
+      const other = from === "/dev/null" ? `${to} (new)` : to === "/dev/null" ? `${from} (removed)` : `${from} → ${to}`;
+      if (!isInGitHeader) begin(from === to ? to : other);
+      at++;
+    } else if (line.startsWith("+++ b/")) {
+      begin(bare(line.slice(4)));
+    } else if (block.file !== undefined && (kind || isInGitHeader || line.startsWith("\\"))) {
+      if (!/^index [\da-f]+\.\.[\da-f]+( \d+)?$/.test(line)) block.lines.push({ kind: kind ?? "note", text: line });
+    } else {
+      if (block.file !== undefined) begin();
+      block.lines.push({ kind: "note", text: line });
+    }
+  }
+  return [...blocks, block].filter(({ file, lines }) => file !== undefined || lines.some(({ text }) => text));
+}

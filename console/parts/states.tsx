@@ -1,0 +1,46 @@
+import type { ComponentChildren } from "preact";
+import type { Fault } from "../../src/console/wire.js";
+import { useCell } from "../cell.js";
+import { live } from "../link/live.js";
+import type { Resource } from "../link/resource.js";
+import { Icon, type IconName } from "./icon.js";
+
+export function Banner({ fault }: { fault: Fault }) {
+  return (
+    <div class="banner" role="alert">
+      <strong>{fault.message}</strong> {fault.next} This page keeps trying.
+    </div>
+  );
+}
+
+export function Empty({ icon, title, children }: { icon: IconName; title: string; children?: ComponentChildren }) {
+  return (
+    <div class="empty">
+      <Icon name={icon} />
+      <h2>{title}</h2>
+      <p>{children}</p>
+    </div>
+  );
+}
+
+/** Shows data once it is there, and keeps it through a failure that the banner already explains. */
+export function Loaded<Data>({
+  from,
+  children,
+}: {
+  from: Resource<Data>;
+  children: (data: Data) => ComponentChildren;
+}) {
+  const { fault } = useCell(live);
+  const { data, error } = from;
+  return (
+    <>
+      {error && !fault && (
+        <p class="notice bad" role="alert">
+          <strong>{error.message}</strong> {error.next}
+        </p>
+      )}
+      {data !== undefined ? children(data) : !error && <p class="loading">Loading…</p>}
+    </>
+  );
+}

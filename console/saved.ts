@@ -1,0 +1,19 @@
+/** Consoles behind one proxy share an origin, so names carry the path. */
+export const scoped = (name: string): string => `toolcrib ${location.pathname} ${name}`;
+
+export function readSaved(name: string): string | null {
+  try {
+    return localStorage.getItem(scoped(name));
+  } catch {
+    return null;
+  }
+}
+
+export function save(name: string, value: string | null): void {
+  try {
+    if (value === null) localStorage.removeItem(scoped(name));
+    else localStorage.setItem(scoped(name), value);
+  } catch {
+    // Where the browser allows no storage, a value lasts as long as the page.
+  }
+}

@@ -1,0 +1,54 @@
+import type { Note, TaskSummary } from "../../src/console/wire.js";
+import { Marked } from "../parts/code.js";
+import { Tag, type Tone, When } from "../parts/labels.js";
+
+const STATES: Record<string, Tone> = {
+  conflict: "bad",
+  "no worktree": "warn",
+  "off its branch": "warn",
+  "in use": "info",
+  merged: "good",
+};
+
+export function State({ task: { state, elsewhere } }: { task: TaskSummary }) {
+  return elsewhere ? <Tag tone="info">on {elsewhere}</Tag> : <Tag tone={STATES[state]}>{state}</Tag>;
+}
+
+function verdictOf({ verification, verifying, elsewhere }: TaskSummary): [Tone, string] {
+  if (verifying) return ["info", "verifying"];
+  if (!verification) return ["quiet", "not verified"];
+  // Whether it is of the files as they are now is known only where the files are.
+  const isStale = !verification.current && !elsewhere;
+  if (!verification.passed) return ["bad", isStale ? "failed, then edited" : "checks fail"];
+  if (isStale) return ["warn", "edited since verified"];
+  return ["good", verification.quick ? "quick checks pass" : "verified"];
+}
+
+export function Verdict({ task }: { task: TaskSummary }) {
+  const [tone, words] = verdictOf(task);
+  return <span class={`dot ${tone}`}>{words}</span>;
+}
+
+export function Notes({ notes }: { notes: Note[] }) {
+  if (notes.length === 0)
+    return (
+      <p class="quiet">
+        None yet. Agents leave them with <code>context.save</code>.
+      </p>
+    );
+  return (
+    <ul class="items">
+      {notes.map(({ id, title, text, createdAt }) => (
+        <li key={id}>
+          <p class="prose">
+            {title && <strong>{title} </strong>}
+            <Marked text={text} />
+          </p>
+          <span class="quiet small last">
+            <When time={createdAt} />
+          </span>
+        </li>
+      ))}
+    </ul>
+  );
+}

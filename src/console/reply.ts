@@ -1,0 +1,47 @@
+import type { Context } from "hono";
+import type { ContentfulStatusCode } from "hono/utils/http-status";
+import type * as z from "zod";
+import { type ErrorCode, ToolError, toToolError } from "../system/errors.js";
+import { printable } from "../system/text.js";
+import { zodFaults } from "../tools/define.js";
+import type { Fault } from "./wire.js";
+
+export type Mask = (text: string) => string;
+
+const STATUSES: Partial<Record<ErrorCode, ContentfulStatusCode>> = {
+  VALIDATION_ERROR: 400,
+  NOT_FOUND: 404,
+  UNKNOWN_TOOL: 404,
+  TASK_SESSION_NOT_FOUND: 404,
+  CONFLICT: 409,
+  UNAVAILABLE: 503,
+};
+
+/** JSON for a person: every text in it is masked, and has its control and bidi characters spelt out. */
+export const shown = (value: unknown, mask: Mask): string =>
+  JSON.stringify(value, (_key, item: unknown) =>
+    typeof item === "string" ? printable(mask(item).replace(/\r(?=\n)/g, "␍")) : item,
+  );
+
+export const reply = (c: Context, value: unknown, mask: Mask, status: ContentfulStatusCode = 200): Response =>
+  c.body(shown(value, mask), status, { "content-type": "application/json", "cache-control": "no-store" });
+
+/** The advice of an unforeseen error is written for a model, so a person gets other words. */
+export function faultOf(error: unknown): Fault {
+  const { code, message, next } = toToolError(error);
+  return { message, next: code === "INTERNAL" ? "toolcrib doctor may say why." : next };
+}
+
+export const refuse = (c: Context, error: unknown, mask: Mask): Response =>
+  reply(c, { error: faultOf(error) }, mask, STATUSES[toToolError(error).code] ?? 500);
+
+export function parsed<Schema extends z.ZodType>(schema: Schema, value: unknown): z.output<Schema> {
+  const result = schema.safeParse(value);
+  if (result.success) return result.data;
+  throw new ToolError("VALIDATION_ERROR", zodFaults(result.error).join(" "), { next: "Mend that, and ask again." });
+}
+
+export const missing = (what: string): ToolError =>
+  new ToolError("NOT_FOUND", `There is no such ${what}.`, {
+    next: "It may be past its retention, or belong to another repository.",
+  });
