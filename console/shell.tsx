@@ -1,4 +1,4 @@
-import { useEffect } from "preact/hooks";
+import { useEffect, useLayoutEffect } from "preact/hooks";
 import type { Session } from "../src/console/wire.js";
 import { Approvals } from "./approvals/approvals.js";
 import { announceArrivals, askToNotify, permission } from "./approvals/notifications.js";
@@ -53,7 +53,8 @@ export function Shell({ session }: { session: Session }) {
   const pending = waiting?.length ?? 0;
   useEffect(announceArrivals, []);
   useEffect(stayLive, []);
-  useEffect(() => {
+  // A plain effect waits for a paint, and a hidden tab has none.
+  useLayoutEffect(() => {
     document.title = `${pending ? `(${pending}) ` : ""}${current.title} · ${session.repository} · toolcrib`;
     return () => {
       document.title = "toolcrib";

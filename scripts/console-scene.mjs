@@ -171,7 +171,7 @@ export async function playScene(bin, root, env) {
       trace: `traces/${batch.traceId}`,
       design: `artifacts/${design.data.artifactId}`,
       report: `artifacts/${report.data.artifactId}`,
-      catalog: "catalog/linear.issue?query=find+a+ticket",
+      catalog: "catalog/linear.search?query=find+a+ticket",
       steering: "steering",
     },
     async end() {

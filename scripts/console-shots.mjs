@@ -1,4 +1,5 @@
 // Remakes docs/console.png. Given a folder, it also puts every view there: light, dark, and at a phone's width.
+// It uses Google Chrome, or the program that CHROMIUM names.
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -42,7 +43,7 @@ async function shoot(look, pictures) {
 }
 
 try {
-  await shoot({ viewport: { width: 1200, height: 700 }, deviceScaleFactor: 1.5 }, [
+  await shoot({ viewport: { width: 1280, height: 760 }, deviceScaleFactor: 1.25 }, [
     [README_PICTURE, scene.routes.approvals],
   ]);
   if (folder) mkdirSync(folder, { recursive: true });

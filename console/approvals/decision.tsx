@@ -90,6 +90,7 @@ export function Decision({ request, page, onDecided }: Props) {
           <strong>{fault.message}</strong> {fault.next}
         </p>
       )}
+      {!isRead && <p class="quiet small hint">There is more below. The approval keys scroll there first.</p>}
       {isDenying ? (
         <Denial onDeny={(reason) => send({ deny: reason })} onCancel={() => setDenying(false)} />
       ) : (
@@ -105,7 +106,6 @@ export function Decision({ request, page, onDecided }: Props) {
               {SCOPES[scope].label} <kbd>{SCOPES[scope].hint}</kbd>
             </button>
           ))}
-          {!isRead && <span class="quiet small hint">There is more below. The keys scroll there first.</span>}
           <button type="button" class="danger last" aria-disabled={!isSettled} onClick={deny}>
             Deny… <kbd>D</kbd>
           </button>

@@ -28,7 +28,16 @@ function Outcome({ request }: { request: ApprovalRequest }) {
 
 /** A command is shown as it is: lines of it that look like a diff must not be dressed as one. */
 function Preview({ tool, preview }: ApprovalRequest) {
-  return /^(shell|process|cli|run)\./.test(tool) ? <Plain text={preview} /> : <Changes text={preview} whole />;
+  if (!/^(shell|process|cli|run)\./.test(tool)) return <Changes text={preview} whole />;
+  const [place = ""] = /^In .*, run:\n/.exec(preview) ?? [];
+  return (
+    <pre class="block command">
+      <span class="quiet small">
+        <Marked text={place} />
+      </span>
+      <Marked text={preview.slice(place.length)} />
+    </pre>
+  );
 }
 
 export function Request({ id, onDecided }: { id: string; onDecided(request: ApprovalRequest): void }) {

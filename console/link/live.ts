@@ -43,8 +43,8 @@ async function keepAt(read: () => Promise<void>, hear: (pulse: Pulse) => void, r
       await read();
       await pause(restMs);
     } catch (error) {
-      const { message, next } = refusalOf(error);
-      if (!stop.aborted) hear({ fault: { message, next } });
+      const { message, next, status } = refusalOf(error);
+      if (!stop.aborted && status !== 401) hear({ fault: { message, next } });
       await pause(RETRY_MS);
     }
   }

@@ -25,6 +25,9 @@ export function useResource<Data>(
   const [state, setState] = useState<Resource<Data> & { path: string }>();
   const interval = useRef(everyMs);
   interval.current = everyMs;
+  const refreshNow = useRef(() => {});
+  // The end of a pause. It comes first, so that at the start it has nothing to call.
+  useEffect(() => refreshNow.current(), [everyMs]);
 
   useEffect(() => {
     const leaving = new AbortController();
@@ -46,6 +49,7 @@ export function useResource<Data>(
       isBusy = false;
       if (isStale) void refresh();
     }
+    refreshNow.current = () => void refresh();
     void refresh();
     const [unwatch, timer] = [live.watch(refresh), setInterval(refresh, IDLE_REFRESH_MS)];
     document.addEventListener("visibilitychange", refresh, { signal });

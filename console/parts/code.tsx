@@ -39,9 +39,16 @@ function FileChanges({ file, lines, atFirst }: Block & { atFirst: number }) {
       </figcaption>
       {visible.map(({ kind, text, before, after }, index) => (
         <div key={index} class={kind} data-before={before} data-after={after}>
-          <code>
-            <Marked text={text} />
-          </code>
+          {kind === "hunk" || kind === "note" ? (
+            <code>
+              <Marked text={text} />
+            </code>
+          ) : (
+            <code>
+              <span class="sign">{text.charAt(0)}</span>
+              <Marked text={text.slice(1)} />
+            </code>
+          )}
         </div>
       ))}
       {visible.length < lines.length && (

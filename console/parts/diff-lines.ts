@@ -13,6 +13,8 @@ export interface Block {
 
 const KINDS: Record<string, Line["kind"]> = { "+": "added", "-": "removed", " ": "same" };
 const HUNK = /^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@/;
+/** What the server puts in place of a run of unchanged empty lines. */
+const FOLDED = /^\[(\d+) empty lines\]$/;
 
 const bare = (name: string) => name.replace(/^[ab]\//, "").trimEnd();
 
@@ -34,7 +36,17 @@ export function readBlocks(text: string): Block[] {
   for (let at = 0; at < lines.length; at++) {
     const [line = "", next = ""] = [lines[at], lines[at + 1]];
     const [kind, hunk] = [KINDS[line.charAt(0)], HUNK.exec(line)];
-    if (kind && (leftBefore > 0 || leftAfter > 0)) {
+    const isInHunk = leftBefore > 0 || leftAfter > 0;
+    const folded = Number(FOLDED.exec(line)?.[1] ?? 0);
+    if (folded && isInHunk) {
+      block.lines.push({ kind: "note", text: line });
+      [before, after, leftBefore, leftAfter] = [
+        before + folded,
+        after + folded,
+        leftBefore - folded,
+        leftAfter - folded,
+      ];
+    } else if (kind && isInHunk) {
       const [isOld, isNew] = [kind !== "added", kind !== "removed"];
       block.lines.push({ kind, text: line, ...(isOld && { before: before++ }), ...(isNew && { after: after++ }) });
       leftBefore -= Number(isOld);

@@ -29,7 +29,7 @@ function Summary({ task }: { task: TaskSummary }) {
           "Pull request": task.pullRequest && `#${task.pullRequest}`,
           Ports: task.ports.join(", "),
           Started: <When time={task.createdAt} />,
-          Worktree: !task.elsewhere && <code>{task.path}</code>,
+          Worktree: !task.elsewhere && <code class="quiet">{task.path}</code>,
         }}
       />
       {overlaps.length > 0 && (

@@ -4,6 +4,7 @@ import type { Binding, ToolEntry } from "../catalog/entry.js";
 import { signatureOf } from "../catalog/signature.js";
 import type { Look } from "../portal/look.js";
 import type { Portal } from "../portal/portal.js";
+import { ToolError } from "../system/errors.js";
 import { byteLength, clip } from "../system/text.js";
 import { describeProblem } from "../system/typed-file.js";
 import { categoriesOf, inCategory } from "../tools/tools/summary.js";
@@ -57,7 +58,9 @@ export async function readTools(look: Look, filter: unknown): Promise<ToolList> 
 
 export async function readTool(look: Look, name: string): Promise<ToolDetail> {
   const catalog = await look.catalog.current();
-  const tool = await catalog.find(name);
+  const tool = catalog.tools.find((known) => known.name === name);
+  if (!tool)
+    throw new ToolError("NOT_FOUND", `There is no tool "${clip(name, 100)}".`, { next: "Search the catalog." });
   const { description, category, timeout, inputSchema, notes = null, example = null } = tool;
   return {
     ...(await summarize(look, catalog, tool)),

@@ -11,7 +11,6 @@ export type Mask = (text: string) => string;
 const STATUSES: Partial<Record<ErrorCode, ContentfulStatusCode>> = {
   VALIDATION_ERROR: 400,
   NOT_FOUND: 404,
-  UNKNOWN_TOOL: 404,
   TASK_SESSION_NOT_FOUND: 404,
   CONFLICT: 409,
   UNAVAILABLE: 503,

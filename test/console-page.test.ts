@@ -1,0 +1,199 @@
+import { createSocket } from "node:dgram";
+import { once } from "node:events";
+import { readFileSync, rmSync } from "node:fs";
+import { createServer, request } from "node:http";
+import { chromium } from "playwright-core";
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { findBrowser } from "../src/browser/executable.js";
+import { serve } from "./support/browser.js";
+import { startConsole } from "./support/console.js";
+import { guarded } from "./support/guarded.js";
+import { makeRepository } from "./support/repository.js";
+import { openTrusted } from "./support/workspace.js";
+
+const executablePath = findBrowser({});
+if (!executablePath) console.warn("Skipped the console's page: no Chrome or Chromium was found.");
+
+describe.skipIf(!executablePath)("the console's page", () => {
+  let browser: Awaited<ReturnType<typeof chromium.launch>>;
+  beforeAll(async () => {
+    const args = ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"];
+    browser = await chromium.launch({ executablePath, args });
+  });
+  afterAll(() => browser.close());
+
+  async function newPage() {
+    const context = await browser.newContext({ permissions: ["notifications"] });
+    context.setDefaultTimeout(20_000);
+    onTestFinished(() => context.close());
+    return context.newPage();
+  }
+  const sees = (page, text) => page.getByText(text).first().waitFor();
+
+  test("a link signs nobody in; keys decide only what has stood still and been read", async () => {
+    const { root, asks, call, ok } = await guarded('[policy]\nwrite = "ask"\n');
+    const server = await startConsole(root);
+    const write = (path, content) => ({ path, content });
+    const [short, long] = [write("a.txt", "<b>one</b>\u202e\n"), write("b.txt", "line\n".repeat(45))];
+    const [first, second] = [await asks("fs.write", short), await asks("fs.write", long)];
+    const stateOf = async ({ approvalId }) => (await server.get(`approvals/${approvalId}`)).state;
+
+    const page = await newPage();
+    // Time stands still in the page unless the test moves it, and notifications are noted on their way out.
+    await page.clock.install();
+    await page.addInitScript(`window.notified = []; window.Notification = class extends Notification {
+      constructor(title, options) { super(title, options); notified.push(title); } }`);
+    await page.goto(first.url);
+    await page.getByLabel("approver's token").fill("wrong");
+    await page.keyboard.press("Enter");
+    await sees(page, "not known here");
+    await page.getByLabel("approver's token").fill(server.key);
+    await page.keyboard.press("Enter");
+    await sees(page, "+<b>one</b>\\u{202e}");
+    await expect.poll(() => page.title()).toMatch(/^\(2\) Approvals/);
+    await page.clock.pauseAt((await page.evaluate("Date.now()")) + 5000);
+
+    await page.keyboard.press("a");
+    await sees(page, "b.txt (new)");
+    await ok("fs.write", short);
+    for (let press = 0; press < 4; press++) {
+      await page.keyboard.press("d");
+      await page.clock.runFor(500);
+    }
+    expect(await page.getByLabel("Reason").count()).toBe(0);
+    await page.clock.runFor(1000);
+    await page.keyboard.press("a");
+    expect(await page.locator(".page").evaluate((pane) => pane.scrollTop)).toBeGreaterThan(0);
+    await page.clock.resume();
+    await page.locator('.danger[aria-disabled="false"]').waitFor();
+    expect(await stateOf(second)).toBe("pending");
+    await page.keyboard.press("d");
+    await page.keyboard.type("Not that");
+    await page.keyboard.press("Enter");
+    await sees(page, "Nothing waits for you");
+    expect((await call("fs.write", long)).error.message).toContain("Not that");
+
+    // Someone else decides the one on show: it stays, and the next does not take its place.
+    const [third, fourth] = [await asks("fs.write", write("c.txt", "")), await asks("fs.write", write("d.txt", ""))];
+    await page.getByRole("button", { name: "Approve once" }).waitFor();
+    await server.send(`approvals/${third.approvalId}`, { deny: "Mine" });
+    await sees(page, "Mine");
+    await page.keyboard.press("a");
+    expect((await server.send(`approvals/${third.approvalId}`, { approve: "once" })).status).toBe(409);
+    expect(await page.evaluate("notified")).toEqual(Array(2).fill("fs.write needs approval"));
+    await page.goto(first.url);
+    await sees(page, "It has been used");
+    expect(await stateOf(fourth)).toBe("pending");
+  });
+
+  test("published HTML runs, and reaches neither the console nor the network", async () => {
+    const { root, ok } = await openTrusted();
+    const [server, outside, udp] = [await startConsole(root), await serve({}), createSocket("udp4")];
+    let packets = 0;
+    await once(udp.on("message", () => packets++).bind(0, "127.0.0.1"), "listening");
+    onTestFinished(() => void udp.close());
+    const text = `<!doctype html><link rel="preconnect" href="${outside.url}"><img src="${outside.url}/image">
+      <form action="${outside.url}/form"></form><pre></pre><script type="module">
+      const attempts = {
+        parent: () => parent.document.title,
+        storage: () => localStorage.length,
+        cookie: () => document.cookie,
+        api: () => fetch("../console/session", { mode: "no-cors" }),
+        fetch: () => fetch("${outside.url}/fetch", { mode: "no-cors" }),
+        tab: () => open("${outside.url}/tab").name,
+        top: () => { top.location = "${outside.url}/top"; },
+      };
+      const worked = [];
+      for (const [name, attempt] of Object.entries(attempts)) try { await attempt(); worked.push(name); } catch {}
+      navigator.sendBeacon("${outside.url}/beacon");
+      try {
+        const peer = new RTCPeerConnection({ iceServers: [{ urls: "stun:127.0.0.1:${udp.address().port}" }] });
+        peer.createDataChannel("");
+        await peer.setLocalDescription();
+      } catch {}
+      document.querySelector("pre").textContent = "origin " + origin + ", worked: [" + worked + "]";
+      </script><button onclick="location = '${outside.url}/self'">Leave</button>`;
+    await ok("artifact.save", { name: "page.html", text: "<p>Harmless</p>" });
+    const { artifactId } = await ok("artifact.save", { name: "page.html", text });
+
+    const page = await newPage();
+    await page.goto(server.link);
+    await page.getByRole("link", { name: "Artifacts" }).click();
+    expect(page.url()).not.toContain(server.key);
+    await page.getByRole("link", { name: "page.html" }).click();
+    const frame = page.frameLocator("iframe");
+    await sees(frame, "origin null, worked: []");
+
+    // The header holds by itself, in a frame that has lost its own sandbox.
+    await page.locator("iframe").evaluate((element) => {
+      const bare = element.cloneNode();
+      bare.removeAttribute("sandbox");
+      element.replaceWith(bare);
+    });
+    await sees(frame, "origin null, worked: []");
+    const refused = page.waitForEvent("console", (message) => message.text().includes("frame-src"));
+    await frame.getByText("Leave").dispatchEvent("click");
+    await refused;
+
+    const [download] = await Promise.all([page.waitForEvent("download"), page.getByText("Download").click()]);
+    expect(readFileSync(await download.path(), "utf8")).toBe(text);
+    await page.getByLabel("Version").selectOption({ index: 1 });
+    await sees(frame, "Harmless");
+    const { rendition } = await server.get(`artifacts/${artifactId}`);
+    expect((await page.goto(server.address + rendition.address)).status()).toBe(403);
+    expect({ urls: outside.seen.urls, connections: outside.seen.connections, packets }).toEqual({
+      urls: [],
+      connections: 0,
+      packets: 0,
+    });
+  });
+
+  test("tabs behind a proxy's path share one stream, and show other processes' calls at a phone's width", async () => {
+    const { root, ok, call } = await openTrusted({ "a.txt": "one\n" });
+    const server = await startConsole(root);
+    let streams = 0;
+    const proxy = createServer(({ url, method, headers }, response) => {
+      if (!url.startsWith("/crib/")) return void response.writeHead(404).end();
+      streams += Number(url.endsWith("/events"));
+      const onward = request(server.address + url.slice("/crib/".length), { method, headers }, (reply) =>
+        reply.pipe(response.writeHead(reply.statusCode, reply.headers)),
+      );
+      onward.on("error", () => response.destroy()).end();
+    });
+    await once(proxy.listen(0, "127.0.0.1"), "listening");
+    onTestFinished(() => void proxy.close().closeAllConnections());
+    const address = `http://127.0.0.1:${proxy.address().port}/crib/`;
+
+    const leader = await newPage();
+    await leader.goto(`${address}#key=${server.key}`);
+    await sees(leader, "Nothing waits for you");
+    const page = await leader.context().newPage();
+    await page.setViewportSize({ width: 360, height: 700 });
+    await page.goto(`${address}#/traces`);
+    await sees(page, "No calls yet");
+    await ok("batch", { calls: [{ tool: "fs.read", input: { path: "a.txt" } }] });
+    await page.getByLabel("Inner calls of batch").click();
+    await sees(page.locator(".inner"), "fs.read");
+    expect(streams).toBe(1);
+
+    await leader.close();
+    await call("fs.read", { path: "gone.txt" });
+    await sees(page, "gone.txt does not exist");
+    await page.getByLabel("Status").selectOption("error");
+    await expect.poll(() => page.locator(".trace").count()).toBe(1);
+    expect(await page.locator(".rows").evaluate((rows) => rows.scrollWidth)).toBeLessThanOrEqual(360);
+    expect(streams).toBe(2);
+  });
+
+  test("a store that is down shows as a banner, which goes when it is back", async () => {
+    const repository = makeRepository();
+    repository.write(".git/toolcrib/store.db/in-the-way", "");
+    const server = await startConsole(repository.root);
+    const page = await newPage();
+    await page.goto(server.link);
+    expect(await page.getByRole("alert").textContent()).toMatch(/store.*keeps trying/s);
+    rmSync(repository.path(".git/toolcrib/store.db"), { recursive: true });
+    await sees(page, "Nothing waits for you");
+    expect(await page.getByRole("alert").count()).toBe(0);
+  });
+});
