@@ -23,8 +23,8 @@ export function createClient(write) {
       else waiting.get(id).resolve({ result, json });
       waiting.delete(id);
     },
-    async shakeHands() {
-      const clientInfo = { name: "bench", version: "1" };
+    async shakeHands(name = "bench") {
+      const clientInfo = { name, version: "1" };
       await request("initialize", { protocolVersion: "2025-11-25", capabilities: {}, clientInfo });
       send({ method: "notifications/initialized" });
       const { result, json } = await request("tools/list");
@@ -48,14 +48,14 @@ export function memoryOf({ pid }, field = "VmRSS") {
 }
 
 /** Starts an MCP server on stdio, and lists its tools. */
-export async function startServer(args, cwd, { env = {}, stderr = "inherit", program = process.execPath } = {}) {
+export async function startServer(args, cwd, { env = {}, stderr = "inherit", program = process.execPath, name = undefined } = {}) {
   const started = performance.now();
   const child = spawn(program, args, { cwd, env: { ...CLEARED, ...env }, stdio: ["pipe", "pipe", stderr] });
   const { receive, shakeHands, use } = createClient((json) => child.stdin.write(`${json}\n`));
   createInterface({ input: child.stdout }).on("line", receive);
   const exited = once(child, "exit");
   const listing = await Promise.race([
-    shakeHands(),
+    shakeHands(name),
     exited.then(() => Promise.reject(new Error(`${program} exited.`))),
   ]);
   return {
@@ -82,4 +82,27 @@ export async function timeHandshake(cwd) {
   const portal = await startPortal(cwd);
   await portal.stop();
   return portal.handshakeMs;
+}
+
+export async function startConsole(cwd, env = {}) {
+  const child = spawn(process.execPath, [BIN, "console", "--port", "0", "--no-browser"], {
+    cwd,
+    env: { ...CLEARED, ...env },
+    stdio: ["ignore", "pipe", "ignore"],
+  });
+  const { value: link } = await createInterface({ input: child.stdout })[Symbol.asyncIterator]().next();
+  if (!link) throw new Error("toolcrib console ended without an address.");
+  const [address, key] = link.split("#key=");
+  return {
+    link,
+    async get(path) {
+      const response = await fetch(`${address}console/${path}`, { headers: { authorization: `Bearer ${key}` } });
+      if (!response.ok) throw new Error(`${path}: ${await response.text()}`);
+      return response.json();
+    },
+    async stop() {
+      child.kill();
+      await once(child, "exit");
+    },
+  };
 }
