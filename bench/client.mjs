@@ -48,7 +48,11 @@ export function memoryOf({ pid }, field = "VmRSS") {
 }
 
 /** Starts an MCP server on stdio, and lists its tools. */
-export async function startServer(args, cwd, { env = {}, stderr = "inherit", program = process.execPath, name = undefined } = {}) {
+export async function startServer(
+  args,
+  cwd,
+  { env = {}, stderr = "inherit", program = process.execPath, name = undefined } = {},
+) {
   const started = performance.now();
   const child = spawn(program, args, { cwd, env: { ...CLEARED, ...env }, stdio: ["pipe", "pipe", stderr] });
   const { receive, shakeHands, use } = createClient((json) => child.stdin.write(`${json}\n`));

@@ -1,7 +1,18 @@
 // `npm run bench` runs every part; `npm run bench -- start-up` runs one. It exits with 1 if a target is missed.
 import { availableParallelism, cpus } from "node:os";
 
-const PARTS = ["start-up", "hook", "peers", "files", "large-input", "tasks", "servers", "console", "large-catalog", "search"];
+const PARTS = [
+  "start-up",
+  "hook",
+  "peers",
+  "files",
+  "large-input",
+  "tasks",
+  "servers",
+  "console",
+  "large-catalog",
+  "search",
+];
 
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : PARTS;
 const unknown = chosen.find((part) => !PARTS.includes(part));

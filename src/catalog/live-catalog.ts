@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { isTrusted } from "../policy/trust.js";
+import type { Glance } from "../system/glance.js";
 import type { Repository } from "../system/repository.js";
 import { stateFolder } from "../system/state-folders.js";
 import { fileStamp } from "../system/typed-file.js";
@@ -14,6 +15,7 @@ import type { ServerConfig } from "./server-config.js";
 const FEW_FILES = 100;
 /** Beyond that, checking them all may take one part in this many of the time. */
 const CHECK_RATIO = 50;
+const RECENT_MS = 5;
 
 /** A source's first reading is cheap to check, and changes when one of its files is added, removed or replaced. */
 async function readSource({ kind, path }: SourceConfig, context: SourceContext): Promise<Reading[]> {
@@ -41,21 +43,34 @@ export class LiveCatalog {
   readonly #builtin = readBuiltinManifest();
   readonly #builtinByName = new Map(this.#builtin.tools.map((tool) => [tool.name, tool]));
   readonly #root: string;
+  readonly #configStamp: () => string;
+  readonly #trusted: () => boolean;
   #config: { stamp: string; value: Promise<ManifestConfig> } | undefined;
   #readings: Readings | undefined;
   #loaded: Loaded | undefined;
+  #checkedAt = 0;
   #queue: Promise<unknown> = Promise.resolve();
 
   /** `root` is the checkout to read from, by default the main one. `afresh` believes no earlier reading. */
   constructor(
     private readonly repository: Repository,
-    private readonly options: { root?: string; afresh?: boolean; accepting?: boolean } = {},
+    private readonly options: {
+      root?: string;
+      afresh?: boolean;
+      accepting?: boolean;
+      glance?: Glance;
+      trusted?: () => boolean;
+    } = {},
   ) {
     this.#root = options.root ?? repository.main;
+    const configFile = join(this.#root, CONFIG_FILE);
+    const stamp = () => fileStamp(configFile);
+    this.#configStamp = options.glance?.once(stamp) ?? stamp;
+    this.#trusted = options.trusted ?? (() => isTrusted(repository));
   }
 
   #currentConfig(): Promise<ManifestConfig> {
-    const stamp = fileStamp(join(this.#root, CONFIG_FILE));
+    const stamp = this.#configStamp();
     if (this.#config?.stamp !== stamp) this.#config = { stamp, value: readConfig(this.#root) };
     return this.#config.value;
   }
@@ -71,7 +86,8 @@ export class LiveCatalog {
   }
 
   async #refresh(thorough: boolean): Promise<Loaded> {
-    const [config, trusted, last] = [await this.#currentConfig(), isTrusted(this.repository), this.#loaded];
+    this.#checkedAt = performance.now();
+    const [config, trusted, last] = [await this.#currentConfig(), this.#trusted(), this.#loaded];
     if (last?.config === config && last.catalog.trusted === trusted && this.#holds(last, thorough)) return last;
 
     const cacheFolder = join(stateFolder(this.repository), "cache");
@@ -123,10 +139,19 @@ export class LiveCatalog {
     return (await this.#load(thorough)).catalog;
   }
 
+  /** Enough for a server's tool, which is compared with the server's own definition before it runs. */
+  #recent(config: ManifestConfig): Catalog | undefined {
+    const last = this.#loaded;
+    const holds = last?.config === config && last.catalog.trusted === this.#trusted();
+    return holds && performance.now() - this.#checkedAt < RECENT_MS ? last.catalog : undefined;
+  }
+
   /** The tool as it is defined now. A built-in one is found without reading the others, so none can delay it. */
   async find(name: string): Promise<ToolEntry> {
     const builtin = this.#builtinByName.get(name);
     if (builtin && (await this.#currentConfig()).sources.some(({ kind }) => kind === "builtin")) return builtin;
+    const known = this.#loaded?.readingOf.get(name)?.server && this.#recent(await this.#currentConfig());
+    if (known) return known.find(name);
     const { catalog, readingOf } = await this.#load(false);
     const reading = readingOf.get(name);
     return (reading && isCurrent(this.#root, reading) ? catalog : await this.current({ thorough: true })).find(name);

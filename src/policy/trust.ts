@@ -1,10 +1,10 @@
-import { rmSync } from "node:fs";
+import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { writeAtomically } from "../system/atomic.js";
 import { randomHex, sha256 } from "../system/hash.js";
 import type { Repository } from "../system/repository.js";
 import { stateFolder, userStateFolder } from "../system/state-folders.js";
-import { readTypedFile } from "../system/typed-file.js";
+import { fileStamp, readTypedFile } from "../system/typed-file.js";
 
 export const HOW_TO_TRUST = "Ask the user to look the repository over, and then run `toolcrib trust` in it.";
 
@@ -18,15 +18,25 @@ export function cloneId(repository: Repository, { create = false } = {}): string
   return mark ? sha256(`${mark} ${folder}`).slice(0, 32) : undefined;
 }
 
-/** Whether the user has said that this repository's own tools and settings may act. That is recorded outside it. */
-export function isTrusted(repository: Repository): boolean {
-  if (process.env.TOOLCRIB_TRUST === "1") return true;
-  const id = cloneId(repository);
-  return id !== undefined && readTypedFile(userStateFolder(), `trusted/${id}`, []) !== undefined;
+const recordOf = (id: string | undefined) => id && join(userStateFolder(), "trusted", id);
+
+/** `isTrusted`, for asking often. It reads the mark again only when that has changed. */
+export function watchTrust(repository: Repository): () => boolean {
+  const mark = join(stateFolder(repository), MARK);
+  let last: { stamp: string; record: string | undefined } | undefined;
+  return () => {
+    if (process.env.TOOLCRIB_TRUST === "1") return true;
+    const stamp = fileStamp(mark);
+    if (last?.stamp !== stamp) last = { stamp, record: recordOf(cloneId(repository)) };
+    return last.record !== undefined && existsSync(last.record);
+  };
 }
 
+/** Whether the user has said that this repository's own tools and settings may act. That is recorded outside it. */
+export const isTrusted = (repository: Repository): boolean => watchTrust(repository)();
+
 export function setTrust(repository: Repository, trusted: boolean): void {
-  const record = join(userStateFolder(), "trusted", cloneId(repository, { create: true }) ?? "");
+  const record = recordOf(cloneId(repository, { create: true })) ?? "";
   if (trusted) writeAtomically(record, `${repository.main}\n`);
   else rmSync(record, { force: true });
 }

@@ -2,7 +2,6 @@ import { existsSync } from "node:fs";
 import type { Checkout } from "../files/paths.js";
 import { Trash } from "../files/trash.js";
 import { maskSecrets } from "../policy/secrets.js";
-import { isTrusted } from "../policy/trust.js";
 import type { Settings } from "../settings/schema.js";
 import type { Task } from "../store/work.js";
 import { ToolError } from "../system/errors.js";
@@ -75,7 +74,7 @@ export function createContext(
         : (tool.binding.kind === "builtin" && (await CAPABILITIES[tool.category]?.(context))) ||
           services.availability(tool, {
             root,
-            trusted: () => tool.binding.kind === "builtin" || isTrusted(services.repository),
+            trusted: () => tool.binding.kind === "builtin" || services.trusted(),
             provided: task && Object.keys(current.settings.tasks.env),
           }),
     store: services.store,

@@ -207,6 +207,7 @@ async function runInner(
     onAbort(each, () => call.cancel("The call that made it was stopped.")),
   );
   services.calls.set(call.traceId, call);
+  services.glance.renew();
   try {
     const envelope = await runCall(services, call, request, await services.settings());
     // The outer result may repeat what this one hid.

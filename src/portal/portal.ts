@@ -21,6 +21,8 @@ const LISTING_PATIENCE_MS = 3000;
 export interface Origin extends CallOptions {
   /** Who is calling, for the trace. */
   caller: string;
+  /** Is given the function that cancels the call, which costs less than a `signal`. */
+  onStart?(cancel: () => void): void;
   /** The caller cannot wait for long, so a slow call answers `running` and goes on. */
   impatient?: boolean;
   /** The result is for a program, not a model, so it is not cut to size. */
@@ -84,9 +86,11 @@ export function openPortal(cwd: string): Portal {
       const call = new Call(origin.caller, origin.whole);
       call.entered = origin.entered ?? entered;
       if (origin.isLast) call.patienceMs = LISTING_PATIENCE_MS;
+      origin.onStart?.(() => call.cancel());
       const stopListening = onAbort(origin.signal, () => call.cancel());
       const stopReporting = origin.onProgress && reportProgress(call, origin.onProgress);
       services.calls.set(call.traceId, call);
+      services.glance.renew();
       return new Promise<Envelope>((answer, fail) => {
         const work = start(call, raw, origin, answer)
           .then(answer, fail)

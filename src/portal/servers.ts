@@ -4,7 +4,7 @@ import type { LiveCatalog } from "../catalog/live-catalog.js";
 import type { ServerConfig } from "../catalog/server-config.js";
 import { governingPaths } from "../policy/governing.js";
 import type { Sandbox } from "../policy/sandbox/sandbox.js";
-import { HOW_TO_TRUST, isTrusted } from "../policy/trust.js";
+import { HOW_TO_TRUST } from "../policy/trust.js";
 import type { LoadedSettings } from "../settings/settings.js";
 import { ToolError, toToolError } from "../system/errors.js";
 import { locateRepository, type Repository } from "../system/repository.js";
@@ -18,6 +18,7 @@ interface Needed {
   stateFolder: string;
   catalog: LiveCatalog;
   sandbox: Sandbox;
+  trusted(): boolean;
   settings(): Promise<LoadedSettings>;
   hooksPath(): Promise<string>;
 }
@@ -67,9 +68,7 @@ export class Servers {
   offBecause({ enabled }: ServerConfig): Lack | undefined {
     if (enabled === false)
       return { message: "it is turned off", next: "Ask the user to enable it in manifest.config.json." };
-    return isTrusted(this.services.repository)
-      ? undefined
-      : { message: "this repository is not trusted", next: HOW_TO_TRUST };
+    return this.services.trusted() ? undefined : { message: "this repository is not trusted", next: HOW_TO_TRUST };
   }
 
   /** The same, and what this machine lacks for it. Nothing is started. */

@@ -3,12 +3,13 @@ import { LiveCatalog } from "../catalog/live-catalog.js";
 import { watchHooksPath } from "../policy/governing.js";
 import { Sandbox } from "../policy/sandbox/sandbox.js";
 import { secretsIn } from "../policy/secrets.js";
-import { isTrusted } from "../policy/trust.js";
+import { watchTrust } from "../policy/trust.js";
 import { type LoadedSettings, watchSettings } from "../settings/settings.js";
 import { Locks } from "../store/locks.js";
 import type { Store } from "../store/records.js";
 import { createStore } from "../store/store.js";
 import { inheritedEnvironment } from "../system/environment.js";
+import { Glance } from "../system/glance.js";
 import { hasBarePath } from "../system/login-shell.js";
 import { locateRepository } from "../system/repository.js";
 import { stateFolder } from "../system/state-folders.js";
@@ -31,6 +32,8 @@ export interface Services extends Inheritance {
   residents: Residents;
   /** Present where the OpenTelemetry variables ask for spans. */
   telemetry: Telemetry | undefined;
+  glance: Glance;
+  trusted(): boolean;
   settings(): Promise<LoadedSettings>;
   catalog: LiveCatalog;
   availability: Availability;
@@ -49,6 +52,8 @@ export function createServices(cwd: string): Services {
   const folder = stateFolder(repository);
   const sandbox = new Sandbox(repository);
   const locks = new Locks(folder);
+  const glance = new Glance();
+  const trusted = glance.once(watchTrust(repository));
   const residents = new Residents();
   let secrets = withHeaderSecrets(secretsIn(process.env));
   const shared = {
@@ -65,8 +70,10 @@ export function createServices(cwd: string): Services {
     },
     login: { isBare: hasBarePath() },
     strayEdits: watchStrayEdits(),
-    settings: watchSettings(repository.main, () => isTrusted(repository)),
-    catalog: new LiveCatalog(repository),
+    glance,
+    trusted,
+    settings: glance.once(watchSettings(repository.main, trusted)),
+    catalog: new LiveCatalog(repository, { glance, trusted }),
     availability: createAvailability(sandbox.inspection),
     sandbox,
     hooksPath: watchHooksPath(repository),

@@ -10,7 +10,6 @@ import { governingPaths } from "../policy/governing.js";
 import { listGrants } from "../policy/grants.js";
 import { type Ruling, strictest } from "../policy/ruling.js";
 import type { Assessment, Situation } from "../policy/situation.js";
-import { isTrusted } from "../policy/trust.js";
 import type { Decision } from "../settings/rules.js";
 import { type LoadedSettings, SETTINGS_FILES } from "../settings/settings.js";
 import { ToolError } from "../system/errors.js";
@@ -31,9 +30,9 @@ export interface Verdict extends Assessment {
 /** Broken settings must not keep anything running. */
 const STOPS_WORK = ["process.stop", "call.cancel"];
 
-async function declaredReads({ repository }: Services): Promise<DeclaredReads> {
+async function declaredReads({ repository, trusted }: Services): Promise<DeclaredReads> {
   const reads: DeclaredReads = new Map();
-  for (const { command, readOnly } of isTrusted(repository) ? await declaredTools(repository.main, []) : []) {
+  for (const { command, readOnly } of trusted() ? await declaredTools(repository.main, []) : []) {
     reads.set(command, [...(reads.get(command) ?? []), ...readOnly.map((words) => words.split(/\s+/))]);
   }
   return reads;
@@ -45,7 +44,7 @@ function situationOf(services: Services, { settings, checkout, task, signal }: B
     checkout,
     task,
     signal,
-    trusted: () => isTrusted(services.repository),
+    trusted: services.trusted,
     sandbox: () => services.sandbox.state(settings),
     governing: lazy(async () =>
       governingPaths(checkout.root, [await services.hooksPath(), ...(await services.catalog.sourcePaths())]),

@@ -1,61 +1,55 @@
-import { StdioServerTransport, serveStdio } from "@modelcontextprotocol/server/stdio";
 import type { Portal } from "../portal/portal.js";
+import type { Envelope } from "../system/envelope.js";
 import { ToolError } from "../system/errors.js";
-import { limitMessages } from "../system/message-limit.js";
+import { isObject, type JsonObject, tryParseJson } from "../system/json.js";
+import { lineWriter, splitMessages } from "../system/json-lines.js";
 import { formatBytes, MIB } from "../system/text.js";
 import { lazy } from "../system/waiting.js";
+import { refusalResult } from "./answers.js";
 import { mendArguments } from "./loose-arguments.js";
-import { createMcpServer, toolResult } from "./mcp-server.js";
+import { ShortCut } from "./short-cut.js";
 
 const LARGEST_MESSAGE = 32 * MIB;
-
-function acceptLooseArguments(transport: StdioServerTransport): void {
-  const deliver = transport.onmessage;
-  transport.onmessage = (message) => {
-    mendArguments(message);
-    deliver?.(message);
-  };
-}
 
 /** Serves until the host closes stdin or sends a signal, then ends what is running and exits. */
 export function serveOnStdio(cwd: string): void {
   let opened: Portal | undefined;
+  let isStopping = false;
   const portal = lazy(async () => {
     const { openPortal } = await import("../portal/portal.js");
     opened = openPortal(cwd);
     return opened;
   });
+  const write = lineWriter(process.stdout);
+  const send = (message: JsonObject) => isStopping || write({ jsonrpc: "2.0", ...message });
+  const sdk = lazy(async () => (await import("./sdk-on-stdio.js")).startSdk(portal, shortCut.opening, stop));
+  const handOver = (message: JsonObject, envelope?: Envelope) =>
+    void sdk().then((deliver) => deliver(message, envelope));
+  const shortCut = new ShortCut({ portal, send, handOver });
 
-  const input = limitMessages(LARGEST_MESSAGE, async (id) => {
-    if (id === undefined) return;
-    const { refusal } = await import("./refusal.js");
-    const error = new ToolError(
-      "TOO_LARGE",
-      `The request is over ${formatBytes(LARGEST_MESSAGE)}, so it was not read.`,
-      { next: "Send it in smaller parts." },
-    );
-    await transport
-      .send({ jsonrpc: "2.0", id, result: { ...toolResult(refusal(error)), resultType: "complete" } })
-      .catch(() => {});
-  });
-  const transport = new StdioServerTransport(process.stdin.pipe(input), process.stdout, {
-    maxBufferSize: 2 * LARGEST_MESSAGE,
-  });
-  serveStdio(() => createMcpServer(portal), {
-    transport,
-    onerror: (error) => console.error(`toolcrib: ${error.message}`),
-  });
-  acceptLooseArguments(transport);
+  function receive(line: string): void {
+    const message = tryParseJson(line);
+    mendArguments(message);
+    if (!isObject(message)) line.trim() && console.error("toolcrib: A line on stdin was no JSON-RPC message.");
+    else if (!shortCut.take(message)) handOver(message);
+  }
+
+  async function refuse(id: string | number | undefined): Promise<void> {
+    const message = `The request is over ${formatBytes(LARGEST_MESSAGE)}, so it was not read.`;
+    const result = await refusalResult(new ToolError("TOO_LARGE", message, { next: "Send it in smaller parts." }));
+    if (id !== undefined) send({ id, result: { ...result, resultType: "complete" } });
+  }
 
   async function stop(): Promise<void> {
+    isStopping = true;
     await opened?.close();
-    process.stdout.write("", () => process.exit(0));
+    setImmediate(() => process.stdout.write("", () => process.exit(0)));
   }
-  const closed = transport.onclose;
-  transport.onclose = () => {
-    closed?.();
-    void stop();
-  };
-  process.stdin.on("error", stop);
+
+  process.stdin
+    .on("data", splitMessages(LARGEST_MESSAGE, receive, refuse))
+    .on("end", stop)
+    .on("error", stop);
+  process.stdout.on("error", stop);
   for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.once(signal, stop);
 }

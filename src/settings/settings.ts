@@ -122,9 +122,10 @@ export async function readSettings(mainCheckout: string, trusted = false): Promi
 /** Gives the current settings, and reads the files again only when one has changed. */
 export function watchSettings(mainCheckout: string, isTrusted: () => boolean): () => Promise<LoadedSettings> {
   const userFile = join(userSettingsFolder(), USER_FILE);
+  const files = SETTINGS_FILES.map((file) => join(mainCheckout, file));
   let last: { stamp: string; loaded: Promise<LoadedSettings> } | undefined;
   return () => {
-    const stamps = SETTINGS_FILES.map((file) => fileStamp(join(mainCheckout, file)));
+    const stamps = files.map(fileStamp);
     const trusted = stamps.some((stamp) => stamp !== "absent") && isTrusted();
     const stamp = [fileStamp(userFile), ...stamps, trusted].join();
     if (last?.stamp !== stamp) last = { stamp, loaded: readSettings(mainCheckout, trusted) };

@@ -5,11 +5,12 @@ import type { ServerConfig } from "../catalog/server-config.js";
 import { ToolError } from "../system/errors.js";
 import type { JsonObject } from "../system/json.js";
 import { clip } from "../system/text.js";
-import type { Connection, RequestOptions } from "./connection.js";
+import type { Connection } from "./connection.js";
 import type { Site } from "./endpoint.js";
 import { describeFailure, fateOf, statusOf } from "./failures.js";
 import { REPLY_TOO_LARGE } from "./messages.js";
 import type { Pool } from "./pool.js";
+import type { RequestOptions } from "./request-options.js";
 import { dataOf, promptData, type Sink, toolData } from "./results.js";
 
 /** One call's way to its server. */

@@ -13,12 +13,12 @@ import type { Repository } from "../system/repository.js";
 import { stateFolder } from "../system/state-folders.js";
 import { byteLength, tail } from "../system/text.js";
 import { onAbort, unlessAborted } from "../system/waiting.js";
-import type { TraceContext } from "../telemetry/span.js";
 import { entriesOf, reworded } from "./definitions.js";
 import type { Endpoint } from "./endpoint.js";
 import { describeFailure, isTimeout, statusOf } from "./failures.js";
 import { NO_TIMEOUT, shakeHands } from "./handshake.js";
 import { needsLogin, tokensFor } from "./oauth.js";
+import type { RequestOptions } from "./request-options.js";
 import { StdioTransport } from "./stdio-transport.js";
 
 const WORKSPACE = `\${workspace}`;
@@ -31,13 +31,6 @@ const HEALTH_PATIENCE_MS = 3000;
 const SHOWN_OUTPUT = 2000;
 /** Results are read leniently afterwards, so that one odd block does not cost the rest. */
 const ANY_RESULT = z.looseObject({});
-
-/** In no type of the SDK, since the library's published types reach this, and its users lack the SDK. */
-export interface RequestOptions {
-  signal: AbortSignal;
-  trace?: TraceContext | undefined;
-  onprogress?: (progress: { progress: number; total?: number; message?: string }) => void;
-}
 
 const withTrace = <Params extends JsonObject | undefined>(params: Params, { trace }: RequestOptions) =>
   trace ? { ...params, _meta: { ...trace } } : params;
@@ -143,9 +136,10 @@ export class Connection {
   }
 
   callTool(name: string, inputSchema: JsonObject, input: JsonObject, options: RequestOptions): Promise<JsonObject> {
-    const params = { name, arguments: input };
-    if (this.isProcess || this.closed || this.#client?.getProtocolEra() !== "modern")
-      return this.request("tools/call", params, options);
+    const [params, isModern] = [{ name, arguments: input }, this.#client?.getProtocolEra() === "modern"];
+    if (this.#transport instanceof StdioTransport && !isModern && !this.closed)
+      return this.#transport.shortCut.call(name, input, options);
+    if (!this.#client || this.isProcess || this.closed || !isModern) return this.request("tools/call", params, options);
     // Over HTTP that era repeats some arguments in headers, as the tool's schema says.
     const toolDefinition = { name, inputSchema: { ...inputSchema, type: "object" as const } };
     return this.#client.callTool(withTrace(params, options), { ...options, timeout: NO_TIMEOUT, toolDefinition });

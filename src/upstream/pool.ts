@@ -38,6 +38,7 @@ export interface PoolOptions {
 /** The MCP servers of one portal: started when they are needed, and stopped when they are not. */
 export class Pool {
   readonly #slots = new Map<string, Slot>();
+  readonly #configKeys = new WeakMap<ServerConfig, string>();
   readonly #failures = new Map<string, { count: number; at: number; error: ToolError }>();
   /** Processes on their way out, which still count. */
   readonly #leaving = new Set<Promise<void>>();
@@ -50,7 +51,9 @@ export class Pool {
   ) {}
 
   #keyOf(config: ServerConfig, site: Site): string {
-    return canonicalJson([config, siteFor(config, this.repository, site)]);
+    if (!this.#configKeys.has(config)) this.#configKeys.set(config, canonicalJson(config));
+    const { root, variables } = siteFor(config, this.repository, site);
+    return `${this.#configKeys.get(config)} ${root} ${JSON.stringify(variables)}`;
   }
 
   isLive(config: ServerConfig, site: Site): boolean {

@@ -1,13 +1,14 @@
 import { PassThrough } from "node:stream";
 import type { JSONRPCMessage, Transport } from "@modelcontextprotocol/client";
 import { messageOf } from "../system/errors.js";
-import { isObject, tryParseJson } from "../system/json.js";
-import { limitMessages } from "../system/message-limit.js";
+import { isObject, type JsonObject, tryParseJson } from "../system/json.js";
+import { lineWriter, splitMessages } from "../system/json-lines.js";
 import { type Launch, runProcess } from "../system/process.js";
 import { head } from "../system/text.js";
 import { within } from "../system/waiting.js";
 import type { Program } from "./endpoint.js";
 import { LARGEST_MESSAGE, shieldTools, tooLarge, withDigitsKept } from "./messages.js";
+import { ShortCut } from "./short-cut.js";
 
 /** More than an error shows, so that a secret at the start of that is whole when it is masked. */
 const KEPT_OUTPUT = 16_000;
@@ -26,6 +27,8 @@ export class StdioTransport implements Transport {
   readonly pid = null;
 
   readonly #input = new PassThrough();
+  readonly #write = lineWriter(this.#input);
+  readonly shortCut = new ShortCut(this.#write);
   readonly #stop = new AbortController();
   #ended: Promise<true> | undefined;
 
@@ -38,19 +41,21 @@ export class StdioTransport implements Transport {
     this.output = (this.output + text).slice(-KEPT_OUTPUT);
   }
 
+  #deliver(message: JsonObject): void {
+    // The SDK checks the rest of its shape.
+    if (!this.shortCut.take(message)) this.onmessage?.(shieldTools(message) as JSONRPCMessage);
+  }
+
   #receive(line: string): void {
     // A prompt or a progress bar has no line break, so a message may follow it on its line.
     const start = line.startsWith('{"') ? 0 : Math.max(0, line.search(/\{\s*"(jsonrpc|id|result|error|method)"\s*:/));
     const message = tryParseJson(withDigitsKept(line.slice(start)));
-    // The SDK checks the rest of its shape.
-    if (isObject(message) && message.jsonrpc === "2.0") this.onmessage?.(shieldTools(message) as JSONRPCMessage);
+    if (isObject(message) && message.jsonrpc === "2.0") this.#deliver(message);
     else this.#note(head(line, KEPT_OUTPUT));
   }
 
   async start(): Promise<void> {
     const { argv, cwd, env } = this.program;
-    const lines = limitMessages(LARGEST_MESSAGE, (id) => id !== undefined && this.onmessage?.(tooLarge(id)));
-    lines.on("data", (line: Buffer) => this.#receive(line.toString()));
     this.#ended = runProcess(argv, {
       cwd,
       env,
@@ -58,7 +63,11 @@ export class StdioTransport implements Transport {
       launch: this.launch,
       stdin: this.#input,
       signal: this.#stop.signal,
-      consume: (chunk) => lines.write(chunk),
+      consume: splitMessages(
+        LARGEST_MESSAGE,
+        (line) => this.#receive(line),
+        (id) => id !== undefined && this.#deliver(tooLarge(id)),
+      ),
       consumeErrors: (chunk) => this.#note(chunk.toString()),
     })
       .then(
@@ -68,17 +77,19 @@ export class StdioTransport implements Transport {
       .then((exitCode) => {
         this.exitCode = exitCode;
         this.onclose?.();
+        this.shortCut.close();
         return true;
       });
   }
 
   async send(message: JSONRPCMessage): Promise<void> {
-    if (!this.#input.writableEnded) this.#input.write(`${JSON.stringify(message)}\n`);
+    this.#write(message);
   }
 
   /** Returns once the server and all of its children have ended. */
   async close(): Promise<void> {
-    this.#input.end();
+    // What was sent last, such as a cancellation, is still to be written.
+    process.nextTick(() => this.#input.end());
     if (this.#ended && !(await within(this.#ended, FAREWELL_MS))) this.#stop.abort();
     await this.#ended;
   }

@@ -1,0 +1,72 @@
+import type { Writable } from "node:stream";
+
+const NEWLINE = 0x0a;
+/** A request's id is one of its outer fields, so it is near the start or near the end. */
+const EDGE_BYTES = 400;
+const ID = String.raw`"id"\s*:\s*(-?\d+|"(?:[^"\\]|\\.)*")`;
+const SIMPLE_FIELD = String.raw`"\w+"\s*:\s*"[^"\\]*"`;
+const ID_FIRST = new RegExp(String.raw`^\s*\{\s*(?:${SIMPLE_FIELD}\s*,\s*)*${ID}`);
+const ID_LAST = new RegExp(String.raw`${ID}(?:\s*,\s*${SIMPLE_FIELD})*\s*\}\s*$`);
+
+/**
+ * The function that takes a stream's chunks, and passes on its lines. One that is over `maxBytes` is dropped without
+ * being held, where the SDK would close the connection. `onDropped` gets its request's id, where that can be told.
+ */
+export function splitMessages(
+  maxBytes: number,
+  onLine: (line: string) => void,
+  onDropped: (id: string | number | undefined) => void,
+): (chunk: Buffer) => void {
+  let held: Buffer[] = [];
+  let size = 0;
+  let [start, end] = ["", ""];
+
+  function take(piece: Buffer): void {
+    size += piece.length;
+    held.push(piece);
+    if (size <= maxBytes) return;
+    start ||= Buffer.concat(held, EDGE_BYTES).toString();
+    end = (
+      end +
+      held
+        .slice(-2)
+        .map((part) => part.subarray(-EDGE_BYTES).toString())
+        .join("")
+    ).slice(-EDGE_BYTES);
+    held = [];
+  }
+
+  return (chunk) => {
+    for (let from = 0, to = 0; from < chunk.length; from = to) {
+      const newline = chunk.indexOf(NEWLINE, from);
+      to = newline === -1 ? chunk.length : newline + 1;
+      if (newline !== -1 && size === 0 && to - from <= maxBytes) {
+        onLine(chunk.toString("utf8", from, to));
+        continue;
+      }
+      take(chunk.subarray(from, to));
+      if (newline === -1) break;
+      if (size <= maxBytes) onLine(Buffer.concat(held).toString());
+      else {
+        const id = ID_FIRST.exec(start)?.[1] ?? ID_LAST.exec(end)?.[1];
+        onDropped(id?.startsWith('"') ? id.slice(1, -1) : id && Number(id));
+      }
+      [held, size, start, end] = [[], 0, "", ""];
+    }
+  };
+}
+
+/** The function that sends a message as a line. Those that are ready at the same moment go in one write. */
+export function lineWriter(output: Writable): (message: object) => void {
+  let ready = "";
+  function flush(): void {
+    const lines = ready;
+    ready = "";
+    if (!output.writableEnded) output.write(lines);
+  }
+  return (message) => {
+    const line = `${JSON.stringify(message)}\n`;
+    if (!ready) process.nextTick(flush);
+    ready += line;
+  };
+}

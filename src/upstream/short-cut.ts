@@ -1,0 +1,61 @@
+import { ProtocolError, SdkError, SdkErrorCode } from "@modelcontextprotocol/client";
+import { isObject, type JsonObject } from "../system/json.js";
+import { onAbort } from "../system/waiting.js";
+import type { RequestOptions } from "./request-options.js";
+
+/** The SDK counts its own requests from 0, and some servers take only numbers for ids. */
+const FIRST_ID = 1_000_000_000;
+
+interface Waiting extends Pick<RequestOptions, "onprogress"> {
+  settle(outcome: JsonObject | Error): void;
+}
+
+/** The other end of the portal's short cut: `tools/call` to a server on stdio, before the 2026 protocol, past the SDK. */
+export class ShortCut {
+  readonly #waiting = new Map<unknown, Waiting>();
+  #nextId = FIRST_ID;
+
+  constructor(private readonly write: (message: object) => void) {}
+
+  call(name: string, input: JsonObject, { signal, trace, onprogress }: RequestOptions): Promise<JsonObject> {
+    return new Promise((resolve, reject) => {
+      signal.throwIfAborted();
+      const id = this.#nextId++;
+      const params = { name, arguments: input, _meta: { ...trace, ...(onprogress && { progressToken: id }) } };
+      this.write({ jsonrpc: "2.0", id, method: "tools/call", params });
+      const stopListening = onAbort(signal, () => {
+        const reason = String(signal.reason);
+        this.write({ jsonrpc: "2.0", method: "notifications/cancelled", params: { requestId: id, reason } });
+        settle(signal.reason);
+      });
+      const settle = (outcome: JsonObject | Error) => {
+        this.#waiting.delete(id);
+        stopListening();
+        if (outcome instanceof Error) reject(outcome);
+        else resolve(outcome);
+      };
+      this.#waiting.set(id, { settle, onprogress });
+    });
+  }
+
+  /** Whether the message belongs to one of its calls. */
+  take({ id, method, params, result, error }: JsonObject): boolean {
+    if (method === "notifications/progress" && isObject(params) && Number(params.progressToken) >= FIRST_ID) {
+      const { progressToken, progress, total, message } = params;
+      const waiting = this.#waiting.get(Number(progressToken));
+      waiting?.onprogress?.({ progress: Number(progress), total: Number(total), message: String(message ?? "") });
+      return true;
+    }
+    if (method !== undefined || !(Number(id) >= FIRST_ID)) return false;
+    const fault = isObject(error)
+      ? new ProtocolError(Number(error.code), String(error.message), error.data)
+      : !isObject(result) && new SdkError(SdkErrorCode.InvalidResult, "Its result is not an object.");
+    this.#waiting.get(Number(id))?.settle(fault || { ...(isObject(result) && result) });
+    return true;
+  }
+
+  close(): void {
+    for (const { settle } of this.#waiting.values())
+      settle(new SdkError(SdkErrorCode.ConnectionClosed, "Connection closed"));
+  }
+}
