@@ -246,6 +246,14 @@ function createProgram(args: string[]): Command {
     .option("--json", "print JSON")
     .action(async (id, flags) => finish(await (await import("./traces.js")).traces(cwd(), id, flags)));
 
+  program
+    .command("store")
+    .description("manage where tasks, notes, approvals, traces and artifacts are kept")
+    .command("copy")
+    .description("copy this repository's SQLite store to the PostgreSQL of TOOLCRIB_DATABASE_URL")
+    .option("--json", "print JSON")
+    .action(async (flags) => finish(await (await import("./store.js")).copy(cwd(), flags)));
+
   return program;
 }
 
