@@ -141,11 +141,9 @@ describe.skipIf(!executablePath)("the console's page", () => {
     await sees(frame, "Harmless");
     const { rendition } = await server.get(`artifacts/${artifactId}`);
     expect((await page.goto(server.address + rendition.address)).status()).toBe(403);
-    expect({ urls: outside.seen.urls, connections: outside.seen.connections, packets }).toEqual({
-      urls: [],
-      connections: 0,
-      packets: 0,
-    });
+    expect(outside.seen.urls).toEqual([]);
+    // WebRTC and early connections are stopped by Connection-Allowlist alone, which older versions may not know.
+    if (Number.parseInt(browser.version(), 10) >= 156) expect([outside.seen.connections, packets]).toEqual([0, 0]);
   });
 
   test("tabs behind a proxy's path share one stream, and show other processes' calls at a phone's width", async () => {

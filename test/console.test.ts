@@ -1,8 +1,10 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { DatabaseSync } from "@photostructure/sqlite";
 import { expect, test } from "vitest";
 import { readBlocks } from "../console/parts/diff-lines.js";
 import { startConsole } from "./support/console.js";
+import { guarded } from "./support/guarded.js";
 import { makeFolder } from "./support/repository.js";
 import { openTrusted } from "./support/workspace.js";
 
@@ -66,6 +68,29 @@ test("traces come in pages that miss none, bad input is named, and the stream en
   expect((await events.read()).value).toMatch(/^data: \{"revision"/);
   await server.stop();
   while (!(await events.read()).done);
+});
+
+test("a request offers only the scopes it may have, and says when it has expired; a task says where it is", async () => {
+  const { root, path, asks, ok, git } = await guarded('[policy]\nexecute = "ask"\n');
+  const server = await startConsole(root);
+  const [run, reset] = [{ command: "node --eval 0" }, { command: "git reset --hard" }];
+  const [grantable, grave] = [await asks("shell.run", run), await asks("shell.run", reset)].map(
+    ({ approvalId }) => `approvals/${approvalId}`,
+  );
+  expect((await server.get(grave)).scopes).toEqual(["once"]);
+  expect((await server.send(grave, { approve: "always" })).status).toBe(409);
+  expect(await (await server.send(grantable, { approve: "always" })).json()).toMatchObject({ state: "used" });
+  expect((await ok("trace.list", { tool: "approval.approved" })).traces[0].caller).toContain("the console");
+
+  const task = await ok("task.start", { title: "Far away" });
+  git("worktree", "remove", task.path);
+  git("branch", "-D", task.branch);
+  const db = new DatabaseSync(path(".git/toolcrib/store.db"), { timeout: 5000 });
+  db.exec("update approvals set expiresAt = 1; update tasks set machine = 'other', machineName = 'build-box'");
+  db.close();
+  expect((await server.get(grave)).state).toBe("expired");
+  expect((await server.get("work")).tasks).toMatchObject([{ elsewhere: "build-box" }]);
+  expect((await server.get(`tasks/${task.taskSession}`)).diff.unavailable).toContain("build-box");
 });
 
 test("no line of a file passes for a diff's header, and words around a diff are kept", () => {
