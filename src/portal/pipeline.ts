@@ -185,7 +185,7 @@ export async function runCall(services: Services, call: Call, raw: unknown, load
     (await bound(wrap(result, call, warn?.()), maxBytes, spillOf(services, call), call.droppedBytes));
   // The work is done, so a fault here must not turn its answer into a failure.
   await recordEnd(services, call, envelope).catch((error: unknown) => {
-    process.emitWarning(`The end of call ${call.traceId} was not recorded: ${messageOf(error)}`);
+    process.emitWarning(`The end of call ${call.traceId} is not recorded yet: ${messageOf(error)}`);
   });
   call.span?.end(endOf(call, envelope));
   return envelope;

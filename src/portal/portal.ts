@@ -3,6 +3,7 @@ import type { Store } from "../store/records.js";
 import type { Task } from "../store/work.js";
 import { type Envelope, running } from "../system/envelope.js";
 import { onAbort, within } from "../system/waiting.js";
+import type { TraceContext } from "../telemetry/span.js";
 import { Call, type CallOptions } from "./call.js";
 import { pickCheckout } from "./checkout.js";
 import { createContext } from "./context.js";
@@ -30,7 +31,7 @@ export interface Origin extends CallOptions {
   /** The tasks that this caller has started or resumed, where the portal has several callers. Calls add to it. */
   entered?: Set<string> | undefined;
   /** The caller's W3C trace context. */
-  trace?: { traceparent?: string | undefined; tracestate?: string | undefined } | undefined;
+  trace?: TraceContext | undefined;
 }
 
 /** What MCP, the command line and the library all sit on. Arguments arrive unchecked. */
@@ -83,6 +84,7 @@ export function openPortal(cwd: string): Portal {
       if (closing) return Promise.reject(new Error("This workspace is closed. Open it again with openWorkspace."));
       const call = new Call(origin.caller, origin.whole);
       call.entered = origin.entered ?? entered;
+      call.trace = origin.trace;
       if (origin.isLast) call.patienceMs = LISTING_PATIENCE_MS;
       const stopListening = onAbort(origin.signal, () => call.cancel());
       const stopReporting = origin.onProgress && reportProgress(call, origin.onProgress);

@@ -90,7 +90,10 @@ export async function recordEnd(services: Services, call: Call, envelope: Envelo
     artifactId: envelope.truncated?.artifactId ?? null,
     durationMs: call.elapsedMs,
   };
-  if (await call.kept) await store.outcomes.settle(call.traceId, JSON.stringify(envelope));
-  if (call.recorded) await store.traces.write(trace);
-  else store.traces.queue(trace);
+  try {
+    if (await call.kept) await store.outcomes.settle(call.traceId, JSON.stringify(envelope));
+  } finally {
+    if (call.recorded) await store.traces.write(trace);
+    else store.traces.queue(trace);
+  }
 }

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { writeAtomically } from "../system/atomic.js";
 import type { Contents } from "./backend.js";
 
-export const contentPath = (folder: string, hash: string): string => join(folder, hash.slice(0, 2), hash);
+const contentPath = (folder: string, hash: string): string => join(folder, hash.slice(0, 2), hash);
 
 export function contentFiles(folder: string): Contents {
   const pathOf = (hash: string) => contentPath(folder, hash);

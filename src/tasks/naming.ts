@@ -8,7 +8,7 @@ import { mainGit, type Workshop } from "./workshop.js";
 
 const TICKET = /\b(?!(?:UTF|SHA|AES|ISO|RFC|TLS|CVE|GPT)-)[A-Z][A-Z\d]+-\d+\b|(?<=#)\d+\b/;
 
-export function slugOf(title: string, fallback = "task"): string {
+function slugOf(title: string, fallback = "task"): string {
   const words = title
     .normalize("NFKD")
     .replace(/\p{M}/gu, "")

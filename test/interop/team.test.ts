@@ -1,16 +1,16 @@
 import { existsSync, readFileSync } from "node:fs";
 import { hostname } from "node:os";
 import { expect, test, vi } from "vitest";
-import { setTrust } from "../src/policy/trust.js";
-import { locateRepository } from "../src/system/repository.js";
-import { toolcrib } from "./support/command.js";
-import { PROMPT } from "./support/guarded.js";
-import { connect } from "./support/mcp.js";
-import { describeOnPostgres, queryPostgres, useDatabase, useRelay } from "./support/postgres.js";
-import { makeFolder, makeRepository } from "./support/repository.js";
-import { addRemote, commitIn } from "./support/tasks.js";
-import { atTerminal } from "./support/terminal.js";
-import { open, openRepository } from "./support/workspace.js";
+import { setTrust } from "../../src/policy/trust.js";
+import { locateRepository } from "../../src/system/repository.js";
+import { toolcrib } from "../support/command.js";
+import { PROMPT } from "../support/guarded.js";
+import { connect } from "../support/mcp.js";
+import { describeOnPostgres, queryPostgres, useDatabase, useRelay } from "../support/postgres.js";
+import { makeFolder, makeRepository } from "../support/repository.js";
+import { addRemote, commitIn } from "../support/tasks.js";
+import { atTerminal } from "../support/terminal.js";
+import { open, openRepository } from "../support/workspace.js";
 
 const MAY_PUBLISH = '[policy]\npublish = "allow"\n';
 
