@@ -4,7 +4,8 @@ import { chmodSync, copyFileSync, mkdirSync, readFileSync, rmSync, writeFileSync
 import { createRequire } from "node:module";
 import { resolve } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
-import { build, transform } from "esbuild";
+import { build } from "esbuild";
+import { asFunction } from "./as-function.mjs";
 import { writeCodeCache } from "./code-cache.mjs";
 import { MERMAID, writeNotices } from "./notices.mjs";
 
@@ -49,10 +50,7 @@ async function buildCommand() {
   const define = { "import.meta.filename": "__filename" };
   const result = await build({ ...bundle, define, entryPoints: ["src/cli/main.ts"], outdir: "dist/cli", write: false });
   mkdirSync("dist/cli", { recursive: true });
-  for (const { path, text } of result.outputFiles) {
-    const { code } = await transform(text, { format: "cjs", minify: true, supported: { "dynamic-import": false } });
-    writeFileSync(path, `(function(module,require,__filename){"use strict";${code}})`);
-  }
+  for (const { path, text } of result.outputFiles) writeFileSync(path, await asFunction(text));
   return result;
 }
 

@@ -21,10 +21,12 @@ function load(name) {
     const script = new Script(readFileSync(filename, "utf8"), { filename, cachedData: cacheOf(filename) });
     const chunk = { exports: {}, filename, script };
     loaded.set(name, chunk);
-    script.runInThisContext()(chunk, load, filename);
+    script.runInThisContext()((exports) => (chunk.exports = exports), load, loadLater, filename);
   }
   return loaded.get(name).exports;
 }
+
+const loadLater = async (name) => load(name);
 
 module.exports = { load, loaded };
 load("./main.js");

@@ -331,7 +331,7 @@ describe("doctor", () => {
         /^PATH: .*npm install -g/,
         /^agent-tools.yaml:3: .*Did you mean "name"/,
         /^agent-tools.yaml:2: .*one name.*Did you mean "git"/,
-        /^portal: The store .*moving it aside/,
+        /^store: The store .*moving it aside/,
         /^.cursor\/mcp.json:1: It is not valid JSON/,
         /^Claude Code: .mcp.json has no server .*init --host claude/,
         /^Gemini CLI: .*not wired.*init --host gemini/,

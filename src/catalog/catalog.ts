@@ -12,7 +12,9 @@ import { signatureOf } from "./signature.js";
 /** A manifest at one moment, with the ways to look in it. */
 export interface Catalog extends Manifest {
   readonly trusted: boolean;
-  /** By its name, or by a spelling that can mean no other tool. Throws `UNKNOWN_TOOL` with the nearest names. */
+  /** By its name, or by a spelling that can mean no other tool. Throws `CONFIG_ERROR` where its file is broken. */
+  lookUp(name: string): ToolEntry | undefined;
+  /** The same, but throws `UNKNOWN_TOOL` with the nearest names, which takes a search. */
   find(name: string): Promise<ToolEntry>;
   search(query: string, options: { limit: number; accept?: (tool: ToolEntry) => boolean }): Promise<ToolEntry[]>;
 }
@@ -35,7 +37,9 @@ export function createCatalog(manifest: Manifest, trusted: boolean): Catalog {
     return [...new Set([...meant, ...ranked])].slice(0, options.limit);
   };
 
-  async function unknown(name: string): Promise<ToolError> {
+  function lookUp(name: string): ToolEntry | undefined {
+    const [only, another] = byName.has(name) ? [byName.get(name)] : spelledLike(name);
+    if (only && !another && !clashes.has(name)) return only;
     // A tool whose file is broken is not unknown, and saying so would send the model looking for another.
     const inItsFile = (file: string) => plainName(file.replace(/^.*\/|\.\w+$/g, "")) === plainName(name);
     const problem =
@@ -43,8 +47,11 @@ export function createCatalog(manifest: Manifest, trusted: boolean): Catalog {
       problems.find(
         ({ file, severity, tools: names }) => severity === "error" && (names?.includes(name) || inItsFile(file)),
       );
-    if (problem)
-      return new ToolError("CONFIG_ERROR", describeProblem(problem), { next: "Mend that, or tell the user." });
+    if (!problem) return undefined;
+    throw new ToolError("CONFIG_ERROR", describeProblem(problem), { next: "Mend that, or tell the user." });
+  }
+
+  async function unknown(name: string): Promise<ToolError> {
     const bySpelling = nearest(name, byName.keys()).flatMap((near) => byName.get(near) ?? []);
     const near = [...new Set([...bySpelling, ...(await search(name, { limit: 3 }))])].slice(0, 4);
     const suggestion = near.length > 0 ? ` Nearest: ${near.map((tool) => tool.name).join(", ")}.` : "";
@@ -61,11 +68,7 @@ export function createCatalog(manifest: Manifest, trusted: boolean): Catalog {
     ...manifest,
     trusted,
     search,
-    async find(name) {
-      if (clashes.has(name)) throw await unknown(name);
-      const [only, another] = byName.has(name) ? [byName.get(name)] : spelledLike(name);
-      if (only && !another) return only;
-      throw await unknown(name);
-    },
+    lookUp,
+    find: async (name) => lookUp(name) ?? Promise.reject(await unknown(name)),
   };
 }

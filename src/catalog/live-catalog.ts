@@ -49,6 +49,7 @@ export class LiveCatalog {
   #readings: Readings | undefined;
   #loaded: Loaded | undefined;
   #checkedAt = 0;
+  #waiting: Promise<Loaded> | undefined;
   #queue: Promise<unknown> = Promise.resolve();
 
   /** `root` is the checkout to read from, by default the main one. `afresh` believes no earlier reading. */
@@ -119,8 +120,14 @@ export class LiveCatalog {
     return this.#loaded;
   }
 
+  /** Those who ask before a check has begun share it. */
   #load(thorough: boolean): Promise<Loaded> {
-    const loading = this.#queue.then(() => this.#refresh(thorough));
+    if (this.#waiting && !thorough) return this.#waiting;
+    const loading = this.#queue.then(() => {
+      this.#waiting = undefined;
+      return this.#refresh(thorough);
+    });
+    this.#waiting = loading;
     this.#queue = loading.catch(() => {});
     return loading;
   }
@@ -147,13 +154,17 @@ export class LiveCatalog {
   }
 
   /** The tool as it is defined now. A built-in one is found without reading the others, so none can delay it. */
-  async find(name: string): Promise<ToolEntry> {
+  async lookUp(name: string): Promise<ToolEntry | undefined> {
     const builtin = this.#builtinByName.get(name);
     if (builtin && (await this.#currentConfig()).sources.some(({ kind }) => kind === "builtin")) return builtin;
     const known = this.#loaded?.readingOf.get(name)?.server && this.#recent(await this.#currentConfig());
-    if (known) return known.find(name);
+    if (known) return known.lookUp(name);
     const { catalog, readingOf } = await this.#load(false);
     const reading = readingOf.get(name);
-    return (reading && isCurrent(this.#root, reading) ? catalog : await this.current({ thorough: true })).find(name);
+    return (reading && isCurrent(this.#root, reading) ? catalog : await this.current({ thorough: true })).lookUp(name);
+  }
+
+  async find(name: string): Promise<ToolEntry> {
+    return (await this.lookUp(name)) ?? (await this.current()).find(name);
   }
 }

@@ -32,6 +32,7 @@ export async function examine(repository: Repository): Promise<Finding[]> {
     checkPortal(onPath ? [onPath] : self, repository),
     checkHosts(repository, onPath ? undefined : self),
   ]);
-  // A fault in agent-tools.yaml is found by discovery and by the catalog.
-  return [...new Map(checks.flat().map((finding) => [`${finding.subject} ${finding.message}`, finding])).values()];
+  // Several checks can meet one fault: a broken store fails the portal too. The first to name it is the nearest.
+  const keyOf = ({ subject, message }: Finding) => `${subject === "portal" ? "store" : subject} ${message}`;
+  return checks.flat().filter((finding, index, all) => all.findIndex((each) => keyOf(each) === keyOf(finding)) === index);
 }

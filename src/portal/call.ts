@@ -3,7 +3,7 @@ import type { Effect } from "../policy/effects.js";
 import { maskSecrets } from "../policy/secrets.js";
 import type { Attachment, Envelope } from "../system/envelope.js";
 import { ToolError } from "../system/errors.js";
-import { randomHex } from "../system/hash.js";
+import { newTraceId } from "../system/hash.js";
 import type { JsonObject } from "../system/json.js";
 import type { Launch } from "../system/process.js";
 import { clip } from "../system/text.js";
@@ -21,7 +21,7 @@ export interface CallOptions {
 
 /** One call on its way through the pipeline. */
 export class Call {
-  readonly traceId = randomHex();
+  readonly traceId = newTraceId();
   readonly #clock = performance.now();
   /** With a fraction, so that calls within one millisecond keep their order. */
   readonly startedAt = Math.max(Date.now(), Math.min(Date.now() + 0.999, performance.timeOrigin + this.#clock));

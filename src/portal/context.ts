@@ -15,12 +15,33 @@ import { relay } from "./outcomes.js";
 import { spillOf } from "./record.js";
 import type { Services } from "./services.js";
 
+/** What changes as a call goes on. Getters in an object literal would cost more than the rest of a quick call. */
+class Changing {
+  readonly #call: Call;
+
+  constructor(call: Call) {
+    this.#call = call;
+  }
+
+  get effect() {
+    return this.#call.effect;
+  }
+
+  get secrets() {
+    return this.#call.secrets;
+  }
+
+  get launch() {
+    return this.#call.launch;
+  }
+}
+
 export function createContext(
   services: Services,
   call: Call,
-  { task, ...current }: { checkout: Checkout; task: Task | undefined; settings: Settings },
+  { task, checkout, settings }: { checkout: Checkout; task: Task | undefined; settings: Settings },
 ): BuiltinContext {
-  const { root } = current.checkout;
+  const { root } = checkout;
   const { signal } = call;
   const { repository, stateFolder, store, locks, hooksPath, servers, residents } = services;
   const mask = (text: string) => maskSecrets(text, call.secrets);
@@ -31,15 +52,16 @@ export function createContext(
     const { environmentOf } = await import("../tasks/workplace.js");
     return { root, variables: await environmentOf(context.workshop, context.place) };
   });
-  const context: BuiltinContext = {
-    ...current,
+  const steady: Omit<BuiltinContext, keyof Changing> = {
+    checkout,
+    settings,
     workshop: {
       repository,
       stateFolder,
       store,
       locks,
       hooksPath,
-      settings: current.settings,
+      settings,
       signal,
       mask,
       progress,
@@ -75,18 +97,9 @@ export function createContext(
           services.availability(tool, {
             root,
             trusted: () => tool.binding.kind === "builtin" || services.trusted(),
-            provided: task && Object.keys(current.settings.tasks.env),
+            provided: task && Object.keys(settings.tasks.env),
           }),
     store: services.store,
-    get effect() {
-      return call.effect;
-    },
-    get secrets() {
-      return call.secrets;
-    },
-    get launch() {
-      return call.launch;
-    },
     inspection: () => services.sandbox.inspection(root),
     mask,
     hide(secrets) {
@@ -123,7 +136,7 @@ export function createContext(
           ? envelopes
           : (await import("./share.js")).share(
               envelopes,
-              current.settings.limits.result_bytes,
+              settings.limits.result_bytes,
               spillOf(services, call),
             ),
       relay: (traceId) => relay(services, call, traceId),
@@ -133,5 +146,6 @@ export function createContext(
       },
     },
   };
+  const context: BuiltinContext = Object.assign(new Changing(call), steady);
   return context;
 }

@@ -21,22 +21,20 @@ export async function findTool(
   ask: (server: string) => Promise<void>,
 ): Promise<ToolEntry> {
   const { catalog, servers } = services;
-  try {
-    return await catalog.find(name);
-  } catch (error) {
-    const [prefix = ""] = name.split(".");
-    const { servers: statuses, tools } = await catalog.current();
-    const status = statuses.find(({ config }) => plainName(config.name) === plainName(prefix));
-    if (!status || !(error instanceof ToolError) || error.code !== "UNKNOWN_TOOL") throw error;
-    const off = servers.offBecause(status.config);
-    if (off)
-      throw new ToolError("UNAVAILABLE", `The MCP server ${status.config.name} is unavailable: ${off.message}.`, off);
-    // A server that is named like a family of built-in tools is not started for each slip in one of their names.
-    if (status.listed && tools.some(({ category, binding }) => category === prefix && binding.kind !== "mcp"))
-      throw error;
-    await ask(status.config.name);
-    return catalog.find(name);
-  }
+  const known = await catalog.lookUp(name);
+  if (known) return known;
+  const [prefix = ""] = name.split(".");
+  const current = await catalog.current();
+  const status = current.servers.find(({ config }) => plainName(config.name) === plainName(prefix));
+  if (!status) return current.find(name);
+  const off = servers.offBecause(status.config);
+  if (off)
+    throw new ToolError("UNAVAILABLE", `The MCP server ${status.config.name} is unavailable: ${off.message}.`, off);
+  // A server that is named like a family of built-in tools is not started for each slip in one of their names.
+  if (status.listed && current.tools.some(({ category, binding }) => category === prefix && binding.kind !== "mcp"))
+    return current.find(name);
+  await ask(status.config.name);
+  return catalog.find(name);
 }
 
 /** Has a server tell its tools, for the checkout of that call. */

@@ -1,42 +1,20 @@
 import type { Open } from "./backend.js";
 import type { Trace, Traces } from "./records.js";
-import type { Database, Tables } from "./tables.js";
+import type { Database } from "./tables.js";
 import { addTallies, counted, readUsage, talliesOf } from "./tallies.js";
 import { findTrace, listTraces } from "./trace-queries.js";
+import { traceWriter } from "./trace-writes.js";
 
 const BATCH_DELAY_MS = 200;
 const RETRY_DELAY_MS = 1000;
-const BATCH_SIZE = 200;
+const BATCH_SIZE = 256;
 /** While the database is out of reach, the oldest traces beyond this are given up. */
 const LONGEST_QUEUE = 10_000;
-
-/** What a call's end adds to the record of its start. */
-const OUTCOME = [
-  "approvedBy",
-  "task",
-  "status",
-  "result",
-  "errorCode",
-  "errorMessage",
-  "artifactId",
-  "durationMs",
-  "owner",
-] as const;
-
-const upsert = (db: Database, rows: Tables["traces"][]) =>
-  db
-    .insertInto("traces")
-    .values(rows)
-    .onConflict((conflict) =>
-      conflict
-        .column("id")
-        .doUpdateSet(({ ref }) => Object.fromEntries(OUTCOME.map((column) => [column, ref(`excluded.${column}`)]))),
-    )
-    .execute();
 
 export function createTraces(open: Open): Traces {
   /** Ended calls that are still to count. Those that `write` has stored need nothing else. */
   let queued: { trace: Trace; isStored: boolean }[] = [];
+  const upsert = traceWriter();
   let timer: NodeJS.Timeout | undefined;
   let flushing = Promise.resolve();
 
@@ -45,10 +23,10 @@ export function createTraces(open: Open): Traces {
     timer = undefined;
     while (queued.length > 0) {
       const batch = queued.splice(0, BATCH_SIZE);
-      const rows = batch.flatMap(({ trace, isStored }) => (isStored ? [] : { ...trace, owner: null }));
+      const rows = batch.flatMap(({ trace, isStored }) => (isStored ? [] : trace));
       try {
         await (await open()).db.transaction().execute(async (transaction) => {
-          if (rows.length > 0) await upsert(transaction, rows);
+          await upsert(transaction, rows, null);
           await addTallies(transaction, talliesOf(batch.map(({ trace }) => trace)));
         });
       } catch (error) {
@@ -103,7 +81,7 @@ export function createTraces(open: Open): Traces {
       let isStored = false;
       try {
         const { db, peers } = await open();
-        await upsert(db, [{ ...trace, owner: hasEnded ? null : await peers.presence() }]);
+        await upsert(db, [trace], hasEnded ? null : await peers.presence());
         isStored = true;
       } finally {
         if (hasEnded) enqueue(trace, isStored);

@@ -1,0 +1,18 @@
+import { transform } from "esbuild";
+
+const EXPORTS = /export\{([^}]*)\};\s*$/;
+const OWN_IMPORT = /\bimport\(("\.\/[\w-]+\.js")\)/g;
+
+/**
+ * A minified ES chunk as the function that the launcher calls. Exports and `import()` are rewritten here, since
+ * esbuild's own forms copy a module on each `import()`, and reach each export through two getters.
+ */
+export async function asFunction(chunk) {
+  const getters = (EXPORTS.exec(chunk)?.[1] ?? "").split(",").flatMap((item) => {
+    const [local, name = local] = item.split(" as ");
+    return local ? `get ${name}(){return ${local}}` : [];
+  });
+  const source = `${chunk.replace(EXPORTS, "").replace(OWN_IMPORT, "__later($1)")}\n__provide({${getters}});`;
+  const { code } = await transform(source, { format: "cjs", minify: true, supported: { "dynamic-import": false } });
+  return `(function(__provide,require,__later,__filename){"use strict";${code}})`;
+}
