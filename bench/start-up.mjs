@@ -9,7 +9,7 @@ export default async function startUp() {
     41,
   );
   report("spawn to tools/list", portal / node, "x node -e 0", {
-    atMost: 3.5,
+    atMost: 1.8,
     detail: `${portal.toFixed(1)} ms, ${node.toFixed(1)} ms`,
   });
 

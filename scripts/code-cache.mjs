@@ -8,9 +8,10 @@ import { createInterface } from "node:readline";
 
 const SAVE_ON_EXIT = `
   process.argv.splice(1, 0, "toolcrib");
-  const { loaded } = require(process.env.LAUNCHER);
+  const { loaded, withUsualFlags } = require(process.env.LAUNCHER);
   process.on("exit", () => {
-    for (const { filename, script } of loaded.values()) fs.writeFileSync(filename + ".cache", script.createCachedData());
+    for (const { filename, script } of loaded.values())
+      fs.writeFileSync(filename + ".cache", withUsualFlags(() => script.createCachedData()));
   });`;
 
 const FILES = {

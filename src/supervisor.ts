@@ -1,6 +1,5 @@
 // The parent of one background process. It outlives the portal, keeps the log, and is the only one to signal the process.
 import { existsSync } from "node:fs";
-import { PassThrough } from "node:stream";
 import { json } from "node:stream/consumers";
 import { maskingLines } from "./policy/secrets.js";
 import { inLines, openLog } from "./processes/log.js";
@@ -40,7 +39,7 @@ async function supervise({ folder, stateFolder, name, command, run, argv, root, 
     env,
     launch: sandbox && { prefix: () => sandbox.prefix, ports: sandbox.ports },
     // It stays open: watchers such as esbuild's exit once their input ends.
-    stdin: new PassThrough(),
+    stdin: () => {},
     signal: stop.signal,
     graceMs: GRACE_MS,
     consume: stdout.add,

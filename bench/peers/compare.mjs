@@ -5,6 +5,7 @@ import { direct, fastMcp, mcpHub, slopMcp, toolcrib } from "./gateways.mjs";
 
 const IN_FLIGHT = 32;
 const ROUND_MS = 100;
+const WARM_UP_MS = 5000;
 const ROUNDS = 30;
 const CHANGE = "toolcrib, recording a change";
 const PEERS = { "slop-mcp": slopMcp, FastMCP: fastMcp, ...(process.argv[2] === "isolated" && { "mcp-hub": mcpHub }) };
@@ -49,6 +50,12 @@ for (const name of ["toolcrib", ...Object.keys(PEERS)])
   report(`memory after one call: ${name}`, idle[name], "MB", {
     atMost: name === "toolcrib" && idle["mcp-hub"] ? Math.floor(idle["mcp-hub"]) : undefined,
   });
+
+// The Node gateways are compiled as they run, so each gets the same time to warm up.
+for (const gateway of Object.values(gateways)) {
+  const started = performance.now();
+  await keepCalling(gateway, 4, () => performance.now() - started < WARM_UP_MS);
+}
 
 for (const [measure, workers, show] of [
   ["echo p50", 1, (ms) => `${ms.toFixed(3)} ms`],

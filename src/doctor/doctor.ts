@@ -34,5 +34,7 @@ export async function examine(repository: Repository): Promise<Finding[]> {
   ]);
   // Several checks can meet one fault: a broken store fails the portal too. The first to name it is the nearest.
   const keyOf = ({ subject, message }: Finding) => `${subject === "portal" ? "store" : subject} ${message}`;
-  return checks.flat().filter((finding, index, all) => all.findIndex((each) => keyOf(each) === keyOf(finding)) === index);
+  return checks
+    .flat()
+    .filter((finding, index, all) => all.findIndex((each) => keyOf(each) === keyOf(finding)) === index);
 }

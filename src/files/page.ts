@@ -1,4 +1,6 @@
-import type { FileHandle } from "node:fs/promises";
+import { isAscii } from "node:buffer";
+import { readSync } from "node:fs";
+import { setImmediate as yieldTurn } from "node:timers/promises";
 import { ToolError } from "../system/errors.js";
 import { byteLength, charStart, MIB, nextCharStart, plural } from "../system/text.js";
 import type { Wide } from "./media.js";
@@ -27,11 +29,13 @@ export interface Page {
 }
 
 /** The file as UTF-8, in chunks that share one buffer: each is valid only until the next. */
-async function* chunksOf(file: FileHandle, size: number, wide: Wide | undefined): AsyncGenerator<Buffer> {
+async function* chunksOf(file: number, size: number, wide: Wide | undefined): AsyncGenerator<Buffer> {
   const buffer = Buffer.allocUnsafe(Math.min(CHUNK_BYTES, size));
   const decoder = wide && new TextDecoder(wide);
   for (let position = 0; position < size; ) {
-    const { bytesRead } = await file.read(buffer, 0, buffer.length, position);
+    // A chunk is read in less time than a trip to the thread pool takes. Other calls get their turn between chunks.
+    if (position > 0) await yieldTurn();
+    const bytesRead = readSync(file, buffer, 0, buffer.length, position);
     if (bytesRead === 0) return;
     position += bytesRead;
     const chunk = buffer.subarray(0, bytesRead);
@@ -68,10 +72,14 @@ function layOut(window: Buffer, totalLines: number, request: PageRequest): Page 
   const lines: string[] = [];
   let room = maxBytes;
   let start = column > 1 ? nextCharStart(window, 0) : 0;
+  // Most source is ASCII, where one decoding serves all lines, and a length is a size.
+  const ascii = isAscii(window) ? window.toString("latin1") : undefined;
+  const sizeOf = (line: string) => (ascii === undefined ? byteLength(line) : line.length);
   const show = (number: number, end: number) => {
-    const text = showBytes(window.subarray(start, end));
+    const text = ascii?.slice(start, end) ?? showBytes(window.subarray(start, end));
     const content = number === 1 && column === 1 ? withoutBom(text) : text;
-    return numbered ? `${number}\t${content.replace(/\r?\n$/, "")}\n` : content;
+    if (!numbered) return content;
+    return `${number}\t${content.endsWith("\n") ? content.slice(0, content.endsWith("\r\n") ? -2 : -1) : content}\n`;
   };
   const page = (rest: Partial<Page>): Page => {
     const text = lines.join("");
@@ -80,11 +88,12 @@ function layOut(window: Buffer, totalLines: number, request: PageRequest): Page 
 
   for (let number = offset; number <= totalLines; number++) {
     if (lines.length === limit) return page({ nextOffset: number });
-    const newline = window.indexOf(NEWLINE, start);
+    const newline = ascii?.indexOf("\n", start) ?? window.indexOf(NEWLINE, start);
     const end = newline === -1 ? window.length : newline + 1;
     const line = show(number, end);
+    const size = Math.max(sizeOf(line), end - start);
     // The window is longer than a page, so a line that it cuts off never fits.
-    if (Math.max(byteLength(line), end - start) > room) {
+    if (size > room) {
       if (lines.length > 0) return page({ nextOffset: number });
       let cut = charStart(window, Math.min(end - 1, start + room - 24));
       // A byte that is not UTF-8 takes two when shown.
@@ -93,7 +102,7 @@ function layOut(window: Buffer, totalLines: number, request: PageRequest): Page 
       return page({ nextOffset: number, nextColumn: column + cut });
     }
     lines.push(line);
-    room -= Math.max(byteLength(line), end - start);
+    room -= size;
     start = end;
   }
   return page({});
@@ -101,7 +110,7 @@ function layOut(window: Buffer, totalLines: number, request: PageRequest): Page 
 
 /** One page of a text file of any size, in memory that does not grow with the file. */
 export async function readPage(
-  source: { file: FileHandle; size: number; wide?: Wide | undefined },
+  source: { file: number; size: number; wide?: Wide | undefined },
   request: PageRequest,
   signal: AbortSignal,
 ): Promise<Page> {

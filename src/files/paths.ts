@@ -33,6 +33,7 @@ export interface Access {
 }
 
 export function isWithin(folder: string, path: string): boolean {
+  if (path.startsWith(folder + sep) && !path.includes("..")) return true;
   const way = relative(folder, path);
   return way !== ".." && !way.startsWith(`..${sep}`) && !isAbsolute(way);
 }

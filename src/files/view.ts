@@ -1,4 +1,4 @@
-import { open } from "node:fs/promises";
+import { closeSync, fstatSync, openSync, readFileSync, readSync } from "node:fs";
 import { ToolError } from "../system/errors.js";
 import { formatBytes, MIB } from "../system/text.js";
 import { SNIFF_BYTES, sniff } from "./media.js";
@@ -19,13 +19,10 @@ export async function viewFile(
   request: PageRequest,
   signal: AbortSignal,
 ): Promise<View> {
-  const file = await open(absolute);
+  const file = openSync(absolute, "r");
   try {
-    const [{ size }, start] = await Promise.all([
-      file.stat(),
-      file.read(Buffer.allocUnsafe(SNIFF_BYTES), 0, SNIFF_BYTES, 0),
-    ]);
-    const media = sniff(start.buffer.subarray(0, start.bytesRead));
+    const [{ size }, start] = [fstatSync(file), Buffer.allocUnsafe(SNIFF_BYTES)];
+    const media = sniff(start.subarray(0, readSync(file, start, 0, SNIFF_BYTES, 0)));
     if (media.kind === "text") return { data: await readPage({ file, size, wide: media.wide }, request, signal) };
     if (media.kind === "binary") {
       const text = `${name} is ${media.what} of ${formatBytes(size)}, not text. Inspect it with a program, through shell.run.`;
@@ -43,9 +40,9 @@ export async function viewFile(
     const { mimeType } = media;
     return {
       data: { text: `${name} is an image (${mimeType}, ${formatBytes(size)}).`, totalLines: 0, bytes: size, mimeType },
-      image: { type: "image", mimeType, data: await file.readFile("base64") },
+      image: { type: "image", mimeType, data: readFileSync(file, "base64") },
     };
   } finally {
-    await file.close();
+    closeSync(file);
   }
 }

@@ -1,4 +1,4 @@
-import { isAbsolute, join, relative, resolve } from "node:path";
+import { join, relative, resolve } from "node:path";
 import { entryAt, isWithin, realLocation } from "../files/paths.js";
 import { SETTINGS_FILES } from "../settings/settings.js";
 import { gitIn } from "../system/git.js";
@@ -45,12 +45,12 @@ export function watchHooksPath({ main, git }: Repository): () => Promise<string>
 
 /** The governing paths of the checkout at `root`, from that root, with wherever links among them lead. */
 export function governingPaths(root: string, more: string[]): string[] {
-  const named = [...GOVERNING, ...more.filter(Boolean).map((path) => (isAbsolute(path) ? relative(root, path) : path))];
-  const targets = named.filter((path) => entryAt(join(root, path))).map((path) => realLocation(join(root, path)));
-  const inside = [...named.map((path) => resolve(root, path)), ...targets].filter(
+  const named = [...GOVERNING, ...more.filter(Boolean)];
+  const targets = named.map((path) => resolve(root, path)).flatMap((path) => (entryAt(path) ? realLocation(path) : []));
+  const inside = [...more.map((path) => resolve(root, path)), ...targets].filter(
     (path) => path !== root && isWithin(root, path),
   );
-  return [...new Set(inside.map((path) => relative(root, path).replaceAll("\\", "/")))];
+  return [...new Set([...GOVERNING, ...inside.map((path) => relative(root, path).replaceAll("\\", "/"))])];
 }
 
 /** The governing path that a change at `path` touches. Moving or deleting a folder touches all that is, or would be, in it. */

@@ -22,17 +22,25 @@ export function strictest<Item extends { decision: Decision }>(items: Item[]): I
   );
 }
 
+const patterns = new WeakMap<Rule, RegExp>();
+
+function patternOf(rule: Rule): RegExp {
+  const pattern =
+    patterns.get(rule) ?? new RegExp(`^${rule.tool.replace(/[^\w*]/g, "\\$&").replace(/\*+/g, ".*")}$`, "i");
+  patterns.set(rule, pattern);
+  return pattern;
+}
+
 export function rulesFor(tool: string, { policy }: Settings, standsFor: string[] = []): Rule[] {
-  const pattern = (glob: string) => new RegExp(`^${glob.replace(/[^\w*]/g, "\\$&").replace(/\*+/g, ".*")}$`, "i");
   // Forbidding a command would mean little if it could still be run as cli.<id>.
   const standsForShell = (rule: Rule) =>
-    tool.startsWith("cli.") && rule.command && rule.decision !== "allow" && pattern(rule.tool).test("shell.run");
+    tool.startsWith("cli.") && rule.command && rule.decision !== "allow" && patternOf(rule).test("shell.run");
   const restrictsOther = (rule: Rule) =>
-    rule.decision !== "allow" && standsFor.some((other) => pattern(rule.tool).test(other));
+    rule.decision !== "allow" && standsFor.some((other) => patternOf(rule).test(other));
   // An operation of github is called under either name.
   const names = tool.startsWith("github.") ? [tool, "github"] : [tool];
   return policy.rules.filter(
-    (rule) => names.some((name) => pattern(rule.tool).test(name)) || standsForShell(rule) || restrictsOther(rule),
+    (rule) => names.some((name) => patternOf(rule).test(name)) || standsForShell(rule) || restrictsOther(rule),
   );
 }
 

@@ -13,6 +13,7 @@ export const isSecretName = (name: string): boolean =>
   SECRET_NAME.test(name) ||
   /(^|[-_])(KEY|PASS|PW|CREDS?|PAT|DSN|AUTH|COOKIE)$|[-_]PWD$|[-_]KEY[-_](?!FILE|PATH|ID|NAME)|webhook/i.test(name);
 
+const SHORTEST_TOKEN = 20;
 const TOKEN_SHAPES = new RegExp(
   [
     /\b(?:gh[pousr]_[A-Za-z0-9]{30,}|github_pat_\w{30,}|glpat-[\w-]{20,}|npm_[A-Za-z0-9]{30,}|pypi-[\w-]{50,})/,
@@ -54,11 +55,12 @@ export function secretsIn(env: NodeJS.ProcessEnv, named: string[] = []): string[
 
 /** Hides the given values and anything shaped like a well-known token. */
 export function maskSecrets(text: string, secrets: string[]): string {
-  return secrets
-    .reduce((masked, secret) => masked.replaceAll(secret, MASK), text)
-    .replace(TOKEN_SHAPES, MASK)
-    .replace(PRIVATE_KEY, (block) => block.replace(KEY_MATERIAL, MASK))
-    .replace(URL_PASSWORD, `$1${MASK}`);
+  let masked = text;
+  for (const secret of secrets) masked = masked.replaceAll(secret, MASK);
+  if (masked.length >= SHORTEST_TOKEN) masked = masked.replace(TOKEN_SHAPES, MASK);
+  if (masked.includes("-----BEGIN "))
+    masked = masked.replace(PRIVATE_KEY, (block) => block.replace(KEY_MATERIAL, MASK));
+  return masked.includes("://") ? masked.replace(URL_PASSWORD, `$1${MASK}`) : masked;
 }
 
 /** The same for a stream that arrives in whole lines, where a secret of several lines comes in pieces. */

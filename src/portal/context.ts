@@ -134,11 +134,7 @@ export function createContext(
       share: async (envelopes) =>
         call.whole
           ? envelopes
-          : (await import("./share.js")).share(
-              envelopes,
-              settings.limits.result_bytes,
-              spillOf(services, call),
-            ),
+          : (await import("./share.js")).share(envelopes, settings.limits.result_bytes, spillOf(services, call)),
       relay: (traceId) => relay(services, call, traceId),
       cancel(traceId) {
         services.calls.get(traceId)?.cancel();

@@ -133,16 +133,16 @@ async function perform(services: Services, call: Call, raw: unknown, loaded: Loa
 }
 
 function wrap(result: Result, call: Call, warning: string | undefined): Envelope {
-  return {
-    ...masked(result, call),
+  const envelope: Envelope = Object.assign({}, masked(result, call), {
     stderr: maskSecrets(call.stderr, call.secrets),
     durationMs: call.elapsedMs,
     traceId: call.traceId,
-    apiVersion: "1",
-    ...(call.task && { taskSession: call.task }),
-    ...(warning && { warning }),
-    ...(call.attachments.length > 0 && { attachments: call.attachments }),
-  };
+    apiVersion: "1" as const,
+  });
+  if (call.task) envelope.taskSession = call.task;
+  if (warning) envelope.warning = warning;
+  if (call.attachments.length > 0) envelope.attachments = call.attachments;
+  return envelope;
 }
 
 function endOf(call: Call, envelope: Envelope): CallEnd {

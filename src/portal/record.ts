@@ -23,7 +23,8 @@ function safeJson(value: unknown, secrets: string[]): string {
     const safe = mapStrings(value ?? {}, (text, field) =>
       CONTENT_FIELDS.has(field) || field === "" ? `(${formatBytes(byteLength(text))})` : safeText(text, field, secrets),
     );
-    return JSON.stringify(fitJson(safe, LONGEST_RECORD));
+    const json = JSON.stringify(safe);
+    return byteLength(json) <= LONGEST_RECORD ? json : JSON.stringify(fitJson(safe, LONGEST_RECORD));
   } catch {
     // A library caller can pass what JSON cannot hold; validation has told it so.
     return '"(not JSON)"';
@@ -80,16 +81,14 @@ export async function recordEnd(services: Services, call: Call, envelope: Envelo
   const [{ store }, { secrets }] = [services, call];
   const error = envelope.status === "error" ? envelope.error : undefined;
   const result = resultOf(call, envelope);
-  const trace: Trace = {
-    ...traceOf(call),
-    status: envelope.status === "running" ? "ok" : envelope.status,
-    result: result === undefined ? null : safeJson(result, secrets),
-    errorCode: error?.code ?? null,
-    // Later lines quote files.
-    errorMessage: error ? safeText(error.message.split("\n")[0] ?? "", "", secrets) : null,
-    artifactId: envelope.truncated?.artifactId ?? null,
-    durationMs: call.elapsedMs,
-  };
+  const trace = traceOf(call);
+  trace.status = envelope.status === "running" ? "ok" : envelope.status;
+  trace.result = result === undefined ? null : safeJson(result, secrets);
+  trace.errorCode = error?.code ?? null;
+  // Later lines quote files.
+  trace.errorMessage = error ? safeText(error.message.split("\n")[0] ?? "", "", secrets) : null;
+  trace.artifactId = envelope.truncated?.artifactId ?? null;
+  trace.durationMs = call.elapsedMs;
   try {
     if (await call.kept) await store.outcomes.settle(call.traceId, JSON.stringify(envelope));
   } finally {

@@ -80,7 +80,7 @@ export async function parseRequest(raw: unknown, catalog: Pick<Catalog, "find">)
   try {
     const valid = validInput(entry, input);
     // With no faults, `value` has met ARGUMENTS.
-    if (faults.length === 0) return { ...(value as CallSettings), entry, input: valid };
+    if (faults.length === 0) return Object.assign({}, value as CallSettings, { entry, input: valid });
   } catch (error) {
     if (!(error instanceof ToolError)) throw error;
     if (faults.length === 0) next = error.next;

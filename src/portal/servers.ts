@@ -88,7 +88,7 @@ export class Servers {
 
   async route(name: string, way: Pick<Route, "site" | "signal" | "hide">): Promise<Route> {
     const config = await this.named(name);
-    if (config) return { ...way, config, pool: await this.#open() };
+    if (config) return { config, pool: await this.#open(), ...way };
     throw new ToolError("NOT_FOUND", `The MCP server ${name} has just been taken out.`, { next: "See tools.search." });
   }
 

@@ -95,12 +95,6 @@ export async function judge(
         }
       : ruling;
   });
-  return {
-    ...assessment,
-    rulings,
-    decision: strictest(rulings)?.decision ?? "deny",
-    footprint,
-    situation,
-    grants: [...grants],
-  };
+  const decision = strictest(rulings)?.decision ?? "deny";
+  return Object.assign({}, assessment, { rulings, decision, footprint, situation, grants: [...grants] });
 }

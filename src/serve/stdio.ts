@@ -20,7 +20,7 @@ export function serveOnStdio(cwd: string): void {
     opened = openPortal(cwd);
     return opened;
   });
-  const write = lineWriter(process.stdout);
+  const write = lineWriter((lines) => process.stdout.write(lines));
   const send = (message: JsonObject) => isStopping || write({ jsonrpc: "2.0", ...message });
   const sdk = lazy(async () => (await import("./sdk-on-stdio.js")).startSdk(portal, shortCut.opening, stop));
   const handOver = (message: JsonObject, envelope?: Envelope) =>

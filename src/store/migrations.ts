@@ -100,7 +100,12 @@ const MIGRATIONS: ((db: Database) => Promise<void>)[] = [
     await schema.createIndex("notesBySubject").on("notes").columns(["scope", "subject"]).execute();
     await schema.createIndex("stampsByTree").on("stamps").column("tree").execute();
     await schema.createIndex("stampsByTask").on("stamps").columns(["task", "createdAt"]).execute();
-    await schema.createIndex("tracesByTask").on("traces").columns(["task", "startedAt"]).where("task", "is not", null).execute();
+    await schema
+      .createIndex("tracesByTask")
+      .on("traces")
+      .columns(["task", "startedAt"])
+      .where("task", "is not", null)
+      .execute();
   },
 
   async (db) => {

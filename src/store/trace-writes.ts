@@ -17,14 +17,17 @@ const COLUMNS = ["id", "tool", "effect", "parent", "caller", "input", "startedAt
 const ROWS_PER_STATEMENT = [64, 8, 1];
 
 function compile(db: Database, traces: Trace[]): CompiledQuery {
-  const rowOf = (trace: Trace) => Object.fromEntries([...COLUMNS.map((name) => [name, trace[name]]), ["owner", null]]);
+  const rowOf = (trace: Trace) =>
+    Object.fromEntries([...COLUMNS.map((name) => [name, trace[name] ?? null]), ["owner", null]]);
   return db
     .insertInto("traces")
     .values(traces.map((trace): Tables["traces"] => rowOf(trace)))
     .onConflict((conflict) =>
       conflict
         .column("id")
-        .doUpdateSet(({ ref }) => Object.fromEntries([...OUTCOME, "owner"].map((name) => [name, ref(`excluded.${name}`)]))),
+        .doUpdateSet(({ ref }) =>
+          Object.fromEntries([...OUTCOME, "owner" as const].map((name) => [name, ref(`excluded.${name}`)])),
+        ),
     )
     .compile();
 }
@@ -40,7 +43,7 @@ export function traceWriter() {
       compiled.set(count, query);
       const parameters: unknown[] = [];
       for (const trace of some) {
-        for (const name of COLUMNS) parameters.push(trace[name]);
+        for (const name of COLUMNS) parameters.push(trace[name] ?? null);
         parameters.push(owner);
       }
       await db.executeQuery({ ...query, parameters });

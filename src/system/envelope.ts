@@ -109,8 +109,8 @@ export function liftText(data: unknown): { text: string | undefined; rest: unkno
 }
 
 /** The text block that a model reads: one line of JSON, then `data.text` as it is, where JSON would escape it. */
-export function renderEnvelope({ attachments: _attachments, ...envelope }: Envelope): string {
+export function renderEnvelope(envelope: Envelope): string {
   const { text, rest } = liftText(envelope.data);
-  const line = JSON.stringify({ ...envelope, data: rest });
+  const line = JSON.stringify(Object.assign({}, envelope, { data: rest, attachments: undefined }));
   return text === undefined ? line : `${line}\n${text}`;
 }

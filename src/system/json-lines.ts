@@ -1,5 +1,3 @@
-import type { Writable } from "node:stream";
-
 const NEWLINE = 0x0a;
 /** A request's id is one of its outer fields, so it is near the start or near the end. */
 const EDGE_BYTES = 400;
@@ -57,12 +55,12 @@ export function splitMessages(
 }
 
 /** The function that sends a message as a line. Those that are ready at the same moment go in one write. */
-export function lineWriter(output: Writable): (message: object) => void {
+export function lineWriter(write: (lines: string) => void): (message: object) => void {
   let ready = "";
   function flush(): void {
     const lines = ready;
     ready = "";
-    if (!output.writableEnded) output.write(lines);
+    write(lines);
   }
   return (message) => {
     const line = `${JSON.stringify(message)}\n`;

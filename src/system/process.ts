@@ -1,6 +1,6 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { existsSync } from "node:fs";
-import { Readable } from "node:stream";
+import { Readable, type Writable } from "node:stream";
 import { Capture, type Captured } from "./capture.js";
 import { CHILD_MARK, childEnvironment } from "./environment.js";
 import { errnoOf, ToolError } from "./errors.js";
@@ -34,7 +34,7 @@ export interface ProcessOptions {
   /** Added to the inherited environment. */
   env?: NodeJS.ProcessEnv;
   /** Without it, stdin is empty. It is never this process's own, which may be the protocol stream. */
-  stdin?: string | Readable;
+  stdin?: string | ((input: Writable) => void);
   /** `env` is all that it gets. */
   inheritsNothing?: boolean;
   /** Between SIGTERM and SIGKILL, once it is stopped. */
@@ -130,7 +130,7 @@ export async function runProcess(argv: string[], options: ProcessOptions): Promi
   // A program is free not to read its input.
   child.stdin?.on("error", () => {});
   if (typeof options.stdin === "string") child.stdin?.end(options.stdin);
-  else if (child.stdin) options.stdin?.pipe(child.stdin);
+  else if (child.stdin) options.stdin?.(child.stdin);
 
   const drained = new Promise<true>((resolve) => child.once("close", () => resolve(true)));
   let ending: Promise<void> | undefined;

@@ -45,7 +45,7 @@ export class Connection {
   #client: Client | undefined;
   #transport: Transport | undefined;
   #listedAt = 0;
-  #listing = Promise.resolve();
+  #listing: Promise<void> | undefined;
   readonly #closing = new AbortController();
 
   constructor(
@@ -167,12 +167,16 @@ export class Connection {
   }
 
   /** Lists its tools again if they may have changed. Every call that comes meanwhile waits for the same listing. */
-  refresh(signal: AbortSignal): Promise<void> {
+  async refresh(signal: AbortSignal): Promise<void> {
     if (Date.now() - this.#listedAt >= LISTING_LIFETIME_MS) {
       this.#listedAt = Date.now();
-      this.#listing = this.#list(AbortSignal.timeout((this.config.startupTimeout ?? STARTUP_SECONDS) * 1000));
+      const patience = AbortSignal.timeout((this.config.startupTimeout ?? STARTUP_SECONDS) * 1000);
+      const listing = this.#list(patience).then(() => {
+        if (this.#listing === listing) this.#listing = undefined;
+      });
+      this.#listing = listing;
     }
-    return unlessAborted(this.#listing, signal);
+    if (this.#listing) await unlessAborted(this.#listing, signal);
   }
 
   async #list(signal: AbortSignal): Promise<void> {

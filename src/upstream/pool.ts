@@ -155,7 +155,7 @@ export class Pool {
     const [key, site] = [this.#keyOf(config, given), siteFor(config, this.repository, given)];
     const slot = await this.#take(key, config, site, signal, 1);
     try {
-      await unlessAborted(slot.opened, signal);
+      if (slot.starting) await unlessAborted(slot.opened, signal);
       return await action(slot.connection);
     } finally {
       Object.assign(slot, { users: slot.users - 1, usedAt: Date.now() });

@@ -1,4 +1,4 @@
-import { PassThrough } from "node:stream";
+import type { Writable } from "node:stream";
 import type { JSONRPCMessage, Transport } from "@modelcontextprotocol/client";
 import { messageOf } from "../system/errors.js";
 import { isObject, type JsonObject, tryParseJson } from "../system/json.js";
@@ -26,8 +26,8 @@ export class StdioTransport implements Transport {
   readonly stderr = null;
   readonly pid = null;
 
-  readonly #input = new PassThrough();
-  readonly #write = lineWriter(this.#input);
+  #input: Writable | undefined;
+  readonly #write = lineWriter((lines) => this.#input?.writable && this.#input.write(lines));
   readonly shortCut = new ShortCut(this.#write);
   readonly #stop = new AbortController();
   #ended: Promise<true> | undefined;
@@ -54,14 +54,23 @@ export class StdioTransport implements Transport {
     else this.#note(head(line, KEPT_OUTPUT));
   }
 
-  async start(): Promise<void> {
+  start(): Promise<void> {
+    return new Promise((started) => {
+      this.#ended = this.#run(started).finally(started);
+    });
+  }
+
+  #run(onStart: () => void): Promise<true> {
     const { argv, cwd, env } = this.program;
-    this.#ended = runProcess(argv, {
+    return runProcess(argv, {
       cwd,
       env,
       inheritsNothing: true,
       launch: this.launch,
-      stdin: this.#input,
+      stdin: (input) => {
+        this.#input = input;
+        onStart();
+      },
       signal: this.#stop.signal,
       consume: splitMessages(
         LARGEST_MESSAGE,
@@ -89,7 +98,7 @@ export class StdioTransport implements Transport {
   /** Returns once the server and all of its children have ended. */
   async close(): Promise<void> {
     // What was sent last, such as a cancellation, is still to be written.
-    process.nextTick(() => this.#input.end());
+    process.nextTick(() => this.#input?.end());
     if (this.#ended && !(await within(this.#ended, FAREWELL_MS))) this.#stop.abort();
     await this.#ended;
   }
