@@ -226,6 +226,14 @@ describeOnPostgres("a portal on PostgreSQL", () => {
     ]);
   });
 
+  test("prints the result of a change made from a terminal", async () => {
+    // Through a relay, the server's goodbye comes late enough for a process that does not wait for it to end first.
+    await useRelay(await useDatabase());
+    const { root } = makeRepository();
+    const { stdout } = await toolcrib(root, ["call", "fs.write", '{"path": "written", "content": ""}']);
+    expect(stdout).toContain("written");
+  });
+
   test("says what is wrong with an address, and never shows its password", async () => {
     const url = new URL(await useDatabase());
     Object.assign(url, { password: "hunter2hunter2", pathname: "missing" });

@@ -1,12 +1,13 @@
 import { sql } from "kysely";
 import pg from "pg";
-import { poll } from "../../system/waiting.js";
+import { poll, within } from "../../system/waiting.js";
 import type { Peers } from "../backend.js";
 import type { Locks } from "../locks.js";
 import type { Database } from "../tables.js";
 import { type Server, sessionSetup } from "./server.js";
 
 const RECONNECT_MS = 1000;
+const GOODBYE_MS = 1000;
 
 /** Presence and locks across machines. Each is an advisory lock of one session, which ends with this process. */
 export class PostgresPeers implements Peers {
@@ -96,6 +97,8 @@ export class PostgresPeers implements Peers {
 
   async close(): Promise<void> {
     this.#isClosed = true;
-    await this.#session?.then((client) => client.end()).catch(() => {});
+    const ended = this.#session?.then((client) => client.end()).catch(() => {});
+    // The session's socket does not keep the process alive, so without this timer it would end here, in mid-command.
+    if (ended) await within(ended, GOODBYE_MS);
   }
 }
