@@ -15,6 +15,14 @@ import { type Server, sessionSetup } from "./server.js";
 
 const MOST_CONNECTIONS = 4;
 
+/** The pool forgets a client whose login fails on this side, as without a password, and would leave its socket open. */
+class Client extends pg.Client {
+  constructor(config?: pg.ClientConfig) {
+    super(config);
+    this.connection.on("error", () => this.connection.stream.destroy());
+  }
+}
+
 class Connection implements DatabaseConnection {
   isBroken = false;
 
@@ -40,7 +48,7 @@ class Connection implements DatabaseConnection {
 }
 
 function createDriver(server: Server): Driver {
-  const pool = new pg.Pool({ ...server.config, max: MOST_CONNECTIONS, allowExitOnIdle: true });
+  const pool = new pg.Pool({ ...server.config, Client, max: MOST_CONNECTIONS, allowExitOnIdle: true });
   const known = new WeakSet<pg.PoolClient>();
   // A connection that fails while idle is dropped, and one in use fails its query.
   pool.on("error", () => {}).on("connect", (client) => client.on("error", () => {}));

@@ -18,9 +18,18 @@ export interface Server {
 
 const FIX_THE_ADDRESS = "Ask the user to correct TOOLCRIB_DATABASE_URL.";
 
-/** By the start of PostgreSQL's error code. */
+const WAIT =
+  "Nothing can be changed until it is back, and reads go on. Repeat this then; if it stays down, tell the user.";
+
+/** What waiting does not mend, by the error's code and message. */
 const NEXT_STEPS: [RegExp, string][] = [
   [/^(28|3D)/, FIX_THE_ADDRESS],
+  [/SASL/, `${FIX_THE_ADDRESS} The server wants a password.`],
+  [
+    /support SSL|certificate|^ENOENT.* open /,
+    `${FIX_THE_ADDRESS} Its sslmode or sslrootcert does not suit the server.`,
+  ],
+  [/^22P05/, "Ask the user to move toolcrib to a database whose encoding is UTF8."],
   [/^42501/, "Ask the user to grant that role CREATE on the database, and all rights on toolcrib's schema."],
   [/^53/, "Ask the user to check the database's disk space and its limit on connections."],
 ];
@@ -30,7 +39,7 @@ function parseAddress(url: string): URL {
   const candidate = url.replace(/@\//, "@localhost/");
   if (/^postgres(ql)?:\/\//i.test(url) && URL.canParse(candidate)) return new URL(candidate);
   throw new ToolError("CONFIG_ERROR", "TOOLCRIB_DATABASE_URL is not a PostgreSQL address.", {
-    next: `${FIX_THE_ADDRESS} Its form is postgres://user:password@host:5432/database, with # / ? in the password percent-encoded.`,
+    next: `${FIX_THE_ADDRESS} Its form is postgres://USER@HOST:5432/DATABASE. A password follows USER and a colon, with # / ? percent-encoded.`,
   });
 }
 
@@ -58,11 +67,8 @@ export function serverFor(url: string, repository: string): Server {
     lockOf: (name) => BigInt(`0x${sha256(`${schema} ${name}`).slice(0, 15)}`).toString(),
     fault(error) {
       if (error instanceof ToolError) return error;
-      const [
-        ,
-        next = "Nothing can be changed until it is back, and reads go on. Repeat this then; if it stays down, tell the user.",
-      ] = NEXT_STEPS.find(([code]) => code.test(errnoOf(error) ?? "")) ?? [];
       const cause = messageOf(error) || errnoOf(error);
+      const next = NEXT_STEPS.find(([sign]) => sign.test(`${errnoOf(error)} ${cause}`))?.[1] ?? WAIT;
       return new ToolError("UNAVAILABLE", `The database ${where} cannot be used: ${cause}.`, { next });
     },
   };
