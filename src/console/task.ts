@@ -6,7 +6,7 @@ import { messageOf } from "../system/errors.js";
 import { gitIn } from "../system/git.js";
 import { diffChanges } from "../system/git-diff.js";
 import { MIB } from "../system/text.js";
-import { hasWorktree } from "../tasks/lookup.js";
+import { hasWorktree, refOf } from "../tasks/lookup.js";
 import { forkPoint } from "../tasks/overview.js";
 import { remembered } from "./remembered.js";
 import { missing } from "./reply.js";
@@ -24,14 +24,14 @@ async function diffOf({ workshop, git, mask }: Look, task: Task): Promise<Diff> 
     const { text } =
       !task.elsewhere && hasWorktree(task)
         ? await diffChanges(gitIn(task.path, workshop.signal), { ref: from, pathspecs: [] })
-        : await diffChanges(git, { ref: `${from}..refs/heads/${task.branch}`, pathspecs: [] });
+        : await diffChanges(git, { ref: `${from}..${refOf(task)}`, pathspecs: [] });
     // Only the start is kept: past a cut in the middle, lines would have lost the header that marks them as secret.
     const whole = mask(withoutSecretDiffs(text));
     return { text: whole.length > LONGEST_DIFF ? `${whole.slice(0, LONGEST_DIFF)}\n(The rest is too long.)` : whole };
   } catch (error) {
     return {
       unavailable: task.elsewhere
-        ? `Its worktree is on ${task.elsewhere}, and its branch is not in this clone.`
+        ? `Its worktree is on ${task.elsewhere}, and its branch shows here once it is pushed and fetched.`
         : `Git could not make its diff: ${messageOf(error)}`,
     };
   }
