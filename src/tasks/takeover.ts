@@ -43,6 +43,11 @@ async function rebaseRecord(workshop: Workshop, { local, fetched }: Branches, ta
 /** Makes another machine's task this clone's, with its branch as it was pushed. The worktree may be still to make. */
 export async function takeOver(workshop: Workshop, task: Task): Promise<{ task: Task; warnings: string[] }> {
   const [git, { store }] = [mainGit(workshop), workshop];
+  const twin = (await store.tasks.live()).find(({ branch, elsewhere }) => branch === task.branch && !elsewhere);
+  if (twin && twin.id !== task.id)
+    throw new ToolError("CONFLICT", `In this clone, ${task.branch} is the branch of another task, ${twin.id}.`, {
+      next: "Finish that one first, or resume this in another clone.",
+    });
   const branches = await readBranches(git);
   const [failure] = await fetchBranch(workshop, branches, task.branch);
   if (failure) throw new ToolError("UNAVAILABLE", failure, { next: "Resume it once the remote can be reached." });

@@ -1,9 +1,12 @@
+import { once } from "node:events";
 import { existsSync, readFileSync } from "node:fs";
+import { createServer } from "node:net";
 import { hostname } from "node:os";
-import { expect, test, vi } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { setTrust } from "../../src/policy/trust.js";
 import { locateRepository } from "../../src/system/repository.js";
 import { toolcrib } from "../support/command.js";
+import { startConsole } from "../support/console.js";
 import { PROMPT } from "../support/guarded.js";
 import { connect } from "../support/mcp.js";
 import { describeOnPostgres, queryPostgres, useDatabase, useRelay } from "../support/postgres.js";
@@ -70,6 +73,9 @@ describeOnPostgres("machines that share a database", () => {
     const grants = async ({ root }) => JSON.parse((await toolcrib(root, ["grants", "--json"])).stdout).grants;
     expect([await grants(a), await grants(b)]).toMatchObject([[{ taskSession: id }], []]);
     expect((await task.ok("task.handoff")).warnings).toBeUndefined();
+
+    b.git("fetch", "--quiet");
+    expect((await (await startConsole(b.root)).get(`tasks/${id}`)).diff.text).toContain("+first");
 
     const resumed = await b.ok("task.resume", { id });
     expect(resumed).toMatchObject({
@@ -239,13 +245,51 @@ describeOnPostgres("a portal on PostgreSQL", () => {
     Object.assign(url, { password: "hunter2hunter2", pathname: "missing" });
     for (const [address, code] of [
       [url.href, "UNAVAILABLE"],
+      [`${url.href}?sslmode=verify-full`, "UNAVAILABLE"],
       ["mysql://me:hunter2hunter2@127.0.0.1/db", "CONFIG_ERROR"],
     ]) {
       vi.stubEnv("TOOLCRIB_DATABASE_URL", address);
       const error = await (await openRepository()).fails(code, "fs.write", { path: "a", content: "" });
       expect(error.next).toContain("correct TOOLCRIB_DATABASE_URL");
-      expect(JSON.stringify(error)).not.toContain("hunter2");
+      expect(JSON.stringify(error)).not.toMatch(/hunter2|masked/);
     }
+  });
+
+  test("leaves no connection open when it lacks the password that the server asks for", async () => {
+    const asking = (step, text) => Buffer.from(`R\0\0\0${String.fromCharCode(8 + text.length, 0, 0, 0, step)}${text}`);
+    const server = createServer((socket) => {
+      const questions = [asking(10, "SCRAM-SHA-256\0\0"), asking(11, "r=nonce")];
+      socket.on("error", () => {}).on("data", () => socket.write(questions.shift() ?? ""));
+    });
+    await once(server.listen(0, "127.0.0.1"), "listening");
+    onTestFinished(() => void server.close());
+    vi.stubEnv("TOOLCRIB_DATABASE_URL", `postgres://me@127.0.0.1:${server.address().port}/db`);
+    const error = await (await openRepository()).fails("UNAVAILABLE", "fs.write", { path: "a", content: "" });
+    await expect.poll(() => new Promise((count) => server.getConnections((_, open) => count(open)))).toBe(0);
+    expect(error.next).toContain("correct TOOLCRIB_DATABASE_URL");
+  });
+
+  test("store copy brings back no revoked token, and keeps two clones' tasks of one branch name apart", async () => {
+    const first = makeRepository();
+    const clones = [first, addRemote(first).teammate];
+    const tasks = [];
+    for (const clone of clones) {
+      const { start, workspace } = await machine(clone);
+      tasks.push(await start({ title: "Same" }));
+      await workspace.close();
+    }
+    await toolcrib(first.root, ["token", "create", "leaked"]);
+    await useDatabase();
+    await toolcrib(first.root, ["store", "copy"]);
+    expect((await toolcrib(first.root, ["token", "revoke", "leaked"])).code).toBe(0);
+    await toolcrib(first.root, ["store", "copy"]);
+    expect((await toolcrib(first.root, ["token", "list"])).stdout).not.toContain("leaked");
+
+    const { stderr } = await toolcrib(clones[1].root, ["store", "copy"]);
+    first.git("push", "--quiet", "origin", tasks[0].branch);
+    const error = await (await open(clones[1].root)).fails("CONFLICT", "task.resume", { id: tasks[0].taskSession });
+    expect(error.message).toContain(tasks[1].taskSession);
+    expect(stderr).toContain(`task/same is the branch of ${tasks[0].taskSession} and ${tasks[1].taskSession}`);
   });
 
   test("store copy moves two machines' stores there whole, and can be repeated", async () => {

@@ -79,20 +79,37 @@ async function copyArtifacts(from: Database, source: Backend, { db, contents, pe
   return { added, total: rows.length };
 }
 
+/** Each goes once only, or a repeated copy would bring back a token that has since been revoked. */
 async function copyTokens(from: Database, { db }: Backend, warnings: string[]) {
-  const [rows, there] = await Promise.all([from, db].map((each) => each.selectFrom("tokens").selectAll().execute()));
-  const fresh = (rows ?? []).filter(({ hash }) => !there?.some((token) => token.hash === hash));
-  for (const token of fresh) {
-    const name = there?.some(({ name }) => name === token.name)
-      ? `${token.name}-${token.hash.slice(0, 6)}`
-      : token.name;
-    if (name !== token.name) warnings.push(`The token ${token.name} is now called ${name}, since its name was taken.`);
-    await db
-      .insertInto("tokens")
-      .values({ ...token, name })
-      .execute();
-  }
-  return { added: fresh.length, total: rows?.length ?? 0 };
+  const tokens = await from.selectFrom("tokens").selectAll().execute();
+  let added = 0;
+  await db.transaction().execute(async (transaction) => {
+    await sql`create table if not exists copied_tokens (hash text primary key)`.execute(transaction);
+    const there = await transaction.selectFrom("tokens").selectAll().execute();
+    for (const token of tokens) {
+      const mark = sql`insert into copied_tokens values (${token.hash}) on conflict do nothing`;
+      if (!(await mark.execute(transaction)).numAffectedRows || there.some(({ hash }) => hash === token.hash)) continue;
+      const isTaken = there.some(({ name }) => name === token.name);
+      const name = isTaken ? `${token.name}-${token.hash.slice(0, 6)}` : token.name;
+      if (isTaken) warnings.push(`The token ${token.name} is now called ${name}, since its name was taken.`);
+      await transaction
+        .insertInto("tokens")
+        .values({ ...token, name })
+        .execute();
+      added++;
+    }
+  });
+  return { added, total: tokens.length };
+}
+
+/** Clones that worked apart may have given two tasks one branch name, of which the remote has only one. */
+async function sharedBranches(db: Database): Promise<string[]> {
+  const { rows } = await sql<{ branch: string; ids: string }>`
+    select branch, string_agg(id, ' and ' order by "createdAt") as ids from tasks
+    where status = 'open' group by branch having count(*) > 1`.execute(db);
+  return rows.map(
+    ({ branch, ids }) => `${branch} is the branch of ${ids}, in different clones. Push only one until it is finished.`,
+  );
 }
 
 /** Adds what the clone's SQLite store holds to the shared one. It overwrites nothing, so a copy that broke off is repeated. */
@@ -114,6 +131,7 @@ export async function copyStore(stateFolder: string, locks: Locks, sharing: Shar
       for (const table of Object.keys(BATCH_SIZES) as (keyof typeof BATCH_SIZES)[])
         copied.counts[table] = await copyTable(from, to, table);
       await sql`commit`.execute(from);
+      copied.warnings.push(...(await sharedBranches(to.db)));
       return copied;
     });
   } finally {
