@@ -8,7 +8,8 @@ import { findBrowser } from "../src/browser/executable.js";
 import { serve } from "./support/browser.js";
 import { startConsole } from "./support/console.js";
 import { guarded } from "./support/guarded.js";
-import { makeRepository } from "./support/repository.js";
+import { createToken, serveHttp } from "./support/http.js";
+import { makeFolder, makeRepository } from "./support/repository.js";
 import { openTrusted } from "./support/workspace.js";
 
 const executablePath = findBrowser({});
@@ -30,6 +31,19 @@ describe.skipIf(!executablePath)("the console's page", () => {
   }
   const sees = (page, text) => page.getByText(text).first().waitFor();
 
+  test("serve --http asks for a token, and a repository without commits has no tasks yet", async () => {
+    const { root, git } = makeFolder();
+    git("init", "--quiet");
+    const [server, token] = await Promise.all([serveHttp(root), createToken(root, "ana", { approver: true })]);
+    onTestFinished(server.kill);
+    const page = await newPage();
+    await page.goto(`${server.url}/#/tasks`);
+    await page.getByLabel("approver's token").fill(token);
+    expect(await page.locator("main").innerText()).not.toContain("toolcrib console");
+    await page.keyboard.press("Enter");
+    await sees(page, "No open tasks");
+  });
+
   test("a link signs nobody in; keys decide only what has stood still and been read", async () => {
     const { root, asks, call, ok } = await guarded('[policy]\nwrite = "ask"\n');
     const server = await startConsole(root);
@@ -44,10 +58,10 @@ describe.skipIf(!executablePath)("the console's page", () => {
     await page.addInitScript(`window.notified = []; window.Notification = class extends Notification {
       constructor(title, options) { super(title, options); notified.push(title); } }`);
     await page.goto(first.url);
-    await page.getByLabel("approver's token").fill("wrong");
+    await page.getByLabel("paste the key").fill("wrong");
     await page.keyboard.press("Enter");
     await sees(page, "not known here");
-    await page.getByLabel("approver's token").fill(server.key);
+    await page.getByLabel("paste the key").fill(server.key);
     await page.keyboard.press("Enter");
     await sees(page, "+<b>one</b>\\u{202e}");
     await expect.poll(() => page.title()).toMatch(/^\(2\) Approvals/);

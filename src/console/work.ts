@@ -3,6 +3,7 @@ import type { Look } from "../portal/look.js";
 import type { Portal } from "../portal/portal.js";
 import type { Store } from "../store/records.js";
 import type { Task } from "../store/work.js";
+import { ToolError } from "../system/errors.js";
 import { readBranches, STREAM_PREFIX, streamNames } from "../tasks/branches.js";
 import { openTasks } from "../tasks/lookup.js";
 import { changedFiles, streamSummary } from "../tasks/overview.js";
@@ -48,7 +49,11 @@ async function standingOf({ workshop, mask }: Look, task: Task): Promise<Standin
 
 async function streamsOf({ workshop, git }: Look): Promise<Stream[]> {
   if (!workshop.repository.git) return [];
-  const branches = await readBranches(git);
+  // Before its first commit, a repository has no branches to read.
+  const branches = await readBranches(git).catch((error: unknown) =>
+    error instanceof ToolError && error.code === "CONFLICT" ? undefined : Promise.reject(error),
+  );
+  if (!branches) return [];
   return Promise.all(
     streamNames(branches).map(async (name) => {
       const merged = await workshop.store.tasks.mergedInto(STREAM_PREFIX + name, RECENT_MERGES);
