@@ -1,29 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { startPortal, timeHandshake } from "./client.mjs";
 import { makeRepository, median, report, takeTurns } from "./measure.mjs";
+import { NOUNS, pick, toolFiles, VERBS } from "./samples.mjs";
 
 const SIZES = [1000, 10_000];
 const TRUSTED = { TOOLCRIB_TRUST: "1" };
-const VERBS = "list get create update delete export import sync rotate verify restart archive".split(" ");
-const NOUNS =
-  `account invoice order cluster secret bucket queue report ticket customer release backup certificate dashboard
-  alert pipeline image volume policy schedule payment shipment product review message channel token domain record job`.split(
-    /\s+/,
-  );
-
-const pick = (words, seed) => words[(Math.imul(seed, 2654435761) >>> 8) % words.length];
-
-function toolFile(index) {
-  const [verb, noun, other] = [pick(VERBS, index), pick(NOUNS, index * 3 + 1), pick(NOUNS, index * 7 + 2)];
-  return [
-    `.toolcrib/tools/t${index}.yaml`,
-    `name: service${index % 400}.${verb}_${noun}_${index}
-description: ${verb} the ${noun} of a ${other} in service${index % 400}. Returns the ${pick(NOUNS, index * 11)} that it touched, with its owner and status.
-effect: read
-input: {properties: {id: {type: string, description: The id of the ${noun}.}, ${other}: {type: string}}}
-run: [echo, "{id}"]\n`,
-  ];
-}
 
 async function timed(action) {
   const started = performance.now();
@@ -59,10 +40,7 @@ async function measure(size, root) {
 }
 
 export default async function largeCatalog() {
-  const roots = [0, ...SIZES].map((size) => [
-    size,
-    makeRepository(Object.fromEntries(Array.from({ length: size }, (_, index) => toolFile(index)))),
-  ]);
+  const roots = [0, ...SIZES].map((size) => [size, makeRepository(toolFiles(size))]);
   for (const [size, root] of roots.slice(1)) await measure(size, root);
   const times = await takeTurns(Object.fromEntries(roots.map(([size, root]) => [size, () => timeHandshake(root)])), 41);
   // Two runs of one thing differ by a few per cent.

@@ -9,6 +9,7 @@ const PARTS = [
   "large-input",
   "tasks",
   "servers",
+  "scaling",
   "console",
   "large-catalog",
   "search",

@@ -1,0 +1,105 @@
+// Each call with some of a thing, and with ten times as many. Only a call that must look at them all has no target.
+import { execFileSync } from "node:child_process";
+import { startPortal } from "./client.mjs";
+import { CLEARED, makeRepository, report, takeTurns, timed } from "./measure.mjs";
+import { fillTraces, NOUNS, pick, toolFiles, VERBS } from "./samples.mjs";
+
+const FLAT = 1.5;
+const PERSON = { GIT_AUTHOR_NAME: "Bench", GIT_COMMITTER_NAME: "Bench", EMAIL: "bench@example.com" };
+let count = 0;
+
+async function open(files = {}) {
+  const root = makeRepository({ "a.txt": "a\n", ...files });
+  for (const args of [
+    ["add", "a.txt"],
+    ["commit", "--quiet", "--message=First"],
+  ])
+    execFileSync("git", args, { cwd: root, env: { ...CLEARED, ...PERSON } });
+  const portal = await startPortal(root, { TOOLCRIB_TRUST: "1", ...PERSON });
+  await portal.call("trace.list", {});
+  return { root, ...portal };
+}
+
+const sentence = (seed) => `${pick(VERBS, seed)} the ${pick(NOUNS, seed * 3)} before each ${pick(NOUNS, seed * 7)}`;
+const saveNote = ({ call }) =>
+  call("context.save", { title: sentence(++count), text: `${sentence(count + 1)}, and ${sentence(count + 2)}.` });
+const startTask = async ({ call }) =>
+  JSON.parse(await call("task.start", { title: `Task ${++count}` })).data.taskSession;
+
+const EVERYDAY = {
+  "fs.read": [({ call, taskSession }) => call("fs.read", { path: "a.txt" }, { taskSession }), FLAT],
+  "fs.write": [
+    ({ call, taskSession }) => call("fs.write", { path: "b.txt", content: `${++count}` }, { taskSession }),
+    FLAT,
+  ],
+};
+
+const KINDS = {
+  tools: {
+    few: 1000,
+    open: (size) => open(toolFiles(size)),
+    calls: {
+      "tools.search": [({ call }) => call("tools.search", { query: sentence(++count) }), FLAT],
+      "tools.describe": [({ call }) => call("tools.describe", { name: "fs.read" }), FLAT],
+      steering: [({ steering }) => steering()],
+    },
+  },
+  traces: {
+    few: 100_000,
+    async open(size) {
+      const portal = await open();
+      fillTraces(portal.root, size, Date.now());
+      return portal;
+    },
+    calls: {
+      "trace.list": [({ call }) => call("trace.list", { status: "error" }), FLAT],
+      steering: [({ steering }) => steering(), FLAT],
+    },
+  },
+  notes: {
+    few: 500,
+    async open(size) {
+      const portal = await open();
+      for (let saved = 0; saved < size; saved++) await saveNote(portal);
+      return portal;
+    },
+    calls: {
+      "context.search": [({ call }) => call("context.search", { query: sentence(++count) })],
+      "context.list": [({ call }) => call("context.list", {}), FLAT],
+      steering: [({ steering }) => steering(), FLAT],
+      "context.save": [saveNote, FLAT],
+    },
+  },
+  tasks: {
+    few: 5,
+    async open(size) {
+      const portal = await open();
+      for (let started = 0; started < size; started++) portal.taskSession = await startTask(portal);
+      return portal;
+    },
+    calls: {
+      "task.current": [({ call, taskSession }) => call("task.current", {}, { taskSession })],
+      "task.list": [({ call }) => call("task.list", {})],
+      steering: [({ steering }) => steering()],
+      "task.start and task.finish": [
+        async (portal) => portal.call("task.finish", {}, { taskSession: await startTask(portal) }),
+        FLAT,
+      ],
+    },
+  },
+};
+
+export default async function scaling() {
+  for (const [kind, { few: size, open: openWith, calls }] of Object.entries(KINDS)) {
+    const portals = [await openWith(size), await openWith(size * 10)];
+    for (const [name, [call, atMost]] of Object.entries({ ...EVERYDAY, ...calls })) {
+      const [few, many] = portals.map((portal) => timed(() => call(portal), ""));
+      const times = await takeTurns({ few, many }, (await few()) + (await many()) > 50 ? 15 : 201);
+      report(`${size * 10} ${kind}: ${name}`, times.many / times.few, `x ${size}`, {
+        atMost,
+        detail: `${times.many.toFixed(1)} ms, ${times.few.toFixed(1)} ms`,
+      });
+    }
+    await Promise.all(portals.map((portal) => portal.stop()));
+  }
+}
