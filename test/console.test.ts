@@ -80,7 +80,7 @@ test("a request offers only the scopes it may have, and says when it has expired
   expect((await server.get(grave)).scopes).toEqual(["once"]);
   expect((await server.send(grave, { approve: "always" })).status).toBe(409);
   expect(await (await server.send(grantable, { approve: "always" })).json()).toMatchObject({ state: "used" });
-  expect((await ok("trace.list", { tool: "approval.approved" })).traces[0].caller).toContain("the console");
+  expect((await server.get("traces?tool=approval.approved")).traces[0].caller).toContain("the console");
 
   const task = await ok("task.start", { title: "Far away" });
   git("worktree", "remove", task.path);
