@@ -19,7 +19,7 @@ import type { Call } from "./call.js";
 import { type Inheritance, useLoginShell } from "./login.js";
 import { Residents } from "./residents.js";
 import { Servers } from "./servers.js";
-import { sharingOf } from "./sharing.js";
+import { databaseSecrets, sharingOf } from "./sharing.js";
 import { type StrayEdits, watchStrayEdits } from "./stray-edits.js";
 
 /** What the calls of one portal share. */
@@ -43,9 +43,11 @@ export interface Services extends Inheritance {
   calls: Map<string, Call>;
 }
 
-/** The longest comes first, so that none is left half masked. */
-const withHeaderSecrets = (secrets: string[]): string[] =>
-  [...new Set([...secrets, ...headerSecretsIn(inheritedEnvironment())])].sort((a, b) => b.length - a.length);
+/** With the portal's own credentials. The longest comes first, so that none is left half masked. */
+const withOwnSecrets = (secrets: string[]): string[] =>
+  [...new Set([...secrets, ...headerSecretsIn(inheritedEnvironment()), ...databaseSecrets()])].sort(
+    (a, b) => b.length - a.length,
+  );
 
 export function createServices(cwd: string): Services {
   const repository = locateRepository(cwd);
@@ -55,7 +57,7 @@ export function createServices(cwd: string): Services {
   const glance = new Glance();
   const trusted = glance.once(watchTrust(repository));
   const residents = new Residents();
-  let secrets = withHeaderSecrets(secretsIn(process.env));
+  let secrets = withOwnSecrets(secretsIn(process.env));
   const shared = {
     repository,
     stateFolder: folder,
@@ -66,7 +68,7 @@ export function createServices(cwd: string): Services {
     },
     // They are set anew once the login shell has been asked.
     set secrets(found) {
-      secrets = withHeaderSecrets(found);
+      secrets = withOwnSecrets(found);
     },
     login: { isBare: hasBarePath() },
     strayEdits: watchStrayEdits(),

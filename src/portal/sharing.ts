@@ -1,5 +1,7 @@
 import { hostname } from "node:os";
 import { join } from "node:path";
+import { unescape as decode } from "node:querystring";
+import { SHORTEST_SECRET } from "../policy/secrets.js";
 import { cloneId } from "../policy/trust.js";
 import { DATABASE_MARK, type Sharing } from "../store/postgres/sharing.js";
 import { DATABASE_URL } from "../system/environment.js";
@@ -12,6 +14,15 @@ export function sharingOf(repository: Repository): Sharing | undefined {
   const url = process.env[DATABASE_URL]?.trim();
   const machine = () => ({ id: cloneId(repository, { create: true }) ?? "", name: hostname() });
   return url ? { url, repository, machine } : undefined;
+}
+
+/** The password in the database's address, as written and as sent. One that only repeats the user's name is no secret. */
+export function databaseSecrets(): string[] {
+  const url = URL.parse(process.env[DATABASE_URL]?.trim() ?? "");
+  const written = [url?.password ?? "", url?.searchParams.get("password") ?? ""];
+  return [...written, ...written.map((text) => decode(text))].filter(
+    (password) => password.length >= SHORTEST_SECRET && password !== url?.username,
+  );
 }
 
 /** A host that does not pass the variable on would otherwise work in a store of its own, and nobody would notice. */

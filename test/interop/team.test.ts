@@ -255,6 +255,16 @@ describeOnPostgres("a portal on PostgreSQL", () => {
     }
   });
 
+  test("masks the database's password where it stands alone", async () => {
+    vi.stubEnv(
+      "TOOLCRIB_DATABASE_URL",
+      Object.assign(new URL(await useDatabase()), { password: "hunter2 hunter2" }).href,
+    );
+    const { ok } = await openRepository();
+    await ok("context.save", { text: "It is hunter2 hunter2, or hunter2%20hunter2." });
+    expect((await ok("context.list")).notes[0].text).toMatch(/^It is \[masked by \w+\], or \[masked by \w+\]\.$/);
+  });
+
   test("leaves no connection open when it lacks the password that the server asks for", async () => {
     const asking = (step, text) => Buffer.from(`R\0\0\0${String.fromCharCode(8 + text.length, 0, 0, 0, step)}${text}`);
     const server = createServer((socket) => {
