@@ -32,7 +32,10 @@ test("tasks show their diffs and overlaps without secrets; looking leaves no tra
   expect(readFileSync(gitLog, "utf8")).toBe("");
 
   expect((await server.get("tools?query=undo+a+delete")).tools[0]).toMatchObject({ name: "fs.restore", core: false });
-  expect((await server.get("tools/linear.view")).lack.message).toContain("LINEAR_API_KEY");
+  expect((await server.get("tools/linear.view")).lack).toEqual({
+    message: "LINEAR_API_KEY is not set",
+    next: expect.stringMatching(/^Set LINEAR_API_KEY /),
+  });
   const rules = (text) => text.slice(0, text.indexOf("## Repository"));
   const { text } = await server.get(`steering?task=${taskSession}`);
   expect(rules(text)).toBe(rules(await workspace.getSteering()));

@@ -2,6 +2,7 @@ import * as z from "zod";
 import type { Catalog } from "../catalog/catalog.js";
 import type { Binding, ToolEntry } from "../catalog/entry.js";
 import { signatureOf } from "../catalog/signature.js";
+import { forPeople } from "../doctor/finding.js";
 import type { Look } from "../portal/look.js";
 import type { Portal } from "../portal/portal.js";
 import { ToolError } from "../system/errors.js";
@@ -35,7 +36,7 @@ async function summarize({ lacks }: Look, catalog: Catalog, tool: ToolEntry): Pr
     description: clip(tool.description, 200),
     effect: tool.effect,
     core: isCore(catalog, tool),
-    lack: lack ? { message: lack.message, next: lack.next } : null,
+    lack: lack ? { message: lack.message, next: forPeople(lack.next) } : null,
   };
 }
 

@@ -1,6 +1,7 @@
 import type { Context } from "hono";
 import type { ContentfulStatusCode } from "hono/utils/http-status";
 import type * as z from "zod";
+import { forPeople } from "../doctor/finding.js";
 import { type ErrorCode, ToolError, toToolError } from "../system/errors.js";
 import { printable } from "../system/text.js";
 import { zodFaults } from "../tools/define.js";
@@ -25,10 +26,10 @@ export const shown = (value: unknown, mask: Mask): string =>
 export const reply = (c: Context, value: unknown, mask: Mask, status: ContentfulStatusCode = 200): Response =>
   c.body(shown(value, mask), status, { "content-type": "application/json", "cache-control": "no-store" });
 
-/** The advice of an unforeseen error is written for a model, so a person gets other words. */
+/** Advice is written for a model, so a person gets other words. */
 export function faultOf(error: unknown): Fault {
   const { code, message, next } = toToolError(error);
-  return { message, next: code === "INTERNAL" ? "toolcrib doctor may say why." : next };
+  return { message, next: code === "INTERNAL" ? "toolcrib doctor may say why." : forPeople(next) };
 }
 
 export const refuse = (c: Context, error: unknown, mask: Mask): Response =>

@@ -26,5 +26,13 @@ export function fromProblem({ severity, file, line, message, fix }: Problem): Fi
 }
 
 /** Advice that was written for a model, as said to the person. */
-export const forPeople = (next: string): string =>
-  next.replace(/^Ask the user to (\w)/, (_all, first: string) => first.toUpperCase()).replaceAll(", and to ", ", and ");
+export function forPeople(next: string): string {
+  const direct = next
+    .replace(/(?:Ask|Tell) the user to (\w)/g, (_all, first: string) => first.toUpperCase())
+    .replace(/(?:ask|tell) the user to /g, "");
+  // The later steps of "ask the user to A, or to B".
+  const steps = direct === next ? next : direct.replace(/(, and|, or|; if need be,) to /g, "$1 ");
+  return steps
+    .replace(/(?:, and|, or|, then|; if [^,.]+,) tell the user\./g, ".")
+    .replace(/ ?(?:Tell|If [^,.]+, tell) the user\./g, "");
+}

@@ -59,7 +59,7 @@ export async function findAccess({ github }: Caller["settings"], git: Git): Prom
     host,
     root: rootOf(address || usual, "[github] api_url"),
     token: names.map((name) => tokenIn(env, name)).find(Boolean) ?? (await storedToken(host, git.root)),
-    login: `run \`gh auth login --hostname ${host}\`, or to set ${names[0]} ${RESTART}${theirs && !isGitHub ? `. If ${theirs} is a GitHub Enterprise, they log in to that, or set GH_HOST to it and ${SERVER_TOKENS[0]}` : ""}`,
+    login: `run \`gh auth login --hostname ${host}\`, or to set ${names[0]} ${RESTART}${theirs && !isGitHub ? `. If ${theirs} is a GitHub Enterprise, ask the user to log in to that, or to set GH_HOST to it and ${SERVER_TOKENS[0]}` : ""}`,
     remotes,
     pushed,
     repository: github.repository || pushed,

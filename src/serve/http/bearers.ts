@@ -119,7 +119,7 @@ export function acceptTokens(tokens: Tokens, closing: AbortSignal): Authenticate
       503,
       "UNAVAILABLE",
       "The token cannot be checked, because the portal's store does not answer.",
-      "Try again shortly. If it lasts, ask the user to run toolcrib doctor on the server.",
+      "Try again shortly. If it lasts, toolcrib doctor on the server says why.",
     );
   };
 }
