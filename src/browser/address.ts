@@ -1,11 +1,11 @@
+import { isLoopbackHost, webUrl } from "../system/addresses.js";
 import { ToolError } from "../system/errors.js";
 import { clip } from "../system/text.js";
 
-/** Takes a host as `URL` spells it, so that 127.1 and its like have become dotted quads. */
-export const isLoopback = (host: string): boolean =>
-  /^(?:(?:[\w-]+\.)*localhost|127(?:\.(?:25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)){3}|\[::1\])$/.test(host);
+/** The names under localhost count too, since the gate never looks those up. */
+export const isLoopback = (host: string): boolean => isLoopbackHost(host) || /^(?:[\w-]+\.)+localhost$/.test(host);
 
-export const hostOf = (url: string): string => (URL.canParse(url) ? new URL(url).hostname : "");
+export const hostOf = (url: string): string => URL.parse(url)?.hostname ?? "";
 
 /** In "localhost:3000", what precedes the colon is a host. */
 const SCHEME = /^[a-z][a-z\d+.-]*:(?!\d+(?:[/?#]|$))/i;
@@ -14,8 +14,8 @@ export function parseAddress(given: string): URL {
   const text = given.trim();
   const guessed = isLoopback(hostOf(`http://${text}`)) ? "http" : "https";
   const whole = SCHEME.test(text) || /^[/\\.]/.test(text) ? text : `${guessed}://${text}`;
-  const url = URL.canParse(whole) ? new URL(whole) : undefined;
-  if (url?.protocol === "http:" || url?.protocol === "https:") return url;
+  const url = webUrl(whole);
+  if (url) return url;
   throw new ToolError(
     "VALIDATION_ERROR",
     `"${clip(given.replace(/:[^\s/@]+@/, ":…@"), 200)}" is not an http or https address.`,

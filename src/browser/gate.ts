@@ -1,5 +1,6 @@
 import { once } from "node:events";
 import { connect, createServer, isIPv6, type Socket } from "node:net";
+import { boundPort } from "../system/addresses.js";
 import { errnoOf, messageOf } from "../system/errors.js";
 import { connectTo } from "../system/loopback.js";
 import { hostOf, isLoopback } from "./address.js";
@@ -59,8 +60,7 @@ export class Gate {
   /** Returns the proxy's address. */
   async listen(): Promise<string> {
     await once(this.#server.listen(0, "127.0.0.1").unref(), "listening");
-    const address = this.#server.address();
-    return `socks5://127.0.0.1:${typeof address === "object" ? address?.port : ""}`;
+    return `socks5://127.0.0.1:${boundPort(this.#server)}`;
   }
 
   approve(host: string): void {

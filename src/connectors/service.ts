@@ -1,4 +1,5 @@
 import type { Settings } from "../settings/schema.js";
+import { webUrl } from "../system/addresses.js";
 import { RESTART, unavailable } from "../system/errors.js";
 
 /** A connected system, with the credentials for it. */
@@ -31,9 +32,7 @@ export function tokenIn(env: NodeJS.ProcessEnv, name: string): string | undefine
 }
 
 export function rootOf(address: string, setting: string): string {
-  const whole = address.includes("://") ? address : `https://${address}`;
-  const url = URL.canParse(whole) ? new URL(whole) : undefined;
-  if (!url || !/^https?:$/.test(url.protocol) || url.username || url.search)
-    throw unavailable(`${setting} is no plain http or https address`, "mend it");
+  const url = webUrl(address.includes("://") ? address : `https://${address}`);
+  if (!url || url.username || url.search) throw unavailable(`${setting} is no plain http or https address`, "mend it");
   return url.origin + url.pathname.replace(/\/+$/, "");
 }

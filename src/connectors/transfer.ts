@@ -75,7 +75,7 @@ export async function transfer(service: Service, request: Request): Promise<Repl
       };
       const response = await fetch(url, { method, headers, body, signal, redirect: "manual" });
       const location = /^30[12378]$/.test(String(response.status)) && response.headers.get("location");
-      const next = location && URL.canParse(location, url.href) ? new URL(location, url) : undefined;
+      const next = location ? URL.parse(location, url.href) : null;
       const mayFollow =
         method === "GET"
           ? next?.protocol === "https:" || next?.protocol === url.protocol

@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { unescape as decode } from "node:querystring";
+import { webUrl } from "../system/addresses.js";
 import { namesOf, optionIn, pairsIn } from "./variables.js";
 
 const DEFAULT_TIMEOUT_MS = 10_000;
@@ -32,9 +33,8 @@ function protocolOf(env: NodeJS.ProcessEnv): Collector["protocol"] {
 
 function urlOf(env: NodeJS.ProcessEnv): URL {
   const { name = "", value = "" } = optionIn(env, "ENDPOINT") ?? {};
-  const url = URL.canParse(value) ? new URL(value) : undefined;
-  if (!url || !/^https?:$/.test(url.protocol))
-    throw new Error(`${name} is no http or https address. Set it to one, with its scheme.`);
+  const url = webUrl(value);
+  if (!url) throw new Error(`${name} is no http or https address. Set it to one, with its scheme.`);
   if (!name.includes("TRACES")) url.pathname = url.pathname.replace(/\/?$/, "/v1/traces");
   return url;
 }

@@ -6,6 +6,7 @@ import { parseEnv } from "node:util";
 import { CONFIG_FILE } from "../catalog/config.js";
 import { followsTask, type ServerConfig } from "../catalog/server-config.js";
 import { isSecretName, SHORTEST_SECRET, secretsIn } from "../policy/secrets.js";
+import { webUrl } from "../system/addresses.js";
 import { inheritedEnvironment } from "../system/environment.js";
 import { unavailable } from "../system/errors.js";
 import type { Repository } from "../system/repository.js";
@@ -71,9 +72,8 @@ function programOf(words: string[], cwd: string, env: NodeJS.ProcessEnv, inMain:
 }
 
 function addressOf(url: string, headers: Record<string, string>): URL {
-  const parsed = URL.canParse(url) ? new URL(url) : undefined;
-  if (!parsed || !/^https?:$/.test(parsed.protocol))
-    throw unavailable("its url is no http or https address", `mend it in ${CONFIG_FILE}`);
+  const parsed = webUrl(url);
+  if (!parsed) throw unavailable("its url is no http or https address", `mend it in ${CONFIG_FILE}`);
   // fetch refuses an address with a password in it.
   if (parsed.username)
     headers.Authorization = `Basic ${Buffer.from(decode(`${parsed.username}:${parsed.password}`)).toString("base64")}`;

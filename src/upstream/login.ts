@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { auth, extractWWWAuthenticateParams } from "@modelcontextprotocol/client";
+import { boundPort } from "../system/addresses.js";
 import { ToolError } from "../system/errors.js";
 import { randomHex } from "../system/hash.js";
 import { clip } from "../system/text.js";
@@ -41,9 +42,8 @@ async function awaitRedirect(port: number, state: string) {
     );
   });
   await once(server.listen(port, "127.0.0.1"), "listening");
-  const address = server.address();
   const close = () => server.close().closeAllConnections();
-  return { url: `http://127.0.0.1:${typeof address === "object" && address?.port}/callback`, answer, close };
+  return { url: `http://127.0.0.1:${boundPort(server)}/callback`, answer, close };
 }
 
 /** The authorization code flow, with PKCE. An earlier login stays until this one has succeeded. */

@@ -1,3 +1,4 @@
+import { isLoopbackHost } from "../../system/addresses.js";
 import { inheritedEnvironment } from "../../system/environment.js";
 import { RESTART } from "../../system/errors.js";
 import type { Git } from "../../system/git.js";
@@ -36,8 +37,9 @@ async function storedToken(host: string, cwd: string): Promise<string | undefine
 /** The GitHub whose token an API's address gets. One on this machine is a proxy for whichever the remote is on. */
 function hostServedBy(root: string): string | undefined {
   const { host, hostname } = new URL(root);
-  if (/^(localhost|127\.0\.0\.1|\[::1\])$/.test(hostname)) return undefined;
-  return isGitHubCloud(host.replace(/^api\./, "")) ? host.replace(/^api\./, "") : host;
+  if (isLoopbackHost(hostname)) return undefined;
+  const site = host.replace(/^api\./, "");
+  return isGitHubCloud(site) ? site : host;
 }
 
 /** A remote's host gets a token only where something says that it is a GitHub: its domain, a setting, GH_HOST or a login of gh. */
@@ -55,11 +57,15 @@ export async function findAccess({ github }: Caller["settings"], git: Git): Prom
   const names = isGitHubCloud(host) ? CLOUD_TOKENS : SERVER_TOKENS;
   const usual = isGitHubCloud(host) ? `https://api.${host}` : `https://${host}/api/v3`;
   const pushed = isGitHub ? remote?.path.split("/").slice(-2).join("/") : undefined;
+  const ifEnterprise =
+    theirs && !isGitHub
+      ? `. If ${theirs} is a GitHub Enterprise, ask the user to log in to that, or to set GH_HOST to it and ${SERVER_TOKENS[0]}`
+      : "";
   return {
     host,
     root: rootOf(address || usual, "[github] api_url"),
     token: names.map((name) => tokenIn(env, name)).find(Boolean) ?? (await storedToken(host, git.root)),
-    login: `run \`gh auth login --hostname ${host}\`, or to set ${names[0]} ${RESTART}${theirs && !isGitHub ? `. If ${theirs} is a GitHub Enterprise, ask the user to log in to that, or to set GH_HOST to it and ${SERVER_TOKENS[0]}` : ""}`,
+    login: `run \`gh auth login --hostname ${host}\`, or to set ${names[0]} ${RESTART}${ifEnterprise}`,
     remotes,
     pushed,
     repository: github.repository || pushed,

@@ -1,5 +1,6 @@
 import { isIPv6 } from "node:net";
 import { hostname, networkInterfaces } from "node:os";
+import { isLoopbackHost } from "../../system/addresses.js";
 import { Refused } from "./refuse.js";
 
 export interface Address {
@@ -14,7 +15,7 @@ const bracketed = (host: string): string => (isIPv6(host) ? `[${host}]` : host);
 /** As a URL spells it, so that two spellings of one address compare equal. */
 const nameOf = (host: string): string => URL.parse(`http://${bracketed(host)}`)?.hostname ?? "";
 
-export const isLoopback = (host: string): boolean => /^(localhost|127(\.\d+){3}|\[::1\])$/.test(nameOf(host));
+export const isLoopback = (host: string): boolean => isLoopbackHost(nameOf(host));
 
 const isWildcard = (host: string): boolean => ["0.0.0.0", "[::]"].includes(nameOf(host));
 

@@ -1,4 +1,5 @@
 import type { CallOptions } from "../../portal/call.js";
+import { webUrl } from "../../system/addresses.js";
 import type { Envelope } from "../../system/envelope.js";
 import { messageOf, neverConnected, ToolError } from "../../system/errors.js";
 import { randomHex } from "../../system/hash.js";
@@ -13,8 +14,8 @@ const isEnvelope = (value: unknown): value is Envelope =>
   isObject(value) && typeof value.status === "string" && typeof value.apiVersion === "string";
 
 function baseOf(url: string | URL): URL {
-  const base = URL.parse(String(url));
-  if (!base || !/^https?:$/.test(base.protocol) || base.username || base.password)
+  const base = webUrl(String(url));
+  if (!base || base.username || base.password)
     throw new ToolError("VALIDATION_ERROR", "The portal's address must be an http or https URL without a password.", {
       next: "Pass the one that toolcrib serve --http printed.",
     });

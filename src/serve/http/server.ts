@@ -3,6 +3,7 @@ import { createServer, type ServerResponse } from "node:http";
 import { setImmediate } from "node:timers/promises";
 import { getRequestListener } from "@hono/node-server";
 import type { Portal } from "../../portal/portal.js";
+import { boundPort } from "../../system/addresses.js";
 import { startedByPortal } from "../../system/ancestry.js";
 import { errnoOf, messageOf, ToolError } from "../../system/errors.js";
 import { poll } from "../../system/waiting.js";
@@ -46,8 +47,7 @@ export async function startServer(
   await once(server.listen(wanted.port, wanted.host), "listening").catch((error: unknown) => {
     throw cannotListen(wanted, error);
   });
-  const bound = server.address();
-  const address = { ...wanted, port: typeof bound === "object" && bound ? bound.port : wanted.port };
+  const address = { ...wanted, port: boundPort(server) };
 
   const closing = new AbortController();
   setMaxListeners(0, closing.signal);
