@@ -6,7 +6,7 @@ import { useResource } from "../link/resource.js";
 import { Plain } from "../parts/code.js";
 import { Choice } from "../parts/filters.js";
 import { Heading } from "../parts/layout.js";
-import { Empty, Loaded } from "../parts/states.js";
+import { Empty, Failure, Loaded } from "../parts/states.js";
 import { go, href, pathOf, type Route } from "../route.js";
 
 /** The blob has no type that a browser would render, since its address has the console's origin. */
@@ -78,11 +78,7 @@ export function ArtifactView({ id, versions, query }: { id: string; versions: Ar
               </button>
             </span>
           </Heading>
-          {fault && (
-            <p class="notice bad" role="alert">
-              <strong>{fault.message}</strong> {fault.next}
-            </p>
-          )}
+          {fault && <Failure fault={fault} />}
           <Rendered {...detail} />
         </>
       )}

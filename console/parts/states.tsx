@@ -13,6 +13,14 @@ export function Banner({ fault }: { fault: Fault }) {
   );
 }
 
+export function Failure({ fault }: { fault: Fault }) {
+  return (
+    <p class="notice bad" role="alert">
+      <strong>{fault.message}</strong> {fault.next}
+    </p>
+  );
+}
+
 export function Empty({ icon, title, children }: { icon: IconName; title: string; children?: ComponentChildren }) {
   return (
     <div class="empty">
@@ -35,11 +43,7 @@ export function Loaded<Data>({
   const { data, error } = from;
   return (
     <>
-      {error && !fault && (
-        <p class="notice bad" role="alert">
-          <strong>{error.message}</strong> {error.next}
-        </p>
-      )}
+      {error && !fault && <Failure fault={error} />}
       {data !== undefined ? children(data) : !error && <p class="loading">Loading…</p>}
     </>
   );

@@ -68,7 +68,7 @@ function Summary({ task }: { task: TaskSummary }) {
   );
 }
 
-function Record({ evidence, notes, diff }: TaskDetail) {
+function Details({ evidence, notes, diff }: TaskDetail) {
   return (
     <>
       {evidence.length > 0 && (
@@ -118,7 +118,7 @@ export function Task({ id, summary }: { id: string; summary: TaskSummary | undef
       </Heading>
       <div class="page">
         {summary && <Summary task={summary} />}
-        <Loaded from={detail}>{(data) => <Record {...data} />}</Loaded>
+        <Loaded from={detail}>{(data) => <Details {...data} />}</Loaded>
       </div>
     </>
   );

@@ -1,9 +1,10 @@
 import { readFile } from "node:fs/promises";
+import { maskAroundData } from "../design/sources.js";
 import { sniff } from "../files/media.js";
 import { showBytes } from "../files/text-file.js";
 import type { Portal } from "../portal/portal.js";
 import type { Artifact } from "../store/records.js";
-import { type Mask, missing } from "./reply.js";
+import { missing } from "./reply.js";
 
 export type Content =
   | { kind: "html" | "markdown" | "svg" | "text"; text: string }
@@ -23,13 +24,6 @@ function kindOf({ name, kind }: Artifact, text: string) {
   if (named || /\.\w{1,5}$/.test(name)) return named?.kind ?? "text";
   return TEXTS.find(({ start }) => start.test(text.slice(0, 1000)))?.kind ?? "text";
 }
-
-/** Embedded data is spared: by chance a run of base64 can look like a token. */
-const maskAroundData = (text: string, mask: Mask) =>
-  text
-    .split(/(;base64,[A-Za-z0-9+/=]+)/)
-    .map((part, index) => (index % 2 ? part : mask(part)))
-    .join("");
 
 export async function findArtifact({ store }: Portal, id: string): Promise<Artifact> {
   const artifact = await store.artifacts.find(id, null);

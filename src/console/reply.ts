@@ -1,21 +1,12 @@
-import type { Context } from "hono";
-import type { ContentfulStatusCode } from "hono/utils/http-status";
 import type * as z from "zod";
 import { forPeople } from "../doctor/finding.js";
-import { type ErrorCode, ToolError, toToolError } from "../system/errors.js";
+import { httpStatusOf } from "../serve/http/refuse.js";
+import { ToolError, toToolError } from "../system/errors.js";
 import { printable } from "../system/text.js";
 import { zodFaults } from "../tools/define.js";
 import type { Fault } from "./wire.js";
 
 export type Mask = (text: string) => string;
-
-const STATUSES: Partial<Record<ErrorCode, ContentfulStatusCode>> = {
-  VALIDATION_ERROR: 400,
-  NOT_FOUND: 404,
-  TASK_SESSION_NOT_FOUND: 404,
-  CONFLICT: 409,
-  UNAVAILABLE: 503,
-};
 
 /** JSON for a person: every text in it is masked, and has its control and bidi characters spelt out. */
 export const shown = (value: unknown, mask: Mask): string =>
@@ -23,8 +14,8 @@ export const shown = (value: unknown, mask: Mask): string =>
     typeof item === "string" ? printable(mask(item).replace(/\r(?=\n)/g, "␍")) : item,
   );
 
-export const reply = (c: Context, value: unknown, mask: Mask, status: ContentfulStatusCode = 200): Response =>
-  c.body(shown(value, mask), status, { "content-type": "application/json", "cache-control": "no-store" });
+export const sendJson = (json: string, status = 200): Response =>
+  new Response(json, { status, headers: { "content-type": "application/json", "cache-control": "no-store" } });
 
 /** Advice is written for a model, so a person gets other words. */
 export function faultOf(error: unknown): Fault {
@@ -32,8 +23,8 @@ export function faultOf(error: unknown): Fault {
   return { message, next: code === "INTERNAL" ? "toolcrib doctor may say why." : forPeople(next) };
 }
 
-export const refuse = (c: Context, error: unknown, mask: Mask): Response =>
-  reply(c, { error: faultOf(error) }, mask, STATUSES[toToolError(error).code] ?? 500);
+export const refuse = (error: unknown, mask: Mask): Response =>
+  sendJson(shown({ error: faultOf(error) }, mask), httpStatusOf(toToolError(error)));
 
 export function parsed<Schema extends z.ZodType>(schema: Schema, value: unknown): z.output<Schema> {
   const result = schema.safeParse(value);

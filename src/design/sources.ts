@@ -27,6 +27,13 @@ export const isRemote = (reference: string): boolean => /^\s*([a-z][a-z\d+.-]*:|
 export const dataUrl = (type: string, content: string | Buffer): string =>
   `data:${type};base64,${Buffer.from(content).toString("base64")}`;
 
+/** Embedded data is spared: by chance a run of base64 can look like a token. */
+export const maskAroundData = (text: string, mask: (text: string) => string): string =>
+  text
+    .split(EMBEDDED_DATA)
+    .map((part, index) => (index % 2 ? part : mask(part)))
+    .join("");
+
 export function refuseLarge(what: string, bytes: number, limit: number): void {
   if (bytes <= limit) return;
   throw new ToolError("TOO_LARGE", `${what} is ${formatBytes(bytes)}; the limit is ${formatBytes(limit)}.`, {
@@ -56,12 +63,8 @@ export class Sources {
     private readonly top: string,
   ) {}
 
-  /** Base64 is spared: by chance a run of it can look like a token. */
   mask(text: string): string {
-    return text
-      .split(EMBEDDED_DATA)
-      .map((part, index) => (index % 2 ? part : this.hide(part)))
-      .join("");
+    return maskAroundData(text, this.hide);
   }
 
   leaveOut(reference: string, from: string, why: string): undefined {

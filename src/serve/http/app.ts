@@ -1,6 +1,6 @@
 import { Hono, type MiddlewareHandler } from "hono";
 import { HTTPException } from "hono/http-exception";
-import { consoleApi, consolePages } from "../../console/routes.js";
+import { consoleRoutes } from "../../console/routes.js";
 import type { Portal } from "../../portal/portal.js";
 import { toToolError } from "../../system/errors.js";
 import { type Address, createSiteChecks } from "./address.js";
@@ -30,6 +30,7 @@ const approversOnly: MiddlewareHandler<WithBearer> = (c, next) => {
 /** Whatever is mounted after the token check needs a token, and so does any path that nothing serves. */
 export function createApp({ portal, address, authenticate, closing, open, guarded }: Site): Hono<WithBearer> {
   const checks = createSiteChecks(address);
+  const { pages, api } = consoleRoutes(portal);
   const app = new Hono<WithBearer>();
 
   app.use((c, next) => {
@@ -40,7 +41,7 @@ export function createApp({ portal, address, authenticate, closing, open, guarde
     return next();
   });
   if (open) app.route("/", open);
-  app.route("/", consolePages(portal));
+  app.route("/", pages);
 
   app.use(async (c, next) => {
     c.set("over", new Promise((resolve) => c.env.outgoing.once("close", resolve)));
@@ -54,7 +55,7 @@ export function createApp({ portal, address, authenticate, closing, open, guarde
   app.use("/console/*", approversOnly);
   app.use(limitBody);
   if (guarded) app.route("/", guarded);
-  app.route("/console", consoleApi(portal));
+  app.route("/console", api);
 
   app.notFound(() => {
     const next = guarded

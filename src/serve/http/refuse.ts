@@ -32,8 +32,11 @@ const STATUSES: Partial<Record<ErrorCode, number>> = {
   UNAVAILABLE: 503,
 };
 
+export const httpStatusOf = (error: ToolError): number =>
+  error instanceof Refused ? error.status : (STATUSES[error.code] ?? 500);
+
 /** Every refusal is an envelope, so a client has one shape to read. */
 export function refusalResponse(error: ToolError): Response {
-  const status = error instanceof Refused ? error.status : (STATUSES[error.code] ?? 500);
+  const status = httpStatusOf(error);
   return Response.json(refusal(error), { status, headers: HEADERS[status] ?? {} });
 }
