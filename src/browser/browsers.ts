@@ -1,3 +1,4 @@
+import pLimit from "p-limit";
 import type { Browser } from "playwright-core";
 import { ToolError } from "../system/errors.js";
 import { Passwords } from "./passwords.js";
@@ -9,7 +10,8 @@ const IDLE_MS = 30 * 60_000;
 export class Browsers {
   #browser: Browser | undefined;
   #closed = false;
-  #changes: Promise<unknown> = Promise.resolve();
+  /** One at a time, so that two tasks never launch two browsers, and none is closed under a new context. */
+  readonly #change = pLimit(1);
   readonly #visits = new Map<string, Visit>();
   /** These outlast a context, since the application may still show them. */
   readonly #passwords = new Map<string, Passwords>();
@@ -76,12 +78,5 @@ export class Browsers {
   async #quit(): Promise<void> {
     await this.#browser?.close().catch(() => {});
     this.#browser = undefined;
-  }
-
-  /** One at a time, so that two tasks never launch two browsers, and none is closed under a new context. */
-  #change<T>(change: () => Promise<T>): Promise<T> {
-    const done = this.#changes.then(change);
-    this.#changes = done.catch(() => {});
-    return done;
   }
 }

@@ -1,3 +1,4 @@
+import pLimit from "p-limit";
 import type { Browser, BrowserContext, Page } from "playwright-core";
 import { clip } from "../system/text.js";
 import { poll, unlessAborted, within } from "../system/waiting.js";
@@ -16,7 +17,7 @@ const NOT_PLAINLY_LOCAL = /^https?:\/\/(?!(?:localhost|127\.0\.0\.1)[:/])/;
 /** One task's browser context: its pages, cookies and approved hosts. */
 export class Visit {
   readonly watch: Watch;
-  #turn: Promise<unknown> = Promise.resolve();
+  readonly #turn = pLimit(1);
   #ended = false;
 
   private constructor(
@@ -69,13 +70,11 @@ export class Visit {
 
   /** Runs `work` once earlier calls are done, since they share a page. */
   inTurn<T>(work: () => Promise<T>, signal: AbortSignal): Promise<T> {
-    const mine = this.#turn.then(() => {
+    return this.#turn(() => {
       signal.throwIfAborted();
       this.watch.pending.clear();
       return work();
     });
-    this.#turn = mine.catch(() => {});
-    return mine;
   }
 
   /** Gives the page a moment to act on an input, so that the answer shows what came of it. */
