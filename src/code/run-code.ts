@@ -45,9 +45,20 @@ function errorFor(fault: Fault, message: string, { memoryBytes }: Run): ToolErro
   return new ToolError(...errors[fault]);
 }
 
+/** The error for a message that passes one of the limits. */
+function excessIn(message: FromCode, { mostCalls }: Run): ToolError | undefined {
+  const tooLarge = (what: string, next: string) => new ToolError("TOO_LARGE", `The code ${what}.`, { next });
+  if (message.type !== "call" && message.type !== "result") return undefined;
+  const json = message.type === "call" ? message.request : message.json;
+  if (json && json.length > LARGEST_VALUE)
+    return tooLarge(`handed over a value of more than ${formatBytes(LARGEST_VALUE)}`, "Send less at once.");
+  if (message.type === "call" && message.id > mostCalls)
+    return tooLarge(`made more than ${mostCalls} calls`, "Do the work in several runs.");
+  return undefined;
+}
+
 function converse(thread: Worker, run: Run): Promise<{ result: unknown } | undefined> {
   return new Promise((resolve, reject) => {
-    const tooLarge = (message: string, next: string) => reject(new ToolError("TOO_LARGE", message, { next }));
     async function call(id: number, json: string): Promise<void> {
       const request = tryParseJson(json);
       const envelope = await run.call(isObject(request) ? request : {});
@@ -55,12 +66,8 @@ function converse(thread: Worker, run: Run): Promise<{ result: unknown } | undef
       else resolve(undefined);
     }
     const listener = (message: FromCode) => {
-      const size =
-        message.type === "call" ? message.request.length : message.type === "result" ? (message.json?.length ?? 0) : 0;
-      const tooMany = message.type === "call" && message.id > run.mostCalls;
-      if (size > LARGEST_VALUE)
-        tooLarge(`The code handed over a value of more than ${formatBytes(LARGEST_VALUE)}.`, "Send less at once.");
-      else if (tooMany) tooLarge(`The code made more than ${run.mostCalls} calls.`, "Do the work in several runs.");
+      const excess = excessIn(message, run);
+      if (excess) reject(excess);
       else if (message.type === "log") return run.log(message.text);
       else if (message.type === "call") return void call(message.id, message.request).catch(reject);
       else if (message.type === "fault") reject(errorFor(message.fault, message.message, run));

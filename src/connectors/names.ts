@@ -40,3 +40,5 @@ export const maybe = <Value>(shape: z.ZodType<Value>) => shape.nullish().transfo
 
 export const someText = maybe(z.string());
 export const nameOf = maybe(z.object({ name: z.string() }).transform(({ name }) => name));
+
+export const named = z.object({ id: z.string(), name: z.string() });

@@ -9,7 +9,7 @@ const VERBATIM = new Set(["fs.read", "fs.search", "artifact.read", "batch"]);
 
 const DEEPEST = 500;
 
-/** The keys of the first two levels are the envelope's and the tool's own. Deeper ones may be anybody's. */
+/** Unlike `mapStrings`, this masks keys too. Those of the first two levels are the envelope's and the tool's own. */
 function hidden(value: unknown, secrets: string[], depth: number): unknown {
   if (typeof value === "string") return maskSecrets(value, secrets);
   if (depth > DEEPEST) throw new RangeError("Too deep.");

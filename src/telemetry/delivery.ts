@@ -4,7 +4,7 @@ import https from "node:https";
 import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
 import { gzip } from "node:zlib";
-import { isObject } from "../system/json.js";
+import { errnoOf } from "../system/errors.js";
 import { onAbort } from "../system/waiting.js";
 import type { Collector } from "./collector.js";
 
@@ -23,7 +23,7 @@ function retryAfterMs(header = ""): number {
 }
 
 function faultOf(error: unknown): Outcome {
-  const code = isObject(error) && typeof error.code === "string" ? error.code : "an unknown fault";
+  const code = errnoOf(error) ?? "an unknown fault";
   return { problem: code, mayPass: PASSING_FAULTS.test(code) };
 }
 

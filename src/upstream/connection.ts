@@ -35,6 +35,14 @@ const ANY_RESULT = z.looseObject({});
 const withTrace = <Params extends JsonObject | undefined>(params: Params, { trace }: RequestOptions) =>
   trace ? { ...params, _meta: { ...trace } } : params;
 
+/** Makes a definition that names its folder the same in every worktree, and on every machine. */
+function withoutPlaces(text: string, checkouts: string[]): string {
+  const replace = (within: string, path: string, name: string) =>
+    path.length > 2 ? within.replaceAll(path, () => name) : within;
+  const withoutCheckouts = checkouts.reduce((within, path) => replace(within, path, WORKSPACE), text);
+  return replace(withoutCheckouts, `${homedir()}/`, "~/");
+}
+
 /** One server at work for one checkout, from its start to its end. */
 export class Connection {
   /** Its tools as it defines them now, by their names in the catalog. */
@@ -121,7 +129,8 @@ export class Connection {
   refusal(error: unknown): ToolError | undefined {
     if (error instanceof ToolError) return error;
     const status = statusOf(error);
-    if (!this.config.headers || !Object.keys(this.config.headers).some((name) => /auth|key|token/i.test(name)))
+    const hasOwnCredentials = Object.keys(this.config.headers ?? {}).some((name) => /auth|key|token/i.test(name));
+    if (!hasOwnCredentials)
       return status === 401 || /InsufficientScope/.test(String(error)) ? needsLogin(this.config) : undefined;
     if (status !== 401) return undefined;
     return new ToolError("UNAVAILABLE", "it refused the credentials in its headers (HTTP 401)", {
@@ -136,9 +145,10 @@ export class Connection {
   }
 
   callTool(name: string, inputSchema: JsonObject, input: JsonObject, options: RequestOptions): Promise<JsonObject> {
-    const [params, isModern] = [{ name, arguments: input }, this.#client?.getProtocolEra() === "modern"];
+    const isModern = this.#client?.getProtocolEra() === "modern";
     if (this.#transport instanceof StdioTransport && !isModern && !this.closed)
       return this.#transport.shortCut.call(name, input, options);
+    const params = { name, arguments: input };
     if (!this.#client || this.isProcess || this.closed || !isModern) return this.request("tools/call", params, options);
     // Over HTTP that era repeats some arguments in headers, as the tool's schema says.
     const toolDefinition = { name, inputSchema: { ...inputSchema, type: "object" as const } };
@@ -188,13 +198,7 @@ export class Connection {
         throw error;
       },
     );
-    // A definition that names its folder is the same in every worktree, and on every machine.
-    const places = [this.root, this.repository.main].map((path) => [path, WORKSPACE]).concat([[`${homedir()}/`, "~/"]]);
-    const portable = (text: string) =>
-      places.reduce(
-        (result, [path = "", name = ""]) => (path.length > 2 ? result.replaceAll(path, () => name) : result),
-        this.#mask(text),
-      );
+    const portable = (text: string) => withoutPlaces(this.#mask(text), [this.root, this.repository.main]);
     const instructions = this.#client?.getInstructions();
     const offer = {
       tools: items.map((item) => reworded(item, portable)),

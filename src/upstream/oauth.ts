@@ -18,7 +18,6 @@ const PATIENCE_MS = 20_000;
 
 export interface Login {
   redirectUrl: string;
-  scope?: string | undefined;
   client?: StoredOAuthClientInformation | undefined;
   tokens?: StoredOAuthTokens | undefined;
   discovery?: OAuthDiscoveryState | undefined;

@@ -1,9 +1,10 @@
 import { listOf } from "../catalog/json-schema.js";
 import { LARGEST_IMAGE } from "../files/view.js";
+import type { Attachment } from "../system/envelope.js";
 import { isObject, type JsonObject } from "../system/json.js";
 
 export interface Sink {
-  attach(attachment: { type: "image" | "audio"; mimeType: string; data: string }): void;
+  attach(attachment: Attachment): void;
   /** Stores bytes that no model can be shown, and gives the artifact's id. */
   keep(name: string, bytes: Buffer): Promise<string>;
 }

@@ -1,10 +1,9 @@
 import * as z from "zod";
 import { graphql } from "../http.js";
-import { pick } from "../names.js";
+import { named, pick } from "../names.js";
 import { allPages, nodesOf, PAGE_INFO, type Paging } from "../paging.js";
 import type { Service } from "../service.js";
 
-const named = z.object({ id: z.string(), name: z.string() });
 const teamShape = named.extend({ key: z.string() });
 
 /** One of Linear's lists. Its filter's type is named after what it lists. */

@@ -1,9 +1,9 @@
 import * as z from "zod";
 import { graphql } from "../http.js";
+import { named } from "../names.js";
 import { allPages, edgesOf, PAGE_INFO } from "../paging.js";
 import type { Railway } from "./service.js";
 
-const named = z.object({ id: z.string(), name: z.string() });
 const namedOnes = edgesOf(named).transform(({ items }) => items);
 const project = named.extend({ services: namedOnes, environments: namedOnes });
 

@@ -30,7 +30,6 @@ export class PostgresPeers implements Peers {
       await client.query(
         `${sessionSetup(this.server)}; select pg_advisory_lock_shared(${this.server.lockOf(this.locks.presence())})`,
       );
-      return client;
     };
     const lost = () => {
       if (this.#session !== session) return;
