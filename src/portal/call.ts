@@ -81,6 +81,12 @@ export class Call {
     setMaxListeners(0, this.signal);
   }
 
+  /** The longest stays first, so that a secret that begins another cannot leave the rest of that showing. */
+  hide(secrets: string[]): void {
+    if (secrets.every((secret) => this.secrets.includes(secret))) return;
+    this.secrets = [...new Set([...secrets, ...this.secrets])].sort((a, b) => b.length - a.length);
+  }
+
   get progress(): string | undefined {
     return this.#progress && clip(maskSecrets(this.#progress, this.secrets), 200);
   }

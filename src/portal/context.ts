@@ -102,9 +102,7 @@ export function createContext(
     store: services.store,
     inspection: () => services.sandbox.inspection(root),
     mask,
-    hide(secrets) {
-      call.secrets = [...new Set([...secrets, ...call.secrets])];
-    },
+    hide: (secrets) => call.hide(secrets),
     traceContext: () => call.span?.context(),
     resident: (name, create) => residents.get(name, create),
     git: gitIn(root, signal),

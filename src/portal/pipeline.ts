@@ -100,7 +100,7 @@ async function perform(services: Services, call: Call, raw: unknown, loaded: Loa
   if (needsWorktree(entry, input)) requireWorktree(task);
   const context = createContext(services, call, { checkout, task, settings: loaded.settings });
   await useLoginShell(services, loaded.settings, runsPrograms(entry));
-  call.secrets = [...(await taskSecrets(context)), ...secretsOf(services, loaded.settings)];
+  call.hide([...(await taskSecrets(context)), ...secretsOf(services, loaded.settings)]);
   call.strayEdits = task && services.strayEdits(context.workshop, task);
 
   return supervised(call, request.timeout ?? entry.timeout, async (): Promise<Result> => {
@@ -166,7 +166,8 @@ function endOf(call: Call, envelope: Envelope): CallEnd {
 export async function runCall(services: Services, call: Call, raw: unknown, loaded: LoadedSettings): Promise<Envelope> {
   const { settings } = loaded;
   const sent = asSent(raw);
-  Object.assign(call, { tool: sent.tool ?? "", input: sent.input, secrets: secretsOf(services, settings) });
+  Object.assign(call, { tool: sent.tool ?? "", input: sent.input });
+  call.hide(secretsOf(services, settings));
   call.inner = (request, signal) =>
     runInner(services, call, { taskSession: sent.fields?.taskSession, ...request }, signal);
   if (services.telemetry) call.span = (await services.telemetry.tracer())?.start(call);
@@ -211,7 +212,7 @@ async function runInner(
   try {
     const envelope = await runCall(services, call, request, await services.settings());
     // The outer result may repeat what this one hid.
-    parent.secrets = [...new Set([...call.secrets, ...parent.secrets])];
+    parent.hide(call.secrets);
     const effect = call.recorded && call.effect !== "read" && call.effect;
     return {
       envelope,
