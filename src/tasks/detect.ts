@@ -8,6 +8,7 @@ import { showCommand } from "../system/process.js";
 import { readTypedFile } from "../system/typed-file.js";
 import { hasWorktree } from "./lookup.js";
 import { changedFiles } from "./overview.js";
+import { pythonLinters, pythonTests } from "./python.js";
 import type { Workshop } from "./workshop.js";
 
 const read = (root: string, file: string) => readTypedFile(root, file, []) ?? "";
@@ -26,20 +27,6 @@ function scriptsNamed(root: string, names: string[]): string[] {
   });
 }
 
-function python(root: string, tool: string, marks: string[]): string[] {
-  const uses =
-    marks.some((file) => existsSync(join(root, file))) ||
-    ["pyproject.toml", "setup.cfg", "tox.ini", "requirements.txt", "requirements-dev.txt"].some((file) =>
-      read(root, file).includes(tool.split(" ")[0] ?? ""),
-    );
-  const runner = existsSync(join(root, "uv.lock"))
-    ? "uv run"
-    : existsSync(join(root, "poetry.lock"))
-      ? "poetry run"
-      : "python3 -m";
-  return uses ? [`${runner} ${tool}`] : [];
-}
-
 const ifPresent = (root: string, file: string, command: string) => (existsSync(join(root, file)) ? [command] : []);
 
 export function detectTests(root: string): string[] {
@@ -48,7 +35,7 @@ export function detectTests(root: string): string[] {
   if (script && /^(make|just) /.test(script)) return [script];
   return [
     ...(script ? [script] : []),
-    ...python(root, "pytest", ["pytest.ini", "conftest.py", "tests/conftest.py"]),
+    ...pythonTests(root),
     ...ifPresent(root, "go.mod", "go test ./..."),
     ...ifPresent(root, "Cargo.toml", "cargo test"),
   ];
@@ -57,8 +44,7 @@ export function detectTests(root: string): string[] {
 export function detectLinters(root: string): string[] {
   return [
     ...scriptsNamed(root, ["lint", "typecheck", "type-check"]),
-    ...python(root, "ruff check --output-format=concise", ["ruff.toml", ".ruff.toml"]),
-    ...python(root, "mypy .", ["mypy.ini"]),
+    ...pythonLinters(root),
     ...ifPresent(root, "go.mod", "go vet ./..."),
     ...ifPresent(root, "Cargo.toml", "cargo check --quiet --message-format=short"),
   ];

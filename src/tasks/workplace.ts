@@ -1,5 +1,5 @@
-import { existsSync, rmSync } from "node:fs";
-import { delimiter, join } from "node:path";
+import { rmSync } from "node:fs";
+import { join } from "node:path";
 import { namesIn } from "../files/paths.js";
 import { Processes } from "../processes/processes.js";
 import { fillTemplate, portsNamedIn } from "../settings/templates.js";
@@ -8,6 +8,7 @@ import { writeAtomically } from "../system/atomic.js";
 import { inheritedEnvironment } from "../system/environment.js";
 import { sha256 } from "../system/hash.js";
 import { holdPorts, releasePorts } from "./ports.js";
+import { pythonVariables } from "./python.js";
 import type { Workshop } from "./workshop.js";
 
 /** A checkout in which commands run. With an id it has ports and variables of its own: a task, or a throwaway worktree. */
@@ -27,31 +28,27 @@ export async function portsOf(workshop: Workshop, place: Workplace): Promise<num
 }
 
 /** The function that fills in a task's placeholders. Outside a task it changes nothing. */
-export async function fillerFor(
+export function fillerFor(
   workshop: Workshop,
   place: Workplace,
-): Promise<(template: string, earlier?: NodeJS.ProcessEnv) => string> {
+  ports: number[],
+): (template: string, earlier?: NodeJS.ProcessEnv) => string {
   if (place.id === undefined) return (template) => template;
   const { id, slug, branch, path } = place;
   const facts = { id, slug, snake_slug: slug.replaceAll("-", "_"), branch, path, main: workshop.repository.main };
-  const ports = await portsOf(workshop, place);
   return (template, earlier) =>
     fillTemplate(template, facts, { ports, env: { ...inheritedEnvironment(), ...earlier } });
-}
-
-/** An editable Python install points at the main checkout, so a worktree's tests would import, and pass on, other code. */
-function pythonPath(root: string): NodeJS.ProcessEnv {
-  if (!["pyproject.toml", "setup.py", "setup.cfg"].some((file) => existsSync(join(root, file)))) return {};
-  return { PYTHONPATH: [join(root, "src"), root, inheritedEnvironment().PYTHONPATH].filter(Boolean).join(delimiter) };
 }
 
 /** The variables that everything run there is given. */
 export async function environmentOf(workshop: Workshop, place: Workplace): Promise<NodeJS.ProcessEnv> {
   const { repository, settings } = workshop;
-  if (!place.id) return place.path === repository.main ? {} : pythonPath(place.path);
-  const [fill, ports] = [await fillerFor(workshop, place), await portsOf(workshop, place)];
+  const python = pythonVariables(repository.main, place.path);
+  if (!place.id) return python;
+  const ports = await portsOf(workshop, place);
+  const fill = fillerFor(workshop, place, ports);
   const variables: NodeJS.ProcessEnv = {
-    ...pythonPath(place.path),
+    ...python,
     TOOLCRIB_TASK: place.id,
     TOOLCRIB_MAIN_CHECKOUT: repository.main,
     ...Object.fromEntries(ports.map((port, index) => [`TOOLCRIB_PORT${index > 0 ? index + 1 : ""}`, String(port)])),

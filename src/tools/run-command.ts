@@ -32,9 +32,12 @@ export function commandData(
   context.dropped(stdout.droppedBytes);
   const data = { text: stdout.text, exitCode };
   if (exitCode === 0) return data;
+  const inTask = context.task
+    ? " A task's worktree starts without ignored folders, such as .venv or node_modules."
+    : "";
   const next =
     exitCode === 127
-      ? "A program was not found. Check its name, and that it is installed."
+      ? `A program was not found. Check its name, and that it is installed.${inTask}`
       : "Read its output and stderr for the cause.";
   throw new ToolError("COMMAND_FAILED", `${what} exited with ${exitCode}.`, { next, data });
 }

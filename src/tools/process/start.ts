@@ -70,7 +70,7 @@ async function plan(
     return { cwd, argv: inShell(command, cwd), shown: command, footprint };
   }
   const found = scriptIn(folder, script, context);
-  const fill = await fillerFor(context.workshop, context.place);
+  const fill = fillerFor(context.workshop, context.place, await portsOf(context.workshop, context.place));
   const words = args.map((word) => fill(word));
   const { command: redefined, ...rest } = scriptFootprint(found, words, context, cwd);
   const argv = [...found.run, ...words];
