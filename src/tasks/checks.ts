@@ -1,10 +1,9 @@
 import { maskSecrets, secretsIn } from "../policy/secrets.js";
 import { inShell, runProcess } from "../system/process.js";
-import { plural, tail } from "../system/text.js";
+import { plural } from "../system/text.js";
+import { excerptOf } from "./excerpt.js";
 import { environmentOf, portsOf, type Workplace } from "./workplace.js";
 import type { Workshop } from "./workshop.js";
-
-export const FAILURE_BYTES = 12_000;
 
 export interface CheckResult {
   command: string;
@@ -58,6 +57,5 @@ export function summarize(results: CheckResult[]): string {
 export const logOf = (results: CheckResult[]): string =>
   results.map(({ command, output, exitCode }) => `$ ${command}\n${output.trimEnd()}\n[exit ${exitCode}]\n`).join("\n");
 
-/** The end of the output, where a failure is usually summed up. */
 export const failureText = (results: CheckResult[]): string =>
-  tail(logOf(results.filter(({ exitCode }) => exitCode !== 0)), FAILURE_BYTES);
+  excerptOf(logOf(results.filter(({ exitCode }) => exitCode !== 0)));

@@ -5,10 +5,11 @@ import type { Stamp } from "../store/work.js";
 import { ToolError } from "../system/errors.js";
 import { gitIn } from "../system/git.js";
 import { sha256 } from "../system/hash.js";
-import { clip, plural, tail } from "../system/text.js";
-import { type CheckResult, FAILURE_BYTES, failureText, logOf, runChecks, summarize } from "./checks.js";
+import { clip, plural } from "../system/text.js";
+import { type CheckResult, failureText, logOf, runChecks, summarize } from "./checks.js";
 import { coverageOf } from "./coverage.js";
 import { addStamp, hashOf, keepEvidence, workingTree } from "./evidence.js";
+import { excerptOf } from "./excerpt.js";
 import type { Workplace } from "./workplace.js";
 import type { Workshop } from "./workshop.js";
 import { filesWritten } from "./written-files.js";
@@ -54,7 +55,7 @@ function conclude(stamp: Stamp, more: Partial<Verification>, failure: () => stri
   };
   if (stamp.passed) return verification;
   throw new ToolError("COMMAND_FAILED", `${summary}.`, {
-    next: "Mend what it reports, then verify again.",
+    next: `Mend what it reports, then verify again. All its output: artifact.read {"id":"${artifactId}"}.`,
     data: { ...verification, text: failure() },
   });
 }
@@ -164,7 +165,7 @@ async function join(workshop: Workshop, { checks, task, kind, alone }: Order, tr
   const stamp = isOwn ? other : await addStamp(workshop, { ...other, task, kind });
   const artifact = stamp.passed ? undefined : await artifacts.find(stamp.artifactId, null);
   const file = artifact && (await artifacts.fileOf(artifact));
-  return conclude(stamp, { joined: true }, () => (file ? tail(readFileSync(file, "utf8"), FAILURE_BYTES) : ""));
+  return conclude(stamp, { joined: true }, () => (file ? excerptOf(readFileSync(file, "utf8")) : ""));
 }
 
 /** Undefined where the files have changed while it waited for its turn. */

@@ -1,0 +1,23 @@
+import { byteLength, head, tail } from "../system/text.js";
+
+const MOST_BYTES = 12_000;
+/** Shorter output is shown as it is. */
+const SHORT_BYTES = 3000;
+const LINES_BEFORE = 3;
+const PASSED = /^\s*(ok\b|✓|✔|√|PASS\b|--- PASS|=== RUN)|\bPASSED\b|\.\.\. ok$/;
+const FAILED = /^\s*(not ok\b|✗|✖|×|●|panic:|Traceback\b)|\bFAIL(ED|URES?)?\b|[Ee]rror\b|\bERRORS?\b/;
+/** Package managers end every failure with these, so they do not say where it began. */
+const WRAPPER = /^\s*(npm (error|ERR)|error Command failed|ELIFECYCLE|make(\[\d+\])?: )/;
+
+/** What a failed check's log says of the failure: from its first sign on, without the tests that passed. */
+export function excerptOf(log: string): string {
+  if (byteLength(log) <= SHORT_BYTES) return log;
+  const lines = log.split("\n").filter((line) => !PASSED.test(line));
+  const first = lines.findIndex((line) => FAILED.test(line) && !WRAPPER.test(line));
+  if (first === -1) return tail(log, MOST_BYTES);
+  const kept = `[From the first failure on, without what passed:]\n${lines.slice(Math.max(0, first - LINES_BEFORE)).join("\n")}`;
+  // A failure is usually summed up at the end.
+  return byteLength(kept) <= MOST_BYTES
+    ? kept
+    : `${head(kept, MOST_BYTES / 3)}\n[…]\n${tail(kept, (MOST_BYTES * 2) / 3)}`;
+}
