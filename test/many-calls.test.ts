@@ -46,13 +46,15 @@ describe("batch", () => {
   });
 
   test("stops at a call that needs approval, and a dry run changes nothing", async () => {
-    const { ok, exists } = await withTasks("", { ".env": "" });
+    const { ok, asks, exists } = await withTasks("", { ".env": "" });
     const calls = [write("a"), ASKS, write("b")];
     expect((await ok("batch", { calls }, { dryRun: true })).preview).toMatch(/1\. fs.write: allow.*2\. fs.read: ask/s);
     expect(exists("a")).toBe(false);
-    const data = await ok("batch", { calls });
+    const data = await asks("batch", { calls });
     expect([statuses(data), exists("a"), exists("b")]).toEqual([["ok", "approval_required", "CANCELLED"], true, false]);
-    expect(data.stopped).toContain("1 may have changed something: fs.write");
+    expect(data.approvalId).toBe(data.results[1].data.approvalId);
+    expect(data.completed).toMatchObject([{ tool: "fs.write", effect: "write" }]);
+    expect(data.next).toContain("1 may have changed something: fs.write");
   });
 
   test.each([3, 50])("keeps %i large results within one budget, each with the rest in an artifact", async (count) => {

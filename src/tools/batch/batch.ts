@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { LONGEST_TIMEOUT_SECONDS } from "../../catalog/entry.js";
 import type { Envelope } from "../../system/envelope.js";
-import { howToApprove } from "../../system/envelope.js";
+import { howToApprove, NeedsApproval } from "../../system/envelope.js";
 import { ToolError } from "../../system/errors.js";
 import { isObject } from "../../system/json.js";
 import { defineTool } from "../define.js";
@@ -55,12 +55,13 @@ export default defineTool({
       for (const attachment of envelope.attachments ?? []) context.attach(attachment);
       return { ...envelope, attachments: undefined };
     });
-    const [results, { summary }] = [await context.calls.share(envelopes), await inner.settled()];
+    const [results, { summary, completed }] = [await context.calls.share(envelopes), await inner.settled()];
     if (context.signal.aborted)
       throw new ToolError("CANCELLED", "It was stopped.", { next: "", data: { stopped: summary, results } });
-    const stopped =
-      inner.request &&
-      `A call needs approval, so the batch stopped there. ${summary} ${howToApprove(inner.request)} Then send that call and those that were not run.`;
-    return { ...(stopped && { stopped }), results };
+    if (!inner.request) return { results };
+    const stopped = `A call needs approval, so the batch stopped there. ${summary}`;
+    const next = `${howToApprove(inner.request)} Then send that call and those that were not run.`;
+    const request = { ...inner.request, next: `${stopped} ${next}`, completed, results };
+    throw new NeedsApproval(request);
   },
 });
