@@ -15,6 +15,7 @@ test("steering has the rules, the team's own, the repository's state and every c
     "Branch: main",
     "draft.txt",
     "First",
+    "## Checks\nNone are configured",
     (await ok("tools.list", { core: true })).text,
   ]) {
     expect(steering).toContain(part);

@@ -5,10 +5,11 @@ import { discoverTools } from "../discovery/discover.js";
 import { readSettings, SETTINGS_FILES } from "../settings/settings.js";
 import { readSkills } from "../skills/skills.js";
 import type { Repository } from "../system/repository.js";
+import { commandsOf, verifyChecks } from "../tasks/detect.js";
 import { type Finding, fine, fromProblem } from "./finding.js";
 
 export async function checkConfiguration({ main }: Repository): Promise<Finding[]> {
-  const { problems } = await readSettings(main);
+  const { settings, problems } = await readSettings(main);
   const tools = await discoverTools(main, problems);
   readSkills(main, problems);
   const sound = [TOOLS_FILE, ...SETTINGS_FILES].filter(
@@ -19,9 +20,16 @@ export async function checkConfiguration({ main }: Repository): Promise<Finding[
       .filter((tool) => tool.available === available)
       .map(({ command }) => command)
       .join(", ") || "none";
+  const checks = commandsOf(verifyChecks(settings, main, main));
   return [
     ...sound.map((file) => fine(file, "It has no faults.")),
     ...problems.map(fromProblem),
+    fine(
+      "checks",
+      checks.length > 0
+        ? `A merge needs: ${checks.join("; ")}`
+        : "None are configured or detected, so tasks merge unverified. [verify] commands names them.",
+    ),
     fine("CLIs", `Found: ${commands(true)}. Not on this machine: ${commands(false)}.`),
   ];
 }

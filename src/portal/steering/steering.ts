@@ -14,7 +14,7 @@ import { GET_STEERING } from "../surface.js";
 import { layOut, type Section } from "./layout.js";
 import { PREAMBLE } from "./rules.js";
 import { cliTools, coreTools, otherServers, ownTools, problemsToMend, repositoryState, teamRules } from "./sections.js";
-import { skillsSection, workSections } from "./work.js";
+import { checksSection, skillsSection, workSections } from "./work.js";
 
 function storeFault(error: unknown): Section[] {
   const { code, message, next } = toToolError(error);
@@ -50,6 +50,7 @@ export async function buildSteering(services: Services, raw: unknown): Promise<s
       rules,
       state,
       ...work,
+      ...(repository.git ? [checksSection(workshop, root)] : []),
       problemsToMend(problems),
       await coreTools(catalog, lacks),
       ownTools(catalog),

@@ -3,8 +3,10 @@ import type { Task } from "../../store/work.js";
 import { clip } from "../../system/text.js";
 import { lazy } from "../../system/waiting.js";
 import { readBranches, streamNames } from "../../tasks/branches.js";
+import { commandsOf, verifyChecks } from "../../tasks/detect.js";
 import { openTasks } from "../../tasks/lookup.js";
 import { type Overlap, overlapsAmong, streamContext } from "../../tasks/overview.js";
+import { pythonVariables } from "../../tasks/python.js";
 import { resourcesOf } from "../../tasks/triage.js";
 import { mainGit, type Workshop } from "../../tasks/workshop.js";
 import type { Section } from "./layout.js";
@@ -102,6 +104,20 @@ export async function workSections(workshop: Workshop, task: Task | undefined): 
       more: () => "The rest: task.list.",
     },
   ];
+}
+
+/** How the project's tests are run, which an agent would otherwise find out by trial. */
+export function checksSection({ settings, repository: { main } }: Workshop, root: string): Section {
+  const commands = commandsOf(verifyChecks(settings, main, root));
+  const lines = [
+    commands.length > 0
+      ? line(`verify runs: ${commands.join("; ")}`, 300)
+      : "None are configured or detected, so run the tests yourself.",
+    ...(pythonVariables(main, root).TOOLCRIB_PYTHON
+      ? [`In commands, "$TOOLCRIB_PYTHON" is the virtual environment's Python; a task borrows the main checkout's.`]
+      : []),
+  ];
+  return { title: "Checks", lines, floor: 300, rank: 3, more: () => "verify with dryRun lists them." };
 }
 
 export function skillsSection(skills: Skill[]): Section {
