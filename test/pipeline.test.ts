@@ -38,6 +38,7 @@ describe("mistakes", () => {
     ["read_file", "fs.read"],
     ["grep", "fs.search"],
     ["bash", "shell.run"],
+    ["task.create", "task.start"],
   ])("the unknown tool %s gets %s, with its signature", async (name, meant) => {
     const { fails } = await openRepository();
     const { message, next } = await fails("UNKNOWN_TOOL", name);
@@ -64,7 +65,7 @@ describe("mistakes", () => {
     ]) {
       expect(message).toContain(fault);
     }
-    expect(message).not.toContain("offset is not a known field");
+    expect(message).not.toMatch(/(offset|column|timeout) is not a known field/);
     expect(next).toContain("fs.read {path: string");
   });
 

@@ -17,7 +17,7 @@ function describe(approval: Approval): string {
       `${id}: ${caller} wants to call ${tool} (${effect}) in ${task ? `task ${task}` : root}. The preview has ${plural(preview.split("\n").length, "line")}.`,
     ),
     oneLineOf(`Why you are asked: ${reason}`),
-    ...(standing ? [oneLineOf(`A standing grant would allow: ${standing.covers.join("; ")}`)] : []),
+    ...(standing ? [oneLineOf(`Approving more than once would allow: ${standing.covers.join("; ")}`)] : []),
     `${scopesOf(approval)
       .map((scope) => choices[scope])
       .join(", ")}, n [reason] = deny, Enter = decide later`,

@@ -22,6 +22,14 @@ export function strictest<Item extends { decision: Decision }>(items: Item[]): I
   );
 }
 
+const MEANINGS: Record<Effect, string> = {
+  read: "it changes nothing",
+  write: "it changes files",
+  execute: "its effect is unknown",
+  publish: "others will see it",
+  destructive: "it cannot be undone",
+};
+
 const patterns = new WeakMap<Rule, RegExp>();
 
 function patternOf(rule: Rule): RegExp {
@@ -71,13 +79,15 @@ export function rule(
       subject,
       key,
       decision: setting,
-      because: `its effect is ${effect}, and [policy] ${effect} = "${setting}"`,
+      because: `${MEANINGS[effect]} ([policy] ${effect} = "${setting}")`,
     };
   return {
     subject,
     key,
     decision: contained ? "allow" : "ask",
-    because: `its effect is execute, which needs no approval only when it is both in a task and in the sandbox`,
+    because: contained
+      ? "it runs in a task's sandbox"
+      : `${MEANINGS.execute}, and only in a task's sandbox does that run unasked`,
   };
 }
 

@@ -41,16 +41,20 @@ export function asSent(raw: unknown): { tool: string | undefined; input: unknown
   return { tool: typeof fields?.tool === "string" ? fields.tool : undefined, input: fields?.input, fields };
 }
 
-/** A field on the wrong side of `input` is an error like any unknown one, but the reply can say where it goes. */
-function misplaced(fields: JsonObject, input: unknown, entry: ToolEntry): string[] {
+/** A field on the wrong side of `input` is an error like any unknown one, but the reply says where it goes instead. */
+function withMisplaced(faults: string[], fields: JsonObject, input: unknown, entry: ToolEntry): string {
   const [own, outer] = [propertiesOf(entry.inputSchema), propertiesOf(ARGUMENTS)];
   const strays = (object: unknown, here: JsonObject, there: JsonObject) =>
     Object.keys(isObject(object) ? object : {}).filter((key) => !Object.hasOwn(here, key) && Object.hasOwn(there, key));
   const [inward, outward] = [strays(fields, outer, own), strays(input, own, outer).filter((key) => key !== "input")];
+  const explained = [...inward, ...outward].flatMap((key) => [`${key} is not a known field.`, `${key} is required.`]);
   return [
+    ...faults
+      .flatMap((fault) => fault.split(/(?<=[.?]) (?!Did you)/))
+      .filter((fault) => !explained.some((start) => fault.startsWith(start))),
     ...(inward.length > 0 ? [`Put ${inward.join(" and ")} inside input.`] : []),
     ...(outward.length > 0 ? [`Put ${outward.join(" and ")} beside input, not in it.`] : []),
-  ];
+  ].join(" ");
 }
 
 /** `github {operation}` is a call of that operation's own tool, with its schema, effect and rules. */
@@ -86,7 +90,7 @@ export async function parseRequest(raw: unknown, catalog: Pick<Catalog, "find">)
     if (faults.length === 0) next = error.next;
     faults.push(error.message);
   }
-  throw new ToolError("VALIDATION_ERROR", [...faults, ...misplaced(fields, input, entry)].join(" "), {
+  throw new ToolError("VALIDATION_ERROR", withMisplaced(faults, fields, input, entry), {
     next: next ?? `Send ${SHAPE}. The input: ${signatureOf(entry)}`,
   });
 }

@@ -65,7 +65,7 @@ export async function requireEvidence(
   const quickOnly = latest?.passed && (await hasPassed(workshop, tree, quick));
   if (quickOnly && quickWillDo) return;
 
-  const refuse = (message: string, next = "Commit everything, run verify until it passes") =>
+  const refuse = (message: string, next = "Run verify until it passes") =>
     new ToolError("EVIDENCE_REQUIRED", message, {
       next: `${next}, and repeat this. Or add force: true, which asks the user.`,
     });
@@ -73,7 +73,7 @@ export async function requireEvidence(
   if (latest && !latest.passed) throw refuse(`The verification of this commit failed: ${latest.summary}.`);
   throw refuse(
     (await store.stamps.latest({ kind: "verify", task: task.id }))
-      ? "The last verification is stale: it was of other files, or other checks, than this commit needs."
+      ? "The last verification is stale: the files, or the checks, have changed since."
       : "This task has not been verified.",
   );
 }

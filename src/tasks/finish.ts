@@ -131,7 +131,7 @@ export function refuseLoss(task: Task, { losses }: Unsaved): void {
     "CONFLICT",
     `${task.id} and its branch ${task.branch} were kept, since it has ${losses.join("\nand ")}`,
     {
-      next: "Commit it and have it merged. To drop that work, add force: true, which asks the user and keeps it under a recovery ref.",
+      next: "To keep it: verify, git.commit, and task.merge or task.pr. To drop that work, add force: true, which asks the user and keeps it under a recovery ref.",
     },
   );
 }

@@ -29,7 +29,7 @@ export default defineTool({
     ),
   example: { title: "Retry failed uploads" },
   notes: "Pass its taskSession beside input in every later call.",
-  keywords: "begin new work isolated parallel workspace feature checkout PR",
+  keywords: "create begin new work isolated parallel workspace feature checkout PR",
   timeout: LONGEST_TIMEOUT_SECONDS,
   async footprint({ pr }, context) {
     const setup = howSetupRuns(context.settings);
