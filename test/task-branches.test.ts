@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
-import { join } from "node:path";
+import { join, relative } from "node:path";
 import { describe, expect, test } from "vitest";
 import { makeFolder } from "./support/repository.js";
-import { addRemote, commitIn, withTasks } from "./support/tasks.js";
+import { addRemote, CHECKED, commitIn, withStream, withTasks } from "./support/tasks.js";
 
 const PUBLISH = '[policy]\npublish = "allow"\n';
 
@@ -268,4 +268,48 @@ test("a squashed pull request counts as merged, and the task that builds on it m
   expect((await repository.ok("task.cleanup")).removed).toEqual([]);
   repository.git("worktree", "unlock", parent.path);
   expect((await repository.ok("task.cleanup")).removed).toEqual([parent.taskSession]);
+});
+
+describe("delivering", () => {
+  test("a merge says what was checked, and asks neither about a conflict nor about what is merged already", async () => {
+    const repository = await withTasks(CHECKED);
+    const task = await repository.start("A");
+    await task.deliver("README.md");
+    expect((await task.asks("task.merge")).preview).toMatch(/\nPassed: .*! ls a b$/);
+    expect((await task.asks("task.merge", { force: true })).preview).toContain("NOT verified");
+    commitIn(repository, "README.md", "theirs");
+    expect((await task.fails("CONFLICT", "task.merge")).message).toContain("README.md");
+
+    repository.git("reset", "--quiet", "--hard", "HEAD~");
+    repository.write("ai-workspace.local.toml", '[policy]\npublish = "allow"');
+    expect((await task.ok("task.merge")).next).toContain("task.finish");
+    repository.write("ai-workspace.local.toml", "");
+    expect(await task.ok("task.merge")).toMatchObject({ alreadyMerged: true });
+    await task.deliver("more");
+    await task.asks("task.merge");
+  });
+
+  test("a push reaches a remote whose address is relative", async () => {
+    const repository = await withTasks(PUBLISH);
+    const { remote } = addRemote(repository);
+    repository.git("remote", "set-url", "origin", relative(repository.root, remote.root));
+    const task = await repository.start("A");
+    const commit = await task.deliver("a");
+    await task.ok("task.push");
+    expect(remote.git("rev-parse", task.branch)).toBe(commit);
+  });
+
+  test("stream.sync leaves the stream where the result fails, and runs no script that a task has changed", async () => {
+    const repository = await withStream(CHECKED);
+    const { git, fails, ok, write } = repository;
+    git("switch", "--quiet", "stream/s");
+    commitIn(repository, "a");
+    const before = commitIn(repository, "Makefile", "test:\n\tfalse\n");
+    git("switch", "--quiet", "main");
+    commitIn(repository, "b");
+    expect((await fails("COMMAND_FAILED", "stream.sync", { name: "s" })).next).toContain("task.sync");
+    expect(git("rev-parse", "stream/s")).toBe(before);
+    write("ai-workspace.toml", '[verify]\ncommands = ["make test"]');
+    expect((await ok("stream.sync", { name: "s" })).warnings).toEqual([expect.stringContaining("not verified")]);
+  });
 });

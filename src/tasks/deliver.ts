@@ -73,8 +73,26 @@ export function refuseLocalMerge({ settings }: Workshop): void {
   });
 }
 
-export async function mergeTask(workshop: Workshop, task: Task, force: boolean) {
-  const source = await deliverable(workshop, task, { force });
+/** Finds a conflict before a person is asked, since resolving it makes a new commit, and so a second question. */
+export async function refuseConflict(workshop: Workshop, { target }: Task, source: string): Promise<void> {
+  const flags = ["--write-tree", "--no-messages", "--name-only"];
+  const { exitCode, stdout } = await mainGit(workshop).attempt([
+    "merge-tree",
+    ...flags,
+    `refs/heads/${target}`,
+    source,
+  ]);
+  const [, ...files] = stdout.text.trim().split("\n");
+  // A git before 2.38 fails in another way, and the merge itself then finds the conflict.
+  if (exitCode !== 1 || files.length === 0) return;
+  throw new ToolError("CONFLICT", `The task conflicts with ${target} in ${clip(files.join(", "), 500)}.`, {
+    next: `task.sync {"from":"${target}"} marks the conflicts. Resolve them, task.sync, verify, and merge again.`,
+    data: { files },
+  });
+}
+
+/** `source` is the commit that was verified and shown, although the branch may have moved since. */
+export async function mergeTask(workshop: Workshop, task: Task, source: string, force: boolean) {
   const { fetched } = await readBranches(mainGit(workshop));
   const ignored = force ? [] : await ignoredWork(workshop, task);
   const verify = force ? undefined : (place: Workplace) => verifyMerged(workshop, task, place, ignored);

@@ -1,3 +1,4 @@
+import { isAbsolute, resolve } from "node:path";
 import type { Task } from "../store/work.js";
 import { ToolError } from "../system/errors.js";
 import { type Git, gitFailure, gitIn } from "../system/git.js";
@@ -58,13 +59,23 @@ export async function leaseFor(workshop: Workshop, { branch, leaseCommit }: Task
   return { replaces: leaseCommit, losses: await lossesOf(git, leaseCommit, ref) };
 }
 
+/** Git takes a relative address from where it runs, and a push runs in the task's worktree for its hooks' sake. */
+async function anchored(workshop: Workshop, remote: string): Promise<string[]> {
+  const addresses = await mainGit(workshop).output(["remote", "get-url", "--push", "--all", remote]);
+  return addresses
+    .split("\n")
+    .filter((address) => address && !isAbsolute(address) && !/^~|^[^/]*:/.test(address))
+    .flatMap((path) => ["-c", `url.${resolve(workshop.repository.main, path)}.insteadOf=${path}`]);
+}
+
 /** `commit` is the one that was verified and shown, although the branch may have moved since. */
 export async function pushTask(workshop: Workshop, task: Task, commit: string, { mayLose = false }) {
   const remote = await remoteFor(workshop);
   const [ref, lease] = [`refs/heads/${task.branch}`, await leaseFor(workshop, task)];
   const replaced = mayLose || lease?.losses.length === 0 ? lease?.replaces : undefined;
   const flags = ["--quiet", "--no-follow-tags", ...(replaced ? [`--force-with-lease=${ref}:${replaced}`] : [])];
-  const result = await (await gitWithHooks(workshop, task)).attempt(["push", ...flags, remote, `${commit}:${ref}`]);
+  const [git, config] = await Promise.all([gitWithHooks(workshop, task), anchored(workshop, remote)]);
+  const result = await git.attempt([...config, "push", ...flags, remote, `${commit}:${ref}`]);
   if (result.exitCode === 0) {
     await workshop.store.tasks.update(task.id, { leaseCommit: commit });
     return { remote, branch: task.branch, commit, ...(replaced && { replaced }) };

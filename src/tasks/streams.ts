@@ -1,9 +1,15 @@
 import { ToolError } from "../system/errors.js";
-import { gitFailure, resolveCommit } from "../system/git.js";
+import { gitFailure, gitIn, resolveCommit } from "../system/git.js";
 import { checkBranchName } from "../system/git-branches.js";
 import { bareStreamName, existingStream, fetchBranch, readBranches, STREAM_PREFIX, tipOf } from "./branches.js";
+import { failureText, summarize } from "./checks.js";
+import { definitions, usesScripts, verifyChecks } from "./detect.js";
+import { hasPassed, treeOf } from "./evidence.js";
+import { furnish } from "./furnishing.js";
 import { mergeInto } from "./merge-queue.js";
 import { teamRemote } from "./team-branch.js";
+import { verifyTree } from "./verification.js";
+import type { Workplace } from "./workplace.js";
 import { mainGit, type Workshop } from "./workshop.js";
 
 /** A stream is its branch, and nothing else needs to exist for it. Starting one that is there joins it. */
@@ -29,6 +35,34 @@ export async function startStream(workshop: Workshop, given: string) {
   };
 }
 
+/** Verifies the merged result that is checked out in `place`, and throws if it fails. Returns warnings. */
+async function verifySynced(workshop: Workshop, place: Workplace, target: string, from: string): Promise<string[]> {
+  const { settings, repository, signal } = workshop;
+  const { checks, redefined } = verifyChecks(settings, repository.main, place.path);
+  if (checks.length === 0 || (await hasPassed(workshop, await treeOf(gitIn(place.path, signal), "HEAD"), checks)))
+    return [];
+  // What the repository did not declare runs only in a task's sandbox, and this call has no task.
+  const { setup, teardown } = settings.tasks;
+  if (
+    redefined ||
+    ([...setup, ...teardown].some(usesScripts) && definitions(place.path) !== definitions(repository.main))
+  )
+    return [
+      `The result is not verified, since its scripts are not the main checkout's. Verify it in a task on ${target}.`,
+    ];
+  const refuse = (why: string, data: object | null) =>
+    new ToolError("COMMAND_FAILED", `With ${from}, ${target} fails its checks, so that was not merged: ${why}`, {
+      next: `Start a task on the stream, task.sync {"from":"${from}"} in it, mend it there, and task.merge.`,
+      data,
+    });
+  const { failed } = await furnish(workshop, place);
+  if (failed) throw refuse(`in its setup, ${summarize([failed])}.`, { text: failureText([failed]) });
+  await verifyTree(workshop, { place, checks, task: null, kind: "merge" }).catch((error: unknown) => {
+    throw error instanceof ToolError && !signal.aborted ? refuse(error.message, error.data) : error;
+  });
+  return [];
+}
+
 /** Brings the remote's copy of the stream, and then the default branch, into it. */
 export async function syncStream(workshop: Workshop, given: string) {
   const branches = await readBranches(mainGit(workshop));
@@ -48,7 +82,10 @@ export async function syncStream(workshop: Workshop, given: string) {
   ];
   let [commit, upToDate] = ["", true];
   for (const [from, source] of sources) {
-    const result = await mergeInto(workshop, { target, source, message: `Merge ${from} into ${target}`, fallback });
+    const verify = async (place: Workplace) =>
+      void warnings.push(...(await verifySynced(workshop, place, target, from)));
+    const message = `Merge ${from} into ${target}`;
+    const result = await mergeInto(workshop, { target, source, message, fallback, verify });
     if ("conflicts" in result) {
       throw new ToolError(
         "CONFLICT",

@@ -1,4 +1,6 @@
 import * as z from "zod";
+import { LONGEST_TIMEOUT_SECONDS } from "../../catalog/entry.js";
+import { howTheyRun, verifyChecks } from "../../tasks/detect.js";
 import { syncStream } from "../../tasks/streams.js";
 import { streamEffect } from "../../tasks/team-branch.js";
 import { defineTool } from "../define.js";
@@ -9,9 +11,13 @@ export default defineTool({
   effect: "write",
   input: z.strictObject({ name: z.string().min(1).max(100) }),
   example: { name: "billing" },
-  notes: "It fetches first. The result is not verified, and is pushed only where machines share a store.",
+  notes:
+    "It fetches first. Unless it is a fast-forward, the result is verified before the stream moves. It is pushed only where machines share a store.",
   keywords: "update catch up behind main",
-  timeout: 600,
-  footprint: async (_input, { workshop }) => ({ effect: await streamEffect(workshop) }),
+  timeout: LONGEST_TIMEOUT_SECONDS,
+  footprint: async (_input, { workshop, settings, mainCheckout }) => ({
+    effect: await streamEffect(workshop),
+    ...howTheyRun(verifyChecks(settings, mainCheckout, mainCheckout)),
+  }),
   run: ({ name }, { workshop }) => syncStream(workshop, name),
 });

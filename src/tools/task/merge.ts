@@ -1,9 +1,30 @@
 import { LONGEST_TIMEOUT_SECONDS } from "../../catalog/entry.js";
-import { deliverable, mergeTask, refuseLocalMerge } from "../../tasks/deliver.js";
-import { howTheyRun, verifyChecks } from "../../tasks/detect.js";
+import { resolveCommit } from "../../system/git.js";
+import { isAncestor } from "../../system/git-branches.js";
+import { deliverable, mergeTask, refuseConflict, refuseLocalMerge } from "../../tasks/deliver.js";
+import { commandsOf, howTheyRun, verifyChecks } from "../../tasks/detect.js";
+import { committedHead } from "../../tasks/sync.js";
 import { streamEffect, teamRemote } from "../../tasks/team-branch.js";
+import { mainGit } from "../../tasks/workshop.js";
 import { defineTool } from "../define.js";
+import { oncePerCall } from "../shown.js";
 import { describeDelivery, forceInput, ownTask } from "./own-task.js";
+
+const headToMerge = oncePerCall(async (force: boolean | undefined, context) =>
+  deliverable(context.workshop, await ownTask(context), { force }),
+);
+
+/** The target's commit, where the task has been merged and has nothing new. Nobody need be asked about that. */
+const mergedAlready = oncePerCall(async (force: boolean | undefined, context) => {
+  const [{ workshop }, task] = [context, await ownTask(context)];
+  if (force || !task.mergedAt || (await teamRemote(workshop))) return undefined;
+  const git = mainGit(workshop);
+  const [head, tip] = await Promise.all([
+    committedHead(workshop, task),
+    resolveCommit(git, `refs/heads/${task.target}`),
+  ]);
+  return tip && (await isAncestor(git, head, tip)) ? tip : undefined;
+});
 
 export default defineTool({
   name: "task.merge",
@@ -17,6 +38,7 @@ export default defineTool({
   timeout: LONGEST_TIMEOUT_SECONDS,
   async footprint({ force }, context) {
     refuseLocalMerge(context.workshop);
+    if (await mergedAlready(force, context)) return { effect: "write" };
     const { stream, path } = await ownTask(context);
     const effect = stream ? await streamEffect(context.workshop) : "publish";
     return force
@@ -24,10 +46,28 @@ export default defineTool({
       : { effect, ...howTheyRun(verifyChecks(context.settings, context.mainCheckout, path)) };
   },
   async preview({ force }, context) {
-    const task = await ownTask(context);
-    const head = await deliverable(context.workshop, task, { force });
-    const remote = await teamRemote(context.workshop);
-    return `Merge ${task.branch} at ${head} into ${task.target}${remote ? `, and push that to ${remote}` : ""}:\n\n${await describeDelivery(context, task, head)}`;
+    const [{ workshop, settings, mainCheckout }, task] = [context, await ownTask(context)];
+    if (await mergedAlready(force, context)) return `Nothing: ${task.target} has all of ${task.branch}.`;
+    const [head, remote] = [await headToMerge(force, context), await teamRemote(workshop)];
+    const [delivery] = await Promise.all([
+      describeDelivery(context, task, head),
+      remote ?? refuseConflict(workshop, task, head),
+    ]);
+    const checks = commandsOf(verifyChecks(settings, mainCheckout, task.path));
+    const evidence =
+      force || checks.length === 0
+        ? `NOT verified: ${force ? "force skips the checks" : "the project has no checks"}.`
+        : `Passed: ${checks.join("; ")}`;
+    return `Merge ${task.branch} at ${head} into ${task.target}${remote ? `, and push that to ${remote}` : ""}:\n\n${delivery}\n\n${evidence}`;
   },
-  run: async ({ force = false }, context) => mergeTask(context.workshop, await ownTask(context), force),
+  async run({ force = false }, context) {
+    const [task, commit] = [await ownTask(context), await mergedAlready(force, context)];
+    const merged = commit
+      ? { target: task.target, commit, alreadyMerged: true }
+      : await mergeTask(context.workshop, task, await headToMerge(force, context), force);
+    return {
+      ...merged,
+      next: `${"pushedTo" in merged ? "" : "This call pushed nothing. "}task.finish closes the task.`,
+    };
+  },
 });
