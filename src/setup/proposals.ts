@@ -93,7 +93,8 @@ export async function proposeSettings({ root, git: isGit }: Repository): Promise
 }
 
 function tomlOf(value: unknown): string {
-  if (typeof value === "string") return JSON.stringify(value);
+  if (typeof value === "string")
+    return /^[ -&(-~]*$/.test(value) && value.includes('"') ? `'${value}'` : JSON.stringify(value);
   if (!Array.isArray(value))
     return `{ ${Object.entries(value ?? {})
       .map(([key, item]) => `${key} = ${tomlOf(item)}`)

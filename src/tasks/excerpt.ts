@@ -15,7 +15,11 @@ export function excerptOf(log: string): string {
   const lines = log.split("\n").filter((line) => !PASSED.test(line));
   const first = lines.findIndex((line) => FAILED.test(line) && !WRAPPER.test(line));
   if (first === -1) return tail(log, MOST_BYTES);
-  const kept = `[From the first failure on, without what passed:]\n${lines.slice(Math.max(0, first - LINES_BEFORE)).join("\n")}`;
+  const from = Math.max(0, first - LINES_BEFORE);
+  // ESLint names a file once, at the start of its paragraph.
+  const paragraph = lines.lastIndexOf("", first) + 1;
+  const heading = paragraph < from ? [lines[paragraph], "[…]"] : [];
+  const kept = ["[From the first failure on, without what passed:]", ...heading, ...lines.slice(from)].join("\n");
   // A failure is usually summed up at the end.
   return byteLength(kept) <= MOST_BYTES
     ? kept

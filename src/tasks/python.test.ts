@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { makeFolder } from "../../test/support/repository.js";
+import { makeFolder, makeRepository } from "../../test/support/repository.js";
 import { pythonLinters, pythonTests, pythonVariables } from "./python.js";
 
 const VENV = { "setup.cfg": "[mypy]", ".venv/bin/python": "" };
@@ -14,8 +14,10 @@ test.each([
   expect(pythonTests(makeFolder(files).root)).toEqual(commands);
 });
 
-test("a linter that the virtual environment lacks is left out", () => {
-  expect(pythonLinters(makeFolder(VENV).root)).toEqual([]);
+test("a linter that the virtual environment lacks is left out, in a worktree too", () => {
+  const [main, worktree] = [makeRepository({ ...VENV, ".gitignore": ".venv" }), makeFolder()];
+  main.git("worktree", "add", "--quiet", "--detach", worktree.root);
+  expect([main.root, worktree.root].flatMap(pythonLinters)).toEqual([]);
   expect(pythonLinters(makeFolder({ ...VENV, ".venv/bin/mypy": "" }).root)).toEqual([`${PYTHON} -m mypy .`]);
 });
 

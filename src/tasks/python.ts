@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
 import { namesIn } from "../files/paths.js";
 import { inheritedEnvironment } from "../system/environment.js";
+import { locateRepository } from "../system/repository.js";
 import { readTypedFile } from "../system/typed-file.js";
 
 const PROJECT_FILES = ["pyproject.toml", "setup.py", "setup.cfg"];
@@ -15,9 +16,15 @@ const has = (root: string, files: string[]) => files.some((file) => existsSync(j
 const interpreterIn = (root: string) => INTERPRETERS.map((file) => join(root, file)).find((path) => existsSync(path));
 const mentions = (root: string, tool: string) => CONFIG_FILES.some((file) => read(root, file).includes(tool));
 
+/** That of the folder; for a worktree's root, else the one that it borrows. */
+function interpreterFor(folder: string): string | undefined {
+  const { root, main } = locateRepository(folder);
+  return interpreterIn(folder) ?? (folder === root ? interpreterIn(main) : undefined);
+}
+
 /** Undefined where there is no virtual environment to look in. */
 function isInstalled(root: string, tool: string): boolean | undefined {
-  const interpreter = interpreterIn(root);
+  const interpreter = interpreterFor(root);
   return interpreter ? has(dirname(interpreter), [tool, `${tool}.exe`]) : undefined;
 }
 
@@ -27,7 +34,7 @@ function packageRunner(root: string): string | undefined {
 }
 
 /** A variable rather than a path, so that the command holds in every worktree and on a teammate's machine. */
-const pythonFor = (root: string) => (interpreterIn(root) ? `"\${TOOLCRIB_PYTHON:-python3}"` : "python3");
+const pythonFor = (root: string) => (interpreterFor(root) ? `"\${TOOLCRIB_PYTHON:-python3}"` : "python3");
 
 const toolCommand = (root: string, command: string) => `${packageRunner(root) ?? `${pythonFor(root)} -m`} ${command}`;
 
@@ -42,13 +49,13 @@ function testFiles(root: string): string[] {
 }
 
 export function pythonTests(root: string): string[] {
-  const pytest = [toolCommand(root, "pytest")];
-  if (has(root, ["pytest.ini", "conftest.py", "tests/conftest.py"]) || mentions(root, "pytest")) return pytest;
+  const pytest = () => [toolCommand(root, "pytest")];
+  if (has(root, ["pytest.ini", "conftest.py", "tests/conftest.py"]) || mentions(root, "pytest")) return pytest();
   const files = testFiles(root).slice(0, MOST_SAMPLED);
   const [first] = files;
   if (!first) return [];
   const usesUnittest = (file: string) => /\/test_/.test(file) && /\bTestCase\b/.test(read(root, file));
-  if (isInstalled(root, "pytest") || !files.every(usesUnittest)) return pytest;
+  if (isInstalled(root, "pytest") || !files.every(usesUnittest)) return pytest();
   const runner = packageRunner(root);
   return [`${runner ? `${runner} python` : pythonFor(root)} -m unittest discover -s ${dirname(first)}`];
 }
