@@ -56,3 +56,9 @@ test("steering and search print for people", async () => {
   expect((await toolcrib(root, ["steering"])).stdout).toContain(`Root: ${root}`);
   expect((await toolcrib(root, ["search", "undo", "a", "delete"])).stdout).toMatch(/^fs.restore \{/);
 });
+
+test("logging out needs none of the variables in a server's headers", async () => {
+  const docs = { kind: "mcp", name: "docs", url: "http://127.0.0.1:1/mcp", headers: { Authorization: `\${UNSET}` } };
+  const { root } = makeRepository({ ".toolcrib/manifests/manifest.config.json": JSON.stringify({ sources: [docs] }) });
+  expect((await toolcrib(root, ["login", "docs", "--logout"])).stdout).toContain("deleted");
+});

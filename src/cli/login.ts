@@ -45,7 +45,9 @@ export async function login(cwd: string, name: string, { browser = true, logout 
     throw new ToolError("DENIED", "This repository is not trusted, and it names the address.", {
       next: "Look it over, then run toolcrib trust.",
     });
-  const address = config.url ? endpointOf(config, repository, { root: repository.main, variables: {} }) : undefined;
+  // Tokens are kept by the address, so deleting them must not need the variables of its headers.
+  const needed = logout ? { ...config, headers: {} } : config;
+  const address = config.url ? endpointOf(needed, repository, { root: repository.main, variables: {} }) : undefined;
   if (logout) {
     if (address && "url" in address) loginFile(address).remove();
     importedSecrets(repository, config.name).remove();

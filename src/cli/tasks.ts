@@ -56,9 +56,8 @@ async function prune(cwd: string, json: boolean | undefined): Promise<number> {
   if (json) printJson(outcome);
   else if ("removed" in outcome) {
     const { removed, kept, warnings = [] } = outcome;
-    print(
-      `Removed ${removed.join(", ") || "nothing"}. Kept ${plural(kept.length, "task")} that ${kept.length === 1 ? "is" : "are"} not merged, changed since, locked or in use.`,
-    );
+    const rest = `Kept ${plural(kept.length, "task")} that ${kept.length === 1 ? "is" : "are"} not merged, changed since, locked or in use.`;
+    print(`Removed ${removed.join(", ") || "nothing"}.${kept.length > 0 ? ` ${rest}` : ""}`);
     for (const warning of warnings) warn(warning);
   }
   return EXIT.ok;
