@@ -1,6 +1,6 @@
 /** Imports point one way, down this list. The folders of one layer may import each other, without cycles. */
 const LAYERS = [
-  ["cli", "serve", "console"],
+  ["cli", "serve", "console", "children"],
   ["doctor"],
   ["setup"],
   ["portal"],

@@ -41,7 +41,8 @@ const asModules = {
 const buildLibrary = () =>
   build({
     ...asModules,
-    entryPoints: ["src/index.ts", "src/module-host.ts", "src/supervisor.ts", "src/port-relay.ts", "src/code-thread.ts"],
+    entryPoints: ["src/index.ts", "src/children/*.ts"],
+    entryNames: "[name]",
     outdir: "dist/library",
   });
 

@@ -21,6 +21,14 @@ async function withPull(settings = '[policy]\npublish = "allow"\n') {
   return { ...world, github };
 }
 
+test("a pull request's diff leaves out the content of secret files", async () => {
+  const { github, teammate } = await withPull();
+  commitIn(teammate, ".env", "PLAIN=kept-from-agents");
+  teammate.git("push", "--quiet", "origin", "fix/tax");
+  const { text } = await github("pr.diff", { number: 1 });
+  expect([text.includes("b/.env"), text.includes("kept-from-agents")]).toEqual([true, false]);
+});
+
 test("a pull request is read in pages and changed", async () => {
   const { github, state, fails, ok } = await withPull();
   expect(await github("repo.view")).toMatchObject({ defaultBranch: "main", mergeMethods: ["squash", "merge"] });

@@ -277,5 +277,6 @@ test("policy explain says what would be decided and by which rule, and runs noth
     tool: "fs.write",
     decision: "allow",
   });
+  expect((await cli("policy", "explain", "task.merge")).stdout).toMatch(/^ask: .*publish/);
   expect([exists("a"), (await cli("approvals")).stdout]).toEqual([false, "No request waits for a decision.\n"]);
 });

@@ -3,7 +3,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { beforeEach, describe, expect, onTestFinished, test, vi } from "vitest";
-import { sharingOf } from "../src/portal/sharing.js";
+import { sharingOf } from "../src/portal/team-store.js";
 import { Locks } from "../src/store/locks.js";
 import { createStore } from "../src/store/store.js";
 import { locateRepository } from "../src/system/repository.js";

@@ -17,6 +17,18 @@ test.each([
   expect([(await start(title)).branch, (await start(title)).branch]).toEqual(branches);
 });
 
+test("what a task has pulled from its target is not its own change, whatever the remote's name", async () => {
+  const repository = await withTasks();
+  const { teammate } = addRemote(repository);
+  repository.git("remote", "rename", "origin", "upstream");
+  const task = await repository.start("Pull");
+  commitIn(teammate, "theirs");
+  teammate.git("push", "--quiet");
+  repository.git("-C", task.path, "pull", "--quiet", "upstream", "main");
+  await task.ok("fs.write", { path: "mine", content: "" });
+  expect((await task.ok("task.current")).files).toEqual(["mine"]);
+});
+
 test("a base branch is also the target, and an existing branch is fetched and kept", async () => {
   const repository = await withTasks(PUBLISH);
   const { teammate } = addRemote(repository);

@@ -55,6 +55,7 @@ describe("a task", () => {
     expect((await fails("TASK_SESSION_REQUIRED", "fs.read", { path: "README.md" })).message).toContain(
       task.taskSession,
     );
+    await fails("TASK_SESSION_REQUIRED", "design.publish", { path: "README.md", to: "folder:site" });
     await ok("fs.read", { path: "README.md" }, NONE);
     await ok("task.list");
     await (await open(root)).ok("fs.list");

@@ -5,7 +5,7 @@ import { isObject } from "../system/json.js";
 import { oneLineOf, quoted } from "../system/terminal-text.js";
 import { formatBytes } from "../system/text.js";
 import { decodeTyped } from "../system/typed-file.js";
-import { exitCodeOf, print, printError, printJson, showWaiting, warn } from "./output.js";
+import { exitCodeFor, print, printError, printJson, showWaiting, warn } from "./output.js";
 import { askAtTerminal } from "./prompt.js";
 import { withPortal } from "./session.js";
 
@@ -80,5 +80,5 @@ export async function call(cwd: string, tool: string, json: string | undefined, 
   });
   if (flags.json) print(JSON.stringify(envelope));
   else printForPeople(envelope, tool);
-  return exitCodeOf(envelope);
+  return exitCodeFor(envelope);
 }

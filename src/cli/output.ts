@@ -18,7 +18,7 @@ export function printError({ code, message, next }: { code: string; message: str
   warn(`${code}: ${message}\n${next}`);
 }
 
-export function exitCodeOf({ status }: Envelope): number {
+export function exitCodeFor({ status }: Envelope): number {
   return { ok: EXIT.ok, running: EXIT.ok, error: EXIT.error, approval_required: EXIT.approval }[status];
 }
 

@@ -1,4 +1,7 @@
 import { Command, CommanderError, InvalidArgumentError } from "commander";
+import { forPeople } from "../doctor/finding.js";
+import { webUrl } from "../system/addresses.js";
+import { CHILD_MARK } from "../system/environment.js";
 import { errnoOf, toToolError } from "../system/errors.js";
 import { packageVersion } from "../system/package.js";
 import { EXIT, printError } from "./output.js";
@@ -20,8 +23,8 @@ function hostAndPort(text: string): { host: string; port: number } {
 }
 
 function origin(text: string): string {
-  const url = URL.parse(text);
-  if (url && /^https?:$/.test(url.protocol) && url.href === `${url.origin}/`) return url.origin;
+  const url = webUrl(text);
+  if (url && url.href === `${url.origin}/`) return url.origin;
   throw new InvalidArgumentError("Write it as https://portal.example.com, with no path.");
 }
 
@@ -34,8 +37,8 @@ function createProgram(args: string[]): Command {
     .showHelpAfterError("Add --help for the usage.")
     .exitOverride();
   const cwd = (): string => program.opts().C ?? ".";
-  const finish = (code: number) => {
-    process.exitCode = code;
+  const finish = async (code: number | Promise<number>) => {
+    process.exitCode = await code;
   };
   // `toolcrib start make test faster` must not run `test`.
   const afterDashes = (command: string[]): string[] =>
@@ -50,19 +53,19 @@ function createProgram(args: string[]): Command {
     .option("--local", "change no tracked file, and keep git status clean")
     .option("--dry-run", "show the diff, and write nothing")
     .option("--remove", "take out what init added")
-    .action(async (flags) => finish(await (await import("./init.js")).init(cwd(), flags)));
+    .action(async (flags) => finish((await import("./init.js")).init(cwd(), flags)));
 
   program
     .command("doctor")
     .description("check the config files, PATH, the portal and each host's wiring")
     .option("--json", "print JSON")
-    .action(async (flags) => finish(await (await import("./doctor.js")).doctor(cwd(), flags)));
+    .action(async (flags) => finish((await import("./doctor.js")).doctor(cwd(), flags)));
 
   program
     .command("discover")
     .description("print which of the repository's CLIs this machine has")
     .option("--json", "print JSON")
-    .action(async (flags) => finish(await (await import("./discover.js")).discover(cwd(), flags)));
+    .action(async (flags) => finish((await import("./discover.js")).discover(cwd(), flags)));
 
   program
     .command("hook")
@@ -80,14 +83,14 @@ function createProgram(args: string[]): Command {
     .command("manifest")
     .description("write the generated manifests and TOOLS.md")
     .option("--check", "write nothing, and exit with 1 if they are out of date")
-    .action(async (flags) => finish(await (await import("./manifest.js")).manifest(cwd(), flags)));
+    .action(async (flags) => finish((await import("./manifest.js")).manifest(cwd(), flags)));
 
   program
     .command("import")
     .description("put the MCP servers of the hosts' project files behind toolcrib")
     .option("--move", "also take them out of those files")
     .option("--dry-run", "say what it would do, and write nothing")
-    .action(async (flags) => finish(await (await import("./import.js")).importServers(cwd(), flags)));
+    .action(async (flags) => finish((await import("./import.js")).importServers(cwd(), flags)));
 
   program
     .command("login")
@@ -95,7 +98,7 @@ function createProgram(args: string[]): Command {
     .argument("<server>")
     .option("--no-browser", "only print the address")
     .option("--logout", "delete its tokens")
-    .action(async (server, flags) => finish(await (await import("./login.js")).login(cwd(), server, flags)));
+    .action(async (server, flags) => finish((await import("./login.js")).login(cwd(), server, flags)));
 
   program
     .command("serve")
@@ -125,23 +128,23 @@ function createProgram(args: string[]): Command {
     .description("make a token and print it, this once")
     .argument("<name>", "whose it is, as traces will show")
     .option("--approver", "for a person: it opens the console and decides requests")
-    .action(async (name, flags) => finish(await (await import("./token.js")).createToken(cwd(), name, flags)));
+    .action(async (name, flags) => finish((await import("./token.js")).createToken(cwd(), name, flags)));
   token
     .command("list")
     .description("list the tokens' names and roles")
     .option("--json", "print JSON")
-    .action(async (flags) => finish(await (await import("./token.js")).listTokens(cwd(), flags)));
+    .action(async (flags) => finish((await import("./token.js")).listTokens(cwd(), flags)));
   token
     .command("revoke")
     .description("end a token, in running servers too")
     .argument("<name>")
-    .action(async (name) => finish(await (await import("./token.js")).revokeToken(cwd(), name)));
+    .action(async (name) => finish((await import("./token.js")).revokeToken(cwd(), name)));
 
   program
     .command("steering")
     .description("print what get_steering returns")
     .option("--task <id>", 'a task\'s id, or "none" for the main checkout')
-    .action(async (flags) => finish(await (await import("./steering.js")).steering(cwd(), flags)));
+    .action(async (flags) => finish((await import("./steering.js")).steering(cwd(), flags)));
 
   program
     .command("call")
@@ -153,7 +156,7 @@ function createProgram(args: string[]): Command {
     .option("--dry-run", "show what it would do, and change nothing")
     .option("--request-id <id>", "make a repeat return the first result")
     .option("--json", "print the envelope")
-    .action(async (tool, json, flags) => finish(await (await import("./call.js")).call(cwd(), tool, json, flags)));
+    .action(async (tool, json, flags) => finish((await import("./call.js")).call(cwd(), tool, json, flags)));
 
   program
     .command("search")
@@ -163,7 +166,7 @@ function createProgram(args: string[]): Command {
     .option("--category <name>", "only this category")
     .option("--read-only", "only tools that change nothing")
     .option("--json", "print JSON")
-    .action(async (words, flags) => finish(await (await import("./search.js")).search(cwd(), words, flags)));
+    .action(async (words, flags) => finish((await import("./search.js")).search(cwd(), words, flags)));
 
   program
     .command("start")
@@ -176,7 +179,7 @@ function createProgram(args: string[]): Command {
     .option("--branch <name>", "the branch to use, new or existing")
     .option("--json", "print the task as JSON")
     .action(async (title, command, flags) =>
-      finish(await (await import("./host-in-task.js")).start(cwd(), title, afterDashes(command), flags)),
+      finish((await import("./host-in-task.js")).start(cwd(), title, afterDashes(command), flags)),
     );
 
   program
@@ -187,7 +190,7 @@ function createProgram(args: string[]): Command {
     .argument("[command...]", "such as codex; without one, its path is printed")
     .option("--json", "print the task as JSON")
     .action(async (task, command, flags) =>
-      finish(await (await import("./host-in-task.js")).resume(cwd(), task, afterDashes(command), flags)),
+      finish((await import("./host-in-task.js")).resume(cwd(), task, afterDashes(command), flags)),
     );
 
   program
@@ -195,19 +198,19 @@ function createProgram(args: string[]): Command {
     .description("list the open tasks: state, age, changes, verification, disk use and servers")
     .option("--prune", "remove those that are merged, and nothing else")
     .option("--json", "print JSON")
-    .action(async (flags) => finish(await (await import("./tasks.js")).tasks(cwd(), flags)));
+    .action(async (flags) => finish((await import("./tasks.js")).tasks(cwd(), flags)));
 
   program
     .command("approvals")
     .description("list the requests that wait for a decision")
     .option("--json", "print JSON")
-    .action(async (flags) => finish(await (await import("./approvals.js")).approvals(cwd(), flags)));
+    .action(async (flags) => finish((await import("./approvals.js")).approvals(cwd(), flags)));
 
   program
     .command("approve")
     .description("see a request and decide it; without an id, each that waits")
     .argument("[id]")
-    .action(async (id) => finish(await (await import("./approvals.js")).approve(cwd(), id)));
+    .action(async (id) => finish((await import("./approvals.js")).approve(cwd(), id)));
 
   program
     .command("deny")
@@ -215,7 +218,7 @@ function createProgram(args: string[]): Command {
     .argument("<id>")
     .argument("[reason...]", "what the agent should know")
     .option("--reason <text>", "the same")
-    .action(async (id, words, flags) => finish(await (await import("./approvals.js")).deny(cwd(), id, words, flags)));
+    .action(async (id, words, flags) => finish((await import("./approvals.js")).deny(cwd(), id, words, flags)));
 
   program
     .command("grants")
@@ -233,7 +236,7 @@ function createProgram(args: string[]): Command {
     .argument("[json]", "the tool's input")
     .option("--task <id>", "in that task")
     .option("--json", "print JSON")
-    .action(async (tool, json, flags) => finish(await (await import("./policy.js")).explain(cwd(), tool, json, flags)));
+    .action(async (tool, json, flags) => finish((await import("./policy.js")).explain(cwd(), tool, json, flags)));
 
   program
     .command("traces")
@@ -244,7 +247,7 @@ function createProgram(args: string[]): Command {
     .option("--before <id>", "only calls older than that one")
     .option("--limit <count>", "the most calls to show", positive)
     .option("--json", "print JSON")
-    .action(async (id, flags) => finish(await (await import("./traces.js")).traces(cwd(), id, flags)));
+    .action(async (id, flags) => finish((await import("./traces.js")).traces(cwd(), id, flags)));
 
   program
     .command("store")
@@ -252,7 +255,7 @@ function createProgram(args: string[]): Command {
     .command("copy")
     .description("copy this repository's SQLite store to the PostgreSQL of TOOLCRIB_DATABASE_URL")
     .option("--json", "print JSON")
-    .action(async (flags) => finish(await (await import("./store.js")).copy(cwd(), flags)));
+    .action(async (flags) => finish((await import("./store.js")).copy(cwd(), flags)));
 
   return program;
 }
@@ -267,7 +270,8 @@ export async function run(args: string[]): Promise<void> {
   } catch (error) {
     if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? EXIT.ok : EXIT.usage;
     else {
-      printError(toToolError(error));
+      const { code, message, next } = toToolError(error);
+      printError({ code, message, next: process.env[CHILD_MARK] ? next : forPeople(next) });
       process.exitCode = EXIT.error;
     }
   }

@@ -1,4 +1,4 @@
-import { sharingOf } from "../portal/sharing.js";
+import { sharingOf } from "../portal/team-store.js";
 import { Locks } from "../store/locks.js";
 import { copyStore } from "../store/postgres/copy.js";
 import { describeDatabase } from "../store/postgres/server.js";

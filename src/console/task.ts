@@ -24,7 +24,7 @@ async function diffOf({ workshop, git, mask }: Look, task: Task): Promise<Diff> 
     const { text } =
       !task.elsewhere && hasWorktree(task)
         ? await diffChanges(gitIn(task.path, workshop.signal), { ref: from, pathspecs: [] })
-        : await diffChanges(git, { ref: `${from}..${refOf(task)}`, pathspecs: [] });
+        : await diffChanges(git, { ref: `${from}..${await refOf(git, task)}`, pathspecs: [] });
     // Only the start is kept: past a cut in the middle, lines would have lost the header that marks them as secret.
     const whole = mask(withoutSecretDiffs(text));
     return { text: whole.length > LONGEST_DIFF ? `${whole.slice(0, LONGEST_DIFF)}\n(The rest is too long.)` : whole };

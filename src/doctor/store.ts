@@ -1,4 +1,4 @@
-import { forgottenDatabase, sharingOf } from "../portal/sharing.js";
+import { forgottenDatabase, sharingOf } from "../portal/team-store.js";
 import { Locks } from "../store/locks.js";
 import { repositoryName } from "../store/postgres/repository-name.js";
 import { describeDatabase } from "../store/postgres/server.js";

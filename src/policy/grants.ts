@@ -1,5 +1,6 @@
-import { existsSync, readdirSync, rmSync } from "node:fs";
+import { rmSync } from "node:fs";
 import { join } from "node:path";
+import { namesIn } from "../files/paths.js";
 import { writeAtomically } from "../system/atomic.js";
 import { newId } from "../system/hash.js";
 import { isObject, tryParseJson } from "../system/json.js";
@@ -24,7 +25,7 @@ const folderOf = (id: string | undefined) => (id ? join(userStateFolder(), "gran
 
 export function listGrants(repository: Repository): Grant[] {
   const folder = folderOf(cloneId(repository));
-  const files = folder && existsSync(folder) ? readdirSync(folder).filter((file) => file.endsWith(".json")) : [];
+  const files = folder ? namesIn(folder).filter((file) => file.endsWith(".json")) : [];
   const grants = files.flatMap((file) => {
     const stored = tryParseJson(readTypedFile(folder ?? "", file, []) ?? "");
     if (!isObject(stored) || !Array.isArray(stored.keys) || !Array.isArray(stored.covers)) return [];

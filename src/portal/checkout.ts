@@ -8,11 +8,7 @@ import { locateRepository, type Repository } from "../system/repository.js";
 import { readTypedFile } from "../system/typed-file.js";
 import { findOpenTask, hasWorktree, listIds, openTasks, refuseElsewhere } from "../tasks/lookup.js";
 import type { Services } from "./services.js";
-
-/** The built-in families that work in a checkout. Any other kind of tool may. */
-const IN_A_CHECKOUT = new Set(["fs", "shell", "git", "verify", "review"]);
-/** These too, though the rest of their families need no files. */
-const WITH_A_WORKTREE = new Set(["task.sync", "task.push", "task.pr", "task.merge", "process.start"]);
+import { IN_A_CHECKOUT, WITH_A_WORKTREE } from "./traits.js";
 
 /** Whether an agent that has a task must name it. What is not in a checkout can still belong to one. */
 export const belongsToCheckout = (entry: ToolEntry, input: JsonObject): boolean =>

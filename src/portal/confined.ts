@@ -28,7 +28,8 @@ function withSandboxAdvice(error: unknown, call: Call, { footprint, situation }:
       next: `${error.next} It ran in the sandbox; if that was the cause, ${way}.`,
     });
   const message = `${error.message} The sandbox seems to have stopped it: it allows no network beyond the task's ports, and no writes outside the checkout, to git's folder or to agents' settings.`;
-  return new ToolError(error.code, message, { data: error.data, next: `Use git.commit to commit. Otherwise ${way}.` });
+  const next = /\.git\b/.test(output) ? `Use git.commit to commit. Otherwise ${way}.` : `If it must, ${way}.`;
+  return new ToolError(error.code, message, { data: error.data, next });
 }
 
 /** Runs `work` with its processes in the sandbox. */

@@ -10,7 +10,7 @@ import { lazy } from "../system/waiting.js";
 import { CAPABILITIES } from "../tools/capabilities.js";
 import type { BuiltinContext } from "../tools/context.js";
 import type { Call } from "./call.js";
-import { currentCatalog, findTool, reach } from "./finding.js";
+import { currentCatalog, findTool, reach } from "./find-tool.js";
 import { relay } from "./outcomes.js";
 import { spillOf } from "./record.js";
 import type { Services } from "./services.js";

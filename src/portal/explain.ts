@@ -19,7 +19,6 @@ export interface Explanation {
 export async function explainCall(services: Services, raw: unknown): Promise<Explanation> {
   const { tool = "", input: given, fields } = asSent(raw);
   const [loaded, entry] = await Promise.all([services.settings(), services.catalog.find(tool)]);
-  const inGeneral = given === undefined && listOf(entry.inputSchema.required).length > 0;
   const { checkout, task } = await pickCheckout(
     services,
     typeof fields?.taskSession === "string" ? fields.taskSession : undefined,
@@ -29,6 +28,8 @@ export async function explainCall(services: Services, raw: unknown): Promise<Exp
     task,
     settings: loaded.settings,
   });
+  const lacksDetail = listOf(entry.inputSchema.required).length > 0 || (entry.category === "task" && !task);
+  const inGeneral = given === undefined && lacksDetail;
   const invocation = inGeneral
     ? { footprint: async () => (entry.binding.kind === "builtin" ? {} : { runs: "declared" as const }) }
     : await bind(entry, (await parseRequest(raw, services.catalog)).input);

@@ -7,7 +7,7 @@ import type { BuiltinContext } from "../tools/context.js";
 import { Call } from "./call.js";
 import { pickCheckout } from "./checkout.js";
 import { createContext } from "./context.js";
-import { useLoginShell } from "./login.js";
+import { useLoginShell } from "./login-shell.js";
 import type { Services } from "./services.js";
 
 /** What a person who only looks may use of a tool's context. */

@@ -3,9 +3,7 @@ import { failure, type Result } from "../system/envelope.js";
 import { ToolError } from "../system/errors.js";
 import { isObject } from "../system/json.js";
 import type { Call } from "./call.js";
-
-/** A model must see a file as it is in order to edit it. An artifact was masked when it was stored, and so was each result of a batch. */
-const VERBATIM = new Set(["fs.read", "fs.search", "artifact.read", "batch"]);
+import { VERBATIM } from "./traits.js";
 
 const DEEPEST = 500;
 

@@ -16,20 +16,19 @@ import { Call } from "./call.js";
 import { belongsToCheckout, needsWorktree, pickCheckout, requireNamedTask, requireWorktree } from "./checkout.js";
 import { runConfined } from "./confined.js";
 import { createContext } from "./context.js";
-import { findTool, reach } from "./finding.js";
+import { findTool, reach } from "./find-tool.js";
 import { gate } from "./gate.js";
-import { runsPrograms, useLoginShell } from "./login.js";
+import { runsPrograms, useLoginShell } from "./login-shell.js";
 import { masked } from "./masking.js";
 import { claimRequest, earlierRequest, relay } from "./outcomes.js";
 import { recordEnd, recordStart, spillOf } from "./record.js";
 import { asSent, parseRequest } from "./request.js";
 import type { Services } from "./services.js";
+import { MAKE_CALLS } from "./traits.js";
 import { judge } from "./verdict.js";
 
 /** How long a stopped tool has to end its processes and hand in what it gathered. */
 const STOP_GRACE_MS = 3000;
-/** Nested, these would multiply their limits. */
-const MAKE_CALLS = ["batch", "code.run"];
 
 /** Runs `work` until it ends or its call is stopped. Work that finishes all the same did happen, and says so. */
 async function supervised<T>(call: Call, seconds: number, work: () => Promise<T>): Promise<T> {

@@ -16,11 +16,11 @@ import { stateFolder } from "../system/state-folders.js";
 import { Telemetry } from "../telemetry/telemetry.js";
 import { headerSecretsIn, wantsSpans } from "../telemetry/variables.js";
 import type { Call } from "./call.js";
-import { type Inheritance, useLoginShell } from "./login.js";
+import { type Inheritance, useLoginShell } from "./login-shell.js";
 import { Residents } from "./residents.js";
 import { Servers } from "./servers.js";
-import { databaseSecrets, sharingOf } from "./sharing.js";
 import { type StrayEdits, watchStrayEdits } from "./stray-edits.js";
+import { databaseSecrets, sharingOf } from "./team-store.js";
 
 /** What the calls of one portal share. */
 export interface Services extends Inheritance {

@@ -18,6 +18,7 @@ import { describeProblem } from "../system/typed-file.js";
 import { lazy } from "../system/waiting.js";
 import type { BuiltinContext } from "../tools/context.js";
 import type { Services } from "./services.js";
+import { STOPS_WORK } from "./traits.js";
 
 export interface Verdict extends Assessment {
   decision: Decision;
@@ -26,9 +27,6 @@ export interface Verdict extends Assessment {
   /** The standing grants that stood in for a question. */
   grants: string[];
 }
-
-/** Broken settings must not keep anything running. */
-const STOPS_WORK = ["process.stop", "call.cancel"];
 
 async function declaredReads({ repository, trusted }: Services): Promise<DeclaredReads> {
   const reads: DeclaredReads = new Map();

@@ -12,7 +12,7 @@ import { variablesIn } from "../upstream/placeholders.js";
 
 /** What connected systems, the store and the export of spans read. Only those that the user has set are passed on. */
 const READ_BY_THE_PORTAL =
-  /^((GH|GITHUB)_(ENTERPRISE_)?TOKEN|GH_HOST|LINEAR_API_KEY|SENTRY_(AUTH_TOKEN|ORG|URL)|RAILWAY_(API_)?TOKEN|TOOLCRIB_DATABASE_URL|PG(PASSWORD|PASSFILE|SSLMODE)|OTEL_\w+)$/;
+  /^((GH|GITHUB)_(ENTERPRISE_)?TOKEN|GH_HOST|GITHUB_API_URL|LINEAR_API_KEY|SENTRY_(AUTH_TOKEN|ORG|URL)|RAILWAY_(API_)?TOKEN|TOOLCRIB_DATABASE_URL|PG(PASSWORD|PASSFILE|SSLMODE)|OTEL_\w+)$/;
 
 /** `moreVariables` are those of tools that are about to be declared. */
 export async function describeProject(repository: Repository, moreVariables: string[] = []): Promise<Project> {

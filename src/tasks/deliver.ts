@@ -57,7 +57,7 @@ async function verifyMerged(workshop: Workshop, task: Task, place: Workplace, ig
       data: { text: failureText([failed]) },
     });
   await verifyTree(workshop, { place, checks, task: task.id, kind: "merge", fresh }).catch((error: unknown) => {
-    throw error instanceof ToolError && !workshop.signal.aborted
+    throw error instanceof ToolError && error.code !== "UNAVAILABLE" && !workshop.signal.aborted
       ? new ToolError(error.code, `Merged with ${task.target}, the task fails its checks: ${error.message}`, {
           next,
           data: error.data,

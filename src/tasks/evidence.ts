@@ -83,7 +83,9 @@ export async function lastStamp(workshop: Workshop, task: Task, kind: "verify" |
   const { store, signal, settings, repository } = workshop;
   const stamp = await store.stamps.latest({ kind, task: task.id });
   if (!stamp) return null;
-  const files = task.elsewhere ? treeOf(mainGit(workshop), refOf(task)) : workingTree(gitIn(task.path, signal));
+  const files = task.elsewhere
+    ? treeOf(mainGit(workshop), await refOf(mainGit(workshop), task))
+    : workingTree(gitIn(task.path, signal));
   const current = stamp.tree === (await files.catch(() => ""));
   const quickOnly =
     stamp.checks === hashOf(settings.verify.quick) &&

@@ -2,6 +2,8 @@ import { existsSync } from "node:fs";
 import type { Store } from "../store/records.js";
 import type { Task } from "../store/work.js";
 import { ToolError } from "../system/errors.js";
+import type { Git } from "../system/git.js";
+import { usualRemote } from "../system/git-branches.js";
 import { gitDirOf } from "../system/repository.js";
 import { clip } from "../system/text.js";
 
@@ -44,8 +46,8 @@ export const notPushed = ({ id, elsewhere, branch }: Task): ToolError =>
   });
 
 /** Its branch as this clone knows it. */
-export const refOf = ({ branch, elsewhere }: Task): string =>
-  `refs/${elsewhere ? "remotes/origin" : "heads"}/${branch}`;
+export const refOf = async (git: Git, { branch, elsewhere }: Task): Promise<string> =>
+  elsewhere ? `refs/remotes/${await usualRemote(git)}/${branch}` : `refs/heads/${branch}`;
 
 /** A file that exists while a lost worktree is being made again, so that a half-made one is never worked in. */
 export const restoringMark = ({ path }: Task): string => `${path}.restoring`;

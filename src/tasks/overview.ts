@@ -36,13 +36,13 @@ export function presentNote({ id, scope, subject, title, text, createdAt }: Note
  */
 export async function forkPoint(workshop: Workshop, task: Task, { withParent = false } = {}): Promise<string> {
   const git = mainGit(workshop);
-  const refs = [`refs/heads/${task.target}`, `refs/remotes/origin/${task.target}`];
+  const refs = [`refs/heads/${task.target}`, `refs/remotes/*/${task.target}`];
   const targets = (await git.output(["for-each-ref", "--format=%(objectname)", ...refs])).split("\n").filter(Boolean);
   const [target] = targets;
   // On a branch that was there before the task, the earlier commits are part of what would be merged.
   const own = [task.syncedCommit ?? [], task.ownsBranch || !target ? task.baseCommit : []].flat();
   const others = [...targets, ...(withParent && task.parent && target ? [] : own)];
-  return (await git.attempt(["merge-base", refOf(task), ...others])).stdout.text.trim() || task.baseCommit;
+  return (await git.attempt(["merge-base", await refOf(git, task), ...others])).stdout.text.trim() || task.baseCommit;
 }
 
 /** The files that the task has changed and not yet merged, committed or not. */
@@ -56,7 +56,7 @@ export async function changedFiles(workshop: Workshop, task: Task): Promise<stri
           ["ls-files", "-z", "--others", "--exclude-standard"],
         ],
       ]
-    : [mainGit(workshop), [[...diff, refOf(task), "--"]]];
+    : [mainGit(workshop), [[...diff, await refOf(mainGit(workshop), task), "--"]]];
   // Another agent may be finishing that task at this moment.
   const lists = await Promise.all(queries.map((query) => git.output(query).catch(() => "")));
   return [...new Set(lists.join("").split("\0").filter(Boolean))].sort();

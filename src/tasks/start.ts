@@ -79,7 +79,7 @@ async function originOf(workshop: Workshop, branches: Branches, { stream: named,
   const commit =
     !base || base === baseBranch
       ? await tipOf(workshop, branches, base ?? target)
-      : await resolveCommit(git, parent ? refOf(parent) : base);
+      : await resolveCommit(git, parent ? await refOf(git, parent) : base);
   if (!commit && parent?.elsewhere) throw notPushed(parent);
   if (!commit)
     throw new ToolError("NOT_FOUND", `base "${base}" is no commit, branch or open task.`, {

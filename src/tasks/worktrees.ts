@@ -1,7 +1,7 @@
-import { existsSync, mkdirSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { basename, dirname, join, resolve } from "node:path";
-import { realLocation } from "../files/paths.js";
+import { namesIn, realLocation } from "../files/paths.js";
 import { type Git, gitIn } from "../system/git.js";
 import { sha256 } from "../system/hash.js";
 import { userStateFolder } from "../system/state-folders.js";
@@ -27,7 +27,9 @@ export function adminFolderOf({ repository }: Workshop, path: string): string | 
     existsSync(join(folder, "gitdir"))
       ? resolve(folder, readFileSync(join(folder, "gitdir"), "utf8").trim()) === join(path, ".git")
       : basename(folder) === basename(path);
-  return (existsSync(all) ? readdirSync(all) : []).map((name) => join(all, name)).find(pointsHere);
+  return namesIn(all)
+    .map((name) => join(all, name))
+    .find(pointsHere);
 }
 
 /** `where` ends the arguments of `git worktree add`. Only registering takes turns; the files are written side by side. */

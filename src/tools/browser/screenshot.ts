@@ -1,13 +1,13 @@
 import * as z from "zod";
 import { elementAt } from "../../browser/element.js";
-import { MIB } from "../../system/text.js";
+import { LARGEST_IMAGE } from "../../files/view.js";
 import { defineTool } from "../define.js";
 import { AT_MOST_ONE_TARGET, hasTarget, targetFields } from "./fields.js";
 import { onPage } from "./on-page.js";
 
 const CAPTURE_MS = 20_000;
-/** Models' APIs refuse an image beyond these, and with it the whole request. */
-const [LARGEST_IMAGE, LONGEST_SIDE] = [3.5 * MIB, 8000];
+/** Models' APIs refuse an image beyond this, and with it the whole request. */
+const LONGEST_SIDE = 8000;
 
 const sidesOf = (png: Buffer) => ({ width: png.readUInt32BE(16), height: png.readUInt32BE(20) });
 

@@ -2,6 +2,7 @@ import * as z from "zod";
 import { getSettledPull, presentPull, pullShape } from "../../connectors/github/pulls.js";
 import { listed, pagingInput } from "../../connectors/paging.js";
 import { path } from "../../connectors/transfer.js";
+import { withoutSecretDiffs } from "../../policy/secret-files.js";
 import { ToolError } from "../../system/errors.js";
 import { defineTool } from "../define.js";
 import { commentsOn } from "./conversation.js";
@@ -72,15 +73,8 @@ export const diffPull = defineTool({
     const wanted = input.path?.replace(/^\.\/|\/+$/g, "");
     const isWanted = (file: string) =>
       ["\n", "/"].some((end) => file.slice(0, file.indexOf("\n") + 1).includes(` b/${wanted}${end}`));
-    return {
-      number,
-      text: wanted
-        ? diff
-            .split(/^(?=diff --git )/m)
-            .filter(isWanted)
-            .join("")
-        : diff,
-    };
+    const files = diff.split(/^(?=diff --git )/m);
+    return { number, text: withoutSecretDiffs((wanted ? files.filter(isWanted) : files).join("")) };
   },
 });
 

@@ -4,7 +4,7 @@ import { standingOf } from "../../connectors/github/threads.js";
 import type { Task } from "../../store/work.js";
 import { messageOf, ToolError } from "../../system/errors.js";
 import { gitIn, resolveCommit } from "../../system/git.js";
-import { isAncestor } from "../../system/git-branches.js";
+import { FETCH, isAncestor } from "../../system/git-branches.js";
 import { fetchBranch, readBranches } from "../../tasks/branches.js";
 import { type Opened, startTask } from "../../tasks/start.js";
 import { mainGit } from "../../tasks/workshop.js";
@@ -22,15 +22,7 @@ async function fetchHead(context: BuiltinContext, github: GitHub, { number, head
   if (await resolveCommit(git, head.sha)) return;
   const { remotes } = await accessOf(context);
   const remote = remotes.find(({ path }) => path.toLowerCase() === github.repository.toLowerCase()) ?? remotes[0];
-  await git.output([
-    "fetch",
-    "--quiet",
-    "--no-tags",
-    "--no-write-fetch-head",
-    "--",
-    remote?.name ?? "origin",
-    `refs/pull/${number}/head`,
-  ]);
+  await git.output([...FETCH, "--", remote?.name ?? "origin", `refs/pull/${number}/head`]);
 }
 
 /** Looks up the pull requests of those tasks that have been pushed, and records which are merged. A failure is a warning. */

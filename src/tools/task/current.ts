@@ -15,11 +15,12 @@ export default defineTool({
   keywords: "where am I status my work touching same files",
   async run(_input, context) {
     const [{ workshop }, task] = [context, await ownTask(context)];
-    const [files, verification, overlaps] = await Promise.all([
+    const [files, verification] = await Promise.all([
       changedFiles(workshop, task),
       lastStamp(workshop, task, "verify"),
-      overlapsAmong(workshop, await openTasks(workshop)),
     ]);
+    // Finding them runs git in every open task.
+    const overlaps = files.length > 0 ? await overlapsAmong(workshop, await openTasks(workshop)) : [];
     return {
       ...present(task),
       ...resourcesOf(workshop, task),

@@ -1,9 +1,9 @@
 // Runs in the sandbox, in front of a command: makes sockets in the sandbox's network, and hands them out to the bridge.
 import { spawn } from "node:child_process";
 import { Server } from "node:net";
-import { exitCodeOf } from "./system/exit-code.js";
-import { connectTo, listenOn } from "./system/loopback.js";
-import type { RelayRequest } from "./system/port-bridge.js";
+import { exitCodeOf } from "../system/exit-code.js";
+import { connectTo, listenOn } from "../system/loopback.js";
+import type { RelayRequest } from "../system/port-bridge.js";
 
 function start([program = "", ...args]: string[]): void {
   spawn(program, args, { stdio: "inherit" })

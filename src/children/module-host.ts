@@ -5,13 +5,13 @@ import { dirname, join, resolve } from "node:path";
 import { json } from "node:stream/consumers";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { createJiti } from "jiti";
-import type { ModuleJob, ModuleMessage } from "./catalog/module-process.js";
-import * as toolcrib from "./index.js";
-import { errnoOf, messageOf, ToolError } from "./system/errors.js";
-import { isObject, type JsonObject } from "./system/json.js";
-import type { ToolContext } from "./tools/context.js";
-import { type Tool, zodFaults } from "./tools/define.js";
-import { inputSchemaOf } from "./tools/to-entry.js";
+import type { ModuleJob, ModuleMessage } from "../catalog/module-process.js";
+import * as toolcrib from "../index.js";
+import { errnoOf, messageOf, ToolError } from "../system/errors.js";
+import { isObject, type JsonObject } from "../system/json.js";
+import type { ToolContext } from "../tools/context.js";
+import { type Tool, zodFaults } from "../tools/define.js";
+import { inputSchemaOf } from "../tools/to-entry.js";
 
 type OwnTool = Tool<string, toolcrib.z.ZodType, unknown, ToolContext>;
 

@@ -9,8 +9,8 @@ import {
   type QuickJSSyncVariant,
 } from "quickjs-emscripten-core";
 import { transform } from "sucrase";
-import type { Fault, FromCode, Job, ToCode } from "./code/messages.js";
-import { messageOf } from "./system/errors.js";
+import type { Fault, FromCode, Job, ToCode } from "../code/messages.js";
+import { messageOf } from "../system/errors.js";
 
 // Node's own types leave this global out.
 declare const WebAssembly: {

@@ -6,6 +6,7 @@ import type { Settings } from "../settings/schema.js";
 import { inheritedEnvironment } from "../system/environment.js";
 import { adoptLoginShell } from "../system/login-shell.js";
 import type { Repository } from "../system/repository.js";
+import { RUN_PROGRAMS } from "./traits.js";
 
 export interface Inheritance {
   repository: Repository;
@@ -14,9 +15,6 @@ export interface Inheritance {
   /** The values in the environment that must stay out of results and traces. */
   secrets: string[];
 }
-
-/** The built-in families whose changes run programs of the user's or the repository's. Any other kind of tool does. */
-const RUN_PROGRAMS = new Set(["shell", "process", "git", "task", "stream", "verify", "review", "design"]);
 
 export const runsPrograms = ({ binding, category, effect }: ToolEntry): boolean =>
   binding.kind !== "builtin" || (effect !== "read" && RUN_PROGRAMS.has(category));

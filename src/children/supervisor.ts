@@ -1,14 +1,14 @@
 // The parent of one background process. It outlives the portal, keeps the log, and is the only one to signal the process.
 import { existsSync } from "node:fs";
 import { json } from "node:stream/consumers";
-import { maskingLines } from "./policy/secrets.js";
-import { inLines, openLog } from "./processes/log.js";
-import { processesOf, signalRun } from "./processes/marked.js";
-import { type Job, stopFile, writeRecord } from "./processes/records.js";
-import { Locks } from "./store/locks.js";
-import { messageOf } from "./system/errors.js";
-import { runProcess } from "./system/process.js";
-import { poll } from "./system/waiting.js";
+import { maskingLines } from "../policy/secrets.js";
+import { inLines, openLog } from "../processes/log.js";
+import { processesOf, signalRun } from "../processes/marked.js";
+import { type Job, stopFile, writeRecord } from "../processes/records.js";
+import { Locks } from "../store/locks.js";
+import { messageOf } from "../system/errors.js";
+import { runProcess } from "../system/process.js";
+import { poll } from "../system/waiting.js";
 
 const GRACE_MS = 5000;
 const LOOK_EVERY_MS = 100;
