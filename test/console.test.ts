@@ -73,6 +73,16 @@ test("traces come in pages that miss none, bad input is named, and the stream en
   while (!(await events.read()).done);
 });
 
+test("of answers that come at the same moment, one counts", async () => {
+  const { root, asks } = await guarded('[policy]\nexecute = "ask"\n');
+  const servers = await Promise.all([startConsole(root), startConsole(root)]);
+  const path = `approvals/${(await asks("shell.run", { command: "node --eval 0" })).approvalId}`;
+  const replies = await Promise.all(
+    servers.flatMap((server) => [server.send(path, { approve: "once" }), server.send(path, { deny: "No" })]),
+  );
+  expect(replies.map(({ status }) => status).sort()).toEqual([200, 409, 409, 409]);
+});
+
 test("a request offers only the scopes it may have, and says when it has expired; a task says where it is", async () => {
   const { root, path, asks, ok, git } = await guarded('[policy]\nexecute = "ask"\n');
   const server = await startConsole(root);

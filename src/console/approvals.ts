@@ -28,12 +28,14 @@ export async function readRequest({ store }: Portal, id: string): Promise<Approv
 
 export async function answerRequest(portal: Portal, id: string, body: unknown, by: string | undefined) {
   const answer = parsed(ANSWER, body);
-  const { status, decidedBy } = await portal.decisions.open(id);
-  // The page showed it as waiting, so this person cannot mean to overrule another's answer.
-  if (status !== "pending")
-    throw new ToolError("CONFLICT", `${decidedBy} has already ${status} this request.`, {
-      next: `To overrule that, run toolcrib ${status === "denied" ? "approve" : "deny"} ${id}.`,
-    });
-  await portal.decisions.decide(id, answer, "the console", by);
+  await portal.store.hold("deciding", async () => {
+    const { status, decidedBy } = await portal.decisions.open(id);
+    // The page showed it as waiting, so this person cannot mean to overrule another's answer.
+    if (status !== "pending")
+      throw new ToolError("CONFLICT", `${decidedBy} has already ${status} this request.`, {
+        next: `To overrule that, run toolcrib ${status === "denied" ? "approve" : "deny"} ${id}.`,
+      });
+    await portal.decisions.decide(id, answer, "the console", by);
+  });
   return readRequest(portal, id);
 }
