@@ -14,19 +14,26 @@ function cacheOf(file) {
   }
 }
 
-// A server lives long and keeps little, so a heap that grows slowly saves it a third of its memory. V8 refuses every
-// code cache while a flag is changed, Node's own too, so the flags are put back for each load.
-const SLOW_GROWTH = "--semi-space-growth-factor=1 --heap-growing-percent=50";
-const USUAL_GROWTH = "--semi-space-growth-factor=2 --heap-growing-percent=0";
+// A server keeps little, so its heap is told to grow slowly. Loading code would also make V8 enlarge the young
+// generation for good, which only a rush of calls needs. V8 refuses every code cache while a flag is changed, Node's own
+// too, so the flags are put back for each load.
+const USUAL = "--semi-space-growth-factor=2 --heap-growing-percent=0";
+const LOADING = "--semi-space-growth-factor=1 --heap-growing-percent=50";
+const LOADED = "--semi-space-growth-factor=2";
+const LOADED_AFTER_MS = 1000;
 const growsSlowly = process.argv[2] === "serve" && Number.parseInt(process.versions.node, 10) <= 24;
 let setFlags;
+let settling;
 
 function withUsualFlags(action) {
-  setFlags?.(USUAL_GROWTH);
+  if (!setFlags) return action();
+  setFlags(USUAL);
   try {
     return action();
   } finally {
-    setFlags?.(SLOW_GROWTH);
+    setFlags(LOADING);
+    clearTimeout(settling);
+    settling = setTimeout(setFlags, LOADED_AFTER_MS, LOADED).unref();
   }
 }
 

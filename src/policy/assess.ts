@@ -58,7 +58,8 @@ export async function assess(
   if (footprint.overrules) rulings.push(askAbout("force", `it sets aside ${footprint.overrules}`, `force ${name}`));
   if (footprint.concern) rulings.push(askAbout(name, footprint.concern, `call ${name} as it is now`));
   if (foreign) rulings.push(untrusted(name));
-  const secrets = reads.flatMap((path) => namesOf(checkout, path).find(isSecretFile) ?? []);
+  const secretsAmong = (paths: string[]) => paths.flatMap((path) => namesOf(checkout, path).find(isSecretFile) ?? []);
+  const secrets = secretsAmong(reads);
   rulings.push(
     ...secrets.map((path) =>
       askAbout(`reading the secret file ${path}`, "a person decides who sees secrets", `read the secret file ${path}`),
@@ -84,7 +85,7 @@ export async function assess(
     effect,
     rulings,
     confinement: inside ? confinement : undefined,
-    touchesSecrets: [...reads, ...replaces].some((path) => namesOf(checkout, path).some(isSecretFile)),
+    touchesSecrets: secrets.length + secretsAmong(replaces).length > 0,
   };
 }
 

@@ -38,7 +38,8 @@ function withShortError(envelope: Envelope, maxBytes: number): Envelope {
 export async function bound(whole: Envelope, maxBytes: number, spill: Spill, droppedBytes = 0): Promise<Envelope> {
   const { text, rest } = liftText(whole.data);
   const mayFit = (text?.length ?? 0) + whole.stderr.length <= maxBytes;
-  if (mayFit && byteLength(renderEnvelope(whole)) <= maxBytes) return whole;
+  const line = mayFit && renderEnvelope(Object.assign({}, whole, { data: rest }));
+  if (line && byteLength(line) + (text === undefined ? 0 : 1 + byteLength(text)) <= maxBytes) return whole;
 
   const envelope = withShortError(whole, maxBytes);
   let room = maxBytes - TRUNCATION_BYTES - jsonBytes({ ...envelope, data: 0, stderr: 0, attachments: undefined });

@@ -49,6 +49,7 @@ export function createContext(
     call.progress = message;
   };
   const site = lazy(async () => {
+    if (root === repository.main) return { root, variables: {} };
     const { environmentOf } = await import("../tasks/workplace.js");
     return { root, variables: await environmentOf(context.workshop, context.place) };
   });
