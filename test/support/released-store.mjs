@@ -1,0 +1,47 @@
+// Asks today's build about a store that a release wrote. The script that writes such a store records the answers too.
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import { cpSync } from "node:fs";
+import { join } from "node:path";
+import { createInterface } from "node:readline";
+import { fileURLToPath } from "node:url";
+
+const BIN = fileURLToPath(new URL("../../dist/toolcrib.cjs", import.meta.url));
+
+/** Wording, and whatever is worked out at the time of asking. */
+const NOT_STORED = new Set(["next", "diff", "age"]);
+
+/** Makes a repository in the empty folder `root` that has a copy of the store in `release`. */
+export function restore(release, root) {
+  execFileSync("git", ["init", "--quiet", "--initial-branch=main"], { cwd: root });
+  const bundle = join(release, "repository.bundle");
+  execFileSync("git", ["fetch", "--quiet", "--update-head-ok", bundle, "refs/*:refs/*"], { cwd: root });
+  execFileSync("git", ["reset", "--quiet", "--hard"], { cwd: root });
+  cpSync(join(release, "state"), join(root, ".git/toolcrib"), { recursive: true });
+}
+
+/** A question is a command's arguments, the path of a console route, or a call. The clock is put back to `writtenAt`. */
+export async function answersIn(root, { writtenAt, token }, questions) {
+  const clock = `data:text/javascript,const now = Date.now; Date.now = () => now() - ${Date.now() - writtenAt};`;
+  const command = ["--import", clock, BIN, "-C", root];
+  const server = spawn(process.execPath, [...command, "serve", "--http", "0"], { stdio: ["ignore", "pipe", 2] });
+  const ended = once(server, "close");
+  try {
+    const [line = ""] = await Promise.race([once(createInterface({ input: server.stdout }), "line"), ended]);
+    const { origin } = new URL(/http\S+/.exec(line)?.[0]);
+    const headers = { authorization: `Bearer tcrib_${token}` };
+    async function ask(question) {
+      if (Array.isArray(question)) return JSON.parse(execFileSync(process.execPath, [...command, ...question]));
+      if (typeof question === "string") return (await fetch(origin + question, { headers })).json();
+      const reply = await fetch(`${origin}/v1/call`, { method: "POST", headers, body: JSON.stringify(question) });
+      const { status, data, error } = await reply.json();
+      return { status, data, code: error?.code };
+    }
+    const answers = [];
+    for (const question of questions) answers.push(await ask(question));
+    return JSON.parse(JSON.stringify(answers, (key, value) => (NOT_STORED.has(key) ? undefined : value)));
+  } finally {
+    server.kill();
+    await ended;
+  }
+}
