@@ -6,12 +6,14 @@ const MASK = "[masked by ".concat("toolcrib]");
 export const countMasks = (text: string): number => text.split(MASK).length - 1;
 
 const SECRET_NAME =
-  /token(?!s|iz)|secret|passw(or)?d|passphrase|credential|api[-_]?key|access[-_]?key|private[-_]?key|authorization/i;
+  /token(?!s|iz)|secret|passw(or)?d|[-_]pwd\b|passphrase|credential|api[-_]?key|access[-_]?key|private[-_]?key|authorization/i;
 export const SHORTEST_SECRET = 8;
 
 export const isSecretName = (name: string): boolean =>
   SECRET_NAME.test(name) ||
-  /(^|[-_])(KEY|PASS|PW|CREDS?|PAT|DSN|AUTH|COOKIE)$|[-_]PWD$|[-_]KEY[-_](?!FILE|PATH|ID|NAME)|webhook/i.test(name);
+  /(^|[-_])(KEY|PASS|PW|CREDS?|PAT|DSN|AUTH|COOKIE)$|(?<!^GIT_CONFIG)[-_]KEY[-_](?!FILE|PATH|ID|NAME)|webhook/i.test(
+    name,
+  );
 
 const SHORTEST_TOKEN = 20;
 const TOKEN_SHAPES = new RegExp(
@@ -39,15 +41,15 @@ const NAMED_VALUE = new RegExp(
   "gi",
 );
 
+/** A webhook's address is its credential. Any other address, and a path, only says where one is. */
+const isPlace = (name: string, value: string): boolean =>
+  /^(\/\S*\/|~|https?:[^@]*$)/.test(value) && !(/webhook/i.test(name) && value.startsWith("https:"));
+
 /** The values in `env` that are `named`, or that their names mark as credentials. Paths and flags under such names are not. */
 export function secretsIn(env: NodeJS.ProcessEnv, named: string[] = []): string[] {
   return Object.entries(env)
     .flatMap(([name, value = ""]) =>
-      (SECRET_NAME.test(name) || /_(KEY|PASS|PAT|DSN)$/.test(name)) &&
-      value.length >= SHORTEST_SECRET &&
-      !/^(\/\S*\/|~|https?:[^@]*$)/.test(value)
-        ? [value]
-        : [],
+      isSecretName(name) && value.length >= SHORTEST_SECRET && !isPlace(name, value) ? [value] : [],
     )
     .concat(named.flatMap((name) => env[name] || []))
     .sort((a, b) => b.length - a.length);
@@ -102,5 +104,14 @@ export const maskPreview = (text: string, secrets: string[]): string =>
 /** A shorter secret may be an ordinary word, such as a development database's password. */
 const UNMISTAKABLE = 12;
 
-export const holdsSecret = (text: string, secrets: string[]): boolean =>
-  text.search(TOKEN_SHAPES) >= 0 || secrets.some((secret) => secret.length >= UNMISTAKABLE && text.includes(secret));
+/** Looks at each text by itself, keys too: JSON's escapes would hide a token at the start of a line, or a value with a quote. */
+export function holdsSecret(value: unknown, secrets: string[]): boolean {
+  if (typeof value === "object" && value !== null)
+    return Object.entries(value).some((field) => field.some((part) => holdsSecret(part, secrets)));
+  if (typeof value !== "string") return false;
+  return (
+    value.search(TOKEN_SHAPES) >= 0 ||
+    (value.match(PRIVATE_KEY) ?? []).some((block) => block.search(KEY_MATERIAL) >= 0) ||
+    secrets.some((secret) => secret.length >= UNMISTAKABLE && value.includes(secret))
+  );
+}

@@ -24,18 +24,17 @@ export async function gate(
       next: "Do not try it another way. If it is needed, tell the user.",
     });
   }
+  // A destructive call may publish too, as a merge or a PUT of github.api does.
+  const reachesOthers = effect === "publish" || (effect === "destructive" && !footprint.command);
   // File tools check the files themselves; where a command or a script puts its input cannot be told.
   const writesUnseen =
     effect !== "read" &&
-    (effect === "publish" ||
-      footprint.command ||
-      footprint.runs === "declared" ||
-      request.entry.binding.kind === "mcp");
+    (reachesOthers || footprint.command || footprint.runs === "declared" || request.entry.binding.kind === "mcp");
   if (writesUnseen && countMasks(JSON.stringify(request.input)) > 0)
-    throw maskRefusal(effect === "publish" ? "what others will see" : "a command");
+    throw maskRefusal(reachesOthers ? "what others will see" : "a command");
   // A preview would show it masked, so the person who approves could not tell either.
-  const isOutgoing = effect === "publish" && !footprint.command && request.entry.binding.kind === "builtin";
-  if (isOutgoing && holdsSecret(JSON.stringify(request.input), call.secrets))
+  const isOutgoing = reachesOthers && !footprint.command && request.entry.binding.kind === "builtin";
+  if (isOutgoing && holdsSecret(request.input, call.secrets))
     throw new ToolError("DENIED", "The input holds a secret, and others would see it.", {
       next: "Leave it out.",
     });
