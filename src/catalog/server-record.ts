@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { writeAtomically } from "../system/atomic.js";
 import { sha256 } from "../system/hash.js";
-import { canonicalJson } from "../system/json.js";
+import { canonicalJson, isListOfObjects } from "../system/json.js";
 import type { Lack } from "./availability.js";
 import type { ToolEntry } from "./entry.js";
 import type { ServerConfig } from "./server-config.js";
@@ -32,8 +32,11 @@ export function recordFile(stateFolder: string, { name, command, args, env, cwd,
 
 export function readServerRecord(file: string): ServerRecord {
   try {
-    return JSON.parse(readFileSync(file, "utf8"));
+    const record: ServerRecord = JSON.parse(readFileSync(file, "utf8"));
+    const { pinned = [], live = [], faults = [] } = record;
+    return isListOfObjects(pinned) && isListOfObjects(live) && Array.isArray(faults) ? record : {};
   } catch {
+    // There is none, or it is damaged; the server is asked again.
     return {};
   }
 }

@@ -1,5 +1,6 @@
 import { mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
+import { isListOfObjects } from "../system/json.js";
 import type { Problem } from "../system/typed-file.js";
 import type { CliTool } from "./cli-tool.js";
 
@@ -16,9 +17,10 @@ export async function parseCached(text: string, cacheFile: string | undefined): 
   const parser = import.meta.filename;
   try {
     const cached: Parsed | undefined = cacheFile && JSON.parse(readFileSync(cacheFile, "utf8"));
-    if (cached?.parser === parser && cached.text === text) return cached;
+    if (cached?.parser === parser && cached.text === text && [cached.tools, cached.problems].every(isListOfObjects))
+      return cached;
   } catch {
-    // There is none yet.
+    // There is none yet, or it is damaged.
   }
   const problems: Problem[] = [];
   const parsed = { parser, text, tools: (await import("./parse.js")).parseTools(text, problems), problems };

@@ -1,6 +1,7 @@
+import { statSync } from "node:fs";
 import { ToolError } from "../system/errors.js";
 import { newId, sha256 } from "../system/hash.js";
-import type { Open } from "./backend.js";
+import type { Backend, Open } from "./backend.js";
 import type { Artifact, Artifacts } from "./records.js";
 import type { Database, Tables } from "./tables.js";
 
@@ -15,6 +16,11 @@ function latest(db: Database, name: string, task: string | null) {
     .where("task", "=", task ?? "")
     .orderBy("version", "desc")
     .executeTakeFirst();
+}
+
+async function dropUnlessUsed({ db, contents }: Pick<Backend, "db" | "contents">, hash: string): Promise<void> {
+  const user = await db.selectFrom("artifacts").select("id").where("hash", "=", hash).limit(1).executeTakeFirst();
+  if (!user) await contents.drop(hash);
 }
 
 export function createArtifacts(open: Open): Artifacts {
@@ -38,7 +44,13 @@ export function createArtifacts(open: Open): Artifacts {
           bytes: content.length,
           createdAt: Date.now(),
         };
-        await db.insertInto("artifacts").values(row).execute();
+        try {
+          await db.insertInto("artifacts").values(row).execute();
+        } catch (error) {
+          // Nothing would ever prune content that no row names, and it may be what has filled the disk.
+          await dropUnlessUsed({ db, contents }, hash).catch(() => {});
+          throw error;
+        }
         return fromRow(row);
       });
     },
@@ -63,23 +75,21 @@ export function createArtifacts(open: Open): Artifacts {
       const { db, peers, contents } = await open();
       await peers.hold("artifacts", async () => {
         const removed = await db.deleteFrom("artifacts").where("id", "=", id).returning("hash").executeTakeFirst();
-        if (!removed) return;
-        const shared = await db
-          .selectFrom("artifacts")
-          .select("id")
-          .where("hash", "=", removed.hash)
-          .limit(1)
-          .executeTakeFirst();
-        if (!shared) await contents.drop(removed.hash);
+        if (removed) await dropUnlessUsed({ db, contents }, removed.hash);
       });
     },
 
-    async fileOf({ id, hash }) {
+    async fileOf({ id, hash, bytes }) {
       const file = await (await open()).contents.fileOf(hash);
-      if (file) return file;
-      throw new ToolError("NOT_FOUND", `The content of ${id} was deleted from the store.`, {
-        next: "Make it again.",
-      });
+      // A power cut can leave a file short.
+      if (file && statSync(file).size === bytes) return file;
+      throw new ToolError(
+        "NOT_FOUND",
+        `The content of ${id} ${file ? "is damaged in" : "was deleted from"} the store.`,
+        {
+          next: "Make it again.",
+        },
+      );
     },
   };
 }

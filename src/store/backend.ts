@@ -29,6 +29,8 @@ export interface Backend {
   contents: Contents;
   /** Absent where the store is one clone's own. */
   machine?: Machine;
+  /** Whether its file has been moved aside or deleted, so that nobody would see what is written to it. */
+  isReplaced?(): boolean;
   close(): Promise<void>;
 }
 

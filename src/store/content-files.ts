@@ -1,4 +1,4 @@
-import { existsSync, rmSync } from "node:fs";
+import { existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { writeAtomically } from "../system/atomic.js";
 import type { Contents } from "./backend.js";
@@ -9,7 +9,8 @@ export function contentFiles(folder: string): Contents {
   const pathOf = (hash: string) => contentPath(folder, hash);
   return {
     async put(hash, content) {
-      if (!existsSync(pathOf(hash))) writeAtomically(pathOf(hash), content);
+      const path = pathOf(hash);
+      if (!existsSync(path) || !readFileSync(path).equals(content)) writeAtomically(path, content);
     },
     drop: async (hash) => rmSync(pathOf(hash), { force: true }),
     fileOf: async (hash) => (existsSync(pathOf(hash)) ? pathOf(hash) : undefined),

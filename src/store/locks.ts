@@ -1,7 +1,8 @@
-import { existsSync, mkdirSync, readdirSync, rmSync, statSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, rmSync, statSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import { newId, sha256 } from "../system/hash.js";
 import { poll } from "../system/waiting.js";
+import { unusable } from "./sqlite-faults.js";
 import { openSqliteFile, type SqliteFile, unlessBusy } from "./sqlite-module.js";
 
 /** A presence file is made a moment before it is locked, so a young one is never swept. */
@@ -30,8 +31,15 @@ export class Locks {
   }
 
   #open(name: string): SqliteFile {
-    mkdirSync(this.#folder, { recursive: true, mode: 0o700 });
-    return openSqliteFile(join(this.#folder, name));
+    const path = join(this.#folder, name);
+    try {
+      mkdirSync(this.#folder, { recursive: true, mode: 0o700 });
+      // Nothing is ever written to one, and SQLite would not lock a file of garbage.
+      if (statSync(path, { throwIfNoEntry: false })?.size) truncateSync(path);
+      return openSqliteFile(path);
+    } catch (error) {
+      throw unusable(`The lock ${path}`, error);
+    }
   }
 
   /** Takes a place in the line for `name`. `take` succeeds once that is the first, and no other process holds the lock. */

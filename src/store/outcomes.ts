@@ -2,8 +2,30 @@ import type { Open } from "./backend.js";
 import type { Outcome, Outcomes } from "./records.js";
 
 export const OUTCOME_LIFETIME_MS = 24 * 3600 * 1000;
+const RETRY_DELAY_MS = 1000;
 
-export function createOutcomes(open: Open): Outcomes {
+export function createOutcomes(open: Open): Outcomes & { flush(): Promise<void> } {
+  /** Envelopes that the database has not taken yet, by trace id. Without them, whoever waits for one would wait on. */
+  const unwritten = new Map<string, string>();
+  let retry: NodeJS.Timeout | undefined;
+
+  async function write(traceId: string, envelope: string): Promise<void> {
+    try {
+      await (await open()).db.updateTable("outcomes").set({ envelope }).where("traceId", "=", traceId).execute();
+      unwritten.delete(traceId);
+    } catch (error) {
+      unwritten.set(traceId, envelope);
+      retry ??= setTimeout(flush, RETRY_DELAY_MS).unref();
+      throw error;
+    }
+  }
+
+  async function flush(): Promise<void> {
+    clearTimeout(retry);
+    retry = undefined;
+    await Promise.allSettled([...unwritten].map(([traceId, envelope]) => write(traceId, envelope)));
+  }
+
   async function find(column: "traceId" | "requestKey", value: string): Promise<Outcome | undefined> {
     const { db, peers } = await open();
     const query = db
@@ -19,13 +41,15 @@ export function createOutcomes(open: Open): Outcomes {
       row && {
         traceId: row.traceId,
         inputHash: row.inputHash,
-        envelope: row.envelope,
+        envelope: row.envelope ?? unwritten.get(row.traceId) ?? null,
         interrupted: ownerGone && row.envelope === null,
       }
     );
   }
 
   return {
+    flush,
+    settle: write,
     get: (traceId) => find("traceId", traceId),
     byRequest: (key) => find("requestKey", key),
 
@@ -52,10 +76,6 @@ export function createOutcomes(open: Open): Outcomes {
         .onConflict((conflict) => conflict.doNothing())
         .executeTakeFirstOrThrow();
       return request && !numInsertedOrUpdatedRows ? find("requestKey", request.key) : undefined;
-    },
-
-    async settle(traceId, envelope) {
-      await (await open()).db.updateTable("outcomes").set({ envelope }).where("traceId", "=", traceId).execute();
     },
   };
 }

@@ -1,4 +1,4 @@
-import { mkdirSync } from "node:fs";
+import { existsSync, mkdirSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import type { StatementSyncInstance } from "@photostructure/sqlite";
 import {
@@ -12,12 +12,12 @@ import {
   SqliteQueryCompiler,
   sql,
 } from "kysely";
-import { messageOf, ToolError } from "../system/errors.js";
 import { poll } from "../system/waiting.js";
 import type { Backend } from "./backend.js";
 import { contentFiles } from "./content-files.js";
 import type { Locks } from "./locks.js";
 import { migrate, refuseNewer, type Versioning } from "./migrations.js";
+import { unusable } from "./sqlite-faults.js";
 import { openSqliteFile, type SqliteFile, unlessBusy } from "./sqlite-module.js";
 import { escapeParameter, unescapeText } from "./stored-text.js";
 import type { Tables } from "./tables.js";
@@ -34,13 +34,6 @@ const versioning: Versioning = {
     await sql`pragma user_version = ${sql.lit(version)}`.execute(db);
   },
 };
-
-function unusable(path: string, error: unknown): ToolError {
-  if (error instanceof ToolError) return error;
-  return new ToolError("UNAVAILABLE", `The store ${path} cannot be used: ${messageOf(error)}.`, {
-    next: "Ask the user to check its disk space and permissions. If it is damaged, moving it aside starts a new one.",
-  });
-}
 
 /** One connection, lent to one query or transaction at a time. */
 class SqliteConnection implements DatabaseConnection, Driver {
@@ -76,7 +69,7 @@ class SqliteConnection implements DatabaseConnection, Driver {
     try {
       return await poll(attempt, undefined, 20);
     } catch (error) {
-      throw unusable(this.path, error);
+      throw unusable(`The store ${this.path}`, error);
     }
   }
 
@@ -118,20 +111,34 @@ class SqliteConnection implements DatabaseConnection, Driver {
   async destroy(): Promise<void> {
     await this.#queue;
     this.#statements.clear();
-    // The driver lets go of the file only when its statements are collected, so SQLite's own last checkpoint is late.
-    unlessBusy(() => this.file.exec("pragma wal_checkpoint(passive)"));
+    try {
+      // The driver lets go of the file only when its statements are collected, so SQLite's own last checkpoint is late.
+      this.file.exec("pragma wal_checkpoint(passive)");
+    } catch {
+      // The file is busy, or its disk is full. All that was committed is in the log.
+    }
     this.file.close();
   }
 }
 
 export const sqlitePath = (stateFolder: string): string => join(stateFolder, "store.db");
 
+const identityOf = (path: string) => statSync(path, { throwIfNoEntry: false })?.ino;
+
+/** Where only `store.db` was moved aside, a new one would share the log's index with the processes that have the old one open. */
+async function dropStrayIndex(path: string, locks: Locks): Promise<void> {
+  const isStray = () => existsSync(`${path}-shm`) && !existsSync(path);
+  if (isStray()) await locks.hold("store", () => isStray() && rmSync(`${path}-shm`));
+}
+
 export async function openSqlite(stateFolder: string, locks: Locks): Promise<Backend> {
   const path = sqlitePath(stateFolder);
   let file: SqliteFile | undefined;
   try {
     mkdirSync(stateFolder, { recursive: true, mode: 0o700 });
+    await dropStrayIndex(path, locks);
     file = openSqliteFile(path);
+    const identity = identityOf(path);
     const driver = new SqliteConnection(file, path);
     const db = new Kysely<Tables>({
       dialect: {
@@ -146,9 +153,15 @@ export async function openSqlite(stateFolder: string, locks: Locks): Promise<Bac
     // In WAL mode this loses nothing when a process dies, and only the last commits when the power does.
     await sql`pragma synchronous = normal`.execute(db);
     await migrate(db, versioning);
-    return { db, peers: locks, contents: contentFiles(join(stateFolder, "artifacts")), close: () => db.destroy() };
+    return {
+      db,
+      peers: locks,
+      contents: contentFiles(join(stateFolder, "artifacts")),
+      isReplaced: () => identityOf(path) !== identity,
+      close: () => db.destroy(),
+    };
   } catch (error) {
     file?.close();
-    throw unusable(path, error);
+    throw unusable(`The store ${path}`, error);
   }
 }

@@ -15,14 +15,23 @@ import { createNotes, createStamps, createTasks } from "./work-tables.js";
 export function createStore(stateFolder: string, locks: Locks, sharing?: Sharing): Store {
   let opened: Backend | undefined;
   let failure: unknown;
-  const open = lazy(async () => {
+  const connect = async () => {
     opened = sharing
       ? await (await import("./postgres/postgres.js")).openPostgres(stateFolder, locks, sharing)
       : await (await import("./sqlite.js")).openSqlite(stateFolder, locks);
     return opened;
-  });
+  };
+  let current = lazy(connect);
+  function open(): Promise<Backend> {
+    if (opened?.isReplaced?.()) {
+      void opened.close();
+      [opened, current] = [undefined, lazy(connect)];
+    }
+    return current();
+  }
   const traces = createTraces(open);
   const artifacts = createArtifacts(open);
+  const outcomes = createOutcomes(open);
 
   return {
     traces,
@@ -31,14 +40,14 @@ export function createStore(stateFolder: string, locks: Locks, sharing?: Sharing
     tasks: createTasks(open, stateFolder),
     notes: createNotes(open),
     stamps: createStamps(open),
-    outcomes: createOutcomes(open),
+    outcomes,
     tokens: createTokens(open),
     consoles: createConsoles(open),
     isShared: sharing !== undefined,
     hold: async (name, action, signal) => (await open()).peers.hold(name, action, signal),
 
     async ready() {
-      const opening = open();
+      const opening = current();
       opening.then(
         () => (failure = undefined),
         (error: unknown) => (failure = error),
@@ -58,6 +67,7 @@ export function createStore(stateFolder: string, locks: Locks, sharing?: Sharing
 
     async close() {
       try {
+        await outcomes.flush();
         await traces.flush();
       } finally {
         await opened?.close();

@@ -31,6 +31,8 @@ export function stageFile(folder: string, content: string | Uint8Array, like?: O
     return staged;
   } catch (error) {
     rmSync(staged, { force: true });
+    // An error on a descriptor names no path, and so does not say which disk is full.
+    if (error instanceof Error && !("path" in error)) error.message += ` in ${folder}`;
     throw error;
   } finally {
     closeSync(fd);

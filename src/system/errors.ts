@@ -33,8 +33,11 @@ export class ToolError extends Error {
   }
 }
 
+export const FREE_SPACE = "Ask the user to free some disk space, then repeat the call.";
+
 const NO_ACCESS: [ErrorCode, string] = ["DENIED", "Ask the user to check the permissions of that path."];
-const NO_SPACE: [ErrorCode, string] = ["UNAVAILABLE", "Ask the user to free some disk space, then repeat the call."];
+const NO_SPACE: [ErrorCode, string] = ["UNAVAILABLE", FREE_SPACE];
+const NO_FILES: [ErrorCode, string] = ["UNAVAILABLE", "Too many files are open. Repeat the call, then tell the user."];
 
 const SYSTEM_ERRORS: Record<string, [ErrorCode, string]> = {
   ENOENT: ["NOT_FOUND", "Check the path with fs.list."],
@@ -44,12 +47,19 @@ const SYSTEM_ERRORS: Record<string, [ErrorCode, string]> = {
   ENOTEMPTY: ["CONFLICT", "That folder is not empty. Check it with fs.list."],
   ELOOP: ["VALIDATION_ERROR", "The path's symbolic links form a loop. Use another path."],
   ENAMETOOLONG: ["VALIDATION_ERROR", "Use a shorter path."],
-  E2BIG: ["TOO_LARGE", "The command line is too long. Put its text in a file and name that instead."],
+  E2BIG: [
+    "TOO_LARGE",
+    "The command line is too long (on Linux, 128 KiB for one argument). Put its text in a file and name that instead.",
+  ],
   EACCES: NO_ACCESS,
   EPERM: NO_ACCESS,
   EROFS: NO_ACCESS,
   ENOSPC: NO_SPACE,
   EDQUOT: NO_SPACE,
+  EFBIG: ["TOO_LARGE", "The system limits the size of files (ulimit -f). Write less, or ask the user to raise that."],
+  EIO: ["UNAVAILABLE", "Ask the user to check the disk."],
+  EMFILE: NO_FILES,
+  ENFILE: NO_FILES,
 };
 
 export function errnoOf(error: unknown): string | undefined {

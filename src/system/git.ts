@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { ToolError } from "./errors.js";
+import { FREE_SPACE, ToolError } from "./errors.js";
 import { type ProcessOptions, type ProcessResult, runProcess } from "./process.js";
 import { locateRepository } from "./repository.js";
 import { clip } from "./text.js";
@@ -43,6 +43,21 @@ const KNOWN_FAILURES: [RegExp, (said: string) => ToolError][] = [
       new ToolError("CONFIG_ERROR", "git does not know the author's name and email.", {
         next: "Ask the user to set user.name and user.email with git config.",
       }),
+  ],
+  [
+    /^(fatal|error): .*(No space left on device|Disk quota exceeded|Out of diskspace)/m,
+    (said) => new ToolError("UNAVAILABLE", said, { next: FREE_SPACE }),
+  ],
+  [
+    /^error: unable to write file /m,
+    (said) =>
+      new ToolError(
+        "UNAVAILABLE",
+        `git could not write the checkout's files. Its disk may be full.\n${clip(said, 200)}`,
+        {
+          next: FREE_SPACE,
+        },
+      ),
   ],
   [
     LOCK_IS_HELD,

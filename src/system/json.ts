@@ -41,3 +41,21 @@ export function quoteLongIntegers(json: string): string {
 }
 
 export const parseKeepingDigits = (text: string): unknown => tryParseJson(quoteLongIntegers(text));
+
+export const isListOfObjects = (value: unknown): boolean => Array.isArray(value) && value.every(isObject);
+
+/** `String(value)`, which would throw on an object that has a key named toString. */
+export const textOfValue = (value: unknown): string =>
+  typeof value === "object" ? canonicalJson(value) : String(value);
+
+/** Whether `value` has more than `most` items and fields in all. It stops counting there, and 100 levels down. */
+export function hasMoreValues(value: unknown, most: number): boolean {
+  let left = most;
+  function exceeds(item: unknown, depth: number): boolean {
+    if (typeof item !== "object" || item === null || depth > 100 || ArrayBuffer.isView(item)) return false;
+    const inner = Array.isArray(item) ? item : Object.values(item);
+    left -= inner.length;
+    return left < 0 || inner.some((each) => exceeds(each, depth + 1));
+  }
+  return exceeds(value, 0);
+}

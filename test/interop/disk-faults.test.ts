@@ -1,0 +1,126 @@
+import { randomBytes } from "node:crypto";
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { beforeEach, describe, expect, test } from "vitest";
+import { BIN } from "../support/command.js";
+import { connect } from "../support/mcp.js";
+import { makeRepository } from "../support/repository.js";
+import { noSmallDisk, onSmallDisk } from "../support/small-disk.js";
+
+const KIB = 1024;
+/** Text that git cannot compress much. */
+const noise = (bytes) => randomBytes(bytes / 2).toString("hex");
+const FREE_SPACE = { code: "UNAVAILABLE", next: expect.stringContaining("free some disk space") };
+const OK = { status: "ok" };
+const MAIN = { taskSession: "none" };
+
+describe("on a disk of its own", () => {
+  beforeEach(({ skip }) => skip(Boolean(noSmallDisk), noSmallDisk || undefined));
+
+  const LARGE = noise(400 * KIB);
+  const patch = `*** Begin Patch\n*** Update File: a\n-one\n+two\n*** Add File: new/b\n+${LARGE}\n*** End Patch`;
+
+  test.for([
+    ["fs.write", { path: "a", content: LARGE }],
+    ["fs.patch", { patch }],
+    ["git.commit", { message: "Add c" }],
+    ["artifact.save", { name: "proof", text: LARGE }],
+    ["task.start", { title: "Work" }],
+  ])("%s on a full disk changes nothing, says so, and works once there is room", async ([tool, input]) => {
+    const disk = await onSmallDisk({ a: "one\n", large: LARGE });
+    writeFileSync(disk.path("c"), noise(400 * KIB));
+    const { call } = await disk.portal();
+    const state = async () => [
+      ...[["status", "--porcelain"], ["for-each-ref"], ["worktree", "list"]].map((args) => disk.git(...args)),
+      (await call("artifact.list")).data,
+      (await call("task.list")).data,
+    ];
+    const before = await state();
+    // With no room the call's trace cannot be written, and with a little its own work cannot.
+    for (const spare of [0, 150 * KIB]) {
+      disk.fill(spare);
+      expect((await call(tool, input, MAIN)).error).toMatchObject(FREE_SPACE);
+      disk.free();
+      expect([await state(), disk.temporaryFiles()]).toEqual([before, []]);
+    }
+    expect(await call(tool, input, MAIN)).toMatchObject(OK);
+    expect((await call("trace.list", { tool })).data.traces.map(({ status }) => status)).toEqual([
+      "ok",
+      "error",
+      "error",
+    ]);
+  });
+
+  test("content whose record does not fit is not left behind", async () => {
+    const disk = await onSmallDisk();
+    const { call } = await disk.portal();
+    await call("trace.list");
+    disk.fill(LARGE.length);
+    // A read, so that nothing is written before its output is.
+    const { truncated } = await call("shell.run", { command: `seq -f %015g ${LARGE.length / 16}` });
+    expect(truncated).toMatchObject({ artifactId: null, totalBytes: LARGE.length });
+    const kept = readdirSync(disk.path(".git/toolcrib/artifacts"), { recursive: true, withFileTypes: true });
+    expect(kept.map((entry) => entry.isFile())).toEqual([false]);
+  });
+
+  test("a call that fills the disk still answers, and its result and trace are kept once there is room", async () => {
+    const disk = await onSmallDisk();
+    const { call } = await disk.portal();
+    const input = { command: "seq 20000; head -c 9000000 /dev/zero > ../filler; true" };
+    const first = await call("shell.run", input, { requestId: "once" });
+    expect(first).toMatchObject({ ...OK, truncated: { artifactId: null } });
+    expect(first.data.text).toMatch(/^1\n.*could not be stored.*\n20000\n$/s);
+    expect(await call("shell.run", input, { requestId: "once", timeout: 5 })).toEqual(first);
+    disk.free();
+    const other = await disk.portal();
+    expect(await other.call("call.wait", { traceId: first.traceId }, { timeout: 10 })).toEqual(first);
+    await expect.poll(async () => (await other.call("trace.get", { id: first.traceId })).data).toMatchObject(OK);
+  });
+
+  test("init on a full disk harms no file, and a second run completes it", async () => {
+    const disk = await onSmallDisk({ "CLAUDE.md": "Ours.\n" });
+    for (const spare of [0, 16 * KIB]) {
+      disk.fill(spare);
+      expect(await disk.toolcrib("init", "--host", "claude")).toMatchObject({
+        code: 1,
+        stderr: expect.stringContaining("ENOSPC"),
+      });
+      disk.free();
+      expect(readFileSync(disk.path("CLAUDE.md"), "utf8")).toMatch(/^Ours\.\n(\n<!--.*toolcrib:end -->\n)?$/s);
+    }
+    expect((await disk.toolcrib("init", "--host", "claude")).code).toBe(0);
+    expect([JSON.parse(readFileSync(disk.path(".mcp.json"))), disk.temporaryFiles()]).toMatchObject([
+      { mcpServers: { toolcrib: {} } },
+      [],
+    ]);
+  });
+
+  test("with a read-only store, reads go on and changes are refused, until it can be written again", async () => {
+    const disk = await onSmallDisk({ a: "1" });
+    await disk.toolcrib("call", "context.save", '{"text": "Kept."}');
+    const state = `${disk.root}/.git/toolcrib`;
+    disk.inside("mount", "--bind", "-o", "ro", state, state);
+    const { call, steering } = await disk.portal();
+    expect(await steering()).toContain("fs.read");
+    expect(await call("fs.read", { path: "a" })).toMatchObject(OK);
+    expect((await call("fs.write", { path: "b", content: "" })).error).toMatchObject({
+      code: "UNAVAILABLE",
+      message: expect.stringContaining("store.db"),
+      next: expect.stringMatching(/^(?!.*aside).*can be written/),
+    });
+    disk.inside("mount", "-o", "remount,bind,rw", state);
+    expect(await call("fs.write", { path: "b", content: "" })).toMatchObject({ ...OK, data: { created: true } });
+    expect((await call("context.list")).data.notes).toMatchObject([{ text: "Kept." }]);
+    expect((await call("trace.list", { tool: "fs.read" })).data.traces).toHaveLength(1);
+  });
+});
+
+test("a write past the system's limit on file size is refused, and the file stays as it was", async () => {
+  const { root, read, git } = makeRepository({ a: "1" });
+  const { call } = await connect(root, {
+    command: ["sh", "-c", 'ulimit -f 2048; exec "$@"', "sh", process.execPath, BIN],
+  });
+  const { error } = await call("fs.write", { path: "a", content: "x".repeat(3000 * KIB) });
+  expect(error).toMatchObject({ code: "TOO_LARGE", next: expect.stringContaining("ulimit -f") });
+  expect([read("a"), git("status", "--porcelain")]).toEqual(["1", ""]);
+  expect(await call("fs.write", { path: "a", content: "2" })).toMatchObject(OK);
+});
