@@ -1,5 +1,5 @@
 import { isAbsolute, normalize } from "node:path";
-import { isObject, type JsonObject } from "../system/json.js";
+import { isObject, type JsonObject, textOfValue } from "../system/json.js";
 import { didYouMean, plainName } from "../system/nearest.js";
 import { type Problem, readTypedFile } from "../system/typed-file.js";
 import type { ToolEntry } from "./entry.js";
@@ -65,17 +65,17 @@ const kindOf = (source: unknown) =>
   isObject(source) ? Object.entries(source).find(([key]) => plainName(key) === "kind")?.[1] : source;
 
 const isServer = (source: unknown): source is JsonObject =>
-  isObject(source) && plainName(String(kindOf(source))) === "mcp";
+  isObject(source) && plainName(textOfValue(kindOf(source))) === "mcp";
 
 function readSource(source: unknown, at: Path, report: Report): SourceConfig[] {
   if (isServer(source)) return [];
   const written = kindOf(source);
-  const kind = KINDS.find((known) => known === plainName(String(written)));
+  const kind = KINDS.find((known) => known === plainName(textOfValue(written)));
   if (!kind) {
     report(
       at,
       `A source's kind is ${JSON.stringify(written) ?? "missing"}, so it is left out.`,
-      didYouMean(String(written), [...KINDS, "mcp"]).trim() || `The kinds: ${KINDS.join(", ")}, mcp.`,
+      didYouMean(textOfValue(written), [...KINDS, "mcp"]).trim() || `The kinds: ${KINDS.join(", ")}, mcp.`,
     );
     return [];
   }
@@ -122,7 +122,7 @@ export async function readConfig(root: string): Promise<ManifestConfig> {
   const report: Report = (path, message, fix) =>
     problems.push({ file: CONFIG_FILE, line: file.lineOf(path), message, fix, severity: "error" });
   const { version = 1, sources, core = {} } = fieldsOf(file.data, ["version", "sources", "core"], [], report);
-  if (Number(version) !== 1)
+  if (Number(textOfValue(version)) !== 1)
     report(
       ["version"],
       `This toolcrib reads version 1, not ${JSON.stringify(version)}.`,

@@ -1,5 +1,5 @@
 import { EFFECTS } from "../policy/effects.js";
-import { isObject, type JsonObject } from "../system/json.js";
+import { isObject, type JsonObject, textOfValue } from "../system/json.js";
 import { didYouMean, plainName } from "../system/nearest.js";
 import { type Binding, DEFAULT_TIMEOUT_SECONDS, LONGEST_TIMEOUT_SECONDS, type Needs, type ToolEntry } from "./entry.js";
 import { propertiesOf } from "./json-schema.js";
@@ -62,7 +62,7 @@ export function needsOf(needs: unknown): Needs | undefined {
   const words = (value: unknown) =>
     [value ?? []]
       .flat()
-      .flatMap((item) => String(item).split(","))
+      .flatMap((item) => textOfValue(item).split(","))
       .map((word) => word.trim())
       .filter(Boolean);
   const [command, env] = [words(fields.command), words(fields.env).map((name) => name.replace(/^\$\{?|\}$/g, ""))];
@@ -78,7 +78,7 @@ export function needsOf(needs: unknown): Needs | undefined {
     ? withKnownKeys(fields.login, ["check", "fix"], ["needs", "login"])
     : { check: undefined, fix: undefined };
   if (Array.isArray(check) && check.length > 0 && typeof fix === "string")
-    return { ...found, login: { check: check.map(String), fix } };
+    return { ...found, login: { check: check.map(textOfValue), fix } };
   throw new BadDeclaration(
     ["needs", "login"],
     "needs.login must have check and fix.",
@@ -113,7 +113,7 @@ function inputOf(input: unknown = {}): JsonObject {
       (name) =>
         schema.additionalProperties === false &&
         !input.patternProperties &&
-        !Object.hasOwn(propertiesOf(input), String(name)),
+        !Object.hasOwn(propertiesOf(input), textOfValue(name)),
     );
   if (stray === undefined) return schema;
   throw new BadDeclaration(
@@ -146,7 +146,7 @@ export function declaredEntry(fields: JsonObject, bindingFor: (inputSchema: Json
       `"${written}" is not an effect.`,
       didYouMean(written, EFFECTS).trim() || `The effects: ${EFFECTS.join(", ")}.`,
     );
-  const timeout = Number(fields.timeout ?? DEFAULT_TIMEOUT_SECONDS);
+  const timeout = Number(textOfValue(fields.timeout ?? DEFAULT_TIMEOUT_SECONDS));
   if (!(timeout > 0 && timeout <= LONGEST_TIMEOUT_SECONDS))
     throw new BadDeclaration(
       ["timeout"],

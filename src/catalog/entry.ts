@@ -3,6 +3,8 @@ import type { JsonObject } from "../system/json.js";
 
 export const DEFAULT_TIMEOUT_SECONDS = 120;
 export const LONGEST_TIMEOUT_SECONDS = 3600;
+/** Checking small values takes far more memory than their JSON does. */
+export const MOST_INPUT_VALUES = 100_000;
 
 /** Words, and lists of words that are dropped together when a value in them is absent. */
 export type ArgumentTemplate = (string | string[])[];

@@ -1,4 +1,4 @@
-import { isObject, type JsonObject } from "../system/json.js";
+import { isObject, type JsonObject, textOfValue } from "../system/json.js";
 import { didYouMean } from "../system/nearest.js";
 import { jsonTypeOf, listOf, pointedAt } from "./json-schema.js";
 
@@ -37,10 +37,10 @@ export interface SchemaFault {
 
 function faultOf(keyword: string, value: unknown, root: JsonObject): string | undefined {
   if (keyword === "type") {
-    const wrong = [value].flat().find((type) => !TYPES.includes(String(type)));
+    const wrong = [value].flat().find((type) => !TYPES.includes(textOfValue(type)));
     return wrong === undefined
       ? undefined
-      : `"${wrong}" is not a type.${didYouMean(String(wrong), TYPES) || ` The types: ${TYPES.join(", ")}.`}`;
+      : `"${textOfValue(wrong)}" is not a type.${didYouMean(textOfValue(wrong), TYPES) || ` The types: ${TYPES.join(", ")}.`}`;
   }
   if (keyword === "required" && !Array.isArray(value)) return "required must be a list of names, beside properties.";
   if (keyword === "enum" && !Array.isArray(value)) return "enum must be a list.";
@@ -48,13 +48,13 @@ function faultOf(keyword: string, value: unknown, root: JsonObject): string | un
     return `${keyword} must be a number.`;
   if (
     keyword === "$ref" &&
-    (!root.$id || String(value).startsWith("#/")) &&
-    pointedAt(String(value), root) === undefined
+    (!root.$id || textOfValue(value).startsWith("#/")) &&
+    pointedAt(textOfValue(value), root) === undefined
   )
     return `$ref ${value} points to nothing in this schema.`;
   if (keyword === "pattern") {
     try {
-      new RegExp(String(value), "u");
+      new RegExp(textOfValue(value), "u");
     } catch {
       return "pattern is not a valid regular expression (in Unicode mode).";
     }

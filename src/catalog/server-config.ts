@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { flag } from "../settings/setting.js";
-import { isObject, type JsonObject } from "../system/json.js";
+import { isObject, type JsonObject, textOfValue } from "../system/json.js";
 import { nearest, plainName } from "../system/nearest.js";
 import { BadDeclaration } from "./declaration.js";
 import { LONGEST_TIMEOUT_SECONDS } from "./entry.js";
@@ -119,13 +119,13 @@ function flagOf(key: string, value: unknown): boolean {
 }
 
 function scopeOf(key: string, value: unknown): string {
-  if (/^(task|shared)$/.test(plainName(String(value)))) return plainName(String(value));
+  if (/^(task|shared)$/.test(plainName(textOfValue(value)))) return plainName(textOfValue(value));
   throw wrong(key, '"task" or "shared"', "Write one of those, or leave it out.");
 }
 
 /** Hosts write `stdio`, `local` and `remote` here too, which the other keys say already. */
 function transportOf(key: string, value: unknown): string | undefined {
-  const word = plainName(String(value));
+  const word = plainName(textOfValue(value));
   if (/^(stdio|local|remote)$/.test(word)) return undefined;
   if (/^(sse|(streamable)?http)$/.test(word)) return word.replace("streamable", "");
   throw wrong(key, '"http" or "sse"', "toolcrib speaks stdio, Streamable HTTP and SSE.");
@@ -135,7 +135,7 @@ const listOf = (key: string, value: unknown) => [value].flat().map((item) => tex
 
 /** A command line as words, with quotes as a shell reads them and nothing else of a shell's. */
 const wordsOf = (line: string): string[] =>
-  (line.match(/(?:"[^"]*"|'[^']*'|\$\{[^}]*\}|\S)+/g) ?? []).map((word) =>
+  (line.match(/(?:"[^"]*"|'[^']*'|\$\{[^}]{0,200}\}|\S)+/g) ?? []).map((word) =>
     word.replace(/"([^"]*)"|'([^']*)'/g, "$1$2"),
   );
 

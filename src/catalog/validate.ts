@@ -1,10 +1,10 @@
 import { type OutputUnit, Validator } from "@cfworker/json-schema";
 import { messageOf, ToolError } from "../system/errors.js";
-import { isObject, type JsonObject } from "../system/json.js";
+import { hasMoreValues, isObject, type JsonObject, tryParseJson } from "../system/json.js";
 import { didYouMean } from "../system/nearest.js";
 import { clip } from "../system/text.js";
 import { coerce } from "./coerce.js";
-import type { ToolEntry } from "./entry.js";
+import { MOST_INPUT_VALUES, type ToolEntry } from "./entry.js";
 import { alternatives, childSchema, flatten, propertiesOf } from "./json-schema.js";
 import { plainInputOf } from "./plain-input.js";
 import { describeType, signatureOf } from "./signature.js";
@@ -156,8 +156,17 @@ function jsonFault(text: string): string | undefined {
   }
 }
 
+function refuseVast(given: unknown): void {
+  const value = typeof given === "string" && given.length > MOST_INPUT_VALUES ? tryParseJson(given) : given;
+  if (hasMoreValues(value, MOST_INPUT_VALUES))
+    throw new ToolError("TOO_LARGE", `The input has over ${MOST_INPUT_VALUES} items and fields.`, {
+      next: "Send it in smaller parts.",
+    });
+}
+
 /** The input that `tool` can run with. Throws `VALIDATION_ERROR` with every fault and the signature. */
 export function validInput(tool: Callable, given: unknown): JsonObject {
+  refuseVast(given);
   const absent = given === undefined || given === null || (typeof given === "string" && /^\s*(null\s*)?$/.test(given));
   const unchecked = tool.binding?.kind === "mcp" && tool.binding.unchecked;
   const { value, faults } = validate(absent ? {} : given, unchecked ? ANY_OBJECT : tool.inputSchema);

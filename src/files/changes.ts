@@ -6,7 +6,7 @@ import { formatBytes, MIB } from "../system/text.js";
 import { entryAt, existingFile, type Place } from "./paths.js";
 import type { Trash } from "./trash.js";
 
-const LARGEST_EDITED_FILE = 32 * MIB;
+export const LARGEST_EDITED_FILE = 32 * MIB;
 
 export interface Snapshot {
   bytes: Buffer;

@@ -1,15 +1,17 @@
 import { clip, countNewlines } from "../system/text.js";
 
 const MOST_LINES_SHOWN = 12;
-const MOST_LINES_SCORED = 100_000;
+export const MOST_LINES_SCORED = 100_000;
 const LINE_NUMBER = /^\s*\d+(\t|: ?|→)/;
 
 const squeeze = (line: string) => line.replace(/\s+/g, " ").trim();
 
-export function showLines(lines: string[], from: number, count: number): string {
+export const showLine = (line: string, index: number): string => `${index + 1}\t${clip(line, 240)}`;
+
+function showLines(lines: string[], from: number, count: number): string {
   return lines
     .slice(from, from + Math.min(count, MOST_LINES_SHOWN))
-    .map((line, index) => `${from + index + 1}\t${clip(line, 240)}`)
+    .map((line, index) => showLine(line, from + index))
     .join("\n");
 }
 

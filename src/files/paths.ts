@@ -82,9 +82,13 @@ const isDotGit = (name: string) => /^(\.git|git~1)[. ]*(:.*)?$/i.test(name.repla
 /** The one gate between a path from outside and the file system. Only the place that it returns may be opened. */
 export function locate(checkout: Checkout, path: string, { write, keepLastLink }: Access = {}): Place {
   if (path.includes("\0") || path.length > LONGEST_PATH) {
-    throw new ToolError("VALIDATION_ERROR", `"${clip(path, 80)}" is not a path: it is too long, or holds a NUL.`, {
-      next: "Give a path relative to the checkout's root.",
-    });
+    throw new ToolError(
+      "VALIDATION_ERROR",
+      `"${clip(path, 80)}" is not a path: it is over ${LONGEST_PATH} characters, or holds a NUL.`,
+      {
+        next: "Give a path relative to the checkout's root.",
+      },
+    );
   }
   // Read literally, "~/x" would make a folder named "~", which is a trap for whoever deletes it.
   const spelt = resolve(checkout.root, withHome(path));

@@ -1,7 +1,10 @@
 import { ToolError } from "../system/errors.js";
-import { countNewlines } from "../system/text.js";
-import { explainMiss, showLines } from "./near-miss.js";
+import { countNewlines, formatBytes } from "../system/text.js";
+import { LARGEST_EDITED_FILE } from "./changes.js";
+import { explainMiss, MOST_LINES_SCORED, showLine } from "./near-miss.js";
 import { showStrayBytes, type TextFile, withEol, withoutBom } from "./text-file.js";
+
+const MOST_REPLACED = 1_000_000;
 
 export interface Replacement {
   path: string;
@@ -12,7 +15,8 @@ export interface Replacement {
 
 function startsOf(text: string, part: string, step: number): number[] {
   const starts: number[] = [];
-  for (let at = text.indexOf(part); at !== -1; at = text.indexOf(part, at + step)) starts.push(at);
+  for (let at = text.indexOf(part); at !== -1 && starts.length <= MOST_REPLACED; at = text.indexOf(part, at + step))
+    starts.push(at);
   return starts;
 }
 
@@ -30,11 +34,21 @@ function offsetsIn(text: string): (offset: number) => number {
 }
 
 function ambiguous(path: string, plain: string, starts: number[]): ToolError {
-  const lines = plain.split("\n");
-  const numbers = new Set(starts.slice(0, 8).map((start) => countNewlines(plain, start)));
-  const places = [...numbers].map((index) => showLines(lines, index, 1)).join("\n");
-  return new ToolError("CONFLICT", `old matches ${starts.length} places in ${path}, so nothing changed:\n${places}`, {
+  const lineStarts = new Set(starts.slice(0, 8).map((start) => plain.slice(0, start).lastIndexOf("\n") + 1));
+  const places = [...lineStarts]
+    .map((start) => showLine(plain.slice(start).split("\n", 1).join(), countNewlines(plain, start)))
+    .join("\n");
+  const count = starts.length > MOST_REPLACED ? `over ${MOST_REPLACED}` : starts.length;
+  return new ToolError("CONFLICT", `old matches ${count} places in ${path}, so nothing changed:\n${places}`, {
     next: "Add neighbouring lines to old until it matches once, or pass all: true.",
+  });
+}
+
+function refuseVast(path: string, matches: number, growth: number): void {
+  if (matches <= MOST_REPLACED && matches * growth <= LARGEST_EDITED_FILE) return;
+  const limits = `up to ${MOST_REPLACED} places, and adds up to ${formatBytes(LARGEST_EDITED_FILE)}`;
+  throw new ToolError("TOO_LARGE", `An edit changes ${limits}. ${path} is as it was.`, {
+    next: "Change it with a stream editor, through shell.run.",
   });
 }
 
@@ -48,14 +62,15 @@ export function replaceText(file: TextFile, edit: Replacement): { text: string; 
   const [first] = starts;
   if (first === undefined) {
     const why = explainMiss(
-      plain === "" ? [] : plain.replace(/\n$/, "").split("\n"),
-      old.replace(/\n$/, "").split("\n"),
+      plain === "" ? [] : plain.replace(/\n$/, "").split("\n", MOST_LINES_SCORED),
+      old.replace(/\n$/, "").split("\n", MOST_LINES_SCORED),
     );
     throw new ToolError("NOT_FOUND", `old is not in ${edit.path}, so nothing changed. ${why}`, {
       next: "Copy old exactly from the file, without line numbers.",
     });
   }
   if (starts.length > 1 && !edit.all) throw ambiguous(edit.path, plain, starts);
+  refuseVast(edit.path, starts.length, fresh.length - old.length);
 
   const toOriginal = offsetsIn(file.text);
   const spelt = { "\n": withEol(fresh, "\n"), "\r\n": withEol(fresh, "\r\n") };

@@ -6,6 +6,8 @@ import { onAbort } from "../system/waiting.js";
 import { which } from "../system/which.js";
 import type { Place } from "./paths.js";
 
+const LONGEST_GLOB = 4096;
+
 /** Which files a listing or a search covers. */
 export interface Scope {
   root: string;
@@ -37,6 +39,8 @@ function ripgrepPath(cwd: string): string {
  */
 export function globFilter({ glob, within, root }: Pick<Scope, "glob" | "within" | "root">): (path: string) => boolean {
   if (!glob) return () => true;
+  if (glob.length > LONGEST_GLOB)
+    throw new ToolError("TOO_LARGE", `The glob is over ${LONGEST_GLOB} characters.`, { next: "Use a shorter one." });
   const negated = glob.startsWith("!");
   // A comma outside braces separates globs.
   const patterns = (glob.slice(negated ? 1 : 0).match(/(\{[^}]*\}|[^,])+/g) ?? []).map((written) => {

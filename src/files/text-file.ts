@@ -1,6 +1,6 @@
 import { isUtf8 } from "node:buffer";
 import { ToolError } from "../system/errors.js";
-import { countNewlines } from "../system/text.js";
+import { countNewlines, MIB } from "../system/text.js";
 import { sniff } from "./media.js";
 
 /** A file's text, and the way back to bytes in the form that the file had. Untouched text keeps its bytes. */
@@ -75,7 +75,8 @@ export function decodeText(bytes: Buffer, path: string): TextFile | undefined {
   const decoded = codec.decode(bytes);
   const mark = decoded.startsWith(BOM) ? BOM : "";
   const text = decoded.slice(mark.length);
-  const crlf = text.includes("\r\n") ? text.split("\r\n").length - 1 : 0;
+  let crlf = 0;
+  for (let at = text.indexOf("\r\n"); at !== -1; at = text.indexOf("\r\n", at + 2)) crlf++;
   return {
     text,
     eol: crlf > 0 && crlf * 2 > countNewlines(text) ? "\r\n" : "\n",
@@ -102,7 +103,16 @@ export function showStrayBytes(text: string): string {
   return text.replace(/[\udc80-\udcff]/gu, (byte) => String.fromCharCode(byte.charCodeAt(0) - 0xdc00));
 }
 
-export const withEol = (text: string, eol: string): string => text.replace(/\r?\n/g, eol);
+export function withEol(text: string, eol: string): string {
+  if (eol === "\n" && !text.includes("\r\n")) return text;
+  // In parts: one pass over millions of lines would hold an object for each.
+  const parts: string[] = [];
+  for (let from = 0, to = 0; from < text.length; from = to) {
+    to = text.indexOf("\n", from + MIB) + 1 || text.length;
+    parts.push(text.slice(from, to).split(/\r?\n/).join(eol));
+  }
+  return parts.join("");
+}
 
 export const withoutBom = (text: string): string => (text.startsWith(BOM) ? text.slice(1) : text);
 

@@ -1,7 +1,8 @@
+import { MOST_INPUT_VALUES } from "../catalog/entry.js";
 import { maskBroadly } from "../policy/secrets.js";
 import type { Trace } from "../store/records.js";
 import { type Envelope, liftText } from "../system/envelope.js";
-import { mapStrings } from "../system/json.js";
+import { hasMoreValues, mapStrings } from "../system/json.js";
 import { byteLength, clip, formatBytes } from "../system/text.js";
 import type { Spill } from "./bound.js";
 import type { Call } from "./call.js";
@@ -20,6 +21,7 @@ const safeText = (text: string, field: string, secrets: string[]) =>
 
 function safeJson(value: unknown, secrets: string[]): string {
   try {
+    if (hasMoreValues(value, MOST_INPUT_VALUES)) return `"(over ${MOST_INPUT_VALUES} values)"`;
     const safe = mapStrings(value ?? {}, (text, field) =>
       CONTENT_FIELDS.has(field) || field === "" ? `(${formatBytes(byteLength(text))})` : safeText(text, field, secrets),
     );

@@ -1,5 +1,6 @@
 import { createScanner, type Node, type ParseError, parse, parseTree, printParseErrorCode } from "jsonc-parser";
 import { isObject, type JsonObject } from "../system/json.js";
+import { DEEPEST_JSON, tooDeepAt } from "../system/jsonc.js";
 import { countNewlines } from "../system/text.js";
 import { Unreadable } from "./unreadable.js";
 
@@ -12,6 +13,9 @@ const OPTIONS = { allowTrailingComma: true };
 
 /** JSON with comments and trailing commas. Throws `Unreadable` unless it is one whole object. */
 export function parseJsonc(text: string): JsonObject {
+  const deepAt = tooDeepAt(text);
+  if (deepAt !== undefined)
+    throw new Unreadable(`it is nested over ${DEEPEST_JSON} levels deep`, countNewlines(text, deepAt) + 1);
   const errors: ParseError[] = [];
   const value: unknown = parse(text, errors, OPTIONS);
   const [error] = errors;

@@ -1,4 +1,11 @@
-import { findNodeAtLocation, type ParseError, parse, parseTree, printParseErrorCode } from "jsonc-parser";
+import {
+  createScanner,
+  findNodeAtLocation,
+  type ParseError,
+  parse,
+  parseTree,
+  printParseErrorCode,
+} from "jsonc-parser";
 import { isObject, type JsonObject } from "./json.js";
 import { countNewlines } from "./text.js";
 import { type Problem, withoutPasteMarks } from "./typed-file.js";
@@ -9,9 +16,29 @@ export interface JsoncFile {
   lineOf(path: (string | number)[]): number;
 }
 
+export const DEEPEST_JSON = 100;
+
+/** Where `text` is first nested too deeply, which would overflow the parser's stack. */
+export function tooDeepAt(text: string): number | undefined {
+  const scanner = createScanner(text, true);
+  for (let depth = 0; scanner.getPosition() < text.length; ) {
+    scanner.scan();
+    const mark = text[scanner.getTokenOffset()];
+    if (mark === "]" || mark === "}") depth = Math.max(0, depth - 1);
+    else if ((mark === "[" || mark === "{") && ++depth > DEEPEST_JSON) return scanner.getTokenOffset();
+  }
+  return undefined;
+}
+
 /** Reads a JSON object that may have comments and trailing commas. A fault adds a problem instead. */
 export function readJsonc(file: string, typed: string, problems: Problem[]): JsoncFile | undefined {
   const text = withoutPasteMarks(typed);
+  const deepAt = tooDeepAt(text);
+  if (deepAt !== undefined) {
+    const [line, message] = [countNewlines(text, deepAt) + 1, `This is nested over ${DEEPEST_JSON} levels deep.`];
+    problems.push({ file, line, message, fix: "Check that line's brackets.", severity: "error" });
+    return undefined;
+  }
   const errors: ParseError[] = [];
   const data: unknown = parse(text, errors, { allowTrailingComma: true, allowEmptyContent: true }) ?? {};
   const [error] = errors;

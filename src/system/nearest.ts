@@ -1,11 +1,15 @@
 import { distance } from "fastest-levenshtein";
 
 const LONGEST_COMPARED = 200;
+const LONGEST_NAME = 1000;
 
 /** A name without its case and separators: `fs_read`, `FS.read` and `fsRead` all give `fsread`. */
 export function plainName(name: string): string {
   // Not \p{L}: compiling that costs the start-up hook several milliseconds.
-  return name.toLowerCase().replace(/[^a-z0-9\u00c0-\uffff]/g, "");
+  return name
+    .slice(0, LONGEST_NAME)
+    .toLowerCase()
+    .replace(/[^a-z0-9\u00c0-\uffff]/g, "");
 }
 
 const sortedLetters = (name: string): string => [...name].sort().join("");

@@ -72,9 +72,7 @@ export function fileStamp(path: string): string {
 
 /** Config as it arrives from a chat or a web page: in a code fence, or with no-break spaces around its keys. Lines keep their numbers. */
 export function withoutPasteMarks(text: string): string {
-  const unfenced = text.replace(/^(\s*)```\w*$(.*)^```\s*$/ms, (all, space: string, body: string, at: number) =>
-    at === 0 ? space + body : all,
-  );
+  const unfenced = text.replace(/^(\s*)```\w*$(.*)^```\s*$/msy, "$1$2");
   return unfenced.replace(/^[ \u00a0]*([\w"'.-]+[ \u00a0]*[:=]|-)?[ \u00a0]*/gm, (start) =>
     start.replaceAll("\u00a0", " "),
   );

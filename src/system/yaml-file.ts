@@ -7,6 +7,7 @@ import {
   isSeq,
   LineCounter,
   parseAllDocuments,
+  visit,
   type YAMLError,
 } from "yaml";
 import { type Problem, withoutPasteMarks } from "./typed-file.js";
@@ -56,8 +57,18 @@ function toNodes(
   warn: (line: number, message: string) => void,
 ): YamlNode[] {
   let count = 0;
+  // An alias's own `resolve` walks the whole document each time.
   const targets = new Map<unknown, unknown>();
-  function convert(node: unknown, document: Document, parentLine: number, depth: number): YamlNode {
+  for (const document of documents) {
+    const anchors = new Map<string, unknown>();
+    visit(document, {
+      Node(_key, node) {
+        if (isAlias(node)) targets.set(node, anchors.get(node.source));
+        else if (node.anchor) anchors.set(node.anchor, node);
+      },
+    });
+  }
+  function convert(node: unknown, parentLine: number, depth: number): YamlNode {
     const [start, end] = (isNode(node) && node.range) || [];
     const at = {
       line: start === undefined ? parentLine : lines.linePos(start).line,
@@ -65,9 +76,8 @@ function toNodes(
     };
     if (++count > MOST_NODES || depth > 100)
       throw new YamlFault("Its aliases never end", at.line, "Write the values out.");
-    const child = (inner: unknown, line = at.line) => convert(inner, document, line, depth + 1);
+    const child = (inner: unknown, line = at.line) => convert(inner, line, depth + 1);
     if (isAlias(node)) {
-      if (!targets.has(node)) targets.set(node, node.resolve(document));
       const target = targets.get(node);
       if (target) return child(target);
       throw new YamlFault(`There is no anchor &${node.source}`, at.line, "Put a value that starts with * in quotes.");
@@ -99,16 +109,14 @@ function toNodes(
         value: child(pair.value, key.line),
       };
     });
+    const taken = new Set(own.map(({ key }) => key));
     const merged = own
       .flatMap(({ key, value }) => (key !== "<<" ? [] : value.kind === "list" ? value.items : [value]))
       .flatMap((base) => (base.kind === "map" ? base.pairs : []))
-      .filter(
-        ({ key }, index, all) =>
-          !own.some((pair) => pair.key === key) && all.findIndex((pair) => pair.key === key) === index,
-      );
+      .filter(({ key }) => !taken.has(key) && taken.add(key));
     return { ...at, kind: "map", pairs: [...merged, ...own.filter(({ key }) => key !== "<<")] };
   }
-  return documents.map((document) => convert(document.contents, document, 1, 0));
+  return documents.map((document) => convert(document.contents, 1, 0));
 }
 
 /** The documents of a YAML file that are not empty, or the first fault in it. */

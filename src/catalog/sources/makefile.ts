@@ -30,7 +30,7 @@ export function parseMakefile(text: string): RunnerFile {
         .filter((file) => /^[\w.*/-]+$/.test(file)) ?? []),
     );
     // `target: VAR = value` only sets a variable.
-    for (const name of /^[^;]*=/.test(rest.replace(/\$[({][^)}]*[)}]/g, "")) || names.includes("(")
+    for (const name of /^[^;]*=/.test(rest.replace(/\$[({][^)}]{0,500}[)}]/g, "")) || names.includes("(")
       ? []
       : names
           .replaceAll("\\:", ":")

@@ -1,8 +1,12 @@
 import { ToolError } from "../../system/errors.js";
-import { clip } from "../../system/text.js";
+import { clip, countNewlines } from "../../system/text.js";
 import { showStrayBytes, type TextFile, withEol, withoutBom } from "../text-file.js";
-import type { Hunk } from "./patch.js";
+import { type Hunk, tooLarge } from "./patch.js";
 import { type Fail, placeHunk } from "./placement.js";
+
+const MOST_PATCHED_LINES = 1_000_000;
+/** A hunk that is not where its number says costs a search of the whole file, and nothing else runs meanwhile. */
+const MOST_SEARCHED_LINES = 50_000_000;
 
 const bare = (line: string) => line.replace(/\r?\n$|\r$/, "");
 const eolOf = (line: string | undefined) => /\r?\n$/.exec(line ?? "")?.[0];
@@ -27,10 +31,23 @@ function render(hunk: Hunk, original: string[], start: number, fallback: string)
 }
 
 export function applyHunks(file: Pick<TextFile, "text" | "eol">, hunks: Hunk[], path: string): string {
+  if (countNewlines(file.text) > MOST_PATCHED_LINES)
+    throw tooLarge(`${path} has over ${MOST_PATCHED_LINES} lines, too many to patch`, "Use fs.edit.");
   const original = file.text.match(/[^\n]*\n|[^\n]+/g) ?? [];
   const lines = showStrayBytes(withEol(file.text, "\n")).replace(/\r$/, "").split("\n", original.length);
   const keys = hunks.map((hunk) => oldLines(hunk).join("\n"));
+  const toCome = new Map<string, number>();
+  for (const key of keys) toCome.set(key, (toCome.get(key) ?? 0) + 1);
   const progress = { cursor: 0, drift: 0 };
+  let searched = 0;
+  function onSearch(): void {
+    searched += lines.length;
+    if (searched > MOST_SEARCHED_LINES)
+      throw tooLarge(
+        `Placing the hunks of ${path} takes a search of over ${MOST_SEARCHED_LINES} lines`,
+        "Give each hunk its line number, or send fewer at once.",
+      );
+  }
   const placed = hunks.map((hunk, index) => {
     const fail: Fail = (reason, next = "Read the file, mend that hunk, and send the whole patch again.") =>
       new ToolError(
@@ -38,8 +55,10 @@ export function applyHunks(file: Pick<TextFile, "text" | "eol">, hunks: Hunk[], 
         `Nothing changed: hunk ${index + 1} of ${path} (${clip(hunk.header, 100)}) does not apply, because ${reason}`,
         { next },
       );
-    const twins = keys.slice(index + 1).filter((key) => key === keys[index]).length;
-    const start = placeHunk(lines, hunk, oldLines(hunk), { ...progress, twins }, fail);
+    const key = keys[index] ?? "";
+    const twins = (toCome.get(key) ?? 1) - 1;
+    toCome.set(key, twins);
+    const start = placeHunk(lines, hunk, oldLines(hunk), { ...progress, twins, onSearch }, fail);
     progress.cursor = start + oldLines(hunk).length;
     progress.drift = start - (hunk.expectedAt ?? start);
     return { hunk, start, end: progress.cursor, fail };

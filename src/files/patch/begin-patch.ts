@@ -1,6 +1,6 @@
 import { type FilePatch, type Hunk, hunkLine, malformed, newHunk, readHeader, unmarked } from "./patch.js";
 
-const DIRECTIVE = /^\*\*\* (Add File|Delete File|Update File|Move to): *(.*?)\s*$/;
+const DIRECTIVE = /^\*\*\* (Add File|Delete File|Update File|Move to): *(.*)$/s;
 
 function currentHunk(file: FilePatch, fresh: boolean): Hunk {
   const last = file.hunks.at(-1);
@@ -19,7 +19,7 @@ export function parseBeginPatch(lines: string[], start: number): FilePatch[] {
   for (let at = start + 1; at < lines.length; at++) {
     const line = lines[at] ?? "";
     const file = files.at(-1);
-    const [, directive, path] = DIRECTIVE.exec(line) ?? [];
+    const [, directive, path] = DIRECTIVE.exec(line.trimEnd()) ?? [];
     // After the end comes a wrapper's last line, or more of the patch: models repeat the end marker after each file.
     if (ended && !directive && !/^[-+@]/.test(line)) continue;
     ended = line.trimEnd() === "*** End Patch";

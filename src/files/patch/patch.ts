@@ -42,6 +42,9 @@ export function malformed(index: number, fault: string, next: string): ToolError
   return new ToolError("VALIDATION_ERROR", `Line ${index + 1} of the patch ${fault}. Nothing changed.`, { next });
 }
 
+export const tooLarge = (what: string, next: string): ToolError =>
+  new ToolError("TOO_LARGE", `${what}. Nothing changed.`, { next });
+
 export const unmarked = (index: number): ToolError =>
   malformed(index, "is not part of a hunk", 'Start each line of a hunk with " " (context), "-" or "+".');
 

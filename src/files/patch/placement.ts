@@ -12,6 +12,8 @@ export interface Progress {
   drift: number;
   /** How many later hunks have the same old text. */
   twins: number;
+  /** Hears that the whole file is about to be searched. */
+  onSearch(): void;
 }
 
 /** Knuth-Morris-Pratt, so that a file of repeated lines costs no more than any other. */
@@ -109,12 +111,19 @@ function candidates(lines: string[], hunk: Hunk, wanted: string[], fail: Fail): 
   throw fail("its lines are in the file, but not under its @@ line.");
 }
 
+/** The nearest unindented line, which git gives as a hunk's anchor. */
+function headingAbove(lines: string[], start: number): string | undefined {
+  let at = start - 1;
+  while (at >= 0 && !/^[A-Za-z_$]/.test(lines[at] ?? "")) at--;
+  return lines[at];
+}
+
 /** The index of the line at which `wanted`, the hunk's old text, starts. It refuses to guess between equal places. */
 export function placeHunk(
   lines: string[],
   hunk: Hunk,
   wanted: string[],
-  { cursor, drift, twins }: Progress,
+  { cursor, drift, twins, onSearch }: Progress,
   fail: Fail,
 ): number {
   const expected = hunk.expectedAt === undefined ? undefined : hunk.expectedAt + drift;
@@ -124,10 +133,11 @@ export function placeHunk(
   }
   const fitsAsNumbered = expected !== undefined && wanted.every((line, index) => line === lines[expected + index]);
   if (fitsAsNumbered && hunk.anchors.length === 0) return expected;
-  // Git's anchor is the nearest unindented line above; where that agrees with the number, there is nothing to search.
-  const heading = fitsAsNumbered ? lines.findLast((line, at) => at < expected && /^[A-Za-z_$]/.test(line)) : undefined;
+  // Where git's anchor agrees with the number, there is nothing to search.
+  const heading = fitsAsNumbered ? headingAbove(lines, expected) : undefined;
   if (expected !== undefined && heading?.startsWith(hunk.anchors[0] ?? "")) return expected;
 
+  onSearch();
   const all = candidates(lines, hunk, wanted, fail);
   // Hunks come in order, as a rule.
   const starts = all.some((start) => start >= cursor) ? all.filter((start) => start >= cursor) : all;
