@@ -20,11 +20,12 @@ test.for([
   ["YAML tool", "description: a\nrun: [a]\ninput: {properties: {a: {type: {toString: 1}}}}"],
   ["manifest.config.json", "[".repeat(50_000)],
   ["a host's JSON servers", "[".repeat(50_000)],
+  ["YAML tool", `a:\n  ${"- ".repeat(6000)}x\nb: 1\n`],
 ])("%s is not tripped by odd keys or deep nesting (%#)", async ([name, text]) => {
   await expect(named(name).read(text)).resolves.toBeUndefined();
 });
 
-// In quadratic time, each of these takes over ten seconds.
+// At these lengths, quadratic time is far past the bound.
 test.for([
   ["Begin Patch", "*** Begin Patch\n*** Update File: f", " ", 200_000, "x"],
   ["unified diff", "--- a/f\n+++ b/f\n", "@@ -0,0 +1 @@\n+a\n", 40_000, ""],

@@ -72,7 +72,8 @@ export const serverKeyFor = (written: string): string | undefined =>
 /** `@org/docs` is `org_docs`. It has no dot, so that the first one in a tool's name ends it. */
 export const serverName = (written: string): string =>
   written
-    .normalize("NFKC")
+    .normalize("NFKD")
+    .replace(/[\u0300-\u036f]/g, "")
     .replace(/[^\w-]+/g, "_")
     .replace(/^[_-]+|_+$/g, "")
     .slice(0, 60);
@@ -173,7 +174,7 @@ export function readServer(entry: JsonObject, root: string): ServerConfig {
   if (!name)
     throw new BadDeclaration(
       ["name"],
-      "An MCP server has no name with letters or digits in it.",
+      "An MCP server has no name with Latin letters or digits in it.",
       'Add one, such as "name": "docs".',
     );
   if (!command === !fields.url)

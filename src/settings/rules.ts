@@ -38,7 +38,7 @@ export function readRule(raw: unknown): Rule | undefined {
   if (Array.isArray(command) && /\s/.test(words[0] ?? "")) return undefined;
   // Leading words match whatever follows anyway, so the `git push *` and `git push:*` of other tools mean the same.
   const leading = words
-    .map((word, index) => (index === words.length - 1 ? word.replace(/:?\*+$/, "") : word))
+    .map((word, index) => (index === words.length - 1 ? word.replace(/:?(?<!\*)\*+$/, "") : word))
     .filter(Boolean);
   return leading.length > 0 ? { tool: tool.trim(), command: leading, decision } : undefined;
 }

@@ -18,7 +18,8 @@ export function number(fallback: number, [minimum, maximum]: [number, number], d
     expected: `a number from ${minimum} to ${maximum}`,
     jsonSchema: { type: "number", minimum, maximum },
     read(raw) {
-      const value = typeof raw === "string" && /^\s*\d+\s*$/.test(raw) ? Number(raw) : raw;
+      // Not "20.000", which may mean twenty thousand.
+      const value = typeof raw === "string" && /^\s*\d+(\.\d{1,2})?\s*$/.test(raw) ? Number(raw) : raw;
       return typeof value === "number" && value >= minimum && value <= maximum ? value : undefined;
     },
   };

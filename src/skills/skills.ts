@@ -26,7 +26,7 @@ function frontMatterValue(text: string, key: string): string {
   const written = new RegExp(`^${key}[ \\t]*:(.*(?:\\n(?:[ \\t].*|(?=\\n)))*)`, "im").exec(front)?.[1]?.trim() ?? "";
   const parsed = /^["'|>]/.test(written) ? parseYaml("", `value: ${written}`) : undefined;
   const value = Array.isArray(parsed) && parsed[0]?.kind === "map" ? parsed[0].pairs[0]?.value : undefined;
-  return (value?.kind === "scalar" ? value.text : written).replace(/\s+/g, " ").trim();
+  return (value?.kind === "scalar" ? value.text : written).replace(/[\s\0]+/g, " ").trim();
 }
 
 const sortedNamesIn = (folder: string) => namesIn(folder).sort(byCodePoint);

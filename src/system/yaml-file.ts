@@ -135,6 +135,8 @@ export function parseYaml(file: string, typed: string, warnings: Problem[] = [])
     const { line } = lineCounter.linePos(Math.min(error.pos[0], text.trimEnd().length));
     throw new YamlFault(error.message, line, likelyFix(error, text.split("\n")[line - 1] ?? ""));
   } catch (fault) {
+    if (fault instanceof RangeError)
+      return { file, message: "This is nested too deeply.", fix: "Check its brackets and dashes.", severity: "error" };
     if (!(fault instanceof YamlFault)) throw fault;
     return {
       file,
