@@ -23,10 +23,9 @@ export async function onSmallDisk(files = {}) {
   await once(holder.stdout, "data");
 
   const [root, env] = [join(disk, "app"), { XDG_STATE_HOME: join(disk, "state"), TOOLCRIB_TRUST: "1" }];
-  const enter = ["-t", String(holder.pid), "-U", "-m", "--preserve-credentials"];
+  const [nsenter, ...enter] = ["nsenter", "-t", String(holder.pid), "-U", "-m", "--preserve-credentials"];
   const command = [...enter, process.execPath, BIN, "-C", root];
-  const inside = (...argv) =>
-    execFileSync("nsenter", [...enter, ...argv], { encoding: "utf8", stdio: "pipe" }).trimEnd();
+  const inside = (...argv) => execFileSync(nsenter, [...enter, ...argv], { encoding: "utf8", stdio: "pipe" }).trimEnd();
   const seen = `/proc/${holder.pid}/root${disk}`;
   return {
     root,
@@ -34,8 +33,8 @@ export async function onSmallDisk(files = {}) {
     /** A path in the repository, as the test's own process reaches it. */
     path: (...parts) => join(seen, "app", ...parts),
     git: (...args) => inside("git", "-C", root, ...args),
-    toolcrib: (...args) => run("nsenter", [...command, ...args], { env }),
-    portal: () => connect(source.root, { command: ["nsenter", ...command], env }),
+    toolcrib: (...args) => run(nsenter, [...command, ...args], { env }),
+    portal: () => connect(source.root, { command: [nsenter, ...command], env }),
     temporaryFiles: () => readdirSync(seen, { recursive: true }).filter((name) => /\.(tmp|lock)$/.test(name)),
     /** Leaves only that many bytes free. */
     fill(spare = 0) {
