@@ -137,8 +137,10 @@ test("the hook names its task or else the open ones, with no store to read", asy
   for (const part of [a.taskSession, a.path, "Round totals", "Rounding works."]) expect(inside).toContain(part);
   expect(inside).not.toContain(b.taskSession);
   expect((await hook(root)).match(/tsk_\w+/g)).toEqual([a.taskSession, b.taskSession]);
-  write(".git/toolcrib/tasks.json", "[{");
-  expect(await hook(root)).toMatch(/^(?!.*could not).*get_steering/s);
+  for (const damaged of ["[{", "[null]"]) {
+    write(".git/toolcrib/tasks.json", damaged);
+    expect(await hook(root)).toMatch(/^(?!.*could not).*get_steering/s);
+  }
 });
 
 test("init only tells of what existing settings lack, and takes an untouched proposal back", async () => {

@@ -147,7 +147,9 @@ function suite(contentsIn) {
     const texts = fc.string({ unit: fc.constantFrom("\0", "\uffff", "0", "'", "\\", "$1", "é", "😀", "\r\n") });
     const keepsText = async (id, text) => {
       const note = { id, scope: "stream", subject: `${id}${text}`, title: text, text, task: null, createdAt: 1.5 };
+      const before = await store.notes.version();
       await store.notes.add(note);
+      expect(await store.notes.version()).not.toBe(before);
       expect(await store.notes.list([{ scope: "stream", subject: note.subject }])).toEqual([note]);
       expect([await store.notes.remove(id), await store.notes.remove(id)]).toEqual([true, false]);
     };

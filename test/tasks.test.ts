@@ -533,7 +533,16 @@ describe("streams and notes", () => {
       await found(other, "deploy"),
       await found(other, "upload"),
     ]).toEqual([["Uploads"], ["Money"], ["Deploys"], []]);
+    expect(await found(mine, "upload")).toEqual(["Uploads"]);
     await mine.ok("context.forget", { id });
-    expect((await mine.ok("context.list")).notes).toHaveLength(2);
+    await other.ok("context.save", { text: "Large uploads go in parts.", scope: "repo" });
+    expect(await found(mine, "upload")).toEqual(["Large"]);
+    const listed = async (caller, input) => (await caller("context.list", input)).notes.map(({ text }) => text[0]);
+    expect([
+      await listed(mine.ok),
+      await listed(mine.ok, { scope: "stream" }),
+      await listed(ok, { scope: "repo" }),
+      await listed(ok, { limit: 2 }),
+    ]).toEqual([["L", "M", "D"], ["M"], ["L", "D"], ["L", "M"]]);
   });
 });

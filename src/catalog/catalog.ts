@@ -57,10 +57,7 @@ export function createCatalog(manifest: Manifest, trusted: boolean): Catalog {
     const suggestion = near.length > 0 ? ` Nearest: ${near.map((tool) => tool.name).join(", ")}.` : "";
     const searching = 'find a tool with tools.search {"query": "what you want to do"}.';
     return new ToolError("UNKNOWN_TOOL", `There is no tool "${clip(name, 100)}".${suggestion}`, {
-      next:
-        near.length > 0
-          ? `Call ${near.map((tool) => clip(signatureOf(tool), 400)).join(" or ")}; or ${searching}`
-          : `First ${searching}`,
+      next: near[0] ? `Call ${clip(signatureOf(near[0]), 400)}; or ${searching}` : `First ${searching}`,
     });
   }
 

@@ -1,4 +1,3 @@
-import * as z from "zod";
 import { ToolError } from "../system/errors.js";
 import { didYouMean } from "../system/nearest.js";
 import { clip } from "../system/text.js";
@@ -34,11 +33,3 @@ export function pick<Item>(
     },
   );
 }
-
-/** A field that a result leaves out where the service has nothing for it. */
-export const maybe = <Value>(shape: z.ZodType<Value>) => shape.nullish().transform((value) => value || undefined);
-
-export const someText = maybe(z.string());
-export const nameOf = maybe(z.object({ name: z.string() }).transform(({ name }) => name));
-
-export const named = z.object({ id: z.string(), name: z.string() });

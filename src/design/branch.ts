@@ -1,6 +1,6 @@
 import { ToolError } from "../system/errors.js";
 import { type Git, gitFailure, gitIn, resolveCommit } from "../system/git.js";
-import { checkBranchName, FETCH, isAncestor, usualRemote } from "../system/git-branches.js";
+import { checkBranchName, FETCH, isAncestor, registeredWorktrees, usualRemote } from "../system/git-branches.js";
 import type { Destination } from "./destination.js";
 import { LISTING_FILE } from "./listing.js";
 import { commitFiles, filesAt } from "./plumbing.js";
@@ -12,9 +12,8 @@ const PLUMBING = ["core.hooksPath=/dev/null", "core.splitIndex=false", "core.spa
 const LOST_RACE = /\[rejected\]|cannot lock ref|failed to update ref|incorrect old value|reference already exists/;
 
 async function refuseUnfit(git: Git, branch: string): Promise<void> {
-  const ref = `refs/heads/${branch}`;
   await checkBranchName(git, branch, ["HEAD"]);
-  if (!(await git.output(["worktree", "list", "--porcelain"])).split("\n").includes(`branch ${ref}`)) return;
+  if (!(await registeredWorktrees(git)).some((worktree) => worktree.branch === branch)) return;
   throw new ToolError("CONFLICT", `${branch} is checked out, and publishing never moves such a branch.`, {
     next: 'Use another branch, such as gh-pages, or publish to "folder:PATH" and commit that.',
   });

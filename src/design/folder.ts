@@ -1,14 +1,15 @@
 import { readFile } from "node:fs/promises";
 import { dirname, join, parse, resolve } from "node:path";
-import { type Checkout, entryAt, isWithin, locate, withHome } from "../files/paths.js";
+import { type Checkout, entryAt, isWithin, locate } from "../files/paths.js";
 import { writeAtomically } from "../system/atomic.js";
 import { ToolError } from "../system/errors.js";
+import { expandHome } from "../system/which.js";
 import type { Destination } from "./destination.js";
 import { planRelease, type ReadFile } from "./release.js";
 import { LIMITS } from "./sources.js";
 
 export function folderDestination(given: string, checkout: Checkout): Destination {
-  const spelt = resolve(checkout.root, withHome(given));
+  const spelt = resolve(checkout.root, expandHome(given));
   // A folder outside the checkout must be named as such, not reached through a link. Git's and toolcrib's stay closed.
   const bounds = isWithin(checkout.root, spelt) ? checkout : { ...checkout, root: parse(spelt).root };
   const folder = locate(bounds, spelt, { write: true }).absolute;

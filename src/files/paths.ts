@@ -1,12 +1,12 @@
 import { lstatSync, readdirSync, readlinkSync, realpathSync, type Stats } from "node:fs";
-import { homedir } from "node:os";
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { errnoOf, ToolError } from "../system/errors.js";
 import { nearest } from "../system/nearest.js";
 import { clip } from "../system/text.js";
+import { expandHome } from "../system/which.js";
 
 const MOST_LINKS = 40;
-const LONGEST_PATH = 4096;
+export const LONGEST_PATH = 4096;
 
 /** A folder that tools work in: the main checkout, a worktree, or a plain folder outside git. */
 export interface Checkout {
@@ -59,9 +59,6 @@ export function namesIn(folder: string): string[] {
   }
 }
 
-/** With a leading `~` read as a shell reads it. */
-export const withHome = (path: string): string => path.replace(/^~(?=\/|$)/, homedir);
-
 /** Like `realpath`, also where the end of the path, or the target of a link in it, does not exist yet. */
 export function realLocation(path: string, links = { followed: 0 }): string {
   try {
@@ -91,7 +88,7 @@ export function locate(checkout: Checkout, path: string, { write, keepLastLink }
     );
   }
   // Read literally, "~/x" would make a folder named "~", which is a trap for whoever deletes it.
-  const spelt = resolve(checkout.root, withHome(path));
+  const spelt = resolve(checkout.root, expandHome(path));
   let absolute = realLocation(keepLastLink ? dirname(spelt) : spelt);
   if (keepLastLink) absolute = join(absolute, basename(spelt));
   if (!isWithin(checkout.root, absolute)) {

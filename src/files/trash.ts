@@ -1,9 +1,9 @@
-import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { errnoOf } from "../system/errors.js";
 import { isObject, tryParseJson } from "../system/json.js";
-import { entryAt, type Place } from "./paths.js";
+import { entryAt, namesIn, type Place } from "./paths.js";
 
 export interface Trashed {
   id: string;
@@ -57,7 +57,7 @@ export class Trash {
   }
 
   #everything(): Trashed[] {
-    return (existsSync(this.#folder) ? readdirSync(this.#folder) : []).flatMap((id) => {
+    return namesIn(this.#folder).flatMap((id) => {
       const file = join(this.#folder, id, "label.json");
       const label = entryAt(file) && tryParseJson(readFileSync(file, "utf8"));
       return isObject(label)

@@ -22,7 +22,7 @@ const line = (text: unknown, maxBytes: number) => clip(String(text).replace(/\s+
 /** What a host that starts in `root` is told of tasks: its own, or else those that are open. */
 export function taskLines(stateFolder: string, root: string): string[] {
   const board = tryParseJson(readTypedFile(stateFolder, BOARD, []) ?? "");
-  const cards: Card[] = Array.isArray(board) ? board : [];
+  const cards: Card[] = Array.isArray(board) ? board.filter(Boolean) : [];
   const own = cards.find(({ path }) => path === root);
   if (own)
     return [

@@ -1,5 +1,5 @@
 import { relative, resolve } from "node:path";
-import { type Checkout, locate } from "../files/paths.js";
+import { type Checkout, LONGEST_PATH, locate } from "../files/paths.js";
 import type { Effect } from "./effects.js";
 import { gravest } from "./effects.js";
 import type { Footprint } from "./footprint.js";
@@ -11,6 +11,8 @@ import type { Assessment, Situation } from "./situation.js";
 
 /** A path under both of its names, since a link may lead to a guarded file, or be one. */
 function namesOf(checkout: Checkout, path: string): string[] {
+  // The tool refuses it, and resolving megabytes of path would fill the heap first.
+  if (path.length > LONGEST_PATH) return [];
   const written = relative(checkout.root, resolve(checkout.root, path)).replaceAll("\\", "/");
   try {
     return [...new Set([locate(checkout, path).path, written])];

@@ -1,8 +1,9 @@
 import { existsSync, statSync } from "node:fs";
 import { isAbsolute, join, relative, resolve } from "node:path";
 import picomatch from "picomatch";
-import { isWithin, namesIn, realLocation, withHome } from "../files/paths.js";
+import { isWithin, namesIn, realLocation } from "../files/paths.js";
 import { endOfPath, pathOf, ripgrep } from "../files/ripgrep.js";
+import { expandHome } from "../system/which.js";
 import type { CommandPart, Operand } from "./commands/command.js";
 import { isSecretFile, SECRET_GLOBS } from "./secret-files.js";
 
@@ -10,7 +11,7 @@ const MOST_MATCHES = 5000;
 
 /** What the shell would make of an operand in `folder`, or somewhat more. */
 function expand({ text, glob }: Operand, folder: string): string[] {
-  const path = withHome(text);
+  const path = expandHome(text);
   if (!glob) return [resolve(folder, path)];
   const [, before = "", choices, after = ""] = /^(.*?)\{([^{}]*,[^{}]*)\}(.*)$/.exec(path) ?? [];
   if (choices !== undefined)
@@ -36,7 +37,7 @@ function expand({ text, glob }: Operand, folder: string): string[] {
 
 /** The absolute paths that those operands of `part` may name, as written and with links followed. */
 export function pathsOf(part: CommandPart, operands: Operand[], cwd: string): string[] {
-  const folders = part.folders.map((folder) => resolve(cwd, withHome(folder)));
+  const folders = part.folders.map((folder) => resolve(cwd, expandHome(folder)));
   const written = folders.flatMap((folder) => operands.flatMap((operand) => expand(operand, folder)));
   const real = (path: string) => {
     try {

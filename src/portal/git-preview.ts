@@ -26,9 +26,7 @@ const joined = (parts: Foreseen[]): Foreseen => ({
 const ask = async (git: Git, ...args: string[]) => (await git.attempt(args)).stdout.text.trimEnd();
 
 async function commits(git: Git, title: string, range: string[]): Promise<string> {
-  const lines = (
-    await ask(git, "log", "--no-show-signature", "--format=%h %s", `--max-count=${MOST_COMMITS + 1}`, ...range, "--")
-  )
+  const lines = (await ask(git, "log", "--format=%h %s", `--max-count=${MOST_COMMITS + 1}`, ...range, "--"))
     .split("\n")
     .filter(Boolean);
   return lines.length === 0

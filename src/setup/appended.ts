@@ -5,7 +5,7 @@ export const inEolOf = (text: string, lines: string): string => lines.replaceAll
 /** Adds a paragraph after an empty line, in such a way that `cutParagraph` gives the text back to the byte. */
 export function appendParagraph(text: string, paragraph: string): string {
   if (text === "") return `${paragraph}\n`;
-  const [ending = ""] = /\r?\n$/.exec(text) ?? [];
+  const [ending = ""] = /(?<!\r)\r*(\n|\r)$/.exec(text) ?? [];
   return text.slice(0, text.length - ending.length) + inEolOf(text, `\n\n${paragraph}`) + ending;
 }
 

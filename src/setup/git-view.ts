@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { entryAt } from "../files/paths.js";
 import { gitIn } from "../system/git.js";
+import { registeredWorktrees } from "../system/git-branches.js";
 import type { Repository } from "../system/repository.js";
 
 /** How git sees the files that `init` may write. */
@@ -24,7 +25,7 @@ export async function gitView({ root, git: isGit }: Repository, files: string[],
   );
   const [tracked, worktrees, rules] = await Promise.all([
     local ? git.output(["ls-files", "-z"]) : "",
-    git.output(["worktree", "list", "--porcelain"]),
+    registeredWorktrees(git),
     git.attempt(["check-ignore", "--verbose", "-z", "--stdin"], { stdin: direct.join("\0") }),
   ]);
   view.shows = new Set(tracked.split("\0"));
@@ -34,8 +35,6 @@ export async function gitView({ root, git: isGit }: Repository, files: string[],
     // A `!` line in .gitignore outranks info/exclude.
     if (source.endsWith(".gitignore")) (pattern.startsWith("!") ? view.shows : view.ignores).add(file);
   }
-  const others = [...worktrees.matchAll(/^worktree (.*)/gm)]
-    .map(([, path = ""]) => path)
-    .filter((path) => join(path) !== root);
+  const others = worktrees.map(({ path }) => path).filter((path) => path !== root);
   return { ...view, inOtherWorktree: (file) => others.some((path) => existsSync(join(path, file))) };
 }

@@ -167,6 +167,10 @@ const MIGRATIONS: ((db: Database) => Promise<void>)[] = [
       .addPrimaryKeyConstraint("tallyKey", ["span", "period", "tool", "band"])
       .execute();
   },
+
+  async ({ schema }) => {
+    await schema.createIndex("notesByTime").on("notes").column("createdAt").execute();
+  },
 ];
 
 /** Where one kind of database keeps its version number. */

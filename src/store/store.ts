@@ -47,13 +47,14 @@ export function createStore(stateFolder: string, locks: Locks, sharing?: Sharing
     hold: async (name, action, signal) => (await open()).peers.hold(name, action, signal),
 
     async ready() {
+      if (opened) return;
       const opening = current();
       opening.then(
         () => (failure = undefined),
         (error: unknown) => (failure = error),
       );
       // A database that does not answer would hold up every read for as long as a connection takes to fail.
-      if (sharing && failure && !opened) throw failure;
+      if (sharing && failure) throw failure;
       await opening;
     },
 

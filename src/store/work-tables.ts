@@ -64,10 +64,17 @@ export function createNotes(open: Open): Notes {
         (await (await open()).db.deleteFrom("notes").where("id", "=", id).executeTakeFirstOrThrow()).numDeletedRows > 0
       );
     },
-    async list(subjects, limit) {
+    async list(shelves, limit) {
       const all = (await open()).db.selectFrom("notes").selectAll().orderBy("createdAt", "desc");
       const query = limit ? all.limit(limit) : all;
-      return (subjects ? query.where((eb) => eb.or(subjects.map((subject) => eb.and(subject)))) : query).execute();
+      return (shelves ? query.where((eb) => eb.or(shelves.map((shelf) => eb.and(shelf)))) : query).execute();
+    },
+    async version() {
+      const notes = (await open()).db.selectFrom("notes");
+      const { count, sum } = await notes
+        .select(({ fn }) => [fn.countAll().as("count"), fn.sum("createdAt").as("sum")])
+        .executeTakeFirstOrThrow();
+      return `${count} ${sum}`;
     },
   };
 }

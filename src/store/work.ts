@@ -62,11 +62,16 @@ export interface Note {
   createdAt: number;
 }
 
+/** The notes of a scope, or of one subject in it. */
+export type Shelf = Pick<Note, "scope"> & Partial<Pick<Note, "subject">>;
+
 export interface Notes {
   add(note: Note): Promise<void>;
   remove(id: string): Promise<boolean>;
-  /** Newest first. Without `subjects`, all. */
-  list(subjects?: Pick<Note, "scope" | "subject">[], limit?: number): Promise<Note[]>;
+  /** Newest first. Without `shelves`, all. */
+  list(shelves?: Shelf[], limit?: number): Promise<Note[]>;
+  /** Differs after any process has added or removed a note. */
+  version(): Promise<string>;
 }
 
 /** The result of running checks on one exact tree. */

@@ -1,22 +1,25 @@
-export type ErrorCode =
-  | "VALIDATION_ERROR"
-  | "UNKNOWN_TOOL"
-  | "UNAVAILABLE"
-  | "NOT_FOUND"
-  | "CONFLICT"
-  | "OUTSIDE_WORKSPACE"
-  | "DENIED"
-  | "EVIDENCE_REQUIRED"
-  | "TASK_SESSION_REQUIRED"
-  | "TASK_SESSION_NOT_FOUND"
-  | "COMMAND_FAILED"
-  | "UPSTREAM_ERROR"
-  | "RATE_LIMITED"
-  | "TIMEOUT"
-  | "CANCELLED"
-  | "TOO_LARGE"
-  | "CONFIG_ERROR"
-  | "INTERNAL";
+export const ERROR_CODES = [
+  "VALIDATION_ERROR",
+  "UNKNOWN_TOOL",
+  "UNAVAILABLE",
+  "NOT_FOUND",
+  "CONFLICT",
+  "OUTSIDE_WORKSPACE",
+  "DENIED",
+  "EVIDENCE_REQUIRED",
+  "TASK_SESSION_REQUIRED",
+  "TASK_SESSION_NOT_FOUND",
+  "COMMAND_FAILED",
+  "UPSTREAM_ERROR",
+  "RATE_LIMITED",
+  "TIMEOUT",
+  "CANCELLED",
+  "TOO_LARGE",
+  "CONFIG_ERROR",
+  "INTERNAL",
+] as const;
+
+export type ErrorCode = (typeof ERROR_CODES)[number];
 
 /** A failure that its reader can act on: `next` says what to do now, and `data` is what was gathered. */
 export class ToolError extends Error {

@@ -1,3 +1,4 @@
+import { resolve } from "node:path";
 import { ToolError } from "./errors.js";
 import type { Git } from "./git.js";
 import { clip } from "./text.js";
@@ -20,5 +21,19 @@ export async function checkBranchName(git: Git, name: string, reserved: string[]
   if (mayFit && (await git.attempt(["check-ref-format", `refs/heads/${name}`])).exitCode === 0) return;
   throw new ToolError("VALIDATION_ERROR", `"${clip(name, 100)}" cannot be a branch's name.`, {
     next: "Use letters, digits and dashes.",
+  });
+}
+
+export interface Registered {
+  path: string;
+  /** Undefined on a detached HEAD. */
+  branch: string | undefined;
+}
+
+/** The worktrees that git knows, the main one first. */
+export async function registeredWorktrees(git: Git): Promise<Registered[]> {
+  return (await git.output(["worktree", "list", "--porcelain"])).split("\n\n").flatMap((entry) => {
+    const [, path] = /^worktree (.+)/.exec(entry) ?? [];
+    return path ? { path: resolve(path), branch: /^branch refs\/heads\/(.+)/m.exec(entry)?.[1] } : [];
   });
 }

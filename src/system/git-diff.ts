@@ -22,7 +22,7 @@ export async function diffChanges(git: Git, { ref, pathspecs, staged, stat }: Di
   const base = await defaultBase(git);
   // `git diff X^!` compares a first commit with the files on disk, where `show` knows that it has no parent.
   const [command, revision] = ref?.endsWith("^!")
-    ? [["show", "--format=", "--no-show-signature", "--first-parent", "-m"], ref.slice(0, -2)]
+    ? [["show", "--format=", "--first-parent", "-m"], ref.slice(0, -2)]
     : [["diff", ...(staged ? ["--cached"] : [])], ref ?? base];
   const args = [...command, ...PLAIN, ...(stat ? ["--stat=200"] : []), revision, "--", ...pathspecs];
   const diff = async (env?: NodeJS.ProcessEnv) => {

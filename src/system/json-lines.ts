@@ -13,7 +13,7 @@ const ID_LAST = new RegExp(String.raw`${ID}(?:\s*,\s*${SIMPLE_FIELD})*\s*\}\s*$`
 export function splitMessages(
   maxBytes: number,
   onLine: (line: string) => void,
-  onDropped: (id: string | number | undefined) => void,
+  onDropped?: (id: string | number | undefined) => void,
 ): (chunk: Buffer) => void {
   let held: Buffer[] = [];
   let size = 0;
@@ -47,7 +47,7 @@ export function splitMessages(
       if (size <= maxBytes) onLine(Buffer.concat(held).toString());
       else {
         const id = ID_FIRST.exec(start)?.[1] ?? ID_LAST.exec(end)?.[1];
-        onDropped(id?.startsWith('"') ? id.slice(1, -1) : id && Number(id));
+        onDropped?.(id?.startsWith('"') ? id.slice(1, -1) : id && Number(id));
       }
       [held, size, start, end] = [[], 0, "", ""];
     }

@@ -6,6 +6,7 @@ import { CHILD_MARK, childEnvironment } from "./environment.js";
 import { errnoOf, ToolError } from "./errors.js";
 import { exitCodeOf } from "./exit-code.js";
 import { isObject, tryParseJson } from "./json.js";
+import { splitMessages } from "./json-lines.js";
 import { guardGroup, signalGroup } from "./process-groups.js";
 import { MIB } from "./text.js";
 import { onAbort, poll, within } from "./waiting.js";
@@ -13,7 +14,7 @@ import { which } from "./which.js";
 
 const STDOUT_BYTES = 16 * MIB;
 const STDERR_BYTES = 2 * MIB;
-const MESSAGE_CHARACTERS = 64 * MIB;
+const LARGEST_MESSAGE = 64 * MIB;
 const TERM_GRACE_MS = 1000;
 /** How long a child that outlives the command, such as `> >(tee log)`, may go on writing. */
 const STRAGGLER_MS = 100;
@@ -70,17 +71,12 @@ export function showCommand(argv: string[]): string {
 }
 
 function readMessages(channel: Readable, onMessage: (message: unknown) => void): void {
-  let line = "";
-  channel.setEncoding("utf8").on("data", (chunk: string) => {
-    const [first = "", ...rest] = chunk.split("\n");
-    // A line past the limit is dropped, and the program then counts as having given no answer.
-    line = line.length > MESSAGE_CHARACTERS ? line : line + first;
-    for (const next of rest) {
-      const message = tryParseJson(line);
-      if (isObject(message)) onMessage(message);
-      line = next;
-    }
-  });
+  const receive = (line: string) => {
+    const message = tryParseJson(line);
+    if (isObject(message)) onMessage(message);
+  };
+  // A line past the limit is dropped, and the program then counts as having given no answer.
+  channel.on("data", splitMessages(LARGEST_MESSAGE, receive));
   channel.on("error", () => {});
 }
 

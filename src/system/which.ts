@@ -19,8 +19,9 @@ function isProgram(path: string, windows: boolean): boolean {
   }
 }
 
+/** With a leading `~` read as a shell reads it. */
 export const expandHome = (path: string, env = process.env): string =>
-  path.replace(/^~(?=\/)/, () => env.HOME ?? env.USERPROFILE ?? "~");
+  path.replace(/^~(?=\/|$)/, () => env.HOME ?? env.USERPROFILE ?? process.getBuiltinModule("node:os").homedir());
 
 function windowsNames(command: string, pathExt = ".COM;.EXE;.BAT;.CMD"): string[] {
   const extensions = pathExt.toLowerCase().split(";").filter(Boolean);

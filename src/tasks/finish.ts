@@ -41,7 +41,6 @@ export async function unsavedWork(workshop: Workshop, task: Task): Promise<Unsav
     if (head === task.baseCommit || (await isMerged(workshop, task, head))) continue;
     const log = await main.output([
       "log",
-      "--no-show-signature",
       "--format=%h %s",
       head,
       "--not",

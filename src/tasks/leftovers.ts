@@ -1,12 +1,13 @@
 import { join } from "node:path";
 import { namesIn } from "../files/paths.js";
+import { registeredWorktrees } from "../system/git-branches.js";
 import { fetchBranch, readBranches } from "./branches.js";
 import { unsavedWork } from "./finish.js";
 import { tearDown, wasFurnished } from "./furnishing.js";
 import { dismantle } from "./recovery.js";
 import { isAttended, processesOf } from "./workplace.js";
 import { mainGit, type Workshop } from "./workshop.js";
-import { isOwnWorktree, registeredWorktrees } from "./worktrees.js";
+import { isOwnWorktree } from "./worktrees.js";
 import { ignoredWork } from "./written-files.js";
 
 /** Removes the worktrees here whose tasks another machine has finished, unless they hold work. Says what it did. */

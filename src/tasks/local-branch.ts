@@ -1,12 +1,13 @@
-import { existsSync, readdirSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { namesIn } from "../files/paths.js";
 import { ToolError } from "../system/errors.js";
 import { type Git, gitFailure, resolveCommit } from "../system/git.js";
+import { registeredWorktrees } from "../system/git-branches.js";
 import { clip } from "../system/text.js";
 import { readTypedFile } from "../system/typed-file.js";
 import { gitWithHooks } from "./hooks.js";
 import { mainGit, type Workshop } from "./workshop.js";
-import { registeredWorktrees } from "./worktrees.js";
 
 /** The branch that a merge moves. */
 export interface Destination {
@@ -36,9 +37,7 @@ async function checkoutOf(git: Git, branch: string): Promise<string | undefined>
 /** During a rebase HEAD is detached, so the branch looks free; but finishing or aborting it would undo a merge. */
 function refuseDuringRebase({ repository }: Workshop, branch: string): void {
   const common = repository.git?.commonDir ?? "";
-  const linked = existsSync(join(common, "worktrees"))
-    ? readdirSync(join(common, "worktrees")).map((name) => join(common, "worktrees", name))
-    : [];
+  const linked = namesIn(join(common, "worktrees")).map((name) => join(common, "worktrees", name));
   const names = [common, ...linked].flatMap((dir) =>
     ["rebase-merge", "rebase-apply"].map((kind) => readTypedFile(dir, `${kind}/head-name`, [])?.trim()),
   );

@@ -46,14 +46,7 @@ export async function changedInMainCheckout(workshop: Workshop, task: Task): Pro
   const edited = now.files.flatMap(([path, stamp]) => (known.get(path) === stamp ? [] : path));
   if (now.head === before.head) return edited;
   const since = [`--since=@${Math.floor(task.createdAt / 1000)} +0000`, "--walk-reflogs", "--grep-reflog=^commit[: ]"];
-  const log = await mainGit(workshop).output([
-    "log",
-    "--no-show-signature",
-    ...since,
-    "--name-only",
-    "--format=%x00%H",
-    "HEAD",
-  ]);
+  const log = await mainGit(workshop).output(["log", ...since, "--name-only", "--format=%x00%H", "HEAD"]);
   const [later = ""] = log.split(`\0${before.head}`);
   const committed = later.split("\n").filter((path) => path && !path.startsWith("\0") && !known.has(path));
   return [...new Set([...edited, ...committed])];

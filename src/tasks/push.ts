@@ -25,13 +25,7 @@ export async function remoteFor(workshop: Workshop): Promise<string> {
 
 /** A rebase keeps a commit's author, time and subject, also through a conflict. */
 async function lossesOf(git: Git, replaces: string, ref: string): Promise<string[]> {
-  const format = [
-    "--no-show-signature",
-    "--no-merges",
-    "--left-right",
-    "--cherry-mark",
-    "--format=%m%x00%h%x00%ae%x00%at%x00%s",
-  ];
+  const format = ["--no-merges", "--left-right", "--cherry-mark", "--format=%m%x00%h%x00%ae%x00%at%x00%s"];
   const log = async (...more: string[]) =>
     (await git.output(["log", ...format, ...more, `${replaces}...${ref}`, "--"]))
       .split("\n")
@@ -122,14 +116,7 @@ export async function unpushedStream(
       next: "stream.sync it first.",
     });
   }
-  const log = await git.output([
-    "log",
-    "--no-show-signature",
-    "--format=%h %s",
-    commit,
-    "--not",
-    `--remotes=${remote}`,
-  ]);
+  const log = await git.output(["log", "--format=%h %s", commit, "--not", `--remotes=${remote}`]);
   return {
     remote,
     branch,

@@ -1,11 +1,11 @@
 import type { Task } from "../store/work.js";
 import { type Git, gitIn, resolveCommit } from "../system/git.js";
-import { isAncestor } from "../system/git-branches.js";
+import { isAncestor, registeredWorktrees } from "../system/git-branches.js";
 import { postBoard } from "./board.js";
 import { tearDown, wasFurnished } from "./furnishing.js";
 import { vacate } from "./workplace.js";
 import type { Workshop } from "./workshop.js";
-import { registeredWorktrees, removeWorktree } from "./worktrees.js";
+import { removeWorktree } from "./worktrees.js";
 
 export const recoveryRef = ({ id }: Pick<Task, "id">): string => `refs/toolcrib/recovery/${id}`;
 
@@ -32,7 +32,7 @@ export async function hasLanded(workshop: Workshop, task: Task): Promise<boolean
   if (!head || !(await isMerged(workshop, task, head))) return false;
   if (task.mergedAt || task.landedCommit) return true;
   // A task that has only taken its base in is in its target too.
-  const history = await git.output(["reflog", "show", "--no-show-signature", "--format=%H %gs", ref, "--"]);
+  const history = await git.output(["reflog", "show", "--format=%H %gs", ref, "--"]);
   const [since = ""] = history.split(task.baseCommit);
   return /^\S+ (commit|cherry-pick|revert|am)\b/m.test(since);
 }

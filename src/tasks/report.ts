@@ -24,7 +24,7 @@ async function changes(workshop: Workshop, task: Task): Promise<string> {
   // Once it is merged nothing is left to merge, and the report should still say what it did.
   const ref = task.mergedAt ? task.baseCommit : await forkPoint(workshop, task, { withParent: true });
   const [log, { text }] = await Promise.all([
-    git.output(["log", "--first-parent", "--no-show-signature", "--format=%h %s", `${ref}..HEAD`]),
+    git.output(["log", "--first-parent", "--format=%h %s", `${ref}..HEAD`]),
     diffChanges(git, { ref, pathspecs: [], stat: true }),
   ]);
   return [log, text].filter(Boolean).map(block).join("\n\n") || "None.";
@@ -63,14 +63,7 @@ export async function streamReport(
   commit: string,
 ): Promise<string | undefined> {
   const git = mainGit(workshop);
-  const log = await git.output([
-    "log",
-    "--first-parent",
-    "--no-show-signature",
-    "--format=%h %s",
-    `${base}..${commit}`,
-    "--",
-  ]);
+  const log = await git.output(["log", "--first-parent", "--format=%h %s", `${base}..${commit}`, "--"]);
   if (!log) return undefined;
   const files = await git.output(["diff", "--stat=120", "--no-color", `${base}...${commit}`, "--"]);
   return markdown("##", "Stream report", {

@@ -6,7 +6,7 @@ import { readSettings } from "../settings/settings.js";
 import type { Task } from "../store/work.js";
 import { ToolError } from "../system/errors.js";
 import { gitIn, resolveCommit } from "../system/git.js";
-import { checkBranchName } from "../system/git-branches.js";
+import { checkBranchName, registeredWorktrees } from "../system/git-branches.js";
 import { operationInProgress } from "../system/git-status.js";
 import { newId } from "../system/hash.js";
 import { didYouMean } from "../system/nearest.js";
@@ -33,7 +33,7 @@ import { folderNameOf, reserve } from "./naming.js";
 import { dismantle, recover } from "./recovery.js";
 import { portsOf } from "./workplace.js";
 import { mainGit, type Workshop } from "./workshop.js";
-import { addWorktree, registeredWorktrees, worktreePath } from "./worktrees.js";
+import { addWorktree, worktreePath } from "./worktrees.js";
 
 interface Origin {
   stream?: string | undefined;

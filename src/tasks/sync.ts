@@ -144,9 +144,7 @@ async function rewrittenBase(
 /** A rebase leaves merge commits out, and with them whatever was written to resolve their conflicts. */
 async function hasWorkInMerges(git: Git, { branch }: Task, tip: string): Promise<boolean> {
   const range = `${tip}..refs/heads/${branch}`;
-  return /^@@@/m.test(
-    await git.output(["log", "--no-show-signature", "--no-color", "--merges", "--cc", "--format=", range, "--"]),
-  );
+  return /^@@@/m.test(await git.output(["log", "--no-color", "--merges", "--cc", "--format=", range, "--"]));
 }
 
 async function takeIn(workshop: Workshop, task: Task, { from: named, rebase: asked }: Sync) {

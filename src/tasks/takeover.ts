@@ -2,14 +2,14 @@ import { existsSync } from "node:fs";
 import type { Task } from "../store/work.js";
 import { ToolError } from "../system/errors.js";
 import { type Git, gitIn, resolveCommit } from "../system/git.js";
-import { isAncestor } from "../system/git-branches.js";
+import { isAncestor, registeredWorktrees } from "../system/git-branches.js";
 import { postBoard } from "./board.js";
 import { type Branches, fetchBranch, missingFromRemote, readBranches } from "./branches.js";
 import { notPushed } from "./lookup.js";
 import { folderNameOf } from "./naming.js";
 import { folderOf } from "./workplace.js";
 import { mainGit, type Workshop } from "./workshop.js";
-import { isOwnWorktree, registeredWorktrees, worktreePath } from "./worktrees.js";
+import { isOwnWorktree, worktreePath } from "./worktrees.js";
 
 /** Whether the remote's branch has `commit`, or had it before it was rebased. */
 async function wasPushed(git: Git, tracking: string, commit: string): Promise<boolean> {

@@ -2,7 +2,8 @@ import { existsSync, mkdirSync, readFileSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { basename, dirname, join, resolve } from "node:path";
 import { namesIn, realLocation } from "../files/paths.js";
-import { type Git, gitIn } from "../system/git.js";
+import { gitIn } from "../system/git.js";
+import { registeredWorktrees } from "../system/git-branches.js";
 import { sha256 } from "../system/hash.js";
 import { userStateFolder } from "../system/state-folders.js";
 import { expandHome } from "../system/which.js";
@@ -50,20 +51,6 @@ export async function removeWorktree(workshop: Workshop, path: string): Promise<
   await workshop.locks.hold("worktrees", async () => {
     const admin = adminFolderOf(workshop, path);
     if (admin) await rm(admin, gone);
-  });
-}
-
-export interface Registered {
-  path: string;
-  /** Undefined on a detached HEAD. */
-  branch: string | undefined;
-}
-
-/** The worktrees that git knows, the main one first. */
-export async function registeredWorktrees(git: Git): Promise<Registered[]> {
-  return (await git.output(["worktree", "list", "--porcelain"])).split("\n\n").flatMap((entry) => {
-    const [, path] = /^worktree (.+)/.exec(entry) ?? [];
-    return path ? { path: resolve(path), branch: /^branch refs\/heads\/(.+)/m.exec(entry)?.[1] } : [];
   });
 }
 

@@ -1,4 +1,5 @@
 import { homedir } from "node:os";
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Client, Transport } from "@modelcontextprotocol/client";
 import * as z from "zod";
 import type { ToolEntry } from "../catalog/entry.js";
@@ -28,6 +29,8 @@ const MOST_ITEMS = 10_000;
 /** A server need not say when its tools change. */
 const LISTING_LIFETIME_MS = 300_000;
 const HEALTH_PATIENCE_MS = 3000;
+/** A server that asks for its root as it starts does not say when it has taken that in, and refuses paths until then. */
+const ROOTS_SETTLE_MS = 100;
 const SHOWN_OUTPUT = 2000;
 /** Results are read leniently afterwards, so that one odd block does not cost the rest. */
 const ANY_RESULT = z.looseObject({});
@@ -95,6 +98,7 @@ export class Connection {
     const patience = new AbortController();
     const timer = setTimeout(() => patience.abort(), seconds * 1000);
     const stopListening = onAbort(this.#closing.signal, () => patience.abort());
+    let rootsAsked = false;
     try {
       this.#client = await shakeHands({
         config,
@@ -105,9 +109,11 @@ export class Connection {
         signal: patience.signal,
         onTransport: (transport) => (this.#transport = transport),
         onToolsChanged: () => (this.#listedAt = 0),
+        onRootsAsked: () => (rootsAsked = true),
       });
       this.#client.onclose = () => (this.closed = true);
       await this.refresh(patience.signal);
+      if (rootsAsked && (await this.isResponsive())) await sleep(ROOTS_SETTLE_MS);
     } catch (error) {
       const silence = this.#closing.signal.aborted ? "it was stopped" : `it gave no answer within ${seconds} s`;
       if (patience.signal.aborted) this.#closing.abort();

@@ -25,6 +25,7 @@ export interface Handshake {
   /** Hears of each transport as it is tried, so that a failure can say what its server printed. */
   onTransport(transport: Transport): void;
   onToolsChanged(): void;
+  onRootsAsked(): void;
 }
 
 interface Way {
@@ -68,7 +69,7 @@ const namesOtherFolder = ({ argv, cwd }: Program, root: string): boolean =>
 
 async function tryWay(
   { mode, transport: open }: Way,
-  { config, endpoint, root, signal, onTransport, onToolsChanged }: Handshake,
+  { config, endpoint, root, signal, onTransport, onToolsChanged, onRootsAsked }: Handshake,
 ): Promise<Client> {
   const hasRoots = config.roots ?? ("argv" in endpoint ? !namesOtherFolder(endpoint, root) : followsTask(config));
   const client = new Client(
@@ -81,9 +82,10 @@ async function tryWay(
     },
   );
   if (hasRoots)
-    client.setRequestHandler("roots/list", () => ({
-      roots: [{ uri: pathToFileURL(root).href, name: basename(root) }],
-    }));
+    client.setRequestHandler("roots/list", () => {
+      onRootsAsked();
+      return { roots: [{ uri: pathToFileURL(root).href, name: basename(root) }] };
+    });
   const transport = open();
   onTransport(transport);
   try {

@@ -32,6 +32,7 @@ test("with a heap of 256 MiB, input past a limit is refused with that limit, and
     ["64 MiB", "artifact.save", { name: "proof", path: "vast" }],
     ["3.8 MiB", "fs.read", { path: "image.png" }],
     ["4096 characters", "fs.read", { path: "a/".repeat(3000) }],
+    ["4096 characters", "fs.write", { path: "a/".repeat(12 * MIB), content: "" }],
     ["4096 characters", "fs.list", { glob: "{a,b}".repeat(20_000) }],
     ["1048576 characters", "code.run", { code: "1;".repeat(MIB) }],
     ["50 items", "batch", { calls: Array(51).fill({ tool: "fs.list" }) }],

@@ -46,7 +46,7 @@ async function libraryFacts(folder) {
     ...Object.keys(library).map((name) => `export ${name}`),
     ...[...listed, ...all(types, /^export (?:type|interface) (\w+)/gm)].map((name) => `type ${name}`),
     ...Object.keys(workspace).map((name) => `workspace ${name}`),
-    ...all(/type ErrorCode =[^;]*/.exec(read("dist/types/system/errors.d.ts"))[0], /"(\w+)"/g).map(
+    ...all(/const ERROR_CODES:[^;]*/.exec(read("dist/types/system/errors.d.ts"))[0], /"(\w+)"/g).map(
       (code) => `error ${code}`,
     ),
   ];

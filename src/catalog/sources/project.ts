@@ -34,6 +34,9 @@ interface Runnable extends Target {
   run: string[];
 }
 
+export const hasLockFile = (folder: string): boolean =>
+  Object.keys(LOCK_FILES).some((file) => existsSync(join(folder, file)));
+
 /** The package manager that the project at `root` pins, or whose lock file it has. */
 export function packageManager(root: string): string {
   const { packageManager: pinned, devEngines } =
@@ -51,7 +54,8 @@ function packageScripts(root: string, { problems }: Reading, runner: string): Ru
   if (!manifest || !isObject(scripts)) return [];
   return Object.entries(scripts).flatMap(([name, command]) => {
     // `pretest` runs with `test`, and people write comments as keys such as "//".
-    const isHook = name !== "preview" && Object.hasOwn(scripts, /^(?:pre|post)(.+)/.exec(name)?.[1] ?? "//none");
+    const hooked = name === "preview" ? undefined : /^(?:pre|post)(.+)/.exec(name)?.[1];
+    const isHook = hooked !== undefined && Object.hasOwn(scripts, hooked);
     if (typeof command !== "string" || !command.trim() || isHook || !/^[\w@]\S*$/.test(name)) return [];
     const run = [runner, "run", name, ...(runner === "npm" ? ["--"] : [])];
     return [

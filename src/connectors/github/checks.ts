@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { clip } from "../../system/text.js";
-import { someText } from "../names.js";
+import { someText } from "../fields.js";
 import { allPages } from "../paging.js";
 import { path } from "../transfer.js";
 import type { GitHub } from "./client.js";

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { clip } from "../../system/text.js";
-import { maybe, someText } from "../names.js";
+import { maybe, someText } from "../fields.js";
 import { allPages, nodesOf, PAGE_INFO } from "../paging.js";
 import { type GitHub, loginOf } from "./client.js";
 

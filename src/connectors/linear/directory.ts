@@ -1,6 +1,7 @@
 import * as z from "zod";
+import { named } from "../fields.js";
 import { graphql } from "../http.js";
-import { named, pick } from "../names.js";
+import { pick } from "../names.js";
 import { allPages, nodesOf, PAGE_INFO, type Paging } from "../paging.js";
 import type { Service } from "../service.js";
 

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { ToolError } from "../../system/errors.js";
+import { nameOf } from "../fields.js";
 import { graphql } from "../http.js";
-import { nameOf } from "../names.js";
 import { nodesOf } from "../paging.js";
 import type { Service } from "../service.js";
 

@@ -1,8 +1,9 @@
 import * as z from "zod";
 import { ToolError } from "../../system/errors.js";
 import { clip } from "../../system/text.js";
+import { nameOf, someText } from "../fields.js";
 import { graphql } from "../http.js";
-import { nameOf, pick, someText } from "../names.js";
+import { pick } from "../names.js";
 import { edgesOf, PAGE_INFO, type Paging } from "../paging.js";
 import { projectsOf } from "./projects.js";
 import type { Railway } from "./service.js";

@@ -1,6 +1,6 @@
 import * as z from "zod";
+import { named } from "../fields.js";
 import { graphql } from "../http.js";
-import { named } from "../names.js";
 import { allPages, edgesOf, PAGE_INFO } from "../paging.js";
 import type { Railway } from "./service.js";
 

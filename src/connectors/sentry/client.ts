@@ -1,8 +1,9 @@
 import * as z from "zod";
 import { ToolError } from "../../system/errors.js";
 import { clip } from "../../system/text.js";
+import { someText } from "../fields.js";
 import { rest } from "../http.js";
-import { pick, someText } from "../names.js";
+import { pick } from "../names.js";
 import { nextLink, type Page } from "../paging.js";
 import type { Caller } from "../service.js";
 import { path, type Request } from "../transfer.js";

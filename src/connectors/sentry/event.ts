@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { clip, plural } from "../../system/text.js";
-import { maybe, someText } from "../names.js";
+import { maybe, someText } from "../fields.js";
 
 const MOST_FRAMES = 20;
 const MOST_EXCEPTIONS = 4;

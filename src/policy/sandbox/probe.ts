@@ -2,6 +2,7 @@ import { existsSync, mkdirSync, mkdtempSync, rmSync } from "node:fs";
 import { createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { boundPort } from "../../system/addresses.js";
 import { messageOf, ToolError } from "../../system/errors.js";
 import { runProcess } from "../../system/process.js";
 import { clip } from "../../system/text.js";
@@ -25,7 +26,6 @@ async function attempt(program: string, folder: string): Promise<string | undefi
   const server = createServer((socket) => socket.destroy());
   await new Promise<void>((resolve, reject) => server.once("error", reject).listen(0, "127.0.0.1", resolve));
   try {
-    const address = server.address();
     const site = {
       checkout: { root, gitDirs: [], stateFolder: "" },
       mainCheckout: main,
@@ -34,11 +34,7 @@ async function attempt(program: string, folder: string): Promise<string | undefi
       temporary,
     };
     const wall = bubblewrapArguments({ writable: true, network: false, homeSecrets: false }, site);
-    const targets = [
-      join(root, "written"),
-      join(main, "written"),
-      String(typeof address === "object" && address?.port),
-    ];
+    const targets = [join(root, "written"), join(main, "written"), String(boundPort(server))];
     const { exitCode, stderr } = await runProcess(
       [program, ...wall, "--", process.execPath, "-e", ATTEMPT, ...targets],
       {

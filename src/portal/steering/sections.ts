@@ -33,7 +33,7 @@ async function gitState(root: string): Promise<string[]> {
   const git = gitIn(root, AbortSignal.timeout(GIT_PATIENCE_MS));
   const [{ branch, upstream, ahead, behind, files, inProgress }, log] = await Promise.all([
     readStatus(git, [], "normal"),
-    git.attempt(["log", "--no-show-signature", "--max-count=3", "--format=%h %s"]),
+    git.attempt(["log", "--max-count=3", "--format=%h %s"]),
   ]);
   const tracking = upstream && ahead !== undefined ? `, ${ahead} ahead of and ${behind} behind ${upstream}` : "";
   const names = files

@@ -1,28 +1,7 @@
 import * as z from "zod";
 import type { Envelope } from "../../system/envelope.js";
-import type { ErrorCode } from "../../system/errors.js";
+import { ERROR_CODES } from "../../system/errors.js";
 import type { Identity } from "./identity.js";
-
-const ERROR_CODES = [
-  "VALIDATION_ERROR",
-  "UNKNOWN_TOOL",
-  "UNAVAILABLE",
-  "NOT_FOUND",
-  "CONFLICT",
-  "OUTSIDE_WORKSPACE",
-  "DENIED",
-  "EVIDENCE_REQUIRED",
-  "TASK_SESSION_REQUIRED",
-  "TASK_SESSION_NOT_FOUND",
-  "COMMAND_FAILED",
-  "UPSTREAM_ERROR",
-  "RATE_LIMITED",
-  "TIMEOUT",
-  "CANCELLED",
-  "TOO_LARGE",
-  "CONFIG_ERROR",
-  "INTERNAL",
-] as const satisfies ErrorCode[];
 
 const common = {
   stderr: z.string(),

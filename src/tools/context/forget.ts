@@ -3,7 +3,7 @@ import { ToolError } from "../../system/errors.js";
 import { postBoard } from "../../tasks/board.js";
 import { presentNote } from "../../tasks/overview.js";
 import { defineTool } from "../define.js";
-import { visibleNotes } from "./notes.js";
+import { visibleShelves } from "./notes.js";
 
 export default defineTool({
   name: "context.forget",
@@ -13,7 +13,8 @@ export default defineTool({
   example: { id: "note_1f0c9a2b7d3e" },
   keywords: "remove outdated wrong memory decision",
   async run({ id }, context) {
-    const note = (await visibleNotes(context, undefined)).find((candidate) => candidate.id === id);
+    const visible = await context.store.notes.list(await visibleShelves(context));
+    const note = visible.find((candidate) => candidate.id === id);
     if (!note || !(await context.store.notes.remove(id)))
       throw new ToolError("NOT_FOUND", "No note here has that id.", { next: "See context.list." });
     if (note.scope === "task") await postBoard(context.workshop);

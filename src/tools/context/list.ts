@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { presentNote } from "../../tasks/overview.js";
 import { defineTool } from "../define.js";
-import { scopeInput, visibleNotes } from "./notes.js";
+import { scopeInput, visibleShelves } from "./notes.js";
 
 export default defineTool({
   name: "context.list",
@@ -11,6 +11,6 @@ export default defineTool({
   example: { scope: "repo" },
   keywords: "all memory decisions remembered",
   run: async ({ scope, limit }, context) => ({
-    notes: (await visibleNotes(context, scope)).slice(0, limit).map(presentNote),
+    notes: (await context.store.notes.list(await visibleShelves(context, scope), limit)).map(presentNote),
   }),
 });

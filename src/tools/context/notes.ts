@@ -1,5 +1,5 @@
 import * as z from "zod";
-import type { Note } from "../../store/work.js";
+import type { Note, Shelf } from "../../store/work.js";
 import { newId } from "../../system/hash.js";
 import { postBoard } from "../../tasks/board.js";
 import type { BuiltinContext } from "../context.js";
@@ -25,14 +25,16 @@ export async function saveNote(
 }
 
 /** In a task: its own notes, its stream's and the repository's. Outside one: all. */
-export async function visibleNotes({ store, task }: BuiltinContext, scope: Note["scope"] | undefined): Promise<Note[]> {
+export async function visibleShelves(
+  { store, task }: BuiltinContext,
+  scope?: Note["scope"],
+): Promise<Shelf[] | undefined> {
   const own = task ? await store.tasks.get(task) : undefined;
-  const notes = await store.notes.list(
-    own && [
-      { scope: "repo", subject: "" },
-      { scope: "task", subject: own.id },
-      { scope: "stream", subject: own.stream ?? "" },
-    ],
-  );
-  return notes.filter((note) => !scope || note.scope === scope);
+  if (!own) return scope && [{ scope }];
+  const shelves: Shelf[] = [
+    { scope: "repo", subject: "" },
+    { scope: "task", subject: own.id },
+    { scope: "stream", subject: own.stream ?? "" },
+  ];
+  return shelves.filter((shelf) => !scope || shelf.scope === scope);
 }

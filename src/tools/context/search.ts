@@ -1,7 +1,22 @@
 import * as z from "zod";
+import type { Ranker } from "../../search/ranker.js";
+import type { Note, Notes, Shelf } from "../../store/work.js";
 import { presentNote } from "../../tasks/overview.js";
 import { defineTool } from "../define.js";
-import { scopeInput, visibleNotes } from "./notes.js";
+import { scopeInput, visibleShelves } from "./notes.js";
+
+/** Each store's last index, which is built again once other notes are asked for, or one is added or removed. */
+const indexes = new WeakMap<Notes, { key: string; notes: Note[]; ranker: Ranker }>();
+
+async function indexOf(stored: Notes, shelves: Shelf[] | undefined) {
+  const key = JSON.stringify([shelves, await stored.version()]);
+  const last = indexes.get(stored);
+  if (last?.key === key) return last;
+  const [notes, { createRanker }] = await Promise.all([stored.list(shelves), import("../../search/ranker.js")]);
+  const index = { key, notes, ranker: createRanker(notes) };
+  indexes.set(stored, index);
+  return index;
+}
 
 export default defineTool({
   name: "context.search",
@@ -12,12 +27,9 @@ export default defineTool({
   notes: "In a task it covers that task's notes, its stream's and the repository's; outside one, all.",
   keywords: "recall memory why decided earlier known",
   async run({ query, scope, limit }, context) {
-    const [notes, { createRanker }] = await Promise.all([
-      visibleNotes(context, scope),
-      import("../../search/ranker.js"),
-    ]);
+    const { notes, ranker } = await indexOf(context.store.notes, await visibleShelves(context, scope));
     return {
-      notes: createRanker(notes)
+      notes: ranker
         .search(query, { limit })
         .flatMap((index) => notes[index] ?? [])
         .map(presentNote),

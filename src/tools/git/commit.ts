@@ -49,9 +49,7 @@ export default defineTool({
         if (failure) throw failure;
         commandData(result, context, "git commit, or one of its hooks,");
       });
-      const [commit = "", ...summary] = (
-        await git.output(["show", "--no-show-signature", "--format=%H", "--shortstat", "HEAD"])
-      ).split("\n");
+      const [commit = "", ...summary] = (await git.output(["show", "--format=%H", "--shortstat", "HEAD"])).split("\n");
       return { commit, branch, summary: summary.join("").trim(), ...operationInProgress(git) };
     }),
 });

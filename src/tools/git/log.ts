@@ -17,7 +17,7 @@ export default defineTool({
   keywords: "history recent past previous earlier who changed when author",
   async run({ ref, paths, limit, body }, { git, checkout }) {
     if (!ref && !(await resolveCommit(git, "HEAD"))) return { commits: [] };
-    const args = ["log", "-z", "--no-show-signature", "--format=%H%n%an%n%aI%n%s%n%b", `--max-count=${limit}`];
+    const args = ["log", "-z", "--format=%H%n%an%n%aI%n%s%n%b", `--max-count=${limit}`];
     const output = await git.output([...args, ref ?? "HEAD", "--", ...pathspecs(checkout, paths)]);
     const commits = output
       .split("\0")

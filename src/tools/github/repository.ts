@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { someText } from "../../connectors/names.js";
+import { someText } from "../../connectors/fields.js";
 import { path } from "../../connectors/transfer.js";
 import { clip } from "../../system/text.js";
 import { defineTool } from "../define.js";

@@ -1,9 +1,9 @@
 import * as z from "zod";
+import { maybe, nameOf, someText } from "../../connectors/fields.js";
 import { graphql } from "../../connectors/http.js";
 import { findTeam, findUser, pageOf } from "../../connectors/linear/directory.js";
 import { ISSUE, issueFields, issueId, issueShape, presentIssue } from "../../connectors/linear/issues.js";
 import { linearOf } from "../../connectors/linear/service.js";
-import { maybe, nameOf, someText } from "../../connectors/names.js";
 import { listed, nodesOf, PAGE_INFO, pagingInput } from "../../connectors/paging.js";
 import { clip } from "../../system/text.js";
 import { defineTool } from "../define.js";

@@ -1,7 +1,7 @@
-import { existsSync, mkdirSync } from "node:fs";
+import { mkdirSync } from "node:fs";
 import { join, posix } from "node:path";
 import * as z from "zod";
-import { packageManager, readProjectTools } from "../../catalog/sources/project.js";
+import { hasLockFile, packageManager, readProjectTools } from "../../catalog/sources/project.js";
 import type { Footprint } from "../../policy/footprint.js";
 import { maskPreview } from "../../policy/secrets.js";
 import { presentProcess } from "../../processes/processes.js";
@@ -37,12 +37,8 @@ const input = z
   .refine(({ command, args }) => !command || !args?.length, "args are for a script; write them into the command");
 
 function scriptIn(folder: { absolute: string; path: string }, name: string, { root }: BuiltinContext) {
-  const ownLock = ["package-lock.json", "pnpm-lock.yaml", "yarn.lock", "bun.lock"].some((file) =>
-    existsSync(join(folder.absolute, file)),
-  );
-  const entries = readProjectTools(folder.absolute, packageManager(ownLock ? folder.absolute : root)).tools.map(
-    ({ entry }) => entry,
-  );
+  const runner = packageManager(hasLockFile(folder.absolute) ? folder.absolute : root);
+  const entries = readProjectTools(folder.absolute, runner).tools.map(({ entry }) => entry);
   const entry = entries.find((candidate) => candidate.name === `run.${name}` || candidate.name === name);
   if (entry?.binding.kind === "project")
     return { tool: entry.name, run: entry.binding.run, file: posix.join(folder.path, entry.binding.file) };

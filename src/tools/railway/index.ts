@@ -1,7 +1,7 @@
 import { stripVTControlCharacters } from "node:util";
 import * as z from "zod";
+import { someText } from "../../connectors/fields.js";
 import { graphql } from "../../connectors/http.js";
-import { someText } from "../../connectors/names.js";
 import { fromCursor, listed, pagingInput } from "../../connectors/paging.js";
 import { DEPLOYMENT, deploymentShape, deploymentsIn, findDeployment } from "../../connectors/railway/deployments.js";
 import { projectsOf } from "../../connectors/railway/projects.js";

@@ -1,5 +1,6 @@
 import * as z from "zod";
-import { pick, someText } from "../../connectors/names.js";
+import { someText } from "../../connectors/fields.js";
+import { pick } from "../../connectors/names.js";
 import { allPages, listed, pagingInput } from "../../connectors/paging.js";
 import { findIssue, issueShape, openSentry } from "../../connectors/sentry/client.js";
 import { eventShape, tagsShape } from "../../connectors/sentry/event.js";

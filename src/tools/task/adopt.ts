@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import * as z from "zod";
 import { LONGEST_TIMEOUT_SECONDS } from "../../catalog/entry.js";
-import { withHome } from "../../files/paths.js";
+import { expandHome } from "../../system/which.js";
 import { howSetupRuns } from "../../tasks/detect.js";
 import { adoptTask } from "../../tasks/start.js";
 import { defineTool } from "../define.js";
@@ -26,7 +26,7 @@ export default defineTool({
     enterOpened(
       await adoptTask(context.workshop, {
         ...input,
-        path: resolve(context.root, withHome(input.path)),
+        path: resolve(context.root, expandHome(input.path)),
         title: input.title && context.mask(input.title.trim()),
       }),
       context,

@@ -27,7 +27,7 @@ export async function describeDelivery(
 ): Promise<string> {
   const [git, from] = [gitIn(task.path, signal), await forkPoint(workshop, task, { withParent: true })];
   const [log, files] = await Promise.all([
-    git.output(["log", "--no-show-signature", "--format=%h %s", `${from}..${head}`]),
+    git.output(["log", "--format=%h %s", `${from}..${head}`]),
     git.output(["diff", "--stat=120", "--no-color", from, head]),
   ]);
   return `${log || "No new commits.\n"}\n${files}`.trimEnd();

@@ -30,15 +30,7 @@ export default defineTool({
     const remote = await remoteFor(workshop);
     const head = await headToPush(force, context);
     const base = await forkPoint(workshop, task, { withParent: true });
-    const others = await git.output([
-      "log",
-      "--no-show-signature",
-      "-50",
-      "--format=%h %s",
-      base,
-      "--not",
-      `--remotes=${remote}`,
-    ]);
+    const others = await git.output(["log", "-50", "--format=%h %s", base, "--not", `--remotes=${remote}`]);
     const address = (await git.output(["remote", "get-url", "--push", remote])).trim();
     const lease = await leaseFor(workshop, task);
     const replacing = lease

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { connect } from "./support/mcp.js";
-import { withStream } from "./support/tasks.js";
+import { connect } from "../support/mcp.js";
+import { withStream } from "../support/tasks.js";
 
 const AGENTS = Array.from({ length: 16 }, (_, index) => `agent${index}`);
 const SETTINGS = '[verify]\ncommands = ["test -e README.md"]\n';

@@ -2,11 +2,11 @@ import { execFileSync } from "node:child_process";
 import { readdirSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { expect, test, vi } from "vitest";
-import { PROJECT } from "./support/command.js";
-import { connect } from "./support/mcp.js";
-import { makeFolder } from "./support/repository.js";
-import { isListening, pageAt } from "./support/servers.js";
-import { withTasks } from "./support/tasks.js";
+import { PROJECT } from "../support/command.js";
+import { connect } from "../support/mcp.js";
+import { makeFolder } from "../support/repository.js";
+import { isListening, pageAt } from "../support/servers.js";
+import { withTasks } from "../support/tasks.js";
 
 const WEB = `
   import { readFileSync, readdirSync } from "node:fs";
