@@ -70,5 +70,5 @@ export function report(measure, value, unit, { atMost, detail = "" } = {}) {
     ? "not measured here"
     : `${Number(value.toPrecision(value < 1000 ? 3 : 6))} ${unit}`;
   const target = atMost === undefined || Number.isNaN(value) ? "" : `${missed ? "MISSED" : "meets"} ${atMost}`;
-  console.log(`${measure.padEnd(52)}${figure.padEnd(20)}${target.padEnd(14)}${detail}`.trimEnd());
+  console.log(`${measure.padEnd(58)}${figure.padEnd(20)}${target.padEnd(14)}${detail}`.trimEnd());
 }

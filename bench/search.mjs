@@ -1,5 +1,6 @@
 // Search quality on labelled sets, beside plain BM25, then speed and memory. It exits with 1 under a floor.
 import { existsSync, readdirSync, readFileSync, realpathSync } from "node:fs";
+import { createRequire } from "node:module";
 import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { setFlagsFromString } from "node:v8";
@@ -24,7 +25,7 @@ function bundleToolSearch() {
   const { outputFiles } = buildSync({ entryPoints, bundle: true, format: "cjs", platform: "node", write: false });
   return () => {
     const module = {};
-    compileFunction(outputFiles[0].text, ["module"])(module);
+    compileFunction(outputFiles[0].text, ["module", "require"])(module, createRequire(import.meta.url));
     return module.exports.createToolSearch;
   };
 }
