@@ -5,6 +5,7 @@ import { direct, fastMcp, mcpHub, slopMcp, toolcrib } from "./gateways.mjs";
 
 const IN_FLIGHT = 32;
 const ROUND_MS = 100;
+const PAUSE_MS = 20;
 const WARM_UP_MS = 5000;
 const ROUNDS = 30;
 const CHANGE = "toolcrib, recording a change";
@@ -74,6 +75,13 @@ for (const [measure, workers, show] of [
     { atMost: 1 },
   );
 }
+// An agent calls now and then, and finds the processor's caches cold and each gateway's last look at its files stale.
+const paused = await takeTurns(
+  each((gateway) => sleep(PAUSE_MS).then(() => echo(gateway))),
+  101,
+);
+for (const [name, ms] of Object.entries(paused))
+  report(`echo p50, after a pause: ${name}`, ms / paused.direct, "x direct", { detail: `${ms.toFixed(3)} ms` });
 await Promise.all(Object.values(gateways).map((gateway) => gateway.stop()));
 
 const [portal, sizes] = [await toolcrib(), []];

@@ -80,7 +80,7 @@ export class LiveCatalog {
     if (!loaded.sources.every(([first]) => !first || isCurrent(this.#root, first))) return false;
     const started = performance.now();
     if (!thorough && started < loaded.checkAllAt) return true;
-    const all = loaded.sources.flat();
+    const all = loaded.sources.flatMap((readings) => readings.slice(1));
     const holds = all.every((reading) => isCurrent(this.#root, reading));
     if (holds && all.length > FEW_FILES) loaded.checkAllAt = started + (performance.now() - started) * CHECK_RATIO;
     return holds;

@@ -1,9 +1,9 @@
 import { existsSync, realpathSync, symlinkSync } from "node:fs";
-import { dirname } from "node:path";
+import { dirname, relative } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { makeFolder } from "../../test/support/repository.js";
-import { locate } from "./paths.js";
+import { isWithin, locate, wayTo } from "./paths.js";
 
 test("whatever path is accepted for writing is really inside the checkout, and outside .git", () => {
   const folder = makeFolder({ "repo/d/f": "", "repo/.git/HEAD": "", "repo-next-door/f": "" });
@@ -51,4 +51,17 @@ test("whatever path is accepted for writing is really inside the checkout, and o
     { numRuns: 2000 },
   );
   expect(accepted).toBeGreaterThan(200);
+});
+
+test("paths that are compared as text give what path.relative gives", () => {
+  const paths = fc
+    .array(fc.constantFrom("a", "ab", ".", "..", "", ".a", "..."), { maxLength: 4 })
+    .map((names) => `/${names.join("/")}`);
+  fc.assert(
+    fc.property(paths, paths, (folder, path) => {
+      const way = relative(folder, path);
+      expect([wayTo(folder, path), isWithin(folder, path)]).toEqual([way, way.split("/")[0] !== ".."]);
+    }),
+    { numRuns: 2000 },
+  );
 });

@@ -32,11 +32,20 @@ export interface Access {
   keepLastLink?: boolean;
 }
 
+/** Such paths compare as text, which takes a fraction of the time of `relative`. */
+const isNormal = (path: string) => path.startsWith("/") && sep === "/" && !/\/\.{0,2}(\/|$)/.test(path);
+
 export function isWithin(folder: string, path: string): boolean {
-  if (path.startsWith(folder + sep) && !path.includes("..")) return true;
+  if (isNormal(folder) && isNormal(path)) return path === folder || path.startsWith(`${folder}/`);
   const way = relative(folder, path);
   return way !== ".." && !way.startsWith(`..${sep}`) && !isAbsolute(way);
 }
+
+/** The way from `folder` to `path`, with forward slashes. */
+export const wayTo = (folder: string, path: string): string =>
+  isNormal(path) && isNormal(folder) && path.startsWith(`${folder}/`)
+    ? path.slice(folder.length + 1)
+    : relative(folder, path).replaceAll(sep, "/");
 
 const isMissing = (error: unknown) => ["ENOENT", "ENOTDIR"].includes(errnoOf(error) ?? "");
 
@@ -102,16 +111,17 @@ export function locate(checkout: Checkout, path: string, { write, keepLastLink }
       next: "Use the trace and artifact tools instead.",
     });
   }
-  const parts = relative(checkout.root, absolute).split(sep);
+  const way = wayTo(checkout.root, absolute);
   if (
     write &&
-    (parts.some(isDotGit) || checkout.gitDirs.some((dir) => !isWithin(dir, checkout.root) && isWithin(dir, absolute)))
+    (way.split("/").some(isDotGit) ||
+      checkout.gitDirs.some((dir) => !isWithin(dir, checkout.root) && isWithin(dir, absolute)))
   ) {
     throw new ToolError("DENIED", `${path} is inside git's own folder, which file tools never change.`, {
       next: "Use the git tools instead.",
     });
   }
-  return { absolute, path: parts.join("/") || "." };
+  return { absolute, path: way || "." };
 }
 
 /** The error for a path with nothing at it, with the names that were likely meant. */

@@ -1,5 +1,5 @@
-import { relative, resolve } from "node:path";
-import { type Checkout, LONGEST_PATH, locate } from "../files/paths.js";
+import { resolve } from "node:path";
+import { type Checkout, LONGEST_PATH, locate, wayTo } from "../files/paths.js";
 import type { Effect } from "./effects.js";
 import { gravest } from "./effects.js";
 import type { Footprint } from "./footprint.js";
@@ -13,7 +13,7 @@ import type { Assessment, Situation } from "./situation.js";
 function namesOf(checkout: Checkout, path: string): string[] {
   // The tool refuses it, and resolving megabytes of path would fill the heap first.
   if (path.length > LONGEST_PATH) return [];
-  const written = relative(checkout.root, resolve(checkout.root, path)).replaceAll("\\", "/");
+  const written = wayTo(checkout.root, resolve(checkout.root, path));
   try {
     return [...new Set([locate(checkout, path).path, written])];
   } catch {

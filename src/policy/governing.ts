@@ -1,5 +1,5 @@
-import { join, relative, resolve } from "node:path";
-import { entryAt, isWithin, realLocation } from "../files/paths.js";
+import { join, resolve, sep } from "node:path";
+import { entryAt, isWithin, realLocation, wayTo } from "../files/paths.js";
 import { SETTINGS_FILES } from "../settings/settings.js";
 import { gitIn } from "../system/git.js";
 import type { Repository } from "../system/repository.js";
@@ -45,12 +45,18 @@ export function watchHooksPath({ main, git }: Repository): () => Promise<string>
 
 /** The governing paths of the checkout at `root`, from that root, with wherever links among them lead. */
 export function governingPaths(root: string, more: string[]): string[] {
-  const named = [...GOVERNING, ...more.filter(Boolean)];
-  const targets = named.map((path) => resolve(root, path)).flatMap((path) => (entryAt(path) ? realLocation(path) : []));
-  const inside = [...more.map((path) => resolve(root, path)), ...targets].filter(
+  const further = more.filter(Boolean).map((path) => resolve(root, path));
+  // The root has no link in it, so a name right in it leads elsewhere only if it is one.
+  const mayLead = (path: string, entry = entryAt(root + sep + path)) =>
+    entry && (entry.isSymbolicLink() || path.includes("/"));
+  const linked = [
+    ...GOVERNING.filter((path) => mayLead(path)).map((path) => join(root, path)),
+    ...further.filter(entryAt),
+  ];
+  const inside = [...further, ...linked.map((path) => realLocation(path))].filter(
     (path) => path !== root && isWithin(root, path),
   );
-  return [...new Set([...GOVERNING, ...inside.map((path) => relative(root, path).replaceAll("\\", "/"))])];
+  return [...new Set([...GOVERNING, ...inside.map((path) => wayTo(root, path))])];
 }
 
 /** The governing path that a change at `path` touches. Moving or deleting a folder touches all that is, or would be, in it. */
