@@ -1,6 +1,7 @@
-import { symlinkSync } from "node:fs";
+import { rmSync, symlinkSync } from "node:fs";
 import { expect, test } from "vitest";
 import { makeFolder } from "./support/repository.js";
+import { commitIn, withTasks } from "./support/tasks.js";
 import { open, openRepository } from "./support/workspace.js";
 
 test("steering has the rules, the team's own, the repository's state and every core signature", async () => {
@@ -56,4 +57,27 @@ test("settings apply without a restart, a person's own win, and a fault is shown
   write("ai-workspace.local.toml", "\uFEFF[Limits]\r\nResult-Bytes = 5000\r\nsteering_bytes = 'lots'\r\n");
   expect(await cut()).toBe(true);
   expect(await workspace.getSteering()).toContain("ai-workspace.local.toml:3: steering_bytes must be a number");
+});
+
+test("in a task, it names the tool that ends a merge, and the one that brings a lost worktree back", async () => {
+  const repository = await withTasks();
+  const { taskSession, path, deliver, fails } = await repository.start("A");
+  await deliver("README.md", "the task's\n");
+  commitIn(repository, "README.md", "main's\n");
+  await fails("CONFLICT", "task.sync");
+  const steering = () => repository.workspace.getSteering({ taskSession });
+  expect(await steering()).toContain("A merge is in progress. Resolve its conflicts, then task.sync");
+  rmSync(path, { recursive: true });
+  expect(await steering()).toContain("task.resume brings it back");
+});
+
+test.skipIf(process.platform !== "linux").each([
+  ["", "give shell.run sandbox: false"],
+  ['mode = "required"', "ask the user"],
+  ['mode = "off"', undefined],
+  ["network = true", undefined],
+])("with [sandbox] %j, a task is told how to install packages, where that is not as usual", async (setting, way) => {
+  const { start, workspace } = await withTasks(`[sandbox]\n${setting}\n`);
+  const { taskSession } = await start("A");
+  expect(/To install packages, (.*)\./.exec(await workspace.getSteering({ taskSession }))?.[1]).toBe(way);
 });

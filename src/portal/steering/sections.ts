@@ -4,11 +4,13 @@ import type { ToolEntry } from "../../catalog/entry.js";
 import { oneLine } from "../../catalog/signature.js";
 import type { DiscoveredTool } from "../../discovery/cli-tool.js";
 import { HOW_TO_TRUST } from "../../policy/trust.js";
+import type { Task } from "../../store/work.js";
 import { messageOf } from "../../system/errors.js";
 import { gitIn } from "../../system/git.js";
 import { readStatus } from "../../system/git-status.js";
 import { clip, plural } from "../../system/text.js";
 import { describeProblem, type Problem, readTypedFile } from "../../system/typed-file.js";
+import { hasWorktree } from "../../tasks/lookup.js";
 import type { Section } from "./layout.js";
 
 const TEAM_RULES = ".toolcrib/steering.md";
@@ -29,7 +31,14 @@ export function teamRules(mainCheckout: string, problems: Problem[]): Section {
   };
 }
 
-async function gitState(root: string): Promise<string[]> {
+/** In a task, git's own commands for this would have to leave the sandbox, and so ask a person. */
+const howToEnd = (operation: string, task: Task | undefined) =>
+  task && (operation === "merge" || operation === "rebase")
+    ? 'Resolve its conflicts, then task.sync; {"abort":true} undoes it.'
+    : `It ends with git ${operation} --continue, or --abort.`;
+
+async function gitState(root: string, task: Task | undefined): Promise<string[]> {
+  if (task && !hasWorktree(task)) return ["This task's worktree is not here. task.resume brings it back."];
   const git = gitIn(root, AbortSignal.timeout(GIT_PATIENCE_MS));
   const [{ branch, upstream, ahead, behind, files, inProgress }, log] = await Promise.all([
     readStatus(git, [], "normal"),
@@ -42,7 +51,7 @@ async function gitState(root: string): Promise<string[]> {
   const commits = log.stdout.text.split("\n").filter(Boolean);
   return [
     `Branch: ${clip(branch ?? "none (detached HEAD)", 100)}${clip(tracking, 150)}`,
-    ...(inProgress ? [`A ${inProgress} is in progress. It ends with git ${inProgress} --continue, or --abort.`] : []),
+    ...(inProgress ? [`A ${inProgress} is in progress. ${howToEnd(inProgress, task)}`] : []),
     files.length === 0
       ? "No uncommitted changes."
       : `Uncommitted (${files.length}): ${names.join(", ")}${files.length > 5 ? ", …" : ""}`,
@@ -50,9 +59,9 @@ async function gitState(root: string): Promise<string[]> {
   ];
 }
 
-export async function repositoryState(root: string, isGit: boolean): Promise<Section> {
+export async function repositoryState(root: string, isGit: boolean, task: Task | undefined): Promise<Section> {
   const state = isGit
-    ? await gitState(root).catch((error: unknown) => [
+    ? await gitState(root, task).catch((error: unknown) => [
         `git gave no status (${clip(messageOf(error), 200)}). Try git.status.`,
       ])
     : ["This folder is not in a git repository, so the git tools do not work here."];

@@ -3,6 +3,7 @@ import { discoverTools, toShow } from "../../discovery/discover.js";
 import { readSkills } from "../../skills/skills.js";
 import { toToolError } from "../../system/errors.js";
 import { clip } from "../../system/text.js";
+import { hasWorktree } from "../../tasks/lookup.js";
 import { Call } from "../call.js";
 import { pickCheckout } from "../checkout.js";
 import { createContext } from "../context.js";
@@ -31,7 +32,7 @@ export async function buildSteering(services: Services, raw: unknown): Promise<s
   await useLoginShell(services, loaded.settings, false);
   const [catalog, state] = await Promise.all([
     currentCatalog(services, { thorough: true }),
-    repositoryState(root, repository.git !== undefined),
+    repositoryState(root, repository.git !== undefined, task),
   ]);
   const problems = [...loaded.problems, ...catalog.problems, ...forgottenDatabase(repository)];
   const clis = toShow(await discoverTools(repository.main, problems), loaded.settings.tools.show_unavailable);
@@ -50,7 +51,7 @@ export async function buildSteering(services: Services, raw: unknown): Promise<s
       rules,
       state,
       ...work,
-      ...(repository.git ? [checksSection(workshop, root)] : []),
+      ...(repository.git ? [checksSection(workshop, task && !hasWorktree(task) ? repository.main : root)] : []),
       problemsToMend(problems),
       await coreTools(catalog, lacks),
       ownTools(catalog),

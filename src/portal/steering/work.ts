@@ -29,6 +29,13 @@ function resourceLines(workshop: Workshop, task: Task): string[] {
   ];
 }
 
+/** Said beforehand, since a package manager without a network may retry until its call times out. */
+function networkLines({ settings: { sandbox } }: Workshop): string[] {
+  if (process.platform !== "linux" || sandbox.mode === "off" || sandbox.network) return [];
+  const way = sandbox.mode === "required" ? "ask the user" : "give shell.run sandbox: false";
+  return [`Sandboxed commands have no network. To install packages, ${way}.`];
+}
+
 async function streamSections(
   workshop: Workshop,
   task: Task | undefined,
@@ -79,7 +86,7 @@ export async function workSections(workshop: Workshop, task: Task | undefined): 
         `It ${workshop.settings.tasks.local_merge ? "merges into" : "lands by pull request, in"} ${task.target}.`,
         ...(task.elsewhere
           ? [`It is on the machine ${task.elsewhere}. task.resume takes it over.`]
-          : resourceLines(workshop, task)),
+          : [...resourceLines(workshop, task), ...networkLines(workshop)]),
         ...overlapLines(overlaps),
         ...notes.map(({ text }) => line(`- Note: ${text}`, 300)),
       ]
