@@ -19,6 +19,18 @@ function addRemote(repository) {
 }
 
 describe("a task", () => {
+  test("that is finished leaves no request for a person to answer", async () => {
+    const { start, asks, cli } = await withTasks('[policy]\nexecute = "ask"\n');
+    const [done, busy] = [await start("A"), await start("B")];
+    const command = { command: "./build" };
+    const stale = await done.asks("shell.run", command);
+    const live = [await busy.asks("shell.run", command), await asks("shell.run", command, NONE)];
+    await done.ok("task.finish");
+    const { stdout } = await cli("approvals");
+    expect(stdout).not.toContain(stale.approvalId);
+    for (const { approvalId } of live) expect(stdout).toContain(approvalId);
+  });
+
   test("has a worktree outside the repository, in which every tool works, and the main checkout is untouched", async () => {
     const { start, git, root, read } = await withTasks("", script("where", "effect: read\nrun: [pwd]"));
     const task = await start("Fix the Café!");

@@ -164,7 +164,7 @@ export interface Approvals {
     decision: Pick<Approval, "status" | "decidedBy" | "note" | "scope" | "expiresAt">,
   ): Promise<boolean>;
   get(id: string): Promise<Approval | undefined>;
-  /** Oldest first. */
+  /** Oldest first, without those of finished tasks, whose calls can no longer run. */
   pending(): Promise<Approval[]>;
 }
 
