@@ -205,6 +205,12 @@ describe("a task", () => {
 });
 
 describe("evidence", () => {
+  test("a check whose program is missing says what a new worktree lacks", async () => {
+    const { start, fails } = await withTasks('[verify]\ncommands = ["node_modules/.bin/lint"]\n');
+    expect((await fails("COMMAND_FAILED", "verify")).next).not.toContain("worktree");
+    expect((await (await start("A")).fails("COMMAND_FAILED", "verify")).next).toContain("[tasks] setup");
+  });
+
   test("a merge needs a passed stamp for exactly its files, whoever edited them", async () => {
     const task = await (await withStream(CHECKED)).start("A");
     const refusal = async () => (await task.fails("EVIDENCE_REQUIRED", "task.merge")).message;

@@ -54,8 +54,12 @@ function conclude(stamp: Stamp, more: Partial<Verification>, failure: () => stri
     ...more,
   };
   if (stamp.passed) return verification;
+  const lacksProgram = stamp.task && verification.checks.some(({ exitCode }) => exitCode === 127);
+  const mend = lacksProgram
+    ? "A program was not found. A task's worktree starts without ignored folders, such as .venv or node_modules, unless the user's [tasks] setup makes them. Install what is missing"
+    : "Mend what it reports";
   throw new ToolError("COMMAND_FAILED", `${summary}.`, {
-    next: `Mend what it reports, then verify again. All its output: artifact.read {"id":"${artifactId}"}.`,
+    next: `${mend}, then verify again. All its output: artifact.read {"id":"${artifactId}"}.`,
     data: { ...verification, text: failure() },
   });
 }
