@@ -348,19 +348,36 @@ describe("merging", () => {
     const { start, answer, write, read, git } = await withTasks(CHECKED);
     const task = await start("A");
     await task.deliver("README.md", "merged\n");
-    write("README.md", "the person's edit\n");
     write("unrelated", "kept");
     const before = git("rev-parse", "main");
     const request = await task.asks("task.merge");
     expect(request).toMatchObject({ effect: "publish", preview: expect.stringContaining("Write README.md") });
     await answer(request);
+    write("README.md", "the person's edit\n");
     await task.fails("CONFLICT", "task.merge");
     expect([git("rev-parse", "main"), read("README.md")]).toEqual([before, "the person's edit\n"]);
     git("checkout", "README.md");
-    await answer(await task.asks("task.merge"));
     await task.ok("task.merge");
     expect([read("README.md"), git("status", "--porcelain")]).toEqual(["merged\n", "?? unrelated"]);
   });
+
+  test.each(["ask", "allow"])(
+    "with publish = %s, uncommitted work in the way stops it, and nobody is asked",
+    async (decision) => {
+      const { start, write, read, path } = await withTasks(`[policy]\npublish = "${decision}"\n`);
+      const task = await start("A");
+      await task.deliver("README.md", "merged\n");
+      await task.deliver("new/file");
+      write("new/file", "the person's own");
+      expect(await task.fails("CONFLICT", "task.merge")).toMatchObject({
+        message: expect.stringContaining("new/file"),
+        next: expect.stringContaining("leave it alone"),
+      });
+      expect(read("new/file")).toBe("the person's own");
+      for (const file of ["new/file", "README.md"]) rmSync(path(file));
+      expect((await task.call("task.merge")).status).toBe(decision === "ask" ? "approval_required" : "ok");
+    },
+  );
 
   test("a branch that someone is rebasing does not move", async () => {
     const { start, git } = await withTasks('[policy]\npublish = "allow"\n');

@@ -7,6 +7,7 @@ import { failureText, summarize } from "./checks.js";
 import { commandsOf, verifyChecks } from "./detect.js";
 import { hasPassed, requireEvidence, treeOf } from "./evidence.js";
 import { furnish } from "./furnishing.js";
+import { refuseOverwrite } from "./local-branch.js";
 import { mergeInto } from "./merge-queue.js";
 import { bringIn, committedHead } from "./sync.js";
 import { allPassedEarlier, verifyTree } from "./verification.js";
@@ -73,7 +74,7 @@ export function refuseLocalMerge({ settings }: Workshop): void {
   });
 }
 
-/** Finds a conflict before a person is asked, since resolving it makes a new commit, and so a second question. */
+/** Finds a conflict, with the target or with its checkout, before a person is asked: either would cost a second question. */
 export async function refuseConflict(workshop: Workshop, { target }: Task, source: string): Promise<void> {
   const flags = ["--write-tree", "--no-messages", "--name-only"];
   const { exitCode, stdout } = await mainGit(workshop).attempt([
@@ -82,7 +83,8 @@ export async function refuseConflict(workshop: Workshop, { target }: Task, sourc
     `refs/heads/${target}`,
     source,
   ]);
-  const [, ...files] = stdout.text.trim().split("\n");
+  const [tree, ...files] = stdout.text.trim().split("\n");
+  if (exitCode === 0 && tree) return refuseOverwrite(workshop, target, tree);
   // A git before 2.38 fails in another way, and the merge itself then finds the conflict.
   if (exitCode !== 1 || files.length === 0) return;
   throw new ToolError("CONFLICT", `The task conflicts with ${target} in ${clip(files.join(", "), 500)}.`, {

@@ -1,9 +1,10 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { namesIn } from "../files/paths.js";
+import { entryAt, namesIn } from "../files/paths.js";
 import { ToolError } from "../system/errors.js";
-import { type Git, gitFailure, resolveCommit } from "../system/git.js";
+import { type Git, gitFailure, gitIn, resolveCommit } from "../system/git.js";
 import { registeredWorktrees } from "../system/git-branches.js";
+import { readStatus } from "../system/git-status.js";
 import { clip } from "../system/text.js";
 import { readTypedFile } from "../system/typed-file.js";
 import { gitWithHooks } from "./hooks.js";
@@ -29,6 +30,9 @@ export const MERGE = [
   "--no-overwrite-ignore",
 ];
 
+const LEAVE_IT =
+  "That is someone's uncommitted work, so leave it alone. Ask the user to commit or stash it, then merge again.";
+
 async function checkoutOf(git: Git, branch: string): Promise<string | undefined> {
   const path = (await registeredWorktrees(git)).find((worktree) => worktree.branch === branch)?.path;
   return path && existsSync(path) ? path : undefined;
@@ -45,6 +49,28 @@ function refuseDuringRebase({ repository }: Workshop, branch: string): void {
   throw new ToolError("CONFLICT", `Nothing moved: someone is rebasing ${branch}.`, {
     next: "Ask the user to finish or abort that, then merge again.",
   });
+}
+
+/** Refuses where updating the checkout of `target` to `tree` would overwrite work that is not committed. */
+export async function refuseOverwrite(workshop: Workshop, target: string, tree: string): Promise<void> {
+  const git = mainGit(workshop);
+  const checkout = await checkoutOf(git, target);
+  if (!checkout) return;
+  const [diff, status] = await Promise.all([
+    git.output(["diff-tree", "-r", "--name-only", "-z", `refs/heads/${target}`, tree]),
+    readStatus(gitIn(checkout, workshop.signal)),
+  ]);
+  const changing = new Set(diff.split("\0"));
+  // Git minds neither a file that is missing nor the state of a submodule.
+  const files = status.files
+    .map(({ path }) => path)
+    .filter((path) => changing.has(path) && entryAt(join(checkout, path))?.isDirectory() === false);
+  if (files.length === 0) return;
+  throw new ToolError(
+    "CONFLICT",
+    `${target} is checked out in ${checkout}, where the merge would overwrite ${clip(files.join(", "), 500)}.`,
+    { next: LEAVE_IT },
+  );
 }
 
 /** Moves `target` from `tip` to `commit`, and its checkout with it. False if the branch is no longer at `tip`. */
@@ -66,9 +92,7 @@ async function advance(workshop: Workshop, target: string, tip: string, commit: 
   throw new ToolError(
     "CONFLICT",
     `Nothing moved: ${target} is checked out in ${checkout}, where git refused to update it.\n${clip(result.stderr.text.trim(), 1000)}`,
-    {
-      next: "That is someone's uncommitted work, so leave it alone. Ask the user to commit or stash it, then merge again.",
-    },
+    { next: LEAVE_IT },
   );
 }
 
