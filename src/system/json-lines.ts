@@ -1,3 +1,5 @@
+import { tryParseJson } from "./json.js";
+
 const NEWLINE = 0x0a;
 /** A request's id is one of its outer fields, so it is near the start or near the end. */
 const EDGE_BYTES = 400;
@@ -46,8 +48,8 @@ export function splitMessages(
       if (newline === -1) break;
       if (size <= maxBytes) onLine(Buffer.concat(held).toString());
       else {
-        const id = ID_FIRST.exec(start)?.[1] ?? ID_LAST.exec(end)?.[1];
-        onDropped?.(id?.startsWith('"') ? id.slice(1, -1) : id && Number(id));
+        const id = tryParseJson(ID_FIRST.exec(start)?.[1] ?? ID_LAST.exec(end)?.[1] ?? "");
+        onDropped?.(typeof id === "string" || typeof id === "number" ? id : undefined);
       }
       [held, size, start, end] = [[], 0, "", ""];
     }
