@@ -2,8 +2,9 @@ import { spawn } from "node:child_process";
 import { createRequire } from "node:module";
 import { createInterface } from "node:readline";
 import { Client } from "@modelcontextprotocol/client";
-import { expect, onTestFinished, test } from "vitest";
+import { describe, expect, onTestFinished, test } from "vitest";
 import * as z from "zod";
+import { ShortCut } from "../src/upstream/short-cut.js";
 import { StdioTransport } from "../src/upstream/stdio-transport.js";
 import { BIN } from "./support/command.js";
 import { makeRepository } from "./support/repository.js";
@@ -63,6 +64,72 @@ test.for(["2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05", "2019-01-01"])
     expect(short.filter(({ error }) => error)).toHaveLength(3);
   },
 );
+
+/** A session that has been opened, whose messages are read as they come. */
+async function session(files, { throughSdk }) {
+  const { root } = makeRepository(files);
+  const env = { ...process.env, TOOLCRIB_TRUST: "1" };
+  const child = spawn(process.execPath, [BIN, "serve"], { cwd: root, env, stdio: ["pipe", "pipe", "ignore"] });
+  onTestFinished(() => child.kill());
+  const lines = createInterface({ input: child.stdout })[Symbol.asyncIterator]();
+  const next = async () => JSON.parse((await lines.next()).value);
+  const send = (...messages) =>
+    child.stdin.write(messages.map((message) => `${JSON.stringify({ jsonrpc: "2.0", ...message })}\n`).join(""));
+  for (const request of [...(throughSdk ? [{ id: "first", method: "ping" }] : []), initialize("2025-11-25")]) {
+    send(request);
+    await next();
+  }
+  return { send, next };
+}
+
+describe.for([{ throughSdk: false }, { throughSdk: true }])("with throughSdk $throughSdk", (way) => {
+  const scripts = { Makefile: "long:\n\tsleep 600\nshort:\n\tsleep 0.5\n" };
+  const cancel = (params) => ({ method: "notifications/cancelled", params });
+
+  test("a cancellation stops its call, whatever else it carries", async () => {
+    const { send, next } = await session(scripts, way);
+    send({ id: 1, ...call({ tool: "run.long" }, { _meta: { progressToken: 1 } }) });
+    await next();
+    send(cancel({ requestId: 1, _meta: { "io.modelcontextprotocol/other": 1 } }));
+    await expect
+      .poll(async () => {
+        send({ id: 2, ...call({ tool: "trace.list" }) });
+        return JSON.stringify(await next());
+      })
+      .toContain("CANCELLED");
+  });
+
+  test("a call that takes the id of a cancelled one gets its own reply", async () => {
+    const { send, next } = await session(scripts, way);
+    send({ id: 1, ...call({ tool: "run.long" }, { _meta: { progressToken: 1 } }) });
+    await next();
+    send(cancel({ requestId: 1 }), { id: 1, ...call({ tool: "run.short" }) });
+    expect(await next()).toMatchObject({ id: 1, result: { isError: false } });
+  });
+
+  test("a second initialize says anew what the client can do", async () => {
+    const { send, next } = await session({ ".env": "A=1\n" }, way);
+    const again = initialize("2025-11-25");
+    send({ ...again, params: { ...again.params, capabilities: { elicitation: {} } } });
+    await next();
+    send({ id: 1, ...call({ tool: "fs.read", input: { path: ".env" } }) });
+    expect(await next()).toMatchObject({ method: "elicitation/create" });
+  });
+});
+
+test("a server's message with an object for a text or a number fails its call at most", async () => {
+  const shortCut = new ShortCut(({ id }) =>
+    queueMicrotask(() => {
+      const odd = { toString: 1 };
+      shortCut.take({ id: odd, result: {} });
+      shortCut.take({ method: "notifications/progress", params: { progressToken: odd } });
+      shortCut.take({ method: "notifications/progress", params: { progressToken: id, progress: odd, message: odd } });
+      shortCut.take({ id, error: { code: odd, message: odd } });
+    }),
+  );
+  const options = { signal: new AbortController().signal, onprogress() {} };
+  await expect(shortCut.call("echo", {}, options)).rejects.toThrow('{"toString":1}');
+});
 
 test("a server's results, errors and progress arrive alike by both ways", async () => {
   const server = createRequire(import.meta.url).resolve("@modelcontextprotocol/server-everything/dist/index.js");

@@ -25,6 +25,11 @@ const isPlainMeta = (meta: unknown): meta is JsonObject =>
   (meta.progressToken === undefined || isId(meta.progressToken)) &&
   !Object.keys(meta).some((key) => key.startsWith("io.modelcontextprotocol/"));
 
+interface InFlight {
+  isCancelled: boolean;
+  cancel?(): void;
+}
+
 export interface Line {
   portal(): Promise<Portal>;
   send(message: JsonObject): void;
@@ -40,8 +45,8 @@ export class ShortCut {
   /** The `initialize` that was answered here. The SDK must hear it before anything else. */
   opening: JsonObject | undefined;
   #isFirst = true;
-  /** How to cancel each call in flight. */
-  readonly #calls = new Map<unknown, () => void>();
+  #isOpen = false;
+  readonly #calls = new Map<unknown, InFlight>();
 
   constructor(private readonly line: Line) {}
 
@@ -49,18 +54,18 @@ export class ShortCut {
   take(message: unknown): boolean {
     const isFirst = this.#isFirst;
     this.#isFirst = false;
-    if (!isObject(message) || message.jsonrpc !== "2.0" || !hasOnly(message, ["jsonrpc", "id", "method", "params"]))
-      return false;
+    if (!isObject(message) || message.jsonrpc !== "2.0") return false;
     const { id, method, params = {} } = message;
+    // However unusual it is, since the SDK does not know these calls.
+    if (method === "notifications/cancelled") return isObject(params) && this.#cancel(params.requestId);
+    // A second one changes who the client is, and only the SDK hears it.
+    if (method === "initialize") this.#isOpen = false;
     const { _meta: meta = {} } = isObject(params) ? params : {};
-    if (!isObject(params) || !isPlainMeta(meta)) return false;
+    if (!hasOnly(message, ["jsonrpc", "id", "method", "params"]) || !isObject(params) || !isPlainMeta(meta))
+      return false;
     if (isFirst && method === "initialize" && isId(id)) return this.#open(id, params);
-    if (!this.opening) return false;
+    if (!this.#isOpen) return false;
     if (id === undefined && method === "notifications/initialized") return true;
-    if (id === undefined && method === "notifications/cancelled") {
-      this.#calls.get(params.requestId)?.();
-      return this.#calls.delete(params.requestId);
-    }
     if (!isId(id) || !hasOnly(params, method === "tools/call" ? ["name", "arguments", "_meta"] : ["_meta"]))
       return false;
     if (method === "ping") this.line.send({ id, result: {} });
@@ -71,11 +76,20 @@ export class ShortCut {
     return true;
   }
 
+  #cancel(id: unknown): boolean {
+    const call = this.#calls.get(id);
+    if (!call) return false;
+    call.isCancelled = true;
+    call.cancel?.();
+    return true;
+  }
+
   #open(id: Id, params: JsonObject): boolean {
     const { protocolVersion, capabilities, clientInfo: client } = params;
     const isNamed = isObject(client) && typeof client.name === "string" && typeof client.version === "string";
     if (!VERSIONS.includes(protocolVersion) || !isObject(capabilities) || !isNamed) return false;
     this.opening = params;
+    this.#isOpen = true;
     const result = {
       protocolVersion,
       capabilities: { tools: {} },
@@ -90,7 +104,8 @@ export class ShortCut {
     const { portal: open, send, handOver } = this.line;
     const notice = isId(meta.progressToken) ? progressNotices(meta.progressToken) : undefined;
     let result: JsonObject;
-    this.#calls.set(id, () => {});
+    const call: InFlight = { isCancelled: false };
+    this.#calls.set(id, call);
     try {
       const portal = await open();
       if (name === GET_STEERING.name) result = textResult(await portal.steering(input));
@@ -98,18 +113,23 @@ export class ShortCut {
         const envelope = await portal.call(input, {
           caller: callerNamed(this.opening?.clientInfo),
           trace: traceContextIn((field) => meta[field]),
-          onStart: (cancel) => (this.#calls.has(id) ? this.#calls.set(id, cancel) : cancel()),
+          onStart: (cancel) => {
+            call.cancel = cancel;
+            if (call.isCancelled) cancel();
+          },
           onProgress: notice && ((text) => send(notice(text))),
           impatient: true,
         });
-        if (mayPrompt(envelope, this.opening?.capabilities) && this.#calls.delete(id))
-          return handOver(message, envelope);
+        if (mayPrompt(envelope, this.opening?.capabilities) && !call.isCancelled) return handOver(message, envelope);
         result = toolResult(envelope);
       }
     } catch (error) {
       result = await refusalResult(error);
+    } finally {
+      // A client may have used the id again.
+      if (this.#calls.get(id) === call) this.#calls.delete(id);
     }
     // A request that was cancelled gets no reply.
-    if (this.#calls.delete(id)) send({ id, result });
+    if (!call.isCancelled) send({ id, result });
   }
 }

@@ -6,6 +6,10 @@ import type { RequestOptions } from "./request-options.js";
 /** The SDK counts its own requests from 0, and some servers take only numbers for ids. */
 const FIRST_ID = 1_000_000_000;
 
+// `String` and `Number` throw on some objects, and nothing above `take` would catch that.
+const textOf = (value: unknown) => (typeof value === "string" ? value : (JSON.stringify(value) ?? ""));
+const numberOf = (value: unknown) => (typeof value === "object" ? Number.NaN : Number(value));
+
 interface Waiting extends Pick<RequestOptions, "onprogress"> {
   settle(outcome: JsonObject | Error): void;
 }
@@ -40,17 +44,17 @@ export class ShortCut {
 
   /** Whether the message belongs to one of its calls. */
   take({ id, method, params, result, error }: JsonObject): boolean {
-    if (method === "notifications/progress" && isObject(params) && Number(params.progressToken) >= FIRST_ID) {
+    if (method === "notifications/progress" && isObject(params) && numberOf(params.progressToken) >= FIRST_ID) {
       const { progressToken, progress, total, message } = params;
-      const waiting = this.#waiting.get(Number(progressToken));
-      waiting?.onprogress?.({ progress: Number(progress), total: Number(total), message: String(message ?? "") });
+      const waiting = this.#waiting.get(numberOf(progressToken));
+      waiting?.onprogress?.({ progress: numberOf(progress), total: numberOf(total), message: textOf(message ?? "") });
       return true;
     }
-    if (method !== undefined || !(Number(id) >= FIRST_ID)) return false;
+    if (method !== undefined || !(numberOf(id) >= FIRST_ID)) return false;
     const fault = isObject(error)
-      ? new ProtocolError(Number(error.code), String(error.message), error.data)
+      ? new ProtocolError(numberOf(error.code), textOf(error.message), error.data)
       : !isObject(result) && new SdkError(SdkErrorCode.InvalidResult, "Its result is not an object.");
-    this.#waiting.get(Number(id))?.settle(fault || { ...(isObject(result) && result) });
+    this.#waiting.get(numberOf(id))?.settle(fault || { ...(isObject(result) && result) });
     return true;
   }
 
