@@ -21,8 +21,20 @@ const FILES = {
 };
 
 const client = { protocolVersion: "2025-11-25", capabilities: {}, clientInfo: { name: "build", version: "1" } };
+const _meta = {
+  "io.modelcontextprotocol/protocolVersion": "2026-07-28",
+  "io.modelcontextprotocol/clientCapabilities": {},
+};
 const RUNS = [
   { args: ["call", "fs.list"], requests: [] },
+  // Several hosts open with this, and so wait for the SDK.
+  {
+    args: ["serve"],
+    requests: [
+      { method: "server/discover", params: { _meta } },
+      { method: "tools/list", params: { _meta } },
+    ],
+  },
   {
     args: ["serve"],
     requests: [

@@ -44,7 +44,8 @@ function load(name) {
     if (growsSlowly && name.startsWith("./portal-")) setFlags = require("node:v8").setFlagsFromString;
     const filename = `${__dirname}/cli/${name.slice(2)}`;
     const [source, cachedData] = [readFileSync(filename, "utf8"), cacheOf(filename)];
-    const script = withUsualFlags(() => new Script(source, { filename, cachedData }));
+    // A cache keeps the name that stack traces show, so that is no path of the machine that built it.
+    const script = withUsualFlags(() => new Script(source, { filename: `toolcrib/cli/${name.slice(2)}`, cachedData }));
     const chunk = { exports: {}, filename, script };
     loaded.set(name, chunk);
     script.runInThisContext()((exports) => (chunk.exports = exports), load, loadLater, filename);
