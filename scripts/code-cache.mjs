@@ -8,10 +8,10 @@ import { createInterface } from "node:readline";
 
 const SAVE_ON_EXIT = `
   process.argv.splice(1, 0, "toolcrib");
-  const { loaded, withUsualFlags } = require(process.env.LAUNCHER);
+  const { loaded, cacheFileOf, withUsualFlags } = require(process.env.LAUNCHER);
   process.on("exit", () => {
     for (const { filename, script } of loaded.values())
-      fs.writeFileSync(filename + ".cache", withUsualFlags(() => script.createCachedData()));
+      fs.writeFileSync(cacheFileOf(filename), withUsualFlags(() => script.createCachedData()));
   });`;
 
 const FILES = {
@@ -49,7 +49,9 @@ const RUNS = [
 
 export async function writeCodeCache() {
   const folder = mkdtempSync(join(tmpdir(), "toolcrib-build-"));
-  const env = { LAUNCHER: resolve("dist/toolcrib.cjs"), XDG_STATE_HOME: join(folder, ".state") };
+  // The builder's own settings could refuse these calls.
+  const own = join(folder, ".own");
+  const env = { LAUNCHER: resolve("dist/toolcrib.cjs"), XDG_STATE_HOME: own, XDG_CONFIG_HOME: own };
   for (const [name, text] of Object.entries(FILES)) writeFileSync(join(folder, name), text);
   for (const { args, requests } of RUNS) {
     const child = spawn(process.execPath, ["-e", SAVE_ON_EXIT, ...args], {

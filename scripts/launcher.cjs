@@ -1,14 +1,20 @@
 #!/usr/bin/env node
-// Loads the command's chunks with the V8 code cache that the build left beside each. V8 ignores a cache from
-// another version of itself, and the chunk is then compiled as usual.
-const { readFileSync } = require("node:fs");
+// Loads the command's chunks with the V8 code cache that the build left beside each.
+const { readFileSync, statSync } = require("node:fs");
 const { Script } = require("node:vm");
 
 const loaded = new Map();
 
+// V8 checks only its own version, which many builds of Node share, and runs another build's cache as wrong code.
+let node;
+function cacheFileOf(file) {
+  node ??= `${process.version}-${process.arch}-${statSync(process.execPath).size}`;
+  return `${file}.${node}.cache`;
+}
+
 function cacheOf(file) {
   try {
-    return readFileSync(`${file}.cache`);
+    return readFileSync(cacheFileOf(file));
   } catch {
     return undefined;
   }
@@ -55,5 +61,5 @@ function load(name) {
 
 const loadLater = async (name) => load(name);
 
-module.exports = { loaded, withUsualFlags };
+module.exports = { loaded, cacheFileOf, withUsualFlags };
 load("./main.js");
