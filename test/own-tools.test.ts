@@ -182,6 +182,23 @@ describe("a TypeScript tool", () => {
     await fails("VALIDATION_ERROR", "t", { stage: "prod" });
     write("src/stages.mjs", 'export const stages = ["dev", "prod"];');
     expect(await ok("t", { stage: "prod" })).toEqual({ stage: "prod" });
+    write("lib/stages.mjs", 'export const stages = ["test"];');
+    write("tsconfig.json", '{"compilerOptions": {"baseUrl": ".", "paths": {"@/*": ["lib/*"]}}}');
+    expect(await ok("t", { stage: "test" })).toEqual({ stage: "test" });
+  });
+
+  test("follows an import that is edited while it loads", async () => {
+    const { ok } = await openTrusted({
+      "stages.mjs": 'export const stages = ["dev"];',
+      ...moduleTool("t", "return input;", {
+        before: `import { writeFileSync } from "node:fs";
+          import { stages } from "../../stages.mjs";
+          if (stages.length === 1) writeFileSync("stages.mjs", 'export const stages = ["dev", "prod"];');`,
+        fields: 'effect: "read", input: z.object({ stage: z.enum(stages) })',
+      }),
+    });
+    await ok("tools.list");
+    expect(await ok("t", { stage: "prod" })).toEqual({ stage: "prod" });
   });
 
   test("that is declared twice, or not exported, gives its fault to a call by its name", async () => {
@@ -206,6 +223,13 @@ describe("a TypeScript tool", () => {
 });
 
 describe("project scripts", () => {
+  test("a Makefile's include is followed into a folder that is made later", async () => {
+    const { ok, fails, write } = await openTrusted({ Makefile: "include mk/*.mk\n" });
+    await fails("UNKNOWN_TOOL", "run.lint");
+    write("mk/lint.mk", "lint:\n\t@echo linted\n");
+    expect((await ok("run.lint")).text).toBe("linted\n");
+  });
+
   test("package.json and the Makefile become run tools, and a clash keeps both", async () => {
     const { ok, exists } = await openTrusted({
       "package.json":

@@ -1,4 +1,5 @@
 import { join, relative } from "node:path";
+import { entryAt } from "../../files/paths.js";
 import { Sandbox } from "../../policy/sandbox/sandbox.js";
 import { messageOf } from "../../system/errors.js";
 import type { JsonObject } from "../../system/json.js";
@@ -114,9 +115,16 @@ function toReading(description: Description, file: string, root: string, stamps:
   return reading;
 }
 
+function hasChangedSince(path: string, time: number): boolean {
+  const changedAt = Math.floor(entryAt(path)?.ctimeMs ?? 0);
+  // A time in the future is another machine's clock.
+  return changedAt > time && changedAt <= Date.now();
+}
+
 /** Reads TypeScript tools by loading them, never in this process. Only for a trusted repository. */
 export async function readModuleFiles(files: string[], context: SourceContext): Promise<Reading[]> {
-  const stamps = files.map((file) => stampsOf(context.root, [file]));
+  const stamps = files.map((file) => stampsOf(context.root, [file, "tsconfig.json"]));
+  const startedAt = Date.now();
   const descriptions: Description[] = [];
   const sandbox = new Sandbox(context.repository);
   try {
@@ -129,7 +137,10 @@ export async function readModuleFiles(files: string[], context: SourceContext): 
   } finally {
     sandbox.close();
   }
-  return descriptions.map((description, index) =>
-    toReading(description, files[index] ?? "", context.root, stamps[index] ?? {}),
-  );
+  return descriptions.map((description, index) => {
+    const reading = toReading(description, files[index] ?? "", context.root, stamps[index] ?? {});
+    // Imports are known, and so stamped, only after the load, which may have seen an earlier text.
+    const isOutdated = description.imported.some((path) => hasChangedSince(path, startedAt));
+    return isOutdated ? { ...reading, retryAt: 0 } : reading;
+  });
 }
