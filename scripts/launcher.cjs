@@ -20,6 +20,16 @@ function cacheOf(file) {
   }
 }
 
+function sourceOf(file) {
+  try {
+    return readFileSync(file, "utf8");
+  } catch (error) {
+    if (error.code !== "ENOENT") throw error;
+    // A chunk is named by its content, so another build has other names.
+    throw Object.assign(new Error("toolcrib was updated or removed while this process ran."), { code: "REPLACED" });
+  }
+}
+
 // A server keeps little, so its heap is told to grow slowly. Loading code would also make V8 enlarge the young
 // generation for good, which only a rush of calls needs. V8 refuses every code cache while a flag is changed, Node's own
 // too, so the flags are put back for each load.
@@ -49,12 +59,17 @@ function load(name) {
     // Not before the first call: the handshake does not wait for this module.
     if (growsSlowly && name.startsWith("./portal-")) setFlags = require("node:v8").setFlagsFromString;
     const filename = `${__dirname}/cli/${name.slice(2)}`;
-    const [source, cachedData] = [readFileSync(filename, "utf8"), cacheOf(filename)];
+    const [source, cachedData] = [sourceOf(filename), cacheOf(filename)];
     // A cache keeps the name that stack traces show, so that is no path of the machine that built it.
     const script = withUsualFlags(() => new Script(source, { filename: `toolcrib/cli/${name.slice(2)}`, cachedData }));
     const chunk = { exports: {}, filename, script };
     loaded.set(name, chunk);
-    script.runInThisContext()((exports) => (chunk.exports = exports), load, loadLater, filename);
+    try {
+      script.runInThisContext()((exports) => (chunk.exports = exports), load, loadLater, filename);
+    } catch (error) {
+      loaded.delete(name);
+      throw error;
+    }
   }
   return loaded.get(name).exports;
 }

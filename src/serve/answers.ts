@@ -1,5 +1,5 @@
 // What a tool call answers over MCP, whether the SDK carries it or the short cut.
-import { changedNothing, type Envelope, renderEnvelope } from "../system/envelope.js";
+import { changedNothing, type Envelope, refusal, renderEnvelope } from "../system/envelope.js";
 import { toToolError } from "../system/errors.js";
 import { isObject } from "../system/json.js";
 import { packageVersion } from "../system/package.js";
@@ -16,8 +16,7 @@ export const toolResult = (envelope: Envelope) => ({
   isError: envelope.status === "error",
 });
 
-export const refusalResult = async (error: unknown) =>
-  toolResult((await import("./refusal.js")).refusal(toToolError(error)));
+export const refusalResult = (error: unknown) => toolResult(refusal(toToolError(error)));
 
 export const callerNamed = (client: unknown): string =>
   isObject(client) && typeof client.name === "string" ? `mcp:${client.name.slice(0, LONGEST_NAME)}` : "mcp";

@@ -124,7 +124,7 @@ export class ShortCut {
         result = toolResult(envelope);
       }
     } catch (error) {
-      result = await refusalResult(error);
+      result = refusalResult(error);
     } finally {
       // A client may have used the id again.
       if (this.#calls.get(id) === call) this.#calls.delete(id);

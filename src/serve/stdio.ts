@@ -1,15 +1,16 @@
 import type { Portal } from "../portal/portal.js";
 import type { Envelope } from "../system/envelope.js";
-import { ToolError } from "../system/errors.js";
+import { ToolError, toToolError } from "../system/errors.js";
 import { isObject, type JsonObject, tryParseJson } from "../system/json.js";
 import { lineWriter, splitMessages } from "../system/json-lines.js";
 import { formatBytes, MIB } from "../system/text.js";
 import { lazy } from "../system/waiting.js";
-import { refusalResult } from "./answers.js";
+import { refusalResult, toolResult } from "./answers.js";
 import { mendArguments } from "./loose-arguments.js";
 import { ShortCut } from "./short-cut.js";
 
 const LARGEST_MESSAGE = 32 * MIB;
+const INTERNAL_ERROR = -32603;
 
 /** Serves until the host closes stdin or sends a signal, then ends what is running and exits. */
 export function serveOnStdio(cwd: string): void {
@@ -24,8 +25,18 @@ export function serveOnStdio(cwd: string): void {
   const send = (message: JsonObject) => isStopping || write({ jsonrpc: "2.0", ...message });
   const sdk = lazy(async () => (await import("./sdk-on-stdio.js")).startSdk(portal, shortCut.opening, stop));
   const handOver = (message: JsonObject, envelope?: Envelope) =>
-    void sdk().then((deliver) => deliver(message, envelope));
+    void sdk().then(
+      (deliver) => deliver(message, envelope),
+      (error: unknown) => answerWithoutSdk(message, envelope, toToolError(error)),
+    );
   const shortCut = new ShortCut({ portal, send, handOver });
+
+  /** Where the SDK cannot be loaded, the calls in flight must still go on. */
+  function answerWithoutSdk({ id, method }: JsonObject, envelope: Envelope | undefined, error: ToolError): void {
+    if (id === undefined || method === undefined) return;
+    if (envelope) send({ id, result: toolResult(envelope) });
+    else send({ id, error: { code: INTERNAL_ERROR, message: `${error.message} ${error.next}` } });
+  }
 
   function receive(line: string): void {
     const message = tryParseJson(line);
@@ -34,9 +45,9 @@ export function serveOnStdio(cwd: string): void {
     else if (!shortCut.take(message)) handOver(message);
   }
 
-  async function refuse(id: string | number | undefined): Promise<void> {
+  function refuse(id: string | number | undefined): void {
     const message = `The request is over ${formatBytes(LARGEST_MESSAGE)}, so it was not read.`;
-    const result = await refusalResult(new ToolError("TOO_LARGE", message, { next: "Send it in smaller parts." }));
+    const result = refusalResult(new ToolError("TOO_LARGE", message, { next: "Send it in smaller parts." }));
     if (id !== undefined) send({ id, result: { ...result, resultType: "complete" } });
   }
 

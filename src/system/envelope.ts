@@ -89,6 +89,13 @@ export function failure({ code, message, next, data }: ToolError): Result {
   return { status: "error", error: { code, message, next }, data };
 }
 
+/** The envelope for what never reached the pipeline, and so has no trace. */
+export function refusal(error: ToolError): Envelope {
+  // Not `randomHex`: its module would load `node:crypto` before the handshake.
+  const traceId = crypto.randomUUID().replaceAll("-", "");
+  return { ...failure(error), stderr: "", durationMs: 0, traceId, apiVersion: "1" };
+}
+
 export function running(traceId: string, durationMs: number, progress?: string): Envelope {
   const next = `It goes on. Get its result with call.wait {"traceId":"${traceId}"}; do not repeat it.`;
   return {

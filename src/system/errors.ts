@@ -63,6 +63,8 @@ const SYSTEM_ERRORS: Record<string, [ErrorCode, string]> = {
   EIO: ["UNAVAILABLE", "Ask the user to check the disk."],
   EMFILE: NO_FILES,
   ENFILE: NO_FILES,
+  // From scripts/launcher.cjs.
+  REPLACED: ["UNAVAILABLE", "Ask the user to restart toolcrib, or the agent's host."],
 };
 
 export function errnoOf(error: unknown): string | undefined {

@@ -1,8 +1,8 @@
 import { Hono } from "hono";
 import { stream } from "hono/streaming";
+import { refusal } from "../../system/envelope.js";
 import { toToolError } from "../../system/errors.js";
 import { tryParseJson } from "../../system/json.js";
-import { refusal } from "../refusal.js";
 import { traceContextIn } from "../trace-context.js";
 import type { WithBearer } from "./bearers.js";
 import type { Calls } from "./calls.js";

@@ -1,11 +1,10 @@
 import type { CallOptions } from "../../portal/call.js";
 import { webUrl } from "../../system/addresses.js";
-import type { Envelope } from "../../system/envelope.js";
+import { type Envelope, refusal } from "../../system/envelope.js";
 import { messageOf, neverConnected, ToolError } from "../../system/errors.js";
 import { randomHex } from "../../system/hash.js";
 import { isObject, tryParseJson } from "../../system/json.js";
 import { onAbort } from "../../system/waiting.js";
-import { refusal } from "../refusal.js";
 import { JSON_LINES, SESSION_HEADER } from "./protocol.js";
 
 const UNKNOWN_OUTCOME = "Its outcome is unknown: it may have done some or all of its work. trace.list shows it.";

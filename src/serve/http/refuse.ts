@@ -1,5 +1,5 @@
+import { refusal } from "../../system/envelope.js";
 import { type ErrorCode, ToolError } from "../../system/errors.js";
-import { refusal } from "../refusal.js";
 
 const RETRY = { "retry-after": "1" };
 const HEADERS: Record<number, Record<string, string>> = {
