@@ -79,7 +79,7 @@ async function session(files, { throughSdk }) {
     send(request);
     await next();
   }
-  return { send, next };
+  return { send, next, stdin: child.stdin };
 }
 
 describe.for([{ throughSdk: false }, { throughSdk: true }])("with throughSdk $throughSdk", (way) => {
@@ -107,6 +107,17 @@ describe.for([{ throughSdk: false }, { throughSdk: true }])("with throughSdk $th
     expect(await next()).toMatchObject({ id: 1, result: { isError: false } });
   });
 
+  test("input that is nested very deeply is refused, also as text, and the portal lives on", async () => {
+    const { send, next, stdin } = await session({}, way);
+    const deep = `{"tool":"fs.read","input":{"path":${"[".repeat(50_000)}${"]".repeat(50_000)}}}`;
+    stdin.write(`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"call","arguments":${deep}}}\n`);
+    expect((await next()).result.content[0].text).toContain("nested too deeply");
+    send({ id: 2, ...call(deep) });
+    expect(await next()).toMatchObject({ id: 2 });
+    send({ id: 3, method: "ping" });
+    expect(await next()).toMatchObject({ id: 3, result: {} });
+  });
+
   test("a second initialize says anew what the client can do", async () => {
     const { send, next } = await session({ ".env": "A=1\n" }, way);
     const again = initialize("2025-11-25");
@@ -129,6 +140,26 @@ test("a server's message with an object for a text or a number fails its call at
   );
   const options = { signal: new AbortController().signal, onprogress() {} };
   await expect(shortCut.call("echo", {}, options)).rejects.toThrow('{"toString":1}');
+});
+
+test("a server's message that is nested very deeply fails its call at most", async () => {
+  const server = `
+    const deep = "[".repeat(50000) + "]".repeat(50000);
+    readline.createInterface({ input: process.stdin }).on("line", (line) => {
+      const { id, method } = JSON.parse(line);
+      const reply = (id, rest) => console.log('{"jsonrpc":"2.0","id":' + id + "," + rest + "}");
+      const hello = { protocolVersion: "2025-11-25", capabilities: {}, serverInfo: { name: "deep", version: "1" } };
+      if (method === "initialize") reply(id, '"result":' + JSON.stringify(hello));
+      if (method !== "tools/call") return;
+      reply(99, '"result":{"stray":' + deep + "}");
+      reply(id, '"error":{"code":1,"message":' + deep + "}");
+    });`;
+  const transport = new StdioTransport({ argv: [process.execPath, "-e", server], cwd: ".", env: {} }, undefined);
+  onTestFinished(() => transport.close());
+  await new Client({ name: "test", version: "1" }).connect(transport);
+  const options = { signal: new AbortController().signal };
+  await expect(transport.shortCut.call("echo", {}, options)).rejects.toThrow("nested too deeply");
+  expect(transport.output).toContain("call stack");
 });
 
 test("a server's results, errors and progress arrive alike by both ways", async () => {

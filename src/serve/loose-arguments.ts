@@ -1,9 +1,13 @@
 import { isObject, tryParseJson } from "../system/json.js";
 
-/** Some clients send a call's arguments as a JSON string, or as null. The SDK would refuse either unexplained. */
-export function mendArguments(message: unknown): void {
+/**
+ * Some clients send a call's arguments as a JSON string, or as null. The SDK would refuse either unexplained.
+ * Returns whether it changed the message.
+ */
+export function mendArguments(message: unknown): boolean {
   const params = isObject(message) && message.method === "tools/call" ? message.params : undefined;
-  if (!isObject(params) || isObject(params.arguments)) return;
+  if (!isObject(params) || isObject(params.arguments)) return false;
   const parsed = typeof params.arguments === "string" ? tryParseJson(params.arguments) : undefined;
   params.arguments = isObject(parsed) ? parsed : {};
+  return true;
 }

@@ -28,9 +28,10 @@ export function startSdk(portal: () => Promise<Portal>, opening: JsonObject | un
     onClose();
   };
 
-  function deliver(message: JsonObject, envelope?: Envelope): void {
+  /** `line` is the message as it came. Writing that anew takes time, and fails on one that is nested very deeply. */
+  function deliver(message: JsonObject, envelope?: Envelope, line = `${JSON.stringify(message)}\n`): void {
     if (envelope) begun.set(message.id, envelope);
-    input.write(`${JSON.stringify(message)}\n`);
+    input.write(line);
   }
   if (opening) {
     deliver({ jsonrpc: "2.0", id: replayId, method: "initialize", params: opening });

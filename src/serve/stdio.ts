@@ -24,14 +24,13 @@ export function serveOnStdio(cwd: string): void {
   const write = lineWriter((lines) => process.stdout.write(lines));
   const send = (message: JsonObject) => isStopping || write({ jsonrpc: "2.0", ...message });
   const sdk = lazy(async () => (await import("./sdk-on-stdio.js")).startSdk(portal, shortCut.opening, stop));
-  const handOver = (message: JsonObject, envelope?: Envelope) =>
-    void sdk().then(
-      (deliver) => deliver(message, envelope),
-      (error: unknown) => answerWithoutSdk(message, envelope, toToolError(error)),
-    );
+  const handOver = (message: JsonObject, envelope?: Envelope, line?: string) =>
+    void sdk()
+      .then((deliver) => deliver(message, envelope, line))
+      .catch((error: unknown) => answerWithoutSdk(message, envelope, toToolError(error)));
   const shortCut = new ShortCut({ portal, send, handOver });
 
-  /** Where the SDK cannot be loaded, the calls in flight must still go on. */
+  /** Where the SDK cannot be loaded or given a message, the calls in flight must still go on. */
   function answerWithoutSdk({ id, method }: JsonObject, envelope: Envelope | undefined, error: ToolError): void {
     if (id === undefined || method === undefined) return;
     if (envelope) send({ id, result: toolResult(envelope) });
@@ -40,9 +39,9 @@ export function serveOnStdio(cwd: string): void {
 
   function receive(line: string): void {
     const message = tryParseJson(line);
-    mendArguments(message);
+    const isMended = mendArguments(message);
     if (!isObject(message)) line.trim() && console.error("toolcrib: A line on stdin was no JSON-RPC message.");
-    else if (!shortCut.take(message)) handOver(message);
+    else if (!shortCut.take(message)) handOver(message, undefined, isMended ? undefined : line);
   }
 
   function refuse(id: string | number | undefined): void {

@@ -26,7 +26,7 @@ export const isTimeout = (error: unknown): boolean =>
 /** In a few words, with the cause that `fetch` hides. */
 export function describeFailure(error: unknown): string {
   const status = statusOf(error);
-  const said = messageOf(causesOf(error).at(-1)) || errnoOf(causesOf(error).at(-1));
+  const said = messageOf(causesOf(error).at(-1)) || errnoOf(causesOf(error).at(-1)) || "it gave no reason";
   return clip(
     `${status ? `HTTP ${status}: ` : ""}${said}`.replace(/Error POSTing to endpoint[^:]*: /, "").replace(/\s+/g, " "),
     400,

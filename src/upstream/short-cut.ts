@@ -6,8 +6,14 @@ import type { RequestOptions } from "./request-options.js";
 /** The SDK counts its own requests from 0, and some servers take only numbers for ids. */
 const FIRST_ID = 1_000_000_000;
 
-// `String` and `Number` throw on some objects, and nothing above `take` would catch that.
-const textOf = (value: unknown) => (typeof value === "string" ? value : (JSON.stringify(value) ?? ""));
+// `String`, `JSON.stringify` and `Number` each throw on some objects.
+function textOf(value: unknown): string {
+  try {
+    return typeof value === "string" ? value : (JSON.stringify(value) ?? "");
+  } catch {
+    return "(nested too deeply)";
+  }
+}
 const numberOf = (value: unknown) => (typeof value === "object" ? Number.NaN : Number(value));
 
 interface Waiting extends Pick<RequestOptions, "onprogress"> {

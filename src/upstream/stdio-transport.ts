@@ -42,8 +42,13 @@ export class StdioTransport implements Transport {
   }
 
   #deliver(message: JsonObject): void {
-    // The SDK checks the rest of its shape.
-    if (!this.shortCut.take(message)) this.onmessage?.(shieldTools(message) as JSONRPCMessage);
+    try {
+      // The SDK checks the rest of its shape.
+      if (!this.shortCut.take(message)) this.onmessage?.(shieldTools(message) as JSONRPCMessage);
+    } catch (error) {
+      // The SDK throws when it quotes a stray message that is nested very deeply. From here that would end the portal.
+      this.#note(messageOf(error));
+    }
   }
 
   #receive(line: string): void {
