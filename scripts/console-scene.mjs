@@ -3,7 +3,7 @@ import { execFileSync } from "node:child_process";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { DatabaseSync } from "@photostructure/sqlite";
-import { startServer } from "../bench/measure.mjs";
+import { startServer } from "../bench/client.mjs";
 
 const SETTINGS = `[tasks]
 ports = 1

@@ -4,7 +4,8 @@ import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { chromium } from "playwright-core";
-import { BIN, CLEARED, makeRepository, startConsole } from "../bench/measure.mjs";
+import { startConsole } from "../bench/client.mjs";
+import { BIN, CLEARED, makeRepository } from "../bench/measure.mjs";
 import { playScene } from "./console-scene.mjs";
 
 const [folder] = process.argv.slice(2);
