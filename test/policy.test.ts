@@ -1,5 +1,5 @@
 import { symlinkSync } from "node:fs";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test } from "vitest";
 import { guarded, rule } from "./support/guarded.js";
 import { moduleTool, script } from "./support/tools.js";
 
@@ -247,6 +247,14 @@ test("a link to a guarded file is guarded, and so is git's own hooks path", asyn
     write("tools/hooks/pre-push"),
   ])
     expect(await decision(...call)).toBe("ask");
+});
+
+test.for(["--local", "--global"])("a hooks folder that git's %s settings come to name is guarded", async (scope) => {
+  const { decision, git } = await guarded("");
+  expect(await decision(...write("checks/pre-commit"))).toBe("allow");
+  git("config", scope, "core.hooksPath", "checks");
+  onTestFinished(() => git("config", scope, "--unset", "core.hooksPath"));
+  expect(await decision(...write("checks/pre-commit"))).toBe("ask");
 });
 
 test("search, diffs, previews and misses do not show a secret file", async () => {

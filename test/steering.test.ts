@@ -4,6 +4,15 @@ import { makeFolder } from "./support/repository.js";
 import { commitIn, withTasks } from "./support/tasks.js";
 import { open, openRepository } from "./support/workspace.js";
 
+test("steering shows settings that were changed right after a call", async () => {
+  const { workspace, write, ok } = await openRepository({ "a.txt": "" });
+  for (let round = 0; round < 20; round++) {
+    await ok("fs.read", { path: "a.txt" });
+    write("ai-workspace.toml", `[verify]\ncommands = ["echo ${"x".repeat(round)}."]\n`);
+    expect(await workspace.getSteering()).toContain(`echo ${"x".repeat(round)}.`);
+  }
+});
+
 test("steering has the rules, the team's own, the repository's state and every core signature", async () => {
   const { workspace, write, ok } = await openRepository({
     ".toolcrib/steering.md": "\uFEFFUse pnpm.\r\nNever push to main.\r\n",

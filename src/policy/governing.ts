@@ -1,3 +1,4 @@
+import { homedir } from "node:os";
 import { join, resolve, sep } from "node:path";
 import { entryAt, isWithin, realLocation, wayTo } from "../files/paths.js";
 import { SETTINGS_FILES } from "../settings/settings.js";
@@ -31,11 +32,18 @@ const GOVERNING = [
   ".vscode/tasks.json",
 ];
 
-/** Gives git's `core.hooksPath`, and asks git again only when the repository's configuration has changed. */
+function userGitConfigs(): string[] {
+  const { GIT_CONFIG_GLOBAL, XDG_CONFIG_HOME } = process.env;
+  if (GIT_CONFIG_GLOBAL) return [GIT_CONFIG_GLOBAL];
+  return [join(homedir(), ".gitconfig"), join(XDG_CONFIG_HOME || join(homedir(), ".config"), "git/config")];
+}
+
+/** Gives git's `core.hooksPath`, and asks git again only when the repository's or the user's configuration has changed. */
 export function watchHooksPath({ main, git }: Repository): () => Promise<string> {
+  const configs = git ? [join(git.commonDir, "config"), ...userGitConfigs()] : [];
   let last: { stamp: string; path: Promise<string> } | undefined;
   return () => {
-    const stamp = git ? fileStamp(join(git.commonDir, "config")) : "";
+    const stamp = configs.map((file) => fileStamp(file)).join();
     const ask = async () =>
       git ? (await gitIn(main).attempt(["config", "--type=path", "core.hooksPath"])).stdout.text.trim() : "";
     if (last?.stamp !== stamp) last = { stamp, path: ask().catch(() => "") };

@@ -15,7 +15,7 @@ import { keepOutcome } from "./outcomes.js";
 import { runCall } from "./pipeline.js";
 import { reportProgress } from "./progress.js";
 import type { Servers } from "./servers.js";
-import { createServices } from "./services.js";
+import { createServices, type Services } from "./services.js";
 
 const LISTING_PATIENCE_MS = 3000;
 
@@ -59,6 +59,12 @@ export function openPortal(cwd: string): Portal {
   const inFlight = new Set<Promise<unknown>>();
   const entered = new Set<string>();
   let closing: Promise<void> | undefined;
+
+  /** The services for a request that has just arrived, which no earlier look at the settings may decide. */
+  function afresh(): Services {
+    services.glance.renew();
+    return services;
+  }
 
   async function start(
     call: Call,
@@ -110,12 +116,12 @@ export function openPortal(cwd: string): Portal {
     decisions: createDecisions(services),
     store: services.store,
     servers: services.servers,
-    explain: (raw) => explainCall(services, raw),
-    look: async (task) => (await import("./look.js")).look(services, task),
-    settings: async () => (await services.settings()).settings,
+    explain: (raw) => explainCall(afresh(), raw),
+    look: async (task) => (await import("./look.js")).look(afresh(), task),
+    settings: async () => (await afresh().settings()).settings,
 
     async attend(id) {
-      const [{ checkout, task }, { settings }] = [await pickCheckout(services, id), await services.settings()];
+      const [{ checkout, task }, { settings }] = [await pickCheckout(afresh(), id), await services.settings()];
       const { workshop, place } = createContext(services, new Call("cli"), { checkout, task, settings });
       const { attend, environmentOf, folderOf } = await import("../tasks/workplace.js");
       attend(workshop, place);
@@ -124,7 +130,7 @@ export function openPortal(cwd: string): Portal {
 
     async steering(raw) {
       const { buildSteering } = await import("./steering/steering.js");
-      return buildSteering(services, raw);
+      return buildSteering(afresh(), raw);
     },
 
     close() {
