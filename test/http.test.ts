@@ -299,3 +299,12 @@ test("toolcrib console serves only the console, for a key that no command line s
   expect(statSync(file).mode & 0o777).toBe(0o600);
   expect([await own.stop(), statSync(file, { throwIfNoEntry: false })]).toEqual([0, undefined]);
 });
+
+test("input that is nested very deeply is refused on each route, and the server lives on", async () => {
+  const deep = `{"tool":"fs.read","input":{"path":${"[".repeat(50_000)}${"]".repeat(50_000)}}}`;
+  expect(await (await post(`${url}/v1/call`, agent, deep)).text()).toContain("nested too deeply");
+  const { headers } = await initialize(url, agent);
+  const message = `{"jsonrpc":"2.0","id":2,"method":"tools/call","params":{"name":"call","arguments":${deep}}}`;
+  expect(await (await post(`${url}/mcp`, agent, message, { headers })).text()).toContain("nested too deeply");
+  expect(await (await post(`${url}/v1/call`, agent, READ)).json()).toMatchObject({ status: "ok" });
+});
