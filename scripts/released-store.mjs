@@ -15,6 +15,12 @@ const { version } = JSON.parse(readFileSync(join(project, "package.json"), "utf8
 const [release, bin, root] = [join(project, "test/released", version), join(project, "dist/toolcrib.cjs"), "/srv/shop"];
 
 if (!process.argv.includes("--inside")) {
+  if (existsSync(release)) {
+    console.error(
+      `test/released/${version} exists. Raise the version, or delete that folder if it was never released.`,
+    );
+    process.exit(1);
+  }
   await import("./ready.mjs");
   const script = 'mount -t tmpfs tmpfs /srv && exec "$0" "$1" --inside';
   const env = { PATH: process.env.PATH, HOME: "/srv/home", TOOLCRIB_TRUST: "1" };
@@ -103,7 +109,6 @@ async function writeTraces() {
 
 /** Copies the store to the release's folder, and returns a question for each of its records. */
 function keep() {
-  rmSync(release, { recursive: true, force: true });
   cpSync(join(root, ".git/toolcrib/artifacts"), join(release, "state/artifacts"), { recursive: true });
   git("bundle", "create", join(release, "repository.bundle"), "--all");
   const db = new DatabaseSync(join(root, ".git/toolcrib/store.db"));
