@@ -39,11 +39,15 @@ export const timed = (action, expected) => async () => {
 
 export const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
 
-/** The median milliseconds of each contender. They take turns, so a busy moment costs all alike. */
+/**
+ * The median milliseconds of each contender. They take turns, so a busy moment costs all alike, and in both
+ * directions, so that the work which one leaves for later does not always fall on the same other.
+ */
 export async function takeTurns(contenders, rounds) {
   const times = Object.keys(contenders).map(() => []);
+  const turns = [...Object.values(contenders).entries()];
   for (let round = -3; round < rounds; round++) {
-    for (const [index, measure] of Object.values(contenders).entries()) {
+    for (const [index, measure] of round % 2 ? [turns[0], ...turns.slice(1).reverse()] : turns) {
       const time = await measure();
       if (round >= 0) times[index].push(time);
     }

@@ -7,6 +7,7 @@ const IN_FLIGHT = 32;
 const ROUND_MS = 100;
 const PAUSE_MS = 20;
 const WARM_UP_MS = 5000;
+const SETTLE_MS = 20_000;
 const ROUNDS = 30;
 const CHANGE = "toolcrib, recording a change";
 const PEERS = { "slop-mcp": slopMcp, FastMCP: fastMcp, ...(process.argv[2] === "isolated" && { "mcp-hub": mcpHub }) };
@@ -42,7 +43,8 @@ for (const [name, start] of Object.entries({ direct, toolcrib, [CHANGE]: () => t
 const each = (measure) =>
   Object.fromEntries(Object.entries(gateways).map(([name, gateway]) => [name, () => measure(gateway)]));
 
-await sleep(1000);
+// Long enough for V8 to give back what the last of them took to start.
+await sleep(SETTLE_MS);
 const idle = await takeTurns(
   each((gateway) => gateway.memory()),
   1,
