@@ -20,7 +20,7 @@ function addRemote(repository) {
 
 describe("a task", () => {
   test("that is finished leaves no request for a person to answer", async () => {
-    const { start, asks, cli } = await withTasks('[policy]\nexecute = "ask"\n');
+    const { start, asks, fails, cli } = await withTasks('[policy]\nexecute = "ask"\n');
     const [done, busy] = [await start("A"), await start("B")];
     const command = { command: "./build" };
     const stale = await done.asks("shell.run", command);
@@ -29,6 +29,8 @@ describe("a task", () => {
     const { stdout } = await cli("approvals");
     expect(stdout).not.toContain(stale.approvalId);
     for (const { approvalId } of live) expect(stdout).toContain(approvalId);
+    expect((await cli("deny", stale.approvalId)).stderr).toContain("has expired");
+    expect((await fails("TIMEOUT", "approval.wait", { id: stale.approvalId }, NONE)).message).toContain("expired");
   });
 
   test("has a worktree outside the repository, in which every tool works, and the main checkout is untouched", async () => {

@@ -65,12 +65,10 @@ export function createApprovals(open: Open): Approvals {
       const { db, machine } = await open();
       const query = db
         .selectFrom("approvals")
-        .leftJoin("tasks", "tasks.id", "approvals.task")
-        .selectAll("approvals")
-        .where("approvals.status", "=", "pending")
-        .where("expiresAt", ">", Date.now())
-        .where("tasks.status", "is distinct from", "finished");
-      return (await query.orderBy("approvals.createdAt").execute()).map((row) => fromRow(machine, row));
+        .selectAll()
+        .where("status", "=", "pending")
+        .where("expiresAt", ">", Date.now());
+      return (await query.orderBy("createdAt").execute()).map((row) => fromRow(machine, row));
     },
   };
 }

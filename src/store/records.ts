@@ -164,7 +164,7 @@ export interface Approvals {
     decision: Pick<Approval, "status" | "decidedBy" | "note" | "scope" | "expiresAt">,
   ): Promise<boolean>;
   get(id: string): Promise<Approval | undefined>;
-  /** Oldest first, without those of finished tasks, whose calls can no longer run. */
+  /** Oldest first. A request expires when its task is finished. */
   pending(): Promise<Approval[]>;
 }
 

@@ -26,7 +26,17 @@ export function createTasks(open: Open, stateFolder: string): Tasks {
         .execute();
     },
     async update(id, changes) {
-      await (await open()).db.updateTable("tasks").set(changes).where("id", "=", id).execute();
+      const { db } = await open();
+      // The calls of a finished task can no longer run, so nobody should be asked about them, or wait for an answer.
+      if (changes.status === "finished")
+        await db
+          .updateTable("approvals")
+          .set({ expiresAt: Date.now() })
+          .where("task", "=", id)
+          .where("status", "=", "pending")
+          .where("expiresAt", ">", Date.now())
+          .execute();
+      await db.updateTable("tasks").set(changes).where("id", "=", id).execute();
     },
     async takeOver(id, worktree) {
       const { db, machine } = await open();
