@@ -1,4 +1,5 @@
-import { readFileSync, renameSync, rmSync } from "node:fs";
+import { existsSync, readFileSync, renameSync, rmSync } from "node:fs";
+import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { BIN, toolcrib } from "./support/command.js";
 import { guarded } from "./support/guarded.js";
@@ -78,6 +79,16 @@ test("a task in a repository that is not trusted says what it lacks, and gets it
   expect((await cli("start", "A")).stderr).toContain("not trusted, so [tasks] setup, copy did not apply");
   await cli("trust");
   expect((await cli("resume", "a", "--", "cat", "copied")).stdout).toBe("local");
+});
+
+test("resuming copies what has been named since the task began, and leaves the folders that it has", async () => {
+  const { start, write } = await withTasks('[tasks]\ncopy = ["cache"]\n', { ".gitignore": ".env\ncache\n" });
+  for (const file of [".env", "cache/old"]) write(file, "");
+  const task = await start("A");
+  rmSync(join(task.path, "cache/old"));
+  write("ai-workspace.toml", '[tasks]\ncopy = ["cache", ".env"]\n');
+  await task.ok("task.resume");
+  expect([".env", "cache/old"].filter((file) => existsSync(join(task.path, file)))).toEqual([".env"]);
 });
 
 test("a task is found again after its worktree or the repository has been moved", async () => {

@@ -13,11 +13,15 @@ async function untracked(git: Git, ...flags: string[]): Promise<string[]> {
   return listed.split("\0").flatMap((file) => file.replace(/\/$/, "") || []);
 }
 
+/** What git ignores in a checkout. A folder stands for all that is in it. */
+export const allIgnored = (git: Git): Promise<string[]> =>
+  untracked(git, "--exclude-standard", "--ignored", "--directory");
+
 /** The ignored files and folders that `patterns` name. An ignored folder is looked into only where a pattern names it. */
 export async function ignoredFiles(git: Git, patterns: string[]): Promise<string[]> {
   if (patterns.length === 0) return [];
   const wanted = matchPatterns(patterns);
-  const ignored = await untracked(git, "--exclude-standard", "--ignored", "--directory");
+  const ignored = await allIgnored(git);
   const hasExceptions = patterns.some((pattern) => pattern.startsWith("!"));
   const named = [
     ...basesOf(patterns).filter((base) =>
@@ -39,8 +43,8 @@ function copyFiles({ repository }: Workshop, path: string, files: string[]): voi
     });
 }
 
-/** Copies what `[tasks] copy` and `.worktreeinclude` name. */
-export async function copyIgnored(workshop: Workshop, path: string): Promise<void> {
+/** What `[tasks] copy` and `.worktreeinclude` name in the main checkout. */
+async function filesToCopy(workshop: Workshop): Promise<string[]> {
   const [git, { copy }] = [mainGit(workshop), workshop.settings.tasks];
   const included = (readTypedFile(workshop.repository.main, INCLUDE_FILE, []) ?? "")
     .split("\n")
@@ -50,15 +54,20 @@ export async function copyIgnored(workshop: Workshop, path: string): Promise<voi
   const named = basesOf(
     copy.filter((pattern) => !/[*?[{]/.test(pattern)).map((pattern) => `/${pattern.replace(/^\.?\//, "")}`),
   );
-  copyFiles(
-    workshop,
-    path,
-    (
-      await Promise.all([
-        ignoredFiles(git, included),
-        ignoredFiles(git, copy),
-        named.length > 0 ? untracked(git, "--exclude-standard", "--", ...named) : [],
-      ])
-    ).flat(),
-  );
+  const lists = await Promise.all([
+    ignoredFiles(git, included),
+    ignoredFiles(git, copy),
+    named.length > 0 ? untracked(git, "--exclude-standard", "--", ...named) : [],
+  ]);
+  return lists.flat();
+}
+
+export async function copyIgnored(workshop: Workshop, path: string): Promise<void> {
+  copyFiles(workshop, path, await filesToCopy(workshop));
+}
+
+/** The same for a worktree in use. A folder that it has is left alone: the task may have removed files from it. */
+export async function copyMissing(workshop: Workshop, path: string): Promise<void> {
+  const missing = (await filesToCopy(workshop)).filter((file) => !entryAt(join(path, file)));
+  copyFiles(workshop, path, missing);
 }

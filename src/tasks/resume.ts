@@ -3,6 +3,7 @@ import type { Task } from "../store/work.js";
 import { writeAtomically } from "../system/atomic.js";
 import { ToolError } from "../system/errors.js";
 import { postBoard } from "./board.js";
+import { copyMissing } from "./copying.js";
 import { wasSetUp } from "./furnishing.js";
 import { findOpenTask, hasWorktree, restoringMark } from "./lookup.js";
 import { makeReady } from "./start.js";
@@ -31,7 +32,7 @@ async function restore(workshop: Workshop, task: Task): Promise<{ task: Task; no
   return { task, note: "Its worktree was gone, and was made again from its branch." };
 }
 
-/** Makes a task fit to work in again. A setup that has never passed, or was held back for want of trust, runs now. */
+/** Makes a task fit to work in again. It gets the setup and the copies that it lacks, as for want of trust. */
 export function resumeTask(workshop: Workshop, { id }: Task): Promise<{ task: Task; warnings: string[] }> {
   const resume = async () => {
     const found = await findOpenTask(workshop.store, id);
@@ -39,7 +40,10 @@ export function resumeTask(workshop: Workshop, { id }: Task): Promise<{ task: Ta
     const given = taken?.task ?? found;
     const { task, note } = hasWorktree(given) ? { task: given, note: undefined } : await restore(workshop, given);
     const notes = taken?.warnings ?? (note ? [note] : []);
-    if (hasWorktree(task) && wasSetUp(workshop, task)) return { task, warnings: notes };
+    if (hasWorktree(task) && wasSetUp(workshop, task)) {
+      await copyMissing(workshop, task.path);
+      return { task, warnings: notes };
+    }
     const { warnings, failure } = await makeReady(workshop, task);
     rmSync(restoringMark(task), { force: true });
     return { task, warnings: [...notes, ...warnings, ...(failure ? [failure.message] : [])] };
