@@ -1,4 +1,5 @@
 import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { describe, expect, test, vi } from "vitest";
 import { probeSandbox } from "../src/policy/sandbox/probe.js";
 import { connect } from "./support/mcp.js";
@@ -207,10 +208,41 @@ describe("a task", () => {
 });
 
 describe("evidence", () => {
-  test("a check whose program is missing says what a new worktree lacks", async () => {
-    const { start, fails } = await withTasks('[verify]\ncommands = ["node_modules/.bin/lint"]\n');
-    expect((await fails("COMMAND_FAILED", "verify")).next).not.toContain("worktree");
-    expect((await (await start("A")).fails("COMMAND_FAILED", "verify")).next).toContain("[tasks] setup");
+  test.each([
+    ["node_modules/.bin/lint", "node_modules/.bin/lint", "node_modules"],
+    [`node -e 'require("tape")'`, "node_modules/tape/index.js", "node_modules"],
+    [`node -e 'require("./src/_version")'`, "src/_version.js", "src/_version.js"],
+    ["cat .env.test", ".env.test", ".env.test"],
+  ])("a check that fails for want of an ignored file names it: %s", async (command, file, lacked) => {
+    const { start, write } = await withTasks(`[verify]\ncommands = [${JSON.stringify(command)}]\n`, {
+      ".gitignore": "node_modules\n_version.js\n.env*\n*.log\n",
+      "src/index.js": "",
+    });
+    for (const path of [file, "other.log", "src/src.log"]) write(path, "");
+    expect((await (await start("A")).fails("COMMAND_FAILED", "verify")).next).toContain(`lacks ${lacked}, which`);
+  });
+
+  test("a failure is laid to the worktree only where it lacks something, such as its setup", async () => {
+    const checks = '[verify]\ncommands = ["./made"]\n';
+    const { start, write } = await withTasks(checks);
+    const task = await start("A");
+    expect((await task.fails("COMMAND_FAILED", "verify")).next).not.toContain("worktree");
+    write("ai-workspace.toml", `${checks}[tasks]\nsetup = ["echo > made; chmod +x made"]\n`);
+    expect((await task.fails("COMMAND_FAILED", "verify")).next).toContain("task.resume runs it");
+    await task.ok("task.resume");
+    await task.ok("verify");
+  });
+
+  test("a merged result that fails for want of an ignored file names it", async () => {
+    const { start, write } = await withStream('[verify]\ncommands = ["cat .env"]\n', { ".gitignore": ".env\n" });
+    write(".env", "");
+    const [a, b] = [await start("A"), await start("B")];
+    for (const task of [a, b]) {
+      writeFileSync(join(task.path, ".env"), "");
+      await task.deliver(task.branch);
+    }
+    await a.ok("task.merge");
+    expect((await b.fails("COMMAND_FAILED", "task.merge")).next).toContain("lacks .env, which");
   });
 
   test("a merge needs a passed stamp for exactly its files, whoever edited them", async () => {

@@ -5,6 +5,9 @@ import { excerptOf } from "./excerpt.js";
 import { environmentOf, portsOf, type Workplace } from "./workplace.js";
 import type { Workshop } from "./workshop.js";
 
+/** A shell's exit code when it does not find the program. */
+export const NO_SUCH_PROGRAM = 127;
+
 export interface CheckResult {
   command: string;
   exitCode: number;

@@ -1,12 +1,14 @@
 import type { Task } from "../store/work.js";
 import { ToolError } from "../system/errors.js";
 import { gitIn } from "../system/git.js";
+import { isObject } from "../system/json.js";
 import { clip } from "../system/text.js";
 import { readBranches } from "./branches.js";
 import { failureText, summarize } from "./checks.js";
 import { commandsOf, verifyChecks } from "./detect.js";
 import { hasPassed, requireEvidence, treeOf } from "./evidence.js";
 import { furnish } from "./furnishing.js";
+import { lackedFiles } from "./lacking.js";
 import { refuseOverwrite } from "./local-branch.js";
 import { mergeInto } from "./merge-queue.js";
 import { bringIn, committedHead } from "./sync.js";
@@ -43,8 +45,9 @@ async function verifyMerged(workshop: Workshop, task: Task, place: Workplace, ig
   }
   const tree = await treeOf(gitIn(place.path, signal), "HEAD");
   if (checks.length === 0 || (!fresh && (await hasPassed(workshop, tree, checks)))) return;
+  const mend = `Bring ${task.target} in with ${sync}, mend it there, and merge again.`;
   const next = [
-    `Nothing was merged. Bring ${task.target} in with ${sync}, mend it there, and merge again.`,
+    `Nothing was merged. ${mend}`,
     ...(ignored.length > 0 ? [`Git ignores ${clip(ignored.join(", "), 300)}, so the merge lacks that.`] : []),
     ...(settings.tasks.setup.length === 0
       ? ["It ran in a new worktree: if packages were missing, ask the user to install them with [tasks] setup."]
@@ -57,13 +60,13 @@ async function verifyMerged(workshop: Workshop, task: Task, place: Workplace, ig
       next,
       data: { text: failureText([failed]) },
     });
-  await verifyTree(workshop, { place, checks, task: task.id, kind: "merge", fresh }).catch((error: unknown) => {
-    throw error instanceof ToolError && error.code !== "UNAVAILABLE" && !workshop.signal.aborted
-      ? new ToolError(error.code, `Merged with ${task.target}, the task fails its checks: ${error.message}`, {
-          next,
-          data: error.data,
-        })
-      : error;
+  await verifyTree(workshop, { place, checks, task: task.id, kind: "merge", fresh }).catch(async (error: unknown) => {
+    if (!(error instanceof ToolError) || error.code === "UNAVAILABLE" || signal.aborted) throw error;
+    const lack = isObject(error.data) && (await lackedFiles(workshop, place, String(error.data.text)));
+    throw new ToolError(error.code, `Merged with ${task.target}, the task fails its checks: ${error.message}`, {
+      next: lack ? `Nothing was merged. ${lack}, and merge again. If not: ${mend}` : next,
+      data: error.data,
+    });
   });
 }
 

@@ -6,10 +6,11 @@ import { ToolError } from "../system/errors.js";
 import { gitIn } from "../system/git.js";
 import { sha256 } from "../system/hash.js";
 import { clip, plural } from "../system/text.js";
-import { type CheckResult, failureText, logOf, runChecks, summarize } from "./checks.js";
+import { type CheckResult, failureText, logOf, NO_SUCH_PROGRAM, runChecks, summarize } from "./checks.js";
 import { coverageOf } from "./coverage.js";
 import { addStamp, hashOf, keepEvidence, workingTree } from "./evidence.js";
 import { excerptOf } from "./excerpt.js";
+import { howToFurnish } from "./lacking.js";
 import type { Workplace } from "./workplace.js";
 import type { Workshop } from "./workshop.js";
 import { filesWritten } from "./written-files.js";
@@ -44,7 +45,13 @@ const resultsIn = ({ results }: Stamp): Pick<Order, "alone"> & Pick<Verification
   JSON.parse(results ?? '{"checks":[]}');
 
 /** A failure is thrown, with the end of its output. */
-function conclude(stamp: Stamp, more: Partial<Verification>, failure: () => string): Verification {
+async function conclude(
+  workshop: Workshop,
+  place: Workplace,
+  stamp: Stamp,
+  more: Partial<Verification>,
+  failure: () => string,
+): Promise<Verification> {
   const { tree, artifactId, summary } = stamp;
   const verification = {
     passed: stamp.passed === 1,
@@ -54,13 +61,14 @@ function conclude(stamp: Stamp, more: Partial<Verification>, failure: () => stri
     ...more,
   };
   if (stamp.passed) return verification;
-  const lacksProgram = stamp.task && verification.checks.some(({ exitCode }) => exitCode === 127);
-  const mend = lacksProgram
-    ? "A program was not found. A task's worktree starts without ignored folders, such as .venv or node_modules, unless the user's [tasks] setup makes them. Install what is missing"
-    : "Mend what it reports";
+  const text = failure();
+  const lacksProgram = verification.checks.some(({ exitCode }) => exitCode === NO_SUCH_PROGRAM);
+  const mend =
+    (stamp.kind === "verify" && (await howToFurnish(workshop, place, text))) ||
+    (lacksProgram ? "A program was not found. Install it" : "Mend what it reports");
   throw new ToolError("COMMAND_FAILED", `${summary}.`, {
     next: `${mend}, then verify again. All its output: artifact.read {"id":"${artifactId}"}.`,
-    data: { ...verification, text: failure() },
+    data: { ...verification, text },
   });
 }
 
@@ -159,7 +167,7 @@ async function runAndStamp(
 }
 
 /** The result of a run of the same checks on the same tree that has ended since `asked`. */
-async function join(workshop: Workshop, { checks, task, kind, alone }: Order, tree: string, asked: number) {
+async function join(workshop: Workshop, { place, checks, task, kind, alone }: Order, tree: string, asked: number) {
   const { stamps, artifacts } = workshop.store;
   const other = await stamps.latest({ tree, checks: hashOf(checks) });
   if (!other || other.createdAt <= asked) return undefined;
@@ -169,7 +177,7 @@ async function join(workshop: Workshop, { checks, task, kind, alone }: Order, tr
   const stamp = isOwn ? other : await addStamp(workshop, { ...other, task, kind });
   const artifact = stamp.passed ? undefined : await artifacts.find(stamp.artifactId, null);
   const file = artifact && (await artifacts.fileOf(artifact));
-  return conclude(stamp, { joined: true }, () => (file ? excerptOf(readFileSync(file, "utf8")) : ""));
+  return conclude(workshop, place, stamp, { joined: true }, () => (file ? excerptOf(readFileSync(file, "utf8")) : ""));
 }
 
 /** Undefined where the files have changed while it waited for its turn. */
@@ -185,7 +193,7 @@ async function verifyInTurn(workshop: Workshop, order: Order, tree: string, queu
       ...(warnings.length > 0 && { warnings }),
     };
     const { stamp, results } = await runAndStamp(workshop, order, { tree, coverage, earlier: await recall() });
-    return conclude(stamp, more, () => failureText(results));
+    return conclude(workshop, order.place, stamp, more, () => failureText(results));
   };
   if ((await recall()).size === order.checks.length) return run();
   const { concurrency } = settings.verify;
