@@ -156,3 +156,13 @@ describe("with a bare environment", () => {
     expect((await call("shell.run", { command: "only-here" })).data.exitCode).toBe(127);
   });
 });
+
+test("a linter that is not installed is a warning of the review, and no finding", async () => {
+  const { start } = await withTasks('[review]\ncommands = ["./lint", "true"]\n');
+  expect(await (await start("A")).ok("review.run")).toMatchObject({
+    introduced: [],
+    existing: [],
+    linters: ["true"],
+    warnings: [expect.stringContaining("./lint could not run")],
+  });
+});

@@ -5,8 +5,8 @@ import { entryAt } from "../files/paths.js";
 import { isSecretFile } from "../policy/secret-files.js";
 import { maskSecrets, PRIVATE_KEY_START } from "../policy/secrets.js";
 import { gitIn } from "../system/git.js";
-import { clip, formatBytes, MIB, plural } from "../system/text.js";
-import { type CheckResult, logOf, runChecks } from "./checks.js";
+import { clip, formatBytes, MIB, plural, tail } from "../system/text.js";
+import { type CheckResult, logOf, NO_SUCH_PROGRAM, runChecks } from "./checks.js";
 import { hashOf, keepEvidence, workingTree } from "./evidence.js";
 import { aside, furnish } from "./furnishing.js";
 import type { Workplace } from "./workplace.js";
@@ -105,8 +105,12 @@ export async function review(workshop: Workshop, place: Workplace, base: string,
   }
 
   const results = await runChecks(workshop, place, linters);
-  const failing = linters.filter((_command, index) => results[index]?.exitCode !== 0);
-  now.push(...results.flatMap((result) => diagnostics(result, root)));
+  const ran = results.filter(({ exitCode }) => exitCode !== NO_SUCH_PROGRAM);
+  const warnings = results
+    .filter((result) => !ran.includes(result))
+    .map(({ command, output }) => `${command} could not run: ${tail(output.trim().split("\n").at(-1) ?? "", 200)}`);
+  const failing = linters.filter((_command, index) => ![0, NO_SUCH_PROGRAM].includes(results[index]?.exitCode ?? 0));
+  now.push(...ran.flatMap((result) => diagnostics(result, root)));
   const onBase = (other: Workplace) =>
     furnish(workshop, other)
       .then(() => runChecks(workshop, other, failing))
@@ -121,7 +125,8 @@ export async function review(workshop: Workshop, place: Workplace, base: string,
     );
 
   const { introduced, existing } = separate(now, before);
-  const summary = `${plural(introduced.length, "finding")} introduced, ${existing.length} there before`;
+  const counts = `${plural(introduced.length, "finding")} introduced, ${existing.length} there before`;
+  const summary = [counts, ...warnings].join("; ");
   const log = `${JSON.stringify({ introduced, existing }, null, 1)}\n\n${logOf(results)}`;
   const { artifactId } = await keepEvidence(
     workshop,
@@ -136,5 +141,11 @@ export async function review(workshop: Workshop, place: Workplace, base: string,
     },
     log,
   );
-  return { introduced, existing, linters: results.map(({ command }) => command), artifactId };
+  return {
+    introduced,
+    existing,
+    linters: ran.map(({ command }) => command),
+    artifactId,
+    ...(warnings.length > 0 && { warnings }),
+  };
 }
