@@ -12,6 +12,14 @@ test("a failure early in a long log is shown, without the noise before it or the
 });
 
 test("of many failures the first and the summary are kept, and a log without a sign of one keeps its end", () => {
-  expect(excerptOf(`FAIL first\n${lines("FAIL another", 5000)}summary`)).toMatch(/FAIL first.{11000,12000}summary$/s);
+  const failures = Array.from({ length: 5000 }, (_, index) => `FAIL ${index}\n`).join("");
+  expect(excerptOf(`FAIL first\n${failures}summary`)).toMatch(/FAIL first.{11000,12000}summary$/s);
   expect(excerptOf(`${lines("noise", 5000)}the cause\nnpm error code 1`)).toMatch(/^[^[]+the cause\nnpm error code 1$/);
+});
+
+test("a stack trace that many failures share is shown once, and each failure is named", () => {
+  const trace = Array.from({ length: 8 }, (_, depth) => `  at frame${depth} (src/module.js)\n`).join("");
+  const excerpt = excerptOf(Array.from({ length: 20 }, (_, index) => `FAIL test ${index}\n${trace}`).join(""));
+  expect(excerpt.split("frame3")).toHaveLength(2);
+  expect(excerpt).toContain(`FAIL test 0\n${trace}FAIL test 1\n[… as above]\nFAIL test 2\n`);
 });
