@@ -122,6 +122,13 @@ describe("a change in the main checkout", () => {
     expect((await other.call("git.status", {}, { taskSession: task.taskSession })).warning).toBeUndefined();
   });
 
+  test("is not told where it is to the settings, which belong there", async () => {
+    const { start, write } = await withTasks();
+    const task = await start("A");
+    write("ai-workspace.toml", '[tasks]\ncopy = [".env"]\n');
+    expect((await task.call("fs.list")).warning).toBeUndefined();
+  });
+
   test("is not told where another task's merge made it", async () => {
     const { start, exists } = await withTasks('[policy]\npublish = "allow"');
     const [task, other] = [await start("A"), await start("B")];

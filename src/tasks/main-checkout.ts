@@ -1,6 +1,7 @@
 import { existsSync, readFileSync, unlinkSync } from "node:fs";
 import { join } from "node:path";
 import { entryAt } from "../files/paths.js";
+import { SETTINGS_FILES } from "../settings/settings.js";
 import type { Task } from "../store/work.js";
 import { writeAtomically } from "../system/atomic.js";
 import { readStatus } from "../system/git-status.js";
@@ -40,7 +41,7 @@ export const isWatched = (workshop: Pick<Workshop, "stateFolder">, task: Task): 
   existsSync(snapshotFile(workshop, task));
 
 /** What was edited or committed there since. What a merge or a pull brought in is nobody's slip. */
-export async function changedInMainCheckout(workshop: Workshop, task: Task): Promise<string[]> {
+async function changedSinceStart(workshop: Workshop, task: Task): Promise<string[]> {
   const before: Snapshot = JSON.parse(readFileSync(snapshotFile(workshop, task), "utf8"));
   const [now, known] = [await takeSnapshot(workshop), new Map(before.files)];
   const edited = now.files.flatMap(([path, stamp]) => (known.get(path) === stamp ? [] : path));
@@ -51,6 +52,10 @@ export async function changedInMainCheckout(workshop: Workshop, task: Task): Pro
   const committed = later.split("\n").filter((path) => path && !path.startsWith("\0") && !known.has(path));
   return [...new Set([...edited, ...committed])];
 }
+
+/** Settings are left out: they are read from there, so that is where the user is asked to change them. */
+export const changedInMainCheckout = async (workshop: Workshop, task: Task): Promise<string[]> =>
+  (await changedSinceStart(workshop, task)).filter((path) => !SETTINGS_FILES.includes(path));
 
 /** The warning, for the one caller in any process that gets here first. */
 export function warnOnce(workshop: Workshop, task: Task, files: string[]): string | undefined {
