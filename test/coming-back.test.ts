@@ -91,6 +91,15 @@ test("resuming copies what has been named since the task began, and leaves the f
   expect([".env", "cache/old"].filter((file) => existsSync(join(task.path, file)))).toEqual([".env"]);
 });
 
+test("a task whose branch was deleted with its worktree says so, and can be finished", async () => {
+  const { start, git } = await withTasks();
+  const task = await start("A");
+  git("worktree", "remove", task.path);
+  git("branch", "--delete", task.branch);
+  expect((await task.fails("NOT_FOUND", "task.resume")).next).toContain("task.finish");
+  await task.ok("task.finish");
+});
+
 test("a task is found again after its worktree or the repository has been moved", async () => {
   const { start, git, root, cli } = await withStream();
   const task = await start("A");

@@ -2,6 +2,7 @@ import { existsSync, rmSync } from "node:fs";
 import type { Task } from "../store/work.js";
 import { writeAtomically } from "../system/atomic.js";
 import { ToolError } from "../system/errors.js";
+import { resolveCommit } from "../system/git.js";
 import { postBoard } from "./board.js";
 import { copyMissing } from "./copying.js";
 import { wasSetUp } from "./furnishing.js";
@@ -26,6 +27,10 @@ async function restore(workshop: Workshop, task: Task): Promise<{ task: Task; no
     await postBoard(workshop);
     return { task: { ...task, path }, note: `Its worktree has been moved to ${path}.` };
   }
+  if (!(await resolveCommit(mainGit(workshop), `refs/heads/${task.branch}`)))
+    throw new ToolError("NOT_FOUND", `Both the worktree and the branch ${task.branch} have been deleted.`, {
+      next: "task.finish closes the task. To keep it, ask the user to make that branch again, and resume.",
+    });
   writeAtomically(restoringMark(task), "");
   await removeWorktree(workshop, task.path);
   await addWorktree(workshop, task.path, [], task.branch);
