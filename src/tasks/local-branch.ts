@@ -7,6 +7,7 @@ import { registeredWorktrees } from "../system/git-branches.js";
 import { readStatus } from "../system/git-status.js";
 import { clip } from "../system/text.js";
 import { readTypedFile } from "../system/typed-file.js";
+import { mergeWhole } from "./half-merge.js";
 import { gitWithHooks } from "./hooks.js";
 import { mainGit, type Workshop } from "./workshop.js";
 
@@ -82,9 +83,9 @@ async function advance(workshop: Workshop, target: string, tip: string, commit: 
   refuseDuringRebase(workshop, target);
   const own = checkout ? await gitWithHooks(workshop, { path: checkout }) : git;
   // Stopped halfway, a fast-forward would leave a person's checkout between two commits.
-  const result = await own
-    .unstoppable()
-    .attempt(checkout ? [...MERGE, "--ff-only", commit] : ["update-ref", ref, commit, tip], { outlive: true });
+  const result = checkout
+    ? await mergeWhole(own.unstoppable(), commit, [...MERGE, "--ff-only"])
+    : await own.unstoppable().attempt(["update-ref", ref, commit, tip], { outlive: true });
   const now = await resolveCommit(git.unstoppable(), ref);
   if (result.exitCode === 0 || now === commit) return true;
   if (now !== tip) return false;

@@ -17,6 +17,7 @@ import {
 import { failureText, summarize } from "./checks.js";
 import { refuseUnresolved } from "./conflicts.js";
 import { furnish, needsSetup, updateSubmodules } from "./furnishing.js";
+import { mergeWhole } from "./half-merge.js";
 import { gitWithHooks } from "./hooks.js";
 import { MERGE } from "./local-branch.js";
 import { conflictedFiles } from "./merge-queue.js";
@@ -88,8 +89,8 @@ function step(
 }
 
 export function bringIn(workshop: Workshop, task: Task, commit: string, name: string): Promise<void> {
-  const args = [...MERGE, "--ff", "--message", `Merge ${name} into ${task.branch}`, commit];
-  return step(workshop, task, name, (git) => git.attempt(args, { outlive: true }));
+  const args = [...MERGE, "--ff", "--message", `Merge ${name} into ${task.branch}`];
+  return step(workshop, task, name, (git) => mergeWhole(git, commit, args));
 }
 
 /** `oldBase` is for a base that has itself been rewritten, whose former commits must not be replayed as the task's. */

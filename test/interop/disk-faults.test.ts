@@ -17,6 +17,21 @@ describe("on a disk of its own", () => {
   beforeEach(({ skip }) => skip(Boolean(noSmallDisk), noSmallDisk || undefined));
 
   const LARGE = noise(400 * KIB);
+
+  test("a merge that fills the disk leaves the main checkout as it was, and works once there is room", async () => {
+    const disk = await onSmallDisk({ a: "one\n", "ai-workspace.toml": '[policy]\npublish = "allow"\n' });
+    const { call } = await disk.portal();
+    const session = { taskSession: (await call("task.start", { title: "Work" })).data.taskSession };
+    await call("fs.write", { path: "a", content: LARGE }, session);
+    await call("git.commit", { message: "Grow a" }, session);
+    disk.fill(250 * KIB);
+    const { error } = await call("task.merge", {}, session);
+    expect(error).toMatchObject({ ...FREE_SPACE, message: expect.stringContaining("Nothing was merged") });
+    disk.free();
+    expect(disk.git("status", "--porcelain")).toBe("");
+    expect(await call("task.merge", {}, session)).toMatchObject(OK);
+  });
+
   const patch = `*** Begin Patch\n*** Update File: a\n-one\n+two\n*** Add File: new/b\n+${LARGE}\n*** End Patch`;
 
   test.for([

@@ -1,0 +1,51 @@
+import { rmSync } from "node:fs";
+import { join } from "node:path";
+import { entryAt } from "../files/paths.js";
+import { ToolError } from "../system/errors.js";
+import { type Git, gitFailure, resolveCommit } from "../system/git.js";
+import type { ProcessResult } from "../system/process.js";
+
+/** Git had found nothing in its way, and failed while it wrote: the disk is full, or a filter such as LFS's is broken. */
+const WRITE_FAILED =
+  /^(error|fatal): .*(unable to (write|create file|create symlink|unlink)|cannot create directory|filter \S+ failed|No space left|quota exceeded)/m;
+
+function stampOf(path: string): string | undefined {
+  const entry = entryAt(path);
+  return entry && !entry.isDirectory() ? `${entry.ino} ${entry.size} ${entry.ctimeMs}` : undefined;
+}
+
+/** Makes the files as HEAD has them, except that those in `absent` are only removed. */
+async function putBack(git: Git, files: string[], absent: (file: string) => boolean): Promise<boolean> {
+  // Removing them all first makes the room that is needed.
+  for (const path of files.map((file) => join(git.root, file))) if (stampOf(path)) rmSync(path);
+  await git.attempt(["reset", "--quiet", "--pathspec-from-file=-", "--pathspec-file-nul", "HEAD"], {
+    stdin: files.map((file) => `:(literal)${file}`).join("\0"),
+  });
+  const stdin = files.filter((file) => !absent(file)).join("\0");
+  return (await git.attempt(["checkout-index", "--force", "-z", "--stdin"], { stdin })).exitCode === 0;
+}
+
+/**
+ * Runs a `git merge` of `commit`, and undoes one that fails while it writes. Git leaves such a merge half done, with
+ * files cut short, and they would pass for someone's uncommitted work.
+ */
+export async function mergeWhole(git: Git, commit: string, args: string[]): Promise<ProcessResult> {
+  const [head, diff] = await Promise.all([
+    resolveCommit(git, "HEAD"),
+    git.output(["diff-tree", "-r", "--name-only", "-z", "HEAD", commit, "--"]),
+  ]);
+  const files = diff.split("\0").filter(Boolean);
+  const before = new Map(files.map((file) => [file, stampOf(join(git.root, file))]));
+  const result = await git.attempt([...args, commit], { outlive: true });
+  if (result.exitCode === 0 || !WRITE_FAILED.test(result.stderr.text)) return result;
+  const begun = await resolveCommit(git, "MERGE_HEAD");
+  if (begun || (await resolveCommit(git, "HEAD")) !== head) return result;
+
+  // Git writes over no file that holds uncommitted work, so these held none.
+  const written = files.filter((file) => stampOf(join(git.root, file)) !== before.get(file));
+  const undone = written.length === 0 || (await putBack(git, written, (file) => !before.get(file)));
+  const { code, message, next } = gitFailure("merge", result);
+  throw new ToolError(code, `Nothing was merged. ${message}`, {
+    next: undone ? next : `${next} Files that it left missing or cut short in ${git.root} need git restore first.`,
+  });
+}

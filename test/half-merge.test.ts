@@ -1,0 +1,45 @@
+import { expect, test } from "vitest";
+import { commitIn, withTasks } from "./support/tasks.js";
+
+const FILES = { ".gitattributes": "z filter=large\n", changed: "old", removed: "old", mine: "old" };
+
+/** Git writes files in the order of their names, so with this it fails at the last. */
+function breakFilter({ git }) {
+  const settings = { smudge: "false", clean: "cat", required: "true" };
+  for (const [key, value] of Object.entries(settings)) git("config", `filter.large.${key}`, value);
+  return () => git("config", "filter.large.smudge", "cat");
+}
+
+test("a merge that git cannot write out is undone, and the person's own edits stay", async () => {
+  const repository = await withTasks('[policy]\npublish = "allow"\n', FILES);
+  const task = await repository.start("A");
+  for (const path of ["changed", "new/file", "z"]) await task.ok("fs.write", { path, content: "new" });
+  await task.ok("fs.trash", { path: "removed" });
+  await task.ok("git.commit", { message: "Change much" });
+  repository.write("mine", "unsaved");
+  const mend = breakFilter(repository);
+
+  const { message, next } = await task.fails("COMMAND_FAILED", "task.merge");
+  expect(message).toContain("filter");
+  expect(next).not.toContain("uncommitted");
+  expect(repository.git("status", "--porcelain").trim()).toBe("M mine");
+  mend();
+  await task.ok("task.merge");
+  expect(["changed", "mine"].map((file) => repository.read(file))).toEqual(["new", "unsaved"]);
+});
+
+test.each([
+  ["a fast-forward", false],
+  ["a true merge", true],
+])("a sync that git cannot write out leaves nothing to commit: %s", async (_kind, diverged) => {
+  const repository = await withTasks("", FILES);
+  const task = await repository.start("A");
+  if (diverged) await task.deliver("mine", "new");
+  for (const path of ["changed", "new/file", "z"]) commitIn(repository, path, "new");
+  const mend = breakFilter(repository);
+
+  await task.fails("COMMAND_FAILED", "task.sync");
+  expect(repository.git("-C", task.path, "status", "--porcelain")).toBe("");
+  mend();
+  await task.ok("task.sync");
+});
