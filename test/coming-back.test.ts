@@ -4,6 +4,7 @@ import { describe, expect, test } from "vitest";
 import { BIN, toolcrib } from "./support/command.js";
 import { guarded } from "./support/guarded.js";
 import { pathWith } from "./support/machine.js";
+import { makeRepository } from "./support/repository.js";
 import { commitIn, withStream, withTasks } from "./support/tasks.js";
 import { open } from "./support/workspace.js";
 
@@ -100,6 +101,25 @@ test("a task whose branch was deleted with its worktree says so, and can be fini
   await task.ok("task.finish");
 });
 
+test("resuming at a terminal shows the notes beside the diff, and warns of an emptied worktree", async () => {
+  const { start, cli } = await withTasks();
+  const task = await start("A");
+  await task.ok("context.save", { text: "Cents, not euros." });
+  expect((await task.ok("task.resume")).warnings).toBeUndefined();
+  rmSync(join(task.path, "README.md"));
+  rmSync(join(task.path, "ai-workspace.toml"), { force: true });
+  const { stdout } = await cli("call", "task.resume", '{"id":"a"}');
+  expect(stdout).toMatch(/Cents, not euros.*has been emptied.*-three/s);
+});
+
+test("a folder that git no longer knows is kept, and finishing leads to a step that works", async () => {
+  const task = await (await withTasks()).start("A");
+  rmSync(join(task.path, ".git"));
+  expect((await task.fails("CONFLICT", "task.finish")).next).toContain("To keep it: task.resume.");
+  await task.ok("task.resume");
+  await task.ok("task.finish");
+});
+
 test("a task is found again after its worktree or the repository has been moved", async () => {
   const { start, git, root, cli } = await withStream();
   const task = await start("A");
@@ -189,4 +209,13 @@ test("init only tells of what existing settings lack, and takes an untouched pro
   ]);
   await bare.cli("init", "--remove");
   expect(bare.exists("ai-workspace.local.toml")).toBe(false);
+});
+
+test.each([
+  [{}, true],
+  [{ "vendor/modules.txt": "" }, false],
+])("init has Go modules fetched outside the sandbox, unless they are vendored: %j", async (files, fetches) => {
+  const { root } = makeRepository({ "go.mod": "module example.com/a\n", "go.sum": "", ...files });
+  await toolcrib(root, ["init", "--host", "claude"]);
+  expect(readFileSync(join(root, "ai-workspace.toml"), "utf8").includes('setup = ["go mod download"]')).toBe(fetches);
 });

@@ -4,7 +4,7 @@ import { describe, expect, test, vi } from "vitest";
 import { probeSandbox } from "../src/policy/sandbox/probe.js";
 import { connect } from "./support/mcp.js";
 import { makeFolder, makeRepository } from "./support/repository.js";
-import { CHECKED, withStream, withTasks } from "./support/tasks.js";
+import { CHECKED, commitIn, withStream, withTasks } from "./support/tasks.js";
 import { script } from "./support/tools.js";
 import { open } from "./support/workspace.js";
 
@@ -376,6 +376,16 @@ describe("merging", () => {
     await second.deliver("README.md", "both\n");
     await second.ok("task.merge");
     expect(git("show", "stream/s:README.md")).toBe("both");
+  });
+
+  test("a conflict is named before a verification that resolving it would void", async () => {
+    const repository = await withTasks(CHECKED);
+    const task = await repository.start("A");
+    await task.ok("fs.write", { path: "README.md", content: "task\n" });
+    await task.ok("git.commit", { message: "Change it" });
+    await task.fails("EVIDENCE_REQUIRED", "task.merge");
+    commitIn(repository, "README.md", "main\n");
+    expect((await task.fails("CONFLICT", "task.merge")).message).toContain("README.md");
   });
 
   test("into the default branch it asks, fast-forwards the checkout, and leaves uncommitted work alone", async () => {

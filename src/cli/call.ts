@@ -18,7 +18,7 @@ export interface CallFlags {
 }
 
 /** The text of these is one field among others that matter, such as the description of a pull request. */
-const TEXT_IS_A_PART = /^(github|linear|sentry|railway)\b/;
+const TEXT_IS_A_PART = /^(github|linear|sentry|railway|task\.resume)\b/;
 
 /** The text or the data on stdout, where a pipe wants it, and everything about it on stderr. */
 function printForPeople(envelope: Envelope, tool: string): void {

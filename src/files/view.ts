@@ -31,7 +31,7 @@ export async function viewFile(
     if (size > LARGEST_IMAGE) {
       throw new ToolError(
         "TOO_LARGE",
-        `${name} is an image of ${formatBytes(size)}; the limit is ${formatBytes(LARGEST_IMAGE)}.`,
+        `${name} is an image of ${formatBytes(size)}; the limit is ${LARGEST_IMAGE / MIB} MiB.`,
         {
           next: "Make a smaller copy through shell.run, and read that.",
         },

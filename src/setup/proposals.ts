@@ -19,6 +19,7 @@ const INSTALLS: Record<string, string> = {
   "uv.lock": "uv sync --frozen",
   "poetry.lock": "poetry install",
   "Pipfile.lock": "pipenv sync --dev",
+  "go.sum": "go mod download",
   "Gemfile.lock": "bundle install",
   "composer.lock": "composer install",
 };
@@ -44,6 +45,7 @@ function setupFor(root: string, files: string[]): string[] {
     const [program = ""] = command.split(" ");
     // A lock file of another package manager is a leftover.
     if (/^(p?npm|yarn|bun)$/.test(program) && program !== packageManager(join(root, folder))) return [];
+    if (program === "go" && existsSync(join(root, folder, "vendor", "modules.txt"))) return [];
     const isBerry = program === "yarn" && existsSync(join(root, folder, ".yarnrc.yml"));
     return inFolder(folder, isBerry ? "yarn install --immutable" : command);
   });

@@ -32,6 +32,8 @@ export interface Unsaved {
   nested: boolean;
 }
 
+const isBroken = ({ path }: Task): boolean => existsSync(path) && !gitDirOf(path);
+
 export async function unsavedWork(workshop: Workshop, task: Task): Promise<Unsaved> {
   const [main, own] = [mainGit(workshop), gitDirOf(task.path) ? gitIn(task.path, workshop.signal) : undefined];
   const found = [await resolveCommit(main, `refs/heads/${task.branch}`), own && (await resolveCommit(own, "HEAD"))];
@@ -71,7 +73,7 @@ export async function unsavedWork(workshop: Workshop, task: Task): Promise<Unsav
         ).stdout.text
       : "";
   if (inModules) losses.push(`commits in a submodule that no remote has:\n${inModules.trim()}`);
-  const broken = !own && existsSync(task.path);
+  const broken = isBroken(task);
   if (broken) losses.push("a folder that git no longer knows");
   return { losses, heads, nested: broken || inModules !== "" || /^[12u] \S\S S|^\? .*\/"?$/m.test(status) };
 }
@@ -126,11 +128,12 @@ export interface Closed {
 
 export function refuseLoss(task: Task, { losses }: Unsaved): void {
   if (losses.length === 0) return;
+  const keep = isBroken(task) ? "task.resume" : "verify, git.commit, and task.merge or task.pr";
   throw new ToolError(
     "CONFLICT",
     `${task.id} and its branch ${task.branch} were kept, since it has ${losses.join("\nand ")}`,
     {
-      next: "To keep it: verify, git.commit, and task.merge or task.pr. To drop that work, add force: true, which asks the user and keeps it under a recovery ref.",
+      next: `To keep it: ${keep}. To drop that work, add force: true, which asks the user and keeps it under a recovery ref.`,
     },
   );
 }

@@ -1,8 +1,8 @@
-import { existsSync, rmSync } from "node:fs";
+import { existsSync, readdirSync, rmSync } from "node:fs";
 import type { Task } from "../store/work.js";
 import { writeAtomically } from "../system/atomic.js";
 import { ToolError } from "../system/errors.js";
-import { resolveCommit } from "../system/git.js";
+import { gitIn, resolveCommit } from "../system/git.js";
 import { postBoard } from "./board.js";
 import { copyMissing } from "./copying.js";
 import { wasSetUp } from "./furnishing.js";
@@ -37,6 +37,14 @@ async function restore(workshop: Workshop, task: Task): Promise<{ task: Task; no
   return { task, note: "Its worktree was gone, and was made again from its branch." };
 }
 
+/** `rm -rf *` spares the names with a dot, so git still knows the folder. */
+async function warnIfEmptied({ signal }: Workshop, { path }: Task): Promise<string[]> {
+  if (readdirSync(path).some((name) => !name.startsWith("."))) return [];
+  return (await gitIn(path, signal).output(["ls-files", "--deleted"]))
+    ? ["Its worktree has been emptied. Unless that was meant, bring the files back with git restore . there."]
+    : [];
+}
+
 /** Makes a task fit to work in again. It gets the setup and the copies that it lacks, as for want of trust. */
 export function resumeTask(workshop: Workshop, { id }: Task): Promise<{ task: Task; warnings: string[] }> {
   const resume = async () => {
@@ -44,7 +52,7 @@ export function resumeTask(workshop: Workshop, { id }: Task): Promise<{ task: Ta
     const taken = found.elsewhere ? await takeOver(workshop, found) : undefined;
     const given = taken?.task ?? found;
     const { task, note } = hasWorktree(given) ? { task: given, note: undefined } : await restore(workshop, given);
-    const notes = taken?.warnings ?? (note ? [note] : []);
+    const notes = taken?.warnings ?? (note ? [note] : await warnIfEmptied(workshop, task));
     if (hasWorktree(task) && wasSetUp(workshop, task)) {
       await copyMissing(workshop, task.path);
       return { task, warnings: notes };

@@ -1,4 +1,5 @@
 import { LONGEST_TIMEOUT_SECONDS } from "../../catalog/entry.js";
+import { ToolError } from "../../system/errors.js";
 import { resolveCommit } from "../../system/git.js";
 import { isAncestor } from "../../system/git-branches.js";
 import { deliverable, mergeTask, refuseConflict, refuseLocalMerge } from "../../tasks/deliver.js";
@@ -10,9 +11,15 @@ import { defineTool } from "../define.js";
 import { oncePerCall } from "../shown.js";
 import { describeDelivery, forceInput, ownTask } from "./own-task.js";
 
-const headToMerge = oncePerCall(async (force: boolean | undefined, context) =>
-  deliverable(context.workshop, await ownTask(context), { force }),
-);
+const headToMerge = oncePerCall(async (force: boolean | undefined, context) => {
+  const [{ workshop }, task] = [context, await ownTask(context)];
+  return deliverable(workshop, task, { force }).catch(async (error: unknown) => {
+    // Resolving a conflict changes the files, so a verification before it would be wasted.
+    if (error instanceof ToolError && error.code === "EVIDENCE_REQUIRED" && !(await teamRemote(workshop)))
+      await refuseConflict(workshop, task, await committedHead(workshop, task));
+    throw error;
+  });
+});
 
 /** The target's commit, where the task has been merged and has nothing new. Nobody need be asked about that. */
 const mergedAlready = oncePerCall(async (force: boolean | undefined, context) => {
