@@ -29,17 +29,43 @@ test("a merge that git cannot write out is undone, and the person's own edits st
 });
 
 test.each([
-  ["a fast-forward", false],
-  ["a true merge", true],
-])("a sync that git cannot write out leaves nothing to commit: %s", async (_kind, diverged) => {
+  ["a fast-forward", false, false],
+  ["a true merge", true, false],
+  ["a rebase", true, true],
+])("a sync that git cannot write out leaves nothing to commit: %s", async (_kind, diverged, rebase) => {
   const repository = await withTasks("", FILES);
   const task = await repository.start("A");
   if (diverged) await task.deliver("mine", "new");
   for (const path of ["changed", "new/file", "z"]) commitIn(repository, path, "new");
   const mend = breakFilter(repository);
 
-  await task.fails("COMMAND_FAILED", "task.sync");
+  await task.fails("COMMAND_FAILED", "task.sync", { rebase });
   expect(repository.git("-C", task.path, "status", "--porcelain")).toBe("");
   mend();
-  await task.ok("task.sync");
+  expect(await task.ok("task.sync", { rebase })).toMatchObject({ by: rebase ? "rebase" : "merge" });
+});
+
+test.each([
+  ["at once", "changed"],
+  ["after a conflict", "mine"],
+])("a rebase that cannot write out one of the task's commits drops none: %s", async (_when, theirs) => {
+  const repository = await withTasks("", FILES);
+  const task = await repository.start("A");
+  const inTask = (...args) => repository.git("-C", task.path, ...args);
+  await task.deliver("mine", "new");
+  const head = await task.deliver("z");
+  commitIn(repository, theirs, "theirs");
+  const mend = breakFilter(repository);
+  if (theirs === "mine") {
+    await task.fails("CONFLICT", "task.sync", { rebase: true });
+    await task.ok("fs.write", { path: "mine", content: "both" });
+  }
+
+  const { message, next } = await task.fails("COMMAND_FAILED", "task.sync", { rebase: true });
+  expect(next).toContain("git restore");
+  if (theirs === "mine") expect(inTask("show", `${/commit (\w+)/.exec(message)[1]}:mine`)).toBe("both");
+  mend();
+  inTask("restore", ".");
+  expect(await task.ok("git.status")).toMatchObject({ branch: task.branch, head, clean: true });
+  expect(inTask("status")).not.toContain("rebas");
 });

@@ -1,8 +1,9 @@
-import { rmSync } from "node:fs";
+import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { entryAt } from "../files/paths.js";
 import { ToolError } from "../system/errors.js";
-import { type Git, gitFailure, resolveCommit } from "../system/git.js";
+import { type Git, gitFailure, gitFile, resolveCommit } from "../system/git.js";
+import { readStatus } from "../system/git-status.js";
 import type { ProcessResult } from "../system/process.js";
 
 /** Git had found nothing in its way, and failed while it wrote: the disk is full, or a filter such as LFS's is broken. */
@@ -14,15 +15,26 @@ function stampOf(path: string): string | undefined {
   return entry && !entry.isDirectory() ? `${entry.ino} ${entry.size} ${entry.ctimeMs}` : undefined;
 }
 
+function remove({ root }: Git, files: string[]): void {
+  for (const path of files.map((file) => join(root, file))) if (stampOf(path)) rmSync(path);
+}
+
 /** Makes the files as HEAD has them, except that those in `absent` are only removed. */
 async function putBack(git: Git, files: string[], absent: (file: string) => boolean): Promise<boolean> {
   // Removing them all first makes the room that is needed.
-  for (const path of files.map((file) => join(git.root, file))) if (stampOf(path)) rmSync(path);
+  remove(git, files);
   await git.attempt(["reset", "--quiet", "--pathspec-from-file=-", "--pathspec-file-nul", "HEAD"], {
     stdin: files.map((file) => `:(literal)${file}`).join("\0"),
   });
   const stdin = files.filter((file) => !absent(file)).join("\0");
   return (await git.attempt(["checkout-index", "--force", "-z", "--stdin"], { stdin })).exitCode === 0;
+}
+
+function undoneError(git: Git, failure: ToolError, outcome: string, isRestored: boolean): ToolError {
+  const { code, message, next } = failure;
+  return new ToolError(code, `${outcome} ${message}`, {
+    next: isRestored ? next : `${next} Files that it left missing or cut short in ${git.root} need git restore first.`,
+  });
 }
 
 /**
@@ -44,8 +56,50 @@ export async function mergeWhole(git: Git, commit: string, args: string[]): Prom
   // Git writes over no file that holds uncommitted work, so these held none.
   const written = files.filter((file) => stampOf(join(git.root, file)) !== before.get(file));
   const undone = written.length === 0 || (await putBack(git, written, (file) => !before.get(file)));
-  const { code, message, next } = gitFailure("merge", result);
-  throw new ToolError(code, `Nothing was merged. ${message}`, {
-    next: undone ? next : `${next} Files that it left missing or cut short in ${git.root} need git restore first.`,
-  });
+  throw undoneError(git, gitFailure("merge", result), "Nothing was merged.", undone);
+}
+
+/**
+ * The same for a `git rebase` of `branch`, which starts from a clean worktree. Git counts the commit that it could not
+ * write out as done, so continuing would drop it; and `--abort` may fail for the same cause as the rebase.
+ */
+export async function rebaseWhole(git: Git, branch: string, onto: string, args: string[]): Promise<ProcessResult> {
+  const result = await git.attempt(args, { outlive: true });
+  if (result.exitCode === 0 || !WRITE_FAILED.test(result.stderr.text)) return result;
+  // With a message at hand only the commit has failed, and continuing makes it.
+  if (existsSync(gitFile(git, "rebase-merge/message"))) return result;
+
+  const ref = `refs/heads/${branch}`;
+  const log = await git.output([
+    "log",
+    "-m",
+    "-z",
+    "--no-renames",
+    "--name-only",
+    "--format=",
+    `${onto}...${ref}`,
+    "--",
+  ]);
+  const inCommits = new Set(log.split("\0"));
+  const written = async () => (await readStatus(git)).files.filter(({ path }) => inCommits.has(path));
+  const reached = await resolveCommit(git, "HEAD");
+  remove(
+    git,
+    (await written()).map(({ path }) => path),
+  );
+  await git.attempt(["rebase", "--quit"]);
+  await git.output(["symbolic-ref", "HEAD", ref]);
+  await git.output(["reset", "--quiet"]);
+
+  const files = await written();
+  const absent = new Set(files.flatMap(({ path, status }) => (status === "untracked" ? path : [])));
+  const undone =
+    files.length === 0 ||
+    (await putBack(
+      git,
+      files.map(({ path }) => path),
+      (file) => absent.has(file),
+    ));
+  const resolved = args.includes("--continue") ? ` What had been resolved is in the commit ${reached}.` : "";
+  throw undoneError(git, gitFailure("rebase", result), `The rebase was undone.${resolved}`, undone);
 }

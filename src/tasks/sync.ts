@@ -17,7 +17,7 @@ import {
 import { failureText, summarize } from "./checks.js";
 import { refuseUnresolved } from "./conflicts.js";
 import { furnish, needsSetup, updateSubmodules } from "./furnishing.js";
-import { mergeWhole } from "./half-merge.js";
+import { mergeWhole, rebaseWhole } from "./half-merge.js";
 import { gitWithHooks } from "./hooks.js";
 import { MERGE } from "./local-branch.js";
 import { conflictedFiles } from "./merge-queue.js";
@@ -107,7 +107,7 @@ async function rebaseOnto(
   if (pushed && (await isAncestor(mainGit(workshop), pushed, `refs/heads/${task.branch}`)))
     await workshop.store.tasks.update(task.id, { leaseCommit: pushed });
   await step(workshop, task, name, (git) =>
-    git.attempt([...REBASE, "--onto", commit, oldBase ?? commit], { outlive: true }),
+    rebaseWhole(git, task.branch, commit, [...REBASE, "--onto", commit, oldBase ?? commit]),
   );
 }
 
@@ -117,7 +117,8 @@ function conclude(workshop: Workshop, task: Task, operation: string, abort: bool
     if (abort) return git.attempt([operation, "--abort"], { outlive: true });
     await refuseUnresolved(git, await readStatus(git));
     await git.output(["add", "--all"]);
-    return git.attempt([operation, "--continue"], { outlive: true });
+    const args = [operation, "--continue"];
+    return operation === "rebase" ? rebaseWhole(git, task.branch, "HEAD", args) : git.attempt(args, { outlive: true });
   });
 }
 

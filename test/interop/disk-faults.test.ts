@@ -32,6 +32,23 @@ describe("on a disk of its own", () => {
     expect(await call("task.merge", {}, session)).toMatchObject(OK);
   });
 
+  test.for([250, 700])("a rebase that fills the disk loses no commit, with %i KiB free", async (room) => {
+    const disk = await onSmallDisk({ a: "one\n" });
+    const { call } = await disk.portal();
+    const { taskSession, path, branch } = (await call("task.start", { title: "Work" })).data;
+    await call("fs.write", { path: "own", content: LARGE }, { taskSession });
+    await call("git.commit", { message: "Add own" }, { taskSession });
+    writeFileSync(disk.path("a"), noise(800 * KIB));
+    disk.git("commit", "--all", "--message=Grow a");
+    disk.fill(room * KIB);
+    const { error } = await call("task.sync", { rebase: true }, { taskSession });
+    expect(error).toMatchObject({ ...FREE_SPACE, message: expect.stringContaining("The rebase was undone") });
+    disk.free();
+    expect(disk.git("-C", path, "status", "--porcelain")).toBe("");
+    expect(await call("task.sync", { rebase: true }, { taskSession })).toMatchObject(OK);
+    expect(disk.git("log", "-2", "--format=%s", branch).split("\n").slice(0, 2)).toEqual(["Add own", "Grow a"]);
+  });
+
   const patch = `*** Begin Patch\n*** Update File: a\n-one\n+two\n*** Add File: new/b\n+${LARGE}\n*** End Patch`;
 
   test.for([
