@@ -42,7 +42,7 @@ export default async function hook() {
       "hook, 10 CLIs and settings": () => timeHook(configured, "Tool tool8"),
       "hook, the same and 20 open tasks": () => timeHook(busy, "Task 19"),
       [UNCACHED]: () => {
-        rmSync(join(configured, ".git/toolcrib"), { recursive: true });
+        rmSync(join(configured, ".git/toolcrib"), { recursive: true, force: true });
         return timeHook(configured, "Tool tool8");
       },
     },
