@@ -30,7 +30,7 @@ test("with a heap of 256 MiB, input past a limit is refused with that limit, and
     ["200000 lines", "fs.patch", patchOf("a", `@@\n${"+\n".repeat(2 * MIB)}`)],
     ["50000000 lines", "fs.patch", patchOf("some", hunks)],
     ["64 MiB", "artifact.save", { name: "proof", path: "vast" }],
-    ["3.8 MiB", "fs.read", { path: "image.png" }],
+    ["3.75 MiB", "fs.read", { path: "image.png" }],
     ["4096 characters", "fs.read", { path: "a/".repeat(3000) }],
     ["4096 characters", "fs.write", { path: "a/".repeat(12 * MIB), content: "" }],
     ["4096 characters", "fs.list", { glob: "{a,b}".repeat(20_000) }],
