@@ -1,10 +1,13 @@
 // V8 compiles a function when it first runs, so a useful code cache is one taken after the command has run.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join, resolve } from "node:path";
+import { join } from "node:path";
 import { createInterface } from "node:readline";
+import { fileURLToPath } from "node:url";
+
+const DIST = fileURLToPath(new URL("../dist", import.meta.url));
 
 const SAVE_ON_EXIT = `
   process.argv.splice(1, 0, "toolcrib");
@@ -47,11 +50,14 @@ const RUNS = [
   { args: ["hook", "claude"], requests: [] },
 ];
 
+export const hasCodeCache = () =>
+  readdirSync(join(DIST, "cli")).some((name) => name.includes(`.${process.version}-${process.arch}-`));
+
 export async function writeCodeCache() {
   const folder = mkdtempSync(join(tmpdir(), "toolcrib-build-"));
   // The builder's own settings could refuse these calls.
   const own = join(folder, ".own");
-  const env = { LAUNCHER: resolve("dist/toolcrib.cjs"), XDG_STATE_HOME: own, XDG_CONFIG_HOME: own };
+  const env = { LAUNCHER: join(DIST, "toolcrib.cjs"), XDG_STATE_HOME: own, XDG_CONFIG_HOME: own };
   for (const [name, text] of Object.entries(FILES)) writeFileSync(join(folder, name), text);
   for (const { args, requests } of RUNS) {
     const child = spawn(process.execPath, ["-e", SAVE_ON_EXIT, ...args], {

@@ -3,6 +3,7 @@ import { spawnSync } from "node:child_process";
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { hasCodeCache, writeCodeCache } from "./code-cache.mjs";
 
 const root = fileURLToPath(new URL("..", import.meta.url));
 const BUILD_INPUTS = ["src", "console", "scripts", "package.json", "package-lock.json"];
@@ -36,3 +37,4 @@ if (!existsSync(join(root, "node_modules/esbuild")) || (lockIsNewer && !insideIn
 
 const builtAt = changedAt(join(root, "dist/toolcrib.cjs"));
 if (BUILD_INPUTS.some((input) => changedAt(join(root, input)) > builtAt)) run(process.execPath, ["scripts/build.mjs"]);
+else if (!hasCodeCache()) await writeCodeCache();
