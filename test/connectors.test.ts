@@ -26,7 +26,8 @@ describe.each([
     open: () => withGitHub(ALLOW),
     variable: "GH_TOKEN",
     read: ["github.pr.list", {}],
-    missing: ["github.pr.view", { number: 9 }],
+    // One request: a second could arrive after the first has failed the call, and take the next upset.
+    missing: ["github.pr.diff", { number: 9 }],
     limited: () => ({
       status: 403,
       headers: { "x-ratelimit-remaining": "0", "x-ratelimit-reset": Math.round(inAnHour() / 1000) },
