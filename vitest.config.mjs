@@ -18,7 +18,7 @@ const project = (name, include, test = {}) => ({
 export default defineConfig({
   test: {
     // Much of the suite waits for other processes.
-    maxWorkers: 3,
+    maxWorkers: 4,
     projects: [
       project("suite", ["src/**/*.test.ts", "test/*.test.ts"]),
       project("package", ["test/package/*.test.ts"], { testTimeout: 600_000, hookTimeout: 600_000 }),
