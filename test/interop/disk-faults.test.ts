@@ -24,6 +24,7 @@ describe("on a disk of its own", () => {
     const session = { taskSession: (await call("task.start", { title: "Work" })).data.taskSession };
     await call("fs.write", { path: "a", content: LARGE }, session);
     await call("git.commit", { message: "Grow a" }, session);
+    await disk.tracesStored(call);
     disk.fill(250 * KIB);
     const { error } = await call("task.merge", {}, session);
     expect(error).toMatchObject({ ...FREE_SPACE, message: expect.stringContaining("Nothing was merged") });
@@ -40,6 +41,7 @@ describe("on a disk of its own", () => {
     await call("git.commit", { message: "Add own" }, { taskSession });
     writeFileSync(disk.path("a"), noise(800 * KIB));
     disk.git("commit", "--all", "--message=Grow a");
+    await disk.tracesStored(call);
     disk.fill(room * KIB);
     const { error } = await call("task.sync", { rebase: true }, { taskSession });
     expect(error).toMatchObject({ ...FREE_SPACE, message: expect.stringContaining("The rebase was undone") });
@@ -69,6 +71,7 @@ describe("on a disk of its own", () => {
     const before = await state();
     // With no room the call's trace cannot be written, and with a little its own work cannot.
     for (const spare of [0, 150 * KIB]) {
+      await disk.tracesStored(call);
       disk.fill(spare);
       expect((await call(tool, input, MAIN)).error).toMatchObject(FREE_SPACE);
       disk.free();
@@ -85,7 +88,7 @@ describe("on a disk of its own", () => {
   test("content whose record does not fit is not left behind", async () => {
     const disk = await onSmallDisk();
     const { call } = await disk.portal();
-    await call("trace.list");
+    await disk.tracesStored(call);
     disk.fill(LARGE.length);
     // A read, so that nothing is written before its output is.
     const { truncated } = await call("shell.run", { command: `seq -f %015g ${LARGE.length / 16}` });

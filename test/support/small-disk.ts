@@ -1,13 +1,20 @@
 import { execFileSync, spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { closeSync, openSync, readdirSync, rmSync, statfsSync, writeFileSync } from "node:fs";
+import { createRequire } from "node:module";
 import { join } from "node:path";
-import { onTestFinished } from "vitest";
+import { expect, onTestFinished } from "vitest";
 import { BIN, run } from "./command.js";
 import { connect } from "./mcp.js";
 import { makeFolder, makeRepository } from "./repository.js";
 
 const DISK_BYTES = 8 * 1024 * 1024;
+/** Read-only, since a writer's checkpoint would let the store reuse room that it already has. */
+const COUNT_TRACE = `
+  const [, driver, file, id] = process.argv;
+  const store = new (require(driver).DatabaseSync)(file, { readOnly: true });
+  console.log(store.prepare("select id from traces where id = ?").all(id).length);`;
+const SQLITE = createRequire(import.meta.url).resolve("@photostructure/sqlite");
 
 /** Why a test cannot have a disk of its own here, if it cannot. */
 export const noSmallDisk =
@@ -36,6 +43,12 @@ export async function onSmallDisk(files = {}) {
     toolcrib: (...args) => run(nsenter, [...command, ...args], { env }),
     portal: () => connect(source.root, { command: [nsenter, ...command], env }),
     temporaryFiles: () => readdirSync(seen, { recursive: true }).filter((name) => /\.(tmp|lock)$/.test(name)),
+    /** Waits for the traces that a portal writes in a batch, so that they take none of the room that `fill` leaves. */
+    async tracesStored(call) {
+      const { traceId } = await call("trace.list");
+      const store = join(root, ".git/toolcrib/store.db");
+      await expect.poll(() => inside(process.execPath, "-e", COUNT_TRACE, SQLITE, store, traceId)).toBe("1");
+    },
     /** Leaves only that many bytes free. */
     fill(spare = 0) {
       const { blocks, bavail, bsize } = statfsSync(seen);
