@@ -18,6 +18,13 @@ export interface Ownership {
   gid?: number;
 }
 
+const TEMPORARY = "**/.toolcrib_????????????.tmp";
+/** A git pathspec for the files of `stageFile`: those of a write under way, or of one that was killed. */
+export const ONLY_TEMPORARY = `:(glob)${TEMPORARY}`;
+/** Use it alone: beside a path in a folder with a long name, `git add` takes it to exclude everything. */
+export const EXCEPT_TEMPORARY = `:(exclude,glob)${TEMPORARY}`;
+export const isTemporary = (path: string): boolean => /(^|\/)\.toolcrib_[^/]{12}\.tmp$/.test(path);
+
 /** Writes `content` to a new hidden file in `folder`, ready to be renamed into place, and returns its path. */
 export function stageFile(folder: string, content: string | Uint8Array, like?: Ownership): string {
   const staged = join(folder, `.${newId("toolcrib")}.tmp`);

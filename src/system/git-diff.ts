@@ -1,3 +1,4 @@
+import { EXCEPT_TEMPORARY } from "./atomic.js";
 import type { Captured } from "./capture.js";
 import { type Git, gitFailure, resolveCommit } from "./git.js";
 import { withScratchIndex } from "./git-index.js";
@@ -35,7 +36,7 @@ export async function diffChanges(git: Git, { ref, pathspecs, staged, stat }: Di
   if (!(await git.output(["ls-files", "--others", "--exclude-standard", "--", ...pathspecs]))) return diff();
   return withScratchIndex(git, async (env) => {
     // What cannot be added, such as a nested repository with no commit, has no diff either.
-    await git.attempt(["add", "--intent-to-add", "--ignore-errors", "."], { env });
+    await git.attempt(["add", "--intent-to-add", "--ignore-errors", EXCEPT_TEMPORARY], { env });
     return diff(env);
   });
 }

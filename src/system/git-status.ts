@@ -1,4 +1,5 @@
 import { existsSync } from "node:fs";
+import { isTemporary } from "./atomic.js";
 import { type Git, gitFile } from "./git.js";
 
 export interface ChangedFile {
@@ -66,6 +67,7 @@ export async function readStatus(
     const before = FIELDS_BEFORE_PATH[kind];
     if (before === undefined) continue;
     const file: ChangedFile = { path: fields.slice(before).join(" "), status: statusOf(kind, second) };
+    if (kind === "?" && isTemporary(file.path)) continue;
     if ((kind === "1" || kind === "2") && second[0] !== ".") file.staged = true;
     if (kind === "2") file.from = records.next().value;
     files.push(file);

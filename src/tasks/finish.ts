@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { Trash } from "../files/trash.js";
 import type { Task } from "../store/work.js";
+import { EXCEPT_TEMPORARY } from "../system/atomic.js";
 import { ToolError } from "../system/errors.js";
 import { gitIn, resolveCommit } from "../system/git.js";
 import { newId } from "../system/hash.js";
@@ -54,12 +55,10 @@ export async function unsavedWork(workshop: Workshop, task: Task): Promise<Unsav
       `${plural(log.trim().split("\n").length, "commit")} not merged into ${task.target}:\n${clip(log.trim(), 1500)}`,
     );
   }
-  const status =
-    (await own?.output(["status", "--porcelain=v2", "--untracked-files=all", "--ignore-submodules=none"])) ?? "";
-  if (status)
-    losses.push(
-      `uncommitted changes:\n${clip((await own?.output(["status", "--short", "--ignore-submodules=none"]))?.trimEnd() ?? "", 1500)}`,
-    );
+  const statusAs = async (...flags: string[]) =>
+    (await own?.output(["status", ...flags, "--ignore-submodules=none", EXCEPT_TEMPORARY])) ?? "";
+  const status = await statusAs("--porcelain=v2", "--untracked-files=all");
+  if (status) losses.push(`uncommitted changes:\n${clip((await statusAs("--short")).trimEnd(), 1500)}`);
   const inModules =
     own && existsSync(join(task.path, ".gitmodules"))
       ? (

@@ -1,4 +1,5 @@
 import type { Note, Task } from "../store/work.js";
+import { EXCEPT_TEMPORARY } from "../system/atomic.js";
 import { gitIn } from "../system/git.js";
 import { type Branches, STREAM_PREFIX, tipOf } from "./branches.js";
 import { hasWorktree, openTasks, refOf } from "./lookup.js";
@@ -53,7 +54,7 @@ export async function changedFiles(workshop: Workshop, task: Task): Promise<stri
         gitIn(task.path, workshop.signal),
         [
           [...diff, "--"],
-          ["ls-files", "-z", "--others", "--exclude-standard"],
+          ["ls-files", "-z", "--others", "--exclude-standard", EXCEPT_TEMPORARY],
         ],
       ]
     : [mainGit(workshop), [[...diff, await refOf(mainGit(workshop), task), "--"]]];

@@ -1,4 +1,5 @@
 import type { Task } from "../store/work.js";
+import { EXCEPT_TEMPORARY } from "../system/atomic.js";
 import { ToolError } from "../system/errors.js";
 import { type Git, gitFailure, gitIn, resolveCommit } from "../system/git.js";
 import { checkBranchName, isAncestor } from "../system/git-branches.js";
@@ -116,7 +117,7 @@ function conclude(workshop: Workshop, task: Task, operation: string, abort: bool
   return step(workshop, task, "its base", async (git) => {
     if (abort) return git.attempt([operation, "--abort"], { outlive: true });
     await refuseUnresolved(git, await readStatus(git));
-    await git.output(["add", "--all"]);
+    await git.output(["add", "--all", EXCEPT_TEMPORARY]);
     const args = [operation, "--continue"];
     return operation === "rebase" ? rebaseWhole(git, task.branch, "HEAD", args) : git.attempt(args, { outlive: true });
   });

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { withoutSecretDiffs } from "../../policy/secret-files.js";
+import { EXCEPT_TEMPORARY, ONLY_TEMPORARY } from "../../system/atomic.js";
 import { knownGitFailure } from "../../system/git.js";
 import { diffChanges } from "../../system/git-diff.js";
 import { stageAndCommit } from "../../system/git-index.js";
@@ -37,8 +38,13 @@ export default defineTool({
       const toAdd = specs.filter(
         (spec) => spec === `${LITERAL}.` || untracked.some((path) => path.startsWith(`${spec}/`)),
       );
-      const stage = async () =>
-        (!paths || toAdd.length > 0) && git.output(["add", "--all", "--", ...toAdd], { launch: context.launch });
+      const stage = async () => {
+        const options = { launch: context.launch };
+        if (!paths) await git.output(["add", "--all", EXCEPT_TEMPORARY], options);
+        if (toAdd.length === 0) return;
+        await git.output(["add", "--all", "--", ...toAdd], options);
+        await git.output(["reset", "--quiet", "--", ONLY_TEMPORARY], options);
+      };
       await stageAndCommit(git, stage, async () => {
         const result = await git.attempt(["commit", "--quiet", "--file=-", "--", ...specs], {
           stdin: message,
