@@ -18,7 +18,10 @@ function query(path, sql) {
 test("a store from a newer release is refused and not touched", async () => {
   const repository = makeRepository();
   await toolcrib(repository.root, ["call", "fs.list"]);
-  query(repository.path(STORE), "pragma user_version = 999");
+  // With no statement left to collect, the file is closed, and its log folded in, at once.
+  const newer = new DatabaseSync(repository.path(STORE));
+  newer.exec("pragma user_version = 999");
+  newer.close();
   const before = repository.bytes(STORE);
   const { fails, workspace } = await open(repository.root);
   expect((await fails("CONFIG_ERROR", "fs.write", { path: "a", content: "" })).message).toContain("newer toolcrib");
