@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { which } from "../src/system/which.js";
-import { PROJECT } from "./support/command.js";
-import { listening, variable, withServers } from "./support/upstream.js";
+import { which } from "../../src/system/which.js";
+import { PROJECT } from "../support/command.js";
+import { listening, variable, withServers } from "../support/upstream.js";
 
 const reference = (name) => `${PROJECT}node_modules/@modelcontextprotocol/server-${name}/dist/index.js`;
 const onStdio = (name, ...args) => ({ command: process.execPath, args: [reference(name), ...args] });

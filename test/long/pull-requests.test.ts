@@ -1,9 +1,9 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { newBody, revisedBody } from "../src/connectors/github/pull-body.js";
-import { withGitHub } from "./support/services/github.js";
-import { linearWith } from "./support/services/linear.js";
-import { CHECKED, commitIn, withTasks } from "./support/tasks.js";
+import { newBody, revisedBody } from "../../src/connectors/github/pull-body.js";
+import { withGitHub } from "../support/services/github.js";
+import { linearWith } from "../support/services/linear.js";
+import { CHECKED, commitIn, withTasks } from "../support/tasks.js";
 
 const ALLOW = `${CHECKED}[policy]\npublish = "allow"\ndestructive = "allow"\n`;
 const TEMPLATE = "\uFEFF## Summary\r\n<!-- Say why. -->\r\n\r\n## Checklist\r\n- [ ] Docs\r\n";

@@ -1,7 +1,7 @@
 import { describe, expect, test, vi } from "vitest";
-import { isRunning } from "./support/command.js";
-import { connect } from "./support/mcp.js";
-import { ALLOW_ALL, listening, UNRULY, unruly, unrulyOver, variable, withServers } from "./support/upstream.js";
+import { isRunning } from "../support/command.js";
+import { connect } from "../support/mcp.js";
+import { ALLOW_ALL, listening, UNRULY, unruly, unrulyOver, variable, withServers } from "../support/upstream.js";
 
 test("a server that is missing, mute or crashing delays nothing else, and its failure is shown", async () => {
   const [mute, dead] = [unruly("mute"), unruly("dead")];

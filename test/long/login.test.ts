@@ -7,11 +7,11 @@ import { toNodeHandler } from "@modelcontextprotocol/node";
 import { createMcpHandler } from "@modelcontextprotocol/server";
 import Provider from "oidc-provider";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { BIN } from "./support/command.js";
-import { connect } from "./support/mcp.js";
-import { modernServer } from "./support/modern-server.mjs";
-import { makeFolder } from "./support/repository.js";
-import { withServers } from "./support/upstream.js";
+import { BIN } from "../support/command.js";
+import { connect } from "../support/mcp.js";
+import { modernServer } from "../support/modern-server.mjs";
+import { makeFolder } from "../support/repository.js";
+import { withServers } from "../support/upstream.js";
 
 async function onLoopback() {
   const server = createServer().listen(0, "127.0.0.1");

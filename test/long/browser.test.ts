@@ -1,11 +1,11 @@
 import { spawn } from "node:child_process";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { isLoopback, parseAddress } from "../src/browser/address.js";
-import { Browsers } from "../src/browser/browsers.js";
-import { findBrowser } from "../src/browser/executable.js";
-import { browsersOf, OWN_ADDRESS, refOf, serve } from "./support/browser.js";
-import { BIN, isRunning } from "./support/command.js";
-import { withTasks } from "./support/tasks.js";
+import { isLoopback, parseAddress } from "../../src/browser/address.js";
+import { Browsers } from "../../src/browser/browsers.js";
+import { findBrowser } from "../../src/browser/executable.js";
+import { browsersOf, OWN_ADDRESS, refOf, serve } from "../support/browser.js";
+import { BIN, isRunning } from "../support/command.js";
+import { withTasks } from "../support/tasks.js";
 
 const installed = findBrowser({}) !== undefined;
 if (!installed) console.warn("The tests that drive a browser are skipped: no Chrome or Chromium is installed.");

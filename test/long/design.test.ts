@@ -2,12 +2,12 @@ import { readFileSync, symlinkSync } from "node:fs";
 import { pathToFileURL } from "node:url";
 import fc from "fast-check";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { indexPage } from "../src/design/listing.js";
-import { nameFor, slugOf } from "../src/design/names.js";
-import { which } from "../src/system/which.js";
-import { guarded } from "./support/guarded.js";
-import { makeFolder } from "./support/repository.js";
-import { addRemote, commitIn } from "./support/tasks.js";
+import { indexPage } from "../../src/design/listing.js";
+import { nameFor, slugOf } from "../../src/design/names.js";
+import { which } from "../../src/system/which.js";
+import { guarded } from "../support/guarded.js";
+import { makeFolder } from "../support/repository.js";
+import { addRemote, commitIn } from "../support/tasks.js";
 
 const PNG = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==";
 const ALLOWED = '[policy]\npublish = "allow"\n';

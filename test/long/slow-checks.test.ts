@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { connect } from "./support/mcp.js";
-import { makeFolder } from "./support/repository.js";
-import { addRemote, withStream } from "./support/tasks.js";
+import { connect } from "../support/mcp.js";
+import { makeFolder } from "../support/repository.js";
+import { addRemote, withStream } from "../support/tasks.js";
 
 /** Checks that count their runs. A held one goes on until it is let go. */
 function counter() {

@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { join, relative } from "node:path";
 import { describe, expect, test } from "vitest";
-import { makeFolder } from "./support/repository.js";
-import { addRemote, CHECKED, commitIn, withStream, withTasks } from "./support/tasks.js";
+import { makeFolder } from "../support/repository.js";
+import { addRemote, CHECKED, commitIn, withStream, withTasks } from "../support/tasks.js";
 
 const PUBLISH = '[policy]\npublish = "allow"\n';
 

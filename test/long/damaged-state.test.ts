@@ -1,8 +1,8 @@
 import { readdirSync, renameSync, rmSync, statSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { PROJECT, toolcrib } from "./support/command.js";
-import { makeRepository } from "./support/repository.js";
-import { open, openTrusted } from "./support/workspace.js";
+import { PROJECT, toolcrib } from "../support/command.js";
+import { makeRepository } from "../support/repository.js";
+import { open, openTrusted } from "../support/workspace.js";
 
 const STATE = ".git/toolcrib";
 const STORE = `${STATE}/store.db`;

@@ -1,12 +1,12 @@
 import { existsSync, readFileSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { BIN, toolcrib } from "./support/command.js";
-import { guarded } from "./support/guarded.js";
-import { pathWith } from "./support/machine.js";
-import { makeRepository } from "./support/repository.js";
-import { commitIn, withStream, withTasks } from "./support/tasks.js";
-import { open } from "./support/workspace.js";
+import { BIN, toolcrib } from "../support/command.js";
+import { guarded } from "../support/guarded.js";
+import { pathWith } from "../support/machine.js";
+import { makeRepository } from "../support/repository.js";
+import { commitIn, withStream, withTasks } from "../support/tasks.js";
+import { open } from "../support/workspace.js";
 
 describe("toolcrib start and resume", () => {
   test("run a command in the worktree, with the task's variables, as the person's own", async () => {

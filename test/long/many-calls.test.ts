@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
-import { connect } from "./support/mcp.js";
-import { withTasks } from "./support/tasks.js";
-import { unruly, withServers } from "./support/upstream.js";
+import { connect } from "../support/mcp.js";
+import { withTasks } from "../support/tasks.js";
+import { unruly, withServers } from "../support/upstream.js";
 
 const read = (path) => ({ tool: "fs.read", input: { path } });
 const write = (path) => ({ tool: "fs.write", input: { path, content: path } });
