@@ -1,8 +1,20 @@
 import { copyFileSync, existsSync, mkdtempSync, readFileSync, rmSync, statSync, utimesSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { writeAtomically } from "./atomic.js";
-import { type Git, gitFile, resolveCommit } from "./git.js";
+import { EXCEPT_TEMPORARY, ONLY_TEMPORARY, writeAtomically } from "./atomic.js";
+import { type Git, type GitOptions, gitFile, resolveCommit } from "./git.js";
+
+/** Stages every change, but for the temporary files of writes. */
+export async function stageEverything(git: Git, options?: GitOptions): Promise<void> {
+  await git.output(["add", "--all", EXCEPT_TEMPORARY], options);
+}
+
+/** The same within `pathspecs`, beside which `EXCEPT_TEMPORARY` cannot be used. */
+export async function stagePaths(git: Git, pathspecs: string[], options?: GitOptions): Promise<void> {
+  if (pathspecs.length === 0) return;
+  await git.output(["add", "--all", "--", ...pathspecs], options);
+  await git.output(["reset", "--quiet", "--", ONLY_TEMPORARY], options);
+}
 
 /** Runs `action` with the environment for a throwaway copy of the index. */
 export async function withScratchIndex<T>(git: Git, action: (env: NodeJS.ProcessEnv) => Promise<T>): Promise<T> {

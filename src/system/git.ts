@@ -12,7 +12,7 @@ const LOCK_PATIENCE_MS = 10_000;
 const LOCK_IS_HELD =
   /Unable to create '.*\.lock': File exists|could not lock config file|failed to read .*worktrees.*commondir|bad object worktrees\//;
 
-type GitOptions = Pick<ProcessOptions, "env" | "stdin" | "watch" | "launch" | "outlive">;
+export type GitOptions = Pick<ProcessOptions, "env" | "stdin" | "watch" | "launch" | "outlive">;
 
 export interface Git {
   /** The checkout that it runs in. */

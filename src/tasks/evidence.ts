@@ -1,9 +1,8 @@
 import type { Check } from "../settings/checks.js";
 import type { Stamp, Task } from "../store/work.js";
-import { EXCEPT_TEMPORARY } from "../system/atomic.js";
 import { ToolError } from "../system/errors.js";
 import { type Git, gitIn } from "../system/git.js";
-import { withScratchIndex } from "../system/git-index.js";
+import { stageEverything, withScratchIndex } from "../system/git-index.js";
 import { newId, sha256 } from "../system/hash.js";
 import { verifyChecks } from "./detect.js";
 import { refOf } from "./lookup.js";
@@ -16,7 +15,7 @@ export const hashOf = (checks: (Check | string)[]): string =>
 /** The tree that committing everything would give, whoever edited the files. */
 export function workingTree(git: Git): Promise<string> {
   return withScratchIndex(git, async (env) => {
-    await git.output(["add", "--all", EXCEPT_TEMPORARY], { env });
+    await stageEverything(git, { env });
     return (await git.output(["write-tree"], { env })).trim();
   });
 }

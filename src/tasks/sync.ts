@@ -1,8 +1,8 @@
 import type { Task } from "../store/work.js";
-import { EXCEPT_TEMPORARY } from "../system/atomic.js";
 import { ToolError } from "../system/errors.js";
 import { type Git, gitFailure, gitIn, resolveCommit } from "../system/git.js";
 import { checkBranchName, isAncestor } from "../system/git-branches.js";
+import { stageEverything } from "../system/git-index.js";
 import { operationInProgress, readStatus } from "../system/git-status.js";
 import type { ProcessResult } from "../system/process.js";
 import { clip } from "../system/text.js";
@@ -117,7 +117,7 @@ function conclude(workshop: Workshop, task: Task, operation: string, abort: bool
   return step(workshop, task, "its base", async (git) => {
     if (abort) return git.attempt([operation, "--abort"], { outlive: true });
     await refuseUnresolved(git, await readStatus(git));
-    await git.output(["add", "--all", EXCEPT_TEMPORARY]);
+    await stageEverything(git);
     const args = [operation, "--continue"];
     return operation === "rebase" ? rebaseWhole(git, task.branch, "HEAD", args) : git.attempt(args, { outlive: true });
   });

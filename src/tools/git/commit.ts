@@ -1,9 +1,8 @@
 import * as z from "zod";
 import { withoutSecretDiffs } from "../../policy/secret-files.js";
-import { EXCEPT_TEMPORARY, ONLY_TEMPORARY } from "../../system/atomic.js";
 import { knownGitFailure } from "../../system/git.js";
 import { diffChanges } from "../../system/git-diff.js";
-import { stageAndCommit } from "../../system/git-index.js";
+import { stageAndCommit, stageEverything, stagePaths } from "../../system/git-index.js";
 import { operationInProgress } from "../../system/git-status.js";
 import { gitWithHooks } from "../../tasks/hooks.js";
 import { defineTool } from "../define.js";
@@ -38,17 +37,12 @@ export default defineTool({
       const toAdd = specs.filter(
         (spec) => spec === `${LITERAL}.` || untracked.some((path) => path.startsWith(`${spec}/`)),
       );
-      const stage = async () => {
-        const options = { launch: context.launch };
-        if (!paths) await git.output(["add", "--all", EXCEPT_TEMPORARY], options);
-        if (toAdd.length === 0) return;
-        await git.output(["add", "--all", "--", ...toAdd], options);
-        await git.output(["reset", "--quiet", "--", ONLY_TEMPORARY], options);
-      };
+      const { launch } = context;
+      const stage = () => (paths ? stagePaths(git, toAdd, { launch }) : stageEverything(git, { launch }));
       await stageAndCommit(git, stage, async () => {
         const result = await git.attempt(["commit", "--quiet", "--file=-", "--", ...specs], {
           stdin: message,
-          launch: context.launch,
+          launch,
           watch: progressFromOutput(context),
         });
         const failure = result.exitCode !== 0 && knownGitFailure(result);
