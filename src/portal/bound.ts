@@ -10,7 +10,12 @@ const TRUNCATION_BYTES = 170;
 /** Stores what is about to be cut, and gives its id, or null where that failed. */
 export type Spill = (part: "output" | "stderr", content: Buffer) => Promise<string | null>;
 
-async function spillText(spill: Spill, part: "output" | "stderr", text: string, droppedBytes = 0): Promise<Truncation> {
+export async function spillText(
+  spill: Spill,
+  part: "output" | "stderr",
+  text: string,
+  droppedBytes = 0,
+): Promise<Truncation> {
   const content = Buffer.from(text.length * 3 > LARGEST_ARTIFACT ? head(text, LARGEST_ARTIFACT) : text);
   const totalBytes = byteLength(text) + droppedBytes;
   return {

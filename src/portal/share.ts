@@ -1,12 +1,35 @@
-import type { Envelope } from "../system/envelope.js";
+import { type Envelope, liftText } from "../system/envelope.js";
 import { clip } from "../system/text.js";
-import { bound, type Spill } from "./bound.js";
+import { bound, type Spill, spillText } from "./bound.js";
 import { jsonBytes } from "./fit.js";
 
 /** Room for the envelope around them. */
 const OUTER_BYTES = 1200;
 /** In less, what is left of a result says nothing. */
 const SMALLEST_SHARE = 700;
+/** The longest that the `truncated` field of a stored text can be. */
+const POINTER_BYTES = 100;
+
+/** Stands for a result whose share is too small to show any of it. */
+async function pointerTo(envelope: Envelope, maxBytes: number, spill: Spill): Promise<Envelope> {
+  if (envelope.status !== "ok" && envelope.status !== "error") return envelope;
+  const { text, rest: data } = liftText(envelope.data);
+  const withoutText = { ...envelope, data } as Envelope;
+  // As with a larger share, text is stored as it is, so that it can be read by line.
+  if (text !== undefined && jsonBytes(withoutText) + POINTER_BYTES <= maxBytes)
+    return { ...withoutText, truncated: await spillText(spill, "output", text) };
+
+  const { durationMs, traceId, apiVersion } = envelope;
+  const truncated = await spillText(spill, "output", JSON.stringify(envelope, null, 1));
+  const rest = { stderr: "", durationMs, traceId, apiVersion, truncated };
+  if (envelope.status === "ok") return { status: "ok", data: {}, ...rest };
+  return {
+    status: "error",
+    data: null,
+    error: { code: envelope.error.code, message: clip(envelope.error.message, 60), next: "" },
+    ...rest,
+  };
+}
 
 async function fitted(envelope: Envelope, maxBytes: number, spill: Spill): Promise<Envelope> {
   const stored = new Map<string, Promise<string | null>>();
@@ -21,23 +44,7 @@ async function fitted(envelope: Envelope, maxBytes: number, spill: Spill): Promi
     if (jsonBytes(cut) <= maxBytes) return cut;
     room = Math.min(room - 1, Math.floor((room * maxBytes) / jsonBytes(cut)));
   }
-  const whole = Buffer.from(JSON.stringify(envelope, null, 1));
-  const { durationMs, traceId, apiVersion } = envelope;
-  const rest = {
-    stderr: "",
-    durationMs,
-    traceId,
-    apiVersion,
-    truncated: { artifactId: await spill("output", whole), totalBytes: whole.length },
-  };
-  if (envelope.status === "ok") return { status: "ok", data: {}, ...rest };
-  if (envelope.status !== "error") return envelope;
-  return {
-    status: "error",
-    data: null,
-    error: { code: envelope.error.code, message: clip(envelope.error.message, 60), next: "" },
-    ...rest,
-  };
+  return pointerTo(envelope, maxBytes, once);
 }
 
 /** Cuts envelopes to fit `maxBytes` together. Small ones stay whole, and the large ones share what is left. */

@@ -69,7 +69,10 @@ describe("batch", () => {
       count,
       expect.stringContaining("three"),
     ]);
-    expect((await call("artifact.read", { id: results.at(-1).truncated.artifactId })).data.text).toContain("line");
+    for (const { truncated } of results.slice(1))
+      expect((await call("artifact.read", { id: truncated.artifactId, offset: 1000, limit: 1 })).data.text).toBe(
+        '1000\ta "line"\n',
+      );
   });
 });
 
