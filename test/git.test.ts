@@ -82,6 +82,25 @@ test("a hook that fails shows its output, and the index is as it was", async () 
   expect([git("status", "--porcelain"), git("show", ":a")]).toEqual(["MM a\n?? b", "2"]);
 });
 
+test.each([[undefined], [["a", "b"]]])(
+  "a commit that is cancelled while it stages leaves the index as it was, with paths %j",
+  async (paths) => {
+    const { call, ok, git, write, exists, path } = await openRepository({ a: "1" });
+    write("a", "2");
+    git("add", "a");
+    write("a", "3");
+    write("b", "");
+    write(".git/hooks/post-index-change", "#!/bin/sh\ntouch .git/staged; exec sleep 60\n", 0o755);
+    const committing = call("git.commit", { message: "No", paths });
+    await expect.poll(() => exists(".git/staged")).toBe(true);
+    rmSync(path(".git/hooks/post-index-change"));
+    const [{ id }] = (await ok("trace.list", { status: "running", tool: "git.commit" })).traces;
+    await ok("call.cancel", { traceId: id });
+    expect((await committing).error.code).toBe("CANCELLED");
+    expect([git("status", "--porcelain"), git("show", ":a")]).toEqual(["MM a\n?? b", "2"]);
+  },
+);
+
 test("conflict markers are not committed, and a resolved merge is", async () => {
   const { ok, fails, git, write } = await openRepository({ a: "base\n" });
   for (const branch of ["left", "right"]) {

@@ -35,7 +35,7 @@ export async function withScratchIndex<T>(git: Git, action: (env: NodeJS.Process
 }
 
 /**
- * Runs `stage` and then `commit`. If that fails, puts the index back, so that what a person had staged is not lost;
+ * Runs `stage` and then `commit`. If either fails, puts the index back, so that what a person had staged is not lost;
  * unless HEAD or the index has changed meanwhile, which is someone else's work.
  */
 export async function stageAndCommit(
@@ -44,24 +44,24 @@ export async function stageAndCommit(
   commit: () => Promise<unknown>,
 ): Promise<void> {
   const path = gitFile(git, "index");
-  const before = existsSync(path) ? { bytes: readFileSync(path), stats: statSync(path) } : undefined;
-  const state = async () => {
-    const [head, tree] = [
-      await resolveCommit(git.unstoppable(), "HEAD"),
-      await git.unstoppable().attempt(["write-tree"]),
-    ];
-    return `${head} ${tree.stdout.text}`;
-  };
-  await stage();
-  const staged = await state();
+  const head = () => resolveCommit(git.unstoppable(), "HEAD");
+  const tree = async () => (await git.unstoppable().attempt(["write-tree"])).stdout.text;
+  const read = () => (existsSync(path) ? { bytes: readFileSync(path), stats: statSync(path) } : undefined);
+  const [headBefore, before] = [await head(), read()];
+  let staged: string | undefined;
   try {
+    await stage();
+    staged = await tree();
     await commit();
   } catch (error) {
-    if (existsSync(`${path}.lock`) || (await state()) !== staged) throw error;
-    if (before) {
+    if (existsSync(`${path}.lock`) || (await head()) !== headBefore) throw error;
+    if (staged !== undefined && (await tree()) !== staged) throw error;
+    if (!before) rmSync(path, { force: true });
+    // Staging that failed on a full disk has changed nothing, and nothing could be written.
+    else if (!read()?.bytes.equals(before.bytes)) {
       writeAtomically(path, before.bytes);
       utimesSync(path, before.stats.atime, before.stats.mtime);
-    } else rmSync(path, { force: true });
+    }
     throw error;
   }
 }
