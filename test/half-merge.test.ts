@@ -69,3 +69,49 @@ test.each([
   expect(await task.ok("git.status")).toMatchObject({ branch: task.branch, head, clean: true });
   expect(inTask("status")).not.toContain("rebas");
 });
+
+/** A task with three commits, of which the second and the base have both changed `z`. */
+async function withThreeCommits() {
+  const repository = await withTasks("", { ".gitattributes": "z merge=own\n", z: "old" });
+  const task = await repository.start("A");
+  for (const path of ["one", "z", "three"]) await task.deliver(path, "new");
+  commitIn(repository, "z", "theirs");
+  repository.git("config", "merge.own.name", "A driver");
+  const inTask = (...args) => repository.git("-C", task.path, ...args);
+  const drive = (command) => repository.git("config", "merge.own.driver", command);
+  return { task, inTask, drive, commits: () => inTask("rev-list", "--count", "main..HEAD") };
+}
+
+test.each([
+  ["gives up", undefined, "lacks command line"],
+  // The files that git made for the driver would outlive it, as untracked ones.
+  ["is killed", "rm %O %A %B; kill $PPID", "code 143"],
+])("a rebase in which git %s is undone, and a repeat has every commit", async (_how, driver, words) => {
+  const { task, drive, commits } = await withThreeCommits();
+  if (driver) drive(driver);
+  expect((await task.fails("COMMAND_FAILED", "task.sync", { rebase: true })).message).toMatch(
+    new RegExp(`undone.*${words}`),
+  );
+  drive("echo both > %A");
+  expect([(await task.ok("task.sync", { rebase: true })).by, commits()]).toEqual(["rebase", "3"]);
+});
+
+test("a rebase that is found broken off is not continued, and can be aborted", async () => {
+  const { task, inTask, commits } = await withThreeCommits();
+  expect(() => inTask("rebase", "main")).toThrow("lacks command line");
+  expect((await task.fails("CONFLICT", "task.sync")).next).toContain('{"abort":true}');
+  await task.ok("task.sync", { abort: true });
+  expect(commits()).toBe("3");
+});
+
+test("a rebase that was told to stop is continued, and what was staged at the stop is kept", async () => {
+  const { task, inTask, drive, commits } = await withThreeCommits();
+  drive("echo both > %A");
+  expect(() => inTask("rebase", "--exec", "test -e mended", "main")).toThrow();
+  await task.ok("fs.write", { path: "mended", content: "" });
+  await task.ok("fs.write", { path: "one", content: "mended" });
+  await task.fails("COMMAND_FAILED", "task.sync");
+  expect(inTask("show", ":one")).toBe("mended");
+  await task.ok("git.commit", { message: "Mend" });
+  expect([await task.ok("task.sync"), commits()]).toEqual([{ completed: "rebase" }, "4"]);
+});

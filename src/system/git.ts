@@ -74,7 +74,8 @@ export function knownGitFailure({ stderr }: ProcessResult): ToolError | undefine
 }
 
 export function gitFailure(command: string | undefined, result: ProcessResult): ToolError {
-  const said = clip((result.stderr.text || result.stdout.text).trim(), 2000);
+  const said =
+    clip((result.stderr.text || result.stdout.text).trim(), 2000) || `it ended with code ${result.exitCode}.`;
   const next = "Mend what git reports, then repeat the call.";
   return knownGitFailure(result) ?? new ToolError("COMMAND_FAILED", `git ${command} failed: ${said}`, { next });
 }

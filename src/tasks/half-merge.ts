@@ -1,14 +1,30 @@
-import { existsSync, rmSync } from "node:fs";
+import { existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { entryAt } from "../files/paths.js";
 import { ToolError } from "../system/errors.js";
 import { type Git, gitFailure, gitFile, resolveCommit } from "../system/git.js";
-import { readStatus } from "../system/git-status.js";
+import { operationInProgress, readStatus } from "../system/git-status.js";
 import type { ProcessResult } from "../system/process.js";
 
 /** Git had found nothing in its way, and failed while it wrote: the disk is full, or a filter such as LFS's is broken. */
 const WRITE_FAILED =
-  /^(error|fatal): .*(unable to (write|create file|create symlink|unlink)|cannot create directory|filter \S+ failed|No space left|quota exceeded)/m;
+  /^(error|fatal): .*(unable to (write|create file|create symlink|unlink)|cannot create directory|filter \S+ failed|No space left|quota exceeded|Out of diskspace)/m;
+
+/** Git itself ends with 129 at most, so a higher code is a signal's. */
+const failedMidway = ({ exitCode, stderr }: ProcessResult) => exitCode > 129 || WRITE_FAILED.test(stderr.text);
+
+/**
+ * Whether a rebase ended in the middle of a commit. Git counts that commit as done, so continuing would drop it. Where
+ * git stops on purpose it keeps the commit's message, or has been told to by `break` or `exec`.
+ */
+export function rebaseBrokeOff(git: Git): boolean {
+  const state = (name: string) => gitFile(git, `rebase-merge/${name}`);
+  if (!existsSync(state("")) || existsSync(state("message"))) return false;
+  const done = existsSync(state("done")) ? readFileSync(state("done"), "utf8") : "";
+  return !/^(b|break|x|exec)\b/.test(done.trimEnd().split("\n").at(-1) ?? "");
+}
+
+export const ABORT_FIRST = 'task.sync {"abort":true} brings the task back as it was, with all its commits.';
 
 function stampOf(path: string): string | undefined {
   const entry = entryAt(path);
@@ -49,7 +65,7 @@ export async function mergeWhole(git: Git, commit: string, args: string[]): Prom
   const files = diff.split("\0").filter(Boolean);
   const before = new Map(files.map((file) => [file, stampOf(join(git.root, file))]));
   const result = await git.attempt([...args, commit], { outlive: true });
-  if (result.exitCode === 0 || !WRITE_FAILED.test(result.stderr.text)) return result;
+  if (result.exitCode === 0 || !failedMidway(result)) return result;
   const begun = await resolveCommit(git, "MERGE_HEAD");
   if (begun || (await resolveCommit(git, "HEAD")) !== head) return result;
 
@@ -60,14 +76,15 @@ export async function mergeWhole(git: Git, commit: string, args: string[]): Prom
 }
 
 /**
- * The same for a `git rebase` of `branch`, which starts from a clean worktree. Git counts the commit that it could not
- * write out as done, so continuing would drop it; and `--abort` may fail for the same cause as the rebase.
+ * The same for a `git rebase` of `branch`, which starts from a clean worktree. It does without `--abort`, which may
+ * fail for the same cause as the rebase.
  */
 export async function rebaseWhole(git: Git, branch: string, onto: string, args: string[]): Promise<ProcessResult> {
   const result = await git.attempt(args, { outlive: true });
-  if (result.exitCode === 0 || !WRITE_FAILED.test(result.stderr.text)) return result;
-  // With a message at hand only the commit has failed, and continuing makes it.
-  if (existsSync(gitFile(git, "rebase-merge/message"))) return result;
+  if (result.exitCode === 0) return result;
+  const { inProgress } = operationInProgress(git);
+  if (!(inProgress ? rebaseBrokeOff(git) : failedMidway(result))) return result;
+  const failure = gitFailure("rebase", result);
 
   const ref = `refs/heads/${branch}`;
   const log = await git.output([
@@ -87,9 +104,14 @@ export async function rebaseWhole(git: Git, branch: string, onto: string, args: 
     git,
     (await written()).map(({ path }) => path),
   );
+  const succeeds = async (...command: string[]) => (await git.attempt(command)).exitCode === 0;
+  // The rebase's state goes last: without it, what is left of the rebase would pass for uncommitted work.
+  const isBack = (await succeeds("symbolic-ref", "HEAD", ref)) && (await succeeds("reset", "--quiet"));
+  if (!isBack && inProgress)
+    throw new ToolError(failure.code, `The rebase broke off, and could not be undone yet. ${failure.message}`, {
+      next: `Once the cause is mended, ${ABORT_FIRST}`,
+    });
   await git.attempt(["rebase", "--quit"]);
-  await git.output(["symbolic-ref", "HEAD", ref]);
-  await git.output(["reset", "--quiet"]);
 
   const files = await written();
   const absent = new Set(files.flatMap(({ path, status }) => (status === "untracked" ? path : [])));
@@ -101,5 +123,5 @@ export async function rebaseWhole(git: Git, branch: string, onto: string, args: 
       (file) => absent.has(file),
     ));
   const resolved = args.includes("--continue") ? ` What had been resolved is in the commit ${reached}.` : "";
-  throw undoneError(git, gitFailure("rebase", result), `The rebase was undone.${resolved}`, undone);
+  throw undoneError(git, failure, `The rebase was undone.${resolved}`, undone);
 }

@@ -18,7 +18,7 @@ import {
 import { failureText, summarize } from "./checks.js";
 import { refuseUnresolved } from "./conflicts.js";
 import { furnish, needsSetup, updateSubmodules } from "./furnishing.js";
-import { mergeWhole, rebaseWhole } from "./half-merge.js";
+import { ABORT_FIRST, mergeWhole, rebaseBrokeOff, rebaseWhole } from "./half-merge.js";
 import { gitWithHooks } from "./hooks.js";
 import { MERGE } from "./local-branch.js";
 import { conflictedFiles } from "./merge-queue.js";
@@ -116,6 +116,10 @@ async function rebaseOnto(
 function conclude(workshop: Workshop, task: Task, operation: string, abort: boolean): Promise<void> {
   return step(workshop, task, "its base", async (git) => {
     if (abort) return git.attempt([operation, "--abort"], { outlive: true });
+    if (rebaseBrokeOff(git))
+      throw new ToolError("CONFLICT", "The rebase broke off in the middle of a commit, and going on would drop it.", {
+        next: ABORT_FIRST,
+      });
     await refuseUnresolved(git, await readStatus(git));
     await stageEverything(git);
     const args = [operation, "--continue"];
