@@ -60,6 +60,8 @@ export class Call {
   stderr = "";
   readonly attachments: Attachment[] = [];
   droppedBytes = 0;
+  /** The same for the calls within it, by their traces. */
+  droppedWithin: Map<string, number> | undefined;
   #progress: string | undefined;
 
   /** Set once a trace says that the call is running, and so must be replaced rather than queued. */

@@ -130,10 +130,13 @@ export function createContext(
     },
     calls: {
       inner: (request, own) => call.inner?.(request, own) ?? Promise.reject(new Error("This is no call.")),
-      share: async (envelopes) =>
+      share: async (envelopes, beside) =>
         call.whole
           ? envelopes
-          : (await import("./share.js")).share(envelopes, settings.limits.result_bytes, spillOf(services, call)),
+          : (await import("./share.js")).share(envelopes, settings.limits.result_bytes, spillOf(services, call), {
+              beside,
+              dropped: call.droppedWithin,
+            }),
       relay: (traceId) => relay(services, call, traceId),
       cancel(traceId) {
         services.calls.get(traceId)?.cancel();

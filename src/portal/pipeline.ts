@@ -212,6 +212,8 @@ async function runInner(
     const envelope = await runCall(services, call, request, await services.settings());
     // The outer result may repeat what this one hid.
     parent.hide(call.secrets);
+    if (call.droppedBytes > 0)
+      parent.droppedWithin = (parent.droppedWithin ?? new Map()).set(call.traceId, call.droppedBytes);
     const effect = call.recorded && call.effect !== "read" && call.effect;
     return {
       envelope,

@@ -6,7 +6,7 @@ import type { Trash } from "../files/trash.js";
 import type { Effect } from "../policy/effects.js";
 import type { Settings } from "../settings/schema.js";
 import type { Store } from "../store/records.js";
-import type { Attachment, Envelope, InnerCall } from "../system/envelope.js";
+import type { ApprovalRequest, Attachment, Envelope, InnerCall } from "../system/envelope.js";
 import type { Git } from "../system/git.js";
 import type { JsonObject } from "../system/json.js";
 import type { Launch } from "../system/process.js";
@@ -88,8 +88,8 @@ export interface BuiltinContext extends ToolContext {
   calls: {
     /** Makes a call within this one: in its task, through the same gate, and traced as its child. The result is whole. */
     inner(request: JsonObject, signal?: AbortSignal): Promise<InnerResult>;
-    /** Cuts envelopes so that they fit in one result together. */
-    share(envelopes: Envelope[]): Promise<Envelope[]>;
+    /** Cuts envelopes so that they fit in one result together, `beside` a request for approval if there is one. */
+    share(envelopes: Envelope[], beside?: ApprovalRequest): Promise<Envelope[]>;
     /** Waits for another call, whose envelope then stands in for this one's. */
     relay(traceId: string): Promise<object>;
     /** Returns whether this portal was running that call. */

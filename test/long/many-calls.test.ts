@@ -74,6 +74,34 @@ describe("batch", () => {
         '1000\ta "line"\n',
       );
   });
+
+  test.each([
+    [49, 0],
+    [3, 7500],
+    [3, 30_000],
+  ])(
+    "has an envelope for each call where %i large ones precede a request with %i bytes of preview",
+    async (count, size) => {
+      const { root } = await withTasks('[policy]\ndestructive = "ask"', { big: 'a "line"\n'.repeat(1500) });
+      const { raw } = await connect(root);
+      const asking = { tool: "shell.run", input: { command: `git reset --hard # ${"x".repeat(size)}` } };
+      const [{ text }] = (await raw({ tool: "batch", input: { calls: [...Array(count).fill(read("big")), asking] } }))
+        .content;
+      const { data } = JSON.parse(text);
+      expect(Buffer.byteLength(text)).toBeLessThanOrEqual(20_000);
+      expect(statuses(data)).toEqual([...Array(count).fill("ok"), "approval_required"]);
+      expect(data.results.at(-1).data.approvalId).toBe(data.approvalId);
+    },
+  );
+
+  test("says how much of a command's output could not be kept", async () => {
+    const { call } = await connect((await withTasks()).root);
+    const input = { command: "seq 1 3000000" };
+    const { totalBytes, storedBytes } = (await call("shell.run", input)).truncated;
+    expect(storedBytes).toBeLessThan(totalBytes);
+    const { results } = (await call("batch", { calls: [{ tool: "shell.run", input }] })).data;
+    expect(results[0].truncated).toMatchObject({ totalBytes, storedBytes });
+  });
 });
 
 describe("code.run", () => {

@@ -55,13 +55,16 @@ export default defineTool({
       for (const attachment of envelope.attachments ?? []) context.attach(attachment);
       return { ...envelope, attachments: undefined };
     });
-    const [results, { summary, completed }] = [await context.calls.share(envelopes), await inner.settled()];
+    const { summary, completed } = await inner.settled();
+    const request = inner.request && {
+      ...inner.request,
+      next: `A call needs approval, so the batch stopped there. ${summary} ${howToApprove(inner.request)} Then send that call and those that were not run.`,
+      completed,
+    };
+    const results = await context.calls.share(envelopes, request);
     if (context.signal.aborted)
       throw new ToolError("CANCELLED", "It was stopped.", { next: "", data: { stopped: summary, results } });
-    if (!inner.request) return { results };
-    const stopped = `A call needs approval, so the batch stopped there. ${summary}`;
-    const next = `${howToApprove(inner.request)} Then send that call and those that were not run.`;
-    const request = { ...inner.request, next: `${stopped} ${next}`, completed, results };
-    throw new NeedsApproval(request);
+    if (!request) return { results };
+    throw new NeedsApproval(Object.assign(request, { results }));
   },
 });
