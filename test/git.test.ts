@@ -1,4 +1,4 @@
-import { rmSync } from "node:fs";
+import { readFileSync, renameSync, rmSync } from "node:fs";
 import { expect, test, vi } from "vitest";
 import { makeFolder } from "./support/repository.js";
 import { open, openRepository } from "./support/workspace.js";
@@ -120,10 +120,26 @@ test("another git's lock is waited out", async () => {
   write("a", "");
   write(".git/index.lock", "");
   const committing = ok("git.commit", { message: "Patient" });
-  await vi.waitUntil(async () => (await ok("trace.list", { status: "running" })).traces.length > 0);
+  await vi.waitUntil(async () => (await ok("trace.list", { status: "running" })).traces.length > 0, 20_000);
   await ok("git.diff");
   rmSync(path(".git/index.lock"));
   expect((await committing).summary).toContain("1 file changed");
+});
+
+test("what another git stages while a commit waits for its lock outlasts that commit's failure", async () => {
+  const { ok, fails, git, write, path } = await openRepository();
+  write(".git/hooks/pre-commit", "#!/bin/sh\nexit 1\n", 0o755);
+  for (const file of ["mine", "theirs"]) write(file, "");
+  const unstaged = readFileSync(path(".git/index"));
+  git("add", "theirs");
+  renameSync(path(".git/index"), path(".git/index.lock"));
+  write(".git/index", unstaged);
+  const failing = fails("COMMAND_FAILED", "git.commit", { message: "No" });
+  await vi.waitUntil(async () => (await ok("trace.list", { status: "running" })).traces.length > 0, 20_000);
+  for (let turn = 0; turn < 5; turn++) await ok("git.diff");
+  renameSync(path(".git/index.lock"), path(".git/index"));
+  await failing;
+  expect(git("status", "--porcelain")).toBe("A  theirs\n?? mine");
 });
 
 test("a file that was taken out of git is not committed again through paths", async () => {

@@ -1,6 +1,8 @@
+import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { stageFile } from "../src/system/atomic.js";
+import { toolcrib } from "./support/command.js";
 import { withStream, withTasks } from "./support/tasks.js";
 
 test("what a killed write leaves is not shown, committed or merged, and does not hold up the task", async () => {
@@ -17,6 +19,20 @@ test("what a killed write leaves is not shown, committed or merged, and does not
   await task.ok("task.merge");
   await task.ok("task.finish");
   expect(git("diff", "--name-only", "main", "stream/s")).toBe(".toolcrib_notes.tmp\nsrc/b");
+});
+
+test("one that a person has committed can be removed again", async () => {
+  const name = "src/.toolcrib_0123456789ab.tmp";
+  const { ok, git, path } = await withTasks("", { [name]: "half" });
+  rmSync(path(name));
+  await ok("git.commit", { message: "Remove it" });
+  expect(git("show", "--format=", "--name-status")).toBe(`D\t${name}`);
+});
+
+test("steering names no folder that holds nothing else", async () => {
+  const { root, write } = await withTasks();
+  write("new/.toolcrib_0123456789ab.tmp", "half");
+  expect((await toolcrib(root, ["steering"])).stdout).toContain("No uncommitted changes.");
 });
 
 test("a commit of paths in a folder with a long name takes its new files", async () => {

@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { FREE_SPACE, ToolError } from "./errors.js";
 import { type ProcessOptions, type ProcessResult, runProcess } from "./process.js";
@@ -24,6 +25,11 @@ export interface Git {
   /** The same git, for cleaning up after a call has been cancelled. */
   unstoppable(): Git;
 }
+
+const lockFailure = (said: string) =>
+  new ToolError("CONFLICT", said, {
+    next: "Another git is at work, or one crashed. Repeat the call, then tell the user.",
+  });
 
 const KNOWN_FAILURES: [RegExp, (said: string) => ToolError][] = [
   [
@@ -59,13 +65,7 @@ const KNOWN_FAILURES: [RegExp, (said: string) => ToolError][] = [
         },
       ),
   ],
-  [
-    LOCK_IS_HELD,
-    (said) =>
-      new ToolError("CONFLICT", said, {
-        next: "Another git is at work, or one crashed. Repeat the call, then tell the user.",
-      }),
-  ],
+  [LOCK_IS_HELD, lockFailure],
 ];
 
 /** The error for a fault that git itself is known to report, as opposed to one of a hook. */
@@ -125,4 +125,14 @@ export async function resolveCommit(git: Git, ref: string): Promise<string | und
 /** The path of one of git's own files for this checkout, such as "index". */
 export function gitFile({ root }: Git, name: string): string {
   return join(locateRepository(root).git?.dir ?? join(root, ".git"), name);
+}
+
+/** Waits until no other git is writing the index. */
+export async function indexUnlocked(git: Git, signal: AbortSignal): Promise<void> {
+  const [lock, deadline] = [gitFile(git, "index.lock"), Date.now() + LOCK_PATIENCE_MS];
+  await poll(() => {
+    if (!existsSync(lock)) return true;
+    if (Date.now() < deadline) return undefined;
+    throw lockFailure(`The index is locked by ${lock}.`);
+  }, signal);
 }

@@ -5,6 +5,7 @@ import { oneLine } from "../../catalog/signature.js";
 import type { DiscoveredTool } from "../../discovery/cli-tool.js";
 import { HOW_TO_TRUST } from "../../policy/trust.js";
 import type { Task } from "../../store/work.js";
+import { EXCEPT_TEMPORARY } from "../../system/atomic.js";
 import { messageOf } from "../../system/errors.js";
 import { gitIn } from "../../system/git.js";
 import { readStatus } from "../../system/git-status.js";
@@ -41,7 +42,7 @@ async function gitState(root: string, task: Task | undefined): Promise<string[]>
   if (task && !hasWorktree(task)) return ["This task's worktree is not here. task.resume brings it back."];
   const git = gitIn(root, AbortSignal.timeout(GIT_PATIENCE_MS));
   const [{ branch, upstream, ahead, behind, files, inProgress }, log] = await Promise.all([
-    readStatus(git, [], "normal"),
+    readStatus(git, [EXCEPT_TEMPORARY], "normal"),
     git.attempt(["log", "--max-count=3", "--format=%h %s"]),
   ]);
   const tracking = upstream && ahead !== undefined ? `, ${ahead} ahead of and ${behind} behind ${upstream}` : "";

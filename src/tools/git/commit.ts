@@ -1,8 +1,9 @@
 import * as z from "zod";
 import { withoutSecretDiffs } from "../../policy/secret-files.js";
+import { isTemporary } from "../../system/atomic.js";
 import { knownGitFailure } from "../../system/git.js";
 import { diffChanges } from "../../system/git-diff.js";
-import { stageAndCommit, stageEverything, stagePaths } from "../../system/git-index.js";
+import { stageAndCommit, stageEverything, stagePaths, stageTrackedTemporary } from "../../system/git-index.js";
 import { operationInProgress } from "../../system/git-status.js";
 import { gitWithHooks } from "../../tasks/hooks.js";
 import { defineTool } from "../define.js";
@@ -16,7 +17,8 @@ export default defineTool({
   effect: "write",
   input: z.strictObject({ message: z.string().regex(/\S/), paths: pathsInput.unwrap().min(1).optional() }),
   example: { message: "Retry failed uploads" },
-  notes: "It stages the changes itself, and runs the repository's hooks. If it fails, the index is left as it was.",
+  notes:
+    "It stages the changes itself, and runs the repository's hooks. If it fails, the index is put back, unless a hook has changed it.",
   keywords: "save record check in stage add version control work",
   timeout: 600,
   footprint: () => ({ runs: "hooks" }),
@@ -38,8 +40,13 @@ export default defineTool({
         (spec) => spec === `${LITERAL}.` || untracked.some((path) => path.startsWith(`${spec}/`)),
       );
       const { launch } = context;
-      const stage = () => (paths ? stagePaths(git, toAdd, { launch }) : stageEverything(git, { launch }));
-      await stageAndCommit(git, stage, async () => {
+      const stage = async () => {
+        if (paths) return stagePaths(git, toAdd, { launch });
+        await stageEverything(git, { launch });
+        if (files.some(({ path, staged }) => !staged && isTemporary(path)))
+          await stageTrackedTemporary(git, { launch });
+      };
+      const record = async () => {
         const result = await git.attempt(["commit", "--quiet", "--file=-", "--", ...specs], {
           stdin: message,
           launch,
@@ -48,7 +55,8 @@ export default defineTool({
         const failure = result.exitCode !== 0 && knownGitFailure(result);
         if (failure) throw failure;
         commandData(result, context, "git commit, or one of its hooks,");
-      });
+      };
+      await stageAndCommit(git, stage, record, context.signal);
       const [commit = "", ...summary] = (await git.output(["show", "--format=%H", "--shortstat", "HEAD"])).split("\n");
       return { commit, branch, summary: summary.join("").trim(), ...operationInProgress(git) };
     }),
