@@ -51,6 +51,27 @@ describe("on a disk of its own", () => {
     expect(disk.git("log", "-2", "--format=%s", branch).split("\n").slice(0, 2)).toEqual(["Add own", "Grow a"]);
   });
 
+  test("a rebase that has no room for the index loses no commit", async () => {
+    const many = Array.from({ length: 2500 }, (_, index) => [`many/${"long".repeat(40)}${index}`, ""]);
+    const disk = await onSmallDisk({ a: "one\n", ...Object.fromEntries(many) });
+    const { call } = await disk.portal();
+    const { taskSession, branch } = (await call("task.start", { title: "Work" })).data;
+    const sync = (input) => call("task.sync", input, { taskSession });
+    await call("fs.write", { path: "own", content: "own" }, { taskSession });
+    await call("git.commit", { message: "Add own" }, { taskSession });
+    writeFileSync(disk.path("a"), "two\n");
+    disk.git("commit", "--all", "--message=Change a");
+    await disk.tracesStored(call);
+    disk.fill(350 * KIB);
+    const { error } = await sync({ rebase: true });
+    expect(error.message).toMatch(/^The rebase .*undone.*Out of diskspace/s);
+    disk.free();
+    // Whether the undoing needs room for an index too depends on the times of the files.
+    if (error.next.includes('{"abort":true}')) expect(await sync({ abort: true })).toMatchObject(OK);
+    expect(await sync({ rebase: true })).toMatchObject({ ...OK, data: { by: "rebase" } });
+    expect(disk.git("log", "-2", "--format=%s", branch)).toBe("Add own\nChange a");
+  });
+
   const patch = `*** Begin Patch\n*** Update File: a\n-one\n+two\n*** Add File: new/b\n+${LARGE}\n*** End Patch`;
 
   test.for([
