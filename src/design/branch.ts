@@ -1,5 +1,5 @@
 import { ToolError } from "../system/errors.js";
-import { type Git, gitFailure, gitIn, resolveCommit } from "../system/git.js";
+import { type Git, gitFailure, gitIn, NO_HOOKS, resolveCommit } from "../system/git.js";
 import { checkBranchName, FETCH, isAncestor, registeredWorktrees, usualRemote } from "../system/git-branches.js";
 import type { Destination } from "./destination.js";
 import { LISTING_FILE } from "./listing.js";
@@ -8,7 +8,7 @@ import { planRelease } from "./release.js";
 import type { Design } from "./render.js";
 
 const ATTEMPTS = 4;
-const PLUMBING = ["core.hooksPath=/dev/null", "core.splitIndex=false", "core.sparseCheckout=false", "gc.auto=0"];
+const PLUMBING = [NO_HOOKS, "core.splitIndex=false", "core.sparseCheckout=false", "gc.auto=0"];
 const LOST_RACE = /\[rejected\]|cannot lock ref|failed to update ref|incorrect old value|reference already exists/;
 
 async function refuseUnfit(git: Git, branch: string): Promise<void> {

@@ -2,7 +2,7 @@ import { copyFileSync, existsSync, mkdtempSync, readFileSync, rmSync, statSync, 
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { EXCEPT_TEMPORARY, ONLY_TEMPORARY, writeAtomically } from "./atomic.js";
-import { type Git, type GitOptions, gitFile, indexUnlocked, resolveCommit } from "./git.js";
+import { type Git, type GitOptions, gitFile, indexUnlocked, NO_HOOKS, resolveCommit } from "./git.js";
 
 /** Stages every change, but for the temporary files of writes. */
 export async function stageEverything(git: Git, options?: GitOptions): Promise<void> {
@@ -51,8 +51,7 @@ export async function stageAndCommit(
 ): Promise<void> {
   const path = gitFile(git, "index");
   const head = () => resolveCommit(git.unstoppable(), "HEAD");
-  const tree = async () =>
-    (await git.unstoppable().attempt(["-c", "core.hooksPath=/dev/null", "write-tree"])).stdout.text;
+  const tree = async () => (await git.unstoppable().attempt(["-c", NO_HOOKS, "write-tree"])).stdout.text;
   const read = () => (existsSync(path) ? { bytes: readFileSync(path), stats: statSync(path) } : undefined);
   // What another git is staging now must be in the copy that would be put back.
   await indexUnlocked(git, signal);

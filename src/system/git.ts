@@ -8,6 +8,8 @@ import { poll } from "./waiting.js";
 
 /** The file system monitor is a program that a nested repository, which an agent can make, could name. */
 const ALWAYS = ["core.quotePath=false", "core.fsmonitor=false", "log.showSignature=false"];
+/** The setting with which git runs no hook. */
+export const NO_HOOKS = "core.hooksPath=/dev/null";
 const LOCK_PATIENCE_MS = 10_000;
 /** Another git holds a lock, or is halfway through adding or removing a worktree. */
 const LOCK_IS_HELD =

@@ -10,7 +10,7 @@ import type { ProcessResult } from "../system/process.js";
 const WRITE_FAILED =
   /^(error|fatal): .*(unable to (write|create file|create symlink|unlink)|cannot create directory|filter \S+ failed|No space left|quota exceeded|Out of diskspace)/m;
 
-/** Git itself ends with 129 at most, so a higher code is a signal's. */
+/** Git ends with 128 on a fatal error and 129 on wrong usage, so a higher code is taken for a signal's. */
 const failedMidway = ({ exitCode, stderr }: ProcessResult) => exitCode > 129 || WRITE_FAILED.test(stderr.text);
 
 /**

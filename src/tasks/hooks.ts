@@ -1,7 +1,7 @@
 import { cpSync, existsSync, rmSync } from "node:fs";
 import { isAbsolute, join, resolve } from "node:path";
 import { isWithin } from "../files/paths.js";
-import { type Git, gitIn } from "../system/git.js";
+import { type Git, gitIn, NO_HOOKS } from "../system/git.js";
 import { tail } from "../system/text.js";
 import { environmentOf, type Workplace } from "./workplace.js";
 import type { Workshop } from "./workshop.js";
@@ -26,8 +26,7 @@ export async function installHooks(workshop: Workshop, root: string): Promise<vo
 export async function gitWithHooks(workshop: Workshop, place: Workplace, { sandboxed = false } = {}): Promise<Git> {
   const { repository, settings, signal } = workshop;
   // Where nothing may run outside the sandbox, a git that must stay outside runs no hooks.
-  if (settings.sandbox.mode === "required" && !sandboxed)
-    return gitIn(place.path, signal, ["core.hooksPath=/dev/null"]);
+  if (settings.sandbox.mode === "required" && !sandboxed) return gitIn(place.path, signal, [NO_HOOKS]);
   const borrowed = await missingHooks(workshop, place.path);
   const config = borrowed ? [`core.hooksPath=${join(repository.main, borrowed)}`] : [];
   return gitIn(place.path, signal, config, await environmentOf(workshop, place));

@@ -1,5 +1,5 @@
 import { ToolError } from "../system/errors.js";
-import { type Git, gitFailure, gitIn } from "../system/git.js";
+import { type Git, gitFailure, gitIn, NO_HOOKS } from "../system/git.js";
 import { isAncestor } from "../system/git-branches.js";
 import { aside } from "./furnishing.js";
 import { localBranch, MERGE } from "./local-branch.js";
@@ -36,7 +36,7 @@ async function mergeAside(
 ): Promise<string | string[]> {
   return aside(workshop, `merge ${target}`, tip, async (place) => {
     const git = gitIn(place.path, workshop.signal, [
-      "core.hooksPath=/dev/null",
+      NO_HOOKS,
       "gc.auto=0",
       "maintenance.auto=false",
       "rerere.enabled=false",
