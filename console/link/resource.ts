@@ -1,4 +1,4 @@
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { ask, pause, type Refusal, refusalOf } from "./api.js";
 import { live } from "./live.js";
 
@@ -27,9 +27,10 @@ export function useResource<Data>(
   interval.current = everyMs;
   const refreshNow = useRef(() => {});
   // The end of a pause. It comes first, so that at the start it has nothing to call.
-  useEffect(() => refreshNow.current(), [everyMs]);
+  useLayoutEffect(() => refreshNow.current(), [everyMs]);
 
-  useEffect(() => {
+  // A plain effect would hold the request back until the next paint.
+  useLayoutEffect(() => {
     const leaving = new AbortController();
     const { signal } = leaving;
     let [isBusy, isStale, isLoaded] = [false, false, false];

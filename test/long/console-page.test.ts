@@ -53,7 +53,7 @@ describe.skipIf(!executablePath)("the console's page", () => {
     const stateOf = async ({ approvalId }) => (await server.get(`approvals/${approvalId}`)).state;
 
     const page = await newPage();
-    // Time stands still in the page unless the test moves it, and notifications are noted on their way out.
+    // The test can stop the page's time, and notifications are noted on their way out.
     await page.clock.install();
     await page.addInitScript(`window.notified = []; window.Notification = class extends Notification {
       constructor(title, options) { super(title, options); notified.push(title); } }`);
@@ -65,8 +65,18 @@ describe.skipIf(!executablePath)("the console's page", () => {
     await page.keyboard.press("Enter");
     await sees(page, "+<b>one</b>\\u{202e}");
     await expect.poll(() => page.title()).toMatch(/^\(2\) Approvals/);
-    await page.clock.pauseAt((await page.evaluate("Date.now()")) + 5000);
+    await page.getByText("There is more below").waitFor({ state: "detached" });
+    await page.locator('.primary[aria-disabled="false"]').waitFor();
+    await page.clock.pauseAt((await page.evaluate("Date.now()")) + 10_000);
 
+    // The news of a decision may overtake its reply. Then nothing else is left to wake the page.
+    const replyLast = async (route) => {
+      const response = await route.fetch();
+      await expect.poll(() => page.title()).toMatch(/^\(1\)/);
+      await route.fulfill({ response });
+    };
+    const isDecision = (route) => route.request().method() === "POST";
+    await page.route(`**/${first.approvalId}`, (route) => (isDecision(route) ? replyLast(route) : route.continue()));
     await page.keyboard.press("a");
     await sees(page, "b.txt (new)");
     await ok("fs.write", short);
@@ -94,7 +104,7 @@ describe.skipIf(!executablePath)("the console's page", () => {
     await sees(page, "Mine");
     await page.keyboard.press("a");
     expect((await server.send(`approvals/${third.approvalId}`, { approve: "once" })).status).toBe(409);
-    expect(await page.evaluate("notified")).toEqual(Array(2).fill("fs.write needs approval"));
+    await expect.poll(() => page.evaluate("notified")).toEqual(Array(2).fill("fs.write needs approval"));
     await page.goto(first.url);
     await sees(page, "It has been used");
     expect(await stateOf(fourth)).toBe("pending");
