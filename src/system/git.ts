@@ -14,6 +14,8 @@ const LOCK_PATIENCE_MS = 10_000;
 /** Another git holds a lock, or is halfway through adding or removing a worktree. */
 const LOCK_IS_HELD =
   /Unable to create '.*\.lock': File exists|could not lock config file|failed to read .*worktrees.*commondir|bad object worktrees\//;
+/** Each C library has its own words for a used-up quota. */
+export const DISK_IS_FULL = /^(fatal|error): .*(No space left on device|(Dis[kc] q|Q)uota exceeded|Out of diskspace)/m;
 
 export type GitOptions = Pick<ProcessOptions, "env" | "stdin" | "watch" | "launch" | "outlive">;
 
@@ -52,10 +54,7 @@ const KNOWN_FAILURES: [RegExp, (said: string) => ToolError][] = [
         next: "Ask the user to set user.name and user.email with git config.",
       }),
   ],
-  [
-    /^(fatal|error): .*(No space left on device|Disk quota exceeded|Out of diskspace)/m,
-    (said) => new ToolError("UNAVAILABLE", said, { next: FREE_SPACE }),
-  ],
+  [DISK_IS_FULL, (said) => new ToolError("UNAVAILABLE", said, { next: FREE_SPACE })],
   [
     /^error: unable to write file /m,
     (said) =>

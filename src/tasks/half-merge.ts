@@ -2,16 +2,17 @@ import { existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { entryAt } from "../files/paths.js";
 import { ToolError } from "../system/errors.js";
-import { type Git, gitFailure, gitFile, resolveCommit } from "../system/git.js";
+import { DISK_IS_FULL, type Git, gitFailure, gitFile, resolveCommit } from "../system/git.js";
 import { operationInProgress, readStatus } from "../system/git-status.js";
 import type { ProcessResult } from "../system/process.js";
 
 /** Git had found nothing in its way, and failed while it wrote: the disk is full, or a filter such as LFS's is broken. */
 const WRITE_FAILED =
-  /^(error|fatal): .*(unable to (write|create file|create symlink|unlink)|cannot create directory|filter \S+ failed|No space left|quota exceeded|Out of diskspace)/m;
+  /^(error|fatal): .*(unable to (write|create file|create symlink|unlink)|cannot create directory|filter \S+ failed)/m;
 
 /** Git ends with 128 on a fatal error and 129 on wrong usage, so a higher code is taken for a signal's. */
-const failedMidway = ({ exitCode, stderr }: ProcessResult) => exitCode > 129 || WRITE_FAILED.test(stderr.text);
+const failedMidway = ({ exitCode, stderr }: ProcessResult) =>
+  exitCode > 129 || WRITE_FAILED.test(stderr.text) || DISK_IS_FULL.test(stderr.text);
 
 /**
  * Whether a rebase ended in the middle of a commit. Git counts that commit as done, so continuing would drop it. Where
