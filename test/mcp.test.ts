@@ -1,7 +1,8 @@
+import { writeFileSync } from "node:fs";
 import { describe, expect, test, vi } from "vitest";
 import { isRunning } from "./support/command.js";
 import { connect, envelopeOf, PROTOCOLS } from "./support/mcp.js";
-import { makeRepository } from "./support/repository.js";
+import { makeFolder, makeRepository } from "./support/repository.js";
 
 const PNG = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==";
 const IMPATIENT = { "ai-workspace.toml": "[limits]\nrunning_after_seconds = 0.3\n" };
@@ -130,6 +131,22 @@ test("a slow call answers running, and call.wait returns its envelope, in anothe
   expect((await first.call("call.wait", { traceId: "f".repeat(32) })).error.code).toBe("NOT_FOUND");
 });
 
+test("a requestId holds for calls that answered running before they could claim it", async () => {
+  const [repository, slow] = [makeRepository(IMPATIENT), makeFolder()];
+  // Policy asks git about the file that the command writes, and this git takes longer than the limit.
+  writeFileSync(slow.path("git"), `#!/bin/sh\nsleep 0.4\nPATH=\${PATH#*:} exec git "$@"\n`, { mode: 0o755 });
+  const env = { PATH: `${slow.root}:${process.env.PATH}` };
+  const portals = await Promise.all([connect(repository.root, { env }), connect(repository.root, { env })]);
+  async function append({ call }) {
+    let reply = await call("shell.run", { command: "echo ran >> count" }, { requestId: "r" });
+    while (reply.status === "running") reply = await call("call.wait", { traceId: reply.traceId });
+    return reply;
+  }
+  const replies = [...(await Promise.all(portals.map(append))), await append(portals[0])];
+  expect(repository.read("count")).toBe("ran\n");
+  expect(replies).toMatchObject(Array(3).fill({ status: "ok", traceId: replies[0].traceId }));
+});
+
 test("call.cancel stops a running call, which keeps its output so far", async () => {
   const { call } = await connect(makeRepository(IMPATIENT).root);
   const { traceId } = await call("shell.run", { command: UNTIL_GO });
@@ -149,6 +166,8 @@ test.each([
   const portal = await connect(repository.root);
   portal.call("shell.run", { command: WITH_CHILD }).catch(() => {});
   const pid = await childOf(repository);
+  // A child can run before its portal has had the turn in which it tells the reaper.
+  await portal.client.listTools();
   await leave(portal);
   await expect.poll(() => isRunning(pid)).toBe(false);
   const { call } = await connect(repository.root);

@@ -100,6 +100,8 @@ function suite(contentsIn) {
     for (let age = 0; age < 5000; age++) store.traces.queue({ ...TRACE, id: `t${age}`, startedAt: now - age });
     await store.traces.flush();
     await store.outcomes.claim("call", { key: "key", inputHash: "" });
+    // Versions that are saved within one millisecond still have an order.
+    const clock = vi.spyOn(Date, "now").mockReturnValue(now);
     for (const [name, kind, text] of [
       ["a", "saved", "old"],
       ["a", "saved", "new"],
@@ -108,6 +110,7 @@ function suite(contentsIn) {
     ]) {
       await store.artifacts.save({ name, kind, task: null }, Buffer.from(text));
     }
+    clock.mockRestore();
     const left = async () => ({
       traces: (await store.traces.list({ limit: 10_000 })).length,
       artifacts: (await store.artifacts.list({ limit: 10 })).map(({ name, version }) => name + version).sort(),
@@ -242,6 +245,17 @@ function suite(contentsIn) {
     expect((await Promise.all(stores.map((each) => each.approvals.use(id)))).sort()).toEqual([false, false, true]);
     const claims = stores.map((each, n) => each.outcomes.claim(`call${n}`, { key: "key", inputHash: "" }));
     expect((await Promise.all(claims)).filter((earlier) => !earlier)).toHaveLength(1);
+  });
+
+  test("of calls that were kept before they claimed a request, one gets it", async () => {
+    const { store, another } = storeOf();
+    const stores = [store, another().store, another().store];
+    await Promise.all(stores.map((each, n) => each.outcomes.claim(`call${n}`)));
+    const earlier = await Promise.all(
+      stores.map((each, n) => each.outcomes.claim(`call${n}`, { key: "key", inputHash: "hash" })),
+    );
+    const winner = { traceId: `call${earlier.indexOf(undefined)}`, inputHash: "hash" };
+    expect([...earlier.filter(Boolean), await store.outcomes.byRequest("key")]).toMatchObject(Array(3).fill(winner));
   });
 
   test("what a process leaves behind counts only while it lives", async () => {

@@ -75,9 +75,11 @@ export async function claimRequest(
 ): Promise<string | undefined> {
   const { key, inputHash, traceOf } = identify(call, request, root);
   const claiming = store.outcomes.claim(call.traceId, { key, inputHash });
+  // A call that has answered `running` is waited for under its own id, whoever gets the request's.
+  const wasKept = call.kept ?? false;
   call.kept = claiming.then(
-    (earlier) => !earlier,
-    () => false,
+    (earlier) => !earlier || wasKept,
+    () => wasKept,
   );
   return traceOf(await claiming);
 }

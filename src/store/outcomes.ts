@@ -1,5 +1,5 @@
 import type { Open } from "./backend.js";
-import type { Outcome, Outcomes } from "./records.js";
+import type { Outcome, Outcomes, RequestKey } from "./records.js";
 
 export const OUTCOME_LIFETIME_MS = 24 * 3600 * 1000;
 const RETRY_DELAY_MS = 1000;
@@ -47,6 +47,20 @@ export function createOutcomes(open: Open): Outcomes & { flush(): Promise<void> 
     );
   }
 
+  /** A call that answered `running` before it got as far as its claim has a row already, without the key. */
+  async function claimForKept(traceId: string, { key, inputHash }: RequestKey): Promise<Outcome | undefined> {
+    const { db } = await open();
+    try {
+      await db.updateTable("outcomes").set({ requestKey: key, inputHash }).where("traceId", "=", traceId).execute();
+      return undefined;
+    } catch (error) {
+      // The key is unique, so this is how a race for it is lost.
+      const rival = await find("requestKey", key);
+      if (rival && rival.traceId !== traceId) return rival;
+      throw error;
+    }
+  }
+
   return {
     flush,
     settle: write,
@@ -75,7 +89,8 @@ export function createOutcomes(open: Open): Outcomes & { flush(): Promise<void> 
         })
         .onConflict((conflict) => conflict.doNothing())
         .executeTakeFirstOrThrow();
-      return request && !numInsertedOrUpdatedRows ? find("requestKey", request.key) : undefined;
+      if (!request || numInsertedOrUpdatedRows) return undefined;
+      return (await find("requestKey", request.key)) ?? claimForKept(traceId, request);
     },
   };
 }

@@ -85,9 +85,14 @@ export interface Outcome {
   interrupted: boolean;
 }
 
+export interface RequestKey {
+  key: string;
+  inputHash: string;
+}
+
 export interface Outcomes {
   /** Records that a call has started, unless `request` is taken: the earlier call's outcome is then returned. */
-  claim(traceId: string, request?: { key: string; inputHash: string }): Promise<Outcome | undefined>;
+  claim(traceId: string, request?: RequestKey): Promise<Outcome | undefined>;
   settle(traceId: string, envelope: string): Promise<void>;
   get(traceId: string): Promise<Outcome | undefined>;
   byRequest(key: string): Promise<Outcome | undefined>;

@@ -48,6 +48,7 @@ async function expiredArtifacts(db: Database, oldest: number, outputBytes: numbe
     .select(["id", "bytes", "createdAt"])
     .where("kind", "=", "output")
     .orderBy("createdAt", "desc")
+    .orderBy("version", "desc")
     .execute();
   let total = 0;
   const surplus = outputs.filter(({ bytes, createdAt }) => {
