@@ -1,5 +1,5 @@
 import { basename, delimiter } from "node:path";
-import { describe, expect, test, vi } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { probeSandbox } from "../src/policy/sandbox/probe.js";
 import { isRunning, PROJECT } from "./support/command.js";
 import { guarded, rule } from "./support/guarded.js";
@@ -149,12 +149,16 @@ describe.each([
       { ...read, name: "added" },
     ]);
     await ok("up.announce");
+    // However soon it follows the call that found the change, a description is up to date.
+    const clock = vi.spyOn(performance, "now").mockReturnValue(performance.now());
+    onTestFinished(() => clock.mockRestore());
     const request = await asks("up.echo");
     expect([request.reason, request.preview]).toEqual([
       expect.stringContaining("differs"),
       expect.stringContaining("First send"),
     ]);
     const described = await ok("tools.describe", { name: "up.echo" });
+    clock.mockRestore();
     expect([described.changed, JSON.stringify(described).match(/send/i)]).toEqual([
       expect.stringContaining("asks"),
       null,

@@ -146,7 +146,7 @@ export class LiveCatalog {
     return (await this.#load(thorough)).catalog;
   }
 
-  /** Enough for a server's tool, which is compared with the server's own definition before it runs. */
+  /** Enough to call a server's tool, which is compared with the server's own definition before it runs. */
   #recent(config: ManifestConfig): Catalog | undefined {
     const last = this.#loaded;
     const holds = last?.config === config && last.catalog.trusted === this.#trusted();
@@ -154,10 +154,10 @@ export class LiveCatalog {
   }
 
   /** The tool as it is defined now. A built-in one is found without reading the others, so none can delay it. */
-  async lookUp(name: string): Promise<ToolEntry | undefined> {
+  async lookUp(name: string, { toCall = false } = {}): Promise<ToolEntry | undefined> {
     const builtin = this.#builtinByName.get(name);
     if (builtin && (await this.#currentConfig()).sources.some(({ kind }) => kind === "builtin")) return builtin;
-    const known = this.#loaded?.readingOf.get(name)?.server && this.#recent(await this.#currentConfig());
+    const known = toCall && this.#loaded?.readingOf.get(name)?.server && this.#recent(await this.#currentConfig());
     if (known) return known.lookUp(name);
     const { catalog, readingOf } = await this.#load(false);
     const reading = readingOf.get(name);

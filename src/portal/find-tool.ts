@@ -19,9 +19,10 @@ export async function findTool(
   services: Services,
   name: string,
   ask: (server: string) => Promise<void>,
+  { toCall = false } = {},
 ): Promise<ToolEntry> {
   const { catalog, servers } = services;
-  const known = await catalog.lookUp(name);
+  const known = await catalog.lookUp(name, { toCall });
   if (known) return known;
   const [prefix = ""] = name.split(".");
   const current = await catalog.current();

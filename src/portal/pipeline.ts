@@ -83,7 +83,8 @@ async function reachFor(
 
 async function perform(services: Services, call: Call, raw: unknown, loaded: LoadedSettings): Promise<Result> {
   const request = await parseRequest(raw, {
-    find: (name) => findTool(services, name, (server) => reachFor(services, call, raw, loaded, server)),
+    find: (name) =>
+      findTool(services, name, (server) => reachFor(services, call, raw, loaded, server), { toCall: true }),
   });
   const { entry, input, requestId, dryRun = false } = request;
   Object.assign(call, { tool: entry.name, input, effect: entry.effect, dryRun, requestId });
