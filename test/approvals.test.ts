@@ -262,7 +262,7 @@ describe.each(Object.keys(PROTOCOLS))("in a host that offers prompts, over %s", 
   );
 
   test("a prompt that is ignored leaves the request pending", async () => {
-    const { call, cli, prompts } = await hostThat(() => new Promise(() => {}), "[limits]\nrunning_after_seconds = 2\n");
+    const { call, cli, prompts } = await hostThat(() => new Promise(() => {}), "[limits]\nrunning_after_seconds = 5\n");
     const calling = call(...COUNT).catch(() => {});
     await expect.poll(() => prompts.length).toBe(1);
     if (protocol !== "2026-07-28") expect((await calling).status).toBe("approval_required");

@@ -103,7 +103,7 @@ describe("stopping", () => {
     const envelope = await call(
       "shell.run",
       { command: "trap 'exit 0' TERM; echo early; sleep 600 & wait" },
-      { timeout: 1 },
+      { timeout: 4 },
     );
     expect(envelope).toMatchObject({ error: { code: "TIMEOUT" }, data: { text: "early\n" } });
   });

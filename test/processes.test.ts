@@ -42,7 +42,8 @@ test("a script serves on the task's port with no question, is listed, and ends w
   ]);
   await repository.fails("TASK_SESSION_REQUIRED", "process.stop", { name: "web" });
   await repository.fails("NOT_FOUND", "process.stop", { name: "web" }, { taskSession: "none" });
-  const pid = pidIn((await task.ok("process.logs", { name: "web" })).text);
+  const pid = pidIn((await task.ok("process.wait", { name: "web", pattern: "pid \\d+" })).line);
+  expect((await task.ok("process.logs", { name: "web" })).text).toContain(`pid ${pid}`);
 
   await task.ok("fs.write", { path: "new", content: "" });
   await task.fails("CONFLICT", "task.finish");
@@ -168,8 +169,13 @@ onLinux("its addresses are shown, and a port that another program has is not tak
   expect(await task.ok("process.wait", { name: "web" })).toMatchObject({ port, addresses: [`localhost:${port}`] });
   expect((await repository.cli("tasks")).stdout).toContain(`web localhost:${port}`);
   expect(await repository.workspace.getSteering({ taskSession: task.taskSession })).toContain(`web localhost:${port}`);
-  await task.ok("process.start", { name: "second", command: "sleep 0.6; node server.js" });
-  expect((await task.call("process.wait", { name: "second", port })).data.text).toContain("EADDRINUSE");
+  await task.ok("process.start", { name: "second", command: "until [ -e go ]; do sleep 0.05; done; node server.js" });
+  const wait = () => task.call("process.wait", { name: "second", port });
+  const { data, durationMs } = await wait();
+  expect(data.warnings).toEqual([expect.stringContaining(`Another program has port ${port}`)]);
+  expect(durationMs, "the time that it is given to fail").toBeGreaterThan(1000);
+  await task.ok("fs.write", { path: "go", content: "" });
+  await expect.poll(async () => (await wait()).data.text).toContain("EADDRINUSE");
 });
 
 test("it is no way around policy", async () => {

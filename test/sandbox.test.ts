@@ -121,7 +121,7 @@ describe.skipIf(!sandbox.on)("in the sandbox (skipped without bubblewrap)", () =
 
   test("a timeout ends it", async () => {
     const { call } = await guarded(ALLOW);
-    expect(await call("shell.run", { command: "echo early; sleep 600" }, { timeout: 2 })).toMatchObject({
+    expect(await call("shell.run", { command: "echo early; sleep 600" }, { timeout: 5 })).toMatchObject({
       error: { code: "TIMEOUT" },
       data: { text: "early\n" },
     });

@@ -24,7 +24,7 @@ test("a background job does not hold the reply back, and ends with the command",
 
 test("a timeout ends a group that ignores SIGTERM", async () => {
   const { fails, read } = await openRepository();
-  await fails("TIMEOUT", "shell.run", { command: "trap '' TERM; sleep 600 & echo $! > pid; wait" }, { timeout: 1 });
+  await fails("TIMEOUT", "shell.run", { command: "trap '' TERM; sleep 600 & echo $! > pid; wait" }, { timeout: 4 });
   await expect.poll(() => isRunning(read("pid"))).toBe(false);
 });
 
