@@ -1,6 +1,9 @@
+import { Kysely, sql } from "kysely";
 import { expect, onTestFinished, test } from "vitest";
 import { connect } from "../../dist/library/index.js";
 import { LIMITS } from "../../src/serve/http/limits.js";
+import { dialectFor } from "../../src/store/postgres/driver.js";
+import { serverFor } from "../../src/store/postgres/server.js";
 import { toolcrib } from "../support/command.js";
 import { rule } from "../support/guarded.js";
 import { bearer, createToken, initialize, MCP_HEADERS, mcpOver, post, serveHttp } from "../support/http.js";
@@ -77,6 +80,19 @@ describeOnPostgres("the HTTP server on PostgreSQL", () => {
   test(NOTHING_IS_LOST, async () => {
     await useDatabase();
     await runLoad("PostgreSQL");
+  });
+
+  test("a long queue for a database that answers is no outage, but one that stands still is", async () => {
+    const db = new Kysely({ dialect: dialectFor(serverFor(await useDatabase(), "queue")) });
+    onTestFinished(() => db.destroy());
+    const sleep = (seconds) =>
+      sql`select pg_sleep(${seconds})`.execute(db).then(
+        () => "ok",
+        ({ code }) => code,
+      );
+    // Four connections, and five seconds of patience.
+    expect(await Promise.all(times(4 * 14, () => sleep(0.5)))).toEqual(times(4 * 14, () => "ok"));
+    expect(await Promise.all(times(5, () => sleep(8)))).toEqual([...times(4, () => "ok"), "UNAVAILABLE"]);
   });
 
   test("through an outage a known token reads on, and the server recovers and stops cleanly", async () => {

@@ -155,7 +155,7 @@ describe("code.run", () => {
     const spinning = call(
       "code.run",
       { code: 'await call("fs.write", { path: "a", content: "" }); for (;;);' },
-      { timeout: 2 },
+      { timeout: 8 },
     );
     await expect.poll(() => exists("a")).toBe(true);
     await ok("fs.read", { path: "a" });

@@ -10,10 +10,13 @@ import {
   type QueryResult,
 } from "kysely";
 import pg from "pg";
+import { messageOf } from "../../system/errors.js";
 import { escapeParameter } from "../stored-text.js";
 import { type Server, sessionSetup } from "./server.js";
 
 const MOST_CONNECTIONS = 4;
+/** The pool's error for a wait in its own queue, which it limits as it does a wait for the server. */
+const QUEUED_TOO_LONG = "timeout exceeded when trying to connect";
 
 /** The pool forgets a client whose login fails on this side, as without a password, and would leave its socket open. */
 class Client extends pg.Client {
@@ -54,6 +57,19 @@ function createDriver(server: Server): Driver {
   pool.on("error", () => {}).on("connect", (client) => client.on("error", () => {}));
   const run = async (connection: Connection, sql: string) =>
     void (await connection.executeQuery(CompiledQuery.raw(sql)));
+  let answered = 0;
+
+  /** A queue that moves is a busy database, not one that is down. */
+  async function connect(): Promise<pg.PoolClient> {
+    for (;;) {
+      const before = answered;
+      try {
+        return await pool.connect();
+      } catch (error) {
+        if (answered === before || messageOf(error) !== QUEUED_TOO_LONG) throw error;
+      }
+    }
+  }
 
   return {
     async init() {},
@@ -61,7 +77,7 @@ function createDriver(server: Server): Driver {
     async acquireConnection() {
       let client: pg.PoolClient | undefined;
       try {
-        client = await pool.connect();
+        client = await connect();
         if (!known.has(client)) await client.query(sessionSetup(server));
         known.add(client);
         return new Connection(client, server);
@@ -71,7 +87,11 @@ function createDriver(server: Server): Driver {
       }
     },
 
-    releaseConnection: async ({ client, isBroken }: Connection) => client.release(isBroken),
+    async releaseConnection({ client, isBroken }: Connection) {
+      if (!isBroken) answered++;
+      client.release(isBroken);
+    },
+
     beginTransaction: (connection: Connection) =>
       run(
         connection,
