@@ -30,7 +30,7 @@ const MOST_ITEMS = 10_000;
 const LISTING_LIFETIME_MS = 300_000;
 const HEALTH_PATIENCE_MS = 3000;
 /** A server that asks for its root as it starts does not say when it has taken that in, and refuses paths until then. */
-const ROOTS_SETTLE_MS = 100;
+const ROOTS_SETTLE_MS = 500;
 const SHOWN_OUTPUT = 2000;
 /** Results are read leniently afterwards, so that one odd block does not cost the rest. */
 const ANY_RESULT = z.looseObject({});
