@@ -83,7 +83,14 @@ describe.skipIf(!installed)("in Chromium", () => {
       errors: expect.arrayContaining([expect.stringContaining("missing is not defined")]),
     });
     expect(await ok("browser.click", { ...at("Check"), accept: true })).toMatchObject({ title: "true" });
-    expect(await ok("browser.click", at("Help"))).toMatchObject({ title: "Done" });
+    /** A click answers with the page that it leads to, unless that takes longer than it is willing to wait. */
+    async function follow(name) {
+      const { data, durationMs } = await call("browser.click", at(name));
+      expect(data.title === "Done" || durationMs >= 2000, `${data.title} after ${durationMs} ms`).toBe(true);
+      expect(await ok("browser.wait", { text: "Welcome" })).toMatchObject({ title: "Done" });
+      return data;
+    }
+    await follow("Help");
     await call("browser.evaluate", { expression: "close()" });
     await ok("browser.wait", { url: "/done", gone: true });
     const { events = [] } = await ok("browser.click", at("Export"));
@@ -98,9 +105,7 @@ describe.skipIf(!installed)("in Chromium", () => {
     expect(attachments).toEqual([{ type: "image", mimeType: "image/png", data: expect.stringMatching(/^iVBOR/) }]);
     expect(JSON.stringify(await ok("artifact.list"))).toContain(data.artifactId);
 
-    const sent = await ok("browser.click", at("Send"));
-    expect(sent.title).toBe("Done");
-    await ok("browser.wait", { text: "Welcome" });
+    const sent = await follow("Send");
     expect(seen.urls.find((url) => url.includes("?"))).toBe(
       "/done?name=%C3%85sa+%24%26+%3Cb%3E&word=walrus+%22tusk%22+9&pin=x7q&plan=p&terms=on",
     );

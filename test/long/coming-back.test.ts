@@ -135,6 +135,10 @@ test("a task is found again after its worktree or the repository has been moved"
 });
 
 describe("a change in the main checkout", () => {
+  /** A portal's first call always looks for one. Later calls may not, where looking has been slow. */
+  const warningFor = async ({ root }, { taskSession }) =>
+    (await (await open(root)).call("fs.list", {}, { taskSession })).warning;
+
   test.each([
     ["a new file", ({ write }) => write("stray.txt", ""), "stray.txt"],
     ["one more edit", ({ write }) => write("README.md", "mine, and more"), "README.md"],
@@ -145,10 +149,9 @@ describe("a change in the main checkout", () => {
     const task = await repository.start("A");
     expect((await task.call("fs.list")).warning).toBeUndefined();
     change(repository);
-    expect((await task.call("fs.list")).warning).toContain(`began: ${file}.`);
+    expect(await warningFor(repository, task)).toContain(`began: ${file}.`);
     repository.write("another", "");
-    const other = await open(repository.root);
-    expect((await other.call("git.status", {}, { taskSession: task.taskSession })).warning).toBeUndefined();
+    expect(await warningFor(repository, task)).toBeUndefined();
   });
 
   test("is not told where it is to the settings, which belong there", async () => {
@@ -159,11 +162,11 @@ describe("a change in the main checkout", () => {
   });
 
   test("is not told where another task's merge made it", async () => {
-    const { start, exists } = await withTasks('[policy]\npublish = "allow"');
-    const [task, other] = [await start("A"), await start("B")];
+    const repository = await withTasks('[policy]\npublish = "allow"');
+    const [task, other] = [await repository.start("A"), await repository.start("B")];
     await other.deliver("b");
     await other.ok("task.merge");
-    expect([exists("b"), (await task.call("task.current")).warning]).toEqual([true, undefined]);
+    expect([repository.exists("b"), await warningFor(repository, task)]).toEqual([true, undefined]);
   });
 });
 

@@ -199,12 +199,12 @@ describe.skipIf(!executablePath)("the console's page", () => {
     expect(streams).toBe(1);
 
     await leader.close();
+    await expect.poll(() => streams).toBe(2);
     await call("fs.read", { path: "gone.txt" });
     await sees(page, "gone.txt does not exist");
     await page.getByLabel("Status").selectOption("error");
     await expect.poll(() => page.locator(".trace").count()).toBe(1);
     expect(await page.locator(".rows").evaluate((rows) => rows.scrollWidth)).toBeLessThanOrEqual(360);
-    expect(streams).toBe(2);
   });
 
   test("a store that is down shows as a banner, which goes when it is back", async () => {

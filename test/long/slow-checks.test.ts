@@ -1,4 +1,4 @@
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { connect } from "../support/mcp.js";
 import { makeFolder } from "../support/repository.js";
 import { addRemote, withStream } from "../support/tasks.js";
@@ -6,10 +6,12 @@ import { addRemote, withStream } from "../support/tasks.js";
 /** Checks that count their runs. A held one goes on until it is let go. */
 function counter() {
   const folder = makeFolder({ runs: "" });
-  const check = (name) => `echo ${name} >> ${folder.path("runs")}`;
+  // A verification's lock is chosen by a short hash of its checks. With a random path in them, two would now and then share one.
+  vi.stubEnv("COUNTER", folder.root);
+  const check = (name) => `echo ${name} >> $COUNTER/runs`;
   return {
     check,
-    held: (name) => `${check(name)}; until [ -e ${folder.path("go")} ]; do sleep 0.05; done`,
+    held: (name) => `${check(name)}; until [ -e $COUNTER/go ]; do sleep 0.05; done`,
     letGo: () => folder.write("go", ""),
     runs: () => folder.read("runs").split("\n").filter(Boolean),
   };
