@@ -10,13 +10,11 @@ import {
   type QueryResult,
 } from "kysely";
 import pg from "pg";
-import { messageOf } from "../../system/errors.js";
 import { escapeParameter } from "../stored-text.js";
-import { type Server, sessionSetup } from "./server.js";
+import { createQueue, type EndTurn } from "./queue.js";
+import { CONNECT_PATIENCE_MS, type Server, sessionSetup } from "./server.js";
 
 const MOST_CONNECTIONS = 4;
-/** The pool's error for a wait in its own queue, which it limits as it does a wait for the server. */
-const QUEUED_TOO_LONG = "timeout exceeded when trying to connect";
 
 /** The pool forgets a client whose login fails on this side, as without a password, and would leave its socket open. */
 class Client extends pg.Client {
@@ -31,6 +29,7 @@ class Connection implements DatabaseConnection {
 
   constructor(
     readonly client: pg.PoolClient,
+    readonly endTurn: EndTurn,
     private readonly server: Server,
   ) {}
 
@@ -57,39 +56,30 @@ function createDriver(server: Server): Driver {
   pool.on("error", () => {}).on("connect", (client) => client.on("error", () => {}));
   const run = async (connection: Connection, sql: string) =>
     void (await connection.executeQuery(CompiledQuery.raw(sql)));
-  let answered = 0;
-
-  /** A queue that moves is a busy database, not one that is down. */
-  async function connect(): Promise<pg.PoolClient> {
-    for (;;) {
-      const before = answered;
-      try {
-        return await pool.connect();
-      } catch (error) {
-        if (answered === before || messageOf(error) !== QUEUED_TOO_LONG) throw error;
-      }
-    }
-  }
+  const nextTurn = createQueue(MOST_CONNECTIONS, CONNECT_PATIENCE_MS);
 
   return {
     async init() {},
 
     async acquireConnection() {
       let client: pg.PoolClient | undefined;
+      let endTurn: EndTurn | undefined;
       try {
-        client = await connect();
+        endTurn = await nextTurn();
+        client = await pool.connect();
         if (!known.has(client)) await client.query(sessionSetup(server));
         known.add(client);
-        return new Connection(client, server);
+        return new Connection(client, endTurn, server);
       } catch (error) {
         client?.release(true);
+        endTurn?.(false);
         throw server.fault(error);
       }
     },
 
-    async releaseConnection({ client, isBroken }: Connection) {
-      if (!isBroken) answered++;
+    async releaseConnection({ client, isBroken, endTurn }: Connection) {
       client.release(isBroken);
+      endTurn(!isBroken);
     },
 
     beginTransaction: (connection: Connection) =>

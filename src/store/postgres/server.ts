@@ -3,7 +3,7 @@ import { errnoOf, messageOf, ToolError } from "../../system/errors.js";
 import { sha256 } from "../../system/hash.js";
 import { unescapeText } from "../stored-text.js";
 
-const CONNECT_PATIENCE_MS = 5000;
+export const CONNECT_PATIENCE_MS = 5000;
 const QUERY_PATIENCE_MS = 15_000;
 
 /** One repository's part of a PostgreSQL database. */
