@@ -138,8 +138,9 @@ test("a requestId holds for calls that answered running before they could claim 
   const env = { PATH: `${slow.root}:${process.env.PATH}` };
   const portals = await Promise.all([connect(repository.root, { env }), connect(repository.root, { env })]);
   async function append({ call }) {
-    let reply = await call("shell.run", { command: "echo ran >> count" }, { requestId: "r" });
-    while (reply.status === "running") reply = await call("call.wait", { traceId: reply.traceId });
+    let reply = await call("shell.run", { command: "sleep 1; echo ran >> count" }, { requestId: "r" });
+    const { traceId } = reply;
+    while (reply.status === "running") reply = await call("call.wait", { traceId });
     return reply;
   }
   const replies = [...(await Promise.all(portals.map(append))), await append(portals[0])];

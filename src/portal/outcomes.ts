@@ -24,7 +24,7 @@ async function noOutcome({ store }: Services, traceId: string): Promise<ToolErro
 /** Waits for the call `traceId`, in whichever process it runs, and makes its envelope the answer of `call`. */
 export async function relay(services: Services, call: Call, traceId: string): Promise<Envelope> {
   call.relay = { traceId };
-  call.relay.envelope = await poll(async (): Promise<Envelope | undefined> => {
+  const envelope = await poll(async (): Promise<Envelope | undefined> => {
     const outcome = await services.store.outcomes.get(traceId);
     if (outcome?.envelope) return JSON.parse(outcome.envelope);
     if (!outcome) throw await noOutcome(services, traceId);
@@ -41,7 +41,10 @@ export async function relay(services: Services, call: Call, traceId: string): Pr
     const outOfTime = call.replyWithinMs !== undefined && call.elapsedMs >= call.replyWithinMs;
     return outOfTime ? running(traceId, (other ?? call).elapsedMs, other?.progress) : undefined;
   }, call.signal);
-  return call.relay.envelope;
+  // That call lost its requestId to another, and ran out of time while it waited for that one.
+  if (envelope.status === "running" && envelope.traceId !== traceId) return relay(services, call, envelope.traceId);
+  call.relay.envelope = envelope;
+  return envelope;
 }
 
 function identify(call: Call, { requestId, input }: Request, root: string) {
