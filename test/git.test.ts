@@ -101,6 +101,21 @@ test.each([[undefined], [["a", "b"]]])(
   },
 );
 
+test("a commit that is cancelled while it stages keeps what a person has staged meanwhile", async () => {
+  const { call, ok, git, write, exists, path } = await openRepository({ a: "1", theirs: "1" });
+  write("a", "2");
+  write(".git/hooks/post-index-change", "#!/bin/sh\ntouch .git/staged; exec sleep 60\n", 0o755);
+  const committing = call("git.commit", { message: "No" });
+  await expect.poll(() => exists(".git/staged")).toBe(true);
+  rmSync(path(".git/hooks/post-index-change"));
+  write("theirs", "2");
+  git("add", "theirs");
+  write("theirs", "3");
+  const [{ id }] = (await ok("trace.list", { status: "running", tool: "git.commit" })).traces;
+  await ok("call.cancel", { traceId: id });
+  expect([(await committing).error.code, git("show", ":theirs")]).toEqual(["CANCELLED", "2"]);
+});
+
 test("conflict markers are not committed, and a resolved merge is", async () => {
   const { ok, fails, git, write } = await openRepository({ a: "base\n" });
   for (const branch of ["left", "right"]) {

@@ -3,7 +3,7 @@ import { basename, dirname, join } from "node:path";
 import type { Host, Piece, RunWiring } from "../hosts/host.js";
 import { HOSTS } from "../hosts/hosts.js";
 import { writeAtomically } from "../system/atomic.js";
-import { gitIn } from "../system/git.js";
+import { gitIn, pathsIn } from "../system/git.js";
 import { sha256 } from "../system/hash.js";
 import type { JsonObject } from "../system/json.js";
 import { packagePath } from "../system/package.js";
@@ -22,8 +22,7 @@ async function copyIgnoredWiring({ root, main }: Repository): Promise<void> {
   const { stdout } = await gitIn(root).attempt(["check-ignore", "-z", "--stdin"], {
     stdin: [...new Set(files)].join("\0"),
   });
-  for (const file of stdout.text.split("\0").filter(Boolean))
-    cpSync(join(main, file), join(root, file), { dereference: true });
+  for (const file of pathsIn(stdout.text)) cpSync(join(main, file), join(root, file), { dereference: true });
 }
 
 /** The entry as it is, or with this very toolcrib where PATH has none. */

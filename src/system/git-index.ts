@@ -1,12 +1,37 @@
-import { copyFileSync, existsSync, mkdtempSync, readFileSync, rmSync, statSync, utimesSync } from "node:fs";
+import {
+  copyFileSync,
+  existsSync,
+  mkdtempSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  utimesSync,
+  writeFileSync,
+} from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { EXCEPT_TEMPORARY, ONLY_TEMPORARY, writeAtomically } from "./atomic.js";
-import { type Git, type GitOptions, gitFile, indexUnlocked, NO_HOOKS, resolveCommit } from "./git.js";
+import { type Git, type GitOptions, gitFile, indexUnlocked, NO_HOOKS, pathsIn, resolveCommit } from "./git.js";
+import { notIgnoredAt } from "./git-ignored.js";
+
+/** The commit that the branch had before the rebase that is under way, if one is. */
+function rebasedFrom(git: Git): string | undefined {
+  const path = ["rebase-merge", "rebase-apply"].map((kind) => gitFile(git, `${kind}/orig-head`)).find(existsSync);
+  return path && readFileSync(path, "utf8").trim();
+}
+
+/** A stopped rebase has the `.gitignore` of an earlier commit, by which the likes of `.env` may pass for new files. */
+async function stageNewInRebase(git: Git, from: string, pathspecs: string[], options?: GitOptions): Promise<void> {
+  const untracked = await git.output(["ls-files", "--others", "--exclude-standard", "-z", "--", ...pathspecs], options);
+  const stdin = (await notIgnoredAt(git, from, pathsIn(untracked))).map((file) => `:(literal)${file}`).join("\0");
+  if (stdin) await git.output(["add", "--pathspec-from-file=-", "--pathspec-file-nul"], { ...options, stdin });
+}
 
 /** Stages every change, but for the temporary files of writes. */
 export async function stageEverything(git: Git, options?: GitOptions): Promise<void> {
-  await git.output(["add", "--all", EXCEPT_TEMPORARY], options);
+  const from = rebasedFrom(git);
+  await git.output(["add", from ? "--update" : "--all", EXCEPT_TEMPORARY], options);
+  if (from) await stageNewInRebase(git, from, [EXCEPT_TEMPORARY], options);
 }
 
 /** Stages the changes to such files that git already tracks, above all their removal. There must be one. */
@@ -14,15 +39,20 @@ export async function stageTrackedTemporary(git: Git, options?: GitOptions): Pro
   await git.output(["add", "--update", ONLY_TEMPORARY], options);
 }
 
-/** As `stageEverything`, within `pathspecs`, beside which `EXCEPT_TEMPORARY` cannot be used. */
+/** Stages the new files within `pathspecs` for a commit of those, beside which `EXCEPT_TEMPORARY` cannot be used. */
 export async function stagePaths(git: Git, pathspecs: string[], options?: GitOptions): Promise<void> {
   if (pathspecs.length === 0) return;
-  await git.output(["add", "--all", "--", ...pathspecs], options);
+  const from = rebasedFrom(git);
+  if (from) await stageNewInRebase(git, from, pathspecs, options);
+  else await git.output(["add", "--all", "--", ...pathspecs], options);
   await git.output(["reset", "--quiet", "--", ONLY_TEMPORARY], options);
 }
 
 /** Runs `action` with the environment for a throwaway copy of the index. */
-export async function withScratchIndex<T>(git: Git, action: (env: NodeJS.ProcessEnv) => Promise<T>): Promise<T> {
+export async function withScratchIndex<T>(
+  git: Git,
+  action: (env: { GIT_INDEX_FILE: string }) => Promise<T>,
+): Promise<T> {
   const real = gitFile(git, "index");
   const folder = mkdtempSync(join(tmpdir(), "toolcrib-index-"));
   const copy = join(folder, "index");
@@ -37,6 +67,17 @@ export async function withScratchIndex<T>(git: Git, action: (env: NodeJS.Process
   } finally {
     rmSync(folder, { recursive: true, force: true });
   }
+}
+
+/** Whether something was staged since the index was `before`, that the worktree does not hold, as `git add` would have it. */
+function holdsOtherWork(git: Git, before: Buffer | undefined): Promise<boolean> {
+  return withScratchIndex(git, async (env) => {
+    const entries = async (options?: GitOptions) => pathsIn(await git.output(["ls-files", "--stage", "-z"], options));
+    if (before) writeFileSync(env.GIT_INDEX_FILE, before);
+    const known = new Set(before && (await entries({ env })));
+    const differing = new Set(pathsIn(await git.output(["ls-files", "--modified", "-z"])));
+    return (await entries()).some((entry) => !known.has(entry) && differing.has(entry.slice(entry.indexOf("\t") + 1)));
+  });
 }
 
 /**
@@ -63,10 +104,13 @@ export async function stageAndCommit(
     await commit();
   } catch (error) {
     if ((await head()) !== headBefore || existsSync(`${path}.lock`)) throw error;
-    if (staged !== undefined && (await tree()) !== staged) throw error;
-    if (!before) rmSync(path, { force: true });
     // Staging that failed on a full disk has changed nothing, and nothing could be written.
-    else if (!read()?.bytes.equals(before.bytes)) {
+    if (before ? read()?.bytes.equals(before.bytes) : !read()) throw error;
+    const isOthers =
+      staged === undefined ? await holdsOtherWork(git.unstoppable(), before?.bytes) : (await tree()) !== staged;
+    if (isOthers) throw error;
+    if (!before) rmSync(path, { force: true });
+    else {
       writeAtomically(path, before.bytes);
       utimesSync(path, before.stats.atime, before.stats.mtime);
     }

@@ -115,6 +115,9 @@ export function gitIn(
   };
 }
 
+/** The paths in the output of a command that was given `-z`. */
+export const pathsIn = (output: string): string[] => output.split("\0").filter(Boolean);
+
 /** The commit that `ref` names, or undefined where there is none. */
 export async function resolveCommit(git: Git, ref: string): Promise<string | undefined> {
   const result = await git.attempt(["rev-parse", "--verify", "--quiet", `${ref}^{commit}`]);

@@ -1,6 +1,6 @@
 import { matchPatterns } from "../files/patterns.js";
 import type { Check } from "../settings/checks.js";
-import type { Git } from "../system/git.js";
+import { type Git, pathsIn } from "../system/git.js";
 import { sha256 } from "../system/hash.js";
 import { definitions, usesScripts } from "./detect.js";
 
@@ -17,7 +17,7 @@ export async function coverageOf(git: Git, tree: string, checks: Check[]): Promi
   if (!checks.some(({ paths }) => paths)) return coverage;
   const { exitCode, stdout } = await git.attempt(["ls-tree", "-r", "-z", tree]);
   if (exitCode !== 0 || stdout.droppedBytes > 0) return coverage;
-  const entries = stdout.text.split("\0").filter(Boolean);
+  const entries = pathsIn(stdout.text);
   const coveredBy = (patterns: string[]) => {
     const covers = matchPatterns(patterns);
     return (entry: string) => {

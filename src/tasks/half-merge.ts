@@ -2,9 +2,10 @@ import { existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { entryAt } from "../files/paths.js";
 import { ToolError } from "../system/errors.js";
-import { DISK_IS_FULL, type Git, gitFailure, gitFile, resolveCommit } from "../system/git.js";
+import { DISK_IS_FULL, type Git, gitFailure, gitFile, pathsIn, resolveCommit } from "../system/git.js";
 import { operationInProgress, readStatus } from "../system/git-status.js";
 import type { ProcessResult } from "../system/process.js";
+import { refuseRebaseOverUntracked } from "./in-the-way.js";
 
 /** Git had found nothing in its way, and failed while it wrote: the disk is full, or a filter such as LFS's is broken. */
 const WRITE_FAILED =
@@ -63,7 +64,7 @@ export async function mergeWhole(git: Git, commit: string, args: string[]): Prom
     resolveCommit(git, "HEAD"),
     git.output(["diff-tree", "-r", "--name-only", "-z", "HEAD", commit, "--"]),
   ]);
-  const files = diff.split("\0").filter(Boolean);
+  const files = pathsIn(diff);
   const before = new Map(files.map((file) => [file, stampOf(join(git.root, file))]));
   const result = await git.attempt([...args, commit], { outlive: true });
   if (result.exitCode === 0 || !failedMidway(result)) return result;
@@ -81,24 +82,20 @@ export async function mergeWhole(git: Git, commit: string, args: string[]): Prom
  * fail for the same cause as the rebase.
  */
 export async function rebaseWhole(git: Git, branch: string, onto: string, args: string[]): Promise<ProcessResult> {
+  const ref = `refs/heads/${branch}`;
+  await refuseRebaseOverUntracked(git, ref, onto);
   const result = await git.attempt(args, { outlive: true });
   if (result.exitCode === 0) return result;
   const { inProgress } = operationInProgress(git);
   if (!(inProgress ? rebaseBrokeOff(git) : failedMidway(result))) return result;
   const failure = gitFailure("rebase", result);
 
-  const ref = `refs/heads/${branch}`;
-  const log = await git.output([
-    "log",
-    "-m",
-    "-z",
-    "--no-renames",
-    "--name-only",
-    "--format=",
-    `${onto}...${ref}`,
-    "--",
+  const names = ["-z", "--no-renames", "--name-only"];
+  const lists = await Promise.all([
+    git.output(["diff-tree", "-r", ...names, onto, ref, "--"]),
+    git.output(["log", "-m", ...names, "--format=", `${onto}..${ref}`, "--"]),
   ]);
-  const inCommits = new Set(log.split("\0"));
+  const inCommits = new Set(lists.flatMap(pathsIn));
   const written = async () => (await readStatus(git)).files.filter(({ path }) => inCommits.has(path));
   const reached = await resolveCommit(git, "HEAD");
   remove(

@@ -1,5 +1,5 @@
 import { ToolError } from "../system/errors.js";
-import { type Git, gitFailure, gitIn, NO_HOOKS } from "../system/git.js";
+import { type Git, gitFailure, gitIn, NO_HOOKS, pathsIn } from "../system/git.js";
 import { isAncestor } from "../system/git-branches.js";
 import { aside } from "./furnishing.js";
 import { localBranch, MERGE } from "./local-branch.js";
@@ -26,7 +26,7 @@ export type Merged =
   { commit: string; moved: boolean; pushedTo?: string; warnings: string[] } | { conflicts: string[]; tip: string };
 
 export async function conflictedFiles(git: Git): Promise<string[]> {
-  return (await git.output(["diff", "--name-only", "-z", "--diff-filter=U"])).split("\0").filter(Boolean);
+  return pathsIn(await git.output(["diff", "--name-only", "-z", "--diff-filter=U"]));
 }
 
 async function mergeAside(

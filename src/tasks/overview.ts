@@ -1,6 +1,6 @@
 import type { Note, Task } from "../store/work.js";
 import { EXCEPT_TEMPORARY } from "../system/atomic.js";
-import { gitIn } from "../system/git.js";
+import { gitIn, pathsIn } from "../system/git.js";
 import { type Branches, STREAM_PREFIX, tipOf } from "./branches.js";
 import { hasWorktree, openTasks, refOf } from "./lookup.js";
 import { mainGit, type Workshop } from "./workshop.js";
@@ -60,7 +60,7 @@ export async function changedFiles(workshop: Workshop, task: Task): Promise<stri
     : [mainGit(workshop), [[...diff, await refOf(mainGit(workshop), task), "--"]]];
   // Another agent may be finishing that task at this moment.
   const lists = await Promise.all(queries.map((query) => git.output(query).catch(() => "")));
-  return [...new Set(lists.join("").split("\0").filter(Boolean))].sort();
+  return [...new Set(lists.flatMap(pathsIn))].sort();
 }
 
 export interface Overlap {

@@ -20,6 +20,7 @@ import { refuseUnresolved } from "./conflicts.js";
 import { furnish, needsSetup, updateSubmodules } from "./furnishing.js";
 import { ABORT_FIRST, mergeWhole, rebaseBrokeOff, rebaseWhole } from "./half-merge.js";
 import { gitWithHooks } from "./hooks.js";
+import { refuseMergeOverUntracked } from "./in-the-way.js";
 import { MERGE } from "./local-branch.js";
 import { conflictedFiles } from "./merge-queue.js";
 import { hasLanded, recoveryRef } from "./recovery.js";
@@ -91,7 +92,10 @@ function step(
 
 export function bringIn(workshop: Workshop, task: Task, commit: string, name: string): Promise<void> {
   const args = [...MERGE, "--ff", "--message", `Merge ${name} into ${task.branch}`];
-  return step(workshop, task, name, (git) => mergeWhole(git, commit, args));
+  return step(workshop, task, name, async (git) => {
+    await refuseMergeOverUntracked(git, commit);
+    return mergeWhole(git, commit, args);
+  });
 }
 
 /** `oldBase` is for a base that has itself been rewritten, whose former commits must not be replayed as the task's. */

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { entryAt } from "../files/paths.js";
 import type { Task } from "../store/work.js";
-import { gitIn } from "../system/git.js";
+import { gitIn, pathsIn } from "../system/git.js";
 import { mapStrings, tryParseJson } from "../system/json.js";
 import type { Workshop } from "./workshop.js";
 
@@ -29,5 +29,5 @@ export async function ignoredWork(workshop: Workshop, task: Pick<Task, "id" | "p
   const { stdout } = await gitIn(task.path, workshop.signal).attempt(["check-ignore", "-z", "--stdin"], {
     stdin: written.join("\0"),
   });
-  return stdout.text.split("\0").filter(Boolean);
+  return pathsIn(stdout.text);
 }
