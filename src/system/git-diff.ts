@@ -1,6 +1,6 @@
 import { EXCEPT_TEMPORARY } from "./atomic.js";
 import type { Captured } from "./capture.js";
-import { type Git, gitFailure, resolveCommit } from "./git.js";
+import { type Git, gitFailure, pathsIn, resolveCommit } from "./git.js";
 import { withScratchIndex } from "./git-index.js";
 
 export interface DiffOptions {
@@ -33,10 +33,15 @@ export async function diffChanges(git: Git, { ref, pathspecs, staged, stat }: Di
   };
   if (staged || /\.\.|\^!$/.test(ref ?? "")) return diff();
 
-  if (!(await git.output(["ls-files", "--others", "--exclude-standard", "--", ...pathspecs]))) return diff();
+  const untracked = pathsIn(await git.output(["ls-files", "--others", "--exclude-standard", "-z", "--", ...pathspecs]));
+  if (untracked.length === 0) return diff();
   return withScratchIndex(git, async (env) => {
-    // What cannot be added, such as a nested repository with no commit, has no diff either.
+    // What cannot be added has no diff either.
     await git.attempt(["add", "--intent-to-add", "--ignore-errors", EXCEPT_TEMPORARY], { env });
+    // Newer versions of git do add a nested repository that has no commit, and then fail to compare it.
+    for (const nested of untracked.filter((path) => path.endsWith("/")))
+      if ((await git.attempt(["-C", nested, "rev-parse", "--verify", "--quiet", "HEAD"])).exitCode !== 0)
+        await git.attempt(["update-index", "--force-remove", "--", nested.slice(0, -1)], { env });
     return diff(env);
   });
 }
