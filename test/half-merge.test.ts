@@ -58,7 +58,7 @@ test.each([
   const mend = breakFilter(repository);
   if (theirs === "mine") {
     await task.fails("CONFLICT", "task.sync", { rebase: true });
-    await task.ok("fs.write", { path: "mine", content: "both" });
+    for (const path of ["mine", "helper"]) await task.ok("fs.write", { path, content: "both" });
   }
 
   const { message, next } = await task.fails("COMMAND_FAILED", "task.sync", { rebase: true });

@@ -35,21 +35,23 @@ test.each(["the task", "the base"])("a rebase spares an ignored file that %s had
 });
 
 test.each([
-  [false, "local"],
-  [true, "local"],
-  [false, "local/inside"],
-  [true, "local/inside"],
-])("a sync with rebase %s spares the ignored %s, whose name the base now tracks", async (rebase, file) => {
+  [false, "local", "local"],
+  [true, "local", "local"],
+  [false, "local/inside", "local"],
+  [true, "local/inside", "local"],
+  [false, "local", "local/inside"],
+  [true, "local", "local/inside"],
+])("a sync with rebase %s spares the ignored %s where the base adds %s", async (rebase, file, added) => {
   const { repository, task, path, write, read } = await withTask();
   await task.deliver(".gitignore", "local*");
   write(file, "precious");
-  commitIn(repository, "local", "theirs");
+  commitIn(repository, added, "theirs");
 
   expect((await task.fails("CONFLICT", "task.sync", { rebase })).message).toContain(`here: ${file}.`);
   expect(read(file)).toBe("precious");
   renameSync(path("local"), path("local.mine"));
   await task.ok("task.sync", { rebase });
-  expect(read("local")).toBe("theirs");
+  expect(read(added)).toBe("theirs");
 });
 
 test("a rebase that a person began is not continued over an ignored file", async () => {
@@ -88,12 +90,35 @@ test.each([
   expect(ignored.map(read)).toEqual(ignored.map(() => "precious"));
 });
 
-test("undoing a rebase spares an ignored file that the base tracked only for a while", async () => {
-  const { repository, task, write, read } = await withTask({ ".gitattributes": "shared merge=own\n" });
+test("a rebase goes on where a conflict is settled by untracking the file", async () => {
+  const { repository, task, inTask, read } = await withTask();
   await task.deliver("shared", "mine");
-  await task.deliver(".gitignore", "local.cfg");
-  write("local.cfg", "precious");
-  commitIn(repository, "local.cfg", "theirs");
+  await task.deliver("other");
+  repository.git("rm", "shared");
+  commitIn(repository, ".gitignore", "shared");
+  await task.fails("CONFLICT", "task.sync", { rebase: true });
+  inTask("rm", "--cached", "shared");
+  expect([await task.ok("task.sync"), read("shared")]).toEqual([{ completed: "rebase" }, "mine"]);
+});
+
+test("a file in commits that the parent has squashed away does not hold up its child's rebase", async () => {
+  const { repository, task, inTask, untrack } = await withTask();
+  await task.deliver("local.cfg", "first");
+  await untrack("local.cfg");
+  const child = await repository.start("B", { base: task.branch });
+  await child.deliver("other");
+  writeFileSync(join(child.path, "local.cfg"), "precious");
+  inTask("reset", "--soft", "main");
+  inTask("commit", "--message", "Squashed");
+  expect((await child.ok("task.sync", { rebase: true })).by).toBe("rebase");
+  expect(readFileSync(join(child.path, "local.cfg"), "utf8")).toBe("precious");
+});
+
+test("undoing a rebase spares an ignored file that both sides have taken out of git", async () => {
+  const files = { ".gitattributes": "shared merge=own\n", "local.cfg": "first" };
+  const { repository, task, untrack, read } = await withTask(files);
+  await task.deliver("shared", "mine");
+  await untrack("local.cfg");
   repository.git("rm", "local.cfg");
   commitIn(repository, "shared", "theirs");
   repository.git("config", "merge.own.name", "A driver without a command");

@@ -5,11 +5,13 @@ import { ToolError } from "../system/errors.js";
 import { DISK_IS_FULL, type Git, gitFailure, gitFile, pathsIn, resolveCommit } from "../system/git.js";
 import { operationInProgress, readStatus } from "../system/git-status.js";
 import type { ProcessResult } from "../system/process.js";
-import { refuseRebaseOverUntracked } from "./in-the-way.js";
+import { untrackedAt } from "./in-the-way.js";
 
 /** Git had found nothing in its way, and failed while it wrote: the disk is full, or a filter such as LFS's is broken. */
 const WRITE_FAILED =
   /^(error|fatal): .*(unable to (write|create file|create symlink|unlink)|cannot create directory|filter \S+ failed)/m;
+
+const NAMES = ["-z", "--no-renames", "--name-only"];
 
 /** Git ends with 128 on a fatal error and 129 on wrong usage, so a higher code is taken for a signal's. */
 const failedMidway = ({ exitCode, stderr }: ProcessResult) =>
@@ -77,26 +79,34 @@ export async function mergeWhole(git: Git, commit: string, args: string[]): Prom
   throw undoneError(git, gitFailure("merge", result), "Nothing was merged.", undone);
 }
 
+/** The files that undoing a rebase may remove: those in its commits, but none that is on disk and untracked before it. */
+async function touchedByRebase(git: Git, ref: string, onto: string): Promise<Set<string>> {
+  const lists = await Promise.all([
+    git.output(["diff-tree", "-r", ...NAMES, onto, ref, "--"]),
+    git.output(["log", "-m", ...NAMES, "--format=", `${onto}..${ref}`, "--"]),
+  ]);
+  const files = new Set(lists.flatMap(pathsIn));
+  for (const file of await untrackedAt(git, [...files])) files.delete(file);
+  return files;
+}
+
 /**
- * The same for a `git rebase` of `branch`, which starts from a clean worktree. It does without `--abort`, which may
- * fail for the same cause as the rebase.
+ * As `mergeWhole`, for a `git rebase` of `branch`, which starts from a clean worktree. It does without `--abort`, which
+ * may fail for the same cause as the rebase.
  */
 export async function rebaseWhole(git: Git, branch: string, onto: string, args: string[]): Promise<ProcessResult> {
   const ref = `refs/heads/${branch}`;
-  await refuseRebaseOverUntracked(git, ref, onto);
+  const touched = await touchedByRebase(git, ref, onto);
   const result = await git.attempt(args, { outlive: true });
   if (result.exitCode === 0) return result;
   const { inProgress } = operationInProgress(git);
   if (!(inProgress ? rebaseBrokeOff(git) : failedMidway(result))) return result;
   const failure = gitFailure("rebase", result);
 
-  const names = ["-z", "--no-renames", "--name-only"];
-  const lists = await Promise.all([
-    git.output(["diff-tree", "-r", ...names, onto, ref, "--"]),
-    git.output(["log", "-m", ...names, "--format=", `${onto}..${ref}`, "--"]),
-  ]);
-  const inCommits = new Set(lists.flatMap(pathsIn));
-  const written = async () => (await readStatus(git)).files.filter(({ path }) => inCommits.has(path));
+  // Resolving a conflict may have brought in other files, and those are in a commit by now.
+  for (const file of pathsIn(await git.output(["diff-tree", "-r", ...NAMES, "--diff-filter=d", ref, "HEAD", "--"])))
+    touched.add(file);
+  const written = async () => (await readStatus(git)).files.filter(({ path }) => touched.has(path));
   const reached = await resolveCommit(git, "HEAD");
   remove(
     git,

@@ -20,7 +20,7 @@ import { refuseUnresolved } from "./conflicts.js";
 import { furnish, needsSetup, updateSubmodules } from "./furnishing.js";
 import { ABORT_FIRST, mergeWhole, rebaseBrokeOff, rebaseWhole } from "./half-merge.js";
 import { gitWithHooks } from "./hooks.js";
-import { refuseMergeOverUntracked } from "./in-the-way.js";
+import { refuseMergeOverUntracked, refuseRebaseOverUntracked, refuseRestOverUntracked } from "./in-the-way.js";
 import { MERGE } from "./local-branch.js";
 import { conflictedFiles } from "./merge-queue.js";
 import { hasLanded, recoveryRef } from "./recovery.js";
@@ -111,9 +111,11 @@ async function rebaseOnto(
   const pushed = branches.fetched.get(task.branch);
   if (pushed && (await isAncestor(mainGit(workshop), pushed, `refs/heads/${task.branch}`)))
     await workshop.store.tasks.update(task.id, { leaseCommit: pushed });
-  await step(workshop, task, name, (git) =>
-    rebaseWhole(git, task.branch, commit, [...REBASE, "--onto", commit, oldBase ?? commit]),
-  );
+  await step(workshop, task, name, async (git) => {
+    const upstream = oldBase ?? commit;
+    await refuseRebaseOverUntracked(git, commit, upstream);
+    return rebaseWhole(git, task.branch, commit, [...REBASE, "--onto", commit, upstream]);
+  });
 }
 
 /** Completes or undoes the merge or rebase that a conflict has stopped. */
@@ -127,7 +129,9 @@ function conclude(workshop: Workshop, task: Task, operation: string, abort: bool
     await refuseUnresolved(git, await readStatus(git));
     await stageEverything(git);
     const args = [operation, "--continue"];
-    return operation === "rebase" ? rebaseWhole(git, task.branch, "HEAD", args) : git.attempt(args, { outlive: true });
+    if (operation !== "rebase") return git.attempt(args, { outlive: true });
+    await refuseRestOverUntracked(git);
+    return rebaseWhole(git, task.branch, "HEAD", args);
   });
 }
 
