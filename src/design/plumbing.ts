@@ -1,8 +1,7 @@
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
 import { join, posix } from "node:path";
 import { type Git, gitFailure } from "../system/git.js";
 import { runProcess } from "../system/process.js";
+import { withScratchFolder } from "../system/scratch.js";
 import type { ReadFile } from "./release.js";
 
 /** Reads the files of a commit; there are none without one. */
@@ -35,9 +34,8 @@ export async function commitFiles(
   files: Map<string, string>,
   message: string,
 ): Promise<string> {
-  const scratch = mkdtempSync(join(tmpdir(), "toolcrib-design-"));
-  const env = { GIT_INDEX_FILE: join(scratch, "index") };
-  try {
+  return withScratchFolder("design", async (scratch) => {
+    const env = { GIT_INDEX_FILE: join(scratch, "index") };
     await git.output(["read-tree", parent ?? "--empty"], { env });
     for (const [path, stdin] of files) {
       const blob = (await git.output(["hash-object", "-w", "--stdin"], { stdin })).trim();
@@ -45,7 +43,5 @@ export async function commitFiles(
     }
     const tree = (await git.output(["write-tree"], { env })).trim();
     return (await git.output(["commit-tree", tree, ...(parent ? ["-p", parent] : []), "-m", message])).trim();
-  } finally {
-    rmSync(scratch, { recursive: true, force: true });
-  }
+  });
 }

@@ -1,6 +1,6 @@
 import { EXCEPT_TEMPORARY } from "./atomic.js";
 import type { Captured } from "./capture.js";
-import { type Git, gitFailure, pathsIn, resolveCommit } from "./git.js";
+import { type Git, gitFailure, resolveCommit, untrackedFiles } from "./git.js";
 import { withScratchIndex } from "./git-index.js";
 
 export interface DiffOptions {
@@ -33,7 +33,7 @@ export async function diffChanges(git: Git, { ref, pathspecs, staged, stat }: Di
   };
   if (staged || /\.\.|\^!$/.test(ref ?? "")) return diff();
 
-  const untracked = pathsIn(await git.output(["ls-files", "--others", "--exclude-standard", "-z", "--", ...pathspecs]));
+  const untracked = await untrackedFiles(git, ["--exclude-standard", "--", ...pathspecs]);
   if (untracked.length === 0) return diff();
   return withScratchIndex(git, async (env) => {
     // What cannot be added has no diff either.

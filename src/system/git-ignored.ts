@@ -1,14 +1,14 @@
-import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { type Git, gitFailure, NO_HOOKS, pathsIn } from "./git.js";
+import { withScratchFolder } from "./scratch.js";
 
 /** Those of `files` that are not ignored where the `.gitignore` files are the ones in `commit`. */
 export async function notIgnoredAt(git: Git, commit: string, files: string[]): Promise<string[]> {
+  if (files.length === 0) return files;
   const inCommit = pathsIn(await git.output(["ls-tree", "-r", "--name-only", "-z", commit]));
-  if (files.length === 0 || !inCommit.some((path) => /(^|\/)\.gitignore$/.test(path))) return files;
-  const folder = mkdtempSync(join(tmpdir(), "toolcrib-ignored-"));
-  try {
+  if (!inCommit.some((path) => /(^|\/)\.gitignore$/.test(path))) return files;
+  return withScratchFolder("ignored", async (folder) => {
     const env = { GIT_WORK_TREE: join(folder, "tree"), GIT_INDEX_FILE: join(folder, "index") };
     mkdirSync(env.GIT_WORK_TREE);
     await git.output(["-c", NO_HOOKS, "restore", `--source=${commit}`, "--", ":(glob)**/.gitignore"], { env });
@@ -18,7 +18,5 @@ export async function notIgnoredAt(git: Git, commit: string, files: string[]): P
     if (result.exitCode > 1) throw gitFailure("check-ignore", result);
     const ignored = new Set(pathsIn(result.stdout.text));
     return files.filter((file) => !ignored.has(`./${file}`));
-  } finally {
-    rmSync(folder, { recursive: true, force: true });
-  }
+  });
 }

@@ -1,18 +1,19 @@
-import {
-  copyFileSync,
-  existsSync,
-  mkdtempSync,
-  readFileSync,
-  rmSync,
-  statSync,
-  utimesSync,
-  writeFileSync,
-} from "node:fs";
-import { tmpdir } from "node:os";
+import { copyFileSync, existsSync, readFileSync, rmSync, statSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { EXCEPT_TEMPORARY, ONLY_TEMPORARY, writeAtomically } from "./atomic.js";
-import { type Git, type GitOptions, gitFile, indexUnlocked, NO_HOOKS, pathsIn, resolveCommit } from "./git.js";
+import {
+  type Git,
+  type GitOptions,
+  gitFile,
+  indexUnlocked,
+  LITERAL,
+  NO_HOOKS,
+  pathsIn,
+  resolveCommit,
+  untrackedFiles,
+} from "./git.js";
 import { notIgnoredAt } from "./git-ignored.js";
+import { withScratchFolder } from "./scratch.js";
 
 /** The commit that the branch had before the rebase that is under way, if one is. */
 function rebasedFrom(git: Git): string | undefined {
@@ -22,8 +23,8 @@ function rebasedFrom(git: Git): string | undefined {
 
 /** A stopped rebase has the `.gitignore` of an earlier commit, by which the likes of `.env` may pass for new files. */
 async function stageNewInRebase(git: Git, from: string, pathspecs: string[], options?: GitOptions): Promise<void> {
-  const untracked = await git.output(["ls-files", "--others", "--exclude-standard", "-z", "--", ...pathspecs], options);
-  const stdin = (await notIgnoredAt(git, from, pathsIn(untracked))).map((file) => `:(literal)${file}`).join("\0");
+  const untracked = await untrackedFiles(git, ["--exclude-standard", "--", ...pathspecs], options);
+  const stdin = (await notIgnoredAt(git, from, untracked)).map((file) => LITERAL + file).join("\0");
   if (stdin) await git.output(["add", "--pathspec-from-file=-", "--pathspec-file-nul"], { ...options, stdin });
 }
 
@@ -54,19 +55,16 @@ export async function withScratchIndex<T>(
   action: (env: { GIT_INDEX_FILE: string }) => Promise<T>,
 ): Promise<T> {
   const real = gitFile(git, "index");
-  const folder = mkdtempSync(join(tmpdir(), "toolcrib-index-"));
-  const copy = join(folder, "index");
-  try {
+  return withScratchFolder("index", (folder) => {
+    const copy = join(folder, "index");
     if (existsSync(real)) {
       // Git distrusts entries as new as the index itself. With a later time it would miss a same-second edit.
       const { atime, mtime } = statSync(real);
       copyFileSync(real, copy);
       utimesSync(copy, atime, mtime);
     }
-    return await action({ GIT_INDEX_FILE: copy });
-  } finally {
-    rmSync(folder, { recursive: true, force: true });
-  }
+    return action({ GIT_INDEX_FILE: copy });
+  });
 }
 
 /** Whether something was staged since the index was `before`, that the worktree does not hold, as `git add` would have it. */

@@ -10,6 +10,10 @@ import { poll } from "./waiting.js";
 const ALWAYS = ["core.quotePath=false", "core.fsmonitor=false", "log.showSignature=false"];
 /** The setting with which git runs no hook. */
 export const NO_HOOKS = "core.hooksPath=/dev/null";
+/** Before a path, it makes a pathspec that means just that path. */
+export const LITERAL = ":(literal)";
+/** With these a diff or a log gives only its paths, for `pathsIn`, and both names of a renamed file. */
+export const PATHS_ONLY = ["-z", "--no-renames", "--name-only"];
 const LOCK_PATIENCE_MS = 10_000;
 /** Another git holds a lock, or is halfway through adding or removing a worktree. */
 const LOCK_IS_HELD =
@@ -117,6 +121,11 @@ export function gitIn(
 
 /** The paths in the output of a command that was given `-z`. */
 export const pathsIn = (output: string): string[] => output.split("\0").filter(Boolean);
+
+/** The untracked files that `args` of `git ls-files` select. A nested repository is one entry, with a final slash. */
+export async function untrackedFiles(git: Git, args: string[], options?: GitOptions): Promise<string[]> {
+  return pathsIn(await git.output(["ls-files", "-z", "--others", ...args], options));
+}
 
 /** The commit that `ref` names, or undefined where there is none. */
 export async function resolveCommit(git: Git, ref: string): Promise<string | undefined> {

@@ -2,15 +2,14 @@ import { cpSync } from "node:fs";
 import { join } from "node:path";
 import { entryAt } from "../files/paths.js";
 import { basesOf, matchPatterns } from "../files/patterns.js";
-import type { Git } from "../system/git.js";
+import { type Git, LITERAL, untrackedFiles } from "../system/git.js";
 import { readTypedFile } from "../system/typed-file.js";
 import { mainGit, type Workshop } from "./workshop.js";
 
 const INCLUDE_FILE = ".worktreeinclude";
 
 async function untracked(git: Git, ...flags: string[]): Promise<string[]> {
-  const listed = await git.output(["ls-files", "-z", "--others", ...flags]);
-  return listed.split("\0").flatMap((file) => file.replace(/\/$/, "") || []);
+  return (await untrackedFiles(git, flags)).flatMap((file) => file.replace(/\/$/, "") || []);
 }
 
 /** What git ignores in a checkout. A folder stands for all that is in it. */
@@ -29,7 +28,7 @@ export async function ignoredFiles(git: Git, patterns: string[]): Promise<string
     ),
     ...(hasExceptions ? ignored.filter(wanted) : []),
   ];
-  const inside = named.length > 0 ? await untracked(git, "--", ...named.map((path) => `:(literal)${path}`)) : [];
+  const inside = named.length > 0 ? await untracked(git, "--", ...named.map((path) => LITERAL + path)) : [];
   return [...(hasExceptions ? [] : ignored), ...inside].filter(wanted);
 }
 

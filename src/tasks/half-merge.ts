@@ -2,7 +2,16 @@ import { existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { entryAt } from "../files/paths.js";
 import { ToolError } from "../system/errors.js";
-import { DISK_IS_FULL, type Git, gitFailure, gitFile, pathsIn, resolveCommit } from "../system/git.js";
+import {
+  DISK_IS_FULL,
+  type Git,
+  gitFailure,
+  gitFile,
+  LITERAL,
+  PATHS_ONLY,
+  pathsIn,
+  resolveCommit,
+} from "../system/git.js";
 import { operationInProgress, readStatus } from "../system/git-status.js";
 import type { ProcessResult } from "../system/process.js";
 import { untrackedAt } from "./in-the-way.js";
@@ -10,8 +19,6 @@ import { untrackedAt } from "./in-the-way.js";
 /** Git had found nothing in its way, and failed while it wrote: the disk is full, or a filter such as LFS's is broken. */
 const WRITE_FAILED =
   /^(error|fatal): .*(unable to (write|create file|create symlink|unlink)|cannot create directory|filter \S+ failed)/m;
-
-const NAMES = ["-z", "--no-renames", "--name-only"];
 
 /** Git ends with 128 on a fatal error and 129 on wrong usage, so a higher code is taken for a signal's. */
 const failedMidway = ({ exitCode, stderr }: ProcessResult) =>
@@ -44,7 +51,7 @@ async function putBack(git: Git, files: string[], absent: (file: string) => bool
   // Removing them all first makes the room that is needed.
   remove(git, files);
   await git.attempt(["reset", "--quiet", "--pathspec-from-file=-", "--pathspec-file-nul", "HEAD"], {
-    stdin: files.map((file) => `:(literal)${file}`).join("\0"),
+    stdin: files.map((file) => LITERAL + file).join("\0"),
   });
   const stdin = files.filter((file) => !absent(file)).join("\0");
   return (await git.attempt(["checkout-index", "--force", "-z", "--stdin"], { stdin })).exitCode === 0;
@@ -82,8 +89,8 @@ export async function mergeWhole(git: Git, commit: string, args: string[]): Prom
 /** The files that undoing a rebase may remove: those in its commits, but none that is on disk and untracked before it. */
 async function touchedByRebase(git: Git, ref: string, onto: string): Promise<Set<string>> {
   const lists = await Promise.all([
-    git.output(["diff-tree", "-r", ...NAMES, onto, ref, "--"]),
-    git.output(["log", "-m", ...NAMES, "--format=", `${onto}..${ref}`, "--"]),
+    git.output(["diff-tree", "-r", ...PATHS_ONLY, onto, ref, "--"]),
+    git.output(["log", "-m", ...PATHS_ONLY, "--format=", `${onto}..${ref}`, "--"]),
   ]);
   const files = new Set(lists.flatMap(pathsIn));
   for (const file of await untrackedAt(git, [...files])) files.delete(file);
@@ -104,7 +111,9 @@ export async function rebaseWhole(git: Git, branch: string, onto: string, args: 
   const failure = gitFailure("rebase", result);
 
   // Resolving a conflict may have brought in other files, and those are in a commit by now.
-  for (const file of pathsIn(await git.output(["diff-tree", "-r", ...NAMES, "--diff-filter=d", ref, "HEAD", "--"])))
+  for (const file of pathsIn(
+    await git.output(["diff-tree", "-r", ...PATHS_ONLY, "--diff-filter=d", ref, "HEAD", "--"]),
+  ))
     touched.add(file);
   const written = async () => (await readStatus(git)).files.filter(({ path }) => touched.has(path));
   const reached = await resolveCommit(git, "HEAD");

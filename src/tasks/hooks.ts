@@ -1,7 +1,7 @@
 import { cpSync, existsSync, rmSync } from "node:fs";
 import { isAbsolute, join, resolve } from "node:path";
 import { isWithin } from "../files/paths.js";
-import { type Git, gitIn, NO_HOOKS } from "../system/git.js";
+import { type Git, gitIn, NO_HOOKS, untrackedFiles } from "../system/git.js";
 import { tail } from "../system/text.js";
 import { environmentOf, type Workplace } from "./workplace.js";
 import type { Workshop } from "./workshop.js";
@@ -18,7 +18,7 @@ export async function installHooks(workshop: Workshop, root: string): Promise<vo
   if (!hooks || !isWithin(root, join(root, hooks)) || !existsSync(join(main, hooks))) return;
   cpSync(join(main, hooks), join(root, hooks), { recursive: true, verbatimSymlinks: true });
   // What git does not ignore would be committed with the task's work.
-  if (await gitIn(root, workshop.signal).output(["ls-files", "--others", "--exclude-standard", "--", hooks]))
+  if ((await untrackedFiles(gitIn(root, workshop.signal), ["--exclude-standard", "--", hooks])).length > 0)
     rmSync(join(root, hooks), { recursive: true });
 }
 

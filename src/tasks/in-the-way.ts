@@ -1,11 +1,11 @@
 import { join } from "node:path";
 import { entryAt } from "../files/paths.js";
 import { ToolError } from "../system/errors.js";
-import { type Git, gitFile, pathsIn } from "../system/git.js";
+import { type Git, gitFile, LITERAL, PATHS_ONLY, pathsIn, untrackedFiles } from "../system/git.js";
 import { clip } from "../system/text.js";
 import { readTypedFile } from "../system/typed-file.js";
 
-const WRITTEN = ["-z", "--no-renames", "--name-only", "--diff-filter=d"];
+const WRITTEN = [...PATHS_ONLY, "--diff-filter=d"];
 const PATHS_A_COMMAND = 100;
 
 /** What is on disk at `path`, or in the place of one of its folders. */
@@ -25,12 +25,11 @@ export async function untrackedAt(git: Git, paths: string[]): Promise<string[]> 
   const present = new Set([...new Set(paths)].flatMap((path) => occupant(git.root, path) ?? []));
   if (present.size === 0) return [];
   const tracked = new Set(pathsIn(await git.output(["ls-files", "-z"])));
-  const suspects = [...present].filter((path) => !tracked.has(path)).map((path) => `:(literal)${path}`);
-  const lists: string[] = [];
+  const suspects = [...present].filter((path) => !tracked.has(path)).map((path) => LITERAL + path);
+  const lists: string[][] = [];
   // A suspect may be a folder of tracked files, or a tracked name in another letter case. Git knows which.
-  while (suspects.length > 0)
-    lists.push(await git.output(["ls-files", "--others", "-z", "--", ...suspects.splice(0, PATHS_A_COMMAND)]));
-  return lists.flatMap(pathsIn);
+  while (suspects.length > 0) lists.push(await untrackedFiles(git, ["--", ...suspects.splice(0, PATHS_A_COMMAND)]));
+  return lists.flat();
 }
 
 /** Git has no copy of an ignored file, and yet a rebase or a true merge writes over one without a word. */

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { entryAt, namesIn } from "../files/paths.js";
 import { ToolError } from "../system/errors.js";
-import { type Git, gitFailure, gitIn, resolveCommit } from "../system/git.js";
+import { type Git, gitFailure, gitIn, pathsIn, resolveCommit } from "../system/git.js";
 import { registeredWorktrees } from "../system/git-branches.js";
 import { readStatus } from "../system/git-status.js";
 import { clip } from "../system/text.js";
@@ -61,7 +61,7 @@ export async function refuseOverwrite(workshop: Workshop, target: string, tree: 
     git.output(["diff-tree", "-r", "--name-only", "-z", `refs/heads/${target}`, tree]),
     readStatus(gitIn(checkout, workshop.signal)),
   ]);
-  const changing = new Set(diff.split("\0"));
+  const changing = new Set(pathsIn(diff));
   // Git minds neither a file that is missing nor the state of a submodule.
   const files = status.files
     .map(({ path }) => path)

@@ -1,6 +1,6 @@
 import type { Note, Task } from "../store/work.js";
 import { EXCEPT_TEMPORARY } from "../system/atomic.js";
-import { gitIn, pathsIn } from "../system/git.js";
+import { gitIn, PATHS_ONLY, pathsIn } from "../system/git.js";
 import { type Branches, STREAM_PREFIX, tipOf } from "./branches.js";
 import { hasWorktree, openTasks, refOf } from "./lookup.js";
 import { mainGit, type Workshop } from "./workshop.js";
@@ -48,7 +48,7 @@ export async function forkPoint(workshop: Workshop, task: Task, { withParent = f
 
 /** The files that the task has changed and not yet merged, committed or not. */
 export async function changedFiles(workshop: Workshop, task: Task): Promise<string[]> {
-  const diff = ["diff", "--name-only", "--no-renames", "-z", await forkPoint(workshop, task)];
+  const diff = ["diff", ...PATHS_ONLY, await forkPoint(workshop, task)];
   const [git, queries] = hasWorktree(task)
     ? [
         gitIn(task.path, workshop.signal),

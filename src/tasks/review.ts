@@ -4,7 +4,7 @@ import { sniff } from "../files/media.js";
 import { entryAt } from "../files/paths.js";
 import { isSecretFile } from "../policy/secret-files.js";
 import { maskSecrets, PRIVATE_KEY_START } from "../policy/secrets.js";
-import { gitIn } from "../system/git.js";
+import { gitIn, PATHS_ONLY, pathsIn } from "../system/git.js";
 import { clip, formatBytes, MIB, plural, tail } from "../system/text.js";
 import { type CheckResult, logOf, NO_SUCH_PROGRAM, runChecks } from "./checks.js";
 import { hashOf, keepEvidence, workingTree } from "./evidence.js";
@@ -93,9 +93,7 @@ export async function review(workshop: Workshop, place: Workplace, base: string,
   const git = gitIn(root, workshop.signal);
   const tree = await workingTree(git);
   const [now, before]: [Keyed[], Keyed[]] = [[], []];
-  for (const path of (await git.output(["diff", "--name-only", "--no-renames", "-z", "--diff-filter=d", base, tree]))
-    .split("\0")
-    .filter(Boolean)) {
+  for (const path of pathsIn(await git.output(["diff", ...PATHS_ONLY, "--diff-filter=d", base, tree]))) {
     const entry = entryAt(join(root, path));
     const found = entry?.isFile() ? scan(path, entry.size, () => readFileSync(join(root, path))) : [];
     const old = found.length > 0 ? await git.attempt(["cat-file", "blob", `${base}:${path}`]) : undefined;

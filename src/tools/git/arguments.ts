@@ -3,6 +3,7 @@ import { dirname, join } from "node:path";
 import * as z from "zod";
 import { type Checkout, locate } from "../../files/paths.js";
 import { ToolError } from "../../system/errors.js";
+import { LITERAL } from "../../system/git.js";
 
 export const pathsInput = z.array(z.string().min(1)).optional().describe("Only these files or folders.");
 
@@ -11,8 +12,6 @@ export const refInput = z
   .string()
   .regex(/^[^-\s:][^:]*$/)
   .optional();
-
-export const LITERAL = ":(literal)";
 
 /** Paths as git pathspecs that mean just themselves, also with `*`, `[` or `:` in them. */
 export function pathspecs(checkout: Checkout, paths: string[] = []): string[] {

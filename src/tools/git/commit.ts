@@ -1,14 +1,14 @@
 import * as z from "zod";
 import { withoutSecretDiffs } from "../../policy/secret-files.js";
 import { isTemporary } from "../../system/atomic.js";
-import { knownGitFailure } from "../../system/git.js";
+import { knownGitFailure, LITERAL } from "../../system/git.js";
 import { diffChanges } from "../../system/git-diff.js";
 import { stageAndCommit, stageEverything, stagePaths, stageTrackedTemporary } from "../../system/git-index.js";
 import { operationInProgress } from "../../system/git-status.js";
 import { gitWithHooks } from "../../tasks/hooks.js";
 import { defineTool } from "../define.js";
 import { commandData, progressFromOutput } from "../run-command.js";
-import { LITERAL, pathsInput, pathspecs } from "./arguments.js";
+import { pathsInput, pathspecs } from "./arguments.js";
 import { committable } from "./committable.js";
 
 export default defineTool({
