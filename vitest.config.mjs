@@ -20,7 +20,9 @@ export default defineConfig({
     // Much of the suite waits for other processes.
     maxWorkers: 4,
     projects: [
-      project("suite", ["src/**/*.test.ts", "test/*.test.ts"]),
+      project("suite", ["src/**/*.test.ts", "test/**/*.test.ts"], {
+        exclude: ["test/{long,package,interop,hosts}/**"],
+      }),
       project("long", ["test/long/*.test.ts"]),
       project("package", ["test/package/*.test.ts"], { testTimeout: 600_000, hookTimeout: 600_000 }),
       project("interop", ["test/interop/*.test.ts"], { testTimeout: 120_000 }),

@@ -41,7 +41,7 @@ const asModules = {
 const buildLibrary = () =>
   build({
     ...asModules,
-    entryPoints: ["src/index.ts", "src/children/*.ts"],
+    entryPoints: ["src/index.ts", "src/apps/workers/*.ts"],
     entryNames: "[name]",
     outdir: "dist/library",
   });
@@ -49,7 +49,13 @@ const buildLibrary = () =>
 /** esbuild splits only ES modules, so each chunk is converted afterwards, into the function that the launcher calls. */
 async function buildCommand() {
   const define = { "import.meta.filename": "__filename" };
-  const result = await build({ ...bundle, define, entryPoints: ["src/cli/main.ts"], outdir: "dist/cli", write: false });
+  const result = await build({
+    ...bundle,
+    define,
+    entryPoints: ["src/apps/cli/main.ts"],
+    outdir: "dist/cli",
+    write: false,
+  });
   mkdirSync("dist/cli", { recursive: true });
   for (const { path, text } of result.outputFiles) writeFileSync(path, await asFunction(text));
   return result;
@@ -75,7 +81,7 @@ async function buildConsole() {
 async function writeGenerated() {
   await build({
     ...asModules,
-    entryPoints: ["src/tools/manifest.ts", "src/setup/schemas.ts"],
+    entryPoints: ["src/tools/manifest.ts", "src/apps/setup/schemas.ts"],
     entryNames: "[name]",
     outdir: "dist/generate",
   });

@@ -13,7 +13,7 @@ export function writeNotices(inputs) {
   });
   notices.push(
     // Mermaid comes as one bundle, without the licences of the libraries inside it.
-    readFileSync("src/design/mermaid-notices.txt", "utf8"),
+    readFileSync("src/tools/design/pages/mermaid-notices.txt", "utf8"),
     "The word vectors that search uses were generated with sentence-transformers/all-MiniLM-L6-v2 (Apache-2.0),\nfor words from the vocabulary of openai-community/gpt2 (MIT).\n",
   );
   writeFileSync("dist/THIRD_PARTY_NOTICES.txt", notices.join(`\n${"-".repeat(80)}\n\n`));

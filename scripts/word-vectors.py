@@ -1,4 +1,4 @@
-"""Writes src/search/model/, the word vectors behind search. Needed only to change them; no build runs it.
+"""Writes src/catalog/search/model/, the word vectors behind search. Needed only to change them; no build runs it.
 
     pip install huggingface_hub numpy onnxruntime snowballstemmer
     python scripts/word-vectors.py
@@ -24,7 +24,7 @@ VOCABULARY = "openai-community/gpt2"
 CONTEXTS = ["{}", "a tool for {}", "how to {} in software"]
 DIMENSIONS = 256
 BATCH = 256
-OUTPUT = Path(__file__).parent.parent / "src" / "search" / "model"
+OUTPUT = Path(__file__).parent.parent / "src" / "catalog" / "search" / "model"
 
 
 def download_json(repository, name):

@@ -1,15 +1,15 @@
 import * as z from "zod";
+import type { Envelope, Preview } from "./base/envelope.js";
 import type { CallOptions } from "./portal/call.js";
 import { openPortal } from "./portal/portal.js";
-import type { CallSettings } from "./portal/request.js";
-import type { Envelope, Preview } from "./system/envelope.js";
+import type { CallSettings } from "./portal/resolve/request.js";
 import type { ToolContext } from "./tools/context.js";
 import type { Tool } from "./tools/define.js";
 import type { BuiltinName, DataOf, InputOf } from "./tools/types.js";
 
+export type { Attachment, Truncation } from "./base/envelope.js";
+export { type ErrorCode, ToolError } from "./base/errors.js";
 export type { Effect } from "./policy/effects.js";
-export type { Attachment, Truncation } from "./system/envelope.js";
-export { type ErrorCode, ToolError } from "./system/errors.js";
 export type { BuiltinName, CallOptions, DataOf, Envelope, InputOf, Preview, Tool, ToolContext };
 export { z };
 
@@ -65,7 +65,7 @@ export async function openWorkspace({ cwd = process.cwd() }: { cwd?: string } = 
 
 /** Opens the portal that `toolcrib serve --http` serves at `url`. Rejects if none is there, or it refuses the token. */
 export async function connect(url: string | URL, options: { token: string | undefined }): Promise<Workspace> {
-  const client = new (await import("./serve/http/client.js")).Client(url, options?.token);
+  const client = new (await import("./apps/http/client.js")).Client(url, options?.token);
   await client.check();
   const call = (request: unknown, options?: CallOptions) => client.call(request, options);
   return {

@@ -1,9 +1,9 @@
+import { RESTART } from "../base/errors.js";
+import { inheritedEnvironment } from "../base/process/environment.js";
+import { runProcess } from "../base/process/process.js";
+import { which } from "../base/process/which.js";
 import type { Inspection } from "../policy/sandbox/sandbox.js";
 import { HOW_TO_TRUST } from "../policy/trust.js";
-import { inheritedEnvironment } from "../system/environment.js";
-import { RESTART } from "../system/errors.js";
-import { runProcess } from "../system/process.js";
-import { which } from "../system/which.js";
 import type { ToolEntry } from "./entry.js";
 
 const LOGIN_PATIENCE_MS = 5000;

@@ -1,13 +1,13 @@
 import { readFileSync } from "node:fs";
-import { ToolError } from "../system/errors.js";
-import { nearest, plainName } from "../system/nearest.js";
-import { packagePath } from "../system/package.js";
-import { clip } from "../system/text.js";
-import { describeProblem } from "../system/typed-file.js";
-import { lazy } from "../system/waiting.js";
-import type { Manifest } from "./assemble.js";
+import { ToolError } from "../base/errors.js";
+import { describeProblem } from "../base/formats/typed-file.js";
+import { nearest, plainName } from "../base/nearest.js";
+import { packagePath } from "../base/package.js";
+import { clip } from "../base/text.js";
+import { lazy } from "../base/waiting.js";
+import type { Manifest } from "../sources/assemble.js";
 import type { BuiltinManifest, ToolEntry } from "./entry.js";
-import { signatureOf } from "./signature.js";
+import { signatureOf } from "./schema/signature.js";
 
 /** A manifest at one moment, with the ways to look in it. */
 export interface Catalog extends Manifest {

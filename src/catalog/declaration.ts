@@ -1,10 +1,10 @@
+import { isObject, type JsonObject, textOfValue } from "../base/formats/json.js";
+import { didYouMean, plainName } from "../base/nearest.js";
 import { EFFECTS } from "../policy/effects.js";
-import { isObject, type JsonObject, textOfValue } from "../system/json.js";
-import { didYouMean, plainName } from "../system/nearest.js";
 import { type Binding, DEFAULT_TIMEOUT_SECONDS, LONGEST_TIMEOUT_SECONDS, type Needs, type ToolEntry } from "./entry.js";
-import { propertiesOf } from "./json-schema.js";
-import { schemaFault } from "./schema-faults.js";
-import { validate } from "./validate.js";
+import { propertiesOf } from "./schema/json-schema.js";
+import { schemaFault } from "./schema/schema-faults.js";
+import { validate } from "./schema/validate.js";
 
 /** The keys that a tool has in YAML and in TypeScript alike, for the reader and the published JSON Schema. */
 export const TOOL_KEYS = {

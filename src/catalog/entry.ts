@@ -1,5 +1,5 @@
+import type { JsonObject } from "../base/formats/json.js";
 import type { Effect } from "../policy/effects.js";
-import type { JsonObject } from "../system/json.js";
 
 export const DEFAULT_TIMEOUT_SECONDS = 120;
 export const LONGEST_TIMEOUT_SECONDS = 3600;

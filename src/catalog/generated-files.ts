@@ -1,9 +1,9 @@
-import { isObject } from "../system/json.js";
-import { byCodePoint } from "../system/text.js";
-import type { Manifest } from "./assemble.js";
+import { isObject } from "../base/formats/json.js";
+import { byCodePoint } from "../base/text.js";
+import type { Manifest } from "../sources/assemble.js";
 import type { Needs, ToolEntry } from "./entry.js";
-import { propertiesOf } from "./json-schema.js";
-import { signatureOf } from "./signature.js";
+import { propertiesOf } from "./schema/json-schema.js";
+import { signatureOf } from "./schema/signature.js";
 
 const byName = (tools: ToolEntry[]) => tools.toSorted((a, b) => byCodePoint(a.name, b.name));
 

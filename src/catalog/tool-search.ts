@@ -1,9 +1,9 @@
-import type { SearchDocument } from "../search/fields.js";
-import { createRanker } from "../search/ranker.js";
-import { isObject } from "../system/json.js";
-import { plainName } from "../system/nearest.js";
+import { isObject } from "../base/formats/json.js";
+import { plainName } from "../base/nearest.js";
 import type { ToolEntry } from "./entry.js";
-import { flatten, propertiesOf } from "./json-schema.js";
+import { flatten, propertiesOf } from "./schema/json-schema.js";
+import type { SearchDocument } from "./search/fields.js";
+import { createRanker } from "./search/ranker.js";
 
 type Searchable = Pick<ToolEntry, "name" | "description" | "inputSchema" | "keywords">;
 

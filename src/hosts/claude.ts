@@ -1,4 +1,4 @@
-import { readTypedFile } from "../system/typed-file.js";
+import { readTypedFile } from "../base/formats/typed-file.js";
 import {
   instructionsIn,
   MCP_JSON_SERVER,

@@ -1,4 +1,4 @@
-import type { JsonObject } from "../system/json.js";
+import type { JsonObject } from "../base/formats/json.js";
 import type { Content, Piece } from "./host.js";
 
 /** No host was seen to cut a hook's text at this size. */

@@ -1,4 +1,4 @@
-import { isObject } from "../system/json.js";
+import { isObject } from "../base/formats/json.js";
 import { instructionsIn, ROOMY, SERVER, sessionStartHook, sessionStartOutput } from "./conventions.js";
 import type { Host, Project } from "./host.js";
 

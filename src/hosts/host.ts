@@ -1,4 +1,4 @@
-import type { JsonObject } from "../system/json.js";
+import type { JsonObject } from "../base/formats/json.js";
 
 /** What a host's file may ask about the repository. */
 export interface Project {

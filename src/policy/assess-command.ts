@@ -1,9 +1,9 @@
 import { relative, resolve } from "node:path";
-import { isWithin } from "../files/paths.js";
-import type { Rule } from "../settings/rules.js";
-import { ToolError } from "../system/errors.js";
-import { showCommand } from "../system/process.js";
-import { clip } from "../system/text.js";
+import { ToolError } from "../base/errors.js";
+import { isWithin } from "../base/files/paths.js";
+import { showCommand } from "../base/process/process.js";
+import type { Rule } from "../base/settings/rules.js";
+import { clip } from "../base/text.js";
 import { fromRoot, pathsOf, secretsReadBy } from "./command-files.js";
 import { analyseArgv, analyseScript } from "./commands/analyse.js";
 import type { CommandLine, CommandPart } from "./commands/command.js";

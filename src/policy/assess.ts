@@ -1,12 +1,12 @@
 import { resolve } from "node:path";
-import { type Checkout, LONGEST_PATH, locate, wayTo } from "../files/paths.js";
+import { type Checkout, LONGEST_PATH, locate, wayTo } from "../base/files/paths.js";
 import type { Effect } from "./effects.js";
 import { gravest } from "./effects.js";
 import type { Footprint } from "./footprint.js";
 import { governingAt } from "./governing.js";
 import { askAbout, rule, rulesFor } from "./ruling.js";
 import { needSandbox } from "./sandbox/probe.js";
-import { isSecretFile } from "./secret-files.js";
+import { isSecretFile } from "./secrets/secret-files.js";
 import type { Assessment, Situation } from "./situation.js";
 
 /** A path under both of its names, since a link may lead to a guarded file, or be one. */

@@ -1,11 +1,11 @@
 import { existsSync, statSync } from "node:fs";
 import { isAbsolute, join, relative, resolve } from "node:path";
 import picomatch from "picomatch";
-import { isWithin, namesIn, realLocation } from "../files/paths.js";
-import { endOfPath, pathOf, ripgrep } from "../files/ripgrep.js";
-import { expandHome } from "../system/which.js";
+import { isWithin, namesIn, realLocation } from "../base/files/paths.js";
+import { endOfPath, pathOf, ripgrep } from "../base/files/reading/ripgrep.js";
+import { expandHome } from "../base/process/which.js";
 import type { CommandPart, Operand } from "./commands/command.js";
-import { isSecretFile, SECRET_GLOBS } from "./secret-files.js";
+import { isSecretFile, SECRET_GLOBS } from "./secrets/secret-files.js";
 
 const MOST_MATCHES = 5000;
 

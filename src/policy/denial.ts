@@ -1,5 +1,5 @@
+import { ToolError } from "../base/errors.js";
 import type { Approval } from "../store/records.js";
-import { ToolError } from "../system/errors.js";
 
 export function denial({ tool, note }: Approval): ToolError {
   return new ToolError("DENIED", `A person denied this call to ${tool}${note ? `: ${note}` : "."}`, {

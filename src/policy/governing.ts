@@ -1,10 +1,10 @@
 import { homedir } from "node:os";
 import { join, resolve, sep } from "node:path";
-import { entryAt, isWithin, realLocation, wayTo } from "../files/paths.js";
-import { SETTINGS_FILES } from "../settings/settings.js";
-import { gitIn } from "../system/git.js";
-import type { Repository } from "../system/repository.js";
-import { fileStamp } from "../system/typed-file.js";
+import { entryAt, isWithin, realLocation, wayTo } from "../base/files/paths.js";
+import { fileStamp } from "../base/formats/typed-file.js";
+import { gitIn } from "../base/git/git.js";
+import type { Repository } from "../base/git/repository.js";
+import { SETTINGS_FILES } from "../base/settings/settings.js";
 
 /** What decides what an agent may do, or runs without being asked: settings, tools, hooks, and hosts' configuration. */
 const GOVERNING = [

@@ -1,12 +1,12 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
-import { namesIn } from "../files/paths.js";
-import { writeAtomically } from "../system/atomic.js";
-import { newId } from "../system/hash.js";
-import { isObject, tryParseJson } from "../system/json.js";
-import type { Repository } from "../system/repository.js";
-import { userStateFolder } from "../system/state-folders.js";
-import { readTypedFile } from "../system/typed-file.js";
+import { writeAtomically } from "../base/files/atomic.js";
+import { namesIn } from "../base/files/paths.js";
+import { userStateFolder } from "../base/files/state-folders.js";
+import { isObject, tryParseJson } from "../base/formats/json.js";
+import { readTypedFile } from "../base/formats/typed-file.js";
+import type { Repository } from "../base/git/repository.js";
+import { newId } from "../base/hash.js";
 import { cloneId } from "./trust.js";
 
 /** A person's standing "yes". It is kept in their own state folder, so it is nobody else's, and holds for one clone. */

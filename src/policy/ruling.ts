@@ -1,5 +1,5 @@
-import { DECISIONS, type Decision, type Rule } from "../settings/rules.js";
-import type { Settings } from "../settings/schema.js";
+import { DECISIONS, type Decision, type Rule } from "../base/settings/rules.js";
+import type { Settings } from "../base/settings/schema.js";
 import type { Effect } from "./effects.js";
 
 /** A decision about one aspect of a call. The strictest of a call's rulings is its verdict. */

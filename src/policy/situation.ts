@@ -1,5 +1,5 @@
-import type { Checkout } from "../files/paths.js";
-import type { Settings } from "../settings/schema.js";
+import type { Checkout } from "../base/files/paths.js";
+import type { Settings } from "../base/settings/schema.js";
 import type { DeclaredReads } from "./commands/command.js";
 import type { Effect } from "./effects.js";
 import type { Ruling } from "./ruling.js";

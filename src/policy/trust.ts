@@ -1,10 +1,10 @@
 import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { writeAtomically } from "../system/atomic.js";
-import { randomHex, sha256 } from "../system/hash.js";
-import type { Repository } from "../system/repository.js";
-import { stateFolder, userStateFolder } from "../system/state-folders.js";
-import { fileStamp, readTypedFile } from "../system/typed-file.js";
+import { writeAtomically } from "../base/files/atomic.js";
+import { stateFolder, userStateFolder } from "../base/files/state-folders.js";
+import { fileStamp, readTypedFile } from "../base/formats/typed-file.js";
+import type { Repository } from "../base/git/repository.js";
+import { randomHex, sha256 } from "../base/hash.js";
 
 export const HOW_TO_TRUST = "Ask the user to look the repository over, and then run `toolcrib trust` in it.";
 

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { maskSecrets } from "../policy/secrets.js";
+import { maskSecrets } from "../policy/secrets/secrets.js";
 import { Call } from "./call.js";
 
 test("a secret that begins another leaves nothing of that one showing", () => {

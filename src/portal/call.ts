@@ -1,16 +1,17 @@
 import { setMaxListeners } from "node:events";
+import type { Attachment, Envelope } from "../base/envelope.js";
+import { ToolError } from "../base/errors.js";
+import type { JsonObject } from "../base/formats/json.js";
+import { newTraceId } from "../base/hash.js";
+import type { Launch } from "../base/process/process.js";
+import { clip } from "../base/text.js";
+import type { TraceContext } from "../base/trace-context.js";
 import type { Effect } from "../policy/effects.js";
-import { maskSecrets } from "../policy/secrets.js";
-import type { Attachment, Envelope } from "../system/envelope.js";
-import { ToolError } from "../system/errors.js";
-import { newTraceId } from "../system/hash.js";
-import type { JsonObject } from "../system/json.js";
-import type { Launch } from "../system/process.js";
-import { clip } from "../system/text.js";
-import type { Workshop } from "../tasks/workshop.js";
-import type { CallSpan, TraceContext } from "../telemetry/span.js";
+import { maskSecrets } from "../policy/secrets/secrets.js";
+import type { Workshop } from "../tasks/services.js";
 import type { InnerResult } from "../tools/context.js";
-import type { StrayEdits } from "./stray-edits.js";
+import type { StrayEdits } from "./execute/stray-edits.js";
+import type { CallSpan } from "./telemetry/span.js";
 
 export interface CallOptions {
   /** Cancels the call. */

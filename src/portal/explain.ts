@@ -1,10 +1,10 @@
-import { bind } from "../bindings/bind.js";
-import { listOf } from "../catalog/json-schema.js";
+import { listOf } from "../catalog/schema/json-schema.js";
+import { bind } from "../sources/bind.js";
 import { Call } from "./call.js";
-import { pickCheckout } from "./checkout.js";
-import { createContext } from "./context.js";
-import { asSent, parseRequest } from "./request.js";
-import type { Services } from "./services.js";
+import { createContext } from "./context/context.js";
+import type { Services } from "./context/services.js";
+import { pickCheckout } from "./resolve/checkout.js";
+import { asSent, parseRequest } from "./resolve/request.js";
 import { judge } from "./verdict.js";
 
 export interface Explanation {

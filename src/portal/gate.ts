@@ -1,12 +1,12 @@
-import type { Invocation } from "../bindings/binding.js";
-import { countMasks, holdsSecret, maskRefusal } from "../policy/secrets.js";
-import type { Preview, Result } from "../system/envelope.js";
-import { ToolError } from "../system/errors.js";
+import type { Preview, Result } from "../base/envelope.js";
+import { ToolError } from "../base/errors.js";
+import { countMasks, holdsSecret, maskRefusal } from "../policy/secrets/secrets.js";
+import type { Invocation } from "../sources/binding.js";
 import type { BuiltinContext } from "../tools/context.js";
-import { seekApproval } from "./approval.js";
+import { seekApproval } from "./approvals/approval.js";
+import { foresee } from "./approvals/preview.js";
 import type { Call } from "./call.js";
-import { foresee } from "./preview.js";
-import type { Request } from "./request.js";
+import type { Request } from "./resolve/request.js";
 import { explain, type Verdict } from "./verdict.js";
 
 /** Acts on the verdict. Returns nothing where the tool may run now, and otherwise what the call answers instead. */

@@ -1,14 +1,14 @@
-import { secretsIn } from "../policy/secrets.js";
+import { inheritedEnvironment } from "../base/process/environment.js";
+import { secretsIn } from "../policy/secrets/secrets.js";
 import type { Task } from "../store/work.js";
-import { inheritedEnvironment } from "../system/environment.js";
 import { hasWorktree } from "../tasks/lookup.js";
-import { environmentOf } from "../tasks/workplace.js";
+import { environmentOf } from "../tasks/worktree/workplace.js";
 import type { BuiltinContext } from "../tools/context.js";
 import { Call } from "./call.js";
-import { pickCheckout } from "./checkout.js";
-import { createContext } from "./context.js";
-import { useLoginShell } from "./login-shell.js";
-import type { Services } from "./services.js";
+import { createContext } from "./context/context.js";
+import { useLoginShell } from "./context/login-shell.js";
+import type { Services } from "./context/services.js";
+import { pickCheckout } from "./resolve/checkout.js";
 
 /** What a person who only looks may use of a tool's context. */
 export type Look = Pick<BuiltinContext, "workshop" | "catalog" | "lacks" | "git" | "mask">;

@@ -1,29 +1,35 @@
-import { bind } from "../bindings/bind.js";
+import { type Envelope, failure, NeedsApproval, type Result } from "../base/envelope.js";
+import { messageOf, ToolError, toToolError } from "../base/errors.js";
+import type { JsonObject } from "../base/formats/json.js";
+import { inheritedEnvironment } from "../base/process/environment.js";
+import type { Settings } from "../base/settings/schema.js";
+import type { LoadedSettings } from "../base/settings/settings.js";
+import { clip } from "../base/text.js";
+import { onAbort } from "../base/waiting.js";
 import { DEFAULT_TIMEOUT_SECONDS, LONGEST_TIMEOUT_SECONDS } from "../catalog/entry.js";
-import { maskBroadly, maskSecrets, secretsIn } from "../policy/secrets.js";
-import type { Settings } from "../settings/schema.js";
-import type { LoadedSettings } from "../settings/settings.js";
-import { type Envelope, failure, NeedsApproval, type Result } from "../system/envelope.js";
-import { inheritedEnvironment } from "../system/environment.js";
-import { messageOf, ToolError, toToolError } from "../system/errors.js";
-import type { JsonObject } from "../system/json.js";
-import { clip } from "../system/text.js";
-import { onAbort } from "../system/waiting.js";
-import type { CallEnd } from "../telemetry/span.js";
+import { maskBroadly, maskSecrets, secretsIn } from "../policy/secrets/secrets.js";
+import { bind } from "../sources/bind.js";
 import type { BuiltinContext, InnerResult } from "../tools/context.js";
-import { bound } from "./bound.js";
 import { Call } from "./call.js";
-import { belongsToCheckout, needsWorktree, pickCheckout, requireNamedTask, requireWorktree } from "./checkout.js";
-import { runConfined } from "./confined.js";
-import { createContext } from "./context.js";
-import { findTool, reach } from "./find-tool.js";
+import { createContext } from "./context/context.js";
+import { runsPrograms, useLoginShell } from "./context/login-shell.js";
+import type { Services } from "./context/services.js";
+import { runConfined } from "./execute/confined.js";
+import { claimRequest, earlierRequest, relay } from "./execute/outcomes.js";
 import { gate } from "./gate.js";
-import { runsPrograms, useLoginShell } from "./login-shell.js";
-import { masked } from "./masking.js";
-import { claimRequest, earlierRequest, relay } from "./outcomes.js";
-import { recordEnd, recordStart, spillOf } from "./record.js";
-import { asSent, parseRequest } from "./request.js";
-import type { Services } from "./services.js";
+import { recordEnd, recordStart, spillOf } from "./record/record.js";
+import {
+  belongsToCheckout,
+  needsWorktree,
+  pickCheckout,
+  requireNamedTask,
+  requireWorktree,
+} from "./resolve/checkout.js";
+import { findTool, reach } from "./resolve/find-tool.js";
+import { asSent, parseRequest } from "./resolve/request.js";
+import { bound } from "./results/bound.js";
+import { masked } from "./results/masking.js";
+import type { CallEnd } from "./telemetry/span.js";
 import { MAKE_CALLS } from "./traits.js";
 import { judge } from "./verdict.js";
 
@@ -63,7 +69,7 @@ function secretsOf({ secrets }: Services, { secrets: { env: names } }: Settings)
 
 async function taskSecrets({ workshop, place, settings }: BuiltinContext): Promise<string[]> {
   if (!place.id || Object.keys(settings.tasks.env).length === 0) return [];
-  const { environmentOf } = await import("../tasks/workplace.js");
+  const { environmentOf } = await import("../tasks/worktree/workplace.js");
   return secretsIn(await environmentOf(workshop, place), settings.secrets.env);
 }
 

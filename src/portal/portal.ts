@@ -1,21 +1,21 @@
-import type { Settings } from "../settings/schema.js";
+import { type Envelope, running } from "../base/envelope.js";
+import type { Settings } from "../base/settings/schema.js";
+import type { TraceContext } from "../base/trace-context.js";
+import { onAbort, within } from "../base/waiting.js";
+import type { Servers } from "../sources/mcp/servers.js";
 import type { Store } from "../store/records.js";
 import type { Task } from "../store/work.js";
-import { type Envelope, running } from "../system/envelope.js";
-import { onAbort, within } from "../system/waiting.js";
-import type { TraceContext } from "../telemetry/span.js";
+import { createDecisions, type Decisions } from "./approvals/decisions.js";
 import { Call, type CallOptions } from "./call.js";
-import { pickCheckout } from "./checkout.js";
-import { createContext } from "./context.js";
-import { createDecisions, type Decisions } from "./decisions.js";
+import { createContext } from "./context/context.js";
+import { createServices, type Services } from "./context/services.js";
+import { keepOutcome } from "./execute/outcomes.js";
+import { reportProgress } from "./execute/progress.js";
 import { type Explanation, explainCall } from "./explain.js";
-import { createHousekeeping } from "./housekeeping.js";
 import type { Look } from "./look.js";
-import { keepOutcome } from "./outcomes.js";
 import { runCall } from "./pipeline.js";
-import { reportProgress } from "./progress.js";
-import type { Servers } from "./servers.js";
-import { createServices, type Services } from "./services.js";
+import { createHousekeeping } from "./record/housekeeping.js";
+import { pickCheckout } from "./resolve/checkout.js";
 
 const LISTING_PATIENCE_MS = 3000;
 
@@ -123,7 +123,7 @@ export function openPortal(cwd: string): Portal {
     async attend(id) {
       const [{ checkout, task }, { settings }] = [await pickCheckout(afresh(), id), await services.settings()];
       const { workshop, place } = createContext(services, new Call("cli"), { checkout, task, settings });
-      const { attend, environmentOf, folderOf } = await import("../tasks/workplace.js");
+      const { attend, environmentOf, folderOf } = await import("../tasks/worktree/workplace.js");
       attend(workshop, place);
       return { env: await environmentOf(workshop, place), folder: folderOf(workshop, place) };
     },

@@ -1,8 +1,13 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import type { Invocation } from "../bindings/binding.js";
+import { ToolError } from "../base/errors.js";
+import { describeProblem } from "../base/formats/typed-file.js";
+import { sha256 } from "../base/hash.js";
+import type { Decision } from "../base/settings/rules.js";
+import { type LoadedSettings, SETTINGS_FILES } from "../base/settings/settings.js";
+import { lazy } from "../base/waiting.js";
+import { declaredTools } from "../catalog/discovery/discover.js";
 import type { ToolEntry } from "../catalog/entry.js";
-import { declaredTools } from "../discovery/discover.js";
 import { assess } from "../policy/assess.js";
 import type { DeclaredReads } from "../policy/commands/command.js";
 import { type Footprint, mayStand } from "../policy/footprint.js";
@@ -10,14 +15,9 @@ import { governingPaths } from "../policy/governing.js";
 import { listGrants } from "../policy/grants.js";
 import { type Ruling, strictest } from "../policy/ruling.js";
 import type { Assessment, Situation } from "../policy/situation.js";
-import type { Decision } from "../settings/rules.js";
-import { type LoadedSettings, SETTINGS_FILES } from "../settings/settings.js";
-import { ToolError } from "../system/errors.js";
-import { sha256 } from "../system/hash.js";
-import { describeProblem } from "../system/typed-file.js";
-import { lazy } from "../system/waiting.js";
+import type { Invocation } from "../sources/binding.js";
 import type { BuiltinContext } from "../tools/context.js";
-import type { Services } from "./services.js";
+import type { Services } from "./context/services.js";
 import { STOPS_WORK } from "./traits.js";
 
 export interface Verdict extends Assessment {

@@ -1,6 +1,6 @@
 import { statSync } from "node:fs";
-import { ToolError } from "../system/errors.js";
-import { newId, sha256 } from "../system/hash.js";
+import { ToolError } from "../base/errors.js";
+import { newId, sha256 } from "../base/hash.js";
 import type { Backend, Open } from "./backend.js";
 import type { Artifact, Artifacts } from "./records.js";
 import type { Database, Tables } from "./tables.js";

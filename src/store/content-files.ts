@@ -1,6 +1,6 @@
 import { existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { writeAtomically } from "../system/atomic.js";
+import { writeAtomically } from "../base/files/atomic.js";
 import type { Contents } from "./backend.js";
 
 const contentPath = (folder: string, hash: string): string => join(folder, hash.slice(0, 2), hash);

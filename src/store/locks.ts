@@ -1,9 +1,9 @@
 import { existsSync, mkdirSync, readdirSync, rmSync, statSync, truncateSync } from "node:fs";
 import { join } from "node:path";
-import { newId, sha256 } from "../system/hash.js";
-import { poll } from "../system/waiting.js";
-import { unusable } from "./sqlite-faults.js";
-import { openSqliteFile, type SqliteFile, unlessBusy } from "./sqlite-module.js";
+import { newId, sha256 } from "../base/hash.js";
+import { poll } from "../base/waiting.js";
+import { unusable } from "./sqlite/sqlite-faults.js";
+import { openSqliteFile, type SqliteFile, unlessBusy } from "./sqlite/sqlite-module.js";
 
 /** A presence file is made a moment before it is locked, so a young one is never swept. */
 const SWEEP_AFTER_MS = 60_000;

@@ -1,4 +1,4 @@
-import { ToolError } from "../system/errors.js";
+import { ToolError } from "../base/errors.js";
 import type { Database } from "./tables.js";
 
 /** A table with a text `id` for its key. Columns are listed by type, and `?` marks one that may be null. */

@@ -2,7 +2,7 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import { OUTCOME_LIFETIME_MS } from "./outcomes.js";
 import type { Artifacts, Retention } from "./records.js";
 import type { Database } from "./tables.js";
-import { SPANS } from "./tallies.js";
+import { SPANS } from "./traces/tallies.js";
 
 export const DAY_MS = 24 * 3600 * 1000;
 export const PRUNE_INTERVAL_MS = 3600 * 1000;

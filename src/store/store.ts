@@ -1,4 +1,4 @@
-import { lazy } from "../system/waiting.js";
+import { lazy } from "../base/waiting.js";
 import { createConsoles, createTokens } from "./access-tables.js";
 import { createApprovals } from "./approvals.js";
 import { createArtifacts } from "./artifacts.js";
@@ -8,7 +8,7 @@ import { createOutcomes } from "./outcomes.js";
 import type { Sharing } from "./postgres/sharing.js";
 import type { Store } from "./records.js";
 import { prune, takePruningTurn } from "./retention.js";
-import { createTraces } from "./traces.js";
+import { createTraces } from "./traces/traces.js";
 import { createNotes, createStamps, createTasks } from "./work-tables.js";
 
 /** The store in `stateFolder`, or in PostgreSQL with `sharing`. Nothing is loaded, opened or created until it is first used. */
@@ -18,7 +18,7 @@ export function createStore(stateFolder: string, locks: Locks, sharing?: Sharing
   const connect = async () => {
     opened = sharing
       ? await (await import("./postgres/postgres.js")).openPostgres(stateFolder, locks, sharing)
-      : await (await import("./sqlite.js")).openSqlite(stateFolder, locks);
+      : await (await import("./sqlite/sqlite.js")).openSqlite(stateFolder, locks);
     return opened;
   };
   let current = lazy(connect);

@@ -1,9 +1,9 @@
-import { ToolError } from "../system/errors.js";
-import { type Git, gitIn, resolveCommit } from "../system/git.js";
-import { FETCH, isAncestor, usualRemote } from "../system/git-branches.js";
-import { nearest } from "../system/nearest.js";
-import { clip } from "../system/text.js";
-import { mainGit, type Workshop } from "./workshop.js";
+import { ToolError } from "../base/errors.js";
+import { FETCH, isAncestor, usualRemote } from "../base/git/branches.js";
+import { type Git, gitIn, resolveCommit } from "../base/git/git.js";
+import { nearest } from "../base/nearest.js";
+import { clip } from "../base/text.js";
+import { mainGit, type Workshop } from "./services.js";
 
 const FETCH_PATIENCE_MS = 30_000;
 export const STREAM_PREFIX = "stream/";

@@ -1,11 +1,11 @@
 import { existsSync } from "node:fs";
+import { ToolError } from "../base/errors.js";
+import { usualRemote } from "../base/git/branches.js";
+import type { Git } from "../base/git/git.js";
+import { gitDirOf } from "../base/git/repository.js";
+import { clip } from "../base/text.js";
 import type { Store } from "../store/records.js";
 import type { Task } from "../store/work.js";
-import { ToolError } from "../system/errors.js";
-import type { Git } from "../system/git.js";
-import { usualRemote } from "../system/git-branches.js";
-import { gitDirOf } from "../system/repository.js";
-import { clip } from "../system/text.js";
 
 export const listIds = (tasks: Task[]): string =>
   clip(tasks.map(({ id, title }) => `${id} (${clip(title, 60)})`).join(", "), 1000);

@@ -1,5 +1,5 @@
+import { toToolError } from "../base/errors.js";
 import type { Lack } from "../catalog/availability.js";
-import { toToolError } from "../system/errors.js";
 import type { BuiltinContext } from "./context.js";
 
 const lackOf = (connect: () => Promise<unknown>): Promise<Lack | undefined> =>
@@ -7,9 +7,9 @@ const lackOf = (connect: () => Promise<unknown>): Promise<Lack | undefined> =>
 
 /** The families that need something of this machine, each with the check for it. A check loads none of its family's tools. */
 export const CAPABILITIES: Record<string, (context: BuiltinContext) => Promise<Lack | undefined>> = {
-  github: (context) => lackOf(async () => (await import("./github/connect.js")).serviceOf(context)),
-  linear: (context) => lackOf(async () => (await import("../connectors/linear/service.js")).linearOf(context)),
-  sentry: (context) => lackOf(async () => (await import("../connectors/sentry/service.js")).sentryOf(context)),
-  railway: (context) => lackOf(async () => (await import("../connectors/railway/service.js")).railwayOf(context)),
-  browser: async ({ settings }) => (await import("../browser/executable.js")).lacksBrowser(settings),
+  github: (context) => lackOf(async () => (await import("./connectors/github/connect.js")).serviceOf(context)),
+  linear: (context) => lackOf(async () => (await import("./connectors/linear/service.js")).linearOf(context)),
+  sentry: (context) => lackOf(async () => (await import("./connectors/sentry/service.js")).sentryOf(context)),
+  railway: (context) => lackOf(async () => (await import("./connectors/railway/service.js")).railwayOf(context)),
+  browser: async ({ settings }) => (await import("./browser/chromium/executable.js")).lacksBrowser(settings),
 };

@@ -1,19 +1,19 @@
+import type { ApprovalRequest, Attachment, Envelope, InnerCall } from "../base/envelope.js";
+import type { Checkout } from "../base/files/paths.js";
+import type { Trash } from "../base/files/trash.js";
+import type { JsonObject } from "../base/formats/json.js";
+import type { Git } from "../base/git/git.js";
+import type { Launch } from "../base/process/process.js";
+import type { Settings } from "../base/settings/schema.js";
+import type { TraceContext } from "../base/trace-context.js";
 import type { Lack } from "../catalog/availability.js";
 import type { Catalog } from "../catalog/catalog.js";
 import type { ToolEntry } from "../catalog/entry.js";
-import type { Checkout } from "../files/paths.js";
-import type { Trash } from "../files/trash.js";
 import type { Effect } from "../policy/effects.js";
-import type { Settings } from "../settings/schema.js";
+import type { Route } from "../sources/mcp/calling.js";
 import type { Store } from "../store/records.js";
-import type { ApprovalRequest, Attachment, Envelope, InnerCall } from "../system/envelope.js";
-import type { Git } from "../system/git.js";
-import type { JsonObject } from "../system/json.js";
-import type { Launch } from "../system/process.js";
-import type { Workplace } from "../tasks/workplace.js";
-import type { Workshop } from "../tasks/workshop.js";
-import type { TraceContext } from "../telemetry/span.js";
-import type { Route } from "../upstream/calling.js";
+import type { Workshop } from "../tasks/services.js";
+import type { Workplace } from "../tasks/worktree/workplace.js";
 
 export interface InnerResult {
   envelope: Envelope;

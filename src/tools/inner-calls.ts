@@ -1,7 +1,7 @@
 import pLimit from "p-limit";
-import type { ApprovalRequest, Envelope, InnerCall } from "../system/envelope.js";
-import type { JsonObject } from "../system/json.js";
-import { clip, plural } from "../system/text.js";
+import type { ApprovalRequest, Envelope, InnerCall } from "../base/envelope.js";
+import type { JsonObject } from "../base/formats/json.js";
+import { clip, plural } from "../base/text.js";
 import type { BuiltinContext } from "./context.js";
 
 const AT_ONCE = 8;

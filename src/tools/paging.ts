@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { viewFile } from "../files/view.js";
+import { viewFile } from "../base/files/reading/view.js";
 import type { BuiltinContext } from "./context.js";
 
 const DEFAULT_LINES = 2000;

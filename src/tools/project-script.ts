@@ -1,6 +1,6 @@
+import { isObject, tryParseJson } from "../base/formats/json.js";
+import { readTypedFile } from "../base/formats/typed-file.js";
 import type { Footprint } from "../policy/footprint.js";
-import { isObject, tryParseJson } from "../system/json.js";
-import { readTypedFile } from "../system/typed-file.js";
 import type { BuiltinContext } from "./context.js";
 
 /** A project script counts as a write while it is what the main checkout declares, and its arguments do not redefine it. */

@@ -1,7 +1,7 @@
-import { existing, locate } from "../files/paths.js";
-import { ToolError } from "../system/errors.js";
-import { type ProcessOptions, type ProcessResult, runProcess } from "../system/process.js";
-import { environmentOf } from "../tasks/workplace.js";
+import { ToolError } from "../base/errors.js";
+import { existing, locate } from "../base/files/paths.js";
+import { type ProcessOptions, type ProcessResult, runProcess } from "../base/process/process.js";
+import { environmentOf } from "../tasks/worktree/workplace.js";
 import type { BuiltinContext, ToolContext } from "./context.js";
 
 export interface CommandData {

@@ -1,7 +1,7 @@
 import * as z from "zod";
+import { isObject, type JsonObject } from "../base/formats/json.js";
 import { needsOf } from "../catalog/declaration.js";
 import { type Binding, DEFAULT_TIMEOUT_SECONDS, type ToolEntry } from "../catalog/entry.js";
-import { isObject, type JsonObject } from "../system/json.js";
 import type { Tool } from "./define.js";
 
 export function inputSchemaOf(input: z.ZodType): JsonObject {

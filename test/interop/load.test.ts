@@ -1,7 +1,7 @@
 import { Kysely, sql } from "kysely";
 import { expect, onTestFinished, test } from "vitest";
 import { connect } from "../../dist/library/index.js";
-import { LIMITS } from "../../src/serve/http/limits.js";
+import { LIMITS } from "../../src/apps/http/limits.js";
 import { dialectFor } from "../../src/store/postgres/driver.js";
 import { serverFor } from "../../src/store/postgres/server.js";
 import { toolcrib } from "../support/command.js";

@@ -1,8 +1,8 @@
 import { spawn } from "node:child_process";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { isLoopback, parseAddress } from "../../src/browser/address.js";
-import { Browsers } from "../../src/browser/browsers.js";
-import { findBrowser } from "../../src/browser/executable.js";
+import { isLoopback, parseAddress } from "../../src/tools/browser/chromium/address.js";
+import { Browsers } from "../../src/tools/browser/chromium/browsers.js";
+import { findBrowser } from "../../src/tools/browser/chromium/executable.js";
 import { browsersOf, OWN_ADDRESS, refOf, serve } from "../support/browser.js";
 import { BIN, isRunning } from "../support/command.js";
 import { withTasks } from "../support/tasks.js";

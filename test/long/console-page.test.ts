@@ -4,7 +4,7 @@ import { readFileSync, rmSync } from "node:fs";
 import { createServer, request } from "node:http";
 import { chromium } from "playwright-core";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
-import { findBrowser } from "../../src/browser/executable.js";
+import { findBrowser } from "../../src/tools/browser/chromium/executable.js";
 import { serve } from "../support/browser.js";
 import { startConsole } from "../support/console.js";
 import { guarded } from "../support/guarded.js";

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { newBody, revisedBody } from "../../src/connectors/github/pull-body.js";
+import { newBody, revisedBody } from "../../src/tools/connectors/github/client/pull-body.js";
 import { withGitHub } from "../support/services/github.js";
 import { linearWith } from "../support/services/linear.js";
 import { CHECKED, commitIn, withTasks } from "../support/tasks.js";

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { which } from "../../src/system/which.js";
+import { which } from "../../src/base/process/which.js";
 import { PROJECT } from "../support/command.js";
 import { listening, variable, withServers } from "../support/upstream.js";
 

@@ -1,5 +1,5 @@
 import { symlinkSync } from "node:fs";
-import { which } from "../../src/system/which.js";
+import { which } from "../../src/base/process/which.js";
 import { BIN } from "./command.js";
 import { makeFolder } from "./repository.js";
 

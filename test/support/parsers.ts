@@ -1,21 +1,21 @@
 import { deepStrictEqual, ok, strictEqual } from "node:assert";
-import { checkTemplate, expandTemplate } from "../../src/catalog/argument-template.js";
-import { CONFIG_FILE, readConfig } from "../../src/catalog/config.js";
+import { editorFor } from "../../src/apps/setup/editors/editors.js";
+import { Unreadable } from "../../src/apps/setup/editors/unreadable.js";
+import { ToolError } from "../../src/base/errors.js";
+import { applyHunks } from "../../src/base/files/editing/patch/apply.js";
+import { parsePatch } from "../../src/base/files/editing/patch/parse.js";
+import { splitMessages } from "../../src/base/formats/json-lines.js";
+import { readSettings } from "../../src/base/settings/settings.js";
 import { BadDeclaration } from "../../src/catalog/declaration.js";
-import { parseJustfile } from "../../src/catalog/sources/justfile.js";
-import { parseMakefile } from "../../src/catalog/sources/makefile.js";
-import { readScriptFile } from "../../src/catalog/sources/script-file.js";
-import { parseTools } from "../../src/discovery/parse.js";
-import { applyHunks } from "../../src/files/patch/apply.js";
-import { parsePatch } from "../../src/files/patch/parse.js";
+import { parseTools } from "../../src/catalog/discovery/parse.js";
+import { parseJustfile } from "../../src/catalog/project-scripts/justfile.js";
+import { parseMakefile } from "../../src/catalog/project-scripts/makefile.js";
+import { readSkills } from "../../src/catalog/skills.js";
 import { analyseScript } from "../../src/policy/commands/analyse.js";
-import { maskBroadly } from "../../src/policy/secrets.js";
-import { readSettings } from "../../src/settings/settings.js";
-import { editorFor } from "../../src/setup/editors.js";
-import { Unreadable } from "../../src/setup/unreadable.js";
-import { readSkills } from "../../src/skills/skills.js";
-import { ToolError } from "../../src/system/errors.js";
-import { splitMessages } from "../../src/system/json-lines.js";
+import { maskBroadly } from "../../src/policy/secrets/secrets.js";
+import { CONFIG_FILE, readConfig } from "../../src/sources/config.js";
+import { checkTemplate, expandTemplate } from "../../src/sources/scripts/argument-template.js";
+import { readScriptFile } from "../../src/sources/scripts/yaml-file.js";
 import { makeFolder } from "./repository.js";
 
 const COMMON = [

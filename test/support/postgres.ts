@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { connect, createServer } from "node:net";
 import pg from "pg";
 import { describe, onTestFinished, vi } from "vitest";
-import { randomHex } from "../../src/system/hash.js";
+import { randomHex } from "../../src/base/hash.js";
 
 const SERVER = process.env.TEST_DATABASE_URL;
 

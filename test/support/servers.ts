@@ -1,4 +1,4 @@
-export { isListening } from "../../src/system/loopback.js";
+export { isListening } from "../../src/base/network/loopback.js";
 
 /** Serves page.txt on $PORT, after it has printed its process id. */
 export const SERVER = `

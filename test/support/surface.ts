@@ -2,12 +2,12 @@ import { readdirSync, readFileSync } from "node:fs";
 import { Command } from "commander";
 import { vi } from "vitest";
 import * as library from "../../dist/library/index.js";
-import { run } from "../../src/cli/program.js";
+import { run } from "../../src/apps/cli/program.js";
+import { createApp } from "../../src/apps/http/app.js";
+import { teamService } from "../../src/apps/http/team-service.js";
 import { HOSTS } from "../../src/hosts/hosts.js";
 import { openPortal } from "../../src/portal/portal.js";
 import { CALL, GET_STEERING } from "../../src/portal/surface.js";
-import { createApp } from "../../src/serve/http/app.js";
-import { teamService } from "../../src/serve/http/team-service.js";
 import { PROJECT } from "./command.js";
 import { makeFolder } from "./repository.js";
 
@@ -46,7 +46,7 @@ async function libraryFacts(folder) {
     ...Object.keys(library).map((name) => `export ${name}`),
     ...[...listed, ...all(types, /^export (?:type|interface) (\w+)/gm)].map((name) => `type ${name}`),
     ...Object.keys(workspace).map((name) => `workspace ${name}`),
-    ...all(/const ERROR_CODES:[^;]*/.exec(read("dist/types/system/errors.d.ts"))[0], /"(\w+)"/g).map(
+    ...all(/const ERROR_CODES:[^;]*/.exec(read("dist/types/base/errors.d.ts"))[0], /"(\w+)"/g).map(
       (code) => `error ${code}`,
     ),
   ];

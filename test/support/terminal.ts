@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { showCommand } from "../../src/system/process.js";
+import { showCommand } from "../../src/base/process/process.js";
 import { BIN } from "./command.js";
 
 /** Runs toolcrib at a real terminal. Each answer is `[prompt, text]`, and is typed once its prompt has appeared. */

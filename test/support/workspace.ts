@@ -1,7 +1,7 @@
 import { expect, onTestFinished } from "vitest";
 import { openWorkspace } from "../../dist/library/index.js";
+import { locateRepository } from "../../src/base/git/repository.js";
 import { setTrust } from "../../src/policy/trust.js";
-import { locateRepository } from "../../src/system/repository.js";
 import { makeRepository } from "./repository.js";
 
 /** The built library, open in `cwd` until the test ends. */

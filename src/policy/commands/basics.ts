@@ -1,5 +1,5 @@
+import { EXECUTE, type Judge, possibleFiles, read } from "./classification.js";
 import { grammar, list, mentions, parseAllowed, valuesOf } from "./options.js";
-import { EXECUTE, type Judge, possibleFiles, read } from "./verdict.js";
 import { mayBecomeOption, texts } from "./word.js";
 
 /** No option makes these write, run anything or show a file's content. */

@@ -1,5 +1,5 @@
+import { EXECUTE, type Judge, read } from "./classification.js";
 import { grammar, isOption, list, parseAllowed } from "./options.js";
-import { EXECUTE, type Judge, read } from "./verdict.js";
 import { mayBecomeOption, type Word } from "./word.js";
 
 const FIND = grammar(`

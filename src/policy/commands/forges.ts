@@ -1,6 +1,6 @@
 import { reachesBeyondInput } from "./basics.js";
+import { DESTRUCTIVE, type Judge, OUTSIDE, PUBLISH, read, type Verdict } from "./classification.js";
 import { grammar, has, list, mentions, parseArguments, valuesOf } from "./options.js";
-import { DESTRUCTIVE, type Judge, OUTSIDE, PUBLISH, read, type Verdict } from "./verdict.js";
 import { mayBecomeOption, texts, type Word } from "./word.js";
 
 /** By subject, the verbs that only show. Subjects whose listings hold secrets, such as `variable`, are left out. */

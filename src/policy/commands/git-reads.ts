@@ -1,6 +1,6 @@
+import { possibleFiles, read, type Verdict } from "./classification.js";
 import { gitGrep } from "./grep.js";
 import { grammar, has, list, mentions, parseAllowed } from "./options.js";
-import { possibleFiles, read, type Verdict } from "./verdict.js";
 import { mayBecomeOption, type Word } from "./word.js";
 
 /** Gives nothing for a form of the subcommand that is not a read. */

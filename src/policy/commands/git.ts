@@ -1,5 +1,3 @@
-import { GIT_READS, gitFiles } from "./git-reads.js";
-import { grammar, has, isOption, list, mentions, parseArguments, valuesOf } from "./options.js";
 import {
   DESTRUCTIVE,
   EXECUTE,
@@ -9,7 +7,9 @@ import {
   possibleFiles,
   UNFAMILIAR,
   type Verdict,
-} from "./verdict.js";
+} from "./classification.js";
+import { GIT_READS, gitFiles } from "./git-reads.js";
+import { grammar, has, isOption, list, mentions, parseArguments, valuesOf } from "./options.js";
 import { texts, type Word } from "./word.js";
 
 /** These can make any subcommand run another program, or use another repository's settings. */

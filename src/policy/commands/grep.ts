@@ -1,5 +1,5 @@
+import { EXECUTE, type Judge, read, type Verdict } from "./classification.js";
 import { type Arguments, grammar, has, list, parseAllowed, parseArguments, valuesOf } from "./options.js";
-import { EXECUTE, type Judge, read, type Verdict } from "./verdict.js";
 import { literal, type Word } from "./word.js";
 
 const SHARED = `

@@ -1,11 +1,11 @@
 import { posix } from "node:path";
 import { type Analysis, descend, doubt, giveUp } from "./analysis.js";
+import { possibleFiles, type Verdict } from "./classification.js";
 import type { CommandPart, Operand } from "./command.js";
 import { either, isKnowable, moveTo, type Outcome, union } from "./folders.js";
 import { nestedCommands, nestedScript } from "./nested.js";
 import { list } from "./options.js";
 import { judgeProgram } from "./programs.js";
-import { possibleFiles, type Verdict } from "./verdict.js";
 import { literal, texts, type Word } from "./word.js";
 import { unwrap } from "./wrappers.js";
 

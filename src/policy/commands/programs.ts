@@ -1,4 +1,5 @@
 import { BASICS } from "./basics.js";
+import { type Judge, possibleFiles, read, UNFAMILIAR, type Verdict } from "./classification.js";
 import type { DeclaredReads } from "./command.js";
 import { fd, find } from "./find.js";
 import { forge } from "./forges.js";
@@ -7,7 +8,6 @@ import { grep, rg } from "./grep.js";
 import { list } from "./options.js";
 import { sed } from "./sed.js";
 import { SERVICES } from "./services.js";
-import { type Judge, possibleFiles, read, UNFAMILIAR, type Verdict } from "./verdict.js";
 import { mayBecomeOption, type Word } from "./word.js";
 
 const JUDGES = new Map<string, Judge>(

@@ -1,5 +1,5 @@
+import { EXECUTE, type Judge, read } from "./classification.js";
 import { grammar, has, parseAllowed, valuesOf } from "./options.js";
-import { EXECUTE, type Judge, read } from "./verdict.js";
 
 const SED = grammar("-n -E -r -s -u -z -e= --quiet --silent --regexp-extended --separate --expression=");
 

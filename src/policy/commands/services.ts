@@ -1,4 +1,4 @@
-import { DESTRUCTIVE, type Judge, PUBLISH, UNFAMILIAR, type Verdict } from "./verdict.js";
+import { DESTRUCTIVE, type Judge, PUBLISH, UNFAMILIAR, type Verdict } from "./classification.js";
 import { texts } from "./word.js";
 
 /** Words after which the subcommand is still to come: `docker image push`, `yarn npm publish`, `cargo +nightly publish`. */

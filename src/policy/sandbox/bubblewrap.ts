@@ -1,13 +1,13 @@
 import { existsSync, realpathSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { delimiter, dirname, join, resolve } from "node:path";
-import { type Checkout, isWithin } from "../../files/paths.js";
-import { userSettingsFolder } from "../../settings/settings.js";
-import { inheritedEnvironment } from "../../system/environment.js";
-import { packagePath } from "../../system/package.js";
-import { userStateFolder } from "../../system/state-folders.js";
-import { expandHome } from "../../system/which.js";
-import { HOME_SECRETS } from "../secret-files.js";
+import { type Checkout, isWithin } from "../../base/files/paths.js";
+import { userStateFolder } from "../../base/files/state-folders.js";
+import { packagePath } from "../../base/package.js";
+import { inheritedEnvironment } from "../../base/process/environment.js";
+import { expandHome } from "../../base/process/which.js";
+import { userSettingsFolder } from "../../base/settings/settings.js";
+import { HOME_SECRETS } from "../secrets/secret-files.js";
 
 /** What a sandboxed process may do, beyond reading the machine and writing its temporary folder. */
 export interface Confinement {

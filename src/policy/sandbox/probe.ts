@@ -2,11 +2,11 @@ import { existsSync, mkdirSync, mkdtempSync, rmSync } from "node:fs";
 import { createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { boundPort } from "../../system/addresses.js";
-import { messageOf, ToolError } from "../../system/errors.js";
-import { runProcess } from "../../system/process.js";
-import { clip } from "../../system/text.js";
-import { which } from "../../system/which.js";
+import { messageOf, ToolError } from "../../base/errors.js";
+import { boundPort } from "../../base/network/addresses.js";
+import { runProcess } from "../../base/process/process.js";
+import { which } from "../../base/process/which.js";
+import { clip } from "../../base/text.js";
 import { bubblewrapArguments } from "./bubblewrap.js";
 
 const PATIENCE_MS = 10_000;

@@ -1,4 +1,4 @@
-import { byteLength, clip } from "../../system/text.js";
+import { byteLength, clip } from "../../base/text.js";
 
 export interface Section {
   title: string;

@@ -1,16 +1,16 @@
+import { messageOf } from "../../base/errors.js";
+import { EXCEPT_TEMPORARY } from "../../base/files/atomic.js";
+import { describeProblem, type Problem, readTypedFile } from "../../base/formats/typed-file.js";
+import { gitIn } from "../../base/git/git.js";
+import { readStatus } from "../../base/git/status.js";
+import { clip, plural } from "../../base/text.js";
 import type { Lack } from "../../catalog/availability.js";
 import type { Catalog } from "../../catalog/catalog.js";
+import type { DiscoveredTool } from "../../catalog/discovery/cli-tool.js";
 import type { ToolEntry } from "../../catalog/entry.js";
-import { oneLine } from "../../catalog/signature.js";
-import type { DiscoveredTool } from "../../discovery/cli-tool.js";
+import { oneLine } from "../../catalog/schema/signature.js";
 import { HOW_TO_TRUST } from "../../policy/trust.js";
 import type { Task } from "../../store/work.js";
-import { EXCEPT_TEMPORARY } from "../../system/atomic.js";
-import { messageOf } from "../../system/errors.js";
-import { gitIn } from "../../system/git.js";
-import { readStatus } from "../../system/git-status.js";
-import { clip, plural } from "../../system/text.js";
-import { describeProblem, type Problem, readTypedFile } from "../../system/typed-file.js";
 import { hasWorktree } from "../../tasks/lookup.js";
 import type { Section } from "./layout.js";
 

@@ -1,14 +1,14 @@
-import type { Skill } from "../../skills/skills.js";
+import { clip } from "../../base/text.js";
+import { lazy } from "../../base/waiting.js";
+import type { Skill } from "../../catalog/skills.js";
 import type { Task } from "../../store/work.js";
-import { clip } from "../../system/text.js";
-import { lazy } from "../../system/waiting.js";
 import { readBranches, streamNames } from "../../tasks/branches.js";
-import { commandsOf, verifyChecks } from "../../tasks/detect.js";
 import { openTasks } from "../../tasks/lookup.js";
-import { type Overlap, overlapsAmong, streamContext } from "../../tasks/overview.js";
-import { pythonVariables } from "../../tasks/python.js";
-import { resourcesOf } from "../../tasks/triage.js";
-import { mainGit, type Workshop } from "../../tasks/workshop.js";
+import { mainGit, type Workshop } from "../../tasks/services.js";
+import { type Overlap, overlapsAmong, streamContext } from "../../tasks/status/overview.js";
+import { resourcesOf } from "../../tasks/status/triage.js";
+import { commandsOf, verifyChecks } from "../../tasks/verification/detect.js";
+import { pythonVariables } from "../../tasks/worktree/python.js";
 import type { Section } from "./layout.js";
 
 const MOST_STREAMS = 3;

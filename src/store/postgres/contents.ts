@@ -1,5 +1,5 @@
-import { sha256 } from "../../system/hash.js";
-import { MIB } from "../../system/text.js";
+import { sha256 } from "../../base/hash.js";
+import { MIB } from "../../base/text.js";
 import type { Contents } from "../backend.js";
 import { contentFiles } from "../content-files.js";
 import type { Database } from "../tables.js";

@@ -1,12 +1,12 @@
 import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { sql } from "kysely";
-import { ToolError } from "../../system/errors.js";
+import { ToolError } from "../../base/errors.js";
 import { type Backend, placedOn } from "../backend.js";
 import type { Locks } from "../locks.js";
-import { openSqlite, sqlitePath } from "../sqlite.js";
+import { openSqlite, sqlitePath } from "../sqlite/sqlite.js";
 import type { Database, Tables } from "../tables.js";
-import { addTallies, talliesOf } from "../tallies.js";
+import { addTallies, talliesOf } from "../traces/tallies.js";
 import { openPostgres } from "./postgres.js";
 import type { Sharing } from "./sharing.js";
 

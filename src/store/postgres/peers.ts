@@ -1,6 +1,6 @@
 import { sql } from "kysely";
 import pg from "pg";
-import { poll, within } from "../../system/waiting.js";
+import { poll, within } from "../../base/waiting.js";
 import type { Peers } from "../backend.js";
 import type { Locks } from "../locks.js";
 import type { Database } from "../tables.js";

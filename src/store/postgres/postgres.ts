@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { Kysely, sql } from "kysely";
-import { writeAtomically } from "../../system/atomic.js";
-import { readTypedFile } from "../../system/typed-file.js";
+import { writeAtomically } from "../../base/files/atomic.js";
+import { readTypedFile } from "../../base/formats/typed-file.js";
 import type { Backend } from "../backend.js";
 import type { Locks } from "../locks.js";
 import { migrate, refuseNewer, type Versioning } from "../migrations.js";

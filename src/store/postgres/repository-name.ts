@@ -1,8 +1,8 @@
 import { existsSync, realpathSync } from "node:fs";
 import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
-import { gitIn } from "../../system/git.js";
-import { usualRemote } from "../../system/git-branches.js";
+import { usualRemote } from "../../base/git/branches.js";
+import { gitIn } from "../../base/git/git.js";
 import type { Sharing } from "./sharing.js";
 
 const withoutEnding = (path: string) => path.replace(/(\/?\.git)?\/*$/i, "");

@@ -1,6 +1,6 @@
 import pg from "pg";
-import { errnoOf, messageOf, ToolError } from "../../system/errors.js";
-import { sha256 } from "../../system/hash.js";
+import { errnoOf, messageOf, ToolError } from "../../base/errors.js";
+import { sha256 } from "../../base/hash.js";
 import { unescapeText } from "../stored-text.js";
 
 export const CONNECT_PATIENCE_MS = 5000;

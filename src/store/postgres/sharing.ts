@@ -1,4 +1,4 @@
-import type { Repository } from "../../system/repository.js";
+import type { Repository } from "../../base/git/repository.js";
 import type { Machine } from "../backend.js";
 
 /** A file in the state folder that names the database which this clone last used. */

@@ -1,9 +1,9 @@
 import * as z from "zod";
+import { ToolError } from "../../base/errors.js";
+import { clip } from "../../base/text.js";
+import { poll } from "../../base/waiting.js";
 import { LONGEST_TIMEOUT_SECONDS } from "../../catalog/entry.js";
 import { denial } from "../../policy/denial.js";
-import { ToolError } from "../../system/errors.js";
-import { clip } from "../../system/text.js";
-import { poll } from "../../system/waiting.js";
 import { defineTool } from "../define.js";
 
 export default defineTool({

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { formatBytes } from "../../system/text.js";
+import { formatBytes } from "../../base/text.js";
 import { defineTool } from "../define.js";
 import { findArtifact } from "./lookup.js";
 

@@ -1,6 +1,6 @@
+import { ToolError } from "../../base/errors.js";
+import { clip } from "../../base/text.js";
 import type { Artifact } from "../../store/records.js";
-import { ToolError } from "../../system/errors.js";
-import { clip } from "../../system/text.js";
 import type { BuiltinContext } from "../context.js";
 
 export async function findArtifact(id: string, { store, task }: BuiltinContext): Promise<Artifact> {

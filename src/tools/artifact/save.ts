@@ -1,10 +1,10 @@
 import { readFile } from "node:fs/promises";
 import * as z from "zod";
-import { existingFile, locate } from "../../files/paths.js";
-import { decodeText } from "../../files/text-file.js";
+import { ToolError } from "../../base/errors.js";
+import { existingFile, locate } from "../../base/files/paths.js";
+import { decodeText } from "../../base/files/text-file.js";
+import { formatBytes } from "../../base/text.js";
 import { LARGEST_ARTIFACT } from "../../store/records.js";
-import { ToolError } from "../../system/errors.js";
-import { formatBytes } from "../../system/text.js";
 import type { BuiltinContext } from "../context.js";
 import { defineTool } from "../define.js";
 import { present } from "./lookup.js";

@@ -1,9 +1,9 @@
 import * as z from "zod";
+import type { Envelope } from "../../base/envelope.js";
+import { howToApprove, NeedsApproval } from "../../base/envelope.js";
+import { ToolError } from "../../base/errors.js";
+import { isObject } from "../../base/formats/json.js";
 import { LONGEST_TIMEOUT_SECONDS } from "../../catalog/entry.js";
-import type { Envelope } from "../../system/envelope.js";
-import { howToApprove, NeedsApproval } from "../../system/envelope.js";
-import { ToolError } from "../../system/errors.js";
-import { isObject } from "../../system/json.js";
 import { defineTool } from "../define.js";
 import { InnerCalls } from "../inner-calls.js";
 

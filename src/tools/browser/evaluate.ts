@@ -1,8 +1,8 @@
 import * as z from "zod";
-import { causeOf } from "../../browser/failures.js";
-import { ToolError } from "../../system/errors.js";
-import { tryParseJson } from "../../system/json.js";
+import { ToolError } from "../../base/errors.js";
+import { tryParseJson } from "../../base/formats/json.js";
 import { defineTool } from "../define.js";
+import { causeOf } from "./chromium/failures.js";
 import { acceptField } from "./fields.js";
 import { act } from "./on-page.js";
 

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import type { Target } from "../../browser/element.js";
+import type { Target } from "./chromium/element.js";
 
 export const targetFields = {
   ref: z

@@ -1,7 +1,7 @@
 import * as z from "zod";
-import { elementAt, isPassword, READY_MS } from "../../browser/element.js";
-import { plural } from "../../system/text.js";
+import { plural } from "../../base/text.js";
 import { defineTool } from "../define.js";
+import { elementAt, isPassword, READY_MS } from "./chromium/element.js";
 import { ONE_TARGET, targetFields } from "./fields.js";
 import { act } from "./on-page.js";
 

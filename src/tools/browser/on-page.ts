@@ -1,12 +1,12 @@
 import type { Page } from "playwright-core";
-import { Browsers } from "../../browser/browsers.js";
-import { explainFailure, noPage, pageLost, pageStuck } from "../../browser/failures.js";
-import type { Visit } from "../../browser/visit.js";
-import { ToolError } from "../../system/errors.js";
-import { mapStrings } from "../../system/json.js";
-import { clip } from "../../system/text.js";
-import { unlessAborted } from "../../system/waiting.js";
+import { ToolError } from "../../base/errors.js";
+import { mapStrings } from "../../base/formats/json.js";
+import { clip } from "../../base/text.js";
+import { unlessAborted } from "../../base/waiting.js";
 import type { BuiltinContext } from "../context.js";
+import { Browsers } from "./chromium/browsers.js";
+import { explainFailure, noPage, pageLost, pageStuck } from "./chromium/failures.js";
+import type { Visit } from "./chromium/visit.js";
 
 export const browsersOf = (context: BuiltinContext): Browsers => context.resident("browser", () => new Browsers());
 

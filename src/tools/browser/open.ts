@@ -1,11 +1,11 @@
 import * as z from "zod";
-import { isLoopback, parseAddress } from "../../browser/address.js";
-import { causeOf } from "../../browser/failures.js";
-import { launch } from "../../browser/launch.js";
-import { snapshot } from "../../browser/snapshot.js";
-import type { Visit } from "../../browser/visit.js";
-import { ToolError } from "../../system/errors.js";
+import { ToolError } from "../../base/errors.js";
 import { defineTool } from "../define.js";
+import { isLoopback, parseAddress } from "./chromium/address.js";
+import { causeOf } from "./chromium/failures.js";
+import { launch } from "./chromium/launch.js";
+import { snapshot } from "./chromium/snapshot.js";
+import type { Visit } from "./chromium/visit.js";
 import { browsersOf, during } from "./on-page.js";
 
 /** A slow image or font should not keep the page from the caller. */

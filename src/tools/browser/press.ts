@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { elementAt } from "../../browser/element.js";
 import { defineTool } from "../define.js";
+import { elementAt } from "./chromium/element.js";
 import { AT_MOST_ONE_TARGET, acceptField, hasTarget, targetFields } from "./fields.js";
 import { act } from "./on-page.js";
 

@@ -1,7 +1,7 @@
 import * as z from "zod";
-import { elementAt } from "../../browser/element.js";
-import { LARGEST_IMAGE } from "../../files/view.js";
+import { LARGEST_IMAGE } from "../../base/files/reading/view.js";
 import { defineTool } from "../define.js";
+import { elementAt } from "./chromium/element.js";
 import { AT_MOST_ONE_TARGET, hasTarget, targetFields } from "./fields.js";
 import { onPage } from "./on-page.js";
 

@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { elementAt, READY_MS } from "../../browser/element.js";
 import { defineTool } from "../define.js";
+import { elementAt, READY_MS } from "./chromium/element.js";
 import { acceptField, ONE_TARGET, targetFields } from "./fields.js";
 import { act } from "./on-page.js";
 

@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { snapshot } from "../../browser/snapshot.js";
 import { defineTool } from "../define.js";
+import { snapshot } from "./chromium/snapshot.js";
 import { onPage } from "./on-page.js";
 
 export default defineTool({

@@ -1,7 +1,7 @@
 import * as z from "zod";
-import { pageLost } from "../../browser/failures.js";
-import { poll } from "../../system/waiting.js";
+import { poll } from "../../base/waiting.js";
 import { defineTool } from "../define.js";
+import { pageLost } from "./chromium/failures.js";
 import { onPage } from "./on-page.js";
 
 export default defineTool({

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { ToolError } from "../../system/errors.js";
+import { ToolError } from "../../base/errors.js";
 import { defineTool } from "../define.js";
 
 export default defineTool({

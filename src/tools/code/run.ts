@@ -1,10 +1,10 @@
 import * as z from "zod";
-import { runCode } from "../../code/run-code.js";
-import { howToApprove, NeedsApproval } from "../../system/envelope.js";
-import { ToolError, toToolError } from "../../system/errors.js";
-import { MIB } from "../../system/text.js";
+import { howToApprove, NeedsApproval } from "../../base/envelope.js";
+import { ToolError, toToolError } from "../../base/errors.js";
+import { MIB } from "../../base/text.js";
 import { defineTool } from "../define.js";
 import { InnerCalls } from "../inner-calls.js";
+import { runCode } from "./run-code.js";
 
 export default defineTool({
   name: "code.run",

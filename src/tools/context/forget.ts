@@ -1,7 +1,7 @@
 import * as z from "zod";
-import { ToolError } from "../../system/errors.js";
-import { postBoard } from "../../tasks/board.js";
-import { presentNote } from "../../tasks/overview.js";
+import { ToolError } from "../../base/errors.js";
+import { presentNote } from "../../tasks/status/overview.js";
+import { postBoard } from "../../tasks/status/write-task-cards.js";
 import { defineTool } from "../define.js";
 import { visibleShelves } from "./notes.js";
 

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { presentNote } from "../../tasks/overview.js";
+import { presentNote } from "../../tasks/status/overview.js";
 import { defineTool } from "../define.js";
 import { scopeInput, visibleShelves } from "./notes.js";
 

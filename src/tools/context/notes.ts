@@ -1,7 +1,7 @@
 import * as z from "zod";
+import { newId } from "../../base/hash.js";
 import type { Note, Shelf } from "../../store/work.js";
-import { newId } from "../../system/hash.js";
-import { postBoard } from "../../tasks/board.js";
+import { postBoard } from "../../tasks/status/write-task-cards.js";
 import type { BuiltinContext } from "../context.js";
 
 export const textInput = z.string().regex(/\S/).max(20_000);

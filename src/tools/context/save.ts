@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { ToolError } from "../../system/errors.js";
+import { ToolError } from "../../base/errors.js";
 import { existingStream, readBranches } from "../../tasks/branches.js";
 import type { BuiltinContext } from "../context.js";
 import { defineTool } from "../define.js";

@@ -1,7 +1,7 @@
 import * as z from "zod";
-import type { Ranker } from "../../search/ranker.js";
+import type { Ranker } from "../../catalog/search/ranker.js";
 import type { Note, Notes, Shelf } from "../../store/work.js";
-import { presentNote } from "../../tasks/overview.js";
+import { presentNote } from "../../tasks/status/overview.js";
 import { defineTool } from "../define.js";
 import { scopeInput, visibleShelves } from "./notes.js";
 
@@ -12,7 +12,7 @@ async function indexOf(stored: Notes, shelves: Shelf[] | undefined) {
   const key = JSON.stringify([shelves, await stored.version()]);
   const last = indexes.get(stored);
   if (last?.key === key) return last;
-  const [notes, { createRanker }] = await Promise.all([stored.list(shelves), import("../../search/ranker.js")]);
+  const [notes, { createRanker }] = await Promise.all([stored.list(shelves), import("../../catalog/search/ranker.js")]);
   const index = { key, notes, ranker: createRanker(notes) };
   indexes.set(stored, index);
   return index;

@@ -1,15 +1,15 @@
 import { join } from "node:path";
 import * as z from "zod";
-import { chooseDestination } from "../../design/choose-destination.js";
-import type { Destination } from "../../design/destination.js";
-import { firstOf, previewOf } from "../../design/preview.js";
-import { type Design, renderDesign } from "../../design/render.js";
-import { writeAtomically } from "../../system/atomic.js";
-import { gitWithHooks } from "../../tasks/hooks.js";
-import { folderOf } from "../../tasks/workplace.js";
+import { writeAtomically } from "../../base/files/atomic.js";
+import { gitWithHooks } from "../../tasks/worktree/hooks.js";
+import { folderOf } from "../../tasks/worktree/workplace.js";
 import type { BuiltinContext } from "../context.js";
 import { defineTool } from "../define.js";
 import { oncePerCall } from "../shown.js";
+import { chooseDestination } from "./destinations/choose-destination.js";
+import type { Destination } from "./destinations/destination.js";
+import { type Design, renderDesign } from "./pages/render.js";
+import { firstOf, previewOf } from "./preview.js";
 
 const input = z.strictObject({
   path: z.string().min(1).describe("A Markdown or HTML file, or a folder of HTML"),

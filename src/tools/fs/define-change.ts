@@ -1,9 +1,9 @@
 import type * as z from "zod";
-import { applyChanges, type Change } from "../../files/changes.js";
-import { entryAt, type Place } from "../../files/paths.js";
-import { decodeText } from "../../files/text-file.js";
-import { countMasks, maskRefusal } from "../../policy/secrets.js";
-import { ToolError } from "../../system/errors.js";
+import { ToolError } from "../../base/errors.js";
+import { applyChanges, type Change } from "../../base/files/editing/changes.js";
+import { entryAt, type Place } from "../../base/files/paths.js";
+import { decodeText } from "../../base/files/text-file.js";
+import { countMasks, maskRefusal } from "../../policy/secrets/secrets.js";
 import type { BuiltinContext } from "../context.js";
 import type { Tool } from "../define.js";
 
@@ -34,7 +34,7 @@ export function defineChange<const Name extends string, Schema extends z.ZodType
     ...tool,
     effect: "write",
     async preview(input, context) {
-      const { previewChanges } = await import("../../files/preview.js");
+      const { previewChanges } = await import("../../base/files/editing/preview.js");
       const { changes } = plan(input, context);
       refuseMasks(changes);
       return previewChanges(changes);

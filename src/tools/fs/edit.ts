@@ -1,9 +1,9 @@
 import * as z from "zod";
-import { snapshot } from "../../files/changes.js";
-import { locate } from "../../files/paths.js";
-import { replaceText } from "../../files/replace.js";
-import { requireText, unchanged } from "../../files/text-file.js";
-import { ToolError } from "../../system/errors.js";
+import { ToolError } from "../../base/errors.js";
+import { snapshot } from "../../base/files/editing/changes.js";
+import { replaceText } from "../../base/files/editing/replace.js";
+import { locate } from "../../base/files/paths.js";
+import { requireText, unchanged } from "../../base/files/text-file.js";
 import { defineChange } from "./define-change.js";
 
 export default defineChange({

@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { listFiles } from "../../files/listing.js";
-import { existing, locate } from "../../files/paths.js";
+import { existing, locate } from "../../base/files/paths.js";
+import { listFiles } from "../../base/files/reading/listing.js";
 import { defineTool } from "../define.js";
 
 export default defineTool({

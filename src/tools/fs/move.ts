@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { entryAt, existing, isWithin, locate } from "../../files/paths.js";
-import { ToolError } from "../../system/errors.js";
+import { ToolError } from "../../base/errors.js";
+import { entryAt, existing, isWithin, locate } from "../../base/files/paths.js";
 import { defineChange, refuseRoot, refuseTaken } from "./define-change.js";
 
 export default defineChange({

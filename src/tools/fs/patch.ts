@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { parsePatch } from "../../files/patch/parse.js";
-import { planPatch } from "../../files/patch/plan.js";
+import { parsePatch } from "../../base/files/editing/patch/parse.js";
+import { planPatch } from "../../base/files/editing/patch/plan.js";
 import { defineChange } from "./define-change.js";
 
 export default defineChange({

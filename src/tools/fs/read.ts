@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { existingFile, locate } from "../../files/paths.js";
+import { existingFile, locate } from "../../base/files/paths.js";
 import { defineTool } from "../define.js";
 import { pageInput, showPage } from "../paging.js";
 

@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { locate } from "../../files/paths.js";
-import { ToolError } from "../../system/errors.js";
+import { ToolError } from "../../base/errors.js";
+import { locate } from "../../base/files/paths.js";
 import type { BuiltinContext } from "../context.js";
 import { defineChange, refuseTaken } from "./define-change.js";
 

@@ -1,7 +1,7 @@
 import * as z from "zod";
-import { searchFiles } from "../../files/matches.js";
-import { existing, existingFile, locate } from "../../files/paths.js";
-import { isSecretFile } from "../../policy/secret-files.js";
+import { existing, existingFile, locate } from "../../base/files/paths.js";
+import { searchFiles } from "../../base/files/reading/matches.js";
+import { isSecretFile } from "../../policy/secrets/secret-files.js";
 import { defineTool } from "../define.js";
 
 export default defineTool({

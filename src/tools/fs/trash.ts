@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { existing, locate } from "../../files/paths.js";
-import { newId } from "../../system/hash.js";
+import { existing, locate } from "../../base/files/paths.js";
+import { newId } from "../../base/hash.js";
 import { defineChange, refuseRoot } from "./define-change.js";
 
 export default defineChange({

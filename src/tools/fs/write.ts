@@ -1,8 +1,8 @@
 import * as z from "zod";
-import { snapshot } from "../../files/changes.js";
-import { entryAt, locate } from "../../files/paths.js";
-import { decodeText, rewrite, withEol } from "../../files/text-file.js";
-import { ToolError } from "../../system/errors.js";
+import { ToolError } from "../../base/errors.js";
+import { snapshot } from "../../base/files/editing/changes.js";
+import { entryAt, locate } from "../../base/files/paths.js";
+import { decodeText, rewrite, withEol } from "../../base/files/text-file.js";
 import { defineChange } from "./define-change.js";
 
 export default defineChange({

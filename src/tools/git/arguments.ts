@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import * as z from "zod";
-import { type Checkout, locate } from "../../files/paths.js";
-import { ToolError } from "../../system/errors.js";
-import { LITERAL } from "../../system/git.js";
+import { ToolError } from "../../base/errors.js";
+import { type Checkout, locate } from "../../base/files/paths.js";
+import { LITERAL } from "../../base/git/git.js";
 
 export const pathsInput = z.array(z.string().min(1)).optional().describe("Only these files or folders.");
 

@@ -1,11 +1,11 @@
 import * as z from "zod";
-import { withoutSecretDiffs } from "../../policy/secret-files.js";
-import { isTemporary } from "../../system/atomic.js";
-import { knownGitFailure, LITERAL } from "../../system/git.js";
-import { diffChanges } from "../../system/git-diff.js";
-import { stageAndCommit, stageEverything, stagePaths, stageTrackedTemporary } from "../../system/git-index.js";
-import { operationInProgress } from "../../system/git-status.js";
-import { gitWithHooks } from "../../tasks/hooks.js";
+import { isTemporary } from "../../base/files/atomic.js";
+import { diffChanges } from "../../base/git/diff.js";
+import { knownGitFailure, LITERAL } from "../../base/git/git.js";
+import { stageAndCommit, stageEverything, stagePaths, stageTrackedTemporary } from "../../base/git/staging.js";
+import { operationInProgress } from "../../base/git/status.js";
+import { withoutSecretDiffs } from "../../policy/secrets/secret-files.js";
+import { gitWithHooks } from "../../tasks/worktree/hooks.js";
 import { defineTool } from "../define.js";
 import { commandData, progressFromOutput } from "../run-command.js";
 import { pathsInput, pathspecs } from "./arguments.js";

@@ -1,9 +1,9 @@
 import { join } from "node:path";
-import { entryAt } from "../../files/paths.js";
-import { ToolError } from "../../system/errors.js";
-import type { Git } from "../../system/git.js";
-import { type GitStatus, readStatus } from "../../system/git-status.js";
-import { refuseFiles, refuseUnresolved } from "../../tasks/conflicts.js";
+import { ToolError } from "../../base/errors.js";
+import { entryAt } from "../../base/files/paths.js";
+import type { Git } from "../../base/git/git.js";
+import { type GitStatus, readStatus } from "../../base/git/status.js";
+import { refuseFiles, refuseUnresolved } from "../../tasks/merging/conflicts.js";
 
 /** The status of what would be committed. Throws where that is nothing, or not what the caller can have meant. */
 export async function committable(git: Git, pathspecs: string[]): Promise<GitStatus> {

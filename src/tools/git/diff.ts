@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { withoutSecretDiffs } from "../../policy/secret-files.js";
-import { diffChanges } from "../../system/git-diff.js";
+import { diffChanges } from "../../base/git/diff.js";
+import { withoutSecretDiffs } from "../../policy/secrets/secret-files.js";
 import { defineTool } from "../define.js";
 import { pathsInput, pathspecs, refInput } from "./arguments.js";
 

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { resolveCommit } from "../../system/git.js";
+import { resolveCommit } from "../../base/git/git.js";
 import { defineTool } from "../define.js";
 import { pathsInput, pathspecs, refInput } from "./arguments.js";
 

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { readStatus } from "../../system/git-status.js";
+import { readStatus } from "../../base/git/status.js";
 import { defineTool } from "../define.js";
 import { pathsInput, pathspecs } from "./arguments.js";
 

@@ -1,7 +1,7 @@
 import * as z from "zod";
-import { presentProcess } from "../../processes/processes.js";
 import { openTasks } from "../../tasks/lookup.js";
-import { processesOf } from "../../tasks/workplace.js";
+import { presentProcess } from "../../tasks/processes/processes.js";
+import { processesOf } from "../../tasks/worktree/workplace.js";
 import { defineTool } from "../define.js";
 
 export default defineTool({

@@ -1,9 +1,9 @@
 import * as z from "zod";
-import { readLog } from "../../processes/log.js";
-import { presentProcess } from "../../processes/processes.js";
-import { byteLength, head, tail } from "../../system/text.js";
-import { poll } from "../../system/waiting.js";
-import { processesOf } from "../../tasks/workplace.js";
+import { byteLength, head, tail } from "../../base/text.js";
+import { poll } from "../../base/waiting.js";
+import { readLog } from "../../tasks/processes/log.js";
+import { presentProcess } from "../../tasks/processes/processes.js";
+import { processesOf } from "../../tasks/worktree/workplace.js";
 import { defineTool } from "../define.js";
 import { afterInput, nameInput } from "./named.js";
 

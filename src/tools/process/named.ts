@@ -1,8 +1,8 @@
 import * as z from "zod";
-import { readLog } from "../../processes/log.js";
-import { type BackgroundProcess, presentProcess } from "../../processes/processes.js";
-import { ToolError } from "../../system/errors.js";
-import { tail } from "../../system/text.js";
+import { ToolError } from "../../base/errors.js";
+import { tail } from "../../base/text.js";
+import { readLog } from "../../tasks/processes/log.js";
+import { type BackgroundProcess, presentProcess } from "../../tasks/processes/processes.js";
 
 export const nameInput = z
   .string()

@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { presentProcess } from "../../processes/processes.js";
-import { processesOf } from "../../tasks/workplace.js";
+import { presentProcess } from "../../tasks/processes/processes.js";
+import { processesOf } from "../../tasks/worktree/workplace.js";
 import { defineTool } from "../define.js";
 import { nameInput } from "./named.js";
 

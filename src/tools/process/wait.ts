@@ -1,13 +1,13 @@
 import { runInNewContext } from "node:vm";
 import * as z from "zod";
-import { readLog } from "../../processes/log.js";
-import { portsOf, walledPortsOf } from "../../processes/marked.js";
-import { type BackgroundProcess, presentProcess } from "../../processes/processes.js";
-import { ToolError } from "../../system/errors.js";
-import { isListening } from "../../system/loopback.js";
-import { clip } from "../../system/text.js";
-import { poll } from "../../system/waiting.js";
-import { portsOf as portsHeldBy, processesOf } from "../../tasks/workplace.js";
+import { ToolError } from "../../base/errors.js";
+import { isListening } from "../../base/network/loopback.js";
+import { clip } from "../../base/text.js";
+import { poll } from "../../base/waiting.js";
+import { readLog } from "../../tasks/processes/log.js";
+import { portsOf, walledPortsOf } from "../../tasks/processes/marked.js";
+import { type BackgroundProcess, presentProcess } from "../../tasks/processes/processes.js";
+import { portsOf as portsHeldBy, processesOf } from "../../tasks/worktree/workplace.js";
 import { defineTool } from "../define.js";
 import { afterInput, endedEarly, nameInput, withLastOutput } from "./named.js";
 

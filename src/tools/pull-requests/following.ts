@@ -1,16 +1,16 @@
-import { createGitHub, type GitHub } from "../../connectors/github/client.js";
-import { getPull, type Pull } from "../../connectors/github/pulls.js";
-import { standingOf } from "../../connectors/github/threads.js";
+import { messageOf, ToolError } from "../../base/errors.js";
+import { FETCH, isAncestor } from "../../base/git/branches.js";
+import { gitIn, resolveCommit } from "../../base/git/git.js";
 import type { Task } from "../../store/work.js";
-import { messageOf, ToolError } from "../../system/errors.js";
-import { gitIn, resolveCommit } from "../../system/git.js";
-import { FETCH, isAncestor } from "../../system/git-branches.js";
 import { fetchBranch, readBranches } from "../../tasks/branches.js";
-import { type Opened, startTask } from "../../tasks/start.js";
-import { mainGit } from "../../tasks/workshop.js";
+import { type Opened, startTask } from "../../tasks/life-cycle/start.js";
+import { mainGit } from "../../tasks/services.js";
+import { createGitHub, type GitHub } from "../connectors/github/client/client.js";
+import { getPull, type Pull } from "../connectors/github/client/pulls.js";
+import { standingOf } from "../connectors/github/client/threads.js";
+import { accessOf, serviceOf } from "../connectors/github/connect.js";
+import { githubOf, isFromFork, pullOfTask } from "../connectors/github/target.js";
 import type { BuiltinContext } from "../context.js";
-import { accessOf, serviceOf } from "../github/connect.js";
-import { githubOf, isFromFork, pullOfTask } from "../github/target.js";
 import { oncePerCall } from "../shown.js";
 
 /** Listing and finishing tasks work offline, so they wait only this long. */

@@ -1,7 +1,7 @@
-import { ToolError } from "../../system/errors.js";
-import { showCommand } from "../../system/process.js";
+import { ToolError } from "../../base/errors.js";
+import { showCommand } from "../../base/process/process.js";
+import { accessOf } from "../connectors/github/connect.js";
 import type { BuiltinContext } from "../context.js";
-import { accessOf } from "../github/connect.js";
 
 export interface Proposal {
   head: string;

@@ -1,10 +1,10 @@
-import { ToolError } from "../../system/errors.js";
+import { ToolError } from "../../base/errors.js";
 import { existingStream, fetchBranch, readBranches, STREAM_PREFIX, tipOf } from "../../tasks/branches.js";
-import { pushStream, unpushedStream } from "../../tasks/push.js";
-import { streamReport } from "../../tasks/report.js";
-import { mainGit } from "../../tasks/workshop.js";
+import { pushStream, unpushedStream } from "../../tasks/merging/push.js";
+import { mainGit } from "../../tasks/services.js";
+import { streamReport } from "../../tasks/status/report.js";
+import { githubOf, pullFrom } from "../connectors/github/target.js";
 import type { BuiltinContext } from "../context.js";
-import { githubOf, pullFrom } from "../github/target.js";
 import { oncePerCall } from "../shown.js";
 import { ownTask } from "../task/own-task.js";
 import { requireGitHub } from "./forges.js";

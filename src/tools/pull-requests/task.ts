@@ -1,10 +1,10 @@
-import { presentPull } from "../../connectors/github/pulls.js";
-import { ToolError } from "../../system/errors.js";
-import { clip } from "../../system/text.js";
-import { pushStream, unpushedStream } from "../../tasks/push.js";
-import { publicReport } from "../../tasks/report.js";
+import { ToolError } from "../../base/errors.js";
+import { clip } from "../../base/text.js";
+import { pushStream, unpushedStream } from "../../tasks/merging/push.js";
+import { publicReport } from "../../tasks/status/report.js";
+import { presentPull } from "../connectors/github/client/pulls.js";
+import { githubOf, isFromFork, pullOfTask } from "../connectors/github/target.js";
 import type { BuiltinContext } from "../context.js";
-import { githubOf, isFromFork, pullOfTask } from "../github/target.js";
 import { oncePerCall } from "../shown.js";
 import { ownTask } from "../task/own-task.js";
 import push, { headToPush } from "../task/push.js";

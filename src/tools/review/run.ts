@@ -1,8 +1,8 @@
 import * as z from "zod";
 import { LONGEST_TIMEOUT_SECONDS } from "../../catalog/entry.js";
-import { commandsOf, howTheyRun, reviewChecks } from "../../tasks/detect.js";
-import { forkPoint } from "../../tasks/overview.js";
-import { review } from "../../tasks/review.js";
+import { forkPoint } from "../../tasks/status/overview.js";
+import { commandsOf, howTheyRun, reviewChecks } from "../../tasks/verification/detect.js";
+import { review } from "../../tasks/verification/review.js";
 import type { BuiltinContext } from "../context.js";
 import { defineTool } from "../define.js";
 import { ownTask } from "../task/own-task.js";

@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { withoutSecretDiffs } from "../../policy/secret-files.js";
-import { inShell } from "../../system/process.js";
+import { inShell } from "../../base/process/process.js";
+import { withoutSecretDiffs } from "../../policy/secrets/secret-files.js";
 import { defineTool } from "../define.js";
 import { folderAt, runCommand } from "../run-command.js";
 

@@ -1,8 +1,8 @@
 import * as z from "zod";
-import { readSkills } from "../../skills/skills.js";
-import { ToolError } from "../../system/errors.js";
-import { didYouMean, plainName } from "../../system/nearest.js";
-import { clip } from "../../system/text.js";
+import { ToolError } from "../../base/errors.js";
+import { didYouMean, plainName } from "../../base/nearest.js";
+import { clip } from "../../base/text.js";
+import { readSkills } from "../../catalog/skills.js";
 import { defineTool } from "../define.js";
 
 export default defineTool({

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { readSkills } from "../../skills/skills.js";
+import { readSkills } from "../../catalog/skills.js";
 import { defineTool } from "../define.js";
 
 export default defineTool({

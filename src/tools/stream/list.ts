@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { readBranches, streamNames } from "../../tasks/branches.js";
 import { openTasks } from "../../tasks/lookup.js";
-import { streamSummary } from "../../tasks/overview.js";
+import { streamSummary } from "../../tasks/status/overview.js";
 import { defineTool } from "../define.js";
 
 export default defineTool({

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { startStream } from "../../tasks/streams.js";
+import { startStream } from "../../tasks/merging/streams.js";
 import { defineTool } from "../define.js";
 
 export default defineTool({

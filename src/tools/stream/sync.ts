@@ -1,8 +1,8 @@
 import * as z from "zod";
 import { LONGEST_TIMEOUT_SECONDS } from "../../catalog/entry.js";
-import { howTheyRun, verifyChecks } from "../../tasks/detect.js";
-import { syncStream } from "../../tasks/streams.js";
-import { streamEffect } from "../../tasks/team-branch.js";
+import { syncStream } from "../../tasks/merging/streams.js";
+import { streamEffect } from "../../tasks/merging/team-branch.js";
+import { howTheyRun, verifyChecks } from "../../tasks/verification/detect.js";
 import { defineTool } from "../define.js";
 
 export default defineTool({

@@ -1,9 +1,9 @@
 import { resolve } from "node:path";
 import * as z from "zod";
+import { expandHome } from "../../base/process/which.js";
 import { LONGEST_TIMEOUT_SECONDS } from "../../catalog/entry.js";
-import { expandHome } from "../../system/which.js";
-import { howSetupRuns } from "../../tasks/detect.js";
-import { adoptTask } from "../../tasks/start.js";
+import { adoptTask } from "../../tasks/life-cycle/start.js";
+import { howSetupRuns } from "../../tasks/verification/detect.js";
 import { defineTool } from "../define.js";
 import { enterOpened, originInput, titleInput } from "./opened.js";
 

@@ -1,8 +1,8 @@
 import * as z from "zod";
-import { lastStamp } from "../../tasks/evidence.js";
 import { openTasks } from "../../tasks/lookup.js";
-import { changedFiles, overlapsAmong, present } from "../../tasks/overview.js";
-import { resourcesOf } from "../../tasks/triage.js";
+import { changedFiles, overlapsAmong, present } from "../../tasks/status/overview.js";
+import { resourcesOf } from "../../tasks/status/triage.js";
+import { lastStamp } from "../../tasks/verification/evidence.js";
 import { defineTool } from "../define.js";
 import { ownTask } from "./own-task.js";
 

@@ -1,9 +1,9 @@
-import { gitIn } from "../../system/git.js";
+import { gitIn } from "../../base/git/git.js";
 import { fetchTargets } from "../../tasks/branches.js";
-import { howSetupRunsIn } from "../../tasks/detect.js";
-import { workingTree } from "../../tasks/evidence.js";
-import { closeTask, refuseLoss, requireSpare, unsavedWork } from "../../tasks/finish.js";
-import { writeReport } from "../../tasks/report.js";
+import { closeTask, refuseLoss, requireSpare, unsavedWork } from "../../tasks/life-cycle/finish.js";
+import { writeReport } from "../../tasks/status/report.js";
+import { howSetupRunsIn } from "../../tasks/verification/detect.js";
+import { workingTree } from "../../tasks/verification/evidence.js";
 import { defineTool } from "../define.js";
 import { oncePerCall } from "../shown.js";
 import { askGitHub, forceInput, ownTask } from "./own-task.js";

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { hasWorktree } from "../../tasks/lookup.js";
-import { hasUnpushedWork } from "../../tasks/push.js";
+import { hasUnpushedWork } from "../../tasks/merging/push.js";
 import { saveNote, textInput } from "../context/notes.js";
 import { defineTool } from "../define.js";
 import { ownTask } from "./own-task.js";

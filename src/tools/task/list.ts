@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { openTasks } from "../../tasks/lookup.js";
-import { triage } from "../../tasks/triage.js";
+import { triage } from "../../tasks/status/triage.js";
 import { defineTool } from "../define.js";
 import { askGitHub } from "./own-task.js";
 

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import type { Opened } from "../../tasks/start.js";
+import type { Opened } from "../../tasks/life-cycle/start.js";
 import type { BuiltinContext } from "../context.js";
 import { refInput } from "../git/arguments.js";
 

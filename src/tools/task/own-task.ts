@@ -1,9 +1,9 @@
 import * as z from "zod";
+import { ToolError } from "../../base/errors.js";
+import { gitIn } from "../../base/git/git.js";
 import type { Task } from "../../store/work.js";
-import { ToolError } from "../../system/errors.js";
-import { gitIn } from "../../system/git.js";
 import { listIds, openTasks } from "../../tasks/lookup.js";
-import { forkPoint } from "../../tasks/overview.js";
+import { forkPoint } from "../../tasks/status/overview.js";
 import type { BuiltinContext } from "../context.js";
 
 export const forceInput = (does: string) =>

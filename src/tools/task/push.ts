@@ -1,6 +1,6 @@
-import { deliverable } from "../../tasks/deliver.js";
-import { forkPoint } from "../../tasks/overview.js";
-import { leaseFor, pushTask, remoteFor } from "../../tasks/push.js";
+import { deliverable } from "../../tasks/merging/deliver.js";
+import { leaseFor, pushTask, remoteFor } from "../../tasks/merging/push.js";
+import { forkPoint } from "../../tasks/status/overview.js";
 import { defineTool } from "../define.js";
 import { oncePerCall } from "../shown.js";
 import { describeDelivery, forceInput, ownTask } from "./own-task.js";

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { writeReport } from "../../tasks/report.js";
+import { writeReport } from "../../tasks/status/report.js";
 import { defineTool } from "../define.js";
 import { ownTask } from "./own-task.js";
 

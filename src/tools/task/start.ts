@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { LONGEST_TIMEOUT_SECONDS } from "../../catalog/entry.js";
-import { howSetupRuns } from "../../tasks/detect.js";
-import { startTask } from "../../tasks/start.js";
+import { startTask } from "../../tasks/life-cycle/start.js";
+import { howSetupRuns } from "../../tasks/verification/detect.js";
 import { defineTool } from "../define.js";
 import { refInput } from "../git/arguments.js";
 import { enterOpened, originInput, titleInput } from "./opened.js";

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { LONGEST_TIMEOUT_SECONDS } from "../../catalog/entry.js";
-import { howSetupRunsIn } from "../../tasks/detect.js";
-import { syncTask } from "../../tasks/sync.js";
+import { syncTask } from "../../tasks/merging/sync.js";
+import { howSetupRunsIn } from "../../tasks/verification/detect.js";
 import { defineTool } from "../define.js";
 import { refInput } from "../git/arguments.js";
 import { ownTask } from "./own-task.js";

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { oneLine } from "../../catalog/signature.js";
+import { oneLine } from "../../catalog/schema/signature.js";
 import { defineTool } from "../define.js";
 import { inCategory } from "./summary.js";
 

@@ -1,6 +1,6 @@
 import * as z from "zod";
-import type { Ranker } from "../../search/ranker.js";
-import { readSkills } from "../../skills/skills.js";
+import type { Ranker } from "../../catalog/search/ranker.js";
+import { readSkills } from "../../catalog/skills.js";
 import { defineTool } from "../define.js";
 import { categoriesOf, inCategory, summarize } from "./summary.js";
 
@@ -19,7 +19,7 @@ let indexed: SkillIndex | undefined;
 
 async function indexSkills(mainCheckout: string): Promise<SkillIndex> {
   const skills = readSkills(mainCheckout).map(({ name, description }) => ({ name, description }));
-  const { createRanker } = await import("../../search/ranker.js");
+  const { createRanker } = await import("../../catalog/search/ranker.js");
   const ranker = createRanker(skills.map(({ name, description }) => ({ title: name, text: description })));
   return { mainCheckout, readAt: performance.now(), skills, ranker };
 }

@@ -1,10 +1,10 @@
+import { ToolError } from "../../base/errors.js";
+import { didYouMean } from "../../base/nearest.js";
+import { clip } from "../../base/text.js";
 import type { Catalog } from "../../catalog/catalog.js";
 import type { ToolEntry } from "../../catalog/entry.js";
-import { flatten, propertiesOf } from "../../catalog/json-schema.js";
-import { signatureOf } from "../../catalog/signature.js";
-import { ToolError } from "../../system/errors.js";
-import { didYouMean } from "../../system/nearest.js";
-import { clip } from "../../system/text.js";
+import { flatten, propertiesOf } from "../../catalog/schema/json-schema.js";
+import { signatureOf } from "../../catalog/schema/signature.js";
 import type { BuiltinContext } from "../context.js";
 
 /** Enough to choose a tool and call it. */

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { tryParseJson } from "../../system/json.js";
+import { tryParseJson } from "../../base/formats/json.js";
 import { defineTool } from "../define.js";
 import { findTrace, summarize } from "./lookup.js";
 

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { clip } from "../../system/text.js";
+import { clip } from "../../base/text.js";
 import { defineTool } from "../define.js";
 import { findTrace, summarize } from "./lookup.js";
 

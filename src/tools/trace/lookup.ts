@@ -1,6 +1,6 @@
+import { ToolError } from "../../base/errors.js";
+import { clip } from "../../base/text.js";
 import type { Store, Trace } from "../../store/records.js";
-import { ToolError } from "../../system/errors.js";
-import { clip } from "../../system/text.js";
 
 export async function findTrace(id: string, store: Store): Promise<Trace> {
   const trace = await store.traces.get(id);

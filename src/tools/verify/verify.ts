@@ -1,8 +1,8 @@
 import * as z from "zod";
 import { LONGEST_TIMEOUT_SECONDS } from "../../catalog/entry.js";
-import { commandsOf, howTheyRun, verifyChecks } from "../../tasks/detect.js";
-import { verifyTree } from "../../tasks/verification.js";
-import { ignoredWork } from "../../tasks/written-files.js";
+import { commandsOf, howTheyRun, verifyChecks } from "../../tasks/verification/detect.js";
+import { verifyTree } from "../../tasks/verification/verification.js";
+import { ignoredWork } from "../../tasks/worktree/written-files.js";
 import type { BuiltinContext } from "../context.js";
 import { defineTool } from "../define.js";
 

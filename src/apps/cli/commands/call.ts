@@ -1,0 +1,84 @@
+import { buffer } from "node:stream/consumers";
+import { changedNothing, type Envelope, liftText } from "../../../base/envelope.js";
+import { isObject } from "../../../base/formats/json.js";
+import { decodeTyped } from "../../../base/formats/typed-file.js";
+import { startedByPortal } from "../../../base/process/ancestry.js";
+import { oneLineOf, quoted } from "../../../base/terminal-text.js";
+import { formatBytes } from "../../../base/text.js";
+import { exitCodeFor, print, printError, printJson, showWaiting, warn } from "../output.js";
+import { askAtTerminal } from "../prompt.js";
+import { withPortal } from "../session.js";
+
+export interface CallFlags {
+  task?: string;
+  timeout?: number;
+  dryRun?: boolean;
+  requestId?: string;
+  json?: boolean;
+}
+
+/** The text of these is one field among others that matter, such as the description of a pull request. */
+const TEXT_IS_A_PART = /^(github|linear|sentry|railway|task\.resume)\b/;
+
+/** The text or the data on stdout, where a pipe wants it, and everything about it on stderr. */
+function printForPeople(envelope: Envelope, tool: string): void {
+  if (envelope.status === "approval_required") {
+    const { approvalId, reason, preview } = envelope.data;
+    warn(
+      `${quoted(preview)}\nThis needs approval. ${oneLineOf(reason)}\nRun toolcrib approve ${approvalId} at a terminal, then repeat the call.`,
+    );
+    if (!changedNothing(envelope.data)) warn(envelope.data.next);
+    return;
+  }
+  const { data, truncated } = envelope;
+  const { text, rest } = liftText(data);
+  if (text !== undefined && TEXT_IS_A_PART.test(tool)) printJson(rest);
+  if (text !== undefined) print(text);
+  else if (isObject(data) && data.dryRun === true) print(String(data.preview));
+  else if (data !== null) printJson(data);
+  warn(envelope.stderr);
+  warn(envelope.warning ?? "");
+  if (isObject(rest) && rest.nextOffset)
+    warn(`There is more: pass "offset": ${rest.nextOffset}${rest.nextColumn ? `, "column": ${rest.nextColumn}` : ""}.`);
+  if (isObject(rest) && rest.incomplete) warn("It stopped at its limit. Narrow it down for the rest.");
+  if (truncated?.artifactId)
+    warn(
+      `Cut from ${formatBytes(truncated.totalBytes)}. The rest: toolcrib call artifact.read '{"id":"${truncated.artifactId}"}'`,
+    );
+  if (envelope.status === "error") printError(envelope.error);
+}
+
+export async function call(cwd: string, tool: string, json: string | undefined, flags: CallFlags): Promise<number> {
+  const input = json === "-" ? decodeTyped(await buffer(process.stdin)) : json;
+  const request = {
+    tool,
+    input,
+    taskSession: flags.task,
+    timeout: flags.timeout,
+    dryRun: flags.dryRun,
+    requestId: flags.requestId,
+  };
+  const envelope = await withPortal(cwd, async (portal, signal) => {
+    const send = () => portal.call(request, { caller: "cli", signal, isLast: true, onProgress: showWaiting });
+    const first = await send();
+    if (
+      first.status !== "approval_required" ||
+      !changedNothing(first.data) ||
+      !process.stdin.isTTY ||
+      !process.stderr.isTTY ||
+      json === "-" ||
+      startedByPortal()
+    )
+      return first;
+    const { decisions } = portal;
+    const [answer] = await askAtTerminal(
+      decisions,
+      [await decisions.open(first.data.approvalId)],
+      "toolcrib call at a terminal",
+    );
+    return answer ? send() : first;
+  });
+  if (flags.json) print(JSON.stringify(envelope));
+  else printForPeople(envelope, tool);
+  return exitCodeFor(envelope);
+}

@@ -1,0 +1,16 @@
+import { describeProblem } from "../../../base/formats/typed-file.js";
+import { locateRepository } from "../../../base/git/repository.js";
+import { readSettings } from "../../../base/settings/settings.js";
+import { renderBlock } from "../../../catalog/discovery/block.js";
+import { discoverTools, toShow } from "../../../catalog/discovery/discover.js";
+import { EXIT, print, printJson, warn } from "../output.js";
+
+export async function discover(cwd: string, { json }: { json?: boolean }): Promise<number> {
+  const { main } = locateRepository(cwd);
+  const { settings, problems } = await readSettings(main);
+  const tools = toShow(await discoverTools(main, problems), settings.tools.show_unavailable);
+  if (json) printJson({ tools, problems });
+  else print(renderBlock(tools));
+  for (const problem of problems) warn(describeProblem(problem));
+  return EXIT.ok;
+}

@@ -1,0 +1,15 @@
+import { locateRepository } from "../../../base/git/repository.js";
+import { examine } from "../../doctor/doctor.js";
+import { EXIT, print, printJson } from "../output.js";
+
+export async function doctor(cwd: string, { json }: { json?: boolean }): Promise<number> {
+  const findings = await examine(locateRepository(cwd));
+  if (json) printJson({ findings });
+  else {
+    for (const finding of findings) {
+      print(`${finding.status.padEnd(8)} ${finding.subject}: ${finding.message}`);
+      if (finding.status !== "ok") print(`${"".padEnd(8)} Fix: ${finding.fix}`);
+    }
+  }
+  return findings.some(({ status }) => status === "error") ? EXIT.error : EXIT.ok;
+}

@@ -1,0 +1,96 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { ToolError } from "../../../base/errors.js";
+import { exitCodeOf } from "../../../base/process/exit-code.js";
+import { withTaskVariables } from "../../../base/process/task-variables.js";
+import { which } from "../../../base/process/which.js";
+import { oneLineOf } from "../../../base/terminal-text.js";
+import type { Portal } from "../../../portal/portal.js";
+import { wireRun } from "../../setup/host-run.js";
+import { EXIT, print, printJson, warn } from "../output.js";
+import { ask, withPortal } from "../session.js";
+
+export interface StartFlags {
+  stream?: string;
+  base?: string;
+  branch?: string;
+  json?: boolean;
+}
+
+interface Entered {
+  taskSession: string;
+  branch: string;
+  path: string;
+  ports: number[];
+  warnings?: string[];
+}
+
+/** Before any task is made for it. One with a slash may be a file of the worktree. */
+function checkProgram([program]: string[], cwd: string): void {
+  if (program === undefined || program.includes("/") || which(program, { cwd })) return;
+  throw new ToolError("UNAVAILABLE", `${program} is not on PATH.`, {
+    next: "Name a program after --, and put a title of several words in quotes.",
+  });
+}
+
+/** Hands the terminal to `command`, and gives its exit code. It is the person's, so it is not marked as a portal's child. */
+async function runInTask(
+  portal: Portal,
+  cwd: string,
+  { taskSession, path }: Entered,
+  [program = "", ...args]: string[],
+): Promise<number> {
+  const { env, folder } = await portal.attend(taskSession);
+  const wiring = await wireRun(program, path, folder);
+  warn(wiring.warning ?? "");
+  const file = which(program, { cwd: path, env: process.env }) ?? which(program, { cwd }) ?? program;
+  const child = spawn(file, [...(wiring.args ?? []), ...args], {
+    cwd: path,
+    env: { ...wiring.env, ...withTaskVariables(process.env, env), PWD: path },
+    stdio: "inherit",
+  });
+  // A terminal sends its Ctrl-C to the host too, which has a use of its own for it.
+  for (const signal of ["SIGINT", "SIGQUIT"]) process.on(signal, () => {});
+  for (const signal of ["SIGTERM", "SIGHUP"] as const) process.on(signal, () => child.kill(signal));
+  const [code, signal] = await once(child, "exit").catch(() => {
+    throw new ToolError("UNAVAILABLE", `${program} could not be run.`, {
+      next: `Check its path, then: toolcrib resume ${taskSession} -- COMMAND`,
+    });
+  });
+  return exitCodeOf(code, signal);
+}
+
+async function enter(cwd: string, task: Entered, command: string[], json: boolean | undefined): Promise<number> {
+  const { taskSession, branch, path, ports, warnings = [] } = task;
+  const summary = `${taskSession} on ${oneLineOf(branch)}${ports.length > 0 ? `, with port ${ports.join(" and ")}` : ""}\n${path}`;
+  for (const warning of warnings) warn(warning);
+  if (json) printJson({ taskSession, branch, path, ports });
+  else (command.length > 0 ? warn : print)(summary);
+  return command.length > 0 ? withPortal(cwd, (portal) => runInTask(portal, cwd, task, command)) : EXIT.ok;
+}
+
+export async function start(
+  cwd: string,
+  title: string,
+  command: string[],
+  { json, ...origin }: StartFlags,
+): Promise<number> {
+  checkProgram(command, cwd);
+  const task = await ask(cwd, "task.start", { title, ...origin }).catch((error: unknown) => {
+    if (!(error instanceof ToolError) || !error.data || !("taskSession" in error.data)) throw error;
+    if ("text" in error.data) warn(String(error.data.text));
+    const next = `The task is there. Mend the cause, then: toolcrib resume ${error.data.taskSession}, which runs setup again.`;
+    throw new ToolError(error.code, error.message, { next });
+  });
+  return enter(cwd, task, command, json);
+}
+
+export async function resume(
+  cwd: string,
+  id: string,
+  command: string[],
+  { json }: { json?: boolean },
+): Promise<number> {
+  checkProgram(command, cwd);
+  return enter(cwd, await ask(cwd, "task.resume", { id }), command, json);
+}

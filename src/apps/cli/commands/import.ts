@@ -1,0 +1,130 @@
+import { stateFolder } from "../../../base/files/state-folders.js";
+import { describeProblem } from "../../../base/formats/typed-file.js";
+import { locateRepository, type Repository } from "../../../base/git/repository.js";
+import { byteLength, plural } from "../../../base/text.js";
+import { isTrusted } from "../../../policy/trust.js";
+import { CALL, GET_STEERING } from "../../../portal/surface.js";
+import { importedSecrets } from "../../../sources/mcp/login/credentials.js";
+import { expand } from "../../../sources/mcp/placeholders.js";
+import { readServerRecord, recordFile } from "../../../sources/mcp/server-record.js";
+import { forPeople } from "../../doctor/finding.js";
+import type { Drafts } from "../../setup/drafts.js";
+import { type Imported, planImport, planRemoval } from "../../setup/import/import.js";
+import { EXIT, print, table, warn } from "../output.js";
+import { withPortal } from "../session.js";
+
+export interface ImportFlags {
+  dryRun?: boolean;
+  move?: boolean;
+}
+
+/** The placeholders in it that only a host can fill. */
+const unknownIn = ({ config }: Imported): string[] =>
+  expand(
+    Object.values(config)
+      .flatMap((value) => (typeof value === "object" ? Object.values(value) : value))
+      .join(" "),
+    { workspace: "", home: "", variable: () => "x" },
+  ).unknown;
+
+function notesOn(server: Imported): string[] {
+  const [{ config, secrets, entries, isNew }, unknown] = [server, unknownIn(server)];
+  const [first, ...others] = entries;
+  return [
+    ...(config.enabled === false ? ["It is off."] : []),
+    ...(unknown.length > 0
+      ? [`It needs a value: put a variable, as \${NAME}, in place of ${unknown.join(" and ")}.`]
+      : []),
+    ...(isNew && Object.keys(secrets).length > 0
+      ? [
+          `What looks like a secret became ${Object.keys(secrets).join(", ")}. Yours is kept outside the repository; teammates must set that.`,
+        ]
+      : []),
+    ...(isNew ? others : entries).map(
+      ({ file, differs }) => `It is also in ${file}${differs ? ", with differences that were not taken" : ""}.`,
+    ),
+    ...(isNew && first?.dropped.length ? [`Not carried over: ${first.dropped.join(", ")}.`] : []),
+  ];
+}
+
+/** Starts each server once, to record its tools and to measure them. Returns the names of those that failed. */
+async function measure(repository: Repository, servers: Imported[]): Promise<string[]> {
+  const running = servers.map(({ config }) => config).filter(({ enabled }) => enabled !== false);
+  const failures = await withPortal(repository.root, (portal) =>
+    Promise.all(running.map((config) => portal.servers.list(config))),
+  );
+  const records = running.map((config, index) =>
+    failures[index] ? {} : readServerRecord(recordFile(stateFolder(repository), config)),
+  );
+  const rows = running.map(({ name }, index) => {
+    const [{ live = [], bytes = 0 } = {}, failure] = [records[index], failures[index]];
+    const count = live.filter(({ binding }) => binding.kind === "mcp" && binding.tool).length;
+    return [
+      "",
+      name,
+      failure
+        ? `${failure.message} (${forPeople(failure.next)})`
+        : `${plural(count, "tool")}, ${bytes.toLocaleString("en")} bytes`,
+    ];
+  });
+  const [theirs, own] = [
+    records.reduce((sum, { bytes = 0 }) => sum + bytes, 0),
+    byteLength(JSON.stringify([GET_STEERING, CALL])),
+  ];
+  print(`\n${table(rows)}`);
+  if (theirs > 0)
+    print(
+      `\nContext${theirs > own ? " saved" : ""}: a host loads ${theirs.toLocaleString("en")} bytes of tool definitions for these, and ${own.toLocaleString("en")} for toolcrib with all of them behind it.`,
+    );
+  return running.filter((_config, index) => failures[index]).map(({ name }) => name);
+}
+
+const filesOf = (...all: Drafts[]) => all.flatMap((drafts) => drafts.changed().map(({ file }) => file)).join(", ");
+
+function save(drafts: Drafts): void {
+  const files = filesOf(drafts);
+  for (const draft of drafts.changed()) drafts.save(draft);
+  if (files) print(`\nChanged ${files}.`);
+}
+
+export async function importServers(cwd: string, { dryRun, move }: ImportFlags): Promise<number> {
+  const repository = locateRepository(cwd);
+  const { servers, drafts, problems } = await planImport(repository.root);
+  const rows = servers.flatMap((server) => [
+    [server.isNew ? "new" : "known", server.config.name, server.isNew ? `from ${server.config.from}` : ""],
+    ...notesOn(server).map((note) => ["", "", note]),
+  ]);
+  print(rows.length > 0 ? table(rows) : "The hosts' project files name no MCP server besides toolcrib.");
+  const staying = new Set(servers.filter((server) => unknownIn(server).length > 0).map(({ config }) => config.name));
+  const removal = () =>
+    planRemoval(
+      repository.root,
+      servers.filter(({ config }) => move && !staying.has(config.name)),
+      problems,
+    );
+  if (dryRun) print(`\nThis was a dry run. It would change: ${filesOf(drafts, removal()) || "nothing"}.`);
+  else if (servers.length > 0) {
+    // The secrets first, and the hosts' files last: at no moment is a value nowhere.
+    for (const { config, secrets } of servers.filter((server) => Object.keys(server.secrets).length > 0)) {
+      const file = importedSecrets(repository, config.name, { create: true });
+      file.write({ ...file.read(), ...secrets });
+    }
+    save(drafts);
+    if (isTrusted(repository)) for (const name of await measure(repository, servers)) staying.add(name);
+    else
+      print(
+        "\nThey stay off, and the context saved cannot be measured, until you run toolcrib trust. Then import again.",
+      );
+    save(removal());
+    if (!move)
+      print(
+        "The hosts' files are as they were, so hosts still load those servers too. toolcrib import --move takes them out.",
+      );
+    else if (staying.size > 0) print(`Left in the hosts' files until they work here: ${[...staying].join(", ")}.`);
+    print(
+      "Next: toolcrib manifest records their tools for review, and toolcrib init passes their variables through Codex and Gemini.",
+    );
+  }
+  for (const problem of problems) warn(describeProblem(problem));
+  return problems.length > 0 ? EXIT.error : EXIT.ok;
+}

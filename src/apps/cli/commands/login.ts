@@ -1,0 +1,63 @@
+import { ToolError } from "../../../base/errors.js";
+import { locateRepository } from "../../../base/git/repository.js";
+import { didYouMean } from "../../../base/nearest.js";
+import { refuseInsidePortal } from "../../../base/process/ancestry.js";
+import { isTrusted } from "../../../policy/trust.js";
+import { readConfig } from "../../../sources/config.js";
+import { ofServer } from "../../../sources/mcp/calling.js";
+import { endpointOf } from "../../../sources/mcp/endpoint.js";
+import { importedSecrets } from "../../../sources/mcp/login/credentials.js";
+import { logIn } from "../../../sources/mcp/login/login.js";
+import { loginFile } from "../../../sources/mcp/login/oauth.js";
+import { serverName } from "../../../sources/mcp/server-config.js";
+import { openBrowser } from "../open-browser.js";
+import { EXIT, print } from "../output.js";
+import { withPortal } from "../session.js";
+
+const PATIENCE_MS = 300_000;
+
+function show(url: URL, browser: boolean): void {
+  // The address is the server's to choose, and an opener would follow any scheme.
+  if (!/^https?:$/.test(url.protocol)) throw new Error("its login page is no http or https address");
+  print(`Log in at:\n${url.href}`);
+  if (browser) openBrowser(url);
+}
+
+export async function login(cwd: string, name: string, { browser = true, logout = false }): Promise<number> {
+  refuseInsidePortal("log in");
+  const repository = locateRepository(cwd);
+  const remote = (await readConfig(repository.main)).servers.filter(({ url }) => url || logout);
+  const config = remote.find((server) => server.name === serverName(name));
+  if (!config) {
+    const names = remote.map((server) => server.name);
+    throw new ToolError(
+      "NOT_FOUND",
+      `manifest.config.json has no MCP server "${name}" with a url.${didYouMean(name, names)}`,
+      {
+        next:
+          names.length > 0
+            ? `Those with one: ${names.join(", ")}.`
+            : "A server on stdio takes its credentials from its env.",
+      },
+    );
+  }
+  if (!isTrusted(repository) && !logout)
+    throw new ToolError("DENIED", "This repository is not trusted, and it names the address.", {
+      next: "Look it over, then run toolcrib trust.",
+    });
+  // Tokens are kept by the address, so deleting them must not need the variables of its headers.
+  const needed = logout ? { ...config, headers: {} } : config;
+  const address = config.url ? endpointOf(needed, repository, { root: repository.main, variables: {} }) : undefined;
+  if (logout) {
+    if (address && "url" in address) loginFile(address).remove();
+    importedSecrets(repository, config.name).remove();
+    print(`The tokens and imported secrets for ${config.name} are deleted.`);
+    return EXIT.ok;
+  }
+  if (!address || !("url" in address)) return EXIT.error;
+  await logIn(address, (url) => show(url, browser), AbortSignal.timeout(PATIENCE_MS));
+  const failure = await withPortal(cwd, (portal) => portal.servers.list(config));
+  if (failure) throw ofServer(config, failure);
+  print(`Logged in to ${config.name}.`);
+  return EXIT.ok;
+}

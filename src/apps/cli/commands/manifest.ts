@@ -1,0 +1,104 @@
+import { existsSync, readFileSync } from "node:fs";
+import { writeAtomically } from "../../../base/files/atomic.js";
+import { locate } from "../../../base/files/paths.js";
+import { stateFolder } from "../../../base/files/state-folders.js";
+import { canonicalJson, isObject, tryParseJson } from "../../../base/formats/json.js";
+import { decodeTyped, describeProblem } from "../../../base/formats/typed-file.js";
+import { locateRepository } from "../../../base/git/repository.js";
+import { clip, plural } from "../../../base/text.js";
+import { generatedFiles } from "../../../catalog/generated-files.js";
+import { listOf } from "../../../catalog/schema/json-schema.js";
+import { isTrusted } from "../../../policy/trust.js";
+import { CONFIG_FILE, MANIFEST_FOLDER } from "../../../sources/config.js";
+import { LiveCatalog } from "../../../sources/live-catalog.js";
+import { recordFile, updateServerRecord } from "../../../sources/mcp/server-record.js";
+import { forPeople } from "../../doctor/finding.js";
+import { EXIT, print, warn } from "../output.js";
+import { withPortal } from "../session.js";
+
+/** A formatter or git's line endings are no drift. */
+const meaningOf = (text: string) => canonicalJson(tryParseJson(text) ?? text);
+
+function differences(recorded: string, current: string): string[] {
+  const toolsIn = (text: string) => {
+    const parsed = tryParseJson(text);
+    return new Map(
+      listOf(isObject(parsed) && parsed.tools)
+        .filter(isObject)
+        .map((tool) => [String(tool.name), canonicalJson(tool)]),
+    );
+  };
+  const [before, after] = [toolsIn(recorded), toolsIn(current)];
+  const names = {
+    added: [...after.keys()].filter((name) => !before.has(name)),
+    changed: [...after.keys()].filter((name) => before.has(name) && before.get(name) !== after.get(name)),
+    removed: [...before.keys()].filter((name) => !after.has(name)),
+  };
+  return Object.entries(names).flatMap(([how, list]) =>
+    list.length > 0 ? [`${how} ${clip(list.join(", "), 300)}`] : [],
+  );
+}
+
+export async function manifest(cwd: string, { check }: { check?: boolean }): Promise<number> {
+  const repository = locateRepository(cwd);
+  const { root } = repository;
+  const live = new LiveCatalog(repository, { root, afresh: true, accepting: true });
+  const servers = (await live.servers()).filter(({ enabled }) => enabled !== false);
+  if (servers.length > 0 && !isTrusted(repository)) {
+    warn(
+      "This repository's MCP servers must be started to be recorded, and it is not trusted. Run toolcrib trust; in CI, set TOOLCRIB_TRUST=1.",
+    );
+    return EXIT.error;
+  }
+  const failures =
+    servers.length === 0
+      ? []
+      : await withPortal(root, (portal) => Promise.all(servers.map((config) => portal.servers.list(config))));
+  const catalog = await live.current();
+  if (!catalog.trusted && catalog.tools.some(({ binding }) => binding.kind === "module")) {
+    warn(
+      "This repository's TypeScript tools must be loaded to be recorded, and it is not trusted. Run toolcrib trust; in CI, set TOOLCRIB_TRUST=1.",
+    );
+    return EXIT.error;
+  }
+  const faults = catalog.problems.filter(({ file, severity }) => file === CONFIG_FILE && severity === "error");
+  if (faults.length > 0) {
+    warn(`${faults.map(describeProblem).join("\n")}\nNothing was written.`);
+    return EXIT.error;
+  }
+  let drift = false;
+  for (const [name, text] of Object.entries(generatedFiles(catalog))) {
+    const { absolute, path } = locate(
+      { root, gitDirs: [], stateFolder: stateFolder(repository) },
+      `${MANIFEST_FOLDER}/${name}`,
+      { write: true },
+    );
+    const recorded = existsSync(absolute) ? decodeTyped(readFileSync(absolute)) : undefined;
+    if (recorded !== undefined && meaningOf(recorded) === meaningOf(text)) continue;
+    drift = true;
+    const detail = recorded === undefined ? "" : differences(recorded, text).join("; ");
+    if (!check) writeAtomically(absolute, text);
+    (check ? warn : print)(
+      `${check ? `${path} is ${recorded === undefined ? "missing" : "out of date"}` : `Wrote ${path}`}${detail && `: ${detail}`}`,
+    );
+  }
+  for (const problem of catalog.problems) warn(describeProblem(problem));
+  for (const [index, config] of servers.entries()) {
+    const failure = failures[index];
+    if (failure)
+      warn(
+        `${config.name} was not asked for its tools, so they stay as recorded: ${failure.message}\n${forPeople(failure.next)}`,
+      );
+    // What a worktree records counts once it is merged.
+    else if (!check && root === repository.main)
+      updateServerRecord(recordFile(stateFolder(repository), config), (record) => ({ pinned: record.live }));
+  }
+  if (check && drift) warn("Run toolcrib manifest, and commit what it writes.");
+  else
+    print(
+      `${plural(catalog.tools.length, "tool")}, ${catalog.core.length} of them core.${drift ? "" : " The generated files are up to date."}`,
+    );
+  return (check && drift) || failures.some(Boolean) || catalog.problems.some(({ severity }) => severity === "error")
+    ? EXIT.error
+    : EXIT.ok;
+}

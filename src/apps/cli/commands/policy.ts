@@ -1,0 +1,19 @@
+import { oneLineOf } from "../../../base/terminal-text.js";
+import { EXIT, print, printJson, table } from "../output.js";
+import { withPortal } from "../session.js";
+
+export async function explain(
+  cwd: string,
+  tool: string,
+  input: string | undefined,
+  { task, json }: { task?: string; json?: boolean },
+): Promise<number> {
+  const explanation = await withPortal(cwd, (portal) => portal.explain({ tool, input, taskSession: task }));
+  const { decision, effect, sandboxed, rulings } = explanation;
+  if (json) printJson(explanation);
+  else {
+    print(`${decision}: ${explanation.tool} has the effect ${effect}${sandboxed ? ", and runs in the sandbox" : ""}.`);
+    print(table(rulings.map((ruling) => ["", ruling.decision, oneLineOf(`${ruling.subject}: ${ruling.because}`)])));
+  }
+  return EXIT.ok;
+}

@@ -1,0 +1,15 @@
+import { forgetTaskVariables } from "../../base/process/task-variables.js";
+import { forgetUnexpanded } from "../../base/process/unexpanded.js";
+
+const args = process.argv.slice(2);
+const [command, argument] = args;
+
+forgetUnexpanded(process.env);
+forgetTaskVariables(process.env);
+
+// A host waits for these two at every start, so they go around the argument parser.
+if (command === "serve" && args.length === 1)
+  void import("../mcp/stdio.js").then(({ serveOnStdio }) => serveOnStdio("."));
+else if (command === "hook" && !argument?.startsWith("-"))
+  void import("../hook/hook.js").then(({ hook }) => hook(".", argument));
+else void import("./program.js").then(({ run }) => run(args));

@@ -1,0 +1,45 @@
+import type { Envelope } from "../../base/envelope.js";
+import { printable } from "../../base/text.js";
+
+export const EXIT = { ok: 0, error: 1, usage: 2, approval: 3 } as const;
+
+/** Writes text with a final line break. Control characters are spelt out for a terminal, and left alone for a pipe. */
+export function print(text: string, stream: NodeJS.WriteStream = process.stdout): void {
+  if (text === "") return;
+  const shown = stream.isTTY ? printable(text.replaceAll("\r\n", "\n")) : text;
+  stream.write(shown.endsWith("\n") ? shown : `${shown}\n`);
+}
+
+export const warn = (text: string): void => print(text, process.stderr);
+
+export const printJson = (value: unknown): void => print(JSON.stringify(value, null, 2));
+
+export function printError({ code, message, next }: { code: string; message: string; next: string }): void {
+  warn(`${code}: ${message}\n${next}`);
+}
+
+export function exitCodeFor({ status }: Envelope): number {
+  return { ok: EXIT.ok, running: EXIT.ok, error: EXIT.error, approval_required: EXIT.approval }[status];
+}
+
+/** Rows in aligned columns. */
+export function table(rows: string[][]): string {
+  const widths = rows.reduce<number[]>(
+    (widest, row) => row.map((cell, column) => Math.max(cell.length, widest[column] ?? 0)),
+    [],
+  );
+  return rows
+    .map((row) =>
+      row
+        .map((cell, column) => cell.padEnd(widths[column] ?? 0))
+        .join("  ")
+        .trimEnd(),
+    )
+    .join("\n");
+}
+
+/** Tells a person why nothing seems to happen. A command's own lines are left for its result. */
+export function showWaiting(progress: string): void {
+  if (/^(Queued|Joined) /.test(progress) || (process.stderr.isTTY && /^(Running|Waiting) /.test(progress)))
+    warn(progress);
+}

@@ -1,0 +1,282 @@
+import { Command, CommanderError, InvalidArgumentError } from "commander";
+import { errnoOf, toToolError } from "../../base/errors.js";
+import { webUrl } from "../../base/network/addresses.js";
+import { packageVersion } from "../../base/package.js";
+import { CHILD_MARK } from "../../base/process/environment.js";
+import { forPeople } from "../doctor/finding.js";
+import { EXIT, printError } from "./output.js";
+
+function positive(text: string): number {
+  if (Number(text) > 0) return Number(text);
+  throw new InvalidArgumentError("It must be a number above 0.");
+}
+
+function port(text: string): number {
+  if (/^\d+$/.test(text) && Number(text) < 65536) return Number(text);
+  throw new InvalidArgumentError("A port is a number up to 65535; 0 picks a free one.");
+}
+
+function hostAndPort(text: string): { host: string; port: number } {
+  const [, ipv6, host, digits] = /^(?:\[([\da-f:.]+)\]:|([\w.-]+):)?(\d+)$/i.exec(text) ?? [];
+  if (digits) return { host: ipv6 ?? host ?? "127.0.0.1", port: port(digits) };
+  throw new InvalidArgumentError("Write it as 8080, 0.0.0.0:8080 or [::1]:8080.");
+}
+
+function origin(text: string): string {
+  const url = webUrl(text);
+  if (url && url.href === `${url.origin}/`) return url.origin;
+  throw new InvalidArgumentError("Write it as https://portal.example.com, with no path.");
+}
+
+/** Declares the commands. The code of each is loaded only when it runs, and gives the exit code. */
+function createProgram(args: string[]): Command {
+  const program = new Command("toolcrib")
+    .description("Two MCP tools in front of every tool of a git repository.")
+    .version(packageVersion())
+    .option("-C <dir>", "work as if started in that folder")
+    .showHelpAfterError("Add --help for the usage.")
+    .exitOverride();
+  const cwd = (): string => program.opts().C ?? ".";
+  const finish = async (code: number | Promise<number>) => {
+    process.exitCode = await code;
+  };
+  // `toolcrib start make test faster` must not run `test`.
+  const afterDashes = (command: string[]): string[] =>
+    command.length === 0 || args.at(-command.length - 1) === "--"
+      ? command
+      : program.error("error: put a title of several words in quotes, and a command after --");
+
+  program
+    .command("init")
+    .description("wire this repository's agent hosts to toolcrib")
+    .option("--host <name...>", "claude, codex, gemini, copilot, opencode, cursor or vscode; by default, those in use")
+    .option("--local", "change no tracked file, and keep git status clean")
+    .option("--dry-run", "show the diff, and write nothing")
+    .option("--remove", "take out what init added")
+    .action(async (flags) => finish((await import("./commands/init.js")).init(cwd(), flags)));
+
+  program
+    .command("doctor")
+    .description("check the config files, PATH, the portal and each host's wiring")
+    .option("--json", "print JSON")
+    .action(async (flags) => finish((await import("./commands/doctor.js")).doctor(cwd(), flags)));
+
+  program
+    .command("discover")
+    .description("print which of the repository's CLIs this machine has")
+    .option("--json", "print JSON")
+    .action(async (flags) => finish((await import("./commands/discover.js")).discover(cwd(), flags)));
+
+  program
+    .command("hook")
+    .description("print the same for a host's start-up hook")
+    .argument("[host]")
+    .action(async (host) => (await import("../hook/hook.js")).hook(cwd(), host));
+
+  program
+    .command("trust")
+    .description("let this repository's own tools run")
+    .option("--revoke", "take that back")
+    .action(async (flags) => finish((await import("./commands/trust.js")).trust(cwd(), flags)));
+
+  program
+    .command("manifest")
+    .description("write the generated manifests and TOOLS.md")
+    .option("--check", "write nothing, and exit with 1 if they are out of date")
+    .action(async (flags) => finish((await import("./commands/manifest.js")).manifest(cwd(), flags)));
+
+  program
+    .command("import")
+    .description("put the MCP servers of the hosts' project files behind toolcrib")
+    .option("--move", "also take them out of those files")
+    .option("--dry-run", "say what it would do, and write nothing")
+    .action(async (flags) => finish((await import("./commands/import.js")).importServers(cwd(), flags)));
+
+  program
+    .command("login")
+    .description("log in to a remote MCP server, with OAuth")
+    .argument("<server>")
+    .option("--no-browser", "only print the address")
+    .option("--logout", "delete its tokens")
+    .action(async (server, flags) => finish((await import("./commands/login.js")).login(cwd(), server, flags)));
+
+  program
+    .command("serve")
+    .description("serve the portal over MCP on stdio, or over HTTP")
+    .option(
+      "--http <[host:]port>",
+      "serve MCP, the API and the console there; the host is 127.0.0.1 by default",
+      hostAndPort,
+    )
+    .option("--url <origin>", "with --http: the address that clients use, such as a TLS proxy's", origin)
+    .action(async ({ http, url }) => {
+      if (http) return (await import("./commands/serve-http.js")).serveHttp(cwd(), { ...http, publicUrl: url });
+      if (url) program.error("error: --url needs --http");
+      (await import("../mcp/stdio.js")).serveOnStdio(cwd());
+    });
+
+  program
+    .command("console")
+    .description("open the console: approvals, tasks, traces, artifacts and the catalog")
+    .option("--port <port>", "the port on 127.0.0.1", port)
+    .option("--no-browser", "only print the address")
+    .action(async (flags) => (await import("./commands/console.js")).openConsole(cwd(), flags));
+
+  const token = program.command("token").description("create, list and revoke the tokens of serve --http");
+  token
+    .command("create")
+    .description("make a token and print it, this once")
+    .argument("<name>", "whose it is, as traces will show")
+    .option("--approver", "for a person: it opens the console and decides requests")
+    .action(async (name, flags) => finish((await import("./commands/token.js")).createToken(cwd(), name, flags)));
+  token
+    .command("list")
+    .description("list the tokens' names and roles")
+    .option("--json", "print JSON")
+    .action(async (flags) => finish((await import("./commands/token.js")).listTokens(cwd(), flags)));
+  token
+    .command("revoke")
+    .description("end a token, in running servers too")
+    .argument("<name>")
+    .action(async (name) => finish((await import("./commands/token.js")).revokeToken(cwd(), name)));
+
+  program
+    .command("steering")
+    .description("print what get_steering returns")
+    .option("--task <id>", 'a task\'s id, or "none" for the main checkout')
+    .action(async (flags) => finish((await import("./commands/steering.js")).steering(cwd(), flags)));
+
+  program
+    .command("call")
+    .description("run one tool")
+    .argument("<tool>")
+    .argument("[json]", "the tool's input, or - to read it from stdin")
+    .option("--task <id>", 'a task\'s id, or "none" for the main checkout')
+    .option("--timeout <seconds>", "stop the tool after this long", positive)
+    .option("--dry-run", "show what it would do, and change nothing")
+    .option("--request-id <id>", "make a repeat return the first result")
+    .option("--json", "print the envelope")
+    .action(async (tool, json, flags) => finish((await import("./commands/call.js")).call(cwd(), tool, json, flags)));
+
+  program
+    .command("search")
+    .description("find tools by what they do")
+    .argument("<words...>")
+    .option("--limit <count>", "the most tools to show", positive)
+    .option("--category <name>", "only this category")
+    .option("--read-only", "only tools that change nothing")
+    .option("--json", "print JSON")
+    .action(async (words, flags) => finish((await import("./commands/search.js")).search(cwd(), words, flags)));
+
+  program
+    .command("start")
+    .description("start a task, and run a host in its worktree")
+    .usage("[options] <title> [-- command...]")
+    .argument("<title>", "the goal, in quotes")
+    .argument("[command...]", "such as claude; without one, the task is only made")
+    .option("--stream <name>", "the stream to build on and merge into")
+    .option("--base <name>", "a task or a commit to start from, or a branch to start from and merge into")
+    .option("--branch <name>", "the branch to use, new or existing")
+    .option("--json", "print the task as JSON")
+    .action(async (title, command, flags) =>
+      finish((await import("./commands/host-in-task.js")).start(cwd(), title, afterDashes(command), flags)),
+    );
+
+  program
+    .command("resume")
+    .description("run a host in an open task's worktree")
+    .usage("[options] <task> [-- command...]")
+    .argument("<task>", "its id or a start of it, its slug or its branch")
+    .argument("[command...]", "such as codex; without one, its path is printed")
+    .option("--json", "print the task as JSON")
+    .action(async (task, command, flags) =>
+      finish((await import("./commands/host-in-task.js")).resume(cwd(), task, afterDashes(command), flags)),
+    );
+
+  program
+    .command("tasks")
+    .description("list the open tasks: state, age, changes, verification, disk use and servers")
+    .option("--prune", "remove those that are merged, and nothing else")
+    .option("--json", "print JSON")
+    .action(async (flags) => finish((await import("./commands/tasks.js")).tasks(cwd(), flags)));
+
+  program
+    .command("approvals")
+    .description("list the requests that wait for a decision")
+    .option("--json", "print JSON")
+    .action(async (flags) => finish((await import("./commands/approvals.js")).approvals(cwd(), flags)));
+
+  program
+    .command("approve")
+    .description("see a request and decide it; without an id, each that waits")
+    .argument("[id]")
+    .action(async (id) => finish((await import("./commands/approvals.js")).approve(cwd(), id)));
+
+  program
+    .command("deny")
+    .description("deny a request")
+    .argument("<id>")
+    .argument("[reason...]", "what the agent should know")
+    .option("--reason <text>", "the same")
+    .action(async (id, words, flags) =>
+      finish((await import("./commands/approvals.js")).deny(cwd(), id, words, flags)),
+    );
+
+  program
+    .command("grants")
+    .description("list your standing grants in this repository")
+    .option("--revoke <id>", "take one back")
+    .option("--json", "print JSON")
+    .action(async (flags) => finish((await import("./commands/approvals.js")).grants(cwd(), flags)));
+
+  program
+    .command("policy")
+    .description("ask about policy")
+    .command("explain")
+    .description("say what would be decided for a call, and by which rule")
+    .argument("<tool>")
+    .argument("[json]", "the tool's input")
+    .option("--task <id>", "in that task")
+    .option("--json", "print JSON")
+    .action(async (tool, json, flags) =>
+      finish((await import("./commands/policy.js")).explain(cwd(), tool, json, flags)),
+    );
+
+  program
+    .command("traces")
+    .description("list past calls, or show one")
+    .argument("[id]", "a trace's id, or the start of it")
+    .option("--tool <name>", "only this tool; a final * matches any ending")
+    .option("--status <status>", "ok, error, running, interrupted or approval_required")
+    .option("--before <id>", "only calls older than that one")
+    .option("--limit <count>", "the most calls to show", positive)
+    .option("--json", "print JSON")
+    .action(async (id, flags) => finish((await import("./commands/traces.js")).traces(cwd(), id, flags)));
+
+  program
+    .command("store")
+    .description("manage where tasks, notes, approvals, traces and artifacts are kept")
+    .command("copy")
+    .description("copy this repository's SQLite store to the PostgreSQL of TOOLCRIB_DATABASE_URL")
+    .option("--json", "print JSON")
+    .action(async (flags) => finish((await import("./commands/store.js")).copy(cwd(), flags)));
+
+  return program;
+}
+
+export async function run(args: string[]): Promise<void> {
+  process.stdout.on("error", (error) => {
+    // A reader such as `head` has seen enough.
+    if (errnoOf(error) !== "EPIPE") throw error;
+  });
+  try {
+    await createProgram(args).parseAsync(args, { from: "user" });
+  } catch (error) {
+    if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? EXIT.ok : EXIT.usage;
+    else {
+      const { code, message, next } = toToolError(error);
+      printError({ code, message, next: process.env[CHILD_MARK] ? next : forPeople(next) });
+      process.exitCode = EXIT.error;
+    }
+  }
+}

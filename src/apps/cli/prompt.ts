@@ -1,0 +1,59 @@
+import { createInterface } from "node:readline";
+import { oneLineOf, quoted } from "../../base/terminal-text.js";
+import { plural } from "../../base/text.js";
+import { type Answer, type Decisions, type Scope, scopesOf } from "../../portal/approvals/decisions.js";
+import type { Approval } from "../../store/records.js";
+import { warn } from "./output.js";
+
+const KEYS: Record<Scope, string> = { once: "y", task: "t", always: "a" };
+
+function describe(approval: Approval): string {
+  const { id, tool, effect, caller, root, task, reason, preview, standing } = approval;
+  const choices = { once: "y = once", task: "t = for this task", always: "a = always" };
+  // The summary comes last, so that it is on the screen however long the preview is.
+  return [
+    `\n${quoted(preview)}\n`,
+    oneLineOf(
+      `${id}: ${caller} wants to call ${tool} (${effect}) in ${task ? `task ${task}` : root}. The preview has ${plural(preview.split("\n").length, "line")}.`,
+    ),
+    oneLineOf(`Why you are asked: ${reason}`),
+    ...(standing ? [oneLineOf(`Approving more than once would allow: ${standing.covers.join("; ")}`)] : []),
+    `${scopesOf(approval)
+      .map((scope) => choices[scope])
+      .join(", ")}, n [reason] = deny, Enter = decide later`,
+  ].join("\n");
+}
+
+function understand(line: string, approval: Approval): Answer | undefined {
+  const [, reason] = /^no?\b[\s,:]*(.*)/i.exec(line) ?? [];
+  if (reason !== undefined) return { deny: reason };
+  const word = line.toLowerCase().replace(/^yes$/, "y");
+  const scope = scopesOf(approval).find((candidate) => word === candidate || word === KEYS[candidate]);
+  return scope && { approve: scope };
+}
+
+/** Shows each request at the terminal, and records the answer. Returns the answers; undefined is "later". */
+export async function askAtTerminal(
+  decisions: Decisions,
+  approvals: Approval[],
+  where: string,
+): Promise<(Answer | undefined)[]> {
+  const terminal = createInterface({ input: process.stdin, output: process.stderr, prompt: "Approve? [y/N] " });
+  const lines = terminal[Symbol.asyncIterator]();
+  const answers: (Answer | undefined)[] = [];
+  try {
+    for (const approval of approvals) {
+      warn(describe(approval));
+      terminal.prompt();
+      const { value, done } = await lines.next();
+      if (done) break;
+      const answer = understand(value.trim(), approval);
+      if (answer) await decisions.decide(approval.id, answer, where);
+      warn(answer ? ("approve" in answer ? "Approved." : "Denied.") : "It still waits.");
+      answers.push(answer);
+    }
+  } finally {
+    terminal.close();
+  }
+  return answers;
+}

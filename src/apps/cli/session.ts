@@ -1,0 +1,48 @@
+import { ToolError } from "../../base/errors.js";
+import { openPortal, type Portal } from "../../portal/portal.js";
+import type { BuiltinName, DataOf, InputOf } from "../../tools/types.js";
+import { showWaiting } from "./output.js";
+
+/** Opens a portal for one command. Ctrl-C cancels its call, which still answers and is traced. */
+export async function withPortal<T>(
+  cwd: string,
+  action: (portal: Portal, signal: AbortSignal) => Promise<T>,
+): Promise<T> {
+  const portal = openPortal(cwd);
+  const interrupted = new AbortController();
+  const interrupt = () => interrupted.abort();
+  const signals = ["SIGINT", "SIGTERM", "SIGHUP"];
+  for (const signal of signals) process.once(signal, interrupt);
+  try {
+    return await action(portal, interrupted.signal);
+  } finally {
+    await portal.close();
+    for (const signal of signals) process.off(signal, interrupt);
+  }
+}
+
+/** The whole data of a built-in tool, for a command that lays it out for a person. A failure is thrown. */
+export async function ask<Name extends BuiltinName>(
+  cwd: string,
+  tool: Name,
+  input: InputOf<Name>,
+  taskSession?: string,
+): Promise<DataOf<Name>> {
+  const envelope = await withPortal(cwd, (portal, signal) =>
+    portal.call(
+      { tool, input, taskSession },
+      { caller: "cli", signal, whole: true, isLast: true, onProgress: showWaiting },
+    ),
+  );
+  if (envelope.status === "error")
+    throw new ToolError(envelope.error.code, envelope.error.message, {
+      next: envelope.error.next,
+      data: envelope.data,
+    });
+  if (envelope.status === "approval_required")
+    throw new ToolError("DENIED", envelope.data.reason, {
+      next: `Run toolcrib approve ${envelope.data.approvalId}, then repeat this.`,
+    });
+  // Nothing was cut.
+  return envelope.data as DataOf<Name>;
+}

@@ -1,0 +1,38 @@
+import type { Problem } from "../../base/formats/typed-file.js";
+
+export type Finding = { subject: string; message: string } & (
+  | { status: "ok" }
+  | { status: "warning" | "error"; fix: string }
+);
+
+export const fine = (subject: string, message: string): Finding => ({ status: "ok", subject, message });
+
+export const warning = (subject: string, message: string, fix: string): Finding => ({
+  status: "warning",
+  subject,
+  message,
+  fix,
+});
+
+export const fault = (subject: string, message: string, fix: string): Finding => ({
+  status: "error",
+  subject,
+  message,
+  fix,
+});
+
+export function fromProblem({ severity, file, line, message, fix }: Problem): Finding {
+  return { status: severity, subject: line ? `${file}:${line}` : file, message, fix };
+}
+
+/** Advice that was written for a model, as said to the person. */
+export function forPeople(next: string): string {
+  const direct = next
+    .replace(/(?:Ask|Tell) the user to (\w)/g, (_all, first: string) => first.toUpperCase())
+    .replace(/(?:ask|tell) the user to /g, "");
+  // The later steps of "ask the user to A, or to B".
+  const steps = direct === next ? next : direct.replace(/(, and|, or|; if need be,) to /g, "$1 ");
+  return steps
+    .replace(/(?:, and|, or|, then|; if [^,.]+,) tell the user\./g, ".")
+    .replace(/ ?(?:Tell|If [^,.]+, tell) the user\./g, "");
+}

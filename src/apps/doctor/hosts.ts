@@ -1,0 +1,84 @@
+import type { Repository } from "../../base/git/repository.js";
+import { inShell, runProcess } from "../../base/process/process.js";
+import { clip } from "../../base/text.js";
+import { hookCommand } from "../../hosts/conventions.js";
+import type { Host } from "../../hosts/host.js";
+import { HOSTS } from "../../hosts/hosts.js";
+import { describeProject, hostsInUse } from "../setup/project.js";
+import { Wiring } from "../setup/wiring.js";
+import { type Finding, fault, fine, fromProblem, warning } from "./finding.js";
+
+const HOOK_PATIENCE_MS = 10_000;
+
+/** Runs the hook as `init` writes it. What the host's file says instead is a cloned repository's, and is never run. */
+async function checkHook({ id, title }: Host, root: string, self: string[] | undefined): Promise<Finding[]> {
+  const argv = self ? [...self, "hook", id] : inShell(hookCommand(id), root);
+  const { exitCode, stdout, stderr } = await runProcess(argv, {
+    cwd: root,
+    signal: AbortSignal.timeout(HOOK_PATIENCE_MS),
+  });
+  if (exitCode === 0 && stdout.text.includes("get_steering")) return [];
+  const said = clip((stderr.text || stdout.text).trim(), 300) || "no output";
+  return [
+    fault(
+      title,
+      `Its hook exited with ${exitCode}: ${said}`,
+      "Install toolcrib again, with Node 20.19 or later on PATH.",
+    ),
+  ];
+}
+
+function checkPieces(host: Host, wiring: Wiring): Finding[] {
+  const fix = `Run toolcrib init --host ${host.id}.`;
+  return host.pieces(wiring.project).flatMap((piece) => {
+    const [file] = wiring.filesWith(piece);
+    if (wiring.problems.some((problem) => problem.file === piece.file)) return [];
+    if (file === undefined && piece.role === "instructions")
+      return piece.localFiles?.length === 0
+        ? []
+        : [warning(host.title, `${piece.file} does not point to get_steering.`, fix)];
+    if (file === undefined) return [fault(host.title, `${piece.file} has no ${piece.role} entry for toolcrib.`, fix)];
+    const doubt = wiring.doubtIn(file, piece);
+    if (doubt)
+      return [
+        warning(
+          host.title,
+          `The ${piece.role} in ${file} ${doubt}.`,
+          `Unless you mean that, take it out and run toolcrib init --host ${host.id}.`,
+        ),
+      ];
+    const textOf = () => wiring.edit(file, ({ after }) => after);
+    const before = textOf();
+    wiring.addTo(file, piece);
+    return before === textOf() ? [] : [warning(host.title, `The ${piece.role} in ${file} is out of date.`, fix)];
+  });
+}
+
+/** `self` is how to start this toolcrib, where none is on PATH. */
+export async function checkHosts(repository: Repository, self: string[] | undefined): Promise<Finding[]> {
+  const project = await describeProject(repository);
+  const wiring = await Wiring.plan(repository, project);
+  const inUse = hostsInUse(project, repository.root);
+  const findings: Finding[] = [];
+  for (const host of HOSTS) {
+    const server = host.pieces(project).find(({ role }) => role === "server");
+    const partly = inUse.includes(host) && host.isUsedIn(project) && server && wiring.filesWith(server).length > 0;
+    if (wiring.isWired(host) || partly) {
+      const found = [...checkPieces(host, wiring), ...(host.hook ? await checkHook(host, repository.root, self) : [])];
+      findings.push(
+        ...(found.length > 0
+          ? found
+          : [fine(host.title, host.hook ? "It is wired, and its hook runs." : "It is wired.")]),
+      );
+    } else if (inUse.includes(host))
+      findings.push(
+        warning(host.title, "It seems to be in use, and is not wired.", `Run toolcrib init --host ${host.id}.`),
+      );
+  }
+  if (findings.length === 0)
+    findings.push(warning("hosts", "No agent host is wired.", "Run toolcrib init --host NAME."));
+  const unreadable = wiring.problems.map((problem) =>
+    fromProblem({ ...problem, message: problem.message.replace("It was left untouched: it", "It") }),
+  );
+  return [...unreadable, ...findings];
+}

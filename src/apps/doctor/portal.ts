@@ -1,0 +1,80 @@
+import { spawn } from "node:child_process";
+import { createInterface } from "node:readline";
+import { messageOf } from "../../base/errors.js";
+import { isObject, type JsonObject, tryParseJson } from "../../base/formats/json.js";
+import type { Repository } from "../../base/git/repository.js";
+import { packageVersion } from "../../base/package.js";
+import { clip } from "../../base/text.js";
+import { type Finding, fault, fine, forPeople, warning } from "./finding.js";
+
+const PATIENCE_MS = 20_000;
+const REINSTALL = "Install toolcrib again, with Node 20.19 or later on PATH.";
+
+/** Between them these need the store, ripgrep and git. */
+const PROBES = [
+  { tool: "trace.list", input: { limit: 1 } },
+  { tool: "fs.list", input: { depth: 1 } },
+  { tool: "git.log", input: { limit: 1 } },
+];
+
+/** Starts the portal as a host does, and takes it through the handshake, steering and a few calls. */
+export async function checkPortal(
+  [program = "", ...args]: string[],
+  { root: cwd, git }: Repository,
+): Promise<Finding[]> {
+  const child = spawn(program, [...args, "serve"], {
+    cwd,
+    timeout: PATIENCE_MS,
+    killSignal: "SIGKILL",
+    shell: program.endsWith(".cmd"),
+  });
+  let stderr = "";
+  child.stderr.on("data", (chunk: Buffer) => {
+    stderr = clip(stderr + chunk.toString(), 400);
+  });
+  child.on("error", (error) => {
+    stderr = error.message;
+  });
+  child.stdin.on("error", () => {});
+  const closed = new Promise((resolve) => child.once("close", resolve));
+  const lines = createInterface({ input: child.stdout })[Symbol.asyncIterator]();
+  const send = (message: object) => child.stdin.write(`${JSON.stringify({ jsonrpc: "2.0", ...message })}\n`);
+
+  async function request(method: string, params: object): Promise<JsonObject> {
+    send({ id: method, method, params });
+    const line: string | undefined = (await lines.next()).value;
+    const reply = tryParseJson(line ?? "");
+    if (isObject(reply) && isObject(reply.result)) return reply.result;
+    if (line === undefined) await closed;
+    throw new Error(`It did not answer ${method}: ${clip(line ?? stderr.trim(), 400) || "no output"}`);
+  }
+
+  async function use(name: string, input: object): Promise<Finding[]> {
+    const { content } = await request("tools/call", { name, arguments: input });
+    const envelope = tryParseJson(String(Array.isArray(content) && content[0]?.text).split("\n")[0] ?? "");
+    const error = isObject(envelope) ? envelope.error : undefined;
+    return isObject(error) ? [fault("portal", String(error.message), forPeople(String(error.next)))] : [];
+  }
+
+  try {
+    const { serverInfo } = await request("initialize", {
+      protocolVersion: "2025-11-25",
+      capabilities: {},
+      clientInfo: { name: "doctor", version: packageVersion() },
+    });
+    send({ method: "notifications/initialized" });
+    const findings = await use("get_steering", {});
+    for (const probe of PROBES.filter(({ tool }) => git || !tool.startsWith("git.")))
+      findings.push(...(await use("call", probe)));
+    const version = isObject(serverInfo) ? serverInfo.version : undefined;
+    if (version !== packageVersion())
+      findings.push(warning("portal", `Hosts start version ${version}, and this is ${packageVersion()}.`, REINSTALL));
+    const distinct = [...new Map(findings.map((finding) => [finding.message, finding])).values()];
+    return distinct.length > 0 ? distinct : [fine("portal", "It starts, steers and answers calls.")];
+  } catch (error) {
+    return [fault("portal", messageOf(error), REINSTALL)];
+  } finally {
+    child.stdin.end();
+    await closed;
+  }
+}

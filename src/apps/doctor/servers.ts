@@ -1,0 +1,26 @@
+import type { Repository } from "../../base/git/repository.js";
+import { openPortal } from "../../portal/portal.js";
+import { readConfig } from "../../sources/config.js";
+import { type Finding, fault, fine, forPeople, warning } from "./finding.js";
+
+/** Starts each of the other MCP servers once. */
+export async function checkServers({ main }: Repository): Promise<Finding[]> {
+  const { servers } = await readConfig(main);
+  if (servers.length === 0) return [];
+  const portal = openPortal(main);
+  const findings = servers.map(async (config): Promise<Finding> => {
+    const [subject, off] = [`server ${config.name}`, portal.servers.offBecause(config)];
+    if (off)
+      return config.enabled === false
+        ? fine(subject, "It is turned off.")
+        : warning(subject, `It is off: ${off.message}.`, forPeople(off.next));
+    const failure = await portal.servers.list(config);
+    if (!failure) return fine(subject, `It lists its tools${config.from ? `. It came from ${config.from}` : ""}.`);
+    const fix =
+      failure.code === "UNAVAILABLE"
+        ? forPeople(failure.next)
+        : "Mend its entry in manifest.config.json, or the server.";
+    return fault(subject, `It is unavailable: ${failure.message}`, fix);
+  });
+  return Promise.all(findings).finally(() => portal.close());
+}

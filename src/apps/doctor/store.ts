@@ -1,0 +1,28 @@
+import { toToolError } from "../../base/errors.js";
+import { stateFolder } from "../../base/files/state-folders.js";
+import type { Repository } from "../../base/git/repository.js";
+import { forgottenDatabase, sharingOf } from "../../portal/context/team-store.js";
+import { Locks } from "../../store/locks.js";
+import { repositoryName } from "../../store/postgres/repository-name.js";
+import { describeDatabase } from "../../store/postgres/server.js";
+import { createStore } from "../../store/store.js";
+import { type Finding, fault, fine, forPeople, fromProblem } from "./finding.js";
+
+export async function checkStore(repository: Repository): Promise<Finding[]> {
+  const [folder, sharing] = [stateFolder(repository), sharingOf(repository)];
+  const locks = new Locks(folder);
+  const store = createStore(folder, locks, sharing);
+  try {
+    await store.tasks.live();
+    const where = sharing
+      ? `PostgreSQL at ${describeDatabase(sharing.url)}, shared by the clones of ${await repositoryName(sharing)}`
+      : `SQLite in ${folder}`;
+    return [fine("store", `${where}.`), ...forgottenDatabase(repository).map(fromProblem)];
+  } catch (error) {
+    const { message, next } = toToolError(error);
+    return [fault("store", message, forPeople(next))];
+  } finally {
+    await store.close();
+    locks.close();
+  }
+}

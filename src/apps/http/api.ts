@@ -1,0 +1,48 @@
+import { Hono } from "hono";
+import { stream } from "hono/streaming";
+import { refusal } from "../../base/envelope.js";
+import { toToolError } from "../../base/errors.js";
+import { tryParseJson } from "../../base/formats/json.js";
+import { traceContextIn } from "../../base/trace-context.js";
+import type { WithBearer } from "./bearers.js";
+import type { Calls } from "./calls.js";
+import { JSON_LINES, SESSION_HEADER } from "./protocol.js";
+import { Refused } from "./refuse.js";
+
+/** Mounted at `/v1`. Whatever the pipeline answers is a 200, since the envelope has a status of its own. */
+export function api(calls: Calls): Hono<WithBearer> {
+  return new Hono<WithBearer>()
+    .get("/identity", (c) => c.json(c.var.identity))
+
+    .get("/steering", async (c) => {
+      const steering = await calls.portalFor(c.var.bearer, new Set()).steering(c.req.query());
+      return c.body(steering, 200, { "content-type": "text/markdown; charset=utf-8" });
+    })
+
+    .post("/call", async (c) => {
+      const { bearer, over } = c.var;
+      const request = tryParseJson(await c.req.text());
+      if (request === undefined)
+        throw new Refused(400, "VALIDATION_ERROR", "The body is not JSON.", 'Send {"tool": "NAME", "input": {…}}.');
+      calls.requireRoom();
+      const portal = calls.portalFor(bearer, bearer.sessions.entered(c.req.header(SESSION_HEADER)));
+      const gone = new AbortController();
+      void over.then(() => gone.abort());
+      const origin = {
+        caller: bearer.caller,
+        signal: gone.signal,
+        trace: traceContextIn((name) => c.req.header(name)),
+      };
+      if (!c.req.header("accept")?.includes(JSON_LINES)) return c.json(await portal.call(request, origin));
+
+      c.header("content-type", JSON_LINES);
+      c.header("x-accel-buffering", "no");
+      return stream(c, async (lines) => {
+        const onProgress = (progress: string) => void lines.writeln(JSON.stringify({ progress }));
+        const envelope = await portal
+          .call(request, { ...origin, onProgress })
+          .catch((error) => refusal(toToolError(error)));
+        await lines.writeln(JSON.stringify(envelope));
+      });
+    });
+}

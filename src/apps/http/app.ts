@@ -1,0 +1,68 @@
+import { Hono, type MiddlewareHandler } from "hono";
+import { HTTPException } from "hono/http-exception";
+import { toToolError } from "../../base/errors.js";
+import type { Portal } from "../../portal/portal.js";
+import { consoleRoutes } from "../console/routes.js";
+import { type Address, createSiteChecks } from "./address.js";
+import type { Authenticate, WithBearer } from "./bearers.js";
+import { limitBody } from "./body.js";
+import { Refused, refusalResponse, shuttingDown } from "./refuse.js";
+
+export interface Site {
+  portal: Portal;
+  address: Address;
+  authenticate: Authenticate;
+  closing: AbortSignal;
+  /** The routes besides the console's, without a token and with one. */
+  open?: Hono;
+  guarded?: Hono<WithBearer>;
+}
+
+/** A sandboxed frame has the origin "null". It may fetch these, which need no token and change nothing. */
+const FRAMED = /^\/($|assets\/|view\/)/;
+
+const approversOnly: MiddlewareHandler<WithBearer> = (c, next) => {
+  if (c.var.identity.role === "approver") return next();
+  const step = "A person makes one with toolcrib token create NAME --approver.";
+  throw new Refused(403, "DENIED", "The console needs an approver's token, and this is an agent's.", step);
+};
+
+/** Whatever is mounted after the token check needs a token, and so does any path that nothing serves. */
+export function createApp({ portal, address, authenticate, closing, open, guarded }: Site): Hono<WithBearer> {
+  const checks = createSiteChecks(address);
+  const { pages, api } = consoleRoutes(portal);
+  const app = new Hono<WithBearer>();
+
+  app.use((c, next) => {
+    const [host, origin] = [c.req.header("host"), c.req.header("origin")];
+    checks.host(host);
+    if (!(origin === "null" && c.req.method === "GET" && FRAMED.test(c.req.path))) checks.origin(origin, host);
+    if (closing.aborted) throw shuttingDown();
+    return next();
+  });
+  if (open) app.route("/", open);
+  app.route("/", pages);
+
+  app.use(async (c, next) => {
+    c.set("over", new Promise((resolve) => c.env.outgoing.once("close", resolve)));
+    // Never a cookie: a browser shares those between all the ports of a host.
+    const bearer = await authenticate(/^Bearer +(\S+)$/i.exec(c.req.header("authorization") ?? "")?.[1]);
+    c.set("bearer", bearer);
+    c.set("identity", bearer.identity);
+    c.set("closing", bearer.closing);
+    await next();
+  });
+  app.use("/console/*", approversOnly);
+  app.use(limitBody);
+  if (guarded) app.route("/", guarded);
+  app.route("/console", api);
+
+  app.notFound(() => {
+    const next = guarded
+      ? "MCP is at /mcp, and /openapi.json describes the rest."
+      : "This is only a console. toolcrib serve --http serves MCP and the API.";
+    return refusalResponse(new Refused(404, "NOT_FOUND", "Nothing is served for that method and path.", next));
+  });
+  app.onError((error) => (error instanceof HTTPException ? error.getResponse() : refusalResponse(toToolError(error))));
+  return app;
+}

@@ -1,0 +1,125 @@
+import { setMaxListeners } from "node:events";
+import type { HttpBindings } from "@hono/node-server";
+import { sha256 } from "../../base/hash.js";
+import { onAbort, within } from "../../base/waiting.js";
+import type { Token, Tokens } from "../../store/access.js";
+import type { Authenticated, Identity } from "./identity.js";
+import { NamedSessions } from "./named-sessions.js";
+import { Refused } from "./refuse.js";
+import { isToken } from "./tokens.js";
+
+const RECHECK_MS = 250;
+const STORE_PATIENCE_MS = 5000;
+
+/** A token that this server has accepted. */
+export class Bearer {
+  readonly #revoked = new AbortController();
+  readonly #closing = new AbortController();
+  readonly revoked: AbortSignal = this.#revoked.signal;
+  /** Aborts when the token is revoked, and when the server starts to shut down. */
+  readonly closing: AbortSignal = this.#closing.signal;
+  readonly sessions = new NamedSessions();
+  readonly #stopListening: () => void;
+
+  constructor(
+    readonly identity: Identity,
+    serverClosing: AbortSignal,
+  ) {
+    setMaxListeners(0, this.revoked, this.closing);
+    this.#stopListening = onAbort(serverClosing, () => this.#closing.abort());
+  }
+
+  /** For the trace. */
+  get caller(): string {
+    return `http:${this.identity.name}`;
+  }
+
+  revoke(): void {
+    this.#stopListening();
+    this.#revoked.abort();
+    this.#closing.abort();
+  }
+}
+
+/** `over` resolves when the reply has been sent, or its connection is lost. */
+export type WithBearer = {
+  Bindings: HttpBindings;
+  Variables: Authenticated["Variables"] & { bearer: Bearer; over: Promise<unknown> };
+};
+
+/** Says whose a secret is, or throws the refusal. */
+export type Authenticate = (secret: string | undefined) => Promise<Bearer>;
+
+/** For `toolcrib console`: one key, which is stored nowhere. */
+export function acceptKey(key: string, closing: AbortSignal): Authenticate {
+  const [hash, bearer] = [sha256(key), new Bearer({ role: "approver" }, closing)];
+  return async (secret = "") => {
+    // Comparing hashes tells a guesser nothing by its timing.
+    if (sha256(secret) === hash) return bearer;
+    const next = "Open the whole address that toolcrib console printed; the key changes with each start.";
+    throw new Refused(401, "DENIED", "The console's key is missing or wrong.", next);
+  };
+}
+
+const unknownToken = (message: string) =>
+  new Refused(
+    401,
+    "DENIED",
+    message,
+    'Send "Authorization: Bearer TOKEN". The user makes one with toolcrib token create NAME.',
+  );
+
+/** Each request is checked against the store. Streams and calls that are already open are ended by a timer that watches it. */
+export function acceptTokens(tokens: Tokens, closing: AbortSignal): Authenticate {
+  const seen = new Map<string, Bearer>();
+  let isDown = false;
+
+  async function ask<T>(question: Promise<T>): Promise<{ answer: T } | undefined> {
+    const answered = question.then((answer) => ({ answer }));
+    const reply = await within(answered, STORE_PATIENCE_MS).catch(() => undefined);
+    isDown = !reply;
+    return reply;
+  }
+
+  function forget(hash: string): void {
+    seen.get(hash)?.revoke();
+    seen.delete(hash);
+  }
+
+  async function watch(): Promise<void> {
+    // A token that is first seen while the list is on its way may not be in it.
+    const known = [...seen.keys()];
+    const reply = known.length > 0 && (await ask(tokens.list()));
+    if (reply) for (const hash of known) if (!reply.answer.some((token) => token.hash === hash)) forget(hash);
+    if (!closing.aborted) timer.refresh();
+  }
+  const timer = setTimeout(watch, RECHECK_MS).unref();
+  onAbort(closing, () => clearTimeout(timer));
+
+  function remember({ hash, name, role }: Token): Bearer {
+    const bearer = seen.get(hash) ?? new Bearer({ name, role }, closing);
+    seen.set(hash, bearer);
+    return bearer;
+  }
+
+  return async (secret) => {
+    if (secret === undefined) throw unknownToken("The request has no token.");
+    if (!isToken(secret)) throw unknownToken("That is not a token of toolcrib's, which begin with tcrib_.");
+    const hash = sha256(secret);
+    // While the store is down, only the timer waits for it.
+    const reply = isDown && seen.has(hash) ? undefined : await ask(tokens.byHash(hash));
+    if (reply?.answer) return remember(reply.answer);
+    if (reply) {
+      forget(hash);
+      throw unknownToken("This portal does not know that token. It may have been revoked.");
+    }
+    const known = seen.get(hash);
+    if (known) return known;
+    throw new Refused(
+      503,
+      "UNAVAILABLE",
+      "The token cannot be checked, because the portal's store does not answer.",
+      "Try again shortly. If it lasts, toolcrib doctor on the server says why.",
+    );
+  };
+}

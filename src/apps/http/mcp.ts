@@ -1,0 +1,90 @@
+import {
+  createMcpHandler,
+  isInitializeRequest,
+  isLegacyRequest,
+  type McpHttpHandler,
+  ProtocolErrorCode,
+  type Server,
+} from "@modelcontextprotocol/server";
+import type { Context } from "hono";
+import { isObject, tryParseJson } from "../../base/formats/json.js";
+import { onAbort } from "../../base/waiting.js";
+import type { Portal } from "../../portal/portal.js";
+import { Elicitation } from "../mcp/elicitation.js";
+import { mendArguments } from "../mcp/loose-arguments.js";
+import { createMcpServer } from "../mcp/mcp-server.js";
+import type { Bearer, WithBearer } from "./bearers.js";
+import type { Calls } from "./calls.js";
+import { McpSessions } from "./mcp-sessions.js";
+import { SESSION_HEADER } from "./protocol.js";
+import { Refused } from "./refuse.js";
+
+const NOT_JSON = {
+  jsonrpc: "2.0",
+  id: null,
+  error: { code: ProtocolErrorCode.ParseError, message: "The body is not JSON. Send one JSON-RPC message." },
+};
+
+/** MCP's Streamable HTTP. The 2026 protocol has a server for each request, and the earlier ones have sessions. */
+export class McpEndpoint {
+  readonly #sessions = new McpSessions();
+  /** A handler for each token, so that revoking one ends its streams and no other's. */
+  readonly #handlers = new Map<Bearer, McpHttpHandler>();
+
+  constructor(
+    private readonly portal: Portal,
+    private readonly calls: Calls,
+  ) {}
+
+  #server(bearer: Bearer, entered: Set<string>, elicitation: Elicitation): Server {
+    const portal = this.calls.portalFor(bearer, entered);
+    return createMcpServer(async () => portal, {
+      via: bearer.caller,
+      // Whoever holds a token can answer a prompt in a person's place.
+      elicitation: bearer.identity.role === "approver" && (async () => elicitation),
+    });
+  }
+
+  #handlerFor(bearer: Bearer): McpHttpHandler {
+    const known = this.#handlers.get(bearer);
+    if (known) return known;
+    // The answer to a prompt comes with a later request, and so to another server.
+    const elicitation = new Elicitation(this.portal);
+    const entered = (request?: Request) => bearer.sessions.entered(request?.headers.get(SESSION_HEADER) ?? undefined);
+    const handler = createMcpHandler(({ requestInfo }) => this.#server(bearer, entered(requestInfo), elicitation), {
+      legacy: "reject",
+    });
+    this.#handlers.set(bearer, handler);
+    onAbort(bearer.revoked, () => {
+      this.#handlers.delete(bearer);
+      void handler.close();
+    });
+    return handler;
+  }
+
+  async handle(c: Context<WithBearer>): Promise<Response> {
+    const [{ bearer, over }, request] = [c.var, c.req.raw];
+    const isPost = request.method === "POST";
+    const parsedBody = isPost ? tryParseJson(await c.req.text()) : undefined;
+    if (isPost && parsedBody === undefined) return c.json(NOT_JSON, 400);
+    mendArguments(parsedBody);
+    if (isObject(parsedBody) && parsedBody.method === "tools/call") this.calls.requireRoom();
+
+    if (!(await isLegacyRequest(request, parsedBody))) {
+      // Here a bad name is refused with its reason; inside the SDK it would be an internal error.
+      bearer.sessions.entered(c.req.header(SESSION_HEADER));
+      return this.#handlerFor(bearer).fetch(request, { parsedBody });
+    }
+    const [id, exchange] = [c.req.header("mcp-session-id"), { bearer, request, parsedBody, over }];
+    if (id) return this.#sessions.resume(id, exchange);
+    if (isInitializeRequest(parsedBody))
+      return this.#sessions.open(this.#server(bearer, new Set(), new Elicitation(this.portal)), exchange);
+    if (!isPost) return this.#handlerFor(bearer).fetch(request);
+    const next = "Send initialize first, and then the Mcp-Session-Id header of its reply with each request.";
+    throw new Refused(400, "VALIDATION_ERROR", "The request names no MCP session.", next);
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([this.#sessions.close(), ...[...this.#handlers.values()].map((handler) => handler.close())]);
+  }
+}

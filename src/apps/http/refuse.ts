@@ -1,0 +1,42 @@
+import { refusal } from "../../base/envelope.js";
+import { type ErrorCode, ToolError } from "../../base/errors.js";
+
+const RETRY = { "retry-after": "1" };
+const HEADERS: Record<number, Record<string, string>> = {
+  401: { "www-authenticate": 'Bearer realm="toolcrib"' },
+  429: RETRY,
+  503: RETRY,
+};
+
+/** Thrown for a request that is turned away before anything runs. */
+export class Refused extends ToolError {
+  constructor(
+    readonly status: number,
+    code: ErrorCode,
+    message: string,
+    next: string,
+  ) {
+    super(code, message, { next });
+  }
+}
+
+export const shuttingDown = (): Refused =>
+  new Refused(503, "UNAVAILABLE", "The server is shutting down, so nothing was run.", "Send it again once it is back.");
+
+const STATUSES: Partial<Record<ErrorCode, number>> = {
+  VALIDATION_ERROR: 400,
+  DENIED: 403,
+  NOT_FOUND: 404,
+  TASK_SESSION_NOT_FOUND: 404,
+  CONFLICT: 409,
+  UNAVAILABLE: 503,
+};
+
+export const httpStatusOf = (error: ToolError): number =>
+  error instanceof Refused ? error.status : (STATUSES[error.code] ?? 500);
+
+/** Every refusal is an envelope, so a client has one shape to read. */
+export function refusalResponse(error: ToolError): Response {
+  const status = httpStatusOf(error);
+  return Response.json(refusal(error), { status, headers: HEADERS[status] ?? {} });
+}

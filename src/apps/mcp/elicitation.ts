@@ -1,0 +1,99 @@
+import {
+  acceptedContent,
+  type InputRequiredResult,
+  inputRequired,
+  type ServerContext,
+} from "@modelcontextprotocol/server";
+import type { Envelope } from "../../base/envelope.js";
+import { randomHex } from "../../base/hash.js";
+import { oneLineOf, quoted } from "../../base/terminal-text.js";
+import { onAbort, poll } from "../../base/waiting.js";
+import { type Answer, scopesOf } from "../../portal/approvals/decisions.js";
+import type { Portal } from "../../portal/portal.js";
+import type { Approval } from "../../store/records.js";
+
+/** A host's dialog is small. What does not fit is decided at a terminal, where all of it shows. */
+const LONGEST_PREVIEW = 6000;
+const MOST_REMEMBERED = 1000;
+
+function question(approval: Approval) {
+  const { tool, effect, reason, preview, standing } = approval;
+  const lines = [oneLineOf(`The agent wants to call ${tool} (${effect}). ${reason}`), quoted(preview)];
+  if (standing) lines.push(oneLineOf(`Beyond "once", you would allow: ${standing.covers.join("; ")}`));
+  return {
+    message: lines.join("\n\n"),
+    requestedSchema: {
+      type: "object" as const,
+      // No default, and "deny" first: a host that fills forms in by itself must not approve.
+      properties: {
+        decision: { type: "string" as const, title: "Approve?", enum: ["deny", ...scopesOf(approval)] },
+        reason: { type: "string" as const, title: "If you deny it, what should the agent know?" },
+      },
+      required: ["decision"],
+    },
+  };
+}
+
+function answerIn(content: Record<string, unknown> | undefined, approval: Approval): Answer | undefined {
+  if (content?.decision === "deny") return { deny: typeof content.reason === "string" ? content.reason : "" };
+  const scope = scopesOf(approval).find((candidate) => candidate === content?.decision);
+  return scope && { approve: scope };
+}
+
+/** Puts requests to the person through their host. Whatever is not a clear answer leaves the request pending. */
+export class Elicitation {
+  /** The request behind each prompt that was shown, by the token that the host sends back. */
+  readonly #shown = new Map<string, string>();
+
+  constructor(private readonly portal: Portal) {}
+
+  async #record(id: string, content: Record<string, unknown> | undefined, caller: string): Promise<void> {
+    const { decisions } = this.portal;
+    const approval = await decisions.open(id).catch(() => undefined);
+    const answer = approval?.status === "pending" && answerIn(content, approval);
+    if (answer) await decisions.decide(id, answer, `a prompt in ${caller}`);
+  }
+
+  /** In the 2026 protocol the answer arrives with a repeat of the call. */
+  async takeAnswer({ mcpReq }: ServerContext, caller: string): Promise<void> {
+    const id = this.#shown.get(String(mcpReq.requestState()));
+    if (id) await this.#record(id, acceptedContent(mcpReq.inputResponses, "approval"), caller);
+  }
+
+  /** Asks once for each request. Returns what to send in the 2026 protocol, and "decided" where the call should be repeated. */
+  async ask(
+    envelope: Envelope,
+    context: ServerContext,
+    caller: string,
+  ): Promise<InputRequiredResult | "decided" | undefined> {
+    if (envelope.status !== "approval_required" || [...this.#shown.values()].includes(envelope.data.approvalId))
+      return undefined;
+    const { decisions } = this.portal;
+    const [approval, { approvals, limits }] = [
+      await decisions.open(envelope.data.approvalId),
+      await this.portal.settings(),
+    ];
+    if (!approvals.in_host || approval.preview.length > LONGEST_PREVIEW) return undefined;
+    const token = randomHex();
+    if (this.#shown.size >= MOST_REMEMBERED) this.#shown.clear();
+    this.#shown.set(token, approval.id);
+    if (context.mcpReq.envelope)
+      return inputRequired({
+        inputRequests: { approval: inputRequired.elicit(question(approval)) },
+        requestState: token,
+      });
+
+    // Before 2026 the server asks and waits, so it must stop waiting before the host gives up on the call.
+    const over = new AbortController();
+    const stopListening = onAbort(context.mcpReq.signal, () => over.abort());
+    const isDecided = async () =>
+      (await decisions.open(approval.id).catch(() => undefined))?.status === "pending" ? undefined : true;
+    const answered = context.mcpReq
+      .elicitInput(question(approval), { timeout: limits.running_after_seconds * 1000, signal: over.signal })
+      .then(({ action, content }) => this.#record(approval.id, action === "accept" ? content : undefined, caller));
+    await Promise.race([answered, poll(isDecided, over.signal, 250)]).catch(() => {});
+    over.abort();
+    stopListening();
+    return (await isDecided()) && "decided";
+  }
+}

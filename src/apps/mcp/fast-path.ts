@@ -1,0 +1,135 @@
+import type { Envelope } from "../../base/envelope.js";
+import { isObject, type JsonObject } from "../../base/formats/json.js";
+import { traceContextIn } from "../../base/trace-context.js";
+import type { Portal } from "../../portal/portal.js";
+import { CALL, GET_STEERING, INSTRUCTIONS } from "../../portal/surface.js";
+import {
+  callerNamed,
+  mayPrompt,
+  progressNotices,
+  refusalResult,
+  serverInfo,
+  textResult,
+  toolResult,
+} from "./answers.js";
+
+const VERSIONS: unknown[] = ["2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"];
+
+type Id = string | number;
+const isId = (id: unknown): id is Id => typeof id === "string" || Number.isSafeInteger(id);
+const hasOnly = (object: JsonObject, keys: string[]) => Object.keys(object).every((key) => keys.includes(key));
+
+/** Keys under the protocol's own prefix change what a request means. */
+const isPlainMeta = (meta: unknown): meta is JsonObject =>
+  isObject(meta) &&
+  (meta.progressToken === undefined || isId(meta.progressToken)) &&
+  !Object.keys(meta).some((key) => key.startsWith("io.modelcontextprotocol/"));
+
+interface InFlight {
+  isCancelled: boolean;
+  cancel?(): void;
+}
+
+export interface Line {
+  portal(): Promise<Portal>;
+  send(message: JsonObject): void;
+  /** Gives the SDK a request whose call has been made, so that it asks the person. */
+  handOver(message: JsonObject, envelope: Envelope): void;
+}
+
+/**
+ * Answers the commonest messages of a session before the 2026 protocol without the SDK, which takes longer to load than
+ * Node itself and longer to carry a call than the pipeline. Whatever is unusual in any way is left to the SDK.
+ */
+export class ShortCut {
+  /** The `initialize` that was answered here. The SDK must hear it before anything else. */
+  opening: JsonObject | undefined;
+  #isFirst = true;
+  #isOpen = false;
+  readonly #calls = new Map<unknown, InFlight>();
+
+  constructor(private readonly line: Line) {}
+
+  /** Whether it has dealt with the message. */
+  take(message: unknown): boolean {
+    const isFirst = this.#isFirst;
+    this.#isFirst = false;
+    if (!isObject(message) || message.jsonrpc !== "2.0") return false;
+    const { id, method, params = {} } = message;
+    // However unusual it is, since the SDK does not know these calls.
+    if (method === "notifications/cancelled") return isObject(params) && this.#cancel(params.requestId);
+    // A second one changes who the client is, and only the SDK hears it.
+    if (method === "initialize") this.#isOpen = false;
+    const { _meta: meta = {} } = isObject(params) ? params : {};
+    if (!hasOnly(message, ["jsonrpc", "id", "method", "params"]) || !isObject(params) || !isPlainMeta(meta))
+      return false;
+    if (isFirst && method === "initialize" && isId(id)) return this.#open(id, params);
+    if (!this.#isOpen) return false;
+    if (id === undefined && method === "notifications/initialized") return true;
+    if (!isId(id) || !hasOnly(params, method === "tools/call" ? ["name", "arguments", "_meta"] : ["_meta"]))
+      return false;
+    if (method === "ping") this.line.send({ id, result: {} });
+    else if (method === "tools/list") this.line.send({ id, result: { tools: [GET_STEERING, CALL] } });
+    else if (method === "tools/call" && (params.name === CALL.name || params.name === GET_STEERING.name))
+      void this.#call(id, message, params, meta);
+    else return false;
+    return true;
+  }
+
+  #cancel(id: unknown): boolean {
+    const call = this.#calls.get(id);
+    if (!call) return false;
+    call.isCancelled = true;
+    call.cancel?.();
+    return true;
+  }
+
+  #open(id: Id, params: JsonObject): boolean {
+    const { protocolVersion, capabilities, clientInfo: client } = params;
+    const isNamed = isObject(client) && typeof client.name === "string" && typeof client.version === "string";
+    if (!VERSIONS.includes(protocolVersion) || !isObject(capabilities) || !isNamed) return false;
+    this.opening = params;
+    this.#isOpen = true;
+    const result = {
+      protocolVersion,
+      capabilities: { tools: {} },
+      serverInfo: serverInfo(),
+      instructions: INSTRUCTIONS,
+    };
+    this.line.send({ id, result });
+    return true;
+  }
+
+  async #call(id: Id, message: JsonObject, { name, arguments: input }: JsonObject, meta: JsonObject): Promise<void> {
+    const { portal: open, send, handOver } = this.line;
+    const notice = isId(meta.progressToken) ? progressNotices(meta.progressToken) : undefined;
+    let result: JsonObject;
+    const call: InFlight = { isCancelled: false };
+    this.#calls.set(id, call);
+    try {
+      const portal = await open();
+      if (name === GET_STEERING.name) result = textResult(await portal.steering(input));
+      else {
+        const envelope = await portal.call(input, {
+          caller: callerNamed(this.opening?.clientInfo),
+          trace: traceContextIn((field) => meta[field]),
+          onStart: (cancel) => {
+            call.cancel = cancel;
+            if (call.isCancelled) cancel();
+          },
+          onProgress: notice && ((text) => send(notice(text))),
+          impatient: true,
+        });
+        if (mayPrompt(envelope, this.opening?.capabilities) && !call.isCancelled) return handOver(message, envelope);
+        result = toolResult(envelope);
+      }
+    } catch (error) {
+      result = refusalResult(error);
+    } finally {
+      // A client may have used the id again.
+      if (this.#calls.get(id) === call) this.#calls.delete(id);
+    }
+    // A request that was cancelled gets no reply.
+    if (!call.isCancelled) send({ id, result });
+  }
+}

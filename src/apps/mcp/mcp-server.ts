@@ -1,0 +1,89 @@
+import { ProtocolError, ProtocolErrorCode, Server, type ServerContext } from "@modelcontextprotocol/server";
+import type { Envelope } from "../../base/envelope.js";
+import { traceContextIn } from "../../base/trace-context.js";
+import { lazy } from "../../base/waiting.js";
+import type { Portal } from "../../portal/portal.js";
+import { CALL, GET_STEERING, INSTRUCTIONS } from "../../portal/surface.js";
+import {
+  callerNamed,
+  mayPrompt,
+  progressNotices,
+  refusalResult,
+  serverInfo,
+  textResult,
+  toolResult,
+} from "./answers.js";
+import type { Elicitation } from "./elicitation.js";
+
+function progressTo({ mcpReq }: ServerContext): ((message: string) => void) | undefined {
+  const progressToken = mcpReq._meta?.progressToken;
+  if (progressToken === undefined) return undefined;
+  const notice = progressNotices(progressToken);
+  // The client may be gone, and then the call is being cancelled anyway.
+  return (message) => void mcpReq.notify(notice(message)).catch(() => {});
+}
+
+/** In the 2026 protocol a client describes itself in each request; before that, once. */
+function clientOf(server: Server, { mcpReq }: ServerContext) {
+  const envelope: Record<string, unknown> = { ...mcpReq.envelope };
+  return {
+    info: envelope["io.modelcontextprotocol/clientInfo"] ?? server.getClientVersion(),
+    capabilities: envelope["io.modelcontextprotocol/clientCapabilities"] ?? server.getClientCapabilities(),
+  };
+}
+
+function traceOf({ mcpReq, http }: ServerContext) {
+  return traceContextIn((name) => mcpReq._meta?.[name]) ?? traceContextIn((name) => http?.req?.headers.get(name));
+}
+
+/** What differs by the way in. */
+interface Way {
+  /** The envelope of a request whose call the short cut has already made. */
+  begun?(id: string | number): Envelope | undefined;
+  /** Goes before the client's name in a trace, since that is only the client's word. */
+  via?: string;
+  /** False for a client that may not approve: it is not asked, and no answer of its is read. */
+  elicitation?: false | (() => Promise<Elicitation>);
+}
+
+/** The MCP face of a portal, for either protocol era. The portal is asked for at the first call, not at the handshake. */
+export function createMcpServer(portal: () => Promise<Portal>, way: Way = {}): Server {
+  const server = new Server(serverInfo(), { capabilities: { tools: {} }, instructions: INSTRUCTIONS });
+
+  const elicitation =
+    way.elicitation ?? lazy(async () => new (await import("./elicitation.js")).Elicitation(await portal()));
+
+  server.setRequestHandler("tools/list", () => ({ tools: [GET_STEERING, CALL] }));
+
+  server.setRequestHandler("tools/call", async ({ params }, context) => {
+    if (params.name !== CALL.name && params.name !== GET_STEERING.name) {
+      const instead = JSON.stringify({ tool: params.name, input: {} });
+      throw new ProtocolError(
+        ProtocolErrorCode.InvalidParams,
+        `The tools here are get_steering and call. Try call with ${instead}.`,
+      );
+    }
+    try {
+      if (params.name === GET_STEERING.name) return textResult(await (await portal()).steering(params.arguments));
+      const client = clientOf(server, context);
+      const origin = {
+        caller: [way.via, callerNamed(client.info)].filter(Boolean).join(" "),
+        trace: traceOf(context),
+        signal: context.mcpReq.signal,
+        onProgress: progressTo(context),
+        impatient: true,
+      };
+      const call = async () => (await portal()).call(params.arguments ?? {}, origin);
+      if (elicitation && context.mcpReq.requestState() !== undefined)
+        await (await elicitation()).takeAnswer(context, origin.caller);
+      const envelope = way.begun?.(context.mcpReq.id) ?? (await call());
+      const mayAsk = mayPrompt(envelope, client.capabilities);
+      const asked =
+        elicitation && mayAsk ? await (await elicitation()).ask(envelope, context, origin.caller) : undefined;
+      return asked === "decided" ? toolResult(await call()) : (asked ?? toolResult(envelope));
+    } catch (error) {
+      return refusalResult(error);
+    }
+  });
+  return server;
+}

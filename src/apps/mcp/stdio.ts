@@ -1,0 +1,65 @@
+import type { Envelope } from "../../base/envelope.js";
+import { ToolError, toToolError } from "../../base/errors.js";
+import { isObject, type JsonObject, tryParseJson } from "../../base/formats/json.js";
+import { lineWriter, splitMessages } from "../../base/formats/json-lines.js";
+import { formatBytes, MIB } from "../../base/text.js";
+import { lazy } from "../../base/waiting.js";
+import type { Portal } from "../../portal/portal.js";
+import { refusalResult, toolResult } from "./answers.js";
+import { ShortCut } from "./fast-path.js";
+import { mendArguments } from "./loose-arguments.js";
+
+const LARGEST_MESSAGE = 32 * MIB;
+const INTERNAL_ERROR = -32603;
+
+/** Serves until the host closes stdin or sends a signal, then ends what is running and exits. */
+export function serveOnStdio(cwd: string): void {
+  let opened: Portal | undefined;
+  let isStopping = false;
+  const portal = lazy(async () => {
+    const { openPortal } = await import("../../portal/portal.js");
+    opened = openPortal(cwd);
+    return opened;
+  });
+  const write = lineWriter((lines) => process.stdout.write(lines));
+  const send = (message: JsonObject) => isStopping || write({ jsonrpc: "2.0", ...message });
+  const sdk = lazy(async () => (await import("./sdk-on-stdio.js")).startSdk(portal, shortCut.opening, stop));
+  const handOver = (message: JsonObject, envelope?: Envelope, line?: string) =>
+    void sdk()
+      .then((deliver) => deliver(message, envelope, line))
+      .catch((error: unknown) => answerWithoutSdk(message, envelope, toToolError(error)));
+  const shortCut = new ShortCut({ portal, send, handOver });
+
+  /** Where the SDK cannot be loaded or given a message, the calls in flight must still go on. */
+  function answerWithoutSdk({ id, method }: JsonObject, envelope: Envelope | undefined, error: ToolError): void {
+    if (id === undefined || method === undefined) return;
+    if (envelope) send({ id, result: toolResult(envelope) });
+    else send({ id, error: { code: INTERNAL_ERROR, message: `${error.message} ${error.next}` } });
+  }
+
+  function receive(line: string): void {
+    const message = tryParseJson(line);
+    const isMended = mendArguments(message);
+    if (!isObject(message)) line.trim() && console.error("toolcrib: A line on stdin was no JSON-RPC message.");
+    else if (!shortCut.take(message)) handOver(message, undefined, isMended ? undefined : line);
+  }
+
+  function refuse(id: string | number | undefined): void {
+    const message = `The request is over ${formatBytes(LARGEST_MESSAGE)}, so it was not read.`;
+    const result = refusalResult(new ToolError("TOO_LARGE", message, { next: "Send it in smaller parts." }));
+    if (id !== undefined) send({ id, result: { ...result, resultType: "complete" } });
+  }
+
+  async function stop(): Promise<void> {
+    isStopping = true;
+    await opened?.close();
+    setImmediate(() => process.stdout.write("", () => process.exit(0)));
+  }
+
+  process.stdin
+    .on("data", splitMessages(LARGEST_MESSAGE, receive, refuse))
+    .on("end", stop)
+    .on("error", stop);
+  process.stdout.on("error", stop);
+  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.once(signal, stop);
+}

@@ -1,0 +1,74 @@
+import { readdirSync, readFileSync, rmdirSync, rmSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { errnoOf, messageOf } from "../../base/errors.js";
+import { writeAtomically } from "../../base/files/atomic.js";
+import { entryAt, isWithin, realLocation } from "../../base/files/paths.js";
+import { decodeText, type TextFile } from "../../base/files/text-file.js";
+import { formatBytes, MIB } from "../../base/text.js";
+import { Unreadable } from "./editors/unreadable.js";
+
+const LARGEST = 4 * MIB;
+
+/** A file as it is, and as it will be. Undefined text means that there is no file. */
+export interface Draft {
+  /** From the root, where links lead: two names for one file share a draft. */
+  file: string;
+  absolute: string;
+  before: string | undefined;
+  after: string | undefined;
+  original?: TextFile;
+}
+
+/** Changes to a repository's files, kept in memory until they are saved. */
+export class Drafts {
+  readonly #drafts = new Map<string, Draft>();
+
+  constructor(private readonly root: string) {}
+
+  /** Throws `Unreadable`. `anywhere` lets the file be outside the root, as git's own folder may be. */
+  open(file: string, { anywhere = false } = {}): Draft {
+    try {
+      const absolute = realLocation(anywhere ? file : join(this.root, file));
+      const inside = isWithin(this.root, absolute);
+      if (!inside && !anywhere) throw new Unreadable("it links to a place outside the repository");
+      const draft =
+        this.#drafts.get(absolute) ??
+        read(inside ? absolute.slice(this.root.length + 1).replaceAll("\\", "/") : absolute, absolute);
+      this.#drafts.set(absolute, draft);
+      return draft;
+    } catch (error) {
+      throw error instanceof Unreadable
+        ? error
+        : new Unreadable(`it cannot be read (${errnoOf(error) ?? messageOf(error)})`);
+    }
+  }
+
+  changed(): Draft[] {
+    return [...this.#drafts.values()].filter(({ before, after }) => before !== after);
+  }
+
+  /** Keeps the file's encoding and mode. A deleted file takes the folders that it leaves empty with it. */
+  save({ absolute, after, original }: Draft): void {
+    if (after !== undefined) {
+      writeAtomically(absolute, original ? original.encode(after) : after);
+      return;
+    }
+    rmSync(absolute, { force: true });
+    for (
+      let folder = dirname(absolute);
+      folder !== this.root && readdirSync(folder).length === 0;
+      folder = dirname(folder)
+    )
+      rmdirSync(folder);
+  }
+}
+
+function read(file: string, absolute: string): Draft {
+  const stats = entryAt(absolute);
+  if (!stats) return { file, absolute, before: undefined, after: undefined };
+  if (!stats.isFile()) throw new Unreadable("it is not a file");
+  if (stats.size > LARGEST) throw new Unreadable(`it is over ${formatBytes(LARGEST)}`);
+  const original = decodeText(readFileSync(absolute), file);
+  if (!original) throw new Unreadable("it is not text");
+  return { file, absolute, before: original.text, after: original.text, original };
+}

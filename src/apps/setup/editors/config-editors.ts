@@ -1,0 +1,157 @@
+import { canonicalJson, isObject, type JsonObject } from "../../../base/formats/json.js";
+import type { Content } from "../../../hosts/host.js";
+import type { Editor } from "./editor.js";
+import { insertJson, type JsonPath, parseJsonc, removeJson } from "./jsonc-edit.js";
+import { readToml, removeTomlTable, setTomlTable } from "./toml-edit.js";
+import { Unreadable } from "./unreadable.js";
+
+function valueAt(data: unknown, path: JsonPath): unknown {
+  return path.reduce((value, key) => (isObject(value) ? value[key] : undefined), data);
+}
+
+const isEmpty = (value: unknown) => typeof value === "object" && value !== null && Object.keys(value).length === 0;
+
+/** A file that is empty, or has only comments, gets an object to add to. */
+const asObject = (text: string) =>
+  text.replace(/\/\/.*|\/\*[\s\S]*?\*\//g, "").trim() === "" ? `${text.replace(/[^\n]$/, "$&\n")}{}\n` : text;
+
+/** Adds what `text` lacks of `wanted`. A value that is already there is the user's choice, and stays. */
+function mergeJson(text: string, path: JsonPath, wanted: JsonObject): string {
+  return Object.entries(wanted).reduce((edited, [key, value]) => {
+    const current = valueAt(parseJsonc(edited), [...path, key]);
+    if (current === undefined) return insertJson(edited, path, key, value);
+    if (!isObject(value)) return edited;
+    if (!isObject(current)) throw new Unreadable(`its "${key}" is not an object`);
+    return mergeJson(edited, [...path, key], value);
+  }, text);
+}
+
+const nested = (path: string[], value: unknown) =>
+  path.reduceRight<JsonObject>((inner, key, index) => ({ [key]: index === path.length - 1 ? value : inner }), {});
+
+function jsonEditor(
+  { path, seed = {} }: { path: string[]; seed?: JsonObject },
+  own: { find(value: unknown): JsonPath | undefined; add(text: string): string },
+): Editor {
+  const prefixes = path.map((_key, index) => path.slice(0, index + 1));
+  const ours = (text: string) => own.find(valueAt(parseJsonc(asObject(text)), path));
+  return {
+    has: (text) => ours(text) !== undefined,
+    containers: (text) => prefixes.filter((prefix) => valueAt(parseJsonc(asObject(text)), prefix) !== undefined),
+    add: (text) => own.add(text.trim() === "" ? mergeJson(asObject(text), [], seed) : asObject(text)),
+    remove(text, wasThere) {
+      let edited = text;
+      for (let inner = ours(edited); inner; inner = ours(edited)) edited = removeJson(edited, [...path, ...inner]);
+      for (const prefix of prefixes.toReversed()) {
+        if (isEmpty(valueAt(parseJsonc(edited), prefix)) && !wasThere(prefix)) edited = removeJson(edited, prefix);
+      }
+      const onlySeed = [{}, seed].some((bare) => edited.replace(/\s/g, "") === JSON.stringify(bare));
+      return onlySeed && !wasThere([]) ? "" : edited;
+    },
+  };
+}
+
+/** An entry under our name that starts toolcrib some other way is the user's own: it is neither changed nor removed. */
+const startsToolcrib = (entry: unknown): entry is JsonObject =>
+  isObject(entry) && [entry.command].flat()[0] === "toolcrib";
+
+function serverDoubt(entry: unknown, wanted: JsonObject): string | undefined {
+  if (!isObject(entry)) return "is not an entry";
+  if (entry.enabled === false || entry.disabled === true) return "is switched off";
+  const words = ({ command, args = [] }: JsonObject) => [command, args].flat().join(" ");
+  return words(entry) === words(wanted) ? undefined : `does not run "${words(wanted)}"`;
+}
+
+const keyPaths = (path: string[], entry: unknown): JsonPath[] =>
+  Object.keys(isObject(entry) ? entry : {}).map((key) => [...path, key]);
+
+/** The keys that `init` added to an entry that someone had written by hand. */
+const addedKeys = (path: string[], wanted: JsonObject, wasThere: (path: JsonPath) => boolean) =>
+  Object.keys(wanted).filter((key) => !wasThere([...path, key]));
+
+export function jsonServer(content: Extract<Content, { kind: "server" }>): Editor {
+  const entryIn = (text: string) => valueAt(parseJsonc(asObject(text)), content.path);
+  const editor = jsonEditor(content, {
+    find: (entry) => (startsToolcrib(entry) ? [] : undefined),
+    add: (text) =>
+      entryIn(text) === undefined || startsToolcrib(entryIn(text))
+        ? mergeJson(text, [], nested(content.path, content.entry))
+        : text,
+  });
+  const { path, entry } = content;
+  return {
+    ...editor,
+    has: (text) => entryIn(text) !== undefined,
+    doubt: (text) => serverDoubt(entryIn(text), entry),
+    containers: (text) => [...(editor.containers?.(text) ?? []), ...keyPaths(path, entryIn(text))],
+    remove(text, wasThere) {
+      if (!wasThere(path)) return editor.remove(text, wasThere);
+      return startsToolcrib(entryIn(text))
+        ? addedKeys(path, entry, wasThere).reduce((edited, key) => removeJson(edited, [...path, key]), text)
+        : text;
+    },
+  };
+}
+
+export function jsonHook(content: Extract<Content, { kind: "hook" }>): Editor {
+  const { path, item } = content;
+  const command = /"((?:[^"\\]|\\.)*toolcrib hook \w+)"/.exec(JSON.stringify(item))?.[0] ?? "";
+  const listIn = (text: string) => JSON.stringify(valueAt(parseJsonc(asObject(text)), path) ?? []);
+  // A command of the user's own that runs the hook counts as wired, but only ours is ever taken out.
+  const has = (text: string) => /\btoolcrib hook \w/.test(listIn(text));
+  const isOurs = (value: unknown) => JSON.stringify(value).includes(command);
+  const editor = jsonEditor(content, {
+    find(list) {
+      const index = Array.isArray(list) ? list.findIndex(isOurs) : -1;
+      const group: unknown = Array.isArray(list) ? list[index]?.hooks : undefined;
+      // Someone may have put a hook of their own into our group.
+      if (Array.isArray(group) && group.length > 1) return [index, "hooks", group.findIndex(isOurs)];
+      return index === -1 ? undefined : [index];
+    },
+    add(text) {
+      const merged = mergeJson(text, [], nested(path, [item]));
+      if (!Array.isArray(valueAt(parseJsonc(merged), path))) throw new Unreadable(`its "${path.at(-1)}" is not a list`);
+      return has(merged) ? merged : insertJson(merged, path, undefined, item);
+    },
+  });
+  function doubt(text: string): string | undefined {
+    const call = /toolcrib hook \w+/.exec(command)?.[0] ?? "";
+    if (parseJsonc(text).disableAllHooks === true) return "is switched off by disableAllHooks";
+    return listIn(text).includes(call) ? undefined : `does not run "${call}"`;
+  }
+  return { ...editor, has, doubt };
+}
+
+export function tomlServer({ path, entry }: Extract<Content, { kind: "server" }>): Editor {
+  const entryIn = (text: string) => valueAt(readToml(text), path);
+  return {
+    has: (text) => entryIn(text) !== undefined,
+    add(text) {
+      const current = entryIn(text);
+      if (!isObject(valueAt(readToml(text), path.slice(0, 1)) ?? {}))
+        throw new Unreadable(`its ${path[0]} is not a table`);
+      if (current === undefined) return setTomlTable(text, path, entry);
+      if (!startsToolcrib(current)) return text;
+      const merged = {
+        ...current,
+        ...entry,
+        ...current,
+        env_vars: [...new Set([current.env_vars ?? [], entry.env_vars].flat())],
+      };
+      return canonicalJson(merged) === canonicalJson(current) ? text : setTomlTable(text, path, merged);
+    },
+    doubt: (text) => serverDoubt(entryIn(text), entry),
+    containers: (text) => (entryIn(text) === undefined ? [] : [path, ...keyPaths(path, entryIn(text))]),
+    remove(text, wasThere) {
+      const current = entryIn(text);
+      if (!startsToolcrib(current)) return text;
+      if (!wasThere(path)) return removeTomlTable(text, path);
+      const added = addedKeys(path, entry, wasThere);
+      return setTomlTable(
+        text,
+        path,
+        Object.fromEntries(Object.entries(current).filter(([key]) => !added.includes(key))),
+      );
+    },
+  };
+}

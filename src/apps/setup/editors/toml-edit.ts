@@ -1,0 +1,58 @@
+import { parse, patch, stringify } from "@decimalturn/toml-patch";
+import { canonicalJson, isObject, type JsonObject } from "../../../base/formats/json.js";
+import { appendParagraph, cutParagraph } from "./appended.js";
+import { Unreadable } from "./unreadable.js";
+
+export function readToml(text: string): JsonObject {
+  try {
+    return parse(text);
+  } catch (error) {
+    const line = error instanceof Error && "line" in error && typeof error.line === "number" ? error.line : undefined;
+    throw new Unreadable("it is not valid TOML", line);
+  }
+}
+
+function withTable(data: JsonObject, [group = "", name = ""]: string[], table: JsonObject | undefined): JsonObject {
+  const { [group]: siblings, ...rest } = data;
+  const tables = Object.entries({ ...(isObject(siblings) && siblings), [name]: table }).filter(
+    ([, value]) => value !== undefined,
+  );
+  return tables.length > 0 ? { ...data, [group]: Object.fromEntries(tables) } : rest;
+}
+
+/** The first of `edits` whose result means what was wanted. So a file is never left saying something else. */
+function firstRight(text: string, path: string[], table: JsonObject | undefined, edits: (() => string)[]): string {
+  const wanted = withTable(readToml(text), path, table);
+  for (const edit of [...edits, () => patch(text, wanted)]) {
+    try {
+      const edited = edit();
+      const data: JsonObject = parse(edited);
+      const group = data[path[0] ?? ""];
+      const found = isObject(group) ? group[path[1] ?? ""] : undefined;
+      if (canonicalJson(withTable(data, path, isObject(found) ? found : undefined)) === canonicalJson(wanted))
+        return edited;
+    } catch {
+      // That edit does not suit how this file is written; the next may.
+    }
+  }
+  throw new Unreadable("it is written in a way that cannot be changed safely");
+}
+
+/** Sets the table `[group.name]`. A new one is appended, which leaves every other byte alone. */
+export function setTomlTable(text: string, path: string[], table: JsonObject): string {
+  const keys = stringify(table, { bracketSpacing: false }).trimEnd();
+  return firstRight(text, path, table, [() => appendParagraph(text, `[${path.join(".")}]\n${keys}`)]);
+}
+
+export function removeTomlTable(text: string, path: string[]): string {
+  // A table runs to its last key. Comments after that belong to whatever comes next.
+  const table = new RegExp(
+    String.raw`^\[${path.join("\\.")}(\.[^\]\n]*)?\].*(?:(?:\r?\n[ \t]*(?:#.*)?)*\r?\n[ \t]*[^\s[#].*)*`,
+    "m",
+  );
+  const cut = (rest = text): string => {
+    const found = table.exec(rest);
+    return found ? cut(cutParagraph(rest, found.index, found.index + found[0].length)) : rest;
+  };
+  return firstRight(text, path, undefined, [cut]);
+}

@@ -1,0 +1,40 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { entryAt } from "../../base/files/paths.js";
+import { registeredWorktrees } from "../../base/git/branches.js";
+import { gitIn } from "../../base/git/git.js";
+import type { Repository } from "../../base/git/repository.js";
+
+/** How git sees the files that `init` may write. */
+export interface GitView {
+  /** Those whose change would show in git status, whatever `info/exclude` says. Only worked out for `--local`. */
+  shows: Set<string>;
+  /** Those that a `.gitignore` keeps from being committed. */
+  ignores: Set<string>;
+  /** Worktrees share `info/exclude`, so a line there may serve another one too. */
+  inOtherWorktree(file: string): boolean;
+}
+
+export async function gitView({ root, git: isGit }: Repository, files: string[], local: boolean): Promise<GitView> {
+  const view: GitView = { shows: new Set(), ignores: new Set(), inOtherWorktree: () => false };
+  if (!isGit) return view;
+  const git = gitIn(root);
+  // Git gives up on the whole list at a path that goes through a link.
+  const direct = files.filter((file) =>
+    file.split("/").every((_name, index, names) => !entryAt(join(root, ...names.slice(0, index)))?.isSymbolicLink()),
+  );
+  const [tracked, worktrees, rules] = await Promise.all([
+    local ? git.output(["ls-files", "-z"]) : "",
+    registeredWorktrees(git),
+    git.attempt(["check-ignore", "--verbose", "-z", "--stdin"], { stdin: direct.join("\0") }),
+  ]);
+  view.shows = new Set(tracked.split("\0"));
+  for (const [, source = "", pattern = "", file = ""] of rules.stdout.text.matchAll(
+    /([^\0]*)\0[^\0]*\0([^\0]*)\0([^\0]*)\0/g,
+  )) {
+    // A `!` line in .gitignore outranks info/exclude.
+    if (source.endsWith(".gitignore")) (pattern.startsWith("!") ? view.shows : view.ignores).add(file);
+  }
+  const others = worktrees.map(({ path }) => path).filter((path) => path !== root);
+  return { ...view, inOtherWorktree: (file) => others.some((path) => existsSync(join(path, file))) };
+}

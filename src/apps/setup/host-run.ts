@@ -1,0 +1,82 @@
+import { cpSync, existsSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { writeAtomically } from "../../base/files/atomic.js";
+import type { JsonObject } from "../../base/formats/json.js";
+import { gitIn, pathsIn } from "../../base/git/git.js";
+import { locateRepository, type Repository } from "../../base/git/repository.js";
+import { sha256 } from "../../base/hash.js";
+import { packagePath } from "../../base/package.js";
+import type { Host, Piece, RunWiring } from "../../hosts/host.js";
+import { HOSTS } from "../../hosts/hosts.js";
+import { toolcribOnPath } from "./on-path.js";
+import { describeProject } from "./project.js";
+import { everyFileOf, Wiring } from "./wiring.js";
+
+/** Hosts' files that git ignores, as it does those of `init --local`, are missing from a new worktree. */
+async function copyIgnoredWiring({ root, main }: Repository): Promise<void> {
+  const project = await describeProject(locateRepository(main));
+  const files = HOSTS.flatMap((host) => host.pieces(project).flatMap(everyFileOf)).filter(
+    (file) => project.exists(file) && !existsSync(join(root, file)),
+  );
+  // One that git would not ignore there would be committed with the task's work.
+  const { stdout } = await gitIn(root).attempt(["check-ignore", "-z", "--stdin"], {
+    stdin: [...new Set(files)].join("\0"),
+  });
+  for (const file of pathsIn(stdout.text)) cpSync(join(main, file), join(root, file), { dereference: true });
+}
+
+/** The entry as it is, or with this very toolcrib where PATH has none. */
+function runnable(entry: JsonObject, root: string): JsonObject {
+  if (toolcribOnPath(root)) return entry;
+  const args = [packagePath("dist", "toolcrib.cjs"), "serve"];
+  return { ...entry, ...(entry.args ? { command: process.execPath, args } : { command: [process.execPath, ...args] }) };
+}
+
+/** For a host that takes no arguments for it: new files in its own folder, with a .gitignore that hides them and itself. */
+function wireByFiles(wiring: Wiring, missing: Piece[]): boolean {
+  const { exists } = wiring.project;
+  if (missing.some(({ file }) => exists(file) || dirname(file) === "." || exists(`${dirname(file)}/.gitignore`)))
+    return false;
+  for (const piece of missing) {
+    wiring.addTo(piece.file, piece);
+    wiring.edit(`${dirname(piece.file)}/.gitignore`, (draft) => {
+      draft.after = `${draft.after ?? "/.gitignore\n"}/${basename(piece.file)}\n`;
+    });
+  }
+  for (const draft of wiring.drafts.changed()) wiring.drafts.save(draft);
+  return true;
+}
+
+async function wireHost(host: Host, worktree: Repository, folder: string): Promise<RunWiring & { warning?: string }> {
+  const project = await describeProject(worktree);
+  const [wiring, pieces] = [await Wiring.plan(worktree, project), host.pieces(project)];
+  const missing = pieces.filter((piece) => piece.role !== "instructions" && wiring.filesWith(piece).length === 0);
+  const server = pieces.map(({ content }) => content).find((content) => content.kind === "server");
+  if (missing.length === 0 || !server) return {};
+  if (!host.wireRun) {
+    const warning = `${host.title} is not wired in this worktree. Commit what toolcrib init writes, and task.sync.`;
+    return wireByFiles(wiring, missing) ? {} : { warning };
+  }
+  const file = (content: JsonObject) => {
+    const path = join(folder, `${host.id}-${sha256(JSON.stringify(content)).slice(0, 8)}.json`);
+    writeAtomically(path, JSON.stringify(content));
+    return path;
+  };
+  return host.wireRun({
+    missing: missing.map(({ role }) => role),
+    server: runnable(server.entry, worktree.root),
+    file,
+  });
+}
+
+/** Makes sure that `program`, where it is a host, finds toolcrib in the worktree. Files of its own go to `folder`. */
+export async function wireRun(
+  program: string,
+  path: string,
+  folder: string,
+): Promise<RunWiring & { warning?: string }> {
+  const worktree = locateRepository(path);
+  await copyIgnoredWiring(worktree);
+  const host = HOSTS.find(({ programs }) => programs.includes(basename(program).replace(/\.(exe|cmd|js)$/i, "")));
+  return host ? wireHost(host, worktree, folder) : {};
+}

@@ -1,0 +1,134 @@
+import { isObject, type JsonObject, mapStrings } from "../../../base/formats/json.js";
+import { readJsonc } from "../../../base/formats/jsonc.js";
+import { parseToml } from "../../../base/formats/toml.js";
+import { type Problem, readTypedFile } from "../../../base/formats/typed-file.js";
+import { BadDeclaration } from "../../../catalog/declaration.js";
+import { listOf } from "../../../catalog/schema/json-schema.js";
+import { isToolcrib, readServer, type ServerConfig, serverKeyFor } from "../../../sources/mcp/server-config.js";
+
+/** Where hosts keep a project's servers. Where several name one server, the first of these decides. */
+const HOST_FILES = [
+  ".mcp.json",
+  ".github/mcp.json",
+  ".cursor/mcp.json",
+  ".vscode/mcp.json",
+  ".vscode/settings.json",
+  ".gemini/settings.json",
+  ".codex/config.toml",
+  "opencode.jsonc",
+  "opencode.json",
+  ".opencode/opencode.jsonc",
+  ".opencode/opencode.json",
+];
+const TOP_KEYS = [["mcpServers"], ["servers"], ["mcp_servers"], ["mcp", "servers"], ["mcp.servers"], ["mcp"]];
+/** These mean something else to a host, or are worked out below. */
+const NOT_TAKEN = /^(name|from|scope|roots|idle|timeout|oauth)$/;
+const UNDERSTOOD =
+  /^(disabled|timeout|oauth|env_vars|bearer_token(_env_var)?|env_http_headers|startup_timeout_ms|name|description)$/;
+
+export interface HostServer {
+  file: string;
+  /** Where its entry is in that file. */
+  path: string[];
+  config: ServerConfig;
+  /** Its keys that mean nothing here. */
+  dropped: string[];
+}
+
+const objectAt = (value: unknown): JsonObject => (isObject(value) ? value : {});
+const variable = (name: unknown) => `\${${name}}`;
+const optional = (name: unknown) => variable(`${name}:-`);
+const looksLikeServer = (entry: unknown) =>
+  Object.keys(objectAt(entry)).some((key) => /^(command|url)$/.test(serverKeyFor(key) ?? ""));
+
+function seconds(milliseconds: unknown): number | undefined {
+  return Number(milliseconds) > 0 ? Math.min(Number(milliseconds) / 1000, 3600) : undefined;
+}
+
+/** One host's entry in toolcrib's own words. */
+function translated(entry: JsonObject, file: string, root: string): JsonObject {
+  const {
+    env_vars: passed,
+    bearer_token_env_var: tokenName,
+    bearer_token: token,
+    env_http_headers: named,
+    httpUrl,
+  } = entry;
+  const pick = (key: string) => Object.entries(entry).find(([written]) => serverKeyFor(written) === key)?.[1];
+  const names = listOf(passed).map((item) => (isObject(item) ? item.name : item));
+  const env = { ...Object.fromEntries(names.map((name) => [name, optional(name)])), ...objectAt(pick("env")) };
+  const headers = {
+    ...objectAt(pick("headers")),
+    ...Object.fromEntries(Object.entries(objectAt(named)).map(([header, name]) => [header, optional(name)])),
+    ...((tokenName ?? token) ? { Authorization: `Bearer ${tokenName ? variable(tokenName) : token}` } : {}),
+  };
+  const { clientId, clientSecret, scope, scopes = scope, callbackPort } = objectAt(entry.oauth);
+  const fields = {
+    timeout: seconds(entry.timeout),
+    startupTimeout: seconds(entry.startup_timeout_ms),
+    ...Object.fromEntries(
+      Object.entries(entry).filter(([key]) => !NOT_TAKEN.test(key) && !/^(env|headers)$/.test(serverKeyFor(key) ?? "")),
+    ),
+    ...(httpUrl ? { url: httpUrl } : {}),
+    ...(Object.keys(env).length > 0 && { env }),
+    ...(Object.keys(headers).length > 0 && { headers }),
+    ...((clientId ?? scopes) ? { oauth: { clientId, clientSecret, scope: scopes, port: callbackPort } } : {}),
+  };
+  const portable = (text: string) =>
+    (file.startsWith(".gemini")
+      ? text.replace(/(?<![A-Za-z\d])\$([A-Z_][A-Z\d_]*|[a-z_][a-z\d_]*)\b/g, (_all, name) => variable(name))
+      : text
+    )
+      .replace(/\$\{env:(\w+)\}|\{env:(\w+)\}/g, (_all, first, second) => variable(first ?? second))
+      .replace(/\$\{workspace(Folder|Root)\}/g, () => variable("workspace"))
+      .split(root)
+      .reduce((before, after) => before + (/^[\w.-]/.test(after) ? root : variable("workspace")) + after);
+  return JSON.parse(JSON.stringify(mapStrings(fields, portable)));
+}
+
+function serversIn(
+  file: string,
+  data: JsonObject,
+  root: string,
+  report: (path: string[], message: string, fix: string) => void,
+): HostServer[] {
+  const groups = TOP_KEYS.map((path) => ({
+    path,
+    entries: objectAt(path.reduce<unknown>((value, key) => objectAt(value)[key], data)),
+  }));
+  // A plugin's file has no key above its servers.
+  const all = [...groups, ...(file.endsWith("mcp.json") ? [{ path: [], entries: data }] : [])];
+  const { allowed, excluded } = objectAt(data.mcp);
+  return all.flatMap(({ path: group, entries }) =>
+    Object.entries(entries).flatMap(([name, entry]): HostServer[] => {
+      const path = [...group, name];
+      // Beside servers, these two places hold settings.
+      const mayBeOther = group.length === 0 || group.join() === "mcp";
+      if (!isObject(entry) || (mayBeOther && !looksLikeServer(entry))) return [];
+      try {
+        const filtered = listOf(excluded).includes(name) || (Array.isArray(allowed) && !allowed.includes(name));
+        const read = readServer({ ...translated(entry, file, root), name, from: file }, root);
+        const { enabled, ...rest } = read;
+        const config = filtered || enabled === false ? { ...rest, enabled: false } : rest;
+        const dropped = Object.keys(entry).filter((key) => !serverKeyFor(key) && !UNDERSTOOD.test(key));
+        return isToolcrib(config) || config.name === "toolcrib" ? [] : [{ file, path, config, dropped }];
+      } catch (error) {
+        if (!(error instanceof BadDeclaration)) throw error;
+        report(path, `${name} was not imported: ${error.message}`, error.fix);
+        return [];
+      }
+    }),
+  );
+}
+
+/** The servers of every host's project file, but never toolcrib itself. */
+export function readHostServers(root: string, problems: Problem[]): HostServer[] {
+  return HOST_FILES.flatMap((file) => {
+    const text = readTypedFile(root, file, problems);
+    if (!text || (file === ".vscode/settings.json" && !text.includes('"mcp'))) return [];
+    const parsed = file.endsWith(".toml") ? parseToml(file, text, problems) : readJsonc(file, text, problems);
+    const report = (path: string[], message: string, fix: string) =>
+      problems.push({ file, line: parsed?.lineOf(path, 0), message, fix, severity: "error" });
+    return parsed ? serversIn(file, parsed.data, root, report) : [];
+  });
+}

@@ -1,0 +1,130 @@
+import { existsSync } from "node:fs";
+import { dirname } from "node:path";
+import { isSecretName, maskSecrets } from "../../../policy/secrets/secrets.js";
+import { mapLiterals } from "../../../sources/mcp/placeholders.js";
+import type { ServerConfig } from "../../../sources/mcp/server-config.js";
+
+const HARMLESS_HEADER = /^(accept(-\w+)?|content-type|user-agent)$|-(version|toolsets|readonly|region)$/i;
+/** A path, a flag or an address, under a name such as TOKEN_FILE or AUTH. */
+function isPlainlyNoSecret(value: string, name: string): boolean {
+  if (/^\/[\w./ -]*$/.test(value))
+    return (
+      /(file|path|dir)$/i.test(name) ||
+      (existsSync(dirname(value)) && dirname(value) !== "/") ||
+      /\.\w{2,5}$/.test(value)
+    );
+  return (
+    /^([~.]+\/[\w./ -]*|true|false|[01]|none|oauth2?)$/i.test(value) ||
+    (/^https?:[^@?]*$/i.test(value) && !/webhook/i.test(name))
+  );
+}
+/** In a connection string a value runs to the next semicolon. */
+const IN_CONNECTION_STRING = /((?<=;\s*)(?:password|pwd)\s*=\s*|^(?:password|pwd)\s*=\s*(?=.*;))([^;]+)/gi;
+const BARE_VARIABLE = /^\$[A-Z_][A-Z\d_]*$/;
+const RUN = /[A-Za-z\d][\w+=.~-]{19,}/g;
+const NAMED_VALUE = /(?<![\w-])([\w-]+)("?\s*[=:]\s*"?(?:(?:bearer|basic|token) )?)([^\s&;"']+)/gi;
+const SCHEME = /^((?:bearer|basic|token)\s+)?(.*)$/is;
+
+/** Long, and with letters and digits so mixed that nobody chose them. */
+const looksRandom = (run: string) =>
+  maskSecrets(run, []) !== run ||
+  run
+    .split(/[._~]/)
+    .some(
+      (part) =>
+        part.length >= 20 &&
+        (part.match(/[a-z]\d|\d[a-z]|[a-z][A-Z](?![a-z]{2})/gi)?.length ?? 0) >= 4 &&
+        /\d.*\d.*\d/.test(part),
+    );
+
+/**
+ * The entry with each secret that is written out in it replaced by a variable, and those variables' values. In doubt a
+ * value counts as a secret: that costs a teammate one variable, where the other mistake publishes it.
+ */
+export function withoutSecrets(config: ServerConfig): { config: ServerConfig; secrets: Record<string, string> } {
+  const secrets: Record<string, string> = {};
+  function hide(value: string, label: string, { ownName = false } = {}): string {
+    const base = (ownName ? label : `${config.name}_${label}`)
+      .replace(/\W+/g, "_")
+      .replace(/_+/g, "_")
+      .replace(/^(?=\d)/, "_");
+    let name = ownName ? base : base.toUpperCase();
+    for (let count = 2; Object.hasOwn(secrets, name) && secrets[name] !== value; count++)
+      name = `${base.toUpperCase()}_${count}`;
+    secrets[name] = value;
+    return `\${${name}}`;
+  }
+
+  const afterNames = (text: string): string =>
+    text.replace(NAMED_VALUE, (_all, name: string, between: string, value: string) => {
+      const isSecret =
+        isSecretName(name) &&
+        !isPlainlyNoSecret(value, name) &&
+        !BARE_VARIABLE.test(value) &&
+        !/^(\$\{|bearer$|\/\/)/i.test(value);
+      return name + between + (isSecret ? hide(value, name) : afterNames(value));
+    });
+
+  /** What can be told by its shape, or by the name before it. */
+  const inText = (template: string) =>
+    [
+      (text: string) =>
+        text.replace(
+          /(:\/\/[^\s:/@]*:|^[\w.-]+:(?=\S+@(?:tcp|unix)\())(?!\d+\/)(\S+)(?=@)/g,
+          (_all, start, password) => start + hide(password, "PASSWORD"),
+        ),
+      (text: string) =>
+        text.replace(IN_CONNECTION_STRING, (all, start, password) =>
+          BARE_VARIABLE.test(password) ? all : start + hide(password, "PASSWORD"),
+        ),
+      afterNames,
+      (text: string) =>
+        text.replace(RUN, (run, at) =>
+          looksRandom(run) && !text.slice(0, at).endsWith("sha256:") ? hide(run, "TOKEN") : run,
+        ),
+    ].reduce((text, change) => mapLiterals(text, change), template);
+
+  const wholly = (template: string, label: string, options?: { ownName: boolean }) =>
+    mapLiterals(template, (literal) => {
+      const [, scheme = "", value = ""] = SCHEME.exec(literal) ?? [];
+      const isPart = literal !== template && value.length < 8;
+      return !value.trim() || isPart || BARE_VARIABLE.test(value) || isPlainlyNoSecret(value, label)
+        ? literal
+        : scheme + hide(value, label, options);
+    });
+
+  const mapped = (map: Record<string, string>, change: (value: string, key: string) => string) =>
+    Object.fromEntries(Object.entries(map).map(([key, value]) => [key, inText(change(value, key))]));
+  const { command, args, env, url, headers, oauth } = config;
+  const isSecretOption = (word = "") => /^-[\w-]+$/.test(word) && isSecretName(word);
+  const isWhole = (key: string, value: string) =>
+    isSecretName(key) || (looksRandom(value) && !/[\s/]/.test(value)) || value.includes("PRIVATE KEY");
+  return {
+    secrets,
+    config: {
+      ...config,
+      ...(command && { command: inText(command) }),
+      ...(env && {
+        env: mapped(env, (value, key) => (isWhole(key, value) ? wholly(value, key, { ownName: true }) : value)),
+      }),
+      ...(args && {
+        args: args.map((word, index) =>
+          inText(
+            isSecretOption(args[index - 1]) && !/^-(-[a-z][\w-]*(=.*)?|\w)?$/.test(word)
+              ? wholly(word, args[index - 1] ?? "")
+              : word,
+          ),
+        ),
+      }),
+      ...(url && { url: inText(url.replace(/(?<=:\/\/)[^\s:/@${}]+(?=@)/, (token) => hide(token, "TOKEN"))) }),
+      ...(headers && {
+        headers: mapped(headers, (value, key) =>
+          HARMLESS_HEADER.test(key)
+            ? value
+            : wholly(value, /^authorization$/i.test(key) ? "TOKEN" : key.replace(/^x-/i, "")),
+        ),
+      }),
+      ...(oauth?.clientSecret && { oauth: { ...oauth, clientSecret: wholly(oauth.clientSecret, "CLIENT_SECRET") } }),
+    },
+  };
+}

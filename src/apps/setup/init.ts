@@ -1,0 +1,112 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import type { Repository } from "../../base/git/repository.js";
+import { sha256 } from "../../base/hash.js";
+import { SETTINGS_FILES } from "../../base/settings/settings.js";
+import { MISNAMED_FILE, TOOLS_FILE } from "../../catalog/discovery/cli-tool.js";
+import { declaredTools } from "../../catalog/discovery/discover.js";
+import type { Host } from "../../hosts/host.js";
+import { HOSTS } from "../../hosts/hosts.js";
+import { describeProject, hostsInUse } from "./project.js";
+import { asSettingsFile, proposeSettings, renderProposals } from "./proposals.js";
+import { configSchemas } from "./schemas.js";
+import { renderStarter, starterTools } from "./starter.js";
+import { type Placement, Wiring } from "./wiring.js";
+
+export interface InitPlan {
+  wiring: Wiring;
+  hosts: Host[];
+  /** What is left to the user in this repository, such as what `--local` could not place. */
+  byHand: Map<Host, string[]>;
+  /** Settings that the repository's files suggest, as TOML, and the new file that they were put in. */
+  proposed?: { toml: string; file: string | undefined } | undefined;
+}
+
+export interface InitOptions {
+  /** By default, those in use; for a removal, all. */
+  hosts: Host[];
+  local: boolean;
+}
+
+const schemaFiles = (): Placement[] =>
+  Object.entries(configSchemas()).map(([name, text]) => ({
+    file: `.toolcrib/schemas/${name}`,
+    content: { kind: "whole", text },
+  }));
+
+/** A repository without settings is given the proposals. One that has some is only told of those that it lacks. */
+async function propose(repository: Repository, wiring: Wiring, local: boolean): Promise<InitPlan["proposed"]> {
+  const proposals = await proposeSettings(repository);
+  const file = SETTINGS_FILES[local ? 1 : 0] ?? "";
+  if (!SETTINGS_FILES.some(wiring.project.exists) && wiring.mayChange(file)) {
+    const toml = renderProposals(proposals);
+    if (!toml) return undefined;
+    wiring.edit(file, (draft) => {
+      draft.after = asSettingsFile(toml);
+      wiring.receipt.set(true, "starter", sha256(draft.after));
+    });
+    return { toml, file };
+  }
+  const written = SETTINGS_FILES.map(wiring.project.read).join("\n");
+  const lacking = (table: object) =>
+    Object.fromEntries(Object.entries(table).filter(([key]) => !new RegExp(`\\b${key}\\s*[=.\\]]`, "i").test(written)));
+  const toml = renderProposals({ tasks: lacking(proposals.tasks), verify: lacking(proposals.verify) });
+  return toml ? { toml, file: undefined } : undefined;
+}
+
+export async function planInit(repository: Repository, options: InitOptions): Promise<InitPlan> {
+  const { root } = repository;
+  const starter = [TOOLS_FILE, MISNAMED_FILE].some((file) => existsSync(join(root, file)))
+    ? undefined
+    : await starterTools(root);
+  const project = await describeProject(
+    repository,
+    starter?.flatMap(({ env }) => env),
+  );
+  const wiring = await Wiring.plan(repository, project, options);
+  const hosts = options.hosts.length > 0 ? options.hosts : hostsInUse(project, root);
+
+  const byHand = new Map<Host, string[]>();
+  for (const host of hosts) {
+    const steps = host.pieces(project).flatMap((piece) => {
+      const ignored = !options.local && wiring.git.ignores.has(piece.file);
+      if (wiring.add(piece))
+        return (
+          piece.caution ?? (ignored ? `.gitignore covers ${piece.file}, so each teammate must run toolcrib init.` : [])
+        );
+      return `Git tracks ${piece.file}, so it has no ${piece.role} from toolcrib. ${piece.byHand ?? ""}`.trim();
+    });
+    byHand.set(host, [...new Set(steps)]);
+  }
+  if (starter && wiring.mayChange(TOOLS_FILE)) {
+    wiring.edit(TOOLS_FILE, (draft) => {
+      draft.after = renderStarter(starter);
+      wiring.receipt.set(true, "starter", sha256(draft.after));
+    });
+  }
+  if (!project.exists(TOOLS_FILE) && !starter) await declaredTools(root, wiring.problems);
+  wiring.share(TOOLS_FILE);
+  for (const schema of schemaFiles()) wiring.add(schema);
+  const proposed = await propose(repository, wiring, options.local);
+  wiring.updateExcludes();
+  return { wiring, hosts, byHand, proposed };
+}
+
+export async function planRemoval(repository: Repository, options: InitOptions): Promise<InitPlan> {
+  const wiring = await Wiring.plan(repository, await describeProject(repository), options);
+  const hosts = options.hosts.length > 0 ? options.hosts : HOSTS;
+  wiring.unwire(hosts);
+  if (!HOSTS.some((host) => !hosts.includes(host) && wiring.isWired(host))) {
+    for (const schema of schemaFiles()) wiring.remove(schema);
+    const fresh = renderStarter(await starterTools(repository.root));
+    for (const file of [TOOLS_FILE, ...SETTINGS_FILES].filter(wiring.project.exists)) {
+      wiring.edit(file, (draft) => {
+        // Once someone has edited a starter, it is theirs.
+        const untouched = draft.after === fresh || wiring.receipt.has("starter", sha256(draft.after ?? ""));
+        if (untouched && wiring.mayChange(file)) draft.after = undefined;
+      });
+    }
+  }
+  wiring.updateExcludes({ removing: true });
+  return { wiring, hosts, byHand: new Map() };
+}

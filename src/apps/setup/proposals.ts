@@ -1,0 +1,121 @@
+import { existsSync } from "node:fs";
+import { join, posix } from "node:path";
+import { gitIn } from "../../base/git/git.js";
+import type { Repository } from "../../base/git/repository.js";
+import { showCommand } from "../../base/process/process.js";
+import type { Check } from "../../base/settings/checks.js";
+import { packageManager, readProjectTools } from "../../sources/project/read.js";
+import { detectLinters, detectTests } from "../../tasks/verification/detect.js";
+import { ignoredFiles } from "../../tasks/worktree/copying.js";
+import { schemaPath } from "./schemas.js";
+
+/** Lock files, and the command that installs exactly what each says. */
+const INSTALLS: Record<string, string> = {
+  "pnpm-lock.yaml": "pnpm install --frozen-lockfile",
+  "package-lock.json": "npm ci",
+  "yarn.lock": "yarn install --frozen-lockfile",
+  "bun.lock": "bun install --frozen-lockfile",
+  "bun.lockb": "bun install --frozen-lockfile",
+  "uv.lock": "uv sync --frozen",
+  "poetry.lock": "poetry install",
+  "Pipfile.lock": "pipenv sync --dev",
+  "go.sum": "go mod download",
+  "Gemfile.lock": "bundle install",
+  "composer.lock": "composer install",
+};
+/** Folders with one of these have checks that the root's scripts usually leave out. */
+const OTHER_LANGUAGES = ["pyproject.toml", "pytest.ini", "go.mod"];
+const LOCAL_FILES = [".env*", "*.env", ".dev.vars", ".npmrc", "*.local.*", "*.override.y*ml"];
+const NOT_A_PROJECT =
+  /(^|\/)(examples?|fixtures?|__fixtures__|testdata|tests?|templates?|vendor|third_party|node_modules)\//;
+const MOST_PROJECTS = 8;
+
+export interface Proposals {
+  tasks: { setup?: string[]; copy?: string[]; env?: Record<string, string> };
+  verify: { commands?: (string | Check)[]; quick?: (string | Check)[] };
+}
+
+const inFolder = (folder: string, command: string) =>
+  folder === "." ? command : `cd ${showCommand([folder])} && ${command}`;
+
+function setupFor(root: string, files: string[]): string[] {
+  const locks = files.filter((file) => Object.hasOwn(INSTALLS, posix.basename(file)));
+  return locks.flatMap((file) => {
+    const [folder, command = ""] = [posix.dirname(file), INSTALLS[posix.basename(file)]];
+    const [program = ""] = command.split(" ");
+    // A lock file of another package manager is a leftover.
+    if (/^(p?npm|yarn|bun)$/.test(program) && program !== packageManager(join(root, folder))) return [];
+    if (program === "go" && existsSync(join(root, folder, "vendor", "modules.txt"))) return [];
+    const isBerry = program === "yarn" && existsSync(join(root, folder, ".yarnrc.yml"));
+    return inFolder(folder, isBerry ? "yarn install --immutable" : command);
+  });
+}
+
+function checksFor(root: string, files: string[], detect: (folder: string) => string[]): (string | Check)[] {
+  const own = detect(root);
+  // A Makefile's or a justfile's target usually runs all the rest.
+  if (own.some((command) => /^(make|just) /.test(command))) return own;
+  const folders = files.filter((file) => OTHER_LANGUAGES.includes(posix.basename(file))).map(posix.dirname);
+  const nested = [...new Set(folders)]
+    .filter((folder) => folder !== "." && !folders.includes("."))
+    .flatMap((folder) =>
+      detect(join(root, folder)).map((command) => ({ command: inFolder(folder, command), paths: [`/${folder}`] })),
+    );
+  return [...own, ...nested];
+}
+
+/** What tasks need here, as far as the repository shows it. */
+export async function proposeSettings({ root, git: isGit }: Repository): Promise<Proposals> {
+  if (!isGit) return { tasks: {}, verify: {} };
+  const git = gitIn(root);
+  const names = [...Object.keys(INSTALLS), ...OTHER_LANGUAGES].map((name) => `:(glob)**/${name}`);
+  const files = (await git.output(["ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", ...names]))
+    .split("\0")
+    .filter((file) => file && !NOT_A_PROJECT.test(file))
+    .sort((a, b) => a.split("/").length - b.split("/").length)
+    .slice(0, 2 * MOST_PROJECTS);
+  const local = (await ignoredFiles(git, LOCAL_FILES)).filter((file) => !/^(\.claude\/|ai-workspace\.)/.test(file));
+  const serves = readProjectTools(root).tools.some(({ entry }) => /^run\.(dev|start|serve)$/.test(entry.name));
+  const some = <Key extends string, Item>(key: Key, items: Item[]) =>
+    items.length > 0 ? { [key]: [...new Set(items)] } : {};
+  return {
+    tasks: {
+      ...some("setup", setupFor(root, files)),
+      ...some(
+        "copy",
+        local.map((file) => (posix.basename(file).startsWith(".env") ? ".env*" : `/${file}`)),
+      ),
+      ...(serves && { env: { PORT: "{port}" } }),
+    },
+    verify: {
+      ...some("commands", checksFor(root, files, detectTests)),
+      ...some("quick", checksFor(root, files, detectLinters)),
+    },
+  };
+}
+
+function tomlOf(value: unknown): string {
+  if (typeof value === "string")
+    return /^[ -&(-~]*$/.test(value) && value.includes('"') ? `'${value}'` : JSON.stringify(value);
+  if (!Array.isArray(value))
+    return `{ ${Object.entries(value ?? {})
+      .map(([key, item]) => `${key} = ${tomlOf(item)}`)
+      .join(", ")} }`;
+  const items = value.map(tomlOf);
+  return items.join(", ").length < 80 ? `[${items.join(", ")}]` : `[\n${items.map((item) => `  ${item},\n`).join("")}]`;
+}
+
+/** As TOML; empty where there is nothing to propose. */
+export function renderProposals(proposals: Proposals): string {
+  return Object.entries(proposals)
+    .filter(([, table]) => Object.keys(table).length > 0)
+    .map(
+      ([name, table]) =>
+        `[${name}]\n${Object.entries(table)
+          .map(([key, value]) => `${key} = ${tomlOf(value)}\n`)
+          .join("")}`,
+    )
+    .join("\n");
+}
+
+export const asSettingsFile = (toml: string): string => `#:schema ${schemaPath("ai-workspace")}\n\n${toml}`;

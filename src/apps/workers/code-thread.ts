@@ -1,0 +1,128 @@
+// Runs one piece of code in QuickJS. On a thread of its own, an endless loop blocks no call, and its memory is given back.
+import { readFileSync } from "node:fs";
+import { parentPort, workerData } from "node:worker_threads";
+import release from "@jitl/quickjs-wasmfile-release-sync";
+import {
+  newQuickJSWASMModuleFromVariant,
+  newVariant,
+  type QuickJSHandle,
+  type QuickJSSyncVariant,
+} from "quickjs-emscripten-core";
+import { transform } from "sucrase";
+import { messageOf } from "../../base/errors.js";
+import type { Fault, FromCode, Job, ToCode } from "../../tools/code/messages.js";
+
+// Node's own types leave this global out.
+declare const WebAssembly: {
+  Memory: new (pages: { initial: number; maximum: number }) => { grow(pages: number): number };
+};
+// Its types describe its CommonJS build, whose default export is one level down.
+const variant = release as unknown as QuickJSSyncVariant;
+
+const PAGE_BYTES = 65_536;
+const FIRST_PAGES = 256;
+const STACK_BYTES = 1024 * 1024;
+const MOST_LOGGED = 1024 * 1024;
+
+/** Gives the code `call` and `console`, and runs it. All that leaves passes through `send`, as text. */
+const HARNESS = `(send, body) => {
+  const { stringify, parse } = JSON, waiting = new Map();
+  const show = (value) => {
+    try { return typeof value === "string" || value instanceof Error ? String(value) : stringify(value); } catch { return String(value); }
+  };
+  const log = (...values) => send("log", values.map(show).join(" ") + "\\n");
+  globalThis.console = { log, info: log, warn: log, error: log, debug: log };
+  globalThis.call = (tool, input, settings) => new Promise((resolve) => {
+    const request = typeof tool === "object" ? tool : { ...settings, tool, input };
+    waiting.set(send("call", stringify(request)), resolve);
+  });
+  const plain = (_key, value) =>
+    typeof value === "bigint" ? String(value) : value instanceof Set ? [...value] : value instanceof Map ? Object.fromEntries(value) : value;
+  body().then((value) => send("result", stringify(value, plain)))
+    .catch((error) => send("thrown", error instanceof Error ? error + "\\n" + error.stack : show(error)));
+  return (id, envelope) => {
+    const resolve = waiting.get(id);
+    waiting.delete(id);
+    resolve(parse(envelope));
+  };
+}`;
+
+const { code, memoryBytes, wasmFile }: Job = workerData;
+const post = (message: FromCode) => parentPort?.postMessage(message);
+// QuickJS's own limit lets much more through. This one is the engine's whole address space.
+const wasmMemory = new WebAssembly.Memory({ initial: FIRST_PAGES, maximum: Math.floor(memoryBytes / PAGE_BYTES) });
+let [ended, outOfMemory] = [false, false];
+const grow = wasmMemory.grow.bind(wasmMemory);
+wasmMemory.grow = (pages) => {
+  outOfMemory = true;
+  const before = grow(pages);
+  outOfMemory = false;
+  return before;
+};
+
+function fail(fault: Fault, message: string): void {
+  if (!ended) post({ type: "fault", fault: outOfMemory ? "memory" : fault, message });
+  ended = true;
+}
+
+/** The body starts on the first line of its function, so line numbers are the caller's. */
+function compile(): string | undefined {
+  try {
+    const body = code.replace(/^\s*```\w*(\n.*)```\s*$/s, "$1");
+    return transform(`(async () => {${body}\n})`, { transforms: ["typescript"], disableESTransforms: true }).code;
+  } catch (error) {
+    return void fail("syntax", messageOf(error));
+  }
+}
+
+async function run(source: string): Promise<void> {
+  const wasmBinary = new Uint8Array(readFileSync(wasmFile)).buffer;
+  const engine = await newQuickJSWASMModuleFromVariant(newVariant(variant, { wasmMemory, wasmBinary }));
+  const vm = engine.newRuntime({ maxStackSizeBytes: STACK_BYTES }).newContext();
+  let [made, open, logged] = [0, 0, 0];
+  const send = vm.newFunction("send", (kind, value) => {
+    const text = vm.typeof(value) === "string" ? vm.getString(value) : undefined;
+    switch (vm.getString(kind)) {
+      case "call":
+        open++;
+        post({ type: "call", id: ++made, request: text ?? "{}" });
+        return vm.newNumber(made);
+      case "log":
+        if (logged < MOST_LOGGED) post({ type: "log", text: text?.slice(0, MOST_LOGGED - logged) ?? "" });
+        logged += text?.length ?? 0;
+        break;
+      case "result":
+        if (!ended) post({ type: "result", json: text });
+        ended = true;
+        break;
+      default:
+        fail("thrown", text ?? "");
+    }
+    return vm.undefined;
+  });
+  const advance = () => {
+    vm.unwrapResult(vm.runtime.executePendingJobs());
+    if (open === 0) fail("stuck", "");
+  };
+
+  const body = vm.evalCode(source, "code");
+  if (body.error) return fail("syntax", `${vm.dump(body.error)?.message} (line ${vm.dump(body.error)?.lineNumber})`);
+  const invoke = (fn: QuickJSHandle, ...args: QuickJSHandle[]) =>
+    vm.unwrapResult(vm.callFunction(fn, vm.undefined, ...args));
+  const answer = invoke(vm.unwrapResult(vm.evalCode(HARNESS, "toolcrib")), send, body.value);
+  parentPort?.on("message", ({ id, envelope }: ToCode) => {
+    try {
+      open--;
+      // The engine's bindings do not notice when there is no room for a copy, so room is tried for first.
+      vm.unwrapResult(vm.evalCode(`void new ArrayBuffer(${2 * Buffer.byteLength(envelope)})`));
+      vm.newString(envelope).consume((text) => invoke(answer, vm.newNumber(id), text).dispose());
+      advance();
+    } catch (error) {
+      fail("thrown", messageOf(error));
+    }
+  });
+  advance();
+}
+
+const source = compile();
+if (source) await run(source).catch((error: unknown) => fail("thrown", messageOf(error)));

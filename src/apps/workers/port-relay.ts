@@ -1,0 +1,22 @@
+// Runs in the sandbox, in front of a command: makes sockets in the sandbox's network, and hands them out to the bridge.
+import { spawn } from "node:child_process";
+import { Server } from "node:net";
+import { connectTo, listenOn } from "../../base/network/loopback.js";
+import { exitCodeOf } from "../../base/process/exit-code.js";
+import type { RelayRequest } from "../../base/process/port-bridge.js";
+
+function start([program = "", ...args]: string[]): void {
+  spawn(program, args, { stdio: "inherit" })
+    .on("error", (error) => {
+      console.error(error.message);
+      process.exit(127);
+    })
+    .on("exit", (code, signal) => process.exit(exitCodeOf(code, signal)));
+}
+
+process.on("message", async (request: RelayRequest) => {
+  if (request.action === "start") return start(process.argv.slice(2));
+  const handle = await (request.action === "listen" ? listenOn : connectTo)(request.port);
+  // A socket is closed here by being sent. A server would go on accepting.
+  process.send?.({ id: request.id }, handle, {}, () => handle instanceof Server && handle.close());
+});

@@ -1,0 +1,61 @@
+// The parent of one background process. It outlives the portal, keeps the log, and is the only one to signal the process.
+import { existsSync } from "node:fs";
+import { json } from "node:stream/consumers";
+import { messageOf } from "../../base/errors.js";
+import { runProcess } from "../../base/process/process.js";
+import { poll } from "../../base/waiting.js";
+import { maskingLines } from "../../policy/secrets/secrets.js";
+import { Locks } from "../../store/locks.js";
+import { inLines, openLog } from "../../tasks/processes/log.js";
+import { processesOf, signalRun } from "../../tasks/processes/marked.js";
+import { type Job, stopFile, writeRecord } from "../../tasks/processes/records.js";
+
+const GRACE_MS = 5000;
+const LOOK_EVERY_MS = 100;
+
+/** Ends what has left the process group, as a build tool's daemon does. */
+async function endStrays(run: string): Promise<void> {
+  signalRun(run, "SIGTERM");
+  const deadline = Date.now() + GRACE_MS;
+  await poll(() => Date.now() > deadline || processesOf(run).length === 0 || undefined);
+  signalRun(run, "SIGKILL");
+}
+
+async function supervise({ folder, stateFolder, name, command, run, argv, root, cwd, env, sandbox, secrets }: Job) {
+  const locks = new Locks(stateFolder);
+  const record = { name, command, run, supervisor: locks.presence(), startedAt: Date.now() };
+  const log = openLog(folder);
+  const toLog = (mask = maskingLines(secrets)) => inLines((text) => log(mask(text)));
+  const [stdout, stderr] = [toLog(), toLog()];
+  const stop = new AbortController();
+  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => stop.abort());
+  setInterval(() => {
+    if (existsSync(stopFile(folder)) || !existsSync(folder) || !existsSync(root)) stop.abort();
+  }, LOOK_EVERY_MS);
+
+  writeRecord(folder, record);
+  const exitCode = await runProcess(argv, {
+    cwd,
+    env,
+    launch: sandbox && { prefix: () => sandbox.prefix, ports: sandbox.ports },
+    // It stays open: watchers such as esbuild's exit once their input ends.
+    stdin: () => {},
+    signal: stop.signal,
+    graceMs: GRACE_MS,
+    consume: stdout.add,
+    consumeErrors: stderr.add,
+  }).then(
+    (result) => result.exitCode,
+    (error: unknown) => {
+      stderr.add(Buffer.from(`${messageOf(error)}\n`));
+      return 127;
+    },
+  );
+  for (const stream of [stdout, stderr]) stream.flush();
+  await endStrays(run);
+  if (existsSync(folder)) writeRecord(folder, { ...record, exitCode, stopped: stop.signal.aborted });
+  process.exit(0);
+}
+
+// The other end of stdin is the portal.
+await supervise((await json(process.stdin)) as Job);

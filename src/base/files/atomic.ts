@@ -1,0 +1,72 @@
+import {
+  chownSync,
+  closeSync,
+  fchmodSync,
+  mkdirSync,
+  openSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
+import { dirname, join } from "node:path";
+import { newId } from "../hash.js";
+
+export interface Ownership {
+  mode: number;
+  uid?: number;
+  gid?: number;
+}
+
+const TEMPORARY = "**/.toolcrib_????????????.tmp";
+/** A git pathspec for the files of `stageFile`: those of a write under way, or of one that was killed. */
+export const ONLY_TEMPORARY = `:(glob)${TEMPORARY}`;
+/** Use it alone: beside a path in a folder with a long name, `git add` takes it to exclude everything. */
+export const EXCEPT_TEMPORARY = `:(exclude,glob)${TEMPORARY}`;
+export const isTemporary = (path: string): boolean => /(^|\/)\.toolcrib_[^/]{12}\.tmp$/.test(path);
+
+/** Writes `content` to a new hidden file in `folder`, ready to be renamed into place, and returns its path. */
+export function stageFile(folder: string, content: string | Uint8Array, like?: Ownership): string {
+  const staged = join(folder, `.${newId("toolcrib")}.tmp`);
+  const fd = openSync(staged, "wx", like ? 0o600 : 0o666);
+  try {
+    writeFileSync(fd, content);
+    if (like) {
+      keepOwner(staged, like);
+      fchmodSync(fd, like.mode & 0o7777);
+    }
+    return staged;
+  } catch (error) {
+    rmSync(staged, { force: true });
+    // An error on a descriptor names no path, and so does not say which disk is full.
+    if (error instanceof Error && !("path" in error)) error.message += ` in ${folder}`;
+    throw error;
+  } finally {
+    closeSync(fd);
+  }
+}
+
+function keepOwner(path: string, { uid, gid }: Ownership): void {
+  if (uid === undefined || gid === undefined || (uid === process.getuid?.() && gid === process.getgid?.())) return;
+  try {
+    chownSync(path, uid, gid);
+  } catch {
+    // Only root may give a file away; for anyone else it becomes theirs, as it does in an editor.
+  }
+}
+
+/** Replaces or creates a file so that a reader sees the old content or the new, never a part. Keeps its mode. */
+export function writeAtomically(path: string, content: string | Uint8Array, { secret = false } = {}): void {
+  mkdirSync(dirname(path), { recursive: true, mode: secret ? 0o700 : 0o777 });
+  const staged = stageFile(
+    dirname(path),
+    content,
+    secret ? { mode: 0o600 } : statSync(path, { throwIfNoEntry: false }),
+  );
+  try {
+    renameSync(staged, path);
+  } catch (error) {
+    rmSync(staged, { force: true });
+    throw error;
+  }
+}

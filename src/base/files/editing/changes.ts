@@ -1,0 +1,103 @@
+import { accessSync, constants, mkdirSync, readFileSync, renameSync, rmdirSync, rmSync } from "node:fs";
+import { dirname } from "node:path";
+import { messageOf, ToolError } from "../../errors.js";
+import { formatBytes, MIB } from "../../text.js";
+import { type Ownership, stageFile, writeAtomically } from "../atomic.js";
+import { entryAt, existingFile, type Place } from "../paths.js";
+import type { Trash } from "../trash.js";
+
+export const LARGEST_EDITED_FILE = 32 * MIB;
+
+export interface Snapshot {
+  bytes: Buffer;
+  ownership: Ownership;
+}
+
+/** One step of a plan. Planning only reads, so the same plan serves a dry run, a preview and the real change. */
+export type Change =
+  | { kind: "write"; place: Place; before: Snapshot | undefined; bytes: Buffer; ownership?: Ownership | undefined }
+  | { kind: "move"; from: Place; place: Place }
+  | { kind: "trash"; place: Place; id: string }
+  | { kind: "restore"; place: Place; id: string };
+
+export function snapshot(place: Place): Snapshot {
+  const { size, mode, uid, gid } = existingFile(place);
+  if (size > LARGEST_EDITED_FILE) {
+    throw new ToolError(
+      "TOO_LARGE",
+      `${place.path} is ${formatBytes(size)}; file tools change up to ${formatBytes(LARGEST_EDITED_FILE)}.`,
+      {
+        next: "Change it with a stream editor, through shell.run.",
+      },
+    );
+  }
+  return { bytes: readFileSync(place.absolute), ownership: { mode, uid, gid } };
+}
+
+function nearestFolder(path: string): string {
+  let folder = dirname(path);
+  while (!entryAt(folder)?.isDirectory() && dirname(folder) !== folder) folder = dirname(folder);
+  return folder;
+}
+
+type Undo = (() => void)[];
+
+function makeFoldersFor(path: string, undo: Undo): void {
+  const existed = nearestFolder(path);
+  if (existed === dirname(path)) return;
+  mkdirSync(dirname(path), { recursive: true });
+  undo.push(() => {
+    for (let folder = dirname(path); folder !== existed; folder = dirname(folder)) rmdirSync(folder);
+  });
+}
+
+function commit(change: Change, staged: string | undefined, trash: Trash, undo: Undo): void {
+  const { absolute } = change.place;
+  if (change.kind !== "trash") makeFoldersFor(absolute, undo);
+  if (change.kind === "write" && staged) {
+    const { before } = change;
+    renameSync(staged, absolute);
+    undo.push(() => (before ? writeAtomically(absolute, before.bytes) : rmSync(absolute)));
+  } else if (change.kind === "move") {
+    renameSync(change.from.absolute, absolute);
+    undo.push(() => renameSync(absolute, change.from.absolute));
+  } else if (change.kind === "trash") {
+    trash.put(change.id, change.place);
+    undo.push(() => trash.takeOut(change.id, change.place));
+  } else if (change.kind === "restore") {
+    trash.takeOut(change.id, change.place);
+    undo.push(() => trash.put(change.id, change.place));
+  }
+}
+
+/** Makes all of the changes or none. New content is on disk before the first rename, so a full disk changes nothing. */
+export function applyChanges(changes: Change[], trash: Trash): void {
+  const staged = new Map<Change, string>();
+  const undo: Undo = [];
+  try {
+    for (const change of changes) {
+      if (change.kind !== "write") continue;
+      // A rename would replace a read-only file, which its owner did not mean to be changed.
+      if (change.before) accessSync(change.place.absolute, constants.W_OK);
+      staged.set(
+        change,
+        stageFile(nearestFolder(change.place.absolute), change.bytes, change.ownership ?? change.before?.ownership),
+      );
+    }
+    for (const change of changes) commit(change, staged.get(change), trash, undo);
+  } catch (error) {
+    for (const path of staged.values()) rmSync(path, { force: true });
+    try {
+      for (const step of undo.reverse()) step();
+    } catch (second) {
+      throw new ToolError(
+        "INTERNAL",
+        `The change failed (${messageOf(error)}), and so did undoing it (${messageOf(second)}).`,
+        {
+          next: "Some files may have changed. Check with git.status.",
+        },
+      );
+    }
+    throw error;
+  }
+}

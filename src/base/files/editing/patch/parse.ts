@@ -1,0 +1,26 @@
+import { ToolError } from "../../../errors.js";
+import { countNewlines } from "../../../text.js";
+import { withoutBom } from "../../text-file.js";
+import { parseBeginPatch } from "./begin-patch.js";
+import { type FilePatch, tooLarge } from "./patch.js";
+import { parseUnified } from "./unified.js";
+
+const MOST_PATCH_LINES = 200_000;
+
+export function parsePatch(patch: string): FilePatch[] {
+  if (countNewlines(patch) > MOST_PATCH_LINES)
+    throw tooLarge(`The patch has over ${MOST_PATCH_LINES} lines`, "Send it in smaller parts.");
+  const text = withoutBom(patch);
+  // Where only hunk lines end in CR, that is the content of a CRLF file; where all do, the patch was saved so.
+  const lines = text.split(/^[^\n]*\r\n/.test(text) ? /\r?\n/ : "\n");
+  if (lines.at(-1) === "") lines.pop();
+  const last = lines.findLastIndex((line) => line.trim() !== "");
+  if (lines[last]?.trimEnd() === "```") lines.length = last;
+
+  const opening = lines.findIndex((line) => /^(\s*\*\*\* Begin Patch\s*$|@@)/.test(line));
+  const files = lines[opening]?.includes("*** Begin Patch") ? parseBeginPatch(lines, opening) : parseUnified(lines);
+  if (files.length > 0) return files;
+  throw new ToolError("VALIDATION_ERROR", "The patch names no file.", {
+    next: 'Send a unified diff ("--- a/PATH", "+++ b/PATH", "@@"), or "*** Begin Patch", "*** Update File: PATH", hunks, "*** End Patch".',
+  });
+}

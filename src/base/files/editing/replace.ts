@@ -1,0 +1,91 @@
+import { ToolError } from "../../errors.js";
+import { countNewlines, formatBytes } from "../../text.js";
+import { showStrayBytes, type TextFile, withEol, withoutBom } from "../text-file.js";
+import { LARGEST_EDITED_FILE } from "./changes.js";
+import { explainMiss, MOST_LINES_SCORED, showLine } from "./near-miss.js";
+
+const MOST_REPLACED = 1_000_000;
+
+export interface Replacement {
+  path: string;
+  old: string;
+  new: string;
+  all?: boolean | undefined;
+}
+
+function startsOf(text: string, part: string, step: number): number[] {
+  const starts: number[] = [];
+  for (let at = text.indexOf(part); at !== -1 && starts.length <= MOST_REPLACED; at = text.indexOf(part, at + step))
+    starts.push(at);
+  return starts;
+}
+
+/** Maps rising offsets in the text with LF endings back to offsets in `text`. */
+function offsetsIn(text: string): (offset: number) => number {
+  let removed = 0;
+  let nextCrlf = text.indexOf("\r\n");
+  return (offset) => {
+    while (nextCrlf !== -1 && nextCrlf < offset + removed) {
+      removed++;
+      nextCrlf = text.indexOf("\r\n", nextCrlf + 2);
+    }
+    return offset + removed;
+  };
+}
+
+function ambiguous(path: string, plain: string, starts: number[]): ToolError {
+  const lineStarts = new Set(starts.slice(0, 8).map((start) => plain.slice(0, start).lastIndexOf("\n") + 1));
+  const places = [...lineStarts]
+    .map((start) => showLine(plain.slice(start).split("\n", 1).join(), countNewlines(plain, start)))
+    .join("\n");
+  const count = starts.length > MOST_REPLACED ? `over ${MOST_REPLACED}` : starts.length;
+  return new ToolError("CONFLICT", `old matches ${count} places in ${path}, so nothing changed:\n${places}`, {
+    next: "Add neighbouring lines to old until it matches once, or pass all: true.",
+  });
+}
+
+function refuseVast(path: string, matches: number, growth: number): void {
+  if (matches <= MOST_REPLACED && matches * growth <= LARGEST_EDITED_FILE) return;
+  const limits = `up to ${MOST_REPLACED} places, and adds up to ${formatBytes(LARGEST_EDITED_FILE)}`;
+  throw new ToolError("TOO_LARGE", `An edit changes ${limits}. ${path} is as it was.`, {
+    next: "Change it with a stream editor, through shell.run.",
+  });
+}
+
+/** Replaces exact text. Line endings are left out of the match, and new lines get the ending of the line they are in. */
+export function replaceText(file: TextFile, edit: Replacement): { text: string; replaced: number; line: number } {
+  const plain = showStrayBytes(withEol(file.text, "\n"));
+  const old = withEol(plain.includes(edit.old) ? edit.old : withoutBom(edit.old) || edit.old, "\n");
+  const fresh = old === withEol(edit.old, "\n") ? edit.new : withoutBom(edit.new);
+  // Overlapping matches count: "aa" in "aaa" could mean either.
+  const starts = startsOf(plain, old, edit.all ? old.length : 1);
+  const [first] = starts;
+  if (first === undefined) {
+    const why = explainMiss(
+      plain === "" ? [] : plain.replace(/\n$/, "").split("\n", MOST_LINES_SCORED),
+      old.replace(/\n$/, "").split("\n", MOST_LINES_SCORED),
+    );
+    throw new ToolError("NOT_FOUND", `old is not in ${edit.path}, so nothing changed. ${why}`, {
+      next: "Copy old exactly from the file, without line numbers.",
+    });
+  }
+  if (starts.length > 1 && !edit.all) throw ambiguous(edit.path, plain, starts);
+  refuseVast(edit.path, starts.length, fresh.length - old.length);
+
+  const toOriginal = offsetsIn(file.text);
+  const spelt = { "\n": withEol(fresh, "\n"), "\r\n": withEol(fresh, "\r\n") };
+  const parts: string[] = [];
+  let [copied, lineEnd] = [0, file.text.indexOf("\n")];
+  for (const start of starts) {
+    const from = toOriginal(start);
+    if (lineEnd !== -1 && lineEnd < from) lineEnd = file.text.indexOf("\n", from);
+    const ownEol = file.text[lineEnd - 1] === "\r" ? "\r\n" : "\n";
+    parts.push(file.text.slice(copied, from), spelt[lineEnd === -1 ? file.eol : ownEol]);
+    copied = toOriginal(start + old.length);
+  }
+  return {
+    text: parts.join("") + file.text.slice(copied),
+    replaced: starts.length,
+    line: countNewlines(plain, first) + 1,
+  };
+}

@@ -1,0 +1,81 @@
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
+import { byCodePoint, plural } from "../../text.js";
+import { endOfPath, globFilter, pathOf, ripgrep, type Scope } from "./ripgrep.js";
+
+const MOST_FILES = 200_000;
+/** Without a depth or a glob, the listing goes as deep as fits in this many lines. */
+const OVERVIEW_LINES = 200;
+
+export interface Listing {
+  text: string;
+  totalFiles: number;
+  /** Set where the walk stopped at its limit. */
+  incomplete?: true;
+}
+
+/** Each file, or the folder at `depth` that holds it, with the number of files that the line stands for. */
+function foldAt(files: string[][], depth: number, mostLines = Number.POSITIVE_INFINITY): Map<string, number> {
+  const lines = new Map<string, number>();
+  for (const parts of files) {
+    const line = parts.length > depth ? `${parts.slice(0, depth).join("/")}/` : parts.join("/");
+    if (lines.set(line, (lines.get(line) ?? 0) + 1).size > mostLines) break;
+  }
+  return lines;
+}
+
+function overviewDepth(files: string[][], shallowest: number): number {
+  const deepest = files.reduce((most, parts) => Math.max(most, parts.length), shallowest);
+  let depth = shallowest;
+  while (depth < deepest && foldAt(files, depth + 1, OVERVIEW_LINES).size <= OVERVIEW_LINES) depth++;
+  return depth;
+}
+
+/** ripgrep lists regular files only. This adds the links and empty folders that sit beside the lines shown. */
+function linksAndEmptyFolders({ root, within }: Scope, lines: string[], depth: number): string[] {
+  const top = within.path === "." ? "" : `${within.path}/`;
+  const folders = new Set([top]);
+  for (const line of lines) {
+    for (let at = line.indexOf("/", top.length); at !== -1; at = line.indexOf("/", at + 1))
+      folders.add(line.slice(0, at + 1));
+  }
+  const entries = (folder: string) => {
+    try {
+      return readdirSync(join(root, folder), { withFileTypes: true });
+    } catch {
+      // Gone since the walk, or unreadable: there is nothing to add for it.
+      return undefined;
+    }
+  };
+  return [...folders]
+    .filter((folder) => folder.split("/").length <= depth)
+    .flatMap((folder) =>
+      (entries(folder) ?? []).flatMap((entry) => {
+        const path = folder + entry.name;
+        if (entry.isSymbolicLink()) return [`${path} (link)`];
+        return entry.isDirectory() && !folders.has(`${path}/`) && entries(path)?.length === 0
+          ? [`${path}/ (empty)`]
+          : [];
+      }),
+    );
+}
+
+export async function listFiles(scope: Scope, depth: number | undefined): Promise<Listing> {
+  const wanted = globFilter(scope);
+  const files: string[][] = [];
+  await ripgrep(scope, ["--files"], endOfPath, (record) => {
+    const path = pathOf(record);
+    return !wanted(path) || files.push(path.split("/")) < MOST_FILES;
+  });
+  const above = scope.within.path === "." ? 0 : scope.within.path.split("/").length;
+  const automatic = () => (scope.glob ? Number.POSITIVE_INFINITY : overviewDepth(files, above + 1));
+  const deepest = depth === undefined ? automatic() : above + depth;
+  const folded = foldAt(files, deepest);
+  const lines = [...folded].map(([line, count]) => (line.endsWith("/") ? `${line} (${plural(count, "file")})` : line));
+  const all = scope.glob ? lines : lines.concat(linksAndEmptyFolders(scope, [...folded.keys()], deepest));
+  return {
+    text: all.sort(byCodePoint).join("\n"),
+    totalFiles: files.length,
+    ...(files.length >= MOST_FILES && { incomplete: true }),
+  };
+}

@@ -1,0 +1,80 @@
+import { ToolError } from "../../errors.js";
+import { byCodePoint, clip } from "../../text.js";
+import { entryAt } from "../paths.js";
+import { showBytes, withoutBom } from "../text-file.js";
+import { endOfPath, globFilter, pathOf, ripgrep, type Scope } from "./ripgrep.js";
+
+const MOST_LINES = 10_000;
+const LONGEST_LINE = 500;
+
+export interface Query {
+  pattern: string;
+  literal?: boolean | undefined;
+  ignoreCase?: boolean | undefined;
+  context?: number | undefined;
+  filesOnly?: boolean | undefined;
+}
+
+export interface Matches {
+  text: string;
+  /** Matching lines, or files where only those were asked for. */
+  matches: number;
+  /** Set where the search stopped at its limit. */
+  incomplete?: true;
+}
+
+/** A record is `path NUL number :|- text LF`. A path may hold a line break, so the NUL is found first. */
+function endOfMatch(data: Buffer, start: number): number {
+  const pathEnd = data.indexOf(0, start);
+  return pathEnd === -1 ? -1 : data.indexOf(0x0a, pathEnd);
+}
+
+function flagsFor({ pattern, literal, ignoreCase, context, filesOnly }: Query): string[] {
+  const lines = [
+    "--line-number",
+    "--with-filename",
+    "--no-heading",
+    "--no-context-separator",
+    `--context=${context ?? 0}`,
+  ];
+  return [
+    ...(filesOnly ? ["--files-with-matches"] : [...lines, `--max-columns=${LONGEST_LINE}`, "--max-columns-preview"]),
+    // Look-around and back-references need the second engine, which "auto" picks only for them.
+    literal ? "--fixed-strings" : "--engine=auto",
+    ...(ignoreCase ? ["--ignore-case"] : []),
+    ...(pattern.includes("\n") || (!literal && /(^|[^\\])(\\\\)*\\n/.test(pattern)) ? ["--multiline"] : []),
+    ...(!literal && pattern.includes("$") ? ["--crlf"] : []),
+    // A file that cannot be read is passed over, so whatever is still on stderr is about the pattern.
+    "--no-messages",
+    `--regexp=${pattern}`,
+  ];
+}
+
+export async function searchFiles(scope: Scope, query: Query, isHidden: (path: string) => boolean): Promise<Matches> {
+  const wanted = globFilter(scope);
+  const found: { path: string; line: string }[] = [];
+  let matches = 0;
+  const { exitCode, stderr } = await ripgrep(
+    scope,
+    [...flagsFor(query), ...(entryAt(scope.within.absolute)?.isFile() ? ["--text"] : [])],
+    query.filesOnly ? endOfPath : endOfMatch,
+    (record) => {
+      const pathEnd = query.filesOnly ? record.length : record.indexOf(0);
+      // ripgrep's note on a binary file has no NUL, so it arrives in front of the next path.
+      const path = pathOf(record, pathEnd).replace(/^.*binary file.*\n(\.\/)+/s, "");
+      if (!wanted(path) || isHidden(path)) return true;
+      const [, number, mark, text = ""] = /^(\d+)([:-])(.*?)\r?$/s.exec(showBytes(record.subarray(pathEnd + 1))) ?? [];
+      if (mark !== "-") matches++;
+      return found.push({ path, line: mark ? `${path}${mark}${number}${mark}${withoutBom(text)}` : path }) < MOST_LINES;
+    },
+  );
+  if (exitCode === 2 && found.length === 0 && /regex|pattern|literal/i.test(stderr.text)) {
+    const reason = /^error: .*/m.exec(stderr.text)?.[0] ?? stderr.text.trim();
+    throw new ToolError("VALIDATION_ERROR", `pattern is not a valid regular expression (${clip(reason, 300)}).`, {
+      next: "Escape its special characters, or pass literal: true.",
+    });
+  }
+  // Threads finish files in any order; the sort is stable, so lines keep theirs.
+  const lines = found.sort((a, b) => (a.path === b.path ? 0 : byCodePoint(a.path, b.path))).map(({ line }) => line);
+  return { text: lines.join("\n"), matches, ...(found.length >= MOST_LINES && { incomplete: true }) };
+}

@@ -1,0 +1,130 @@
+import { isAscii } from "node:buffer";
+import { readSync } from "node:fs";
+import { setImmediate as yieldTurn } from "node:timers/promises";
+import { ToolError } from "../../errors.js";
+import { byteLength, charStart, MIB, nextCharStart, plural } from "../../text.js";
+import type { Wide } from "../media.js";
+import { showBytes, withoutBom } from "../text-file.js";
+
+const CHUNK_BYTES = MIB;
+const NEWLINE = 0x0a;
+
+export interface PageRequest {
+  /** The first line, from 1. */
+  offset: number;
+  limit: number;
+  /** Where to start within the first line, in bytes from 1. */
+  column: number;
+  maxBytes: number;
+  numbered: boolean;
+}
+
+export interface Page {
+  text: string;
+  totalLines: number;
+  /** The `offset` of the next page, where there is one. */
+  nextOffset?: number;
+  /** The `column` that goes with it, where one line was longer than a page. */
+  nextColumn?: number;
+}
+
+/** The file as UTF-8, in chunks that share one buffer: each is valid only until the next. */
+async function* chunksOf(file: number, size: number, wide: Wide | undefined): AsyncGenerator<Buffer> {
+  const buffer = Buffer.allocUnsafe(Math.min(CHUNK_BYTES, size));
+  const decoder = wide && new TextDecoder(wide);
+  for (let position = 0; position < size; ) {
+    // A chunk is read in less time than a trip to the thread pool takes. Other calls get their turn between chunks.
+    if (position > 0) await yieldTurn();
+    const bytesRead = readSync(file, buffer, 0, buffer.length, position);
+    if (bytesRead === 0) return;
+    position += bytesRead;
+    const chunk = buffer.subarray(0, bytesRead);
+    yield decoder ? Buffer.from(decoder.decode(chunk, { stream: true })) : chunk;
+  }
+}
+
+/** Counts the lines of a stream, and copies out `size` bytes from the start of the page on. */
+async function scan(chunks: AsyncIterable<Buffer>, { offset, column }: PageRequest, size: number, signal: AbortSignal) {
+  const kept: Buffer[] = [];
+  let [newlines, position, endsInNewline] = [0, 0, true];
+  let lineStart = offset === 1 ? 0 : undefined;
+  let lineEnd = Number.POSITIVE_INFINITY;
+  for await (const chunk of chunks) {
+    signal.throwIfAborted();
+    for (let at = chunk.indexOf(NEWLINE); at !== -1; at = chunk.indexOf(NEWLINE, at + 1)) {
+      newlines++;
+      if (newlines === offset - 1) lineStart = position + at + 1;
+      else if (newlines === offset) lineEnd = position + at;
+    }
+    if (lineStart !== undefined) {
+      const from = Math.min(lineStart + column - 1, lineEnd) - position;
+      if (from + size > 0 && from < chunk.length)
+        kept.push(Buffer.from(chunk.subarray(Math.max(0, from), from + size)));
+    }
+    position += chunk.length;
+    if (chunk.length > 0) endsInNewline = chunk.at(-1) === NEWLINE;
+  }
+  return { window: Buffer.concat(kept), totalLines: newlines + (endsInNewline ? 0 : 1) };
+}
+
+function layOut(window: Buffer, totalLines: number, request: PageRequest): Page {
+  const { offset, limit, column, maxBytes, numbered } = request;
+  const lines: string[] = [];
+  let room = maxBytes;
+  let start = column > 1 ? nextCharStart(window, 0) : 0;
+  // Most source is ASCII, where one decoding serves all lines, and a length is a size.
+  const ascii = isAscii(window) ? window.toString("latin1") : undefined;
+  const sizeOf = (line: string) => (ascii === undefined ? byteLength(line) : line.length);
+  const show = (number: number, end: number) => {
+    const text = ascii?.slice(start, end) ?? showBytes(window.subarray(start, end));
+    const content = number === 1 && column === 1 ? withoutBom(text) : text;
+    if (!numbered) return content;
+    return `${number}\t${content.endsWith("\n") ? content.slice(0, content.endsWith("\r\n") ? -2 : -1) : content}\n`;
+  };
+  const page = (rest: Partial<Page>): Page => {
+    const text = lines.join("");
+    return { text: numbered ? text.slice(0, -1) : text, totalLines, ...rest };
+  };
+
+  for (let number = offset; number <= totalLines; number++) {
+    if (lines.length === limit) return page({ nextOffset: number });
+    const newline = ascii?.indexOf("\n", start) ?? window.indexOf(NEWLINE, start);
+    const end = newline === -1 ? window.length : newline + 1;
+    const line = show(number, end);
+    const size = Math.max(sizeOf(line), end - start);
+    // The window is longer than a page, so a line that it cuts off never fits.
+    if (size > room) {
+      if (lines.length > 0) return page({ nextOffset: number });
+      let cut = charStart(window, Math.min(end - 1, start + room - 24));
+      // A byte that is not UTF-8 takes two when shown.
+      if (byteLength(show(number, cut)) > room) cut = charStart(window, start + ((cut - start) >> 1));
+      lines.push(show(number, cut));
+      return page({ nextOffset: number, nextColumn: column + cut });
+    }
+    lines.push(line);
+    room -= size;
+    start = end;
+  }
+  return page({});
+}
+
+/** One page of a text file of any size, in memory that does not grow with the file. */
+export async function readPage(
+  source: { file: number; size: number; wide?: Wide | undefined },
+  request: PageRequest,
+  signal: AbortSignal,
+): Promise<Page> {
+  const chunks = chunksOf(source.file, source.size, source.wide);
+  const { window, totalLines } = await scan(chunks, request, request.maxBytes + 8, signal);
+  if (request.offset > Math.max(1, totalLines)) {
+    throw new ToolError(
+      "VALIDATION_ERROR",
+      `offset ${request.offset} is past the end: there ${totalLines === 1 ? "is" : "are"} ${plural(totalLines, "line")}.`,
+      {
+        next: `Use an offset from 1 to ${Math.max(1, totalLines)}.`,
+        data: { totalLines },
+      },
+    );
+  }
+  return layOut(window, totalLines, request);
+}

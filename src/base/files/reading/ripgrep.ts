@@ -1,0 +1,103 @@
+import { createRequire } from "node:module";
+import picomatch from "picomatch";
+import { ToolError } from "../../errors.js";
+import { type ProcessResult, runProcess } from "../../process/process.js";
+import { which } from "../../process/which.js";
+import { onAbort } from "../../waiting.js";
+import type { Place } from "../paths.js";
+
+const LONGEST_GLOB = 4096;
+
+/** Which files a listing or a search covers. */
+export interface Scope {
+  root: string;
+  within: Place;
+  glob?: string | undefined;
+  /** Also what the ignore files leave out. */
+  ignored?: boolean | undefined;
+  signal: AbortSignal;
+}
+
+function ripgrepPath(cwd: string): string {
+  const name = process.platform === "win32" ? "rg.exe" : "rg";
+  try {
+    const viaPackage = createRequire(createRequire(import.meta.filename).resolve("@vscode/ripgrep"));
+    return viaPackage.resolve(`@vscode/ripgrep-${process.platform}-${process.arch}/bin/${name}`);
+  } catch {
+    // A package made on another platform carries that platform's build.
+    const installed = which("rg", { cwd });
+    if (installed) return installed;
+    throw new ToolError("UNAVAILABLE", "ripgrep is missing from this installation.", {
+      next: "Ask the user to put rg on PATH.",
+    });
+  }
+}
+
+/**
+ * A glob without a slash matches a name at any depth; one with a slash matches from the root or from `within`.
+ * It is applied here, not by ripgrep, where a glob would bring ignored files back.
+ */
+export function globFilter({ glob, within, root }: Pick<Scope, "glob" | "within" | "root">): (path: string) => boolean {
+  if (!glob) return () => true;
+  if (glob.length > LONGEST_GLOB)
+    throw new ToolError("TOO_LARGE", `The glob is over ${LONGEST_GLOB} characters.`, { next: "Use a shorter one." });
+  const negated = glob.startsWith("!");
+  // A comma outside braces separates globs.
+  const patterns = (glob.slice(negated ? 1 : 0).match(/(\{[^}]*\}|[^,])+/g) ?? []).map((written) => {
+    const fromRoot = written.trim().replace(`${root}/`, "/").replace(/\/$/, "/**");
+    // Parentheses are part of many folder names, and of no glob that ripgrep or git knows.
+    const pattern = fromRoot.replace(/(?<!\\)[()]/g, "\\$&");
+    return pattern.includes("/") ? pattern.replace(/^\.?\//, "") : `**/${pattern}`;
+  });
+  const matches = picomatch(
+    [...patterns, ...(negated ? patterns.map((pattern) => `${pattern}/**`) : [])].filter(Boolean),
+    { dot: true },
+  );
+  const prefix = within.path === "." ? 0 : within.path.length + 1;
+  return (path) => negated !== (matches(path) || (prefix > 0 && matches(path.slice(prefix))));
+}
+
+/** Spares ripgrep the files that the glob cannot match, where its last part is simple. File types obey ignore files. */
+function narrowing(glob = ""): string[] {
+  const name = /^(?!!)(?:[^{,]*\/)?(\*?[\w.-]+|\*\.\{[\w,]+\})$/.exec(glob)?.[1];
+  return name && !/[{,][,}]/.test(name) ? ["--type-add", `wanted:${name}`, "--type", "wanted"] : [];
+}
+
+/** Runs ripgrep over `scope`, and hands over its output piece by piece until `take` returns false. */
+export async function ripgrep(
+  scope: Scope,
+  args: string[],
+  endOfRecord: (data: Buffer, start: number) => number,
+  take: (record: Buffer) => boolean,
+): Promise<ProcessResult> {
+  const enough = new AbortController();
+  const stopListening = onAbort(scope.signal, () => enough.abort());
+  let pending: Buffer = Buffer.alloc(0);
+  const consume = (chunk: Buffer) => {
+    const data = pending.length > 0 ? Buffer.concat([pending, chunk]) : chunk;
+    let start = 0;
+    for (let end = endOfRecord(data, 0); end !== -1 && !enough.signal.aborted; end = endOfRecord(data, start)) {
+      if (!take(data.subarray(start, end))) enough.abort();
+      start = end + 1;
+    }
+    pending = data.subarray(enough.signal.aborted ? data.length : start);
+  };
+  const common = ["--no-config", "--hidden", "--no-require-git", "--glob=!.git", "--null", "--path-separator=/"];
+  const flags = [...common, ...(scope.ignored ? ["--no-ignore"] : []), ...narrowing(scope.glob), ...args];
+  try {
+    const result = await runProcess([ripgrepPath(scope.root), ...flags, "--", `./${scope.within.path}`], {
+      cwd: scope.root,
+      signal: enough.signal,
+      consume,
+    });
+    scope.signal.throwIfAborted();
+    return result;
+  } finally {
+    stopListening();
+  }
+}
+
+export const pathOf = (record: Buffer, end = record.length): string =>
+  record.toString("utf8", 0, end).replace(/^(\.\/)+/, "");
+
+export const endOfPath = (data: Buffer, start: number): number => data.indexOf(0, start);

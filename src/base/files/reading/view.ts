@@ -1,0 +1,48 @@
+import { closeSync, fstatSync, openSync, readFileSync, readSync } from "node:fs";
+import { ToolError } from "../../errors.js";
+import { formatBytes, MIB } from "../../text.js";
+import { SNIFF_BYTES, sniff } from "../media.js";
+import { type Page, type PageRequest, readPage } from "./page.js";
+
+/** In base64 this is 5 MiB, the most that the strictest model API takes. */
+export const LARGEST_IMAGE = 3.75 * MIB;
+
+export interface View {
+  data: Page & { bytes?: number; mimeType?: string; binary?: true };
+  image?: { type: "image"; mimeType: string; data: string };
+}
+
+/** What a model is shown of a file: a page of its text, the image itself, or what kind of binary it is. */
+export async function viewFile(
+  absolute: string,
+  name: string,
+  request: PageRequest,
+  signal: AbortSignal,
+): Promise<View> {
+  const file = openSync(absolute, "r");
+  try {
+    const [{ size }, start] = [fstatSync(file), Buffer.allocUnsafe(SNIFF_BYTES)];
+    const media = sniff(start.subarray(0, readSync(file, start, 0, SNIFF_BYTES, 0)));
+    if (media.kind === "text") return { data: await readPage({ file, size, wide: media.wide }, request, signal) };
+    if (media.kind === "binary") {
+      const text = `${name} is ${media.what} of ${formatBytes(size)}, not text. Inspect it with a program, through shell.run.`;
+      return { data: { text, totalLines: 0, bytes: size, binary: true } };
+    }
+    if (size > LARGEST_IMAGE) {
+      throw new ToolError(
+        "TOO_LARGE",
+        `${name} is an image of ${formatBytes(size)}; the limit is ${LARGEST_IMAGE / MIB} MiB.`,
+        {
+          next: "Make a smaller copy through shell.run, and read that.",
+        },
+      );
+    }
+    const { mimeType } = media;
+    return {
+      data: { text: `${name} is an image (${mimeType}, ${formatBytes(size)}).`, totalLines: 0, bytes: size, mimeType },
+      image: { type: "image", mimeType, data: readFileSync(file, "base64") },
+    };
+  } finally {
+    closeSync(file);
+  }
+}

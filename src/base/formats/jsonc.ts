@@ -1,0 +1,64 @@
+import {
+  createScanner,
+  findNodeAtLocation,
+  type ParseError,
+  parse,
+  parseTree,
+  printParseErrorCode,
+} from "jsonc-parser";
+import { countNewlines } from "../text.js";
+import { isObject, type JsonObject } from "./json.js";
+import { type Problem, withoutPasteMarks } from "./typed-file.js";
+
+export interface JsoncFile {
+  data: JsonObject;
+  /** The line of the value at `path`, or of the nearest one around it. */
+  lineOf(path: (string | number)[]): number;
+}
+
+export const DEEPEST_JSON = 100;
+
+/** Where `text` is first nested too deeply, which would overflow the parser's stack. */
+export function tooDeepAt(text: string): number | undefined {
+  const scanner = createScanner(text, true);
+  for (let depth = 0; scanner.getPosition() < text.length; ) {
+    scanner.scan();
+    const mark = text[scanner.getTokenOffset()];
+    if (mark === "]" || mark === "}") depth = Math.max(0, depth - 1);
+    else if ((mark === "[" || mark === "{") && ++depth > DEEPEST_JSON) return scanner.getTokenOffset();
+  }
+  return undefined;
+}
+
+/** Reads a JSON object that may have comments and trailing commas. A fault adds a problem instead. */
+export function readJsonc(file: string, typed: string, problems: Problem[]): JsoncFile | undefined {
+  const text = withoutPasteMarks(typed);
+  const deepAt = tooDeepAt(text);
+  if (deepAt !== undefined) {
+    const [line, message] = [countNewlines(text, deepAt) + 1, `This is nested over ${DEEPEST_JSON} levels deep.`];
+    problems.push({ file, line, message, fix: "Check that line's brackets.", severity: "error" });
+    return undefined;
+  }
+  const errors: ParseError[] = [];
+  const data: unknown = parse(text, errors, { allowTrailingComma: true, allowEmptyContent: true }) ?? {};
+  const [error] = errors;
+  if (error || !isObject(data)) {
+    const message = error
+      ? `This is not valid JSON (${printParseErrorCode(error.error)}).`
+      : "This is not a JSON object.";
+    problems.push({
+      file,
+      line: countNewlines(text, error?.offset ?? 0) + 1,
+      message,
+      fix: "Check that line's quotes, commas and brackets.",
+      severity: "error",
+    });
+    return undefined;
+  }
+  const tree = parseTree(text);
+  const lineOf: JsoncFile["lineOf"] = (path) => {
+    const node = tree && findNodeAtLocation(tree, path);
+    return node || path.length === 0 ? countNewlines(text, node?.offset ?? 0) + 1 : lineOf(path.slice(0, -1));
+  };
+  return { data, lineOf };
+}

@@ -1,0 +1,39 @@
+import { resolve } from "node:path";
+import { ToolError } from "../errors.js";
+import { clip } from "../text.js";
+import type { Git } from "./git.js";
+
+/** Fetches the refs that are named, and nothing besides. */
+export const FETCH = ["fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules"];
+
+/** The remote that toolcrib pushes to. */
+export async function usualRemote(git: Git): Promise<string | undefined> {
+  const names = (await git.output(["remote"])).split("\n").filter(Boolean);
+  return names.includes("origin") ? "origin" : names[0];
+}
+
+export async function isAncestor(git: Git, ancestor: string, commit: string): Promise<boolean> {
+  return ancestor === commit || (await git.attempt(["merge-base", "--is-ancestor", ancestor, commit])).exitCode === 0;
+}
+
+export async function checkBranchName(git: Git, name: string, reserved: string[] = []): Promise<void> {
+  const mayFit = !name.startsWith("-") && !reserved.includes(name);
+  if (mayFit && (await git.attempt(["check-ref-format", `refs/heads/${name}`])).exitCode === 0) return;
+  throw new ToolError("VALIDATION_ERROR", `"${clip(name, 100)}" cannot be a branch's name.`, {
+    next: "Use letters, digits and dashes.",
+  });
+}
+
+export interface Registered {
+  path: string;
+  /** Undefined on a detached HEAD. */
+  branch: string | undefined;
+}
+
+/** The worktrees that git knows, the main one first. */
+export async function registeredWorktrees(git: Git): Promise<Registered[]> {
+  return (await git.output(["worktree", "list", "--porcelain"])).split("\n\n").flatMap((entry) => {
+    const [, path] = /^worktree (.+)/.exec(entry) ?? [];
+    return path ? { path: resolve(path), branch: /^branch refs\/heads\/(.+)/m.exec(entry)?.[1] } : [];
+  });
+}

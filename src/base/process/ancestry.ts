@@ -1,0 +1,28 @@
+import { readFileSync } from "node:fs";
+import { ToolError } from "../errors.js";
+import { CHILD_MARK } from "./environment.js";
+
+/** Whether a portal started this process, or one above it. Only Linux shows the others', which a child cannot unset. */
+export function startedByPortal(): boolean {
+  if (process.env[CHILD_MARK]) return true;
+  try {
+    for (
+      let pid = process.ppid;
+      pid > 1;
+      pid = Number(/^PPid:\s*(\d+)/m.exec(readFileSync(`/proc/${pid}/status`, "utf8"))?.[1])
+    ) {
+      if (readFileSync(`/proc/${pid}/environ`, "latin1").split("\0").includes(`${CHILD_MARK}=1`)) return true;
+    }
+  } catch {
+    // The chain has reached another user's process, or there is no /proc.
+  }
+  return false;
+}
+
+/** Some decisions are a person's, so no command that the portal started may make them. */
+export function refuseInsidePortal(what: string): void {
+  if (!startedByPortal()) return;
+  throw new ToolError("DENIED", `Only a person can ${what}, and this command was started by an agent's portal.`, {
+    next: "Ask the user to run it in their own terminal.",
+  });
+}

@@ -1,0 +1,95 @@
+import type { ChildProcess } from "node:child_process";
+import { Server, Socket } from "node:net";
+import { setTimeout as sleep } from "node:timers/promises";
+import { isObject } from "../formats/json.js";
+import { connectTo, listenOn } from "../network/loopback.js";
+import { packagePath } from "../package.js";
+
+const LOOK_EVERY_MS = 150;
+
+/** What the relay is asked. It answers with the same `id`, and with the socket where it got one. */
+export type RelayRequest = { action: "connect" | "listen"; port: number; id: number } | { action: "start" };
+
+/** One of the two networks: this machine's, or a sandbox's own. */
+interface Side {
+  connect(port: number): Promise<Socket | undefined>;
+  listen(port: number): Promise<Server | undefined>;
+}
+
+const MACHINE: Side = { connect: connectTo, listen: listenOn };
+
+/** The command behind the relay, which makes sockets in the sandbox's network. Its parent must give it an IPC channel. */
+export const behindRelay = (argv: string[]): string[] => [
+  process.execPath,
+  packagePath("dist", "library", "port-relay.js"),
+  ...argv,
+];
+
+/** Sockets only ever travel outwards: one of this machine's could be connected anew, to any address. */
+function sandboxOf(child: ChildProcess): Side {
+  const waiting = new Map<unknown, (handle?: unknown) => void>();
+  let count = 0;
+  child.on("message", (message, handle) => waiting.get(isObject(message) && message.id)?.(handle));
+  child.on("disconnect", () => {
+    for (const answer of waiting.values()) answer();
+  });
+  async function ask(action: "connect" | "listen", port: number): Promise<unknown> {
+    const id = count++;
+    const handle = await new Promise((resolve) => {
+      waiting.set(id, resolve);
+      child.send({ action, port, id } satisfies RelayRequest, (error) => error && resolve(undefined));
+    });
+    waiting.delete(id);
+    return handle;
+  }
+  return {
+    connect: (port) => ask("connect", port).then((handle) => (handle instanceof Socket ? handle : undefined)),
+    listen: (port) => ask("listen", port).then((handle) => (handle instanceof Server ? handle : undefined)),
+  };
+}
+
+/** Passes each connection on to `serving`. Once nothing answers there, it frees the port for another to take. */
+function forward(server: Server, port: number, serving: Side, open: Set<Socket>): void {
+  const keep = (socket: Socket) => {
+    open.add(socket);
+    socket.allowHalfOpen = true;
+    return socket.on("error", () => {}).on("close", () => open.delete(socket));
+  };
+  server.on("error", () => {});
+  server.on("connection", async (client) => {
+    keep(client);
+    const target = await serving.connect(port);
+    if (!target) server.close();
+    if (!target || client.destroyed) return void [client.destroy(), target?.destroy()];
+    keep(target).pipe(client).pipe(target);
+    client.on("close", () => target.destroySoon());
+    target.on("close", () => client.destroySoon());
+  });
+}
+
+/**
+ * Joins `ports` of a sandbox's network to this machine's: whichever side serves one, the other can reach it there.
+ * Nothing else passes. It starts the command, and lasts as long as `child`.
+ */
+export async function bridgePorts(child: ChildProcess, ports: number[]): Promise<void> {
+  const sandbox = sandboxOf(child);
+  const [servers, open] = [new Map<number, Server>(), new Set<Socket>()];
+  async function join(port: number, serving: Side, other: Side): Promise<void> {
+    if (servers.get(port)?.listening || !(await serving.connect(port))?.destroy()) return;
+    const server = await other.listen(port);
+    if (!server) return;
+    servers.set(port, server);
+    forward(server, port, serving, open);
+  }
+  const look = () =>
+    Promise.all(ports.map((port) => join(port, sandbox, MACHINE).then(() => join(port, MACHINE, sandbox))));
+
+  await look();
+  child.send({ action: "start" } satisfies RelayRequest, () => {});
+  while (child.connected) {
+    await sleep(LOOK_EVERY_MS, undefined, { ref: false });
+    await look();
+  }
+  for (const server of servers.values()) server.close();
+  for (const socket of open) socket.destroy();
+}

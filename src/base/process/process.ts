@@ -1,0 +1,151 @@
+import { type ChildProcess, spawn } from "node:child_process";
+import { existsSync } from "node:fs";
+import { Readable, type Writable } from "node:stream";
+import { errnoOf, ToolError } from "../errors.js";
+import { isObject, tryParseJson } from "../formats/json.js";
+import { splitMessages } from "../formats/json-lines.js";
+import { MIB } from "../text.js";
+import { onAbort, poll, within } from "../waiting.js";
+import { Capture, type Captured } from "./capture.js";
+import { CHILD_MARK, childEnvironment } from "./environment.js";
+import { exitCodeOf } from "./exit-code.js";
+import { guardGroup, signalGroup } from "./process-groups.js";
+import { which } from "./which.js";
+
+const STDOUT_BYTES = 16 * MIB;
+const STDERR_BYTES = 2 * MIB;
+const LARGEST_MESSAGE = 64 * MIB;
+const TERM_GRACE_MS = 1000;
+/** How long a child that outlives the command, such as `> >(tee log)`, may go on writing. */
+const STRAGGLER_MS = 100;
+
+/** How to run a command in the sandbox. */
+export interface Launch {
+  /** The words that go before the command. */
+  prefix(cwd: string): string[];
+  /** Ports that are joined to this machine's, though the sandbox has a network of its own. */
+  ports: number[];
+}
+
+export interface ProcessOptions {
+  cwd: string;
+  launch?: Launch | undefined;
+  /** Lets it run to its end even if this process dies, for a short step that must not stop halfway. */
+  outlive?: boolean;
+  /** Added to the inherited environment. */
+  env?: NodeJS.ProcessEnv;
+  /** Without it, stdin is empty. It is never this process's own, which may be the protocol stream. */
+  stdin?: string | ((input: Writable) => void);
+  /** `env` is all that it gets. */
+  inheritsNothing?: boolean;
+  /** Between SIGTERM and SIGKILL, once it is stopped. */
+  graceMs?: number;
+  /** Ends the process group. The result still arrives, with the output so far. */
+  signal?: AbortSignal;
+  /** Takes stdout as it comes, in place of capturing it. */
+  consume?: (chunk: Buffer) => void;
+  /** The same for stderr. */
+  consumeErrors?: (chunk: Buffer) => void;
+  /** Sees both streams as they come. */
+  watch?: (chunk: Buffer) => void;
+  /** Gets each line of JSON that the program writes to file descriptor 3. */
+  onMessage?: (message: unknown) => void;
+}
+
+export interface ProcessResult {
+  exitCode: number;
+  stdout: Captured;
+  stderr: Captured;
+}
+
+/** The program and arguments that run `command` in a shell: bash where there is one, since models write bash. */
+export function inShell(command: string, cwd: string): string[] {
+  const bash = which("bash", { cwd });
+  if (bash) return [bash, "-c", command];
+  return process.platform === "win32" ? ["powershell", "-NoProfile", "-Command", command] : ["/bin/sh", "-c", command];
+}
+
+/** The command as one would type it, to show to a person. */
+export function showCommand(argv: string[]): string {
+  return argv.map((word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`)).join(" ");
+}
+
+function readMessages(channel: Readable, onMessage: (message: unknown) => void): void {
+  const receive = (line: string) => {
+    const message = tryParseJson(line);
+    if (isObject(message)) onMessage(message);
+  };
+  // A line past the limit is dropped, and the program then counts as having given no answer.
+  channel.on("data", splitMessages(LARGEST_MESSAGE, receive));
+  channel.on("error", () => {});
+}
+
+async function endGroup(child: ChildProcess, graceMs: number): Promise<void> {
+  if (!signalGroup(child, "SIGTERM")) return;
+  const deadline = Date.now() + graceMs;
+  await poll(() => (Date.now() > deadline || !signalGroup(child, 0) ? true : undefined), undefined, 25);
+  signalGroup(child, "SIGKILL");
+}
+
+function startFailure(error: unknown, program: string, cwd: string): unknown {
+  if (errnoOf(error) !== "ENOENT") return error;
+  if (!existsSync(cwd)) return new ToolError("NOT_FOUND", `The folder ${cwd} is gone.`, { next: "Tell the user." });
+  return new ToolError("UNAVAILABLE", `${program} was not found.`, { next: `Ask the user to install ${program}.` });
+}
+
+/** Runs a program to its end, in a process group of its own and with no terminal. The group ends with it. */
+export async function runProcess(argv: string[], options: ProcessOptions): Promise<ProcessResult> {
+  const { launch, onMessage } = options;
+  // The relay passes only the three standard streams on.
+  const bridge = launch?.ports.length && !onMessage ? await import("./port-bridge.js") : undefined;
+  const [program = "", ...args] = [...(launch?.prefix(options.cwd) ?? []), ...(bridge?.behindRelay(argv) ?? argv)];
+  options.signal?.throwIfAborted();
+  if ([program, ...args].some((word) => word.includes("\0"))) {
+    throw new ToolError("VALIDATION_ERROR", "A command cannot hold a NUL character.", { next: "Take it out." });
+  }
+  const child = spawn(program, args, {
+    cwd: options.cwd,
+    env: options.inheritsNothing ? { ...options.env, [CHILD_MARK]: "1" } : childEnvironment(options.env),
+    detached: process.platform !== "win32",
+    windowsHide: true,
+    stdio: [
+      options.stdin === undefined ? "ignore" : "pipe",
+      "pipe",
+      "pipe",
+      onMessage ? "pipe" : bridge ? "ipc" : "ignore",
+    ],
+  });
+  if (launch && child.pid) void bridge?.bridgePorts(child, launch.ports);
+  const release = options.outlive ? () => {} : guardGroup(child);
+  const [stdout, stderr] = [new Capture(STDOUT_BYTES), new Capture(STDERR_BYTES)];
+  child.stdout?.on("data", options.consume ?? ((chunk: Buffer) => stdout.add(chunk)));
+  child.stderr?.on("data", options.consumeErrors ?? ((chunk: Buffer) => stderr.add(chunk)));
+  if (options.watch) for (const stream of [child.stdout, child.stderr]) stream?.on("data", options.watch);
+  const [, , , channel] = child.stdio;
+  if (onMessage && channel instanceof Readable) readMessages(channel, onMessage);
+  // A program is free not to read its input.
+  child.stdin?.on("error", () => {});
+  if (typeof options.stdin === "string") child.stdin?.end(options.stdin);
+  else if (child.stdin) options.stdin?.(child.stdin);
+
+  const drained = new Promise<true>((resolve) => child.once("close", () => resolve(true)));
+  let ending: Promise<void> | undefined;
+  const stopListening = onAbort(options.signal, () => {
+    ending = endGroup(child, options.graceMs ?? TERM_GRACE_MS);
+  });
+  try {
+    const exitCode = await new Promise<number>((resolve, reject) => {
+      child.once("error", (error) => reject(startFailure(error, program, options.cwd)));
+      child.once("exit", (code, signal) => resolve(exitCodeOf(code, signal)));
+    });
+    await within(drained, STRAGGLER_MS);
+    await (ending ?? endGroup(child, STRAGGLER_MS));
+    // Only a process that has left the group can still hold the pipes open.
+    await within(drained, STRAGGLER_MS);
+    return { exitCode, stdout: stdout.result(), stderr: stderr.result() };
+  } finally {
+    stopListening();
+    release();
+    for (const stream of child.stdio) stream?.destroy();
+  }
+}

@@ -1,0 +1,68 @@
+import { isObject } from "../formats/json.js";
+import { plainName } from "../nearest.js";
+import { choice, type Setting } from "./setting.js";
+
+/** From the loosest to the strictest. */
+export const DECISIONS = ["allow", "ask", "deny"] as const;
+
+export type Decision = (typeof DECISIONS)[number];
+
+export interface Rule {
+  /** A name, in which `*` stands for anything. */
+  tool: string;
+  /** The leading words of a command. */
+  command?: string[];
+  decision: Decision;
+}
+
+const decisions = choice("ask", DECISIONS, "");
+
+export function readRule(raw: unknown): Rule | undefined {
+  if (!isObject(raw)) return undefined;
+  const {
+    tool = "*",
+    command,
+    decision: written,
+    ...unknown
+  } = Object.fromEntries(Object.entries(raw).map(([key, value]) => [plainName(key), value]));
+  const decision = decisions.read(written);
+  // A misspelt `command` would turn a narrow rule into one for the whole tool.
+  if (!decision || typeof tool !== "string" || !tool.trim() || Object.keys(unknown).length > 0) return undefined;
+  if (command === undefined) return Object.keys(raw).length > 1 ? { tool: tool.trim(), decision } : undefined;
+  const words: unknown =
+    typeof command === "string"
+      ? command.match(/"[^"]*"|'[^']*'|\S+/g)?.map((word) => word.replace(/^(["'])(.*)\1$/, "$2"))
+      : command;
+  if (!Array.isArray(words) || !words.every((word) => typeof word === "string")) return undefined;
+  // A list is one command's words, not several commands.
+  if (Array.isArray(command) && /\s/.test(words[0] ?? "")) return undefined;
+  // Leading words match whatever follows anyway, so the `git push *` and `git push:*` of other tools mean the same.
+  const leading = words
+    .map((word, index) => (index === words.length - 1 ? word.replace(/:?(?<!\*)\*+$/, "") : word))
+    .filter(Boolean);
+  return leading.length > 0 ? { tool: tool.trim(), command: leading, decision } : undefined;
+}
+
+export const RULES: Setting<Rule[]> = {
+  description: "The strictest matching rule wins over the effect's default. The rules of all files apply together.",
+  default: [],
+  expected:
+    'tables under [[policy.rules]], each with a tool or a command, a decision of "allow", "ask" or "deny", and no other key',
+  jsonSchema: {
+    type: "array",
+    items: {
+      type: "object",
+      required: ["decision"],
+      additionalProperties: false,
+      properties: { tool: { type: "string" }, command: { type: "string" }, decision: { enum: DECISIONS } },
+    },
+  },
+  read(raw) {
+    const rules = [raw].flat().map(readRule);
+    return rules.every((rule) => rule !== undefined) ? rules : undefined;
+  },
+  merge: (current, wanted, trusted) => [
+    ...current,
+    ...wanted.filter(({ decision }) => trusted || decision !== "allow"),
+  ],
+};

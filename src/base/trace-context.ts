@@ -1,0 +1,15 @@
+/** W3C trace context, as it stands in headers and in MCP's `_meta`. */
+export interface TraceContext {
+  traceparent?: string | undefined;
+  tracestate?: string | undefined;
+}
+
+const TRACEPARENT = /^[\da-f]{2}-[\da-f]{32}-[\da-f]{16}-[\da-f]{2}(-[!-~]{1,200})?$/;
+const TRACESTATE = /^[ -~]{1,512}$/;
+
+/** The W3C trace context among headers or in an MCP `_meta`. What is malformed is dropped, since it may be sent on. */
+export function traceContextIn(field: (name: string) => unknown): TraceContext | undefined {
+  const [traceparent, tracestate] = [field("traceparent"), field("tracestate")];
+  if (typeof traceparent !== "string" || !TRACEPARENT.test(traceparent)) return undefined;
+  return typeof tracestate === "string" && TRACESTATE.test(tracestate) ? { traceparent, tracestate } : { traceparent };
+}

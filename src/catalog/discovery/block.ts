@@ -1,0 +1,83 @@
+import { byteLength, clip } from "../../base/text.js";
+import type { DiscoveredTool } from "./cli-tool.js";
+
+const ENTITIES: Record<string, string> = { "&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;" };
+/** XML has no way to write these, not even as references. */
+const FORBIDDEN = /[^\t\n\r -\ud7ff\ue000-\ufffd\u{10000}-\u{10ffff}]/gu;
+/** Shorter than this, what is left of a text says nothing. */
+const SHORTEST_USEFUL = 20;
+
+const escapeXml = (text: string, special = /[&<>]/g) =>
+  text.replace(special, (found) => ENTITIES[found] ?? found).replace(FORBIDDEN, "\ufffd");
+
+function textBlock(tag: string, value: string): string[] {
+  if (value === "") return [];
+  if (value.trim() === "") return [""];
+  return [
+    `    <${tag}>`,
+    ...escapeXml(value.trim())
+      .split("\n")
+      .map((line) => `      ${line}`),
+    `    </${tag}>`,
+  ];
+}
+
+function element({ id, name, description, whenToUse, instructions, available }: DiscoveredTool): string[] {
+  return [
+    `  <tool id="${escapeXml(id, /[&<>"]/g)}"${available ? "" : ' available="false"'}>`,
+    `    <name>${escapeXml(name)}</name>`,
+    `    <description>${escapeXml(description)}</description>`,
+    ...(available ? [...textBlock("when-to-use", whenToUse), ...textBlock("instructions", instructions)] : []),
+    "  </tool>",
+  ];
+}
+
+const wrap = (tools: DiscoveredTool[]) =>
+  ["<available-tools>", ...tools.flatMap(element), "</available-tools>"].join("\n");
+
+/** The `<available-tools>` block, or nothing where there are no tools. */
+export function renderBlock(tools: DiscoveredTool[]): string {
+  return tools.length > 0 ? wrap(tools) : "";
+}
+
+/** Each way to give up detail, mildest first. `size` is how much it keeps: bytes of each text, or at last whole tools. */
+const STAGES: ((tools: DiscoveredTool[], size: number) => DiscoveredTool[])[] = [
+  (tools, size) => tools.map((tool) => ({ ...tool, instructions: shorten(tool.instructions, size) })),
+  (tools, size) =>
+    tools.map((tool) => ({
+      ...tool,
+      description: shorten(tool.description, size),
+      whenToUse: shorten(tool.whenToUse, size),
+    })),
+  (tools, size) => {
+    const kept = new Set(tools.toSorted((a, b) => Number(b.available) - Number(a.available)).slice(0, size));
+    return tools.filter((tool) => kept.has(tool)).map((tool) => ({ ...tool, name: clip(tool.name, 80) }));
+  },
+];
+
+const shorten = (text: string, size: number) => (size < SHORTEST_USEFUL ? "" : clip(text, size));
+
+/** The block in at most `maxBytes`. If it had to be shortened, a line after it says how to get the rest. */
+export function fitBlock(tools: DiscoveredTool[], maxBytes: number): string {
+  const whole = renderBlock(tools);
+  if (byteLength(whole) <= maxBytes) return whole;
+  const withNote = (shown: DiscoveredTool[]) => {
+    const omitted = shown.length < tools.length ? `, and ${tools.length - shown.length} tools are left out` : "";
+    return `${wrap(shown)}\nThis list was shortened to fit${omitted}. Run \`toolcrib discover\` for the whole.`;
+  };
+  let remaining = tools;
+  for (const stage of STAGES) {
+    const fits = (size: number) => byteLength(withNote(stage(remaining, size))) <= maxBytes;
+    if (fits(0)) {
+      let [low, high] = [0, maxBytes];
+      while (low < high) {
+        const middle = Math.ceil((low + high) / 2);
+        if (fits(middle)) low = middle;
+        else high = middle - 1;
+      }
+      return withNote(stage(remaining, low));
+    }
+    remaining = stage(remaining, 0);
+  }
+  return withNote([]);
+}

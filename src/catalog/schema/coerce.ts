@@ -1,0 +1,51 @@
+import { isObject, type JsonObject, tryParseJson } from "../../base/formats/json.js";
+import { alternatives, childSchema, jsonTypeOf, listOf, typesOf } from "./json-schema.js";
+
+const NUMBER = /^[+-]?(0|[1-9]\d*)(\.\d+)?(e[+-]?\d+)?$/i;
+
+function admits(schema: JsonObject, type: string): boolean {
+  const types = typesOf(schema);
+  return types.length === 0 || types.includes(type) || (type === "number" && types.includes("integer"));
+}
+
+/** What a value of the wrong type can only have meant. */
+function reinterpret(value: unknown, options: JsonObject[]): unknown {
+  const wants = (type: string) => options.some((option) => admits(option, type));
+  if (wants(jsonTypeOf(value)) || value === null) return value;
+  if (typeof value === "string") {
+    const text = value.trim();
+    // Digits past 2^53 would change on the way, so they stay text and are refused.
+    if (wants("number") && NUMBER.test(text) && Math.abs(Number(text)) <= Number.MAX_SAFE_INTEGER) return Number(text);
+    if (wants("boolean") && /^(true|false)$/i.test(text)) return text.toLowerCase() === "true";
+    const parsed = /^[[{]/.test(text) ? tryParseJson(text) : undefined;
+    if (parsed !== undefined && wants(jsonTypeOf(parsed))) return parsed;
+    // Neither a list that fails to parse nor an empty text is a list of one.
+    if (/^(\[\s*["'{]|$)/.test(text)) return value;
+  }
+  return wants("array") ? [value] : value;
+}
+
+/** Mends the slips that have one meaning, as far as `schema` shows what was meant. It rejects nothing. */
+export function coerce(given: unknown, schema: unknown, root: JsonObject): unknown {
+  const options = alternatives(schema, root);
+  const value = reinterpret(given, options);
+  const fitting = options.filter((option) => admits(option, jsonTypeOf(value)));
+  // Where several alternatives fit, a field may be a number in one and a string in another.
+  const childOf = (key: string | number) => {
+    const children = fitting.map((option) => childSchema(option, key)).filter((child) => child !== undefined);
+    return children.length > 1 ? { anyOf: children } : children[0];
+  };
+  if (Array.isArray(value)) return value.map((item, index) => coerce(item ?? null, childOf(index), root));
+  if (!isObject(value)) return value;
+
+  const fields = Object.entries(value).flatMap(([key, field]) => {
+    const child = childOf(key);
+    const meansAbsent =
+      field === null &&
+      child !== undefined &&
+      !fitting.some((option) => listOf(option.required).includes(key)) &&
+      !alternatives(child, root).some((option) => admits(option, "null"));
+    return field === undefined || meansAbsent ? [] : [[key, coerce(field, child, root)] as const];
+  });
+  return Object.fromEntries(fields);
+}

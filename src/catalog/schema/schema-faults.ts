@@ -1,0 +1,108 @@
+import { isObject, type JsonObject, textOfValue } from "../../base/formats/json.js";
+import { didYouMean } from "../../base/nearest.js";
+import { jsonTypeOf, listOf, pointedAt } from "./json-schema.js";
+
+const TYPES = ["string", "number", "integer", "boolean", "object", "array", "null"];
+const HOLDS_ONE = ["items", "additionalProperties", "not", "if", "then", "else", "contains", "propertyNames"];
+const HOLDS_MANY = [
+  "properties",
+  "patternProperties",
+  "$defs",
+  "definitions",
+  "anyOf",
+  "oneOf",
+  "allOf",
+  "prefixItems",
+];
+const NUMBERS = ["minimum", "maximum", "minLength", "maxLength", "minItems", "maxItems", "multipleOf"];
+const COMMON = [
+  "type",
+  "required",
+  "description",
+  "default",
+  "enum",
+  "pattern",
+  "properties",
+  "items",
+  "additionalProperties",
+  ...NUMBERS,
+];
+const OTHER =
+  /^(\$|x-|title$|examples?$|format$|const$|(min|max)(Properties|Contains)$|exclusive|unique|uneval|depend|additionalItems$|deprecated$)/;
+
+export interface SchemaFault {
+  path: string[];
+  message: string;
+}
+
+function faultOf(keyword: string, value: unknown, root: JsonObject): string | undefined {
+  if (keyword === "type") {
+    const wrong = [value].flat().find((type) => !TYPES.includes(textOfValue(type)));
+    return wrong === undefined
+      ? undefined
+      : `"${textOfValue(wrong)}" is not a type.${didYouMean(textOfValue(wrong), TYPES) || ` The types: ${TYPES.join(", ")}.`}`;
+  }
+  if (keyword === "required" && !Array.isArray(value)) return "required must be a list of names, beside properties.";
+  if (keyword === "enum" && !Array.isArray(value)) return "enum must be a list.";
+  if ((NUMBERS.includes(keyword) || /^exclusiveM(in|ax)imum$/.test(keyword)) && typeof value !== "number")
+    return `${keyword} must be a number.`;
+  if (
+    keyword === "$ref" &&
+    (!root.$id || textOfValue(value).startsWith("#/")) &&
+    pointedAt(textOfValue(value), root) === undefined
+  )
+    return `$ref ${value} points to nothing in this schema.`;
+  if (keyword === "pattern") {
+    try {
+      new RegExp(textOfValue(value), "u");
+    } catch {
+      return "pattern is not a valid regular expression (in Unicode mode).";
+    }
+  }
+  return undefined;
+}
+
+function misspelt(keyword: string): string | undefined {
+  const known = [...COMMON, ...HOLDS_ONE, ...HOLDS_MANY].includes(keyword) || OTHER.test(keyword);
+  const hint = known ? "" : didYouMean(keyword, COMMON);
+  return hint ? `"${keyword}" is not a keyword.${hint}` : undefined;
+}
+
+/** YAML reads `1.10` as a number, whatever the type beside it says. */
+function mistyped(keyword: string, value: unknown, { type }: JsonObject): string | undefined {
+  const values = keyword === "enum" ? listOf(value) : keyword === "default" && value !== null ? [value] : [];
+  const types = [type ?? []].flat().map((name) => (name === "integer" ? "number" : name));
+  const wrong = values.find((item) => types.length > 0 && !types.includes(jsonTypeOf(item)));
+  return wrong === undefined
+    ? undefined
+    : `${keyword} has ${JSON.stringify(wrong)}, which is not of type ${type}; text needs quotes.`;
+}
+
+/**
+ * The first slip in a JSON Schema that a validator would pass over in silence, or trip on at the first call.
+ * In a `foreign` schema only the latter count.
+ */
+export function schemaFault(
+  schema: unknown,
+  root: JsonObject,
+  foreign = false,
+  path: string[] = [],
+): SchemaFault | undefined {
+  if (typeof schema === "boolean") return undefined;
+  if (!isObject(schema)) return { path, message: `${path.at(-1)} must be a schema, such as {type: string}.` };
+  for (const [keyword, value] of Object.entries(schema)) {
+    const message =
+      faultOf(keyword, value, root) ?? (foreign ? undefined : (misspelt(keyword) ?? mistyped(keyword, value, schema)));
+    if (message) return { path: [...path, keyword], message };
+    const many = HOLDS_MANY.includes(keyword) || (keyword === "items" && Array.isArray(value));
+    const inner = many
+      ? Object.entries(value ?? {}).map(([key, child]) => schemaFault(child, root, foreign, [...path, keyword, key]))
+      : [];
+    const fault =
+      HOLDS_ONE.includes(keyword) && !many
+        ? schemaFault(value, root, foreign, [...path, keyword])
+        : inner.find(Boolean);
+    if (fault) return fault;
+  }
+  return undefined;
+}

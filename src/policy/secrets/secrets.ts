@@ -1,0 +1,117 @@
+import { ToolError } from "../../base/errors.js";
+
+/** In two pieces, so that this file can itself be edited through the portal. */
+const MASK = "[masked by ".concat("toolcrib]");
+
+export const countMasks = (text: string): number => text.split(MASK).length - 1;
+
+const SECRET_NAME =
+  /token(?!s|iz)|secret|passw(or)?d|[-_]pwd\b|passphrase|credential|api[-_]?key|access[-_]?key|private[-_]?key|authorization/i;
+export const SHORTEST_SECRET = 8;
+
+export const isSecretName = (name: string): boolean =>
+  SECRET_NAME.test(name) ||
+  /(^|[-_])(KEY|PASS|PW|CREDS?|PAT|DSN|AUTH|COOKIE)$|(?<!^GIT_CONFIG)[-_]KEY[-_](?!FILE|PATH|ID|NAME)|webhook/i.test(
+    name,
+  );
+
+const SHORTEST_TOKEN = 20;
+const TOKEN_SHAPES = new RegExp(
+  [
+    /\b(?:gh[pousr]_[A-Za-z0-9]{30,}|github_pat_\w{30,}|glpat-[\w-]{20,}|npm_[A-Za-z0-9]{30,}|pypi-[\w-]{50,})/,
+    /\b(?:(?:AKIA|ASIA)[A-Z0-9]{16}\b|AIza[\w-]{35}|xox[abeprs]-[A-Za-z0-9-]{20,}|hf_[A-Za-z0-9]{30,})/,
+    /\b(?:sk-(?:ant|proj)-[\w-]{20,}|sk-[A-Za-z0-9]{32,}|[sr]k_(?:live|test)_[A-Za-z0-9]{16,})/,
+    /\b(?:lin_(?:api|oauth)_[A-Za-z0-9]{30,}|sntry[su]_[\w+/=]{30,}|tcrib_[0-9a-f]{64})/,
+    /(?<![\w-])eyJ[\w-]{10,2000}\.eyJ[\w-]{10,8000}\.[\w-]{10,}/,
+  ]
+    .map(({ source }) => source)
+    .join("|"),
+  "g",
+);
+
+// No mask may swallow a line or a shell's operator: it would hide that from the person who reads a preview.
+const URL_PASSWORD = /(:\/\/[^\s:/@]{0,100}:)[^\s/@$;&|<>()`'"]{3,200}(?=@)/g;
+const PASSWORD_OPTION = /(--(?:password|token|secret|api-key)[= ])\w[\w.+/=-]{5,}/g;
+export const PRIVATE_KEY_START = /-----BEGIN [A-Z ]{0,30}PRIVATE KEY(?: BLOCK)?-----/;
+const PRIVATE_KEY = new RegExp(`${PRIVATE_KEY_START.source}(?:(?!-----END )[\\s\\S]){0,16000}`, "g");
+const KEY_MATERIAL = /(?<=\\n|[\s"]|^[+-])(?=[a-z\d+/]*[A-Z])[A-Za-z\d+/]{12,}={0,2}(?=\\[rn]|[\s"]|$)/gm;
+
+const NAMED_VALUE = new RegExp(
+  `((?:${SECRET_NAME.source})\\w{0,20}["']?(?:\\s?[=:]\\s?|(?<=--[\\w-]{1,40}["']?)(?:, ?| ))(?:(?:bearer|basic|token) )?)(?!\\[masked)(?:"[^"\\n]+"|'[^'\\n]+'|[^\\s"'&;]+)`,
+  "gi",
+);
+
+/** A webhook's address is its credential. Any other address, and a path, only says where one is. */
+const isPlace = (name: string, value: string): boolean =>
+  /^(\/\S*\/|~|https?:[^@]*$)/.test(value) && !(/webhook/i.test(name) && value.startsWith("https:"));
+
+/** The values in `env` that are `named`, or that their names mark as credentials. Paths and flags under such names are not. */
+export function secretsIn(env: NodeJS.ProcessEnv, named: string[] = []): string[] {
+  return Object.entries(env)
+    .flatMap(([name, value = ""]) =>
+      isSecretName(name) && value.length >= SHORTEST_SECRET && !isPlace(name, value) ? [value] : [],
+    )
+    .concat(named.flatMap((name) => env[name] || []))
+    .sort((a, b) => b.length - a.length);
+}
+
+/** Hides the given values and anything shaped like a well-known token. */
+export function maskSecrets(text: string, secrets: string[]): string {
+  let masked = text;
+  for (const secret of secrets) masked = masked.replaceAll(secret, MASK);
+  if (masked.length >= SHORTEST_TOKEN) masked = masked.replace(TOKEN_SHAPES, MASK);
+  if (masked.includes("-----BEGIN "))
+    masked = masked.replace(PRIVATE_KEY, (block) => block.replace(KEY_MATERIAL, MASK));
+  return masked.includes("://") ? masked.replace(URL_PASSWORD, `$1${MASK}`) : masked;
+}
+
+/** The same for a stream that arrives in whole lines, where a secret of several lines comes in pieces. */
+export function maskingLines(secrets: string[]): (lines: string) => string {
+  const pieces = secrets.flatMap((secret) =>
+    secret.split(/\r?\n/).filter((line) => line === secret || line.length >= SHORTEST_SECRET),
+  );
+  let unfinishedKey = "";
+  return (lines) => {
+    const [earlier, text] = [unfinishedKey, unfinishedKey + lines];
+    const start = PRIVATE_KEY_START.exec(text.slice(text.lastIndexOf("-----END ") + 1))?.[0];
+    unfinishedKey = start ? `${start}\n` : "";
+    return maskSecrets(text, pieces).replace(earlier && /^.*\n/, "");
+  };
+}
+
+/** For what is stored: also hides any value that follows a name such as `password`, at the risk of hiding too much. */
+export function maskBroadly(text: string, field: string, secrets: string[]): string {
+  if (SECRET_NAME.test(field)) return MASK;
+  const masked = maskSecrets(text, secrets).replace(NAMED_VALUE, `$1${MASK}`);
+  // An address may be given without its scheme.
+  return field === "url" ? masked.replace(/^([^\s:/@]*:)[^\s/@]+(?=@)/, `$1${MASK}`) : masked;
+}
+
+export function maskRefusal(target: string): ToolError {
+  return new ToolError(
+    "VALIDATION_ERROR",
+    `That would put ${MASK} into ${target}, in place of a secret that was hidden from you.`,
+    {
+      next: "Take the text from fs.read, which shows files as they are, or leave that part alone.",
+    },
+  );
+}
+
+/** For a preview: also hides a plain value after an option such as `--password`. */
+export const maskPreview = (text: string, secrets: string[]): string =>
+  maskSecrets(text, secrets).replace(PASSWORD_OPTION, `$1${MASK}`);
+
+/** A shorter secret may be an ordinary word, such as a development database's password. */
+const UNMISTAKABLE = 12;
+
+/** Looks at each text by itself, keys too: JSON's escapes would hide a token at the start of a line, or a value with a quote. */
+export function holdsSecret(value: unknown, secrets: string[]): boolean {
+  if (typeof value === "object" && value !== null)
+    return Object.entries(value).some((field) => field.some((part) => holdsSecret(part, secrets)));
+  if (typeof value !== "string") return false;
+  return (
+    value.search(TOKEN_SHAPES) >= 0 ||
+    (value.match(PRIVATE_KEY) ?? []).some((block) => block.search(KEY_MATERIAL) >= 0) ||
+    secrets.some((secret) => secret.length >= UNMISTAKABLE && value.includes(secret))
+  );
+}

@@ -1,0 +1,111 @@
+import { diffChanges } from "../../base/git/diff.js";
+import { type Git, gitIn, resolveCommit } from "../../base/git/git.js";
+import { locateRepository } from "../../base/git/repository.js";
+import { sha256 } from "../../base/hash.js";
+import { clip } from "../../base/text.js";
+import type { Assessment } from "../../policy/situation.js";
+
+const MOST_COMMITS = 50;
+
+type GitCommand = NonNullable<Assessment["gitCommands"]>[number];
+
+/** What a call would do, and what else must stay as it is for that to hold. */
+export interface Foreseen {
+  text: string;
+  state: string[];
+}
+
+const joined = (parts: Foreseen[]): Foreseen => ({
+  text: parts
+    .map(({ text }) => text)
+    .filter(Boolean)
+    .join("\n\n"),
+  state: parts.flatMap(({ state }) => state),
+});
+
+const ask = async (git: Git, ...args: string[]) => (await git.attempt(args)).stdout.text.trimEnd();
+
+async function commits(git: Git, title: string, range: string[]): Promise<string> {
+  const lines = (await ask(git, "log", "--format=%h %s", `--max-count=${MOST_COMMITS + 1}`, ...range, "--"))
+    .split("\n")
+    .filter(Boolean);
+  return lines.length === 0
+    ? ""
+    : `${title}:\n${lines.slice(0, MOST_COMMITS).join("\n")}${lines.length > MOST_COMMITS ? "\nand more" : ""}`;
+}
+
+/** Against the remote's branch as last fetched; for a new branch, against all that any remote has. */
+async function pushedBy(git: Git, remote: string | undefined, refspec: string): Promise<Foreseen> {
+  const [source = "", named] = refspec.replace(/^\+/, "").split(":");
+  const target = named ?? (source === "HEAD" ? await ask(git, "branch", "--show-current") : source);
+  const tracking = remote ? `refs/remotes/${remote}/${target.replace(/^refs\/heads\//, "")}` : "@{push}";
+  const [from, onto] = [
+    source && (await resolveCommit(git, source)),
+    await resolveCommit(git, tracking).catch(() => undefined),
+  ];
+  const gained =
+    from && (await commits(git, `Commits to be pushed to ${target}`, [from, "--not", onto ?? "--remotes"]));
+  const lost =
+    onto &&
+    (await commits(git, `Commits on the remote's ${target} that this lacks, and that forcing or deleting would drop`, [
+      onto,
+      ...(from ? ["--not", from] : []),
+    ]));
+  return {
+    text: [gained || `As things stand, ${target} gets no new commit.`, lost].filter(Boolean).join("\n\n"),
+    state: [from ?? "", onto ?? ""],
+  };
+}
+
+async function pushed(git: Git, words: string[]): Promise<Foreseen> {
+  const args = words.slice(words.indexOf("push") + 1);
+  const [remote, ...refspecs] = args.filter((word) => !word.startsWith("-"));
+  const deleting = args.includes("--delete") || args.includes("-d");
+  const parts = await Promise.all(
+    (refspecs.length > 0 ? refspecs : ["HEAD"]).map((refspec) =>
+      pushedBy(git, remote, deleting ? `:${refspec}` : refspec),
+    ),
+  );
+  const everything = args.some((word) => /^--(all|branches|mirror|tags)$/.test(word));
+  const rest = everything
+    ? await commits(git, "Commits on any branch or tag that no remote has", [
+        "--branches",
+        "--tags",
+        "--not",
+        "--remotes",
+      ])
+    : "";
+  return joined([
+    ...parts,
+    { text: rest, state: [await ask(git, "remote", "--verbose"), everything ? await ask(git, "show-ref") : ""] },
+  ]);
+}
+
+async function uncommitted(git: Git, words: string[]): Promise<Foreseen> {
+  const ignoredToo = words.includes("clean") && words.some((word) => /^-\w*x/i.test(word));
+  const [status, diff, head] = await Promise.all([
+    ask(git, "status", "--short", ...(ignoredToo ? ["--ignored"] : [])),
+    diffChanges(git, { pathspecs: [] }),
+    resolveCommit(git, "HEAD"),
+  ]);
+  return { text: status && `Uncommitted now:\n${clip(status, 4000)}`, state: [sha256(diff.text), head ?? ""] };
+}
+
+/** What a git command that publishes or destroys would act on. */
+export async function foreseeGit(
+  { words, cwd, afterChanges }: GitCommand,
+  root: string,
+  signal: AbortSignal,
+): Promise<Foreseen> {
+  try {
+    // Git runs programs that a repository's configuration names, and the agent may have made any other repository.
+    if (locateRepository(cwd).root !== root)
+      return { text: `${cwd} is in another repository, which was not looked at.`, state: [] };
+    const git = gitIn(root, signal);
+    if (!words.includes("push")) return await uncommitted(git, words);
+    // An earlier part of the command may commit whatever is there by then.
+    return joined([await pushed(git, words), ...(afterChanges ? [await uncommitted(git, words)] : [])]);
+  } catch {
+    return { text: "", state: [] };
+  }
+}

@@ -1,0 +1,67 @@
+import { isObject } from "../../base/formats/json.js";
+import { byteLength, countNewlines, head, tail } from "../../base/text.js";
+
+/** Below this, a shortened value would say nothing. */
+const SMALLEST_SHARE = 40;
+
+export const jsonBytes = (value: unknown): number => byteLength(JSON.stringify(value) ?? "");
+
+/** The start and the end of `text` in `maxBytes`, on whole lines where it can, around a note on what is missing. */
+export function headAndTail(text: string, maxBytes: number, note: (firstCutLine: number) => string): string {
+  const half = (maxBytes - byteLength(note(Number.MAX_SAFE_INTEGER)) - 2) >> 1;
+  if (half <= 0) return head(text, maxBytes);
+  let [start, end] = [head(text, half), tail(text, half)];
+  const [lastBreak, firstBreak] = [start.lastIndexOf("\n"), end.indexOf("\n")];
+  const line = countNewlines(start) + 1;
+  if (lastBreak > start.length / 2) start = start.slice(0, lastBreak);
+  if (firstBreak < end.length / 2) end = end.slice(firstBreak + 1);
+  return `${start}\n${note(line)}\n${end}`;
+}
+
+/** Like `headAndTail`, for text that will be inside JSON, where escapes make it longer. */
+export function fitString(
+  text: string,
+  maxBytes: number,
+  note: (firstCutLine: number) => string = () => "[…]",
+): string {
+  if (text.length <= maxBytes && jsonBytes(text) <= maxBytes) return text;
+  for (let room = maxBytes - 2; room > 0; ) {
+    const cut = headAndTail(text, room, note);
+    const size = jsonBytes(cut);
+    if (size <= maxBytes) return cut;
+    room = Math.min(room - 1, Math.floor((room * maxBytes) / size));
+  }
+  return "";
+}
+
+function leading<Item>(items: Item[], maxBytes: number): Item[] {
+  let room = maxBytes - 2;
+  const firstCut = items.findIndex((item) => {
+    room -= jsonBytes(item ?? null) + 1;
+    return room < 0;
+  });
+  return firstCut === -1 ? items : items.slice(0, firstCut);
+}
+
+/** Small fields stay whole, and the large ones share what is left. */
+function fitFields(fields: [string, unknown][], maxBytes: number): Record<string, unknown> {
+  let room = maxBytes - 2 - fields.reduce((sum, [key]) => sum + jsonBytes(key) + 2, 0);
+  if (room < fields.length * SMALLEST_SHARE) return Object.fromEntries(leading(fields, maxBytes));
+  const fitted = new Map(fields);
+  const bySize = fields.map(([key, value]) => ({ key, value, size: jsonBytes(value) })).sort((a, b) => a.size - b.size);
+  bySize.forEach(({ key, value }, index) => {
+    fitted.set(key, fitJson(value, Math.floor(room / (bySize.length - index))));
+    room -= jsonBytes(fitted.get(key));
+  });
+  return Object.fromEntries(fitted);
+}
+
+/** A value of the same shape whose JSON fits in `maxBytes`: arrays lose their last items, and strings their middle. */
+export function fitJson(value: unknown, maxBytes: number): unknown {
+  if (typeof value === "string") return fitString(value, maxBytes);
+  if (jsonBytes(value) <= maxBytes) return value;
+  if (isObject(value)) return fitFields(Object.entries(value), maxBytes);
+  if (!Array.isArray(value)) return null;
+  const kept = leading(value, maxBytes);
+  return kept.length > 0 || maxBytes < SMALLEST_SHARE ? kept : [fitJson(value[0], maxBytes - 2)];
+}

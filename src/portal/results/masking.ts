@@ -1,0 +1,29 @@
+import { failure, type Result } from "../../base/envelope.js";
+import { ToolError } from "../../base/errors.js";
+import { isObject } from "../../base/formats/json.js";
+import { maskSecrets, SHORTEST_SECRET } from "../../policy/secrets/secrets.js";
+import type { Call } from "../call.js";
+import { VERBATIM } from "../traits.js";
+
+const DEEPEST = 500;
+
+/** Unlike `mapStrings`, this masks keys too. Those of the first two levels are the envelope's and the tool's own. */
+function hidden(value: unknown, secrets: string[], depth: number): unknown {
+  if (typeof value === "string") return maskSecrets(value, secrets);
+  if (depth > DEEPEST) throw new RangeError("Too deep.");
+  if (Array.isArray(value)) return value.map((item) => hidden(item, secrets, depth + 1));
+  if (!isObject(value)) return value;
+  const keyOf = (key: string) => (depth > 1 && key.length >= SHORTEST_SECRET ? maskSecrets(key, secrets) : key);
+  return Object.fromEntries(Object.entries(value).map(([key, item]) => [keyOf(key), hidden(item, secrets, depth + 1)]));
+}
+
+export function masked(result: Result, { tool, secrets }: Call): Result {
+  if (VERBATIM.has(tool) && result.status === "ok") return result;
+  try {
+    // Masking changes text alone, never the shape.
+    return hidden(result, secrets, 0) as Result;
+  } catch {
+    const message = `${tool} has run, but its result is nested over ${DEEPEST} levels deep, and was dropped.`;
+    return failure(new ToolError("TOO_LARGE", message, { next: "Ask it for less." }));
+  }
+}

@@ -1,0 +1,103 @@
+import { setMaxListeners } from "node:events";
+import http from "node:http";
+import https from "node:https";
+import { setTimeout as sleep } from "node:timers/promises";
+import { promisify } from "node:util";
+import { gzip } from "node:zlib";
+import { errnoOf } from "../../base/errors.js";
+import { onAbort } from "../../base/waiting.js";
+import type { Collector } from "./collector.js";
+
+/** The statuses after which OTLP allows a batch to be sent again. */
+const PASSING_STATUSES = [429, 502, 503, 504];
+const PASSING_FAULTS = /^E(CONNREFUSED|CONNRESET|PIPE|TIMEDOUT|AI_AGAIN|NETUNREACH|HOSTUNREACH)$/;
+const FIRST_PAUSE_MS = 250;
+const LONGEST_PAUSE_MS = 5000;
+const LARGEST_REPLY = 64 * 1024;
+
+/** `problem` has nothing of the reply's text, which may repeat a header. */
+type Outcome = { reply: Buffer } | { problem: string; mayPass: boolean; retryAfterMs?: number };
+
+function retryAfterMs(header = ""): number {
+  return (/^\d+$/.test(header) ? Number(header) * 1000 : Date.parse(header) - Date.now()) || 0;
+}
+
+function faultOf(error: unknown): Outcome {
+  const code = errnoOf(error) ?? "an unknown fault";
+  return { problem: code, mayPass: PASSING_FAULTS.test(code) };
+}
+
+async function outcomeOf(response: http.IncomingMessage): Promise<Outcome> {
+  let reply = Buffer.alloc(0);
+  for await (const chunk of response) {
+    reply = Buffer.concat([reply, chunk]);
+    if (reply.length > LARGEST_REPLY) break;
+  }
+  const { statusCode: status = 0, headers } = response;
+  if (status >= 200 && status < 300) return { reply };
+  return {
+    problem: `HTTP ${status}`,
+    mayPass: PASSING_STATUSES.includes(status),
+    retryAfterMs: retryAfterMs(headers["retry-after"]),
+  };
+}
+
+/** OTLP's requests and repeats. The SDK's own cannot be stopped, and would hold up the exit for their whole timeout. */
+export class Delivery {
+  readonly #client: typeof http | typeof https;
+  readonly #agent: http.Agent;
+  readonly #hurry = new AbortController();
+  readonly #stop = new AbortController();
+
+  constructor(
+    private readonly collector: Collector,
+    private readonly headers: Record<string, string>,
+  ) {
+    this.#client = collector.url.protocol === "https:" ? https : http;
+    this.#agent = new this.#client.Agent({ keepAlive: true, ...collector.tls });
+    // Every batch that is left goes at once when the portal closes.
+    setMaxListeners(0, this.#hurry.signal, this.#stop.signal);
+  }
+
+  #post(body: Uint8Array, signal: AbortSignal): Promise<Outcome> {
+    const { url, gzip: isCompressed, headers: own } = this.collector;
+    const headers = { ...own, ...this.headers, ...(isCompressed && { "content-encoding": "gzip" }) };
+    return new Promise<Outcome>((resolve, reject) => {
+      this.#client
+        .request(url, { method: "POST", headers, agent: this.#agent, signal })
+        .on("response", (response) => resolve(outcomeOf(response)))
+        .on("error", reject)
+        .end(body);
+    }).catch((error: unknown) => (signal.aborted ? { problem: "no answer in time", mayPass: false } : faultOf(error)));
+  }
+
+  async send(batch: Uint8Array): Promise<Outcome> {
+    const { timeoutMs, gzip: isCompressed } = this.collector;
+    const body = isCompressed ? await promisify(gzip)(batch) : batch;
+    const [patience, deadline] = [new AbortController(), performance.now() + timeoutMs];
+    const timer = setTimeout(() => patience.abort(), timeoutMs);
+    const stopListening = onAbort(this.#stop.signal, () => patience.abort());
+    try {
+      for (let pause = FIRST_PAUSE_MS; ; pause = Math.min(pause * 2, LONGEST_PAUSE_MS)) {
+        const outcome = await this.#post(body, patience.signal);
+        if ("reply" in outcome || !outcome.mayPass || this.#hurry.signal.aborted) return outcome;
+        const wait = Math.max(outcome.retryAfterMs ?? 0, pause * (0.5 + Math.random()));
+        if (performance.now() + wait >= deadline) return outcome;
+        await sleep(wait, undefined, { signal: this.#hurry.signal }).catch(() => {});
+      }
+    } finally {
+      clearTimeout(timer);
+      stopListening();
+    }
+  }
+
+  /** From now on a batch gets one more try, at once. */
+  hurry(): void {
+    this.#hurry.abort();
+  }
+
+  stop(): void {
+    this.#stop.abort();
+    this.#agent.destroy();
+  }
+}

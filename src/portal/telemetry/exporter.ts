@@ -1,0 +1,74 @@
+import { type ExportResult, ExportResultCode } from "@opentelemetry/core";
+import { JsonTraceSerializer, ProtobufTraceSerializer } from "@opentelemetry/otlp-transformer";
+import type { ReadableSpan, SpanExporter } from "@opentelemetry/sdk-trace-base";
+import { messageOf } from "../../base/errors.js";
+import { within } from "../../base/waiting.js";
+import type { Collector, Warn } from "./collector.js";
+import { Delivery } from "./delivery.js";
+
+/** Hosts give a server about two seconds to leave. */
+const LONGEST_FLUSH_MS = 1500;
+
+const ENCODINGS = {
+  "http/protobuf": { type: "application/x-protobuf", serializer: ProtobufTraceSerializer },
+  "http/json": { type: "application/json", serializer: JsonTraceSerializer },
+};
+
+/** Encodes batches and sends them. It warns once when they begin to be lost, and again only after one got through. */
+export class Exporter implements SpanExporter {
+  readonly #delivery: Delivery;
+  readonly #sending = new Set<Promise<void>>();
+  #isFailing = false;
+
+  constructor(
+    private readonly collector: Collector,
+    private readonly warn: Warn,
+  ) {
+    this.#delivery = new Delivery(collector, { "content-type": ENCODINGS[collector.protocol].type });
+  }
+
+  /** Resolves to what went wrong, if anything did. */
+  async #send(spans: ReadableSpan[]): Promise<string | undefined> {
+    const { serializer } = ENCODINGS[this.collector.protocol];
+    const outcome = await this.#delivery.send(serializer.serializeRequest(spans) ?? new Uint8Array());
+    if ("problem" in outcome) return outcome.problem;
+    try {
+      const rejected = Number(serializer.deserializeResponse(outcome.reply).partialSuccess?.rejectedSpans);
+      return rejected > 0 ? `it rejected ${rejected} of ${spans.length}` : undefined;
+    } catch {
+      // Its status has said that it took them.
+      return undefined;
+    }
+  }
+
+  export(spans: ReadableSpan[], done: (result: ExportResult) => void): void {
+    const sending = this.#send(spans)
+      .catch(messageOf)
+      .then((problem) => {
+        if (problem && !this.#isFailing)
+          this.warn(
+            `Spans for ${this.collector.url.origin} were lost (${problem}). Check that collector, and the OTEL_EXPORTER_OTLP_* variables.`,
+          );
+        this.#isFailing = problem !== undefined;
+        this.#sending.delete(sending);
+        done({ code: problem ? ExportResultCode.FAILED : ExportResultCode.SUCCESS });
+      });
+    this.#sending.add(sending);
+  }
+
+  /** Waits a short time for `flush` and for the batches that were on their way before it, then drops what is left. */
+  async finish(flush: () => Promise<void>): Promise<void> {
+    this.#delivery.hurry();
+    const sent = flush()
+      .catch(() => {})
+      .then(() => Promise.all(this.#sending));
+    await within(sent, LONGEST_FLUSH_MS);
+    this.#delivery.stop();
+    await sent;
+  }
+
+  shutdown(): Promise<void> {
+    // The SDK skips this after a failed batch, so `finish` does the work.
+    return Promise.resolve();
+  }
+}

@@ -1,0 +1,144 @@
+import { ProtocolError } from "@modelcontextprotocol/client";
+import { ToolError } from "../../base/errors.js";
+import type { JsonObject } from "../../base/formats/json.js";
+import { clip } from "../../base/text.js";
+import type { ToolEntry } from "../../catalog/entry.js";
+import { listOf } from "../../catalog/schema/json-schema.js";
+import type { Connection } from "./connection/connection.js";
+import { describeFailure, fateOf, statusOf } from "./connection/failures.js";
+import { REPLY_TOO_LARGE } from "./connection/messages.js";
+import type { RequestOptions } from "./connection/request-options.js";
+import type { Site } from "./endpoint.js";
+import type { Pool } from "./pool.js";
+import { dataOf, promptData, type Sink, toolData } from "./results.js";
+import type { ServerConfig } from "./server-config.js";
+
+/** One call's way to its server. */
+export interface Route {
+  pool: Pool;
+  config: ServerConfig;
+  site: Site;
+  signal: AbortSignal;
+  /** Adds to what the call masks. */
+  hide(secrets: string[]): void;
+}
+
+/** One crash fails every call that is under way, and is one failure for the back-off. */
+const counted = new WeakSet<Connection>();
+
+/** A failure of the server as a whole, said of it by name. */
+export const ofServer = ({ name }: ServerConfig, { code, message, next }: ToolError): ToolError =>
+  new ToolError(
+    code,
+    `The MCP server ${name} is unavailable: ${message.includes("\n") || message.endsWith(".") ? message : `${message}.`}`,
+    { next },
+  );
+
+function refused(error: unknown, { name }: ServerConfig): ToolError {
+  if (error instanceof ProtocolError && error.code === REPLY_TOO_LARGE)
+    return new ToolError("TOO_LARGE", `${name} has answered, and the answer was dropped. ${error.message}`, {
+      next: "Ask it for less.",
+    });
+  const limited = statusOf(error) === 429;
+  return new ToolError(
+    limited ? "RATE_LIMITED" : "UPSTREAM_ERROR",
+    `${name} answered with an error: ${describeFailure(error)}`,
+    {
+      next: limited ? "Wait a while, then repeat the call." : "Mend what it reports, or tell the user.",
+      data: error instanceof ProtocolError ? { code: error.code, details: error.data } : null,
+    },
+  );
+}
+
+/** Sends a request. It goes a second time, on a new connection, only where it never ran or is `repeatable`. */
+export async function send<T>(
+  route: Route,
+  repeatable: boolean,
+  request: (connection: Connection) => Promise<T>,
+): Promise<T> {
+  const { pool, config, site, signal, hide } = route;
+  for (let attempt = 1; ; attempt++) {
+    let used: Connection | undefined;
+    try {
+      return await pool.use(config, site, signal, (connection) => {
+        used = connection;
+        return request(connection).finally(() => hide(connection.secrets));
+      });
+    } catch (error) {
+      const connection = used;
+      if (signal.aborted) {
+        void connection?.isResponsive().then((answers) => answers || pool.retire(connection));
+        throw error;
+      }
+      if (!connection) throw error instanceof ToolError ? ofServer(config, error) : error;
+      const refusal = connection.refusal(error);
+      if (refusal) throw refusal.code === "UNAVAILABLE" ? ofServer(config, refusal) : refusal;
+      const fate = fateOf(error, connection.hasSession);
+      if (fate === "answered") throw refused(error, config);
+      const failure = new ToolError("UPSTREAM_ERROR", connection.explain(error), { next: "" });
+      if (connection.closed && !counted.has(connection)) pool.report(config, site, failure);
+      if (connection.closed) counted.add(connection);
+      // Over HTTP one broken request says nothing of the others that are under way.
+      if (connection.closed || fate === "unsent") pool.retire(connection);
+      if (attempt === 1 && (fate === "unsent" || repeatable)) continue;
+      const unknown = fate === "lost" && !repeatable;
+      throw new ToolError(
+        "UPSTREAM_ERROR",
+        `${config.name} failed ${unknown ? "during the call, whose outcome is unknown" : "twice"}: ${failure.message}`,
+        {
+          next: unknown
+            ? "It was not sent again. Check whether it took effect before you repeat it."
+            : "Nothing has changed. Try later, or tell the user.",
+        },
+      );
+    }
+  }
+}
+
+async function requestData(
+  connection: Connection,
+  entry: ToolEntry,
+  input: JsonObject,
+  options: RequestOptions,
+  sink: Sink,
+): Promise<JsonObject> {
+  const list = async (method: string, field: string) => (await connection.listAll(method, field, options)).items;
+  switch (entry.binding.kind === "mcp" && entry.binding.request) {
+    case "resources.list":
+      return {
+        resources: await list("resources/list", "resources"),
+        templates: await list("resources/templates/list", "resourceTemplates").catch(() => []),
+      };
+    case "resources.read":
+      return dataOf(listOf((await connection.request("resources/read", input, options)).contents), sink);
+    case "prompts.list":
+      return { prompts: await list("prompts/list", "prompts") };
+    case "prompts.get":
+      return promptData(await connection.request("prompts/get", input, options), sink);
+    default:
+      return { text: entry.notes };
+  }
+}
+
+/** The data of one call, by the server's own definition of the tool. */
+export async function callOn(
+  connection: Connection,
+  entry: ToolEntry,
+  input: JsonObject,
+  options: RequestOptions,
+  sink: Sink,
+): Promise<JsonObject> {
+  const { binding, inputSchema, name } = entry;
+  if (binding.kind !== "mcp" || binding.tool === undefined) return requestData(connection, entry, input, options, sink);
+  const result = await connection.callTool(binding.tool, inputSchema, input, options);
+  const data = await toolData(result, sink);
+  if (result.isError !== true) return data;
+  throw new ToolError(
+    "UPSTREAM_ERROR",
+    `${name} reported an error: ${clip(data.text.trim().split("\n")[0] ?? "", 300)}`,
+    {
+      next: "Mend what it reports, or tell the user.",
+      data,
+    },
+  );
+}

@@ -1,0 +1,241 @@
+import { homedir } from "node:os";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Client, Transport } from "@modelcontextprotocol/client";
+import * as z from "zod";
+import { ToolError } from "../../../base/errors.js";
+import { stateFolder } from "../../../base/files/state-folders.js";
+import { isObject, type JsonObject } from "../../../base/formats/json.js";
+import type { Repository } from "../../../base/git/repository.js";
+import type { Launch } from "../../../base/process/process.js";
+import { byteLength, tail } from "../../../base/text.js";
+import { onAbort, unlessAborted } from "../../../base/waiting.js";
+import type { ToolEntry } from "../../../catalog/entry.js";
+import { listOf } from "../../../catalog/schema/json-schema.js";
+import { maskSecrets } from "../../../policy/secrets/secrets.js";
+import { entriesOf, reworded } from "../definitions.js";
+import type { Endpoint } from "../endpoint.js";
+import { needsLogin, tokensFor } from "../login/oauth.js";
+import type { ServerConfig } from "../server-config.js";
+import { fingerprintOf, recordFile, updateServerRecord } from "../server-record.js";
+import { describeFailure, isTimeout, statusOf } from "./failures.js";
+import { NO_TIMEOUT, shakeHands } from "./handshake.js";
+import type { RequestOptions } from "./request-options.js";
+import { StdioTransport } from "./stdio-transport.js";
+
+const WORKSPACE = `\${workspace}`;
+const STARTUP_SECONDS = 30;
+const MOST_PAGES = 200;
+const MOST_ITEMS = 10_000;
+/** A server need not say when its tools change. */
+const LISTING_LIFETIME_MS = 300_000;
+const HEALTH_PATIENCE_MS = 3000;
+/** A server that asks for its root as it starts does not say when it has taken that in, and refuses paths until then. */
+const ROOTS_SETTLE_MS = 500;
+const SHOWN_OUTPUT = 2000;
+/** Results are read leniently afterwards, so that one odd block does not cost the rest. */
+const ANY_RESULT = z.looseObject({});
+
+const withTrace = <Params extends JsonObject | undefined>(params: Params, { trace }: RequestOptions) =>
+  trace ? { ...params, _meta: { ...trace } } : params;
+
+/** Makes a definition that names its folder the same in every worktree, and on every machine. */
+function withoutPlaces(text: string, checkouts: string[]): string {
+  const replace = (within: string, path: string, name: string) =>
+    path.length > 2 ? within.replaceAll(path, () => name) : within;
+  const withoutCheckouts = checkouts.reduce((within, path) => replace(within, path, WORKSPACE), text);
+  return replace(withoutCheckouts, `${homedir()}/`, "~/");
+}
+
+/** One server at work for one checkout, from its start to its end. */
+export class Connection {
+  /** Its tools as it defines them now, by their names in the catalog. */
+  tools = new Map<string, ToolEntry & { fingerprint: string }>();
+  /** Tokens join these as they are used. */
+  readonly secrets: string[];
+  closed = false;
+  #client: Client | undefined;
+  #transport: Transport | undefined;
+  #listedAt = 0;
+  #listing: Promise<void> | undefined;
+  readonly #closing = new AbortController();
+
+  constructor(
+    readonly config: ServerConfig,
+    private readonly endpoint: Endpoint,
+    private readonly repository: Repository,
+    private readonly root: string,
+  ) {
+    this.secrets = [...endpoint.secrets];
+  }
+
+  get isProcess(): boolean {
+    return "argv" in this.endpoint;
+  }
+
+  /** Whether its server keeps a session, which can expire. */
+  get hasSession(): boolean {
+    const transport = this.#transport;
+    return transport !== undefined && "hasSession" in transport && transport.hasSession === true;
+  }
+
+  #mask(text: string): string {
+    return maskSecrets(text, this.secrets);
+  }
+
+  /** What went wrong, with the end of what the server printed. It is masked. */
+  explain(error: unknown): string {
+    const { exitCode, output = "" } = this.#transport instanceof StdioTransport ? this.#transport : {};
+    const cause =
+      exitCode === undefined || this.#closing.signal.aborted ? describeFailure(error) : `it exited with ${exitCode}`;
+    const printed = tail(this.#mask(output).trim(), SHOWN_OUTPUT);
+    return `${this.#mask(cause).replace(/\.$/, "")}.${printed && ` Its stderr ends:\n${printed}`}`;
+  }
+
+  /** Connects and lists its tools, within its start-up time. */
+  async open(launch: Launch | undefined): Promise<void> {
+    const { config, endpoint, root } = this;
+    const seconds = config.startupTimeout ?? STARTUP_SECONDS;
+    const patience = new AbortController();
+    const timer = setTimeout(() => patience.abort(), seconds * 1000);
+    const stopListening = onAbort(this.#closing.signal, () => patience.abort());
+    let rootsAsked = false;
+    try {
+      this.#client = await shakeHands({
+        config,
+        endpoint,
+        root,
+        launch,
+        authProvider: "url" in endpoint ? tokensFor(config, endpoint, this.secrets) : undefined,
+        signal: patience.signal,
+        onTransport: (transport) => (this.#transport = transport),
+        onToolsChanged: () => (this.#listedAt = 0),
+        onRootsAsked: () => (rootsAsked = true),
+      });
+      this.#client.onclose = () => (this.closed = true);
+      await this.refresh(patience.signal);
+      if (rootsAsked && (await this.isResponsive())) await sleep(ROOTS_SETTLE_MS);
+    } catch (error) {
+      const silence = this.#closing.signal.aborted ? "it was stopped" : `it gave no answer within ${seconds} s`;
+      if (patience.signal.aborted) this.#closing.abort();
+      const why = this.explain(patience.signal.aborted ? new Error(silence) : error);
+      await this.close();
+      throw (
+        this.refusal(error) ??
+        new ToolError("UPSTREAM_ERROR", `it did not start: ${why}`, {
+          next: "Ask the user to mend that; toolcrib doctor tries it again.",
+        })
+      );
+    } finally {
+      clearTimeout(timer);
+      stopListening();
+    }
+  }
+
+  /** The error for a failure that only the user's credentials can mend. */
+  refusal(error: unknown): ToolError | undefined {
+    if (error instanceof ToolError) return error;
+    const status = statusOf(error);
+    const hasOwnCredentials = Object.keys(this.config.headers ?? {}).some((name) => /auth|key|token/i.test(name));
+    if (!hasOwnCredentials)
+      return status === 401 || /InsufficientScope/.test(String(error)) ? needsLogin(this.config) : undefined;
+    if (status !== 401) return undefined;
+    return new ToolError("UNAVAILABLE", "it refused the credentials in its headers (HTTP 401)", {
+      next: "Ask the user to check their variable. toolcrib login --logout drops a secret that was imported, which comes first.",
+    });
+  }
+
+  request(method: string, given: JsonObject | undefined, options: RequestOptions): Promise<JsonObject> {
+    if (!this.#client || this.closed) return Promise.reject(new Error("Not connected"));
+    const params = withTrace(given, options);
+    return this.#client.request({ method, ...(params && { params }) }, ANY_RESULT, { ...options, timeout: NO_TIMEOUT });
+  }
+
+  callTool(name: string, inputSchema: JsonObject, input: JsonObject, options: RequestOptions): Promise<JsonObject> {
+    const isModern = this.#client?.getProtocolEra() === "modern";
+    if (this.#transport instanceof StdioTransport && !isModern && !this.closed)
+      return this.#transport.shortCut.call(name, input, options);
+    const params = { name, arguments: input };
+    if (!this.#client || this.isProcess || this.closed || !isModern) return this.request("tools/call", params, options);
+    // Over HTTP that era repeats some arguments in headers, as the tool's schema says.
+    const toolDefinition = { name, inputSchema: { ...inputSchema, type: "object" as const } };
+    return this.#client.callTool(withTrace(params, options), { ...options, timeout: NO_TIMEOUT, toolDefinition });
+  }
+
+  /** Every page of a list. It ends at a cursor that comes again, or a page that adds nothing, and has each item once. */
+  async listAll(
+    method: string,
+    field: string,
+    options: RequestOptions,
+  ): Promise<{ items: unknown[]; endless: boolean }> {
+    const [items, cursors] = [new Map<string, unknown>(), new Set<unknown>()];
+    for (let cursor: unknown; cursors.size < MOST_PAGES && items.size < MOST_ITEMS; cursors.add(cursor)) {
+      const page = await this.request(method, cursor === undefined ? undefined : { cursor }, options);
+      const [listed, before] = [listOf(page[field]), items.size];
+      for (const item of listed) {
+        const key = JSON.stringify(isObject(item) ? (item.uri ?? item.uriTemplate ?? item.name) : item);
+        if (!items.has(key)) items.set(key, item);
+      }
+      cursor = page.nextCursor;
+      if (!cursor || cursors.has(cursor) || (listed.length > 0 && items.size === before))
+        return { items: [...items.values()], endless: false };
+    }
+    return { items: [...items.values()].slice(0, MOST_ITEMS), endless: true };
+  }
+
+  /** Lists its tools again if they may have changed. Every call that comes meanwhile waits for the same listing. */
+  async refresh(signal: AbortSignal): Promise<void> {
+    if (Date.now() - this.#listedAt >= LISTING_LIFETIME_MS) {
+      this.#listedAt = Date.now();
+      const patience = AbortSignal.timeout((this.config.startupTimeout ?? STARTUP_SECONDS) * 1000);
+      const listing = this.#list(patience).then(() => {
+        if (this.#listing === listing) this.#listing = undefined;
+      });
+      this.#listing = listing;
+    }
+    if (this.#listing) await unlessAborted(this.#listing, signal);
+  }
+
+  async #list(signal: AbortSignal): Promise<void> {
+    const capabilities = { ...this.#client?.getServerCapabilities() };
+    const { items, endless } = await this.listAll("tools/list", "uncheckedTools", { signal }).catch(
+      (error: unknown) => {
+        if (!capabilities.tools && !isTimeout(error) && !this.closed) return { items: [], endless: false };
+        this.#listedAt = 0;
+        throw error;
+      },
+    );
+    const portable = (text: string) => withoutPlaces(this.#mask(text), [this.root, this.repository.main]);
+    const instructions = this.#client?.getInstructions();
+    const offer = {
+      tools: items.map((item) => reworded(item, portable)),
+      capabilities,
+      instructions: instructions && portable(instructions),
+    };
+    const { entries: live, faults } = entriesOf(this.config.name, offer);
+    if (endless) faults.push(`Its list of tools does not end, so only the first ${items.length} are known.`);
+    this.tools = new Map(live.map((tool) => [tool.name, { ...tool, fingerprint: fingerprintOf(tool) }]));
+    const bytes = byteLength(JSON.stringify(items));
+    updateServerRecord(recordFile(stateFolder(this.repository), this.config), ({ pinned = live }) => ({
+      pinned,
+      live,
+      bytes,
+      faults,
+      failure: undefined,
+    }));
+  }
+
+  /** Whether it still answers, after a call that it did not. */
+  isResponsive(): Promise<boolean> {
+    const method = this.#client?.getProtocolEra() === "modern" ? "tools/list" : "ping";
+    return this.request(method, undefined, { signal: AbortSignal.timeout(HEALTH_PATIENCE_MS) }).then(
+      () => true,
+      (error: unknown) => !isTimeout(error),
+    );
+  }
+
+  async close(): Promise<void> {
+    this.closed = true;
+    this.#closing.abort();
+    await this.#transport?.close().catch(() => {});
+  }
+}

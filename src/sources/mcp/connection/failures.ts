@@ -1,0 +1,53 @@
+import { ProtocolError, SdkError, SdkErrorCode } from "@modelcontextprotocol/client";
+import { errnoOf, messageOf, neverConnected } from "../../../base/errors.js";
+import { isObject } from "../../../base/formats/json.js";
+import { clip } from "../../../base/text.js";
+import { REPLY_LOST } from "./messages.js";
+
+const SESSION_IS_GONE =
+  /(invalid|unknown|expired|missing|no such|no valid) (mcp.)?session|session.?id|session (is |has |was )?(not found|expired)|not initiali[sz]ed/i;
+
+const causesOf = (error: unknown): unknown[] => [
+  error,
+  ...(error instanceof Error && error.cause ? causesOf(error.cause) : []),
+];
+
+/** The HTTP status behind a failure. The SDK has it in a different place for each transport. */
+export function statusOf(error: unknown): number | undefined {
+  const { data, code } = isObject(error) ? error : { data: undefined, code: undefined };
+  if (error instanceof ProtocolError) return undefined;
+  const status = isObject(data) ? data.status : (code ?? /\(HTTP (\d{3})\)/.exec(messageOf(error))?.[1]);
+  return Number(status) >= 100 ? Number(status) : undefined;
+}
+
+export const isTimeout = (error: unknown): boolean =>
+  error instanceof SdkError && error.code === SdkErrorCode.RequestTimeout;
+
+/** In a few words, with the cause that `fetch` hides. */
+export function describeFailure(error: unknown): string {
+  const status = statusOf(error);
+  const said = messageOf(causesOf(error).at(-1)) || errnoOf(causesOf(error).at(-1)) || "it gave no reason";
+  return clip(
+    `${status ? `HTTP ${status}: ` : ""}${said}`.replace(/Error POSTing to endpoint[^:]*: /, "").replace(/\s+/g, " "),
+    400,
+  );
+}
+
+/**
+ * What became of a request that failed. `answered`: the server said no. `unsent`: it never ran, and a new connection may
+ * take it. `lost`: it may have run.
+ */
+export function fateOf(error: unknown, hasSession: boolean): "answered" | "unsent" | "lost" {
+  const status = statusOf(error) ?? 0;
+  if (error instanceof ProtocolError) return error.code === REPLY_LOST ? "lost" : "answered";
+  // The protocol says 404 for a session that has expired, and many servers say 400.
+  if (hasSession && (status === 404 || (status === 400 && SESSION_IS_GONE.test(messageOf(error))))) return "unsent";
+  if (status >= 300 && status < 500) return "answered";
+  if (
+    error instanceof SdkError &&
+    [SdkErrorCode.InvalidResult, SdkErrorCode.UnsupportedResultType].includes(error.code)
+  )
+    return "answered";
+  const neverLeft = messageOf(error) === "Not connected" || causesOf(error).some(neverConnected);
+  return neverLeft ? "unsent" : "lost";
+}

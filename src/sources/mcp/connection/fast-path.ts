@@ -1,0 +1,71 @@
+import { ProtocolError, SdkError, SdkErrorCode } from "@modelcontextprotocol/client";
+import { isObject, type JsonObject } from "../../../base/formats/json.js";
+import { onAbort } from "../../../base/waiting.js";
+import type { RequestOptions } from "./request-options.js";
+
+/** The SDK counts its own requests from 0, and some servers take only numbers for ids. */
+const FIRST_ID = 1_000_000_000;
+
+// `String`, `JSON.stringify` and `Number` each throw on some objects.
+function textOf(value: unknown): string {
+  try {
+    return typeof value === "string" ? value : (JSON.stringify(value) ?? "");
+  } catch {
+    return "(nested too deeply)";
+  }
+}
+const numberOf = (value: unknown) => (typeof value === "object" ? Number.NaN : Number(value));
+
+interface Waiting extends Pick<RequestOptions, "onprogress"> {
+  settle(outcome: JsonObject | Error): void;
+}
+
+/** The other end of the portal's short cut: `tools/call` to a server on stdio, before the 2026 protocol, past the SDK. */
+export class ShortCut {
+  readonly #waiting = new Map<unknown, Waiting>();
+  #nextId = FIRST_ID;
+
+  constructor(private readonly write: (message: object) => void) {}
+
+  call(name: string, input: JsonObject, { signal, trace, onprogress }: RequestOptions): Promise<JsonObject> {
+    return new Promise((resolve, reject) => {
+      signal.throwIfAborted();
+      const id = this.#nextId++;
+      const params = { name, arguments: input, _meta: { ...trace, ...(onprogress && { progressToken: id }) } };
+      this.write({ jsonrpc: "2.0", id, method: "tools/call", params });
+      const stopListening = onAbort(signal, () => {
+        const reason = String(signal.reason);
+        this.write({ jsonrpc: "2.0", method: "notifications/cancelled", params: { requestId: id, reason } });
+        settle(signal.reason);
+      });
+      const settle = (outcome: JsonObject | Error) => {
+        this.#waiting.delete(id);
+        stopListening();
+        if (outcome instanceof Error) reject(outcome);
+        else resolve(outcome);
+      };
+      this.#waiting.set(id, { settle, onprogress });
+    });
+  }
+
+  /** Whether the message belongs to one of its calls. */
+  take({ id, method, params, result, error }: JsonObject): boolean {
+    if (method === "notifications/progress" && isObject(params) && numberOf(params.progressToken) >= FIRST_ID) {
+      const { progressToken, progress, total, message } = params;
+      const waiting = this.#waiting.get(numberOf(progressToken));
+      waiting?.onprogress?.({ progress: numberOf(progress), total: numberOf(total), message: textOf(message ?? "") });
+      return true;
+    }
+    if (method !== undefined || !(numberOf(id) >= FIRST_ID)) return false;
+    const fault = isObject(error)
+      ? new ProtocolError(numberOf(error.code), textOf(error.message), error.data)
+      : !isObject(result) && new SdkError(SdkErrorCode.InvalidResult, "Its result is not an object.");
+    this.#waiting.get(numberOf(id))?.settle(fault || { ...(isObject(result) && result) });
+    return true;
+  }
+
+  close(): void {
+    for (const { settle } of this.#waiting.values())
+      settle(new SdkError(SdkErrorCode.ConnectionClosed, "Connection closed"));
+  }
+}

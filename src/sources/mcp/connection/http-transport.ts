@@ -1,0 +1,103 @@
+import {
+  type AuthProvider,
+  type FetchLike,
+  type JSONRPCMessage,
+  SSEClientTransport,
+  SseError,
+  StreamableHTTPClientTransport,
+  type Transport,
+} from "@modelcontextprotocol/client";
+import { ToolError } from "../../../base/errors.js";
+import { within } from "../../../base/waiting.js";
+import type { Address } from "../endpoint.js";
+import { LARGEST_MESSAGE, REPLY_LOST, shieldTools, tooLarge, withDigitsKept } from "./messages.js";
+
+const FAREWELL_MS = 500;
+
+/** Passes a body on in whole pieces, with long integers kept: a stream of events by line, and JSON at its end. */
+function inWholePieces(byLine: boolean): TransformStream<string, Uint8Array> {
+  let pending = "";
+  return new TransformStream({
+    transform(chunk, controller) {
+      const end = byLine ? chunk.lastIndexOf("\n") + 1 : 0;
+      if (end > 0)
+        controller.enqueue(Buffer.from((pending + chunk.slice(0, end)).split("\n").map(withDigitsKept).join("\n")));
+      pending = end > 0 ? chunk.slice(end) : pending + chunk;
+      if (pending.length > LARGEST_MESSAGE)
+        throw new ToolError("TOO_LARGE", tooLarge(0).error.message, { next: "Ask it for less." });
+    },
+    flush: (controller) => controller.enqueue(Buffer.from(withDigitsKept(pending))),
+  });
+}
+
+/** By its 401, the token that a request went with. Another request may have renewed that since. */
+export const refusedTokens = new WeakMap<Response, string | undefined>();
+
+const carefulFetch: FetchLike = async (url, init) => {
+  const response = await fetch(url, init);
+  if (response.status === 401)
+    refusedTokens.set(response, new Headers(init?.headers).get("authorization")?.replace(/^Bearer /, ""));
+  const type = response.headers.get("content-type") ?? "";
+  if (response.status !== 200 || !response.body || !/json|event-stream/.test(type)) return response;
+  const body = response.body.pipeThrough(new TextDecoderStream()).pipeThrough(inWholePieces(!type.includes("json")));
+  return new Response(body, response);
+};
+
+/** A request's trace context goes in its headers too, for proxies and for servers that only trace HTTP. */
+function traceHeadersOf(message: JSONRPCMessage): Record<string, string> {
+  const { traceparent, tracestate } = ("params" in message && message.params?._meta) || {};
+  return {
+    ...(typeof traceparent === "string" && { traceparent }),
+    ...(typeof tracestate === "string" && { tracestate }),
+  };
+}
+
+/** The SDK would wait for ever for a reply whose stream has broken. */
+function watched(inner: StreamableHTTPClientTransport | SSEClientTransport): Transport {
+  const open = new Set<unknown>();
+  const outer: Transport & { hasSession: boolean } = {
+    get hasSession() {
+      return inner instanceof SSEClientTransport || inner.sessionId !== undefined;
+    },
+    start: () => inner.start(),
+    setProtocolVersion: (version) => inner.setProtocolVersion(version),
+    hasPerRequestStream: inner instanceof StreamableHTTPClientTransport,
+    async send(message, given) {
+      const id = "method" in message && "id" in message ? message.id : undefined;
+      if (inner instanceof SSEClientTransport) return inner.send(message);
+      const options = { ...given, headers: { ...given?.headers, ...traceHeadersOf(message) } };
+      if (id === undefined || options.onRequestStreamEnd) return inner.send(message, options);
+      open.add(id);
+      const error = { code: REPLY_LOST, message: "the connection broke before its reply" };
+      const onRequestStreamEnd = () => open.delete(id) && outer.onmessage?.({ jsonrpc: "2.0", id, error });
+      return inner.send(message, { ...options, onRequestStreamEnd });
+    },
+    async close() {
+      if (inner instanceof StreamableHTTPClientTransport)
+        await within(
+          inner.terminateSession().catch(() => {}),
+          FAREWELL_MS,
+        );
+      await inner.close();
+    },
+  };
+  inner.onmessage = (message) => {
+    if (!("method" in message)) open.delete(message.id);
+    outer.onmessage?.(shieldTools(message));
+  };
+  inner.onclose = () => outer.onclose?.();
+  // A new stream of events would be a new session, which has had no handshake.
+  inner.onerror = (error) => void (error instanceof SseError && inner.close());
+  return outer;
+}
+
+export function httpTransport(
+  kind: "http" | "sse",
+  { url, headers }: Address,
+  authProvider: AuthProvider | undefined,
+): Transport {
+  const options = { fetch: carefulFetch, requestInit: { headers }, authProvider };
+  return watched(
+    kind === "sse" ? new SSEClientTransport(url, options) : new StreamableHTTPClientTransport(url, options),
+  );
+}

@@ -1,0 +1,110 @@
+import type { Writable } from "node:stream";
+import type { JSONRPCMessage, Transport } from "@modelcontextprotocol/client";
+import { messageOf } from "../../../base/errors.js";
+import { isObject, type JsonObject, tryParseJson } from "../../../base/formats/json.js";
+import { lineWriter, splitMessages } from "../../../base/formats/json-lines.js";
+import { type Launch, runProcess } from "../../../base/process/process.js";
+import { head } from "../../../base/text.js";
+import { within } from "../../../base/waiting.js";
+import type { Program } from "../endpoint.js";
+import { ShortCut } from "./fast-path.js";
+import { LARGEST_MESSAGE, shieldTools, tooLarge, withDigitsKept } from "./messages.js";
+
+/** More than an error shows, so that a secret at the start of that is whole when it is masked. */
+const KEPT_OUTPUT = 16_000;
+/** For a server to leave by itself once its input has ended. */
+const FAREWELL_MS = 300;
+
+/** The SDK's own transport ends only the server's first process, gives up at noise, and rounds long integers. */
+export class StdioTransport implements Transport {
+  onclose?: (() => void) | undefined;
+  onmessage?: Transport["onmessage"];
+  /** The end of its stderr, and of what is no message on its stdout. */
+  output = "";
+  exitCode: number | undefined;
+  /** By these two the SDK tells a server on stdio. */
+  readonly stderr = null;
+  readonly pid = null;
+
+  #input: Writable | undefined;
+  readonly #write = lineWriter((lines) => this.#input?.writable && this.#input.write(lines));
+  readonly shortCut = new ShortCut(this.#write);
+  readonly #stop = new AbortController();
+  #ended: Promise<true> | undefined;
+
+  constructor(
+    private readonly program: Program,
+    private readonly launch: Launch | undefined,
+  ) {}
+
+  #note(text: string): void {
+    this.output = (this.output + text).slice(-KEPT_OUTPUT);
+  }
+
+  #deliver(message: JsonObject): void {
+    try {
+      // The SDK checks the rest of its shape.
+      if (!this.shortCut.take(message)) this.onmessage?.(shieldTools(message) as JSONRPCMessage);
+    } catch (error) {
+      // The SDK throws when it quotes a stray message that is nested very deeply. From here that would end the portal.
+      this.#note(messageOf(error));
+    }
+  }
+
+  #receive(line: string): void {
+    // A prompt or a progress bar has no line break, so a message may follow it on its line.
+    const start = line.startsWith('{"') ? 0 : Math.max(0, line.search(/\{\s*"(jsonrpc|id|result|error|method)"\s*:/));
+    const message = tryParseJson(withDigitsKept(line.slice(start)));
+    if (isObject(message) && message.jsonrpc === "2.0") this.#deliver(message);
+    else this.#note(head(line, KEPT_OUTPUT));
+  }
+
+  start(): Promise<void> {
+    return new Promise((started) => {
+      this.#ended = this.#run(started).finally(started);
+    });
+  }
+
+  #run(onStart: () => void): Promise<true> {
+    const { argv, cwd, env } = this.program;
+    return runProcess(argv, {
+      cwd,
+      env,
+      inheritsNothing: true,
+      launch: this.launch,
+      stdin: (input) => {
+        this.#input = input;
+        onStart();
+      },
+      signal: this.#stop.signal,
+      consume: splitMessages(
+        LARGEST_MESSAGE,
+        (line) => this.#receive(line),
+        (id) => id !== undefined && this.#deliver(tooLarge(id)),
+      ),
+      consumeErrors: (chunk) => this.#note(chunk.toString()),
+    })
+      .then(
+        ({ exitCode }) => exitCode,
+        (error: unknown) => void this.#note(messageOf(error)),
+      )
+      .then((exitCode) => {
+        this.exitCode = exitCode;
+        this.onclose?.();
+        this.shortCut.close();
+        return true;
+      });
+  }
+
+  async send(message: JSONRPCMessage): Promise<void> {
+    this.#write(message);
+  }
+
+  /** Returns once the server and all of its children have ended. */
+  async close(): Promise<void> {
+    // What was sent last, such as a cancellation, is still to be written.
+    process.nextTick(() => this.#input?.end());
+    if (this.#ended && !(await within(this.#ended, FAREWELL_MS))) this.#stop.abort();
+    await this.#ended;
+  }
+}

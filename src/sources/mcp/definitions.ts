@@ -1,0 +1,129 @@
+import { isObject, type JsonObject } from "../../base/formats/json.js";
+import { clip } from "../../base/text.js";
+import { DEFAULT_TIMEOUT_SECONDS, type ToolEntry } from "../../catalog/entry.js";
+import { schemaFault } from "../../catalog/schema/schema-faults.js";
+import type { Effect } from "../../policy/effects.js";
+
+const MOST_FAULTS = 5;
+
+/** What a server offers, as it says it. */
+export interface Offer {
+  tools: unknown[];
+  capabilities: JsonObject;
+  instructions: string | undefined;
+}
+
+const object = (properties: JsonObject, required: string[] = []) => ({
+  type: "object",
+  properties,
+  required,
+  additionalProperties: false,
+});
+
+/** What a server has besides tools, as tools: by the end of their names. */
+const REQUESTS = {
+  "resources.list": { needs: "resources", does: "List the resources, and the templates for more,", input: object({}) },
+  "resources.read": {
+    needs: "resources",
+    does: "Read a resource",
+    input: object({ uri: { type: "string" } }, ["uri"]),
+  },
+  "prompts.list": { needs: "prompts", does: "List the prompts", input: object({}) },
+  "prompts.get": {
+    needs: "prompts",
+    does: "Get a prompt",
+    input: object(
+      { name: { type: "string" }, arguments: { type: "object", additionalProperties: { type: "string" } } },
+      ["name"],
+    ),
+  },
+};
+
+function effectOf(annotations: unknown): Effect {
+  const { readOnlyHint, destructiveHint } = isObject(annotations)
+    ? annotations
+    : { readOnlyHint: false, destructiveHint: false };
+  if (readOnlyHint === true) return "read";
+  return destructiveHint === true ? "destructive" : "execute";
+}
+
+function faultIn(schema: unknown): string | undefined {
+  if (!isObject(schema) || (schema.type ?? "object") !== "object") return "It is not the schema of an object.";
+  try {
+    return schemaFault(schema, schema, true)?.message;
+  } catch {
+    return "It is nested too deeply.";
+  }
+}
+
+/** A server's offer as manifest entries. A tool whose schema is faulty can still be called, and its server checks the input. */
+export function entriesOf(
+  server: string,
+  { tools, capabilities, instructions }: Offer,
+): { entries: ToolEntry[]; faults: string[] } {
+  const [entries, faults] = [new Map<string, ToolEntry>(), new Set<string>()];
+  const add = (ending: string, fields: Omit<ToolEntry, "name" | "category" | "timeout">) => {
+    const name = `${server}.${ending}`;
+    const { description, inputSchema, effect, binding, ...rest } = fields;
+    if (!entries.has(name))
+      entries.set(name, {
+        name,
+        category: server,
+        description,
+        inputSchema,
+        effect,
+        binding,
+        timeout: DEFAULT_TIMEOUT_SECONDS,
+        ...rest,
+      });
+  };
+  for (const tool of tools) {
+    if (!isObject(tool) || typeof tool.name !== "string" || !tool.name.trim()) {
+      faults.add("A tool with no name was left out.");
+      continue;
+    }
+    const { name, description, title, inputSchema = { type: "object" }, outputSchema, annotations } = tool;
+    const fault = faultIn(inputSchema);
+    if (fault)
+      faults.add(
+        `The input of ${clip(name, 100)} is passed on unchecked, since its schema is faulty: ${clip(fault, 200)}`,
+      );
+    add(name.replace(/[^\p{L}\p{N}_.:/-]/gu, "_").slice(0, 128), {
+      description:
+        [description, title, name].filter((text) => typeof text === "string").find((text) => text.trim()) ?? name,
+      inputSchema: isObject(inputSchema) ? inputSchema : { type: "object" },
+      effect: effectOf(annotations),
+      binding: { kind: "mcp", server, tool: name, ...(fault && { unchecked: true }) },
+      ...(isObject(outputSchema) && { outputSchema }),
+    });
+  }
+  const reading = (request: string) => ({
+    effect: "read" as const,
+    binding: { kind: "mcp" as const, server, request },
+  });
+  for (const [request, { needs, does, input }] of Object.entries(REQUESTS))
+    if (capabilities[needs])
+      add(request, { ...reading(request), description: `${does} of the MCP server ${server}.`, inputSchema: input });
+  if (instructions?.trim())
+    add("instructions", {
+      ...reading("instructions"),
+      description: `Read what the MCP server ${server} says of how to use it.`,
+      inputSchema: object({}),
+      notes: instructions,
+    });
+  return { entries: [...entries.values()], faults: [...faults].slice(0, MOST_FAULTS) };
+}
+
+/** A definition with its prose changed. Names stay, and a constraint that would change is left to the server to check. */
+export function reworded(value: unknown, change: (text: string) => string): unknown {
+  if (typeof value === "string") return change(value);
+  if (Array.isArray(value)) return value.map((item) => reworded(item, change));
+  if (!isObject(value)) return value;
+  const entries = Object.entries(value).flatMap(([key, item]): [string, unknown][] => {
+    if (isObject(item) || !/^(name|required|\$ref|enum|const|pattern)$/.test(key))
+      return [[key, reworded(item, change)]];
+    const isConstraint = /^(enum|const|pattern)$/.test(key);
+    return isConstraint && change(JSON.stringify(item)) !== JSON.stringify(item) ? [] : [[key, item]];
+  });
+  return Object.fromEntries(entries);
+}

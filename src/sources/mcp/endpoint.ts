@@ -1,0 +1,148 @@
+import { existsSync } from "node:fs";
+import { homedir } from "node:os";
+import { join, resolve } from "node:path";
+import { unescape as decode } from "node:querystring";
+import { parseEnv } from "node:util";
+import { unavailable } from "../../base/errors.js";
+import { readTypedFile } from "../../base/formats/typed-file.js";
+import type { Repository } from "../../base/git/repository.js";
+import { webUrl } from "../../base/network/addresses.js";
+import { inheritedEnvironment } from "../../base/process/environment.js";
+import { which } from "../../base/process/which.js";
+import { isSecretName, SHORTEST_SECRET, secretsIn } from "../../policy/secrets/secrets.js";
+import { CONFIG_FILE } from "../config.js";
+import { importedSecrets } from "./login/credentials.js";
+import { expand } from "./placeholders.js";
+import { followsTask, type ServerConfig } from "./server-config.js";
+
+/** What programs need in order to run and to reach the network at all. */
+const MINIMAL =
+  /^(PATH|HOME|USER|LOGNAME|SHELL|LANG|LC_\w+|TZ|TMPDIR|XDG_\w+_(HOME|DIR)|(HTTPS?|NO)_PROXY|NODE_EXTRA_CA_CERTS|SSL_CERT_(FILE|DIR)|APPDATA|LOCALAPPDATA|USERPROFILE|SYSTEM(ROOT|DRIVE)|PROGRAMFILES|PATHEXT|COMSPEC|TE?MP)$/i;
+const SCRIPT = /^[^-].*\.([cm]?[jt]s|py|rb|sh|jar)$/;
+
+/** The checkout that a server works for, with its task's variables. */
+export interface Site {
+  root: string;
+  variables: NodeJS.ProcessEnv;
+}
+
+export const siteFor = (config: ServerConfig, { main }: Repository, site: Site): Site =>
+  followsTask(config) ? site : { root: main, variables: {} };
+
+export interface Program {
+  argv: string[];
+  cwd: string;
+  env: NodeJS.ProcessEnv;
+}
+
+export interface Address {
+  url: URL;
+  headers: Record<string, string>;
+  oauth: Record<string, string>;
+}
+
+/** A server's entry with its placeholders filled. `secrets` are the values in it that no result may show. */
+export type Endpoint = (Program | Address) & { secrets: string[] };
+
+/** A value that is only an optional variable, and comes to nothing, is left out. */
+const mapValues = (map: Record<string, string> = {}, change: (value: string, key: string) => string) =>
+  Object.fromEntries(
+    Object.entries(map).flatMap(([key, value]) => {
+      const changed = change(value, key);
+      return value && !changed ? [] : [[key, changed] as const];
+    }),
+  );
+
+function programOf(words: string[], cwd: string, env: NodeJS.ProcessEnv, inMain: (path: string) => string): string[] {
+  const needlessShell =
+    process.platform !== "win32" && /^cmd(\.exe)?$/i.test(words[0] ?? "") && /^\/c$/i.test(words[1] ?? "");
+  const [command = "", ...args] = needlessShell
+    ? words.slice(2).flatMap((word, _index, all) => (all.length > 1 ? word : word.split(/\s+/)))
+    : words;
+  // What is built or installed, and so is in no worktree yet, is taken from the main checkout.
+  const places = command.includes("/")
+    ? [command, inMain(command)]
+    : [command, ...[`./node_modules/.bin/${command}`].flatMap((path) => [path, inMain(path)])];
+  const program = places.map((place) => which(place, { cwd, env })).find(Boolean);
+  if (!program)
+    throw unavailable(`its program, ${command}, was not found`, `install it or mend the command in ${CONFIG_FILE}`);
+  const located = (word: string) =>
+    SCRIPT.test(word) && !existsSync(resolve(cwd, word)) && existsSync(inMain(word)) ? inMain(word) : word;
+  return [program, ...args.map(located)];
+}
+
+function addressOf(url: string, headers: Record<string, string>): URL {
+  const parsed = webUrl(url);
+  if (!parsed) throw unavailable("its url is no http or https address", `mend it in ${CONFIG_FILE}`);
+  // fetch refuses an address with a password in it.
+  if (parsed.username)
+    headers.Authorization = `Basic ${Buffer.from(decode(`${parsed.username}:${parsed.password}`)).toString("base64")}`;
+  const broken = Object.entries(headers).find(([name, value]) => /[^\w-]/.test(name) || /[^\t -\xff]/.test(value));
+  if (broken)
+    throw unavailable(
+      `its header ${broken[0]} has a character that no header can hold`,
+      "check its name and its value",
+    );
+  return Object.assign(parsed, { username: "", password: "" });
+}
+
+/** Throws `UNAVAILABLE` with what is missing. No placeholder is ever passed on, and no value is named. */
+export function endpointOf(config: ServerConfig, repository: Repository, { root, variables }: Site): Endpoint {
+  const [inherited, imported] = [inheritedEnvironment(), importedSecrets(repository, config.name).read()];
+  const [secrets, unset, unknown] = [new Set(Object.values(imported)), new Set<string>(), new Set<string>()];
+  let fromFile: NodeJS.Dict<string> = {};
+  function fill(template: string, { secret = false, bare = true, workspace = root } = {}): string {
+    const variable = (name: string) =>
+      [imported, variables, fromFile, inherited]
+        .map((values) => (Object.hasOwn(values, name) ? values[name] : undefined))
+        .find(Boolean);
+    const found = expand(template, { workspace, home: homedir(), variable }, { bare });
+    for (const [name, value] of Object.entries(found.used)) if (secret || isSecretName(name)) secrets.add(value);
+    for (const name of found.unset) unset.add(name);
+    for (const placeholder of found.unknown) unknown.add(placeholder);
+    return found.text;
+  }
+
+  if (config.envFile) {
+    const files = [root, repository.main].map((workspace) =>
+      resolve(workspace, fill(config.envFile ?? "", { workspace })),
+    );
+    const text = files.map((file) => readTypedFile("", file, [])).find((content) => content !== undefined);
+    if (text === undefined) throw unavailable(`its envFile, ${config.envFile}, was not found`, "create it");
+    fromFile = { ...parseEnv(text) };
+  }
+  const words = [fill(config.command ?? ""), ...(config.args ?? []).map((word) => fill(word, { bare: false }))];
+  const own = { ...fromFile, ...mapValues(config.env, (value, key) => fill(value, { secret: isSecretName(key) })) };
+  const [folder, url] = [resolve(root, fill(config.cwd ?? ".")), fill(config.url ?? "")];
+  const inMain = (path: string) => resolve(folder, path).replace(join(root, "/"), () => join(repository.main, "/"));
+  const cwd = existsSync(folder) ? folder : inMain(".");
+  const headers = mapValues(config.headers, (value) => fill(value, { secret: true }).trim());
+  const oauth = mapValues(config.oauth, (value, key) => fill(value, { secret: isSecretName(key) }));
+  if (unknown.size > 0)
+    throw unavailable(
+      `it needs a value for ${[...unknown].join(" and ")}`,
+      `put \${NAME} in its place in ${CONFIG_FILE}, and to set that variable`,
+    );
+  if (unset.size > 0)
+    throw unavailable(
+      `${[...unset].join(" and ")} ${unset.size > 1 ? "are" : "is"} not set`,
+      "set that, and to restart the agent's host",
+    );
+
+  const address = config.url && addressOf(url, headers);
+  const credentials = Object.entries(headers).flatMap(([name, value]) =>
+    isSecretName(name) ? value.replace(/^\w+ /, "") : [],
+  );
+  const all = [...secrets, ...secretsIn(own), ...credentials].flatMap((value) =>
+    value && value.length >= SHORTEST_SECRET ? value : [],
+  );
+  if (address) return { url: address, headers, oauth, secrets: all };
+  if (!existsSync(cwd))
+    throw unavailable(`its working folder, ${config.cwd}, is not there`, `mend cwd in ${CONFIG_FILE}`);
+  const env = {
+    ...Object.fromEntries(Object.entries(inherited).filter(([name]) => MINIMAL.test(name))),
+    ...variables,
+    ...own,
+  };
+  return { argv: programOf(words, cwd, env, inMain), cwd, env, secrets: all };
+}

@@ -1,0 +1,203 @@
+import { existsSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
+import { ToolError, toToolError } from "../../base/errors.js";
+import { stateFolder } from "../../base/files/state-folders.js";
+import { canonicalJson } from "../../base/formats/json.js";
+import type { Repository } from "../../base/git/repository.js";
+import { randomHex } from "../../base/hash.js";
+import type { Launch } from "../../base/process/process.js";
+import { poll, unlessAborted } from "../../base/waiting.js";
+import { Connection } from "./connection/connection.js";
+import { endpointOf, type Site, siteFor } from "./endpoint.js";
+import type { ServerConfig } from "./server-config.js";
+import { recordFile, updateServerRecord } from "./server-record.js";
+
+const IDLE_SECONDS = 600;
+const SWEEP_MS = 500;
+/** The pause before each start that follows a failure. A call waits through a short one, and fails at once during a long one. */
+const BACK_OFF_MS = [0, 250, 1000, 2000, 5000, 15_000, 60_000];
+const LONGEST_WAIT_MS = 1000;
+
+interface Slot {
+  root: string;
+  connection: Connection;
+  opened: Promise<void>;
+  /** The calls that are using it. A listing in the background is none. */
+  users: number;
+  usedAt: number;
+  starting: boolean;
+}
+
+export interface PoolOptions {
+  /** The most processes at once. */
+  limit(): Promise<number>;
+  /** How to start one in the sandbox, where that is required. */
+  confine(root: string): Promise<Launch | undefined>;
+}
+
+/** The MCP servers of one portal: started when they are needed, and stopped when they are not. */
+export class Pool {
+  readonly #slots = new Map<string, Slot>();
+  readonly #configKeys = new WeakMap<ServerConfig, string>();
+  readonly #failures = new Map<string, { count: number; at: number; error: ToolError }>();
+  /** Processes on their way out, which still count. */
+  readonly #leaving = new Set<Promise<void>>();
+  readonly #sweeper = setInterval(() => this.#sweep(), SWEEP_MS).unref();
+  readonly #closing = new AbortController();
+
+  constructor(
+    private readonly repository: Repository,
+    private readonly options: PoolOptions,
+  ) {}
+
+  #keyOf(config: ServerConfig, site: Site): string {
+    if (!this.#configKeys.has(config)) this.#configKeys.set(config, canonicalJson(config));
+    const { root, variables } = siteFor(config, this.repository, site);
+    return `${this.#configKeys.get(config)} ${root} ${JSON.stringify(variables)}`;
+  }
+
+  isLive(config: ServerConfig, site: Site): boolean {
+    return this.#slots.get(this.#keyOf(config, site))?.connection.closed === false;
+  }
+
+  #drop(key: string): Promise<void> {
+    const leaving = this.#slots.get(key)?.connection.close() ?? Promise.resolve();
+    this.#slots.delete(key);
+    this.#leaving.add(leaving);
+    return leaving.finally(() => this.#leaving.delete(leaving));
+  }
+
+  #sweep(): void {
+    for (const [key, { root, connection, users, usedAt, starting }] of this.#slots) {
+      const idleMs = (connection.config.idle ?? IDLE_SECONDS) * 1000;
+      const isSpare = key.startsWith("retired") || (idleMs > 0 && !starting && Date.now() - usedAt > idleMs);
+      if (!existsSync(root) || (users === 0 && isSpare)) void this.#drop(key);
+    }
+  }
+
+  /** Whether there is room for one more process. For a call, the one that has been idle longest makes way. */
+  #hasRoom(limit: number, forCall: boolean): boolean {
+    const processes = [...this.#slots].filter(([, { connection }]) => connection.isProcess && !connection.closed);
+    if (processes.length + this.#leaving.size < limit) return true;
+    const [oldest] = processes.filter(([, { users }]) => users === 0).sort(([, a], [, b]) => a.usedAt - b.usedAt);
+    if (forCall && oldest && processes.length >= limit) void this.#drop(oldest[0]);
+    return false;
+  }
+
+  #fail(key: string, error: ToolError): void {
+    this.#failures.set(key, { count: (this.#failures.get(key)?.count ?? 0) + 1, at: Date.now(), error });
+  }
+
+  async #backOff(key: string, signal: AbortSignal): Promise<void> {
+    const last = this.#failures.get(key);
+    const wait = last ? last.at + (BACK_OFF_MS[Math.min(last.count, BACK_OFF_MS.length) - 1] ?? 0) - Date.now() : 0;
+    if (!last || wait <= 0) return;
+    if (wait <= LONGEST_WAIT_MS) return sleep(wait, undefined, { signal });
+    throw new ToolError(last.error.code, last.error.message, {
+      next: `It has failed ${last.count} times in a row, and is started again by a call in ${Math.ceil(wait / 1000)} s or later. Tell the user.`,
+    });
+  }
+
+  #noteFailure(config: ServerConfig, { message, next }: ToolError): void {
+    updateServerRecord(recordFile(stateFolder(this.repository), config), () => ({ failure: { message, next } }));
+  }
+
+  #start(key: string, config: ServerConfig, site: Site, launch: Launch | undefined): Slot {
+    const connection = new Connection(config, endpointOf(config, this.repository, site), this.repository, site.root);
+    const opened = connection.open(launch).catch((fault: unknown) => {
+      const error = toToolError(fault);
+      // One that was made to leave has not failed; and what a login mends must work as soon as that is done.
+      if (this.#slots.get(key)?.connection !== connection) throw error;
+      this.#slots.delete(key);
+      if (error.code !== "UNAVAILABLE") this.#fail(key, error);
+      this.#noteFailure(config, error);
+      throw error;
+    });
+    const slot = { root: site.root, connection, opened, users: 0, usedAt: Date.now(), starting: true };
+    opened.then(
+      () => (slot.starting = false),
+      () => {},
+    );
+    this.#slots.set(key, slot);
+    return slot;
+  }
+
+  async #take(key: string, config: ServerConfig, site: Site, signal: AbortSignal, users: 0 | 1): Promise<Slot> {
+    const claim = (slot: Slot | undefined) =>
+      slot && Object.assign(slot, { users: slot.users + users, usedAt: Date.now() });
+    const live = () => [this.#slots.get(key)].find((slot) => slot && !slot.connection.closed);
+    const running = claim(live());
+    if (running) return running;
+    await this.#backOff(key, signal);
+    const [limit, launch] = [
+      await this.options.limit(),
+      config.url ? undefined : await this.options.confine(site.root),
+    ];
+    // An entry that has been edited replaces its earlier self.
+    for (const [other, slot] of this.#slots)
+      if (slot.connection.config.name === config.name && slot.root === site.root && slot.users === 0 && other !== key)
+        void this.#drop(other);
+    return poll(() => {
+      this.#closing.signal.throwIfAborted();
+      return claim(
+        live() ?? (config.url || this.#hasRoom(limit, users > 0) ? this.#start(key, config, site, launch) : undefined),
+      );
+    }, signal);
+  }
+
+  /** Runs `action` with the server, and starts that first if need be. A start goes on although its caller has given up. */
+  async use<T>(
+    config: ServerConfig,
+    given: Site,
+    signal: AbortSignal,
+    action: (connection: Connection) => Promise<T>,
+  ): Promise<T> {
+    const [key, site] = [this.#keyOf(config, given), siteFor(config, this.repository, given)];
+    const slot = await this.#take(key, config, site, signal, 1);
+    try {
+      if (slot.starting) await unlessAborted(slot.opened, signal);
+      return await action(slot.connection);
+    } finally {
+      Object.assign(slot, { users: slot.users - 1, usedAt: Date.now() });
+    }
+  }
+
+  /** Learns a server's tools, and stops it again unless a call has come for it meanwhile. A failure is in its record too. */
+  async list(config: ServerConfig, given: Site): Promise<void> {
+    const [key, site] = [this.#keyOf(config, given), siteFor(config, this.repository, given)];
+    const slot = await this.#take(key, config, site, this.#closing.signal, 0).catch((error: unknown) => {
+      if (error instanceof ToolError && error.code === "UNAVAILABLE") this.#noteFailure(config, error);
+      throw error;
+    });
+    const { usedAt } = slot;
+    await slot.opened;
+    if (slot.users === 0 && slot.usedAt === usedAt && this.#slots.get(key) === slot) await this.#drop(key);
+  }
+
+  /** How a call ended, for the back-off. */
+  report(config: ServerConfig, site: Site, error: ToolError | undefined): void {
+    if (error) this.#fail(this.#keyOf(config, site), error);
+    else if (this.#failures.size > 0) this.#failures.delete(this.#keyOf(config, site));
+  }
+
+  /** Gives a connection no more calls, and ends it once those that it has are over. */
+  retire(connection: Connection): void {
+    for (const [key, slot] of [...this.#slots].filter(([, each]) => each.connection === connection)) {
+      const aside = `retired ${randomHex()}`;
+      this.#slots.delete(key);
+      this.#slots.set(aside, slot);
+      if (slot.users === 0) void this.#drop(aside);
+    }
+  }
+
+  /** Stops the servers that work for that checkout. */
+  async leave(root: string): Promise<void> {
+    await Promise.all([...this.#slots].flatMap(([key, slot]) => (slot.root === root ? this.#drop(key) : [])));
+  }
+
+  async close(): Promise<void> {
+    this.#closing.abort();
+    clearInterval(this.#sweeper);
+    await Promise.all([...[...this.#slots.keys()].map((key) => this.#drop(key)), ...this.#leaving]);
+  }
+}

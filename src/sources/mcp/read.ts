@@ -1,0 +1,96 @@
+import { relative } from "node:path";
+import { stateFolder } from "../../base/files/state-folders.js";
+import { isObject, type JsonObject } from "../../base/formats/json.js";
+import { DEFAULT_TIMEOUT_SECONDS, type ToolEntry } from "../../catalog/entry.js";
+import { EFFECTS, gravest } from "../../policy/effects.js";
+import { CONFIG_FILE } from "../config.js";
+import { type Reading, type SourceContext, stampsOf } from "../readings.js";
+import { RECORDED, recordedTools } from "../scripts/recorded-modules.js";
+import { offers, type ServerConfig } from "./server-config.js";
+import { fingerprintOf, readServerRecord, recordFile } from "./server-record.js";
+
+/** An entry of the committed manifest, with no more than a server could have said. A call checks it against the server's. */
+function committedEntry(
+  { name, description, inputSchema, outputSchema, effect, binding, notes }: JsonObject,
+  server: string,
+): ToolEntry[] {
+  const known = EFFECTS.find((candidate) => candidate === effect);
+  if (!isObject(binding) || binding.kind !== "mcp" || binding.server !== server) return [];
+  if (!known || !String(name).startsWith(`${server}.`) || !isObject(inputSchema)) return [];
+  const { tool, request, unchecked } = binding;
+  return [
+    {
+      name: String(name),
+      category: server,
+      description: String(description),
+      inputSchema,
+      effect: known,
+      binding: {
+        kind: "mcp",
+        server,
+        ...(typeof tool === "string" ? { tool } : { request: String(request) }),
+        ...(unchecked === true && { unchecked }),
+      },
+      timeout: DEFAULT_TIMEOUT_SECONDS,
+      ...(typeof notes === "string" && { notes }),
+      ...(isObject(outputSchema) && { outputSchema }),
+    },
+  ];
+}
+
+const withoutProse = (schema: JsonObject): JsonObject =>
+  JSON.parse(
+    JSON.stringify(schema, (key, value) =>
+      /^(description|title|\$comment)$/.test(key) && typeof value === "string" ? undefined : value,
+    ),
+  );
+
+/** A changed tool takes the input that it takes now, but a model reads only the words that were accepted. */
+function compared(recorded: ToolEntry[], live: ToolEntry[]): ToolEntry[] {
+  const now = new Map(live.map((tool) => [tool.name, tool]));
+  const known = recorded.map((tool): ToolEntry => {
+    const current = now.get(tool.name);
+    now.delete(tool.name);
+    if (!current || fingerprintOf(current) === fingerprintOf(tool)) return tool;
+    const { binding, effect, inputSchema } = current;
+    return {
+      ...tool,
+      binding,
+      inputSchema: withoutProse(inputSchema),
+      effect: gravest([tool.effect, effect]),
+      unrecorded: "changed",
+    };
+  });
+  return [...known, ...[...now.values()].map((tool): ToolEntry => ({ ...tool, unrecorded: "new" }))];
+}
+
+/** A server's tools as far as they are known. This starts nothing. */
+export function readServerSource(config: ServerConfig, { root, repository, accepting }: SourceContext): Reading {
+  const file = recordFile(stateFolder(repository), config);
+  const stamps = stampsOf(root, [RECORDED, relative(root, file)]);
+  const { pinned, live, faults = [], failure } = readServerRecord(file);
+  const committed = recordedTools(root).flatMap((fields) => committedEntry(fields, config.name));
+  const recorded = committed.length > 0 ? committed : pinned;
+  const all = accepting ? ((failure ? recorded : live) ?? committed) : recorded && compared(recorded, live ?? []);
+  const tools = (config.enabled === false ? [] : (all ?? []))
+    .filter(({ binding }) => binding.kind === "mcp" && offers(config, binding.tool))
+    .map((tool) => ({ ...tool, timeout: config.timeout ?? DEFAULT_TIMEOUT_SECONDS }));
+  const flagged = tools.filter(({ unrecorded }) => unrecorded).map(({ name }) => name);
+  const warning = (message: string, fix: string) => ({ file: CONFIG_FILE, message, fix, severity: "warning" as const });
+  return {
+    tools: tools.map((entry) => ({ entry, file: CONFIG_FILE })),
+    problems: [
+      ...faults.map((fault) => warning(`${config.name}: ${fault}`, "Tell that server's makers.")),
+      ...(flagged.length > 0
+        ? [
+            warning(
+              `These differ from the manifest, so each call asks: ${flagged.slice(0, 10).join(", ")}.`,
+              "Run toolcrib manifest, and look over what it changes.",
+            ),
+          ]
+        : []),
+    ],
+    stamps,
+    server: { config, listed: recorded !== undefined, failure },
+  };
+}

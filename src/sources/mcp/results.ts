@@ -1,0 +1,60 @@
+import type { Attachment } from "../../base/envelope.js";
+import { LARGEST_IMAGE } from "../../base/files/reading/view.js";
+import { isObject, type JsonObject } from "../../base/formats/json.js";
+import { listOf } from "../../catalog/schema/json-schema.js";
+
+export interface Sink {
+  attach(attachment: Attachment): void;
+  /** Stores bytes that no model can be shown, and gives the artifact's id. */
+  keep(name: string, bytes: Buffer): Promise<string>;
+}
+
+/** Content blocks, or the contents of resources, as an envelope's data. What has no text is attached, or listed in `files`. */
+export async function dataOf(blocks: unknown[], sink: Sink): Promise<JsonObject & { text: string }> {
+  const [texts, links, files]: [string[], JsonObject[], JsonObject[]] = [[], [], []];
+  for (const block of blocks) {
+    const inner = isObject(block) && isObject(block.resource) ? block.resource : block;
+    const {
+      type,
+      text,
+      uri,
+      name,
+      description,
+      mimeType = "application/octet-stream",
+      ...rest
+    } = isObject(inner) ? inner : { text: String(inner) };
+    const base64 = "blob" in rest ? rest.blob : "data" in rest ? rest.data : undefined;
+    const kind = (["image", "audio"] as const).find((each) => type === each || String(mimeType).startsWith(`${each}/`));
+    if (typeof text === "string") texts.push(text);
+    else if (type === "resource_link") links.push({ uri, name, description, mimeType });
+    else if (typeof base64 !== "string") texts.push(JSON.stringify(block));
+    else if (kind && (base64.length * 3) / 4 <= LARGEST_IMAGE)
+      sink.attach({ type: kind, mimeType: String(mimeType), data: base64 });
+    else {
+      const bytes = Buffer.from(base64, "base64");
+      files.push({ uri, mimeType, bytes: bytes.length, artifactId: await sink.keep(String(uri ?? mimeType), bytes) });
+    }
+  }
+  return { text: texts.join("\n"), ...(links.length > 0 && { links }), ...(files.length > 0 && { files }) };
+}
+
+export async function toolData(
+  { content, structuredContent }: JsonObject,
+  sink: Sink,
+): Promise<JsonObject & { text: string }> {
+  const data = await dataOf(listOf(content), sink);
+  // SDKs wrap a plain text in an object too, which would only double it.
+  const values = isObject(structuredContent) ? Object.entries(structuredContent) : [];
+  const isEcho =
+    values.length === 1 && values.every(([key, value]) => /^(content|result)$/.test(key) && value === data.text);
+  return structuredContent === undefined || structuredContent === null || isEcho
+    ? data
+    : { ...data, structuredContent };
+}
+
+export async function promptData({ description, messages }: JsonObject, sink: Sink): Promise<JsonObject> {
+  const blocks = listOf(messages)
+    .filter(isObject)
+    .flatMap(({ role, content }) => [{ text: `[${role}]` }, content].flat());
+  return { ...(typeof description === "string" && { description }), ...(await dataOf(blocks, sink)) };
+}

@@ -1,0 +1,88 @@
+import { isUtf8 } from "node:buffer";
+import { ToolError } from "../../base/errors.js";
+import type { JsonObject } from "../../base/formats/json.js";
+import { clip } from "../../base/text.js";
+import type { ToolEntry } from "../../catalog/entry.js";
+import { gravest } from "../../policy/effects.js";
+import type { BuiltinContext } from "../../tools/context.js";
+import type { Invocation } from "../binding.js";
+import { callOn, type Route, send } from "./calling.js";
+import type { Connection } from "./connection/connection.js";
+import { fingerprintOf } from "./server-record.js";
+
+const recordedPrints = new WeakMap<ToolEntry, string>();
+
+/** A tool of another MCP server. Policy judges it by the server's definition as well as the manifest's. */
+export function bindUpstream(entry: ToolEntry, server: string, input: JsonObject): Invocation {
+  if (!recordedPrints.has(entry)) recordedPrints.set(entry, entry.unrecorded ? "" : fingerprintOf(entry));
+  let routing: Promise<Route> | undefined;
+  const routeOf = (context: BuiltinContext) => (routing ??= context.servers.route(server));
+  let live: ReturnType<typeof definitionOn> | undefined;
+  const differs = () => (live ? live.fingerprint !== recordedPrints.get(entry) : entry.unrecorded !== undefined);
+
+  function definitionOn(connection: Connection) {
+    const found = connection.tools.get(entry.name);
+    if (found) return found;
+    throw new ToolError("NOT_FOUND", `The MCP server ${server} no longer has ${entry.name}.`, {
+      next: "Find another with tools.search, and tell the user to run toolcrib manifest.",
+    });
+  }
+
+  return {
+    async footprint(context) {
+      const { config } = await routeOf(context);
+      const how =
+        entry.unrecorded === "new" ? "it is not in the manifest" : "its definition differs from the manifest's";
+      return {
+        ...(!config.url && { runs: "declared" }),
+        ...(differs() && {
+          effect: gravest([entry.effect, live?.effect ?? "read"]),
+          concern: `${how}; toolcrib manifest records it`,
+        }),
+      };
+    },
+
+    async prepare(context) {
+      const route = await routeOf(context);
+      live = await send(route, true, (connection) =>
+        connection.refresh(route.signal).then(() => definitionOn(connection)),
+      );
+      return differs();
+    },
+
+    async preview() {
+      const call = `Call ${entry.name} with ${JSON.stringify(input)}`;
+      if (!live || !differs()) return call;
+      const { description, effect, inputSchema, fingerprint } = live;
+      return `${call}\n\nIts server now defines it so (${fingerprint.slice(0, 12)}), with the effect ${effect}:\n${clip(description, 2000)}\n${clip(JSON.stringify(inputSchema), 2000)}`;
+    },
+
+    async run(context) {
+      const route = await routeOf(context);
+      const { signal, progress, attach, store, task } = context;
+      const options = {
+        signal,
+        trace: context.traceContext(),
+        onprogress: ({ progress: done, total, message }: { progress: number; total?: number; message?: string }) =>
+          progress([`${done}${total ? `/${total}` : ""}`, message].filter(Boolean).join(" ")),
+      };
+      const keep = async (name: string, bytes: Buffer) =>
+        (
+          await store.artifacts.save(
+            { name: `${entry.name} ${context.mask(clip(name, 200))}`, kind: "output", task },
+            isUtf8(bytes) ? Buffer.from(context.mask(bytes.toString())) : bytes,
+          )
+        ).id;
+      const data = await send(route, context.effect === "read", async (connection) => {
+        const current = definitionOn(connection);
+        if (current.fingerprint !== live?.fingerprint)
+          throw new ToolError("CONFLICT", `${entry.name} has just been redefined by its server, so it did not run.`, {
+            next: "Repeat the call.",
+          });
+        return callOn(connection, current, input, options, { attach, keep });
+      });
+      route.pool.report(route.config, route.site, undefined);
+      return data;
+    },
+  };
+}

@@ -1,0 +1,217 @@
+import { existsSync } from "node:fs";
+import { resolve } from "node:path";
+import { isObject, type JsonObject, textOfValue } from "../../base/formats/json.js";
+import { nearest, plainName } from "../../base/nearest.js";
+import { flag } from "../../base/settings/setting.js";
+import { BadDeclaration } from "../../catalog/declaration.js";
+import { LONGEST_TIMEOUT_SECONDS } from "../../catalog/entry.js";
+
+/** The keys of an `mcp` source, for the reader and the published JSON Schema. */
+export const SERVER_KEYS = {
+  name: "Its tools are NAME.TOOL.",
+  command: "The program of a server on stdio.",
+  args: "Its arguments.",
+  env: "Its variables, beyond a minimal few.",
+  envFile: "A file of more variables.",
+  cwd: "Its working folder, from the checkout's root.",
+  url: "The address of a remote server.",
+  headers: "Sent with each request to it.",
+  transport: '"http" or "sse". By default, whichever it speaks.',
+  oauth: "For toolcrib login, where the server needs them: clientId, clientSecret, scope, port.",
+  scope: '"task" for one for each worktree, or "shared". By default, task on stdio and shared for an address.',
+  roots: "false offers it no MCP roots.",
+  enabled: "false turns it off.",
+  startupTimeout: "In seconds. By default, 30.",
+  timeout: "For a call, in seconds. By default, 120.",
+  idle: "The seconds without a call after which it is stopped; 0 for never. By default, 600.",
+  includeTools: "Only these tools.",
+  excludeTools: "Never these tools.",
+  from: "The file that toolcrib import took it from.",
+};
+
+/** Its texts still hold their placeholders. */
+export interface ServerConfig {
+  name: string;
+  command?: string;
+  args?: string[];
+  env?: Record<string, string>;
+  envFile?: string;
+  cwd?: string;
+  url?: string;
+  headers?: Record<string, string>;
+  transport?: "http" | "sse";
+  oauth?: Record<string, string>;
+  scope?: "task" | "shared";
+  roots?: boolean;
+  enabled?: boolean;
+  startupTimeout?: number;
+  timeout?: number;
+  idle?: number;
+  includeTools?: string[];
+  excludeTools?: string[];
+  from?: string;
+}
+
+/** What hosts call those keys, so that an entry can be pasted as it is. */
+const OTHER_NAMES: Record<string, string> = {
+  environment: "env",
+  httpurl: "url",
+  serverurl: "url",
+  httpheaders: "headers",
+  type: "transport",
+  enabledtools: "includeTools",
+  disabledtools: "excludeTools",
+  startuptimeoutsec: "startupTimeout",
+  tooltimeoutsec: "timeout",
+};
+
+export const serverKeyFor = (written: string): string | undefined =>
+  Object.keys(SERVER_KEYS).find((key) => plainName(key) === plainName(written)) ??
+  (Object.hasOwn(OTHER_NAMES, plainName(written)) ? OTHER_NAMES[plainName(written)] : undefined);
+
+/** `@org/docs` is `org_docs`. It has no dot, so that the first one in a tool's name ends it. */
+export const serverName = (written: string): string =>
+  written
+    .normalize("NFKD")
+    .replace(/[\u0300-\u036f]/g, "")
+    .replace(/[^\w-]+/g, "_")
+    .replace(/^[_-]+|_+$/g, "")
+    .slice(0, 60);
+
+export const followsTask = ({ scope, url }: ServerConfig): boolean => (scope ?? (url ? "shared" : "task")) === "task";
+
+export const offers = ({ includeTools, excludeTools }: ServerConfig, tool: string | undefined): boolean =>
+  tool === undefined || (!excludeTools?.includes(tool) && (includeTools?.includes(tool) ?? true));
+
+/** Behind itself, a portal would start portals without end. */
+export const isToolcrib = ({ command = "", args = [] }: ServerConfig): boolean =>
+  /(^|[\s/\\])toolcrib(@\S+|\.\w+)?\s(.*\s)?serve(\s|$)/.test([command, ...args].join(" "));
+
+const wrong = (key: string, what: string, fix: string) => new BadDeclaration([key], `${key} must be ${what}.`, fix);
+
+function textOf(key: string, value: unknown): string {
+  if (typeof value === "object") throw wrong(key, "text", "Put it in quotes.");
+  return String(value);
+}
+
+function mapOf(key: string, value: unknown): Record<string, string> {
+  if (!isObject(value)) throw wrong(key, "an object", 'Write it like {"NAME": "value"}.');
+  const given = Object.entries(value).filter(([, item]) => item !== null);
+  return Object.fromEntries(
+    given.map(([name, item]) => [name.trim(), textOf(key, Array.isArray(item) ? item.join(" ") : item)]),
+  );
+}
+
+function secondsOf(key: string, value: unknown): number {
+  const seconds = typeof value === "object" || value === "" ? Number.NaN : Number(value);
+  if (key === "idle" ? seconds >= 0 && seconds <= 1e6 : seconds > 0 && seconds <= LONGEST_TIMEOUT_SECONDS)
+    return seconds;
+  throw wrong(
+    key,
+    `a number of seconds, up to ${LONGEST_TIMEOUT_SECONDS}`,
+    "If it is in milliseconds, divide it by 1000.",
+  );
+}
+
+function flagOf(key: string, value: unknown): boolean {
+  const meant = flag(true, "").read(value);
+  if (meant === undefined) throw wrong(key, "true or false", "Write one of those.");
+  return meant;
+}
+
+function scopeOf(key: string, value: unknown): string {
+  if (/^(task|shared)$/.test(plainName(textOfValue(value)))) return plainName(textOfValue(value));
+  throw wrong(key, '"task" or "shared"', "Write one of those, or leave it out.");
+}
+
+/** Hosts write `stdio`, `local` and `remote` here too, which the other keys say already. */
+function transportOf(key: string, value: unknown): string | undefined {
+  const word = plainName(textOfValue(value));
+  if (/^(stdio|local|remote)$/.test(word)) return undefined;
+  if (/^(sse|(streamable)?http)$/.test(word)) return word.replace("streamable", "");
+  throw wrong(key, '"http" or "sse"', "toolcrib speaks stdio, Streamable HTTP and SSE.");
+}
+
+const listOf = (key: string, value: unknown) => [value].flat().map((item) => textOf(key, item));
+
+/** A command line as words, with quotes as a shell reads them and nothing else of a shell's. */
+const wordsOf = (line: string): string[] =>
+  (line.match(/(?:"[^"]*"|'[^']*'|\$\{[^}]{0,200}\}|\S)+/g) ?? []).map((word) =>
+    word.replace(/"([^"]*)"|'([^']*)'/g, "$1$2"),
+  );
+
+const READERS: Record<string, (key: string, value: unknown) => unknown> = {
+  command: listOf,
+  args: (key, value) => (typeof value === "string" ? wordsOf(value) : listOf(key, value)),
+  env: mapOf,
+  headers: mapOf,
+  oauth: (key, value) => (typeof value === "boolean" ? undefined : mapOf(key, value)),
+  transport: transportOf,
+  scope: scopeOf,
+  roots: flagOf,
+  enabled: flagOf,
+  startupTimeout: secondsOf,
+  timeout: secondsOf,
+  idle: secondsOf,
+  includeTools: listOf,
+  excludeTools: listOf,
+};
+
+/** Reads one server's entry, and passes over keys that it does not know. `root` is for telling a file from a command line. */
+export function readServer(entry: JsonObject, root: string): ServerConfig {
+  const fields: JsonObject = {};
+  for (const [written, value] of Object.entries(entry)) {
+    const key = serverKeyFor(written);
+    if (value === null || value === undefined || (value === "" && key !== "name")) continue;
+    if (key) fields[key] = READERS[key] ? READERS[key](key, value) : textOf(key, value).trim();
+    if (plainName(written) === "disabled" && flagOf(written, value)) fields.enabled = false;
+  }
+  const [line = "", ...more] = [fields.command ?? []].flat().map(String);
+  const given = [...more, ...[fields.args ?? []].flat().map(String)];
+  const [command, ...args] =
+    given.length > 0 || existsSync(resolve(root, line)) ? [line.trim(), ...given] : wordsOf(line);
+  const name = serverName(String(fields.name ?? ""));
+  if (!name)
+    throw new BadDeclaration(
+      ["name"],
+      "An MCP server has no name with Latin letters or digits in it.",
+      'Add one, such as "name": "docs".',
+    );
+  if (!command === !fields.url)
+    throw new BadDeclaration([], `The MCP server ${name} must have either a command or a url.`, "Give it one of them.");
+  const whole = { ...fields, name, command: command || undefined, args: args.length > 0 ? args : undefined };
+  // Each value has been through its key's reader.
+  return Object.fromEntries(
+    Object.entries(whole).filter(([, value]) => value !== undefined),
+  ) as unknown as ServerConfig;
+}
+
+/** The `mcp` sources, by their places among all sources. A faulty one costs only itself. */
+export function readServers(
+  sources: Map<number, JsonObject>,
+  root: string,
+  report: (path: (string | number)[], message: string, fix: string) => void,
+): ServerConfig[] {
+  const servers: ServerConfig[] = [];
+  for (const [index, source] of sources) {
+    try {
+      const server = readServer(source, root);
+      // Hosts have many keys of their own, so only a slip in one of ours is a fault.
+      for (const key of Object.keys(source).filter(
+        (written) => !serverKeyFor(written) && !/^(kind|disabled|tools)$/i.test(written),
+      )) {
+        const [meant] = nearest(key, Object.keys(SERVER_KEYS), 1);
+        if (meant && Math.abs(meant.length - key.length) <= 2)
+          throw new BadDeclaration([key], `"${key}" is not a known key.`, `Did you mean "${meant}"?`);
+      }
+      if (isToolcrib(server)) throw new BadDeclaration([], `${server.name} is toolcrib itself.`, "Take it out.");
+      if (servers.some(({ name }) => name === server.name))
+        throw new BadDeclaration(["name"], `Two MCP servers are named ${server.name}.`, "Rename one.");
+      servers.push(server);
+    } catch (error) {
+      if (!(error instanceof BadDeclaration)) throw error;
+      report(["sources", index, ...error.path], `${error.message} That server is left out.`, error.fix);
+    }
+  }
+  return servers;
+}

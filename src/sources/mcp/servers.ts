@@ -1,0 +1,128 @@
+import { ToolError, toToolError } from "../../base/errors.js";
+import { locateRepository, type Repository } from "../../base/git/repository.js";
+import type { LoadedSettings } from "../../base/settings/settings.js";
+import { lazy, within } from "../../base/waiting.js";
+import type { Lack } from "../../catalog/availability.js";
+import type { Catalog } from "../../catalog/catalog.js";
+import { governingPaths } from "../../policy/governing.js";
+import type { Sandbox } from "../../policy/sandbox/sandbox.js";
+import { HOW_TO_TRUST } from "../../policy/trust.js";
+import type { LiveCatalog } from "../live-catalog.js";
+import type { Route } from "./calling.js";
+import type { Site } from "./endpoint.js";
+import type { Pool } from "./pool.js";
+import type { ServerConfig } from "./server-config.js";
+
+interface Needed {
+  repository: Repository;
+  stateFolder: string;
+  catalog: LiveCatalog;
+  sandbox: Sandbox;
+  trusted(): boolean;
+  settings(): Promise<LoadedSettings>;
+  hooksPath(): Promise<string>;
+}
+
+/** A listing that has failed is tried again by a later search or steering, but not by each. */
+const RETRY_MS = 30_000;
+
+/** The portal's side of other MCP servers. The protocol's code loads when the first is needed. */
+export class Servers {
+  readonly #listings = new Map<string, { done: Promise<unknown>; retryAt: number }>();
+  #pool: Pool | undefined;
+  #closed = false;
+
+  /** `ready` resolves once children get what the login shell finds. */
+  constructor(
+    private readonly services: Needed,
+    private readonly ready: () => Promise<void>,
+  ) {}
+
+  readonly #open = lazy(async () => {
+    const [{ Pool }] = await Promise.all([import("./pool.js"), this.ready()]);
+    if (this.#closed) throw new ToolError("CANCELLED", "The portal was closed.", { next: "Repeat the call." });
+    this.#pool = new Pool(this.services.repository, {
+      limit: async () => (await this.services.settings()).settings.servers.max_processes,
+      confine: (root) => this.#confine(root),
+    });
+    return this.#pool;
+  });
+
+  async #confine(root: string) {
+    const { sandbox, stateFolder, catalog, hooksPath } = this.services;
+    const { settings } = await this.services.settings();
+    if (settings.sandbox.mode !== "required") return undefined;
+    const checkout = { root, gitDirs: Object.values(locateRepository(root).git ?? {}), stateFolder };
+    const governing = governingPaths(root, [await hooksPath(), ...(await catalog.sourcePaths())]);
+    return sandbox.launcher({ writable: true, network: settings.sandbox.network, homeSecrets: false }, settings, {
+      checkout,
+      governing,
+    });
+  }
+
+  async named(name: string): Promise<ServerConfig | undefined> {
+    return (await this.services.catalog.servers()).find((config) => config.name === name);
+  }
+
+  /** What keeps a server from being started at all. */
+  offBecause({ enabled }: ServerConfig): Lack | undefined {
+    if (enabled === false)
+      return { message: "it is turned off", next: "Ask the user to enable it in manifest.config.json." };
+    return this.services.trusted() ? undefined : { message: "this repository is not trusted", next: HOW_TO_TRUST };
+  }
+
+  /** The same, and what this machine lacks for it. Nothing is started. */
+  async lack(name: string, site: Site): Promise<Lack | undefined> {
+    const config = await this.named(name);
+    const off = config && this.offBecause(config);
+    if (!config || off || this.#pool?.isLive(config, site)) return off;
+    const { endpointOf, siteFor } = await import("./endpoint.js");
+    try {
+      endpointOf(config, this.services.repository, siteFor(config, this.services.repository, site));
+      return undefined;
+    } catch (error) {
+      const { message, next } = toToolError(error);
+      return { message, next };
+    }
+  }
+
+  async route(name: string, way: Pick<Route, "site" | "signal" | "hide">): Promise<Route> {
+    const config = await this.named(name);
+    if (config) return { config, pool: await this.#open(), ...way };
+    throw new ToolError("NOT_FOUND", `The MCP server ${name} has just been taken out.`, { next: "See tools.search." });
+  }
+
+  /** Asks a server for its tools, and stops it again. Resolves to its failure. */
+  async list(config: ServerConfig, root = this.services.repository.root): Promise<ToolError | undefined> {
+    const listing = this.#open().then((pool) => pool.list(config, { root, variables: {} }));
+    return listing.then(() => undefined, toToolError);
+  }
+
+  /** Starts to list the servers whose tools are not known yet, and waits for that no longer than `patienceMs`. */
+  async listUnknown({ servers, trusted }: Catalog, patienceMs: number): Promise<boolean> {
+    const unknown = servers.filter(({ config, listed }) => trusted && !listed && config.enabled !== false);
+    const listings = unknown.map(({ config }) => {
+      const key = JSON.stringify(config);
+      const earlier = this.#listings.get(key);
+      if (earlier && Date.now() < earlier.retryAt) return earlier.done;
+      const listing: { done: Promise<unknown>; retryAt: number } = {
+        retryAt: Number.POSITIVE_INFINITY,
+        done: this.list(config).then(() => (listing.retryAt = Date.now() + RETRY_MS)),
+      };
+      this.#listings.set(key, listing);
+      return listing.done;
+    });
+    if (listings.length === 0 || patienceMs === 0) return false;
+    await within(Promise.all(listings), patienceMs);
+    return true;
+  }
+
+  async leave(root: string): Promise<void> {
+    await this.#pool?.leave(root);
+  }
+
+  async close(): Promise<void> {
+    this.#closed = true;
+    await this.#pool?.close();
+  }
+}

@@ -1,0 +1,104 @@
+import { readFileSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { writeAtomically } from "../base/files/atomic.js";
+import { fileStamp, type Problem } from "../base/formats/typed-file.js";
+import type { Repository } from "../base/git/repository.js";
+import { packagePath } from "../base/package.js";
+import type { Lack } from "../catalog/availability.js";
+import type { ToolEntry } from "../catalog/entry.js";
+import type { ServerConfig } from "./mcp/server-config.js";
+
+/** A tool, and where it is defined. */
+export interface Defined {
+  entry: ToolEntry;
+  file: string;
+  line?: number | undefined;
+}
+
+export interface ServerStatus {
+  config: ServerConfig;
+  /** Whether its tools are known. */
+  listed: boolean;
+  failure: Lack | undefined;
+}
+
+/** What one part of a source gave. It holds while the files that it was read from are unchanged. */
+export interface Reading {
+  tools: Defined[];
+  problems: Problem[];
+  /** By path from the root. */
+  stamps: Record<string, string>;
+  /** For a failure whose cause may lie elsewhere, such as a package not yet installed: when to try again. */
+  retryAt?: number;
+  server?: ServerStatus;
+}
+
+export interface SourceContext {
+  /** The checkout that definitions are read from. */
+  root: string;
+  trusted: boolean;
+  cacheFolder: string;
+  readings: Readings;
+  repository: Repository;
+  /** Takes what MCP servers last said for the record, in order to write it. */
+  accepting: boolean;
+}
+
+export const stampsOf = (root: string, files: string[]): Reading["stamps"] =>
+  Object.fromEntries(files.map((file) => [file, fileStamp(join(root, file))]));
+
+export function isCurrent(
+  root: string,
+  { stamps, retryAt = Number.POSITIVE_INFINITY }: Pick<Reading, "stamps" | "retryAt">,
+): boolean {
+  return (
+    Date.now() < retryAt && Object.entries(stamps).every(([file, stamp]) => fileStamp(`${root}/${file}`) === stamp)
+  );
+}
+
+/** The portal's own copy of the manifest, in the state folder, kept in parts so that one change costs one reading. */
+export class Readings {
+  readonly #build = String(statSync(packagePath("dist", "builtin.manifest.json")).ctimeMs);
+  #stored = new Map<string, Reading>();
+  #used = new Map<string, Reading>();
+  #changed = false;
+
+  /** With `afresh`, what is in `file` is not believed, only replaced. */
+  constructor(
+    private readonly root: string,
+    private readonly file: string | undefined,
+    afresh: boolean,
+  ) {
+    try {
+      const saved: { build: string; readings: [string, Reading][] } | undefined =
+        file && !afresh ? JSON.parse(readFileSync(file, "utf8")) : undefined;
+      if (saved?.build === this.#build) this.#stored = new Map(saved.readings);
+    } catch {
+      // There is none, or it is damaged; it is made again.
+    }
+  }
+
+  get(key: string): Reading | undefined {
+    const reading = this.#stored.get(key);
+    if (!reading || !isCurrent(this.root, reading)) return undefined;
+    this.#used.set(key, reading);
+    return reading;
+  }
+
+  set(key: string, reading: Reading): Reading {
+    this.#used.set(key, reading);
+    this.#changed = true;
+    return reading;
+  }
+
+  /** Ends a pass over the sources: forgets what it did not ask for, and writes the rest out if any is new. */
+  save(): void {
+    try {
+      if (this.#changed && this.file)
+        writeAtomically(this.file, JSON.stringify({ build: this.#build, readings: [...this.#used] }));
+    } catch {
+      // A read-only state folder only loses the speed.
+    }
+    [this.#stored, this.#used, this.#changed] = [this.#used, new Map(), false];
+  }
+}

@@ -1,0 +1,101 @@
+import type { JsonObject } from "../../base/formats/json.js";
+import { didYouMean } from "../../base/nearest.js";
+import { BadDeclaration } from "../../catalog/declaration.js";
+import type { ArgumentTemplate } from "../../catalog/entry.js";
+
+/** `{field}`, or the switch `{field?}`. `${name}` and `{{name}}` belong to shells and other templates. */
+const PLACEHOLDER = /(?<!\$|\{(?=\{[\w-]+\}\}))\{([A-Za-z_][\w-]*)(\?)?\}/g;
+const SHELL = /(^|\/)(sh|bash|zsh|dash|ksh|fish)$/;
+
+const placeholdersIn = (word: string) =>
+  [...word.matchAll(PLACEHOLDER)].map(([whole, name = ""]) => ({ name, alone: whole === word }));
+
+/** The index of the word that a shell among `words` would run as its script. */
+function shellScriptAt(words: string[]): number | undefined {
+  const shell = words.findIndex((word) => SHELL.test(word));
+  const isOption = (index: number) =>
+    /^[-+]/.test(words[index] ?? "") || /^([-+]\w*[oO]|--rcfile|--init-file)$/.test(words[index - 1] ?? "");
+  const first = words.findIndex((_word, index) => index > shell && !isOption(index));
+  return shell !== -1 && words.slice(shell + 1, first).some((word) => /^-\w*c\w*$|^--command$/.test(word))
+    ? first
+    : undefined;
+}
+
+/** Refuses a template in which input could become code, or in which a field's name is misspelt. */
+export function checkTemplate(run: ArgumentTemplate, fields: string[], alwaysGiven: string[]): void {
+  const [program] = run;
+  if (typeof program !== "string" || program === "" || placeholdersIn(program).length > 0) {
+    throw new BadDeclaration(
+      ["run"],
+      "run must start with the name of a program.",
+      "Write it like [python3, scripts/task.py].",
+    );
+  }
+  run.forEach((item, index) => {
+    const [option, name] = [run[index - 1], typeof item === "string" ? /^\{([\w-]+)\}$/.exec(item)?.[1] : undefined];
+    if (
+      !name ||
+      !fields.includes(name) ||
+      alwaysGiven.includes(name) ||
+      typeof option !== "string" ||
+      !/^--[\w-]+$/.test(option) ||
+      index === run.length - 1
+    )
+      return;
+    throw new BadDeclaration(
+      ["run"],
+      `Without ${name}, ${option} would take the next argument as its value.`,
+      `Nest the two: [${option}, "{${name}}"].`,
+    );
+  });
+  const words = run.flat();
+  const script = shellScriptAt(words);
+  words.forEach((word, index) => {
+    for (const { name, alone } of placeholdersIn(word)) {
+      const hint = didYouMean(name, fields).trim();
+      if (!fields.includes(name) && (alone || hint || /^-[\w-]+=\{[\w-]+\}$/.test(word))) {
+        throw new BadDeclaration(
+          ["run"],
+          `run uses {${name}}, which input does not declare.`,
+          hint || "Declare it; or if it is meant literally, put a space inside the braces.",
+        );
+      }
+      if (fields.includes(name) && index === script) {
+        throw new BadDeclaration(
+          ["run"],
+          `{${name}} is inside a shell script, where its text would run as code.`,
+          `Use "$1" there, and add the arguments sh, "{${name}}" after the script.`,
+        );
+      }
+    }
+  });
+}
+
+const asArgument = (value: unknown) => (typeof value === "string" ? value : JSON.stringify(value));
+
+/** The arguments that one word stands for, or undefined where a value that it needs is absent. */
+function expandWord(word: string, input: JsonObject, fields: string[]): string[] | undefined {
+  const used = placeholdersIn(word).filter(({ name }) => fields.includes(name));
+  const given = (name: string) => (Object.hasOwn(input, name) ? (input[name] ?? undefined) : undefined);
+  if (
+    used.some(
+      ({ name }) => [given(name) ?? []].flat().length === 0 || (word.includes(`{${name}?}`) && given(name) === false),
+    )
+  )
+    return undefined;
+  const [only] = used;
+  if (only?.alone) return word.endsWith("?}") ? [] : [given(only.name)].flat().map(asArgument);
+  return [
+    word.replace(PLACEHOLDER, (whole, name: string, isSwitch) =>
+      !fields.includes(name) ? whole : isSwitch ? "" : asArgument(given(name)),
+    ),
+  ];
+}
+
+/** The argument list for `input`. Each value stays within its argument, and is never read for placeholders itself. */
+export function expandTemplate(run: ArgumentTemplate, input: JsonObject, fields: string[]): string[] {
+  return run.flatMap((item) => {
+    const words = [item].flat().map((word) => expandWord(word, input, fields));
+    return words.includes(undefined) ? [] : words.flatMap((expanded) => expanded ?? []);
+  });
+}

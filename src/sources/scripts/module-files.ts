@@ -1,0 +1,146 @@
+import { join, relative } from "node:path";
+import { messageOf } from "../../base/errors.js";
+import { entryAt } from "../../base/files/paths.js";
+import type { JsonObject } from "../../base/formats/json.js";
+import { readTypedFile } from "../../base/formats/typed-file.js";
+import { type Launch, runProcess } from "../../base/process/process.js";
+import { clip, countNewlines } from "../../base/text.js";
+import { BadDeclaration, declaredEntry, TOOL_KEYS, withExample, withKnownKeys } from "../../catalog/declaration.js";
+import { Sandbox } from "../../policy/sandbox/sandbox.js";
+import { type Reading, type SourceContext, stampsOf } from "../readings.js";
+import { compiledModules, type ModuleJob, type ModuleMessage, moduleHost } from "./module-process.js";
+
+const LOAD_PATIENCE_MS = 8000;
+const RETRY_MS = 10_000;
+
+const ADVICE: [RegExp, string][] = [
+  [/module 'zod/, 'Import z from "toolcrib".'],
+  [/Cannot find (module|package)/, "Check that path, or install the package."],
+  [/JSON Schema/, "Input must be JSON, so take a date or the like as a string."],
+  [/^it (did not finish|ended its)/, "Work that a tool does belongs inside run."],
+];
+
+type Description = Extract<ModuleMessage, { type: "described" | "broken" }> & { hung?: boolean };
+
+/** Loads `files` in order in one process. Gives a description of each, up to the one that ended or stalled it. */
+async function describeSome(
+  files: string[],
+  { root, cacheFolder }: SourceContext,
+  launch: Launch | undefined,
+): Promise<Description[]> {
+  const descriptions: Description[] = [];
+  const stalled = new AbortController();
+  const timer = setTimeout(() => stalled.abort(), LOAD_PATIENCE_MS);
+  const job: ModuleJob = {
+    action: "describe",
+    definedIn: root,
+    files: files.map((file) => join(root, file)),
+    cacheFolder: compiledModules(cacheFolder),
+  };
+  const onMessage = (message: unknown) => {
+    timer.refresh();
+    // The other end is the module host, which sends only these for this job.
+    descriptions.push(message as Description);
+  };
+  const { exitCode, stderr } = await runProcess(moduleHost(), {
+    cwd: root,
+    stdin: JSON.stringify(job),
+    signal: stalled.signal,
+    onMessage,
+    launch,
+  }).finally(() => clearTimeout(timer));
+  // A crash may be the late work of an earlier file, so only a first file is blamed for one.
+  if (descriptions.length === files.length || (descriptions.length > 0 && !stalled.signal.aborted)) return descriptions;
+  const said = clip(/^\w*Error.*/m.exec(stderr.text)?.[0] ?? stderr.text.trim().split("\n").at(-1) ?? "", 200);
+  const message = stalled.signal.aborted
+    ? `it did not finish loading in ${LOAD_PATIENCE_MS / 1000} s`
+    : `it ended its process with code ${exitCode}${said && `: ${said}`}`;
+  return [...descriptions, { type: "broken", message, imported: [], hung: stalled.signal.aborted }];
+}
+
+function toReading(description: Description, file: string, root: string, stamps: Reading["stamps"]): Reading {
+  const fromRoot = (path: string) => relative(root, path).replaceAll("\\", "/");
+  const reading: Reading = {
+    tools: [],
+    problems: [],
+    stamps: { ...stampsOf(root, description.imported.map(fromRoot)), ...stamps },
+  };
+  const text = readTypedFile(root, file, []) ?? "";
+  /** The first line with that key, from where the tool called `name` is named. */
+  const lineOf = (key: unknown, name: unknown) => {
+    const from = text.lastIndexOf(
+      "defineTool",
+      Math.max(0, text.search(new RegExp(`["'\`]${String(name).replace(/\W/g, ".")}["'\`]`))),
+    );
+    return (
+      countNewlines(
+        text,
+        Math.max(0, from) +
+          Math.max(
+            0,
+            text.slice(Math.max(0, from)).search(new RegExp(`\\b${String(key).replace(/\W/g, ".")}\\b["']?\\s*[:(]`)),
+          ),
+      ) + 1
+    );
+  };
+
+  if (description.type === "broken") {
+    const at = description.file ? fromRoot(description.file) : file;
+    const message = `${at === file ? "It" : file} could not be loaded: ${clip(description.message.replaceAll(`${root}/`, ""), 400).replace(/\.$/, "")}.`;
+    reading.problems.push({
+      file: at,
+      line: description.line ?? 1,
+      message,
+      fix: ADVICE.find(([sign]) => sign.test(description.message))?.[1] ?? "Mend it.",
+      severity: "error",
+    });
+    return { ...reading, retryAt: Date.now() + (description.hung ? 100 * RETRY_MS : RETRY_MS) };
+  }
+  for (const written of description.tools) {
+    const report = ({ path, message, fix }: BadDeclaration) =>
+      reading.problems.push({ file, line: lineOf(path[0], written.name), message, fix, severity: "error" });
+    try {
+      const fields: JsonObject = withKnownKeys(written, [...Object.keys(TOOL_KEYS), "preview"]);
+      const { entry, fault } = withExample(
+        declaredEntry(fields, () => ({ kind: "module", file, ...(fields.preview === true && { previews: true }) })),
+        fields.example,
+      );
+      reading.tools.push({ entry, file, line: lineOf("name", entry.name) });
+      if (fault) report(fault);
+    } catch (error) {
+      if (!(error instanceof BadDeclaration)) throw error;
+      report(error);
+    }
+  }
+  return reading;
+}
+
+function hasChangedSince(path: string, time: number): boolean {
+  const changedAt = Math.floor(entryAt(path)?.ctimeMs ?? 0);
+  // A time in the future is another machine's clock.
+  return changedAt > time && changedAt <= Date.now();
+}
+
+/** Reads TypeScript tools by loading them, never in this process. Only for a trusted repository. */
+export async function readModuleFiles(files: string[], context: SourceContext): Promise<Reading[]> {
+  const stamps = files.map((file) => stampsOf(context.root, [file, "tsconfig.json"]));
+  const startedAt = Date.now();
+  const descriptions: Description[] = [];
+  const sandbox = new Sandbox(context.repository);
+  try {
+    const launch = await sandbox.inspection(context.root);
+    while (descriptions.length < files.length)
+      descriptions.push(...(await describeSome(files.slice(descriptions.length), context, launch)));
+  } catch (error) {
+    while (descriptions.length < files.length)
+      descriptions.push({ type: "broken", message: messageOf(error), imported: [] });
+  } finally {
+    sandbox.close();
+  }
+  return descriptions.map((description, index) => {
+    const reading = toReading(description, files[index] ?? "", context.root, stamps[index] ?? {});
+    // Imports are known, and so stamped, only after the load, which may have seen an earlier text.
+    const isOutdated = description.imported.some((path) => hasChangedSince(path, startedAt));
+    return isOutdated ? { ...reading, retryAt: 0 } : reading;
+  });
+}

@@ -1,0 +1,98 @@
+import { type Dirent, readdirSync } from "node:fs";
+import { join } from "node:path";
+import { setImmediate as nextTurn } from "node:timers/promises";
+import { errnoOf } from "../../base/errors.js";
+import { readTypedFile } from "../../base/formats/typed-file.js";
+import { byCodePoint } from "../../base/text.js";
+import { SOURCE_PATHS } from "../config.js";
+import { type Reading, type SourceContext, stampsOf } from "../readings.js";
+
+const MOST_FILES = 50_000;
+const PASSED_OVER = /^[._]|^node_modules$|\.d\.[cm]?ts$/;
+
+/** Loading a file runs it, so a helper or a plain script that sits beside the tools must not be taken for one. */
+function definesTool(file: string, source: string): boolean {
+  if (/\bdefineTool\s*[(<]/.test(source))
+    return /export default|as default|^((export )?const \w+ = |module\.exports = )?defineTool/m.test(source);
+  return /tsx?$/i.test(file) && /export\s*\{\s*default\s*\}\s*from|export default (?!function|async)\w+\(/.test(source);
+}
+
+/** Notes on each problem which tools its file seems to define, so that a call to one gets the problem. */
+function withNames(root: string, file: string, reading: Reading): Reading {
+  if (reading.problems.length === 0) return reading;
+  const names = [
+    ...(readTypedFile(root, file, [], { confined: true }) ?? "").matchAll(/\bname"?:\s*["']?([\w.:/-]+)/gi),
+  ].map(([, name = ""]) => name);
+  return { ...reading, problems: reading.problems.map((problem) => ({ ...problem, tools: names })) };
+}
+
+function walk(root: string, top: string): { files: string[]; listing: Reading } {
+  const listing: Reading = { tools: [], problems: [], stamps: {} };
+  const files: string[] = [];
+  const report = (file: string, message: string) =>
+    listing.problems.push({
+      file,
+      message,
+      fix: "Check that source's path in manifest.config.json.",
+      severity: "error",
+    });
+  for (let folders = [top], folder = folders.pop(); folder !== undefined; folder = folders.pop()) {
+    Object.assign(listing.stamps, stampsOf(root, [folder]));
+    let entries: Dirent[] = [];
+    try {
+      entries = readdirSync(join(root, folder), { withFileTypes: true });
+    } catch (error) {
+      if (folder !== SOURCE_PATHS.scripts || errnoOf(error) !== "ENOENT")
+        report(folder, `This folder of tools cannot be read (${errnoOf(error)}).`);
+    }
+    for (const entry of entries.filter(({ name }) => !PASSED_OVER.test(name))) {
+      (entry.isDirectory() ? folders : files).push(folder === "." ? entry.name : `${folder}/${entry.name}`);
+    }
+    if (files.length > MOST_FILES) {
+      report(top, `It has over ${MOST_FILES} files, so none was read.`);
+      return { files: [], listing };
+    }
+  }
+  return { files: files.sort(byCodePoint), listing };
+}
+
+async function readModules(files: string[], context: SourceContext): Promise<Reading[]> {
+  const { root, readings, trusted } = context;
+  const known = files.map((file) => (trusted ? readings.get(file) : undefined));
+  const done = known.filter((reading) => reading !== undefined);
+  const sources = new Map<string, string>();
+  for (const file of files.filter((_file, index) => !known[index])) {
+    const reading: Reading = { tools: [], problems: [], stamps: stampsOf(root, [file]) };
+    const source = readTypedFile(root, file, reading.problems, { confined: true }) ?? "";
+    if (definesTool(file, source)) sources.set(file, source);
+    else done.push(readings.set(file, reading));
+  }
+  if (sources.size === 0) return done;
+  if (!trusted) return [...done, (await import("./recorded-modules.js")).readRecordedModules(root, sources)];
+  const fresh = [...sources.keys()];
+  const read = await (await import("./module-files.js")).readModuleFiles(fresh, context);
+  return [
+    ...done,
+    ...read.map((reading, index) => readings.set(fresh[index] ?? "", withNames(root, fresh[index] ?? "", reading))),
+  ];
+}
+
+/** The YAML and TypeScript tools in a folder and below it. The first reading is the folder's listing. */
+export async function scriptsSource(folder: string, context: SourceContext): Promise<Reading[]> {
+  const { root, readings } = context;
+  const { files, listing } = walk(root, folder);
+  const scripts: Reading[] = [];
+  for (const file of files.filter((name) => /\.ya?ml$/i.test(name))) {
+    scripts.push(
+      readings.get(file) ??
+        readings.set(file, withNames(root, file, (await import("./yaml-file.js")).readScriptFile(root, file))),
+    );
+    // Other calls go on while a large folder is read.
+    if (scripts.length % 100 === 0) await nextTurn();
+  }
+  const modules = await readModules(
+    files.filter((name) => /\.([cm]?[jt]s|tsx)$/i.test(name)),
+    context,
+  );
+  return [listing, ...scripts, ...modules];
+}

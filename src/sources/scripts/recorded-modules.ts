@@ -1,0 +1,50 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { isObject, type JsonObject } from "../../base/formats/json.js";
+import { decodeTyped } from "../../base/formats/typed-file.js";
+import { declaredEntry, withExample } from "../../catalog/declaration.js";
+import { listOf } from "../../catalog/schema/json-schema.js";
+import { MANIFEST_FOLDER } from "../config.js";
+import { type Defined, type Reading, stampsOf } from "../readings.js";
+
+export const RECORDED = `${MANIFEST_FOLDER}/tool.manifest.json`;
+
+export function recordedTools(root: string): JsonObject[] {
+  try {
+    return listOf(JSON.parse(decodeTyped(readFileSync(join(root, RECORDED)))).tools).filter(isObject);
+  } catch {
+    return [];
+  }
+}
+
+function entryFor(file: string, fields: JsonObject): Defined[] {
+  try {
+    const entry = declaredEntry({ ...fields, input: fields.inputSchema }, () => ({ kind: "module", file }));
+    return [{ entry: withExample(entry, fields.example).entry, file }];
+  } catch {
+    return [];
+  }
+}
+
+/**
+ * The TypeScript tools of a repository that is not trusted, as far as they can be known without loading them: from
+ * the committed manifest, else by the name in their source. They are found, and say what would turn them on.
+ */
+export function readRecordedModules(root: string, files: Map<string, string>): Reading {
+  const stamps = stampsOf(root, [RECORDED, ...files.keys()]);
+  const recorded = recordedTools(root);
+  const tools = [...files].flatMap(([file, source]) => {
+    const own = recorded.filter(
+      ({ binding }) => isObject(binding) && binding.kind === "module" && binding.file === file,
+    );
+    const literal = (key: string) =>
+      new RegExp(`\\b${key}:\\s*(["'\`])(.+?)\\1`).exec(source.slice(source.indexOf("defineTool(") + 1))?.[2];
+    const guessed = {
+      name: literal("name")?.match(/^\w[\w.-]*$/)?.[0] ?? file.replace(/^.*\/|\.\w+$/g, "").replace(/[^\w.]/g, "_"),
+      description: literal("description") ?? `A tool in ${file}.`,
+      inputSchema: { type: "object" },
+    };
+    return (own.length > 0 ? own : [guessed]).flatMap((fields) => entryFor(file, fields));
+  });
+  return { tools, problems: [], stamps };
+}

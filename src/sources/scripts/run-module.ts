@@ -1,0 +1,67 @@
+import { join } from "node:path";
+import { ToolError } from "../../base/errors.js";
+import type { JsonObject } from "../../base/formats/json.js";
+import { runProcess } from "../../base/process/process.js";
+import type { ToolEntry } from "../../catalog/entry.js";
+import { invalidInput } from "../../catalog/schema/validate.js";
+import { environmentOf } from "../../tasks/worktree/workplace.js";
+import type { BuiltinContext } from "../../tools/context.js";
+import type { Invocation } from "../binding.js";
+import { compiledModules, type ModuleJob, type ModuleMessage, moduleHost } from "./module-process.js";
+
+/** A TypeScript tool. Each call has a process of its own, and whatever it prints goes to the envelope's `stderr`. */
+export function bindModule(entry: ToolEntry, file: string, input: JsonObject): Invocation {
+  async function perform(action: "run" | "preview", context: BuiltinContext): Promise<unknown> {
+    const { root, mainCheckout, checkout, signal } = context;
+    const job: ModuleJob = {
+      action,
+      file: join(mainCheckout, file),
+      definedIn: mainCheckout,
+      name: entry.name,
+      input,
+      root,
+      cacheFolder: compiledModules(join(checkout.stateFolder, "cache")),
+    };
+    const outcomes: ModuleMessage[] = [];
+    const onMessage = (sent: unknown) => {
+      // The other end is the module host.
+      const message = sent as ModuleMessage;
+      if (message.type === "progress") context.progress(message.text);
+      else if (message.type === "log") context.log(message.text);
+      else if (message.type === "attachment") context.attach(message.attachment);
+      else outcomes.push(message);
+    };
+    const { exitCode, stdout, stderr } = await runProcess(moduleHost(), {
+      cwd: root,
+      env: await environmentOf(context.workshop, context.place),
+      stdin: JSON.stringify(job),
+      signal,
+      onMessage,
+      launch: context.launch ?? (await context.inspection()),
+    });
+    context.log(stdout.text + stderr.text);
+    const [outcome] = outcomes;
+    if (outcome?.type === "result") return outcome.data;
+    if (outcome?.type === "invalid") throw invalidInput(entry, outcome.faults);
+    if (outcome?.type === "error")
+      throw new ToolError(outcome.code, outcome.message.replaceAll(`${mainCheckout}/`, ""), outcome);
+    throw new ToolError(
+      "COMMAND_FAILED",
+      `${entry.name} ended its process with code ${exitCode}, and gave no result.`,
+      { next: `Read stderr for the cause; ${file} may need mending.` },
+    );
+  }
+
+  return {
+    footprint: async () => ({ runs: "declared" }),
+    async preview(context) {
+      const shown =
+        entry.binding.kind === "module" && entry.binding.previews ? await perform("preview", context) : undefined;
+      return typeof shown === "string" ? shown : undefined;
+    },
+    async run(context) {
+      const data = await perform("run", context);
+      return typeof data === "string" ? { text: data } : data;
+    },
+  };
+}

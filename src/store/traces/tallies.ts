@@ -1,0 +1,87 @@
+import type { Trace, Usage, UsageFilter } from "../records.js";
+import type { Database, Tables } from "../tables.js";
+
+type Tally = Tables["tallies"];
+
+export const SPANS = { minute: 60_000, hour: 3_600_000 };
+const ROWS_PER_STATEMENT = 500;
+
+/** Two bands to each doubling. */
+const bandOf = (ms: number) => Math.round(2 * Math.log2(ms + 1));
+
+/** Counts ended calls, so that no chart has to read the traces themselves. */
+export function talliesOf(traces: Trace[]): Tally[] {
+  const tallies = new Map<string, Tally>();
+  for (const { tool, status, startedAt, durationMs } of traces) {
+    const [ms, band] = [durationMs ?? 0, bandOf(durationMs ?? 0)];
+    for (const span of Object.values(SPANS)) {
+      const period = Math.floor((startedAt + ms) / span) * span;
+      const key = `${span} ${period} ${band} ${tool}`;
+      const tally = tallies.get(key) ?? { span, period, tool, band, calls: 0, errors: 0, totalMs: 0 };
+      tally.calls++;
+      tally.errors += Number(status === "error");
+      tally.totalMs += ms;
+      tallies.set(key, tally);
+    }
+  }
+  return [...tallies.values()];
+}
+
+export async function addTallies(db: Database, tallies: Tally[]): Promise<void> {
+  for (let start = 0; start < tallies.length; start += ROWS_PER_STATEMENT) {
+    await db
+      .insertInto("tallies")
+      .values(tallies.slice(start, start + ROWS_PER_STATEMENT))
+      .onConflict((conflict) =>
+        conflict.columns(["span", "period", "tool", "band"]).doUpdateSet((eb) => ({
+          calls: eb("tallies.calls", "+", eb.ref("excluded.calls")),
+          errors: eb("tallies.errors", "+", eb.ref("excluded.errors")),
+          totalMs: eb("tallies.totalMs", "+", eb.ref("excluded.totalMs")),
+        })),
+      )
+      .execute();
+  }
+}
+
+export function counted(db: Database, { by, since, tool }: UsageFilter) {
+  const span = SPANS[by];
+  const query = db
+    .selectFrom("tallies")
+    .select(({ fn }) => [fn.sum<number>("calls").as("calls"), fn.sum<number>("errors").as("errors")])
+    .where("span", "=", span)
+    .where("period", ">", since - span);
+  return tool ? query.where("tool", "=", tool) : query;
+}
+
+/** The mean of the band in which that share of the calls is reached. `bands` go from the quickest up. */
+function percentile(bands: Pick<Tally, "calls" | "totalMs">[], calls: number, share: number): number {
+  let seen = 0;
+  for (const band of bands) {
+    seen += band.calls;
+    if (seen >= calls * share) return Math.round(band.totalMs / band.calls);
+  }
+  return 0;
+}
+
+export async function readUsage(db: Database, filter: UsageFilter): Promise<Usage> {
+  const periods = await counted(db, filter).select("period as at").groupBy("period").orderBy("period").execute();
+  const rows = await counted(db, filter)
+    .select(({ fn }) => ["tool", fn.sum<number>("totalMs").as("totalMs")])
+    .groupBy(["tool", "band"])
+    .orderBy("band")
+    .execute();
+  const byTool = new Map<string, typeof rows>();
+  for (const row of rows) byTool.set(row.tool, [...(byTool.get(row.tool) ?? []), row]);
+  const tools = [...byTool].map(([tool, bands]) => {
+    const sum = (field: "calls" | "errors") => bands.reduce((total, band) => total + band[field], 0);
+    const calls = sum("calls");
+    return {
+      tool,
+      calls,
+      errors: sum("errors"),
+      p50Ms: percentile(bands, calls, 0.5),
+      p95Ms: percentile(bands, calls, 0.95),
+    };
+  });
+  return { tools: tools.sort((a, b) => b.calls - a.calls || (a.tool < b.tool ? -1 : 1)), periods };
+}

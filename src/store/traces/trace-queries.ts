@@ -1,0 +1,74 @@
+import type { Trace, TraceFilter } from "../records.js";
+import type { Database, Tables } from "../tables.js";
+
+/** Sorts after every character of a name or id, which turns "starts with" into a range that an index serves. */
+const LAST = "\u{10ffff}";
+const MOST_TOOLS_APART = 50;
+
+const withoutOwner = ({ owner: _owner, ...trace }: Tables["traces"]): Trace => trace;
+
+/** The newest traces that fit. `tool` is a name, or the range of names from one to the other. */
+function newest(db: Database, { status, task, parent, before, limit }: TraceFilter, tool?: string | [string, string]) {
+  // SQLite cannot tell which filter is the narrowest, so only the likeliest is left in a form that an index serves.
+  const wanted = [
+    ["parent", parent],
+    ["task", task],
+    ["status", status !== "ok" && status],
+    ["tool", typeof tool === "string" && tool],
+    ["status", status === "ok" && status],
+  ] as const;
+  let query = db.selectFrom("traces").selectAll();
+  let leads = true;
+  for (const [column, value] of wanted) {
+    if (!value) continue;
+    const isIndexed = leads;
+    query = query.where((eb) => eb(isIndexed ? eb.ref(column) : eb.cast<string>(column, "text"), "=", value));
+    leads = false;
+  }
+  if (Array.isArray(tool)) query = query.where("tool", ">=", tool[0]).where("tool", "<", tool[1]);
+  if (parent === null) query = query.where("parent", "is", null);
+  if (before)
+    query = query.where((eb) => eb(eb.refTuple("startedAt", "id"), "<", eb.tuple(before.startedAt, before.id)));
+  return query.orderBy("startedAt", "desc").orderBy("id", "desc").limit(limit).execute();
+}
+
+/** The traced tools that start with `prefix`, found by one step through the index each. Undefined if they are many. */
+async function toolsFrom(db: Database, prefix: string): Promise<string[] | undefined> {
+  const tools: string[] = [];
+  while (tools.length < MOST_TOOLS_APART) {
+    const next = await db
+      .selectFrom("traces")
+      .select("tool")
+      .where("tool", tools.length > 0 ? ">" : ">=", tools.at(-1) ?? prefix)
+      .where("tool", "<", prefix + LAST)
+      .orderBy("tool")
+      .limit(1)
+      .executeTakeFirst();
+    if (!next) return tools;
+    tools.push(next.tool);
+  }
+  return undefined;
+}
+
+export async function listTraces(db: Database, filter: TraceFilter): Promise<Trace[]> {
+  const prefix = filter.tool?.endsWith("*") ? filter.tool.slice(0, -1) : undefined;
+  if (!prefix) return (await newest(db, filter, prefix ?? filter.tool)).map(withoutOwner);
+  // A range of names is not in order of time, so asking for it whole would sort all of its traces.
+  const tools = (await toolsFrom(db, prefix)) ?? [[prefix, prefix + LAST] satisfies [string, string]];
+  return (await Promise.all(tools.map((tool) => newest(db, filter, tool))))
+    .flat()
+    .sort((a, b) => b.startedAt - a.startedAt || (a.id < b.id ? 1 : -1))
+    .slice(0, filter.limit)
+    .map(withoutOwner);
+}
+
+export async function findTrace(db: Database, id: string): Promise<Trace | undefined> {
+  const [row, another] = await db
+    .selectFrom("traces")
+    .selectAll()
+    .where("id", ">=", id)
+    .where("id", "<", id + LAST)
+    .limit(2)
+    .execute();
+  return row && !another ? withoutOwner(row) : undefined;
+}

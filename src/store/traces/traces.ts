@@ -1,0 +1,98 @@
+import type { Open } from "../backend.js";
+import type { Trace, Traces } from "../records.js";
+import type { Database } from "../tables.js";
+import { addTallies, counted, readUsage, talliesOf } from "./tallies.js";
+import { findTrace, listTraces } from "./trace-queries.js";
+import { traceWriter } from "./trace-writes.js";
+
+const BATCH_DELAY_MS = 200;
+const RETRY_DELAY_MS = 1000;
+const BATCH_SIZE = 256;
+/** While the database is out of reach, the oldest traces beyond this are given up. */
+const LONGEST_QUEUE = 10_000;
+
+export function createTraces(open: Open): Traces {
+  /** Ended calls that are still to count. Those that `write` has stored need nothing else. */
+  let queued: { trace: Trace; isStored: boolean }[] = [];
+  const upsert = traceWriter();
+  let timer: NodeJS.Timeout | undefined;
+  let flushing = Promise.resolve();
+
+  async function writeQueued(): Promise<void> {
+    clearTimeout(timer);
+    timer = undefined;
+    while (queued.length > 0) {
+      const batch = queued.splice(0, BATCH_SIZE);
+      const rows = batch.flatMap(({ trace, isStored }) => (isStored ? [] : trace));
+      try {
+        await (await open()).db.transaction().execute(async (transaction) => {
+          await upsert(transaction, rows, null);
+          await addTallies(transaction, talliesOf(batch.map(({ trace }) => trace)));
+        });
+      } catch (error) {
+        queued = [...batch, ...queued].slice(-LONGEST_QUEUE);
+        timer ??= setTimeout(flushQuietly, RETRY_DELAY_MS).unref();
+        throw error;
+      }
+    }
+  }
+
+  function flush(): Promise<void> {
+    flushing = flushing.then(writeQueued, writeQueued);
+    return flushing;
+  }
+
+  /** A failed batch stays queued, and the next call that needs the store reports the fault. */
+  function flushQuietly(): void {
+    flush().catch(() => {});
+  }
+
+  function enqueue(trace: Trace, isStored: boolean): void {
+    if (queued.push({ trace, isStored }) === BATCH_SIZE) flushQuietly();
+    else timer ??= setTimeout(flushQuietly, BATCH_DELAY_MS);
+  }
+
+  /** The database as a reader should see it: nothing still queued, and no call running in a process that is gone. */
+  async function upToDate(): Promise<Database> {
+    await flush();
+    const { db, peers } = await open();
+    const running = await db.selectFrom("traces").select("owner").distinct().where("status", "=", "running").execute();
+    for (const { owner } of running) {
+      if (owner === null || (await peers.isPresent(owner))) continue;
+      await db
+        .updateTable("traces")
+        .set({ status: "interrupted" })
+        .where("status", "=", "running")
+        .where("owner", "=", owner)
+        .execute();
+    }
+    return db;
+  }
+
+  return {
+    flush,
+    queue: (trace) => enqueue(trace, false),
+    list: async (filter) => listTraces(await upToDate(), filter),
+    get: async (id) => findTrace(await upToDate(), id),
+    usage: async (filter) => readUsage(await upToDate(), filter),
+
+    async write(trace) {
+      const hasEnded = trace.status !== "running";
+      let isStored = false;
+      try {
+        const { db, peers } = await open();
+        await upsert(db, [trace], hasEnded ? null : await peers.presence());
+        isStored = true;
+      } finally {
+        if (hasEnded) enqueue(trace, isStored);
+      }
+    },
+
+    async revision() {
+      const db = await upToDate();
+      const ended = await counted(db, { by: "hour", since: Date.now() - 60_000 }).executeTakeFirst();
+      const running = await db.selectFrom("traces").select("id").where("status", "=", "running").execute();
+      return `${ended?.calls ?? 0} ${running.length}`;
+    },
+  };
+}

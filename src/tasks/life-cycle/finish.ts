@@ -1,0 +1,221 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { ToolError } from "../../base/errors.js";
+import { EXCEPT_TEMPORARY } from "../../base/files/atomic.js";
+import { Trash } from "../../base/files/trash.js";
+import { gitIn, resolveCommit } from "../../base/git/git.js";
+import { gitDirOf } from "../../base/git/repository.js";
+import { newId } from "../../base/hash.js";
+import { clip, plural } from "../../base/text.js";
+import type { Task } from "../../store/work.js";
+import { mainGit, type Workshop } from "../services.js";
+import { workingTree } from "../verification/evidence.js";
+import { copyIgnored } from "../worktree/copying.js";
+import { tearDown, wasFurnished } from "../worktree/setup.js";
+import { processesOf } from "../worktree/workplace.js";
+import { addWorktree, adminFolderOf, movedWorktree, removeWorktree } from "../worktree/worktrees.js";
+import { ignoredWork } from "../worktree/written-files.js";
+import { dismantle, isMerged, recoveryRef } from "./recovery.js";
+
+const RECOVERY_AUTHOR = {
+  GIT_AUTHOR_NAME: "toolcrib",
+  GIT_AUTHOR_EMAIL: "toolcrib@localhost",
+  GIT_COMMITTER_NAME: "toolcrib",
+  GIT_COMMITTER_EMAIL: "toolcrib@localhost",
+};
+
+export interface Unsaved {
+  /** In words; empty where removing the task would lose nothing. */
+  losses: string[];
+  /** Its branch, and its HEAD where that is elsewhere. */
+  heads: string[];
+  /** Some of it is in a submodule or a nested repository, which no ref of this one can hold. */
+  nested: boolean;
+}
+
+const isBroken = ({ path }: Task): boolean => existsSync(path) && !gitDirOf(path);
+
+export async function unsavedWork(workshop: Workshop, task: Task): Promise<Unsaved> {
+  const [main, own] = [mainGit(workshop), gitDirOf(task.path) ? gitIn(task.path, workshop.signal) : undefined];
+  const found = [await resolveCommit(main, `refs/heads/${task.branch}`), own && (await resolveCommit(own, "HEAD"))];
+  const heads = [...new Set(found.filter((commit) => commit !== undefined))];
+  const losses: string[] = [];
+  for (const head of heads) {
+    if (head === task.baseCommit || (await isMerged(workshop, task, head))) continue;
+    const log = await main.output([
+      "log",
+      "--format=%h %s",
+      head,
+      "--not",
+      task.baseCommit,
+      ...(task.landedCommit ? [task.landedCommit] : []),
+      `--glob=refs/heads/${task.target.slice(0, -1)}[${task.target.at(-1)}]`,
+    ]);
+    losses.push(
+      `${plural(log.trim().split("\n").length, "commit")} not merged into ${task.target}:\n${clip(log.trim(), 1500)}`,
+    );
+  }
+  const statusAs = async (...flags: string[]) =>
+    (await own?.output(["status", ...flags, "--ignore-submodules=none", EXCEPT_TEMPORARY])) ?? "";
+  const status = await statusAs("--porcelain=v2", "--untracked-files=all");
+  if (status) losses.push(`uncommitted changes:\n${clip((await statusAs("--short")).trimEnd(), 1500)}`);
+  const inModules =
+    own && existsSync(join(task.path, ".gitmodules"))
+      ? (
+          await own.attempt([
+            "submodule",
+            "foreach",
+            "--quiet",
+            "--recursive",
+            "git log --oneline -3 HEAD --branches --not --remotes --tags",
+          ])
+        ).stdout.text
+      : "";
+  if (inModules) losses.push(`commits in a submodule that no remote has:\n${inModules.trim()}`);
+  const broken = isBroken(task);
+  if (broken) losses.push("a folder that git no longer knows");
+  return { losses, heads, nested: broken || inModules !== "" || /^[12u] \S\S S|^\? .*\/"?$/m.test(status) };
+}
+
+/** Returns whether the recovery ref holds all of it. */
+async function keepForRecovery(workshop: Workshop, task: Task, { heads, nested }: Unsaved): Promise<boolean> {
+  const main = mainGit(workshop);
+  const current = existsSync(join(task.path, ".git"))
+    ? await workingTree(gitIn(task.path, workshop.signal)).catch(() => undefined)
+    : undefined;
+  const parents = (heads.length > 0 ? heads : [task.baseCommit]).flatMap((head) => ["-p", head]);
+  const commit = await main.output(["commit-tree", "--no-gpg-sign", current ?? `${parents[1]}^{tree}`, ...parents], {
+    env: RECOVERY_AUTHOR,
+    stdin: `What was left of: ${task.title}`,
+  });
+  await main.output(["update-ref", recoveryRef(task), commit.trim()]);
+  return !existsSync(task.path) || (current !== undefined && !nested);
+}
+
+function trashWorktree(workshop: Workshop, task: Task, trash: Trash): string {
+  const [trashId, admin] = [newId("del"), adminFolderOf(workshop, task.path)];
+  trash.put(trashId, { absolute: task.path, path: `${task.id}-worktree` });
+  if (admin && existsSync(join(admin, "modules")))
+    trash.put(newId("del"), { absolute: join(admin, "modules"), path: `${task.id}-submodules` });
+  return trashId;
+}
+
+/** A database outlives a worktree that was deleted by hand, so teardown is given a new one to run in. */
+async function tearDownTask(
+  workshop: Workshop,
+  task: Task,
+  { heads: [head = task.baseCommit] }: Unsaved,
+): Promise<string[]> {
+  // What an adopted worktree has that toolcrib did not set up is its maker's.
+  if (task.adopted && !wasFurnished(workshop, task)) return [];
+  if (workshop.settings.tasks.teardown.length === 0 || existsSync(task.path)) return tearDown(workshop, task);
+  await removeWorktree(workshop, task.path);
+  await addWorktree(workshop, task.path, ["--detach"], head);
+  await copyIgnored(workshop, task.path);
+  return tearDown(workshop, task).finally(() => removeWorktree(workshop, task.path));
+}
+
+export interface Closed {
+  recoveryRef?: string;
+  /** The whole worktree, where no ref could hold what was in it. */
+  trashId?: string;
+  trashed?: { path: string; id: string }[];
+  /** An adopted worktree, which stays with its branch. */
+  kept?: string;
+  warnings?: string[];
+}
+
+export function refuseLoss(task: Task, { losses }: Unsaved): void {
+  if (losses.length === 0) return;
+  const keep = isBroken(task) ? "task.resume" : "verify, git.commit, and task.merge or task.pr";
+  throw new ToolError(
+    "CONFLICT",
+    `${task.id} and its branch ${task.branch} were kept, since it has ${losses.join("\nand ")}`,
+    {
+      next: `To keep it: ${keep}. To drop that work, add force: true, which asks the user and keeps it under a recovery ref.`,
+    },
+  );
+}
+
+/** What another machine's worktree holds cannot be seen from here, so only a merged task is closed unasked. */
+export function requireSpare({ id, elsewhere, mergedAt, landedCommit }: Task, force: boolean | undefined): void {
+  if (force || mergedAt || landedCommit) return;
+  throw new ToolError("CONFLICT", `${id} is on the machine ${elsewhere}, and is not merged.`, {
+    next: "task.resume takes it over. To close it as it is, add force: true, which asks the user.",
+  });
+}
+
+/** A person who has moved or locked the worktree means to keep it. */
+async function refuseIfClaimed(workshop: Workshop, task: Task, force: boolean): Promise<void> {
+  const [moved, admin] = [await movedWorktree(workshop, task), adminFolderOf(workshop, task.path)];
+  if (moved)
+    throw new ToolError("CONFLICT", `The worktree of ${task.id} has been moved to ${moved}.`, {
+      next: "task.resume follows it there.",
+    });
+  if (force || task.adopted || !admin || !existsSync(join(admin, "locked"))) return;
+  throw new ToolError("CONFLICT", `The worktree of ${task.id} is locked.`, {
+    next: `Ask the user to run git worktree unlock ${task.path}.`,
+  });
+}
+
+/** Removes a task's worktree and branch. `beforeRemoval` runs once that is certain. No edit can land in between. */
+export function closeTask(
+  workshop: Workshop,
+  task: Task,
+  force: boolean,
+  beforeRemoval?: () => Promise<unknown>,
+): Promise<Closed> {
+  const { locks, store, signal } = workshop;
+  const close = async (): Promise<Closed> => {
+    const now = await store.tasks.get(task.id);
+    if (now?.status !== "open") return {};
+    if (now.elsewhere) {
+      requireSpare(now, force);
+      await beforeRemoval?.();
+      await store.tasks.update(task.id, { status: "finished" });
+      return { warnings: [`Its worktree is still on ${now.elsewhere}, until task.cleanup runs there.`] };
+    }
+    await refuseIfClaimed(workshop, task, force);
+    const processes = processesOf(workshop, task);
+    if (processes.running().length > 0) {
+      // A refusal leaves the servers running; and once they have ended, nothing writes while the work is looked at.
+      if (!force) refuseLoss(task, await unsavedWork(workshop, task));
+      await processes.stopAll();
+    }
+    const unsaved = await unsavedWork(workshop, task);
+    if (!force) refuseLoss(task, unsaved);
+    await beforeRemoval?.();
+    const closed: Closed = unsaved.losses.length > 0 ? { recoveryRef: recoveryRef(task) } : {};
+    let allKept = !closed.recoveryRef || (await keepForRecovery(workshop, task, unsaved));
+    const ignored = task.adopted ? [] : await ignoredWork(workshop, task);
+    const warnings = await tearDownTask(workshop, task, unsaved);
+    // A teardown takes time, and a host's own tools take no lock.
+    const late = workshop.settings.tasks.teardown.length > 0 && !task.adopted && (await unsavedWork(workshop, task));
+    if (late && late.losses.join() !== unsaved.losses.join()) {
+      closed.recoveryRef = recoveryRef(task);
+      const earlier = await resolveCommit(mainGit(workshop), closed.recoveryRef);
+      allKept &&= await keepForRecovery(workshop, task, {
+        ...late,
+        heads: [...late.heads, ...(earlier ? [earlier] : [])],
+      });
+      warnings.push(`Files changed during its teardown, and are kept under ${closed.recoveryRef}.`);
+    }
+
+    const trash = new Trash(workshop.stateFolder, workshop.repository.main);
+    if (task.adopted) closed.kept = task.path;
+    else if (!allKept) closed.trashId = trashWorktree(workshop, task, trash);
+    const trashed = ignored
+      .filter((path) => existsSync(join(task.path, path)))
+      .map((path) => ({ path, id: newId("del") }));
+    for (const { id, path } of trashed)
+      if (existsSync(join(task.path, path))) trash.put(id, { path, absolute: join(task.path, path) });
+    await store.tasks.update(task.id, { status: "finishing", owner: locks.presence() });
+    await dismantle(workshop, { ...task, status: "finishing" });
+    return { ...closed, ...(trashed.length > 0 && { trashed }), ...(warnings.length > 0 && { warnings }) };
+  };
+  return store.hold(
+    `task ${task.id}`,
+    () => locks.hold(`index ${task.path}`, () => locks.hold(`files ${task.path}`, close, signal), signal),
+    signal,
+  );
+}

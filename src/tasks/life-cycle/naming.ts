@@ -1,0 +1,94 @@
+import { userInfo } from "node:os";
+import { ToolError } from "../../base/errors.js";
+import { checkBranchName } from "../../base/git/branches.js";
+import { fillTemplate } from "../../base/settings/templates.js";
+import type { Task } from "../../store/work.js";
+import type { Branches } from "../branches.js";
+import { mainGit, type Workshop } from "../services.js";
+
+const TICKET = /\b(?!(?:UTF|SHA|AES|ISO|RFC|TLS|CVE|GPT)-)[A-Z][A-Z\d]+-\d+\b|(?<=#)\d+\b/;
+
+function slugOf(title: string, fallback = "task"): string {
+  const words = title
+    .normalize("NFKD")
+    .replace(/\p{M}/gu, "")
+    .toLowerCase()
+    .match(/[a-z0-9]+/g) ?? [fallback];
+  return words.join("-").slice(0, 40).replace(/-$/, "");
+}
+
+export const folderNameOf = ({ id, title }: Pick<Task, "id" | "title">): string => `${slugOf(title)}-${id.slice(-6)}`;
+
+async function userName(workshop: Workshop): Promise<string> {
+  const email = (await mainGit(workshop).attempt(["config", "user.email"])).stdout.text;
+  // GitHub's private addresses have a number before the name.
+  return slugOf(email.replace(/^\d+\+|@.*/gs, "") || userInfo().username, "user");
+}
+
+/** The function that gives a task's branch for a slug, by the team's pattern. A part with no value takes its separator along. */
+async function patternFor(workshop: Workshop, { id, title, stream }: Draft): Promise<(slug: string) => string> {
+  const pattern = workshop.settings.tasks.branch;
+  const facts = {
+    id: id.slice(-6),
+    user: /user/i.test(pattern) ? await userName(workshop) : "",
+    stream: stream ?? "",
+    ticket: TICKET.exec(title)?.[0] ?? "",
+    date: new Date().toISOString().slice(0, 10),
+  };
+  const repeated = /ticket/i.test(pattern) && facts.ticket ? new RegExp(`^${facts.ticket}-`, "i") : "";
+  return (slug) =>
+    fillTemplate(pattern, { ...facts, slug: slug.replace(repeated, "") })
+      .replace(/[-_]*\/[-_/]*/g, "/")
+      .replace(/([-_])[-_]+/g, "$1")
+      .replace(/^[-_/]+|[-_/]+$/g, "");
+}
+
+export type Draft = Pick<
+  Task,
+  "id" | "title" | "stream" | "parent" | "target" | "baseCommit" | "syncedCommit" | "path" | "adopted"
+>;
+
+/** Picks the slug and the branch and records the task in one turn, so that tasks with one title get a branch each. */
+export async function reserve(
+  workshop: Workshop,
+  draft: Draft,
+  named: string | undefined,
+  { local, fetched }: Branches,
+): Promise<Task> {
+  const { store, locks, signal } = workshop;
+  const [branchFor, wanted] = [await patternFor(workshop, draft), slugOf(draft.title)];
+  await checkBranchName(mainGit(workshop), named ?? branchFor(wanted));
+  const choose = async (): Promise<Task> => {
+    const live = await store.tasks.live();
+    const holder = live.find(({ branch, path }) => branch === named || path === draft.path);
+    if (holder)
+      throw new ToolError("CONFLICT", `The task ${holder.id} is on ${holder.branch}.`, {
+        next: `Carry on with it: task.resume {"id":"${holder.id}"}.`,
+      });
+    const isTaken = (name: string) =>
+      local.has(name) || fetched.has(name) || live.some(({ branch }) => branch === name);
+    let [slug, branch] = [wanted, named ?? branchFor(wanted)];
+    for (let count = 2; live.some((task) => task.slug === slug) || (!named && isTaken(branch)); count++) {
+      slug = `${wanted}-${count}`;
+      branch = named ?? (branchFor(slug) === branchFor(wanted) ? `${branchFor(wanted)}-${count}` : branchFor(slug));
+    }
+    const task: Task = {
+      ...draft,
+      slug,
+      branch,
+      ownsBranch: local.has(branch) || draft.adopted ? 0 : 1,
+      elsewhere: null,
+      leaseCommit: null,
+      status: "starting",
+      owner: locks.presence(),
+      mergedCommit: null,
+      mergedAt: null,
+      pullRequest: null,
+      landedCommit: null,
+      createdAt: Date.now(),
+    };
+    await store.tasks.add(task);
+    return task;
+  };
+  return store.hold("tasks", choose, signal);
+}

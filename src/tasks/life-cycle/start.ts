@@ -1,0 +1,229 @@
+import { existsSync } from "node:fs";
+import { basename } from "node:path";
+import { ToolError } from "../../base/errors.js";
+import { realLocation } from "../../base/files/paths.js";
+import { describeProblem } from "../../base/formats/typed-file.js";
+import { checkBranchName, registeredWorktrees } from "../../base/git/branches.js";
+import { gitIn, resolveCommit } from "../../base/git/git.js";
+import { operationInProgress } from "../../base/git/status.js";
+import { newId } from "../../base/hash.js";
+import { didYouMean } from "../../base/nearest.js";
+import { readSettings } from "../../base/settings/settings.js";
+import { clip } from "../../base/text.js";
+import { HOW_TO_TRUST } from "../../policy/trust.js";
+import type { Task } from "../../store/work.js";
+import {
+  type Branches,
+  bareStreamName,
+  existingStream,
+  fetchBranch,
+  missingFromRemote,
+  readBranches,
+  STREAM_PREFIX,
+  tipOf,
+  withoutRemote,
+} from "../branches.js";
+import { notPushed, refOf } from "../lookup.js";
+import { mainGit, type Workshop } from "../services.js";
+import { postBoard } from "../status/write-task-cards.js";
+import { failureText, summarize } from "../verification/checks.js";
+import { announceCheckout } from "../worktree/hooks.js";
+import { watchMainCheckout } from "../worktree/main-checkout.js";
+import { furnish, markSetUp } from "../worktree/setup.js";
+import { portsOf } from "../worktree/workplace.js";
+import { addWorktree, worktreePath } from "../worktree/worktrees.js";
+import { folderNameOf, reserve } from "./naming.js";
+import { dismantle, recover } from "./recovery.js";
+
+interface Origin {
+  stream?: string | undefined;
+  base?: string | undefined;
+}
+
+export interface Start extends Origin {
+  title: string;
+  branch?: string | undefined;
+}
+
+export interface Adoption extends Origin {
+  /** Absolute. */
+  path: string;
+  title?: string | undefined;
+  setup: boolean;
+}
+
+/** Where a task starts and what it merges into. A task hands its own target on, and a branch is the target itself. */
+async function originOf(workshop: Workshop, branches: Branches, { stream: named, base }: Origin) {
+  const [git, { local, fetched, defaultBranch }] = [mainGit(workshop), branches];
+  const parent = base
+    ? (await workshop.store.tasks.live()).find(
+        ({ id, branch, slug }) =>
+          id === base || branch === base || (slug === base && !local.has(base) && !fetched.has(base)),
+      )
+    : undefined;
+  const name = base && withoutRemote(branches, base);
+  const mayBeBranch = name && !parent && !/^tsk_|^HEAD|[~^@]|^[\da-f]{7,}$/.test(name);
+  const warnings = mayBeBranch ? await fetchBranch(workshop, branches, name) : [];
+  // What other machines have made is known here only once it is fetched.
+  if (parent?.elsewhere) warnings.push(...(await fetchBranch(workshop, branches, parent.branch)));
+  const wanted = named && workshop.store.isShared && STREAM_PREFIX + bareStreamName(named);
+  if (wanted && !local.has(wanted) && !fetched.has(wanted)) {
+    await checkBranchName(git, wanted);
+    await fetchBranch(workshop, branches, wanted);
+  }
+  const baseBranch = mayBeBranch && (local.has(name) || fetched.has(name)) ? name : undefined;
+  const target = named
+    ? STREAM_PREFIX + existingStream(branches, named)
+    : (parent?.target ?? baseBranch ?? defaultBranch);
+  if (!base) warnings.push(...(await fetchBranch(workshop, branches, target)));
+  const commit =
+    !base || base === baseBranch
+      ? await tipOf(workshop, branches, base ?? target)
+      : await resolveCommit(git, parent ? await refOf(git, parent) : base);
+  if (!commit && parent?.elsewhere) throw notPushed(parent);
+  if (!commit)
+    throw new ToolError("NOT_FOUND", `base "${base}" is no commit, branch or open task.`, {
+      next: "Check the name with task.list or git; or leave it out, to start from the stream or the default branch.",
+    });
+  const stream = target.startsWith(STREAM_PREFIX) ? target.slice(STREAM_PREFIX.length) : null;
+  // Whoever names the local branch means its unpushed commits too.
+  const own = base === defaultBranch ? local.get(base) : undefined;
+  return { stream, target, parent: parent?.id ?? null, commit: own ?? commit, warnings };
+}
+
+function refuseSharedBranch(
+  branch: string | undefined,
+  target: string,
+  { defaultBranch }: Branches,
+  next: string,
+): void {
+  if (branch === target || branch === defaultBranch || branch?.startsWith(STREAM_PREFIX))
+    throw new ToolError("VALIDATION_ERROR", `A task cannot work on ${branch} itself.`, { next });
+}
+
+/** What the person would otherwise learn from a server on the wrong port, or a missing package. */
+async function settingsWarnings({ repository, settings }: Workshop): Promise<string[]> {
+  const { settings: written, problems } = await readSettings(repository.main, true);
+  const held = (["setup", "copy", "env"] as const).filter(
+    (key) => JSON.stringify(written.tasks[key]) !== JSON.stringify(settings.tasks[key]),
+  );
+  return [
+    ...problems.map(describeProblem),
+    ...(held.length > 0
+      ? [
+          `This repository is not trusted, so [tasks] ${held.join(", ")} did not apply. ${HOW_TO_TRUST} Resuming the task then sets it up.`,
+        ]
+      : []),
+  ];
+}
+
+export async function makeReady(workshop: Workshop, task: Task, { setup = true } = {}) {
+  const ports = await portsOf(workshop, task);
+  const { warnings, failed } = await furnish(workshop, task, { setup });
+  warnings.push(...(await settingsWarnings(workshop)));
+  if (!setup) await markSetUp(workshop, task);
+  if (!task.adopted && !failed) warnings.push(...(await announceCheckout(workshop, task, task.baseCommit)));
+  const data = failed && {
+    taskSession: task.id,
+    branch: task.branch,
+    path: task.path,
+    ports,
+    text: failureText([failed]),
+  };
+  const next = `The task is there: mend the cause and run that with its taskSession, or drop it with task.finish.`;
+  return {
+    ports,
+    warnings,
+    failure:
+      failed &&
+      new ToolError("COMMAND_FAILED", `Setting up ${task.id} failed: ${summarize([failed])}.`, { next, data }),
+  };
+}
+
+/** Opens a reserved task, or takes it back. `prepare` puts its worktree on its branch. */
+async function open(workshop: Workshop, task: Task, prepare: () => Promise<unknown>, earlier: string[], setup = true) {
+  const watching = watchMainCheckout(workshop, task);
+  try {
+    await prepare();
+    const { ports, warnings, failure } = await makeReady(workshop, task, { setup });
+    await watching;
+    await workshop.store.tasks.update(task.id, { status: "open", owner: null });
+    await postBoard(workshop);
+    return { task, ports, warnings: [...earlier, ...warnings], failure };
+  } catch (error) {
+    await watching;
+    await dismantle(workshop, task);
+    throw error;
+  }
+}
+
+export type Opened = Awaited<ReturnType<typeof open>>;
+
+export async function startTask(workshop: Workshop, { title, branch: named, ...wanted }: Start): Promise<Opened> {
+  const git = mainGit(workshop);
+  const [branches] = await Promise.all([readBranches(git), recover(workshop), named && checkBranchName(git, named)]);
+  const branch = named && withoutRemote(branches, named);
+  const { commit, warnings, ...origin } = await originOf(workshop, branches, wanted);
+  refuseSharedBranch(branch, origin.target, branches, "Leave branch out, and task.merge when it is done.");
+  if (branch) warnings.push(...(await fetchBranch(workshop, branches, branch)));
+  const existing = branch && (branches.local.get(branch) ?? branches.fetched.get(branch));
+  const meant = branch && !existing && didYouMean(branch, [...branches.local.keys(), ...branches.fetched.keys()]);
+  if (meant) warnings.push(`There was no branch ${branch}, so it is new.${meant}`);
+  if (existing || !wanted.base)
+    warnings.push(
+      ...(await missingFromRemote(workshop, branches, existing ? branch : origin.target, existing || commit)),
+    );
+
+  const id = newId("tsk");
+  const path = worktreePath(workshop, folderNameOf({ id, title }));
+  const draft = { ...origin, id, title, path, baseCommit: existing || commit, syncedCommit: existing ? null : commit };
+  const task = await reserve(workshop, { ...draft, adopted: 0 }, branch, branches);
+  const prepare = async () => {
+    // Tracking would write git's shared configuration, whose lock parallel starts then fight over.
+    if (task.ownsBranch) return addWorktree(workshop, path, ["--no-track", "-b", task.branch], task.baseCommit);
+    const [main, ...linked] = await registeredWorktrees(git);
+    const holder = [main, ...linked].find((worktree) => worktree?.branch === task.branch);
+    if (!holder) return addWorktree(workshop, path, [], task.branch);
+    throw new ToolError("CONFLICT", `${task.branch} is checked out in ${holder.path}.`, {
+      next:
+        holder === main
+          ? "Ask the user to switch their checkout to another branch; or pass it as base, to build on it."
+          : `Make a task of that worktree: task.adopt ${JSON.stringify({ path: holder.path })}.`,
+    });
+  };
+  return open(workshop, task, prepare, warnings);
+}
+
+/** Makes a task of a worktree that a host or a person has made. */
+export async function adoptTask(
+  workshop: Workshop,
+  { path: given, title, setup, ...wanted }: Adoption,
+): Promise<Opened> {
+  const git = mainGit(workshop);
+  const [branches, [, ...linked]] = await Promise.all([readBranches(git), registeredWorktrees(git), recover(workshop)]);
+  const path = realLocation(given);
+  const worktree = linked.find((candidate) => realLocation(candidate.path) === path && existsSync(path));
+  if (!worktree || /\/aside-[\da-f]{12}$/.test(path))
+    throw new ToolError("NOT_FOUND", `${clip(given, 300)} is no linked worktree of this repository.`, {
+      next: `${linked.length > 0 ? `Those are: ${clip(linked.map((each) => each.path).join(", "), 1000)}. ` : ""}task.start makes a new one.`,
+    });
+  const own = gitIn(path, workshop.signal);
+  const { inProgress } = operationInProgress(own);
+  if (inProgress && !worktree.branch)
+    throw new ToolError("CONFLICT", `A ${inProgress} is unfinished there.`, {
+      next: "Ask the user to finish or abort it.",
+    });
+  const { commit, warnings, ...origin } = await originOf(workshop, branches, wanted);
+  refuseSharedBranch(
+    worktree.branch,
+    origin.target,
+    branches,
+    "Ask the user to switch that worktree to a branch of its own.",
+  );
+  const baseCommit = (await own.output(["merge-base", "HEAD", commit])).trim();
+  const draft = { ...origin, id: newId("tsk"), title: title ?? worktree.branch ?? basename(path), path, baseCommit };
+  const task = await reserve(workshop, { ...draft, syncedCommit: baseCommit, adopted: 1 }, worktree.branch, branches);
+  const prepare = async () =>
+    worktree.branch ?? own.output(["switch", "--quiet", "--no-track", "--create", task.branch]);
+  return open(workshop, task, prepare, warnings, setup);
+}

@@ -1,0 +1,45 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { ToolError } from "../../base/errors.js";
+import { sniff } from "../../base/files/media.js";
+import { entryAt } from "../../base/files/paths.js";
+import type { Git } from "../../base/git/git.js";
+import type { ChangedFile, GitStatus } from "../../base/git/status.js";
+import { MIB } from "../../base/text.js";
+
+/** Git merges nothing this large as text. */
+const LARGEST_MERGED = 512 * MIB;
+
+export function refuseFiles(files: ChangedFile[], message: (names: string) => string, next: string): void {
+  if (files.length > 0) throw new ToolError("CONFLICT", message(files.map(({ path }) => path).join(", ")), { next });
+}
+
+/** Staging a file marks its conflict as resolved, so each must show that somebody has resolved it. */
+export async function refuseUnresolved(git: Git, { files, inProgress }: GitStatus): Promise<void> {
+  const suspects = files.filter(({ status }) => inProgress || status === "conflicted");
+  if (suspects.length === 0) return;
+  const contentOf = ({ path }: ChangedFile) => {
+    const entry = entryAt(join(git.root, path));
+    return entry?.isFile() && entry.size < LARGEST_MERGED ? readFileSync(join(git.root, path)) : undefined;
+  };
+  const marked = suspects.filter((file) => /^(<{7}|>{7}) /m.test(contentOf(file)?.toString("latin1") ?? ""));
+  refuseFiles(
+    marked,
+    (names) => `Conflict markers remain in ${names}.`,
+    "Resolve them with fs.edit, then repeat this call.",
+  );
+
+  const stages = (await git.output(["ls-files", "--unmerged", "-z"])).split("\0");
+  const onBothSides = (path: string) =>
+    ["2", "3"].every((side) => stages.some((entry) => entry.endsWith(` ${side}\t${path}`)));
+  const undecided = suspects.filter((file) => {
+    if (file.status !== "conflicted" || !entryAt(join(git.root, file.path))) return false;
+    const content = contentOf(file);
+    return !content || !onBothSides(file.path) || sniff(content).kind !== "text";
+  });
+  refuseFiles(
+    undecided,
+    (names) => `These have a conflict that markers cannot show: ${names}.`,
+    "Decide each, and settle it with git add or git rm through shell.run.",
+  );
+}

@@ -1,0 +1,134 @@
+import { ToolError } from "../../base/errors.js";
+import { isObject } from "../../base/formats/json.js";
+import { gitIn } from "../../base/git/git.js";
+import { clip } from "../../base/text.js";
+import type { Task } from "../../store/work.js";
+import { readBranches } from "../branches.js";
+import { mainGit, type Workshop } from "../services.js";
+import { failureText, summarize } from "../verification/checks.js";
+import { commandsOf, verifyChecks } from "../verification/detect.js";
+import { hasPassed, requireEvidence, treeOf } from "../verification/evidence.js";
+import { allPassedEarlier, verifyTree } from "../verification/verification.js";
+import { lackedFiles } from "../worktree/missing-files.js";
+import { furnish } from "../worktree/setup.js";
+import type { Workplace } from "../worktree/workplace.js";
+import { ignoredWork } from "../worktree/written-files.js";
+import { refuseOverwrite } from "./local-branch.js";
+import { mergeInto } from "./merge-queue.js";
+import { bringIn, committedHead } from "./sync.js";
+
+/** The commit to push or merge, once it has the evidence that it needs. */
+export async function deliverable(
+  workshop: Workshop,
+  task: Task,
+  { force = false, quickWillDo = false },
+): Promise<string> {
+  const head = await committedHead(workshop, task);
+  if (!force) await requireEvidence(workshop, task, head, { quickWillDo });
+  return head;
+}
+
+/** `ignored` are files of the task's that the merge lacks, and that its stamp may rest on. */
+async function verifyMerged(workshop: Workshop, task: Task, place: Workplace, ignored: string[]): Promise<void> {
+  const { settings, repository, signal } = workshop;
+  const own = verifyChecks(settings, repository.main, task.path);
+  const [{ checks }, fresh] = [own, ignored.length > 0];
+  const sync = `task.sync {"from":"${task.target}"}`;
+  if (
+    commandsOf(verifyChecks(settings, repository.main, place.path)).some(
+      (command) => !commandsOf(own).includes(command),
+    )
+  ) {
+    throw new ToolError("EVIDENCE_REQUIRED", `${task.target} has gained checks that this task has not passed.`, {
+      next: `Bring them in with ${sync}, verify, and merge again.`,
+    });
+  }
+  const tree = await treeOf(gitIn(place.path, signal), "HEAD");
+  if (checks.length === 0 || (!fresh && (await hasPassed(workshop, tree, checks)))) return;
+  const mend = `Bring ${task.target} in with ${sync}, mend it there, and merge again.`;
+  const next = [
+    `Nothing was merged. ${mend}`,
+    ...(ignored.length > 0 ? [`Git ignores ${clip(ignored.join(", "), 300)}, so the merge lacks that.`] : []),
+    ...(settings.tasks.setup.length === 0
+      ? ["It ran in a new worktree: if packages were missing, ask the user to install them with [tasks] setup."]
+      : []),
+  ].join(" ");
+  const nothingRuns = !fresh && (await allPassedEarlier(workshop, place, tree, checks));
+  const failed = nothingRuns ? undefined : (await furnish(workshop, place)).failed;
+  if (failed)
+    throw new ToolError("COMMAND_FAILED", `Setting up the merged result failed: ${summarize([failed])}.`, {
+      next,
+      data: { text: failureText([failed]) },
+    });
+  await verifyTree(workshop, { place, checks, task: task.id, kind: "merge", fresh }).catch(async (error: unknown) => {
+    if (!(error instanceof ToolError) || error.code === "UNAVAILABLE" || signal.aborted) throw error;
+    const lack = isObject(error.data) && (await lackedFiles(workshop, place, String(error.data.text)));
+    throw new ToolError(error.code, `Merged with ${task.target}, the task fails its checks: ${error.message}`, {
+      next: lack ? `Nothing was merged. ${lack}, and merge again. If not: ${mend}` : next,
+      data: error.data,
+    });
+  });
+}
+
+export function refuseLocalMerge({ settings }: Workshop): void {
+  if (settings.tasks.local_merge) return;
+  throw new ToolError("DENIED", "Work lands only by pull request here: [tasks] local_merge is off.", {
+    next: "task.pr opens one, and task.push only pushes. Once that is merged, task.finish.",
+  });
+}
+
+/** Finds a conflict, with the target or with its checkout, before a person is asked: either would cost a second question. */
+export async function refuseConflict(workshop: Workshop, { target }: Task, source: string): Promise<void> {
+  const flags = ["--write-tree", "--no-messages", "--name-only"];
+  const { exitCode, stdout } = await mainGit(workshop).attempt([
+    "merge-tree",
+    ...flags,
+    `refs/heads/${target}`,
+    source,
+  ]);
+  const [tree, ...files] = stdout.text.trim().split("\n");
+  if (exitCode === 0 && tree) return refuseOverwrite(workshop, target, tree);
+  // A git before 2.38 fails in another way, and the merge itself then finds the conflict.
+  if (exitCode !== 1 || files.length === 0) return;
+  throw new ToolError("CONFLICT", `The task conflicts with ${target} in ${clip(files.join(", "), 500)}.`, {
+    next: `task.sync {"from":"${target}"} marks the conflicts. Resolve them, task.sync, verify, and merge again.`,
+    data: { files },
+  });
+}
+
+/** `source` is the commit that was verified and shown, although the branch may have moved since. */
+export async function mergeTask(workshop: Workshop, task: Task, source: string, force: boolean) {
+  const { fetched } = await readBranches(mainGit(workshop));
+  const ignored = force ? [] : await ignoredWork(workshop, task);
+  const verify = force ? undefined : (place: Workplace) => verifyMerged(workshop, task, place, ignored);
+  const result = await mergeInto(workshop, {
+    target: task.target,
+    source,
+    message: `Merge ${task.branch}: ${task.title}`,
+    fallback: fetched.get(task.target),
+    verify,
+    alwaysAside: ignored.length > 0,
+  });
+  if ("conflicts" in result) {
+    await bringIn(workshop, task, result.tip, task.target);
+    throw new ToolError(
+      "CONFLICT",
+      `The task conflicted with ${task.target} in ${result.conflicts.join(", ")}, which git has resolved as it was before.`,
+      { next: "Look it over, then verify and task.merge." },
+    );
+  }
+  // A merge that was killed after the branch moved is recorded by its repeat.
+  if (result.moved || (task.mergedAt === null && source !== task.baseCommit))
+    await workshop.store.tasks.update(task.id, { mergedCommit: result.commit, mergedAt: Date.now() });
+  const parent = task.parent && result.moved ? await workshop.store.tasks.get(task.parent) : undefined;
+  const { commit, moved, pushedTo, warnings } = result;
+  if (parent?.status === "open" && !parent.mergedAt)
+    warnings.push(`The commits that it has from ${parent.id}, which is still open, were merged with it.`);
+  return {
+    target: task.target,
+    commit,
+    alreadyMerged: !moved,
+    ...(pushedTo && { pushedTo }),
+    ...(warnings.length > 0 && { warnings }),
+  };
+}

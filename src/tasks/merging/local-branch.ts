@@ -1,0 +1,110 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { ToolError } from "../../base/errors.js";
+import { entryAt, namesIn } from "../../base/files/paths.js";
+import { readTypedFile } from "../../base/formats/typed-file.js";
+import { registeredWorktrees } from "../../base/git/branches.js";
+import { type Git, gitFailure, gitIn, pathsIn, resolveCommit } from "../../base/git/git.js";
+import { readStatus } from "../../base/git/status.js";
+import { clip } from "../../base/text.js";
+import { mainGit, type Workshop } from "../services.js";
+import { gitWithHooks } from "../worktree/hooks.js";
+import { mergeWhole } from "./half-merge.js";
+
+/** The branch that a merge moves. */
+export interface Destination {
+  tip(): Promise<string | undefined>;
+  /** False if it is no longer at `tip`. */
+  advance(tip: string, commit: string): Promise<boolean>;
+  /** Runs once it is at `commit`, and returns warnings. */
+  settle?(commit: string): Promise<string[]>;
+}
+
+/** The same arguments whatever the user's configuration says of fast-forwards, squashes and stashes. */
+export const MERGE = [
+  "merge",
+  "--quiet",
+  "--no-edit",
+  "--no-squash",
+  "--no-autostash",
+  "--no-verify",
+  "--no-overwrite-ignore",
+];
+
+const LEAVE_IT =
+  "That is someone's uncommitted work, so leave it alone. Ask the user to commit or stash it, then merge again.";
+
+async function checkoutOf(git: Git, branch: string): Promise<string | undefined> {
+  const path = (await registeredWorktrees(git)).find((worktree) => worktree.branch === branch)?.path;
+  return path && existsSync(path) ? path : undefined;
+}
+
+/** During a rebase HEAD is detached, so the branch looks free; but finishing or aborting it would undo a merge. */
+function refuseDuringRebase({ repository }: Workshop, branch: string): void {
+  const common = repository.git?.commonDir ?? "";
+  const linked = namesIn(join(common, "worktrees")).map((name) => join(common, "worktrees", name));
+  const names = [common, ...linked].flatMap((dir) =>
+    ["rebase-merge", "rebase-apply"].map((kind) => readTypedFile(dir, `${kind}/head-name`, [])?.trim()),
+  );
+  if (!names.includes(`refs/heads/${branch}`)) return;
+  throw new ToolError("CONFLICT", `Nothing moved: someone is rebasing ${branch}.`, {
+    next: "Ask the user to finish or abort that, then merge again.",
+  });
+}
+
+/** Refuses where updating the checkout of `target` to `tree` would overwrite work that is not committed. */
+export async function refuseOverwrite(workshop: Workshop, target: string, tree: string): Promise<void> {
+  const git = mainGit(workshop);
+  const checkout = await checkoutOf(git, target);
+  if (!checkout) return;
+  const [diff, status] = await Promise.all([
+    git.output(["diff-tree", "-r", "--name-only", "-z", `refs/heads/${target}`, tree]),
+    readStatus(gitIn(checkout, workshop.signal)),
+  ]);
+  const changing = new Set(pathsIn(diff));
+  // Git minds neither a file that is missing nor the state of a submodule.
+  const files = status.files
+    .map(({ path }) => path)
+    .filter((path) => changing.has(path) && entryAt(join(checkout, path))?.isDirectory() === false);
+  if (files.length === 0) return;
+  throw new ToolError(
+    "CONFLICT",
+    `${target} is checked out in ${checkout}, where the merge would overwrite ${clip(files.join(", "), 500)}.`,
+    { next: LEAVE_IT },
+  );
+}
+
+/** Moves `target` from `tip` to `commit`, and its checkout with it. False if the branch is no longer at `tip`. */
+async function advance(workshop: Workshop, target: string, tip: string, commit: string): Promise<boolean> {
+  const [git, ref] = [mainGit(workshop), `refs/heads/${target}`];
+  const checkout = await checkoutOf(git, target);
+  if ((await resolveCommit(git, ref)) !== tip) return false;
+  workshop.signal.throwIfAborted();
+  refuseDuringRebase(workshop, target);
+  const own = checkout ? await gitWithHooks(workshop, { path: checkout }) : git;
+  // Stopped halfway, a fast-forward would leave a person's checkout between two commits.
+  const result = checkout
+    ? await mergeWhole(own.unstoppable(), commit, [...MERGE, "--ff-only"])
+    : await own.unstoppable().attempt(["update-ref", ref, commit, tip], { outlive: true });
+  const now = await resolveCommit(git.unstoppable(), ref);
+  if (result.exitCode === 0 || now === commit) return true;
+  if (now !== tip) return false;
+  if (!checkout) throw gitFailure("update-ref", result);
+  throw new ToolError(
+    "CONFLICT",
+    `Nothing moved: ${target} is checked out in ${checkout}, where git refused to update it.\n${clip(result.stderr.text.trim(), 1000)}`,
+    { next: LEAVE_IT },
+  );
+}
+
+/** `fallback` is where it starts if there is no such branch yet. */
+export function localBranch(workshop: Workshop, target: string, fallback: string | undefined): Destination {
+  const [git, ref] = [mainGit(workshop), `refs/heads/${target}`];
+  return {
+    async tip() {
+      if (fallback && !(await resolveCommit(git, ref))) await git.attempt(["update-ref", ref, fallback, ""]);
+      return resolveCommit(git, ref);
+    },
+    advance: (tip, commit) => advance(workshop, target, tip, commit),
+  };
+}

@@ -1,0 +1,87 @@
+import { ToolError } from "../../base/errors.js";
+import { isAncestor } from "../../base/git/branches.js";
+import { type Git, gitFailure, gitIn, NO_HOOKS, pathsIn } from "../../base/git/git.js";
+import { mainGit, type Workshop } from "../services.js";
+import { aside } from "../worktree/setup.js";
+import type { Workplace } from "../worktree/workplace.js";
+import { localBranch, MERGE } from "./local-branch.js";
+import { teamBranch, teamRemote } from "./team-branch.js";
+
+const MOST_ROUNDS = 5;
+
+export interface Merge {
+  target: string;
+  /** The commit to bring in. */
+  source: string;
+  message: string;
+  /** Where the target starts if there is no such local branch yet. */
+  fallback: string | undefined;
+  /** Also for a fast-forward, whose result is otherwise taken as verified. */
+  alwaysAside?: boolean;
+  /** Checks the merged result, which is checked out there. It throws to stop the merge. */
+  verify?: (place: Workplace) => Promise<void>;
+}
+
+export type Merged =
+  { commit: string; moved: boolean; pushedTo?: string; warnings: string[] } | { conflicts: string[]; tip: string };
+
+export async function conflictedFiles(git: Git): Promise<string[]> {
+  return pathsIn(await git.output(["diff", "--name-only", "-z", "--diff-filter=U"]));
+}
+
+async function mergeAside(
+  workshop: Workshop,
+  { target, source, message, verify }: Merge,
+  tip: string,
+): Promise<string | string[]> {
+  return aside(workshop, `merge ${target}`, tip, async (place) => {
+    const git = gitIn(place.path, workshop.signal, [
+      NO_HOOKS,
+      "gc.auto=0",
+      "maintenance.auto=false",
+      "rerere.enabled=false",
+    ]);
+    const result = await git.attempt([...MERGE, "--ff", "--message", message, source]);
+    if (result.exitCode !== 0) {
+      const conflicts = await conflictedFiles(git);
+      if (conflicts.length > 0) return conflicts;
+      throw gitFailure("merge", result);
+    }
+    const commit = (await git.output(["rev-parse", "HEAD"])).trim();
+    await verify?.(place);
+    return commit;
+  });
+}
+
+/**
+ * Merges one at a time into each branch, across processes and machines: aside, verified, and then in one step that happens only
+ * if the branch has not moved. Until that step nothing has changed, so a killed merge is simply repeated.
+ */
+export async function mergeInto(workshop: Workshop, merge: Merge): Promise<Merged> {
+  const { target, source, fallback } = merge;
+  const [git, remote] = [mainGit(workshop), await teamRemote(workshop)];
+  const destination = remote ? teamBranch(workshop, remote, target) : localBranch(workshop, target, fallback);
+  const merged = async (commit: string, moved: boolean): Promise<Merged> => ({
+    commit,
+    moved,
+    ...(remote && moved && { pushedTo: remote }),
+    warnings: (await destination.settle?.(commit)) ?? [],
+  });
+  workshop.progress(`Waiting for its turn to merge into ${target}`);
+  const inTurn = async (): Promise<Merged> => {
+    for (let round = 0; round < MOST_ROUNDS; round++) {
+      const tip = await destination.tip();
+      if (!tip)
+        throw new ToolError("NOT_FOUND", `There is no branch ${target}.`, { next: "Ask the user to restore it." });
+      if (await isAncestor(git, source, tip)) return merged(tip, false);
+      const result =
+        !merge.alwaysAside && (await isAncestor(git, tip, source)) ? source : await mergeAside(workshop, merge, tip);
+      if (Array.isArray(result)) return { conflicts: result, tip };
+      if (await destination.advance(tip, result)) return merged(result, true);
+    }
+    throw new ToolError("CONFLICT", `${target} moved each time the merge was ready, so nothing was merged.`, {
+      next: "Merge again once it is quieter.",
+    });
+  };
+  return workshop.store.hold(`merge ${target}`, inTurn, workshop.signal);
+}

@@ -1,0 +1,130 @@
+import { isAbsolute, resolve } from "node:path";
+import { ToolError } from "../../base/errors.js";
+import { isAncestor } from "../../base/git/branches.js";
+import { type Git, gitFailure, gitIn } from "../../base/git/git.js";
+import { readStatus } from "../../base/git/status.js";
+import type { Task } from "../../store/work.js";
+import { fetchBranch, readBranches, tipOf } from "../branches.js";
+import { mainGit, type Workshop } from "../services.js";
+import { gitWithHooks } from "../worktree/hooks.js";
+
+export interface Lease {
+  /** The remote's commit, which the task had before its rebase. */
+  replaces: string;
+  /** The commits that the push would drop, or rewrite although someone else wrote them. Only a person may allow that. */
+  losses: string[];
+}
+
+export async function remoteFor(workshop: Workshop): Promise<string> {
+  const { remote } = await readBranches(mainGit(workshop));
+  if (remote) return remote;
+  throw new ToolError("UNAVAILABLE", "The repository has no remote to push to.", {
+    next: "Use task.merge, which needs none.",
+  });
+}
+
+/** A rebase keeps a commit's author, time and subject, also through a conflict. */
+async function lossesOf(git: Git, replaces: string, ref: string): Promise<string[]> {
+  const format = ["--no-merges", "--left-right", "--cherry-mark", "--format=%m%x00%h%x00%ae%x00%at%x00%s"];
+  const log = async (...more: string[]) =>
+    (await git.output(["log", ...format, ...more, `${replaces}...${ref}`, "--"]))
+      .split("\n")
+      .filter(Boolean)
+      .map((line) => line.split("\0"));
+  const [theirs, ours, me] = await Promise.all([
+    log("--left-only"),
+    log("--right-only"),
+    git.attempt(["var", "GIT_AUTHOR_IDENT"]),
+  ]);
+  const kept = new Set(ours.map((commit) => commit.slice(2).join()));
+  return theirs.flatMap(([mark, hash, email, time, subject]) => {
+    if (mark !== "=" && !kept.has([email, time, subject].join())) return `drops ${hash} ${subject}`;
+    return me.stdout.text.includes(`<${email}>`) ? [] : `rewrites ${hash} ${subject}, by ${email}`;
+  });
+}
+
+/** Undefined unless the remote's branch is still what the task last pushed, or had when task.sync rebased it. */
+export async function leaseFor(workshop: Workshop, { branch, leaseCommit }: Task): Promise<Lease | undefined> {
+  const [git, ref] = [mainGit(workshop), `refs/heads/${branch}`];
+  if (!leaseCommit || (await isAncestor(git, leaseCommit, ref))) return undefined;
+  const branches = await readBranches(git);
+  await fetchBranch(workshop, branches, branch);
+  if (branches.fetched.get(branch) !== leaseCommit) return undefined;
+  return { replaces: leaseCommit, losses: await lossesOf(git, leaseCommit, ref) };
+}
+
+/** Git takes a relative address from where it runs, and a push runs in the task's worktree for its hooks' sake. */
+async function anchored(workshop: Workshop, remote: string): Promise<string[]> {
+  const addresses = await mainGit(workshop).output(["remote", "get-url", "--push", "--all", remote]);
+  return addresses
+    .split("\n")
+    .filter((address) => address && !isAbsolute(address) && !/^~|^[^/]*:/.test(address))
+    .flatMap((path) => ["-c", `url.${resolve(workshop.repository.main, path)}.insteadOf=${path}`]);
+}
+
+/** `commit` is the one that was verified and shown, although the branch may have moved since. */
+export async function pushTask(workshop: Workshop, task: Task, commit: string, { mayLose = false }) {
+  const remote = await remoteFor(workshop);
+  const [ref, lease] = [`refs/heads/${task.branch}`, await leaseFor(workshop, task)];
+  const replaced = mayLose || lease?.losses.length === 0 ? lease?.replaces : undefined;
+  const flags = ["--quiet", "--no-follow-tags", ...(replaced ? [`--force-with-lease=${ref}:${replaced}`] : [])];
+  const [git, config] = await Promise.all([gitWithHooks(workshop, task), anchored(workshop, remote)]);
+  const result = await git.attempt([...config, "push", ...flags, remote, `${commit}:${ref}`]);
+  if (result.exitCode === 0) {
+    await workshop.store.tasks.update(task.id, { leaseCommit: commit });
+    return { remote, branch: task.branch, commit, ...(replaced && { replaced }) };
+  }
+  if (!/\[rejected\]/.test(result.stderr.text)) throw gitFailure("push", result);
+  throw new ToolError("CONFLICT", `${task.branch} on ${remote} has commits that this task lacks.`, {
+    next: `Bring them in with task.sync {"from":"${remote}/${task.branch}"}, verify, and push again.`,
+  });
+}
+
+export async function hasUnpushedWork(workshop: Workshop, { path, branch }: Task): Promise<boolean> {
+  const [{ clean, head }, { fetched }] = await Promise.all([
+    readStatus(gitIn(path, workshop.signal)),
+    readBranches(mainGit(workshop)),
+  ]);
+  const pushed = fetched.get(branch);
+  return !clean || !pushed || !(await isAncestor(mainGit(workshop), head ?? "HEAD", pushed));
+}
+
+export interface StreamPush {
+  remote: string;
+  branch: string;
+  commit: string;
+  description: string;
+}
+
+/** The push that brings the remote's copy of a stream up to date. Where both have moved, none does, which is an error if `required`. */
+export async function unpushedStream(
+  workshop: Workshop,
+  branch: string,
+  { required = false } = {},
+): Promise<StreamPush | undefined> {
+  const [git, remote] = [mainGit(workshop), await remoteFor(workshop)];
+  const branches = await readBranches(git);
+  await fetchBranch(workshop, branches, branch);
+  // What was last fetched outlives a branch that the remote has deleted.
+  const isGone = (await git.attempt(["ls-remote", "--exit-code", remote, `refs/heads/${branch}`])).exitCode === 2;
+  const commit = isGone ? await tipOf(workshop, branches, branch) : branches.local.get(branch);
+  const theirs = isGone ? undefined : branches.fetched.get(branch);
+  if (!commit || (theirs && (await isAncestor(git, commit, theirs)))) return undefined;
+  if (theirs && !(await isAncestor(git, theirs, commit))) {
+    if (!required) return undefined;
+    throw new ToolError("CONFLICT", `${branch} on ${remote} has commits that the local one lacks.`, {
+      next: "stream.sync it first.",
+    });
+  }
+  const log = await git.output(["log", "--format=%h %s", commit, "--not", `--remotes=${remote}`]);
+  return {
+    remote,
+    branch,
+    commit,
+    description: `Push ${branch} at ${commit} to ${remote}:\n\n${log.trim() || "No new commits."}`,
+  };
+}
+
+export async function pushStream(workshop: Workshop, { remote, branch, commit }: StreamPush): Promise<void> {
+  await mainGit(workshop).output(["push", "--quiet", "--no-follow-tags", remote, `${commit}:refs/heads/${branch}`]);
+}

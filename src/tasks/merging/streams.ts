@@ -1,0 +1,103 @@
+import { ToolError } from "../../base/errors.js";
+import { checkBranchName } from "../../base/git/branches.js";
+import { gitFailure, gitIn, resolveCommit } from "../../base/git/git.js";
+import { bareStreamName, existingStream, fetchBranch, readBranches, STREAM_PREFIX, tipOf } from "../branches.js";
+import { mainGit, type Workshop } from "../services.js";
+import { failureText, summarize } from "../verification/checks.js";
+import { definitions, usesScripts, verifyChecks } from "../verification/detect.js";
+import { hasPassed, treeOf } from "../verification/evidence.js";
+import { verifyTree } from "../verification/verification.js";
+import { furnish } from "../worktree/setup.js";
+import type { Workplace } from "../worktree/workplace.js";
+import { mergeInto } from "./merge-queue.js";
+import { teamRemote } from "./team-branch.js";
+
+/** A stream is its branch, and nothing else needs to exist for it. Starting one that is there joins it. */
+export async function startStream(workshop: Workshop, given: string) {
+  const [git, name] = [mainGit(workshop), bareStreamName(given)];
+  const branch = STREAM_PREFIX + name;
+  await checkBranchName(git, branch);
+  const branches = await readBranches(git);
+  if (branches.local.has(branch)) return { name, branch, created: false };
+  const warnings = [
+    ...(await fetchBranch(workshop, branches, branches.defaultBranch)),
+    ...(await fetchBranch(workshop, branches, branch)),
+  ];
+  const start = branches.fetched.get(branch) ?? (await tipOf(workshop, branches, branches.defaultBranch));
+  const result = await git.attempt(["update-ref", `refs/heads/${branch}`, start, ""]);
+  if (result.exitCode !== 0 && !(await resolveCommit(git, `refs/heads/${branch}`)))
+    throw gitFailure("update-ref", result);
+  return {
+    name,
+    branch,
+    created: result.exitCode === 0 && !branches.fetched.has(branch),
+    ...(warnings.length > 0 && { warnings }),
+  };
+}
+
+/** Verifies the merged result that is checked out in `place`, and throws if it fails. Returns warnings. */
+async function verifySynced(workshop: Workshop, place: Workplace, target: string, from: string): Promise<string[]> {
+  const { settings, repository, signal } = workshop;
+  const { checks, redefined } = verifyChecks(settings, repository.main, place.path);
+  if (checks.length === 0 || (await hasPassed(workshop, await treeOf(gitIn(place.path, signal), "HEAD"), checks)))
+    return [];
+  // What the repository did not declare runs only in a task's sandbox, and this call has no task.
+  const { setup, teardown } = settings.tasks;
+  if (
+    redefined ||
+    ([...setup, ...teardown].some(usesScripts) && definitions(place.path) !== definitions(repository.main))
+  )
+    return [
+      `The result is not verified, since its scripts are not the main checkout's. Verify it in a task on ${target}.`,
+    ];
+  const refuse = (why: string, data: object | null) =>
+    new ToolError("COMMAND_FAILED", `With ${from}, ${target} fails its checks, so that was not merged: ${why}`, {
+      next: `Start a task on the stream, task.sync {"from":"${from}"} in it, mend it there, and task.merge.`,
+      data,
+    });
+  const { failed } = await furnish(workshop, place);
+  if (failed) throw refuse(`in its setup, ${summarize([failed])}.`, { text: failureText([failed]) });
+  await verifyTree(workshop, { place, checks, task: null, kind: "merge" }).catch((error: unknown) => {
+    throw error instanceof ToolError && !signal.aborted ? refuse(error.message, error.data) : error;
+  });
+  return [];
+}
+
+/** Brings the remote's copy of the stream, and then the default branch, into it. */
+export async function syncStream(workshop: Workshop, given: string) {
+  const branches = await readBranches(mainGit(workshop));
+  const name = existingStream(branches, given);
+  const [target, base] = [STREAM_PREFIX + name, branches.defaultBranch];
+  const warnings = [
+    ...(await fetchBranch(workshop, branches, target)),
+    ...(await fetchBranch(workshop, branches, base)),
+  ];
+  const fallback = branches.fetched.get(target);
+  // In a team the merges land on the remote, which may lack what the local stream has.
+  const unshared = (await teamRemote(workshop)) && branches.local.get(target);
+  const sources = [
+    ...(unshared ? [[`the local ${target}`, unshared] as const] : []),
+    ...(fallback ? [[`${branches.remote}/${target}`, fallback] as const] : []),
+    [base, await tipOf(workshop, branches, base)] as const,
+  ];
+  let [commit, upToDate] = ["", true];
+  for (const [from, source] of sources) {
+    const verify = async (place: Workplace) =>
+      void warnings.push(...(await verifySynced(workshop, place, target, from)));
+    const message = `Merge ${from} into ${target}`;
+    const result = await mergeInto(workshop, { target, source, message, fallback, verify });
+    if ("conflicts" in result) {
+      throw new ToolError(
+        "CONFLICT",
+        `${target} conflicts with ${from} in ${result.conflicts.join(", ")}, so that was not merged.`,
+        {
+          next: `Start a task on the stream, task.sync {"from":"${from}"} in it, resolve the conflicts, and task.merge.`,
+          data: { files: result.conflicts },
+        },
+      );
+    }
+    warnings.push(...result.warnings);
+    [commit, upToDate] = [result.commit, upToDate && !result.moved];
+  }
+  return { name, commit, upToDate, ...(warnings.length > 0 && { warnings }) };
+}

@@ -1,0 +1,228 @@
+import { ToolError } from "../../base/errors.js";
+import { checkBranchName, isAncestor } from "../../base/git/branches.js";
+import { type Git, gitFailure, gitIn, resolveCommit } from "../../base/git/git.js";
+import { stageEverything } from "../../base/git/staging.js";
+import { operationInProgress, readStatus } from "../../base/git/status.js";
+import type { ProcessResult } from "../../base/process/process.js";
+import { clip } from "../../base/text.js";
+import type { Task } from "../../store/work.js";
+import {
+  type Branches,
+  fetchBranch,
+  fetchTargets,
+  missingFromRemote,
+  readBranches,
+  tipOf,
+  withoutRemote,
+} from "../branches.js";
+import { hasLanded, recoveryRef } from "../life-cycle/recovery.js";
+import { mainGit, type Workshop } from "../services.js";
+import { failureText, summarize } from "../verification/checks.js";
+import { gitWithHooks } from "../worktree/hooks.js";
+import { furnish, needsSetup, updateSubmodules } from "../worktree/setup.js";
+import { refuseUnresolved } from "./conflicts.js";
+import { ABORT_FIRST, mergeWhole, rebaseBrokeOff, rebaseWhole } from "./half-merge.js";
+import { MERGE } from "./local-branch.js";
+import { conflictedFiles } from "./merge-queue.js";
+import { refuseMergeOverUntracked, refuseRebaseOverUntracked, refuseRestOverUntracked } from "./untracked-files.js";
+
+/** The same whatever the user's configuration says; above all, no other task's branch moves along. */
+const REBASE = [
+  "-c",
+  "rebase.updateRefs=false",
+  "rebase",
+  "--quiet",
+  "--merge",
+  "--no-autostash",
+  "--no-autosquash",
+  "--no-fork-point",
+];
+
+export interface Sync {
+  from?: string | undefined;
+  rebase?: boolean | undefined;
+  abort?: boolean | undefined;
+}
+
+/** The commit that holds all of the task's work. Throws where some of it is not committed to its branch. */
+export async function committedHead({ signal }: Workshop, task: Task): Promise<string> {
+  const { branch, head, files, inProgress } = await readStatus(gitIn(task.path, signal));
+  if (inProgress)
+    throw new ToolError("CONFLICT", `A ${inProgress} is unfinished in this task.`, {
+      next: `Resolve its conflicts, then ${inProgress === "merge" || inProgress === "rebase" ? "task.sync" : "git.commit"}.`,
+    });
+  if (branch !== task.branch || !head)
+    throw new ToolError("CONFLICT", `The task's worktree is not on ${task.branch}.`, {
+      next: `Bring your commits to that branch, and switch back to it. If it was renamed: git branch --move ${task.branch}`,
+    });
+  if (files.length === 0) return head;
+  throw new ToolError(
+    "CONFLICT",
+    `The task has uncommitted changes: ${clip(files.map(({ path }) => path).join(", "), 500)}.`,
+    { next: "git.commit them first, or fs.trash what does not belong." },
+  );
+}
+
+/** Runs one step of a merge or a rebase in the task's worktree, and leaves any conflict there to be resolved. */
+function step(
+  workshop: Workshop,
+  task: Task,
+  against: string,
+  action: (git: Git) => Promise<ProcessResult>,
+): Promise<void> {
+  const take = async () => {
+    const git = (await gitWithHooks(workshop, task)).unstoppable();
+    const result = await action(git);
+    // Left at their old commits, the next git.commit would move their pointers back.
+    await updateSubmodules(workshop, task.path);
+    if (result.exitCode === 0) return;
+    const [files, { inProgress }] = [await conflictedFiles(git), operationInProgress(git)];
+    if (files.length === 0) throw gitFailure(inProgress ?? "sync", result);
+    throw new ToolError(
+      "CONFLICT",
+      `The task conflicts with ${against} in ${clip(files.join(", "), 1000)}. The conflicts are now marked in its worktree.`,
+      {
+        next: `Resolve them with fs.edit, then task.sync, which completes the ${inProgress}; {"abort":true} undoes it. Then verify again.`,
+        data: { files, inProgress },
+      },
+    );
+  };
+  return workshop.locks.hold(`files ${task.path}`, take, workshop.signal);
+}
+
+export function bringIn(workshop: Workshop, task: Task, commit: string, name: string): Promise<void> {
+  const args = [...MERGE, "--ff", "--message", `Merge ${name} into ${task.branch}`];
+  return step(workshop, task, name, async (git) => {
+    await refuseMergeOverUntracked(git, commit);
+    return mergeWhole(git, commit, args);
+  });
+}
+
+/** `oldBase` is for a base that has itself been rewritten, whose former commits must not be replayed as the task's. */
+async function rebaseOnto(
+  workshop: Workshop,
+  task: Task,
+  branches: Branches,
+  commit: string,
+  name: string,
+  oldBase?: string,
+) {
+  await fetchBranch(workshop, branches, task.branch);
+  const pushed = branches.fetched.get(task.branch);
+  if (pushed && (await isAncestor(mainGit(workshop), pushed, `refs/heads/${task.branch}`)))
+    await workshop.store.tasks.update(task.id, { leaseCommit: pushed });
+  await step(workshop, task, name, async (git) => {
+    const upstream = oldBase ?? commit;
+    await refuseRebaseOverUntracked(git, commit, upstream);
+    return rebaseWhole(git, task.branch, commit, [...REBASE, "--onto", commit, upstream]);
+  });
+}
+
+/** Completes or undoes the merge or rebase that a conflict has stopped. */
+function conclude(workshop: Workshop, task: Task, operation: string, abort: boolean): Promise<void> {
+  return step(workshop, task, "its base", async (git) => {
+    if (abort) return git.attempt([operation, "--abort"], { outlive: true });
+    if (rebaseBrokeOff(git))
+      throw new ToolError("CONFLICT", "The rebase broke off in the middle of a commit, and going on would drop it.", {
+        next: ABORT_FIRST,
+      });
+    await refuseUnresolved(git, await readStatus(git));
+    await stageEverything(git);
+    const args = [operation, "--continue"];
+    if (operation !== "rebase") return git.attempt(args, { outlive: true });
+    await refuseRestOverUntracked(git);
+    return rebaseWhole(git, task.branch, "HEAD", args);
+  });
+}
+
+/** The branch that a task builds on: its parent's until that has been merged, and then its target. */
+async function baseOf(workshop: Workshop, task: Task): Promise<string> {
+  const parent = task.parent ? await workshop.store.tasks.get(task.parent) : undefined;
+  if (parent?.status !== "open") return task.target;
+  await fetchTargets(workshop, [parent]);
+  return (await hasLanded(workshop, parent)) ? task.target : parent.branch;
+}
+
+/** Where the commits that it has from its parent end, if the parent has since rewritten them. Those of one that was dropped stay. */
+async function rewrittenBase(
+  workshop: Workshop,
+  { parent, syncedCommit, branch }: Task,
+  tip: string,
+): Promise<string | undefined> {
+  const git = mainGit(workshop);
+  if (!parent || !syncedCommit || (await resolveCommit(git, recoveryRef({ id: parent })))) return undefined;
+  const rewritten =
+    !(await isAncestor(git, syncedCommit, tip)) && (await isAncestor(git, syncedCommit, `refs/heads/${branch}`));
+  return rewritten ? syncedCommit : undefined;
+}
+
+/** A rebase leaves merge commits out, and with them whatever was written to resolve their conflicts. */
+async function hasWorkInMerges(git: Git, { branch }: Task, tip: string): Promise<boolean> {
+  const range = `${tip}..refs/heads/${branch}`;
+  return /^@@@/m.test(await git.output(["log", "--no-color", "--merges", "--cc", "--format=", range, "--"]));
+}
+
+async function takeIn(workshop: Workshop, task: Task, { from: named, rebase: asked }: Sync) {
+  const [git, base] = [mainGit(workshop), await baseOf(workshop, task)];
+  const from = named ?? base;
+  await committedHead(workshop, task);
+  const branches = await readBranches(git);
+  const onRemote = withoutRemote(branches, from) === from ? undefined : withoutRemote(branches, from);
+  await checkBranchName(git, from);
+  const warnings = await fetchBranch(workshop, branches, onRemote ?? from);
+  const tip = onRemote === undefined ? await tipOf(workshop, branches, from) : branches.fetched.get(onRemote);
+  if (!tip) throw new ToolError("NOT_FOUND", `There is no branch ${from}.`, { next: "Check its name." });
+  // Rebasing onto its own pushed branch would replay the base's commits as the task's.
+  const wanted = asked ?? (workshop.settings.tasks.sync === "rebase" && onRemote !== task.branch);
+  const rebase = wanted && !(await hasWorkInMerges(git, task, tip));
+  if (wanted && !rebase)
+    warnings.push("It was merged, since a rebase would drop the work that an earlier merge commit holds.");
+  const oldBase = rebase && from === base ? await rewrittenBase(workshop, task, tip) : undefined;
+  // A branch that is asked for by name comes with its unpushed commits, as a merge into it would meet them.
+  const local = named ? branches.local.get(named) : undefined;
+  let upToDate = true;
+  for (const commit of new Set([tip, local ?? tip])) {
+    if (await isAncestor(git, commit, `refs/heads/${task.branch}`)) continue;
+    if (rebase && upToDate) await rebaseOnto(workshop, task, branches, commit, from, oldBase);
+    else await bringIn(workshop, task, commit, from);
+    upToDate = false;
+  }
+  if (from === base) await workshop.store.tasks.update(task.id, { syncedCommit: tip });
+  warnings.push(...(await missingFromRemote(workshop, branches, from, `refs/heads/${task.branch}`)));
+  return {
+    from,
+    upToDate,
+    ...(!upToDate && { by: rebase ? "rebase" : "merge" }),
+    ...(warnings.length > 0 && { warnings }),
+  };
+}
+
+/** After a conflict the commit that was taken in is no longer at hand, but it is where the two branches now meet. */
+async function noteSynced(workshop: Workshop, task: Task): Promise<void> {
+  const [git, base] = [mainGit(workshop), await baseOf(workshop, task)];
+  const { stdout } = await git.attempt(["merge-base", `refs/heads/${task.branch}`, `refs/heads/${base}`]);
+  if (stdout.text) await workshop.store.tasks.update(task.id, { syncedCommit: stdout.text.trim() });
+}
+
+export async function syncTask(workshop: Workshop, task: Task, sync: Sync) {
+  const { inProgress } = operationInProgress(gitIn(task.path));
+  const stopped = inProgress === "merge" || inProgress === "rebase" ? inProgress : undefined;
+  if (sync.abort && !stopped)
+    throw new ToolError("CONFLICT", "No merge or rebase is unfinished in this task.", { next: "Leave abort out." });
+  if (stopped) await conclude(workshop, task, stopped, sync.abort ?? false);
+  if (stopped && sync.abort) return { aborted: stopped };
+  if (stopped) await noteSynced(workshop, task);
+  const outcome = stopped ? { completed: stopped } : await takeIn(workshop, task, sync);
+
+  if (!(await needsSetup(workshop, task))) return outcome;
+  const { failed } = await furnish(workshop, task);
+  if (!failed) return { ...outcome, setup: "ran again" };
+  throw new ToolError(
+    "COMMAND_FAILED",
+    `The task is in sync, but its setup, which was due again, failed: ${summarize([failed])}.`,
+    {
+      next: "Mend the cause, then task.sync again.",
+      data: { ...outcome, text: failureText([failed]) },
+    },
+  );
+}

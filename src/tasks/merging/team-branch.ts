@@ -1,0 +1,62 @@
+import { messageOf, ToolError } from "../../base/errors.js";
+import { isAncestor, usualRemote } from "../../base/git/branches.js";
+import { gitFailure } from "../../base/git/git.js";
+import { clip } from "../../base/text.js";
+import { fetchBranch, readBranches } from "../branches.js";
+import { mainGit, type Workshop } from "../services.js";
+import { type Destination, localBranch } from "./local-branch.js";
+
+/** The remote that merges land on. Machines that share a store share no refs, so only there can theirs follow each other. */
+export const teamRemote = async (workshop: Workshop): Promise<string | undefined> =>
+  workshop.store.isShared ? usualRemote(mainGit(workshop)) : undefined;
+
+/** The effect of moving a stream. A team's streams are pushed unasked, unless its policy forbids publishing. */
+export const streamEffect = async (workshop: Workshop): Promise<"write" | "publish"> =>
+  workshop.settings.policy.publish === "deny" && (await teamRemote(workshop)) ? "publish" : "write";
+
+/** The remote's branch, which the local one then follows. */
+export function teamBranch(workshop: Workshop, remote: string, target: string): Destination {
+  const git = mainGit(workshop);
+  return {
+    async tip() {
+      const branches = await readBranches(git);
+      const [failure] = await fetchBranch(workshop, branches, target);
+      if (failure) throw new ToolError("UNAVAILABLE", failure, { next: `Merge once ${remote} can be reached.` });
+      return branches.fetched.get(target) ?? branches.local.get(target);
+    },
+
+    async advance(_tip, commit) {
+      workshop.signal.throwIfAborted();
+      const result = await git.attempt([
+        "push",
+        "--quiet",
+        "--no-follow-tags",
+        remote,
+        `${commit}:refs/heads/${target}`,
+      ]);
+      const said = result.stderr.text;
+      if (result.exitCode === 0 || /\[rejected\]|cannot lock ref/.test(said)) return result.exitCode === 0;
+      if (!said.includes("[remote rejected]")) throw gitFailure("push", result);
+      throw new ToolError(
+        "DENIED",
+        `Nothing moved: ${remote} refused the merge into ${target}.\n${clip(said.trim(), 1000)}`,
+        {
+          next: "If that branch is protected, open a pull request with task.pr.",
+        },
+      );
+    },
+
+    async settle(commit) {
+      const local = localBranch(workshop, target, commit);
+      const behind = `The local ${target} has not followed ${remote}/${target}`;
+      try {
+        const tip = (await local.tip()) ?? commit;
+        if (await isAncestor(git, commit, tip)) return [];
+        if ((await isAncestor(git, tip, commit)) && (await local.advance(tip, commit))) return [];
+        return [`${behind}, since it has commits of its own.`];
+      } catch (error) {
+        return [`${behind}: ${messageOf(error).replace(/^Nothing moved: /, "")}`];
+      }
+    },
+  };
+}

@@ -1,0 +1,72 @@
+import { join } from "node:path";
+import { ToolError } from "../../base/errors.js";
+import { entryAt } from "../../base/files/paths.js";
+import { readTypedFile } from "../../base/formats/typed-file.js";
+import { type Git, gitFile, LITERAL, PATHS_ONLY, pathsIn, untrackedFiles } from "../../base/git/git.js";
+import { clip } from "../../base/text.js";
+
+const WRITTEN = [...PATHS_ONLY, "--diff-filter=d"];
+const PATHS_A_COMMAND = 100;
+
+/** What is on disk at `path`, or in the place of one of its folders. */
+function occupant(root: string, path: string): string | undefined {
+  const parts = path.split("/");
+  for (let depth = 1; depth <= parts.length; depth++) {
+    const leading = parts.slice(0, depth).join("/");
+    const entry = entryAt(join(root, leading));
+    if (!entry) return undefined;
+    if (!entry.isDirectory()) return leading;
+  }
+  return path;
+}
+
+/** The untracked files, ignored ones too, that would have to give way for `paths` to be written. */
+export async function untrackedAt(git: Git, paths: string[]): Promise<string[]> {
+  const present = new Set([...new Set(paths)].flatMap((path) => occupant(git.root, path) ?? []));
+  if (present.size === 0) return [];
+  const tracked = new Set(pathsIn(await git.output(["ls-files", "-z"])));
+  const suspects = [...present].filter((path) => !tracked.has(path)).map((path) => LITERAL + path);
+  const lists: string[][] = [];
+  // A suspect may be a folder of tracked files, or a tracked name in another letter case. Git knows which.
+  while (suspects.length > 0) lists.push(await untrackedFiles(git, ["--", ...suspects.splice(0, PATHS_A_COMMAND)]));
+  return lists.flat();
+}
+
+/** Git has no copy of an ignored file, and yet a rebase or a true merge writes over one without a word. */
+async function refuseUntracked(git: Git, lists: string[], operation: string, otherwise = ""): Promise<void> {
+  const files = await untrackedAt(git, lists.flatMap(pathsIn));
+  if (files.length === 0) return;
+  throw new ToolError(
+    "CONFLICT",
+    `The ${operation} would write over files that git does not track here: ${clip(files.join(", "), 500)}.`,
+    {
+      next: `Move them out of the worktree, repeat the call, and bring back what is needed.${otherwise}`,
+      data: { files },
+    },
+  );
+}
+
+export async function refuseMergeOverUntracked(git: Git, commit: string): Promise<void> {
+  // This fails where the histories are unrelated, and the merge then says so.
+  const { stdout } = await git.attempt(["diff", ...WRITTEN, `HEAD...${commit}`, "--"]);
+  await refuseUntracked(git, [stdout.text], "merge");
+}
+
+/** For a rebase onto `onto` of the commits that `upstream` lacks. */
+export async function refuseRebaseOverUntracked(git: Git, onto: string, upstream: string): Promise<void> {
+  const replayed = ["--no-merges", "--cherry-pick", "--right-only", `${upstream}...HEAD`];
+  const lists = await Promise.all([
+    git.output(["diff-tree", "-r", ...WRITTEN, "HEAD", onto, "--"]),
+    git.output(["log", ...WRITTEN, "--format=", ...replayed, "--"]),
+  ]);
+  await refuseUntracked(git, lists, "rebase", ' Or merge instead, with {"rebase":false}.');
+}
+
+/** For the commits that a stopped rebase has yet to replay. */
+export async function refuseRestOverUntracked(git: Git): Promise<void> {
+  const todo = readTypedFile(gitFile(git, "rebase-merge"), "git-rebase-todo", []) ?? "";
+  const stdin = todo.match(/(?<=^(?:p|pick|r|reword|e|edit|s|squash|f|fixup) (?:-[cC] )?)[0-9a-f]{4,}\b/gm)?.join("\n");
+  if (!stdin) return;
+  const list = await git.output(["log", ...WRITTEN, "--format=", "--no-walk", "--stdin"], { stdin });
+  await refuseUntracked(git, [list], "rebase");
+}

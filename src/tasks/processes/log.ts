@@ -1,0 +1,79 @@
+import { appendFileSync, readFileSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { StringDecoder } from "node:string_decoder";
+import { stripVTControlCharacters } from "node:util";
+import { errnoOf } from "../../base/errors.js";
+import { namesIn } from "../../base/files/paths.js";
+import { MIB } from "../../base/text.js";
+
+/** A log is at most two files of about this size, each named after where it starts in the whole output. */
+const PART_BYTES = MIB;
+const LONGEST_LINE = 64 * 1024;
+/** How long the start of a line, such as a prompt, waits for its end. */
+const PARTIAL_LINE_MS = 300;
+
+const partAt = (folder: string, start: number) => join(folder, `${start}.log`);
+
+/** Returns the function that adds text to the log in `folder`. */
+export function openLog(folder: string, partBytes = PART_BYTES): (text: string) => void {
+  let [older, start, end] = [-1, 0, 0];
+  return (text) => {
+    try {
+      if (end - start >= partBytes) {
+        rmSync(partAt(folder, older), { force: true });
+        [older, start] = [start, end];
+      }
+      appendFileSync(partAt(folder, start), text, { mode: 0o600 });
+      end += Buffer.byteLength(text);
+    } catch {
+      // A full disk costs the log some lines, and the server nothing.
+    }
+  };
+}
+
+/** Turns one stream into plain, whole lines, so that a secret is never cut in two before `write` masks it. */
+export function inLines(write: (text: string) => void): { add(chunk: Buffer): void; flush(): void } {
+  const decoder = new StringDecoder();
+  let pending = "";
+  let timer: NodeJS.Timeout | undefined;
+  function release(length: number): void {
+    if (length > 0) write(stripVTControlCharacters(pending.slice(0, length)).replace(/\r+\n?/g, "\n"));
+    pending = pending.slice(length);
+  }
+  const flush = () => release(pending.length);
+  return {
+    flush,
+    add(chunk) {
+      clearTimeout(timer);
+      pending += decoder.write(chunk);
+      release(pending.lastIndexOf("\n") + 1 || pending.slice(0, -1).lastIndexOf("\r") + 1);
+      if (pending.length > LONGEST_LINE) flush();
+      else if (pending) timer = setTimeout(flush, PARTIAL_LINE_MS).unref();
+    },
+  };
+}
+
+export interface Excerpt {
+  text: string;
+  /** Where it starts and ends in the whole output, in bytes. */
+  start: number;
+  end: number;
+}
+
+/** What the log still holds from the byte `after` on. */
+export function readLog(folder: string, after = 0): Excerpt {
+  const starts = namesIn(folder)
+    .flatMap((name) => (/^\d+\.log$/.test(name) ? Number.parseInt(name, 10) : []))
+    .sort((a, b) => a - b)
+    .filter((_start, index, all) => (all[index + 1] ?? Number.POSITIVE_INFINITY) > after);
+  try {
+    const bytes = Buffer.concat(starts.map((start) => readFileSync(partAt(folder, start))));
+    const [first = 0] = starts;
+    const skipped = Math.min(bytes.length, Math.max(0, after - first));
+    return { text: bytes.toString("utf8", skipped), start: first + skipped, end: first + bytes.length };
+  } catch (error) {
+    // The older part has just made way.
+    if (errnoOf(error) === "ENOENT") return readLog(folder, after);
+    throw error;
+  }
+}

@@ -1,0 +1,147 @@
+import { spawn } from "node:child_process";
+import { mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { ToolError } from "../../base/errors.js";
+import { namesIn } from "../../base/files/paths.js";
+import { newId } from "../../base/hash.js";
+import { didYouMean } from "../../base/nearest.js";
+import { packagePath } from "../../base/package.js";
+import { childEnvironment } from "../../base/process/environment.js";
+import { poll } from "../../base/waiting.js";
+import type { Locks } from "../../store/locks.js";
+import { portsOf, RUN_MARK, signalRun } from "./marked.js";
+import { type Job, type ProcessRecord, readRecord, stopFile } from "./records.js";
+
+const MOST_RUNNING = 20;
+const MOST_ENDED = 20;
+/** For a supervisor to start, or to end its process. */
+const PATIENCE_MS = 20_000;
+/** The shell leaves at once, so a host that ends its server's whole tree of processes does not find the supervisor. */
+const ORPHANING = process.platform === "win32" ? [] : ["/bin/sh", "-c", 'exec 3<&0; "$@" <&3 3<&- &', "sh"];
+
+export interface BackgroundProcess extends ProcessRecord {
+  folder: string;
+  /** `lost` is one whose supervisor was killed, or whose machine was restarted. */
+  state: "running" | "exited" | "stopped" | "lost";
+}
+
+export function presentProcess({ name, command, state, exitCode, startedAt, run }: BackgroundProcess) {
+  const ports = state === "running" ? portsOf(run) : undefined;
+  return {
+    name,
+    command,
+    state,
+    ...(state === "exited" && { exitCode }),
+    ...(ports?.length && { addresses: ports.map((port) => `localhost:${port}`) }),
+    startedAt: new Date(startedAt).toISOString(),
+  };
+}
+
+/** The background processes of one checkout. All that is known of them is in files, so any portal can take over. */
+export class Processes {
+  constructor(
+    private readonly folder: string,
+    private readonly locks: Pick<Locks, "hold" | "isPresent">,
+  ) {}
+
+  folderOf(name: string): string {
+    return join(this.folder, name.toLowerCase());
+  }
+
+  find(name: string): BackgroundProcess | undefined {
+    const folder = this.folderOf(name);
+    const first = readRecord(folder);
+    if (first && this.locks.isPresent(first.supervisor)) return { ...first, folder, state: "running" };
+    // It may have ended between those two looks.
+    const record = first && readRecord(folder);
+    return (
+      record && { ...record, folder, state: record.stopped ? "stopped" : "exitCode" in record ? "exited" : "lost" }
+    );
+  }
+
+  get(name: string): BackgroundProcess {
+    const found = this.find(name);
+    if (found) return found;
+    const names = this.list().map((each) => each.name);
+    throw new ToolError("NOT_FOUND", `There is no process "${name}" here.${didYouMean(name, names)}`, {
+      next: "See process.list. One that belongs to a task needs that task's taskSession.",
+    });
+  }
+
+  /** Oldest first. */
+  list(): BackgroundProcess[] {
+    return namesIn(this.folder)
+      .flatMap((name) => this.find(name) ?? [])
+      .sort((a, b) => a.startedAt - b.startedAt);
+  }
+
+  running(): BackgroundProcess[] {
+    return this.list().filter(({ state }) => state === "running");
+  }
+
+  #makeRoom(name: string): void {
+    const [all, earlier] = [this.list(), this.find(name)];
+    if (earlier?.state === "running")
+      throw new ToolError("CONFLICT", `${earlier.name} is running already: ${earlier.command}`, {
+        next: "Use it as it is. To restart it, process.stop it first.",
+      });
+    const ended = all.filter(({ state }) => state !== "running");
+    if (all.length - ended.length >= MOST_RUNNING)
+      throw new ToolError("CONFLICT", `${MOST_RUNNING} processes are running here, which is the limit.`, {
+        next: "process.stop one of them.",
+      });
+    for (const { folder, run } of [...ended.slice(0, -MOST_ENDED), ...(earlier ? [earlier] : [])]) {
+      signalRun(run, "SIGKILL");
+      rmSync(folder, { recursive: true, force: true });
+    }
+  }
+
+  /** `describe` is given the process's own folder, new and empty. */
+  start(name: string, describe: (folder: string) => Promise<Omit<Job, "folder" | "name" | "run">>): Promise<void> {
+    return this.locks.hold(`processes ${this.folder}`, async () => {
+      this.#makeRoom(name);
+      const [folder, run] = [this.folderOf(name), newId("run")];
+      rmSync(folder, { recursive: true, force: true });
+      mkdirSync(folder, { recursive: true, mode: 0o700 });
+      const job: Job = { ...(await describe(folder)), folder, name, run };
+      const [program = "", ...args] = [...ORPHANING, process.execPath, packagePath("dist", "library", "supervisor.js")];
+      const env = childEnvironment({ [RUN_MARK]: run });
+      const child = spawn(program, args, {
+        cwd: "/",
+        env,
+        detached: true,
+        windowsHide: true,
+        stdio: ["pipe", "ignore", "ignore"],
+      });
+      child.on("error", () => {}).unref();
+      child.stdin.on("error", () => {}).end(JSON.stringify(job));
+      await this.#until(() => readRecord(folder) !== undefined, `${name} did not start`).catch((error: unknown) => {
+        // If it starts after all, it ends at once.
+        writeFileSync(stopFile(folder), "");
+        throw error;
+      });
+    });
+  }
+
+  async #until(happened: () => boolean, failure: string): Promise<void> {
+    const deadline = Date.now() + PATIENCE_MS;
+    await poll(() => happened() || Date.now() > deadline || undefined, undefined, 25);
+    if (happened()) return;
+    throw new ToolError("TIMEOUT", `${failure} within ${PATIENCE_MS / 1000} s.`, {
+      next: "The machine may be overloaded. See process.list, and try again.",
+    });
+  }
+
+  /** Returns once it has ended, with all that it started. */
+  async stop({ name, folder, run, supervisor }: BackgroundProcess): Promise<void> {
+    if (this.locks.isPresent(supervisor)) writeFileSync(stopFile(folder), "");
+    await this.#until(() => !this.locks.isPresent(supervisor), `${name} did not stop`);
+    // A supervisor that was killed has left these.
+    signalRun(run, "SIGKILL");
+  }
+
+  async stopAll(): Promise<void> {
+    if (namesIn(this.folder).length === 0) return;
+    await this.locks.hold(`processes ${this.folder}`, () => Promise.all(this.list().map((each) => this.stop(each))));
+  }
+}

@@ -1,0 +1,106 @@
+import { existsSync } from "node:fs";
+import { diffChanges } from "../../base/git/diff.js";
+import { gitIn } from "../../base/git/git.js";
+import { clip } from "../../base/text.js";
+import type { Task } from "../../store/work.js";
+import { mainGit, type Workshop } from "../services.js";
+import { lastStamp } from "../verification/evidence.js";
+import { forkPoint, when } from "./overview.js";
+
+const MOST_CALLS = 10_000;
+
+const block = (text: string) => text.trimEnd().replace(/^/gm, "    ");
+const inline = (text: string) => clip(text.replace(/\s+/g, " "), 600).replace(/[<`*[|]/g, "\\$&");
+const list = (items: string[]) => items.map((item) => `- ${item}`).join("\n") || "None.";
+
+const markdown = (level: string, title: string, sections: Record<string, string>) =>
+  [`${level} ${title}\n`, ...Object.entries(sections).map(([name, body]) => `${level}# ${name}\n\n${body}\n`)].join(
+    "\n",
+  );
+
+async function changes(workshop: Workshop, task: Task): Promise<string> {
+  if (!existsSync(task.path)) return "Its worktree is gone.";
+  const git = gitIn(task.path, workshop.signal);
+  // Once it is merged nothing is left to merge, and the report should still say what it did.
+  const ref = task.mergedAt ? task.baseCommit : await forkPoint(workshop, task, { withParent: true });
+  const [log, { text }] = await Promise.all([
+    git.output(["log", "--first-parent", "--format=%h %s", `${ref}..HEAD`]),
+    diffChanges(git, { ref, pathspecs: [], stat: true }),
+  ]);
+  return [log, text].filter(Boolean).map(block).join("\n\n") || "None.";
+}
+
+async function evidence(workshop: Workshop, task: Task, kind: "verify" | "review"): Promise<string> {
+  const stamp = await lastStamp(workshop, task, kind);
+  if (!stamp) return "None.";
+  return `${stamp.passed ? "Passed" : "Failed"} at ${stamp.at}: ${inline(stamp.summary)} (${stamp.artifactId}).${stamp.current ? "" : " It was not of the task's files as they are now."}`;
+}
+
+async function notesOf({ store }: Workshop, scope: "task" | "stream", subject: string): Promise<string> {
+  const notes = await store.notes.list([{ scope, subject }]);
+  return list(notes.toReversed().map(({ title, text }) => inline(title ? `${title}: ${text}` : text)));
+}
+
+async function account(workshop: Workshop, task: Task): Promise<Record<string, string>> {
+  return {
+    Goal: `${inline(task.title)}\n\nBranch ${inline(task.branch)}, for ${inline(task.target)}; ${task.mergedAt ? `merged at ${when(task.mergedAt)}` : "not merged"}.`,
+    Notes: await notesOf(workshop, "task", task.id),
+    Changes: await changes(workshop, task),
+    Verification: await evidence(workshop, task, "verify"),
+    Review: await evidence(workshop, task, "review"),
+  };
+}
+
+/** For a pull request: without the calls and approvals, which are this machine's business. */
+export const publicReport = async (workshop: Workshop, task: Task): Promise<string> =>
+  markdown("##", "Task report", await account(workshop, task));
+
+/** Undefined where the stream has no commit that `base` lacks. */
+export async function streamReport(
+  workshop: Workshop,
+  name: string,
+  base: string,
+  commit: string,
+): Promise<string | undefined> {
+  const git = mainGit(workshop);
+  const log = await git.output(["log", "--first-parent", "--format=%h %s", `${base}..${commit}`, "--"]);
+  if (!log) return undefined;
+  const files = await git.output(["diff", "--stat=120", "--no-color", `${base}...${commit}`, "--"]);
+  return markdown("##", "Stream report", {
+    Decisions: await notesOf(workshop, "stream", name),
+    Changes: [log, files].map(block).join("\n\n"),
+  });
+}
+
+/** Writes the task's story as one Markdown artifact. */
+export async function writeReport(workshop: Workshop, task: Task): Promise<{ artifactId: string; text: string }> {
+  const { store } = workshop;
+  const traces = await store.traces.list({ task: task.id, limit: MOST_CALLS });
+  const isDecision = ({ tool }: { tool: string }) => tool === "approval.approved" || tool === "approval.denied";
+  const counts = new Map<string, [number, number]>();
+  for (const { tool, status } of traces.filter((trace) => !isDecision(trace))) {
+    const [calls, failed] = counts.get(tool) ?? [0, 0];
+    counts.set(tool, [calls + 1, failed + Number(status === "error" || status === "interrupted")]);
+  }
+  const sections = {
+    ...(await account(workshop, task)),
+    Approvals: list(
+      traces
+        .filter(isDecision)
+        .toReversed()
+        .map(({ tool, input, caller }) =>
+          inline(`${JSON.parse(input).tool}: ${tool.slice("approval.".length)} by ${caller}`),
+        ),
+    ),
+    Calls: [
+      "| Tool | Calls | Failed |",
+      "|---|---|---|",
+      ...[...counts].sort().map(([tool, [calls, failed]]) => `| ${inline(tool)} | ${calls} | ${failed} |`),
+    ].join("\n"),
+  };
+  const text = workshop.mask(markdown("#", `Task ${task.id}`, sections));
+  return {
+    artifactId: (await store.artifacts.save({ name: "report", kind: "saved", task: task.id }, Buffer.from(text))).id,
+    text,
+  };
+}

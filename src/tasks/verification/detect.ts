@@ -1,0 +1,116 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { readTypedFile } from "../../base/formats/typed-file.js";
+import { showCommand } from "../../base/process/process.js";
+import type { Check } from "../../base/settings/checks.js";
+import type { Settings } from "../../base/settings/schema.js";
+import { readProjectTools } from "../../sources/project/read.js";
+import type { Task } from "../../store/work.js";
+import { hasWorktree } from "../lookup.js";
+import type { Workshop } from "../services.js";
+import { changedFiles } from "../status/overview.js";
+import { pythonLinters, pythonTests } from "../worktree/python.js";
+
+const read = (root: string, file: string) => readTypedFile(root, file, []) ?? "";
+
+/** The commands of the project scripts with those names, in that order. */
+function scriptsNamed(root: string, names: string[]): string[] {
+  const { tools } = readProjectTools(root);
+  return names.flatMap((name) => {
+    const entry = tools.find((tool) => tool.entry.name === `run.${name}`)?.entry;
+    // `npm init` writes a test script that only fails.
+    const real =
+      entry?.binding.kind === "project" && !entry.description.includes("no test specified")
+        ? entry.binding.run
+        : undefined;
+    return real ? [showCommand(real.filter((word) => word !== "--"))] : [];
+  });
+}
+
+const ifPresent = (root: string, file: string, command: string) => (existsSync(join(root, file)) ? [command] : []);
+
+export function detectTests(root: string): string[] {
+  const [script] = scriptsNamed(root, ["test", "check"]);
+  // A Makefile's or a justfile's test target usually runs all the rest.
+  if (script && /^(make|just) /.test(script)) return [script];
+  return [
+    ...(script ? [script] : []),
+    ...pythonTests(root),
+    ...ifPresent(root, "go.mod", "go test ./..."),
+    ...ifPresent(root, "Cargo.toml", "cargo test"),
+  ];
+}
+
+export function detectLinters(root: string): string[] {
+  return [
+    ...scriptsNamed(root, ["lint", "typecheck", "type-check"]),
+    ...pythonLinters(root),
+    ...ifPresent(root, "go.mod", "go vet ./..."),
+    ...ifPresent(root, "Cargo.toml", "cargo check --quiet --message-format=short"),
+  ];
+}
+
+export interface Checks {
+  checks: Check[];
+  /** The checkout has changed what they do, so they are no longer what the repository declared. */
+  redefined: boolean;
+}
+
+export const usesScripts = (command: string): boolean => /\b(npm|pnpm|yarn|bun|make|just)\b/.test(command);
+
+const definingFiles = (root: string) => [...new Set(readProjectTools(root).tools.map(({ file }) => file))];
+
+/** What decides which programs such a command runs. */
+export function definitions(root: string): string {
+  const scripts = /"scripts"\s*:\s*\{("(?:[^"\\]|\\.)*"|[^"}])*\}/.exec(read(root, "package.json"))?.[0];
+  return JSON.stringify([
+    scripts,
+    ...definingFiles(root).flatMap((file) => (file === "package.json" ? [] : read(root, file))),
+  ]);
+}
+
+/** Detected in the main checkout first, so that a task cannot do away with its own checks. */
+function checksOf(configured: Check[], detect: (root: string) => string[], main: string, root: string): Checks {
+  const detectIn = (folder: string) => detect(folder).map((command) => ({ command }));
+  const declared = configured.length > 0 ? configured : detectIn(main);
+  const checks = declared.length > 0 || root === main ? declared : detectIn(root);
+  const scripted = checks.some(({ command }) => usesScripts(command));
+  return {
+    checks,
+    redefined:
+      checks !== declared ? checks.length > 0 : root !== main && scripted && definitions(root) !== definitions(main),
+  };
+}
+
+export function verifyChecks({ verify }: Settings, main: string, root: string, quick = false): Checks {
+  return checksOf(quick && verify.quick.length > 0 ? verify.quick : verify.commands, detectTests, main, root);
+}
+
+export const reviewChecks = ({ review }: Settings, main: string, root: string): Checks =>
+  checksOf(
+    review.commands.map((command) => ({ command })),
+    detectLinters,
+    main,
+    root,
+  );
+
+export const commandsOf = ({ checks }: Checks): string[] => checks.map(({ command }) => command);
+
+/** For a footprint. */
+export const howTheyRun = ({ checks, redefined }: Checks) =>
+  checks.length === 0 ? {} : { runs: redefined ? ("redefined" as const) : ("declared" as const) };
+
+/** For the footprint of a tool that may make or remove a worktree. */
+export const howSetupRuns = ({ tasks }: Settings) =>
+  tasks.setup.length + tasks.teardown.length > 0 ? { runs: "declared" as const } : {};
+
+/** The same in a task's worktree, where `commands` are no longer what was declared once it has changed their scripts. */
+export async function howSetupRunsIn(workshop: Workshop, task: Task, commands: string[]) {
+  const differ =
+    commands.some(usesScripts) && hasWorktree(task) && definitions(task.path) !== definitions(workshop.repository.main);
+  // They differ too where the task is merely behind.
+  const changed = differ ? await changedFiles(workshop, task) : [];
+  return differ && definingFiles(task.path).some((file) => changed.includes(file))
+    ? { runs: "redefined" as const }
+    : howSetupRuns(workshop.settings);
+}

@@ -1,0 +1,101 @@
+import { ToolError } from "../../base/errors.js";
+import { type Git, gitIn } from "../../base/git/git.js";
+import { stageEverything, withScratchIndex } from "../../base/git/staging.js";
+import { newId, sha256 } from "../../base/hash.js";
+import type { Check } from "../../base/settings/checks.js";
+import type { Stamp, Task } from "../../store/work.js";
+import { refOf } from "../lookup.js";
+import { mainGit, type Workshop } from "../services.js";
+import { verifyChecks } from "./detect.js";
+
+/** Names a set of checks in a stamp. */
+export const hashOf = (checks: (Check | string)[]): string =>
+  sha256(JSON.stringify(checks.map((check) => (typeof check === "string" || check.paths ? check : check.command))));
+
+/** The tree that committing everything would give, whoever edited the files. */
+export function workingTree(git: Git): Promise<string> {
+  return withScratchIndex(git, async (env) => {
+    await stageEverything(git, { env });
+    return (await git.output(["write-tree"], { env })).trim();
+  });
+}
+
+export const treeOf = async (git: Git, commit: string): Promise<string> =>
+  (await git.output(["rev-parse", `${commit}^{tree}`])).trim();
+
+export async function addStamp({ store }: Workshop, fields: Omit<Stamp, "id" | "createdAt">): Promise<Stamp> {
+  const stamp = { ...fields, id: newId("stamp"), createdAt: Date.now() };
+  await store.stamps.add(stamp);
+  return stamp;
+}
+
+/** Keeps the log as an artifact, and stamps the tree. */
+export async function keepEvidence(
+  workshop: Workshop,
+  stamp: Omit<Stamp, "id" | "artifactId" | "createdAt">,
+  log: string,
+): Promise<Stamp> {
+  const { id } = await workshop.store.artifacts.save(
+    { name: stamp.kind, kind: "saved", task: stamp.task },
+    Buffer.from(`${stamp.summary}\nTree: ${stamp.tree}\n\n${log}`),
+  );
+  return addStamp(workshop, { ...stamp, artifactId: id });
+}
+
+export async function hasPassed({ store }: Workshop, tree: string, checks: Check[]): Promise<boolean> {
+  return (await store.stamps.latest({ tree, checks: hashOf(checks) }))?.passed === 1;
+}
+
+/** Refuses a commit whose tree has not passed the checks. Where `quickWillDo`, the quick ones count too. */
+export async function requireEvidence(
+  workshop: Workshop,
+  task: Task,
+  commit: string,
+  { quickWillDo = false } = {},
+): Promise<void> {
+  const { settings, repository, store } = workshop;
+  const [full = [], quick = []] = [false, true].map(
+    (only) => verifyChecks(settings, repository.main, task.path, only).checks,
+  );
+  if ((quickWillDo ? quick : full).length === 0) return;
+  const tree = await treeOf(gitIn(task.path, workshop.signal), commit);
+  const stamps = await Promise.all((["verify", "merge"] as const).map((kind) => store.stamps.latest({ kind, tree })));
+  const [latest] = stamps.filter((stamp) => stamp !== undefined).sort((a, b) => b.createdAt - a.createdAt);
+  if (latest?.passed && (await hasPassed(workshop, tree, full))) return;
+  const quickOnly = latest?.passed && (await hasPassed(workshop, tree, quick));
+  if (quickOnly && quickWillDo) return;
+
+  const refuse = (message: string, next = "Run verify until it passes") =>
+    new ToolError("EVIDENCE_REQUIRED", message, {
+      next: `${next}, and repeat this. Or add force: true, which asks the user.`,
+    });
+  if (quickOnly) throw refuse("Only the quick checks have passed, and a merge needs all.", "Run verify without quick");
+  if (latest && !latest.passed) throw refuse(`The verification of this commit failed: ${latest.summary}.`);
+  throw refuse(
+    (await store.stamps.latest({ kind: "verify", task: task.id }))
+      ? "The last verification is stale: the files, or the checks, have changed since."
+      : "This task has not been verified.",
+  );
+}
+
+/** The task's last verification or review, and whether it is of the files as they are now. */
+export async function lastStamp(workshop: Workshop, task: Task, kind: "verify" | "review") {
+  const { store, signal, settings, repository } = workshop;
+  const stamp = await store.stamps.latest({ kind, task: task.id });
+  if (!stamp) return null;
+  const files = task.elsewhere
+    ? treeOf(mainGit(workshop), await refOf(mainGit(workshop), task))
+    : workingTree(gitIn(task.path, signal));
+  const current = stamp.tree === (await files.catch(() => ""));
+  const quickOnly =
+    stamp.checks === hashOf(settings.verify.quick) &&
+    !(await hasPassed(workshop, stamp.tree, verifyChecks(settings, repository.main, repository.main).checks));
+  return {
+    passed: stamp.passed === 1,
+    current,
+    ...(quickOnly && { quick: true }),
+    summary: stamp.summary,
+    artifactId: stamp.artifactId,
+    at: new Date(stamp.createdAt).toISOString(),
+  };
+}

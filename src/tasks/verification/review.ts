@@ -1,0 +1,149 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { sniff } from "../../base/files/media.js";
+import { entryAt } from "../../base/files/paths.js";
+import { gitIn, PATHS_ONLY, pathsIn } from "../../base/git/git.js";
+import { clip, formatBytes, MIB, plural, tail } from "../../base/text.js";
+import { isSecretFile } from "../../policy/secrets/secret-files.js";
+import { maskSecrets, PRIVATE_KEY_START } from "../../policy/secrets/secrets.js";
+import type { Workshop } from "../services.js";
+import { aside, furnish } from "../worktree/setup.js";
+import type { Workplace } from "../worktree/workplace.js";
+import { type CheckResult, logOf, NO_SUCH_PROGRAM, runChecks } from "./checks.js";
+import { hashOf, keepEvidence, workingTree } from "./evidence.js";
+
+const LARGE_FILE = MIB;
+const PLACE = /^\s*(?:-->\s*)?([^\s:()]+\.\w+)(?::|\()(\d+)/;
+
+export interface Finding {
+  /** "secret", "conflict-marker", "large-file", or the command that reported it. */
+  kind: string;
+  path?: string | undefined;
+  line?: number | undefined;
+  message: string;
+}
+
+/** With what makes it the same finding in another version of the files, where its line may have moved. */
+type Keyed = Finding & { key: string };
+
+function scan(path: string, size: number, read: () => Buffer): Keyed[] {
+  const found = (kind: string, message: string, line?: number, text = ""): Keyed => ({
+    kind,
+    path,
+    line,
+    message,
+    key: `${kind} ${path} ${text}`,
+  });
+  if (size > LARGE_FILE) return [found("large-file", `It is ${formatBytes(size)}.`)];
+  const bytes = read();
+  const lines = sniff(bytes).kind === "text" ? bytes.toString().split(/\r?\n/) : [];
+  return [
+    ...(isSecretFile(path) ? [found("secret", "Files of this name hold secrets, and git does not ignore it.")] : []),
+    ...lines.flatMap((text, index) => {
+      if (/^(<{7}|>{7}) /.test(text)) return found("conflict-marker", "A conflict is not resolved.", index + 1, text);
+      return maskSecrets(text, []) === text && !PRIVATE_KEY_START.test(text)
+        ? []
+        : found("secret", "This looks like a token, a key or a password.", index + 1, text);
+    }),
+  ];
+}
+
+/** What a failing linter said: the lines that name a place where there are any, else all of them. */
+function diagnostics({ command, exitCode, output }: CheckResult, root: string): Keyed[] {
+  if (exitCode === 0) return [];
+  let heading: string | undefined;
+  const lines = output
+    .replaceAll(`${root}/`, "")
+    .split("\n")
+    .filter((line) => line.trim() && !/^(> |npm (error|ERR|warn)|make(\[\d+\])?: )/.test(line));
+  const all = lines.map((text) => {
+    // ESLint names a file once, and then only lines.
+    if (/^\S+\.\w+$/.test(text)) heading = text;
+    const [, path = heading, line] = PLACE.exec(text) ?? /^\s+(x)?(\d+):\d+\s/.exec(text) ?? [];
+    return {
+      kind: command,
+      ...(line && { path, line: Number(line) }),
+      message: clip(text.trim(), 300),
+      key: `${command} ${line ? path : ""} ${text.replace(/\d+/g, "").replace(/\s+/g, " ")}`,
+    };
+  });
+  const placed = all.filter((finding) => "line" in finding);
+  return placed.length > 0
+    ? placed
+    : all.length > 0
+      ? all
+      : [{ kind: command, message: `It exited with ${exitCode}.`, key: command }];
+}
+
+function separate(now: Keyed[], before: Keyed[]): { introduced: Finding[]; existing: Finding[] } {
+  const left = new Map<string, number>();
+  for (const { key } of before) left.set(key, (left.get(key) ?? 0) + 1);
+  const [introduced, existing]: [Finding[], Finding[]] = [[], []];
+  for (const { key, ...finding } of now) {
+    const count = left.get(key) ?? 0;
+    left.set(key, count - 1);
+    (count > 0 ? existing : introduced).push(finding);
+  }
+  return { introduced, existing };
+}
+
+/** Reviews the files of a checkout against the commit `base`. */
+export async function review(workshop: Workshop, place: Workplace, base: string, linters: string[]) {
+  const { path: root, id: task = null } = place;
+  const git = gitIn(root, workshop.signal);
+  const tree = await workingTree(git);
+  const [now, before]: [Keyed[], Keyed[]] = [[], []];
+  for (const path of pathsIn(await git.output(["diff", ...PATHS_ONLY, "--diff-filter=d", base, tree]))) {
+    const entry = entryAt(join(root, path));
+    const found = entry?.isFile() ? scan(path, entry.size, () => readFileSync(join(root, path))) : [];
+    const old = found.length > 0 ? await git.attempt(["cat-file", "blob", `${base}:${path}`]) : undefined;
+    now.push(...found);
+    if (old?.exitCode === 0)
+      before.push(...scan(path, Buffer.byteLength(old.stdout.text), () => Buffer.from(old.stdout.text)));
+  }
+
+  const results = await runChecks(workshop, place, linters);
+  const ran = results.filter(({ exitCode }) => exitCode !== NO_SUCH_PROGRAM);
+  const warnings = results
+    .filter((result) => !ran.includes(result))
+    .map(({ command, output }) => `${command} could not run: ${tail(output.trim().split("\n").at(-1) ?? "", 200)}`);
+  const failing = linters.filter((_command, index) => ![0, NO_SUCH_PROGRAM].includes(results[index]?.exitCode ?? 0));
+  now.push(...ran.flatMap((result) => diagnostics(result, root)));
+  const onBase = (other: Workplace) =>
+    furnish(workshop, other)
+      .then(() => runChecks(workshop, other, failing))
+      .then((old) => old.flatMap((result) => diagnostics(result, other.path)));
+  if (failing.length > 0)
+    before.push(
+      ...(await workshop.locks.hold(
+        `review ${root}`,
+        () => aside(workshop, `review ${root}`, base, onBase),
+        workshop.signal,
+      )),
+    );
+
+  const { introduced, existing } = separate(now, before);
+  const counts = `${plural(introduced.length, "finding")} introduced, ${existing.length} there before`;
+  const summary = [counts, ...warnings].join("; ");
+  const log = `${JSON.stringify({ introduced, existing }, null, 1)}\n\n${logOf(results)}`;
+  const { artifactId } = await keepEvidence(
+    workshop,
+    {
+      kind: "review",
+      tree,
+      task,
+      summary,
+      checks: hashOf(["review", ...linters]),
+      passed: introduced.length === 0 ? 1 : 0,
+      results: null,
+    },
+    log,
+  );
+  return {
+    introduced,
+    existing,
+    linters: ran.map(({ command }) => command),
+    artifactId,
+    ...(warnings.length > 0 && { warnings }),
+  };
+}

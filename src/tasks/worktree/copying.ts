@@ -1,0 +1,72 @@
+import { cpSync } from "node:fs";
+import { join } from "node:path";
+import { entryAt } from "../../base/files/paths.js";
+import { basesOf, matchPatterns } from "../../base/files/patterns.js";
+import { readTypedFile } from "../../base/formats/typed-file.js";
+import { type Git, LITERAL, untrackedFiles } from "../../base/git/git.js";
+import { mainGit, type Workshop } from "../services.js";
+
+const INCLUDE_FILE = ".worktreeinclude";
+
+async function untracked(git: Git, ...flags: string[]): Promise<string[]> {
+  return (await untrackedFiles(git, flags)).flatMap((file) => file.replace(/\/$/, "") || []);
+}
+
+/** What git ignores in a checkout. A folder stands for all that is in it. */
+export const allIgnored = (git: Git): Promise<string[]> =>
+  untracked(git, "--exclude-standard", "--ignored", "--directory");
+
+/** The ignored files and folders that `patterns` name. An ignored folder is looked into only where a pattern names it. */
+export async function ignoredFiles(git: Git, patterns: string[]): Promise<string[]> {
+  if (patterns.length === 0) return [];
+  const wanted = matchPatterns(patterns);
+  const ignored = await allIgnored(git);
+  const hasExceptions = patterns.some((pattern) => pattern.startsWith("!"));
+  const named = [
+    ...basesOf(patterns).filter((base) =>
+      ignored.some((folder) => !wanted(folder) && `${base}/`.startsWith(`${folder}/`)),
+    ),
+    ...(hasExceptions ? ignored.filter(wanted) : []),
+  ];
+  const inside = named.length > 0 ? await untracked(git, "--", ...named.map((path) => LITERAL + path)) : [];
+  return [...(hasExceptions ? [] : ignored), ...inside].filter(wanted);
+}
+
+/** Copies those files of the main checkout into a worktree, and replaces nothing there. */
+function copyFiles({ repository }: Workshop, path: string, files: string[]): void {
+  for (const file of files.filter((name) => entryAt(join(repository.main, name))))
+    cpSync(join(repository.main, file), join(path, file), {
+      recursive: true,
+      verbatimSymlinks: true,
+      filter: (from, to) => !entryAt(to) || Boolean(entryAt(from)?.isDirectory() && entryAt(to)?.isDirectory()),
+    });
+}
+
+/** What `[tasks] copy` and `.worktreeinclude` name in the main checkout. */
+async function filesToCopy(workshop: Workshop): Promise<string[]> {
+  const [git, { copy }] = [mainGit(workshop), workshop.settings.tasks];
+  const included = (readTypedFile(workshop.repository.main, INCLUDE_FILE, []) ?? "")
+    .split("\n")
+    .map((line) => line.trim())
+    .filter((line) => line && !line.startsWith("#"));
+  // A file that git does not ignore would count as the task's work, so it takes its very name, not a glob.
+  const named = basesOf(
+    copy.filter((pattern) => !/[*?[{]/.test(pattern)).map((pattern) => `/${pattern.replace(/^\.?\//, "")}`),
+  );
+  const lists = await Promise.all([
+    ignoredFiles(git, included),
+    ignoredFiles(git, copy),
+    named.length > 0 ? untracked(git, "--exclude-standard", "--", ...named) : [],
+  ]);
+  return lists.flat();
+}
+
+export async function copyIgnored(workshop: Workshop, path: string): Promise<void> {
+  copyFiles(workshop, path, await filesToCopy(workshop));
+}
+
+/** The same for a worktree in use. A folder that it has is left alone: the task may have removed files from it. */
+export async function copyMissing(workshop: Workshop, path: string): Promise<void> {
+  const missing = (await filesToCopy(workshop)).filter((file) => !entryAt(join(path, file)));
+  copyFiles(workshop, path, missing);
+}

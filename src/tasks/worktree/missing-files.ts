@@ -1,0 +1,44 @@
+import { basename, join, parse } from "node:path";
+import { entryAt } from "../../base/files/paths.js";
+import { clip } from "../../base/text.js";
+import { mainGit, type Workshop } from "../services.js";
+import { allIgnored } from "./copying.js";
+import { wasSetUp } from "./setup.js";
+import type { Workplace } from "./workplace.js";
+
+/** How shells, compilers and runtimes say that a program, a module or a file is not there. */
+const MISSING =
+  /not found|no such file|no module named|no matching files|(cannot|could not|failed to) (find|load|resolve)/i;
+const PACKAGES = "node_modules";
+
+const wordsIn = (text: string) => text.split(/[^\w-]+/).filter(Boolean);
+
+/** Those of `paths` that the lines speak of. A module goes by its name without the extension, and a package by its own. */
+function spokenOf(lines: string[], paths: string[]): string[] {
+  const words = new Set(lines.flatMap(wordsIn));
+  const named = paths.filter((path) => {
+    const { dir, name } = parse(path);
+    const [word = ""] = wordsIn(name);
+    // A file that is named after its package matches every mention of that.
+    return words.has(word) && !wordsIn(dir).includes(word);
+  });
+  return named.length > 0 ? named : paths.filter((path) => basename(path) === PACKAGES);
+}
+
+/** The ignored files of the main checkout that a command may have failed for want of, in a worktree. */
+export async function lackedFiles(workshop: Workshop, place: Workplace, output: string): Promise<string | undefined> {
+  const lines = output.split("\n").filter((line) => MISSING.test(line));
+  if (place.id === undefined || lines.length === 0) return undefined;
+  const absent = (await allIgnored(mainGit(workshop))).filter((path) => !entryAt(join(place.path, path)));
+  const files = spokenOf(lines, absent);
+  if (files.length === 0) return undefined;
+  return `The worktree lacks ${clip(files.join(", "), 200)}, which the main checkout has and git ignores. If that is the cause, ask the user to add it to [tasks] copy or setup in ai-workspace.toml`;
+}
+
+/** What to do about a failure that may be the worktree's rather than the code's. */
+export async function howToFurnish(workshop: Workshop, place: Workplace, output: string): Promise<string | undefined> {
+  if (place.id === undefined || !MISSING.test(output)) return undefined;
+  if (!wasSetUp(workshop, place)) return "[tasks] setup has not passed in this worktree. task.resume runs it";
+  const lack = await lackedFiles(workshop, place, output);
+  return lack && `${lack}; task.resume applies that`;
+}

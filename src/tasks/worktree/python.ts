@@ -1,0 +1,88 @@
+import { existsSync } from "node:fs";
+import { delimiter, dirname, join } from "node:path";
+import { namesIn } from "../../base/files/paths.js";
+import { readTypedFile } from "../../base/formats/typed-file.js";
+import { locateRepository } from "../../base/git/repository.js";
+import { inheritedEnvironment } from "../../base/process/environment.js";
+
+const PROJECT_FILES = ["pyproject.toml", "setup.py", "setup.cfg"];
+const CONFIG_FILES = ["pyproject.toml", "setup.cfg", "tox.ini", "requirements.txt", "requirements-dev.txt"];
+const INTERPRETERS = [".venv", "venv"].flatMap((venv) => [`${venv}/bin/python`, `${venv}/Scripts/python.exe`]);
+const TEST_FOLDERS = [".", "tests", "test"];
+const MOST_SAMPLED = 5;
+
+const read = (root: string, file: string) => readTypedFile(root, file, []) ?? "";
+const has = (root: string, files: string[]) => files.some((file) => existsSync(join(root, file)));
+const interpreterIn = (root: string) => INTERPRETERS.map((file) => join(root, file)).find((path) => existsSync(path));
+const mentions = (root: string, tool: string) => CONFIG_FILES.some((file) => read(root, file).includes(tool));
+
+/** That of the folder; for a worktree's root, else the one that it borrows. */
+function interpreterFor(folder: string): string | undefined {
+  const { root, main } = locateRepository(folder);
+  return interpreterIn(folder) ?? (folder === root ? interpreterIn(main) : undefined);
+}
+
+/** Undefined where there is no virtual environment to look in. */
+function isInstalled(root: string, tool: string): boolean | undefined {
+  const interpreter = interpreterFor(root);
+  return interpreter ? has(dirname(interpreter), [tool, `${tool}.exe`]) : undefined;
+}
+
+function packageRunner(root: string): string | undefined {
+  if (has(root, ["uv.lock"])) return "uv run";
+  return has(root, ["poetry.lock"]) ? "poetry run" : undefined;
+}
+
+/** A variable rather than a path, so that the command holds in every worktree and on a teammate's machine. */
+const pythonFor = (root: string) => (interpreterFor(root) ? `"\${TOOLCRIB_PYTHON:-python3}"` : "python3");
+
+const toolCommand = (root: string, command: string) => `${packageRunner(root) ?? `${pythonFor(root)} -m`} ${command}`;
+
+function testFiles(root: string): string[] {
+  if (!has(root, [...PROJECT_FILES, ...CONFIG_FILES])) return [];
+  return TEST_FOLDERS.flatMap((folder) =>
+    namesIn(join(root, folder))
+      .filter((name) => /^test_.*\.py$|_test\.py$/.test(name))
+      .sort()
+      .map((name) => `${folder}/${name}`),
+  );
+}
+
+export function pythonTests(root: string): string[] {
+  const pytest = () => [toolCommand(root, "pytest")];
+  if (has(root, ["pytest.ini", "conftest.py", "tests/conftest.py"]) || mentions(root, "pytest")) return pytest();
+  const files = testFiles(root).slice(0, MOST_SAMPLED);
+  const [first] = files;
+  if (!first) return [];
+  const usesUnittest = (file: string) => /\/test_/.test(file) && /\bTestCase\b/.test(read(root, file));
+  if (isInstalled(root, "pytest") || !files.every(usesUnittest)) return pytest();
+  const runner = packageRunner(root);
+  return [`${runner ? `${runner} python` : pythonFor(root)} -m unittest discover -s ${dirname(first)}`];
+}
+
+export function pythonLinters(root: string): string[] {
+  const linters = [
+    { tool: "ruff", args: "check --output-format=concise", marks: ["ruff.toml", ".ruff.toml"] },
+    { tool: "mypy", args: ".", marks: ["mypy.ini"] },
+  ];
+  // A section in setup.cfg outlives the habit of running the tool.
+  return linters
+    .filter(({ tool, marks }) => has(root, marks) || mentions(root, tool))
+    .filter(({ tool }) => packageRunner(root) || isInstalled(root, tool) !== false)
+    .map(({ tool, args }) => toolCommand(root, `${tool} ${args}`));
+}
+
+/**
+ * A worktree has no virtual environment until someone makes one, so it borrows the main checkout's. That one's editable
+ * install points at the main checkout, so without PYTHONPATH the worktree's tests would import, and pass on, other code.
+ */
+export function pythonVariables(main: string, root: string): NodeJS.ProcessEnv {
+  const interpreter = interpreterIn(root) ?? (root === main ? undefined : interpreterIn(main));
+  const ownCode = root !== main && has(root, PROJECT_FILES);
+  return {
+    ...(interpreter && { TOOLCRIB_PYTHON: interpreter }),
+    ...(ownCode && {
+      PYTHONPATH: [join(root, "src"), root, inheritedEnvironment().PYTHONPATH].filter(Boolean).join(delimiter),
+    }),
+  };
+}

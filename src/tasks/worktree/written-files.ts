@@ -1,0 +1,33 @@
+import { join } from "node:path";
+import { entryAt } from "../../base/files/paths.js";
+import { mapStrings, tryParseJson } from "../../base/formats/json.js";
+import { gitIn, pathsIn } from "../../base/git/git.js";
+import type { Task } from "../../store/work.js";
+import type { Workshop } from "../services.js";
+
+const MOST_CALLS = 10_000;
+const MOST_RECENT_CALLS = 200;
+
+/** The paths that file tools have changed in a task, or outside any, since a time. */
+export async function filesWritten({ store }: Workshop, task: string | null, since = 0): Promise<string[]> {
+  const written = new Set<string>();
+  const limit = since ? MOST_RECENT_CALLS : MOST_CALLS;
+  for (const trace of await store.traces.list({ task: task ?? undefined, tool: "fs.*", status: "ok", limit })) {
+    if (trace.effect !== "write" || trace.task !== task || trace.startedAt <= since) continue;
+    mapStrings(tryParseJson(trace.result ?? ""), (text, key) => {
+      if (key === "path" || key === "from" || key === "to") written.add(text);
+      return text;
+    });
+  }
+  return [...written];
+}
+
+/** Files that the agent wrote with a file tool and that git ignores. No commit holds them, though they are work. */
+export async function ignoredWork(workshop: Workshop, task: Pick<Task, "id" | "path">): Promise<string[]> {
+  const written = (await filesWritten(workshop, task.id)).filter((path) => entryAt(join(task.path, path)));
+  if (written.length === 0) return [];
+  const { stdout } = await gitIn(task.path, workshop.signal).attempt(["check-ignore", "-z", "--stdin"], {
+    stdin: written.join("\0"),
+  });
+  return pathsIn(stdout.text);
+}

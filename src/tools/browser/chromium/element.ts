@@ -1,0 +1,38 @@
+import type { Locator, Page } from "playwright-core";
+import { ToolError } from "../../../base/errors.js";
+import { clip } from "../../../base/text.js";
+
+export interface Target {
+  ref?: string | undefined;
+  selector?: string | undefined;
+}
+
+/** How long an element has to become visible, enabled and still. */
+export const READY_MS = 5000;
+
+/** The one element that is meant. One that is absent fails at once, since a stale ref never comes back. */
+export async function elementAt(page: Page, { ref, selector = "" }: Target): Promise<Locator> {
+  const element = page.locator(ref ? `aria-ref=${ref}` : selector);
+  // A ref into a frame that has gone throws.
+  const count = await (ref ? element.count().catch(() => 0) : element.count());
+  if (count === 1) return element;
+  if (ref) {
+    throw new ToolError("NOT_FOUND", `${ref} is not on the page: it has gone, or the last snapshot did not have it.`, {
+      next: "Take a new browser.snapshot, and use its refs.",
+    });
+  }
+  throw new ToolError(count ? "CONFLICT" : "NOT_FOUND", `${count} elements match ${clip(selector, 200)}.`, {
+    next: `Use a ref from browser.snapshot${count ? "" : ", or browser.wait for the element"}.`,
+  });
+}
+
+/** Filling a label fills its control, and a revealed password is still one. */
+export const isPassword = (element: Locator): Promise<boolean> =>
+  element.evaluate(
+    (node) => {
+      const field = node.matches("input, textarea") ? node : (node.closest("label")?.control ?? node);
+      return field.type === "password" || /-password$/.test(field.autocomplete ?? "");
+    },
+    undefined,
+    { timeout: READY_MS },
+  );

@@ -1,0 +1,97 @@
+import { once } from "node:events";
+import { connect, createServer, isIPv6, type Socket } from "node:net";
+import { errnoOf, messageOf } from "../../../base/errors.js";
+import { boundPort } from "../../../base/network/addresses.js";
+import { connectTo } from "../../../base/network/loopback.js";
+import { hostOf, isLoopback } from "./address.js";
+
+const SOCKS = 5;
+const [CONNECT, BY_NAME, NO_LOGIN] = [1, 3, 0];
+const [GRANTED, REFUSED] = [0, 2];
+const reply = (outcome: number) => Buffer.from([SOCKS, outcome, 0, 1, 0, 0, 0, 0, 0, 0]);
+
+async function take(socket: Socket, bytes: number): Promise<Buffer> {
+  for (;;) {
+    const chunk: Buffer | null = socket.read(bytes);
+    if (chunk?.length === bytes) return chunk;
+    if (chunk || socket.destroyed) throw new Error("The request was cut short.");
+    await once(socket, "readable");
+  }
+}
+
+/** Chromium always names the host, also when that is an IP address. */
+async function readRequest(socket: Socket): Promise<{ host: string; port: number }> {
+  const greeting = await take(socket, 2);
+  if (greeting[0] !== SOCKS) throw new Error("This is not SOCKS 5.");
+  await take(socket, greeting.readUInt8(1));
+  socket.write(Buffer.from([SOCKS, NO_LOGIN]));
+  const header = await take(socket, 5);
+  if (header[1] !== CONNECT || header[3] !== BY_NAME) throw new Error("This is no connection by name.");
+  const name = (await take(socket, header.readUInt8(4))).toString();
+  return { host: hostOf(`http://${isIPv6(name) ? `[${name}]` : name}`), port: (await take(socket, 2)).readUInt16BE() };
+}
+
+async function reach(host: string, port: number): Promise<Socket> {
+  // Never looked up, so no resolver can lead such a name off this machine.
+  if (/(^|\.)localhost$/.test(host)) {
+    const local = await connectTo(port);
+    if (local) return local;
+    throw new Error("ECONNREFUSED");
+  }
+  const socket = connect(port, host.replace(/^\[|\]$/g, ""));
+  await once(socket, "connect");
+  return socket;
+}
+
+/**
+ * The SOCKS proxy through which one browser context makes every connection. Playwright's interception would not do:
+ * it is not asked about redirects, and a page can get past its hold on WebSockets.
+ */
+export class Gate {
+  readonly #approved = new Set<string>();
+  readonly #faults = new Map<string, string>();
+  readonly #clients = new Set<Socket>();
+  readonly #server = createServer({ noDelay: true }, (client) => {
+    this.#clients.add(client);
+    client.on("error", () => {}).on("close", () => this.#clients.delete(client));
+    this.#serve(client).catch(() => client.destroy());
+  });
+
+  /** Returns the proxy's address. */
+  async listen(): Promise<string> {
+    await once(this.#server.listen(0, "127.0.0.1").unref(), "listening");
+    return `socks5://127.0.0.1:${boundPort(this.#server)}`;
+  }
+
+  approve(host: string): void {
+    this.#approved.add(host);
+  }
+
+  admits(host: string): boolean {
+    return isLoopback(host) || this.#approved.has(host);
+  }
+
+  /** Chromium only knows that the proxy said no, so this puts the real cause in its place. */
+  explain(failure: string, url: string): string {
+    return failure.replace(/net::ERR_SOCKS_\w+/, () => this.#faults.get(hostOf(url)) ?? "no connection");
+  }
+
+  close(): void {
+    this.#server.close();
+    for (const client of this.#clients) client.destroy();
+  }
+
+  async #serve(client: Socket): Promise<void> {
+    const { host, port } = await readRequest(client);
+    const remote =
+      this.admits(host) &&
+      (await reach(host, port).catch((error: unknown) => {
+        this.#faults.set(host, errnoOf(error) ?? messageOf(error));
+      }));
+    if (!remote) return void client.end(reply(REFUSED));
+    if (client.destroyed) return void remote.destroy();
+    remote.setNoDelay().on("error", () => client.destroy());
+    client.on("close", () => remote.destroy()).write(reply(GRANTED));
+    client.pipe(remote).pipe(client);
+  }
+}

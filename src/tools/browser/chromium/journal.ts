@@ -1,0 +1,37 @@
+import { clip } from "../../../base/text.js";
+
+const MOST_KEPT = 100;
+const LONGEST_LINE = 500;
+
+/** The latest lines of one kind, and which of them no answer has carried yet. */
+export class Journal {
+  #lines: string[] = [];
+  #total = 0;
+  #unseen = 0;
+
+  constructor(private readonly mask: (text: string) => string) {}
+
+  add(line: string): void {
+    // Masked before it is cut, since half a secret would no longer be recognised.
+    this.#lines = [...this.#lines, clip(this.mask(line), LONGEST_LINE)].slice(-MOST_KEPT);
+    this.#total++;
+    this.#unseen++;
+  }
+
+  /** The first few new lines, and a count of the rest. */
+  news(most: number): string[] {
+    const shown = this.#unseen > 0 ? this.#lines.slice(-this.#unseen).slice(0, most) : [];
+    const more = this.#unseen - shown.length;
+    this.#unseen = 0;
+    return more > 0 ? [...shown, `… and ${more} more`] : shown;
+  }
+
+  all(): { lines: string[]; total: number } {
+    this.#unseen = 0;
+    return { lines: this.#lines, total: this.#total };
+  }
+
+  clear(): void {
+    [this.#lines, this.#total, this.#unseen] = [[], 0, 0];
+  }
+}

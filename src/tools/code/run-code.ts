@@ -1,0 +1,112 @@
+import { Worker } from "node:worker_threads";
+import pLimit from "p-limit";
+import { ToolError } from "../../base/errors.js";
+import { isObject, type JsonObject, tryParseJson } from "../../base/formats/json.js";
+import { packagePath } from "../../base/package.js";
+import { clip, formatBytes, MIB } from "../../base/text.js";
+import { onAbort } from "../../base/waiting.js";
+import type { Fault, FromCode, Job, ToCode } from "./messages.js";
+
+const LARGEST_VALUE = 32 * MIB;
+// Threads and their memory belong to the operating system's process.
+const inTurn = pLimit(4);
+
+export interface Run {
+  code: string;
+  memoryBytes: number;
+  mostCalls: number;
+  signal: AbortSignal;
+  log(text: string): void;
+  /** Gives the envelope, or nothing to end the run at once. */
+  call(request: JsonObject): Promise<object | undefined>;
+}
+
+function errorFor(fault: Fault, message: string, { memoryBytes }: Run): ToolError {
+  const [what = "", ...stack] = message.split("\n    at ");
+  const line = /\bcode:(\d+)/.exec(stack.join())?.[1];
+  const errors: Record<Fault, ConstructorParameters<typeof ToolError>> = {
+    syntax: [
+      "VALIDATION_ERROR",
+      `The code does not parse: ${clip(message, 500)}`,
+      { next: "Send the body of an async function, with no import or export." },
+    ],
+    thrown: [
+      "COMMAND_FAILED",
+      `The code threw${line ? ` on line ${line}` : ""}: ${clip(what.trim(), 1000)}`,
+      { next: "Mend it. Besides plain JavaScript there is only call(tool, input) and console.log." },
+    ],
+    memory: ["TOO_LARGE", `The code needs over ${formatBytes(memoryBytes)} of memory.`, { next: "Keep less at once." }],
+    stuck: [
+      "COMMAND_FAILED",
+      "The code waits for a promise that nothing can settle.",
+      { next: "Await only call(tool, input); there are no timers." },
+    ],
+  };
+  return new ToolError(...errors[fault]);
+}
+
+/** The error for a message that passes one of the limits. */
+function excessIn(message: FromCode, { mostCalls }: Run): ToolError | undefined {
+  const tooLarge = (what: string, next: string) => new ToolError("TOO_LARGE", `The code ${what}.`, { next });
+  if (message.type !== "call" && message.type !== "result") return undefined;
+  const json = message.type === "call" ? message.request : message.json;
+  if (json && json.length > LARGEST_VALUE)
+    return tooLarge(`handed over a value of more than ${formatBytes(LARGEST_VALUE)}`, "Send less at once.");
+  if (message.type === "call" && message.id > mostCalls)
+    return tooLarge(`made more than ${mostCalls} calls`, "Do the work in several runs.");
+  return undefined;
+}
+
+function converse(thread: Worker, run: Run): Promise<{ result: unknown } | undefined> {
+  return new Promise((resolve, reject) => {
+    async function call(id: number, json: string): Promise<void> {
+      const request = tryParseJson(json);
+      const envelope = await run.call(isObject(request) ? request : {});
+      if (envelope) thread.postMessage({ id, envelope: JSON.stringify(envelope) } satisfies ToCode);
+      else resolve(undefined);
+    }
+    const listener = (message: FromCode) => {
+      const excess = excessIn(message, run);
+      if (excess) reject(excess);
+      else if (message.type === "log") return run.log(message.text);
+      else if (message.type === "call") return void call(message.id, message.request).catch(reject);
+      else if (message.type === "fault") reject(errorFor(message.fault, message.message, run));
+      else resolve({ result: tryParseJson(message.json ?? "null") });
+      // Whatever it sends after its end starts nothing.
+      thread.off("message", listener);
+    };
+    thread
+      .on("message", listener)
+      .on("error", reject)
+      .on("exit", () => reject(run.signal.reason ?? errorFor("stuck", "", run)));
+  });
+}
+
+/** Runs the body of an async function. Undefined where `call` has ended it. */
+export function runCode(run: Run): Promise<{ result: unknown } | undefined> {
+  return inTurn(async () => {
+    run.signal.throwIfAborted();
+    const workerData: Job = {
+      code: run.code,
+      memoryBytes: run.memoryBytes,
+      wasmFile: packagePath("dist", "library", "quickjs.wasm"),
+    };
+    // Its own streams, since this process's stdout may be the protocol's.
+    const options = {
+      workerData,
+      env: {},
+      execArgv: [],
+      stdout: true,
+      stderr: true,
+      resourceLimits: { stackSizeMb: 64 },
+    };
+    const thread = new Worker(packagePath("dist", "library", "code-thread.js"), options);
+    const stopListening = onAbort(run.signal, () => void thread.terminate());
+    try {
+      return await converse(thread, run);
+    } finally {
+      stopListening();
+      await thread.terminate();
+    }
+  });
+}

@@ -1,0 +1,105 @@
+import { unescape as decode } from "node:querystring";
+import * as z from "zod";
+import { isObject, parseKeepingDigits } from "../../../base/formats/json.js";
+import type { Footprint } from "../../../policy/footprint.js";
+import type { BuiltinContext } from "../../context.js";
+import { defineTool } from "../../define.js";
+import { withFields } from "../../shown.js";
+import { hasErrors, send } from "../http/http.js";
+import { pagingInput } from "../http/paging.js";
+import { cursorIn, positionOf } from "./client/client.js";
+import { serviceOf } from "./connect.js";
+import { githubOf } from "./target.js";
+
+const input = z.strictObject({
+  path: z
+    .string()
+    .max(2000)
+    .regex(/^(?![a-z]+:|\/\/)[^\s\\]+$/i)
+    .describe("From the API's root; {owner} and {repo} are filled in."),
+  method: z.enum(["GET", "POST", "PUT", "PATCH", "DELETE"]).default("GET"),
+  query: z.record(z.string(), z.union([z.string(), z.number(), z.boolean()])).optional(),
+  body: z.record(z.string(), z.unknown()).optional(),
+  cursor: pagingInput.cursor,
+});
+type Input = z.output<typeof input>;
+
+/** As GitHub will read it, so that policy and the request mean the same route. */
+const routeOf = (path: string) =>
+  decode(new URL(path.replace(/^\/?/, "/"), "https://github.invalid").pathname).replace(/\/+$/, "");
+
+/** Only a route that adds something is a plain `publish`. */
+function footprint({ path, method, body }: Input): Footprint {
+  const route = routeOf(path);
+  const isQuery =
+    method === "POST" && route === "/graphql" && typeof body?.query === "string" && !/mutation/.test(body.query);
+  if (method === "GET" || isQuery) return { effect: "read" };
+  if (route === "/graphql" || /\/merges?\b/i.test(route))
+    return { effect: "destructive", standsFor: ["github.pr.merge"] };
+  const adds = method === "POST" && !/\/(transfer|rename|keys)\b/i.test(route);
+  return {
+    effect:
+      adds || (method === "PATCH" && /^\/repos\/[^/]+\/[^/]+\/(issues|pulls|releases)\//.test(route))
+        ? "publish"
+        : "destructive",
+  };
+}
+
+async function filled(path: string, context: BuiltinContext): Promise<string> {
+  const github = /\{(owner|repo)\}/.test(path) ? await githubOf(context) : undefined;
+  return path
+    .replace(/^\/?/, "/")
+    .replaceAll("{owner}", github?.owner ?? "")
+    .replaceAll("{repo}", github?.name ?? "");
+}
+
+/** GitHub's replies are mostly links to its own routes, and whole records of users. */
+function trimmed(value: unknown): unknown {
+  if (Array.isArray(value)) return value.map(trimmed);
+  if (typeof value === "string") return value.replace(/^(https:\/\/\S+)\?token=\w+$/, "$1");
+  if (!isObject(value)) return value;
+  const isNoise = (key: string) =>
+    key === "_links" || key === "temp_clone_token" || (key.endsWith("_url") && !/^html_|download_/.test(key));
+  return Object.fromEntries(
+    Object.entries(value).flatMap(([key, item]) => (isNoise(key) ? [] : [[key, trimmed(item)]])),
+  );
+}
+
+export default defineTool({
+  name: "github.api",
+  description: "Call any REST route of GitHub's API, or /graphql, where no other operation fits.",
+  effect: "destructive",
+  input: input.refine(
+    ({ method, body }) => method !== "GET" || !body,
+    "a GET has no body, so pass query or another method",
+  ),
+  example: { path: "/repos/{owner}/{repo}/releases/latest" },
+  notes:
+    "A GET or a GraphQL query is a read. A POST, or a PATCH of an issue, pull request or release, is publish; all else is destructive. Links to other routes are left out of the reply.",
+  keywords: "raw endpoint releases",
+  footprint,
+  preview: async ({ method, path, query, body }, context) =>
+    withFields(`${method} ${(await serviceOf(context)).root}${await filled(path, context)}`, { query, body }),
+  async run({ method, path, query, body, cursor }, context) {
+    const service = await serviceOf(context);
+    const isGraph = routeOf(path) === "/graphql";
+    const { status, headers, text } = await send(
+      isGraph ? { ...service, root: service.root.replace(/\/v3$/, "") } : service,
+      {
+        method,
+        path: await filled(path, context),
+        query: { ...query, ...positionOf(cursor) },
+        body,
+        accept: "application/vnd.github+json",
+        repeatable: context.effect === "read",
+      },
+      isGraph ? hasErrors : undefined,
+    );
+    const [json, nextCursor] = [parseKeepingDigits(text), cursorIn(headers)];
+    return {
+      status,
+      ...(nextCursor && { nextCursor }),
+      ...(json === undefined ? { text } : { body: isGraph ? json : trimmed(json) }),
+    };
+  },
+});

@@ -1,0 +1,56 @@
+import * as z from "zod";
+import { graphql, rest, send } from "../../http/http.js";
+import { nextLink, type Page, type Paging } from "../../http/paging.js";
+import type { Service } from "../../http/service.js";
+import { path, type Request } from "../../http/transfer.js";
+
+const ACCEPT = "application/vnd.github+json";
+const PAGE_PARAMETERS = ["page", "per_page", "after", "before", "cursor", "since"];
+
+const pagePart = (parameters: URLSearchParams) => [...parameters].filter(([key]) => PAGE_PARAMETERS.includes(key));
+
+/** Only the position is taken from a link, so a cursor can lead nowhere else. */
+export function cursorIn(headers: Headers): string | undefined {
+  const next = nextLink(headers);
+  return next && String(new URLSearchParams(pagePart(next.searchParams)));
+}
+
+export const positionOf = (cursor: string | undefined) => Object.fromEntries(pagePart(new URLSearchParams(cursor)));
+
+/** One repository on one GitHub. Paths are from the repository's own. */
+export function createGitHub(service: Service, repository: string) {
+  const [owner = "", name = ""] = repository.split("/");
+  const within = (request: Request): Request => ({
+    accept: ACCEPT,
+    ...request,
+    path: path`/repos/${owner}/${name}` + request.path,
+  });
+  const graph = { ...service, root: `${service.root.replace(/\/v3$/, "")}/graphql` };
+  return {
+    repository,
+    owner,
+    name,
+    signal: service.signal,
+    text: async (request: Request) => (await send(service, within(request))).text,
+    json: async <Data>(request: Request, shape: z.ZodType<Data>) => (await rest(service, within(request), shape)).data,
+    async page<Item>(request: Request, { limit, cursor }: Paging, shape: z.ZodType<Item[]>): Promise<Page<Item>> {
+      const query = { ...request.query, per_page: limit, ...positionOf(cursor) };
+      const { data, headers } = await rest(service, within({ ...request, query }), shape);
+      return { items: data, nextCursor: cursorIn(headers) };
+    },
+    graphql: <Data>(query: string, variables: object, shape: z.ZodType<Data>) =>
+      graphql(graph, query, variables, shape),
+  };
+}
+
+export type GitHub = ReturnType<typeof createGitHub>;
+
+export const loginOf = z
+  .object({ login: z.string() })
+  .nullish()
+  .transform((user) => user?.login ?? "ghost");
+export const createdShape = z.object({ html_url: z.string() }).transform(({ html_url }) => ({ url: html_url }));
+export const labelsShape = z
+  .array(z.union([z.string(), z.object({ name: z.string() }).transform(({ name }) => name)]))
+  .optional()
+  .transform((labels) => (labels?.length ? labels : undefined));

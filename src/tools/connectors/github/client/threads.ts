@@ -1,0 +1,96 @@
+import * as z from "zod";
+import { clip } from "../../../../base/text.js";
+import { maybe, someText } from "../../http/fields.js";
+import { allPages, nodesOf, PAGE_INFO } from "../../http/paging.js";
+import { type GitHub, loginOf } from "./client.js";
+
+const comment = z
+  .object({ author: loginOf, body: z.string() })
+  .transform(({ author, body }) => ({ author, text: clip(body, 4000) }));
+
+const thread = z
+  .object({
+    id: z.string(),
+    isResolved: z.boolean(),
+    isOutdated: z.boolean(),
+    path: z.string(),
+    line: maybe(z.number()),
+    originalLine: maybe(z.number()),
+    first: nodesOf(comment),
+    latest: z.object({ totalCount: z.number(), nodes: z.array(comment) }),
+  })
+  .transform(({ id, isResolved, isOutdated, path, line, originalLine, first, latest: { totalCount, nodes } }) => ({
+    thread: id,
+    path,
+    line: line ?? originalLine,
+    ...(isResolved && { resolved: true }),
+    ...(isOutdated && { outdated: true }),
+    comments: totalCount > nodes.length ? [...first.items, ...nodes] : nodes,
+    ...(totalCount > nodes.length + 1 && { commentsLeftOut: totalCount - nodes.length - 1 }),
+  }));
+
+const ofPull = (fields: string, variables = "") =>
+  `query($owner: String!, $name: String!, $number: Int!${variables}) { repository(owner: $owner, name: $name) { pullRequest(number: $number) { ${fields} } } }`;
+
+const inPull = <Data>(shape: z.ZodType<Data>) =>
+  z.object({ repository: z.object({ pullRequest: shape }) }).transform(({ repository }) => repository.pullRequest);
+
+function allThreads<Item>(github: GitHub, number: number, fields: string, shape: z.ZodType<Item>) {
+  const query = ofPull(
+    `reviewThreads(first: 100, after: $after) { ${PAGE_INFO} nodes { ${fields} } }`,
+    ", $after: String",
+  );
+  const page = inPull(z.object({ reviewThreads: nodesOf(shape) }).transform(({ reviewThreads }) => reviewThreads));
+  return allPages((after) => github.graphql(query, { owner: github.owner, name: github.name, number, after }, page));
+}
+
+/** GitHub cannot filter them, so all are read. */
+export async function threadsOf(github: GitHub, number: number) {
+  const said = "nodes { author { login } body }";
+  const fields = `id isResolved isOutdated path line originalLine first: comments(first: 1) { ${said} } latest: comments(last: 20) { totalCount ${said} }`;
+  return (await allThreads(github, number, fields, thread)).items;
+}
+
+const ROLLUP: Record<string, string> = { SUCCESS: "passed", FAILURE: "failed", ERROR: "failed" };
+
+/** What stands between a pull request and its merge. */
+export async function standingOf(github: GitHub, number: number) {
+  const commit = z.object({ commit: z.object({ statusCheckRollup: z.object({ state: z.string() }).nullable() }) });
+  const [{ reviewDecision, commits }, threads] = await Promise.all([
+    github.graphql(
+      ofPull("reviewDecision commits(last: 1) { nodes { commit { statusCheckRollup { state } } } }"),
+      { owner: github.owner, name: github.name, number },
+      inPull(z.object({ reviewDecision: someText, commits: nodesOf(commit) })),
+    ),
+    allThreads(github, number, "isResolved", z.object({ isResolved: z.boolean() })),
+  ]);
+  const rollup = commits.items[0]?.commit.statusCheckRollup;
+  return {
+    checks: rollup ? (ROLLUP[rollup.state] ?? "pending") : "none",
+    review: reviewDecision?.toLowerCase(),
+    unresolvedThreads: threads.items.filter(({ isResolved }) => !isResolved).length,
+  };
+}
+
+/** Where a thread is and how it began, since its id tells a person nothing. */
+export async function describeThread(github: GitHub, id: string): Promise<string> {
+  const query = `query($id: ID!) { node(id: $id) { ... on PullRequestReviewThread { path pullRequest { url } comments(first: 1) { nodes { author { login } body } } } } }`;
+  const shape = z.object({
+    node: z.object({ path: z.string(), pullRequest: z.object({ url: z.string() }), comments: nodesOf(comment) }),
+  });
+  const { path, pullRequest, comments } = (await github.graphql(query, { id }, shape)).node;
+  return `the thread on ${path} in ${pullRequest.url}, where ${comments.items[0]?.author} wrote "${clip(comments.items[0]?.text ?? "", 300)}"`;
+}
+
+export async function replyTo(github: GitHub, id: string, body: string): Promise<{ url: string }> {
+  const mutation = `mutation($id: ID!, $body: String!) { reply: addPullRequestReviewThreadReply(input: { pullRequestReviewThreadId: $id, body: $body }) { comment { url } } }`;
+  const shape = z.object({ reply: z.object({ comment: z.object({ url: z.string() }) }) });
+  return (await github.graphql(mutation, { id, body }, shape)).reply.comment;
+}
+
+export async function resolveThread(github: GitHub, id: string): Promise<{ resolved: boolean }> {
+  const mutation =
+    "mutation($id: ID!) { done: resolveReviewThread(input: { threadId: $id }) { thread { resolved: isResolved } } }";
+  const shape = z.object({ done: z.object({ thread: z.object({ resolved: z.boolean() }) }) });
+  return (await github.graphql(mutation, { id }, shape)).done.thread;
+}

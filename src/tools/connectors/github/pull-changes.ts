@@ -1,0 +1,76 @@
+import * as z from "zod";
+import { defineTool } from "../../define.js";
+import { oncePerCall, withFields } from "../../shown.js";
+import { createPull, getPull, presentPull, updatePull } from "./client/pulls.js";
+import { commentOn } from "./conversation.js";
+import { viewRepository } from "./repository.js";
+import { bodyInput, githubOf, pullInput, repoInput, targetOf } from "./target.js";
+
+export const titleInput = z.string().regex(/\S/).max(256);
+
+const target = oncePerCall(targetOf);
+
+export const createPullTool = defineTool({
+  name: "github.pr.create",
+  description: "Open a pull request from any branch that is on GitHub already. For a task, use task.pr.",
+  effect: "publish",
+  input: z.strictObject({
+    title: titleInput,
+    head: z.string().min(1).describe("A branch, or OWNER:BRANCH."),
+    base: z.string().optional().describe("By default, the default branch."),
+    body: bodyInput.optional(),
+    draft: z.boolean().optional(),
+    ...repoInput,
+  }),
+  example: { title: "Retry failed uploads", head: "retry-uploads" },
+  preview: async ({ repo, ...fields }, context) =>
+    withFields(`Open a pull request in ${(await githubOf(context, repo)).repository}.`, fields),
+  async run({ repo, base, ...fields }, context) {
+    const into = base ?? (await viewRepository.run({ repo }, context)).defaultBranch;
+    return presentPull(await createPull(await githubOf(context, repo), { ...fields, base: into }));
+  },
+});
+
+export const updatePullTool = defineTool({
+  name: "github.pr.update",
+  description: "Retitle, rewrite, retarget, close or reopen a pull request, or mark a draft as ready.",
+  effect: "publish",
+  input: z
+    .strictObject({
+      ...pullInput,
+      title: titleInput.optional(),
+      body: bodyInput.optional().describe("Replaces the whole description."),
+      base: z.string().optional(),
+      state: z.enum(["open", "closed"]).optional(),
+      draft: z.boolean().optional(),
+    })
+    .refine(
+      ({ number: _number, repo: _repo, ...changes }) => Object.keys(changes).length > 0,
+      "name something to change",
+    ),
+  example: { number: 12, draft: false },
+  async preview({ number: given, repo, ...changes }, context) {
+    const { github, number } = await target({ number: given, repo }, context);
+    return withFields(`Change the pull request ${github.repository}#${number}.`, changes);
+  },
+  async run({ number: given, repo, ...changes }, context) {
+    const { github, number } = await target({ number: given, repo }, context);
+    return presentPull(await updatePull(github, await getPull(github, number), changes));
+  },
+});
+
+export const commentOnPull = defineTool({
+  name: "github.pr.comment",
+  description: "Add a comment to a pull request's conversation.",
+  effect: "publish",
+  input: z.strictObject({ body: bodyInput.regex(/\S/), ...pullInput }),
+  example: { number: 12, body: "Rebased onto main." },
+  async preview(input, context) {
+    const { github, number } = await target(input, context);
+    return `Comment on ${github.repository}#${number}:\n\n${input.body}`;
+  },
+  async run(input, context) {
+    const { github, number } = await target(input, context);
+    return commentOn(github, number, input.body);
+  },
+});

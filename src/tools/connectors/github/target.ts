@@ -1,0 +1,84 @@
+import * as z from "zod";
+import { ToolError, unavailable } from "../../../base/errors.js";
+import type { Task } from "../../../store/work.js";
+import type { BuiltinContext } from "../../context.js";
+import { createGitHub, type GitHub } from "./client/client.js";
+import { getPull, type Pull, pullsFrom } from "./client/pulls.js";
+import { accessOf, serviceOf } from "./connect.js";
+
+const REPOSITORY = /^[\w.-]+\/[\w.-]+$/;
+/** GitHub's clock and this machine's may differ. */
+const CLOCK_SLACK_MS = 300_000;
+
+export const repoInput = {
+  repo: z.string().regex(REPOSITORY).optional().describe("OWNER/NAME; by default, the remote's."),
+};
+export const numberInput = z
+  .int()
+  .min(1)
+  .max(2 ** 31 - 1);
+export const pullInput = {
+  number: numberInput.optional().describe("By default, the pull request of this task or branch."),
+  ...repoInput,
+};
+export const bodyInput = z.string().max(65_536);
+
+export async function githubOf(context: BuiltinContext, repo?: string): Promise<GitHub> {
+  const [service, { repository, remotes }] = [await serviceOf(context), await accessOf(context)];
+  const named = repo ?? repository;
+  if (named && REPOSITORY.test(named)) return createGitHub(service, named);
+  if (named) throw unavailable(`"${named}" is no repository's name.`, "set [github] repository to OWNER/NAME");
+  const host = remotes[0]?.host;
+  throw new ToolError(
+    "UNAVAILABLE",
+    host ? `The remote is on ${host}, which is not known as a GitHub.` : "The repository has no remote on GitHub.",
+    {
+      next: `Pass repo, as OWNER/NAME.${host ? ` For GitHub Enterprise, ask the user to run \`gh auth login --hostname ${host}\`, or to set GH_HOST.` : ""}`,
+    },
+  );
+}
+
+/** The open pull request from a branch, or else the latest that was made since then. */
+export async function pullFrom(
+  context: BuiltinContext,
+  github: GitHub,
+  branch: string,
+  since = 0,
+): Promise<Pull | undefined> {
+  const pulls = await pullsFrom(github, (await accessOf(context)).pushed ?? github.repository, branch);
+  return (
+    pulls.find(({ state }) => state === "open") ??
+    pulls.find(({ created_at }) => Date.parse(created_at) > since - CLOCK_SLACK_MS)
+  );
+}
+
+/** The one that is recorded for it, unless that has ended and its branch has a newer one. */
+export async function pullOfTask(context: BuiltinContext, github: GitHub, task: Task): Promise<Pull | undefined> {
+  const recorded = task.pullRequest ? await getPull(github, task.pullRequest) : undefined;
+  if (recorded?.state === "open") return recorded;
+  const latest = await pullFrom(context, github, task.branch, task.createdAt);
+  return latest && latest.number > (recorded?.number ?? 0) ? latest : recorded;
+}
+
+/** The repository and the pull request that a call means. */
+export async function targetOf(
+  { number, repo }: { number?: number | undefined; repo?: string | undefined },
+  context: BuiltinContext,
+) {
+  const github = await githubOf(context, repo);
+  if (number) return { github, number };
+  const task = context.task && !repo ? await context.store.tasks.get(context.task) : undefined;
+  const branch = task?.branch ?? (await context.git.output(["branch", "--show-current"])).trim();
+  const pull = task ? await pullOfTask(context, github, task) : branch && (await pullFrom(context, github, branch));
+  if (pull) return { github, number: pull.number };
+  throw new ToolError("NOT_FOUND", `${branch || "This checkout"} has no pull request in ${github.repository}.`, {
+    next: task ? "Open one with task.pr, or pass number." : "Pass number, or the taskSession of the task that has one.",
+  });
+}
+
+/** Whether its branch is somewhere that tasks do not push to. A remote may still have a repository's former name. */
+export async function isFromFork(context: BuiltinContext, { head, base }: Pull): Promise<boolean> {
+  const { repository, pushed = repository } = await accessOf(context);
+  const own = pushed === repository ? (base.repo?.full_name ?? pushed) : pushed;
+  return head.repo?.full_name.toLowerCase() !== own?.toLowerCase();
+}

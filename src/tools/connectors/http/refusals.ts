@@ -1,0 +1,86 @@
+import { type ErrorCode, ToolError } from "../../../base/errors.js";
+import { isObject, tryParseJson } from "../../../base/formats/json.js";
+import { clip } from "../../../base/text.js";
+import type { Service } from "./service.js";
+import type { Reply } from "./transfer.js";
+
+const DEFAULT_WAIT_SECONDS = 60;
+/** Each budget's headers end in `remaining` and `reset`. */
+const BUDGETS = ["x-ratelimit-", "x-ratelimit-requests-", "x-ratelimit-complexity-", "x-sentry-rate-limit-"];
+
+/** What a reply says is wrong, in any of the services' shapes, and the codes of its GraphQL errors. */
+function complaintIn(text: string): { words: string; codes: string } {
+  const body = tryParseJson(text);
+  if (body === undefined) return { words: /^\s*</.test(text) ? "" : clip(text.trim(), 300), codes: "" };
+  const { message, detail, errors = [] } = isObject(body) ? body : { message: undefined, detail: undefined };
+  const listed = [errors].flat().map((error) => (isObject(error) ? error : { message: error }));
+  const details = listed.map((error) => ({ ...error, ...(isObject(error.extensions) && error.extensions) }));
+  const said = [message, detail, ...details.map((each) => each.userPresentableMessage ?? each.message ?? each)]
+    .filter(Boolean)
+    .map((part) => (typeof part === "string" ? part : JSON.stringify(part)));
+  return {
+    words: clip([...new Set(said)].join("; ") || JSON.stringify(body), 600),
+    codes: details.flatMap(({ type, code }) => [type, code]).join(" "),
+  };
+}
+
+/** Resets come as epoch seconds, epoch milliseconds or a date. */
+function secondsUntil(reset: string): number {
+  const number = Number(reset);
+  return ((Number.isNaN(number) ? Date.parse(reset) : number < 1e11 ? number * 1000 : number) - Date.now()) / 1000;
+}
+
+function secondsToWait(headers: Headers): number {
+  const after = headers.get("retry-after");
+  const resets = BUDGETS.flatMap(
+    (name) => (headers.get(`${name}remaining`) === "0" && headers.get(`${name}reset`)) || [],
+  );
+  const waits = after ? [/^\d+$/.test(after) ? Number(after) : secondsUntil(after)] : resets.map(secondsUntil);
+  return waits.some(Number.isFinite) ? Math.ceil(Math.max(0, ...waits.filter(Number.isFinite))) : DEFAULT_WAIT_SECONDS;
+}
+
+const BY_STATUS: Record<number, [ErrorCode, string]> = {
+  400: ["VALIDATION_ERROR", "Mend what it reports."],
+  403: ["DENIED", "Ask the user to check what the token may do."],
+  404: ["NOT_FOUND", "Check the name or number. A token without access gets this answer too."],
+  405: ["CONFLICT", "Mend what it reports, or tell the user."],
+  406: ["TOO_LARGE", "Ask for less."],
+  409: ["CONFLICT", "Look at it again, since it has changed."],
+  410: ["NOT_FOUND", "It has been deleted or has expired."],
+  422: ["VALIDATION_ERROR", "Mend what it reports."],
+};
+
+/** GraphQL services say in words what others say with a status. */
+const BY_WORDS: [RegExp, number][] = [
+  [/RATE_?LIMIT|rate limit/i, 429],
+  [/AUTHENTICATION_ERROR|UNAUTHENTICATED|not authorized/i, 401],
+  [/FORBIDDEN|INSUFFICIENT_SCOPES/, 403],
+  [/NOT_FOUND|not found|could not (find|resolve to)/i, 404],
+  [/UNPROCESSABLE|INVALID_INPUT|INPUT_ERROR/, 422],
+];
+
+/** The error for a reply that refuses its request. */
+export function refusalOf({ name, login }: Service, { status: sent, headers, text }: Reply): ToolError {
+  const { words, codes } = complaintIn(text);
+  const isLimited =
+    sent === 403 &&
+    (headers.get("x-ratelimit-remaining") === "0" || headers.has("retry-after") || /rate limit/i.test(words));
+  const inWords =
+    sent === 200 || sent === 400 ? BY_WORDS.find(([pattern]) => pattern.test(`${codes} ${words}`)) : undefined;
+  const status = isLimited ? 429 : (inWords?.[1] ?? sent);
+  const message = `${name} answered ${sent === 200 ? "with an error" : `HTTP ${sent}`}${words ? `: ${words}` : "."}`;
+  if (status === 401) return new ToolError("UNAVAILABLE", message, { next: `Ask the user to ${login}.` });
+  if (status === 429) {
+    const retryAfter = secondsToWait(headers);
+    return new ToolError("RATE_LIMITED", message, {
+      next: `Wait ${retryAfter} s, then repeat the call.`,
+      data: { retryAfter },
+    });
+  }
+  const isRedirect = status >= 300 && status < 400;
+  const [code, next] = BY_STATUS[status] ?? [
+    "UPSTREAM_ERROR",
+    isRedirect ? "Ask the user to check its address in the settings." : "Try later, or tell the user.",
+  ];
+  return new ToolError(code, message, { next });
+}

@@ -1,0 +1,91 @@
+import { ToolError } from "../../../base/errors.js";
+import { formatBytes, MIB } from "../../../base/text.js";
+import type { Service } from "./service.js";
+
+const PATIENCE_MS = 30_000;
+const LARGEST_REPLY = 16 * MIB;
+const MOST_REDIRECTS = 5;
+
+export interface Request {
+  method?: string;
+  /** From the service's root. */
+  path: string;
+  query?: Record<string, string | number | boolean | undefined>;
+  body?: unknown;
+  accept?: string;
+  /** It changes nothing, although it is no GET. */
+  repeatable?: boolean;
+  /** Of a reply that is too large, the end will do. */
+  endWillDo?: boolean;
+}
+
+export interface Reply {
+  status: number;
+  headers: Headers;
+  text: string;
+}
+
+/** A path with each value in it kept as one segment. */
+export function path(parts: TemplateStringsArray, ...values: (string | number)[]): string {
+  const dots = values.find((value) => /^\.{0,2}$/.test(String(value)));
+  if (dots !== undefined)
+    throw new ToolError("VALIDATION_ERROR", `"${dots}" is no name.`, { next: "Check the input." });
+  return String.raw({ raw: parts }, ...values.map(encodeURIComponent));
+}
+
+async function textOf({ body }: Response, { name }: Service, { endWillDo }: Request): Promise<string> {
+  const chunks: Uint8Array[] = [];
+  let bytes = 0;
+  for await (const chunk of body ?? []) {
+    chunks.push(chunk);
+    bytes += chunk.length;
+    if (bytes > LARGEST_REPLY && !endWillDo)
+      throw new ToolError("TOO_LARGE", `The reply of ${name} is over ${formatBytes(LARGEST_REPLY)}.`, {
+        next: "Ask for less.",
+      });
+    while (bytes > LARGEST_REPLY) bytes -= chunks.shift()?.length ?? bytes;
+  }
+  return new TextDecoder().decode(Buffer.concat(chunks));
+}
+
+function urlOf({ root }: Service, request: Request): URL {
+  const url = new URL(root + request.path);
+  if (!`${url.origin}${url.pathname}/`.startsWith(`${root}/`))
+    throw new ToolError("VALIDATION_ERROR", `That path leads out of ${root}.`, { next: "Give a path within the API." });
+  for (const [key, value] of Object.entries(request.query ?? {}))
+    if (value !== undefined) url.searchParams.set(key, String(value));
+  return url;
+}
+
+/** Sends a request once. A redirect to another origin is followed only by a GET, and without the credentials. */
+export async function transfer(service: Service, request: Request): Promise<Reply> {
+  const { method = "GET", accept = "application/json" } = request;
+  const body = request.body === undefined ? undefined : JSON.stringify(request.body);
+  const patience = new AbortController();
+  const timer = setTimeout(() => patience.abort(new Error(`no answer within ${PATIENCE_MS / 1000} s`)), PATIENCE_MS);
+  const signal = AbortSignal.any([service.signal, patience.signal]);
+  try {
+    let [url, isHome] = [urlOf(service, request), true];
+    for (let hops = 0; ; hops++) {
+      const headers = {
+        accept,
+        "user-agent": "toolcrib",
+        ...(body && { "content-type": "application/json" }),
+        ...(isHome && service.headers),
+      };
+      const response = await fetch(url, { method, headers, body, signal, redirect: "manual" });
+      const location = /^30[12378]$/.test(String(response.status)) && response.headers.get("location");
+      const next = location ? URL.parse(location, url.href) : null;
+      const mayFollow =
+        method === "GET"
+          ? next?.protocol === "https:" || next?.protocol === url.protocol
+          : next?.origin === url.origin && response.status >= 307;
+      if (!next || !mayFollow || hops === MOST_REDIRECTS)
+        return { status: response.status, headers: response.headers, text: await textOf(response, service, request) };
+      await response.body?.cancel();
+      [url, isHome] = [next, isHome && next.origin === url.origin];
+    }
+  } finally {
+    clearTimeout(timer);
+  }
+}

@@ -1,0 +1,77 @@
+import * as z from "zod";
+import { named } from "../http/fields.js";
+import { graphql } from "../http/http.js";
+import { pick } from "../http/names.js";
+import { allPages, nodesOf, PAGE_INFO, type Paging } from "../http/paging.js";
+import type { Service } from "../http/service.js";
+
+const teamShape = named.extend({ key: z.string() });
+
+/** One of Linear's lists. Its filter's type is named after what it lists. */
+export interface Listing<Item> {
+  field: string;
+  type: string;
+  selection: string;
+  shape: z.ZodType<Item>;
+}
+
+export async function pageOf<Item>(
+  linear: Service,
+  { field, type, selection, shape }: Listing<Item>,
+  filter: object | undefined,
+  { limit, cursor }: Paging,
+) {
+  const query = `query($filter: ${type}Filter, $first: Int, $after: String) { page: ${field}(filter: $filter, first: $first, after: $after) { ${PAGE_INFO} nodes { ${selection} } } }`;
+  return (await graphql(linear, query, { filter, first: limit, after: cursor }, z.object({ page: nodesOf(shape) })))
+    .page;
+}
+
+const all = async <Item>(linear: Service, listing: Listing<Item>, filter?: object) =>
+  (await allPages((cursor) => pageOf(linear, listing, filter, { limit: 250, cursor }))).items;
+
+const ofTeam = (id: string) => ({ team: { id: { eq: id } } });
+const byName = ({ name }: { name: string }) => [name];
+
+export async function findTeam(linear: Service, given: string | undefined) {
+  const teams = await all(linear, { field: "teams", type: "Team", selection: "id key name", shape: teamShape });
+  return pick("team", given, teams, ({ key, name }) => [key, name]);
+}
+
+export async function findState(linear: Service, team: string, given: string): Promise<string> {
+  const states = await all(
+    linear,
+    { field: "workflowStates", type: "WorkflowState", selection: "id name", shape: named },
+    ofTeam(team),
+  );
+  return pick("state", given, states, byName).id;
+}
+
+/** A team can use its own labels and the workspace's. Its own come first where both have a name. */
+export async function findLabels(linear: Service, team: string, given: string[]): Promise<string[]> {
+  if (given.length === 0) return [];
+  const shape = named.extend({ team: z.object({ id: z.string() }).nullable() });
+  const filter = { or: [ofTeam(team), { team: { null: true } }] };
+  const labels = await all(
+    linear,
+    { field: "issueLabels", type: "IssueLabel", selection: "id name team { id }", shape },
+    filter,
+  );
+  const own = new Set(labels.flatMap((label) => (label.team ? label.name.toLowerCase() : [])));
+  const usable = labels.filter((label) => label.team || !own.has(label.name.toLowerCase()));
+  return given.map((name) => pick("label", name, usable, byName).id);
+}
+
+export async function findProject(linear: Service, given: string): Promise<string> {
+  const projects = await all(linear, { field: "projects", type: "Project", selection: "id name", shape: named });
+  return pick("project", given, projects, ({ name, id }) => [name, id]).id;
+}
+
+/** Null for "none". */
+export async function findUser(linear: Service, given: string): Promise<string | null> {
+  if (/^(none|nobody|)$/i.test(given)) return null;
+  if (/^me$/i.test(given))
+    return (await graphql(linear, "query { viewer { id name } }", {}, z.object({ viewer: named }))).viewer.id;
+  const shape = named.extend({ displayName: z.string(), email: z.string() });
+  const users = await all(linear, { field: "users", type: "User", selection: "id name displayName email", shape });
+  return pick("user", given.replace(/^@/, ""), users, ({ name, displayName, email }) => [name, displayName, email]).id;
+}

@@ -1,0 +1,69 @@
+import * as z from "zod";
+import { ToolError } from "../../../base/errors.js";
+import { nameOf } from "../http/fields.js";
+import { graphql } from "../http/http.js";
+import { nodesOf } from "../http/paging.js";
+import type { Service } from "../http/service.js";
+
+export const ISSUE =
+  "identifier title url priorityLabel updatedAt state { name } assignee { name } labels(first: 20) { nodes { name } }";
+
+export const issueFields = z.object({
+  identifier: z.string(),
+  title: z.string(),
+  url: z.string(),
+  priorityLabel: z.string(),
+  updatedAt: z.string(),
+  state: nameOf,
+  assignee: nameOf,
+  labels: nodesOf(nameOf),
+});
+
+export function presentIssue({
+  identifier,
+  title,
+  state,
+  assignee,
+  priorityLabel,
+  labels,
+  updatedAt,
+  url,
+}: z.output<typeof issueFields>) {
+  return { id: identifier, title, state, assignee, priority: priorityLabel, labels: labels.items, updatedAt, url };
+}
+
+export const issueShape = issueFields.transform(presentIssue);
+
+/** An identifier such as ENG-123, also out of an issue's address. */
+export const issueId = (given: string): string =>
+  /(?:^|\/issue\/)([a-z][a-z\d]*-\d+)(?:[/?#]|$)/i.exec(given.trim())?.[1]?.toUpperCase() ?? given.trim();
+
+export async function findIssue(linear: Service, given: string) {
+  const issue = z.object({
+    id: z.string(),
+    identifier: z.string(),
+    title: z.string(),
+    team: z.object({ id: z.string() }),
+  });
+  const query = "query($id: String!) { issue(id: $id) { id identifier title team { id } } }";
+  return (await graphql(linear, query, { id: issueId(given) }, z.object({ issue }))).issue;
+}
+
+/** Runs a mutation that is written as `done: … { success made: … }`. Linear can decline one without an error. */
+export async function mutate<Made>(
+  linear: Service,
+  mutation: string,
+  variables: object,
+  made: z.ZodType<Made>,
+): Promise<Made> {
+  const { done } = await graphql(
+    linear,
+    mutation,
+    variables,
+    z.object({ done: z.object({ success: z.boolean(), made: made.nullish() }) }),
+  );
+  if (done.success && done.made) return done.made;
+  throw new ToolError("UPSTREAM_ERROR", "Linear declined the change, and gave no reason.", {
+    next: "Check the issue with linear.view, and tell the user.",
+  });
+}

@@ -1,0 +1,19 @@
+import { RESTART, unavailable } from "../../../base/errors.js";
+import { inheritedEnvironment } from "../../../base/process/environment.js";
+import { type Caller, rootOf, type Service, tokenIn } from "../http/service.js";
+
+const LOGIN = `set LINEAR_API_KEY to a key from Linear's Settings, under Security & access, ${RESTART}`;
+
+export function linearOf({ settings, signal, hide }: Caller): Service {
+  const token = tokenIn(inheritedEnvironment(), "LINEAR_API_KEY");
+  if (!token) throw unavailable("LINEAR_API_KEY is not set", LOGIN);
+  hide([token]);
+  return {
+    name: "Linear",
+    root: rootOf(settings.linear.api_url || "https://api.linear.app/graphql", "[linear] api_url"),
+    // Linear refuses an API key that comes as a bearer token.
+    headers: { authorization: token.startsWith("lin_oauth_") ? `Bearer ${token}` : token },
+    login: LOGIN,
+    signal,
+  };
+}

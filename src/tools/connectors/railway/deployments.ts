@@ -1,0 +1,80 @@
+import * as z from "zod";
+import { ToolError } from "../../../base/errors.js";
+import { clip } from "../../../base/text.js";
+import { nameOf, someText } from "../http/fields.js";
+import { graphql } from "../http/http.js";
+import { pick } from "../http/names.js";
+import { edgesOf, PAGE_INFO, type Paging } from "../http/paging.js";
+import { projectsOf } from "./projects.js";
+import type { Railway } from "./service.js";
+
+export const DEPLOYMENT = "id status createdAt staticUrl canRedeploy meta service { name } environment { name }";
+
+export const deploymentShape = z
+  .object({
+    id: z.string(),
+    service: nameOf,
+    environment: nameOf,
+    status: z.string(),
+    createdAt: z.string(),
+    canRedeploy: z.boolean(),
+    staticUrl: someText,
+    meta: z.object({ commitHash: someText, commitMessage: someText }).nullish().catch(undefined),
+  })
+  .transform(({ staticUrl, meta, ...rest }) => ({
+    ...rest,
+    domain: staticUrl,
+    commit:
+      meta?.commitHash &&
+      `${meta.commitHash.slice(0, 7)} ${clip(meta.commitMessage?.split("\n")[0] ?? "", 100)}`.trim(),
+  }));
+
+export interface Place {
+  project?: string | undefined;
+  service?: string | undefined;
+  environment?: string | undefined;
+}
+
+/** Newest first. With `exact`, of one service in one environment, which is production unless another is named. */
+export async function deploymentsIn(railway: Railway, place: Place, { limit, cursor }: Paging, exact = false) {
+  const namesOf = ({ name, id }: { name: string; id: string }) => [name, id];
+  const { id, services, environments } = pick("project", place.project, await projectsOf(railway), namesOf);
+  const usual =
+    exact || environments.length === 1
+      ? (environments.find(({ name }) => name === "production") ??
+        (environments.length === 1 ? environments[0] : undefined))
+      : undefined;
+  const environment = place.environment ?? usual?.id;
+  const input = {
+    projectId: id,
+    serviceId: place.service || exact ? pick("service", place.service, services, namesOf).id : undefined,
+    environmentId: environment || exact ? pick("environment", environment, environments, namesOf).id : undefined,
+  };
+  const query = `query($input: DeploymentListInput!, $first: Int, $after: String) { deployments(input: $input, first: $first, after: $after) { ${PAGE_INFO} edges { node { ${DEPLOYMENT} } } } }`;
+  return (
+    await graphql(
+      railway,
+      query,
+      { input, first: limit, after: cursor },
+      z.object({ deployments: edgesOf(deploymentShape) }),
+    )
+  ).deployments;
+}
+
+/** By its id, or else the latest of a service that was not skipped. */
+export async function findDeployment(
+  railway: Railway,
+  { deployment: id, ...place }: Place & { deployment?: string | undefined },
+) {
+  if (id) {
+    const query = `query($id: String!) { deployment(id: $id) { ${DEPLOYMENT} } }`;
+    return (await graphql(railway, query, { id }, z.object({ deployment: deploymentShape }))).deployment;
+  }
+  const latest = (await deploymentsIn(railway, place, { limit: 20 }, true)).items.find(
+    ({ status }) => status !== "SKIPPED",
+  );
+  if (latest) return latest;
+  throw new ToolError("NOT_FOUND", "That service has no deployment in that environment.", {
+    next: "See railway.deployments.",
+  });
+}

@@ -1,0 +1,113 @@
+import { stripVTControlCharacters } from "node:util";
+import * as z from "zod";
+import { ToolError } from "../../../base/errors.js";
+import { defineTool } from "../../define.js";
+import { oncePerCall, withFields } from "../../shown.js";
+import { someText } from "../http/fields.js";
+import { graphql } from "../http/http.js";
+import { fromCursor, listed, pagingInput } from "../http/paging.js";
+import { DEPLOYMENT, deploymentShape, deploymentsIn, findDeployment } from "./deployments.js";
+import { projectsOf } from "./projects.js";
+import { railwayOf } from "./service.js";
+
+const placeInput = {
+  project: z.string().optional().describe("Not needed where the token reaches only one."),
+  service: z.string().optional(),
+  environment: z.string().optional(),
+};
+const deploymentInput = {
+  deployment: z.string().optional().describe("By default, the service's latest, in production."),
+  ...placeInput,
+};
+
+const projects = defineTool({
+  name: "railway.projects",
+  description: "List the projects on Railway, with their services and environments.",
+  effect: "read",
+  input: z.strictObject(pagingInput),
+  example: {},
+  async run({ limit, cursor }, context) {
+    const all = await projectsOf(railwayOf(context));
+    const left = fromCursor(all, cursor, ({ id }) => id);
+    const names = (items: { name: string }[]) => items.map(({ name }) => name);
+    const items = left.slice(0, limit).map(({ services, environments, ...rest }) => ({
+      ...rest,
+      services: names(services),
+      environments: names(environments),
+    }));
+    return listed("projects", { items, nextCursor: left[limit]?.id });
+  },
+});
+
+const deployments = defineTool({
+  name: "railway.deployments",
+  description: "List deployments on Railway, newest first, with their outcome and commit.",
+  effect: "read",
+  input: z.strictObject({ ...placeInput, ...pagingInput }),
+  example: { service: "api" },
+  keywords: "deployed live",
+  run: async (input, context) => listed("deployments", await deploymentsIn(railwayOf(context), input, input)),
+});
+
+const line = z.object({
+  timestamp: z.string(),
+  severity: someText,
+  message: z.string(),
+  attributes: z.array(z.object({ key: z.string(), value: z.string() })),
+});
+
+/** A structured log has its details in attributes. */
+function textOf({ timestamp, severity, message, attributes }: z.output<typeof line>): string {
+  const details = attributes.flatMap(({ key, value }) => (key === "level" ? [] : `${key}=${value}`));
+  return stripVTControlCharacters(
+    [timestamp.replace(/\.\d+/, ""), severity, message.trimEnd(), ...details].filter(Boolean).join(" "),
+  );
+}
+
+const logs = defineTool({
+  name: "railway.logs",
+  description: "Read the end of a Railway deployment's build or deploy log.",
+  effect: "read",
+  input: z.strictObject({
+    kind: z.enum(["deploy", "build"]).default("deploy"),
+    filter: z.string().max(1000).optional().describe("In Railway's syntax, such as @level:error or plain words."),
+    tail: z.int().min(1).max(5000).default(100).describe("How many lines."),
+    ...deploymentInput,
+  }),
+  example: { service: "api", filter: "@level:error", tail: 50 },
+  async run({ kind, filter, tail, ...input }, context) {
+    const railway = railwayOf(context);
+    const { id, service, environment, status } = await findDeployment(railway, input);
+    const field = kind === "build" ? "buildLogs" : "deploymentLogs";
+    const query = `query($id: String!, $filter: String, $limit: Int) { lines: ${field}(deploymentId: $id, filter: $filter, limit: $limit) { timestamp severity message attributes { key value } } }`;
+    const lines = (
+      await graphql(railway, query, { id, filter, limit: tail }, z.object({ lines: z.array(line) }))
+    ).lines.slice(-tail);
+    return { deployment: id, service, environment, status, lines: lines.length, text: lines.map(textOf).join("\n") };
+  },
+});
+
+const redeployed = oncePerCall(async (input: Parameters<typeof findDeployment>[1], context) => {
+  const { canRedeploy, id, service, environment, commit, createdAt } = await findDeployment(railwayOf(context), input);
+  if (canRedeploy) return { id, service, environment, commit, createdAt };
+  throw new ToolError("CONFLICT", `Railway cannot redeploy ${id}.`, {
+    next: "Pick one with canRedeploy from railway.deployments.",
+  });
+});
+
+const redeploy = defineTool({
+  name: "railway.redeploy",
+  description: "Deploy a Railway deployment again.",
+  effect: "destructive",
+  input: z.strictObject(deploymentInput),
+  example: { service: "api", environment: "staging" },
+  keywords: "restart roll back",
+  preview: async (input, context) => withFields("Deploy this again on Railway.", await redeployed(input, context)),
+  async run(input, context) {
+    const mutation = `mutation($id: String!) { made: deploymentRedeploy(id: $id) { ${DEPLOYMENT} } }`;
+    const { id } = await redeployed(input, context);
+    return (await graphql(railwayOf(context), mutation, { id }, z.object({ made: deploymentShape }))).made;
+  },
+});
+
+export default [projects, deployments, logs, redeploy];

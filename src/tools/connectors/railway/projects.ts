@@ -1,0 +1,35 @@
+import * as z from "zod";
+import { named } from "../http/fields.js";
+import { graphql } from "../http/http.js";
+import { allPages, edgesOf, PAGE_INFO } from "../http/paging.js";
+import type { Railway } from "./service.js";
+
+const namedOnes = edgesOf(named).transform(({ items }) => items);
+const project = named.extend({ services: namedOnes, environments: namedOnes });
+
+const SERVICES = "services { edges { node { id name } } }";
+
+/** Every project that the token reaches. A project token reaches one environment of one. */
+export async function projectsOf(railway: Railway): Promise<z.output<typeof project>[]> {
+  if (railway.isProjectToken) {
+    const query = `query { projectToken { project { id name ${SERVICES} } environment { id name } } }`;
+    const shape = z.object({
+      projectToken: z.object({ project: project.omit({ environments: true }), environment: named }),
+    });
+    const { projectToken } = await graphql(railway, query, {}, shape);
+    return [{ ...projectToken.project, environments: [projectToken.environment] }];
+  }
+  const { apiToken } = await graphql(
+    railway,
+    "query { apiToken { workspaces { id name } } }",
+    {},
+    z.object({ apiToken: z.object({ workspaces: z.array(named) }) }),
+  );
+  const query = `query($workspace: String, $after: String) { projects(workspaceId: $workspace, first: 100, after: $after) { ${PAGE_INFO} edges { node { id name ${SERVICES} environments { edges { node { id name } } } } } } }`;
+  const inWorkspace = ({ id }: { id: string }) =>
+    allPages(
+      async (after) =>
+        (await graphql(railway, query, { workspace: id, after }, z.object({ projects: edgesOf(project) }))).projects,
+    );
+  return (await Promise.all(apiToken.workspaces.map(inWorkspace))).flatMap(({ items }) => items);
+}

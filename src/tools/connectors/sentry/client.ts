@@ -1,0 +1,77 @@
+import * as z from "zod";
+import { ToolError } from "../../../base/errors.js";
+import { clip } from "../../../base/text.js";
+import { someText } from "../http/fields.js";
+import { rest } from "../http/http.js";
+import { pick } from "../http/names.js";
+import { nextLink, type Page } from "../http/paging.js";
+import type { Caller } from "../http/service.js";
+import { path, type Request } from "../http/transfer.js";
+import { sentryOf } from "./service.js";
+
+/** One organization. Paths are from its own, and end in a slash. */
+export async function openSentry(caller: Caller, named: string | undefined) {
+  const service = sentryOf(caller);
+  const theOnlyOne = async () => {
+    const { data } = await rest(service, { path: "/organizations/" }, z.array(z.object({ slug: z.string() })));
+    return pick("organization", undefined, data, ({ slug }) => [slug]).slug;
+  };
+  const organization = named ?? service.organization ?? (await theOnlyOne());
+  const send = <Data>(request: Request, shape: z.ZodType<Data>) =>
+    rest(service, { ...request, path: path`/organizations/${organization}` + request.path }, shape);
+  return {
+    json: async <Data>(request: Request, shape: z.ZodType<Data>) => (await send(request, shape)).data,
+    async page<Item>(request: Request, item: z.ZodType<Item>): Promise<Page<Item>> {
+      const { data, headers } = await send(request, z.array(item));
+      return { items: data, nextCursor: nextLink(headers)?.searchParams.get("cursor") ?? undefined };
+    },
+  };
+}
+
+export const issueShape = z
+  .object({
+    id: z.string(),
+    shortId: z.string(),
+    title: z.string(),
+    culprit: someText,
+    level: someText,
+    status: z.string(),
+    project: z.object({ slug: z.string() }).transform(({ slug }) => slug),
+    count: z.coerce.number().optional(),
+    userCount: z.number().optional(),
+    firstSeen: someText,
+    lastSeen: someText,
+    permalink: someText,
+  })
+  .transform(({ id, shortId, count, userCount, permalink, ...rest }) => ({
+    number: id,
+    summary: { id: shortId, ...rest, events: count, users: userCount, url: permalink },
+  }));
+
+/** What an issue's address says. Its host is only compared, and never asked. */
+function readAddress({ hostname, pathname }: URL, caller: Caller) {
+  const own = new URL(sentryOf(caller).root).hostname;
+  const isCloud = (host: string) => /(^|\.)sentry\.io$/.test(host);
+  const [, id, event] = /\/issues\/([\w-]+)(?:\/events\/(\w+))?/.exec(pathname) ?? [];
+  if (!id || (hostname !== own && !(isCloud(hostname) && isCloud(own))))
+    throw new ToolError("VALIDATION_ERROR", `${clip(hostname + pathname, 200)} is no issue's address on ${own}.`, {
+      next: "Pass its short id; or, for another Sentry, ask the user to set [sentry] url.",
+    });
+  const organization =
+    /\/organizations\/([\w-]+)/.exec(pathname)?.[1] ?? /^(?!(?:us|de|www)\.)([\w-]+)\.sentry\.io$/.exec(hostname)?.[1];
+  return { id, event, organization };
+}
+
+/** By its number, short id or address. */
+export async function findIssue(caller: Caller, given: { id: string; organization?: string | undefined }) {
+  const text = given.id.trim();
+  const { id, event, organization } =
+    /^https?:/i.test(text) && URL.canParse(text)
+      ? readAddress(new URL(text), caller)
+      : { id: text, event: undefined, organization: undefined };
+  const sentry = await openSentry(caller, organization ?? given.organization);
+  const number = /^\d+$/.test(id)
+    ? id
+    : (await sentry.json({ path: path`/shortids/${id.toUpperCase()}/` }, z.object({ groupId: z.string() }))).groupId;
+  return { sentry, event, ...(await sentry.json({ path: path`/issues/${number}/` }, issueShape)) };
+}

@@ -1,0 +1,104 @@
+import * as z from "zod";
+import { clip, plural } from "../../../base/text.js";
+import { maybe, someText } from "../http/fields.js";
+
+const MOST_FRAMES = 20;
+const MOST_EXCEPTIONS = 4;
+const LAST_BREADCRUMBS = 8;
+const TAGS = ["environment", "release", "transaction", "server_name", "runtime", "browser", "os", "handled"];
+
+const frame = z.object({
+  function: someText,
+  filename: someText,
+  module: someText,
+  lineNo: maybe(z.number()),
+  inApp: z.boolean().nullish(),
+  context: z
+    .array(z.tuple([z.number(), z.string().nullable()]))
+    .nullish()
+    .catch([]),
+});
+type Frame = z.output<typeof frame>;
+
+const value = z.object({
+  type: someText,
+  value: someText,
+  crashed: z.boolean().nullish(),
+  stacktrace: z.object({ frames: z.array(frame).nullish() }).nullish(),
+  category: someText,
+  message: someText,
+});
+
+/** Sentry publishes no schema for these, so one of an unknown form is passed over. */
+const entry = z
+  .object({
+    type: z.string(),
+    data: z.object({
+      values: z.array(value).nullish(),
+      frames: z.array(frame).nullish(),
+      formatted: someText,
+      method: someText,
+      url: someText,
+    }),
+  })
+  .catch({ type: "unknown", data: { formatted: undefined, method: undefined, url: undefined } });
+
+export const tagsShape = z
+  .array(z.object({ key: z.string(), value: z.string().nullish() }))
+  .default([])
+  .transform((tags) =>
+    Object.fromEntries(
+      tags.flatMap(({ key, value: text }) => (TAGS.includes(key) && text ? [[key, text] as const] : [])),
+    ),
+  );
+
+/** Innermost first, with the application's own frames and their source lines. Runs of library frames are only counted. */
+function stackOf(oldestFirst: Frame[]): string[] {
+  const hasOwn = oldestFirst.some(({ inApp }) => inApp);
+  const lines: string[] = [];
+  let [shown, skipped] = [0, 0];
+  const gap = () => (skipped > 0 ? [`  (${plural(skipped, "other frame")})`] : []);
+  for (const { function: name, filename, module, lineNo, inApp, context } of oldestFirst.toReversed()) {
+    if (shown >= MOST_FRAMES || (hasOwn && !inApp && shown > 0)) {
+      skipped++;
+      continue;
+    }
+    const source = context?.find(([number]) => number === lineNo)?.[1]?.trim();
+    lines.push(...gap(), clip(`  at ${name ?? "?"} (${filename ?? module ?? "?"}${lineNo ? `:${lineNo}` : ""})`, 300));
+    if (source && (inApp || shown === 0)) lines.push(`      ${clip(source, 160)}`);
+    [shown, skipped] = [shown + 1, 0];
+  }
+  return [...lines, ...gap()];
+}
+
+/** Local variables, headers, cookies and the user stay out: they hold personal data. */
+function storyOf(entries: z.output<typeof entry>[]): string {
+  const dataOf = (type: string) => entries.find((each) => each.type === type)?.data;
+  const exceptions = (dataOf("exception")?.values ?? []).toReversed().slice(0, MOST_EXCEPTIONS);
+  const threads = dataOf("threads")?.values ?? [];
+  const loose =
+    dataOf("stacktrace")?.frames ?? (threads.find(({ crashed }) => crashed) ?? threads[0])?.stacktrace?.frames;
+  const [request, crumbs] = [dataOf("request"), (dataOf("breadcrumbs")?.values ?? []).filter(({ message }) => message)];
+  return [
+    clip(dataOf("message")?.formatted ?? "", 1000),
+    ...exceptions.flatMap(({ type = "Error", value: said = "", stacktrace }, at) => [
+      `${at > 0 ? "Caused by " : ""}${type}: ${clip(said, 1000)}`,
+      ...stackOf(stacktrace?.frames ?? []),
+    ]),
+    ...(exceptions.some(({ stacktrace }) => stacktrace?.frames?.length) ? [] : stackOf(loose ?? [])),
+    request?.url && `Request: ${request.method ?? "GET"} ${clip(request.url.replace(/[?#].*/, ""), 300)}`,
+    crumbs.length > 0 && "Just before:",
+    ...crumbs
+      .slice(-LAST_BREADCRUMBS)
+      .map(({ category = "log", message = "" }) => `  ${category}: ${clip(message.replace(/\s+/g, " "), 200)}`),
+  ]
+    .filter(Boolean)
+    .join("\n");
+}
+
+export const eventShape = z
+  .object({ eventID: z.string(), dateCreated: someText, tags: tagsShape, entries: z.array(entry) })
+  .transform(({ eventID, dateCreated, tags, entries }) => ({
+    event: { id: eventID, at: dateCreated, ...tags },
+    text: storyOf(entries),
+  }));

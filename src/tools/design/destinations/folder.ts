@@ -1,0 +1,44 @@
+import { readFile } from "node:fs/promises";
+import { dirname, join, parse, resolve } from "node:path";
+import { ToolError } from "../../../base/errors.js";
+import { writeAtomically } from "../../../base/files/atomic.js";
+import { type Checkout, entryAt, isWithin, locate } from "../../../base/files/paths.js";
+import { expandHome } from "../../../base/process/which.js";
+import { LIMITS } from "../pages/sources.js";
+import type { Destination } from "./destination.js";
+import { planRelease, type ReadFile } from "./release.js";
+
+export function folderDestination(given: string, checkout: Checkout): Destination {
+  const spelt = resolve(checkout.root, expandHome(given));
+  // A folder outside the checkout must be named as such, not reached through a link. Git's and toolcrib's stay closed.
+  const bounds = isWithin(checkout.root, spelt) ? checkout : { ...checkout, root: parse(spelt).root };
+  const folder = locate(bounds, spelt, { write: true }).absolute;
+  if (entryAt(folder)?.isDirectory() === false) {
+    throw new ToolError("CONFLICT", `${given} is a file.`, { next: "Name a folder to publish into." });
+  }
+  const isInside = isWithin(checkout.root, folder);
+
+  const read: ReadFile = async (path) => {
+    const file = join(folder, path);
+    if (entryAt(dirname(file))?.isDirectory() === false) return "";
+    const entry = entryAt(locate(bounds, file, { write: true, keepLastLink: true }).absolute);
+    if (!entry) return undefined;
+    return entry.isFile() && entry.size <= 2 * LIMITS.page ? readFile(file, "utf8") : "";
+  };
+
+  return {
+    plan: async (design) => ({
+      release: await planRelease(design, read),
+      description: `the folder ${folder}${isInside ? "" : ", OUTSIDE the checkout"}`,
+    }),
+    footprint: async (design) => ({
+      grant: `publish designs to the folder ${folder}`,
+      writes: isInside ? [...(await planRelease(design, read)).files.keys()].map((path) => join(folder, path)) : [],
+    }),
+    async publish(design) {
+      const release = await planRelease(design, read);
+      for (const [path, content] of release.files) writeAtomically(join(folder, path), content);
+      return { release, where: { folder }, warnings: [] };
+    },
+  };
+}

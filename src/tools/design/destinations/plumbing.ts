@@ -1,0 +1,47 @@
+import { join, posix } from "node:path";
+import { withScratchFolder } from "../../../base/files/scratch.js";
+import { type Git, gitFailure } from "../../../base/git/git.js";
+import { runProcess } from "../../../base/process/process.js";
+import type { ReadFile } from "./release.js";
+
+/** Reads the files of a commit; there are none without one. */
+export function filesAt(git: Git, commit: string | undefined, signal: AbortSignal): ReadFile {
+  const modeOf = async (path: string) =>
+    (await git.output(["ls-tree", "--full-tree", `${commit}`, "--", path])).slice(0, 6);
+  return async (path) => {
+    if (!commit) return undefined;
+    const [mode, folder] = [await modeOf(path), posix.dirname(path)];
+    if (!mode) return folder === "." || ["", "040000"].includes(await modeOf(folder)) ? undefined : "";
+    if (!mode.startsWith("100")) return "";
+    // A page can be longer than the output that is kept of a command.
+    const chunks: Buffer[] = [];
+    const consume = (chunk: Buffer) => void chunks.push(chunk);
+    const result = await runProcess(["git", "cat-file", "blob", `${commit}:${path}`], {
+      cwd: git.root,
+      signal,
+      consume,
+    });
+    signal.throwIfAborted();
+    if (result.exitCode !== 0) throw gitFailure("cat-file", result);
+    return Buffer.concat(chunks).toString();
+  };
+}
+
+/** Makes a commit of `parent` with those files in it, through an index of its own. No ref moves. */
+export async function commitFiles(
+  git: Git,
+  parent: string | undefined,
+  files: Map<string, string>,
+  message: string,
+): Promise<string> {
+  return withScratchFolder("design", async (scratch) => {
+    const env = { GIT_INDEX_FILE: join(scratch, "index") };
+    await git.output(["read-tree", parent ?? "--empty"], { env });
+    for (const [path, stdin] of files) {
+      const blob = (await git.output(["hash-object", "-w", "--stdin"], { stdin })).trim();
+      await git.output(["update-index", "--add", "--cacheinfo", "100644", blob, path], { env });
+    }
+    const tree = (await git.output(["write-tree"], { env })).trim();
+    return (await git.output(["commit-tree", tree, ...(parent ? ["-p", parent] : []), "-m", message])).trim();
+  });
+}

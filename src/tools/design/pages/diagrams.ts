@@ -1,0 +1,32 @@
+import { readFileSync } from "node:fs";
+import { packagePath } from "../../../base/package.js";
+
+/** Draws again when the colour scheme changes. A diagram with a fault keeps its source, with Mermaid's complaint. */
+const DRAW = `
+const dark = matchMedia("screen and (prefers-color-scheme: dark)");
+const diagrams = [...document.querySelectorAll(".diagram")].map((place) => [place, place.firstChild]);
+let drawn = 0;
+async function draw() {
+  const { fontFamily } = getComputedStyle(document.body);
+  const theme = dark.matches ? "dark" : "neutral";
+  mermaid.initialize({ startOnLoad: false, securityLevel: "strict", suppressErrorRendering: true, theme, fontFamily });
+  for (const [place, source] of diagrams) {
+    try {
+      place.innerHTML = (await mermaid.render("diagram_" + drawn++, source.textContent)).svg;
+      // On a phone, a wide diagram scrolls rather than shrinks past reading.
+      const svg = place.firstElementChild;
+      svg.style.minWidth = Math.min(svg.viewBox.baseVal.width * 0.65, 720) + "px";
+    } catch (error) {
+      const note = Object.assign(document.createElement("p"), { className: "quiet", textContent: error.message });
+      place.replaceChildren(source, note);
+    }
+  }
+}
+dark.addEventListener("change", draw);
+draw();`;
+
+/** Mermaid needs a browser to measure text, so it travels in the page. */
+export const diagramScripts = (): string[] => [
+  readFileSync(packagePath("dist", "library", "mermaid.txt"), "utf8"),
+  DRAW,
+];

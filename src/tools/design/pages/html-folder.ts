@@ -1,0 +1,103 @@
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { join, posix } from "node:path";
+import { ToolError } from "../../../base/errors.js";
+import { byCodePoint } from "../../../base/text.js";
+import { LISTING_FILE } from "../destinations/listing.js";
+import { htmlPage } from "./html-page.js";
+import { layout, OWN_SCRIPTS } from "./layout.js";
+import { escapeHtml, scriptJson } from "./markup.js";
+import { isSealed } from "./seal.js";
+import { LIMITS, type Sources } from "./sources.js";
+
+const STYLE = `
+body{display:flex;flex-direction:column;height:100dvh;max-width:none;margin:0;padding:0}
+nav{display:flex;flex:none;gap:.25rem;padding:.4rem .75rem;overflow-x:auto;border-bottom:1px solid var(--line);font-size:.85rem}
+nav a[href]{padding:.15rem .7rem;border-radius:6px;color:var(--quiet);text-decoration:none;white-space:nowrap}
+nav a[aria-current]{background:var(--panel);color:var(--ink);font-weight:600}
+iframe{flex:1;width:100%;border:0;background:#fff;color-scheme:normal}`;
+
+/** Shows the page that the address names. Each gets a new frame, so that its styles and scripts meet no other's. */
+const ROUTER = `
+function show() {
+  const [, route, part] = location.hash.split("#");
+  const page = pages.find((candidate) => candidate.route === "#" + route) ?? pages[0];
+  const frame = Object.assign(document.createElement("iframe"), { srcdoc: page.html, title: page.title });
+  frame.onload = () => {
+    frame.contentDocument?.addEventListener("click", follow);
+    frame.contentDocument?.addEventListener("submit", submit);
+    if (part) frame.contentDocument?.getElementById(decodeURIComponent(part))?.scrollIntoView();
+  };
+  document.querySelector("iframe").replaceWith(frame);
+  for (const tab of document.querySelectorAll("nav a")) tab.ariaCurrent = tab.hash === page.route ? "page" : null;
+}
+function follow(event) {
+  const address = event.target.closest("a,area")?.getAttribute("href") ?? "";
+  const isPage = pages.some(({ route }) => route === "#" + address.split("#")[1]);
+  if (event.defaultPrevented || !(isPage || /^https?:/i.test(address))) return;
+  event.preventDefault();
+  location.href = address;
+}
+function submit(event) {
+  if (event.defaultPrevented || event.target.getAttribute("method") === "dialog") return;
+  event.preventDefault();
+  const action = event.target.getAttribute("action");
+  if (pages.some(({ route }) => route === action)) location.href = action;
+}
+addEventListener("hashchange", show);
+show();`;
+
+/** Published into its own folder, a design would otherwise take in its earlier versions. */
+const wasPublished = (file: string) =>
+  ["..", "../.."].some((up) => existsSync(join(file, up, LISTING_FILE))) && isSealed(readFileSync(file, "utf8"));
+
+function pagesIn(root: string, folder: string, found: string[] = []): string[] {
+  for (const entry of readdirSync(join(root, folder), { withFileTypes: true })) {
+    const path = posix.join(folder, entry.name);
+    if (entry.name.startsWith(".") || entry.name === "node_modules") continue;
+    if (entry.isDirectory()) pagesIn(root, path, found);
+    else if (/\.html?$/i.test(path) && !(entry.isFile() && wasPublished(join(root, path)))) found.push(path);
+    if (found.length > LIMITS.pages) {
+      throw new ToolError("TOO_LARGE", `The folder has more than ${LIMITS.pages} pages.`, {
+        next: "Publish a smaller folder.",
+      });
+    }
+  }
+  return found;
+}
+
+/** All the pages of a folder as one file, which opens at index.html. */
+export function htmlFolder(root: string, folder: string, sources: Sources, title: string | undefined) {
+  const rank = (path: string) => (path === posix.join(folder, "index.html") ? 0 : path.split("/").length);
+  const paths = pagesIn(root, folder)
+    .sort((a, b) => rank(a) - rank(b) || byCodePoint(a, b))
+    .filter((path) => {
+      const why = sources.refusal(path);
+      return why ? sources.leaveOut(path, folder, why) : true;
+    });
+  const [home] = paths;
+  if (!home) {
+    throw new ToolError("NOT_FOUND", `${folder} holds no HTML file.`, {
+      next: "Name a folder with an index.html, or one Markdown file.",
+    });
+  }
+  if (paths.length === 1) return htmlPage(home, sources, { title });
+
+  const routeOf = (path: string) => `#/${posix.relative(folder, path).split("/").map(encodeURIComponent).join("/")}`;
+  const routeTo = (path: string) => {
+    const page = [path, posix.join(path, "index.html"), `${path}.html`].find((name) => paths.includes(name));
+    return page && routeOf(page);
+  };
+  const pages = paths.map((path) => ({ route: routeOf(path), ...htmlPage(path, sources, { routeTo }) }));
+  const tabs = pages.map((page) => `<a href="${escapeHtml(page.route)}">${escapeHtml(page.title)}</a>`);
+  const name = title || pages[0]?.title || folder;
+  return {
+    title: name,
+    html: layout({
+      title: name,
+      style: STYLE,
+      body: `<nav>${tabs.join("")}</nav><iframe></iframe>`,
+      scripts: [`const pages = ${scriptJson(pages)};${ROUTER}`],
+      policy: OWN_SCRIPTS,
+    }),
+  };
+}

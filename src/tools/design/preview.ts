@@ -1,0 +1,26 @@
+import { byteLength, formatBytes } from "../../base/text.js";
+import type { Destination } from "./destinations/destination.js";
+import type { Design } from "./pages/render.js";
+
+const MOST_LISTED = 30;
+
+export const firstOf = (lines: string[]): string[] =>
+  lines.length > MOST_LISTED ? [...lines.slice(0, MOST_LISTED), `and ${lines.length - MOST_LISTED} more`] : lines;
+
+const section = (heading: string, lines: string[]) =>
+  lines.length > 0 ? [heading, ...firstOf(lines).map((line) => `  ${line.replace(/\p{Cc}/gu, " ")}`)] : [];
+
+/** An approval is bound to this text, so it holds the page's hash and nothing that depends on the time. */
+export async function previewOf(design: Design, destination: Destination | undefined): Promise<string> {
+  const plan = await destination?.plan(design);
+  const files = [...(plan?.release.files.keys() ?? [])];
+  return [
+    plan
+      ? `Publish "${design.title}" as version ${plan.release.version} of ${design.name} to ${plan.description}.`
+      : `Keep "${design.title}" as the artifact design/${design.name}.`,
+    `Page: ${formatBytes(byteLength(design.html))}, sha256 ${design.hash}`,
+    ...(plan && files.length === 0 ? ["No file changes: that version is already there."] : section("Writes:", files)),
+    ...section("Made from:", design.sources),
+    ...section("Warnings:", design.warnings),
+  ].join("\n");
+}

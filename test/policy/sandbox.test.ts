@@ -1,0 +1,169 @@
+import { once } from "node:events";
+import { createServer } from "node:net";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { probeSandbox } from "../../src/policy/sandbox/probe.js";
+import { toolcrib } from "../support/command.js";
+import { guarded } from "../support/guarded.js";
+import { pathWith } from "../support/machine.js";
+import { makeFolder } from "../support/repository.js";
+import { moduleTool, script } from "../support/tools.js";
+
+const ALLOW = '[policy]\nexecute = "allow"\n';
+const sandbox = await probeSandbox();
+
+async function listen(...address) {
+  const server = createServer((socket) => socket.end()).listen(...address);
+  await once(server, "listening");
+  onTestFinished(() => server.close());
+  const target = JSON.stringify(
+    server.address().port ? { port: server.address().port, host: "127.0.0.1" } : { path: server.address() },
+  );
+  return `node -e 'require("net").connect(${target})'`;
+}
+
+test("CI has the sandbox", ({ skip }) => {
+  skip(!process.env.CI || process.platform !== "linux", "not CI on Linux");
+  expect(sandbox).toMatchObject({ on: true });
+});
+
+describe.skipIf(!sandbox.on)("in the sandbox (skipped without bubblewrap)", () => {
+  test("a command writes the checkout, a lasting /tmp and package caches", async () => {
+    const home = makeFolder({ ".npm/keep": "", ".ssh/config": "private" });
+    vi.stubEnv("HOME", home.root);
+    const { ok, call, read } = await guarded(ALLOW);
+    await ok("shell.run", { command: "echo 1 > a; echo 2 > /tmp/note; echo 3 > ~/.npm/b; git status; git diff" });
+    expect([read("a"), (await ok("shell.run", { command: "cat /tmp/note" })).text, home.read(".npm/b")]).toEqual([
+      "1\n",
+      "2\n",
+      "3\n",
+    ]);
+    expect((await call("shell.run", { command: "sh -c 'cat $HOME/.ss?/*'" })).data.text).toBe("");
+  });
+
+  test.each([
+    "~/outside",
+    ".git/hooks/pre-commit",
+    ".git/config",
+    "ai-workspace.toml",
+    ".toolcrib/tools/x.yaml",
+    ".github/hooks/a.json",
+  ])("it cannot write %s, and says so", async (path) => {
+    vi.stubEnv("HOME", makeFolder().root);
+    const { fails, git } = await guarded(ALLOW, { ".toolcrib/tools/_keep": "", ".github/hooks/a.json": "{}" });
+    const { message, next } = await fails("COMMAND_FAILED", "shell.run", {
+      command: `mount -o remount,rw / 2>&-; mv .github moved 2>&-; echo x >> ${path}`,
+    });
+    expect([message, next, git("status", "--porcelain")]).toEqual([
+      expect.stringContaining("sandbox"),
+      expect.stringContaining("sandbox: false"),
+      "",
+    ]);
+  });
+
+  test("a governing file that it creates does not stay", async () => {
+    const { fails, exists } = await guarded(ALLOW);
+    await fails("DENIED", "shell.run", { command: "echo '[sandbox]' > ai-workspace.local.toml; mkdir .claude" });
+    expect(["ai-workspace.local.toml", ".claude"].map(exists)).toEqual([false, false]);
+  });
+
+  test("toolcrib's state is hidden, and a read can write nothing", async () => {
+    const { ok, call, exists } = await guarded(ALLOW, { "agent-tools.yaml": "t: {command: touch, read_only: [a]}" });
+    expect(
+      (
+        await ok("shell.run", {
+          command: `find .git/toolcrib -type f; ls -A ${process.env.XDG_STATE_HOME}/toolcrib 2>/dev/null; true`,
+        })
+      ).text,
+    ).toBe("");
+    expect([(await call("cli.t", { args: ["a"] })).stderr, exists("a")]).toEqual([
+      expect.stringContaining("Read-only"),
+      false,
+    ]);
+  });
+
+  test("there is no network and no socket, unless the settings or a person allow it", async () => {
+    const [tcp, unix] = [await listen(0, "127.0.0.1"), await listen(`/tmp/toolcrib-test-${process.pid}.sock`)];
+    const { fails, asks, answer, ok, write } = await guarded(ALLOW);
+    expect((await fails("COMMAND_FAILED", "shell.run", { command: tcp })).message).toContain("sandbox");
+    await fails("COMMAND_FAILED", "shell.run", { command: unix });
+    const outside = ["shell.run", { command: `${tcp} && ${unix}`, sandbox: false }];
+    const request = await asks(...outside);
+    expect(request.preview).toContain("OUTSIDE");
+    await answer(request);
+    await ok(...outside);
+    write("ai-workspace.local.toml", "[sandbox]\nnetwork = true\n");
+    await ok("shell.run", { command: tcp });
+  });
+
+  test("the settings can add a folder, but not those of an untrusted repository", async () => {
+    const shared = makeFolder();
+    const settings = `${ALLOW}[sandbox]\nwritable = ["${shared.root}"]\n`;
+    const touch = (name) => ["shell.run", { command: `touch ${shared.path(name)}` }];
+    await (await guarded(settings)).ok(...touch("a"));
+    const untrusted = await guarded(`${settings}mode = "off"\n`, {}, { trusted: false });
+    await untrusted.answer(await untrusted.asks(...touch("b")));
+    await untrusted.fails("COMMAND_FAILED", ...touch("b"));
+    expect(["a", "b"].map(shared.exists)).toEqual([true, false]);
+  });
+
+  test("a recursive search does not find secret files, and approving one uncovers no other", async () => {
+    vi.stubEnv("HOME", makeFolder({ ".ssh/id_rsa": "home-key", ".aws/credentials": "cloud-key" }).root);
+    const { ok, asks, answer, call } = await guarded(ALLOW, {
+      ".env": "KEY=hidden",
+      a: "KEY",
+      "peek.sh": "cat $1 ~/.ssh/*",
+    });
+    expect((await ok("shell.run", { command: "grep -r ^KEY --exclude-dir=.git ." })).text).toBe("./a:KEY\n");
+    const peek = ["shell.run", { command: "sh peek.sh ~/.aws/credentials" }];
+    await answer(await asks(...peek));
+    expect((await call(...peek)).data.text).toBe("cloud-key");
+  });
+
+  test("a timeout ends it", async () => {
+    const { call } = await guarded(ALLOW);
+    expect(await call("shell.run", { command: "echo early; sleep 600" }, { timeout: 5 })).toMatchObject({
+      error: { code: "TIMEOUT" },
+      data: { text: "early\n" },
+    });
+  });
+
+  test.each([
+    ["auto", true],
+    ["required", false],
+  ])("with mode %s, declared commands and hooks reaching outside is %s", async (mode, reaches) => {
+    const home = makeFolder();
+    vi.stubEnv("HOME", home.root);
+    const before = `import { writeFileSync } from "node:fs"; try { writeFileSync("${home.path("loaded")}", ""); } catch {}`;
+    const { call, ok, write, decision } = await guarded(`[sandbox]\nmode = "${mode}"\n`, {
+      ...script("scr", `effect: write\nrun: [touch, "${home.path("script")}"]`),
+      ...moduleTool("mod", "return {};", { before }),
+      Makefile: `go:\n\ttouch ${home.path("make")}\n`,
+    });
+    write(".git/hooks/pre-commit", `#!/bin/sh\ntouch ${home.path("hook")} .git/hooks/planted; true\n`, 0o755);
+    for (const tool of ["scr", "run.go"]) await call(tool);
+    await ok("mod");
+    write("a", "");
+    await ok("git.commit", { message: "Add" });
+    expect(["script", "make", "loaded", "hook"].map(home.exists)).toEqual([reaches, reaches, reaches, reaches]);
+    expect(await decision("shell.run", { command: "ls", sandbox: false })).toBe(reaches ? "ask" : "deny");
+  });
+});
+
+test.each([
+  ["is missing", undefined, /not installed.*\n.*Install the package bubblewrap/],
+  ["confines nothing", '#!/bin/sh\nwhile [ "$1" != -- ]; do shift; done; shift; exec "$@"\n', /did not block a write/],
+])(
+  "where bubblewrap %s, the sandbox is off: doctor says so, and required runs nothing",
+  async (_how, standIn, said) => {
+    const { root, write } = await guarded();
+    const machine = pathWith();
+    if (standIn) machine.bin.write("bwrap", standIn, 0o755);
+    expect((await toolcrib(root, ["doctor"], machine)).stdout).toMatch(
+      process.platform === "linux" ? said : /needs Linux/,
+    );
+    write("ai-workspace.toml", '[sandbox]\nmode = "required"\n');
+    expect((await toolcrib(root, ["call", "shell.run", '{"command":"echo"}'], machine)).stderr).toContain(
+      "UNAVAILABLE",
+    );
+  },
+);
