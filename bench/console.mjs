@@ -2,7 +2,8 @@ import { startConsole } from "./client.mjs";
 import { makeRepository, report, takeTurns } from "./measure.mjs";
 import { fillTraces, WEEK_MS } from "./samples.mjs";
 
-const [FEW, MANY] = [10_000, 1_000_000];
+const FEW = 10_000;
+const MANY = 1_000_000;
 
 export default async function consolePart() {
   const now = Date.now();

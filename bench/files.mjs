@@ -19,10 +19,8 @@ function compare(measure, { ours, theirs }, unit, atMost) {
 async function readAndEdit() {
   const content = `${source(150)}const state = 0;\n${source(150, 1)}`;
   const root = makeRepository({ "src/ours.ts": content, "src/theirs.ts": content });
-  const [portal, server] = [
-    await startPortal(root),
-    await startServer([reference("filesystem"), root], root, { stderr: "ignore" }),
-  ];
+  const portal = await startPortal(root);
+  const server = await startServer([reference("filesystem"), root], root, { stderr: "ignore" });
   const path = join(root, "src/theirs.ts");
   const reads = {
     ours: timed(() => portal.call("fs.read", { path: "src/ours.ts" }), 'compute(1, "line 149")'),

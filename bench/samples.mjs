@@ -12,7 +12,9 @@ export const NOUNS =
 export const pick = (words, seed) => words[(Math.imul(seed, 2654435761) >>> 8) % words.length];
 
 function toolFile(index) {
-  const [verb, noun, other] = [pick(VERBS, index), pick(NOUNS, index * 3 + 1), pick(NOUNS, index * 7 + 2)];
+  const verb = pick(VERBS, index);
+  const noun = pick(NOUNS, index * 3 + 1);
+  const other = pick(NOUNS, index * 7 + 2);
   return [
     `.toolcrib/tools/t${index}.yaml`,
     `name: service${index % 400}.${verb}_${noun}_${index}

@@ -59,7 +59,8 @@ function load(name) {
     // Not before the first call: the handshake does not wait for this module.
     if (growsSlowly && name.startsWith("./portal-")) setFlags = require("node:v8").setFlagsFromString;
     const filename = `${__dirname}/cli/${name.slice(2)}`;
-    const [source, cachedData] = [sourceOf(filename), cacheOf(filename)];
+    const source = sourceOf(filename);
+    const cachedData = cacheOf(filename);
     // A cache keeps the name that stack traces show, so that is no path of the machine that built it.
     const script = withUsualFlags(() => new Script(source, { filename: `toolcrib/cli/${name.slice(2)}`, cachedData }));
     const chunk = { exports: {}, filename, script };

@@ -12,7 +12,9 @@ import { answersIn, restore } from "../test/support/released-store.mjs";
 
 const project = fileURLToPath(new URL("..", import.meta.url));
 const { version } = JSON.parse(readFileSync(join(project, "package.json"), "utf8"));
-const [release, bin, root] = [join(project, "test/released", version), join(project, "dist/toolcrib.cjs"), "/srv/shop"];
+const release = join(project, "test/released", version);
+const bin = join(project, "dist/toolcrib.cjs");
+const root = "/srv/shop";
 
 if (!process.argv.includes("--inside")) {
   if (existsSync(release)) {

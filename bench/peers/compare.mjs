@@ -86,7 +86,8 @@ for (const [name, ms] of Object.entries(paused))
   report(`echo p50, after a pause: ${name}`, ms / paused.direct, "x direct", { detail: `${ms.toFixed(3)} ms` });
 await Promise.all(Object.values(gateways).map((gateway) => gateway.stop()));
 
-const [portal, sizes] = [await toolcrib(), []];
+const portal = await toolcrib();
+const sizes = [];
 for (let part = 0; part < 10; part++) {
   await keepCalling(portal, 4, (count) => count < 10_000);
   sizes.push(portal.memory());

@@ -74,7 +74,8 @@ export async function mcpHub() {
   );
 
   // It closes a connection after five idle seconds, which would race with the next request on that.
-  const [origin, agent] = [`http://127.0.0.1:${HUB_PORT}`, new Agent({ keepAlive: true, timeout: 3000 })];
+  const origin = `http://127.0.0.1:${HUB_PORT}`;
+  const agent = new Agent({ keepAlive: true, timeout: 3000 });
   const [events] = await once(get(`${origin}/mcp`), "response");
   let endpoint;
   const { receive, shakeHands, use } = createClient((json) =>

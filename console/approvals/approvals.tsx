@@ -28,7 +28,8 @@ export function Approvals({ route: { id } }: { route: Route }) {
   const { waiting: all } = useCell(live);
   const [answered, setAnswered] = useState<ApprovalRequest[]>([]);
   const waiting = all?.filter((request) => !answered.some((own) => own.id === request.id));
-  const [first, last] = [waiting?.[0]?.id, answered.at(-1)];
+  const first = waiting?.[0]?.id;
+  const last = answered.at(-1);
 
   // The address names the request on show, so a change in the queue never puts another in its place.
   useLayoutEffect(() => {

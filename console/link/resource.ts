@@ -33,11 +33,14 @@ export function useResource<Data>(
   useLayoutEffect(() => {
     const leaving = new AbortController();
     const { signal } = leaving;
-    let [isBusy, isStale, isLoaded] = [false, false, false];
+    let isBusy = false;
+    let isStale = false;
+    let isLoaded = false;
     async function refresh() {
       isStale = !isLoaded || (interval.current !== null && !document.hidden);
       if (!path || isBusy || !isStale || signal.aborted) return;
-      [isBusy, isStale] = [true, false];
+      isBusy = true;
+      isStale = false;
       try {
         const data = await ask<Data>(path, { signal });
         isLoaded = true;
@@ -52,7 +55,8 @@ export function useResource<Data>(
     }
     refreshNow.current = () => void refresh();
     void refresh();
-    const [unwatch, timer] = [live.watch(refresh), setInterval(refresh, IDLE_REFRESH_MS)];
+    const unwatch = live.watch(refresh);
+    const timer = setInterval(refresh, IDLE_REFRESH_MS);
     document.addEventListener("visibilitychange", refresh, { signal });
     return () => {
       leaving.abort();

@@ -26,7 +26,10 @@ export function readBlocks(text: string): Block[] {
   const lines = text.replace(/\n$/, "").split("\n");
   const blocks: Block[] = [];
   let block: Block = { lines: [] };
-  let [before, after, leftBefore, leftAfter] = [0, 0, 0, 0];
+  let before = 0;
+  let after = 0;
+  let leftBefore = 0;
+  let leftAfter = 0;
   let isInGitHeader = false;
   const begin = (file?: string) => {
     blocks.push(block);
@@ -34,32 +37,37 @@ export function readBlocks(text: string): Block[] {
   };
 
   for (let at = 0; at < lines.length; at++) {
-    const [line = "", next = ""] = [lines[at], lines[at + 1]];
-    const [kind, hunk] = [KINDS[line.charAt(0)], HUNK.exec(line)];
+    const line = lines[at] ?? "";
+    const next = lines[at + 1] ?? "";
+    const kind = KINDS[line.charAt(0)];
+    const hunk = HUNK.exec(line);
     const isInHunk = leftBefore > 0 || leftAfter > 0;
     const folded = Number(FOLDED.exec(line)?.[1] ?? 0);
     if (folded && isInHunk) {
       block.lines.push({ kind: "note", text: line });
-      [before, after, leftBefore, leftAfter] = [
-        before + folded,
-        after + folded,
-        leftBefore - folded,
-        leftAfter - folded,
-      ];
+      before = before + folded;
+      after = after + folded;
+      leftBefore = leftBefore - folded;
+      leftAfter = leftAfter - folded;
     } else if (kind && isInHunk) {
-      const [isOld, isNew] = [kind !== "added", kind !== "removed"];
+      const isOld = kind !== "added";
+      const isNew = kind !== "removed";
       block.lines.push({ kind, text: line, ...(isOld && { before: before++ }), ...(isNew && { after: after++ }) });
       leftBefore -= Number(isOld);
       leftAfter -= Number(isNew);
     } else if (hunk && block.file !== undefined) {
-      [before, after] = [Number(hunk[1]), Number(hunk[3])];
-      [leftBefore, leftAfter, isInGitHeader] = [Number(hunk[2] ?? 1), Number(hunk[4] ?? 1), false];
+      before = Number(hunk[1]);
+      after = Number(hunk[3]);
+      leftBefore = Number(hunk[2] ?? 1);
+      leftAfter = Number(hunk[4] ?? 1);
+      isInGitHeader = false;
       block.lines.push({ kind: "hunk", text: line });
     } else if (line.startsWith("diff --git ")) {
       begin(/^diff --git a\/(.+) b\/\1$/.exec(line)?.[1] ?? line.slice("diff --git ".length));
       isInGitHeader = true;
     } else if (line.startsWith("--- ") && next.startsWith("+++ ")) {
-      const [from, to] = [bare(line.slice(4)), bare(next.slice(4))];
+      const from = bare(line.slice(4));
+      const to = bare(next.slice(4));
       const other = from === "/dev/null" ? `${to} (new)` : to === "/dev/null" ? `${from} (removed)` : `${from} → ${to}`;
       if (!isInGitHeader) begin(from === to ? to : other);
       at++;

@@ -9,7 +9,8 @@ const TRACESTATE = /^[ -~]{1,512}$/;
 
 /** The W3C trace context among headers or in an MCP `_meta`. What is malformed is dropped, since it may be sent on. */
 export function traceContextIn(field: (name: string) => unknown): TraceContext | undefined {
-  const [traceparent, tracestate] = [field("traceparent"), field("tracestate")];
+  const traceparent = field("traceparent");
+  const tracestate = field("tracestate");
   if (typeof traceparent !== "string" || !TRACEPARENT.test(traceparent)) return undefined;
   return typeof tracestate === "string" && TRACESTATE.test(tracestate) ? { traceparent, tracestate } : { traceparent };
 }

@@ -65,7 +65,8 @@ export function needsOf(needs: unknown): Needs | undefined {
       .flatMap((item) => textOfValue(item).split(","))
       .map((word) => word.trim())
       .filter(Boolean);
-  const [command, env] = [words(fields.command), words(fields.env).map((name) => name.replace(/^\$\{?|\}$/g, ""))];
+  const command = words(fields.command);
+  const env = words(fields.env).map((name) => name.replace(/^\$\{?|\}$/g, ""));
   if (env.some((name) => !/^[A-Za-z_]\w*$/.test(name)))
     throw new BadDeclaration(
       ["needs", "env"],
@@ -125,7 +126,8 @@ function inputOf(input: unknown = {}): JsonObject {
 
 /** Checks what a person declared, and makes it a manifest entry. Throws `BadDeclaration`. */
 export function declaredEntry(fields: JsonObject, bindingFor: (inputSchema: JsonObject) => Binding): ToolEntry {
-  const [name, description] = [textOf(fields, "name"), textOf(fields, "description")];
+  const name = textOf(fields, "name");
+  const description = textOf(fields, "description");
   if (!/^\w[\w.:/-]{0,127}$/.test(name))
     throw new BadDeclaration(
       ["name"],
@@ -155,7 +157,9 @@ export function declaredEntry(fields: JsonObject, bindingFor: (inputSchema: Json
     );
 
   const inputSchema = inputOf(fields.input);
-  const [needs, notes, keywords] = [needsOf(fields.needs), textOf(fields, "notes"), textOf(fields, "keywords")];
+  const needs = needsOf(fields.needs);
+  const notes = textOf(fields, "notes");
+  const keywords = textOf(fields, "keywords");
   const category = textOf(fields, "category") || (name.split(".")[0] ?? name);
   return {
     name,

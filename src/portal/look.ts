@@ -15,7 +15,8 @@ export type Look = Pick<BuiltinContext, "workshop" | "catalog" | "lacks" | "git"
 
 /** The main checkout's context, outside any call. Its `mask` hides what a call in `task` would have hidden. */
 export async function look(services: Services, task: Task | undefined): Promise<Look> {
-  const [{ checkout }, { settings }] = [await pickCheckout(services, "none"), await services.settings()];
+  const { checkout } = await pickCheckout(services, "none");
+  const { settings } = await services.settings();
   await useLoginShell(services, settings, false);
   const context = createContext(services, new Call("console"), { checkout, task: undefined, settings });
   context.hide([...secretsIn(inheritedEnvironment(), settings.secrets.env), ...services.secrets]);

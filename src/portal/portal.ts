@@ -121,7 +121,8 @@ export function openPortal(cwd: string): Portal {
     settings: async () => (await afresh().settings()).settings,
 
     async attend(id) {
-      const [{ checkout, task }, { settings }] = [await pickCheckout(afresh(), id), await services.settings()];
+      const { checkout, task } = await pickCheckout(afresh(), id);
+      const { settings } = await services.settings();
       const { workshop, place } = createContext(services, new Call("cli"), { checkout, task, settings });
       const { attend, environmentOf, folderOf } = await import("../tasks/worktree/workplace.js");
       attend(workshop, place);

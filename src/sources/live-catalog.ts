@@ -88,7 +88,9 @@ export class LiveCatalog {
 
   async #refresh(thorough: boolean): Promise<Loaded> {
     this.#checkedAt = performance.now();
-    const [config, trusted, last] = [await this.#currentConfig(), this.#trusted(), this.#loaded];
+    const config = await this.#currentConfig();
+    const trusted = this.#trusted();
+    const last = this.#loaded;
     if (last?.config === config && last.catalog.trusted === trusted && this.#holds(last, thorough)) return last;
 
     const cacheFolder = join(stateFolder(this.repository), "cache");

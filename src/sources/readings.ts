@@ -99,6 +99,8 @@ export class Readings {
     } catch {
       // A read-only state folder only loses the speed.
     }
-    [this.#stored, this.#used, this.#changed] = [this.#used, new Map(), false];
+    this.#stored = this.#used;
+    this.#used = new Map();
+    this.#changed = false;
   }
 }

@@ -25,7 +25,8 @@ export function createStore(stateFolder: string, locks: Locks, sharing?: Sharing
   function open(): Promise<Backend> {
     if (opened?.isReplaced?.()) {
       void opened.close();
-      [opened, current] = [undefined, lazy(connect)];
+      opened = undefined;
+      current = lazy(connect);
     }
     return current();
   }

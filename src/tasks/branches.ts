@@ -29,7 +29,8 @@ export async function readBranches(git: Git): Promise<Branches> {
         ref.startsWith(prefix) && !target ? [[ref.slice(prefix.length), commit] as const] : [],
       ),
     );
-  const [local, fetched] = [under("refs/heads/"), under(`refs/remotes/${remote}/`)];
+  const local = under("refs/heads/");
+  const fetched = under(`refs/remotes/${remote}/`);
   const named = rows
     .find(([ref]) => ref === `refs/remotes/${remote}/HEAD`)?.[2]
     ?.slice(`refs/remotes/${remote}/`.length);
@@ -73,7 +74,9 @@ export async function fetchTargets(workshop: Workshop, tasks: { branch: string; 
 
 /** The commit that new work on `name` builds on. */
 export async function tipOf(workshop: Workshop, branches: Branches, name: string): Promise<string> {
-  const [git, local, fetched] = [mainGit(workshop), branches.local.get(name), branches.fetched.get(name)];
+  const git = mainGit(workshop);
+  const local = branches.local.get(name);
+  const fetched = branches.fetched.get(name);
   if (!local || !fetched || local === fetched) {
     const only = local ?? fetched;
     if (only) return only;
@@ -115,7 +118,8 @@ export const withoutRemote = ({ remote }: Branches, name: string): string =>
 export const bareStreamName = (name: string): string => name.trim().replace(/^stream\//, "");
 
 export function existingStream(branches: Branches, given: string): string {
-  const [name, known] = [bareStreamName(given), streamNames(branches)];
+  const name = bareStreamName(given);
+  const known = streamNames(branches);
   if (known.includes(name)) return name;
   const near = nearest(name, known);
   throw new ToolError(

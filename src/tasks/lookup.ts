@@ -28,7 +28,8 @@ export async function findOpenTask(store: Store, id: string): Promise<Task> {
 
 /** Also by its slug, its branch, or a start of its id that no other has. */
 export async function findOpenTaskByName(store: Store, given: string): Promise<Task> {
-  const [open, name] = [await openTasks({ store }), given.trim()];
+  const open = await openTasks({ store });
+  const name = given.trim();
   const exact = open.filter(({ slug, branch }) => slug === name || branch === name);
   const [only, other] =
     exact.length > 0 ? exact : open.filter(({ id }) => id.startsWith(name) || id.startsWith(`tsk_${name}`));

@@ -12,7 +12,8 @@ test("tasks show their diffs and overlaps without secrets; looking leaves no tra
   const { root, ok, workspace } = await openTrusted({ "a.txt": "one\n", ".env": "PLAIN=1\n" });
   const gitLog = makeFolder({ log: "" }).path("log");
   const server = await startConsole(root, { DEPLOY_TOKEN: "correct-horse-battery", GIT_TRACE: gitLog });
-  const [first, second] = [await ok("task.start", { title: "First" }), await ok("task.start", { title: "Second" })];
+  const first = await ok("task.start", { title: "First" });
+  const second = await ok("task.start", { title: "Second" });
   writeFileSync(join(first.path, ".env"), "PLAIN=hidden-value\n");
   writeFileSync(join(first.path, "a.txt"), "correct-horse-battery \u202e\n");
   const { taskSession } = second;
@@ -86,7 +87,8 @@ test("of answers that come at the same moment, one counts", async () => {
 test("a request offers only the scopes it may have, and says when it has expired; a task says where it is", async () => {
   const { root, path, asks, ok, git } = await guarded('[policy]\nexecute = "ask"\n');
   const server = await startConsole(root);
-  const [run, reset] = [{ command: "node --eval 0" }, { command: "git reset --hard" }];
+  const run = { command: "node --eval 0" };
+  const reset = { command: "git reset --hard" };
   const [grantable, grave] = [await asks("shell.run", run), await asks("shell.run", reset)].map(
     ({ approvalId }) => `approvals/${approvalId}`,
   );

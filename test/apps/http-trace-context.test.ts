@@ -8,7 +8,8 @@ const traceIdOf = (digit) => digit.repeat(32);
 const context = (digit) => ({ traceparent: `00-${traceIdOf(digit)}-${"c".repeat(16)}-01` });
 
 test("a call's span joins the trace that its headers name, or its _meta, which comes first", async () => {
-  const [{ root }, { env, spans }] = [makeFolder(), await collector()];
+  const { root } = makeFolder();
+  const { env, spans } = await collector();
   const [server, token, stdio] = await Promise.all([
     serveHttp(root, env),
     createToken(root, "bot"),

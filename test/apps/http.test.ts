@@ -131,7 +131,8 @@ describe("tokens", () => {
   });
 
   test("revoking one ends its calls, streams and sessions", async () => {
-    const [token, command] = [await createToken(repository.root, "leaver"), held()];
+    const token = await createToken(repository.root, "leaver");
+    const command = held();
     const { headers } = await initialize(url, token);
     const stream = await fetch(`${url}/mcp`, { headers: { ...headers, ...bearer(token) } });
     const reply = send(command.request, token);
@@ -181,7 +182,9 @@ describe("the API", () => {
   });
 
   test("connect reports progress, and its signal stops the command on the server", async () => {
-    const [workspace, command, cancel] = [await connect(url, { token: agent }), held(), new AbortController()];
+    const workspace = await connect(url, { token: agent });
+    const command = held();
+    const cancel = new AbortController();
     const onProgress = () => void command.started().then(() => cancel.abort());
     expect((await workspace.call(command.request, { signal: cancel.signal, onProgress })).error.code).toBe("CANCELLED");
     await command.ended();
@@ -194,7 +197,8 @@ describe("the API", () => {
     };
     const named = () => mcpOver(url, agent, ERAS[0], { headers: { "Toolcrib-Session": randomUUID() } });
     for (const open of [library, named, () => mcpOver(url, agent, ERAS[1])]) {
-      const [one, other] = [await open(), await open()];
+      const one = await open();
+      const other = await open();
       await one.call("task.start", { title: randomUUID() });
       const write = ["fs.write", { path: "b.txt", content: randomUUID() }];
       expect((await one.call(...write)).error.code).toBe("TASK_SESSION_REQUIRED");
@@ -228,7 +232,9 @@ describe.each(ERAS)("MCP %s", (protocol) => {
   });
 
   test("a cancelled call stops its command", async () => {
-    const [{ call }, command, cancel] = [await mcpOver(url, agent, protocol), held(), new AbortController()];
+    const { call } = await mcpOver(url, agent, protocol);
+    const command = held();
+    const cancel = new AbortController();
     call("shell.run", command.request.input, { signal: cancel.signal }).catch(() => {});
     await command.started();
     cancel.abort();
@@ -269,8 +275,10 @@ test("an MCP session belongs to the token that opened it", async () => {
 test("a signal lets calls finish, a second cancels the rest, and all are traced", async () => {
   const own = await serveHttp(repository.root, TRUSTED);
   onTestFinished(own.kill);
-  const [workspace, session] = [await connect(own.url, { token: agent }), await mcpOver(own.url, agent, ERAS[1])];
-  const [quick, slow] = [held(), held()];
+  const workspace = await connect(own.url, { token: agent });
+  const session = await mcpOver(own.url, agent, ERAS[1]);
+  const quick = held();
+  const slow = held();
   const replies = [workspace.call(quick.request), session.call("shell.run", slow.request.input)];
   await Promise.all([quick.started(), slow.started()]);
   own.child.kill("SIGTERM");

@@ -132,7 +132,8 @@ test("a slow call answers running, and call.wait returns its envelope, in anothe
 });
 
 test("a requestId holds for calls that answered running before they could claim it", async () => {
-  const [repository, slow] = [makeRepository(IMPATIENT), makeFolder()];
+  const repository = makeRepository(IMPATIENT);
+  const slow = makeFolder();
   // Policy asks git about the file that the command writes, and this git takes longer than the limit.
   writeFileSync(slow.path("git"), `#!/bin/sh\nsleep 0.4\nPATH=\${PATH#*:} exec git "$@"\n`, { mode: 0o755 });
   const env = { PATH: `${slow.root}:${process.env.PATH}` };

@@ -29,7 +29,8 @@ describe("toolcrib manifest", () => {
   };
 
   test("writes the same bytes in any folder and on any machine", async () => {
-    const [one, two] = [makeRepository(FILES), makeRepository(FILES)];
+    const one = makeRepository(FILES);
+    const two = makeRepository(FILES);
     expect((await toolcrib(one.root, ["manifest"], TRUSTED)).code).toBe(0);
     await toolcrib(two.path(".toolcrib"), ["manifest"], {
       env: { ...TRUSTED.env, ...pathWith("gh").env, DB_TOKEN: "a-value", TZ: "Asia/Tokyo" },

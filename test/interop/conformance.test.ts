@@ -58,7 +58,8 @@ describe.skipIf(!node24)("the MCP conformance suite", () => {
   const withStatus = (scenario, ...statuses) => checks.get(scenario).filter(({ status }) => statuses.includes(status));
 
   beforeAll(async () => {
-    const [{ root }, results] = [makeRepository(), makeFolder()];
+    const { root } = makeRepository();
+    const results = makeFolder();
     const token = await createToken(root, "conformance");
     const server = await serveHttp(root);
     const proxy = await addingToken(server.url, token);

@@ -10,7 +10,8 @@ import { bearer, createToken, initialize, MCP_HEADERS, mcpOver, post, serveHttp 
 import { describeOnPostgres, useDatabase, useRelay } from "../support/postgres.js";
 import { makeRepository } from "../support/repository.js";
 
-const [CLIENTS, ROUNDS] = [100, 3];
+const CLIENTS = 100;
+const ROUNDS = 3;
 
 const times = (count, make) => Array.from({ length: count }, (_, index) => make(index));
 
@@ -48,7 +49,8 @@ async function runLoad(store) {
       return data;
     };
     for (let round = 0; round < ROUNDS; round++) {
-      const [path, content] = [`${index}.txt`, `client ${index} round ${round}`];
+      const path = `${index}.txt`;
+      const content = `client ${index} round ${round}`;
       await ok("fs.write", { path, content });
       expect((await ok("fs.read", { path })).text).toContain(content);
       await ok("context.save", { text: content, scope: "repo" });
@@ -98,7 +100,8 @@ describeOnPostgres("the HTTP server on PostgreSQL", () => {
   test("through an outage a known token reads on, and the server recovers and stops cleanly", async () => {
     const { cut, mend } = await useRelay(await useDatabase());
     const { root, url, token, stop } = await served();
-    const [workspace, unseen] = [await connect(url, { token }), await createToken(root, "unseen")];
+    const workspace = await connect(url, { token });
+    const unseen = await createToken(root, "unseen");
     const health = async () => (await fetch(`${url}/health`)).status;
     const write = () => workspace.call({ tool: "fs.write", input: { path: "b.txt", content: "b" } });
     cut();

@@ -179,7 +179,8 @@ describeOnPostgres("machines that share a database", () => {
 describeOnPostgres("a portal on PostgreSQL", () => {
   test("keeps repositories apart, hides the address from commands, and leaves a newer store alone", async () => {
     const url = await useDatabase();
-    const [one, two] = [await openRepository({ one: "" }), await openRepository({ two: "" })];
+    const one = await openRepository({ one: "" });
+    const two = await openRepository({ two: "" });
     await one.ok("context.save", { text: "Only in one." });
     expect((await two.ok("context.list")).notes).toEqual([]);
     expect((await one.ok("shell.run", { command: "echo [$TOOLCRIB_DATABASE_URL]" })).text).toBe("[]\n");
@@ -305,7 +306,8 @@ describeOnPostgres("a portal on PostgreSQL", () => {
   test("store copy moves two machines' stores there whole, and can be repeated", async () => {
     const first = makeRepository({ "ai-workspace.toml": '[verify]\ncommands = ["true"]\n' });
     const clones = [first, addRemote(first).teammate];
-    const [a, b] = [await machine(clones[0]), await machine(clones[1])];
+    const a = await machine(clones[0]);
+    const b = await machine(clones[1]);
     const task = await a.start({ title: "Before" });
     await task.commit("work");
     await task.ok("context.save", { text: "A note\0 with NUL" });

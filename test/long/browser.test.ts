@@ -61,7 +61,8 @@ test("an idle context is closed, and the browser with it, but never during a cal
 
 describe.skipIf(!installed)("in Chromium", () => {
   test("a form is walked through without approval, and its passwords show nowhere", async () => {
-    const [{ ok, call, fails }, { port, seen }] = [await withTasks(), await serve(PAGES)];
+    const { ok, call, fails } = await withTasks();
+    const { port, seen } = await serve(PAGES);
     expect((await fails("NOT_FOUND", "browser.snapshot")).next).toContain("browser.open");
     const { text, ...opened } = await ok("browser.open", { url: `localhost:${port}` });
     expect(opened).toEqual({ url: `http://localhost:${port}/`, title: "Join", httpStatus: 200 });
@@ -161,7 +162,8 @@ describe.skipIf(!installed)("in Chromium", () => {
   });
 
   test("tasks share a browser but no cookies, and it comes back from a hang and from a crash", async () => {
-    const [{ ok, fails, start }, { url }] = [await withTasks(), await serve(PAGES)];
+    const { ok, fails, start } = await withTasks();
+    const { url } = await serve(PAGES);
     const task = await start("Look");
     await Promise.all([ok("browser.open", { url }), task.ok("browser.open", { url })]);
     await task.ok("browser.evaluate", { expression: "document.cookie = 'a=1'" });
@@ -182,7 +184,8 @@ describe.skipIf(!installed)("in Chromium", () => {
   });
 
   test("the browser ends with a portal that is killed outright", async () => {
-    const [{ root }, { url, seen }] = [await withTasks(), await serve({ "/": () => {} })];
+    const { root } = await withTasks();
+    const { url, seen } = await serve({ "/": () => {} });
     const portal = spawn(process.execPath, [BIN, "call", "browser.open", JSON.stringify({ url })], {
       cwd: root,
       env: { ...process.env, TMPDIR: process.env.TEST_SCRATCH },

@@ -163,7 +163,8 @@ describe("a change in the main checkout", () => {
 
   test("is not told where another task's merge made it", async () => {
     const repository = await withTasks('[policy]\npublish = "allow"');
-    const [task, other] = [await repository.start("A"), await repository.start("B")];
+    const task = await repository.start("A");
+    const other = await repository.start("B");
     await other.deliver("b");
     await other.ok("task.merge");
     expect([repository.exists("b"), await warningFor(repository, task)]).toEqual([true, undefined]);
@@ -174,7 +175,9 @@ test("the hook names its task or else the open ones, with no store to read", asy
   const { start, root, path, write } = await withTasks();
   const hook = async (cwd) =>
     JSON.parse((await toolcrib(cwd, ["hook", "claude"])).stdout).hookSpecificOutput.additionalContext;
-  const [a, b, gone] = [await start("Round\ntotals"), await start("Other"), await start("Gone")];
+  const a = await start("Round\ntotals");
+  const b = await start("Other");
+  const gone = await start("Gone");
   await gone.ok("task.finish");
   await a.ok("context.save", { text: "Rounding works." });
   const { id } = await a.ok("context.save", { text: "A wrong note." });

@@ -48,8 +48,10 @@ describe.skipIf(!executablePath)("the console's page", () => {
     const { root, asks, call, ok } = await guarded('[policy]\nwrite = "ask"\n');
     const server = await startConsole(root);
     const write = (path, content) => ({ path, content });
-    const [short, long] = [write("a.txt", "<b>one</b>\u202e\n"), write("b.txt", "line\n".repeat(45))];
-    const [first, second] = [await asks("fs.write", short), await asks("fs.write", long)];
+    const short = write("a.txt", "<b>one</b>\u202e\n");
+    const long = write("b.txt", "line\n".repeat(45));
+    const first = await asks("fs.write", short);
+    const second = await asks("fs.write", long);
     const stateOf = async ({ approvalId }) => (await server.get(`approvals/${approvalId}`)).state;
 
     const page = await newPage();
@@ -98,7 +100,8 @@ describe.skipIf(!executablePath)("the console's page", () => {
     expect((await call("fs.write", long)).error.message).toContain("Not that");
 
     // Someone else decides the one on show: it stays, and the next does not take its place.
-    const [third, fourth] = [await asks("fs.write", write("c.txt", "")), await asks("fs.write", write("d.txt", ""))];
+    const third = await asks("fs.write", write("c.txt", ""));
+    const fourth = await asks("fs.write", write("d.txt", ""));
     await page.getByRole("button", { name: "Approve once" }).waitFor();
     await server.send(`approvals/${third.approvalId}`, { deny: "Mine" });
     await sees(page, "Mine");
@@ -112,7 +115,9 @@ describe.skipIf(!executablePath)("the console's page", () => {
 
   test("published HTML runs, and reaches neither the console nor the network", async () => {
     const { root, ok } = await openTrusted();
-    const [server, outside, udp] = [await startConsole(root), await serve({}), createSocket("udp4")];
+    const server = await startConsole(root);
+    const outside = await serve({});
+    const udp = createSocket("udp4");
     let packets = 0;
     await once(udp.on("message", () => packets++).bind(0, "127.0.0.1"), "listening");
     onTestFinished(() => void udp.close());

@@ -150,7 +150,8 @@ test("any path gives a name that is one safe file name, and any title stays text
 
 test("a branch builds on where it is pushed to", async () => {
   const repository = await designs({});
-  const [{ publish, git }, mirror] = [repository, makeFolder()];
+  const { publish, git } = repository;
+  const mirror = makeFolder();
   addRemote(repository);
   mirror.git("init", "--quiet", "--bare");
   git("config", "remote.origin.pushurl", mirror.root);

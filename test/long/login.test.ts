@@ -25,7 +25,8 @@ async function protectedServer() {
   vi.spyOn(console, "warn").mockImplementation(() => {});
   vi.spyOn(console, "info").mockImplementation(() => {});
   vi.stubEnv("XDG_STATE_HOME", makeFolder().root);
-  const [issuer, mcp] = [await onLoopback(), await onLoopback()];
+  const issuer = await onLoopback();
+  const mcp = await onLoopback();
   const url = `${mcp.origin}/mcp`;
   const provider = new Provider(issuer.origin, {
     scopes: ["openid", "offline_access", "docs"],
@@ -37,7 +38,9 @@ async function protectedServer() {
     },
   });
   issuer.server.on("request", provider.callback());
-  const [grants, refused, seen] = [[], new Set(), new Set()];
+  const grants = [];
+  const refused = new Set();
+  const seen = new Set();
   provider.on("grant.success", (context) => grants.push(context.oidc.params.grant_type));
   const handler = toNodeHandler(createMcpHandler(modernServer));
   mcp.server.on("request", async (request, response) => {
@@ -64,15 +67,16 @@ async function browse(start, { agree }) {
     const headers = { cookie: [...cookies.values()].join("; ") };
     const response = await fetch(url, { method: body ? "POST" : "GET", body, headers, redirect: "manual" });
     for (const cookie of response.headers.getSetCookie()) cookies.set(cookie.split("=")[0], cookie.split(";")[0]);
-    const [location, prompt] = [
-      response.headers.get("location"),
-      /name="prompt" value="(\w+)"/.exec(await response.text())?.[1],
-    ];
+    const location = response.headers.get("location");
+    const prompt = /name="prompt" value="(\w+)"/.exec(await response.text())?.[1];
     if (prompt)
       [url, body] = agree
         ? [url, new URLSearchParams({ prompt, login: "ada", password: "x" })]
         : [`${url}/abort`, undefined];
-    else [url, body] = [location && new URL(location, url).href, undefined];
+    else {
+      url = location && new URL(location, url).href;
+      body = undefined;
+    }
   }
 }
 

@@ -59,7 +59,8 @@ test("a task's pull request goes against its stream, and the stream's against th
   const { ok, fails, start, state, remote } = await withGitHub(ALLOW);
   await ok("stream.start", { name: "s" });
   await fails("CONFLICT", "stream.pr", { name: "s" });
-  const [first, second] = [await start("One", { stream: "s" }), await start("Two", { stream: "s" })];
+  const first = await start("One", { stream: "s" });
+  const second = await start("Two", { stream: "s" });
   await first.deliver("one");
   await first.ok("task.merge");
   await first.ok("context.save", { text: "Prices are in cents.", scope: "stream" });

@@ -4,7 +4,8 @@ import { connect } from "../support/mcp.js";
 import { ALLOW_ALL, listening, UNRULY, unruly, unrulyOver, variable, withServers } from "../support/upstream.js";
 
 test("a server that is missing, mute or crashing delays nothing else, and its failure is shown", async () => {
-  const [mute, dead] = [unruly("mute"), unruly("dead")];
+  const mute = unruly("mute");
+  const dead = unruly("dead");
   const servers = {
     gone: { command: "no-such-server" },
     mute: { ...mute.entry, startupTimeout: 600 },

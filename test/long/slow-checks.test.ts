@@ -42,7 +42,8 @@ test("a check is not run again while its paths are unchanged, in any task or mer
     ]`,
     { "api/a.py": "", "web/a.ts": "" },
   );
-  const [a, b] = [await start("A"), await start("B")];
+  const a = await start("A");
+  const b = await start("B");
   await a.deliver("web/a.ts");
   await a.deliver("api/README.md");
   expect(runs()).toEqual(["api", "web"]);
@@ -64,7 +65,8 @@ test("paths that match nothing, or a pass that may rest on an ignored file, spar
     `[verify]\ncommands = [{ command = "${check("slip")}", paths = ["README.md", "aip"] }, { command = "test -e local", paths = ["README.md"] }]`,
     { ".gitignore": "local\n" },
   );
-  const [a, b] = [await start("A"), await start("B")];
+  const a = await start("A");
+  const b = await start("B");
   await a.ok("fs.write", { path: "local", content: "" });
   expect((await a.ok("verify")).warnings).toEqual([expect.stringContaining("No file matches")]);
   await b.fails("COMMAND_FAILED", "verify");
@@ -96,7 +98,8 @@ test.each([
 ])("a second verify of the same files joins the running one, from another process too: %s", async (end, outcome) => {
   const { held, letGo, runs } = counter();
   const { start, root } = await withStream(`[verify]\ncommands = ["${held("all")}; ${end}"]\n${IMPATIENT}`);
-  const [task, portal] = [await start("A"), await connect(root)];
+  const task = await start("A");
+  const portal = await connect(root);
   // Another task takes over a pass, and never a failure.
   const twin = outcome.error ? task : await start("B");
   const first = task.call("verify");
@@ -115,7 +118,10 @@ test("the limit holds across processes, a queued run says so, and quick checks d
   const { start, root } = await withStream(
     `[verify]\ncommands = ["${held("$(cat who)")}"]\nquick = ["true"]\nconcurrency = 1\n${IMPATIENT}`,
   );
-  const [a, b, doomed, portal] = [await start("A"), await start("B"), await connect(root), await connect(root)];
+  const a = await start("A");
+  const b = await start("B");
+  const doomed = await connect(root);
+  const portal = await connect(root);
   await a.ok("fs.write", { path: "who", content: "a" });
   await b.ok("fs.write", { path: "who", content: "early" });
   await doomed.call("verify", {}, { taskSession: a.taskSession });
@@ -152,7 +158,8 @@ test("a run that rests on a task's ignored file is not joined by another task", 
   const { start } = await withStream(`[verify]\ncommands = ["${held("all")}; test -e local"]`, {
     ".gitignore": "local\n",
   });
-  const [a, b] = [await start("A"), await start("B")];
+  const a = await start("A");
+  const b = await start("B");
   await a.ok("fs.write", { path: "local", content: "" });
   const first = a.ok("verify");
   await expect.poll(runs).toHaveLength(1);

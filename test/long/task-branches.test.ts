@@ -138,7 +138,8 @@ test("a push after a rebase replaces the task's own commits, and never a teammat
 test("a worktree that someone else made becomes a task, and outlasts it", async () => {
   const repository = await withTasks(`${PUBLISH}[tasks]\ncopy = [".env"]`, { ".gitignore": ".env\n" });
   repository.write(".env", "");
-  const [named, detached] = [repository.path(".claude/worktrees/a"), makeFolder().path("b")];
+  const named = repository.path(".claude/worktrees/a");
+  const detached = makeFolder().path("b");
   repository.git("worktree", "add", "--quiet", "-b", "by-hand", named);
   repository.git("worktree", "add", "--quiet", "--detach", detached);
   repository.write(".claude/worktrees/a/begun", "");

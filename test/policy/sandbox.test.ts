@@ -82,7 +82,8 @@ describe.skipIf(!sandbox.on)("in the sandbox (skipped without bubblewrap)", () =
   });
 
   test("there is no network and no socket, unless the settings or a person allow it", async () => {
-    const [tcp, unix] = [await listen(0, "127.0.0.1"), await listen(`/tmp/toolcrib-test-${process.pid}.sock`)];
+    const tcp = await listen(0, "127.0.0.1");
+    const unix = await listen(`/tmp/toolcrib-test-${process.pid}.sock`);
     const { fails, asks, answer, ok, write } = await guarded(ALLOW);
     expect((await fails("COMMAND_FAILED", "shell.run", { command: tcp })).message).toContain("sandbox");
     await fails("COMMAND_FAILED", "shell.run", { command: unix });

@@ -12,7 +12,8 @@ import { listening, MODERN, unrulyOver, withServers } from "../support/upstream.
 import { open, openTrusted } from "../support/workspace.js";
 
 const OTLP = "OTEL_EXPORTER_OTLP";
-const [TRACE, PARENT] = ["ab".repeat(16), "cd".repeat(8)];
+const TRACE = "ab".repeat(16);
+const PARENT = "cd".repeat(8);
 
 function setEnvironment(env) {
   for (const [name, value] of Object.entries(env)) vi.stubEnv(name, value);
@@ -123,7 +124,8 @@ describe("upstream servers", () => {
       modern: { url: (await listening([MODERN, "--http"])).url },
     });
     const seen = async (tool, input) => JSON.parse((await ok(tool, input)).text);
-    const [piped, web] = [await seen("piped.headers"), await seen("web.headers")];
+    const piped = await seen("piped.headers");
+    const web = await seen("web.headers");
     const modern = await seen("modern.echo", { message: "_meta" });
     await workspace.close();
     expect([piped.meta.traceparent, web.meta.traceparent, modern.traceparent]).toEqual(spans().map(traceparentOf));
@@ -259,10 +261,8 @@ describe("a collector in trouble", () => {
   });
 
   test("the command ends although it never answers or hangs up, and there is no timeout", async () => {
-    const [silent, rude] = [
-      await collector({ answer() {} }),
-      await collector({ answer: (response) => response.destroy() }),
-    ];
+    const silent = await collector({ answer() {} });
+    const rude = await collector({ answer: (response) => response.destroy() });
     const results = await Promise.all(
       [silent, rude].map(({ env }) =>
         toolcrib(makeFolder().root, ["call", "fs.list", "--json"], { env: { ...env, [`${OTLP}_TIMEOUT`]: "0" } }),

@@ -201,7 +201,8 @@ function suite(contentsIn) {
 
   test("usage counts each ended call once, and the revision follows other processes", async () => {
     const { store, another } = storeOf();
-    const [now, other] = [Date.now() - 2000, another().store];
+    const now = Date.now() - 2000;
+    const other = another().store;
     const revisions = [await other.traces.revision()];
     await store.traces.write({ ...TRACE, id: "slow", status: "running", startedAt: now, durationMs: null });
     revisions.push(await other.traces.revision());

@@ -11,7 +11,8 @@ import { envelopeOf, PROTOCOLS } from "./mcp.js";
 /** A command that serves, once it has printed its address. `stop` gives its exit code. */
 export async function listening(cwd, args, env = {}) {
   const child = spawn(process.execPath, [BIN, ...args], { cwd, env: { ...process.env, ...env } });
-  const [stderr, exited] = [text(child.stderr), once(child, "close").then(([code]) => code)];
+  const stderr = text(child.stderr);
+  const exited = once(child, "close").then(([code]) => code);
   const [line] = await Promise.race([once(createInterface({ input: child.stdout }), "line"), exited.then(() => [])]);
   if (!line) throw new Error(await stderr);
   const link = new URL(/http\S+/.exec(line)[0]);

@@ -84,7 +84,8 @@ function inFile(file, read) {
 function editing(content, file) {
   const editor = editorFor(content, file, { hasClaudeMd: false });
   return (text) => {
-    const [had, before] = [editor.has(text), JSON.stringify(editor.containers?.(text) ?? [])];
+    const had = editor.has(text);
+    const before = JSON.stringify(editor.containers?.(text) ?? []);
     const added = editor.add(text);
     if (had) return;
     try {
@@ -100,7 +101,8 @@ function editing(content, file) {
 }
 
 function splitting(text) {
-  const [lines, bytes] = [[], Buffer.from(`${text}\n`)];
+  const lines = [];
+  const bytes = Buffer.from(`${text}\n`);
   const take = splitMessages(
     64,
     (line) => lines.push(line),

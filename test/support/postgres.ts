@@ -19,7 +19,8 @@ export async function queryPostgres(url, sql) {
 
 /** An empty database until the test ends. It sorts text as people do, which is not as SQLite does. */
 export async function useDatabase() {
-  const [name, url] = [`toolcrib_test_${randomHex()}`, new URL(SERVER)];
+  const name = `toolcrib_test_${randomHex()}`;
+  const url = new URL(SERVER);
   await queryPostgres(SERVER, `create database ${name} template template0 locale_provider icu icu_locale 'en'`);
   onTestFinished(() => queryPostgres(SERVER, `drop database ${name} with (force)`));
   url.pathname = name;
@@ -29,7 +30,8 @@ export async function useDatabase() {
 
 /** Puts a relay before the database, which can break every connection and refuse new ones. */
 export async function useRelay(database) {
-  const [url, sockets] = [new URL(database), new Set()];
+  const url = new URL(database);
+  const sockets = new Set();
   const { hostname, port } = url;
   const relay = createServer((near) => {
     const far = connect(Number(port || 5432), hostname);

@@ -23,13 +23,15 @@ export const noSmallDisk =
 
 /** A repository and the user's state on a small tmpfs, which only this test's processes see. */
 export async function onSmallDisk(files = {}) {
-  const [{ root: disk }, source] = [makeFolder(), makeRepository(files)];
+  const { root: disk } = makeFolder();
+  const source = makeRepository(files);
   const script = `mount -t tmpfs -o size=${DISK_BYTES} tmpfs "$0" && cp -a "$1" "$0/app" && echo && read end`;
   const holder = spawn("unshare", ["-rm", "sh", "-c", script, disk, source.root], { stdio: ["pipe", "pipe", 2] });
   onTestFinished(() => void holder.stdin.end());
   await once(holder.stdout, "data");
 
-  const [root, env] = [join(disk, "app"), { XDG_STATE_HOME: join(disk, "state"), TOOLCRIB_TRUST: "1" }];
+  const root = join(disk, "app");
+  const env = { XDG_STATE_HOME: join(disk, "state"), TOOLCRIB_TRUST: "1" };
   const [nsenter, ...enter] = ["nsenter", "-t", String(holder.pid), "-U", "-m", "--preserve-credentials"];
   const command = [...enter, process.execPath, BIN, "-C", root];
   const inside = (...argv) => execFileSync(nsenter, [...enter, ...argv], { encoding: "utf8", stdio: "pipe" }).trimEnd();

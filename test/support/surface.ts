@@ -81,7 +81,8 @@ async function commandLineFacts() {
 }
 
 async function routeFacts(folder) {
-  const [portal, closing] = [openPortal(folder), new AbortController()];
+  const portal = openPortal(folder);
+  const closing = new AbortController();
   const address = { host: "127.0.0.1", port: 1 };
   const { routes } = createApp({ ...teamService(portal, closing.signal), portal, address, closing: closing.signal });
   closing.abort();
@@ -109,7 +110,8 @@ export async function currentSurface() {
 
 /** What would break a user of `released`: an offer that is gone, or a new demand on something that it had. */
 export function breaches(released, current) {
-  const [before, now] = [new Set(released), new Set(current)];
+  const before = new Set(released);
+  const now = new Set(current);
   const ownerOf = (fact) => /^(.*) requires /.exec(fact)?.[1];
   return [
     ...released.filter((fact) => !ownerOf(fact) && !now.has(fact)).map((fact) => `removed: ${fact}`),

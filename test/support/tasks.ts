@@ -36,7 +36,8 @@ export async function withStream(settings = "", files = {}) {
 
 /** Gives the repository a bare remote, and returns a teammate's clone of it. */
 export function addRemote({ git }) {
-  const [remote, teammate] = [makeFolder(), makeFolder()];
+  const remote = makeFolder();
+  const teammate = makeFolder();
   remote.git("init", "--quiet", "--bare", "--initial-branch=main");
   git("remote", "add", "origin", remote.root);
   git("push", "--quiet", "--set-upstream", "origin", "main");

@@ -9,7 +9,8 @@ export async function atTerminal(cwd, args, { answers = [], env = {} } = {}) {
   const flags = process.platform === "darwin" ? ["-q", "/dev/null", ...argv] : ["-qec", showCommand(argv), "/dev/null"];
   const child = spawn("script", flags, { cwd, env: { ...process.env, ...env } });
   const waiting = [...answers];
-  let [output, seen] = ["", 0];
+  let output = "";
+  let seen = 0;
   child.stdout.on("data", (chunk) => {
     output += chunk;
     if (waiting.length === 0 || !output.slice(seen).includes(waiting[0][0])) return;

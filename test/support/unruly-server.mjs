@@ -70,7 +70,8 @@ function tools() {
 }
 
 function page(cursor = "0") {
-  const [all, at] = [tools(), Number(cursor)];
+  const all = tools();
+  const at = Number(cursor);
   if (MODE === "same-cursor") return { tools: all, nextCursor: "again" };
   if (MODE === "endless")
     return { tools: at ? [{ name: `t${at}`, inputSchema: { type: "object" } }] : all, nextCursor: String(at + 1) };

@@ -57,7 +57,8 @@ test("teardown undoes setup for a task, for a merged result and for a worktree t
     `[tasks]\nenv = { DB = "${databases.root}/{slug}" }\nsetup = ["mkdir $DB"]\nteardown = ["false", "test -e README.md && rmdir $DB"]
      [verify]\ncommands = ["test -d $DB"]`,
   );
-  const [a, b] = [await start("A"), await start("B")];
+  const a = await start("A");
+  const b = await start("B");
   for (const task of [a, b]) await task.deliver(task.branch);
   for (const task of [a, b]) await task.ok("task.merge");
   expect(readdirSync(databases.root)).toEqual(["a", "b"]);

@@ -22,7 +22,8 @@ function addRemote(repository) {
 describe("a task", () => {
   test("that is finished leaves no request for a person to answer", async () => {
     const { start, asks, fails, cli } = await withTasks('[policy]\nexecute = "ask"\n');
-    const [done, busy] = [await start("A"), await start("B")];
+    const done = await start("A");
+    const busy = await start("B");
     const command = { command: "./build" };
     const stale = await done.asks("shell.run", command);
     const live = [await busy.asks("shell.run", command), await asks("shell.run", command, NONE)];
@@ -236,7 +237,8 @@ describe("evidence", () => {
   test("a merged result that fails for want of an ignored file names it", async () => {
     const { start, write } = await withStream('[verify]\ncommands = ["cat .env"]\n', { ".gitignore": ".env\n" });
     write(".env", "");
-    const [a, b] = [await start("A"), await start("B")];
+    const a = await start("A");
+    const b = await start("B");
     for (const task of [a, b]) {
       writeFileSync(join(task.path, ".env"), "");
       await task.deliver(task.branch);
@@ -338,7 +340,8 @@ describe("evidence", () => {
 describe("merging", () => {
   test("the merged result is verified, and one that fails moves nothing", async () => {
     const { start, git } = await withStream(CHECKED);
-    const [first, second] = [await start("A"), await start("B")];
+    const first = await start("A");
+    const second = await start("B");
     await first.deliver("a");
     const own = await second.deliver("b");
     const { commit } = await first.ok("task.merge");
@@ -355,7 +358,8 @@ describe("merging", () => {
     const marker = makeFolder().path("moved");
     const push = `if [ -e a -a -e c -a ! -e ${marker} ]; then touch ${marker}; git update-ref refs/heads/stream/s $(git commit-tree stream/s^{tree} -p stream/s -m Rival); fi`;
     const { start, git } = await withStream(`[verify]\ncommands = ["${push}"]\n`);
-    const [first, second] = [await start("A"), await start("C")];
+    const first = await start("A");
+    const second = await start("C");
     await first.deliver("a");
     await second.deliver("c");
     for (const task of [first, second]) await task.ok("task.merge");
@@ -364,7 +368,8 @@ describe("merging", () => {
 
   test("a conflict names the files, and leaves the task ready to resolve it", async () => {
     const { start, git } = await withStream(CHECKED);
-    const [first, second] = [await start("A"), await start("B")];
+    const first = await start("A");
+    const second = await start("B");
     await first.deliver("README.md", "first\n");
     await second.deliver("README.md", "second\n");
     await first.ok("task.merge");
@@ -435,7 +440,8 @@ describe("merging", () => {
 
   test("checks that the target has gained must be passed too", async () => {
     const { start } = await withStream('[policy]\nexecute = "allow"\n');
-    const [first, second] = [await start("A"), await start("B")];
+    const first = await start("A");
+    const second = await start("B");
     await first.deliver("Makefile", "test:\n\ttest ! -e b\n");
     await second.deliver("b");
     await first.ok("task.merge");
@@ -459,7 +465,8 @@ describe("merging", () => {
   test("a local branch that has gone its own way is said to lack the remote's commits, and sync gets either", async () => {
     const repository = await withTasks('[policy]\npublish = "allow"\n');
     const remote = addRemote(repository);
-    const [first, early] = [await repository.start("A"), await repository.start("Early")];
+    const first = await repository.start("A");
+    const early = await repository.start("Early");
     repository.git("commit", "--quiet", "--allow-empty", "--message=Unpushed");
     expect((await early.ok("task.sync", { from: "main" })).upToDate).toBe(false);
     await first.deliver("a");
@@ -478,7 +485,8 @@ describe("merging", () => {
   test("a push needs evidence, and one grant covers a task's pushes but no other's", async () => {
     const repository = await withTasks(CHECKED);
     const remote = addRemote(repository);
-    const [task, other] = [await repository.start("A"), await repository.start("B")];
+    const task = await repository.start("A");
+    const other = await repository.start("B");
     await task.fails("EVIDENCE_REQUIRED", "task.push");
     await task.deliver("a");
     await repository.answer(await task.asks("task.push"), "t");
@@ -516,7 +524,9 @@ describe("nothing drops work", () => {
 
   test("cleanup alone removes what is merged, and nothing else", async () => {
     const { start, ok } = await withStream();
-    const [merged, reopened, fresh] = [await start("A"), await start("B"), await start("C")];
+    const merged = await start("A");
+    const reopened = await start("B");
+    const fresh = await start("C");
     await merged.deliver("a");
     await reopened.deliver("c");
     for (const task of [merged, reopened]) await task.ok("task.merge");
@@ -563,7 +573,9 @@ describe("nothing drops work", () => {
 describe("streams and notes", () => {
   test("context and steering give decisions, tasks, merges, distance and overlaps", async () => {
     const { start, ok, git, workspace, fails } = await withStream();
-    const [done, one, two] = [await start("Done"), await start("One"), await start("Two")];
+    const done = await start("Done");
+    const one = await start("One");
+    const two = await start("Two");
     await done.deliver("a");
     await done.ok("task.merge");
     await done.ok("context.save", { text: "Amounts are in cents.", scope: "stream" });
@@ -600,7 +612,8 @@ describe("streams and notes", () => {
 
   test("notes are ranked, seen within their scope, and can be forgotten", async () => {
     const { start, ok } = await withStream();
-    const [mine, other] = [await start("A"), await start("B")];
+    const mine = await start("A");
+    const other = await start("B");
     await ok("context.save", { text: "Deploys happen on Mondays." });
     const { id } = await mine.ok("context.save", { title: "Retries", text: "Uploads are retried three times." });
     await other.ok("context.save", { text: "Money is stored in cents.", scope: "stream" });

@@ -116,7 +116,8 @@ test("a change is sent once, whatever becomes of it", async () => {
 });
 
 test("a token follows no redirect to another origin, and an untrusted repository cannot say where it goes", async () => {
-  const [{ fails, upsets, settings }, other] = [await connected(linearWith()), await standIn({})];
+  const { fails, upsets, settings } = await connected(linearWith());
+  const other = await standIn({});
   upsets.push({ status: 307, headers: { location: `${other.url}/graphql` }, text: "" });
   await fails("UPSTREAM_ERROR", "linear.teams");
   const { root } = makeFolder({ "ai-workspace.toml": settings });

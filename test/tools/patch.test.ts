@@ -25,7 +25,8 @@ test("a patch that git wrote gives the tree that git had", async () => {
   write("new/place.txt", "1\n2\n3\n4\n5\nsix\n");
   chmodSync(path("run.sh"), 0o755);
   git("add", "--all");
-  const [tree, patch] = [git("write-tree"), `${git("diff", "--cached")}\n`];
+  const tree = git("write-tree");
+  const patch = `${git("diff", "--cached")}\n`;
   git("reset", "--hard", "--quiet");
 
   await ok("fs.patch", { patch });

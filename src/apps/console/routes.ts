@@ -28,7 +28,9 @@ function pageRoutes(portal: Portal, tickets: Tickets): Hono {
 /** Mounted at `/console`, behind the check for an approver's token. */
 function apiRoutes(portal: Portal, tickets: Tickets): Hono<Authenticated> {
   const { store } = portal;
-  const [pulses, readWork, readTask] = [new Pulses(portal), workReader(portal), taskReader(portal)];
+  const pulses = new Pulses(portal);
+  const readWork = workReader(portal);
+  const readTask = taskReader(portal);
   const idOf = (c: Context) => c.req.param("id") ?? "";
   const json = (read: (c: Context<Authenticated>, look: Look) => unknown) => async (c: Context<Authenticated>) => {
     const look = await portal.look();

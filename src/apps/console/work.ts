@@ -77,7 +77,8 @@ function withOverlaps(standings: Standing[]): TaskSummary[] {
 
 export function workReader(portal: Portal): () => Promise<Work> {
   const { store } = portal;
-  const [standings, streamLists] = [remembered<Standing>(FRESH_MS), remembered<Stream[]>(FRESH_MS)];
+  const standings = remembered<Standing>(FRESH_MS);
+  const streamLists = remembered<Stream[]>(FRESH_MS);
   const inTurn = pLimit(TASKS_AT_ONCE);
   const standing = async (task: Task) =>
     standings(task.id, await causesOf(store, task), () =>

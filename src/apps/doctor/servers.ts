@@ -9,7 +9,8 @@ export async function checkServers({ main }: Repository): Promise<Finding[]> {
   if (servers.length === 0) return [];
   const portal = openPortal(main);
   const findings = servers.map(async (config): Promise<Finding> => {
-    const [subject, off] = [`server ${config.name}`, portal.servers.offBecause(config)];
+    const subject = `server ${config.name}`;
+    const off = portal.servers.offBecause(config);
     if (off)
       return config.enabled === false
         ? fine(subject, "It is turned off.")

@@ -9,7 +9,8 @@ import { createStore } from "../../store/store.js";
 import { type Finding, fault, fine, forPeople, fromProblem } from "./finding.js";
 
 export async function checkStore(repository: Repository): Promise<Finding[]> {
-  const [folder, sharing] = [stateFolder(repository), sharingOf(repository)];
+  const folder = stateFolder(repository);
+  const sharing = sharingOf(repository);
   const locks = new Locks(folder);
   const store = createStore(folder, locks, sharing);
   try {

@@ -34,7 +34,8 @@ export function createApp({ portal, address, authenticate, closing, open, guarde
   const app = new Hono<WithBearer>();
 
   app.use((c, next) => {
-    const [host, origin] = [c.req.header("host"), c.req.header("origin")];
+    const host = c.req.header("host");
+    const origin = c.req.header("origin");
     checks.host(host);
     if (!(origin === "null" && c.req.method === "GET" && FRAMED.test(c.req.path))) checks.origin(origin, host);
     if (closing.aborted) throw shuttingDown();

@@ -52,7 +52,8 @@ export type Authenticate = (secret: string | undefined) => Promise<Bearer>;
 
 /** For `toolcrib console`: one key, which is stored nowhere. */
 export function acceptKey(key: string, closing: AbortSignal): Authenticate {
-  const [hash, bearer] = [sha256(key), new Bearer({ role: "approver" }, closing)];
+  const hash = sha256(key);
+  const bearer = new Bearer({ role: "approver" }, closing);
   return async (secret = "") => {
     // Comparing hashes tells a guesser nothing by its timing.
     if (sha256(secret) === hash) return bearer;

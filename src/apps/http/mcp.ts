@@ -63,7 +63,8 @@ export class McpEndpoint {
   }
 
   async handle(c: Context<WithBearer>): Promise<Response> {
-    const [{ bearer, over }, request] = [c.var, c.req.raw];
+    const { bearer, over } = c.var;
+    const request = c.req.raw;
     const isPost = request.method === "POST";
     const parsedBody = isPost ? tryParseJson(await c.req.text()) : undefined;
     if (isPost && parsedBody === undefined) return c.json(NOT_JSON, 400);
@@ -75,7 +76,8 @@ export class McpEndpoint {
       bearer.sessions.entered(c.req.header(SESSION_HEADER));
       return this.#handlerFor(bearer).fetch(request, { parsedBody });
     }
-    const [id, exchange] = [c.req.header("mcp-session-id"), { bearer, request, parsedBody, over }];
+    const id = c.req.header("mcp-session-id");
+    const exchange = { bearer, request, parsedBody, over };
     if (id) return this.#sessions.resume(id, exchange);
     if (isInitializeRequest(parsedBody))
       return this.#sessions.open(this.#server(bearer, new Set(), new Elicitation(this.portal)), exchange);

@@ -69,10 +69,8 @@ export class Elicitation {
     if (envelope.status !== "approval_required" || [...this.#shown.values()].includes(envelope.data.approvalId))
       return undefined;
     const { decisions } = this.portal;
-    const [approval, { approvals, limits }] = [
-      await decisions.open(envelope.data.approvalId),
-      await this.portal.settings(),
-    ];
+    const approval = await decisions.open(envelope.data.approvalId);
+    const { approvals, limits } = await this.portal.settings();
     if (!approvals.in_host || approval.preview.length > LONGEST_PREVIEW) return undefined;
     const token = randomHex();
     if (this.#shown.size >= MOST_REMEMBERED) this.#shown.clear();

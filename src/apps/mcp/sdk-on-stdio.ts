@@ -8,7 +8,9 @@ import { createMcpServer } from "./mcp-server.js";
 
 /** Starts the SDK's server, within the session that `opening` has begun. Returns the function that gives it a message. */
 export function startSdk(portal: () => Promise<Portal>, opening: JsonObject | undefined, onClose: () => void) {
-  const [input, begun, replayId] = [new PassThrough(), new Map<unknown, Envelope>(), randomHex()];
+  const input = new PassThrough();
+  const begun = new Map<unknown, Envelope>();
+  const replayId = randomHex();
   // Messages have been measured before they come here.
   const transport = new StdioServerTransport(input, process.stdout, { maxBufferSize: Number.MAX_SAFE_INTEGER });
   const send = transport.send.bind(transport);

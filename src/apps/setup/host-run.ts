@@ -49,7 +49,8 @@ function wireByFiles(wiring: Wiring, missing: Piece[]): boolean {
 
 async function wireHost(host: Host, worktree: Repository, folder: string): Promise<RunWiring & { warning?: string }> {
   const project = await describeProject(worktree);
-  const [wiring, pieces] = [await Wiring.plan(worktree, project), host.pieces(project)];
+  const wiring = await Wiring.plan(worktree, project);
+  const pieces = host.pieces(project);
   const missing = pieces.filter((piece) => piece.role !== "instructions" && wiring.filesWith(piece).length === 0);
   const server = pieces.map(({ content }) => content).find((content) => content.kind === "server");
   if (missing.length === 0 || !server) return {};

@@ -41,7 +41,8 @@ const inFolder = (folder: string, command: string) =>
 function setupFor(root: string, files: string[]): string[] {
   const locks = files.filter((file) => Object.hasOwn(INSTALLS, posix.basename(file)));
   return locks.flatMap((file) => {
-    const [folder, command = ""] = [posix.dirname(file), INSTALLS[posix.basename(file)]];
+    const folder = posix.dirname(file);
+    const command = INSTALLS[posix.basename(file)] ?? "";
     const [program = ""] = command.split(" ");
     // A lock file of another package manager is a leftover.
     if (/^(p?npm|yarn|bun)$/.test(program) && program !== packageManager(join(root, folder))) return [];

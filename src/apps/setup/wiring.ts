@@ -107,7 +107,8 @@ export class Wiring {
   addTo(file: string, placement: Placement): void {
     this.edit(file, (draft) => {
       const editor = this.#editor(placement, file);
-      const [before, text] = [draft.before ?? "", draft.after ?? ""];
+      const before = draft.before ?? "";
+      const text = draft.after ?? "";
       const edited = editor.add(text);
       // What an earlier init wrote, here or in a teammate's clone, is not the user's own.
       if (!before.includes("toolcrib") || !this.project.exists(schemaPath("agent-tools"))) {

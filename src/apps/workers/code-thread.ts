@@ -51,7 +51,8 @@ const { code, memoryBytes, wasmFile }: Job = workerData;
 const post = (message: FromCode) => parentPort?.postMessage(message);
 // QuickJS's own limit lets much more through. This one is the engine's whole address space.
 const wasmMemory = new WebAssembly.Memory({ initial: FIRST_PAGES, maximum: Math.floor(memoryBytes / PAGE_BYTES) });
-let [ended, outOfMemory] = [false, false];
+let ended = false;
+let outOfMemory = false;
 const grow = wasmMemory.grow.bind(wasmMemory);
 wasmMemory.grow = (pages) => {
   outOfMemory = true;
@@ -79,7 +80,9 @@ async function run(source: string): Promise<void> {
   const wasmBinary = new Uint8Array(readFileSync(wasmFile)).buffer;
   const engine = await newQuickJSWASMModuleFromVariant(newVariant(variant, { wasmMemory, wasmBinary }));
   const vm = engine.newRuntime({ maxStackSizeBytes: STACK_BYTES }).newContext();
-  let [made, open, logged] = [0, 0, 0];
+  let made = 0;
+  let open = 0;
+  let logged = 0;
   const send = vm.newFunction("send", (kind, value) => {
     const text = vm.typeof(value) === "string" ? vm.getString(value) : undefined;
     switch (vm.getString(kind)) {

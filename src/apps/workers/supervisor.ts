@@ -26,7 +26,8 @@ async function supervise({ folder, stateFolder, name, command, run, argv, root, 
   const record = { name, command, run, supervisor: locks.presence(), startedAt: Date.now() };
   const log = openLog(folder);
   const toLog = (mask = maskingLines(secrets)) => inLines((text) => log(mask(text)));
-  const [stdout, stderr] = [toLog(), toLog()];
+  const stdout = toLog();
+  const stderr = toLog();
   const stop = new AbortController();
   for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => stop.abort());
   setInterval(() => {

@@ -19,7 +19,8 @@ export function splitMessages(
 ): (chunk: Buffer) => void {
   let held: Buffer[] = [];
   let size = 0;
-  let [start, end] = ["", ""];
+  let start = "";
+  let end = "";
 
   function take(piece: Buffer): void {
     size += piece.length;
@@ -51,7 +52,10 @@ export function splitMessages(
         const id = tryParseJson(ID_FIRST.exec(start)?.[1] ?? ID_LAST.exec(end)?.[1] ?? "");
         onDropped?.(typeof id === "string" || typeof id === "number" ? id : undefined);
       }
-      [held, size, start, end] = [[], 0, "", ""];
+      held = [];
+      size = 0;
+      start = "";
+      end = "";
     }
   };
 }

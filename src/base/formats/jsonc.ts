@@ -35,7 +35,8 @@ export function readJsonc(file: string, typed: string, problems: Problem[]): Jso
   const text = withoutPasteMarks(typed);
   const deepAt = tooDeepAt(text);
   if (deepAt !== undefined) {
-    const [line, message] = [countNewlines(text, deepAt) + 1, `This is nested over ${DEEPEST_JSON} levels deep.`];
+    const line = countNewlines(text, deepAt) + 1;
+    const message = `This is nested over ${DEEPEST_JSON} levels deep.`;
     problems.push({ file, line, message, fix: "Check that line's brackets.", severity: "error" });
     return undefined;
   }

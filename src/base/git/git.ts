@@ -142,7 +142,8 @@ export function gitFile({ root }: Git, name: string): string {
 
 /** Waits until no other git is writing the index. */
 export async function indexUnlocked(git: Git, signal: AbortSignal): Promise<void> {
-  const [lock, deadline] = [gitFile(git, "index.lock"), Date.now() + LOCK_PATIENCE_MS];
+  const lock = gitFile(git, "index.lock");
+  const deadline = Date.now() + LOCK_PATIENCE_MS;
   await poll(() => {
     if (!existsSync(lock)) return true;
     if (Date.now() < deadline) return undefined;

@@ -94,7 +94,8 @@ export async function stageAndCommit(
   const read = () => (existsSync(path) ? { bytes: readFileSync(path), stats: statSync(path) } : undefined);
   // What another git is staging now must be in the copy that would be put back.
   await indexUnlocked(git, signal);
-  const [headBefore, before] = [await head(), read()];
+  const headBefore = await head();
+  const before = read();
   let staged: string | undefined;
   try {
     await stage();

@@ -72,7 +72,8 @@ export async function readStatus(
     if (kind === "2") file.from = records.next().value;
     files.push(file);
   }
-  const [branch, head] = [headers.get("branch.head"), headers.get("branch.oid")];
+  const branch = headers.get("branch.head");
+  const head = headers.get("branch.oid");
   const [ahead, behind] =
     headers
       .get("branch.ab")

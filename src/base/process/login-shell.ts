@@ -19,7 +19,8 @@ export const hasBarePath = (): boolean => foldersOf(process.env.PATH).every((fol
 
 /** `own` keeps its order. A folder that only `login` has goes before the folders that it precedes there. */
 export function mergePaths(own: string | undefined, login: string | undefined): string {
-  const [merged, wanted] = [foldersOf(own), foldersOf(login)];
+  const merged = foldersOf(own);
+  const wanted = foldersOf(login);
   wanted.forEach((folder, index) => {
     if (merged.includes(folder)) return;
     const later = wanted.slice(index + 1);

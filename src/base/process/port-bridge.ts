@@ -73,7 +73,8 @@ function forward(server: Server, port: number, serving: Side, open: Set<Socket>)
  */
 export async function bridgePorts(child: ChildProcess, ports: number[]): Promise<void> {
   const sandbox = sandboxOf(child);
-  const [servers, open] = [new Map<number, Server>(), new Set<Socket>()];
+  const servers = new Map<number, Server>();
+  const open = new Set<Socket>();
   async function join(port: number, serving: Side, other: Side): Promise<void> {
     if (servers.get(port)?.listening || !(await serving.connect(port))?.destroy()) return;
     const server = await other.listen(port);

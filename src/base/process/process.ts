@@ -117,7 +117,8 @@ export async function runProcess(argv: string[], options: ProcessOptions): Promi
   });
   if (launch && child.pid) void bridge?.bridgePorts(child, launch.ports);
   const release = options.outlive ? () => {} : guardGroup(child);
-  const [stdout, stderr] = [new Capture(STDOUT_BYTES), new Capture(STDERR_BYTES)];
+  const stdout = new Capture(STDOUT_BYTES);
+  const stderr = new Capture(STDERR_BYTES);
   child.stdout?.on("data", options.consume ?? ((chunk: Buffer) => stdout.add(chunk)));
   child.stderr?.on("data", options.consumeErrors ?? ((chunk: Buffer) => stderr.add(chunk)));
   if (options.watch) for (const stream of [child.stdout, child.stderr]) stream?.on("data", options.watch);

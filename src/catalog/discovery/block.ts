@@ -69,7 +69,8 @@ export function fitBlock(tools: DiscoveredTool[], maxBytes: number): string {
   for (const stage of STAGES) {
     const fits = (size: number) => byteLength(withNote(stage(remaining, size))) <= maxBytes;
     if (fits(0)) {
-      let [low, high] = [0, maxBytes];
+      let low = 0;
+      let high = maxBytes;
       while (low < high) {
         const middle = Math.ceil((low + high) / 2);
         if (fits(middle)) low = middle;

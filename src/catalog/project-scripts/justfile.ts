@@ -7,7 +7,9 @@ export function parseJustfile(text: string): RunnerFile {
   const lines = logicalLines(text);
   const targets = new Map<string, Target>();
   const includes: string[] = [];
-  let [comment, hidden, inText] = ["", false, false];
+  let comment = "";
+  let hidden = false;
+  let inText = false;
   lines.forEach((line, at) => {
     const wasInText = inText;
     if ((inText || /^\S/.test(line)) && !line.startsWith("#") && (line.match(/"""|'''|```/g) ?? []).length % 2 === 1)
@@ -24,7 +26,8 @@ export function parseJustfile(text: string): RunnerFile {
       const takes = parameters.trim() && ` (args: ${parameters.trim()})`;
       targets.set(name, { name, line: at + 1, about: `${comment || firstCommand(lines, at)}${takes}`.trim() });
     }
-    [comment, hidden] = [/^#\s*(?!!)(.*)/.exec(line)?.[1] ?? "", false];
+    comment = /^#\s*(?!!)(.*)/.exec(line)?.[1] ?? "";
+    hidden = false;
   });
   return { targets: [...targets.values()], includes };
 }

@@ -10,7 +10,8 @@ export function parseMakefile(text: string): RunnerFile {
   const targets = new Map<string, Target>();
   const phony = new Set<string>();
   const includes: string[] = [];
-  let [comment, defining] = ["", 0];
+  let comment = "";
+  let defining = 0;
   lines.forEach((line, at) => {
     if (/^ *((export|override) +)?define\s/.test(line)) defining++;
     if (defining > 0) {

@@ -17,7 +17,10 @@ export function logicalLines(text: string): string[] {
   const lines = text.split("\n");
   for (let at = lines.length - 2; at >= 0; at--) {
     const line = lines[at] ?? "";
-    if (line.endsWith("\\")) [lines[at], lines[at + 1]] = [`${line.slice(0, -1)} ${lines[at + 1]?.trim()}`, ""];
+    if (line.endsWith("\\")) {
+      lines[at] = `${line.slice(0, -1)} ${lines[at + 1]?.trim()}`;
+      lines[at + 1] = "";
+    }
   }
   return lines;
 }

@@ -25,7 +25,8 @@ test("the similarity of the packed bits is the cosine of the unpacked vectors", 
   }
   fc.assert(
     fc.property(fc.nat(10_000), fc.nat(10_000), (one, other) => {
-      const [a, b] = [unpack(one), unpack(other)];
+      const a = unpack(one);
+      const b = unpack(other);
       const dot = a.reduce((sum, value, at) => sum + value * (b[at] ?? 0), 0);
       expect(lexicon.similarity(one, other)).toBeCloseTo(dot / Math.hypot(...a) / Math.hypot(...b));
     }),

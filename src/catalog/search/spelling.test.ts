@@ -6,7 +6,8 @@ test("any one slip is corrected", () => {
   fc.assert(
     fc.property(fc.stringMatching(/^[a-z]{5,15}$/), fc.nat(), fc.stringMatching(/^[a-z]$/), (word, place, letter) => {
       const at = place % (word.length - 1);
-      const [before, after] = [word.slice(0, at), word.slice(at + 1)];
+      const before = word.slice(0, at);
+      const after = word.slice(at + 1);
       const swapped = before + word[at + 1] + word[at] + word.slice(at + 2);
       for (const typed of [before + after, before + letter + after, before + letter + word.slice(at), swapped]) {
         expect(createSpeller([word])(typed)).toEqual([word]);

@@ -25,7 +25,8 @@ test("a password that is set for one command is not stored", () => {
 });
 
 test("a secret is found at the start of a line, with a quote in it, as a key, and as a private key", () => {
-  const [token, quoted] = [`ghp_${"a1".repeat(18)}`, 'a "quoted" password'];
+  const token = `ghp_${"a1".repeat(18)}`;
+  const quoted = 'a "quoted" password';
   const key = `-----BEGIN ${"PRIVATE"} KEY-----\nMIIEvQIBADANBgkq\n`;
   for (const value of [{ body: `See:\n${token}` }, { a: [quoted] }, { [token]: 1 }, { body: key }])
     expect(holdsSecret(value, [quoted])).toBe(true);

@@ -72,7 +72,8 @@ export function maskingLines(secrets: string[]): (lines: string) => string {
   );
   let unfinishedKey = "";
   return (lines) => {
-    const [earlier, text] = [unfinishedKey, unfinishedKey + lines];
+    const earlier = unfinishedKey;
+    const text = unfinishedKey + lines;
     const start = PRIVATE_KEY_START.exec(text.slice(text.lastIndexOf("-----END ") + 1))?.[0];
     unfinishedKey = start ? `${start}\n` : "";
     return maskSecrets(text, pieces).replace(earlier && /^.*\n/, "");

@@ -39,10 +39,8 @@ async function pushedBy(git: Git, remote: string | undefined, refspec: string): 
   const [source = "", named] = refspec.replace(/^\+/, "").split(":");
   const target = named ?? (source === "HEAD" ? await ask(git, "branch", "--show-current") : source);
   const tracking = remote ? `refs/remotes/${remote}/${target.replace(/^refs\/heads\//, "")}` : "@{push}";
-  const [from, onto] = [
-    source && (await resolveCommit(git, source)),
-    await resolveCommit(git, tracking).catch(() => undefined),
-  ];
+  const from = source && (await resolveCommit(git, source));
+  const onto = await resolveCommit(git, tracking).catch(() => undefined);
   const gained =
     from && (await commits(git, `Commits to be pushed to ${target}`, [from, "--not", onto ?? "--remotes"]));
   const lost =

@@ -17,7 +17,8 @@ const MOST_FILES_SHOWN = 200;
 function arriving({ from, to }: { from: string; to: string }): Foreseen {
   const names = entryAt(from)?.isDirectory() ? readdirSync(from, { recursive: true, encoding: "utf8" }).sort() : [""];
   const show = (name: string) => {
-    const [path, entry] = [join(to, name), entryAt(join(from, name))];
+    const path = join(to, name);
+    const entry = entryAt(join(from, name));
     if (entry?.isSymbolicLink()) return [`${path} links to ${readlinkSync(join(from, name))}`];
     if (!entry?.isFile()) return [];
     const text =

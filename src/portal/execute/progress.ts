@@ -11,7 +11,8 @@ export function reportProgress(call: Call, report: (message: string) => void): (
   const timer = setInterval(() => {
     if (call.progress === reported && ++quiet < QUIET_TICKS) return;
     const news = call.progress === reported ? undefined : call.progress;
-    [reported, quiet] = [call.progress, 0];
+    reported = call.progress;
+    quiet = 0;
     report(news ? news : `${call.tool} has run for ${Math.round(call.elapsedMs / 1000)} s`);
   }, TICK_MS);
   return () => clearInterval(timer);

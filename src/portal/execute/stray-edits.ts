@@ -9,10 +9,13 @@ const SHARE = 0.02;
 export type StrayEdits = (workshop: Workshop, task: Task) => Promise<(() => string | undefined) | undefined>;
 
 export function watchStrayEdits(): StrayEdits {
-  let [credit, lastAsked, looking] = [CREDIT_MS, performance.now(), new Set<string>()];
+  let credit = CREDIT_MS;
+  let lastAsked = performance.now();
+  const looking = new Set<string>();
   return async (workshop, task) => {
     const started = performance.now();
-    [credit, lastAsked] = [Math.min(CREDIT_MS, credit + (started - lastAsked) * SHARE), started];
+    credit = Math.min(CREDIT_MS, credit + (started - lastAsked) * SHARE);
+    lastAsked = started;
     if (credit <= 0 || looking.has(task.id)) return undefined;
     looking.add(task.id);
     try {

@@ -80,7 +80,8 @@ function resultOf(call: Call, envelope: Envelope): unknown {
 }
 
 export async function recordEnd(services: Services, call: Call, envelope: Envelope): Promise<void> {
-  const [{ store }, { secrets }] = [services, call];
+  const { store } = services;
+  const { secrets } = call;
   const error = envelope.status === "error" ? envelope.error : undefined;
   const result = resultOf(call, envelope);
   const trace = traceOf(call);

@@ -43,10 +43,12 @@ export function asSent(raw: unknown): { tool: string | undefined; input: unknown
 
 /** A field on the wrong side of `input` is an error like any unknown one, but the reply says where it goes instead. */
 function withMisplaced(faults: string[], fields: JsonObject, input: unknown, entry: ToolEntry): string {
-  const [own, outer] = [propertiesOf(entry.inputSchema), propertiesOf(ARGUMENTS)];
+  const own = propertiesOf(entry.inputSchema);
+  const outer = propertiesOf(ARGUMENTS);
   const strays = (object: unknown, here: JsonObject, there: JsonObject) =>
     Object.keys(isObject(object) ? object : {}).filter((key) => !Object.hasOwn(here, key) && Object.hasOwn(there, key));
-  const [inward, outward] = [strays(fields, outer, own), strays(input, own, outer).filter((key) => key !== "input")];
+  const inward = strays(fields, outer, own);
+  const outward = strays(input, own, outer).filter((key) => key !== "input");
   const explained = [...inward, ...outward].flatMap((key) => [`${key} is not a known field.`, `${key} is required.`]);
   return [
     ...faults

@@ -48,7 +48,8 @@ export async function bound(whole: Envelope, maxBytes: number, spill: Spill, dro
 
   const envelope = withShortError(whole, maxBytes);
   let room = maxBytes - TRUNCATION_BYTES - jsonBytes({ ...envelope, data: 0, stderr: 0, attachments: undefined });
-  const [textBytes, restBytes] = [byteLength(text ?? ""), jsonBytes(rest)];
+  const textBytes = byteLength(text ?? "");
+  const restBytes = jsonBytes(rest);
 
   let { stderr } = envelope;
   let stderrCut: Truncation | undefined;

@@ -10,8 +10,10 @@ export const jsonBytes = (value: unknown): number => byteLength(JSON.stringify(v
 export function headAndTail(text: string, maxBytes: number, note: (firstCutLine: number) => string): string {
   const half = (maxBytes - byteLength(note(Number.MAX_SAFE_INTEGER)) - 2) >> 1;
   if (half <= 0) return head(text, maxBytes);
-  let [start, end] = [head(text, half), tail(text, half)];
-  const [lastBreak, firstBreak] = [start.lastIndexOf("\n"), end.indexOf("\n")];
+  let start = head(text, half);
+  let end = tail(text, half);
+  const lastBreak = start.lastIndexOf("\n");
+  const firstBreak = end.indexOf("\n");
   const line = countNewlines(start) + 1;
   if (lastBreak > start.length / 2) start = start.slice(0, lastBreak);
   if (firstBreak < end.length / 2) end = end.slice(firstBreak + 1);

@@ -74,7 +74,8 @@ export class Delivery {
   async send(batch: Uint8Array): Promise<Outcome> {
     const { timeoutMs, gzip: isCompressed } = this.collector;
     const body = isCompressed ? await promisify(gzip)(batch) : batch;
-    const [patience, deadline] = [new AbortController(), performance.now() + timeoutMs];
+    const patience = new AbortController();
+    const deadline = performance.now() + timeoutMs;
     const timer = setTimeout(() => patience.abort(), timeoutMs);
     const stopListening = onAbort(this.#stop.signal, () => patience.abort());
     try {

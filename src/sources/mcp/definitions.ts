@@ -61,7 +61,8 @@ export function entriesOf(
   server: string,
   { tools, capabilities, instructions }: Offer,
 ): { entries: ToolEntry[]; faults: string[] } {
-  const [entries, faults] = [new Map<string, ToolEntry>(), new Set<string>()];
+  const entries = new Map<string, ToolEntry>();
+  const faults = new Set<string>();
   const add = (ending: string, fields: Omit<ToolEntry, "name" | "category" | "timeout">) => {
     const name = `${server}.${ending}`;
     const { description, inputSchema, effect, binding, ...rest } = fields;

@@ -88,8 +88,11 @@ function addressOf(url: string, headers: Record<string, string>): URL {
 
 /** Throws `UNAVAILABLE` with what is missing. No placeholder is ever passed on, and no value is named. */
 export function endpointOf(config: ServerConfig, repository: Repository, { root, variables }: Site): Endpoint {
-  const [inherited, imported] = [inheritedEnvironment(), importedSecrets(repository, config.name).read()];
-  const [secrets, unset, unknown] = [new Set(Object.values(imported)), new Set<string>(), new Set<string>()];
+  const inherited = inheritedEnvironment();
+  const imported = importedSecrets(repository, config.name).read();
+  const secrets = new Set(Object.values(imported));
+  const unset = new Set<string>();
+  const unknown = new Set<string>();
   let fromFile: NodeJS.Dict<string> = {};
   function fill(template: string, { secret = false, bare = true, workspace = root } = {}): string {
     const variable = (name: string) =>
@@ -113,7 +116,8 @@ export function endpointOf(config: ServerConfig, repository: Repository, { root,
   }
   const words = [fill(config.command ?? ""), ...(config.args ?? []).map((word) => fill(word, { bare: false }))];
   const own = { ...fromFile, ...mapValues(config.env, (value, key) => fill(value, { secret: isSecretName(key) })) };
-  const [folder, url] = [resolve(root, fill(config.cwd ?? ".")), fill(config.url ?? "")];
+  const folder = resolve(root, fill(config.cwd ?? "."));
+  const url = fill(config.url ?? "");
   const inMain = (path: string) => resolve(folder, path).replace(join(root, "/"), () => join(repository.main, "/"));
   const cwd = existsSync(folder) ? folder : inMain(".");
   const headers = mapValues(config.headers, (value) => fill(value, { secret: true }).trim());

@@ -129,10 +129,8 @@ export class Pool {
     const running = claim(live());
     if (running) return running;
     await this.#backOff(key, signal);
-    const [limit, launch] = [
-      await this.options.limit(),
-      config.url ? undefined : await this.options.confine(site.root),
-    ];
+    const limit = await this.options.limit();
+    const launch = config.url ? undefined : await this.options.confine(site.root);
     // An entry that has been edited replaces its earlier self.
     for (const [other, slot] of this.#slots)
       if (slot.connection.config.name === config.name && slot.root === site.root && slot.users === 0 && other !== key)
@@ -152,7 +150,8 @@ export class Pool {
     signal: AbortSignal,
     action: (connection: Connection) => Promise<T>,
   ): Promise<T> {
-    const [key, site] = [this.#keyOf(config, given), siteFor(config, this.repository, given)];
+    const key = this.#keyOf(config, given);
+    const site = siteFor(config, this.repository, given);
     const slot = await this.#take(key, config, site, signal, 1);
     try {
       if (slot.starting) await unlessAborted(slot.opened, signal);
@@ -164,7 +163,8 @@ export class Pool {
 
   /** Learns a server's tools, and stops it again unless a call has come for it meanwhile. A failure is in its record too. */
   async list(config: ServerConfig, given: Site): Promise<void> {
-    const [key, site] = [this.#keyOf(config, given), siteFor(config, this.repository, given)];
+    const key = this.#keyOf(config, given);
+    const site = siteFor(config, this.repository, given);
     const slot = await this.#take(key, config, site, this.#closing.signal, 0).catch((error: unknown) => {
       if (error instanceof ToolError && error.code === "UNAVAILABLE") this.#noteFailure(config, error);
       throw error;

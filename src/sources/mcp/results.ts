@@ -11,7 +11,9 @@ export interface Sink {
 
 /** Content blocks, or the contents of resources, as an envelope's data. What has no text is attached, or listed in `files`. */
 export async function dataOf(blocks: unknown[], sink: Sink): Promise<JsonObject & { text: string }> {
-  const [texts, links, files]: [string[], JsonObject[], JsonObject[]] = [[], [], []];
+  const texts: string[] = [];
+  const links: JsonObject[] = [];
+  const files: JsonObject[] = [];
   for (const block of blocks) {
     const inner = isObject(block) && isObject(block.resource) ? block.resource : block;
     const {

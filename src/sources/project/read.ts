@@ -74,7 +74,8 @@ function packageScripts(root: string, { problems }: Reading, runner: string): Ru
 
 /** The files that an include such as `mk/*.mk` names. */
 function matching(root: string, pattern: string, reading: Reading): string[] {
-  const [folder, ending] = [posix.dirname(pattern), /^\*([\w.]+)$/.exec(posix.basename(pattern))?.[1]];
+  const folder = posix.dirname(pattern);
+  const ending = /^\*([\w.]+)$/.exec(posix.basename(pattern))?.[1];
   if (!ending) return [pattern];
   Object.assign(reading.stamps, stampsOf(root, [folder]));
   if (!entryAt(join(root, folder))?.isDirectory()) return [];

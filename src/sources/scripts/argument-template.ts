@@ -32,7 +32,8 @@ export function checkTemplate(run: ArgumentTemplate, fields: string[], alwaysGiv
     );
   }
   run.forEach((item, index) => {
-    const [option, name] = [run[index - 1], typeof item === "string" ? /^\{([\w-]+)\}$/.exec(item)?.[1] : undefined];
+    const option = run[index - 1];
+    const name = typeof item === "string" ? /^\{([\w-]+)\}$/.exec(item)?.[1] : undefined;
     if (
       !name ||
       !fields.includes(name) ||

@@ -8,7 +8,8 @@ function queueOfOne() {
 }
 
 test("a wait keeps its place, however long, while the server answers others", async () => {
-  const [turn, served] = [queueOfOne(), []];
+  const turn = queueOfOne();
+  const served = [];
   for (let caller = 0; caller < 10; caller++) {
     turn().then((end) => {
       served.push(caller);
@@ -22,7 +23,9 @@ test("a wait keeps its place, however long, while the server answers others", as
 
 test("a wait fails when turns end without an answer, and takes no turn with it", async () => {
   const turn = queueOfOne();
-  const [first, second, third] = [await turn(), turn(), turn().catch(({ message }) => message)];
+  const first = await turn();
+  const second = turn();
+  const third = turn().catch(({ message }) => message);
   first(false);
   await vi.advanceTimersByTimeAsync(5000);
   expect(await third).toBe("it has answered nothing for 5 s");

@@ -12,7 +12,8 @@ export function createQueue(size: number, patienceMs: number): () => Promise<End
   let answered = 0;
   return () =>
     new Promise((resolve, reject) => {
-      let [seen, gaveUp] = [answered, false];
+      let seen = answered;
+      let gaveUp = false;
       const watch = setInterval(() => {
         gaveUp = answered === seen;
         seen = answered;

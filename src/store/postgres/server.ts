@@ -49,7 +49,8 @@ export function describeDatabase(url: string): string {
 }
 
 export function serverFor(url: string, repository: string): Server {
-  const [where, schema] = [describeDatabase(url), `toolcrib_${sha256(repository).slice(0, 16)}`];
+  const where = describeDatabase(url);
+  const schema = `toolcrib_${sha256(repository).slice(0, 16)}`;
   const types = new pg.TypeOverrides();
   types.setTypeParser(pg.types.builtins.TEXT, unescapeText);
   types.setTypeParser(pg.types.builtins.INT8, Number);

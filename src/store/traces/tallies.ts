@@ -13,7 +13,8 @@ const bandOf = (ms: number) => Math.round(2 * Math.log2(ms + 1));
 export function talliesOf(traces: Trace[]): Tally[] {
   const tallies = new Map<string, Tally>();
   for (const { tool, status, startedAt, durationMs } of traces) {
-    const [ms, band] = [durationMs ?? 0, bandOf(durationMs ?? 0)];
+    const ms = durationMs ?? 0;
+    const band = bandOf(durationMs ?? 0);
     for (const span of Object.values(SPANS)) {
       const period = Math.floor((startedAt + ms) / span) * span;
       const key = `${span} ${period} ${band} ${tool}`;

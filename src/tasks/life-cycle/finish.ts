@@ -36,7 +36,8 @@ export interface Unsaved {
 const isBroken = ({ path }: Task): boolean => existsSync(path) && !gitDirOf(path);
 
 export async function unsavedWork(workshop: Workshop, task: Task): Promise<Unsaved> {
-  const [main, own] = [mainGit(workshop), gitDirOf(task.path) ? gitIn(task.path, workshop.signal) : undefined];
+  const main = mainGit(workshop);
+  const own = gitDirOf(task.path) ? gitIn(task.path, workshop.signal) : undefined;
   const found = [await resolveCommit(main, `refs/heads/${task.branch}`), own && (await resolveCommit(own, "HEAD"))];
   const heads = [...new Set(found.filter((commit) => commit !== undefined))];
   const losses: string[] = [];
@@ -93,7 +94,8 @@ async function keepForRecovery(workshop: Workshop, task: Task, { heads, nested }
 }
 
 function trashWorktree(workshop: Workshop, task: Task, trash: Trash): string {
-  const [trashId, admin] = [newId("del"), adminFolderOf(workshop, task.path)];
+  const trashId = newId("del");
+  const admin = adminFolderOf(workshop, task.path);
   trash.put(trashId, { absolute: task.path, path: `${task.id}-worktree` });
   if (admin && existsSync(join(admin, "modules")))
     trash.put(newId("del"), { absolute: join(admin, "modules"), path: `${task.id}-submodules` });
@@ -147,7 +149,8 @@ export function requireSpare({ id, elsewhere, mergedAt, landedCommit }: Task, fo
 
 /** A person who has moved or locked the worktree means to keep it. */
 async function refuseIfClaimed(workshop: Workshop, task: Task, force: boolean): Promise<void> {
-  const [moved, admin] = [await movedWorktree(workshop, task), adminFolderOf(workshop, task.path)];
+  const moved = await movedWorktree(workshop, task);
+  const admin = adminFolderOf(workshop, task.path);
   if (moved)
     throw new ToolError("CONFLICT", `The worktree of ${task.id} has been moved to ${moved}.`, {
       next: "task.resume follows it there.",

@@ -56,7 +56,8 @@ export async function reserve(
   { local, fetched }: Branches,
 ): Promise<Task> {
   const { store, locks, signal } = workshop;
-  const [branchFor, wanted] = [await patternFor(workshop, draft), slugOf(draft.title)];
+  const branchFor = await patternFor(workshop, draft);
+  const wanted = slugOf(draft.title);
   await checkBranchName(mainGit(workshop), named ?? branchFor(wanted));
   const choose = async (): Promise<Task> => {
     const live = await store.tasks.live();
@@ -67,7 +68,8 @@ export async function reserve(
       });
     const isTaken = (name: string) =>
       local.has(name) || fetched.has(name) || live.some(({ branch }) => branch === name);
-    let [slug, branch] = [wanted, named ?? branchFor(wanted)];
+    let slug = wanted;
+    let branch = named ?? branchFor(wanted);
     for (let count = 2; live.some((task) => task.slug === slug) || (!named && isTaken(branch)); count++) {
       slug = `${wanted}-${count}`;
       branch = named ?? (branchFor(slug) === branchFor(wanted) ? `${branchFor(wanted)}-${count}` : branchFor(slug));

@@ -18,7 +18,8 @@ async function addsNothing(git: Git, tip: string, commit: string): Promise<boole
 
 /** Whether `commit` is in the task's target, here or on a remote; or its changes are in a remote's, or in its merged pull request. */
 export async function isMerged({ repository }: Workshop, task: Task, commit: string): Promise<boolean> {
-  const [git, remote] = [gitIn(repository.main), `refs/remotes/*/${task.target}`];
+  const git = gitIn(repository.main);
+  const remote = `refs/remotes/*/${task.target}`;
   if (task.landedCommit && (await isAncestor(git, commit, task.landedCommit))) return true;
   if (await git.output(["for-each-ref", "--contains", commit, `refs/heads/${task.target}`, remote])) return true;
   const tips = (await git.output(["for-each-ref", "--format=%(objectname)", remote])).split("\n").filter(Boolean);
@@ -27,7 +28,8 @@ export async function isMerged({ repository }: Workshop, task: Task, commit: str
 
 /** Whether work of its own has landed: by task.merge, or by any merge of its branch, here or on the remote. */
 export async function hasLanded(workshop: Workshop, task: Task): Promise<boolean> {
-  const [git, ref] = [gitIn(workshop.repository.main), `refs/heads/${task.branch}`];
+  const git = gitIn(workshop.repository.main);
+  const ref = `refs/heads/${task.branch}`;
   const head = await resolveCommit(git, ref);
   if (!head || !(await isMerged(workshop, task, head))) return false;
   if (task.mergedAt || task.landedCommit) return true;

@@ -54,7 +54,8 @@ export interface Adoption extends Origin {
 
 /** Where a task starts and what it merges into. A task hands its own target on, and a branch is the target itself. */
 async function originOf(workshop: Workshop, branches: Branches, { stream: named, base }: Origin) {
-  const [git, { local, fetched, defaultBranch }] = [mainGit(workshop), branches];
+  const git = mainGit(workshop);
+  const { local, fetched, defaultBranch } = branches;
   const parent = base
     ? (await workshop.store.tasks.live()).find(
         ({ id, branch, slug }) =>

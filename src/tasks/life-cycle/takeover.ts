@@ -19,7 +19,9 @@ async function wasPushed(git: Git, tracking: string, commit: string): Promise<bo
 
 /** Moves the local branch, and the worktree that has it, to what was pushed, unless work that is only here would go. */
 async function catchUp(workshop: Workshop, branches: Branches, { branch }: Task, worktree: string | undefined) {
-  const [git, local, pushed] = [mainGit(workshop), branches.local.get(branch), branches.fetched.get(branch)];
+  const git = mainGit(workshop);
+  const local = branches.local.get(branch);
+  const pushed = branches.fetched.get(branch);
   if (!pushed || local === pushed) return [];
   if (!local || (await wasPushed(git, `refs/remotes/${branches.remote}/${branch}`, local))) {
     const moved = worktree
@@ -32,7 +34,8 @@ async function catchUp(workshop: Workshop, branches: Branches, { branch }: Task,
 
 /** The commits that the task counts from may never have left the other machine, nor may its stream. */
 async function rebaseRecord(workshop: Workshop, { local, fetched }: Branches, task: Task) {
-  const [git, ref] = [mainGit(workshop), `refs/heads/${task.branch}`];
+  const git = mainGit(workshop);
+  const ref = `refs/heads/${task.branch}`;
   const known = async (commit: string | null) => (commit && (await resolveCommit(git, commit))) || null;
   const target = fetched.get(task.target) ?? local.get(task.target);
   const baseCommit = (await known(task.baseCommit)) ?? (await git.output(["merge-base", ref, target ?? "HEAD"])).trim();
@@ -42,7 +45,8 @@ async function rebaseRecord(workshop: Workshop, { local, fetched }: Branches, ta
 
 /** Makes another machine's task this clone's, with its branch as it was pushed. The worktree may be still to make. */
 export async function takeOver(workshop: Workshop, task: Task): Promise<{ task: Task; warnings: string[] }> {
-  const [git, { store }] = [mainGit(workshop), workshop];
+  const git = mainGit(workshop);
+  const { store } = workshop;
   const twin = (await store.tasks.live()).find(({ branch, elsewhere }) => branch === task.branch && !elsewhere);
   if (twin && twin.id !== task.id)
     throw new ToolError("CONFLICT", `In this clone, ${task.branch} is the branch of another task, ${twin.id}.`, {

@@ -32,7 +32,8 @@ export async function deliverable(
 async function verifyMerged(workshop: Workshop, task: Task, place: Workplace, ignored: string[]): Promise<void> {
   const { settings, repository, signal } = workshop;
   const own = verifyChecks(settings, repository.main, task.path);
-  const [{ checks }, fresh] = [own, ignored.length > 0];
+  const { checks } = own;
+  const fresh = ignored.length > 0;
   const sync = `task.sync {"from":"${task.target}"}`;
   if (
     commandsOf(verifyChecks(settings, repository.main, place.path)).some(

@@ -76,7 +76,8 @@ export async function refuseOverwrite(workshop: Workshop, target: string, tree: 
 
 /** Moves `target` from `tip` to `commit`, and its checkout with it. False if the branch is no longer at `tip`. */
 async function advance(workshop: Workshop, target: string, tip: string, commit: string): Promise<boolean> {
-  const [git, ref] = [mainGit(workshop), `refs/heads/${target}`];
+  const git = mainGit(workshop);
+  const ref = `refs/heads/${target}`;
   const checkout = await checkoutOf(git, target);
   if ((await resolveCommit(git, ref)) !== tip) return false;
   workshop.signal.throwIfAborted();
@@ -99,7 +100,8 @@ async function advance(workshop: Workshop, target: string, tip: string, commit: 
 
 /** `fallback` is where it starts if there is no such branch yet. */
 export function localBranch(workshop: Workshop, target: string, fallback: string | undefined): Destination {
-  const [git, ref] = [mainGit(workshop), `refs/heads/${target}`];
+  const git = mainGit(workshop);
+  const ref = `refs/heads/${target}`;
   return {
     async tip() {
       if (fallback && !(await resolveCommit(git, ref))) await git.attempt(["update-ref", ref, fallback, ""]);

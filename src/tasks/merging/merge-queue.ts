@@ -59,7 +59,8 @@ async function mergeAside(
  */
 export async function mergeInto(workshop: Workshop, merge: Merge): Promise<Merged> {
   const { target, source, fallback } = merge;
-  const [git, remote] = [mainGit(workshop), await teamRemote(workshop)];
+  const git = mainGit(workshop);
+  const remote = await teamRemote(workshop);
   const destination = remote ? teamBranch(workshop, remote, target) : localBranch(workshop, target, fallback);
   const merged = async (commit: string, moved: boolean): Promise<Merged> => ({
     commit,

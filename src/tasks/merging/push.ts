@@ -45,7 +45,8 @@ async function lossesOf(git: Git, replaces: string, ref: string): Promise<string
 
 /** Undefined unless the remote's branch is still what the task last pushed, or had when task.sync rebased it. */
 export async function leaseFor(workshop: Workshop, { branch, leaseCommit }: Task): Promise<Lease | undefined> {
-  const [git, ref] = [mainGit(workshop), `refs/heads/${branch}`];
+  const git = mainGit(workshop);
+  const ref = `refs/heads/${branch}`;
   if (!leaseCommit || (await isAncestor(git, leaseCommit, ref))) return undefined;
   const branches = await readBranches(git);
   await fetchBranch(workshop, branches, branch);
@@ -65,7 +66,8 @@ async function anchored(workshop: Workshop, remote: string): Promise<string[]> {
 /** `commit` is the one that was verified and shown, although the branch may have moved since. */
 export async function pushTask(workshop: Workshop, task: Task, commit: string, { mayLose = false }) {
   const remote = await remoteFor(workshop);
-  const [ref, lease] = [`refs/heads/${task.branch}`, await leaseFor(workshop, task)];
+  const ref = `refs/heads/${task.branch}`;
+  const lease = await leaseFor(workshop, task);
   const replaced = mayLose || lease?.losses.length === 0 ? lease?.replaces : undefined;
   const flags = ["--quiet", "--no-follow-tags", ...(replaced ? [`--force-with-lease=${ref}:${replaced}`] : [])];
   const [git, config] = await Promise.all([gitWithHooks(workshop, task), anchored(workshop, remote)]);
@@ -102,7 +104,8 @@ export async function unpushedStream(
   branch: string,
   { required = false } = {},
 ): Promise<StreamPush | undefined> {
-  const [git, remote] = [mainGit(workshop), await remoteFor(workshop)];
+  const git = mainGit(workshop);
+  const remote = await remoteFor(workshop);
   const branches = await readBranches(git);
   await fetchBranch(workshop, branches, branch);
   // What was last fetched outlives a branch that the remote has deleted.

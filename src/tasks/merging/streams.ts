@@ -14,7 +14,8 @@ import { teamRemote } from "./team-branch.js";
 
 /** A stream is its branch, and nothing else needs to exist for it. Starting one that is there joins it. */
 export async function startStream(workshop: Workshop, given: string) {
-  const [git, name] = [mainGit(workshop), bareStreamName(given)];
+  const git = mainGit(workshop);
+  const name = bareStreamName(given);
   const branch = STREAM_PREFIX + name;
   await checkBranchName(git, branch);
   const branches = await readBranches(git);
@@ -67,7 +68,8 @@ async function verifySynced(workshop: Workshop, place: Workplace, target: string
 export async function syncStream(workshop: Workshop, given: string) {
   const branches = await readBranches(mainGit(workshop));
   const name = existingStream(branches, given);
-  const [target, base] = [STREAM_PREFIX + name, branches.defaultBranch];
+  const target = STREAM_PREFIX + name;
+  const base = branches.defaultBranch;
   const warnings = [
     ...(await fetchBranch(workshop, branches, target)),
     ...(await fetchBranch(workshop, branches, base)),
@@ -80,7 +82,8 @@ export async function syncStream(workshop: Workshop, given: string) {
     ...(fallback ? [[`${branches.remote}/${target}`, fallback] as const] : []),
     [base, await tipOf(workshop, branches, base)] as const,
   ];
-  let [commit, upToDate] = ["", true];
+  let commit = "";
+  let upToDate = true;
   for (const [from, source] of sources) {
     const verify = async (place: Workplace) =>
       void warnings.push(...(await verifySynced(workshop, place, target, from)));
@@ -97,7 +100,8 @@ export async function syncStream(workshop: Workshop, given: string) {
       );
     }
     warnings.push(...result.warnings);
-    [commit, upToDate] = [result.commit, upToDate && !result.moved];
+    commit = result.commit;
+    upToDate = upToDate && !result.moved;
   }
   return { name, commit, upToDate, ...(warnings.length > 0 && { warnings }) };
 }

@@ -76,7 +76,8 @@ function step(
     // Left at their old commits, the next git.commit would move their pointers back.
     await updateSubmodules(workshop, task.path);
     if (result.exitCode === 0) return;
-    const [files, { inProgress }] = [await conflictedFiles(git), operationInProgress(git)];
+    const files = await conflictedFiles(git);
+    const { inProgress } = operationInProgress(git);
     if (files.length === 0) throw gitFailure(inProgress ?? "sync", result);
     throw new ToolError(
       "CONFLICT",
@@ -163,7 +164,8 @@ async function hasWorkInMerges(git: Git, { branch }: Task, tip: string): Promise
 }
 
 async function takeIn(workshop: Workshop, task: Task, { from: named, rebase: asked }: Sync) {
-  const [git, base] = [mainGit(workshop), await baseOf(workshop, task)];
+  const git = mainGit(workshop);
+  const base = await baseOf(workshop, task);
   const from = named ?? base;
   await committedHead(workshop, task);
   const branches = await readBranches(git);
@@ -199,7 +201,8 @@ async function takeIn(workshop: Workshop, task: Task, { from: named, rebase: ask
 
 /** After a conflict the commit that was taken in is no longer at hand, but it is where the two branches now meet. */
 async function noteSynced(workshop: Workshop, task: Task): Promise<void> {
-  const [git, base] = [mainGit(workshop), await baseOf(workshop, task)];
+  const git = mainGit(workshop);
+  const base = await baseOf(workshop, task);
   const { stdout } = await git.attempt(["merge-base", `refs/heads/${task.branch}`, `refs/heads/${base}`]);
   if (stdout.text) await workshop.store.tasks.update(task.id, { syncedCommit: stdout.text.trim() });
 }

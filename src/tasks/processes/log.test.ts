@@ -10,11 +10,13 @@ test("a log keeps its end within bounds, and a reader that keeps up misses nothi
     fc.property(fc.array(line, { maxLength: 40, size: "max" }), (lines) => {
       const { root } = makeFolder();
       const write = openLog(root, 30);
-      let [followed, cursor] = ["", 0];
+      let followed = "";
+      let cursor = 0;
       for (const text of lines) {
         write(text);
         const excerpt = readLog(root, cursor);
-        [followed, cursor] = [followed + excerpt.text, excerpt.end];
+        followed = followed + excerpt.text;
+        cursor = excerpt.end;
       }
       const { text, start, end } = readLog(root);
       expect(followed).toBe(lines.join(""));

@@ -16,12 +16,15 @@ const partAt = (folder: string, start: number) => join(folder, `${start}.log`);
 
 /** Returns the function that adds text to the log in `folder`. */
 export function openLog(folder: string, partBytes = PART_BYTES): (text: string) => void {
-  let [older, start, end] = [-1, 0, 0];
+  let older = -1;
+  let start = 0;
+  let end = 0;
   return (text) => {
     try {
       if (end - start >= partBytes) {
         rmSync(partAt(folder, older), { force: true });
-        [older, start] = [start, end];
+        older = start;
+        start = end;
       }
       appendFileSync(partAt(folder, start), text, { mode: 0o600 });
       end += Buffer.byteLength(text);

@@ -80,7 +80,8 @@ export class Processes {
   }
 
   #makeRoom(name: string): void {
-    const [all, earlier] = [this.list(), this.find(name)];
+    const all = this.list();
+    const earlier = this.find(name);
     if (earlier?.state === "running")
       throw new ToolError("CONFLICT", `${earlier.name} is running already: ${earlier.command}`, {
         next: "Use it as it is. To restart it, process.stop it first.",
@@ -100,7 +101,8 @@ export class Processes {
   start(name: string, describe: (folder: string) => Promise<Omit<Job, "folder" | "name" | "run">>): Promise<void> {
     return this.locks.hold(`processes ${this.folder}`, async () => {
       this.#makeRoom(name);
-      const [folder, run] = [this.folderOf(name), newId("run")];
+      const folder = this.folderOf(name);
+      const run = newId("run");
       rmSync(folder, { recursive: true, force: true });
       mkdirSync(folder, { recursive: true, mode: 0o700 });
       const job: Job = { ...(await describe(folder)), folder, name, run };

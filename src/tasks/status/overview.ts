@@ -79,7 +79,8 @@ export async function overlapsAmong(workshop: Workshop, tasks: Task[]): Promise<
 }
 
 export async function streamSummary(workshop: Workshop, branches: Branches, name: string) {
-  const [branch, base] = [STREAM_PREFIX + name, branches.defaultBranch];
+  const branch = STREAM_PREFIX + name;
+  const base = branches.defaultBranch;
   const range = `${await tipOf(workshop, branches, base)}...${await tipOf(workshop, branches, branch)}`;
   const [behind = 0, ahead = 0] = (await mainGit(workshop).output(["rev-list", "--left-right", "--count", range]))
     .trim()

@@ -16,7 +16,8 @@ const WRAPPER = /^\s*(npm (error|ERR)|error Command failed|ELIFECYCLE|make(\[\d+
 /** One cause often fails many tests, each with the same stack trace. */
 function withoutRepeats(lines: string[]): string[] {
   if (lines.length > MOST_COMPARED_LINES) return lines;
-  const [firstSeen, repeated] = [new Map<string, number>(), new Set<number>()];
+  const firstSeen = new Map<string, number>();
+  const repeated = new Set<number>();
   for (let start = 0; start + REPEAT_LINES <= lines.length; start++) {
     const passage = lines.slice(start, start + REPEAT_LINES).join("\n");
     const first = firstSeen.get(passage);

@@ -78,7 +78,8 @@ function diagnostics({ command, exitCode, output }: CheckResult, root: string): 
 function separate(now: Keyed[], before: Keyed[]): { introduced: Finding[]; existing: Finding[] } {
   const left = new Map<string, number>();
   for (const { key } of before) left.set(key, (left.get(key) ?? 0) + 1);
-  const [introduced, existing]: [Finding[], Finding[]] = [[], []];
+  const introduced: Finding[] = [];
+  const existing: Finding[] = [];
   for (const { key, ...finding } of now) {
     const count = left.get(key) ?? 0;
     left.set(key, count - 1);
@@ -92,7 +93,8 @@ export async function review(workshop: Workshop, place: Workplace, base: string,
   const { path: root, id: task = null } = place;
   const git = gitIn(root, workshop.signal);
   const tree = await workingTree(git);
-  const [now, before]: [Keyed[], Keyed[]] = [[], []];
+  const now: Keyed[] = [];
+  const before: Keyed[] = [];
   for (const path of pathsIn(await git.output(["diff", ...PATHS_ONLY, "--diff-filter=d", base, tree]))) {
     const entry = entryAt(join(root, path));
     const found = entry?.isFile() ? scan(path, entry.size, () => readFileSync(join(root, path))) : [];

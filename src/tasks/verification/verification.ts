@@ -103,7 +103,8 @@ async function runAndStamp(
   { place, checks, task, kind, alone }: Order,
   { tree, coverage, earlier }: { tree: string; coverage: Map<Check, string>; earlier: Map<Check, CheckResult> },
 ) {
-  const [git, started] = [gitIn(place.path, workshop.signal), Date.now()];
+  const git = gitIn(place.path, workshop.signal);
+  const started = Date.now();
   const due = checks.filter((check) => !earlier.has(check));
   const ran = await runChecks(
     workshop,
@@ -142,7 +143,8 @@ async function runAndStamp(
   // A check stands by itself while its own files were left alone, so an edit elsewhere does not cost its time again.
   const coverageAfter = after === tree ? coverage : (await coverageOf(git, after, due)).hashes;
   for (const [index, check] of due.entries()) {
-    const [covered, result] = [coverage.get(check), ran[index]];
+    const covered = coverage.get(check);
+    const result = ran[index];
     if (
       alone ||
       !covered ||
@@ -208,7 +210,9 @@ async function verifyInTurn(workshop: Workshop, order: Order, tree: string, queu
 /** Checks the files as they are, and stamps their tree. Of the runs for one tree, in any process, only the first runs. */
 export async function verifyTree(workshop: Workshop, order: Order): Promise<Verification> {
   const { locks, signal, progress } = workshop;
-  const [git, asked, queue] = [gitIn(order.place.path, signal), Date.now(), {}];
+  const git = gitIn(order.place.path, signal);
+  const asked = Date.now();
+  const queue = {};
   for (;;) {
     const tree = await workingTree(git);
     let waited = false;

@@ -44,7 +44,8 @@ function copyFiles({ repository }: Workshop, path: string, files: string[]): voi
 
 /** What `[tasks] copy` and `.worktreeinclude` name in the main checkout. */
 async function filesToCopy(workshop: Workshop): Promise<string[]> {
-  const [git, { copy }] = [mainGit(workshop), workshop.settings.tasks];
+  const git = mainGit(workshop);
+  const { copy } = workshop.settings.tasks;
   const included = (readTypedFile(workshop.repository.main, INCLUDE_FILE, []) ?? "")
     .split("\n")
     .map((line) => line.trim())

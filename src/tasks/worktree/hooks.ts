@@ -14,7 +14,8 @@ async function missingHooks({ repository, hooksPath }: Workshop, root: string): 
 
 /** Gives a worktree its own copy of that folder, so that any git runs the hooks there, a host's or a person's too. */
 export async function installHooks(workshop: Workshop, root: string): Promise<void> {
-  const [hooks, { main }] = [await missingHooks(workshop, root), workshop.repository];
+  const hooks = await missingHooks(workshop, root);
+  const { main } = workshop.repository;
   if (!hooks || !isWithin(root, join(root, hooks)) || !existsSync(join(main, hooks))) return;
   cpSync(join(main, hooks), join(root, hooks), { recursive: true, verbatimSymlinks: true });
   // What git does not ignore would be committed with the task's work.

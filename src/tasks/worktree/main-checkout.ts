@@ -43,7 +43,8 @@ export const isWatched = (workshop: Pick<Workshop, "stateFolder">, task: Task): 
 /** What was edited or committed there since. What a merge or a pull brought in is nobody's slip. */
 async function changedSinceStart(workshop: Workshop, task: Task): Promise<string[]> {
   const before: Snapshot = JSON.parse(readFileSync(snapshotFile(workshop, task), "utf8"));
-  const [now, known] = [await takeSnapshot(workshop), new Map(before.files)];
+  const now = await takeSnapshot(workshop);
+  const known = new Map(before.files);
   const edited = now.files.flatMap(([path, stamp]) => (known.get(path) === stamp ? [] : path));
   if (now.head === before.head) return edited;
   const since = [`--since=@${Math.floor(task.createdAt / 1000)} +0000`, "--walk-reflogs", "--grep-reflog=^commit[: ]"];

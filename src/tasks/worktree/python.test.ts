@@ -15,14 +15,16 @@ test.each([
 });
 
 test("a linter that the virtual environment lacks is left out, in a worktree too", () => {
-  const [main, worktree] = [makeRepository({ ...VENV, ".gitignore": ".venv" }), makeFolder()];
+  const main = makeRepository({ ...VENV, ".gitignore": ".venv" });
+  const worktree = makeFolder();
   main.git("worktree", "add", "--quiet", "--detach", worktree.root);
   expect([main.root, worktree.root].flatMap(pythonLinters)).toEqual([]);
   expect(pythonLinters(makeFolder({ ...VENV, ".venv/bin/mypy": "" }).root)).toEqual([`${PYTHON} -m mypy .`]);
 });
 
 test("a worktree borrows the main checkout's virtual environment until it has its own", () => {
-  const [main, worktree] = [makeFolder(VENV), makeFolder()];
+  const main = makeFolder(VENV);
+  const worktree = makeFolder();
   expect(pythonVariables(main.root, worktree.root).TOOLCRIB_PYTHON).toBe(main.path(".venv/bin/python"));
   worktree.write("venv/bin/python", "");
   expect(pythonVariables(main.root, worktree.root).TOOLCRIB_PYTHON).toBe(worktree.path("venv/bin/python"));

@@ -24,14 +24,16 @@ export default defineTool({
   notes: "Both streams are in it. At least the last 1 MiB is kept; skippedBytes counts what a cursor has missed.",
   keywords: "dev server tail console printed errors stdout",
   async run({ name, lines, after, wait }, { workshop, place, signal, settings }) {
-    const [processes, deadline] = [processesOf(workshop, place), Date.now() + wait * 1000];
+    const processes = processesOf(workshop, place);
+    const deadline = Date.now() + wait * 1000;
     const look = () => {
       const found = processes.get(name);
       const excerpt = readLog(found.folder, after);
       return excerpt.text || found.state !== "running" || Date.now() >= deadline ? { found, ...excerpt } : undefined;
     };
     const { found, text: whole, start, end } = await poll(look, signal);
-    const [all, room] = [whole.match(/[^\n]*\n|[^\n]+/g) ?? [], settings.limits.result_bytes - ENVELOPE_BYTES];
+    const all = whole.match(/[^\n]*\n|[^\n]+/g) ?? [];
+    const room = settings.limits.result_bytes - ENVELOPE_BYTES;
     if (after === undefined)
       return { ...presentProcess(found), cursor: end, text: tail(all.slice(-lines).join(""), room) };
     const text = head(all.slice(0, lines).join(""), room);

@@ -95,11 +95,9 @@ export default defineTool({
   },
   async run(given, context) {
     const { workshop, place, root, secrets, signal } = context;
-    const [{ cwd, argv, shown }, ports, processes] = [
-      await plan(given, context),
-      await portsOf(workshop, place),
-      processesOf(workshop, place),
-    ];
+    const { cwd, argv, shown } = await plan(given, context);
+    const ports = await portsOf(workshop, place);
+    const processes = processesOf(workshop, place);
     const describe = async (folder: string) => {
       // The portal's own temporary folder goes when the portal does.
       const temporary = join(folder, "tmp");

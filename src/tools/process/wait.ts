@@ -33,13 +33,15 @@ function lineWith(pattern: string, text: string): string | undefined {
 }
 
 function watchLog(pattern: string, after: number | undefined) {
-  let [cursor, partial] = [after, ""];
+  let cursor = after;
+  let partial = "";
   let found: { line: string; cursor: number } | undefined;
   return ({ folder }: BackgroundProcess) => {
     if (found) return found;
     const { text, end } = readLog(folder, cursor);
     const line = text ? lineWith(pattern, partial + text) : undefined;
-    [cursor, partial] = [end, (partial + text).slice(-4000).split("\n").at(-1) ?? ""];
+    cursor = end;
+    partial = (partial + text).slice(-4000).split("\n").at(-1) ?? "";
     found = line === undefined ? undefined : { line: clip(line, 1000), cursor: end };
     return found;
   };
@@ -47,7 +49,8 @@ function watchLog(pattern: string, after: number | undefined) {
 
 /** Without `wanted`, any port of its own will do; where the system does not tell which those are, any of the task's. */
 function watchPort(wanted: number | undefined, held: number[]) {
-  let [foreignSince, walledSince]: (number | undefined)[] = [];
+  let foreignSince: number | undefined;
+  let walledSince: number | undefined;
   return async ({ run, name }: BackgroundProcess) => {
     for (const port of wanted ? [wanted] : (portsOf(run) ?? held)) {
       if (!(await isListening(port))) continue;
@@ -94,7 +97,8 @@ export default defineTool({
     const listening = port || !pattern ? watchPort(port, await portsHeldBy(workshop, place)) : undefined;
     const look = async () => {
       const found = processes.get(name);
-      const [line, open] = [logged(found), listening ? found.state === "running" && (await listening(found)) : {}];
+      const line = logged(found);
+      const open = listening ? found.state === "running" && (await listening(found)) : {};
       if (line && open) return { ...presentProcess(found), ready: true, ...line, ...open };
       if (found.state !== "running") throw endedEarly(found, "before it was ready");
       return undefined;

@@ -89,7 +89,8 @@ async function open(plan: Plan, context: BuiltinContext) {
 async function update(plan: Plan, number: number, earlier: string, context: BuiltinContext) {
   // Read again, since a push with its hooks takes long enough for someone to edit it.
   const current = await getPull(plan.github, number);
-  const [parts, template] = [partsOf(plan, context), await templateIn(mainGit(context.workshop), plan.commit)];
+  const parts = partsOf(plan, context);
+  const template = await templateIn(mainGit(context.workshop), plan.commit);
   const { body, kept } =
     parts.summary && isUntouched(current.body ?? "", template)
       ? { body: newBody(template, parts), kept: [] }

@@ -33,8 +33,10 @@ const survey = oncePerCall(async (_input: undefined, context) => {
 });
 
 async function removeLanded(context: BuiltinContext) {
-  const [{ workshop }, { open, warnings }] = [context, await survey(undefined, context)];
-  const [removed, kept]: [string[], string[]] = [[], []];
+  const { workshop } = context;
+  const { open, warnings } = await survey(undefined, context);
+  const removed: string[] = [];
+  const kept: string[] = [];
   for (const task of open) {
     const closed = await removeIfSpare(workshop, task);
     (closed ? removed : kept).push(task.id);

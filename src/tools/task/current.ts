@@ -14,7 +14,8 @@ export default defineTool({
   example: {},
   keywords: "where am I status my work touching same files",
   async run(_input, context) {
-    const [{ workshop }, task] = [context, await ownTask(context)];
+    const { workshop } = context;
+    const task = await ownTask(context);
     const [files, verification] = await Promise.all([
       changedFiles(workshop, task),
       lastStamp(workshop, task, "verify"),

@@ -12,7 +12,8 @@ import { oncePerCall } from "../shown.js";
 import { describeDelivery, forceInput, ownTask } from "./own-task.js";
 
 const headToMerge = oncePerCall(async (force: boolean | undefined, context) => {
-  const [{ workshop }, task] = [context, await ownTask(context)];
+  const { workshop } = context;
+  const task = await ownTask(context);
   return deliverable(workshop, task, { force }).catch(async (error: unknown) => {
     // Resolving a conflict changes the files, so a verification before it would be wasted.
     if (error instanceof ToolError && error.code === "EVIDENCE_REQUIRED" && !(await teamRemote(workshop)))
@@ -23,7 +24,8 @@ const headToMerge = oncePerCall(async (force: boolean | undefined, context) => {
 
 /** The target's commit, where the task has been merged and has nothing new. Nobody need be asked about that. */
 const mergedAlready = oncePerCall(async (force: boolean | undefined, context) => {
-  const [{ workshop }, task] = [context, await ownTask(context)];
+  const { workshop } = context;
+  const task = await ownTask(context);
   if (force || !task.mergedAt || (await teamRemote(workshop))) return undefined;
   const git = mainGit(workshop);
   const [head, tip] = await Promise.all([
@@ -53,9 +55,11 @@ export default defineTool({
       : { effect, ...howTheyRun(verifyChecks(context.settings, context.mainCheckout, path)) };
   },
   async preview({ force }, context) {
-    const [{ workshop, settings, mainCheckout }, task] = [context, await ownTask(context)];
+    const { workshop, settings, mainCheckout } = context;
+    const task = await ownTask(context);
     if (await mergedAlready(force, context)) return `Nothing: ${task.target} has all of ${task.branch}.`;
-    const [head, remote] = [await headToMerge(force, context), await teamRemote(workshop)];
+    const head = await headToMerge(force, context);
+    const remote = await teamRemote(workshop);
     const [delivery] = await Promise.all([
       describeDelivery(context, task, head),
       remote ?? refuseConflict(workshop, task, head),
@@ -68,7 +72,8 @@ export default defineTool({
     return `Merge ${task.branch} at ${head} into ${task.target}${remote ? `, and push that to ${remote}` : ""}:\n\n${delivery}\n\n${evidence}`;
   },
   async run({ force = false }, context) {
-    const [task, commit] = [await ownTask(context), await mergedAlready(force, context)];
+    const task = await ownTask(context);
+    const commit = await mergedAlready(force, context);
     const merged = commit
       ? { target: task.target, commit, alreadyMerged: true }
       : await mergeTask(context.workshop, task, await headToMerge(force, context), force);

@@ -25,7 +25,8 @@ export async function describeDelivery(
   task: Task,
   head: string,
 ): Promise<string> {
-  const [git, from] = [gitIn(task.path, signal), await forkPoint(workshop, task, { withParent: true })];
+  const git = gitIn(task.path, signal);
+  const from = await forkPoint(workshop, task, { withParent: true });
   const [log, files] = await Promise.all([
     git.output(["log", "--format=%h %s", `${from}..${head}`]),
     git.output(["diff", "--stat=120", "--no-color", from, head]),

@@ -26,7 +26,8 @@ export default defineTool({
     ...(force && { overrules: "the need for a passed verification" }),
   }),
   async preview({ force }, context) {
-    const [{ workshop, git }, task] = [context, await ownTask(context)];
+    const { workshop, git } = context;
+    const task = await ownTask(context);
     const remote = await remoteFor(workshop);
     const head = await headToPush(force, context);
     const base = await forkPoint(workshop, task, { withParent: true });

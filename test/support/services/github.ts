@@ -4,13 +4,15 @@ import { published } from "./schemas.js";
 import { connection, Refusal, standIn } from "./stand-in.js";
 
 export const TOKEN = "a-token-for-github";
-const [REPO, WEB] = ["/repos/{owner}/{repo}", "https://github.com/acme/shop"];
+const REPO = "/repos/{owner}/{repo}";
+const WEB = "https://github.com/acme/shop";
 const user = { login: "reviewer" };
 const now = () => new Date().toISOString();
 const MISSING = { status: 404, json: { message: "Not Found" } };
 
 function paged(all, { query, path }, wrap = (items) => items) {
-  const [size, page] = [Number(query.per_page ?? 30), Number(query.page ?? 1)];
+  const size = Number(query.per_page ?? 30);
+  const page = Number(query.page ?? 1);
   const link = `<https://elsewhere.invalid${path}?page=1>; rel="first", <https://elsewhere.invalid${path}?per_page=${size}&page=${page + 1}>; rel="next"`;
   return { json: wrap(all.slice((page - 1) * size, page * size)), headers: page * size < all.length ? { link } : {} };
 }
@@ -72,10 +74,8 @@ function routesOver(state, remote, clone, storage) {
           status: 422,
           json: { message: "Validation Failed", errors: [{ resource: "PullRequest", field: "head", code: "invalid" }] },
         };
-      const [number, side] = [
-        pulls.length + 1,
-        (ref) => ({ ref, sha: remote.git("rev-parse", ref), repo: { full_name: "acme/shop" } }),
-      ];
+      const number = pulls.length + 1;
+      const side = (ref) => ({ ref, sha: remote.git("rev-parse", ref), repo: { full_name: "acme/shop" } });
       const own = {
         number,
         node_id: `PR_${number}`,

@@ -7,7 +7,8 @@ const named = (...names) => names.map((name) => ({ id: `id-${name}`, name }));
 
 /** `variable` says which kind of token there is. */
 export async function railwayStandIn(variable = "RAILWAY_API_TOKEN") {
-  const [services, environments] = [named("api", "worker"), named("staging", "production")];
+  const services = named("api", "worker");
+  const environments = named("staging", "production");
   const projects = named("shop", "blog").map((each) => ({
     ...each,
     services: connection(services),

@@ -47,7 +47,8 @@ const ENTRIES = [
 ];
 
 function paged(all, { query, path }) {
-  const [start, size] = [Number(query.cursor?.split(":")[1] ?? 0), Number(query.limit ?? query.per_page ?? 100)];
+  const start = Number(query.cursor?.split(":")[1] ?? 0);
+  const size = Number(query.limit ?? query.per_page ?? 100);
   const link = (rel, at, results) =>
     `<https://sentry.invalid${path}?cursor=0:${at}:0>; rel="${rel}"; results="${results}"; cursor="0:${at}:0"`;
   return {

@@ -54,7 +54,9 @@ export const connection =
  * `spec` or `schema` does not allow, in a request or a reply, fails the test. What is put in `upsets` is answered first.
  */
 export async function standIn({ prefix = "", routes = {}, spec, graph, schema, admits = () => true }) {
-  const [seen, upsets, faults] = [[], [], []];
+  const seen = [];
+  const upsets = [];
+  const faults = [];
   async function answer(request) {
     const { method, path, query, body } = request;
     if (upsets.length > 0) return upsets.shift();
@@ -84,7 +86,8 @@ export async function standIn({ prefix = "", routes = {}, spec, graph, schema, a
     return { status: 404, json: { message: "Not Found" } };
   }
   const server = createServer(async (incoming, response) => {
-    const [{ pathname, searchParams }, sent] = [new URL(incoming.url, url), await textOf(incoming)];
+    const { pathname, searchParams } = new URL(incoming.url, url);
+    const sent = await textOf(incoming);
     const request = {
       method: incoming.method,
       path: pathname,

@@ -29,7 +29,8 @@ function openPrivately(link: string): void {
 
 export async function openConsole(cwd: string, { port, browser }: { port?: number; browser: boolean }): Promise<void> {
   refuseInsidePortal("open the console");
-  const [portal, key] = [openPortal(cwd), newToken()];
+  const portal = openPortal(cwd);
+  const key = newToken();
   const listen = (port: number) =>
     startServer(portal, { host: "127.0.0.1", port }, (closing) => ({ authenticate: acceptKey(key, closing) }));
   const server = await (port === undefined ? listen(USUAL_PORT).catch(() => listen(0)) : listen(port));

@@ -28,7 +28,8 @@ const unknownIn = ({ config }: Imported): string[] =>
   ).unknown;
 
 function notesOn(server: Imported): string[] {
-  const [{ config, secrets, entries, isNew }, unknown] = [server, unknownIn(server)];
+  const { config, secrets, entries, isNew } = server;
+  const unknown = unknownIn(server);
   const [first, ...others] = entries;
   return [
     ...(config.enabled === false ? ["It is off."] : []),
@@ -57,7 +58,8 @@ async function measure(repository: Repository, servers: Imported[]): Promise<str
     failures[index] ? {} : readServerRecord(recordFile(stateFolder(repository), config)),
   );
   const rows = running.map(({ name }, index) => {
-    const [{ live = [], bytes = 0 } = {}, failure] = [records[index], failures[index]];
+    const { live = [], bytes = 0 } = records[index] ?? {};
+    const failure = failures[index];
     const count = live.filter(({ binding }) => binding.kind === "mcp" && binding.tool).length;
     return [
       "",
@@ -67,10 +69,8 @@ async function measure(repository: Repository, servers: Imported[]): Promise<str
         : `${plural(count, "tool")}, ${bytes.toLocaleString("en")} bytes`,
     ];
   });
-  const [theirs, own] = [
-    records.reduce((sum, { bytes = 0 }) => sum + bytes, 0),
-    byteLength(JSON.stringify([GET_STEERING, CALL])),
-  ];
+  const theirs = records.reduce((sum, { bytes = 0 }) => sum + bytes, 0);
+  const own = byteLength(JSON.stringify([GET_STEERING, CALL]));
   print(`\n${table(rows)}`);
   if (theirs > 0)
     print(

@@ -28,7 +28,8 @@ function differences(recorded: string, current: string): string[] {
         .map((tool) => [String(tool.name), canonicalJson(tool)]),
     );
   };
-  const [before, after] = [toolsIn(recorded), toolsIn(current)];
+  const before = toolsIn(recorded);
+  const after = toolsIn(current);
   const names = {
     added: [...after.keys()].filter((name) => !before.has(name)),
     changed: [...after.keys()].filter((name) => before.has(name) && before.get(name) !== after.get(name)),

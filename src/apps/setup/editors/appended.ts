@@ -11,7 +11,8 @@ export function appendParagraph(text: string, paragraph: string): string {
 
 /** Takes out the lines from `start` to `end`, and the empty line that sets them apart. */
 export function cutParagraph(text: string, start: number, end: number): string {
-  const [before, after] = [text.slice(0, start), text.slice(end)];
+  const before = text.slice(0, start);
+  const after = text.slice(end);
   if (before === "") return after.replace(/^(\r?\n){1,2}/, "");
   const followed = /^\r?\n[^\r\n]/.test(after);
   return before.replace(followed ? /\r?\n$/ : /(\r?\n){1,2}$/, "") + after;

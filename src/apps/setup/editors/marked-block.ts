@@ -12,7 +12,8 @@ function find(text: string, { begin, end }: Markers): { start: number; stop: num
     [...text.matchAll(/^[ \t]*(.*\S)/gm)]
       .filter(([, line]) => line === marker)
       .map(({ index }) => text.indexOf(marker, index));
-  const [[start, again], [close]] = [lines(begin), lines(end)];
+  const [start, again] = lines(begin);
+  const [close] = lines(end);
   if (start === undefined && close === undefined) return undefined;
   if (start === undefined || close === undefined || close < start || (again ?? close) < close)
     throw new Unreadable(`its markers "${begin}" and "${end}" are not a pair`);

@@ -90,7 +90,8 @@ function edit(
 
 /** Works out what importing changes. Nothing is written. */
 export async function planImport(root: string) {
-  const [{ servers: existing, problems: faults }, drafts] = [await readConfig(root), new Drafts(root)];
+  const { servers: existing, problems: faults } = await readConfig(root);
+  const drafts = new Drafts(root);
   if (faults[0])
     throw new ToolError("CONFIG_ERROR", describeProblem(faults[0]), { next: "Mend that first. Nothing was imported." });
   const problems: Problem[] = [];

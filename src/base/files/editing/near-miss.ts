@@ -53,10 +53,8 @@ function whitespaceFault(found: string[], wanted: string[]): string {
 export function explainMiss(lines: string[], wanted: string[]): string {
   if (lines.length === 0) return "The file is empty.";
   const numbered = wanted.some(Boolean) && wanted.every((line) => line === "" || LINE_NUMBER.test(line));
-  const [squeezed, target] = [
-    lines.slice(0, MOST_LINES_SCORED).map(squeeze),
-    wanted.map((line) => squeeze(numbered ? line.replace(LINE_NUMBER, "") : line)),
-  ];
+  const squeezed = lines.slice(0, MOST_LINES_SCORED).map(squeeze);
+  const target = wanted.map((line) => squeeze(numbered ? line.replace(LINE_NUMBER, "") : line));
   const joined = squeezed.join("\n");
   const at = target.some(Boolean) ? joined.indexOf(target.join("\n")) : -1;
   if (at !== -1) {

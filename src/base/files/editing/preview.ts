@@ -26,7 +26,8 @@ function describe(change: Change): string {
   if (change.kind === "move") return `Move ${change.from.path} to ${path}`;
   if (change.kind === "trash") return `Move ${path} to the trash`;
   if (change.kind === "restore") return `Restore ${path} from the trash`;
-  const [before, after] = [change.before && decodeText(change.before.bytes, path), decodeText(change.bytes, path)];
+  const before = change.before && decodeText(change.before.bytes, path);
+  const after = decodeText(change.bytes, path);
   if (!after || (change.before && !before))
     return `Write ${formatBytes(change.bytes.length)} to ${path}, in place of binary content`;
   const mode = change.ownership?.mode;

@@ -75,7 +75,8 @@ export function replaceText(file: TextFile, edit: Replacement): { text: string; 
   const toOriginal = offsetsIn(file.text);
   const spelt = { "\n": withEol(fresh, "\n"), "\r\n": withEol(fresh, "\r\n") };
   const parts: string[] = [];
-  let [copied, lineEnd] = [0, file.text.indexOf("\n")];
+  let copied = 0;
+  let lineEnd = file.text.indexOf("\n");
   for (const start of starts) {
     const from = toOriginal(start);
     if (lineEnd !== -1 && lineEnd < from) lineEnd = file.text.indexOf("\n", from);

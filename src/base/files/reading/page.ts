@@ -46,7 +46,9 @@ async function* chunksOf(file: number, size: number, wide: Wide | undefined): As
 /** Counts the lines of a stream, and copies out `size` bytes from the start of the page on. */
 async function scan(chunks: AsyncIterable<Buffer>, { offset, column }: PageRequest, size: number, signal: AbortSignal) {
   const kept: Buffer[] = [];
-  let [newlines, position, endsInNewline] = [0, 0, true];
+  let newlines = 0;
+  let position = 0;
+  let endsInNewline = true;
   let lineStart = offset === 1 ? 0 : undefined;
   let lineEnd = Number.POSITIVE_INFINITY;
   for await (const chunk of chunks) {

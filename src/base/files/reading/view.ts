@@ -21,7 +21,8 @@ export async function viewFile(
 ): Promise<View> {
   const file = openSync(absolute, "r");
   try {
-    const [{ size }, start] = [fstatSync(file), Buffer.allocUnsafe(SNIFF_BYTES)];
+    const { size } = fstatSync(file);
+    const start = Buffer.allocUnsafe(SNIFF_BYTES);
     const media = sniff(start.subarray(0, readSync(file, start, 0, SNIFF_BYTES, 0)));
     if (media.kind === "text") return { data: await readPage({ file, size, wide: media.wide }, request, signal) };
     if (media.kind === "binary") {

@@ -167,10 +167,12 @@ export class Connection {
     field: string,
     options: RequestOptions,
   ): Promise<{ items: unknown[]; endless: boolean }> {
-    const [items, cursors] = [new Map<string, unknown>(), new Set<unknown>()];
+    const items = new Map<string, unknown>();
+    const cursors = new Set<unknown>();
     for (let cursor: unknown; cursors.size < MOST_PAGES && items.size < MOST_ITEMS; cursors.add(cursor)) {
       const page = await this.request(method, cursor === undefined ? undefined : { cursor }, options);
-      const [listed, before] = [listOf(page[field]), items.size];
+      const listed = listOf(page[field]);
+      const before = items.size;
       for (const item of listed) {
         const key = JSON.stringify(isObject(item) ? (item.uri ?? item.uriTemplate ?? item.name) : item);
         if (!items.has(key)) items.set(key, item);

@@ -64,7 +64,8 @@ export function providerOf(login: Partial<Login>, redirect: (url: URL) => void, 
 
 /** A refresh token may work only once, so portals take turns, and one that comes second uses what the first got. */
 async function renew(config: ServerConfig, address: Address, refused: string | undefined): Promise<void> {
-  const [file, locks] = [loginFile(address), new Locks(userStateFolder())];
+  const file = loginFile(address);
+  const locks = new Locks(userStateFolder());
   const inTurn = async () => {
     const login = file.read();
     if (login.tokens && login.tokens.access_token !== refused) return;

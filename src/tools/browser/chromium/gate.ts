@@ -6,8 +6,11 @@ import { connectTo } from "../../../base/network/loopback.js";
 import { hostOf, isLoopback } from "./address.js";
 
 const SOCKS = 5;
-const [CONNECT, BY_NAME, NO_LOGIN] = [1, 3, 0];
-const [GRANTED, REFUSED] = [0, 2];
+const CONNECT = 1;
+const BY_NAME = 3;
+const NO_LOGIN = 0;
+const GRANTED = 0;
+const REFUSED = 2;
 const reply = (outcome: number) => Buffer.from([SOCKS, outcome, 0, 1, 0, 0, 0, 0, 0, 0]);
 
 async function take(socket: Socket, bytes: number): Promise<Buffer> {

@@ -32,6 +32,8 @@ export class Journal {
   }
 
   clear(): void {
-    [this.#lines, this.#total, this.#unseen] = [[], 0, 0];
+    this.#lines = [];
+    this.#total = 0;
+    this.#unseen = 0;
   }
 }

@@ -55,7 +55,8 @@ export class Watch {
     context.on("requestfailed", (request) => {
       this.pending.delete(request);
       this.unanswered.delete(request);
-      const [url, cause = "failed"] = [request.url(), request.failure()?.errorText];
+      const url = request.url();
+      const cause = request.failure()?.errorText ?? "failed";
       if (this.#refused(url) || cause === "net::ERR_ABORTED") return;
       this.errors.add(`network: ${gate.explain(cause, url)} ${request.method()} ${url}`);
     });
@@ -63,7 +64,9 @@ export class Watch {
 
   /** What has happened since this was last called. */
   news(): { errors?: string[]; events?: string[]; blocked?: string[]; next?: string } {
-    const [errors, events, blocked] = [this.errors.news(MOST_NEWS), this.#events.news(MOST_NEWS), [...this.#blocked]];
+    const errors = this.errors.news(MOST_NEWS);
+    const events = this.#events.news(MOST_NEWS);
+    const blocked = [...this.#blocked];
     this.#blocked.clear();
     return {
       ...(errors.length > 0 && { errors }),

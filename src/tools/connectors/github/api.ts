@@ -95,7 +95,8 @@ export default defineTool({
       },
       isGraph ? hasErrors : undefined,
     );
-    const [json, nextCursor] = [parseKeepingDigits(text), cursorIn(headers)];
+    const json = parseKeepingDigits(text);
+    const nextCursor = cursorIn(headers);
     return {
       status,
       ...(nextCursor && { nextCursor }),

@@ -12,7 +12,8 @@ interface Remembered extends Resident {
 }
 
 export function accessOf({ resident, settings, mainCheckout }: BuiltinContext): Promise<Access> {
-  const [kept, key] = [resident<Remembered>("github", () => ({})), JSON.stringify(settings.github)];
+  const kept = resident<Remembered>("github", () => ({}));
+  const key = JSON.stringify(settings.github);
   if (kept.last?.key === key && Date.now() < kept.last.until) return kept.last.access;
   const last = { key, until: Date.now() + ACCESS_LIFETIME_MS, access: findAccess(settings, gitIn(mainCheckout)) };
   kept.last = last;

@@ -24,7 +24,8 @@ export const pullInput = {
 export const bodyInput = z.string().max(65_536);
 
 export async function githubOf(context: BuiltinContext, repo?: string): Promise<GitHub> {
-  const [service, { repository, remotes }] = [await serviceOf(context), await accessOf(context)];
+  const service = await serviceOf(context);
+  const { repository, remotes } = await accessOf(context);
   const named = repo ?? repository;
   if (named && REPOSITORY.test(named)) return createGitHub(service, named);
   if (named) throw unavailable(`"${named}" is no repository's name.`, "set [github] repository to OWNER/NAME");

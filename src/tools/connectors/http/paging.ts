@@ -49,7 +49,8 @@ export const edgesOf = <Item>(node: z.ZodType<Item>) =>
 
 /** Every page, up to a cursor that comes again or a limit. `nextCursor` stays where that limit ended it. */
 export async function allPages<Item>(load: (cursor: string | undefined) => Promise<Page<Item>>): Promise<Page<Item>> {
-  const [items, seen]: [Item[], Set<string | undefined>] = [[], new Set()];
+  const items: Item[] = [];
+  const seen: Set<string | undefined> = new Set();
   let cursor: string | undefined;
   while (seen.size < MOST_PAGES) {
     seen.add(cursor);

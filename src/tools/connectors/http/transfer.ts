@@ -65,7 +65,8 @@ export async function transfer(service: Service, request: Request): Promise<Repl
   const timer = setTimeout(() => patience.abort(new Error(`no answer within ${PATIENCE_MS / 1000} s`)), PATIENCE_MS);
   const signal = AbortSignal.any([service.signal, patience.signal]);
   try {
-    let [url, isHome] = [urlOf(service, request), true];
+    let url = urlOf(service, request);
+    let isHome = true;
     for (let hops = 0; ; hops++) {
       const headers = {
         accept,
@@ -83,7 +84,8 @@ export async function transfer(service: Service, request: Request): Promise<Repl
       if (!next || !mayFollow || hops === MOST_REDIRECTS)
         return { status: response.status, headers: response.headers, text: await textOf(response, service, request) };
       await response.body?.cancel();
-      [url, isHome] = [next, isHome && next.origin === url.origin];
+      isHome &&= next.origin === url.origin;
+      url = next;
     }
   } finally {
     clearTimeout(timer);

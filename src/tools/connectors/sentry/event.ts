@@ -56,7 +56,8 @@ export const tagsShape = z
 function stackOf(oldestFirst: Frame[]): string[] {
   const hasOwn = oldestFirst.some(({ inApp }) => inApp);
   const lines: string[] = [];
-  let [shown, skipped] = [0, 0];
+  let shown = 0;
+  let skipped = 0;
   const gap = () => (skipped > 0 ? [`  (${plural(skipped, "other frame")})`] : []);
   for (const { function: name, filename, module, lineNo, inApp, context } of oldestFirst.toReversed()) {
     if (shown >= MOST_FRAMES || (hasOwn && !inApp && shown > 0)) {
@@ -66,7 +67,8 @@ function stackOf(oldestFirst: Frame[]): string[] {
     const source = context?.find(([number]) => number === lineNo)?.[1]?.trim();
     lines.push(...gap(), clip(`  at ${name ?? "?"} (${filename ?? module ?? "?"}${lineNo ? `:${lineNo}` : ""})`, 300));
     if (source && (inApp || shown === 0)) lines.push(`      ${clip(source, 160)}`);
-    [shown, skipped] = [shown + 1, 0];
+    shown = shown + 1;
+    skipped = 0;
   }
   return [...lines, ...gap()];
 }
@@ -78,7 +80,8 @@ function storyOf(entries: z.output<typeof entry>[]): string {
   const threads = dataOf("threads")?.values ?? [];
   const loose =
     dataOf("stacktrace")?.frames ?? (threads.find(({ crashed }) => crashed) ?? threads[0])?.stacktrace?.frames;
-  const [request, crumbs] = [dataOf("request"), (dataOf("breadcrumbs")?.values ?? []).filter(({ message }) => message)];
+  const request = dataOf("request");
+  const crumbs = (dataOf("breadcrumbs")?.values ?? []).filter(({ message }) => message);
   return [
     clip(dataOf("message")?.formatted ?? "", 1000),
     ...exceptions.flatMap(({ type = "Error", value: said = "", stacktrace }, at) => [

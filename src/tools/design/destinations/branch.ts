@@ -34,7 +34,8 @@ export async function branchDestination(
   signal: AbortSignal,
   pushing: () => Promise<Git>,
 ): Promise<Destination> {
-  const [git, ref] = [gitIn(root, signal, PLUMBING), `refs/heads/${branch}`];
+  const git = gitIn(root, signal, PLUMBING);
+  const ref = `refs/heads/${branch}`;
   await refuseUnfit(git, branch);
   const remote = await usualRemote(git);
 

@@ -10,7 +10,8 @@ export function filesAt(git: Git, commit: string | undefined, signal: AbortSigna
     (await git.output(["ls-tree", "--full-tree", `${commit}`, "--", path])).slice(0, 6);
   return async (path) => {
     if (!commit) return undefined;
-    const [mode, folder] = [await modeOf(path), posix.dirname(path)];
+    const mode = await modeOf(path);
+    const folder = posix.dirname(path);
     if (!mode) return folder === "." || ["", "040000"].includes(await modeOf(folder)) ? undefined : "";
     if (!mode.startsWith("100")) return "";
     // A page can be longer than the output that is kept of a command.

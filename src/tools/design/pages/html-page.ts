@@ -53,7 +53,8 @@ function inlineLink(link: Element, from: string, sources: Sources): void {
 function routeAnchor(anchor: Element, from: string, sources: Sources, { routeTo }: PageOptions): void {
   const reference = attribute(anchor, "href");
   if (!reference || reference.startsWith("#") || isRemote(reference)) return;
-  const [path, fragment] = [sources.pathOf(reference, from), /#.*/.exec(reference)?.[0] ?? ""];
+  const path = sources.pathOf(reference, from);
+  const fragment = /#.*/.exec(reference)?.[0] ?? "";
   const route = routeTo?.(path);
   if (route) setAttribute(anchor, "href", route + fragment);
   else if (path === from) setAttribute(anchor, "href", fragment || "#");
@@ -108,7 +109,9 @@ export function htmlPage(path: string, sources: Sources, options: PageOptions): 
     else if (element.tagName === "form") routeForm(element, path, sources, options);
   }
 
-  const [head, ownTitle, heading] = [first("head") ?? document, first("title"), first("h1")];
+  const head = first("head") ?? document;
+  const ownTitle = first("title");
+  const heading = first("h1");
   const title = options.title || (ownTitle && textOf(ownTitle).trim()) || (heading && textOf(heading).trim()) || path;
   if (ownTitle) replace(ownTitle);
   const isStyled = elementsIn(document).some(({ tagName }) => tagName === "style");

@@ -44,7 +44,8 @@ export async function renderDesign(
   mask: (text: string) => string,
 ): Promise<Design> {
   const place = locate(checkout, request.path);
-  const [{ path }, isFolder] = [place, existing(place).isDirectory()];
+  const { path } = place;
+  const isFolder = existing(place).isDirectory();
   const top = isFolder ? path : /\.html?$/i.test(path) ? posix.dirname(path) : ".";
   const sources = new Sources(checkout, mask, top);
   const why = isSecretFile(request.path) ? "is a secret file" : !isFolder && sources.refusal(path);

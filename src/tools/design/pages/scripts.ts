@@ -24,7 +24,8 @@ function withImports(code: string, from: string, sources: Sources, modules: Modu
 }
 
 export function inlineScript(script: Element, from: string, sources: Sources, modules: Modules): void {
-  const [reference, isModule] = [attribute(script, "src"), attribute(script, "type") === "module"];
+  const reference = attribute(script, "src");
+  const isModule = attribute(script, "type") === "module";
   if (reference === undefined) {
     if (isModule) setText(script, withImports(textOf(script), from, sources, modules));
     return;

@@ -44,7 +44,9 @@ const startsSection = (lines: string[], at: number) =>
 
 /** Where the hunk ends if the counts in its header are right. Models often get them wrong. */
 function countedEnd(lines: string[], start: number, oldCount: number, newCount: number): number | undefined {
-  let [at, oldLeft, newLeft] = [start, oldCount, newCount];
+  let at = start;
+  let oldLeft = oldCount;
+  let newLeft = newCount;
   for (; oldLeft > 0 || newLeft > 0 || lines[at]?.startsWith("\\"); at++) {
     const line = lines[at];
     if (line?.startsWith("\\")) continue;

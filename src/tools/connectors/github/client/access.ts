@@ -44,10 +44,13 @@ function hostServedBy(root: string): string | undefined {
 
 /** A remote's host gets a token only where something says that it is a GitHub: its domain, a setting, GH_HOST or a login of gh. */
 export async function findAccess({ github }: Caller["settings"], git: Git): Promise<Access> {
-  const [env, remotes] = [inheritedEnvironment(), await readRemotes(git)];
+  const env = inheritedEnvironment();
+  const remotes = await readRemotes(git);
   const [remote] = remotes;
-  const [address, named] = [github.api_url || env.GITHUB_API_URL, env.GH_HOST?.trim().toLowerCase()];
-  const [theirs, served] = [remote?.host, address ? hostServedBy(rootOf(address, "[github] api_url")) : undefined];
+  const address = github.api_url || env.GITHUB_API_URL;
+  const named = env.GH_HOST?.trim().toLowerCase();
+  const theirs = remote?.host;
+  const served = address ? hostServedBy(rootOf(address, "[github] api_url")) : undefined;
   const isKnown = async (host: string) =>
     served
       ? host.split(":")[0] === served.split(":")[0]
