@@ -1,5 +1,5 @@
 import { useEffect, useLayoutEffect } from "preact/hooks";
-import type { Session } from "../src/apps/console/wire.js";
+import type { Session } from "../src/apps/http/console/wire.js";
 import { Approvals } from "./approvals/approvals.js";
 import { announceArrivals, askToNotify, permission } from "./approvals/notifications.js";
 import { Artifacts } from "./artifacts/artifacts.js";

@@ -81,14 +81,17 @@ async function buildConsole() {
 async function writeGenerated() {
   await build({
     ...asModules,
-    entryPoints: ["src/tools/manifest.ts", "src/apps/setup/schemas.ts"],
+    entryPoints: ["src/sources/builtin-manifest.ts", "src/apps/setup/schemas.ts"],
     entryNames: "[name]",
     outdir: "dist/generate",
   });
   const load = (name) => import(pathToFileURL(resolve(`dist/generate/${name}.js`)));
-  writeFileSync("dist/builtin.manifest.json", `${JSON.stringify(await (await load("manifest")).builtinManifest())}\n`);
+  writeFileSync(
+    "dist/builtin.manifest.json",
+    `${JSON.stringify(await (await load("builtin-manifest")).builtinManifest())}\n`,
+  );
   mkdirSync("dist/schemas");
-  for (const [name, text] of Object.entries((await load("schemas")).configSchemas()))
+  for (const [name, text] of Object.entries(await (await load("schemas")).configSchemas()))
     writeFileSync(`dist/schemas/${name}`, text);
   rmSync("dist/generate", { recursive: true });
 }

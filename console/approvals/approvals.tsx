@@ -1,5 +1,5 @@
 import { useLayoutEffect, useState } from "preact/hooks";
-import type { ApprovalRequest } from "../../src/apps/console/wire.js";
+import type { ApprovalRequest } from "../../src/apps/http/console/wire.js";
 import { useCell } from "../cell.js";
 import { live } from "../link/live.js";
 import { Effect, TaskName, When } from "../parts/labels.js";

@@ -1,6 +1,6 @@
 import type { RefObject } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import type { ApprovalRequest, Fault, Scope } from "../../src/apps/console/wire.js";
+import type { ApprovalRequest, Fault, Scope } from "../../src/apps/http/console/wire.js";
 import { useKeys } from "../keys.js";
 import { ask, refusalOf } from "../link/api.js";
 import { pathOf } from "../route.js";

@@ -1,5 +1,5 @@
 import { useRef, useState } from "preact/hooks";
-import type { ApprovalRequest } from "../../src/apps/console/wire.js";
+import type { ApprovalRequest } from "../../src/apps/http/console/wire.js";
 import { useResource } from "../link/resource.js";
 import { Changes, Marked, Plain } from "../parts/code.js";
 import { Effect, TaskLink, type Tone, When } from "../parts/labels.js";

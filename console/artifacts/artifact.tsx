@@ -1,5 +1,5 @@
 import { useRef, useState } from "preact/hooks";
-import type { Artifact, ArtifactDetail, Fault } from "../../src/apps/console/wire.js";
+import type { Artifact, ArtifactDetail, Fault } from "../../src/apps/http/console/wire.js";
 import { moment, size } from "../format.js";
 import { refusalOf, send } from "../link/api.js";
 import { useResource } from "../link/resource.js";

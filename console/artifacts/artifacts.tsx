@@ -1,4 +1,4 @@
-import type { Artifact, ArtifactList } from "../../src/apps/console/wire.js";
+import type { Artifact, ArtifactList } from "../../src/apps/http/console/wire.js";
 import { size } from "../format.js";
 import { useResource } from "../link/resource.js";
 import { Choice, Search, TaskChoice } from "../parts/filters.js";

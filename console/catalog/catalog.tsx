@@ -1,4 +1,4 @@
-import type { ToolList } from "../../src/apps/console/wire.js";
+import type { ToolList } from "../../src/apps/http/console/wire.js";
 import { count, plural } from "../format.js";
 import { useResource } from "../link/resource.js";
 import { Choice, Search } from "../parts/filters.js";

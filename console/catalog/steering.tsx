@@ -1,4 +1,4 @@
-import type { Steering } from "../../src/apps/console/wire.js";
+import type { Steering } from "../../src/apps/http/console/wire.js";
 import { count } from "../format.js";
 import { useResource } from "../link/resource.js";
 import { Marked } from "../parts/code.js";

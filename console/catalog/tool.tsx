@@ -1,4 +1,4 @@
-import type { ToolDetail } from "../../src/apps/console/wire.js";
+import type { ToolDetail } from "../../src/apps/http/console/wire.js";
 import { duration } from "../format.js";
 import { useResource } from "../link/resource.js";
 import { Json, Marked, Plain } from "../parts/code.js";

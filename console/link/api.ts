@@ -1,4 +1,4 @@
-import type { Fault } from "../../src/apps/console/wire.js";
+import type { Fault } from "../../src/apps/http/console/wire.js";
 import { Cell } from "../cell.js";
 
 /** The token in use. It becomes null when the server refuses it. */

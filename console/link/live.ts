@@ -1,4 +1,4 @@
-import type { Fault, Pulse, Waiting } from "../../src/apps/console/wire.js";
+import type { Fault, Pulse, Waiting } from "../../src/apps/http/console/wire.js";
 import { Cell } from "../cell.js";
 import { scoped } from "../saved.js";
 import { ask, pause, refusalOf, send } from "./api.js";

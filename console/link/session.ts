@@ -1,4 +1,4 @@
-import type { Fault, Session } from "../../src/apps/console/wire.js";
+import type { Fault, Session } from "../../src/apps/http/console/wire.js";
 import { Cell } from "../cell.js";
 import { go, href } from "../route.js";
 import { readSaved, save, scoped } from "../saved.js";

@@ -1,5 +1,5 @@
 import type { ComponentChildren } from "preact";
-import type { Fault } from "../../src/apps/console/wire.js";
+import type { Fault } from "../../src/apps/http/console/wire.js";
 import { useCell } from "../cell.js";
 import { live } from "../link/live.js";
 import type { Resource } from "../link/resource.js";

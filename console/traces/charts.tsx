@@ -1,5 +1,5 @@
 import { useState } from "preact/hooks";
-import type { Chart } from "../../src/apps/console/wire.js";
+import type { Chart } from "../../src/apps/http/console/wire.js";
 import { count, day, duration, minute, plural } from "../format.js";
 import { refine } from "../route.js";
 

@@ -1,4 +1,4 @@
-import type { Trace } from "../../src/apps/console/wire.js";
+import type { Trace } from "../../src/apps/http/console/wire.js";
 import type { Tone } from "../parts/labels.js";
 
 export const STATUSES: Record<Trace["status"], { tone: Tone; label: string }> = {

@@ -1,5 +1,5 @@
 import { useState } from "preact/hooks";
-import type { Trace, TracePage } from "../../src/apps/console/wire.js";
+import type { Trace, TracePage } from "../../src/apps/http/console/wire.js";
 import { clock, day, duration, moment, parseJson } from "../format.js";
 import { useResource } from "../link/resource.js";
 import { Icon } from "../parts/icon.js";

@@ -1,4 +1,4 @@
-import type { Trace, TracePage } from "../../src/apps/console/wire.js";
+import type { Trace, TracePage } from "../../src/apps/http/console/wire.js";
 import { duration, moment, parseJson } from "../format.js";
 import { useResource } from "../link/resource.js";
 import { Json } from "../parts/code.js";

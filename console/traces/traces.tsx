@@ -1,5 +1,5 @@
 import { useState } from "preact/hooks";
-import type { Chart, TracePage } from "../../src/apps/console/wire.js";
+import type { Chart, TracePage } from "../../src/apps/http/console/wire.js";
 import { useKeys } from "../keys.js";
 import { useResource } from "../link/resource.js";
 import { Choice, Search, TaskChoice } from "../parts/filters.js";

@@ -1,4 +1,4 @@
-import type { Stream, Work } from "../../src/apps/console/wire.js";
+import type { Stream, Work } from "../../src/apps/http/console/wire.js";
 import { plural } from "../format.js";
 import { When } from "../parts/labels.js";
 import { Facts, Heading, Part } from "../parts/layout.js";

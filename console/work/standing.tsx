@@ -1,4 +1,4 @@
-import type { Note, TaskSummary } from "../../src/apps/console/wire.js";
+import type { Note, TaskSummary } from "../../src/apps/http/console/wire.js";
 import { Marked } from "../parts/code.js";
 import { Tag, type Tone, When } from "../parts/labels.js";
 

@@ -1,4 +1,4 @@
-import type { TaskDetail, TaskSummary } from "../../src/apps/console/wire.js";
+import type { TaskDetail, TaskSummary } from "../../src/apps/http/console/wire.js";
 import { plural } from "../format.js";
 import { useResource } from "../link/resource.js";
 import { Changes } from "../parts/code.js";

@@ -1,4 +1,4 @@
-import type { TaskSummary, Work } from "../../src/apps/console/wire.js";
+import type { TaskSummary, Work } from "../../src/apps/http/console/wire.js";
 import { useCell } from "../cell.js";
 import { plural } from "../format.js";
 import { live } from "../link/live.js";

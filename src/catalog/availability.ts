@@ -3,8 +3,7 @@ import { inheritedEnvironment } from "../base/process/environment.js";
 import { runProcess } from "../base/process/process.js";
 import { which } from "../base/process/which.js";
 import type { Inspection } from "../policy/sandbox/sandbox.js";
-import { HOW_TO_TRUST } from "../policy/trust.js";
-import type { ToolEntry } from "./entry.js";
+import type { Needs } from "./entry.js";
 
 const LOGIN_PATIENCE_MS = 5000;
 /** How long a passed login check is believed. A failed one is tried again by the next call. */
@@ -24,14 +23,11 @@ interface Where {
   provided?: string[];
 }
 
-export type Availability = (tool: ToolEntry, where: Where) => Promise<Lack | undefined>;
+export type Availability = (needs: Needs, where: Where) => Promise<Lack | undefined>;
 
-function lacksOnMachine({ needs, binding }: ToolEntry, { root, provided }: Where): Lack[] {
-  const program = binding.kind === "script" ? binding.run.slice(0, 1).flat() : [];
-  const commands = [...new Set([...(needs?.command ?? []), ...program])].filter(
-    (command) => !which(command, { cwd: root }),
-  );
-  const variables = (needs?.env ?? []).filter((name) => !inheritedEnvironment()[name] && !provided?.includes(name));
+function lacksOnMachine(needs: Needs, { root, provided }: Where): Lack[] {
+  const commands = [...new Set(needs.command)].filter((command) => !which(command, { cwd: root }));
+  const variables = (needs.env ?? []).filter((name) => !inheritedEnvironment()[name] && !provided?.includes(name));
   return [
     ...commands.map((command) =>
       command.includes("/")
@@ -63,13 +59,10 @@ export function createAvailability(inspection: Inspection): Availability {
     return result?.exitCode === 0;
   }
 
-  return async (tool, where) => {
+  return async (needs, where) => {
     const { root, trusted } = where;
-    // Its other tools can run once a person has seen and approved the command; a module cannot even be previewed.
-    if (tool.binding.kind === "module" && !trusted())
-      return { message: "this repository is not trusted", next: HOW_TO_TRUST };
-    const lacks = lacksOnMachine(tool, where);
-    const login = tool.needs?.login;
+    const lacks = lacksOnMachine(needs, where);
+    const { login } = needs;
     if (lacks.length === 0 && login && trusted() && !(await isLoggedIn(login.check, root)))
       lacks.push({ message: "it needs a login", next: `run \`${login.fix}\`` });
     if (lacks.length === 0) return undefined;

@@ -1,13 +1,36 @@
 import { readFileSync } from "node:fs";
 import { ToolError } from "../base/errors.js";
+import type { Problem } from "../base/formats/typed-file.js";
 import { describeProblem } from "../base/formats/typed-file.js";
 import { nearest, plainName } from "../base/nearest.js";
 import { packagePath } from "../base/package.js";
 import { clip } from "../base/text.js";
 import { lazy } from "../base/waiting.js";
-import type { Manifest } from "../sources/assemble.js";
+import type { Lack } from "./availability.js";
 import type { BuiltinManifest, ToolEntry } from "./entry.js";
 import { signatureOf } from "./schema/signature.js";
+
+/** What is known of a mounted MCP server, without starting it. */
+export interface ServerStatus {
+  name: string;
+  enabled: boolean;
+  /** Whether its tools are known. */
+  listed: boolean;
+  tools: ToolEntry[];
+  failure: Lack | undefined;
+}
+
+export interface Manifest {
+  /** Built-in tools in their own order, then the rest by name. */
+  tools: ToolEntry[];
+  core: ToolEntry[];
+  problems: Problem[];
+  /** Names that two of the repository's tools claim. Neither can be called. */
+  clashes: Map<string, Problem>;
+  servers: ServerStatus[];
+  /** True if some tools are only a guess until the repository is trusted. */
+  needsTrust: boolean;
+}
 
 /** A manifest at one moment, with the ways to look in it. */
 export interface Catalog extends Manifest {

@@ -1,6 +1,7 @@
 import { isObject, type JsonObject, textOfValue } from "../base/formats/json.js";
 import { didYouMean, plainName } from "../base/nearest.js";
 import { EFFECTS } from "../policy/effects.js";
+import { BadDeclaration } from "./bad-declaration.js";
 import { type Binding, DEFAULT_TIMEOUT_SECONDS, LONGEST_TIMEOUT_SECONDS, type Needs, type ToolEntry } from "./entry.js";
 import { propertiesOf } from "./schema/json-schema.js";
 import { schemaFault } from "./schema/schema-faults.js";
@@ -20,17 +21,6 @@ export const TOOL_KEYS = {
   timeout: "In seconds. By default, 120.",
   needs: "What must be there for it to work: command, env, login.",
 };
-
-/** A definition that cannot be used. `path` leads to the field at fault. */
-export class BadDeclaration extends Error {
-  constructor(
-    readonly path: (string | number)[],
-    message: string,
-    readonly fix: string,
-  ) {
-    super(message);
-  }
-}
 
 /** The object with its keys in their proper spelling. An unknown one is a fault: it may be `effect` misspelt. */
 export function withKnownKeys(object: JsonObject, keys: string[], at: string[] = []): JsonObject {

@@ -6,18 +6,13 @@ export const LONGEST_TIMEOUT_SECONDS = 3600;
 /** Checking small values takes far more memory than their JSON does. */
 export const MOST_INPUT_VALUES = 100_000;
 
-/** Words, and lists of words that are dropped together when a value in them is absent. */
-export type ArgumentTemplate = (string | string[])[];
-
-/** How a tool runs. Files are named from the repository's root. */
-export type Binding =
-  | { kind: "builtin" }
-  | { kind: "script"; file: string; run: ArgumentTemplate }
-  | { kind: "module"; file: string; previews?: true }
-  | { kind: "project"; file: string; run: string[] }
-  | { kind: "cli"; command: string; readOnly?: string[]; env?: string[] }
-  /** `request` is for what a server has besides tools. `unchecked` marks a schema that no validator can use. */
-  | { kind: "mcp"; server: string; tool?: string; request?: string; unchecked?: true };
+/** How a tool runs. Its other fields belong to the source that made it, and paths in them start at the root. */
+export interface Binding {
+  kind: string;
+  /** No validator can use the tool's schema, so any object is accepted as input. */
+  unchecked?: true;
+  [field: string]: unknown;
+}
 
 /** What must be there for a tool to work. */
 export interface Needs {
@@ -37,14 +32,14 @@ export const ARGUMENTS_INPUT: JsonObject = {
 };
 
 /** One tool in a manifest: all that the portal needs to find, show and validate it without loading its code. */
-export interface ToolEntry {
+export interface ToolEntry<OwnBinding extends Binding = Binding> {
   name: string;
   category: string;
   description: string;
   inputSchema: JsonObject;
   /** Where the effect depends on the input, the gravest that the tool has of itself. */
   effect: Effect;
-  binding: Binding;
+  binding: OwnBinding;
   /** In seconds. */
   timeout: number;
   needs?: Needs;

@@ -1,6 +1,6 @@
 import { isObject } from "../base/formats/json.js";
 import { byCodePoint } from "../base/text.js";
-import type { Manifest } from "../sources/assemble.js";
+import type { Manifest } from "./catalog.js";
 import type { Needs, ToolEntry } from "./entry.js";
 import { propertiesOf } from "./schema/json-schema.js";
 import { signatureOf } from "./schema/signature.js";

@@ -20,6 +20,9 @@ export const claude: Host = {
   id: "claude",
   title: "Claude Code",
   programs: ["claude"],
+  governing: [".claude", ".mcp.json"],
+  serverFiles: [".mcp.json"],
+  credentials: [".claude/.credentials.json"],
   isUsedIn: ({ exists }) =>
     exists(".claude") || exists("CLAUDE.md") || (exists(".mcp.json") && !exists(".github/hooks/toolcrib.json")),
   pieces: (project) => [

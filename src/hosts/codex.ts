@@ -5,6 +5,9 @@ export const codex: Host = {
   id: "codex",
   title: "Codex",
   programs: ["codex"],
+  governing: [".codex"],
+  serverFiles: [".codex/config.toml"],
+  credentials: [".codex/auth.json"],
   isUsedIn: ({ exists }) => exists(".codex"),
   pieces: ({ exists, variables }) => [
     {

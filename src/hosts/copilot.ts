@@ -14,6 +14,8 @@ export const copilot: Host = {
   id: "copilot",
   title: "Copilot CLI",
   programs: ["copilot"],
+  governing: [".github/hooks", ".github/mcp.json", ".mcp.json"],
+  serverFiles: [".mcp.json", ".github/mcp.json"],
   isUsedIn: ({ exists }) =>
     [".github/copilot-instructions.md", ".github/hooks", ".github/mcp.json"].some((file) => exists(file)),
   pieces: ({ exists }) => [

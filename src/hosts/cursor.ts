@@ -5,6 +5,8 @@ export const cursor: Host = {
   id: "cursor",
   title: "Cursor",
   programs: ["cursor", "cursor-agent"],
+  governing: [".cursor"],
+  serverFiles: [".cursor/mcp.json"],
   isUsedIn: ({ exists }) => exists(".cursor") || exists(".cursorrules"),
   pieces: () => [
     {

@@ -15,6 +15,10 @@ export const gemini: Host = {
   id: "gemini",
   title: "Gemini CLI",
   programs: ["gemini"],
+  governing: [".gemini"],
+  serverFiles: [SETTINGS],
+  expandsBareVariables: true,
+  credentials: [".gemini/oauth_creds.json"],
   isUsedIn: ({ exists }) => exists(".gemini") || exists("GEMINI.md"),
   pieces(project) {
     const env = Object.fromEntries(project.variables.map((name) => [name, `$${name}`]));

@@ -55,7 +55,15 @@ export interface Host {
   title: string;
   /** Programs on PATH that show it is in use. */
   programs: string[];
-  /** Whether the repository's files show that. */
+  /** Its files and folders in a repository that decide what its agent may do. An agent must ask before changing them. */
+  governing: string[];
+  /** The files that `toolcrib import` reads MCP servers from. */
+  serverFiles: string[];
+  /** True if `$NAME` without braces stands for a variable in those files. */
+  expandsBareVariables?: boolean;
+  /** The files in the home folder that hold its login. They count as secret files. */
+  credentials?: string[];
+  /** Whether the repository's files show that it is in use. */
   isUsedIn(project: Project): boolean;
   pieces(project: Project): Piece[];
   wireRun?(run: Run): RunWiring;

@@ -7,6 +7,7 @@ import type { Host } from "./host.js";
 import { opencode } from "./opencode.js";
 import { vscode } from "./vscode.js";
 
-export const HOSTS: Host[] = [claude, codex, gemini, copilot, opencode, cursor, vscode];
+/** Every host. If several of them name the same MCP server, `toolcrib import` takes it from the first. */
+export const HOSTS: Host[] = [claude, copilot, cursor, vscode, gemini, codex, opencode];
 
 export const hostNamed = (name: string): Host | undefined => HOSTS.find(({ id }) => id === name.trim().toLowerCase());

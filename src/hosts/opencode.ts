@@ -23,6 +23,8 @@ export const opencode: Host = {
   id: "opencode",
   title: "OpenCode",
   programs: ["opencode"],
+  governing: [".opencode", "opencode.json", "opencode.jsonc"],
+  serverFiles: CONFIGS,
   isUsedIn: ({ exists }) => [".opencode", ...CONFIGS].some((file) => exists(file)),
   pieces: ({ exists }) => [
     {

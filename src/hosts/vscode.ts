@@ -6,6 +6,8 @@ export const vscode: Host = {
   title: "VS Code",
   // Having the editor says little about using its agent here.
   programs: [],
+  governing: [".vscode/mcp.json", ".vscode/settings.json", ".vscode/tasks.json"],
+  serverFiles: [".vscode/mcp.json", ".vscode/settings.json"],
   isUsedIn: ({ exists }) => exists(".vscode"),
   pieces: () => [
     {

@@ -1,61 +1,23 @@
 import { relative, resolve } from "node:path";
-import { ToolError } from "../base/errors.js";
 import { isWithin } from "../base/files/paths.js";
 import { showCommand } from "../base/process/process.js";
 import type { Rule } from "../base/settings/rules.js";
 import { clip } from "../base/text.js";
+import type { Action, Assessment, Situation } from "./action.js";
 import { fromRoot, pathsOf, secretsReadBy } from "./command-files.js";
 import { analyseArgv, analyseScript } from "./commands/analyse.js";
 import type { CommandLine, CommandPart } from "./commands/command.js";
+import { ruleMatches, startsWith } from "./commands/rule-matching.js";
 import { gravest } from "./effects.js";
 import type { Footprint } from "./footprint.js";
 import { governingAt } from "./governing.js";
-import { askAbout, type Ruling, rule, strictest } from "./ruling.js";
-import { needSandbox } from "./sandbox/probe.js";
-import type { Assessment, Situation } from "./situation.js";
+import { rulesFor } from "./matching-rules.js";
+import { askAbout, type Ruling, refuse, rule, strictest } from "./ruling.js";
+import { sandboxIsOff } from "./sandbox/probe.js";
 
 const MOST_HIDDEN = 200;
 
 type Command = NonNullable<Footprint["command"]>;
-
-const startsWith = (words: string[], leading: string[]) => leading.every((word, index) => words[index] === word);
-
-/** The options among `words`, each by itself: `-rf` is `-r` and `-f`. The commonest long ones count as their letters. */
-function optionsIn(words: string[]): string[] {
-  const short: Record<string, string> = {
-    "--force": "-f",
-    "--force-with-lease": "-f",
-    "--recursive": "-r",
-    "-R": "-r",
-  };
-  const options = words
-    .filter((word) => word.startsWith("-"))
-    .flatMap((word) =>
-      /^-[a-z]+$/i.test(word) ? [...word.slice(1)].map((letter) => `-${letter}`) : (word.split("=")[0] ?? ""),
-    );
-  return options.map((option) => short[option] ?? option);
-}
-
-/** The same leading words, and the rule's options anywhere among the command's. */
-function resembles(words: string[], leading: string[]): boolean {
-  const others = (all: string[]) => all.filter((word) => !word.startsWith("-"));
-  return (
-    startsWith(words, leading) ||
-    (startsWith(others(words), others(leading)) &&
-      optionsIn(leading).every((option) => optionsIn(words).includes(option)))
-  );
-}
-
-/** To allow, a rule must name the very words that run. To ask or deny, any spelling of them is enough. */
-function matches({ command, decision }: Rule, part: CommandPart): boolean {
-  if (!command) return true;
-  if (decision !== "allow") return [part.words, ...part.spellings].some((words) => resembles(words, command));
-  // Allowing `git push` is not allowing `git push --force`.
-  const asGrave =
-    part.effect !== "destructive" ||
-    analyseArgv(command, new Map()).parts.some(({ effect }) => effect === "destructive");
-  return part.plain && asGrave && startsWith(part.words, command);
-}
 
 const FOR_PEOPLE = [["approve"], ["trust"], ["console"], ["token", "create"], ["token", "revoke"]];
 
@@ -89,7 +51,7 @@ function ruleOnLine(
       clip(shown, 200),
       `run ${part.plain ? shown : whole}`,
       part.effect,
-      rules.filter((candidate) => matches(candidate, part)),
+      rules.filter((candidate) => ruleMatches(candidate, part)),
       context,
     );
   });
@@ -106,8 +68,7 @@ function ruleOnLine(
 }
 
 /** Outside the sandbox nothing stops a command from changing what governs the agent, so naming any of that asks. */
-async function governingNamed(parts: CommandPart[], cwd: string, situation: Situation): Promise<Ruling[]> {
-  const { root } = situation.checkout;
+async function governingNamed(parts: CommandPart[], cwd: string, root: string, situation: Situation) {
   const governing = [...(await situation.governing()), ".git/hooks", ".git/config"];
   const paths = parts.flatMap((part) =>
     pathsOf(part, [...part.writes, ...(part.effect === "read" ? [] : part.operands)], cwd),
@@ -120,12 +81,13 @@ async function governingNamed(parts: CommandPart[], cwd: string, situation: Situ
 
 /** Decides a command of the caller's choosing part by part, and where it runs. */
 export async function assessCommand(
-  tool: string,
-  rules: Rule[],
+  action: Action,
   { line, cwd, sandbox: wanted, background }: Command,
   situation: Situation,
 ): Promise<Assessment> {
-  const { settings, checkout, task, signal } = situation;
+  const { settings, signal } = situation;
+  const { tool, checkout, task } = action;
+  const rules = rulesFor(action, settings);
   const [declared, sandbox] = await Promise.all([situation.declaredReads(), situation.sandbox()]);
   const analysis = typeof line === "string" ? analyseScript(line, declared) : analyseArgv(line, declared);
   const whole = typeof line === "string" ? line : showCommand(line);
@@ -134,11 +96,11 @@ export async function assessCommand(
   if (background && parts.every((part) => part.effect === "read")) doubts.push("runs in the background");
   const effect = gravest([...parts.map((part) => part.effect), doubts.length > 0 ? "execute" : "read"]);
   const required = settings.sandbox.mode === "required";
-  if (required || wanted) needSandbox(sandbox);
+  if ((required || wanted) && !sandbox.on) return { effect, rulings: [refuse(tool, sandboxIsOff(sandbox))] };
   if (required && wanted === false) {
-    throw new ToolError("DENIED", 'Nothing runs outside the sandbox here: [sandbox] mode is "required".', {
-      next: "Find a way that works inside it, or ask the user to run this.",
-    });
+    const message = 'Nothing runs outside the sandbox here: [sandbox] mode is "required".';
+    const next = "Find a way that works inside it, or ask the user to run this.";
+    return { effect, rulings: [refuse(tool, { code: "DENIED", message, next })] };
   }
 
   let inside = sandbox.on && wanted !== false;
@@ -159,7 +121,7 @@ export async function assessCommand(
     rulings.push(
       askAbout("running outside the sandbox", "nothing confines it there", `run outside the sandbox ${whole}`),
     );
-  if (!inside && effect !== "read") rulings.push(...(await governingNamed(parts, cwd, situation)));
+  if (!inside && effect !== "read") rulings.push(...(await governingNamed(parts, cwd, checkout.root, situation)));
 
   const { named, inReach, unknown } = await secretsReadBy(parts, cwd, checkout.root, signal);
   // In the sandbox a search simply does not find them, which spares a question about every `grep -r`.
@@ -193,5 +155,11 @@ export async function assessCommand(
         }))
       : [],
   );
-  return { effect, rulings, confinement: inside ? confinement : undefined, gitCommands };
+  return {
+    effect,
+    rulings,
+    confinement: inside ? confinement : undefined,
+    leavesSandbox: sandbox.on && !inside,
+    gitCommands,
+  };
 }

@@ -1,13 +1,12 @@
 import { resolve } from "node:path";
 import { type Checkout, LONGEST_PATH, locate, wayTo } from "../base/files/paths.js";
-import type { Effect } from "./effects.js";
+import type { Action, Assessment, Situation } from "./action.js";
 import { gravest } from "./effects.js";
-import type { Footprint } from "./footprint.js";
 import { governingAt } from "./governing.js";
-import { askAbout, rule, rulesFor } from "./ruling.js";
-import { needSandbox } from "./sandbox/probe.js";
+import { rulesFor } from "./matching-rules.js";
+import { askAbout, refuse, rule } from "./ruling.js";
+import { sandboxIsOff } from "./sandbox/probe.js";
 import { isSecretFile } from "./secrets/secret-files.js";
-import type { Assessment, Situation } from "./situation.js";
 
 /** A path under both of its names, since a link may lead to a guarded file, or be one. */
 function namesOf(checkout: Checkout, path: string): string[] {
@@ -23,34 +22,30 @@ function namesOf(checkout: Checkout, path: string): string[] {
 }
 
 /** Everything that policy has to say about one call. It is the same for every kind of tool and every caller. */
-export async function assess(
-  tool: { name: string; effect: Effect },
-  footprint: Footprint,
-  situation: Situation,
-): Promise<Assessment> {
-  const { settings, checkout, task } = situation;
-  const { name } = tool;
+export async function assess(action: Action, situation: Situation): Promise<Assessment> {
+  const { settings } = situation;
+  const { tool: name, footprint, checkout, task } = action;
   const { command, runs, reads = [], writes = [], replaces = [] } = footprint;
-  const rules = rulesFor(name, settings, footprint.standsFor);
   if (command) {
-    const assessment = await (await import("./assess-command.js")).assessCommand(name, rules, command, situation);
+    const assessment = await (await import("./assess-command.js")).assessCommand(action, command, situation);
     // An untrusted repository chooses which program stands behind a CLI's name.
     if (runs && !situation.trusted()) assessment.rulings.push(untrusted(name));
     return assessment;
   }
 
   const foreign = runs !== undefined && runs !== "hooks" && !situation.trusted();
-  const effect = gravest([footprint.effect ?? tool.effect, foreign || runs === "redefined" ? "execute" : "read"]);
+  const effect = gravest([footprint.effect ?? action.effect, foreign || runs === "redefined" ? "execute" : "read"]);
   const required = runs !== undefined && settings.sandbox.mode === "required";
-  if (required) needSandbox(await situation.sandbox());
-  const inside = required || ((foreign || runs === "redefined") && (await situation.sandbox()).on);
+  const sandbox = required || foreign || runs === "redefined" ? await situation.sandbox() : undefined;
+  if (required && sandbox?.on === false) return { effect, rulings: [refuse(name, sandboxIsOff(sandbox))] };
+  const inside = sandbox?.on === true;
 
   const rulings = [
     rule(
       name,
       footprint.grant ?? `call ${name} (${effect})`,
       effect,
-      rules.filter((candidate) => !candidate.command),
+      rulesFor(action, settings).filter((candidate) => !candidate.command),
       {
         settings,
         contained: inside && task !== null,

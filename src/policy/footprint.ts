@@ -24,5 +24,3 @@ export interface Footprint {
   /** A name that it shares with other tools, so that one standing grant covers them all. */
   grant?: string;
 }
-
-export const mayStand = ({ overrules, concern }: Footprint): boolean => !overrules && !concern;

@@ -1,10 +1,11 @@
 import { homedir } from "node:os";
 import { join, resolve, sep } from "node:path";
 import { entryAt, isWithin, realLocation, wayTo } from "../base/files/paths.js";
-import { fileStamp } from "../base/formats/typed-file.js";
+import { fileFingerprint } from "../base/formats/typed-file.js";
 import { gitIn } from "../base/git/git.js";
 import type { Repository } from "../base/git/repository.js";
 import { SETTINGS_FILES } from "../base/settings/settings.js";
+import { HOSTS } from "../hosts/hosts.js";
 
 /** What decides what an agent may do, or runs without being asked: settings, tools, hooks, and hosts' configuration. */
 const GOVERNING = [
@@ -17,19 +18,7 @@ const GOVERNING = [
   "lefthook.yml",
   ".lefthook.yml",
   "lefthook-local.yml",
-  ".mcp.json",
-  ".claude",
-  ".codex",
-  ".gemini",
-  ".cursor",
-  ".opencode",
-  "opencode.json",
-  "opencode.jsonc",
-  ".github/hooks",
-  ".github/mcp.json",
-  ".vscode/mcp.json",
-  ".vscode/settings.json",
-  ".vscode/tasks.json",
+  ...new Set(HOSTS.flatMap(({ governing }) => governing)),
 ];
 
 function userGitConfigs(): string[] {
@@ -41,12 +30,12 @@ function userGitConfigs(): string[] {
 /** Gives git's `core.hooksPath`, and asks git again only when the repository's or the user's configuration has changed. */
 export function watchHooksPath({ main, git }: Repository): () => Promise<string> {
   const configs = git ? [join(git.commonDir, "config"), ...userGitConfigs()] : [];
-  let last: { stamp: string; path: Promise<string> } | undefined;
+  let last: { fingerprint: string; path: Promise<string> } | undefined;
   return () => {
-    const stamp = configs.map((file) => fileStamp(file)).join();
+    const fingerprint = configs.map((file) => fileFingerprint(file)).join();
     const ask = async () =>
       git ? (await gitIn(main).attempt(["config", "--type=path", "core.hooksPath"])).stdout.text.trim() : "";
-    if (last?.stamp !== stamp) last = { stamp, path: ask().catch(() => "") };
+    if (last?.fingerprint !== fingerprint) last = { fingerprint, path: ask().catch(() => "") };
     return last.path;
   };
 }

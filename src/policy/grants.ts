@@ -2,11 +2,11 @@ import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { writeAtomically } from "../base/files/atomic.js";
 import { namesIn } from "../base/files/paths.js";
-import { userStateFolder } from "../base/files/state-folders.js";
 import { isObject, tryParseJson } from "../base/formats/json.js";
 import { readTypedFile } from "../base/formats/typed-file.js";
 import type { Repository } from "../base/git/repository.js";
 import { newId } from "../base/hash.js";
+import { userStateFolder } from "../base/state-folders.js";
 import { cloneId } from "./trust.js";
 
 /** A person's standing "yes". It is kept in their own state folder, so it is nobody else's, and holds for one clone. */

@@ -1,3 +1,4 @@
+import type { ToolError } from "../base/errors.js";
 import { DECISIONS, type Decision, type Rule } from "../base/settings/rules.js";
 import type { Settings } from "../base/settings/schema.js";
 import type { Effect } from "./effects.js";
@@ -13,6 +14,8 @@ export interface Ruling {
   key: string;
   /** Set where a rule for this very command decided. */
   byCommandRule?: boolean;
+  /** For a denial that has an error of its own, in place of the usual "Policy denies". */
+  error?: Pick<ToolError, "code" | "message" | "next">;
 }
 
 export function strictest<Item extends { decision: Decision }>(items: Item[]): Item | undefined {
@@ -30,30 +33,8 @@ const MEANINGS: Record<Effect, string> = {
   destructive: "it cannot be undone",
 };
 
-const patterns = new WeakMap<Rule, RegExp>();
-
-function patternOf(rule: Rule): RegExp {
-  const pattern =
-    patterns.get(rule) ?? new RegExp(`^${rule.tool.replace(/[^\w*]/g, "\\$&").replace(/\*+/g, ".*")}$`, "i");
-  patterns.set(rule, pattern);
-  return pattern;
-}
-
-export function rulesFor(tool: string, { policy }: Settings, standsFor: string[] = []): Rule[] {
-  // Forbidding a command would mean little if it could still be run as cli.<id>.
-  const standsForShell = (rule: Rule) =>
-    tool.startsWith("cli.") && rule.command && rule.decision !== "allow" && patternOf(rule).test("shell.run");
-  const restrictsOther = (rule: Rule) =>
-    rule.decision !== "allow" && standsFor.some((other) => patternOf(rule).test(other));
-  // An operation of github is called under either name.
-  const names = tool.startsWith("github.") ? [tool, "github"] : [tool];
-  return policy.rules.filter(
-    (rule) => names.some((name) => patternOf(rule).test(name)) || standsForShell(rule) || restrictsOther(rule),
-  );
-}
-
 function describeRule({ tool, command, decision }: Rule): string {
-  return `the rule {tool = "${tool}"${command ? `, command = "${command.join(" ")}"` : ""}, decision = "${decision}"}`;
+  return `the rule {tool = "${tool}"${command ? `, command = "${[command].flat().join(" ")}"` : ""}, decision = "${decision}"}`;
 }
 
 /** The strictest of `matching`, or with none the default for `effect`. `contained` is for a task's sandbox. */
@@ -98,3 +79,11 @@ export const askAbout = (subject: string, because: string, key: string): Ruling 
   because,
   key,
 });
+
+/** A denial that no rule and no person can overrule. */
+export function refuse(subject: string, { code, message, next }: NonNullable<Ruling["error"]>): Ruling {
+  return { decision: "deny", subject, because: message.replace(/\.$/, ""), key: "", error: { code, message, next } };
+}
+
+export const describeRulings = (rulings: Ruling[]): string =>
+  [...new Set(rulings.map(({ subject, because }) => `${subject}: ${because}.`))].join(" ");

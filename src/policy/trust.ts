@@ -1,12 +1,14 @@
 import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { writeAtomically } from "../base/files/atomic.js";
-import { stateFolder, userStateFolder } from "../base/files/state-folders.js";
-import { fileStamp, readTypedFile } from "../base/formats/typed-file.js";
+import { fileFingerprint, readTypedFile } from "../base/formats/typed-file.js";
 import type { Repository } from "../base/git/repository.js";
 import { randomHex, sha256 } from "../base/hash.js";
+import { stateFolder, userStateFolder } from "../base/state-folders.js";
 
 export const HOW_TO_TRUST = "Ask the user to look the repository over, and then run `toolcrib trust` in it.";
+
+export const NOT_TRUSTED = { message: "this repository is not trusted", next: HOW_TO_TRUST };
 
 const MARK = "clone-id";
 
@@ -23,11 +25,11 @@ const recordOf = (id: string | undefined) => id && join(userStateFolder(), "trus
 /** `isTrusted`, for asking often. It reads the mark again only when that has changed. */
 export function watchTrust(repository: Repository): () => boolean {
   const mark = join(stateFolder(repository), MARK);
-  let last: { stamp: string; record: string | undefined } | undefined;
+  let last: { fingerprint: string; record: string | undefined } | undefined;
   return () => {
     if (process.env.TOOLCRIB_TRUST === "1") return true;
-    const stamp = fileStamp(mark);
-    if (last?.stamp !== stamp) last = { stamp, record: recordOf(cloneId(repository)) };
+    const fingerprint = fileFingerprint(mark);
+    if (last?.fingerprint !== fingerprint) last = { fingerprint, record: recordOf(cloneId(repository)) };
     return last.record !== undefined && existsSync(last.record);
   };
 }

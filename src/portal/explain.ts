@@ -1,11 +1,14 @@
-import { listOf } from "../catalog/schema/json-schema.js";
-import { bind } from "../sources/bind.js";
-import { Call } from "./call.js";
-import { createContext } from "./context/context.js";
-import type { Services } from "./context/services.js";
-import { pickCheckout } from "./resolve/checkout.js";
+import type { ErrorCode } from "../base/errors.js";
+import { toToolError } from "../base/errors.js";
+import type { Action } from "../policy/action.js";
+import { decide } from "../policy/decide.js";
+import { traitsFor } from "../policy/traits.js";
+import { runnerOf } from "../sources/sources.js";
+import { actionOf, situationOf } from "./resolve/action.js";
 import { asSent, parseRequest } from "./resolve/request.js";
-import { judge } from "./verdict.js";
+import { resolve } from "./resolve/resolve.js";
+import { openContext } from "./services/context.js";
+import type { Services } from "./services/services.js";
 
 export interface Explanation {
   tool: string;
@@ -13,32 +16,43 @@ export interface Explanation {
   effect: string;
   sandboxed: boolean;
   rulings: { decision: string; subject: string; because: string }[];
+  /** Why the call would fail here before policy is asked, such as a missing token. */
+  unavailable?: string;
 }
 
-/** What the gate would decide, by the gate's own code. Without input, it speaks of the tool in general. */
+/** The errors of a call that only lacks details: its input, or the task to act on. */
+const LACKS_DETAILS: ErrorCode[] = ["VALIDATION_ERROR", "TASK_SESSION_REQUIRED"];
+
+/** What policy would decide about a call. If the call needs input and has none, this speaks of the tool in general. */
 export async function explainCall(services: Services, raw: unknown): Promise<Explanation> {
-  const { tool = "", input: given, fields } = asSent(raw);
-  const [loaded, entry] = await Promise.all([services.settings(), services.catalog.find(tool)]);
-  const { checkout, task } = await pickCheckout(
-    services,
-    typeof fields?.taskSession === "string" ? fields.taskSession : undefined,
-  );
-  const context = createContext(services, new Call("policy explain"), {
-    checkout,
-    task,
-    settings: loaded.settings,
+  const sent = asSent(raw);
+  const opened = await openContext(services, sent.fields?.taskSession);
+  const { checkout, task, lacks } = opened.context;
+  // This lookup starts no MCP server.
+  const find = (name: string) => services.catalog.find(name);
+  const inDetail = async () => actionOf(await resolve(services, opened, await parseRequest(sent, find)));
+  const action = await inDetail().catch(async (error: unknown): Promise<Action> => {
+    if (sent.input !== undefined || !LACKS_DETAILS.includes(toToolError(error).code)) throw error;
+    const entry = await find(sent.tool ?? "");
+    const { traits, footprint = { runs: "declared" } } = await runnerOf(entry).load(entry);
+    return {
+      tool: entry.name,
+      effect: entry.effect,
+      traits: traitsFor(traits, {}),
+      input: {},
+      footprint,
+      checkout,
+      task,
+    };
   });
-  const lacksDetail = listOf(entry.inputSchema.required).length > 0 || (entry.category === "task" && !task);
-  const inGeneral = given === undefined && lacksDetail;
-  const invocation = inGeneral
-    ? { footprint: async () => (entry.binding.kind === "builtin" ? {} : { runs: "declared" as const }) }
-    : await bind(entry, (await parseRequest(raw, services.catalog)).input);
-  const { decision, effect, confinement, rulings } = await judge(services, entry, invocation, context, loaded);
+  const { decision, effect, confinement, rulings } = await decide(action, situationOf(services, opened));
+  const lack = await lacks(await find(action.tool));
   return {
-    tool: entry.name,
+    tool: action.tool,
     decision,
     effect,
     sandboxed: confinement !== undefined,
-    rulings: rulings.map((ruling) => ({ decision: ruling.decision, subject: ruling.subject, because: ruling.because })),
+    rulings: rulings.map(({ decision, subject, because }) => ({ decision, subject, because })),
+    ...(lack && { unavailable: lack.message }),
   };
 }

@@ -1,60 +1,32 @@
-import { type Envelope, failure, NeedsApproval, type Result } from "../base/envelope.js";
+// The path of every call: resolve, decide, execute, record.
+
+import type { Envelope, Result } from "../base/envelope.js";
+import { failure, NeedsApproval, running } from "../base/envelope.js";
 import { messageOf, ToolError, toToolError } from "../base/errors.js";
 import type { JsonObject } from "../base/formats/json.js";
-import { inheritedEnvironment } from "../base/process/environment.js";
-import type { Settings } from "../base/settings/schema.js";
-import type { LoadedSettings } from "../base/settings/settings.js";
-import { clip } from "../base/text.js";
-import { onAbort } from "../base/waiting.js";
+import { onAbort, within } from "../base/waiting.js";
 import { DEFAULT_TIMEOUT_SECONDS, LONGEST_TIMEOUT_SECONDS } from "../catalog/entry.js";
-import { maskBroadly, maskSecrets, secretsIn } from "../policy/secrets/secrets.js";
-import { bind } from "../sources/bind.js";
-import type { BuiltinContext, InnerResult } from "../tools/context.js";
+import { decide } from "../policy/decide.js";
+import { findTool } from "../sources/find-tool.js";
+import type { InnerResult } from "../tools/context.js";
 import { Call } from "./call.js";
-import { createContext } from "./context/context.js";
-import { runsPrograms, useLoginShell } from "./context/login-shell.js";
-import type { Services } from "./context/services.js";
-import { runConfined } from "./execute/confined.js";
-import { claimRequest, earlierRequest, relay } from "./execute/outcomes.js";
-import { gate } from "./gate.js";
-import { recordEnd, recordStart, spillOf } from "./record/record.js";
-import {
-  belongsToCheckout,
-  needsWorktree,
-  pickCheckout,
-  requireNamedTask,
-  requireWorktree,
-} from "./resolve/checkout.js";
-import { findTool, reach } from "./resolve/find-tool.js";
+import { execute } from "./execute/execute.js";
+import type { InFlight } from "./execute/in-flight.js";
+import { spillOf } from "./execute/in-flight.js";
+import { withTimeout } from "./execute/timeout.js";
+import { reportProgress } from "./progress.js";
+import { KeptOutcome } from "./record/outcome.js";
+import { CallTrace } from "./record/trace.js";
+import { actionOf, situationOf } from "./resolve/action.js";
+import type { Sent } from "./resolve/request.js";
 import { asSent, parseRequest } from "./resolve/request.js";
+import type { Resolved } from "./resolve/resolve.js";
+import { resolve } from "./resolve/resolve.js";
 import { bound } from "./results/bound.js";
 import { masked } from "./results/masking.js";
-import type { CallEnd } from "./telemetry/span.js";
-import { MAKE_CALLS } from "./traits.js";
-import { judge } from "./verdict.js";
-
-/** How long a stopped tool has to end its processes and hand in what it gathered. */
-const STOP_GRACE_MS = 3000;
-
-/** Runs `work` until it ends or its call is stopped. Work that finishes all the same did happen, and says so. */
-async function supervised<T>(call: Call, seconds: number, work: () => Promise<T>): Promise<T> {
-  const timers = [setTimeout(() => call.timeOut(seconds), seconds * 1000)];
-  let stopListening = () => {};
-  try {
-    call.signal.throwIfAborted();
-    return await new Promise<T>((resolve, reject) => {
-      stopListening = onAbort(call.signal, () => timers.push(setTimeout(reject, STOP_GRACE_MS)));
-      work().then(resolve, reject);
-    });
-  } catch (error) {
-    if (!call.signal.aborted) throw error;
-    const { code, message, next } = toToolError(call.signal.reason);
-    throw new ToolError(code, message, { next, data: error instanceof ToolError ? error.data : null });
-  } finally {
-    stopListening();
-    for (const timer of timers) clearTimeout(timer);
-  }
-}
+import { environmentSecrets, openContext } from "./services/context.js";
+import type { Services } from "./services/services.js";
+import type { StrayEdits } from "./services/stray-edits.js";
 
 /** A store from a newer release stops every call. One that is only out of order stops changes, when they are recorded. */
 async function checkStore({ store }: Services): Promise<void> {
@@ -63,171 +35,167 @@ async function checkStore({ store }: Services): Promise<void> {
   });
 }
 
-function secretsOf({ secrets }: Services, { secrets: { env: names } }: Settings): string[] {
-  return [...names.flatMap((name) => inheritedEnvironment()[name] || []), ...secrets];
-}
-
-async function taskSecrets({ workshop, place, settings }: BuiltinContext): Promise<string[]> {
-  if (!place.id || Object.keys(settings.tasks.env).length === 0) return [];
-  const { environmentOf } = await import("../tasks/worktree/workplace.js");
-  return secretsIn(await environmentOf(workshop, place), settings.secrets.env);
-}
-
-/** Starts a server for a call to a tool that is not known yet, in that call's checkout and within its time. */
-async function reachFor(
-  services: Services,
-  call: Call,
-  raw: unknown,
-  { settings }: LoadedSettings,
-  server: string,
-): Promise<void> {
-  const { taskSession, timeout } = asSent(raw).fields ?? {};
-  const where = await pickCheckout(services, typeof taskSession === "string" ? taskSession : undefined);
-  const seconds = Math.min(Number(timeout) > 0 ? Number(timeout) : DEFAULT_TIMEOUT_SECONDS, LONGEST_TIMEOUT_SECONDS);
-  await supervised(call, seconds, () => reach(createContext(services, call, { ...where, settings }), server));
-}
-
-async function perform(services: Services, call: Call, raw: unknown, loaded: LoadedSettings): Promise<Result> {
-  const request = await parseRequest(raw, {
-    find: (name) =>
-      findTool(services, name, (server) => reachFor(services, call, raw, loaded, server), { toCall: true }),
-  });
-  const { entry, input, requestId, dryRun = false } = request;
-  Object.assign(call, { tool: entry.name, input, effect: entry.effect, dryRun, requestId });
-  if (call.parent && MAKE_CALLS.includes(entry.name))
-    throw new ToolError("VALIDATION_ERROR", `${entry.name} cannot run inside ${MAKE_CALLS.join(" or ")}.`, {
-      next: "Make its calls directly.",
-    });
+/** Finds the call's checkout and its tool, and tells the trace as soon as each is known. */
+async function resolveCall(flight: InFlight, sent: Sent): Promise<Resolved> {
+  const { services, call, trace, output } = flight;
+  const { signal, secrets, origin } = call;
   await checkStore(services);
-  const { checkout, task } = await pickCheckout(services, request.taskSession);
-  call.task = task?.id ?? null;
-  const inCheckout = belongsToCheckout(entry, input);
-  if (inCheckout && !request.taskSession) await requireNamedTask(services, call.entered, task);
-  if (needsWorktree(entry, input)) requireWorktree(task);
-  const context = createContext(services, call, { checkout, task, settings: loaded.settings });
-  await useLoginShell(services, loaded.settings, runsPrograms(entry));
-  call.hide([...(await taskSecrets(context)), ...secretsOf(services, loaded.settings)]);
-  call.strayEdits = task && services.strayEdits(context.workshop, task);
+  const log = (text: string) => {
+    output.stderr += text;
+  };
+  const listener = { signal, secrets, progress: call.reportProgress, log, waitsForServers: origin.isLast };
+  const opened = await openContext(services, sent.fields?.taskSession, listener);
+  trace.note({ task: opened.context.task });
 
-  return supervised(call, request.timeout ?? entry.timeout, async (): Promise<Result> => {
-    const ok = (data: unknown): Result => ({ status: "ok", data: data ?? {} });
-    // A repeat runs nothing, so it needs no second approval.
-    const earlier = requestId && !dryRun && (await earlierRequest(services, call, request, checkout.root));
-    if (earlier) return ok(await relay(services, call, earlier));
-
-    const lack = await context.lacks(entry);
-    if (lack) throw new ToolError("UNAVAILABLE", `${entry.name} is unavailable: ${lack.message}.`, lack);
-    const invocation = await bind(entry, input);
-    let verdict = await judge(services, entry, invocation, context, loaded);
-    if (verdict.decision !== "deny" && !dryRun && (await invocation.prepare?.(context)))
-      verdict = await judge(services, entry, invocation, context, loaded);
-    if (inCheckout && !task && verdict.effect !== "read" && loaded.settings.tasks.required) {
-      throw new ToolError("TASK_SESSION_REQUIRED", "In this repository every change needs a task.", {
-        next: "task.start one, and pass its taskSession beside input.",
-      });
-    }
-    const stopped = await gate(call, request, invocation, context, verdict);
-    if (stopped) return stopped;
-
-    const rival = requestId && (await claimRequest(services, call, request, checkout.root));
-    if (rival) return ok(await relay(services, call, rival));
-    if (call.effect !== "read") await recordStart(services, call);
-    const { confinement } = verdict;
-    const run = () => invocation.run(context);
-    return ok(await (confinement ? runConfined(services, call, context, { ...verdict, confinement }, run) : run()));
+  // If the name may belong to an MCP server that has not listed its tools, that server is started within the call's time.
+  const given = Number(sent.fields?.timeout);
+  const timeout = given > 0 ? Math.min(given, LONGEST_TIMEOUT_SECONDS) : DEFAULT_TIMEOUT_SECONDS;
+  const startServer = (name: string) =>
+    withTimeout(flight, { timeout }, () => services.servers.refresh(name, opened.context));
+  const request = await parseRequest(sent, (name) => findTool(services, name, startServer, { toCall: true }));
+  trace.note({
+    tool: request.entry.name,
+    input: request.input,
+    effect: request.entry.effect,
+    dryRun: request.dryRun ?? false,
   });
+  return resolve(services, opened, request, origin.entered);
 }
 
-function wrap(result: Result, call: Call, warning: string | undefined): Envelope {
-  const envelope: Envelope = Object.assign({}, masked(result, call), {
-    stderr: maskSecrets(call.stderr, call.secrets),
-    durationMs: call.elapsedMs,
-    traceId: call.traceId,
-    apiVersion: "1" as const,
-  });
-  if (call.task) envelope.taskSession = call.task;
+async function decideAndExecute(flight: InFlight, resolved: Resolved): Promise<Result> {
+  const { services, trace, outcome } = flight;
+  const { request, context, invocation } = resolved;
+  // A repeat runs nothing, so it needs no second approval.
+  const earlier = request.requestId && !request.dryRun && (await outcome.findEarlier(resolved));
+  if (earlier) return { status: "ok", data: await outcome.waitFor(earlier) };
+
+  const lack = await context.lacks(request.entry);
+  if (lack) throw new ToolError("UNAVAILABLE", `${request.entry.name} is unavailable: ${lack.message}.`, lack);
+  let action = await actionOf(resolved);
+  let verdict = await decide(action, situationOf(services, resolved));
+  // Getting ready may show that the tool is not what was recorded, as when an MCP server has redefined it.
+  if (verdict.decision !== "deny" && !request.dryRun && (await invocation.prepare?.(context))) {
+    action = await actionOf(resolved);
+    verdict = await decide(action, situationOf(services, resolved));
+  }
+  trace.note({ effect: verdict.effect, allowedBy: verdict.grants });
+  return execute(flight, resolved, action, verdict);
+}
+
+/** The result of a call, masked, and the warning that goes with it. It never throws. */
+async function perform(flight: InFlight, sent: Sent, parent: CallTrace | undefined) {
+  const { services, call, trace } = flight;
+  let strayEdits: ReturnType<StrayEdits> | undefined;
+  let result: Result;
+  let isVerbatim = false;
+  try {
+    const resolved = await resolveCall(flight, sent);
+    const { request, traits, task, context } = resolved;
+    call.origin.onResolved?.(traits);
+    if (parent && traits.makesCalls)
+      throw new ToolError("VALIDATION_ERROR", `${request.entry.name} cannot run inside ${parent.facts.tool}.`, {
+        next: "Make its calls directly.",
+      });
+    strayEdits = task && services.strayEdits(context.taskServices, task);
+    const limits = { timeout: request.timeout ?? request.entry.timeout, requestId: request.requestId };
+    result = await withTimeout(flight, limits, () => decideAndExecute(flight, resolved));
+    isVerbatim = traits.verbatim && result.status === "ok";
+  } catch (error) {
+    result =
+      error instanceof NeedsApproval
+        ? { status: "approval_required", data: error.request }
+        : failure(toToolError(error));
+  }
+  const warning = (await strayEdits)?.();
+  return { result: isVerbatim ? result : masked(result, trace.facts.tool, call.secrets.values), warning };
+}
+
+function toEnvelope({ call, trace, output }: InFlight, result: Result, warning: string | undefined): Envelope {
+  const { traceId, elapsedMs: durationMs } = call;
+  const stderr = call.secrets.mask(output.stderr);
+  const envelope: Envelope = Object.assign({}, result, { stderr, durationMs, traceId, apiVersion: "1" as const });
+  if (trace.facts.task) envelope.taskSession = trace.facts.task;
   if (warning) envelope.warning = warning;
-  if (call.attachments.length > 0) envelope.attachments = call.attachments;
+  if (output.attachments.length > 0) envelope.attachments = output.attachments;
   return envelope;
 }
 
-function endOf(call: Call, envelope: Envelope): CallEnd {
-  const safe = (text: string) => clip(maskBroadly(text.slice(0, 1000), "", call.secrets), 200);
+/** The last step. The work is done by now, so a fault here must not turn its answer into a failure. */
+async function record({ call, trace, outcome }: InFlight, envelope: Envelope): Promise<void> {
+  await outcome
+    .settle(envelope)
+    .finally(() => trace.end(envelope, outcome.awaited?.traceId))
+    .catch((error: unknown) =>
+      process.emitWarning(`The end of call ${call.traceId} is not recorded yet: ${messageOf(error)}`),
+    );
+}
+
+async function runInner(outer: InFlight, request: JsonObject): Promise<InnerResult> {
+  const { caller, entered, isLast } = outer.call.origin;
+  const call = new Call({ caller, entered, isLast, whole: true, signal: outer.call.signal });
+  const { envelope, flight } = await runCall(outer.services, call, request, { parent: outer.trace });
+  const { tool, effect, mayHaveChanged } = flight.trace.facts;
+  // The outer result may repeat what this one had to hide.
+  outer.call.secrets.add(call.secrets.values);
+  outer.output.droppedInside.set(call.traceId, flight.output.droppedBytes);
   return {
-    tool: safe(call.tool),
-    effect: call.effect,
-    task: call.task,
-    caller: safe(call.caller),
-    // As in its trace: a wait that ends before the call that it waits for has not failed.
-    status: envelope.status === "running" ? "ok" : envelope.status,
-    errorCode: envelope.status === "error" ? envelope.error.code : undefined,
-    approvalId:
-      envelope.status === "approval_required" ? envelope.data.approvalId : call.allowedBy.join(" ") || undefined,
-    dryRun: call.dryRun,
-    durationMs: call.exactElapsedMs,
+    envelope,
+    call: { tool, status: envelope.status, traceId: call.traceId, ...(mayHaveChanged && effect && { effect }) },
   };
 }
 
-/** The one path of every call: find, validate, pick the checkout, policy, run, mask, bound, trace. It never throws. */
-export async function runCall(services: Services, call: Call, raw: unknown, loaded: LoadedSettings): Promise<Envelope> {
-  const { settings } = loaded;
-  const sent = asSent(raw);
-  Object.assign(call, { tool: sent.tool ?? "", input: sent.input });
-  call.hide(secretsOf(services, settings));
-  call.inner = (request, signal) =>
-    runInner(services, call, { taskSession: sent.fields?.taskSession, ...request }, signal);
-  if (services.telemetry) call.span = (await services.telemetry.tracer())?.start(call);
-  const result = await perform(services, call, raw, loaded).catch(
-    (error: unknown): Result =>
-      error instanceof NeedsApproval
-        ? { status: "approval_required", data: error.request }
-        : failure(toToolError(error)),
-  );
-  const warn = await call.strayEdits;
-  call.ended = true;
-
-  const maxBytes = call.whole ? Number.POSITIVE_INFINITY : settings.limits.result_bytes;
-  const envelope =
-    call.relay?.envelope ??
-    (await bound(wrap(result, call, warn?.()), maxBytes, spillOf(services, call), call.droppedBytes));
-  // The work is done, so a fault here must not turn its answer into a failure.
-  await recordEnd(services, call, envelope).catch((error: unknown) => {
-    process.emitWarning(`The end of call ${call.traceId} is not recorded yet: ${messageOf(error)}`);
-  });
-  call.span?.end(endOf(call, envelope));
-  return envelope;
+interface RunOptions {
+  /** The trace of the call that makes this one. */
+  parent?: CallTrace;
+  /** Is given the `running` envelope, if the caller is impatient and the call takes too long. The call goes on. */
+  answerEarly?(envelope: Envelope): void;
 }
 
-async function runInner(
-  services: Services,
-  parent: Call,
-  request: JsonObject,
-  signal = parent.signal,
-): Promise<InnerResult> {
-  const call = Object.assign(new Call(parent.caller, true), {
-    parent: parent.traceId,
-    outerSpan: parent.span,
-    patienceMs: parent.patienceMs,
-    entered: parent.entered,
-  });
-  const stops = [parent.signal, signal].map((each) =>
-    onAbort(each, () => call.cancel("The call that made it was stopped.")),
-  );
-  services.calls.set(call.traceId, call);
-  services.glance.renew();
+/** Takes one call through every step. A failure of the call is an envelope too. */
+export async function runCall(services: Services, call: Call, raw: unknown, { parent, answerEarly }: RunOptions) {
+  const { origin, traceId } = call;
+  const stopListening = onAbort(origin.signal, () => call.cancel(parent && "The call that made it was stopped."));
+  const sent = asSent(raw);
+  let stopReporting: (() => void) | undefined;
+  services.calls.set(traceId, call);
+  services.cache.renew();
   try {
-    const envelope = await runCall(services, call, request, await services.settings());
-    // The outer result may repeat what this one hid.
-    parent.hide(call.secrets);
-    if (call.droppedBytes > 0)
-      parent.droppedWithin = (parent.droppedWithin ?? new Map()).set(call.traceId, call.droppedBytes);
-    const effect = call.recorded && call.effect !== "read" && call.effect;
-    return {
-      envelope,
-      call: { tool: call.tool, status: envelope.status, traceId: call.traceId, ...(effect && { effect }) },
+    const loaded = await services.settings();
+    const { limits } = loaded.settings;
+    call.secrets.add(environmentSecrets(services, loaded.settings));
+    const replyWithinMs = origin.impatient ? limits.running_after_seconds * 1000 : undefined;
+    const tracer = services.telemetry && (await services.telemetry.tracer());
+    const flight: InFlight = {
+      services,
+      call,
+      trace: new CallTrace(services.store, call, sent, tracer, parent),
+      outcome: new KeptOutcome(services, call, replyWithinMs),
+      output: { stderr: "", attachments: [], droppedBytes: 0, droppedInside: new Map() },
+      inner: (request) => runInner(flight, { taskSession: sent.fields?.taskSession, ...request }),
     };
+    const { trace, outcome, output } = flight;
+    stopReporting = origin.onProgress && reportProgress(call, () => trace.facts.tool, origin.onProgress);
+
+    const performing = perform(flight, sent, parent);
+    const isLate = replyWithinMs !== undefined && !(await within(performing, replyWithinMs));
+    // A call that waits for another one answers in time by itself.
+    if (isLate && !outcome.awaited && (await outcome.keep(trace))) {
+      // The caller's request ends with this answer, so its signal and its progress no longer belong to this call.
+      stopListening();
+      stopReporting?.();
+      answerEarly?.(running(traceId, call.elapsedMs, call.progress));
+    }
+    const { result, warning } = await performing;
+
+    const maxBytes = origin.whole ? Number.POSITIVE_INFINITY : limits.result_bytes;
+    const envelope =
+      outcome.awaited?.envelope ??
+      (await bound(toEnvelope(flight, result, warning), maxBytes, spillOf(flight), output.droppedBytes));
+    await record(flight, envelope);
+    return { envelope, flight, loaded };
   } finally {
-    services.calls.delete(call.traceId);
-    for (const stop of stops) stop();
+    services.calls.delete(traceId);
+    stopListening();
+    stopReporting?.();
   }
 }

@@ -1,19 +1,11 @@
 import type { Problem } from "../base/formats/typed-file.js";
 import { didYouMean } from "../base/nearest.js";
 import { byCodePoint } from "../base/text.js";
-import type { BuiltinManifest, ToolEntry } from "../catalog/entry.js";
-import { CONFIG_FILE, isCore, type ManifestConfig } from "./config.js";
-import type { Defined, Reading, ServerStatus } from "./readings.js";
-
-export interface Manifest {
-  /** Built-in tools in their own order, then the rest by name. */
-  tools: ToolEntry[];
-  core: ToolEntry[];
-  problems: Problem[];
-  /** Names that two of the repository's tools claim. Neither can be called. */
-  clashes: Map<string, Problem>;
-  servers: ServerStatus[];
-}
+import type { Manifest } from "../catalog/catalog.js";
+import type { BuiltinManifest } from "../catalog/entry.js";
+import { isCore, type ManifestConfig } from "./config.js";
+import { CONFIG_FILE } from "./manifest-files.js";
+import type { Defined, Reading } from "./readings.js";
 
 const placeOf = ({ file, line }: Defined) => (line ? `${file}:${line}` : file);
 
@@ -23,12 +15,13 @@ export function assemble(builtin: BuiltinManifest, readings: Reading[], config: 
   const reserved = new Set(builtin.tools.map(({ name }) => name));
   const own = new Map<string, Defined>();
   const clashes = new Map<string, Problem>();
-  for (const tool of readings.flatMap(({ tools }) => tools)) {
+  for (const { tool, isForeign } of readings.flatMap(({ tools, server }) =>
+    tools.map((tool) => ({ tool, isForeign: server !== undefined })),
+  )) {
     const { name } = tool.entry;
     const rival = own.get(name);
     if (!rival && !reserved.has(name)) own.set(name, tool);
     else {
-      const isForeign = tool.entry.binding.kind === "mcp";
       const message = `${name} is defined twice: in ${placeOf(tool)} and ${rival ? `in ${placeOf(rival)}` : "among the built-in tools"}.`;
       const problem: Problem = {
         file: tool.file,
@@ -65,6 +58,9 @@ export function assemble(builtin: BuiltinManifest, readings: Reading[], config: 
     core: tools.filter((tool) => isCore(tool, config.core, builtin.core.includes(tool.name))),
     problems,
     clashes,
-    servers: readings.flatMap(({ server }) => server ?? []),
+    servers: readings.flatMap(({ server }) =>
+      server ? { ...server, tools: server.tools.filter(({ name }) => own.has(name) && !clashes.has(name)) } : [],
+    ),
+    needsTrust: readings.some(({ needsTrust }) => needsTrust),
   };
 }

@@ -1,15 +1,14 @@
 import { isAbsolute, normalize } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import { isObject, type JsonObject, textOfValue } from "../base/formats/json.js";
 import { type Problem, readTypedFile } from "../base/formats/typed-file.js";
 import { didYouMean, plainName } from "../base/nearest.js";
+import { BadDeclaration } from "../catalog/bad-declaration.js";
 import type { ToolEntry } from "../catalog/entry.js";
-import { listOf } from "../catalog/schema/json-schema.js";
-import type { ServerConfig } from "./mcp/server-config.js";
+import { CONFIG_FILE } from "./manifest-files.js";
+import type { Source, SourceConfig } from "./source.js";
+import { SOURCES } from "./sources.js";
 
-export const MANIFEST_FOLDER = ".toolcrib/manifests";
-export const CONFIG_FILE = `${MANIFEST_FOLDER}/manifest.config.json`;
-
-export const SOURCE_PATHS = { builtin: "", scripts: ".toolcrib/tools", cli: "agent-tools.yaml", project: "" };
 export const CORE_RULES = [
   "includeNames",
   "includePrefixes",
@@ -19,23 +18,25 @@ export const CORE_RULES = [
   "excludeCategories",
 ] as const;
 
-export interface SourceConfig {
-  kind: keyof typeof SOURCE_PATHS;
-  /** From the root. Empty for a kind that has none. */
-  path: string;
-}
-
 export type CoreRules = Partial<Record<(typeof CORE_RULES)[number], string[]>>;
 
 export interface ManifestConfig {
-  sources: SourceConfig[];
-  servers: ServerConfig[];
+  sources: { source: Source; config: SourceConfig }[];
   core: CoreRules;
   problems: Problem[];
 }
 
-const KINDS = ["builtin", "scripts", "cli", "project"] as const;
-export const DEFAULT_SOURCES = KINDS.map((kind) => ({ kind, path: SOURCE_PATHS[kind] }));
+export const DEFAULT_SOURCES = SOURCES.flatMap((source) =>
+  source.byDefault ? { source, config: source.byDefault } : [],
+);
+
+/** The items of one kind of source. */
+export const configsOf = <Config extends SourceConfig>(
+  wanted: Source<Config>,
+  { sources }: Pick<ManifestConfig, "sources">,
+) =>
+  // An item's config was made by the source beside it.
+  sources.filter(({ source }) => source === wanted).map(({ config }) => config as Config);
 
 type Path = (string | number)[];
 type Report = (path: Path, message: string, fix: string) => void;
@@ -64,39 +65,43 @@ function fieldsOf<Key extends string>(
 const kindOf = (source: unknown) =>
   isObject(source) ? Object.entries(source).find(([key]) => plainName(key) === "kind")?.[1] : source;
 
-const isServer = (source: unknown): source is JsonObject =>
-  isObject(source) && plainName(textOfValue(kindOf(source))) === "mcp";
-
-function readSource(source: unknown, at: Path, report: Report): SourceConfig[] {
-  if (isServer(source)) return [];
-  const written = kindOf(source);
-  const kind = KINDS.find((known) => known === plainName(textOfValue(written)));
-  if (!kind) {
-    report(
-      at,
-      `A source's kind is ${JSON.stringify(written) ?? "missing"}, so it is left out.`,
-      didYouMean(textOfValue(written), [...KINDS, "mcp"]).trim() || `The kinds: ${KINDS.join(", ")}, mcp.`,
-    );
-    return [];
-  }
-  const { path = SOURCE_PATHS[kind] } = fieldsOf(
-    isObject(source) ? source : {},
-    SOURCE_PATHS[kind] ? ["kind", "path"] : ["kind"],
-    at,
-    report,
-  );
+/** Reads an item that has nothing but its kind, and perhaps a path. */
+function plainConfig({ byDefault }: Source, item: JsonObject, at: Path, report: Report): SourceConfig | undefined {
+  const { path = byDefault?.path } = fieldsOf(item, byDefault?.path ? ["kind", "path"] : ["kind"], at, report);
+  if (path === undefined) return {};
   const clean =
     typeof path === "string"
       ? normalize(path.trim().replaceAll("\\", "/")).replaceAll("\\", "/").replace(/\/$/, "")
       : undefined;
-  if (clean !== undefined && !isAbsolute(clean) && !/^\.\.(\/|$)/.test(clean))
-    return [{ kind, path: SOURCE_PATHS[kind] && clean }];
-  report(
-    [...at, "path"],
-    "A source's path must be inside the repository, so this one is left out.",
-    "Write it from the repository's root.",
-  );
-  return [];
+  if (clean !== undefined && !isAbsolute(clean) && !/^\.\.(\/|$)/.test(clean)) return { path: clean };
+  const message = "A source's path must be inside the repository, so this one is left out.";
+  return void report([...at, "path"], message, "Write it from the repository's root.");
+}
+
+/** A faulty item is reported and left out, and the others still work. An item that is repeated counts once. */
+async function readSources(items: unknown[], root: string, report: Report): Promise<ManifestConfig["sources"]> {
+  const sources: ManifestConfig["sources"] = [];
+  for (const [index, item] of items.entries()) {
+    const at = ["sources", index];
+    const written = kindOf(item);
+    const source = SOURCES.find(({ kind }) => kind === plainName(textOfValue(written)));
+    if (!source) {
+      const kinds = SOURCES.map(({ kind }) => kind);
+      const fix = didYouMean(textOfValue(written), kinds).trim() || `The kinds: ${kinds.join(", ")}.`;
+      report(at, `A source's kind is ${JSON.stringify(written) ?? "missing"}, so it is left out.`, fix);
+      continue;
+    }
+    const fields = isObject(item) ? item : {};
+    const earlier = configsOf(source, { sources });
+    const config = source.configure
+      ? await source.configure(fields, earlier, root).catch((error: unknown) => {
+          if (!(error instanceof BadDeclaration)) throw error;
+          report([...at, ...error.path], `${error.message} That source is left out.`, error.fix);
+        })
+      : plainConfig(source, fields, at, report);
+    if (config && !earlier.some((other) => isDeepStrictEqual(other, config))) sources.push({ source, config });
+  }
+  return sources;
 }
 
 function readCore(core: unknown, report: Report): CoreRules {
@@ -117,7 +122,7 @@ export async function readConfig(root: string): Promise<ManifestConfig> {
   const text = readTypedFile(root, CONFIG_FILE, problems);
   const file =
     text === undefined ? undefined : (await import("../base/formats/jsonc.js")).readJsonc(CONFIG_FILE, text, problems);
-  if (!file) return { sources: DEFAULT_SOURCES, servers: [], core: {}, problems };
+  if (!file) return { sources: DEFAULT_SOURCES, core: {}, problems };
 
   const report: Report = (path, message, fix) =>
     problems.push({ file: CONFIG_FILE, line: file.lineOf(path), message, fix, severity: "error" });
@@ -130,15 +135,8 @@ export async function readConfig(root: string): Promise<ManifestConfig> {
     );
   if (sources !== undefined && !Array.isArray(sources))
     report(["sources"], "sources must be a list.", 'Write it like [{"kind": "builtin"}].');
-  const listed = Array.isArray(sources)
-    ? sources.flatMap((source, index) => readSource(source, ["sources", index], report))
-    : DEFAULT_SOURCES;
-  const servers = new Map(
-    listOf(sources).flatMap((source, index) => (isServer(source) ? [[index, source] as const] : [])),
-  );
   return {
-    sources: [...new Map(listed.map((source) => [`${source.kind} ${source.path}`, source])).values()],
-    servers: servers.size > 0 ? (await import("./mcp/server-config.js")).readServers(servers, root, report) : [],
+    sources: Array.isArray(sources) ? await readSources(sources, root, report) : DEFAULT_SOURCES,
     core: readCore(core, report),
     problems,
   };

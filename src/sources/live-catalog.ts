@@ -1,15 +1,16 @@
 import { join } from "node:path";
-import { stateFolder } from "../base/files/state-folders.js";
-import { fileStamp } from "../base/formats/typed-file.js";
+import { fileFingerprint } from "../base/formats/typed-file.js";
 import type { Repository } from "../base/git/repository.js";
-import type { Glance } from "../base/glance.js";
+import type { RequestCache } from "../base/request-cache.js";
+import { stateFolder } from "../base/state-folders.js";
 import { type Catalog, createCatalog, readBuiltinManifest } from "../catalog/catalog.js";
 import type { ToolEntry } from "../catalog/entry.js";
 import { isTrusted } from "../policy/trust.js";
 import { assemble } from "./assemble.js";
-import { CONFIG_FILE, type ManifestConfig, readConfig, type SourceConfig } from "./config.js";
-import type { ServerConfig } from "./mcp/server-config.js";
-import { isCurrent, type Reading, Readings, type SourceContext } from "./readings.js";
+import { builtinSource } from "./builtin.js";
+import { type ManifestConfig, readConfig } from "./config.js";
+import { CONFIG_FILE } from "./manifest-files.js";
+import { isCurrent, type Reading, Readings } from "./readings.js";
 
 /** Up to this many tool files are all checked on every use. */
 const FEW_FILES = 100;
@@ -17,18 +18,7 @@ const FEW_FILES = 100;
 const CHECK_RATIO = 50;
 const RECENT_MS = 5;
 
-/** A source's first reading is cheap to check, and changes when one of its files is added, removed or replaced. */
-async function readSource({ kind, path }: SourceConfig, context: SourceContext): Promise<Reading[]> {
-  const { root, readings } = context;
-  const key = `${kind} ${path}`;
-  if (kind === "builtin") return [];
-  if (kind === "scripts") return (await import("./scripts/read.js")).scriptsSource(path, context);
-  const read = async () =>
-    kind === "cli"
-      ? (await import("./cli/read.js")).readCliTools(root, path)
-      : (await import("./project/read.js")).readProjectTools(root);
-  return [readings.get(key) ?? readings.set(key, await read())];
-}
+const hasBuiltin = ({ sources }: ManifestConfig) => sources.some(({ source }) => source === builtinSource);
 
 interface Loaded {
   catalog: Catalog;
@@ -43,9 +33,9 @@ export class LiveCatalog {
   readonly #builtin = readBuiltinManifest();
   readonly #builtinByName = new Map(this.#builtin.tools.map((tool) => [tool.name, tool]));
   readonly #root: string;
-  readonly #configStamp: () => string;
+  readonly #configFingerprint: () => string;
   readonly #trusted: () => boolean;
-  #config: { stamp: string; value: Promise<ManifestConfig> } | undefined;
+  #config: { fingerprint: string; value: Promise<ManifestConfig> } | undefined;
   #readings: Readings | undefined;
   #loaded: Loaded | undefined;
   #checkedAt = 0;
@@ -59,20 +49,20 @@ export class LiveCatalog {
       root?: string;
       afresh?: boolean;
       accepting?: boolean;
-      glance?: Glance;
+      cache?: RequestCache;
       trusted?: () => boolean;
     } = {},
   ) {
     this.#root = options.root ?? repository.main;
     const configFile = join(this.#root, CONFIG_FILE);
-    const stamp = () => fileStamp(configFile);
-    this.#configStamp = options.glance?.once(stamp) ?? stamp;
+    const fingerprint = () => fileFingerprint(configFile);
+    this.#configFingerprint = options.cache?.once(fingerprint) ?? fingerprint;
     this.#trusted = options.trusted ?? (() => isTrusted(repository));
   }
 
-  #currentConfig(): Promise<ManifestConfig> {
-    const stamp = this.#configStamp();
-    if (this.#config?.stamp !== stamp) this.#config = { stamp, value: readConfig(this.#root) };
+  config(): Promise<ManifestConfig> {
+    const fingerprint = this.#configFingerprint();
+    if (this.#config?.fingerprint !== fingerprint) this.#config = { fingerprint, value: readConfig(this.#root) };
     return this.#config.value;
   }
 
@@ -88,7 +78,7 @@ export class LiveCatalog {
 
   async #refresh(thorough: boolean): Promise<Loaded> {
     this.#checkedAt = performance.now();
-    const config = await this.#currentConfig();
+    const config = await this.config();
     const trusted = this.#trusted();
     const last = this.#loaded;
     if (last?.config === config && last.catalog.trusted === trusted && this.#holds(last, thorough)) return last;
@@ -105,13 +95,10 @@ export class LiveCatalog {
       repository,
       accepting: options.accepting ?? false,
     };
-    const sources = await Promise.all([
-      ...config.sources.map((source) => readSource(source, context)),
-      ...config.servers.map(async (server) => [(await import("./mcp/read.js")).readServerSource(server, context)]),
-    ]);
+    const sources = await Promise.all(config.sources.map((item) => item.source.read(item.config, context)));
     this.#readings.save();
 
-    const builtin = config.sources.some(({ kind }) => kind === "builtin") ? this.#builtin : { tools: [], core: [] };
+    const builtin = hasBuiltin(config) ? this.#builtin : { tools: [], core: [] };
     const catalog = createCatalog(assemble(builtin, sources.flat(), config), trusted);
     const readingOf = new Map(
       sources.flat().flatMap((reading) => reading.tools.map(({ entry }) => [entry.name, reading] as const)),
@@ -132,13 +119,9 @@ export class LiveCatalog {
     return loading;
   }
 
-  async servers(): Promise<ServerConfig[]> {
-    return (await this.#currentConfig()).servers;
-  }
-
   /** The files and folders that define tools. */
   async sourcePaths(): Promise<string[]> {
-    return (await this.#currentConfig()).sources.map(({ path }) => path);
+    return (await this.config()).sources.flatMap(({ config }) => config.path ?? []);
   }
 
   /** Without `thorough`, a file among very many that was changed in place may be noticed a moment late. */
@@ -156,8 +139,8 @@ export class LiveCatalog {
   /** The tool as it is defined now. A built-in one is found without reading the others, so none can delay it. */
   async lookUp(name: string, { toCall = false } = {}): Promise<ToolEntry | undefined> {
     const builtin = this.#builtinByName.get(name);
-    if (builtin && (await this.#currentConfig()).sources.some(({ kind }) => kind === "builtin")) return builtin;
-    const known = toCall && this.#loaded?.readingOf.get(name)?.server && this.#recent(await this.#currentConfig());
+    if (builtin && hasBuiltin(await this.config())) return builtin;
+    const known = toCall && this.#loaded?.readingOf.get(name)?.server && this.#recent(await this.config());
     if (known) return known.lookUp(name);
     const { catalog, readingOf } = await this.#load(false);
     const reading = readingOf.get(name);

@@ -1,12 +1,10 @@
 import { readFileSync, statSync } from "node:fs";
-import { join } from "node:path";
 import { writeAtomically } from "../base/files/atomic.js";
-import { fileStamp, type Problem } from "../base/formats/typed-file.js";
+import { fileFingerprint, type Problem } from "../base/formats/typed-file.js";
 import type { Repository } from "../base/git/repository.js";
 import { packagePath } from "../base/package.js";
-import type { Lack } from "../catalog/availability.js";
+import type { ServerStatus } from "../catalog/catalog.js";
 import type { ToolEntry } from "../catalog/entry.js";
-import type { ServerConfig } from "./mcp/server-config.js";
 
 /** A tool, and where it is defined. */
 export interface Defined {
@@ -15,25 +13,20 @@ export interface Defined {
   line?: number | undefined;
 }
 
-export interface ServerStatus {
-  config: ServerConfig;
-  /** Whether its tools are known. */
-  listed: boolean;
-  failure: Lack | undefined;
-}
-
 /** What one part of a source gave. It holds while the files that it was read from are unchanged. */
 export interface Reading {
   tools: Defined[];
   problems: Problem[];
   /** By path from the root. */
-  stamps: Record<string, string>;
+  fingerprints: Record<string, string>;
   /** For a failure whose cause may lie elsewhere, such as a package not yet installed: when to try again. */
   retryAt?: number;
   server?: ServerStatus;
+  /** True if the tools are only a guess, because their code may not be loaded until the repository is trusted. */
+  needsTrust?: boolean;
 }
 
-export interface SourceContext {
+export interface ReadContext {
   /** The checkout that definitions are read from. */
   root: string;
   trusted: boolean;
@@ -44,15 +37,13 @@ export interface SourceContext {
   accepting: boolean;
 }
 
-export const stampsOf = (root: string, files: string[]): Reading["stamps"] =>
-  Object.fromEntries(files.map((file) => [file, fileStamp(join(root, file))]));
-
 export function isCurrent(
   root: string,
-  { stamps, retryAt = Number.POSITIVE_INFINITY }: Pick<Reading, "stamps" | "retryAt">,
+  { fingerprints, retryAt = Number.POSITIVE_INFINITY }: Pick<Reading, "fingerprints" | "retryAt">,
 ): boolean {
   return (
-    Date.now() < retryAt && Object.entries(stamps).every(([file, stamp]) => fileStamp(`${root}/${file}`) === stamp)
+    Date.now() < retryAt &&
+    Object.entries(fingerprints).every(([file, fingerprint]) => fileFingerprint(`${root}/${file}`) === fingerprint)
   );
 }
 
@@ -89,6 +80,11 @@ export class Readings {
     this.#used.set(key, reading);
     this.#changed = true;
     return reading;
+  }
+
+  /** The reading that is stored under `key` if its files are unchanged, and otherwise a new one from `read`. */
+  async cached(key: string, read: () => Promise<Reading>): Promise<Reading> {
+    return this.get(key) ?? this.set(key, await read());
   }
 
   /** Ends a pass over the sources: forgets what it did not ask for, and writes the rest out if any is new. */

@@ -3,7 +3,7 @@ import { FETCH, isAncestor, usualRemote } from "../base/git/branches.js";
 import { type Git, gitIn, resolveCommit } from "../base/git/git.js";
 import { nearest } from "../base/nearest.js";
 import { clip } from "../base/text.js";
-import { mainGit, type Workshop } from "./services.js";
+import { mainGit, type TaskServices } from "./services.js";
 
 const FETCH_PATIENCE_MS = 30_000;
 export const STREAM_PREFIX = "stream/";
@@ -45,19 +45,19 @@ export async function readBranches(git: Git): Promise<Branches> {
 }
 
 /** Fetches one branch into `branches`. Being offline stops nothing, so a failure comes back as a warning. */
-export async function fetchBranch(workshop: Workshop, branches: Branches, name: string): Promise<string[]> {
+export async function fetchBranch(services: TaskServices, branches: Branches, name: string): Promise<string[]> {
   const { remote } = branches;
   if (!remote) return [];
   const tracking = `refs/remotes/${remote}/${name}`;
   const fetch = () => {
-    const git = gitIn(workshop.repository.main, AbortSignal.timeout(FETCH_PATIENCE_MS), [
+    const git = gitIn(services.repository.main, AbortSignal.timeout(FETCH_PATIENCE_MS), [
       "gc.auto=0",
       "maintenance.auto=false",
     ]);
     return git.attempt([...FETCH, remote, `+refs/heads/${name}:${tracking}`]).catch(() => undefined);
   };
-  const result = await workshop.locks.hold("fetch", fetch, workshop.signal);
-  const commit = await resolveCommit(mainGit(workshop), tracking);
+  const result = await services.locks.hold("fetch", fetch, services.signal);
+  const commit = await resolveCommit(mainGit(services), tracking);
   if (commit) branches.fetched.set(name, commit);
   if (result?.exitCode === 0 || result?.stderr.text.includes("couldn't find remote ref")) return [];
   return [
@@ -66,15 +66,18 @@ export async function fetchBranch(workshop: Workshop, branches: Branches, name: 
 }
 
 /** Fetches the targets of those tasks that have been pushed, whose pull requests may have been merged since. */
-export async function fetchTargets(workshop: Workshop, tasks: { branch: string; target: string }[]): Promise<string[]> {
-  const branches = await readBranches(mainGit(workshop));
+export async function fetchTargets(
+  services: TaskServices,
+  tasks: { branch: string; target: string }[],
+): Promise<string[]> {
+  const branches = await readBranches(mainGit(services));
   const targets = new Set(tasks.flatMap(({ branch, target }) => (branches.fetched.has(branch) ? target : [])));
-  return (await Promise.all([...targets].map((target) => fetchBranch(workshop, branches, target)))).flat();
+  return (await Promise.all([...targets].map((target) => fetchBranch(services, branches, target)))).flat();
 }
 
 /** The commit that new work on `name` builds on. */
-export async function tipOf(workshop: Workshop, branches: Branches, name: string): Promise<string> {
-  const git = mainGit(workshop);
+export async function tipOf(services: TaskServices, branches: Branches, name: string): Promise<string> {
+  const git = mainGit(services);
   const local = branches.local.get(name);
   const fetched = branches.fetched.get(name);
   if (!local || !fetched || local === fetched) {
@@ -84,7 +87,7 @@ export async function tipOf(workshop: Workshop, branches: Branches, name: string
   }
   if (await isAncestor(git, local, fetched)) return fetched;
   // A person's unpushed commits are their own, but what tasks have merged here must not be left behind.
-  const [merged] = name === branches.defaultBranch ? await workshop.store.tasks.mergedInto(name, 1) : [];
+  const [merged] = name === branches.defaultBranch ? await services.store.tasks.mergedInto(name, 1) : [];
   const holdsTasks =
     merged?.mergedCommit &&
     (await isAncestor(git, merged.mergedCommit, local)) &&
@@ -94,13 +97,13 @@ export async function tipOf(workshop: Workshop, branches: Branches, name: string
 
 /** A warning where the local branch has gone its own way, so that `commit` lacks what the remote's has. */
 export async function missingFromRemote(
-  workshop: Workshop,
+  services: TaskServices,
   { remote, fetched }: Branches,
   name: string,
   commit: string,
 ): Promise<string[]> {
   const theirs = fetched.get(name);
-  if (!theirs || (await isAncestor(mainGit(workshop), theirs, commit))) return [];
+  if (!theirs || (await isAncestor(mainGit(services), theirs, commit))) return [];
   return [
     `${remote}/${name} has commits that the local ${name} lacks. task.sync {"from":"${remote}/${name}"} brings them in.`,
   ];

@@ -13,27 +13,27 @@ export const listIds = (tasks: Task[]): string =>
 export const openTasks = async ({ store }: { store: Store }): Promise<Task[]> =>
   (await store.tasks.live()).filter(({ status }) => status === "open");
 
-export async function findOpenTask(store: Store, id: string): Promise<Task> {
-  const task = await store.tasks.get(id.trim());
-  if (task?.status === "open") return task;
+/** Finds an open task by its id, its slug, its branch, or the start of its id. */
+export async function findOpenTask(store: Store, given: string): Promise<Task> {
+  const name = given.trim();
+  const byId = await store.tasks.get(name);
+  if (byId?.status === "open") return byId;
   const open = await openTasks({ store });
+  const exact = open.filter(({ slug, branch }) => slug === name || branch === name);
+  const startsSo = ({ id }: Task) => name !== "" && (id.startsWith(name) || id.startsWith(`tsk_${name}`));
+  const [only, ...others] = exact.length > 0 ? exact : open.filter(startsSo);
+  if (only && others.length === 0) return only;
+  if (only)
+    throw new ToolError("TASK_SESSION_NOT_FOUND", `"${clip(name, 100)}" fits more than one task.`, {
+      next: `Use the whole id: ${listIds([only, ...others])}.`,
+    });
   throw new ToolError(
     "TASK_SESSION_NOT_FOUND",
-    task && task.status !== "starting" ? `The task ${id} is finished.` : `There is no task "${clip(id, 100)}".`,
+    byId && byId.status !== "starting" ? `The task ${name} is finished.` : `There is no task "${clip(name, 100)}".`,
     {
       next: `${open.length > 0 ? `The open tasks: ${listIds(open)}. ` : ""}task.start makes a new one, and "none" is the main checkout.`,
     },
   );
-}
-
-/** Also by its slug, its branch, or a start of its id that no other has. */
-export async function findOpenTaskByName(store: Store, given: string): Promise<Task> {
-  const open = await openTasks({ store });
-  const name = given.trim();
-  const exact = open.filter(({ slug, branch }) => slug === name || branch === name);
-  const [only, other] =
-    exact.length > 0 ? exact : open.filter(({ id }) => id.startsWith(name) || id.startsWith(`tsk_${name}`));
-  return only && !other && name ? only : findOpenTask(store, name);
 }
 
 export const refuseElsewhere = ({ id, elsewhere, branch }: Task): ToolError =>

@@ -6,7 +6,7 @@ import type { Locks } from "../store/locks.js";
 import type { Store } from "../store/records.js";
 
 /** What the work on tasks and streams needs of a call and its portal. */
-export interface Workshop {
+export interface TaskServices {
   repository: Repository;
   stateFolder: string;
   store: Store;
@@ -23,4 +23,4 @@ export interface Workshop {
   launchIn(root: string, options?: { ports?: number[]; temporary?: string }): Promise<Launch | undefined>;
 }
 
-export const mainGit = ({ repository, signal }: Workshop): Git => gitIn(repository.main, signal);
+export const mainGit = ({ repository, signal }: TaskServices): Git => gitIn(repository.main, signal);

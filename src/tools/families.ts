@@ -1,26 +1,43 @@
-/** The built-in tools, by the first part of their names. A family's code loads on the first call to one of them. */
+import type { SettingsTable } from "../base/settings/setting.js";
+import { githubConnector } from "./connectors/github/connector.js";
+import { linearConnector } from "./connectors/linear/connector.js";
+import { railwayConnector } from "./connectors/railway/connector.js";
+import { sentryConnector } from "./connectors/sentry/connector.js";
+import type { Family } from "./family.js";
+
+/** Every family of built-in tools, by the first part of their names. */
 export const FAMILIES = {
-  fs: () => import("./fs/index.js"),
-  shell: () => import("./shell/index.js"),
-  process: () => import("./process/index.js"),
-  git: () => import("./git/index.js"),
-  task: () => import("./task/index.js"),
-  stream: () => import("./stream/index.js"),
-  context: () => import("./context/index.js"),
-  verify: () => import("./verify/index.js"),
-  review: () => import("./review/index.js"),
-  skills: () => import("./skills/index.js"),
-  tools: () => import("./tools/index.js"),
-  artifact: () => import("./artifact/index.js"),
-  trace: () => import("./trace/index.js"),
-  github: () => import("./connectors/github/index.js"),
-  linear: () => import("./connectors/linear/index.js"),
-  sentry: () => import("./connectors/sentry/index.js"),
-  railway: () => import("./connectors/railway/index.js"),
-  browser: () => import("./browser/index.js"),
-  design: () => import("./design/index.js"),
-  batch: () => import("./batch/index.js"),
-  code: () => import("./code/index.js"),
-  approval: () => import("./approval/index.js"),
-  call: () => import("./call/index.js"),
-};
+  fs: { load: () => import("./fs/index.js") },
+  shell: { load: () => import("./shell/index.js") },
+  process: { load: () => import("./process/index.js") },
+  git: { load: () => import("./git/index.js") },
+  task: { load: () => import("./task/index.js") },
+  stream: { load: () => import("./stream/index.js") },
+  context: { load: () => import("./context/index.js") },
+  verify: { load: () => import("./verify/index.js") },
+  review: { load: () => import("./review/index.js") },
+  skills: { load: () => import("./skills/index.js") },
+  tools: { load: () => import("./tools/index.js") },
+  artifact: { load: () => import("./artifact/index.js") },
+  trace: { load: () => import("./trace/index.js") },
+  github: githubConnector.family(() => import("./connectors/github/index.js")),
+  linear: linearConnector.family(() => import("./connectors/linear/index.js")),
+  sentry: sentryConnector.family(() => import("./connectors/sentry/index.js")),
+  railway: railwayConnector.family(() => import("./connectors/railway/index.js")),
+  browser: {
+    load: () => import("./browser/index.js"),
+    lacks: async ({ settings }) => (await import("./browser/chromium/executable.js")).lacksBrowser(settings),
+  },
+  design: { load: () => import("./design/index.js") },
+  batch: { load: () => import("./batch/index.js") },
+  code: { load: () => import("./code/index.js") },
+  approval: { load: () => import("./approval/index.js") },
+  call: { load: () => import("./call/index.js") },
+} satisfies Record<string, Family>;
+
+export const FAMILIES_BY_NAME = new Map<string, Family>(Object.entries(FAMILIES));
+
+/** The tables that families add to the settings. */
+export const FAMILY_SETTINGS: Record<string, SettingsTable> = Object.fromEntries(
+  [...FAMILIES_BY_NAME].flatMap(([name, { settings }]) => (settings ? [[name, settings]] : [])),
+);

@@ -2,7 +2,7 @@ import { ToolError } from "../base/errors.js";
 import { existing, locate } from "../base/files/paths.js";
 import { type ProcessOptions, type ProcessResult, runProcess } from "../base/process/process.js";
 import { environmentOf } from "../tasks/worktree/workplace.js";
-import type { BuiltinContext, ToolContext } from "./context.js";
+import type { BuiltinContext, CheckoutContext, ToolContext } from "./context.js";
 
 export interface CommandData {
   /** Its stdout. */
@@ -49,7 +49,7 @@ export async function runCommand(
 ): Promise<CommandData> {
   const result = await runProcess(argv, {
     ...options,
-    env: { ...(await environmentOf(context.workshop, context.place)), ...options.env },
+    env: { ...(await environmentOf(context.taskServices, context.workplace)), ...options.env },
     launch: context.launch,
     signal: context.signal,
     watch: progressFromOutput(context),
@@ -61,7 +61,7 @@ export async function runCommand(
   return data;
 }
 
-export function folderAt(cwd: string | undefined, { checkout }: BuiltinContext) {
+export function folderAt(cwd: string | undefined, { checkout }: CheckoutContext) {
   const place = locate(checkout, cwd ?? ".");
   if (existing(place).isDirectory()) return place;
   throw new ToolError("VALIDATION_ERROR", `cwd ${place.path} is not a folder.`, {

@@ -20,7 +20,7 @@ export function inputSchemaOf(input: z.ZodType): JsonObject {
   return schema;
 }
 
-export function toEntry(tool: Omit<Tool, "run" | "preview" | "footprint">, binding: Binding): ToolEntry {
+export function toEntry(tool: Omit<Tool, "run" | "preview">, binding: Binding): ToolEntry {
   const { name, description, effect, example, notes, keywords } = tool;
   return {
     name,

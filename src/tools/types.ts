@@ -1,7 +1,7 @@
 import type * as z from "zod";
 import type { FAMILIES } from "./families.js";
 
-type Builtin = Awaited<ReturnType<(typeof FAMILIES)[keyof typeof FAMILIES]>>["default"][number];
+type Builtin = Awaited<ReturnType<(typeof FAMILIES)[keyof typeof FAMILIES]["load"]>>["default"][number];
 
 export type BuiltinName = Builtin["name"];
 

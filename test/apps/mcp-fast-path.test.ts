@@ -4,12 +4,12 @@ import { createInterface } from "node:readline";
 import { Client } from "@modelcontextprotocol/client";
 import { describe, expect, onTestFinished, test } from "vitest";
 import * as z from "zod";
-import { ShortCut } from "../../src/sources/mcp/connection/fast-path.js";
+import { FastPath } from "../../src/sources/mcp/connection/fast-path.js";
 import { StdioTransport } from "../../src/sources/mcp/connection/stdio-transport.js";
 import { BIN } from "../support/command.js";
 import { makeRepository } from "../support/repository.js";
 
-/** The short cut opens only a session whose first message is `initialize`, so a ping before it leaves all to the SDK. */
+/** The fast path opens only a session whose first message is `initialize`, so a ping before it leaves all to the SDK. */
 async function replies(root, requests, { throughSdk }) {
   const child = spawn(process.execPath, [BIN, "serve"], { cwd: root, stdio: ["pipe", "pipe", "ignore"] });
   onTestFinished(() => child.kill());
@@ -44,7 +44,7 @@ const SESSION = [
   call({ tool: "fs.raed" }),
   call('{"tool": "fs.list"}'),
   call(null),
-  // From here on the SDK is running beside the short cut.
+  // From here on the SDK is running beside the fast path.
   { method: "tools/list", params: { cursor: "next" } },
   { method: "tools/call", params: { name: "fs.read" } },
   { method: "tools/call" },
@@ -53,7 +53,7 @@ const SESSION = [
 ].map((request, index) => ({ id: index % 2 ? `id${index}` : index + 1, ...request }));
 
 test.for(["2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05", "2019-01-01"])(
-  "a client of %s gets the same answers from the short cut as from the SDK",
+  "a client of %s gets the same answers from the fast path as from the SDK",
   async (version) => {
     const { root } = makeRepository({ "a.txt": "one\ntwo\n", "a.png": Buffer.from("89504e470d0a1a0a00", "hex") });
     const requests = [initialize(version), { method: "notifications/initialized" }, ...SESSION];
@@ -129,17 +129,17 @@ describe.for([{ throughSdk: false }, { throughSdk: true }])("with throughSdk $th
 });
 
 test("a server's message with an object for a text or a number fails its call at most", async () => {
-  const shortCut = new ShortCut(({ id }) =>
+  const fastPath = new FastPath(({ id }) =>
     queueMicrotask(() => {
       const odd = { toString: 1 };
-      shortCut.take({ id: odd, result: {} });
-      shortCut.take({ method: "notifications/progress", params: { progressToken: odd } });
-      shortCut.take({ method: "notifications/progress", params: { progressToken: id, progress: odd, message: odd } });
-      shortCut.take({ id, error: { code: odd, message: odd } });
+      fastPath.take({ id: odd, result: {} });
+      fastPath.take({ method: "notifications/progress", params: { progressToken: odd } });
+      fastPath.take({ method: "notifications/progress", params: { progressToken: id, progress: odd, message: odd } });
+      fastPath.take({ id, error: { code: odd, message: odd } });
     }),
   );
   const options = { signal: new AbortController().signal, onprogress() {} };
-  await expect(shortCut.call("echo", {}, options)).rejects.toThrow('{"toString":1}');
+  await expect(fastPath.call("echo", {}, options)).rejects.toThrow('{"toString":1}');
 });
 
 test("a server's message that is nested very deeply fails its call at most", async () => {
@@ -158,7 +158,7 @@ test("a server's message that is nested very deeply fails its call at most", asy
   onTestFinished(() => transport.close());
   await new Client({ name: "test", version: "1" }).connect(transport);
   const options = { signal: new AbortController().signal };
-  await expect(transport.shortCut.call("echo", {}, options)).rejects.toThrow("nested too deeply");
+  await expect(transport.fastPath.call("echo", {}, options)).rejects.toThrow("nested too deeply");
   expect(transport.output).toContain("call stack");
 });
 
@@ -169,7 +169,7 @@ test("a server's results, errors and progress arrive alike by both ways", async 
   await client.connect(transport);
   onTestFinished(() => client.close());
   const ways = [
-    (name, input, options) => transport.shortCut.call(name, input, options),
+    (name, input, options) => transport.fastPath.call(name, input, options),
     (name, input, options) =>
       client.request({ method: "tools/call", params: { name, arguments: input } }, z.looseObject({}), options),
   ];

@@ -3,7 +3,7 @@ import { pathToFileURL } from "node:url";
 import fc from "fast-check";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { which } from "../../src/base/process/which.js";
-import { indexPage } from "../../src/tools/design/destinations/listing.js";
+import { indexPage } from "../../src/tools/design/pages/listing.js";
 import { nameFor, slugOf } from "../../src/tools/design/pages/names.js";
 import { guarded } from "../support/guarded.js";
 import { makeFolder } from "../support/repository.js";

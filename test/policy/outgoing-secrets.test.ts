@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { guarded } from "../support/guarded.js";
+import { CONFIG, unruly } from "../support/upstream.js";
 
 test("neither a secret nor its mask goes out in a call that publishes or destroys", async () => {
   const received = [];
@@ -21,4 +22,28 @@ test("neither a secret nor its mask goes out in a call that publishes or destroy
     await ok("github.api", saying("Nothing secret."));
   }
   expect(received).toEqual(["POST", "PUT"]);
+});
+
+test("that holds for a repository's own tools and for a mounted server's too", async () => {
+  vi.stubEnv("MYSQL_PWD", "correct-horse-battery");
+  const server = unruly();
+  const inputSchema = { type: "object", properties: { text: { type: "string" } } };
+  server.offer([{ name: "post", inputSchema, annotations: { readOnlyHint: false, destructiveHint: true } }]);
+  const sources = [{ kind: "builtin" }, { kind: "scripts" }, { kind: "mcp", name: "up", ...server.entry }];
+  const { fails, decision } = await guarded('[policy]\npublish = "allow"\ndestructive = "allow"\n', {
+    [CONFIG]: JSON.stringify({ sources }),
+    ".toolcrib/tools/yaml.post.yaml": JSON.stringify({
+      description: "Post.",
+      effect: "publish",
+      input: inputSchema,
+      run: ["cat"],
+    }),
+    ".toolcrib/tools/post.ts": `import { defineTool, z } from "toolcrib";
+      export default defineTool({ name: "module.post", description: "Post.", effect: "publish",
+        input: z.object({ text: z.string() }), run: () => ({}) });`,
+  });
+  for (const tool of ["yaml.post", "module.post", "up.post"]) {
+    expect((await fails("DENIED", tool, { text: "It is correct-horse-battery." })).message).toContain("holds a secret");
+    expect(await decision(tool, { text: "Nothing secret." })).toBe("allow");
+  }
 });

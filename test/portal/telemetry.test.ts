@@ -1,8 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { Call } from "../../src/portal/call.js";
-import { createServices } from "../../src/portal/context/services.js";
-import { runCall } from "../../src/portal/pipeline.js";
+import { openPortal } from "../../src/portal/portal.js";
 import { collector } from "../support/collector.js";
 import { BIN, run, toolcrib } from "../support/command.js";
 import { connect } from "../support/mcp.js";
@@ -96,18 +94,14 @@ describe("spans", () => {
 
   test("a caller's context is the parent, and decides the sampling; a malformed one is ignored", async () => {
     const { spans } = await exporting();
-    const services = createServices(makeFolder().root);
-    async function callWith(trace) {
-      const call = Object.assign(new Call("test"), { trace });
-      return (await runCall(services, call, { tool: "no.such" }, await services.settings())).traceId;
-    }
+    const portal = openPortal(makeFolder().root);
+    const callWith = async (trace) => (await portal.call({ tool: "no.such" }, { caller: "test", trace })).traceId;
     await callWith({ traceparent: `00-${TRACE}-${PARENT}-01`, tracestate: "a=1,b=\n2" });
     await callWith({ traceparent: `00-${TRACE}-${PARENT}-00` });
     const roots = [];
     for (const traceparent of ["", "junk", 7, `00-${"0".repeat(32)}-${PARENT}-01`, `ff-${TRACE}-${PARENT}-01`])
       roots.push([await callWith({ traceparent, tracestate: "a=1" }), undefined]);
-    await services.residents.close();
-    await services.store.close();
+    await portal.close();
     expect(spans().map((span) => [span.traceId, span.parentSpanId])).toEqual([[TRACE, PARENT], ...roots]);
     expect(spans()[0].traceState).toMatch(/^a=1(,b=2)?$/);
   });

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { beforeEach, describe, expect, onTestFinished, test, vi } from "vitest";
 import { locateRepository } from "../../src/base/git/repository.js";
-import { sharingOf } from "../../src/portal/context/team-store.js";
+import { sharingOf } from "../../src/portal/services/team-store.js";
 import { Locks } from "../../src/store/locks.js";
 import { createStore } from "../../src/store/store.js";
 import { connect } from "../support/mcp.js";

@@ -2,6 +2,7 @@ import { createEmulator } from "emulate";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { listenOn } from "../../src/base/network/loopback.js";
 import { readSettings } from "../../src/base/settings/settings.js";
+import { FAMILY_SETTINGS } from "../../src/tools/families.js";
 import { guarded } from "../support/guarded.js";
 import { makeFolder } from "../support/repository.js";
 import { withGitHub } from "../support/services/github.js";
@@ -121,7 +122,9 @@ test("a token follows no redirect to another origin, and an untrusted repository
   upsets.push({ status: 307, headers: { location: `${other.url}/graphql` }, text: "" });
   await fails("UPSTREAM_ERROR", "linear.teams");
   const { root } = makeFolder({ "ai-workspace.toml": settings });
-  const addresses = [true, false].map(async (trusted) => (await readSettings(root, trusted)).settings.linear.api_url);
+  const addresses = [true, false].map(
+    async (trusted) => (await readSettings(root, trusted, FAMILY_SETTINGS)).settings.linear.api_url,
+  );
   expect([other.seen, await Promise.all(addresses)]).toEqual([[], [expect.stringContaining("127.0.0.1"), ""]]);
 });
 

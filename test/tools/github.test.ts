@@ -192,7 +192,7 @@ test.each([
     vi.stubEnv(name, value);
   const { git, root: folder } = makeRepository();
   git("remote", "add", "origin", address);
-  const { root, token, repository } = await findAccess({ github: {} }, gitIn(folder));
+  const { root, token, repository } = await findAccess({}, gitIn(folder));
   expect([root, token, repository]).toEqual(expected);
 });
 
@@ -200,7 +200,7 @@ test("an address that is set gets the token of its own host, and only its own re
   vi.stubEnv("GH_TOKEN", "for-github-com");
   const { git, root } = makeRepository();
   git("remote", "add", "origin", "https://github.com/a/b");
-  const at = (api_url) => findAccess({ github: { api_url } }, gitIn(root));
+  const at = (api_url) => findAccess({ api_url }, gitIn(root));
   expect(await at("https://corp.invalid/api/v3")).toMatchObject({ token: undefined, repository: undefined });
   expect(await at("https://api.github.com")).toMatchObject({ token: "for-github-com", repository: "a/b" });
 });

@@ -3,8 +3,11 @@ import { errnoOf, toToolError } from "../../base/errors.js";
 import { webUrl } from "../../base/network/addresses.js";
 import { packageVersion } from "../../base/package.js";
 import { CHILD_MARK } from "../../base/process/environment.js";
+import { HOSTS } from "../../hosts/hosts.js";
 import { forPeople } from "../doctor/finding.js";
 import { EXIT, printError } from "./output.js";
+
+const TASK_HELP = 'a task\'s id, the start of its id, its slug or its branch; "none" is the main checkout';
 
 function positive(text: string): number {
   if (Number(text) > 0) return Number(text);
@@ -49,7 +52,7 @@ function createProgram(args: string[]): Command {
   program
     .command("init")
     .description("wire this repository's agent hosts to toolcrib")
-    .option("--host <name...>", "claude, codex, gemini, copilot, opencode, cursor or vscode; by default, those in use")
+    .option("--host <name...>", `${HOSTS.map(({ id }) => id).join(", ")}; by default, those in use`)
     .option("--local", "change no tracked file, and keep git status clean")
     .option("--dry-run", "show the diff, and write nothing")
     .option("--remove", "take out what init added")
@@ -143,7 +146,7 @@ function createProgram(args: string[]): Command {
   program
     .command("steering")
     .description("print what get_steering returns")
-    .option("--task <id>", 'a task\'s id, or "none" for the main checkout')
+    .option("--task <task>", TASK_HELP)
     .action(async (flags) => finish((await import("./commands/steering.js")).steering(cwd(), flags)));
 
   program
@@ -151,7 +154,7 @@ function createProgram(args: string[]): Command {
     .description("run one tool")
     .argument("<tool>")
     .argument("[json]", "the tool's input, or - to read it from stdin")
-    .option("--task <id>", 'a task\'s id, or "none" for the main checkout')
+    .option("--task <task>", TASK_HELP)
     .option("--timeout <seconds>", "stop the tool after this long", positive)
     .option("--dry-run", "show what it would do, and change nothing")
     .option("--request-id <id>", "make a repeat return the first result")
@@ -236,7 +239,7 @@ function createProgram(args: string[]): Command {
     .description("say what would be decided for a call, and by which rule")
     .argument("<tool>")
     .argument("[json]", "the tool's input")
-    .option("--task <id>", "in that task")
+    .option("--task <task>", TASK_HELP)
     .option("--json", "print JSON")
     .action(async (tool, json, flags) =>
       finish((await import("./commands/policy.js")).explain(cwd(), tool, json, flags)),

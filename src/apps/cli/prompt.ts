@@ -1,7 +1,7 @@
 import { createInterface } from "node:readline";
 import { oneLineOf, quoted } from "../../base/terminal-text.js";
 import { plural } from "../../base/text.js";
-import { type Answer, type Decisions, type Scope, scopesOf } from "../../portal/approvals/decisions.js";
+import { type Answer, type Decisions, type Scope, scopesOf } from "../../portal/approvals/answers.js";
 import type { Approval } from "../../store/records.js";
 import { warn } from "./output.js";
 

@@ -1,10 +1,10 @@
 import type { Repository } from "../../base/git/repository.js";
 import { readSettings } from "../../base/settings/settings.js";
 import { clip, plural } from "../../base/text.js";
-import { createAvailability } from "../../catalog/availability.js";
-import { rulesFor } from "../../policy/ruling.js";
-import { Sandbox } from "../../policy/sandbox/sandbox.js";
+import { ruleNames } from "../../policy/matching-rules.js";
+import { openPortal } from "../../portal/portal.js";
 import { LiveCatalog } from "../../sources/live-catalog.js";
+import { runnerOf } from "../../sources/sources.js";
 import { type Finding, fine, forPeople, fromProblem, warning } from "./finding.js";
 
 export async function checkCatalog(repository: Repository): Promise<Finding[]> {
@@ -14,13 +14,12 @@ export async function checkCatalog(repository: Repository): Promise<Finding[]> {
     ...problems.map(fromProblem),
   ];
   const { settings } = await readSettings(repository.main, trusted);
-  const matched = new Set(tools.flatMap(({ name }) => rulesFor(name, settings)));
-  for (const { tool } of settings.policy.rules.filter((rule) => !matched.has(rule)))
+  for (const { tool } of settings.policy.rules.filter((rule) => !tools.some(({ name }) => ruleNames(rule, name))))
     findings.push(
       warning("policy", `The rule for "${tool}" matches no tool.`, 'Name a tool, or a family as in "shell.*".'),
     );
   // A CLI that this machine lacks is no fault; the list of those found says so.
-  const own = tools.filter(({ binding }) => !["builtin", "cli", "mcp"].includes(binding.kind));
+  const own = tools.filter((tool) => runnerOf(tool).listedAs);
   if (!trusted && own.length > 0) {
     return [
       ...findings,
@@ -31,18 +30,18 @@ export async function checkCatalog(repository: Repository): Promise<Finding[]> {
       ),
     ];
   }
-  const sandbox = new Sandbox(repository);
-  const availability = createAvailability(sandbox.inspection);
+  const portal = openPortal(repository.root);
+  const { lacks } = await portal.context();
   const byLack = new Map<string, { names: string[]; next: string }>();
   for (const tool of own) {
-    const lack = await availability(tool, { root: repository.root, trusted: () => trusted });
+    const lack = await lacks(tool);
     if (lack)
       byLack.set(lack.message, {
         names: [...(byLack.get(lack.message)?.names.slice(0, 50) ?? []), tool.name],
         next: lack.next,
       });
   }
-  sandbox.close();
+  await portal.close();
   return [
     ...findings,
     ...[...byLack].map(([why, { names, next }]) =>

@@ -6,10 +6,11 @@ import { TOOLS_FILE } from "../../catalog/discovery/cli-tool.js";
 import { discoverTools } from "../../catalog/discovery/discover.js";
 import { readSkills } from "../../catalog/skills.js";
 import { commandsOf, verifyChecks } from "../../tasks/verification/detect.js";
+import { FAMILY_SETTINGS } from "../../tools/families.js";
 import { type Finding, fine, fromProblem } from "./finding.js";
 
 export async function checkConfiguration({ main }: Repository): Promise<Finding[]> {
-  const { settings, problems } = await readSettings(main);
+  const { settings, problems } = await readSettings(main, false, FAMILY_SETTINGS);
   const tools = await discoverTools(main, problems);
   readSkills(main, problems);
   const sound = [TOOLS_FILE, ...SETTINGS_FILES].filter(

@@ -1,11 +1,12 @@
 import type { Repository } from "../../base/git/repository.js";
 import { openPortal } from "../../portal/portal.js";
-import { readConfig } from "../../sources/config.js";
+import { configsOf, readConfig } from "../../sources/config.js";
+import { mcpSource } from "../../sources/mcp/source.js";
 import { type Finding, fault, fine, forPeople, warning } from "./finding.js";
 
 /** Starts each of the other MCP servers once. */
 export async function checkServers({ main }: Repository): Promise<Finding[]> {
-  const { servers } = await readConfig(main);
+  const servers = configsOf(mcpSource, await readConfig(main));
   if (servers.length === 0) return [];
   const portal = openPortal(main);
   const findings = servers.map(async (config): Promise<Finding> => {

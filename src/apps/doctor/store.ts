@@ -1,7 +1,7 @@
 import { toToolError } from "../../base/errors.js";
-import { stateFolder } from "../../base/files/state-folders.js";
 import type { Repository } from "../../base/git/repository.js";
-import { forgottenDatabase, sharingOf } from "../../portal/context/team-store.js";
+import { stateFolder } from "../../base/state-folders.js";
+import { forgottenDatabase, sharingOf } from "../../portal/services/team-store.js";
 import { Locks } from "../../store/locks.js";
 import { repositoryName } from "../../store/postgres/repository-name.js";
 import { describeDatabase } from "../../store/postgres/server.js";

@@ -7,7 +7,8 @@ import { byteLength, clip, plural } from "../../base/text.js";
 import { fitBlock } from "../../catalog/discovery/block.js";
 import { discoverTools, toShow } from "../../catalog/discovery/discover.js";
 import { HOSTS, hostNamed } from "../../hosts/hosts.js";
-import { taskLines } from "../../tasks/status/task-cards.js";
+import { taskLines } from "../../tasks/cards/read.js";
+import { FAMILY_SETTINGS } from "../../tools/families.js";
 
 const POINTER = "Before you work here, call the get_steering tool of the toolcrib MCP server, and follow it.";
 const MOST_PROBLEMS = 3;
@@ -21,7 +22,7 @@ function problemLines(problems: Problem[]): string[] {
 }
 
 async function startUpText({ root, main, git }: Repository, maxBytes: number): Promise<string> {
-  const { settings, problems } = await readSettings(main);
+  const { settings, problems } = await readSettings(main, false, FAMILY_SETTINGS);
   const cacheFile = git && join(sharedStateFolder(git), "cache", "agent-tools.json");
   const tools = toShow(await discoverTools(main, problems, cacheFile), settings.tools.show_unavailable);
   const after = [...(git ? taskLines(sharedStateFolder(git), root) : []), POINTER, ...problemLines(problems)].join(

@@ -2,10 +2,10 @@ import { Hono, type MiddlewareHandler } from "hono";
 import { HTTPException } from "hono/http-exception";
 import { toToolError } from "../../base/errors.js";
 import type { Portal } from "../../portal/portal.js";
-import { consoleRoutes } from "../console/routes.js";
 import { type Address, createSiteChecks } from "./address.js";
 import type { Authenticate, WithBearer } from "./bearers.js";
 import { limitBody } from "./body.js";
+import { consoleRoutes } from "./console/routes.js";
 import { Refused, refusalResponse, shuttingDown } from "./refuse.js";
 
 export interface Site {

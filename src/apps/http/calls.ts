@@ -1,6 +1,7 @@
 import type { Envelope } from "../../base/envelope.js";
 import { onAbort, poll } from "../../base/waiting.js";
-import type { Origin, Portal } from "../../portal/portal.js";
+import type { Origin } from "../../portal/call.js";
+import type { Portal } from "../../portal/portal.js";
 import type { Bearer } from "./bearers.js";
 import { LIMITS } from "./limits.js";
 import { Refused, shuttingDown } from "./refuse.js";

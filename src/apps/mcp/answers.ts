@@ -1,4 +1,4 @@
-// What a tool call answers over MCP, whether the SDK carries it or the short cut.
+// What a tool call answers over MCP, whether the SDK carries it or the fast path.
 import { changedNothing, type Envelope, refusal, renderEnvelope } from "../../base/envelope.js";
 import { toToolError } from "../../base/errors.js";
 import { isObject } from "../../base/formats/json.js";

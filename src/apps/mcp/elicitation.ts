@@ -8,7 +8,7 @@ import type { Envelope } from "../../base/envelope.js";
 import { randomHex } from "../../base/hash.js";
 import { oneLineOf, quoted } from "../../base/terminal-text.js";
 import { onAbort, poll } from "../../base/waiting.js";
-import { type Answer, scopesOf } from "../../portal/approvals/decisions.js";
+import { type Answer, scopesOf } from "../../portal/approvals/answers.js";
 import type { Portal } from "../../portal/portal.js";
 import type { Approval } from "../../store/records.js";
 

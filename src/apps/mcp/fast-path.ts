@@ -41,7 +41,7 @@ export interface Line {
  * Answers the commonest messages of a session before the 2026 protocol without the SDK, which takes longer to load than
  * Node itself and longer to carry a call than the pipeline. Whatever is unusual in any way is left to the SDK.
  */
-export class ShortCut {
+export class FastPath {
   /** The `initialize` that was answered here. The SDK must hear it before anything else. */
   opening: JsonObject | undefined;
   #isFirst = true;

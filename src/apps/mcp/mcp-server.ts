@@ -38,7 +38,7 @@ function traceOf({ mcpReq, http }: ServerContext) {
 
 /** What differs by the way in. */
 interface Way {
-  /** The envelope of a request whose call the short cut has already made. */
+  /** The envelope of a request whose call the fast path has already made. */
   begun?(id: string | number): Envelope | undefined;
   /** Goes before the client's name in a trace, since that is only the client's word. */
   via?: string;

@@ -6,7 +6,7 @@ import { formatBytes, MIB } from "../../base/text.js";
 import { lazy } from "../../base/waiting.js";
 import type { Portal } from "../../portal/portal.js";
 import { refusalResult, toolResult } from "./answers.js";
-import { ShortCut } from "./fast-path.js";
+import { FastPath } from "./fast-path.js";
 import { mendArguments } from "./loose-arguments.js";
 
 const LARGEST_MESSAGE = 32 * MIB;
@@ -23,12 +23,12 @@ export function serveOnStdio(cwd: string): void {
   });
   const write = lineWriter((lines) => process.stdout.write(lines));
   const send = (message: JsonObject) => isStopping || write({ jsonrpc: "2.0", ...message });
-  const sdk = lazy(async () => (await import("./sdk-on-stdio.js")).startSdk(portal, shortCut.opening, stop));
+  const sdk = lazy(async () => (await import("./sdk-on-stdio.js")).startSdk(portal, fastPath.opening, stop));
   const handOver = (message: JsonObject, envelope?: Envelope, line?: string) =>
     void sdk()
       .then((deliver) => deliver(message, envelope, line))
       .catch((error: unknown) => answerWithoutSdk(message, envelope, toToolError(error)));
-  const shortCut = new ShortCut({ portal, send, handOver });
+  const fastPath = new FastPath({ portal, send, handOver });
 
   /** Where the SDK cannot be loaded or given a message, the calls in flight must still go on. */
   function answerWithoutSdk({ id, method }: JsonObject, envelope: Envelope | undefined, error: ToolError): void {
@@ -41,7 +41,7 @@ export function serveOnStdio(cwd: string): void {
     const message = tryParseJson(line);
     const isMended = mendArguments(message);
     if (!isObject(message)) line.trim() && console.error("toolcrib: A line on stdin was no JSON-RPC message.");
-    else if (!shortCut.take(message)) handOver(message, undefined, isMended ? undefined : line);
+    else if (!fastPath.take(message)) handOver(message, undefined, isMended ? undefined : line);
   }
 
   function refuse(id: string | number | undefined): void {

@@ -28,8 +28,8 @@ export interface InitOptions {
   local: boolean;
 }
 
-const schemaFiles = (): Placement[] =>
-  Object.entries(configSchemas()).map(([name, text]) => ({
+const schemaFiles = async (): Promise<Placement[]> =>
+  Object.entries(await configSchemas()).map(([name, text]) => ({
     file: `.toolcrib/schemas/${name}`,
     content: { kind: "whole", text },
   }));
@@ -86,7 +86,7 @@ export async function planInit(repository: Repository, options: InitOptions): Pr
   }
   if (!project.exists(TOOLS_FILE) && !starter) await declaredTools(root, wiring.problems);
   wiring.share(TOOLS_FILE);
-  for (const schema of schemaFiles()) wiring.add(schema);
+  for (const schema of await schemaFiles()) wiring.add(schema);
   const proposed = await propose(repository, wiring, options.local);
   wiring.updateExcludes();
   return { wiring, hosts, byHand, proposed };
@@ -97,7 +97,7 @@ export async function planRemoval(repository: Repository, options: InitOptions):
   const hosts = options.hosts.length > 0 ? options.hosts : HOSTS;
   wiring.unwire(hosts);
   if (!HOSTS.some((host) => !hosts.includes(host) && wiring.isWired(host))) {
-    for (const schema of schemaFiles()) wiring.remove(schema);
+    for (const schema of await schemaFiles()) wiring.remove(schema);
     const fresh = renderStarter(await starterTools(repository.root));
     for (const file of [TOOLS_FILE, ...SETTINGS_FILES].filter(wiring.project.exists)) {
       wiring.edit(file, (draft) => {

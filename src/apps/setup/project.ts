@@ -8,29 +8,26 @@ import { which } from "../../base/process/which.js";
 import type { Host, Project } from "../../hosts/host.js";
 import { HOSTS } from "../../hosts/hosts.js";
 import { LiveCatalog } from "../../sources/live-catalog.js";
-import { variablesIn } from "../../sources/mcp/placeholders.js";
+import { runnerOf } from "../../sources/sources.js";
+import { FAMILIES_BY_NAME } from "../../tools/families.js";
 
-/** What connected systems, the store and the export of spans read. Only those that the user has set are passed on. */
-const READ_BY_THE_PORTAL =
-  /^((GH|GITHUB)_(ENTERPRISE_)?TOKEN|GH_HOST|GITHUB_API_URL|LINEAR_API_KEY|SENTRY_(AUTH_TOKEN|ORG|URL)|RAILWAY_(API_)?TOKEN|TOOLCRIB_DATABASE_URL|PG(PASSWORD|PASSFILE|SSLMODE)|OTEL_\w+)$/;
+/** Whether the store, the export of spans or a connector reads this variable. */
+const isReadByPortal = (name: string) =>
+  /^(TOOLCRIB_DATABASE_URL|PG(PASSWORD|PASSFILE|SSLMODE)|OTEL_\w+)$/.test(name) ||
+  [...FAMILIES_BY_NAME.values()].some(({ variables }) => variables?.includes(name));
 
 /** `moreVariables` are those of tools that are about to be declared. */
 export async function describeProject(repository: Repository, moreVariables: string[] = []): Promise<Project> {
   const { root } = repository;
   const read = (file: string) => readTypedFile(root, file, []) ?? "";
-  const { tools, servers } = await new LiveCatalog(repository, { root }).current();
-  const declared = tools.flatMap(({ needs, binding }) => [
-    ...(needs?.env ?? []),
-    ...((binding.kind === "cli" && binding.env) || []),
+  const catalog = new LiveCatalog(repository, { root });
+  const { tools } = await catalog.current();
+  const { sources } = await catalog.config();
+  const declared = tools.flatMap((tool) => [
+    ...(tool.needs?.env ?? []),
+    ...(runnerOf(tool).variables?.(tool.binding) ?? []),
   ]);
-  const templates = servers.flatMap(({ config: { command = "", args = [], url = "", env = {}, headers = {} } }) => [
-    command,
-    url,
-    ...args,
-    ...Object.values(env),
-    ...Object.values(headers),
-  ]);
-  const named = templates.flatMap(variablesIn).filter((name) => name !== "HOME" && name !== "PATH");
+  const named = (await Promise.all(sources.map(({ source, config }) => source.variables?.(config) ?? []))).flat();
   return {
     exists: (file) => existsSync(join(root, file)),
     read,
@@ -39,12 +36,7 @@ export async function describeProject(repository: Repository, moreVariables: str
       return isObject(value) ? value : {};
     },
     variables: [
-      ...new Set([
-        ...declared,
-        ...named,
-        ...Object.keys(process.env).filter((name) => READ_BY_THE_PORTAL.test(name)),
-        ...moreVariables,
-      ]),
+      ...new Set([...declared, ...named, ...Object.keys(process.env).filter(isReadByPortal), ...moreVariables]),
     ].sort(),
   };
 }

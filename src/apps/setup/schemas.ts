@@ -1,10 +1,11 @@
 import { SETTINGS } from "../../base/settings/schema.js";
-import type { Setting } from "../../base/settings/setting.js";
+import type { SettingsTable } from "../../base/settings/setting.js";
 import { TOOL_KEYS } from "../../catalog/declaration.js";
 import { ENTRY_KEYS } from "../../catalog/discovery/cli-tool.js";
 import { EFFECTS } from "../../policy/effects.js";
-import { CORE_RULES, SOURCE_PATHS } from "../../sources/config.js";
-import { SERVER_KEYS } from "../../sources/mcp/server-config.js";
+import { CORE_RULES } from "../../sources/config.js";
+import { SOURCES } from "../../sources/sources.js";
+import { FAMILY_SETTINGS } from "../../tools/families.js";
 
 const mapValues = <From, To>(object: Record<string, From>, change: (value: From, key: string) => To) =>
   Object.fromEntries(Object.entries(object).map(([key, value]) => [key, change(value, key)]));
@@ -25,7 +26,7 @@ const TOOL_TYPES: Record<string, object> = {
   },
 };
 
-const SCHEMAS = {
+const schemasWith = (sourceKeys: Record<string, string>) => ({
   "agent-tools": {
     title: "agent-tools.yaml",
     type: ["object", "null"],
@@ -53,9 +54,9 @@ const SCHEMAS = {
           type: "object",
           required: ["kind"],
           properties: {
-            kind: { enum: [...Object.keys(SOURCE_PATHS), "mcp"] },
+            kind: { enum: SOURCES.map(({ kind }) => kind) },
             path: { type: "string" },
-            ...mapValues(SERVER_KEYS, (description) => ({ description })),
+            ...mapValues(sourceKeys, (description) => ({ description })),
           },
         },
       },
@@ -69,7 +70,7 @@ const SCHEMAS = {
   "ai-workspace": {
     title: "ai-workspace.toml",
     type: "object",
-    properties: mapValues<Record<string, Setting<unknown>>, object>(SETTINGS, (table) => ({
+    properties: mapValues<SettingsTable, object>({ ...SETTINGS, ...FAMILY_SETTINGS }, (table) => ({
       type: "object",
       properties: mapValues(table, (setting) => ({
         description: setting.description,
@@ -78,18 +79,20 @@ const SCHEMAS = {
       })),
     })),
   },
-};
+});
 
-export const schemaPath = (name: keyof typeof SCHEMAS): string => `.toolcrib/schemas/${name}.schema.json`;
+export const schemaPath = (name: keyof ReturnType<typeof schemasWith>): string =>
+  `.toolcrib/schemas/${name}.schema.json`;
 
 /** The JSON Schemas of the files that people write, by file name. The package ships them, and `init` copies them. */
-export function configSchemas(): Record<string, string> {
+export async function configSchemas(): Promise<Record<string, string>> {
+  const sourceKeys = Object.assign({}, ...(await Promise.all(SOURCES.map((source) => source.keys?.()))));
   const preface = {
     $schema: "http://json-schema.org/draft-07/schema#",
     $comment: "Written by toolcrib init, for editors.",
   };
   return Object.fromEntries(
-    Object.entries(SCHEMAS).map(([name, schema]) => [
+    Object.entries(schemasWith(sourceKeys)).map(([name, schema]) => [
       `${name}.schema.json`,
       `${JSON.stringify({ ...preface, ...schema }, null, 2)}\n`,
     ]),

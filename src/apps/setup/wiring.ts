@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { errnoOf, messageOf } from "../../base/errors.js";
-import { stateFolder } from "../../base/files/state-folders.js";
 import type { Problem } from "../../base/formats/typed-file.js";
 import type { Repository } from "../../base/git/repository.js";
+import { stateFolder } from "../../base/state-folders.js";
 import { TOOLS_FILE } from "../../catalog/discovery/cli-tool.js";
 import type { Host, Piece, Project } from "../../hosts/host.js";
 import { HOSTS } from "../../hosts/hosts.js";

@@ -61,7 +61,7 @@ export function readTypedFile(
 }
 
 /** A string that changes whenever the file at `path` does, appears or goes. */
-export function fileStamp(path: string): string {
+export function fileFingerprint(path: string): string {
   try {
     const stats = statSync(path, { throwIfNoEntry: false });
     return stats ? `${stats.ino}:${stats.size}:${stats.mtimeMs}:${stats.ctimeMs}` : "absent";
@@ -77,3 +77,6 @@ export function withoutPasteMarks(text: string): string {
     start.replaceAll("\u00a0", " "),
   );
 }
+
+export const fingerprintsOf = (root: string, files: string[]): Record<string, string> =>
+  Object.fromEntries(files.map((file) => [file, fileFingerprint(join(root, file))]));

@@ -10,8 +10,8 @@ export type Decision = (typeof DECISIONS)[number];
 export interface Rule {
   /** A name, in which `*` stands for anything. */
   tool: string;
-  /** The leading words of a command. */
-  command?: string[];
+  /** The leading words of a command, as one line or as a list. */
+  command?: string | string[];
   decision: Decision;
 }
 
@@ -29,18 +29,13 @@ export function readRule(raw: unknown): Rule | undefined {
   // A misspelt `command` would turn a narrow rule into one for the whole tool.
   if (!decision || typeof tool !== "string" || !tool.trim() || Object.keys(unknown).length > 0) return undefined;
   if (command === undefined) return Object.keys(raw).length > 1 ? { tool: tool.trim(), decision } : undefined;
-  const words: unknown =
-    typeof command === "string"
-      ? command.match(/"[^"]*"|'[^']*'|\S+/g)?.map((word) => word.replace(/^(["'])(.*)\1$/, "$2"))
-      : command;
-  if (!Array.isArray(words) || !words.every((word) => typeof word === "string")) return undefined;
+  const words: unknown[] = [command].flat();
+  if (!words.every((word) => typeof word === "string")) return undefined;
   // A list is one command's words, not several commands.
   if (Array.isArray(command) && /\s/.test(words[0] ?? "")) return undefined;
-  // Leading words match whatever follows anyway, so the `git push *` and `git push:*` of other tools mean the same.
-  const leading = words
-    .map((word, index) => (index === words.length - 1 ? word.replace(/:?(?<!\*)\*+$/, "") : word))
-    .filter(Boolean);
-  return leading.length > 0 ? { tool: tool.trim(), command: leading, decision } : undefined;
+  // With nothing but a wildcard, it would be a rule for every command.
+  if (!/[^\s*:"']/.test(words.join(""))) return undefined;
+  return { tool: tool.trim(), command: typeof command === "string" ? command : words, decision };
 }
 
 export const RULES: Setting<Rule[]> = {

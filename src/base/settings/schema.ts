@@ -1,9 +1,10 @@
 import { checks } from "./checks.js";
 import { DECISIONS, RULES } from "./rules.js";
-import { choice, count, flag, number, onceTrusted, permission, type Setting, text, texts } from "./setting.js";
+import type { SettingsTable, ValuesOf } from "./setting.js";
+import { choice, count, flag, number, onceTrusted, permission, text, texts } from "./setting.js";
 import { BRANCH_PATTERN, MOST_PORTS, VARIABLES } from "./templates.js";
 
-/** Every setting, as one table that the reader and the published JSON Schema both walk. */
+/** Every setting but those of connectors. The reader and the published JSON Schema both walk this. */
 export const SETTINGS = {
   tools: {
     show_unavailable: flag(false, "Also tell agents of the CLIs that this machine lacks."),
@@ -45,20 +46,7 @@ export const SETTINGS = {
     executable: onceTrusted(text("The Chrome or Chromium to drive. By default, the one on this machine.")),
     headless: onceTrusted(flag(true, "Turn it off to watch the browser.")),
   },
-  github: {
-    api_url: onceTrusted(text("The root of the REST API. By default, worked out from the remote.")),
-    repository: onceTrusted(text("As OWNER/NAME. By default, that of the remote.")),
-  },
-  linear: {
-    api_url: onceTrusted(text("The GraphQL endpoint. By default, https://api.linear.app/graphql.")),
-  },
-  sentry: {
-    url: onceTrusted(text("A region's or your own Sentry. By default, SENTRY_URL or https://sentry.io.")),
-    organization: text("The organization's slug. By default, SENTRY_ORG or the token's only one."),
-  },
-  railway: {
-    api_url: onceTrusted(text("The GraphQL endpoint. By default, https://backboard.railway.com/graphql/v2.")),
-  },
+
   policy: {
     read: choice("allow", DECISIONS, "For calls that change nothing."),
     write: choice("allow", DECISIONS, "For changes to files in the checkout, and a trusted repository's own commands."),
@@ -105,8 +93,6 @@ export const SETTINGS = {
     traces: number(1_000_000, [100, 100_000_000], "The most traces that are kept."),
     output_megabytes: number(1024, [64, 1_000_000], "The most spilled output that is kept."),
   },
-} satisfies Record<string, Record<string, Setting<unknown>>>;
+} satisfies Record<string, SettingsTable>;
 
-type Values<Table> = { [Key in keyof Table]: Table[Key] extends Setting<infer T> ? T : never };
-
-export type Settings = { [Table in keyof typeof SETTINGS]: Values<(typeof SETTINGS)[Table]> };
+export type Settings = { [Table in keyof typeof SETTINGS]: ValuesOf<(typeof SETTINGS)[Table]> };

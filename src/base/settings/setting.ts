@@ -11,6 +11,11 @@ export interface Setting<T> {
   merge?(current: T, wanted: T, trusted: boolean): T;
 }
 
+/** The keys under one header of the settings, such as `[tasks]`. */
+export type SettingsTable = Record<string, Setting<unknown>>;
+
+export type ValuesOf<Table> = { [Key in keyof Table]: Table[Key] extends Setting<infer T> ? T : never };
+
 export function number(fallback: number, [minimum, maximum]: [number, number], description: string): Setting<number> {
   return {
     description,

@@ -2,11 +2,11 @@ import { homedir } from "node:os";
 import { isAbsolute, join } from "node:path";
 import { isObject, type JsonObject } from "../formats/json.js";
 import type { TomlFile } from "../formats/toml.js";
-import { fileStamp, type Problem, readTypedFile } from "../formats/typed-file.js";
+import { fileFingerprint, type Problem, readTypedFile } from "../formats/typed-file.js";
 import { didYouMean, plainName } from "../nearest.js";
 import { readRule } from "./rules.js";
 import { SETTINGS, type Settings } from "./schema.js";
-import type { Setting } from "./setting.js";
+import type { SettingsTable } from "./setting.js";
 
 /** Later files override earlier ones. */
 export const SETTINGS_FILES = ["ai-workspace.toml", "ai-workspace.local.toml"];
@@ -28,24 +28,30 @@ export interface LoadedSettings {
   problems: Problem[];
 }
 
-const TABLES: Record<string, Record<string, Setting<unknown>>> = SETTINGS;
+type Tables = Record<string, SettingsTable>;
 
 const knownAs = (name: string, known: object) => Object.keys(known).find((key) => plainName(key) === plainName(name));
 
-function applyFile(values: Record<string, JsonObject>, toml: TomlFile, trusted: boolean, problems: Problem[]): void {
+function applyFile(
+  tables: Tables,
+  values: Record<string, JsonObject>,
+  toml: TomlFile,
+  trusted: boolean,
+  problems: Problem[],
+): void {
   const report = (path: string[], severity: Problem["severity"], message: string, fix: string, skip = 0) =>
     problems.push({ file: toml.file, line: toml.lineOf(path, skip), message, fix, severity });
 
   for (const [written, table] of Object.entries(toml.data)) {
-    const name = knownAs(written, TABLES);
-    const [specs, target] = name ? [TABLES[name], values[name]] : [];
+    const name = knownAs(written, tables);
+    const [specs, target] = name ? [tables[name], values[name]] : [];
     if (!specs || !target) {
       // The file is shared with other programs, so an unknown name is reported only where it is plainly ours.
       const keys = isObject(table) ? Object.keys(table) : [written];
-      const homes = Object.keys(TABLES).filter((known) => keys.some((key) => knownAs(key, TABLES[known] ?? {})));
+      const homes = Object.keys(tables).filter((known) => keys.some((key) => knownAs(key, tables[known] ?? {})));
       const home =
         homes.find((known) => didYouMean(written, [known])) ??
-        homes.find((known) => keys.some((key) => key.includes("_") && knownAs(key, TABLES[known] ?? {})));
+        homes.find((known) => keys.some((key) => key.includes("_") && knownAs(key, tables[known] ?? {})));
       const looksLikeRules = /"(decision|execute|publish|destructive)":"(ask|deny)"|^\["toolcrib"/i.test(
         JSON.stringify([written, table], (_key, value) => (typeof value === "bigint" ? 0 : value)),
       );
@@ -98,10 +104,12 @@ function applyFile(values: Record<string, JsonObject>, toml: TomlFile, trusted: 
   }
 }
 
-export async function readSettings(mainCheckout: string, trusted = false): Promise<LoadedSettings> {
+/** `more` has the tables that families of tools add. Without it, those are neither read nor checked. */
+export async function readSettings(mainCheckout: string, trusted = false, more: Tables = {}): Promise<LoadedSettings> {
+  const tables: Tables = { ...SETTINGS, ...more };
   const problems: Problem[] = [];
   const values = Object.fromEntries(
-    Object.entries(TABLES).map(([name, specs]) => [
+    Object.entries(tables).map(([name, specs]) => [
       name,
       Object.fromEntries(Object.entries(specs).map(([key, spec]) => [key, spec.default])),
     ]),
@@ -113,22 +121,26 @@ export async function readSettings(mainCheckout: string, trusted = false): Promi
   for (const source of files) {
     const text = readTypedFile(source.root, source.file, problems);
     const toml = text ? (await import("../formats/toml.js")).parseToml(source.file, text, problems) : undefined;
-    if (toml) applyFile(values, toml, source.trusted, problems);
+    if (toml) applyFile(tables, values, toml, source.trusted, problems);
   }
   // Every key of SETTINGS was given its default above, and only its own `read` has replaced one.
   return { settings: values as Settings, problems };
 }
 
 /** Gives the current settings, and reads the files again only when one has changed. */
-export function watchSettings(mainCheckout: string, isTrusted: () => boolean): () => Promise<LoadedSettings> {
+export function watchSettings(
+  mainCheckout: string,
+  isTrusted: () => boolean,
+  more: Tables,
+): () => Promise<LoadedSettings> {
   const userFile = join(userSettingsFolder(), USER_FILE);
   const files = SETTINGS_FILES.map((file) => join(mainCheckout, file));
-  let last: { stamp: string; loaded: Promise<LoadedSettings> } | undefined;
+  let last: { fingerprint: string; loaded: Promise<LoadedSettings> } | undefined;
   return () => {
-    const stamps = files.map(fileStamp);
-    const trusted = stamps.some((stamp) => stamp !== "absent") && isTrusted();
-    const stamp = [fileStamp(userFile), ...stamps, trusted].join();
-    if (last?.stamp !== stamp) last = { stamp, loaded: readSettings(mainCheckout, trusted) };
+    const fingerprints = files.map(fileFingerprint);
+    const trusted = fingerprints.some((fingerprint) => fingerprint !== "absent") && isTrusted();
+    const fingerprint = [fileFingerprint(userFile), ...fingerprints, trusted].join();
+    if (last?.fingerprint !== fingerprint) last = { fingerprint, loaded: readSettings(mainCheckout, trusted, more) };
     return last.loaded;
   };
 }

@@ -168,7 +168,7 @@ function refuseVast(given: unknown): void {
 export function validInput(tool: Callable, given: unknown): JsonObject {
   refuseVast(given);
   const absent = given === undefined || given === null || (typeof given === "string" && /^\s*(null\s*)?$/.test(given));
-  const unchecked = tool.binding?.kind === "mcp" && tool.binding.unchecked;
+  const unchecked = tool.binding?.unchecked;
   const { value, faults } = validate(absent ? {} : given, unchecked ? ANY_OBJECT : tool.inputSchema);
   if (faults.length === 0 && isObject(value)) return value;
   const unparsed = typeof value === "string" ? jsonFault(value) : undefined;

@@ -1,4 +1,4 @@
-import { EXECUTE, type Judge, possibleFiles, read } from "./classification.js";
+import { type Classifier, EXECUTE, possibleFiles, read } from "./classification.js";
 import { grammar, list, mentions, parseAllowed, valuesOf } from "./options.js";
 import { mayBecomeOption, texts } from "./word.js";
 
@@ -38,65 +38,65 @@ export function reachesBeyondInput(filter: string): boolean {
   return /(?<![.\w])(env|ENV|import|include|modulemeta)\b/.test(filter);
 }
 
-const sort: Judge = (args) => {
+const sort: Classifier = (args) => {
   const parsed = parseAllowed(args, SORT);
   return parsed ? read(parsed.positionals) : EXECUTE;
 };
 
 /** A second file is written. BSD's uniq takes whatever follows the first for that, options too. */
-const uniq: Judge = (args) => {
+const uniq: Classifier = (args) => {
   const files = parseAllowed(args, UNIQ)?.positionals;
   return files?.every((file) => !file.glob && file === args.at(-1)) ? read(files) : EXECUTE;
 };
 
 /** An argument that is not a format sets the clock. */
-const date: Judge = (args) =>
+const date: Classifier = (args) =>
   parseAllowed(args, DATE)?.positionals.every(({ text }) => text.startsWith("+")) ? read() : EXECUTE;
 
-const file: Judge = (args) => {
+const file: Classifier = (args) => {
   const parsed = parseAllowed(args, FILE);
   return parsed ? read(parsed.positionals) : EXECUTE;
 };
 
 /** tree takes a value from the next word even within a cluster, so getopt's reading of `-Lo 1 x` would miss `-o`. */
-const tree: Judge = (args) => (parseAllowed(args, TREE) && !mentions(args, "-o -R") ? read() : EXECUTE);
+const tree: Classifier = (args) => (parseAllowed(args, TREE) && !mentions(args, "-o -R") ? read() : EXECUTE);
 
 /** Its complaints quote the file that it is given as a list of names. */
-const du: Judge = (args) => read(mentions(args, "--files0-from") ? possibleFiles(args) : []);
+const du: Classifier = (args) => read(mentions(args, "--files0-from") ? possibleFiles(args) : []);
 
 /** Given folders, it prints the files in them. `-l` runs `pr`. */
-const diff: Judge = (args) =>
+const diff: Classifier = (args) =>
   mentions(args, "-l --paginate") ? EXECUTE : { ...read(possibleFiles(args)), searches: "everything" };
 
 /** Both `-v` and `%n` assign to a variable, which may be PATH. */
-const printf: Judge = (args) => {
+const printf: Classifier = (args) => {
   const format = args[0]?.text === "--" ? args[1] : args[0];
   if (!format || format.glob || args[0]?.text.startsWith("-v")) return EXECUTE;
   return /%[-+ #'\d.*hjlLtz]*n/.test(format.text.replaceAll("%%", "")) ? EXECUTE : read();
 };
 
 /** `-v 'a[$(x)]'` evaluates the subscript, and so runs x. */
-const test: Judge = (args) =>
+const test: Classifier = (args) =>
   args.some((word) => mayBecomeOption(word) || word.text === "-v" || word.text === "-R") ? EXECUTE : read();
 
-const jq: Judge = (args) => {
+const jq: Classifier = (args) => {
   const parsed = parseAllowed(args, JQ);
   const [filter, ...files] = parsed?.positionals ?? [];
   if (!parsed || filter?.glob || reachesBeyondInput(filter?.text ?? "")) return EXECUTE;
   return read([...files, ...valuesOf(parsed, "--slurpfile --rawfile").filter((_, index) => index % 2 === 1)]);
 };
 
-const command: Judge = ([first]) => (first?.text === "-v" || first?.text === "-V" ? read() : EXECUTE);
+const command: Classifier = ([first]) => (first?.text === "-v" || first?.text === "-V" ? read() : EXECUTE);
 
 /** Other options change what later commands mean, and without any it prints every variable. */
-const set: Judge = (args) =>
+const set: Classifier = (args) =>
   /^(-[eux]+|(-[eux]+ )?-[eux]*o pipefail)$/.test(texts(args).join(" ")) ? read() : EXECUTE;
 
-const toolcrib: Judge = ([first]) => (first?.text === "discover" ? read() : EXECUTE);
+const toolcrib: Classifier = ([first]) => (first?.text === "discover" ? read() : EXECUTE);
 
-export const BASICS: Record<string, Judge> = {
-  ...Object.fromEntries(SHOW_NAMES.map((name): [string, Judge] => [name, () => read()])),
-  ...Object.fromEntries(SHOW_CONTENT.map((name): [string, Judge] => [name, (args) => read(possibleFiles(args))])),
+export const BASICS: Record<string, Classifier> = {
+  ...Object.fromEntries(SHOW_NAMES.map((name): [string, Classifier] => [name, () => read()])),
+  ...Object.fromEntries(SHOW_CONTENT.map((name): [string, Classifier] => [name, (args) => read(possibleFiles(args))])),
   "[": test,
   command,
   date,

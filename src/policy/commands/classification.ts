@@ -3,7 +3,7 @@ import { isOption } from "./options.js";
 import type { Word } from "./word.js";
 
 /** What a program does with its arguments. */
-export interface Verdict extends Pick<CommandPart, "effect" | "searches" | "network" | "outside"> {
+export interface Classification extends Pick<CommandPart, "effect" | "searches" | "network" | "outside"> {
   /** The files whose content it uses, where more is known than that any argument may be one. */
   operands?: Word[];
   /** Its arguments from the subcommand on, where options may come before that. */
@@ -14,15 +14,15 @@ export interface Verdict extends Pick<CommandPart, "effect" | "searches" | "netw
   unfamiliar?: true;
 }
 
-export type Judge = (args: Word[]) => Verdict;
+export type Classifier = (args: Word[]) => Classification;
 
-export const EXECUTE: Verdict = { effect: "execute" };
-export const UNFAMILIAR: Verdict = { effect: "execute", unfamiliar: true };
-export const OUTSIDE: Verdict = { effect: "execute", outside: true };
-export const PUBLISH: Verdict = { effect: "publish", outside: true };
-export const DESTRUCTIVE: Verdict = { effect: "destructive", outside: true };
+export const EXECUTE: Classification = { effect: "execute" };
+export const UNFAMILIAR: Classification = { effect: "execute", unfamiliar: true };
+export const OUTSIDE: Classification = { effect: "execute", outside: true };
+export const PUBLISH: Classification = { effect: "publish", outside: true };
+export const DESTRUCTIVE: Classification = { effect: "destructive", outside: true };
 
-export function read(operands: Word[] = []): Verdict {
+export function read(operands: Word[] = []): Classification {
   return { effect: "read", operands };
 }
 

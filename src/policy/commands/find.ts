@@ -1,4 +1,4 @@
-import { EXECUTE, type Judge, read } from "./classification.js";
+import { type Classifier, EXECUTE, read } from "./classification.js";
 import { grammar, isOption, list, parseAllowed } from "./options.js";
 import { mayBecomeOption, type Word } from "./word.js";
 
@@ -16,7 +16,7 @@ const FD = grammar(`
 
 const RUNNERS = list("-exec -execdir -ok -okdir");
 
-export const find: Judge = (args) => {
+export const find: Classifier = (args) => {
   if (args.some(mayBecomeOption)) return EXECUTE;
   let isValue = false;
   for (const word of args) {
@@ -27,7 +27,7 @@ export const find: Judge = (args) => {
   return read();
 };
 
-export const fd: Judge = (args) => (parseAllowed(args, FD) ? read() : EXECUTE);
+export const fd: Classifier = (args) => (parseAllowed(args, FD) ? read() : EXECUTE);
 
 /** The commands after each of `runners`, which end at `;` or `{} +`. */
 export function commandsAfter(args: Word[], runners = RUNNERS): Word[][] {

@@ -1,5 +1,5 @@
 import { reachesBeyondInput } from "./basics.js";
-import { DESTRUCTIVE, type Judge, OUTSIDE, PUBLISH, read, type Verdict } from "./classification.js";
+import { type Classification, type Classifier, DESTRUCTIVE, OUTSIDE, PUBLISH, read } from "./classification.js";
 import { grammar, has, list, mentions, parseArguments, valuesOf } from "./options.js";
 import { mayBecomeOption, texts, type Word } from "./word.js";
 
@@ -29,7 +29,7 @@ const REPOSITORY = grammar("-R= --repo=");
 const SHOWING = grammar("-R= --repo= -q= --jq= -S= --search= -L= -s= -l= -a= -A= -B= -H= -b=");
 const API = grammar("-X= --method= -f= -F= --field= --raw-field= --input= -H= --header= -q= --jq= -t= --template= -p=");
 
-function judgeApi(args: Word[]): Verdict {
+function judgeApi(args: Word[]): Classification {
   const parsed = parseArguments(args, API);
   const fields = has(parsed, "-f -F --field --raw-field --input --form");
   const method = valuesOf(parsed, "-X --method").at(-1)?.text.replace(/^=/, "").toUpperCase();
@@ -56,7 +56,7 @@ function onlyShows(subcommand: string, args: Word[]): boolean {
   );
 }
 
-function judgeSubcommand(subject: string, verb: string, args: Word[]): Verdict {
+function judgeSubcommand(subject: string, verb: string, args: Word[]): Classification {
   if (subject === "api") return judgeApi(args);
   if ((subject === "status" && verb === "") || READS.get(subject)?.split(" ").includes(verb)) {
     return onlyShows(`${subject} ${verb}`, args) ? { ...read(), network: true } : OUTSIDE;
@@ -67,17 +67,21 @@ function judgeSubcommand(subject: string, verb: string, args: Word[]): Verdict {
 }
 
 /** gh and glab. */
-export const forge: Judge = (args) => {
+export const forge: Classifier = (args) => {
   const outer = parseArguments(args, REPOSITORY, true);
   const [subject, ...afterSubject] = outer.positionals;
   const inner = parseArguments(afterSubject, REPOSITORY, true);
   const [verb] = inner.positionals;
   const rest = args.filter((word) => word !== subject && word !== verb);
-  const verdict = judgeSubcommand(subject?.text ?? "", verb?.text ?? "", subject?.text === "api" ? afterSubject : rest);
+  const classification = judgeSubcommand(
+    subject?.text ?? "",
+    verb?.text ?? "",
+    subject?.text === "api" ? afterSubject : rest,
+  );
   // An unknown option may take the supposed verb for its value, as in `gh pr --body view merge`.
   const unsure = outer.unknown || inner.unknown;
   const destroys = unsure && texts(args).some((text) => DESTROYING.includes(text));
-  const doubted = verdict.effect === "read" && unsure ? OUTSIDE : verdict;
+  const doubted = classification.effect === "read" && unsure ? OUTSIDE : classification;
   return {
     ...(destroys ? DESTRUCTIVE : doubted),
     canonical: texts([...outer.positionals.slice(0, 1), ...inner.positionals]),

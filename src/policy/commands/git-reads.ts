@@ -1,10 +1,10 @@
-import { possibleFiles, read, type Verdict } from "./classification.js";
+import { type Classification, possibleFiles, read } from "./classification.js";
 import { gitGrep } from "./grep.js";
 import { grammar, has, list, mentions, parseAllowed } from "./options.js";
 import { mayBecomeOption, type Word } from "./word.js";
 
 /** Gives nothing for a form of the subcommand that is not a read. */
-type ReadForm = (args: Word[]) => Verdict | undefined;
+type ReadForm = (args: Word[]) => Classification | undefined;
 
 /** These write a file or run another program. */
 const ACTIVE = "--output --ext-diff --textconv --filters --show-signature --remerge-diff --help";
@@ -43,17 +43,17 @@ const content: ReadForm = (args) => (isPassive(args) ? read(gitFiles(possibleFil
 
 /** With a path beyond the repository, it compares folders as `diff -r` does, untracked files too. */
 const diff: ReadForm = (args) => {
-  const verdict = content(args);
+  const classification = content(args);
   const anywhere = args.some(({ text }) => /^(--no-index$|[/~]|\.\.(\/|$))/.test(text));
-  return verdict && anywhere ? { ...verdict, searches: "everything" } : verdict;
+  return classification && anywhere ? { ...classification, searches: "everything" } : classification;
 };
 
 /** Here the namesakes are abbreviations. */
 const catFile: ReadForm = (args) => (mentions(args, ACTIVE) ? undefined : content(args));
 
 const grep: ReadForm = (args) => {
-  const verdict = gitGrep(args);
-  return verdict.operands && { ...verdict, operands: gitFiles(verdict.operands) };
+  const classification = gitGrep(args);
+  return classification.operands && { ...classification, operands: gitFiles(classification.operands) };
 };
 
 /** A name creates a branch or a tag, unless an option makes it a pattern. */

@@ -1,12 +1,12 @@
 import {
+  type Classification,
+  type Classifier,
   DESTRUCTIVE,
   EXECUTE,
-  type Judge,
   OUTSIDE,
   PUBLISH,
   possibleFiles,
   UNFAMILIAR,
-  type Verdict,
 } from "./classification.js";
 import { GIT_READS, gitFiles } from "./git-reads.js";
 import { grammar, has, isOption, list, mentions, parseArguments, valuesOf } from "./options.js";
@@ -55,7 +55,7 @@ const DISCARDS = new Map<string, (args: Word[]) => boolean>(
   }),
 );
 
-function judgeSubcommand(name: string, args: Word[]): Verdict {
+function judgeSubcommand(name: string, args: Word[]): Classification {
   const reading = GIT_READS.get(name)?.(args);
   if (reading) return reading;
   if (DISCARDS.get(name)?.(args)) return DESTRUCTIVE;
@@ -69,13 +69,13 @@ function judgeSubcommand(name: string, args: Word[]): Verdict {
   return GIT_READS.has(name) ? EXECUTE : UNFAMILIAR;
 }
 
-export const git: Judge = (args) => {
+export const git: Classifier = (args) => {
   const global = parseArguments(args, GLOBAL, true);
   const [name, ...rest] = global.positionals;
-  const verdict = judgeSubcommand(name?.text ?? "", rest);
+  const classification = judgeSubcommand(name?.text ?? "", rest);
   const redirected = global.unknown || global.shifty || has(global, REDIRECTING);
   const place = { canonical: texts(global.positionals), moves: valuesOf(global, "-C") };
-  if (verdict.effect === "read" && !redirected) return { ...verdict, ...place };
+  if (classification.effect === "read" && !redirected) return { ...classification, ...place };
   const operands = gitFiles(possibleFiles(args.filter((word) => word !== name)));
-  return { ...(verdict.effect === "read" ? EXECUTE : verdict), ...place, operands };
+  return { ...(classification.effect === "read" ? EXECUTE : classification), ...place, operands };
 };

@@ -1,4 +1,4 @@
-import { EXECUTE, type Judge, read, type Verdict } from "./classification.js";
+import { type Classification, type Classifier, EXECUTE, read } from "./classification.js";
 import { type Arguments, grammar, has, list, parseAllowed, parseArguments, valuesOf } from "./options.js";
 import { literal, type Word } from "./word.js";
 
@@ -37,7 +37,7 @@ function searched(parsed: Arguments, otherwise: Word[]): Word[] {
   return [...(paths.length > 0 ? paths : otherwise), ...spilled, ...valuesOf(parsed, "-f --file")];
 }
 
-export const grep: Judge = (args) => {
+export const grep: Classifier = (args) => {
   const parsed = parseArguments(args, GREP);
   if (parsed.unknown) return EXECUTE;
   const recursive = has(parsed, "-r -R -d --recursive --dereference-recursive --directories");
@@ -55,7 +55,7 @@ function reachesHidden(parsed: Arguments): boolean {
   );
 }
 
-export const rg: Judge = (args) => {
+export const rg: Classifier = (args) => {
   const parsed = parseAllowed(args, RG);
   if (!parsed) return EXECUTE;
   if (has(parsed, "--files --type-list")) return read();
@@ -64,7 +64,7 @@ export const rg: Judge = (args) => {
   return { ...read(operands), searches: reachesHidden(parsed) ? "everything" : "visible" };
 };
 
-export function gitGrep(args: Word[]): Verdict {
+export function gitGrep(args: Word[]): Classification {
   const parsed = parseAllowed(args, GIT_GREP);
   if (!parsed) return EXECUTE;
   return {

@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import { type Analysis, descend, doubt, giveUp } from "./analysis.js";
-import { possibleFiles, type Verdict } from "./classification.js";
+import { type Classification, possibleFiles } from "./classification.js";
 import type { CommandPart, Operand } from "./command.js";
 import { either, isKnowable, moveTo, type Outcome, union } from "./folders.js";
 import { nestedCommands, nestedScript } from "./nested.js";
@@ -62,9 +62,9 @@ function addProgram(analysis: Analysis, invocation: Invocation): Outcome {
   // Other shells parse differently, and other options load files, so those stay as a part of their own.
   const onlyScript = plain && program === "bash" && args.length === 2 && args[0]?.text === "-c" && script !== undefined;
   if (!onlyScript) {
-    const verdict = judgeProgram(program, args, analysis.declared);
-    const place = follow(analysis, folders, verdict.moves ?? []);
-    analysis.line.parts.push(makePart({ ...invocation, folders: place }, verdict, plain));
+    const classification = judgeProgram(program, args, analysis.declared);
+    const place = follow(analysis, folders, classification.moves ?? []);
+    analysis.line.parts.push(makePart({ ...invocation, folders: place }, classification, plain));
   }
   if (script?.computed || script?.glob) giveUp(analysis, "computes the commands that it runs");
   if (script) analysis.addScript(script.text, folders);
@@ -88,24 +88,29 @@ function follow(analysis: Analysis, folders: string[], moves: Word[]): string[] 
   return reached;
 }
 
-function makePart({ words, folders, wrapped = [] }: Invocation, verdict: Verdict, plain: boolean): CommandPart {
+function makePart(
+  { words, folders, wrapped = [] }: Invocation,
+  classification: Classification,
+  plain: boolean,
+): CommandPart {
   const [program = "", ...args] = texts(words);
-  const canonical = verdict.canonical ? [[posix.basename(program), ...verdict.canonical]] : [];
+  const canonical = classification.canonical ? [[posix.basename(program), ...classification.canonical]] : [];
   const spellings = [...spellingsOf(words), ...canonical, ...wrapped];
-  const demoted = verdict.effect === "read" && (!plain || (verdict.operands ?? []).some(showsEnvironment));
-  const known = verdict.operands ?? [];
-  const operands = demoted || !verdict.operands ? [...known, ...possibleFiles(words.slice(1))] : known;
+  const demoted =
+    classification.effect === "read" && (!plain || (classification.operands ?? []).some(showsEnvironment));
+  const known = classification.operands ?? [];
+  const operands = demoted || !classification.operands ? [...known, ...possibleFiles(words.slice(1))] : known;
   return {
     words: [program, ...args],
     plain,
     spellings: [...new Map(spellings.map((spelling) => [JSON.stringify(spelling), spelling])).values()],
-    effect: demoted ? "execute" : verdict.effect,
+    effect: demoted ? "execute" : classification.effect,
     folders,
     operands: toOperands(operands),
     writes: [],
-    ...(verdict.searches && { searches: verdict.searches }),
-    ...(verdict.network && !demoted && { network: true }),
-    ...((verdict.outside || (verdict.network && demoted)) && { outside: true }),
+    ...(classification.searches && { searches: classification.searches }),
+    ...(classification.network && !demoted && { network: true }),
+    ...((classification.outside || (classification.network && demoted)) && { outside: true }),
   };
 }
 

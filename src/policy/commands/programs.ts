@@ -1,5 +1,5 @@
 import { BASICS } from "./basics.js";
-import { type Judge, possibleFiles, read, UNFAMILIAR, type Verdict } from "./classification.js";
+import { type Classification, type Classifier, possibleFiles, read, UNFAMILIAR } from "./classification.js";
 import type { DeclaredReads } from "./command.js";
 import { fd, find } from "./find.js";
 import { forge } from "./forges.js";
@@ -10,7 +10,7 @@ import { sed } from "./sed.js";
 import { SERVICES } from "./services.js";
 import { mayBecomeOption, type Word } from "./word.js";
 
-const JUDGES = new Map<string, Judge>(
+const JUDGES = new Map<string, Classifier>(
   Object.entries({
     ...BASICS,
     ...SERVICES,
@@ -39,12 +39,12 @@ function asksVersion(program: string, args: Word[]): boolean {
   return only === "--version" ? TELL_VERSION.includes(program) : SHORT_VERSIONS.includes(`${program} ${only}`);
 }
 
-export function judgeProgram(program: string, args: Word[], declared: DeclaredReads): Verdict {
+export function judgeProgram(program: string, args: Word[], declared: DeclaredReads): Classification {
   if (asksVersion(program, args)) return read();
-  const verdict = JUDGES.get(program)?.(args) ?? UNFAMILIAR;
-  if (!verdict.unfamiliar || args.some(mayBecomeOption)) return verdict;
+  const classification = JUDGES.get(program)?.(args) ?? UNFAMILIAR;
+  if (!classification.unfamiliar || args.some(mayBecomeOption)) return classification;
   const leading = declared
     .get(program)
     ?.find((words) => words.length > 0 && words.every((text, index) => args[index]?.text === text));
-  return leading ? { ...read(possibleFiles(args.slice(leading.length))), network: true } : verdict;
+  return leading ? { ...read(possibleFiles(args.slice(leading.length))), network: true } : classification;
 }

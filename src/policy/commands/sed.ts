@@ -1,4 +1,4 @@
-import { EXECUTE, type Judge, read } from "./classification.js";
+import { type Classifier, EXECUTE, read } from "./classification.js";
 import { grammar, has, parseAllowed, valuesOf } from "./options.js";
 
 const SED = grammar("-n -E -r -s -u -z -e= --quiet --silent --regexp-extended --separate --expression=");
@@ -16,7 +16,7 @@ function onlyPrints(script: string): boolean {
   return script.replace(STEP, "") === "";
 }
 
-export const sed: Judge = (args) => {
+export const sed: Classifier = (args) => {
   const parsed = parseAllowed(args, SED);
   if (!parsed) return EXECUTE;
   const given = has(parsed, "-e --expression");

@@ -1,16 +1,16 @@
-import { DESTRUCTIVE, type Judge, PUBLISH, UNFAMILIAR, type Verdict } from "./classification.js";
+import { type Classification, type Classifier, DESTRUCTIVE, PUBLISH, UNFAMILIAR } from "./classification.js";
 import { texts } from "./word.js";
 
 /** Words after which the subcommand is still to come: `docker image push`, `yarn npm publish`, `cargo +nightly publish`. */
 const GROUPS = /^(image|manifest|compose|npm|\+.*)$/;
 
-function bySubcommand(verdicts: Record<string, Verdict>): Judge {
-  const table = new Map(Object.entries(verdicts));
+function bySubcommand(classifications: Record<string, Classification>): Classifier {
+  const table = new Map(Object.entries(classifications));
   return (args) => {
     const words = texts(args);
     for (const [index, word] of words.entries()) {
-      const verdict = table.get(word);
-      if (verdict) return { ...verdict, canonical: words.slice(index) };
+      const classification = table.get(word);
+      if (classification) return { ...classification, canonical: words.slice(index) };
       // Whether an option takes a value is not known, so the word after one may not be the subcommand yet.
       const mayBeValue = /^-[^=]*$/.test(words[index - 1] ?? "");
       if (!word.startsWith("-") && !mayBeValue && !GROUPS.test(word)) break;
@@ -22,10 +22,11 @@ function bySubcommand(verdicts: Record<string, Verdict>): Judge {
 const registry = bySubcommand({ publish: PUBLISH, unpublish: DESTRUCTIVE, deprecate: PUBLISH, yank: PUBLISH });
 const pushing = bySubcommand({ push: PUBLISH });
 const infrastructure = bySubcommand({ apply: DESTRUCTIVE, destroy: DESTRUCTIVE });
-const containers: Judge = (args) => (args.some(({ text }) => /^--push(=true)?$/.test(text)) ? PUBLISH : pushing(args));
+const containers: Classifier = (args) =>
+  args.some(({ text }) => /^--push(=true)?$/.test(text)) ? PUBLISH : pushing(args);
 
 /** Programs that act on a registry or on infrastructure. */
-export const SERVICES: Record<string, Judge> = {
+export const SERVICES: Record<string, Classifier> = {
   npm: registry,
   pnpm: registry,
   yarn: registry,

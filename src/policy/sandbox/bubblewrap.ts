@@ -2,11 +2,11 @@ import { existsSync, realpathSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { delimiter, dirname, join, resolve } from "node:path";
 import { type Checkout, isWithin } from "../../base/files/paths.js";
-import { userStateFolder } from "../../base/files/state-folders.js";
 import { packagePath } from "../../base/package.js";
 import { inheritedEnvironment } from "../../base/process/environment.js";
 import { expandHome } from "../../base/process/which.js";
 import { userSettingsFolder } from "../../base/settings/settings.js";
+import { userStateFolder } from "../../base/state-folders.js";
 import { HOME_SECRETS } from "../secrets/secret-files.js";
 
 /** What a sandboxed process may do, beyond reading the machine and writing its temporary folder. */
@@ -23,7 +23,7 @@ export interface Confinement {
   gitWritable?: boolean;
 }
 
-export interface Site {
+export interface SandboxPaths {
   checkout: Checkout;
   mainCheckout: string;
   /** From the checkout's root. */
@@ -70,19 +70,19 @@ function keptUnder(parent: string, needed: string[]): string[] {
 /** The arguments for bwrap, up to the command. Later mounts cover earlier ones, so the order is the policy. */
 export function bubblewrapArguments(
   { writable, network, homeSecrets, gitWritable, hidden = [], shown = [] }: Confinement,
-  site: Site,
+  paths: SandboxPaths,
 ): string[] {
-  const { root, gitDirs, stateFolder } = site.checkout;
+  const { root, gitDirs, stateFolder } = paths.checkout;
   const home = homedir();
   const { PATH = "", XDG_CACHE_HOME = "" } = inheritedEnvironment();
   const onPath = PATH.split(delimiter).filter((folder) => folder.startsWith("/"));
   const needed = [
     ...onPath,
-    ...existing([root, site.mainCheckout, ...gitDirs, home, packagePath(), process.execPath, ...onPath]),
+    ...existing([root, paths.mainCheckout, ...gitDirs, home, packagePath(), process.execPath, ...onPath]),
   ];
   const caches = [...CACHES.map((cache) => join(home, cache)), XDG_CACHE_HOME];
-  const extra = site.writable.map((path) => resolve(root, expandHome(path)));
-  const governing = site.governing.map((path) => join(root, path));
+  const extra = paths.writable.map((path) => resolve(root, expandHome(path)));
+  const governing = paths.governing.map((path) => join(root, path));
   const controls = gitDirs.flatMap((dir) => GIT_CONTROLS.map((name) => join(dir, name)));
   return [
     // Root would keep its capabilities, and could mount everything writable again.
@@ -98,7 +98,7 @@ export function bubblewrapArguments(
     ...["--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"],
     // A read-only socket can still be connected to, and Docker's or the session bus's is a way out.
     ...hide(["/run", "/var/run", "/var/tmp"]),
-    ...["--bind", site.temporary, "/tmp", "--setenv", "TMPDIR", "/tmp"],
+    ...["--bind", paths.temporary, "/tmp", "--setenv", "TMPDIR", "/tmp"],
     ...mount("--ro-bind", [
       ...["/tmp", "/var/tmp"].flatMap((parent) => keptUnder(parent, needed)),
       "/etc/resolv.conf",
@@ -110,7 +110,7 @@ export function bubblewrapArguments(
       "--ro-bind",
       shown.filter((path) => !isWithin(root, path) && !path.startsWith("/proc/")),
     ),
-    ...mount("--ro-bind", [site.mainCheckout, userSettingsFolder()]),
+    ...mount("--ro-bind", [paths.mainCheckout, userSettingsFolder()]),
     ...hide([userStateFolder()]),
     ...mount(writable ? "--bind" : "--ro-bind", [root]),
     // A folder that is a mount point cannot be renamed, and so cannot take a governing file away with it.

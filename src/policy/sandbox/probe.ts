@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, mkdtempSync, rmSync } from "node:fs";
 import { createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { messageOf, ToolError } from "../../base/errors.js";
+import { messageOf, type ToolError, unavailable } from "../../base/errors.js";
 import { boundPort } from "../../base/network/addresses.js";
 import { runProcess } from "../../base/process/process.js";
 import { which } from "../../base/process/which.js";
@@ -26,14 +26,14 @@ async function attempt(program: string, folder: string): Promise<string | undefi
   const server = createServer((socket) => socket.destroy());
   await new Promise<void>((resolve, reject) => server.once("error", reject).listen(0, "127.0.0.1", resolve));
   try {
-    const site = {
+    const paths = {
       checkout: { root, gitDirs: [], stateFolder: "" },
       mainCheckout: main,
       governing: [],
       writable: [],
       temporary,
     };
-    const wall = bubblewrapArguments({ writable: true, network: false, homeSecrets: false }, site);
+    const wall = bubblewrapArguments({ writable: true, network: false, homeSecrets: false }, paths);
     const targets = [join(root, "written"), join(main, "written"), String(boundPort(server))];
     const { exitCode, stderr } = await runProcess(
       [program, ...wall, "--", process.execPath, "-e", ATTEMPT, ...targets],
@@ -79,9 +79,6 @@ export async function probeSandbox(): Promise<SandboxState> {
   };
 }
 
-export function needSandbox(state: SandboxState): asserts state is Extract<SandboxState, { on: true }> {
-  if (!state.on)
-    throw new ToolError("UNAVAILABLE", `This must run in the sandbox, which is off: ${state.why}.`, {
-      next: `Ask the user to ${state.fix}.`,
-    });
-}
+/** The error for something that may only run in the sandbox, on a machine where that is off. */
+export const sandboxIsOff = ({ why, fix }: Extract<SandboxState, { on: false }>): ToolError =>
+  unavailable(`This must run in the sandbox, which is off: ${why}.`, fix);

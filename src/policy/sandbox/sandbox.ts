@@ -2,15 +2,15 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { mkdir } from "node:fs/promises";
 import { homedir, tmpdir } from "node:os";
 import { join } from "node:path";
-import { stateFolder } from "../../base/files/state-folders.js";
 import type { Repository } from "../../base/git/repository.js";
 import type { Launch } from "../../base/process/process.js";
 import type { Settings } from "../../base/settings/schema.js";
 import { readSettings } from "../../base/settings/settings.js";
+import { stateFolder } from "../../base/state-folders.js";
 import { lazy } from "../../base/waiting.js";
 import { isTrusted } from "../trust.js";
-import { bubblewrapArguments, type Confinement, type Site } from "./bubblewrap.js";
-import { needSandbox, probeSandbox, type SandboxState } from "./probe.js";
+import { bubblewrapArguments, type Confinement, type SandboxPaths } from "./bubblewrap.js";
+import { probeSandbox, type SandboxState, sandboxIsOff } from "./probe.js";
 
 /** How to run the repository's code outside any call, to describe a tool or check a login: confined only where that is required. */
 export type Inspection = (root: string, options?: { network?: boolean }) => Promise<Launch | undefined>;
@@ -31,17 +31,17 @@ export class Sandbox {
   async launcher(
     confinement: Confinement,
     settings: Settings,
-    { ports = [], ...site }: Pick<Site, "checkout" | "governing"> & { temporary?: string; ports?: number[] },
+    { ports = [], ...paths }: Pick<SandboxPaths, "checkout" | "governing"> & { temporary?: string; ports?: number[] },
   ): Promise<Launch> {
     const state = await this.state(settings);
-    needSandbox(state);
+    if (!state.on) throw sandboxIsOff(state);
     this.#temporary ??= mkdtempSync(join(tmpdir(), "toolcrib-sandbox-"));
     // On a new machine no cache is there yet, and inside nobody could make one.
     if (confinement.writable)
       for (const cache of [".cache", ".npm"]) await mkdir(join(homedir(), cache)).catch(() => {});
     const whole = {
       temporary: this.#temporary,
-      ...site,
+      ...paths,
       mainCheckout: this.repository.main,
       writable: settings.sandbox.writable,
     };

@@ -1,5 +1,7 @@
 import { homedir } from "node:os";
 import { isAbsolute, join } from "node:path";
+import picomatch from "picomatch";
+import { HOSTS } from "../../hosts/hosts.js";
 
 /** Well-known secret files, as globs in the style of .gitignore, so that ripgrep can be given them too. */
 export const SECRET_GLOBS = [
@@ -44,9 +46,7 @@ const CREDENTIALS = [
   ".config/gh",
   ".config/glab-cli",
   ".config/gcloud",
-  ".codex/auth.json",
-  ".claude/.credentials.json",
-  ".gemini/oauth_creds.json",
+  ...HOSTS.flatMap(({ credentials = [] }) => credentials),
   ".netrc",
   ".pgpass",
   ".pypirc",
@@ -66,19 +66,20 @@ const ONLY_AT_HOME = [
 
 export const HOME_SECRETS = [...CREDENTIALS, ...ONLY_AT_HOME];
 
-const asPattern = (glob: string) => glob.replaceAll(".", "\\.").replaceAll("*", "[^/]*");
-
-const SECRET = new RegExp(
-  `(^|/)(${SECRET_GLOBS.map(asPattern).join("|")})$|(^|/)(${CREDENTIALS.map(asPattern).join("|")})(/|$)|^/proc/.*/environ$|^/etc/g?shadow$`,
-  "i",
-);
+const hasSecretName = picomatch(`{${SECRET_GLOBS.join(",")}}`, { dot: true, flags: "is" });
+const OF_THE_SYSTEM = /^\/proc\/.*\/environ$|^\/etc\/g?shadow$/i;
 const HARMLESS = /[./](example|sample|template|dist|defaults|schema|pub)(\.env)?$|\.env\.(d\.)?[cm]?[jt]s$/i;
 
 /** Whether a path, absolute or from a checkout's root, names a well-known secret file. */
 export function isSecretFile(path: string): boolean {
   const plain = path.replaceAll("\\", "/");
   if (isAbsolute(path) && ONLY_AT_HOME.some((file) => path === join(homedir(), file))) return true;
-  return SECRET.test(plain) && !HARMLESS.test(`/${plain}`);
+  const enclosed = `/${plain.toLowerCase()}/`;
+  const isSecret =
+    hasSecretName(plain.slice(plain.lastIndexOf("/") + 1)) ||
+    CREDENTIALS.some((known) => enclosed.includes(`/${known.toLowerCase()}/`)) ||
+    OF_THE_SYSTEM.test(plain);
+  return isSecret && !HARMLESS.test(`/${plain}`);
 }
 
 /** A diff without the content of any secret file in it. That the file changed still shows. */

@@ -3,19 +3,19 @@ import { type Git, gitIn, resolveCommit } from "../../base/git/git.js";
 import { locateRepository } from "../../base/git/repository.js";
 import { sha256 } from "../../base/hash.js";
 import { clip } from "../../base/text.js";
-import type { Assessment } from "../../policy/situation.js";
+import type { Assessment } from "../../policy/action.js";
 
 const MOST_COMMITS = 50;
 
 type GitCommand = NonNullable<Assessment["gitCommands"]>[number];
 
 /** What a call would do, and what else must stay as it is for that to hold. */
-export interface Foreseen {
+export interface PreviewAndState {
   text: string;
   state: string[];
 }
 
-const joined = (parts: Foreseen[]): Foreseen => ({
+const joined = (parts: PreviewAndState[]): PreviewAndState => ({
   text: parts
     .map(({ text }) => text)
     .filter(Boolean)
@@ -35,7 +35,7 @@ async function commits(git: Git, title: string, range: string[]): Promise<string
 }
 
 /** Against the remote's branch as last fetched; for a new branch, against all that any remote has. */
-async function pushedBy(git: Git, remote: string | undefined, refspec: string): Promise<Foreseen> {
+async function pushedBy(git: Git, remote: string | undefined, refspec: string): Promise<PreviewAndState> {
   const [source = "", named] = refspec.replace(/^\+/, "").split(":");
   const target = named ?? (source === "HEAD" ? await ask(git, "branch", "--show-current") : source);
   const tracking = remote ? `refs/remotes/${remote}/${target.replace(/^refs\/heads\//, "")}` : "@{push}";
@@ -55,7 +55,7 @@ async function pushedBy(git: Git, remote: string | undefined, refspec: string): 
   };
 }
 
-async function pushed(git: Git, words: string[]): Promise<Foreseen> {
+async function pushed(git: Git, words: string[]): Promise<PreviewAndState> {
   const args = words.slice(words.indexOf("push") + 1);
   const [remote, ...refspecs] = args.filter((word) => !word.startsWith("-"));
   const deleting = args.includes("--delete") || args.includes("-d");
@@ -79,7 +79,7 @@ async function pushed(git: Git, words: string[]): Promise<Foreseen> {
   ]);
 }
 
-async function uncommitted(git: Git, words: string[]): Promise<Foreseen> {
+async function uncommitted(git: Git, words: string[]): Promise<PreviewAndState> {
   const ignoredToo = words.includes("clean") && words.some((word) => /^-\w*x/i.test(word));
   const [status, diff, head] = await Promise.all([
     ask(git, "status", "--short", ...(ignoredToo ? ["--ignored"] : [])),
@@ -90,11 +90,11 @@ async function uncommitted(git: Git, words: string[]): Promise<Foreseen> {
 }
 
 /** What a git command that publishes or destroys would act on. */
-export async function foreseeGit(
+export async function previewGitCommand(
   { words, cwd, afterChanges }: GitCommand,
   root: string,
   signal: AbortSignal,
-): Promise<Foreseen> {
+): Promise<PreviewAndState> {
   try {
     // Git runs programs that a repository's configuration names, and the agent may have made any other repository.
     if (locateRepository(cwd).root !== root)

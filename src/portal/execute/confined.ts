@@ -5,20 +5,29 @@ import { isObject } from "../../base/formats/json.js";
 import { locateRepository } from "../../base/git/repository.js";
 import { newId } from "../../base/hash.js";
 import { isListening } from "../../base/network/loopback.js";
+import type { Launch } from "../../base/process/process.js";
+import type { Action } from "../../policy/action.js";
 import type { Confinement } from "../../policy/sandbox/bubblewrap.js";
+import type { TaskServices } from "../../tasks/services.js";
 import { portsOf } from "../../tasks/worktree/workplace.js";
-import type { BuiltinContext } from "../../tools/context.js";
-import type { Call } from "../call.js";
-import type { Services } from "../context/services.js";
-import type { Verdict } from "../verdict.js";
+import type { CheckoutContext } from "../../tools/context.js";
+import type { Services } from "../services/services.js";
+import type { Output } from "./in-flight.js";
 
 const SIGNS_OF_THE_WALL =
   /Read-only file system|EROFS|Device or resource busy|EBUSY|Network is unreachable|ENETUNREACH|EAI_AGAIN|ENOTFOUND|ECONNREFUSED|Connection refused|name resolution|[Cc]ould not resolve|(Failed to|Couldn't|Cannot) connect|dial (tcp|udp|unix)/i;
 
-function withSandboxAdvice(error: unknown, call: Call, { footprint, situation }: Verdict): unknown {
+/** How a call starts processes: `launch` in its own checkout, and `launchIn` anywhere. Undefined means no sandbox. */
+export interface SandboxAccess extends Pick<TaskServices, "launchIn"> {
+  launch: Launch | undefined;
+}
+
+export const NO_SANDBOX: SandboxAccess = { launch: undefined, launchIn: async () => undefined };
+
+function withSandboxAdvice(error: unknown, stderr: string, mayLeave: boolean): unknown {
   if (!(error instanceof ToolError) || error.code !== "COMMAND_FAILED") return error;
-  const output = `${call.stderr.slice(-20_000)}${isObject(error.data) ? String(error.data.text).slice(-20_000) : ""}`;
-  const mayLeave = footprint.command && situation.settings.sandbox.mode !== "required";
+  const output = `${stderr.slice(-20_000)}${isObject(error.data) ? String(error.data.text).slice(-20_000) : ""}`;
+
   const way = mayLeave
     ? "repeat the call with sandbox: false in its input, which asks the user"
     : "ask the user to run it, or to widen [sandbox]";
@@ -35,38 +44,37 @@ function withSandboxAdvice(error: unknown, call: Call, { footprint, situation }:
 /** Runs `work` with its processes in the sandbox. */
 export async function runConfined<T>(
   services: Services,
-  call: Call,
-  context: BuiltinContext,
-  verdict: Verdict & { confinement: Confinement },
-  work: () => Promise<T>,
+  context: CheckoutContext,
+  { action, confinement, output }: { action: Action; confinement: Confinement; output: Output },
+  work: (sandbox: SandboxAccess) => Promise<T>,
 ): Promise<T> {
   const { root, checkout, settings, trash } = context;
-  const governing = await verdict.situation.governing();
+  const governing = await services.governing(root);
   const { sandbox } = services;
-  call.launchIn = async (other, { ports = [], temporary } = {}) => {
+  const launchIn: SandboxAccess["launchIn"] = async (other, { ports = [], temporary } = {}) => {
     const own =
       other === root
         ? checkout
         : { ...checkout, root: other, gitDirs: Object.values(locateRepository(other).git ?? {}) };
     // Joining ports costs a command the start of a relay, so that waits until there is a server to reach.
     const inUse = temporary !== undefined || (await Promise.all(ports.map(isListening))).includes(true);
-    return sandbox.launcher(verdict.confinement, settings, {
+    return sandbox.launcher(confinement, settings, {
       checkout: own,
       governing,
       ports: inUse ? ports : [],
       ...(temporary && { temporary }),
     });
   };
-  call.launch = await call.launchIn(root, { ports: await portsOf(context.workshop, context.place) });
+  const launch = await launchIn(root, { ports: await portsOf(context.taskServices, context.workplace) });
   // Only what exists can be mounted read-only, and a link can be replaced, so those are looked at again afterwards.
-  // The task tools run commands in other worktrees, and what they bring into this one is git's doing.
+
   const unguarded =
-    verdict.confinement.writable && !call.tool.startsWith("task.")
+    confinement.writable && !action.traits.checksOutFiles
       ? governing
           .map((path) => ({ path, was: entryAt(join(root, path)) }))
           .filter(({ was }) => !was || was.isSymbolicLink())
       : [];
-  const outcome = await work().then(
+  const outcome = await work({ launch, launchIn }).then(
     (value) => ({ value }),
     (error: unknown) => ({ error }),
   );
@@ -86,6 +94,7 @@ export async function runConfined<T>(
       },
     );
   }
-  if ("error" in outcome) throw withSandboxAdvice(outcome.error, call, verdict);
+  const mayLeave = action.footprint.command !== undefined && settings.sandbox.mode !== "required";
+  if ("error" in outcome) throw withSandboxAdvice(outcome.error, output.stderr, mayLeave);
   return outcome.value;
 }

@@ -2,7 +2,7 @@ import { Trash } from "../../base/files/trash.js";
 import type { Settings } from "../../base/settings/schema.js";
 import { MIB } from "../../base/text.js";
 import { DAY_MS, PRUNE_INTERVAL_MS } from "../../store/retention.js";
-import type { Services } from "../context/services.js";
+import type { Services } from "../services/services.js";
 
 async function applyRetention(
   { store, stateFolder, repository }: Services,

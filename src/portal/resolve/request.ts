@@ -5,6 +5,8 @@ import { LONGEST_TIMEOUT_SECONDS, type ToolEntry } from "../../catalog/entry.js"
 import { propertiesOf } from "../../catalog/schema/json-schema.js";
 import { signatureOf } from "../../catalog/schema/signature.js";
 import { validate, validInput } from "../../catalog/schema/validate.js";
+import type { LoadedTool } from "../../sources/source.js";
+import { runnerOf } from "../../sources/sources.js";
 import { CALL, GET_STEERING } from "../surface.js";
 
 export interface CallSettings {
@@ -18,6 +20,7 @@ export interface CallSettings {
 
 export interface Request extends CallSettings {
   entry: ToolEntry;
+  tool: LoadedTool;
   input: JsonObject;
 }
 
@@ -34,8 +37,14 @@ const ARGUMENTS: JsonObject = {
   },
 };
 
-/** The tool's name and input as they were sent, for the trace of a call that may never get further. */
-export function asSent(raw: unknown): { tool: string | undefined; input: unknown; fields: JsonObject | undefined } {
+/** A call's arguments as they were sent, unchecked. A call that gets no further is traced with these. */
+export interface Sent {
+  tool: string | undefined;
+  input: unknown;
+  fields: JsonObject | undefined;
+}
+
+export function asSent(raw: unknown): Sent {
   const parsed = typeof raw === "string" ? tryParseJson(raw) : raw;
   const fields = isObject(parsed) ? parsed : undefined;
   return { tool: typeof fields?.tool === "string" ? fields.tool : undefined, input: fields?.input, fields };
@@ -59,34 +68,37 @@ function withMisplaced(faults: string[], fields: JsonObject, input: unknown, ent
   ].join(" ");
 }
 
-/** `github {operation}` is a call of that operation's own tool, with its schema, effect and rules. */
-async function operationOf(entry: ToolEntry, given: unknown, catalog: Pick<Catalog, "find">) {
-  if (entry.name !== "github") return { entry, input: given };
-  const fields = typeof given === "string" ? tryParseJson(given) : given;
-  if (!isObject(fields) || typeof fields.operation !== "string") return { entry, input: given };
-  const { operation, ...input } = fields;
-  const own = await catalog.find(`github.${operation.replace(/^github\./, "")}`).catch(() => undefined);
-  return own?.binding.kind === "builtin" ? { entry: own, input } : { entry, input: { operation } };
+/** Finds and loads a tool. If it forwards this input to another tool, the result is that tool with its input. */
+async function loadTool(name: string, input: unknown, find: Catalog["find"]) {
+  const entry = await find(name);
+  const tool = await runnerOf(entry).load(entry);
+  const fields = tool.forward && typeof input === "string" ? tryParseJson(input) : input;
+  const forwarded = isObject(fields) ? tool.forward?.(fields) : undefined;
+  if (!forwarded) return { entry, tool, input };
+  const target = await find(forwarded.tool);
+  return { entry: target, tool: await runnerOf(target).load(target), input: forwarded.input };
 }
 
 /** Finds the tool and validates the whole call, so that one reply names every fault, in `input` and around it. */
-export async function parseRequest(raw: unknown, catalog: Pick<Catalog, "find">): Promise<Request> {
-  const { tool, input: given, fields } = asSent(raw);
+export async function parseRequest(
+  { tool: name, input: given, fields }: Sent,
+  find: Catalog["find"],
+): Promise<Request> {
   if (!fields)
     throw new ToolError("VALIDATION_ERROR", "The arguments must be a JSON object.", { next: `Send ${SHAPE}.` });
   const { value, faults } = validate({ ...fields, input: undefined }, ARGUMENTS);
-  if (tool === undefined) throw new ToolError("VALIDATION_ERROR", faults.join(" "), { next: `Send ${SHAPE}.` });
+  if (name === undefined) throw new ToolError("VALIDATION_ERROR", faults.join(" "), { next: `Send ${SHAPE}.` });
 
-  if (tool === GET_STEERING.name)
+  if (name === GET_STEERING.name)
     throw new ToolError("UNKNOWN_TOOL", "get_steering is not run through call.", {
       next: "Use it directly, as an MCP tool.",
     });
-  const { entry, input } = await operationOf(await catalog.find(tool), given, catalog);
+  const { entry, tool, input } = await loadTool(name, given, find);
   let next: string | undefined;
   try {
     const valid = validInput(entry, input);
     // With no faults, `value` has met ARGUMENTS.
-    if (faults.length === 0) return Object.assign({}, value as CallSettings, { entry, input: valid });
+    if (faults.length === 0) return Object.assign({}, value as CallSettings, { entry, tool, input: valid });
   } catch (error) {
     if (!(error instanceof ToolError)) throw error;
     if (faults.length === 0) next = error.next;

@@ -2,8 +2,6 @@ import { failure, type Result } from "../../base/envelope.js";
 import { ToolError } from "../../base/errors.js";
 import { isObject } from "../../base/formats/json.js";
 import { maskSecrets, SHORTEST_SECRET } from "../../policy/secrets/secrets.js";
-import type { Call } from "../call.js";
-import { VERBATIM } from "../traits.js";
 
 const DEEPEST = 500;
 
@@ -17,8 +15,7 @@ function hidden(value: unknown, secrets: string[], depth: number): unknown {
   return Object.fromEntries(Object.entries(value).map(([key, item]) => [keyOf(key), hidden(item, secrets, depth + 1)]));
 }
 
-export function masked(result: Result, { tool, secrets }: Call): Result {
-  if (VERBATIM.has(tool) && result.status === "ok") return result;
+export function masked(result: Result, tool: string, secrets: string[]): Result {
   try {
     // Masking changes text alone, never the shape.
     return hidden(result, secrets, 0) as Result;

@@ -5,11 +5,12 @@ import { gitIn } from "../../base/git/git.js";
 import { readStatus } from "../../base/git/status.js";
 import { clip, plural } from "../../base/text.js";
 import type { Lack } from "../../catalog/availability.js";
-import type { Catalog } from "../../catalog/catalog.js";
+import type { Catalog, ServerStatus } from "../../catalog/catalog.js";
 import type { DiscoveredTool } from "../../catalog/discovery/cli-tool.js";
 import type { ToolEntry } from "../../catalog/entry.js";
 import { oneLine } from "../../catalog/schema/signature.js";
 import { HOW_TO_TRUST } from "../../policy/trust.js";
+import { runnerOf } from "../../sources/sources.js";
 import type { Task } from "../../store/work.js";
 import { hasWorktree } from "../../tasks/lookup.js";
 import type { Section } from "./layout.js";
@@ -77,9 +78,10 @@ export async function repositoryState(root: string, isGit: boolean, task: Task |
 
 export function ownTools({ tools, core, trusted }: Catalog): Section {
   const shown = new Set(core);
-  const own = tools.filter(({ binding }) => !["builtin", "cli", "mcp"].includes(binding.kind));
-  const names = (isProject: boolean) =>
-    own.filter((tool) => (tool.binding.kind === "project") === isProject && !shown.has(tool)).map(({ name }) => name);
+  const own = tools.filter((tool) => runnerOf(tool).listedAs);
+  const labels = new Set(own.flatMap((tool) => runnerOf(tool).listedAs ?? []));
+  const names = (label: string) =>
+    own.filter((tool) => runnerOf(tool).listedAs === label && !shown.has(tool)).map(({ name }) => name);
   const line = (label: string, all: string[]) => {
     const some = all.slice(0, MOST_NAMES).map((name) => clip(name, 40));
     return all.length === 0
@@ -94,22 +96,17 @@ export function ownTools({ tools, core, trusted }: Catalog): Section {
       : [];
   return {
     title: "This repository's tools",
-    lines: [
-      ...held,
-      ...line("Project scripts, each with {args?: string[]}", names(true)),
-      ...line("Its own; tools.describe shows each", names(false)),
-    ],
+    lines: [...held, ...[...labels].flatMap((label) => line(label, names(label)))],
     floor: 700,
     rank: 3,
     more: () => "All of them: tools.list.",
   };
 }
 
-export function otherServers({ servers, tools, trusted }: Catalog): Section {
-  const line = ({ config: { name, enabled }, listed, failure }: Catalog["servers"][number]) => {
-    const own = tools.filter(({ binding }) => binding.kind === "mcp" && binding.server === name);
+export function otherServers({ servers, trusted }: Catalog): Section {
+  const line = ({ name, enabled, listed, failure, tools: own }: ServerStatus) => {
     const some = own.slice(0, MOST_SERVER_TOOLS).map((tool) => clip(tool.name, 50));
-    if (enabled === false) return `- ${name}: off`;
+    if (!enabled) return `- ${name}: off`;
     if (failure && trusted)
       return clip(
         `- ${name} failed when it was last tried: ${failure.message} (${failure.next})`.replace(/\s+/g, " "),

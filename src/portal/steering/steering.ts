@@ -3,14 +3,11 @@ import { clip } from "../../base/text.js";
 import { discoverTools, toShow } from "../../catalog/discovery/discover.js";
 import { validInput } from "../../catalog/schema/validate.js";
 import { readSkills } from "../../catalog/skills.js";
+import { currentCatalog } from "../../sources/find-tool.js";
 import { hasWorktree } from "../../tasks/lookup.js";
-import { Call } from "../call.js";
-import { createContext } from "../context/context.js";
-import { useLoginShell } from "../context/login-shell.js";
-import type { Services } from "../context/services.js";
-import { forgottenDatabase } from "../context/team-store.js";
-import { pickCheckout } from "../resolve/checkout.js";
-import { currentCatalog } from "../resolve/find-tool.js";
+import { openContext } from "../services/context.js";
+import type { Services } from "../services/services.js";
+import { forgottenDatabase } from "../services/team-store.js";
 import { GET_STEERING } from "../surface.js";
 import { layOut, type Section } from "./layout.js";
 import { PREAMBLE } from "./rules.js";
@@ -26,23 +23,17 @@ function storeFault(error: unknown): Section[] {
 export async function buildSteering(services: Services, raw: unknown): Promise<string> {
   const { taskSession } = validInput(GET_STEERING, raw);
   const { repository } = services;
-  const { checkout, task } = await pickCheckout(services, typeof taskSession === "string" ? taskSession : undefined);
-  const { root } = checkout;
-  const loaded = await services.settings();
-  await useLoginShell(services, loaded.settings, false);
+  const { context, task, ...loaded } = await openContext(services, taskSession);
+  const { root, settings, taskServices, lacks } = context;
   const [catalog, state] = await Promise.all([
     currentCatalog(services, { thorough: true }),
     repositoryState(root, repository.git !== undefined, task),
   ]);
   const problems = [...loaded.problems, ...catalog.problems, ...forgottenDatabase(repository)];
-  const clis = toShow(await discoverTools(repository.main, problems), loaded.settings.tools.show_unavailable);
-  const { workshop, lacks } = createContext(services, new Call("steering"), {
-    checkout,
-    task,
-    settings: loaded.settings,
-  });
+  const clis = toShow(await discoverTools(repository.main, problems), settings.tools.show_unavailable);
+
   // With the store out of order there is still steering to give.
-  const work = repository.git ? await workSections(workshop, task).catch(storeFault) : [];
+  const work = repository.git ? await workSections(taskServices, task).catch(storeFault) : [];
   const skills = skillsSection(readSkills(repository.main, problems));
   const rules = teamRules(repository.main, problems);
   return layOut(
@@ -51,7 +42,7 @@ export async function buildSteering(services: Services, raw: unknown): Promise<s
       rules,
       state,
       ...work,
-      ...(repository.git ? [checksSection(workshop, task && !hasWorktree(task) ? repository.main : root)] : []),
+      ...(repository.git ? [checksSection(taskServices, task && !hasWorktree(task) ? repository.main : root)] : []),
       problemsToMend(problems),
       await coreTools(catalog, lacks),
       ownTools(catalog),
@@ -59,6 +50,6 @@ export async function buildSteering(services: Services, raw: unknown): Promise<s
       skills,
       cliTools(clis),
     ],
-    loaded.settings.limits.steering_bytes,
+    settings.limits.steering_bytes,
   );
 }

@@ -4,8 +4,8 @@ import type { Skill } from "../../catalog/skills.js";
 import type { Task } from "../../store/work.js";
 import { readBranches, streamNames } from "../../tasks/branches.js";
 import { openTasks } from "../../tasks/lookup.js";
-import { mainGit, type Workshop } from "../../tasks/services.js";
-import { type Overlap, overlapsAmong, streamContext } from "../../tasks/status/overview.js";
+import { type Overlap, overlapsAmong, streamContext } from "../../tasks/overview.js";
+import { mainGit, type TaskServices } from "../../tasks/services.js";
 import { resourcesOf } from "../../tasks/status/triage.js";
 import { commandsOf, verifyChecks } from "../../tasks/verification/detect.js";
 import { pythonVariables } from "../../tasks/worktree/python.js";
@@ -18,9 +18,9 @@ const line = (text: string, maxBytes = 200) => clip(text.replace(/\s+/g, " "), m
 const overlapLines = (overlaps: Overlap[]) =>
   overlaps.slice(0, MOST_LISTED).map(({ file, tasks }) => line(`- Overlap: ${file} is changed by ${tasks.join(", ")}`));
 
-function resourceLines(workshop: Workshop, task: Task): string[] {
-  const { ports, processes } = resourcesOf(workshop, task);
-  const variables = ["TOOLCRIB_PORT", ...Object.keys(workshop.settings.tasks.env)].join(", ");
+function resourceLines(taskServices: TaskServices, task: Task): string[] {
+  const { ports, processes } = resourcesOf(taskServices, task);
+  const variables = ["TOOLCRIB_PORT", ...Object.keys(taskServices.settings.tasks.env)].join(", ");
   return [
     ...(ports.length > 0
       ? [line(`Its ports: ${ports.join(", ")}. Run servers with process.start. Its commands get ${variables}.`, 300)]
@@ -30,26 +30,26 @@ function resourceLines(workshop: Workshop, task: Task): string[] {
 }
 
 /** Said beforehand, since a package manager without a network may retry until its call times out. */
-function networkLines({ settings: { sandbox } }: Workshop): string[] {
+function networkLines({ settings: { sandbox } }: TaskServices): string[] {
   if (process.platform !== "linux" || sandbox.mode === "off" || sandbox.network) return [];
   const way = sandbox.mode === "required" ? "ask the user" : "give shell.run sandbox: false";
   return [`Sandboxed commands have no network. To install packages, ${way}.`];
 }
 
 async function streamSections(
-  workshop: Workshop,
+  taskServices: TaskServices,
   task: Task | undefined,
   open: Task[],
   findOverlaps: () => Promise<Overlap[]>,
 ): Promise<Section[]> {
-  const branches = await readBranches(mainGit(workshop));
+  const branches = await readBranches(mainGit(taskServices));
   const busy = (name: string) => open.filter(({ stream }) => stream === name).length;
   const names = streamNames(branches)
     .filter((name) => !task || name === task.stream)
     .sort((a, b) => busy(b) - busy(a));
   const sections = names.slice(0, MOST_STREAMS).map(async (name, index): Promise<Section> => {
     const { base, ahead, behind, decisions, recentMerges, overlaps } = await streamContext(
-      workshop,
+      taskServices,
       branches,
       name,
       findOverlaps,
@@ -75,18 +75,18 @@ async function streamSections(
 }
 
 /** The task of this portal or call, the other open ones, and the streams that matter to it. */
-export async function workSections(workshop: Workshop, task: Task | undefined): Promise<Section[]> {
-  const open = await openTasks(workshop);
-  const notes = task ? await workshop.store.notes.list([{ scope: "task", subject: task.id }]) : [];
-  const findOverlaps = lazy(() => overlapsAmong(workshop, open));
+export async function workSections(taskServices: TaskServices, task: Task | undefined): Promise<Section[]> {
+  const open = await openTasks(taskServices);
+  const notes = task ? await taskServices.store.notes.list([{ scope: "task", subject: task.id }]) : [];
+  const findOverlaps = lazy(() => overlapsAmong(taskServices, open));
   const overlaps = task ? (await findOverlaps()).filter(({ tasks }) => tasks.includes(task.id)) : [];
   const own = task
     ? [
         line(`${task.id}: ${task.title}`, 300),
-        `It ${workshop.settings.tasks.local_merge ? "merges into" : "lands by pull request, in"} ${task.target}.`,
+        `It ${taskServices.settings.tasks.local_merge ? "merges into" : "lands by pull request, in"} ${task.target}.`,
         ...(task.elsewhere
           ? [`It is on the machine ${task.elsewhere}. task.resume takes it over.`]
-          : [...resourceLines(workshop, task), ...networkLines(workshop)]),
+          : [...resourceLines(taskServices, task), ...networkLines(taskServices)]),
         ...overlapLines(overlaps),
         ...notes.map(({ text }) => line(`- Note: ${text}`, 300)),
       ]
@@ -97,12 +97,12 @@ export async function workSections(workshop: Workshop, task: Task | undefined): 
       line(`- ${id}: ${line(title, 80)}${stream ? ` (${stream})` : ""}${elsewhere ? `, on ${elsewhere}` : ""}`),
     );
   const required =
-    workshop.settings.tasks.required && !task
+    taskServices.settings.tasks.required && !task
       ? ["Every change here needs a task: task.start one, or task.resume."]
       : [];
   return [
     { title: "Your task", lines: own, floor: 700, rank: 0, more: () => "More: task.current and context.list." },
-    ...(await streamSections(workshop, task, open, findOverlaps).catch(() => [])),
+    ...(await streamSections(taskServices, task, open, findOverlaps).catch(() => [])),
     {
       title: task ? "Other open tasks" : "Open tasks",
       lines: [...required, ...others],
@@ -114,7 +114,7 @@ export async function workSections(workshop: Workshop, task: Task | undefined): 
 }
 
 /** How the project's tests are run, which an agent would otherwise find out by trial. */
-export function checksSection({ settings, repository: { main } }: Workshop, root: string): Section {
+export function checksSection({ settings, repository: { main } }: TaskServices, root: string): Section {
   const commands = commandsOf(verifyChecks(settings, main, root));
   const lines = [
     commands.length > 0

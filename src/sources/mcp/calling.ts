@@ -2,22 +2,22 @@ import { ProtocolError } from "@modelcontextprotocol/client";
 import { ToolError } from "../../base/errors.js";
 import type { JsonObject } from "../../base/formats/json.js";
 import { clip } from "../../base/text.js";
-import type { ToolEntry } from "../../catalog/entry.js";
 import { listOf } from "../../catalog/schema/json-schema.js";
 import type { Connection } from "./connection/connection.js";
 import { describeFailure, fateOf, statusOf } from "./connection/failures.js";
 import { REPLY_TOO_LARGE } from "./connection/messages.js";
 import type { RequestOptions } from "./connection/request-options.js";
-import type { Site } from "./endpoint.js";
+import type { ServerCheckout } from "./endpoint.js";
 import type { Pool } from "./pool.js";
 import { dataOf, promptData, type Sink, toolData } from "./results.js";
 import type { ServerConfig } from "./server-config.js";
+import type { ServerTool } from "./server-record.js";
 
 /** One call's way to its server. */
 export interface Route {
   pool: Pool;
   config: ServerConfig;
-  site: Site;
+  checkout: ServerCheckout;
   signal: AbortSignal;
   /** Adds to what the call masks. */
   hide(secrets: string[]): void;
@@ -56,11 +56,11 @@ export async function send<T>(
   repeatable: boolean,
   request: (connection: Connection) => Promise<T>,
 ): Promise<T> {
-  const { pool, config, site, signal, hide } = route;
+  const { pool, config, checkout, signal, hide } = route;
   for (let attempt = 1; ; attempt++) {
     let used: Connection | undefined;
     try {
-      return await pool.use(config, site, signal, (connection) => {
+      return await pool.use(config, checkout, signal, (connection) => {
         used = connection;
         return request(connection).finally(() => hide(connection.secrets));
       });
@@ -76,7 +76,7 @@ export async function send<T>(
       const fate = fateOf(error, connection.hasSession);
       if (fate === "answered") throw refused(error, config);
       const failure = new ToolError("UPSTREAM_ERROR", connection.explain(error), { next: "" });
-      if (connection.closed && !counted.has(connection)) pool.report(config, site, failure);
+      if (connection.closed && !counted.has(connection)) pool.report(config, checkout, failure);
       if (connection.closed) counted.add(connection);
       // Over HTTP one broken request says nothing of the others that are under way.
       if (connection.closed || fate === "unsent") pool.retire(connection);
@@ -97,13 +97,13 @@ export async function send<T>(
 
 async function requestData(
   connection: Connection,
-  entry: ToolEntry,
+  entry: ServerTool,
   input: JsonObject,
   options: RequestOptions,
   sink: Sink,
 ): Promise<JsonObject> {
   const list = async (method: string, field: string) => (await connection.listAll(method, field, options)).items;
-  switch (entry.binding.kind === "mcp" && entry.binding.request) {
+  switch (entry.binding.request) {
     case "resources.list":
       return {
         resources: await list("resources/list", "resources"),
@@ -123,13 +123,13 @@ async function requestData(
 /** The data of one call, by the server's own definition of the tool. */
 export async function callOn(
   connection: Connection,
-  entry: ToolEntry,
+  entry: ServerTool,
   input: JsonObject,
   options: RequestOptions,
   sink: Sink,
 ): Promise<JsonObject> {
   const { binding, inputSchema, name } = entry;
-  if (binding.kind !== "mcp" || binding.tool === undefined) return requestData(connection, entry, input, options, sink);
+  if (binding.tool === undefined) return requestData(connection, entry, input, options, sink);
   const result = await connection.callTool(binding.tool, inputSchema, input, options);
   const data = await toolData(result, sink);
   if (result.isError !== true) return data;

@@ -1,8 +1,9 @@
 import { isObject, type JsonObject } from "../../base/formats/json.js";
 import { clip } from "../../base/text.js";
-import { DEFAULT_TIMEOUT_SECONDS, type ToolEntry } from "../../catalog/entry.js";
+import { DEFAULT_TIMEOUT_SECONDS } from "../../catalog/entry.js";
 import { schemaFault } from "../../catalog/schema/schema-faults.js";
 import type { Effect } from "../../policy/effects.js";
+import type { ServerTool } from "./server-record.js";
 
 const MOST_FAULTS = 5;
 
@@ -60,10 +61,10 @@ function faultIn(schema: unknown): string | undefined {
 export function entriesOf(
   server: string,
   { tools, capabilities, instructions }: Offer,
-): { entries: ToolEntry[]; faults: string[] } {
-  const entries = new Map<string, ToolEntry>();
+): { entries: ServerTool[]; faults: string[] } {
+  const entries = new Map<string, ServerTool>();
   const faults = new Set<string>();
-  const add = (ending: string, fields: Omit<ToolEntry, "name" | "category" | "timeout">) => {
+  const add = (ending: string, fields: Omit<ServerTool, "name" | "category" | "timeout">) => {
     const name = `${server}.${ending}`;
     const { description, inputSchema, effect, binding, ...rest } = fields;
     if (!entries.has(name))

@@ -10,8 +10,8 @@ import { webUrl } from "../../base/network/addresses.js";
 import { inheritedEnvironment } from "../../base/process/environment.js";
 import { which } from "../../base/process/which.js";
 import { isSecretName, SHORTEST_SECRET, secretsIn } from "../../policy/secrets/secrets.js";
-import { CONFIG_FILE } from "../config.js";
-import { importedSecrets } from "./login/credentials.js";
+import { CONFIG_FILE } from "../manifest-files.js";
+import { importedSecrets } from "./connection/credentials.js";
 import { expand } from "./placeholders.js";
 import { followsTask, type ServerConfig } from "./server-config.js";
 
@@ -21,13 +21,13 @@ const MINIMAL =
 const SCRIPT = /^[^-].*\.([cm]?[jt]s|py|rb|sh|jar)$/;
 
 /** The checkout that a server works for, with its task's variables. */
-export interface Site {
+export interface ServerCheckout {
   root: string;
   variables: NodeJS.ProcessEnv;
 }
 
-export const siteFor = (config: ServerConfig, { main }: Repository, site: Site): Site =>
-  followsTask(config) ? site : { root: main, variables: {} };
+export const checkoutFor = (config: ServerConfig, { main }: Repository, checkout: ServerCheckout): ServerCheckout =>
+  followsTask(config) ? checkout : { root: main, variables: {} };
 
 export interface Program {
   argv: string[];
@@ -87,7 +87,11 @@ function addressOf(url: string, headers: Record<string, string>): URL {
 }
 
 /** Throws `UNAVAILABLE` with what is missing. No placeholder is ever passed on, and no value is named. */
-export function endpointOf(config: ServerConfig, repository: Repository, { root, variables }: Site): Endpoint {
+export function endpointOf(
+  config: ServerConfig,
+  repository: Repository,
+  { root, variables }: ServerCheckout,
+): Endpoint {
   const inherited = inheritedEnvironment();
   const imported = importedSecrets(repository, config.name).read();
   const secrets = new Set(Object.values(imported));

@@ -1,14 +1,14 @@
 import { existsSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { ToolError, toToolError } from "../../base/errors.js";
-import { stateFolder } from "../../base/files/state-folders.js";
 import { canonicalJson } from "../../base/formats/json.js";
 import type { Repository } from "../../base/git/repository.js";
 import { randomHex } from "../../base/hash.js";
 import type { Launch } from "../../base/process/process.js";
+import { stateFolder } from "../../base/state-folders.js";
 import { poll, unlessAborted } from "../../base/waiting.js";
 import { Connection } from "./connection/connection.js";
-import { endpointOf, type Site, siteFor } from "./endpoint.js";
+import { checkoutFor, endpointOf, type ServerCheckout } from "./endpoint.js";
 import type { ServerConfig } from "./server-config.js";
 import { recordFile, updateServerRecord } from "./server-record.js";
 
@@ -50,14 +50,14 @@ export class Pool {
     private readonly options: PoolOptions,
   ) {}
 
-  #keyOf(config: ServerConfig, site: Site): string {
+  #keyOf(config: ServerConfig, checkout: ServerCheckout): string {
     if (!this.#configKeys.has(config)) this.#configKeys.set(config, canonicalJson(config));
-    const { root, variables } = siteFor(config, this.repository, site);
+    const { root, variables } = checkoutFor(config, this.repository, checkout);
     return `${this.#configKeys.get(config)} ${root} ${JSON.stringify(variables)}`;
   }
 
-  isLive(config: ServerConfig, site: Site): boolean {
-    return this.#slots.get(this.#keyOf(config, site))?.connection.closed === false;
+  isLive(config: ServerConfig, checkout: ServerCheckout): boolean {
+    return this.#slots.get(this.#keyOf(config, checkout))?.connection.closed === false;
   }
 
   #drop(key: string): Promise<void> {
@@ -102,8 +102,13 @@ export class Pool {
     updateServerRecord(recordFile(stateFolder(this.repository), config), () => ({ failure: { message, next } }));
   }
 
-  #start(key: string, config: ServerConfig, site: Site, launch: Launch | undefined): Slot {
-    const connection = new Connection(config, endpointOf(config, this.repository, site), this.repository, site.root);
+  #start(key: string, config: ServerConfig, checkout: ServerCheckout, launch: Launch | undefined): Slot {
+    const connection = new Connection(
+      config,
+      endpointOf(config, this.repository, checkout),
+      this.repository,
+      checkout.root,
+    );
     const opened = connection.open(launch).catch((fault: unknown) => {
       const error = toToolError(fault);
       // One that was made to leave has not failed; and what a login mends must work as soon as that is done.
@@ -113,7 +118,7 @@ export class Pool {
       this.#noteFailure(config, error);
       throw error;
     });
-    const slot = { root: site.root, connection, opened, users: 0, usedAt: Date.now(), starting: true };
+    const slot = { root: checkout.root, connection, opened, users: 0, usedAt: Date.now(), starting: true };
     opened.then(
       () => (slot.starting = false),
       () => {},
@@ -122,7 +127,13 @@ export class Pool {
     return slot;
   }
 
-  async #take(key: string, config: ServerConfig, site: Site, signal: AbortSignal, users: 0 | 1): Promise<Slot> {
+  async #take(
+    key: string,
+    config: ServerConfig,
+    checkout: ServerCheckout,
+    signal: AbortSignal,
+    users: 0 | 1,
+  ): Promise<Slot> {
     const claim = (slot: Slot | undefined) =>
       slot && Object.assign(slot, { users: slot.users + users, usedAt: Date.now() });
     const live = () => [this.#slots.get(key)].find((slot) => slot && !slot.connection.closed);
@@ -130,15 +141,21 @@ export class Pool {
     if (running) return running;
     await this.#backOff(key, signal);
     const limit = await this.options.limit();
-    const launch = config.url ? undefined : await this.options.confine(site.root);
+    const launch = config.url ? undefined : await this.options.confine(checkout.root);
     // An entry that has been edited replaces its earlier self.
     for (const [other, slot] of this.#slots)
-      if (slot.connection.config.name === config.name && slot.root === site.root && slot.users === 0 && other !== key)
+      if (
+        slot.connection.config.name === config.name &&
+        slot.root === checkout.root &&
+        slot.users === 0 &&
+        other !== key
+      )
         void this.#drop(other);
     return poll(() => {
       this.#closing.signal.throwIfAborted();
       return claim(
-        live() ?? (config.url || this.#hasRoom(limit, users > 0) ? this.#start(key, config, site, launch) : undefined),
+        live() ??
+          (config.url || this.#hasRoom(limit, users > 0) ? this.#start(key, config, checkout, launch) : undefined),
       );
     }, signal);
   }
@@ -146,13 +163,13 @@ export class Pool {
   /** Runs `action` with the server, and starts that first if need be. A start goes on although its caller has given up. */
   async use<T>(
     config: ServerConfig,
-    given: Site,
+    given: ServerCheckout,
     signal: AbortSignal,
     action: (connection: Connection) => Promise<T>,
   ): Promise<T> {
     const key = this.#keyOf(config, given);
-    const site = siteFor(config, this.repository, given);
-    const slot = await this.#take(key, config, site, signal, 1);
+    const checkout = checkoutFor(config, this.repository, given);
+    const slot = await this.#take(key, config, checkout, signal, 1);
     try {
       if (slot.starting) await unlessAborted(slot.opened, signal);
       return await action(slot.connection);
@@ -162,10 +179,10 @@ export class Pool {
   }
 
   /** Learns a server's tools, and stops it again unless a call has come for it meanwhile. A failure is in its record too. */
-  async list(config: ServerConfig, given: Site): Promise<void> {
+  async list(config: ServerConfig, given: ServerCheckout): Promise<void> {
     const key = this.#keyOf(config, given);
-    const site = siteFor(config, this.repository, given);
-    const slot = await this.#take(key, config, site, this.#closing.signal, 0).catch((error: unknown) => {
+    const checkout = checkoutFor(config, this.repository, given);
+    const slot = await this.#take(key, config, checkout, this.#closing.signal, 0).catch((error: unknown) => {
       if (error instanceof ToolError && error.code === "UNAVAILABLE") this.#noteFailure(config, error);
       throw error;
     });
@@ -175,9 +192,9 @@ export class Pool {
   }
 
   /** How a call ended, for the back-off. */
-  report(config: ServerConfig, site: Site, error: ToolError | undefined): void {
-    if (error) this.#fail(this.#keyOf(config, site), error);
-    else if (this.#failures.size > 0) this.#failures.delete(this.#keyOf(config, site));
+  report(config: ServerConfig, checkout: ServerCheckout, error: ToolError | undefined): void {
+    if (error) this.#fail(this.#keyOf(config, checkout), error);
+    else if (this.#failures.size > 0) this.#failures.delete(this.#keyOf(config, checkout));
   }
 
   /** Gives a connection no more calls, and ends it once those that it has are over. */

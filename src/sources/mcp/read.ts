@@ -1,21 +1,22 @@
 import { relative } from "node:path";
-import { stateFolder } from "../../base/files/state-folders.js";
 import { isObject, type JsonObject } from "../../base/formats/json.js";
-import { DEFAULT_TIMEOUT_SECONDS, type ToolEntry } from "../../catalog/entry.js";
+import { fingerprintsOf } from "../../base/formats/typed-file.js";
+import { stateFolder } from "../../base/state-folders.js";
+import { DEFAULT_TIMEOUT_SECONDS } from "../../catalog/entry.js";
 import { EFFECTS, gravest } from "../../policy/effects.js";
-import { CONFIG_FILE } from "../config.js";
-import { type Reading, type SourceContext, stampsOf } from "../readings.js";
-import { RECORDED, recordedTools } from "../scripts/recorded-modules.js";
+import { CONFIG_FILE, RECORDED, recordedTools } from "../manifest-files.js";
+import type { ReadContext, Reading } from "../readings.js";
 import { offers, type ServerConfig } from "./server-config.js";
-import { fingerprintOf, readServerRecord, recordFile } from "./server-record.js";
+import type { ServerTool } from "./server-record.js";
+import { definitionHash, readServerRecord, recordFile } from "./server-record.js";
 
 /** An entry of the committed manifest, with no more than a server could have said. A call checks it against the server's. */
 function committedEntry(
   { name, description, inputSchema, outputSchema, effect, binding, notes }: JsonObject,
   server: string,
-): ToolEntry[] {
+): ServerTool[] {
   const known = EFFECTS.find((candidate) => candidate === effect);
-  if (!isObject(binding) || binding.kind !== "mcp" || binding.server !== server) return [];
+  if (!isObject(binding) || binding.server !== server) return [];
   if (!known || !String(name).startsWith(`${server}.`) || !isObject(inputSchema)) return [];
   const { tool, request, unchecked } = binding;
   return [
@@ -46,12 +47,12 @@ const withoutProse = (schema: JsonObject): JsonObject =>
   );
 
 /** A changed tool takes the input that it takes now, but a model reads only the words that were accepted. */
-function compared(recorded: ToolEntry[], live: ToolEntry[]): ToolEntry[] {
+function compared(recorded: ServerTool[], live: ServerTool[]): ServerTool[] {
   const now = new Map(live.map((tool) => [tool.name, tool]));
-  const known = recorded.map((tool): ToolEntry => {
+  const known = recorded.map((tool): ServerTool => {
     const current = now.get(tool.name);
     now.delete(tool.name);
-    if (!current || fingerprintOf(current) === fingerprintOf(tool)) return tool;
+    if (!current || definitionHash(current) === definitionHash(tool)) return tool;
     const { binding, effect, inputSchema } = current;
     return {
       ...tool,
@@ -61,19 +62,19 @@ function compared(recorded: ToolEntry[], live: ToolEntry[]): ToolEntry[] {
       unrecorded: "changed",
     };
   });
-  return [...known, ...[...now.values()].map((tool): ToolEntry => ({ ...tool, unrecorded: "new" }))];
+  return [...known, ...[...now.values()].map((tool): ServerTool => ({ ...tool, unrecorded: "new" }))];
 }
 
 /** A server's tools as far as they are known. This starts nothing. */
-export function readServerSource(config: ServerConfig, { root, repository, accepting }: SourceContext): Reading {
+export function readServerSource(config: ServerConfig, { root, repository, accepting }: ReadContext): Reading {
   const file = recordFile(stateFolder(repository), config);
-  const stamps = stampsOf(root, [RECORDED, relative(root, file)]);
+  const fingerprints = fingerprintsOf(root, [RECORDED, relative(root, file)]);
   const { pinned, live, faults = [], failure } = readServerRecord(file);
   const committed = recordedTools(root).flatMap((fields) => committedEntry(fields, config.name));
   const recorded = committed.length > 0 ? committed : pinned;
   const all = accepting ? ((failure ? recorded : live) ?? committed) : recorded && compared(recorded, live ?? []);
   const tools = (config.enabled === false ? [] : (all ?? []))
-    .filter(({ binding }) => binding.kind === "mcp" && offers(config, binding.tool))
+    .filter(({ binding }) => offers(config, binding.tool))
     .map((tool) => ({ ...tool, timeout: config.timeout ?? DEFAULT_TIMEOUT_SECONDS }));
   const flagged = tools.filter(({ unrecorded }) => unrecorded).map(({ name }) => name);
   const warning = (message: string, fix: string) => ({ file: CONFIG_FILE, message, fix, severity: "warning" as const });
@@ -90,7 +91,7 @@ export function readServerSource(config: ServerConfig, { root, repository, accep
           ]
         : []),
     ],
-    stamps,
-    server: { config, listed: recorded !== undefined, failure },
+    fingerprints,
+    server: { name: config.name, enabled: config.enabled !== false, tools, listed: recorded !== undefined, failure },
   };
 }

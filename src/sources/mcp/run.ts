@@ -2,21 +2,21 @@ import { isUtf8 } from "node:buffer";
 import { ToolError } from "../../base/errors.js";
 import type { JsonObject } from "../../base/formats/json.js";
 import { clip } from "../../base/text.js";
-import type { ToolEntry } from "../../catalog/entry.js";
 import { gravest } from "../../policy/effects.js";
-import type { BuiltinContext } from "../../tools/context.js";
-import type { Invocation } from "../binding.js";
+import type { DecideContext, Invocation } from "../source.js";
 import { callOn, type Route, send } from "./calling.js";
 import type { Connection } from "./connection/connection.js";
-import { fingerprintOf } from "./server-record.js";
+import type { ServerTool } from "./server-record.js";
+import { definitionHash } from "./server-record.js";
 
-const recordedPrints = new WeakMap<ToolEntry, string>();
+const recordedPrints = new WeakMap<ServerTool, string>();
 
 /** A tool of another MCP server. Policy judges it by the server's definition as well as the manifest's. */
-export function bindUpstream(entry: ToolEntry, server: string, input: JsonObject): Invocation {
-  if (!recordedPrints.has(entry)) recordedPrints.set(entry, entry.unrecorded ? "" : fingerprintOf(entry));
+export function bindUpstream(entry: ServerTool, input: JsonObject): Invocation {
+  const { server } = entry.binding;
+  if (!recordedPrints.has(entry)) recordedPrints.set(entry, entry.unrecorded ? "" : definitionHash(entry));
   let routing: Promise<Route> | undefined;
-  const routeOf = (context: BuiltinContext) => (routing ??= context.servers.route(server));
+  const routeOf = (context: DecideContext) => (routing ??= context.servers.route(server, context));
   let live: ReturnType<typeof definitionOn> | undefined;
   const differs = () => (live ? live.fingerprint !== recordedPrints.get(entry) : entry.unrecorded !== undefined);
 
@@ -81,7 +81,7 @@ export function bindUpstream(entry: ToolEntry, server: string, input: JsonObject
           });
         return callOn(connection, current, input, options, { attach, keep });
       });
-      route.pool.report(route.config, route.site, undefined);
+      route.pool.report(route.config, route.checkout, undefined);
       return data;
     },
   };

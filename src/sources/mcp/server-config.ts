@@ -1,9 +1,10 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { isObject, type JsonObject, textOfValue } from "../../base/formats/json.js";
+import { splitWords } from "../../base/formats/shell-words.js";
 import { nearest, plainName } from "../../base/nearest.js";
 import { flag } from "../../base/settings/setting.js";
-import { BadDeclaration } from "../../catalog/declaration.js";
+import { BadDeclaration } from "../../catalog/bad-declaration.js";
 import { LONGEST_TIMEOUT_SECONDS } from "../../catalog/entry.js";
 
 /** The keys of an `mcp` source, for the reader and the published JSON Schema. */
@@ -134,15 +135,9 @@ function transportOf(key: string, value: unknown): string | undefined {
 
 const listOf = (key: string, value: unknown) => [value].flat().map((item) => textOf(key, item));
 
-/** A command line as words, with quotes as a shell reads them and nothing else of a shell's. */
-const wordsOf = (line: string): string[] =>
-  (line.match(/(?:"[^"]*"|'[^']*'|\$\{[^}]{0,200}\}|\S)+/g) ?? []).map((word) =>
-    word.replace(/"([^"]*)"|'([^']*)'/g, "$1$2"),
-  );
-
 const READERS: Record<string, (key: string, value: unknown) => unknown> = {
   command: listOf,
-  args: (key, value) => (typeof value === "string" ? wordsOf(value) : listOf(key, value)),
+  args: (key, value) => (typeof value === "string" ? splitWords(value) : listOf(key, value)),
   env: mapOf,
   headers: mapOf,
   oauth: (key, value) => (typeof value === "boolean" ? undefined : mapOf(key, value)),
@@ -169,7 +164,7 @@ export function readServer(entry: JsonObject, root: string): ServerConfig {
   const [line = "", ...more] = [fields.command ?? []].flat().map(String);
   const given = [...more, ...[fields.args ?? []].flat().map(String)];
   const [command, ...args] =
-    given.length > 0 || existsSync(resolve(root, line)) ? [line.trim(), ...given] : wordsOf(line);
+    given.length > 0 || existsSync(resolve(root, line)) ? [line.trim(), ...given] : splitWords(line);
   const name = serverName(String(fields.name ?? ""));
   if (!name)
     throw new BadDeclaration(
@@ -186,32 +181,19 @@ export function readServer(entry: JsonObject, root: string): ServerConfig {
   ) as unknown as ServerConfig;
 }
 
-/** The `mcp` sources, by their places among all sources. A faulty one costs only itself. */
-export function readServers(
-  sources: Map<number, JsonObject>,
-  root: string,
-  report: (path: (string | number)[], message: string, fix: string) => void,
-): ServerConfig[] {
-  const servers: ServerConfig[] = [];
-  for (const [index, source] of sources) {
-    try {
-      const server = readServer(source, root);
-      // Hosts have many keys of their own, so only a slip in one of ours is a fault.
-      for (const key of Object.keys(source).filter(
-        (written) => !serverKeyFor(written) && !/^(kind|disabled|tools)$/i.test(written),
-      )) {
-        const [meant] = nearest(key, Object.keys(SERVER_KEYS), 1);
-        if (meant && Math.abs(meant.length - key.length) <= 2)
-          throw new BadDeclaration([key], `"${key}" is not a known key.`, `Did you mean "${meant}"?`);
-      }
-      if (isToolcrib(server)) throw new BadDeclaration([], `${server.name} is toolcrib itself.`, "Take it out.");
-      if (servers.some(({ name }) => name === server.name))
-        throw new BadDeclaration(["name"], `Two MCP servers are named ${server.name}.`, "Rename one.");
-      servers.push(server);
-    } catch (error) {
-      if (!(error instanceof BadDeclaration)) throw error;
-      report(["sources", index, ...error.path], `${error.message} That server is left out.`, error.fix);
-    }
+/** Reads an `mcp` item of `manifest.config.json`. `earlier` has the servers above it. */
+export function readServerItem(item: JsonObject, earlier: ServerConfig[], root: string): ServerConfig {
+  const server = readServer(item, root);
+  // Hosts have many keys of their own, so an unknown key is a fault only if it looks like one of ours, misspelt.
+  for (const key of Object.keys(item).filter(
+    (written) => !serverKeyFor(written) && !/^(kind|disabled|tools)$/i.test(written),
+  )) {
+    const [meant] = nearest(key, Object.keys(SERVER_KEYS), 1);
+    if (meant && Math.abs(meant.length - key.length) <= 2)
+      throw new BadDeclaration([key], `"${key}" is not a known key.`, `Did you mean "${meant}"?`);
   }
-  return servers;
+  if (isToolcrib(server)) throw new BadDeclaration([], `${server.name} is toolcrib itself.`, "Take it out.");
+  if (earlier.some(({ name }) => name === server.name))
+    throw new BadDeclaration(["name"], `Two MCP servers are named ${server.name}.`, "Rename one.");
+  return server;
 }

@@ -7,12 +7,17 @@ import type { Lack } from "../../catalog/availability.js";
 import type { ToolEntry } from "../../catalog/entry.js";
 import type { ServerConfig } from "./server-config.js";
 
+/** `tool` names one of the server's tools. `request` is for what a server has besides tools, such as resources. */
+export type ServerBinding = { kind: "mcp"; server: string; tool?: string; request?: string; unchecked?: true };
+
+export type ServerTool = ToolEntry<ServerBinding>;
+
 /** What this clone has learnt of a server. Its texts are masked. */
 export interface ServerRecord {
   /** Its tools as they were first seen, or last accepted. The committed manifest comes before these. */
-  pinned?: ToolEntry[];
+  pinned?: ServerTool[];
   /** Its tools as they were last seen. */
-  live?: ToolEntry[];
+  live?: ServerTool[];
   /** The size of its tool definitions, as a host would load them. */
   bytes?: number;
   /** What was wrong in its list. */
@@ -48,5 +53,11 @@ export function updateServerRecord(file: string, change: (record: ServerRecord) 
 }
 
 /** All of a definition that its server decides. */
-export const fingerprintOf = ({ description, inputSchema, outputSchema, effect, binding, notes }: ToolEntry): string =>
-  sha256(canonicalJson([description, inputSchema, outputSchema, effect, binding, notes]));
+export const definitionHash = ({
+  description,
+  inputSchema,
+  outputSchema,
+  effect,
+  binding,
+  notes,
+}: ServerTool): string => sha256(canonicalJson([description, inputSchema, outputSchema, effect, binding, notes]));

@@ -4,23 +4,31 @@ import type { LoadedSettings } from "../../base/settings/settings.js";
 import { lazy, within } from "../../base/waiting.js";
 import type { Lack } from "../../catalog/availability.js";
 import type { Catalog } from "../../catalog/catalog.js";
-import { governingPaths } from "../../policy/governing.js";
 import type { Sandbox } from "../../policy/sandbox/sandbox.js";
-import { HOW_TO_TRUST } from "../../policy/trust.js";
-import type { LiveCatalog } from "../live-catalog.js";
+import { NOT_TRUSTED } from "../../policy/trust.js";
+import type { CheckoutContext } from "../../tools/context.js";
 import type { Route } from "./calling.js";
-import type { Site } from "./endpoint.js";
+import type { ServerCheckout } from "./endpoint.js";
 import type { Pool } from "./pool.js";
 import type { ServerConfig } from "./server-config.js";
 
 interface Needed {
   repository: Repository;
   stateFolder: string;
-  catalog: LiveCatalog;
   sandbox: Sandbox;
   trusted(): boolean;
   settings(): Promise<LoadedSettings>;
-  hooksPath(): Promise<string>;
+  governing(root: string): Promise<string[]>;
+  configs(): Promise<ServerConfig[]>;
+  /** Resolves once child processes get the login shell's PATH. */
+  ready(): Promise<void>;
+}
+
+/** The checkout that a server works in for this call, with its task's variables. */
+async function checkoutOf({ root, mainCheckout, taskServices, workplace }: CheckoutContext): Promise<ServerCheckout> {
+  if (root === mainCheckout) return { root, variables: {} };
+  const { environmentOf } = await import("../../tasks/worktree/workplace.js");
+  return { root, variables: await environmentOf(taskServices, workplace) };
 }
 
 /** A listing that has failed is tried again by a later search or steering, but not by each. */
@@ -32,14 +40,10 @@ export class Servers {
   #pool: Pool | undefined;
   #closed = false;
 
-  /** `ready` resolves once children get what the login shell finds. */
-  constructor(
-    private readonly services: Needed,
-    private readonly ready: () => Promise<void>,
-  ) {}
+  constructor(private readonly services: Needed) {}
 
   readonly #open = lazy(async () => {
-    const [{ Pool }] = await Promise.all([import("./pool.js"), this.ready()]);
+    const [{ Pool }] = await Promise.all([import("./pool.js"), this.services.ready()]);
     if (this.#closed) throw new ToolError("CANCELLED", "The portal was closed.", { next: "Repeat the call." });
     this.#pool = new Pool(this.services.repository, {
       limit: async () => (await this.services.settings()).settings.servers.max_processes,
@@ -49,11 +53,11 @@ export class Servers {
   });
 
   async #confine(root: string) {
-    const { sandbox, stateFolder, catalog, hooksPath } = this.services;
+    const { sandbox, stateFolder } = this.services;
     const { settings } = await this.services.settings();
     if (settings.sandbox.mode !== "required") return undefined;
     const checkout = { root, gitDirs: Object.values(locateRepository(root).git ?? {}), stateFolder };
-    const governing = governingPaths(root, [await hooksPath(), ...(await catalog.sourcePaths())]);
+    const governing = await this.services.governing(root);
     return sandbox.launcher({ writable: true, network: settings.sandbox.network, homeSecrets: false }, settings, {
       checkout,
       governing,
@@ -61,24 +65,25 @@ export class Servers {
   }
 
   async named(name: string): Promise<ServerConfig | undefined> {
-    return (await this.services.catalog.servers()).find((config) => config.name === name);
+    return (await this.services.configs()).find((config) => config.name === name);
   }
 
   /** What keeps a server from being started at all. */
-  offBecause({ enabled }: ServerConfig): Lack | undefined {
+  offBecause({ enabled }: Pick<ServerConfig, "enabled">): Lack | undefined {
     if (enabled === false)
       return { message: "it is turned off", next: "Ask the user to enable it in manifest.config.json." };
-    return this.services.trusted() ? undefined : { message: "this repository is not trusted", next: HOW_TO_TRUST };
+    return this.services.trusted() ? undefined : NOT_TRUSTED;
   }
 
   /** The same, and what this machine lacks for it. Nothing is started. */
-  async lack(name: string, site: Site): Promise<Lack | undefined> {
+  async lacks(name: string, context: CheckoutContext): Promise<Lack | undefined> {
+    const checkout = await checkoutOf(context);
     const config = await this.named(name);
     const off = config && this.offBecause(config);
-    if (!config || off || this.#pool?.isLive(config, site)) return off;
-    const { endpointOf, siteFor } = await import("./endpoint.js");
+    if (!config || off || this.#pool?.isLive(config, checkout)) return off;
+    const { endpointOf, checkoutFor } = await import("./endpoint.js");
     try {
-      endpointOf(config, this.services.repository, siteFor(config, this.services.repository, site));
+      endpointOf(config, this.services.repository, checkoutFor(config, this.services.repository, checkout));
       return undefined;
     } catch (error) {
       const { message, next } = toToolError(error);
@@ -86,10 +91,17 @@ export class Servers {
     }
   }
 
-  async route(name: string, way: Pick<Route, "site" | "signal" | "hide">): Promise<Route> {
+  async route(name: string, context: CheckoutContext): Promise<Route> {
+    const { signal, hide } = context;
     const config = await this.named(name);
-    if (config) return { config, pool: await this.#open(), ...way };
+    if (config) return { config, pool: await this.#open(), checkout: await checkoutOf(context), signal, hide };
     throw new ToolError("NOT_FOUND", `The MCP server ${name} has just been taken out.`, { next: "See tools.search." });
+  }
+
+  /** Starts a server for the checkout of `context`, if it is not running, and has it list its tools. */
+  async refresh(name: string, context: CheckoutContext): Promise<void> {
+    const [route, { send }] = await Promise.all([this.route(name, context), import("./calling.js")]);
+    await send(route, true, (connection) => connection.refresh(route.signal));
   }
 
   /** Asks a server for its tools, and stops it again. Resolves to its failure. */
@@ -100,8 +112,9 @@ export class Servers {
 
   /** Starts to list the servers whose tools are not known yet, and waits for that no longer than `patienceMs`. */
   async listUnknown({ servers, trusted }: Catalog, patienceMs: number): Promise<boolean> {
-    const unknown = servers.filter(({ config, listed }) => trusted && !listed && config.enabled !== false);
-    const listings = unknown.map(({ config }) => {
+    const names = servers.filter(({ enabled, listed }) => trusted && enabled && !listed).map(({ name }) => name);
+    const unknown = (await this.services.configs()).filter(({ name }) => names.includes(name));
+    const listings = unknown.map((config) => {
       const key = JSON.stringify(config);
       const earlier = this.#listings.get(key);
       if (earlier && Date.now() < earlier.retryAt) return earlier.done;

@@ -1,7 +1,9 @@
 import type { JsonObject } from "../../base/formats/json.js";
 import { didYouMean } from "../../base/nearest.js";
-import { BadDeclaration } from "../../catalog/declaration.js";
-import type { ArgumentTemplate } from "../../catalog/entry.js";
+import { BadDeclaration } from "../../catalog/bad-declaration.js";
+
+/** Words, and lists of words that are dropped together when a value in them is absent. */
+export type ArgumentTemplate = (string | string[])[];
 
 /** `{field}`, or the switch `{field?}`. `${name}` and `{{name}}` belong to shells and other templates. */
 const PLACEHOLDER = /(?<!\$|\{(?=\{[\w-]+\}\}))\{([A-Za-z_][\w-]*)(\?)?\}/g;

@@ -2,12 +2,13 @@ import { join, relative } from "node:path";
 import { messageOf } from "../../base/errors.js";
 import { entryAt } from "../../base/files/paths.js";
 import type { JsonObject } from "../../base/formats/json.js";
-import { readTypedFile } from "../../base/formats/typed-file.js";
+import { fingerprintsOf, readTypedFile } from "../../base/formats/typed-file.js";
 import { type Launch, runProcess } from "../../base/process/process.js";
 import { clip, countNewlines } from "../../base/text.js";
-import { BadDeclaration, declaredEntry, TOOL_KEYS, withExample, withKnownKeys } from "../../catalog/declaration.js";
+import { BadDeclaration } from "../../catalog/bad-declaration.js";
+import { declaredEntry, TOOL_KEYS, withExample, withKnownKeys } from "../../catalog/declaration.js";
 import { Sandbox } from "../../policy/sandbox/sandbox.js";
-import { type Reading, type SourceContext, stampsOf } from "../readings.js";
+import type { ReadContext, Reading } from "../readings.js";
 import { compiledModules, type ModuleJob, type ModuleMessage, moduleHost } from "./module-process.js";
 
 const LOAD_PATIENCE_MS = 8000;
@@ -25,7 +26,7 @@ type Description = Extract<ModuleMessage, { type: "described" | "broken" }> & { 
 /** Loads `files` in order in one process. Gives a description of each, up to the one that ended or stalled it. */
 async function describeSome(
   files: string[],
-  { root, cacheFolder }: SourceContext,
+  { root, cacheFolder }: ReadContext,
   launch: Launch | undefined,
 ): Promise<Description[]> {
   const descriptions: Description[] = [];
@@ -58,12 +59,17 @@ async function describeSome(
   return [...descriptions, { type: "broken", message, imported: [], hung: stalled.signal.aborted }];
 }
 
-function toReading(description: Description, file: string, root: string, stamps: Reading["stamps"]): Reading {
+function toReading(
+  description: Description,
+  file: string,
+  root: string,
+  fingerprints: Reading["fingerprints"],
+): Reading {
   const fromRoot = (path: string) => relative(root, path).replaceAll("\\", "/");
   const reading: Reading = {
     tools: [],
     problems: [],
-    stamps: { ...stampsOf(root, description.imported.map(fromRoot)), ...stamps },
+    fingerprints: { ...fingerprintsOf(root, description.imported.map(fromRoot)), ...fingerprints },
   };
   const text = readTypedFile(root, file, []) ?? "";
   /** The first line with that key, from where the tool called `name` is named. */
@@ -122,8 +128,8 @@ function hasChangedSince(path: string, time: number): boolean {
 }
 
 /** Reads TypeScript tools by loading them, never in this process. Only for a trusted repository. */
-export async function readModuleFiles(files: string[], context: SourceContext): Promise<Reading[]> {
-  const stamps = files.map((file) => stampsOf(context.root, [file, "tsconfig.json"]));
+export async function readModuleFiles(files: string[], context: ReadContext): Promise<Reading[]> {
+  const fingerprints = files.map((file) => fingerprintsOf(context.root, [file, "tsconfig.json"]));
   const startedAt = Date.now();
   const descriptions: Description[] = [];
   const sandbox = new Sandbox(context.repository);
@@ -138,8 +144,8 @@ export async function readModuleFiles(files: string[], context: SourceContext): 
     sandbox.close();
   }
   return descriptions.map((description, index) => {
-    const reading = toReading(description, files[index] ?? "", context.root, stamps[index] ?? {});
-    // Imports are known, and so stamped, only after the load, which may have seen an earlier text.
+    const reading = toReading(description, files[index] ?? "", context.root, fingerprints[index] ?? {});
+    // Imports are known, and so fingerprinted, only after the load, which may have seen an earlier text.
     const isOutdated = description.imported.some((path) => hasChangedSince(path, startedAt));
     return isOutdated ? { ...reading, retryAt: 0 } : reading;
   });

@@ -2,10 +2,10 @@ import { type Dirent, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { errnoOf } from "../../base/errors.js";
-import { readTypedFile } from "../../base/formats/typed-file.js";
+import { fingerprintsOf, readTypedFile } from "../../base/formats/typed-file.js";
 import { byCodePoint } from "../../base/text.js";
-import { SOURCE_PATHS } from "../config.js";
-import { type Reading, type SourceContext, stampsOf } from "../readings.js";
+import type { ReadContext, Reading } from "../readings.js";
+import { TOOLS_FOLDER } from "./bindings.js";
 
 const MOST_FILES = 50_000;
 const PASSED_OVER = /^[._]|^node_modules$|\.d\.[cm]?ts$/;
@@ -27,7 +27,7 @@ function withNames(root: string, file: string, reading: Reading): Reading {
 }
 
 function walk(root: string, top: string): { files: string[]; listing: Reading } {
-  const listing: Reading = { tools: [], problems: [], stamps: {} };
+  const listing: Reading = { tools: [], problems: [], fingerprints: {} };
   const files: string[] = [];
   const report = (file: string, message: string) =>
     listing.problems.push({
@@ -37,12 +37,12 @@ function walk(root: string, top: string): { files: string[]; listing: Reading } 
       severity: "error",
     });
   for (let folders = [top], folder = folders.pop(); folder !== undefined; folder = folders.pop()) {
-    Object.assign(listing.stamps, stampsOf(root, [folder]));
+    Object.assign(listing.fingerprints, fingerprintsOf(root, [folder]));
     let entries: Dirent[] = [];
     try {
       entries = readdirSync(join(root, folder), { withFileTypes: true });
     } catch (error) {
-      if (folder !== SOURCE_PATHS.scripts || errnoOf(error) !== "ENOENT")
+      if (folder !== TOOLS_FOLDER || errnoOf(error) !== "ENOENT")
         report(folder, `This folder of tools cannot be read (${errnoOf(error)}).`);
     }
     for (const entry of entries.filter(({ name }) => !PASSED_OVER.test(name))) {
@@ -56,13 +56,13 @@ function walk(root: string, top: string): { files: string[]; listing: Reading } 
   return { files: files.sort(byCodePoint), listing };
 }
 
-async function readModules(files: string[], context: SourceContext): Promise<Reading[]> {
+async function readModules(files: string[], context: ReadContext): Promise<Reading[]> {
   const { root, readings, trusted } = context;
   const known = files.map((file) => (trusted ? readings.get(file) : undefined));
   const done = known.filter((reading) => reading !== undefined);
   const sources = new Map<string, string>();
   for (const file of files.filter((_file, index) => !known[index])) {
-    const reading: Reading = { tools: [], problems: [], stamps: stampsOf(root, [file]) };
+    const reading: Reading = { tools: [], problems: [], fingerprints: fingerprintsOf(root, [file]) };
     const source = readTypedFile(root, file, reading.problems, { confined: true }) ?? "";
     if (definesTool(file, source)) sources.set(file, source);
     else done.push(readings.set(file, reading));
@@ -78,15 +78,13 @@ async function readModules(files: string[], context: SourceContext): Promise<Rea
 }
 
 /** The YAML and TypeScript tools in a folder and below it. The first reading is the folder's listing. */
-export async function scriptsSource(folder: string, context: SourceContext): Promise<Reading[]> {
+export async function readToolFiles(folder: string, context: ReadContext): Promise<Reading[]> {
   const { root, readings } = context;
   const { files, listing } = walk(root, folder);
   const scripts: Reading[] = [];
   for (const file of files.filter((name) => /\.ya?ml$/i.test(name))) {
-    scripts.push(
-      readings.get(file) ??
-        readings.set(file, withNames(root, file, (await import("./yaml-file.js")).readScriptFile(root, file))),
-    );
+    const read = async () => withNames(root, file, (await import("./yaml-file.js")).readScriptFile(root, file));
+    scripts.push(await readings.cached(file, read));
     // Other calls go on while a large folder is read.
     if (scripts.length % 100 === 0) await nextTurn();
   }

@@ -1,21 +1,8 @@
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
 import { isObject, type JsonObject } from "../../base/formats/json.js";
-import { decodeTyped } from "../../base/formats/typed-file.js";
+import { fingerprintsOf } from "../../base/formats/typed-file.js";
 import { declaredEntry, withExample } from "../../catalog/declaration.js";
-import { listOf } from "../../catalog/schema/json-schema.js";
-import { MANIFEST_FOLDER } from "../config.js";
-import { type Defined, type Reading, stampsOf } from "../readings.js";
-
-export const RECORDED = `${MANIFEST_FOLDER}/tool.manifest.json`;
-
-export function recordedTools(root: string): JsonObject[] {
-  try {
-    return listOf(JSON.parse(decodeTyped(readFileSync(join(root, RECORDED)))).tools).filter(isObject);
-  } catch {
-    return [];
-  }
-}
+import { RECORDED, recordedTools } from "../manifest-files.js";
+import type { Defined, Reading } from "../readings.js";
 
 function entryFor(file: string, fields: JsonObject): Defined[] {
   try {
@@ -31,12 +18,10 @@ function entryFor(file: string, fields: JsonObject): Defined[] {
  * the committed manifest, else by the name in their source. They are found, and say what would turn them on.
  */
 export function readRecordedModules(root: string, files: Map<string, string>): Reading {
-  const stamps = stampsOf(root, [RECORDED, ...files.keys()]);
+  const fingerprints = fingerprintsOf(root, [RECORDED, ...files.keys()]);
   const recorded = recordedTools(root);
   const tools = [...files].flatMap(([file, source]) => {
-    const own = recorded.filter(
-      ({ binding }) => isObject(binding) && binding.kind === "module" && binding.file === file,
-    );
+    const own = recorded.filter(({ binding }) => isObject(binding) && binding.file === file);
     const literal = (key: string) =>
       new RegExp(`\\b${key}:\\s*(["'\`])(.+?)\\1`).exec(source.slice(source.indexOf("defineTool(") + 1))?.[2];
     const guessed = {
@@ -46,5 +31,5 @@ export function readRecordedModules(root: string, files: Map<string, string>): R
     };
     return (own.length > 0 ? own : [guessed]).flatMap((fields) => entryFor(file, fields));
   });
-  return { tools, problems: [], stamps };
+  return { tools, problems: [], fingerprints, needsTrust: true };
 }

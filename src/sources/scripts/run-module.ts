@@ -5,13 +5,14 @@ import { runProcess } from "../../base/process/process.js";
 import type { ToolEntry } from "../../catalog/entry.js";
 import { invalidInput } from "../../catalog/schema/validate.js";
 import { environmentOf } from "../../tasks/worktree/workplace.js";
-import type { BuiltinContext } from "../../tools/context.js";
-import type { Invocation } from "../binding.js";
+import type { Invocation, RunContext } from "../source.js";
+import type { ModuleBinding } from "./bindings.js";
 import { compiledModules, type ModuleJob, type ModuleMessage, moduleHost } from "./module-process.js";
 
 /** A TypeScript tool. Each call has a process of its own, and whatever it prints goes to the envelope's `stderr`. */
-export function bindModule(entry: ToolEntry, file: string, input: JsonObject): Invocation {
-  async function perform(action: "run" | "preview", context: BuiltinContext): Promise<unknown> {
+export function bindModule(entry: ToolEntry<ModuleBinding>, input: JsonObject): Invocation {
+  const { file, previews } = entry.binding;
+  async function perform(action: "run" | "preview", context: RunContext): Promise<unknown> {
     const { root, mainCheckout, checkout, signal } = context;
     const job: ModuleJob = {
       action,
@@ -33,7 +34,7 @@ export function bindModule(entry: ToolEntry, file: string, input: JsonObject): I
     };
     const { exitCode, stdout, stderr } = await runProcess(moduleHost(), {
       cwd: root,
-      env: await environmentOf(context.workshop, context.place),
+      env: await environmentOf(context.taskServices, context.workplace),
       stdin: JSON.stringify(job),
       signal,
       onMessage,
@@ -55,8 +56,7 @@ export function bindModule(entry: ToolEntry, file: string, input: JsonObject): I
   return {
     footprint: async () => ({ runs: "declared" }),
     async preview(context) {
-      const shown =
-        entry.binding.kind === "module" && entry.binding.previews ? await perform("preview", context) : undefined;
+      const shown = previews ? await perform("preview", context) : undefined;
       return typeof shown === "string" ? shown : undefined;
     },
     async run(context) {

@@ -1,12 +1,13 @@
 import { basename } from "node:path";
 import { isObject } from "../../base/formats/json.js";
-import { type Problem, readTypedFile } from "../../base/formats/typed-file.js";
+import { fingerprintsOf, type Problem, readTypedFile } from "../../base/formats/typed-file.js";
 import { parseYaml, type YamlNode } from "../../base/formats/yaml-file.js";
 import { plainName } from "../../base/nearest.js";
-import { BadDeclaration, declaredEntry, TOOL_KEYS, withExample, withKnownKeys } from "../../catalog/declaration.js";
-import type { ArgumentTemplate } from "../../catalog/entry.js";
+import { BadDeclaration } from "../../catalog/bad-declaration.js";
+import { declaredEntry, TOOL_KEYS, withExample, withKnownKeys } from "../../catalog/declaration.js";
 import { flatten, listOf, propertiesOf } from "../../catalog/schema/json-schema.js";
-import { type Defined, type Reading, stampsOf } from "../readings.js";
+import type { Defined, Reading } from "../readings.js";
+import type { ArgumentTemplate } from "./argument-template.js";
 import { checkTemplate } from "./argument-template.js";
 
 function toJson(node: YamlNode): unknown {
@@ -70,12 +71,12 @@ function readTool(node: YamlNode, file: string): ReturnType<typeof withExample> 
 
 /** Reads one YAML file, which holds a tool, a list of tools, or several documents. */
 export function readScriptFile(root: string, file: string): Reading {
-  const stamps = stampsOf(root, [file]);
+  const fingerprints = fingerprintsOf(root, [file]);
   const tools: Defined[] = [];
   const problems: Problem[] = [];
   const text = readTypedFile(root, file, problems, { confined: true });
   const parsed = text === undefined ? [] : parseYaml(file, text, problems);
-  if (!Array.isArray(parsed)) return { stamps, tools, problems: [parsed] };
+  if (!Array.isArray(parsed)) return { fingerprints, tools, problems: [parsed] };
   if (text !== undefined && parsed.length === 0)
     problems.push({ file, message: "It defines no tool.", fix: "Write one, or remove the file.", severity: "warning" });
 
@@ -91,5 +92,5 @@ export function readScriptFile(root: string, file: string): Reading {
       report(error);
     }
   }
-  return { stamps, tools, problems };
+  return { fingerprints, tools, problems };
 }

@@ -2,8 +2,11 @@ import type { CompiledQuery } from "kysely";
 import type { Trace } from "../records.js";
 import type { Database, Tables } from "../tables.js";
 
-/** What a call's end adds to the record of its start. */
+/** The columns that can change after a call has been stored as `running`. */
 const OUTCOME = [
+  "tool",
+  "effect",
+  "input",
   "approvedBy",
   "task",
   "status",
@@ -13,7 +16,7 @@ const OUTCOME = [
   "artifactId",
   "durationMs",
 ] as const;
-const COLUMNS = ["id", "tool", "effect", "parent", "caller", "input", "startedAt", ...OUTCOME] as const;
+const COLUMNS = ["id", "parent", "caller", "startedAt", ...OUTCOME] as const;
 const ROWS_PER_STATEMENT = [64, 8, 1];
 
 function compile(db: Database, traces: Trace[]): CompiledQuery {
@@ -27,7 +30,9 @@ function compile(db: Database, traces: Trace[]): CompiledQuery {
         .column("id")
         .doUpdateSet(({ ref }) =>
           Object.fromEntries([...OUTCOME, "owner" as const].map((name) => [name, ref(`excluded.${name}`)])),
-        ),
+        )
+        // The start of a slow read may be written after its end, and must not replace that.
+        .where("traces.durationMs", "is", null),
     )
     .compile();
 }

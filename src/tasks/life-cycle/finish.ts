@@ -8,10 +8,10 @@ import { gitDirOf } from "../../base/git/repository.js";
 import { newId } from "../../base/hash.js";
 import { clip, plural } from "../../base/text.js";
 import type { Task } from "../../store/work.js";
-import { mainGit, type Workshop } from "../services.js";
+import { mainGit, type TaskServices } from "../services.js";
 import { workingTree } from "../verification/evidence.js";
 import { copyIgnored } from "../worktree/copying.js";
-import { tearDown, wasFurnished } from "../worktree/setup.js";
+import { tearDown, wasPrepared } from "../worktree/setup.js";
 import { processesOf } from "../worktree/workplace.js";
 import { addWorktree, adminFolderOf, movedWorktree, removeWorktree } from "../worktree/worktrees.js";
 import { ignoredWork } from "../worktree/written-files.js";
@@ -35,14 +35,14 @@ export interface Unsaved {
 
 const isBroken = ({ path }: Task): boolean => existsSync(path) && !gitDirOf(path);
 
-export async function unsavedWork(workshop: Workshop, task: Task): Promise<Unsaved> {
-  const main = mainGit(workshop);
-  const own = gitDirOf(task.path) ? gitIn(task.path, workshop.signal) : undefined;
+export async function unsavedWork(services: TaskServices, task: Task): Promise<Unsaved> {
+  const main = mainGit(services);
+  const own = gitDirOf(task.path) ? gitIn(task.path, services.signal) : undefined;
   const found = [await resolveCommit(main, `refs/heads/${task.branch}`), own && (await resolveCommit(own, "HEAD"))];
   const heads = [...new Set(found.filter((commit) => commit !== undefined))];
   const losses: string[] = [];
   for (const head of heads) {
-    if (head === task.baseCommit || (await isMerged(workshop, task, head))) continue;
+    if (head === task.baseCommit || (await isMerged(services, task, head))) continue;
     const log = await main.output([
       "log",
       "--format=%h %s",
@@ -79,10 +79,10 @@ export async function unsavedWork(workshop: Workshop, task: Task): Promise<Unsav
 }
 
 /** Returns whether the recovery ref holds all of it. */
-async function keepForRecovery(workshop: Workshop, task: Task, { heads, nested }: Unsaved): Promise<boolean> {
-  const main = mainGit(workshop);
+async function keepForRecovery(services: TaskServices, task: Task, { heads, nested }: Unsaved): Promise<boolean> {
+  const main = mainGit(services);
   const current = existsSync(join(task.path, ".git"))
-    ? await workingTree(gitIn(task.path, workshop.signal)).catch(() => undefined)
+    ? await workingTree(gitIn(task.path, services.signal)).catch(() => undefined)
     : undefined;
   const parents = (heads.length > 0 ? heads : [task.baseCommit]).flatMap((head) => ["-p", head]);
   const commit = await main.output(["commit-tree", "--no-gpg-sign", current ?? `${parents[1]}^{tree}`, ...parents], {
@@ -93,9 +93,9 @@ async function keepForRecovery(workshop: Workshop, task: Task, { heads, nested }
   return !existsSync(task.path) || (current !== undefined && !nested);
 }
 
-function trashWorktree(workshop: Workshop, task: Task, trash: Trash): string {
+function trashWorktree(services: TaskServices, task: Task, trash: Trash): string {
   const trashId = newId("del");
-  const admin = adminFolderOf(workshop, task.path);
+  const admin = adminFolderOf(services, task.path);
   trash.put(trashId, { absolute: task.path, path: `${task.id}-worktree` });
   if (admin && existsSync(join(admin, "modules")))
     trash.put(newId("del"), { absolute: join(admin, "modules"), path: `${task.id}-submodules` });
@@ -104,17 +104,17 @@ function trashWorktree(workshop: Workshop, task: Task, trash: Trash): string {
 
 /** A database outlives a worktree that was deleted by hand, so teardown is given a new one to run in. */
 async function tearDownTask(
-  workshop: Workshop,
+  services: TaskServices,
   task: Task,
   { heads: [head = task.baseCommit] }: Unsaved,
 ): Promise<string[]> {
   // What an adopted worktree has that toolcrib did not set up is its maker's.
-  if (task.adopted && !wasFurnished(workshop, task)) return [];
-  if (workshop.settings.tasks.teardown.length === 0 || existsSync(task.path)) return tearDown(workshop, task);
-  await removeWorktree(workshop, task.path);
-  await addWorktree(workshop, task.path, ["--detach"], head);
-  await copyIgnored(workshop, task.path);
-  return tearDown(workshop, task).finally(() => removeWorktree(workshop, task.path));
+  if (task.adopted && !wasPrepared(services, task)) return [];
+  if (services.settings.tasks.teardown.length === 0 || existsSync(task.path)) return tearDown(services, task);
+  await removeWorktree(services, task.path);
+  await addWorktree(services, task.path, ["--detach"], head);
+  await copyIgnored(services, task.path);
+  return tearDown(services, task).finally(() => removeWorktree(services, task.path));
 }
 
 export interface Closed {
@@ -148,9 +148,9 @@ export function requireSpare({ id, elsewhere, mergedAt, landedCommit }: Task, fo
 }
 
 /** A person who has moved or locked the worktree means to keep it. */
-async function refuseIfClaimed(workshop: Workshop, task: Task, force: boolean): Promise<void> {
-  const moved = await movedWorktree(workshop, task);
-  const admin = adminFolderOf(workshop, task.path);
+async function refuseIfClaimed(services: TaskServices, task: Task, force: boolean): Promise<void> {
+  const moved = await movedWorktree(services, task);
+  const admin = adminFolderOf(services, task.path);
   if (moved)
     throw new ToolError("CONFLICT", `The worktree of ${task.id} has been moved to ${moved}.`, {
       next: "task.resume follows it there.",
@@ -163,12 +163,12 @@ async function refuseIfClaimed(workshop: Workshop, task: Task, force: boolean): 
 
 /** Removes a task's worktree and branch. `beforeRemoval` runs once that is certain. No edit can land in between. */
 export function closeTask(
-  workshop: Workshop,
+  services: TaskServices,
   task: Task,
   force: boolean,
   beforeRemoval?: () => Promise<unknown>,
 ): Promise<Closed> {
-  const { locks, store, signal } = workshop;
+  const { locks, store, signal } = services;
   const close = async (): Promise<Closed> => {
     const now = await store.tasks.get(task.id);
     if (now?.status !== "open") return {};
@@ -178,42 +178,42 @@ export function closeTask(
       await store.tasks.update(task.id, { status: "finished" });
       return { warnings: [`Its worktree is still on ${now.elsewhere}, until task.cleanup runs there.`] };
     }
-    await refuseIfClaimed(workshop, task, force);
-    const processes = processesOf(workshop, task);
+    await refuseIfClaimed(services, task, force);
+    const processes = processesOf(services, task);
     if (processes.running().length > 0) {
       // A refusal leaves the servers running; and once they have ended, nothing writes while the work is looked at.
-      if (!force) refuseLoss(task, await unsavedWork(workshop, task));
+      if (!force) refuseLoss(task, await unsavedWork(services, task));
       await processes.stopAll();
     }
-    const unsaved = await unsavedWork(workshop, task);
+    const unsaved = await unsavedWork(services, task);
     if (!force) refuseLoss(task, unsaved);
     await beforeRemoval?.();
     const closed: Closed = unsaved.losses.length > 0 ? { recoveryRef: recoveryRef(task) } : {};
-    let allKept = !closed.recoveryRef || (await keepForRecovery(workshop, task, unsaved));
-    const ignored = task.adopted ? [] : await ignoredWork(workshop, task);
-    const warnings = await tearDownTask(workshop, task, unsaved);
+    let allKept = !closed.recoveryRef || (await keepForRecovery(services, task, unsaved));
+    const ignored = task.adopted ? [] : await ignoredWork(services, task);
+    const warnings = await tearDownTask(services, task, unsaved);
     // A teardown takes time, and a host's own tools take no lock.
-    const late = workshop.settings.tasks.teardown.length > 0 && !task.adopted && (await unsavedWork(workshop, task));
+    const late = services.settings.tasks.teardown.length > 0 && !task.adopted && (await unsavedWork(services, task));
     if (late && late.losses.join() !== unsaved.losses.join()) {
       closed.recoveryRef = recoveryRef(task);
-      const earlier = await resolveCommit(mainGit(workshop), closed.recoveryRef);
-      allKept &&= await keepForRecovery(workshop, task, {
+      const earlier = await resolveCommit(mainGit(services), closed.recoveryRef);
+      allKept &&= await keepForRecovery(services, task, {
         ...late,
         heads: [...late.heads, ...(earlier ? [earlier] : [])],
       });
       warnings.push(`Files changed during its teardown, and are kept under ${closed.recoveryRef}.`);
     }
 
-    const trash = new Trash(workshop.stateFolder, workshop.repository.main);
+    const trash = new Trash(services.stateFolder, services.repository.main);
     if (task.adopted) closed.kept = task.path;
-    else if (!allKept) closed.trashId = trashWorktree(workshop, task, trash);
+    else if (!allKept) closed.trashId = trashWorktree(services, task, trash);
     const trashed = ignored
       .filter((path) => existsSync(join(task.path, path)))
       .map((path) => ({ path, id: newId("del") }));
     for (const { id, path } of trashed)
       if (existsSync(join(task.path, path))) trash.put(id, { path, absolute: join(task.path, path) });
     await store.tasks.update(task.id, { status: "finishing", owner: locks.presence() });
-    await dismantle(workshop, { ...task, status: "finishing" });
+    await dismantle(services, { ...task, status: "finishing" });
     return { ...closed, ...(trashed.length > 0 && { trashed }), ...(warnings.length > 0 && { warnings }) };
   };
   return store.hold(

@@ -4,7 +4,7 @@ import { checkBranchName } from "../../base/git/branches.js";
 import { fillTemplate } from "../../base/settings/templates.js";
 import type { Task } from "../../store/work.js";
 import type { Branches } from "../branches.js";
-import { mainGit, type Workshop } from "../services.js";
+import { mainGit, type TaskServices } from "../services.js";
 
 const TICKET = /\b(?!(?:UTF|SHA|AES|ISO|RFC|TLS|CVE|GPT)-)[A-Z][A-Z\d]+-\d+\b|(?<=#)\d+\b/;
 
@@ -19,18 +19,18 @@ function slugOf(title: string, fallback = "task"): string {
 
 export const folderNameOf = ({ id, title }: Pick<Task, "id" | "title">): string => `${slugOf(title)}-${id.slice(-6)}`;
 
-async function userName(workshop: Workshop): Promise<string> {
-  const email = (await mainGit(workshop).attempt(["config", "user.email"])).stdout.text;
+async function userName(services: TaskServices): Promise<string> {
+  const email = (await mainGit(services).attempt(["config", "user.email"])).stdout.text;
   // GitHub's private addresses have a number before the name.
   return slugOf(email.replace(/^\d+\+|@.*/gs, "") || userInfo().username, "user");
 }
 
 /** The function that gives a task's branch for a slug, by the team's pattern. A part with no value takes its separator along. */
-async function patternFor(workshop: Workshop, { id, title, stream }: Draft): Promise<(slug: string) => string> {
-  const pattern = workshop.settings.tasks.branch;
+async function patternFor(services: TaskServices, { id, title, stream }: Draft): Promise<(slug: string) => string> {
+  const pattern = services.settings.tasks.branch;
   const facts = {
     id: id.slice(-6),
-    user: /user/i.test(pattern) ? await userName(workshop) : "",
+    user: /user/i.test(pattern) ? await userName(services) : "",
     stream: stream ?? "",
     ticket: TICKET.exec(title)?.[0] ?? "",
     date: new Date().toISOString().slice(0, 10),
@@ -50,15 +50,15 @@ export type Draft = Pick<
 
 /** Picks the slug and the branch and records the task in one turn, so that tasks with one title get a branch each. */
 export async function reserve(
-  workshop: Workshop,
+  services: TaskServices,
   draft: Draft,
   named: string | undefined,
   { local, fetched }: Branches,
 ): Promise<Task> {
-  const { store, locks, signal } = workshop;
-  const branchFor = await patternFor(workshop, draft);
+  const { store, locks, signal } = services;
+  const branchFor = await patternFor(services, draft);
   const wanted = slugOf(draft.title);
-  await checkBranchName(mainGit(workshop), named ?? branchFor(wanted));
+  await checkBranchName(mainGit(services), named ?? branchFor(wanted));
   const choose = async (): Promise<Task> => {
     const live = await store.tasks.live();
     const holder = live.find(({ branch, path }) => branch === named || path === draft.path);

@@ -1,9 +1,9 @@
 import { isAncestor, registeredWorktrees } from "../../base/git/branches.js";
 import { type Git, gitIn, resolveCommit } from "../../base/git/git.js";
 import type { Task } from "../../store/work.js";
-import type { Workshop } from "../services.js";
-import { postBoard } from "../status/write-task-cards.js";
-import { tearDown, wasFurnished } from "../worktree/setup.js";
+import { postBoard } from "../cards/write.js";
+import type { TaskServices } from "../services.js";
+import { tearDown, wasPrepared } from "../worktree/setup.js";
 import { vacate } from "../worktree/workplace.js";
 import { removeWorktree } from "../worktree/worktrees.js";
 
@@ -17,7 +17,7 @@ async function addsNothing(git: Git, tip: string, commit: string): Promise<boole
 }
 
 /** Whether `commit` is in the task's target, here or on a remote; or its changes are in a remote's, or in its merged pull request. */
-export async function isMerged({ repository }: Workshop, task: Task, commit: string): Promise<boolean> {
+export async function isMerged({ repository }: TaskServices, task: Task, commit: string): Promise<boolean> {
   const git = gitIn(repository.main);
   const remote = `refs/remotes/*/${task.target}`;
   if (task.landedCommit && (await isAncestor(git, commit, task.landedCommit))) return true;
@@ -27,11 +27,11 @@ export async function isMerged({ repository }: Workshop, task: Task, commit: str
 }
 
 /** Whether work of its own has landed: by task.merge, or by any merge of its branch, here or on the remote. */
-export async function hasLanded(workshop: Workshop, task: Task): Promise<boolean> {
-  const git = gitIn(workshop.repository.main);
+export async function hasLanded(services: TaskServices, task: Task): Promise<boolean> {
+  const git = gitIn(services.repository.main);
   const ref = `refs/heads/${task.branch}`;
   const head = await resolveCommit(git, ref);
-  if (!head || !(await isMerged(workshop, task, head))) return false;
+  if (!head || !(await isMerged(services, task, head))) return false;
   if (task.mergedAt || task.landedCommit) return true;
   // A task that has only taken its base in is in its target too.
   const history = await git.output(["reflog", "show", "--format=%H %gs", ref, "--"]);
@@ -43,29 +43,29 @@ export async function hasLanded(workshop: Workshop, task: Task): Promise<boolean
  * Undoes a task that never finished starting, or completes one that is finishing. Each step can be repeated, and
  * none is stopped by a cancellation. A branch goes only if its commits are kept elsewhere.
  */
-export async function dismantle(workshop: Workshop, task: Task): Promise<void> {
-  const git = gitIn(workshop.repository.main);
+export async function dismantle(services: TaskServices, task: Task): Promise<void> {
+  const git = gitIn(services.repository.main);
   // A task that is finishing has been torn down already.
-  if (task.status === "starting" && !task.adopted && wasFurnished(workshop, task)) await tearDown(workshop, task);
-  await vacate(workshop, task);
-  if (!task.adopted) await removeWorktree(workshop, task.path);
+  if (task.status === "starting" && !task.adopted && wasPrepared(services, task)) await tearDown(services, task);
+  await vacate(services, task);
+  if (!task.adopted) await removeWorktree(services, task.path);
   const [tip, kept] = await Promise.all(
     [`refs/heads/${task.branch}`, recoveryRef(task)].map((ref) => resolveCommit(git, ref)),
   );
   const spare =
     tip &&
-    (tip === task.baseCommit || (await isMerged(workshop, task, tip)) || (kept && (await isAncestor(git, tip, kept))));
+    (tip === task.baseCommit || (await isMerged(services, task, tip)) || (kept && (await isAncestor(git, tip, kept))));
   const inUse = async () => (await registeredWorktrees(git)).some(({ branch }) => branch === task.branch);
   if (task.ownsBranch && spare && !(await inUse()))
     await git.output(["update-ref", "-d", `refs/heads/${task.branch}`, tip]);
-  if (task.status === "starting") await workshop.store.tasks.remove(task.id);
-  else await workshop.store.tasks.update(task.id, { status: "finished", owner: null });
-  await postBoard(workshop);
+  if (task.status === "starting") await services.store.tasks.remove(task.id);
+  else await services.store.tasks.update(task.id, { status: "finished", owner: null });
+  await postBoard(services);
 }
 
 /** Takes over whatever a killed process left half done. */
-export async function recover(workshop: Workshop): Promise<void> {
-  const { store, locks } = workshop;
+export async function recover(services: TaskServices): Promise<void> {
+  const { store, locks } = services;
   const abandoned = (task: Task | undefined): task is Task =>
     (task?.status === "starting" || task?.status === "finishing") &&
     !task.elsewhere &&
@@ -76,9 +76,9 @@ export async function recover(workshop: Workshop): Promise<void> {
       async () => {
         const task = await store.tasks.get(id);
         // Its owner may have completed it and left since the list was read.
-        if (abandoned(task) && abandoned(await store.tasks.get(id))) await dismantle(workshop, task);
+        if (abandoned(task) && abandoned(await store.tasks.get(id))) await dismantle(services, task);
       },
-      workshop.signal,
+      services.signal,
     );
   }
 }

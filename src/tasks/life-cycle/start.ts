@@ -23,13 +23,13 @@ import {
   tipOf,
   withoutRemote,
 } from "../branches.js";
+import { postBoard } from "../cards/write.js";
 import { notPushed, refOf } from "../lookup.js";
-import { mainGit, type Workshop } from "../services.js";
-import { postBoard } from "../status/write-task-cards.js";
-import { failureText, summarize } from "../verification/checks.js";
+import { mainGit, type TaskServices } from "../services.js";
 import { announceCheckout } from "../worktree/hooks.js";
 import { watchMainCheckout } from "../worktree/main-checkout.js";
-import { furnish, markSetUp } from "../worktree/setup.js";
+import { failureText, summarize } from "../worktree/run-commands.js";
+import { markSetUp, prepareWorktree } from "../worktree/setup.js";
 import { portsOf } from "../worktree/workplace.js";
 import { addWorktree, worktreePath } from "../worktree/worktrees.js";
 import { folderNameOf, reserve } from "./naming.js";
@@ -53,33 +53,33 @@ export interface Adoption extends Origin {
 }
 
 /** Where a task starts and what it merges into. A task hands its own target on, and a branch is the target itself. */
-async function originOf(workshop: Workshop, branches: Branches, { stream: named, base }: Origin) {
-  const git = mainGit(workshop);
+async function originOf(services: TaskServices, branches: Branches, { stream: named, base }: Origin) {
+  const git = mainGit(services);
   const { local, fetched, defaultBranch } = branches;
   const parent = base
-    ? (await workshop.store.tasks.live()).find(
+    ? (await services.store.tasks.live()).find(
         ({ id, branch, slug }) =>
           id === base || branch === base || (slug === base && !local.has(base) && !fetched.has(base)),
       )
     : undefined;
   const name = base && withoutRemote(branches, base);
   const mayBeBranch = name && !parent && !/^tsk_|^HEAD|[~^@]|^[\da-f]{7,}$/.test(name);
-  const warnings = mayBeBranch ? await fetchBranch(workshop, branches, name) : [];
+  const warnings = mayBeBranch ? await fetchBranch(services, branches, name) : [];
   // What other machines have made is known here only once it is fetched.
-  if (parent?.elsewhere) warnings.push(...(await fetchBranch(workshop, branches, parent.branch)));
-  const wanted = named && workshop.store.isShared && STREAM_PREFIX + bareStreamName(named);
+  if (parent?.elsewhere) warnings.push(...(await fetchBranch(services, branches, parent.branch)));
+  const wanted = named && services.store.isShared && STREAM_PREFIX + bareStreamName(named);
   if (wanted && !local.has(wanted) && !fetched.has(wanted)) {
     await checkBranchName(git, wanted);
-    await fetchBranch(workshop, branches, wanted);
+    await fetchBranch(services, branches, wanted);
   }
   const baseBranch = mayBeBranch && (local.has(name) || fetched.has(name)) ? name : undefined;
   const target = named
     ? STREAM_PREFIX + existingStream(branches, named)
     : (parent?.target ?? baseBranch ?? defaultBranch);
-  if (!base) warnings.push(...(await fetchBranch(workshop, branches, target)));
+  if (!base) warnings.push(...(await fetchBranch(services, branches, target)));
   const commit =
     !base || base === baseBranch
-      ? await tipOf(workshop, branches, base ?? target)
+      ? await tipOf(services, branches, base ?? target)
       : await resolveCommit(git, parent ? await refOf(git, parent) : base);
   if (!commit && parent?.elsewhere) throw notPushed(parent);
   if (!commit)
@@ -103,7 +103,7 @@ function refuseSharedBranch(
 }
 
 /** What the person would otherwise learn from a server on the wrong port, or a missing package. */
-async function settingsWarnings({ repository, settings }: Workshop): Promise<string[]> {
+async function settingsWarnings({ repository, settings }: TaskServices): Promise<string[]> {
   const { settings: written, problems } = await readSettings(repository.main, true);
   const held = (["setup", "copy", "env"] as const).filter(
     (key) => JSON.stringify(written.tasks[key]) !== JSON.stringify(settings.tasks[key]),
@@ -118,12 +118,12 @@ async function settingsWarnings({ repository, settings }: Workshop): Promise<str
   ];
 }
 
-export async function makeReady(workshop: Workshop, task: Task, { setup = true } = {}) {
-  const ports = await portsOf(workshop, task);
-  const { warnings, failed } = await furnish(workshop, task, { setup });
-  warnings.push(...(await settingsWarnings(workshop)));
-  if (!setup) await markSetUp(workshop, task);
-  if (!task.adopted && !failed) warnings.push(...(await announceCheckout(workshop, task, task.baseCommit)));
+export async function makeReady(services: TaskServices, task: Task, { setup = true } = {}) {
+  const ports = await portsOf(services, task);
+  const { warnings, failed } = await prepareWorktree(services, task, { setup });
+  warnings.push(...(await settingsWarnings(services)));
+  if (!setup) await markSetUp(services, task);
+  if (!task.adopted && !failed) warnings.push(...(await announceCheckout(services, task, task.baseCommit)));
   const data = failed && {
     taskSession: task.id,
     branch: task.branch,
@@ -142,49 +142,55 @@ export async function makeReady(workshop: Workshop, task: Task, { setup = true }
 }
 
 /** Opens a reserved task, or takes it back. `prepare` puts its worktree on its branch. */
-async function open(workshop: Workshop, task: Task, prepare: () => Promise<unknown>, earlier: string[], setup = true) {
-  const watching = watchMainCheckout(workshop, task);
+async function open(
+  services: TaskServices,
+  task: Task,
+  prepare: () => Promise<unknown>,
+  earlier: string[],
+  setup = true,
+) {
+  const watching = watchMainCheckout(services, task);
   try {
     await prepare();
-    const { ports, warnings, failure } = await makeReady(workshop, task, { setup });
+    const { ports, warnings, failure } = await makeReady(services, task, { setup });
     await watching;
-    await workshop.store.tasks.update(task.id, { status: "open", owner: null });
-    await postBoard(workshop);
+    await services.store.tasks.update(task.id, { status: "open", owner: null });
+    await postBoard(services);
     return { task, ports, warnings: [...earlier, ...warnings], failure };
   } catch (error) {
     await watching;
-    await dismantle(workshop, task);
+    await dismantle(services, task);
     throw error;
   }
 }
 
 export type Opened = Awaited<ReturnType<typeof open>>;
 
-export async function startTask(workshop: Workshop, { title, branch: named, ...wanted }: Start): Promise<Opened> {
-  const git = mainGit(workshop);
-  const [branches] = await Promise.all([readBranches(git), recover(workshop), named && checkBranchName(git, named)]);
+export async function startTask(services: TaskServices, { title, branch: named, ...wanted }: Start): Promise<Opened> {
+  const git = mainGit(services);
+  const [branches] = await Promise.all([readBranches(git), recover(services), named && checkBranchName(git, named)]);
   const branch = named && withoutRemote(branches, named);
-  const { commit, warnings, ...origin } = await originOf(workshop, branches, wanted);
+  const { commit, warnings, ...origin } = await originOf(services, branches, wanted);
   refuseSharedBranch(branch, origin.target, branches, "Leave branch out, and task.merge when it is done.");
-  if (branch) warnings.push(...(await fetchBranch(workshop, branches, branch)));
+  if (branch) warnings.push(...(await fetchBranch(services, branches, branch)));
   const existing = branch && (branches.local.get(branch) ?? branches.fetched.get(branch));
   const meant = branch && !existing && didYouMean(branch, [...branches.local.keys(), ...branches.fetched.keys()]);
   if (meant) warnings.push(`There was no branch ${branch}, so it is new.${meant}`);
   if (existing || !wanted.base)
     warnings.push(
-      ...(await missingFromRemote(workshop, branches, existing ? branch : origin.target, existing || commit)),
+      ...(await missingFromRemote(services, branches, existing ? branch : origin.target, existing || commit)),
     );
 
   const id = newId("tsk");
-  const path = worktreePath(workshop, folderNameOf({ id, title }));
+  const path = worktreePath(services, folderNameOf({ id, title }));
   const draft = { ...origin, id, title, path, baseCommit: existing || commit, syncedCommit: existing ? null : commit };
-  const task = await reserve(workshop, { ...draft, adopted: 0 }, branch, branches);
+  const task = await reserve(services, { ...draft, adopted: 0 }, branch, branches);
   const prepare = async () => {
     // Tracking would write git's shared configuration, whose lock parallel starts then fight over.
-    if (task.ownsBranch) return addWorktree(workshop, path, ["--no-track", "-b", task.branch], task.baseCommit);
+    if (task.ownsBranch) return addWorktree(services, path, ["--no-track", "-b", task.branch], task.baseCommit);
     const [main, ...linked] = await registeredWorktrees(git);
     const holder = [main, ...linked].find((worktree) => worktree?.branch === task.branch);
-    if (!holder) return addWorktree(workshop, path, [], task.branch);
+    if (!holder) return addWorktree(services, path, [], task.branch);
     throw new ToolError("CONFLICT", `${task.branch} is checked out in ${holder.path}.`, {
       next:
         holder === main
@@ -192,29 +198,29 @@ export async function startTask(workshop: Workshop, { title, branch: named, ...w
           : `Make a task of that worktree: task.adopt ${JSON.stringify({ path: holder.path })}.`,
     });
   };
-  return open(workshop, task, prepare, warnings);
+  return open(services, task, prepare, warnings);
 }
 
 /** Makes a task of a worktree that a host or a person has made. */
 export async function adoptTask(
-  workshop: Workshop,
+  services: TaskServices,
   { path: given, title, setup, ...wanted }: Adoption,
 ): Promise<Opened> {
-  const git = mainGit(workshop);
-  const [branches, [, ...linked]] = await Promise.all([readBranches(git), registeredWorktrees(git), recover(workshop)]);
+  const git = mainGit(services);
+  const [branches, [, ...linked]] = await Promise.all([readBranches(git), registeredWorktrees(git), recover(services)]);
   const path = realLocation(given);
   const worktree = linked.find((candidate) => realLocation(candidate.path) === path && existsSync(path));
   if (!worktree || /\/aside-[\da-f]{12}$/.test(path))
     throw new ToolError("NOT_FOUND", `${clip(given, 300)} is no linked worktree of this repository.`, {
       next: `${linked.length > 0 ? `Those are: ${clip(linked.map((each) => each.path).join(", "), 1000)}. ` : ""}task.start makes a new one.`,
     });
-  const own = gitIn(path, workshop.signal);
+  const own = gitIn(path, services.signal);
   const { inProgress } = operationInProgress(own);
   if (inProgress && !worktree.branch)
     throw new ToolError("CONFLICT", `A ${inProgress} is unfinished there.`, {
       next: "Ask the user to finish or abort it.",
     });
-  const { commit, warnings, ...origin } = await originOf(workshop, branches, wanted);
+  const { commit, warnings, ...origin } = await originOf(services, branches, wanted);
   refuseSharedBranch(
     worktree.branch,
     origin.target,
@@ -223,8 +229,8 @@ export async function adoptTask(
   );
   const baseCommit = (await own.output(["merge-base", "HEAD", commit])).trim();
   const draft = { ...origin, id: newId("tsk"), title: title ?? worktree.branch ?? basename(path), path, baseCommit };
-  const task = await reserve(workshop, { ...draft, syncedCommit: baseCommit, adopted: 1 }, worktree.branch, branches);
+  const task = await reserve(services, { ...draft, syncedCommit: baseCommit, adopted: 1 }, worktree.branch, branches);
   const prepare = async () =>
     worktree.branch ?? own.output(["switch", "--quiet", "--no-track", "--create", task.branch]);
-  return open(workshop, task, prepare, warnings, setup);
+  return open(services, task, prepare, warnings, setup);
 }

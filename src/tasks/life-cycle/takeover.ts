@@ -4,9 +4,9 @@ import { isAncestor, registeredWorktrees } from "../../base/git/branches.js";
 import { type Git, gitIn, resolveCommit } from "../../base/git/git.js";
 import type { Task } from "../../store/work.js";
 import { type Branches, fetchBranch, missingFromRemote, readBranches } from "../branches.js";
+import { postBoard } from "../cards/write.js";
 import { notPushed } from "../lookup.js";
-import { mainGit, type Workshop } from "../services.js";
-import { postBoard } from "../status/write-task-cards.js";
+import { mainGit, type TaskServices } from "../services.js";
 import { folderOf } from "../worktree/workplace.js";
 import { isOwnWorktree, worktreePath } from "../worktree/worktrees.js";
 import { folderNameOf } from "./naming.js";
@@ -18,23 +18,23 @@ async function wasPushed(git: Git, tracking: string, commit: string): Promise<bo
 }
 
 /** Moves the local branch, and the worktree that has it, to what was pushed, unless work that is only here would go. */
-async function catchUp(workshop: Workshop, branches: Branches, { branch }: Task, worktree: string | undefined) {
-  const git = mainGit(workshop);
+async function catchUp(services: TaskServices, branches: Branches, { branch }: Task, worktree: string | undefined) {
+  const git = mainGit(services);
   const local = branches.local.get(branch);
   const pushed = branches.fetched.get(branch);
   if (!pushed || local === pushed) return [];
   if (!local || (await wasPushed(git, `refs/remotes/${branches.remote}/${branch}`, local))) {
     const moved = worktree
-      ? await gitIn(worktree, workshop.signal).attempt(["reset", "--quiet", "--keep", pushed])
+      ? await gitIn(worktree, services.signal).attempt(["reset", "--quiet", "--keep", pushed])
       : await git.attempt(["update-ref", `refs/heads/${branch}`, pushed, local ?? ""]);
     if (moved.exitCode === 0) return [];
   }
-  return missingFromRemote(workshop, branches, branch, `refs/heads/${branch}`);
+  return missingFromRemote(services, branches, branch, `refs/heads/${branch}`);
 }
 
 /** The commits that the task counts from may never have left the other machine, nor may its stream. */
-async function rebaseRecord(workshop: Workshop, { local, fetched }: Branches, task: Task) {
-  const git = mainGit(workshop);
+async function rebaseRecord(services: TaskServices, { local, fetched }: Branches, task: Task) {
+  const git = mainGit(services);
   const ref = `refs/heads/${task.branch}`;
   const known = async (commit: string | null) => (commit && (await resolveCommit(git, commit))) || null;
   const target = fetched.get(task.target) ?? local.get(task.target);
@@ -44,19 +44,19 @@ async function rebaseRecord(workshop: Workshop, { local, fetched }: Branches, ta
 }
 
 /** Makes another machine's task this clone's, with its branch as it was pushed. The worktree may be still to make. */
-export async function takeOver(workshop: Workshop, task: Task): Promise<{ task: Task; warnings: string[] }> {
-  const git = mainGit(workshop);
-  const { store } = workshop;
+export async function takeOver(services: TaskServices, task: Task): Promise<{ task: Task; warnings: string[] }> {
+  const git = mainGit(services);
+  const { store } = services;
   const twin = (await store.tasks.live()).find(({ branch, elsewhere }) => branch === task.branch && !elsewhere);
   if (twin && twin.id !== task.id)
     throw new ToolError("CONFLICT", `In this clone, ${task.branch} is the branch of another task, ${twin.id}.`, {
       next: "Finish that one first, or resume this in another clone.",
     });
   const branches = await readBranches(git);
-  const [failure] = await fetchBranch(workshop, branches, task.branch);
+  const [failure] = await fetchBranch(services, branches, task.branch);
   if (failure) throw new ToolError("UNAVAILABLE", failure, { next: "Resume it once the remote can be reached." });
   // A clone that has been moved counts as another one, and still has everything.
-  const wasHere = branches.local.has(task.branch) && existsSync(folderOf(workshop, task));
+  const wasHere = branches.local.has(task.branch) && existsSync(folderOf(services, task));
   if (!branches.fetched.has(task.branch) && !wasHere) throw notPushed(task);
 
   const [main, ...linked] = await registeredWorktrees(git);
@@ -68,16 +68,16 @@ export async function takeOver(workshop: Workshop, task: Task): Promise<{ task: 
   if (kept) await git.attempt(["worktree", "repair", kept]);
   const warnings = [
     `It was on the machine ${task.elsewhere}. Whatever was not pushed from there has stayed there.`,
-    ...(await fetchBranch(workshop, branches, task.target)),
-    ...(await catchUp(workshop, branches, task, kept)),
+    ...(await fetchBranch(services, branches, task.target)),
+    ...(await catchUp(services, branches, task, kept)),
   ];
-  const record = await rebaseRecord(workshop, branches, task);
+  const record = await rebaseRecord(services, branches, task);
   const worktree = {
-    path: kept ?? worktreePath(workshop, folderNameOf(task)),
-    adopted: kept && !isOwnWorktree(workshop, kept) ? (1 as const) : (0 as const),
+    path: kept ?? worktreePath(services, folderNameOf(task)),
+    adopted: kept && !isOwnWorktree(services, kept) ? (1 as const) : (0 as const),
   };
   await store.tasks.update(task.id, record);
   await store.tasks.takeOver(task.id, worktree);
-  await postBoard(workshop);
+  await postBoard(services);
   return { task: { ...task, ...record, ...worktree, elsewhere: null }, warnings };
 }

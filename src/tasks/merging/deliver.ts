@@ -4,13 +4,14 @@ import { gitIn } from "../../base/git/git.js";
 import { clip } from "../../base/text.js";
 import type { Task } from "../../store/work.js";
 import { readBranches } from "../branches.js";
-import { mainGit, type Workshop } from "../services.js";
-import { failureText, summarize } from "../verification/checks.js";
+import { forkPoint } from "../overview.js";
+import { mainGit, type TaskServices } from "../services.js";
 import { commandsOf, verifyChecks } from "../verification/detect.js";
 import { hasPassed, requireEvidence, treeOf } from "../verification/evidence.js";
 import { allPassedEarlier, verifyTree } from "../verification/verification.js";
 import { lackedFiles } from "../worktree/missing-files.js";
-import { furnish } from "../worktree/setup.js";
+import { failureText, summarize } from "../worktree/run-commands.js";
+import { prepareWorktree } from "../worktree/setup.js";
 import type { Workplace } from "../worktree/workplace.js";
 import { ignoredWork } from "../worktree/written-files.js";
 import { refuseOverwrite } from "./local-branch.js";
@@ -19,24 +20,29 @@ import { bringIn, committedHead } from "./sync.js";
 
 /** The commit to push or merge, once it has the evidence that it needs. */
 export async function deliverable(
-  workshop: Workshop,
+  services: TaskServices,
   task: Task,
   { force = false, quickWillDo = false },
 ): Promise<string> {
-  const head = await committedHead(workshop, task);
-  if (!force) await requireEvidence(workshop, task, head, { quickWillDo });
+  const head = await committedHead(services, task);
+  if (!force) await requireEvidence(services, task, head, { quickWillDo });
   return head;
 }
 
 /** `ignored` are files of the task's that the merge lacks, and that its stamp may rest on. */
-async function verifyMerged(workshop: Workshop, task: Task, place: Workplace, ignored: string[]): Promise<void> {
-  const { settings, repository, signal } = workshop;
+async function verifyMerged(
+  services: TaskServices,
+  task: Task,
+  workplace: Workplace,
+  ignored: string[],
+): Promise<void> {
+  const { settings, repository, signal } = services;
   const own = verifyChecks(settings, repository.main, task.path);
   const { checks } = own;
   const fresh = ignored.length > 0;
   const sync = `task.sync {"from":"${task.target}"}`;
   if (
-    commandsOf(verifyChecks(settings, repository.main, place.path)).some(
+    commandsOf(verifyChecks(settings, repository.main, workplace.path)).some(
       (command) => !commandsOf(own).includes(command),
     )
   ) {
@@ -44,8 +50,8 @@ async function verifyMerged(workshop: Workshop, task: Task, place: Workplace, ig
       next: `Bring them in with ${sync}, verify, and merge again.`,
     });
   }
-  const tree = await treeOf(gitIn(place.path, signal), "HEAD");
-  if (checks.length === 0 || (!fresh && (await hasPassed(workshop, tree, checks)))) return;
+  const tree = await treeOf(gitIn(workplace.path, signal), "HEAD");
+  if (checks.length === 0 || (!fresh && (await hasPassed(services, tree, checks)))) return;
   const mend = `Bring ${task.target} in with ${sync}, mend it there, and merge again.`;
   const next = [
     `Nothing was merged. ${mend}`,
@@ -54,24 +60,26 @@ async function verifyMerged(workshop: Workshop, task: Task, place: Workplace, ig
       ? ["It ran in a new worktree: if packages were missing, ask the user to install them with [tasks] setup."]
       : []),
   ].join(" ");
-  const nothingRuns = !fresh && (await allPassedEarlier(workshop, place, tree, checks));
-  const failed = nothingRuns ? undefined : (await furnish(workshop, place)).failed;
+  const nothingRuns = !fresh && (await allPassedEarlier(services, workplace, tree, checks));
+  const failed = nothingRuns ? undefined : (await prepareWorktree(services, workplace)).failed;
   if (failed)
     throw new ToolError("COMMAND_FAILED", `Setting up the merged result failed: ${summarize([failed])}.`, {
       next,
       data: { text: failureText([failed]) },
     });
-  await verifyTree(workshop, { place, checks, task: task.id, kind: "merge", fresh }).catch(async (error: unknown) => {
-    if (!(error instanceof ToolError) || error.code === "UNAVAILABLE" || signal.aborted) throw error;
-    const lack = isObject(error.data) && (await lackedFiles(workshop, place, String(error.data.text)));
-    throw new ToolError(error.code, `Merged with ${task.target}, the task fails its checks: ${error.message}`, {
-      next: lack ? `Nothing was merged. ${lack}, and merge again. If not: ${mend}` : next,
-      data: error.data,
-    });
-  });
+  await verifyTree(services, { workplace, checks, task: task.id, kind: "merge", fresh }).catch(
+    async (error: unknown) => {
+      if (!(error instanceof ToolError) || error.code === "UNAVAILABLE" || signal.aborted) throw error;
+      const lack = isObject(error.data) && (await lackedFiles(services, workplace, String(error.data.text)));
+      throw new ToolError(error.code, `Merged with ${task.target}, the task fails its checks: ${error.message}`, {
+        next: lack ? `Nothing was merged. ${lack}, and merge again. If not: ${mend}` : next,
+        data: error.data,
+      });
+    },
+  );
 }
 
-export function refuseLocalMerge({ settings }: Workshop): void {
+export function refuseLocalMerge({ settings }: TaskServices): void {
   if (settings.tasks.local_merge) return;
   throw new ToolError("DENIED", "Work lands only by pull request here: [tasks] local_merge is off.", {
     next: "task.pr opens one, and task.push only pushes. Once that is merged, task.finish.",
@@ -79,16 +87,16 @@ export function refuseLocalMerge({ settings }: Workshop): void {
 }
 
 /** Finds a conflict, with the target or with its checkout, before a person is asked: either would cost a second question. */
-export async function refuseConflict(workshop: Workshop, { target }: Task, source: string): Promise<void> {
+export async function refuseConflict(services: TaskServices, { target }: Task, source: string): Promise<void> {
   const flags = ["--write-tree", "--no-messages", "--name-only"];
-  const { exitCode, stdout } = await mainGit(workshop).attempt([
+  const { exitCode, stdout } = await mainGit(services).attempt([
     "merge-tree",
     ...flags,
     `refs/heads/${target}`,
     source,
   ]);
   const [tree, ...files] = stdout.text.trim().split("\n");
-  if (exitCode === 0 && tree) return refuseOverwrite(workshop, target, tree);
+  if (exitCode === 0 && tree) return refuseOverwrite(services, target, tree);
   // A git before 2.38 fails in another way, and the merge itself then finds the conflict.
   if (exitCode !== 1 || files.length === 0) return;
   throw new ToolError("CONFLICT", `The task conflicts with ${target} in ${clip(files.join(", "), 500)}.`, {
@@ -98,11 +106,11 @@ export async function refuseConflict(workshop: Workshop, { target }: Task, sourc
 }
 
 /** `source` is the commit that was verified and shown, although the branch may have moved since. */
-export async function mergeTask(workshop: Workshop, task: Task, source: string, force: boolean) {
-  const { fetched } = await readBranches(mainGit(workshop));
-  const ignored = force ? [] : await ignoredWork(workshop, task);
-  const verify = force ? undefined : (place: Workplace) => verifyMerged(workshop, task, place, ignored);
-  const result = await mergeInto(workshop, {
+export async function mergeTask(services: TaskServices, task: Task, source: string, force: boolean) {
+  const { fetched } = await readBranches(mainGit(services));
+  const ignored = force ? [] : await ignoredWork(services, task);
+  const verify = force ? undefined : (workplace: Workplace) => verifyMerged(services, task, workplace, ignored);
+  const result = await mergeInto(services, {
     target: task.target,
     source,
     message: `Merge ${task.branch}: ${task.title}`,
@@ -111,7 +119,7 @@ export async function mergeTask(workshop: Workshop, task: Task, source: string, 
     alwaysAside: ignored.length > 0,
   });
   if ("conflicts" in result) {
-    await bringIn(workshop, task, result.tip, task.target);
+    await bringIn(services, task, result.tip, task.target);
     throw new ToolError(
       "CONFLICT",
       `The task conflicted with ${task.target} in ${result.conflicts.join(", ")}, which git has resolved as it was before.`,
@@ -120,8 +128,8 @@ export async function mergeTask(workshop: Workshop, task: Task, source: string, 
   }
   // A merge that was killed after the branch moved is recorded by its repeat.
   if (result.moved || (task.mergedAt === null && source !== task.baseCommit))
-    await workshop.store.tasks.update(task.id, { mergedCommit: result.commit, mergedAt: Date.now() });
-  const parent = task.parent && result.moved ? await workshop.store.tasks.get(task.parent) : undefined;
+    await services.store.tasks.update(task.id, { mergedCommit: result.commit, mergedAt: Date.now() });
+  const parent = task.parent && result.moved ? await services.store.tasks.get(task.parent) : undefined;
   const { commit, moved, pushedTo, warnings } = result;
   if (parent?.status === "open" && !parent.mergedAt)
     warnings.push(`The commits that it has from ${parent.id}, which is still open, were merged with it.`);
@@ -132,4 +140,15 @@ export async function mergeTask(workshop: Workshop, task: Task, source: string, 
     ...(pushedTo && { pushedTo }),
     ...(warnings.length > 0 && { warnings }),
   };
+}
+
+/** The commits and files that pushing or merging `head` delivers. */
+export async function describeDelivery(services: TaskServices, task: Task, head: string): Promise<string> {
+  const git = gitIn(task.path, services.signal);
+  const from = await forkPoint(services, task, { withParent: true });
+  const [log, files] = await Promise.all([
+    git.output(["log", "--format=%h %s", `${from}..${head}`]),
+    git.output(["diff", "--stat=120", "--no-color", from, head]),
+  ]);
+  return `${log || "No new commits.\n"}\n${files}`.trimEnd();
 }

@@ -7,7 +7,7 @@ import { registeredWorktrees } from "../../base/git/branches.js";
 import { type Git, gitFailure, gitIn, pathsIn, resolveCommit } from "../../base/git/git.js";
 import { readStatus } from "../../base/git/status.js";
 import { clip } from "../../base/text.js";
-import { mainGit, type Workshop } from "../services.js";
+import { mainGit, type TaskServices } from "../services.js";
 import { gitWithHooks } from "../worktree/hooks.js";
 import { mergeWhole } from "./half-merge.js";
 
@@ -40,7 +40,7 @@ async function checkoutOf(git: Git, branch: string): Promise<string | undefined>
 }
 
 /** During a rebase HEAD is detached, so the branch looks free; but finishing or aborting it would undo a merge. */
-function refuseDuringRebase({ repository }: Workshop, branch: string): void {
+function refuseDuringRebase({ repository }: TaskServices, branch: string): void {
   const common = repository.git?.commonDir ?? "";
   const linked = namesIn(join(common, "worktrees")).map((name) => join(common, "worktrees", name));
   const names = [common, ...linked].flatMap((dir) =>
@@ -53,13 +53,13 @@ function refuseDuringRebase({ repository }: Workshop, branch: string): void {
 }
 
 /** Refuses where updating the checkout of `target` to `tree` would overwrite work that is not committed. */
-export async function refuseOverwrite(workshop: Workshop, target: string, tree: string): Promise<void> {
-  const git = mainGit(workshop);
+export async function refuseOverwrite(services: TaskServices, target: string, tree: string): Promise<void> {
+  const git = mainGit(services);
   const checkout = await checkoutOf(git, target);
   if (!checkout) return;
   const [diff, status] = await Promise.all([
     git.output(["diff-tree", "-r", "--name-only", "-z", `refs/heads/${target}`, tree]),
-    readStatus(gitIn(checkout, workshop.signal)),
+    readStatus(gitIn(checkout, services.signal)),
   ]);
   const changing = new Set(pathsIn(diff));
   // Git minds neither a file that is missing nor the state of a submodule.
@@ -75,14 +75,14 @@ export async function refuseOverwrite(workshop: Workshop, target: string, tree: 
 }
 
 /** Moves `target` from `tip` to `commit`, and its checkout with it. False if the branch is no longer at `tip`. */
-async function advance(workshop: Workshop, target: string, tip: string, commit: string): Promise<boolean> {
-  const git = mainGit(workshop);
+async function advance(services: TaskServices, target: string, tip: string, commit: string): Promise<boolean> {
+  const git = mainGit(services);
   const ref = `refs/heads/${target}`;
   const checkout = await checkoutOf(git, target);
   if ((await resolveCommit(git, ref)) !== tip) return false;
-  workshop.signal.throwIfAborted();
-  refuseDuringRebase(workshop, target);
-  const own = checkout ? await gitWithHooks(workshop, { path: checkout }) : git;
+  services.signal.throwIfAborted();
+  refuseDuringRebase(services, target);
+  const own = checkout ? await gitWithHooks(services, { path: checkout }) : git;
   // Stopped halfway, a fast-forward would leave a person's checkout between two commits.
   const result = checkout
     ? await mergeWhole(own.unstoppable(), commit, [...MERGE, "--ff-only"])
@@ -99,14 +99,14 @@ async function advance(workshop: Workshop, target: string, tip: string, commit: 
 }
 
 /** `fallback` is where it starts if there is no such branch yet. */
-export function localBranch(workshop: Workshop, target: string, fallback: string | undefined): Destination {
-  const git = mainGit(workshop);
+export function localBranch(services: TaskServices, target: string, fallback: string | undefined): Destination {
+  const git = mainGit(services);
   const ref = `refs/heads/${target}`;
   return {
     async tip() {
       if (fallback && !(await resolveCommit(git, ref))) await git.attempt(["update-ref", ref, fallback, ""]);
       return resolveCommit(git, ref);
     },
-    advance: (tip, commit) => advance(workshop, target, tip, commit),
+    advance: (tip, commit) => advance(services, target, tip, commit),
   };
 }

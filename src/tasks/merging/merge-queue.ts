@@ -1,8 +1,8 @@
 import { ToolError } from "../../base/errors.js";
 import { isAncestor } from "../../base/git/branches.js";
 import { type Git, gitFailure, gitIn, NO_HOOKS, pathsIn } from "../../base/git/git.js";
-import { mainGit, type Workshop } from "../services.js";
-import { aside } from "../worktree/setup.js";
+import { mainGit, type TaskServices } from "../services.js";
+import { withTempWorktree } from "../worktree/setup.js";
 import type { Workplace } from "../worktree/workplace.js";
 import { localBranch, MERGE } from "./local-branch.js";
 import { teamBranch, teamRemote } from "./team-branch.js";
@@ -19,7 +19,7 @@ export interface Merge {
   /** Also for a fast-forward, whose result is otherwise taken as verified. */
   alwaysAside?: boolean;
   /** Checks the merged result, which is checked out there. It throws to stop the merge. */
-  verify?: (place: Workplace) => Promise<void>;
+  verify?: (workplace: Workplace) => Promise<void>;
 }
 
 export type Merged =
@@ -30,12 +30,12 @@ export async function conflictedFiles(git: Git): Promise<string[]> {
 }
 
 async function mergeAside(
-  workshop: Workshop,
+  services: TaskServices,
   { target, source, message, verify }: Merge,
   tip: string,
 ): Promise<string | string[]> {
-  return aside(workshop, `merge ${target}`, tip, async (place) => {
-    const git = gitIn(place.path, workshop.signal, [
+  return withTempWorktree(services, `merge ${target}`, tip, async (workplace) => {
+    const git = gitIn(workplace.path, services.signal, [
       NO_HOOKS,
       "gc.auto=0",
       "maintenance.auto=false",
@@ -48,7 +48,7 @@ async function mergeAside(
       throw gitFailure("merge", result);
     }
     const commit = (await git.output(["rev-parse", "HEAD"])).trim();
-    await verify?.(place);
+    await verify?.(workplace);
     return commit;
   });
 }
@@ -57,18 +57,18 @@ async function mergeAside(
  * Merges one at a time into each branch, across processes and machines: aside, verified, and then in one step that happens only
  * if the branch has not moved. Until that step nothing has changed, so a killed merge is simply repeated.
  */
-export async function mergeInto(workshop: Workshop, merge: Merge): Promise<Merged> {
+export async function mergeInto(services: TaskServices, merge: Merge): Promise<Merged> {
   const { target, source, fallback } = merge;
-  const git = mainGit(workshop);
-  const remote = await teamRemote(workshop);
-  const destination = remote ? teamBranch(workshop, remote, target) : localBranch(workshop, target, fallback);
+  const git = mainGit(services);
+  const remote = await teamRemote(services);
+  const destination = remote ? teamBranch(services, remote, target) : localBranch(services, target, fallback);
   const merged = async (commit: string, moved: boolean): Promise<Merged> => ({
     commit,
     moved,
     ...(remote && moved && { pushedTo: remote }),
     warnings: (await destination.settle?.(commit)) ?? [],
   });
-  workshop.progress(`Waiting for its turn to merge into ${target}`);
+  services.progress(`Waiting for its turn to merge into ${target}`);
   const inTurn = async (): Promise<Merged> => {
     for (let round = 0; round < MOST_ROUNDS; round++) {
       const tip = await destination.tip();
@@ -76,7 +76,7 @@ export async function mergeInto(workshop: Workshop, merge: Merge): Promise<Merge
         throw new ToolError("NOT_FOUND", `There is no branch ${target}.`, { next: "Ask the user to restore it." });
       if (await isAncestor(git, source, tip)) return merged(tip, false);
       const result =
-        !merge.alwaysAside && (await isAncestor(git, tip, source)) ? source : await mergeAside(workshop, merge, tip);
+        !merge.alwaysAside && (await isAncestor(git, tip, source)) ? source : await mergeAside(services, merge, tip);
       if (Array.isArray(result)) return { conflicts: result, tip };
       if (await destination.advance(tip, result)) return merged(result, true);
     }
@@ -84,5 +84,5 @@ export async function mergeInto(workshop: Workshop, merge: Merge): Promise<Merge
       next: "Merge again once it is quieter.",
     });
   };
-  return workshop.store.hold(`merge ${target}`, inTurn, workshop.signal);
+  return services.store.hold(`merge ${target}`, inTurn, services.signal);
 }

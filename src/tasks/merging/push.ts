@@ -5,7 +5,7 @@ import { type Git, gitFailure, gitIn } from "../../base/git/git.js";
 import { readStatus } from "../../base/git/status.js";
 import type { Task } from "../../store/work.js";
 import { fetchBranch, readBranches, tipOf } from "../branches.js";
-import { mainGit, type Workshop } from "../services.js";
+import { mainGit, type TaskServices } from "../services.js";
 import { gitWithHooks } from "../worktree/hooks.js";
 
 export interface Lease {
@@ -15,8 +15,8 @@ export interface Lease {
   losses: string[];
 }
 
-export async function remoteFor(workshop: Workshop): Promise<string> {
-  const { remote } = await readBranches(mainGit(workshop));
+export async function remoteFor(services: TaskServices): Promise<string> {
+  const { remote } = await readBranches(mainGit(services));
   if (remote) return remote;
   throw new ToolError("UNAVAILABLE", "The repository has no remote to push to.", {
     next: "Use task.merge, which needs none.",
@@ -44,36 +44,36 @@ async function lossesOf(git: Git, replaces: string, ref: string): Promise<string
 }
 
 /** Undefined unless the remote's branch is still what the task last pushed, or had when task.sync rebased it. */
-export async function leaseFor(workshop: Workshop, { branch, leaseCommit }: Task): Promise<Lease | undefined> {
-  const git = mainGit(workshop);
+export async function leaseFor(services: TaskServices, { branch, leaseCommit }: Task): Promise<Lease | undefined> {
+  const git = mainGit(services);
   const ref = `refs/heads/${branch}`;
   if (!leaseCommit || (await isAncestor(git, leaseCommit, ref))) return undefined;
   const branches = await readBranches(git);
-  await fetchBranch(workshop, branches, branch);
+  await fetchBranch(services, branches, branch);
   if (branches.fetched.get(branch) !== leaseCommit) return undefined;
   return { replaces: leaseCommit, losses: await lossesOf(git, leaseCommit, ref) };
 }
 
 /** Git takes a relative address from where it runs, and a push runs in the task's worktree for its hooks' sake. */
-async function anchored(workshop: Workshop, remote: string): Promise<string[]> {
-  const addresses = await mainGit(workshop).output(["remote", "get-url", "--push", "--all", remote]);
+async function anchored(services: TaskServices, remote: string): Promise<string[]> {
+  const addresses = await mainGit(services).output(["remote", "get-url", "--push", "--all", remote]);
   return addresses
     .split("\n")
     .filter((address) => address && !isAbsolute(address) && !/^~|^[^/]*:/.test(address))
-    .flatMap((path) => ["-c", `url.${resolve(workshop.repository.main, path)}.insteadOf=${path}`]);
+    .flatMap((path) => ["-c", `url.${resolve(services.repository.main, path)}.insteadOf=${path}`]);
 }
 
 /** `commit` is the one that was verified and shown, although the branch may have moved since. */
-export async function pushTask(workshop: Workshop, task: Task, commit: string, { mayLose = false }) {
-  const remote = await remoteFor(workshop);
+export async function pushTask(services: TaskServices, task: Task, commit: string, { mayLose = false }) {
+  const remote = await remoteFor(services);
   const ref = `refs/heads/${task.branch}`;
-  const lease = await leaseFor(workshop, task);
+  const lease = await leaseFor(services, task);
   const replaced = mayLose || lease?.losses.length === 0 ? lease?.replaces : undefined;
   const flags = ["--quiet", "--no-follow-tags", ...(replaced ? [`--force-with-lease=${ref}:${replaced}`] : [])];
-  const [git, config] = await Promise.all([gitWithHooks(workshop, task), anchored(workshop, remote)]);
+  const [git, config] = await Promise.all([gitWithHooks(services, task), anchored(services, remote)]);
   const result = await git.attempt([...config, "push", ...flags, remote, `${commit}:${ref}`]);
   if (result.exitCode === 0) {
-    await workshop.store.tasks.update(task.id, { leaseCommit: commit });
+    await services.store.tasks.update(task.id, { leaseCommit: commit });
     return { remote, branch: task.branch, commit, ...(replaced && { replaced }) };
   }
   if (!/\[rejected\]/.test(result.stderr.text)) throw gitFailure("push", result);
@@ -82,13 +82,13 @@ export async function pushTask(workshop: Workshop, task: Task, commit: string, {
   });
 }
 
-export async function hasUnpushedWork(workshop: Workshop, { path, branch }: Task): Promise<boolean> {
+export async function hasUnpushedWork(services: TaskServices, { path, branch }: Task): Promise<boolean> {
   const [{ clean, head }, { fetched }] = await Promise.all([
-    readStatus(gitIn(path, workshop.signal)),
-    readBranches(mainGit(workshop)),
+    readStatus(gitIn(path, services.signal)),
+    readBranches(mainGit(services)),
   ]);
   const pushed = fetched.get(branch);
-  return !clean || !pushed || !(await isAncestor(mainGit(workshop), head ?? "HEAD", pushed));
+  return !clean || !pushed || !(await isAncestor(mainGit(services), head ?? "HEAD", pushed));
 }
 
 export interface StreamPush {
@@ -100,17 +100,17 @@ export interface StreamPush {
 
 /** The push that brings the remote's copy of a stream up to date. Where both have moved, none does, which is an error if `required`. */
 export async function unpushedStream(
-  workshop: Workshop,
+  services: TaskServices,
   branch: string,
   { required = false } = {},
 ): Promise<StreamPush | undefined> {
-  const git = mainGit(workshop);
-  const remote = await remoteFor(workshop);
+  const git = mainGit(services);
+  const remote = await remoteFor(services);
   const branches = await readBranches(git);
-  await fetchBranch(workshop, branches, branch);
+  await fetchBranch(services, branches, branch);
   // What was last fetched outlives a branch that the remote has deleted.
   const isGone = (await git.attempt(["ls-remote", "--exit-code", remote, `refs/heads/${branch}`])).exitCode === 2;
-  const commit = isGone ? await tipOf(workshop, branches, branch) : branches.local.get(branch);
+  const commit = isGone ? await tipOf(services, branches, branch) : branches.local.get(branch);
   const theirs = isGone ? undefined : branches.fetched.get(branch);
   if (!commit || (theirs && (await isAncestor(git, commit, theirs)))) return undefined;
   if (theirs && !(await isAncestor(git, theirs, commit))) {
@@ -128,6 +128,6 @@ export async function unpushedStream(
   };
 }
 
-export async function pushStream(workshop: Workshop, { remote, branch, commit }: StreamPush): Promise<void> {
-  await mainGit(workshop).output(["push", "--quiet", "--no-follow-tags", remote, `${commit}:refs/heads/${branch}`]);
+export async function pushStream(services: TaskServices, { remote, branch, commit }: StreamPush): Promise<void> {
+  await mainGit(services).output(["push", "--quiet", "--no-follow-tags", remote, `${commit}:refs/heads/${branch}`]);
 }

@@ -2,29 +2,29 @@ import { ToolError } from "../../base/errors.js";
 import { checkBranchName } from "../../base/git/branches.js";
 import { gitFailure, gitIn, resolveCommit } from "../../base/git/git.js";
 import { bareStreamName, existingStream, fetchBranch, readBranches, STREAM_PREFIX, tipOf } from "../branches.js";
-import { mainGit, type Workshop } from "../services.js";
-import { failureText, summarize } from "../verification/checks.js";
+import { mainGit, type TaskServices } from "../services.js";
 import { definitions, usesScripts, verifyChecks } from "../verification/detect.js";
 import { hasPassed, treeOf } from "../verification/evidence.js";
 import { verifyTree } from "../verification/verification.js";
-import { furnish } from "../worktree/setup.js";
+import { failureText, summarize } from "../worktree/run-commands.js";
+import { prepareWorktree } from "../worktree/setup.js";
 import type { Workplace } from "../worktree/workplace.js";
 import { mergeInto } from "./merge-queue.js";
 import { teamRemote } from "./team-branch.js";
 
 /** A stream is its branch, and nothing else needs to exist for it. Starting one that is there joins it. */
-export async function startStream(workshop: Workshop, given: string) {
-  const git = mainGit(workshop);
+export async function startStream(services: TaskServices, given: string) {
+  const git = mainGit(services);
   const name = bareStreamName(given);
   const branch = STREAM_PREFIX + name;
   await checkBranchName(git, branch);
   const branches = await readBranches(git);
   if (branches.local.has(branch)) return { name, branch, created: false };
   const warnings = [
-    ...(await fetchBranch(workshop, branches, branches.defaultBranch)),
-    ...(await fetchBranch(workshop, branches, branch)),
+    ...(await fetchBranch(services, branches, branches.defaultBranch)),
+    ...(await fetchBranch(services, branches, branch)),
   ];
-  const start = branches.fetched.get(branch) ?? (await tipOf(workshop, branches, branches.defaultBranch));
+  const start = branches.fetched.get(branch) ?? (await tipOf(services, branches, branches.defaultBranch));
   const result = await git.attempt(["update-ref", `refs/heads/${branch}`, start, ""]);
   if (result.exitCode !== 0 && !(await resolveCommit(git, `refs/heads/${branch}`)))
     throw gitFailure("update-ref", result);
@@ -37,16 +37,21 @@ export async function startStream(workshop: Workshop, given: string) {
 }
 
 /** Verifies the merged result that is checked out in `place`, and throws if it fails. Returns warnings. */
-async function verifySynced(workshop: Workshop, place: Workplace, target: string, from: string): Promise<string[]> {
-  const { settings, repository, signal } = workshop;
-  const { checks, redefined } = verifyChecks(settings, repository.main, place.path);
-  if (checks.length === 0 || (await hasPassed(workshop, await treeOf(gitIn(place.path, signal), "HEAD"), checks)))
+async function verifySynced(
+  services: TaskServices,
+  workplace: Workplace,
+  target: string,
+  from: string,
+): Promise<string[]> {
+  const { settings, repository, signal } = services;
+  const { checks, redefined } = verifyChecks(settings, repository.main, workplace.path);
+  if (checks.length === 0 || (await hasPassed(services, await treeOf(gitIn(workplace.path, signal), "HEAD"), checks)))
     return [];
   // What the repository did not declare runs only in a task's sandbox, and this call has no task.
   const { setup, teardown } = settings.tasks;
   if (
     redefined ||
-    ([...setup, ...teardown].some(usesScripts) && definitions(place.path) !== definitions(repository.main))
+    ([...setup, ...teardown].some(usesScripts) && definitions(workplace.path) !== definitions(repository.main))
   )
     return [
       `The result is not verified, since its scripts are not the main checkout's. Verify it in a task on ${target}.`,
@@ -56,39 +61,39 @@ async function verifySynced(workshop: Workshop, place: Workplace, target: string
       next: `Start a task on the stream, task.sync {"from":"${from}"} in it, mend it there, and task.merge.`,
       data,
     });
-  const { failed } = await furnish(workshop, place);
+  const { failed } = await prepareWorktree(services, workplace);
   if (failed) throw refuse(`in its setup, ${summarize([failed])}.`, { text: failureText([failed]) });
-  await verifyTree(workshop, { place, checks, task: null, kind: "merge" }).catch((error: unknown) => {
+  await verifyTree(services, { workplace, checks, task: null, kind: "merge" }).catch((error: unknown) => {
     throw error instanceof ToolError && !signal.aborted ? refuse(error.message, error.data) : error;
   });
   return [];
 }
 
 /** Brings the remote's copy of the stream, and then the default branch, into it. */
-export async function syncStream(workshop: Workshop, given: string) {
-  const branches = await readBranches(mainGit(workshop));
+export async function syncStream(services: TaskServices, given: string) {
+  const branches = await readBranches(mainGit(services));
   const name = existingStream(branches, given);
   const target = STREAM_PREFIX + name;
   const base = branches.defaultBranch;
   const warnings = [
-    ...(await fetchBranch(workshop, branches, target)),
-    ...(await fetchBranch(workshop, branches, base)),
+    ...(await fetchBranch(services, branches, target)),
+    ...(await fetchBranch(services, branches, base)),
   ];
   const fallback = branches.fetched.get(target);
   // In a team the merges land on the remote, which may lack what the local stream has.
-  const unshared = (await teamRemote(workshop)) && branches.local.get(target);
+  const unshared = (await teamRemote(services)) && branches.local.get(target);
   const sources = [
     ...(unshared ? [[`the local ${target}`, unshared] as const] : []),
     ...(fallback ? [[`${branches.remote}/${target}`, fallback] as const] : []),
-    [base, await tipOf(workshop, branches, base)] as const,
+    [base, await tipOf(services, branches, base)] as const,
   ];
   let commit = "";
   let upToDate = true;
   for (const [from, source] of sources) {
-    const verify = async (place: Workplace) =>
-      void warnings.push(...(await verifySynced(workshop, place, target, from)));
+    const verify = async (workplace: Workplace) =>
+      void warnings.push(...(await verifySynced(services, workplace, target, from)));
     const message = `Merge ${from} into ${target}`;
-    const result = await mergeInto(workshop, { target, source, message, fallback, verify });
+    const result = await mergeInto(services, { target, source, message, fallback, verify });
     if ("conflicts" in result) {
       throw new ToolError(
         "CONFLICT",

@@ -16,10 +16,10 @@ import {
   withoutRemote,
 } from "../branches.js";
 import { hasLanded, recoveryRef } from "../life-cycle/recovery.js";
-import { mainGit, type Workshop } from "../services.js";
-import { failureText, summarize } from "../verification/checks.js";
+import { mainGit, type TaskServices } from "../services.js";
 import { gitWithHooks } from "../worktree/hooks.js";
-import { furnish, needsSetup, updateSubmodules } from "../worktree/setup.js";
+import { failureText, summarize } from "../worktree/run-commands.js";
+import { needsSetup, prepareWorktree, updateSubmodules } from "../worktree/setup.js";
 import { refuseUnresolved } from "./conflicts.js";
 import { ABORT_FIRST, mergeWhole, rebaseBrokeOff, rebaseWhole } from "./half-merge.js";
 import { MERGE } from "./local-branch.js";
@@ -45,7 +45,7 @@ export interface Sync {
 }
 
 /** The commit that holds all of the task's work. Throws where some of it is not committed to its branch. */
-export async function committedHead({ signal }: Workshop, task: Task): Promise<string> {
+export async function committedHead({ signal }: TaskServices, task: Task): Promise<string> {
   const { branch, head, files, inProgress } = await readStatus(gitIn(task.path, signal));
   if (inProgress)
     throw new ToolError("CONFLICT", `A ${inProgress} is unfinished in this task.`, {
@@ -65,16 +65,16 @@ export async function committedHead({ signal }: Workshop, task: Task): Promise<s
 
 /** Runs one step of a merge or a rebase in the task's worktree, and leaves any conflict there to be resolved. */
 function step(
-  workshop: Workshop,
+  services: TaskServices,
   task: Task,
   against: string,
   action: (git: Git) => Promise<ProcessResult>,
 ): Promise<void> {
   const take = async () => {
-    const git = (await gitWithHooks(workshop, task)).unstoppable();
+    const git = (await gitWithHooks(services, task)).unstoppable();
     const result = await action(git);
     // Left at their old commits, the next git.commit would move their pointers back.
-    await updateSubmodules(workshop, task.path);
+    await updateSubmodules(services, task.path);
     if (result.exitCode === 0) return;
     const files = await conflictedFiles(git);
     const { inProgress } = operationInProgress(git);
@@ -88,12 +88,12 @@ function step(
       },
     );
   };
-  return workshop.locks.hold(`files ${task.path}`, take, workshop.signal);
+  return services.locks.hold(`files ${task.path}`, take, services.signal);
 }
 
-export function bringIn(workshop: Workshop, task: Task, commit: string, name: string): Promise<void> {
+export function bringIn(services: TaskServices, task: Task, commit: string, name: string): Promise<void> {
   const args = [...MERGE, "--ff", "--message", `Merge ${name} into ${task.branch}`];
-  return step(workshop, task, name, async (git) => {
+  return step(services, task, name, async (git) => {
     await refuseMergeOverUntracked(git, commit);
     return mergeWhole(git, commit, args);
   });
@@ -101,18 +101,18 @@ export function bringIn(workshop: Workshop, task: Task, commit: string, name: st
 
 /** `oldBase` is for a base that has itself been rewritten, whose former commits must not be replayed as the task's. */
 async function rebaseOnto(
-  workshop: Workshop,
+  services: TaskServices,
   task: Task,
   branches: Branches,
   commit: string,
   name: string,
   oldBase?: string,
 ) {
-  await fetchBranch(workshop, branches, task.branch);
+  await fetchBranch(services, branches, task.branch);
   const pushed = branches.fetched.get(task.branch);
-  if (pushed && (await isAncestor(mainGit(workshop), pushed, `refs/heads/${task.branch}`)))
-    await workshop.store.tasks.update(task.id, { leaseCommit: pushed });
-  await step(workshop, task, name, async (git) => {
+  if (pushed && (await isAncestor(mainGit(services), pushed, `refs/heads/${task.branch}`)))
+    await services.store.tasks.update(task.id, { leaseCommit: pushed });
+  await step(services, task, name, async (git) => {
     const upstream = oldBase ?? commit;
     await refuseRebaseOverUntracked(git, commit, upstream);
     return rebaseWhole(git, task.branch, commit, [...REBASE, "--onto", commit, upstream]);
@@ -120,8 +120,8 @@ async function rebaseOnto(
 }
 
 /** Completes or undoes the merge or rebase that a conflict has stopped. */
-function conclude(workshop: Workshop, task: Task, operation: string, abort: boolean): Promise<void> {
-  return step(workshop, task, "its base", async (git) => {
+function conclude(services: TaskServices, task: Task, operation: string, abort: boolean): Promise<void> {
+  return step(services, task, "its base", async (git) => {
     if (abort) return git.attempt([operation, "--abort"], { outlive: true });
     if (rebaseBrokeOff(git))
       throw new ToolError("CONFLICT", "The rebase broke off in the middle of a commit, and going on would drop it.", {
@@ -137,20 +137,20 @@ function conclude(workshop: Workshop, task: Task, operation: string, abort: bool
 }
 
 /** The branch that a task builds on: its parent's until that has been merged, and then its target. */
-async function baseOf(workshop: Workshop, task: Task): Promise<string> {
-  const parent = task.parent ? await workshop.store.tasks.get(task.parent) : undefined;
+async function baseOf(services: TaskServices, task: Task): Promise<string> {
+  const parent = task.parent ? await services.store.tasks.get(task.parent) : undefined;
   if (parent?.status !== "open") return task.target;
-  await fetchTargets(workshop, [parent]);
-  return (await hasLanded(workshop, parent)) ? task.target : parent.branch;
+  await fetchTargets(services, [parent]);
+  return (await hasLanded(services, parent)) ? task.target : parent.branch;
 }
 
 /** Where the commits that it has from its parent end, if the parent has since rewritten them. Those of one that was dropped stay. */
 async function rewrittenBase(
-  workshop: Workshop,
+  services: TaskServices,
   { parent, syncedCommit, branch }: Task,
   tip: string,
 ): Promise<string | undefined> {
-  const git = mainGit(workshop);
+  const git = mainGit(services);
   if (!parent || !syncedCommit || (await resolveCommit(git, recoveryRef({ id: parent })))) return undefined;
   const rewritten =
     !(await isAncestor(git, syncedCommit, tip)) && (await isAncestor(git, syncedCommit, `refs/heads/${branch}`));
@@ -163,34 +163,34 @@ async function hasWorkInMerges(git: Git, { branch }: Task, tip: string): Promise
   return /^@@@/m.test(await git.output(["log", "--no-color", "--merges", "--cc", "--format=", range, "--"]));
 }
 
-async function takeIn(workshop: Workshop, task: Task, { from: named, rebase: asked }: Sync) {
-  const git = mainGit(workshop);
-  const base = await baseOf(workshop, task);
+async function takeIn(services: TaskServices, task: Task, { from: named, rebase: asked }: Sync) {
+  const git = mainGit(services);
+  const base = await baseOf(services, task);
   const from = named ?? base;
-  await committedHead(workshop, task);
+  await committedHead(services, task);
   const branches = await readBranches(git);
   const onRemote = withoutRemote(branches, from) === from ? undefined : withoutRemote(branches, from);
   await checkBranchName(git, from);
-  const warnings = await fetchBranch(workshop, branches, onRemote ?? from);
-  const tip = onRemote === undefined ? await tipOf(workshop, branches, from) : branches.fetched.get(onRemote);
+  const warnings = await fetchBranch(services, branches, onRemote ?? from);
+  const tip = onRemote === undefined ? await tipOf(services, branches, from) : branches.fetched.get(onRemote);
   if (!tip) throw new ToolError("NOT_FOUND", `There is no branch ${from}.`, { next: "Check its name." });
   // Rebasing onto its own pushed branch would replay the base's commits as the task's.
-  const wanted = asked ?? (workshop.settings.tasks.sync === "rebase" && onRemote !== task.branch);
+  const wanted = asked ?? (services.settings.tasks.sync === "rebase" && onRemote !== task.branch);
   const rebase = wanted && !(await hasWorkInMerges(git, task, tip));
   if (wanted && !rebase)
     warnings.push("It was merged, since a rebase would drop the work that an earlier merge commit holds.");
-  const oldBase = rebase && from === base ? await rewrittenBase(workshop, task, tip) : undefined;
+  const oldBase = rebase && from === base ? await rewrittenBase(services, task, tip) : undefined;
   // A branch that is asked for by name comes with its unpushed commits, as a merge into it would meet them.
   const local = named ? branches.local.get(named) : undefined;
   let upToDate = true;
   for (const commit of new Set([tip, local ?? tip])) {
     if (await isAncestor(git, commit, `refs/heads/${task.branch}`)) continue;
-    if (rebase && upToDate) await rebaseOnto(workshop, task, branches, commit, from, oldBase);
-    else await bringIn(workshop, task, commit, from);
+    if (rebase && upToDate) await rebaseOnto(services, task, branches, commit, from, oldBase);
+    else await bringIn(services, task, commit, from);
     upToDate = false;
   }
-  if (from === base) await workshop.store.tasks.update(task.id, { syncedCommit: tip });
-  warnings.push(...(await missingFromRemote(workshop, branches, from, `refs/heads/${task.branch}`)));
+  if (from === base) await services.store.tasks.update(task.id, { syncedCommit: tip });
+  warnings.push(...(await missingFromRemote(services, branches, from, `refs/heads/${task.branch}`)));
   return {
     from,
     upToDate,
@@ -200,25 +200,25 @@ async function takeIn(workshop: Workshop, task: Task, { from: named, rebase: ask
 }
 
 /** After a conflict the commit that was taken in is no longer at hand, but it is where the two branches now meet. */
-async function noteSynced(workshop: Workshop, task: Task): Promise<void> {
-  const git = mainGit(workshop);
-  const base = await baseOf(workshop, task);
+async function noteSynced(services: TaskServices, task: Task): Promise<void> {
+  const git = mainGit(services);
+  const base = await baseOf(services, task);
   const { stdout } = await git.attempt(["merge-base", `refs/heads/${task.branch}`, `refs/heads/${base}`]);
-  if (stdout.text) await workshop.store.tasks.update(task.id, { syncedCommit: stdout.text.trim() });
+  if (stdout.text) await services.store.tasks.update(task.id, { syncedCommit: stdout.text.trim() });
 }
 
-export async function syncTask(workshop: Workshop, task: Task, sync: Sync) {
+export async function syncTask(services: TaskServices, task: Task, sync: Sync) {
   const { inProgress } = operationInProgress(gitIn(task.path));
   const stopped = inProgress === "merge" || inProgress === "rebase" ? inProgress : undefined;
   if (sync.abort && !stopped)
     throw new ToolError("CONFLICT", "No merge or rebase is unfinished in this task.", { next: "Leave abort out." });
-  if (stopped) await conclude(workshop, task, stopped, sync.abort ?? false);
+  if (stopped) await conclude(services, task, stopped, sync.abort ?? false);
   if (stopped && sync.abort) return { aborted: stopped };
-  if (stopped) await noteSynced(workshop, task);
-  const outcome = stopped ? { completed: stopped } : await takeIn(workshop, task, sync);
+  if (stopped) await noteSynced(services, task);
+  const outcome = stopped ? { completed: stopped } : await takeIn(services, task, sync);
 
-  if (!(await needsSetup(workshop, task))) return outcome;
-  const { failed } = await furnish(workshop, task);
+  if (!(await needsSetup(services, task))) return outcome;
+  const { failed } = await prepareWorktree(services, task);
   if (!failed) return { ...outcome, setup: "ran again" };
   throw new ToolError(
     "COMMAND_FAILED",

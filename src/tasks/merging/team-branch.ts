@@ -3,30 +3,30 @@ import { isAncestor, usualRemote } from "../../base/git/branches.js";
 import { gitFailure } from "../../base/git/git.js";
 import { clip } from "../../base/text.js";
 import { fetchBranch, readBranches } from "../branches.js";
-import { mainGit, type Workshop } from "../services.js";
+import { mainGit, type TaskServices } from "../services.js";
 import { type Destination, localBranch } from "./local-branch.js";
 
 /** The remote that merges land on. Machines that share a store share no refs, so only there can theirs follow each other. */
-export const teamRemote = async (workshop: Workshop): Promise<string | undefined> =>
-  workshop.store.isShared ? usualRemote(mainGit(workshop)) : undefined;
+export const teamRemote = async (services: TaskServices): Promise<string | undefined> =>
+  services.store.isShared ? usualRemote(mainGit(services)) : undefined;
 
 /** The effect of moving a stream. A team's streams are pushed unasked, unless its policy forbids publishing. */
-export const streamEffect = async (workshop: Workshop): Promise<"write" | "publish"> =>
-  workshop.settings.policy.publish === "deny" && (await teamRemote(workshop)) ? "publish" : "write";
+export const streamEffect = async (services: TaskServices): Promise<"write" | "publish"> =>
+  services.settings.policy.publish === "deny" && (await teamRemote(services)) ? "publish" : "write";
 
 /** The remote's branch, which the local one then follows. */
-export function teamBranch(workshop: Workshop, remote: string, target: string): Destination {
-  const git = mainGit(workshop);
+export function teamBranch(services: TaskServices, remote: string, target: string): Destination {
+  const git = mainGit(services);
   return {
     async tip() {
       const branches = await readBranches(git);
-      const [failure] = await fetchBranch(workshop, branches, target);
+      const [failure] = await fetchBranch(services, branches, target);
       if (failure) throw new ToolError("UNAVAILABLE", failure, { next: `Merge once ${remote} can be reached.` });
       return branches.fetched.get(target) ?? branches.local.get(target);
     },
 
     async advance(_tip, commit) {
-      workshop.signal.throwIfAborted();
+      services.signal.throwIfAborted();
       const result = await git.attempt([
         "push",
         "--quiet",
@@ -47,7 +47,7 @@ export function teamBranch(workshop: Workshop, remote: string, target: string): 
     },
 
     async settle(commit) {
-      const local = localBranch(workshop, target, commit);
+      const local = localBranch(services, target, commit);
       const behind = `The local ${target} has not followed ${remote}/${target}`;
       try {
         const tip = (await local.tip()) ?? commit;

@@ -3,9 +3,9 @@ import { diffChanges } from "../../base/git/diff.js";
 import { gitIn } from "../../base/git/git.js";
 import { clip } from "../../base/text.js";
 import type { Task } from "../../store/work.js";
-import { mainGit, type Workshop } from "../services.js";
+import { forkPoint, when } from "../overview.js";
+import { mainGit, type TaskServices } from "../services.js";
 import { lastStamp } from "../verification/evidence.js";
-import { forkPoint, when } from "./overview.js";
 
 const MOST_CALLS = 10_000;
 
@@ -18,11 +18,11 @@ const markdown = (level: string, title: string, sections: Record<string, string>
     "\n",
   );
 
-async function changes(workshop: Workshop, task: Task): Promise<string> {
+async function changes(services: TaskServices, task: Task): Promise<string> {
   if (!existsSync(task.path)) return "Its worktree is gone.";
-  const git = gitIn(task.path, workshop.signal);
+  const git = gitIn(task.path, services.signal);
   // Once it is merged nothing is left to merge, and the report should still say what it did.
-  const ref = task.mergedAt ? task.baseCommit : await forkPoint(workshop, task, { withParent: true });
+  const ref = task.mergedAt ? task.baseCommit : await forkPoint(services, task, { withParent: true });
   const [log, { text }] = await Promise.all([
     git.output(["log", "--first-parent", "--format=%h %s", `${ref}..HEAD`]),
     diffChanges(git, { ref, pathspecs: [], stat: true }),
@@ -30,51 +30,51 @@ async function changes(workshop: Workshop, task: Task): Promise<string> {
   return [log, text].filter(Boolean).map(block).join("\n\n") || "None.";
 }
 
-async function evidence(workshop: Workshop, task: Task, kind: "verify" | "review"): Promise<string> {
-  const stamp = await lastStamp(workshop, task, kind);
+async function evidence(services: TaskServices, task: Task, kind: "verify" | "review"): Promise<string> {
+  const stamp = await lastStamp(services, task, kind);
   if (!stamp) return "None.";
   return `${stamp.passed ? "Passed" : "Failed"} at ${stamp.at}: ${inline(stamp.summary)} (${stamp.artifactId}).${stamp.current ? "" : " It was not of the task's files as they are now."}`;
 }
 
-async function notesOf({ store }: Workshop, scope: "task" | "stream", subject: string): Promise<string> {
+async function notesOf({ store }: TaskServices, scope: "task" | "stream", subject: string): Promise<string> {
   const notes = await store.notes.list([{ scope, subject }]);
   return list(notes.toReversed().map(({ title, text }) => inline(title ? `${title}: ${text}` : text)));
 }
 
-async function account(workshop: Workshop, task: Task): Promise<Record<string, string>> {
+async function account(services: TaskServices, task: Task): Promise<Record<string, string>> {
   return {
     Goal: `${inline(task.title)}\n\nBranch ${inline(task.branch)}, for ${inline(task.target)}; ${task.mergedAt ? `merged at ${when(task.mergedAt)}` : "not merged"}.`,
-    Notes: await notesOf(workshop, "task", task.id),
-    Changes: await changes(workshop, task),
-    Verification: await evidence(workshop, task, "verify"),
-    Review: await evidence(workshop, task, "review"),
+    Notes: await notesOf(services, "task", task.id),
+    Changes: await changes(services, task),
+    Verification: await evidence(services, task, "verify"),
+    Review: await evidence(services, task, "review"),
   };
 }
 
 /** For a pull request: without the calls and approvals, which are this machine's business. */
-export const publicReport = async (workshop: Workshop, task: Task): Promise<string> =>
-  markdown("##", "Task report", await account(workshop, task));
+export const publicReport = async (services: TaskServices, task: Task): Promise<string> =>
+  markdown("##", "Task report", await account(services, task));
 
 /** Undefined where the stream has no commit that `base` lacks. */
 export async function streamReport(
-  workshop: Workshop,
+  services: TaskServices,
   name: string,
   base: string,
   commit: string,
 ): Promise<string | undefined> {
-  const git = mainGit(workshop);
+  const git = mainGit(services);
   const log = await git.output(["log", "--first-parent", "--format=%h %s", `${base}..${commit}`, "--"]);
   if (!log) return undefined;
   const files = await git.output(["diff", "--stat=120", "--no-color", `${base}...${commit}`, "--"]);
   return markdown("##", "Stream report", {
-    Decisions: await notesOf(workshop, "stream", name),
+    Decisions: await notesOf(services, "stream", name),
     Changes: [log, files].map(block).join("\n\n"),
   });
 }
 
 /** Writes the task's story as one Markdown artifact. */
-export async function writeReport(workshop: Workshop, task: Task): Promise<{ artifactId: string; text: string }> {
-  const { store } = workshop;
+export async function writeReport(services: TaskServices, task: Task): Promise<{ artifactId: string; text: string }> {
+  const { store } = services;
   const traces = await store.traces.list({ task: task.id, limit: MOST_CALLS });
   const isDecision = ({ tool }: { tool: string }) => tool === "approval.approved" || tool === "approval.denied";
   const counts = new Map<string, [number, number]>();
@@ -83,7 +83,7 @@ export async function writeReport(workshop: Workshop, task: Task): Promise<{ art
     counts.set(tool, [calls + 1, failed + Number(status === "error" || status === "interrupted")]);
   }
   const sections = {
-    ...(await account(workshop, task)),
+    ...(await account(services, task)),
     Approvals: list(
       traces
         .filter(isDecision)
@@ -98,7 +98,7 @@ export async function writeReport(workshop: Workshop, task: Task): Promise<{ art
       ...[...counts].sort().map(([tool, [calls, failed]]) => `| ${inline(tool)} | ${calls} | ${failed} |`),
     ].join("\n"),
   };
-  const text = workshop.mask(markdown("#", `Task ${task.id}`, sections));
+  const text = services.mask(markdown("#", `Task ${task.id}`, sections));
   return {
     artifactId: (await store.artifacts.save({ name: "report", kind: "saved", task: task.id }, Buffer.from(text))).id,
     text,

@@ -4,22 +4,22 @@ import { runProcess } from "../../base/process/process.js";
 import type { Task } from "../../store/work.js";
 import { hasLanded } from "../life-cycle/recovery.js";
 import { hasWorktree } from "../lookup.js";
+import { changedFiles, present } from "../overview.js";
 import { presentProcess } from "../processes/processes.js";
-import type { Workshop } from "../services.js";
+import type { TaskServices } from "../services.js";
 import { lastStamp } from "../verification/evidence.js";
 import { heldPorts } from "../worktree/ports.js";
 import { folderOf, isAttended, processesOf } from "../worktree/workplace.js";
-import { changedFiles, present } from "./overview.js";
 
-export function resourcesOf(workshop: Workshop, task: Task) {
+export function resourcesOf(services: TaskServices, task: Task) {
   return {
-    ports: heldPorts(folderOf(workshop, task)),
-    processes: processesOf(workshop, task).running().map(presentProcess),
+    ports: heldPorts(folderOf(services, task)),
+    processes: processesOf(services, task).running().map(presentProcess),
   };
 }
 
 /** Null where it cannot be measured. A file that is linked from a package store counts in full. */
-async function diskBytes({ signal }: Workshop, { path }: Task): Promise<number | null> {
+async function diskBytes({ signal }: TaskServices, { path }: Task): Promise<number | null> {
   const result = await runProcess(["du", "-sk", path], { cwd: "/", signal }).catch(() => undefined);
   const [kibibytes] = /^\d+/.exec(result?.stdout.text ?? "") ?? [];
   return kibibytes ? Number(kibibytes) * 1024 : null;
@@ -35,24 +35,24 @@ function stateOf(task: Task, status: GitStatus | undefined, attended: boolean, l
 }
 
 /** How a task stands. Another agent may be finishing it at this moment, so a missing worktree is no fault. */
-export async function triage(workshop: Workshop, task: Task, { disk = false } = {}) {
+export async function triage(services: TaskServices, task: Task, { disk = false } = {}) {
   const [status, files, stamp, landed, bytes, [verifying]] = await Promise.all([
-    hasWorktree(task) ? readStatus(gitIn(task.path, workshop.signal)).catch(() => undefined) : undefined,
-    changedFiles(workshop, task),
-    lastStamp(workshop, task, "verify"),
-    hasLanded(workshop, task),
-    disk ? diskBytes(workshop, task) : undefined,
-    workshop.store.traces.list({ task: task.id, tool: "verify", status: "running", limit: 1 }),
+    hasWorktree(task) ? readStatus(gitIn(task.path, services.signal)).catch(() => undefined) : undefined,
+    changedFiles(services, task),
+    lastStamp(services, task, "verify"),
+    hasLanded(services, task),
+    disk ? diskBytes(services, task) : undefined,
+    services.store.traces.list({ task: task.id, tool: "verify", status: "running", limit: 1 }),
   ]);
   return {
     ...present(task),
-    state: stateOf(task, status, isAttended(workshop, task), landed),
+    state: stateOf(task, status, isAttended(services, task), landed),
     changedFiles: files.length,
     uncommittedFiles: status?.files.length ?? 0,
     lastVerification: stamp ? (stamp.passed ? "passed" : "failed") : null,
     verification: stamp && { passed: stamp.passed, current: stamp.current, ...(stamp.quick && { quick: true }) },
     ...(verifying && { verifying: true }),
-    ...resourcesOf(workshop, task),
+    ...resourcesOf(services, task),
     ...(disk && { diskBytes: bytes }),
   };
 }

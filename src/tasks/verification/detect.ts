@@ -1,29 +1,23 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { readTypedFile } from "../../base/formats/typed-file.js";
 import { showCommand } from "../../base/process/process.js";
 import type { Check } from "../../base/settings/checks.js";
 import type { Settings } from "../../base/settings/schema.js";
-import { readProjectTools } from "../../sources/project/read.js";
+import { readProjectScripts, scriptDefinitionsIn } from "../../catalog/project-scripts/project-scripts.js";
 import type { Task } from "../../store/work.js";
 import { hasWorktree } from "../lookup.js";
-import type { Workshop } from "../services.js";
-import { changedFiles } from "../status/overview.js";
+import { changedFiles } from "../overview.js";
+import type { TaskServices } from "../services.js";
 import { pythonLinters, pythonTests } from "../worktree/python.js";
-
-const read = (root: string, file: string) => readTypedFile(root, file, []) ?? "";
 
 /** The commands of the project scripts with those names, in that order. */
 function scriptsNamed(root: string, names: string[]): string[] {
-  const { tools } = readProjectTools(root);
+  const { scripts } = readProjectScripts(root);
   return names.flatMap((name) => {
-    const entry = tools.find((tool) => tool.entry.name === `run.${name}`)?.entry;
+    const script = scripts.find(({ tool }) => tool === `run.${name}`);
     // `npm init` writes a test script that only fails.
-    const real =
-      entry?.binding.kind === "project" && !entry.description.includes("no test specified")
-        ? entry.binding.run
-        : undefined;
-    return real ? [showCommand(real.filter((word) => word !== "--"))] : [];
+    if (!script || script.about.includes("no test specified")) return [];
+    return showCommand(script.run.filter((word) => word !== "--"));
   });
 }
 
@@ -58,15 +52,13 @@ export interface Checks {
 
 export const usesScripts = (command: string): boolean => /\b(npm|pnpm|yarn|bun|make|just)\b/.test(command);
 
-const definingFiles = (root: string) => [...new Set(readProjectTools(root).tools.map(({ file }) => file))];
+const definingFiles = (root: string) => [...new Set(readProjectScripts(root).scripts.map(({ file }) => file))];
 
 /** What decides which programs such a command runs. */
 export function definitions(root: string): string {
-  const scripts = /"scripts"\s*:\s*\{("(?:[^"\\]|\\.)*"|[^"}])*\}/.exec(read(root, "package.json"))?.[0];
-  return JSON.stringify([
-    scripts,
-    ...definingFiles(root).flatMap((file) => (file === "package.json" ? [] : read(root, file))),
-  ]);
+  return JSON.stringify(
+    [...new Set(["package.json", ...definingFiles(root)])].map((file) => scriptDefinitionsIn(root, file)),
+  );
 }
 
 /** Detected in the main checkout first, so that a task cannot do away with its own checks. */
@@ -105,12 +97,12 @@ export const howSetupRuns = ({ tasks }: Settings) =>
   tasks.setup.length + tasks.teardown.length > 0 ? { runs: "declared" as const } : {};
 
 /** The same in a task's worktree, where `commands` are no longer what was declared once it has changed their scripts. */
-export async function howSetupRunsIn(workshop: Workshop, task: Task, commands: string[]) {
+export async function howSetupRunsIn(services: TaskServices, task: Task, commands: string[]) {
   const differ =
-    commands.some(usesScripts) && hasWorktree(task) && definitions(task.path) !== definitions(workshop.repository.main);
+    commands.some(usesScripts) && hasWorktree(task) && definitions(task.path) !== definitions(services.repository.main);
   // They differ too where the task is merely behind.
-  const changed = differ ? await changedFiles(workshop, task) : [];
+  const changed = differ ? await changedFiles(services, task) : [];
   return differ && definingFiles(task.path).some((file) => changed.includes(file))
     ? { runs: "redefined" as const }
-    : howSetupRuns(workshop.settings);
+    : howSetupRuns(services.settings);
 }

@@ -5,7 +5,7 @@ import { newId, sha256 } from "../../base/hash.js";
 import type { Check } from "../../base/settings/checks.js";
 import type { Stamp, Task } from "../../store/work.js";
 import { refOf } from "../lookup.js";
-import { mainGit, type Workshop } from "../services.js";
+import { mainGit, type TaskServices } from "../services.js";
 import { verifyChecks } from "./detect.js";
 
 /** Names a set of checks in a stamp. */
@@ -23,7 +23,7 @@ export function workingTree(git: Git): Promise<string> {
 export const treeOf = async (git: Git, commit: string): Promise<string> =>
   (await git.output(["rev-parse", `${commit}^{tree}`])).trim();
 
-export async function addStamp({ store }: Workshop, fields: Omit<Stamp, "id" | "createdAt">): Promise<Stamp> {
+export async function addStamp({ store }: TaskServices, fields: Omit<Stamp, "id" | "createdAt">): Promise<Stamp> {
   const stamp = { ...fields, id: newId("stamp"), createdAt: Date.now() };
   await store.stamps.add(stamp);
   return stamp;
@@ -31,38 +31,38 @@ export async function addStamp({ store }: Workshop, fields: Omit<Stamp, "id" | "
 
 /** Keeps the log as an artifact, and stamps the tree. */
 export async function keepEvidence(
-  workshop: Workshop,
+  services: TaskServices,
   stamp: Omit<Stamp, "id" | "artifactId" | "createdAt">,
   log: string,
 ): Promise<Stamp> {
-  const { id } = await workshop.store.artifacts.save(
+  const { id } = await services.store.artifacts.save(
     { name: stamp.kind, kind: "saved", task: stamp.task },
     Buffer.from(`${stamp.summary}\nTree: ${stamp.tree}\n\n${log}`),
   );
-  return addStamp(workshop, { ...stamp, artifactId: id });
+  return addStamp(services, { ...stamp, artifactId: id });
 }
 
-export async function hasPassed({ store }: Workshop, tree: string, checks: Check[]): Promise<boolean> {
+export async function hasPassed({ store }: TaskServices, tree: string, checks: Check[]): Promise<boolean> {
   return (await store.stamps.latest({ tree, checks: hashOf(checks) }))?.passed === 1;
 }
 
 /** Refuses a commit whose tree has not passed the checks. Where `quickWillDo`, the quick ones count too. */
 export async function requireEvidence(
-  workshop: Workshop,
+  services: TaskServices,
   task: Task,
   commit: string,
   { quickWillDo = false } = {},
 ): Promise<void> {
-  const { settings, repository, store } = workshop;
+  const { settings, repository, store } = services;
   const [full = [], quick = []] = [false, true].map(
     (only) => verifyChecks(settings, repository.main, task.path, only).checks,
   );
   if ((quickWillDo ? quick : full).length === 0) return;
-  const tree = await treeOf(gitIn(task.path, workshop.signal), commit);
+  const tree = await treeOf(gitIn(task.path, services.signal), commit);
   const stamps = await Promise.all((["verify", "merge"] as const).map((kind) => store.stamps.latest({ kind, tree })));
   const [latest] = stamps.filter((stamp) => stamp !== undefined).sort((a, b) => b.createdAt - a.createdAt);
-  if (latest?.passed && (await hasPassed(workshop, tree, full))) return;
-  const quickOnly = latest?.passed && (await hasPassed(workshop, tree, quick));
+  if (latest?.passed && (await hasPassed(services, tree, full))) return;
+  const quickOnly = latest?.passed && (await hasPassed(services, tree, quick));
   if (quickOnly && quickWillDo) return;
 
   const refuse = (message: string, next = "Run verify until it passes") =>
@@ -79,17 +79,17 @@ export async function requireEvidence(
 }
 
 /** The task's last verification or review, and whether it is of the files as they are now. */
-export async function lastStamp(workshop: Workshop, task: Task, kind: "verify" | "review") {
-  const { store, signal, settings, repository } = workshop;
+export async function lastStamp(services: TaskServices, task: Task, kind: "verify" | "review") {
+  const { store, signal, settings, repository } = services;
   const stamp = await store.stamps.latest({ kind, task: task.id });
   if (!stamp) return null;
   const files = task.elsewhere
-    ? treeOf(mainGit(workshop), await refOf(mainGit(workshop), task))
+    ? treeOf(mainGit(services), await refOf(mainGit(services), task))
     : workingTree(gitIn(task.path, signal));
   const current = stamp.tree === (await files.catch(() => ""));
   const quickOnly =
     stamp.checks === hashOf(settings.verify.quick) &&
-    !(await hasPassed(workshop, stamp.tree, verifyChecks(settings, repository.main, repository.main).checks));
+    !(await hasPassed(services, stamp.tree, verifyChecks(settings, repository.main, repository.main).checks));
   return {
     passed: stamp.passed === 1,
     current,

@@ -6,10 +6,10 @@ import { gitIn, PATHS_ONLY, pathsIn } from "../../base/git/git.js";
 import { clip, formatBytes, MIB, plural, tail } from "../../base/text.js";
 import { isSecretFile } from "../../policy/secrets/secret-files.js";
 import { maskSecrets, PRIVATE_KEY_START } from "../../policy/secrets/secrets.js";
-import type { Workshop } from "../services.js";
-import { aside, furnish } from "../worktree/setup.js";
+import type { TaskServices } from "../services.js";
+import { type CheckResult, logOf, NO_SUCH_PROGRAM, runChecks } from "../worktree/run-commands.js";
+import { prepareWorktree, withTempWorktree } from "../worktree/setup.js";
 import type { Workplace } from "../worktree/workplace.js";
-import { type CheckResult, logOf, NO_SUCH_PROGRAM, runChecks } from "./checks.js";
 import { hashOf, keepEvidence, workingTree } from "./evidence.js";
 
 const LARGE_FILE = MIB;
@@ -89,9 +89,9 @@ function separate(now: Keyed[], before: Keyed[]): { introduced: Finding[]; exist
 }
 
 /** Reviews the files of a checkout against the commit `base`. */
-export async function review(workshop: Workshop, place: Workplace, base: string, linters: string[]) {
-  const { path: root, id: task = null } = place;
-  const git = gitIn(root, workshop.signal);
+export async function review(services: TaskServices, workplace: Workplace, base: string, linters: string[]) {
+  const { path: root, id: task = null } = workplace;
+  const git = gitIn(root, services.signal);
   const tree = await workingTree(git);
   const now: Keyed[] = [];
   const before: Keyed[] = [];
@@ -104,7 +104,7 @@ export async function review(workshop: Workshop, place: Workplace, base: string,
       before.push(...scan(path, Buffer.byteLength(old.stdout.text), () => Buffer.from(old.stdout.text)));
   }
 
-  const results = await runChecks(workshop, place, linters);
+  const results = await runChecks(services, workplace, linters);
   const ran = results.filter(({ exitCode }) => exitCode !== NO_SUCH_PROGRAM);
   const warnings = results
     .filter((result) => !ran.includes(result))
@@ -112,15 +112,15 @@ export async function review(workshop: Workshop, place: Workplace, base: string,
   const failing = linters.filter((_command, index) => ![0, NO_SUCH_PROGRAM].includes(results[index]?.exitCode ?? 0));
   now.push(...ran.flatMap((result) => diagnostics(result, root)));
   const onBase = (other: Workplace) =>
-    furnish(workshop, other)
-      .then(() => runChecks(workshop, other, failing))
+    prepareWorktree(services, other)
+      .then(() => runChecks(services, other, failing))
       .then((old) => old.flatMap((result) => diagnostics(result, other.path)));
   if (failing.length > 0)
     before.push(
-      ...(await workshop.locks.hold(
+      ...(await services.locks.hold(
         `review ${root}`,
-        () => aside(workshop, `review ${root}`, base, onBase),
-        workshop.signal,
+        () => withTempWorktree(services, `review ${root}`, base, onBase),
+        services.signal,
       )),
     );
 
@@ -129,7 +129,7 @@ export async function review(workshop: Workshop, place: Workplace, base: string,
   const summary = [counts, ...warnings].join("; ");
   const log = `${JSON.stringify({ introduced, existing }, null, 1)}\n\n${logOf(results)}`;
   const { artifactId } = await keepEvidence(
-    workshop,
+    services,
     {
       kind: "review",
       tree,

@@ -6,17 +6,24 @@ import { sha256 } from "../../base/hash.js";
 import type { Check } from "../../base/settings/checks.js";
 import { clip, plural } from "../../base/text.js";
 import type { Stamp } from "../../store/work.js";
-import type { Workshop } from "../services.js";
+import type { TaskServices } from "../services.js";
+import { excerptOf } from "../worktree/excerpt.js";
 import { howToFurnish } from "../worktree/missing-files.js";
+import {
+  type CheckResult,
+  failureText,
+  logOf,
+  NO_SUCH_PROGRAM,
+  runChecks,
+  summarize,
+} from "../worktree/run-commands.js";
 import type { Workplace } from "../worktree/workplace.js";
 import { filesWritten } from "../worktree/written-files.js";
-import { type CheckResult, failureText, logOf, NO_SUCH_PROGRAM, runChecks, summarize } from "./checks.js";
 import { coverageOf } from "./coverage.js";
 import { addStamp, hashOf, keepEvidence, workingTree } from "./evidence.js";
-import { excerptOf } from "./excerpt.js";
 
 export interface Order {
-  place: Workplace;
+  workplace: Workplace;
   checks: Check[];
   /** The task that the evidence is for. A merged result is checked in another place than the task's own. */
   task: string | null;
@@ -46,8 +53,8 @@ const resultsIn = ({ results }: Stamp): Pick<Order, "alone"> & Pick<Verification
 
 /** A failure is thrown, with the end of its output. */
 async function conclude(
-  workshop: Workshop,
-  place: Workplace,
+  services: TaskServices,
+  workplace: Workplace,
   stamp: Stamp,
   more: Partial<Verification>,
   failure: () => string,
@@ -64,7 +71,7 @@ async function conclude(
   const text = failure();
   const lacksProgram = verification.checks.some(({ exitCode }) => exitCode === NO_SUCH_PROGRAM);
   const mend =
-    (stamp.kind === "verify" && (await howToFurnish(workshop, place, text))) ||
+    (stamp.kind === "verify" && (await howToFurnish(services, workplace, text))) ||
     (lacksProgram ? "A program was not found. Install it" : "Mend what it reports");
   throw new ToolError("COMMAND_FAILED", `${summary}.`, {
     next: `${mend}, then verify again. All its output: artifact.read {"id":"${artifactId}"}.`,
@@ -73,7 +80,7 @@ async function conclude(
 }
 
 async function passedEarlier(
-  { store, mask }: Workshop,
+  { store, mask }: TaskServices,
   coverage: Map<Check, string>,
 ): Promise<Map<Check, CheckResult>> {
   const results = new Map<Check, CheckResult>();
@@ -88,27 +95,27 @@ async function passedEarlier(
 
 /** Whether each check has passed on the files that it covers in `tree`, so that nothing would run. */
 export async function allPassedEarlier(
-  workshop: Workshop,
-  place: Workplace,
+  services: TaskServices,
+  workplace: Workplace,
   tree: string,
   checks: Check[],
 ): Promise<boolean> {
-  const { hashes } = await coverageOf(gitIn(place.path, workshop.signal), tree, checks);
-  return (await passedEarlier(workshop, hashes)).size === checks.length;
+  const { hashes } = await coverageOf(gitIn(workplace.path, services.signal), tree, checks);
+  return (await passedEarlier(services, hashes)).size === checks.length;
 }
 
 /** Runs the checks that `earlier` lacks, and stamps what they saw. */
 async function runAndStamp(
-  workshop: Workshop,
-  { place, checks, task, kind, alone }: Order,
+  services: TaskServices,
+  { workplace, checks, task, kind, alone }: Order,
   { tree, coverage, earlier }: { tree: string; coverage: Map<Check, string>; earlier: Map<Check, CheckResult> },
 ) {
-  const git = gitIn(place.path, workshop.signal);
+  const git = gitIn(workplace.path, services.signal);
   const started = Date.now();
   const due = checks.filter((check) => !earlier.has(check));
   const ran = await runChecks(
-    workshop,
-    place,
+    services,
+    workplace,
     due.map(({ command }) => command),
     { stopAtFailure: true },
   );
@@ -116,7 +123,7 @@ async function runAndStamp(
   const passed = ran.every(({ exitCode }) => exitCode === 0);
   const after = due.length > 0 ? await workingTree(git) : tree;
   // An edit that is undone again leaves the tree as it was, though the checks may have seen it.
-  const edited = kind === "verify" ? await filesWritten(workshop, task, started) : [];
+  const edited = kind === "verify" ? await filesWritten(services, task, started) : [];
   const stamp = {
     kind,
     tree,
@@ -129,7 +136,7 @@ async function runAndStamp(
   const kept = isVoid
     ? undefined
     : await keepEvidence(
-        workshop,
+        services,
         {
           ...stamp,
           results: JSON.stringify({ alone, checks: results.map(({ output: _output, ...result }) => result) }),
@@ -138,7 +145,7 @@ async function runAndStamp(
       );
   const log = Buffer.from(`Void: files changed during the run\n\n${logOf(results)}`);
   const artifactId =
-    kept?.artifactId ?? (await workshop.store.artifacts.save({ name: "verify", kind: "saved", task }, log)).id;
+    kept?.artifactId ?? (await services.store.artifacts.save({ name: "verify", kind: "saved", task }, log)).id;
 
   // A check stands by itself while its own files were left alone, so an edit elsewhere does not cost its time again.
   const coverageAfter = after === tree ? coverage : (await coverageOf(git, after, due)).hashes;
@@ -154,7 +161,7 @@ async function runAndStamp(
     )
       continue;
     const own = { tree: covered, checks: hashOf([check]), summary: summarize([result]), artifactId, results: null };
-    await addStamp(workshop, { ...own, kind: "check", task, passed: result.exitCode === 0 ? 1 : 0 });
+    await addStamp(services, { ...own, kind: "check", task, passed: result.exitCode === 0 ? 1 : 0 });
   }
   if (kept) return { stamp: kept, results };
   const files = (await git.output(["diff", "--name-only", tree, after])).trim().replaceAll("\n", ", ");
@@ -169,33 +176,40 @@ async function runAndStamp(
 }
 
 /** The result of a run of the same checks on the same tree that has ended since `asked`. */
-async function join(workshop: Workshop, { place, checks, task, kind, alone }: Order, tree: string, asked: number) {
-  const { stamps, artifacts } = workshop.store;
+async function join(
+  services: TaskServices,
+  { workplace, checks, task, kind, alone }: Order,
+  tree: string,
+  asked: number,
+) {
+  const { stamps, artifacts } = services.store;
   const other = await stamps.latest({ tree, checks: hashOf(checks) });
   if (!other || other.createdAt <= asked) return undefined;
   const isOwn = other.task === task && other.kind === kind;
   // Another task's failure may be its database's, and a result that rests on ignored files says nothing of others.
   if (!isOwn && (!other.passed || alone || resultsIn(other).alone)) return undefined;
-  const stamp = isOwn ? other : await addStamp(workshop, { ...other, task, kind });
+  const stamp = isOwn ? other : await addStamp(services, { ...other, task, kind });
   const artifact = stamp.passed ? undefined : await artifacts.find(stamp.artifactId, null);
   const file = artifact && (await artifacts.fileOf(artifact));
-  return conclude(workshop, place, stamp, { joined: true }, () => (file ? excerptOf(readFileSync(file, "utf8")) : ""));
+  return conclude(services, workplace, stamp, { joined: true }, () =>
+    file ? excerptOf(readFileSync(file, "utf8")) : "",
+  );
 }
 
 /** Undefined where the files have changed while it waited for its turn. */
-async function verifyInTurn(workshop: Workshop, order: Order, tree: string, queue: { since?: number }) {
-  const { locks, settings, signal, progress } = workshop;
-  const git = gitIn(order.place.path, signal);
+async function verifyInTurn(services: TaskServices, order: Order, tree: string, queue: { since?: number }) {
+  const { locks, settings, signal, progress } = services;
+  const git = gitIn(order.workplace.path, signal);
   const { hashes: coverage, warnings } = await coverageOf(git, tree, order.checks);
-  const recall = async () => (order.fresh || order.alone ? new Map() : passedEarlier(workshop, coverage));
+  const recall = async () => (order.fresh || order.alone ? new Map() : passedEarlier(services, coverage));
   const run = async () => {
     if (queue.since && (await workingTree(git)) !== tree) return undefined;
     const more = {
       ...(queue.since && { queuedMs: Date.now() - queue.since }),
       ...(warnings.length > 0 && { warnings }),
     };
-    const { stamp, results } = await runAndStamp(workshop, order, { tree, coverage, earlier: await recall() });
-    return conclude(workshop, order.place, stamp, more, () => failureText(results));
+    const { stamp, results } = await runAndStamp(services, order, { tree, coverage, earlier: await recall() });
+    return conclude(services, order.workplace, stamp, more, () => failureText(results));
   };
   if ((await recall()).size === order.checks.length) return run();
   const { concurrency } = settings.verify;
@@ -208,18 +222,18 @@ async function verifyInTurn(workshop: Workshop, order: Order, tree: string, queu
 }
 
 /** Checks the files as they are, and stamps their tree. Of the runs for one tree, in any process, only the first runs. */
-export async function verifyTree(workshop: Workshop, order: Order): Promise<Verification> {
-  const { locks, signal, progress } = workshop;
-  const git = gitIn(order.place.path, signal);
+export async function verifyTree(services: TaskServices, order: Order): Promise<Verification> {
+  const { locks, signal, progress } = services;
+  const git = gitIn(order.workplace.path, signal);
   const asked = Date.now();
   const queue = {};
   for (;;) {
     const tree = await workingTree(git);
     let waited = false;
     const attempt = async () => {
-      const joined = order.fresh ? undefined : await join(workshop, order, tree, asked);
+      const joined = order.fresh ? undefined : await join(services, order, tree, asked);
       if (joined || (waited && (await workingTree(git)) !== tree)) return joined;
-      return verifyInTurn(workshop, order, tree, queue);
+      return verifyInTurn(services, order, tree, queue);
     };
     // A lock is a file that stays, so there are 4,096 of these rather than one for every tree.
     const lock = `verify ${sha256(tree + hashOf(order.checks)).slice(0, 3)}`;

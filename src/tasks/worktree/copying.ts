@@ -4,7 +4,7 @@ import { entryAt } from "../../base/files/paths.js";
 import { basesOf, matchPatterns } from "../../base/files/patterns.js";
 import { readTypedFile } from "../../base/formats/typed-file.js";
 import { type Git, LITERAL, untrackedFiles } from "../../base/git/git.js";
-import { mainGit, type Workshop } from "../services.js";
+import { mainGit, type TaskServices } from "../services.js";
 
 const INCLUDE_FILE = ".worktreeinclude";
 
@@ -33,7 +33,7 @@ export async function ignoredFiles(git: Git, patterns: string[]): Promise<string
 }
 
 /** Copies those files of the main checkout into a worktree, and replaces nothing there. */
-function copyFiles({ repository }: Workshop, path: string, files: string[]): void {
+function copyFiles({ repository }: TaskServices, path: string, files: string[]): void {
   for (const file of files.filter((name) => entryAt(join(repository.main, name))))
     cpSync(join(repository.main, file), join(path, file), {
       recursive: true,
@@ -43,10 +43,10 @@ function copyFiles({ repository }: Workshop, path: string, files: string[]): voi
 }
 
 /** What `[tasks] copy` and `.worktreeinclude` name in the main checkout. */
-async function filesToCopy(workshop: Workshop): Promise<string[]> {
-  const git = mainGit(workshop);
-  const { copy } = workshop.settings.tasks;
-  const included = (readTypedFile(workshop.repository.main, INCLUDE_FILE, []) ?? "")
+async function filesToCopy(services: TaskServices): Promise<string[]> {
+  const git = mainGit(services);
+  const { copy } = services.settings.tasks;
+  const included = (readTypedFile(services.repository.main, INCLUDE_FILE, []) ?? "")
     .split("\n")
     .map((line) => line.trim())
     .filter((line) => line && !line.startsWith("#"));
@@ -62,12 +62,12 @@ async function filesToCopy(workshop: Workshop): Promise<string[]> {
   return lists.flat();
 }
 
-export async function copyIgnored(workshop: Workshop, path: string): Promise<void> {
-  copyFiles(workshop, path, await filesToCopy(workshop));
+export async function copyIgnored(services: TaskServices, path: string): Promise<void> {
+  copyFiles(services, path, await filesToCopy(services));
 }
 
 /** The same for a worktree in use. A folder that it has is left alone: the task may have removed files from it. */
-export async function copyMissing(workshop: Workshop, path: string): Promise<void> {
-  const missing = (await filesToCopy(workshop)).filter((file) => !entryAt(join(path, file)));
-  copyFiles(workshop, path, missing);
+export async function copyMissing(services: TaskServices, path: string): Promise<void> {
+  const missing = (await filesToCopy(services)).filter((file) => !entryAt(join(path, file)));
+  copyFiles(services, path, missing);
 }

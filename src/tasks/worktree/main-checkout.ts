@@ -6,7 +6,7 @@ import { readStatus } from "../../base/git/status.js";
 import { SETTINGS_FILES } from "../../base/settings/settings.js";
 import { clip } from "../../base/text.js";
 import type { Task } from "../../store/work.js";
-import { mainGit, type Workshop } from "../services.js";
+import { mainGit, type TaskServices } from "../services.js";
 import { folderOf } from "./workplace.js";
 
 interface Snapshot {
@@ -16,52 +16,52 @@ interface Snapshot {
 }
 
 /** It is there until the task has been warned. */
-const snapshotFile = (workshop: Pick<Workshop, "stateFolder">, task: Task) =>
-  join(folderOf(workshop, task), "main-checkout.json");
+const snapshotFile = (services: Pick<TaskServices, "stateFolder">, task: Task) =>
+  join(folderOf(services, task), "main-checkout.json");
 
-async function takeSnapshot(workshop: Workshop): Promise<Snapshot> {
-  const { head, files } = await readStatus(mainGit(workshop));
-  const stamped = files.flatMap(({ path }): Snapshot["files"] => {
-    const entry = entryAt(join(workshop.repository.main, path));
+async function takeSnapshot(services: TaskServices): Promise<Snapshot> {
+  const { head, files } = await readStatus(mainGit(services));
+  const fingerprinted = files.flatMap(({ path }): Snapshot["files"] => {
+    const entry = entryAt(join(services.repository.main, path));
     // A folder is another worktree or repository.
     return entry?.isDirectory() ? [] : [[path, `${entry?.size} ${entry?.mtimeMs}`]];
   });
-  return { head, files: stamped };
+  return { head, files: fingerprinted };
 }
 
 /** Notes how the main checkout stands as the task begins. It never fails: only a warning rests on it. */
-export async function watchMainCheckout(workshop: Workshop, task: Task): Promise<void> {
-  if (workshop.repository.main === task.path) return;
-  await takeSnapshot(workshop)
-    .then((snapshot) => writeAtomically(snapshotFile(workshop, task), JSON.stringify(snapshot)))
+export async function watchMainCheckout(services: TaskServices, task: Task): Promise<void> {
+  if (services.repository.main === task.path) return;
+  await takeSnapshot(services)
+    .then((snapshot) => writeAtomically(snapshotFile(services, task), JSON.stringify(snapshot)))
     .catch(() => {});
 }
 
-export const isWatched = (workshop: Pick<Workshop, "stateFolder">, task: Task): boolean =>
-  existsSync(snapshotFile(workshop, task));
+export const isWatched = (services: Pick<TaskServices, "stateFolder">, task: Task): boolean =>
+  existsSync(snapshotFile(services, task));
 
 /** What was edited or committed there since. What a merge or a pull brought in is nobody's slip. */
-async function changedSinceStart(workshop: Workshop, task: Task): Promise<string[]> {
-  const before: Snapshot = JSON.parse(readFileSync(snapshotFile(workshop, task), "utf8"));
-  const now = await takeSnapshot(workshop);
+async function changedSinceStart(services: TaskServices, task: Task): Promise<string[]> {
+  const before: Snapshot = JSON.parse(readFileSync(snapshotFile(services, task), "utf8"));
+  const now = await takeSnapshot(services);
   const known = new Map(before.files);
-  const edited = now.files.flatMap(([path, stamp]) => (known.get(path) === stamp ? [] : path));
+  const edited = now.files.flatMap(([path, fingerprint]) => (known.get(path) === fingerprint ? [] : path));
   if (now.head === before.head) return edited;
   const since = [`--since=@${Math.floor(task.createdAt / 1000)} +0000`, "--walk-reflogs", "--grep-reflog=^commit[: ]"];
-  const log = await mainGit(workshop).output(["log", ...since, "--name-only", "--format=%x00%H", "HEAD"]);
+  const log = await mainGit(services).output(["log", ...since, "--name-only", "--format=%x00%H", "HEAD"]);
   const [later = ""] = log.split(`\0${before.head}`);
   const committed = later.split("\n").filter((path) => path && !path.startsWith("\0") && !known.has(path));
   return [...new Set([...edited, ...committed])];
 }
 
 /** Settings are left out: they are read from there, so that is where the user is asked to change them. */
-export const changedInMainCheckout = async (workshop: Workshop, task: Task): Promise<string[]> =>
-  (await changedSinceStart(workshop, task)).filter((path) => !SETTINGS_FILES.includes(path));
+export const changedInMainCheckout = async (services: TaskServices, task: Task): Promise<string[]> =>
+  (await changedSinceStart(services, task)).filter((path) => !SETTINGS_FILES.includes(path));
 
 /** The warning, for the one caller in any process that gets here first. */
-export function warnOnce(workshop: Workshop, task: Task, files: string[]): string | undefined {
+export function warnOnce(services: TaskServices, task: Task, files: string[]): string | undefined {
   try {
-    unlinkSync(snapshotFile(workshop, task));
+    unlinkSync(snapshotFile(services, task));
   } catch {
     return undefined;
   }

@@ -1,7 +1,7 @@
 import { basename, join, parse } from "node:path";
 import { entryAt } from "../../base/files/paths.js";
 import { clip } from "../../base/text.js";
-import { mainGit, type Workshop } from "../services.js";
+import { mainGit, type TaskServices } from "../services.js";
 import { allIgnored } from "./copying.js";
 import { wasSetUp } from "./setup.js";
 import type { Workplace } from "./workplace.js";
@@ -26,19 +26,27 @@ function spokenOf(lines: string[], paths: string[]): string[] {
 }
 
 /** The ignored files of the main checkout that a command may have failed for want of, in a worktree. */
-export async function lackedFiles(workshop: Workshop, place: Workplace, output: string): Promise<string | undefined> {
+export async function lackedFiles(
+  services: TaskServices,
+  workplace: Workplace,
+  output: string,
+): Promise<string | undefined> {
   const lines = output.split("\n").filter((line) => MISSING.test(line));
-  if (place.id === undefined || lines.length === 0) return undefined;
-  const absent = (await allIgnored(mainGit(workshop))).filter((path) => !entryAt(join(place.path, path)));
+  if (workplace.id === undefined || lines.length === 0) return undefined;
+  const absent = (await allIgnored(mainGit(services))).filter((path) => !entryAt(join(workplace.path, path)));
   const files = spokenOf(lines, absent);
   if (files.length === 0) return undefined;
   return `The worktree lacks ${clip(files.join(", "), 200)}, which the main checkout has and git ignores. If that is the cause, ask the user to add it to [tasks] copy or setup in ai-workspace.toml`;
 }
 
 /** What to do about a failure that may be the worktree's rather than the code's. */
-export async function howToFurnish(workshop: Workshop, place: Workplace, output: string): Promise<string | undefined> {
-  if (place.id === undefined || !MISSING.test(output)) return undefined;
-  if (!wasSetUp(workshop, place)) return "[tasks] setup has not passed in this worktree. task.resume runs it";
-  const lack = await lackedFiles(workshop, place, output);
+export async function howToFurnish(
+  services: TaskServices,
+  workplace: Workplace,
+  output: string,
+): Promise<string | undefined> {
+  if (workplace.id === undefined || !MISSING.test(output)) return undefined;
+  if (!wasSetUp(services, workplace)) return "[tasks] setup has not passed in this worktree. task.resume runs it";
+  const lack = await lackedFiles(services, workplace, output);
   return lack && `${lack}; task.resume applies that`;
 }

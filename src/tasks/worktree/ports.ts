@@ -3,9 +3,9 @@ import { existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { errnoOf, ToolError } from "../../base/errors.js";
 import { writeAtomically } from "../../base/files/atomic.js";
-import { userStateFolder } from "../../base/files/state-folders.js";
 import { readTypedFile } from "../../base/formats/typed-file.js";
-import type { Workshop } from "../services.js";
+import { userStateFolder } from "../../base/state-folders.js";
+import type { TaskServices } from "../services.js";
 
 /** Above the ports that programs choose for themselves, and below those that systems give to outgoing connections. */
 const RANGE = [20_000, 32_768] as const;
@@ -32,7 +32,7 @@ function claim(port: number, folder: string): boolean {
 }
 
 /** The ports of the workplace with that folder: at least `count`, each free when it was taken. */
-export async function holdPorts({ locks }: Workshop, folder: string, count: number): Promise<number[]> {
+export async function holdPorts({ locks }: TaskServices, folder: string, count: number): Promise<number[]> {
   const held = heldPorts(folder);
   if (held.length >= count) return held;
   const { isFree } = await import("../../base/network/loopback.js");

@@ -6,10 +6,10 @@ import { readTypedFile } from "../../base/formats/typed-file.js";
 import { gitIn } from "../../base/git/git.js";
 import { sha256 } from "../../base/hash.js";
 import { tail } from "../../base/text.js";
-import type { Workshop } from "../services.js";
-import { type CheckResult, runChecks, summarize } from "../verification/checks.js";
+import type { TaskServices } from "../services.js";
 import { copyIgnored } from "./copying.js";
 import { installHooks } from "./hooks.js";
+import { type CheckResult, runChecks, summarize } from "./run-commands.js";
 import { folderOf, processesOf, vacate, type Workplace } from "./workplace.js";
 import { addWorktree, removeWorktree, worktreePath } from "./worktrees.js";
 
@@ -33,7 +33,7 @@ const LOCK_FILES = [
 ];
 
 /** Checks the submodules out at the commits that the index names. Returns warnings. */
-export async function updateSubmodules({ signal, locks }: Workshop, path: string): Promise<string[]> {
+export async function updateSubmodules({ signal, locks }: TaskServices, path: string): Promise<string[]> {
   if (!existsSync(join(path, ".gitmodules"))) return [];
   const git = gitIn(path, signal);
   // Registering them writes the configuration that all worktrees share.
@@ -42,54 +42,54 @@ export async function updateSubmodules({ signal, locks }: Workshop, path: string
   return exitCode === 0 ? [] : [`Its submodules could not all be checked out: ${stderr.text.trim().split("\n")[0]}`];
 }
 
-const lockFiles = ({ signal }: Workshop, { path }: Workplace) =>
+const lockFiles = ({ signal }: TaskServices, { path }: Workplace) =>
   gitIn(path, signal).output(["ls-files", "--stage", "--", ...LOCK_FILES.map((name) => `:(glob)**/${name}`)]);
 
 /** Notes the lock files as they are, as those that the worktree is set up for. */
-export async function markSetUp(workshop: Workshop, place: Workplace): Promise<void> {
-  if (workshop.settings.tasks.setup.length === 0) return;
-  writeAtomically(join(folderOf(workshop, place), SET_UP_FOR), sha256(await lockFiles(workshop, place)));
+export async function markSetUp(services: TaskServices, workplace: Workplace): Promise<void> {
+  if (services.settings.tasks.setup.length === 0) return;
+  writeAtomically(join(folderOf(services, workplace), SET_UP_FOR), sha256(await lockFiles(services, workplace)));
 }
 
 /** Whether setup has begun there, so that teardown may have something to undo. */
-export const wasFurnished = (workshop: Workshop, place: Workplace): boolean =>
-  existsSync(join(folderOf(workshop, place), SETUP_BEGUN));
+export const wasPrepared = (services: TaskServices, workplace: Workplace): boolean =>
+  existsSync(join(folderOf(services, workplace), SETUP_BEGUN));
 
-export const wasSetUp = (workshop: Workshop, place: Workplace): boolean =>
-  workshop.settings.tasks.setup.length === 0 || Boolean(readTypedFile(folderOf(workshop, place), SET_UP_FOR, []));
+export const wasSetUp = (services: TaskServices, workplace: Workplace): boolean =>
+  services.settings.tasks.setup.length === 0 || Boolean(readTypedFile(folderOf(services, workplace), SET_UP_FOR, []));
 
 /** Whether a lock file has changed since setup last passed, or it never has. */
-export async function needsSetup(workshop: Workshop, place: Workplace): Promise<boolean> {
-  if (workshop.settings.tasks.setup.length === 0) return false;
-  return readTypedFile(folderOf(workshop, place), SET_UP_FOR, []) !== sha256(await lockFiles(workshop, place));
+export async function needsSetup(services: TaskServices, workplace: Workplace): Promise<boolean> {
+  if (services.settings.tasks.setup.length === 0) return false;
+  return readTypedFile(folderOf(services, workplace), SET_UP_FOR, []) !== sha256(await lockFiles(services, workplace));
 }
 
 /** Runs `[tasks] setup`, and returns the command that failed. */
-async function setUp(workshop: Workshop, place: Workplace): Promise<CheckResult | undefined> {
-  for (const file of [SETUP_BEGUN, SET_UP_FOR]) writeAtomically(join(folderOf(workshop, place), file), "");
-  const results = await runChecks(workshop, place, workshop.settings.tasks.setup, { stopAtFailure: true });
+async function setUp(services: TaskServices, workplace: Workplace): Promise<CheckResult | undefined> {
+  for (const file of [SETUP_BEGUN, SET_UP_FOR]) writeAtomically(join(folderOf(services, workplace), file), "");
+  const results = await runChecks(services, workplace, services.settings.tasks.setup, { stopAtFailure: true });
   const failed = results.find(({ exitCode }) => exitCode !== 0);
-  if (!failed) await markSetUp(workshop, place);
+  if (!failed) await markSetUp(services, workplace);
   return failed;
 }
 
 /** Makes a new worktree fit to work in: submodules, ignored files, hooks and `[tasks] setup`. */
-export async function furnish(
-  workshop: Workshop,
-  place: Workplace,
+export async function prepareWorktree(
+  services: TaskServices,
+  workplace: Workplace,
   { setup = true } = {},
 ): Promise<{ warnings: string[]; failed: CheckResult | undefined }> {
-  const warnings = await updateSubmodules(workshop, place.path);
-  await Promise.all([copyIgnored(workshop, place.path), installHooks(workshop, place.path)]);
-  return { warnings, failed: setup ? await setUp(workshop, place) : undefined };
+  const warnings = await updateSubmodules(services, workplace.path);
+  await Promise.all([copyIgnored(services, workplace.path), installHooks(services, workplace.path)]);
+  return { warnings, failed: setup ? await setUp(services, workplace) : undefined };
 }
 
 /** Ends its processes, and runs all of `[tasks] teardown`, also after a cancellation. Returns warnings. */
-export async function tearDown(workshop: Workshop, place: Workplace): Promise<string[]> {
-  await Promise.all([processesOf(workshop, place).stopAll(), workshop.stopServersIn(place.path)]);
-  const { teardown } = workshop.settings.tasks;
-  if (teardown.length === 0 || !existsSync(place.path)) return [];
-  return runChecks({ ...workshop, signal: AbortSignal.timeout(TEARDOWN_PATIENCE_MS) }, place, teardown).then(
+export async function tearDown(services: TaskServices, workplace: Workplace): Promise<string[]> {
+  await Promise.all([processesOf(services, workplace).stopAll(), services.stopServersIn(workplace.path)]);
+  const { teardown } = services.settings.tasks;
+  if (teardown.length === 0 || !existsSync(workplace.path)) return [];
+  return runChecks({ ...services, signal: AbortSignal.timeout(TEARDOWN_PATIENCE_MS) }, workplace, teardown).then(
     (results) =>
       results
         .filter(({ exitCode }) => exitCode !== 0)
@@ -103,23 +103,23 @@ export async function tearDown(workshop: Workshop, place: Workplace): Promise<st
  * database. `action` furnishes it if it runs commands. The caller holds a lock for `name`, so whatever is there was
  * left by a crash.
  */
-export async function aside<T>(
-  workshop: Workshop,
+export async function withTempWorktree<T>(
+  services: TaskServices,
   name: string,
   commit: string,
-  action: (place: Workplace) => Promise<T>,
+  action: (workplace: Workplace) => Promise<T>,
 ): Promise<T> {
-  const id = `aside-${sha256(`${workshop.stateFolder} ${name}`).slice(0, 12)}`;
-  const place = { id, slug: id, branch: id, path: worktreePath(workshop, id) };
+  const id = `aside-${sha256(`${services.stateFolder} ${name}`).slice(0, 12)}`;
+  const workplace = { id, slug: id, branch: id, path: worktreePath(services, id) };
   const clear = async () => {
-    if (wasFurnished(workshop, place)) await tearDown(workshop, place);
-    await vacate(workshop, place);
-    await removeWorktree(workshop, place.path);
+    if (wasPrepared(services, workplace)) await tearDown(services, workplace);
+    await vacate(services, workplace);
+    await removeWorktree(services, workplace.path);
   };
   await clear();
   try {
-    await addWorktree(workshop, place.path, ["--detach"], commit);
-    return await action(place);
+    await addWorktree(services, workplace.path, ["--detach"], commit);
+    return await action(workplace);
   } finally {
     await clear();
   }

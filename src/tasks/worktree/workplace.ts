@@ -7,7 +7,7 @@ import { inheritedEnvironment } from "../../base/process/environment.js";
 import { fillTemplate, portsNamedIn } from "../../base/settings/templates.js";
 import type { Task } from "../../store/work.js";
 import { Processes } from "../processes/processes.js";
-import type { Workshop } from "../services.js";
+import type { TaskServices } from "../services.js";
 import { holdPorts, releasePorts } from "./ports.js";
 import { pythonVariables } from "./python.js";
 
@@ -15,41 +15,41 @@ import { pythonVariables } from "./python.js";
 export type Workplace = Pick<Task, "id" | "slug" | "branch" | "path"> | { id?: undefined; path: string };
 
 /** Holds what this machine alone knows of it: its ports, its processes and their logs. */
-export const folderOf = ({ stateFolder }: Pick<Workshop, "stateFolder">, { id, path }: Workplace): string =>
+export const folderOf = ({ stateFolder }: Pick<TaskServices, "stateFolder">, { id, path }: Workplace): string =>
   join(stateFolder, "workplaces", id ?? sha256(path).slice(0, 12));
 
-export const processesOf = (workshop: Workshop, place: Workplace): Processes =>
-  new Processes(join(folderOf(workshop, place), "processes"), workshop.locks);
+export const processesOf = (services: TaskServices, workplace: Workplace): Processes =>
+  new Processes(join(folderOf(services, workplace), "processes"), services.locks);
 
-export async function portsOf(workshop: Workshop, place: Workplace): Promise<number[]> {
-  const { ports, env } = workshop.settings.tasks;
+export async function portsOf(services: TaskServices, workplace: Workplace): Promise<number[]> {
+  const { ports, env } = services.settings.tasks;
   const count = Math.max(ports, portsNamedIn(Object.values(env)));
-  return place.id ? holdPorts(workshop, folderOf(workshop, place), count) : [];
+  return workplace.id ? holdPorts(services, folderOf(services, workplace), count) : [];
 }
 
 /** The function that fills in a task's placeholders. Outside a task it changes nothing. */
 export function fillerFor(
-  workshop: Workshop,
-  place: Workplace,
+  services: TaskServices,
+  workplace: Workplace,
   ports: number[],
 ): (template: string, earlier?: NodeJS.ProcessEnv) => string {
-  if (place.id === undefined) return (template) => template;
-  const { id, slug, branch, path } = place;
-  const facts = { id, slug, snake_slug: slug.replaceAll("-", "_"), branch, path, main: workshop.repository.main };
+  if (workplace.id === undefined) return (template) => template;
+  const { id, slug, branch, path } = workplace;
+  const facts = { id, slug, snake_slug: slug.replaceAll("-", "_"), branch, path, main: services.repository.main };
   return (template, earlier) =>
     fillTemplate(template, facts, { ports, env: { ...inheritedEnvironment(), ...earlier } });
 }
 
 /** The variables that everything run there is given. */
-export async function environmentOf(workshop: Workshop, place: Workplace): Promise<NodeJS.ProcessEnv> {
-  const { repository, settings } = workshop;
-  const python = pythonVariables(repository.main, place.path);
-  if (!place.id) return python;
-  const ports = await portsOf(workshop, place);
-  const fill = fillerFor(workshop, place, ports);
+export async function environmentOf(services: TaskServices, workplace: Workplace): Promise<NodeJS.ProcessEnv> {
+  const { repository, settings } = services;
+  const python = pythonVariables(repository.main, workplace.path);
+  if (!workplace.id) return python;
+  const ports = await portsOf(services, workplace);
+  const fill = fillerFor(services, workplace, ports);
   const variables: NodeJS.ProcessEnv = {
     ...python,
-    TOOLCRIB_TASK: place.id,
+    TOOLCRIB_TASK: workplace.id,
     TOOLCRIB_MAIN_CHECKOUT: repository.main,
     ...Object.fromEntries(ports.map((port, index) => [`TOOLCRIB_PORT${index > 0 ? index + 1 : ""}`, String(port)])),
   };
@@ -58,16 +58,16 @@ export async function environmentOf(workshop: Workshop, place: Workplace): Promi
 }
 
 /** Marks it as one that a person's host is running in, for as long as this portal is open. */
-export function attend(workshop: Workshop, place: Workplace): void {
-  writeAtomically(join(folderOf(workshop, place), "hosts", workshop.locks.presence()), "");
+export function attend(services: TaskServices, workplace: Workplace): void {
+  writeAtomically(join(folderOf(services, workplace), "hosts", services.locks.presence()), "");
 }
 
-export const isAttended = (workshop: Workshop, place: Workplace): boolean =>
-  namesIn(join(folderOf(workshop, place), "hosts")).some((presence) => workshop.locks.isPresent(presence));
+export const isAttended = (services: TaskServices, workplace: Workplace): boolean =>
+  namesIn(join(folderOf(services, workplace), "hosts")).some((presence) => services.locks.isPresent(presence));
 
 /** Ends its processes, and gives its ports back. */
-export async function vacate(workshop: Workshop, place: Workplace): Promise<void> {
-  await processesOf(workshop, place).stopAll();
-  releasePorts(folderOf(workshop, place));
-  rmSync(folderOf(workshop, place), { recursive: true, force: true, maxRetries: 3 });
+export async function vacate(services: TaskServices, workplace: Workplace): Promise<void> {
+  await processesOf(services, workplace).stopAll();
+  releasePorts(folderOf(services, workplace));
+  rmSync(folderOf(services, workplace), { recursive: true, force: true, maxRetries: 3 });
 }

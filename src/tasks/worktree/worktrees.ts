@@ -2,15 +2,15 @@ import { existsSync, mkdirSync, readFileSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { basename, dirname, join, resolve } from "node:path";
 import { namesIn, realLocation } from "../../base/files/paths.js";
-import { userStateFolder } from "../../base/files/state-folders.js";
 import { registeredWorktrees } from "../../base/git/branches.js";
 import { gitIn } from "../../base/git/git.js";
 import { sha256 } from "../../base/hash.js";
 import { expandHome } from "../../base/process/which.js";
-import { mainGit, type Workshop } from "../services.js";
+import { userStateFolder } from "../../base/state-folders.js";
+import { mainGit, type TaskServices } from "../services.js";
 
 /** Outside the repository, where a task cannot resolve the main checkout's packages, and `git clean` cannot reach it. */
-export function worktreePath({ repository, settings, stateFolder }: Workshop, name: string): string {
+export function worktreePath({ repository, settings, stateFolder }: TaskServices, name: string): string {
   const own = join(userStateFolder(), "worktrees", `${basename(repository.main)}-${sha256(stateFolder).slice(0, 8)}`);
   return realLocation(
     join(settings.tasks.root ? resolve(repository.main, expandHome(settings.tasks.root)) : own, name),
@@ -18,11 +18,11 @@ export function worktreePath({ repository, settings, stateFolder }: Workshop, na
 }
 
 /** Whether toolcrib made the worktree at `path`, and not a host or a person. */
-export const isOwnWorktree = (workshop: Workshop, path: string): boolean =>
-  dirname(realLocation(path)) === dirname(worktreePath(workshop, "any"));
+export const isOwnWorktree = (services: TaskServices, path: string): boolean =>
+  dirname(realLocation(path)) === dirname(worktreePath(services, "any"));
 
 /** Git's own folder for the worktree at `path`, also where the worktree itself is gone. */
-export function adminFolderOf({ repository }: Workshop, path: string): string | undefined {
+export function adminFolderOf({ repository }: TaskServices, path: string): string | undefined {
   const all = join(repository.git?.commonDir ?? "", "worktrees");
   const pointsHere = (folder: string) =>
     existsSync(join(folder, "gitdir"))
@@ -34,31 +34,31 @@ export function adminFolderOf({ repository }: Workshop, path: string): string | 
 }
 
 /** `where` ends the arguments of `git worktree add`. Only registering takes turns; the files are written side by side. */
-export async function addWorktree(workshop: Workshop, path: string, flags: string[], where: string): Promise<void> {
+export async function addWorktree(services: TaskServices, path: string, flags: string[], where: string): Promise<void> {
   mkdirSync(dirname(path), { recursive: true });
-  await workshop.locks.hold(
+  await services.locks.hold(
     "worktrees",
-    () => mainGit(workshop).output(["worktree", "add", "--quiet", "--no-checkout", ...flags, path, where]),
-    workshop.signal,
+    () => mainGit(services).output(["worktree", "add", "--quiet", "--no-checkout", ...flags, path, where]),
+    services.signal,
   );
-  await gitIn(path, workshop.signal).output(["reset", "--hard", "--quiet", "--no-recurse-submodules"]);
+  await gitIn(path, services.signal).output(["reset", "--hard", "--quiet", "--no-recurse-submodules"]);
 }
 
 /** Deletes a worktree in whatever state it is. Not `git worktree prune`, which would forget a person's unmounted ones too. */
-export async function removeWorktree(workshop: Workshop, path: string): Promise<void> {
+export async function removeWorktree(services: TaskServices, path: string): Promise<void> {
   const gone = { recursive: true, force: true, maxRetries: 5 };
   await rm(path, gone);
-  await workshop.locks.hold("worktrees", async () => {
-    const admin = adminFolderOf(workshop, path);
+  await services.locks.hold("worktrees", async () => {
+    const admin = adminFolderOf(services, path);
     if (admin) await rm(admin, gone);
   });
 }
 
 /** Where a task's worktree is now, if `git worktree move` has taken it elsewhere. */
 export async function movedWorktree(
-  workshop: Workshop,
+  services: TaskServices,
   task: { path: string; branch: string },
 ): Promise<string | undefined> {
-  const [, ...linked] = existsSync(task.path) ? [] : await registeredWorktrees(mainGit(workshop));
+  const [, ...linked] = existsSync(task.path) ? [] : await registeredWorktrees(mainGit(services));
   return linked.find(({ path, branch }) => branch === task.branch && existsSync(path))?.path;
 }

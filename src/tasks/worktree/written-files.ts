@@ -3,13 +3,13 @@ import { entryAt } from "../../base/files/paths.js";
 import { mapStrings, tryParseJson } from "../../base/formats/json.js";
 import { gitIn, pathsIn } from "../../base/git/git.js";
 import type { Task } from "../../store/work.js";
-import type { Workshop } from "../services.js";
+import type { TaskServices } from "../services.js";
 
 const MOST_CALLS = 10_000;
 const MOST_RECENT_CALLS = 200;
 
 /** The paths that file tools have changed in a task, or outside any, since a time. */
-export async function filesWritten({ store }: Workshop, task: string | null, since = 0): Promise<string[]> {
+export async function filesWritten({ store }: TaskServices, task: string | null, since = 0): Promise<string[]> {
   const written = new Set<string>();
   const limit = since ? MOST_RECENT_CALLS : MOST_CALLS;
   for (const trace of await store.traces.list({ task: task ?? undefined, tool: "fs.*", status: "ok", limit })) {
@@ -23,10 +23,10 @@ export async function filesWritten({ store }: Workshop, task: string | null, sin
 }
 
 /** Files that the agent wrote with a file tool and that git ignores. No commit holds them, though they are work. */
-export async function ignoredWork(workshop: Workshop, task: Pick<Task, "id" | "path">): Promise<string[]> {
-  const written = (await filesWritten(workshop, task.id)).filter((path) => entryAt(join(task.path, path)));
+export async function ignoredWork(services: TaskServices, task: Pick<Task, "id" | "path">): Promise<string[]> {
+  const written = (await filesWritten(services, task.id)).filter((path) => entryAt(join(task.path, path)));
   if (written.length === 0) return [];
-  const { stdout } = await gitIn(task.path, workshop.signal).attempt(["check-ignore", "-z", "--stdin"], {
+  const { stdout } = await gitIn(task.path, services.signal).attempt(["check-ignore", "-z", "--stdin"], {
     stdin: written.join("\0"),
   });
   return pathsIn(stdout.text);

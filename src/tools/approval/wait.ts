@@ -10,6 +10,7 @@ export default defineTool({
   name: "approval.wait",
   description: "Wait for a person to approve or deny a call that answered approval_required.",
   effect: "read",
+  traits: { checkout: "none", runsPrograms: false },
   input: z.strictObject({ id: z.string().min(1).describe("The approvalId.") }),
   example: { id: "apr_1f0c9a2b7d3e" },
   notes: "Once it is approved, repeat the call exactly. No tool can approve.",

@@ -7,6 +7,7 @@ export default defineTool({
   name: "artifact.delete",
   description: "Delete one version of an artifact for good.",
   effect: "destructive",
+  traits: { checkout: "none", runsPrograms: false },
   input: z.strictObject({ id: z.string().min(1).describe("An id, or a name for its latest version.") }),
   example: { id: "art_1f0c9a2b7d3e" },
   keywords: "remove discard stored evidence free space",

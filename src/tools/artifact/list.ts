@@ -6,6 +6,7 @@ export default defineTool({
   name: "artifact.list",
   description: "List saved artifacts and spilled output with their versions, newest first.",
   effect: "read",
+  traits: { checkout: "none", runsPrograms: false },
   input: z.strictObject({
     name: z.string().optional(),
     kind: z.enum(["saved", "output"]).optional(),

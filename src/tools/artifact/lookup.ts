@@ -1,9 +1,9 @@
 import { ToolError } from "../../base/errors.js";
 import { clip } from "../../base/text.js";
 import type { Artifact } from "../../store/records.js";
-import type { BuiltinContext } from "../context.js";
+import type { CheckoutContext } from "../context.js";
 
-export async function findArtifact(id: string, { store, task }: BuiltinContext): Promise<Artifact> {
+export async function findArtifact(id: string, { store, task }: CheckoutContext): Promise<Artifact> {
   const artifact = await store.artifacts.find(id, task);
   if (artifact) return artifact;
   throw new ToolError("NOT_FOUND", `There is no artifact "${clip(id, 100)}". It may have expired.`, {

@@ -7,6 +7,7 @@ export default defineTool({
   name: "artifact.read",
   description: "Read an artifact a page at a time, such as the rest of a truncated result.",
   effect: "read",
+  traits: { checkout: "none", runsPrograms: false, verbatim: true },
   input: z.strictObject({ id: z.string().min(1).describe("An id, or a name for its latest version."), ...pageInput }),
   example: { id: "art_1f0c9a2b7d3e", offset: 200 },
   notes: "The text is verbatim, without line numbers, so its pages join up to the whole.",

@@ -5,7 +5,7 @@ import { existingFile, locate } from "../../base/files/paths.js";
 import { decodeText } from "../../base/files/text-file.js";
 import { formatBytes } from "../../base/text.js";
 import { LARGEST_ARTIFACT } from "../../store/records.js";
-import type { BuiltinContext } from "../context.js";
+import type { CheckoutContext } from "../context.js";
 import { defineTool } from "../define.js";
 import { present } from "./lookup.js";
 
@@ -22,7 +22,7 @@ function refuseLarge(bytes: number): void {
 
 async function contentOf(
   { path, text }: { path?: string; text?: string },
-  { checkout }: BuiltinContext,
+  { checkout }: CheckoutContext,
 ): Promise<Buffer> {
   if (text !== undefined && path === undefined) {
     refuseLarge(Buffer.byteLength(text));
@@ -42,6 +42,7 @@ export default defineTool({
   name: "artifact.save",
   description: "Keep a file or a text as evidence, outside the work tree. Saving a name again adds a version.",
   effect: "write",
+  traits: ({ path }) => ({ checkout: path === undefined ? "none" : "files", runsPrograms: false, acceptsMasks: true }),
   input: z.strictObject({
     name: z.string().min(1).max(200),
     path: z.string().min(1).optional(),

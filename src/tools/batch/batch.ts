@@ -26,6 +26,7 @@ export default defineTool({
   name: "batch",
   description: "Make several tool calls in one turn, and get an envelope for each.",
   effect: "read",
+  traits: { checkout: "none", runsPrograms: false, makesCalls: true, verbatim: true },
   input: z.strictObject({
     calls: z.array(callInput).min(1).max(MOST_CALLS).describe("Each as for call. They inherit the task."),
     parallel: z.boolean().optional().describe("Up to 8 at once, rather than in order."),

@@ -8,6 +8,7 @@ export default defineTool({
   name: "browser.click",
   description: "Click a button, link or checkbox on the web page.",
   effect: "write",
+  traits: { checkout: "none", runsPrograms: false },
   input: z.strictObject({ ...targetFields, double: z.boolean().optional(), accept: acceptField }).refine(...ONE_TARGET),
   example: { ref: "e5" },
   keywords: "tap tick mouse",

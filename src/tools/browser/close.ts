@@ -6,6 +6,7 @@ export default defineTool({
   name: "browser.close",
   description: "Close the browser's pages, and forget their cookies and approved hosts.",
   effect: "write",
+  traits: { checkout: "none", runsPrograms: false },
   input: z.strictObject({}),
   example: {},
   notes: "Other tasks keep theirs.",

@@ -6,6 +6,7 @@ export default defineTool({
   name: "browser.errors",
   description: "List the web page's console errors, uncaught exceptions, and failed or blocked network requests.",
   effect: "read",
+  traits: { checkout: "none", runsPrograms: false },
   input: z.strictObject({ clear: z.boolean().optional().describe("Forget them afterwards.") }),
   example: {},
   notes: "The last 100, oldest first, across navigations. `total` also counts those that were dropped.",

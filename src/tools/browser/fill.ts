@@ -9,6 +9,7 @@ export default defineTool({
   name: "browser.fill",
   description: "Type into a form field on the web page, in place of what it holds.",
   effect: "write",
+  traits: { checkout: "none", runsPrograms: false },
   // A trace is begun before the kind of field is known, and keeps only the size of an input named `text`.
   input: z.strictObject({ ...targetFields, text: z.string().describe("Empty clears it.") }).refine(...ONE_TARGET),
   example: { ref: "e3", text: "ada@example.com" },

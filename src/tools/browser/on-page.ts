@@ -3,14 +3,14 @@ import { ToolError } from "../../base/errors.js";
 import { mapStrings } from "../../base/formats/json.js";
 import { clip } from "../../base/text.js";
 import { unlessAborted } from "../../base/waiting.js";
-import type { BuiltinContext } from "../context.js";
+import type { CheckoutContext } from "../context.js";
 import { Browsers } from "./chromium/browsers.js";
 import { explainFailure, noPage, pageLost, pageStuck } from "./chromium/failures.js";
 import type { Visit } from "./chromium/visit.js";
 
-export const browsersOf = (context: BuiltinContext): Browsers => context.resident("browser", () => new Browsers());
+export const browsersOf = (context: CheckoutContext): Browsers => context.resource("browser", () => new Browsers());
 
-async function failureOf(error: unknown, visit: Visit, { signal }: BuiltinContext): Promise<ToolError> {
+async function failureOf(error: unknown, visit: Visit, { signal }: CheckoutContext): Promise<ToolError> {
   const explained = explainFailure(error);
   const late = signal.aborted || explained.code === "TIMEOUT";
   if (late && (await visit.closeIfStuck())) return pageStuck();
@@ -18,7 +18,7 @@ async function failureOf(error: unknown, visit: Visit, { signal }: BuiltinContex
 }
 
 /** Runs `work` in its turn. Its answer, or its error, gains the page's state and loses any password. */
-export function during<Data extends object>(context: BuiltinContext, visit: Visit, work: () => Promise<Data>) {
+export function during<Data extends object>(context: CheckoutContext, visit: Visit, work: () => Promise<Data>) {
   const { root, signal } = context;
   const mask = (text: string) => visit.passwords.mask(text);
   // Masking changes text alone, never the shape.
@@ -43,14 +43,14 @@ export function during<Data extends object>(context: BuiltinContext, visit: Visi
   return browsersOf(context).using(root, () => visit.inTurn(turn, signal));
 }
 
-export function visitOf(context: BuiltinContext): Visit {
+export function visitOf(context: CheckoutContext): Visit {
   const visit = browsersOf(context).find(context.root);
   if (!visit) throw noPage();
   return visit;
 }
 
 export function onPage<Data extends object>(
-  context: BuiltinContext,
+  context: CheckoutContext,
   work: (page: Page, visit: Visit) => Promise<Data>,
 ) {
   const visit = visitOf(context);
@@ -62,7 +62,7 @@ export function onPage<Data extends object>(
 
 /** For an input to the page: the answer waits for what that sets off. */
 export const act = <Data extends object>(
-  context: BuiltinContext,
+  context: CheckoutContext,
   { accept = false }: { accept?: boolean | string | undefined },
   action: (page: Page, visit: Visit) => Promise<Data>,
 ) =>

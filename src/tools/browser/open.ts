@@ -35,6 +35,7 @@ export default defineTool({
   description:
     "Open a web page in Chromium, and get its snapshot with element refs. Hosts other than localhost ask the user.",
   effect: "write",
+  traits: { checkout: "none", runsPrograms: false },
   input: z.strictObject({ url: z.string().min(1).describe("http or https.") }),
   example: { url: "localhost:3000/login" },
   notes:

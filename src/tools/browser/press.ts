@@ -8,6 +8,7 @@ export default defineTool({
   name: "browser.press",
   description: "Press a keyboard key on the web page, in an element or wherever the focus is.",
   effect: "write",
+  traits: { checkout: "none", runsPrograms: false },
   input: z
     .strictObject({
       key: z.string().min(1).max(100).describe('"Enter", "Escape", "ArrowDown", "Control+a".'),

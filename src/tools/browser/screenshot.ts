@@ -15,6 +15,7 @@ export default defineTool({
   name: "browser.screenshot",
   description: "Capture the web page, or one element, as an image that is also kept as an artifact.",
   effect: "read",
+  traits: { checkout: "none", runsPrograms: false },
   input: z
     .strictObject({
       ...targetFields,

@@ -8,6 +8,7 @@ export default defineTool({
   name: "browser.select",
   description: "Choose options in a dropdown on the web page.",
   effect: "write",
+  traits: { checkout: "none", runsPrograms: false },
   input: z
     .strictObject({
       ...targetFields,

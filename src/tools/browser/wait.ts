@@ -8,6 +8,7 @@ export default defineTool({
   name: "browser.wait",
   description: "Wait until the web page shows some text or an element, or reaches a URL.",
   effect: "read",
+  traits: { checkout: "none", runsPrograms: false },
   input: z
     .strictObject({
       text: z.string().min(1).optional(),

@@ -6,6 +6,7 @@ export default defineTool({
   name: "call.cancel",
   description: "Stop a call of yours that answered running.",
   effect: "write",
+  traits: { checkout: "none", runsPrograms: false, stopsWork: true },
   input: z.strictObject({ traceId: z.string().min(1) }),
   example: { traceId: "9b1c4f0a7e2d4c1b8a6f3e5d7c9b0a12" },
   notes: "call.wait then returns what it had gathered.",

@@ -11,6 +11,7 @@ export default defineTool({
   description:
     "Run JavaScript or TypeScript that calls tools, to chain them or to filter a large result down to a small answer.",
   effect: "read",
+  traits: { checkout: "none", runsPrograms: false, makesCalls: true },
   input: z.strictObject({
     code: z
       .string()

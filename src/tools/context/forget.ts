@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { ToolError } from "../../base/errors.js";
-import { presentNote } from "../../tasks/status/overview.js";
-import { postBoard } from "../../tasks/status/write-task-cards.js";
+import { postBoard } from "../../tasks/cards/write.js";
+import { presentNote } from "../../tasks/overview.js";
 import { defineTool } from "../define.js";
 import { visibleShelves } from "./notes.js";
 
@@ -9,6 +9,7 @@ export default defineTool({
   name: "context.forget",
   description: "Delete a note that no longer holds.",
   effect: "write",
+  traits: { checkout: "none", runsPrograms: false },
   input: z.strictObject({ id: z.string().min(1) }),
   example: { id: "note_1f0c9a2b7d3e" },
   keywords: "remove outdated wrong memory decision",
@@ -17,7 +18,7 @@ export default defineTool({
     const note = visible.find((candidate) => candidate.id === id);
     if (!note || !(await context.store.notes.remove(id)))
       throw new ToolError("NOT_FOUND", "No note here has that id.", { next: "See context.list." });
-    if (note.scope === "task") await postBoard(context.workshop);
+    if (note.scope === "task") await postBoard(context.taskServices);
     return { forgotten: presentNote(note) };
   },
 });

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { presentNote } from "../../tasks/status/overview.js";
+import { presentNote } from "../../tasks/overview.js";
 import { defineTool } from "../define.js";
 import { scopeInput, visibleShelves } from "./notes.js";
 
@@ -7,6 +7,7 @@ export default defineTool({
   name: "context.list",
   description: "List saved notes, newest first.",
   effect: "read",
+  traits: { checkout: "none", runsPrograms: false },
   input: z.strictObject({ scope: scopeInput, limit: z.int().min(1).max(1000).default(50) }),
   example: { scope: "repo" },
   keywords: "all memory decisions remembered",

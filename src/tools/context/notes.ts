@@ -1,14 +1,14 @@
 import * as z from "zod";
 import { newId } from "../../base/hash.js";
 import type { Note, Shelf } from "../../store/work.js";
-import { postBoard } from "../../tasks/status/write-task-cards.js";
-import type { BuiltinContext } from "../context.js";
+import { postBoard } from "../../tasks/cards/write.js";
+import type { CheckoutContext } from "../context.js";
 
 export const textInput = z.string().regex(/\S/).max(20_000);
 export const scopeInput = z.enum(["task", "stream", "repo"]).optional();
 
 export async function saveNote(
-  { store, task, mask, workshop }: BuiltinContext,
+  { store, task, mask, taskServices }: CheckoutContext,
   note: Pick<Note, "scope" | "subject" | "title" | "text">,
 ): Promise<string> {
   const id = newId("note");
@@ -20,13 +20,13 @@ export async function saveNote(
     task,
     createdAt: performance.timeOrigin + performance.now(),
   });
-  if (note.scope === "task") await postBoard(workshop);
+  if (note.scope === "task") await postBoard(taskServices);
   return id;
 }
 
 /** In a task: its own notes, its stream's and the repository's. Outside one: all. */
 export async function visibleShelves(
-  { store, task }: BuiltinContext,
+  { store, task }: CheckoutContext,
   scope?: Note["scope"],
 ): Promise<Shelf[] | undefined> {
   const own = task ? await store.tasks.get(task) : undefined;

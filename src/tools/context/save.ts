@@ -1,12 +1,12 @@
 import * as z from "zod";
 import { ToolError } from "../../base/errors.js";
 import { existingStream, readBranches } from "../../tasks/branches.js";
-import type { BuiltinContext } from "../context.js";
+import type { CheckoutContext } from "../context.js";
 import { defineTool } from "../define.js";
-import { ownTask } from "../task/own-task.js";
+import { ownTask } from "../own-task.js";
 import { saveNote, scopeInput, textInput } from "./notes.js";
 
-async function streamFor(named: string | undefined, context: BuiltinContext): Promise<string> {
+async function streamFor(named: string | undefined, context: CheckoutContext): Promise<string> {
   const stream = named
     ? existingStream(await readBranches(context.git), named)
     : context.task && (await ownTask(context)).stream;
@@ -20,6 +20,7 @@ export default defineTool({
   name: "context.save",
   description: "Save a note or a decision for later agents.",
   effect: "write",
+  traits: { checkout: "none", runsPrograms: false, acceptsMasks: true },
   input: z.strictObject({
     text: textInput,
     title: z.string().max(200).optional(),

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import type { Ranker } from "../../catalog/search/ranker.js";
 import type { Note, Notes, Shelf } from "../../store/work.js";
-import { presentNote } from "../../tasks/status/overview.js";
+import { presentNote } from "../../tasks/overview.js";
 import { defineTool } from "../define.js";
 import { scopeInput, visibleShelves } from "./notes.js";
 
@@ -22,6 +22,7 @@ export default defineTool({
   name: "context.search",
   description: "Search saved notes and decisions.",
   effect: "read",
+  traits: { checkout: "none", runsPrograms: false },
   input: z.strictObject({ query: z.string().max(2000), scope: scopeInput, limit: z.int().min(1).max(50).default(8) }),
   example: { query: "how are amounts stored" },
   notes: "In a task it covers that task's notes, its stream's and the repository's; outside one, all.",

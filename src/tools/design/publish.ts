@@ -3,9 +3,8 @@ import * as z from "zod";
 import { writeAtomically } from "../../base/files/atomic.js";
 import { gitWithHooks } from "../../tasks/worktree/hooks.js";
 import { folderOf } from "../../tasks/worktree/workplace.js";
-import type { BuiltinContext } from "../context.js";
+import type { CheckoutContext } from "../context.js";
 import { defineTool } from "../define.js";
-import { oncePerCall } from "../shown.js";
 import { chooseDestination } from "./destinations/choose-destination.js";
 import type { Destination } from "./destinations/destination.js";
 import { type Design, renderDesign } from "./pages/render.js";
@@ -18,28 +17,21 @@ const input = z.strictObject({
   name: z.string().min(1).max(200).optional().describe("What its versions share. By default, from the path"),
 });
 
-/** Each call renders once, so that what is published is what its preview showed, even if a source changes meanwhile. */
-const rendered = oncePerCall((request: z.output<typeof input>, { checkout, mask }) =>
-  renderDesign(request, checkout, mask),
-);
-
-async function prepare(request: z.output<typeof input>, context: BuiltinContext) {
-  const design = await rendered(request, context);
-  const pushing = () => gitWithHooks(context.workshop, context.place);
-  return { design, destination: request.to ? await chooseDestination(request.to, context, pushing) : undefined };
-}
-
-async function keep({ name, title, html }: Design, { store, task, workshop, place }: BuiltinContext) {
+async function keep({ name, title, html }: Design, { store, task, taskServices, workplace }: CheckoutContext) {
   const artifact = await store.artifacts.save({ name: `design/${name}`, kind: "saved", task }, Buffer.from(html));
   // The artifact's own file has no extension, and a browser would show it as text.
-  const file = join(folderOf(workshop, place), "designs", `${name}.html`);
+  const file = join(folderOf(taskServices, workplace), "designs", `${name}.html`);
   writeAtomically(file, html);
   return { artifactId: artifact.id, name, title, version: artifact.version, bytes: artifact.bytes, file };
 }
 
-async function publish(design: Design, destination: Destination, { workshop, signal }: BuiltinContext) {
+async function publish(design: Design, destination: Destination, { taskServices, signal }: CheckoutContext) {
   // Tasks share destinations, so the lock is the repository's.
-  const { release, where, warnings } = await workshop.locks.hold("design", () => destination.publish(design), signal);
+  const { release, where, warnings } = await taskServices.locks.hold(
+    "design",
+    () => destination.publish(design),
+    signal,
+  );
   const { files, ...addresses } = release;
   return { published: { ...where, ...addresses, changed: files.size > 0 }, warnings };
 }
@@ -55,17 +47,15 @@ export default defineTool({
   notes:
     "Give the user `file` to open. Remote resources are left out, with a warning. Unchanged content makes no new version. Limits: 2 MiB of Markdown, 10 MiB a file, 32 MiB and 50 HTML pages in all.",
   timeout: 300,
-  async footprint(request, context) {
-    if (!request.to) return {};
-    const { design, destination } = await prepare(request, context);
-    return { ...(await destination?.footprint(design)), effect: "publish" };
+  async plan(request, context) {
+    const design = await renderDesign(request, context.checkout, context.mask);
+    const pushing = () => gitWithHooks(context.taskServices, context.workplace);
+    return { design, destination: request.to ? await chooseDestination(request.to, context, pushing) : undefined };
   },
-  async preview(request, context) {
-    const { design, destination } = await prepare(request, context);
-    return previewOf(design, destination);
-  },
-  async run(request, context) {
-    const { design, destination } = await prepare(request, context);
+  footprint: async ({ design, destination }) =>
+    destination ? { ...(await destination.footprint(design)), effect: "publish" } : {},
+  preview: ({ design, destination }) => previewOf(design, destination),
+  async run({ design, destination }, context) {
     const kept = await keep(design, context);
     const outcome = destination && (await publish(design, destination, context));
     return { ...kept, ...outcome, warnings: [...(outcome?.warnings ?? []), ...firstOf(design.warnings)] };

@@ -4,14 +4,14 @@ import { applyChanges, type Change } from "../../base/files/editing/changes.js";
 import { entryAt, type Place } from "../../base/files/paths.js";
 import { decodeText } from "../../base/files/text-file.js";
 import { countMasks, maskRefusal } from "../../policy/secrets/secrets.js";
-import type { BuiltinContext } from "../context.js";
-import type { Tool } from "../define.js";
+import type { CheckoutContext } from "../context.js";
+import type { BuiltinTool } from "../define.js";
 
 interface ChangeTool<Name extends string, Schema extends z.ZodType, Data>
-  extends Omit<Tool<Name, Schema>, "effect" | "preview" | "run"> {
-  footprint: NonNullable<Tool<Name, Schema>["footprint"]>;
+  extends Omit<BuiltinTool<Name, Schema>, "effect" | "plan" | "preview" | "run"> {
+  footprint: NonNullable<BuiltinTool<Name, Schema>["footprint"]>;
   /** Reads what it needs, and says what to change and what to answer. */
-  plan(input: z.output<Schema>, context: BuiltinContext): { changes: Change[]; data: Data };
+  plan(input: z.output<Schema>, context: CheckoutContext): { changes: Change[]; data: Data };
 }
 
 /** Text copied from masked output would replace a real secret with its mask. */
@@ -29,10 +29,11 @@ function refuseMasks(changes: Change[]): void {
 export function defineChange<const Name extends string, Schema extends z.ZodType, Data>({
   plan,
   ...tool
-}: ChangeTool<Name, Schema, Data>): Tool<Name, Schema, Data> {
+}: ChangeTool<Name, Schema, Data>): BuiltinTool<Name, Schema, Data> {
   return {
     ...tool,
     effect: "write",
+    traits: { runsPrograms: false, acceptsMasks: true },
     async preview(input, context) {
       const { previewChanges } = await import("../../base/files/editing/preview.js");
       const { changes } = plan(input, context);

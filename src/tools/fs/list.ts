@@ -7,6 +7,7 @@ export default defineTool({
   name: "fs.list",
   description: "List a folder, or find files by glob.",
   effect: "read",
+  traits: { runsPrograms: false },
   input: z.strictObject({
     path: z.string().optional(),
     glob: z.string().optional().describe("Without a slash it matches names at any depth. A leading ! excludes."),

@@ -7,6 +7,7 @@ export default defineTool({
   name: "fs.read",
   description: "Read a text file with line numbers, a page at a time, or view an image.",
   effect: "read",
+  traits: { runsPrograms: false, verbatim: true },
   input: z.strictObject({ path: z.string().min(1), ...pageInput }),
   example: { path: "src/index.ts", offset: 40, limit: 80 },
   notes: "Each line is its number, a tab and its text. While the result has nextOffset, pass that as offset for more.",

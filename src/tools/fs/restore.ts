@@ -1,12 +1,12 @@
 import * as z from "zod";
 import { ToolError } from "../../base/errors.js";
 import { locate } from "../../base/files/paths.js";
-import type { BuiltinContext } from "../context.js";
+import type { CheckoutContext } from "../context.js";
 import { defineChange, refuseTaken } from "./define-change.js";
 
 const ACCESS = { write: true, keepLastLink: true };
 
-function findIn({ checkout, trash }: BuiltinContext, path: string | undefined, id: string | undefined) {
+function findIn({ checkout, trash }: CheckoutContext, path: string | undefined, id: string | undefined) {
   const was = path && locate(checkout, path, ACCESS).path;
   return trash.list().find((item) => (id ? item.id === id : item.path === was && item.root === checkout.root));
 }

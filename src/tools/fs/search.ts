@@ -8,6 +8,7 @@ export default defineTool({
   name: "fs.search",
   description: "Search file contents by regular expression (ripgrep).",
   effect: "read",
+  traits: { runsPrograms: false, verbatim: true },
   input: z.strictObject({
     pattern: z.string().min(1),
     path: z.string().optional(),

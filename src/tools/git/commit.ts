@@ -15,6 +15,7 @@ export default defineTool({
   name: "git.commit",
   description: "Commit every change, or only those in paths.",
   effect: "write",
+  traits: { acceptsMasks: true },
   input: z.strictObject({ message: z.string().regex(/\S/), paths: pathsInput.unwrap().min(1).optional() }),
   example: { message: "Retry failed uploads" },
   notes:
@@ -31,7 +32,7 @@ export default defineTool({
   run: ({ message, paths }, context) =>
     context.exclusively("index", async () => {
       const { checkout } = context;
-      const git = await gitWithHooks(context.workshop, context.place, { sandboxed: true });
+      const git = await gitWithHooks(context.taskServices, context.workplace, { sandboxed: true });
       const specs = pathspecs(checkout, paths);
       const { branch, files } = await committable(context.git, specs);
       // `commit` takes tracked files by itself, and `add` would fail on a path whose deletion is already staged.

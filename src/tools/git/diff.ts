@@ -8,6 +8,7 @@ export default defineTool({
   name: "git.diff",
   description: "Show uncommitted changes, new files included, or those since ref.",
   effect: "read",
+  traits: { runsPrograms: false },
   input: z.strictObject({
     ref: refInput.describe("A commit to compare the files with, or a range such as main...HEAD."),
     paths: pathsInput,

@@ -7,6 +7,7 @@ export default defineTool({
   name: "git.log",
   description: "List commits, newest first.",
   effect: "read",
+  traits: { runsPrograms: false },
   input: z.strictObject({
     ref: refInput.describe("A branch, a commit or a range; by default HEAD."),
     paths: pathsInput,

@@ -7,6 +7,7 @@ export default defineTool({
   name: "git.status",
   description: "Show the branch and the changed files.",
   effect: "read",
+  traits: { runsPrograms: false },
   input: z.strictObject({ paths: pathsInput }),
   example: {},
   keywords: "current uncommitted modified staged untracked dirty conflicts which working tree",

@@ -14,6 +14,7 @@ export default defineTool({
   name: "process.logs",
   description: "Show the latest output of a background process, or follow it from a cursor.",
   effect: "read",
+  traits: { checkout: "state", runsPrograms: false },
   input: z.strictObject({
     name: nameInput,
     lines: z.int().min(1).max(10_000).default(200).describe("The most lines."),
@@ -23,8 +24,8 @@ export default defineTool({
   example: { name: "web" },
   notes: "Both streams are in it. At least the last 1 MiB is kept; skippedBytes counts what a cursor has missed.",
   keywords: "dev server tail console printed errors stdout",
-  async run({ name, lines, after, wait }, { workshop, place, signal, settings }) {
-    const processes = processesOf(workshop, place);
+  async run({ name, lines, after, wait }, { taskServices, workplace, signal, settings }) {
+    const processes = processesOf(taskServices, workplace);
     const deadline = Date.now() + wait * 1000;
     const look = () => {
       const found = processes.get(name);

@@ -6,12 +6,12 @@ import { didYouMean } from "../../base/nearest.js";
 import { inShell, showCommand } from "../../base/process/process.js";
 import { clip } from "../../base/text.js";
 import { poll } from "../../base/waiting.js";
+import { hasLockFile, packageManager, readProjectScripts } from "../../catalog/project-scripts/project-scripts.js";
 import type { Footprint } from "../../policy/footprint.js";
 import { maskPreview } from "../../policy/secrets/secrets.js";
-import { hasLockFile, packageManager, readProjectTools } from "../../sources/project/read.js";
 import { presentProcess } from "../../tasks/processes/processes.js";
 import { environmentOf, fillerFor, portsOf, processesOf } from "../../tasks/worktree/workplace.js";
-import type { BuiltinContext } from "../context.js";
+import type { CheckoutContext } from "../context.js";
 import { defineTool } from "../define.js";
 import { scriptFootprint } from "../project-script.js";
 import { folderAt } from "../run-command.js";
@@ -36,13 +36,14 @@ const input = z
   .refine(({ command, script }) => !command !== !script, "give either command or script")
   .refine(({ command, args }) => !command || !args?.length, "args are for a script; write them into the command");
 
-function scriptIn(folder: { absolute: string; path: string }, name: string, { root }: BuiltinContext) {
-  const runner = packageManager(hasLockFile(folder.absolute) ? folder.absolute : root);
-  const entries = readProjectTools(folder.absolute, runner).tools.map(({ entry }) => entry);
-  const entry = entries.find((candidate) => candidate.name === `run.${name}` || candidate.name === name);
-  if (entry?.binding.kind === "project")
-    return { tool: entry.name, run: entry.binding.run, file: posix.join(folder.path, entry.binding.file) };
-  const names = entries.map((candidate) => candidate.name.slice("run.".length));
+function scriptIn(folder: { absolute: string; path: string }, name: string, { root }: CheckoutContext) {
+  const { scripts } = readProjectScripts(
+    folder.absolute,
+    packageManager(hasLockFile(folder.absolute) ? folder.absolute : root),
+  );
+  const found = scripts.find(({ tool }) => tool === `run.${name}` || tool === name);
+  if (found) return { ...found, file: posix.join(folder.path, found.file) };
+  const names = scripts.map(({ tool }) => tool.slice("run.".length));
   throw new ToolError(
     "NOT_FOUND",
     `There is no script "${clip(name, 100)}" in ${folder.path}.${didYouMean(name, names)}`,
@@ -53,8 +54,8 @@ function scriptIn(folder: { absolute: string; path: string }, name: string, { ro
 }
 
 async function plan(
-  { command, script = "", args = [], cwd: given, sandbox }: z.output<typeof input>,
-  context: BuiltinContext,
+  { name, command, script = "", args = [], cwd: given, sandbox }: z.output<typeof input>,
+  context: CheckoutContext,
 ) {
   const folder = folderAt(given, context);
   const cwd = folder.absolute;
@@ -63,10 +64,14 @@ async function plan(
       command: { line: command, cwd, sandbox, background: true },
       standsFor: ["shell.run"],
     };
-    return { cwd, argv: inShell(command, cwd), shown: command, footprint };
+    return { name, cwd, argv: inShell(command, cwd), shown: command, footprint };
   }
   const found = scriptIn(folder, script, context);
-  const fill = fillerFor(context.workshop, context.place, await portsOf(context.workshop, context.place));
+  const fill = fillerFor(
+    context.taskServices,
+    context.workplace,
+    await portsOf(context.taskServices, context.workplace),
+  );
   const words = args.map((word) => fill(word));
   const { command: redefined, ...rest } = scriptFootprint(found, words, context, cwd);
   const argv = [...found.run, ...words];
@@ -75,7 +80,7 @@ async function plan(
     standsFor: [found.tool],
     ...(redefined || sandbox ? { command: { line: argv, cwd, sandbox, background: true } } : { effect: "write" }),
   };
-  return { cwd, argv, shown: showCommand(argv), footprint };
+  return { name, cwd, argv, shown: showCommand(argv), footprint };
 }
 
 export default defineTool({
@@ -88,26 +93,25 @@ export default defineTool({
     "In a task it gets the task's variables, and should listen on the task's port, $TOOLCRIB_PORT. A script runs as the user would run it. " +
     "A command runs in the sandbox, where it reaches the task's ports and nothing else. Next: process.wait.",
   keywords: "launch run app serve daemon keep running long lived watch mode",
-  footprint: async (given, context) => (await plan(given, context)).footprint,
-  async preview(given, context) {
-    const { cwd, shown } = await plan(given, context);
-    return `In ${cwd}, run in the background:\n${shown}`;
-  },
-  async run(given, context) {
-    const { workshop, place, root, secrets, signal } = context;
-    const { cwd, argv, shown } = await plan(given, context);
-    const ports = await portsOf(workshop, place);
-    const processes = processesOf(workshop, place);
+  plan,
+  footprint: ({ footprint }) => footprint,
+  preview: ({ cwd, shown }) => `In ${cwd}, run in the background:\n${shown}`,
+  async run({ name, cwd, argv, shown }, context) {
+    const { taskServices, workplace, root, signal } = context;
+    const secrets = context.secrets();
+
+    const ports = await portsOf(taskServices, workplace);
+    const processes = processesOf(taskServices, workplace);
     const describe = async (folder: string) => {
       // The portal's own temporary folder goes when the portal does.
       const temporary = join(folder, "tmp");
       mkdirSync(temporary);
-      const launch = await workshop.launchIn(root, { ports, temporary });
+      const launch = await taskServices.launchIn(root, { ports, temporary });
       // Python holds its output back when that goes to a pipe.
-      const env = { PYTHONUNBUFFERED: "1", ...(await environmentOf(workshop, place)) };
+      const env = { PYTHONUNBUFFERED: "1", ...(await environmentOf(taskServices, workplace)) };
       const sandbox = launch && { prefix: launch.prefix(cwd), ports: launch.ports };
       return {
-        stateFolder: workshop.stateFolder,
+        stateFolder: taskServices.stateFolder,
         command: clip(maskPreview(shown, secrets), 300),
         argv,
         root,
@@ -118,11 +122,11 @@ export default defineTool({
       };
     };
     // Under the lock that finishing a task holds, so that no process starts as its task ends.
-    await context.exclusively("files", () => processes.start(given.name, describe));
+    await context.exclusively("files", () => processes.start(name, describe));
 
     const deadline = Date.now() + SETTLE_MS;
     const started = await poll(
-      () => [processes.get(given.name)].find(({ state }) => state !== "running" || Date.now() > deadline),
+      () => [processes.get(name)].find(({ state }) => state !== "running" || Date.now() > deadline),
       signal,
       25,
     );

@@ -8,12 +8,13 @@ export default defineTool({
   name: "process.stop",
   description: "Stop a background process, and all that it started.",
   effect: "write",
+  traits: { checkout: "state", runsPrograms: false, stopsWork: true },
   input: z.strictObject({ name: nameInput }),
   example: { name: "web" },
   notes: "It gets SIGTERM, and SIGKILL 5 s later. Its log stays until the name is used again.",
   keywords: "kill shut down dev server watcher restart free port",
-  async run({ name }, { workshop, place }) {
-    const processes = processesOf(workshop, place);
+  async run({ name }, { taskServices, workplace }) {
+    const processes = processesOf(taskServices, workplace);
     await processes.stop(processes.get(name));
     return presentProcess(processes.get(name));
   },

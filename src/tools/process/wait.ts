@@ -81,6 +81,7 @@ export default defineTool({
   name: "process.wait",
   description: "Wait until a background process listens on a port, or prints a line.",
   effect: "read",
+  traits: { checkout: "state", runsPrograms: false },
   input: z.strictObject({
     name: nameInput,
     port: z.int().min(1).max(65_535).optional(),
@@ -91,10 +92,10 @@ export default defineTool({
   notes:
     "With neither, it waits for any port. If the process ends first, the error has its output. For longer than 120 s, raise timeout, beside input.",
   keywords: "dev server up ready started booted healthy",
-  async run({ name, port, pattern, after }, { workshop, place, signal }) {
-    const processes = processesOf(workshop, place);
+  async run({ name, port, pattern, after }, { taskServices, workplace, signal }) {
+    const processes = processesOf(taskServices, workplace);
     const logged = pattern ? watchLog(pattern, after) : () => ({});
-    const listening = port || !pattern ? watchPort(port, await portsHeldBy(workshop, place)) : undefined;
+    const listening = port || !pattern ? watchPort(port, await portsHeldBy(taskServices, workplace)) : undefined;
     const look = async () => {
       const found = processes.get(name);
       const line = logged(found);

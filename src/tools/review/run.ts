@@ -1,13 +1,10 @@
 import * as z from "zod";
 import { LONGEST_TIMEOUT_SECONDS } from "../../catalog/entry.js";
-import { forkPoint } from "../../tasks/status/overview.js";
+import { forkPoint } from "../../tasks/overview.js";
 import { commandsOf, howTheyRun, reviewChecks } from "../../tasks/verification/detect.js";
 import { review } from "../../tasks/verification/review.js";
-import type { BuiltinContext } from "../context.js";
 import { defineTool } from "../define.js";
-import { ownTask } from "../task/own-task.js";
-
-const lintersFor = ({ settings, mainCheckout, root }: BuiltinContext) => reviewChecks(settings, mainCheckout, root);
+import { ownTask } from "../own-task.js";
 
 export default defineTool({
   name: "review.run",
@@ -19,18 +16,19 @@ export default defineTool({
     "It separates what the task introduced from what was there before. Outside a task, it reviews the uncommitted changes.",
   keywords: "linter type checker mistakes before merging leaked",
   timeout: LONGEST_TIMEOUT_SECONDS,
-  footprint: (_input, context) => howTheyRun(lintersFor(context)),
-  preview: (_input, context) =>
-    `In ${context.root}, scan the changes and run:\n${commandsOf(lintersFor(context)).join("\n") || "no linter"}`,
-  async run(_input, context) {
-    const { workshop, place, task } = context;
+  plan: (_input, { settings, mainCheckout, root }) => reviewChecks(settings, mainCheckout, root),
+  footprint: (checks) => howTheyRun(checks),
+  preview: (linters, context) =>
+    `In ${context.root}, scan the changes and run:\n${commandsOf(linters).join("\n") || "no linter"}`,
+  async run(linters, context) {
+    const { taskServices, workplace, task } = context;
     return review(
-      workshop,
-      place,
+      taskServices,
+      workplace,
       task
-        ? await forkPoint(workshop, await ownTask(context))
+        ? await forkPoint(taskServices, await ownTask(context))
         : (await context.git.output(["rev-parse", "HEAD"])).trim(),
-      commandsOf(lintersFor(context)),
+      commandsOf(linters),
     );
   },
 });

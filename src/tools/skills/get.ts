@@ -9,6 +9,7 @@ export default defineTool({
   name: "skills.get",
   description: "Read a skill: the steps of a workflow.",
   effect: "read",
+  traits: { checkout: "none", runsPrograms: false },
   input: z.strictObject({ name: z.string().min(1) }),
   example: { name: "task-lifecycle" },
   keywords: "playbook guide procedure instructions",

@@ -6,6 +6,7 @@ export default defineTool({
   name: "skills.list",
   description: "List the skills, with when to use each.",
   effect: "read",
+  traits: { checkout: "none", runsPrograms: false },
   input: z.strictObject({}),
   example: {},
   keywords: "workflows playbooks guides available",

@@ -1,17 +1,18 @@
 import * as z from "zod";
 import { existingStream, readBranches } from "../../tasks/branches.js";
-import { streamContext } from "../../tasks/status/overview.js";
+import { streamContext } from "../../tasks/overview.js";
 import { defineTool } from "../define.js";
 
 export default defineTool({
   name: "stream.context",
   description: "Show a stream's decisions, tasks, merges and overlaps.",
   effect: "read",
+  traits: { checkout: "none", runsPrograms: false },
   input: z.strictObject({ name: z.string().min(1).max(100) }),
   example: { name: "billing" },
   keywords: "overview state going on conflict same files",
-  async run({ name }, { workshop, git }) {
+  async run({ name }, { taskServices, git }) {
     const branches = await readBranches(git);
-    return streamContext(workshop, branches, existingStream(branches, name));
+    return streamContext(taskServices, branches, existingStream(branches, name));
   },
 });

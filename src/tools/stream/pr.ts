@@ -1,13 +1,15 @@
 import * as z from "zod";
+import { lazy } from "../../base/waiting.js";
 import { defineTool } from "../define.js";
-import { wordingInput } from "../pull-requests/wording.js";
+import { wordingInput } from "../task/pull-requests/wording.js";
 
-const load = () => import("../pull-requests/stream.js");
+const load = () => import("../task/pull-requests/stream.js");
 
 export default defineTool({
   name: "stream.pr",
   description: "Push a stream, and open or update its pull request against the default branch.",
   effect: "publish",
+  traits: { checkout: "none" },
   input: wordingInput.extend({
     name: z.string().min(1).max(100).optional().describe("By default, this task's stream."),
   }),
@@ -15,7 +17,9 @@ export default defineTool({
   notes: "The description follows the repository's template, and lists the stream's decisions and changes.",
   keywords: "PR epic ship",
   timeout: 600,
+  // GitHub is asked only once policy has not denied the call.
+  plan: (input, context) => ({ proposing: lazy(async () => (await load()).planPull(input, context)) }),
   footprint: () => ({ standsFor: ["task.push", "github.pr.create"] }),
-  preview: async (input, context) => (await load()).preview(input, context),
-  run: async (input, context) => (await load()).run(input, context),
+  preview: async ({ proposing }, context) => (await load()).preview(await proposing(), context),
+  run: async ({ proposing }, context) => (await load()).run(await proposing(), context),
 });

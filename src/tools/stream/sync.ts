@@ -9,15 +9,16 @@ export default defineTool({
   name: "stream.sync",
   description: "Merge the default branch into a stream.",
   effect: "write",
+  traits: { checkout: "none" },
   input: z.strictObject({ name: z.string().min(1).max(100) }),
   example: { name: "billing" },
   notes:
     "It fetches first. Unless it is a fast-forward, the result is verified before the stream moves. It is pushed only where machines share a store.",
   keywords: "update catch up behind main",
   timeout: LONGEST_TIMEOUT_SECONDS,
-  footprint: async (_input, { workshop, settings, mainCheckout }) => ({
-    effect: await streamEffect(workshop),
+  footprint: async (_input, { taskServices, settings, mainCheckout }) => ({
+    effect: await streamEffect(taskServices),
     ...howTheyRun(verifyChecks(settings, mainCheckout, mainCheckout)),
   }),
-  run: ({ name }, { workshop }) => syncStream(workshop, name),
+  run: ({ name }, { taskServices }) => syncStream(taskServices, name),
 });

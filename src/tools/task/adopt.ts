@@ -11,6 +11,7 @@ export default defineTool({
   name: "task.adopt",
   description: "Make a task of a git worktree that a host or a person has made.",
   effect: "write",
+  traits: { checkout: "none", checksOutFiles: true },
   input: z.strictObject({
     path: z.string().min(1).describe("The worktree: absolute, or from this checkout."),
     title: titleInput.optional(),
@@ -24,7 +25,7 @@ export default defineTool({
   footprint: (_input, { settings }) => howSetupRuns(settings),
   run: async (input, context) =>
     enterOpened(
-      await adoptTask(context.workshop, {
+      await adoptTask(context.taskServices, {
         ...input,
         path: resolve(context.root, expandHome(input.path)),
         title: input.title && context.mask(input.title.trim()),

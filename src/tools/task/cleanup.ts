@@ -1,4 +1,5 @@
 import { ToolError } from "../../base/errors.js";
+import { lazy } from "../../base/waiting.js";
 import { LONGEST_TIMEOUT_SECONDS } from "../../catalog/entry.js";
 import type { Task } from "../../store/work.js";
 import { fetchTargets } from "../../tasks/branches.js";
@@ -6,45 +7,42 @@ import { type Closed, closeTask } from "../../tasks/life-cycle/finish.js";
 import { removeLeftovers } from "../../tasks/life-cycle/leftovers.js";
 import { hasLanded, recover } from "../../tasks/life-cycle/recovery.js";
 import { openTasks } from "../../tasks/lookup.js";
-import type { Workshop } from "../../tasks/services.js";
+import type { TaskServices } from "../../tasks/services.js";
 import { writeReport } from "../../tasks/status/report.js";
 import { howSetupRuns } from "../../tasks/verification/detect.js";
 import { isAttended } from "../../tasks/worktree/workplace.js";
-import type { BuiltinContext } from "../context.js";
+import type { CheckoutContext } from "../context.js";
 import { defineTool } from "../define.js";
-import { oncePerCall } from "../shown.js";
-import finish from "./finish.js";
-import { askGitHub } from "./own-task.js";
+import { askGitHub } from "./ask-github.js";
+import finish, { planFinish } from "./finish.js";
 
 /** Undefined where it stays: it is another machine's, a host is running in it, its work has not landed, or it has gained more since. */
-async function removeIfSpare(workshop: Workshop, task: Task): Promise<Closed | undefined> {
-  if (task.elsewhere || isAttended(workshop, task) || !(await hasLanded(workshop, task))) return undefined;
-  return closeTask(workshop, task, false, () => writeReport(workshop, task)).catch((error: unknown) => {
+async function removeIfSpare(taskServices: TaskServices, task: Task): Promise<Closed | undefined> {
+  if (task.elsewhere || isAttended(taskServices, task) || !(await hasLanded(taskServices, task))) return undefined;
+  return closeTask(taskServices, task, false, () => writeReport(taskServices, task)).catch((error: unknown) => {
     if (error instanceof ToolError && error.code === "CONFLICT") return undefined;
     throw error;
   });
 }
 
 /** The open tasks, once it is known which have been merged elsewhere. */
-const survey = oncePerCall(async (_input: undefined, context) => {
-  const { warnings } = await askGitHub(context, await openTasks(context.workshop));
-  const open = await openTasks(context.workshop);
-  return { open, warnings: [...warnings, ...(await fetchTargets(context.workshop, open))] };
-});
+async function survey(context: CheckoutContext) {
+  const { warnings } = await askGitHub(context, await openTasks(context.taskServices));
+  const open = await openTasks(context.taskServices);
+  return { open, warnings: [...warnings, ...(await fetchTargets(context.taskServices, open))] };
+}
 
-async function removeLanded(context: BuiltinContext) {
-  const { workshop } = context;
-  const { open, warnings } = await survey(undefined, context);
+async function removeLanded(taskServices: TaskServices, { open, warnings }: { open: Task[]; warnings: string[] }) {
   const removed: string[] = [];
   const kept: string[] = [];
   for (const task of open) {
-    const closed = await removeIfSpare(workshop, task);
+    const closed = await removeIfSpare(taskServices, task);
     (closed ? removed : kept).push(task.id);
     const trashed = closed?.trashed?.map(({ path, id }) => `${path}, which git ignores, is in the trash as ${id}.`);
     const left = closed?.kept ? [`Its worktree was adopted, so it is still at ${closed.kept}.`] : [];
     warnings.push(...[...(closed?.warnings ?? []), ...(trashed ?? []), ...left].map((text) => `${task.id}: ${text}`));
   }
-  warnings.push(...(await removeLeftovers(workshop)));
+  warnings.push(...(await removeLeftovers(taskServices)));
   return { removed, kept, ...(warnings.length > 0 && { warnings }) };
 }
 
@@ -52,24 +50,29 @@ export default defineTool({
   name: "task.cleanup",
   description: "Remove every task that is merged and clean; with a taskSession, finish that one.",
   effect: "write",
+  traits: { checkout: "none", checksOutFiles: true },
   input: finish.input,
   example: {},
   notes: "It also completes or undoes what a killed portal left half done. force needs a taskSession.",
   keywords: "prune stale old worktrees tidy free disk",
   timeout: LONGEST_TIMEOUT_SECONDS,
-  footprint: (input, context) => (context.task && finish.footprint?.(input, context)) || howSetupRuns(context.settings),
-  async preview(input, context) {
-    if (context.task || input.force) return (await finish.preview?.(input, context)) ?? "";
-    const { open } = await survey(undefined, context);
+  plan: async (input, context) => ({
+    one: context.task || input.force ? await planFinish(input, context) : undefined,
+    all: lazy(() => survey(context)),
+  }),
+  footprint: ({ one }, context) => (one && finish.footprint?.(one, context)) || howSetupRuns(context.settings),
+  async preview({ one, all }, context) {
+    if (one) return (await finish.preview?.(one, context)) ?? "";
+    const { open } = await all();
     const landed = await Promise.all(
-      open.map(async (task) => (!task.elsewhere && (await hasLanded(context.workshop, task)) ? task.id : [])),
+      open.map(async (task) => (!task.elsewhere && (await hasLanded(context.taskServices, task)) ? task.id : [])),
     );
     return `Remove those that have no new work: ${landed.flat().join(", ") || "none"}.`;
   },
-  async run(input, context) {
-    await recover(context.workshop);
-    if (context.task || input.force) return finish.run(input, context);
-    const outcome = await removeLanded(context);
+  async run({ one, all }, context) {
+    await recover(context.taskServices);
+    if (one) return finish.run(one, context);
+    const outcome = await removeLanded(context.taskServices, await all());
     for (const id of outcome.removed) context.leave(id);
     return outcome;
   },

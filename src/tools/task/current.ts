@@ -1,30 +1,31 @@
 import * as z from "zod";
 import { openTasks } from "../../tasks/lookup.js";
-import { changedFiles, overlapsAmong, present } from "../../tasks/status/overview.js";
+import { changedFiles, overlapsAmong, present } from "../../tasks/overview.js";
 import { resourcesOf } from "../../tasks/status/triage.js";
 import { lastStamp } from "../../tasks/verification/evidence.js";
 import { defineTool } from "../define.js";
-import { ownTask } from "./own-task.js";
+import { ownTask } from "../own-task.js";
 
 export default defineTool({
   name: "task.current",
   description: "Show this task's changes, verification and overlaps.",
   effect: "read",
+  traits: { checkout: "none", runsPrograms: false },
   input: z.strictObject({}),
   example: {},
   keywords: "where am I status my work touching same files",
   async run(_input, context) {
-    const { workshop } = context;
+    const { taskServices } = context;
     const task = await ownTask(context);
     const [files, verification] = await Promise.all([
-      changedFiles(workshop, task),
-      lastStamp(workshop, task, "verify"),
+      changedFiles(taskServices, task),
+      lastStamp(taskServices, task, "verify"),
     ]);
     // Finding them runs git in every open task.
-    const overlaps = files.length > 0 ? await overlapsAmong(workshop, await openTasks(workshop)) : [];
+    const overlaps = files.length > 0 ? await overlapsAmong(taskServices, await openTasks(taskServices)) : [];
     return {
       ...present(task),
-      ...resourcesOf(workshop, task),
+      ...resourcesOf(taskServices, task),
       verification,
       overlaps: overlaps.filter(({ tasks }) => tasks.includes(task.id)),
       files,

@@ -1,43 +1,51 @@
 import { gitIn } from "../../base/git/git.js";
+import { lazy } from "../../base/waiting.js";
 import { fetchTargets } from "../../tasks/branches.js";
 import { closeTask, refuseLoss, requireSpare, unsavedWork } from "../../tasks/life-cycle/finish.js";
 import { writeReport } from "../../tasks/status/report.js";
 import { howSetupRunsIn } from "../../tasks/verification/detect.js";
 import { workingTree } from "../../tasks/verification/evidence.js";
+import type { CheckoutContext } from "../context.js";
 import { defineTool } from "../define.js";
-import { oncePerCall } from "../shown.js";
-import { askGitHub, forceInput, ownTask } from "./own-task.js";
+import { ownTask } from "../own-task.js";
+import { askGitHub } from "./ask-github.js";
+import { forceInput } from "./force-input.js";
 
-/** The task, once it is known whether its work has been merged elsewhere. */
-const upToDate = oncePerCall(async (force: boolean | undefined, context) => {
+export async function planFinish({ force = false }: { force?: boolean | undefined }, context: CheckoutContext) {
   const task = await ownTask(context);
-  if (force || task.mergedAt) return task;
-  const [{ warnings }] = await Promise.all([askGitHub(context, [task]), fetchTargets(context.workshop, [task])]);
-  for (const warning of warnings) context.log(`${warning}\n`);
-  return ownTask(context);
-});
+  // The task as it stands once we know whether it was merged elsewhere. That uses the network, so policy comes first.
+  const refreshed = lazy(async () => {
+    if (force || task.mergedAt) return task;
+    const [{ warnings }] = await Promise.all([askGitHub(context, [task]), fetchTargets(context.taskServices, [task])]);
+    for (const warning of warnings) context.log(`${warning}\n`);
+    return ownTask(context);
+  });
+  return { task, force, refreshed };
+}
 
 export default defineTool({
   name: "task.finish",
   description: "Close this merged task, and remove its worktree.",
   effect: "write",
+  traits: { checkout: "none", checksOutFiles: true },
   input: forceInput("drop unmerged or uncommitted work, which is then kept under a recovery ref"),
   example: {},
   notes:
     "It writes the task's report, ends its processes and runs [tasks] teardown. Ignored files go with the worktree; those that a file tool wrote go to the trash.",
   keywords: "done complete end abandon discard",
-  footprint: async ({ force }, context) => ({
-    ...(await howSetupRunsIn(context.workshop, await ownTask(context), context.settings.tasks.teardown)),
+  plan: planFinish,
+  footprint: async ({ task, force }, context) => ({
+    ...(await howSetupRunsIn(context.taskServices, task, context.settings.tasks.teardown)),
     ...(force && { effect: "destructive", overrules: "the protection of unmerged work" }),
   }),
   timeout: 600,
-  async preview({ force }, context) {
-    const task = await upToDate(force, context);
+  async preview({ force, refreshed }, context) {
+    const task = await refreshed();
     if (task.elsewhere) {
       requireSpare(task, force);
       return `Close ${task.id}, and leave its worktree and its branch on the machine ${task.elsewhere}.`;
     }
-    const unsaved = await unsavedWork(context.workshop, task);
+    const unsaved = await unsavedWork(context.taskServices, task);
     if (!force) refuseLoss(task, unsaved);
     const tree = await workingTree(gitIn(task.path, context.signal)).catch(() => "gone");
     return [
@@ -47,11 +55,11 @@ export default defineTool({
       ...unsaved.losses.map((loss) => `It has ${loss}`),
     ].join("\n\n");
   },
-  async run({ force = false }, context) {
-    const task = await upToDate(force, context);
+  async run({ force, refreshed }, context) {
+    const task = await refreshed();
     let report: string | undefined;
-    const kept = await closeTask(context.workshop, task, force, async () => {
-      report = (await writeReport(context.workshop, task)).artifactId;
+    const kept = await closeTask(context.taskServices, task, force, async () => {
+      report = (await writeReport(context.taskServices, task)).artifactId;
     });
     context.leave(task.id);
     return { finished: task.id, report, ...kept };

@@ -2,12 +2,13 @@ import * as z from "zod";
 import { openTasks } from "../../tasks/lookup.js";
 import { triage } from "../../tasks/status/triage.js";
 import { defineTool } from "../define.js";
-import { askGitHub } from "./own-task.js";
+import { askGitHub } from "./ask-github.js";
 
 export default defineTool({
   name: "task.list",
   description: "List the open tasks of all agents.",
   effect: "read",
+  traits: { checkout: "none", runsPrograms: false },
   input: z.strictObject({
     stream: z.string().optional(),
     disk: z.boolean().optional().describe("Also measure each worktree, which takes a while."),
@@ -16,13 +17,13 @@ export default defineTool({
   example: {},
   keywords: "who is working on what in progress others",
   async run({ stream, disk, pullRequests }, context) {
-    const { workshop } = context;
+    const { taskServices } = context;
     const wanted = async () =>
-      (await openTasks(workshop)).filter((task) => !stream || task.stream === stream || task.target === stream);
+      (await openTasks(taskServices)).filter((task) => !stream || task.stream === stream || task.target === stream);
     const { pulls, warnings = [] } = pullRequests ? await askGitHub(context, await wanted(), { standing: true }) : {};
     const tasks = (await wanted()).map(async (task) => {
       const pullRequest = pulls?.get(task.id);
-      return { ...(await triage(workshop, task, { disk })), ...(pullRequest && { pullRequest }) };
+      return { ...(await triage(taskServices, task, { disk })), ...(pullRequest && { pullRequest }) };
     });
     return { tasks: await Promise.all(tasks), ...(warnings.length > 0 && { warnings }) };
   },

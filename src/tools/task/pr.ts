@@ -1,8 +1,9 @@
+import { lazy } from "../../base/waiting.js";
 import { defineTool } from "../define.js";
-import { wordingInput } from "../pull-requests/wording.js";
-import push from "./push.js";
+import { wordingInput } from "./pull-requests/wording.js";
+import push, { planPush } from "./push.js";
 
-const load = () => import("../pull-requests/task.js");
+const load = () => import("./pull-requests/task.js");
 
 export default defineTool({
   name: "task.pr",
@@ -14,11 +15,16 @@ export default defineTool({
     "It goes against the task's stream, which is pushed too if need be. The description follows the repository's template and carries the task's report; what a person wrote there stays.",
   keywords: "PR merge request propose submit for review",
   timeout: 600,
-  footprint: async (input, context) => ({
-    ...(await push.footprint?.(input, context)),
+  async plan({ force, ...wording }, context) {
+    const pushing = await planPush({ force }, context);
+    // GitHub is asked only once policy has not denied the call.
+    return { pushing, proposing: lazy(async () => (await load()).planPull(pushing, wording, context)) };
+  },
+  footprint: async ({ pushing }, context) => ({
+    ...(await push.footprint?.(pushing, context)),
     grant: "publish a task's pull request",
     standsFor: ["task.push", "github.pr.create"],
   }),
-  preview: async (input, context) => (await load()).preview(input, context),
-  run: async (input, context) => (await load()).run(input, context),
+  preview: async ({ proposing }, context) => (await load()).preview(await proposing(), context),
+  run: async ({ proposing }, context) => (await load()).run(await proposing(), context),
 });

@@ -1,14 +1,24 @@
-import { deliverable } from "../../tasks/merging/deliver.js";
+import { lazy } from "../../base/waiting.js";
+import { deliverable, describeDelivery } from "../../tasks/merging/deliver.js";
 import { leaseFor, pushTask, remoteFor } from "../../tasks/merging/push.js";
-import { forkPoint } from "../../tasks/status/overview.js";
+import { forkPoint } from "../../tasks/overview.js";
+import type { CheckoutContext } from "../context.js";
 import { defineTool } from "../define.js";
-import { oncePerCall } from "../shown.js";
-import { describeDelivery, forceInput, ownTask } from "./own-task.js";
+import { ownTask } from "../own-task.js";
+import { forceInput } from "./force-input.js";
 
-export const headToPush = oncePerCall(async (force: boolean | undefined, context) => {
-  await remoteFor(context.workshop);
-  return deliverable(context.workshop, await ownTask(context), { force, quickWillDo: true });
-});
+export async function planPush({ force = false }: { force?: boolean | undefined }, context: CheckoutContext) {
+  const { taskServices } = context;
+  const task = await ownTask(context);
+  // Looked up later, so that a push which policy denies is not first told to get evidence.
+  const head = lazy(async () => {
+    await remoteFor(taskServices);
+    return deliverable(taskServices, task, { force, quickWillDo: true });
+  });
+  return { task, force, head, lease: await leaseFor(taskServices, task) };
+}
+
+export type PushPlan = Awaited<ReturnType<typeof planPush>>;
 
 export default defineTool({
   name: "task.push",
@@ -20,32 +30,29 @@ export default defineTool({
     "After a rebase or an amend it replaces the commits that were rewritten, under a lease; that is destructive where it drops a commit or rewrites someone else's. force overwrites nothing.",
   keywords: "upload share remote origin publish",
   timeout: 600,
-  footprint: async ({ force }, context) => ({
-    ...((await leaseFor(context.workshop, await ownTask(context)))?.losses.length && { effect: "destructive" }),
+  plan: planPush,
+  footprint: ({ force, lease }) => ({
+    ...(lease?.losses.length && { effect: "destructive" }),
     grant: "publish a task's own branch",
     ...(force && { overrules: "the need for a passed verification" }),
   }),
-  async preview({ force }, context) {
-    const { workshop, git } = context;
-    const task = await ownTask(context);
-    const remote = await remoteFor(workshop);
-    const head = await headToPush(force, context);
-    const base = await forkPoint(workshop, task, { withParent: true });
+  async preview({ task, lease, ...plan }, { taskServices, git }) {
+    const remote = await remoteFor(taskServices);
+    const head = await plan.head();
+    const base = await forkPoint(taskServices, task, { withParent: true });
     const others = await git.output(["log", "-50", "--format=%h %s", base, "--not", `--remotes=${remote}`]);
     const address = (await git.output(["remote", "get-url", "--push", remote])).trim();
-    const lease = await leaseFor(workshop, task);
+
     const replacing = lease
       ? [`It replaces ${lease.replaces}, under a lease.`, ...lease.losses.map((loss) => `It ${loss}`)]
       : [];
     const parts = [
       replacing.join("\n"),
-      await describeDelivery(context, task, head),
+      await describeDelivery(taskServices, task, head),
       others && `With these, from its base, which ${remote} lacks:\n${others.trimEnd()}`,
     ].filter(Boolean);
     return `Push ${task.branch} at ${head} to ${remote} (${address}):\n\n${parts.join("\n\n")}`;
   },
-  run: async ({ force }, context) =>
-    pushTask(context.workshop, await ownTask(context), await headToPush(force, context), {
-      mayLose: context.effect === "destructive",
-    }),
+  run: async ({ task, head }, { taskServices, effect }) =>
+    pushTask(taskServices, task, await head(), { mayLose: effect === "destructive" }),
 });

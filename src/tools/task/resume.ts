@@ -4,22 +4,19 @@ import { gitIn } from "../../base/git/git.js";
 import { LONGEST_TIMEOUT_SECONDS } from "../../catalog/entry.js";
 import { withoutSecretDiffs } from "../../policy/secrets/secret-files.js";
 import { resumeTask } from "../../tasks/life-cycle/resume.js";
-import { findOpenTaskByName } from "../../tasks/lookup.js";
-import { forkPoint, present, presentNote } from "../../tasks/status/overview.js";
+import { findOpenTask } from "../../tasks/lookup.js";
+import { forkPoint, present, presentNote } from "../../tasks/overview.js";
 import { resourcesOf } from "../../tasks/status/triage.js";
 import { howSetupRunsIn } from "../../tasks/verification/detect.js";
 import { lastStamp } from "../../tasks/verification/evidence.js";
-import type { BuiltinContext } from "../context.js";
 import { defineTool } from "../define.js";
-import { ownTask } from "./own-task.js";
-
-const taskNamed = (id: string | undefined, context: BuiltinContext) =>
-  id ? findOpenTaskByName(context.store, id) : ownTask(context);
+import { ownTask } from "../own-task.js";
 
 export default defineTool({
   name: "task.resume",
   description: "Carry on with an open task: get its goal, notes, diff and last verification.",
   effect: "write",
+  traits: { checkout: "none", checksOutFiles: true, textIsOneField: true },
   input: z.strictObject({
     id: z.string().optional().describe("The task's id, slug or branch; by default, the call's taskSession."),
   }),
@@ -28,20 +25,20 @@ export default defineTool({
     "A worktree that was deleted is made again from the task's branch, and a setup that has never passed runs. A task on another machine is taken over, from its pushed branch.",
   keywords: "continue pick up take over earlier work left off",
   timeout: LONGEST_TIMEOUT_SECONDS,
-  footprint: async ({ id }, context) =>
-    howSetupRunsIn(context.workshop, await taskNamed(id, context), context.settings.tasks.setup),
-  async run({ id }, context) {
-    const { workshop, store, signal } = context;
-    const { task, warnings } = await resumeTask(workshop, await taskNamed(id, context));
+  plan: ({ id }, context) => (id ? findOpenTask(context.store, id) : ownTask(context)),
+  footprint: (task, { taskServices, settings }) => howSetupRunsIn(taskServices, task, settings.tasks.setup),
+  async run(named, context) {
+    const { taskServices, store, signal } = context;
+    const { task, warnings } = await resumeTask(taskServices, named);
     context.enter(task.id);
     const [notes, verification, diff] = await Promise.all([
       store.notes.list([{ scope: "task", subject: task.id }]),
-      lastStamp(workshop, task, "verify"),
-      diffChanges(gitIn(task.path, signal), { ref: await forkPoint(workshop, task), pathspecs: [] }),
+      lastStamp(taskServices, task, "verify"),
+      diffChanges(gitIn(task.path, signal), { ref: await forkPoint(taskServices, task), pathspecs: [] }),
     ]);
     return {
       ...present(task),
-      ...resourcesOf(workshop, task),
+      ...resourcesOf(taskServices, task),
       notes: notes.map(presentNote),
       verification,
       ...(warnings.length > 0 && { warnings }),

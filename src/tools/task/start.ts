@@ -6,12 +6,13 @@ import { defineTool } from "../define.js";
 import { refInput } from "../git/arguments.js";
 import { enterOpened, originInput, titleInput } from "./opened.js";
 
-const pulls = () => import("../pull-requests/following.js");
+const pulls = () => import("./pull-requests/following.js");
 
 export default defineTool({
   name: "task.start",
   description: "Start a task: a branch and a worktree of your own.",
   effect: "write",
+  traits: { checkout: "none", checksOutFiles: true },
   input: z
     .strictObject({
       title: titleInput.optional(),
@@ -31,9 +32,13 @@ export default defineTool({
   notes: "Pass its taskSession beside input in every later call.",
   keywords: "create begin new work isolated parallel workspace feature checkout PR",
   timeout: LONGEST_TIMEOUT_SECONDS,
-  async footprint({ pr }, context) {
-    const setup = howSetupRuns(context.settings);
-    const fork = pr && [await (await pulls()).pullToStart(pr, context)].find(({ isFork }) => isFork)?.pull;
+  plan: async ({ pr, ...input }, context) => ({
+    ...input,
+    pr: pr ? await (await pulls()).pullToStart(pr, context) : undefined,
+  }),
+  footprint({ pr }, { settings }) {
+    const setup = howSetupRuns(settings);
+    const fork = pr?.isFork && pr.pull;
     // Setup and git's hooks would run a stranger's code.
     return fork
       ? {
@@ -45,7 +50,7 @@ export default defineTool({
   async run({ pr, title, ...input }, context) {
     const opened = pr
       ? await (await pulls()).startFromPull(pr, title, context)
-      : await startTask(context.workshop, { ...input, title: context.mask(title?.trim() ?? "") });
+      : await startTask(context.taskServices, { ...input, title: context.mask(title?.trim() ?? "") });
     return enterOpened(opened, context);
   },
 });

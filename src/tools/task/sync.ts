@@ -4,12 +4,13 @@ import { syncTask } from "../../tasks/merging/sync.js";
 import { howSetupRunsIn } from "../../tasks/verification/detect.js";
 import { defineTool } from "../define.js";
 import { refInput } from "../git/arguments.js";
-import { ownTask } from "./own-task.js";
+import { ownTask } from "../own-task.js";
 
 export default defineTool({
   name: "task.sync",
   description: "Bring the latest of its base into this task.",
   effect: "write",
+  traits: { checksOutFiles: true },
   input: z.strictObject({
     from: refInput.describe("Another branch to bring in, such as main or origin/NAME."),
     rebase: z.boolean().optional().describe("Rebase rather than merge; by default as [tasks] sync says."),
@@ -21,6 +22,6 @@ export default defineTool({
   keywords: "update pull catch up behind target merge continue",
   timeout: LONGEST_TIMEOUT_SECONDS,
   footprint: async (_input, context) =>
-    howSetupRunsIn(context.workshop, await ownTask(context), context.settings.tasks.setup),
-  run: async (input, context) => syncTask(context.workshop, await ownTask(context), input),
+    howSetupRunsIn(context.taskServices, await ownTask(context), context.settings.tasks.setup),
+  run: async (input, context) => syncTask(context.taskServices, await ownTask(context), input),
 });

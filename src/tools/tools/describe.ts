@@ -6,6 +6,7 @@ export default defineTool({
   name: "tools.describe",
   description: "Show a tool's full schema, example and notes.",
   effect: "read",
+  traits: { checkout: "none", runsPrograms: false },
   input: z.strictObject({ name: z.string().min(1) }),
   example: { name: "fs.patch" },
   keywords: "help usage documentation parameters arguments how to call",

@@ -7,6 +7,7 @@ export default defineTool({
   name: "tools.list",
   description: "List all tools, those of one category, or the core ones, a line each.",
   effect: "read",
+  traits: { checkout: "none", runsPrograms: false },
   input: z.strictObject({
     category: z.string().optional(),
     core: z.boolean().optional().describe("Only those that steering shows."),

@@ -36,6 +36,7 @@ export default defineTool({
   name: "tools.search",
   description: "Find tools by what you want to do.",
   effect: "read",
+  traits: { checkout: "none", runsPrograms: false },
   input: z.strictObject({
     query: z.string().max(2000),
     limit: z.int().min(1).max(50).default(5),
@@ -52,12 +53,12 @@ export default defineTool({
       accept: (tool) => wanted(tool) && (!readOnly || tool.effect === "read"),
     });
     const skills = category || readOnly ? [] : await skillsFor(query, context.mainCheckout);
-    const unlisted = catalog.servers.filter(({ config, listed }) => !listed && config.enabled !== false);
+    const unlisted = catalog.servers.filter(({ enabled, listed }) => enabled && !listed);
     return {
       ...(unlisted.length > 0 && {
         unlistedServers: unlisted.map(
-          ({ config, failure }) =>
-            `${config.name}: ${failure?.message ?? (catalog.trusted ? "starting; search again in a moment" : "off until the repository is trusted")}`,
+          ({ name, failure }) =>
+            `${name}: ${failure?.message ?? (catalog.trusted ? "starting; search again in a moment" : "off until the repository is trusted")}`,
         ),
       }),
       tools: await Promise.all(found.map((tool) => summarize(tool, context))),

@@ -5,10 +5,10 @@ import type { Catalog } from "../../catalog/catalog.js";
 import type { ToolEntry } from "../../catalog/entry.js";
 import { flatten, propertiesOf } from "../../catalog/schema/json-schema.js";
 import { signatureOf } from "../../catalog/schema/signature.js";
-import type { BuiltinContext } from "../context.js";
+import type { CheckoutContext } from "../context.js";
 
 /** Enough to choose a tool and call it. */
-export async function summarize(tool: ToolEntry, { lacks }: BuiltinContext) {
+export async function summarize(tool: ToolEntry, { lacks }: CheckoutContext) {
   const { name, description, effect, example, inputSchema } = tool;
   const lack = await lacks(tool);
   // A signature has names and types; what a field means is often needed too.

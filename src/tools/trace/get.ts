@@ -9,6 +9,7 @@ export default defineTool({
   name: "trace.get",
   description: "Show the record of one past call: its caller, input, outcome and duration.",
   effect: "read",
+  traits: { checkout: "none", runsPrograms: false },
   input: z.strictObject({ id: z.string().min(1).describe("A traceId, or a start of it that fits one trace.") }),
   example: { id: "9b1c4f0a7e2d" },
   keywords: "details inspect why failed error audit",

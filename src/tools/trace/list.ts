@@ -7,6 +7,7 @@ export default defineTool({
   name: "trace.list",
   description: "List what agents have done: their past calls, newest first.",
   effect: "read",
+  traits: { checkout: "none", runsPrograms: false },
   input: z.strictObject({
     tool: z.string().optional().describe("A name, or a start of one followed by *."),
     status: z.enum(["ok", "error", "running", "interrupted", "approval_required"]).optional(),
@@ -15,12 +16,15 @@ export default defineTool({
   }),
   example: { tool: "fs.*", status: "error" },
   keywords: "audit activity history what happened did failed recent",
-  async run({ before, ...filter }, { store, task }) {
-    const traces = await store.traces.list({
+  async run({ before, limit, ...filter }, { store, task, traceId }) {
+    const found = await store.traces.list({
       ...filter,
+      limit: limit + 1,
       task: task ?? undefined,
       before: before ? await findTrace(before, store) : undefined,
     });
+    // If this call is slow, it has a trace of its own by now.
+    const traces = found.filter(({ id }) => id !== traceId).slice(0, limit);
     return { traces: traces.map((trace) => ({ ...summarize(trace), input: clip(trace.input, 100) })) };
   },
 });

@@ -3,11 +3,7 @@ import { LONGEST_TIMEOUT_SECONDS } from "../../catalog/entry.js";
 import { commandsOf, howTheyRun, verifyChecks } from "../../tasks/verification/detect.js";
 import { verifyTree } from "../../tasks/verification/verification.js";
 import { ignoredWork } from "../../tasks/worktree/written-files.js";
-import type { BuiltinContext } from "../context.js";
 import { defineTool } from "../define.js";
-
-const checksFor = ({ settings, mainCheckout, root }: BuiltinContext, quick: boolean | undefined) =>
-  verifyChecks(settings, mainCheckout, root, quick);
 
 export default defineTool({
   name: "verify",
@@ -22,12 +18,13 @@ export default defineTool({
     "task.push and task.merge need a stamp for exactly the files that they deliver. Committing does not void it; editing does. It may wait for its turn, or join a run on the same files.",
   keywords: "test suite ci does it work green",
   timeout: LONGEST_TIMEOUT_SECONDS,
-  footprint: ({ quick }, context) => howTheyRun(checksFor(context, quick)),
-  preview: ({ quick }, context) =>
-    `In ${context.root}, run:\n${commandsOf(checksFor(context, quick)).join("\n") || "nothing: there are no checks"}`,
-  async run({ quick, fresh }, context) {
-    const { workshop, place, task, settings } = context;
-    const { checks } = checksFor(context, quick);
+  plan: ({ quick, fresh }, { settings, mainCheckout, root }) => ({
+    ...verifyChecks(settings, mainCheckout, root, quick),
+    fresh,
+  }),
+  footprint: (checks) => howTheyRun(checks),
+  preview: (plan, { root }) => `In ${root}, run:\n${commandsOf(plan).join("\n") || "nothing: there are no checks"}`,
+  async run({ checks, fresh }, { taskServices, workplace, task, settings }) {
     if (checks.length === 0)
       return {
         passed: false,
@@ -35,8 +32,8 @@ export default defineTool({
         message:
           "No checks are configured or detected, so nothing was stamped, and no stamp is needed. [verify] commands names them.",
       };
-    const alone = place.id !== undefined && (await ignoredWork(workshop, place)).length > 0;
+    const alone = workplace.id !== undefined && (await ignoredWork(taskServices, workplace)).length > 0;
     const isQuick = checks === settings.verify.quick;
-    return verifyTree(workshop, { place, checks, task, kind: "verify", quick: isQuick, fresh, alone });
+    return verifyTree(taskServices, { workplace, checks, task, kind: "verify", quick: isQuick, fresh, alone });
   },
 });

@@ -5,6 +5,7 @@ import { decodeTyped } from "../../../base/formats/typed-file.js";
 import { startedByPortal } from "../../../base/process/ancestry.js";
 import { oneLineOf, quoted } from "../../../base/terminal-text.js";
 import { formatBytes } from "../../../base/text.js";
+import type { Traits } from "../../../policy/traits.js";
 import { exitCodeFor, print, printError, printJson, showWaiting, warn } from "../output.js";
 import { askAtTerminal } from "../prompt.js";
 import { withPortal } from "../session.js";
@@ -17,11 +18,8 @@ export interface CallFlags {
   json?: boolean;
 }
 
-/** The text of these is one field among others that matter, such as the description of a pull request. */
-const TEXT_IS_A_PART = /^(github|linear|sentry|railway|task\.resume)\b/;
-
 /** The text or the data on stdout, where a pipe wants it, and everything about it on stderr. */
-function printForPeople(envelope: Envelope, tool: string): void {
+function printForPeople(envelope: Envelope, traits: Traits | undefined): void {
   if (envelope.status === "approval_required") {
     const { approvalId, reason, preview } = envelope.data;
     warn(
@@ -32,7 +30,7 @@ function printForPeople(envelope: Envelope, tool: string): void {
   }
   const { data, truncated } = envelope;
   const { text, rest } = liftText(data);
-  if (text !== undefined && TEXT_IS_A_PART.test(tool)) printJson(rest);
+  if (text !== undefined && traits?.textIsOneField) printJson(rest);
   if (text !== undefined) print(text);
   else if (isObject(data) && data.dryRun === true) print(String(data.preview));
   else if (data !== null) printJson(data);
@@ -58,8 +56,13 @@ export async function call(cwd: string, tool: string, json: string | undefined, 
     dryRun: flags.dryRun,
     requestId: flags.requestId,
   };
+  let traits: Traits | undefined;
+  const onResolved = (found: Traits) => {
+    traits = found;
+  };
   const envelope = await withPortal(cwd, async (portal, signal) => {
-    const send = () => portal.call(request, { caller: "cli", signal, isLast: true, onProgress: showWaiting });
+    const send = () =>
+      portal.call(request, { caller: "cli", signal, isLast: true, onProgress: showWaiting, onResolved });
     const first = await send();
     if (
       first.status !== "approval_required" ||
@@ -79,6 +82,6 @@ export async function call(cwd: string, tool: string, json: string | undefined, 
     return answer ? send() : first;
   });
   if (flags.json) print(JSON.stringify(envelope));
-  else printForPeople(envelope, tool);
+  else printForPeople(envelope, traits);
   return exitCodeFor(envelope);
 }

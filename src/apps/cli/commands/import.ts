@@ -1,10 +1,10 @@
-import { stateFolder } from "../../../base/files/state-folders.js";
 import { describeProblem } from "../../../base/formats/typed-file.js";
 import { locateRepository, type Repository } from "../../../base/git/repository.js";
+import { stateFolder } from "../../../base/state-folders.js";
 import { byteLength, plural } from "../../../base/text.js";
 import { isTrusted } from "../../../policy/trust.js";
 import { CALL, GET_STEERING } from "../../../portal/surface.js";
-import { importedSecrets } from "../../../sources/mcp/login/credentials.js";
+import { importedSecrets } from "../../../sources/mcp/connection/credentials.js";
 import { expand } from "../../../sources/mcp/placeholders.js";
 import { readServerRecord, recordFile } from "../../../sources/mcp/server-record.js";
 import { forPeople } from "../../doctor/finding.js";
@@ -60,7 +60,7 @@ async function measure(repository: Repository, servers: Imported[]): Promise<str
   const rows = running.map(({ name }, index) => {
     const { live = [], bytes = 0 } = records[index] ?? {};
     const failure = failures[index];
-    const count = live.filter(({ binding }) => binding.kind === "mcp" && binding.tool).length;
+    const count = live.filter(({ binding }) => binding.tool).length;
     return [
       "",
       name,

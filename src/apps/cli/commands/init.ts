@@ -3,6 +3,7 @@ import { describeProblem } from "../../../base/formats/typed-file.js";
 import { locateRepository } from "../../../base/git/repository.js";
 import { didYouMean } from "../../../base/nearest.js";
 import { startedByPortal } from "../../../base/process/ancestry.js";
+import { byCodePoint } from "../../../base/text.js";
 import { HOSTS, hostNamed } from "../../../hosts/hosts.js";
 import { maskBroadly, secretsIn } from "../../../policy/secrets/secrets.js";
 import { isTrusted } from "../../../policy/trust.js";
@@ -41,9 +42,11 @@ function printNextSteps({ hosts, byHand }: InitPlan, root: string): void {
   print("\ntoolcrib doctor checks the set-up. What each host still needs from you:");
   print(
     table(
-      hosts.flatMap((host) =>
-        [host.next, ...(byHand.get(host) ?? [])].map((step, index) => ["", index === 0 ? host.title : "", step]),
-      ),
+      hosts
+        .toSorted((a, b) => byCodePoint(a.title, b.title))
+        .flatMap((host) =>
+          [host.next, ...(byHand.get(host) ?? [])].map((step, index) => ["", index === 0 ? host.title : "", step]),
+        ),
     ),
   );
 }

@@ -3,13 +3,14 @@ import { locateRepository } from "../../../base/git/repository.js";
 import { didYouMean } from "../../../base/nearest.js";
 import { refuseInsidePortal } from "../../../base/process/ancestry.js";
 import { isTrusted } from "../../../policy/trust.js";
-import { readConfig } from "../../../sources/config.js";
+import { configsOf, readConfig } from "../../../sources/config.js";
 import { ofServer } from "../../../sources/mcp/calling.js";
+import { importedSecrets } from "../../../sources/mcp/connection/credentials.js";
+import { loginFile } from "../../../sources/mcp/connection/oauth.js";
 import { endpointOf } from "../../../sources/mcp/endpoint.js";
-import { importedSecrets } from "../../../sources/mcp/login/credentials.js";
-import { logIn } from "../../../sources/mcp/login/login.js";
-import { loginFile } from "../../../sources/mcp/login/oauth.js";
+import { logIn } from "../../../sources/mcp/login.js";
 import { serverName } from "../../../sources/mcp/server-config.js";
+import { mcpSource } from "../../../sources/mcp/source.js";
 import { openBrowser } from "../open-browser.js";
 import { EXIT, print } from "../output.js";
 import { withPortal } from "../session.js";
@@ -26,7 +27,7 @@ function show(url: URL, browser: boolean): void {
 export async function login(cwd: string, name: string, { browser = true, logout = false }): Promise<number> {
   refuseInsidePortal("log in");
   const repository = locateRepository(cwd);
-  const remote = (await readConfig(repository.main)).servers.filter(({ url }) => url || logout);
+  const remote = configsOf(mcpSource, await readConfig(repository.main)).filter(({ url }) => url || logout);
   const config = remote.find((server) => server.name === serverName(name));
   if (!config) {
     const names = remote.map((server) => server.name);

@@ -1,17 +1,19 @@
 import { existsSync, readFileSync } from "node:fs";
 import { writeAtomically } from "../../../base/files/atomic.js";
 import { locate } from "../../../base/files/paths.js";
-import { stateFolder } from "../../../base/files/state-folders.js";
 import { canonicalJson, isObject, tryParseJson } from "../../../base/formats/json.js";
 import { decodeTyped, describeProblem } from "../../../base/formats/typed-file.js";
 import { locateRepository } from "../../../base/git/repository.js";
+import { stateFolder } from "../../../base/state-folders.js";
 import { clip, plural } from "../../../base/text.js";
 import { generatedFiles } from "../../../catalog/generated-files.js";
 import { listOf } from "../../../catalog/schema/json-schema.js";
 import { isTrusted } from "../../../policy/trust.js";
-import { CONFIG_FILE, MANIFEST_FOLDER } from "../../../sources/config.js";
+import { configsOf } from "../../../sources/config.js";
 import { LiveCatalog } from "../../../sources/live-catalog.js";
+import { CONFIG_FILE, MANIFEST_FOLDER } from "../../../sources/manifest-files.js";
 import { recordFile, updateServerRecord } from "../../../sources/mcp/server-record.js";
+import { mcpSource } from "../../../sources/mcp/source.js";
 import { forPeople } from "../../doctor/finding.js";
 import { EXIT, print, warn } from "../output.js";
 import { withPortal } from "../session.js";
@@ -44,7 +46,7 @@ export async function manifest(cwd: string, { check }: { check?: boolean }): Pro
   const repository = locateRepository(cwd);
   const { root } = repository;
   const live = new LiveCatalog(repository, { root, afresh: true, accepting: true });
-  const servers = (await live.servers()).filter(({ enabled }) => enabled !== false);
+  const servers = configsOf(mcpSource, await live.config()).filter(({ enabled }) => enabled !== false);
   if (servers.length > 0 && !isTrusted(repository)) {
     warn(
       "This repository's MCP servers must be started to be recorded, and it is not trusted. Run toolcrib trust; in CI, set TOOLCRIB_TRUST=1.",
@@ -56,7 +58,7 @@ export async function manifest(cwd: string, { check }: { check?: boolean }): Pro
       ? []
       : await withPortal(root, (portal) => Promise.all(servers.map((config) => portal.servers.list(config))));
   const catalog = await live.current();
-  if (!catalog.trusted && catalog.tools.some(({ binding }) => binding.kind === "module")) {
+  if (catalog.needsTrust) {
     warn(
       "This repository's TypeScript tools must be loaded to be recorded, and it is not trusted. Run toolcrib trust; in CI, set TOOLCRIB_TRUST=1.",
     );

@@ -9,11 +9,12 @@ export async function explain(
   { task, json }: { task?: string; json?: boolean },
 ): Promise<number> {
   const explanation = await withPortal(cwd, (portal) => portal.explain({ tool, input, taskSession: task }));
-  const { decision, effect, sandboxed, rulings } = explanation;
+  const { decision, effect, sandboxed, rulings, unavailable } = explanation;
   if (json) printJson(explanation);
   else {
     print(`${decision}: ${explanation.tool} has the effect ${effect}${sandboxed ? ", and runs in the sandbox" : ""}.`);
     print(table(rulings.map((ruling) => ["", ruling.decision, oneLineOf(`${ruling.subject}: ${ruling.because}`)])));
+    if (unavailable) print(`Here it is unavailable, so a call would fail first: ${oneLineOf(unavailable)}.`);
   }
   return EXIT.ok;
 }

@@ -1,8 +1,8 @@
 import { ToolError } from "../../../base/errors.js";
-import { stateFolder } from "../../../base/files/state-folders.js";
 import { locateRepository } from "../../../base/git/repository.js";
 import { DATABASE_URL } from "../../../base/process/environment.js";
-import { sharingOf } from "../../../portal/context/team-store.js";
+import { stateFolder } from "../../../base/state-folders.js";
+import { sharingOf } from "../../../portal/services/team-store.js";
 import { Locks } from "../../../store/locks.js";
 import { copyStore } from "../../../store/postgres/copy.js";
 import { describeDatabase } from "../../../store/postgres/server.js";

@@ -1,3 +1,4 @@
+import { stripComments } from "jsonc-parser";
 import { canonicalJson, isObject, type JsonObject } from "../../../base/formats/json.js";
 import type { Content } from "../../../hosts/host.js";
 import type { Editor } from "./editor.js";
@@ -12,8 +13,7 @@ function valueAt(data: unknown, path: JsonPath): unknown {
 const isEmpty = (value: unknown) => typeof value === "object" && value !== null && Object.keys(value).length === 0;
 
 /** A file that is empty, or has only comments, gets an object to add to. */
-const asObject = (text: string) =>
-  text.replace(/\/\/.*|\/\*[\s\S]*?\*\//g, "").trim() === "" ? `${text.replace(/[^\n]$/, "$&\n")}{}\n` : text;
+const asObject = (text: string) => (stripComments(text).trim() === "" ? `${text.replace(/[^\n]$/, "$&\n")}{}\n` : text);
 
 /** Adds what `text` lacks of `wanted`. A value that is already there is the user's choice, and stays. */
 function mergeJson(text: string, path: JsonPath, wanted: JsonObject): string {

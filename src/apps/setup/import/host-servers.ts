@@ -2,24 +2,12 @@ import { isObject, type JsonObject, mapStrings } from "../../../base/formats/jso
 import { readJsonc } from "../../../base/formats/jsonc.js";
 import { parseToml } from "../../../base/formats/toml.js";
 import { type Problem, readTypedFile } from "../../../base/formats/typed-file.js";
-import { BadDeclaration } from "../../../catalog/declaration.js";
+import { BadDeclaration } from "../../../catalog/bad-declaration.js";
 import { listOf } from "../../../catalog/schema/json-schema.js";
+import { HOSTS } from "../../../hosts/hosts.js";
 import { isToolcrib, readServer, type ServerConfig, serverKeyFor } from "../../../sources/mcp/server-config.js";
 
-/** Where hosts keep a project's servers. Where several name one server, the first of these decides. */
-const HOST_FILES = [
-  ".mcp.json",
-  ".github/mcp.json",
-  ".cursor/mcp.json",
-  ".vscode/mcp.json",
-  ".vscode/settings.json",
-  ".gemini/settings.json",
-  ".codex/config.toml",
-  "opencode.jsonc",
-  "opencode.json",
-  ".opencode/opencode.jsonc",
-  ".opencode/opencode.json",
-];
+const HOST_FILES = [...new Set(HOSTS.flatMap(({ serverFiles }) => serverFiles))];
 const TOP_KEYS = [["mcpServers"], ["servers"], ["mcp_servers"], ["mcp", "servers"], ["mcp.servers"], ["mcp"]];
 /** These mean something else to a host, or are worked out below. */
 const NOT_TAKEN = /^(name|from|scope|roots|idle|timeout|oauth)$/;
@@ -75,7 +63,7 @@ function translated(entry: JsonObject, file: string, root: string): JsonObject {
     ...((clientId ?? scopes) ? { oauth: { clientId, clientSecret, scope: scopes, port: callbackPort } } : {}),
   };
   const portable = (text: string) =>
-    (file.startsWith(".gemini")
+    (HOSTS.some((host) => host.expandsBareVariables && host.serverFiles.includes(file))
       ? text.replace(/(?<![A-Za-z\d])\$([A-Z_][A-Z\d_]*|[a-z_][a-z\d_]*)\b/g, (_all, name) => variable(name))
       : text
     )

@@ -2,8 +2,10 @@ import { ToolError } from "../../../base/errors.js";
 import { canonicalJson } from "../../../base/formats/json.js";
 import { describeProblem, type Problem } from "../../../base/formats/typed-file.js";
 import { plainName } from "../../../base/nearest.js";
-import { CONFIG_FILE, DEFAULT_SOURCES, readConfig } from "../../../sources/config.js";
+import { configsOf, DEFAULT_SOURCES, readConfig } from "../../../sources/config.js";
+import { CONFIG_FILE } from "../../../sources/manifest-files.js";
 import type { ServerConfig } from "../../../sources/mcp/server-config.js";
+import { mcpSource } from "../../../sources/mcp/source.js";
 import { Drafts } from "../drafts.js";
 import { insertJson, parseJsonc, removeJson } from "../editors/jsonc-edit.js";
 import { removeTomlTable } from "../editors/toml-edit.js";
@@ -62,7 +64,7 @@ function gather(existing: ServerConfig[], found: HostServer[]): Imported[] {
 function withSources(text: string | undefined, added: ServerConfig[]): string {
   const start = text?.trim() ? text : '{\n  "version": 1\n}\n';
   const key = Object.keys(parseJsonc(start)).find((written) => plainName(written) === "sources");
-  const defaults = DEFAULT_SOURCES.map(({ kind, path }) => ({ kind, ...(path && { path }) }));
+  const defaults = DEFAULT_SOURCES.map(({ source, config }) => ({ kind: source.kind, ...config }));
   return added.reduce(
     (edited, { name, ...config }) =>
       insertJson(edited, [key ?? "sources"], undefined, { kind: "mcp", name, ...config }),
@@ -90,7 +92,8 @@ function edit(
 
 /** Works out what importing changes. Nothing is written. */
 export async function planImport(root: string) {
-  const { servers: existing, problems: faults } = await readConfig(root);
+  const { sources, problems: faults } = await readConfig(root);
+  const existing = configsOf(mcpSource, { sources });
   const drafts = new Drafts(root);
   if (faults[0])
     throw new ToolError("CONFIG_ERROR", describeProblem(faults[0]), { next: "Mend that first. Nothing was imported." });

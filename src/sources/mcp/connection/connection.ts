@@ -3,22 +3,22 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Client, Transport } from "@modelcontextprotocol/client";
 import * as z from "zod";
 import { ToolError } from "../../../base/errors.js";
-import { stateFolder } from "../../../base/files/state-folders.js";
 import { isObject, type JsonObject } from "../../../base/formats/json.js";
 import type { Repository } from "../../../base/git/repository.js";
 import type { Launch } from "../../../base/process/process.js";
+import { stateFolder } from "../../../base/state-folders.js";
 import { byteLength, tail } from "../../../base/text.js";
 import { onAbort, unlessAborted } from "../../../base/waiting.js";
-import type { ToolEntry } from "../../../catalog/entry.js";
 import { listOf } from "../../../catalog/schema/json-schema.js";
 import { maskSecrets } from "../../../policy/secrets/secrets.js";
 import { entriesOf, reworded } from "../definitions.js";
 import type { Endpoint } from "../endpoint.js";
-import { needsLogin, tokensFor } from "../login/oauth.js";
 import type { ServerConfig } from "../server-config.js";
-import { fingerprintOf, recordFile, updateServerRecord } from "../server-record.js";
+import type { ServerTool } from "../server-record.js";
+import { definitionHash, recordFile, updateServerRecord } from "../server-record.js";
 import { describeFailure, isTimeout, statusOf } from "./failures.js";
 import { NO_TIMEOUT, shakeHands } from "./handshake.js";
+import { needsLogin, tokensFor } from "./oauth.js";
 import type { RequestOptions } from "./request-options.js";
 import { StdioTransport } from "./stdio-transport.js";
 
@@ -49,7 +49,7 @@ function withoutPlaces(text: string, checkouts: string[]): string {
 /** One server at work for one checkout, from its start to its end. */
 export class Connection {
   /** Its tools as it defines them now, by their names in the catalog. */
-  tools = new Map<string, ToolEntry & { fingerprint: string }>();
+  tools = new Map<string, ServerTool & { fingerprint: string }>();
   /** Tokens join these as they are used. */
   readonly secrets: string[];
   closed = false;
@@ -153,7 +153,7 @@ export class Connection {
   callTool(name: string, inputSchema: JsonObject, input: JsonObject, options: RequestOptions): Promise<JsonObject> {
     const isModern = this.#client?.getProtocolEra() === "modern";
     if (this.#transport instanceof StdioTransport && !isModern && !this.closed)
-      return this.#transport.shortCut.call(name, input, options);
+      return this.#transport.fastPath.call(name, input, options);
     const params = { name, arguments: input };
     if (!this.#client || this.isProcess || this.closed || !isModern) return this.request("tools/call", params, options);
     // Over HTTP that era repeats some arguments in headers, as the tool's schema says.
@@ -215,7 +215,7 @@ export class Connection {
     };
     const { entries: live, faults } = entriesOf(this.config.name, offer);
     if (endless) faults.push(`Its list of tools does not end, so only the first ${items.length} are known.`);
-    this.tools = new Map(live.map((tool) => [tool.name, { ...tool, fingerprint: fingerprintOf(tool) }]));
+    this.tools = new Map(live.map((tool) => [tool.name, { ...tool, fingerprint: definitionHash(tool) }]));
     const bytes = byteLength(JSON.stringify(items));
     updateServerRecord(recordFile(stateFolder(this.repository), this.config), ({ pinned = live }) => ({
       pinned,

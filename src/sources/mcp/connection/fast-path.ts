@@ -20,8 +20,8 @@ interface Waiting extends Pick<RequestOptions, "onprogress"> {
   settle(outcome: JsonObject | Error): void;
 }
 
-/** The other end of the portal's short cut: `tools/call` to a server on stdio, before the 2026 protocol, past the SDK. */
-export class ShortCut {
+/** The other end of the portal's fast path: `tools/call` to a server on stdio, before the 2026 protocol, past the SDK. */
+export class FastPath {
   readonly #waiting = new Map<unknown, Waiting>();
   #nextId = FIRST_ID;
 

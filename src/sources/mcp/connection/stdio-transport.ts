@@ -7,7 +7,7 @@ import { type Launch, runProcess } from "../../../base/process/process.js";
 import { head } from "../../../base/text.js";
 import { within } from "../../../base/waiting.js";
 import type { Program } from "../endpoint.js";
-import { ShortCut } from "./fast-path.js";
+import { FastPath } from "./fast-path.js";
 import { LARGEST_MESSAGE, shieldTools, tooLarge, withDigitsKept } from "./messages.js";
 
 /** More than an error shows, so that a secret at the start of that is whole when it is masked. */
@@ -28,7 +28,7 @@ export class StdioTransport implements Transport {
 
   #input: Writable | undefined;
   readonly #write = lineWriter((lines) => this.#input?.writable && this.#input.write(lines));
-  readonly shortCut = new ShortCut(this.#write);
+  readonly fastPath = new FastPath(this.#write);
   readonly #stop = new AbortController();
   #ended: Promise<true> | undefined;
 
@@ -44,7 +44,7 @@ export class StdioTransport implements Transport {
   #deliver(message: JsonObject): void {
     try {
       // The SDK checks the rest of its shape.
-      if (!this.shortCut.take(message)) this.onmessage?.(shieldTools(message) as JSONRPCMessage);
+      if (!this.fastPath.take(message)) this.onmessage?.(shieldTools(message) as JSONRPCMessage);
     } catch (error) {
       // The SDK throws when it quotes a stray message that is nested very deeply. From here that would end the portal.
       this.#note(messageOf(error));
@@ -91,7 +91,7 @@ export class StdioTransport implements Transport {
       .then((exitCode) => {
         this.exitCode = exitCode;
         this.onclose?.();
-        this.shortCut.close();
+        this.fastPath.close();
         return true;
       });
   }

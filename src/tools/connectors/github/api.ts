@@ -2,13 +2,13 @@ import { unescape as decode } from "node:querystring";
 import * as z from "zod";
 import { isObject, parseKeepingDigits } from "../../../base/formats/json.js";
 import type { Footprint } from "../../../policy/footprint.js";
-import type { BuiltinContext } from "../../context.js";
+import type { CheckoutContext } from "../../context.js";
 import { defineTool } from "../../define.js";
-import { withFields } from "../../shown.js";
+import { withFields } from "../../preview-text.js";
 import { hasErrors, send } from "../http/http.js";
 import { pagingInput } from "../http/paging.js";
 import { cursorIn, positionOf } from "./client/client.js";
-import { serviceOf } from "./connect.js";
+import { githubConnector } from "./connector.js";
 import { githubOf } from "./target.js";
 
 const input = z.strictObject({
@@ -45,7 +45,7 @@ function footprint({ path, method, body }: Input): Footprint {
   };
 }
 
-async function filled(path: string, context: BuiltinContext): Promise<string> {
+async function filled(path: string, context: CheckoutContext): Promise<string> {
   const github = /\{(owner|repo)\}/.test(path) ? await githubOf(context) : undefined;
   return path
     .replace(/^\/?/, "/")
@@ -79,9 +79,12 @@ export default defineTool({
   keywords: "raw endpoint releases",
   footprint,
   preview: async ({ method, path, query, body }, context) =>
-    withFields(`${method} ${(await serviceOf(context)).root}${await filled(path, context)}`, { query, body }),
+    withFields(`${method} ${(await githubConnector.connect(context)).root}${await filled(path, context)}`, {
+      query,
+      body,
+    }),
   async run({ method, path, query, body, cursor }, context) {
-    const service = await serviceOf(context);
+    const service = await githubConnector.connect(context);
     const isGraph = routeOf(path) === "/graphql";
     const { status, headers, text } = await send(
       isGraph ? { ...service, root: service.root.replace(/\/v3$/, "") } : service,

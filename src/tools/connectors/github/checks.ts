@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { messageOf } from "../../../base/errors.js";
-import type { BuiltinContext } from "../../context.js";
+import type { CheckoutContext } from "../../context.js";
 import { defineTool } from "../../define.js";
 import { checksOf, jobLog } from "./client/checks.js";
 import { failingPart, linesOf } from "./client/job-log.js";
@@ -14,7 +14,7 @@ const input = z.strictObject({
   ref: z.string().min(1).max(300).optional().describe("A branch or commit, in place of a pull request."),
 });
 
-async function commitOf({ ref, ...wanted }: z.output<typeof input>, context: BuiltinContext) {
+async function commitOf({ ref, ...wanted }: z.output<typeof input>, context: CheckoutContext) {
   if (ref) return { github: await githubOf(context, wanted.repo), commit: ref };
   const { github, number } = await targetOf(wanted, context);
   return { github, commit: (await getPull(github, number)).head.sha };

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { ToolError } from "../../../base/errors.js";
-import { didYouMean } from "../../../base/nearest.js";
+import { didYouMean, plainName } from "../../../base/nearest.js";
 import { clip } from "../../../base/text.js";
 import { signatureOf } from "../../../catalog/schema/signature.js";
 import { defineTool } from "../../define.js";
@@ -40,7 +40,7 @@ const OPERATIONS = [
 
 const names = OPERATIONS.map(({ name }) => name.slice("github.".length));
 
-/** The portal turns a call with a known operation into one of that operation's own tool, so only unknown ones run this. */
+/** Forwards a call to the operation's own tool, with its schema, effect and rules. Only an unknown one reaches `run`. */
 const github = defineTool({
   name: "github",
   description:
@@ -54,6 +54,11 @@ const github = defineTool({
         `${signatureOf({ name: names[at] ?? "", inputSchema: inputSchemaOf(input) })} (${effect})`,
     );
     return `Each operation is also a tool, github.OPERATION, with its own effect.\n${lines.join("\n")}`;
+  },
+  forward({ operation, ...input }) {
+    if (typeof operation !== "string") return undefined;
+    const known = names.find((name) => plainName(name) === plainName(operation.replace(/^github\./, "")));
+    return known ? { tool: `github.${known}`, input } : { tool: "github", input: { operation } };
   },
   run({ operation }): never {
     throw new ToolError(

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { defineTool } from "../../define.js";
-import { withFields } from "../../shown.js";
+import { withFields } from "../../preview-text.js";
 import { listed, pagingInput } from "../http/paging.js";
 import { path } from "../http/transfer.js";
 import { labelsShape, loginOf } from "./client/client.js";

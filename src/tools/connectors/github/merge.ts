@@ -3,12 +3,12 @@ import { ToolError } from "../../../base/errors.js";
 import { isAncestor } from "../../../base/git/branches.js";
 import { resolveCommit } from "../../../base/git/git.js";
 import { plural } from "../../../base/text.js";
+import type { CheckoutContext } from "../../context.js";
 import { defineTool } from "../../define.js";
-import { oncePerCall } from "../../shown.js";
 import { path } from "../http/transfer.js";
 import { getPull } from "./client/pulls.js";
 import { standingOf } from "./client/threads.js";
-import { viewRepository } from "./repository.js";
+import { readRepository } from "./repository.js";
 import { pullInput, targetOf } from "./target.js";
 
 const input = z.strictObject({
@@ -24,7 +24,7 @@ const input = z.strictObject({
     .describe("Refuse if its head is any other commit."),
 });
 
-const planOf = oncePerCall(async (wanted: z.output<typeof input>, context) => {
+async function planMerge(wanted: z.output<typeof input>, context: CheckoutContext) {
   const { github, number } = await targetOf(wanted, context);
   const pull = await getPull(github, number);
   if (pull.state !== "open" || pull.draft)
@@ -38,7 +38,7 @@ const planOf = oncePerCall(async (wanted: z.output<typeof input>, context) => {
     throw new ToolError("CONFLICT", `The head of #${number} is now ${pull.head.sha}.`, {
       next: "Look at what was added, with pr.diff.",
     });
-  const method = wanted.method ?? (await viewRepository.run(wanted, context)).mergeMethods[0] ?? "merge";
+  const method = wanted.method ?? (await readRepository(github)).mergeMethods[0] ?? "merge";
   const local = await resolveCommit(context.git, `refs/heads/${pull.head.ref}`).catch(() => undefined);
   const isAhead = local && local !== pull.head.sha && (await isAncestor(context.git, pull.head.sha, local));
   return {
@@ -49,7 +49,7 @@ const planOf = oncePerCall(async (wanted: z.output<typeof input>, context) => {
       ? [`The local ${pull.head.ref} has newer commits, which are not pushed and not part of this.`]
       : [],
   };
-});
+}
 
 export default defineTool({
   name: "github.pr.merge",
@@ -58,8 +58,8 @@ export default defineTool({
   input,
   example: { number: 12, method: "squash" },
   notes: "If the head moves after the approval, it asks again. It deletes no branch.",
-  async preview(wanted, context) {
-    const { github, pull, method, warnings } = await planOf(wanted, context);
+  plan: planMerge,
+  async preview({ github, pull, method, warnings }) {
     const standing = await standingOf(github, pull.number).catch(() => undefined);
     return [
       `Merge ${github.repository}#${pull.number} into ${pull.base.ref}, by ${method}, at ${pull.head.sha}:`,
@@ -71,8 +71,7 @@ export default defineTool({
       ...warnings,
     ].join("\n");
   },
-  async run(wanted, context) {
-    const { github, pull, method, warnings } = await planOf(wanted, context);
+  async run({ github, pull, method, warnings }) {
     const body = { sha: pull.head.sha, merge_method: method };
     const { sha } = await github.json(
       { method: "PUT", path: path`/pulls/${pull.number}/merge`, body },

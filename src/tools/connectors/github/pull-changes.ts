@@ -1,14 +1,12 @@
 import * as z from "zod";
 import { defineTool } from "../../define.js";
-import { oncePerCall, withFields } from "../../shown.js";
+import { withFields } from "../../preview-text.js";
 import { createPull, getPull, presentPull, updatePull } from "./client/pulls.js";
 import { commentOn } from "./conversation.js";
-import { viewRepository } from "./repository.js";
+import { readRepository } from "./repository.js";
 import { bodyInput, githubOf, pullInput, repoInput, targetOf } from "./target.js";
 
 export const titleInput = z.string().regex(/\S/).max(256);
-
-const target = oncePerCall(targetOf);
 
 export const createPullTool = defineTool({
   name: "github.pr.create",
@@ -26,8 +24,9 @@ export const createPullTool = defineTool({
   preview: async ({ repo, ...fields }, context) =>
     withFields(`Open a pull request in ${(await githubOf(context, repo)).repository}.`, fields),
   async run({ repo, base, ...fields }, context) {
-    const into = base ?? (await viewRepository.run({ repo }, context)).defaultBranch;
-    return presentPull(await createPull(await githubOf(context, repo), { ...fields, base: into }));
+    const github = await githubOf(context, repo);
+    const into = base ?? (await readRepository(github)).defaultBranch;
+    return presentPull(await createPull(github, { ...fields, base: into }));
   },
 });
 
@@ -49,14 +48,11 @@ export const updatePullTool = defineTool({
       "name something to change",
     ),
   example: { number: 12, draft: false },
-  async preview({ number: given, repo, ...changes }, context) {
-    const { github, number } = await target({ number: given, repo }, context);
-    return withFields(`Change the pull request ${github.repository}#${number}.`, changes);
-  },
-  async run({ number: given, repo, ...changes }, context) {
-    const { github, number } = await target({ number: given, repo }, context);
-    return presentPull(await updatePull(github, await getPull(github, number), changes));
-  },
+  plan: async ({ number, repo, ...changes }, context) => ({ ...(await targetOf({ number, repo }, context)), changes }),
+  preview: ({ github, number, changes }) =>
+    withFields(`Change the pull request ${github.repository}#${number}.`, changes),
+  run: async ({ github, number, changes }) =>
+    presentPull(await updatePull(github, await getPull(github, number), changes)),
 });
 
 export const commentOnPull = defineTool({
@@ -65,12 +61,7 @@ export const commentOnPull = defineTool({
   effect: "publish",
   input: z.strictObject({ body: bodyInput.regex(/\S/), ...pullInput }),
   example: { number: 12, body: "Rebased onto main." },
-  async preview(input, context) {
-    const { github, number } = await target(input, context);
-    return `Comment on ${github.repository}#${number}:\n\n${input.body}`;
-  },
-  async run(input, context) {
-    const { github, number } = await target(input, context);
-    return commentOn(github, number, input.body);
-  },
+  plan: async (input, context) => ({ ...(await targetOf(input, context)), body: input.body }),
+  preview: ({ github, number, body }) => `Comment on ${github.repository}#${number}:\n\n${body}`,
+  run: ({ github, number, body }) => commentOn(github, number, body),
 });

@@ -3,6 +3,7 @@ import { clip } from "../../../base/text.js";
 import { defineTool } from "../../define.js";
 import { someText } from "../http/fields.js";
 import { path } from "../http/transfer.js";
+import type { GitHub } from "./client/client.js";
 import { githubOf, repoInput } from "./target.js";
 
 const MOST_COMMITS = 50;
@@ -51,13 +52,15 @@ export const changedFile = z
   })
   .transform(({ filename, previous_filename, ...rest }) => ({ path: filename, from: previous_filename, ...rest }));
 
+export const readRepository = (github: GitHub) => github.json({ path: "" }, repository);
+
 export const viewRepository = defineTool({
   name: "github.repo.view",
   description: "Show a GitHub repository: its default branch, visibility and allowed ways to merge.",
   effect: "read",
   input: z.strictObject(repoInput),
   example: {},
-  run: async ({ repo }, context) => (await githubOf(context, repo)).json({ path: "" }, repository),
+  run: async ({ repo }, context) => readRepository(await githubOf(context, repo)),
 });
 
 const comparison = z.object({

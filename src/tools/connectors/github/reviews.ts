@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { clip } from "../../../base/text.js";
 import { defineTool } from "../../define.js";
-import { oncePerCall, withFields } from "../../shown.js";
+import { withFields } from "../../preview-text.js";
 import { allPages, fromCursor, listed, pagingInput } from "../http/paging.js";
 import { path } from "../http/transfer.js";
 import { createdShape, loginOf } from "./client/client.js";
@@ -80,11 +80,6 @@ export const resolve = defineTool({
   run: async ({ thread, repo }, context) => resolveThread(await githubOf(context, repo), thread),
 });
 
-const reviewed = oncePerCall(async (input: Parameters<typeof targetOf>[0], context) => {
-  const { github, number } = await targetOf(input, context);
-  return { github, number, commit: (await getPull(github, number)).head.sha };
-});
-
 export const submit = defineTool({
   name: "github.review.submit",
   description: "Submit a verdict on a pull request: approve, request changes or comment, with remarks on lines.",
@@ -107,12 +102,13 @@ export const submit = defineTool({
     comments: [{ path: "src/a.ts", line: 4, body: "Why?" }],
   },
   notes: "A line is one of the new version, within the diff.",
-  async preview({ event, body, comments, ...input }, context) {
-    const { github, number, commit } = await reviewed(input, context);
-    return withFields(`Review ${github.repository}#${number} at ${commit}.`, { event, body, comments });
+  async plan({ event, body, comments, ...input }, context) {
+    const { github, number } = await targetOf(input, context);
+    return { github, number, commit: (await getPull(github, number)).head.sha, event, body, comments };
   },
-  async run({ event, body, comments, ...input }, context) {
-    const { github, number, commit } = await reviewed(input, context);
+  preview: ({ github, number, commit, ...review }) =>
+    withFields(`Review ${github.repository}#${number} at ${commit}.`, review),
+  run({ github, number, commit, event, body, comments }) {
     const fields = { event: event.toUpperCase(), body, comments, commit_id: commit };
     return github.json({ method: "POST", path: path`/pulls/${number}/reviews`, body: fields }, createdShape);
   },

@@ -1,10 +1,11 @@
 import * as z from "zod";
 import { ToolError, unavailable } from "../../../base/errors.js";
 import type { Task } from "../../../store/work.js";
-import type { BuiltinContext } from "../../context.js";
+import type { CheckoutContext } from "../../context.js";
 import { createGitHub, type GitHub } from "./client/client.js";
+import { cachedAccess } from "./client/connect.js";
 import { getPull, type Pull, pullsFrom } from "./client/pulls.js";
-import { accessOf, serviceOf } from "./connect.js";
+import { githubConnector } from "./connector.js";
 
 const REPOSITORY = /^[\w.-]+\/[\w.-]+$/;
 /** GitHub's clock and this machine's may differ. */
@@ -23,8 +24,11 @@ export const pullInput = {
 };
 export const bodyInput = z.string().max(65_536);
 
-export async function githubOf(context: BuiltinContext, repo?: string): Promise<GitHub> {
-  const service = await serviceOf(context);
+export const accessOf = (context: CheckoutContext) =>
+  cachedAccess(githubConnector.settingsIn(context.settings), context);
+
+export async function githubOf(context: CheckoutContext, repo?: string): Promise<GitHub> {
+  const service = await githubConnector.connect(context);
   const { repository, remotes } = await accessOf(context);
   const named = repo ?? repository;
   if (named && REPOSITORY.test(named)) return createGitHub(service, named);
@@ -41,7 +45,7 @@ export async function githubOf(context: BuiltinContext, repo?: string): Promise<
 
 /** The open pull request from a branch, or else the latest that was made since then. */
 export async function pullFrom(
-  context: BuiltinContext,
+  context: CheckoutContext,
   github: GitHub,
   branch: string,
   since = 0,
@@ -54,7 +58,7 @@ export async function pullFrom(
 }
 
 /** The one that is recorded for it, unless that has ended and its branch has a newer one. */
-export async function pullOfTask(context: BuiltinContext, github: GitHub, task: Task): Promise<Pull | undefined> {
+export async function pullOfTask(context: CheckoutContext, github: GitHub, task: Task): Promise<Pull | undefined> {
   const recorded = task.pullRequest ? await getPull(github, task.pullRequest) : undefined;
   if (recorded?.state === "open") return recorded;
   const latest = await pullFrom(context, github, task.branch, task.createdAt);
@@ -64,7 +68,7 @@ export async function pullOfTask(context: BuiltinContext, github: GitHub, task: 
 /** The repository and the pull request that a call means. */
 export async function targetOf(
   { number, repo }: { number?: number | undefined; repo?: string | undefined },
-  context: BuiltinContext,
+  context: CheckoutContext,
 ) {
   const github = await githubOf(context, repo);
   if (number) return { github, number };
@@ -78,7 +82,7 @@ export async function targetOf(
 }
 
 /** Whether its branch is somewhere that tasks do not push to. A remote may still have a repository's former name. */
-export async function isFromFork(context: BuiltinContext, { head, base }: Pull): Promise<boolean> {
+export async function isFromFork(context: CheckoutContext, { head, base }: Pull): Promise<boolean> {
   const { repository, pushed = repository } = await accessOf(context);
   const own = pushed === repository ? (base.repo?.full_name ?? pushed) : pushed;
   return head.repo?.full_name.toLowerCase() !== own?.toLowerCase();

@@ -1,6 +1,5 @@
 import { RESTART, unavailable } from "../../../base/errors.js";
 import { webUrl } from "../../../base/network/addresses.js";
-import type { Settings } from "../../../base/settings/schema.js";
 
 /** A connected system, with the credentials for it. */
 export interface Service {
@@ -11,13 +10,6 @@ export interface Service {
   /** What the user does when the credentials are refused. */
   login: string;
   signal: AbortSignal;
-}
-
-/** What a connector needs of a call. */
-export interface Caller {
-  settings: Settings;
-  signal: AbortSignal;
-  hide(secrets: string[]): void;
 }
 
 /** A token as people paste it, fit for a header. */

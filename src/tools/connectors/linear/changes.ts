@@ -1,11 +1,11 @@
 import * as z from "zod";
 import { defineTool } from "../../define.js";
-import { oncePerCall, withFields } from "../../shown.js";
+import { withFields } from "../../preview-text.js";
 import type { Service } from "../http/service.js";
+import { linearConnector } from "./connector.js";
 import { findLabels, findProject, findState, findTeam, findUser } from "./directory.js";
 import { findIssue, ISSUE, issueShape, mutate } from "./issues.js";
 import { idInput } from "./reads.js";
-import { linearOf } from "./service.js";
 
 /** By Linear's numbers for them. */
 const PRIORITIES = ["none", "urgent", "high", "medium", "low"] as const;
@@ -43,13 +43,6 @@ const createInput = fields.extend({
   parent: z.string().optional(),
 });
 
-const creation = oncePerCall(async ({ team: given, parent, ...rest }: z.output<typeof createInput>, context) => {
-  const linear = linearOf(context);
-  const team = await findTeam(linear, given);
-  const parentId = parent ? (await findIssue(linear, parent)).id : undefined;
-  return { team, input: { ...(await inputOf(linear, team.id, rest)), teamId: team.id, parentId } };
-});
-
 export const create = defineTool({
   name: "linear.create",
   description: "Create a Linear ticket.",
@@ -57,11 +50,17 @@ export const create = defineTool({
   input: createInput,
   example: { title: "Uploads fail over 2 GB", team: "ENG", labels: ["Bug"] },
   keywords: "new issue",
-  preview: async (input, context) =>
-    withFields(`Create a Linear issue in ${(await creation(input, context)).team.name}.`, input),
-  async run(given, context) {
+  async plan(given, context) {
+    const { team: named, parent, ...rest } = given;
+    const linear = linearConnector.connect(context);
+    const team = await findTeam(linear, named);
+    const parentId = parent ? (await findIssue(linear, parent)).id : undefined;
+    return { given, linear, team, input: { ...(await inputOf(linear, team.id, rest)), teamId: team.id, parentId } };
+  },
+  preview: ({ given, team }) => withFields(`Create a Linear issue in ${team.name}.`, given),
+  run({ linear, input }) {
     const mutation = `mutation($input: IssueCreateInput!) { done: issueCreate(input: $input) { success made: issue { ${ISSUE} } } }`;
-    return mutate(linearOf(context), mutation, { input: (await creation(given, context)).input }, issueShape);
+    return mutate(linear, mutation, { input }, issueShape);
   },
 });
 
@@ -79,17 +78,6 @@ const updateInput = z
     "give labels, or addLabels and removeLabels",
   );
 
-const change = oncePerCall(async ({ id, addLabels, removeLabels, ...rest }: z.output<typeof updateInput>, context) => {
-  const linear = linearOf(context);
-  const issue = await findIssue(linear, id);
-  const [input, addedLabelIds, removedLabelIds] = await Promise.all([
-    inputOf(linear, issue.team.id, rest),
-    addLabels && findLabels(linear, issue.team.id, addLabels),
-    removeLabels && findLabels(linear, issue.team.id, removeLabels),
-  ]);
-  return { issue, input: { ...input, addedLabelIds, removedLabelIds } };
-});
-
 export const update = defineTool({
   name: "linear.update",
   description: "Set a Linear ticket's state, assignee, labels, priority, project or wording, all by name.",
@@ -97,18 +85,24 @@ export const update = defineTool({
   input: updateInput,
   example: { id: "ENG-123", state: "In Progress", assignee: "me" },
   keywords: "issue assign move mark status in progress done close",
-  async preview(input, context) {
-    const { issue } = await change(input, context);
-    return withFields(`Change the Linear issue ${issue.identifier} (${issue.title}).`, { ...input, id: undefined });
+  async plan(given, context) {
+    const { id, addLabels, removeLabels, ...rest } = given;
+    const linear = linearConnector.connect(context);
+    const issue = await findIssue(linear, id);
+    const [input, addedLabelIds, removedLabelIds] = await Promise.all([
+      inputOf(linear, issue.team.id, rest),
+      addLabels && findLabels(linear, issue.team.id, addLabels),
+      removeLabels && findLabels(linear, issue.team.id, removeLabels),
+    ]);
+    return { given, linear, issue, input: { ...input, addedLabelIds, removedLabelIds } };
   },
-  async run(given, context) {
-    const { issue, input } = await change(given, context);
+  preview: ({ given, issue }) =>
+    withFields(`Change the Linear issue ${issue.identifier} (${issue.title}).`, { ...given, id: undefined }),
+  run({ linear, issue, input }) {
     const mutation = `mutation($id: String!, $input: IssueUpdateInput!) { done: issueUpdate(id: $id, input: $input) { success made: issue { ${ISSUE} } } }`;
-    return mutate(linearOf(context), mutation, { id: issue.id, input }, issueShape);
+    return mutate(linear, mutation, { id: issue.id, input }, issueShape);
   },
 });
-
-const commented = oncePerCall((id: string, context) => findIssue(linearOf(context), id));
 
 export const comment = defineTool({
   name: "linear.comment",
@@ -116,14 +110,12 @@ export const comment = defineTool({
   effect: "publish",
   input: z.strictObject({ id: idInput, body: z.string().regex(/\S/).max(100_000) }),
   example: { id: "ENG-123", body: "The pull request is open." },
-  async preview({ id, body }, context) {
-    const issue = await commented(id, context);
-    return `Comment on the Linear issue ${issue.identifier} (${issue.title}):\n\n${body}`;
-  },
-  async run({ id, body }, context) {
+  plan: async ({ id, body }, context) => ({ body, issue: await findIssue(linearConnector.connect(context), id) }),
+  preview: ({ issue, body }) => `Comment on the Linear issue ${issue.identifier} (${issue.title}):\n\n${body}`,
+  run({ issue, body }, context) {
     const mutation =
       "mutation($input: CommentCreateInput!) { done: commentCreate(input: $input) { success made: comment { url } } }";
-    const input = { issueId: (await commented(id, context)).id, body };
-    return mutate(linearOf(context), mutation, { input }, z.object({ url: z.string() }));
+    const input = { issueId: issue.id, body };
+    return mutate(linearConnector.connect(context), mutation, { input }, z.object({ url: z.string() }));
   },
 });

@@ -4,9 +4,9 @@ import { defineTool } from "../../define.js";
 import { maybe, nameOf, someText } from "../http/fields.js";
 import { graphql } from "../http/http.js";
 import { listed, nodesOf, PAGE_INFO, pagingInput } from "../http/paging.js";
+import { linearConnector } from "./connector.js";
 import { findTeam, findUser, pageOf } from "./directory.js";
 import { ISSUE, issueFields, issueId, issueShape, presentIssue } from "./issues.js";
-import { linearOf } from "./service.js";
 
 export const idInput = z.string().min(1).max(500).describe("Such as ENG-123, or the issue's address.");
 
@@ -28,7 +28,7 @@ export const search = defineTool({
   example: { assignee: "me", state: "open" },
   keywords: "issues backlog assigned",
   async run({ query, team, state, assignee, label, project, ...paging }, context) {
-    const linear = linearOf(context);
+    const linear = linearConnector.connect(context);
     const user = assignee === undefined ? undefined : await findUser(linear, assignee);
     const filter = {
       team: team ? { id: { eq: (await findTeam(linear, team)).id } } : undefined,
@@ -92,7 +92,7 @@ export const view = defineTool({
       comments(first: $first, after: $after) { ${PAGE_INFO} nodes { body createdAt user { name } botActor { name } externalUser { name } } }
     } }`;
     const { issue } = await graphql(
-      linearOf(context),
+      linearConnector.connect(context),
       query,
       { id: issueId(id), first: limit, after: cursor },
       z.object({ issue: detailed }),
@@ -124,7 +124,7 @@ export const teams = defineTool({
       states: nodesOf(nameOf).transform(({ items }) => items),
     });
     const listing = { field: "teams", type: "Team", selection: "key name states(first: 50) { nodes { name } }", shape };
-    return listed("teams", await pageOf(linearOf(context), listing, undefined, paging));
+    return listed("teams", await pageOf(linearConnector.connect(context), listing, undefined, paging));
   },
 });
 
@@ -136,7 +136,7 @@ export const projects = defineTool({
   example: { team: "ENG" },
   keywords: "roadmap",
   async run({ team, ...paging }, context) {
-    const linear = linearOf(context);
+    const linear = linearConnector.connect(context);
     const progress = z.number().transform((share) => `${Math.round(share * 100)}%`);
     const shape = z.object({
       name: z.string(),

@@ -5,8 +5,8 @@ import { nameOf, someText } from "../http/fields.js";
 import { graphql } from "../http/http.js";
 import { pick } from "../http/names.js";
 import { edgesOf, PAGE_INFO, type Paging } from "../http/paging.js";
+import type { Railway } from "./connector.js";
 import { projectsOf } from "./projects.js";
-import type { Railway } from "./service.js";
 
 export const DEPLOYMENT = "id status createdAt staticUrl canRedeploy meta service { name } environment { name }";
 

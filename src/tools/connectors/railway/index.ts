@@ -2,13 +2,13 @@ import { stripVTControlCharacters } from "node:util";
 import * as z from "zod";
 import { ToolError } from "../../../base/errors.js";
 import { defineTool } from "../../define.js";
-import { oncePerCall, withFields } from "../../shown.js";
+import { withFields } from "../../preview-text.js";
 import { someText } from "../http/fields.js";
 import { graphql } from "../http/http.js";
 import { fromCursor, listed, pagingInput } from "../http/paging.js";
+import { railwayConnector } from "./connector.js";
 import { DEPLOYMENT, deploymentShape, deploymentsIn, findDeployment } from "./deployments.js";
 import { projectsOf } from "./projects.js";
-import { railwayOf } from "./service.js";
 
 const placeInput = {
   project: z.string().optional().describe("Not needed where the token reaches only one."),
@@ -27,7 +27,7 @@ const projects = defineTool({
   input: z.strictObject(pagingInput),
   example: {},
   async run({ limit, cursor }, context) {
-    const all = await projectsOf(railwayOf(context));
+    const all = await projectsOf(railwayConnector.connect(context));
     const left = fromCursor(all, cursor, ({ id }) => id);
     const names = (items: { name: string }[]) => items.map(({ name }) => name);
     const items = left.slice(0, limit).map(({ services, environments, ...rest }) => ({
@@ -46,7 +46,8 @@ const deployments = defineTool({
   input: z.strictObject({ ...placeInput, ...pagingInput }),
   example: { service: "api" },
   keywords: "deployed live",
-  run: async (input, context) => listed("deployments", await deploymentsIn(railwayOf(context), input, input)),
+  run: async (input, context) =>
+    listed("deployments", await deploymentsIn(railwayConnector.connect(context), input, input)),
 });
 
 const line = z.object({
@@ -76,7 +77,7 @@ const logs = defineTool({
   }),
   example: { service: "api", filter: "@level:error", tail: 50 },
   async run({ kind, filter, tail, ...input }, context) {
-    const railway = railwayOf(context);
+    const railway = railwayConnector.connect(context);
     const { id, service, environment, status } = await findDeployment(railway, input);
     const field = kind === "build" ? "buildLogs" : "deploymentLogs";
     const query = `query($id: String!, $filter: String, $limit: Int) { lines: ${field}(deploymentId: $id, filter: $filter, limit: $limit) { timestamp severity message attributes { key value } } }`;
@@ -87,14 +88,6 @@ const logs = defineTool({
   },
 });
 
-const redeployed = oncePerCall(async (input: Parameters<typeof findDeployment>[1], context) => {
-  const { canRedeploy, id, service, environment, commit, createdAt } = await findDeployment(railwayOf(context), input);
-  if (canRedeploy) return { id, service, environment, commit, createdAt };
-  throw new ToolError("CONFLICT", `Railway cannot redeploy ${id}.`, {
-    next: "Pick one with canRedeploy from railway.deployments.",
-  });
-});
-
 const redeploy = defineTool({
   name: "railway.redeploy",
   description: "Deploy a Railway deployment again.",
@@ -102,11 +95,22 @@ const redeploy = defineTool({
   input: z.strictObject(deploymentInput),
   example: { service: "api", environment: "staging" },
   keywords: "restart roll back",
-  preview: async (input, context) => withFields("Deploy this again on Railway.", await redeployed(input, context)),
-  async run(input, context) {
+  async plan(input, context) {
+    const { canRedeploy, id, service, environment, commit, createdAt } = await findDeployment(
+      railwayConnector.connect(context),
+      input,
+    );
+    if (canRedeploy) return { id, service, environment, commit, createdAt };
+    throw new ToolError("CONFLICT", `Railway cannot redeploy ${id}.`, {
+      next: "Pick one with canRedeploy from railway.deployments.",
+    });
+  },
+  preview: (deployment) => withFields("Deploy this again on Railway.", deployment),
+  async run({ id }, context) {
     const mutation = `mutation($id: String!) { made: deploymentRedeploy(id: $id) { ${DEPLOYMENT} } }`;
-    const { id } = await redeployed(input, context);
-    return (await graphql(railwayOf(context), mutation, { id }, z.object({ made: deploymentShape }))).made;
+
+    return (await graphql(railwayConnector.connect(context), mutation, { id }, z.object({ made: deploymentShape })))
+      .made;
   },
 });
 

@@ -2,7 +2,7 @@ import * as z from "zod";
 import { named } from "../http/fields.js";
 import { graphql } from "../http/http.js";
 import { allPages, edgesOf, PAGE_INFO } from "../http/paging.js";
-import type { Railway } from "./service.js";
+import type { Railway } from "./connector.js";
 
 const namedOnes = edgesOf(named).transform(({ items }) => items);
 const project = named.extend({ services: namedOnes, environments: namedOnes });

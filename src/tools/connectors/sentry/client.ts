@@ -1,17 +1,17 @@
 import * as z from "zod";
 import { ToolError } from "../../../base/errors.js";
 import { clip } from "../../../base/text.js";
+import type { CheckoutContext } from "../../context.js";
 import { someText } from "../http/fields.js";
 import { rest } from "../http/http.js";
 import { pick } from "../http/names.js";
 import { nextLink, type Page } from "../http/paging.js";
-import type { Caller } from "../http/service.js";
 import { path, type Request } from "../http/transfer.js";
-import { sentryOf } from "./service.js";
+import { sentryConnector } from "./connector.js";
 
 /** One organization. Paths are from its own, and end in a slash. */
-export async function openSentry(caller: Caller, named: string | undefined) {
-  const service = sentryOf(caller);
+export async function openSentry(context: CheckoutContext, named: string | undefined) {
+  const service = sentryConnector.connect(context);
   const theOnlyOne = async () => {
     const { data } = await rest(service, { path: "/organizations/" }, z.array(z.object({ slug: z.string() })));
     return pick("organization", undefined, data, ({ slug }) => [slug]).slug;
@@ -49,8 +49,8 @@ export const issueShape = z
   }));
 
 /** What an issue's address says. Its host is only compared, and never asked. */
-function readAddress({ hostname, pathname }: URL, caller: Caller) {
-  const own = new URL(sentryOf(caller).root).hostname;
+function readAddress({ hostname, pathname }: URL, context: CheckoutContext) {
+  const own = new URL(sentryConnector.connect(context).root).hostname;
   const isCloud = (host: string) => /(^|\.)sentry\.io$/.test(host);
   const [, id, event] = /\/issues\/([\w-]+)(?:\/events\/(\w+))?/.exec(pathname) ?? [];
   if (!id || (hostname !== own && !(isCloud(hostname) && isCloud(own))))
@@ -63,13 +63,13 @@ function readAddress({ hostname, pathname }: URL, caller: Caller) {
 }
 
 /** By its number, short id or address. */
-export async function findIssue(caller: Caller, given: { id: string; organization?: string | undefined }) {
+export async function findIssue(context: CheckoutContext, given: { id: string; organization?: string | undefined }) {
   const text = given.id.trim();
   const { id, event, organization } =
     /^https?:/i.test(text) && URL.canParse(text)
-      ? readAddress(new URL(text), caller)
+      ? readAddress(new URL(text), context)
       : { id: text, event: undefined, organization: undefined };
-  const sentry = await openSentry(caller, organization ?? given.organization);
+  const sentry = await openSentry(context, organization ?? given.organization);
   const number = /^\d+$/.test(id)
     ? id
     : (await sentry.json({ path: path`/shortids/${id.toUpperCase()}/` }, z.object({ groupId: z.string() }))).groupId;

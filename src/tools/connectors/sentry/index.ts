@@ -1,7 +1,6 @@
 import * as z from "zod";
 import { ToolError } from "../../../base/errors.js";
 import { defineTool } from "../../define.js";
-import { oncePerCall } from "../../shown.js";
 import { someText } from "../http/fields.js";
 import { pick } from "../http/names.js";
 import { allPages, listed, pagingInput } from "../http/paging.js";
@@ -120,21 +119,17 @@ const events = defineTool({
   },
 });
 
-const resolved = oncePerCall((input: Parameters<typeof findIssue>[1], context) => findIssue(context, input));
-
 const resolve = defineTool({
   name: "sentry.resolve",
   description: "Mark one Sentry error as resolved, now or in the next release.",
   effect: "publish",
   input: z.strictObject({ ...issueInput, inNextRelease: z.boolean().optional() }),
   example: { id: "SHOP-4F", inNextRelease: true },
-  async preview(input, context) {
-    const { id, title, project: slug } = (await resolved(input, context)).summary;
-    return `Resolve the Sentry issue ${id} of ${slug}${input.inNextRelease ? ", in the next release" : ""}:\n${title}`;
-  },
-  async run(input, context) {
-    const { sentry, number, summary } = await resolved(input, context);
-    const body = { status: input.inNextRelease ? "resolvedInNextRelease" : "resolved" };
+  plan: async (input, context) => ({ ...(await findIssue(context, input)), inNextRelease: input.inNextRelease }),
+  preview: ({ summary: { id, title, project: slug }, inNextRelease }) =>
+    `Resolve the Sentry issue ${id} of ${slug}${inNextRelease ? ", in the next release" : ""}:\n${title}`,
+  async run({ sentry, number, summary, inNextRelease }) {
+    const body = { status: inNextRelease ? "resolvedInNextRelease" : "resolved" };
     const { status } = await sentry.json(
       { method: "PUT", path: path`/issues/${number}/`, body },
       z.object({ status: z.string() }),

@@ -1,9 +1,9 @@
 import { ToolError } from "../../../base/errors.js";
 import { checkBranchName, FETCH, isAncestor, registeredWorktrees, usualRemote } from "../../../base/git/branches.js";
 import { type Git, gitFailure, gitIn, NO_HOOKS, resolveCommit } from "../../../base/git/git.js";
+import { LISTING_FILE } from "../pages/listing.js";
 import type { Design } from "../pages/render.js";
 import type { Destination } from "./destination.js";
-import { LISTING_FILE } from "./listing.js";
 import { commitFiles, filesAt } from "./plumbing.js";
 import { planRelease } from "./release.js";
 

@@ -1,7 +1,7 @@
 import { ToolError } from "../../../base/errors.js";
+import { indexPage, LISTING_FILE, listingText, parseListing } from "../pages/listing.js";
 import type { Design } from "../pages/render.js";
 import { isSealed } from "../pages/seal.js";
-import { indexPage, LISTING_FILE, listingText, parseListing } from "./listing.js";
 
 /** Where a person has an index.html, the index takes the next name. */
 const INDEX_NAMES = ["index.html", "designs.html"];

@@ -1,40 +1,79 @@
+import {
+  type ComponentValue,
+  isFunctionNode,
+  isSimpleBlockNode,
+  isTokenNode,
+  isWhiteSpaceOrCommentNode,
+  parseListOfComponentValues,
+} from "@csstools/css-parser-algorithms";
+import { isTokenAtKeyword, isTokenSemicolon, isTokenString, isTokenURL, tokenize } from "@csstools/css-tokenizer";
+import { ToolError } from "../../../base/errors.js";
 import type { Sources } from "./sources.js";
 
-const STRING = String.raw`"[^"\\\n]*(?:\\.[^"\\\n]*)*"|'[^'\\\n]*(?:\\.[^'\\\n]*)*'`;
-const ADDRESS = String.raw`url\(\s*(?:${STRING}|[^\s"'()]*)\s*\)`;
-/** Comments and strings are matched only so that nothing inside them is. */
-const TOKEN = new RegExp(
-  String.raw`/\*[^]*?(?:\*/|$)|@import\s*(${ADDRESS}|${STRING})([^;{}]*);?|(${ADDRESS})|${STRING}`,
-  "gi",
-);
-const CONDITIONS = /^\s*(layer(?:\(([^)]*)\))?)?\s*(?:supports(\((?:[^()]|\([^()]*\))*\)))?(.*)$/is;
+const meaningful = (nodes: ComponentValue[]) => nodes.filter((node) => !isWhiteSpaceOrCommentNode(node));
+const isCallOf = (name: string, node: ComponentValue | undefined) =>
+  isFunctionNode(node) && node.getName().toLowerCase() === name;
+const stringIn = (node: ComponentValue | undefined) =>
+  isTokenNode(node) && isTokenString(node.value) ? node.value[4].value : undefined;
 
-const referenceIn = (token: string) =>
-  token
-    .replace(/^url\(\s*|\s*\)$/gi, "")
-    .replace(/^["']|["']$/g, "")
-    .replace(/\\([^\da-f])/gi, "$1");
+function parse(css: string, file: string): ComponentValue[] {
+  try {
+    return parseListOfComponentValues(tokenize({ css }));
+  } catch {
+    // The parser reads past every other fault, as a browser does.
+    throw new ToolError("TOO_LARGE", `The styles in ${file} are nested too deeply.`, {
+      next: "Check that their brackets close.",
+    });
+  }
+}
 
-function underConditions(css: string, conditions: string): string {
-  const [, layered, layer = "", supports, media = ""] = CONDITIONS.exec(conditions) ?? [];
-  const rules = [layered && `@layer ${layer}`, supports && `@supports ${supports}`, media.trim() && `@media ${media}`];
+/** The address in `url(a.png)` or `url("a.png")`. */
+function addressIn(node: ComponentValue | undefined): string | undefined {
+  if (isTokenNode(node) && isTokenURL(node.value)) return node.value[4].value;
+  return isFunctionNode(node) && isCallOf("url", node) ? stringIn(meaningful(node.value)[0]) : undefined;
+}
+
+/** Wraps imported styles in the at-rules that stand for the conditions of their `@import`. */
+function underConditions(css: string, conditions: ComponentValue[]): string {
+  const rest = [...conditions];
+  const layer = /^layer$/i.test(String(rest[0])) || isCallOf("layer", rest[0]) ? rest.shift() : undefined;
+  const supports = isCallOf("supports", rest[0]) ? rest.shift() : undefined;
+  const rules = [
+    layer && `@layer ${isFunctionNode(layer) ? layer.value.join("") : ""}`,
+    isFunctionNode(supports) && `@supports (${supports.value.join("")})`,
+    rest.length > 0 && `@media ${rest.join(" ")}`,
+  ];
   return rules.reduce<string>((inner, rule) => (rule ? `${rule}{${inner}}` : inner), css);
 }
 
-/** The styles of the file `from`, with all that they import or point to inside them. */
+/** The styles of the file `from`, with everything that they import or point to embedded. */
 export function inlineCss(css: string, from: string, sources: Sources, importers: string[] = []): string {
   const chain = [...importers, from];
-  return css
-    .replace(TOKEN, (token, imported: string | undefined, conditions: string, address: string | undefined) => {
-      if (address) {
-        const reference = referenceIn(address);
-        const embedded = sources.embed(reference, from) ?? "data:,";
-        return embedded === reference ? token : `url("${embedded}")`;
-      }
-      if (!imported) return token;
-      const path = sources.find(referenceIn(imported), from);
-      if (!path || chain.includes(path)) return "";
-      return underConditions(inlineCss(sources.text(path), path, sources, chain), conditions);
-    })
-    .replace(/<\/(?=style)/gi, "<\\/");
+  function imported([target, ...conditions]: ComponentValue[]): string {
+    const path = sources.find(addressIn(target) ?? stringIn(target) ?? "", from);
+    if (!path || chain.includes(path)) return "";
+    return underConditions(inlineCss(sources.text(path), path, sources, chain), conditions);
+  }
+  function embedded(node: ComponentValue): string {
+    const address = addressIn(node);
+    const replacement = address === undefined ? undefined : (sources.embed(address, from) ?? "data:,");
+    if (replacement !== address) return `url("${replacement}")`;
+    if (!isFunctionNode(node) && !isSimpleBlockNode(node)) return node.toString();
+    const [, opening] = isFunctionNode(node) ? node.name : node.startToken;
+    // A bracket that is never closed has no end token.
+    return opening + node.value.map(embedded).join("") + (node.endToken?.[1] ?? "");
+  }
+  let text = "";
+  /** The nodes after `@import`, while its semicolon is still to come. */
+  let importing: ComponentValue[] | undefined;
+  for (const node of parse(css, from)) {
+    if (importing && isTokenNode(node) && isTokenSemicolon(node.value)) {
+      text += imported(meaningful(importing));
+      importing = undefined;
+    } else if (importing) importing.push(node);
+    else if (isTokenNode(node) && isTokenAtKeyword(node.value) && /^import$/i.test(node.value[4].value)) importing = [];
+    else text += embedded(node);
+  }
+  // The result goes inside a <style> element, which `</style` would end.
+  return (text + (importing ? imported(meaningful(importing)) : "")).replace(/<\/(?=style)/gi, "<\\/");
 }

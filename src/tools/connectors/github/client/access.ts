@@ -4,12 +4,17 @@ import { isLoopbackHost } from "../../../../base/network/addresses.js";
 import { inheritedEnvironment } from "../../../../base/process/environment.js";
 import { runProcess } from "../../../../base/process/process.js";
 import { which } from "../../../../base/process/which.js";
-import { type Caller, rootOf, tokenIn } from "../../http/service.js";
+import { rootOf, tokenIn } from "../../http/service.js";
 import { isGitHubCloud, type Remote, readRemotes } from "./remote.js";
 
 const CLOUD_TOKENS = ["GH_TOKEN", "GITHUB_TOKEN"];
 const SERVER_TOKENS = ["GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"];
 const GH_PATIENCE_MS = 5000;
+
+export interface GitHubSettings {
+  api_url: string;
+  repository: string;
+}
 
 /** Which GitHub this repository is on, and the way in. */
 export interface Access {
@@ -43,11 +48,11 @@ function hostServedBy(root: string): string | undefined {
 }
 
 /** A remote's host gets a token only where something says that it is a GitHub: its domain, a setting, GH_HOST or a login of gh. */
-export async function findAccess({ github }: Caller["settings"], git: Git): Promise<Access> {
+export async function findAccess(settings: GitHubSettings, git: Git): Promise<Access> {
   const env = inheritedEnvironment();
   const remotes = await readRemotes(git);
   const [remote] = remotes;
-  const address = github.api_url || env.GITHUB_API_URL;
+  const address = settings.api_url || env.GITHUB_API_URL;
   const named = env.GH_HOST?.trim().toLowerCase();
   const theirs = remote?.host;
   const served = address ? hostServedBy(rootOf(address, "[github] api_url")) : undefined;
@@ -71,6 +76,6 @@ export async function findAccess({ github }: Caller["settings"], git: Git): Prom
     login: `run \`gh auth login --hostname ${host}\`, or to set ${names[0]} ${RESTART}${ifEnterprise}`,
     remotes,
     pushed,
-    repository: github.repository || pushed,
+    repository: settings.repository || pushed,
   };
 }

@@ -1,0 +1,75 @@
+import * as z from "zod";
+import { ToolError } from "../../../base/errors.js";
+import { describeProblem } from "../../../base/formats/typed-file.js";
+import { byteLength, clip } from "../../../base/text.js";
+import type { Catalog } from "../../../catalog/catalog.js";
+import type { ToolEntry } from "../../../catalog/entry.js";
+import { signatureOf } from "../../../catalog/schema/signature.js";
+import type { Portal } from "../../../portal/portal.js";
+import { runnerOf } from "../../../sources/sources.js";
+import type { CheckoutContext } from "../../../tools/context.js";
+import { categoriesOf, inCategory } from "../../../tools/tools/summary.js";
+import { forPeople } from "../../doctor/finding.js";
+import { parsed } from "./reply.js";
+import type { Steering, ToolDetail, ToolList, ToolSummary } from "./wire.js";
+
+const MOST_LISTED = 300;
+const MOST_FOUND = 30;
+
+const FILTER = z.object({
+  query: z.string().trim().max(2000).optional(),
+  category: z.string().optional(),
+  core: z.enum(["yes", "no"]).optional(),
+});
+
+const isCore = ({ core }: Catalog, tool: ToolEntry) => core.some(({ name }) => name === tool.name);
+
+async function summarize({ lacks }: CheckoutContext, catalog: Catalog, tool: ToolEntry): Promise<ToolSummary> {
+  const lack = await lacks(tool);
+  return {
+    name: tool.name,
+    description: clip(tool.description, 200),
+    effect: tool.effect,
+    core: isCore(catalog, tool),
+    lack: lack ? { message: lack.message, next: forPeople(lack.next) } : null,
+  };
+}
+
+export async function readTools(context: CheckoutContext, filter: unknown): Promise<ToolList> {
+  const { query, category, core } = parsed(FILTER, filter);
+  const catalog = await context.catalog.current();
+  const wanted = inCategory(catalog, category);
+  const accept = (tool: ToolEntry) => wanted(tool) && (!core || isCore(catalog, tool) === (core === "yes"));
+  const found = query ? await catalog.search(query, { limit: MOST_FOUND, accept }) : catalog.tools.filter(accept);
+  return {
+    tools: await Promise.all(found.slice(0, MOST_LISTED).map((tool) => summarize(context, catalog, tool))),
+    total: found.length,
+    categories: categoriesOf(catalog),
+    problems: [
+      ...catalog.problems.map(describeProblem),
+      ...catalog.servers.flatMap(({ name, failure }) => (failure ? `${name}: ${failure.message}` : [])),
+    ],
+  };
+}
+
+export async function readTool(context: CheckoutContext, name: string): Promise<ToolDetail> {
+  const catalog = await context.catalog.current();
+  const tool = catalog.tools.find((known) => known.name === name);
+  if (!tool)
+    throw new ToolError("NOT_FOUND", `There is no tool "${clip(name, 100)}".`, { next: "Search the catalog." });
+  const { description, category, timeout, inputSchema, notes = null, example = null } = tool;
+  return {
+    ...(await summarize(context, catalog, tool)),
+    ...{ description, category, timeout, inputSchema, notes, example },
+    source: runnerOf(tool).origin(tool.binding),
+    signature: signatureOf(tool),
+  };
+}
+
+export async function readSteering(portal: Portal, taskSession: string | undefined): Promise<Steering> {
+  const [text, { limits }] = await Promise.all([
+    portal.steering(taskSession ? { taskSession } : {}),
+    portal.settings(),
+  ]);
+  return { text, bytes: byteLength(text), limit: limits.steering_bytes };
+}

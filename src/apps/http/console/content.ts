@@ -1,0 +1,41 @@
+import { readFile } from "node:fs/promises";
+import { sniff } from "../../../base/files/media.js";
+import { showBytes } from "../../../base/files/text-file.js";
+import type { Portal } from "../../../portal/portal.js";
+import type { Artifact } from "../../../store/records.js";
+import { maskAroundData } from "../../../tools/design/pages/sources.js";
+import { missing } from "./reply.js";
+
+export type Content =
+  | { kind: "html" | "markdown" | "svg" | "text"; text: string }
+  | { kind: "image"; bytes: Buffer; mimeType: string }
+  | { kind: "binary"; bytes: Buffer; what: string };
+
+/** A name says what a text is. Where it has no extension, the text's start does. */
+const TEXTS = [
+  { kind: "html", name: /^design\/|\.html?$/i, start: /^\s*<(!doctype html|html)/i },
+  { kind: "svg", name: /\.svg$/i, start: /^\s*(<\?xml[^>]*>\s*)?<svg/ },
+  { kind: "markdown", name: /\.(md|markdown)$/i, start: /^#{1,2} \S/ },
+] as const;
+
+function kindOf({ name, kind }: Artifact, text: string) {
+  if (kind === "output") return "text";
+  const named = TEXTS.find((form) => form.name.test(name));
+  if (named || /\.\w{1,5}$/.test(name)) return named?.kind ?? "text";
+  return TEXTS.find(({ start }) => start.test(text.slice(0, 1000)))?.kind ?? "text";
+}
+
+export async function findArtifact({ store }: Portal, id: string): Promise<Artifact> {
+  const artifact = await store.artifacts.find(id, null);
+  if (!artifact) throw missing("artifact");
+  return artifact;
+}
+
+/** Text was masked when it was saved, but by a process that may have known fewer secrets than this one. */
+export async function contentOf(portal: Portal, artifact: Artifact): Promise<Content> {
+  const bytes = await readFile(await portal.store.artifacts.fileOf(artifact));
+  const media = sniff(bytes);
+  if (media.kind !== "text") return { ...media, bytes };
+  const text = media.wide ? new TextDecoder(media.wide).decode(bytes) : showBytes(bytes);
+  return { kind: kindOf(artifact, text), text: maskAroundData(text, (await portal.context()).mask) };
+}

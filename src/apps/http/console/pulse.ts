@@ -1,0 +1,74 @@
+import { ToolError } from "../../../base/errors.js";
+import { clip } from "../../../base/text.js";
+import { within } from "../../../base/waiting.js";
+import type { Portal } from "../../../portal/portal.js";
+import { faultOf, shown } from "./reply.js";
+import type { Pulse } from "./wire.js";
+
+const POLL_MS = 400;
+const PATIENCE_MS = 5000;
+
+type Listener = (json: string) => void;
+
+async function readPulse({ store, decisions }: Portal): Promise<Pulse> {
+  const [revision, pending, tasks] = await Promise.all([
+    store.traces.revision(),
+    decisions.pending(),
+    store.tasks.live(),
+  ]);
+  return {
+    revision,
+    waiting: pending.map(({ id, tool, effect, task, reason, createdAt }) => ({
+      id,
+      tool,
+      effect,
+      task,
+      reason: clip(reason, 300),
+      createdAt,
+    })),
+    titles: Object.fromEntries(tasks.flatMap(({ id, title, status }) => (status === "open" ? [[id, title]] : []))),
+  };
+}
+
+/** One poll of the store for all listeners, and none while nobody listens. */
+export class Pulses {
+  readonly #listeners = new Set<Listener>();
+  #reading: Promise<Pulse> | undefined;
+  #last: string | undefined;
+  #isPolling = false;
+
+  constructor(private readonly portal: Portal) {}
+
+  /** The pulse now, as JSON. A store that hangs is reported, and is not asked again until it has answered. */
+  async current(): Promise<string> {
+    this.#reading ??= readPulse(this.portal)
+      .catch((error: unknown) => ({ fault: faultOf(error) }))
+      .finally(() => {
+        this.#reading = undefined;
+      });
+    const reading = this.#reading;
+    const late = () => new ToolError("UNAVAILABLE", "The store does not answer.", { next: "Check its database." });
+    const pulse = (await within(reading, PATIENCE_MS)) ? await reading : { fault: faultOf(late()) };
+    return shown(pulse, (await this.portal.context()).mask);
+  }
+
+  /** `listener` hears the present pulse, and then each change. Returns the way to stop. */
+  listen(listener: Listener): () => void {
+    this.#listeners.add(listener);
+    if (this.#last) listener(this.#last);
+    if (!this.#isPolling) void this.#poll();
+    return () => void this.#listeners.delete(listener);
+  }
+
+  async #poll(): Promise<void> {
+    this.#isPolling = this.#listeners.size > 0;
+    if (!this.#isPolling) {
+      this.#last = undefined;
+      return;
+    }
+    const json = await this.current().catch(() => this.#last);
+    if (json && json !== this.#last) for (const listener of this.#listeners) listener(json);
+    this.#last = json;
+    setTimeout(() => this.#poll(), POLL_MS).unref();
+  }
+}

@@ -1,0 +1,62 @@
+import { messageOf } from "../../../base/errors.js";
+import { diffChanges } from "../../../base/git/diff.js";
+import { gitIn } from "../../../base/git/git.js";
+import { MIB } from "../../../base/text.js";
+import { withoutSecretDiffs } from "../../../policy/secrets/secret-files.js";
+import type { Portal } from "../../../portal/portal.js";
+import type { Task } from "../../../store/work.js";
+import { hasWorktree, refOf } from "../../../tasks/lookup.js";
+import { forkPoint } from "../../../tasks/overview.js";
+import type { CheckoutContext } from "../../../tools/context.js";
+import { remembered } from "./remembered.js";
+import { missing } from "./reply.js";
+import type { TaskDetail } from "./wire.js";
+import { causesOf, FRESH_MS } from "./work.js";
+
+type Diff = TaskDetail["diff"];
+
+const LONGEST_DIFF = 2 * MIB;
+
+async function diffOf({ taskServices, git, mask }: CheckoutContext, task: Task): Promise<Diff> {
+  if (task.status !== "open") return { unavailable: "Only an open task has a diff." };
+  try {
+    const from = await forkPoint(taskServices, task);
+    const { text } =
+      !task.elsewhere && hasWorktree(task)
+        ? await diffChanges(gitIn(task.path, taskServices.signal), { ref: from, pathspecs: [] })
+        : await diffChanges(git, { ref: `${from}..${await refOf(git, task)}`, pathspecs: [] });
+    // Only the start is kept: past a cut in the middle, lines would have lost the header that marks them as secret.
+    const whole = mask(withoutSecretDiffs(text));
+    return { text: whole.length > LONGEST_DIFF ? `${whole.slice(0, LONGEST_DIFF)}\n(The rest is too long.)` : whole };
+  } catch (error) {
+    return {
+      unavailable: task.elsewhere
+        ? `Its worktree is on ${task.elsewhere}, and its branch shows here once it is pushed and fetched.`
+        : `Git could not make its diff: ${messageOf(error)}`,
+    };
+  }
+}
+
+export function taskReader(portal: Portal): (id: string) => Promise<TaskDetail> {
+  const { store } = portal;
+  const diffs = remembered<Diff>(FRESH_MS);
+  return async (id) => {
+    const task = await store.tasks.get(id);
+    if (!task) throw missing("task");
+    const [notes, stamps, diff] = await Promise.all([
+      store.notes.list([{ scope: "task", subject: id }]),
+      Promise.all((["verify", "review"] as const).map((kind) => store.stamps.latest({ kind, task: id }))),
+      diffs(id, await causesOf(store, task), async () => diffOf(await portal.context(task), task)),
+    ]);
+    const evidence = stamps
+      .filter((stamp) => stamp !== undefined)
+      .map(({ kind, passed, summary, artifactId, createdAt }) => ({
+        kind,
+        passed: passed === 1,
+        summary,
+        artifactId,
+        createdAt,
+      }));
+    return { title: task.title, isOpen: task.status === "open", notes, evidence, diff };
+  };
+}

@@ -1,0 +1,54 @@
+import type { Context } from "hono";
+import markdownIt from "markdown-it";
+import { printable } from "../../../base/text.js";
+import type { Portal } from "../../../portal/portal.js";
+import { diagramScripts } from "../../../tools/design/pages/diagrams.js";
+import { loadHighlight } from "../../../tools/design/pages/highlight.js";
+import { layout, OWN_SCRIPTS } from "../../../tools/design/pages/layout.js";
+import { contentOf, findArtifact } from "./content.js";
+import type { Tickets } from "./tickets.js";
+
+/** `sandbox` gives the page an origin of no one's, whatever frames it. The rest keeps it from loading anything. */
+const CONFINED = {
+  "content-security-policy": `sandbox allow-scripts allow-forms; ${OWN_SCRIPTS}; frame-ancestors 'self'`,
+  // For what that policy does not reach: WebRTC, and connections made ahead of time.
+  "connection-allowlist": "();webrtc=block",
+  "x-dns-prefetch-control": "off",
+  "x-content-type-options": "nosniff",
+  "referrer-policy": "no-referrer",
+  "cache-control": "no-store",
+};
+
+async function markdownPage(title: string, text: string): Promise<string> {
+  const html = markdownIt({ highlight: await loadHighlight() })
+    .render(printable(text.replaceAll("\r\n", "\n")))
+    // The sandbox allows no new tab, so a link does nothing, where it would have put an error page in the frame.
+    .replaceAll("<a href=", '<a target="_blank" href=');
+  const body = html.replace(/<pre class="diagram-source">[^<]*<\/pre>/g, '<figure class="diagram">$&</figure>');
+  const style = "html{font-size:14px}body{padding-top:2rem}";
+  return layout({ title, body: `<main>${body}</main>`, style, scripts: body === html ? [] : diagramScripts() });
+}
+
+/** Serves the artifact that a ticket is for. */
+export async function view(c: Context, portal: Portal, tickets: Tickets): Promise<Response> {
+  const send = (body: string | Uint8Array, type: string, status = 200) =>
+    new Response(body, { status, headers: { ...CONFINED, "content-type": type } });
+  const refuse = (why: string, status: number) =>
+    send(`${why} Open the artifact in the console.`, "text/plain", status);
+
+  // In a tab of its own, nothing would keep a page from going to another site with what it holds.
+  if (c.req.header("sec-fetch-dest") === "document") return refuse("This address is for a frame.", 403);
+  const id = tickets.artifactOf(c.req.param("ticket") ?? "");
+  if (!id) return refuse("This address has expired.", 404);
+  try {
+    const artifact = await findArtifact(portal, id);
+    const content = await contentOf(portal, artifact);
+    if (content.kind === "image") return send(content.bytes, content.mimeType);
+    if (content.kind === "binary") return refuse("This cannot be shown.", 404);
+    if (content.kind === "svg") return send(content.text, "image/svg+xml");
+    const html = content.kind === "html" ? content.text : await markdownPage(artifact.name, content.text);
+    return send(html, "text/html; charset=utf-8");
+  } catch {
+    return refuse("This could not be read from the store.", 503);
+  }
+}

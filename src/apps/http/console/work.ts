@@ -1,0 +1,102 @@
+import pLimit from "p-limit";
+import { ToolError } from "../../../base/errors.js";
+import type { Portal } from "../../../portal/portal.js";
+import type { Store } from "../../../store/records.js";
+import type { Task } from "../../../store/work.js";
+import { readBranches, STREAM_PREFIX, streamNames } from "../../../tasks/branches.js";
+import { openTasks } from "../../../tasks/lookup.js";
+import { changedFiles, streamSummary } from "../../../tasks/overview.js";
+import { triage } from "../../../tasks/status/triage.js";
+import type { CheckoutContext } from "../../../tools/context.js";
+import { remembered } from "./remembered.js";
+import type { Stream, TaskSummary, Work } from "./wire.js";
+
+/** How long an edit that no call made, such as a person's, may go unseen. */
+export const FRESH_MS = 15_000;
+const RECENT_CALLS = 30;
+const RECENT_MERGES = 5;
+const MOST_NOTES = 200;
+const TASKS_AT_ONCE = 4;
+
+type Standing = { summary: Omit<TaskSummary, "overlaps">; files: string[] };
+
+/** What may have changed a task. Reads are not among it, nor the calls of other tasks, so those cost no git. */
+export async function causesOf({ traces }: Store, task: Task): Promise<string[]> {
+  const recent = await traces.list({ task: task.id, limit: RECENT_CALLS });
+  const changes = recent.filter(({ effect }) => effect && effect !== "read");
+  return [JSON.stringify(task), ...changes.map(({ id, status }) => `${id} ${status}`)];
+}
+
+async function standingOf({ taskServices, mask }: CheckoutContext, task: Task): Promise<Standing> {
+  const { id, title, stream, branch, target, path, elsewhere, pullRequest, createdAt } = task;
+  // One task that git cannot read must not take the others off the page.
+  const [found, files] = await Promise.all([
+    triage(taskServices, task).catch(() => undefined),
+    changedFiles(taskServices, task).catch(() => []),
+  ]);
+  const summary = {
+    ...{ id, title, stream, branch, target, path, elsewhere, pullRequest, createdAt },
+    state: found?.state ?? "unknown",
+    changedFiles: files.length,
+    uncommittedFiles: found?.uncommittedFiles ?? 0,
+    verification: found?.verification ?? null,
+    verifying: found?.verifying ?? false,
+    ports: found?.ports ?? [],
+    processes: (found?.processes ?? []).map((running) => ({ ...running, command: mask(running.command) })),
+  };
+  return { summary, files };
+}
+
+async function streamsOf({ taskServices, git }: CheckoutContext): Promise<Stream[]> {
+  if (!taskServices.repository.git) return [];
+  // Before its first commit, a repository has no branches to read.
+  const branches = await readBranches(git).catch((error: unknown) =>
+    error instanceof ToolError && error.code === "CONFLICT" ? undefined : Promise.reject(error),
+  );
+  if (!branches) return [];
+  return Promise.all(
+    streamNames(branches).map(async (name) => {
+      const merged = await taskServices.store.tasks.mergedInto(STREAM_PREFIX + name, RECENT_MERGES);
+      const merges = merged.map(({ id, title, mergedAt }) => ({ id, title, mergedAt }));
+      return { ...(await streamSummary(taskServices, branches, name)), merges };
+    }),
+  );
+}
+
+function withOverlaps(standings: Standing[]): TaskSummary[] {
+  const changers = new Map<string, string[]>();
+  for (const { summary, files } of standings)
+    for (const file of files) changers.set(file, [...(changers.get(file) ?? []), summary.id]);
+  return standings.map(({ summary, files }) => ({
+    ...summary,
+    overlaps: files
+      .map((file) => ({ file, tasks: (changers.get(file) ?? []).filter((id) => id !== summary.id) }))
+      .filter(({ tasks }) => tasks.length > 0),
+  }));
+}
+
+export function workReader(portal: Portal): () => Promise<Work> {
+  const { store } = portal;
+  const standings = remembered<Standing>(FRESH_MS);
+  const streamLists = remembered<Stream[]>(FRESH_MS);
+  const inTurn = pLimit(TASKS_AT_ONCE);
+  const standing = async (task: Task) =>
+    standings(task.id, await causesOf(store, task), () =>
+      inTurn(async () => standingOf(await portal.context(task), task)),
+    );
+
+  return async () => {
+    const [open, streamCalls] = await Promise.all([
+      openTasks(portal),
+      Promise.all(["stream.start", "stream.sync"].map((tool) => store.traces.list({ tool, status: "ok", limit: 1 }))),
+    ]);
+    const causes = [JSON.stringify(open), ...streamCalls.flat().map(({ id }) => id)];
+    const [streams, tasks] = await Promise.all([
+      streamLists("", causes, async () => streamsOf(await portal.context())),
+      Promise.all(open.map(standing)),
+    ]);
+    const subjects = streams.map(({ name }) => ({ scope: "stream" as const, subject: name }));
+    const notes = await store.notes.list([{ scope: "repo", subject: "" }, ...subjects], MOST_NOTES);
+    return { streams, tasks: withOverlaps(tasks), notes };
+  };
+}

@@ -1,0 +1,17 @@
+import { homedir } from "node:os";
+import { isAbsolute, join } from "node:path";
+import { type Repository, sharedStateFolder } from "./git/repository.js";
+import { sha256 } from "./hash.js";
+
+/** Where toolcrib keeps what belongs to the user rather than to one repository. */
+export function userStateFolder(): string {
+  const { XDG_STATE_HOME, LOCALAPPDATA } = process.env;
+  if (XDG_STATE_HOME && isAbsolute(XDG_STATE_HOME)) return join(XDG_STATE_HOME, "toolcrib");
+  if (process.platform === "win32" && LOCALAPPDATA) return join(LOCALAPPDATA, "toolcrib");
+  return join(homedir(), ".local", "state", "toolcrib");
+}
+
+/** Where the database, artifacts and caches of a repository live, shared by all of its worktrees. */
+export function stateFolder({ git, root }: Repository): string {
+  return git ? sharedStateFolder(git) : join(userStateFolder(), "folders", sha256(root).slice(0, 16));
+}

@@ -1,0 +1,144 @@
+import { existsSync, readdirSync } from "node:fs";
+import { join, posix } from "node:path";
+import { entryAt } from "../../base/files/paths.js";
+import { isObject } from "../../base/formats/json.js";
+import { readJsonc } from "../../base/formats/jsonc.js";
+import type { Problem } from "../../base/formats/typed-file.js";
+import { fingerprintsOf, readTypedFile } from "../../base/formats/typed-file.js";
+import { parseJustfile } from "./justfile.js";
+import { parseMakefile } from "./makefile.js";
+import type { RunnerFile, Target } from "./target.js";
+
+const MOST_INCLUDES = 50;
+const LOCK_FILES = {
+  "pnpm-lock.yaml": "pnpm",
+  "pnpm-workspace.yaml": "pnpm",
+  "yarn.lock": "yarn",
+  "bun.lock": "bun",
+  "bun.lockb": "bun",
+  "package-lock.json": "npm",
+};
+/** In the order in which each program looks for them. */
+const MAKEFILES = ["GNUmakefile", "makefile", "Makefile"];
+const JUSTFILES = ["justfile", "Justfile", "JUSTFILE", ".justfile"];
+
+/** What went wrong while reading, and the files whose change would make the result out of date. */
+interface ReadNotes {
+  problems: Problem[];
+  fingerprints: Record<string, string>;
+}
+
+interface Runnable extends Target {
+  runner: string;
+  file: string;
+  /** Such as "package.json script". */
+  kind: string;
+  run: string[];
+}
+
+export const hasLockFile = (folder: string): boolean =>
+  Object.keys(LOCK_FILES).some((file) => existsSync(join(folder, file)));
+
+/** The package manager that the project at `root` pins, or whose lock file it has. */
+export function packageManager(root: string): string {
+  const { packageManager: pinned, devEngines } =
+    readJsonc("", readTypedFile(root, "package.json", []) ?? "", [])?.data ?? {};
+  const wanted = isObject(devEngines) ? [devEngines.packageManager].flat()[0] : undefined;
+  const named = /^(npm|pnpm|yarn|bun)(@|$)/.exec(String(pinned ?? (isObject(wanted) && wanted.name)))?.[1];
+  return named ?? Object.entries(LOCK_FILES).find(([file]) => existsSync(join(root, file)))?.[1] ?? "npm";
+}
+
+function packageScripts(root: string, { problems }: ReadNotes, runner: string): Runnable[] {
+  const file = "package.json";
+  const text = readTypedFile(root, file, problems);
+  const manifest = text === undefined ? undefined : readJsonc(file, text, problems);
+  const scripts = manifest?.data.scripts;
+  if (!manifest || !isObject(scripts)) return [];
+  return Object.entries(scripts).flatMap(([name, command]) => {
+    // `pretest` runs with `test`, and people write comments as keys such as "//".
+    const hooked = name === "preview" ? undefined : /^(?:pre|post)(.+)/.exec(name)?.[1];
+    const isHook = hooked !== undefined && Object.hasOwn(scripts, hooked);
+    if (typeof command !== "string" || !command.trim() || isHook || !/^[\w@]\S*$/.test(name)) return [];
+    const run = [runner, "run", name, ...(runner === "npm" ? ["--"] : [])];
+    return [
+      {
+        name,
+        about: command,
+        line: manifest.lineOf(["scripts", name]),
+        runner,
+        file,
+        kind: "package.json script",
+        run,
+      },
+    ];
+  });
+}
+
+/** The files that an include such as `mk/*.mk` names. */
+function matching(root: string, pattern: string, notes: ReadNotes): string[] {
+  const folder = posix.dirname(pattern);
+  const ending = /^\*([\w.]+)$/.exec(posix.basename(pattern))?.[1];
+  if (!ending) return [pattern];
+  Object.assign(notes.fingerprints, fingerprintsOf(root, [folder]));
+  if (!entryAt(join(root, folder))?.isDirectory()) return [];
+  return readdirSync(join(root, folder))
+    .filter((name) => name.endsWith(ending))
+    .sort()
+    .map((name) => posix.join(folder, name));
+}
+
+function runnerTargets(
+  root: string,
+  notes: ReadNotes,
+  runner: "make" | "just",
+  names: string[],
+  parse: (text: string) => RunnerFile,
+): Runnable[] {
+  const present = readdirSync(root);
+  const files = new Set(names.filter((name) => present.includes(name)).slice(0, 1));
+  const found = new Map<string, Runnable>();
+  for (const file of files) {
+    Object.assign(notes.fingerprints, fingerprintsOf(root, [file]));
+    const { targets, includes } = parse(readTypedFile(root, file, notes.problems, { confined: true }) ?? "");
+    const kind = runner === "make" ? "Makefile target" : "justfile recipe";
+    for (const target of targets)
+      if (!found.has(target.name))
+        found.set(target.name, { ...target, runner, file, kind, run: [runner, target.name] });
+    for (const include of includes
+      .map((name) => posix.join(runner === "make" ? "." : posix.dirname(file), name))
+      .flatMap((pattern) => matching(root, pattern, notes))) {
+      // An included .env or generated file is this machine's, and has no targets to offer.
+      if (files.size < MOST_INCLUDES && /^(?!\.\.).*(\.mk|\.just|[Mm]akefile[^/]*|justfile)$/.test(include))
+        files.add(include);
+    }
+  }
+  return [...found.values()];
+}
+
+/** Reads the package.json scripts, Makefile targets and justfile recipes in the folder `root`. Nothing is run. */
+export function readProjectScripts(root: string, packageRunner = packageManager(root)) {
+  const notes: ReadNotes = {
+    problems: [],
+    fingerprints: fingerprintsOf(root, ["package.json", ...Object.keys(LOCK_FILES), ...MAKEFILES, ...JUSTFILES]),
+  };
+  const found = [
+    ...packageScripts(root, notes, packageRunner),
+    ...runnerTargets(root, notes, "make", MAKEFILES, parseMakefile),
+    ...runnerTargets(root, notes, "just", JUSTFILES, parseJustfile),
+  ];
+  const taken = new Set<string>();
+  const scripts = found.map((script) => {
+    // If two have the same name, the later one is called `run.make.NAME` or `run.just.NAME`.
+    const tool = taken.has(script.name) ? `run.${script.runner}.${script.name}` : `run.${script.name}`;
+    taken.add(script.name);
+    return { ...script, tool };
+  });
+  return { scripts, ...notes };
+}
+
+/** The part of `file` that decides what its scripts run: `scripts` of a package.json, and all of any other file. */
+export function scriptDefinitionsIn(root: string, file: string): string {
+  const text = readTypedFile(root, file, []) ?? "";
+  const manifest = file.endsWith("package.json") ? readJsonc(file, text, []) : undefined;
+  return manifest ? JSON.stringify(manifest.data.scripts ?? {}) : text;
+}

@@ -1,0 +1,98 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { ToolError } from "../base/errors.js";
+import { describeProblem } from "../base/formats/typed-file.js";
+import { sha256 } from "../base/hash.js";
+import type { Decision } from "../base/settings/rules.js";
+import { SETTINGS_FILES } from "../base/settings/settings.js";
+import type { Action, Assessment, Situation } from "./action.js";
+import { assess } from "./assess.js";
+import type { Effect } from "./effects.js";
+import type { Ruling } from "./ruling.js";
+import { describeRulings, refuse, strictest } from "./ruling.js";
+import { countMasks, holdsSecret, maskRefusal } from "./secrets/secrets.js";
+
+/** Policy's answer about one action. */
+export interface Verdict extends Assessment {
+  decision: Decision;
+  /** The ids of the standing grants that made a question unnecessary. */
+  grants: string[];
+  /** Whether a person may approve it for the task or for always, and not only once. */
+  isGrantable: boolean;
+}
+
+/** Refuses a change for which the repository is not ready. */
+function unmetConditions({ tool, traits, task }: Action, { settings, problems }: Situation): Ruling[] {
+  const rulings: Ruling[] = [];
+  // The line that could not be read may have been a restriction.
+  const problem = problems.find(({ severity }) => severity === "error");
+  if (problem && !traits.stopsWork) {
+    const message = `Only reads work until the settings are mended. ${describeProblem(problem)}`;
+    rulings.push(refuse(tool, { code: "CONFIG_ERROR", message, next: "Ask the user to mend that line." }));
+  }
+  if (settings.tasks.required && !task && traits.checkout !== "none") {
+    const message = "In this repository every change needs a task.";
+    const next = "task.start one, and pass its taskSession beside input.";
+    rulings.push(refuse(tool, { code: "TASK_SESSION_REQUIRED", message, next }));
+  }
+  return rulings;
+}
+
+/** Refuses a change whose input would leak a secret, or would put the mark of a masked secret in a real one's place. */
+function secretsInInput({ tool, traits, input, footprint }: Action, effect: Effect, { secrets }: Situation): Ruling[] {
+  // A destructive call may publish too, as merging a pull request does.
+  const reachesOthers = effect === "publish" || (effect === "destructive" && !footprint.command);
+  if ((reachesOthers || !traits.acceptsMasks) && countMasks(JSON.stringify(input)) > 0)
+    return [refuse(tool, maskRefusal(reachesOthers ? "what others will see" : "a command"))];
+  // Asking would not help, since the preview shows the secret masked. A command may need one in order to log in.
+  if (reachesOthers && !footprint.command && holdsSecret(input, secrets)) {
+    const message = "The input holds a secret, and others would see it.";
+    return [refuse(tool, { code: "DENIED", message, next: "Leave it out." })];
+  }
+  return [];
+}
+
+/** Turns each `ask` that a standing grant covers into `allow`. Returns the new rulings, and the grants that it used. */
+function applyGrants(asked: Ruling[], { task }: Action, situation: Situation) {
+  const available = situation.grants().filter((grant) => grant.task === null || grant.task === task);
+  const awaitsTrust =
+    SETTINGS_FILES.some((file) => existsSync(join(situation.mainCheckout, file))) && !situation.trusted();
+  const used = new Set<string>();
+  const rulings = asked.map((ruling): Ruling => {
+    if (ruling.decision !== "ask") return ruling;
+    const grant = available.find(({ keys }) => keys.includes(sha256(ruling.key)));
+    if (grant) {
+      used.add(grant.id);
+      return { ...ruling, decision: "allow", because: `the standing grant ${grant.id}` };
+    }
+    const hint = awaitsTrust ? " (the repository's settings can loosen this only after toolcrib trust)" : "";
+    return { ...ruling, because: ruling.because + hint };
+  });
+  return { rulings, grants: [...used] };
+}
+
+/** Allows an action, denies it, or leaves it to a person. Nothing else allows anything. It runs and records nothing. */
+export async function decide(action: Action, situation: Situation): Promise<Verdict> {
+  const assessment = await assess(action, situation);
+  const { effect } = assessment;
+  const all =
+    effect === "read"
+      ? assessment.rulings
+      : [...unmetConditions(action, situation), ...assessment.rulings, ...secretsInInput(action, effect, situation)];
+  const isGrantable = effect !== "destructive" && !action.footprint.overrules && !action.footprint.concern;
+  const { rulings, grants } =
+    isGrantable && strictest(all)?.decision === "ask"
+      ? applyGrants(all, action, situation)
+      : { rulings: all, grants: [] };
+  return Object.assign(assessment, { decision: strictest(rulings)?.decision ?? "deny", rulings, grants, isGrantable });
+}
+
+/** The error that a caller gets for an action that was denied. */
+export function refusalOf({ rulings }: Verdict): ToolError {
+  const denials = rulings.filter(({ decision }) => decision === "deny");
+  const own = denials[0]?.error;
+  if (own) return new ToolError(own.code, own.message, own);
+  return new ToolError("DENIED", `Policy denies ${describeRulings(denials.filter(({ error }) => !error))}`, {
+    next: "Do not try it another way. If it is needed, tell the user.",
+  });
+}

@@ -1,0 +1,24 @@
+import type { Rule } from "../base/settings/rules.js";
+import type { Settings } from "../base/settings/schema.js";
+import type { Action } from "./action.js";
+
+const patterns = new WeakMap<Rule, RegExp>();
+
+function patternOf(rule: Rule): RegExp {
+  const pattern =
+    patterns.get(rule) ?? new RegExp(`^${rule.tool.replace(/[^\w*]/g, "\\$&").replace(/\*+/g, ".*")}$`, "i");
+  patterns.set(rule, pattern);
+  return pattern;
+}
+
+export const ruleNames = (rule: Rule, tool: string): boolean => patternOf(rule).test(tool);
+
+/** The rules that apply to an action: those for its tool, and the restrictions on tools whose work it does. */
+export function rulesFor({ tool, traits, footprint }: Action, { policy }: Settings): Rule[] {
+  return policy.rules.filter((rule) => {
+    const names = (name: string) => ruleNames(rule, name);
+    if (names(tool) || traits.aliases.some(names)) return true;
+    if (rule.decision === "allow") return false;
+    return footprint.standsFor?.some(names) || (rule.command && traits.obeysCommandRulesOf.some(names));
+  });
+}

@@ -1,0 +1,95 @@
+import { hostname, userInfo } from "node:os";
+import { ToolError } from "../../base/errors.js";
+import type { Repository } from "../../base/git/repository.js";
+import { randomHex } from "../../base/hash.js";
+import { clip } from "../../base/text.js";
+import { addGrant } from "../../policy/grants.js";
+import { maskSecrets } from "../../policy/secrets/secrets.js";
+import type { Approval } from "../../store/records.js";
+import type { Services } from "../services/services.js";
+
+export type Scope = "once" | "task" | "always";
+
+export type Answer = { approve: Scope } | { deny: string };
+
+/** A person's side of approvals. No tool reaches this: only the terminal, the console and a host's own prompt do. */
+export interface Decisions {
+  pending(): Promise<Approval[]>;
+  /** Throws unless it can still be decided. */
+  open(id: string): Promise<Approval>;
+  /** `where` says how the person answered, for the trace. `by` is who, unless it is this process's user. */
+  decide(id: string, answer: Answer, where: string, by?: string): Promise<void>;
+}
+
+export function scopesOf({ standing, task }: Approval): Scope[] {
+  return standing ? ["once", ...(task ? ["task" as const] : []), "always"] : ["once"];
+}
+
+/** Keeps the standing grant that an approval was given with, if any, and returns its id. */
+export const grantFor = (repository: Repository, { standing, scope, task }: Approval): string | undefined =>
+  standing && scope ? addGrant(repository, { ...standing, task: scope === "task" ? task : null }) : undefined;
+
+function person(): string {
+  try {
+    return `${userInfo().username}@${hostname()}`;
+  } catch {
+    // In a container the user may have no name.
+    return `uid ${process.getuid?.()}@${hostname()}`;
+  }
+}
+
+export function createDecisions(services: Services): Decisions {
+  const { store, repository } = services;
+  const tooLate = (id: string, why: string) =>
+    new ToolError("CONFLICT", `The request ${id} ${why}.`, { next: "toolcrib approvals lists those that wait." });
+
+  async function open(id: string): Promise<Approval> {
+    const approval = await store.approvals.get(id);
+    if (!approval)
+      throw new ToolError("NOT_FOUND", `There is no request "${clip(id, 100)}".`, {
+        next: "toolcrib approvals lists those that wait.",
+      });
+    if (approval.status === "used") throw tooLate(id, "was approved, and has run");
+    if (approval.expiresAt <= Date.now()) throw tooLate(id, "has expired");
+    return approval;
+  }
+
+  return {
+    open,
+    pending: () => store.approvals.pending(),
+
+    async decide(id, answer, where, by = person()) {
+      const approval = await open(id);
+      const { tool, task } = approval;
+      const scope = "approve" in answer ? answer.approve : undefined;
+      if (scope && !scopesOf(approval).includes(scope)) throw tooLate(id, `cannot be approved for "${scope}"`);
+      const now = Date.now();
+      const note = "deny" in answer ? clip(maskSecrets(answer.deny.trim(), services.secrets), 2000) : null;
+      const expiresAt = now + (await services.settings()).settings.approvals.expire_minutes * 60_000;
+      const lasting = scope && scope !== "once" ? scope : null;
+      // A grant is kept by the clone that it holds for, so another machine takes its own when the call is repeated.
+      const decision = { decidedBy: by, note, expiresAt, scope: approval.elsewhere ? lasting : null };
+      if (!(await store.approvals.decide(id, { ...decision, status: scope ? "approved" : "denied" })))
+        throw tooLate(id, "has expired, or has run");
+
+      const grant = approval.elsewhere ? undefined : grantFor(repository, { ...approval, scope: lasting });
+      // The grant is the approval now; once it is revoked, none may be left over.
+      if (grant) await store.approvals.use(id);
+      await store.traces.write({
+        id: randomHex(),
+        tool: scope ? "approval.approved" : "approval.denied",
+        effect: null,
+        task,
+        caller: `${by}, ${where}`,
+        input: JSON.stringify({ approvalId: id, tool, by, where, scope, grant, reason: note || undefined }),
+        result: null,
+        status: "ok",
+        errorCode: null,
+        errorMessage: null,
+        artifactId: null,
+        startedAt: now,
+        durationMs: 0,
+      });
+    },
+  };
+}

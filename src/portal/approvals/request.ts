@@ -1,0 +1,92 @@
+import { spawn } from "node:child_process";
+import type { ApprovalRequest } from "../../base/envelope.js";
+import { howToApprove } from "../../base/envelope.js";
+import { canonicalJson } from "../../base/formats/json.js";
+import { newId, sha256 } from "../../base/hash.js";
+import { childEnvironment } from "../../base/process/environment.js";
+import { inShell } from "../../base/process/process.js";
+import { byteLength, clip, MIB, printable } from "../../base/text.js";
+import type { Verdict } from "../../policy/decide.js";
+import { describeRulings } from "../../policy/ruling.js";
+import { maskBroadly, maskPreview } from "../../policy/secrets/secrets.js";
+import type { Approval } from "../../store/records.js";
+import type { CheckoutContext } from "../../tools/context.js";
+import type { Resolved } from "../resolve/resolve.js";
+import { headAndTail } from "../results/fit.js";
+import { grantFor } from "./answers.js";
+import type { PreviewAndState } from "./git-preview.js";
+
+const LONGEST_PREVIEW = MIB;
+
+/** The request reaches the user's command in variables alone, so that none of its text can run. */
+function notify({ id, tool, reason }: Approval, { settings, mainCheckout }: CheckoutContext): void {
+  if (!settings.approvals.notify) return;
+  const [program = "", ...args] = inShell(settings.approvals.notify, mainCheckout);
+  const env = childEnvironment({
+    TOOLCRIB_APPROVAL_ID: id,
+    TOOLCRIB_APPROVAL_TOOL: tool,
+    TOOLCRIB_APPROVAL_REASON: printable(reason),
+  });
+  spawn(program, args, { cwd: mainCheckout, env, stdio: "ignore", detached: true })
+    .on("error", (error) => process.emitWarning(`[approvals] notify did not start: ${error.message}`))
+    .unref();
+}
+
+/**
+ * Finds or opens the request for exactly this call: the same tool, input, checkout, task, reasons for asking, and
+ * previewed state. If a person has approved it, the approval is used up and the call may run.
+ */
+export async function seekApproval(
+  caller: string,
+  { request: { entry, input }, context }: Resolved,
+  verdict: Verdict,
+  preview: PreviewAndState,
+): Promise<Approval> {
+  const secrets = context.secrets();
+  const { store, settings, root, task } = context;
+  const asked = verdict.rulings.filter(({ decision }) => decision === "ask");
+  const keys = [...new Set(asked.map(({ key }) => key))];
+  const shown = maskPreview(preview.text, secrets);
+  const request = {
+    fingerprint: sha256(canonicalJson([entry.name, entry.binding, input, root, task, keys, preview])),
+    tool: entry.name,
+    effect: verdict.effect,
+    task,
+    root,
+    caller,
+    reason: clip(maskBroadly(describeRulings(asked), "", secrets), 1500),
+    preview:
+      byteLength(shown) > LONGEST_PREVIEW
+        ? headAndTail(shown, LONGEST_PREVIEW, () => "[The middle is too long to show.]")
+        : shown,
+    standing: verdict.isGrantable
+      ? { keys: keys.map(sha256), covers: keys.map((key) => clip(maskBroadly(key, "", secrets), 300)) }
+      : null,
+  };
+  for (;;) {
+    const createdAt = Date.now();
+    const { approval, created } = await store.approvals.open({
+      ...request,
+      id: newId("apr"),
+      createdAt,
+      expiresAt: createdAt + settings.approvals.expire_minutes * 60_000,
+    });
+    if (created) notify(approval, context);
+    if (approval.status === "denied" || approval.status === "pending") return approval;
+    // If two calls race for one approval, the loser asks again.
+    if (!(await store.approvals.use(approval.id))) continue;
+    grantFor(context.taskServices.repository, approval);
+    return approval;
+  }
+}
+
+/** What the caller is told about a request that waits for a person. */
+export async function requestFor(
+  { id, effect, reason, preview }: Approval,
+  { store }: CheckoutContext,
+): Promise<ApprovalRequest> {
+  const address = await store.consoles.find();
+  const url = address && `${address}/#/approvals/${id}`;
+  const next = `Nothing has run. ${howToApprove({ approvalId: id, url })} Then repeat this call.`;
+  return { approvalId: id, effect, reason, preview, ...(url && { url }), next };
+}

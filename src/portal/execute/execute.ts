@@ -1,0 +1,97 @@
+import type { Preview, Result } from "../../base/envelope.js";
+import type { Action } from "../../policy/action.js";
+import type { Verdict } from "../../policy/decide.js";
+import { refusalOf } from "../../policy/decide.js";
+import { denial } from "../../policy/denial.js";
+import type { Effect } from "../../policy/effects.js";
+import type { RunContext } from "../../sources/source.js";
+import type { BuiltinContext, CheckoutContext } from "../../tools/context.js";
+import { buildPreview } from "../approvals/preview.js";
+import { requestFor, seekApproval } from "../approvals/request.js";
+import type { Resolved } from "../resolve/resolve.js";
+import type { SandboxAccess } from "./confined.js";
+import { NO_SANDBOX, runConfined } from "./confined.js";
+import type { InFlight } from "./in-flight.js";
+import { spillOf } from "./in-flight.js";
+
+/** Adds what belongs to one call to its checkout's context. */
+function runContext(
+  flight: InFlight,
+  { context, traits }: Resolved,
+  effect: Effect,
+  sandbox?: SandboxAccess,
+): RunContext {
+  const { services, call, trace, outcome, output } = flight;
+  const { entered, whole } = call.origin;
+  const own: Omit<BuiltinContext, keyof CheckoutContext> & Pick<CheckoutContext, "taskServices"> = {
+    traceId: call.traceId,
+    effect,
+    launch: sandbox?.launch,
+    taskServices: sandbox
+      ? Object.assign({}, context.taskServices, { launchIn: sandbox.launchIn })
+      : context.taskServices,
+    traceContext: () => trace.spanContext(),
+    enter(task) {
+      entered.add(task);
+      trace.note({ task });
+    },
+    leave: (task) => void entered.delete(task),
+    attach: (attachment) => void output.attachments.push(attachment),
+    dropped(bytes) {
+      output.droppedBytes += bytes;
+    },
+    calls: {
+      inner: (request) =>
+        traits.makesCalls ? flight.inner(request) : Promise.reject(new Error("This tool lacks the trait makesCalls.")),
+      async share(envelopes, beside) {
+        if (whole) return envelopes;
+        const { share } = await import("../results/share.js");
+        return share(envelopes, context.settings.limits.result_bytes, spillOf(flight), {
+          beside,
+          dropped: output.droppedInside,
+        });
+      },
+      waitFor: (traceId) => outcome.waitFor(traceId),
+      cancel(traceId) {
+        services.calls.get(traceId)?.cancel();
+        return services.calls.has(traceId);
+      },
+    },
+  };
+  return Object.assign({}, context, own);
+}
+
+/** The third step: acts on the verdict. It refuses the call, shows it, asks a person about it, or runs it. */
+export async function execute(flight: InFlight, resolved: Resolved, action: Action, verdict: Verdict): Promise<Result> {
+  const { services, call, trace, outcome, output } = flight;
+  const { request, invocation, context, traits } = resolved;
+  const { decision, effect } = verdict;
+  if (decision === "deny") throw refusalOf(verdict);
+
+  if (decision === "ask" || request.dryRun) {
+    const preview = await buildPreview(
+      action,
+      verdict,
+      () => invocation.preview(runContext(flight, resolved, effect)),
+      context.signal,
+    );
+    if (request.dryRun)
+      return { status: "ok", data: { dryRun: true, effect, decision, preview: preview.text } satisfies Preview };
+    const approval = await seekApproval(call.origin.caller, resolved, verdict, preview);
+    trace.note({ allowedBy: [approval.id] });
+    if (approval.status === "denied") throw denial(approval);
+    if (approval.status === "pending")
+      return { status: "approval_required", data: await requestFor(approval, context) };
+  }
+
+  const rival = request.requestId && (await outcome.claim(resolved));
+  if (rival) return { status: "ok", data: await outcome.waitFor(rival) };
+  if (effect !== "read") await trace.start();
+  else if (traits.makesCalls) await trace.tryToStart();
+  trace.note({ mayHaveChanged: effect !== "read" });
+  const run = (sandbox: SandboxAccess) => invocation.run(runContext(flight, resolved, effect, sandbox));
+  const data = verdict.confinement
+    ? await runConfined(services, context, { action, confinement: verdict.confinement, output }, run)
+    : await run(NO_SANDBOX);
+  return { status: "ok", data: data ?? {} };
+}

@@ -1,0 +1,42 @@
+import { ToolError, toToolError } from "../../base/errors.js";
+import { onAbort } from "../../base/waiting.js";
+import type { InFlight } from "./in-flight.js";
+
+/** How long a stopped tool has to end its processes and hand in what it gathered. */
+const STOP_GRACE_MS = 3000;
+
+/** What the caller should do about a call that was cancelled or timed out. */
+function adviceAfterStop({ trace, outcome }: InFlight, usual: string, requestId: string | undefined): string {
+  if (outcome.awaited)
+    return `Only the wait has ended. Get the result with call.wait {"traceId":"${outcome.awaited.traceId}"}.`;
+  const doubt = trace.facts.mayHaveChanged ? "Its outcome is unknown: it may have done some or all of its work. " : "";
+  return `${doubt}${usual}${requestId ? " Use a new requestId: this one now gives this reply." : ""}`;
+}
+
+/** Runs `work` until it ends, or until the call is cancelled or times out. Work that still finishes gives its result. */
+export async function withTimeout<T>(
+  flight: InFlight,
+  { timeout, requestId }: { timeout: number; requestId?: string | undefined },
+  work: () => Promise<T>,
+): Promise<T> {
+  const { call, trace } = flight;
+  const timers = [
+    setTimeout(() => call.timeOut(`${trace.facts.tool} was stopped after ${timeout} s.`), timeout * 1000),
+  ];
+  let stopListening = () => {};
+  try {
+    call.signal.throwIfAborted();
+    return await new Promise<T>((resolve, reject) => {
+      stopListening = onAbort(call.signal, () => timers.push(setTimeout(reject, STOP_GRACE_MS)));
+      work().then(resolve, reject);
+    });
+  } catch (error) {
+    if (!call.signal.aborted) throw error;
+    const { code, message, next } = toToolError(call.signal.reason);
+    const data = error instanceof ToolError ? error.data : null;
+    throw new ToolError(code, message, { next: adviceAfterStop(flight, next, requestId), data });
+  } finally {
+    stopListening();
+    for (const timer of timers) clearTimeout(timer);
+  }
+}

@@ -1,0 +1,30 @@
+import { hasMoreValues, mapStrings } from "../../base/formats/json.js";
+import { byteLength, clip, formatBytes } from "../../base/text.js";
+import { MOST_INPUT_VALUES } from "../../catalog/entry.js";
+import { maskBroadly } from "../../policy/secrets/secrets.js";
+import { fitJson } from "../results/fit.js";
+
+const LONGEST_VALUE = 1000;
+const LONGEST_RECORD = 4000;
+
+/** Fields that carry the content of files. No pattern finds every secret in those, so a trace has only their size. */
+const CONTENT_FIELDS = new Set(["content", "old", "new", "patch", "text", "preview", "code"]);
+
+/** Masks before it cuts: half a token would no longer be recognised. */
+export const safeText = (text: string, field: string, secrets: string[]) =>
+  clip(maskBroadly(text.slice(0, 8 * LONGEST_VALUE), field, secrets), LONGEST_VALUE);
+
+/** A call's input or result as it may be stored in a trace: masked, without the content of files, and short. */
+export function safeJson(value: unknown, secrets: string[]): string {
+  try {
+    if (hasMoreValues(value, MOST_INPUT_VALUES)) return `"(over ${MOST_INPUT_VALUES} values)"`;
+    const safe = mapStrings(value ?? {}, (text, field) =>
+      CONTENT_FIELDS.has(field) || field === "" ? `(${formatBytes(byteLength(text))})` : safeText(text, field, secrets),
+    );
+    const json = JSON.stringify(safe);
+    return byteLength(json) <= LONGEST_RECORD ? json : JSON.stringify(fitJson(safe, LONGEST_RECORD));
+  } catch {
+    // A library caller can pass what JSON cannot hold; validation has told it so.
+    return '"(not JSON)"';
+  }
+}

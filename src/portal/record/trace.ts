@@ -1,0 +1,145 @@
+import type { Envelope } from "../../base/envelope.js";
+import { liftText } from "../../base/envelope.js";
+import { clip } from "../../base/text.js";
+import type { TraceContext } from "../../base/trace-context.js";
+import { within } from "../../base/waiting.js";
+import type { Effect } from "../../policy/effects.js";
+import type { Store, Trace } from "../../store/records.js";
+import type { Call } from "../call.js";
+import type { CallSpan, Tracer } from "../telemetry/span.js";
+import { safeJson, safeText } from "./safe-json.js";
+
+/** A call that takes longer than this gets a trace that says `running`, even if it changes nothing. */
+const SLOW_CALL_MS = 500;
+
+/** What a trace says about its call. Each step of the pipeline adds what it has found out. */
+interface Facts {
+  tool: string;
+  input: unknown;
+  effect: Effect | null;
+  task: string | null;
+  dryRun: boolean;
+  /** The ids of the approval or the standing grants that allowed the call, or of the approval that it waits for. */
+  allowedBy: string[];
+  /** True once a tool that is not a read has started to run. */
+  mayHaveChanged: boolean;
+}
+
+/** Writes the trace of one call, and its OpenTelemetry span if spans are exported. */
+export class CallTrace {
+  readonly #facts: Facts;
+  readonly #slowTimer = setTimeout(() => this.tryToStart(), SLOW_CALL_MS);
+  readonly #span: CallSpan | undefined;
+  #isStored = false;
+
+  /** `parent` is the trace of the call that made this one. */
+  constructor(
+    private readonly store: Store,
+    private readonly call: Call,
+    { tool = "", input }: { tool: string | undefined; input: unknown },
+    tracer: Tracer | undefined,
+    private readonly parent?: CallTrace,
+  ) {
+    this.#facts = { tool, input, effect: null, task: null, dryRun: false, allowedBy: [], mayHaveChanged: false };
+    const { traceId, startedAt, origin } = call;
+    this.#span = tracer?.start({
+      traceId,
+      startedAt,
+      trace: origin.trace,
+      outerSpan: parent ? parent.#span : undefined,
+    });
+  }
+
+  get facts(): Readonly<Facts> {
+    return this.#facts;
+  }
+
+  /** Whether the store has this call as `running`. */
+  get isStored(): boolean {
+    return this.#isStored;
+  }
+
+  note(facts: Partial<Facts>): void {
+    Object.assign(this.#facts, facts);
+  }
+
+  spanContext(): TraceContext | undefined {
+    return this.#span?.context();
+  }
+
+  /** Stores the call as `running`, so that it shows as interrupted if the portal is killed. Throws if that fails. */
+  async start(): Promise<void> {
+    clearTimeout(this.#slowTimer);
+    if (this.parent && !this.parent.#isStored) await this.parent.start();
+    await this.store.traces.write(this.#row());
+    this.#isStored = true;
+  }
+
+  /** The same for a call that changes nothing, which goes on even if the store is out of order or slow. */
+  async tryToStart(): Promise<void> {
+    await within(
+      this.start().catch(() => {}),
+      SLOW_CALL_MS,
+    );
+  }
+
+  /** `waitedFor` is the id of another call, if this one only waited for that. */
+  async end(envelope: Envelope, waitedFor: string | undefined): Promise<void> {
+    clearTimeout(this.#slowTimer);
+    const { effect, task, dryRun, allowedBy } = this.#facts;
+    const secrets = this.call.secrets.values;
+    const error = envelope.status === "error" ? envelope.error : undefined;
+    const result = waitedFor ? { waitedFor } : this.#resultOf(envelope);
+    const row = this.#row();
+    // A wait that ends before the call that it waits for has not failed.
+    row.status = envelope.status === "running" ? "ok" : envelope.status;
+    row.result = result === undefined ? null : safeJson(result, secrets);
+    row.errorCode = error?.code ?? null;
+    // Only the first line is kept, because later ones may quote files.
+    row.errorMessage = error ? safeText(error.message.split("\n")[0] ?? "", "", secrets) : null;
+    row.artifactId = envelope.truncated?.artifactId ?? null;
+    row.durationMs = this.call.elapsedMs;
+    this.#span?.end({
+      tool: row.tool,
+      effect,
+      task,
+      caller: safeText(row.caller, "", secrets),
+      status: row.status,
+      errorCode: error?.code,
+      approvalId: envelope.status === "approval_required" ? envelope.data.approvalId : allowedBy.join(" ") || undefined,
+      dryRun,
+      durationMs: this.call.exactElapsedMs,
+    });
+    if (this.#isStored) await this.store.traces.write(row);
+    else this.store.traces.queue(row);
+  }
+
+  #resultOf(envelope: Envelope): unknown {
+    if (envelope.status === "approval_required") return undefined;
+    if (this.#facts.dryRun) return { dryRun: true };
+    // A read returns the repository's content, which does not belong in a trace.
+    return this.#facts.effect === "read" ? undefined : (liftText(envelope.data).rest ?? undefined);
+  }
+
+  #row(): Trace {
+    const { tool, input, effect, task, allowedBy } = this.#facts;
+    const { traceId, origin, startedAt, secrets } = this.call;
+    return {
+      id: traceId,
+      tool: clip(safeText(tool, "", secrets.values), 200),
+      effect,
+      task,
+      parent: this.parent?.call.traceId ?? null,
+      caller: clip(origin.caller, 200),
+      input: safeJson(input, secrets.values),
+      result: null,
+      status: "running",
+      errorCode: null,
+      errorMessage: null,
+      approvedBy: allowedBy.join(" ") || null,
+      artifactId: null,
+      startedAt,
+      durationMs: null,
+    };
+  }
+}

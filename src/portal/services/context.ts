@@ -1,0 +1,128 @@
+import { existsSync } from "node:fs";
+import { ToolError } from "../../base/errors.js";
+import { Trash } from "../../base/files/trash.js";
+import { gitIn } from "../../base/git/git.js";
+import { inheritedEnvironment } from "../../base/process/environment.js";
+import type { Settings } from "../../base/settings/schema.js";
+import { SecretValues } from "../../policy/secrets/secret-values.js";
+import { secretsIn } from "../../policy/secrets/secrets.js";
+import { currentCatalog, findTool } from "../../sources/find-tool.js";
+import type { DecideContext } from "../../sources/source.js";
+import { runnerOf } from "../../sources/sources.js";
+import type { Task } from "../../store/work.js";
+import type { CheckoutContext, ToolContext } from "../../tools/context.js";
+import type { Where } from "./checkout.js";
+import { pickCheckout } from "./checkout.js";
+import { useLoginShell } from "./login-shell.js";
+import type { Services } from "./services.js";
+
+const LISTING_TIMEOUT_MS = 3000;
+
+/** The parts of a context that belong to a call. Without one, nothing cancels the work and nobody hears its progress. */
+export interface Listener extends Partial<Pick<ToolContext, "signal" | "progress" | "log">> {
+  secrets?: SecretValues;
+  /** Whether a search waits for MCP servers that have not listed their tools yet. */
+  waitsForServers?: boolean | undefined;
+}
+
+const ignore = () => {};
+
+/** Access to one checkout, for a call or for anything else that needs it. None of the checkout's code can run through it. */
+function createContext(
+  services: Services,
+  { checkout, task }: Where,
+  settings: Settings,
+  listener: Listener = {},
+): DecideContext {
+  const {
+    signal = new AbortController().signal,
+    progress = ignore,
+    log = ignore,
+    secrets = new SecretValues(),
+  } = listener;
+  const { repository, stateFolder, store, locks, hooksPath, servers, resources, trusted } = services;
+  const { root } = checkout;
+  const { mask } = secrets;
+  const context: DecideContext = {
+    root,
+    checkout,
+    task: task?.id ?? null,
+    workplace: task ?? { path: root },
+    mainCheckout: repository.main,
+    settings,
+    store,
+    servers,
+    trusted,
+    signal,
+    progress,
+    log,
+    mask,
+    hide: secrets.add,
+    secrets: () => secrets.values,
+    git: gitIn(root, signal),
+    trash: new Trash(stateFolder, root),
+    taskServices: {
+      repository,
+      stateFolder,
+      store,
+      locks,
+      hooksPath,
+      settings,
+      signal,
+      mask,
+      progress,
+      stopServersIn: async (path) => void (await Promise.all([servers.leave(path), resources.leave(path)])),
+      launchIn: () => Promise.reject(new Error("The repository's code cannot run before policy has allowed it.")),
+    },
+    catalog: {
+      current: () => currentCatalog(services, { patienceMs: listener.waitsForServers ? LISTING_TIMEOUT_MS : 0 }),
+      find: (name) => findTool(services, name, (server) => servers.refresh(server, context)),
+    },
+    async lacks(tool) {
+      const { lacks } = runnerOf(tool);
+      return lacks ? lacks(tool, context) : tool.needs && context.unmet(tool.needs);
+    },
+    unmet: (needs) =>
+      services.availability(needs, { root, trusted, provided: task && Object.keys(settings.tasks.env) }),
+    inspection: () => services.sandbox.inspection(root),
+    resource: (name, create) => resources.get(name, create),
+    exclusively: (name, action) =>
+      locks.hold(
+        `${name} ${root}`,
+        () => {
+          // A write that waited for the lock must not bring a finished task's folder back.
+          if (existsSync(root)) return action();
+          throw new ToolError("NOT_FOUND", `${root} has just been removed.`, { next: "Start a new task." });
+        },
+        signal,
+      ),
+  };
+  return context;
+}
+
+/** The secrets in the portal's own environment, including the variables that `[secrets] env` names. */
+export const environmentSecrets = (services: Services, { secrets }: Settings): string[] => [
+  ...secrets.env.flatMap((name) => inheritedEnvironment()[name] || []),
+  ...services.secrets,
+];
+
+/** Has the context mask the secrets of the environment, and those among the `[tasks] env` of `task`. */
+export async function hideSecrets(services: Services, context: CheckoutContext, task: Task | undefined): Promise<void> {
+  const { settings, taskServices, hide } = context;
+  hide(environmentSecrets(services, settings));
+  if (!task || Object.keys(settings.tasks.env).length === 0) return;
+  const { environmentOf } = await import("../../tasks/worktree/workplace.js");
+  hide(secretsIn(await environmentOf(taskServices, task), settings.secrets.env));
+}
+
+/** The context of a task, of the main checkout for "none", or else of the checkout that the portal was started in. */
+export async function openContext(services: Services, taskSession: unknown, listener?: Listener) {
+  const where = await pickCheckout(services, typeof taskSession === "string" ? taskSession : undefined);
+  const loaded = await services.settings();
+  await useLoginShell(services, loaded.settings, false);
+  const context = createContext(services, where, loaded.settings, listener);
+  await hideSecrets(services, context, where.task);
+  return { context, task: where.task, problems: loaded.problems };
+}
+
+export type OpenContext = Awaited<ReturnType<typeof openContext>>;

@@ -1,0 +1,27 @@
+import { homedir } from "node:os";
+import type { Repository } from "../../base/git/repository.js";
+import { inheritedEnvironment } from "../../base/process/environment.js";
+import { adoptLoginShell } from "../../base/process/login-shell.js";
+import type { Settings } from "../../base/settings/schema.js";
+import { secretsIn } from "../../policy/secrets/secrets.js";
+import { isTrusted } from "../../policy/trust.js";
+
+export interface Inheritance {
+  repository: Repository;
+  /** Whether PATH is bare, and the asking of the login shell once that has begun. */
+  login: { isBare: boolean; done?: Promise<void> };
+  /** The values in the environment that must stay out of results and traces. */
+  secrets: string[];
+}
+
+/** A login shell can take a second to start, so it is asked once that is `needed`, or where PATH tells nothing. */
+export async function useLoginShell(services: Inheritance, { shell }: Settings, needed: boolean): Promise<void> {
+  const { repository, login } = services;
+  if (!login.done && shell.login && (needed || login.isBare)) {
+    // mise and direnv pick tools by the folder that the shell starts in.
+    login.done = adoptLoginShell(() => (isTrusted(repository) ? repository.main : homedir())).then(() => {
+      services.secrets = secretsIn(inheritedEnvironment());
+    });
+  }
+  if (needed || login.isBare) await login.done;
+}

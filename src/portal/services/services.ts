@@ -1,0 +1,104 @@
+import { locateRepository } from "../../base/git/repository.js";
+import { inheritedEnvironment } from "../../base/process/environment.js";
+import { hasBarePath } from "../../base/process/login-shell.js";
+import { RequestCache } from "../../base/request-cache.js";
+import { type LoadedSettings, watchSettings } from "../../base/settings/settings.js";
+import { stateFolder } from "../../base/state-folders.js";
+import { type Availability, createAvailability } from "../../catalog/availability.js";
+import { governingPaths, watchHooksPath } from "../../policy/governing.js";
+import { Sandbox } from "../../policy/sandbox/sandbox.js";
+import { secretsIn } from "../../policy/secrets/secrets.js";
+import { watchTrust } from "../../policy/trust.js";
+import { configsOf } from "../../sources/config.js";
+import { LiveCatalog } from "../../sources/live-catalog.js";
+import { Servers } from "../../sources/mcp/servers.js";
+import { mcpSource } from "../../sources/mcp/source.js";
+import { Locks } from "../../store/locks.js";
+import type { Store } from "../../store/records.js";
+import { createStore } from "../../store/store.js";
+import { FAMILY_SETTINGS } from "../../tools/families.js";
+import type { Call } from "../call.js";
+import { Telemetry } from "../telemetry/telemetry.js";
+import { headerSecretsIn, wantsSpans } from "../telemetry/variables.js";
+import { type Inheritance, useLoginShell } from "./login-shell.js";
+import { Resources } from "./resources.js";
+import { type StrayEdits, watchStrayEdits } from "./stray-edits.js";
+import { databaseSecrets, sharingOf } from "./team-store.js";
+
+/** What the calls of one portal share. */
+export interface Services extends Inheritance {
+  stateFolder: string;
+  store: Store;
+  locks: Locks;
+  strayEdits: StrayEdits;
+  servers: Servers;
+  resources: Resources;
+  /** Present where the OpenTelemetry variables ask for spans. */
+  telemetry: Telemetry | undefined;
+  cache: RequestCache;
+  trusted(): boolean;
+  settings(): Promise<LoadedSettings>;
+  catalog: LiveCatalog;
+  availability: Availability;
+  sandbox: Sandbox;
+  hooksPath(): Promise<string>;
+  /** The paths in the checkout at `root` that govern what agents may do. */
+  governing(root: string): Promise<string[]>;
+  /** The calls in flight, by trace id. */
+  calls: Map<string, Call>;
+}
+
+/** With the portal's own credentials. The longest comes first, so that none is left half masked. */
+const withOwnSecrets = (secrets: string[]): string[] =>
+  [...new Set([...secrets, ...headerSecretsIn(inheritedEnvironment()), ...databaseSecrets()])].sort(
+    (a, b) => b.length - a.length,
+  );
+
+export function createServices(cwd: string): Services {
+  const repository = locateRepository(cwd);
+  const folder = stateFolder(repository);
+  const sandbox = new Sandbox(repository);
+  const locks = new Locks(folder);
+  const cache = new RequestCache();
+  const trusted = cache.once(watchTrust(repository));
+  const resources = new Resources();
+  const catalog = new LiveCatalog(repository, { cache, trusted });
+  const hooksPath = watchHooksPath(repository);
+  let secrets = withOwnSecrets(secretsIn(process.env));
+  const shared = {
+    repository,
+    stateFolder: folder,
+    store: createStore(folder, locks, sharingOf(repository)),
+    locks,
+    get secrets() {
+      return secrets;
+    },
+    // They are set anew once the login shell has been asked.
+    set secrets(found) {
+      secrets = withOwnSecrets(found);
+    },
+    login: { isBare: hasBarePath() },
+    strayEdits: watchStrayEdits(),
+    cache,
+    trusted,
+    settings: cache.once(watchSettings(repository.main, trusted, FAMILY_SETTINGS)),
+    catalog,
+    availability: createAvailability(sandbox.inspection),
+    sandbox,
+    hooksPath,
+    governing: async (root: string) => governingPaths(root, [await hooksPath(), ...(await catalog.sourcePaths())]),
+    resources,
+    telemetry: wantsSpans(process.env)
+      ? resources.get("telemetry", () => new Telemetry({ ...process.env }))
+      : undefined,
+    calls: new Map<string, Call>(),
+  };
+  const services: Services = Object.assign(shared, {
+    servers: new Servers({
+      ...shared,
+      configs: async () => configsOf(mcpSource, await catalog.config()),
+      ready: async () => useLoginShell(services, (await shared.settings()).settings, true),
+    }),
+  });
+  return services;
+}

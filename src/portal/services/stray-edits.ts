@@ -1,0 +1,33 @@
+import type { Task } from "../../store/work.js";
+import type { TaskServices } from "../../tasks/services.js";
+
+/** Looking runs git. After this much of that, it takes no more than the share of a portal's time below. */
+const CREDIT_MS = 250;
+const SHARE = 0.02;
+
+/** Looks for changes in the main checkout beside a call. Its result gives the warning, and uses it up. */
+export type StrayEdits = (taskServices: TaskServices, task: Task) => Promise<(() => string | undefined) | undefined>;
+
+export function watchStrayEdits(): StrayEdits {
+  let credit = CREDIT_MS;
+  let lastAsked = performance.now();
+  const looking = new Set<string>();
+  return async (taskServices, task) => {
+    const started = performance.now();
+    credit = Math.min(CREDIT_MS, credit + (started - lastAsked) * SHARE);
+    lastAsked = started;
+    if (credit <= 0 || looking.has(task.id)) return undefined;
+    looking.add(task.id);
+    try {
+      const { isWatched, changedInMainCheckout, warnOnce } = await import("../../tasks/worktree/main-checkout.js");
+      const files = isWatched(taskServices, task) ? await changedInMainCheckout(taskServices, task) : [];
+      return () => (files.length > 0 ? warnOnce(taskServices, task, files) : undefined);
+    } catch {
+      // The task has just been finished or warned, or the call was cancelled.
+      return undefined;
+    } finally {
+      looking.delete(task.id);
+      credit -= performance.now() - started;
+    }
+  };
+}

@@ -1,0 +1,36 @@
+import { hostname } from "node:os";
+import { join } from "node:path";
+import { unescape as decode } from "node:querystring";
+import { type Problem, readTypedFile } from "../../base/formats/typed-file.js";
+import type { Repository } from "../../base/git/repository.js";
+import { DATABASE_URL } from "../../base/process/environment.js";
+import { stateFolder } from "../../base/state-folders.js";
+import { SHORTEST_SECRET } from "../../policy/secrets/secrets.js";
+import { cloneId } from "../../policy/trust.js";
+import { DATABASE_MARK, type Sharing } from "../../store/postgres/sharing.js";
+
+/** Undefined unless the user has named a database. */
+export function sharingOf(repository: Repository): Sharing | undefined {
+  const url = process.env[DATABASE_URL]?.trim();
+  const machine = () => ({ id: cloneId(repository, { create: true }) ?? "", name: hostname() });
+  return url ? { url, repository, machine } : undefined;
+}
+
+/** The password in the database's address, as written and as sent. One that only repeats the user's name is no secret. */
+export function databaseSecrets(): string[] {
+  const url = URL.parse(process.env[DATABASE_URL]?.trim() ?? "");
+  const written = [url?.password ?? "", url?.searchParams.get("password") ?? ""];
+  return [...written, ...written.map((text) => decode(text))].filter(
+    (password) => password.length >= SHORTEST_SECRET && password !== url?.username,
+  );
+}
+
+/** A host that does not pass the variable on would otherwise work in a store of its own, and nobody would notice. */
+export function forgottenDatabase(repository: Repository): Problem[] {
+  const folder = stateFolder(repository);
+  const database = !sharingOf(repository) && readTypedFile(folder, DATABASE_MARK, [])?.trim();
+  if (!database) return [];
+  const message = `It is not set here, so the team's tasks and approvals in ${database} are not seen.`;
+  const fix = `Set it, run toolcrib init, and restart the host. To work alone again, delete ${join(folder, DATABASE_MARK)}.`;
+  return [{ severity: "warning", file: DATABASE_URL, message, fix }];
+}

@@ -1,0 +1,52 @@
+import type { JsonObject } from "../base/formats/json.js";
+import type { ToolEntry } from "../catalog/entry.js";
+import { invalidInput } from "../catalog/schema/validate.js";
+import type { CheckoutContext } from "../tools/context.js";
+import type { BuiltinTool } from "../tools/define.js";
+import { zodFaults } from "../tools/define.js";
+import { FAMILIES_BY_NAME } from "../tools/families.js";
+import type { Invocation, Runner, Source } from "./source.js";
+
+const familyOf = ({ name }: ToolEntry) => FAMILIES_BY_NAME.get(name.split(".")[0] ?? "");
+
+function bind(entry: ToolEntry, tool: BuiltinTool, given: JsonObject): Invocation {
+  // The JSON Schema has been checked. This fills in defaults, and checks what a JSON Schema cannot say.
+  const { data: input, error } = tool.input.safeParse(given);
+  if (error) throw invalidInput(entry, zodFaults(error));
+  let planned: unknown;
+  function plan(context: CheckoutContext): unknown {
+    planned ??= tool.plan?.(input, context) ?? input;
+    return planned;
+  }
+  return {
+    footprint: async (context) => (await tool.footprint?.(await plan(context), context)) ?? {},
+    preview: async (context) => tool.preview?.(await plan(context), context),
+    run: async (context) => tool.run(await plan(context), context),
+  };
+}
+
+const runner: Runner = {
+  origin: () => "built in",
+  lacks: async (entry, context) =>
+    (await familyOf(entry)?.lacks?.(context)) ?? (entry.needs && context.unmet(entry.needs)),
+  async load(entry) {
+    const family = familyOf(entry);
+    const tool = (await family?.load())?.default.find(({ name }) => name === entry.name);
+    if (!tool) throw new Error(`The manifest has ${entry.name}, but this build does not.`);
+    const { traits } = tool;
+    return {
+      traits: (input) => Object.assign({}, family?.traits, typeof traits === "function" ? traits(input) : traits),
+      forward: tool.forward,
+      footprint: {},
+      bind: (input) => bind(entry, tool, input),
+    };
+  },
+};
+
+/** The tools that ship with toolcrib. Their manifest is written by the build, so there is nothing to read. */
+export const builtinSource: Source = {
+  kind: "builtin",
+  byDefault: {},
+  read: async () => [],
+  runners: { builtin: runner },
+};

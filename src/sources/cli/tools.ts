@@ -1,0 +1,66 @@
+import type { Problem } from "../../base/formats/typed-file.js";
+import { fingerprintsOf } from "../../base/formats/typed-file.js";
+import { expandHome } from "../../base/process/which.js";
+import { DEFAULT_TOOLS } from "../../catalog/discovery/defaults.js";
+import { declaredTools } from "../../catalog/discovery/discover.js";
+import { ARGUMENTS_INPUT, DEFAULT_TIMEOUT_SECONDS, type ToolEntry } from "../../catalog/entry.js";
+import { listOf, propertiesOf } from "../../catalog/schema/json-schema.js";
+import { bindCommand } from "../command.js";
+import type { Reading } from "../readings.js";
+import type { LoadedTool } from "../source.js";
+
+export type CliBinding = { kind: "cli"; command: string; readOnly?: string[]; env?: string[] };
+
+const INPUT = {
+  ...ARGUMENTS_INPUT,
+  properties: { ...propertiesOf(ARGUMENTS_INPUT), sandbox: { type: "boolean", description: "As in shell.run." } },
+};
+
+/** Every CLI that is declared, installed or not: the manifest says nothing about this machine. */
+export async function readCliTools(root: string, file: string): Promise<Reading> {
+  const fingerprints = fingerprintsOf(root, [file]);
+  const problems: Problem[] = [];
+  const tools = (await declaredTools(root, problems, { file })).map(
+    ({ id, command, name, description, whenToUse, instructions, readOnly, env, line }) => {
+      const when = whenToUse.trim();
+      const notes = [when && `When to use:\n${when}`, instructions.trim()].filter(Boolean).join("\n\n");
+      const entry: ToolEntry<CliBinding> = {
+        name: `cli.${id}`,
+        category: "cli",
+        description: `Run ${command}${name === command ? "" : ` (${name})`}. ${description.trim()}`.trim(),
+        inputSchema: INPUT,
+        effect: "execute",
+        binding: { kind: "cli", command, ...(readOnly.length > 0 && { readOnly }), ...(env.length > 0 && { env }) },
+        timeout: DEFAULT_TIMEOUT_SECONDS,
+        needs: { command: [command] },
+        ...(notes && { notes }),
+        ...(when && { keywords: when }),
+      };
+      return { entry, file, line };
+    },
+  );
+  return { tools, problems, fingerprints };
+}
+
+/** A CLI's arguments are the caller's, so policy judges it like any other command. */
+export function loadCli({ command: program }: CliBinding): LoadedTool {
+  const isDefault = DEFAULT_TOOLS.some(({ command }) => command === program);
+  return {
+    // Forbidding a command would mean little if it could still be run this way.
+    traits: { obeysCommandRulesOf: ["shell.run"] },
+    bind({ args, sandbox }) {
+      const words = listOf(args).map(String);
+      return {
+        ...bindCommand([expandHome(program), ...words]),
+        footprint: async ({ root }) => ({
+          command: {
+            line: [program, ...words],
+            cwd: root,
+            sandbox: typeof sandbox === "boolean" ? sandbox : undefined,
+          },
+          ...(!isDefault && { runs: "declared" }),
+        }),
+      };
+    },
+  };
+}

@@ -1,0 +1,42 @@
+import { ToolError } from "../base/errors.js";
+import { plainName } from "../base/nearest.js";
+import type { Catalog } from "../catalog/catalog.js";
+import type { ToolEntry } from "../catalog/entry.js";
+import type { LiveCatalog } from "./live-catalog.js";
+import type { Servers } from "./mcp/servers.js";
+
+interface Known {
+  catalog: LiveCatalog;
+  servers: Servers;
+}
+
+/** The catalog now. Servers whose tools are not known yet are listed behind it, and waited for up to `patienceMs`. */
+export async function currentCatalog(
+  { catalog, servers }: Known,
+  { patienceMs = 0, thorough = false } = {},
+): Promise<Catalog> {
+  const current = await catalog.current({ thorough });
+  return (await servers.listUnknown(current, patienceMs)) ? catalog.current() : current;
+}
+
+/** Finds a tool. One that a server may have but that is not known yet is asked for through `ask`, from that server alone. */
+export async function findTool(
+  { catalog, servers }: Known,
+  name: string,
+  ask: (server: string) => Promise<void>,
+  { toCall = false } = {},
+): Promise<ToolEntry> {
+  const known = await catalog.lookUp(name, { toCall });
+  if (known) return known;
+  const [prefix = ""] = name.split(".");
+  const current = await catalog.current();
+  const status = current.servers.find((server) => plainName(server.name) === plainName(prefix));
+  if (!status) return current.find(name);
+  const off = servers.offBecause(status);
+  if (off) throw new ToolError("UNAVAILABLE", `The MCP server ${status.name} is unavailable: ${off.message}.`, off);
+  // A server that is named like a family of built-in tools is not started for each slip in one of their names.
+  if (status.listed && current.tools.some((tool) => tool.category === prefix && !status.tools.includes(tool)))
+    return current.find(name);
+  await ask(status.name);
+  return catalog.find(name);
+}

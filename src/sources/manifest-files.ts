@@ -1,0 +1,18 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import type { JsonObject } from "../base/formats/json.js";
+import { isObject } from "../base/formats/json.js";
+import { decodeTyped } from "../base/formats/typed-file.js";
+import { listOf } from "../catalog/schema/json-schema.js";
+
+export const MANIFEST_FOLDER = ".toolcrib/manifests";
+export const CONFIG_FILE = `${MANIFEST_FOLDER}/manifest.config.json`;
+export const RECORDED = `${MANIFEST_FOLDER}/tool.manifest.json`;
+
+export function recordedTools(root: string): JsonObject[] {
+  try {
+    return listOf(JSON.parse(decodeTyped(readFileSync(join(root, RECORDED)))).tools).filter(isObject);
+  } catch {
+    return [];
+  }
+}

@@ -1,0 +1,87 @@
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { auth, extractWWWAuthenticateParams } from "@modelcontextprotocol/client";
+import { ToolError } from "../../base/errors.js";
+import { randomHex } from "../../base/hash.js";
+import { boundPort } from "../../base/network/addresses.js";
+import { clip } from "../../base/text.js";
+import { unlessAborted } from "../../base/waiting.js";
+import { describeFailure } from "./connection/failures.js";
+import { type Login, loginFile, patientFetch, providerOf } from "./connection/oauth.js";
+import type { Address } from "./endpoint.js";
+
+/** What the server says of its authorization server, when it is asked without a token. */
+async function challengeOf({ url, headers }: Address) {
+  const ask = (init: RequestInit) =>
+    patientFetch(url, {
+      ...init,
+      redirect: "manual",
+      headers: { ...headers, accept: "application/json, text/event-stream", "content-type": "application/json" },
+    });
+  const posted = await ask({ method: "POST", body: JSON.stringify({ jsonrpc: "2.0", id: 0, method: "ping" }) });
+  const response = [404, 405].includes(posted.status) ? await ask({}) : posted;
+  await response.body?.cancel();
+  return extractWWWAuthenticateParams(response);
+}
+
+/** Listens on loopback for the one redirect that carries `state`. */
+async function awaitRedirect(port: number, state: string) {
+  let arrive = (_answer: URLSearchParams) => {};
+  const answer = new Promise<URLSearchParams>((resolve) => {
+    arrive = resolve;
+  });
+  const server = createServer((request, response) => {
+    const parameters = new URLSearchParams(request.url?.replace(/^[^?]*/, ""));
+    const isOurs = parameters.get("state") === state;
+    response.writeHead(isOurs ? 200 : 400, { "content-type": "text/plain; charset=utf-8", connection: "close" });
+    response.end(
+      isOurs
+        ? "toolcrib has the answer. You can close this page.\n"
+        : "This is not the login that toolcrib waits for.\n",
+      () => isOurs && arrive(parameters),
+    );
+  });
+  await once(server.listen(port, "127.0.0.1"), "listening");
+  const close = () => server.close().closeAllConnections();
+  return { url: `http://127.0.0.1:${boundPort(server)}/callback`, answer, close };
+}
+
+/** The authorization code flow, with PKCE. An earlier login stays until this one has succeeded. */
+export async function logIn(address: Address, show: (url: URL) => void, signal: AbortSignal): Promise<void> {
+  const { clientId, clientSecret, scope, port = 0 } = address.oauth;
+  const state = randomHex();
+  const redirect = await awaitRedirect(Number(port), state);
+  try {
+    const login: Login = {
+      redirectUrl: redirect.url,
+      client: clientId ? { client_id: clientId, client_secret: clientSecret } : undefined,
+    };
+    const challenge = await challengeOf(address);
+    const options = {
+      serverUrl: address.url,
+      fetchFn: patientFetch,
+      resourceMetadataUrl: challenge.resourceMetadataUrl,
+      scope: scope ?? challenge.scope,
+    };
+    const provider = providerOf(login, show, state);
+    await auth(provider, options);
+    const answer = await unlessAborted(redirect.answer, signal);
+    const authorizationCode = answer.get("code");
+    if (!authorizationCode)
+      throw new Error(
+        `it was refused (${clip(answer.get("error_description") ?? answer.get("error") ?? "no code came back", 200)})`,
+      );
+    await auth(provider, { ...options, authorizationCode, iss: answer.get("iss") ?? undefined });
+    loginFile(address).write(login);
+  } catch (error) {
+    throw new ToolError(
+      "UPSTREAM_ERROR",
+      `The login did not succeed: ${signal.aborted ? "no answer came" : describeFailure(error)}.`,
+      {
+        next: 'Try again. A server that registers no clients needs "oauth": {"clientId": …, "port": …} in its entry, or a token in its headers.',
+      },
+    );
+  } finally {
+    redirect.close();
+  }
+}

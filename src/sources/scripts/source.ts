@@ -1,0 +1,36 @@
+import { NOT_TRUSTED } from "../../policy/trust.js";
+import type { Runner, Source, SourceConfig } from "../source.js";
+import type { ModuleBinding, ScriptBinding } from "./bindings.js";
+import { TOOLS_FOLDER } from "./bindings.js";
+
+const listedAs = "Its own; tools.describe shows each";
+
+const script: Runner<ScriptBinding> = {
+  origin: ({ file }) => file,
+  listedAs,
+  lacks: ({ needs, binding }, { unmet }) =>
+    unmet({ ...needs, command: [...(needs?.command ?? []), ...binding.run.slice(0, 1).flat()] }),
+  async load(entry) {
+    const { bindScript } = await import("./run-yaml.js");
+    return { bind: (input) => bindScript(entry, input) };
+  },
+};
+
+const module: Runner<ModuleBinding> = {
+  origin: ({ file }) => file,
+  listedAs,
+  // A YAML tool can run once a person has approved its command. This kind cannot even be previewed without running it.
+  lacks: async ({ needs = {} }, { trusted, unmet }) => (trusted() ? unmet(needs) : NOT_TRUSTED),
+  async load(entry) {
+    const { bindModule } = await import("./run-module.js");
+    return { bind: (input) => bindModule(entry, input) };
+  },
+};
+
+/** A repository's own tools, written in YAML or TypeScript. */
+export const scriptsSource: Source<Required<SourceConfig>> = {
+  kind: "scripts",
+  byDefault: { path: TOOLS_FOLDER },
+  read: async ({ path }, context) => (await import("./read.js")).readToolFiles(path, context),
+  runners: { script, module },
+};

@@ -1,0 +1,18 @@
+import { writeAtomically } from "../../base/files/atomic.js";
+import { clip } from "../../base/text.js";
+import { openTasks } from "../lookup.js";
+import type { TaskServices } from "../services.js";
+import { boardFile, type Card } from "./read.js";
+
+/** Writes the file from which the start-up hook names this clone's tasks. Whatever opens or closes one, or changes its notes, calls it. */
+export function postBoard({ store, locks, stateFolder }: TaskServices): Promise<void> {
+  return locks.hold("board", async () => {
+    const cards = (await openTasks({ store }))
+      .filter(({ elsewhere }) => !elsewhere)
+      .map(async ({ id, path, title }): Promise<Card> => {
+        const [last] = await store.notes.list([{ scope: "task", subject: id }], 1);
+        return { id, path, title, note: last && clip(last.text, 600) };
+      });
+    writeAtomically(boardFile(stateFolder), JSON.stringify(await Promise.all(cards)));
+  });
+}

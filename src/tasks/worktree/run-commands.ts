@@ -1,0 +1,64 @@
+import { inShell, runProcess } from "../../base/process/process.js";
+import { plural } from "../../base/text.js";
+import { maskSecrets, secretsIn } from "../../policy/secrets/secrets.js";
+import type { TaskServices } from "../services.js";
+import { excerptOf } from "./excerpt.js";
+import { environmentOf, portsOf, type Workplace } from "./workplace.js";
+
+/** A shell's exit code when it does not find the program. */
+export const NO_SUCH_PROGRAM = 127;
+
+export interface CheckResult {
+  command: string;
+  exitCode: number;
+  /** Both streams, masked. */
+  output: string;
+  durationMs: number;
+  /** It was not run: it has passed on the files that it covers, as they are now. */
+  reused?: true;
+}
+
+/** Runs the repository's own commands in turn. */
+export async function runChecks(
+  services: TaskServices,
+  workplace: Workplace,
+  commands: string[],
+  { stopAtFailure = false } = {},
+): Promise<CheckResult[]> {
+  const root = workplace.path;
+  const results: CheckResult[] = [];
+  for (const command of commands) {
+    services.progress(`Running ${command}`);
+    const started = Date.now();
+    const env = await environmentOf(services, workplace);
+    const { exitCode, stdout, stderr } = await runProcess(inShell(command, root), {
+      cwd: root,
+      env,
+      signal: services.signal,
+      launch: await services.launchIn(root, { ports: await portsOf(services, workplace) }),
+    });
+    services.signal.throwIfAborted();
+    results.push({
+      command: services.mask(command),
+      exitCode,
+      // A new task's variables, or a throwaway worktree's, are not yet among the call's secrets.
+      output: services.mask(maskSecrets(stdout.text + stderr.text, secretsIn(env, services.settings.secrets.env))),
+      durationMs: Date.now() - started,
+    });
+    if (exitCode !== 0 && stopAtFailure) break;
+  }
+  return results;
+}
+
+export function summarize(results: CheckResult[]): string {
+  const failed = results.find(({ exitCode }) => exitCode !== 0);
+  if (failed) return `${failed.command} exited with ${failed.exitCode}`;
+  const reused = results.filter((result) => result.reused).length;
+  return `${plural(results.length, "check")} passed${reused > 0 ? `, ${reused} of them earlier on the same files` : ""}`;
+}
+
+export const logOf = (results: CheckResult[]): string =>
+  results.map(({ command, output, exitCode }) => `$ ${command}\n${output.trimEnd()}\n[exit ${exitCode}]\n`).join("\n");
+
+export const failureText = (results: CheckResult[]): string =>
+  excerptOf(logOf(results.filter(({ exitCode }) => exitCode !== 0)));

@@ -1,0 +1,39 @@
+import { toToolError } from "../../base/errors.js";
+import type { SettingsTable, ValuesOf } from "../../base/settings/setting.js";
+import type { Lack } from "../../catalog/availability.js";
+import type { Traits } from "../../policy/traits.js";
+import type { CheckoutContext } from "../context.js";
+
+/** An outside service that built-in tools talk to. The start-up hook loads every descriptor, so keep it light. */
+interface Connector<Table extends SettingsTable, Client> {
+  /** The first part of its tools' names, and the name of its table in the settings. */
+  name: string;
+  /** The environment variables that it reads. */
+  variables: string[];
+  settings: Table;
+  /** Returns the client that its tools send requests with, or throws `unavailable(...)` with what the user must do. */
+  connect(settings: ValuesOf<Table>, context: CheckoutContext): Client;
+  /** Traits of its tools, beyond those that every connector's tools have. */
+  traits?: Partial<Traits>;
+}
+
+export function defineConnector<Table extends SettingsTable, Client>(connector: Connector<Table, Client>) {
+  // `readSettings` filled this table from `connector.settings`.
+  const settingsIn = (settings: object) => Reflect.get(settings, connector.name) as ValuesOf<Table>;
+  const connect = (context: CheckoutContext) => connector.connect(settingsIn(context.settings), context);
+  const lacks = (context: CheckoutContext): Promise<Lack | undefined> =>
+    (async () => connect(context))().then(() => undefined, toToolError);
+  const traits: Partial<Traits> = { checkout: "none", runsPrograms: false, textIsOneField: true, ...connector.traits };
+  return {
+    settingsIn,
+    connect,
+    /** Its entry for the list in `families.ts`. `load` imports its tools. */
+    family: <Load>(load: Load) => ({
+      load,
+      lacks,
+      traits,
+      settings: connector.settings,
+      variables: connector.variables,
+    }),
+  };
+}

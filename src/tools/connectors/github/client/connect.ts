@@ -1,0 +1,33 @@
+import { unavailable } from "../../../../base/errors.js";
+import { gitIn } from "../../../../base/git/git.js";
+import type { CheckoutContext, Resource } from "../../../context.js";
+import type { Service } from "../../http/service.js";
+import type { GitHubSettings } from "./access.js";
+import { type Access, findAccess } from "./access.js";
+
+/** Finding the way in runs git and gh, and one search asks about many tools. */
+const ACCESS_LIFETIME_MS = 10_000;
+
+interface Remembered extends Resource {
+  last?: { key: string; until: number; access: Promise<Access> };
+}
+
+export function cachedAccess(settings: GitHubSettings, { resource, mainCheckout }: CheckoutContext): Promise<Access> {
+  const kept = resource<Remembered>("github", () => ({}));
+  const key = JSON.stringify(settings);
+  if (kept.last?.key === key && Date.now() < kept.last.until) return kept.last.access;
+  const last = { key, until: Date.now() + ACCESS_LIFETIME_MS, access: findAccess(settings, gitIn(mainCheckout)) };
+  kept.last = last;
+  // A login must count at once.
+  const forget = () => (last.until = 0);
+  last.access.then(({ token, repository }) => (token && repository) || forget(), forget);
+  return last.access;
+}
+
+export async function connectToGitHub(settings: GitHubSettings, context: CheckoutContext): Promise<Service> {
+  const { host, root, token, login } = await cachedAccess(settings, context);
+  if (!token) throw unavailable(`there is no token for ${host}`, login);
+  context.hide([token]);
+  const headers = { authorization: `token ${token}`, "x-github-api-version": "2022-11-28" };
+  return { name: "GitHub", root, headers, login, signal: context.signal };
+}

@@ -1,0 +1,21 @@
+import { onceTrusted, text } from "../../../base/settings/setting.js";
+import { defineConnector } from "../connector.js";
+
+export const githubConnector = defineConnector({
+  name: "github",
+  variables: [
+    "GH_TOKEN",
+    "GITHUB_TOKEN",
+    "GH_ENTERPRISE_TOKEN",
+    "GITHUB_ENTERPRISE_TOKEN",
+    "GH_HOST",
+    "GITHUB_API_URL",
+  ],
+  settings: {
+    api_url: onceTrusted(text("The root of the REST API. By default, worked out from the remote.")),
+    repository: onceTrusted(text("As OWNER/NAME. By default, that of the remote.")),
+  },
+  connect: async (settings, context) => (await import("./client/connect.js")).connectToGitHub(settings, context),
+  // An operation can be called as `github {operation}` too, so a rule for `github` covers it.
+  traits: { aliases: ["github"] },
+});

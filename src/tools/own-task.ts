@@ -1,0 +1,14 @@
+import { ToolError } from "../base/errors.js";
+import type { Task } from "../store/work.js";
+import { listIds, openTasks } from "../tasks/lookup.js";
+import type { CheckoutContext } from "./context.js";
+
+/** The task of this call. */
+export async function ownTask({ task, taskServices }: CheckoutContext): Promise<Task> {
+  const found = task && (await taskServices.store.tasks.get(task));
+  if (found) return found;
+  const open = await openTasks(taskServices);
+  throw new ToolError("TASK_SESSION_REQUIRED", "This tool acts on a task, and the call names none.", {
+    next: open.length > 0 ? `Pass taskSession beside input: ${listIds(open)}.` : "Start one with task.start.",
+  });
+}

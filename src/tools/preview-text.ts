@@ -1,0 +1,8 @@
+/** For a preview: what is done, and then each field that is given. */
+export function withFields(action: string, fields: object): string {
+  const lines = Object.entries(fields).flatMap(([name, value]) => {
+    const text = typeof value === "string" ? value : JSON.stringify(value, undefined, 1)?.replace(/\n\s*/g, " ");
+    return value === undefined ? [] : `${name}:${text.includes("\n") ? "\n" : " "}${text}`;
+  });
+  return lines.length > 0 ? `${action}\n\n${lines.join("\n")}` : action;
+}

@@ -1,0 +1,64 @@
+import { ToolError } from "../../../base/errors.js";
+import { showCommand } from "../../../base/process/process.js";
+import { accessOf } from "../../connectors/github/target.js";
+import type { CheckoutContext } from "../../context.js";
+
+export interface Proposal {
+  head: string;
+  base: string;
+  title: string;
+}
+
+const run = (...words: string[]) => `run \`${showCommand(words)}\``;
+
+const FORGES: [RegExp, (proposal: Proposal, address: string) => string][] = [
+  [
+    /gitlab/,
+    ({ head, base, title }) =>
+      run(
+        "glab",
+        "mr",
+        "create",
+        "--source-branch",
+        head,
+        "--target-branch",
+        base,
+        "--title",
+        title,
+        "--fill",
+        "--yes",
+      ),
+  ],
+  [
+    /gitea|codeberg|forgejo/,
+    ({ head, base, title }) => run("tea", "pulls", "create", "--head", head, "--base", base, "--title", title),
+  ],
+  [
+    /azure\.com|visualstudio\.com/,
+    ({ head, base, title }) =>
+      run("az", "repos", "pr", "create", "--source-branch", head, "--target-branch", base, "--title", title),
+  ],
+  [
+    /^bitbucket\.org$/,
+    ({ head, base }, address) =>
+      `ask the user to open ${address}/pull-requests/new?${new URLSearchParams({ source: head, dest: base })}`,
+  ],
+];
+
+/** Says what to do instead where the remote is not on GitHub. `push` is the step that comes first. */
+export async function requireGitHub(context: CheckoutContext, proposal: Proposal, push: string): Promise<void> {
+  const { repository, remotes } = await accessOf(context);
+  const [remote] = remotes;
+  if (repository && remote) return;
+  if (!remote)
+    throw new ToolError("UNAVAILABLE", "The repository has no remote.", { next: "Use task.merge, which needs none." });
+  const { host = "", path } = remote;
+  const step =
+    FORGES.find(([pattern]) => pattern.test(host))?.[1](proposal, `https://${host}/${path}`) ??
+    `ask the user to open a request from ${proposal.head} into ${proposal.base}${host && `. If ${host} is a GitHub Enterprise, \`gh auth login --hostname ${host}\` or GH_HOST turns this tool on`}`;
+  throw new ToolError(
+    "UNAVAILABLE",
+    `The remote ${remote.name} is ${host ? `on ${host}` : "a folder"}, not on GitHub.`,
+    { next: `${push}, then ${step}.` },
+  );
+}

@@ -1,0 +1,139 @@
+import { readFile } from "node:fs/promises";
+import type * as z from "zod";
+import { ToolError } from "../../../base/errors.js";
+import type { Git } from "../../../base/git/git.js";
+import { clip, head as startOf } from "../../../base/text.js";
+import { mainGit } from "../../../tasks/services.js";
+import type { GitHub } from "../../connectors/github/client/client.js";
+import { isUntouched, newBody, revisedBody } from "../../connectors/github/client/pull-body.js";
+import { createPull, getPull, type Pull, presentPull, updatePull } from "../../connectors/github/client/pulls.js";
+import { accessOf } from "../../connectors/github/target.js";
+import type { CheckoutContext } from "../../context.js";
+import { withFields } from "../../preview-text.js";
+import type { Proposal } from "./forges.js";
+import { LONGEST_PART, type wordingInput } from "./wording.js";
+
+/** In the order in which GitHub looks. Of a folder of templates, only one named default is taken. */
+const TEMPLATES = [".github/", "", "docs/"].map(
+  (folder) => new RegExp(`^${folder}pull_request_template(/default)?(\\.md|\\.txt)?$`, "i"),
+);
+
+export interface Plan extends Proposal {
+  github: GitHub;
+  /** The open one that is brought up to date. */
+  pull: Pull | undefined;
+  /** The commit that holds the template. */
+  commit: string;
+  wording: z.output<typeof wordingInput>;
+  report: string;
+  warnings: string[];
+}
+
+/** What the branch's latest pull request means for a plan. */
+export const standingOn = (found: Pull | undefined): Pick<Plan, "pull" | "warnings"> => ({
+  pull: found?.state === "open" ? found : undefined,
+  warnings: found?.state === "closed" ? [`#${found.number}, from the same branch, was closed without a merge.`] : [],
+});
+
+async function templateIn(git: Git, commit: string): Promise<string> {
+  const listing = await Promise.all([
+    git.output(["ls-tree", "-z", "--name-only", commit]),
+    git.output(["ls-tree", "-z", "--name-only", "-r", commit, "--", ".github", "docs"]),
+  ]);
+  const files = listing.join("").split("\0");
+  const [file] = TEMPLATES.flatMap((pattern) => files.filter((name) => pattern.test(name)));
+  const { stdout } = file ? await git.attempt(["cat-file", "blob", `${commit}:${file}`]) : { stdout: { text: "" } };
+  return startOf(stdout.text.replace(/^\uFEFF|\r/g, ""), LONGEST_PART);
+}
+
+const partsOf = ({ wording, report }: Plan, { mask }: CheckoutContext) => ({
+  summary: wording.body && mask(wording.body),
+  report: clip(mask(report), LONGEST_PART),
+});
+
+const firstBody = async (plan: Plan, context: CheckoutContext) =>
+  newBody(await templateIn(mainGit(context.taskServices), plan.commit), partsOf(plan, context));
+
+export async function describePlan(plan: Plan, context: CheckoutContext): Promise<string> {
+  const { github, pull, head, base, title, wording } = plan;
+  const action = pull
+    ? withFields(`Update ${github.repository}#${pull.number}, and keep what people wrote in it.`, {
+        ...wording,
+        body: undefined,
+        ...partsOf(plan, context),
+      })
+    : withFields(`Open a pull request in ${github.repository}, from ${head} into ${base}.`, {
+        title,
+        draft: wording.draft,
+        body: await firstBody(plan, context),
+      });
+  return [action, ...plan.warnings].join("\n\n");
+}
+
+async function open(plan: Plan, context: CheckoutContext) {
+  const { github, head, base, title, wording } = plan;
+  const { pushed = github.repository } = await accessOf(context);
+  const from = pushed === github.repository ? head : `${pushed.split("/")[0]}:${head}`;
+  return {
+    pull: await createPull(github, {
+      title,
+      head: from,
+      base,
+      draft: wording.draft,
+      body: await firstBody(plan, context),
+    }),
+    kept: [],
+  };
+}
+
+async function update(plan: Plan, number: number, earlier: string, context: CheckoutContext) {
+  // Read again, since a push with its hooks takes long enough for someone to edit it.
+  const current = await getPull(plan.github, number);
+  const parts = partsOf(plan, context);
+  const template = await templateIn(mainGit(context.taskServices), plan.commit);
+  const { body, kept } =
+    parts.summary && isUntouched(current.body ?? "", template)
+      ? { body: newBody(template, parts), kept: [] }
+      : revisedBody(current.body ?? "", parts, earlier);
+  return {
+    pull: await updatePull(plan.github, current, { ...plan.wording, body: body === current.body ? undefined : body }),
+    kept,
+  };
+}
+
+/** Opens or updates the pull request of a branch that has been pushed, and records it as an artifact. */
+export async function propose(plan: Plan, context: CheckoutContext) {
+  const { store, task } = context;
+  const nameOf = (number: number) => `pull-request-${number}`;
+  const versions = plan.pull ? await store.artifacts.list({ name: nameOf(plan.pull.number), limit: 100 }) : [];
+  const texts = versions.map((each) =>
+    store.artifacts.fileOf(each).then(
+      (file) => readFile(file, "utf8"),
+      () => "",
+    ),
+  );
+  const earlier = (await Promise.all(texts)).join();
+  const { pull, kept } = await (plan.pull
+    ? update(plan, plan.pull.number, earlier, context)
+    : open(plan, context)
+  ).catch((error: unknown) => {
+    throw error instanceof ToolError
+      ? new ToolError(error.code, `${plan.head} was pushed, but ${error.message}`, error)
+      : error;
+  });
+  const record = context.mask(
+    `# ${pull.title}\n\n${pull.html_url}\n\n${plan.head} at ${plan.commit}, into ${pull.base.ref}\n\n${pull.body ?? ""}\n`,
+  );
+  const { id } = await store.artifacts.save({ name: nameOf(pull.number), kind: "saved", task }, Buffer.from(record));
+  const warnings = [
+    ...plan.warnings,
+    ...kept.map((part) => `Someone has edited its ${part}, so that was left as it is.`),
+  ];
+  return {
+    ...presentPull(pull),
+    created: !plan.pull,
+    commit: plan.commit,
+    artifactId: id,
+    ...(warnings.length > 0 && { warnings }),
+  };
+}

@@ -1,0 +1,56 @@
+import { ToolError } from "../../../base/errors.js";
+import { existingStream, fetchBranch, readBranches, STREAM_PREFIX, tipOf } from "../../../tasks/branches.js";
+import { pushStream, unpushedStream } from "../../../tasks/merging/push.js";
+import { mainGit } from "../../../tasks/services.js";
+import { streamReport } from "../../../tasks/status/report.js";
+import { githubOf, pullFrom } from "../../connectors/github/target.js";
+import type { CheckoutContext } from "../../context.js";
+import { ownTask } from "../../own-task.js";
+import { requireGitHub } from "./forges.js";
+import { describePlan, type Plan, propose, standingOn } from "./proposing.js";
+
+type Input = Plan["wording"] & { name?: string | undefined };
+
+export async function planPull({ name: given, ...wording }: Input, context: CheckoutContext) {
+  const { taskServices } = context;
+  const branches = await readBranches(mainGit(taskServices));
+  const wanted = given ?? (context.task && (await ownTask(context)).stream);
+  if (!wanted)
+    throw new ToolError("VALIDATION_ERROR", "The call names no stream.", { next: "Pass name; see stream.list." });
+  const name = existingStream(branches, wanted);
+  const proposal = { head: STREAM_PREFIX + name, base: branches.defaultBranch, title: wording.title ?? name };
+  await requireGitHub(context, proposal, `Push ${proposal.head} with git`);
+  const github = await githubOf(context);
+  for (const branch of [proposal.base, proposal.head]) await fetchBranch(taskServices, branches, branch);
+  const commit = await tipOf(taskServices, branches, proposal.head);
+  const report = await streamReport(taskServices, name, branches.fetched.get(proposal.base) ?? proposal.base, commit);
+  if (!report)
+    throw new ToolError("CONFLICT", `${proposal.head} has nothing that ${proposal.base} lacks.`, {
+      next: "Merge a task into it first.",
+    });
+  const found = await pullFrom(context, github, proposal.head);
+  if (found?.state === "merged" && found.head.sha === commit)
+    throw new ToolError("CONFLICT", `#${found.number} is merged, and ${proposal.head} has nothing newer.`, {
+      next: "Start a new stream for further work.",
+    });
+  const plan: Plan = {
+    ...proposal,
+    github,
+    ...standingOn(found),
+    commit,
+    wording,
+    report,
+  };
+  return { plan, stream: await unpushedStream(taskServices, proposal.head, { required: true }) };
+}
+
+type PullPlan = Awaited<ReturnType<typeof planPull>>;
+
+export async function preview({ plan, stream }: PullPlan, context: CheckoutContext): Promise<string> {
+  return [stream?.description, await describePlan(plan, context)].filter(Boolean).join("\n\n");
+}
+
+export async function run({ plan, stream }: PullPlan, context: CheckoutContext) {
+  if (stream) await pushStream(context.taskServices, stream);
+  return propose(plan, context);
+}
