@@ -1,4 +1,5 @@
 import type { ErrorCode, ToolError } from "./errors.js";
+import { extend } from "./extend.js";
 import { isObject } from "./formats/json.js";
 
 /** An image or a sound that goes to the model as such. */
@@ -118,6 +119,6 @@ export function liftText(data: unknown): { text: string | undefined; rest: unkno
 /** The text block that a model reads: one line of JSON, then `data.text` as it is, where JSON would escape it. */
 export function renderEnvelope(envelope: Envelope): string {
   const { text, rest } = liftText(envelope.data);
-  const line = JSON.stringify(Object.assign({}, envelope, { data: rest, attachments: undefined }));
+  const line = JSON.stringify(extend(envelope, { data: rest, attachments: undefined }));
   return text === undefined ? line : `${line}\n${text}`;
 }

@@ -1,3 +1,4 @@
+import { extend } from "../base/extend.js";
 import type { JsonObject } from "../base/formats/json.js";
 
 /**
@@ -49,5 +50,5 @@ const SAFE_TRAITS: Traits = {
 
 export function traitsFor(declared: DeclaredTraits | undefined, input: JsonObject): Traits {
   if (!declared) return SAFE_TRAITS;
-  return Object.assign({}, SAFE_TRAITS, typeof declared === "function" ? declared(input) : declared);
+  return extend(SAFE_TRAITS, typeof declared === "function" ? declared(input) : declared);
 }

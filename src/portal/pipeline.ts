@@ -3,6 +3,7 @@
 import type { Envelope, Result } from "../base/envelope.js";
 import { failure, NeedsApproval, running } from "../base/envelope.js";
 import { messageOf, ToolError, toToolError } from "../base/errors.js";
+import { extend } from "../base/extend.js";
 import type { JsonObject } from "../base/formats/json.js";
 import { onAbort, within } from "../base/waiting.js";
 import { DEFAULT_TIMEOUT_SECONDS, LONGEST_TIMEOUT_SECONDS } from "../catalog/entry.js";
@@ -113,7 +114,7 @@ async function perform(flight: InFlight, sent: Sent, parent: CallTrace | undefin
 function toEnvelope({ call, trace, output }: InFlight, result: Result, warning: string | undefined): Envelope {
   const { traceId, elapsedMs: durationMs } = call;
   const stderr = call.secrets.mask(output.stderr);
-  const envelope: Envelope = Object.assign({}, result, { stderr, durationMs, traceId, apiVersion: "1" as const });
+  const envelope: Envelope = extend(result, { stderr, durationMs, traceId, apiVersion: "1" as const });
   if (trace.facts.task) envelope.taskSession = trace.facts.task;
   if (warning) envelope.warning = warning;
   if (output.attachments.length > 0) envelope.attachments = output.attachments;

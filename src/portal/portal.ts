@@ -1,4 +1,5 @@
 import type { Envelope } from "../base/envelope.js";
+import { extend } from "../base/extend.js";
 import type { Settings } from "../base/settings/schema.js";
 import type { Servers } from "../sources/mcp/servers.js";
 import type { Store } from "../store/records.js";
@@ -47,7 +48,7 @@ export function openPortal(cwd: string): Portal {
   return {
     call(raw, origin) {
       if (closing) return Promise.reject(new Error("This workspace is closed. Open it again with openWorkspace."));
-      const call = new Call(Object.assign({}, origin, { entered: origin.entered ?? entered }));
+      const call = new Call(extend(origin, { entered: origin.entered ?? entered }));
       origin.onStart?.(() => call.cancel());
       return new Promise<Envelope>((answer, fail) => {
         const work = runCall(services, call, raw, { answerEarly: answer })

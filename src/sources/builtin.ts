@@ -1,3 +1,4 @@
+import { extend } from "../base/extend.js";
 import type { JsonObject } from "../base/formats/json.js";
 import type { ToolEntry } from "../catalog/entry.js";
 import { invalidInput } from "../catalog/schema/validate.js";
@@ -35,7 +36,7 @@ const runner: Runner = {
     if (!tool) throw new Error(`The manifest has ${entry.name}, but this build does not.`);
     const { traits } = tool;
     return {
-      traits: (input) => Object.assign({}, family?.traits, typeof traits === "function" ? traits(input) : traits),
+      traits: (input) => extend(family?.traits ?? {}, typeof traits === "function" ? traits(input) : traits),
       forward: tool.forward,
       footprint: {},
       bind: (input) => bind(entry, tool, input),

@@ -6,7 +6,6 @@ import { clip } from "../../base/text.js";
 import { MOST_INPUT_VALUES, type ToolEntry } from "../entry.js";
 import { coerce } from "./coerce.js";
 import { alternatives, childSchema, flatten, propertiesOf } from "./json-schema.js";
-import { plainInputOf } from "./plain-input.js";
 import { describeType, signatureOf } from "./signature.js";
 
 /** Errors under these keywords only repeat that something inside is wrong. */
@@ -105,16 +104,8 @@ function describeValue(value: unknown): string {
   return typeof value === "string" ? "that text" : `that ${Array.isArray(value) ? "array" : "object"}`;
 }
 
-const plainInputs = new WeakMap<JsonObject, ReturnType<typeof plainInputOf>>();
-
 /** Coerces `given` towards `schema` and checks it. `faults` has one sentence for each thing that is wrong. */
 export function validate(given: unknown, schema: JsonObject): { value: unknown; faults: string[] } {
-  if (!plainInputs.has(schema)) plainInputs.set(schema, plainInputOf(schema));
-  const plain = plainInputs.get(schema)?.(given);
-  return plain ? { value: plain, faults: [] } : validateFully(given, schema);
-}
-
-export function validateFully(given: unknown, schema: JsonObject): { value: unknown; faults: string[] } {
   let value: unknown;
   let errors: OutputUnit[];
   try {

@@ -1,4 +1,5 @@
 import type { Preview, Result } from "../../base/envelope.js";
+import { extend } from "../../base/extend.js";
 import type { Action } from "../../policy/action.js";
 import type { Verdict } from "../../policy/decide.js";
 import { refusalOf } from "../../policy/decide.js";
@@ -27,9 +28,7 @@ function runContext(
     traceId: call.traceId,
     effect,
     launch: sandbox?.launch,
-    taskServices: sandbox
-      ? Object.assign({}, context.taskServices, { launchIn: sandbox.launchIn })
-      : context.taskServices,
+    taskServices: sandbox ? extend(context.taskServices, { launchIn: sandbox.launchIn }) : context.taskServices,
     traceContext: () => trace.spanContext(),
     enter(task) {
       entered.add(task);
@@ -58,7 +57,7 @@ function runContext(
       },
     },
   };
-  return Object.assign({}, context, own);
+  return extend(context, own);
 }
 
 /** The third step: acts on the verdict. It refuses the call, shows it, asks a person about it, or runs it. */

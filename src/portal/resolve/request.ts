@@ -1,4 +1,5 @@
 import { ToolError } from "../../base/errors.js";
+import { extend } from "../../base/extend.js";
 import { isObject, type JsonObject, tryParseJson } from "../../base/formats/json.js";
 import type { Catalog } from "../../catalog/catalog.js";
 import { LONGEST_TIMEOUT_SECONDS, type ToolEntry } from "../../catalog/entry.js";
@@ -98,7 +99,7 @@ export async function parseRequest(
   try {
     const valid = validInput(entry, input);
     // With no faults, `value` has met ARGUMENTS.
-    if (faults.length === 0) return Object.assign({}, value as CallSettings, { entry, tool, input: valid });
+    if (faults.length === 0) return extend(value as CallSettings, { entry, tool, input: valid });
   } catch (error) {
     if (!(error instanceof ToolError)) throw error;
     if (faults.length === 0) next = error.next;

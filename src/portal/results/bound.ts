@@ -1,4 +1,5 @@
 import { type Envelope, liftText, renderEnvelope, type Truncation } from "../../base/envelope.js";
+import { extend } from "../../base/extend.js";
 import { isObject } from "../../base/formats/json.js";
 import { byteLength, head } from "../../base/text.js";
 import { LARGEST_ARTIFACT } from "../../store/records.js";
@@ -43,7 +44,7 @@ function withShortError(envelope: Envelope, maxBytes: number): Envelope {
 export async function bound(whole: Envelope, maxBytes: number, spill: Spill, droppedBytes = 0): Promise<Envelope> {
   const { text, rest } = liftText(whole.data);
   const mayFit = (text?.length ?? 0) + whole.stderr.length <= maxBytes;
-  const line = mayFit && renderEnvelope(Object.assign({}, whole, { data: rest }));
+  const line = mayFit && renderEnvelope(extend(whole, { data: rest }));
   if (line && byteLength(line) + (text === undefined ? 0 : 1 + byteLength(text)) <= maxBytes) return whole;
 
   const envelope = withShortError(whole, maxBytes);
