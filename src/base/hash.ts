@@ -14,12 +14,12 @@ export function newId(prefix: string): string {
   return `${prefix}_${randomHex().slice(0, 12)}`;
 }
 
-const IDS_PER_RUN = 1024;
-let run = { start: "", left: 0 };
+const IDS_PER_PREFIX = 1024;
+let tracePrefix = { digits: "", left: 0 };
 
 /** As `randomHex`, but runs of them share their first three digits, so that a batch lands in few pages of an index. */
 export function newTraceId(): string {
   const random = randomHex();
-  if (run.left-- <= 0) run = { start: random.slice(0, 3), left: IDS_PER_RUN };
-  return run.start + random.slice(3);
+  if (tracePrefix.left-- <= 0) tracePrefix = { digits: random.slice(0, 3), left: IDS_PER_PREFIX };
+  return tracePrefix.digits + random.slice(3);
 }

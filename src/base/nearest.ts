@@ -1,22 +1,26 @@
 import { distance } from "fastest-levenshtein";
 
-const LONGEST_COMPARED = 200;
-const LONGEST_NAME = 1000;
+const MAX_COMPARED_LENGTH = 200;
+const MAX_NAME_LENGTH = 1000;
 
 /** A name without its case and separators: `fs_read`, `FS.read` and `fsRead` all give `fsread`. */
 export function plainName(name: string): string {
   // Not \p{L}: compiling that costs the start-up hook several milliseconds.
   return name
-    .slice(0, LONGEST_NAME)
+    .slice(0, MAX_NAME_LENGTH)
     .toLowerCase()
     .replace(/[^a-z0-9\u00c0-\uffff]/g, "");
 }
+
+/** A copy of `table` with normalized keys, so that `Command` is read as `command`. */
+export const normalizeKeys = (table: Record<string, unknown>): Record<string, unknown> =>
+  Object.fromEntries(Object.entries(table).map(([key, value]) => [plainName(key), value]));
 
 const sortedLetters = (name: string): string => [...name].sort().join("");
 
 /** The candidates that `name` may be a slip for, the likeliest first. */
 export function nearest(name: string, candidates: Iterable<string>, limit = 3): string[] {
-  const wanted = plainName(name.slice(0, LONGEST_COMPARED));
+  const wanted = plainName(name.slice(0, MAX_COMPARED_LENGTH));
   const allowed = Math.max(1, Math.floor(wanted.length / 3));
   const close: { candidate: string; cost: number }[] = [];
   for (const candidate of candidates) {

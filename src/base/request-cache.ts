@@ -5,18 +5,19 @@ const LIFETIME_MS = 2;
  * each arrives, so that none is decided by what was seen before it was sent.
  */
 export class RequestCache {
-  #turn = 0;
+  #generation = 0;
 
   renew(): void {
-    this.#turn++;
+    this.#generation++;
   }
 
-  once<T>(look: () => T): () => T {
-    let last: { turn: number; at: number; seen: T } | undefined;
+  once<T>(load: () => T): () => T {
+    let last: { generation: number; at: number; value: T } | undefined;
     return () => {
       const at = performance.now();
-      if (last?.turn !== this.#turn || at - last.at > LIFETIME_MS) last = { turn: this.#turn, at, seen: look() };
-      return last.seen;
+      if (last?.generation !== this.#generation || at - last.at > LIFETIME_MS)
+        last = { generation: this.#generation, at, value: load() };
+      return last.value;
     };
   }
 }

@@ -50,8 +50,8 @@ export function plural(count: number, noun: string, nouns = `${noun}s`): string 
 export function formatBytes(bytes: number): string {
   if (bytes < 1024) return plural(bytes, "byte");
   if (bytes < MIB) return `${Math.round(bytes / 1024)} KiB`;
-  const [size, unit] = bytes < 1024 * MIB ? [MIB, "MiB"] : [1024 * MIB, "GiB"];
-  return `${Number((bytes / size).toFixed(1))} ${unit}`;
+  const inUnits = (size: number) => Number((bytes / size).toFixed(1));
+  return bytes < 1024 * MIB ? `${inUnits(MIB)} MiB` : `${inUnits(1024 * MIB)} GiB`;
 }
 
 /** Orders by code point, whatever the locale. Plain `<` compares UTF-16 units, which differs for astral characters. */
@@ -63,7 +63,6 @@ export function byCodePoint(a: string, b: string): number {
 
 /** Spells out control and direction characters, so that foreign text cannot move a terminal's cursor or hide itself. */
 export function printable(text: string): string {
-  return text.replace(/[^\P{Cc}\n\t]|[\p{Cf}\p{Zl}\p{Zp}]/gu, (character) => {
-    return `\\u{${character.codePointAt(0)?.toString(16)}}`;
-  });
+  const escaped = (character: string) => `\\u{${character.codePointAt(0)?.toString(16)}}`;
+  return text.replace(/[^\P{Cc}\n\t]|[\p{Cf}\p{Zl}\p{Zp}]/gu, escaped);
 }

@@ -4,9 +4,9 @@ import { setTimeout as sleep } from "node:timers/promises";
 export async function poll<T>(
   attempt: () => T | undefined | Promise<T | undefined>,
   signal?: AbortSignal,
-  longestPauseMs = 100,
+  maxPauseMs = 100,
 ): Promise<T> {
-  for (let pause = 1; ; pause = Math.min(pause * 2, longestPauseMs)) {
+  for (let pause = 1; ; pause = Math.min(pause * 2, maxPauseMs)) {
     signal?.throwIfAborted();
     const value = await attempt();
     if (value !== undefined) return value;

@@ -1,4 +1,4 @@
-import { instructionsIn, SERVER, sessionStartHook, sessionStartOutput } from "./conventions.js";
+import { instructionsIn, SERVER, serverEntry, sessionStartHook, sessionStartOutput } from "./conventions.js";
 import type { Host } from "./host.js";
 
 export const codex: Host = {
@@ -13,17 +13,13 @@ export const codex: Host = {
     {
       role: "server",
       file: ".codex/config.toml",
-      content: {
-        kind: "server",
-        path: ["mcp_servers", "toolcrib"],
+      content: serverEntry("mcp_servers", {
         // Not `required`: Codex would then refuse to start for a teammate without toolcrib.
+        ...SERVER,
         // Without `omit_tools_from`, the model can reach the tools only from JavaScript.
-        entry: {
-          ...SERVER,
-          omit_tools_from: ["deferred", "code_mode"],
-          env_vars: [...variables, "SSH_AUTH_SOCK", "XDG_CONFIG_HOME", "XDG_STATE_HOME"],
-        },
-      },
+        omit_tools_from: ["deferred", "code_mode"],
+        env_vars: [...variables, "SSH_AUTH_SOCK", "XDG_CONFIG_HOME", "XDG_STATE_HOME"],
+      }),
       byHand:
         'Run: codex mcp add toolcrib -- toolcrib serve, and give that entry omit_tools_from = ["deferred", "code_mode"].',
     },

@@ -2,16 +2,17 @@ import type { JsonObject } from "../base/formats/json.js";
 import type { Content, Piece } from "./host.js";
 
 /** No host was seen to cut a hook's text at this size. */
-export const ROOMY = 60_000;
+export const MAX_HOOK_BYTES = 60_000;
 
 export const SERVER = { command: "toolcrib", args: ["serve"] };
 
+/** The content that adds `entry`, under the name "toolcrib", to the table of MCP servers at the top-level key `table`. */
+export function serverEntry(table: string, entry: JsonObject, seed?: JsonObject): Content {
+  return { kind: "server", path: [table, "toolcrib"], entry, seed };
+}
+
 /** Claude Code and Copilot CLI share this entry. Without `alwaysLoad`, Claude's first request lacks the tools. */
-export const MCP_JSON_SERVER: Content = {
-  kind: "server",
-  path: ["mcpServers", "toolcrib"],
-  entry: { ...SERVER, alwaysLoad: true },
-};
+export const MCP_JSON_SERVER = serverEntry("mcpServers", { ...SERVER, alwaysLoad: true });
 
 /** Silent, and a success, for a teammate who has not installed toolcrib. */
 export const hookCommand = (host: string): string => `[ -z "$(command -v toolcrib)" ] || toolcrib hook ${host}`;
@@ -23,10 +24,13 @@ export function sessionStartHook(host: string): Content {
   return { kind: "hook", path: ["hooks", "SessionStart"], item: hookItem(host) };
 }
 
-/** The same hook, as a whole settings file. */
-export const sessionStartSettings = (host: string): JsonObject => ({
-  hooks: { SessionStart: [hookItem(host)] },
-});
+/** A whole settings file that holds only the hook of `sessionStartHook`. */
+export const sessionStartSettings = (host: string): JsonObject => ({ hooks: { SessionStart: [hookItem(host)] } });
+
+/** The session-start hook in the format of Copilot CLI and Cursor, whose hook files carry a version number. */
+export function versionedHook(item: JsonObject): Content {
+  return { kind: "hook", path: ["hooks", "sessionStart"], item, seed: { version: 1 } };
+}
 
 export function sessionStartOutput(additionalContext: string): string {
   return JSON.stringify({ hookSpecificOutput: { hookEventName: "SessionStart", additionalContext } });

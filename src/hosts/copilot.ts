@@ -1,7 +1,6 @@
-import { hookCommand, instructionsIn, MCP_JSON_SERVER, ROOMY } from "./conventions.js";
+import { hookCommand, instructionsIn, MAX_HOOK_BYTES, MCP_JSON_SERVER, versionedHook } from "./conventions.js";
 import type { Host } from "./host.js";
 
-const HOOK_FILE = ".github/hooks/toolcrib.json";
 const INSTRUCTIONS = ["AGENTS.md", ".github/copilot-instructions.md", "CLAUDE.md"];
 
 const HOOK = {
@@ -27,11 +26,7 @@ export const copilot: Host = {
       otherFiles: [".mcp.json", ".github/mcp.json"],
       byHand: "Run: copilot mcp add toolcrib -- toolcrib serve",
     },
-    {
-      role: "hook",
-      file: HOOK_FILE,
-      content: { kind: "hook", path: ["hooks", "sessionStart"], item: HOOK, seed: { version: 1 } },
-    },
+    { role: "hook", file: ".github/hooks/toolcrib.json", content: versionedHook(HOOK) },
     instructionsIn(INSTRUCTIONS.find((file) => exists(file)) ?? "AGENTS.md", {
       content: { kind: "instructions", frontMatter: 'applyTo: "**"' },
       localFiles: [".github/instructions/toolcrib.instructions.md"],
@@ -42,5 +37,5 @@ export const copilot: Host = {
     args: missing.includes("server") ? [`--additional-mcp-config=@${file({ mcpServers: { toolcrib: server } })}`] : [],
   }),
   next: "Trust the folder when asked.",
-  hook: { maxBytes: ROOMY, format: (additionalContext) => JSON.stringify({ additionalContext }) },
+  hook: { maxBytes: MAX_HOOK_BYTES, format: (additionalContext) => JSON.stringify({ additionalContext }) },
 };

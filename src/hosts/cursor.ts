@@ -1,4 +1,4 @@
-import { hookCommand, instructionsIn, SERVER } from "./conventions.js";
+import { hookCommand, instructionsIn, SERVER, serverEntry, versionedHook } from "./conventions.js";
 import type { Host } from "./host.js";
 
 export const cursor: Host = {
@@ -12,19 +12,10 @@ export const cursor: Host = {
     {
       role: "server",
       file: ".cursor/mcp.json",
-      content: { kind: "server", path: ["mcpServers", "toolcrib"], entry: SERVER },
+      content: serverEntry("mcpServers", SERVER),
       byHand: "Add the server `toolcrib serve` in Cursor's own MCP settings.",
     },
-    {
-      role: "hook",
-      file: ".cursor/hooks.json",
-      content: {
-        kind: "hook",
-        path: ["hooks", "sessionStart"],
-        item: { command: hookCommand("cursor") },
-        seed: { version: 1 },
-      },
-    },
+    { role: "hook", file: ".cursor/hooks.json", content: versionedHook({ command: hookCommand("cursor") }) },
     instructionsIn("AGENTS.md", {
       content: { kind: "instructions", frontMatter: "alwaysApply: true" },
       localFiles: [".cursor/rules/toolcrib.mdc"],

@@ -1,5 +1,12 @@
 import { isObject } from "../base/formats/json.js";
-import { instructionsIn, ROOMY, SERVER, sessionStartHook, sessionStartOutput } from "./conventions.js";
+import {
+  instructionsIn,
+  MAX_HOOK_BYTES,
+  SERVER,
+  serverEntry,
+  sessionStartHook,
+  sessionStartOutput,
+} from "./conventions.js";
 import type { Host, Project } from "./host.js";
 
 const SETTINGS = ".gemini/settings.json";
@@ -26,11 +33,7 @@ export const gemini: Host = {
       {
         role: "server",
         file: SETTINGS,
-        content: {
-          kind: "server",
-          path: ["mcpServers", "toolcrib"],
-          entry: { ...SERVER, ...(project.variables.length > 0 && { env }) },
-        },
+        content: serverEntry("mcpServers", { ...SERVER, ...(project.variables.length > 0 && { env }) }),
         byHand: "Run: gemini mcp add --scope user toolcrib toolcrib serve",
       },
       { role: "hook", content: sessionStartHook("gemini"), file: SETTINGS },
@@ -38,5 +41,5 @@ export const gemini: Host = {
     ];
   },
   next: "Trust the folder, and start it at the repository's root: in a subfolder it loads neither server nor hook.",
-  hook: { maxBytes: ROOMY, format: sessionStartOutput },
+  hook: { maxBytes: MAX_HOOK_BYTES, format: sessionStartOutput },
 };

@@ -50,6 +50,17 @@ export interface Run {
   file(content: JsonObject): string;
 }
 
+/** How to answer the session-start hook of a host. */
+export interface HostHook {
+  /** The most that reaches the model whole. */
+  maxBytes: number;
+  /** The hook's whole stdout. */
+  format(text: string): string;
+  /** Whether another host is running this hook, and will run its own too. */
+  isEcho?(root: string): boolean;
+}
+
+/** An agent program, such as Claude Code, and what toolcrib needs to know to plug into it. */
 export interface Host {
   id: string;
   title: string;
@@ -69,12 +80,5 @@ export interface Host {
   wireRun?(run: Run): RunWiring;
   /** What only the user can do, after `init`. */
   next: string;
-  hook?: {
-    /** The most that reaches the model whole. */
-    maxBytes: number;
-    /** The hook's whole stdout. */
-    format(text: string): string;
-    /** Whether another host is running this hook, and will run its own too. */
-    isEcho?(root: string): boolean;
-  };
+  hook?: HostHook;
 }

@@ -1,7 +1,10 @@
-import { instructionsIn, ROOMY } from "./conventions.js";
+import { instructionsIn, MAX_HOOK_BYTES, serverEntry } from "./conventions.js";
 import type { Host, RunWiring } from "./host.js";
 
 const CONFIGS = ["opencode.jsonc", "opencode.json", ".opencode/opencode.jsonc", ".opencode/opencode.json"];
+
+/** The start of a new config file. OpenCode would otherwise add `$schema` itself, and change the file on its first run. */
+const SEED = { $schema: "https://opencode.ai/config.json" };
 
 const PLUGIN = `// Written by \`toolcrib init\`. Tells the model which CLIs this machine has; silent where toolcrib is not installed.
 import { execFile } from "node:child_process";
@@ -32,13 +35,7 @@ export const opencode: Host = {
       file: CONFIGS.find((file) => exists(file)) ?? "opencode.json",
       localFiles: [".opencode/opencode.json", ".opencode/opencode.jsonc"],
       otherFiles: CONFIGS,
-      content: {
-        kind: "server",
-        path: ["mcp", "toolcrib"],
-        entry: { type: "local", command: ["toolcrib", "serve"] },
-        // OpenCode would add this itself, and so change the file on its first run.
-        seed: { $schema: "https://opencode.ai/config.json" },
-      },
+      content: serverEntry("mcp", { type: "local", command: ["toolcrib", "serve"] }, SEED),
     },
     { role: "hook", file: ".opencode/plugins/toolcrib.js", content: { kind: "whole", text: PLUGIN } },
     // It reads CLAUDE.md only while there is no AGENTS.md. Its plugin runs in every folder, so --local needs neither.
@@ -52,5 +49,5 @@ export const opencode: Host = {
       ? { env: { OPENCODE_CONFIG_CONTENT: JSON.stringify({ mcp: { toolcrib: server } }) } }
       : {},
   next: "Nothing more; restart it if it is running.",
-  hook: { maxBytes: ROOMY, format: (text) => text },
+  hook: { maxBytes: MAX_HOOK_BYTES, format: (text) => text },
 };

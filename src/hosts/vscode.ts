@@ -1,4 +1,4 @@
-import { SERVER } from "./conventions.js";
+import { SERVER, serverEntry } from "./conventions.js";
 import type { Host } from "./host.js";
 
 export const vscode: Host = {
@@ -13,7 +13,7 @@ export const vscode: Host = {
     {
       role: "server",
       file: ".vscode/mcp.json",
-      content: { kind: "server", path: ["servers", "toolcrib"], entry: { type: "stdio", ...SERVER } },
+      content: serverEntry("servers", { type: "stdio", ...SERVER }),
       byHand: 'Add the server `toolcrib serve` with "MCP: Open User Configuration".',
     },
   ],

@@ -1,7 +1,7 @@
 import type { Consoles, Tokens } from "./access.js";
-import type { Open } from "./backend.js";
+import type { OpenBackend } from "./backend.js";
 
-export function createTokens(open: Open): Tokens {
+export function createTokens(open: OpenBackend): Tokens {
   const all = async () => (await open()).db.selectFrom("tokens").selectAll();
   return {
     async add(token) {
@@ -20,7 +20,7 @@ export function createTokens(open: Open): Tokens {
   };
 }
 
-export function createConsoles(open: Open): Consoles {
+export function createConsoles(open: OpenBackend): Consoles {
   return {
     async announce(url, isPublic) {
       const { db, peers, machine } = await open();

@@ -1,13 +1,24 @@
-import { type Machine, type Open, placedOn, seenFrom } from "./backend.js";
+import { type Machine, machineColumns, type OpenBackend, withElsewhere } from "./backend.js";
 import type { Approval, Approvals } from "./records.js";
 import type { Tables } from "./tables.js";
 
 const fromRow = (machine: Machine | undefined, { standing, ...row }: Tables["approvals"]): Approval => ({
-  ...seenFrom(machine, row),
+  ...withElsewhere(machine, row),
   standing: standing ? JSON.parse(standing) : null,
 });
 
-export function createApprovals(open: Open): Approvals {
+export function createApprovals(open: OpenBackend): Approvals {
+  /** Changes an unexpired approval if its status passes the given test. Returns whether it was changed. */
+  async function updateIf(id: string, status: ["=" | "!=", Approval["status"]], changes: Partial<Tables["approvals"]>) {
+    const update = (await open()).db
+      .updateTable("approvals")
+      .set(changes)
+      .where("id", "=", id)
+      .where("status", ...status)
+      .where("expiresAt", ">", Date.now());
+    return (await update.executeTakeFirstOrThrow()).numUpdatedRows > 0;
+  }
+
   return {
     async open(request) {
       const { db, machine } = await open();
@@ -28,32 +39,15 @@ export function createApprovals(open: Open): Approvals {
           decidedBy: null,
           note: null,
           scope: null,
-          ...placedOn(machine),
+          ...machineColumns(machine),
         };
         await transaction.insertInto("approvals").values(row).execute();
         return { approval: fromRow(machine, row), created: true };
       });
     },
 
-    async use(id) {
-      const update = (await open()).db
-        .updateTable("approvals")
-        .set({ status: "used" })
-        .where("id", "=", id)
-        .where("status", "=", "approved")
-        .where("expiresAt", ">", Date.now());
-      return (await update.executeTakeFirstOrThrow()).numUpdatedRows > 0;
-    },
-
-    async decide(id, decision) {
-      const update = (await open()).db
-        .updateTable("approvals")
-        .set(decision)
-        .where("id", "=", id)
-        .where("status", "!=", "used")
-        .where("expiresAt", ">", Date.now());
-      return (await update.executeTakeFirstOrThrow()).numUpdatedRows > 0;
-    },
+    use: (id) => updateIf(id, ["=", "approved"], { status: "used" }),
+    decide: (id, decision) => updateIf(id, ["!=", "used"], decision),
 
     async get(id) {
       const { db, machine } = await open();

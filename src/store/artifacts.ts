@@ -1,14 +1,14 @@
 import { statSync } from "node:fs";
 import { ToolError } from "../base/errors.js";
 import { newId, sha256 } from "../base/hash.js";
-import type { Backend, Open } from "./backend.js";
+import type { Backend, OpenBackend } from "./backend.js";
 import type { Artifact, Artifacts } from "./records.js";
 import type { Database, Tables } from "./tables.js";
 
 /** A unique key treats nulls as all different, so the table holds "" for "no task". */
 const fromRow = (row: Tables["artifacts"]): Artifact => ({ ...row, task: row.task || null });
 
-function latest(db: Database, name: string, task: string | null) {
+export function latestVersion(db: Database, name: string, task: string | null) {
   return db
     .selectFrom("artifacts")
     .selectAll()
@@ -19,11 +19,11 @@ function latest(db: Database, name: string, task: string | null) {
 }
 
 async function dropUnlessUsed({ db, contents }: Pick<Backend, "db" | "contents">, hash: string): Promise<void> {
-  const user = await db.selectFrom("artifacts").select("id").where("hash", "=", hash).limit(1).executeTakeFirst();
-  if (!user) await contents.drop(hash);
+  const reference = await db.selectFrom("artifacts").select("id").where("hash", "=", hash).limit(1).executeTakeFirst();
+  if (!reference) await contents.drop(hash);
 }
 
-export function createArtifacts(open: Open): Artifacts {
+export function createArtifacts(open: OpenBackend): Artifacts {
   return {
     async save({ name, kind, task }, content) {
       const { db, peers, contents } = await open();
@@ -31,7 +31,7 @@ export function createArtifacts(open: Open): Artifacts {
       // One lock covers the version number, and keeps `remove` from taking content that is about to be shared.
       return peers.hold("artifacts", async () => {
         await contents.put(hash, content);
-        const previous = await latest(db, name, task);
+        const previous = await latestVersion(db, name, task);
         if (previous?.hash === hash && previous.kind === "saved") return fromRow(previous);
         const version = (previous?.version ?? 0) + 1;
         const row = {
@@ -59,7 +59,7 @@ export function createArtifacts(open: Open): Artifacts {
       const { db } = await open();
       const row =
         (await db.selectFrom("artifacts").selectAll().where("id", "=", idOrName).executeTakeFirst()) ??
-        (await latest(db, idOrName, task));
+        (await latestVersion(db, idOrName, task));
       return row && fromRow(row);
     },
 
@@ -83,13 +83,8 @@ export function createArtifacts(open: Open): Artifacts {
       const file = await (await open()).contents.fileOf(hash);
       // A power cut can leave a file short.
       if (file && statSync(file).size === bytes) return file;
-      throw new ToolError(
-        "NOT_FOUND",
-        `The content of ${id} ${file ? "is damaged in" : "was deleted from"} the store.`,
-        {
-          next: "Make it again.",
-        },
-      );
+      const message = `The content of ${id} ${file ? "is damaged in" : "was deleted from"} the store.`;
+      throw new ToolError("NOT_FOUND", message, { next: "Make it again." });
     },
   };
 }

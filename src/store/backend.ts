@@ -1,4 +1,4 @@
-import type { Database, Placed } from "./tables.js";
+import type { Database, MachineColumns } from "./tables.js";
 
 /** The processes that use one store. */
 export interface Peers {
@@ -35,15 +35,18 @@ export interface Backend {
 }
 
 /** Gives the backend, opened and migrated. */
-export type Open = () => Promise<Backend>;
+export type OpenBackend = () => Promise<Backend>;
 
-export const placedOn = (machine: Machine | undefined): Placed => ({
+export const machineColumns = (machine: Machine | undefined): MachineColumns => ({
   machine: machine?.id ?? null,
   machineName: machine?.name ?? null,
 });
 
 /** A row as this machine sees it: `elsewhere` names its host, unless it is this clone's. */
-export const seenFrom = <Row extends Placed>(here: Machine | undefined, { machine, machineName, ...row }: Row) => ({
+export const withElsewhere = <Row extends MachineColumns>(
+  here: Machine | undefined,
+  { machine, machineName, ...row }: Row,
+) => ({
   ...row,
   elsewhere: machine === (here?.id ?? null) ? null : machineName,
 });

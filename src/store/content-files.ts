@@ -3,10 +3,8 @@ import { join } from "node:path";
 import { writeAtomically } from "../base/files/atomic.js";
 import type { Contents } from "./backend.js";
 
-const contentPath = (folder: string, hash: string): string => join(folder, hash.slice(0, 2), hash);
-
 export function contentFiles(folder: string): Contents {
-  const pathOf = (hash: string) => contentPath(folder, hash);
+  const pathOf = (hash: string) => join(folder, hash.slice(0, 2), hash);
   return {
     async put(hash, content) {
       const path = pathOf(hash);

@@ -2,12 +2,11 @@ import { existsSync, mkdirSync, readdirSync, rmSync, statSync, truncateSync } fr
 import { join } from "node:path";
 import { newId, sha256 } from "../base/hash.js";
 import { poll } from "../base/waiting.js";
-import { unusable } from "./sqlite/sqlite-faults.js";
-import { openSqliteFile, type SqliteFile, unlessBusy } from "./sqlite/sqlite-module.js";
+import { openSqliteFile, type SqliteFile, unlessBusy, unusable } from "./sqlite/sqlite-file.js";
 
 /** A presence file is made a moment before it is locked, so a young one is never swept. */
 const SWEEP_AFTER_MS = 60_000;
-const MOST_KEPT_OPEN = 32;
+const MAX_OPEN_FILES = 32;
 const LONG_WAIT_PAUSE_MS = 100;
 
 function tryLock(file: SqliteFile, mode: "exclusive" | "shared" = "exclusive"): true | undefined {
@@ -58,7 +57,7 @@ export class Locks {
         lock.waiting.delete(ticket);
         if (!lock.file.isOpen) return;
         if (held) lock.file.exec("rollback");
-        if (lock.waiting.size > 0 || this.#named.size <= MOST_KEPT_OPEN) return;
+        if (lock.waiting.size > 0 || this.#named.size <= MAX_OPEN_FILES) return;
         this.#named.delete(name);
         lock.file.close();
       },

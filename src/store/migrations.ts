@@ -1,39 +1,33 @@
 import { ToolError } from "../base/errors.js";
 import type { Database } from "./tables.js";
 
-/** A table with a text `id` for its key. Columns are listed by type, and `?` marks one that may be null. */
-async function createTable(
+/**
+ * Starts a CREATE TABLE statement, with the text column `key` as primary key. `columns` lists the other columns by
+ * type, separated by spaces. A name that ends in `?` may be null.
+ */
+function newTable(
   schema: Database["schema"],
   name: string,
   columns: Partial<Record<"text" | "integer" | "double precision", string>>,
-): Promise<void> {
-  let table = schema.createTable(name).addColumn("id", "text", (column) => column.primaryKey());
+  key = "id",
+) {
+  let table = schema.createTable(name).addColumn(key, "text", (column) => column.primaryKey());
   for (const type of ["text", "integer", "double precision"] as const) {
     for (const word of columns[type]?.split(" ") ?? [])
       table = table.addColumn(word.replace("?", ""), type, (column) =>
         word.endsWith("?") ? column : column.notNull(),
       );
   }
-  await table.execute();
+  return table;
 }
 
 /** Migration N brings a store from version N - 1 to N. A released one is never edited: add another. */
 const MIGRATIONS: ((db: Database) => Promise<void>)[] = [
   async ({ schema }) => {
-    await schema
-      .createTable("traces")
-      .addColumn("id", "text", (column) => column.primaryKey())
-      .addColumn("tool", "text", (column) => column.notNull())
-      .addColumn("effect", "text")
-      .addColumn("task", "text")
-      .addColumn("caller", "text", (column) => column.notNull())
-      .addColumn("input", "text", (column) => column.notNull())
-      .addColumn("result", "text")
-      .addColumn("status", "text", (column) => column.notNull())
-      .addColumn("errorCode", "text")
-      .addColumn("errorMessage", "text")
-      .addColumn("artifactId", "text")
-      .addColumn("startedAt", "double precision", (column) => column.notNull())
+    await newTable(schema, "traces", {
+      text: "tool effect? task? caller input result? status errorCode? errorMessage? artifactId?",
+      "double precision": "startedAt",
+    })
       .addColumn("durationMs", "integer")
       .addColumn("owner", "text")
       .execute();
@@ -51,11 +45,7 @@ const MIGRATIONS: ((db: Database) => Promise<void>)[] = [
       .addColumn("createdAt", "double precision", (column) => column.notNull())
       .execute();
 
-    await schema
-      .createTable("artifacts")
-      .addColumn("id", "text", (column) => column.primaryKey())
-      .addColumn("name", "text", (column) => column.notNull())
-      .addColumn("version", "integer", (column) => column.notNull())
+    await newTable(schema, "artifacts", { text: "name", integer: "version" })
       .addColumn("kind", "text", (column) => column.notNull())
       .addColumn("task", "text", (column) => column.notNull())
       .addColumn("hash", "text", (column) => column.notNull())
@@ -66,35 +56,34 @@ const MIGRATIONS: ((db: Database) => Promise<void>)[] = [
     await schema.createIndex("artifactsByTime").on("artifacts").columns(["kind", "createdAt"]).execute();
     await schema.createIndex("artifactsByHash").on("artifacts").column("hash").execute();
 
-    await schema
-      .createTable("chores")
-      .addColumn("name", "text", (column) => column.primaryKey())
-      .addColumn("ranAt", "double precision", (column) => column.notNull())
-      .execute();
+    await newTable(schema, "chores", { "double precision": "ranAt" }, "name").execute();
   },
 
   async ({ schema }) => {
     await schema.alterTable("traces").addColumn("approvedBy", "text").execute();
-    await createTable(schema, "approvals", {
+    await newTable(schema, "approvals", {
       text: "fingerprint tool effect root caller reason preview status task? standing? decidedBy? note?",
       "double precision": "createdAt expiresAt",
-    });
+    }).execute();
     await schema.createIndex("approvalsByFingerprint").on("approvals").column("fingerprint").execute();
     await schema.createIndex("approvalsByStatus").on("approvals").columns(["status", "expiresAt"]).execute();
   },
 
   async ({ schema }) => {
-    await createTable(schema, "tasks", {
+    await newTable(schema, "tasks", {
       text: "title stream? target branch baseCommit path status owner? mergedCommit?",
       integer: "ownsBranch",
       "double precision": "mergedAt? createdAt",
-    });
-    await createTable(schema, "notes", { text: "scope subject title text task?", "double precision": "createdAt" });
-    await createTable(schema, "stamps", {
+    }).execute();
+    await newTable(schema, "notes", {
+      text: "scope subject title text task?",
+      "double precision": "createdAt",
+    }).execute();
+    await newTable(schema, "stamps", {
       text: "kind tree checks summary task? artifactId",
       integer: "passed",
       "double precision": "createdAt",
-    });
+    }).execute();
     await schema.createIndex("tasksByStatus").on("tasks").column("status").execute();
     await schema.createIndex("tasksByMerge").on("tasks").columns(["target", "mergedAt"]).execute();
     await schema.createIndex("notesBySubject").on("notes").columns(["scope", "subject"]).execute();
@@ -147,11 +136,8 @@ const MIGRATIONS: ((db: Database) => Promise<void>)[] = [
       for (const column of ["machine", "machineName"])
         await schema.alterTable(table).addColumn(column, "text").execute();
     await schema.alterTable("approvals").addColumn("scope", "text").execute();
-    await createTable(schema, "consoles", { text: "url machine?", "double precision": "createdAt" });
-    await schema
-      .createTable("tokens")
-      .addColumn("name", "text", (column) => column.primaryKey())
-      .addColumn("role", "text", (column) => column.notNull())
+    await newTable(schema, "consoles", { text: "url machine?", "double precision": "createdAt" }).execute();
+    await newTable(schema, "tokens", { text: "role" }, "name")
       .addColumn("hash", "text", (column) => column.notNull().unique())
       .addColumn("createdAt", "double precision", (column) => column.notNull())
       .execute();

@@ -1,10 +1,10 @@
-import type { Open } from "./backend.js";
+import type { OpenBackend } from "./backend.js";
 import type { Outcome, Outcomes, RequestKey } from "./records.js";
 
 export const OUTCOME_LIFETIME_MS = 24 * 3600 * 1000;
 const RETRY_DELAY_MS = 1000;
 
-export function createOutcomes(open: Open): Outcomes & { flush(): Promise<void> } {
+export function createOutcomes(open: OpenBackend): Outcomes & { flush(): Promise<void> } {
   /** Envelopes that the database has not taken yet, by trace id. Without them, whoever waits for one would wait on. */
   const unwritten = new Map<string, string>();
   let retry: NodeJS.Timeout | undefined;
@@ -37,18 +37,18 @@ export function createOutcomes(open: Open): Outcomes & { flush(): Promise<void> 
     const ownerGone = first?.envelope === null && !(await peers.isPresent(first.owner));
     // The owner may have finished and left between those two looks.
     const row = ownerGone ? await query.executeTakeFirst() : first;
-    return (
-      row && {
-        traceId: row.traceId,
-        inputHash: row.inputHash,
-        envelope: row.envelope ?? unwritten.get(row.traceId) ?? null,
-        interrupted: ownerGone && row.envelope === null,
-      }
-    );
+    if (!row) return undefined;
+    const envelope = row.envelope ?? unwritten.get(row.traceId) ?? null;
+    return {
+      traceId: row.traceId,
+      inputHash: row.inputHash,
+      envelope,
+      interrupted: ownerGone && row.envelope === null,
+    };
   }
 
   /** A call that answered `running` before it got as far as its claim has a row already, without the key. */
-  async function claimForKept(traceId: string, { key, inputHash }: RequestKey): Promise<Outcome | undefined> {
+  async function claimExistingRow(traceId: string, { key, inputHash }: RequestKey): Promise<Outcome | undefined> {
     const { db } = await open();
     try {
       await db.updateTable("outcomes").set({ requestKey: key, inputHash }).where("traceId", "=", traceId).execute();
@@ -90,7 +90,7 @@ export function createOutcomes(open: Open): Outcomes & { flush(): Promise<void> 
         .onConflict((conflict) => conflict.doNothing())
         .executeTakeFirstOrThrow();
       if (!request || numInsertedOrUpdatedRows) return undefined;
-      return (await find("requestKey", request.key)) ?? claimForKept(traceId, request);
+      return (await find("requestKey", request.key)) ?? claimExistingRow(traceId, request);
     },
   };
 }

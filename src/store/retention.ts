@@ -10,7 +10,7 @@ export const PRUNE_INTERVAL_MS = 3600 * 1000;
 const TRACES_PER_STEP = 2000;
 
 /** Whether it is this process's turn to prune. One statement decides, so of many that ask at once, one wins. */
-export async function takePruningTurn(db: Database, now: number): Promise<boolean> {
+export async function claimPruneRun(db: Database, now: number): Promise<boolean> {
   const { numInsertedOrUpdatedRows } = await db
     .insertInto("chores")
     .values({ name: "prune", ranAt: now })
@@ -24,13 +24,13 @@ export async function takePruningTurn(db: Database, now: number): Promise<boolea
   return Boolean(numInsertedOrUpdatedRows);
 }
 
-async function pruneTraces(db: Database, oldest: number, most: number): Promise<void> {
+async function pruneTraces(db: Database, oldest: number, maxTraces: number): Promise<void> {
   const lastKept = await db
     .selectFrom("traces")
     .select("startedAt")
     .orderBy("startedAt", "desc")
     .limit(1)
-    .offset(most - 1)
+    .offset(maxTraces - 1)
     .executeTakeFirst();
   const expired = db
     .selectFrom("traces")

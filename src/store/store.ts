@@ -7,7 +7,7 @@ import type { Locks } from "./locks.js";
 import { createOutcomes } from "./outcomes.js";
 import type { Sharing } from "./postgres/sharing.js";
 import type { Store } from "./records.js";
-import { prune, takePruningTurn } from "./retention.js";
+import { claimPruneRun, prune } from "./retention.js";
 import { createTraces } from "./traces/traces.js";
 import { createNotes, createStamps, createTasks } from "./work-tables.js";
 
@@ -61,7 +61,7 @@ export function createStore(stateFolder: string, locks: Locks, sharing?: Sharing
 
     async prune(retention, { force = false, now = Date.now() } = {}) {
       const { db } = await open();
-      if (!(await takePruningTurn(db, now)) && !force) return false;
+      if (!(await claimPruneRun(db, now)) && !force) return false;
       await prune(db, artifacts, retention, now);
       locks.sweep(now);
       return true;

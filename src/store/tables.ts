@@ -4,7 +4,7 @@ import type { Approval, Artifact, Trace } from "./records.js";
 import type { Note, Stamp, Task } from "./work.js";
 
 /** The clone that a row belongs to. Null in a store that is one clone's own. */
-export interface Placed {
+export interface MachineColumns {
   machine: string | null;
   machineName: string | null;
 }
@@ -23,8 +23,8 @@ export interface Tables {
     createdAt: number;
   };
   artifacts: Omit<Artifact, "task"> & { task: string };
-  approvals: Omit<Approval, "standing" | "elsewhere"> & Placed & { standing: string | null };
-  tasks: Omit<Task, "elsewhere"> & Placed;
+  approvals: Omit<Approval, "standing" | "elsewhere"> & MachineColumns & { standing: string | null };
+  tasks: Omit<Task, "elsewhere"> & MachineColumns;
   tokens: Token;
   /** `id` is its process's presence. `machine` is null where every machine can reach it. */
   consoles: { id: string; url: string; machine: string | null; createdAt: number };

@@ -1,17 +1,17 @@
 import { join } from "node:path";
-import { type Open, placedOn, seenFrom } from "./backend.js";
+import { machineColumns, type OpenBackend, withElsewhere } from "./backend.js";
 import type { Database } from "./tables.js";
 import type { Notes, Stamps, Task, Tasks } from "./work.js";
 
 const everyTask = (db: Database) => db.selectFrom("tasks").selectAll();
 
-export function createTasks(open: Open, stateFolder: string): Tasks {
+export function createTasks(open: OpenBackend, stateFolder: string): Tasks {
   const seen = new Map<string, Task>();
 
   async function select(narrow: (all: ReturnType<typeof everyTask>) => typeof all): Promise<Task[]> {
     const { db, machine } = await open();
     return (await narrow(everyTask(db)).execute()).map((row) => {
-      const task = seenFrom(machine, row);
+      const task = withElsewhere(machine, row);
       // Another clone's path may exist on this host too, and nothing here may touch it.
       return task.elsewhere ? { ...task, path: join(stateFolder, "elsewhere", task.id) } : task;
     });
@@ -22,7 +22,7 @@ export function createTasks(open: Open, stateFolder: string): Tasks {
       const { db, machine } = await open();
       await db
         .insertInto("tasks")
-        .values({ ...task, ...placedOn(machine) })
+        .values({ ...task, ...machineColumns(machine) })
         .execute();
     },
     async update(id, changes) {
@@ -42,7 +42,7 @@ export function createTasks(open: Open, stateFolder: string): Tasks {
       const { db, machine } = await open();
       await db
         .updateTable("tasks")
-        .set({ ...worktree, ...placedOn(machine) })
+        .set({ ...worktree, ...machineColumns(machine) })
         .where("id", "=", id)
         .execute();
     },
@@ -64,20 +64,19 @@ export function createTasks(open: Open, stateFolder: string): Tasks {
   };
 }
 
-export function createNotes(open: Open): Notes {
+export function createNotes(open: OpenBackend): Notes {
   return {
     async add(note) {
       await (await open()).db.insertInto("notes").values(note).execute();
     },
     async remove(id) {
-      return (
-        (await (await open()).db.deleteFrom("notes").where("id", "=", id).executeTakeFirstOrThrow()).numDeletedRows > 0
-      );
+      const { db } = await open();
+      return (await db.deleteFrom("notes").where("id", "=", id).executeTakeFirstOrThrow()).numDeletedRows > 0;
     },
-    async list(shelves, limit) {
+    async list(scopes, limit) {
       const all = (await open()).db.selectFrom("notes").selectAll().orderBy("createdAt", "desc");
       const query = limit ? all.limit(limit) : all;
-      return (shelves ? query.where((eb) => eb.or(shelves.map((shelf) => eb.and(shelf)))) : query).execute();
+      return (scopes ? query.where((eb) => eb.or(scopes.map((scope) => eb.and(scope)))) : query).execute();
     },
     async version() {
       const notes = (await open()).db.selectFrom("notes");
@@ -89,7 +88,7 @@ export function createNotes(open: Open): Notes {
   };
 }
 
-export function createStamps(open: Open): Stamps {
+export function createStamps(open: OpenBackend): Stamps {
   return {
     async add(stamp) {
       await (await open()).db.insertInto("stamps").values(stamp).execute();

@@ -68,8 +68,8 @@ export type Shelf = Pick<Note, "scope"> & Partial<Pick<Note, "subject">>;
 export interface Notes {
   add(note: Note): Promise<void>;
   remove(id: string): Promise<boolean>;
-  /** Newest first. Without `shelves`, all. */
-  list(shelves?: Shelf[], limit?: number): Promise<Note[]>;
+  /** Newest first. Without `scopes`, all. */
+  list(scopes?: Shelf[], limit?: number): Promise<Note[]>;
   /** Differs after any process has added or removed a note. */
   version(): Promise<string>;
 }

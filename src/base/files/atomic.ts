@@ -26,18 +26,18 @@ export const EXCEPT_TEMPORARY = `:(exclude,glob)${TEMPORARY}`;
 export const isTemporary = (path: string): boolean => /(^|\/)\.toolcrib_[^/]{12}\.tmp$/.test(path);
 
 /** Writes `content` to a new hidden file in `folder`, ready to be renamed into place, and returns its path. */
-export function stageFile(folder: string, content: string | Uint8Array, like?: Ownership): string {
-  const staged = join(folder, `.${newId("toolcrib")}.tmp`);
-  const fd = openSync(staged, "wx", like ? 0o600 : 0o666);
+export function stageFile(folder: string, content: string | Uint8Array, ownership?: Ownership): string {
+  const tempFile = join(folder, `.${newId("toolcrib")}.tmp`);
+  const fd = openSync(tempFile, "wx", ownership ? 0o600 : 0o666);
   try {
     writeFileSync(fd, content);
-    if (like) {
-      keepOwner(staged, like);
-      fchmodSync(fd, like.mode & 0o7777);
+    if (ownership) {
+      keepOwner(tempFile, ownership);
+      fchmodSync(fd, ownership.mode & 0o7777);
     }
-    return staged;
+    return tempFile;
   } catch (error) {
-    rmSync(staged, { force: true });
+    rmSync(tempFile, { force: true });
     // An error on a descriptor names no path, and so does not say which disk is full.
     if (error instanceof Error && !("path" in error)) error.message += ` in ${folder}`;
     throw error;
@@ -58,15 +58,12 @@ function keepOwner(path: string, { uid, gid }: Ownership): void {
 /** Replaces or creates a file so that a reader sees the old content or the new, never a part. Keeps its mode. */
 export function writeAtomically(path: string, content: string | Uint8Array, { secret = false } = {}): void {
   mkdirSync(dirname(path), { recursive: true, mode: secret ? 0o700 : 0o777 });
-  const staged = stageFile(
-    dirname(path),
-    content,
-    secret ? { mode: 0o600 } : statSync(path, { throwIfNoEntry: false }),
-  );
+  const ownership = secret ? { mode: 0o600 } : statSync(path, { throwIfNoEntry: false });
+  const tempFile = stageFile(dirname(path), content, ownership);
   try {
-    renameSync(staged, path);
+    renameSync(tempFile, path);
   } catch (error) {
-    rmSync(staged, { force: true });
+    rmSync(tempFile, { force: true });
     throw error;
   }
 }

@@ -17,10 +17,10 @@ const OTHER_BINARIES: [string, string][] = [
   ["a SQLite database", "SQLite format 3\0"],
 ];
 
-export type Wide = "utf-16le" | "utf-16be";
+export type Utf16Encoding = "utf-16le" | "utf-16be";
 
 export type Media =
-  { kind: "text"; wide?: Wide } | { kind: "image"; mimeType: string } | { kind: "binary"; what: string };
+  { kind: "text"; wide?: Utf16Encoding } | { kind: "image"; mimeType: string } | { kind: "binary"; what: string };
 
 export function sniff(bytes: Buffer): Media {
   const start = bytes.toString("latin1", 0, SNIFF_BYTES);

@@ -5,7 +5,7 @@ import { nearest } from "../nearest.js";
 import { expandHome } from "../process/which.js";
 import { clip } from "../text.js";
 
-const MOST_LINKS = 40;
+const MAX_LINKS = 40;
 export const LONGEST_PATH = 4096;
 
 /** A folder that tools work in: the main checkout, a worktree, or a plain folder outside git. */
@@ -37,8 +37,8 @@ const isNormal = (path: string) => path.startsWith("/") && sep === "/" && !/\/\.
 
 export function isWithin(folder: string, path: string): boolean {
   if (isNormal(folder) && isNormal(path)) return path === folder || path.startsWith(`${folder}/`);
-  const way = relative(folder, path);
-  return way !== ".." && !way.startsWith(`..${sep}`) && !isAbsolute(way);
+  const subpath = relative(folder, path);
+  return subpath !== ".." && !subpath.startsWith(`..${sep}`) && !isAbsolute(subpath);
 }
 
 /** The way from `folder` to `path`, with forward slashes. */
@@ -78,7 +78,7 @@ export function realLocation(path: string, links = { followed: 0 }): string {
   const folder = realLocation(dirname(path), links);
   const location = join(folder, basename(path));
   if (!entryAt(location)?.isSymbolicLink()) return location;
-  if (++links.followed > MOST_LINKS) throw Object.assign(new Error(`${path} is a loop of links.`), { code: "ELOOP" });
+  if (++links.followed > MAX_LINKS) throw Object.assign(new Error(`${path} is a loop of links.`), { code: "ELOOP" });
   return realLocation(resolve(folder, readlinkSync(location)), links);
 }
 
@@ -88,20 +88,15 @@ const isDotGit = (name: string) => /^(\.git|git~1)[. ]*(:.*)?$/i.test(name.repla
 /** The one gate between a path from outside and the file system. Only the place that it returns may be opened. */
 export function locate(checkout: Checkout, path: string, { write, keepLastLink }: Access = {}): Place {
   if (path.includes("\0") || path.length > LONGEST_PATH) {
-    throw new ToolError(
-      "VALIDATION_ERROR",
-      `"${clip(path, 80)}" is not a path: it is over ${LONGEST_PATH} characters, or holds a NUL.`,
-      {
-        next: "Give a path relative to the checkout's root.",
-      },
-    );
+    const message = `"${clip(path, 80)}" is not a path: it is over ${LONGEST_PATH} characters, or holds a NUL.`;
+    throw new ToolError("VALIDATION_ERROR", message, { next: "Give a path relative to the checkout's root." });
   }
   // Read literally, "~/x" would make a folder named "~", which is a trap for whoever deletes it.
-  const spelt = resolve(checkout.root, expandHome(path));
-  let absolute = realLocation(keepLastLink ? dirname(spelt) : spelt);
-  if (keepLastLink) absolute = join(absolute, basename(spelt));
+  const unresolved = resolve(checkout.root, expandHome(path));
+  let absolute = realLocation(keepLastLink ? dirname(unresolved) : unresolved);
+  if (keepLastLink) absolute = join(absolute, basename(unresolved));
   if (!isWithin(checkout.root, absolute)) {
-    const how = isWithin(checkout.root, spelt) ? "leads through a link to a place outside" : "is outside";
+    const how = isWithin(checkout.root, unresolved) ? "leads through a link to a place outside" : "is outside";
     throw new ToolError("OUTSIDE_WORKSPACE", `${path} ${how} the checkout.`, {
       next: `Use a path inside ${checkout.root}.`,
     });
@@ -111,17 +106,15 @@ export function locate(checkout: Checkout, path: string, { write, keepLastLink }
       next: "Use the trace and artifact tools instead.",
     });
   }
-  const way = wayTo(checkout.root, absolute);
-  if (
-    write &&
-    (way.split("/").some(isDotGit) ||
-      checkout.gitDirs.some((dir) => !isWithin(dir, checkout.root) && isWithin(dir, absolute)))
-  ) {
+  const subpath = wayTo(checkout.root, absolute);
+  // In a worktree that sits inside a git folder, being under that folder does not count.
+  const containsPath = (gitDir: string) => !isWithin(gitDir, checkout.root) && isWithin(gitDir, absolute);
+  if (write && (subpath.split("/").some(isDotGit) || checkout.gitDirs.some(containsPath))) {
     throw new ToolError("DENIED", `${path} is inside git's own folder, which file tools never change.`, {
       next: "Use the git tools instead.",
     });
   }
-  return { absolute, path: way || "." };
+  return { absolute, path: subpath || "." };
 }
 
 /** The error for a path with nothing at it, with the names that were likely meant. */
@@ -150,11 +143,9 @@ export function existing(place: Place): Stats {
 export function existingFile(place: Place): Stats {
   const stats = existing(place);
   if (stats.isFile()) return stats;
-  throw new ToolError(
-    "VALIDATION_ERROR",
-    `${place.path} is ${stats.isDirectory() ? "a folder" : "not a regular file"}.`,
-    {
-      next: `Name a file; fs.list ${JSON.stringify({ path: stats.isDirectory() ? place.path : dirname(place.path) })} shows them.`,
-    },
-  );
+  const message = `${place.path} is ${stats.isDirectory() ? "a folder" : "not a regular file"}.`;
+  const path = stats.isDirectory() ? place.path : dirname(place.path);
+  throw new ToolError("VALIDATION_ERROR", message, {
+    next: `Name a file; fs.list ${JSON.stringify({ path })} shows them.`,
+  });
 }

@@ -5,7 +5,7 @@ import { errnoOf } from "../errors.js";
 import { isObject, tryParseJson } from "../formats/json.js";
 import { entryAt, namesIn, type Place } from "./paths.js";
 
-export interface Trashed {
+export interface TrashEntry {
   id: string;
   /** Where it was, from the root of its checkout. */
   path: string;
@@ -45,7 +45,7 @@ export class Trash {
   }
 
   put(id: string, { absolute, path }: Place): void {
-    const label: Trashed = { id, path, root: this.root, trashedAt: performance.timeOrigin + performance.now() };
+    const label: TrashEntry = { id, path, root: this.root, trashedAt: performance.timeOrigin + performance.now() };
     mkdirSync(join(this.#folder, id), { recursive: true });
     writeFileSync(join(this.#folder, id, "label.json"), JSON.stringify(label));
     move(absolute, this.contentOf(id));
@@ -56,7 +56,7 @@ export class Trash {
     rmSync(join(this.#folder, id), { recursive: true });
   }
 
-  #everything(): Trashed[] {
+  #everything(): TrashEntry[] {
     return namesIn(this.#folder).flatMap((id) => {
       const file = join(this.#folder, id, "label.json");
       const label = entryAt(file) && tryParseJson(readFileSync(file, "utf8"));
@@ -67,7 +67,7 @@ export class Trash {
   }
 
   /** What can be restored, from any checkout of the repository. This checkout's comes first, then the newest. */
-  list(): Trashed[] {
+  list(): TrashEntry[] {
     return this.#everything()
       .filter(({ id }) => entryAt(this.contentOf(id)))
       .sort((a, b) => Number(b.root === this.root) - Number(a.root === this.root) || b.trashedAt - a.trashedAt);

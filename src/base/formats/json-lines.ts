@@ -27,13 +27,7 @@ export function splitMessages(
     held.push(piece);
     if (size <= maxBytes) return;
     start ||= Buffer.concat(held, EDGE_BYTES).toString();
-    end = (
-      end +
-      held
-        .slice(-2)
-        .map((part) => part.subarray(-EDGE_BYTES).toString())
-        .join("")
-    ).slice(-EDGE_BYTES);
+    for (const part of held.slice(-2)) end = (end + part.subarray(-EDGE_BYTES).toString()).slice(-EDGE_BYTES);
     held = [];
   }
 

@@ -48,9 +48,9 @@ export const isListOfObjects = (value: unknown): boolean => Array.isArray(value)
 export const textOfValue = (value: unknown): string =>
   typeof value === "object" ? canonicalJson(value) : String(value);
 
-/** Whether `value` has more than `most` items and fields in all. It stops counting there, and 100 levels down. */
-export function hasMoreValues(value: unknown, most: number): boolean {
-  let left = most;
+/** Whether `value` has more than `limit` items and fields in all. It stops counting there, and 100 levels down. */
+export function hasMoreValues(value: unknown, limit: number): boolean {
+  let left = limit;
   function exceeds(item: unknown, depth: number): boolean {
     if (typeof item !== "object" || item === null || depth > 100 || ArrayBuffer.isView(item)) return false;
     const inner = Array.isArray(item) ? item : Object.values(item);

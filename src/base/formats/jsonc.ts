@@ -31,35 +31,24 @@ export function tooDeepAt(text: string): number | undefined {
 }
 
 /** Reads a JSON object that may have comments and trailing commas. A fault adds a problem instead. */
-export function readJsonc(file: string, typed: string, problems: Problem[]): JsoncFile | undefined {
-  const text = withoutPasteMarks(typed);
+export function readJsonc(file: string, written: string, problems: Problem[]): JsoncFile | undefined {
+  const text = withoutPasteMarks(written);
+  const lineAt = (offset = 0) => countNewlines(text, offset) + 1;
+  const refuse = (offset: number, message: string, fix: string) =>
+    void problems.push({ file, line: lineAt(offset), message, fix, severity: "error" });
   const deepAt = tooDeepAt(text);
-  if (deepAt !== undefined) {
-    const line = countNewlines(text, deepAt) + 1;
-    const message = `This is nested over ${DEEPEST_JSON} levels deep.`;
-    problems.push({ file, line, message, fix: "Check that line's brackets.", severity: "error" });
-    return undefined;
-  }
+  if (deepAt !== undefined)
+    return refuse(deepAt, `This is nested over ${DEEPEST_JSON} levels deep.`, "Check that line's brackets.");
   const errors: ParseError[] = [];
   const data: unknown = parse(text, errors, { allowTrailingComma: true, allowEmptyContent: true }) ?? {};
   const [error] = errors;
-  if (error || !isObject(data)) {
-    const message = error
-      ? `This is not valid JSON (${printParseErrorCode(error.error)}).`
-      : "This is not a JSON object.";
-    problems.push({
-      file,
-      line: countNewlines(text, error?.offset ?? 0) + 1,
-      message,
-      fix: "Check that line's quotes, commas and brackets.",
-      severity: "error",
-    });
-    return undefined;
-  }
+  const fix = "Check that line's quotes, commas and brackets.";
+  if (error) return refuse(error.offset, `This is not valid JSON (${printParseErrorCode(error.error)}).`, fix);
+  if (!isObject(data)) return refuse(0, "This is not a JSON object.", fix);
   const tree = parseTree(text);
   const lineOf: JsoncFile["lineOf"] = (path) => {
     const node = tree && findNodeAtLocation(tree, path);
-    return node || path.length === 0 ? countNewlines(text, node?.offset ?? 0) + 1 : lineOf(path.slice(0, -1));
+    return node || path.length === 0 ? lineAt(node?.offset) : lineOf(path.slice(0, -1));
   };
   return { data, lineOf };
 }

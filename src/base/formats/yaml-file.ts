@@ -13,15 +13,11 @@ import {
 import { type Problem, withoutPasteMarks } from "./typed-file.js";
 
 /** Aliases can make a small file stand for a huge one. */
-const MOST_NODES = 200_000;
+const MAX_NODES = 200_000;
 
 /** A YAML value that still knows how and where it was written. Aliases and merge keys are resolved. */
 export type YamlNode = { line: number; source: string } & (
-  | {
-      kind: "scalar";
-      value: unknown /** As typed: `1.10` and `no` stay what they say. Empty for null. */;
-      text: string;
-    }
+  | { kind: "scalar"; value: unknown; text: string }
   | { kind: "list"; items: YamlNode[] }
   | { kind: "map"; pairs: YamlPair[] }
 );
@@ -32,7 +28,7 @@ export interface YamlPair {
   value: YamlNode;
 }
 
-class YamlFault extends Error {
+class YamlSyntaxError extends Error {
   constructor(
     message: string,
     readonly line: number,
@@ -74,23 +70,25 @@ function toNodes(
       line: start === undefined ? parentLine : lines.linePos(start).line,
       source: text.slice(start ?? 0, end ?? 0),
     };
-    if (++count > MOST_NODES || depth > 100)
-      throw new YamlFault("Its aliases never end", at.line, "Write the values out.");
+    if (++count > MAX_NODES || depth > 100)
+      throw new YamlSyntaxError("Its aliases never end", at.line, "Write the values out.");
     const child = (inner: unknown, line = at.line) => convert(inner, line, depth + 1);
     if (isAlias(node)) {
       const target = targets.get(node);
       if (target) return child(target);
-      throw new YamlFault(`There is no anchor &${node.source}`, at.line, "Put a value that starts with * in quotes.");
+      throw new YamlSyntaxError(
+        `There is no anchor &${node.source}`,
+        at.line,
+        "Put a value that starts with * in quotes.",
+      );
     }
     if (isSeq(node)) return { ...at, kind: "list", items: node.items.map((item) => child(item)) };
     if (!isMap(node)) {
       const value = isScalar(node) ? node.value : null;
       const plain = isScalar(node) && node.type === "PLAIN";
-      if (
-        plain &&
-        /^ #(\d|\w+ )/.test(text.slice(end, (end ?? 0) + 30)) &&
-        (/ /.test(at.source) || /^ #\d/.test(text.slice(end, (end ?? 0) + 3)))
-      )
+      const after = text.slice(end, (end ?? 0) + 30);
+      // In `fix #12` or `use the #general channel`, the "#" was probably meant as text.
+      if (plain && (/^ #\d/.test(after) || (at.source.includes(" ") && /^ #\w+ /.test(after))))
         warn(at.line, 'YAML takes " #" for the start of a comment, so this text is cut there.');
       if (plain && /^![^!]/.test(node.tag ?? ""))
         warn(at.line, `YAML takes ${node.tag} for a tag, so it is not part of this text.`);
@@ -120,8 +118,8 @@ function toNodes(
 }
 
 /** The documents of a YAML file that are not empty, or the first fault in it. */
-export function parseYaml(file: string, typed: string, warnings: Problem[] = []): YamlNode[] | Problem {
-  const text = withoutPasteMarks(typed);
+export function parseYaml(file: string, written: string, warnings: Problem[] = []): YamlNode[] | Problem {
+  const text = withoutPasteMarks(written);
   const lineCounter = new LineCounter();
   const warn = (line: number, message: string) =>
     warnings.push({ file, line, message, fix: "Put the value in quotes.", severity: "warning" });
@@ -133,17 +131,12 @@ export function parseYaml(file: string, typed: string, warnings: Problem[] = [])
         (node) => node.kind !== "scalar" || node.value !== null,
       );
     const { line } = lineCounter.linePos(Math.min(error.pos[0], text.trimEnd().length));
-    throw new YamlFault(error.message, line, likelyFix(error, text.split("\n")[line - 1] ?? ""));
+    throw new YamlSyntaxError(error.message, line, likelyFix(error, text.split("\n")[line - 1] ?? ""));
   } catch (fault) {
     if (fault instanceof RangeError)
       return { file, message: "This is nested too deeply.", fix: "Check its brackets and dashes.", severity: "error" };
-    if (!(fault instanceof YamlFault)) throw fault;
-    return {
-      file,
-      line: fault.line,
-      message: `This is not valid YAML (${fault.message}).`,
-      fix: fault.fix,
-      severity: "error",
-    };
+    if (!(fault instanceof YamlSyntaxError)) throw fault;
+    const { line, message, fix } = fault;
+    return { file, line, message: `This is not valid YAML (${message}).`, fix, severity: "error" };
   }
 }

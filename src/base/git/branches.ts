@@ -24,14 +24,14 @@ export async function checkBranchName(git: Git, name: string, reserved: string[]
   });
 }
 
-export interface Registered {
+export interface Worktree {
   path: string;
   /** Undefined on a detached HEAD. */
   branch: string | undefined;
 }
 
 /** The worktrees that git knows, the main one first. */
-export async function registeredWorktrees(git: Git): Promise<Registered[]> {
+export async function registeredWorktrees(git: Git): Promise<Worktree[]> {
   return (await git.output(["worktree", "list", "--porcelain"])).split("\n\n").flatMap((entry) => {
     const [, path] = /^worktree (.+)/.exec(entry) ?? [];
     return path ? { path: resolve(path), branch: /^branch refs\/heads\/(.+)/m.exec(entry)?.[1] } : [];

@@ -11,21 +11,18 @@ export interface DiffOptions {
 }
 
 /** The user's configuration must not turn the diff into something that `fs.patch` cannot read, or run a program. */
-const PLAIN = ["--no-color", "--no-ext-diff", "--no-textconv", "--src-prefix=a/", "--dst-prefix=b/"];
-
-async function defaultBase(git: Git): Promise<string> {
-  const emptyTree = async () => (await git.output(["hash-object", "-t", "tree", "--stdin"])).trim();
-  return (await resolveCommit(git, "HEAD")) ?? (await emptyTree());
-}
+const PLAIN_DIFF_FLAGS = ["--no-color", "--no-ext-diff", "--no-textconv", "--src-prefix=a/", "--dst-prefix=b/"];
 
 /** A diff that, where it compares with the files on disk, also shows the untracked ones. The index is not touched. */
 export async function diffChanges(git: Git, { ref, pathspecs, staged, stat }: DiffOptions): Promise<Captured> {
-  const base = await defaultBase(git);
+  // Before the first commit there is no HEAD, so the base is the empty tree.
+  const base =
+    (await resolveCommit(git, "HEAD")) ?? (await git.output(["hash-object", "-t", "tree", "--stdin"])).trim();
   // `git diff X^!` compares a first commit with the files on disk, where `show` knows that it has no parent.
   const [command, revision] = ref?.endsWith("^!")
     ? [["show", "--format=", "--first-parent", "-m"], ref.slice(0, -2)]
     : [["diff", ...(staged ? ["--cached"] : [])], ref ?? base];
-  const args = [...command, ...PLAIN, ...(stat ? ["--stat=200"] : []), revision, "--", ...pathspecs];
+  const args = [...command, ...PLAIN_DIFF_FLAGS, ...(stat ? ["--stat=200"] : []), revision, "--", ...pathspecs];
   const diff = async (env?: NodeJS.ProcessEnv) => {
     const result = await git.attempt(args, { env });
     if (result.exitCode !== 0) throw gitFailure("diff", result);

@@ -1,20 +1,20 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { FREE_SPACE, ToolError } from "../errors.js";
+import { FREE_SPACE, ToolError, unavailable } from "../errors.js";
 import { type ProcessOptions, type ProcessResult, runProcess } from "../process/process.js";
 import { clip } from "../text.js";
 import { poll } from "../waiting.js";
 import { locateRepository } from "./repository.js";
 
 /** The file system monitor is a program that a nested repository, which an agent can make, could name. */
-const ALWAYS = ["core.quotePath=false", "core.fsmonitor=false", "log.showSignature=false"];
+const BASE_CONFIG = ["core.quotePath=false", "core.fsmonitor=false", "log.showSignature=false"];
 /** The setting with which git runs no hook. */
 export const NO_HOOKS = "core.hooksPath=/dev/null";
 /** Before a path, it makes a pathspec that means just that path. */
 export const LITERAL = ":(literal)";
 /** With these a diff or a log gives only its paths, for `pathsIn`, and both names of a renamed file. */
 export const PATHS_ONLY = ["-z", "--no-renames", "--name-only"];
-const LOCK_PATIENCE_MS = 10_000;
+const LOCK_TIMEOUT_MS = 10_000;
 /** Another git holds a lock, or is halfway through adding or removing a worktree. */
 const LOCK_IS_HELD =
   /Unable to create '.*\.lock': File exists|could not lock config file|failed to read .*worktrees.*commondir|bad object worktrees\//;
@@ -34,22 +34,16 @@ export interface Git {
   unstoppable(): Git;
 }
 
-const lockFailure = (said: string) =>
-  new ToolError("CONFLICT", said, {
+const lockFailure = (message: string) =>
+  new ToolError("CONFLICT", message, {
     next: "Another git is at work, or one crashed. Repeat the call, then tell the user.",
   });
 
-const KNOWN_FAILURES: [RegExp, (said: string) => ToolError][] = [
-  [
-    /^fatal: not a git repository/,
-    () =>
-      new ToolError("UNAVAILABLE", "This folder is not in a git repository.", {
-        next: "Ask the user to run git init.",
-      }),
-  ],
+const KNOWN_FAILURES: [RegExp, (message: string) => ToolError][] = [
+  [/^fatal: not a git repository/, () => unavailable("This folder is not in a git repository.", "run git init")],
   [
     /^(fatal|error): .*(bad revision|unknown revision|bad object|pathspec .* did not match)/,
-    (said) => new ToolError("NOT_FOUND", said, { next: "Check the name with git.log or git.status." }),
+    (stderr) => new ToolError("NOT_FOUND", stderr, { next: "Check the name with git.log or git.status." }),
   ],
   [
     /Please tell me who you are|empty ident name/,
@@ -58,17 +52,13 @@ const KNOWN_FAILURES: [RegExp, (said: string) => ToolError][] = [
         next: "Ask the user to set user.name and user.email with git config.",
       }),
   ],
-  [DISK_IS_FULL, (said) => new ToolError("UNAVAILABLE", said, { next: FREE_SPACE })],
+  [DISK_IS_FULL, (stderr) => new ToolError("UNAVAILABLE", stderr, { next: FREE_SPACE })],
   [
     /^error: unable to write file /m,
-    (said) =>
-      new ToolError(
-        "UNAVAILABLE",
-        `git could not write the checkout's files. Its disk may be full.\n${clip(said, 200)}`,
-        {
-          next: FREE_SPACE,
-        },
-      ),
+    (stderr) => {
+      const message = `git could not write the checkout's files. Its disk may be full.\n${clip(stderr, 200)}`;
+      return new ToolError("UNAVAILABLE", message, { next: FREE_SPACE });
+    },
   ],
   [LOCK_IS_HELD, lockFailure],
 ];
@@ -79,10 +69,10 @@ export function knownGitFailure({ stderr }: ProcessResult): ToolError | undefine
 }
 
 export function gitFailure(command: string | undefined, result: ProcessResult): ToolError {
-  const said =
+  const reason =
     clip((result.stderr.text || result.stdout.text).trim(), 2000) || `it ended with code ${result.exitCode}.`;
   const next = "Mend what git reports, then repeat the call.";
-  return knownGitFailure(result) ?? new ToolError("COMMAND_FAILED", `git ${command} failed: ${said}`, { next });
+  return knownGitFailure(result) ?? new ToolError("COMMAND_FAILED", `git ${command} failed: ${reason}`, { next });
 }
 
 /** `config` holds settings for each command, as `name=value`, and `variables` are for its hooks. */
@@ -92,19 +82,16 @@ export function gitIn(
   config: string[] = [],
   variables: NodeJS.ProcessEnv = {},
 ): Git {
+  const configArgs = [...BASE_CONFIG, ...config].flatMap((setting) => ["-c", setting]);
   const attempt: Git["attempt"] = (args, options = {}) => {
     // English messages can be recognised, and a read must not take the index lock from someone's commit.
     const env = { ...variables, LANGUAGE: "en", GIT_OPTIONAL_LOCKS: "0", ...options.env };
-    const deadline = Date.now() + LOCK_PATIENCE_MS;
+    const deadline = Date.now() + LOCK_TIMEOUT_MS;
     return poll(async () => {
-      const result = await runProcess(
-        ["git", ...[...ALWAYS, ...config].flatMap((setting) => ["-c", setting]), ...args],
-        { ...options, cwd, env, signal },
-      );
+      const result = await runProcess(["git", ...configArgs, ...args], { ...options, cwd, env, signal });
       signal?.throwIfAborted();
-      return result.exitCode !== 0 && LOCK_IS_HELD.test(result.stderr.text) && Date.now() < deadline
-        ? undefined
-        : result;
+      const shouldRetry = result.exitCode !== 0 && LOCK_IS_HELD.test(result.stderr.text) && Date.now() < deadline;
+      return shouldRetry ? undefined : result;
     }, signal);
   };
   return {
@@ -143,7 +130,7 @@ export function gitFile({ root }: Git, name: string): string {
 /** Waits until no other git is writing the index. */
 export async function indexUnlocked(git: Git, signal: AbortSignal): Promise<void> {
   const lock = gitFile(git, "index.lock");
-  const deadline = Date.now() + LOCK_PATIENCE_MS;
+  const deadline = Date.now() + LOCK_TIMEOUT_MS;
   await poll(() => {
     if (!existsSync(lock)) return true;
     if (Date.now() < deadline) return undefined;

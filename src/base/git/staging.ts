@@ -105,9 +105,9 @@ export async function stageAndCommit(
     if ((await head()) !== headBefore || existsSync(`${path}.lock`)) throw error;
     // Staging that failed on a full disk has changed nothing, and nothing could be written.
     if (before ? read()?.bytes.equals(before.bytes) : !read()) throw error;
-    const isOthers =
+    const indexHasOtherWork =
       staged === undefined ? await holdsOtherWork(git.unstoppable(), before?.bytes) : (await tree()) !== staged;
-    if (isOthers) throw error;
+    if (indexHasOtherWork) throw error;
     if (!before) rmSync(path, { force: true });
     else {
       writeAtomically(path, before.bytes);

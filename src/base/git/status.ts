@@ -74,11 +74,8 @@ export async function readStatus(
   }
   const branch = headers.get("branch.head");
   const head = headers.get("branch.oid");
-  const [ahead, behind] =
-    headers
-      .get("branch.ab")
-      ?.split(" ")
-      .map((count) => Math.abs(Number(count))) ?? [];
+  // The header looks like "+2 -1".
+  const [ahead, behind] = headers.get("branch.ab")?.match(/\d+/g)?.map(Number) ?? [];
   return {
     branch: branch && branch !== "(detached)" ? branch : null,
     head: head && head !== "(initial)" ? head : null,

@@ -1,12 +1,12 @@
 import { createServer, type Server, Socket } from "node:net";
 
-const CONNECT_PATIENCE_MS = 1000;
+const CONNECT_TIMEOUT_MS = 1000;
 
 function connectAt(host: string, port: number): Promise<Socket | undefined> {
   return new Promise((resolve) => {
     // Paused, so that a server's greeting is still unread if the socket is handed to another process.
     const socket = new Socket({ allowHalfOpen: true }).pause();
-    const timer = setTimeout(() => socket.destroy(new Error("It did not answer.")), CONNECT_PATIENCE_MS);
+    const timer = setTimeout(() => socket.destroy(new Error("It did not answer.")), CONNECT_TIMEOUT_MS);
     const end = (result: Socket | undefined) => {
       clearTimeout(timer);
       resolve(result);

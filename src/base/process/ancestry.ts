@@ -2,15 +2,13 @@ import { readFileSync } from "node:fs";
 import { ToolError } from "../errors.js";
 import { CHILD_MARK } from "./environment.js";
 
+const parentOf = (pid: number) => Number(/^PPid:\s*(\d+)/m.exec(readFileSync(`/proc/${pid}/status`, "utf8"))?.[1]);
+
 /** Whether a portal started this process, or one above it. Only Linux shows the others', which a child cannot unset. */
 export function startedByPortal(): boolean {
   if (process.env[CHILD_MARK]) return true;
   try {
-    for (
-      let pid = process.ppid;
-      pid > 1;
-      pid = Number(/^PPid:\s*(\d+)/m.exec(readFileSync(`/proc/${pid}/status`, "utf8"))?.[1])
-    ) {
+    for (let pid = process.ppid; pid > 1; pid = parentOf(pid)) {
       if (readFileSync(`/proc/${pid}/environ`, "latin1").split("\0").includes(`${CHILD_MARK}=1`)) return true;
     }
   } catch {

@@ -5,11 +5,12 @@ import { isObject, tryParseJson } from "../formats/json.js";
 import { CHILD_MARK, inherit } from "./environment.js";
 import { runProcess, showCommand } from "./process.js";
 
-const PATIENCE_MS = 5000;
+const TIMEOUT_MS = 5000;
 /** Start-up files print greetings, so the answer stands between two of these. */
-const MARK = "<toolcrib-environment>";
+const DELIMITER = "<toolcrib-environment>";
 /** They describe that one shell, or were set to run it. */
-const OF_THE_SHELL = /^(_|PWD|OLDPWD|SHLVL|PS\d|PROMPT_COMMAND|LINES|COLUMNS|NODE_OPTIONS|BASH_FUNC_.*|TOOLCRIB_.*)$/;
+const SHELL_ONLY_VARIABLES =
+  /^(_|PWD|OLDPWD|SHLVL|PS\d|PROMPT_COMMAND|LINES|COLUMNS|NODE_OPTIONS|BASH_FUNC_.*|TOOLCRIB_.*)$/;
 const SYSTEM_FOLDER = /^(\/usr(\/local)?|\/snap)?\/(s?bin|games)\/?$/;
 
 const foldersOf = (path = "") => [...new Set(path.split(delimiter).filter(Boolean))];
@@ -39,12 +40,12 @@ function loginShell(): string {
   }
 }
 
-async function ask(argv: string[], cwd: string): Promise<Record<string, string> | undefined> {
-  const print = showCommand([process.execPath, "-p", `"${MARK}" + JSON.stringify(process.env) + "${MARK}"`]);
+async function queryShell(argv: string[], cwd: string): Promise<Record<string, string> | undefined> {
+  const print = showCommand([process.execPath, "-p", `"${DELIMITER}" + JSON.stringify(process.env) + "${DELIMITER}"`]);
   // Some start-up files stop early for a dumb terminal.
-  const options = { cwd, env: { TOOLCRIB_LOGIN_SHELL: "1", TERM: "xterm" }, signal: AbortSignal.timeout(PATIENCE_MS) };
+  const options = { cwd, env: { TOOLCRIB_LOGIN_SHELL: "1", TERM: "xterm" }, signal: AbortSignal.timeout(TIMEOUT_MS) };
   const result = await runProcess([...argv, "-c", print], options).catch(() => undefined);
-  const found = tryParseJson(result?.stdout.text.split(MARK)[1] ?? "");
+  const found = tryParseJson(result?.stdout.text.split(DELIMITER)[1] ?? "");
   return isObject(found)
     ? Object.fromEntries(Object.entries(found).map(([name, value]) => [name, String(value)]))
     : undefined;
@@ -53,9 +54,9 @@ async function ask(argv: string[], cwd: string): Promise<Record<string, string> 
 /** The environment of the person's login shell, started in `cwd`. Undefined where it gives no answer. */
 export async function readLoginEnvironment(cwd: string): Promise<Record<string, string> | undefined> {
   const shell = loginShell();
-  if (/^t?csh$/.test(basename(shell))) return ask([shell], cwd);
+  if (/^t?csh$/.test(basename(shell))) return queryShell([shell], cwd);
   // nvm and mise are set up by the files of an interactive shell. Some of those cannot do without a terminal.
-  return (await ask([shell, "-l", "-i"], cwd)) ?? ask([shell, "-l"], cwd);
+  return (await queryShell([shell, "-l", "-i"], cwd)) ?? queryShell([shell, "-l"], cwd);
 }
 
 // What children inherit belongs to the operating system's process, so the shell is asked once for all its portals.
@@ -70,7 +71,7 @@ export function adoptLoginShell(folder: () => string): Promise<void> {
     if (process.platform === "win32" || isatty(0) || process.env[CHILD_MARK]) return;
     const login = await readLoginEnvironment(folder());
     if (!login) return;
-    const variables = Object.fromEntries(Object.entries(login).filter(([name]) => !OF_THE_SHELL.test(name)));
+    const variables = Object.fromEntries(Object.entries(login).filter(([name]) => !SHELL_ONLY_VARIABLES.test(name)));
     inherit((own) => ({ ...variables, ...own, PATH: mergePaths(own.PATH, login.PATH) }));
   };
   if (adopted?.key !== key) adopted = { key, done: adopt() };

@@ -5,28 +5,28 @@ import { isObject } from "../formats/json.js";
 import { connectTo, listenOn } from "../network/loopback.js";
 import { packagePath } from "../package.js";
 
-const LOOK_EVERY_MS = 150;
+const POLL_INTERVAL_MS = 150;
 
 /** What the relay is asked. It answers with the same `id`, and with the socket where it got one. */
 export type RelayRequest = { action: "connect" | "listen"; port: number; id: number } | { action: "start" };
 
 /** One of the two networks: this machine's, or a sandbox's own. */
-interface Side {
+interface Network {
   connect(port: number): Promise<Socket | undefined>;
   listen(port: number): Promise<Server | undefined>;
 }
 
-const MACHINE: Side = { connect: connectTo, listen: listenOn };
+const LOCAL_NETWORK: Network = { connect: connectTo, listen: listenOn };
 
 /** The command behind the relay, which makes sockets in the sandbox's network. Its parent must give it an IPC channel. */
-export const behindRelay = (argv: string[]): string[] => [
+export const relayCommand = (argv: string[]): string[] => [
   process.execPath,
   packagePath("dist", "library", "port-relay.js"),
   ...argv,
 ];
 
 /** Sockets only ever travel outwards: one of this machine's could be connected anew, to any address. */
-function sandboxOf(child: ChildProcess): Side {
+function sandboxNetwork(child: ChildProcess): Network {
   const waiting = new Map<unknown, (handle?: unknown) => void>();
   let count = 0;
   child.on("message", (message, handle) => waiting.get(isObject(message) && message.id)?.(handle));
@@ -49,19 +49,23 @@ function sandboxOf(child: ChildProcess): Side {
 }
 
 /** Passes each connection on to `serving`. Once nothing answers there, it frees the port for another to take. */
-function forward(server: Server, port: number, serving: Side, open: Set<Socket>): void {
-  const keep = (socket: Socket) => {
+function forward(server: Server, port: number, serving: Network, open: Set<Socket>): void {
+  const track = (socket: Socket) => {
     open.add(socket);
     socket.allowHalfOpen = true;
     return socket.on("error", () => {}).on("close", () => open.delete(socket));
   };
   server.on("error", () => {});
   server.on("connection", async (client) => {
-    keep(client);
+    track(client);
     const target = await serving.connect(port);
     if (!target) server.close();
-    if (!target || client.destroyed) return void [client.destroy(), target?.destroy()];
-    keep(target).pipe(client).pipe(target);
+    if (!target || client.destroyed) {
+      client.destroy();
+      target?.destroy();
+      return;
+    }
+    track(target).pipe(client).pipe(target);
     client.on("close", () => target.destroySoon());
     target.on("close", () => client.destroySoon());
   });
@@ -72,24 +76,24 @@ function forward(server: Server, port: number, serving: Side, open: Set<Socket>)
  * Nothing else passes. It starts the command, and lasts as long as `child`.
  */
 export async function bridgePorts(child: ChildProcess, ports: number[]): Promise<void> {
-  const sandbox = sandboxOf(child);
+  const sandbox = sandboxNetwork(child);
   const servers = new Map<number, Server>();
   const open = new Set<Socket>();
-  async function join(port: number, serving: Side, other: Side): Promise<void> {
+  async function join(port: number, serving: Network, other: Network): Promise<void> {
     if (servers.get(port)?.listening || !(await serving.connect(port))?.destroy()) return;
     const server = await other.listen(port);
     if (!server) return;
     servers.set(port, server);
     forward(server, port, serving, open);
   }
-  const look = () =>
-    Promise.all(ports.map((port) => join(port, sandbox, MACHINE).then(() => join(port, MACHINE, sandbox))));
+  const joinPorts = () =>
+    Promise.all(ports.map((port) => join(port, sandbox, LOCAL_NETWORK).then(() => join(port, LOCAL_NETWORK, sandbox))));
 
-  await look();
+  await joinPorts();
   child.send({ action: "start" } satisfies RelayRequest, () => {});
   while (child.connected) {
-    await sleep(LOOK_EVERY_MS, undefined, { ref: false });
-    await look();
+    await sleep(POLL_INTERVAL_MS, undefined, { ref: false });
+    await joinPorts();
   }
   for (const server of servers.values()) server.close();
   for (const socket of open) socket.destroy();

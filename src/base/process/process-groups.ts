@@ -27,7 +27,7 @@ function startReaper(): Writable {
   return child.stdin;
 }
 
-function tellReaper(): void {
+function updateReaper(): void {
   if (process.platform === "win32") return;
   reaper ??= startReaper();
   reaper.write(`${[...live].join(" ")}\n`);
@@ -37,9 +37,9 @@ function tellReaper(): void {
 export function guardGroup({ pid }: ChildProcess): () => void {
   if (pid === undefined) return () => {};
   live.add(pid);
-  tellReaper();
+  updateReaper();
   return () => {
-    if (live.delete(pid)) tellReaper();
+    if (live.delete(pid)) updateReaper();
   };
 }
 

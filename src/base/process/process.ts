@@ -1,7 +1,7 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { existsSync } from "node:fs";
 import { Readable, type Writable } from "node:stream";
-import { errnoOf, ToolError } from "../errors.js";
+import { errnoOf, ToolError, unavailable } from "../errors.js";
 import { isObject, tryParseJson } from "../formats/json.js";
 import { splitMessages } from "../formats/json-lines.js";
 import { MIB } from "../text.js";
@@ -12,12 +12,12 @@ import { exitCodeOf } from "./exit-code.js";
 import { guardGroup, signalGroup } from "./process-groups.js";
 import { which } from "./which.js";
 
-const STDOUT_BYTES = 16 * MIB;
-const STDERR_BYTES = 2 * MIB;
-const LARGEST_MESSAGE = 64 * MIB;
+const MAX_STDOUT_BYTES = 16 * MIB;
+const MAX_STDERR_BYTES = 2 * MIB;
+const MAX_MESSAGE_BYTES = 64 * MIB;
 const TERM_GRACE_MS = 1000;
 /** How long a child that outlives the command, such as `> >(tee log)`, may go on writing. */
-const STRAGGLER_MS = 100;
+const DRAIN_TIMEOUT_MS = 100;
 
 /** How to run a command in the sandbox. */
 export interface Launch {
@@ -76,7 +76,7 @@ function readMessages(channel: Readable, onMessage: (message: unknown) => void):
     if (isObject(message)) onMessage(message);
   };
   // A line past the limit is dropped, and the program then counts as having given no answer.
-  channel.on("data", splitMessages(LARGEST_MESSAGE, receive));
+  channel.on("data", splitMessages(MAX_MESSAGE_BYTES, receive));
   channel.on("error", () => {});
 }
 
@@ -90,7 +90,7 @@ async function endGroup(child: ChildProcess, graceMs: number): Promise<void> {
 function startFailure(error: unknown, program: string, cwd: string): unknown {
   if (errnoOf(error) !== "ENOENT") return error;
   if (!existsSync(cwd)) return new ToolError("NOT_FOUND", `The folder ${cwd} is gone.`, { next: "Tell the user." });
-  return new ToolError("UNAVAILABLE", `${program} was not found.`, { next: `Ask the user to install ${program}.` });
+  return unavailable(`${program} was not found.`, `install ${program}`);
 }
 
 /** Runs a program to its end, in a process group of its own and with no terminal. The group ends with it. */
@@ -98,7 +98,7 @@ export async function runProcess(argv: string[], options: ProcessOptions): Promi
   const { launch, onMessage } = options;
   // The relay passes only the three standard streams on.
   const bridge = launch?.ports.length && !onMessage ? await import("./port-bridge.js") : undefined;
-  const [program = "", ...args] = [...(launch?.prefix(options.cwd) ?? []), ...(bridge?.behindRelay(argv) ?? argv)];
+  const [program = "", ...args] = [...(launch?.prefix(options.cwd) ?? []), ...(bridge?.relayCommand(argv) ?? argv)];
   options.signal?.throwIfAborted();
   if ([program, ...args].some((word) => word.includes("\0"))) {
     throw new ToolError("VALIDATION_ERROR", "A command cannot hold a NUL character.", { next: "Take it out." });
@@ -117,8 +117,8 @@ export async function runProcess(argv: string[], options: ProcessOptions): Promi
   });
   if (launch && child.pid) void bridge?.bridgePorts(child, launch.ports);
   const release = options.outlive ? () => {} : guardGroup(child);
-  const stdout = new Capture(STDOUT_BYTES);
-  const stderr = new Capture(STDERR_BYTES);
+  const stdout = new Capture(MAX_STDOUT_BYTES);
+  const stderr = new Capture(MAX_STDERR_BYTES);
   child.stdout?.on("data", options.consume ?? ((chunk: Buffer) => stdout.add(chunk)));
   child.stderr?.on("data", options.consumeErrors ?? ((chunk: Buffer) => stderr.add(chunk)));
   if (options.watch) for (const stream of [child.stdout, child.stderr]) stream?.on("data", options.watch);
@@ -139,10 +139,10 @@ export async function runProcess(argv: string[], options: ProcessOptions): Promi
       child.once("error", (error) => reject(startFailure(error, program, options.cwd)));
       child.once("exit", (code, signal) => resolve(exitCodeOf(code, signal)));
     });
-    await within(drained, STRAGGLER_MS);
-    await (ending ?? endGroup(child, STRAGGLER_MS));
+    await within(drained, DRAIN_TIMEOUT_MS);
+    await (ending ?? endGroup(child, DRAIN_TIMEOUT_MS));
     // Only a process that has left the group can still hold the pipes open.
-    await within(drained, STRAGGLER_MS);
+    await within(drained, DRAIN_TIMEOUT_MS);
     return { exitCode, stdout: stdout.result(), stderr: stderr.result() };
   } finally {
     stopListening();

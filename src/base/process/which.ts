@@ -2,7 +2,7 @@ import { accessSync, constants, existsSync, statSync } from "node:fs";
 import { resolve, sep } from "node:path";
 import { inheritedEnvironment } from "./environment.js";
 
-export interface Lookup {
+export interface WhichOptions {
   /** What a command with a slash in it, or a relative folder on PATH, is resolved against. */
   cwd: string;
   env?: NodeJS.ProcessEnv;
@@ -32,7 +32,7 @@ function windowsNames(command: string, pathExt = ".COM;.EXE;.BAT;.CMD"): string[
 /** The executable file that `command` names, found without running anything. */
 export function which(
   command: string,
-  { cwd, env = inheritedEnvironment(), platform = process.platform }: Lookup,
+  { cwd, env = inheritedEnvironment(), platform = process.platform }: WhichOptions,
 ): string | undefined {
   const windows = platform === "win32";
   const names = windows ? windowsNames(command, env.PATHEXT) : [command];

@@ -1,6 +1,6 @@
 import { isObject } from "../formats/json.js";
-import { plainName } from "../nearest.js";
-import { type Setting, texts } from "./setting.js";
+import { normalizeKeys } from "../nearest.js";
+import { readList, type Setting, texts } from "./setting.js";
 
 export interface Check {
   command: string;
@@ -11,12 +11,7 @@ export interface Check {
 function readCheck(raw: unknown): Check | undefined {
   if (typeof raw === "string") return { command: raw.trim() };
   if (!isObject(raw)) return undefined;
-  const {
-    run,
-    command = run,
-    paths: written = [],
-    ...unknown
-  } = Object.fromEntries(Object.entries(raw).map(([key, value]) => [plainName(key), value]));
+  const { run, command = run, paths: written = [], ...unknown } = normalizeKeys(raw);
   const paths = texts("").read(written);
   if (typeof command !== "string" || !command.trim() || !paths || Object.keys(unknown).length > 0) return undefined;
   return { command: command.trim(), ...(paths.length > 0 && { paths }) };
@@ -34,9 +29,6 @@ export function checks(description: string): Setting<Check[]> {
     default: [],
     expected: 'a list of commands, each as text or as { command = "pytest", paths = ["api"] }',
     jsonSchema: { type: "array", items: { anyOf: [{ type: "string" }, withPaths] } },
-    read(raw) {
-      const all = [raw].flat().map(readCheck);
-      return all.every((check) => check !== undefined) ? all.filter(({ command }) => command) : undefined;
-    },
+    read: (raw) => readList(raw, readCheck)?.filter(({ command }) => command),
   };
 }

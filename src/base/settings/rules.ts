@@ -1,6 +1,6 @@
 import { isObject } from "../formats/json.js";
-import { plainName } from "../nearest.js";
-import { choice, type Setting } from "./setting.js";
+import { normalizeKeys } from "../nearest.js";
+import { choice, readList, type Setting } from "./setting.js";
 
 /** From the loosest to the strictest. */
 export const DECISIONS = ["allow", "ask", "deny"] as const;
@@ -19,12 +19,7 @@ const decisions = choice("ask", DECISIONS, "");
 
 export function readRule(raw: unknown): Rule | undefined {
   if (!isObject(raw)) return undefined;
-  const {
-    tool = "*",
-    command,
-    decision: written,
-    ...unknown
-  } = Object.fromEntries(Object.entries(raw).map(([key, value]) => [plainName(key), value]));
+  const { tool = "*", command, decision: written, ...unknown } = normalizeKeys(raw);
   const decision = decisions.read(written);
   // A misspelt `command` would turn a narrow rule into one for the whole tool.
   if (!decision || typeof tool !== "string" || !tool.trim() || Object.keys(unknown).length > 0) return undefined;
@@ -52,10 +47,7 @@ export const RULES: Setting<Rule[]> = {
       properties: { tool: { type: "string" }, command: { type: "string" }, decision: { enum: DECISIONS } },
     },
   },
-  read(raw) {
-    const rules = [raw].flat().map(readRule);
-    return rules.every((rule) => rule !== undefined) ? rules : undefined;
-  },
+  read: (raw) => readList(raw, readRule),
   merge: (current, wanted, trusted) => [
     ...current,
     ...wanted.filter(({ decision }) => trusted || decision !== "allow"),

@@ -2,7 +2,7 @@ import { checks } from "./checks.js";
 import { DECISIONS, RULES } from "./rules.js";
 import type { SettingsTable, ValuesOf } from "./setting.js";
 import { choice, count, flag, number, onceTrusted, permission, text, texts } from "./setting.js";
-import { BRANCH_PATTERN, MOST_PORTS, VARIABLES } from "./templates.js";
+import { BRANCH_PATTERN, MAX_PORTS, VARIABLES } from "./templates.js";
 
 /** Every setting but those of connectors. The reader and the published JSON Schema both walk this. */
 export const SETTINGS = {
@@ -19,7 +19,7 @@ export const SETTINGS = {
     setup: onceTrusted(texts("Commands to run in each new worktree, and again when a sync changes a lock file.")),
     teardown: onceTrusted(texts("Commands to run in a worktree before it goes.")),
     copy: onceTrusted(texts("Ignored files that each worktree needs, as globs.")),
-    ports: count(1, [0, MOST_PORTS], "How many free ports each task holds."),
+    ports: count(1, [0, MAX_PORTS], "How many free ports each task holds."),
     env: VARIABLES,
     sync: onceTrusted(choice("merge", ["merge", "rebase"], "How task.sync brings the base in.")),
     local_merge: permission(flag(true, "Let task.merge land work. Turn it off where all work lands by pull request.")),

@@ -16,6 +16,14 @@ export type SettingsTable = Record<string, Setting<unknown>>;
 
 export type ValuesOf<Table> = { [Key in keyof Table]: Table[Key] extends Setting<infer T> ? T : never };
 
+/** Reads each item of a list with `read`. A single value counts as a list of one. Undefined if any item is invalid. */
+export function readList<T>(raw: unknown, read: (item: unknown) => T | undefined): T[] | undefined {
+  const items = [raw].flat().map(read);
+  return items.every((item) => item !== undefined) ? items : undefined;
+}
+
+const readText = (raw: unknown) => (typeof raw === "string" ? raw.trim() : undefined);
+
 export function number(fallback: number, [minimum, maximum]: [number, number], description: string): Setting<number> {
   return {
     description,
@@ -36,7 +44,10 @@ export function count(fallback: number, [minimum, maximum]: [number, number], de
     ...setting,
     expected: `a whole number from ${minimum} to ${maximum}`,
     jsonSchema: { type: "integer", minimum, maximum },
-    read: (raw) => [setting.read(raw)].find(Number.isInteger),
+    read(raw) {
+      const value = setting.read(raw);
+      return Number.isInteger(value) ? value : undefined;
+    },
   };
 }
 
@@ -60,7 +71,7 @@ export function text(description: string): Setting<string> {
     default: "",
     expected: "text in quotes",
     jsonSchema: { type: "string" },
-    read: (raw) => (typeof raw === "string" ? raw.trim() : undefined),
+    read: readText,
   };
 }
 
@@ -70,12 +81,7 @@ export function texts(description: string): Setting<string[]> {
     default: [],
     expected: 'a list of texts, such as ["a", "b"]',
     jsonSchema: { type: "array", items: { type: "string" } },
-    read(raw) {
-      const items: unknown[] = [raw].flat();
-      return items.every((item) => typeof item === "string")
-        ? items.map((item) => item.trim()).filter(Boolean)
-        : undefined;
-    },
+    read: (raw) => readList(raw, readText)?.filter(Boolean),
   };
 }
 
@@ -90,7 +96,7 @@ export function choice<const Word extends string>(
     default: fallback,
     expected: `one of ${choices.map((word) => `"${word}"`).join(", ")}`,
     jsonSchema: { enum: choices },
-    read: (raw) => choices.find((word) => typeof raw === "string" && word === raw.trim().toLowerCase()),
+    read: (raw) => choices.find((word) => word === readText(raw)?.toLowerCase()),
     merge: (current, wanted, trusted) =>
       trusted || choices.indexOf(wanted) > choices.indexOf(current) ? wanted : current,
   };

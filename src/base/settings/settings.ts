@@ -15,7 +15,7 @@ export const SETTINGS_FILES = ["ai-workspace.toml", "ai-workspace.local.toml"];
 const USER_FILE = "settings.toml";
 
 /** In these tables a slip could loosen a guard, so whatever is not understood is an error, and only reads go on. */
-const GUARDS = ["policy", "sandbox"];
+const severityIn = (table = "") => (["policy", "sandbox"].includes(table) ? "error" : "warning");
 
 export function userSettingsFolder(): string {
   const { XDG_CONFIG_HOME = "" } = process.env;
@@ -30,7 +30,7 @@ export interface LoadedSettings {
 
 type Tables = Record<string, SettingsTable>;
 
-const knownAs = (name: string, known: object) => Object.keys(known).find((key) => plainName(key) === plainName(name));
+const findKey = (name: string, known: object) => Object.keys(known).find((key) => plainName(key) === plainName(name));
 
 function applyFile(
   tables: Tables,
@@ -43,34 +43,26 @@ function applyFile(
     problems.push({ file: toml.file, line: toml.lineOf(path, skip), message, fix, severity });
 
   for (const [written, table] of Object.entries(toml.data)) {
-    const name = knownAs(written, tables);
-    const [specs, target] = name ? [tables[name], values[name]] : [];
+    const name = findKey(written, tables);
+    const specs = name && tables[name];
+    const target = name && values[name];
     if (!specs || !target) {
       // The file is shared with other programs, so an unknown name is reported only where it is plainly ours.
       const keys = isObject(table) ? Object.keys(table) : [written];
-      const homes = Object.keys(tables).filter((known) => keys.some((key) => knownAs(key, tables[known] ?? {})));
+      // `homes` are the known tables that have one of these keys, and `home` is the one that was probably meant.
+      const homes = Object.keys(tables).filter((known) => keys.some((key) => findKey(key, tables[known] ?? {})));
       const home =
         homes.find((known) => didYouMean(written, [known])) ??
-        homes.find((known) => keys.some((key) => key.includes("_") && knownAs(key, tables[known] ?? {})));
+        homes.find((known) => keys.some((key) => key.includes("_") && findKey(key, tables[known] ?? {})));
       const looksLikeRules = /"(decision|execute|publish|destructive)":"(ask|deny)"|^\["toolcrib"/i.test(
         JSON.stringify([written, table], (_key, value) => (typeof value === "bigint" ? 0 : value)),
       );
+      const notRead = `[${written}] is not read by toolcrib.`;
       if (looksLikeRules && !home && typeof table === "object")
-        report(
-          [written],
-          "error",
-          `[${written}] is not read by toolcrib.`,
-          "Its policy goes under [policy], and rules under [[policy.rules]].",
-        );
+        report([written], "error", notRead, "Its policy goes under [policy], and rules under [[policy.rules]].");
       else if (homes[0] && !isObject(table) && (home || !Array.isArray(table) || written === "rules"))
         report([written], "error", `${written} is outside its table.`, `Put it under [${homes[0]}].`);
-      else if (home)
-        report(
-          [written],
-          GUARDS.includes(home) ? "error" : "warning",
-          `[${written}] is not read by toolcrib.`,
-          `Did you mean [${home}]?`,
-        );
+      else if (home) report([written], severityIn(home), notRead, `Did you mean [${home}]?`);
       continue;
     }
     if (!isObject(table)) {
@@ -78,11 +70,11 @@ function applyFile(
       continue;
     }
     for (const [writtenKey, raw] of Object.entries(table)) {
-      const key = knownAs(writtenKey, specs);
+      const key = findKey(writtenKey, specs);
       const spec = key && specs[key];
       if (!key || !spec) {
         const hint = didYouMean(writtenKey, Object.keys(specs)).trim();
-        const severity = GUARDS.includes(name ?? "") ? "error" : "warning";
+        const severity = severityIn(name);
         const fix = hint || `Its keys: ${Object.keys(specs).join(", ")}.`;
         if (hint || severity === "error")
           report([written, writtenKey], severity, `[${name}] has no key "${writtenKey}".`, fix);
@@ -91,15 +83,9 @@ function applyFile(
       const value = spec.read(raw);
       // Each rule has a header of its own, so the one at fault is found by counting.
       const badRule = key === "rules" && Array.isArray(raw) ? raw.findIndex((rule) => !readRule(rule)) : 0;
+      const fix = "Change it, or remove it for the default.";
       if (value !== undefined) target[key] = spec.merge ? spec.merge(target[key], value, trusted) : value;
-      else
-        report(
-          [written, writtenKey],
-          "error",
-          `${key} must be ${spec.expected}.`,
-          "Change it, or remove it for the default.",
-          badRule,
-        );
+      else report([written, writtenKey], "error", `${key} must be ${spec.expected}.`, fix, badRule);
     }
   }
 }

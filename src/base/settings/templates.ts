@@ -1,17 +1,17 @@
 import { isObject } from "../formats/json.js";
 import { type Setting, text } from "./setting.js";
 
-export const MOST_PORTS = 20;
+export const MAX_PORTS = 20;
 
 /** `{name}`, or `${name}` for a variable of the environment. */
 const PLACEHOLDER = /(\$?)\{\s*([A-Za-z_]\w*)\s*\}/g;
-const TASK_FACTS = ["slug", "snake_slug", "id", "branch", "path", "main"];
-const BRANCH_FACTS = ["slug", "id", "user", "stream", "ticket", "date"];
+const TASK_FIELDS = ["slug", "snake_slug", "id", "branch", "path", "main"];
+const BRANCH_FIELDS = ["slug", "id", "user", "stream", "ticket", "date"];
 
 /** Which of a task's ports `name` stands for, from 1; otherwise 0. */
 function portNumber(name: string): number {
   const [found, digits] = /^port_?(\d*)$/i.exec(name) ?? [];
-  return found && Number(digits || 1) <= MOST_PORTS ? Number(digits || 1) : 0;
+  return found && Number(digits || 1) <= MAX_PORTS ? Number(digits || 1) : 0;
 }
 
 const placeholdersIn = (template: string) =>
@@ -24,25 +24,26 @@ export const portsNamedIn = (templates: string[]): number =>
 /** Fills `template` in one pass, so that no value is taken for a placeholder. One that has no value stays as it is. */
 export function fillTemplate(
   template: string,
-  facts: Record<string, string>,
+  fields: Record<string, string>,
   { ports = [], env }: { ports?: number[]; env?: NodeJS.ProcessEnv } = {},
 ): string {
-  const fact = (name: string) => (Object.hasOwn(facts, name) ? facts[name] : ports[portNumber(name) - 1]?.toString());
+  const field = (name: string) =>
+    Object.hasOwn(fields, name) ? fields[name] : ports[portNumber(name) - 1]?.toString();
   return template.replace(PLACEHOLDER, (whole, dollar: string, name: string) => {
-    if (!dollar) return fact(name.toLowerCase()) ?? whole;
+    if (!dollar) return field(name.toLowerCase()) ?? whole;
     // `${port}` is a slip for `{port}`, where `${PATH}` is the variable.
-    return (name === name.toLowerCase() ? fact(name) : undefined) ?? (env ? (env[name] ?? "") : whole);
+    return (name === name.toLowerCase() ? field(name) : undefined) ?? (env ? (env[name] ?? "") : whole);
   });
 }
 
 const listed = (names: string[]) => names.map((name) => `{${name}}`).join(", ");
 
 export const BRANCH_PATTERN: Setting<string> = {
-  ...text(`The name of a task's branch, with any of ${listed(BRANCH_FACTS)}.`),
+  ...text(`The name of a task's branch, with any of ${listed(BRANCH_FIELDS)}.`),
   default: "task/{slug}",
-  expected: `text in quotes, with no placeholder but ${listed(BRANCH_FACTS)}`,
+  expected: `text in quotes, with no placeholder but ${listed(BRANCH_FIELDS)}`,
   read: (raw) =>
-    typeof raw === "string" && raw.trim() && placeholdersIn(raw).every((name) => BRANCH_FACTS.includes(name))
+    typeof raw === "string" && raw.trim() && placeholdersIn(raw).every((name) => BRANCH_FIELDS.includes(name))
       ? raw.trim()
       : undefined,
 };
@@ -51,12 +52,12 @@ const isVariable = ([name, value]: [string, unknown]) =>
   /^[A-Za-z_]\w*$/.test(name) &&
   typeof value !== "object" &&
   !String(value).includes("\0") &&
-  placeholdersIn(String(value)).every((placeholder) => portNumber(placeholder) || TASK_FACTS.includes(placeholder));
+  placeholdersIn(String(value)).every((placeholder) => portNumber(placeholder) || TASK_FIELDS.includes(placeholder));
 
 export const VARIABLES: Setting<Record<string, string>> = {
-  description: `Variables for all that a task runs, with any of ${listed(["port", "port2", ...TASK_FACTS])}.`,
+  description: `Variables for all that a task runs, with any of ${listed(["port", "port2", ...TASK_FIELDS])}.`,
   default: {},
-  expected: `a table such as { PORT = "{port}" }, with no placeholder but {port}, {port2} to {port${MOST_PORTS}}, ${listed(TASK_FACTS)}`,
+  expected: `a table such as { PORT = "{port}" }, with no placeholder but {port}, {port2} to {port${MAX_PORTS}}, ${listed(TASK_FIELDS)}`,
   jsonSchema: { type: "object", additionalProperties: { type: ["string", "number", "boolean"] } },
   read: (raw) =>
     isObject(raw) && Object.entries(raw).every(isVariable)

@@ -2,7 +2,8 @@ import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { sql } from "kysely";
 import { ToolError } from "../../base/errors.js";
-import { type Backend, placedOn } from "../backend.js";
+import { latestVersion } from "../artifacts.js";
+import { type Backend, machineColumns } from "../backend.js";
 import type { Locks } from "../locks.js";
 import { openSqlite, sqlitePath } from "../sqlite/sqlite.js";
 import type { Database, Tables } from "../tables.js";
@@ -32,7 +33,7 @@ async function* batchesOf<Name extends keyof Tables>(db: Database, table: Name, 
 
 async function copyTable(from: Database, to: Backend, table: keyof typeof BATCH_SIZES) {
   const count = { added: 0, total: 0 };
-  const placed = table === "tasks" || table === "approvals" ? placedOn(to.machine) : {};
+  const placed = table === "tasks" || table === "approvals" ? machineColumns(to.machine) : {};
   for await (const rows of batchesOf(from, table, BATCH_SIZES[table])) {
     await to.db.transaction().execute(async (transaction) => {
       const added = await transaction
@@ -42,10 +43,8 @@ async function copyTable(from: Database, to: Backend, table: keyof typeof BATCH_
         .returning(sql<string>`${sql.ref(table === "outcomes" ? "traceId" : "id")}`.as("key"))
         .execute();
       const keys = new Set(added.map(({ key }) => key));
-      await addTallies(
-        transaction,
-        talliesOf(rows.filter((row) => "startedAt" in row).filter(({ id }) => keys.has(id))),
-      );
+      const addedTraces = rows.filter((row) => "startedAt" in row).filter(({ id }) => keys.has(id));
+      await addTallies(transaction, talliesOf(addedTraces));
       count.added += added.length;
     });
     count.total += rows.length;
@@ -63,15 +62,11 @@ async function copyArtifacts(from: Database, source: Backend, { db, contents, pe
     if (!file) warnings.push(`The content of ${row.id} was already missing.`);
     await peers.hold("artifacts", async () => {
       if (file) await contents.put(row.hash, await readFile(file));
-      const { latest } = await db
-        .selectFrom("artifacts")
-        .select(({ fn }) => fn.max("version").as("latest"))
-        .where("name", "=", row.name)
-        .where("task", "=", row.task)
-        .executeTakeFirstOrThrow();
+      const latest = await latestVersion(db, row.name, row.task);
+      const version = Math.max(row.version, (latest?.version ?? 0) + 1);
       await db
         .insertInto("artifacts")
-        .values({ ...row, version: Math.max(row.version, (latest ?? 0) + 1) })
+        .values({ ...row, version })
         .execute();
     });
     added++;
@@ -85,11 +80,12 @@ async function copyTokens(from: Database, { db }: Backend, warnings: string[]) {
   let added = 0;
   await db.transaction().execute(async (transaction) => {
     await sql`create table if not exists copied_tokens (hash text primary key)`.execute(transaction);
-    const there = await transaction.selectFrom("tokens").selectAll().execute();
+    const existing = await transaction.selectFrom("tokens").selectAll().execute();
     for (const token of tokens) {
       const mark = sql`insert into copied_tokens values (${token.hash}) on conflict do nothing`;
-      if (!(await mark.execute(transaction)).numAffectedRows || there.some(({ hash }) => hash === token.hash)) continue;
-      const isTaken = there.some(({ name }) => name === token.name);
+      if (!(await mark.execute(transaction)).numAffectedRows || existing.some(({ hash }) => hash === token.hash))
+        continue;
+      const isTaken = existing.some(({ name }) => name === token.name);
       const name = isTaken ? `${token.name}-${token.hash.slice(0, 6)}` : token.name;
       if (isTaken) warnings.push(`The token ${token.name} is now called ${name}, since its name was taken.`);
       await transaction

@@ -11,10 +11,10 @@ import {
 } from "kysely";
 import pg from "pg";
 import { escapeParameter } from "../stored-text.js";
-import { createQueue, type EndTurn } from "./queue.js";
-import { CONNECT_PATIENCE_MS, type Server, sessionSetup } from "./server.js";
+import { createQueue, type ReleaseSlot } from "./queue.js";
+import { CONNECT_TIMEOUT_MS, type Server, sessionSetup } from "./server.js";
 
-const MOST_CONNECTIONS = 4;
+const MAX_CONNECTIONS = 4;
 
 /** The pool forgets a client whose login fails on this side, as without a password, and would leave its socket open. */
 class Client extends pg.Client {
@@ -29,7 +29,7 @@ class Connection implements DatabaseConnection {
 
   constructor(
     readonly client: pg.PoolClient,
-    readonly endTurn: EndTurn,
+    readonly releaseSlot: ReleaseSlot,
     private readonly server: Server,
   ) {}
 
@@ -40,7 +40,7 @@ class Connection implements DatabaseConnection {
     } catch (error) {
       // Whatever the cause, closing the connection ends its transaction.
       this.isBroken = true;
-      throw this.server.fault(error);
+      throw this.server.toToolError(error);
     }
   }
 
@@ -50,36 +50,36 @@ class Connection implements DatabaseConnection {
 }
 
 function createDriver(server: Server): Driver {
-  const pool = new pg.Pool({ ...server.config, Client, max: MOST_CONNECTIONS, allowExitOnIdle: true });
+  const pool = new pg.Pool({ ...server.config, Client, max: MAX_CONNECTIONS, allowExitOnIdle: true });
   const known = new WeakSet<pg.PoolClient>();
   // A connection that fails while idle is dropped, and one in use fails its query.
   pool.on("error", () => {}).on("connect", (client) => client.on("error", () => {}));
   const run = async (connection: Connection, sql: string) =>
     void (await connection.executeQuery(CompiledQuery.raw(sql)));
-  const nextTurn = createQueue(MOST_CONNECTIONS, CONNECT_PATIENCE_MS);
+  const acquireSlot = createQueue(MAX_CONNECTIONS, CONNECT_TIMEOUT_MS);
 
   return {
     async init() {},
 
     async acquireConnection() {
       let client: pg.PoolClient | undefined;
-      let endTurn: EndTurn | undefined;
+      let releaseSlot: ReleaseSlot | undefined;
       try {
-        endTurn = await nextTurn();
+        releaseSlot = await acquireSlot();
         client = await pool.connect();
         if (!known.has(client)) await client.query(sessionSetup(server));
         known.add(client);
-        return new Connection(client, endTurn, server);
+        return new Connection(client, releaseSlot, server);
       } catch (error) {
         client?.release(true);
-        endTurn?.(false);
-        throw server.fault(error);
+        releaseSlot?.(false);
+        throw server.toToolError(error);
       }
     },
 
-    async releaseConnection({ client, isBroken, endTurn }: Connection) {
+    async releaseConnection({ client, isBroken, releaseSlot }: Connection) {
       client.release(isBroken);
-      endTurn(!isBroken);
+      releaseSlot(!isBroken);
     },
 
     beginTransaction: (connection: Connection) =>

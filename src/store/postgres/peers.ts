@@ -7,7 +7,7 @@ import type { Database } from "../tables.js";
 import { type Server, sessionSetup } from "./server.js";
 
 const RECONNECT_MS = 1000;
-const GOODBYE_MS = 1000;
+const CLOSE_TIMEOUT_MS = 1000;
 
 /** Presence and locks across machines. Each is an advisory lock of one session, which ends with this process. */
 export class PostgresPeers implements Peers {
@@ -31,11 +31,13 @@ export class PostgresPeers implements Peers {
         `${sessionSetup(this.server)}; select pg_advisory_lock_shared(${this.server.lockOf(this.locks.presence())})`,
       );
     };
-    const lost = () => {
+    const onLost = () => {
       if (this.#session !== session) return;
       this.#session = undefined;
       client.end().catch(() => {});
-      setTimeout(() => this.#isClosed || this.#connect().catch(() => {}), RECONNECT_MS).unref();
+      setTimeout(() => {
+        if (!this.#isClosed) this.#connect().catch(() => {});
+      }, RECONNECT_MS).unref();
     };
     const session = open().then(
       () => {
@@ -44,22 +46,22 @@ export class PostgresPeers implements Peers {
         return client;
       },
       (error: unknown) => {
-        lost();
-        throw this.server.fault(error);
+        onLost();
+        throw this.server.toToolError(error);
       },
     );
-    client.on("error", lost).on("end", lost);
+    client.on("error", onLost).on("end", onLost);
     this.#session = session;
     return session;
   }
 
   /** One at a time. After a failure the session's locks are not known, so it is ended. */
-  #ask(client: pg.Client, call: string): Promise<boolean> {
+  #query(client: pg.Client, call: string): Promise<boolean> {
     const answer = this.#lastQuery.then(() => client.query(`select ${call} as yes`));
     this.#lastQuery = answer.catch(() => client.end().catch(() => {}));
     return answer.then(
       ({ rows }) => rows[0].yes === true,
-      (error: unknown) => Promise.reject(this.server.fault(error)),
+      (error: unknown) => Promise.reject(this.server.toToolError(error)),
     );
   }
 
@@ -81,23 +83,23 @@ export class PostgresPeers implements Peers {
 
   hold<T>(name: string, action: () => Promise<T>, signal?: AbortSignal): Promise<T> {
     const lock = this.server.lockOf(`lock ${name}`);
-    const inTurn = async () => {
+    const withAdvisoryLock = async () => {
       const client = await this.#connect();
-      await poll(async () => (await this.#ask(client, `pg_try_advisory_lock(${lock})`)) || undefined, signal);
+      await poll(async () => (await this.#query(client, `pg_try_advisory_lock(${lock})`)) || undefined, signal);
       try {
         return await action();
       } finally {
-        await this.#ask(client, `pg_advisory_unlock(${lock})`).catch(() => {});
+        await this.#query(client, `pg_advisory_unlock(${lock})`).catch(() => {});
       }
     };
     // A session may take its own lock twice, so this machine's callers queue first.
-    return this.locks.hold(name, inTurn, signal);
+    return this.locks.hold(name, withAdvisoryLock, signal);
   }
 
   async close(): Promise<void> {
     this.#isClosed = true;
     const ended = this.#session?.then((client) => client.end()).catch(() => {});
     // The session's socket does not keep the process alive, so without this timer it would end here, in mid-command.
-    if (ended) await within(ended, GOODBYE_MS);
+    if (ended) await within(ended, CLOSE_TIMEOUT_MS);
   }
 }

@@ -55,7 +55,7 @@ export async function openPostgres(stateFolder: string, locks: Locks, sharing: S
     if (readTypedFile(stateFolder, DATABASE_MARK, []) !== mark) writeAtomically(join(stateFolder, DATABASE_MARK), mark);
   } catch (error) {
     await db.destroy();
-    throw server.fault(error);
+    throw server.toToolError(error);
   }
   const peers = new PostgresPeers(server, db, locks);
   return {

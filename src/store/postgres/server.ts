@@ -3,8 +3,8 @@ import { errnoOf, messageOf, ToolError } from "../../base/errors.js";
 import { sha256 } from "../../base/hash.js";
 import { unescapeText } from "../stored-text.js";
 
-export const CONNECT_PATIENCE_MS = 5000;
-const QUERY_PATIENCE_MS = 15_000;
+export const CONNECT_TIMEOUT_MS = 5000;
+const QUERY_TIMEOUT_MS = 15_000;
 
 /** One repository's part of a PostgreSQL database. */
 export interface Server {
@@ -13,12 +13,12 @@ export interface Server {
   /** The number of the advisory lock with that name. */
   lockOf(name: string): string;
   /** Says what went wrong, without the address's password. */
-  fault(error: unknown): ToolError;
+  toToolError(error: unknown): ToolError;
 }
 
 const FIX_THE_ADDRESS = "Ask the user to correct TOOLCRIB_DATABASE_URL.";
 
-const WAIT =
+const WAIT_ADVICE =
   "Nothing can be changed until it is back, and reads go on. Repeat this then; if it stays down, tell the user.";
 
 /** What waiting does not mend, by the error's code and message. */
@@ -62,14 +62,14 @@ export function serverFor(url: string, repository: string): Server {
       fallback_application_name: "toolcrib",
       keepAlive: true,
       keepAliveInitialDelayMillis: 10_000,
-      connectionTimeoutMillis: CONNECT_PATIENCE_MS,
-      query_timeout: QUERY_PATIENCE_MS,
+      connectionTimeoutMillis: CONNECT_TIMEOUT_MS,
+      query_timeout: QUERY_TIMEOUT_MS,
     },
     lockOf: (name) => BigInt(`0x${sha256(`${schema} ${name}`).slice(0, 15)}`).toString(),
-    fault(error) {
+    toToolError(error) {
       if (error instanceof ToolError) return error;
       const cause = messageOf(error) || errnoOf(error);
-      const next = NEXT_STEPS.find(([sign]) => sign.test(`${errnoOf(error)} ${cause}`))?.[1] ?? WAIT;
+      const next = NEXT_STEPS.find(([sign]) => sign.test(`${errnoOf(error)} ${cause}`))?.[1] ?? WAIT_ADVICE;
       return new ToolError("UNAVAILABLE", `The database ${where} cannot be used: ${cause}.`, { next });
     },
   };

@@ -19,10 +19,9 @@ import type { Locks } from "../locks.js";
 import { migrate, refuseNewer, type Versioning } from "../migrations.js";
 import { escapeParameter, unescapeText } from "../stored-text.js";
 import type { Tables } from "../tables.js";
-import { unusable } from "./sqlite-faults.js";
-import { openSqliteFile, type SqliteFile, unlessBusy } from "./sqlite-module.js";
+import { openSqliteFile, type SqliteFile, unlessBusy, unusable } from "./sqlite-file.js";
 
-const BUSY_PATIENCE_MS = 15_000;
+const BUSY_TIMEOUT_MS = 15_000;
 const CACHED_STATEMENTS = 100;
 
 const versioning: Versioning = {
@@ -63,7 +62,7 @@ class SqliteConnection implements DatabaseConnection, Driver {
   }
 
   async executeQuery<Row>(query: CompiledQuery): Promise<QueryResult<Row>> {
-    const deadline = Date.now() + BUSY_PATIENCE_MS;
+    const deadline = Date.now() + BUSY_TIMEOUT_MS;
     const attempt = () =>
       Date.now() > deadline ? this.#execute<Row>(query) : unlessBusy(() => this.#execute<Row>(query));
     try {
@@ -128,7 +127,10 @@ const identityOf = (path: string) => statSync(path, { throwIfNoEntry: false })?.
 /** Where only `store.db` was moved aside, a new one would share the log's index with the processes that have the old one open. */
 async function dropStrayIndex(path: string, locks: Locks): Promise<void> {
   const isStray = () => existsSync(`${path}-shm`) && !existsSync(path);
-  if (isStray()) await locks.hold("store", () => isStray() && rmSync(`${path}-shm`));
+  if (isStray())
+    await locks.hold("store", () => {
+      if (isStray()) rmSync(`${path}-shm`);
+    });
 }
 
 export async function openSqlite(stateFolder: string, locks: Locks): Promise<Backend> {

@@ -14,7 +14,7 @@ export function talliesOf(traces: Trace[]): Tally[] {
   const tallies = new Map<string, Tally>();
   for (const { tool, status, startedAt, durationMs } of traces) {
     const ms = durationMs ?? 0;
-    const band = bandOf(durationMs ?? 0);
+    const band = bandOf(ms);
     for (const span of Object.values(SPANS)) {
       const period = Math.floor((startedAt + ms) / span) * span;
       const key = `${span} ${period} ${band} ${tool}`;
@@ -44,7 +44,7 @@ export async function addTallies(db: Database, tallies: Tally[]): Promise<void> 
   }
 }
 
-export function counted(db: Database, { by, since, tool }: UsageFilter) {
+export function sumTallies(db: Database, { by, since, tool }: UsageFilter) {
   const span = SPANS[by];
   const query = db
     .selectFrom("tallies")
@@ -65,8 +65,8 @@ function percentile(bands: Pick<Tally, "calls" | "totalMs">[], calls: number, sh
 }
 
 export async function readUsage(db: Database, filter: UsageFilter): Promise<Usage> {
-  const periods = await counted(db, filter).select("period as at").groupBy("period").orderBy("period").execute();
-  const rows = await counted(db, filter)
+  const periods = await sumTallies(db, filter).select("period as at").groupBy("period").orderBy("period").execute();
+  const rows = await sumTallies(db, filter)
     .select(({ fn }) => ["tool", fn.sum<number>("totalMs").as("totalMs")])
     .groupBy(["tool", "band"])
     .orderBy("band")

@@ -2,8 +2,8 @@ import type { Trace, TraceFilter } from "../records.js";
 import type { Database, Tables } from "../tables.js";
 
 /** Sorts after every character of a name or id, which turns "starts with" into a range that an index serves. */
-const LAST = "\u{10ffff}";
-const MOST_TOOLS_APART = 50;
+const MAX_CHARACTER = "\u{10ffff}";
+const MAX_PER_TOOL_QUERIES = 50;
 
 const withoutOwner = ({ owner: _owner, ...trace }: Tables["traces"]): Trace => trace;
 
@@ -18,12 +18,10 @@ function newest(db: Database, { status, task, parent, before, limit }: TraceFilt
     ["status", status === "ok" && status],
   ] as const;
   let query = db.selectFrom("traces").selectAll();
-  let leads = true;
-  for (const [column, value] of wanted) {
-    if (!value) continue;
-    const isIndexed = leads;
-    query = query.where((eb) => eb(isIndexed ? eb.ref(column) : eb.cast<string>(column, "text"), "=", value));
-    leads = false;
+  const first = wanted.findIndex(([, value]) => value);
+  for (const [index, [column, value]] of wanted.entries()) {
+    if (value)
+      query = query.where((eb) => eb(index === first ? eb.ref(column) : eb.cast<string>(column, "text"), "=", value));
   }
   if (Array.isArray(tool)) query = query.where("tool", ">=", tool[0]).where("tool", "<", tool[1]);
   if (parent === null) query = query.where("parent", "is", null);
@@ -33,14 +31,14 @@ function newest(db: Database, { status, task, parent, before, limit }: TraceFilt
 }
 
 /** The traced tools that start with `prefix`, found by one step through the index each. Undefined if they are many. */
-async function toolsFrom(db: Database, prefix: string): Promise<string[] | undefined> {
+async function toolsWithPrefix(db: Database, prefix: string): Promise<string[] | undefined> {
   const tools: string[] = [];
-  while (tools.length < MOST_TOOLS_APART) {
+  while (tools.length < MAX_PER_TOOL_QUERIES) {
     const next = await db
       .selectFrom("traces")
       .select("tool")
       .where("tool", tools.length > 0 ? ">" : ">=", tools.at(-1) ?? prefix)
-      .where("tool", "<", prefix + LAST)
+      .where("tool", "<", prefix + MAX_CHARACTER)
       .orderBy("tool")
       .limit(1)
       .executeTakeFirst();
@@ -54,7 +52,7 @@ export async function listTraces(db: Database, filter: TraceFilter): Promise<Tra
   const prefix = filter.tool?.endsWith("*") ? filter.tool.slice(0, -1) : undefined;
   if (!prefix) return (await newest(db, filter, prefix ?? filter.tool)).map(withoutOwner);
   // A range of names is not in order of time, so asking for it whole would sort all of its traces.
-  const tools = (await toolsFrom(db, prefix)) ?? [[prefix, prefix + LAST] satisfies [string, string]];
+  const tools = (await toolsWithPrefix(db, prefix)) ?? [[prefix, prefix + MAX_CHARACTER] satisfies [string, string]];
   return (await Promise.all(tools.map((tool) => newest(db, filter, tool))))
     .flat()
     .sort((a, b) => b.startedAt - a.startedAt || (a.id < b.id ? 1 : -1))
@@ -67,7 +65,7 @@ export async function findTrace(db: Database, id: string): Promise<Trace | undef
     .selectFrom("traces")
     .selectAll()
     .where("id", ">=", id)
-    .where("id", "<", id + LAST)
+    .where("id", "<", id + MAX_CHARACTER)
     .limit(2)
     .execute();
   return row && !another ? withoutOwner(row) : undefined;

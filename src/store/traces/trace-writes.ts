@@ -3,7 +3,7 @@ import type { Trace } from "../records.js";
 import type { Database, Tables } from "../tables.js";
 
 /** The columns that can change after a call has been stored as `running`. */
-const OUTCOME = [
+const MUTABLE_COLUMNS = [
   "tool",
   "effect",
   "input",
@@ -16,7 +16,7 @@ const OUTCOME = [
   "artifactId",
   "durationMs",
 ] as const;
-const COLUMNS = ["id", "parent", "caller", "startedAt", ...OUTCOME] as const;
+const COLUMNS = ["id", "parent", "caller", "startedAt", ...MUTABLE_COLUMNS] as const;
 const ROWS_PER_STATEMENT = [64, 8, 1];
 
 function compile(db: Database, traces: Trace[]): CompiledQuery {
@@ -29,7 +29,7 @@ function compile(db: Database, traces: Trace[]): CompiledQuery {
       conflict
         .column("id")
         .doUpdateSet(({ ref }) =>
-          Object.fromEntries([...OUTCOME, "owner" as const].map((name) => [name, ref(`excluded.${name}`)])),
+          Object.fromEntries([...MUTABLE_COLUMNS, "owner" as const].map((name) => [name, ref(`excluded.${name}`)])),
         )
         // The start of a slow read may be written after its end, and must not replace that.
         .where("traces.durationMs", "is", null),

@@ -1,7 +1,7 @@
-import type { Open } from "../backend.js";
+import type { OpenBackend } from "../backend.js";
 import type { Trace, Traces } from "../records.js";
 import type { Database } from "../tables.js";
-import { addTallies, counted, readUsage, talliesOf } from "./tallies.js";
+import { addTallies, readUsage, sumTallies, talliesOf } from "./tallies.js";
 import { findTrace, listTraces } from "./trace-queries.js";
 import { traceWriter } from "./trace-writes.js";
 
@@ -9,9 +9,9 @@ const BATCH_DELAY_MS = 200;
 const RETRY_DELAY_MS = 1000;
 const BATCH_SIZE = 256;
 /** While the database is out of reach, the oldest traces beyond this are given up. */
-const LONGEST_QUEUE = 10_000;
+const MAX_QUEUED_TRACES = 10_000;
 
-export function createTraces(open: Open): Traces {
+export function createTraces(open: OpenBackend): Traces {
   /** Ended calls that are still to count. Those that `write` has stored need nothing else. */
   let queued: { trace: Trace; isStored: boolean }[] = [];
   const upsert = traceWriter();
@@ -30,7 +30,7 @@ export function createTraces(open: Open): Traces {
           await addTallies(transaction, talliesOf(batch.map(({ trace }) => trace)));
         });
       } catch (error) {
-        queued = [...batch, ...queued].slice(-LONGEST_QUEUE);
+        queued = [...batch, ...queued].slice(-MAX_QUEUED_TRACES);
         timer ??= setTimeout(flushQuietly, RETRY_DELAY_MS).unref();
         throw error;
       }
@@ -90,7 +90,7 @@ export function createTraces(open: Open): Traces {
 
     async revision() {
       const db = await upToDate();
-      const ended = await counted(db, { by: "hour", since: Date.now() - 60_000 }).executeTakeFirst();
+      const ended = await sumTallies(db, { by: "hour", since: Date.now() - 60_000 }).executeTakeFirst();
       const running = await db.selectFrom("traces").select("id").where("status", "=", "running").execute();
       return `${ended?.calls ?? 0} ${running.length}`;
     },

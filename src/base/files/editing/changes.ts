@@ -6,7 +6,7 @@ import { type Ownership, stageFile, writeAtomically } from "../atomic.js";
 import { entryAt, existingFile, type Place } from "../paths.js";
 import type { Trash } from "../trash.js";
 
-export const LARGEST_EDITED_FILE = 32 * MIB;
+export const MAX_EDIT_BYTES = 32 * MIB;
 
 export interface Snapshot {
   bytes: Buffer;
@@ -22,14 +22,9 @@ export type Change =
 
 export function snapshot(place: Place): Snapshot {
   const { size, mode, uid, gid } = existingFile(place);
-  if (size > LARGEST_EDITED_FILE) {
-    throw new ToolError(
-      "TOO_LARGE",
-      `${place.path} is ${formatBytes(size)}; file tools change up to ${formatBytes(LARGEST_EDITED_FILE)}.`,
-      {
-        next: "Change it with a stream editor, through shell.run.",
-      },
-    );
+  if (size > MAX_EDIT_BYTES) {
+    const message = `${place.path} is ${formatBytes(size)}; file tools change up to ${formatBytes(MAX_EDIT_BYTES)}.`;
+    throw new ToolError("TOO_LARGE", message, { next: "Change it with a stream editor, through shell.run." });
   }
   return { bytes: readFileSync(place.absolute), ownership: { mode, uid, gid } };
 }
@@ -51,12 +46,12 @@ function makeFoldersFor(path: string, undo: Undo): void {
   });
 }
 
-function commit(change: Change, staged: string | undefined, trash: Trash, undo: Undo): void {
+function applyChange(change: Change, tempFile: string | undefined, trash: Trash, undo: Undo): void {
   const { absolute } = change.place;
   if (change.kind !== "trash") makeFoldersFor(absolute, undo);
-  if (change.kind === "write" && staged) {
+  if (change.kind === "write" && tempFile) {
     const { before } = change;
-    renameSync(staged, absolute);
+    renameSync(tempFile, absolute);
     undo.push(() => (before ? writeAtomically(absolute, before.bytes) : rmSync(absolute)));
   } else if (change.kind === "move") {
     renameSync(change.from.absolute, absolute);
@@ -72,31 +67,24 @@ function commit(change: Change, staged: string | undefined, trash: Trash, undo: 
 
 /** Makes all of the changes or none. New content is on disk before the first rename, so a full disk changes nothing. */
 export function applyChanges(changes: Change[], trash: Trash): void {
-  const staged = new Map<Change, string>();
+  const tempFiles = new Map<Change, string>();
   const undo: Undo = [];
   try {
     for (const change of changes) {
       if (change.kind !== "write") continue;
       // A rename would replace a read-only file, which its owner did not mean to be changed.
       if (change.before) accessSync(change.place.absolute, constants.W_OK);
-      staged.set(
-        change,
-        stageFile(nearestFolder(change.place.absolute), change.bytes, change.ownership ?? change.before?.ownership),
-      );
+      const ownership = change.ownership ?? change.before?.ownership;
+      tempFiles.set(change, stageFile(nearestFolder(change.place.absolute), change.bytes, ownership));
     }
-    for (const change of changes) commit(change, staged.get(change), trash, undo);
+    for (const change of changes) applyChange(change, tempFiles.get(change), trash, undo);
   } catch (error) {
-    for (const path of staged.values()) rmSync(path, { force: true });
+    for (const path of tempFiles.values()) rmSync(path, { force: true });
     try {
       for (const step of undo.reverse()) step();
-    } catch (second) {
-      throw new ToolError(
-        "INTERNAL",
-        `The change failed (${messageOf(error)}), and so did undoing it (${messageOf(second)}).`,
-        {
-          next: "Some files may have changed. Check with git.status.",
-        },
-      );
+    } catch (undoError) {
+      const message = `The change failed (${messageOf(error)}), and so did undoing it (${messageOf(undoError)}).`;
+      throw new ToolError("INTERNAL", message, { next: "Some files may have changed. Check with git.status." });
     }
     throw error;
   }

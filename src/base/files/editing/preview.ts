@@ -3,7 +3,7 @@ import { formatBytes } from "../../text.js";
 import { decodeText } from "../text-file.js";
 import type { Change } from "./changes.js";
 
-const DIFF_PATIENCE_MS = 500;
+const DIFF_TIMEOUT_MS = 500;
 
 /** A unified diff. `before` or `after` is undefined for a file that is created or removed. */
 export function diffOf(path: string, before: string | undefined, after: string | undefined, context = 3): string {
@@ -13,7 +13,7 @@ export function diffOf(path: string, before: string | undefined, after: string |
   ] as const;
   const patch = structuredPatch(...names, before ?? "", after ?? "", undefined, undefined, {
     context,
-    timeout: DIFF_PATIENCE_MS,
+    timeout: DIFF_TIMEOUT_MS,
   });
   if (patch) return formatPatch(patch, FILE_HEADERS_ONLY).replace(/\n$/, "");
   // The texts share too little for the shortest diff to be found in time, so show both whole.

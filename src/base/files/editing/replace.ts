@@ -1,10 +1,10 @@
 import { ToolError } from "../../errors.js";
 import { countNewlines, formatBytes } from "../../text.js";
 import { showStrayBytes, type TextFile, withEol, withoutBom } from "../text-file.js";
-import { LARGEST_EDITED_FILE } from "./changes.js";
-import { explainMiss, MOST_LINES_SCORED, showLine } from "./near-miss.js";
+import { MAX_EDIT_BYTES } from "./changes.js";
+import { explainMiss, MAX_LINES_SCORED, showLine } from "./near-miss.js";
 
-const MOST_REPLACED = 1_000_000;
+const MAX_MATCHES = 1_000_000;
 
 export interface Replacement {
   path: string;
@@ -15,7 +15,7 @@ export interface Replacement {
 
 function startsOf(text: string, part: string, step: number): number[] {
   const starts: number[] = [];
-  for (let at = text.indexOf(part); at !== -1 && starts.length <= MOST_REPLACED; at = text.indexOf(part, at + step))
+  for (let at = text.indexOf(part); at !== -1 && starts.length <= MAX_MATCHES; at = text.indexOf(part, at + step))
     starts.push(at);
   return starts;
 }
@@ -38,15 +38,15 @@ function ambiguous(path: string, plain: string, starts: number[]): ToolError {
   const places = [...lineStarts]
     .map((start) => showLine(plain.slice(start).split("\n", 1).join(), countNewlines(plain, start)))
     .join("\n");
-  const count = starts.length > MOST_REPLACED ? `over ${MOST_REPLACED}` : starts.length;
+  const count = starts.length > MAX_MATCHES ? `over ${MAX_MATCHES}` : starts.length;
   return new ToolError("CONFLICT", `old matches ${count} places in ${path}, so nothing changed:\n${places}`, {
     next: "Add neighbouring lines to old until it matches once, or pass all: true.",
   });
 }
 
-function refuseVast(path: string, matches: number, growth: number): void {
-  if (matches <= MOST_REPLACED && matches * growth <= LARGEST_EDITED_FILE) return;
-  const limits = `up to ${MOST_REPLACED} places, and adds up to ${formatBytes(LARGEST_EDITED_FILE)}`;
+function checkEditSize(path: string, matches: number, growth: number): void {
+  if (matches <= MAX_MATCHES && matches * growth <= MAX_EDIT_BYTES) return;
+  const limits = `up to ${MAX_MATCHES} places, and adds up to ${formatBytes(MAX_EDIT_BYTES)}`;
   throw new ToolError("TOO_LARGE", `An edit changes ${limits}. ${path} is as it was.`, {
     next: "Change it with a stream editor, through shell.run.",
   });
@@ -56,24 +56,24 @@ function refuseVast(path: string, matches: number, growth: number): void {
 export function replaceText(file: TextFile, edit: Replacement): { text: string; replaced: number; line: number } {
   const plain = showStrayBytes(withEol(file.text, "\n"));
   const old = withEol(plain.includes(edit.old) ? edit.old : withoutBom(edit.old) || edit.old, "\n");
-  const fresh = old === withEol(edit.old, "\n") ? edit.new : withoutBom(edit.new);
+  const replacement = old === withEol(edit.old, "\n") ? edit.new : withoutBom(edit.new);
   // Overlapping matches count: "aa" in "aaa" could mean either.
   const starts = startsOf(plain, old, edit.all ? old.length : 1);
   const [first] = starts;
   if (first === undefined) {
     const why = explainMiss(
-      plain === "" ? [] : plain.replace(/\n$/, "").split("\n", MOST_LINES_SCORED),
-      old.replace(/\n$/, "").split("\n", MOST_LINES_SCORED),
+      plain === "" ? [] : plain.replace(/\n$/, "").split("\n", MAX_LINES_SCORED),
+      old.replace(/\n$/, "").split("\n", MAX_LINES_SCORED),
     );
     throw new ToolError("NOT_FOUND", `old is not in ${edit.path}, so nothing changed. ${why}`, {
       next: "Copy old exactly from the file, without line numbers.",
     });
   }
   if (starts.length > 1 && !edit.all) throw ambiguous(edit.path, plain, starts);
-  refuseVast(edit.path, starts.length, fresh.length - old.length);
+  checkEditSize(edit.path, starts.length, replacement.length - old.length);
 
   const toOriginal = offsetsIn(file.text);
-  const spelt = { "\n": withEol(fresh, "\n"), "\r\n": withEol(fresh, "\r\n") };
+  const replacementFor = { "\n": withEol(replacement, "\n"), "\r\n": withEol(replacement, "\r\n") };
   const parts: string[] = [];
   let copied = 0;
   let lineEnd = file.text.indexOf("\n");
@@ -81,7 +81,7 @@ export function replaceText(file: TextFile, edit: Replacement): { text: string; 
     const from = toOriginal(start);
     if (lineEnd !== -1 && lineEnd < from) lineEnd = file.text.indexOf("\n", from);
     const ownEol = file.text[lineEnd - 1] === "\r" ? "\r\n" : "\n";
-    parts.push(file.text.slice(copied, from), spelt[lineEnd === -1 ? file.eol : ownEol]);
+    parts.push(file.text.slice(copied, from), replacementFor[lineEnd === -1 ? file.eol : ownEol]);
     copied = toOriginal(start + old.length);
   }
   return {

@@ -1,9 +1,9 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { byCodePoint, plural } from "../../text.js";
-import { endOfPath, globFilter, pathOf, ripgrep, type Scope } from "./ripgrep.js";
+import { endOfPath, globFilter, pathOf, ripgrep, type SearchScope } from "./ripgrep.js";
 
-const MOST_FILES = 200_000;
+const MAX_FILES = 200_000;
 /** Without a depth or a glob, the listing goes as deep as fits in this many lines. */
 const OVERVIEW_LINES = 200;
 
@@ -15,24 +15,24 @@ export interface Listing {
 }
 
 /** Each file, or the folder at `depth` that holds it, with the number of files that the line stands for. */
-function foldAt(files: string[][], depth: number, mostLines = Number.POSITIVE_INFINITY): Map<string, number> {
+function foldAt(files: string[][], depth: number, maxLines = Number.POSITIVE_INFINITY): Map<string, number> {
   const lines = new Map<string, number>();
   for (const parts of files) {
     const line = parts.length > depth ? `${parts.slice(0, depth).join("/")}/` : parts.join("/");
-    if (lines.set(line, (lines.get(line) ?? 0) + 1).size > mostLines) break;
+    if (lines.set(line, (lines.get(line) ?? 0) + 1).size > maxLines) break;
   }
   return lines;
 }
 
-function overviewDepth(files: string[][], shallowest: number): number {
-  const deepest = files.reduce((most, parts) => Math.max(most, parts.length), shallowest);
-  let depth = shallowest;
-  while (depth < deepest && foldAt(files, depth + 1, OVERVIEW_LINES).size <= OVERVIEW_LINES) depth++;
+function overviewDepth(files: string[][], minDepth: number): number {
+  const maxDepth = files.reduce((most, parts) => Math.max(most, parts.length), minDepth);
+  let depth = minDepth;
+  while (depth < maxDepth && foldAt(files, depth + 1, OVERVIEW_LINES).size <= OVERVIEW_LINES) depth++;
   return depth;
 }
 
 /** ripgrep lists regular files only. This adds the links and empty folders that sit beside the lines shown. */
-function linksAndEmptyFolders({ root, within }: Scope, lines: string[], depth: number): string[] {
+function linksAndEmptyFolders({ root, within }: SearchScope, lines: string[], depth: number): string[] {
   const top = within.path === "." ? "" : `${within.path}/`;
   const folders = new Set([top]);
   for (const line of lines) {
@@ -60,22 +60,22 @@ function linksAndEmptyFolders({ root, within }: Scope, lines: string[], depth: n
     );
 }
 
-export async function listFiles(scope: Scope, depth: number | undefined): Promise<Listing> {
+export async function listFiles(scope: SearchScope, depth: number | undefined): Promise<Listing> {
   const wanted = globFilter(scope);
   const files: string[][] = [];
   await ripgrep(scope, ["--files"], endOfPath, (record) => {
     const path = pathOf(record);
-    return !wanted(path) || files.push(path.split("/")) < MOST_FILES;
+    return !wanted(path) || files.push(path.split("/")) < MAX_FILES;
   });
   const above = scope.within.path === "." ? 0 : scope.within.path.split("/").length;
   const automatic = () => (scope.glob ? Number.POSITIVE_INFINITY : overviewDepth(files, above + 1));
-  const deepest = depth === undefined ? automatic() : above + depth;
-  const folded = foldAt(files, deepest);
+  const maxDepth = depth === undefined ? automatic() : above + depth;
+  const folded = foldAt(files, maxDepth);
   const lines = [...folded].map(([line, count]) => (line.endsWith("/") ? `${line} (${plural(count, "file")})` : line));
-  const all = scope.glob ? lines : lines.concat(linksAndEmptyFolders(scope, [...folded.keys()], deepest));
+  const all = scope.glob ? lines : lines.concat(linksAndEmptyFolders(scope, [...folded.keys()], maxDepth));
   return {
     text: all.sort(byCodePoint).join("\n"),
     totalFiles: files.length,
-    ...(files.length >= MOST_FILES && { incomplete: true }),
+    ...(files.length >= MAX_FILES && { incomplete: true }),
   };
 }

@@ -2,10 +2,10 @@ import { ToolError } from "../../errors.js";
 import { byCodePoint, clip } from "../../text.js";
 import { entryAt } from "../paths.js";
 import { showBytes, withoutBom } from "../text-file.js";
-import { endOfPath, globFilter, pathOf, ripgrep, type Scope } from "./ripgrep.js";
+import { endOfPath, globFilter, pathOf, ripgrep, type SearchScope } from "./ripgrep.js";
 
-const MOST_LINES = 10_000;
-const LONGEST_LINE = 500;
+const MAX_LINES = 10_000;
+const MAX_LINE_BYTES = 500;
 
 export interface Query {
   pattern: string;
@@ -38,7 +38,7 @@ function flagsFor({ pattern, literal, ignoreCase, context, filesOnly }: Query): 
     `--context=${context ?? 0}`,
   ];
   return [
-    ...(filesOnly ? ["--files-with-matches"] : [...lines, `--max-columns=${LONGEST_LINE}`, "--max-columns-preview"]),
+    ...(filesOnly ? ["--files-with-matches"] : [...lines, `--max-columns=${MAX_LINE_BYTES}`, "--max-columns-preview"]),
     // Look-around and back-references need the second engine, which "auto" picks only for them.
     literal ? "--fixed-strings" : "--engine=auto",
     ...(ignoreCase ? ["--ignore-case"] : []),
@@ -50,7 +50,11 @@ function flagsFor({ pattern, literal, ignoreCase, context, filesOnly }: Query): 
   ];
 }
 
-export async function searchFiles(scope: Scope, query: Query, isHidden: (path: string) => boolean): Promise<Matches> {
+export async function searchFiles(
+  scope: SearchScope,
+  query: Query,
+  isHidden: (path: string) => boolean,
+): Promise<Matches> {
   const wanted = globFilter(scope);
   const found: { path: string; line: string }[] = [];
   let matches = 0;
@@ -65,7 +69,7 @@ export async function searchFiles(scope: Scope, query: Query, isHidden: (path: s
       if (!wanted(path) || isHidden(path)) return true;
       const [, number, mark, text = ""] = /^(\d+)([:-])(.*?)\r?$/s.exec(showBytes(record.subarray(pathEnd + 1))) ?? [];
       if (mark !== "-") matches++;
-      return found.push({ path, line: mark ? `${path}${mark}${number}${mark}${withoutBom(text)}` : path }) < MOST_LINES;
+      return found.push({ path, line: mark ? `${path}${mark}${number}${mark}${withoutBom(text)}` : path }) < MAX_LINES;
     },
   );
   if (exitCode === 2 && found.length === 0 && /regex|pattern|literal/i.test(stderr.text)) {
@@ -76,5 +80,5 @@ export async function searchFiles(scope: Scope, query: Query, isHidden: (path: s
   }
   // Threads finish files in any order; the sort is stable, so lines keep theirs.
   const lines = found.sort((a, b) => (a.path === b.path ? 0 : byCodePoint(a.path, b.path))).map(({ line }) => line);
-  return { text: lines.join("\n"), matches, ...(found.length >= MOST_LINES && { incomplete: true }) };
+  return { text: lines.join("\n"), matches, ...(found.length >= MAX_LINES && { incomplete: true }) };
 }

@@ -3,7 +3,7 @@ import { readSync } from "node:fs";
 import { setImmediate as yieldTurn } from "node:timers/promises";
 import { ToolError } from "../../errors.js";
 import { byteLength, charStart, MIB, nextCharStart, plural } from "../../text.js";
-import type { Wide } from "../media.js";
+import type { Utf16Encoding } from "../media.js";
 import { showBytes, withoutBom } from "../text-file.js";
 
 const CHUNK_BYTES = MIB;
@@ -29,7 +29,7 @@ export interface Page {
 }
 
 /** The file as UTF-8, in chunks that share one buffer: each is valid only until the next. */
-async function* chunksOf(file: number, size: number, wide: Wide | undefined): AsyncGenerator<Buffer> {
+async function* chunksOf(file: number, size: number, wide: Utf16Encoding | undefined): AsyncGenerator<Buffer> {
   const buffer = Buffer.allocUnsafe(Math.min(CHUNK_BYTES, size));
   const decoder = wide && new TextDecoder(wide);
   for (let position = 0; position < size; ) {
@@ -112,21 +112,18 @@ function layOut(window: Buffer, totalLines: number, request: PageRequest): Page 
 
 /** One page of a text file of any size, in memory that does not grow with the file. */
 export async function readPage(
-  source: { file: number; size: number; wide?: Wide | undefined },
+  source: { file: number; size: number; wide?: Utf16Encoding | undefined },
   request: PageRequest,
   signal: AbortSignal,
 ): Promise<Page> {
   const chunks = chunksOf(source.file, source.size, source.wide);
   const { window, totalLines } = await scan(chunks, request, request.maxBytes + 8, signal);
   if (request.offset > Math.max(1, totalLines)) {
-    throw new ToolError(
-      "VALIDATION_ERROR",
-      `offset ${request.offset} is past the end: there ${totalLines === 1 ? "is" : "are"} ${plural(totalLines, "line")}.`,
-      {
-        next: `Use an offset from 1 to ${Math.max(1, totalLines)}.`,
-        data: { totalLines },
-      },
-    );
+    const length = `there ${totalLines === 1 ? "is" : "are"} ${plural(totalLines, "line")}`;
+    throw new ToolError("VALIDATION_ERROR", `offset ${request.offset} is past the end: ${length}.`, {
+      next: `Use an offset from 1 to ${Math.max(1, totalLines)}.`,
+      data: { totalLines },
+    });
   }
   return layOut(window, totalLines, request);
 }

@@ -1,15 +1,15 @@
 import { createRequire } from "node:module";
 import picomatch from "picomatch";
-import { ToolError } from "../../errors.js";
+import { ToolError, unavailable } from "../../errors.js";
 import { type ProcessResult, runProcess } from "../../process/process.js";
 import { which } from "../../process/which.js";
 import { onAbort } from "../../waiting.js";
 import type { Place } from "../paths.js";
 
-const LONGEST_GLOB = 4096;
+const MAX_GLOB_LENGTH = 4096;
 
 /** Which files a listing or a search covers. */
-export interface Scope {
+export interface SearchScope {
   root: string;
   within: Place;
   glob?: string | undefined;
@@ -27,9 +27,7 @@ function ripgrepPath(cwd: string): string {
     // A package made on another platform carries that platform's build.
     const installed = which("rg", { cwd });
     if (installed) return installed;
-    throw new ToolError("UNAVAILABLE", "ripgrep is missing from this installation.", {
-      next: "Ask the user to put rg on PATH.",
-    });
+    throw unavailable("ripgrep is missing from this installation.", "put rg on PATH");
   }
 }
 
@@ -37,10 +35,14 @@ function ripgrepPath(cwd: string): string {
  * A glob without a slash matches a name at any depth; one with a slash matches from the root or from `within`.
  * It is applied here, not by ripgrep, where a glob would bring ignored files back.
  */
-export function globFilter({ glob, within, root }: Pick<Scope, "glob" | "within" | "root">): (path: string) => boolean {
+export function globFilter({
+  glob,
+  within,
+  root,
+}: Pick<SearchScope, "glob" | "within" | "root">): (path: string) => boolean {
   if (!glob) return () => true;
-  if (glob.length > LONGEST_GLOB)
-    throw new ToolError("TOO_LARGE", `The glob is over ${LONGEST_GLOB} characters.`, { next: "Use a shorter one." });
+  if (glob.length > MAX_GLOB_LENGTH)
+    throw new ToolError("TOO_LARGE", `The glob is over ${MAX_GLOB_LENGTH} characters.`, { next: "Use a shorter one." });
   const negated = glob.startsWith("!");
   // A comma outside braces separates globs.
   const patterns = (glob.slice(negated ? 1 : 0).match(/(\{[^}]*\}|[^,])+/g) ?? []).map((written) => {
@@ -58,36 +60,36 @@ export function globFilter({ glob, within, root }: Pick<Scope, "glob" | "within"
 }
 
 /** Spares ripgrep the files that the glob cannot match, where its last part is simple. File types obey ignore files. */
-function narrowing(glob = ""): string[] {
+function fileTypeFlags(glob = ""): string[] {
   const name = /^(?!!)(?:[^{,]*\/)?(\*?[\w.-]+|\*\.\{[\w,]+\})$/.exec(glob)?.[1];
   return name && !/[{,][,}]/.test(name) ? ["--type-add", `wanted:${name}`, "--type", "wanted"] : [];
 }
 
 /** Runs ripgrep over `scope`, and hands over its output piece by piece until `take` returns false. */
 export async function ripgrep(
-  scope: Scope,
+  scope: SearchScope,
   args: string[],
   endOfRecord: (data: Buffer, start: number) => number,
   take: (record: Buffer) => boolean,
 ): Promise<ProcessResult> {
-  const enough = new AbortController();
-  const stopListening = onAbort(scope.signal, () => enough.abort());
+  const stop = new AbortController();
+  const stopListening = onAbort(scope.signal, () => stop.abort());
   let pending: Buffer = Buffer.alloc(0);
   const consume = (chunk: Buffer) => {
     const data = pending.length > 0 ? Buffer.concat([pending, chunk]) : chunk;
     let start = 0;
-    for (let end = endOfRecord(data, 0); end !== -1 && !enough.signal.aborted; end = endOfRecord(data, start)) {
-      if (!take(data.subarray(start, end))) enough.abort();
+    for (let end = endOfRecord(data, 0); end !== -1 && !stop.signal.aborted; end = endOfRecord(data, start)) {
+      if (!take(data.subarray(start, end))) stop.abort();
       start = end + 1;
     }
-    pending = data.subarray(enough.signal.aborted ? data.length : start);
+    pending = data.subarray(stop.signal.aborted ? data.length : start);
   };
-  const common = ["--no-config", "--hidden", "--no-require-git", "--glob=!.git", "--null", "--path-separator=/"];
-  const flags = [...common, ...(scope.ignored ? ["--no-ignore"] : []), ...narrowing(scope.glob), ...args];
+  const baseFlags = ["--no-config", "--hidden", "--no-require-git", "--glob=!.git", "--null", "--path-separator=/"];
+  const flags = [...baseFlags, ...(scope.ignored ? ["--no-ignore"] : []), ...fileTypeFlags(scope.glob), ...args];
   try {
     const result = await runProcess([ripgrepPath(scope.root), ...flags, "--", `./${scope.within.path}`], {
       cwd: scope.root,
-      signal: enough.signal,
+      signal: stop.signal,
       consume,
     });
     scope.signal.throwIfAborted();

@@ -30,13 +30,8 @@ export async function viewFile(
       return { data: { text, totalLines: 0, bytes: size, binary: true } };
     }
     if (size > LARGEST_IMAGE) {
-      throw new ToolError(
-        "TOO_LARGE",
-        `${name} is an image of ${formatBytes(size)}; the limit is ${LARGEST_IMAGE / MIB} MiB.`,
-        {
-          next: "Make a smaller copy through shell.run, and read that.",
-        },
-      );
+      const message = `${name} is an image of ${formatBytes(size)}; the limit is ${LARGEST_IMAGE / MIB} MiB.`;
+      throw new ToolError("TOO_LARGE", message, { next: "Make a smaller copy through shell.run, and read that." });
     }
     const { mimeType } = media;
     return {

@@ -1,17 +1,16 @@
-import { ToolError } from "../../../errors.js";
 import { clip, countNewlines } from "../../../text.js";
 import { showStrayBytes, type TextFile, withEol, withoutBom } from "../../text-file.js";
-import { type Hunk, tooLarge } from "./patch.js";
+import { conflict, type Hunk, tooLarge } from "./patch.js";
 import { type Fail, placeHunk } from "./placement.js";
 
-const MOST_PATCHED_LINES = 1_000_000;
+const MAX_FILE_LINES = 1_000_000;
 /** A hunk that is not where its number says costs a search of the whole file, and nothing else runs meanwhile. */
-const MOST_SEARCHED_LINES = 50_000_000;
+const MAX_SEARCHED_LINES = 50_000_000;
 
-const bare = (line: string) => line.replace(/\r?\n$|\r$/, "");
+const withoutEol = (line: string) => line.replace(/\r?\n$|\r$/, "");
 const eolOf = (line: string | undefined) => /\r?\n$/.exec(line ?? "")?.[0];
 const oldLines = (hunk: Hunk) =>
-  hunk.lines.filter(({ mark }) => mark !== "+").map(({ text }) => withoutBom(bare(text)));
+  hunk.lines.filter(({ mark }) => mark !== "+").map(({ text }) => withoutBom(withoutEol(text)));
 
 /** The lines that stand where the hunk's old ones did. Context keeps its bytes; new lines get their neighbour's ending. */
 function render(hunk: Hunk, original: string[], start: number, fallback: string): string[] {
@@ -21,44 +20,40 @@ function render(hunk: Hunk, original: string[], start: number, fallback: string)
     if (mark === " ") rendered.push(original[at] ?? "");
     if (mark !== "+") at++;
     else if (original.length === 0) rendered.push(`${text}\n`);
-    else
-      rendered.push(
-        (start + rendered.length === 0 ? withoutBom(bare(text)) : bare(text)) +
-          (eolOf(original[Math.max(start, at - 1)]) ?? fallback),
-      );
+    else {
+      const content = start + rendered.length === 0 ? withoutBom(withoutEol(text)) : withoutEol(text);
+      rendered.push(content + (eolOf(original[Math.max(start, at - 1)]) ?? fallback));
+    }
   }
   return rendered;
 }
 
 export function applyHunks(file: Pick<TextFile, "text" | "eol">, hunks: Hunk[], path: string): string {
-  if (countNewlines(file.text) > MOST_PATCHED_LINES)
-    throw tooLarge(`${path} has over ${MOST_PATCHED_LINES} lines, too many to patch`, "Use fs.edit.");
+  if (countNewlines(file.text) > MAX_FILE_LINES)
+    throw tooLarge(`${path} has over ${MAX_FILE_LINES} lines, too many to patch`, "Use fs.edit.");
   const original = file.text.match(/[^\n]*\n|[^\n]+/g) ?? [];
   const lines = showStrayBytes(withEol(file.text, "\n")).replace(/\r$/, "").split("\n", original.length);
   const keys = hunks.map((hunk) => oldLines(hunk).join("\n"));
-  const toCome = new Map<string, number>();
-  for (const key of keys) toCome.set(key, (toCome.get(key) ?? 0) + 1);
+  // For each old text, how many hunks that have it are still to be placed.
+  const remaining = new Map<string, number>();
+  for (const key of keys) remaining.set(key, (remaining.get(key) ?? 0) + 1);
   const progress = { cursor: 0, drift: 0 };
   let searched = 0;
   function onSearch(): void {
     searched += lines.length;
-    if (searched > MOST_SEARCHED_LINES)
+    if (searched > MAX_SEARCHED_LINES)
       throw tooLarge(
-        `Placing the hunks of ${path} takes a search of over ${MOST_SEARCHED_LINES} lines`,
+        `Placing the hunks of ${path} takes a search of over ${MAX_SEARCHED_LINES} lines`,
         "Give each hunk its line number, or send fewer at once.",
       );
   }
   const placed = hunks.map((hunk, index) => {
     const fail: Fail = (reason, next = "Read the file, mend that hunk, and send the whole patch again.") =>
-      new ToolError(
-        "CONFLICT",
-        `Nothing changed: hunk ${index + 1} of ${path} (${clip(hunk.header, 100)}) does not apply, because ${reason}`,
-        { next },
-      );
+      conflict(`hunk ${index + 1} of ${path} (${clip(hunk.header, 100)}) does not apply, because ${reason}`, next);
     const key = keys[index] ?? "";
-    const twins = (toCome.get(key) ?? 1) - 1;
-    toCome.set(key, twins);
-    const start = placeHunk(lines, hunk, oldLines(hunk), { ...progress, twins, onSearch }, fail);
+    const duplicates = (remaining.get(key) ?? 1) - 1;
+    remaining.set(key, duplicates);
+    const start = placeHunk(lines, hunk, oldLines(hunk), { ...progress, duplicates, onSearch }, fail);
     progress.cursor = start + oldLines(hunk).length;
     progress.drift = start - (hunk.expectedAt ?? start);
     return { hunk, start, end: progress.cursor, fail };

@@ -5,11 +5,11 @@ import { parseBeginPatch } from "./begin-patch.js";
 import { type FilePatch, tooLarge } from "./patch.js";
 import { parseUnified } from "./unified.js";
 
-const MOST_PATCH_LINES = 200_000;
+const MAX_PATCH_LINES = 200_000;
 
 export function parsePatch(patch: string): FilePatch[] {
-  if (countNewlines(patch) > MOST_PATCH_LINES)
-    throw tooLarge(`The patch has over ${MOST_PATCH_LINES} lines`, "Send it in smaller parts.");
+  if (countNewlines(patch) > MAX_PATCH_LINES)
+    throw tooLarge(`The patch has over ${MAX_PATCH_LINES} lines`, "Send it in smaller parts.");
   const text = withoutBom(patch);
   // Where only hunk lines end in CR, that is the content of a CRLF file; where all do, the patch was saved so.
   const lines = text.split(/^[^\n]*\r\n/.test(text) ? /\r?\n/ : "\n");

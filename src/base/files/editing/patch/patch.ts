@@ -45,6 +45,9 @@ export function malformed(index: number, fault: string, next: string): ToolError
 export const tooLarge = (what: string, next: string): ToolError =>
   new ToolError("TOO_LARGE", `${what}. Nothing changed.`, { next });
 
+export const conflict = (what: string, next: string): ToolError =>
+  new ToolError("CONFLICT", `Nothing changed: ${what}`, { next });
+
 export const unmarked = (index: number): ToolError =>
   malformed(index, "is not part of a hunk", 'Start each line of a hunk with " " (context), "-" or "+".');
 

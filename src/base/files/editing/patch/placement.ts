@@ -1,7 +1,7 @@
 import { explainMiss } from "../near-miss.js";
 import type { Hunk } from "./patch.js";
 
-const MOST_ANCHOR_MATCHES = 200;
+const MAX_ANCHOR_MATCHES = 200;
 
 export type Fail = (reason: string, next?: string) => Error;
 
@@ -11,7 +11,7 @@ export interface Progress {
   /** How far the previous hunk was from where it said. */
   drift: number;
   /** How many later hunks have the same old text. */
-  twins: number;
+  duplicates: number;
   /** Hears that the whole file is about to be searched. */
   onSearch(): void;
 }
@@ -41,13 +41,13 @@ function occurrences(lines: string[], wanted: string[]): number[] {
 }
 
 /** An anchor's line, and the end of the indented block that it opens. A line that opens none reaches to the file's end. */
-interface Reach {
+interface AnchorRange {
   at: number;
   end: number;
   opensBlock: boolean;
 }
 
-function reachOf(lines: string[], at: number): Reach {
+function rangeOf(lines: string[], at: number): AnchorRange {
   const depth = (line = "") => line.search(/\S/);
   // A closing bracket at the same depth may only end a long signature.
   const inside = (line = "") =>
@@ -66,48 +66,48 @@ function mentions(line: string, anchor: string): boolean {
 }
 
 /** The places that the anchors can mean, each anchor within the reach of the one before. */
-function anchorReaches(lines: string[], anchors: string[]): Reach[] {
-  let reaches: Reach[] = [{ at: -1, end: lines.length, opensBlock: false }];
+function anchorRanges(lines: string[], anchors: string[]): AnchorRange[] {
+  let ranges: AnchorRange[] = [{ at: -1, end: lines.length, opensBlock: false }];
   for (const anchor of anchors) {
     const find = (matches: (line: string) => boolean) => {
       const found = new Set<number>();
-      for (const { at, end } of reaches) {
-        for (let index = at + 1; index < end && found.size < MOST_ANCHOR_MATCHES; index++)
+      for (const { at, end } of ranges) {
+        for (let index = at + 1; index < end && found.size < MAX_ANCHOR_MATCHES; index++)
           if (matches(lines[index] ?? "")) found.add(index);
       }
       return [...found];
     };
     const whole = find((line) => line.trim() === anchor);
-    reaches = (whole.length > 0 ? whole : find((line) => mentions(line, anchor))).map((at) => reachOf(lines, at));
+    ranges = (whole.length > 0 ? whole : find((line) => mentions(line, anchor))).map((at) => rangeOf(lines, at));
   }
-  return reaches;
+  return ranges;
 }
 
-function withinReach(starts: number[], reaches: Reach[]): number[] {
-  const found = reaches.flatMap(({ at, end, opensBlock }) =>
+function withinRanges(starts: number[], ranges: AnchorRange[]): number[] {
+  const found = ranges.flatMap(({ at, end, opensBlock }) =>
     opensBlock ? starts.filter((start) => start >= at && start <= end) : (starts.find((start) => start >= at) ?? []),
   );
   return [...new Set(found)].sort((a, b) => a - b);
 }
 
 function candidates(lines: string[], hunk: Hunk, wanted: string[], fail: Fail): number[] {
-  const reaches = anchorReaches(lines, hunk.anchors);
-  if (reaches.length === 0 && !hunk.looseAnchors) {
+  const ranges = anchorRanges(lines, hunk.anchors);
+  if (ranges.length === 0 && !hunk.looseAnchors) {
     const where =
       hunk.anchors.length > 1 ? "lines are not in the file, each within the one before" : "line is not in the file";
     throw fail(`its @@ ${where}. ${hunk.anchors.length > 1 ? "" : explainMiss(lines, hunk.anchors)}`.trimEnd());
   }
   if (wanted.length === 0)
-    return hunk.anchors.length > 0 && reaches.length > 0 && !hunk.atEnd
-      ? reaches.map(({ at }) => at + 1)
+    return hunk.anchors.length > 0 && ranges.length > 0 && !hunk.atEnd
+      ? ranges.map(({ at }) => at + 1)
       : [lines.length];
 
   const starts = occurrences(lines, wanted);
   if (starts.length === 0) throw fail(`its lines are not in the file. ${explainMiss(lines, wanted)}`);
-  const near = hunk.anchors.length > 0 ? withinReach(starts, reaches) : starts;
+  const near = hunk.anchors.length > 0 ? withinRanges(starts, ranges) : starts;
   if (near.length > 0) return near;
   // An anchor may be only the nearest heading above, which is enough where the lines are in one place.
-  if (hunk.looseAnchors || (starts.length === 1 && reaches.some(({ at }) => at <= (starts[0] ?? 0)))) return starts;
+  if (hunk.looseAnchors || (starts.length === 1 && ranges.some(({ at }) => at <= (starts[0] ?? 0)))) return starts;
   throw fail("its lines are in the file, but not under its @@ line.");
 }
 
@@ -123,7 +123,7 @@ export function placeHunk(
   lines: string[],
   hunk: Hunk,
   wanted: string[],
-  { cursor, drift, twins, onSearch }: Progress,
+  { cursor, drift, duplicates, onSearch }: Progress,
   fail: Fail,
 ): number {
   const expected = hunk.expectedAt === undefined ? undefined : hunk.expectedAt + drift;
@@ -144,7 +144,7 @@ export function placeHunk(
   if (hunk.atEnd || hunk.unterminated.old) return starts.at(-1) ?? 0;
   if (expected !== undefined)
     return starts.reduce((best, at) => (Math.abs(at - expected) < Math.abs(best - expected) ? at : best));
-  if (starts.length <= twins + 1) return starts[0] ?? 0;
+  if (starts.length <= duplicates + 1) return starts[0] ?? 0;
   const numbers = starts.slice(0, 8).map((at) => at + 1);
   throw fail(
     `it fits ${starts.length} places, at lines ${numbers.join(", ")}.`,

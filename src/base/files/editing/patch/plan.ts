@@ -5,7 +5,7 @@ import { requireText, unchanged } from "../../text-file.js";
 import { type Change, type Snapshot, snapshot } from "../changes.js";
 import { applyHunks } from "./apply.js";
 import { parsePatch } from "./parse.js";
-import type { FilePatch } from "./patch.js";
+import { conflict, type FilePatch } from "./patch.js";
 
 export interface PatchedFile {
   path: string;
@@ -63,13 +63,8 @@ export function planPatch(checkout: Checkout, patch: string): { changes: Change[
       const file = requireText(bytes, path);
       const text = applyHunks(file, hunks, path);
       if (to === undefined && text !== "") {
-        throw new ToolError(
-          "CONFLICT",
-          `Nothing changed: the patch deletes ${path}, which has more lines than the patch shows.`,
-          {
-            next: "Read the file. To delete it all the same, use fs.trash.",
-          },
-        );
+        const next = "Read the file. To delete it all the same, use fs.trash.";
+        throw conflict(`the patch deletes ${path}, which has more lines than the patch shows.`, next);
       }
       if (text === file.text && from === to && executable === undefined) throw unchanged(path);
       bytes = file.encode(text);
@@ -82,9 +77,8 @@ export function planPatch(checkout: Checkout, patch: string): { changes: Change[
     if (to === undefined) return;
     const target = draftOf(to, false);
     if (target.now) {
-      throw new ToolError("CONFLICT", `Nothing changed: the patch would create ${to}, which already exists.`, {
-        next: "Patch it as an existing file, or replace it with fs.write.",
-      });
+      const next = "Patch it as an existing file, or replace it with fs.write.";
+      throw conflict(`the patch would create ${to}, which already exists.`, next);
     }
     target.now = { bytes, ownership: withExecutable(old.ownership, executable) };
   }

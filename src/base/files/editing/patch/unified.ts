@@ -1,5 +1,6 @@
 import { type FilePatch, type Hunk, hunkLine, malformed, newHunk, readHeader, unmarked } from "./patch.js";
 
+const USE_GIT_APPLY = "Leave that file out, and use git apply through shell.run for it.";
 const ESCAPES: Record<string, string> = { a: "\x07", b: "\b", f: "\f", n: "\n", r: "\r", t: "\t", v: "\v" };
 
 /** Git puts an unusual name in quotes, with its bytes in octal. */
@@ -16,7 +17,8 @@ function unquote(name: string): string {
 function setPaths(file: FilePatch, written: (string | undefined)[]): void {
   const [from, to] = written.map((name) => (name === undefined || name === "/dev/null" ? undefined : unquote(name)));
   const prefixed = (from?.startsWith("a/") ?? true) && (to?.startsWith("b/") ?? true);
-  [file.from, file.to] = prefixed ? [from?.slice(2), to?.slice(2)] : [from, to];
+  file.from = prefixed ? from?.slice(2) : from;
+  file.to = prefixed ? to?.slice(2) : to;
 }
 
 /** The path of a `---` or `+++` line. `diff -N` marks an absent file by the date 1970-01-01, in local time. */
@@ -73,7 +75,11 @@ function readHunk(lines: string[], headerAt: number): { hunk: Hunk; end: number 
     const previous = hunk.lines.at(-1)?.mark;
     if (parsed) hunk.lines.push(parsed);
     else if (!text.startsWith("\\")) throw unmarked(at);
-    else Object.assign(hunk.unterminated, previous !== "+" && { old: true }, previous !== "-" && { new: true });
+    else {
+      // "\ No newline at end of file" applies to the line before it. A context line belongs to both texts.
+      if (previous !== "+") hunk.unterminated.old = true;
+      if (previous !== "-") hunk.unterminated.new = true;
+    }
   }
   // With no old lines, the number is that of the line after which to insert.
   if (line !== undefined) hunk.expectedAt = Math.max(0, line - (hunk.lines.some(({ mark }) => mark !== "+") ? 1 : 0));
@@ -88,11 +94,7 @@ function readGitHeader(file: FilePatch, line: string, at: number): void {
     file[key.endsWith("from") ? "from" : "to"] = unquote(value);
     file.copy = key.startsWith("copy");
   } else if (!value.startsWith("100")) {
-    throw malformed(
-      at,
-      "is about a link or a submodule",
-      "Leave that file out, and use git apply through shell.run for it.",
-    );
+    throw malformed(at, "is about a link or a submodule", USE_GIT_APPLY);
   } else if (key.startsWith("new")) file.executable = value === "100755";
   if (key === "new file mode") file.from = undefined;
   if (key === "deleted file mode") file.to = undefined;
@@ -128,7 +130,7 @@ export function parseUnified(lines: string[]): FilePatch[] {
       inGitHeader = false;
     } else if (/^(GIT binary patch|Binary files .* differ)$/.test(line)) {
       if (inGitHeader && file?.to === undefined) continue;
-      throw malformed(at, "is about a binary file", "Leave that file out, and use git apply through shell.run for it.");
+      throw malformed(at, "is about a binary file", USE_GIT_APPLY);
     } else if (inGitHeader && file) readGitHeader(file, line, at);
     else if (file?.hunks.length === 0 && /^[-+ ]/.test(line))
       throw malformed(at, "comes before any hunk", 'Put a line "@@" above it.');
