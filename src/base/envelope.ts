@@ -2,22 +2,22 @@ import type { ErrorCode, ToolError } from "./errors.js";
 import { extend } from "./extend.js";
 import { isObject } from "./formats/json.js";
 
-/** An image or a sound that goes to the model as such. */
+/** An image or a sound that is sent to the model as media, not as text. */
 export interface Attachment {
   type: "image" | "audio";
   mimeType: string;
-  /** In base64. */
+  /** The content, in base64. */
   data: string;
 }
 
 export interface Truncation {
-  /** Holds what was cut. Null only if the store could not take it. */
+  /** The artifact that holds the output that was cut. Null only if the store could not save it. */
   artifactId: string | null;
-  /** The size before the cut. */
+  /** The size of the output before it was cut. */
   totalBytes: number;
-  /** Present where the artifact itself holds less than `totalBytes`. */
+  /** The size of the artifact. Present only if the artifact holds less than `totalBytes`. */
   storedBytes?: number;
-  /** Present where `stderr` was cut as well as `data`. */
+  /** The artifact that holds `stderr`. Present only if `stderr` was cut as well as `data`. */
   stderrArtifactId?: string | null;
 }
 
@@ -27,13 +27,13 @@ interface EnvelopeBase {
   traceId: string;
   apiVersion: "1";
   taskSession?: string;
-  /** Something that the caller should know of, whatever the call was. */
+  /** A notice for the caller that can come with the result of any call. */
   warning?: string;
   truncated?: Truncation;
   attachments?: Attachment[];
 }
 
-/** What a dry run answers with. */
+/** The result of a dry run. */
 export interface Preview {
   dryRun: true;
   effect: string;
@@ -42,12 +42,12 @@ export interface Preview {
   preview: string;
 }
 
-/** A call that another has made, in brief. */
+/** A summary of a call that another call made, such as one step of a batch. */
 export interface InnerCall {
   tool: string;
   status: string;
   traceId: string;
-  /** Present where it may have changed something. */
+  /** The call's effect. Present only if the call may have changed something. */
   effect?: string;
 }
 
@@ -56,24 +56,25 @@ export interface ApprovalRequest {
   effect: string;
   reason: string;
   preview: string;
-  /** The request in a running console. The link itself carries no right. */
+  /** A link to the request in a running console. Having the link does not give the right to approve. */
   url?: string;
   next: string;
-  /** Where a call within this one asks: those that were made before it. */
+  /** If it is an inner call (such as a batch step) that needs approval, the inner calls that ran before it. */
   completed?: InnerCall[];
 }
 
+/** The instruction that tells a model how to get a pending request approved. */
 export const howToApprove = ({ approvalId: id, url }: Pick<ApprovalRequest, "approvalId" | "url">): string =>
   `Ask the user to ${url ? `decide at ${url} or ` : ""}run \`toolcrib approve ${id}\` in a terminal; approval.wait {"id":"${id}"} waits for that.`;
 
-/** Thrown by a tool whose inner call needs approval, and then that tool's answer. */
+/** A tool throws this when one of its inner calls needs approval. `request` then becomes the tool's own result. */
 export class NeedsApproval extends Error {
   constructor(readonly request: ApprovalRequest) {
     super(request.reason);
   }
 }
 
-/** Whether the call may simply be sent again once it is approved. */
+/** Whether none of the completed inner calls changed anything, so that the whole call can be repeated once approved. */
 export const changedNothing = ({ completed = [] }: ApprovalRequest): boolean =>
   completed.every(({ effect }) => !effect);
 
@@ -90,13 +91,14 @@ export function failure({ code, message, next, data }: ToolError): Result {
   return { status: "error", error: { code, message, next }, data };
 }
 
-/** The envelope for what never reached the pipeline, and so has no trace. */
+/** Builds the error envelope for a request that never reached the pipeline, and so has no stored trace. */
 export function refusal(error: ToolError): Envelope {
-  // Not `randomHex`: its module would load `node:crypto` before the handshake.
+  // Avoid `randomHex` here: its module would load `node:crypto` before the MCP handshake.
   const traceId = crypto.randomUUID().replaceAll("-", "");
   return { ...failure(error), stderr: "", durationMs: 0, traceId, apiVersion: "1" };
 }
 
+/** Builds the early answer for a slow call, which goes on in the background. */
 export function running(traceId: string, durationMs: number, progress?: string): Envelope {
   const next = `It goes on. Get its result with call.wait {"traceId":"${traceId}"}; do not repeat it.`;
   return {
@@ -109,14 +111,14 @@ export function running(traceId: string, durationMs: number, progress?: string):
   };
 }
 
-/** Splits `data.text`, where there is one, from the rest of `data`. */
+/** Separates `data.text`, if it is a string, from the rest of `data`. */
 export function liftText(data: unknown): { text: string | undefined; rest: unknown } {
   if (!isObject(data) || typeof data.text !== "string") return { text: undefined, rest: data };
   const { text, ...rest } = data;
   return { text, rest };
 }
 
-/** The text block that a model reads: one line of JSON, then `data.text` as it is, where JSON would escape it. */
+/** Renders an envelope for a model: one line of JSON, then `data.text` raw, so that it needs no JSON escapes. */
 export function renderEnvelope(envelope: Envelope): string {
   const { text, rest } = liftText(envelope.data);
   const line = JSON.stringify(extend(envelope, { data: rest, attachments: undefined }));

@@ -21,7 +21,7 @@ export const ERROR_CODES = [
 
 export type ErrorCode = (typeof ERROR_CODES)[number];
 
-/** A failure that its reader can act on: `next` says what to do now, and `data` is what was gathered. */
+/** An error that the caller can act on. `next` says what to do about it, and `data` holds any partial results. */
 export class ToolError extends Error {
   override readonly name = "ToolError";
   readonly code: ErrorCode;
@@ -63,10 +63,11 @@ const SYSTEM_ERRORS: Record<string, [ErrorCode, string]> = {
   EIO: ["UNAVAILABLE", "Ask the user to check the disk."],
   EMFILE: NO_FILES,
   ENFILE: NO_FILES,
-  // From scripts/launcher.cjs.
+  // scripts/launcher.cjs throws this code if toolcrib was updated or removed while it was running.
   REPLACED: ["UNAVAILABLE", "Ask the user to restart toolcrib, or the agent's host."],
 };
 
+/** Returns an error's string `code`, such as "ENOENT", if it has one. */
 export function errnoOf(error: unknown): string | undefined {
   return error instanceof Error && "code" in error && typeof error.code === "string" ? error.code : undefined;
 }
@@ -75,6 +76,9 @@ export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
+/**
+ * Converts any thrown value to a `ToolError`. Known system errors get their own advice, and the rest are `INTERNAL`.
+ */
 export function toToolError(error: unknown): ToolError {
   if (error instanceof ToolError) return error;
   const [code, next] = SYSTEM_ERRORS[errnoOf(error) ?? ""] ?? [
@@ -84,9 +88,10 @@ export function toToolError(error: unknown): ToolError {
   return new ToolError(code, messageOf(error), { next });
 }
 
+/** Ends advice about an environment variable, as in "set X and restart the agent's host". */
 export const RESTART = "and restart the agent's host (after toolcrib init, for Codex and Gemini)";
 
-/** For what only the user can turn on. */
+/** The error for something that only the user can set up. `step` completes the sentence "Ask the user to …". */
 export const unavailable = (message: string, step: string) =>
   new ToolError("UNAVAILABLE", message, { next: `Ask the user to ${step}.` });
 

@@ -4,7 +4,7 @@ export function sha256(content: string | Uint8Array): string {
   return createHash("sha256").update(content).digest("hex");
 }
 
-/** 32 random hex digits. UUIDs come from a pool, which makes them cheaper than `randomBytes`. */
+/** Returns 32 random hex digits. Node generates UUIDs from a pool, which makes them cheaper than `randomBytes`. */
 export function randomHex(): string {
   return randomUUID().replaceAll("-", "");
 }
@@ -17,7 +17,10 @@ export function newId(prefix: string): string {
 const IDS_PER_PREFIX = 1024;
 let tracePrefix = { digits: "", left: 0 };
 
-/** As `randomHex`, but runs of them share their first three digits, so that a batch lands in few pages of an index. */
+/**
+ * Like `randomHex`, but consecutive ids share their first three digits, so that inserting a batch of traces touches few
+ * pages of the database's index.
+ */
 export function newTraceId(): string {
   const random = randomHex();
   if (tracePrefix.left-- <= 0) tracePrefix = { digits: random.slice(0, 3), left: IDS_PER_PREFIX };

@@ -3,9 +3,9 @@ import { distance } from "fastest-levenshtein";
 const MAX_COMPARED_LENGTH = 200;
 const MAX_NAME_LENGTH = 1000;
 
-/** A name without its case and separators: `fs_read`, `FS.read` and `fsRead` all give `fsread`. */
+/** Removes case and separators from a name: `fs_read`, `FS.read` and `fsRead` all give `fsread`. */
 export function plainName(name: string): string {
-  // Not \p{L}: compiling that costs the start-up hook several milliseconds.
+  // Avoid \p{L} here: compiling it would cost the start-up hook several milliseconds.
   return name
     .slice(0, MAX_NAME_LENGTH)
     .toLowerCase()
@@ -18,7 +18,7 @@ export const normalizeKeys = (table: Record<string, unknown>): Record<string, un
 
 const sortedLetters = (name: string): string => [...name].sort().join("");
 
-/** The candidates that `name` may be a slip for, the likeliest first. */
+/** Returns the candidates that `name` may be a misspelling of, the likeliest first. */
 export function nearest(name: string, candidates: Iterable<string>, limit = 3): string[] {
   const wanted = plainName(name.slice(0, MAX_COMPARED_LENGTH));
   const allowed = Math.max(1, Math.floor(wanted.length / 3));
@@ -26,7 +26,7 @@ export function nearest(name: string, candidates: Iterable<string>, limit = 3): 
   for (const candidate of candidates) {
     const plain = plainName(candidate);
     const edits = distance(wanted, plain);
-    // Two swapped letters are one slip, though they take two edits.
+    // Count two swapped letters as one typo, although their edit distance is two.
     const cost = edits === 2 && sortedLetters(wanted) === sortedLetters(plain) ? 1 : edits;
     const overlaps = Math.min(wanted.length, plain.length) >= 3 && (plain.includes(wanted) || wanted.includes(plain));
     if (cost <= allowed || overlaps) close.push({ candidate, cost });
@@ -37,7 +37,7 @@ export function nearest(name: string, candidates: Iterable<string>, limit = 3): 
     .map(({ candidate }) => candidate);
 }
 
-/** ` Did you mean "x"?`, or nothing where no candidate is near. */
+/** Returns ` Did you mean "x"?` to append to a message, or "" if no candidate is similar to `name`. */
 export function didYouMean(name: string, candidates: Iterable<string>): string {
   const [best] = nearest(name, candidates, 1);
   return best === undefined ? "" : ` Did you mean "${best}"?`;

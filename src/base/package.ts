@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 
-/** Source files and bundled chunks both sit two folders below the package's root. */
+/** Builds a path inside the toolcrib package. This file and the bundled chunks are both two folders below its root. */
 export function packagePath(...parts: string[]): string {
   return join(dirname(import.meta.filename), "..", "..", ...parts);
 }

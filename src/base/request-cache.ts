@@ -1,8 +1,8 @@
 const LIFETIME_MS = 2;
 
 /**
- * One look at the files that configure a portal serves a whole call, and all that arrive together. `renew` is called as
- * each arrives, so that none is decided by what was seen before it was sent.
+ * Caches checks of a portal's config files for up to 2 ms, so that one check serves a call and any that arrive with it.
+ * Call `invalidate` whenever a call arrives, so that no call relies on a check from before it was sent.
  */
 export class RequestCache {
   #generation = 0;
@@ -11,6 +11,7 @@ export class RequestCache {
     this.#generation++;
   }
 
+  /** Returns a function that calls `load` only if its cached result is out of date. */
   once<T>(load: () => T): () => T {
     let last: { generation: number; at: number; value: T } | undefined;
     return () => {

@@ -3,7 +3,7 @@ import { isAbsolute, join } from "node:path";
 import { type Repository, sharedStateFolder } from "./git/repository.js";
 import { sha256 } from "./hash.js";
 
-/** Where toolcrib keeps what belongs to the user rather than to one repository. */
+/** The folder for state that belongs to the user rather than to one repository. */
 export function userStateFolder(): string {
   const { XDG_STATE_HOME, LOCALAPPDATA } = process.env;
   if (XDG_STATE_HOME && isAbsolute(XDG_STATE_HOME)) return join(XDG_STATE_HOME, "toolcrib");
@@ -11,7 +11,7 @@ export function userStateFolder(): string {
   return join(homedir(), ".local", "state", "toolcrib");
 }
 
-/** Where the database, artifacts and caches of a repository live, shared by all of its worktrees. */
+/** The folder for a repository's database, artifacts and caches. All of its worktrees share it. */
 export function stateFolder({ git, root }: Repository): string {
   return git ? sharedStateFolder(git) : join(userStateFolder(), "folders", sha256(root).slice(0, 16));
 }

@@ -1,8 +1,8 @@
 import { printable } from "./text.js";
 
 /**
- * Foreign text for a person who is about to decide on it. It cannot move the cursor, pass for the program's own
- * lines, or push a line out of sight with white space.
+ * Quotes untrusted text for a terminal prompt, with a bar before each line. The text cannot move the cursor, pose as
+ * toolcrib's own output, or push a line out of sight with white space.
  */
 export function quoted(text: string): string {
   return printable(text.replace(/\r(?=\n)/g, "␍"))
@@ -11,4 +11,5 @@ export function quoted(text: string): string {
     .replace(/^/gm, "│ ");
 }
 
+/** Makes untrusted text safe for a terminal, and puts it on one line. */
 export const oneLineOf = (text: string): string => printable(text).replace(/\s+/g, " ");

@@ -18,21 +18,21 @@ export function nextCharStart(bytes: Uint8Array, offset: number): number {
   return start;
 }
 
-/** The longest start of `text` that fits in `maxBytes`. */
+/** The longest prefix of `text` that fits in `maxBytes`. */
 export function head(text: string, maxBytes: number): string {
   if (maxBytes <= 0) return "";
   const bytes = Buffer.from(text.slice(0, maxBytes + 1));
   return bytes.length <= maxBytes ? text : bytes.toString("utf8", 0, charStart(bytes, maxBytes));
 }
 
-/** The longest end of `text` that fits in `maxBytes`. */
+/** The longest suffix of `text` that fits in `maxBytes`. */
 export function tail(text: string, maxBytes: number): string {
   if (maxBytes <= 0) return "";
   const bytes = Buffer.from(text.slice(-maxBytes - 1));
   return bytes.length <= maxBytes ? text : bytes.toString("utf8", nextCharStart(bytes, bytes.length - maxBytes));
 }
 
-/** `text`, or its start and an ellipsis, in at most `maxBytes`. */
+/** Shortens `text` to at most `maxBytes`, ending it with an ellipsis if anything was cut. */
 export function clip(text: string, maxBytes: number): string {
   return text.length <= maxBytes && byteLength(text) <= maxBytes ? text : `${head(text, maxBytes - 3)}…`;
 }
@@ -61,7 +61,9 @@ export function byCodePoint(a: string, b: string): number {
   return (a.codePointAt(at) ?? -1) - (b.codePointAt(at) ?? -1);
 }
 
-/** Spells out control and direction characters, so that foreign text cannot move a terminal's cursor or hide itself. */
+/**
+ * Escapes control and text-direction characters, so that untrusted text cannot move a terminal's cursor or hide itself.
+ */
 export function printable(text: string): string {
   const escaped = (character: string) => `\\u{${character.codePointAt(0)?.toString(16)}}`;
   return text.replace(/[^\P{Cc}\n\t]|[\p{Cf}\p{Zl}\p{Zp}]/gu, escaped);

@@ -1,4 +1,4 @@
-/** W3C trace context, as it stands in headers and in MCP's `_meta`. */
+/** A W3C trace context, as it is sent in HTTP headers and in MCP's `_meta`. */
 export interface TraceContext {
   traceparent?: string | undefined;
   tracestate?: string | undefined;
@@ -7,7 +7,9 @@ export interface TraceContext {
 const TRACEPARENT = /^[\da-f]{2}-[\da-f]{32}-[\da-f]{16}-[\da-f]{2}(-[!-~]{1,200})?$/;
 const TRACESTATE = /^[ -~]{1,512}$/;
 
-/** The W3C trace context among headers or in an MCP `_meta`. What is malformed is dropped, since it may be sent on. */
+/**
+ * Reads the trace context from headers or an MCP `_meta`. Malformed values are dropped, because they may be forwarded.
+ */
 export function traceContextIn(field: (name: string) => unknown): TraceContext | undefined {
   const traceparent = field("traceparent");
   const tracestate = field("tracestate");

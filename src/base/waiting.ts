@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 
-/** Tries `attempt` at growing intervals until it gives a value. Throws the signal's reason once that aborts. */
+/** Calls `attempt` at growing intervals until it returns something other than undefined. Throws if `signal` aborts. */
 export async function poll<T>(
   attempt: () => T | undefined | Promise<T | undefined>,
   signal?: AbortSignal,
@@ -23,14 +23,14 @@ export function within<T>(promise: Promise<T>, ms: number): Promise<T | undefine
   });
 }
 
-/** Calls `listener` when `signal` aborts, or now if it has. Returns the function that stops listening. */
+/** Calls `listener` when `signal` aborts, or at once if it already has. Returns a function that stops listening. */
 export function onAbort(signal: AbortSignal | undefined, listener: () => void): () => void {
   if (signal?.aborted) listener();
   else signal?.addEventListener("abort", listener, { once: true });
   return () => signal?.removeEventListener("abort", listener);
 }
 
-/** The value of `promise`, unless `signal` aborts first. The work behind it goes on. */
+/** Waits for `promise`, but rejects as soon as `signal` aborts. The underlying work is not cancelled. */
 export function unlessAborted<T>(promise: Promise<T>, signal: AbortSignal | undefined): Promise<T> {
   return new Promise((resolve, reject) => {
     const stopListening = onAbort(signal, () => reject(signal?.reason));
@@ -38,7 +38,9 @@ export function unlessAborted<T>(promise: Promise<T>, signal: AbortSignal | unde
   });
 }
 
-/** Runs `load` on first use and keeps its value. A failure is not kept, so the next use tries again. */
+/**
+ * Returns a function that runs `load` on first use and caches the result. After a failure, the next use tries again.
+ */
 export function lazy<T>(load: () => Promise<T>): () => Promise<T> {
   let loading: Promise<T> | undefined;
   return () => {

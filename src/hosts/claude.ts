@@ -10,7 +10,10 @@ import type { Host, Project } from "./host.js";
 
 const OWN_INSTRUCTIONS = ["CLAUDE.md", ".claude/CLAUDE.md"];
 
-/** Claude reads AGENTS.md only while there is no CLAUDE.md, so making one would hide the team's instructions. */
+/**
+ * Picks the file for toolcrib's instructions. Claude Code reads AGENTS.md only if there is no CLAUDE.md, so creating a
+ * CLAUDE.md would hide the team's instructions.
+ */
 function instructionFile(project: Project): string {
   const own = OWN_INSTRUCTIONS.find((file) => project.exists(file));
   return own && !/^@(\.\.?\/)?AGENTS\.md\s*$/m.test(project.read(own)) ? own : "AGENTS.md";
@@ -47,7 +50,7 @@ export const claude: Host = {
       otherFiles: [...OWN_INSTRUCTIONS, "AGENTS.md"],
     }),
   ],
-  // With `=`, since the option would otherwise take the person's prompt for one more file.
+  // Join option and value with `=`. Otherwise `--mcp-config` would take the user's prompt for one more file name.
   wireRun: ({ missing, server, file }) => ({
     args: [
       ...(missing.includes("server") ? [`--mcp-config=${file({ mcpServers: { toolcrib: server } })}`] : []),
@@ -57,7 +60,7 @@ export const claude: Host = {
   next: "Trust the folder, and approve the toolcrib server when asked.",
   hook: {
     maxBytes: 10_000,
-    // Copilot CLI runs this hook too, and ignores this shape.
+    // Copilot CLI also runs Claude Code's hook, but ignores output in this format.
     format: sessionStartOutput,
     isEcho: (root) =>
       Boolean(

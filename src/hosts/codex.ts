@@ -14,7 +14,7 @@ export const codex: Host = {
       role: "server",
       file: ".codex/config.toml",
       content: serverEntry("mcp_servers", {
-        // Not `required`: Codex would then refuse to start for a teammate without toolcrib.
+        // Do not set `required`: Codex would then refuse to start for a teammate without toolcrib.
         ...SERVER,
         // Without `omit_tools_from`, the model can reach the tools only from JavaScript.
         omit_tools_from: ["deferred", "code_mode"],
@@ -26,7 +26,7 @@ export const codex: Host = {
     { role: "hook", content: sessionStartHook("codex"), file: ".codex/hooks.json" },
     instructionsIn(exists("AGENTS.override.md") ? "AGENTS.override.md" : "AGENTS.md", { otherFiles: ["AGENTS.md"] }),
   ],
-  // Its values are strings and lists of strings, which JSON writes as TOML does.
+  // The entry's values are strings and lists of strings, which look the same in JSON as in the TOML that `-c` takes.
   wireRun: ({ missing, server }) => ({
     args: Object.entries(missing.includes("server") ? server : {}).flatMap(([key, value]) => [
       "-c",

@@ -1,12 +1,12 @@
 import type { JsonObject } from "../base/formats/json.js";
 import type { Content, Piece } from "./host.js";
 
-/** No host was seen to cut a hook's text at this size. */
+/** The size limit for hook output, for hosts that were not seen to truncate it at this size. */
 export const MAX_HOOK_BYTES = 60_000;
 
 export const SERVER = { command: "toolcrib", args: ["serve"] };
 
-/** The content that adds `entry`, under the name "toolcrib", to the table of MCP servers at the top-level key `table`. */
+/** Describes the MCP server entry named "toolcrib", under the top-level key `table` of a host's config file. */
 export function serverEntry(table: string, entry: JsonObject, seed?: JsonObject): Content {
   return { kind: "server", path: [table, "toolcrib"], entry, seed };
 }
@@ -14,12 +14,12 @@ export function serverEntry(table: string, entry: JsonObject, seed?: JsonObject)
 /** Claude Code and Copilot CLI share this entry. Without `alwaysLoad`, Claude's first request lacks the tools. */
 export const MCP_JSON_SERVER = serverEntry("mcpServers", { ...SERVER, alwaysLoad: true });
 
-/** Silent, and a success, for a teammate who has not installed toolcrib. */
+/** The shell command of a host's hook. It succeeds silently for a teammate who has not installed toolcrib. */
 export const hookCommand = (host: string): string => `[ -z "$(command -v toolcrib)" ] || toolcrib hook ${host}`;
 
 const hookItem = (host: string) => ({ hooks: [{ type: "command", command: hookCommand(host) }] });
 
-/** The hook entry that Claude Code introduced, and that Codex and Gemini CLI follow. */
+/** The session-start hook in Claude Code's format, which Codex and Gemini CLI also use. */
 export function sessionStartHook(host: string): Content {
   return { kind: "hook", path: ["hooks", "SessionStart"], item: hookItem(host) };
 }

@@ -21,7 +21,7 @@ export const copilot: Host = {
     {
       role: "server",
       content: MCP_JSON_SERVER,
-      // It reads .github/mcp.json only while there is no .mcp.json.
+      // Copilot CLI reads .github/mcp.json only if there is no .mcp.json.
       file: exists(".github/mcp.json") && !exists(".mcp.json") ? ".github/mcp.json" : ".mcp.json",
       otherFiles: [".mcp.json", ".github/mcp.json"],
       byHand: "Run: copilot mcp add toolcrib -- toolcrib serve",

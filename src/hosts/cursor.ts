@@ -22,6 +22,6 @@ export const cursor: Host = {
     }),
   ],
   next: "Trust the workspace, and switch toolcrib on in its MCP settings.",
-  // Its limit is not published, so this is the smallest of any other host.
+  // Cursor does not publish its limit on hook output, so use the smallest limit of the other hosts.
   hook: { maxBytes: 9500, format: (text) => JSON.stringify({ additional_context: text }) },
 };

@@ -11,7 +11,10 @@ import type { Host, Project } from "./host.js";
 
 const SETTINGS = ".gemini/settings.json";
 
-/** A team may have pointed Gemini at other files, such as AGENTS.md. */
+/**
+ * Picks the file for toolcrib's instructions. Gemini's settings may name another file than GEMINI.md, such as
+ * AGENTS.md.
+ */
 function instructionFile(project: Project): string {
   const { context } = project.json(SETTINGS);
   const names = [isObject(context) ? context.fileName : undefined].flat().filter((name) => typeof name === "string");

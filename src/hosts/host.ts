@@ -1,62 +1,66 @@
 import type { JsonObject } from "../base/formats/json.js";
 
-/** What a host's file may ask about the repository. */
+/** Read-only access to the repository, for the definition of a host. */
 export interface Project {
   exists(file: string): boolean;
-  /** The file's text; empty where there is none. */
+  /** Returns the file's text, or "" if the file is missing. */
   read(file: string): string;
-  /** The file as JSON with comments; empty where there is none or it is broken. */
+  /** Parses the file as JSON with comments. Returns an empty object if the file is missing or invalid. */
   json(file: string): JsonObject;
   /** The names of the environment variables that the catalog's tools need. */
   variables: string[];
 }
 
-/** What goes into a file. */
+/**
+ * What `init` writes into a host's file. `path` lists the keys that lead to the entry, and `seed` is the initial
+ * content of a new file. `frontMatter` heads an instructions file that belongs to toolcrib alone.
+ */
 export type Content =
   | { kind: "server"; path: string[]; entry: JsonObject; seed?: JsonObject }
   | { kind: "hook"; path: string[]; item: JsonObject; seed?: JsonObject }
   | { kind: "instructions"; frontMatter?: string }
   | { kind: "whole"; text: string };
 
-/** One thing that `init` puts in place for a host. */
+/** One part of a host's setup that `init` writes: the MCP server entry, the session-start hook, or the instructions. */
 export interface Piece {
   role: "server" | "hook" | "instructions";
   content: Content;
-  /** Where it goes when it is to be committed. */
+  /** The file to write to, if the setup is to be committed. */
   file: string;
-  /** Where it may go with `--local`: the first that git does not track. By default, `file`. */
+  /** The files to choose from with `init --local`. The first that git does not track is used. By default, `file`. */
   localFiles?: string[];
-  /** Other files in which an earlier `init` may have put it. */
+  /** Other files in which an earlier `init` may have put this piece. */
   otherFiles?: string[];
-  /** What the user can do instead, where git tracks all of `localFiles`. */
+  /** What the user can do by hand if git tracks all of `localFiles`. */
   byHand?: string;
-  /** A side effect of putting it there, which the user should hear of. */
+  /** A warning for the user about a side effect of writing this piece. */
   caution?: string | undefined;
 }
 
-/** What wires a host for one run, with no file in the checkout. */
+/** Arguments and variables that connect a host to toolcrib for one run, without writing a file in the checkout. */
 export interface RunWiring {
-  /** They go before the person's own. */
+  /** Arguments to put before the user's own. */
   args?: string[];
   env?: Record<string, string>;
 }
 
+/** What `wireRun` needs to know to start a host in a checkout that lacks some of its setup. */
 export interface Run {
   /** The roles of the pieces that the checkout lacks. */
   missing: Piece["role"][];
-  /** The entry that the host's server piece has. */
+  /** The host's MCP server entry for toolcrib. */
   server: JsonObject;
-  /** Keeps JSON in a file outside the checkout, and gives its path. */
+  /** Writes `content` to a JSON file outside the checkout, and returns the file's path. */
   file(content: JsonObject): string;
 }
 
 /** How to answer the session-start hook of a host. */
 export interface HostHook {
-  /** The most that reaches the model whole. */
+  /** The largest output that the host passes to the model without truncating it. */
   maxBytes: number;
-  /** The hook's whole stdout. */
+  /** Wraps `text` in the format that the host expects on the hook's stdout. */
   format(text: string): string;
-  /** Whether another host is running this hook, and will run its own too. */
+  /** Whether a different host is running this hook and will also run its own, so that the text would appear twice. */
   isEcho?(root: string): boolean;
 }
 
@@ -64,21 +68,24 @@ export interface HostHook {
 export interface Host {
   id: string;
   title: string;
-  /** Programs on PATH that show it is in use. */
+  /** The programs whose presence on PATH shows that the host is in use. */
   programs: string[];
-  /** Its files and folders in a repository that decide what its agent may do. An agent must ask before changing them. */
+  /**
+   * The host's files and folders in a repository that decide what its agent may do. An agent must ask to change them.
+   */
   governing: string[];
   /** The files that `toolcrib import` reads MCP servers from. */
   serverFiles: string[];
-  /** True if `$NAME` without braces stands for a variable in those files. */
+  /** True if the host expands `$NAME`, without braces, as an environment variable in its `serverFiles`. */
   expandsBareVariables?: boolean;
-  /** The files in the home folder that hold its login. They count as secret files. */
+  /** The files in the home folder that hold the host's login. They count as secret files. */
   credentials?: string[];
-  /** Whether the repository's files show that it is in use. */
+  /** Whether the repository's files show that the host is in use. */
   isUsedIn(project: Project): boolean;
   pieces(project: Project): Piece[];
+  /** Supplies the missing setup for a single run. Absent if toolcrib cannot do that for this host. */
   wireRun?(run: Run): RunWiring;
-  /** What only the user can do, after `init`. */
+  /** The step that the user must take after `init`, such as trusting the folder. */
   next: string;
   hook?: HostHook;
 }

@@ -3,7 +3,7 @@ import type { Host, RunWiring } from "./host.js";
 
 const CONFIGS = ["opencode.jsonc", "opencode.json", ".opencode/opencode.jsonc", ".opencode/opencode.json"];
 
-/** The start of a new config file. OpenCode would otherwise add `$schema` itself, and change the file on its first run. */
+/** The initial content of a new config file. Without `$schema`, OpenCode would add it and so change the file. */
 const SEED = { $schema: "https://opencode.ai/config.json" };
 
 const PLUGIN = `// Written by \`toolcrib init\`. Tells the model which CLIs this machine has; silent where toolcrib is not installed.
@@ -38,7 +38,8 @@ export const opencode: Host = {
       content: serverEntry("mcp", { type: "local", command: ["toolcrib", "serve"] }, SEED),
     },
     { role: "hook", file: ".opencode/plugins/toolcrib.js", content: { kind: "whole", text: PLUGIN } },
-    // It reads CLAUDE.md only while there is no AGENTS.md. Its plugin runs in every folder, so --local needs neither.
+    // OpenCode reads CLAUDE.md only if there is no AGENTS.md. Its plugin runs in every folder, so --local needs neither
+    // file.
     instructionsIn(exists("CLAUDE.md") && !exists("AGENTS.md") ? "CLAUDE.md" : "AGENTS.md", {
       localFiles: [],
       otherFiles: ["AGENTS.md", "CLAUDE.md"],

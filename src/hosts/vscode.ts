@@ -4,7 +4,7 @@ import type { Host } from "./host.js";
 export const vscode: Host = {
   id: "vscode",
   title: "VS Code",
-  // Having the editor says little about using its agent here.
+  // Having VS Code on PATH does not mean that its agent is in use, so no program is listed.
   programs: [],
   governing: [".vscode/mcp.json", ".vscode/settings.json", ".vscode/tasks.json"],
   serverFiles: [".vscode/mcp.json", ".vscode/settings.json"],

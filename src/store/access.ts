@@ -1,26 +1,28 @@
-/** The records of the ways in over HTTP. */
+/** The stored records for HTTP access: tokens, and the addresses of running consoles. */
 
 export type Role = "agent" | "approver";
 
 export interface Token {
   name: string;
   role: Role;
-  /** SHA-256, in hex. The token itself is kept nowhere. */
+  /** The token's SHA-256, in hex. The token itself is never stored. */
   hash: string;
   createdAt: number;
 }
 
 export interface Tokens {
-  /** False if its name is taken. */
+  /** Adds a token. Returns false if its name is already taken. */
   add(token: Token): Promise<boolean>;
   byHash(hash: string): Promise<Token | undefined>;
-  /** Oldest first. */
+  /** Lists the tokens, oldest first. */
   list(): Promise<Token[]>;
   remove(name: string): Promise<boolean>;
 }
 
 export interface Consoles {
-  /** Says that this process serves a console at `url`, until it ends. `isPublic` is for one that other machines reach. */
+  /**
+   * Records that this process serves a console at `url` until it ends. `isPublic` means other machines can reach it.
+   */
   announce(url: string, isPublic: boolean): Promise<void>;
   /** The address of a running console: the latest on this machine, or else a public one. */
   find(): Promise<string | undefined>;

@@ -5,7 +5,7 @@ import type { Backend, OpenBackend } from "./backend.js";
 import type { Artifact, Artifacts } from "./records.js";
 import type { Database, Tables } from "./tables.js";
 
-/** A unique key treats nulls as all different, so the table holds "" for "no task". */
+/** The table stores "" for "no task", because a unique constraint would treat every null as different. */
 const fromRow = (row: Tables["artifacts"]): Artifact => ({ ...row, task: row.task || null });
 
 export function latestVersion(db: Database, name: string, task: string | null) {
@@ -28,7 +28,7 @@ export function createArtifacts(open: OpenBackend): Artifacts {
     async save({ name, kind, task }, content) {
       const { db, peers, contents } = await open();
       const hash = sha256(content);
-      // One lock covers the version number, and keeps `remove` from taking content that is about to be shared.
+      // The lock keeps version numbers unique, and stops `remove` from deleting content that this artifact will share.
       return peers.hold("artifacts", async () => {
         await contents.put(hash, content);
         const previous = await latestVersion(db, name, task);
@@ -47,7 +47,7 @@ export function createArtifacts(open: OpenBackend): Artifacts {
         try {
           await db.insertInto("artifacts").values(row).execute();
         } catch (error) {
-          // Nothing would ever prune content that no row names, and it may be what has filled the disk.
+          // Delete the content now. Pruning never finds content that has no row, and it may be what filled the disk.
           await dropUnlessUsed({ db, contents }, hash).catch(() => {});
           throw error;
         }
@@ -81,7 +81,7 @@ export function createArtifacts(open: OpenBackend): Artifacts {
 
     async fileOf({ id, hash, bytes }) {
       const file = await (await open()).contents.fileOf(hash);
-      // A power cut can leave a file short.
+      // Check the size, because a power cut can leave the file truncated.
       if (file && statSync(file).size === bytes) return file;
       const message = `The content of ${id} ${file ? "is damaged in" : "was deleted from"} the store.`;
       throw new ToolError("NOT_FOUND", message, { next: "Make it again." });

@@ -1,40 +1,43 @@
 import type { Database, MachineColumns } from "./tables.js";
 
-/** The processes that use one store. */
+/** Coordinates the processes that use one store: tells which are alive, and provides locks between them. */
 export interface Peers {
-  /** An id for which `isPresent` holds, in each of them, until this process closes or dies. */
+  /** Returns this process's id. In every process, `isPresent(id)` is true until this one closes the store or dies. */
   presence(): string | Promise<string>;
   isPresent(id: string): boolean | Promise<boolean>;
+  /** Runs `action` while holding the lock `name`, which excludes all other users of the store. */
   hold<T>(name: string, action: () => Promise<T>, signal?: AbortSignal): Promise<T>;
 }
 
-/** What artifacts hold, by SHA-256. */
+/** Stores the content of artifacts, keyed by its SHA-256. */
 export interface Contents {
   put(hash: string, content: Buffer): Promise<void>;
   drop(hash: string): Promise<void>;
-  /** A local file with it, or undefined if it is gone. */
+  /** Returns the path of a local file with the content, or undefined if the content is gone. */
   fileOf(hash: string): Promise<string | undefined>;
 }
 
-/** One clone of the repository. `name` is its host's. */
+/** One clone of the repository. `name` is the hostname of the computer that it is on. */
 export interface Machine {
   id: string;
   name: string;
 }
 
-/** All that differs between the kinds of database. In both, transactions run one at a time. */
+/** Everything that differs between SQLite and PostgreSQL. In both, transactions run one at a time. */
 export interface Backend {
   db: Database;
   peers: Peers;
   contents: Contents;
-  /** Absent where the store is one clone's own. */
+  /** This clone's identity in a shared store. Absent if the store belongs to one clone only. */
   machine?: Machine;
-  /** Whether its file has been moved aside or deleted, so that nobody would see what is written to it. */
+  /**
+   * Whether the database file was moved or deleted after it was opened, so that other processes would not see writes.
+   */
   isReplaced?(): boolean;
   close(): Promise<void>;
 }
 
-/** Gives the backend, opened and migrated. */
+/** Returns the backend, opening and migrating it on first use. */
 export type OpenBackend = () => Promise<Backend>;
 
 export const machineColumns = (machine: Machine | undefined): MachineColumns => ({
@@ -42,7 +45,9 @@ export const machineColumns = (machine: Machine | undefined): MachineColumns => 
   machineName: machine?.name ?? null,
 });
 
-/** A row as this machine sees it: `elsewhere` names its host, unless it is this clone's. */
+/**
+ * Replaces a row's machine columns with `elsewhere`: the hostname of the row's clone, or null if that is this clone.
+ */
 export const withElsewhere = <Row extends MachineColumns>(
   here: Machine | undefined,
   { machine, machineName, ...row }: Row,

@@ -4,7 +4,7 @@ import { newId, sha256 } from "../base/hash.js";
 import { poll } from "../base/waiting.js";
 import { openSqliteFile, type SqliteFile, unlessBusy, unusable } from "./sqlite/sqlite-file.js";
 
-/** A presence file is made a moment before it is locked, so a young one is never swept. */
+/** `sweep` skips presence files younger than this, because a file is created a moment before it is locked. */
 const SWEEP_AFTER_MS = 60_000;
 const MAX_OPEN_FILES = 32;
 const LONG_WAIT_PAUSE_MS = 100;
@@ -17,8 +17,8 @@ function tryLock(file: SqliteFile, mode: "exclusive" | "shared" = "exclusive"): 
 }
 
 /**
- * Locks between the processes of one machine. Each is the kernel's lock on an empty SQLite file, which ends with
- * its process. So none goes stale, and none depends on a process id, which containers and reboots reuse.
+ * Locks between the processes of one machine. Each is a kernel lock on an empty SQLite file, which is released when its
+ * process ends. So a lock never goes stale, and does not depend on process ids, which containers and reboots reuse.
  */
 export class Locks {
   readonly #folder: string;
@@ -33,7 +33,7 @@ export class Locks {
     const path = join(this.#folder, name);
     try {
       mkdirSync(this.#folder, { recursive: true, mode: 0o700 });
-      // Nothing is ever written to one, and SQLite would not lock a file of garbage.
+      // A lock file should be empty. Truncate any stray content, because SQLite will not lock a corrupt file.
       if (statSync(path, { throwIfNoEntry: false })?.size) truncateSync(path);
       return openSqliteFile(path);
     } catch (error) {
@@ -41,7 +41,10 @@ export class Locks {
     }
   }
 
-  /** Takes a place in the line for `name`. `take` succeeds once that is the first, and no other process holds the lock. */
+  /**
+   * Joins this process's queue for the lock `name`. `take` succeeds if the caller is first in the queue and no other
+   * process holds the lock. `leave` releases the lock and leaves the queue.
+   */
   #queueFor(name: string): { take(): true | undefined; leave(): void } {
     const lock = this.#named.get(name) ?? { file: this.#open(sha256(name).slice(0, 24)), waiting: new Set() };
     this.#named.set(name, lock);
@@ -65,8 +68,8 @@ export class Locks {
   }
 
   /**
-   * Runs `action` while no other caller, in any process, holds `name`. Callers in this one go in order.
-   * `onWait` hears that it has to wait.
+   * Runs `action` while holding the lock `name`, which excludes callers in all processes. Callers in this process are
+   * served in order. `onWait` is called if the lock is not free at once.
    */
   async hold<T>(name: string, action: () => T | Promise<T>, signal?: AbortSignal, onWait?: () => void): Promise<T> {
     const { take, leave } = this.#queueFor(name);
@@ -99,7 +102,7 @@ export class Locks {
       onWait();
       return undefined;
     };
-    // Only the first in line looks for a free one, so that a newcomer cannot pass it.
+    // Only the first caller in the queue polls for a free slot, so that a later caller cannot overtake it.
     const leave = await this.hold(name, () => poll(takeFree, signal, LONG_WAIT_PAUSE_MS), signal, onWait);
     try {
       return await action();
@@ -108,7 +111,10 @@ export class Locks {
     }
   }
 
-  /** An id for which `isPresent` holds, in every process, until this one closes or dies. */
+  /**
+   * Returns this process's id, the name of a presence file that it keeps locked. In every process, `isPresent(id)` is
+   * true until this one closes its locks or dies.
+   */
   presence(): string {
     if (!this.#presence) {
       const id = newId("portal");
@@ -122,7 +128,7 @@ export class Locks {
   isPresent(id: string): boolean {
     if (id === this.#presence?.id) return true;
     if (!existsSync(join(this.#folder, id))) return false;
-    // A shared lock, so that two processes that ask at once do not take each other for the owner.
+    // Probe with a shared lock, so that two processes that check at once do not mistake each other for the owner.
     const file = this.#open(id);
     try {
       return !tryLock(file, "shared");

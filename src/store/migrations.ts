@@ -21,7 +21,7 @@ function newTable(
   return table;
 }
 
-/** Migration N brings a store from version N - 1 to N. A released one is never edited: add another. */
+/** Migration N brings a store from version N - 1 to N. Never change what a released migration does: add another. */
 const MIGRATIONS: ((db: Database) => Promise<void>)[] = [
   async ({ schema }) => {
     await newTable(schema, "traces", {
@@ -159,12 +159,13 @@ const MIGRATIONS: ((db: Database) => Promise<void>)[] = [
   },
 ];
 
-/** Where one kind of database keeps its version number. */
+/** Reads and writes the schema version, which SQLite and PostgreSQL keep in different places. */
 export interface Versioning {
   read(db: Database): Promise<number>;
   write(db: Database, version: number): Promise<void>;
 }
 
+/** Throws if the store's schema is from a newer toolcrib. */
 export function refuseNewer(version: number): void {
   if (version <= MIGRATIONS.length) return;
   throw new ToolError(

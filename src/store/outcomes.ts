@@ -5,7 +5,7 @@ export const OUTCOME_LIFETIME_MS = 24 * 3600 * 1000;
 const RETRY_DELAY_MS = 1000;
 
 export function createOutcomes(open: OpenBackend): Outcomes & { flush(): Promise<void> } {
-  /** Envelopes that the database has not taken yet, by trace id. Without them, whoever waits for one would wait on. */
+  /** Envelopes whose write failed, by trace id. They are retried, or a caller that waits for one would wait forever. */
   const unwritten = new Map<string, string>();
   let retry: NodeJS.Timeout | undefined;
 
@@ -35,7 +35,7 @@ export function createOutcomes(open: OpenBackend): Outcomes & { flush(): Promise
       .where("createdAt", ">", Date.now() - OUTCOME_LIFETIME_MS);
     const first = await query.executeTakeFirst();
     const ownerGone = first?.envelope === null && !(await peers.isPresent(first.owner));
-    // The owner may have finished and left between those two looks.
+    // Read the row again: its process may have saved the result and exited between the query and the presence check.
     const row = ownerGone ? await query.executeTakeFirst() : first;
     if (!row) return undefined;
     const envelope = row.envelope ?? unwritten.get(row.traceId) ?? null;
@@ -47,14 +47,16 @@ export function createOutcomes(open: OpenBackend): Outcomes & { flush(): Promise
     };
   }
 
-  /** A call that answered `running` before it got as far as its claim has a row already, without the key. */
+  /**
+   * Adds the request key to the call's existing row. A call has one if it answered `running` before it claimed its key.
+   */
   async function claimExistingRow(traceId: string, { key, inputHash }: RequestKey): Promise<Outcome | undefined> {
     const { db } = await open();
     try {
       await db.updateTable("outcomes").set({ requestKey: key, inputHash }).where("traceId", "=", traceId).execute();
       return undefined;
     } catch (error) {
-      // The key is unique, so this is how a race for it is lost.
+      // The key has a unique constraint, so the update fails if another call claimed the key first.
       const rival = await find("requestKey", key);
       if (rival && rival.traceId !== traceId) return rival;
       throw error;

@@ -1,39 +1,39 @@
 import type { Consoles, Tokens } from "./access.js";
 import type { Notes, Stamps, Tasks } from "./work.js";
 
-/** What the store holds and how it is asked. Nothing here depends on the kind of database. Times are epoch milliseconds. */
+/** The store's records and query interfaces, for both kinds of database. Times are epoch milliseconds. */
 
 export type TraceStatus = "running" | "ok" | "error" | "approval_required" | "interrupted";
 
 export interface Trace {
   id: string;
   tool: string;
-  /** Null where the call failed before its effect was known. */
+  /** Null if the call failed before its effect was known. */
   effect: string | null;
   task: string | null;
-  /** The batch or code.run that made the call. */
+  /** The trace id of the batch or code.run call that made this call. */
   parent?: string | null;
   caller: string;
-  /** JSON, shortened and with secrets masked, as is `result`. */
+  /** The input as JSON, shortened and with secrets masked. `result` is stored in the same way. */
   input: string;
   result: string | null;
   status: TraceStatus;
   errorCode: string | null;
   errorMessage: string | null;
-  /** The ids of the approval or the standing grants that the call rested on, with spaces between. */
+  /** The ids of the approval or the standing grants that allowed the call, separated by spaces. */
   approvedBy?: string | null;
-  /** Where the output went, if it was too long for the reply. */
+  /** The artifact that holds the output, if the output was too long for the reply. */
   artifactId: string | null;
   startedAt: number;
   durationMs: number | null;
 }
 
 export interface TraceFilter {
-  /** A name, or a start of one followed by `*`. */
+  /** A tool's name, or a prefix followed by `*`. */
   tool?: string | undefined;
   status?: TraceStatus | undefined;
   task?: string | undefined;
-  /** Null for the calls that no other made. */
+  /** Selects the inner calls of this trace id. Null selects only top-level calls. */
   parent?: string | null | undefined;
   /** Only traces older than this one. */
   before?: Pick<Trace, "id" | "startedAt"> | undefined;
@@ -45,43 +45,46 @@ export interface Counts {
   errors: number;
 }
 
-/** The calls that ended in a span of time. Percentiles come from bands of duration, and are within 30%. */
+/** Statistics on the calls that ended in a time range. Percentiles come from a histogram, and are accurate to 30%. */
 export interface Usage {
-  /** The most called first. */
+  /** The totals for each tool, the most called first. */
   tools: (Counts & { tool: string; p50Ms: number; p95Ms: number })[];
-  /** Oldest first, and only those that had calls. */
+  /** The totals for each minute or hour that had calls, oldest first. */
   periods: (Counts & { at: number })[];
 }
 
 export interface UsageFilter {
-  /** Minutes are kept for a day. */
+  /** The length of a period. Counts by the minute are kept for only a day. */
   by: "minute" | "hour";
   since: number;
   tool?: string | undefined;
 }
 
 export interface Traces {
-  /** Adds or replaces a trace, and has committed it on return. */
+  /** Adds or replaces a trace, and resolves once it is committed. */
   write(trace: Trace): Promise<void>;
-  /** Adds a trace to the next batch. */
+  /** Queues a trace to be written with the next batch. */
   queue(trace: Trace): void;
   flush(): Promise<void>;
-  /** Newest first. */
+  /** Lists the matching traces, newest first. */
   list(filter: TraceFilter): Promise<Trace[]>;
-  /** By id, or by a start of it that fits one trace. */
+  /** Finds a trace by its id, or by a prefix that matches only one id. */
   get(id: string): Promise<Trace | undefined>;
-  /** Its cost does not grow with the number of traces. */
+  /** Reads precomputed counts, so the cost does not grow with the number of traces. */
   usage(filter: UsageFilter): Promise<Usage>;
-  /** Changes when any process starts a change or ends a call, within 200 ms. Cheap enough to poll. */
+  /**
+   * Returns a value that changes within 200 ms when any process starts a mutating call or ends a call. Cheap to poll.
+   */
   revision(): Promise<string>;
 }
 
-/** The result of a call that someone may ask for again: one with a `requestId`, or one that outlasted its reply. */
+/** The saved result of a call that may be asked for again: one with a `requestId`, or one that answered `running`. */
 export interface Outcome {
   traceId: string;
   inputHash: string | null;
-  /** The envelope as JSON, once there is one. */
+  /** The envelope as JSON. Null until the call ends. */
   envelope: string | null;
+  /** True if the call's process died before the call ended. */
   interrupted: boolean;
 }
 
@@ -91,8 +94,11 @@ export interface RequestKey {
 }
 
 export interface Outcomes {
-  /** Records that a call has started, unless `request` is taken: the earlier call's outcome is then returned. */
+  /**
+   * Records that a call has started. If an earlier call has the same request key, returns that call's outcome instead.
+   */
   claim(traceId: string, request?: RequestKey): Promise<Outcome | undefined>;
+  /** Saves the envelope of a call that has ended. */
   settle(traceId: string, envelope: string): Promise<void>;
   get(traceId: string): Promise<Outcome | undefined>;
   byRequest(key: string): Promise<Outcome | undefined>;
@@ -105,7 +111,7 @@ export interface Artifact {
   name: string;
   /** Counts from 1 for each name within a task. */
   version: number;
-  /** `output` is the spill of a long result; `saved` was asked for. */
+  /** `output` is a result that was too long for its reply. `saved` is content that was saved on purpose. */
   kind: "saved" | "output";
   task: string | null;
   hash: string;
@@ -114,11 +120,13 @@ export interface Artifact {
 }
 
 export interface Artifacts {
-  /** Content equal to the latest version's gives that version back. */
+  /**
+   * Saves a new version. If the latest version is a `saved` one with the same content, returns that version instead.
+   */
   save(artifact: Pick<Artifact, "name" | "kind" | "task">, content: Buffer): Promise<Artifact>;
-  /** By id, or the latest version of a name. */
+  /** Finds an artifact by id, or else the latest version with that name in `task`. */
   find(idOrName: string, task: string | null): Promise<Artifact | undefined>;
-  /** Newest first. */
+  /** Lists the matching artifacts, newest first. */
   list(filter: {
     name?: string | undefined;
     kind?: Artifact["kind"] | undefined;
@@ -126,14 +134,14 @@ export interface Artifacts {
     limit: number;
   }): Promise<Artifact[]>;
   remove(id: string): Promise<void>;
-  /** A local file that holds the content. */
+  /** Returns the path of a local file that holds the artifact's content. */
   fileOf(artifact: Artifact): Promise<string>;
 }
 
-/** A question to a person, and their answer. Its texts are masked. */
+/** A request for a person's approval, and their answer. Secrets in its text fields are masked. */
 export interface Approval {
   id: string;
-  /** A hash of all that the answer is bound to. */
+  /** A hash of everything that the answer applies to, so that a changed call needs a new approval. */
   fingerprint: string;
   tool: string;
   effect: string;
@@ -142,34 +150,36 @@ export interface Approval {
   caller: string;
   reason: string;
   preview: string;
-  /** What a standing grant would hold. Null where it can be approved only once. */
+  /** What a standing grant (a lasting approval) would allow. Null if the call can be approved only once. */
   standing: { keys: string[]; covers: string[] } | null;
   status: "pending" | "approved" | "denied" | "used";
   decidedBy: string | null;
-  /** Why it was denied. */
+  /** The person's reason for denying the request. */
   note: string | null;
-  /** The host that asked, where that is another clone. */
+  /** The hostname of the clone that asked, or null if this clone asked. */
   elsewhere: string | null;
-  /** A standing grant that was given from another clone, and that the one that asked has still to take. */
+  /**
+   * The scope of a standing grant that was given from another clone. The clone that asked has yet to save that grant.
+   */
   scope: "task" | "always" | null;
   createdAt: number;
   expiresAt: number;
 }
 
 export interface Approvals {
-  /** The request with that fingerprint that is neither used nor expired, or else this one, newly pending. */
+  /** Returns the unused, unexpired request with the same fingerprint. If there is none, adds `request` as pending. */
   open(
     request: Omit<Approval, "status" | "decidedBy" | "note" | "elsewhere" | "scope">,
   ): Promise<{ approval: Approval; created: boolean }>;
-  /** True for one caller only, and only while it is approved. */
+  /** Marks an approved request as used. Returns true for only one caller, and never if it has expired. */
   use(id: string): Promise<boolean>;
-  /** False if it has been used or has expired. */
+  /** Records a person's answer. Returns false if the request has been used or has expired. */
   decide(
     id: string,
     decision: Pick<Approval, "status" | "decidedBy" | "note" | "scope" | "expiresAt">,
   ): Promise<boolean>;
   get(id: string): Promise<Approval | undefined>;
-  /** Oldest first. A request expires when its task is finished. */
+  /** Lists the requests that wait for an answer, oldest first. A request expires when its task is finished. */
   pending(): Promise<Approval[]>;
 }
 
@@ -189,13 +199,19 @@ export interface Store {
   readonly stamps: Stamps;
   readonly tokens: Tokens;
   readonly consoles: Consoles;
-  /** Whether other machines may use it too. */
+  /** Whether other machines may use this store too. */
   readonly isShared: boolean;
-  /** Runs `action` while no other user of the store, on any machine, holds `name`. */
+  /** Runs `action` while holding the lock `name`, which excludes every other user of the store, on any machine. */
   hold<T>(name: string, action: () => Promise<T>, signal?: AbortSignal): Promise<T>;
-  /** Opens and migrates the database if that is still to do. Every other method does so too, and waits for another try after a failure. */
+  /**
+   * Opens and migrates the database, if needed. Every other method does so too. After a shared database has failed to
+   * open, this method throws at once and retries in the background, whereas the others wait for the retry.
+   */
   ready(): Promise<void>;
-  /** Drops what is past `retention`. Unless `force` is set, it does nothing if any process did so in the last hour. */
+  /**
+   * Deletes records past `retention`. Unless `force` is set, returns false at once if any process pruned in the last
+   * hour.
+   */
   prune(retention: Retention, options?: { force?: boolean; now?: number }): Promise<boolean>;
   close(): Promise<void>;
 }

@@ -6,10 +6,10 @@ import { SPANS } from "./traces/tallies.js";
 
 export const DAY_MS = 24 * 3600 * 1000;
 export const PRUNE_INTERVAL_MS = 3600 * 1000;
-/** Deleting in small steps keeps the write lock, and this process's event loop, free for calls. */
+/** Traces are deleted in small batches, so that calls can get the write lock and the event loop in between. */
 const TRACES_PER_STEP = 2000;
 
-/** Whether it is this process's turn to prune. One statement decides, so of many that ask at once, one wins. */
+/** Whether this process should prune now. One atomic statement decides, so if many processes ask at once, one wins. */
 export async function claimPruneRun(db: Database, now: number): Promise<boolean> {
   const { numInsertedOrUpdatedRows } = await db
     .insertInto("chores")
@@ -55,7 +55,7 @@ async function expiredArtifacts(db: Database, oldest: number, outputBytes: numbe
     total += bytes;
     return createdAt < oldest || total > outputBytes;
   });
-  // An old version's time counts from when it was replaced, and the latest version stays.
+  // An old version's age counts from when a newer version replaced it. The latest version is never pruned.
   const replaced = await db
     .selectFrom("artifacts as old")
     .select("old.id")

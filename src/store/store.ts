@@ -11,7 +11,10 @@ import { claimPruneRun, prune } from "./retention.js";
 import { createTraces } from "./traces/traces.js";
 import { createNotes, createStamps, createTasks } from "./work-tables.js";
 
-/** The store in `stateFolder`, or in PostgreSQL with `sharing`. Nothing is loaded, opened or created until it is first used. */
+/**
+ * Creates the store: SQLite in `stateFolder`, or PostgreSQL if `sharing` is given. Nothing is loaded, opened or created
+ * until it is first used.
+ */
 export function createStore(stateFolder: string, locks: Locks, sharing?: Sharing): Store {
   let opened: Backend | undefined;
   let failure: unknown;
@@ -54,7 +57,8 @@ export function createStore(stateFolder: string, locks: Locks, sharing?: Sharing
         () => (failure = undefined),
         (error: unknown) => (failure = error),
       );
-      // A database that does not answer would hold up every read for as long as a connection takes to fail.
+      // After a failure, do not wait for the retry: an unreachable database would delay every read by a connection
+      // timeout.
       if (sharing && failure) throw failure;
       await opening;
     },

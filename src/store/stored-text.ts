@@ -1,5 +1,5 @@
-// PostgreSQL refuses NUL in a text, and SQLite's driver ends the text there. So it is stored as the noncharacter U+FFFF
-// and a zero, and that noncharacter as two of itself.
+// PostgreSQL rejects NUL in text, and SQLite's driver truncates the text there. So NUL is stored as the noncharacter
+// U+FFFF followed by "0", and a real U+FFFF is stored twice.
 
 export const escapeParameter = (value: unknown): unknown =>
   typeof value === "string" && (value.includes("\0") || value.includes("\uffff"))

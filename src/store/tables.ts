@@ -3,16 +3,18 @@ import type { Token } from "./access.js";
 import type { Approval, Artifact, Trace } from "./records.js";
 import type { Note, Stamp, Task } from "./work.js";
 
-/** The clone that a row belongs to. Null in a store that is one clone's own. */
+/** The clone that a row belongs to. Both columns are null in a store that is not shared. */
 export interface MachineColumns {
   machine: string | null;
   machineName: string | null;
 }
 
 export interface Tables {
-  /** `owner` is the presence of the process that runs the call. */
+  /** `owner` is the presence id of the process that runs the call, which tells whether that process is still alive. */
   traces: Trace & { owner: string | null };
-  /** Ended calls, counted by period, tool and band of duration. `span` is the period's length. */
+  /**
+   * Counts of ended calls by period, tool and duration bucket (`band`). `period` is a start time and `span` its length.
+   */
   tallies: { span: number; period: number; tool: string; band: number; calls: number; errors: number; totalMs: number };
   outcomes: {
     traceId: string;
@@ -26,13 +28,13 @@ export interface Tables {
   approvals: Omit<Approval, "standing" | "elsewhere"> & MachineColumns & { standing: string | null };
   tasks: Omit<Task, "elsewhere"> & MachineColumns;
   tokens: Token;
-  /** `id` is its process's presence. `machine` is null where every machine can reach it. */
+  /** `id` is the presence id of the console's process. `machine` is null if every machine can reach the console. */
   consoles: { id: string; url: string; machine: string | null; createdAt: number };
-  /** PostgreSQL only: what artifacts hold, in parts. */
+  /** PostgreSQL only: the content of artifacts, split into parts. */
   contents: { hash: string; part: number; bytes: Buffer };
   notes: Note;
   stamps: Stamp;
-  /** When each recurring chore last ran. */
+  /** When each recurring job, such as pruning, last ran. */
   chores: { name: string; ranAt: number };
 }
 

@@ -12,7 +12,8 @@ export function createTasks(open: OpenBackend, stateFolder: string): Tasks {
     const { db, machine } = await open();
     return (await narrow(everyTask(db)).execute()).map((row) => {
       const task = withElsewhere(machine, row);
-      // Another clone's path may exist on this host too, and nothing here may touch it.
+      // Another clone's path may also exist on this machine and must not be touched, so swap in a path that does not
+      // exist.
       return task.elsewhere ? { ...task, path: join(stateFolder, "elsewhere", task.id) } : task;
     });
   }
@@ -27,7 +28,8 @@ export function createTasks(open: OpenBackend, stateFolder: string): Tasks {
     },
     async update(id, changes) {
       const { db } = await open();
-      // The calls of a finished task can no longer run, so nobody should be asked about them, or wait for an answer.
+      // Expire a finished task's pending approvals. Its calls can no longer run, so nobody should be asked or kept
+      // waiting.
       if (changes.status === "finished")
         await db
           .updateTable("approvals")

@@ -3,34 +3,43 @@
 export interface Task {
   id: string;
   title: string;
-  /** The title as a name, which no other live task has. */
+  /** The title in a form fit for names, such as `round-totals`. It is unique among unfinished tasks. */
   slug: string;
   stream: string | null;
-  /** The task that it builds on. */
+  /** The id of the task that this task builds on. */
   parent: string | null;
-  /** The branch that it merges into. */
+  /** The branch that the task merges into. */
   target: string;
   branch: string;
-  /** 1 where the branch was made for the task, and so goes with it. */
+  /** 1 if the branch was created for the task, and so may be deleted with it. */
   ownsBranch: 0 | 1;
   baseCommit: string;
-  /** The commit of its base that it last took in. */
+  /** The commit of the task's base that the task was last synced with. */
   syncedCommit: string | null;
-  /** What it last pushed, or the remote's branch held when a rebase replaced those commits. A push may overwrite that, and nothing else. */
+  /**
+   * The only commit that a force push may overwrite on the remote: the one that the task last pushed, or the one that
+   * the remote branch had when a rebase rewrote it.
+   */
   leaseCommit: string | null;
   path: string;
-  /** The host that has its worktree, where that is another clone's. `path` is then one at which nothing is. */
+  /**
+   * The hostname of the clone that has the task's worktree, or null for this clone. If it is set, `path` does not
+   * exist.
+   */
   elsewhere: string | null;
-  /** 1 where someone else made the worktree, which then outlasts the task. */
+  /** 1 if someone else created the worktree, which is then kept when the task ends. */
   adopted: 0 | 1;
-  /** A task is `starting` or `finishing` while `owner` works on its worktree. If that process dies, the next one takes over. */
+  /**
+   * A task is `starting` or `finishing` while the process `owner` works on its worktree. If that process dies, another
+   * takes over.
+   */
   status: "starting" | "open" | "finishing" | "finished";
   owner: string | null;
-  /** What its last merge moved the target to. */
+  /** The commit that the task's last merge moved the target branch to. */
   mergedCommit: string | null;
   mergedAt: number | null;
   pullRequest: number | null;
-  /** The head of its pull request when GitHub merged that, by whatever method. */
+  /** The head commit of the task's pull request when GitHub merged it, whether by merge, squash or rebase. */
   landedCommit: string | null;
   createdAt: number;
 }
@@ -38,49 +47,54 @@ export interface Task {
 export interface Tasks {
   add(task: Task): Promise<void>;
   update(id: string, changes: Partial<Omit<Task, "elsewhere">>): Promise<void>;
-  /** Makes it this clone's. */
+  /** Assigns the task to this clone, with the given worktree. */
   takeOver(id: string, worktree: Pick<Task, "path" | "adopted">): Promise<void>;
   remove(id: string): Promise<void>;
   get(id: string): Promise<Task | undefined>;
-  /** As this process last got it, for while the store is out of reach. */
+  /**
+   * Returns an open task as `get` last returned it in this process. It is a fallback for when the store is unreachable.
+   */
   lastSeen(id: string): Task | undefined;
-  /** Those that are not finished, oldest first. */
+  /** Lists the unfinished tasks, oldest first. */
   live(): Promise<Task[]>;
-  /** The latest merges into a branch, newest first. */
+  /** Lists the tasks that were last merged into the branch `target`, newest first. */
   mergedInto(target: string, limit: number): Promise<Task[]>;
 }
 
 export interface Note {
   id: string;
   scope: "task" | "stream" | "repo";
-  /** The task's id or the stream's name; empty for the repository. */
+  /** What the note is about: a task's id, a stream's name, or "" for the repository. */
   subject: string;
   title: string;
   text: string;
-  /** The task in which it was written. */
+  /** The task in which the note was written. */
   task: string | null;
   createdAt: number;
 }
 
-/** The notes of a scope, or of one subject in it. */
+/** Selects the notes of a scope, or of one subject in that scope. */
 export type Shelf = Pick<Note, "scope"> & Partial<Pick<Note, "subject">>;
 
 export interface Notes {
   add(note: Note): Promise<void>;
   remove(id: string): Promise<boolean>;
-  /** Newest first. Without `scopes`, all. */
+  /** Lists the notes in `scopes`, or all notes if it is omitted, newest first. */
   list(scopes?: Shelf[], limit?: number): Promise<Note[]>;
-  /** Differs after any process has added or removed a note. */
+  /** Returns a value that changes whenever any process adds or removes a note. */
   version(): Promise<string>;
 }
 
 /** The result of running checks on one exact tree. */
 export interface Stamp {
   id: string;
-  /** `merge` is the verification of a merged result. `check` is of one check, and its `tree` a hash of the files covered. */
+  /**
+   * `merge` is the verification of a merged result. `check` is the result of a single check, and its `tree` is then a
+   * hash of the files that the check covers.
+   */
   kind: "verify" | "merge" | "review" | "check";
   tree: string;
-  /** A hash of the commands. */
+  /** A hash of the commands that were run. */
   checks: string;
   passed: 0 | 1;
   summary: string;

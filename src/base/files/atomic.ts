@@ -19,9 +19,12 @@ export interface Ownership {
 }
 
 const TEMPORARY = "**/.toolcrib_????????????.tmp";
-/** A git pathspec for the files of `stageFile`: those of a write under way, or of one that was killed. */
+/** A git pathspec that matches the files of `writeTempFile`. They exist during a write, or after one was killed. */
 export const ONLY_TEMPORARY = `:(glob)${TEMPORARY}`;
-/** Use it alone: beside a path in a folder with a long name, `git add` takes it to exclude everything. */
+/**
+ * A git pathspec that excludes the files of `writeTempFile`. Pass it as the only pathspec: next to a path in a folder
+ * with a long name, `git add` takes it to exclude everything.
+ */
 export const EXCEPT_TEMPORARY = `:(exclude,glob)${TEMPORARY}`;
 export const isTemporary = (path: string): boolean => /(^|\/)\.toolcrib_[^/]{12}\.tmp$/.test(path);
 
@@ -38,7 +41,7 @@ export function stageFile(folder: string, content: string | Uint8Array, ownershi
     return tempFile;
   } catch (error) {
     rmSync(tempFile, { force: true });
-    // An error on a descriptor names no path, and so does not say which disk is full.
+    // An error from a file descriptor names no path. Add the folder, so that the user can tell which disk is full.
     if (error instanceof Error && !("path" in error)) error.message += ` in ${folder}`;
     throw error;
   } finally {
@@ -51,11 +54,14 @@ function keepOwner(path: string, { uid, gid }: Ownership): void {
   try {
     chownSync(path, uid, gid);
   } catch {
-    // Only root may give a file away; for anyone else it becomes theirs, as it does in an editor.
+    // Only root may change a file's owner. For other users the file becomes their own, as it does in an editor.
   }
 }
 
-/** Replaces or creates a file so that a reader sees the old content or the new, never a part. Keeps its mode. */
+/**
+ * Replaces or creates a file so that readers see the old content or the new, never a part. An existing file keeps its
+ * mode, unless `secret` is set, which makes the file readable by its owner only.
+ */
 export function writeAtomically(path: string, content: string | Uint8Array, { secret = false } = {}): void {
   mkdirSync(dirname(path), { recursive: true, mode: secret ? 0o700 : 0o777 });
   const ownership = secret ? { mode: 0o600 } : statSync(path, { throwIfNoEntry: false });

@@ -1,4 +1,4 @@
-/** How much of a file's start decides what it is. Git looks at about as much. */
+/** How many bytes at the start of a file are read to detect its type. Git reads about as many. */
 export const SNIFF_BYTES = 8192;
 
 /** The image formats that models accept. Patterns are over the first bytes, read as Latin-1. */
@@ -22,11 +22,12 @@ export type Utf16Encoding = "utf-16le" | "utf-16be";
 export type Media =
   { kind: "text"; wide?: Utf16Encoding } | { kind: "image"; mimeType: string } | { kind: "binary"; what: string };
 
+/** Tells from a file's first bytes whether it is text, an image or another binary. `wide` is set for UTF-16 text. */
 export function sniff(bytes: Buffer): Media {
   const start = bytes.toString("latin1", 0, SNIFF_BYTES);
   const image = IMAGES.find(([, pattern]) => pattern.test(start));
   if (image) return { kind: "image", mimeType: image[0] };
-  // UTF-32 starts like UTF-16, and goes on with two NULs.
+  // A UTF-32 byte order mark starts like UTF-16's but goes on with two NULs. Such a file counts as binary.
   if (start.startsWith("\xff\xfe") && !start.startsWith("\0\0", 2)) return { kind: "text", wide: "utf-16le" };
   if (start.startsWith("\xfe\xff")) return { kind: "text", wide: "utf-16be" };
   const what = OTHER_BINARIES.find(([, magic]) => start.startsWith(magic))?.[0];

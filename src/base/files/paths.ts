@@ -10,29 +10,35 @@ export const LONGEST_PATH = 4096;
 
 /** A folder that tools work in: the main checkout, a worktree, or a plain folder outside git. */
 export interface Checkout {
-  /** A real path, with no link in it. */
+  /** The checkout's real path, with symbolic links resolved. */
   root: string;
-  /** Git's own folders, which are never written to, whatever they are called. */
+  /** Git's own folders. File tools never write to them, even if they are not named `.git`. */
   gitDirs: string[];
-  /** toolcrib's own state, which is not even read: closing one of its files would drop this process's locks on it. */
+  /**
+   * toolcrib's state folder. File tools do not even read it: closing a file there would release this process's locks on
+   * that file.
+   */
   stateFolder: string;
 }
 
 /** A path that is known to be inside the checkout. */
 export interface Place {
-  /** Where it really is, with links followed. */
+  /** The absolute path, with symbolic links resolved. */
   absolute: string;
-  /** From the checkout's root, with forward slashes; "." for the root. */
+  /** The path relative to the checkout's root, with forward slashes. The root itself is ".". */
   path: string;
 }
 
 export interface Access {
   write?: boolean;
-  /** Names a link itself rather than its target, as moving or deleting one does. */
+  /** If the path ends in a symbolic link, use the link itself and not its target, as a move or a delete must. */
   keepLastLink?: boolean;
 }
 
-/** Such paths compare as text, which takes a fraction of the time of `relative`. */
+/**
+ * Whether `path` is an absolute POSIX path with no empty, "." or ".." part. Such paths can be compared as strings,
+ * which is much faster than `relative`.
+ */
 const isNormal = (path: string) => path.startsWith("/") && sep === "/" && !/\/\.{0,2}(\/|$)/.test(path);
 
 export function isWithin(folder: string, path: string): boolean {
@@ -41,7 +47,7 @@ export function isWithin(folder: string, path: string): boolean {
   return subpath !== ".." && !subpath.startsWith(`..${sep}`) && !isAbsolute(subpath);
 }
 
-/** The way from `folder` to `path`, with forward slashes. */
+/** The path of `path` relative to `folder`, with forward slashes. */
 export const wayTo = (folder: string, path: string): string =>
   isNormal(path) && isNormal(folder) && path.startsWith(`${folder}/`)
     ? path.slice(folder.length + 1)
@@ -49,7 +55,7 @@ export const wayTo = (folder: string, path: string): string =>
 
 const isMissing = (error: unknown) => ["ENOENT", "ENOTDIR"].includes(errnoOf(error) ?? "");
 
-/** What is at `path`, without following a last link. */
+/** Like `lstat`, but returns undefined if nothing exists at `path`. */
 export function entryAt(path: string): Stats | undefined {
   try {
     return lstatSync(path, { throwIfNoEntry: false });
@@ -59,7 +65,7 @@ export function entryAt(path: string): Stats | undefined {
   }
 }
 
-/** The names in a folder; none where it is missing or unreadable. */
+/** Lists the names in a folder. The list is empty if the folder is missing or unreadable. */
 export function namesIn(folder: string): string[] {
   try {
     return readdirSync(folder);
@@ -68,7 +74,7 @@ export function namesIn(folder: string): string[] {
   }
 }
 
-/** Like `realpath`, also where the end of the path, or the target of a link in it, does not exist yet. */
+/** Like `realpath`, but also works if the end of the path, or the target of a link in it, does not exist yet. */
 export function realLocation(path: string, links = { followed: 0 }): string {
   try {
     return realpathSync.native(path);
@@ -82,16 +88,19 @@ export function realLocation(path: string, links = { followed: 0 }): string {
   return realLocation(resolve(folder, readlinkSync(location)), links);
 }
 
-/** Also in the spellings that macOS and Windows take for the same name. */
+/** Whether `name` is `.git`, in any spelling that macOS or Windows treats as the same, such as `.GIT` or `git~1`. */
 const isDotGit = (name: string) => /^(\.git|git~1)[. ]*(:.*)?$/i.test(name.replace(/\p{Cf}/gu, ""));
 
-/** The one gate between a path from outside and the file system. Only the place that it returns may be opened. */
+/**
+ * Resolves a path that a caller gave, and throws unless tools may access it. Every such path must pass through here,
+ * and only the returned path may be opened.
+ */
 export function locate(checkout: Checkout, path: string, { write, keepLastLink }: Access = {}): Place {
   if (path.includes("\0") || path.length > LONGEST_PATH) {
     const message = `"${clip(path, 80)}" is not a path: it is over ${LONGEST_PATH} characters, or holds a NUL.`;
     throw new ToolError("VALIDATION_ERROR", message, { next: "Give a path relative to the checkout's root." });
   }
-  // Read literally, "~/x" would make a folder named "~", which is a trap for whoever deletes it.
+  // Expand "~": taken literally, "~/x" would create a folder named "~", which is dangerous to delete from a shell.
   const unresolved = resolve(checkout.root, expandHome(path));
   let absolute = realLocation(keepLastLink ? dirname(unresolved) : unresolved);
   if (keepLastLink) absolute = join(absolute, basename(unresolved));
@@ -107,7 +116,7 @@ export function locate(checkout: Checkout, path: string, { write, keepLastLink }
     });
   }
   const subpath = wayTo(checkout.root, absolute);
-  // In a worktree that sits inside a git folder, being under that folder does not count.
+  // A git folder that contains the whole checkout is left out, or no file in that checkout could be written.
   const containsPath = (gitDir: string) => !isWithin(gitDir, checkout.root) && isWithin(gitDir, absolute);
   if (write && (subpath.split("/").some(isDotGit) || checkout.gitDirs.some(containsPath))) {
     throw new ToolError("DENIED", `${path} is inside git's own folder, which file tools never change.`, {
@@ -117,7 +126,7 @@ export function locate(checkout: Checkout, path: string, { write, keepLastLink }
   return { absolute, path: subpath || "." };
 }
 
-/** The error for a path with nothing at it, with the names that were likely meant. */
+/** Builds the error for a path that does not exist, and suggests similar names that do. */
 export function notFound({ absolute, path }: Place): ToolError {
   const parts = path.split("/");
   let folder = dirname(absolute);
@@ -133,13 +142,16 @@ export function notFound({ absolute, path }: Place): ToolError {
   return new ToolError("NOT_FOUND", `${path} does not exist.`, { next });
 }
 
+/** Returns the stats of whatever is at the path. Throws `NOT_FOUND` if nothing is. */
 export function existing(place: Place): Stats {
   const stats = entryAt(place.absolute);
   if (!stats) throw notFound(place);
   return stats;
 }
 
-/** Refuses folders, and pipes and devices too: opening one of those can block for ever. */
+/**
+ * Returns the stats of a regular file. Throws for a folder, and for a pipe or device, whose opening can block forever.
+ */
 export function existingFile(place: Place): Stats {
   const stats = existing(place);
   if (stats.isFile()) return stats;

@@ -2,7 +2,7 @@ import picomatch from "picomatch";
 
 interface Pattern {
   excludes: boolean;
-  /** From the root. */
+  /** The glob, relative to the root. */
   glob: string;
 }
 
@@ -18,15 +18,16 @@ function parse(line: string): Pattern {
 }
 
 /**
- * Matches paths as the lines of a .gitignore do: a name without a slash at any depth, a folder with all that is in it,
- * `!` for an exception, and the last line that fits decides. A list that starts with an exception starts from everything.
+ * Returns a function that matches paths as .gitignore lines do. A name without a slash matches at any depth, a folder
+ * matches all that is in it, `!` marks an exception, and the last matching line wins. If the first line is an
+ * exception, every path that no line matches is included.
  */
 export function matchPatterns(lines: string[]): (path: string) => boolean {
   const patterns = lines.map(parse).map(({ excludes, glob }) => {
-    // To git these are ordinary characters, as in `app/(shop)`.
+    // Escape the characters that picomatch treats as special but git does not, as in `app/(shop)`.
     const plain = glob.replace(/[()|+]/g, "\\$&");
     const fits = picomatch([plain, `${plain}/**`], { dot: true, nonegate: true });
-    // A folder such as `app/[id]` means itself.
+    // Also try the pattern as a literal path, so that `app/[id]` matches the folder of that name.
     return { excludes, fits: (path: string) => `${path}/`.startsWith(`${glob}/`) || fits(path) };
   });
   return (path) => {
@@ -35,7 +36,7 @@ export function matchPatterns(lines: string[]): (path: string) => boolean {
   };
 }
 
-/** The folders and files that the lines name outright, before any wildcard. */
+/** Returns the fixed path that each pattern starts with, before any wildcard: `src/api` for `src/api/*.ts`. */
 export const basesOf = (lines: string[]): string[] =>
   lines
     .map(parse)

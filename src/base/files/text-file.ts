@@ -3,9 +3,11 @@ import { ToolError } from "../errors.js";
 import { countNewlines, MIB } from "../text.js";
 import { sniff } from "./media.js";
 
-/** A file's text, and the way back to bytes in the form that the file had. Untouched text keeps its bytes. */
+/**
+ * A decoded text file. `encode` converts text back to the file's encoding, and unchanged text keeps its exact bytes.
+ */
 export interface TextFile {
-  /** Without a byte order mark; line endings as they are. */
+  /** The text without a byte order mark. Line endings are not converted. */
   text: string;
   /** The line ending that most lines have. */
   eol: "\n" | "\r\n";
@@ -19,7 +21,7 @@ interface Codec {
 
 const BOM = "\uFEFF";
 
-/** One whole character of UTF-8 beyond ASCII, in bytes read as Latin-1. */
+/** Matches one valid multi-byte UTF-8 character, in bytes that were decoded as Latin-1. */
 const UTF8_CHARACTER =
   /[\xc2-\xdf][\x80-\xbf]|(?:\xe0[\xa0-\xbf]|\xed[\x80-\x9f]|[\xe1-\xec\xee\xef][\x80-\xbf])[\x80-\xbf]|(?:\xf0[\x90-\xbf]|\xf4[\x80-\x8f]|[\xf1-\xf3][\x80-\xbf])[\x80-\xbf]{2}/;
 const UTF8_CHARACTER_OR_BYTE = new RegExp(`${UTF8_CHARACTER.source}|[\\x80-\\xff]`, "g");
@@ -32,7 +34,9 @@ const utf16be: Codec = {
   encode: (text) => Buffer.from(text, "utf16le").swap16(),
 };
 
-/** UTF-8 with stray bytes in it. Each of those travels as a lone surrogate, which no real text holds. */
+/**
+ * UTF-8 that contains invalid bytes. Each is decoded to a lone surrogate, which real text never has, and so survives.
+ */
 const damagedUtf8: Codec = {
   decode: (bytes) =>
     bytes
@@ -48,7 +52,7 @@ const damagedUtf8: Codec = {
     ),
 };
 
-/** Any one-byte encoding. Bytes map to characters and back unchanged, whichever one it really is. */
+/** Serves any single-byte encoding: Latin-1 maps each byte to a character and back, whatever the real encoding is. */
 const latin1 = (path: string): Codec => ({
   decode: (bytes) => bytes.toString("latin1"),
   encode(text) {
@@ -68,7 +72,7 @@ function codecOf(bytes: Buffer, path: string): Codec | undefined {
   return UTF8_CHARACTER.test(bytes.toString("latin1")) ? damagedUtf8 : latin1(path);
 }
 
-/** Undefined for a binary file. */
+/** Decodes a file for editing. Returns undefined if the file is binary. */
 export function decodeText(bytes: Buffer, path: string): TextFile | undefined {
   const codec = codecOf(bytes, path);
   if (!codec) return undefined;
@@ -92,20 +96,24 @@ export function requireText(bytes: Buffer, path: string): TextFile {
   });
 }
 
-/** Bytes as text to show. Those that are not UTF-8 are read as Latin-1, as `decodeText` reads them. */
+/** Decodes bytes for display. Bytes that are not valid UTF-8 are shown as Latin-1 characters. */
 export function showBytes(bytes: Buffer): string {
   if (isUtf8(bytes)) return bytes.toString();
   return showStrayBytes(damagedUtf8.decode(bytes));
 }
 
-/** Decoded text as `fs.read` shows it, character for character. */
+/**
+ * Converts text from `decodeText` to what `fs.read` shows: each invalid byte becomes a Latin-1 character. Offsets stay
+ * the same.
+ */
 export function showStrayBytes(text: string): string {
   return text.replace(/[\udc80-\udcff]/gu, (byte) => String.fromCharCode(byte.charCodeAt(0) - 0xdc00));
 }
 
+/** Converts every line ending in `text` to `eol`. */
 export function withEol(text: string, eol: string): string {
   if (eol === "\n" && !text.includes("\r\n")) return text;
-  // In parts: one pass over millions of lines would hold an object for each.
+  // Convert about 1 MiB at a time. Splitting millions of lines at once would keep a string in memory for each.
   const parts: string[] = [];
   for (let from = 0, to = 0; from < text.length; from = to) {
     to = text.indexOf("\n", from + MIB) + 1 || text.length;
@@ -116,13 +124,17 @@ export function withEol(text: string, eol: string): string {
 
 export const withoutBom = (text: string): string => (text.startsWith(BOM) ? text.slice(1) : text);
 
+/** Builds the error for an edit that would change nothing, because it differs only in line endings. */
 export function unchanged(path: string): ToolError {
   return new ToolError("CONFLICT", `That would leave ${path} as it is: edits and patches keep a file's line endings.`, {
     next: 'To change those, use fs.write with eol "lf" or "crlf".',
   });
 }
 
-/** `content` as the new whole of `file`, in its encoding. A CRLF file stays so, unless `ownEol` says that content decides. */
+/**
+ * Encodes `content` as the new content of `file`. A CRLF file stays CRLF, unless `ownEol` is set, which keeps the line
+ * endings of `content`.
+ */
 export function rewrite(file: TextFile, content: string, ownEol: boolean): Buffer {
   const text = file.eol === "\r\n" && !ownEol ? withEol(content, file.eol) : content;
   return file.encode(file.encode("").length > 0 ? withoutBom(text) : text);

@@ -7,7 +7,7 @@ import { entryAt, namesIn, type Place } from "./paths.js";
 
 export interface TrashEntry {
   id: string;
-  /** Where it was, from the root of its checkout. */
+  /** The original path, relative to `root`, the checkout that it was deleted from. */
   path: string;
   root: string;
   trashedAt: number;
@@ -29,7 +29,10 @@ function move(from: string, to: string): void {
   }
 }
 
-/** Deleted files and folders of one checkout. Each is a folder in the state folder: the thing itself, and a label. */
+/**
+ * Holds deleted files and folders, so that they can be restored. Each entry is a folder in the state folder, with the
+ * deleted item (`content`) and a record of where it came from (`label.json`).
+ */
 export class Trash {
   readonly #folder: string;
 
@@ -66,7 +69,9 @@ export class Trash {
     });
   }
 
-  /** What can be restored, from any checkout of the repository. This checkout's comes first, then the newest. */
+  /**
+   * Lists the entries of all of the repository's checkouts: this checkout's first, and newest first within that order.
+   */
   list(): TrashEntry[] {
     return this.#everything()
       .filter(({ id }) => entryAt(this.contentOf(id)))

@@ -1,7 +1,7 @@
 import { tryParseJson } from "./json.js";
 
 const NEWLINE = 0x0a;
-/** A request's id is one of its outer fields, so it is near the start or near the end. */
+/** How much of each end of an oversized message is searched for its id, which as a top-level field is near one end. */
 const EDGE_BYTES = 400;
 const ID = String.raw`"id"\s*:\s*(-?\d+|"(?:[^"\\]|\\.)*")`;
 const SIMPLE_FIELD = String.raw`"\w+"\s*:\s*"[^"\\]*"`;
@@ -9,8 +9,8 @@ const ID_FIRST = new RegExp(String.raw`^\s*\{\s*(?:${SIMPLE_FIELD}\s*,\s*)*${ID}
 const ID_LAST = new RegExp(String.raw`${ID}(?:\s*,\s*${SIMPLE_FIELD})*\s*\}\s*$`);
 
 /**
- * The function that takes a stream's chunks, and passes on its lines. One that is over `maxBytes` is dropped without
- * being held, where the SDK would close the connection. `onDropped` gets its request's id, where that can be told.
+ * Returns a function that takes a stream's chunks and calls `onLine` with each line. A line over `maxBytes` is dropped
+ * without being buffered (the MCP SDK would close the connection), and `onDropped` gets its request id, if found.
  */
 export function splitMessages(
   maxBytes: number,
@@ -54,7 +54,7 @@ export function splitMessages(
   };
 }
 
-/** The function that sends a message as a line. Those that are ready at the same moment go in one write. */
+/** Returns a function that sends a message as one line of JSON. Messages sent in the same tick share one write. */
 export function lineWriter(write: (lines: string) => void): (message: object) => void {
   let ready = "";
   function flush(): void {

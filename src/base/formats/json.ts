@@ -4,7 +4,7 @@ export function isObject(value: unknown): value is JsonObject {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
-/** The value of `text`, or undefined where it is not JSON. */
+/** Parses `text`. Returns undefined if it is not valid JSON. */
 export function tryParseJson(text: string): unknown {
   try {
     return JSON.parse(text);
@@ -13,7 +13,7 @@ export function tryParseJson(text: string): unknown {
   }
 }
 
-/** JSON with sorted keys, so that equal values are equal text. */
+/** Serializes `value` with sorted keys, so that equal values give equal text. */
 export function canonicalJson(value: unknown): string {
   return JSON.stringify(value, (_key, item: unknown) => {
     if (typeof item === "bigint") return String(item);
@@ -29,26 +29,29 @@ export function mapStrings(value: unknown, change: (text: string, key: string) =
   return Object.fromEntries(Object.entries(value).map(([name, item]) => [name, mapStrings(item, change, name)]));
 }
 
-/** JSON in which each integer that is too long for a number has become text, with its digits intact. */
+/** Puts quotes around each integer in `json` that a JavaScript number cannot hold exactly, so that no digit is lost. */
 export function quoteLongIntegers(json: string): string {
   if (!/[:,[]\s*-?\d{16}/.test(json)) return json;
   let inString = false;
-  // Token by token, since one pattern for a whole string overflows on a very long one.
+  // Scan token by token, because a pattern that matches a whole string overflows the stack on a very long one.
   return json.replace(/\\.|"|-?\d[\d.eE+-]*/g, (token) => {
     if (token === '"') inString = !inString;
     return !inString && /^-?[1-9]\d*$/.test(token) && !Number.isSafeInteger(Number(token)) ? `"${token}"` : token;
   });
 }
 
+/** Like `tryParseJson`, but an integer that is too large for a number becomes a string. */
 export const parseKeepingDigits = (text: string): unknown => tryParseJson(quoteLongIntegers(text));
 
 export const isListOfObjects = (value: unknown): boolean => Array.isArray(value) && value.every(isObject);
 
-/** `String(value)`, which would throw on an object that has a key named toString. */
+/** Converts any value to text. Objects become JSON, because `String` throws on one that has a key named toString. */
 export const textOfValue = (value: unknown): string =>
   typeof value === "object" ? canonicalJson(value) : String(value);
 
-/** Whether `value` has more than `limit` items and fields in all. It stops counting there, and 100 levels down. */
+/**
+ * Whether `value` has more than `limit` items and fields in total. Counting stops at the limit, and 100 levels down.
+ */
 export function hasMoreValues(value: unknown, limit: number): boolean {
   let left = limit;
   function exceeds(item: unknown, depth: number): boolean {

@@ -12,13 +12,15 @@ import { type Problem, withoutPasteMarks } from "./typed-file.js";
 
 export interface JsoncFile {
   data: JsonObject;
-  /** The line of the value at `path`, or of the nearest one around it. */
+  /** The line number of the value at `path`. If that value is missing, the line of its nearest ancestor. */
   lineOf(path: (string | number)[]): number;
 }
 
 export const DEEPEST_JSON = 100;
 
-/** Where `text` is first nested too deeply, which would overflow the parser's stack. */
+/**
+ * Finds the offset at which `text` is first nested too deeply, if it is. Such text would overflow the parser's stack.
+ */
 export function tooDeepAt(text: string): number | undefined {
   const scanner = createScanner(text, true);
   for (let depth = 0; scanner.getPosition() < text.length; ) {
@@ -30,7 +32,9 @@ export function tooDeepAt(text: string): number | undefined {
   return undefined;
 }
 
-/** Reads a JSON object that may have comments and trailing commas. A fault adds a problem instead. */
+/**
+ * Parses a JSON object that may have comments and trailing commas. On an error, adds a problem and returns undefined.
+ */
 export function readJsonc(file: string, written: string, problems: Problem[]): JsoncFile | undefined {
   const text = withoutPasteMarks(written);
   const lineAt = (offset = 0) => countNewlines(text, offset) + 1;

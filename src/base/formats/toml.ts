@@ -1,4 +1,4 @@
-// Not toml-patch, which edits TOML elsewhere: this one is a tenth of its size, and the start-up hook loads it.
+// toml-patch edits TOML elsewhere, but the start-up hook loads this file, and smol-toml is a tenth of its size.
 import { parse } from "smol-toml";
 import { messageOf } from "../errors.js";
 import type { JsonObject } from "./json.js";
@@ -7,7 +7,7 @@ import { type Problem, withoutPasteMarks } from "./typed-file.js";
 export interface TomlFile {
   file: string;
   data: JsonObject;
-  /** The line on which a table, or a key within one, is written; `skip` passes over that many earlier ones. */
+  /** The line number of a table or key. `skip` passes over that many occurrences, for repeated `[[table]]` headers. */
   lineOf(path: string[], skip: number): number | undefined;
 }
 
@@ -37,7 +37,7 @@ export function parseToml(file: string, text: string, problems: Problem[]): Toml
     };
   } catch (error) {
     const line = error instanceof Error && "line" in error && typeof error.line === "number" ? error.line : undefined;
-    // After its first line, the parser's message quotes the file, which could hold a secret.
+    // Keep only the first line of the parser's message. The rest quotes the file, which could hold a secret.
     const reason = messageOf(error).split("\n")[0]?.replace("Invalid TOML document: ", "");
     const source = text.split("\n")[(line ?? 0) - 1] ?? "";
     const fix = /=\s*(true|false|yes|no|on|off)\s*(#|$)/i.test(source)

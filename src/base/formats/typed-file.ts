@@ -6,16 +6,16 @@ import { formatBytes, MIB } from "../text.js";
 
 const MAX_BYTES = MIB;
 
-/** Something wrong in a file that a person wrote, and how to mend it. */
+/** A mistake in a file that a person wrote, and how to fix it. */
 export interface Problem {
-  /** Relative to the main checkout. */
+  /** The file's path, relative to the main checkout. */
   file: string;
   line?: number;
   message: string;
   fix: string;
-  /** The tools that it keeps from working. */
+  /** The tools that do not work because of this problem. */
   tools?: string[];
-  /** A warning changed nothing that was meant; an error left something out. */
+  /** With an error, part of the file was left out. With a warning, nothing that the author intended was lost. */
   severity: "error" | "warning";
 }
 
@@ -23,7 +23,7 @@ export function describeProblem({ file, line, message, fix }: Problem): string {
   return `${file}${line ? `:${line}` : ""}: ${message} ${fix}`;
 }
 
-/** Text as editors save it: UTF-8 or UTF-16 with or without a byte order mark, or Latin-1, with any line ending. */
+/** Decodes UTF-8, UTF-16 (with or without a byte order mark) or Latin-1, and converts all line endings to LF. */
 export function decodeTyped(bytes: Buffer): string {
   const even = bytes.subarray(0, bytes.length & ~1);
   let text: string;
@@ -35,8 +35,9 @@ export function decodeTyped(bytes: Buffer): string {
 }
 
 /**
- * Reads a file that people type. A missing one is undefined; so is an unreadable one, which adds a problem.
- * `confined` is for a file whose text is shown as it is: a link in a cloned repository could name any of the user's.
+ * Reads a text file of up to 1 MiB, such as a config file. Returns undefined if it is missing, or if it is unreadable,
+ * which also adds a problem. `confined` refuses a link that leads outside `root`. Set it if the text will be shown,
+ * because a link in a cloned repository could point to any of the user's files.
  */
 export function readTypedFile(
   root: string,
@@ -60,7 +61,7 @@ export function readTypedFile(
   }
 }
 
-/** A string that changes whenever the file at `path` does, appears or goes. */
+/** Returns a string that changes whenever the file at `path` is changed, created or deleted. */
 export function fileFingerprint(path: string): string {
   try {
     const stats = statSync(path, { throwIfNoEntry: false });
@@ -70,7 +71,10 @@ export function fileFingerprint(path: string): string {
   }
 }
 
-/** Config as it arrives from a chat or a web page: in a code fence, or with no-break spaces around its keys. Lines keep their numbers. */
+/**
+ * Cleans up config that was pasted from a chat or a web page. Removes a surrounding code fence, and replaces no-break
+ * spaces around keys. Line numbers stay the same.
+ */
 export function withoutPasteMarks(text: string): string {
   const unfenced = text.replace(/^(\s*)```\w*$(.*)^```\s*$/msy, "$1$2");
   return unfenced.replace(/^[ \u00a0]*([\w"'.-]+[ \u00a0]*[:=]|-)?[ \u00a0]*/gm, (start) =>

@@ -12,10 +12,13 @@ import {
 } from "yaml";
 import { type Problem, withoutPasteMarks } from "./typed-file.js";
 
-/** Aliases can make a small file stand for a huge one. */
+/** Limits the expanded size of a file, because aliases can make a small file expand to a huge one. */
 const MAX_NODES = 200_000;
 
-/** A YAML value that still knows how and where it was written. Aliases and merge keys are resolved. */
+/**
+ * A YAML value with its line number and source text. Aliases and merge keys are resolved. A scalar's `text` is its
+ * value as written, so `1.10` does not become `1.1`. It is empty for null.
+ */
 export type YamlNode = { line: number; source: string } & (
   | { kind: "scalar"; value: unknown; text: string }
   | { kind: "list"; items: YamlNode[] }
@@ -53,7 +56,7 @@ function toNodes(
   warn: (line: number, message: string) => void,
 ): YamlNode[] {
   let count = 0;
-  // An alias's own `resolve` walks the whole document each time.
+  // Resolve all aliases in one pass, because the library's `Alias.resolve` walks the whole document on every call.
   const targets = new Map<unknown, unknown>();
   for (const document of documents) {
     const anchors = new Map<string, unknown>();
@@ -117,7 +120,7 @@ function toNodes(
   return documents.map((document) => convert(document.contents, 1, 0));
 }
 
-/** The documents of a YAML file that are not empty, or the first fault in it. */
+/** Parses a YAML file. Returns its non-empty documents, or a problem that describes its first error. */
 export function parseYaml(file: string, written: string, warnings: Problem[] = []): YamlNode[] | Problem {
   const text = withoutPasteMarks(written);
   const lineCounter = new LineCounter();

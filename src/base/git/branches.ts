@@ -3,10 +3,10 @@ import { ToolError } from "../errors.js";
 import { clip } from "../text.js";
 import type { Git } from "./git.js";
 
-/** Fetches the refs that are named, and nothing besides. */
+/** The arguments of a `git fetch` that gets only the named refs: no tags, no submodules and no FETCH_HEAD. */
 export const FETCH = ["fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules"];
 
-/** The remote that toolcrib pushes to. */
+/** The remote that toolcrib pushes to: "origin" if it exists, and otherwise the first. */
 export async function usualRemote(git: Git): Promise<string | undefined> {
   const names = (await git.output(["remote"])).split("\n").filter(Boolean);
   return names.includes("origin") ? "origin" : names[0];
@@ -30,7 +30,7 @@ export interface Worktree {
   branch: string | undefined;
 }
 
-/** The worktrees that git knows, the main one first. */
+/** Lists the repository's worktrees, starting with the main checkout. */
 export async function registeredWorktrees(git: Git): Promise<Worktree[]> {
   return (await git.output(["worktree", "list", "--porcelain"])).split("\n\n").flatMap((entry) => {
     const [, path] = /^worktree (.+)/.exec(entry) ?? [];

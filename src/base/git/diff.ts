@@ -10,15 +10,15 @@ export interface DiffOptions {
   stat?: boolean | undefined;
 }
 
-/** The user's configuration must not turn the diff into something that `fs.patch` cannot read, or run a program. */
+/** These flags override user settings that would run a program, or produce a diff that `fs.patch` cannot read. */
 const PLAIN_DIFF_FLAGS = ["--no-color", "--no-ext-diff", "--no-textconv", "--src-prefix=a/", "--dst-prefix=b/"];
 
-/** A diff that, where it compares with the files on disk, also shows the untracked ones. The index is not touched. */
+/** Runs `git diff`. A comparison with the files on disk includes untracked files. The index is not changed. */
 export async function diffChanges(git: Git, { ref, pathspecs, staged, stat }: DiffOptions): Promise<Captured> {
   // Before the first commit there is no HEAD, so the base is the empty tree.
   const base =
     (await resolveCommit(git, "HEAD")) ?? (await git.output(["hash-object", "-t", "tree", "--stdin"])).trim();
-  // `git diff X^!` compares a first commit with the files on disk, where `show` knows that it has no parent.
+  // Use `git show` for `X^!`. If X is the first commit, `git diff X^!` would compare it with the files on disk.
   const [command, revision] = ref?.endsWith("^!")
     ? [["show", "--format=", "--first-parent", "-m"], ref.slice(0, -2)]
     : [["diff", ...(staged ? ["--cached"] : [])], ref ?? base];
@@ -33,9 +33,9 @@ export async function diffChanges(git: Git, { ref, pathspecs, staged, stat }: Di
   const untracked = await untrackedFiles(git, ["--exclude-standard", "--", ...pathspecs]);
   if (untracked.length === 0) return diff();
   return withScratchIndex(git, async (env) => {
-    // What cannot be added has no diff either.
+    // Ignore errors: a file that git cannot add has no diff to show.
     await git.attempt(["add", "--intent-to-add", "--ignore-errors", EXCEPT_TEMPORARY], { env });
-    // Newer versions of git do add a nested repository that has no commit, and then fail to compare it.
+    // Newer versions of git add a nested repository that has no commit, and then fail to diff it. Remove such entries.
     for (const nested of untracked.filter((path) => path.endsWith("/")))
       if ((await git.attempt(["-C", nested, "rev-parse", "--verify", "--quiet", "HEAD"])).exitCode !== 0)
         await git.attempt(["update-index", "--force-remove", "--", nested.slice(0, -1)], { env });

@@ -6,31 +6,36 @@ import { clip } from "../text.js";
 import { poll } from "../waiting.js";
 import { locateRepository } from "./repository.js";
 
-/** The file system monitor is a program that a nested repository, which an agent can make, could name. */
+/**
+ * Settings for every git command. `core.fsmonitor` names a program to run, and an agent could set it in a nested
+ * repository, so it is turned off.
+ */
 const BASE_CONFIG = ["core.quotePath=false", "core.fsmonitor=false", "log.showSignature=false"];
-/** The setting with which git runs no hook. */
+/** A git setting that disables all hooks. */
 export const NO_HOOKS = "core.hooksPath=/dev/null";
-/** Before a path, it makes a pathspec that means just that path. */
+/** A pathspec prefix that makes git take the path literally, without wildcards. */
 export const LITERAL = ":(literal)";
-/** With these a diff or a log gives only its paths, for `pathsIn`, and both names of a renamed file. */
+/** Flags that make a diff or a log print only paths, for `pathsIn`. A renamed file is listed under both names. */
 export const PATHS_ONLY = ["-z", "--no-renames", "--name-only"];
 const LOCK_TIMEOUT_MS = 10_000;
-/** Another git holds a lock, or is halfway through adding or removing a worktree. */
+/**
+ * Matches the errors that mean another git process holds a lock, or is halfway through adding or removing a worktree.
+ */
 const LOCK_IS_HELD =
   /Unable to create '.*\.lock': File exists|could not lock config file|failed to read .*worktrees.*commondir|bad object worktrees\//;
-/** Each C library has its own words for a used-up quota. */
+/** Matches git's errors for a full disk. Each C library words an exceeded quota differently. */
 export const DISK_IS_FULL = /^(fatal|error): .*(No space left on device|(Dis[kc] q|Q)uota exceeded|Out of diskspace)/m;
 
 export type GitOptions = Pick<ProcessOptions, "env" | "stdin" | "watch" | "launch" | "outlive">;
 
 export interface Git {
-  /** The checkout that it runs in. */
+  /** The checkout that the commands run in. */
   readonly root: string;
-  /** Runs git and returns its stdout. Any failure is thrown. */
+  /** Runs git and returns its stdout. Throws if git fails. */
   output(args: string[], options?: GitOptions): Promise<string>;
-  /** Runs git and leaves the exit code to the caller. */
+  /** Runs git and returns the result, whatever the exit code. */
   attempt(args: string[], options?: GitOptions): Promise<ProcessResult>;
-  /** The same git, for cleaning up after a call has been cancelled. */
+  /** Returns a copy that ignores the abort signal, for cleaning up after a call has been cancelled. */
   unstoppable(): Git;
 }
 
@@ -63,7 +68,7 @@ const KNOWN_FAILURES: [RegExp, (message: string) => ToolError][] = [
   [LOCK_IS_HELD, lockFailure],
 ];
 
-/** The error for a fault that git itself is known to report, as opposed to one of a hook. */
+/** Builds the error for a known failure of git itself. Undefined for any other failure, such as a hook's. */
 export function knownGitFailure({ stderr }: ProcessResult): ToolError | undefined {
   return KNOWN_FAILURES.find(([pattern]) => pattern.test(stderr.text))?.[1](clip(stderr.text.trim(), 1000));
 }
@@ -75,7 +80,10 @@ export function gitFailure(command: string | undefined, result: ProcessResult): 
   return knownGitFailure(result) ?? new ToolError("COMMAND_FAILED", `git ${command} failed: ${reason}`, { next });
 }
 
-/** `config` holds settings for each command, as `name=value`, and `variables` are for its hooks. */
+/**
+ * Returns a runner for git commands in `cwd`, which retries while another git process holds a lock. `config` holds
+ * `name=value` settings for every command, and `variables` holds environment variables for git's hooks.
+ */
 export function gitIn(
   cwd: string,
   signal?: AbortSignal,
@@ -84,7 +92,7 @@ export function gitIn(
 ): Git {
   const configArgs = [...BASE_CONFIG, ...config].flatMap((setting) => ["-c", setting]);
   const attempt: Git["attempt"] = (args, options = {}) => {
-    // English messages can be recognised, and a read must not take the index lock from someone's commit.
+    // Ask for English, so that errors can be recognised. Turn off optional locks, so that a read cannot block a commit.
     const env = { ...variables, LANGUAGE: "en", GIT_OPTIONAL_LOCKS: "0", ...options.env };
     const deadline = Date.now() + LOCK_TIMEOUT_MS;
     return poll(async () => {
@@ -106,15 +114,17 @@ export function gitIn(
   };
 }
 
-/** The paths in the output of a command that was given `-z`. */
+/** Splits the NUL-separated paths that a git command prints with `-z`. */
 export const pathsIn = (output: string): string[] => output.split("\0").filter(Boolean);
 
-/** The untracked files that `args` of `git ls-files` select. A nested repository is one entry, with a final slash. */
+/**
+ * Lists untracked files, with `args` passed on to `git ls-files`. A nested repository is one entry, ending in a slash.
+ */
 export async function untrackedFiles(git: Git, args: string[], options?: GitOptions): Promise<string[]> {
   return pathsIn(await git.output(["ls-files", "-z", "--others", ...args], options));
 }
 
-/** The commit that `ref` names, or undefined where there is none. */
+/** Returns the id of the commit that `ref` names, or undefined if there is none. */
 export async function resolveCommit(git: Git, ref: string): Promise<string | undefined> {
   const result = await git.attempt(["rev-parse", "--verify", "--quiet", `${ref}^{commit}`]);
   const failure = knownGitFailure(result);

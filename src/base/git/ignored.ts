@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { withScratchFolder } from "../files/scratch.js";
 import { type Git, gitFailure, NO_HOOKS, pathsIn } from "./git.js";
 
-/** Those of `files` that are not ignored where the `.gitignore` files are the ones in `commit`. */
+/** Filters `files` down to those that the `.gitignore` files of `commit` would not ignore. */
 export async function notIgnoredAt(git: Git, commit: string, files: string[]): Promise<string[]> {
   if (files.length === 0) return files;
   const inCommit = pathsIn(await git.output(["ls-tree", "-r", "--name-only", "-z", commit]));
@@ -12,7 +12,7 @@ export async function notIgnoredAt(git: Git, commit: string, files: string[]): P
     const env = { GIT_WORK_TREE: join(folder, "tree"), GIT_INDEX_FILE: join(folder, "index") };
     mkdirSync(env.GIT_WORK_TREE);
     await git.output(["-c", NO_HOOKS, "restore", `--source=${commit}`, "--", ":(glob)**/.gitignore"], { env });
-    // With "./" before it, a name that starts with a colon is no pathspec magic.
+    // The "./" keeps git from reading a name that starts with a colon as pathspec magic.
     const stdin = files.map((file) => `./${file}`).join("\0");
     const result = await git.attempt(["check-ignore", "--no-index", "-z", "--stdin"], { env, stdin });
     if (result.exitCode > 1) throw gitFailure("check-ignore", result);

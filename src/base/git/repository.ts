@@ -3,14 +3,21 @@ import { basename, dirname, join, resolve } from "node:path";
 import { ToolError } from "../errors.js";
 
 export interface Repository {
-  /** The checkout that holds the starting folder; outside git, that folder itself. A real path, like the rest. */
+  /** The real path of the checkout that contains the starting folder. Outside git, the starting folder itself. */
   root: string;
-  /** The main checkout, which settings and rules are read from. It differs from `root` inside a worktree. */
+  /**
+   * The real path of the main checkout, which settings and rules are read from. In a worktree it differs from `root`.
+   */
   main: string;
-  /** The git folder of `root`, and the one that all worktrees share. Absent outside git. */
+  /**
+   * The real paths of this checkout's git folder, and of the git folder that all worktrees share. Absent outside git.
+   */
   git?: { dir: string; commonDir: string };
 }
 
+/**
+ * Returns the git folder of `folder` if that is the root of a checkout. In a worktree, `.git` is a file that names it.
+ */
 export function gitDirOf(folder: string): string | undefined {
   const dotGit = join(folder, ".git");
   const stats = statSync(dotGit, { throwIfNoEntry: false });
@@ -23,12 +30,15 @@ function repositoryAt(root: string, dir: string): Repository {
   const pointer = join(dir, "commondir");
   if (!existsSync(pointer)) return { root, main: root, git: { dir, commonDir: dir } };
   const commonDir = realpathSync(resolve(dir, readFileSync(pointer, "utf8").trim()));
-  // The worktrees of a bare repository have no main checkout, so each is its own.
+  // A bare repository has no main checkout, so each of its worktrees counts as its own main checkout.
   const main = basename(commonDir) === ".git" ? dirname(commonDir) : root;
   return { root, main, git: { dir, commonDir } };
 }
 
-/** Finds the repository around `cwd` from git's own files: running git would cost more than the rest of start-up. */
+/**
+ * Finds the repository that contains `cwd` by reading git's files. Running git would take longer than the rest of
+ * start-up.
+ */
 export function locateRepository(cwd: string): Repository {
   if (!statSync(cwd, { throwIfNoEntry: false })?.isDirectory()) {
     throw new ToolError("NOT_FOUND", `${cwd} is not a folder.`, { next: "Start toolcrib in a folder that exists." });

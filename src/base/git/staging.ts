@@ -15,32 +15,38 @@ import {
 } from "./git.js";
 import { notIgnoredAt } from "./ignored.js";
 
-/** The commit that the branch had before the rebase that is under way, if one is. */
+/** If a rebase is in progress, returns the commit that the branch pointed to before it started. */
 function rebasedFrom(git: Git): string | undefined {
   const path = ["rebase-merge", "rebase-apply"].map((kind) => gitFile(git, `${kind}/orig-head`)).find(existsSync);
   return path && readFileSync(path, "utf8").trim();
 }
 
-/** A stopped rebase has the `.gitignore` of an earlier commit, by which the likes of `.env` may pass for new files. */
+/**
+ * Stages new files during a rebase. The checked-out `.gitignore` may be an earlier commit's, which could let in files
+ * such as `.env`, so also skip the files that the commit `from` ignores.
+ */
 async function stageNewInRebase(git: Git, from: string, pathspecs: string[], options?: GitOptions): Promise<void> {
   const untracked = await untrackedFiles(git, ["--exclude-standard", "--", ...pathspecs], options);
   const stdin = (await notIgnoredAt(git, from, untracked)).map((file) => LITERAL + file).join("\0");
   if (stdin) await git.output(["add", "--pathspec-from-file=-", "--pathspec-file-nul"], { ...options, stdin });
 }
 
-/** Stages every change, but for the temporary files of writes. */
+/** Stages every change, except toolcrib's temporary files. */
 export async function stageEverything(git: Git, options?: GitOptions): Promise<void> {
   const from = rebasedFrom(git);
   await git.output(["add", from ? "--update" : "--all", EXCEPT_TEMPORARY], options);
   if (from) await stageNewInRebase(git, from, [EXCEPT_TEMPORARY], options);
 }
 
-/** Stages the changes to such files that git already tracks, above all their removal. There must be one. */
+/** Stages changes, mostly deletions, to toolcrib's temporary files that git tracks. Fails if git tracks none. */
 export async function stageTrackedTemporary(git: Git, options?: GitOptions): Promise<void> {
   await git.output(["add", "--update", ONLY_TEMPORARY], options);
 }
 
-/** Stages the new files within `pathspecs` for a commit of those, beside which `EXCEPT_TEMPORARY` cannot be used. */
+/**
+ * Stages the new files within `pathspecs`, for a commit of those paths. Temporary files are unstaged afterwards,
+ * because `EXCEPT_TEMPORARY` cannot be combined with other pathspecs.
+ */
 export async function stagePaths(git: Git, pathspecs: string[], options?: GitOptions): Promise<void> {
   if (pathspecs.length === 0) return;
   const from = rebasedFrom(git);
@@ -49,7 +55,7 @@ export async function stagePaths(git: Git, pathspecs: string[], options?: GitOpt
   await git.output(["reset", "--quiet", "--", ONLY_TEMPORARY], options);
 }
 
-/** Runs `action` with the environment for a throwaway copy of the index. */
+/** Runs `action` with environment variables that point git at a temporary copy of the index. */
 export async function withScratchIndex<T>(
   git: Git,
   action: (env: { GIT_INDEX_FILE: string }) => Promise<T>,
@@ -58,7 +64,8 @@ export async function withScratchIndex<T>(
   return withScratchFolder("index", (folder) => {
     const copy = join(folder, "index");
     if (existsSync(real)) {
-      // Git distrusts entries as new as the index itself. With a later time it would miss a same-second edit.
+      // Keep the index's timestamp. Git rechecks files that are as new as the index, so a later time would hide an edit
+      // that was made in the same second.
       const { atime, mtime } = statSync(real);
       copyFileSync(real, copy);
       utimesSync(copy, atime, mtime);
@@ -67,7 +74,10 @@ export async function withScratchIndex<T>(
   });
 }
 
-/** Whether something was staged since the index was `before`, that the worktree does not hold, as `git add` would have it. */
+/**
+ * Whether someone else has staged work since the index had the content `before`. The sign is a new entry that differs
+ * from the file on disk, which our own `git add` would not have made.
+ */
 function holdsOtherWork(git: Git, before: Buffer | undefined): Promise<boolean> {
   return withScratchIndex(git, async (env) => {
     const entries = async (options?: GitOptions) => pathsIn(await git.output(["ls-files", "--stage", "-z"], options));
@@ -79,8 +89,8 @@ function holdsOtherWork(git: Git, before: Buffer | undefined): Promise<boolean> 
 }
 
 /**
- * Runs `stage` and then `commit`. If either fails, puts the index back, so that what a person had staged is not lost;
- * unless HEAD or the index has changed meanwhile, which is a hook's work or someone else's.
+ * Runs `stage` and then `commit`. If either fails, restores the index, so that what a person had staged is not lost.
+ * The index is left alone if a hook or someone else has changed it or HEAD in the meantime.
  */
 export async function stageAndCommit(
   git: Git,
@@ -92,7 +102,7 @@ export async function stageAndCommit(
   const head = () => resolveCommit(git.unstoppable(), "HEAD");
   const tree = async () => (await git.unstoppable().attempt(["-c", NO_HOOKS, "write-tree"])).stdout.text;
   const read = () => (existsSync(path) ? { bytes: readFileSync(path), stats: statSync(path) } : undefined);
-  // What another git is staging now must be in the copy that would be put back.
+  // Wait for any other git process, so that the saved copy of the index includes what that process is staging.
   await indexUnlocked(git, signal);
   const headBefore = await head();
   const before = read();
@@ -103,7 +113,7 @@ export async function stageAndCommit(
     await commit();
   } catch (error) {
     if ((await head()) !== headBefore || existsSync(`${path}.lock`)) throw error;
-    // Staging that failed on a full disk has changed nothing, and nothing could be written.
+    // If the index is unchanged, do not rewrite it. Staging may have failed on a full disk, and so would the write.
     if (before ? read()?.bytes.equals(before.bytes) : !read()) throw error;
     const indexHasOtherWork =
       staged === undefined ? await holdsOtherWork(git.unstoppable(), before?.bytes) : (await tree()) !== staged;

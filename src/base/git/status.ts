@@ -19,13 +19,13 @@ export interface GitStatus {
   upstream?: string;
   ahead?: number;
   behind?: number;
-  /** Such as "rebase": git is in the middle of it, and waits for `git rebase --continue`. */
+  /** An unfinished operation, such as "rebase" while git waits for `git rebase --continue`. */
   inProgress?: string;
   clean: boolean;
   files: ChangedFile[];
 }
 
-/** The file that git keeps while each is unfinished. */
+/** Maps a file in the git folder to the operation that is in progress while that file exists. */
 const OPERATIONS = {
   "rebase-merge": "rebase",
   "rebase-apply/applying": "am",

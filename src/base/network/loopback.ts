@@ -4,7 +4,7 @@ const CONNECT_TIMEOUT_MS = 1000;
 
 function connectAt(host: string, port: number): Promise<Socket | undefined> {
   return new Promise((resolve) => {
-    // Paused, so that a server's greeting is still unread if the socket is handed to another process.
+    // Start paused, so that a server's greeting is still unread if the socket is handed to another process.
     const socket = new Socket({ allowHalfOpen: true }).pause();
     const timer = setTimeout(() => socket.destroy(new Error("It did not answer.")), CONNECT_TIMEOUT_MS);
     const end = (result: Socket | undefined) => {
@@ -15,7 +15,7 @@ function connectAt(host: string, port: number): Promise<Socket | undefined> {
   });
 }
 
-/** A connection to whatever listens on that port of this machine, over IPv4 or IPv6. */
+/** Connects to `port` on this machine, over IPv4 or else IPv6. Returns undefined if nothing answers. */
 export const connectTo = async (port: number): Promise<Socket | undefined> =>
   (await connectAt("127.0.0.1", port)) ?? connectAt("::1", port);
 
@@ -23,7 +23,7 @@ export async function isListening(port: number): Promise<boolean> {
   return (await connectTo(port))?.destroy() !== undefined;
 }
 
-/** Undefined where the port is taken. */
+/** Listens on `port` at 127.0.0.1. Returns undefined if the port is taken. */
 export function listenOn(port: number): Promise<Server | undefined> {
   return new Promise((resolve) => {
     const server = createServer();
@@ -34,7 +34,7 @@ export function listenOn(port: number): Promise<Server | undefined> {
 }
 
 export async function isFree(port: number): Promise<boolean> {
-  // On macOS a port can be bound for loopback although a server has it for every address.
+  // Try to connect first: macOS lets a port be bound on loopback even while a server has it on all addresses.
   if (await isListening(port)) return false;
   const server = await listenOn(port);
   if (server) await new Promise((resolve) => server.close(resolve));

@@ -4,7 +4,10 @@ import { CHILD_MARK } from "./environment.js";
 
 const parentOf = (pid: number) => Number(/^PPid:\s*(\d+)/m.exec(readFileSync(`/proc/${pid}/status`, "utf8"))?.[1]);
 
-/** Whether a portal started this process, or one above it. Only Linux shows the others', which a child cannot unset. */
+/**
+ * Whether a portal started this process or one of its ancestors. A child can unset its own marker variable, but not its
+ * ancestors'. Their environments can be read only on Linux.
+ */
 export function startedByPortal(): boolean {
   if (process.env[CHILD_MARK]) return true;
   try {
@@ -12,12 +15,12 @@ export function startedByPortal(): boolean {
       if (readFileSync(`/proc/${pid}/environ`, "latin1").split("\0").includes(`${CHILD_MARK}=1`)) return true;
     }
   } catch {
-    // The chain has reached another user's process, or there is no /proc.
+    // The walk has reached another user's process, or this system has no /proc.
   }
   return false;
 }
 
-/** Some decisions are a person's, so no command that the portal started may make them. */
+/** Throws if a portal started this process. It guards the decisions that only a person may make. */
 export function refuseInsidePortal(what: string): void {
   if (!startedByPortal()) return;
   throw new ToolError("DENIED", `Only a person can ${what}, and this command was started by an agent's portal.`, {

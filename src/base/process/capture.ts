@@ -2,16 +2,16 @@ import { charStart, nextCharStart } from "../text.js";
 
 export interface Captured {
   text: string;
-  /** How much longer the stream was than `text`, which has a note where its middle is missing. */
+  /** The stream's size minus the size of `text`. If the middle was dropped, `text` has a note in its place. */
   droppedBytes: number;
 }
 
-/** Collects a stream in bounded memory: all of it up to `maxBytes`, and beyond that its start and its end. */
+/** Collects a stream's output in bounded memory. Beyond `maxBytes`, only the start and the end are kept. */
 export class Capture {
   readonly #half: number;
   readonly #start: Buffer[] = [];
   #total = 0;
-  /** The latest bytes, written round and round, so that no chunk of a long stream stays referenced. */
+  /** A ring buffer of the latest bytes. They are copied in, so that a long stream's chunks can be garbage collected. */
   #ring: Buffer | undefined;
 
   constructor(maxBytes: number) {
@@ -38,7 +38,7 @@ export class Capture {
     }
     const seam = this.#total % this.#half;
     const whole = Buffer.concat([...this.#start, ring.subarray(seam), ring.subarray(0, seam)]);
-    // The note is written over the start's last bytes, which saves a copy of everything.
+    // Write the note over the last bytes of the first half, which avoids another copy of the whole buffer.
     const noteFor = (bytes: number) => `\n[${bytes} bytes were not kept]\n`;
     const from = charStart(whole, Math.max(0, this.#half - noteFor(this.#total).length));
     const to = nextCharStart(whole, Math.max(this.#half, noteFor(this.#total).length));

@@ -1,9 +1,9 @@
-/** Set for every process that a portal starts. */
+/** The name of an environment variable that is set for every process that a portal starts. */
 export const CHILD_MARK = "TOOLCRIB_CHILD";
 
 export const DATABASE_URL = "TOOLCRIB_DATABASE_URL";
 
-/** Tells common programs that nobody is there to page, answer or edit. */
+/** These variables tell common programs not to open a pager, a prompt or an editor, because nobody is there. */
 const UNATTENDED = {
   PAGER: "cat",
   GIT_PAGER: "cat",
@@ -24,22 +24,29 @@ const UNATTENDED = {
   NO_COLOR: "1",
 };
 
-/** Set inside a git hook, these would point a child's git at another checkout; the last would undo `NO_COLOR`. */
+/**
+ * Variables that children do not inherit. Inside a git hook, the `GIT_` ones would point a child's git at the wrong
+ * checkout. `FORCE_COLOR` would override `NO_COLOR`.
+ */
 const NOT_INHERITED = ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX", "FORCE_COLOR"];
 
 let complete: ((own: NodeJS.ProcessEnv) => NodeJS.ProcessEnv) | undefined;
 
-/** Sets how this process's environment is completed for its children. `process.env` may be a library user's, and stays. */
+/**
+ * Sets the function that adds to this process's environment for its children. `process.env` itself is not changed,
+ * because it may belong to a program that uses toolcrib as a library.
+ */
 export function inherit(completion: typeof complete): void {
   complete = completion;
 }
 
 export const inheritedEnvironment = (): NodeJS.ProcessEnv => complete?.(process.env) ?? process.env;
 
+/** Builds the environment for a child process that runs unattended, with `extra` added. */
 export function childEnvironment(extra: NodeJS.ProcessEnv = {}): NodeJS.ProcessEnv {
   const inherited = { ...inheritedEnvironment() };
   for (const name of NOT_INHERITED) delete inherited[name];
-  // Whoever can write to the store can approve a call.
+  // Hide the database's address from children, because anyone who can write to the store can approve a call.
   delete inherited[DATABASE_URL];
   return { ...inherited, ...UNATTENDED, ...extra, [CHILD_MARK]: "1" };
 }

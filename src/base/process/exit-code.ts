@@ -1,5 +1,5 @@
 import { constants } from "node:os";
 
-/** 128 plus the signal's number where a signal ended the process, as in a shell. */
+/** The exit code as a shell reports it: 128 plus the signal's number if a signal ended the process. */
 export const exitCodeOf = (code: number | null, signal: NodeJS.Signals | null): number =>
   code ?? 128 + (signal ? constants.signals[signal] : 0);

@@ -7,10 +7,13 @@ import { packagePath } from "../package.js";
 
 const POLL_INTERVAL_MS = 150;
 
-/** What the relay is asked. It answers with the same `id`, and with the socket where it got one. */
+/**
+ * A message to the relay, a helper process inside the sandbox. The relay replies with the same `id`, and attaches the
+ * socket if it could open one.
+ */
 export type RelayRequest = { action: "connect" | "listen"; port: number; id: number } | { action: "start" };
 
-/** One of the two networks: this machine's, or a sandbox's own. */
+/** Opens sockets in one of the two networks: this machine's or the sandbox's. */
 interface Network {
   connect(port: number): Promise<Socket | undefined>;
   listen(port: number): Promise<Server | undefined>;
@@ -18,14 +21,17 @@ interface Network {
 
 const LOCAL_NETWORK: Network = { connect: connectTo, listen: listenOn };
 
-/** The command behind the relay, which makes sockets in the sandbox's network. Its parent must give it an IPC channel. */
+/** Wraps `argv` so that it runs under the relay, which opens sockets in the sandbox. The relay needs an IPC channel. */
 export const relayCommand = (argv: string[]): string[] => [
   process.execPath,
   packagePath("dist", "library", "port-relay.js"),
   ...argv,
 ];
 
-/** Sockets only ever travel outwards: one of this machine's could be connected anew, to any address. */
+/**
+ * Asks the relay to open sockets in the sandbox's network. Sockets are only ever passed out of the sandbox: a socket
+ * from this machine's network could be reconnected to any address from inside.
+ */
 function sandboxNetwork(child: ChildProcess): Network {
   const waiting = new Map<unknown, (handle?: unknown) => void>();
   let count = 0;
@@ -48,7 +54,10 @@ function sandboxNetwork(child: ChildProcess): Network {
   };
 }
 
-/** Passes each connection on to `serving`. Once nothing answers there, it frees the port for another to take. */
+/**
+ * Forwards each connection of `server` to `port` in the `serving` network. If nothing answers there any more, closes
+ * `server` to free the port.
+ */
 function forward(server: Server, port: number, serving: Network, open: Set<Socket>): void {
   const track = (socket: Socket) => {
     open.add(socket);
@@ -72,8 +81,8 @@ function forward(server: Server, port: number, serving: Network, open: Set<Socke
 }
 
 /**
- * Joins `ports` of a sandbox's network to this machine's: whichever side serves one, the other can reach it there.
- * Nothing else passes. It starts the command, and lasts as long as `child`.
+ * Bridges `ports` between a sandbox's network and this machine's, so that a server on either side can be reached from
+ * the other. No other traffic passes. It also tells the relay to start the command, and runs until `child` ends.
  */
 export async function bridgePorts(child: ChildProcess, ports: number[]): Promise<void> {
   const sandbox = sandboxNetwork(child);

@@ -2,13 +2,13 @@ import { type ChildProcess, spawn } from "node:child_process";
 import type { Writable } from "node:stream";
 
 /**
- * Each line that it reads is the whole list of live groups. Its input ends when this process does, however
- * that happens, and it then ends the groups of the last list: gently at first, so that git takes its lock files away.
+ * A shell script that kills leftover process groups when this process ends, however it ends. Each input line lists all
+ * live groups. At end of input, the last list gets SIGTERM, so that git can remove its lock files, then SIGKILL.
  */
 const REAPER = `while read -r line; do groups=$line; done
   for signal in TERM KILL; do for id in $groups; do kill -s $signal -- "-$id" && sleep=1; done; [ $signal = KILL ] || sleep \${sleep:-0}; done`;
 
-// Children belong to the operating system's process, not to one workspace, so this list is per process too.
+// Child processes belong to the whole process, not to one workspace, so this list is process-wide too.
 const live = new Set<number>();
 let reaper: Writable | undefined;
 
@@ -33,7 +33,9 @@ function updateReaper(): void {
   reaper.write(`${[...live].join(" ")}\n`);
 }
 
-/** Makes sure that the group which `child` leads ends with this process. Returns the function that lets it go. */
+/**
+ * Makes sure that the process group of `child` is killed when this process ends. Returns a function that undoes this.
+ */
 export function guardGroup({ pid }: ChildProcess): () => void {
   if (pid === undefined) return () => {};
   live.add(pid);
@@ -43,7 +45,7 @@ export function guardGroup({ pid }: ChildProcess): () => void {
   };
 }
 
-/** Signals every process in the group that `child` leads. Returns whether any was left. */
+/** Sends `signal` to every process in the process group of `child`. Returns whether the group still existed. */
 export function signalGroup({ pid, exitCode }: ChildProcess, signal: NodeJS.Signals | 0): boolean {
   if (pid === undefined) return false;
   if (process.platform === "win32") {

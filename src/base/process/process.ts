@@ -21,32 +21,34 @@ const DRAIN_TIMEOUT_MS = 100;
 
 /** How to run a command in the sandbox. */
 export interface Launch {
-  /** The words that go before the command. */
+  /** The arguments to put before the command, which start the sandbox. */
   prefix(cwd: string): string[];
-  /** Ports that are joined to this machine's, though the sandbox has a network of its own. */
+  /** The ports to bridge between the sandbox's own network and this machine's. */
   ports: number[];
 }
 
 export interface ProcessOptions {
   cwd: string;
   launch?: Launch | undefined;
-  /** Lets it run to its end even if this process dies, for a short step that must not stop halfway. */
+  /** Lets the program finish even if this process dies. Use it for a short step that must not stop halfway. */
   outlive?: boolean;
-  /** Added to the inherited environment. */
+  /** Variables to add to the inherited environment. */
   env?: NodeJS.ProcessEnv;
-  /** Without it, stdin is empty. It is never this process's own, which may be the protocol stream. */
+  /**
+   * The program's input, empty by default. This process's stdin is never inherited, as it may be the protocol stream.
+   */
   stdin?: string | ((input: Writable) => void);
-  /** `env` is all that it gets. */
+  /** If set, the program gets only `env`, and none of this process's environment. */
   inheritsNothing?: boolean;
-  /** Between SIGTERM and SIGKILL, once it is stopped. */
+  /** How long to wait between SIGTERM and SIGKILL when the program is stopped. */
   graceMs?: number;
-  /** Ends the process group. The result still arrives, with the output so far. */
+  /** Aborting kills the process group. The result is still returned, with the output so far. */
   signal?: AbortSignal;
-  /** Takes stdout as it comes, in place of capturing it. */
+  /** Receives stdout as it arrives. The result's `stdout` is then empty. */
   consume?: (chunk: Buffer) => void;
-  /** The same for stderr. */
+  /** Receives stderr as it arrives. The result's `stderr` is then empty. */
   consumeErrors?: (chunk: Buffer) => void;
-  /** Sees both streams as they come. */
+  /** Receives the chunks of both stdout and stderr as they arrive. They are still captured. */
   watch?: (chunk: Buffer) => void;
   /** Gets each line of JSON that the program writes to file descriptor 3. */
   onMessage?: (message: unknown) => void;
@@ -58,14 +60,14 @@ export interface ProcessResult {
   stderr: Captured;
 }
 
-/** The program and arguments that run `command` in a shell: bash where there is one, since models write bash. */
+/** Returns the argv that runs `command` in a shell. It prefers bash, because models write bash. */
 export function inShell(command: string, cwd: string): string[] {
   const bash = which("bash", { cwd });
   if (bash) return [bash, "-c", command];
   return process.platform === "win32" ? ["powershell", "-NoProfile", "-Command", command] : ["/bin/sh", "-c", command];
 }
 
-/** The command as one would type it, to show to a person. */
+/** Formats `argv` as a shell command line, with quotes if needed. */
 export function showCommand(argv: string[]): string {
   return argv.map((word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`)).join(" ");
 }
@@ -75,7 +77,7 @@ function readMessages(channel: Readable, onMessage: (message: unknown) => void):
     const message = tryParseJson(line);
     if (isObject(message)) onMessage(message);
   };
-  // A line past the limit is dropped, and the program then counts as having given no answer.
+  // A line over the limit is dropped, so the program appears to have sent no answer.
   channel.on("data", splitMessages(MAX_MESSAGE_BYTES, receive));
   channel.on("error", () => {});
 }
@@ -93,10 +95,12 @@ function startFailure(error: unknown, program: string, cwd: string): unknown {
   return unavailable(`${program} was not found.`, `install ${program}`);
 }
 
-/** Runs a program to its end, in a process group of its own and with no terminal. The group ends with it. */
+/**
+ * Runs a program to its end, without a terminal, in a new process group. The rest of the group is killed when it exits.
+ */
 export async function runProcess(argv: string[], options: ProcessOptions): Promise<ProcessResult> {
   const { launch, onMessage } = options;
-  // The relay passes only the three standard streams on.
+  // The port relay passes on only stdin, stdout and stderr, so it cannot be used together with `onMessage`.
   const bridge = launch?.ports.length && !onMessage ? await import("./port-bridge.js") : undefined;
   const [program = "", ...args] = [...(launch?.prefix(options.cwd) ?? []), ...(bridge?.relayCommand(argv) ?? argv)];
   options.signal?.throwIfAborted();
@@ -124,7 +128,7 @@ export async function runProcess(argv: string[], options: ProcessOptions): Promi
   if (options.watch) for (const stream of [child.stdout, child.stderr]) stream?.on("data", options.watch);
   const [, , , channel] = child.stdio;
   if (onMessage && channel instanceof Readable) readMessages(channel, onMessage);
-  // A program is free not to read its input.
+  // Ignore write errors, because a program may exit without reading its input.
   child.stdin?.on("error", () => {});
   if (typeof options.stdin === "string") child.stdin?.end(options.stdin);
   else if (child.stdin) options.stdin?.(child.stdin);
@@ -141,7 +145,7 @@ export async function runProcess(argv: string[], options: ProcessOptions): Promi
     });
     await within(drained, DRAIN_TIMEOUT_MS);
     await (ending ?? endGroup(child, DRAIN_TIMEOUT_MS));
-    // Only a process that has left the group can still hold the pipes open.
+    // Wait only briefly: a process that has left the group may keep the pipes open indefinitely.
     await within(drained, DRAIN_TIMEOUT_MS);
     return { exitCode, stdout: stdout.result(), stderr: stderr.result() };
   } finally {

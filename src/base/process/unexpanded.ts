@@ -1,4 +1,7 @@
-/** Gemini CLI hands a server `NAME=$NAME` for a variable that its entry names but the user has not set. */
+/**
+ * Removes variables whose value is their own name. Gemini CLI passes `NAME=$NAME` to an MCP server if the server's
+ * config names a variable that the user has not set.
+ */
 export function forgetUnexpanded(env: NodeJS.ProcessEnv): void {
   for (const [name, value] of Object.entries(env)) if (value === `$${name}`) delete env[name];
 }

@@ -3,7 +3,7 @@ import { resolve, sep } from "node:path";
 import { inheritedEnvironment } from "./environment.js";
 
 export interface WhichOptions {
-  /** What a command with a slash in it, or a relative folder on PATH, is resolved against. */
+  /** The folder against which a relative command path, or a relative folder on PATH, is resolved. */
   cwd: string;
   env?: NodeJS.ProcessEnv;
   platform?: NodeJS.Platform;
@@ -19,7 +19,7 @@ function isProgram(path: string, windows: boolean): boolean {
   }
 }
 
-/** With a leading `~` read as a shell reads it. */
+/** Replaces a leading `~` with the home folder, as a shell does. */
 export const expandHome = (path: string, env = process.env): string =>
   path.replace(/^~(?=\/|$)/, () => env.HOME ?? env.USERPROFILE ?? process.getBuiltinModule("node:os").homedir());
 
@@ -29,7 +29,7 @@ function windowsNames(command: string, pathExt = ".COM;.EXE;.BAT;.CMD"): string[
   return complete ? [command] : extensions.map((extension) => command + extension);
 }
 
-/** The executable file that `command` names, found without running anything. */
+/** Finds the executable file for `command`, without running anything. */
 export function which(
   command: string,
   { cwd, env = inheritedEnvironment(), platform = process.platform }: WhichOptions,
@@ -41,7 +41,7 @@ export function which(
   }
   const folders = (env.PATH ?? env.Path ?? (windows ? "" : "/usr/local/bin:/usr/bin:/bin")).split(windows ? ";" : ":");
   for (const folder of folders.filter(Boolean)) {
-    // Joined by hand: the hook does this for every CLI in every folder, and `path.join` would take most of its time.
+    // Join the path by hand. The start-up hook does this for every CLI in every folder, and `path.join` is too slow.
     const base = folder.startsWith("/") ? folder : resolve(cwd, windows ? folder.replaceAll('"', "") : folder);
     const found = names.map((name) => base + sep + name).find((path) => isProgram(path, windows));
     if (found) return found;

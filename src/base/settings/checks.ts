@@ -4,7 +4,7 @@ import { readList, type Setting, texts } from "./setting.js";
 
 export interface Check {
   command: string;
-  /** The files that its result depends on, as lines of a .gitignore would name them. Without them, all. */
+  /** The files that the check's result depends on, as .gitignore patterns. By default, all files. */
   paths?: string[];
 }
 

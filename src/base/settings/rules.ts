@@ -2,13 +2,13 @@ import { isObject } from "../formats/json.js";
 import { normalizeKeys } from "../nearest.js";
 import { choice, readList, type Setting } from "./setting.js";
 
-/** From the loosest to the strictest. */
+/** The decisions, in order from the loosest to the strictest. */
 export const DECISIONS = ["allow", "ask", "deny"] as const;
 
 export type Decision = (typeof DECISIONS)[number];
 
 export interface Rule {
-  /** A name, in which `*` stands for anything. */
+  /** A tool's name, in which `*` is a wildcard. */
   tool: string;
   /** The leading words of a command, as one line or as a list. */
   command?: string | string[];
@@ -21,14 +21,14 @@ export function readRule(raw: unknown): Rule | undefined {
   if (!isObject(raw)) return undefined;
   const { tool = "*", command, decision: written, ...unknown } = normalizeKeys(raw);
   const decision = decisions.read(written);
-  // A misspelt `command` would turn a narrow rule into one for the whole tool.
+  // Reject unknown keys, because a misspelt `command` would turn a narrow rule into one for the whole tool.
   if (!decision || typeof tool !== "string" || !tool.trim() || Object.keys(unknown).length > 0) return undefined;
   if (command === undefined) return Object.keys(raw).length > 1 ? { tool: tool.trim(), decision } : undefined;
   const words: unknown[] = [command].flat();
   if (!words.every((word) => typeof word === "string")) return undefined;
-  // A list is one command's words, not several commands.
+  // A list holds the words of one command. A space in its first item suggests a list of commands, so reject that.
   if (Array.isArray(command) && /\s/.test(words[0] ?? "")) return undefined;
-  // With nothing but a wildcard, it would be a rule for every command.
+  // Reject a command that is only wildcards and punctuation, because it would match every command.
   if (!/[^\s*:"']/.test(words.join(""))) return undefined;
   return { tool: tool.trim(), command: typeof command === "string" ? command : words, decision };
 }

@@ -4,7 +4,9 @@ import type { SettingsTable, ValuesOf } from "./setting.js";
 import { choice, count, flag, number, onceTrusted, permission, text, texts } from "./setting.js";
 import { BRANCH_PATTERN, MAX_PORTS, VARIABLES } from "./templates.js";
 
-/** Every setting but those of connectors. The reader and the published JSON Schema both walk this. */
+/**
+ * Defines every setting except those of connectors. It drives both the settings reader and the published JSON Schema.
+ */
 export const SETTINGS = {
   tools: {
     show_unavailable: flag(false, "Also tell agents of the CLIs that this machine lacks."),

@@ -1,13 +1,16 @@
-/** One key of the settings. It is not written in zod because the start-up hook must load no validation library. */
+/** The definition of one setting. It does not use zod, because the start-up hook must not load a validation library. */
 export interface Setting<T> {
   description: string;
   default: T;
-  /** Completes "must be …". */
+  /** Describes valid values. It completes the error message "<key> must be …". */
   expected: string;
   jsonSchema: object;
-  /** The value that `raw` means, or undefined where it means none. */
+  /** Converts the value as written in the file. Returns undefined if it is invalid. */
   read(raw: unknown): T | undefined;
-  /** What holds once a later file says `wanted`. By default, that. A repository that is not trusted may only tighten. */
+  /**
+   * Combines the value so far with a later file's value, `wanted`. By default, `wanted` wins. If the repository is not
+   * `trusted`, its value should only be able to make the setting stricter.
+   */
   merge?(current: T, wanted: T, trusted: boolean): T;
 }
 
@@ -31,7 +34,7 @@ export function number(fallback: number, [minimum, maximum]: [number, number], d
     expected: `a number from ${minimum} to ${maximum}`,
     jsonSchema: { type: "number", minimum, maximum },
     read(raw) {
-      // Not "20.000", which may mean twenty thousand.
+      // Accept a number in quotes, but not one such as "20.000", which may mean twenty thousand.
       const value = typeof raw === "string" && /^\s*\d+(\.\d{1,2})?\s*$/.test(raw) ? Number(raw) : raw;
       return typeof value === "number" && value >= minimum && value <= maximum ? value : undefined;
     },
@@ -85,7 +88,9 @@ export function texts(description: string): Setting<string[]> {
   };
 }
 
-/** `choices` go from the loosest to the strictest. */
+/**
+ * A setting that is one of `choices`, listed from loosest to strictest. An untrusted repository can only tighten it.
+ */
 export function choice<const Word extends string>(
   fallback: Word,
   choices: readonly Word[],

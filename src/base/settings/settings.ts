@@ -8,13 +8,15 @@ import { readRule } from "./rules.js";
 import { SETTINGS, type Settings } from "./schema.js";
 import type { SettingsTable } from "./setting.js";
 
-/** Later files override earlier ones. */
+/** A repository's settings files. Later files override earlier ones. */
 export const SETTINGS_FILES = ["ai-workspace.toml", "ai-workspace.local.toml"];
 
-/** A person's settings for every repository, which those files override. */
+/** The user's own settings for all repositories. A repository's settings files override them. */
 const USER_FILE = "settings.toml";
 
-/** In these tables a slip could loosen a guard, so whatever is not understood is an error, and only reads go on. */
+/**
+ * A typo under [policy] or [sandbox] could loosen a guard, so it is an error there. Errors block all calls but reads.
+ */
 const severityIn = (table = "") => (["policy", "sandbox"].includes(table) ? "error" : "warning");
 
 export function userSettingsFolder(): string {
@@ -24,7 +26,7 @@ export function userSettingsFolder(): string {
 
 export interface LoadedSettings {
   settings: Settings;
-  /** Whatever is named here kept its default. */
+  /** The mistakes found in the files. An invalid value is ignored. */
   problems: Problem[];
 }
 
@@ -47,7 +49,7 @@ function applyFile(
     const specs = name && tables[name];
     const target = name && values[name];
     if (!specs || !target) {
-      // The file is shared with other programs, so an unknown name is reported only where it is plainly ours.
+      // Other programs share this file, so report an unknown name only if it was clearly meant for toolcrib.
       const keys = isObject(table) ? Object.keys(table) : [written];
       // `homes` are the known tables that have one of these keys, and `home` is the one that was probably meant.
       const homes = Object.keys(tables).filter((known) => keys.some((key) => findKey(key, tables[known] ?? {})));
@@ -81,7 +83,7 @@ function applyFile(
         continue;
       }
       const value = spec.read(raw);
-      // Each rule has a header of its own, so the one at fault is found by counting.
+      // Each rule has its own [[policy.rules]] header, so the index of the invalid rule leads to its line.
       const badRule = key === "rules" && Array.isArray(raw) ? raw.findIndex((rule) => !readRule(rule)) : 0;
       const fix = "Change it, or remove it for the default.";
       if (value !== undefined) target[key] = spec.merge ? spec.merge(target[key], value, trusted) : value;
@@ -90,7 +92,10 @@ function applyFile(
   }
 }
 
-/** `more` has the tables that families of tools add. Without it, those are neither read nor checked. */
+/**
+ * Reads and merges the settings files. `more` defines extra tables, such as those of connectors. Tables that are not
+ * defined are neither read nor checked.
+ */
 export async function readSettings(mainCheckout: string, trusted = false, more: Tables = {}): Promise<LoadedSettings> {
   const tables: Tables = { ...SETTINGS, ...more };
   const problems: Problem[] = [];
@@ -109,11 +114,12 @@ export async function readSettings(mainCheckout: string, trusted = false, more: 
     const toml = text ? (await import("../formats/toml.js")).parseToml(source.file, text, problems) : undefined;
     if (toml) applyFile(tables, values, toml, source.trusted, problems);
   }
-  // Every key of SETTINGS was given its default above, and only its own `read` has replaced one.
+  // The cast is safe: every key of SETTINGS got its default above, and was replaced only by a value from its own
+  // `read`.
   return { settings: values as Settings, problems };
 }
 
-/** Gives the current settings, and reads the files again only when one has changed. */
+/** Returns a function that gives the current settings. It reads the files again only if they or their trust changed. */
 export function watchSettings(
   mainCheckout: string,
   isTrusted: () => boolean,

@@ -3,12 +3,12 @@ import { type Setting, text } from "./setting.js";
 
 export const MAX_PORTS = 20;
 
-/** `{name}`, or `${name}` for a variable of the environment. */
+/** Matches a placeholder such as `{slug}`, or an environment variable such as `${PATH}`. */
 const PLACEHOLDER = /(\$?)\{\s*([A-Za-z_]\w*)\s*\}/g;
 const TASK_FIELDS = ["slug", "snake_slug", "id", "branch", "path", "main"];
 const BRANCH_FIELDS = ["slug", "id", "user", "stream", "ticket", "date"];
 
-/** Which of a task's ports `name` stands for, from 1; otherwise 0. */
+/** The port that a placeholder names: 1 for `port`, 2 for `port2`, and so on. It is 0 for any other name. */
 function portNumber(name: string): number {
   const [found, digits] = /^port_?(\d*)$/i.exec(name) ?? [];
   return found && Number(digits || 1) <= MAX_PORTS ? Number(digits || 1) : 0;
@@ -21,7 +21,9 @@ const placeholdersIn = (template: string) =>
 export const portsNamedIn = (templates: string[]): number =>
   Math.max(0, ...templates.flatMap(placeholdersIn).map(portNumber));
 
-/** Fills `template` in one pass, so that no value is taken for a placeholder. One that has no value stays as it is. */
+/**
+ * Fills in placeholders, in one pass so that inserted values are never expanded. An unknown `{name}` is left as it is.
+ */
 export function fillTemplate(
   template: string,
   fields: Record<string, string>,
@@ -31,7 +33,7 @@ export function fillTemplate(
     Object.hasOwn(fields, name) ? fields[name] : ports[portNumber(name) - 1]?.toString();
   return template.replace(PLACEHOLDER, (whole, dollar: string, name: string) => {
     if (!dollar) return field(name.toLowerCase()) ?? whole;
-    // `${port}` is a slip for `{port}`, where `${PATH}` is the variable.
+    // Treat lower-case `${port}` as a typo for `{port}`. Other names, such as `${PATH}`, are environment variables.
     return (name === name.toLowerCase() ? field(name) : undefined) ?? (env ? (env[name] ?? "") : whole);
   });
 }

@@ -6,13 +6,16 @@ import type { Database } from "../tables.js";
 
 const PART_BYTES = 2 * MIB;
 
-/** Content lives in the database. What is read is copied to `cacheFolder`, since readers want a file. */
+/**
+ * Stores the content of artifacts in PostgreSQL. Readers need a file, so content is copied to `cacheFolder` when read.
+ */
 export function contentRows(db: Database, cacheFolder: string): Contents {
   const cache = contentFiles(cacheFolder);
   const partsOf = (hash: string) => db.selectFrom("contents").where("hash", "=", hash);
 
   return {
-    // Part by part, so that no other writer waits for it. An artifact's row is added only after the last.
+    // Insert one part at a time, so that other writers are not blocked. The artifact's row is added after the last
+    // part.
     async put(hash, content) {
       const stored = new Set((await partsOf(hash).select("part").execute()).map(({ part }) => part));
       for (let part = 0; part * PART_BYTES < content.length; part++) {

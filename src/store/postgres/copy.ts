@@ -11,7 +11,7 @@ import { addTallies, talliesOf } from "../traces/tallies.js";
 import { openPostgres } from "./postgres.js";
 import type { Sharing } from "./sharing.js";
 
-/** Rows go this many at a time, by how large one may be. */
+/** How many rows of each table are copied at a time. Tables whose rows can be large get small batches. */
 const BATCH_SIZES = { tasks: 200, notes: 200, stamps: 200, approvals: 20, outcomes: 20, traces: 500 };
 
 export interface Copied {
@@ -26,7 +26,7 @@ async function* batchesOf<Name extends keyof Tables>(db: Database, table: Name, 
       select rowid, * from ${sql.table(table)} where rowid > ${last} order by rowid limit ${size}`.execute(db);
     if (rows.length === 0) return;
     last = rows.at(-1)?.rowid ?? last;
-    // Only `rowid` is left out.
+    // The cast is safe, because only the added `rowid` column is removed.
     yield rows.map(({ rowid: _rowid, ...row }) => row as unknown as Tables[Name]);
   }
 }
@@ -52,7 +52,7 @@ async function copyTable(from: Database, to: Backend, table: keyof typeof BATCH_
   return count;
 }
 
-/** Another machine may have saved the same name. Both keep their ids, and these become later versions. */
+/** Copies the artifacts, keeping their ids. If another machine has saved the same name, these become later versions. */
 async function copyArtifacts(from: Database, source: Backend, { db, contents, peers }: Backend, warnings: string[]) {
   const rows = await from.selectFrom("artifacts").selectAll().orderBy("version").execute();
   let added = 0;
@@ -74,7 +74,9 @@ async function copyArtifacts(from: Database, source: Backend, { db, contents, pe
   return { added, total: rows.length };
 }
 
-/** Each goes once only, or a repeated copy would bring back a token that has since been revoked. */
+/**
+ * Copies each token only once, ever. Otherwise a repeated copy would bring back a token that has since been revoked.
+ */
 async function copyTokens(from: Database, { db }: Backend, warnings: string[]) {
   const tokens = await from.selectFrom("tokens").selectAll().execute();
   let added = 0;
@@ -98,7 +100,7 @@ async function copyTokens(from: Database, { db }: Backend, warnings: string[]) {
   return { added, total: tokens.length };
 }
 
-/** Clones that worked apart may have given two tasks one branch name, of which the remote has only one. */
+/** Warns about open tasks from different clones that have the same branch name, since the remote can hold only one. */
 async function sharedBranches(db: Database): Promise<string[]> {
   const { rows } = await sql<{ branch: string; ids: string }>`
     select branch, string_agg(id, ' and ' order by "createdAt") as ids from tasks
@@ -108,7 +110,10 @@ async function sharedBranches(db: Database): Promise<string[]> {
   );
 }
 
-/** Adds what the clone's SQLite store holds to the shared one. It overwrites nothing, so a copy that broke off is repeated. */
+/**
+ * Copies this clone's SQLite store into the shared store. It overwrites nothing, so an interrupted copy can be run
+ * again.
+ */
 export async function copyStore(stateFolder: string, locks: Locks, sharing: Sharing): Promise<Copied> {
   if (!existsSync(sqlitePath(stateFolder)))
     throw new ToolError("NOT_FOUND", "This repository has no SQLite store.", { next: "There is nothing to copy." });
@@ -118,7 +123,7 @@ export async function copyStore(stateFolder: string, locks: Locks, sharing: Shar
     const to = await openPostgres(stateFolder, locks, sharing);
     target = to;
     return await source.db.connection().execute(async (from) => {
-      // One view of it, which holds up no writer.
+      // A read transaction gives a consistent snapshot of the SQLite store, and does not block writers.
       await sql`begin`.execute(from);
       const copied: Copied = { counts: {}, warnings: [] };
       copied.counts.artifacts = await copyArtifacts(from, source, to, copied.warnings);

@@ -16,7 +16,10 @@ import { CONNECT_TIMEOUT_MS, type Server, sessionSetup } from "./server.js";
 
 const MAX_CONNECTIONS = 4;
 
-/** The pool forgets a client whose login fails on this side, as without a password, and would leave its socket open. */
+/**
+ * A client that closes its socket on an error. If a login fails on the client's side, as it does without a password,
+ * pg's pool drops the client but leaves the socket open.
+ */
 class Client extends pg.Client {
   constructor(config?: pg.ClientConfig) {
     super(config);
@@ -38,7 +41,7 @@ class Connection implements DatabaseConnection {
       const { rows, rowCount } = await this.client.query(sql, parameters.map(escapeParameter));
       return { rows, numAffectedRows: BigInt(rowCount ?? 0) };
     } catch (error) {
-      // Whatever the cause, closing the connection ends its transaction.
+      // Discard the connection after any error. Closing it also ends its transaction.
       this.isBroken = true;
       throw this.server.toToolError(error);
     }
@@ -52,7 +55,7 @@ class Connection implements DatabaseConnection {
 function createDriver(server: Server): Driver {
   const pool = new pg.Pool({ ...server.config, Client, max: MAX_CONNECTIONS, allowExitOnIdle: true });
   const known = new WeakSet<pg.PoolClient>();
-  // A connection that fails while idle is dropped, and one in use fails its query.
+  // Ignore error events: the pool drops an idle connection that fails, and a busy one reports through its query.
   pool.on("error", () => {}).on("connect", (client) => client.on("error", () => {}));
   const run = async (connection: Connection, sql: string) =>
     void (await connection.executeQuery(CompiledQuery.raw(sql)));
@@ -97,7 +100,7 @@ function createDriver(server: Server): Driver {
   };
 }
 
-/** Text sorts by its bytes, as in SQLite, whatever the database's own locale. */
+/** Gives text columns the "C" collation, so that they sort by bytes as in SQLite, whatever the database's locale. */
 class Compiler extends PostgresQueryCompiler {
   protected override visitDataType(node: DataTypeNode): void {
     super.visitDataType(node);

@@ -9,7 +9,10 @@ import { type Server, sessionSetup } from "./server.js";
 const RECONNECT_MS = 1000;
 const CLOSE_TIMEOUT_MS = 1000;
 
-/** Presence and locks across machines. Each is an advisory lock of one session, which ends with this process. */
+/**
+ * Tells which processes are alive, and provides locks, across machines. Both use the advisory locks of one PostgreSQL
+ * session, which are released when this process ends.
+ */
 export class PostgresPeers implements Peers {
   #session: Promise<pg.Client> | undefined;
   #lastQuery: Promise<unknown> = Promise.resolve();
@@ -26,7 +29,7 @@ export class PostgresPeers implements Peers {
     const client = new pg.Client(this.server.config);
     const open = async () => {
       await client.connect();
-      // Shared, so that it is granted while the server still holds the same for a session that broke.
+      // Take the presence lock as shared, so that it is granted even if the server still holds it for a broken session.
       await client.query(
         `${sessionSetup(this.server)}; select pg_advisory_lock_shared(${this.server.lockOf(this.locks.presence())})`,
       );
@@ -41,7 +44,7 @@ export class PostgresPeers implements Peers {
     };
     const session = open().then(
       () => {
-        // A program that forgets to close its workspace can still end.
+        // Unref the socket, so that a program that forgets to close its workspace can still exit.
         if ("unref" in client && typeof client.unref === "function") client.unref();
         return client;
       },
@@ -55,7 +58,9 @@ export class PostgresPeers implements Peers {
     return session;
   }
 
-  /** One at a time. After a failure the session's locks are not known, so it is ended. */
+  /**
+   * Runs a lock function on the session, one at a time. A failure ends the session, because its locks are then unknown.
+   */
   #query(client: pg.Client, call: string): Promise<boolean> {
     const answer = this.#lastQuery.then(() => client.query(`select ${call} as yes`));
     this.#lastQuery = answer.catch(() => client.end().catch(() => {}));
@@ -72,7 +77,7 @@ export class PostgresPeers implements Peers {
 
   async isPresent(id: string): Promise<boolean> {
     if (this.locks.isPresent(id)) return true;
-    // After the server restarts, processes need a moment to take their locks again.
+    // For 3 seconds after a server restart, count every process as present, so that each can take its lock again.
     const { rows } = await sql<{ present: boolean }>`
       select pg_postmaster_start_time() > now() - interval '3 seconds' or exists (
         select from pg_locks where locktype = 'advisory' and granted
@@ -92,14 +97,14 @@ export class PostgresPeers implements Peers {
         await this.#query(client, `pg_advisory_unlock(${lock})`).catch(() => {});
       }
     };
-    // A session may take its own lock twice, so this machine's callers queue first.
+    // PostgreSQL lets a session take the same lock twice, so callers on this machine first queue for a local lock.
     return this.locks.hold(name, withAdvisoryLock, signal);
   }
 
   async close(): Promise<void> {
     this.#isClosed = true;
     const ended = this.#session?.then((client) => client.end()).catch(() => {});
-    // The session's socket does not keep the process alive, so without this timer it would end here, in mid-command.
+    // The session's socket is unref'd. The timer in `within` keeps the process from exiting here, in mid-command.
     if (ended) await within(ended, CLOSE_TIMEOUT_MS);
   }
 }

@@ -28,7 +28,7 @@ async function hasSchema(db: Database, schema: string): Promise<boolean> {
   return (await query.execute(db)).rows.length > 0;
 }
 
-/** Each repository has a schema of its own, with the tables that SQLite has no need of. */
+/** Creates the repository's own schema, with the two tables that only PostgreSQL needs. Migrations add the others. */
 async function createSchema(db: Database, schema: string, name: string): Promise<void> {
   if (await hasSchema(db, schema)) return;
   await db.transaction().execute(async (transaction) => {

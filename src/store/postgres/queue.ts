@@ -1,11 +1,11 @@
 import pLimit from "p-limit";
 
-/** Gives a turn back, and says whether the server answered during it. */
+/** Releases a slot, and reports whether the server answered while the slot was held. */
 export type ReleaseSlot = (wasAnswered: boolean) => void;
 
 /**
- * Hands out `size` turns at a time, in the order of asking. A queue that moves is a busy database, not one that is
- * down, so a wait fails only after `timeoutMs` in which the server answered nobody.
+ * Returns a function that waits for one of `size` slots, first come, first served. A queue that moves means a busy
+ * database, not a dead one, so a wait fails only after `timeoutMs` in which the server answered nobody.
  */
 export function createQueue(size: number, timeoutMs: number): () => Promise<ReleaseSlot> {
   const limit = pLimit(size);

@@ -7,7 +7,9 @@ import type { Sharing } from "./sharing.js";
 
 const withoutEnding = (path: string) => path.replace(/(\/?\.git)?\/*$/i, "");
 
-/** One name for every spelling of a remote's address: ssh or https, with or without a user, a port or `.git`. */
+/**
+ * Normalizes a remote's address, so that ssh or https, with or without a user, a port or `.git`, give the same name.
+ */
 export function nameOfRemote(address: string, from: string): string {
   const [, host, path = ""] =
     /^(?!file:)[a-z+]+:\/\/(?:[^/]*@)?(\[[^\]]+\]|[^/:]+)(?::\d*)?\/*([^?#]*)/i.exec(address) ??
@@ -18,7 +20,10 @@ export function nameOfRemote(address: string, from: string): string {
   return withoutEnding(existsSync(folder) ? realpathSync(folder) : folder);
 }
 
-/** What all clones of a repository call it. Its first commit comes last, since forks share that and shallow clones lack it. */
+/**
+ * Finds a name that all clones of the repository agree on: `toolcrib.repository` in git's config, or else the remote's
+ * address. The first commit is a last resort, because forks share it and shallow clones lack it.
+ */
 export async function repositoryName({ repository, machine }: Sharing): Promise<string> {
   const git = gitIn(repository.main);
   const answer = async (...args: string[]) => {

@@ -6,13 +6,13 @@ import { unescapeText } from "../stored-text.js";
 export const CONNECT_TIMEOUT_MS = 5000;
 const QUERY_TIMEOUT_MS = 15_000;
 
-/** One repository's part of a PostgreSQL database. */
+/** How to reach one repository's schema in a PostgreSQL database. */
 export interface Server {
   config: pg.ClientConfig;
   schema: string;
-  /** The number of the advisory lock with that name. */
+  /** Returns the numeric key of the advisory lock called `name`. */
   lockOf(name: string): string;
-  /** Says what went wrong, without the address's password. */
+  /** Converts a database error to one that says what to do next, and that does not reveal the password. */
   toToolError(error: unknown): ToolError;
 }
 
@@ -21,7 +21,7 @@ const FIX_THE_ADDRESS = "Ask the user to correct TOOLCRIB_DATABASE_URL.";
 const WAIT_ADVICE =
   "Nothing can be changed until it is back, and reads go on. Repeat this then; if it stays down, tell the user.";
 
-/** What waiting does not mend, by the error's code and message. */
+/** Advice for errors that waiting will not fix. Each pattern is matched against the error's code and message. */
 const NEXT_STEPS: [RegExp, string][] = [
   [/^(28|3D)/, FIX_THE_ADDRESS],
   [/SASL/, `${FIX_THE_ADDRESS} The server wants a password.`],
@@ -35,7 +35,7 @@ const NEXT_STEPS: [RegExp, string][] = [
 ];
 
 function parseAddress(url: string): URL {
-  // The form for a socket has no host, which URL does not allow after a user.
+  // The URL of a Unix socket has a user but no host, which `URL` rejects, so insert a host.
   const candidate = url.replace(/@\//, "@localhost/");
   if (/^postgres(ql)?:\/\//i.test(url) && URL.canParse(candidate)) return new URL(candidate);
   throw new ToolError("CONFIG_ERROR", "TOOLCRIB_DATABASE_URL is not a PostgreSQL address.", {
@@ -43,6 +43,7 @@ function parseAddress(url: string): URL {
   });
 }
 
+/** Returns the host and database name of `url`, without the credentials. */
 export function describeDatabase(url: string): string {
   const { host, pathname, searchParams } = parseAddress(url);
   return `${searchParams.get("host") ?? host}${pathname}`;
@@ -75,6 +76,9 @@ export function serverFor(url: string, repository: string): Server {
   };
 }
 
-/** Has the server end the session, and so its locks, within half a minute of this machine vanishing. */
+/**
+ * SQL that selects the schema, and makes the server end the session (and release its locks) within 30 seconds if this
+ * machine disappears.
+ */
 export const sessionSetup = ({ schema }: Server): string =>
   `set search_path = ${schema}; set tcp_keepalives_idle = 10; set tcp_keepalives_interval = 5; set tcp_keepalives_count = 3; set idle_in_transaction_session_timeout = '30s'`;

@@ -11,10 +11,10 @@ export function openSqliteFile(path: string): SqliteFile {
   return new DatabaseSync(path, { timeout: 0 });
 }
 
-/** Told by SQLite's message, because the driver gives a result code with only some of its errors. */
+/** Matches SQLite's "busy" errors. The message is used because the driver gives a result code for only some errors. */
 const BUSY = /database is locked|locking protocol/;
 
-/** The value of `action`, or undefined where another connection holds the lock that it needs. */
+/** Returns the result of `action`, or undefined if another connection holds a lock that `action` needs. */
 export function unlessBusy<T>(action: () => T): T | undefined {
   try {
     return action();
@@ -24,7 +24,9 @@ export function unlessBusy<T>(action: () => T): T | undefined {
   }
 }
 
-/** By SQLite's message. Only a damaged store may be moved aside: that advice would cost a sound one its tasks. */
+/**
+ * Advice by SQLite's error message. Suggest moving the store aside only if it is damaged, because that loses its tasks.
+ */
 const NEXT_STEPS: [RegExp, string][] = [
   [/disk is full|ENOSPC|EDQUOT/, FREE_SPACE],
   [
@@ -34,7 +36,7 @@ const NEXT_STEPS: [RegExp, string][] = [
   [BUSY, "Another process holds it. Repeat the call, then tell the user."],
 ];
 
-/** The error for a SQLite file that fails. `what` names it. */
+/** Builds the error for a SQLite file that cannot be used. `what` names the file, as in "The store <path>". */
 export function unusable(what: string, error: unknown): ToolError {
   if (error instanceof ToolError) return error;
   const reason = messageOf(error);

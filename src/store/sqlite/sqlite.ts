@@ -34,7 +34,7 @@ const versioning: Versioning = {
   },
 };
 
-/** One connection, lent to one query or transaction at a time. */
+/** A Kysely driver with a single connection, which serves one query or transaction at a time. */
 class SqliteConnection implements DatabaseConnection, Driver {
   readonly #statements = new Map<string, { statement: StatementSyncInstance; reads: boolean }>();
   #queue = Promise.resolve();
@@ -93,7 +93,10 @@ class SqliteConnection implements DatabaseConnection, Driver {
     this.#release();
   }
 
-  /** A plain BEGIN that reads and then writes fails at once when another process has written in between. */
+  /**
+   * Takes the write lock up front. After a plain BEGIN, a write fails if another process has written since the first
+   * read.
+   */
   async beginTransaction(): Promise<void> {
     await this.executeQuery(CompiledQuery.raw("begin immediate"));
   }
@@ -103,7 +106,7 @@ class SqliteConnection implements DatabaseConnection, Driver {
   }
 
   async rollbackTransaction(): Promise<void> {
-    // After some faults, a full disk for one, SQLite has rolled back already.
+    // After some errors, such as a full disk, SQLite has already rolled back.
     if (this.file.isTransaction) await this.executeQuery(CompiledQuery.raw("rollback"));
   }
 
@@ -111,10 +114,11 @@ class SqliteConnection implements DatabaseConnection, Driver {
     await this.#queue;
     this.#statements.clear();
     try {
-      // The driver lets go of the file only when its statements are collected, so SQLite's own last checkpoint is late.
+      // Checkpoint now. SQLite does so on closing, but the driver closes only once its statements are garbage
+      // collected.
       this.file.exec("pragma wal_checkpoint(passive)");
     } catch {
-      // The file is busy, or its disk is full. All that was committed is in the log.
+      // The file is busy or its disk is full. Nothing is lost, because all commits are in the write-ahead log.
     }
     this.file.close();
   }
@@ -124,7 +128,10 @@ export const sqlitePath = (stateFolder: string): string => join(stateFolder, "st
 
 const identityOf = (path: string) => statSync(path, { throwIfNoEntry: false })?.ino;
 
-/** Where only `store.db` was moved aside, a new one would share the log's index with the processes that have the old one open. */
+/**
+ * Deletes `store.db-shm`, the write-ahead log's index, if `store.db` was moved away without it. Otherwise a new
+ * database would share that index with the processes that still have the old database open.
+ */
 async function dropStrayIndex(path: string, locks: Locks): Promise<void> {
   const isStray = () => existsSync(`${path}-shm`) && !existsSync(path);
   if (isStray())
@@ -152,7 +159,7 @@ export async function openSqlite(stateFolder: string, locks: Locks): Promise<Bac
     });
     refuseNewer(await versioning.read(db));
     await sql`pragma journal_mode = wal`.execute(db);
-    // In WAL mode this loses nothing when a process dies, and only the last commits when the power does.
+    // In WAL mode, this setting loses nothing if a process dies, and only the last commits in a power cut.
     await sql`pragma synchronous = normal`.execute(db);
     await migrate(db, versioning);
     return {

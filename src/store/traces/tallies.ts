@@ -6,10 +6,10 @@ type Tally = Tables["tallies"];
 export const SPANS = { minute: 60_000, hour: 3_600_000 };
 const ROWS_PER_STATEMENT = 500;
 
-/** Two bands to each doubling. */
+/** The histogram bucket for a duration. The scale is logarithmic, with two buckets for each doubling. */
 const bandOf = (ms: number) => Math.round(2 * Math.log2(ms + 1));
 
-/** Counts ended calls, so that no chart has to read the traces themselves. */
+/** Counts ended calls by period, tool and duration bucket, so that charts need not read the traces themselves. */
 export function talliesOf(traces: Trace[]): Tally[] {
   const tallies = new Map<string, Tally>();
   for (const { tool, status, startedAt, durationMs } of traces) {
@@ -44,6 +44,7 @@ export async function addTallies(db: Database, tallies: Tally[]): Promise<void> 
   }
 }
 
+/** Builds a query that sums the calls and errors that match the filter. Callers add their own grouping. */
 export function sumTallies(db: Database, { by, since, tool }: UsageFilter) {
   const span = SPANS[by];
   const query = db
@@ -54,7 +55,7 @@ export function sumTallies(db: Database, { by, since, tool }: UsageFilter) {
   return tool ? query.where("tool", "=", tool) : query;
 }
 
-/** The mean of the band in which that share of the calls is reached. `bands` go from the quickest up. */
+/** Estimates a percentile as the mean duration of the bucket that contains it. `bands` must be sorted fastest first. */
 function percentile(bands: Pick<Tally, "calls" | "totalMs">[], calls: number, share: number): number {
   let seen = 0;
   for (const band of bands) {

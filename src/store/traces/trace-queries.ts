@@ -7,9 +7,10 @@ const MAX_PER_TOOL_QUERIES = 50;
 
 const withoutOwner = ({ owner: _owner, ...trace }: Tables["traces"]): Trace => trace;
 
-/** The newest traces that fit. `tool` is a name, or the range of names from one to the other. */
+/** Queries the newest traces that match the filter. `tool` is one name, or a range of names as `[from, to]`. */
 function newest(db: Database, { status, task, parent, before, limit }: TraceFilter, tool?: string | [string, string]) {
-  // SQLite cannot tell which filter is the narrowest, so only the likeliest is left in a form that an index serves.
+  // SQLite cannot tell which filter is the most selective. So the filters are listed likeliest first, and all but the
+  // first that is set get a cast, which keeps SQLite from using their indexes.
   const wanted = [
     ["parent", parent],
     ["task", task],
@@ -30,7 +31,9 @@ function newest(db: Database, { status, task, parent, before, limit }: TraceFilt
   return query.orderBy("startedAt", "desc").orderBy("id", "desc").limit(limit).execute();
 }
 
-/** The traced tools that start with `prefix`, found by one step through the index each. Undefined if they are many. */
+/**
+ * Lists the traced tool names that start with `prefix`, with one index lookup each. Undefined if there are too many.
+ */
 async function toolsWithPrefix(db: Database, prefix: string): Promise<string[] | undefined> {
   const tools: string[] = [];
   while (tools.length < MAX_PER_TOOL_QUERIES) {
@@ -51,7 +54,7 @@ async function toolsWithPrefix(db: Database, prefix: string): Promise<string[] |
 export async function listTraces(db: Database, filter: TraceFilter): Promise<Trace[]> {
   const prefix = filter.tool?.endsWith("*") ? filter.tool.slice(0, -1) : undefined;
   if (!prefix) return (await newest(db, filter, prefix ?? filter.tool)).map(withoutOwner);
-  // A range of names is not in order of time, so asking for it whole would sort all of its traces.
+  // Query each tool separately and merge. One query for a range of names would have to sort all their traces by time.
   const tools = (await toolsWithPrefix(db, prefix)) ?? [[prefix, prefix + MAX_CHARACTER] satisfies [string, string]];
   return (await Promise.all(tools.map((tool) => newest(db, filter, tool))))
     .flat()

@@ -31,13 +31,16 @@ function compile(db: Database, traces: Trace[]): CompiledQuery {
         .doUpdateSet(({ ref }) =>
           Object.fromEntries([...MUTABLE_COLUMNS, "owner" as const].map((name) => [name, ref(`excluded.${name}`)])),
         )
-        // The start of a slow read may be written after its end, and must not replace that.
+        // Never overwrite an ended call: the `running` row of a slow read may be written after its final row.
         .where("traces.durationMs", "is", null),
     )
     .compile();
 }
 
-/** The function that adds or ends traces in one database. Building a statement costs more than running it, so it keeps three. */
+/**
+ * Returns a function that inserts or updates traces. Compiling a statement costs more than running it, so one is cached
+ * for each size in `ROWS_PER_STATEMENT`.
+ */
 export function traceWriter() {
   const compiled = new Map<number, CompiledQuery>();
   return async (db: Database, traces: Trace[], owner: string | null): Promise<void> => {

@@ -8,11 +8,13 @@ import { traceWriter } from "./trace-writes.js";
 const BATCH_DELAY_MS = 200;
 const RETRY_DELAY_MS = 1000;
 const BATCH_SIZE = 256;
-/** While the database is out of reach, the oldest traces beyond this are given up. */
+/** While the database is unreachable, the oldest traces beyond this number are dropped. */
 const MAX_QUEUED_TRACES = 10_000;
 
 export function createTraces(open: OpenBackend): Traces {
-  /** Ended calls that are still to count. Those that `write` has stored need nothing else. */
+  /**
+   * Ended calls that wait for the next batch. Those with `isStored` already have a row, and only need to be counted.
+   */
   let queued: { trace: Trace; isStored: boolean }[] = [];
   const upsert = traceWriter();
   let timer: NodeJS.Timeout | undefined;
@@ -42,7 +44,9 @@ export function createTraces(open: OpenBackend): Traces {
     return flushing;
   }
 
-  /** A failed batch stays queued, and the next call that needs the store reports the fault. */
+  /**
+   * Flushes and ignores errors. A failed batch stays queued, and the next call that needs the store reports the error.
+   */
   function flushQuietly(): void {
     flush().catch(() => {});
   }
@@ -52,7 +56,7 @@ export function createTraces(open: OpenBackend): Traces {
     else timer ??= setTimeout(flushQuietly, BATCH_DELAY_MS);
   }
 
-  /** The database as a reader should see it: nothing still queued, and no call running in a process that is gone. */
+  /** Prepares the database for a read: writes queued traces, and marks the calls of dead processes as interrupted. */
   async function upToDate(): Promise<Database> {
     await flush();
     const { db, peers } = await open();

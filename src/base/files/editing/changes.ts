@@ -13,13 +13,14 @@ export interface Snapshot {
   ownership: Ownership;
 }
 
-/** One step of a plan. Planning only reads, so the same plan serves a dry run, a preview and the real change. */
+/** One planned change to a file. Planning only reads, so one plan serves a dry run, a preview and the real change. */
 export type Change =
   | { kind: "write"; place: Place; before: Snapshot | undefined; bytes: Buffer; ownership?: Ownership | undefined }
   | { kind: "move"; from: Place; place: Place }
   | { kind: "trash"; place: Place; id: string }
   | { kind: "restore"; place: Place; id: string };
 
+/** Reads a file's content and ownership before a change. Throws if the file is too large to edit. */
 export function snapshot(place: Place): Snapshot {
   const { size, mode, uid, gid } = existingFile(place);
   if (size > MAX_EDIT_BYTES) {
@@ -65,14 +66,17 @@ function applyChange(change: Change, tempFile: string | undefined, trash: Trash,
   }
 }
 
-/** Makes all of the changes or none. New content is on disk before the first rename, so a full disk changes nothing. */
+/**
+ * Applies all of the changes or none. New content is written to temporary files before the first rename, so a full disk
+ * changes nothing.
+ */
 export function applyChanges(changes: Change[], trash: Trash): void {
   const tempFiles = new Map<Change, string>();
   const undo: Undo = [];
   try {
     for (const change of changes) {
       if (change.kind !== "write") continue;
-      // A rename would replace a read-only file, which its owner did not mean to be changed.
+      // A rename would replace even a read-only file, so check first that the file is writable.
       if (change.before) accessSync(change.place.absolute, constants.W_OK);
       const ownership = change.ownership ?? change.before?.ownership;
       tempFiles.set(change, stageFile(nearestFolder(change.place.absolute), change.bytes, ownership));

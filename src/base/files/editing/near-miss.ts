@@ -21,7 +21,10 @@ function bigramsOf(line: string): Set<string> {
   return pairs;
 }
 
-/** Where `wanted` fits best: each of its longest lines votes for the starts at which it resembles the file's line. */
+/**
+ * Finds the index in `lines` at which `wanted` most likely starts. Its five most distinctive lines each vote for the
+ * starts that would align them with a similar line of the file, measured by shared character pairs.
+ */
 function likeliestStart(lines: string[], wanted: string[]): number | undefined {
   const voters = wanted
     .map((line, index) => ({ index, pairs: bigramsOf(line) }))
@@ -49,7 +52,7 @@ function describeWhitespace(found: string[], wanted: string[]): string {
     : "The file has spaces where your text has tabs.";
 }
 
-/** Says why `wanted` is not in `lines`, as far as that can be told, and shows the nearest lines. */
+/** Explains why the text `wanted` is not in the file's `lines`, if the cause is clear, and shows the closest lines. */
 export function explainMiss(lines: string[], wanted: string[]): string {
   if (lines.length === 0) return "The file is empty.";
   const numbered = wanted.some(Boolean) && wanted.every((line) => line === "" || LINE_NUMBER.test(line));

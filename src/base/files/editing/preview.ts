@@ -5,7 +5,7 @@ import type { Change } from "./changes.js";
 
 const DIFF_TIMEOUT_MS = 500;
 
-/** A unified diff. `before` or `after` is undefined for a file that is created or removed. */
+/** Builds a unified diff. `before` is undefined for a new file, and `after` for a deleted one. */
 export function diffOf(path: string, before: string | undefined, after: string | undefined, context = 3): string {
   const names = [
     before === undefined ? "/dev/null" : `a/${path}`,
@@ -16,7 +16,7 @@ export function diffOf(path: string, before: string | undefined, after: string |
     timeout: DIFF_TIMEOUT_MS,
   });
   if (patch) return formatPatch(patch, FILE_HEADERS_ONLY).replace(/\n$/, "");
-  // The texts share too little for the shortest diff to be found in time, so show both whole.
+  // The diff timed out because the texts have too little in common, so show both in full.
   const marked = (mark: string, text = "") => text.replace(/\n$/, "").replace(/^/gm, mark);
   return `--- ${names[0]}\n+++ ${names[1]}\n${marked("-", before)}\n${marked("+", after)}`;
 }

@@ -20,7 +20,7 @@ function startsOf(text: string, part: string, step: number): number[] {
   return starts;
 }
 
-/** Maps rising offsets in the text with LF endings back to offsets in `text`. */
+/** Returns a function that maps an offset in the LF-only form of `text` back to `text`. Offsets must not decrease. */
 function offsetsIn(text: string): (offset: number) => number {
   let removed = 0;
   let nextCrlf = text.indexOf("\r\n");
@@ -52,7 +52,10 @@ function checkEditSize(path: string, matches: number, growth: number): void {
   });
 }
 
-/** Replaces exact text. Line endings are left out of the match, and new lines get the ending of the line they are in. */
+/**
+ * Replaces exact text. LF and CRLF match each other, and new lines get the line ending of the line that they are put
+ * in.
+ */
 export function replaceText(file: TextFile, edit: Replacement): { text: string; replaced: number; line: number } {
   const plain = showStrayBytes(withEol(file.text, "\n"));
   const old = withEol(plain.includes(edit.old) ? edit.old : withoutBom(edit.old) || edit.old, "\n");

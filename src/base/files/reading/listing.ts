@@ -10,11 +10,11 @@ const OVERVIEW_LINES = 200;
 export interface Listing {
   text: string;
   totalFiles: number;
-  /** Set where the walk stopped at its limit. */
+  /** Set if the listing stopped at `MAX_FILES`. */
   incomplete?: true;
 }
 
-/** Each file, or the folder at `depth` that holds it, with the number of files that the line stands for. */
+/** Collapses the files below `depth` into their folder. Maps each line of the listing to its number of files. */
 function foldAt(files: string[][], depth: number, maxLines = Number.POSITIVE_INFINITY): Map<string, number> {
   const lines = new Map<string, number>();
   for (const parts of files) {
@@ -31,7 +31,7 @@ function overviewDepth(files: string[][], minDepth: number): number {
   return depth;
 }
 
-/** ripgrep lists regular files only. This adds the links and empty folders that sit beside the lines shown. */
+/** Finds the symbolic links and empty folders in the listed folders, because ripgrep reports only regular files. */
 function linksAndEmptyFolders({ root, within }: SearchScope, lines: string[], depth: number): string[] {
   const top = within.path === "." ? "" : `${within.path}/`;
   const folders = new Set([top]);
@@ -43,7 +43,7 @@ function linksAndEmptyFolders({ root, within }: SearchScope, lines: string[], de
     try {
       return readdirSync(join(root, folder), { withFileTypes: true });
     } catch {
-      // Gone since the walk, or unreadable: there is nothing to add for it.
+      // The folder is unreadable or has just been removed, so there is nothing to add for it.
       return undefined;
     }
   };
@@ -60,6 +60,7 @@ function linksAndEmptyFolders({ root, within }: SearchScope, lines: string[], de
     );
 }
 
+/** Lists the files in `scope`. A folder at `depth` is shown as one line, with its number of files. */
 export async function listFiles(scope: SearchScope, depth: number | undefined): Promise<Listing> {
   const wanted = globFilter(scope);
   const files: string[][] = [];

@@ -17,13 +17,16 @@ export interface Query {
 
 export interface Matches {
   text: string;
-  /** Matching lines, or files where only those were asked for. */
+  /** The number of matching lines, or of matching files with `filesOnly`. */
   matches: number;
-  /** Set where the search stopped at its limit. */
+  /** Set if the search stopped at `MAX_LINES`. */
   incomplete?: true;
 }
 
-/** A record is `path NUL number :|- text LF`. A path may hold a line break, so the NUL is found first. */
+/**
+ * Finds the end of one record of ripgrep's output: path, NUL, line number, ":" or "-", text, newline. A path may
+ * contain a newline, so the NUL is found first.
+ */
 function endOfMatch(data: Buffer, start: number): number {
   const pathEnd = data.indexOf(0, start);
   return pathEnd === -1 ? -1 : data.indexOf(0x0a, pathEnd);
@@ -39,17 +42,20 @@ function flagsFor({ pattern, literal, ignoreCase, context, filesOnly }: Query): 
   ];
   return [
     ...(filesOnly ? ["--files-with-matches"] : [...lines, `--max-columns=${MAX_LINE_BYTES}`, "--max-columns-preview"]),
-    // Look-around and back-references need the second engine, which "auto" picks only for them.
+    // Look-around and back-references need ripgrep's PCRE2 engine. "auto" uses it only for such patterns.
     literal ? "--fixed-strings" : "--engine=auto",
     ...(ignoreCase ? ["--ignore-case"] : []),
     ...(pattern.includes("\n") || (!literal && /(^|[^\\])(\\\\)*\\n/.test(pattern)) ? ["--multiline"] : []),
     ...(!literal && pattern.includes("$") ? ["--crlf"] : []),
-    // A file that cannot be read is passed over, so whatever is still on stderr is about the pattern.
+    // Skip unreadable files silently, so that anything left on stderr is about the pattern.
     "--no-messages",
     `--regexp=${pattern}`,
   ];
 }
 
+/**
+ * Searches the files in `scope`, and returns grep-style lines. Matches in files that `isHidden` selects are left out.
+ */
 export async function searchFiles(
   scope: SearchScope,
   query: Query,
@@ -64,7 +70,7 @@ export async function searchFiles(
     query.filesOnly ? endOfPath : endOfMatch,
     (record) => {
       const pathEnd = query.filesOnly ? record.length : record.indexOf(0);
-      // ripgrep's note on a binary file has no NUL, so it arrives in front of the next path.
+      // ripgrep's notice about a binary file has no NUL, so it arrives joined to the next path. Strip it.
       const path = pathOf(record, pathEnd).replace(/^.*binary file.*\n(\.\/)+/s, "");
       if (!wanted(path) || isHidden(path)) return true;
       const [, number, mark, text = ""] = /^(\d+)([:-])(.*?)\r?$/s.exec(showBytes(record.subarray(pathEnd + 1))) ?? [];
@@ -78,7 +84,7 @@ export async function searchFiles(
       next: "Escape its special characters, or pass literal: true.",
     });
   }
-  // Threads finish files in any order; the sort is stable, so lines keep theirs.
+  // ripgrep's threads finish files in any order. The sort is stable, so each file's lines stay in order.
   const lines = found.sort((a, b) => (a.path === b.path ? 0 : byCodePoint(a.path, b.path))).map(({ line }) => line);
   return { text: lines.join("\n"), matches, ...(found.length >= MAX_LINES && { incomplete: true }) };
 }

@@ -10,10 +10,10 @@ const CHUNK_BYTES = MIB;
 const NEWLINE = 0x0a;
 
 export interface PageRequest {
-  /** The first line, from 1. */
+  /** The number of the page's first line, counted from 1. */
   offset: number;
   limit: number;
-  /** Where to start within the first line, in bytes from 1. */
+  /** The byte at which to start within the first line, counted from 1. */
   column: number;
   maxBytes: number;
   numbered: boolean;
@@ -22,18 +22,20 @@ export interface PageRequest {
 export interface Page {
   text: string;
   totalLines: number;
-  /** The `offset` of the next page, where there is one. */
+  /** The `offset` of the next page. Absent on the last page. */
   nextOffset?: number;
-  /** The `column` that goes with it, where one line was longer than a page. */
+  /** The `column` of the next page. Present only if a single line was longer than a page. */
   nextColumn?: number;
 }
 
-/** The file as UTF-8, in chunks that share one buffer: each is valid only until the next. */
+/**
+ * Reads the file in chunks, converting UTF-16 to UTF-8. Chunks share a buffer, so each is valid only until the next.
+ */
 async function* chunksOf(file: number, size: number, wide: Utf16Encoding | undefined): AsyncGenerator<Buffer> {
   const buffer = Buffer.allocUnsafe(Math.min(CHUNK_BYTES, size));
   const decoder = wide && new TextDecoder(wide);
   for (let position = 0; position < size; ) {
-    // A chunk is read in less time than a trip to the thread pool takes. Other calls get their turn between chunks.
+    // A synchronous read is faster than a trip to the thread pool. Yield between chunks so that other calls can run.
     if (position > 0) await yieldTurn();
     const bytesRead = readSync(file, buffer, 0, buffer.length, position);
     if (bytesRead === 0) return;
@@ -43,7 +45,7 @@ async function* chunksOf(file: number, size: number, wide: Utf16Encoding | undef
   }
 }
 
-/** Counts the lines of a stream, and copies out `size` bytes from the start of the page on. */
+/** Counts the file's lines, and copies out a window of `size` bytes that begins at the requested line and column. */
 async function scan(chunks: AsyncIterable<Buffer>, { offset, column }: PageRequest, size: number, signal: AbortSignal) {
   const kept: Buffer[] = [];
   let newlines = 0;
@@ -69,12 +71,13 @@ async function scan(chunks: AsyncIterable<Buffer>, { offset, column }: PageReque
   return { window: Buffer.concat(kept), totalLines: newlines + (endsInNewline ? 0 : 1) };
 }
 
+/** Fills a page with lines from `window`. If the first line alone is too long, the page holds a part of it. */
 function layOut(window: Buffer, totalLines: number, request: PageRequest): Page {
   const { offset, limit, column, maxBytes, numbered } = request;
   const lines: string[] = [];
   let room = maxBytes;
   let start = column > 1 ? nextCharStart(window, 0) : 0;
-  // Most source is ASCII, where one decoding serves all lines, and a length is a size.
+  // Fast path: most source code is ASCII, which can be decoded in one go, and has one byte for each character.
   const ascii = isAscii(window) ? window.toString("latin1") : undefined;
   const sizeOf = (line: string) => (ascii === undefined ? byteLength(line) : line.length);
   const show = (number: number, end: number) => {
@@ -94,11 +97,11 @@ function layOut(window: Buffer, totalLines: number, request: PageRequest): Page 
     const end = newline === -1 ? window.length : newline + 1;
     const line = show(number, end);
     const size = Math.max(sizeOf(line), end - start);
-    // The window is longer than a page, so a line that it cuts off never fits.
+    // The window is longer than a page, so a line that the window cuts short never fits in `room`.
     if (size > room) {
       if (lines.length > 0) return page({ nextOffset: number });
       let cut = charStart(window, Math.min(end - 1, start + room - 24));
-      // A byte that is not UTF-8 takes two when shown.
+      // A byte that is not valid UTF-8 takes two bytes when shown, so halve the part if it still does not fit.
       if (byteLength(show(number, cut)) > room) cut = charStart(window, start + ((cut - start) >> 1));
       lines.push(show(number, cut));
       return page({ nextOffset: number, nextColumn: column + cut });
@@ -110,7 +113,7 @@ function layOut(window: Buffer, totalLines: number, request: PageRequest): Page 
   return page({});
 }
 
-/** One page of a text file of any size, in memory that does not grow with the file. */
+/** Reads one page of a text file. Memory use does not grow with the size of the file. */
 export async function readPage(
   source: { file: number; size: number; wide?: Utf16Encoding | undefined },
   request: PageRequest,

@@ -13,7 +13,7 @@ export interface SearchScope {
   root: string;
   within: Place;
   glob?: string | undefined;
-  /** Also what the ignore files leave out. */
+  /** Whether to include the files that ignore files such as .gitignore leave out. */
   ignored?: boolean | undefined;
   signal: AbortSignal;
 }
@@ -24,7 +24,7 @@ function ripgrepPath(cwd: string): string {
     const viaPackage = createRequire(createRequire(import.meta.filename).resolve("@vscode/ripgrep"));
     return viaPackage.resolve(`@vscode/ripgrep-${process.platform}-${process.arch}/bin/${name}`);
   } catch {
-    // A package made on another platform carries that platform's build.
+    // A package that was built on another platform bundles the wrong ripgrep binary, so fall back to PATH.
     const installed = which("rg", { cwd });
     if (installed) return installed;
     throw unavailable("ripgrep is missing from this installation.", "put rg on PATH");
@@ -32,8 +32,8 @@ function ripgrepPath(cwd: string): string {
 }
 
 /**
- * A glob without a slash matches a name at any depth; one with a slash matches from the root or from `within`.
- * It is applied here, not by ripgrep, where a glob would bring ignored files back.
+ * Returns a test for the scope's glob. Without a slash, a glob matches a name at any depth. With one, it matches from
+ * the root or from `within`. It is not passed to ripgrep, whose `--glob` would bring ignored files back.
  */
 export function globFilter({
   glob,
@@ -47,7 +47,7 @@ export function globFilter({
   // A comma outside braces separates globs.
   const patterns = (glob.slice(negated ? 1 : 0).match(/(\{[^}]*\}|[^,])+/g) ?? []).map((written) => {
     const fromRoot = written.trim().replace(`${root}/`, "/").replace(/\/$/, "/**");
-    // Parentheses are part of many folder names, and of no glob that ripgrep or git knows.
+    // Escape parentheses: they are common in folder names, and are not glob syntax to ripgrep or git.
     const pattern = fromRoot.replace(/(?<!\\)[()]/g, "\\$&");
     return pattern.includes("/") ? pattern.replace(/^\.?\//, "") : `**/${pattern}`;
   });
@@ -59,13 +59,16 @@ export function globFilter({
   return (path) => negated !== (matches(path) || (prefix > 0 && matches(path.slice(prefix))));
 }
 
-/** Spares ripgrep the files that the glob cannot match, where its last part is simple. File types obey ignore files. */
+/**
+ * If the glob ends in a simple name such as `*.ts`, returns flags that make ripgrep skip all other files. They define a
+ * file type, because types, unlike `--glob`, respect ignore files.
+ */
 function fileTypeFlags(glob = ""): string[] {
   const name = /^(?!!)(?:[^{,]*\/)?(\*?[\w.-]+|\*\.\{[\w,]+\})$/.exec(glob)?.[1];
   return name && !/[{,][,}]/.test(name) ? ["--type-add", `wanted:${name}`, "--type", "wanted"] : [];
 }
 
-/** Runs ripgrep over `scope`, and hands over its output piece by piece until `take` returns false. */
+/** Runs ripgrep over `scope`, splits its output into records, and passes each to `take` until that returns false. */
 export async function ripgrep(
   scope: SearchScope,
   args: string[],

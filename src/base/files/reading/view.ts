@@ -4,7 +4,7 @@ import { formatBytes, MIB } from "../../text.js";
 import { SNIFF_BYTES, sniff } from "../media.js";
 import { type Page, type PageRequest, readPage } from "./page.js";
 
-/** In base64 this is 5 MiB, the most that the strictest model API takes. */
+/** This size is 5 MiB in base64, which is the limit of the strictest model API. */
 export const LARGEST_IMAGE = 3.75 * MIB;
 
 export interface View {
@@ -12,7 +12,7 @@ export interface View {
   image?: { type: "image"; mimeType: string; data: string };
 }
 
-/** What a model is shown of a file: a page of its text, the image itself, or what kind of binary it is. */
+/** Reads a file for a model. The result is a page of text, an image, or a description of a binary file. */
 export async function viewFile(
   absolute: string,
   name: string,

@@ -4,7 +4,10 @@ import { conflict, type Hunk, tooLarge } from "./patch.js";
 import { type Fail, placeHunk } from "./placement.js";
 
 const MAX_FILE_LINES = 1_000_000;
-/** A hunk that is not where its number says costs a search of the whole file, and nothing else runs meanwhile. */
+/**
+ * Limits the lines searched for all hunks together. Each hunk that is not at its stated line number costs a search of
+ * the whole file, which blocks the event loop.
+ */
 const MAX_SEARCHED_LINES = 50_000_000;
 
 const withoutEol = (line: string) => line.replace(/\r?\n$|\r$/, "");
@@ -12,7 +15,10 @@ const eolOf = (line: string | undefined) => /\r?\n$/.exec(line ?? "")?.[0];
 const oldLines = (hunk: Hunk) =>
   hunk.lines.filter(({ mark }) => mark !== "+").map(({ text }) => withoutBom(withoutEol(text)));
 
-/** The lines that stand where the hunk's old ones did. Context keeps its bytes; new lines get their neighbour's ending. */
+/**
+ * Returns the lines that replace the hunk's old lines. Context lines keep their original bytes. An added line gets the
+ * line ending of its neighbour, or else `fallback`.
+ */
 function render(hunk: Hunk, original: string[], start: number, fallback: string): string[] {
   let at = start;
   const rendered: string[] = [];
@@ -28,13 +34,14 @@ function render(hunk: Hunk, original: string[], start: number, fallback: string)
   return rendered;
 }
 
+/** Returns the file's text with the hunks applied. Throws if any hunk does not apply. */
 export function applyHunks(file: Pick<TextFile, "text" | "eol">, hunks: Hunk[], path: string): string {
   if (countNewlines(file.text) > MAX_FILE_LINES)
     throw tooLarge(`${path} has over ${MAX_FILE_LINES} lines, too many to patch`, "Use fs.edit.");
   const original = file.text.match(/[^\n]*\n|[^\n]+/g) ?? [];
   const lines = showStrayBytes(withEol(file.text, "\n")).replace(/\r$/, "").split("\n", original.length);
   const keys = hunks.map((hunk) => oldLines(hunk).join("\n"));
-  // For each old text, how many hunks that have it are still to be placed.
+  // Counts the hunks that are still to be placed, by their old text.
   const remaining = new Map<string, number>();
   for (const key of keys) remaining.set(key, (remaining.get(key) ?? 0) + 1);
   const progress = { cursor: 0, drift: 0 };
@@ -63,7 +70,7 @@ export function applyHunks(file: Pick<TextFile, "text" | "eol">, hunks: Hunk[], 
   let copied = 0;
   let terminated = original.length === 0 || file.text.endsWith("\n");
   for (const { hunk, start, end, fail } of placed.sort((a, b) => a.start - b.start)) {
-    // Neighbouring hunks may share context lines, but nothing that either changes.
+    // Neighbouring hunks may share context lines, but not lines that either hunk changes.
     const shared = Math.max(0, copied - start);
     if (shared > 0 && (end < copied || hunk.lines.slice(0, shared).some(({ mark }) => mark !== " ")))
       throw fail("it overlaps another hunk.");

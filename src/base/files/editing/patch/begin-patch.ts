@@ -4,7 +4,7 @@ const DIRECTIVE = /^\*\*\* (Add File|Delete File|Update File|Move to): *(.*)$/s;
 
 function currentHunk(file: FilePatch, fresh: boolean): Hunk {
   const last = file.hunks.at(-1);
-  // Several `@@` lines in a row narrow down one hunk.
+  // Several `@@` lines in a row belong to one hunk, and each narrows down its position.
   if (last && (!fresh || last.lines.length === 0)) return last;
   const hunk = newHunk("@@");
   file.hunks.push(hunk);
@@ -20,11 +20,12 @@ export function parseBeginPatch(lines: string[], start: number): FilePatch[] {
     const line = lines[at] ?? "";
     const file = files.at(-1);
     const [, directive, path] = DIRECTIVE.exec(line.trimEnd()) ?? [];
-    // After the end comes a wrapper's last line, or more of the patch: models repeat the end marker after each file.
+    // After "*** End Patch", skip lines such as a heredoc's "EOF", but read on if more of the patch follows: models
+    // repeat the end marker after each file.
     if (ended && !directive && !/^[-+@]/.test(line)) continue;
     ended = line.trimEnd() === "*** End Patch";
     if (ended) continue;
-    // Empty lines are part of a hunk only where more of it follows.
+    // Empty lines belong to a hunk only if more hunk lines follow, so count them now and add them later.
     const skipped = blanks;
     blanks = line === "" ? blanks + 1 : 0;
     if (line === "") continue;

@@ -7,11 +7,13 @@ import { parseUnified } from "./unified.js";
 
 const MAX_PATCH_LINES = 200_000;
 
+/** Parses a unified diff, or a patch in the `*** Begin Patch` format. */
 export function parsePatch(patch: string): FilePatch[] {
   if (countNewlines(patch) > MAX_PATCH_LINES)
     throw tooLarge(`The patch has over ${MAX_PATCH_LINES} lines`, "Send it in smaller parts.");
   const text = withoutBom(patch);
-  // Where only hunk lines end in CR, that is the content of a CRLF file; where all do, the patch was saved so.
+  // If the first line ends in CRLF, the patch itself was saved with CRLF, so strip the CRs. Otherwise, a CR on a hunk
+  // line is part of the content of a CRLF file.
   const lines = text.split(/^[^\n]*\r\n/.test(text) ? /\r?\n/ : "\n");
   if (lines.at(-1) === "") lines.pop();
   const last = lines.findLastIndex((line) => line.trim() !== "");

@@ -9,12 +9,13 @@ export interface Hunk {
   /** The `@@` line as written, to name the hunk in an error. */
   header: string;
   lines: HunkLine[];
-  /** The index of the line at which the old text is said to start. */
+  /** The zero-based line index at which the hunk's header says that its old text starts. */
   expectedAt?: number;
-  /** Lines that come before the hunk, in order, such as the start of its class and of its method. */
+  /** Text from the `@@` lines that marks lines above the hunk, outermost first: a class, say, and then its method. */
   anchors: string[];
-  /** The anchors are only a hint, as in a unified diff. */
+  /** True if the anchors are only a hint and need not match, as in a unified diff. */
   looseAnchors?: boolean;
+  /** True if the hunk is marked with `*** End of File`. */
   atEnd?: boolean;
   /** Whether the old or the new text ends the file without a line break. */
   unterminated: { old?: boolean; new?: boolean };
@@ -24,7 +25,7 @@ export interface Hunk {
 export interface FilePatch {
   from?: string | undefined;
   to?: string | undefined;
-  /** With both paths: `from` stays as well. */
+  /** True if `to` is a copy of `from`. Otherwise, two different paths mean a rename. */
   copy?: boolean;
   executable?: boolean;
   hunks: Hunk[];
@@ -32,7 +33,7 @@ export interface FilePatch {
 
 export const newHunk = (header: string): Hunk => ({ header, lines: [], anchors: [], unterminated: {} });
 
-/** Editors and models drop the one space of an empty context line, so an empty line counts as one. */
+/** Parses one line of a hunk. An empty line counts as context, because editors and models drop its leading space. */
 export function hunkLine(line: string): HunkLine | undefined {
   const mark = line[0] ?? " ";
   return mark === " " || mark === "-" || mark === "+" ? { mark, text: line.slice(1) } : undefined;
@@ -51,7 +52,10 @@ export const conflict = (what: string, next: string): ToolError =>
 export const unmarked = (index: number): ToolError =>
   malformed(index, "is not part of a hunk", 'Start each line of a hunk with " " (context), "-" or "+".');
 
-/** What an `@@` line says: the old text's line and the two counts, where it has numbers, and the anchor after them. */
+/**
+ * Parses a header such as `@@ -10,3 +10,4 @@ class A` into the old text's line number (if it has numbers), the old and
+ * new line counts, and the anchor (`class A`).
+ */
 export function readHeader(header: string): { line?: number; oldCount: number; newCount: number; anchor: string } {
   const [ranges = "@@", line, oldCount = "1", newCount = "1"] =
     /^@@ -(\d+)(?:,(\d+))? \+\d+(?:,(\d+))? @@/.exec(header) ?? [];

@@ -6,17 +6,17 @@ const MAX_ANCHOR_MATCHES = 200;
 export type Fail = (reason: string, next?: string) => Error;
 
 export interface Progress {
-  /** The line after the previous hunk. */
+  /** The index of the line after the previous hunk. */
   cursor: number;
-  /** How far the previous hunk was from where it said. */
+  /** How many lines the previous hunk was away from its stated line number. */
   drift: number;
   /** How many later hunks have the same old text. */
   duplicates: number;
-  /** Hears that the whole file is about to be searched. */
+  /** Called before each search of the whole file. It may throw, to limit the work. */
   onSearch(): void;
 }
 
-/** Knuth-Morris-Pratt, so that a file of repeated lines costs no more than any other. */
+/** Finds every index at which `wanted` starts in `lines`. Knuth-Morris-Pratt stays linear on repeated lines. */
 function startsOf(lines: string[], wanted: string[]): number[] {
   const fallback = [0];
   const advance = (matched: number, line: string | undefined) => {
@@ -33,14 +33,17 @@ function startsOf(lines: string[], wanted: string[]): number[] {
   return starts;
 }
 
-/** Every index at which `wanted` starts: exactly, or failing that apart from trailing spaces. */
+/** Finds every index at which `wanted` starts. If there is no exact match, trailing white space is ignored. */
 function occurrences(lines: string[], wanted: string[]): number[] {
   const exact = startsOf(lines, wanted);
   const trimmed = (all: string[]) => all.map((line) => line.trimEnd());
   return exact.length > 0 ? exact : startsOf(trimmed(lines), trimmed(wanted));
 }
 
-/** An anchor's line, and the end of the indented block that it opens. A line that opens none reaches to the file's end. */
+/**
+ * The lines that an anchor (the text after `@@`) covers: from its own line, `at`, to the end of the indented block that
+ * it opens. If it opens no block, the range runs to the end of the file.
+ */
 interface AnchorRange {
   at: number;
   end: number;
@@ -49,7 +52,7 @@ interface AnchorRange {
 
 function rangeOf(lines: string[], at: number): AnchorRange {
   const depth = (line = "") => line.search(/\S/);
-  // A closing bracket at the same depth may only end a long signature.
+  // A line such as `) {` at the anchor's own indentation only ends a long signature, so the block goes on.
   const inside = (line = "") =>
     depth(line) === -1 || depth(line) > depth(lines[at]) || /^\s*([)\]].*[:{]|\{)\s*$/.test(line);
   let end = at + 1;
@@ -58,14 +61,14 @@ function rangeOf(lines: string[], at: number): AnchorRange {
   return { at, end: opensBlock ? end : lines.length, opensBlock };
 }
 
-/** `def get` is in `def get(self):`, but not in `def get_all():`. */
+/** Whether `line` contains `anchor` as whole words: `def get` is in `def get(self):`, but not in `def get_all():`. */
 function mentions(line: string, anchor: string): boolean {
   const at = line.indexOf(anchor);
   const splitsWord = (offset: number) => offset > 0 && /^\w\w$/.test(line.slice(offset - 1, offset + 1));
   return at !== -1 && !splitsWord(at) && !splitsWord(at + anchor.length);
 }
 
-/** The places that the anchors can mean, each anchor within the reach of the one before. */
+/** Finds the ranges that the last anchor can mean. Each anchor is searched for within the ranges of the one before. */
 function anchorRanges(lines: string[], anchors: string[]): AnchorRange[] {
   let ranges: AnchorRange[] = [{ at: -1, end: lines.length, opensBlock: false }];
   for (const anchor of anchors) {
@@ -90,6 +93,7 @@ function withinRanges(starts: number[], ranges: AnchorRange[]): number[] {
   return [...new Set(found)].sort((a, b) => a - b);
 }
 
+/** Finds every line index at which the hunk could apply, given its old text, `wanted`, and its anchors. */
 function candidates(lines: string[], hunk: Hunk, wanted: string[], fail: Fail): number[] {
   const ranges = anchorRanges(lines, hunk.anchors);
   if (ranges.length === 0 && !hunk.looseAnchors) {
@@ -106,19 +110,22 @@ function candidates(lines: string[], hunk: Hunk, wanted: string[], fail: Fail): 
   if (starts.length === 0) throw fail(`its lines are not in the file. ${explainMiss(lines, wanted)}`);
   const near = hunk.anchors.length > 0 ? withinRanges(starts, ranges) : starts;
   if (near.length > 0) return near;
-  // An anchor may be only the nearest heading above, which is enough where the lines are in one place.
+  // The anchor may be just a heading above the hunk, not a block around it. Accept that if the hunk matches only once.
   if (hunk.looseAnchors || (starts.length === 1 && ranges.some(({ at }) => at <= (starts[0] ?? 0)))) return starts;
   throw fail("its lines are in the file, but not under its @@ line.");
 }
 
-/** The nearest unindented line, which git gives as a hunk's anchor. */
+/** Finds the nearest unindented line above `start`, which is the line that git prints after a hunk's `@@`. */
 function headingAbove(lines: string[], start: number): string | undefined {
   let at = start - 1;
   while (at >= 0 && !/^[A-Za-z_$]/.test(lines[at] ?? "")) at--;
   return lines[at];
 }
 
-/** The index of the line at which `wanted`, the hunk's old text, starts. It refuses to guess between equal places. */
+/**
+ * Finds the index in `lines` at which `wanted`, the hunk's old text, starts. Throws if the text is missing, or if it
+ * matches in several places and nothing says which is meant.
+ */
 export function placeHunk(
   lines: string[],
   hunk: Hunk,
@@ -133,13 +140,13 @@ export function placeHunk(
   }
   const fitsAsNumbered = expected !== undefined && wanted.every((line, index) => line === lines[expected + index]);
   if (fitsAsNumbered && hunk.anchors.length === 0) return expected;
-  // Where git's anchor agrees with the number, there is nothing to search.
+  // If the hunk matches at its line number and the heading above agrees with its anchor, no search is needed.
   const heading = fitsAsNumbered ? headingAbove(lines, expected) : undefined;
   if (expected !== undefined && heading?.startsWith(hunk.anchors[0] ?? "")) return expected;
 
   onSearch();
   const all = candidates(lines, hunk, wanted, fail);
-  // Hunks come in order, as a rule.
+  // Hunks usually come in file order, so prefer matches after the previous hunk.
   const starts = all.some((start) => start >= cursor) ? all.filter((start) => start >= cursor) : all;
   if (hunk.atEnd || hunk.unterminated.old) return starts.at(-1) ?? 0;
   if (expected !== undefined)

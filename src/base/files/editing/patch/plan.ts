@@ -10,24 +10,25 @@ import { conflict, type FilePatch } from "./patch.js";
 export interface PatchedFile {
   path: string;
   action: "added" | "updated" | "deleted";
-  /** For `fs.restore`, where the file was deleted. */
+  /** The id that `fs.restore` takes. Present only if the file was deleted. */
   trashId?: string;
 }
 
-/** A file as the patch has left it so far. `now` is undefined once it is deleted. */
+/** A file's state in memory while a patch is being planned. `now` is undefined if the file is absent or deleted. */
 interface Draft {
   place: Place;
   before: Snapshot | undefined;
   now: { bytes: Buffer; ownership?: Snapshot["ownership"] | undefined } | undefined;
 }
 
+/** Sets or clears the execute bits of a mode. They are set only for those who can read the file. */
 function withExecutable(ownership: Snapshot["ownership"] | undefined, executable: boolean | undefined) {
   if (executable === undefined || (!ownership && !executable)) return ownership;
   const mode = ownership?.mode ?? 0o644;
   return { ...ownership, mode: executable ? mode | ((mode & 0o444) >> 2) : mode & ~0o111 };
 }
 
-/** Works the whole patch out in memory, where a later part sees what the earlier ones did. */
+/** Works out a patch's changes without writing anything. Later parts of the patch see the result of earlier parts. */
 export function planPatch(checkout: Checkout, patch: string): { changes: Change[]; files: PatchedFile[] } {
   const drafts = new Map<string, Draft>();
 
@@ -48,7 +49,7 @@ export function planPatch(checkout: Checkout, patch: string): { changes: Change[
     const onlyAdds = hunks.length > 0 && hunks.every((hunk) => hunk.header.startsWith("@@ -0,0 "));
     const from = named !== undefined && named === to && onlyAdds && !draftOf(named, false).now ? undefined : named;
     const source = from === undefined ? undefined : draftOf(from, from !== to && !copy);
-    // A copy is of the file as it was, whatever the patch has done to it since.
+    // A copy takes the source's original content, even if an earlier part of the patch changed the source.
     const content = copy ? source?.before : source?.now;
     if (source && !content) throw notFound(source.place);
     if (source && to !== undefined && source.before && existing(source.place).isSymbolicLink()) {

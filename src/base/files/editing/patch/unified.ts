@@ -3,7 +3,7 @@ import { type FilePatch, type Hunk, hunkLine, malformed, newHunk, readHeader, un
 const USE_GIT_APPLY = "Leave that file out, and use git apply through shell.run for it.";
 const ESCAPES: Record<string, string> = { a: "\x07", b: "\b", f: "\f", n: "\n", r: "\r", t: "\t", v: "\v" };
 
-/** Git puts an unusual name in quotes, with its bytes in octal. */
+/** Decodes a file name that git has quoted. Git quotes unusual names, and writes their special bytes in octal. */
 function unquote(name: string): string {
   if (!/^".*"$/.test(name)) return name;
   const bytes = Buffer.from(name.slice(1, -1))
@@ -27,7 +27,10 @@ function headerPath(line = ""): string | undefined {
   return /^(1970-01-01|1969-12-31) /.test(date) ? undefined : name.trim();
 }
 
-/** The two names of a `diff --git` line. They may hold spaces, but are then the same, or given again below. */
+/**
+ * Splits the two file names of a `diff --git` line. Names with spaces are ambiguous, but then either both are the same,
+ * or later header lines repeat them.
+ */
 function gitPaths(line: string): (string | undefined)[] {
   const names = line.slice("diff --git ".length);
   const middle = names.length >> 1;
@@ -37,14 +40,15 @@ function gitPaths(line: string): (string | undefined)[] {
 const isFileHeader = (lines: string[], at: number) =>
   lines[at]?.startsWith("--- ") && lines[at + 1]?.startsWith("+++ ");
 
+/** Whether the line at `at` ends the current hunk: it starts another hunk or file, or is past the end of the patch. */
 const startsSection = (lines: string[], at: number) =>
   /^(@@|diff -|Index: |Only in .*: |Binary files .* differ$)/.test(lines[at] ?? "@@") ||
   (isFileHeader(lines, at) &&
     (lines[at + 2]?.startsWith("@@") || [lines[at], lines[at + 1]].some((line) => line?.endsWith(" /dev/null")))) ||
-  // The signature of `git format-patch`.
+  // `git format-patch` ends a patch with the line "-- " and then git's version number.
   (lines[at] === "-- " && /^\d+\.\d+/.test(lines[at + 1] ?? ""));
 
-/** Where the hunk ends if the counts in its header are right. Models often get them wrong. */
+/** Finds the end of a hunk from the line counts in its header. Undefined if they are wrong, as a model's often are. */
 function countedEnd(lines: string[], start: number, oldCount: number, newCount: number): number | undefined {
   let at = start;
   let oldLeft = oldCount;
@@ -81,7 +85,7 @@ function readHunk(lines: string[], headerAt: number): { hunk: Hunk; end: number 
       if (previous !== "-") hunk.unterminated.new = true;
     }
   }
-  // With no old lines, the number is that of the line after which to insert.
+  // If the hunk has no old lines, its header gives the number of the line after which to insert.
   if (line !== undefined) hunk.expectedAt = Math.max(0, line - (hunk.lines.some(({ mark }) => mark !== "+") ? 1 : 0));
   return { hunk, end };
 }
@@ -100,7 +104,7 @@ function readGitHeader(file: FilePatch, line: string, at: number): void {
   if (key === "deleted file mode") file.to = undefined;
 }
 
-/** Reads a unified diff as git, diff or a model writes it. Text before the first file is passed over. */
+/** Parses a unified diff as git, diff or a model writes it. Text before the first file is skipped. */
 export function parseUnified(lines: string[]): FilePatch[] {
   const files: FilePatch[] = [];
   let inGitHeader = false;
@@ -116,7 +120,7 @@ export function parseUnified(lines: string[]): FilePatch[] {
       const next: FilePatch = inGitHeader && file ? file : { hunks: [] };
       setPaths(next, [headerPath(line), headerPath(lines[++at])]);
       if (next !== file) {
-        // Outside git's format two names are no rename, but an original and its edited copy.
+        // Without a `diff --git` line, two different names mean an original and its edited copy, not a rename.
         if (next.from && next.to && next.from !== next.to) next.from = next.to = next.to.replace(/\.new$/, "");
         files.push(next);
       }
