@@ -12,7 +12,7 @@ import { gravest } from "./effects.js";
 import type { Footprint } from "./footprint.js";
 import { governingAt } from "./governing.js";
 import { rulesFor } from "./matching-rules.js";
-import { askAbout, type Ruling, refuse, rule, strictest } from "./ruling.js";
+import { askAbout, askAboutGoverning, askAboutReading, type Ruling, refuse, rule, strictest } from "./ruling.js";
 import { sandboxIsOff } from "./sandbox/probe.js";
 
 const MOST_HIDDEN = 200;
@@ -37,23 +37,12 @@ function ruleOnLine(
 ): Ruling[] {
   const context = { settings: situation.settings, contained };
   const general = rules.filter(({ command }) => !command);
-  const rulings = parts.map((part) => {
+  const rulings = parts.map((part): Ruling => {
     const shown = showCommand(part.words);
-    if (part.spellings.concat([part.words]).some(isForPeople)) {
-      return {
-        decision: "deny" as const,
-        subject: shown,
-        key: "",
-        because: "only a person may do that, in their own terminal",
-      };
-    }
-    return rule(
-      clip(shown, 200),
-      `run ${part.plain ? shown : whole}`,
-      part.effect,
-      rules.filter((candidate) => ruleMatches(candidate, part)),
-      context,
-    );
+    if (part.spellings.concat([part.words]).some(isForPeople))
+      return { decision: "deny", subject: shown, key: "", because: "only a person may do that, in their own terminal" };
+    const matching = rules.filter((candidate) => ruleMatches(candidate, part));
+    return rule(clip(shown, 200), `run ${part.plain ? shown : whole}`, part.effect, matching, context);
   });
   if (doubts.length > 0)
     rulings.push(
@@ -74,9 +63,7 @@ async function governingNamed(parts: CommandPart[], cwd: string, root: string, s
     pathsOf(part, [...part.writes, ...(part.effect === "read" ? [] : part.operands)], cwd),
   );
   const touched = paths.flatMap((path) => (isWithin(root, path) && governingAt(relative(root, path), governing)) || []);
-  return [...new Set(touched)].map((path) =>
-    askAbout(`a command that names ${path}`, "that governs what agents may do", `change ${path}`),
-  );
+  return [...new Set(touched)].map((path) => askAboutGoverning(`a command that names ${path}`, path));
 }
 
 /** Decides a command of the caller's choosing part by part, and where it runs. */
@@ -127,17 +114,12 @@ export async function assessCommand(
   // In the sandbox a search simply does not find them, which spares a question about every `grep -r`.
   const hidden =
     inside && effect === "read" && inReach.length <= MOST_HIDDEN ? inReach.filter((path) => !named.includes(path)) : [];
-  const secrets = [
-    ...[...named, ...(hidden.length > 0 ? [] : inReach.slice(0, 10))].map(
-      (path) => `the secret file ${fromRoot(checkout.root, path)}`,
-    ),
+  const readable = [...named, ...(hidden.length > 0 ? [] : inReach.slice(0, 10))];
+  const secrets = new Set([
+    ...readable.map((path) => `the secret file ${fromRoot(checkout.root, path)}`),
     ...unknown.map((folder) => `everything under ${folder}, which may hold secret files`),
-  ];
-  rulings.push(
-    ...[...new Set(secrets)].map((secret) =>
-      askAbout(`reading ${secret}`, "a person decides who sees secrets", `read ${secret}`),
-    ),
-  );
+  ]);
+  for (const secret of secrets) rulings.push(askAboutReading(secret));
   const asksService = effect === "read" && parts.some(({ network }) => network);
   const confinement = {
     writable: effect !== "read",
@@ -146,15 +128,11 @@ export async function assessCommand(
     hidden,
     shown: named,
   };
-  const gitCommands = parts.flatMap(({ words, spellings, effect: own, folders }) =>
-    (own === "publish" || own === "destructive") && [words, ...spellings].some(([program]) => program === "git")
-      ? folders.map((folder) => ({
-          words,
-          cwd: resolve(cwd, folder),
-          afterChanges: parts.some((part) => part.effect === "execute"),
-        }))
-      : [],
-  );
+  const afterChanges = parts.some((part) => part.effect === "execute");
+  const gitCommands = parts
+    .filter((part) => part.effect === "publish" || part.effect === "destructive")
+    .filter(({ words, spellings }) => [words, ...spellings].some(([program]) => program === "git"))
+    .flatMap(({ words, folders }) => folders.map((folder) => ({ words, cwd: resolve(cwd, folder), afterChanges })));
   return {
     effect,
     rulings,

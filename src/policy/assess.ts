@@ -4,7 +4,7 @@ import type { Action, Assessment, Situation } from "./action.js";
 import { gravest } from "./effects.js";
 import { governingAt } from "./governing.js";
 import { rulesFor } from "./matching-rules.js";
-import { askAbout, refuse, rule } from "./ruling.js";
+import { askAbout, askAboutGoverning, askAboutReading, refuse, rule } from "./ruling.js";
 import { sandboxIsOff } from "./sandbox/probe.js";
 import { isSecretFile } from "./secrets/secret-files.js";
 
@@ -34,43 +34,27 @@ export async function assess(action: Action, situation: Situation): Promise<Asse
   }
 
   const foreign = runs !== undefined && runs !== "hooks" && !situation.trusted();
-  const effect = gravest([footprint.effect ?? action.effect, foreign || runs === "redefined" ? "execute" : "read"]);
+  const runsUnreviewedCode = foreign || runs === "redefined";
+  const effect = gravest([footprint.effect ?? action.effect, runsUnreviewedCode ? "execute" : "read"]);
   const required = runs !== undefined && settings.sandbox.mode === "required";
-  const sandbox = required || foreign || runs === "redefined" ? await situation.sandbox() : undefined;
+  const sandbox = required || runsUnreviewedCode ? await situation.sandbox() : undefined;
   if (required && sandbox?.on === false) return { effect, rulings: [refuse(name, sandboxIsOff(sandbox))] };
   const inside = sandbox?.on === true;
 
-  const rulings = [
-    rule(
-      name,
-      footprint.grant ?? `call ${name} (${effect})`,
-      effect,
-      rulesFor(action, settings).filter((candidate) => !candidate.command),
-      {
-        settings,
-        contained: inside && task !== null,
-      },
-    ),
-  ];
+  const rules = rulesFor(action, settings).filter((candidate) => !candidate.command);
+  const grantKey = footprint.grant ?? `call ${name} (${effect})`;
+  const rulings = [rule(name, grantKey, effect, rules, { settings, contained: inside && task !== null })];
   if (footprint.overrules) rulings.push(askAbout("force", `it sets aside ${footprint.overrules}`, `force ${name}`));
   if (footprint.concern) rulings.push(askAbout(name, footprint.concern, `call ${name} as it is now`));
   if (foreign) rulings.push(untrusted(name));
   const secretsAmong = (paths: string[]) => paths.flatMap((path) => namesOf(checkout, path).find(isSecretFile) ?? []);
   const secrets = secretsAmong(reads);
-  rulings.push(
-    ...secrets.map((path) =>
-      askAbout(`reading the secret file ${path}`, "a person decides who sees secrets", `read the secret file ${path}`),
-    ),
-  );
+  for (const path of secrets) rulings.push(askAboutReading(`the secret file ${path}`));
   const governing = writes.length > 0 ? await situation.governing() : [];
   const governed = writes.flatMap(
     (path) => namesOf(checkout, path).find((candidate) => governingAt(candidate, governing)) ?? [],
   );
-  rulings.push(
-    ...[...new Set(governed)].map((path) =>
-      askAbout(`changing ${path}`, "that governs what agents may do", `change ${path}`),
-    ),
-  );
+  for (const path of new Set(governed)) rulings.push(askAboutGoverning(`changing ${path}`, path));
 
   const confinement = {
     writable: true,

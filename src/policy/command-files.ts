@@ -19,20 +19,15 @@ function expand({ text, glob }: Operand, folder: string): string[] {
       .split(",")
       .slice(0, 50)
       .flatMap((choice) => expand({ text: before + choice + after, glob: !/(\{.*){6}/.test(path) }, folder));
-  return path.split("/").reduce(
-    (found, step) => {
-      if (!/[*?[]/.test(step)) return found.map((at) => join(at, step));
+  let found = [isAbsolute(path) ? "/" : folder];
+  for (const step of path.split("/")) {
+    if (/[*?[]/.test(step)) {
       const matches = picomatch(step.replace(/\*+/g, "*"), { dot: step.startsWith(".") });
-      return found
-        .flatMap((at) =>
-          namesIn(at)
-            .filter((name) => matches(name) || name === step)
-            .map((name) => join(at, name)),
-        )
-        .slice(0, MOST_MATCHES);
-    },
-    [isAbsolute(path) ? "/" : folder],
-  );
+      const matchingNames = (at: string) => namesIn(at).filter((name) => matches(name) || name === step);
+      found = found.flatMap((at) => matchingNames(at).map((name) => join(at, name))).slice(0, MOST_MATCHES);
+    } else found = found.map((at) => join(at, step));
+  }
+  return found;
 }
 
 /** The absolute paths that those operands of `part` may name, as written and with links followed. */
@@ -92,9 +87,8 @@ export async function secretsReadBy(
     secrets.named.push(
       ...paths.filter((path) => isSecretFile(fromRoot(root, path)) && (part.effect === "read" || existsSync(path))),
     );
-    for (const folder of part.searches
-      ? paths.filter((path) => existsSync(path) && statSync(path).isDirectory())
-      : []) {
+    if (!part.searches) continue;
+    for (const folder of paths.filter((path) => existsSync(path) && statSync(path).isDirectory())) {
       if (isWithin(root, folder)) secrets.inReach.push(...(await secretsUnder(folder, part, signal)));
       else secrets.unknown.push(folder);
     }

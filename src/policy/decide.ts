@@ -8,8 +8,7 @@ import { SETTINGS_FILES } from "../base/settings/settings.js";
 import type { Action, Assessment, Situation } from "./action.js";
 import { assess } from "./assess.js";
 import type { Effect } from "./effects.js";
-import type { Ruling } from "./ruling.js";
-import { describeRulings, refuse, strictest } from "./ruling.js";
+import { describeRulings, type Ruling, refuse, strictest } from "./ruling.js";
 import { countMasks, holdsSecret, maskRefusal } from "./secrets/secrets.js";
 
 /** Policy's answer about one action. */

@@ -44,12 +44,11 @@ export function watchHooksPath({ main, git }: Repository): () => Promise<string>
 export function governingPaths(root: string, more: string[]): string[] {
   const further = more.filter(Boolean).map((path) => resolve(root, path));
   // The root has no link in it, so a name right in it leads elsewhere only if it is one.
-  const mayLead = (path: string, entry = entryAt(root + sep + path)) =>
-    entry && (entry.isSymbolicLink() || path.includes("/"));
-  const linked = [
-    ...GOVERNING.filter((path) => mayLead(path)).map((path) => join(root, path)),
-    ...further.filter(entryAt),
-  ];
+  const mayLeadElsewhere = (path: string) => {
+    const entry = entryAt(root + sep + path);
+    return entry && (entry.isSymbolicLink() || path.includes("/"));
+  };
+  const linked = [...GOVERNING.filter(mayLeadElsewhere).map((path) => join(root, path)), ...further.filter(entryAt)];
   const inside = [...further, ...linked.map((path) => realLocation(path))].filter(
     (path) => path !== root && isWithin(root, path),
   );

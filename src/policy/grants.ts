@@ -29,15 +29,13 @@ export function listGrants(repository: Repository): Grant[] {
   const grants = files.flatMap((file) => {
     const stored = tryParseJson(readTypedFile(folder ?? "", file, []) ?? "");
     if (!isObject(stored) || !Array.isArray(stored.keys) || !Array.isArray(stored.covers)) return [];
-    return [
-      {
-        id: file.slice(0, -5),
-        covers: stored.covers.map(String),
-        keys: stored.keys.map(String),
-        task: stored.task ? String(stored.task) : null,
-        grantedAt: String(stored.grantedAt),
-      },
-    ];
+    return {
+      id: file.slice(0, -".json".length),
+      covers: stored.covers.map(String),
+      keys: stored.keys.map(String),
+      task: stored.task ? String(stored.task) : null,
+      grantedAt: String(stored.grantedAt),
+    };
   });
   return grants.sort((a, b) => (a.grantedAt < b.grantedAt ? -1 : 1));
 }

@@ -19,10 +19,8 @@ export interface Ruling {
 }
 
 export function strictest<Item extends { decision: Decision }>(items: Item[]): Item | undefined {
-  return items.reduce<Item | undefined>(
-    (worst, item) => (!worst || DECISIONS.indexOf(item.decision) > DECISIONS.indexOf(worst.decision) ? item : worst),
-    undefined,
-  );
+  const worst = DECISIONS.findLast((decision) => items.some((item) => item.decision === decision));
+  return items.find(({ decision }) => decision === worst);
 }
 
 const MEANINGS: Record<Effect, string> = {
@@ -45,31 +43,14 @@ export function rule(
   matching: Rule[],
   { settings, contained }: { settings: Settings; contained: boolean },
 ): Ruling {
+  const decided = (decision: Decision, because: string): Ruling => ({ subject, key, decision, because });
   const winner = strictest(matching);
-  if (winner)
-    return {
-      subject,
-      key,
-      decision: winner.decision,
-      because: describeRule(winner),
-      byCommandRule: matching.some(({ command }) => command),
-    };
+  const byCommandRule = matching.some(({ command }) => command);
+  if (winner) return { ...decided(winner.decision, describeRule(winner)), byCommandRule };
   const setting = settings.policy[effect];
-  if (setting !== "auto")
-    return {
-      subject,
-      key,
-      decision: setting,
-      because: `${MEANINGS[effect]} ([policy] ${effect} = "${setting}")`,
-    };
-  return {
-    subject,
-    key,
-    decision: contained ? "allow" : "ask",
-    because: contained
-      ? "it runs in a task's sandbox"
-      : `${MEANINGS.execute}, and only in a task's sandbox does that run unasked`,
-  };
+  if (setting !== "auto") return decided(setting, `${MEANINGS[effect]} ([policy] ${effect} = "${setting}")`);
+  if (contained) return decided("allow", "it runs in a task's sandbox");
+  return decided("ask", `${MEANINGS.execute}, and only in a task's sandbox does that run unasked`);
 }
 
 /** For what no rule can allow, and only a person can. */
@@ -79,6 +60,14 @@ export const askAbout = (subject: string, because: string, key: string): Ruling 
   because,
   key,
 });
+
+/** `secret` is a phrase such as "the secret file .env". */
+export const askAboutReading = (secret: string): Ruling =>
+  askAbout(`reading ${secret}`, "a person decides who sees secrets", `read ${secret}`);
+
+/** `path` is the governing file or folder that the call may change. */
+export const askAboutGoverning = (subject: string, path: string): Ruling =>
+  askAbout(subject, "that governs what agents may do", `change ${path}`);
 
 /** A denial that no rule and no person can overrule. */
 export function refuse(subject: string, { code, message, next }: NonNullable<Ruling["error"]>): Ruling {

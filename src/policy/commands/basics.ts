@@ -1,5 +1,5 @@
 import { type Classifier, EXECUTE, possibleFiles, read } from "./classification.js";
-import { grammar, list, mentions, parseAllowed, valuesOf } from "./options.js";
+import { type Grammar, grammar, list, mentions, parseAllowed, valuesOf } from "./options.js";
 import { mayBecomeOption, texts } from "./word.js";
 
 /** No option makes these write, run anything or show a file's content. */
@@ -38,10 +38,13 @@ export function reachesBeyondInput(filter: string): boolean {
   return /(?<![.\w])(env|ENV|import|include|modulemeta)\b/.test(filter);
 }
 
-const sort: Classifier = (args) => {
-  const parsed = parseAllowed(args, SORT);
-  return parsed ? read(parsed.positionals) : EXECUTE;
-};
+/** For a program that only reads the files it is given, as long as every option is in `allowed`. */
+function readsPositionals(allowed: Grammar): Classifier {
+  return (args) => {
+    const parsed = parseAllowed(args, allowed);
+    return parsed ? read(parsed.positionals) : EXECUTE;
+  };
+}
 
 /** A second file is written. BSD's uniq takes whatever follows the first for that, options too. */
 const uniq: Classifier = (args) => {
@@ -52,11 +55,6 @@ const uniq: Classifier = (args) => {
 /** An argument that is not a format sets the clock. */
 const date: Classifier = (args) =>
   parseAllowed(args, DATE)?.positionals.every(({ text }) => text.startsWith("+")) ? read() : EXECUTE;
-
-const file: Classifier = (args) => {
-  const parsed = parseAllowed(args, FILE);
-  return parsed ? read(parsed.positionals) : EXECUTE;
-};
 
 /** tree takes a value from the next word even within a cluster, so getopt's reading of `-Lo 1 x` would miss `-o`. */
 const tree: Classifier = (args) => (parseAllowed(args, TREE) && !mentions(args, "-o -R") ? read() : EXECUTE);
@@ -102,11 +100,11 @@ export const BASICS: Record<string, Classifier> = {
   date,
   diff,
   du,
-  file,
+  file: readsPositionals(FILE),
   jq,
   printf,
   set,
-  sort,
+  sort: readsPositionals(SORT),
   test,
   toolcrib,
   tree,

@@ -72,12 +72,8 @@ export const forge: Classifier = (args) => {
   const [subject, ...afterSubject] = outer.positionals;
   const inner = parseArguments(afterSubject, REPOSITORY, true);
   const [verb] = inner.positionals;
-  const rest = args.filter((word) => word !== subject && word !== verb);
-  const classification = judgeSubcommand(
-    subject?.text ?? "",
-    verb?.text ?? "",
-    subject?.text === "api" ? afterSubject : rest,
-  );
+  const rest = subject?.text === "api" ? afterSubject : args.filter((word) => word !== subject && word !== verb);
+  const classification = judgeSubcommand(subject?.text ?? "", verb?.text ?? "", rest);
   // An unknown option may take the supposed verb for its value, as in `gh pr --body view merge`.
   const unsure = outer.unknown || inner.unknown;
   const destroys = unsure && texts(args).some((text) => DESTROYING.includes(text));

@@ -36,22 +36,22 @@ function checkoutDiscards(args: Word[]): boolean {
 }
 
 /** By subcommand, whether these arguments lose something for good. */
-const DISCARDS = new Map<string, (args: Word[]) => boolean>(
-  Object.entries({
-    push: (args: Word[]) =>
+const DISCARDS = new Map(
+  Object.entries<(args: Word[]) => boolean>({
+    push: (args) =>
       mentions(args, "-f -d --force-with-lease --delete --mirror --prune") ||
       args.some(({ text }) => /^(\+|:.)/.test(text)),
-    reset: (args: Word[]) => mentions(args, "--hard"),
-    clean: (args: Word[]) => !has(parseArguments(args, grammar("-e= --exclude=")), "-n --dry-run"),
+    reset: (args) => mentions(args, "--hard"),
+    clean: (args) => !has(parseArguments(args, grammar("-e= --exclude=")), "-n --dry-run"),
     checkout: checkoutDiscards,
-    switch: (args: Word[]) =>
+    switch: (args) =>
       has(parseArguments(args, grammar("-c= -C=")), "-f") || mentions(args, "--force --discard-changes"),
-    restore: (args: Word[]) =>
+    restore: (args) =>
       !has(parseArguments(args, grammar("-s= --source=")), "-S --staged") || mentions(args, "-W --worktree"),
-    stash: (args: Word[]) => firstIs(args, "drop clear"),
-    branch: (args: Word[]) => mentions(args, "-D") || (mentions(args, "-d --delete") && mentions(args, "-f --force")),
-    worktree: (args: Word[]) => firstIs(args, "remove") && mentions(args, "-f --force"),
-    reflog: (args: Word[]) => firstIs(args, "expire delete drop"),
+    stash: (args) => firstIs(args, "drop clear"),
+    branch: (args) => mentions(args, "-D") || (mentions(args, "-d --delete") && mentions(args, "-f --force")),
+    worktree: (args) => firstIs(args, "remove") && mentions(args, "-f --force"),
+    reflog: (args) => firstIs(args, "expire delete drop"),
   }),
 );
 

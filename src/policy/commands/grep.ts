@@ -67,8 +67,6 @@ export const rg: Classifier = (args) => {
 export function gitGrep(args: Word[]): Classification {
   const parsed = parseAllowed(args, GIT_GREP);
   if (!parsed) return EXECUTE;
-  return {
-    ...read(searched(parsed, HERE)),
-    searches: has(parsed, "--no-index --untracked") ? "everything" : "visible",
-  };
+  const includesUntracked = has(parsed, "--no-index --untracked");
+  return { ...read(searched(parsed, HERE)), searches: includesUntracked ? "everything" : "visible" };
 }

@@ -96,9 +96,8 @@ function makePart(
   const [program = "", ...args] = texts(words);
   const canonical = classification.canonical ? [[posix.basename(program), ...classification.canonical]] : [];
   const spellings = [...spellingsOf(words), ...canonical, ...wrapped];
-  const demoted =
-    classification.effect === "read" && (!plain || (classification.operands ?? []).some(showsEnvironment));
   const known = classification.operands ?? [];
+  const demoted = classification.effect === "read" && (!plain || known.some(showsEnvironment));
   const operands = demoted || !classification.operands ? [...known, ...possibleFiles(words.slice(1))] : known;
   return {
     words: [program, ...args],

@@ -84,17 +84,14 @@ export function bubblewrapArguments(
   const extra = paths.writable.map((path) => resolve(root, expandHome(path)));
   const governing = paths.governing.map((path) => join(root, path));
   const controls = gitDirs.flatMap((dir) => GIT_CONTROLS.map((name) => join(dir, name)));
+  const shownOutside = shown.filter((path) => !isWithin(root, path) && !path.startsWith("/proc/"));
+  const governingParents = governing.map(dirname).filter((folder) => folder !== root);
+  const governingInside = governing.filter((path) => existsSync(path) && isWithin(root, realpathSync(path)));
   return [
+    ...["--die-with-parent", "--unshare-user-try", "--unshare-pid", "--unshare-ipc"],
     // Root would keep its capabilities, and could mount everything writable again.
-    ...[
-      "--die-with-parent",
-      "--unshare-user-try",
-      "--unshare-pid",
-      "--unshare-ipc",
-      "--cap-drop",
-      "ALL",
-      ...(network ? [] : ["--unshare-net"]),
-    ],
+    ...["--cap-drop", "ALL"],
+    ...(network ? [] : ["--unshare-net"]),
     ...["--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"],
     // A read-only socket can still be connected to, and Docker's or the session bus's is a way out.
     ...hide(["/run", "/var/run", "/var/tmp"]),
@@ -106,24 +103,13 @@ export function bubblewrapArguments(
     ]),
     ...(writable ? mount("--bind", [...caches, ...extra]) : []),
     ...(homeSecrets ? [] : hide(HOME_SECRETS.map((secret) => join(home, secret)))),
-    ...mount(
-      "--ro-bind",
-      shown.filter((path) => !isWithin(root, path) && !path.startsWith("/proc/")),
-    ),
+    ...mount("--ro-bind", shownOutside),
     ...mount("--ro-bind", [paths.mainCheckout, userSettingsFolder()]),
     ...hide([userStateFolder()]),
     ...mount(writable ? "--bind" : "--ro-bind", [root]),
     // A folder that is a mount point cannot be renamed, and so cannot take a governing file away with it.
-    ...(writable
-      ? mount(
-          "--bind",
-          governing.map(dirname).filter((folder) => folder !== root),
-        )
-      : []),
-    ...mount(
-      "--ro-bind",
-      governing.filter((path) => existsSync(path) && isWithin(root, realpathSync(path))),
-    ),
+    ...(writable ? mount("--bind", governingParents) : []),
+    ...mount("--ro-bind", governingInside),
     ...mount("--ro-bind", [join(root, ".git"), ...gitDirs]),
     ...(gitWritable ? [...mount("--bind", gitDirs.toReversed()), ...mount("--ro-bind", controls)] : []),
     ...hide(hidden),

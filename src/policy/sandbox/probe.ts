@@ -35,19 +35,16 @@ async function attempt(program: string, folder: string): Promise<string | undefi
     };
     const wall = bubblewrapArguments({ writable: true, network: false, homeSecrets: false }, paths);
     const targets = [join(root, "written"), join(main, "written"), String(boundPort(server))];
-    const { exitCode, stderr } = await runProcess(
-      [program, ...wall, "--", process.execPath, "-e", ATTEMPT, ...targets],
-      {
-        cwd: root,
-        env: { NODE_OPTIONS: "", NODE_EXTRA_CA_CERTS: "" },
-        signal: AbortSignal.timeout(PATIENCE_MS),
-      },
-    );
+    const argv = [program, ...wall, "--", process.execPath, "-e", ATTEMPT, ...targets];
+    const { exitCode, stderr } = await runProcess(argv, {
+      cwd: root,
+      env: { NODE_OPTIONS: "", NODE_EXTRA_CA_CERTS: "" },
+      signal: AbortSignal.timeout(PATIENCE_MS),
+    });
     if (existsSync(join(main, "written"))) return "it did not block a write";
     if (exitCode === 3) return "it did not block a connection";
-    return exitCode === 0 && existsSync(join(root, "written"))
-      ? undefined
-      : clip(stderr.text.trim(), 200) || "it ran nothing";
+    if (exitCode === 0 && existsSync(join(root, "written"))) return undefined;
+    return clip(stderr.text.trim(), 200) || "it ran nothing";
   } finally {
     server.close();
   }
@@ -55,28 +52,18 @@ async function attempt(program: string, folder: string): Promise<string | undefi
 
 /** The sandbox counts as on only once it has been seen, on this machine, to block a write and a connection. */
 export async function probeSandbox(): Promise<SandboxState> {
+  const off = (why: string, fix: string): SandboxState => ({ on: false, why, fix });
   if (process.platform !== "linux")
-    return {
-      on: false,
-      why: "it needs Linux",
-      fix: "work in a Linux container or virtual machine that has bubblewrap",
-    };
+    return off("it needs Linux", "work in a Linux container or virtual machine that has bubblewrap");
   const program = which("bwrap", { cwd: "/" });
-  if (!program)
-    return {
-      on: false,
-      why: "bubblewrap is not installed",
-      fix: "install the package bubblewrap (apt install bubblewrap, dnf install bubblewrap)",
-    };
+  const install = "install the package bubblewrap (apt install bubblewrap, dnf install bubblewrap)";
+  if (!program) return off("bubblewrap is not installed", install);
   const folder = mkdtempSync(join(tmpdir(), "toolcrib-probe-"));
   const fault = await attempt(program, folder).catch(messageOf);
   rmSync(folder, { recursive: true, force: true });
   if (!fault) return { on: true, program };
-  return {
-    on: false,
-    why: `bubblewrap failed its probe (${fault})`,
-    fix: "let bwrap create user namespaces; a container or AppArmor may forbid that",
-  };
+  const fix = "let bwrap create user namespaces; a container or AppArmor may forbid that";
+  return off(`bubblewrap failed its probe (${fault})`, fix);
 }
 
 /** The error for something that may only run in the sandbox, on a machine where that is off. */

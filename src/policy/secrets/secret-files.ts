@@ -88,15 +88,10 @@ export function withoutSecretDiffs(diff: string): string {
     .split(/^(?=diff --(?:git|cc) )/m)
     .map((section) => {
       const header = section.slice(0, section.indexOf("\n") + 1);
-      const names = header.startsWith("diff --")
-        ? header
-            .trim()
-            .split(/"? "?(?:[ab]\/)?/)
-            .slice(2)
-        : [];
-      return names.some((name) => isSecretFile(name.replace(/"$/, "")))
-        ? `${header}(A secret file: its changes are not shown.)\n`
-        : section;
+      if (!header.startsWith("diff --")) return section;
+      const [, , ...names] = header.trim().split(/"? "?(?:[ab]\/)?/);
+      const isSecret = names.some((name) => isSecretFile(name.replace(/"$/, "")));
+      return isSecret ? `${header}(A secret file: its changes are not shown.)\n` : section;
     })
     .join("");
 }

@@ -9,11 +9,12 @@ const SECRET_NAME =
   /token(?!s|iz)|secret|passw(or)?d|[-_]pwd\b|passphrase|credential|api[-_]?key|access[-_]?key|private[-_]?key|authorization/i;
 export const SHORTEST_SECRET = 8;
 
-export const isSecretName = (name: string): boolean =>
-  SECRET_NAME.test(name) ||
-  /(^|[-_])(KEY|PASS|PW|CREDS?|PAT|DSN|AUTH|COOKIE)$|(?<!^GIT_CONFIG)[-_]KEY[-_](?!FILE|PATH|ID|NAME)|webhook/i.test(
-    name,
-  );
+/** Words that mark a credential only in certain places in a name, as in `SSH_KEY` or `DB_PASS`, and any webhook. */
+const SECRET_NAME_PARTS =
+  /(^|[-_])(KEY|PASS|PW|CREDS?|PAT|DSN|AUTH|COOKIE)$|(?<!^GIT_CONFIG)[-_]KEY[-_](?!FILE|PATH|ID|NAME)|webhook/i;
+
+/** Whether the name of a variable, header or option suggests that its value is a credential. */
+export const isSecretName = (name: string): boolean => SECRET_NAME.test(name) || SECRET_NAME_PARTS.test(name);
 
 const SHORTEST_TOKEN = 20;
 const TOKEN_SHAPES = new RegExp(
@@ -89,13 +90,9 @@ export function maskBroadly(text: string, field: string, secrets: string[]): str
 }
 
 export function maskRefusal(target: string): ToolError {
-  return new ToolError(
-    "VALIDATION_ERROR",
-    `That would put ${MASK} into ${target}, in place of a secret that was hidden from you.`,
-    {
-      next: "Take the text from fs.read, which shows files as they are, or leave that part alone.",
-    },
-  );
+  const message = `That would put ${MASK} into ${target}, in place of a secret that was hidden from you.`;
+  const next = "Take the text from fs.read, which shows files as they are, or leave that part alone.";
+  return new ToolError("VALIDATION_ERROR", message, { next });
 }
 
 /** For a preview: also hides a plain value after an option such as `--password`. */
