@@ -1,7 +1,6 @@
 import { readFileSync } from "node:fs";
 import { ToolError } from "../base/errors.js";
-import type { Problem } from "../base/formats/typed-file.js";
-import { describeProblem } from "../base/formats/typed-file.js";
+import { describeProblem, type Problem } from "../base/formats/typed-file.js";
 import { nearest, plainName } from "../base/nearest.js";
 import { packagePath } from "../base/package.js";
 import { clip } from "../base/text.js";

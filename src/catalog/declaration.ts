@@ -22,17 +22,17 @@ export const TOOL_KEYS = {
   needs: "What must be there for it to work: command, env, login.",
 };
 
+/** Advice for a word that is not among `known`: the nearest known word, or else the whole list. */
+const suggest = (written: string, noun: string, known: readonly string[]) =>
+  didYouMean(written, known).trim() || `The ${noun}: ${known.join(", ")}.`;
+
 /** The object with its keys in their proper spelling. An unknown one is a fault: it may be `effect` misspelt. */
 export function withKnownKeys(object: JsonObject, keys: string[], at: string[] = []): JsonObject {
   const entries = Object.entries(object).flatMap(([written, value]) => {
     const key = keys.find((known) => plainName(known) === plainName(written));
     if (key || written === "$schema")
       return key && value !== null && value !== undefined ? [[key, value] as const] : [];
-    throw new BadDeclaration(
-      [...at, written],
-      `"${written}" is not a known key.`,
-      didYouMean(written, keys).trim() || `The keys: ${keys.join(", ")}.`,
-    );
+    throw new BadDeclaration([...at, written], `"${written}" is not a known key.`, suggest(written, "keys", keys));
   });
   return Object.fromEntries(entries);
 }
@@ -65,9 +65,11 @@ export function needsOf(needs: unknown): Needs | undefined {
     );
   const found: Needs = { ...(command.length > 0 && { command }), ...(env.length > 0 && { env }) };
   if (fields.login === undefined) return found;
-  const { check, fix } = isObject(fields.login)
-    ? withKnownKeys(fields.login, ["check", "fix"], ["needs", "login"])
-    : { check: undefined, fix: undefined };
+  const { check, fix } = withKnownKeys(
+    isObject(fields.login) ? fields.login : {},
+    ["check", "fix"],
+    ["needs", "login"],
+  );
   if (Array.isArray(check) && check.length > 0 && typeof fix === "string")
     return { ...found, login: { check: check.map(textOfValue), fix } };
   throw new BadDeclaration(
@@ -79,18 +81,15 @@ export function needsOf(needs: unknown): Needs | undefined {
 
 function inputOf(input: unknown = {}): JsonObject {
   const fix = "Write it like {type: object, properties: {name: {type: string}}}.";
-  const composed = isObject(input) && ["anyOf", "oneOf", "allOf", "$ref"].some((key) => key in input);
-  const shapeless =
-    isObject(input) &&
-    !composed &&
-    !input.type &&
-    !input.properties &&
-    Object.keys(input).some((key) => !/^(additionalProperties|\$.*)$/.test(key));
-  const fault = isObject(input) ? schemaFault(input, input) : undefined;
-  if (fault && !shapeless)
-    throw new BadDeclaration(["input", ...fault.path], `In input, ${fault.message}`, "Mend the schema.");
-  if (!isObject(input) || shapeless || (input.type ?? "object") !== "object")
-    throw new BadDeclaration(["input"], "input must be the JSON Schema of an object.", fix);
+  const notAnObjectSchema = () => new BadDeclaration(["input"], "input must be the JSON Schema of an object.", fix);
+  if (!isObject(input)) throw notAnObjectSchema();
+  const composed = ["anyOf", "oneOf", "allOf", "$ref"].some((key) => key in input);
+  const hasOtherKeys = Object.keys(input).some((key) => !/^(additionalProperties|\$.*)$/.test(key));
+  const fault = schemaFault(input, input);
+  // This catches fields that are listed directly, as in `{name: {type: string}}`, without `properties` around them.
+  if (!composed && !input.type && !input.properties && hasOtherKeys) throw notAnObjectSchema();
+  if (fault) throw new BadDeclaration(["input", ...fault.path], `In input, ${fault.message}`, "Mend the schema.");
+  if ((input.type ?? "object") !== "object") throw notAnObjectSchema();
   // Left open, a misspelt field would be dropped without a word.
   const open = composed || (input.type === "object" && !input.properties);
   const schema = {
@@ -98,14 +97,8 @@ function inputOf(input: unknown = {}): JsonObject {
     ...input,
     ...(!open && input.additionalProperties === undefined && { additionalProperties: false }),
   };
-  const stray = [input.required ?? []]
-    .flat()
-    .find(
-      (name) =>
-        schema.additionalProperties === false &&
-        !input.patternProperties &&
-        !Object.hasOwn(propertiesOf(input), textOfValue(name)),
-    );
+  if (schema.additionalProperties !== false || input.patternProperties) return schema;
+  const stray = [input.required ?? []].flat().find((name) => !Object.hasOwn(propertiesOf(input), textOfValue(name)));
   if (stray === undefined) return schema;
   throw new BadDeclaration(
     ["input", "required"],
@@ -114,8 +107,11 @@ function inputOf(input: unknown = {}): JsonObject {
   );
 }
 
+/** Gives the binding for a tool, from its checked input schema and its declared fields. */
+type BindingFor = (inputSchema: JsonObject, fields: JsonObject) => Binding;
+
 /** Checks what a person declared, and makes it a manifest entry. Throws `BadDeclaration`. */
-export function declaredEntry(fields: JsonObject, bindingFor: (inputSchema: JsonObject) => Binding): ToolEntry {
+function declaredEntry(fields: JsonObject, bindingFor: BindingFor): ToolEntry {
   const name = textOf(fields, "name");
   const description = textOf(fields, "description");
   if (!/^\w[\w.:/-]{0,127}$/.test(name))
@@ -133,11 +129,7 @@ export function declaredEntry(fields: JsonObject, bindingFor: (inputSchema: Json
   const written = textOf(fields, "effect") || "execute";
   const effect = EFFECTS.find((known) => known === plainName(written));
   if (!effect)
-    throw new BadDeclaration(
-      ["effect"],
-      `"${written}" is not an effect.`,
-      didYouMean(written, EFFECTS).trim() || `The effects: ${EFFECTS.join(", ")}.`,
-    );
+    throw new BadDeclaration(["effect"], `"${written}" is not an effect.`, suggest(written, "effects", EFFECTS));
   const timeout = Number(textOfValue(fields.timeout ?? DEFAULT_TIMEOUT_SECONDS));
   if (!(timeout > 0 && timeout <= LONGEST_TIMEOUT_SECONDS))
     throw new BadDeclaration(
@@ -157,7 +149,7 @@ export function declaredEntry(fields: JsonObject, bindingFor: (inputSchema: Json
     description,
     inputSchema,
     effect,
-    binding: bindingFor(inputSchema),
+    binding: bindingFor(inputSchema, fields),
     timeout,
     ...(needs && { needs }),
     ...(notes && { notes }),
@@ -165,17 +157,24 @@ export function declaredEntry(fields: JsonObject, bindingFor: (inputSchema: Json
   };
 }
 
-/** Adds the example if it meets the schema. A wrong one would teach models a wrong call, so it is a fault instead. */
-export function withExample(entry: ToolEntry, example: unknown): { entry: ToolEntry; fault?: BadDeclaration } {
-  if (example === undefined) return { entry };
-  const { value, faults } = validate(example, entry.inputSchema);
-  if (faults.length === 0 && isObject(value)) return { entry: { ...entry, example: value } };
-  return {
-    entry,
-    fault: new BadDeclaration(
-      ["example"],
-      `The example of ${entry.name} does not meet its schema: ${faults.join(" ")}`,
-      "Mend the example or the schema.",
-    ),
-  };
+/**
+ * Turns a person's declaration of a tool into a manifest entry, or returns the fault that prevents that. An example that
+ * fails the schema would teach models a wrong call, so the entry is returned without it, together with a fault.
+ */
+export function declareTool(
+  readFields: () => JsonObject,
+  bindingFor: BindingFor,
+): { entry?: ToolEntry; fault?: BadDeclaration } {
+  try {
+    const fields = readFields();
+    const entry = declaredEntry(fields, bindingFor);
+    if (fields.example === undefined) return { entry };
+    const { value, faults } = validate(fields.example, entry.inputSchema);
+    if (faults.length === 0 && isObject(value)) return { entry: { ...entry, example: value } };
+    const message = `The example of ${entry.name} does not meet its schema: ${faults.join(" ")}`;
+    return { entry, fault: new BadDeclaration(["example"], message, "Mend the example or the schema.") };
+  } catch (error) {
+    if (error instanceof BadDeclaration) return { fault: error };
+    throw error;
+  }
 }

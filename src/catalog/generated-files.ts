@@ -35,9 +35,10 @@ function section(tool: ToolEntry, core: boolean): string {
   const fields = Object.entries(propertiesOf(tool.inputSchema)).flatMap(([name, field]) =>
     isObject(field) && typeof field.description === "string" ? [`- ${code(name)}: ${prose(field.description)}`] : [],
   );
+  const needs = needsOf(tool.needs);
   const facts = [
     `- Effect: ${tool.effect}${core ? "; shown in steering" : ""}`,
-    ...(needsOf(tool.needs) ? [`- Needs: ${needsOf(tool.needs)}`] : []),
+    ...(needs ? [`- Needs: ${needs}`] : []),
     ...(tool.example ? [`- Example: ${code(JSON.stringify(tool.example))}`] : []),
     ...fields,
   ];

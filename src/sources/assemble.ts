@@ -15,23 +15,22 @@ export function assemble(builtin: BuiltinManifest, readings: Reading[], config: 
   const reserved = new Set(builtin.tools.map(({ name }) => name));
   const own = new Map<string, Defined>();
   const clashes = new Map<string, Problem>();
-  for (const { tool, isForeign } of readings.flatMap(({ tools, server }) =>
-    tools.map((tool) => ({ tool, isForeign: server !== undefined })),
-  )) {
-    const { name } = tool.entry;
-    const rival = own.get(name);
-    if (!rival && !reserved.has(name)) own.set(name, tool);
-    else {
-      const message = `${name} is defined twice: in ${placeOf(tool)} and ${rival ? `in ${placeOf(rival)}` : "among the built-in tools"}.`;
-      const problem: Problem = {
-        file: tool.file,
-        line: tool.line,
-        message,
-        fix: rival ? "Rename one." : isForeign ? "To call it, give its server another name." : "Rename yours.",
-        severity: isForeign && !rival ? "warning" : "error",
-      };
-      problems.push(problem);
-      if (rival) clashes.set(name, problem);
+  for (const reading of readings) {
+    for (const tool of reading.tools) {
+      const { entry, file, line } = tool;
+      const { name } = entry;
+      const rival = own.get(name);
+      const clashWith = (other: string) => `${name} is defined twice: in ${placeOf(tool)} and ${other}.`;
+      if (rival) {
+        const message = clashWith(`in ${placeOf(rival)}`);
+        const problem: Problem = { file, line, message, fix: "Rename one.", severity: "error" };
+        problems.push(problem);
+        clashes.set(name, problem);
+      } else if (reserved.has(name)) {
+        const message = clashWith("among the built-in tools");
+        const fix = reading.server ? "To call it, give its server another name." : "Rename yours.";
+        problems.push({ file, line, message, fix, severity: reading.server ? "warning" : "error" });
+      } else own.set(name, tool);
     }
   }
   const unique = [...own.values()].map(({ entry }) => entry).filter(({ name }) => !clashes.has(name));

@@ -3,8 +3,7 @@ import type { JsonObject } from "../base/formats/json.js";
 import type { ToolEntry } from "../catalog/entry.js";
 import { invalidInput } from "../catalog/schema/validate.js";
 import type { CheckoutContext } from "../tools/context.js";
-import type { BuiltinTool } from "../tools/define.js";
-import { zodFaults } from "../tools/define.js";
+import { type BuiltinTool, zodFaults } from "../tools/define.js";
 import { FAMILIES_BY_NAME } from "../tools/families.js";
 import type { Invocation, Runner, Source } from "./source.js";
 

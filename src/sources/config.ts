@@ -41,6 +41,10 @@ export const configsOf = <Config extends SourceConfig>(
 type Path = (string | number)[];
 type Report = (path: Path, message: string, fix: string) => void;
 
+/** Advice for a word that is not among `known`: the nearest known word, or else the whole list. */
+const suggest = (written: string, noun: string, known: readonly string[]) =>
+  didYouMean(written, known).trim() || `The ${noun}: ${known.join(", ")}.`;
+
 /** The object's values under their proper keys, in whatever letter case they were typed. */
 function fieldsOf<Key extends string>(
   object: JsonObject,
@@ -53,11 +57,7 @@ function fieldsOf<Key extends string>(
     const key = keys.find((known) => plainName(known) === plainName(written));
     if (key) fields[key] = value ?? undefined;
     else if (!/^(\$|\/\/|_)/.test(written))
-      report(
-        [...at, written],
-        `"${written}" is not a known key.`,
-        didYouMean(written, keys).trim() || `The keys: ${keys.join(", ")}.`,
-      );
+      report([...at, written], `"${written}" is not a known key.`, suggest(written, "keys", keys));
   }
   return fields;
 }
@@ -87,7 +87,7 @@ async function readSources(items: unknown[], root: string, report: Report): Prom
     const source = SOURCES.find(({ kind }) => kind === plainName(textOfValue(written)));
     if (!source) {
       const kinds = SOURCES.map(({ kind }) => kind);
-      const fix = didYouMean(textOfValue(written), kinds).trim() || `The kinds: ${kinds.join(", ")}.`;
+      const fix = suggest(textOfValue(written), "kinds", kinds);
       report(at, `A source's kind is ${JSON.stringify(written) ?? "missing"}, so it is left out.`, fix);
       continue;
     }

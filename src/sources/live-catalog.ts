@@ -84,17 +84,11 @@ export class LiveCatalog {
     if (last?.config === config && last.catalog.trusted === trusted && this.#holds(last, thorough)) return last;
 
     const cacheFolder = join(stateFolder(this.repository), "cache");
-    const copy = this.#root === this.repository.main ? join(cacheFolder, "tool.manifest.json") : undefined;
-    this.#readings ??= new Readings(this.#root, copy, this.options.afresh ?? false);
-    const { repository, options } = this;
-    const context = {
-      root: this.#root,
-      trusted,
-      cacheFolder,
-      readings: this.#readings,
-      repository,
-      accepting: options.accepting ?? false,
-    };
+    const root = this.#root;
+    const { afresh = false, accepting = false } = this.options;
+    const copy = root === this.repository.main ? join(cacheFolder, "tool.manifest.json") : undefined;
+    this.#readings ??= new Readings(root, copy, afresh);
+    const context = { root, trusted, cacheFolder, readings: this.#readings, repository: this.repository, accepting };
     const sources = await Promise.all(config.sources.map((item) => item.source.read(item.config, context)));
     this.#readings.save();
 

@@ -1,7 +1,6 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import type { JsonObject } from "../base/formats/json.js";
-import { isObject } from "../base/formats/json.js";
+import { isObject, type JsonObject } from "../base/formats/json.js";
 import { decodeTyped } from "../base/formats/typed-file.js";
 import { listOf } from "../catalog/schema/json-schema.js";
 

@@ -40,13 +40,8 @@ export async function discoverTools(root: string, problems: Problem[], cacheFile
   return (await declaredTools(root, problems, { cacheFile })).map(({ line, ...tool }) => {
     const available = which(tool.command, { cwd: root }) !== undefined;
     // Not being installed is no fault, but a command that would be found if it were typed plainly is one.
-    const plain = available
-      ? ""
-      : (tool.command
-          .normalize("NFKC")
-          .toLowerCase()
-          .split(/\s/)[0]
-          ?.replace(/[.,;]$/, "") ?? "");
+    const [firstWord = ""] = available ? [] : tool.command.normalize("NFKC").toLowerCase().split(/\s/);
+    const plain = firstWord.replace(/[.,;]$/, "");
     if (plain && plain !== tool.command && which(plain, { cwd: root })) {
       const message = `The command of ${tool.id}, "${tool.command}", is looked up as one name, and was not found.`;
       problems.push({ file: TOOLS_FILE, line, message, fix: `Did you mean "${plain}"?`, severity: "warning" });

@@ -6,6 +6,7 @@ import { type CliTool, ENTRY_KEYS, TOOLS_FILE } from "./cli-tool.js";
 
 const KEYS = Object.keys(ENTRY_KEYS);
 const MOST_READINGS = 20;
+const VARIABLE_NAME = /^[A-Za-z_]\w*$/;
 
 type Report = (line: number, severity: Problem["severity"], message: string, fix: string) => void;
 
@@ -67,6 +68,11 @@ function readEntry({ key: id, line, value }: YamlPair, report: Report): CliTool 
       "its command is more than one program name",
       "Give the program alone, and put arguments in instructions.",
     );
+  const listed = listOf(fields.get("env"));
+  for (const name of listed) {
+    const message = `The env of ${id} has an item that is not a variable's name.`;
+    if (!VARIABLE_NAME.test(name)) report(line, "warning", message, "List names only, never values.");
+  }
   return {
     id,
     command,
@@ -76,17 +82,7 @@ function readEntry({ key: id, line, value }: YamlPair, report: Report): CliTool 
     whenToUse: textOf(fields.get("when_to_use"), "- "),
     instructions: textOf(fields.get("instructions"), "- "),
     readOnly: listOf(fields.get("read_only")),
-    env: listOf(fields.get("env")).filter((name) => {
-      const valid = /^[A-Za-z_]\w*$/.test(name);
-      if (!valid)
-        report(
-          line,
-          "warning",
-          `The env of ${id} has an item that is not a variable's name.`,
-          "List names only, never values.",
-        );
-      return valid;
-    }),
+    env: listed.filter((name) => VARIABLE_NAME.test(name)),
   };
 }
 

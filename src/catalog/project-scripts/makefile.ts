@@ -24,19 +24,12 @@ export function parseMakefile(text: string): RunnerFile {
       return;
     }
     // Not `-include`: an optional file is usually one machine's own.
-    includes.push(
-      ...(/^ *include\s+([^#]*)/
-        .exec(line)?.[1]
-        ?.split(/\s+/)
-        .filter((file) => /^[\w.*/-]+$/.test(file)) ?? []),
-    );
+    const included = /^ *include\s+([^#]*)/.exec(line)?.[1]?.split(/\s+/) ?? [];
+    includes.push(...included.filter((file) => /^[\w.*/-]+$/.test(file)));
     // `target: VAR = value` only sets a variable.
-    for (const name of /^[^;]*=/.test(rest.replace(/\$[({][^)}]{0,500}[)}]/g, "")) || names.includes("(")
-      ? []
-      : names
-          .replaceAll("\\:", ":")
-          .split(/\s+/)
-          .filter((word) => NAME.test(word))) {
+    const setsVariable = /^[^;]*=/.test(rest.replace(/\$[({][^)}]{0,500}[)}]/g, ""));
+    const words = setsVariable || names.includes("(") ? [] : names.replaceAll("\\:", ":").split(/\s+/);
+    for (const name of words.filter((word) => NAME.test(word))) {
       const earlier = targets.get(name);
       targets.set(name, {
         name,

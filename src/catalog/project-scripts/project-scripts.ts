@@ -3,11 +3,10 @@ import { join, posix } from "node:path";
 import { entryAt } from "../../base/files/paths.js";
 import { isObject } from "../../base/formats/json.js";
 import { readJsonc } from "../../base/formats/jsonc.js";
-import type { Problem } from "../../base/formats/typed-file.js";
-import { fingerprintsOf, readTypedFile } from "../../base/formats/typed-file.js";
+import { fingerprintsOf, type Problem, readTypedFile } from "../../base/formats/typed-file.js";
 import { parseJustfile } from "./justfile.js";
 import { parseMakefile } from "./makefile.js";
-import type { RunnerFile, Target } from "./target.js";
+import type { Target } from "./target.js";
 
 const MOST_INCLUDES = 50;
 const LOCK_FILES = {
@@ -19,8 +18,10 @@ const LOCK_FILES = {
   "package-lock.json": "npm",
 };
 /** In the order in which each program looks for them. */
-const MAKEFILES = ["GNUmakefile", "makefile", "Makefile"];
-const JUSTFILES = ["justfile", "Justfile", "JUSTFILE", ".justfile"];
+const RUNNERS = {
+  make: { names: ["GNUmakefile", "makefile", "Makefile"], kind: "Makefile target", parse: parseMakefile },
+  just: { names: ["justfile", "Justfile", "JUSTFILE", ".justfile"], kind: "justfile recipe", parse: parseJustfile },
+};
 
 /** What went wrong while reading, and the files whose change would make the result out of date. */
 interface ReadNotes {
@@ -60,17 +61,8 @@ function packageScripts(root: string, { problems }: ReadNotes, runner: string): 
     const isHook = hooked !== undefined && Object.hasOwn(scripts, hooked);
     if (typeof command !== "string" || !command.trim() || isHook || !/^[\w@]\S*$/.test(name)) return [];
     const run = [runner, "run", name, ...(runner === "npm" ? ["--"] : [])];
-    return [
-      {
-        name,
-        about: command,
-        line: manifest.lineOf(["scripts", name]),
-        runner,
-        file,
-        kind: "package.json script",
-        run,
-      },
-    ];
+    const line = manifest.lineOf(["scripts", name]);
+    return { name, about: command, line, runner, file, kind: "package.json script", run };
   });
 }
 
@@ -87,20 +79,14 @@ function matching(root: string, pattern: string, notes: ReadNotes): string[] {
     .map((name) => posix.join(folder, name));
 }
 
-function runnerTargets(
-  root: string,
-  notes: ReadNotes,
-  runner: "make" | "just",
-  names: string[],
-  parse: (text: string) => RunnerFile,
-): Runnable[] {
+function runnerTargets(root: string, notes: ReadNotes, runner: keyof typeof RUNNERS): Runnable[] {
+  const { names, kind, parse } = RUNNERS[runner];
   const present = readdirSync(root);
   const files = new Set(names.filter((name) => present.includes(name)).slice(0, 1));
   const found = new Map<string, Runnable>();
   for (const file of files) {
     Object.assign(notes.fingerprints, fingerprintsOf(root, [file]));
     const { targets, includes } = parse(readTypedFile(root, file, notes.problems, { confined: true }) ?? "");
-    const kind = runner === "make" ? "Makefile target" : "justfile recipe";
     for (const target of targets)
       if (!found.has(target.name))
         found.set(target.name, { ...target, runner, file, kind, run: [runner, target.name] });
@@ -117,14 +103,12 @@ function runnerTargets(
 
 /** Reads the package.json scripts, Makefile targets and justfile recipes in the folder `root`. Nothing is run. */
 export function readProjectScripts(root: string, packageRunner = packageManager(root)) {
-  const notes: ReadNotes = {
-    problems: [],
-    fingerprints: fingerprintsOf(root, ["package.json", ...Object.keys(LOCK_FILES), ...MAKEFILES, ...JUSTFILES]),
-  };
+  const files = ["package.json", ...Object.keys(LOCK_FILES), ...RUNNERS.make.names, ...RUNNERS.just.names];
+  const notes: ReadNotes = { problems: [], fingerprints: fingerprintsOf(root, files) };
   const found = [
     ...packageScripts(root, notes, packageRunner),
-    ...runnerTargets(root, notes, "make", MAKEFILES, parseMakefile),
-    ...runnerTargets(root, notes, "just", JUSTFILES, parseJustfile),
+    ...runnerTargets(root, notes, "make"),
+    ...runnerTargets(root, notes, "just"),
   ];
   const taken = new Set<string>();
   const scripts = found.map((script) => {

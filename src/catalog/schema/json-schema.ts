@@ -7,6 +7,14 @@ export const listOf = (value: unknown): unknown[] => (Array.isArray(value) ? val
 
 export const propertiesOf = (schema: JsonObject): JsonObject => (isObject(schema.properties) ? schema.properties : {});
 
+/** The default values that an object schema declares, by field name. */
+export function defaultsOf(schema: JsonObject): JsonObject {
+  const defaults = Object.entries(propertiesOf(schema)).flatMap(([name, field]) =>
+    isObject(field) && "default" in field ? [[name, field.default] as const] : [],
+  );
+  return Object.fromEntries(defaults);
+}
+
 export function jsonTypeOf(value: unknown): string {
   if (value === null) return "null";
   return Array.isArray(value) ? "array" : typeof value;

@@ -38,19 +38,17 @@ export interface SchemaFault {
 function faultOf(keyword: string, value: unknown, root: JsonObject): string | undefined {
   if (keyword === "type") {
     const wrong = [value].flat().find((type) => !TYPES.includes(textOfValue(type)));
-    return wrong === undefined
-      ? undefined
-      : `"${textOfValue(wrong)}" is not a type.${didYouMean(textOfValue(wrong), TYPES) || ` The types: ${TYPES.join(", ")}.`}`;
+    if (wrong === undefined) return undefined;
+    const written = textOfValue(wrong);
+    return `"${written}" is not a type.${didYouMean(written, TYPES) || ` The types: ${TYPES.join(", ")}.`}`;
   }
   if (keyword === "required" && !Array.isArray(value)) return "required must be a list of names, beside properties.";
   if (keyword === "enum" && !Array.isArray(value)) return "enum must be a list.";
   if ((NUMBERS.includes(keyword) || /^exclusiveM(in|ax)imum$/.test(keyword)) && typeof value !== "number")
     return `${keyword} must be a number.`;
-  if (
-    keyword === "$ref" &&
-    (!root.$id || textOfValue(value).startsWith("#/")) &&
-    pointedAt(textOfValue(value), root) === undefined
-  )
+  // If the schema has an `$id`, a reference that is not a JSON pointer may refer to that, and is not checked.
+  const isCheckableRef = keyword === "$ref" && (!root.$id || textOfValue(value).startsWith("#/"));
+  if (isCheckableRef && pointedAt(textOfValue(value), root) === undefined)
     return `$ref ${value} points to nothing in this schema.`;
   if (keyword === "pattern") {
     try {
@@ -73,9 +71,8 @@ function mistyped(keyword: string, value: unknown, { type }: JsonObject): string
   const values = keyword === "enum" ? listOf(value) : keyword === "default" && value !== null ? [value] : [];
   const types = [type ?? []].flat().map((name) => (name === "integer" ? "number" : name));
   const wrong = values.find((item) => types.length > 0 && !types.includes(jsonTypeOf(item)));
-  return wrong === undefined
-    ? undefined
-    : `${keyword} has ${JSON.stringify(wrong)}, which is not of type ${type}; text needs quotes.`;
+  if (wrong === undefined) return undefined;
+  return `${keyword} has ${JSON.stringify(wrong)}, which is not of type ${type}; text needs quotes.`;
 }
 
 /**
@@ -94,14 +91,12 @@ export function schemaFault(
     const message =
       faultOf(keyword, value, root) ?? (foreign ? undefined : (misspelt(keyword) ?? mistyped(keyword, value, schema)));
     if (message) return { path: [...path, keyword], message };
-    const many = HOLDS_MANY.includes(keyword) || (keyword === "items" && Array.isArray(value));
-    const inner = many
-      ? Object.entries(value ?? {}).map(([key, child]) => schemaFault(child, root, foreign, [...path, keyword, key]))
-      : [];
-    const fault =
-      HOLDS_ONE.includes(keyword) && !many
-        ? schemaFault(value, root, foreign, [...path, keyword])
-        : inner.find(Boolean);
+    const faultIn = (child: unknown, ...steps: string[]) => schemaFault(child, root, foreign, [...path, ...steps]);
+    let fault: SchemaFault | undefined;
+    if (HOLDS_MANY.includes(keyword) || (keyword === "items" && Array.isArray(value))) {
+      const faults = Object.entries(value ?? {}).map(([key, child]) => faultIn(child, keyword, key));
+      fault = faults.find(Boolean);
+    } else if (HOLDS_ONE.includes(keyword)) fault = faultIn(value, keyword);
     if (fault) return fault;
   }
   return undefined;

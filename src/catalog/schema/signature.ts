@@ -8,12 +8,8 @@ const MOST_CHOICES = 12;
 
 function objectType(schema: JsonObject, root: JsonObject, depth: number): string {
   const fields = Object.entries(propertiesOf(schema));
-  if (
-    fields.length === 0 &&
-    schema.additionalProperties !== false &&
-    (depth > 0 || isObject(schema.additionalProperties))
-  )
-    return "object";
+  const isOpen = schema.additionalProperties !== false && (depth > 0 || isObject(schema.additionalProperties));
+  if (fields.length === 0 && isOpen) return "object";
   const required = listOf(schema.required);
   const shown = fields.map(([name, field]) => {
     const key = /^[\w$-]+$/.test(name) ? name : JSON.stringify(name);

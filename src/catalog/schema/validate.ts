@@ -50,34 +50,27 @@ function validatorFor(schema: JsonObject): Validator {
 
 /** The field at a JSON pointer: its name for people, its value, its schema, and the names that its parent declares. */
 function fieldAt(pointer: string, input: unknown, root: JsonObject) {
-  let field: { name: string; key: string; value: unknown; schema: unknown; siblings: string[] } = {
-    name: "",
-    key: "",
-    value: input,
-    schema: root,
-    siblings: [],
-  };
+  let name = "";
+  let key = "";
+  let value = input;
+  let schema: unknown = root;
+  let siblings: string[] = [];
   for (const step of pointer.split("/").slice(1)) {
-    const key = decodeURI(step).replaceAll("~1", "/").replaceAll("~0", "~");
-    const { name, value } = field;
-    const parent = flatten(field.schema, root);
-    field = Array.isArray(value)
-      ? {
-          name: `${name}[${key}]`,
-          key,
-          value: value[Number(key)],
-          schema: childSchema(parent, Number(key)),
-          siblings: [],
-        }
-      : {
-          name: name ? `${name}.${key}` : key,
-          key,
-          value: isObject(value) ? value[key] : undefined,
-          schema: childSchema(parent, key),
-          siblings: Object.keys(propertiesOf(parent)),
-        };
+    key = decodeURI(step).replaceAll("~1", "/").replaceAll("~0", "~");
+    const parent = flatten(schema, root);
+    if (Array.isArray(value)) {
+      name = `${name}[${key}]`;
+      value = value[Number(key)];
+      schema = childSchema(parent, Number(key));
+      siblings = [];
+    } else {
+      name = name ? `${name}.${key}` : key;
+      value = isObject(value) ? value[key] : undefined;
+      schema = childSchema(parent, key);
+      siblings = Object.keys(propertiesOf(parent));
+    }
   }
-  return field;
+  return { name, key, value, schema, siblings };
 }
 
 function describeFault(

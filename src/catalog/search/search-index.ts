@@ -1,4 +1,4 @@
-import { type FieldTerms, readCorpus } from "./corpus.js";
+import { type Corpus, readCorpus } from "./corpus.js";
 import type { SearchDocument } from "./fields.js";
 import { type Lexicon, loadLexicon } from "./lexicon.js";
 import { createPostings, type Postings } from "./postings.js";
@@ -6,13 +6,9 @@ import { createRelatives, type Relative } from "./relatives.js";
 import { createSpeller } from "./spelling.js";
 
 /** All that is worked out from the documents before the first query. */
-export interface SearchIndex {
-  size: number;
+export interface SearchIndex extends Pick<Corpus, "size" | "prose" | "termOfStem"> {
   lexicon: Lexicon;
   postings: Postings;
-  /** The title comes first. */
-  prose: FieldTerms[];
-  termOfStem: Map<string, number>;
   /** Each term's rank in the lexicon. */
   ranks: Int32Array;
   relativesOf(rank: number): Relative[];

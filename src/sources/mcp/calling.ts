@@ -27,27 +27,21 @@ export interface Route {
 const counted = new WeakSet<Connection>();
 
 /** A failure of the server as a whole, said of it by name. */
-export const ofServer = ({ name }: ServerConfig, { code, message, next }: ToolError): ToolError =>
-  new ToolError(
-    code,
-    `The MCP server ${name} is unavailable: ${message.includes("\n") || message.endsWith(".") ? message : `${message}.`}`,
-    { next },
-  );
+export function ofServer({ name }: ServerConfig, { code, message, next }: ToolError): ToolError {
+  const sentence = message.includes("\n") || message.endsWith(".") ? message : `${message}.`;
+  return new ToolError(code, `The MCP server ${name} is unavailable: ${sentence}`, { next });
+}
 
 function refused(error: unknown, { name }: ServerConfig): ToolError {
   if (error instanceof ProtocolError && error.code === REPLY_TOO_LARGE)
     return new ToolError("TOO_LARGE", `${name} has answered, and the answer was dropped. ${error.message}`, {
       next: "Ask it for less.",
     });
-  const limited = statusOf(error) === 429;
-  return new ToolError(
-    limited ? "RATE_LIMITED" : "UPSTREAM_ERROR",
-    `${name} answered with an error: ${describeFailure(error)}`,
-    {
-      next: limited ? "Wait a while, then repeat the call." : "Mend what it reports, or tell the user.",
-      data: error instanceof ProtocolError ? { code: error.code, details: error.data } : null,
-    },
-  );
+  const message = `${name} answered with an error: ${describeFailure(error)}`;
+  const data = error instanceof ProtocolError ? { code: error.code, details: error.data } : null;
+  if (statusOf(error) === 429)
+    return new ToolError("RATE_LIMITED", message, { next: "Wait a while, then repeat the call.", data });
+  return new ToolError("UPSTREAM_ERROR", message, { next: "Mend what it reports, or tell the user.", data });
 }
 
 /** Sends a request. It goes a second time, on a new connection, only where it never ran or is `repeatable`. */
@@ -67,7 +61,9 @@ export async function send<T>(
     } catch (error) {
       const connection = used;
       if (signal.aborted) {
-        void connection?.isResponsive().then((answers) => answers || pool.retire(connection));
+        void connection?.isResponsive().then((answers) => {
+          if (!answers) pool.retire(connection);
+        });
         throw error;
       }
       if (!connection) throw error instanceof ToolError ? ofServer(config, error) : error;
@@ -81,15 +77,12 @@ export async function send<T>(
       // Over HTTP one broken request says nothing of the others that are under way.
       if (connection.closed || fate === "unsent") pool.retire(connection);
       if (attempt === 1 && (fate === "unsent" || repeatable)) continue;
-      const unknown = fate === "lost" && !repeatable;
-      throw new ToolError(
-        "UPSTREAM_ERROR",
-        `${config.name} failed ${unknown ? "during the call, whose outcome is unknown" : "twice"}: ${failure.message}`,
-        {
-          next: unknown
-            ? "It was not sent again. Check whether it took effect before you repeat it."
-            : "Nothing has changed. Try later, or tell the user.",
-        },
+      const failed = (how: string, next: string) =>
+        new ToolError("UPSTREAM_ERROR", `${config.name} failed ${how}: ${failure.message}`, { next });
+      if (fate === "unsent" || repeatable) throw failed("twice", "Nothing has changed. Try later, or tell the user.");
+      throw failed(
+        "during the call, whose outcome is unknown",
+        "It was not sent again. Check whether it took effect before you repeat it.",
       );
     }
   }
@@ -133,12 +126,6 @@ export async function callOn(
   const result = await connection.callTool(binding.tool, inputSchema, input, options);
   const data = await toolData(result, sink);
   if (result.isError !== true) return data;
-  throw new ToolError(
-    "UPSTREAM_ERROR",
-    `${name} reported an error: ${clip(data.text.trim().split("\n")[0] ?? "", 300)}`,
-    {
-      next: "Mend what it reports, or tell the user.",
-      data,
-    },
-  );
+  const message = `${name} reported an error: ${clip(data.text.trim().split("\n")[0] ?? "", 300)}`;
+  throw new ToolError("UPSTREAM_ERROR", message, { next: "Mend what it reports, or tell the user.", data });
 }

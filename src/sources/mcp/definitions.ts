@@ -1,9 +1,8 @@
 import { isObject, type JsonObject } from "../../base/formats/json.js";
 import { clip } from "../../base/text.js";
-import { DEFAULT_TIMEOUT_SECONDS } from "../../catalog/entry.js";
 import { schemaFault } from "../../catalog/schema/schema-faults.js";
 import type { Effect } from "../../policy/effects.js";
-import type { ServerTool } from "./server-record.js";
+import { type ServerTool, serverTool, type ToolDefinition } from "./server-record.js";
 
 const MOST_FAULTS = 5;
 
@@ -41,11 +40,9 @@ const REQUESTS = {
 };
 
 function effectOf(annotations: unknown): Effect {
-  const { readOnlyHint, destructiveHint } = isObject(annotations)
-    ? annotations
-    : { readOnlyHint: false, destructiveHint: false };
-  if (readOnlyHint === true) return "read";
-  return destructiveHint === true ? "destructive" : "execute";
+  if (!isObject(annotations)) return "execute";
+  if (annotations.readOnlyHint === true) return "read";
+  return annotations.destructiveHint === true ? "destructive" : "execute";
 }
 
 function faultIn(schema: unknown): string | undefined {
@@ -64,20 +61,9 @@ export function entriesOf(
 ): { entries: ServerTool[]; faults: string[] } {
   const entries = new Map<string, ServerTool>();
   const faults = new Set<string>();
-  const add = (ending: string, fields: Omit<ServerTool, "name" | "category" | "timeout">) => {
+  const add = (ending: string, definition: ToolDefinition) => {
     const name = `${server}.${ending}`;
-    const { description, inputSchema, effect, binding, ...rest } = fields;
-    if (!entries.has(name))
-      entries.set(name, {
-        name,
-        category: server,
-        description,
-        inputSchema,
-        effect,
-        binding,
-        timeout: DEFAULT_TIMEOUT_SECONDS,
-        ...rest,
-      });
+    if (!entries.has(name)) entries.set(name, serverTool(name, definition));
   };
   for (const tool of tools) {
     if (!isObject(tool) || typeof tool.name !== "string" || !tool.name.trim()) {
@@ -99,16 +85,13 @@ export function entriesOf(
       ...(isObject(outputSchema) && { outputSchema }),
     });
   }
-  const reading = (request: string) => ({
-    effect: "read" as const,
-    binding: { kind: "mcp" as const, server, request },
-  });
+  const addRequest = (request: string, fields: Omit<ToolDefinition, "effect" | "binding">) =>
+    add(request, { ...fields, effect: "read", binding: { kind: "mcp", server, request } });
   for (const [request, { needs, does, input }] of Object.entries(REQUESTS))
     if (capabilities[needs])
-      add(request, { ...reading(request), description: `${does} of the MCP server ${server}.`, inputSchema: input });
+      addRequest(request, { description: `${does} of the MCP server ${server}.`, inputSchema: input });
   if (instructions?.trim())
-    add("instructions", {
-      ...reading("instructions"),
+    addRequest("instructions", {
       description: `Read what the MCP server ${server} says of how to use it.`,
       inputSchema: object({}),
       notes: instructions,

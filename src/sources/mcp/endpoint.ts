@@ -60,9 +60,8 @@ function programOf(words: string[], cwd: string, env: NodeJS.ProcessEnv, inMain:
     ? words.slice(2).flatMap((word, _index, all) => (all.length > 1 ? word : word.split(/\s+/)))
     : words;
   // What is built or installed, and so is in no worktree yet, is taken from the main checkout.
-  const places = command.includes("/")
-    ? [command, inMain(command)]
-    : [command, ...[`./node_modules/.bin/${command}`].flatMap((path) => [path, inMain(path)])];
+  const local = `./node_modules/.bin/${command}`;
+  const places = command.includes("/") ? [command, inMain(command)] : [command, local, inMain(local)];
   const program = places.map((place) => which(place, { cwd, env })).find(Boolean);
   if (!program)
     throw unavailable(`its program, ${command}, was not found`, `install it or mend the command in ${CONFIG_FILE}`);

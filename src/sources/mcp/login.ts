@@ -34,12 +34,8 @@ async function awaitRedirect(port: number, state: string) {
     const parameters = new URLSearchParams(request.url?.replace(/^[^?]*/, ""));
     const isOurs = parameters.get("state") === state;
     response.writeHead(isOurs ? 200 : 400, { "content-type": "text/plain; charset=utf-8", connection: "close" });
-    response.end(
-      isOurs
-        ? "toolcrib has the answer. You can close this page.\n"
-        : "This is not the login that toolcrib waits for.\n",
-      () => isOurs && arrive(parameters),
-    );
+    if (isOurs) response.end("toolcrib has the answer. You can close this page.\n", () => arrive(parameters));
+    else response.end("This is not the login that toolcrib waits for.\n");
   });
   await once(server.listen(port, "127.0.0.1"), "listening");
   const close = () => server.close().closeAllConnections();
@@ -74,13 +70,10 @@ export async function logIn(address: Address, show: (url: URL) => void, signal: 
     await auth(provider, { ...options, authorizationCode, iss: answer.get("iss") ?? undefined });
     loginFile(address).write(login);
   } catch (error) {
-    throw new ToolError(
-      "UPSTREAM_ERROR",
-      `The login did not succeed: ${signal.aborted ? "no answer came" : describeFailure(error)}.`,
-      {
-        next: 'Try again. A server that registers no clients needs "oauth": {"clientId": …, "port": …} in its entry, or a token in its headers.',
-      },
-    );
+    const reason = signal.aborted ? "no answer came" : describeFailure(error);
+    throw new ToolError("UPSTREAM_ERROR", `The login did not succeed: ${reason}.`, {
+      next: 'Try again. A server that registers no clients needs "oauth": {"clientId": …, "port": …} in its entry, or a token in its headers.',
+    });
   } finally {
     redirect.close();
   }

@@ -56,8 +56,13 @@ export class Pool {
     return `${this.#configKeys.get(config)} ${root} ${JSON.stringify(variables)}`;
   }
 
+  #liveSlot(key: string): Slot | undefined {
+    const slot = this.#slots.get(key);
+    return slot?.connection.closed ? undefined : slot;
+  }
+
   isLive(config: ServerConfig, checkout: ServerCheckout): boolean {
-    return this.#slots.get(this.#keyOf(config, checkout))?.connection.closed === false;
+    return this.#liveSlot(this.#keyOf(config, checkout)) !== undefined;
   }
 
   #drop(key: string): Promise<void> {
@@ -103,12 +108,8 @@ export class Pool {
   }
 
   #start(key: string, config: ServerConfig, checkout: ServerCheckout, launch: Launch | undefined): Slot {
-    const connection = new Connection(
-      config,
-      endpointOf(config, this.repository, checkout),
-      this.repository,
-      checkout.root,
-    );
+    const endpoint = endpointOf(config, this.repository, checkout);
+    const connection = new Connection(config, endpoint, this.repository, checkout.root);
     const opened = connection.open(launch).catch((fault: unknown) => {
       const error = toToolError(fault);
       // One that was made to leave has not failed; and what a login mends must work as soon as that is done.
@@ -136,27 +137,22 @@ export class Pool {
   ): Promise<Slot> {
     const claim = (slot: Slot | undefined) =>
       slot && Object.assign(slot, { users: slot.users + users, usedAt: Date.now() });
-    const live = () => [this.#slots.get(key)].find((slot) => slot && !slot.connection.closed);
-    const running = claim(live());
+    const running = claim(this.#liveSlot(key));
     if (running) return running;
     await this.#backOff(key, signal);
     const limit = await this.options.limit();
     const launch = config.url ? undefined : await this.options.confine(checkout.root);
     // An entry that has been edited replaces its earlier self.
-    for (const [other, slot] of this.#slots)
-      if (
-        slot.connection.config.name === config.name &&
-        slot.root === checkout.root &&
-        slot.users === 0 &&
-        other !== key
-      )
-        void this.#drop(other);
+    for (const [other, slot] of this.#slots) {
+      const isSameServer = slot.connection.config.name === config.name && slot.root === checkout.root;
+      if (isSameServer && other !== key && slot.users === 0) void this.#drop(other);
+    }
     return poll(() => {
       this.#closing.signal.throwIfAborted();
-      return claim(
-        live() ??
-          (config.url || this.#hasRoom(limit, users > 0) ? this.#start(key, config, checkout, launch) : undefined),
-      );
+      const slot = this.#liveSlot(key);
+      if (slot) return claim(slot);
+      const canStart = config.url || this.#hasRoom(limit, users > 0);
+      return canStart ? claim(this.#start(key, config, checkout, launch)) : undefined;
     }, signal);
   }
 

@@ -7,8 +7,7 @@ import { EFFECTS, gravest } from "../../policy/effects.js";
 import { CONFIG_FILE, RECORDED, recordedTools } from "../manifest-files.js";
 import type { ReadContext, Reading } from "../readings.js";
 import { offers, type ServerConfig } from "./server-config.js";
-import type { ServerTool } from "./server-record.js";
-import { definitionHash, readServerRecord, recordFile } from "./server-record.js";
+import { definitionHash, readServerRecord, recordFile, type ServerTool, serverTool } from "./server-record.js";
 
 /** An entry of the committed manifest, with no more than a server could have said. A call checks it against the server's. */
 function committedEntry(
@@ -20,9 +19,7 @@ function committedEntry(
   if (!known || !String(name).startsWith(`${server}.`) || !isObject(inputSchema)) return [];
   const { tool, request, unchecked } = binding;
   return [
-    {
-      name: String(name),
-      category: server,
+    serverTool(String(name), {
       description: String(description),
       inputSchema,
       effect: known,
@@ -32,19 +29,17 @@ function committedEntry(
         ...(typeof tool === "string" ? { tool } : { request: String(request) }),
         ...(unchecked === true && { unchecked }),
       },
-      timeout: DEFAULT_TIMEOUT_SECONDS,
       ...(typeof notes === "string" && { notes }),
       ...(isObject(outputSchema) && { outputSchema }),
-    },
+    }),
   ];
 }
 
-const withoutProse = (schema: JsonObject): JsonObject =>
-  JSON.parse(
-    JSON.stringify(schema, (key, value) =>
-      /^(description|title|\$comment)$/.test(key) && typeof value === "string" ? undefined : value,
-    ),
-  );
+function withoutProse(schema: JsonObject): JsonObject {
+  const isProse = (key: string, value: unknown) =>
+    /^(description|title|\$comment)$/.test(key) && typeof value === "string";
+  return JSON.parse(JSON.stringify(schema, (key, value) => (isProse(key, value) ? undefined : value)));
+}
 
 /** A changed tool takes the input that it takes now, but a model reads only the words that were accepted. */
 function compared(recorded: ServerTool[], live: ServerTool[]): ServerTool[] {
@@ -78,19 +73,14 @@ export function readServerSource(config: ServerConfig, { root, repository, accep
     .map((tool) => ({ ...tool, timeout: config.timeout ?? DEFAULT_TIMEOUT_SECONDS }));
   const flagged = tools.filter(({ unrecorded }) => unrecorded).map(({ name }) => name);
   const warning = (message: string, fix: string) => ({ file: CONFIG_FILE, message, fix, severity: "warning" as const });
+  const problems = faults.map((fault) => warning(`${config.name}: ${fault}`, "Tell that server's makers."));
+  if (flagged.length > 0) {
+    const message = `These differ from the manifest, so each call asks: ${flagged.slice(0, 10).join(", ")}.`;
+    problems.push(warning(message, "Run toolcrib manifest, and look over what it changes."));
+  }
   return {
     tools: tools.map((entry) => ({ entry, file: CONFIG_FILE })),
-    problems: [
-      ...faults.map((fault) => warning(`${config.name}: ${fault}`, "Tell that server's makers.")),
-      ...(flagged.length > 0
-        ? [
-            warning(
-              `These differ from the manifest, so each call asks: ${flagged.slice(0, 10).join(", ")}.`,
-              "Run toolcrib manifest, and look over what it changes.",
-            ),
-          ]
-        : []),
-    ],
+    problems,
     fingerprints,
     server: { name: config.name, enabled: config.enabled !== false, tools, listed: recorded !== undefined, failure },
   };

@@ -16,16 +16,9 @@ export async function dataOf(blocks: unknown[], sink: Sink): Promise<JsonObject 
   const files: JsonObject[] = [];
   for (const block of blocks) {
     const inner = isObject(block) && isObject(block.resource) ? block.resource : block;
-    const {
-      type,
-      text,
-      uri,
-      name,
-      description,
-      mimeType = "application/octet-stream",
-      ...rest
-    } = isObject(inner) ? inner : { text: String(inner) };
-    const base64 = "blob" in rest ? rest.blob : "data" in rest ? rest.data : undefined;
+    const fields: JsonObject = isObject(inner) ? inner : { text: String(inner) };
+    const { type, text, uri, name, description, mimeType = "application/octet-stream" } = fields;
+    const base64 = "blob" in fields ? fields.blob : fields.data;
     const kind = (["image", "audio"] as const).find((each) => type === each || String(mimeType).startsWith(`${each}/`));
     if (typeof text === "string") texts.push(text);
     else if (type === "resource_link") links.push({ uri, name, description, mimeType });
@@ -49,9 +42,8 @@ export async function toolData(
   const values = isObject(structuredContent) ? Object.entries(structuredContent) : [];
   const isEcho =
     values.length === 1 && values.every(([key, value]) => /^(content|result)$/.test(key) && value === data.text);
-  return structuredContent === undefined || structuredContent === null || isEcho
-    ? data
-    : { ...data, structuredContent };
+  if (structuredContent === undefined || structuredContent === null || isEcho) return data;
+  return { ...data, structuredContent };
 }
 
 export async function promptData({ description, messages }: JsonObject, sink: Sink): Promise<JsonObject> {

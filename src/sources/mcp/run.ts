@@ -6,8 +6,7 @@ import { gravest } from "../../policy/effects.js";
 import type { DecideContext, Invocation } from "../source.js";
 import { callOn, type Route, send } from "./calling.js";
 import type { Connection } from "./connection/connection.js";
-import type { ServerTool } from "./server-record.js";
-import { definitionHash } from "./server-record.js";
+import { definitionHash, type ServerTool } from "./server-record.js";
 
 const recordedPrints = new WeakMap<ServerTool, string>();
 
@@ -66,13 +65,11 @@ export function bindUpstream(entry: ServerTool, input: JsonObject): Invocation {
         onprogress: ({ progress: done, total, message }: { progress: number; total?: number; message?: string }) =>
           progress([`${done}${total ? `/${total}` : ""}`, message].filter(Boolean).join(" ")),
       };
-      const keep = async (name: string, bytes: Buffer) =>
-        (
-          await store.artifacts.save(
-            { name: `${entry.name} ${context.mask(clip(name, 200))}`, kind: "output", task },
-            isUtf8(bytes) ? Buffer.from(context.mask(bytes.toString())) : bytes,
-          )
-        ).id;
+      const keep = async (name: string, bytes: Buffer) => {
+        const label = `${entry.name} ${context.mask(clip(name, 200))}`;
+        const masked = isUtf8(bytes) ? Buffer.from(context.mask(bytes.toString())) : bytes;
+        return (await store.artifacts.save({ name: label, kind: "output", task }, masked)).id;
+      };
       const data = await send(route, context.effect === "read", async (connection) => {
         const current = definitionOn(connection);
         if (current.fingerprint !== live?.fingerprint)

@@ -121,7 +121,8 @@ function flagOf(key: string, value: unknown): boolean {
 }
 
 function scopeOf(key: string, value: unknown): string {
-  if (/^(task|shared)$/.test(plainName(textOfValue(value)))) return plainName(textOfValue(value));
+  const word = plainName(textOfValue(value));
+  if (word === "task" || word === "shared") return word;
   throw wrong(key, '"task" or "shared"', "Write one of those, or leave it out.");
 }
 
@@ -185,9 +186,8 @@ export function readServer(entry: JsonObject, root: string): ServerConfig {
 export function readServerItem(item: JsonObject, earlier: ServerConfig[], root: string): ServerConfig {
   const server = readServer(item, root);
   // Hosts have many keys of their own, so an unknown key is a fault only if it looks like one of ours, misspelt.
-  for (const key of Object.keys(item).filter(
-    (written) => !serverKeyFor(written) && !/^(kind|disabled|tools)$/i.test(written),
-  )) {
+  for (const key of Object.keys(item)) {
+    if (serverKeyFor(key) || /^(kind|disabled|tools)$/i.test(key)) continue;
     const [meant] = nearest(key, Object.keys(SERVER_KEYS), 1);
     if (meant && Math.abs(meant.length - key.length) <= 2)
       throw new BadDeclaration([key], `"${key}" is not a known key.`, `Did you mean "${meant}"?`);

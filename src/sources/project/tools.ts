@@ -1,6 +1,5 @@
 import { clip } from "../../base/text.js";
-import type { ToolEntry } from "../../catalog/entry.js";
-import { ARGUMENTS_INPUT } from "../../catalog/entry.js";
+import { ARGUMENTS_INPUT, type ToolEntry } from "../../catalog/entry.js";
 import { readProjectScripts } from "../../catalog/project-scripts/project-scripts.js";
 import { listOf } from "../../catalog/schema/json-schema.js";
 import { maskBroadly } from "../../policy/secrets/secrets.js";

@@ -9,6 +9,9 @@ export type ArgumentTemplate = (string | string[])[];
 const PLACEHOLDER = /(?<!\$|\{(?=\{[\w-]+\}\}))\{([A-Za-z_][\w-]*)(\?)?\}/g;
 const SHELL = /(^|\/)(sh|bash|zsh|dash|ksh|fish)$/;
 
+/** A fault in a tool's `run` key. */
+export const badRun = (message: string, fix: string) => new BadDeclaration(["run"], message, fix);
+
 const placeholdersIn = (word: string) =>
   [...word.matchAll(PLACEHOLDER)].map(([whole, name = ""]) => ({ name, alone: whole === word }));
 
@@ -18,54 +21,39 @@ function shellScriptAt(words: string[]): number | undefined {
   const isOption = (index: number) =>
     /^[-+]/.test(words[index] ?? "") || /^([-+]\w*[oO]|--rcfile|--init-file)$/.test(words[index - 1] ?? "");
   const first = words.findIndex((_word, index) => index > shell && !isOption(index));
-  return shell !== -1 && words.slice(shell + 1, first).some((word) => /^-\w*c\w*$|^--command$/.test(word))
-    ? first
-    : undefined;
+  const hasCommandOption = words.slice(shell + 1, first).some((word) => /^-\w*c\w*$|^--command$/.test(word));
+  return shell !== -1 && hasCommandOption ? first : undefined;
 }
 
 /** Refuses a template in which input could become code, or in which a field's name is misspelt. */
 export function checkTemplate(run: ArgumentTemplate, fields: string[], alwaysGiven: string[]): void {
   const [program] = run;
-  if (typeof program !== "string" || program === "" || placeholdersIn(program).length > 0) {
-    throw new BadDeclaration(
-      ["run"],
-      "run must start with the name of a program.",
-      "Write it like [python3, scripts/task.py].",
-    );
-  }
-  run.forEach((item, index) => {
+  if (typeof program !== "string" || program === "" || placeholdersIn(program).length > 0)
+    throw badRun("run must start with the name of a program.", "Write it like [python3, scripts/task.py].");
+  // In `[--limit, "{n}", file]`, leaving out the optional `n` would make `file` the value of `--limit`.
+  for (const [index, item] of run.slice(0, -1).entries()) {
     const option = run[index - 1];
     const name = typeof item === "string" ? /^\{([\w-]+)\}$/.exec(item)?.[1] : undefined;
-    if (
-      !name ||
-      !fields.includes(name) ||
-      alwaysGiven.includes(name) ||
-      typeof option !== "string" ||
-      !/^--[\w-]+$/.test(option) ||
-      index === run.length - 1
-    )
-      return;
-    throw new BadDeclaration(
-      ["run"],
-      `Without ${name}, ${option} would take the next argument as its value.`,
-      `Nest the two: [${option}, "{${name}}"].`,
-    );
-  });
+    const isOptional = name && fields.includes(name) && !alwaysGiven.includes(name);
+    if (isOptional && typeof option === "string" && /^--[\w-]+$/.test(option))
+      throw badRun(
+        `Without ${name}, ${option} would take the next argument as its value.`,
+        `Nest the two: [${option}, "{${name}}"].`,
+      );
+  }
   const words = run.flat();
   const script = shellScriptAt(words);
   words.forEach((word, index) => {
     for (const { name, alone } of placeholdersIn(word)) {
       const hint = didYouMean(name, fields).trim();
       if (!fields.includes(name) && (alone || hint || /^-[\w-]+=\{[\w-]+\}$/.test(word))) {
-        throw new BadDeclaration(
-          ["run"],
+        throw badRun(
           `run uses {${name}}, which input does not declare.`,
           hint || "Declare it; or if it is meant literally, put a space inside the braces.",
         );
       }
       if (fields.includes(name) && index === script) {
-        throw new BadDeclaration(
-          ["run"],
+        throw badRun(
           `{${name}} is inside a shell script, where its text would run as code.`,
           `Use "$1" there, and add the arguments sh, "{${name}}" after the script.`,
         );
@@ -80,12 +68,9 @@ const asArgument = (value: unknown) => (typeof value === "string" ? value : JSON
 function expandWord(word: string, input: JsonObject, fields: string[]): string[] | undefined {
   const used = placeholdersIn(word).filter(({ name }) => fields.includes(name));
   const given = (name: string) => (Object.hasOwn(input, name) ? (input[name] ?? undefined) : undefined);
-  if (
-    used.some(
-      ({ name }) => [given(name) ?? []].flat().length === 0 || (word.includes(`{${name}?}`) && given(name) === false),
-    )
-  )
-    return undefined;
+  const isAbsent = (name: string) => [given(name) ?? []].flat().length === 0;
+  const isSwitchedOff = (name: string) => word.includes(`{${name}?}`) && given(name) === false;
+  if (used.some(({ name }) => isAbsent(name) || isSwitchedOff(name))) return undefined;
   const [only] = used;
   if (only?.alone) return word.endsWith("?}") ? [] : [given(only.name)].flat().map(asArgument);
   return [

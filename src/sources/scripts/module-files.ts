@@ -1,12 +1,10 @@
 import { join, relative } from "node:path";
 import { messageOf } from "../../base/errors.js";
 import { entryAt } from "../../base/files/paths.js";
-import type { JsonObject } from "../../base/formats/json.js";
 import { fingerprintsOf, readTypedFile } from "../../base/formats/typed-file.js";
 import { type Launch, runProcess } from "../../base/process/process.js";
 import { clip, countNewlines } from "../../base/text.js";
-import { BadDeclaration } from "../../catalog/bad-declaration.js";
-import { declaredEntry, TOOL_KEYS, withExample, withKnownKeys } from "../../catalog/declaration.js";
+import { declareTool, TOOL_KEYS, withKnownKeys } from "../../catalog/declaration.js";
 import { Sandbox } from "../../policy/sandbox/sandbox.js";
 import type { ReadContext, Reading } from "../readings.js";
 import { compiledModules, type ModuleJob, type ModuleMessage, moduleHost } from "./module-process.js";
@@ -74,20 +72,11 @@ function toReading(
   const text = readTypedFile(root, file, []) ?? "";
   /** The first line with that key, from where the tool called `name` is named. */
   const lineOf = (key: unknown, name: unknown) => {
-    const from = text.lastIndexOf(
-      "defineTool",
-      Math.max(0, text.search(new RegExp(`["'\`]${String(name).replace(/\W/g, ".")}["'\`]`))),
-    );
-    return (
-      countNewlines(
-        text,
-        Math.max(0, from) +
-          Math.max(
-            0,
-            text.slice(Math.max(0, from)).search(new RegExp(`\\b${String(key).replace(/\W/g, ".")}\\b["']?\\s*[:(]`)),
-          ),
-      ) + 1
-    );
+    const asPattern = (word: unknown) => String(word).replace(/\W/g, ".");
+    const nameAt = Math.max(0, text.search(new RegExp(`["'\`]${asPattern(name)}["'\`]`)));
+    const toolAt = Math.max(0, text.lastIndexOf("defineTool", nameAt));
+    const keyOffset = Math.max(0, text.slice(toolAt).search(new RegExp(`\\b${asPattern(key)}\\b["']?\\s*[:(]`)));
+    return countNewlines(text, toolAt + keyOffset) + 1;
   };
 
   if (description.type === "broken") {
@@ -103,20 +92,12 @@ function toReading(
     return { ...reading, retryAt: Date.now() + (description.hung ? 100 * RETRY_MS : RETRY_MS) };
   }
   for (const written of description.tools) {
-    const report = ({ path, message, fix }: BadDeclaration) =>
-      reading.problems.push({ file, line: lineOf(path[0], written.name), message, fix, severity: "error" });
-    try {
-      const fields: JsonObject = withKnownKeys(written, [...Object.keys(TOOL_KEYS), "preview"]);
-      const { entry, fault } = withExample(
-        declaredEntry(fields, () => ({ kind: "module", file, ...(fields.preview === true && { previews: true }) })),
-        fields.example,
-      );
-      reading.tools.push({ entry, file, line: lineOf("name", entry.name) });
-      if (fault) report(fault);
-    } catch (error) {
-      if (!(error instanceof BadDeclaration)) throw error;
-      report(error);
-    }
+    const { entry, fault } = declareTool(
+      () => withKnownKeys(written, [...Object.keys(TOOL_KEYS), "preview"]),
+      (_inputSchema, { preview }) => ({ kind: "module", file, ...(preview === true && { previews: true }) }),
+    );
+    if (entry) reading.tools.push({ entry, file, line: lineOf("name", entry.name) });
+    if (fault) reading.problems.push(fault.toProblem(file, lineOf(fault.path[0], written.name)));
   }
   return reading;
 }

@@ -20,23 +20,18 @@ function definesTool(file: string, source: string): boolean {
 /** Notes on each problem which tools its file seems to define, so that a call to one gets the problem. */
 function withNames(root: string, file: string, reading: Reading): Reading {
   if (reading.problems.length === 0) return reading;
-  const names = [
-    ...(readTypedFile(root, file, [], { confined: true }) ?? "").matchAll(/\bname"?:\s*["']?([\w.:/-]+)/gi),
-  ].map(([, name = ""]) => name);
+  const source = readTypedFile(root, file, [], { confined: true }) ?? "";
+  const names = [...source.matchAll(/\bname"?:\s*["']?([\w.:/-]+)/gi)].map(([, name = ""]) => name);
   return { ...reading, problems: reading.problems.map((problem) => ({ ...problem, tools: names })) };
 }
 
 function walk(root: string, top: string): { files: string[]; listing: Reading } {
   const listing: Reading = { tools: [], problems: [], fingerprints: {} };
   const files: string[] = [];
-  const report = (file: string, message: string) =>
-    listing.problems.push({
-      file,
-      message,
-      fix: "Check that source's path in manifest.config.json.",
-      severity: "error",
-    });
-  for (let folders = [top], folder = folders.pop(); folder !== undefined; folder = folders.pop()) {
+  const fix = "Check that source's path in manifest.config.json.";
+  const report = (file: string, message: string) => listing.problems.push({ file, message, fix, severity: "error" });
+  const folders = [top];
+  for (let folder = folders.pop(); folder !== undefined; folder = folders.pop()) {
     Object.assign(listing.fingerprints, fingerprintsOf(root, [folder]));
     let entries: Dirent[] = [];
     try {
@@ -88,9 +83,6 @@ export async function readToolFiles(folder: string, context: ReadContext): Promi
     // Other calls go on while a large folder is read.
     if (scripts.length % 100 === 0) await nextTurn();
   }
-  const modules = await readModules(
-    files.filter((name) => /\.([cm]?[jt]s|tsx)$/i.test(name)),
-    context,
-  );
-  return [listing, ...scripts, ...modules];
+  const moduleFiles = files.filter((name) => /\.([cm]?[jt]s|tsx)$/i.test(name));
+  return [listing, ...scripts, ...(await readModules(moduleFiles, context))];
 }

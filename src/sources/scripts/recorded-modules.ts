@@ -1,13 +1,17 @@
 import { isObject, type JsonObject } from "../../base/formats/json.js";
 import { fingerprintsOf } from "../../base/formats/typed-file.js";
-import { declaredEntry, withExample } from "../../catalog/declaration.js";
+import { declareTool } from "../../catalog/declaration.js";
 import { RECORDED, recordedTools } from "../manifest-files.js";
 import type { Defined, Reading } from "../readings.js";
 
 function entryFor(file: string, fields: JsonObject): Defined[] {
   try {
-    const entry = declaredEntry({ ...fields, input: fields.inputSchema }, () => ({ kind: "module", file }));
-    return [{ entry: withExample(entry, fields.example).entry, file }];
+    const declared = { ...fields, input: fields.inputSchema };
+    const { entry } = declareTool(
+      () => declared,
+      () => ({ kind: "module", file }),
+    );
+    return entry ? [{ entry, file }] : [];
   } catch {
     return [];
   }

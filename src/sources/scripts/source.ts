@@ -1,7 +1,6 @@
 import { NOT_TRUSTED } from "../../policy/trust.js";
 import type { Runner, Source, SourceConfig } from "../source.js";
-import type { ModuleBinding, ScriptBinding } from "./bindings.js";
-import { TOOLS_FOLDER } from "./bindings.js";
+import { type ModuleBinding, type ScriptBinding, TOOLS_FOLDER } from "./bindings.js";
 
 const listedAs = "Its own; tools.describe shows each";
 

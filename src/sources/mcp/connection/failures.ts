@@ -1,6 +1,6 @@
 import { ProtocolError, SdkError, SdkErrorCode } from "@modelcontextprotocol/client";
 import { errnoOf, messageOf, neverConnected } from "../../../base/errors.js";
-import { isObject } from "../../../base/formats/json.js";
+import { isObject, type JsonObject } from "../../../base/formats/json.js";
 import { clip } from "../../../base/text.js";
 import { REPLY_LOST } from "./messages.js";
 
@@ -14,8 +14,8 @@ const causesOf = (error: unknown): unknown[] => [
 
 /** The HTTP status behind a failure. The SDK has it in a different place for each transport. */
 export function statusOf(error: unknown): number | undefined {
-  const { data, code } = isObject(error) ? error : { data: undefined, code: undefined };
   if (error instanceof ProtocolError) return undefined;
+  const { data, code }: JsonObject = isObject(error) ? error : {};
   const status = isObject(data) ? data.status : (code ?? /\(HTTP (\d{3})\)/.exec(messageOf(error))?.[1]);
   return Number(status) >= 100 ? Number(status) : undefined;
 }
@@ -26,11 +26,10 @@ export const isTimeout = (error: unknown): boolean =>
 /** In a few words, with the cause that `fetch` hides. */
 export function describeFailure(error: unknown): string {
   const status = statusOf(error);
-  const said = messageOf(causesOf(error).at(-1)) || errnoOf(causesOf(error).at(-1)) || "it gave no reason";
-  return clip(
-    `${status ? `HTTP ${status}: ` : ""}${said}`.replace(/Error POSTing to endpoint[^:]*: /, "").replace(/\s+/g, " "),
-    400,
-  );
+  const cause = causesOf(error).at(-1);
+  const reason = messageOf(cause) || errnoOf(cause) || "it gave no reason";
+  const text = status ? `HTTP ${status}: ${reason}` : reason;
+  return clip(text.replace(/Error POSTing to endpoint[^:]*: /, "").replace(/\s+/g, " "), 400);
 }
 
 /**
@@ -43,11 +42,8 @@ export function fateOf(error: unknown, hasSession: boolean): "answered" | "unsen
   // The protocol says 404 for a session that has expired, and many servers say 400.
   if (hasSession && (status === 404 || (status === 400 && SESSION_IS_GONE.test(messageOf(error))))) return "unsent";
   if (status >= 300 && status < 500) return "answered";
-  if (
-    error instanceof SdkError &&
-    [SdkErrorCode.InvalidResult, SdkErrorCode.UnsupportedResultType].includes(error.code)
-  )
-    return "answered";
+  const unusableResults = [SdkErrorCode.InvalidResult, SdkErrorCode.UnsupportedResultType];
+  if (error instanceof SdkError && unusableResults.includes(error.code)) return "answered";
   const neverLeft = messageOf(error) === "Not connected" || causesOf(error).some(neverConnected);
   return neverLeft ? "unsent" : "lost";
 }

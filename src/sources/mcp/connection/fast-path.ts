@@ -57,10 +57,10 @@ export class FastPath {
       return true;
     }
     if (method !== undefined || !(numberOf(id) >= FIRST_ID)) return false;
-    const fault = isObject(error)
-      ? new ProtocolError(numberOf(error.code), textOf(error.message), error.data)
-      : !isObject(result) && new SdkError(SdkErrorCode.InvalidResult, "Its result is not an object.");
-    this.#waiting.get(numberOf(id))?.settle(fault || { ...(isObject(result) && result) });
+    const waiting = this.#waiting.get(numberOf(id));
+    if (isObject(error)) waiting?.settle(new ProtocolError(numberOf(error.code), textOf(error.message), error.data));
+    else if (isObject(result)) waiting?.settle({ ...result });
+    else waiting?.settle(new SdkError(SdkErrorCode.InvalidResult, "Its result is not an object."));
     return true;
   }
 

@@ -69,7 +69,9 @@ function watched(inner: StreamableHTTPClientTransport | SSEClientTransport): Tra
       if (id === undefined || options.onRequestStreamEnd) return inner.send(message, options);
       open.add(id);
       const error = { code: REPLY_LOST, message: "the connection broke before its reply" };
-      const onRequestStreamEnd = () => open.delete(id) && outer.onmessage?.({ jsonrpc: "2.0", id, error });
+      const onRequestStreamEnd = () => {
+        if (open.delete(id)) outer.onmessage?.({ jsonrpc: "2.0", id, error });
+      };
       return inner.send(message, { ...options, onRequestStreamEnd });
     },
     async close() {
@@ -87,7 +89,9 @@ function watched(inner: StreamableHTTPClientTransport | SSEClientTransport): Tra
   };
   inner.onclose = () => outer.onclose?.();
   // A new stream of events would be a new session, which has had no handshake.
-  inner.onerror = (error) => void (error instanceof SseError && inner.close());
+  inner.onerror = (error) => {
+    if (error instanceof SseError) void inner.close();
+  };
   return outer;
 }
 

@@ -27,7 +27,9 @@ export class StdioTransport implements Transport {
   readonly pid = null;
 
   #input: Writable | undefined;
-  readonly #write = lineWriter((lines) => this.#input?.writable && this.#input.write(lines));
+  readonly #write = lineWriter((lines) => {
+    if (this.#input?.writable) this.#input.write(lines);
+  });
   readonly fastPath = new FastPath(this.#write);
   readonly #stop = new AbortController();
   #ended: Promise<true> | undefined;
@@ -65,9 +67,9 @@ export class StdioTransport implements Transport {
     });
   }
 
-  #run(onStart: () => void): Promise<true> {
+  async #run(onStart: () => void): Promise<true> {
     const { argv, cwd, env } = this.program;
-    return runProcess(argv, {
+    const result = await runProcess(argv, {
       cwd,
       env,
       inheritsNothing: true,
@@ -80,20 +82,16 @@ export class StdioTransport implements Transport {
       consume: splitMessages(
         LARGEST_MESSAGE,
         (line) => this.#receive(line),
-        (id) => id !== undefined && this.#deliver(tooLarge(id)),
+        (id) => {
+          if (id !== undefined) this.#deliver(tooLarge(id));
+        },
       ),
       consumeErrors: (chunk) => this.#note(chunk.toString()),
-    })
-      .then(
-        ({ exitCode }) => exitCode,
-        (error: unknown) => void this.#note(messageOf(error)),
-      )
-      .then((exitCode) => {
-        this.exitCode = exitCode;
-        this.onclose?.();
-        this.fastPath.close();
-        return true;
-      });
+    }).catch((error: unknown) => void this.#note(messageOf(error)));
+    this.exitCode = result?.exitCode;
+    this.onclose?.();
+    this.fastPath.close();
+    return true;
   }
 
   async send(message: JSONRPCMessage): Promise<void> {
