@@ -5,7 +5,7 @@ import { which } from "../base/process/which.js";
 import type { Inspection } from "../policy/sandbox/sandbox.js";
 import type { Needs } from "./entry.js";
 
-const LOGIN_PATIENCE_MS = 5000;
+const LOGIN_TIMEOUT_MS = 5000;
 /** How long a passed login check is believed. A failed one is tried again by the next call. */
 const LOGIN_LIFETIME_MS = 60_000;
 
@@ -15,7 +15,7 @@ export interface Lack {
   next: string;
 }
 
-interface Where {
+interface CheckContext {
   root: string;
   /** Asked only where it matters, since the answer is on disk. */
   trusted(): boolean;
@@ -23,9 +23,9 @@ interface Where {
   provided?: string[];
 }
 
-export type Availability = (needs: Needs, where: Where) => Promise<Lack | undefined>;
+export type Availability = (needs: Needs, context: CheckContext) => Promise<Lack | undefined>;
 
-function lacksOnMachine(needs: Needs, { root, provided }: Where): Lack[] {
+function lacksOnMachine(needs: Needs, { root, provided }: CheckContext): Lack[] {
   const commands = [...new Set(needs.command)].filter((command) => !which(command, { cwd: root }));
   const variables = (needs.env ?? []).filter((name) => !inheritedEnvironment()[name] && !provided?.includes(name));
   return [
@@ -52,16 +52,16 @@ export function createAvailability(inspection: Inspection): Availability {
       runProcess(check, {
         cwd,
         launch: await inspection(cwd, { network: true }),
-        signal: AbortSignal.timeout(LOGIN_PATIENCE_MS),
+        signal: AbortSignal.timeout(LOGIN_TIMEOUT_MS),
       });
     const result = await attempt().catch(() => undefined);
     if (result?.exitCode === 0) loggedInUntil.set(key, Date.now() + LOGIN_LIFETIME_MS);
     return result?.exitCode === 0;
   }
 
-  return async (needs, where) => {
-    const { root, trusted } = where;
-    const lacks = lacksOnMachine(needs, where);
+  return async (needs, context) => {
+    const { root, trusted } = context;
+    const lacks = lacksOnMachine(needs, context);
     const { login } = needs;
     if (lacks.length === 0 && login && trusted() && !(await isLoggedIn(login.check, root)))
       lacks.push({ message: "it needs a login", next: `run \`${login.fix}\`` });

@@ -24,7 +24,7 @@ function documentOf({ name, description, keywords, inputSchema }: Searchable): S
 }
 
 /** The name of an unknown tool is searched for too, and may be of any length. */
-const LONGEST_QUERY = 2000;
+const MAX_QUERY_LENGTH = 2000;
 
 /** A name of punctuation alone, such as `[`, has no plainer spelling. */
 const spellingOf = (name: string): string => plainName(name) || name;
@@ -47,7 +47,7 @@ export function createToolSearch<Tool extends Searchable>(tools: Tool[]): ToolSe
   let endingIn: ((key: string) => Tool[]) | undefined;
 
   return (query, { limit, accept = () => true }) => {
-    const asked = query.slice(0, LONGEST_QUERY).trim();
+    const asked = query.slice(0, MAX_QUERY_LENGTH).trim();
     const accepts = (index: number) => tools[index] !== undefined && accept(tools[index]);
     let ranked = ranker.search(asked, { limit, accept: accepts }).flatMap((index) => tools[index] ?? []);
     if (ranked.length === 0) {

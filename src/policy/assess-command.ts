@@ -8,56 +8,56 @@ import { fromRoot, pathsOf, secretsReadBy } from "./command-files.js";
 import { analyseArgv, analyseScript } from "./commands/analyse.js";
 import type { CommandLine, CommandPart } from "./commands/command.js";
 import { ruleMatches, startsWith } from "./commands/rule-matching.js";
-import { gravest } from "./effects.js";
+import { mostSevere } from "./effects.js";
 import type { Footprint } from "./footprint.js";
 import { governingAt } from "./governing.js";
 import { rulesFor } from "./matching-rules.js";
 import { askAbout, askAboutGoverning, askAboutReading, type Ruling, refuse, rule, strictest } from "./ruling.js";
 import { sandboxIsOff } from "./sandbox/probe.js";
 
-const MOST_HIDDEN = 200;
+const MAX_HIDDEN_FILES = 200;
 
 type Command = NonNullable<Footprint["command"]>;
 
-const FOR_PEOPLE = [["approve"], ["trust"], ["console"], ["token", "create"], ["token", "revoke"]];
+const HUMAN_ONLY_COMMANDS = [["approve"], ["trust"], ["console"], ["token", "create"], ["token", "revoke"]];
 
 /** These refuse to run under a portal anyway. Denying them here spares a person the question. */
-function isForPeople([program, ...args]: string[]): boolean {
+function isHumanOnly([program, ...args]: string[]): boolean {
   const command = args.filter((word, index) => !word.startsWith("-C") && args[index - 1] !== "-C");
-  return program === "toolcrib" && FOR_PEOPLE.some((words) => startsWith(command, words));
+  return program === "toolcrib" && HUMAN_ONLY_COMMANDS.some((words) => startsWith(command, words));
 }
 
-function ruleOnLine(
+function rulingsForLine(
   tool: string,
   rules: Rule[],
-  whole: string,
+  fullLine: string,
   { parts, doubts, opaque }: CommandLine,
   situation: Situation,
-  contained: boolean,
+  inTaskSandbox: boolean,
 ): Ruling[] {
-  const context = { settings: situation.settings, contained };
+  const context = { settings: situation.settings, inTaskSandbox };
   const general = rules.filter(({ command }) => !command);
   const rulings = parts.map((part): Ruling => {
     const shown = showCommand(part.words);
-    if (part.spellings.concat([part.words]).some(isForPeople))
+    if (part.spellings.concat([part.words]).some(isHumanOnly))
       return { decision: "deny", subject: shown, key: "", because: "only a person may do that, in their own terminal" };
     const matching = rules.filter((candidate) => ruleMatches(candidate, part));
-    return rule(clip(shown, 200), `run ${part.plain ? shown : whole}`, part.effect, matching, context);
+    return rule(clip(shown, 200), `run ${part.plain ? shown : fullLine}`, part.effect, matching, context);
   });
   if (doubts.length > 0)
     rulings.push(
-      rule(`a command that ${[...new Set(doubts)].join(" and ")}`, `run ${whole}`, "execute", general, context),
+      rule(`a command that ${[...new Set(doubts)].join(" and ")}`, `run ${fullLine}`, "execute", general, context),
     );
   if (opaque && rules.some(({ command, decision }) => command && decision !== "allow")) {
     rulings.push(
-      askAbout("a command that cannot be read", "it could be one that a rule asks about or denies", `run ${whole}`),
+      askAbout("a command that cannot be read", "it could be one that a rule asks about or denies", `run ${fullLine}`),
     );
   }
-  return rulings.length > 0 ? rulings : [rule(tool, `run ${whole}`, "read", general, context)];
+  return rulings.length > 0 ? rulings : [rule(tool, `run ${fullLine}`, "read", general, context)];
 }
 
 /** Outside the sandbox nothing stops a command from changing what governs the agent, so naming any of that asks. */
-async function governingNamed(parts: CommandPart[], cwd: string, root: string, situation: Situation) {
+async function governingFileRulings(parts: CommandPart[], cwd: string, root: string, situation: Situation) {
   const governing = [...(await situation.governing()), ".git/hooks", ".git/config"];
   const paths = parts.flatMap((part) =>
     pathsOf(part, [...part.writes, ...(part.effect === "read" ? [] : part.operands)], cwd),
@@ -77,11 +77,11 @@ export async function assessCommand(
   const rules = rulesFor(action, settings);
   const [declared, sandbox] = await Promise.all([situation.declaredReads(), situation.sandbox()]);
   const analysis = typeof line === "string" ? analyseScript(line, declared) : analyseArgv(line, declared);
-  const whole = typeof line === "string" ? line : showCommand(line);
+  const fullLine = typeof line === "string" ? line : showCommand(line);
   const { parts, doubts } = analysis;
   // What makes a read safe is checked as it starts, and a process goes on after that.
   if (background && parts.every((part) => part.effect === "read")) doubts.push("runs in the background");
-  const effect = gravest([...parts.map((part) => part.effect), doubts.length > 0 ? "execute" : "read"]);
+  const effect = mostSevere([...parts.map((part) => part.effect), doubts.length > 0 ? "execute" : "read"]);
   const required = settings.sandbox.mode === "required";
   if ((required || wanted) && !sandbox.on) return { effect, rulings: [refuse(tool, sandboxIsOff(sandbox))] };
   if (required && wanted === false) {
@@ -91,40 +91,42 @@ export async function assessCommand(
   }
 
   let inside = sandbox.on && wanted !== false;
-  let rulings = ruleOnLine(tool, rules, whole, analysis, situation, inside && task !== null);
-  const needsOut = inside && !required && !wanted && parts.some(({ outside }) => outside);
+  let rulings = rulingsForLine(tool, rules, fullLine, analysis, situation, inside && task !== null);
+  const needsOutside = inside && !required && !wanted && parts.some(({ outside }) => outside);
   // The user's own rules may send a command such as `git push` outside; and where a person is asked anyway, once is enough.
-  const ruledOut =
-    needsOut &&
+  const allowedOutside =
+    needsOutside &&
     doubts.length === 0 &&
     parts.every(
       (part, index) => part.effect === "read" || (rulings[index]?.byCommandRule && rulings[index].decision === "allow"),
     );
-  if (needsOut && (ruledOut || strictest(rulings)?.decision === "ask")) {
+  if (needsOutside && (allowedOutside || strictest(rulings)?.decision === "ask")) {
     inside = false;
-    rulings = ruleOnLine(tool, rules, whole, analysis, situation, false);
+    rulings = rulingsForLine(tool, rules, fullLine, analysis, situation, false);
   }
-  if (sandbox.on && !inside && !ruledOut)
+  if (sandbox.on && !inside && !allowedOutside)
     rulings.push(
-      askAbout("running outside the sandbox", "nothing confines it there", `run outside the sandbox ${whole}`),
+      askAbout("running outside the sandbox", "nothing confines it there", `run outside the sandbox ${fullLine}`),
     );
-  if (!inside && effect !== "read") rulings.push(...(await governingNamed(parts, cwd, checkout.root, situation)));
+  if (!inside && effect !== "read") rulings.push(...(await governingFileRulings(parts, cwd, checkout.root, situation)));
 
-  const { named, inReach, unknown } = await secretsReadBy(parts, cwd, checkout.root, signal);
+  const { named, searched, outsideFolders } = await secretsReadBy(parts, cwd, checkout.root, signal);
   // In the sandbox a search simply does not find them, which spares a question about every `grep -r`.
   const hidden =
-    inside && effect === "read" && inReach.length <= MOST_HIDDEN ? inReach.filter((path) => !named.includes(path)) : [];
-  const readable = [...named, ...(hidden.length > 0 ? [] : inReach.slice(0, 10))];
+    inside && effect === "read" && searched.length <= MAX_HIDDEN_FILES
+      ? searched.filter((path) => !named.includes(path))
+      : [];
+  const readable = [...named, ...(hidden.length > 0 ? [] : searched.slice(0, 10))];
   const secrets = new Set([
     ...readable.map((path) => `the secret file ${fromRoot(checkout.root, path)}`),
-    ...unknown.map((folder) => `everything under ${folder}, which may hold secret files`),
+    ...outsideFolders.map((folder) => `everything under ${folder}, which may hold secret files`),
   ]);
   for (const secret of secrets) rulings.push(askAboutReading(secret));
-  const asksService = effect === "read" && parts.some(({ network }) => network);
+  const readsFromService = effect === "read" && parts.some(({ network }) => network);
   const confinement = {
     writable: effect !== "read",
-    network: settings.sandbox.network || asksService,
-    homeSecrets: asksService,
+    network: settings.sandbox.network || readsFromService,
+    homeSecrets: readsFromService,
     hidden,
     shown: named,
   };

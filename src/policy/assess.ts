@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import { type Checkout, LONGEST_PATH, locate, wayTo } from "../base/files/paths.js";
 import type { Action, Assessment, Situation } from "./action.js";
-import { gravest } from "./effects.js";
+import { mostSevere } from "./effects.js";
 import { governingAt } from "./governing.js";
 import { rulesFor } from "./matching-rules.js";
 import { askAbout, askAboutGoverning, askAboutReading, refuse, rule } from "./ruling.js";
@@ -9,7 +9,7 @@ import { sandboxIsOff } from "./sandbox/probe.js";
 import { isSecretFile } from "./secrets/secret-files.js";
 
 /** A path under both of its names, since a link may lead to a guarded file, or be one. */
-function namesOf(checkout: Checkout, path: string): string[] {
+function realAndWrittenPaths(checkout: Checkout, path: string): string[] {
   // The tool refuses it, and resolving megabytes of path would fill the heap first.
   if (path.length > LONGEST_PATH) return [];
   const written = wayTo(checkout.root, resolve(checkout.root, path));
@@ -29,13 +29,13 @@ export async function assess(action: Action, situation: Situation): Promise<Asse
   if (command) {
     const assessment = await (await import("./assess-command.js")).assessCommand(action, command, situation);
     // An untrusted repository chooses which program stands behind a CLI's name.
-    if (runs && !situation.trusted()) assessment.rulings.push(untrusted(name));
+    if (runs && !situation.trusted()) assessment.rulings.push(askAboutTrust(name));
     return assessment;
   }
 
-  const foreign = runs !== undefined && runs !== "hooks" && !situation.trusted();
-  const runsUnreviewedCode = foreign || runs === "redefined";
-  const effect = gravest([footprint.effect ?? action.effect, runsUnreviewedCode ? "execute" : "read"]);
+  const isUntrusted = runs !== undefined && runs !== "hooks" && !situation.trusted();
+  const runsUnreviewedCode = isUntrusted || runs === "redefined";
+  const effect = mostSevere([footprint.effect ?? action.effect, runsUnreviewedCode ? "execute" : "read"]);
   const required = runs !== undefined && settings.sandbox.mode === "required";
   const sandbox = required || runsUnreviewedCode ? await situation.sandbox() : undefined;
   if (required && sandbox?.on === false) return { effect, rulings: [refuse(name, sandboxIsOff(sandbox))] };
@@ -43,16 +43,17 @@ export async function assess(action: Action, situation: Situation): Promise<Asse
 
   const rules = rulesFor(action, settings).filter((candidate) => !candidate.command);
   const grantKey = footprint.grant ?? `call ${name} (${effect})`;
-  const rulings = [rule(name, grantKey, effect, rules, { settings, contained: inside && task !== null })];
+  const rulings = [rule(name, grantKey, effect, rules, { settings, inTaskSandbox: inside && task !== null })];
   if (footprint.overrules) rulings.push(askAbout("force", `it sets aside ${footprint.overrules}`, `force ${name}`));
   if (footprint.concern) rulings.push(askAbout(name, footprint.concern, `call ${name} as it is now`));
-  if (foreign) rulings.push(untrusted(name));
-  const secretsAmong = (paths: string[]) => paths.flatMap((path) => namesOf(checkout, path).find(isSecretFile) ?? []);
+  if (isUntrusted) rulings.push(askAboutTrust(name));
+  const secretsAmong = (paths: string[]) =>
+    paths.flatMap((path) => realAndWrittenPaths(checkout, path).find(isSecretFile) ?? []);
   const secrets = secretsAmong(reads);
   for (const path of secrets) rulings.push(askAboutReading(`the secret file ${path}`));
   const governing = writes.length > 0 ? await situation.governing() : [];
   const governed = writes.flatMap(
-    (path) => namesOf(checkout, path).find((candidate) => governingAt(candidate, governing)) ?? [],
+    (path) => realAndWrittenPaths(checkout, path).find((candidate) => governingAt(candidate, governing)) ?? [],
   );
   for (const path of new Set(governed)) rulings.push(askAboutGoverning(`changing ${path}`, path));
 
@@ -70,5 +71,5 @@ export async function assess(action: Action, situation: Situation): Promise<Asse
   };
 }
 
-const untrusted = (name: string) =>
+const askAboutTrust = (name: string) =>
   askAbout(name, "this repository is not trusted; toolcrib trust changes that", `call ${name} before trust`);

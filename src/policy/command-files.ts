@@ -7,7 +7,7 @@ import { expandHome } from "../base/process/which.js";
 import type { CommandPart, Operand } from "./commands/command.js";
 import { isSecretFile, SECRET_GLOBS } from "./secrets/secret-files.js";
 
-const MOST_MATCHES = 5000;
+const MAX_MATCHES = 5000;
 
 /** What the shell would make of an operand in `folder`, or somewhat more. */
 function expand({ text, glob }: Operand, folder: string): string[] {
@@ -24,7 +24,7 @@ function expand({ text, glob }: Operand, folder: string): string[] {
     if (/[*?[]/.test(step)) {
       const matches = picomatch(step.replace(/\*+/g, "*"), { dot: step.startsWith(".") });
       const matchingNames = (at: string) => namesIn(at).filter((name) => matches(name) || name === step);
-      found = found.flatMap((at) => matchingNames(at).map((name) => join(at, name))).slice(0, MOST_MATCHES);
+      found = found.flatMap((at) => matchingNames(at).map((name) => join(at, name))).slice(0, MAX_MATCHES);
     } else found = found.map((at) => join(at, step));
   }
   return found;
@@ -57,7 +57,7 @@ async function secretsUnder(folder: string, { searches }: CommandPart, signal: A
     (record) => {
       const path = pathOf(record);
       if (isSecretFile(path)) found.push(join(folder, path));
-      return found.length < MOST_MATCHES;
+      return found.length < MAX_MATCHES;
     },
   );
   return found;
@@ -67,9 +67,9 @@ export interface SecretsRead {
   /** Secret files that it names. All paths are absolute. */
   named: string[];
   /** Secret files under a folder of the checkout that it searches. */
-  inReach: string[];
+  searched: string[];
   /** Folders outside the checkout that it searches, which may hold anything. */
-  unknown: string[];
+  outsideFolders: string[];
 }
 
 export const fromRoot = (root: string, path: string): string => (isWithin(root, path) ? relative(root, path) : path);
@@ -80,7 +80,7 @@ export async function secretsReadBy(
   root: string,
   signal: AbortSignal,
 ): Promise<SecretsRead> {
-  const secrets: SecretsRead = { named: [], inReach: [], unknown: [] };
+  const secrets: SecretsRead = { named: [], searched: [], outsideFolders: [] };
   for (const part of parts) {
     const paths = pathsOf(part, part.operands, cwd);
     // Any word of an unknown program counts as an operand, so there it must be a file too. Git reads from its history.
@@ -89,8 +89,8 @@ export async function secretsReadBy(
     );
     if (!part.searches) continue;
     for (const folder of paths.filter((path) => existsSync(path) && statSync(path).isDirectory())) {
-      if (isWithin(root, folder)) secrets.inReach.push(...(await secretsUnder(folder, part, signal)));
-      else secrets.unknown.push(folder);
+      if (isWithin(root, folder)) secrets.searched.push(...(await secretsUnder(folder, part, signal)));
+      else secrets.outsideFolders.push(folder);
     }
   }
   return secrets;

@@ -9,7 +9,7 @@ import type { Action, Assessment, Situation } from "./action.js";
 import { assess } from "./assess.js";
 import type { Effect } from "./effects.js";
 import { describeRulings, type Ruling, refuse, strictest } from "./ruling.js";
-import { countMasks, holdsSecret, maskRefusal } from "./secrets/secrets.js";
+import { containsSecret, countMasks, maskRefusal } from "./secrets/secrets.js";
 
 /** Policy's answer about one action. */
 export interface Verdict extends Assessment {
@@ -44,7 +44,7 @@ function secretsInInput({ tool, traits, input, footprint }: Action, effect: Effe
   if ((reachesOthers || !traits.acceptsMasks) && countMasks(JSON.stringify(input)) > 0)
     return [refuse(tool, maskRefusal(reachesOthers ? "what others will see" : "a command"))];
   // Asking would not help, since the preview shows the secret masked. A command may need one in order to log in.
-  if (reachesOthers && !footprint.command && holdsSecret(input, secrets)) {
+  if (reachesOthers && !footprint.command && containsSecret(input, secrets)) {
     const message = "The input holds a secret, and others would see it.";
     return [refuse(tool, { code: "DENIED", message, next: "Leave it out." })];
   }

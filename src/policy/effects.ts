@@ -3,4 +3,5 @@ export const EFFECTS = ["read", "write", "execute", "publish", "destructive"] as
 
 export type Effect = (typeof EFFECTS)[number];
 
-export const gravest = (effects: Effect[]): Effect => EFFECTS.findLast((effect) => effects.includes(effect)) ?? "read";
+export const mostSevere = (effects: Effect[]): Effect =>
+  EFFECTS.findLast((effect) => effects.includes(effect)) ?? "read";

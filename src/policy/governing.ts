@@ -41,15 +41,15 @@ export function watchHooksPath({ main, git }: Repository): () => Promise<string>
 }
 
 /** The governing paths of the checkout at `root`, from that root, with wherever links among them lead. */
-export function governingPaths(root: string, more: string[]): string[] {
-  const further = more.filter(Boolean).map((path) => resolve(root, path));
+export function governingPaths(root: string, extraPaths: string[]): string[] {
+  const extra = extraPaths.filter(Boolean).map((path) => resolve(root, path));
   // The root has no link in it, so a name right in it leads elsewhere only if it is one.
   const mayLeadElsewhere = (path: string) => {
     const entry = entryAt(root + sep + path);
     return entry && (entry.isSymbolicLink() || path.includes("/"));
   };
-  const linked = [...GOVERNING.filter(mayLeadElsewhere).map((path) => join(root, path)), ...further.filter(entryAt)];
-  const inside = [...further, ...linked.map((path) => realLocation(path))].filter(
+  const linked = [...GOVERNING.filter(mayLeadElsewhere).map((path) => join(root, path)), ...extra.filter(entryAt)];
+  const inside = [...extra, ...linked.map((path) => realLocation(path))].filter(
     (path) => path !== root && isWithin(root, path),
   );
   return [...new Set([...GOVERNING, ...inside.map((path) => wayTo(root, path))])];

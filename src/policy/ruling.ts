@@ -23,7 +23,7 @@ export function strictest<Item extends { decision: Decision }>(items: Item[]): I
   return items.find(({ decision }) => decision === worst);
 }
 
-const MEANINGS: Record<Effect, string> = {
+const EFFECT_REASONS: Record<Effect, string> = {
   read: "it changes nothing",
   write: "it changes files",
   execute: "its effect is unknown",
@@ -41,16 +41,16 @@ export function rule(
   key: string,
   effect: Effect,
   matching: Rule[],
-  { settings, contained }: { settings: Settings; contained: boolean },
+  { settings, inTaskSandbox }: { settings: Settings; inTaskSandbox: boolean },
 ): Ruling {
   const decided = (decision: Decision, because: string): Ruling => ({ subject, key, decision, because });
   const winner = strictest(matching);
   const byCommandRule = matching.some(({ command }) => command);
   if (winner) return { ...decided(winner.decision, describeRule(winner)), byCommandRule };
   const setting = settings.policy[effect];
-  if (setting !== "auto") return decided(setting, `${MEANINGS[effect]} ([policy] ${effect} = "${setting}")`);
-  if (contained) return decided("allow", "it runs in a task's sandbox");
-  return decided("ask", `${MEANINGS.execute}, and only in a task's sandbox does that run unasked`);
+  if (setting !== "auto") return decided(setting, `${EFFECT_REASONS[effect]} ([policy] ${effect} = "${setting}")`);
+  if (inTaskSandbox) return decided("allow", "it runs in a task's sandbox");
+  return decided("ask", `${EFFECT_REASONS.execute}, and only in a task's sandbox does that run unasked`);
 }
 
 /** For what no rule can allow, and only a person can. */

@@ -10,27 +10,27 @@ export const HOW_TO_TRUST = "Ask the user to look the repository over, and then 
 
 export const NOT_TRUSTED = { message: "this repository is not trusted", next: HOW_TO_TRUST };
 
-const MARK = "clone-id";
+const CLONE_ID_FILE = "clone-id";
 
 /** Names this clone at this path. It rests on a random mark in git's folder, which no clone or archive of it can bring. */
 export function cloneId(repository: Repository, { create = false } = {}): string | undefined {
   const folder = stateFolder(repository);
-  if (create && !readTypedFile(folder, MARK, [])) writeAtomically(join(folder, MARK), randomHex());
-  const mark = readTypedFile(folder, MARK, []);
+  if (create && !readTypedFile(folder, CLONE_ID_FILE, [])) writeAtomically(join(folder, CLONE_ID_FILE), randomHex());
+  const mark = readTypedFile(folder, CLONE_ID_FILE, []);
   return mark ? sha256(`${mark} ${folder}`).slice(0, 32) : undefined;
 }
 
-const recordOf = (id: string | undefined) => id && join(userStateFolder(), "trusted", id);
+const trustFileOf = (id: string | undefined) => id && join(userStateFolder(), "trusted", id);
 
 /** `isTrusted`, for asking often. It reads the mark again only when that has changed. */
 export function watchTrust(repository: Repository): () => boolean {
-  const mark = join(stateFolder(repository), MARK);
-  let last: { fingerprint: string; record: string | undefined } | undefined;
+  const mark = join(stateFolder(repository), CLONE_ID_FILE);
+  let last: { fingerprint: string; trustFile: string | undefined } | undefined;
   return () => {
     if (process.env.TOOLCRIB_TRUST === "1") return true;
     const fingerprint = fileFingerprint(mark);
-    if (last?.fingerprint !== fingerprint) last = { fingerprint, record: recordOf(cloneId(repository)) };
-    return last.record !== undefined && existsSync(last.record);
+    if (last?.fingerprint !== fingerprint) last = { fingerprint, trustFile: trustFileOf(cloneId(repository)) };
+    return last.trustFile !== undefined && existsSync(last.trustFile);
   };
 }
 
@@ -38,7 +38,7 @@ export function watchTrust(repository: Repository): () => boolean {
 export const isTrusted = (repository: Repository): boolean => watchTrust(repository)();
 
 export function setTrust(repository: Repository, trusted: boolean): void {
-  const record = recordOf(cloneId(repository, { create: true })) ?? "";
-  if (trusted) writeAtomically(record, `${repository.main}\n`);
-  else rmSync(record, { force: true });
+  const trustFile = trustFileOf(cloneId(repository, { create: true })) ?? "";
+  if (trusted) writeAtomically(trustFile, `${repository.main}\n`);
+  else rmSync(trustFile, { force: true });
 }

@@ -5,18 +5,18 @@ import type { Manifest } from "../catalog/catalog.js";
 import type { BuiltinManifest } from "../catalog/entry.js";
 import { isCore, type ManifestConfig } from "./config.js";
 import { CONFIG_FILE } from "./manifest-files.js";
-import type { Defined, Reading } from "./readings.js";
+import type { DefinedTool, ReadResult } from "./read-result.js";
 
-const placeOf = ({ file, line }: Defined) => (line ? `${file}:${line}` : file);
+const placeOf = ({ file, line }: DefinedTool) => (line ? `${file}:${line}` : file);
 
 /** Joins what the sources gave. A built-in tool keeps its name, so that no repository can stand in for one. */
-export function assemble(builtin: BuiltinManifest, readings: Reading[], config: ManifestConfig): Manifest {
-  const problems = [...config.problems, ...readings.flatMap((reading) => reading.problems)];
+export function assemble(builtin: BuiltinManifest, results: ReadResult[], config: ManifestConfig): Manifest {
+  const problems = [...config.problems, ...results.flatMap((result) => result.problems)];
   const reserved = new Set(builtin.tools.map(({ name }) => name));
-  const own = new Map<string, Defined>();
+  const own = new Map<string, DefinedTool>();
   const clashes = new Map<string, Problem>();
-  for (const reading of readings) {
-    for (const tool of reading.tools) {
+  for (const result of results) {
+    for (const tool of result.tools) {
       const { entry, file, line } = tool;
       const { name } = entry;
       const rival = own.get(name);
@@ -28,8 +28,8 @@ export function assemble(builtin: BuiltinManifest, readings: Reading[], config: 
         clashes.set(name, problem);
       } else if (reserved.has(name)) {
         const message = clashWith("among the built-in tools");
-        const fix = reading.server ? "To call it, give its server another name." : "Rename yours.";
-        problems.push({ file, line, message, fix, severity: reading.server ? "warning" : "error" });
+        const fix = result.server ? "To call it, give its server another name." : "Rename yours.";
+        problems.push({ file, line, message, fix, severity: result.server ? "warning" : "error" });
       } else own.set(name, tool);
     }
   }
@@ -57,9 +57,9 @@ export function assemble(builtin: BuiltinManifest, readings: Reading[], config: 
     core: tools.filter((tool) => isCore(tool, config.core, builtin.core.includes(tool.name))),
     problems,
     clashes,
-    servers: readings.flatMap(({ server }) =>
+    servers: results.flatMap(({ server }) =>
       server ? { ...server, tools: server.tools.filter(({ name }) => own.has(name) && !clashes.has(name)) } : [],
     ),
-    needsTrust: readings.some(({ needsTrust }) => needsTrust),
+    needsTrust: results.some(({ needsTrust }) => needsTrust),
   };
 }

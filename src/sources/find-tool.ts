@@ -5,25 +5,32 @@ import type { ToolEntry } from "../catalog/entry.js";
 import type { LiveCatalog } from "./live-catalog.js";
 import type { Servers } from "./mcp/servers.js";
 
-interface Known {
+interface CatalogServices {
   catalog: LiveCatalog;
   servers: Servers;
 }
 
+interface CatalogOptions {
+  /** How long to wait for MCP servers whose tools are not known yet. By default, there is no wait. */
+  patienceMs?: number;
+  /** Checks every tool file for changes, even if there are very many. */
+  thorough?: boolean;
+}
+
 /** The catalog now. Servers whose tools are not known yet are listed behind it, and waited for up to `patienceMs`. */
 export async function currentCatalog(
-  { catalog, servers }: Known,
-  { patienceMs = 0, thorough = false } = {},
+  { catalog, servers }: CatalogServices,
+  options: CatalogOptions = {},
 ): Promise<Catalog> {
-  const current = await catalog.current({ thorough });
-  return (await servers.listUnknown(current, patienceMs)) ? catalog.current() : current;
+  const current = await catalog.current({ thorough: options.thorough });
+  return (await servers.listUnknown(current, options.patienceMs ?? 0)) ? catalog.current() : current;
 }
 
 /** Finds a tool. One that a server may have but that is not known yet is asked for through `ask`, from that server alone. */
 export async function findTool(
-  { catalog, servers }: Known,
+  { catalog, servers }: CatalogServices,
   name: string,
-  ask: (server: string) => Promise<void>,
+  refreshServer: (server: string) => Promise<void>,
   { toCall = false } = {},
 ): Promise<ToolEntry> {
   const known = await catalog.lookUp(name, { toCall });
@@ -37,6 +44,6 @@ export async function findTool(
   // A server that is named like a family of built-in tools is not started for each slip in one of their names.
   if (status.listed && current.tools.some((tool) => tool.category === prefix && !status.tools.includes(tool)))
     return current.find(name);
-  await ask(status.name);
+  await refreshServer(status.name);
   return catalog.find(name);
 }

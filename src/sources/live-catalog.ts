@@ -10,21 +10,32 @@ import { assemble } from "./assemble.js";
 import { builtinSource } from "./builtin.js";
 import { type ManifestConfig, readConfig } from "./config.js";
 import { CONFIG_FILE } from "./manifest-files.js";
-import { isCurrent, type Reading, Readings } from "./readings.js";
+import { isCurrent, ReadCache, type ReadResult } from "./read-result.js";
 
 /** Up to this many tool files are all checked on every use. */
-const FEW_FILES = 100;
+const MAX_FILES_ALWAYS_CHECKED = 100;
 /** Beyond that, checking them all may take one part in this many of the time. */
 const CHECK_RATIO = 50;
 const RECENT_MS = 5;
 
 const hasBuiltin = ({ sources }: ManifestConfig) => sources.some(({ source }) => source === builtinSource);
 
+interface LiveCatalogOptions {
+  /** The checkout to read tool definitions from. By default, the main checkout. */
+  root?: string;
+  /** Reads every file again, instead of using the results that are cached on disk. */
+  afresh?: boolean;
+  /** Takes the tools that MCP servers last listed as the approved ones. `toolcrib manifest` sets this. */
+  accepting?: boolean;
+  cache?: RequestCache;
+  trusted?: () => boolean;
+}
+
 interface Loaded {
   catalog: Catalog;
   config: ManifestConfig;
-  sources: Reading[][];
-  readingOf: Map<string, Reading>;
+  sources: ReadResult[][];
+  resultOf: Map<string, ReadResult>;
   checkAllAt: number;
 }
 
@@ -36,22 +47,15 @@ export class LiveCatalog {
   readonly #configFingerprint: () => string;
   readonly #trusted: () => boolean;
   #config: { fingerprint: string; value: Promise<ManifestConfig> } | undefined;
-  #readings: Readings | undefined;
+  #readCache: ReadCache | undefined;
   #loaded: Loaded | undefined;
   #checkedAt = 0;
   #waiting: Promise<Loaded> | undefined;
   #queue: Promise<unknown> = Promise.resolve();
 
-  /** `root` is the checkout to read from, by default the main one. `afresh` believes no earlier reading. */
   constructor(
     private readonly repository: Repository,
-    private readonly options: {
-      root?: string;
-      afresh?: boolean;
-      accepting?: boolean;
-      cache?: RequestCache;
-      trusted?: () => boolean;
-    } = {},
+    private readonly options: LiveCatalogOptions = {},
   ) {
     this.#root = options.root ?? repository.main;
     const configFile = join(this.#root, CONFIG_FILE);
@@ -66,14 +70,15 @@ export class LiveCatalog {
     return this.#config.value;
   }
 
-  #holds(loaded: Loaded, thorough: boolean): boolean {
+  #isUpToDate(loaded: Loaded, thorough: boolean): boolean {
     if (!loaded.sources.every(([first]) => !first || isCurrent(this.#root, first))) return false;
     const started = performance.now();
     if (!thorough && started < loaded.checkAllAt) return true;
-    const all = loaded.sources.flatMap((readings) => readings.slice(1));
-    const holds = all.every((reading) => isCurrent(this.#root, reading));
-    if (holds && all.length > FEW_FILES) loaded.checkAllAt = started + (performance.now() - started) * CHECK_RATIO;
-    return holds;
+    const all = loaded.sources.flatMap((results) => results.slice(1));
+    const isUpToDate = all.every((result) => isCurrent(this.#root, result));
+    if (isUpToDate && all.length > MAX_FILES_ALWAYS_CHECKED)
+      loaded.checkAllAt = started + (performance.now() - started) * CHECK_RATIO;
+    return isUpToDate;
   }
 
   async #refresh(thorough: boolean): Promise<Loaded> {
@@ -81,23 +86,24 @@ export class LiveCatalog {
     const config = await this.config();
     const trusted = this.#trusted();
     const last = this.#loaded;
-    if (last?.config === config && last.catalog.trusted === trusted && this.#holds(last, thorough)) return last;
+    if (last?.config === config && last.catalog.trusted === trusted && this.#isUpToDate(last, thorough)) return last;
 
     const cacheFolder = join(stateFolder(this.repository), "cache");
     const root = this.#root;
-    const { afresh = false, accepting = false } = this.options;
-    const copy = root === this.repository.main ? join(cacheFolder, "tool.manifest.json") : undefined;
-    this.#readings ??= new Readings(root, copy, afresh);
-    const context = { root, trusted, cacheFolder, readings: this.#readings, repository: this.repository, accepting };
+    const { repository, options } = this;
+    const cacheFile = root === repository.main ? join(cacheFolder, "tool.manifest.json") : undefined;
+    this.#readCache ??= new ReadCache(root, cacheFile, options.afresh ?? false);
+    const acceptServerTools = options.accepting ?? false;
+    const context = { root, trusted, cacheFolder, readCache: this.#readCache, repository, acceptServerTools };
     const sources = await Promise.all(config.sources.map((item) => item.source.read(item.config, context)));
-    this.#readings.save();
+    this.#readCache.save();
 
     const builtin = hasBuiltin(config) ? this.#builtin : { tools: [], core: [] };
     const catalog = createCatalog(assemble(builtin, sources.flat(), config), trusted);
-    const readingOf = new Map(
-      sources.flat().flatMap((reading) => reading.tools.map(({ entry }) => [entry.name, reading] as const)),
+    const resultOf = new Map(
+      sources.flat().flatMap((result) => result.tools.map(({ entry }) => [entry.name, result] as const)),
     );
-    this.#loaded = { catalog, config, sources, readingOf, checkAllAt: 0 };
+    this.#loaded = { catalog, config, sources, resultOf, checkAllAt: 0 };
     return this.#loaded;
   }
 
@@ -126,19 +132,19 @@ export class LiveCatalog {
   /** Enough to call a server's tool, which is compared with the server's own definition before it runs. */
   #recent(config: ManifestConfig): Catalog | undefined {
     const last = this.#loaded;
-    const holds = last?.config === config && last.catalog.trusted === this.#trusted();
-    return holds && performance.now() - this.#checkedAt < RECENT_MS ? last.catalog : undefined;
+    const isUpToDate = last?.config === config && last.catalog.trusted === this.#trusted();
+    return isUpToDate && performance.now() - this.#checkedAt < RECENT_MS ? last.catalog : undefined;
   }
 
   /** The tool as it is defined now. A built-in one is found without reading the others, so none can delay it. */
   async lookUp(name: string, { toCall = false } = {}): Promise<ToolEntry | undefined> {
     const builtin = this.#builtinByName.get(name);
     if (builtin && hasBuiltin(await this.config())) return builtin;
-    const known = toCall && this.#loaded?.readingOf.get(name)?.server && this.#recent(await this.config());
+    const known = toCall && this.#loaded?.resultOf.get(name)?.server && this.#recent(await this.config());
     if (known) return known.lookUp(name);
-    const { catalog, readingOf } = await this.#load(false);
-    const reading = readingOf.get(name);
-    return (reading && isCurrent(this.#root, reading) ? catalog : await this.current({ thorough: true })).lookUp(name);
+    const { catalog, resultOf } = await this.#load(false);
+    const result = resultOf.get(name);
+    return (result && isCurrent(this.#root, result) ? catalog : await this.current({ thorough: true })).lookUp(name);
   }
 
   async find(name: string): Promise<ToolEntry> {

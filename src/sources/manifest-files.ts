@@ -6,11 +6,11 @@ import { listOf } from "../catalog/schema/json-schema.js";
 
 export const MANIFEST_FOLDER = ".toolcrib/manifests";
 export const CONFIG_FILE = `${MANIFEST_FOLDER}/manifest.config.json`;
-export const RECORDED = `${MANIFEST_FOLDER}/tool.manifest.json`;
+export const COMMITTED_MANIFEST = `${MANIFEST_FOLDER}/tool.manifest.json`;
 
-export function recordedTools(root: string): JsonObject[] {
+export function committedTools(root: string): JsonObject[] {
   try {
-    return listOf(JSON.parse(decodeTyped(readFileSync(join(root, RECORDED)))).tools).filter(isObject);
+    return listOf(JSON.parse(decodeTyped(readFileSync(join(root, COMMITTED_MANIFEST)))).tools).filter(isObject);
   } catch {
     return [];
   }

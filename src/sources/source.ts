@@ -6,7 +6,7 @@ import type { Footprint } from "../policy/footprint.js";
 import type { BuiltinContext, CheckoutContext } from "../tools/context.js";
 import type { BuiltinTool } from "../tools/define.js";
 import type { Servers } from "./mcp/servers.js";
-import type { ReadContext, Reading } from "./readings.js";
+import type { ReadContext, ReadResult } from "./read-result.js";
 
 /** One item of `sources` in `manifest.config.json`, once it has been read. */
 export interface SourceConfig {
@@ -27,7 +27,7 @@ export interface Source<Config extends SourceConfig = SourceConfig> {
   /** The environment variables that an item names. `init` has the hosts pass these on to the portal. */
   variables?(config: Config): Promise<string[]>;
   /** Reads its tools. The first result is checked for changes on every use, so it should rest on few files. */
-  read(config: Config, context: ReadContext): Promise<Reading[]>;
+  read(config: Config, context: ReadContext): Promise<ReadResult[]>;
   /** How its tools run, by the `kind` of their bindings. */
   runners: Record<string, Runner>;
 }

@@ -5,7 +5,7 @@ const ENTITIES: Record<string, string> = { "&": "&amp;", "<": "&lt;", ">": "&gt;
 /** XML has no way to write these, not even as references. */
 const FORBIDDEN = /[^\t\n\r -\ud7ff\ue000-\ufffd\u{10000}-\u{10ffff}]/gu;
 /** Shorter than this, what is left of a text says nothing. */
-const SHORTEST_USEFUL = 20;
+const MIN_USEFUL_BYTES = 20;
 
 const escapeXml = (text: string, special = /[&<>]/g) =>
   text.replace(special, (found) => ENTITIES[found] ?? found).replace(FORBIDDEN, "\ufffd");
@@ -55,7 +55,7 @@ const STAGES: ((tools: DiscoveredTool[], size: number) => DiscoveredTool[])[] = 
   },
 ];
 
-const shorten = (text: string, size: number) => (size < SHORTEST_USEFUL ? "" : clip(text, size));
+const shorten = (text: string, size: number) => (size < MIN_USEFUL_BYTES ? "" : clip(text, size));
 
 /** The block in at most `maxBytes`. If it had to be shortened, a line after it says how to get the rest. */
 export function fitBlock(tools: DiscoveredTool[], maxBytes: number): string {

@@ -5,7 +5,7 @@ import { clip } from "../../base/text.js";
 import { type CliTool, ENTRY_KEYS, TOOLS_FILE } from "./cli-tool.js";
 
 const KEYS = Object.keys(ENTRY_KEYS);
-const MOST_READINGS = 20;
+const MAX_PARSE_ATTEMPTS = 20;
 const VARIABLE_NAME = /^[A-Za-z_]\w*$/;
 
 type Report = (line: number, severity: Problem["severity"], message: string, fix: string) => void;
@@ -103,7 +103,7 @@ function parseAroundFaults(text: string, problems: Problem[]): YamlNode[] {
     problems.push({ ...fault, message: id ? `${fault.message} ${id} is left out.` : fault.message });
     lines.fill("", start, starts[entry + 1]);
   }
-  for (let tries = 0; tries < MOST_READINGS; tries++) {
+  for (let tries = 0; tries < MAX_PARSE_ATTEMPTS; tries++) {
     const warnings: Problem[] = [];
     const parsed = parseYaml(TOOLS_FILE, lines.join("\n"), warnings);
     if (Array.isArray(parsed)) {

@@ -8,7 +8,7 @@ import { parseJustfile } from "./justfile.js";
 import { parseMakefile } from "./makefile.js";
 import type { Target } from "./target.js";
 
-const MOST_INCLUDES = 50;
+const MAX_INCLUDES = 50;
 const LOCK_FILES = {
   "pnpm-lock.yaml": "pnpm",
   "pnpm-workspace.yaml": "pnpm",
@@ -18,7 +18,7 @@ const LOCK_FILES = {
   "package-lock.json": "npm",
 };
 /** In the order in which each program looks for them. */
-const RUNNERS = {
+const TASK_RUNNERS = {
   make: { names: ["GNUmakefile", "makefile", "Makefile"], kind: "Makefile target", parse: parseMakefile },
   just: { names: ["justfile", "Justfile", "JUSTFILE", ".justfile"], kind: "justfile recipe", parse: parseJustfile },
 };
@@ -79,8 +79,8 @@ function matching(root: string, pattern: string, notes: ReadNotes): string[] {
     .map((name) => posix.join(folder, name));
 }
 
-function runnerTargets(root: string, notes: ReadNotes, runner: keyof typeof RUNNERS): Runnable[] {
-  const { names, kind, parse } = RUNNERS[runner];
+function runnerTargets(root: string, notes: ReadNotes, runner: keyof typeof TASK_RUNNERS): Runnable[] {
+  const { names, kind, parse } = TASK_RUNNERS[runner];
   const present = readdirSync(root);
   const files = new Set(names.filter((name) => present.includes(name)).slice(0, 1));
   const found = new Map<string, Runnable>();
@@ -94,7 +94,7 @@ function runnerTargets(root: string, notes: ReadNotes, runner: keyof typeof RUNN
       .map((name) => posix.join(runner === "make" ? "." : posix.dirname(file), name))
       .flatMap((pattern) => matching(root, pattern, notes))) {
       // An included .env or generated file is this machine's, and has no targets to offer.
-      if (files.size < MOST_INCLUDES && /^(?!\.\.).*(\.mk|\.just|[Mm]akefile[^/]*|justfile)$/.test(include))
+      if (files.size < MAX_INCLUDES && /^(?!\.\.).*(\.mk|\.just|[Mm]akefile[^/]*|justfile)$/.test(include))
         files.add(include);
     }
   }
@@ -103,7 +103,7 @@ function runnerTargets(root: string, notes: ReadNotes, runner: keyof typeof RUNN
 
 /** Reads the package.json scripts, Makefile targets and justfile recipes in the folder `root`. Nothing is run. */
 export function readProjectScripts(root: string, packageRunner = packageManager(root)) {
-  const files = ["package.json", ...Object.keys(LOCK_FILES), ...RUNNERS.make.names, ...RUNNERS.just.names];
+  const files = ["package.json", ...Object.keys(LOCK_FILES), ...TASK_RUNNERS.make.names, ...TASK_RUNNERS.just.names];
   const notes: ReadNotes = { problems: [], fingerprints: fingerprintsOf(root, files) };
   const found = [
     ...packageScripts(root, notes, packageRunner),

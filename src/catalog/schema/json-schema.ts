@@ -1,7 +1,7 @@
 import { unescape as unescapeUrl } from "node:querystring";
 import { isObject, type JsonObject } from "../../base/formats/json.js";
 
-const DEEPEST_REFERENCE = 16;
+const MAX_REFERENCE_DEPTH = 16;
 
 export const listOf = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
 
@@ -20,7 +20,7 @@ export function jsonTypeOf(value: unknown): string {
   return Array.isArray(value) ? "array" : typeof value;
 }
 
-export function pointedAt(reference: string, root: JsonObject): unknown {
+export function resolveReference(reference: string, root: JsonObject): unknown {
   if (!reference.startsWith("#")) return undefined;
   return reference
     .split("/")
@@ -34,10 +34,10 @@ export function pointedAt(reference: string, root: JsonObject): unknown {
 
 /** `schema` with its `$ref` and `allOf` merged in: one view of it for showing and coercing, never for validating. */
 export function flatten(schema: unknown, root: JsonObject, depth = 0): JsonObject {
-  if (!isObject(schema) || depth > DEEPEST_REFERENCE) return {};
+  if (!isObject(schema) || depth > MAX_REFERENCE_DEPTH) return {};
   const { $ref, allOf, ...own } = schema;
   if ($ref === undefined && allOf === undefined) return schema;
-  const parts = [typeof $ref === "string" ? pointedAt($ref, root) : {}, ...listOf(allOf)].map((part) =>
+  const parts = [typeof $ref === "string" ? resolveReference($ref, root) : {}, ...listOf(allOf)].map((part) =>
     flatten(part, root, depth + 1),
   );
   const all = [...parts, own];

@@ -1,10 +1,10 @@
 import { isObject, type JsonObject, textOfValue } from "../../base/formats/json.js";
 import { didYouMean } from "../../base/nearest.js";
-import { jsonTypeOf, listOf, pointedAt } from "./json-schema.js";
+import { jsonTypeOf, listOf, resolveReference } from "./json-schema.js";
 
 const TYPES = ["string", "number", "integer", "boolean", "object", "array", "null"];
-const HOLDS_ONE = ["items", "additionalProperties", "not", "if", "then", "else", "contains", "propertyNames"];
-const HOLDS_MANY = [
+const SUBSCHEMA_KEYWORDS = ["items", "additionalProperties", "not", "if", "then", "else", "contains", "propertyNames"];
+const SUBSCHEMA_COLLECTION_KEYWORDS = [
   "properties",
   "patternProperties",
   "$defs",
@@ -48,7 +48,7 @@ function faultOf(keyword: string, value: unknown, root: JsonObject): string | un
     return `${keyword} must be a number.`;
   // If the schema has an `$id`, a reference that is not a JSON pointer may refer to that, and is not checked.
   const isCheckableRef = keyword === "$ref" && (!root.$id || textOfValue(value).startsWith("#/"));
-  if (isCheckableRef && pointedAt(textOfValue(value), root) === undefined)
+  if (isCheckableRef && resolveReference(textOfValue(value), root) === undefined)
     return `$ref ${value} points to nothing in this schema.`;
   if (keyword === "pattern") {
     try {
@@ -61,7 +61,8 @@ function faultOf(keyword: string, value: unknown, root: JsonObject): string | un
 }
 
 function misspelt(keyword: string): string | undefined {
-  const known = [...COMMON, ...HOLDS_ONE, ...HOLDS_MANY].includes(keyword) || OTHER.test(keyword);
+  const known =
+    [...COMMON, ...SUBSCHEMA_KEYWORDS, ...SUBSCHEMA_COLLECTION_KEYWORDS].includes(keyword) || OTHER.test(keyword);
   const hint = known ? "" : didYouMean(keyword, COMMON);
   return hint ? `"${keyword}" is not a keyword.${hint}` : undefined;
 }
@@ -82,21 +83,22 @@ function mistyped(keyword: string, value: unknown, { type }: JsonObject): string
 export function schemaFault(
   schema: unknown,
   root: JsonObject,
-  foreign = false,
+  isThirdParty = false,
   path: string[] = [],
 ): SchemaFault | undefined {
   if (typeof schema === "boolean") return undefined;
   if (!isObject(schema)) return { path, message: `${path.at(-1)} must be a schema, such as {type: string}.` };
   for (const [keyword, value] of Object.entries(schema)) {
     const message =
-      faultOf(keyword, value, root) ?? (foreign ? undefined : (misspelt(keyword) ?? mistyped(keyword, value, schema)));
+      faultOf(keyword, value, root) ??
+      (isThirdParty ? undefined : (misspelt(keyword) ?? mistyped(keyword, value, schema)));
     if (message) return { path: [...path, keyword], message };
-    const faultIn = (child: unknown, ...steps: string[]) => schemaFault(child, root, foreign, [...path, ...steps]);
+    const faultIn = (child: unknown, ...steps: string[]) => schemaFault(child, root, isThirdParty, [...path, ...steps]);
     let fault: SchemaFault | undefined;
-    if (HOLDS_MANY.includes(keyword) || (keyword === "items" && Array.isArray(value))) {
+    if (SUBSCHEMA_COLLECTION_KEYWORDS.includes(keyword) || (keyword === "items" && Array.isArray(value))) {
       const faults = Object.entries(value ?? {}).map(([key, child]) => faultIn(child, keyword, key));
       fault = faults.find(Boolean);
-    } else if (HOLDS_ONE.includes(keyword)) fault = faultIn(value, keyword);
+    } else if (SUBSCHEMA_KEYWORDS.includes(keyword)) fault = faultIn(value, keyword);
     if (fault) return fault;
   }
   return undefined;

@@ -3,8 +3,8 @@ import { clip } from "../../base/text.js";
 import type { ToolEntry } from "../entry.js";
 import { alternatives, listOf, propertiesOf, typesOf } from "./json-schema.js";
 
-const DEEPEST = 3;
-const MOST_CHOICES = 12;
+const MAX_DEPTH = 3;
+const MAX_CHOICES = 12;
 
 function objectType(schema: JsonObject, root: JsonObject, depth: number): string {
   const fields = Object.entries(propertiesOf(schema));
@@ -24,7 +24,7 @@ function choicesOf(schema: JsonObject, root: JsonObject, depth: number): string[
   const types = typesOf(schema);
   if (types.length === 0) return ["any"];
   return types.map((type) => {
-    if (depth >= DEEPEST) return type;
+    if (depth >= MAX_DEPTH) return type;
     if (type === "object") return objectType(schema, root, depth);
     if (type !== "array") return type;
     const item = describeType(schema.items, root, depth + 1);
@@ -37,7 +37,7 @@ export function describeType(schema: unknown, root: JsonObject, depth = 0): stri
   const choices = [
     ...new Set(alternatives(schema, root).flatMap((alternative) => choicesOf(alternative, root, depth))),
   ];
-  return (choices.length > MOST_CHOICES ? [...choices.slice(0, MOST_CHOICES), "…"] : choices).join("|");
+  return (choices.length > MAX_CHOICES ? [...choices.slice(0, MAX_CHOICES), "…"] : choices).join("|");
 }
 
 /** Such as `fs.read {path: string, offset?: integer}`. */

@@ -140,7 +140,7 @@ function jsonFault(text: string): string | undefined {
   }
 }
 
-function refuseVast(given: unknown): void {
+function refuseTooLarge(given: unknown): void {
   const value = typeof given === "string" && given.length > MOST_INPUT_VALUES ? tryParseJson(given) : given;
   if (hasMoreValues(value, MOST_INPUT_VALUES))
     throw new ToolError("TOO_LARGE", `The input has over ${MOST_INPUT_VALUES} items and fields.`, {
@@ -150,7 +150,7 @@ function refuseVast(given: unknown): void {
 
 /** The input that `tool` can run with. Throws `VALIDATION_ERROR` with every fault and the signature. */
 export function validInput(tool: Callable, given: unknown): JsonObject {
-  refuseVast(given);
+  refuseTooLarge(given);
   const absent = given === undefined || given === null || (typeof given === "string" && /^\s*(null\s*)?$/.test(given));
   const unchecked = tool.binding?.unchecked;
   const { value, faults } = validate(absent ? {} : given, unchecked ? ANY_OBJECT : tool.inputSchema);

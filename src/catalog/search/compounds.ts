@@ -1,22 +1,22 @@
 import { stem } from "porter2";
 import { type Lexicon, UNKNOWN } from "./lexicon.js";
 
-const SHORTEST_PART = 3;
-const LONGEST_COMPOUND = 30;
+const MIN_PART_LENGTH = 3;
+const MAX_COMPOUND_LENGTH = 30;
 /** Charged for each part on top of its rarity, so that a few long words beat many short ones. */
 const PART_COST = 1;
 
 /** The English words that `word` runs together: `carpark` gives `car` and `park`. None if it is a word itself. */
 export function partsOf(word: string, lexicon: Lexicon): string[] {
-  if (word.length < 2 * SHORTEST_PART || word.length > LONGEST_COMPOUND) return [];
+  if (word.length < 2 * MIN_PART_LENGTH || word.length > MAX_COMPOUND_LENGTH) return [];
   if (!/^[a-z]+$/.test(word) || lexicon.rankOf(stem(word)) !== UNKNOWN) return [];
 
   const cheapest = new Map([[0, { cost: 0, parts: [] as string[] }]]);
   for (let start = 0; start < word.length; start++) {
     const before = cheapest.get(start);
     if (before === undefined) continue;
-    for (let end = start + SHORTEST_PART; end <= word.length; end++) {
-      if (end < word.length && end > word.length - SHORTEST_PART) continue;
+    for (let end = start + MIN_PART_LENGTH; end <= word.length; end++) {
+      if (end < word.length && end > word.length - MIN_PART_LENGTH) continue;
       const part = word.slice(start, end);
       const rank = lexicon.rankOf(stem(part));
       if (rank === UNKNOWN) continue;

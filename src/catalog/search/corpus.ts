@@ -3,7 +3,7 @@ import { partsOf } from "./compounds.js";
 import { type Field, MINOR_FIELDS, PROSE_FIELDS, type SearchDocument, TITLE } from "./fields.js";
 import { IntegerList } from "./integer-list.js";
 import type { Lexicon } from "./lexicon.js";
-import { readRun, runsOf } from "./words.js";
+import { runsOf, tokenize } from "./words.js";
 
 /** One list of terms for each document, end to end: document `n` has those from `starts[n]` to `starts[n + 1]`. */
 export interface TermLists {
@@ -58,7 +58,7 @@ export function readCorpus(documents: SearchDocument[], lexicon: Lexicon): Corpu
     // Nearly every run is a repeat, and reading one costs far more than looking it up.
     const seen = new Map<string, { words: number[]; alternates: number[] }>();
     function termsOf(run: string) {
-      const { words, alternates } = readRun(run);
+      const { words, alternates } = tokenize(run);
       // Only in titles: in prose an unknown word is seldom several run together.
       const parts = field === TITLE ? words.flatMap((word) => partsOf(word, lexicon)) : [];
       const terms = { words: words.map(termOf), alternates: [...alternates, ...parts].map(termOf) };

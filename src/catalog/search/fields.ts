@@ -13,7 +13,7 @@ export interface SearchDocument {
 export interface Field {
   weight: number;
   /** BM25's b: how far a word counts for less in a longer field, from 0 to 1. */
-  dilution: number;
+  lengthPenalty: number;
   textOf(document: SearchDocument): string;
 }
 
@@ -27,17 +27,17 @@ function firstSentenceEnd(text: string): number {
   return end === -1 ? text.length : end;
 }
 
-export const TITLE: Field = { weight: 2.5, dilution: CONCISE, textOf: ({ title }) => title };
+export const TITLE: Field = { weight: 2.5, lengthPenalty: CONCISE, textOf: ({ title }) => title };
 
 /** The fields that say what a document is about. Their word order is kept, for phrases and for meaning. */
 export const PROSE_FIELDS: Field[] = [
   TITLE,
-  { weight: 1, dilution: CONCISE, textOf: ({ text }) => text.slice(0, firstSentenceEnd(text)) },
-  { weight: 1, dilution: OPEN_ENDED, textOf: ({ keywords = "" }) => keywords },
-  { weight: 0.4, dilution: OPEN_ENDED, textOf: ({ text }) => text.slice(firstSentenceEnd(text)) },
+  { weight: 1, lengthPenalty: CONCISE, textOf: ({ text }) => text.slice(0, firstSentenceEnd(text)) },
+  { weight: 1, lengthPenalty: OPEN_ENDED, textOf: ({ keywords = "" }) => keywords },
+  { weight: 0.4, lengthPenalty: OPEN_ENDED, textOf: ({ text }) => text.slice(firstSentenceEnd(text)) },
 ];
 
 export const MINOR_FIELDS: Field[] = [
-  { weight: 0.3, dilution: OPEN_ENDED, textOf: ({ labels = "" }) => labels },
-  { weight: 0.1, dilution: OPEN_ENDED, textOf: ({ smallPrint = "" }) => smallPrint },
+  { weight: 0.3, lengthPenalty: OPEN_ENDED, textOf: ({ labels = "" }) => labels },
+  { weight: 0.1, lengthPenalty: OPEN_ENDED, textOf: ({ smallPrint = "" }) => smallPrint },
 ];

@@ -33,8 +33,8 @@ function eachOccurrence(corpus: Corpus, visit: (term: number, document: number, 
     average: averageLength(field.words, corpus.size),
   }));
   for (let document = 0; document < corpus.size; document++) {
-    for (const { weight, dilution, average, words, alternates } of fields) {
-      const damped = weight / (1 - dilution + (dilution * lengthIn(words, document)) / average);
+    for (const { weight, lengthPenalty, average, words, alternates } of fields) {
+      const damped = weight / (1 - lengthPenalty + (lengthPenalty * lengthIn(words, document)) / average);
       visitAll(words, document, damped);
       visitAll(alternates, document, damped * ALTERNATE_WEIGHT);
     }

@@ -2,7 +2,7 @@ import { stem } from "porter2";
 import { partsOf } from "./compounds.js";
 import { type Lexicon, UNKNOWN } from "./lexicon.js";
 import type { SearchIndex } from "./search-index.js";
-import { readRun, runsOf } from "./words.js";
+import { runsOf, tokenize } from "./words.js";
 
 /** Quoted text and paths are more often what to act on than what to do. */
 const LITERAL = /((?<!\w)(?:"[^"]*"|'[^']*'|`[^`]*`)(?!\w)|(?<!\S)(?:[~.]*|[^\s/]+\/[^\s/]*)\/\S+)/;
@@ -57,7 +57,7 @@ export function readQuery(text: string, { termOfStem, lexicon, correct }: Search
   let previous: { word: string; term: number | undefined } | undefined;
   for (const [at, piece] of text.split(LITERAL).entries()) {
     const weight = at % 2 === 1 ? LITERAL_WEIGHT : 1;
-    for (const { words, alternates } of runsOf(piece).map(readRun)) {
+    for (const { words, alternates } of runsOf(piece).map(tokenize)) {
       for (const alternate of alternates) addIfIndexed(alternate, weight * GUESS_WEIGHT);
       for (const word of words) {
         const term = addOrGuess(word, weight);

@@ -5,7 +5,7 @@ import { buildIndex } from "./search-index.js";
 import { createShortlist } from "./shortlist.js";
 
 /** The same for any limit, so that asking for more results never reorders the first ones. */
-const RERANKED = 30;
+const RERANKED_COUNT = 30;
 
 export interface Ranker {
   /** Indexes into the documents, the best match first and the earlier among equals. Empty where nothing fits. */
@@ -19,8 +19,8 @@ export function createRanker(documents: SearchDocument[]): Ranker {
   return {
     search(text, { limit, accept = () => true }) {
       const query = readQuery(text, index);
-      const hits = shortlist(query, Math.max(limit, RERANKED), accept);
-      const ranked = [...rerank(query, hits.slice(0, RERANKED)), ...hits.slice(RERANKED)];
+      const hits = shortlist(query, Math.max(limit, RERANKED_COUNT), accept);
+      const ranked = [...rerank(query, hits.slice(0, RERANKED_COUNT)), ...hits.slice(RERANKED_COUNT)];
       return ranked.slice(0, limit).map(({ document }) => document);
     },
   };

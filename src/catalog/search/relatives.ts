@@ -1,10 +1,10 @@
 import { bitCount, type Lexicon, PLANE, UNKNOWN } from "./lexicon.js";
 
-const LEAST_SIMILARITY = 0.3;
-const MOST_RELATIVES = 8;
+const MIN_SIMILARITY = 0.3;
+const MAX_RELATIVES = 8;
 /** Unrelated vectors differ in half of their signs. Few relatives differ in more than these, of 128 and of 256. */
-const MOST_OPPOSED_IN_HALF = 58;
-const MOST_OPPOSED = 110;
+const MAX_OPPOSED_IN_HALF = 58;
+const MAX_OPPOSED = 110;
 
 export interface Relative {
   term: number;
@@ -31,12 +31,12 @@ export function createRelatives(ranks: Int32Array, lexicon: Lexicon): (rank: num
     const found: Relative[] = [];
     for (let at = 0; at < terms.length; at++) {
       const opposed = opposedInHalf(wanted, at, 0);
-      if (opposed > MOST_OPPOSED_IN_HALF || opposed + opposedInHalf(wanted, at, PLANE / 2) > MOST_OPPOSED) continue;
+      if (opposed > MAX_OPPOSED_IN_HALF || opposed + opposedInHalf(wanted, at, PLANE / 2) > MAX_OPPOSED) continue;
       const term = terms[at] ?? 0;
-      const closeness = (lexicon.similarity(rank, ranks[term] ?? 0) - LEAST_SIMILARITY) / (1 - LEAST_SIMILARITY);
+      const closeness = (lexicon.similarity(rank, ranks[term] ?? 0) - MIN_SIMILARITY) / (1 - MIN_SIMILARITY);
       if (closeness > 0 && ranks[term] !== rank) found.push({ term, closeness });
     }
-    return found.sort((a, b) => b.closeness - a.closeness).slice(0, MOST_RELATIVES);
+    return found.sort((a, b) => b.closeness - a.closeness).slice(0, MAX_RELATIVES);
   }
 
   // Bounded by the size of the lexicon.

@@ -13,7 +13,7 @@ const MEANING_WEIGHT = 2;
 export function createReranker(index: SearchIndex): (query: Query, hits: Hit[]) => Hit[] {
   const { prose, postings, lexicon, ranks } = index;
   const meaningOf = createMeaning(index);
-  const isAsked = new Uint8Array(ranks.length);
+  const isInQuery = new Uint8Array(ranks.length);
   const keyOf = (first: number, second: number) => first * ranks.length + second;
 
   /** How much of the query's word order the document has. */
@@ -24,7 +24,7 @@ export function createReranker(index: SearchIndex): (query: Query, hits: Hit[]) 
       for (let at = (words.starts[document] ?? 0) + 1; at < end; at++) {
         const first = words.terms[at - 1] ?? 0;
         const second = words.terms[at] ?? 0;
-        if (!isAsked[first] || !isAsked[second]) continue;
+        if (!isInQuery[first] || !isInQuery[second]) continue;
         const key = keyOf(first, second);
         frequencies.set(key, (frequencies.get(key) ?? 0) + weight);
       }
@@ -38,19 +38,19 @@ export function createReranker(index: SearchIndex): (query: Query, hits: Hit[]) 
   function titleShare(document: number): number {
     const terms = prose[0] ? termsIn(prose[0].words, document) : [];
     let asked = 0;
-    for (const term of terms) asked += isAsked[term] ?? 0;
+    for (const term of terms) asked += isInQuery[term] ?? 0;
     return asked / (terms.length || 1);
   }
 
   return (query, hits) => {
-    isAsked.fill(0);
-    let substance = 0;
+    isInQuery.fill(0);
+    let queryWeight = 0;
     for (const word of query.words) {
-      if (word.term !== undefined) isAsked[word.term] = 1;
-      substance += importanceOf(word, lexicon) * postings.idf(word.term);
+      if (word.term !== undefined) isInQuery[word.term] = 1;
+      queryWeight += importanceOf(word, lexicon) * postings.idf(word.term);
     }
     // Word scores grow with the query, and a cosine does not.
-    const meaningWeight = MEANING_WEIGHT * Math.sqrt(substance);
+    const meaningWeight = MEANING_WEIGHT * Math.sqrt(queryWeight);
     const meaning = meaningOf(query);
     const pairs = new Set(query.pairs.map(([first, second]) => keyOf(first, second)));
     const bonus = (document: number) =>

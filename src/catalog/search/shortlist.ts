@@ -2,7 +2,7 @@ import { importanceOf, type Query } from "./query.js";
 import type { SearchIndex } from "./search-index.js";
 
 /** Where no word of the query is in any document, only a relative this close shows that something fits. */
-const CONVINCING_CLOSENESS = 0.3;
+const MIN_CLOSENESS_WITHOUT_MATCH = 0.3;
 
 export interface Hit {
   document: number;
@@ -30,7 +30,7 @@ export function createShortlist({ size, lexicon, postings, relativesOf }: Search
 
   const fits = ({ words }: Query) =>
     words.some(
-      ({ term, rank }) => term !== undefined || (relativesOf(rank)[0]?.closeness ?? 0) >= CONVINCING_CLOSENESS,
+      ({ term, rank }) => term !== undefined || (relativesOf(rank)[0]?.closeness ?? 0) >= MIN_CLOSENESS_WITHOUT_MATCH,
     );
 
   return (query: Query, count: number, accept: (document: number) => boolean): Hit[] => {

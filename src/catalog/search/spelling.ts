@@ -1,9 +1,9 @@
 import { distance } from "fastest-levenshtein";
 import { bitCount } from "./lexicon.js";
 
-const SHORTEST_CORRECTED = 4;
-const SHORTEST_WITH_TWO_SLIPS = 9;
-const LONGEST_CORRECTED = 40;
+const MIN_CORRECTED_LENGTH = 4;
+const MIN_LENGTH_FOR_TWO_TYPOS = 9;
+const MAX_CORRECTED_LENGTH = 40;
 
 function letterBits(word: string): number {
   let bits = 0;
@@ -12,7 +12,7 @@ function letterBits(word: string): number {
 }
 
 /** Edit distance, in which two swapped neighbours are one slip. */
-function slipsBetween(typed: string, word: string): number {
+function typosBetween(typed: string, word: string): number {
   let at = 0;
   while (at < typed.length && typed[at] === word[at]) at++;
   const unswapped = typed.slice(0, at) + typed.charAt(at + 1) + typed.charAt(at) + typed.slice(at + 2);
@@ -23,25 +23,25 @@ function slipsBetween(typed: string, word: string): number {
 export function createSpeller(words: Iterable<string>): (typed: string) => string[] {
   const byLength: { words: string[]; letters: number[] }[] = [];
   for (const word of words) {
-    if (word.length > LONGEST_CORRECTED) continue;
+    if (word.length > MAX_CORRECTED_LENGTH) continue;
     const group = byLength[word.length] ?? { words: [], letters: [] };
     group.words.push(word);
     group.letters.push(letterBits(word));
     byLength[word.length] = group;
   }
 
-  function within(typed: string, slips: number): string[] {
+  function within(typed: string, typos: number): string[] {
     const typedLetters = letterBits(typed);
     const found: string[] = [];
-    for (let length = typed.length - slips; length <= typed.length + slips; length++) {
+    for (let length = typed.length - typos; length <= typed.length + typos; length++) {
       const { words = [], letters = [] } = byLength[length] ?? {};
       for (let at = 0; at < letters.length; at++) {
         // A slip takes one letter away and brings in another at most, which rules out nearly every word cheaply.
-        if (bitCount(typedLetters ^ (letters[at] ?? 0)) > 2 * slips) continue;
+        if (bitCount(typedLetters ^ (letters[at] ?? 0)) > 2 * typos) continue;
         // Among many words, almost any four letters are one wrong letter from some word.
-        if (typed.length === SHORTEST_CORRECTED && typedLetters & ~(letters[at] ?? 0)) continue;
+        if (typed.length === MIN_CORRECTED_LENGTH && typedLetters & ~(letters[at] ?? 0)) continue;
         const word = words[at] ?? "";
-        if (slipsBetween(typed, word) <= slips) found.push(word);
+        if (typosBetween(typed, word) <= typos) found.push(word);
       }
     }
     return found;
@@ -49,8 +49,8 @@ export function createSpeller(words: Iterable<string>): (typed: string) => strin
 
   return (typed) => {
     // A different digit makes a different thing, not a typo.
-    if (typed.length < SHORTEST_CORRECTED || /\d/.test(typed)) return [];
+    if (typed.length < MIN_CORRECTED_LENGTH || /\d/.test(typed)) return [];
     const nearest = within(typed, 1);
-    return nearest.length === 0 && typed.length >= SHORTEST_WITH_TWO_SLIPS ? within(typed, 2) : nearest;
+    return nearest.length === 0 && typed.length >= MIN_LENGTH_FOR_TWO_TYPOS ? within(typed, 2) : nearest;
   };
 }

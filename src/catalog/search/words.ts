@@ -12,7 +12,7 @@ const IDEOGRAPH = /\p{sc=Han}/gu;
 const CAMEL_HUMP = /(?<=\p{Ll})(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll}{2})/u;
 const ACCENTS = /[\u0300-\u036f]/g;
 
-export interface Reading {
+export interface Tokens {
   /** In lower case and in order, less stop words. */
   words: string[];
   /** Other ways to find the same run: `github` for "GitHub", and each ideograph by itself. */
@@ -30,13 +30,13 @@ function characterPairs(text: string): string[] {
   return characters.length === 1 ? characters : characters.slice(1).map((next, at) => characters[at] + next);
 }
 
-export function readRun(run: string): Reading {
+export function tokenize(run: string): Tokens {
   if (/^[A-Z]?[a-z0-9]*$/.test(run)) {
     const word = run.toLowerCase();
     return { words: STOP_WORDS.has(word) ? [] : [word], alternates: [] };
   }
   const folded = run.normalize("NFKD").replace(ACCENTS, "").normalize("NFC");
-  const pieces = folded.split(UNSPACED).map((piece, at): Reading => {
+  const pieces = folded.split(UNSPACED).map((piece, at): Tokens => {
     if (at % 2 === 1) return { words: characterPairs(piece), alternates: piece.match(IDEOGRAPH) ?? [] };
     const humps = piece.split(CAMEL_HUMP).map((hump) => hump.toLowerCase());
     return {

@@ -13,7 +13,7 @@ const declared = new Map([
 ]);
 const analyse = (script) => analyseScript(script, declared);
 const isRead = ({ parts, doubts }) => doubts.length === 0 && parts.every((part) => part.effect === "read");
-const gravest = ({ parts }) => EFFECTS[Math.max(...parts.map((part) => EFFECTS.indexOf(part.effect)))];
+const mostSevere = ({ parts }) => EFFECTS[Math.max(...parts.map((part) => EFFECTS.indexOf(part.effect)))];
 const lastPart = (script) => analyse(script).parts.at(-1);
 
 /** Commands, one to a line or with ` · ` between them. */
@@ -102,7 +102,7 @@ describe("effects", () => {
   });
 
   test.each(EXECUTES)("%s executes", (script) => {
-    expect(gravest(analyse(script))).toBe("execute");
+    expect(mostSevere(analyse(script))).toBe("execute");
   });
 
   describe.each([
@@ -213,7 +213,7 @@ describe("parts", () => {
 
   test("an argument list is not expanded, but a shell in it is followed", () => {
     expect(isRead(analyseArgv(["rg", "$(a); *", "b"], declared))).toBe(true);
-    expect(gravest(analyseArgv(["sh", "-c", "ls; git push"], declared))).toBe("publish");
+    expect(mostSevere(analyseArgv(["sh", "-c", "ls; git push"], declared))).toBe("publish");
     expect(analyseArgv([], declared).opaque).toBe(true);
   });
 });

@@ -1,7 +1,7 @@
-import { type Analysis, giveUp } from "./analysis.js";
+import { type Analysis, markOpaque } from "./analysis.js";
 import type { CommandLine, DeclaredReads } from "./command.js";
-import { addInvocation } from "./invocation.js";
 import { addScript } from "./script.js";
+import { addCommand } from "./simple-command.js";
 import { literal } from "./word.js";
 
 const MAX_BYTES = 128 * 1024;
@@ -15,8 +15,8 @@ export function analyseScript(script: string, declared: DeclaredReads): CommandL
 /** What an argument list would run when it meets no shell. It looks at no file and never throws. */
 export function analyseArgv(argv: string[], declared: DeclaredReads): CommandLine {
   return analyse(argv.join(" "), declared, (analysis) => {
-    if (argv.length === 0) giveUp(analysis, "names no program");
-    addInvocation(analysis, { words: argv.map(literal), folders: START, altered: false });
+    if (argv.length === 0) markOpaque(analysis, "names no program");
+    addCommand(analysis, { words: argv.map(literal), folders: START, altered: false });
   });
 }
 
@@ -29,13 +29,13 @@ function analyse(text: string, declared: DeclaredReads, run: (analysis: Analysis
     addScript: (script, folders) => addScript(analysis, script, folders),
   };
   // Bash drops a NUL or stops at it, so it would run other words than those seen here.
-  if (text.includes("\0")) giveUp(analysis, "does not parse");
+  if (text.includes("\0")) markOpaque(analysis, "does not parse");
   try {
-    if (Buffer.byteLength(text) > MAX_BYTES) giveUp(analysis, "is too long to analyse");
+    if (Buffer.byteLength(text) > MAX_BYTES) markOpaque(analysis, "is too long to analyse");
     else run(analysis);
   } catch {
     // Also a stack overflow in the parser. The parts found so far stay, for rules that deny.
-    giveUp(analysis, "is too involved to analyse");
+    markOpaque(analysis, "is too involved to analyse");
   }
   return analysis.line;
 }

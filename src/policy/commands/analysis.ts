@@ -14,13 +14,13 @@ export interface Analysis {
 
 const MAX_DEPTH = 100;
 
-export function doubt({ line }: Analysis, reason: string): void {
+export function addDoubt({ line }: Analysis, reason: string): void {
   if (!line.doubts.includes(reason)) line.doubts.push(reason);
 }
 
-export function giveUp(analysis: Analysis, reason: string): void {
+export function markOpaque(analysis: Analysis, reason: string): void {
   analysis.line.opaque = true;
-  doubt(analysis, reason);
+  addDoubt(analysis, reason);
 }
 
 /** Runs one level deeper, or throws if the line has gone too deep or cost too much. */

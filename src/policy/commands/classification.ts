@@ -9,7 +9,7 @@ export interface Classification extends Pick<CommandPart, "effect" | "searches" 
   /** Its arguments from the subcommand on, where options may come before that. */
   canonical?: string[];
   /** The folders that it moves through before it starts. */
-  moves?: Word[];
+  chdirs?: Word[];
   /** Nothing is known against it, so a repository may declare it a read. */
   unfamiliar?: true;
 }

@@ -14,7 +14,7 @@ const FD = grammar(`
   --max-depth= --min-depth= --exact-depth= --type= --extension= --exclude= --size= --color= --max-results=
   --changed-within= --changed-before= --strip-cwd-prefix`);
 
-const RUNNERS = list("-exec -execdir -ok -okdir");
+const EXEC_OPTIONS = list("-exec -execdir -ok -okdir");
 
 export const find: Classifier = (args) => {
   if (args.some(mayBecomeOption)) return EXECUTE;
@@ -30,7 +30,7 @@ export const find: Classifier = (args) => {
 export const fd: Classifier = (args) => (parseAllowed(args, FD) ? read() : EXECUTE);
 
 /** The commands after each of `runners`, which end at `;` or `{} +`. */
-export function commandsAfter(args: Word[], runners = RUNNERS): Word[][] {
+export function commandsAfter(args: Word[], execOptions = EXEC_OPTIONS): Word[][] {
   const commands: Word[][] = [];
   let current: Word[] | undefined;
   for (const word of args) {
@@ -38,7 +38,7 @@ export function commandsAfter(args: Word[], runners = RUNNERS): Word[][] {
       current = undefined;
     } else if (current) {
       current.push(word);
-    } else if (runners.includes(word.text)) {
+    } else if (execOptions.includes(word.text)) {
       current = [];
       commands.push(current);
     }

@@ -2,7 +2,7 @@ import { posix } from "node:path";
 import type { Word } from "./word.js";
 
 /** Where the shell may be after a command, by how that ended: a `cd` that fails leaves it where it was. */
-export interface Outcome {
+export interface FoldersAfter {
   succeeded: string[];
   failed: string[];
 }
@@ -11,7 +11,7 @@ export function union(...lists: string[][]): string[] {
   return [...new Set(lists.flat())];
 }
 
-export function either(folders: string[]): Outcome {
+export function regardlessOfExit(folders: string[]): FoldersAfter {
   return { succeeded: folders, failed: folders };
 }
 

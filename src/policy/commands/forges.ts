@@ -29,7 +29,7 @@ const REPOSITORY = grammar("-R= --repo=");
 const SHOWING = grammar("-R= --repo= -q= --jq= -S= --search= -L= -s= -l= -a= -A= -B= -H= -b=");
 const API = grammar("-X= --method= -f= -F= --field= --raw-field= --input= -H= --header= -q= --jq= -t= --template= -p=");
 
-function judgeApi(args: Word[]): Classification {
+function classifyApi(args: Word[]): Classification {
   const parsed = parseArguments(args, API);
   const fields = has(parsed, "-f -F --field --raw-field --input --form");
   const method = valuesOf(parsed, "-X --method").at(-1)?.text.replace(/^=/, "").toUpperCase();
@@ -56,8 +56,8 @@ function onlyShows(subcommand: string, args: Word[]): boolean {
   );
 }
 
-function judgeSubcommand(subject: string, verb: string, args: Word[]): Classification {
-  if (subject === "api") return judgeApi(args);
+function classifySubcommand(subject: string, verb: string, args: Word[]): Classification {
+  if (subject === "api") return classifyApi(args);
   if ((subject === "status" && verb === "") || READS.get(subject)?.split(" ").includes(verb)) {
     return onlyShows(`${subject} ${verb}`, args) ? { ...read(), network: true } : OUTSIDE;
   }
@@ -73,7 +73,7 @@ export const forge: Classifier = (args) => {
   const inner = parseArguments(afterSubject, REPOSITORY, true);
   const [verb] = inner.positionals;
   const rest = subject?.text === "api" ? afterSubject : args.filter((word) => word !== subject && word !== verb);
-  const classification = judgeSubcommand(subject?.text ?? "", verb?.text ?? "", rest);
+  const classification = classifySubcommand(subject?.text ?? "", verb?.text ?? "", rest);
   // An unknown option may take the supposed verb for its value, as in `gh pr --body view merge`.
   const unsure = outer.unknown || inner.unknown;
   const destroys = unsure && texts(args).some((text) => DESTROYING.includes(text));

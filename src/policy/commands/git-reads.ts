@@ -7,10 +7,10 @@ import { mayBecomeOption, type Word } from "./word.js";
 type ReadForm = (args: Word[]) => Classification | undefined;
 
 /** These write a file or run another program. */
-const ACTIVE = "--output --ext-diff --textconv --filters --show-signature --remerge-diff --help";
+const SIDE_EFFECT_OPTIONS = "--output --ext-diff --textconv --filters --show-signature --remerge-diff --help";
 /** Options in their own right, though they begin like one of those. */
-const NAMESAKES = /^--(text$|filter=)/;
-const ACTIVE_VALUES = /%G|%\(\*?signature|^(--diff-merges=)?remerge$|^--diff-merges=r$/;
+const HARMLESS_LOOKALIKES = /^--(text$|filter=)/;
+const SIDE_EFFECT_VALUES = /%G|%\(\*?signature|^(--diff-merges=)?remerge$|^--diff-merges=r$/;
 
 const FILTERS = `
   -l -i --list --ignore-case --contains= --no-contains= --merged= --no-merged= --points-at= --sort= --format=
@@ -18,11 +18,14 @@ const FILTERS = `
 const BRANCH = grammar(`${FILTERS} -a -r -v --all --remotes --verbose --show-current --abbrev --no-abbrev`);
 const TAG = grammar(`${FILTERS} -n?`);
 
-function isPassive(args: Word[]): boolean {
+function hasNoSideEffects(args: Word[]): boolean {
   // `--` ends the options unless it is the value of one, as in `-S --`. Long ones that take a value are too many to list.
   const end = args.findIndex(({ text }, index) => text === "--" && !mayTakeValue(args[index - 1]?.text ?? ""));
-  const options = (end < 0 ? args : args.slice(0, end)).filter(({ text }) => !NAMESAKES.test(text));
-  return !mentions(options, ACTIVE) && !options.some((word) => mayBecomeOption(word) || ACTIVE_VALUES.test(word.text));
+  const options = (end < 0 ? args : args.slice(0, end)).filter(({ text }) => !HARMLESS_LOOKALIKES.test(text));
+  return (
+    !mentions(options, SIDE_EFFECT_OPTIONS) &&
+    !options.some((word) => mayBecomeOption(word) || SIDE_EFFECT_VALUES.test(word.text))
+  );
 }
 
 function mayTakeValue(text: string): boolean {
@@ -38,8 +41,8 @@ export function gitFiles(words: Word[]): Word[] {
   });
 }
 
-const names: ReadForm = (args) => (isPassive(args) ? read() : undefined);
-const content: ReadForm = (args) => (isPassive(args) ? read(gitFiles(possibleFiles(args))) : undefined);
+const names: ReadForm = (args) => (hasNoSideEffects(args) ? read() : undefined);
+const content: ReadForm = (args) => (hasNoSideEffects(args) ? read(gitFiles(possibleFiles(args))) : undefined);
 
 /** With a path beyond the repository, it compares folders as `diff -r` does, untracked files too. */
 const diff: ReadForm = (args) => {
@@ -49,7 +52,7 @@ const diff: ReadForm = (args) => {
 };
 
 /** Here the namesakes are abbreviations. */
-const catFile: ReadForm = (args) => (mentions(args, ACTIVE) ? undefined : content(args));
+const catFile: ReadForm = (args) => (mentions(args, SIDE_EFFECT_OPTIONS) ? undefined : content(args));
 
 const grep: ReadForm = (args) => {
   const classification = gitGrep(args);
@@ -72,7 +75,7 @@ function verbs(forms: Record<string, ReadForm>): ReadForm {
   return ([verb, ...rest]) => table.get(verb?.text ?? "")?.(rest);
 }
 
-const alone: ReadForm = (args) => (args.length === 0 ? read() : undefined);
+const noArguments: ReadForm = (args) => (args.length === 0 ? read() : undefined);
 
 const reflog: ReadForm = (args) => {
   const shows = /^(show$|HEAD$|-)/.test(args[0]?.text ?? "show");
@@ -100,7 +103,7 @@ export const GIT_READS = new Map<string, ReadForm>([
   ["tag", listing(TAG)],
   ["reflog", reflog],
   ["symbolic-ref", symbolicRef],
-  ["remote", verbs({ "": alone, "-v": alone, "--verbose": alone, "get-url": names })],
+  ["remote", verbs({ "": noArguments, "-v": noArguments, "--verbose": noArguments, "get-url": names })],
   ["stash", verbs({ list: content, show: content })],
   ["worktree", verbs({ list: names })],
   ["submodule", verbs({ status: names })],

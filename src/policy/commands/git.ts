@@ -55,9 +55,9 @@ const DISCARDS = new Map(
   }),
 );
 
-function judgeSubcommand(name: string, args: Word[]): Classification {
-  const reading = GIT_READS.get(name)?.(args);
-  if (reading) return reading;
+function classifySubcommand(name: string, args: Word[]): Classification {
+  const asRead = GIT_READS.get(name)?.(args);
+  if (asRead) return asRead;
   if (DISCARDS.get(name)?.(args)) return DESTRUCTIVE;
   if (name === "push" || name === "send-email" || name === "send-pack") return PUBLISH;
   if (name === "config") {
@@ -72,9 +72,9 @@ function judgeSubcommand(name: string, args: Word[]): Classification {
 export const git: Classifier = (args) => {
   const global = parseArguments(args, GLOBAL, true);
   const [name, ...rest] = global.positionals;
-  const classification = judgeSubcommand(name?.text ?? "", rest);
-  const redirected = global.unknown || global.shifty || has(global, REDIRECTING);
-  const place = { canonical: texts(global.positionals), moves: valuesOf(global, "-C") };
+  const classification = classifySubcommand(name?.text ?? "", rest);
+  const redirected = global.unknown || global.hasUnsafeGlob || has(global, REDIRECTING);
+  const place = { canonical: texts(global.positionals), chdirs: valuesOf(global, "-C") };
   if (classification.effect === "read" && !redirected) return { ...classification, ...place };
   const operands = gitFiles(possibleFiles(args.filter((word) => word !== name)));
   return { ...(classification.effect === "read" ? EXECUTE : classification), ...place, operands };

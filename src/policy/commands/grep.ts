@@ -26,22 +26,24 @@ const GIT_GREP = grammar(`${SHARED}
   --name-only --full-name --heading --break --column --color --no-color --show-function --function-context --and
   --or --not --all-match --max-depth= --recurse-submodules --exclude-standard`);
 
-const SOURCE = list("ts tsx mts cts js jsx mjs cjs py rb go rs java kt swift c h cc cpp hpp cs php md css html vue");
-const HERE = [literal(".")];
+const SOURCE_EXTENSIONS = list(
+  "ts tsx mts cts js jsx mjs cjs py rb go rs java kt swift c h cc cpp hpp cs php md css html vue",
+);
+const CURRENT_FOLDER = [literal(".")];
 
 /** The first positional is the pattern unless an option gives one. A glob there may expand to files as well. */
 function searched(parsed: Arguments, otherwise: Word[]): Word[] {
   const patterns = has(parsed, "-e -f --regexp --file") ? [] : parsed.positionals.slice(0, 1);
   const paths = parsed.positionals.slice(patterns.length);
-  const spilled = [...patterns, ...valuesOf(parsed, "-e --regexp")].filter((word) => word.glob);
-  return [...(paths.length > 0 ? paths : otherwise), ...spilled, ...valuesOf(parsed, "-f --file")];
+  const globPatterns = [...patterns, ...valuesOf(parsed, "-e --regexp")].filter((word) => word.glob);
+  return [...(paths.length > 0 ? paths : otherwise), ...globPatterns, ...valuesOf(parsed, "-f --file")];
 }
 
 export const grep: Classifier = (args) => {
   const parsed = parseArguments(args, GREP);
   if (parsed.unknown) return EXECUTE;
   const recursive = has(parsed, "-r -R -d --recursive --dereference-recursive --directories");
-  return recursive ? { ...read(searched(parsed, HERE)), searches: "everything" } : read(searched(parsed, []));
+  return recursive ? { ...read(searched(parsed, CURRENT_FOLDER)), searches: "everything" } : read(searched(parsed, []));
 };
 
 /** What a glob or a type selects is searched even if it is hidden, so only a choice of source files stays in sight. */
@@ -50,7 +52,7 @@ function reachesHidden(parsed: Arguments): boolean {
   const extensions = globs.flatMap(({ text }) => /\.\{?([\w,]+)\}?$/.exec(text)?.[1]?.split(",") ?? [""]);
   return (
     has(parsed, "-. -u -L --hidden --no-ignore --no-ignore-vcs --unrestricted --follow") ||
-    extensions.some((extension) => !SOURCE.includes(extension)) ||
+    extensions.some((extension) => !SOURCE_EXTENSIONS.includes(extension)) ||
     valuesOf(parsed, "-t --type").some(({ text }) => /^=?(all|sh)$/.test(text))
   );
 }
@@ -60,7 +62,7 @@ export const rg: Classifier = (args) => {
   if (!parsed) return EXECUTE;
   if (has(parsed, "--files --type-list")) return read();
   // ripgrep reads `-f=x` as `-f x`.
-  const operands = searched(parsed, HERE).map((word) => ({ ...word, text: word.text.replace(/^=/, "") }));
+  const operands = searched(parsed, CURRENT_FOLDER).map((word) => ({ ...word, text: word.text.replace(/^=/, "") }));
   return { ...read(operands), searches: reachesHidden(parsed) ? "everything" : "visible" };
 };
 
@@ -68,5 +70,5 @@ export function gitGrep(args: Word[]): Classification {
   const parsed = parseAllowed(args, GIT_GREP);
   if (!parsed) return EXECUTE;
   const includesUntracked = has(parsed, "--no-index --untracked");
-  return { ...read(searched(parsed, HERE)), searches: includesUntracked ? "everything" : "visible" };
+  return { ...read(searched(parsed, CURRENT_FOLDER)), searches: includesUntracked ? "everything" : "visible" };
 }

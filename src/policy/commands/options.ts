@@ -9,7 +9,7 @@ export interface Arguments {
   /** It has an option that the grammar does not list. An abbreviation is one. */
   unknown: boolean;
   /** A glob stands where the shell may make options of it, or move the words after it. */
-  shifty: boolean;
+  hasUnsafeGlob: boolean;
 }
 
 export function list(names: string): string[] {
@@ -23,11 +23,11 @@ export function grammar(options: string): Grammar {
 
 /** Splits arguments as getopt does. With `leading`, options end at the first positional. */
 export function parseArguments(args: Word[], known: Grammar, leading = false): Arguments {
-  const parsed: Arguments = { options: [], positionals: [], unknown: false, shifty: false };
+  const parsed: Arguments = { options: [], positionals: [], unknown: false, hasUnsafeGlob: false };
   let ended = false;
   for (let index = 0; index < args.length; index++) {
     const word = args[index] ?? literal("");
-    if (!ended && mayBecomeOption(word)) parsed.shifty = true;
+    if (!ended && mayBecomeOption(word)) parsed.hasUnsafeGlob = true;
     if (ended || !isOption(word)) {
       parsed.positionals.push(word);
       ended ||= leading;
@@ -41,7 +41,7 @@ export function parseArguments(args: Word[], known: Grammar, leading = false): A
         const following = args.slice(index + 1, index + 1 + missing);
         index += missing;
         parsed.unknown ||= kind === undefined;
-        parsed.shifty ||= following.some((value) => value.glob);
+        parsed.hasUnsafeGlob ||= following.some((value) => value.glob);
         parsed.options.push({ name, values: [...values, ...following] });
       }
     }
@@ -71,7 +71,7 @@ export function isOption({ text }: Word): boolean {
 /** The arguments, if every option is listed and the shell cannot add another. */
 export function parseAllowed(args: Word[], known: Grammar): Arguments | undefined {
   const parsed = parseArguments(args, known);
-  return parsed.unknown || parsed.shifty ? undefined : parsed;
+  return parsed.unknown || parsed.hasUnsafeGlob ? undefined : parsed;
 }
 
 export function has({ options }: Arguments, names: string): boolean {

@@ -10,7 +10,7 @@ import { sed } from "./sed.js";
 import { SERVICES } from "./services.js";
 import { mayBecomeOption, type Word } from "./word.js";
 
-const JUDGES = new Map<string, Classifier>(
+const CLASSIFIERS = new Map<string, Classifier>(
   Object.entries({
     ...BASICS,
     ...SERVICES,
@@ -29,19 +29,19 @@ const JUDGES = new Map<string, Classifier>(
 );
 
 /** Not yarn, pnpm, cargo, rustc or go: a file in the repository picks the program that answers for them. */
-const TELL_VERSION = list(`
+const PRINTS_VERSION = list(`
   node npm deno bun tsc python python3 pip pip3 uv ruby perl php java javac gcc g++ clang make cmake bash zsh git gh
   glab docker podman curl wget jq rg fd grep sed find tar sqlite3 psql toolcrib`);
 const SHORT_VERSIONS = ["node -v", "npm -v", "python -V", "python3 -V", "java -version"];
 
 function asksVersion(program: string, args: Word[]): boolean {
   const only = args.length === 1 ? args[0]?.text : undefined;
-  return only === "--version" ? TELL_VERSION.includes(program) : SHORT_VERSIONS.includes(`${program} ${only}`);
+  return only === "--version" ? PRINTS_VERSION.includes(program) : SHORT_VERSIONS.includes(`${program} ${only}`);
 }
 
-export function judgeProgram(program: string, args: Word[], declared: DeclaredReads): Classification {
+export function classifyProgram(program: string, args: Word[], declared: DeclaredReads): Classification {
   if (asksVersion(program, args)) return read();
-  const classification = JUDGES.get(program)?.(args) ?? UNFAMILIAR;
+  const classification = CLASSIFIERS.get(program)?.(args) ?? UNFAMILIAR;
   if (!classification.unfamiliar || args.some(mayBecomeOption)) return classification;
   const leading = declared
     .get(program)

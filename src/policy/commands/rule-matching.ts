@@ -45,8 +45,8 @@ export function ruleMatches({ command: written, decision }: Rule, part: CommandP
   const command = leadingWords(written);
   if (decision !== "allow") return [part.words, ...part.spellings].some((words) => resembles(words, command));
   // Allowing `git push` is not allowing `git push --force`.
-  const asGrave =
+  const coversEffect =
     part.effect !== "destructive" ||
     analyseArgv(command, new Map()).parts.some(({ effect }) => effect === "destructive");
-  return part.plain && asGrave && startsWith(part.words, command);
+  return part.plain && coversEffect && startsWith(part.words, command);
 }

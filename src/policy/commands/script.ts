@@ -1,8 +1,8 @@
 import { type AndOr, type Command, forEachChild, parse, type Redirection, type SyntaxNode } from "unbash";
-import { type Analysis, descend, doubt, giveUp } from "./analysis.js";
-import { either, type Outcome, union } from "./folders.js";
-import { addInvocation } from "./invocation.js";
+import { type Analysis, addDoubt, descend, markOpaque } from "./analysis.js";
+import { type FoldersAfter, regardlessOfExit, union } from "./folders.js";
 import { addRedirection } from "./redirections.js";
+import { addCommand } from "./simple-command.js";
 import { literal, readWord, type Word } from "./word.js";
 import { isHarmlessAssignment } from "./wrappers.js";
 
@@ -32,7 +32,7 @@ export function addScript(analysis: Analysis, script: string, folders: string[])
   descend(analysis, script.length + substitutions * SUBSTITUTION_COST, () => visit(analysis, parse(script), folders));
 }
 
-function visit(analysis: Analysis, node: SyntaxNode, folders: string[]): Outcome {
+function visit(analysis: Analysis, node: SyntaxNode, folders: string[]): FoldersAfter {
   // The parser reads the text of a substitution again at each level of nesting.
   const reread = /Expansion$|Substitution$/.test(node.type) ? node.end - node.pos : 0;
   return descend(analysis, folders.length + reread, () => {
@@ -43,31 +43,31 @@ function visit(analysis: Analysis, node: SyntaxNode, folders: string[]): Outcome
       case "AndOr":
         return visitAndOr(analysis, node, folders);
       case "Statement": {
-        const outcome = visit(analysis, node.command, folders);
-        return node.background ? either(folders) : outcome;
+        const after = visit(analysis, node.command, folders);
+        return node.background ? regardlessOfExit(folders) : after;
       }
       case "Redirected":
         return redirecting(analysis, node.redirects, folders, () => visit(analysis, node.command, folders));
       case "Subshell":
         visitChildren(analysis, node, folders);
-        return either(folders);
+        return regardlessOfExit(folders);
       default:
-        return either(visitChildren(analysis, node, folders));
+        return regardlessOfExit(visitChildren(analysis, node, folders));
     }
   });
 }
 
 function noteDoubts(analysis: Analysis, node: SyntaxNode): void {
   const reason = DOUBTS[node.type];
-  if (reason) doubt(analysis, reason);
-  if (node.type === "Script" && node.errors?.length) giveUp(analysis, "does not parse");
+  if (reason) addDoubt(analysis, reason);
+  if (node.type === "Script" && node.errors?.length) markOpaque(analysis, "does not parse");
   // The parser leaves out a script that is nested too deeply for it.
-  if ("script" in node && !node.script) giveUp(analysis, "does not parse");
+  if ("script" in node && !node.script) markOpaque(analysis, "does not parse");
   if ((node.type === "TestUnary" || node.type === "TestBinary") && EVALUATING_TESTS.test(node.operator)) {
-    doubt(analysis, "evaluates arithmetic");
+    addDoubt(analysis, "evaluates arithmetic");
   }
   if (node.type === "ParameterExpansion" && (node.operation || node.index || node.prefix === "!")) {
-    doubt(analysis, "has an expansion that may assign or evaluate");
+    addDoubt(analysis, "has an expansion that may assign or evaluate");
   }
 }
 
@@ -76,32 +76,32 @@ function visitChildren(analysis: Analysis, node: SyntaxNode, start: string[]): s
   let folders = start;
   forEachChild(node, (child) => {
     if (child.type === "Word" && readWord(child).computed && /^(Test|Case)/.test(node.type)) {
-      doubt(analysis, "tests a computed value");
+      addDoubt(analysis, "tests a computed value");
     }
     const { succeeded, failed } = visit(analysis, child, folders);
     folders = union(folders, succeeded, failed);
   });
-  if (LOOPS.has(node.type) && folders.length > start.length) doubt(analysis, "changes folder in a loop");
+  if (LOOPS.has(node.type) && folders.length > start.length) addDoubt(analysis, "changes folder in a loop");
   return folders;
 }
 
-function visitAndOr(analysis: Analysis, node: AndOr, folders: string[]): Outcome {
-  let outcome: Outcome = { succeeded: folders, failed: [] };
+function visitAndOr(analysis: Analysis, node: AndOr, folders: string[]): FoldersAfter {
+  let after: FoldersAfter = { succeeded: folders, failed: [] };
   for (const [index, command] of node.commands.entries()) {
     const onFailure = node.operators[index - 1] === "||";
-    const next = visit(analysis, command, onFailure ? outcome.failed : outcome.succeeded);
-    outcome = onFailure
-      ? { succeeded: union(outcome.succeeded, next.succeeded), failed: next.failed }
-      : { succeeded: next.succeeded, failed: union(outcome.failed, next.failed) };
+    const next = visit(analysis, command, onFailure ? after.failed : after.succeeded);
+    after = onFailure
+      ? { succeeded: union(after.succeeded, next.succeeded), failed: next.failed }
+      : { succeeded: next.succeeded, failed: union(after.failed, next.failed) };
   }
-  return outcome;
+  return after;
 }
 
-function visitCommand(analysis: Analysis, node: Command, folders: string[]): Outcome {
+function visitCommand(analysis: Analysis, node: Command, folders: string[]): FoldersAfter {
   const assignments = node.prefix.filter((item) => item.type === "Assignment").map(toWord);
-  if (!node.name && assignments.length > 0) doubt(analysis, "sets a variable");
-  const outcome = redirecting(analysis, node.redirects, folders, () =>
-    addInvocation(analysis, {
+  if (!node.name && assignments.length > 0) addDoubt(analysis, "sets a variable");
+  const after = redirecting(analysis, node.redirects, folders, () =>
+    addCommand(analysis, {
       // Redirections without a command act as they do on `:`, and need a part to be recorded on.
       words: node.name ? [node.name, ...node.args].map(toWord) : node.redirects.length > 0 ? [literal(":")] : [],
       folders,
@@ -111,7 +111,7 @@ function visitCommand(analysis: Analysis, node: Command, folders: string[]): Out
   for (const item of [...node.prefix, node.name, ...node.suffix]) {
     if (item?.type === "Word" || item?.type === "Assignment") visit(analysis, item, folders);
   }
-  return outcome;
+  return after;
 }
 
 function toWord(item: Command["args"][number]): Word {
@@ -125,21 +125,21 @@ function redirecting(
   analysis: Analysis,
   redirections: readonly Redirection[],
   folders: string[],
-  run: () => Outcome,
-): Outcome {
+  run: () => FoldersAfter,
+): FoldersAfter {
   const { parts } = analysis.line;
   const start = parts.length;
-  const outcome = run();
-  if (redirections.length === 0) return outcome;
+  const after = run();
+  if (redirections.length === 0) return after;
   // The shell opens the files before any `cd` or `git -C` inside, so then they belong to a part that has not moved.
   const unmoved = (part: (typeof parts)[number]) => part.folders.join("\0") === folders.join("\0");
   if (!parts.slice(start).some(unmoved) && redirections.some(namesFile)) {
-    addInvocation(analysis, { words: [literal(":")], folders, altered: false });
+    addCommand(analysis, { words: [literal(":")], folders, altered: false });
   }
   const inside = parts.slice(start);
   for (const redirection of redirections) addRedirection(analysis, redirection, inside);
   for (const redirection of redirections) visit(analysis, redirection, folders);
-  return outcome;
+  return after;
 }
 
 function namesFile(redirection: Redirection): boolean {

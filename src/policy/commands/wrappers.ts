@@ -37,7 +37,7 @@ export interface Unwrapped {
   command: Word[];
   /** Whether the command alone says what runs. */
   transparent: boolean;
-  moves: Word[];
+  chdirs: Word[];
 }
 
 /** The command that a wrapper such as `timeout 5` runs, if `words` are one. */
@@ -60,5 +60,5 @@ export function unwrap([program, ...args]: Word[]): Unwrapped | undefined {
     !(name === "env" && texts(own).some((text) => text.startsWith("-"))) &&
     !own.some((word) => word.computed || word.glob) &&
     rest.slice(0, start).every(isHarmlessAssignment);
-  return { command, transparent, moves: valuesOf(parsed, name === "env" ? "-C --chdir" : "-D --chdir") };
+  return { command, transparent, chdirs: valuesOf(parsed, name === "env" ? "-C --chdir" : "-D --chdir") };
 }

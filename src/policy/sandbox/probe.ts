@@ -9,18 +9,18 @@ import { which } from "../../base/process/which.js";
 import { clip } from "../../base/text.js";
 import { bubblewrapArguments } from "./bubblewrap.js";
 
-const PATIENCE_MS = 10_000;
+const TIMEOUT_MS = 10_000;
 
 export type SandboxState = { on: true; program: string } | { on: false; why: string; fix: string };
 
 /** Run inside: makes a write that must work, then tries a write and a connection that must not. */
-const ATTEMPT = `
+const PROBE_SCRIPT = `
   const [inside, outside, port] = process.argv.slice(1), { writeFileSync } = require("fs");
   writeFileSync(inside, "");
   try { writeFileSync(outside, ""); } catch {}
   require("net").connect(Number(port), "127.0.0.1").on("connect", () => process.exit(3)).on("error", () => process.exit(0));`;
 
-async function attempt(program: string, folder: string): Promise<string | undefined> {
+async function runProbe(program: string, folder: string): Promise<string | undefined> {
   const [root = "", main = "", temporary = ""] = ["checkout", "main", "tmp"].map((name) => join(folder, name));
   for (const path of [root, main, temporary]) mkdirSync(path);
   const server = createServer((socket) => socket.destroy());
@@ -33,13 +33,13 @@ async function attempt(program: string, folder: string): Promise<string | undefi
       writable: [],
       temporary,
     };
-    const wall = bubblewrapArguments({ writable: true, network: false, homeSecrets: false }, paths);
+    const sandboxArgs = bubblewrapArguments({ writable: true, network: false, homeSecrets: false }, paths);
     const targets = [join(root, "written"), join(main, "written"), String(boundPort(server))];
-    const argv = [program, ...wall, "--", process.execPath, "-e", ATTEMPT, ...targets];
+    const argv = [program, ...sandboxArgs, "--", process.execPath, "-e", PROBE_SCRIPT, ...targets];
     const { exitCode, stderr } = await runProcess(argv, {
       cwd: root,
       env: { NODE_OPTIONS: "", NODE_EXTRA_CA_CERTS: "" },
-      signal: AbortSignal.timeout(PATIENCE_MS),
+      signal: AbortSignal.timeout(TIMEOUT_MS),
     });
     if (existsSync(join(main, "written"))) return "it did not block a write";
     if (exitCode === 3) return "it did not block a connection";
@@ -59,7 +59,7 @@ export async function probeSandbox(): Promise<SandboxState> {
   const install = "install the package bubblewrap (apt install bubblewrap, dnf install bubblewrap)";
   if (!program) return off("bubblewrap is not installed", install);
   const folder = mkdtempSync(join(tmpdir(), "toolcrib-probe-"));
-  const fault = await attempt(program, folder).catch(messageOf);
+  const fault = await runProbe(program, folder).catch(messageOf);
   rmSync(folder, { recursive: true, force: true });
   if (!fault) return { on: true, program };
   const fix = "let bwrap create user namespaces; a container or AppArmor may forbid that";

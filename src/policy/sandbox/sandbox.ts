@@ -39,14 +39,14 @@ export class Sandbox {
     // On a new machine no cache is there yet, and inside nobody could make one.
     if (confinement.writable)
       for (const cache of [".cache", ".npm"]) await mkdir(join(homedir(), cache)).catch(() => {});
-    const whole = {
+    const allPaths = {
       temporary: this.#temporary,
       ...paths,
       mainCheckout: this.repository.main,
       writable: settings.sandbox.writable,
     };
     return {
-      prefix: (cwd) => [state.program, ...bubblewrapArguments(confinement, whole), "--chdir", cwd, "--"],
+      prefix: (cwd) => [state.program, ...bubblewrapArguments(confinement, allPaths), "--chdir", cwd, "--"],
       ports: confinement.network ? [] : ports,
     };
   }

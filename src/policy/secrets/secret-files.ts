@@ -54,7 +54,7 @@ const CREDENTIALS = [
 ];
 
 /** In a project these are ordinary settings. */
-const ONLY_AT_HOME = [
+const HOME_ONLY_SECRETS = [
   ".npmrc",
   ".yarnrc.yml",
   ".cargo/credentials",
@@ -64,21 +64,21 @@ const ONLY_AT_HOME = [
   ".gem/credentials",
 ];
 
-export const HOME_SECRETS = [...CREDENTIALS, ...ONLY_AT_HOME];
+export const HOME_SECRETS = [...CREDENTIALS, ...HOME_ONLY_SECRETS];
 
-const hasSecretName = picomatch(`{${SECRET_GLOBS.join(",")}}`, { dot: true, flags: "is" });
-const OF_THE_SYSTEM = /^\/proc\/.*\/environ$|^\/etc\/g?shadow$/i;
+const matchesSecretGlob = picomatch(`{${SECRET_GLOBS.join(",")}}`, { dot: true, flags: "is" });
+const SYSTEM_SECRETS = /^\/proc\/.*\/environ$|^\/etc\/g?shadow$/i;
 const HARMLESS = /[./](example|sample|template|dist|defaults|schema|pub)(\.env)?$|\.env\.(d\.)?[cm]?[jt]s$/i;
 
 /** Whether a path, absolute or from a checkout's root, names a well-known secret file. */
 export function isSecretFile(path: string): boolean {
   const plain = path.replaceAll("\\", "/");
-  if (isAbsolute(path) && ONLY_AT_HOME.some((file) => path === join(homedir(), file))) return true;
+  if (isAbsolute(path) && HOME_ONLY_SECRETS.some((file) => path === join(homedir(), file))) return true;
   const enclosed = `/${plain.toLowerCase()}/`;
   const isSecret =
-    hasSecretName(plain.slice(plain.lastIndexOf("/") + 1)) ||
+    matchesSecretGlob(plain.slice(plain.lastIndexOf("/") + 1)) ||
     CREDENTIALS.some((known) => enclosed.includes(`/${known.toLowerCase()}/`)) ||
-    OF_THE_SYSTEM.test(plain);
+    SYSTEM_SECRETS.test(plain);
   return isSecret && !HARMLESS.test(`/${plain}`);
 }
 

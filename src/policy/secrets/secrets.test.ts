@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { holdsSecret, isSecretName, maskBroadly, secretsIn } from "./secrets.js";
+import { containsSecret, isSecretName, maskBroadly, secretsIn } from "./secrets.js";
 
 test.each(["MYSQL_PWD", "DB_PW", "AWS_CREDS", "NPM_AUTH", "SESSION_COOKIE", "SIGNING_KEY_B64", "DEPLOY_TOKEN"])(
   "%s is a secret's name, in the environment as in a server's entry",
@@ -29,6 +29,6 @@ test("a secret is found at the start of a line, with a quote in it, as a key, an
   const quoted = 'a "quoted" password';
   const key = `-----BEGIN ${"PRIVATE"} KEY-----\nMIIEvQIBADANBgkq\n`;
   for (const value of [{ body: `See:\n${token}` }, { a: [quoted] }, { [token]: 1 }, { body: key }])
-    expect(holdsSecret(value, [quoted])).toBe(true);
-  expect(holdsSecret({ body: "A password, and ghp_ as a prefix.", n: 1, none: null }, [quoted])).toBe(false);
+    expect(containsSecret(value, [quoted])).toBe(true);
+  expect(containsSecret({ body: "A password, and ghp_ as a prefix.", n: 1, none: null }, [quoted])).toBe(false);
 });

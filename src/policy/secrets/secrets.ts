@@ -5,7 +5,7 @@ const MASK = "[masked by ".concat("toolcrib]");
 
 export const countMasks = (text: string): number => text.split(MASK).length - 1;
 
-const SECRET_NAME =
+const SECRET_WORDS =
   /token(?!s|iz)|secret|passw(or)?d|[-_]pwd\b|passphrase|credential|api[-_]?key|access[-_]?key|private[-_]?key|authorization/i;
 export const SHORTEST_SECRET = 8;
 
@@ -14,9 +14,9 @@ const SECRET_NAME_PARTS =
   /(^|[-_])(KEY|PASS|PW|CREDS?|PAT|DSN|AUTH|COOKIE)$|(?<!^GIT_CONFIG)[-_]KEY[-_](?!FILE|PATH|ID|NAME)|webhook/i;
 
 /** Whether the name of a variable, header or option suggests that its value is a credential. */
-export const isSecretName = (name: string): boolean => SECRET_NAME.test(name) || SECRET_NAME_PARTS.test(name);
+export const isSecretName = (name: string): boolean => SECRET_WORDS.test(name) || SECRET_NAME_PARTS.test(name);
 
-const SHORTEST_TOKEN = 20;
+const MIN_TOKEN_LENGTH = 20;
 const TOKEN_SHAPES = new RegExp(
   [
     /\b(?:gh[pousr]_[A-Za-z0-9]{30,}|github_pat_\w{30,}|glpat-[\w-]{20,}|npm_[A-Za-z0-9]{30,}|pypi-[\w-]{50,})/,
@@ -38,19 +38,19 @@ const PRIVATE_KEY = new RegExp(`${PRIVATE_KEY_START.source}(?:(?!-----END )[\\s\
 const KEY_MATERIAL = /(?<=\\n|[\s"]|^[+-])(?=[a-z\d+/]*[A-Z])[A-Za-z\d+/]{12,}={0,2}(?=\\[rn]|[\s"]|$)/gm;
 
 const NAMED_VALUE = new RegExp(
-  `((?:${SECRET_NAME.source})\\w{0,20}["']?(?:\\s?[=:]\\s?|(?<=--[\\w-]{1,40}["']?)(?:, ?| ))(?:(?:bearer|basic|token) )?)(?!\\[masked)(?:"[^"\\n]+"|'[^'\\n]+'|[^\\s"'&;]+)`,
+  `((?:${SECRET_WORDS.source})\\w{0,20}["']?(?:\\s?[=:]\\s?|(?<=--[\\w-]{1,40}["']?)(?:, ?| ))(?:(?:bearer|basic|token) )?)(?!\\[masked)(?:"[^"\\n]+"|'[^'\\n]+'|[^\\s"'&;]+)`,
   "gi",
 );
 
 /** A webhook's address is its credential. Any other address, and a path, only says where one is. */
-const isPlace = (name: string, value: string): boolean =>
+const isPathOrUrl = (name: string, value: string): boolean =>
   /^(\/\S*\/|~|https?:[^@]*$)/.test(value) && !(/webhook/i.test(name) && value.startsWith("https:"));
 
 /** The values in `env` that are `named`, or that their names mark as credentials. Paths and flags under such names are not. */
 export function secretsIn(env: NodeJS.ProcessEnv, named: string[] = []): string[] {
   return Object.entries(env)
     .flatMap(([name, value = ""]) =>
-      isSecretName(name) && value.length >= SHORTEST_SECRET && !isPlace(name, value) ? [value] : [],
+      isSecretName(name) && value.length >= SHORTEST_SECRET && !isPathOrUrl(name, value) ? [value] : [],
     )
     .concat(named.flatMap((name) => env[name] || []))
     .sort((a, b) => b.length - a.length);
@@ -60,7 +60,7 @@ export function secretsIn(env: NodeJS.ProcessEnv, named: string[] = []): string[
 export function maskSecrets(text: string, secrets: string[]): string {
   let masked = text;
   for (const secret of secrets) masked = masked.replaceAll(secret, MASK);
-  if (masked.length >= SHORTEST_TOKEN) masked = masked.replace(TOKEN_SHAPES, MASK);
+  if (masked.length >= MIN_TOKEN_LENGTH) masked = masked.replace(TOKEN_SHAPES, MASK);
   if (masked.includes("-----BEGIN "))
     masked = masked.replace(PRIVATE_KEY, (block) => block.replace(KEY_MATERIAL, MASK));
   return masked.includes("://") ? masked.replace(URL_PASSWORD, `$1${MASK}`) : masked;
@@ -83,7 +83,7 @@ export function maskingLines(secrets: string[]): (lines: string) => string {
 
 /** For what is stored: also hides any value that follows a name such as `password`, at the risk of hiding too much. */
 export function maskBroadly(text: string, field: string, secrets: string[]): string {
-  if (SECRET_NAME.test(field)) return MASK;
+  if (SECRET_WORDS.test(field)) return MASK;
   const masked = maskSecrets(text, secrets).replace(NAMED_VALUE, `$1${MASK}`);
   // An address may be given without its scheme.
   return field === "url" ? masked.replace(/^([^\s:/@]*:)[^\s/@]+(?=@)/, `$1${MASK}`) : masked;
@@ -100,16 +100,16 @@ export const maskPreview = (text: string, secrets: string[]): string =>
   maskSecrets(text, secrets).replace(PASSWORD_OPTION, `$1${MASK}`);
 
 /** A shorter secret may be an ordinary word, such as a development database's password. */
-const UNMISTAKABLE = 12;
+const MIN_DISTINCTIVE_LENGTH = 12;
 
 /** Looks at each text by itself, keys too: JSON's escapes would hide a token at the start of a line, or a value with a quote. */
-export function holdsSecret(value: unknown, secrets: string[]): boolean {
+export function containsSecret(value: unknown, secrets: string[]): boolean {
   if (typeof value === "object" && value !== null)
-    return Object.entries(value).some((field) => field.some((part) => holdsSecret(part, secrets)));
+    return Object.entries(value).some((field) => field.some((part) => containsSecret(part, secrets)));
   if (typeof value !== "string") return false;
   return (
     value.search(TOKEN_SHAPES) >= 0 ||
     (value.match(PRIVATE_KEY) ?? []).some((block) => block.search(KEY_MATERIAL) >= 0) ||
-    secrets.some((secret) => secret.length >= UNMISTAKABLE && value.includes(secret))
+    secrets.some((secret) => secret.length >= MIN_DISTINCTIVE_LENGTH && value.includes(secret))
   );
 }

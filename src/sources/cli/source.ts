@@ -11,8 +11,8 @@ const runner: Runner<CliBinding> = {
 export const cliSource: Source<Required<SourceConfig>> = {
   kind: "cli",
   byDefault: { path: "agent-tools.yaml" },
-  read: async ({ path }, { root, readings }) => [
-    await readings.cached(`cli ${path}`, async () => (await import("./tools.js")).readCliTools(root, path)),
+  read: async ({ path }, { root, readCache }) => [
+    await readCache.cached(`cli ${path}`, async () => (await import("./tools.js")).readCliTools(root, path)),
   ],
   runners: { cli: runner },
 };

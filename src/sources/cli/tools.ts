@@ -5,7 +5,7 @@ import { declaredTools } from "../../catalog/discovery/discover.js";
 import { ARGUMENTS_INPUT, DEFAULT_TIMEOUT_SECONDS, type ToolEntry } from "../../catalog/entry.js";
 import { listOf, propertiesOf } from "../../catalog/schema/json-schema.js";
 import { bindCommand } from "../command.js";
-import type { Reading } from "../readings.js";
+import type { ReadResult } from "../read-result.js";
 import type { LoadedTool } from "../source.js";
 
 export type CliBinding = { kind: "cli"; command: string; readOnly?: string[]; env?: string[] };
@@ -16,7 +16,7 @@ const INPUT = {
 };
 
 /** Every CLI that is declared, installed or not: the manifest says nothing about this machine. */
-export async function readCliTools(root: string, file: string): Promise<Reading> {
+export async function readCliTools(root: string, file: string): Promise<ReadResult> {
   const fingerprints = fingerprintsOf(root, [file]);
   const problems: Problem[] = [];
   const tools = (await declaredTools(root, problems, { file })).map(

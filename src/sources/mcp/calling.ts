@@ -4,12 +4,12 @@ import type { JsonObject } from "../../base/formats/json.js";
 import { clip } from "../../base/text.js";
 import { listOf } from "../../catalog/schema/json-schema.js";
 import type { Connection } from "./connection/connection.js";
-import { describeFailure, fateOf, statusOf } from "./connection/failures.js";
+import { deliveryOf, describeFailure, statusOf } from "./connection/failures.js";
 import { REPLY_TOO_LARGE } from "./connection/messages.js";
 import type { RequestOptions } from "./connection/request-options.js";
 import type { ServerCheckout } from "./endpoint.js";
 import type { Pool } from "./pool.js";
-import { dataOf, promptData, type Sink, toolData } from "./results.js";
+import { type BinarySink, dataOf, promptData, toolData } from "./results.js";
 import type { ServerConfig } from "./server-config.js";
 import type { ServerTool } from "./server-record.js";
 
@@ -24,7 +24,7 @@ export interface Route {
 }
 
 /** One crash fails every call that is under way, and is one failure for the back-off. */
-const counted = new WeakSet<Connection>();
+const countedCrashes = new WeakSet<Connection>();
 
 /** A failure of the server as a whole, said of it by name. */
 export function ofServer({ name }: ServerConfig, { code, message, next }: ToolError): ToolError {
@@ -32,7 +32,7 @@ export function ofServer({ name }: ServerConfig, { code, message, next }: ToolEr
   return new ToolError(code, `The MCP server ${name} is unavailable: ${sentence}`, { next });
 }
 
-function refused(error: unknown, { name }: ServerConfig): ToolError {
+function toReplyError(error: unknown, { name }: ServerConfig): ToolError {
   if (error instanceof ProtocolError && error.code === REPLY_TOO_LARGE)
     return new ToolError("TOO_LARGE", `${name} has answered, and the answer was dropped. ${error.message}`, {
       next: "Ask it for less.",
@@ -67,19 +67,21 @@ export async function send<T>(
         throw error;
       }
       if (!connection) throw error instanceof ToolError ? ofServer(config, error) : error;
-      const refusal = connection.refusal(error);
-      if (refusal) throw refusal.code === "UNAVAILABLE" ? ofServer(config, refusal) : refusal;
-      const fate = fateOf(error, connection.hasSession);
-      if (fate === "answered") throw refused(error, config);
+      const credentialError = connection.credentialError(error);
+      if (credentialError)
+        throw credentialError.code === "UNAVAILABLE" ? ofServer(config, credentialError) : credentialError;
+      const delivery = deliveryOf(error, connection.hasSession);
+      if (delivery === "answered") throw toReplyError(error, config);
       const failure = new ToolError("UPSTREAM_ERROR", connection.explain(error), { next: "" });
-      if (connection.closed && !counted.has(connection)) pool.report(config, checkout, failure);
-      if (connection.closed) counted.add(connection);
+      if (connection.closed && !countedCrashes.has(connection)) pool.report(config, checkout, failure);
+      if (connection.closed) countedCrashes.add(connection);
       // Over HTTP one broken request says nothing of the others that are under way.
-      if (connection.closed || fate === "unsent") pool.retire(connection);
-      if (attempt === 1 && (fate === "unsent" || repeatable)) continue;
+      if (connection.closed || delivery === "unsent") pool.retire(connection);
+      if (attempt === 1 && (delivery === "unsent" || repeatable)) continue;
       const failed = (how: string, next: string) =>
         new ToolError("UPSTREAM_ERROR", `${config.name} failed ${how}: ${failure.message}`, { next });
-      if (fate === "unsent" || repeatable) throw failed("twice", "Nothing has changed. Try later, or tell the user.");
+      if (delivery === "unsent" || repeatable)
+        throw failed("twice", "Nothing has changed. Try later, or tell the user.");
       throw failed(
         "during the call, whose outcome is unknown",
         "It was not sent again. Check whether it took effect before you repeat it.",
@@ -93,7 +95,7 @@ async function requestData(
   entry: ServerTool,
   input: JsonObject,
   options: RequestOptions,
-  sink: Sink,
+  sink: BinarySink,
 ): Promise<JsonObject> {
   const list = async (method: string, field: string) => (await connection.listAll(method, field, options)).items;
   switch (entry.binding.request) {
@@ -119,7 +121,7 @@ export async function callOn(
   entry: ServerTool,
   input: JsonObject,
   options: RequestOptions,
-  sink: Sink,
+  sink: BinarySink,
 ): Promise<JsonObject> {
   const { binding, inputSchema, name } = entry;
   if (binding.tool === undefined) return requestData(connection, entry, input, options, sink);

@@ -4,10 +4,10 @@ import { schemaFault } from "../../catalog/schema/schema-faults.js";
 import type { Effect } from "../../policy/effects.js";
 import { type ServerTool, serverTool, type ToolDefinition } from "./server-record.js";
 
-const MOST_FAULTS = 5;
+const MAX_FAULTS = 5;
 
 /** What a server offers, as it says it. */
-export interface Offer {
+export interface ServerListing {
   tools: unknown[];
   capabilities: JsonObject;
   instructions: string | undefined;
@@ -57,7 +57,7 @@ function faultIn(schema: unknown): string | undefined {
 /** A server's offer as manifest entries. A tool whose schema is faulty can still be called, and its server checks the input. */
 export function entriesOf(
   server: string,
-  { tools, capabilities, instructions }: Offer,
+  { tools, capabilities, instructions }: ServerListing,
 ): { entries: ServerTool[]; faults: string[] } {
   const entries = new Map<string, ServerTool>();
   const faults = new Set<string>();
@@ -96,17 +96,17 @@ export function entriesOf(
       inputSchema: object({}),
       notes: instructions,
     });
-  return { entries: [...entries.values()], faults: [...faults].slice(0, MOST_FAULTS) };
+  return { entries: [...entries.values()], faults: [...faults].slice(0, MAX_FAULTS) };
 }
 
 /** A definition with its prose changed. Names stay, and a constraint that would change is left to the server to check. */
-export function reworded(value: unknown, change: (text: string) => string): unknown {
+export function mapProse(value: unknown, change: (text: string) => string): unknown {
   if (typeof value === "string") return change(value);
-  if (Array.isArray(value)) return value.map((item) => reworded(item, change));
+  if (Array.isArray(value)) return value.map((item) => mapProse(item, change));
   if (!isObject(value)) return value;
   const entries = Object.entries(value).flatMap(([key, item]): [string, unknown][] => {
     if (isObject(item) || !/^(name|required|\$ref|enum|const|pattern)$/.test(key))
-      return [[key, reworded(item, change)]];
+      return [[key, mapProse(item, change)]];
     const isConstraint = /^(enum|const|pattern)$/.test(key);
     return isConstraint && change(JSON.stringify(item)) !== JSON.stringify(item) ? [] : [[key, item]];
   });

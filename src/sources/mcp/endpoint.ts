@@ -13,10 +13,10 @@ import { isSecretName, SHORTEST_SECRET, secretsIn } from "../../policy/secrets/s
 import { CONFIG_FILE } from "../manifest-files.js";
 import { importedSecrets } from "./connection/credentials.js";
 import { expand } from "./placeholders.js";
-import { followsTask, type ServerConfig } from "./server-config.js";
+import { isPerTask, type ServerConfig } from "./server-config.js";
 
 /** What programs need in order to run and to reach the network at all. */
-const MINIMAL =
+const BASIC_VARIABLES =
   /^(PATH|HOME|USER|LOGNAME|SHELL|LANG|LC_\w+|TZ|TMPDIR|XDG_\w+_(HOME|DIR)|(HTTPS?|NO)_PROXY|NODE_EXTRA_CA_CERTS|SSL_CERT_(FILE|DIR)|APPDATA|LOCALAPPDATA|USERPROFILE|SYSTEM(ROOT|DRIVE)|PROGRAMFILES|PATHEXT|COMSPEC|TE?MP)$/i;
 const SCRIPT = /^[^-].*\.([cm]?[jt]s|py|rb|sh|jar)$/;
 
@@ -27,7 +27,7 @@ export interface ServerCheckout {
 }
 
 export const checkoutFor = (config: ServerConfig, { main }: Repository, checkout: ServerCheckout): ServerCheckout =>
-  followsTask(config) ? checkout : { root: main, variables: {} };
+  isPerTask(config) ? checkout : { root: main, variables: {} };
 
 export interface Program {
   argv: string[];
@@ -147,7 +147,7 @@ export function endpointOf(
   if (!existsSync(cwd))
     throw unavailable(`its working folder, ${config.cwd}, is not there`, `mend cwd in ${CONFIG_FILE}`);
   const env = {
-    ...Object.fromEntries(Object.entries(inherited).filter(([name]) => MINIMAL.test(name))),
+    ...Object.fromEntries(Object.entries(inherited).filter(([name]) => BASIC_VARIABLES.test(name))),
     ...variables,
     ...own,
   };

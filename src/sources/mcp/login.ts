@@ -7,13 +7,13 @@ import { boundPort } from "../../base/network/addresses.js";
 import { clip } from "../../base/text.js";
 import { unlessAborted } from "../../base/waiting.js";
 import { describeFailure } from "./connection/failures.js";
-import { type Login, loginFile, patientFetch, providerOf } from "./connection/oauth.js";
+import { fetchWithTimeout, type Login, loginFile, providerOf } from "./connection/oauth.js";
 import type { Address } from "./endpoint.js";
 
 /** What the server says of its authorization server, when it is asked without a token. */
 async function challengeOf({ url, headers }: Address) {
   const ask = (init: RequestInit) =>
-    patientFetch(url, {
+    fetchWithTimeout(url, {
       ...init,
       redirect: "manual",
       headers: { ...headers, accept: "application/json, text/event-stream", "content-type": "application/json" },
@@ -55,7 +55,7 @@ export async function logIn(address: Address, show: (url: URL) => void, signal: 
     const challenge = await challengeOf(address);
     const options = {
       serverUrl: address.url,
-      fetchFn: patientFetch,
+      fetchFn: fetchWithTimeout,
       resourceMetadataUrl: challenge.resourceMetadataUrl,
       scope: scope ?? challenge.scope,
     };

@@ -3,7 +3,7 @@ import { basename } from "node:path";
 /** `${NAME}` and opencode's `{env:NAME}` and `{file:PATH}`, or a bare `$NAME`. */
 const PLACEHOLDER = /\$\{([^{}]*)\}|\{((?:env|file):[^{}]*)\}|\$([A-Z_][A-Z\d_]*)\b/g;
 const VARIABLE = /^(?:env:)?([A-Za-z_]\w*)(?::?-(.*))?$/s;
-const THE_WORKSPACE = /^workspace(Folder|Root)?$|^CLAUDE_PROJECT_DIR$/;
+const WORKSPACE_NAMES = /^workspace(Folder|Root)?$|^CLAUDE_PROJECT_DIR$/;
 
 export interface Expansion {
   text: string;
@@ -27,7 +27,7 @@ export function expand(template: string, { workspace, home, variable }: Values, 
   const fill = (whole: string, braced?: string, prefixed?: string, plain?: string) => {
     const [, name, fallback] = VARIABLE.exec((braced ?? prefixed ?? plain ?? "").trim()) ?? [];
     if (plain && !(bare && variable(plain))) return whole;
-    if (name && THE_WORKSPACE.test(name)) return workspace;
+    if (name && WORKSPACE_NAMES.test(name)) return workspace;
     if (name === "workspaceFolderBasename") return basename(workspace);
     if (name === "userHome") return home;
     if (name === "pathSeparator" || braced === "/") return "/";

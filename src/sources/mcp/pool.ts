@@ -16,7 +16,7 @@ const IDLE_SECONDS = 600;
 const SWEEP_MS = 500;
 /** The pause before each start that follows a failure. A call waits through a short one, and fails at once during a long one. */
 const BACK_OFF_MS = [0, 250, 1000, 2000, 5000, 15_000, 60_000];
-const LONGEST_WAIT_MS = 1000;
+const MAX_WAIT_MS = 1000;
 
 interface Slot {
   root: string;
@@ -41,7 +41,7 @@ export class Pool {
   readonly #configKeys = new WeakMap<ServerConfig, string>();
   readonly #failures = new Map<string, { count: number; at: number; error: ToolError }>();
   /** Processes on their way out, which still count. */
-  readonly #leaving = new Set<Promise<void>>();
+  readonly #stopping = new Set<Promise<void>>();
   readonly #sweeper = setInterval(() => this.#sweep(), SWEEP_MS).unref();
   readonly #closing = new AbortController();
 
@@ -66,24 +66,24 @@ export class Pool {
   }
 
   #drop(key: string): Promise<void> {
-    const leaving = this.#slots.get(key)?.connection.close() ?? Promise.resolve();
+    const stopping = this.#slots.get(key)?.connection.close() ?? Promise.resolve();
     this.#slots.delete(key);
-    this.#leaving.add(leaving);
-    return leaving.finally(() => this.#leaving.delete(leaving));
+    this.#stopping.add(stopping);
+    return stopping.finally(() => this.#stopping.delete(stopping));
   }
 
   #sweep(): void {
     for (const [key, { root, connection, users, usedAt, starting }] of this.#slots) {
       const idleMs = (connection.config.idle ?? IDLE_SECONDS) * 1000;
-      const isSpare = key.startsWith("retired") || (idleMs > 0 && !starting && Date.now() - usedAt > idleMs);
-      if (!existsSync(root) || (users === 0 && isSpare)) void this.#drop(key);
+      const isUnneeded = key.startsWith("retired") || (idleMs > 0 && !starting && Date.now() - usedAt > idleMs);
+      if (!existsSync(root) || (users === 0 && isUnneeded)) void this.#drop(key);
     }
   }
 
   /** Whether there is room for one more process. For a call, the one that has been idle longest makes way. */
   #hasRoom(limit: number, forCall: boolean): boolean {
     const processes = [...this.#slots].filter(([, { connection }]) => connection.isProcess && !connection.closed);
-    if (processes.length + this.#leaving.size < limit) return true;
+    if (processes.length + this.#stopping.size < limit) return true;
     const [oldest] = processes.filter(([, { users }]) => users === 0).sort(([, a], [, b]) => a.usedAt - b.usedAt);
     if (forCall && oldest && processes.length >= limit) void this.#drop(oldest[0]);
     return false;
@@ -97,7 +97,7 @@ export class Pool {
     const last = this.#failures.get(key);
     const wait = last ? last.at + (BACK_OFF_MS[Math.min(last.count, BACK_OFF_MS.length) - 1] ?? 0) - Date.now() : 0;
     if (!last || wait <= 0) return;
-    if (wait <= LONGEST_WAIT_MS) return sleep(wait, undefined, { signal });
+    if (wait <= MAX_WAIT_MS) return sleep(wait, undefined, { signal });
     throw new ToolError(last.error.code, last.error.message, {
       next: `It has failed ${last.count} times in a row, and is started again by a call in ${Math.ceil(wait / 1000)} s or later. Tell the user.`,
     });
@@ -196,21 +196,21 @@ export class Pool {
   /** Gives a connection no more calls, and ends it once those that it has are over. */
   retire(connection: Connection): void {
     for (const [key, slot] of [...this.#slots].filter(([, each]) => each.connection === connection)) {
-      const aside = `retired ${randomHex()}`;
+      const retiredKey = `retired ${randomHex()}`;
       this.#slots.delete(key);
-      this.#slots.set(aside, slot);
-      if (slot.users === 0) void this.#drop(aside);
+      this.#slots.set(retiredKey, slot);
+      if (slot.users === 0) void this.#drop(retiredKey);
     }
   }
 
   /** Stops the servers that work for that checkout. */
-  async leave(root: string): Promise<void> {
+  async stopIn(root: string): Promise<void> {
     await Promise.all([...this.#slots].flatMap(([key, slot]) => (slot.root === root ? this.#drop(key) : [])));
   }
 
   async close(): Promise<void> {
     this.#closing.abort();
     clearInterval(this.#sweeper);
-    await Promise.all([...[...this.#slots.keys()].map((key) => this.#drop(key)), ...this.#leaving]);
+    await Promise.all([...[...this.#slots.keys()].map((key) => this.#drop(key)), ...this.#stopping]);
   }
 }

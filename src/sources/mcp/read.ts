@@ -3,10 +3,10 @@ import { isObject, type JsonObject } from "../../base/formats/json.js";
 import { fingerprintsOf } from "../../base/formats/typed-file.js";
 import { stateFolder } from "../../base/state-folders.js";
 import { DEFAULT_TIMEOUT_SECONDS } from "../../catalog/entry.js";
-import { EFFECTS, gravest } from "../../policy/effects.js";
-import { CONFIG_FILE, RECORDED, recordedTools } from "../manifest-files.js";
-import type { ReadContext, Reading } from "../readings.js";
-import { offers, type ServerConfig } from "./server-config.js";
+import { EFFECTS, mostSevere } from "../../policy/effects.js";
+import { COMMITTED_MANIFEST, CONFIG_FILE, committedTools } from "../manifest-files.js";
+import type { ReadContext, ReadResult } from "../read-result.js";
+import { allowsTool, type ServerConfig } from "./server-config.js";
 import { definitionHash, readServerRecord, recordFile, type ServerTool, serverTool } from "./server-record.js";
 
 /** An entry of the committed manifest, with no more than a server could have said. A call checks it against the server's. */
@@ -42,7 +42,7 @@ function withoutProse(schema: JsonObject): JsonObject {
 }
 
 /** A changed tool takes the input that it takes now, but a model reads only the words that were accepted. */
-function compared(recorded: ServerTool[], live: ServerTool[]): ServerTool[] {
+function mergeWithLive(recorded: ServerTool[], live: ServerTool[]): ServerTool[] {
   const now = new Map(live.map((tool) => [tool.name, tool]));
   const known = recorded.map((tool): ServerTool => {
     const current = now.get(tool.name);
@@ -53,7 +53,7 @@ function compared(recorded: ServerTool[], live: ServerTool[]): ServerTool[] {
       ...tool,
       binding,
       inputSchema: withoutProse(inputSchema),
-      effect: gravest([tool.effect, effect]),
+      effect: mostSevere([tool.effect, effect]),
       unrecorded: "changed",
     };
   });
@@ -61,15 +61,20 @@ function compared(recorded: ServerTool[], live: ServerTool[]): ServerTool[] {
 }
 
 /** A server's tools as far as they are known. This starts nothing. */
-export function readServerSource(config: ServerConfig, { root, repository, accepting }: ReadContext): Reading {
+export function readServerSource(
+  config: ServerConfig,
+  { root, repository, acceptServerTools }: ReadContext,
+): ReadResult {
   const file = recordFile(stateFolder(repository), config);
-  const fingerprints = fingerprintsOf(root, [RECORDED, relative(root, file)]);
+  const fingerprints = fingerprintsOf(root, [COMMITTED_MANIFEST, relative(root, file)]);
   const { pinned, live, faults = [], failure } = readServerRecord(file);
-  const committed = recordedTools(root).flatMap((fields) => committedEntry(fields, config.name));
+  const committed = committedTools(root).flatMap((fields) => committedEntry(fields, config.name));
   const recorded = committed.length > 0 ? committed : pinned;
-  const all = accepting ? ((failure ? recorded : live) ?? committed) : recorded && compared(recorded, live ?? []);
+  const all = acceptServerTools
+    ? ((failure ? recorded : live) ?? committed)
+    : recorded && mergeWithLive(recorded, live ?? []);
   const tools = (config.enabled === false ? [] : (all ?? []))
-    .filter(({ binding }) => offers(config, binding.tool))
+    .filter(({ binding }) => allowsTool(config, binding.tool))
     .map((tool) => ({ ...tool, timeout: config.timeout ?? DEFAULT_TIMEOUT_SECONDS }));
   const flagged = tools.filter(({ unrecorded }) => unrecorded).map(({ name }) => name);
   const warning = (message: string, fix: string) => ({ file: CONFIG_FILE, message, fix, severity: "warning" as const });

@@ -3,14 +3,14 @@ import { LARGEST_IMAGE } from "../../base/files/reading/view.js";
 import { isObject, type JsonObject } from "../../base/formats/json.js";
 import { listOf } from "../../catalog/schema/json-schema.js";
 
-export interface Sink {
+export interface BinarySink {
   attach(attachment: Attachment): void;
   /** Stores bytes that no model can be shown, and gives the artifact's id. */
   keep(name: string, bytes: Buffer): Promise<string>;
 }
 
 /** Content blocks, or the contents of resources, as an envelope's data. What has no text is attached, or listed in `files`. */
-export async function dataOf(blocks: unknown[], sink: Sink): Promise<JsonObject & { text: string }> {
+export async function dataOf(blocks: unknown[], sink: BinarySink): Promise<JsonObject & { text: string }> {
   const texts: string[] = [];
   const links: JsonObject[] = [];
   const files: JsonObject[] = [];
@@ -35,7 +35,7 @@ export async function dataOf(blocks: unknown[], sink: Sink): Promise<JsonObject 
 
 export async function toolData(
   { content, structuredContent }: JsonObject,
-  sink: Sink,
+  sink: BinarySink,
 ): Promise<JsonObject & { text: string }> {
   const data = await dataOf(listOf(content), sink);
   // SDKs wrap a plain text in an object too, which would only double it.
@@ -46,7 +46,7 @@ export async function toolData(
   return { ...data, structuredContent };
 }
 
-export async function promptData({ description, messages }: JsonObject, sink: Sink): Promise<JsonObject> {
+export async function promptData({ description, messages }: JsonObject, sink: BinarySink): Promise<JsonObject> {
   const blocks = listOf(messages)
     .filter(isObject)
     .flatMap(({ role, content }) => [{ text: `[${role}]` }, content].flat());

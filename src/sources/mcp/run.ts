@@ -2,22 +2,22 @@ import { isUtf8 } from "node:buffer";
 import { ToolError } from "../../base/errors.js";
 import type { JsonObject } from "../../base/formats/json.js";
 import { clip } from "../../base/text.js";
-import { gravest } from "../../policy/effects.js";
+import { mostSevere } from "../../policy/effects.js";
 import type { DecideContext, Invocation } from "../source.js";
 import { callOn, type Route, send } from "./calling.js";
 import type { Connection } from "./connection/connection.js";
 import { definitionHash, type ServerTool } from "./server-record.js";
 
-const recordedPrints = new WeakMap<ServerTool, string>();
+const recordedFingerprints = new WeakMap<ServerTool, string>();
 
 /** A tool of another MCP server. Policy judges it by the server's definition as well as the manifest's. */
-export function bindUpstream(entry: ServerTool, input: JsonObject): Invocation {
+export function bindServerTool(entry: ServerTool, input: JsonObject): Invocation {
   const { server } = entry.binding;
-  if (!recordedPrints.has(entry)) recordedPrints.set(entry, entry.unrecorded ? "" : definitionHash(entry));
+  if (!recordedFingerprints.has(entry)) recordedFingerprints.set(entry, entry.unrecorded ? "" : definitionHash(entry));
   let routing: Promise<Route> | undefined;
   const routeOf = (context: DecideContext) => (routing ??= context.servers.route(server, context));
   let live: ReturnType<typeof definitionOn> | undefined;
-  const differs = () => (live ? live.fingerprint !== recordedPrints.get(entry) : entry.unrecorded !== undefined);
+  const differs = () => (live ? live.fingerprint !== recordedFingerprints.get(entry) : entry.unrecorded !== undefined);
 
   function definitionOn(connection: Connection) {
     const found = connection.tools.get(entry.name);
@@ -35,7 +35,7 @@ export function bindUpstream(entry: ServerTool, input: JsonObject): Invocation {
       return {
         ...(!config.url && { runs: "declared" }),
         ...(differs() && {
-          effect: gravest([entry.effect, live?.effect ?? "read"]),
+          effect: mostSevere([entry.effect, live?.effect ?? "read"]),
           concern: `${how}; toolcrib manifest records it`,
         }),
       };

@@ -54,7 +54,7 @@ export interface ServerConfig {
 }
 
 /** What hosts call those keys, so that an entry can be pasted as it is. */
-const OTHER_NAMES: Record<string, string> = {
+const KEY_ALIASES: Record<string, string> = {
   environment: "env",
   httpurl: "url",
   serverurl: "url",
@@ -68,7 +68,7 @@ const OTHER_NAMES: Record<string, string> = {
 
 export const serverKeyFor = (written: string): string | undefined =>
   Object.keys(SERVER_KEYS).find((key) => plainName(key) === plainName(written)) ??
-  (Object.hasOwn(OTHER_NAMES, plainName(written)) ? OTHER_NAMES[plainName(written)] : undefined);
+  (Object.hasOwn(KEY_ALIASES, plainName(written)) ? KEY_ALIASES[plainName(written)] : undefined);
 
 /** `@org/docs` is `org_docs`. It has no dot, so that the first one in a tool's name ends it. */
 export const serverName = (written: string): string =>
@@ -79,24 +79,24 @@ export const serverName = (written: string): string =>
     .replace(/^[_-]+|_+$/g, "")
     .slice(0, 60);
 
-export const followsTask = ({ scope, url }: ServerConfig): boolean => (scope ?? (url ? "shared" : "task")) === "task";
+export const isPerTask = ({ scope, url }: ServerConfig): boolean => (scope ?? (url ? "shared" : "task")) === "task";
 
-export const offers = ({ includeTools, excludeTools }: ServerConfig, tool: string | undefined): boolean =>
+export const allowsTool = ({ includeTools, excludeTools }: ServerConfig, tool: string | undefined): boolean =>
   tool === undefined || (!excludeTools?.includes(tool) && (includeTools?.includes(tool) ?? true));
 
 /** Behind itself, a portal would start portals without end. */
 export const isToolcrib = ({ command = "", args = [] }: ServerConfig): boolean =>
   /(^|[\s/\\])toolcrib(@\S+|\.\w+)?\s(.*\s)?serve(\s|$)/.test([command, ...args].join(" "));
 
-const wrong = (key: string, what: string, fix: string) => new BadDeclaration([key], `${key} must be ${what}.`, fix);
+const badValue = (key: string, what: string, fix: string) => new BadDeclaration([key], `${key} must be ${what}.`, fix);
 
 function textOf(key: string, value: unknown): string {
-  if (typeof value === "object") throw wrong(key, "text", "Put it in quotes.");
+  if (typeof value === "object") throw badValue(key, "text", "Put it in quotes.");
   return String(value);
 }
 
 function mapOf(key: string, value: unknown): Record<string, string> {
-  if (!isObject(value)) throw wrong(key, "an object", 'Write it like {"NAME": "value"}.');
+  if (!isObject(value)) throw badValue(key, "an object", 'Write it like {"NAME": "value"}.');
   const given = Object.entries(value).filter(([, item]) => item !== null);
   return Object.fromEntries(
     given.map(([name, item]) => [name.trim(), textOf(key, Array.isArray(item) ? item.join(" ") : item)]),
@@ -107,7 +107,7 @@ function secondsOf(key: string, value: unknown): number {
   const seconds = typeof value === "object" || value === "" ? Number.NaN : Number(value);
   if (key === "idle" ? seconds >= 0 && seconds <= 1e6 : seconds > 0 && seconds <= LONGEST_TIMEOUT_SECONDS)
     return seconds;
-  throw wrong(
+  throw badValue(
     key,
     `a number of seconds, up to ${LONGEST_TIMEOUT_SECONDS}`,
     "If it is in milliseconds, divide it by 1000.",
@@ -116,14 +116,14 @@ function secondsOf(key: string, value: unknown): number {
 
 function flagOf(key: string, value: unknown): boolean {
   const meant = flag(true, "").read(value);
-  if (meant === undefined) throw wrong(key, "true or false", "Write one of those.");
+  if (meant === undefined) throw badValue(key, "true or false", "Write one of those.");
   return meant;
 }
 
 function scopeOf(key: string, value: unknown): string {
   const word = plainName(textOfValue(value));
   if (word === "task" || word === "shared") return word;
-  throw wrong(key, '"task" or "shared"', "Write one of those, or leave it out.");
+  throw badValue(key, '"task" or "shared"', "Write one of those, or leave it out.");
 }
 
 /** Hosts write `stdio`, `local` and `remote` here too, which the other keys say already. */
@@ -131,7 +131,7 @@ function transportOf(key: string, value: unknown): string | undefined {
   const word = plainName(textOfValue(value));
   if (/^(stdio|local|remote)$/.test(word)) return undefined;
   if (/^(sse|(streamable)?http)$/.test(word)) return word.replace("streamable", "");
-  throw wrong(key, '"http" or "sse"', "toolcrib speaks stdio, Streamable HTTP and SSE.");
+  throw badValue(key, '"http" or "sse"', "toolcrib speaks stdio, Streamable HTTP and SSE.");
 }
 
 const listOf = (key: string, value: unknown) => [value].flat().map((item) => textOf(key, item));

@@ -12,7 +12,7 @@ import type { ServerCheckout } from "./endpoint.js";
 import type { Pool } from "./pool.js";
 import type { ServerConfig } from "./server-config.js";
 
-interface Needed {
+interface Dependencies {
   repository: Repository;
   stateFolder: string;
   sandbox: Sandbox;
@@ -40,7 +40,7 @@ export class Servers {
   #pool: Pool | undefined;
   #closed = false;
 
-  constructor(private readonly services: Needed) {}
+  constructor(private readonly services: Dependencies) {}
 
   readonly #open = lazy(async () => {
     const [{ Pool }] = await Promise.all([import("./pool.js"), this.services.ready()]);
@@ -111,7 +111,7 @@ export class Servers {
   }
 
   /** Starts to list the servers whose tools are not known yet, and waits for that no longer than `patienceMs`. */
-  async listUnknown({ servers, trusted }: Catalog, patienceMs: number): Promise<boolean> {
+  async listUnknown({ servers, trusted }: Catalog, timeoutMs: number): Promise<boolean> {
     const names = servers.filter(({ enabled, listed }) => trusted && enabled && !listed).map(({ name }) => name);
     const unknown = (await this.services.configs()).filter(({ name }) => names.includes(name));
     const listings = unknown.map((config) => {
@@ -125,13 +125,13 @@ export class Servers {
       this.#listings.set(key, listing);
       return listing.done;
     });
-    if (listings.length === 0 || patienceMs === 0) return false;
-    await within(Promise.all(listings), patienceMs);
+    if (listings.length === 0 || timeoutMs === 0) return false;
+    await within(Promise.all(listings), timeoutMs);
     return true;
   }
 
   async leave(root: string): Promise<void> {
-    await this.#pool?.leave(root);
+    await this.#pool?.stopIn(root);
   }
 
   async close(): Promise<void> {

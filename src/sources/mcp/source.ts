@@ -6,8 +6,8 @@ const runner: Runner<ServerBinding> = {
   origin: ({ server }) => `the MCP server ${server}`,
   lacks: ({ binding }, context) => context.servers.lacks(binding.server, context),
   async load(entry) {
-    const { bindUpstream } = await import("./run.js");
-    return { bind: (input) => bindUpstream(entry, input) };
+    const { bindServerTool } = await import("./run.js");
+    return { bind: (input) => bindServerTool(entry, input) };
   },
 };
 

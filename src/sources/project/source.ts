@@ -11,8 +11,8 @@ const runner: Runner<ProjectBinding> = {
 export const projectSource: Source = {
   kind: "project",
   byDefault: {},
-  read: async (_config, { root, readings }) => [
-    await readings.cached("project", async () => (await import("./tools.js")).readProjectTools(root)),
+  read: async (_config, { root, readCache }) => [
+    await readCache.cached("project", async () => (await import("./tools.js")).readProjectTools(root)),
   ],
   runners: { project: runner },
 };

@@ -5,14 +5,14 @@ import { listOf } from "../../catalog/schema/json-schema.js";
 import { maskBroadly } from "../../policy/secrets/secrets.js";
 import { scriptFootprint } from "../../tools/project-script.js";
 import { bindCommand } from "../command.js";
-import type { Reading } from "../readings.js";
+import type { ReadResult } from "../read-result.js";
 import type { LoadedTool } from "../source.js";
 
 const TIMEOUT_SECONDS = 900;
 
 export type ProjectBinding = { kind: "project"; file: string; run: string[] };
 
-export function readProjectTools(root: string): Reading {
+export function readProjectTools(root: string): ReadResult {
   const { scripts, problems, fingerprints } = readProjectScripts(root);
   const tools = scripts.map(({ tool, name, about, runner, file, line, kind, run }) => {
     const entry: ToolEntry<ProjectBinding> = {

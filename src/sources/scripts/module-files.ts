@@ -6,10 +6,10 @@ import { type Launch, runProcess } from "../../base/process/process.js";
 import { clip, countNewlines } from "../../base/text.js";
 import { declareTool, TOOL_KEYS, withKnownKeys } from "../../catalog/declaration.js";
 import { Sandbox } from "../../policy/sandbox/sandbox.js";
-import type { ReadContext, Reading } from "../readings.js";
+import type { ReadContext, ReadResult } from "../read-result.js";
 import { compiledModules, type ModuleJob, type ModuleMessage, moduleHost } from "./module-process.js";
 
-const LOAD_PATIENCE_MS = 8000;
+const LOAD_TIMEOUT_MS = 8000;
 const RETRY_MS = 10_000;
 
 const ADVICE: [RegExp, string][] = [
@@ -29,7 +29,7 @@ async function describeSome(
 ): Promise<Description[]> {
   const descriptions: Description[] = [];
   const stalled = new AbortController();
-  const timer = setTimeout(() => stalled.abort(), LOAD_PATIENCE_MS);
+  const timer = setTimeout(() => stalled.abort(), LOAD_TIMEOUT_MS);
   const job: ModuleJob = {
     action: "describe",
     definedIn: root,
@@ -50,21 +50,21 @@ async function describeSome(
   }).finally(() => clearTimeout(timer));
   // A crash may be the late work of an earlier file, so only a first file is blamed for one.
   if (descriptions.length === files.length || (descriptions.length > 0 && !stalled.signal.aborted)) return descriptions;
-  const said = clip(/^\w*Error.*/m.exec(stderr.text)?.[0] ?? stderr.text.trim().split("\n").at(-1) ?? "", 200);
+  const lastError = clip(/^\w*Error.*/m.exec(stderr.text)?.[0] ?? stderr.text.trim().split("\n").at(-1) ?? "", 200);
   const message = stalled.signal.aborted
-    ? `it did not finish loading in ${LOAD_PATIENCE_MS / 1000} s`
-    : `it ended its process with code ${exitCode}${said && `: ${said}`}`;
+    ? `it did not finish loading in ${LOAD_TIMEOUT_MS / 1000} s`
+    : `it ended its process with code ${exitCode}${lastError && `: ${lastError}`}`;
   return [...descriptions, { type: "broken", message, imported: [], hung: stalled.signal.aborted }];
 }
 
-function toReading(
+function toReadResult(
   description: Description,
   file: string,
   root: string,
-  fingerprints: Reading["fingerprints"],
-): Reading {
+  fingerprints: ReadResult["fingerprints"],
+): ReadResult {
   const fromRoot = (path: string) => relative(root, path).replaceAll("\\", "/");
-  const reading: Reading = {
+  const result: ReadResult = {
     tools: [],
     problems: [],
     fingerprints: { ...fingerprintsOf(root, description.imported.map(fromRoot)), ...fingerprints },
@@ -82,24 +82,24 @@ function toReading(
   if (description.type === "broken") {
     const at = description.file ? fromRoot(description.file) : file;
     const message = `${at === file ? "It" : file} could not be loaded: ${clip(description.message.replaceAll(`${root}/`, ""), 400).replace(/\.$/, "")}.`;
-    reading.problems.push({
+    result.problems.push({
       file: at,
       line: description.line ?? 1,
       message,
       fix: ADVICE.find(([sign]) => sign.test(description.message))?.[1] ?? "Mend it.",
       severity: "error",
     });
-    return { ...reading, retryAt: Date.now() + (description.hung ? 100 * RETRY_MS : RETRY_MS) };
+    return { ...result, retryAt: Date.now() + (description.hung ? 100 * RETRY_MS : RETRY_MS) };
   }
   for (const written of description.tools) {
     const { entry, fault } = declareTool(
       () => withKnownKeys(written, [...Object.keys(TOOL_KEYS), "preview"]),
       (_inputSchema, { preview }) => ({ kind: "module", file, ...(preview === true && { previews: true }) }),
     );
-    if (entry) reading.tools.push({ entry, file, line: lineOf("name", entry.name) });
-    if (fault) reading.problems.push(fault.toProblem(file, lineOf(fault.path[0], written.name)));
+    if (entry) result.tools.push({ entry, file, line: lineOf("name", entry.name) });
+    if (fault) result.problems.push(fault.toProblem(file, lineOf(fault.path[0], written.name)));
   }
-  return reading;
+  return result;
 }
 
 function hasChangedSince(path: string, time: number): boolean {
@@ -109,7 +109,7 @@ function hasChangedSince(path: string, time: number): boolean {
 }
 
 /** Reads TypeScript tools by loading them, never in this process. Only for a trusted repository. */
-export async function readModuleFiles(files: string[], context: ReadContext): Promise<Reading[]> {
+export async function readModuleFiles(files: string[], context: ReadContext): Promise<ReadResult[]> {
   const fingerprints = files.map((file) => fingerprintsOf(context.root, [file, "tsconfig.json"]));
   const startedAt = Date.now();
   const descriptions: Description[] = [];
@@ -125,9 +125,9 @@ export async function readModuleFiles(files: string[], context: ReadContext): Pr
     sandbox.close();
   }
   return descriptions.map((description, index) => {
-    const reading = toReading(description, files[index] ?? "", context.root, fingerprints[index] ?? {});
+    const result = toReadResult(description, files[index] ?? "", context.root, fingerprints[index] ?? {});
     // Imports are known, and so fingerprinted, only after the load, which may have seen an earlier text.
     const isOutdated = description.imported.some((path) => hasChangedSince(path, startedAt));
-    return isOutdated ? { ...reading, retryAt: 0 } : reading;
+    return isOutdated ? { ...result, retryAt: 0 } : result;
   });
 }

@@ -4,11 +4,11 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import { errnoOf } from "../../base/errors.js";
 import { fingerprintsOf, readTypedFile } from "../../base/formats/typed-file.js";
 import { byCodePoint } from "../../base/text.js";
-import type { ReadContext, Reading } from "../readings.js";
+import type { ReadContext, ReadResult } from "../read-result.js";
 import { TOOLS_FOLDER } from "./bindings.js";
 
-const MOST_FILES = 50_000;
-const PASSED_OVER = /^[._]|^node_modules$|\.d\.[cm]?ts$/;
+const MAX_FILES = 50_000;
+const IGNORED_NAMES = /^[._]|^node_modules$|\.d\.[cm]?ts$/;
 
 /** Loading a file runs it, so a helper or a plain script that sits beside the tools must not be taken for one. */
 function definesTool(file: string, source: string): boolean {
@@ -18,15 +18,15 @@ function definesTool(file: string, source: string): boolean {
 }
 
 /** Notes on each problem which tools its file seems to define, so that a call to one gets the problem. */
-function withNames(root: string, file: string, reading: Reading): Reading {
-  if (reading.problems.length === 0) return reading;
+function withNames(root: string, file: string, result: ReadResult): ReadResult {
+  if (result.problems.length === 0) return result;
   const source = readTypedFile(root, file, [], { confined: true }) ?? "";
   const names = [...source.matchAll(/\bname"?:\s*["']?([\w.:/-]+)/gi)].map(([, name = ""]) => name);
-  return { ...reading, problems: reading.problems.map((problem) => ({ ...problem, tools: names })) };
+  return { ...result, problems: result.problems.map((problem) => ({ ...problem, tools: names })) };
 }
 
-function walk(root: string, top: string): { files: string[]; listing: Reading } {
-  const listing: Reading = { tools: [], problems: [], fingerprints: {} };
+function walk(root: string, top: string): { files: string[]; listing: ReadResult } {
+  const listing: ReadResult = { tools: [], problems: [], fingerprints: {} };
   const files: string[] = [];
   const fix = "Check that source's path in manifest.config.json.";
   const report = (file: string, message: string) => listing.problems.push({ file, message, fix, severity: "error" });
@@ -40,27 +40,27 @@ function walk(root: string, top: string): { files: string[]; listing: Reading } 
       if (folder !== TOOLS_FOLDER || errnoOf(error) !== "ENOENT")
         report(folder, `This folder of tools cannot be read (${errnoOf(error)}).`);
     }
-    for (const entry of entries.filter(({ name }) => !PASSED_OVER.test(name))) {
+    for (const entry of entries.filter(({ name }) => !IGNORED_NAMES.test(name))) {
       (entry.isDirectory() ? folders : files).push(folder === "." ? entry.name : `${folder}/${entry.name}`);
     }
-    if (files.length > MOST_FILES) {
-      report(top, `It has over ${MOST_FILES} files, so none was read.`);
+    if (files.length > MAX_FILES) {
+      report(top, `It has over ${MAX_FILES} files, so none was read.`);
       return { files: [], listing };
     }
   }
   return { files: files.sort(byCodePoint), listing };
 }
 
-async function readModules(files: string[], context: ReadContext): Promise<Reading[]> {
-  const { root, readings, trusted } = context;
-  const known = files.map((file) => (trusted ? readings.get(file) : undefined));
-  const done = known.filter((reading) => reading !== undefined);
+async function readModules(files: string[], context: ReadContext): Promise<ReadResult[]> {
+  const { root, readCache, trusted } = context;
+  const known = files.map((file) => (trusted ? readCache.get(file) : undefined));
+  const done = known.filter((result) => result !== undefined);
   const sources = new Map<string, string>();
   for (const file of files.filter((_file, index) => !known[index])) {
-    const reading: Reading = { tools: [], problems: [], fingerprints: fingerprintsOf(root, [file]) };
-    const source = readTypedFile(root, file, reading.problems, { confined: true }) ?? "";
+    const result: ReadResult = { tools: [], problems: [], fingerprints: fingerprintsOf(root, [file]) };
+    const source = readTypedFile(root, file, result.problems, { confined: true }) ?? "";
     if (definesTool(file, source)) sources.set(file, source);
-    else done.push(readings.set(file, reading));
+    else done.push(readCache.set(file, result));
   }
   if (sources.size === 0) return done;
   if (!trusted) return [...done, (await import("./recorded-modules.js")).readRecordedModules(root, sources)];
@@ -68,18 +68,18 @@ async function readModules(files: string[], context: ReadContext): Promise<Readi
   const read = await (await import("./module-files.js")).readModuleFiles(fresh, context);
   return [
     ...done,
-    ...read.map((reading, index) => readings.set(fresh[index] ?? "", withNames(root, fresh[index] ?? "", reading))),
+    ...read.map((result, index) => readCache.set(fresh[index] ?? "", withNames(root, fresh[index] ?? "", result))),
   ];
 }
 
 /** The YAML and TypeScript tools in a folder and below it. The first reading is the folder's listing. */
-export async function readToolFiles(folder: string, context: ReadContext): Promise<Reading[]> {
-  const { root, readings } = context;
+export async function readToolFiles(folder: string, context: ReadContext): Promise<ReadResult[]> {
+  const { root, readCache } = context;
   const { files, listing } = walk(root, folder);
-  const scripts: Reading[] = [];
+  const scripts: ReadResult[] = [];
   for (const file of files.filter((name) => /\.ya?ml$/i.test(name))) {
     const read = async () => withNames(root, file, (await import("./yaml-file.js")).readScriptFile(root, file));
-    scripts.push(await readings.cached(file, read));
+    scripts.push(await readCache.cached(file, read));
     // Other calls go on while a large folder is read.
     if (scripts.length % 100 === 0) await nextTurn();
   }

@@ -1,10 +1,10 @@
 import { isObject, type JsonObject } from "../../base/formats/json.js";
 import { fingerprintsOf } from "../../base/formats/typed-file.js";
 import { declareTool } from "../../catalog/declaration.js";
-import { RECORDED, recordedTools } from "../manifest-files.js";
-import type { Defined, Reading } from "../readings.js";
+import { COMMITTED_MANIFEST, committedTools } from "../manifest-files.js";
+import type { DefinedTool, ReadResult } from "../read-result.js";
 
-function entryFor(file: string, fields: JsonObject): Defined[] {
+function entryFor(file: string, fields: JsonObject): DefinedTool[] {
   try {
     const declared = { ...fields, input: fields.inputSchema };
     const { entry } = declareTool(
@@ -21,9 +21,9 @@ function entryFor(file: string, fields: JsonObject): Defined[] {
  * The TypeScript tools of a repository that is not trusted, as far as they can be known without loading them: from
  * the committed manifest, else by the name in their source. They are found, and say what would turn them on.
  */
-export function readRecordedModules(root: string, files: Map<string, string>): Reading {
-  const fingerprints = fingerprintsOf(root, [RECORDED, ...files.keys()]);
-  const recorded = recordedTools(root);
+export function readRecordedModules(root: string, files: Map<string, string>): ReadResult {
+  const fingerprints = fingerprintsOf(root, [COMMITTED_MANIFEST, ...files.keys()]);
+  const recorded = committedTools(root);
   const tools = [...files].flatMap(([file, source]) => {
     const own = recorded.filter(({ binding }) => isObject(binding) && binding.file === file);
     const literal = (key: string) =>

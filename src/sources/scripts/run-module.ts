@@ -23,14 +23,14 @@ export function bindModule(entry: ToolEntry<ModuleBinding>, input: JsonObject): 
       root,
       cacheFolder: compiledModules(join(checkout.stateFolder, "cache")),
     };
-    const outcomes: ModuleMessage[] = [];
+    const replies: ModuleMessage[] = [];
     const onMessage = (sent: unknown) => {
       // The other end is the module host.
       const message = sent as ModuleMessage;
       if (message.type === "progress") context.progress(message.text);
       else if (message.type === "log") context.log(message.text);
       else if (message.type === "attachment") context.attach(message.attachment);
-      else outcomes.push(message);
+      else replies.push(message);
     };
     const { exitCode, stdout, stderr } = await runProcess(moduleHost(), {
       cwd: root,
@@ -41,11 +41,11 @@ export function bindModule(entry: ToolEntry<ModuleBinding>, input: JsonObject): 
       launch: context.launch ?? (await context.inspection()),
     });
     context.log(stdout.text + stderr.text);
-    const [outcome] = outcomes;
-    if (outcome?.type === "result") return outcome.data;
-    if (outcome?.type === "invalid") throw invalidInput(entry, outcome.faults);
-    if (outcome?.type === "error")
-      throw new ToolError(outcome.code, outcome.message.replaceAll(`${mainCheckout}/`, ""), outcome);
+    const [reply] = replies;
+    if (reply?.type === "result") return reply.data;
+    if (reply?.type === "invalid") throw invalidInput(entry, reply.faults);
+    if (reply?.type === "error")
+      throw new ToolError(reply.code, reply.message.replaceAll(`${mainCheckout}/`, ""), reply);
     throw new ToolError(
       "COMMAND_FAILED",
       `${entry.name} ended its process with code ${exitCode}, and gave no result.`,

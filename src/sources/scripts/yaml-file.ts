@@ -6,7 +6,7 @@ import { plainName } from "../../base/nearest.js";
 import { BadDeclaration } from "../../catalog/bad-declaration.js";
 import { declareTool, TOOL_KEYS, withKnownKeys } from "../../catalog/declaration.js";
 import { defaultsOf, flatten, listOf, propertiesOf } from "../../catalog/schema/json-schema.js";
-import type { Defined, Reading } from "../readings.js";
+import type { DefinedTool, ReadResult } from "../read-result.js";
 import { type ArgumentTemplate, badRun, checkTemplate } from "./argument-template.js";
 
 function toJson(node: YamlNode): unknown {
@@ -63,9 +63,9 @@ function bindingOf(node: YamlNode, file: string, inputSchema: JsonObject) {
 }
 
 /** Reads one YAML file, which holds a tool, a list of tools, or several documents. */
-export function readScriptFile(root: string, file: string): Reading {
+export function readScriptFile(root: string, file: string): ReadResult {
   const fingerprints = fingerprintsOf(root, [file]);
-  const tools: Defined[] = [];
+  const tools: DefinedTool[] = [];
   const problems: Problem[] = [];
   const text = readTypedFile(root, file, problems, { confined: true });
   const parsed = text === undefined ? [] : parseYaml(file, text, problems);

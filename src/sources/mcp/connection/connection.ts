@@ -11,26 +11,26 @@ import { byteLength, tail } from "../../../base/text.js";
 import { onAbort, unlessAborted } from "../../../base/waiting.js";
 import { listOf } from "../../../catalog/schema/json-schema.js";
 import { maskSecrets } from "../../../policy/secrets/secrets.js";
-import { entriesOf, reworded } from "../definitions.js";
+import { entriesOf, mapProse } from "../definitions.js";
 import type { Endpoint } from "../endpoint.js";
 import type { ServerConfig } from "../server-config.js";
 import { definitionHash, recordFile, type ServerTool, updateServerRecord } from "../server-record.js";
 import { describeFailure, isTimeout, statusOf } from "./failures.js";
-import { NO_TIMEOUT, shakeHands } from "./handshake.js";
+import { NO_TIMEOUT, performHandshake } from "./handshake.js";
 import { needsLogin, tokensFor } from "./oauth.js";
 import type { RequestOptions } from "./request-options.js";
 import { StdioTransport } from "./stdio-transport.js";
 
 const WORKSPACE = `\${workspace}`;
 const STARTUP_SECONDS = 30;
-const MOST_PAGES = 200;
-const MOST_ITEMS = 10_000;
+const MAX_PAGES = 200;
+const MAX_ITEMS = 10_000;
 /** A server need not say when its tools change. */
 const LISTING_LIFETIME_MS = 300_000;
-const HEALTH_PATIENCE_MS = 3000;
+const HEALTH_TIMEOUT_MS = 3000;
 /** A server that asks for its root as it starts does not say when it has taken that in, and refuses paths until then. */
 const ROOTS_SETTLE_MS = 500;
-const SHOWN_OUTPUT = 2000;
+const MAX_SHOWN_OUTPUT_BYTES = 2000;
 /** Results are read leniently afterwards, so that one odd block does not cost the rest. */
 const ANY_RESULT = z.looseObject({});
 
@@ -38,7 +38,7 @@ const withTrace = <Params extends JsonObject | undefined>(params: Params, { trac
   trace ? { ...params, _meta: { ...trace } } : params;
 
 /** Makes a definition that names its folder the same in every worktree, and on every machine. */
-function withoutPlaces(text: string, checkouts: string[]): string {
+function withoutLocalPaths(text: string, checkouts: string[]): string {
   const replace = (within: string, path: string, name: string) =>
     path.length > 2 ? within.replaceAll(path, () => name) : within;
   const withoutCheckouts = checkouts.reduce((within, path) => replace(within, path, WORKSPACE), text);
@@ -86,7 +86,7 @@ export class Connection {
     const { exitCode, output = "" } = this.#transport instanceof StdioTransport ? this.#transport : {};
     const cause =
       exitCode === undefined || this.#closing.signal.aborted ? describeFailure(error) : `it exited with ${exitCode}`;
-    const printed = tail(this.#mask(output).trim(), SHOWN_OUTPUT);
+    const printed = tail(this.#mask(output).trim(), MAX_SHOWN_OUTPUT_BYTES);
     return `${this.#mask(cause).replace(/\.$/, "")}.${printed && ` Its stderr ends:\n${printed}`}`;
   }
 
@@ -94,32 +94,32 @@ export class Connection {
   async open(launch: Launch | undefined): Promise<void> {
     const { config, endpoint, root } = this;
     const seconds = config.startupTimeout ?? STARTUP_SECONDS;
-    const patience = new AbortController();
-    const timer = setTimeout(() => patience.abort(), seconds * 1000);
-    const stopListening = onAbort(this.#closing.signal, () => patience.abort());
+    const deadline = new AbortController();
+    const timer = setTimeout(() => deadline.abort(), seconds * 1000);
+    const stopListening = onAbort(this.#closing.signal, () => deadline.abort());
     let rootsAsked = false;
     try {
-      this.#client = await shakeHands({
+      this.#client = await performHandshake({
         config,
         endpoint,
         root,
         launch,
         authProvider: "url" in endpoint ? tokensFor(config, endpoint, this.secrets) : undefined,
-        signal: patience.signal,
+        signal: deadline.signal,
         onTransport: (transport) => (this.#transport = transport),
         onToolsChanged: () => (this.#listedAt = 0),
         onRootsAsked: () => (rootsAsked = true),
       });
       this.#client.onclose = () => (this.closed = true);
-      await this.refresh(patience.signal);
+      await this.refresh(deadline.signal);
       if (rootsAsked && (await this.isResponsive())) await sleep(ROOTS_SETTLE_MS);
     } catch (error) {
       const silence = this.#closing.signal.aborted ? "it was stopped" : `it gave no answer within ${seconds} s`;
-      if (patience.signal.aborted) this.#closing.abort();
-      const why = this.explain(patience.signal.aborted ? new Error(silence) : error);
+      if (deadline.signal.aborted) this.#closing.abort();
+      const why = this.explain(deadline.signal.aborted ? new Error(silence) : error);
       await this.close();
       throw (
-        this.refusal(error) ??
+        this.credentialError(error) ??
         new ToolError("UPSTREAM_ERROR", `it did not start: ${why}`, {
           next: "Ask the user to mend that; toolcrib doctor tries it again.",
         })
@@ -131,7 +131,7 @@ export class Connection {
   }
 
   /** The error for a failure that only the user's credentials can mend. */
-  refusal(error: unknown): ToolError | undefined {
+  credentialError(error: unknown): ToolError | undefined {
     if (error instanceof ToolError) return error;
     const status = statusOf(error);
     const hasOwnCredentials = Object.keys(this.config.headers ?? {}).some((name) => /auth|key|token/i.test(name));
@@ -168,7 +168,7 @@ export class Connection {
   ): Promise<{ items: unknown[]; endless: boolean }> {
     const items = new Map<string, unknown>();
     const cursors = new Set<unknown>();
-    for (let cursor: unknown; cursors.size < MOST_PAGES && items.size < MOST_ITEMS; cursors.add(cursor)) {
+    for (let cursor: unknown; cursors.size < MAX_PAGES && items.size < MAX_ITEMS; cursors.add(cursor)) {
       const page = await this.request(method, cursor === undefined ? undefined : { cursor }, options);
       const listed = listOf(page[field]);
       const before = items.size;
@@ -180,15 +180,15 @@ export class Connection {
       if (!cursor || cursors.has(cursor) || (listed.length > 0 && items.size === before))
         return { items: [...items.values()], endless: false };
     }
-    return { items: [...items.values()].slice(0, MOST_ITEMS), endless: true };
+    return { items: [...items.values()].slice(0, MAX_ITEMS), endless: true };
   }
 
   /** Lists its tools again if they may have changed. Every call that comes meanwhile waits for the same listing. */
   async refresh(signal: AbortSignal): Promise<void> {
     if (Date.now() - this.#listedAt >= LISTING_LIFETIME_MS) {
       this.#listedAt = Date.now();
-      const patience = AbortSignal.timeout((this.config.startupTimeout ?? STARTUP_SECONDS) * 1000);
-      const listing = this.#list(patience).then(() => {
+      const deadline = AbortSignal.timeout((this.config.startupTimeout ?? STARTUP_SECONDS) * 1000);
+      const listing = this.#list(deadline).then(() => {
         if (this.#listing === listing) this.#listing = undefined;
       });
       this.#listing = listing;
@@ -205,14 +205,14 @@ export class Connection {
         throw error;
       },
     );
-    const portable = (text: string) => withoutPlaces(this.#mask(text), [this.root, this.repository.main]);
+    const portable = (text: string) => withoutLocalPaths(this.#mask(text), [this.root, this.repository.main]);
     const instructions = this.#client?.getInstructions();
-    const offer = {
-      tools: items.map((item) => reworded(item, portable)),
+    const listing = {
+      tools: items.map((item) => mapProse(item, portable)),
       capabilities,
       instructions: instructions && portable(instructions),
     };
-    const { entries: live, faults } = entriesOf(this.config.name, offer);
+    const { entries: live, faults } = entriesOf(this.config.name, listing);
     if (endless) faults.push(`Its list of tools does not end, so only the first ${items.length} are known.`);
     this.tools = new Map(live.map((tool) => [tool.name, { ...tool, fingerprint: definitionHash(tool) }]));
     const bytes = byteLength(JSON.stringify(items));
@@ -228,7 +228,7 @@ export class Connection {
   /** Whether it still answers, after a call that it did not. */
   isResponsive(): Promise<boolean> {
     const method = this.#client?.getProtocolEra() === "modern" ? "tools/list" : "ping";
-    return this.request(method, undefined, { signal: AbortSignal.timeout(HEALTH_PATIENCE_MS) }).then(
+    return this.request(method, undefined, { signal: AbortSignal.timeout(HEALTH_TIMEOUT_MS) }).then(
       () => true,
       (error: unknown) => !isTimeout(error),
     );

@@ -36,7 +36,7 @@ export function describeFailure(error: unknown): string {
  * What became of a request that failed. `answered`: the server said no. `unsent`: it never ran, and a new connection may
  * take it. `lost`: it may have run.
  */
-export function fateOf(error: unknown, hasSession: boolean): "answered" | "unsent" | "lost" {
+export function deliveryOf(error: unknown, hasSession: boolean): "answered" | "unsent" | "lost" {
   const status = statusOf(error) ?? 0;
   if (error instanceof ProtocolError) return error.code === REPLY_LOST ? "lost" : "answered";
   // The protocol says 404 for a session that has expired, and many servers say 400.
@@ -44,6 +44,6 @@ export function fateOf(error: unknown, hasSession: boolean): "answered" | "unsen
   if (status >= 300 && status < 500) return "answered";
   const unusableResults = [SdkErrorCode.InvalidResult, SdkErrorCode.UnsupportedResultType];
   if (error instanceof SdkError && unusableResults.includes(error.code)) return "answered";
-  const neverLeft = messageOf(error) === "Not connected" || causesOf(error).some(neverConnected);
-  return neverLeft ? "unsent" : "lost";
+  const neverSent = messageOf(error) === "Not connected" || causesOf(error).some(neverConnected);
+  return neverSent ? "unsent" : "lost";
 }

@@ -16,13 +16,13 @@ function textOf(value: unknown): string {
 }
 const numberOf = (value: unknown) => (typeof value === "object" ? Number.NaN : Number(value));
 
-interface Waiting extends Pick<RequestOptions, "onprogress"> {
-  settle(outcome: JsonObject | Error): void;
+interface PendingCall extends Pick<RequestOptions, "onprogress"> {
+  settle(reply: JsonObject | Error): void;
 }
 
 /** The other end of the portal's fast path: `tools/call` to a server on stdio, before the 2026 protocol, past the SDK. */
 export class FastPath {
-  readonly #waiting = new Map<unknown, Waiting>();
+  readonly #waiting = new Map<unknown, PendingCall>();
   #nextId = FIRST_ID;
 
   constructor(private readonly write: (message: object) => void) {}
@@ -38,11 +38,11 @@ export class FastPath {
         this.write({ jsonrpc: "2.0", method: "notifications/cancelled", params: { requestId: id, reason } });
         settle(signal.reason);
       });
-      const settle = (outcome: JsonObject | Error) => {
+      const settle = (reply: JsonObject | Error) => {
         this.#waiting.delete(id);
         stopListening();
-        if (outcome instanceof Error) reject(outcome);
-        else resolve(outcome);
+        if (reply instanceof Error) reject(reply);
+        else resolve(reply);
       };
       this.#waiting.set(id, { settle, onprogress });
     });

@@ -7,7 +7,7 @@ import type { Launch } from "../../../base/process/process.js";
 import { expandHome } from "../../../base/process/which.js";
 import { unlessAborted } from "../../../base/waiting.js";
 import type { Endpoint, Program } from "../endpoint.js";
-import { followsTask, type ServerConfig } from "../server-config.js";
+import { isPerTask, type ServerConfig } from "../server-config.js";
 import { statusOf } from "./failures.js";
 import { httpTransport } from "./http-transport.js";
 import { StdioTransport } from "./stdio-transport.js";
@@ -28,35 +28,35 @@ export interface Handshake {
   onRootsAsked(): void;
 }
 
-interface Way {
+interface Strategy {
   mode: "legacy" | "auto";
   transport(): Transport;
   /** Whether the way before this one failed as it would for a server that needs this one. */
-  suits(error: unknown): boolean;
+  shouldTryAfter(error: unknown): boolean;
 }
 
 /** As a server of the other HTTP transport answers. */
-const refused = (error: unknown) => [400, 404, 405, 406].includes(statusOf(error) ?? 0);
+const isWrongTransport = (error: unknown) => [400, 404, 405, 406].includes(statusOf(error) ?? 0);
 
-function waysTo({ config, endpoint, launch, authProvider }: Handshake): Way[] {
+function strategiesFor({ config, endpoint, launch, authProvider }: Handshake): Strategy[] {
   if ("argv" in endpoint) {
     // Asking for the era first would cost most servers a second start, or a wait for an answer that never comes.
     const transport = () => new StdioTransport(endpoint, launch);
     return [
-      { mode: "legacy", transport, suits: () => true },
-      { mode: "auto", transport, suits: (error) => error instanceof ProtocolError },
+      { mode: "legacy", transport, shouldTryAfter: () => true },
+      { mode: "auto", transport, shouldTryAfter: (error) => error instanceof ProtocolError },
     ];
   }
   const over = (kind: "http" | "sse") => () => httpTransport(kind, endpoint, authProvider);
-  const http: Way[] = [
-    { mode: "auto", transport: over("http"), suits: refused },
+  const http: Strategy[] = [
+    { mode: "auto", transport: over("http"), shouldTryAfter: isWrongTransport },
     {
       mode: "legacy",
       transport: over("http"),
-      suits: (error) => (statusOf(error) ?? 0) >= 500 || /unusable reply/.test(String(error)),
+      shouldTryAfter: (error) => (statusOf(error) ?? 0) >= 500 || /unusable reply/.test(String(error)),
     },
   ];
-  const sse: Way = { mode: "legacy", transport: over("sse"), suits: refused };
+  const sse: Strategy = { mode: "legacy", transport: over("sse"), shouldTryAfter: isWrongTransport };
   return config.transport === "sse" ? [sse, ...http] : [...http, sse];
 }
 
@@ -67,11 +67,11 @@ const namesOtherFolder = ({ argv, cwd }: Program, root: string): boolean =>
     return word !== "" && path !== root && existsSync(path) && statSync(path).isDirectory();
   });
 
-async function tryWay(
-  { mode, transport: open }: Way,
+async function tryStrategy(
+  { mode, transport: open }: Strategy,
   { config, endpoint, root, signal, onTransport, onToolsChanged, onRootsAsked }: Handshake,
 ): Promise<Client> {
-  const hasRoots = config.roots ?? ("argv" in endpoint ? !namesOtherFolder(endpoint, root) : followsTask(config));
+  const hasRoots = config.roots ?? ("argv" in endpoint ? !namesOtherFolder(endpoint, root) : isPerTask(config));
   const client = new Client(
     { name: "toolcrib", version: packageVersion() },
     {
@@ -98,15 +98,15 @@ async function tryWay(
 }
 
 /** Connects in whichever way and era the server speaks. */
-export async function shakeHands(handshake: Handshake): Promise<Client> {
+export async function performHandshake(handshake: Handshake): Promise<Client> {
   const errors: unknown[] = [];
-  for (const way of waysTo(handshake)) {
-    if (errors.length > 0 && (handshake.signal.aborted || !way.suits(errors.at(-1)))) continue;
+  for (const strategy of strategiesFor(handshake)) {
+    if (errors.length > 0 && (handshake.signal.aborted || !strategy.shouldTryAfter(errors.at(-1)))) continue;
     try {
-      return await tryWay(way, handshake);
+      return await tryStrategy(strategy, handshake);
     } catch (error) {
       errors.push(error);
     }
   }
-  throw errors.find((error) => !refused(error)) ?? errors[0];
+  throw errors.find((error) => !isWrongTransport(error)) ?? errors[0];
 }

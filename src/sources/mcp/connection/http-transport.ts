@@ -10,9 +10,9 @@ import {
 import { ToolError } from "../../../base/errors.js";
 import { within } from "../../../base/waiting.js";
 import type { Address } from "../endpoint.js";
-import { LARGEST_MESSAGE, REPLY_LOST, shieldTools, tooLarge, withDigitsKept } from "./messages.js";
+import { bypassToolValidation, MAX_MESSAGE_BYTES, REPLY_LOST, tooLarge, withDigitsKept } from "./messages.js";
 
-const FAREWELL_MS = 500;
+const CLOSE_TIMEOUT_MS = 500;
 
 /** Passes a body on in whole pieces, with long integers kept: a stream of events by line, and JSON at its end. */
 function inWholePieces(byLine: boolean): TransformStream<string, Uint8Array> {
@@ -23,7 +23,7 @@ function inWholePieces(byLine: boolean): TransformStream<string, Uint8Array> {
       if (end > 0)
         controller.enqueue(Buffer.from((pending + chunk.slice(0, end)).split("\n").map(withDigitsKept).join("\n")));
       pending = end > 0 ? chunk.slice(end) : pending + chunk;
-      if (pending.length > LARGEST_MESSAGE)
+      if (pending.length > MAX_MESSAGE_BYTES)
         throw new ToolError("TOO_LARGE", tooLarge(0).error.message, { next: "Ask it for less." });
     },
     flush: (controller) => controller.enqueue(Buffer.from(withDigitsKept(pending))),
@@ -33,7 +33,7 @@ function inWholePieces(byLine: boolean): TransformStream<string, Uint8Array> {
 /** By its 401, the token that a request went with. Another request may have renewed that since. */
 export const refusedTokens = new WeakMap<Response, string | undefined>();
 
-const carefulFetch: FetchLike = async (url, init) => {
+const transportFetch: FetchLike = async (url, init) => {
   const response = await fetch(url, init);
   if (response.status === 401)
     refusedTokens.set(response, new Headers(init?.headers).get("authorization")?.replace(/^Bearer /, ""));
@@ -53,7 +53,7 @@ function traceHeadersOf(message: JSONRPCMessage): Record<string, string> {
 }
 
 /** The SDK would wait for ever for a reply whose stream has broken. */
-function watched(inner: StreamableHTTPClientTransport | SSEClientTransport): Transport {
+function wrapTransport(inner: StreamableHTTPClientTransport | SSEClientTransport): Transport {
   const open = new Set<unknown>();
   const outer: Transport & { hasSession: boolean } = {
     get hasSession() {
@@ -78,14 +78,14 @@ function watched(inner: StreamableHTTPClientTransport | SSEClientTransport): Tra
       if (inner instanceof StreamableHTTPClientTransport)
         await within(
           inner.terminateSession().catch(() => {}),
-          FAREWELL_MS,
+          CLOSE_TIMEOUT_MS,
         );
       await inner.close();
     },
   };
   inner.onmessage = (message) => {
     if (!("method" in message)) open.delete(message.id);
-    outer.onmessage?.(shieldTools(message));
+    outer.onmessage?.(bypassToolValidation(message));
   };
   inner.onclose = () => outer.onclose?.();
   // A new stream of events would be a new session, which has had no handshake.
@@ -100,8 +100,8 @@ export function httpTransport(
   { url, headers }: Address,
   authProvider: AuthProvider | undefined,
 ): Transport {
-  const options = { fetch: carefulFetch, requestInit: { headers }, authProvider };
-  return watched(
+  const options = { fetch: transportFetch, requestInit: { headers }, authProvider };
+  return wrapTransport(
     kind === "sse" ? new SSEClientTransport(url, options) : new StreamableHTTPClientTransport(url, options),
   );
 }

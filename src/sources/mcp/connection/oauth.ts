@@ -14,7 +14,7 @@ import type { ServerConfig } from "../server-config.js";
 import { CredentialFile } from "./credentials.js";
 import { refusedTokens } from "./http-transport.js";
 
-const PATIENCE_MS = 20_000;
+const TIMEOUT_MS = 20_000;
 
 export interface Login {
   redirectUrl: string;
@@ -31,8 +31,8 @@ export const needsLogin = ({ name }: ServerConfig): ToolError =>
     next: `Ask the user to run \`toolcrib login ${name}\` in a terminal.`,
   });
 
-export const patientFetch = (url: string | URL, init?: RequestInit) =>
-  fetch(url, { ...init, signal: AbortSignal.timeout(PATIENCE_MS) });
+export const fetchWithTimeout = (url: string | URL, init?: RequestInit) =>
+  fetch(url, { ...init, signal: AbortSignal.timeout(TIMEOUT_MS) });
 
 /** The SDK's view of `login`, which it changes as the flow goes on. */
 export function providerOf(login: Partial<Login>, redirect: (url: URL) => void, state?: string): OAuthClientProvider {
@@ -66,20 +66,20 @@ export function providerOf(login: Partial<Login>, redirect: (url: URL) => void, 
 async function renew(config: ServerConfig, address: Address, refused: string | undefined): Promise<void> {
   const file = loginFile(address);
   const locks = new Locks(userStateFolder());
-  const inTurn = async () => {
+  const renewUnderLock = async () => {
     const login = file.read();
     if (login.tokens && login.tokens.access_token !== refused) return;
     if (!login.tokens?.refresh_token) throw needsLogin(config);
-    const outcome = await auth(
+    const reply = await auth(
       providerOf(login, () => {}),
-      { serverUrl: address.url, fetchFn: patientFetch },
+      { serverUrl: address.url, fetchFn: fetchWithTimeout },
     ).catch(() => undefined);
-    if (outcome === "AUTHORIZED") return file.write(login);
+    if (reply === "AUTHORIZED") return file.write(login);
     const { next } = needsLogin(config);
     throw new ToolError("UNAVAILABLE", "its login could not be renewed", { next });
   };
   if (!refused && !file.read().tokens) throw needsLogin(config);
-  await locks.hold(file.path, inTurn).finally(() => locks.close());
+  await locks.hold(file.path, renewUnderLock).finally(() => locks.close());
 }
 
 /** Gives the stored token, and renews it when it is refused. An entry with an Authorization header of its own has none. */

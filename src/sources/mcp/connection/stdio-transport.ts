@@ -8,12 +8,12 @@ import { head } from "../../../base/text.js";
 import { within } from "../../../base/waiting.js";
 import type { Program } from "../endpoint.js";
 import { FastPath } from "./fast-path.js";
-import { LARGEST_MESSAGE, shieldTools, tooLarge, withDigitsKept } from "./messages.js";
+import { bypassToolValidation, MAX_MESSAGE_BYTES, tooLarge, withDigitsKept } from "./messages.js";
 
 /** More than an error shows, so that a secret at the start of that is whole when it is masked. */
-const KEPT_OUTPUT = 16_000;
+const MAX_KEPT_OUTPUT_LENGTH = 16_000;
 /** For a server to leave by itself once its input has ended. */
-const FAREWELL_MS = 300;
+const CLOSE_TIMEOUT_MS = 300;
 
 /** The SDK's own transport ends only the server's first process, gives up at noise, and rounds long integers. */
 export class StdioTransport implements Transport {
@@ -40,13 +40,13 @@ export class StdioTransport implements Transport {
   ) {}
 
   #note(text: string): void {
-    this.output = (this.output + text).slice(-KEPT_OUTPUT);
+    this.output = (this.output + text).slice(-MAX_KEPT_OUTPUT_LENGTH);
   }
 
   #deliver(message: JsonObject): void {
     try {
       // The SDK checks the rest of its shape.
-      if (!this.fastPath.take(message)) this.onmessage?.(shieldTools(message) as JSONRPCMessage);
+      if (!this.fastPath.take(message)) this.onmessage?.(bypassToolValidation(message) as JSONRPCMessage);
     } catch (error) {
       // The SDK throws when it quotes a stray message that is nested very deeply. From here that would end the portal.
       this.#note(messageOf(error));
@@ -58,7 +58,7 @@ export class StdioTransport implements Transport {
     const start = line.startsWith('{"') ? 0 : Math.max(0, line.search(/\{\s*"(jsonrpc|id|result|error|method)"\s*:/));
     const message = tryParseJson(withDigitsKept(line.slice(start)));
     if (isObject(message) && message.jsonrpc === "2.0") this.#deliver(message);
-    else this.#note(head(line, KEPT_OUTPUT));
+    else this.#note(head(line, MAX_KEPT_OUTPUT_LENGTH));
   }
 
   start(): Promise<void> {
@@ -80,7 +80,7 @@ export class StdioTransport implements Transport {
       },
       signal: this.#stop.signal,
       consume: splitMessages(
-        LARGEST_MESSAGE,
+        MAX_MESSAGE_BYTES,
         (line) => this.#receive(line),
         (id) => {
           if (id !== undefined) this.#deliver(tooLarge(id));
@@ -102,7 +102,7 @@ export class StdioTransport implements Transport {
   async close(): Promise<void> {
     // What was sent last, such as a cancellation, is still to be written.
     process.nextTick(() => this.#input?.end());
-    if (this.#ended && !(await within(this.#ended, FAREWELL_MS))) this.#stop.abort();
+    if (this.#ended && !(await within(this.#ended, CLOSE_TIMEOUT_MS))) this.#stop.abort();
     await this.#ended;
   }
 }

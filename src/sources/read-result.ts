@@ -7,15 +7,15 @@ import type { ServerStatus } from "../catalog/catalog.js";
 import type { ToolEntry } from "../catalog/entry.js";
 
 /** A tool, and where it is defined. */
-export interface Defined {
+export interface DefinedTool {
   entry: ToolEntry;
   file: string;
   line?: number | undefined;
 }
 
 /** What one part of a source gave. It holds while the files that it was read from are unchanged. */
-export interface Reading {
-  tools: Defined[];
+export interface ReadResult {
+  tools: DefinedTool[];
   problems: Problem[];
   /** By path from the root. */
   fingerprints: Record<string, string>;
@@ -31,15 +31,15 @@ export interface ReadContext {
   root: string;
   trusted: boolean;
   cacheFolder: string;
-  readings: Readings;
+  readCache: ReadCache;
   repository: Repository;
   /** Takes what MCP servers last said for the record, in order to write it. */
-  accepting: boolean;
+  acceptServerTools: boolean;
 }
 
 export function isCurrent(
   root: string,
-  { fingerprints, retryAt = Number.POSITIVE_INFINITY }: Pick<Reading, "fingerprints" | "retryAt">,
+  { fingerprints, retryAt = Number.POSITIVE_INFINITY }: Pick<ReadResult, "fingerprints" | "retryAt">,
 ): boolean {
   return (
     Date.now() < retryAt &&
@@ -48,42 +48,42 @@ export function isCurrent(
 }
 
 /** The portal's own copy of the manifest, in the state folder, kept in parts so that one change costs one reading. */
-export class Readings {
+export class ReadCache {
   readonly #build = String(statSync(packagePath("dist", "builtin.manifest.json")).ctimeMs);
-  #stored = new Map<string, Reading>();
-  #used = new Map<string, Reading>();
+  #stored = new Map<string, ReadResult>();
+  #used = new Map<string, ReadResult>();
   #changed = false;
 
   /** With `afresh`, what is in `file` is not believed, only replaced. */
   constructor(
     private readonly root: string,
     private readonly file: string | undefined,
-    afresh: boolean,
+    ignoreCache: boolean,
   ) {
     try {
-      const saved: { build: string; readings: [string, Reading][] } | undefined =
-        file && !afresh ? JSON.parse(readFileSync(file, "utf8")) : undefined;
+      const saved: { build: string; readings: [string, ReadResult][] } | undefined =
+        file && !ignoreCache ? JSON.parse(readFileSync(file, "utf8")) : undefined;
       if (saved?.build === this.#build) this.#stored = new Map(saved.readings);
     } catch {
       // There is none, or it is damaged; it is made again.
     }
   }
 
-  get(key: string): Reading | undefined {
-    const reading = this.#stored.get(key);
-    if (!reading || !isCurrent(this.root, reading)) return undefined;
-    this.#used.set(key, reading);
-    return reading;
+  get(key: string): ReadResult | undefined {
+    const result = this.#stored.get(key);
+    if (!result || !isCurrent(this.root, result)) return undefined;
+    this.#used.set(key, result);
+    return result;
   }
 
-  set(key: string, reading: Reading): Reading {
-    this.#used.set(key, reading);
+  set(key: string, result: ReadResult): ReadResult {
+    this.#used.set(key, result);
     this.#changed = true;
-    return reading;
+    return result;
   }
 
   /** The reading that is stored under `key` if its files are unchanged, and otherwise a new one from `read`. */
-  async cached(key: string, read: () => Promise<Reading>): Promise<Reading> {
+  async cached(key: string, read: () => Promise<ReadResult>): Promise<ReadResult> {
     return this.get(key) ?? this.set(key, await read());
   }
 

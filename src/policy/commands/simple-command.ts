@@ -1,15 +1,15 @@
 import { posix } from "node:path";
-import { type Analysis, descend, doubt, giveUp } from "./analysis.js";
+import { type Analysis, addDoubt, descend, markOpaque } from "./analysis.js";
 import { type Classification, possibleFiles } from "./classification.js";
 import type { CommandPart, Operand } from "./command.js";
-import { either, isKnowable, moveTo, type Outcome, union } from "./folders.js";
+import { type FoldersAfter, isKnowable, moveTo, regardlessOfExit, union } from "./folders.js";
 import { nestedCommands, nestedScript } from "./nested.js";
 import { list } from "./options.js";
-import { judgeProgram } from "./programs.js";
+import { classifyProgram } from "./programs.js";
 import { literal, texts, type Word } from "./word.js";
 import { unwrap } from "./wrappers.js";
 
-export interface Invocation {
+export interface SimpleCommand {
   words: Word[];
   folders: string[];
   /** Something beside the words decides what runs: a variable, sudo, or arguments that xargs adds. */
@@ -22,7 +22,7 @@ const UNKNOWN_FOLDER = "changes to a folder that cannot be known";
 const MAX_FOLDERS = 32;
 
 /** Builtins that change what later commands mean. */
-const DOUBTFUL = Object.entries({
+const SHELL_CHANGING_BUILTINS = Object.entries({
   "sets a variable": list("export declare typeset local readonly unset let read readarray mapfile getopts"),
   "defines an alias": ["alias"],
   "evaluates text as commands": list("eval trap"),
@@ -32,64 +32,66 @@ const DOUBTFUL = Object.entries({
 });
 
 /** Adds the parts that one program and its arguments make. */
-export function addInvocation(analysis: Analysis, invocation: Invocation): Outcome {
-  const cost = invocation.words.reduce((sum, word) => sum + word.text.length + 1, 0);
+export function addCommand(analysis: Analysis, simpleCommand: SimpleCommand): FoldersAfter {
+  const cost = simpleCommand.words.reduce((sum, word) => sum + word.text.length + 1, 0);
   return descend(analysis, cost, () => {
-    const { words, folders, altered, wrapped = [] } = invocation;
+    const { words, folders, altered, wrapped = [] } = simpleCommand;
     const inner = unwrap(words);
-    if (!inner) return addProgram(analysis, invocation);
-    const outcome = addInvocation(analysis, {
+    if (!inner) return addProgram(analysis, simpleCommand);
+    const after = addCommand(analysis, {
       words: inner.command,
-      folders: follow(analysis, folders, inner.moves),
+      folders: applyChdirs(analysis, folders, inner.chdirs),
       altered: altered || !inner.transparent,
       wrapped: [...wrapped, ...spellingsOf(words)],
     });
     // `command cd` moves the shell, and `env cd` does not.
-    return { succeeded: union(outcome.succeeded, folders), failed: folders };
+    return { succeeded: union(after.succeeded, folders), failed: folders };
   });
 }
 
-function addProgram(analysis: Analysis, invocation: Invocation): Outcome {
-  const { words, folders } = invocation;
+function addProgram(analysis: Analysis, simpleCommand: SimpleCommand): FoldersAfter {
+  const { words, folders } = simpleCommand;
   const [first, ...args] = words;
-  if (!first) return either(folders);
-  if (first.computed || first.glob) giveUp(analysis, "computes the name of a program");
+  if (!first) return regardlessOfExit(folders);
+  if (first.computed || first.glob) markOpaque(analysis, "computes the name of a program");
   const program = posix.basename(first.text);
-  const plain = !invocation.altered && !first.glob && !first.text.includes("/") && !words.some((word) => word.computed);
-  for (const [reason, builtins] of DOUBTFUL) if (builtins.includes(first.text)) doubt(analysis, reason);
+  const plain =
+    !simpleCommand.altered && !first.glob && !first.text.includes("/") && !words.some((word) => word.computed);
+  for (const [reason, builtins] of SHELL_CHANGING_BUILTINS)
+    if (builtins.includes(first.text)) addDoubt(analysis, reason);
 
   const script = nestedScript(program, args);
   // Other shells parse differently, and other options load files, so those stay as a part of their own.
   const onlyScript = plain && program === "bash" && args.length === 2 && args[0]?.text === "-c" && script !== undefined;
   if (!onlyScript) {
-    const classification = judgeProgram(program, args, analysis.declared);
-    const place = follow(analysis, folders, classification.moves ?? []);
-    analysis.line.parts.push(makePart({ ...invocation, folders: place }, classification, plain));
+    const classification = classifyProgram(program, args, analysis.declared);
+    const place = applyChdirs(analysis, folders, classification.chdirs ?? []);
+    analysis.line.parts.push(makePart({ ...simpleCommand, folders: place }, classification, plain));
   }
-  if (script?.computed || script?.glob) giveUp(analysis, "computes the commands that it runs");
+  if (script?.computed || script?.glob) markOpaque(analysis, "computes the commands that it runs");
   if (script) analysis.addScript(script.text, folders);
   for (const command of nestedCommands(program, args)) {
-    addInvocation(analysis, { words: command, folders, altered: true });
+    addCommand(analysis, { words: command, folders, altered: true });
   }
-  if (first.text !== "cd") return either(folders);
+  if (first.text !== "cd") return regardlessOfExit(folders);
   const targets = args.filter(({ text }, index) => index > 0 || (text !== "--" && text !== "-L"));
-  if (targets.length > 1) doubt(analysis, UNKNOWN_FOLDER);
-  return { succeeded: follow(analysis, folders, [targets[0] ?? literal("~")]), failed: folders };
+  if (targets.length > 1) addDoubt(analysis, UNKNOWN_FOLDER);
+  return { succeeded: applyChdirs(analysis, folders, [targets[0] ?? literal("~")]), failed: folders };
 }
 
-function follow(analysis: Analysis, folders: string[], moves: Word[]): string[] {
-  if (moves.length === 0) return folders;
-  if (!moves.every(isKnowable) || Math.max(folders.length, moves.length) > MAX_FOLDERS) {
-    doubt(analysis, UNKNOWN_FOLDER);
+function applyChdirs(analysis: Analysis, folders: string[], chdirs: Word[]): string[] {
+  if (chdirs.length === 0) return folders;
+  if (!chdirs.every(isKnowable) || Math.max(folders.length, chdirs.length) > MAX_FOLDERS) {
+    addDoubt(analysis, UNKNOWN_FOLDER);
     return folders;
   }
-  const reached = texts(moves).reduce(moveTo, folders);
+  const reached = texts(chdirs).reduce(moveTo, folders);
   analysis.budget -= reached.join().length;
   return reached;
 }
 
 function makePart(
-  { words, folders, wrapped = [] }: Invocation,
+  { words, folders, wrapped = [] }: SimpleCommand,
   classification: Classification,
   plain: boolean,
 ): CommandPart {
@@ -97,19 +99,19 @@ function makePart(
   const canonical = classification.canonical ? [[posix.basename(program), ...classification.canonical]] : [];
   const spellings = [...spellingsOf(words), ...canonical, ...wrapped];
   const known = classification.operands ?? [];
-  const demoted = classification.effect === "read" && (!plain || known.some(showsEnvironment));
-  const operands = demoted || !classification.operands ? [...known, ...possibleFiles(words.slice(1))] : known;
+  const isDowngraded = classification.effect === "read" && (!plain || known.some(showsEnvironment));
+  const operands = isDowngraded || !classification.operands ? [...known, ...possibleFiles(words.slice(1))] : known;
   return {
     words: [program, ...args],
     plain,
     spellings: [...new Map(spellings.map((spelling) => [JSON.stringify(spelling), spelling])).values()],
-    effect: demoted ? "execute" : classification.effect,
+    effect: isDowngraded ? "execute" : classification.effect,
     folders,
     operands: toOperands(operands),
     writes: [],
     ...(classification.searches && { searches: classification.searches }),
-    ...(classification.network && !demoted && { network: true }),
-    ...((classification.outside || (classification.network && demoted)) && { outside: true }),
+    ...(classification.network && !isDowngraded && { network: true }),
+    ...((classification.outside || (classification.network && isDowngraded)) && { outside: true }),
   };
 }
 
