@@ -6,10 +6,10 @@ import type { Inspection } from "../policy/sandbox/sandbox.js";
 import type { Needs } from "./entry.js";
 
 const LOGIN_TIMEOUT_MS = 5000;
-/** How long a passed login check is believed. A failed one is tried again by the next call. */
+/** How long a successful login check is cached. A failed check is repeated on the next call. */
 const LOGIN_LIFETIME_MS = 60_000;
 
-/** Why a tool cannot run here, and what would turn it on. */
+/** Why a tool cannot run on this machine (`message`), and how to fix that (`next`). */
 export interface Lack {
   message: string;
   next: string;
@@ -17,9 +17,9 @@ export interface Lack {
 
 interface CheckContext {
   root: string;
-  /** Asked only where it matters, since the answer is on disk. */
+  /** A function, so that the disk is read only if the answer is needed. */
   trusted(): boolean;
-  /** The variables that the task sets. */
+  /** The names of the environment variables that the task sets. */
   provided?: string[];
 }
 
@@ -41,7 +41,7 @@ function lacksOnMachine(needs: Needs, { root, provided }: CheckContext): Lack[] 
   ];
 }
 
-/** Works out at run time what a manifest cannot say: whether this machine has what a tool needs. */
+/** Returns a function that checks whether this machine has the programs, variables and login that a tool needs. */
 export function createAvailability(inspection: Inspection): Availability {
   const loggedInUntil = new Map<string, number>();
 

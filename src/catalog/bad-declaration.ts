@@ -1,6 +1,6 @@
 import type { Problem } from "../base/formats/typed-file.js";
 
-/** A definition that cannot be used. `path` leads to the field at fault. */
+/** A tool or source declaration that cannot be used. `path` locates the faulty field, as in ["needs", "env"]. */
 export class BadDeclaration extends Error {
   constructor(
     readonly path: (string | number)[],

@@ -9,11 +9,11 @@ import type { Lack } from "./availability.js";
 import type { BuiltinManifest, ToolEntry } from "./entry.js";
 import { signatureOf } from "./schema/signature.js";
 
-/** What is known of a mounted MCP server, without starting it. */
+/** What is known about a configured MCP server without starting it. */
 export interface ServerStatus {
   name: string;
   enabled: boolean;
-  /** Whether its tools are known. */
+  /** Whether the server's tools are known. */
   listed: boolean;
   tools: ToolEntry[];
   failure: Lack | undefined;
@@ -24,19 +24,24 @@ export interface Manifest {
   tools: ToolEntry[];
   core: ToolEntry[];
   problems: Problem[];
-  /** Names that two of the repository's tools claim. Neither can be called. */
+  /** Names that two of the repository's tools both use. Neither tool can be called. */
   clashes: Map<string, Problem>;
   servers: ServerStatus[];
   /** True if some tools are only a guess until the repository is trusted. */
   needsTrust: boolean;
 }
 
-/** A manifest at one moment, with the ways to look in it. */
+/** A snapshot of the manifest, with functions to look up and search its tools. */
 export interface Catalog extends Manifest {
   readonly trusted: boolean;
-  /** By its name, or by a spelling that can mean no other tool. Throws `CONFIG_ERROR` where its file is broken. */
+  /**
+   * Finds a tool by its name, or by an unambiguous variant such as `fs_read`. Throws `CONFIG_ERROR` if the file that
+   * defines the tool is broken.
+   */
   lookUp(name: string): ToolEntry | undefined;
-  /** The same, but throws `UNKNOWN_TOOL` with the nearest names, which takes a search. */
+  /**
+   * Like `lookUp`, but throws `UNKNOWN_TOOL` if there is no such tool. It runs a search to suggest the nearest names.
+   */
   find(name: string): Promise<ToolEntry>;
   search(query: string, options: { limit: number; accept?: (tool: ToolEntry) => boolean }): Promise<ToolEntry[]>;
 }
@@ -52,7 +57,7 @@ export function createCatalog(manifest: Manifest, trusted: boolean): Catalog {
   const index = lazy(async () => (await import("./tool-search.js")).createToolSearch(tools));
   const search: Catalog["search"] = async (query, options) => {
     const ranked = (await index())(query, options);
-    // The ranker forgives slips in words, and a name's parts are too short for that.
+    // The ranker corrects typos in words, but the parts of a name such as `fs.raed` are too short for that.
     const misspelt =
       /^\w+[._]\S+$/.test(query) && spelledLike(query).length === 0 ? nearest(query, byName.keys(), 1) : [];
     const meant = misspelt.flatMap((name) => byName.get(name) ?? []).filter(options.accept ?? (() => true));
@@ -62,7 +67,7 @@ export function createCatalog(manifest: Manifest, trusted: boolean): Catalog {
   function lookUp(name: string): ToolEntry | undefined {
     const [only, another] = byName.has(name) ? [byName.get(name)] : spelledLike(name);
     if (only && !another && !clashes.has(name)) return only;
-    // A tool whose file is broken is not unknown, and saying so would send the model looking for another.
+    // If the tool's file is broken, report that. "Unknown tool" would send the model looking for a different tool.
     const inItsFile = (file: string) => plainName(file.replace(/^.*\/|\.\w+$/g, "")) === plainName(name);
     const problem =
       clashes.get(name) ??

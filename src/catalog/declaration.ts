@@ -7,7 +7,7 @@ import { propertiesOf } from "./schema/json-schema.js";
 import { schemaFault } from "./schema/schema-faults.js";
 import { validate } from "./schema/validate.js";
 
-/** The keys that a tool has in YAML and in TypeScript alike, for the reader and the published JSON Schema. */
+/** The keys of a YAML or TypeScript tool, with descriptions. Both the parser and the published JSON Schema use this. */
 export const TOOL_KEYS = {
   name: "What agents call it, such as db.migrate. In YAML, by default the file's name.",
   description: "What it does, in a sentence or two that a model can choose by.",
@@ -26,7 +26,7 @@ export const TOOL_KEYS = {
 const suggest = (written: string, noun: string, known: readonly string[]) =>
   didYouMean(written, known).trim() || `The ${noun}: ${known.join(", ")}.`;
 
-/** The object with its keys in their proper spelling. An unknown one is a fault: it may be `effect` misspelt. */
+/** Returns `object` with its keys spelled as in `keys`. An unknown key throws, because it may be `effect` misspelt. */
 export function withKnownKeys(object: JsonObject, keys: string[], at: string[] = []): JsonObject {
   const entries = Object.entries(object).flatMap(([written, value]) => {
     const key = keys.find((known) => plainName(known) === plainName(written));
@@ -44,6 +44,7 @@ function textOf(fields: JsonObject, key: string): string {
   return parts.join("\n").trim();
 }
 
+/** Parses the `needs` key of a declaration. Throws `BadDeclaration`. */
 export function needsOf(needs: unknown): Needs | undefined {
   if (needs === undefined) return undefined;
   if (!isObject(needs))
@@ -90,7 +91,7 @@ function inputOf(input: unknown = {}): JsonObject {
   if (!composed && !input.type && !input.properties && hasOtherKeys) throw notAnObjectSchema();
   if (fault) throw new BadDeclaration(["input", ...fault.path], `In input, ${fault.message}`, "Mend the schema.");
   if ((input.type ?? "object") !== "object") throw notAnObjectSchema();
-  // Left open, a misspelt field would be dropped without a word.
+  // Reject undeclared fields by default. Otherwise a misspelt field in a call would be silently ignored.
   const open = composed || (input.type === "object" && !input.properties);
   const schema = {
     type: "object",
@@ -158,8 +159,8 @@ function declaredEntry(fields: JsonObject, bindingFor: BindingFor): ToolEntry {
 }
 
 /**
- * Turns a person's declaration of a tool into a manifest entry, or returns the fault that prevents that. An example that
- * fails the schema would teach models a wrong call, so the entry is returned without it, together with a fault.
+ * Turns a person's declaration of a tool into a manifest entry, or returns the fault that prevents it. An example that
+ * fails the schema would teach models a wrong call, so the entry then comes without it, along with a fault.
  */
 export function declareTool(
   readFields: () => JsonObject,

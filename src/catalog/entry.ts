@@ -3,22 +3,22 @@ import type { Effect } from "../policy/effects.js";
 
 export const DEFAULT_TIMEOUT_SECONDS = 120;
 export const LONGEST_TIMEOUT_SECONDS = 3600;
-/** Checking small values takes far more memory than their JSON does. */
+/** The limit on items and fields in one input. Validating many small values takes far more memory than their JSON. */
 export const MOST_INPUT_VALUES = 100_000;
 
-/** How a tool runs. Its other fields belong to the source that made it, and paths in them start at the root. */
+/** How a tool runs. The source that made it defines the other fields. Paths are relative to the repository's root. */
 export interface Binding {
   kind: string;
-  /** No validator can use the tool's schema, so any object is accepted as input. */
+  /** Set if the tool's schema is too faulty to validate with, so any object is accepted as input. */
   unchecked?: true;
   [field: string]: unknown;
 }
 
-/** What must be there for a tool to work. */
+/** The programs, environment variables and login that a tool needs in order to work. */
 export interface Needs {
   command?: string[];
   env?: string[];
-  /** `check` exits with 0 while the user is logged in, and `fix` is what they run to log in. */
+  /** `check` is a command that exits with 0 if the user is logged in. `fix` is the command that logs them in. */
   login?: { check: string[]; fix: string };
 }
 
@@ -37,7 +37,7 @@ export interface ToolEntry<OwnBinding extends Binding = Binding> {
   category: string;
   description: string;
   inputSchema: JsonObject;
-  /** Where the effect depends on the input, the gravest that the tool has of itself. */
+  /** If the effect depends on the input, this is the most severe effect that the tool itself has. */
   effect: Effect;
   binding: OwnBinding;
   /** In seconds. */
@@ -45,11 +45,11 @@ export interface ToolEntry<OwnBinding extends Binding = Binding> {
   needs?: Needs;
   example?: JsonObject;
   notes?: string;
-  /** Other words that someone might search for it by. */
+  /** Other words that someone might use to search for the tool. */
   keywords?: string;
-  /** What an MCP server says of its structured results. */
+  /** The schema that an MCP server gives for the tool's structured results. */
   outputSchema?: JsonObject;
-  /** How its server's definition differs from the recorded one. No manifest holds this. */
+  /** Set if an MCP server's current definition differs from the recorded one. It is never written to a manifest. */
   unrecorded?: "changed" | "new";
 }
 

@@ -5,21 +5,23 @@ import { parseYaml } from "../base/formats/yaml-file.js";
 import { packagePath } from "../base/package.js";
 import { byCodePoint } from "../base/text.js";
 
-/** Of two skills with one name, the earlier folder's is used, and the repository's before a shipped one. */
+/**
+ * If two skills have the same name, the one in the earlier folder wins. Both folders win over toolcrib's own skills.
+ */
 const FOLDERS = [".agents/skills", ".claude/skills"];
 
 export interface Skill {
   name: string;
   description: string;
-  /** The whole file. */
+  /** The whole content of SKILL.md. */
   text: string;
-  /** Its folder, from the repository's root, where its other files are. Absent for a shipped skill. */
+  /** The folder with the skill's other files, relative to the repository's root. Absent for toolcrib's own skills. */
   folder?: string;
 }
 
 /**
- * One key of the front matter. People write `description: Use when: tests fail`, which is not YAML, so each key is
- * read by itself, and as YAML only where it is quoted or a block.
+ * Reads one key of the front matter. People write `description: Use when: tests fail`, which is not valid YAML, so each
+ * key is read separately, and is parsed as YAML only if its value is quoted or a block.
  */
 function frontMatterValue(text: string, key: string): string {
   const front = /^\s*---[ \t]*\n(.*?)\n---[ \t]*(\n|$)/s.exec(text)?.[1] ?? "";

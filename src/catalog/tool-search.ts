@@ -23,10 +23,10 @@ function documentOf({ name, description, keywords, inputSchema }: Searchable): S
   };
 }
 
-/** The name of an unknown tool is searched for too, and may be of any length. */
+/** Queries are clipped because an unknown tool's name, which may be of any length, is used as a query too. */
 const MAX_QUERY_LENGTH = 2000;
 
-/** A name of punctuation alone, such as `[`, has no plainer spelling. */
+/** A name without case and separators. A name that is all punctuation, such as `[`, is kept as it is. */
 const spellingOf = (name: string): string => plainName(name) || name;
 
 function lookUpBy<Tool extends Searchable>(tools: Tool[], keyOf: (name: string) => string): (key: string) => Tool[] {
@@ -51,7 +51,8 @@ export function createToolSearch<Tool extends Searchable>(tools: Tool[]): ToolSe
     const accepts = (index: number) => tools[index] !== undefined && accept(tools[index]);
     let ranked = ranker.search(asked, { limit, accept: accepts }).flatMap((index) => tools[index] ?? []);
     if (ranked.length === 0) {
-      // To the ranker "which" is a stop word, yet it should find `cli.which`.
+      // Fall back to the last part of tool names: the ranker drops "which" as a stop word, but it should find
+      // `cli.which`.
       endingIn ??= lookUpBy(tools, (name) => name.slice(name.lastIndexOf(".") + 1));
       ranked = endingIn(asked).filter((tool) => accept(tool));
     }

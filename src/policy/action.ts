@@ -10,28 +10,28 @@ import type { Confinement } from "./sandbox/bubblewrap.js";
 import type { SandboxState } from "./sandbox/probe.js";
 import type { Traits } from "./traits.js";
 
-/** What somebody wants to do, as plain data. Policy decides from this, whoever is asking. */
+/** A tool call, described as plain data. Policy decides from this alone, whoever the caller is. */
 export interface Action {
   tool: string;
-  /** The effect that the tool declares. Its footprint may replace that for this input. */
+  /** The effect that the tool declares. `footprint.effect`, if set, replaces it for this input. */
   effect: Effect;
   traits: Traits;
   input: JsonObject;
   footprint: Footprint;
   checkout: Checkout;
-  /** The id of the task that it belongs to. */
+  /** The id of the task that the call belongs to, or null outside a task. */
   task: string | null;
 }
 
-/** What policy needs to know about the repository and the machine. It calls a function only if the answer matters. */
+/** What policy needs to know about the repository and the machine. The functions are called only when needed. */
 export interface Situation extends LoadedSettings {
   mainCheckout: string;
   signal: AbortSignal;
-  /** The values that must not be sent to anybody else. */
+  /** The secret values that must not be sent to other people or services. */
   secrets: string[];
   trusted(): boolean;
   sandbox(): Promise<SandboxState>;
-  /** The paths that govern what agents may do, relative to the root of the action's checkout. */
+  /** The governing paths (settings, hooks, tool definitions), relative to the root of the action's checkout. */
   governing(): Promise<string[]>;
   /** The subcommands that `agent-tools.yaml` declares to be read-only. */
   declaredReads(): Promise<DeclaredReads>;
@@ -42,12 +42,15 @@ export interface Situation extends LoadedSettings {
 export interface Assessment {
   effect: Effect;
   rulings: Ruling[];
-  /** Present if its processes run in the sandbox. */
+  /** The sandbox's restrictions. Present only if the action's processes run in the sandbox. */
   confinement?: Confinement | undefined;
-  /** True if it is a command that runs outside the sandbox although the machine has one. */
+  /** True if the action is a command that runs outside the sandbox although the machine has one. */
   leavesSandbox?: boolean;
   /** True if the tool's own preview, or even its errors, could show the content of a secret file. */
   touchesSecrets?: boolean;
-  /** Its git commands that publish or destroy, and where each runs. The preview shows what they would act on. */
+  /**
+   * The git commands in the action that publish or destroy, so that the preview can show what they would act on.
+   * `afterChanges` is true if the same command line also runs something whose effect is unknown.
+   */
   gitCommands?: { words: string[]; cwd: string; afterChanges: boolean }[];
 }

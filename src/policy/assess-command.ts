@@ -21,12 +21,16 @@ type Command = NonNullable<Footprint["command"]>;
 
 const HUMAN_ONLY_COMMANDS = [["approve"], ["trust"], ["console"], ["token", "create"], ["token", "revoke"]];
 
-/** These refuse to run under a portal anyway. Denying them here spares a person the question. */
+/**
+ * Whether a command is one such as `toolcrib approve`, which only a person may run. Such commands refuse to run under a
+ * portal anyway, so denying them here saves asking for approval.
+ */
 function isHumanOnly([program, ...args]: string[]): boolean {
   const command = args.filter((word, index) => !word.startsWith("-C") && args[index - 1] !== "-C");
   return program === "toolcrib" && HUMAN_ONLY_COMMANDS.some((words) => startsWith(command, words));
 }
 
+/** One ruling for each program in the command line, in order, followed by any rulings on the line as a whole. */
 function rulingsForLine(
   tool: string,
   rules: Rule[],
@@ -56,7 +60,7 @@ function rulingsForLine(
   return rulings.length > 0 ? rulings : [rule(tool, `run ${fullLine}`, "read", general, context)];
 }
 
-/** Outside the sandbox nothing stops a command from changing what governs the agent, so naming any of that asks. */
+/** Outside the sandbox, nothing stops a command from changing a governing file, so naming one needs approval. */
 async function governingFileRulings(parts: CommandPart[], cwd: string, root: string, situation: Situation) {
   const governing = [...(await situation.governing()), ".git/hooks", ".git/config"];
   const paths = parts.flatMap((part) =>
@@ -66,7 +70,7 @@ async function governingFileRulings(parts: CommandPart[], cwd: string, root: str
   return [...new Set(touched)].map((path) => askAboutGoverning(`a command that names ${path}`, path));
 }
 
-/** Decides a command of the caller's choosing part by part, and where it runs. */
+/** Assesses a command that the caller chose, one program at a time, and decides whether it runs in the sandbox. */
 export async function assessCommand(
   action: Action,
   { line, cwd, sandbox: wanted, background }: Command,
@@ -79,7 +83,7 @@ export async function assessCommand(
   const analysis = typeof line === "string" ? analyseScript(line, declared) : analyseArgv(line, declared);
   const fullLine = typeof line === "string" ? line : showCommand(line);
   const { parts, doubts } = analysis;
-  // What makes a read safe is checked as it starts, and a process goes on after that.
+  // A read is checked for safety only as it starts. A background process keeps running after that check.
   if (background && parts.every((part) => part.effect === "read")) doubts.push("runs in the background");
   const effect = mostSevere([...parts.map((part) => part.effect), doubts.length > 0 ? "execute" : "read"]);
   const required = settings.sandbox.mode === "required";
@@ -93,7 +97,8 @@ export async function assessCommand(
   let inside = sandbox.on && wanted !== false;
   let rulings = rulingsForLine(tool, rules, fullLine, analysis, situation, inside && task !== null);
   const needsOutside = inside && !required && !wanted && parts.some(({ outside }) => outside);
-  // The user's own rules may send a command such as `git push` outside; and where a person is asked anyway, once is enough.
+  // A command such as `git push` cannot work in the sandbox. Run it outside if the user's rules allow that command, or
+  // if a person must be asked anyway, so that one question covers both.
   const allowedOutside =
     needsOutside &&
     doubts.length === 0 &&
@@ -111,7 +116,7 @@ export async function assessCommand(
   if (!inside && effect !== "read") rulings.push(...(await governingFileRulings(parts, cwd, checkout.root, situation)));
 
   const { named, searched, outsideFolders } = await secretsReadBy(parts, cwd, checkout.root, signal);
-  // In the sandbox a search simply does not find them, which spares a question about every `grep -r`.
+  // The sandbox can hide secret files from a search, which saves asking about every `grep -r`.
   const hidden =
     inside && effect === "read" && searched.length <= MAX_HIDDEN_FILES
       ? searched.filter((path) => !named.includes(path))

@@ -8,27 +8,27 @@ import { askAbout, askAboutGoverning, askAboutReading, refuse, rule } from "./ru
 import { sandboxIsOff } from "./sandbox/probe.js";
 import { isSecretFile } from "./secrets/secret-files.js";
 
-/** A path under both of its names, since a link may lead to a guarded file, or be one. */
+/** Returns `path` both with links resolved and as written, because either name may be a secret or governing file. */
 function realAndWrittenPaths(checkout: Checkout, path: string): string[] {
-  // The tool refuses it, and resolving megabytes of path would fill the heap first.
+  // The tool will refuse such a long path, and resolving megabytes of it here would exhaust the heap.
   if (path.length > LONGEST_PATH) return [];
   const written = wayTo(checkout.root, resolve(checkout.root, path));
   try {
     return [...new Set([locate(checkout, path).path, written])];
   } catch {
-    // The tool refuses it, or acts on the link itself.
+    // The path cannot be resolved inside the checkout. The tool will refuse it, or act on the link itself.
     return [written];
   }
 }
 
-/** Everything that policy has to say about one call. It is the same for every kind of tool and every caller. */
+/** Collects every ruling on one call. The logic is the same for every kind of tool and every caller. */
 export async function assess(action: Action, situation: Situation): Promise<Assessment> {
   const { settings } = situation;
   const { tool: name, footprint, checkout, task } = action;
   const { command, runs, reads = [], writes = [], replaces = [] } = footprint;
   if (command) {
     const assessment = await (await import("./assess-command.js")).assessCommand(action, command, situation);
-    // An untrusted repository chooses which program stands behind a CLI's name.
+    // The repository chooses which program a `cli.*` tool runs, so an untrusted repository needs approval.
     if (runs && !situation.trusted()) assessment.rulings.push(askAboutTrust(name));
     return assessment;
   }

@@ -9,7 +9,7 @@ import { isSecretFile, SECRET_GLOBS } from "./secrets/secret-files.js";
 
 const MAX_MATCHES = 5000;
 
-/** What the shell would make of an operand in `folder`, or somewhat more. */
+/** Expands `~`, braces and globs in an operand, from `folder`. The result may have more paths than a shell's would. */
 function expand({ text, glob }: Operand, folder: string): string[] {
   const path = expandHome(text);
   if (!glob) return [resolve(folder, path)];
@@ -30,7 +30,7 @@ function expand({ text, glob }: Operand, folder: string): string[] {
   return found;
 }
 
-/** The absolute paths that those operands of `part` may name, as written and with links followed. */
+/** The absolute paths that `operands` of `part` may name, both as written and with links resolved. */
 export function pathsOf(part: CommandPart, operands: Operand[], cwd: string): string[] {
   const folders = part.folders.map((folder) => resolve(cwd, expandHome(folder)));
   const written = folders.flatMap((folder) => operands.flatMap((operand) => expand(operand, folder)));
@@ -38,7 +38,7 @@ export function pathsOf(part: CommandPart, operands: Operand[], cwd: string): st
     try {
       return realLocation(path);
     } catch {
-      // Any word may be an operand, and most are no path at all.
+      // Any word of a command may be an operand, and most words are not valid paths.
       return path;
     }
   };
@@ -48,7 +48,7 @@ export function pathsOf(part: CommandPart, operands: Operand[], cwd: string): st
 async function secretsUnder(folder: string, { searches }: CommandPart, signal: AbortSignal): Promise<string[]> {
   const found: string[] = [];
   const wanted = SECRET_GLOBS.flatMap((glob) => ["--type-add", `secret:${glob}`]);
-  // Packages ship test keys, which are nobody's secret.
+  // Skip installed packages: the keys in them are test fixtures, not secrets.
   const args = ["--files", ...wanted, "--type=secret", "--glob=!{node_modules,.venv,site-packages}"];
   await ripgrep(
     { root: folder, within: { absolute: folder, path: "." }, ignored: searches === "everything", signal },
@@ -63,12 +63,13 @@ async function secretsUnder(folder: string, { searches }: CommandPart, signal: A
   return found;
 }
 
+/** The secret files that a command may read. All paths are absolute. */
 export interface SecretsRead {
-  /** Secret files that it names. All paths are absolute. */
+  /** Secret files that the command names directly. */
   named: string[];
-  /** Secret files under a folder of the checkout that it searches. */
+  /** Secret files under the checkout's folders that the command searches, as with `grep -r`. */
   searched: string[];
-  /** Folders outside the checkout that it searches, which may hold anything. */
+  /** Folders outside the checkout that the command searches. They are not scanned, so they may hold anything. */
   outsideFolders: string[];
 }
 
@@ -83,7 +84,8 @@ export async function secretsReadBy(
   const secrets: SecretsRead = { named: [], searched: [], outsideFolders: [] };
   for (const part of parts) {
     const paths = pathsOf(part, part.operands, cwd);
-    // Any word of an unknown program counts as an operand, so there it must be a file too. Git reads from its history.
+    // Every word of an unknown program counts as an operand, so require that the file exists. A known read counts even
+    // without the file, because git can show it from history.
     secrets.named.push(
       ...paths.filter((path) => isSecretFile(fromRoot(root, path)) && (part.effect === "read" || existsSync(path))),
     );

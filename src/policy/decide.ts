@@ -16,14 +16,14 @@ export interface Verdict extends Assessment {
   decision: Decision;
   /** The ids of the standing grants that made a question unnecessary. */
   grants: string[];
-  /** Whether a person may approve it for the task or for always, and not only once. */
+  /** Whether a person may approve the action for the whole task or permanently, rather than only once. */
   isGrantable: boolean;
 }
 
-/** Refuses a change for which the repository is not ready. */
+/** Refuses a change while the settings have an error, or if the repository requires a task and the call has none. */
 function unmetConditions({ tool, traits, task }: Action, { settings, problems }: Situation): Ruling[] {
   const rulings: Ruling[] = [];
-  // The line that could not be read may have been a restriction.
+  // The settings line that could not be read may have been a restriction.
   const problem = problems.find(({ severity }) => severity === "error");
   if (problem && !traits.stopsWork) {
     const message = `Only reads work until the settings are mended. ${describeProblem(problem)}`;
@@ -37,13 +37,14 @@ function unmetConditions({ tool, traits, task }: Action, { settings, problems }:
   return rulings;
 }
 
-/** Refuses a change whose input would leak a secret, or would put the mark of a masked secret in a real one's place. */
+/** Refuses a change whose input would leak a secret, or would write the mask text in place of a real secret. */
 function secretsInInput({ tool, traits, input, footprint }: Action, effect: Effect, { secrets }: Situation): Ruling[] {
   // A destructive call may publish too, as merging a pull request does.
   const reachesOthers = effect === "publish" || (effect === "destructive" && !footprint.command);
   if ((reachesOthers || !traits.acceptsMasks) && countMasks(JSON.stringify(input)) > 0)
     return [refuse(tool, maskRefusal(reachesOthers ? "what others will see" : "a command"))];
-  // Asking would not help, since the preview shows the secret masked. A command may need one in order to log in.
+  // Asking a person would not help, because the preview masks the secret. Commands are exempt: a command may need a
+  // secret in order to log in.
   if (reachesOthers && !footprint.command && containsSecret(input, secrets)) {
     const message = "The input holds a secret, and others would see it.";
     return [refuse(tool, { code: "DENIED", message, next: "Leave it out." })];
@@ -51,7 +52,7 @@ function secretsInInput({ tool, traits, input, footprint }: Action, effect: Effe
   return [];
 }
 
-/** Turns each `ask` that a standing grant covers into `allow`. Returns the new rulings, and the grants that it used. */
+/** Turns each `ask` that a standing grant covers into `allow`. Returns the rulings and the ids of the grants used. */
 function applyGrants(asked: Ruling[], { task }: Action, situation: Situation) {
   const available = situation.grants().filter((grant) => grant.task === null || grant.task === task);
   const awaitsTrust =
@@ -70,7 +71,10 @@ function applyGrants(asked: Ruling[], { task }: Action, situation: Situation) {
   return { rulings, grants: [...used] };
 }
 
-/** Allows an action, denies it, or leaves it to a person. Nothing else allows anything. It runs and records nothing. */
+/**
+ * Decides whether an action is allowed, denied, or needs a person's approval. No other code allows an action. This
+ * function runs nothing and records nothing.
+ */
 export async function decide(action: Action, situation: Situation): Promise<Verdict> {
   const assessment = await assess(action, situation);
   const { effect } = assessment;

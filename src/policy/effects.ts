@@ -1,4 +1,4 @@
-/** What a call can do, from the mildest to the gravest. */
+/** What a call can do, from the least to the most severe. */
 export const EFFECTS = ["read", "write", "execute", "publish", "destructive"] as const;
 
 export type Effect = (typeof EFFECTS)[number];

@@ -2,25 +2,32 @@ import type { Effect } from "./effects.js";
 
 /** What one call will touch, as far as policy needs to know. Paths are as the caller gave them. */
 export interface Footprint {
-  /** In place of the manifest's, where it depends on the input. */
+  /** Replaces the effect in the manifest, for a tool whose effect depends on its input. */
   effect?: Effect;
-  /** Files whose content the caller may get to see, also in an error or under a new name. */
+  /** Files whose content the caller may get to see, including through an error message or after a rename. */
   reads?: string[];
   writes?: string[];
-  /** Files that are overwritten unseen. That reads nothing, but a diff of it would. */
+  /** Files that are overwritten without being read. A diff in the preview would still show their content. */
   replaces?: string[];
-  /** A file or folder, by its absolute path, that it puts in place unread. */
+  /** A file or folder that the call puts in place without reading it, as `fs.move` does. `from` is absolute. */
   brings?: { from: string; to: string };
-  /** A command of the caller's choosing. */
+  /** A command that the caller chose, as a shell script or as an argument list. */
   command?: { line: string | string[]; cwd: string; sandbox?: boolean | undefined; background?: boolean };
-  /** Tools whose work it does another way. A rule that asks about or denies one holds for this call too. */
+  /**
+   * Tools whose work this call also does, as `task.pr` does that of `task.push`. Their `ask` and `deny` rules apply.
+   */
   standsFor?: string[];
-  /** It runs the repository's own code: a script or a module, one that a task has redefined, or git's hooks. */
+  /**
+   * Set if the call runs the repository's own code: a "declared" script or module, a script that the task has
+   * "redefined", or git's "hooks".
+   */
   runs?: "declared" | "redefined" | "hooks";
-  /** A refusal that it sets aside, which only a person may allow, and only once. */
+  /**
+   * The safeguard that the call overrides, such as "the protection of unmerged work". A person must approve each time.
+   */
   overrules?: string;
-  /** Why a person must look, such as a definition that differs from its record. They may allow it only once. */
+  /** A reason for a person to check the call, such as a changed tool definition. They must approve each time. */
   concern?: string;
-  /** A name that it shares with other tools, so that one standing grant covers them all. */
+  /** A key for standing grants. Tools that share a key are all covered by one grant. */
   grant?: string;
 }

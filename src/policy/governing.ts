@@ -7,7 +7,10 @@ import type { Repository } from "../base/git/repository.js";
 import { SETTINGS_FILES } from "../base/settings/settings.js";
 import { HOSTS } from "../hosts/hosts.js";
 
-/** What decides what an agent may do, or runs without being asked: settings, tools, hooks, and hosts' configuration. */
+/**
+ * The governing files: those that decide what an agent may do, or that run without approval. They are settings, tool
+ * definitions, git hooks, and the hosts' configuration.
+ */
 const GOVERNING = [
   ...SETTINGS_FILES,
   "agent-tools.yaml",
@@ -27,7 +30,9 @@ function userGitConfigs(): string[] {
   return [join(homedir(), ".gitconfig"), join(XDG_CONFIG_HOME || join(homedir(), ".config"), "git/config")];
 }
 
-/** Gives git's `core.hooksPath`, and asks git again only when the repository's or the user's configuration has changed. */
+/**
+ * Returns a getter for git's `core.hooksPath`. It runs git again only after the repository's or user's config changes.
+ */
 export function watchHooksPath({ main, git }: Repository): () => Promise<string> {
   const configs = git ? [join(git.commonDir, "config"), ...userGitConfigs()] : [];
   let last: { fingerprint: string; path: Promise<string> } | undefined;
@@ -40,10 +45,10 @@ export function watchHooksPath({ main, git }: Repository): () => Promise<string>
   };
 }
 
-/** The governing paths of the checkout at `root`, from that root, with wherever links among them lead. */
+/** The governing paths of the checkout, relative to `root`. If one is a link, its target is included too. */
 export function governingPaths(root: string, extraPaths: string[]): string[] {
   const extra = extraPaths.filter(Boolean).map((path) => resolve(root, path));
-  // The root has no link in it, so a name right in it leads elsewhere only if it is one.
+  // `root` has no links in it, so a top-level name resolves elsewhere only if that name is itself a link.
   const mayLeadElsewhere = (path: string) => {
     const entry = entryAt(root + sep + path);
     return entry && (entry.isSymbolicLink() || path.includes("/"));
@@ -55,9 +60,12 @@ export function governingPaths(root: string, extraPaths: string[]): string[] {
   return [...new Set([...GOVERNING, ...inside.map((path) => wayTo(root, path))])];
 }
 
-/** The governing path that a change at `path` touches. Moving or deleting a folder touches all that is, or would be, in it. */
+/**
+ * The governing path that a change to `path` would affect, if any. A change to a folder affects every path inside it,
+ * whether or not that path exists yet.
+ */
 export function governingAt(path: string, governing: string[]): string | undefined {
-  // macOS and Windows take another letter case for the same name.
+  // File names on macOS and Windows are case-insensitive.
   const changed = `${path.toLowerCase()}/`;
   return governing.find(
     (candidate) =>

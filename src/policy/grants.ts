@@ -9,14 +9,16 @@ import { newId } from "../base/hash.js";
 import { userStateFolder } from "../base/state-folders.js";
 import { cloneId } from "./trust.js";
 
-/** A person's standing "yes". It is kept in their own state folder, so it is nobody else's, and holds for one clone. */
+/** A lasting approval. It is stored in the user's own state folder, so it applies to one user and one clone. */
 export interface Grant {
   id: string;
-  /** What it allows, in words. */
+  /** What the grant allows, in words for a person. */
   covers: string[];
-  /** Hashes of the same, since a command may hold a secret. */
+  /**
+   * Hashes of the keys of the rulings that the grant allows. They are hashed because a command may contain a secret.
+   */
   keys: string[];
-  /** The task that it is limited to. */
+  /** The task that the grant is limited to, or null if it applies everywhere in the clone. */
   task: string | null;
   grantedAt: string;
 }

@@ -11,9 +11,10 @@ function patternOf(rule: Rule): RegExp {
   return pattern;
 }
 
+/** Whether the rule's `tool` pattern, such as `git.*`, matches the tool's name. */
 export const ruleNames = (rule: Rule, tool: string): boolean => patternOf(rule).test(tool);
 
-/** The rules that apply to an action: those for its tool, and the restrictions on tools whose work it does. */
+/** The rules that apply to an action: all rules for its tool, plus the `ask` and `deny` rules for equivalent tools. */
 export function rulesFor({ tool, traits, footprint }: Action, { policy }: Settings): Rule[] {
   return policy.rules.filter((rule) => {
     const names = (name: string) => ruleNames(rule, name);

@@ -10,14 +10,15 @@ export interface Ruling {
   subject: string;
   /** The rule or default that decided. */
   because: string;
-  /** What a standing grant must name to stand in for asking. */
+  /** Identifies the question. A standing grant with this key answers it without asking. */
   key: string;
-  /** Set where a rule for this very command decided. */
+  /** True if a rule for this specific command matched, and not only a rule for the whole tool. */
   byCommandRule?: boolean;
-  /** For a denial that has an error of its own, in place of the usual "Policy denies". */
+  /** The error for a denial that has its own message, used instead of the usual "Policy denies". */
   error?: Pick<ToolError, "code" | "message" | "next">;
 }
 
+/** The first of the items that have the strictest decision. */
 export function strictest<Item extends { decision: Decision }>(items: Item[]): Item | undefined {
   const worst = DECISIONS.findLast((decision) => items.some((item) => item.decision === decision));
   return items.find(({ decision }) => decision === worst);
@@ -35,7 +36,7 @@ function describeRule({ tool, command, decision }: Rule): string {
   return `the rule {tool = "${tool}"${command ? `, command = "${[command].flat().join(" ")}"` : ""}, decision = "${decision}"}`;
 }
 
-/** The strictest of `matching`, or with none the default for `effect`. `contained` is for a task's sandbox. */
+/** Rules on `subject` by the strictest of the `matching` rules. With no rule, the setting for `effect` decides. */
 export function rule(
   subject: string,
   key: string,
@@ -53,7 +54,7 @@ export function rule(
   return decided("ask", `${EFFECT_REASONS.execute}, and only in a task's sandbox does that run unasked`);
 }
 
-/** For what no rule can allow, and only a person can. */
+/** A ruling that asks a person, and that no rule in the settings can turn into `allow`. */
 export const askAbout = (subject: string, because: string, key: string): Ruling => ({
   decision: "ask",
   subject,

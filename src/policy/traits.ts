@@ -1,10 +1,7 @@
 import { extend } from "../base/extend.js";
 import type { JsonObject } from "../base/formats/json.js";
 
-/**
- * What a tool declares about itself, whatever kind of tool it is. Policy and the pipeline go by these and never by a
- * tool's name.
- */
+/** What a tool declares about itself, whatever its kind. Policy and the pipeline use these, never a tool's name. */
 export interface Traits {
   /**
    * What the tool needs of the call's checkout: its "files", only the "state" that toolcrib keeps for it (such as its
@@ -12,27 +9,29 @@ export interface Traits {
    * `[tasks] required` applies. For "files", the task's worktree must also exist.
    */
   checkout: "files" | "state" | "none";
-  /** It may start the user's programs, so the call waits until the login shell's PATH is known. */
+  /** The tool may start the user's programs, so the call waits until the login shell's PATH is known. */
   runsPrograms: boolean;
-  /** It may make other calls. It cannot be one of those itself, since nesting would multiply its limits. */
+  /** The tool may make other calls, as `batch` does. It cannot be nested, because that would multiply its limits. */
   makesCalls: boolean;
-  /** It only stops running work, so it is allowed even while the settings are broken. */
+  /** The tool only stops running work, so it is allowed even while the settings are broken. */
   stopsWork: boolean;
-  /** Its input may contain the mark that stands for a masked secret, because that does no harm or the tool checks it. */
+  /**
+   * The input may contain the text that replaces a masked secret, because that is harmless or the tool checks for it.
+   */
   acceptsMasks: boolean;
-  /** Its result is not masked: a model needs it exactly as it is, or it was masked earlier. */
+  /** The result is not masked, either because a model needs it exactly as it is or because it is already masked. */
   verbatim: boolean;
-  /** Git writes the checkout's files for it, so a governing file that appears during the call is not taken away. */
+  /** The tool has git check out files, so a governing file that appears during the call is not removed afterwards. */
   checksOutFiles: boolean;
-  /** The `text` of its result is one field among others that a person wants to see, as with a pull request's body. */
+  /** The result's `text` is only one of several fields that a person wants to see, such as a pull request's body. */
   textIsOneField: boolean;
-  /** Other names by which a policy rule may refer to it. */
+  /** Other names by which a policy rule may refer to the tool. */
   aliases: string[];
   /** Tools whose `ask` and `deny` rules for a command also apply when this tool runs that command. */
   obeysCommandRulesOf: string[];
 }
 
-/** A tool lists only the traits that differ from the safe ones. A function is for traits that depend on the input. */
+/** A tool lists only the traits that differ from the safe defaults. Use a function if they depend on the input. */
 export type DeclaredTraits = Partial<Traits> | ((input: JsonObject) => Partial<Traits>);
 
 const SAFE_TRAITS: Traits = {

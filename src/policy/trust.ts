@@ -12,7 +12,10 @@ export const NOT_TRUSTED = { message: "this repository is not trusted", next: HO
 
 const CLONE_ID_FILE = "clone-id";
 
-/** Names this clone at this path. It rests on a random mark in git's folder, which no clone or archive of it can bring. */
+/**
+ * An id for this clone at this path. It is derived from a random value stored in the state folder, inside `.git`, so no
+ * clone or archive of the repository can carry the same id.
+ */
 export function cloneId(repository: Repository, { create = false } = {}): string | undefined {
   const folder = stateFolder(repository);
   if (create && !readTypedFile(folder, CLONE_ID_FILE, [])) writeAtomically(join(folder, CLONE_ID_FILE), randomHex());
@@ -22,7 +25,7 @@ export function cloneId(repository: Repository, { create = false } = {}): string
 
 const trustFileOf = (id: string | undefined) => id && join(userStateFolder(), "trusted", id);
 
-/** `isTrusted`, for asking often. It reads the mark again only when that has changed. */
+/** Returns a fast `isTrusted` for repeated use. It reads the clone's id again only if the id file has changed. */
 export function watchTrust(repository: Repository): () => boolean {
   const mark = join(stateFolder(repository), CLONE_ID_FILE);
   let last: { fingerprint: string; trustFile: string | undefined } | undefined;
@@ -34,7 +37,10 @@ export function watchTrust(repository: Repository): () => boolean {
   };
 }
 
-/** Whether the user has said that this repository's own tools and settings may act. That is recorded outside it. */
+/**
+ * Whether the user has allowed this repository's own tools and settings to take effect. The answer is stored outside
+ * the repository.
+ */
 export const isTrusted = (repository: Repository): boolean => watchTrust(repository)();
 
 export function setTrust(repository: Repository, trusted: boolean): void {

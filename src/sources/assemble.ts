@@ -9,7 +9,9 @@ import type { DefinedTool, ReadResult } from "./read-result.js";
 
 const placeOf = ({ file, line }: DefinedTool) => (line ? `${file}:${line}` : file);
 
-/** Joins what the sources gave. A built-in tool keeps its name, so that no repository can stand in for one. */
+/**
+ * Merges the sources' results into one manifest. A repository's tool can never replace a built-in tool of that name.
+ */
 export function assemble(builtin: BuiltinManifest, results: ReadResult[], config: ManifestConfig): Manifest {
   const problems = [...config.problems, ...results.flatMap((result) => result.problems)];
   const reserved = new Set(builtin.tools.map(({ name }) => name));

@@ -39,7 +39,7 @@ const CORE: BuiltinName[] = [
   "tools.describe",
 ];
 
-/** The build runs this, and ships the result as JSON. */
+/** The manifest of the built-in tools. The build calls this and ships the result as JSON. */
 export async function builtinManifest(): Promise<BuiltinManifest> {
   const families = await Promise.all(Object.values(FAMILIES).map(({ load }) => load()));
   return {

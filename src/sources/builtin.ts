@@ -10,7 +10,7 @@ import type { Invocation, Runner, Source } from "./source.js";
 const familyOf = ({ name }: ToolEntry) => FAMILIES_BY_NAME.get(name.split(".")[0] ?? "");
 
 function bind(entry: ToolEntry, tool: BuiltinTool, given: JsonObject): Invocation {
-  // The JSON Schema has been checked. This fills in defaults, and checks what a JSON Schema cannot say.
+  // The input has passed the JSON Schema. Zod fills in defaults, and checks what a JSON Schema cannot express.
   const { data: input, error } = tool.input.safeParse(given);
   if (error) throw invalidInput(entry, zodFaults(error));
   let planned: unknown;

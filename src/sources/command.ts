@@ -2,7 +2,7 @@ import { showCommand } from "../base/process/process.js";
 import { runCommand } from "../tools/run-command.js";
 import type { Invocation } from "./source.js";
 
-/** Runs a program that the repository declares, in the checkout's root. */
+/** An invocation that runs a program which the repository declares, in the checkout's root. */
 export function bindCommand(argv: string[], stdin?: string): Invocation {
   return {
     footprint: async () => ({ runs: "declared" }),

@@ -30,12 +30,12 @@ export const DEFAULT_SOURCES = SOURCES.flatMap((source) =>
   source.byDefault ? { source, config: source.byDefault } : [],
 );
 
-/** The items of one kind of source. */
+/** The configs of all configured sources of one kind. */
 export const configsOf = <Config extends SourceConfig>(
   wanted: Source<Config>,
   { sources }: Pick<ManifestConfig, "sources">,
 ) =>
-  // An item's config was made by the source beside it.
+  // The cast is safe because each config was produced by the source that it is paired with.
   sources.filter(({ source }) => source === wanted).map(({ config }) => config as Config);
 
 type Path = (string | number)[];
@@ -45,7 +45,10 @@ type Report = (path: Path, message: string, fix: string) => void;
 const suggest = (written: string, noun: string, known: readonly string[]) =>
   didYouMean(written, known).trim() || `The ${noun}: ${known.join(", ")}.`;
 
-/** The object's values under their proper keys, in whatever letter case they were typed. */
+/**
+ * Returns the object's values by their names in `keys`, ignoring case and separators. Reports unknown keys, except
+ * those that start with `$`, `//` or `_`.
+ */
 function fieldsOf<Key extends string>(
   object: JsonObject,
   keys: readonly Key[],
@@ -65,7 +68,7 @@ function fieldsOf<Key extends string>(
 const kindOf = (source: unknown) =>
   isObject(source) ? Object.entries(source).find(([key]) => plainName(key) === "kind")?.[1] : source;
 
-/** Reads an item that has nothing but its kind, and perhaps a path. */
+/** Reads an item of `sources` whose only keys are `kind` and, optionally, `path`. */
 function plainConfig({ byDefault }: Source, item: JsonObject, at: Path, report: Report): SourceConfig | undefined {
   const { path = byDefault?.path } = fieldsOf(item, byDefault?.path ? ["kind", "path"] : ["kind"], at, report);
   if (path === undefined) return {};
@@ -78,7 +81,7 @@ function plainConfig({ byDefault }: Source, item: JsonObject, at: Path, report: 
   return void report([...at, "path"], message, "Write it from the repository's root.");
 }
 
-/** A faulty item is reported and left out, and the others still work. An item that is repeated counts once. */
+/** Reads the `sources` list. A faulty item is reported and skipped. A repeated item counts once. */
 async function readSources(items: unknown[], root: string, report: Report): Promise<ManifestConfig["sources"]> {
   const sources: ManifestConfig["sources"] = [];
   for (const [index, item] of items.entries()) {
@@ -116,7 +119,7 @@ function readCore(core: unknown, report: Report): CoreRules {
   return rules;
 }
 
-/** Reads `manifest.config.json`. Whatever is absent or unreadable has its default, so the built-in tools keep working. */
+/** Reads `manifest.config.json`. Anything missing or unreadable gets its default, so built-in tools keep working. */
 export async function readConfig(root: string): Promise<ManifestConfig> {
   const problems: Problem[] = [];
   const text = readTypedFile(root, CONFIG_FILE, problems);
@@ -142,7 +145,10 @@ export async function readConfig(root: string): Promise<ManifestConfig> {
   };
 }
 
-/** Strongest first: an excluded name, an included name, an excluded prefix or category, an included one. */
+/**
+ * Whether steering shows a tool. The first match decides: excluded name, included name, excluded prefix or category,
+ * included prefix or category. With no match, `byDefault` decides.
+ */
 export function isCore({ name, category }: ToolEntry, rules: CoreRules, byDefault: boolean): boolean {
   const covers = (prefixes: string[] = [], categories: string[] = []) =>
     prefixes.some((prefix) => name.startsWith(prefix.replace(/\*$/, ""))) || categories.includes(category);

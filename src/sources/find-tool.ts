@@ -17,7 +17,7 @@ interface CatalogOptions {
   thorough?: boolean;
 }
 
-/** The catalog now. Servers whose tools are not known yet are listed behind it, and waited for up to `patienceMs`. */
+/** The current catalog. Also starts listing, in the background, the MCP servers whose tools are not known yet. */
 export async function currentCatalog(
   { catalog, servers }: CatalogServices,
   options: CatalogOptions = {},
@@ -26,7 +26,10 @@ export async function currentCatalog(
   return (await servers.listUnknown(current, options.patienceMs ?? 0)) ? catalog.current() : current;
 }
 
-/** Finds a tool. One that a server may have but that is not known yet is asked for through `ask`, from that server alone. */
+/**
+ * Finds a tool by name. If the name is unknown but starts with an MCP server's name, `refreshServer` is first called to
+ * have that one server list its tools.
+ */
 export async function findTool(
   { catalog, servers }: CatalogServices,
   name: string,
@@ -41,7 +44,7 @@ export async function findTool(
   if (!status) return current.find(name);
   const off = servers.offBecause(status);
   if (off) throw new ToolError("UNAVAILABLE", `The MCP server ${status.name} is unavailable: ${off.message}.`, off);
-  // A server that is named like a family of built-in tools is not started for each slip in one of their names.
+  // If a server shares its name with built-in tools (such as `git`), a typo in one of those must not start it.
   if (status.listed && current.tools.some((tool) => tool.category === prefix && !status.tools.includes(tool)))
     return current.find(name);
   await refreshServer(status.name);

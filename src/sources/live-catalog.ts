@@ -12,10 +12,11 @@ import { type ManifestConfig, readConfig } from "./config.js";
 import { CONFIG_FILE } from "./manifest-files.js";
 import { isCurrent, ReadCache, type ReadResult } from "./read-result.js";
 
-/** Up to this many tool files are all checked on every use. */
+/** Up to this many tool files, every file is checked for changes on every use. */
 const MAX_FILES_ALWAYS_CHECKED = 100;
-/** Beyond that, checking them all may take one part in this many of the time. */
+/** With more files than that, wait this many times as long as a full check took before doing the next one. */
 const CHECK_RATIO = 50;
+/** How long after a check the catalog may be reused, unchecked, to call an MCP server's tool. */
 const RECENT_MS = 5;
 
 const hasBuiltin = ({ sources }: ManifestConfig) => sources.some(({ source }) => source === builtinSource);
@@ -39,7 +40,7 @@ interface Loaded {
   checkAllAt: number;
 }
 
-/** The catalog of a repository, kept up with its files. Nothing is read until it is asked for. */
+/** A repository's catalog, which reloads when its files change. The files are first read when it is first used. */
 export class LiveCatalog {
   readonly #builtin = readBuiltinManifest();
   readonly #builtinByName = new Map(this.#builtin.tools.map((tool) => [tool.name, tool]));
@@ -70,6 +71,10 @@ export class LiveCatalog {
     return this.#config.value;
   }
 
+  /**
+   * Whether no file has changed. Each source's first result is always checked; the rest are throttled if there are
+   * many.
+   */
   #isUpToDate(loaded: Loaded, thorough: boolean): boolean {
     if (!loaded.sources.every(([first]) => !first || isCurrent(this.#root, first))) return false;
     const started = performance.now();
@@ -107,7 +112,7 @@ export class LiveCatalog {
     return this.#loaded;
   }
 
-  /** Those who ask before a check has begun share it. */
+  /** Queues a check for changes. Callers that arrive before the check has started share it. */
   #load(thorough: boolean): Promise<Loaded> {
     if (this.#waiting && !thorough) return this.#waiting;
     const loading = this.#queue.then(() => {
@@ -124,19 +129,24 @@ export class LiveCatalog {
     return (await this.config()).sources.flatMap(({ config }) => config.path ?? []);
   }
 
-  /** Without `thorough`, a file among very many that was changed in place may be noticed a moment late. */
+  /** The current catalog. With very many tool files, an edit may be noticed a moment late unless `thorough` is set. */
   async current({ thorough = false } = {}): Promise<Catalog> {
     return (await this.#load(thorough)).catalog;
   }
 
-  /** Enough to call a server's tool, which is compared with the server's own definition before it runs. */
+  /**
+   * The catalog, if it was checked a moment ago. That is fresh enough for calling an MCP server's tool, because the
+   * tool is compared with the server's own definition before it runs.
+   */
   #recent(config: ManifestConfig): Catalog | undefined {
     const last = this.#loaded;
     const isUpToDate = last?.config === config && last.catalog.trusted === this.#trusted();
     return isUpToDate && performance.now() - this.#checkedAt < RECENT_MS ? last.catalog : undefined;
   }
 
-  /** The tool as it is defined now. A built-in one is found without reading the others, so none can delay it. */
+  /**
+   * Finds a tool's current definition. A built-in tool is found without reading other sources, so they cannot delay it.
+   */
   async lookUp(name: string, { toCall = false } = {}): Promise<ToolEntry | undefined> {
     const builtin = this.#builtinByName.get(name);
     if (builtin && hasBuiltin(await this.config())) return builtin;

@@ -8,6 +8,7 @@ export const MANIFEST_FOLDER = ".toolcrib/manifests";
 export const CONFIG_FILE = `${MANIFEST_FOLDER}/manifest.config.json`;
 export const COMMITTED_MANIFEST = `${MANIFEST_FOLDER}/tool.manifest.json`;
 
+/** The tools in the committed manifest, unvalidated. Empty if the file is missing or damaged. */
 export function committedTools(root: string): JsonObject[] {
   try {
     return listOf(JSON.parse(decodeTyped(readFileSync(join(root, COMMITTED_MANIFEST)))).tools).filter(isObject);

@@ -6,20 +6,22 @@ import { packagePath } from "../base/package.js";
 import type { ServerStatus } from "../catalog/catalog.js";
 import type { ToolEntry } from "../catalog/entry.js";
 
-/** A tool, and where it is defined. */
+/** A tool, and the place where it is defined. */
 export interface DefinedTool {
   entry: ToolEntry;
   file: string;
   line?: number | undefined;
 }
 
-/** What one part of a source gave. It holds while the files that it was read from are unchanged. */
+/** The result of reading one part of a source, such as one file. It stays valid until one of its files changes. */
 export interface ReadResult {
   tools: DefinedTool[];
   problems: Problem[];
-  /** By path from the root. */
+  /** The fingerprints of the files that were read, by path relative to the checkout's root. */
   fingerprints: Record<string, string>;
-  /** For a failure whose cause may lie elsewhere, such as a package not yet installed: when to try again. */
+  /**
+   * When to read again even if no file has changed. Set after a failure such as a package that is not installed yet.
+   */
   retryAt?: number;
   server?: ServerStatus;
   /** True if the tools are only a guess, because their code may not be loaded until the repository is trusted. */
@@ -33,10 +35,11 @@ export interface ReadContext {
   cacheFolder: string;
   readCache: ReadCache;
   repository: Repository;
-  /** Takes what MCP servers last said for the record, in order to write it. */
+  /** Takes the tools that MCP servers last listed as the approved ones, so that they can be written to the manifest. */
   acceptServerTools: boolean;
 }
 
+/** Whether a result is still valid: none of its files has changed, and it is not due for a retry. */
 export function isCurrent(
   root: string,
   { fingerprints, retryAt = Number.POSITIVE_INFINITY }: Pick<ReadResult, "fingerprints" | "retryAt">,
@@ -47,14 +50,14 @@ export function isCurrent(
   );
 }
 
-/** The portal's own copy of the manifest, in the state folder, kept in parts so that one change costs one reading. */
+/** Caches read results, in memory and in `file`. Each has its own key, so one changed file causes only one new read. */
 export class ReadCache {
   readonly #build = String(statSync(packagePath("dist", "builtin.manifest.json")).ctimeMs);
   #stored = new Map<string, ReadResult>();
   #used = new Map<string, ReadResult>();
   #changed = false;
 
-  /** With `afresh`, what is in `file` is not believed, only replaced. */
+  /** With `ignoreCache`, the content of `file` is not used, but `save` still overwrites it. */
   constructor(
     private readonly root: string,
     private readonly file: string | undefined,
@@ -65,7 +68,7 @@ export class ReadCache {
         file && !ignoreCache ? JSON.parse(readFileSync(file, "utf8")) : undefined;
       if (saved?.build === this.#build) this.#stored = new Map(saved.readings);
     } catch {
-      // There is none, or it is damaged; it is made again.
+      // The cache file is missing or damaged. `save` will write a new one.
     }
   }
 
@@ -82,18 +85,21 @@ export class ReadCache {
     return result;
   }
 
-  /** The reading that is stored under `key` if its files are unchanged, and otherwise a new one from `read`. */
+  /** Returns the result stored under `key` if its files are unchanged. Otherwise calls `read` and stores its result. */
   async cached(key: string, read: () => Promise<ReadResult>): Promise<ReadResult> {
     return this.get(key) ?? this.set(key, await read());
   }
 
-  /** Ends a pass over the sources: forgets what it did not ask for, and writes the rest out if any is new. */
+  /**
+   * Ends a pass over the sources. Drops the results that the pass did not use, and writes the file if any result is
+   * new.
+   */
   save(): void {
     try {
       if (this.#changed && this.file)
         writeAtomically(this.file, JSON.stringify({ build: this.#build, readings: [...this.#used] }));
     } catch {
-      // A read-only state folder only loses the speed.
+      // The cache is optional, so a read-only state folder is only slower.
     }
     this.#stored = this.#used;
     this.#used = new Map();

@@ -10,25 +10,27 @@ import type { ReadContext, ReadResult } from "./read-result.js";
 
 /** One item of `sources` in `manifest.config.json`, once it has been read. */
 export interface SourceConfig {
-  /** The file or folder that defines its tools, relative to the repository's root. Changing that needs approval. */
+  /** The file or folder that defines the tools, relative to the repository's root. Editing it needs approval. */
   path?: string;
 }
 
 /** A kind of source of tools: how it is configured, which manifest entries it gives, and how those run. */
 export interface Source<Config extends SourceConfig = SourceConfig> {
-  /** Its `kind` in `manifest.config.json`. */
+  /** The source's `kind` in `manifest.config.json`. */
   kind: string;
-  /** Present if the source applies when there is no such file. With a `path` here, an item may give its own path. */
+  /** The config to use if there is no `manifest.config.json`. If it has a `path`, an item may override that path. */
   byDefault?: Config;
-  /** For an item with keys other than `path`: their descriptions, for the published JSON Schema. */
+  /** For a source with keys other than `path`: the keys' descriptions, for the published JSON Schema. */
   keys?(): Promise<Record<string, string>>;
-  /** Reads such an item, or throws `BadDeclaration`. `earlier` has the items of this kind that came before it. */
+  /** Parses an item with such keys, or throws `BadDeclaration`. `earlier` has the preceding items of the same kind. */
   configure?(item: JsonObject, earlier: Config[], root: string): Promise<Config>;
   /** The environment variables that an item names. `init` has the hosts pass these on to the portal. */
   variables?(config: Config): Promise<string[]>;
-  /** Reads its tools. The first result is checked for changes on every use, so it should rest on few files. */
+  /**
+   * Reads the source's tools. The first result is checked for changes on every use, so it should depend on few files.
+   */
   read(config: Config, context: ReadContext): Promise<ReadResult[]>;
-  /** How its tools run, by the `kind` of their bindings. */
+  /** How the source's tools run, by the `kind` of their bindings. */
   runners: Record<string, Runner>;
 }
 
@@ -36,9 +38,9 @@ export interface Source<Config extends SourceConfig = SourceConfig> {
 export interface SourceServices {
   servers: Servers;
   trusted(): boolean;
-  /** Checks what a tool declares under `needs`. */
+  /** Checks a tool's `needs`, and returns what this machine lacks, if anything. */
   unmet(needs: Needs): Promise<Lack | undefined>;
-  /** How to start the repository's code before a call is allowed, such as for its preview. */
+  /** How to launch the repository's code before a call is allowed, as for a preview. Undefined means no sandbox. */
   inspection(): Promise<Launch | undefined>;
 }
 
@@ -46,7 +48,7 @@ export type DecideContext = CheckoutContext & SourceServices;
 export type RunContext = BuiltinContext & SourceServices;
 
 export interface Runner<OwnBinding extends Binding = Binding> {
-  /** Where such a tool comes from, in words for a person. */
+  /** Says where a tool comes from, in words for a person, such as "the MCP server docs". */
   origin(binding: OwnBinding): string;
   /** Present if the repository wrote these tools. Steering lists their names after this label. */
   listedAs?: string;
@@ -59,16 +61,22 @@ export interface Runner<OwnBinding extends Binding = Binding> {
 }
 
 export interface LoadedTool extends Pick<BuiltinTool, "traits" | "forward"> {
-  /** What it touches whatever its input, for `policy explain` without one. By default, the repository's code. */
+  /**
+   * The tool's footprint for any input, used by `policy explain` if no input is given. By default, the tool is assumed
+   * to run the repository's code.
+   */
   footprint?: Footprint;
   bind(input: JsonObject): Invocation;
 }
 
 /** A tool together with valid input. */
 export interface Invocation {
-  /** What it will touch. This must not run any of the repository's code, since nothing has been allowed yet. */
+  /** What the call will touch. This must not run any of the repository's code, since nothing has been allowed yet. */
   footprint(context: DecideContext): Promise<Footprint>;
-  /** Gets ready to run, unless policy has denied it. Returns true if that changed its footprint. */
+  /**
+   * Prepares to run, as by starting an MCP server. Skipped if policy denies the call. Returns true if the footprint may
+   * have changed, so that policy decides again.
+   */
   prepare?(context: DecideContext): Promise<boolean>;
   /** Shows what `run` would do. Undefined if the tool has nothing to show beyond its input. */
   preview(context: RunContext): Promise<string | undefined>;

@@ -6,7 +6,7 @@ import { projectSource } from "./project/source.js";
 import { scriptsSource } from "./scripts/source.js";
 import type { Runner, Source } from "./source.js";
 
-/** Every kind of source. The start of a portal loads these descriptors, so each imports its code only when needed. */
+/** Every kind of source. A portal loads these at start-up, so each must import its own code only when it is needed. */
 export const SOURCES: Source[] = [builtinSource, scriptsSource, cliSource, projectSource, mcpSource];
 
 const RUNNERS = new Map(SOURCES.flatMap(({ runners }) => Object.entries(runners)));

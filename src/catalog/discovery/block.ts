@@ -2,9 +2,9 @@ import { byteLength, clip } from "../../base/text.js";
 import type { DiscoveredTool } from "./cli-tool.js";
 
 const ENTITIES: Record<string, string> = { "&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;" };
-/** XML has no way to write these, not even as references. */
+/** Characters that XML cannot represent, even as character references. */
 const FORBIDDEN = /[^\t\n\r -\ud7ff\ue000-\ufffd\u{10000}-\u{10ffff}]/gu;
-/** Shorter than this, what is left of a text says nothing. */
+/** A text clipped to fewer bytes than this says nothing, so it is dropped instead. */
 const MIN_USEFUL_BYTES = 20;
 
 const escapeXml = (text: string, special = /[&<>]/g) =>
@@ -35,12 +35,15 @@ function element({ id, name, description, whenToUse, instructions, available }: 
 const wrap = (tools: DiscoveredTool[]) =>
   ["<available-tools>", ...tools.flatMap(element), "</available-tools>"].join("\n");
 
-/** The `<available-tools>` block, or nothing where there are no tools. */
+/** The `<available-tools>` block, or "" if there are no tools. */
 export function renderBlock(tools: DiscoveredTool[]): string {
   return tools.length > 0 ? wrap(tools) : "";
 }
 
-/** Each way to give up detail, mildest first. `size` is how much it keeps: bytes of each text, or at last whole tools. */
+/**
+ * The ways to shorten the block, least harmful first. `size` is the number of bytes to keep of each text or, in the
+ * last stage, the number of tools to keep.
+ */
 const STAGES: ((tools: DiscoveredTool[], size: number) => DiscoveredTool[])[] = [
   (tools, size) => tools.map((tool) => ({ ...tool, instructions: shorten(tool.instructions, size) })),
   (tools, size) =>
@@ -57,7 +60,7 @@ const STAGES: ((tools: DiscoveredTool[], size: number) => DiscoveredTool[])[] = 
 
 const shorten = (text: string, size: number) => (size < MIN_USEFUL_BYTES ? "" : clip(text, size));
 
-/** The block in at most `maxBytes`. If it had to be shortened, a line after it says how to get the rest. */
+/** Renders the block in at most `maxBytes`. If it had to be shortened, a final line says how to get the rest. */
 export function fitBlock(tools: DiscoveredTool[], maxBytes: number): string {
   const whole = renderBlock(tools);
   if (byteLength(whole) <= maxBytes) return whole;
@@ -69,6 +72,7 @@ export function fitBlock(tools: DiscoveredTool[], maxBytes: number): string {
   for (const stage of STAGES) {
     const fits = (size: number) => byteLength(withNote(stage(remaining, size))) <= maxBytes;
     if (fits(0)) {
+      // Binary search for the largest size that still fits.
       let low = 0;
       let high = maxBytes;
       while (low < high) {

@@ -4,7 +4,7 @@ export const MISNAMED_FILE = "agent-tools.yml";
 /** One entry of `agent-tools.yaml`. */
 export interface CliTool {
   id: string;
-  /** One program's name or path. It is looked up, never run and never split at spaces. */
+  /** The program's name or path. It is only looked up: it is never run, and never split at spaces. */
   command: string;
   name: string;
   description: string;
@@ -12,9 +12,9 @@ export interface CliTool {
   instructions: string;
   /** Subcommands that change nothing. */
   readOnly: string[];
-  /** Environment variables that it reads, for the hosts that pass on only those they are told of. */
+  /** The environment variables that the program reads. Some hosts pass on only the variables they are told about. */
   env: string[];
-  /** The line of its command, where it came from a file. */
+  /** The line number of `command`, if the entry came from a file. */
   line?: number | undefined;
 }
 
@@ -22,7 +22,7 @@ export interface DiscoveredTool extends CliTool {
   available: boolean;
 }
 
-/** The keys of an entry, for the reader and the published JSON Schema. */
+/** The keys of an entry, with descriptions. Both the parser and the published JSON Schema use this. */
 export const ENTRY_KEYS = {
   command: "The program to look for on PATH, or a path. It is never run, and takes no arguments.",
   name: "What agents call it. By default, the id.",

@@ -1,6 +1,6 @@
 import { bullets, type CliTool } from "./cli-tool.js";
 
-/** What is looked for in a repository that has no `agent-tools.yaml`. */
+/** The CLIs to look for if the repository has no `agent-tools.yaml`. */
 export const DEFAULT_TOOLS: CliTool[] = [
   {
     id: "github",

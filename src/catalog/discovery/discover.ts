@@ -35,11 +35,11 @@ export async function declaredTools(
   return tools.toSorted((a, b) => byCodePoint(a.id, b.id));
 }
 
-/** Looks each of them up on PATH. Nothing is run. */
+/** The declared CLIs, each marked with whether it is on PATH. Nothing is run. */
 export async function discoverTools(root: string, problems: Problem[], cacheFile?: string): Promise<DiscoveredTool[]> {
   return (await declaredTools(root, problems, { cacheFile })).map(({ line, ...tool }) => {
     const available = which(tool.command, { cwd: root }) !== undefined;
-    // Not being installed is no fault, but a command that would be found if it were typed plainly is one.
+    // A missing program is not a problem. But warn if the command is only mistyped, such as "Docker" or "gh pr".
     const [firstWord = ""] = available ? [] : tool.command.normalize("NFKC").toLowerCase().split(/\s/);
     const plain = firstWord.replace(/[.,;]$/, "");
     if (plain && plain !== tool.command && which(plain, { cwd: root })) {

@@ -5,14 +5,19 @@ import type { Problem } from "../../base/formats/typed-file.js";
 import type { CliTool } from "./cli-tool.js";
 
 interface Parsed {
-  /** The build that parsed it: a bundled file's name has a hash of its code and of all that it imports. */
+  /**
+   * Identifies the build that did the parsing. It is this bundle's file name, which includes a hash of its code and its
+   * imports.
+   */
   parser: string;
   text: string;
   tools: CliTool[];
   problems: Problem[];
 }
 
-/** Parses `agent-tools.yaml`. A cold YAML parser is most of the hook's time, so the hook keeps the result in `cacheFile`. */
+/**
+ * Parses `agent-tools.yaml`. Loading the YAML parser is most of the hook's time, so the result is kept in `cacheFile`.
+ */
 export async function parseCached(text: string, cacheFile: string | undefined): Promise<Parsed> {
   const parser = import.meta.filename;
   try {
@@ -20,18 +25,18 @@ export async function parseCached(text: string, cacheFile: string | undefined): 
     if (cached?.parser === parser && cached.text === text && [cached.tools, cached.problems].every(isListOfObjects))
       return cached;
   } catch {
-    // There is none yet, or it is damaged.
+    // The cache file is missing or damaged, so parse again.
   }
   const problems: Problem[] = [];
   const parsed = { parser, text, tools: (await import("./parse.js")).parseTools(text, problems), problems };
   if (!cacheFile) return parsed;
   try {
     mkdirSync(dirname(cacheFile), { recursive: true, mode: 0o700 });
-    // Not `writeAtomically`, whose random names need a module that is slow to load.
+    // Avoid `writeAtomically`: its random file names need node:crypto, which is slow to load.
     writeFileSync(`${cacheFile}.${process.pid}`, JSON.stringify(parsed));
     renameSync(`${cacheFile}.${process.pid}`, cacheFile);
   } catch {
-    // A read-only repository only loses the speed.
+    // The cache is optional, so a read-only repository is only slower.
   }
   return parsed;
 }

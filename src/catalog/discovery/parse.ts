@@ -12,7 +12,7 @@ type Report = (line: number, severity: Problem["severity"], message: string, fix
 
 const knownKey = (written: string) => KEYS.find((key) => plainName(key) === plainName(written));
 
-/** What was written, as text. A colon inside a sentence makes YAML see a map, which is not what was meant. */
+/** A node as the text that its author meant. YAML parses a sentence with a colon as a map, so maps are turned back. */
 function textOf(node: YamlNode | undefined, bullet = ""): string {
   if (!node) return "";
   if (node.kind === "scalar") return node.text;
@@ -86,14 +86,14 @@ function readEntry({ key: id, line, value }: YamlPair, report: Report): CliTool 
   };
 }
 
-/** Where each entry starts: at the lines that are indented like the first. */
+/** The indexes of the lines that start an entry: the keys that are indented no further than the first key. */
 function entryStarts(lines: string[]): number[] {
   const isKey = (line: string) => /^ *[^\s#%`-]/.test(line);
   const margin = lines.find(isKey)?.search(/\S/) ?? 0;
   return lines.flatMap((line, index) => (isKey(line) && line.search(/\S/) <= margin ? [index] : []));
 }
 
-/** One syntax error would cost every entry, so the entries that hold one are blanked out and the rest is read again. */
+/** Parses the YAML. One syntax error would lose every entry, so broken entries are blanked and the rest is reparsed. */
 function parseAroundFaults(text: string, problems: Problem[]): YamlNode[] {
   const lines = text.split("\n");
   const starts = entryStarts(lines);
@@ -110,7 +110,7 @@ function parseAroundFaults(text: string, problems: Problem[]): YamlNode[] {
       problems.push(...warnings);
       return parsed;
     }
-    // Read alone, an entry shows its own fault, where the whole file shows an open quote only at its end.
+    // On the first attempt, parse each entry alone. In the whole file, an unclosed quote is reported only at the end.
     const broken = (tries > 0 ? [] : starts).flatMap((start, entry) => {
       const alone = parseYaml(TOOLS_FILE, lines.slice(start, starts[entry + 1]).join("\n"));
       return Array.isArray(alone) || alone.message.includes("no anchor")
@@ -127,7 +127,7 @@ function parseAroundFaults(text: string, problems: Problem[]): YamlNode[] {
   return [];
 }
 
-/** Reads `agent-tools.yaml`. A broken entry adds a problem, and costs only itself. */
+/** Parses `agent-tools.yaml`. A broken entry is skipped and adds a problem; the other entries still work. */
 export function parseTools(text: string, problems: Problem[]): CliTool[] {
   const report: Report = (line, severity, message, fix) =>
     problems.push({ file: TOOLS_FILE, line, message, fix, severity });
@@ -143,7 +143,7 @@ export function parseTools(text: string, problems: Problem[]): CliTool[] {
       continue;
     }
     for (const pair of document.pairs) {
-      // A key for editors, not a tool.
+      // `$schema` is for editors, and is not a tool.
       if (pair.key === "$schema") continue;
       const tool = readEntry(pair, report);
       if (tool && tools.has(tool.id))

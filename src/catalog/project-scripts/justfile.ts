@@ -2,7 +2,7 @@ import { firstCommand, logicalLines, type RunnerFile, type Target } from "./targ
 
 const RECIPE = /^@?([A-Za-z_][\w-]*)((?:\s(?:"[^"]*"|'[^']*'|`[^`]*`|[^:"'`#])*)?):(?!=)/;
 
-/** The public recipes of a justfile. It is read, never run. */
+/** Finds the public recipes of a justfile by parsing it. `just` is never run. */
 export function parseJustfile(text: string): RunnerFile {
   const lines = logicalLines(text);
   const targets = new Map<string, Target>();

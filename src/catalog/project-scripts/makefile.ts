@@ -4,7 +4,9 @@ const RULE = /^ *([^\s:=#](?:\\:|[^:=#])*)::?(?!:*=)([^#]*)(?:#+\s*(.*))?$/;
 const DIRECTIVE = /^ *(export|unexport|override|private|vpath|ifn?eq|ifn?def|else)\s/;
 const NAME = /^\w[\w.+/:-]*$/;
 
-/** The targets of a Makefile that a person would type. It is read, never run: even `make -n` runs `$(shell …)`. */
+/**
+ * Finds the targets that a person would type, by parsing a Makefile. Even `make -n` would run any `$(shell …)` in it.
+ */
 export function parseMakefile(text: string): RunnerFile {
   const lines = logicalLines(text);
   const targets = new Map<string, Target>();
@@ -23,7 +25,7 @@ export function parseMakefile(text: string): RunnerFile {
       for (const name of rest.trim().split(/\s+/)) phony.add(name);
       return;
     }
-    // Not `-include`: an optional file is usually one machine's own.
+    // `-include` is skipped, because an optional file is usually specific to one machine.
     const included = /^ *include\s+([^#]*)/.exec(line)?.[1]?.split(/\s+/) ?? [];
     includes.push(...included.filter((file) => /^[\w.*/-]+$/.test(file)));
     // `target: VAR = value` only sets a variable.
@@ -39,6 +41,6 @@ export function parseMakefile(text: string): RunnerFile {
     }
     comment = /^#+(?![#@])/.test(line) ? comment || (/^#+\s*(\w.*)/.exec(line)?.[1] ?? "") : "";
   });
-  // A name with a dot or a slash is a file to build, unless the Makefile says otherwise.
+  // A name with a dot or a slash is a file to build, not a task, unless it is listed under `.PHONY`.
   return { targets: [...targets.values()].filter(({ name }) => phony.has(name) || !/[./]/.test(name)), includes };
 }

@@ -17,7 +17,7 @@ const LOCK_FILES = {
   "bun.lockb": "bun",
   "package-lock.json": "npm",
 };
-/** In the order in which each program looks for them. */
+/** Each task runner's `names` are its file names, in the order in which it looks for them. */
 const TASK_RUNNERS = {
   make: { names: ["GNUmakefile", "makefile", "Makefile"], kind: "Makefile target", parse: parseMakefile },
   just: { names: ["justfile", "Justfile", "JUSTFILE", ".justfile"], kind: "justfile recipe", parse: parseJustfile },
@@ -32,7 +32,7 @@ interface ReadNotes {
 interface Runnable extends Target {
   runner: string;
   file: string;
-  /** Such as "package.json script". */
+  /** A description for people, such as "package.json script". */
   kind: string;
   run: string[];
 }
@@ -56,7 +56,7 @@ function packageScripts(root: string, { problems }: ReadNotes, runner: string): 
   const scripts = manifest?.data.scripts;
   if (!manifest || !isObject(scripts)) return [];
   return Object.entries(scripts).flatMap(([name, command]) => {
-    // `pretest` runs with `test`, and people write comments as keys such as "//".
+    // Skip hooks such as `pretest`, which runs as part of `test`, and keys such as "//" that people use as comments.
     const hooked = name === "preview" ? undefined : /^(?:pre|post)(.+)/.exec(name)?.[1];
     const isHook = hooked !== undefined && Object.hasOwn(scripts, hooked);
     if (typeof command !== "string" || !command.trim() || isHook || !/^[\w@]\S*$/.test(name)) return [];
@@ -93,7 +93,7 @@ function runnerTargets(root: string, notes: ReadNotes, runner: keyof typeof TASK
     for (const include of includes
       .map((name) => posix.join(runner === "make" ? "." : posix.dirname(file), name))
       .flatMap((pattern) => matching(root, pattern, notes))) {
-      // An included .env or generated file is this machine's, and has no targets to offer.
+      // Follow only includes that look like task files. An included .env or generated file has no targets to offer.
       if (files.size < MAX_INCLUDES && /^(?!\.\.).*(\.mk|\.just|[Mm]akefile[^/]*|justfile)$/.test(include))
         files.add(include);
     }
@@ -112,7 +112,7 @@ export function readProjectScripts(root: string, packageRunner = packageManager(
   ];
   const taken = new Set<string>();
   const scripts = found.map((script) => {
-    // If two have the same name, the later one is called `run.make.NAME` or `run.just.NAME`.
+    // If two scripts have the same name, the later one is called `run.make.NAME` or `run.just.NAME`.
     const tool = taken.has(script.name) ? `run.${script.runner}.${script.name}` : `run.${script.name}`;
     taken.add(script.name);
     return { ...script, tool };

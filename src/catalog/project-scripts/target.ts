@@ -1,18 +1,18 @@
-/** Something that a task runner can be told to run. */
+/** A Makefile target, a justfile recipe or a package.json script. */
 export interface Target {
   name: string;
   line: number;
-  /** Its comment, or failing that its first command. */
+  /** The target's comment or, if it has none, its first command. */
   about: string;
 }
 
 export interface RunnerFile {
   targets: Target[];
-  /** Other files of the same kind that it takes in, where those are named plainly. */
+  /** The files that this file includes. Paths that use variables are left out. */
   includes: string[];
 }
 
-/** The lines with continuations joined. What was joined away is left empty, so that line numbers hold. */
+/** Splits `text` into lines, joining those that end in a backslash. Blank lines are left so line numbers stay right. */
 export function logicalLines(text: string): string[] {
   const lines = text.split("\n");
   for (let at = lines.length - 2; at >= 0; at--) {

@@ -8,29 +8,31 @@ function admits(schema: JsonObject, type: string): boolean {
   return types.length === 0 || types.includes(type) || (type === "number" && types.includes("integer"));
 }
 
-/** What a value of the wrong type can only have meant. */
+/**
+ * Converts a value of the wrong type if its meaning is clear, such as "3" for a number or "a" for a list of strings.
+ */
 function reinterpret(value: unknown, options: JsonObject[]): unknown {
   const wants = (type: string) => options.some((option) => admits(option, type));
   if (wants(jsonTypeOf(value)) || value === null) return value;
   if (typeof value === "string") {
     const text = value.trim();
-    // Digits past 2^53 would change on the way, so they stay text and are refused.
+    // A number above 2^53 would lose digits, so it stays a string and fails validation.
     if (wants("number") && NUMBER.test(text) && Math.abs(Number(text)) <= Number.MAX_SAFE_INTEGER) return Number(text);
     if (wants("boolean") && /^(true|false)$/i.test(text)) return text.toLowerCase() === "true";
     const parsed = /^[[{]/.test(text) ? tryParseJson(text) : undefined;
     if (parsed !== undefined && wants(jsonTypeOf(parsed))) return parsed;
-    // Neither a list that fails to parse nor an empty text is a list of one.
+    // Do not wrap an empty string, or a JSON list that failed to parse, in a one-item list.
     if (/^(\[\s*["'{]|$)/.test(text)) return value;
   }
   return wants("array") ? [value] : value;
 }
 
-/** Mends the slips that have one meaning, as far as `schema` shows what was meant. It rejects nothing. */
+/** Fixes unambiguous type mistakes throughout `given`, guided by `schema`. It never rejects a value. */
 export function coerce(given: unknown, schema: unknown, root: JsonObject): unknown {
   const options = alternatives(schema, root);
   const value = reinterpret(given, options);
   const fitting = options.filter((option) => admits(option, jsonTypeOf(value)));
-  // Where several alternatives fit, a field may be a number in one and a string in another.
+  // If several alternatives fit, a field may have a different type in each, so its schema is the union of them.
   const childOf = (key: string | number) => {
     const children = fitting.map((option) => childSchema(option, key)).filter((child) => child !== undefined);
     return children.length > 1 ? { anyOf: children } : children[0];

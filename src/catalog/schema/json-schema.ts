@@ -20,6 +20,7 @@ export function jsonTypeOf(value: unknown): string {
   return Array.isArray(value) ? "array" : typeof value;
 }
 
+/** The part of `root` that a local `$ref` such as `#/$defs/a` points to. Undefined if there is none. */
 export function resolveReference(reference: string, root: JsonObject): unknown {
   if (!reference.startsWith("#")) return undefined;
   return reference
@@ -32,7 +33,9 @@ export function resolveReference(reference: string, root: JsonObject): unknown {
     );
 }
 
-/** `schema` with its `$ref` and `allOf` merged in: one view of it for showing and coercing, never for validating. */
+/**
+ * Merges `$ref` and `allOf` into one schema. The result is approximate: use it to display and coerce, not to validate.
+ */
 export function flatten(schema: unknown, root: JsonObject, depth = 0): JsonObject {
   if (!isObject(schema) || depth > MAX_REFERENCE_DEPTH) return {};
   const { $ref, allOf, ...own } = schema;
@@ -56,7 +59,7 @@ export function alternatives(schema: unknown, root: JsonObject, depth = 0): Json
   return branches.flatMap((branch) => alternatives({ allOf: [shared, branch] }, root, depth + 1));
 }
 
-/** The JSON types that one alternative admits. Empty where it admits any. */
+/** The JSON types that one alternative allows. Empty if it allows any type. */
 export function typesOf(schema: JsonObject): string[] {
   if (schema.type !== undefined) return [schema.type].flat().map(String);
   if ("const" in schema) return [jsonTypeOf(schema.const)];
@@ -64,7 +67,7 @@ export function typesOf(schema: JsonObject): string[] {
   return listOf(schema.enum).map(jsonTypeOf);
 }
 
-/** The schema of one field or item of a value that meets `schema`. Undefined where none is declared. */
+/** The schema of the field or array item `key` within `schema`. Undefined if none is declared. */
 export function childSchema(schema: JsonObject, key: string | number): unknown {
   if (typeof key === "number") {
     const leading = listOf(schema.prefixItems ?? schema.items);

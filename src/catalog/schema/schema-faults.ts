@@ -46,7 +46,7 @@ function faultOf(keyword: string, value: unknown, root: JsonObject): string | un
   if (keyword === "enum" && !Array.isArray(value)) return "enum must be a list.";
   if ((NUMBERS.includes(keyword) || /^exclusiveM(in|ax)imum$/.test(keyword)) && typeof value !== "number")
     return `${keyword} must be a number.`;
-  // If the schema has an `$id`, a reference that is not a JSON pointer may refer to that, and is not checked.
+  // In a schema with an `$id`, a reference may be relative to that id, so only JSON pointers are checked there.
   const isCheckableRef = keyword === "$ref" && (!root.$id || textOfValue(value).startsWith("#/"));
   if (isCheckableRef && resolveReference(textOfValue(value), root) === undefined)
     return `$ref ${value} points to nothing in this schema.`;
@@ -67,7 +67,7 @@ function misspelt(keyword: string): string | undefined {
   return hint ? `"${keyword}" is not a keyword.${hint}` : undefined;
 }
 
-/** YAML reads `1.10` as a number, whatever the type beside it says. */
+/** Catches an `enum` or `default` of the wrong type. YAML reads `1.10` as a number even if `type` says string. */
 function mistyped(keyword: string, value: unknown, { type }: JsonObject): string | undefined {
   const values = keyword === "enum" ? listOf(value) : keyword === "default" && value !== null ? [value] : [];
   const types = [type ?? []].flat().map((name) => (name === "integer" ? "number" : name));
@@ -77,8 +77,8 @@ function mistyped(keyword: string, value: unknown, { type }: JsonObject): string
 }
 
 /**
- * The first slip in a JSON Schema that a validator would pass over in silence, or trip on at the first call.
- * In a `foreign` schema only the latter count.
+ * Finds the first mistake in a JSON Schema: one that would break the validator, or one that it would silently ignore,
+ * such as a misspelt keyword. With `isThirdParty`, only mistakes that would break it count.
  */
 export function schemaFault(
   schema: unknown,

@@ -32,7 +32,7 @@ function choicesOf(schema: JsonObject, root: JsonObject, depth: number): string[
   });
 }
 
-/** A schema in the notation of TypeScript, which models read best. */
+/** Writes a schema in TypeScript's notation, which models read best. */
 export function describeType(schema: unknown, root: JsonObject, depth = 0): string {
   const choices = [
     ...new Set(alternatives(schema, root).flatMap((alternative) => choicesOf(alternative, root, depth))),
@@ -40,12 +40,12 @@ export function describeType(schema: unknown, root: JsonObject, depth = 0): stri
   return (choices.length > MAX_CHOICES ? [...choices.slice(0, MAX_CHOICES), "…"] : choices).join("|");
 }
 
-/** Such as `fs.read {path: string, offset?: integer}`. */
+/** A tool's name and input type, such as `fs.read {path: string, offset?: integer}`. */
 export function signatureOf({ name, inputSchema }: Pick<ToolEntry, "name" | "inputSchema">): string {
   return `${name} ${describeType(inputSchema, inputSchema)}`;
 }
 
-/** The signature and the start of the description, for a list. */
+/** A tool's signature and the start of its description, as one line of a list. */
 export function oneLine(tool: ToolEntry): string {
   return `${clip(signatureOf(tool), 400)} - ${clip(tool.description.trim().split("\n")[0] ?? "", 160)}${tool.unrecorded ? " (differs from the manifest, so it asks)" : ""}`;
 }

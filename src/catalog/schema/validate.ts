@@ -41,14 +41,16 @@ function validatorFor(schema: JsonObject): Validator {
   let validator = validators.get(schema);
   if (!validator) {
     const draft = /draft-0[4-7]/.test(String(schema.$schema)) ? "7" : "2020-12";
-    // The validator writes into the schema that it is given.
+    // The validator modifies the schema that it is given, so it gets a copy.
     validator = new Validator(structuredClone(schema), draft, false);
     validators.set(schema, validator);
   }
   return validator;
 }
 
-/** The field at a JSON pointer: its name for people, its value, its schema, and the names that its parent declares. */
+/**
+ * Finds the field at a JSON pointer. Returns its display name, key, value and schema, and its parent's declared keys.
+ */
 function fieldAt(pointer: string, input: unknown, root: JsonObject) {
   let name = "";
   let key = "";
@@ -81,7 +83,7 @@ function describeFault(
   const { name, key, value, schema, siblings } = fieldAt(instanceLocation, input, root);
   const label = clip(name, 80) || "input";
   if (keyword === "required") return `${name && `${label}.`}${/"(.*)"/s.exec(error)?.[1]} is required.`;
-  // The validator also calls a declared field unknown when its value is wrong.
+  // The validator also reports a declared field as unknown if its value is wrong. Skip that duplicate.
   if (keyword === "false")
     return siblings.includes(key) ? undefined : `${label} is not a known field.${didYouMean(key, siblings)}`;
   if (ABOUT_TYPE.has(keyword))
@@ -90,7 +92,9 @@ function describeFault(
   return BOUNDS[keyword] && limit !== undefined ? `${label} ${BOUNDS[keyword](limit)}.` : `${label}: ${error}`;
 }
 
-/** Short values are quoted. A long one is only named: it may be a file's content, and the caller has it anyway. */
+/**
+ * Quotes a short value, and only names the type of a long one, which may be a whole file that the caller already has.
+ */
 function describeValue(value: unknown): string {
   const json = JSON.stringify(value) ?? "nothing";
   if (json.length <= 40) return json;
@@ -109,7 +113,7 @@ export function validate(given: unknown, schema: JsonObject): { value: unknown; 
     return { value: undefined, faults: [`The input cannot be checked: ${reason}`] };
   }
   const faults = new Set<string>();
-  // Below a failed choice, the errors are those of every branch at once.
+  // Inside a failed `anyOf` or `oneOf`, the errors of all branches are mixed together, so they are skipped.
   const settled: string[] = [];
   for (const error of errors) {
     if (CONTAINERS.has(error.keyword) || settled.some((at) => `${error.instanceLocation}/`.startsWith(at))) continue;
@@ -130,7 +134,7 @@ export function invalidInput(tool: Callable, faults: string[]): ToolError {
   return new ToolError("VALIDATION_ERROR", faults.join(" "), { next: `Call ${signatureOf(tool)}${example}` });
 }
 
-/** Why text that stands for an object is not JSON. */
+/** Explains why `text`, which was sent instead of an object, is not valid JSON. Undefined if it is valid. */
 function jsonFault(text: string): string | undefined {
   try {
     JSON.parse(text);
@@ -148,7 +152,7 @@ function refuseTooLarge(given: unknown): void {
     });
 }
 
-/** The input that `tool` can run with. Throws `VALIDATION_ERROR` with every fault and the signature. */
+/** Coerces and validates a tool's input. Throws `VALIDATION_ERROR` with every fault and the tool's signature. */
 export function validInput(tool: Callable, given: unknown): JsonObject {
   refuseTooLarge(given);
   const absent = given === undefined || given === null || (typeof given === "string" && /^\s*(null\s*)?$/.test(given));

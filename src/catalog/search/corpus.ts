@@ -5,7 +5,7 @@ import { IntegerList } from "./integer-list.js";
 import type { Lexicon } from "./lexicon.js";
 import { runsOf, tokenize } from "./words.js";
 
-/** One list of terms for each document, end to end: document `n` has those from `starts[n]` to `starts[n + 1]`. */
+/** The terms of all documents in one array. Document `n` has the terms from `starts[n]` up to `starts[n + 1]`. */
 export interface TermLists {
   terms: Int32Array;
   starts: Int32Array;
@@ -16,12 +16,12 @@ export interface FieldTerms extends Field {
   alternates: TermLists;
 }
 
-/** The documents, with each word replaced by a term: the number of its stem. */
+/** The documents, with each word replaced by a term, which is the integer id of the word's stem. */
 export interface Corpus {
   size: number;
   termOfStem: Map<string, number>;
   termOfWord: Map<string, number>;
-  /** The title comes first. */
+  /** The fields that describe a document. The first is the title. */
   prose: FieldTerms[];
   minor: FieldTerms[];
 }
@@ -55,11 +55,11 @@ export function readCorpus(documents: SearchDocument[], lexicon: Lexicon): Corpu
   }
 
   function readField(field: Field): FieldTerms {
-    // Nearly every run is a repeat, and reading one costs far more than looking it up.
+    // Cache by run of letters: nearly every run is a repeat, and tokenizing costs far more than a lookup.
     const seen = new Map<string, { words: number[]; alternates: number[] }>();
     function termsOf(run: string) {
       const { words, alternates } = tokenize(run);
-      // Only in titles: in prose an unknown word is seldom several run together.
+      // Split compounds only in titles. In prose, an unknown word is rarely several words run together.
       const parts = field === TITLE ? words.flatMap((word) => partsOf(word, lexicon)) : [];
       const terms = { words: words.map(termOf), alternates: [...alternates, ...parts].map(termOf) };
       seen.set(run, terms);

@@ -1,10 +1,10 @@
 export interface SearchDocument {
   title: string;
-  /** Its first sentence counts for more than the rest. */
+  /** The description. Its first sentence is weighted more than the rest. */
   text: string;
-  /** Other words that someone might search for it by. */
+  /** Other words that someone might use to search for the document. */
   keywords?: string;
-  /** The names of its parts. */
+  /** The names of the document's parts, such as a tool's parameters. */
   labels?: string;
   /** Text that is often boilerplate, and should do little more than break ties. */
   smallPrint?: string;
@@ -12,14 +12,14 @@ export interface SearchDocument {
 
 export interface Field {
   weight: number;
-  /** BM25's b: how far a word counts for less in a longer field, from 0 to 1. */
+  /** BM25's `b` parameter, from 0 to 1: how much less a word counts in a longer field. */
   lengthPenalty: number;
   textOf(document: SearchDocument): string;
 }
 
-/** A short title or summary is a more exact one. */
+/** A strong length penalty, because a match in a short title or summary is a more exact match. */
 const CONCISE = 0.5;
-/** A long text tends to mean that a thing does more, not that its author is wordy. */
+/** A weak length penalty, because a long text usually means that a tool does more, not that its author is wordy. */
 const OPEN_ENDED = 0.1;
 
 function firstSentenceEnd(text: string): number {
@@ -29,7 +29,7 @@ function firstSentenceEnd(text: string): number {
 
 export const TITLE: Field = { weight: 2.5, lengthPenalty: CONCISE, textOf: ({ title }) => title };
 
-/** The fields that say what a document is about. Their word order is kept, for phrases and for meaning. */
+/** The fields that say what a document is about. The reranker also uses these to match phrases and compare meaning. */
 export const PROSE_FIELDS: Field[] = [
   TITLE,
   { weight: 1, lengthPenalty: CONCISE, textOf: ({ text }) => text.slice(0, firstSentenceEnd(text)) },

@@ -1,4 +1,4 @@
-/** A growing list of integers in a typed array: half the size of an array, and no work for the garbage collector. */
+/** A growable list of integers in a typed array. It takes half the memory of an array, and less garbage collection. */
 export class IntegerList {
   length = 0;
   #items = new Int32Array(256);

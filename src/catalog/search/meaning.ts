@@ -4,7 +4,7 @@ import { saturate } from "./postings.js";
 import type { Query } from "./query.js";
 import type { SearchIndex } from "./search-index.js";
 
-/** The length of a stored vector. One dimension is seldom a quarter of that, so it fits a byte. */
+/** Document vectors are scaled to this length. One dimension is rarely over a quarter of it, so each fits in a byte. */
 const STORED_LENGTH = 400;
 
 function lengthOf(vector: Float32Array): number {
@@ -13,9 +13,9 @@ function lengthOf(vector: Float32Array): number {
   return Math.sqrt(squares) || 1;
 }
 
-/** Compares a query with a document as wholes: the cosine between the weighted sums of their words' vectors. */
+/** Scores a document's similarity to a query: the cosine between the weighted sums of their word vectors. */
 export function createMeaning({ size, lexicon, postings, prose, ranks }: SearchIndex) {
-  // A document's vector is worked out when it is first shortlisted, which for most is never.
+  // A document's vector is computed when the document is first shortlisted. Most documents never are.
   const vectors = new Int8Array(size * DIMENSIONS);
   const isReady = new Uint8Array(size);
   const sum = new Float32Array(DIMENSIONS);

@@ -4,18 +4,20 @@ const K1 = 2;
 const ALTERNATE_WEIGHT = 0.3;
 
 export interface Postings {
-  /** BM25's inverse document frequency, scaled so that a term of one document, or of none, has 1. */
+  /** BM25's inverse document frequency, scaled so that it is 1 for a term that is in one document or in none. */
   idf(term: number | undefined): number;
   /** Adds `weight` times the term's BM25F frequency to the score of each document that has it. */
   addTo(scores: Float32Array, term: number, weight: number): void;
 }
 
-/** BM25's diminishing return on repeats. One plain occurrence gives 1. */
+/** BM25's saturation: each repeat of a term adds less to the score. A frequency of 1 gives 1. */
 export const saturate = (frequency: number): number => (frequency * (K1 + 1)) / (frequency + K1);
 
 const lengthIn = ({ starts }: TermLists, document: number) => (starts[document + 1] ?? 0) - (starts[document] ?? 0);
 
-/** Among the documents that have the field: otherwise a field that few have would always seem very long. */
+/**
+ * A field's average length, over only the documents that have it. Otherwise a rare field would always seem very long.
+ */
 function averageLength(words: TermLists, size: number): number {
   let filled = 0;
   for (let document = 0; document < size; document++) if (lengthIn(words, document) > 0) filled++;
@@ -51,7 +53,7 @@ function countDocuments(corpus: Corpus): Int32Array {
   return counts;
 }
 
-/** The inverted index: for each term, a stretch of `documents` and of `frequencies`. */
+/** Builds the inverted index. Each term owns one contiguous range of `documents` and of `frequencies`. */
 export function createPostings(corpus: Corpus): Postings {
   const counts = countDocuments(corpus);
   const starts = new Int32Array(counts.length + 1);

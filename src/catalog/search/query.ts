@@ -4,28 +4,28 @@ import { type Lexicon, UNKNOWN } from "./lexicon.js";
 import type { SearchIndex } from "./search-index.js";
 import { runsOf, tokenize } from "./words.js";
 
-/** Quoted text and paths are more often what to act on than what to do. */
+/** Matches quoted text and paths. They get less weight, as they usually say what to act on rather than what to do. */
 const LITERAL = /((?<!\w)(?:"[^"]*"|'[^']*'|`[^`]*`)(?!\w)|(?<!\S)(?:[~.]*|[^\s/]+\/[^\s/]*)\/\S+)/;
 const LITERAL_WEIGHT = 0.5;
-/** For a word that the query does not spell out: a correction, or a part of one of its words. */
+/** The weight of a word that is not literally in the query: a spelling correction, or a part of a compound. */
 const GUESS_WEIGHT = 0.5;
 
 export interface QueryWord {
-  /** Undefined where no document has the word. */
+  /** The id of the word's stem. Undefined if no document has the word. */
   term: number | undefined;
-  /** Its rank in the lexicon. */
+  /** The word's frequency rank in the lexicon. */
   rank: number;
   weight: number;
 }
 
-/** A few short documents cannot show that "want" says less than "weather", but general English does. */
+/** Weights a word by its rarity in English. A few short documents cannot show that "want" says less than "weather". */
 export const importanceOf = ({ rank, weight }: QueryWord, lexicon: Lexicon): number =>
   weight * Math.sqrt(lexicon.rarity(rank));
 
 export interface Query {
-  /** Each stem once. */
+  /** One entry for each distinct stem. */
   words: QueryWord[];
-  /** The terms that stand next to each other. */
+  /** The pairs of terms that are adjacent in the query. */
   pairs: [number, number][];
 }
 
@@ -45,7 +45,9 @@ export function readQuery(text: string, { termOfStem, lexicon, correct }: Search
     if (termOfStem.has(stem(word))) add(word, weight);
   }
 
-  /** Gives the word's term, guessing at it only where the word is neither indexed nor English. */
+  /**
+   * Adds a word and returns its term. If it is neither indexed nor English, tries corrections and then splitting it.
+   */
   function addOrGuess(word: string, weight: number): number | undefined {
     const { term, rank } = add(word, weight);
     if (term !== undefined || rank !== UNKNOWN) return term;
@@ -61,7 +63,7 @@ export function readQuery(text: string, { termOfStem, lexicon, correct }: Search
       for (const alternate of alternates) addIfIndexed(alternate, weight * GUESS_WEIGHT);
       for (const word of words) {
         const term = addOrGuess(word, weight);
-        // "key vault" finds "keyvault".
+        // Also try two adjacent words joined, so that "key vault" finds "keyvault".
         if (previous) addIfIndexed(previous.word + word, weight);
         if (previous?.term !== undefined && term !== undefined) pairs.push([previous.term, term]);
         previous = { word, term };

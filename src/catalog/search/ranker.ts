@@ -4,11 +4,11 @@ import { createReranker } from "./rerank.js";
 import { buildIndex } from "./search-index.js";
 import { createShortlist } from "./shortlist.js";
 
-/** The same for any limit, so that asking for more results never reorders the first ones. */
+/** How many hits are reranked. It does not depend on the limit, so asking for more never reorders the first results. */
 const RERANKED_COUNT = 30;
 
 export interface Ranker {
-  /** Indexes into the documents, the best match first and the earlier among equals. Empty where nothing fits. */
+  /** Returns document indexes, best match first. Ties go to the earlier document. Empty if nothing matches. */
   search(query: string, options: { limit: number; accept?: (index: number) => boolean }): number[];
 }
 

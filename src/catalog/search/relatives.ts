@@ -2,7 +2,10 @@ import { bitCount, type Lexicon, PLANE, UNKNOWN } from "./lexicon.js";
 
 const MIN_SIMILARITY = 0.3;
 const MAX_RELATIVES = 8;
-/** Unrelated vectors differ in half of their signs. Few relatives differ in more than these, of 128 and of 256. */
+/**
+ * A cheap filter before the full comparison. Unrelated vectors differ in about half of their signs. Related ones rarely
+ * differ in more than 58 of the first 128, or 110 of all 256.
+ */
 const MAX_OPPOSED_IN_HALF = 58;
 const MAX_OPPOSED = 110;
 
@@ -39,7 +42,7 @@ export function createRelatives(ranks: Int32Array, lexicon: Lexicon): (rank: num
     return found.sort((a, b) => b.closeness - a.closeness).slice(0, MAX_RELATIVES);
   }
 
-  // Bounded by the size of the lexicon.
+  // This cache needs no eviction, because it has at most one entry for each stem in the lexicon.
   const known = new Map<number, Relative[]>([[UNKNOWN, []]]);
   return (rank) => {
     const relatives = known.get(rank) ?? scan(rank);

@@ -9,14 +9,14 @@ const PHRASE_WEIGHT = 0.25;
 const TITLE_WEIGHT = 0.3;
 const MEANING_WEIGHT = 2;
 
-/** The second stage: the signals that would cost too much to index, or to work out for every document. */
+/** The second stage of ranking. It adds signals that cost too much to index or to compute for every document. */
 export function createReranker(index: SearchIndex): (query: Query, hits: Hit[]) => Hit[] {
   const { prose, postings, lexicon, ranks } = index;
   const meaningOf = createMeaning(index);
   const isInQuery = new Uint8Array(ranks.length);
   const keyOf = (first: number, second: number) => first * ranks.length + second;
 
-  /** How much of the query's word order the document has. */
+  /** Scores the pairs of adjacent query words that are also adjacent in the document. */
   function phrases(document: number, pairs: Set<number>): number {
     const frequencies = new Map<number, number>();
     for (const { weight, words } of prose) {
@@ -49,7 +49,7 @@ export function createReranker(index: SearchIndex): (query: Query, hits: Hit[]) 
       if (word.term !== undefined) isInQuery[word.term] = 1;
       queryWeight += importanceOf(word, lexicon) * postings.idf(word.term);
     }
-    // Word scores grow with the query, and a cosine does not.
+    // BM25 scores grow with the length of the query but a cosine does not, so scale the cosine's weight to match.
     const meaningWeight = MEANING_WEIGHT * Math.sqrt(queryWeight);
     const meaning = meaningOf(query);
     const pairs = new Set(query.pairs.map(([first, second]) => keyOf(first, second)));

@@ -5,7 +5,7 @@ import { createPostings, type Postings } from "./postings.js";
 import { createRelatives, type Relative } from "./relatives.js";
 import { createSpeller } from "./spelling.js";
 
-/** All that is worked out from the documents before the first query. */
+/** Everything that is computed from the documents before the first query. */
 export interface SearchIndex extends Pick<Corpus, "size" | "prose" | "termOfStem"> {
   lexicon: Lexicon;
   postings: Postings;

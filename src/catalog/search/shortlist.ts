@@ -1,7 +1,7 @@
 import { importanceOf, type Query } from "./query.js";
 import type { SearchIndex } from "./search-index.js";
 
-/** Where no word of the query is in any document, only a relative this close shows that something fits. */
+/** If no document has any word of the query, return results only if a related word is at least this close. */
 const MIN_CLOSENESS_WITHOUT_MATCH = 0.3;
 
 export interface Hit {
@@ -9,7 +9,7 @@ export interface Hit {
   score: number;
 }
 
-/** The best `count` accepted documents, the earlier first among equals. */
+/** The `count` accepted documents with the highest scores. Ties go to the earlier document. */
 function best(scores: Float32Array, count: number, accept: (document: number) => boolean): Hit[] {
   const hits: Hit[] = [];
   let toBeat = 0;
@@ -24,7 +24,7 @@ function best(scores: Float32Array, count: number, accept: (document: number) =>
   return hits.sort((a, b) => b.score - a.score).slice(0, count);
 }
 
-/** The first stage: BM25F over the query's words, and over the indexed words that mean much the same. */
+/** The first stage of ranking: BM25F over the query's words, and over indexed words with a similar meaning. */
 export function createShortlist({ size, lexicon, postings, relativesOf }: SearchIndex) {
   const scores = new Float32Array(size);
 
@@ -42,7 +42,7 @@ export function createShortlist({ size, lexicon, postings, relativesOf }: Search
       const idf = postings.idf(term);
       if (term !== undefined) postings.addTo(scores, term, importance * idf);
       for (const relative of relativesOf(rank)) {
-        // A rare relative of a common word says no more than the word would.
+        // Cap a related word's IDF at the query word's, so that a rare synonym never outweighs the word itself.
         const lesserIdf = Math.min(idf, postings.idf(relative.term));
         postings.addTo(scores, relative.term, importance * relative.closeness * lesserIdf);
       }

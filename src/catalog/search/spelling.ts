@@ -11,7 +11,7 @@ function letterBits(word: string): number {
   return bits;
 }
 
-/** Edit distance, in which two swapped neighbours are one slip. */
+/** The edit distance, counting a swap of two adjacent letters as one typo. */
 function typosBetween(typed: string, word: string): number {
   let at = 0;
   while (at < typed.length && typed[at] === word[at]) at++;
@@ -19,7 +19,9 @@ function typosBetween(typed: string, word: string): number {
   return Math.min(distance(typed, word), 1 + distance(unswapped, word));
 }
 
-/** Gives the words that a typed one may be a slip for: all those that are equally near. */
+/**
+ * Returns a function that lists the words a typed word may be a typo for. All words at the least distance are listed.
+ */
 export function createSpeller(words: Iterable<string>): (typed: string) => string[] {
   const byLength: { words: string[]; letters: number[] }[] = [];
   for (const word of words) {
@@ -36,9 +38,10 @@ export function createSpeller(words: Iterable<string>): (typed: string) => strin
     for (let length = typed.length - typos; length <= typed.length + typos; length++) {
       const { words = [], letters = [] } = byLength[length] ?? {};
       for (let at = 0; at < letters.length; at++) {
-        // A slip takes one letter away and brings in another at most, which rules out nearly every word cheaply.
+        // A typo removes at most one letter and adds at most one, so comparing letter sets rules out most words
+        // cheaply.
         if (bitCount(typedLetters ^ (letters[at] ?? 0)) > 2 * typos) continue;
-        // Among many words, almost any four letters are one wrong letter from some word.
+        // Almost any four letters are one substitution away from some word, so allow no extra letter at that length.
         if (typed.length === MIN_CORRECTED_LENGTH && typedLetters & ~(letters[at] ?? 0)) continue;
         const word = words[at] ?? "";
         if (typosBetween(typed, word) <= typos) found.push(word);
@@ -48,7 +51,7 @@ export function createSpeller(words: Iterable<string>): (typed: string) => strin
   }
 
   return (typed) => {
-    // A different digit makes a different thing, not a typo.
+    // Words with digits are not corrected: `sha512` is not a typo for `sha256`.
     if (typed.length < MIN_CORRECTED_LENGTH || /\d/.test(typed)) return [];
     const nearest = within(typed, 1);
     return nearest.length === 0 && typed.length >= MIN_LENGTH_FOR_TWO_TYPOS ? within(typed, 2) : nearest;

@@ -8,18 +8,18 @@ const STOP_WORDS = new Set(
 const ASCII = /^[\0-\x7f]*$/;
 const UNSPACED = /([\p{scx=Han}\p{scx=Hira}\p{scx=Kana}\p{sc=Hang}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmr}\p{sc=Mymr}]+)/u;
 const IDEOGRAPH = /\p{sc=Han}/gu;
-// Two lower-case letters must follow an acronym, so that "URLs" stays whole.
+// Splits camelCase. An acronym ends only before a capital with two lower-case letters, so "URLs" stays whole.
 const CAMEL_HUMP = /(?<=\p{Ll})(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll}{2})/u;
 const ACCENTS = /[\u0300-\u036f]/g;
 
 export interface Tokens {
-  /** In lower case and in order, less stop words. */
+  /** The words in lower case and in order, without stop words. */
   words: string[];
-  /** Other ways to find the same run: `github` for "GitHub", and each ideograph by itself. */
+  /** Other words that should match the same text: `github` for "GitHub", and each ideograph by itself. */
   alternates: string[];
 }
 
-/** The unbroken runs of letters and digits. */
+/** Splits text into unbroken runs of letters and digits. */
 export function runsOf(text: string): string[] {
   return text.match(ASCII.test(text) ? /[A-Za-z0-9]+/g : /[\p{L}\p{N}][\p{L}\p{N}\p{M}]*/gu) ?? [];
 }
@@ -30,6 +30,7 @@ function characterPairs(text: string): string[] {
   return characters.length === 1 ? characters : characters.slice(1).map((next, at) => characters[at] + next);
 }
 
+/** Splits one run of letters and digits into words, at camelCase boundaries and changes of script. Drops accents. */
 export function tokenize(run: string): Tokens {
   if (/^[A-Z]?[a-z0-9]*$/.test(run)) {
     const word = run.toLowerCase();

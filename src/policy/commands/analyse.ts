@@ -7,12 +7,12 @@ import { literal } from "./word.js";
 const MAX_BYTES = 128 * 1024;
 const START = ["."];
 
-/** What a bash command line would run. It looks at no file and never throws. */
+/** Works out what a bash command line would run. It reads no files and never throws. */
 export function analyseScript(script: string, declared: DeclaredReads): CommandLine {
   return analyse(script, declared, (analysis) => analysis.addScript(script, START));
 }
 
-/** What an argument list would run when it meets no shell. It looks at no file and never throws. */
+/** Works out what an argument list would run without a shell. It reads no files and never throws. */
 export function analyseArgv(argv: string[], declared: DeclaredReads): CommandLine {
   return analyse(argv.join(" "), declared, (analysis) => {
     if (argv.length === 0) markOpaque(analysis, "names no program");
@@ -28,13 +28,13 @@ function analyse(text: string, declared: DeclaredReads, run: (analysis: Analysis
     budget: 8 * MAX_BYTES,
     addScript: (script, folders) => addScript(analysis, script, folders),
   };
-  // Bash drops a NUL or stops at it, so it would run other words than those seen here.
+  // Bash drops a NUL character or stops at it, so it would run different words from those analysed here.
   if (text.includes("\0")) markOpaque(analysis, "does not parse");
   try {
     if (Buffer.byteLength(text) > MAX_BYTES) markOpaque(analysis, "is too long to analyse");
     else run(analysis);
   } catch {
-    // Also a stack overflow in the parser. The parts found so far stay, for rules that deny.
+    // This also catches a stack overflow in the parser. The parts found so far are kept, so `deny` rules still apply.
     markOpaque(analysis, "is too involved to analyse");
   }
   return analysis.line;

@@ -6,24 +6,26 @@ export interface Analysis {
   declared: DeclaredReads;
   /** How many levels of nesting are open. */
   depth: number;
-  /** How many more characters may be read. Nested scripts and wrapped commands are read again, and count again. */
+  /** How many more characters may be analysed. Nested scripts and wrapped commands count each time they are read. */
   budget: number;
-  /** Adds what a nested shell would run. */
+  /** Analyses a script that a nested shell would run, as in `sh -c`, and adds its parts to `line`. */
   addScript(script: string, folders: string[]): void;
 }
 
 const MAX_DEPTH = 100;
 
+/** Records that the line does more than run its programs, so that it cannot count as a read. */
 export function addDoubt({ line }: Analysis, reason: string): void {
   if (!line.doubts.includes(reason)) line.doubts.push(reason);
 }
 
+/** Records that the analysis cannot tell what the line would run. */
 export function markOpaque(analysis: Analysis, reason: string): void {
   analysis.line.opaque = true;
   addDoubt(analysis, reason);
 }
 
-/** Runs one level deeper, or throws if the line has gone too deep or cost too much. */
+/** Calls `run` one nesting level deeper. Throws if the depth limit or the budget is exceeded. */
 export function descend<T>(analysis: Analysis, cost: number, run: () => T): T {
   analysis.budget -= cost;
   if (++analysis.depth > MAX_DEPTH || analysis.budget < 0) throw new RangeError("Too involved.");

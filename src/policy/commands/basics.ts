@@ -2,12 +2,12 @@ import { type Classifier, EXECUTE, possibleFiles, read } from "./classification.
 import { type Grammar, grammar, list, mentions, parseAllowed, valuesOf } from "./options.js";
 import { mayBecomeOption, texts } from "./word.js";
 
-/** No option makes these write, run anything or show a file's content. */
+/** Programs that, whatever their options, never write, run another program or show a file's content. */
 const SHOW_NAMES = list(`
   ls pwd cd echo true false : sleep seq stat df which type basename dirname realpath readlink
   uname whoami id nproc tr`);
 
-/** No option makes these write or run anything. */
+/** Programs that may show a file's content but, whatever their options, never write or run another program. */
 const SHOW_CONTENT = list(`
   cat head tail wc cut nl cmp comm paste tac rev fold column od
   cksum md5sum sha1sum sha224sum sha256sum sha384sum sha512sum b2sum shasum`);
@@ -46,34 +46,37 @@ function readsPositionals(allowed: Grammar): Classifier {
   };
 }
 
-/** A second file is written. BSD's uniq takes whatever follows the first for that, options too. */
+/** uniq writes to its second file. BSD's uniq treats any word after the first file, even an option, as that file. */
 const uniq: Classifier = (args) => {
   const files = parseAllowed(args, UNIQ)?.positionals;
   return files?.every((file) => !file.glob && file === args.at(-1)) ? read(files) : EXECUTE;
 };
 
-/** An argument that is not a format sets the clock. */
+/** `date +%F` only prints. An argument without the `+` sets the clock. */
 const date: Classifier = (args) =>
   parseAllowed(args, DATE)?.positionals.every(({ text }) => text.startsWith("+")) ? read() : EXECUTE;
 
-/** tree takes a value from the next word even within a cluster, so getopt's reading of `-Lo 1 x` would miss `-o`. */
+/**
+ * In `tree -Lo 1 x`, both `-L` and `-o` take the following words, and `-o` writes a file. getopt would read the `o` as
+ * the value of `-L`, so look for `-o` separately.
+ */
 const tree: Classifier = (args) => (parseAllowed(args, TREE) && !mentions(args, "-o -R") ? read() : EXECUTE);
 
-/** Its complaints quote the file that it is given as a list of names. */
+/** With `--files0-from FILE`, du's error messages quote the content of FILE. */
 const du: Classifier = (args) => read(mentions(args, "--files0-from") ? possibleFiles(args) : []);
 
-/** Given folders, it prints the files in them. `-l` runs `pr`. */
+/** Given folders, diff prints the content of the files in them. `diff -l` runs the program `pr`. */
 const diff: Classifier = (args) =>
   mentions(args, "-l --paginate") ? EXECUTE : { ...read(possibleFiles(args)), searches: "everything" };
 
-/** Both `-v` and `%n` assign to a variable, which may be PATH. */
+/** Both `printf -v` and the `%n` format assign to a variable, which could be PATH. */
 const printf: Classifier = (args) => {
   const format = args[0]?.text === "--" ? args[1] : args[0];
   if (!format || format.glob || args[0]?.text.startsWith("-v")) return EXECUTE;
   return /%[-+ #'\d.*hjlLtz]*n/.test(format.text.replaceAll("%%", "")) ? EXECUTE : read();
 };
 
-/** `-v 'a[$(x)]'` evaluates the subscript, and so runs x. */
+/** `test -v 'a[$(x)]'` evaluates the subscript, and so runs `x`. */
 const test: Classifier = (args) =>
   args.some((word) => mayBecomeOption(word) || word.text === "-v" || word.text === "-R") ? EXECUTE : read();
 
@@ -86,7 +89,10 @@ const jq: Classifier = (args) => {
 
 const command: Classifier = ([first]) => (first?.text === "-v" || first?.text === "-V" ? read() : EXECUTE);
 
-/** Other options change what later commands mean, and without any it prints every variable. */
+/**
+ * Only `set -eux` and `set -o pipefail` are reads. Other options change what later commands mean, and a bare `set`
+ * prints every variable.
+ */
 const set: Classifier = (args) =>
   /^(-[eux]+|(-[eux]+ )?-[eux]*o pipefail)$/.test(texts(args).join(" ")) ? read() : EXECUTE;
 

@@ -4,13 +4,13 @@ import type { Word } from "./word.js";
 
 /** What a program does with its arguments. */
 export interface Classification extends Pick<CommandPart, "effect" | "searches" | "network" | "outside"> {
-  /** The files whose content it uses, where more is known than that any argument may be one. */
+  /** The files whose content the program uses. If absent, any argument may be such a file. */
   operands?: Word[];
-  /** Its arguments from the subcommand on, where options may come before that. */
+  /** The arguments from the subcommand on, without the options before it: `push` for `git -C a push`. */
   canonical?: string[];
-  /** The folders that it moves through before it starts. */
+  /** The folders that the program changes into before it starts, in order, as with `git -C`. */
   chdirs?: Word[];
-  /** Nothing is known against it, so a repository may declare it a read. */
+  /** The command is not recognised, so a repository may declare it to be read-only. */
   unfamiliar?: true;
 }
 
@@ -31,13 +31,13 @@ export function possibleFiles(args: Word[]): Word[] {
   const end = args.findIndex(({ text }) => text === "--");
   return args.flatMap((word, index) => {
     const whole = !isOption(word) || (end >= 0 && index > end) ? [word.text] : [];
-    // Also as in `--file=x`, `dd if=x`, `curl -d @x` and `-F field=@x`.
+    // A file may also be named inside a word, as in `--file=x`, `dd if=x`, `curl -d @x` and `-F field=@x`.
     const value = /^(?:[^=\s]*=@?|@)(.+)$/s.exec(word.text)?.slice(1) ?? [];
     return [...whole, ...value, ...attachedValues(word.text)].map((text) => ({ ...word, text }));
   });
 }
 
-/** In `-xf.env`, any of the letters may be the one that takes the rest as its value. */
+/** In `-xf.env`, any letter may be an option that takes the rest as its value. This gives `f.env` and `.env`. */
 function attachedValues(text: string): string[] {
   const letters = /^-([a-z]{1,8})/i.exec(text)?.[1] ?? "";
   return [...letters].map((_, index) => text.slice(index + 2).replace(/^@/, "")).filter(Boolean);

@@ -2,43 +2,43 @@ import type { Effect } from "../effects.js";
 
 /** A word that may name a file. */
 export interface Operand {
-  /** Without its quotes. A leading `~/` is kept. */
+  /** The word without its quotes. A leading `~/` is not expanded. */
   text: string;
-  /** The shell will expand it: it has an unquoted `*`, `?`, `[` or `{a,b}`. */
+  /** True if the shell will expand the word, because it has an unquoted `*`, `?`, `[` or `{a,b}`. */
   glob: boolean;
 }
 
 /** One program that a command line runs. */
 export interface CommandPart {
-  /** The program and its arguments, without quotes and without wrappers such as `timeout 5`. An expansion stays as written. */
+  /** The program and its arguments, without quotes or wrappers such as `timeout 5`. `$VAR` stays as written. */
   words: string[];
-  /** Whether `words` says all that decides what runs, so that a rule may allow it by them. */
+  /** True if `words` alone determine what runs. Only then may an `allow` rule match them. */
   plain: boolean;
-  /** Every spelling that a rule which asks or denies should catch, such as `git push` for `/usr/bin/git -C a push`. */
+  /** Other spellings for `ask` and `deny` rules to match, such as `git push` for `/usr/bin/git -C a push`. */
   spellings: string[][];
   effect: Effect;
-  /** The folders that it may run in, from where the command starts, after any `cd` or `git -C`. */
+  /** The folders that the program may run in after any `cd` or `git -C`, relative to where the command line starts. */
   folders: string[];
-  /** The files whose content it may print or use. For a read that shows only names, such as `ls`, none. */
+  /** The files whose content the program may print or use. Empty for a program that shows only names, such as `ls`. */
   operands: Operand[];
-  /** The files that its redirections write. */
+  /** The files that the program's redirections write to. */
   writes: Operand[];
-  /** Set where it reads the content of everything under its operands: all of it, or what ripgrep would by default. */
+  /** Set if the program searches the folders in `operands`: every file, or only those that ripgrep reads by default. */
   searches?: "everything" | "visible";
-  /** A read that asks a service, such as `gh pr view`. */
+  /** Set for a read that needs the network, such as `gh pr view`. */
   network?: true;
-  /** It cannot work in the sandbox, as it writes git's folder or acts on a service: `git commit`, `gh pr create`. */
+  /** Set if the program cannot work in the sandbox, as it writes to `.git` (`git commit`) or acts on a service. */
   outside?: true;
 }
 
 export interface CommandLine {
-  /** Also those inside substitutions, `sh -c`, `xargs` and `find -exec`. */
+  /** Every program that the line runs, including those inside substitutions, `sh -c`, `xargs` and `find -exec`. */
   parts: CommandPart[];
-  /** Why it is more than its parts, each completing "it …": "has a command substitution", "redirects into a file". */
+  /** What the line does besides running its parts. Each completes "a command that …", as in "redirects into a file". */
   doubts: string[];
-  /** What runs cannot be told: it does not parse, or a program's name is computed. */
+  /** True if what runs cannot be known, for example because the line does not parse or computes a program's name. */
   opaque: boolean;
 }
 
-/** By program, the leading arguments that a trusted repository says change nothing. */
+/** For each program, the leading arguments (such as `pr view`) that a trusted repository declares to be read-only. */
 export type DeclaredReads = Map<string, string[][]>;

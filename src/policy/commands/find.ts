@@ -29,7 +29,7 @@ export const find: Classifier = (args) => {
 
 export const fd: Classifier = (args) => (parseAllowed(args, FD) ? read() : EXECUTE);
 
-/** The commands after each of `runners`, which end at `;` or `{} +`. */
+/** The commands that follow options such as `-exec`. Each command ends at `;` or `{} +`. */
 export function commandsAfter(args: Word[], execOptions = EXEC_OPTIONS): Word[][] {
   const commands: Word[][] = [];
   let current: Word[] | undefined;

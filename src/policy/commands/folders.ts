@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import type { Word } from "./word.js";
 
-/** Where the shell may be after a command, by how that ended: a `cd` that fails leaves it where it was. */
+/** The folders that the shell may be in after a command, by exit status. A `cd` that fails does not change folder. */
 export interface FoldersAfter {
   succeeded: string[];
   failed: string[];
@@ -15,6 +15,7 @@ export function regardlessOfExit(folders: string[]): FoldersAfter {
   return { succeeded: folders, failed: folders };
 }
 
+/** Whether the target of a `cd` is known without running the shell. `$DIR`, a glob and `-` are not. */
 export function isKnowable({ computed, glob, text }: Word): boolean {
   return !computed && !glob && !text.startsWith("-");
 }
@@ -25,7 +26,7 @@ export function moveTo(folders: string[], target: string): string[] {
 }
 
 function normalise(path: string): string {
-  // `~/..` must not cancel out to the starting folder.
+  // Normalise only the part after `~`. Otherwise `~/..` would collapse to `.`, the starting folder.
   const normal = path.startsWith("~/") ? `~/${posix.normalize(`.${path.slice(1)}`)}` : posix.normalize(path);
   return normal.replace(/(?<=.)\/$/, "").replace(/^~\/\.$/, "~");
 }

@@ -3,7 +3,7 @@ import { type Classification, type Classifier, DESTRUCTIVE, OUTSIDE, PUBLISH, re
 import { grammar, has, list, mentions, parseArguments, valuesOf } from "./options.js";
 import { mayBecomeOption, texts, type Word } from "./word.js";
 
-/** By subject, the verbs that only show. Subjects whose listings hold secrets, such as `variable`, are left out. */
+/** The read-only verbs of each subject, as in `gh pr view`. Subjects that can show secrets (`variable`) are omitted. */
 const READS = new Map(
   Object.entries({
     pr: "view list diff checks status",
@@ -37,7 +37,7 @@ function classifyApi(args: Word[]): Classification {
   return fields || (method && method !== "GET" && method !== "HEAD") ? PUBLISH : OUTSIDE;
 }
 
-/** Not if it opens a browser, shows a token, or talks to a host that the line itself picks. */
+/** False if a read-only subcommand would open a browser, show a token, or contact a host that its arguments choose. */
 function onlyShows(subcommand: string, args: Word[]): boolean {
   const parsed = parseArguments(args, SHOWING);
   // For `run list`, -w names a workflow.
@@ -66,7 +66,7 @@ function classifySubcommand(subject: string, verb: string, args: Word[]): Classi
   return subject === "auth" ? OUTSIDE : { ...OUTSIDE, unfamiliar: true };
 }
 
-/** gh and glab. */
+/** Classifies a command of the GitHub CLI (`gh`) or the GitLab CLI (`glab`). */
 export const forge: Classifier = (args) => {
   const outer = parseArguments(args, REPOSITORY, true);
   const [subject, ...afterSubject] = outer.positionals;
@@ -74,7 +74,7 @@ export const forge: Classifier = (args) => {
   const [verb] = inner.positionals;
   const rest = subject?.text === "api" ? afterSubject : args.filter((word) => word !== subject && word !== verb);
   const classification = classifySubcommand(subject?.text ?? "", verb?.text ?? "", rest);
-  // An unknown option may take the supposed verb for its value, as in `gh pr --body view merge`.
+  // An unknown option may take what looks like the verb as its value: `gh pr --body view merge` merges.
   const unsure = outer.unknown || inner.unknown;
   const destroys = unsure && texts(args).some((text) => DESTROYING.includes(text));
   const doubted = classification.effect === "read" && unsure ? OUTSIDE : classification;

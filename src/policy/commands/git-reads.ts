@@ -3,13 +3,17 @@ import { gitGrep } from "./grep.js";
 import { grammar, has, list, mentions, parseAllowed } from "./options.js";
 import { mayBecomeOption, type Word } from "./word.js";
 
-/** Gives nothing for a form of the subcommand that is not a read. */
+/** Classifies the arguments of one git subcommand. Returns undefined if they do not make it a read. */
 type ReadForm = (args: Word[]) => Classification | undefined;
 
-/** These write a file or run another program. */
+/** Options that make a read-only subcommand write a file or run another program. */
 const SIDE_EFFECT_OPTIONS = "--output --ext-diff --textconv --filters --show-signature --remerge-diff --help";
-/** Options in their own right, though they begin like one of those. */
+/**
+ * `--text` and `--filter=` are real, harmless options, although they look like short forms of `--textconv` and
+ * `--filters`.
+ */
 const HARMLESS_LOOKALIKES = /^--(text$|filter=)/;
+/** Option values that have side effects too, such as the format `%G?`, which runs gpg to check a signature. */
 const SIDE_EFFECT_VALUES = /%G|%\(\*?signature|^(--diff-merges=)?remerge$|^--diff-merges=r$/;
 
 const FILTERS = `
@@ -19,7 +23,8 @@ const BRANCH = grammar(`${FILTERS} -a -r -v --all --remotes --verbose --show-cur
 const TAG = grammar(`${FILTERS} -n?`);
 
 function hasNoSideEffects(args: Word[]): boolean {
-  // `--` ends the options unless it is the value of one, as in `-S --`. Long ones that take a value are too many to list.
+  // `--` ends the options unless it is an option's value, as in `-S --`. Too many options take a value to list them, so
+  // assume that an option does unless it is known not to.
   const end = args.findIndex(({ text }, index) => text === "--" && !mayTakeValue(args[index - 1]?.text ?? ""));
   const options = (end < 0 ? args : args.slice(0, end)).filter(({ text }) => !HARMLESS_LOOKALIKES.test(text));
   return (
@@ -32,7 +37,10 @@ function mayTakeValue(text: string): boolean {
   return /^-[^=]*$/.test(text) && !/^(-p|-\d+|--(oneline|stat|cached|staged|name-only|name-status))$/.test(text);
 }
 
-/** Adds the path in `REV:path`, `:0:path`, `:(top)path` and `-L1,5:path`. Git expands a quoted glob itself. */
+/**
+ * Adds the paths inside words such as `REV:path`, `:0:path`, `:(top)path` and `-L1,5:path`. A quoted glob counts as a
+ * glob, because git expands it itself.
+ */
 export function gitFiles(words: Word[]): Word[] {
   return words.flatMap((word) => {
     const paths = [word.text.replace(/^[^:]*:(\([^)]*\))?/, ""), word.text.slice(word.text.lastIndexOf(":") + 1)];
@@ -44,14 +52,14 @@ export function gitFiles(words: Word[]): Word[] {
 const names: ReadForm = (args) => (hasNoSideEffects(args) ? read() : undefined);
 const content: ReadForm = (args) => (hasNoSideEffects(args) ? read(gitFiles(possibleFiles(args))) : undefined);
 
-/** With a path beyond the repository, it compares folders as `diff -r` does, untracked files too. */
+/** Given a path outside the repository, `git diff` compares folders like `diff -r`, including untracked files. */
 const diff: ReadForm = (args) => {
   const classification = content(args);
   const anywhere = args.some(({ text }) => /^(--no-index$|[/~]|\.\.(\/|$))/.test(text));
   return classification && anywhere ? { ...classification, searches: "everything" } : classification;
 };
 
-/** Here the namesakes are abbreviations. */
+/** For `git cat-file`, `--text` and `--filter` really are short for `--textconv` and `--filters`. */
 const catFile: ReadForm = (args) => (mentions(args, SIDE_EFFECT_OPTIONS) ? undefined : content(args));
 
 const grep: ReadForm = (args) => {
@@ -59,7 +67,9 @@ const grep: ReadForm = (args) => {
   return classification.operands && { ...classification, operands: gitFiles(classification.operands) };
 };
 
-/** A name creates a branch or a tag, unless an option makes it a pattern. */
+/**
+ * For `git branch` and `git tag`: a name creates a branch or tag, unless an option such as `--list` makes it a pattern.
+ */
 function listing(known: typeof BRANCH): ReadForm {
   return (args) => {
     const parsed = parseAllowed(args, known);
@@ -69,7 +79,7 @@ function listing(known: typeof BRANCH): ReadForm {
   };
 }
 
-/** By the first argument; "" stands for none. */
+/** Chooses a form by the first argument, as in `git stash list`. The key "" matches when there are no arguments. */
 function verbs(forms: Record<string, ReadForm>): ReadForm {
   const table = new Map(Object.entries(forms));
   return ([verb, ...rest]) => table.get(verb?.text ?? "")?.(rest);

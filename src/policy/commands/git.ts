@@ -12,12 +12,12 @@ import { GIT_READS, gitFiles } from "./git-reads.js";
 import { grammar, has, isOption, list, mentions, parseArguments, valuesOf } from "./options.js";
 import { texts, type Word } from "./word.js";
 
-/** These can make any subcommand run another program, or use another repository's settings. */
+/** Global options that can make any subcommand run another program, or use another repository's settings. */
 const REDIRECTING = "-c --config-env --git-dir --work-tree --namespace --attr-source";
 const GLOBAL = grammar(`
   -C= -P --no-pager --no-optional-locks --literal-pathspecs --no-replace-objects ${list(REDIRECTING).join("= ")}=`);
 
-/** These write git's folder or use the network, in every form that is not a read. */
+/** Subcommands that write to `.git` or use the network (unless used as a read), and so cannot work in the sandbox. */
 const NEEDS_OUTSIDE = list(`
   add am bisect branch checkout cherry-pick clone commit commit-tree fetch filter-branch gc init lfs ls-remote
   maintenance merge mv notes pack-refs prune pull read-tree rebase reflog remote repack replace rerere reset restore
@@ -26,7 +26,10 @@ const NEEDS_OUTSIDE = list(`
 
 const firstIs = (args: Word[], verbs: string) => list(verbs).includes(args.find((word) => !isOption(word))?.text ?? "");
 
-/** A lone name is taken for a branch unless it looks like a path: only the file system could tell. */
+/**
+ * Whether `git checkout` would discard changes. A single name is assumed to be a branch unless it looks like a path,
+ * because only the file system could tell.
+ */
 function checkoutDiscards(args: Word[]): boolean {
   const parsed = parseArguments(args, grammar("-b= -B= --orphan= --conflict="));
   const paths = args.slice(0, -1).some(({ text }) => text === "--") || parsed.positionals.length > 1;
@@ -35,7 +38,7 @@ function checkoutDiscards(args: Word[]): boolean {
   return forced || paths || (pathLike && !has(parsed, "-b -B --orphan"));
 }
 
-/** By subcommand, whether these arguments lose something for good. */
+/** For each subcommand, a test of whether its arguments would destroy something permanently. */
 const DISCARDS = new Map(
   Object.entries<(args: Word[]) => boolean>({
     push: (args) =>

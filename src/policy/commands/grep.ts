@@ -31,7 +31,10 @@ const SOURCE_EXTENSIONS = list(
 );
 const CURRENT_FOLDER = [literal(".")];
 
-/** The first positional is the pattern unless an option gives one. A glob there may expand to files as well. */
+/**
+ * The files that a search reads, or `otherwise` if it names none. The first positional is the pattern, unless `-e` or
+ * `-f` gives one. An unquoted glob as the pattern counts too, because the shell may expand it to files.
+ */
 function searched(parsed: Arguments, otherwise: Word[]): Word[] {
   const patterns = has(parsed, "-e -f --regexp --file") ? [] : parsed.positionals.slice(0, 1);
   const paths = parsed.positionals.slice(patterns.length);
@@ -46,7 +49,10 @@ export const grep: Classifier = (args) => {
   return recursive ? { ...read(searched(parsed, CURRENT_FOLDER)), searches: "everything" } : read(searched(parsed, []));
 };
 
-/** What a glob or a type selects is searched even if it is hidden, so only a choice of source files stays in sight. */
+/**
+ * Whether ripgrep may search hidden or ignored files. It searches any file that `--glob` or `--type` selects, even a
+ * hidden one, so only globs for source files count as safe.
+ */
 function reachesHidden(parsed: Arguments): boolean {
   const globs = valuesOf(parsed, "-g --glob --iglob").filter(({ text }) => !text.startsWith("!"));
   const extensions = globs.flatMap(({ text }) => /\.\{?([\w,]+)\}?$/.exec(text)?.[1]?.split(",") ?? [""]);

@@ -17,7 +17,7 @@ export function nestedScript(program: string, args: Word[]): Word | undefined {
   return has(parsed, "-c") ? parsed.positionals[0] : undefined;
 }
 
-/** The commands that a program runs with further arguments of its own finding. */
+/** The commands that `xargs`, `find -exec` or `fd -x` would run. Those programs add more arguments at run time. */
 export function nestedCommands(program: string, args: Word[]): Word[][] {
   if (program === "xargs") return [parseArguments(args, XARGS, true).positionals];
   if (program === "find") return commandsAfter(args);

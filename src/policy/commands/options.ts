@@ -1,22 +1,26 @@
 import { literal, mayBecomeOption, type Word } from "./word.js";
 
-/** By option, what follows it: nothing, a value (`=`), two values (`==`), or a value only when attached (`?`). */
+/**
+ * Maps each option to what follows it: nothing (""), a value ("="), two values ("=="), or a value only if it is
+ * attached ("?").
+ */
 export type Grammar = Map<string, string>;
 
 export interface Arguments {
   options: { name: string; values: Word[] }[];
   positionals: Word[];
-  /** It has an option that the grammar does not list. An abbreviation is one. */
+  /** True if an option is not in the grammar. An abbreviated option counts as unknown. */
   unknown: boolean;
-  /** A glob stands where the shell may make options of it, or move the words after it. */
+  /** True if the shell could expand a glob into options, or into several words that shift the later arguments. */
   hasUnsafeGlob: boolean;
 }
 
+/** Splits a whitespace-separated list of names. */
 export function list(names: string): string[] {
   return names.trim().split(/\s+/);
 }
 
-/** Reads a list such as `-a -n= --lines= --color?`. `-#` stands for a number, as in `grep -3`. */
+/** Builds a grammar from a list such as `-a -n= --lines= --color?`. `-#` stands for a number, as in `grep -3`. */
 export function grammar(options: string): Grammar {
   return new Map(list(options).map((option) => [option.replace(/[=?]+$/, ""), /[=?]*$/.exec(option)?.[0] ?? ""]));
 }
@@ -68,7 +72,7 @@ export function isOption({ text }: Word): boolean {
   return text.startsWith("-") && text !== "-";
 }
 
-/** The arguments, if every option is listed and the shell cannot add another. */
+/** Parses the arguments. Returns undefined if an option is unknown, or if a glob could expand into one. */
 export function parseAllowed(args: Word[], known: Grammar): Arguments | undefined {
   const parsed = parseArguments(args, known);
   return parsed.unknown || parsed.hasUnsafeGlob ? undefined : parsed;
@@ -84,7 +88,7 @@ export function valuesOf({ options }: Arguments, names: string): Word[] {
   return options.flatMap(({ name, values }) => (wanted.includes(name) ? values : []));
 }
 
-/** Whether a word may be one of these options, also abbreviated or in a cluster. It errs towards yes. */
+/** Whether any word may be one of the options in `names`, even abbreviated or in a cluster. If unsure, it says yes. */
 export function mentions(args: Word[], names: string): boolean {
   const wanted = list(names);
   return args.some(({ text }) => {

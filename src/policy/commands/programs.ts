@@ -28,7 +28,10 @@ const CLASSIFIERS = new Map<string, Classifier>(
   }),
 );
 
-/** Not yarn, pnpm, cargo, rustc or go: a file in the repository picks the program that answers for them. */
+/**
+ * Programs whose `--version` is a read. yarn, pnpm, cargo, rustc and go are omitted, because a file in the repository
+ * can choose which program they run.
+ */
 const PRINTS_VERSION = list(`
   node npm deno bun tsc python python3 pip pip3 uv ruby perl php java javac gcc g++ clang make cmake bash zsh git gh
   glab docker podman curl wget jq rg fd grep sed find tar sqlite3 psql toolcrib`);

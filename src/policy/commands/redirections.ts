@@ -20,7 +20,7 @@ export function addRedirection(analysis: Analysis, redirection: Redirection, par
 
   if (/^\/dev\/(tcp|udp)\//.test(target.text)) addDoubt(analysis, "opens a network connection");
   if (redirection.operator.startsWith("<")) {
-    // A brace range of one item is a single word, so a glob may spell /dev/tcp too.
+    // A brace range with one item, as in `/dev/tc{p..p}`, expands to one word, so a glob can spell /dev/tcp too.
     if (target.computed || target.glob) addDoubt(analysis, "redirects from a file that cannot be known");
     if (showsEnvironment(target)) addDoubt(analysis, "reads the environment");
     for (const part of parts) part.operands.push(...toOperands([target]));
@@ -41,6 +41,7 @@ function markComputed(parts: CommandPart[]): void {
   }
 }
 
+/** Changes a read into an `execute`. If it needed the network, it then has to run outside the sandbox. */
 function downgradeRead(part: CommandPart): void {
   if (part.effect !== "read") return;
   part.effect = "execute";

@@ -5,7 +5,7 @@ import type { CommandPart } from "./command.js";
 
 export const startsWith = (words: string[], leading: string[]) => leading.every((word, index) => words[index] === word);
 
-/** The options among `words`, each by itself: `-rf` is `-r` and `-f`. The commonest long ones count as their letters. */
+/** Lists the options in `words` one by one: `-rf` gives `-r` and `-f`. `--force` and the like become their letters. */
 function optionsIn(words: string[]): string[] {
   const short: Record<string, string> = {
     "--force": "-f",
@@ -21,7 +21,7 @@ function optionsIn(words: string[]): string[] {
   return options.map((option) => short[option] ?? option);
 }
 
-/** The same leading words, and the rule's options anywhere among the command's. */
+/** Whether a command starts with a rule's words. The rule's options may appear anywhere in the command. */
 function resembles(words: string[], leading: string[]): boolean {
   const others = (all: string[]) => all.filter((word) => !word.startsWith("-"));
   return (
@@ -31,7 +31,10 @@ function resembles(words: string[], leading: string[]): boolean {
   );
 }
 
-/** A rule's leading words match whatever follows them, so the `git push *` and `git push:*` of other tools mean the same. */
+/**
+ * The words of a rule's command. Rules match by prefix, so a trailing wildcard in the style of other tools (`git push
+ * *`, `git push:*`) is dropped.
+ */
 function leadingWords(command: string | string[]): string[] {
   const words = typeof command === "string" ? splitWords(command) : command;
   return words
@@ -39,12 +42,12 @@ function leadingWords(command: string | string[]): string[] {
     .filter(Boolean);
 }
 
-/** To allow, a rule must name the very words that run. To ask or deny, any spelling of them is enough. */
+/** An `allow` rule must match the exact words that run. An `ask` or `deny` rule matches any spelling of them. */
 export function ruleMatches({ command: written, decision }: Rule, part: CommandPart): boolean {
   if (!written) return true;
   const command = leadingWords(written);
   if (decision !== "allow") return [part.words, ...part.spellings].some((words) => resembles(words, command));
-  // Allowing `git push` is not allowing `git push --force`.
+  // A rule that allows `git push` does not allow `git push --force`: to allow a destructive command, it must be one.
   const coversEffect =
     part.effect !== "destructive" ||
     analyseArgv(command, new Map()).parts.some(({ effect }) => effect === "destructive");

@@ -21,13 +21,13 @@ const DOUBTS: Partial<Record<SyntaxNode["type"], string>> = {
   ExtendedGlob: "has an extended glob",
 };
 
-/** In `[[ ]]` these evaluate their operands as arithmetic, which can assign and run commands. */
+/** Operators of `[[ ]]` that evaluate their operands as arithmetic, which can assign variables and run commands. */
 const EVALUATING_TESTS = /^-(eq|ne|lt|le|gt|ge|v|R)$/;
 const SUBSTITUTION_COST = 1000;
 const LOOPS = new Set(["While", "For", "ArithmeticFor", "Select"]);
 
 export function addScript(analysis: Analysis, script: string, folders: string[]): void {
-  // The parser takes seconds over thousands of nested substitutions, so they are charged for before it starts.
+  // Thousands of nested substitutions take the parser seconds, so count them against the budget before parsing.
   const substitutions = script.match(/[$<>][({]/g)?.length ?? 0;
   descend(analysis, script.length + substitutions * SUBSTITUTION_COST, () => visit(analysis, parse(script), folders));
 }
@@ -71,7 +71,10 @@ function noteDoubts(analysis: Analysis, node: SyntaxNode): void {
   }
 }
 
-/** Any child may or may not run, so each may start wherever an earlier one ended. */
+/**
+ * Visits a node's children, and returns the folders that the shell may end in. Any child may or may not run, so each
+ * may start in any folder that an earlier one ended in.
+ */
 function visitChildren(analysis: Analysis, node: SyntaxNode, start: string[]): string[] {
   let folders = start;
   forEachChild(node, (child) => {
@@ -102,7 +105,7 @@ function visitCommand(analysis: Analysis, node: Command, folders: string[]): Fol
   if (!node.name && assignments.length > 0) addDoubt(analysis, "sets a variable");
   const after = redirecting(analysis, node.redirects, folders, () =>
     addCommand(analysis, {
-      // Redirections without a command act as they do on `:`, and need a part to be recorded on.
+      // A redirection with no command, such as `> file`, acts like `: > file`. It needs a part to be recorded on.
       words: node.name ? [node.name, ...node.args].map(toWord) : node.redirects.length > 0 ? [literal(":")] : [],
       folders,
       altered: !assignments.every(isHarmlessAssignment),
@@ -121,6 +124,7 @@ function toWord(item: Command["args"][number]): Word {
   return { ...value, text: `${item.name}=${value.text}` };
 }
 
+/** Calls `run`, and records the redirections on the parts that it adds. */
 function redirecting(
   analysis: Analysis,
   redirections: readonly Redirection[],
@@ -131,7 +135,8 @@ function redirecting(
   const start = parts.length;
   const after = run();
   if (redirections.length === 0) return after;
-  // The shell opens the files before any `cd` or `git -C` inside, so then they belong to a part that has not moved.
+  // The shell opens redirected files before any `cd` or `git -C` in the command takes effect. If every part has changed
+  // folder, add a `:` part in the original folder to carry the files.
   const unmoved = (part: (typeof parts)[number]) => part.folders.join("\0") === folders.join("\0");
   if (!parts.slice(start).some(unmoved) && redirections.some(namesFile)) {
     addCommand(analysis, { words: [literal(":")], folders, altered: false });

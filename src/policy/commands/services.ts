@@ -1,7 +1,9 @@
 import { type Classification, type Classifier, DESTRUCTIVE, PUBLISH, UNFAMILIAR } from "./classification.js";
 import { texts } from "./word.js";
 
-/** Words after which the subcommand is still to come: `docker image push`, `yarn npm publish`, `cargo +nightly publish`. */
+/**
+ * Words that come before the real subcommand, as in `docker image push`, `yarn npm publish`, `cargo +nightly publish`.
+ */
 const GROUPS = /^(image|manifest|compose|npm|\+.*)$/;
 
 function bySubcommand(classifications: Record<string, Classification>): Classifier {
@@ -11,7 +13,7 @@ function bySubcommand(classifications: Record<string, Classification>): Classifi
     for (const [index, word] of words.entries()) {
       const classification = table.get(word);
       if (classification) return { ...classification, canonical: words.slice(index) };
-      // Whether an option takes a value is not known, so the word after one may not be the subcommand yet.
+      // The word after an option may be that option's value, so keep looking for the subcommand.
       const mayBeValue = /^-[^=]*$/.test(words[index - 1] ?? "");
       if (!word.startsWith("-") && !mayBeValue && !GROUPS.test(word)) break;
     }

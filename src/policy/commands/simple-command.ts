@@ -9,19 +9,20 @@ import { classifyProgram } from "./programs.js";
 import { literal, texts, type Word } from "./word.js";
 import { unwrap } from "./wrappers.js";
 
+/** One program with its arguments, and the folders that it may start in. */
 export interface SimpleCommand {
   words: Word[];
   folders: string[];
-  /** Something beside the words decides what runs: a variable, sudo, or arguments that xargs adds. */
+  /** True if something besides `words` affects what runs, such as a variable, sudo, or arguments that xargs adds. */
   altered: boolean;
-  /** Its spellings with the wrappers that have been taken off. */
+  /** The spellings of the command before wrappers such as `timeout 5` were removed. */
   wrapped?: string[][];
 }
 
 const UNKNOWN_FOLDER = "changes to a folder that cannot be known";
 const MAX_FOLDERS = 32;
 
-/** Builtins that change what later commands mean. */
+/** Shell builtins that change what later commands mean, by the doubt to record for them. */
 const SHELL_CHANGING_BUILTINS = Object.entries({
   "sets a variable": list("export declare typeset local readonly unset let read readarray mapfile getopts"),
   "defines an alias": ["alias"],
@@ -31,7 +32,7 @@ const SHELL_CHANGING_BUILTINS = Object.entries({
   [UNKNOWN_FOLDER]: list("pushd popd"),
 });
 
-/** Adds the parts that one program and its arguments make. */
+/** Adds the parts for one command to the analysis, after removing any wrappers such as `timeout 5` or `env`. */
 export function addCommand(analysis: Analysis, simpleCommand: SimpleCommand): FoldersAfter {
   const cost = simpleCommand.words.reduce((sum, word) => sum + word.text.length + 1, 0);
   return descend(analysis, cost, () => {
@@ -44,7 +45,7 @@ export function addCommand(analysis: Analysis, simpleCommand: SimpleCommand): Fo
       altered: altered || !inner.transparent,
       wrapped: [...wrapped, ...spellingsOf(words)],
     });
-    // `command cd` moves the shell, and `env cd` does not.
+    // `command cd x` changes the shell's folder but `env cd x` does not, so keep both possibilities.
     return { succeeded: union(after.succeeded, folders), failed: folders };
   });
 }
@@ -61,7 +62,8 @@ function addProgram(analysis: Analysis, simpleCommand: SimpleCommand): FoldersAf
     if (builtins.includes(first.text)) addDoubt(analysis, reason);
 
   const script = nestedScript(program, args);
-  // Other shells parse differently, and other options load files, so those stay as a part of their own.
+  // A plain `bash -c SCRIPT` is judged by its script alone. Other shells parse differently and other options load
+  // files, so in those cases the shell also counts as a part.
   const onlyScript = plain && program === "bash" && args.length === 2 && args[0]?.text === "-c" && script !== undefined;
   if (!onlyScript) {
     const classification = classifyProgram(program, args, analysis.declared);
@@ -123,7 +125,7 @@ function spellingsOf(words: Word[]): string[][] {
   ];
 }
 
-/** `/proc/self/environ` is what `env` prints. */
+/** Whether an operand may be a file such as `/proc/self/environ`, which holds every environment variable. */
 export function showsEnvironment({ text, glob }: Operand): boolean {
   return /(^|\/)environ$/.test(text) || (glob && /(^|\/)proc\//.test(text));
 }

@@ -2,7 +2,7 @@ import type { Word as SyntaxWord, WordPart } from "unbash";
 import type { Operand } from "./command.js";
 
 export interface Word extends Operand {
-  /** Its value is known only when it runs, as with `$VAR`. */
+  /** True if the word's value is known only at run time, as with `$VAR`. */
   computed: boolean;
 }
 
@@ -26,13 +26,13 @@ export function readWord(word: SyntaxWord): Word {
 
 export function isComputed(part: WordPart): boolean {
   if (LITERALS.has(part.type)) return false;
-  // Braces expand first, so that `{$,}HOME` and `{~root,}` make expansions out of plain text.
+  // Braces expand first, so `{$,}HOME` and `{~root,}` turn plain text into a variable or a home folder.
   if (part.type === "BraceExpansion" && /[$`~'"\\]/.test(part.text)) return true;
   if (part.type !== "DoubleQuoted" && !GLOBS.has(part.type)) return true;
   return "parts" in part && (part.parts ?? []).some(isComputed);
 }
 
-/** Whether the shell may make an option of it, as it does of `*` beside a file named `--output=x`. */
+/** Whether the shell may expand a word into an option, as it does with `*` if a file is named `--output=x`. */
 export function mayBecomeOption({ text, glob }: Word): boolean {
   return glob && !/^(--[\w-]+=|[\w./~])/.test(text);
 }

@@ -6,7 +6,7 @@ interface Wrapper {
   options: Grammar;
   /** How many positionals come before the command. */
   skips?: number;
-  /** It changes more than timing, so its command is never a read. */
+  /** The wrapper changes how its command runs (as `sudo` does), so the command never counts as a read. */
   alters?: true;
 }
 
@@ -35,12 +35,12 @@ export function isHarmlessAssignment({ text, computed, glob }: Word): boolean {
 
 export interface Unwrapped {
   command: Word[];
-  /** Whether the command alone says what runs. */
+  /** True if the wrapper has no effect on what the command does. */
   transparent: boolean;
   chdirs: Word[];
 }
 
-/** The command that a wrapper such as `timeout 5` runs, if `words` are one. */
+/** If `words` start with a wrapper such as `timeout 5`, returns the command that the wrapper runs. */
 export function unwrap([program, ...args]: Word[]): Unwrapped | undefined {
   const name = posix.basename(program?.text ?? "");
   const wrapper = WRAPPERS.get(name);

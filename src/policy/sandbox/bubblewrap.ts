@@ -11,26 +11,27 @@ import { HOME_SECRETS } from "../secrets/secret-files.js";
 
 /** What a sandboxed process may do, beyond reading the machine and writing its temporary folder. */
 export interface Confinement {
-  /** The checkout and the package caches. */
+  /** Whether the process may write to the checkout and the package caches. */
   writable: boolean;
   network: boolean;
-  /** Whether it sees ~/.ssh and the like. */
+  /** Whether the process can read credentials in the home folder, such as ~/.ssh. */
   homeSecrets: boolean;
-  /** Secret files that it must not find, and those that a person has let it read. */
+  /** Secret files to hide from the process. */
   hidden?: string[];
+  /** Secret files that a person has allowed the process to read. */
   shown?: string[];
-  /** For git itself, when its hooks must run inside: objects, refs and the index, but not its configuration. */
+  /** Lets git write objects, refs and the index, but not its config. Used when git's hooks must run in the sandbox. */
   gitWritable?: boolean;
 }
 
 export interface SandboxPaths {
   checkout: Checkout;
   mainCheckout: string;
-  /** From the checkout's root. */
+  /** The governing paths, relative to the checkout's root. They are mounted read-only. */
   governing: string[];
-  /** The user's own additions. */
+  /** Extra writable paths, from the `[sandbox] writable` setting. */
   writable: string[];
-  /** Stands in for /tmp, where other programs keep their sockets. */
+  /** The folder to mount as /tmp. The real /tmp is hidden because other programs keep their sockets there. */
   temporary: string;
 }
 
@@ -60,14 +61,16 @@ const hide = (paths: string[]) =>
     statSync(path).isDirectory() ? ["--tmpfs", path] : ["--dev-bind", "/dev/null", path],
   );
 
-/** The folders directly under `parent` that hold something which must stay visible once `parent` is replaced. */
+/**
+ * The direct children of `parent` that contain a `needed` path, and so must be mounted again after `parent` is hidden.
+ */
 function keptUnder(parent: string, needed: string[]): string[] {
   return needed
     .filter((path) => path !== parent && isWithin(parent, path))
     .map((path) => join(parent, path.slice(parent.length).split("/")[1] ?? ""));
 }
 
-/** The arguments for bwrap, up to the command. Later mounts cover earlier ones, so the order is the policy. */
+/** The arguments for bwrap, without the command. Later mounts cover earlier ones, so their order matters. */
 export function bubblewrapArguments(
   { writable, network, homeSecrets, gitWritable, hidden = [], shown = [] }: Confinement,
   paths: SandboxPaths,
@@ -89,11 +92,12 @@ export function bubblewrapArguments(
   const governingInside = governing.filter((path) => existsSync(path) && isWithin(root, realpathSync(path)));
   return [
     ...["--die-with-parent", "--unshare-user-try", "--unshare-pid", "--unshare-ipc"],
-    // Root would keep its capabilities, and could mount everything writable again.
+    // Without this, the root user would keep its capabilities and could remount everything as writable.
     ...["--cap-drop", "ALL"],
     ...(network ? [] : ["--unshare-net"]),
     ...["--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"],
-    // A read-only socket can still be connected to, and Docker's or the session bus's is a way out.
+    // A socket accepts connections even on a read-only mount, and Docker's or D-Bus's would be a way out of the
+    // sandbox.
     ...hide(["/run", "/var/run", "/var/tmp"]),
     ...["--bind", paths.temporary, "/tmp", "--setenv", "TMPDIR", "/tmp"],
     ...mount("--ro-bind", [
@@ -107,13 +111,13 @@ export function bubblewrapArguments(
     ...mount("--ro-bind", [paths.mainCheckout, userSettingsFolder()]),
     ...hide([userStateFolder()]),
     ...mount(writable ? "--bind" : "--ro-bind", [root]),
-    // A folder that is a mount point cannot be renamed, and so cannot take a governing file away with it.
+    // A mount point cannot be renamed. This stops a process from moving a governing file by renaming its folder.
     ...(writable ? mount("--bind", governingParents) : []),
     ...mount("--ro-bind", governingInside),
     ...mount("--ro-bind", [join(root, ".git"), ...gitDirs]),
     ...(gitWritable ? [...mount("--bind", gitDirs.toReversed()), ...mount("--ro-bind", controls)] : []),
     ...hide(hidden),
-    // Where the checkout is the home folder, mounting it has uncovered these again.
+    // If the checkout is the home folder, mounting it has exposed toolcrib's own folders, so hide them again.
     ...hide([stateFolder, ...[userStateFolder(), userSettingsFolder()].filter((folder) => isWithin(root, folder))]),
   ];
 }

@@ -13,13 +13,14 @@ const TIMEOUT_MS = 10_000;
 
 export type SandboxState = { on: true; program: string } | { on: false; why: string; fix: string };
 
-/** Run inside: makes a write that must work, then tries a write and a connection that must not. */
+/** Runs in the sandbox. It makes a write that must succeed, then tries a write and a connection that must fail. */
 const PROBE_SCRIPT = `
   const [inside, outside, port] = process.argv.slice(1), { writeFileSync } = require("fs");
   writeFileSync(inside, "");
   try { writeFileSync(outside, ""); } catch {}
   require("net").connect(Number(port), "127.0.0.1").on("connect", () => process.exit(3)).on("error", () => process.exit(0));`;
 
+/** Runs `PROBE_SCRIPT` under bubblewrap. Returns what went wrong, or undefined if the sandbox works. */
 async function runProbe(program: string, folder: string): Promise<string | undefined> {
   const [root = "", main = "", temporary = ""] = ["checkout", "main", "tmp"].map((name) => join(folder, name));
   for (const path of [root, main, temporary]) mkdirSync(path);
@@ -50,7 +51,7 @@ async function runProbe(program: string, folder: string): Promise<string | undef
   }
 }
 
-/** The sandbox counts as on only once it has been seen, on this machine, to block a write and a connection. */
+/** Tests the sandbox. It counts as on only after it has blocked a write and a connection on this machine. */
 export async function probeSandbox(): Promise<SandboxState> {
   const off = (why: string, fix: string): SandboxState => ({ on: false, why, fix });
   if (process.platform !== "linux")
@@ -66,6 +67,6 @@ export async function probeSandbox(): Promise<SandboxState> {
   return off(`bubblewrap failed its probe (${fault})`, fix);
 }
 
-/** The error for something that may only run in the sandbox, on a machine where that is off. */
+/** The error for a call that must run in the sandbox, on a machine where the sandbox is off. */
 export const sandboxIsOff = ({ why, fix }: Extract<SandboxState, { on: false }>): ToolError =>
   unavailable(`This must run in the sandbox, which is off: ${why}.`, fix);

@@ -12,10 +12,13 @@ import { isTrusted } from "../trust.js";
 import { bubblewrapArguments, type Confinement, type SandboxPaths } from "./bubblewrap.js";
 import { probeSandbox, type SandboxState, sandboxIsOff } from "./probe.js";
 
-/** How to run the repository's code outside any call, to describe a tool or check a login: confined only where that is required. */
+/**
+ * Says how to launch the repository's code before any call is allowed, such as to describe a tool or check a login.
+ * Resolves to undefined (no sandbox) unless `[sandbox] mode` is "required".
+ */
 export type Inspection = (root: string, options?: { network?: boolean }) => Promise<Launch | undefined>;
 
-/** The sandbox of one portal: probed on first use, and with one temporary folder for all of its commands. */
+/** The sandbox of one portal. It is probed on first use, and all of its commands share one temporary folder. */
 export class Sandbox {
   readonly #probe = lazy(probeSandbox);
   #temporary: string | undefined;
@@ -36,7 +39,7 @@ export class Sandbox {
     const state = await this.state(settings);
     if (!state.on) throw sandboxIsOff(state);
     this.#temporary ??= mkdtempSync(join(tmpdir(), "toolcrib-sandbox-"));
-    // On a new machine no cache is there yet, and inside nobody could make one.
+    // On a new machine these cache folders do not exist yet, and a sandboxed process could not create them.
     if (confinement.writable)
       for (const cache of [".cache", ".npm"]) await mkdir(join(homedir(), cache)).catch(() => {});
     const allPaths = {
@@ -62,7 +65,7 @@ export class Sandbox {
     try {
       if (this.#temporary) rmSync(this.#temporary, { recursive: true, force: true });
     } catch {
-      // A command left something read-only there. The system clears its temporary folder in time.
+      // A command left a read-only file in the folder. The operating system will clear it eventually.
     }
   }
 }

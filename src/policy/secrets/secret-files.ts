@@ -53,7 +53,7 @@ const CREDENTIALS = [
   ".git-credentials",
 ];
 
-/** In a project these are ordinary settings. */
+/** Files that hold credentials in the home folder, but are ordinary settings inside a project. */
 const HOME_ONLY_SECRETS = [
   ".npmrc",
   ".yarnrc.yml",
@@ -68,9 +68,10 @@ export const HOME_SECRETS = [...CREDENTIALS, ...HOME_ONLY_SECRETS];
 
 const matchesSecretGlob = picomatch(`{${SECRET_GLOBS.join(",")}}`, { dot: true, flags: "is" });
 const SYSTEM_SECRETS = /^\/proc\/.*\/environ$|^\/etc\/g?shadow$/i;
+/** Names that look secret but are not, such as `.env.example`, `id_rsa.pub` and `app.env.ts`. */
 const HARMLESS = /[./](example|sample|template|dist|defaults|schema|pub)(\.env)?$|\.env\.(d\.)?[cm]?[jt]s$/i;
 
-/** Whether a path, absolute or from a checkout's root, names a well-known secret file. */
+/** Whether `path` (absolute, or relative to a checkout's root) names a well-known secret file. */
 export function isSecretFile(path: string): boolean {
   const plain = path.replaceAll("\\", "/");
   if (isAbsolute(path) && HOME_ONLY_SECRETS.some((file) => path === join(homedir(), file))) return true;
@@ -82,7 +83,7 @@ export function isSecretFile(path: string): boolean {
   return isSecret && !HARMLESS.test(`/${plain}`);
 }
 
-/** A diff without the content of any secret file in it. That the file changed still shows. */
+/** Removes the content of secret files from a diff. Each keeps its header, so the diff still shows that it changed. */
 export function withoutSecretDiffs(diff: string): string {
   return diff
     .split(/^(?=diff --(?:git|cc) )/m)

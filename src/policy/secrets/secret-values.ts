@@ -2,7 +2,9 @@ import { maskSecrets } from "./secrets.js";
 
 /** The secret values that one call or one request knows of, and must keep out of its result and its trace. */
 export class SecretValues {
-  /** Longest first: masking a secret that is the start of a longer one would leave the rest of that one showing. */
+  /**
+   * Sorted longest first. If one secret is a prefix of another, masking it first would leave the other's end visible.
+   */
   values: string[] = [];
 
   readonly add = (secrets: string[]): void => {

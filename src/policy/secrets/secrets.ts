@@ -1,6 +1,6 @@
 import { ToolError } from "../../base/errors.js";
 
-/** In two pieces, so that this file can itself be edited through the portal. */
+/** The text that replaces a secret. It is written in two pieces because the portal refuses edits that contain it. */
 const MASK = "[masked by ".concat("toolcrib]");
 
 export const countMasks = (text: string): number => text.split(MASK).length - 1;
@@ -30,7 +30,8 @@ const TOKEN_SHAPES = new RegExp(
   "g",
 );
 
-// No mask may swallow a line or a shell's operator: it would hide that from the person who reads a preview.
+// These patterns never match a line break or a shell operator: masking one would hide part of a command from the person
+// who reads the preview.
 const URL_PASSWORD = /(:\/\/[^\s:/@]{0,100}:)[^\s/@$;&|<>()`'"]{3,200}(?=@)/g;
 const PASSWORD_OPTION = /(--(?:password|token|secret|api-key)[= ])\w[\w.+/=-]{5,}/g;
 export const PRIVATE_KEY_START = /-----BEGIN [A-Z ]{0,30}PRIVATE KEY(?: BLOCK)?-----/;
@@ -42,11 +43,14 @@ const NAMED_VALUE = new RegExp(
   "gi",
 );
 
-/** A webhook's address is its credential. Any other address, and a path, only says where one is. */
+/** Whether a value is only a path or URL, and so not a credential. A webhook's https URL is itself the credential. */
 const isPathOrUrl = (name: string, value: string): boolean =>
   /^(\/\S*\/|~|https?:[^@]*$)/.test(value) && !(/webhook/i.test(name) && value.startsWith("https:"));
 
-/** The values in `env` that are `named`, or that their names mark as credentials. Paths and flags under such names are not. */
+/**
+ * The secrets in `env`, longest first: the values of the variables in `named`, and of those whose names suggest a
+ * credential. For the latter, paths, URLs and short values such as "true" are skipped.
+ */
 export function secretsIn(env: NodeJS.ProcessEnv, named: string[] = []): string[] {
   return Object.entries(env)
     .flatMap(([name, value = ""]) =>
@@ -66,7 +70,7 @@ export function maskSecrets(text: string, secrets: string[]): string {
   return masked.includes("://") ? masked.replace(URL_PASSWORD, `$1${MASK}`) : masked;
 }
 
-/** The same for a stream that arrives in whole lines, where a secret of several lines comes in pieces. */
+/** Like `maskSecrets`, for output that arrives a few lines at a time, so that a multi-line secret comes in pieces. */
 export function maskingLines(secrets: string[]): (lines: string) => string {
   const pieces = secrets.flatMap((secret) =>
     secret.split(/\r?\n/).filter((line) => line === secret || line.length >= SHORTEST_SECRET),
@@ -75,34 +79,39 @@ export function maskingLines(secrets: string[]): (lines: string) => string {
   return (lines) => {
     const earlier = unfinishedKey;
     const text = unfinishedKey + lines;
+    // If a private key is still open, carry its BEGIN line over to the next chunk so that the rest is masked too.
     const start = PRIVATE_KEY_START.exec(text.slice(text.lastIndexOf("-----END ") + 1))?.[0];
     unfinishedKey = start ? `${start}\n` : "";
     return maskSecrets(text, pieces).replace(earlier && /^.*\n/, "");
   };
 }
 
-/** For what is stored: also hides any value that follows a name such as `password`, at the risk of hiding too much. */
+/** Masks text that will be stored. It also hides any value after a name such as `password`, so it may hide too much. */
 export function maskBroadly(text: string, field: string, secrets: string[]): string {
   if (SECRET_WORDS.test(field)) return MASK;
   const masked = maskSecrets(text, secrets).replace(NAMED_VALUE, `$1${MASK}`);
-  // An address may be given without its scheme.
+  // A URL may lack its scheme, as in `user:password@host`.
   return field === "url" ? masked.replace(/^([^\s:/@]*:)[^\s/@]+(?=@)/, `$1${MASK}`) : masked;
 }
 
+/** The error for input that contains the mask text, which the model has probably copied from a masked result. */
 export function maskRefusal(target: string): ToolError {
   const message = `That would put ${MASK} into ${target}, in place of a secret that was hidden from you.`;
   const next = "Take the text from fs.read, which shows files as they are, or leave that part alone.";
   return new ToolError("VALIDATION_ERROR", message, { next });
 }
 
-/** For a preview: also hides a plain value after an option such as `--password`. */
+/** Masks the text of a preview. It also hides the value after an option such as `--password`. */
 export const maskPreview = (text: string, secrets: string[]): string =>
   maskSecrets(text, secrets).replace(PASSWORD_OPTION, `$1${MASK}`);
 
-/** A shorter secret may be an ordinary word, such as a development database's password. */
+/** `containsSecret` ignores shorter secrets, which may be ordinary words, such as a dev database's password. */
 const MIN_DISTINCTIVE_LENGTH = 12;
 
-/** Looks at each text by itself, keys too: JSON's escapes would hide a token at the start of a line, or a value with a quote. */
+/**
+ * Whether any string in `value`, including its keys, contains a secret. Strings are checked one by one because JSON
+ * escapes would hide a token at the start of a line, or a secret with a quote in it.
+ */
 export function containsSecret(value: unknown, secrets: string[]): boolean {
   if (typeof value === "object" && value !== null)
     return Object.entries(value).some((field) => field.some((part) => containsSecret(part, secrets)));

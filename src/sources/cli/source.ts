@@ -7,7 +7,7 @@ const runner: Runner<CliBinding> = {
   load: async ({ binding }) => (await import("./tools.js")).loadCli(binding),
 };
 
-/** The programs that `agent-tools.yaml` names, as `cli.ID`. */
+/** The programs that `agent-tools.yaml` lists, as tools named `cli.ID`. */
 export const cliSource: Source<Required<SourceConfig>> = {
   kind: "cli",
   byDefault: { path: "agent-tools.yaml" },

@@ -15,7 +15,7 @@ const INPUT = {
   properties: { ...propertiesOf(ARGUMENTS_INPUT), sandbox: { type: "boolean", description: "As in shell.run." } },
 };
 
-/** Every CLI that is declared, installed or not: the manifest says nothing about this machine. */
+/** Reads every declared CLI, installed or not, because a manifest must not depend on the machine. */
 export async function readCliTools(root: string, file: string): Promise<ReadResult> {
   const fingerprints = fingerprintsOf(root, [file]);
   const problems: Problem[] = [];
@@ -41,11 +41,11 @@ export async function readCliTools(root: string, file: string): Promise<ReadResu
   return { tools, problems, fingerprints };
 }
 
-/** A CLI's arguments are the caller's, so policy judges it like any other command. */
+/** The caller chooses a CLI's arguments, so policy assesses the call like any other command. */
 export function loadCli({ command: program }: CliBinding): LoadedTool {
   const isDefault = DEFAULT_TOOLS.some(({ command }) => command === program);
   return {
-    // Forbidding a command would mean little if it could still be run this way.
+    // Otherwise a command that is denied for `shell.run` could still be run through this tool.
     traits: { obeysCommandRulesOf: ["shell.run"] },
     bind({ args, sandbox }) {
       const words = listOf(args).map(String);

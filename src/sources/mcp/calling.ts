@@ -13,20 +13,22 @@ import { type BinarySink, dataOf, promptData, toolData } from "./results.js";
 import type { ServerConfig } from "./server-config.js";
 import type { ServerTool } from "./server-record.js";
 
-/** One call's way to its server. */
+/** Everything that one call needs in order to reach its MCP server. */
 export interface Route {
   pool: Pool;
   config: ServerConfig;
   checkout: ServerCheckout;
   signal: AbortSignal;
-  /** Adds to what the call masks. */
+  /** Adds secrets to the values that are masked in the call's result. */
   hide(secrets: string[]): void;
 }
 
-/** One crash fails every call that is under way, and is one failure for the back-off. */
+/**
+ * The connections whose crash has been reported. A crash fails every running call, but counts once for the back-off.
+ */
 const countedCrashes = new WeakSet<Connection>();
 
-/** A failure of the server as a whole, said of it by name. */
+/** Rewords an error such as "it needs a login" to say which server is unavailable. */
 export function ofServer({ name }: ServerConfig, { code, message, next }: ToolError): ToolError {
   const sentence = message.includes("\n") || message.endsWith(".") ? message : `${message}.`;
   return new ToolError(code, `The MCP server ${name} is unavailable: ${sentence}`, { next });
@@ -44,7 +46,7 @@ function toReplyError(error: unknown, { name }: ServerConfig): ToolError {
   return new ToolError("UPSTREAM_ERROR", message, { next: "Mend what it reports, or tell the user.", data });
 }
 
-/** Sends a request. It goes a second time, on a new connection, only where it never ran or is `repeatable`. */
+/** Sends a request. If the connection fails, it retries once, but only if the request never ran or is `repeatable`. */
 export async function send<T>(
   route: Route,
   repeatable: boolean,
@@ -75,7 +77,7 @@ export async function send<T>(
       const failure = new ToolError("UPSTREAM_ERROR", connection.explain(error), { next: "" });
       if (connection.closed && !countedCrashes.has(connection)) pool.report(config, checkout, failure);
       if (connection.closed) countedCrashes.add(connection);
-      // Over HTTP one broken request says nothing of the others that are under way.
+      // Keep an open connection after a lost reply: over HTTP, the other requests on it may still succeed.
       if (connection.closed || delivery === "unsent") pool.retire(connection);
       if (attempt === 1 && (delivery === "unsent" || repeatable)) continue;
       const failed = (how: string, next: string) =>
@@ -115,7 +117,7 @@ async function requestData(
   }
 }
 
-/** The data of one call, by the server's own definition of the tool. */
+/** Makes one call and returns its data. `entry` must be the server's current definition of the tool. */
 export async function callOn(
   connection: Connection,
   entry: ServerTool,

@@ -6,7 +6,7 @@ import { type ServerTool, serverTool, type ToolDefinition } from "./server-recor
 
 const MAX_FAULTS = 5;
 
-/** What a server offers, as it says it. */
+/** A server's tools, capabilities and instructions, as the server sent them. */
 export interface ServerListing {
   tools: unknown[];
   capabilities: JsonObject;
@@ -20,7 +20,9 @@ const object = (properties: JsonObject, required: string[] = []) => ({
   additionalProperties: false,
 });
 
-/** What a server has besides tools, as tools: by the end of their names. */
+/**
+ * A server's resources and prompts are offered as extra tools. Each key ends a tool's name, as in `docs.prompts.get`.
+ */
 const REQUESTS = {
   "resources.list": { needs: "resources", does: "List the resources, and the templates for more,", input: object({}) },
   "resources.read": {
@@ -54,7 +56,10 @@ function faultIn(schema: unknown): string | undefined {
   }
 }
 
-/** A server's offer as manifest entries. A tool whose schema is faulty can still be called, and its server checks the input. */
+/**
+ * Turns a server's listing into manifest entries. A tool with a faulty schema is kept, and only its server checks its
+ * input.
+ */
 export function entriesOf(
   server: string,
   { tools, capabilities, instructions }: ServerListing,
@@ -99,7 +104,10 @@ export function entriesOf(
   return { entries: [...entries.values()], faults: [...faults].slice(0, MAX_FAULTS) };
 }
 
-/** A definition with its prose changed. Names stay, and a constraint that would change is left to the server to check. */
+/**
+ * Applies `change` to the text in a tool definition, but not to names. An `enum`, `const` or `pattern` that would
+ * change is dropped instead, and is left for the server to check.
+ */
 export function mapProse(value: unknown, change: (text: string) => string): unknown {
   if (typeof value === "string") return change(value);
   if (Array.isArray(value)) return value.map((item) => mapProse(item, change));

@@ -15,7 +15,7 @@ import { importedSecrets } from "./connection/credentials.js";
 import { expand } from "./placeholders.js";
 import { isPerTask, type ServerConfig } from "./server-config.js";
 
-/** What programs need in order to run and to reach the network at all. */
+/** The only variables that a server inherits: those that programs need in order to run and to reach the network. */
 const BASIC_VARIABLES =
   /^(PATH|HOME|USER|LOGNAME|SHELL|LANG|LC_\w+|TZ|TMPDIR|XDG_\w+_(HOME|DIR)|(HTTPS?|NO)_PROXY|NODE_EXTRA_CA_CERTS|SSL_CERT_(FILE|DIR)|APPDATA|LOCALAPPDATA|USERPROFILE|SYSTEM(ROOT|DRIVE)|PROGRAMFILES|PATHEXT|COMSPEC|TE?MP)$/i;
 const SCRIPT = /^[^-].*\.([cm]?[jt]s|py|rb|sh|jar)$/;
@@ -26,6 +26,7 @@ export interface ServerCheckout {
   variables: NodeJS.ProcessEnv;
 }
 
+/** A per-task server works in the call's checkout. A shared server always works in the main checkout. */
 export const checkoutFor = (config: ServerConfig, { main }: Repository, checkout: ServerCheckout): ServerCheckout =>
   isPerTask(config) ? checkout : { root: main, variables: {} };
 
@@ -41,10 +42,10 @@ export interface Address {
   oauth: Record<string, string>;
 }
 
-/** A server's entry with its placeholders filled. `secrets` are the values in it that no result may show. */
+/** A server's config with its placeholders filled in. `secrets` lists the values in it that results must not show. */
 export type Endpoint = (Program | Address) & { secrets: string[] };
 
-/** A value that is only an optional variable, and comes to nothing, is left out. */
+/** Maps the values of `map`. Drops a value that becomes empty, such as `${TOKEN:-}` if TOKEN is not set. */
 const mapValues = (map: Record<string, string> = {}, change: (value: string, key: string) => string) =>
   Object.fromEntries(
     Object.entries(map).flatMap(([key, value]) => {
@@ -54,12 +55,13 @@ const mapValues = (map: Record<string, string> = {}, change: (value: string, key
   );
 
 function programOf(words: string[], cwd: string, env: NodeJS.ProcessEnv, inMain: (path: string) => string): string[] {
+  // A config written for Windows may start with `cmd /c`, which is dropped on other systems.
   const needlessShell =
     process.platform !== "win32" && /^cmd(\.exe)?$/i.test(words[0] ?? "") && /^\/c$/i.test(words[1] ?? "");
   const [command = "", ...args] = needlessShell
     ? words.slice(2).flatMap((word, _index, all) => (all.length > 1 ? word : word.split(/\s+/)))
     : words;
-  // What is built or installed, and so is in no worktree yet, is taken from the main checkout.
+  // A new worktree has no installed packages or build output yet, so fall back to the main checkout's files.
   const local = `./node_modules/.bin/${command}`;
   const places = command.includes("/") ? [command, inMain(command)] : [command, local, inMain(local)];
   const program = places.map((place) => which(place, { cwd, env })).find(Boolean);
@@ -73,7 +75,7 @@ function programOf(words: string[], cwd: string, env: NodeJS.ProcessEnv, inMain:
 function addressOf(url: string, headers: Record<string, string>): URL {
   const parsed = webUrl(url);
   if (!parsed) throw unavailable("its url is no http or https address", `mend it in ${CONFIG_FILE}`);
-  // fetch refuses an address with a password in it.
+  // fetch refuses a URL with a password in it, so move the credentials to a header.
   if (parsed.username)
     headers.Authorization = `Basic ${Buffer.from(decode(`${parsed.username}:${parsed.password}`)).toString("base64")}`;
   const broken = Object.entries(headers).find(([name, value]) => /[^\w-]/.test(name) || /[^\t -\xff]/.test(value));
@@ -85,7 +87,10 @@ function addressOf(url: string, headers: Record<string, string>): URL {
   return Object.assign(parsed, { username: "", password: "" });
 }
 
-/** Throws `UNAVAILABLE` with what is missing. No placeholder is ever passed on, and no value is named. */
+/**
+ * Fills in a server's placeholders. If one has no value, this throws `UNAVAILABLE` rather than pass it on unfilled. The
+ * error names what is missing, and never shows a variable's value.
+ */
 export function endpointOf(
   config: ServerConfig,
   repository: Repository,

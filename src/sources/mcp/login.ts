@@ -10,7 +10,7 @@ import { describeFailure } from "./connection/failures.js";
 import { fetchWithTimeout, type Login, loginFile, providerOf } from "./connection/oauth.js";
 import type { Address } from "./endpoint.js";
 
-/** What the server says of its authorization server, when it is asked without a token. */
+/** Sends a request without a token, and returns the `WWW-Authenticate` parameters that say where to log in. */
 async function challengeOf({ url, headers }: Address) {
   const ask = (init: RequestInit) =>
     fetchWithTimeout(url, {
@@ -42,7 +42,7 @@ async function awaitRedirect(port: number, state: string) {
   return { url: `http://127.0.0.1:${boundPort(server)}/callback`, answer, close };
 }
 
-/** The authorization code flow, with PKCE. An earlier login stays until this one has succeeded. */
+/** Logs in with OAuth's authorization code flow and PKCE. An earlier login is replaced only if this one succeeds. */
 export async function logIn(address: Address, show: (url: URL) => void, signal: AbortSignal): Promise<void> {
   const { clientId, clientSecret, scope, port = 0 } = address.oauth;
   const state = randomHex();

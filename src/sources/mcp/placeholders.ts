@@ -1,6 +1,6 @@
 import { basename } from "node:path";
 
-/** `${NAME}` and opencode's `{env:NAME}` and `{file:PATH}`, or a bare `$NAME`. */
+/** Matches `${NAME}`, a bare `$NAME`, and OpenCode's `{env:NAME}` and `{file:PATH}`. */
 const PLACEHOLDER = /\$\{([^{}]*)\}|\{((?:env|file):[^{}]*)\}|\$([A-Z_][A-Z\d_]*)\b/g;
 const VARIABLE = /^(?:env:)?([A-Za-z_]\w*)(?::?-(.*))?$/s;
 const WORKSPACE_NAMES = /^workspace(Folder|Root)?$|^CLAUDE_PROJECT_DIR$/;
@@ -11,7 +11,7 @@ export interface Expansion {
   used: Record<string, string>;
   /** Variables that have neither a value nor a default. */
   unset: string[];
-  /** Placeholders that only some host can fill, such as `${input:key}`. */
+  /** Placeholders that only a particular host can fill, such as VS Code's `${input:key}`. */
   unknown: string[];
 }
 
@@ -21,7 +21,10 @@ export interface Values {
   variable(name: string): string | undefined;
 }
 
-/** Fills `template` in one pass. A bare `$NAME` may be a shell's, so it is filled only where `bare`, and if it is set. */
+/**
+ * Fills `template` in one pass. A bare `$NAME` may be meant for a shell, so it is filled only if `bare` is true and the
+ * variable is set.
+ */
 export function expand(template: string, { workspace, home, variable }: Values, { bare = true } = {}): Expansion {
   const found: Expansion = { text: "", used: {}, unset: [], unknown: [] };
   const fill = (whole: string, braced?: string, prefixed?: string, plain?: string) => {
@@ -48,7 +51,9 @@ export function variablesIn(template: string): string[] {
   return [...names];
 }
 
-/** `template` with `change` applied to what is written out in it: the text between placeholders, and their defaults. */
+/**
+ * Applies `change` to the literal text of `template`: the text between placeholders, and the placeholders' defaults.
+ */
 export function mapLiterals(template: string, change: (literal: string) => string): string {
   return template
     .split(/(\$\{[^{}]*\}|\{(?:env|file):[^{}]*\})/)

@@ -14,33 +14,34 @@ import { recordFile, updateServerRecord } from "./server-record.js";
 
 const IDLE_SECONDS = 600;
 const SWEEP_MS = 500;
-/** The pause before each start that follows a failure. A call waits through a short one, and fails at once during a long one. */
+/** The delay before restarting a server, by the number of consecutive failures. */
 const BACK_OFF_MS = [0, 250, 1000, 2000, 5000, 15_000, 60_000];
+/** A call waits for a back-off of up to this long. During a longer back-off, it fails immediately. */
 const MAX_WAIT_MS = 1000;
 
 interface Slot {
   root: string;
   connection: Connection;
   opened: Promise<void>;
-  /** The calls that are using it. A listing in the background is none. */
+  /** How many calls are using the connection. A background listing does not count. */
   users: number;
   usedAt: number;
   starting: boolean;
 }
 
 export interface PoolOptions {
-  /** The most processes at once. */
+  /** The maximum number of server processes at once. */
   limit(): Promise<number>;
-  /** How to start one in the sandbox, where that is required. */
+  /** How to launch a server in the sandbox. Undefined unless the settings require the sandbox. */
   confine(root: string): Promise<Launch | undefined>;
 }
 
-/** The MCP servers of one portal: started when they are needed, and stopped when they are not. */
+/** The MCP servers of one portal. Each is started when it is first needed, and stopped when it is idle. */
 export class Pool {
   readonly #slots = new Map<string, Slot>();
   readonly #configKeys = new WeakMap<ServerConfig, string>();
   readonly #failures = new Map<string, { count: number; at: number; error: ToolError }>();
-  /** Processes on their way out, which still count. */
+  /** Servers that are still shutting down. They count towards the process limit. */
   readonly #stopping = new Set<Promise<void>>();
   readonly #sweeper = setInterval(() => this.#sweep(), SWEEP_MS).unref();
   readonly #closing = new AbortController();
@@ -80,7 +81,9 @@ export class Pool {
     }
   }
 
-  /** Whether there is room for one more process. For a call, the one that has been idle longest makes way. */
+  /**
+   * Whether another process may start. If not, and a call is waiting, this stops the server that has been idle longest.
+   */
   #hasRoom(limit: number, forCall: boolean): boolean {
     const processes = [...this.#slots].filter(([, { connection }]) => connection.isProcess && !connection.closed);
     if (processes.length + this.#stopping.size < limit) return true;
@@ -112,9 +115,10 @@ export class Pool {
     const connection = new Connection(config, endpoint, this.repository, checkout.root);
     const opened = connection.open(launch).catch((fault: unknown) => {
       const error = toToolError(fault);
-      // One that was made to leave has not failed; and what a login mends must work as soon as that is done.
+      // A server that the pool stopped on purpose has not failed.
       if (this.#slots.get(key)?.connection !== connection) throw error;
       this.#slots.delete(key);
+      // `UNAVAILABLE` gets no back-off, so that the server works as soon as the user has logged in.
       if (error.code !== "UNAVAILABLE") this.#fail(key, error);
       this.#noteFailure(config, error);
       throw error;
@@ -142,7 +146,7 @@ export class Pool {
     await this.#backOff(key, signal);
     const limit = await this.options.limit();
     const launch = config.url ? undefined : await this.options.confine(checkout.root);
-    // An entry that has been edited replaces its earlier self.
+    // If the server's config has been edited, stop the idle instance that was started with the old config.
     for (const [other, slot] of this.#slots) {
       const isSameServer = slot.connection.config.name === config.name && slot.root === checkout.root;
       if (isSameServer && other !== key && slot.users === 0) void this.#drop(other);
@@ -156,7 +160,7 @@ export class Pool {
     }, signal);
   }
 
-  /** Runs `action` with the server, and starts that first if need be. A start goes on although its caller has given up. */
+  /** Runs `action` with the server, starting the server if needed. The start continues even if the caller gives up. */
   async use<T>(
     config: ServerConfig,
     given: ServerCheckout,
@@ -174,7 +178,9 @@ export class Pool {
     }
   }
 
-  /** Learns a server's tools, and stops it again unless a call has come for it meanwhile. A failure is in its record too. */
+  /**
+   * Starts a server to list its tools, then stops it unless a call has used it. A failure is saved in its record too.
+   */
   async list(config: ServerConfig, given: ServerCheckout): Promise<void> {
     const key = this.#keyOf(config, given);
     const checkout = checkoutFor(config, this.repository, given);
@@ -187,13 +193,13 @@ export class Pool {
     if (slot.users === 0 && slot.usedAt === usedAt && this.#slots.get(key) === slot) await this.#drop(key);
   }
 
-  /** How a call ended, for the back-off. */
+  /** Reports how a call ended. An error lengthens the server's back-off, and a success resets it. */
   report(config: ServerConfig, checkout: ServerCheckout, error: ToolError | undefined): void {
     if (error) this.#fail(this.#keyOf(config, checkout), error);
     else if (this.#failures.size > 0) this.#failures.delete(this.#keyOf(config, checkout));
   }
 
-  /** Gives a connection no more calls, and ends it once those that it has are over. */
+  /** Stops giving calls to a connection, and closes it once its running calls have finished. */
   retire(connection: Connection): void {
     for (const [key, slot] of [...this.#slots].filter(([, each]) => each.connection === connection)) {
       const retiredKey = `retired ${randomHex()}`;
@@ -203,7 +209,7 @@ export class Pool {
     }
   }
 
-  /** Stops the servers that work for that checkout. */
+  /** Stops the servers that work in the checkout at `root`. */
   async stopIn(root: string): Promise<void> {
     await Promise.all([...this.#slots].flatMap(([key, slot]) => (slot.root === root ? this.#drop(key) : [])));
   }

@@ -9,7 +9,10 @@ import type { ReadContext, ReadResult } from "../read-result.js";
 import { allowsTool, type ServerConfig } from "./server-config.js";
 import { definitionHash, readServerRecord, recordFile, type ServerTool, serverTool } from "./server-record.js";
 
-/** An entry of the committed manifest, with no more than a server could have said. A call checks it against the server's. */
+/**
+ * Rebuilds an entry of the committed manifest, keeping only the fields that a server could have supplied. Before a call
+ * runs, the entry is checked against the server's own definition.
+ */
 function committedEntry(
   { name, description, inputSchema, outputSchema, effect, binding, notes }: JsonObject,
   server: string,
@@ -41,7 +44,10 @@ function withoutProse(schema: JsonObject): JsonObject {
   return JSON.parse(JSON.stringify(schema, (key, value) => (isProse(key, value) ? undefined : value)));
 }
 
-/** A changed tool takes the input that it takes now, but a model reads only the words that were accepted. */
+/**
+ * Marks the tools that are new or changed since they were recorded. A changed tool gets its current input schema, but
+ * keeps its recorded description, so that a model does not read changed text that nobody has approved.
+ */
 function mergeWithLive(recorded: ServerTool[], live: ServerTool[]): ServerTool[] {
   const now = new Map(live.map((tool) => [tool.name, tool]));
   const known = recorded.map((tool): ServerTool => {
@@ -60,7 +66,7 @@ function mergeWithLive(recorded: ServerTool[], live: ServerTool[]): ServerTool[]
   return [...known, ...[...now.values()].map((tool): ServerTool => ({ ...tool, unrecorded: "new" }))];
 }
 
-/** A server's tools as far as they are known. This starts nothing. */
+/** Reads a server's tools from the committed manifest and the local record. It does not start the server. */
 export function readServerSource(
   config: ServerConfig,
   { root, repository, acceptServerTools }: ReadContext,

@@ -5,11 +5,14 @@ import { listOf } from "../../catalog/schema/json-schema.js";
 
 export interface BinarySink {
   attach(attachment: Attachment): void;
-  /** Stores bytes that no model can be shown, and gives the artifact's id. */
+  /** Stores bytes that cannot be shown to a model as an artifact, and returns the artifact's id. */
   keep(name: string, bytes: Buffer): Promise<string>;
 }
 
-/** Content blocks, or the contents of resources, as an envelope's data. What has no text is attached, or listed in `files`. */
+/**
+ * Converts MCP content blocks or resource contents to an envelope's data. Images and audio are attached if they are
+ * small enough. Other binary content is stored, and listed in `files`.
+ */
 export async function dataOf(blocks: unknown[], sink: BinarySink): Promise<JsonObject & { text: string }> {
   const texts: string[] = [];
   const links: JsonObject[] = [];
@@ -38,7 +41,7 @@ export async function toolData(
   sink: BinarySink,
 ): Promise<JsonObject & { text: string }> {
   const data = await dataOf(listOf(content), sink);
-  // SDKs wrap a plain text in an object too, which would only double it.
+  // SDKs also repeat a plain text result as `{result: text}` or `{content: text}`. Drop that duplicate.
   const values = isObject(structuredContent) ? Object.entries(structuredContent) : [];
   const isEcho =
     values.length === 1 && values.every(([key, value]) => /^(content|result)$/.test(key) && value === data.text);

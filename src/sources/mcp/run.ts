@@ -10,7 +10,7 @@ import { definitionHash, type ServerTool } from "./server-record.js";
 
 const recordedFingerprints = new WeakMap<ServerTool, string>();
 
-/** A tool of another MCP server. Policy judges it by the server's definition as well as the manifest's. */
+/** Binds a tool of another MCP server. Policy considers both the server's current definition and the manifest's. */
 export function bindServerTool(entry: ServerTool, input: JsonObject): Invocation {
   const { server } = entry.binding;
   if (!recordedFingerprints.has(entry)) recordedFingerprints.set(entry, entry.unrecorded ? "" : definitionHash(entry));

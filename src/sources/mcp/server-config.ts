@@ -7,7 +7,7 @@ import { flag } from "../../base/settings/setting.js";
 import { BadDeclaration } from "../../catalog/bad-declaration.js";
 import { LONGEST_TIMEOUT_SECONDS } from "../../catalog/entry.js";
 
-/** The keys of an `mcp` source, for the reader and the published JSON Schema. */
+/** The keys of an `mcp` source, with descriptions. Both the parser and the published JSON Schema use this. */
 export const SERVER_KEYS = {
   name: "Its tools are NAME.TOOL.",
   command: "The program of a server on stdio.",
@@ -30,7 +30,7 @@ export const SERVER_KEYS = {
   from: "The file that toolcrib import took it from.",
 };
 
-/** Its texts still hold their placeholders. */
+/** An MCP server's config. Placeholders such as `${TOKEN}` in its strings are not filled in yet. */
 export interface ServerConfig {
   name: string;
   command?: string;
@@ -53,7 +53,7 @@ export interface ServerConfig {
   from?: string;
 }
 
-/** What hosts call those keys, so that an entry can be pasted as it is. */
+/** The names that hosts use for the same keys, so that a server's entry can be pasted from a host's config. */
 const KEY_ALIASES: Record<string, string> = {
   environment: "env",
   httpurl: "url",
@@ -70,7 +70,10 @@ export const serverKeyFor = (written: string): string | undefined =>
   Object.keys(SERVER_KEYS).find((key) => plainName(key) === plainName(written)) ??
   (Object.hasOwn(KEY_ALIASES, plainName(written)) ? KEY_ALIASES[plainName(written)] : undefined);
 
-/** `@org/docs` is `org_docs`. It has no dot, so that the first one in a tool's name ends it. */
+/**
+ * Normalises a server's name: `@org/docs` becomes `org_docs`. The result has no dot, so the first dot in a tool's name
+ * always ends the server's name.
+ */
 export const serverName = (written: string): string =>
   written
     .normalize("NFKD")
@@ -84,7 +87,7 @@ export const isPerTask = ({ scope, url }: ServerConfig): boolean => (scope ?? (u
 export const allowsTool = ({ includeTools, excludeTools }: ServerConfig, tool: string | undefined): boolean =>
   tool === undefined || (!excludeTools?.includes(tool) && (includeTools?.includes(tool) ?? true));
 
-/** Behind itself, a portal would start portals without end. */
+/** Whether a config runs `toolcrib serve`. A portal that mounted itself would start portals without end. */
 export const isToolcrib = ({ command = "", args = [] }: ServerConfig): boolean =>
   /(^|[\s/\\])toolcrib(@\S+|\.\w+)?\s(.*\s)?serve(\s|$)/.test([command, ...args].join(" "));
 
@@ -126,7 +129,7 @@ function scopeOf(key: string, value: unknown): string {
   throw badValue(key, '"task" or "shared"', "Write one of those, or leave it out.");
 }
 
-/** Hosts write `stdio`, `local` and `remote` here too, which the other keys say already. */
+/** Hosts also write `stdio`, `local` and `remote` here. Those are ignored, since `command` or `url` implies them. */
 function transportOf(key: string, value: unknown): string | undefined {
   const word = plainName(textOfValue(value));
   if (/^(stdio|local|remote)$/.test(word)) return undefined;
@@ -153,7 +156,10 @@ const READERS: Record<string, (key: string, value: unknown) => unknown> = {
   excludeTools: listOf,
 };
 
-/** Reads one server's entry, and passes over keys that it does not know. `root` is for telling a file from a command line. */
+/**
+ * Parses one server's entry, ignoring unknown keys. `root` is used to tell whether `command` is the path of a file
+ * (which may contain spaces) or a whole command line.
+ */
 export function readServer(entry: JsonObject, root: string): ServerConfig {
   const fields: JsonObject = {};
   for (const [written, value] of Object.entries(entry)) {
@@ -176,13 +182,13 @@ export function readServer(entry: JsonObject, root: string): ServerConfig {
   if (!command === !fields.url)
     throw new BadDeclaration([], `The MCP server ${name} must have either a command or a url.`, "Give it one of them.");
   const whole = { ...fields, name, command: command || undefined, args: args.length > 0 ? args : undefined };
-  // Each value has been through its key's reader.
+  // The cast is safe because each value has been checked by the reader for its key.
   return Object.fromEntries(
     Object.entries(whole).filter(([, value]) => value !== undefined),
   ) as unknown as ServerConfig;
 }
 
-/** Reads an `mcp` item of `manifest.config.json`. `earlier` has the servers above it. */
+/** Parses an `mcp` item of `manifest.config.json`. `earlier` has the servers listed before it. */
 export function readServerItem(item: JsonObject, earlier: ServerConfig[], root: string): ServerConfig {
   const server = readServer(item, root);
   // Hosts have many keys of their own, so an unknown key is a fault only if it looks like one of ours, misspelt.

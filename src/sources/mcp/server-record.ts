@@ -7,7 +7,9 @@ import type { Lack } from "../../catalog/availability.js";
 import { DEFAULT_TIMEOUT_SECONDS, type ToolEntry } from "../../catalog/entry.js";
 import type { ServerConfig } from "./server-config.js";
 
-/** `tool` names one of the server's tools. `request` is for what a server has besides tools, such as resources. */
+/**
+ * `tool` is the server's own name for a tool. Entries for resources, prompts and instructions have `request` instead.
+ */
 export type ServerBinding = { kind: "mcp"; server: string; tool?: string; request?: string; unchecked?: true };
 
 export type ServerTool = ToolEntry<ServerBinding>;
@@ -24,21 +26,21 @@ export function serverTool(
   return { name, category, description, inputSchema, effect, binding, timeout: DEFAULT_TIMEOUT_SECONDS, ...rest };
 }
 
-/** What this clone has learnt of a server. Its texts are masked. */
+/** What this clone has learnt about a server, stored in the state folder. Secrets in its text are masked. */
 export interface ServerRecord {
-  /** Its tools as they were first seen, or last accepted. The committed manifest comes before these. */
+  /** The server's tools as first seen or last accepted. The committed manifest takes precedence over these. */
   pinned?: ServerTool[];
-  /** Its tools as they were last seen. */
+  /** The server's tools as last seen. */
   live?: ServerTool[];
-  /** The size of its tool definitions, as a host would load them. */
+  /** The size of the server's tool definitions, as a host would load them. */
   bytes?: number;
-  /** What was wrong in its list. */
+  /** What was wrong in the server's list of tools. */
   faults?: string[];
-  /** Why it last failed to start. */
+  /** Why the server last failed to start. */
   failure?: Lack | undefined;
 }
 
-/** A server that is started in another way is another server. */
+/** The path of a server's record. It depends on how the server is started, so a changed command gets a new record. */
 export function recordFile(stateFolder: string, { name, command, args, env, cwd, url, headers }: ServerConfig): string {
   const hash = sha256(canonicalJson([command, args, env, cwd, url, headers]));
   return join(stateFolder, "servers", `${name}-${hash.slice(0, 8)}.json`);
@@ -50,7 +52,7 @@ export function readServerRecord(file: string): ServerRecord {
     const { pinned = [], live = [], faults = [] } = record;
     return isListOfObjects(pinned) && isListOfObjects(live) && Array.isArray(faults) ? record : {};
   } catch {
-    // There is none, or it is damaged; the server is asked again.
+    // The record is missing or damaged, so the server will be asked for its tools again.
     return {};
   }
 }
@@ -61,7 +63,7 @@ export function updateServerRecord(file: string, change: (record: ServerRecord) 
   if (after !== JSON.stringify(before)) writeAtomically(file, after);
 }
 
-/** All of a definition that its server decides. */
+/** A hash of every part of a tool's definition that its server controls. */
 export function definitionHash({ description, inputSchema, outputSchema, effect, binding, notes }: ServerTool): string {
   return sha256(canonicalJson([description, inputSchema, outputSchema, effect, binding, notes]));
 }

@@ -31,10 +31,10 @@ async function checkoutOf({ root, mainCheckout, taskServices, workplace }: Check
   return { root, variables: await environmentOf(taskServices, workplace) };
 }
 
-/** A listing that has failed is tried again by a later search or steering, but not by each. */
+/** How long to wait after a failed listing before a search or steering request tries the server again. */
 const RETRY_MS = 30_000;
 
-/** The portal's side of other MCP servers. The protocol's code loads when the first is needed. */
+/** The portal's interface to other MCP servers. The MCP client code is loaded only when a server is first needed. */
 export class Servers {
   readonly #listings = new Map<string, { done: Promise<unknown>; retryAt: number }>();
   #pool: Pool | undefined;
@@ -68,14 +68,14 @@ export class Servers {
     return (await this.services.configs()).find((config) => config.name === name);
   }
 
-  /** What keeps a server from being started at all. */
+  /** Why a server may not be started: it is disabled, or the repository is not trusted. Undefined if it may be. */
   offBecause({ enabled }: Pick<ServerConfig, "enabled">): Lack | undefined {
     if (enabled === false)
       return { message: "it is turned off", next: "Ask the user to enable it in manifest.config.json." };
     return this.services.trusted() ? undefined : NOT_TRUSTED;
   }
 
-  /** The same, and what this machine lacks for it. Nothing is started. */
+  /** Why a server cannot be used: it may not be started, or its program or a variable is missing. Starts nothing. */
   async lacks(name: string, context: CheckoutContext): Promise<Lack | undefined> {
     const checkout = await checkoutOf(context);
     const config = await this.named(name);
@@ -104,13 +104,17 @@ export class Servers {
     await send(route, true, (connection) => connection.refresh(route.signal));
   }
 
-  /** Asks a server for its tools, and stops it again. Resolves to its failure. */
+  /**
+   * Asks a server for its tools, and stops it again. Resolves to the error if that fails, and otherwise to undefined.
+   */
   async list(config: ServerConfig, root = this.services.repository.root): Promise<ToolError | undefined> {
     const listing = this.#open().then((pool) => pool.list(config, { root, variables: {} }));
     return listing.then(() => undefined, toToolError);
   }
 
-  /** Starts to list the servers whose tools are not known yet, and waits for that no longer than `patienceMs`. */
+  /**
+   * Starts listing the servers whose tools are not known yet, and waits up to `timeoutMs`. Returns whether it waited.
+   */
   async listUnknown({ servers, trusted }: Catalog, timeoutMs: number): Promise<boolean> {
     const names = servers.filter(({ enabled, listed }) => trusted && enabled && !listed).map(({ name }) => name);
     const unknown = (await this.services.configs()).filter(({ name }) => names.includes(name));

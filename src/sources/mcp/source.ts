@@ -11,7 +11,7 @@ const runner: Runner<ServerBinding> = {
   },
 };
 
-/** Another MCP server, whose tools are `NAME.TOOL`. */
+/** Another MCP server. Its tools are named `SERVER.TOOL`. */
 export const mcpSource: Source<ServerConfig & SourceConfig> = {
   kind: "mcp",
   keys: async () => (await import("./server-config.js")).SERVER_KEYS,

@@ -2,10 +2,10 @@ import type { JsonObject } from "../../base/formats/json.js";
 import { didYouMean } from "../../base/nearest.js";
 import { BadDeclaration } from "../../catalog/bad-declaration.js";
 
-/** Words, and lists of words that are dropped together when a value in them is absent. */
+/** A tool's `run` list. A nested list is a group of words that is dropped as a whole if a value in it is absent. */
 export type ArgumentTemplate = (string | string[])[];
 
-/** `{field}`, or the switch `{field?}`. `${name}` and `{{name}}` belong to shells and other templates. */
+/** Matches `{field}` and the on/off switch `{field?}`, but not a shell's `${name}` or another template's `{{name}}`. */
 const PLACEHOLDER = /(?<!\$|\{(?=\{[\w-]+\}\}))\{([A-Za-z_][\w-]*)(\?)?\}/g;
 const SHELL = /(^|\/)(sh|bash|zsh|dash|ksh|fish)$/;
 
@@ -15,7 +15,7 @@ export const badRun = (message: string, fix: string) => new BadDeclaration(["run
 const placeholdersIn = (word: string) =>
   [...word.matchAll(PLACEHOLDER)].map(([whole, name = ""]) => ({ name, alone: whole === word }));
 
-/** The index of the word that a shell among `words` would run as its script. */
+/** If `words` run a shell with `-c`, the index of the word that is the shell's script. */
 function shellScriptAt(words: string[]): number | undefined {
   const shell = words.findIndex((word) => SHELL.test(word));
   const isOption = (index: number) =>
@@ -64,7 +64,7 @@ export function checkTemplate(run: ArgumentTemplate, fields: string[], alwaysGiv
 
 const asArgument = (value: unknown) => (typeof value === "string" ? value : JSON.stringify(value));
 
-/** The arguments that one word stands for, or undefined where a value that it needs is absent. */
+/** The arguments that one word expands to, or undefined if a value that it needs is absent. */
 function expandWord(word: string, input: JsonObject, fields: string[]): string[] | undefined {
   const used = placeholdersIn(word).filter(({ name }) => fields.includes(name));
   const given = (name: string) => (Object.hasOwn(input, name) ? (input[name] ?? undefined) : undefined);
@@ -80,7 +80,7 @@ function expandWord(word: string, input: JsonObject, fields: string[]): string[]
   ];
 }
 
-/** The argument list for `input`. Each value stays within its argument, and is never read for placeholders itself. */
+/** Builds the argument list for `input`. A value is never split at spaces, and never searched for placeholders. */
 export function expandTemplate(run: ArgumentTemplate, input: JsonObject, fields: string[]): string[] {
   return run.flatMap((item) => {
     const words = [item].flat().map((word) => expandWord(word, input, fields));

@@ -21,7 +21,7 @@ const ADVICE: [RegExp, string][] = [
 
 type Description = Extract<ModuleMessage, { type: "described" | "broken" }> & { hung?: boolean };
 
-/** Loads `files` in order in one process. Gives a description of each, up to the one that ended or stalled it. */
+/** Loads `files` in order in one child process and describes each. Stops early if the process crashes or hangs. */
 async function describeSome(
   files: string[],
   { root, cacheFolder }: ReadContext,
@@ -38,7 +38,7 @@ async function describeSome(
   };
   const onMessage = (message: unknown) => {
     timer.refresh();
-    // The other end is the module host, which sends only these for this job.
+    // The cast is safe because the module host sends only descriptions for a "describe" job.
     descriptions.push(message as Description);
   };
   const { exitCode, stderr } = await runProcess(moduleHost(), {
@@ -48,7 +48,7 @@ async function describeSome(
     onMessage,
     launch,
   }).finally(() => clearTimeout(timer));
-  // A crash may be the late work of an earlier file, so only a first file is blamed for one.
+  // An earlier file's async work may cause a crash, so blame a file only if it came first. The caller retries the rest.
   if (descriptions.length === files.length || (descriptions.length > 0 && !stalled.signal.aborted)) return descriptions;
   const lastError = clip(/^\w*Error.*/m.exec(stderr.text)?.[0] ?? stderr.text.trim().split("\n").at(-1) ?? "", 200);
   const message = stalled.signal.aborted
@@ -70,7 +70,7 @@ function toReadResult(
     fingerprints: { ...fingerprintsOf(root, description.imported.map(fromRoot)), ...fingerprints },
   };
   const text = readTypedFile(root, file, []) ?? "";
-  /** The first line with that key, from where the tool called `name` is named. */
+  /** The number of the first line that has `key`, within the `defineTool` call of the tool called `name`. */
   const lineOf = (key: unknown, name: unknown) => {
     const asPattern = (word: unknown) => String(word).replace(/\W/g, ".");
     const nameAt = Math.max(0, text.search(new RegExp(`["'\`]${asPattern(name)}["'\`]`)));
@@ -104,11 +104,13 @@ function toReadResult(
 
 function hasChangedSince(path: string, time: number): boolean {
   const changedAt = Math.floor(entryAt(path)?.ctimeMs ?? 0);
-  // A time in the future is another machine's clock.
+  // A time in the future comes from another machine's clock, as on a network drive, and is ignored.
   return changedAt > time && changedAt <= Date.now();
 }
 
-/** Reads TypeScript tools by loading them, never in this process. Only for a trusted repository. */
+/**
+ * Reads TypeScript tools by loading them in a child process. This runs their code, so the repository must be trusted.
+ */
 export async function readModuleFiles(files: string[], context: ReadContext): Promise<ReadResult[]> {
   const fingerprints = files.map((file) => fingerprintsOf(context.root, [file, "tsconfig.json"]));
   const startedAt = Date.now();
@@ -126,7 +128,7 @@ export async function readModuleFiles(files: string[], context: ReadContext): Pr
   }
   return descriptions.map((description, index) => {
     const result = toReadResult(description, files[index] ?? "", context.root, fingerprints[index] ?? {});
-    // Imports are known, and so fingerprinted, only after the load, which may have seen an earlier text.
+    // Imports are fingerprinted only after loading. If one changed meanwhile, the old text may have been loaded.
     const isOutdated = description.imported.some((path) => hasChangedSince(path, startedAt));
     return isOutdated ? { ...result, retryAt: 0 } : result;
   });

@@ -3,13 +3,13 @@ import type { ErrorCode } from "../../base/errors.js";
 import type { JsonObject } from "../../base/formats/json.js";
 import { packagePath } from "../../base/package.js";
 
-/** What the portal asks of the process in which TypeScript tools are loaded. It goes to that process's stdin. */
+/** A job for the module host, the child process that loads TypeScript tools. It is sent on that process's stdin. */
 export type ModuleJob = { cacheFolder: string; definedIn: string } & (
   | { action: "describe"; files: string[] }
   | { action: "run" | "preview"; file: string; name: string; input: JsonObject; root: string }
 );
 
-/** What comes back, as lines of JSON on a pipe of its own, where nothing that a tool prints can mix with it. */
+/** The module host's replies. They are JSON lines on a separate pipe, so a tool's own output cannot mix with them. */
 export type ModuleMessage =
   | { type: "described"; tools: JsonObject[]; imported: string[] }
   | { type: "broken"; message: string; file?: string | undefined; line?: number | undefined; imported: string[] }

@@ -10,14 +10,14 @@ import { TOOLS_FOLDER } from "./bindings.js";
 const MAX_FILES = 50_000;
 const IGNORED_NAMES = /^[._]|^node_modules$|\.d\.[cm]?ts$/;
 
-/** Loading a file runs it, so a helper or a plain script that sits beside the tools must not be taken for one. */
+/** Guesses from a file's text whether it defines a tool. Loading runs the file, so other scripts must not be loaded. */
 function definesTool(file: string, source: string): boolean {
   if (/\bdefineTool\s*[(<]/.test(source))
     return /export default|as default|^((export )?const \w+ = |module\.exports = )?defineTool/m.test(source);
   return /tsx?$/i.test(file) && /export\s*\{\s*default\s*\}\s*from|export default (?!function|async)\w+\(/.test(source);
 }
 
-/** Notes on each problem which tools its file seems to define, so that a call to one gets the problem. */
+/** Adds to each problem the tool names found in its file, so that a call to one of those tools reports the problem. */
 function withNames(root: string, file: string, result: ReadResult): ReadResult {
   if (result.problems.length === 0) return result;
   const source = readTypedFile(root, file, [], { confined: true }) ?? "";
@@ -72,7 +72,9 @@ async function readModules(files: string[], context: ReadContext): Promise<ReadR
   ];
 }
 
-/** The YAML and TypeScript tools in a folder and below it. The first reading is the folder's listing. */
+/**
+ * Reads the YAML and TypeScript tools in a folder and its subfolders. The first result tracks the folders' listings.
+ */
 export async function readToolFiles(folder: string, context: ReadContext): Promise<ReadResult[]> {
   const { root, readCache } = context;
   const { files, listing } = walk(root, folder);
@@ -80,7 +82,7 @@ export async function readToolFiles(folder: string, context: ReadContext): Promi
   for (const file of files.filter((name) => /\.ya?ml$/i.test(name))) {
     const read = async () => withNames(root, file, (await import("./yaml-file.js")).readScriptFile(root, file));
     scripts.push(await readCache.cached(file, read));
-    // Other calls go on while a large folder is read.
+    // Yield to the event loop, so that other calls continue while a large folder is read.
     if (scripts.length % 100 === 0) await nextTurn();
   }
   const moduleFiles = files.filter((name) => /\.([cm]?[jt]s|tsx)$/i.test(name));

@@ -18,8 +18,8 @@ function entryFor(file: string, fields: JsonObject): DefinedTool[] {
 }
 
 /**
- * The TypeScript tools of a repository that is not trusted, as far as they can be known without loading them: from
- * the committed manifest, else by the name in their source. They are found, and say what would turn them on.
+ * Lists an untrusted repository's TypeScript tools without running them, from the committed manifest or else from the
+ * `name` in their source text. The tools can be found, but a call only answers that the repository needs trust.
  */
 export function readRecordedModules(root: string, files: Map<string, string>): ReadResult {
   const fingerprints = fingerprintsOf(root, [COMMITTED_MANIFEST, ...files.keys()]);

@@ -9,7 +9,7 @@ import type { Invocation, RunContext } from "../source.js";
 import type { ModuleBinding } from "./bindings.js";
 import { compiledModules, type ModuleJob, type ModuleMessage, moduleHost } from "./module-process.js";
 
-/** A TypeScript tool. Each call has a process of its own, and whatever it prints goes to the envelope's `stderr`. */
+/** Binds a TypeScript tool. Each call runs in its own process, and what it prints goes to the envelope's `stderr`. */
 export function bindModule(entry: ToolEntry<ModuleBinding>, input: JsonObject): Invocation {
   const { file, previews } = entry.binding;
   async function perform(action: "run" | "preview", context: RunContext): Promise<unknown> {
@@ -25,7 +25,7 @@ export function bindModule(entry: ToolEntry<ModuleBinding>, input: JsonObject): 
     };
     const replies: ModuleMessage[] = [];
     const onMessage = (sent: unknown) => {
-      // The other end is the module host.
+      // The cast is safe because the sender is toolcrib's own module host.
       const message = sent as ModuleMessage;
       if (message.type === "progress") context.progress(message.text);
       else if (message.type === "log") context.log(message.text);

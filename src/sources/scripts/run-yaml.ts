@@ -6,7 +6,9 @@ import type { Invocation } from "../source.js";
 import { expandTemplate } from "./argument-template.js";
 import type { ScriptBinding } from "./bindings.js";
 
-/** A YAML tool. Its input fills the argument list and arrives on stdin; a JSON object on stdout is its data. */
+/**
+ * Binds a YAML tool. The input fills the arguments and is also sent on stdin. A JSON object on stdout is the result.
+ */
 export function bindScript({ inputSchema, binding: { run } }: ToolEntry<ScriptBinding>, given: JsonObject): Invocation {
   const flat = flatten(inputSchema, inputSchema);
   const input = { ...defaultsOf(flat), ...given };

@@ -18,7 +18,7 @@ const script: Runner<ScriptBinding> = {
 const module: Runner<ModuleBinding> = {
   origin: ({ file }) => file,
   listedAs,
-  // A YAML tool can run once a person has approved its command. This kind cannot even be previewed without running it.
+  // Unlike a YAML tool, whose command a person can read and approve, a module must be run even to preview it.
   lacks: async ({ needs = {} }, { trusted, unmet }) => (trusted() ? unmet(needs) : NOT_TRUSTED),
   async load(entry) {
     const { bindModule } = await import("./run-module.js");

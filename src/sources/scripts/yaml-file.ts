@@ -25,7 +25,9 @@ function lineAt(node: YamlNode, [key, ...rest]: (string | number)[]): number {
   return rest.length > 0 ? lineAt(pair.value, rest) : pair.line;
 }
 
-/** As typed: `1.10` is not 1.1, and `{to}` without quotes, which YAML takes for a map, is a placeholder. */
+/**
+ * An argument exactly as typed: `1.10` stays "1.10", and an unquoted `{to}`, which YAML parses as a map, stays "{to}".
+ */
 function wordOf(node: YamlNode): string {
   if (node.kind === "scalar") return node.value === null ? node.source : node.text;
   if (node.kind === "map" && /^\{[\w-]*\??\}$/.test(node.source.trim())) return node.source.trim();

@@ -25,19 +25,22 @@ const WORKSPACE = `\${workspace}`;
 const STARTUP_SECONDS = 30;
 const MAX_PAGES = 200;
 const MAX_ITEMS = 10_000;
-/** A server need not say when its tools change. */
+/** Tools are listed again after this long, because a server does not have to announce changes to them. */
 const LISTING_LIFETIME_MS = 300_000;
 const HEALTH_TIMEOUT_MS = 3000;
-/** A server that asks for its root as it starts does not say when it has taken that in, and refuses paths until then. */
+/**
+ * How long to wait after a starting server has asked for its roots. It refuses paths until it has processed the answer,
+ * and does not say when that is.
+ */
 const ROOTS_SETTLE_MS = 500;
 const MAX_SHOWN_OUTPUT_BYTES = 2000;
-/** Results are read leniently afterwards, so that one odd block does not cost the rest. */
+/** Accepts any result. Results are parsed leniently later, so that one malformed block does not lose the others. */
 const ANY_RESULT = z.looseObject({});
 
 const withTrace = <Params extends JsonObject | undefined>(params: Params, { trace }: RequestOptions) =>
   trace ? { ...params, _meta: { ...trace } } : params;
 
-/** Makes a definition that names its folder the same in every worktree, and on every machine. */
+/** Replaces checkout and home paths in `text`, so that a tool's definition is the same in any worktree or machine. */
 function withoutLocalPaths(text: string, checkouts: string[]): string {
   const replace = (within: string, path: string, name: string) =>
     path.length > 2 ? within.replaceAll(path, () => name) : within;
@@ -45,11 +48,11 @@ function withoutLocalPaths(text: string, checkouts: string[]): string {
   return replace(withoutCheckouts, `${homedir()}/`, "~/");
 }
 
-/** One server at work for one checkout, from its start to its end. */
+/** A connection to one MCP server, for one checkout, from start to shutdown. */
 export class Connection {
-  /** Its tools as it defines them now, by their names in the catalog. */
+  /** The server's current tool definitions, by their names in the catalog. */
   tools = new Map<string, ServerTool & { fingerprint: string }>();
-  /** Tokens join these as they are used. */
+  /** The values to mask. OAuth tokens are added as they are used. */
   readonly secrets: string[];
   closed = false;
   #client: Client | undefined;
@@ -71,7 +74,7 @@ export class Connection {
     return "argv" in this.endpoint;
   }
 
-  /** Whether its server keeps a session, which can expire. */
+  /** Whether the server keeps an HTTP session, which can expire. */
   get hasSession(): boolean {
     const transport = this.#transport;
     return transport !== undefined && "hasSession" in transport && transport.hasSession === true;
@@ -81,7 +84,7 @@ export class Connection {
     return maskSecrets(text, this.secrets);
   }
 
-  /** What went wrong, with the end of what the server printed. It is masked. */
+  /** Describes a failure, followed by the last of the server's output. Secrets are masked. */
   explain(error: unknown): string {
     const { exitCode, output = "" } = this.#transport instanceof StdioTransport ? this.#transport : {};
     const cause =
@@ -90,7 +93,7 @@ export class Connection {
     return `${this.#mask(cause).replace(/\.$/, "")}.${printed && ` Its stderr ends:\n${printed}`}`;
   }
 
-  /** Connects and lists its tools, within its start-up time. */
+  /** Connects to the server and lists its tools, within the start-up timeout. */
   async open(launch: Launch | undefined): Promise<void> {
     const { config, endpoint, root } = this;
     const seconds = config.startupTimeout ?? STARTUP_SECONDS;
@@ -130,7 +133,10 @@ export class Connection {
     }
   }
 
-  /** The error for a failure that only the user's credentials can mend. */
+  /**
+   * Returns the error to show if `error` means that credentials are missing or wrong. A `ToolError` is returned as it
+   * is.
+   */
   credentialError(error: unknown): ToolError | undefined {
     if (error instanceof ToolError) return error;
     const status = statusOf(error);
@@ -155,12 +161,15 @@ export class Connection {
       return this.#transport.fastPath.call(name, input, options);
     const params = { name, arguments: input };
     if (!this.#client || this.isProcess || this.closed || !isModern) return this.request("tools/call", params, options);
-    // Over HTTP that era repeats some arguments in headers, as the tool's schema says.
+    // Over HTTP, the modern protocol repeats some arguments in headers. The SDK needs the tool's schema to know which.
     const toolDefinition = { name, inputSchema: { ...inputSchema, type: "object" as const } };
     return this.#client.callTool(withTrace(params, options), { ...options, timeout: NO_TIMEOUT, toolDefinition });
   }
 
-  /** Every page of a list. It ends at a cursor that comes again, or a page that adds nothing, and has each item once. */
+  /**
+   * Fetches every page of a list, without duplicates. Stops at a repeated cursor or a page with nothing new. `endless`
+   * is true if it stopped at the page or item limit instead.
+   */
   async listAll(
     method: string,
     field: string,
@@ -183,7 +192,7 @@ export class Connection {
     return { items: [...items.values()].slice(0, MAX_ITEMS), endless: true };
   }
 
-  /** Lists its tools again if they may have changed. Every call that comes meanwhile waits for the same listing. */
+  /** Lists the server's tools again if they may have changed. Concurrent callers share one listing. */
   async refresh(signal: AbortSignal): Promise<void> {
     if (Date.now() - this.#listedAt >= LISTING_LIFETIME_MS) {
       this.#listedAt = Date.now();
@@ -225,7 +234,7 @@ export class Connection {
     }));
   }
 
-  /** Whether it still answers, after a call that it did not. */
+  /** Whether the server still answers requests. An error reply counts as an answer; only a timeout does not. */
   isResponsive(): Promise<boolean> {
     const method = this.#client?.getProtocolEra() === "modern" ? "tools/list" : "ping";
     return this.request(method, undefined, { signal: AbortSignal.timeout(HEALTH_TIMEOUT_MS) }).then(

@@ -6,7 +6,9 @@ import { sha256 } from "../../../base/hash.js";
 import { userStateFolder } from "../../../base/state-folders.js";
 import { cloneId } from "../../../policy/trust.js";
 
-/** A JSON file outside every repository that the user alone can read. Its ending makes policy treat it as a secret file. */
+/**
+ * A JSON file in the user's state folder that only the user can read. Policy knows its extension as a secret file's.
+ */
 export class CredentialFile<Content extends object> {
   readonly path: string;
 
@@ -31,6 +33,6 @@ export class CredentialFile<Content extends object> {
   }
 }
 
-/** The secrets that `toolcrib import` found written out for a server of this clone, by the variable that took their place. */
+/** The literal secrets that `toolcrib import` took out of a server's config, by the variable that replaced each one. */
 export const importedSecrets = (repository: Repository, server: string, options?: { create: boolean }) =>
   new CredentialFile<Record<string, string>>(`imported ${cloneId(repository, options)} ${server}`);

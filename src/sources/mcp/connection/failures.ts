@@ -12,7 +12,7 @@ const causesOf = (error: unknown): unknown[] => [
   ...(error instanceof Error && error.cause ? causesOf(error.cause) : []),
 ];
 
-/** The HTTP status behind a failure. The SDK has it in a different place for each transport. */
+/** The HTTP status of a failure, if any. The SDK stores it in a different place for each transport. */
 export function statusOf(error: unknown): number | undefined {
   if (error instanceof ProtocolError) return undefined;
   const { data, code }: JsonObject = isObject(error) ? error : {};
@@ -23,7 +23,7 @@ export function statusOf(error: unknown): number | undefined {
 export const isTimeout = (error: unknown): boolean =>
   error instanceof SdkError && error.code === SdkErrorCode.RequestTimeout;
 
-/** In a few words, with the cause that `fetch` hides. */
+/** Describes a failure briefly by its innermost cause, since `fetch` itself says only "fetch failed". */
 export function describeFailure(error: unknown): string {
   const status = statusOf(error);
   const cause = causesOf(error).at(-1);
@@ -33,13 +33,13 @@ export function describeFailure(error: unknown): string {
 }
 
 /**
- * What became of a request that failed. `answered`: the server said no. `unsent`: it never ran, and a new connection may
- * take it. `lost`: it may have run.
+ * How far a failed request got. "answered": the server replied with an error. "unsent": the request never ran, so it is
+ * safe to send on a new connection. "lost": it may have run.
  */
 export function deliveryOf(error: unknown, hasSession: boolean): "answered" | "unsent" | "lost" {
   const status = statusOf(error) ?? 0;
   if (error instanceof ProtocolError) return error.code === REPLY_LOST ? "lost" : "answered";
-  // The protocol says 404 for a session that has expired, and many servers say 400.
+  // MCP specifies 404 for an expired session, but many servers send 400.
   if (hasSession && (status === 404 || (status === 400 && SESSION_IS_GONE.test(messageOf(error))))) return "unsent";
   if (status >= 300 && status < 500) return "answered";
   const unusableResults = [SdkErrorCode.InvalidResult, SdkErrorCode.UnsupportedResultType];

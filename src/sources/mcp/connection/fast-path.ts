@@ -3,10 +3,12 @@ import { isObject, type JsonObject } from "../../../base/formats/json.js";
 import { onAbort } from "../../../base/waiting.js";
 import type { RequestOptions } from "./request-options.js";
 
-/** The SDK counts its own requests from 0, and some servers take only numbers for ids. */
+/**
+ * Ids start high so that they never collide with the SDK's, which count from 0. Some servers accept only numeric ids.
+ */
 const FIRST_ID = 1_000_000_000;
 
-// `String`, `JSON.stringify` and `Number` each throw on some objects.
+// `textOf` and `numberOf` convert values safely: `String`, `JSON.stringify` and `Number` each throw on some objects.
 function textOf(value: unknown): string {
   try {
     return typeof value === "string" ? value : (JSON.stringify(value) ?? "");
@@ -20,7 +22,9 @@ interface PendingCall extends Pick<RequestOptions, "onprogress"> {
   settle(reply: JsonObject | Error): void;
 }
 
-/** The other end of the portal's fast path: `tools/call` to a server on stdio, before the 2026 protocol, past the SDK. */
+/**
+ * Sends `tools/call` to a stdio server directly, which is faster than the SDK. Only for protocol versions before 2026.
+ */
 export class FastPath {
   readonly #waiting = new Map<unknown, PendingCall>();
   #nextId = FIRST_ID;
@@ -48,7 +52,7 @@ export class FastPath {
     });
   }
 
-  /** Whether the message belongs to one of its calls. */
+  /** Handles a message if it is a reply or a progress notice for one of this class's calls. Returns whether it was. */
   take({ id, method, params, result, error }: JsonObject): boolean {
     if (method === "notifications/progress" && isObject(params) && numberOf(params.progressToken) >= FIRST_ID) {
       const { progressToken, progress, total, message } = params;

@@ -12,7 +12,7 @@ import { statusOf } from "./failures.js";
 import { httpTransport } from "./http-transport.js";
 import { StdioTransport } from "./stdio-transport.js";
 
-/** Calls end by their signal, never by the SDK's own clock. */
+/** The longest timer that Node allows. It disables the SDK's timeout, so that only a call's signal ends the call. */
 export const NO_TIMEOUT = 2 ** 31 - 1;
 
 export interface Handshake {
@@ -22,25 +22,29 @@ export interface Handshake {
   launch: Launch | undefined;
   authProvider: AuthProvider | undefined;
   signal: AbortSignal;
-  /** Hears of each transport as it is tried, so that a failure can say what its server printed. */
+  /** Called with each transport as it is tried, so that a failure can include what the server printed. */
   onTransport(transport: Transport): void;
   onToolsChanged(): void;
   onRootsAsked(): void;
 }
 
+/**
+ * One way to connect: a transport, and whether to negotiate the protocol version ("auto") or use the older handshake.
+ */
 interface Strategy {
   mode: "legacy" | "auto";
   transport(): Transport;
-  /** Whether the way before this one failed as it would for a server that needs this one. */
+  /** Whether the previous strategy's error suggests that this strategy would work. */
   shouldTryAfter(error: unknown): boolean;
 }
 
-/** As a server of the other HTTP transport answers. */
+/** Whether the status is what a server sends if it expects the other HTTP transport (Streamable HTTP or SSE). */
 const isWrongTransport = (error: unknown) => [400, 404, 405, 406].includes(statusOf(error) ?? 0);
 
 function strategiesFor({ config, endpoint, launch, authProvider }: Handshake): Strategy[] {
   if ("argv" in endpoint) {
-    // Asking for the era first would cost most servers a second start, or a wait for an answer that never comes.
+    // Try the older handshake first. Negotiating would make most servers start twice, or wait for a reply that never
+    // comes.
     const transport = () => new StdioTransport(endpoint, launch);
     return [
       { mode: "legacy", transport, shouldTryAfter: () => true },
@@ -60,7 +64,10 @@ function strategiesFor({ config, endpoint, launch, authProvider }: Handshake): S
   return config.transport === "sse" ? [sse, ...http] : [...http, sse];
 }
 
-/** A server may let a root replace the folders in its arguments, which would widen or narrow what the user gave it. */
+/**
+ * Whether a server's arguments name a folder other than `root`. Such a server is offered no MCP roots by default: it
+ * may use them instead of its arguments, which would change the access that the user gave it.
+ */
 const namesOtherFolder = ({ argv, cwd }: Program, root: string): boolean =>
   argv.slice(1).some((word) => {
     const path = resolve(cwd, expandHome(word));
@@ -97,7 +104,7 @@ async function tryStrategy(
   }
 }
 
-/** Connects in whichever way and era the server speaks. */
+/** Connects by trying each transport and protocol version in turn, until one works. */
 export async function performHandshake(handshake: Handshake): Promise<Client> {
   const errors: unknown[] = [];
   for (const strategy of strategiesFor(handshake)) {

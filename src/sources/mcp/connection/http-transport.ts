@@ -14,7 +14,10 @@ import { bypassToolValidation, MAX_MESSAGE_BYTES, REPLY_LOST, tooLarge, withDigi
 
 const CLOSE_TIMEOUT_MS = 500;
 
-/** Passes a body on in whole pieces, with long integers kept: a stream of events by line, and JSON at its end. */
+/**
+ * Buffers a response body so that long integers in it can be quoted before parsing. An event stream is passed on line
+ * by line (`byLine`), and a JSON body all at once.
+ */
 function inWholePieces(byLine: boolean): TransformStream<string, Uint8Array> {
   let pending = "";
   return new TransformStream({
@@ -30,7 +33,7 @@ function inWholePieces(byLine: boolean): TransformStream<string, Uint8Array> {
   });
 }
 
-/** By its 401, the token that a request went with. Another request may have renewed that since. */
+/** Maps each 401 response to the token that was refused. Another request may have renewed the token since then. */
 export const refusedTokens = new WeakMap<Response, string | undefined>();
 
 const transportFetch: FetchLike = async (url, init) => {
@@ -43,7 +46,7 @@ const transportFetch: FetchLike = async (url, init) => {
   return new Response(body, response);
 };
 
-/** A request's trace context goes in its headers too, for proxies and for servers that only trace HTTP. */
+/** Copies a request's trace context to HTTP headers, for proxies and for servers that trace only HTTP. */
 function traceHeadersOf(message: JSONRPCMessage): Record<string, string> {
   const { traceparent, tracestate } = ("params" in message && message.params?._meta) || {};
   return {
@@ -52,7 +55,9 @@ function traceHeadersOf(message: JSONRPCMessage): Record<string, string> {
   };
 }
 
-/** The SDK would wait for ever for a reply whose stream has broken. */
+/**
+ * Wraps an SDK transport so that a request fails if its stream breaks. The SDK alone would wait forever for the reply.
+ */
 function wrapTransport(inner: StreamableHTTPClientTransport | SSEClientTransport): Transport {
   const open = new Set<unknown>();
   const outer: Transport & { hasSession: boolean } = {
@@ -88,7 +93,7 @@ function wrapTransport(inner: StreamableHTTPClientTransport | SSEClientTransport
     outer.onmessage?.(bypassToolValidation(message));
   };
   inner.onclose = () => outer.onclose?.();
-  // A new stream of events would be a new session, which has had no handshake.
+  // Close instead of letting SSE reconnect. A new stream would be a new session, without a handshake.
   inner.onerror = (error) => {
     if (error instanceof SseError) void inner.close();
   };

@@ -23,7 +23,7 @@ export interface Login {
   discovery?: OAuthDiscoveryState | undefined;
 }
 
-/** By address, so a token goes to the server that it is for, whatever a repository calls it. */
+/** Logins are stored by URL, not by name, so a repository cannot redirect a token by reusing a server's name. */
 export const loginFile = ({ url }: Address) => new CredentialFile<Login>(`login ${url.href}`);
 
 export const needsLogin = ({ name }: ServerConfig): ToolError =>
@@ -34,7 +34,7 @@ export const needsLogin = ({ name }: ServerConfig): ToolError =>
 export const fetchWithTimeout = (url: string | URL, init?: RequestInit) =>
   fetch(url, { ...init, signal: AbortSignal.timeout(TIMEOUT_MS) });
 
-/** The SDK's view of `login`, which it changes as the flow goes on. */
+/** Adapts `login` to the SDK's OAuth interface. The SDK updates `login` in place as the flow proceeds. */
 export function providerOf(login: Partial<Login>, redirect: (url: URL) => void, state?: string): OAuthClientProvider {
   let verifier = "";
   return {
@@ -62,7 +62,10 @@ export function providerOf(login: Partial<Login>, redirect: (url: URL) => void, 
   };
 }
 
-/** A refresh token may work only once, so portals take turns, and one that comes second uses what the first got. */
+/**
+ * Renews a refused access token. A refresh token may work only once, so this holds a lock across portals, and a portal
+ * that comes second uses the token that the first one got.
+ */
 async function renew(config: ServerConfig, address: Address, refused: string | undefined): Promise<void> {
   const file = loginFile(address);
   const locks = new Locks(userStateFolder());
@@ -82,7 +85,9 @@ async function renew(config: ServerConfig, address: Address, refused: string | u
   await locks.hold(file.path, renewUnderLock).finally(() => locks.close());
 }
 
-/** Gives the stored token, and renews it when it is refused. An entry with an Authorization header of its own has none. */
+/**
+ * Supplies the stored token, and renews it if it is refused. Undefined if the config sets its own Authorization header.
+ */
 export function tokensFor(config: ServerConfig, address: Address, secrets: string[]): AuthProvider | undefined {
   if (Object.keys(address.headers).some((name) => name.toLowerCase() === "authorization")) return undefined;
   const file = loginFile(address);

@@ -1,6 +1,6 @@
 import type { TraceContext } from "../../../base/trace-context.js";
 
-/** In no type of the SDK, since the library's published types reach this, and its users lack the SDK. */
+/** This uses no SDK types, because toolcrib's published types include it and their users do not install the SDK. */
 export interface RequestOptions {
   signal: AbortSignal;
   trace?: TraceContext | undefined;

@@ -10,19 +10,22 @@ import type { Program } from "../endpoint.js";
 import { FastPath } from "./fast-path.js";
 import { bypassToolValidation, MAX_MESSAGE_BYTES, tooLarge, withDigitsKept } from "./messages.js";
 
-/** More than an error shows, so that a secret at the start of that is whole when it is masked. */
+/** More than an error message shows, so that a secret at the start of the shown part is complete and gets masked. */
 const MAX_KEPT_OUTPUT_LENGTH = 16_000;
-/** For a server to leave by itself once its input has ended. */
+/** How long a server gets to exit by itself after its stdin is closed. */
 const CLOSE_TIMEOUT_MS = 300;
 
-/** The SDK's own transport ends only the server's first process, gives up at noise, and rounds long integers. */
+/**
+ * Replaces the SDK's stdio transport, which leaves a server's child processes running, fails on output that is not a
+ * message, and rounds long integers.
+ */
 export class StdioTransport implements Transport {
   onclose?: (() => void) | undefined;
   onmessage?: Transport["onmessage"];
-  /** The end of its stderr, and of what is no message on its stdout. */
+  /** The last of the server's stderr, and of any stdout lines that are not messages. */
   output = "";
   exitCode: number | undefined;
-  /** By these two the SDK tells a server on stdio. */
+  /** The SDK recognises a stdio transport by the presence of `stderr` and `pid`. */
   readonly stderr = null;
   readonly pid = null;
 
@@ -45,16 +48,16 @@ export class StdioTransport implements Transport {
 
   #deliver(message: JsonObject): void {
     try {
-      // The SDK checks the rest of its shape.
+      // The cast is safe because the SDK validates the rest of the message.
       if (!this.fastPath.take(message)) this.onmessage?.(bypassToolValidation(message) as JSONRPCMessage);
     } catch (error) {
-      // The SDK throws when it quotes a stray message that is nested very deeply. From here that would end the portal.
+      // The SDK throws while quoting an unexpected, very deeply nested message. Uncaught, that would crash the portal.
       this.#note(messageOf(error));
     }
   }
 
   #receive(line: string): void {
-    // A prompt or a progress bar has no line break, so a message may follow it on its line.
+    // A prompt or a progress bar ends without a line break, so a message may start in the middle of a line.
     const start = line.startsWith('{"') ? 0 : Math.max(0, line.search(/\{\s*"(jsonrpc|id|result|error|method)"\s*:/));
     const message = tryParseJson(withDigitsKept(line.slice(start)));
     if (isObject(message) && message.jsonrpc === "2.0") this.#deliver(message);
@@ -100,7 +103,7 @@ export class StdioTransport implements Transport {
 
   /** Returns once the server and all of its children have ended. */
   async close(): Promise<void> {
-    // What was sent last, such as a cancellation, is still to be written.
+    // Writes are batched, so wait a tick for the last message, such as a cancellation, to be written.
     process.nextTick(() => this.#input?.end());
     if (this.#ended && !(await within(this.#ended, CLOSE_TIMEOUT_MS))) this.#stop.abort();
     await this.#ended;
