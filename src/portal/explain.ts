@@ -1,10 +1,9 @@
-import type { ErrorCode } from "../base/errors.js";
-import { toToolError } from "../base/errors.js";
+import { type ErrorCode, toToolError } from "../base/errors.js";
 import type { Action } from "../policy/action.js";
 import { decide } from "../policy/decide.js";
 import { traitsFor } from "../policy/traits.js";
 import { runnerOf } from "../sources/sources.js";
-import { actionOf, situationOf } from "./resolve/action.js";
+import { actionOf, situationOf } from "./decide.js";
 import { asSent, parseRequest } from "./resolve/request.js";
 import { resolve } from "./resolve/resolve.js";
 import { openContext } from "./services/context.js";
@@ -34,16 +33,9 @@ export async function explainCall(services: Services, raw: unknown): Promise<Exp
   const action = await inDetail().catch(async (error: unknown): Promise<Action> => {
     if (sent.input !== undefined || !LACKS_DETAILS.includes(toToolError(error).code)) throw error;
     const entry = await find(sent.tool ?? "");
-    const { traits, footprint = { runs: "declared" } } = await runnerOf(entry).load(entry);
-    return {
-      tool: entry.name,
-      effect: entry.effect,
-      traits: traitsFor(traits, {}),
-      input: {},
-      footprint,
-      checkout,
-      task,
-    };
+    const { traits: declared, footprint = { runs: "declared" } } = await runnerOf(entry).load(entry);
+    const traits = traitsFor(declared, {});
+    return { tool: entry.name, effect: entry.effect, traits, input: {}, footprint, checkout, task };
   });
   const { decision, effect, confinement, rulings } = await decide(action, situationOf(services, opened));
   const lack = await lacks(await find(action.tool));

@@ -1,11 +1,11 @@
-import type { Call } from "./call.js";
+import type { InFlight } from "./in-flight.js";
 
 const TICK_MS = 1000;
 /** Some hosts give up on a call that has been silent for a while. */
 const QUIET_TICKS = 5;
 
 /** Passes on what the tool last said, or that it is still at work. Returns the function that stops it. */
-export function reportProgress(call: Call, tool: () => string, report: (message: string) => void): () => void {
+export function reportProgress({ call, trace }: InFlight, report: (message: string) => void): () => void {
   let reported: string | undefined;
   let quiet = QUIET_TICKS;
   const timer = setInterval(() => {
@@ -13,7 +13,24 @@ export function reportProgress(call: Call, tool: () => string, report: (message:
     const news = call.progress === reported ? undefined : call.progress;
     reported = call.progress;
     quiet = 0;
-    report(news ? news : `${tool()} has run for ${Math.round(call.elapsedMs / 1000)} s`);
+    report(news || `${trace.facts.tool} has run for ${Math.round(call.elapsedMs / 1000)} s`);
   }, TICK_MS);
   return () => clearInterval(timer);
+}
+
+/**
+ * If the call still runs after `ms`, reserves a place in the store for its envelope, and then calls `answer`.
+ * Returns a function that cancels this. Await it before recording, because a reservation may be under way.
+ */
+export function answerIfSlow({ trace, outcome }: InFlight, ms: number | undefined, answer: () => void) {
+  let answering: Promise<void> | undefined;
+  const onSlow = () => {
+    // A call that only waits for another call answers `running` by itself, in `outcome.waitFor`.
+    if (!outcome.awaited) answering = outcome.keep(trace).then((isKept) => (isKept ? answer() : undefined));
+  };
+  const timer = ms === undefined ? undefined : setTimeout(onSlow, ms);
+  return async () => {
+    clearTimeout(timer);
+    await answering;
+  };
 }

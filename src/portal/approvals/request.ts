@@ -1,6 +1,5 @@
 import { spawn } from "node:child_process";
-import type { ApprovalRequest } from "../../base/envelope.js";
-import { howToApprove } from "../../base/envelope.js";
+import { type ApprovalRequest, howToApprove } from "../../base/envelope.js";
 import { canonicalJson } from "../../base/formats/json.js";
 import { newId, sha256 } from "../../base/hash.js";
 import { childEnvironment } from "../../base/process/environment.js";

@@ -11,8 +11,8 @@ import type { Confinement } from "../../policy/sandbox/bubblewrap.js";
 import type { TaskServices } from "../../tasks/services.js";
 import { portsOf } from "../../tasks/worktree/workplace.js";
 import type { CheckoutContext } from "../../tools/context.js";
+import type { Output } from "../in-flight.js";
 import type { Services } from "../services/services.js";
-import type { Output } from "./in-flight.js";
 
 const SIGNS_OF_THE_WALL =
   /Read-only file system|EROFS|Device or resource busy|EBUSY|Network is unreachable|ENETUNREACH|EAI_AGAIN|ENOTFOUND|ECONNREFUSED|Connection refused|name resolution|[Cc]ould not resolve|(Failed to|Couldn't|Cannot) connect|dial (tcp|udp|unix)/i;

@@ -1,7 +1,5 @@
 import type { Preview, Result } from "../../base/envelope.js";
 import { extend } from "../../base/extend.js";
-import type { Action } from "../../policy/action.js";
-import type { Verdict } from "../../policy/decide.js";
 import { refusalOf } from "../../policy/decide.js";
 import { denial } from "../../policy/denial.js";
 import type { Effect } from "../../policy/effects.js";
@@ -9,11 +7,10 @@ import type { RunContext } from "../../sources/source.js";
 import type { BuiltinContext, CheckoutContext } from "../../tools/context.js";
 import { buildPreview } from "../approvals/preview.js";
 import { requestFor, seekApproval } from "../approvals/request.js";
+import type { Decided } from "../decide.js";
+import { type InFlight, spillOf } from "../in-flight.js";
 import type { Resolved } from "../resolve/resolve.js";
-import type { SandboxAccess } from "./confined.js";
-import { NO_SANDBOX, runConfined } from "./confined.js";
-import type { InFlight } from "./in-flight.js";
-import { spillOf } from "./in-flight.js";
+import { NO_SANDBOX, runConfined, type SandboxAccess } from "./confined.js";
 
 /** Adds what belongs to one call to its checkout's context. */
 function runContext(
@@ -61,7 +58,7 @@ function runContext(
 }
 
 /** The third step: acts on the verdict. It refuses the call, shows it, asks a person about it, or runs it. */
-export async function execute(flight: InFlight, resolved: Resolved, action: Action, verdict: Verdict): Promise<Result> {
+export async function execute(flight: InFlight, resolved: Resolved, { action, verdict }: Decided): Promise<Result> {
   const { services, call, trace, outcome, output } = flight;
   const { request, invocation, context, traits } = resolved;
   const { decision, effect } = verdict;

@@ -1,6 +1,6 @@
 import { ToolError, toToolError } from "../../base/errors.js";
 import { onAbort } from "../../base/waiting.js";
-import type { InFlight } from "./in-flight.js";
+import type { InFlight } from "../in-flight.js";
 
 /** How long a stopped tool has to end its processes and hand in what it gathered. */
 const STOP_GRACE_MS = 3000;

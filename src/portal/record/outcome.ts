@@ -1,5 +1,4 @@
-import type { Envelope } from "../../base/envelope.js";
-import { running } from "../../base/envelope.js";
+import { type Envelope, running } from "../../base/envelope.js";
 import { ToolError } from "../../base/errors.js";
 import { canonicalJson } from "../../base/formats/json.js";
 import { sha256 } from "../../base/hash.js";
@@ -7,7 +6,7 @@ import { clip } from "../../base/text.js";
 import { poll } from "../../base/waiting.js";
 import type { Outcome } from "../../store/records.js";
 import type { Call } from "../call.js";
-import type { Resolved } from "../resolve/resolve.js";
+import type { Request } from "../resolve/request.js";
 import type { Services } from "../services/services.js";
 import type { CallTrace } from "./trace.js";
 
@@ -22,8 +21,11 @@ async function noOutcome({ store }: Services, traceId: string): Promise<ToolErro
       });
 }
 
+/** A request, and the checkout that it is for. */
+type Scoped = { request: Request; context: { task: string | null; root: string } };
+
 /** A `requestId` counts per task and tool, and may be repeated only with the same input. */
-function identify({ request: { requestId, entry, input }, context: { task, root } }: Resolved) {
+function identify({ request: { requestId, entry, input }, context: { task, root } }: Scoped) {
   const inputHash = sha256(canonicalJson(input));
   const traceIdOf = (earlier: Outcome | undefined) => {
     if (!earlier || earlier.inputHash === inputHash) return earlier?.traceId;
@@ -80,13 +82,13 @@ export class KeptOutcome {
   }
 
   /** The trace id of an earlier call that had this request's id, if there was one. */
-  async findEarlier(resolved: Resolved): Promise<string | undefined> {
+  async findEarlier(resolved: Scoped): Promise<string | undefined> {
     const { key, traceIdOf } = identify(resolved);
     return traceIdOf(await this.services.store.outcomes.byRequest(key));
   }
 
   /** Claims the request's id for this call. If another call has just taken it, returns that call's trace id. */
-  async claim(resolved: Resolved): Promise<string | undefined> {
+  async claim(resolved: Scoped): Promise<string | undefined> {
     const { key, inputHash, traceIdOf } = identify(resolved);
     const claiming = this.services.store.outcomes.claim(this.call.traceId, { key, inputHash });
     // A call that has answered `running` must still be found under its own trace id, even if it loses the claim.

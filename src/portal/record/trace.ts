@@ -1,5 +1,4 @@
-import type { Envelope } from "../../base/envelope.js";
-import { liftText } from "../../base/envelope.js";
+import { type Envelope, liftText } from "../../base/envelope.js";
 import { clip } from "../../base/text.js";
 import type { TraceContext } from "../../base/trace-context.js";
 import { within } from "../../base/waiting.js";
@@ -38,7 +37,7 @@ export class CallTrace {
     private readonly call: Call,
     { tool = "", input }: { tool: string | undefined; input: unknown },
     tracer: Tracer | undefined,
-    private readonly parent?: CallTrace,
+    readonly parent?: CallTrace,
   ) {
     this.#facts = { tool, input, effect: null, task: null, dryRun: false, allowedBy: [], mayHaveChanged: false };
     const { traceId, startedAt, origin } = call;

@@ -1,11 +1,14 @@
-import type { Traits } from "../../policy/traits.js";
-import { traitsFor } from "../../policy/traits.js";
+import { ToolError, toToolError } from "../../base/errors.js";
+import { DEFAULT_TIMEOUT_SECONDS, LONGEST_TIMEOUT_SECONDS } from "../../catalog/entry.js";
+import { type Traits, traitsFor } from "../../policy/traits.js";
+import { findTool } from "../../sources/find-tool.js";
 import type { Invocation } from "../../sources/source.js";
-import type { OpenContext } from "../services/context.js";
-import { hideSecrets } from "../services/context.js";
+import { withTimeout } from "../execute/timeout.js";
+import type { InFlight } from "../in-flight.js";
+import { hideSecrets, type OpenContext, openContext } from "../services/context.js";
 import { useLoginShell } from "../services/login-shell.js";
 import type { Services } from "../services/services.js";
-import type { Request } from "./request.js";
+import { parseRequest, type Request, type Sent } from "./request.js";
 import { requireNamedTask, requireWorktree } from "./task-checks.js";
 
 /** A valid call to a known tool, in a checkout that it can work in. */
@@ -15,7 +18,10 @@ export interface Resolved extends OpenContext {
   invocation: Invocation;
 }
 
-/** The first step. It throws if the call cannot be made as it is. `entered` has the tasks that the caller works in. */
+/**
+ * Checks that a valid request can run in its checkout, and binds the tool to its input.
+ * `entered` holds the tasks that the caller has started or resumed.
+ */
 export async function resolve(
   services: Services,
   opened: OpenContext,
@@ -32,4 +38,38 @@ export async function resolve(
     await hideSecrets(services, context, task);
   }
   return { context, task, problems, request, traits, invocation: request.tool.bind(request.input) };
+}
+
+/** Step 1 of a call: finds its checkout and its tool, and validates it. Throws if the call cannot be made as sent. */
+export async function resolveCall(flight: InFlight, sent: Sent): Promise<Resolved> {
+  const { services, call, trace, output } = flight;
+  const { signal, secrets, origin } = call;
+  // A store written by a newer release stops every call. Any other store fault stops only the calls that change
+  // something, and does so later, when their trace cannot be written.
+  await services.store.ready().catch((error: unknown) => {
+    if (toToolError(error).code === "CONFIG_ERROR") throw error;
+  });
+  const log = (text: string) => {
+    output.stderr += text;
+  };
+  const listener = { signal, secrets, progress: call.reportProgress, log, waitsForServers: origin.isLast };
+  const opened = await openContext(services, sent.fields?.taskSession, listener);
+  trace.note({ task: opened.context.task });
+
+  // The name may belong to an MCP server that has not listed its tools. Starting it is limited by the call's timeout.
+  const given = Number(sent.fields?.timeout);
+  const timeout = given > 0 ? Math.min(given, LONGEST_TIMEOUT_SECONDS) : DEFAULT_TIMEOUT_SECONDS;
+  const startServer = (name: string) =>
+    withTimeout(flight, { timeout }, () => services.servers.refresh(name, opened.context));
+  const request = await parseRequest(sent, (name) => findTool(services, name, startServer, { toCall: true }));
+  const { entry, input, dryRun = false } = request;
+  trace.note({ tool: entry.name, input, effect: entry.effect, dryRun });
+
+  const resolved = await resolve(services, opened, request, origin.entered);
+  origin.onResolved?.(resolved.traits);
+  if (trace.parent && resolved.traits.makesCalls)
+    throw new ToolError("VALIDATION_ERROR", `${entry.name} cannot run inside ${trace.parent.facts.tool}.`, {
+      next: "Make its calls directly.",
+    });
+  return resolved;
 }

@@ -11,8 +11,7 @@ import type { DecideContext } from "../../sources/source.js";
 import { runnerOf } from "../../sources/sources.js";
 import type { Task } from "../../store/work.js";
 import type { CheckoutContext, ToolContext } from "../../tools/context.js";
-import type { Where } from "./checkout.js";
-import { pickCheckout } from "./checkout.js";
+import { pickCheckout, type Where } from "./checkout.js";
 import { useLoginShell } from "./login-shell.js";
 import type { Services } from "./services.js";
 

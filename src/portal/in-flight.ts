@@ -1,11 +1,11 @@
-import type { Attachment } from "../../base/envelope.js";
-import type { JsonObject } from "../../base/formats/json.js";
-import type { InnerResult } from "../../tools/context.js";
-import type { Call } from "../call.js";
-import type { KeptOutcome } from "../record/outcome.js";
-import type { CallTrace } from "../record/trace.js";
-import type { Spill } from "../results/bound.js";
-import type { Services } from "../services/services.js";
+import type { Attachment } from "../base/envelope.js";
+import type { JsonObject } from "../base/formats/json.js";
+import type { InnerResult } from "../tools/context.js";
+import type { Call } from "./call.js";
+import type { KeptOutcome } from "./record/outcome.js";
+import type { CallTrace } from "./record/trace.js";
+import type { Spill } from "./results/bound.js";
+import type { Services } from "./services/services.js";
 
 /** What a tool hands in besides its result. */
 export interface Output {
@@ -24,6 +24,8 @@ export interface InFlight {
   trace: CallTrace;
   outcome: KeptOutcome;
   output: Output;
+  /** The envelope is cut to this size. It is infinite if the caller is a program. */
+  maxBytes: number;
   /** Runs a call inside this one. */
   inner(request: JsonObject): Promise<InnerResult>;
 }

@@ -1,0 +1,66 @@
+import { ToolError } from "../base/errors.js";
+import { lazy } from "../base/waiting.js";
+import { declaredTools } from "../catalog/discovery/discover.js";
+import type { Action, Situation } from "../policy/action.js";
+import type { DeclaredReads } from "../policy/commands/command.js";
+import { decide, type Verdict } from "../policy/decide.js";
+import { listGrants } from "../policy/grants.js";
+import type { InFlight } from "./in-flight.js";
+import type { Resolved } from "./resolve/resolve.js";
+import type { OpenContext } from "./services/context.js";
+import type { Services } from "./services/services.js";
+
+async function declaredReads({ repository, trusted }: Services): Promise<DeclaredReads> {
+  const reads: DeclaredReads = new Map();
+  for (const { command, readOnly } of trusted() ? await declaredTools(repository.main, []) : []) {
+    reads.set(command, [...(reads.get(command) ?? []), ...readOnly.map((words) => words.split(/\s+/))]);
+  }
+  return reads;
+}
+
+/** What `decide` needs to know about the checkout of `context`. */
+export function situationOf(services: Services, { context, problems }: OpenContext): Situation {
+  const { settings, mainCheckout, signal, root } = context;
+  return {
+    settings,
+    problems,
+    mainCheckout,
+    signal,
+    secrets: context.secrets(),
+    trusted: services.trusted,
+    sandbox: () => services.sandbox.state(settings),
+    governing: lazy(() => services.governing(root)),
+    declaredReads: () => declaredReads(services),
+    grants: () => listGrants(services.repository),
+  };
+}
+
+/** A resolved call as the plain data that `decide` takes. */
+export async function actionOf({ request, traits, invocation, context }: Resolved): Promise<Action> {
+  const { entry, input } = request;
+  const { checkout, task } = context;
+  const footprint = await invocation.footprint(context);
+  return { tool: entry.name, effect: entry.effect, traits, input, footprint, checkout, task };
+}
+
+/** What a call would do, and policy's answer to that. */
+export interface Decided {
+  action: Action;
+  verdict: Verdict;
+}
+
+/** Step 2 of a call: asks policy for a verdict. Throws if the tool is unavailable here, e.g. for lack of a token. */
+export async function decideCall({ services, trace }: InFlight, resolved: Resolved): Promise<Decided> {
+  const { request, context, invocation } = resolved;
+  const lack = await context.lacks(request.entry);
+  if (lack) throw new ToolError("UNAVAILABLE", `${request.entry.name} is unavailable: ${lack.message}.`, lack);
+  let action = await actionOf(resolved);
+  let verdict = await decide(action, situationOf(services, resolved));
+  // `prepare` may find that the tool has changed, e.g. that its MCP server has redefined it. If so, decide again.
+  if (verdict.decision !== "deny" && !request.dryRun && (await invocation.prepare?.(context))) {
+    action = await actionOf(resolved);
+    verdict = await decide(action, situationOf(services, resolved));
+  }
+  trace.note({ effect: verdict.effect, allowedBy: verdict.grants });
+  return { action, verdict };
+}
