@@ -23,13 +23,10 @@ export function defineTool<const Name extends string, Schema extends z.ZodType, 
 /** Any name is allowed; the built-in ones are offered by an editor. */
 export type ToolName = BuiltinName | (string & {});
 
-/** `input` may be left out only where the tool requires no field. */
-export type CallRequest<Name extends ToolName> = CallSettings & { tool: Name } & (Record<
-    never,
-    never
-  > extends InputOf<Name>
-    ? { input?: InputOf<Name> }
-    : { input: InputOf<Name> });
+/** `input` may be left out only if the tool requires no field. */
+type InputField<Input> = Record<never, never> extends Input ? { input?: Input } : { input: Input };
+
+export type CallRequest<Name extends ToolName> = CallSettings & { tool: Name } & InputField<InputOf<Name>>;
 
 export interface Workspace {
   /** The Markdown that `get_steering` returns. */

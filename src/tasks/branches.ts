@@ -3,10 +3,13 @@ import { FETCH, isAncestor, usualRemote } from "../base/git/branches.js";
 import { type Git, gitIn, resolveCommit } from "../base/git/git.js";
 import { nearest } from "../base/nearest.js";
 import { clip } from "../base/text.js";
+import type { Task } from "../store/work.js";
 import { mainGit, type TaskServices } from "./services.js";
 
 const FETCH_PATIENCE_MS = 30_000;
 export const STREAM_PREFIX = "stream/";
+/** Git settings that keep a fetch or a merge from starting a garbage collection. */
+export const NO_MAINTENANCE = ["gc.auto=0", "maintenance.auto=false"];
 
 /** The repository's branches at one moment. */
 export interface Branches {
@@ -30,12 +33,11 @@ export async function readBranches(git: Git): Promise<Branches> {
       ),
     );
   const local = under("refs/heads/");
-  const fetched = under(`refs/remotes/${remote}/`);
-  const named = rows
-    .find(([ref]) => ref === `refs/remotes/${remote}/HEAD`)?.[2]
-    ?.slice(`refs/remotes/${remote}/`.length);
+  const remotePrefix = `refs/remotes/${remote}/`;
+  const fetched = under(remotePrefix);
+  const remoteHead = rows.find(([ref]) => ref === `${remotePrefix}HEAD`)?.[2]?.slice(remotePrefix.length);
   const current = rows.find(([, , , mark]) => mark === "*")?.[0]?.slice("refs/heads/".length);
-  const defaultBranch = [named, "main", "master", "trunk", "develop", current].find(
+  const defaultBranch = [remoteHead, "main", "master", "trunk", "develop", current].find(
     (name) => name && (local.has(name) || fetched.has(name)),
   );
   if (defaultBranch) return { remote, defaultBranch, local, fetched };
@@ -50,10 +52,7 @@ export async function fetchBranch(services: TaskServices, branches: Branches, na
   if (!remote) return [];
   const tracking = `refs/remotes/${remote}/${name}`;
   const fetch = () => {
-    const git = gitIn(services.repository.main, AbortSignal.timeout(FETCH_PATIENCE_MS), [
-      "gc.auto=0",
-      "maintenance.auto=false",
-    ]);
+    const git = gitIn(services.repository.main, AbortSignal.timeout(FETCH_PATIENCE_MS), NO_MAINTENANCE);
     return git.attempt([...FETCH, remote, `+refs/heads/${name}:${tracking}`]).catch(() => undefined);
   };
   const result = await services.locks.hold("fetch", fetch, services.signal);
@@ -65,14 +64,16 @@ export async function fetchBranch(services: TaskServices, branches: Branches, na
   ];
 }
 
+/** Like `fetchBranch`, for several branches. */
+export async function fetchBranches(services: TaskServices, branches: Branches, names: string[]): Promise<string[]> {
+  return (await Promise.all(names.map((name) => fetchBranch(services, branches, name)))).flat();
+}
+
 /** Fetches the targets of those tasks that have been pushed, whose pull requests may have been merged since. */
-export async function fetchTargets(
-  services: TaskServices,
-  tasks: { branch: string; target: string }[],
-): Promise<string[]> {
+export async function fetchTargets(services: TaskServices, tasks: Task[]): Promise<string[]> {
   const branches = await readBranches(mainGit(services));
   const targets = new Set(tasks.flatMap(({ branch, target }) => (branches.fetched.has(branch) ? target : [])));
-  return (await Promise.all([...targets].map((target) => fetchBranch(services, branches, target)))).flat();
+  return fetchBranches(services, branches, [...targets]);
 }
 
 /** The commit that new work on `name` builds on. */

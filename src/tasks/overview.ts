@@ -49,15 +49,10 @@ export async function forkPoint(services: TaskServices, task: Task, { withParent
 /** The files that the task has changed and not yet merged, committed or not. */
 export async function changedFiles(services: TaskServices, task: Task): Promise<string[]> {
   const diff = ["diff", ...PATHS_ONLY, await forkPoint(services, task)];
-  const [git, queries] = hasWorktree(task)
-    ? [
-        gitIn(task.path, services.signal),
-        [
-          [...diff, "--"],
-          ["ls-files", "-z", "--others", "--exclude-standard", EXCEPT_TEMPORARY],
-        ],
-      ]
-    : [mainGit(services), [[...diff, await refOf(mainGit(services), task), "--"]]];
+  const isHere = hasWorktree(task);
+  const git = isHere ? gitIn(task.path, services.signal) : mainGit(services);
+  const untracked = ["ls-files", "-z", "--others", "--exclude-standard", EXCEPT_TEMPORARY];
+  const queries = isHere ? [[...diff, "--"], untracked] : [[...diff, await refOf(git, task), "--"]];
   // Another agent may be finishing that task at this moment.
   const lists = await Promise.all(queries.map((query) => git.output(query).catch(() => "")));
   return [...new Set(lists.flatMap(pathsIn))].sort();
@@ -82,10 +77,8 @@ export async function streamSummary(services: TaskServices, branches: Branches, 
   const branch = STREAM_PREFIX + name;
   const base = branches.defaultBranch;
   const range = `${await tipOf(services, branches, base)}...${await tipOf(services, branches, branch)}`;
-  const [behind = 0, ahead = 0] = (await mainGit(services).output(["rev-list", "--left-right", "--count", range]))
-    .trim()
-    .split("\t")
-    .map(Number);
+  const counts = await mainGit(services).output(["rev-list", "--left-right", "--count", range]);
+  const [behind = 0, ahead = 0] = counts.split("\t").map(Number);
   return { name, branch, base, ahead, behind };
 }
 

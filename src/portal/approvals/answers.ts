@@ -40,15 +40,12 @@ function person(): string {
 
 export function createDecisions(services: Services): Decisions {
   const { store, repository } = services;
-  const tooLate = (id: string, why: string) =>
-    new ToolError("CONFLICT", `The request ${id} ${why}.`, { next: "toolcrib approvals lists those that wait." });
+  const next = "toolcrib approvals lists those that wait.";
+  const tooLate = (id: string, why: string) => new ToolError("CONFLICT", `The request ${id} ${why}.`, { next });
 
   async function open(id: string): Promise<Approval> {
     const approval = await store.approvals.get(id);
-    if (!approval)
-      throw new ToolError("NOT_FOUND", `There is no request "${clip(id, 100)}".`, {
-        next: "toolcrib approvals lists those that wait.",
-      });
+    if (!approval) throw new ToolError("NOT_FOUND", `There is no request "${clip(id, 100)}".`, { next });
     if (approval.status === "used") throw tooLate(id, "was approved, and has run");
     if (approval.expiresAt <= Date.now()) throw tooLate(id, "has expired");
     return approval;

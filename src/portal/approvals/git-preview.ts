@@ -15,23 +15,21 @@ export interface PreviewAndState {
   state: string[];
 }
 
+const paragraphs = (texts: (string | undefined)[]) => texts.filter(Boolean).join("\n\n");
+
 const joined = (parts: PreviewAndState[]): PreviewAndState => ({
-  text: parts
-    .map(({ text }) => text)
-    .filter(Boolean)
-    .join("\n\n"),
+  text: paragraphs(parts.map(({ text }) => text)),
   state: parts.flatMap(({ state }) => state),
 });
 
 const ask = async (git: Git, ...args: string[]) => (await git.attempt(args)).stdout.text.trimEnd();
 
+/** A titled list of the commits in `range`, or "" if there are none. */
 async function commits(git: Git, title: string, range: string[]): Promise<string> {
-  const lines = (await ask(git, "log", "--format=%h %s", `--max-count=${MOST_COMMITS + 1}`, ...range, "--"))
-    .split("\n")
-    .filter(Boolean);
-  return lines.length === 0
-    ? ""
-    : `${title}:\n${lines.slice(0, MOST_COMMITS).join("\n")}${lines.length > MOST_COMMITS ? "\nand more" : ""}`;
+  const log = await ask(git, "log", "--format=%h %s", `--max-count=${MOST_COMMITS + 1}`, ...range, "--");
+  if (!log) return "";
+  const lines = log.split("\n");
+  return `${title}:\n${lines.slice(0, MOST_COMMITS).join("\n")}${lines.length > MOST_COMMITS ? "\nand more" : ""}`;
 }
 
 /** Against the remote's branch as last fetched; for a new branch, against all that any remote has. */
@@ -43,16 +41,10 @@ async function pushedBy(git: Git, remote: string | undefined, refspec: string): 
   const onto = await resolveCommit(git, tracking).catch(() => undefined);
   const gained =
     from && (await commits(git, `Commits to be pushed to ${target}`, [from, "--not", onto ?? "--remotes"]));
-  const lost =
-    onto &&
-    (await commits(git, `Commits on the remote's ${target} that this lacks, and that forcing or deleting would drop`, [
-      onto,
-      ...(from ? ["--not", from] : []),
-    ]));
-  return {
-    text: [gained || `As things stand, ${target} gets no new commit.`, lost].filter(Boolean).join("\n\n"),
-    state: [from ?? "", onto ?? ""],
-  };
+  const lostTitle = `Commits on the remote's ${target} that this lacks, and that forcing or deleting would drop`;
+  const lost = onto && (await commits(git, lostTitle, from ? [onto, "--not", from] : [onto]));
+  const text = paragraphs([gained || `As things stand, ${target} gets no new commit.`, lost]);
+  return { text, state: [from ?? "", onto ?? ""] };
 }
 
 async function pushed(git: Git, words: string[]): Promise<PreviewAndState> {
@@ -64,19 +56,12 @@ async function pushed(git: Git, words: string[]): Promise<PreviewAndState> {
       pushedBy(git, remote, deleting ? `:${refspec}` : refspec),
     ),
   );
-  const everything = args.some((word) => /^--(all|branches|mirror|tags)$/.test(word));
-  const rest = everything
-    ? await commits(git, "Commits on any branch or tag that no remote has", [
-        "--branches",
-        "--tags",
-        "--not",
-        "--remotes",
-      ])
-    : "";
-  return joined([
-    ...parts,
-    { text: rest, state: [await ask(git, "remote", "--verbose"), everything ? await ask(git, "show-ref") : ""] },
-  ]);
+  const remotes = await ask(git, "remote", "--verbose");
+  const pushesAll = args.some((word) => /^--(all|branches|mirror|tags)$/.test(word));
+  if (!pushesAll) return joined([...parts, { text: "", state: [remotes, ""] }]);
+  const unpushed = ["--branches", "--tags", "--not", "--remotes"];
+  const text = await commits(git, "Commits on any branch or tag that no remote has", unpushed);
+  return joined([...parts, { text, state: [remotes, await ask(git, "show-ref")] }]);
 }
 
 async function uncommitted(git: Git, words: string[]): Promise<PreviewAndState> {

@@ -17,15 +17,12 @@ function arriving({ from, to }: { from: string; to: string }): PreviewAndState {
   const show = (name: string) => {
     const path = join(to, name);
     const entry = entryAt(join(from, name));
-    if (entry?.isSymbolicLink()) return [`${path} links to ${readlinkSync(join(from, name))}`];
+    if (entry?.isSymbolicLink()) return `${path} links to ${readlinkSync(join(from, name))}`;
     if (!entry?.isFile()) return [];
     const text =
       entry.size < MIB && !isSecretFile(path) ? decodeText(readFileSync(join(from, name)), path)?.text : undefined;
-    return [
-      text === undefined
-        ? `${path}: ${formatBytes(entry.size)}, not shown`
-        : `+++ b/${path}\n${text.replace(/\n$/, "").replace(/^/gm, "+")}`,
-    ];
+    if (text === undefined) return `${path}: ${formatBytes(entry.size)}, not shown`;
+    return `+++ b/${path}\n${text.replace(/\n$/, "").replace(/^/gm, "+")}`;
   };
   const rest = names.length > MOST_FILES_SHOWN ? [`and ${names.length - MOST_FILES_SHOWN} more`] : [];
   return {

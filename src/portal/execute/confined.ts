@@ -31,14 +31,14 @@ function withSandboxAdvice(error: unknown, stderr: string, mayLeave: boolean): u
   const way = mayLeave
     ? "repeat the call with sandbox: false in its input, which asks the user"
     : "ask the user to run it, or to widen [sandbox]";
-  if (!SIGNS_OF_THE_WALL.test(output))
-    return new ToolError(error.code, error.message, {
-      data: error.data,
-      next: `${error.next} It ran in the sandbox; if that was the cause, ${way}.`,
-    });
+  const { code, data } = error;
+  if (!SIGNS_OF_THE_WALL.test(output)) {
+    const next = `${error.next} It ran in the sandbox; if that was the cause, ${way}.`;
+    return new ToolError(code, error.message, { data, next });
+  }
   const message = `${error.message} The sandbox seems to have stopped it: it allows no network beyond the task's ports, and no writes outside the checkout, to git's folder or to agents' settings.`;
   const next = /\.git\b/.test(output) ? `Use git.commit to commit. Otherwise ${way}.` : `If it must, ${way}.`;
-  return new ToolError(error.code, message, { data: error.data, next });
+  return new ToolError(code, message, { data, next });
 }
 
 /** Runs `work` with its processes in the sandbox. */
@@ -66,21 +66,19 @@ export async function runConfined<T>(
     });
   };
   const launch = await launchIn(root, { ports: await portsOf(context.taskServices, context.workplace) });
-  // Only what exists can be mounted read-only, and a link can be replaced, so those are looked at again afterwards.
 
-  const unguarded =
-    confinement.writable && !action.traits.checksOutFiles
-      ? governing
-          .map((path) => ({ path, was: entryAt(join(root, path)) }))
-          .filter(({ was }) => !was || was.isSymbolicLink())
-      : [];
+  // The sandbox mounts governing files read-only, but it cannot mount a missing file, and a link can be replaced.
+  // So note the state of those paths, and move to the trash whatever the command creates there.
+  const unguarded = (confinement.writable && !action.traits.checksOutFiles ? governing : [])
+    .map((path) => ({ path, before: entryAt(join(root, path)) }))
+    .filter(({ before }) => !before || before.isSymbolicLink());
   const outcome = await work({ launch, launchIn }).then(
     (value) => ({ value }),
     (error: unknown) => ({ error }),
   );
-  const made = unguarded.filter(({ path, was }) => {
+  const made = unguarded.filter(({ path, before }) => {
     const now = entryAt(join(root, path));
-    return now && now.ctimeMs !== was?.ctimeMs;
+    return now && now.ctimeMs !== before?.ctimeMs;
   });
   for (const { path } of made)
     if (entryAt(join(root, path))) trash.put(newId("del"), { path, absolute: join(root, path) });

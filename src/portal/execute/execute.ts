@@ -42,10 +42,8 @@ function runContext(
       async share(envelopes, beside) {
         if (whole) return envelopes;
         const { share } = await import("../results/share.js");
-        return share(envelopes, context.settings.limits.result_bytes, spillOf(flight), {
-          beside,
-          dropped: output.droppedInside,
-        });
+        const maxBytes = context.settings.limits.result_bytes;
+        return share(envelopes, maxBytes, spillOf(flight), { beside, dropped: output.droppedInside });
       },
       waitFor: (traceId) => outcome.waitFor(traceId),
       cancel(traceId) {
@@ -65,12 +63,8 @@ export async function execute(flight: InFlight, resolved: Resolved, { action, ve
   if (decision === "deny") throw refusalOf(verdict);
 
   if (decision === "ask" || request.dryRun) {
-    const preview = await buildPreview(
-      action,
-      verdict,
-      () => invocation.preview(runContext(flight, resolved, effect)),
-      context.signal,
-    );
+    const toolPreview = () => invocation.preview(runContext(flight, resolved, effect));
+    const preview = await buildPreview(action, verdict, toolPreview, context.signal);
     if (request.dryRun)
       return { status: "ok", data: { dryRun: true, effect, decision, preview: preview.text } satisfies Preview };
     const approval = await seekApproval(call.origin.caller, resolved, verdict, preview);

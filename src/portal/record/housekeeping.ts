@@ -4,28 +4,23 @@ import { MIB } from "../../base/text.js";
 import { DAY_MS, PRUNE_INTERVAL_MS } from "../../store/retention.js";
 import type { Services } from "../services/services.js";
 
-async function applyRetention(
-  { store, stateFolder, repository }: Services,
-  { retention }: Settings,
-  force: boolean,
-): Promise<void> {
-  const { days, traces, output_megabytes } = retention;
-  if (await store.prune({ days, traces, outputBytes: output_megabytes * MIB }, { force })) {
-    await new Trash(stateFolder, repository.root).dropOlderThan(Date.now() - days * DAY_MS);
-  }
-}
-
 /** Applies the retention settings behind the calls: hourly, and at once after a large spill. */
-export function createHousekeeping(services: Services) {
+export function createHousekeeping({ store, stateFolder, repository }: Services) {
   let due = 0;
   let work = Promise.resolve();
+
+  async function prune({ days, traces, output_megabytes }: Settings["retention"], force: boolean): Promise<void> {
+    if (await store.prune({ days, traces, outputBytes: output_megabytes * MIB }, { force }))
+      await new Trash(stateFolder, repository.root).dropOlderThan(Date.now() - days * DAY_MS);
+  }
+
   return {
     afterCall(settings: Settings, spilledBytes: number): void {
       const force = spilledBytes > MIB;
       if (Date.now() < due && !force) return;
       due = Date.now() + PRUNE_INTERVAL_MS;
       // If the store is out of order, the calls report that.
-      work = work.then(() => applyRetention(services, settings, force)).catch(() => {});
+      work = work.then(() => prune(settings.retention, force)).catch(() => {});
     },
     finished: () => work,
   };

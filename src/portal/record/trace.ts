@@ -26,7 +26,8 @@ interface Facts {
 
 /** Writes the trace of one call, and its OpenTelemetry span if spans are exported. */
 export class CallTrace {
-  readonly #facts: Facts;
+  /** Change these with `note`. */
+  readonly facts: Readonly<Facts>;
   readonly #slowTimer = setTimeout(() => this.tryToStart(), SLOW_CALL_MS);
   readonly #span: CallSpan | undefined;
   #isStored = false;
@@ -39,7 +40,7 @@ export class CallTrace {
     tracer: Tracer | undefined,
     readonly parent?: CallTrace,
   ) {
-    this.#facts = { tool, input, effect: null, task: null, dryRun: false, allowedBy: [], mayHaveChanged: false };
+    this.facts = { tool, input, effect: null, task: null, dryRun: false, allowedBy: [], mayHaveChanged: false };
     const { traceId, startedAt, origin } = call;
     this.#span = tracer?.start({
       traceId,
@@ -49,17 +50,13 @@ export class CallTrace {
     });
   }
 
-  get facts(): Readonly<Facts> {
-    return this.#facts;
-  }
-
   /** Whether the store has this call as `running`. */
   get isStored(): boolean {
     return this.#isStored;
   }
 
   note(facts: Partial<Facts>): void {
-    Object.assign(this.#facts, facts);
+    Object.assign(this.facts, facts);
   }
 
   spanContext(): TraceContext | undefined {
@@ -85,7 +82,7 @@ export class CallTrace {
   /** `waitedFor` is the id of another call, if this one only waited for that. */
   async end(envelope: Envelope, waitedFor: string | undefined): Promise<void> {
     clearTimeout(this.#slowTimer);
-    const { effect, task, dryRun, allowedBy } = this.#facts;
+    const { effect, task, dryRun, allowedBy } = this.facts;
     const secrets = this.call.secrets.values;
     const error = envelope.status === "error" ? envelope.error : undefined;
     const result = waitedFor ? { waitedFor } : this.#resultOf(envelope);
@@ -115,13 +112,13 @@ export class CallTrace {
 
   #resultOf(envelope: Envelope): unknown {
     if (envelope.status === "approval_required") return undefined;
-    if (this.#facts.dryRun) return { dryRun: true };
+    if (this.facts.dryRun) return { dryRun: true };
     // A read returns the repository's content, which does not belong in a trace.
-    return this.#facts.effect === "read" ? undefined : (liftText(envelope.data).rest ?? undefined);
+    return this.facts.effect === "read" ? undefined : (liftText(envelope.data).rest ?? undefined);
   }
 
   #row(): Trace {
-    const { tool, input, effect, task, allowedBy } = this.#facts;
+    const { tool, input, effect, task, allowedBy } = this.facts;
     const { traceId, origin, startedAt, secrets } = this.call;
     return {
       id: traceId,

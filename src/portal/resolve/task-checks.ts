@@ -16,16 +16,11 @@ export function requireWorktree(task: Task | undefined): void {
 export async function requireNamedTask(store: Store, entered: Set<string>, implied: string | null): Promise<void> {
   if ([...entered].every((id) => id === implied)) return;
   const own = (await openTasks({ store })).filter(({ id }) => entered.has(id));
-  const [message, next] =
+  const message =
     own.length > 0
-      ? [
-          `You have a task, and this call names none: ${listIds(own)}.`,
-          `Pass taskSession beside input, such as "${own.at(-1)?.id}"`,
-        ]
-      : [
-          `Your task ${[...entered].join(", ")} was finished elsewhere, and this call names no other.`,
-          "task.start a new one",
-        ];
+      ? `You have a task, and this call names none: ${listIds(own)}.`
+      : `Your task ${[...entered].join(", ")} was finished elsewhere, and this call names no other.`;
+  const next = own.length > 0 ? `Pass taskSession beside input, such as "${own.at(-1)?.id}"` : "task.start a new one";
   throw new ToolError("TASK_SESSION_REQUIRED", message, {
     next: `${next}; or pass "none" for the main checkout.`,
     data: { tasks: own.map(({ id }) => id) },

@@ -65,12 +65,8 @@ export async function bound(whole: Envelope, maxBytes: number, spill: Spill, dro
   const restRoom = Math.max(room >> 1, room - textBytes);
   const onlyText = text !== undefined && restBytes <= restRoom;
   // Indented, so that artifact.read can page through it by line.
-  const truncated = await spillText(
-    spill,
-    "output",
-    onlyText ? text : JSON.stringify(envelope.data, null, 1),
-    droppedBytes,
-  );
+  const uncut = onlyText ? text : JSON.stringify(envelope.data, null, 1);
+  const truncated = await spillText(spill, "output", uncut, droppedBytes);
   if (stderrCut) truncated.stderrArtifactId = stderrCut.artifactId;
   let data = fitJson(rest, restRoom);
   if (text !== undefined && isObject(data)) {

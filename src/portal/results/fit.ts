@@ -6,8 +6,11 @@ const SMALLEST_SHARE = 40;
 
 export const jsonBytes = (value: unknown): number => byteLength(JSON.stringify(value) ?? "");
 
+/** Gives the text that stands in for what was cut. */
+type CutNote = (firstCutLine: number) => string;
+
 /** The start and the end of `text` in `maxBytes`, on whole lines where it can, around a note on what is missing. */
-export function headAndTail(text: string, maxBytes: number, note: (firstCutLine: number) => string): string {
+export function headAndTail(text: string, maxBytes: number, note: CutNote): string {
   const half = (maxBytes - byteLength(note(Number.MAX_SAFE_INTEGER)) - 2) >> 1;
   if (half <= 0) return head(text, maxBytes);
   let start = head(text, half);
@@ -21,11 +24,7 @@ export function headAndTail(text: string, maxBytes: number, note: (firstCutLine:
 }
 
 /** Like `headAndTail`, for text that will be inside JSON, where escapes make it longer. */
-export function fitString(
-  text: string,
-  maxBytes: number,
-  note: (firstCutLine: number) => string = () => "[…]",
-): string {
+export function fitString(text: string, maxBytes: number, note: CutNote = () => "[…]"): string {
   if (text.length <= maxBytes && jsonBytes(text) <= maxBytes) return text;
   for (let room = maxBytes - 2; room > 0; ) {
     const cut = headAndTail(text, room, note);

@@ -11,7 +11,7 @@ import type { DecideContext } from "../../sources/source.js";
 import { runnerOf } from "../../sources/sources.js";
 import type { Task } from "../../store/work.js";
 import type { CheckoutContext, ToolContext } from "../../tools/context.js";
-import { pickCheckout, type Where } from "./checkout.js";
+import { pickCheckout } from "./checkout.js";
 import { useLoginShell } from "./login-shell.js";
 import type { Services } from "./services.js";
 
@@ -26,13 +26,14 @@ export interface Listener extends Partial<Pick<ToolContext, "signal" | "progress
 
 const ignore = () => {};
 
-/** Access to one checkout, for a call or for anything else that needs it. None of the checkout's code can run through it. */
-function createContext(
-  services: Services,
-  { checkout, task }: Where,
-  settings: Settings,
-  listener: Listener = {},
-): DecideContext {
+/**
+ * Opens a checkout (see `pickCheckout`), for a call or for anything else that needs one.
+ * The context cannot run any of the checkout's code: only the execute step adds that.
+ */
+export async function openContext(services: Services, taskSession: unknown, listener: Listener = {}) {
+  const { checkout, task } = await pickCheckout(services, typeof taskSession === "string" ? taskSession : undefined);
+  const { settings, problems } = await services.settings();
+  await useLoginShell(services, settings, false);
   const {
     signal = new AbortController().signal,
     progress = ignore,
@@ -96,8 +97,11 @@ function createContext(
         signal,
       ),
   };
-  return context;
+  await hideSecrets(services, context, task);
+  return { context, task, problems };
 }
+
+export type OpenContext = Awaited<ReturnType<typeof openContext>>;
 
 /** The secrets in the portal's own environment, including the variables that `[secrets] env` names. */
 export const environmentSecrets = (services: Services, { secrets }: Settings): string[] => [
@@ -113,15 +117,3 @@ export async function hideSecrets(services: Services, context: CheckoutContext, 
   const { environmentOf } = await import("../../tasks/worktree/workplace.js");
   hide(secretsIn(await environmentOf(taskServices, task), settings.secrets.env));
 }
-
-/** The context of a task, of the main checkout for "none", or else of the checkout that the portal was started in. */
-export async function openContext(services: Services, taskSession: unknown, listener?: Listener) {
-  const where = await pickCheckout(services, typeof taskSession === "string" ? taskSession : undefined);
-  const loaded = await services.settings();
-  await useLoginShell(services, loaded.settings, false);
-  const context = createContext(services, where, loaded.settings, listener);
-  await hideSecrets(services, context, where.task);
-  return { context, task: where.task, problems: loaded.problems };
-}
-
-export type OpenContext = Awaited<ReturnType<typeof openContext>>;

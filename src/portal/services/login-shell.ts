@@ -5,6 +5,8 @@ import { adoptLoginShell } from "../../base/process/login-shell.js";
 import type { Settings } from "../../base/settings/schema.js";
 import { secretsIn } from "../../policy/secrets/secrets.js";
 import { isTrusted } from "../../policy/trust.js";
+import { headerSecretsIn } from "../telemetry/variables.js";
+import { databaseSecrets } from "./team-store.js";
 
 export interface Inheritance {
   repository: Repository;
@@ -14,13 +16,19 @@ export interface Inheritance {
   secrets: string[];
 }
 
+/** The secrets in `env`, plus the portal's own credentials. The longest come first, so that none is half masked. */
+export function portalSecrets(env: NodeJS.ProcessEnv): string[] {
+  const secrets = new Set([...secretsIn(env), ...headerSecretsIn(inheritedEnvironment()), ...databaseSecrets()]);
+  return [...secrets].sort((a, b) => b.length - a.length);
+}
+
 /** A login shell can take a second to start, so it is asked once that is `needed`, or where PATH tells nothing. */
 export async function useLoginShell(services: Inheritance, { shell }: Settings, needed: boolean): Promise<void> {
   const { repository, login } = services;
   if (!login.done && shell.login && (needed || login.isBare)) {
     // mise and direnv pick tools by the folder that the shell starts in.
     login.done = adoptLoginShell(() => (isTrusted(repository) ? repository.main : homedir())).then(() => {
-      services.secrets = secretsIn(inheritedEnvironment());
+      services.secrets = portalSecrets(inheritedEnvironment());
     });
   }
   if (needed || login.isBare) await login.done;

@@ -1,5 +1,4 @@
 import { locateRepository } from "../../base/git/repository.js";
-import { inheritedEnvironment } from "../../base/process/environment.js";
 import { hasBarePath } from "../../base/process/login-shell.js";
 import { RequestCache } from "../../base/request-cache.js";
 import { type LoadedSettings, watchSettings } from "../../base/settings/settings.js";
@@ -7,7 +6,6 @@ import { stateFolder } from "../../base/state-folders.js";
 import { type Availability, createAvailability } from "../../catalog/availability.js";
 import { governingPaths, watchHooksPath } from "../../policy/governing.js";
 import { Sandbox } from "../../policy/sandbox/sandbox.js";
-import { secretsIn } from "../../policy/secrets/secrets.js";
 import { watchTrust } from "../../policy/trust.js";
 import { configsOf } from "../../sources/config.js";
 import { LiveCatalog } from "../../sources/live-catalog.js";
@@ -19,11 +17,11 @@ import { createStore } from "../../store/store.js";
 import { FAMILY_SETTINGS } from "../../tools/families.js";
 import type { Call } from "../call.js";
 import { Telemetry } from "../telemetry/telemetry.js";
-import { headerSecretsIn, wantsSpans } from "../telemetry/variables.js";
-import { type Inheritance, useLoginShell } from "./login-shell.js";
+import { wantsSpans } from "../telemetry/variables.js";
+import { type Inheritance, portalSecrets, useLoginShell } from "./login-shell.js";
 import { Resources } from "./resources.js";
 import { type StrayEdits, watchStrayEdits } from "./stray-edits.js";
-import { databaseSecrets, sharingOf } from "./team-store.js";
+import { sharingOf } from "./team-store.js";
 
 /** What the calls of one portal share. */
 export interface Services extends Inheritance {
@@ -48,12 +46,6 @@ export interface Services extends Inheritance {
   calls: Map<string, Call>;
 }
 
-/** With the portal's own credentials. The longest comes first, so that none is left half masked. */
-const withOwnSecrets = (secrets: string[]): string[] =>
-  [...new Set([...secrets, ...headerSecretsIn(inheritedEnvironment()), ...databaseSecrets()])].sort(
-    (a, b) => b.length - a.length,
-  );
-
 export function createServices(cwd: string): Services {
   const repository = locateRepository(cwd);
   const folder = stateFolder(repository);
@@ -64,19 +56,12 @@ export function createServices(cwd: string): Services {
   const resources = new Resources();
   const catalog = new LiveCatalog(repository, { cache, trusted });
   const hooksPath = watchHooksPath(repository);
-  let secrets = withOwnSecrets(secretsIn(process.env));
   const shared = {
     repository,
     stateFolder: folder,
     store: createStore(folder, locks, sharingOf(repository)),
     locks,
-    get secrets() {
-      return secrets;
-    },
-    // They are set anew once the login shell has been asked.
-    set secrets(found) {
-      secrets = withOwnSecrets(found);
-    },
+    secrets: portalSecrets(process.env),
     login: { isBare: hasBarePath() },
     strayEdits: watchStrayEdits(),
     cache,

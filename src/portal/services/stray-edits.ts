@@ -19,8 +19,8 @@ export function watchStrayEdits(): StrayEdits {
     if (credit <= 0 || looking.has(task.id)) return undefined;
     looking.add(task.id);
     try {
-      const { isWatched, changedInMainCheckout, warnOnce } = await import("../../tasks/worktree/main-checkout.js");
-      const files = isWatched(taskServices, task) ? await changedInMainCheckout(taskServices, task) : [];
+      const { changedInMainCheckout, warnOnce } = await import("../../tasks/worktree/main-checkout.js");
+      const files = await changedInMainCheckout(taskServices, task);
       return () => (files.length > 0 ? warnOnce(taskServices, task, files) : undefined);
     } catch {
       // The task has just been finished or warned, or the call was cancelled.

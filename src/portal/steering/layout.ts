@@ -11,6 +11,9 @@ export interface Section {
   more(shown: number): string;
 }
 
+/** `text` on one line, in at most `maxBytes`. */
+export const singleLine = (text: string, maxBytes = 200): string => clip(text.replace(/\s+/g, " "), maxBytes);
+
 const frame = (section: Section, lines: string[]) => `## ${section.title}\n${lines.join("\n")}\n\n`;
 
 function render(section: Section, maxBytes: number): string {

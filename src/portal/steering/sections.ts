@@ -13,7 +13,7 @@ import { HOW_TO_TRUST } from "../../policy/trust.js";
 import { runnerOf } from "../../sources/sources.js";
 import type { Task } from "../../store/work.js";
 import { hasWorktree } from "../../tasks/lookup.js";
-import type { Section } from "./layout.js";
+import { type Section, singleLine } from "./layout.js";
 
 const TEAM_RULES = ".toolcrib/steering.md";
 const GIT_PATIENCE_MS = 3000;
@@ -80,15 +80,11 @@ export function ownTools({ tools, core, trusted }: Catalog): Section {
   const shown = new Set(core);
   const own = tools.filter((tool) => runnerOf(tool).listedAs);
   const labels = new Set(own.flatMap((tool) => runnerOf(tool).listedAs ?? []));
-  const names = (label: string) =>
-    own.filter((tool) => runnerOf(tool).listedAs === label && !shown.has(tool)).map(({ name }) => name);
-  const line = (label: string, all: string[]) => {
-    const some = all.slice(0, MOST_NAMES).map((name) => clip(name, 40));
-    return all.length === 0
-      ? []
-      : [
-          `${label}: ${some.join(", ")}${all.length > some.length ? `, and ${all.length - some.length} more (tools.list)` : ""}`,
-        ];
+  const lineFor = (label: string) => {
+    const all = own.filter((tool) => runnerOf(tool).listedAs === label && !shown.has(tool));
+    const names = all.slice(0, MOST_NAMES).map(({ name }) => clip(name, 40));
+    if (all.length > MOST_NAMES) names.push(`and ${all.length - MOST_NAMES} more (tools.list)`);
+    return all.length > 0 ? `${label}: ${names.join(", ")}` : [];
   };
   const held =
     !trusted && own.length > 0
@@ -96,7 +92,7 @@ export function ownTools({ tools, core, trusted }: Catalog): Section {
       : [];
   return {
     title: "This repository's tools",
-    lines: [...held, ...[...labels].flatMap((label) => line(label, names(label)))],
+    lines: [...held, ...[...labels].flatMap(lineFor)],
     floor: 700,
     rank: 3,
     more: () => "All of them: tools.list.",
@@ -108,20 +104,13 @@ export function otherServers({ servers, trusted }: Catalog): Section {
     const some = own.slice(0, MOST_SERVER_TOOLS).map((tool) => clip(tool.name, 50));
     if (!enabled) return `- ${name}: off`;
     if (failure && trusted)
-      return clip(
-        `- ${name} failed when it was last tried: ${failure.message} (${failure.next})`.replace(/\s+/g, " "),
-        400,
-      );
+      return singleLine(`- ${name} failed when it was last tried: ${failure.message} (${failure.next})`, 400);
     return `- ${name}: ${listed ? `${plural(own.length, "tool")}, such as ${some.join(", ")}` : trusted ? "starting" : "off"}`;
   };
+  const untrusted = `They are off, since this repository is not trusted. ${HOW_TO_TRUST}`;
   return {
     title: "Other MCP servers; tools.list {category} shows each",
-    lines: [
-      ...(servers.length > 0 && !trusted
-        ? [`They are off, since this repository is not trusted. ${HOW_TO_TRUST}`]
-        : []),
-      ...servers.map(line),
-    ],
+    lines: servers.length > 0 && !trusted ? [untrusted, ...servers.map(line)] : servers.map(line),
     floor: 700,
     rank: 3,
     more: () => "All of them: tools.list.",

@@ -1,4 +1,3 @@
-import { clip } from "../../base/text.js";
 import { lazy } from "../../base/waiting.js";
 import type { Skill } from "../../catalog/skills.js";
 import type { Task } from "../../store/work.js";
@@ -9,23 +8,29 @@ import { mainGit, type TaskServices } from "../../tasks/services.js";
 import { resourcesOf } from "../../tasks/status/triage.js";
 import { commandsOf, verifyChecks } from "../../tasks/verification/detect.js";
 import { pythonVariables } from "../../tasks/worktree/python.js";
-import type { Section } from "./layout.js";
+import { type Section, singleLine } from "./layout.js";
 
 const MOST_STREAMS = 3;
 const MOST_LISTED = 5;
 
-const line = (text: string, maxBytes = 200) => clip(text.replace(/\s+/g, " "), maxBytes);
 const overlapLines = (overlaps: Overlap[]) =>
-  overlaps.slice(0, MOST_LISTED).map(({ file, tasks }) => line(`- Overlap: ${file} is changed by ${tasks.join(", ")}`));
+  overlaps
+    .slice(0, MOST_LISTED)
+    .map(({ file, tasks }) => singleLine(`- Overlap: ${file} is changed by ${tasks.join(", ")}`));
 
 function resourceLines(taskServices: TaskServices, task: Task): string[] {
   const { ports, processes } = resourcesOf(taskServices, task);
   const variables = ["TOOLCRIB_PORT", ...Object.keys(taskServices.settings.tasks.env)].join(", ");
   return [
     ...(ports.length > 0
-      ? [line(`Its ports: ${ports.join(", ")}. Run servers with process.start. Its commands get ${variables}.`, 300)]
+      ? [
+          singleLine(
+            `Its ports: ${ports.join(", ")}. Run servers with process.start. Its commands get ${variables}.`,
+            300,
+          ),
+        ]
       : []),
-    ...processes.map(({ name, addresses = [] }) => line(`- Running: ${[name, ...addresses].join(" ")}`)),
+    ...processes.map(({ name, addresses = [] }) => singleLine(`- Running: ${[name, ...addresses].join(" ")}`)),
   ];
 }
 
@@ -48,27 +53,22 @@ async function streamSections(
     .filter((name) => !task || name === task.stream)
     .sort((a, b) => busy(b) - busy(a));
   const sections = names.slice(0, MOST_STREAMS).map(async (name, index): Promise<Section> => {
-    const { base, ahead, behind, decisions, recentMerges, overlaps } = await streamContext(
-      taskServices,
-      branches,
-      name,
-      findOverlaps,
-    );
+    const stream = await streamContext(taskServices, branches, name, findOverlaps);
+    const { base, ahead, behind, decisions, recentMerges, overlaps } = stream;
+    const merged = recentMerges.map(({ title }) => title).join("; ");
     const lines = [
       `${ahead} commits ahead of ${base}, ${behind} behind.`,
       ...overlapLines(task ? [] : overlaps),
-      ...decisions.map(({ title, text }) => line(`- Decided: ${title ? `${title}: ` : ""}${text}`, 300)),
-      ...(recentMerges.length > 0
-        ? [line(`Merged lately: ${recentMerges.map(({ title }) => title).join("; ")}`, 300)]
-        : []),
+      ...decisions.map(({ title, text }) => singleLine(`- Decided: ${title ? `${title}: ` : ""}${text}`, 300)),
+      ...(recentMerges.length > 0 ? [singleLine(`Merged lately: ${merged}`, 300)] : []),
       ...(index === MOST_STREAMS - 1 && names.length > MOST_STREAMS ? ["Other streams: stream.list."] : []),
     ];
     return {
-      title: `Stream ${line(name, 60)}`,
+      title: `Stream ${singleLine(name, 60)}`,
       lines,
       floor: task ? 800 : 300,
       rank: 3,
-      more: () => `More: stream.context {"name":"${line(name, 100)}"}.`,
+      more: () => `More: stream.context {"name":"${singleLine(name, 100)}"}.`,
     };
   });
   return Promise.all(sections);
@@ -82,19 +82,21 @@ export async function workSections(taskServices: TaskServices, task: Task | unde
   const overlaps = task ? (await findOverlaps()).filter(({ tasks }) => tasks.includes(task.id)) : [];
   const own = task
     ? [
-        line(`${task.id}: ${task.title}`, 300),
+        singleLine(`${task.id}: ${task.title}`, 300),
         `It ${taskServices.settings.tasks.local_merge ? "merges into" : "lands by pull request, in"} ${task.target}.`,
         ...(task.elsewhere
           ? [`It is on the machine ${task.elsewhere}. task.resume takes it over.`]
           : [...resourceLines(taskServices, task), ...networkLines(taskServices)]),
         ...overlapLines(overlaps),
-        ...notes.map(({ text }) => line(`- Note: ${text}`, 300)),
+        ...notes.map(({ text }) => singleLine(`- Note: ${text}`, 300)),
       ]
     : [];
   const others = open
     .filter(({ id }) => id !== task?.id)
     .map(({ id, title, stream, elsewhere }) =>
-      line(`- ${id}: ${line(title, 80)}${stream ? ` (${stream})` : ""}${elsewhere ? `, on ${elsewhere}` : ""}`),
+      singleLine(
+        `- ${id}: ${singleLine(title, 80)}${stream ? ` (${stream})` : ""}${elsewhere ? `, on ${elsewhere}` : ""}`,
+      ),
     );
   const required =
     taskServices.settings.tasks.required && !task
@@ -118,7 +120,7 @@ export function checksSection({ settings, repository: { main } }: TaskServices, 
   const commands = commandsOf(verifyChecks(settings, main, root));
   const lines = [
     commands.length > 0
-      ? line(`verify runs: ${commands.join("; ")}`, 300)
+      ? singleLine(`verify runs: ${commands.join("; ")}`, 300)
       : "None are configured or detected, so run the tests yourself.",
     ...(pythonVariables(main, root).TOOLCRIB_PYTHON
       ? [`In commands, "$TOOLCRIB_PYTHON" is the virtual environment's Python; a task borrows the main checkout's.`]
@@ -130,7 +132,7 @@ export function checksSection({ settings, repository: { main } }: TaskServices, 
 export function skillsSection(skills: Skill[]): Section {
   return {
     title: "Skills",
-    lines: skills.map(({ name, description }) => line(`- ${name}: ${description}`, 220)),
+    lines: skills.map(({ name, description }) => singleLine(`- ${name}: ${description}`, 220)),
     floor: 450,
     rank: 4,
     more: () => "The rest: skills.list.",

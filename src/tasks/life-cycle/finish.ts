@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { ToolError } from "../../base/errors.js";
 import { EXCEPT_TEMPORARY } from "../../base/files/atomic.js";
 import { Trash } from "../../base/files/trash.js";
-import { gitIn, resolveCommit } from "../../base/git/git.js";
+import { type Git, gitIn, resolveCommit } from "../../base/git/git.js";
 import { gitDirOf } from "../../base/git/repository.js";
 import { newId } from "../../base/hash.js";
 import { clip, plural } from "../../base/text.js";
@@ -35,6 +35,14 @@ export interface Unsaved {
 
 const isBroken = ({ path }: Task): boolean => existsSync(path) && !gitDirOf(path);
 
+/** The latest commits of each submodule that are on no remote and under no tag. */
+async function unpushedInSubmodules(git: Git): Promise<string> {
+  if (!existsSync(join(git.root, ".gitmodules"))) return "";
+  const log = "git log --oneline -3 HEAD --branches --not --remotes --tags";
+  return (await git.attempt(["submodule", "foreach", "--quiet", "--recursive", log])).stdout.text;
+}
+
+/** What would be lost if the task's worktree and branch were removed. */
 export async function unsavedWork(services: TaskServices, task: Task): Promise<Unsaved> {
   const main = mainGit(services);
   const own = gitDirOf(task.path) ? gitIn(task.path, services.signal) : undefined;
@@ -43,35 +51,17 @@ export async function unsavedWork(services: TaskServices, task: Task): Promise<U
   const losses: string[] = [];
   for (const head of heads) {
     if (head === task.baseCommit || (await isMerged(services, task, head))) continue;
-    const log = await main.output([
-      "log",
-      "--format=%h %s",
-      head,
-      "--not",
-      task.baseCommit,
-      ...(task.landedCommit ? [task.landedCommit] : []),
-      `--glob=refs/heads/${task.target.slice(0, -1)}[${task.target.at(-1)}]`,
-    ]);
-    losses.push(
-      `${plural(log.trim().split("\n").length, "commit")} not merged into ${task.target}:\n${clip(log.trim(), 1500)}`,
-    );
+    // Unlike a ref, a glob may match nothing. The brackets keep git from appending "/*" to it.
+    const target = `--glob=refs/heads/${task.target.slice(0, -1)}[${task.target.at(-1)}]`;
+    const saved = [task.baseCommit, task.landedCommit ?? [], target].flat();
+    const log = (await main.output(["log", "--format=%h %s", head, "--not", ...saved])).trim();
+    losses.push(`${plural(log.split("\n").length, "commit")} not merged into ${task.target}:\n${clip(log, 1500)}`);
   }
   const statusAs = async (...flags: string[]) =>
     (await own?.output(["status", ...flags, "--ignore-submodules=none", EXCEPT_TEMPORARY])) ?? "";
   const status = await statusAs("--porcelain=v2", "--untracked-files=all");
   if (status) losses.push(`uncommitted changes:\n${clip((await statusAs("--short")).trimEnd(), 1500)}`);
-  const inModules =
-    own && existsSync(join(task.path, ".gitmodules"))
-      ? (
-          await own.attempt([
-            "submodule",
-            "foreach",
-            "--quiet",
-            "--recursive",
-            "git log --oneline -3 HEAD --branches --not --remotes --tags",
-          ])
-        ).stdout.text
-      : "";
+  const inModules = own ? await unpushedInSubmodules(own) : "";
   if (inModules) losses.push(`commits in a submodule that no remote has:\n${inModules.trim()}`);
   const broken = isBroken(task);
   if (broken) losses.push("a folder that git no longer knows");
@@ -197,10 +187,8 @@ export function closeTask(
     if (late && late.losses.join() !== unsaved.losses.join()) {
       closed.recoveryRef = recoveryRef(task);
       const earlier = await resolveCommit(mainGit(services), closed.recoveryRef);
-      allKept &&= await keepForRecovery(services, task, {
-        ...late,
-        heads: [...late.heads, ...(earlier ? [earlier] : [])],
-      });
+      if (earlier) late.heads.push(earlier);
+      allKept &&= await keepForRecovery(services, task, late);
       warnings.push(`Files changed during its teardown, and are kept under ${closed.recoveryRef}.`);
     }
 

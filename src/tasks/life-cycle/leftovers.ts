@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { namesIn } from "../../base/files/paths.js";
 import { registeredWorktrees } from "../../base/git/branches.js";
+import type { Task } from "../../store/work.js";
 import { fetchBranch, readBranches } from "../branches.js";
 import { mainGit, type TaskServices } from "../services.js";
 import { tearDown, wasPrepared } from "../worktree/setup.js";
@@ -22,12 +23,7 @@ export async function removeLeftovers(services: TaskServices): Promise<string[]>
     if (finished?.status !== "finished" || live.some(({ branch }) => branch === finished.branch)) continue;
     const path = linked.find(({ branch }) => branch === finished.branch)?.path;
     if (!path || isAttended(services, finished)) continue;
-    const task = {
-      ...finished,
-      path,
-      elsewhere: null,
-      adopted: isOwnWorktree(services, path) ? (0 as const) : (1 as const),
-    };
+    const task: Task = { ...finished, path, elsewhere: null, adopted: isOwnWorktree(services, path) ? 0 : 1 };
     await fetchBranch(services, await readBranches(mainGit(services)), task.target);
     const { losses } = await unsavedWork(services, task);
     const ignored = await ignoredWork(services, task);

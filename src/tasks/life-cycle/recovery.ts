@@ -71,14 +71,11 @@ export async function recover(services: TaskServices): Promise<void> {
     !task.elsewhere &&
     !locks.isPresent(task.owner ?? "nobody");
   for (const { id } of (await store.tasks.live()).filter(abandoned)) {
-    await locks.hold(
-      `task ${id}`,
-      async () => {
-        const task = await store.tasks.get(id);
-        // Its owner may have completed it and left since the list was read.
-        if (abandoned(task) && abandoned(await store.tasks.get(id))) await dismantle(services, task);
-      },
-      services.signal,
-    );
+    const complete = async () => {
+      const task = await store.tasks.get(id);
+      // Its owner may have completed it and left since the list was read.
+      if (abandoned(task) && abandoned(await store.tasks.get(id))) await dismantle(services, task);
+    };
+    await locks.hold(`task ${id}`, complete, services.signal);
   }
 }

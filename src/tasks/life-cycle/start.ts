@@ -92,12 +92,8 @@ async function originOf(services: TaskServices, branches: Branches, { stream: na
   return { stream, target, parent: parent?.id ?? null, commit: own ?? commit, warnings };
 }
 
-function refuseSharedBranch(
-  branch: string | undefined,
-  target: string,
-  { defaultBranch }: Branches,
-  next: string,
-): void {
+/** A task needs a branch of its own: not its target, the default branch or a stream. */
+function refuseSharedBranch(branch: string | undefined, target: string, { defaultBranch }: Branches, next: string): void {
   if (branch === target || branch === defaultBranch || branch?.startsWith(STREAM_PREFIX))
     throw new ToolError("VALIDATION_ERROR", `A task cannot work on ${branch} itself.`, { next });
 }
@@ -108,37 +104,25 @@ async function settingsWarnings({ repository, settings }: TaskServices): Promise
   const held = (["setup", "copy", "env"] as const).filter(
     (key) => JSON.stringify(written.tasks[key]) !== JSON.stringify(settings.tasks[key]),
   );
-  return [
-    ...problems.map(describeProblem),
-    ...(held.length > 0
-      ? [
-          `This repository is not trusted, so [tasks] ${held.join(", ")} did not apply. ${HOW_TO_TRUST} Resuming the task then sets it up.`,
-        ]
-      : []),
-  ];
+  const untrusted = `This repository is not trusted, so [tasks] ${held.join(", ")} did not apply. ${HOW_TO_TRUST} Resuming the task then sets it up.`;
+  return [...problems.map(describeProblem), ...(held.length > 0 ? [untrusted] : [])];
 }
 
+/** Gives a task its ports and prepares its worktree. A failed setup is returned, not thrown, so the task stays. */
 export async function makeReady(services: TaskServices, task: Task, { setup = true } = {}) {
   const ports = await portsOf(services, task);
   const { warnings, failed } = await prepareWorktree(services, task, { setup });
   warnings.push(...(await settingsWarnings(services)));
   if (!setup) await markSetUp(services, task);
-  if (!task.adopted && !failed) warnings.push(...(await announceCheckout(services, task, task.baseCommit)));
-  const data = failed && {
-    taskSession: task.id,
-    branch: task.branch,
-    path: task.path,
-    ports,
-    text: failureText([failed]),
-  };
-  const next = `The task is there: mend the cause and run that with its taskSession, or drop it with task.finish.`;
-  return {
-    ports,
-    warnings,
-    failure:
-      failed &&
-      new ToolError("COMMAND_FAILED", `Setting up ${task.id} failed: ${summarize([failed])}.`, { next, data }),
-  };
+  if (!failed) {
+    if (!task.adopted) warnings.push(...(await announceCheckout(services, task, task.baseCommit)));
+    return { ports, warnings };
+  }
+  const failure = new ToolError("COMMAND_FAILED", `Setting up ${task.id} failed: ${summarize([failed])}.`, {
+    next: "The task is there: mend the cause and run that with its taskSession, or drop it with task.finish.",
+    data: { taskSession: task.id, branch: task.branch, path: task.path, ports, text: failureText([failed]) },
+  });
+  return { ports, warnings, failure };
 }
 
 /** Opens a reserved task, or takes it back. `prepare` puts its worktree on its branch. */

@@ -41,11 +41,8 @@ async function verifyMerged(
   const { checks } = own;
   const fresh = ignored.length > 0;
   const sync = `task.sync {"from":"${task.target}"}`;
-  if (
-    commandsOf(verifyChecks(settings, repository.main, workplace.path)).some(
-      (command) => !commandsOf(own).includes(command),
-    )
-  ) {
+  const merged = verifyChecks(settings, repository.main, workplace.path);
+  if (commandsOf(merged).some((command) => !commandsOf(own).includes(command))) {
     throw new ToolError("EVIDENCE_REQUIRED", `${task.target} has gained checks that this task has not passed.`, {
       next: `Bring them in with ${sync}, verify, and merge again.`,
     });
@@ -88,13 +85,8 @@ export function refuseLocalMerge({ settings }: TaskServices): void {
 
 /** Finds a conflict, with the target or with its checkout, before a person is asked: either would cost a second question. */
 export async function refuseConflict(services: TaskServices, { target }: Task, source: string): Promise<void> {
-  const flags = ["--write-tree", "--no-messages", "--name-only"];
-  const { exitCode, stdout } = await mainGit(services).attempt([
-    "merge-tree",
-    ...flags,
-    `refs/heads/${target}`,
-    source,
-  ]);
+  const trialMerge = ["merge-tree", "--write-tree", "--no-messages", "--name-only", `refs/heads/${target}`, source];
+  const { exitCode, stdout } = await mainGit(services).attempt(trialMerge);
   const [tree, ...files] = stdout.text.trim().split("\n");
   if (exitCode === 0 && tree) return refuseOverwrite(services, target, tree);
   // A git before 2.38 fails in another way, and the merge itself then finds the conflict.

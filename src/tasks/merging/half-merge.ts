@@ -12,7 +12,7 @@ import {
   pathsIn,
   resolveCommit,
 } from "../../base/git/git.js";
-import { operationInProgress, readStatus } from "../../base/git/status.js";
+import { type ChangedFile, operationInProgress, readStatus } from "../../base/git/status.js";
 import type { ProcessResult } from "../../base/process/process.js";
 import { untrackedAt } from "./untracked-files.js";
 
@@ -48,6 +48,7 @@ function remove({ root }: Git, files: string[]): void {
 
 /** Makes the files as HEAD has them, except that those in `absent` are only removed. */
 async function putBack(git: Git, files: string[], absent: (file: string) => boolean): Promise<boolean> {
+  if (files.length === 0) return true;
   // Removing them all first makes the room that is needed.
   remove(git, files);
   await git.attempt(["reset", "--quiet", "--pathspec-from-file=-", "--pathspec-file-nul", "HEAD"], {
@@ -82,7 +83,7 @@ export async function mergeWhole(git: Git, commit: string, args: string[]): Prom
 
   // Git writes over no file that holds uncommitted work, so these held none.
   const written = files.filter((file) => stampOf(join(git.root, file)) !== before.get(file));
-  const undone = written.length === 0 || (await putBack(git, written, (file) => !before.get(file)));
+  const undone = await putBack(git, written, (file) => !before.get(file));
   throw undoneError(git, gitFailure("merge", result), "Nothing was merged.", undone);
 }
 
@@ -111,16 +112,12 @@ export async function rebaseWhole(git: Git, branch: string, onto: string, args: 
   const failure = gitFailure("rebase", result);
 
   // Resolving a conflict may have brought in other files, and those are in a commit by now.
-  for (const file of pathsIn(
-    await git.output(["diff-tree", "-r", ...PATHS_ONLY, "--diff-filter=d", ref, "HEAD", "--"]),
-  ))
-    touched.add(file);
+  const committed = await git.output(["diff-tree", "-r", ...PATHS_ONLY, "--diff-filter=d", ref, "HEAD", "--"]);
+  for (const file of pathsIn(committed)) touched.add(file);
   const written = async () => (await readStatus(git)).files.filter(({ path }) => touched.has(path));
+  const pathsOf = (files: ChangedFile[]) => files.map(({ path }) => path);
   const reached = await resolveCommit(git, "HEAD");
-  remove(
-    git,
-    (await written()).map(({ path }) => path),
-  );
+  remove(git, pathsOf(await written()));
   const succeeds = async (...command: string[]) => (await git.attempt(command)).exitCode === 0;
   // The rebase's state goes last: without it, what is left of the rebase would pass for uncommitted work.
   const isBack = (await succeeds("symbolic-ref", "HEAD", ref)) && (await succeeds("reset", "--quiet"));
@@ -131,14 +128,8 @@ export async function rebaseWhole(git: Git, branch: string, onto: string, args: 
   await git.attempt(["rebase", "--quit"]);
 
   const files = await written();
-  const absent = new Set(files.flatMap(({ path, status }) => (status === "untracked" ? path : [])));
-  const undone =
-    files.length === 0 ||
-    (await putBack(
-      git,
-      files.map(({ path }) => path),
-      (file) => absent.has(file),
-    ));
+  const absent = new Set(pathsOf(files.filter(({ status }) => status === "untracked")));
+  const undone = await putBack(git, pathsOf(files), (file) => absent.has(file));
   const resolved = args.includes("--continue") ? ` What had been resolved is in the commit ${reached}.` : "";
   throw undoneError(git, failure, `The rebase was undone.${resolved}`, undone);
 }

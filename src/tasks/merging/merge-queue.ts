@@ -1,6 +1,7 @@
 import { ToolError } from "../../base/errors.js";
 import { isAncestor } from "../../base/git/branches.js";
 import { type Git, gitFailure, gitIn, NO_HOOKS, pathsIn } from "../../base/git/git.js";
+import { NO_MAINTENANCE } from "../branches.js";
 import { mainGit, type TaskServices } from "../services.js";
 import { withTempWorktree } from "../worktree/setup.js";
 import type { Workplace } from "../worktree/workplace.js";
@@ -35,12 +36,7 @@ async function mergeAside(
   tip: string,
 ): Promise<string | string[]> {
   return withTempWorktree(services, `merge ${target}`, tip, async (workplace) => {
-    const git = gitIn(workplace.path, services.signal, [
-      NO_HOOKS,
-      "gc.auto=0",
-      "maintenance.auto=false",
-      "rerere.enabled=false",
-    ]);
+    const git = gitIn(workplace.path, services.signal, [NO_HOOKS, ...NO_MAINTENANCE, "rerere.enabled=false"]);
     const result = await git.attempt([...MERGE, "--ff", "--message", message, source]);
     if (result.exitCode !== 0) {
       const conflicts = await conflictedFiles(git);

@@ -8,6 +8,9 @@ import { fetchBranch, readBranches, tipOf } from "../branches.js";
 import { mainGit, type TaskServices } from "../services.js";
 import { gitWithHooks } from "../worktree/hooks.js";
 
+/** Pushes only the refs that are named, whatever the user's configuration says about tags. */
+export const PUSH = ["push", "--quiet", "--no-follow-tags"];
+
 export interface Lease {
   /** The remote's commit, which the task had before its rebase. */
   replaces: string;
@@ -69,9 +72,9 @@ export async function pushTask(services: TaskServices, task: Task, commit: strin
   const ref = `refs/heads/${task.branch}`;
   const lease = await leaseFor(services, task);
   const replaced = mayLose || lease?.losses.length === 0 ? lease?.replaces : undefined;
-  const flags = ["--quiet", "--no-follow-tags", ...(replaced ? [`--force-with-lease=${ref}:${replaced}`] : [])];
+  const flags = replaced ? [`--force-with-lease=${ref}:${replaced}`] : [];
   const [git, config] = await Promise.all([gitWithHooks(services, task), anchored(services, remote)]);
-  const result = await git.attempt([...config, "push", ...flags, remote, `${commit}:${ref}`]);
+  const result = await git.attempt([...config, ...PUSH, ...flags, remote, `${commit}:${ref}`]);
   if (result.exitCode === 0) {
     await services.store.tasks.update(task.id, { leaseCommit: commit });
     return { remote, branch: task.branch, commit, ...(replaced && { replaced }) };
@@ -129,5 +132,5 @@ export async function unpushedStream(
 }
 
 export async function pushStream(services: TaskServices, { remote, branch, commit }: StreamPush): Promise<void> {
-  await mainGit(services).output(["push", "--quiet", "--no-follow-tags", remote, `${commit}:refs/heads/${branch}`]);
+  await mainGit(services).output([...PUSH, remote, `${commit}:refs/heads/${branch}`]);
 }

@@ -1,9 +1,9 @@
 import { ToolError } from "../../base/errors.js";
 import { checkBranchName } from "../../base/git/branches.js";
 import { gitFailure, gitIn, resolveCommit } from "../../base/git/git.js";
-import { bareStreamName, existingStream, fetchBranch, readBranches, STREAM_PREFIX, tipOf } from "../branches.js";
+import { bareStreamName, existingStream, fetchBranches, readBranches, STREAM_PREFIX, tipOf } from "../branches.js";
 import { mainGit, type TaskServices } from "../services.js";
-import { definitions, usesScripts, verifyChecks } from "../verification/detect.js";
+import { scriptsDiffer, usesScripts, verifyChecks } from "../verification/detect.js";
 import { hasPassed, treeOf } from "../verification/evidence.js";
 import { verifyTree } from "../verification/verification.js";
 import { failureText, summarize } from "../worktree/run-commands.js";
@@ -20,10 +20,7 @@ export async function startStream(services: TaskServices, given: string) {
   await checkBranchName(git, branch);
   const branches = await readBranches(git);
   if (branches.local.has(branch)) return { name, branch, created: false };
-  const warnings = [
-    ...(await fetchBranch(services, branches, branches.defaultBranch)),
-    ...(await fetchBranch(services, branches, branch)),
-  ];
+  const warnings = await fetchBranches(services, branches, [branches.defaultBranch, branch]);
   const start = branches.fetched.get(branch) ?? (await tipOf(services, branches, branches.defaultBranch));
   const result = await git.attempt(["update-ref", `refs/heads/${branch}`, start, ""]);
   if (result.exitCode !== 0 && !(await resolveCommit(git, `refs/heads/${branch}`)))
@@ -49,10 +46,8 @@ async function verifySynced(
     return [];
   // What the repository did not declare runs only in a task's sandbox, and this call has no task.
   const { setup, teardown } = settings.tasks;
-  if (
-    redefined ||
-    ([...setup, ...teardown].some(usesScripts) && definitions(workplace.path) !== definitions(repository.main))
-  )
+  const setupUsesScripts = [...setup, ...teardown].some(usesScripts);
+  if (redefined || (setupUsesScripts && scriptsDiffer(workplace.path, repository.main)))
     return [
       `The result is not verified, since its scripts are not the main checkout's. Verify it in a task on ${target}.`,
     ];
@@ -75,10 +70,7 @@ export async function syncStream(services: TaskServices, given: string) {
   const name = existingStream(branches, given);
   const target = STREAM_PREFIX + name;
   const base = branches.defaultBranch;
-  const warnings = [
-    ...(await fetchBranch(services, branches, target)),
-    ...(await fetchBranch(services, branches, base)),
-  ];
+  const warnings = await fetchBranches(services, branches, [target, base]);
   const fallback = branches.fetched.get(target);
   // In a team the merges land on the remote, which may lack what the local stream has.
   const unshared = (await teamRemote(services)) && branches.local.get(target);

@@ -106,14 +106,13 @@ async function rebaseOnto(
   branches: Branches,
   commit: string,
   name: string,
-  oldBase?: string,
+  upstream = commit,
 ) {
   await fetchBranch(services, branches, task.branch);
   const pushed = branches.fetched.get(task.branch);
   if (pushed && (await isAncestor(mainGit(services), pushed, `refs/heads/${task.branch}`)))
     await services.store.tasks.update(task.id, { leaseCommit: pushed });
   await step(services, task, name, async (git) => {
-    const upstream = oldBase ?? commit;
     await refuseRebaseOverUntracked(git, commit, upstream);
     return rebaseWhole(git, task.branch, commit, [...REBASE, "--onto", commit, upstream]);
   });

@@ -5,6 +5,7 @@ import { clip } from "../../base/text.js";
 import { fetchBranch, readBranches } from "../branches.js";
 import { mainGit, type TaskServices } from "../services.js";
 import { type Destination, localBranch } from "./local-branch.js";
+import { PUSH } from "./push.js";
 
 /** The remote that merges land on. Machines that share a store share no refs, so only there can theirs follow each other. */
 export const teamRemote = async (services: TaskServices): Promise<string | undefined> =>
@@ -27,13 +28,7 @@ export function teamBranch(services: TaskServices, remote: string, target: strin
 
     async advance(_tip, commit) {
       services.signal.throwIfAborted();
-      const result = await git.attempt([
-        "push",
-        "--quiet",
-        "--no-follow-tags",
-        remote,
-        `${commit}:refs/heads/${target}`,
-      ]);
+      const result = await git.attempt([...PUSH, remote, `${commit}:refs/heads/${target}`]);
       const said = result.stderr.text;
       if (result.exitCode === 0 || /\[rejected\]|cannot lock ref/.test(said)) return result.exitCode === 0;
       if (!said.includes("[remote rejected]")) throw gitFailure("push", result);

@@ -61,17 +61,18 @@ export function definitions(root: string): string {
   );
 }
 
+export const scriptsDiffer = (root: string, main: string): boolean => definitions(root) !== definitions(main);
+
+const asChecks = (commands: string[]): Check[] => commands.map((command) => ({ command }));
+
 /** Detected in the main checkout first, so that a task cannot do away with its own checks. */
 function checksOf(configured: Check[], detect: (root: string) => string[], main: string, root: string): Checks {
-  const detectIn = (folder: string) => detect(folder).map((command) => ({ command }));
-  const declared = configured.length > 0 ? configured : detectIn(main);
-  const checks = declared.length > 0 || root === main ? declared : detectIn(root);
-  const scripted = checks.some(({ command }) => usesScripts(command));
-  return {
-    checks,
-    redefined:
-      checks !== declared ? checks.length > 0 : root !== main && scripted && definitions(root) !== definitions(main),
-  };
+  const checks = configured.length > 0 ? configured : asChecks(detect(main));
+  if (root === main) return { checks, redefined: false };
+  if (checks.length > 0)
+    return { checks, redefined: checks.some(({ command }) => usesScripts(command)) && scriptsDiffer(root, main) };
+  const own = asChecks(detect(root));
+  return { checks: own, redefined: own.length > 0 };
 }
 
 export function verifyChecks({ verify }: Settings, main: string, root: string, quick = false): Checks {
@@ -79,14 +80,9 @@ export function verifyChecks({ verify }: Settings, main: string, root: string, q
 }
 
 export const reviewChecks = ({ review }: Settings, main: string, root: string): Checks =>
-  checksOf(
-    review.commands.map((command) => ({ command })),
-    detectLinters,
-    main,
-    root,
-  );
+  checksOf(asChecks(review.commands), detectLinters, main, root);
 
-export const commandsOf = ({ checks }: Checks): string[] => checks.map(({ command }) => command);
+export const commandsOf = ({ checks }: { checks: Check[] }): string[] => checks.map(({ command }) => command);
 
 /** For a footprint. */
 export const howTheyRun = ({ checks, redefined }: Checks) =>
@@ -98,8 +94,7 @@ export const howSetupRuns = ({ tasks }: Settings) =>
 
 /** The same in a task's worktree, where `commands` are no longer what was declared once it has changed their scripts. */
 export async function howSetupRunsIn(services: TaskServices, task: Task, commands: string[]) {
-  const differ =
-    commands.some(usesScripts) && hasWorktree(task) && definitions(task.path) !== definitions(services.repository.main);
+  const differ = commands.some(usesScripts) && hasWorktree(task) && scriptsDiffer(task.path, services.repository.main);
   // They differ too where the task is merely behind.
   const changed = differ ? await changedFiles(services, task) : [];
   return differ && definingFiles(task.path).some((file) => changed.includes(file))

@@ -54,9 +54,8 @@ export async function requireEvidence(
   { quickWillDo = false } = {},
 ): Promise<void> {
   const { settings, repository, store } = services;
-  const [full = [], quick = []] = [false, true].map(
-    (only) => verifyChecks(settings, repository.main, task.path, only).checks,
-  );
+  const full = verifyChecks(settings, repository.main, task.path).checks;
+  const quick = verifyChecks(settings, repository.main, task.path, true).checks;
   if ((quickWillDo ? quick : full).length === 0) return;
   const tree = await treeOf(gitIn(task.path, services.signal), commit);
   const stamps = await Promise.all((["verify", "merge"] as const).map((kind) => store.stamps.latest({ kind, tree })));

@@ -68,11 +68,8 @@ function diagnostics({ command, exitCode, output }: CheckResult, root: string): 
     };
   });
   const placed = all.filter((finding) => "line" in finding);
-  return placed.length > 0
-    ? placed
-    : all.length > 0
-      ? all
-      : [{ kind: command, message: `It exited with ${exitCode}.`, key: command }];
+  if (placed.length > 0) return placed;
+  return all.length > 0 ? all : [{ kind: command, message: `It exited with ${exitCode}.`, key: command }];
 }
 
 function separate(now: Keyed[], before: Keyed[]): { introduced: Finding[]; existing: Finding[] } {
@@ -86,6 +83,16 @@ function separate(now: Keyed[], before: Keyed[]): { introduced: Finding[]; exist
     (count > 0 ? existing : introduced).push(finding);
   }
   return { introduced, existing };
+}
+
+/** Runs linters on the commit `base`, to learn which of their findings were there before. */
+function lintBase(services: TaskServices, root: string, base: string, linters: string[]): Promise<Keyed[]> {
+  const lint = async (workplace: Workplace) => {
+    await prepareWorktree(services, workplace);
+    return (await runChecks(services, workplace, linters)).flatMap((result) => diagnostics(result, workplace.path));
+  };
+  const name = `review ${root}`;
+  return services.locks.hold(name, () => withTempWorktree(services, name, base, lint), services.signal);
 }
 
 /** Reviews the files of a checkout against the commit `base`. */
@@ -111,36 +118,15 @@ export async function review(services: TaskServices, workplace: Workplace, base:
     .map(({ command, output }) => `${command} could not run: ${tail(output.trim().split("\n").at(-1) ?? "", 200)}`);
   const failing = linters.filter((_command, index) => ![0, NO_SUCH_PROGRAM].includes(results[index]?.exitCode ?? 0));
   now.push(...ran.flatMap((result) => diagnostics(result, root)));
-  const onBase = (other: Workplace) =>
-    prepareWorktree(services, other)
-      .then(() => runChecks(services, other, failing))
-      .then((old) => old.flatMap((result) => diagnostics(result, other.path)));
-  if (failing.length > 0)
-    before.push(
-      ...(await services.locks.hold(
-        `review ${root}`,
-        () => withTempWorktree(services, `review ${root}`, base, onBase),
-        services.signal,
-      )),
-    );
+  if (failing.length > 0) before.push(...(await lintBase(services, root, base, failing)));
 
   const { introduced, existing } = separate(now, before);
   const counts = `${plural(introduced.length, "finding")} introduced, ${existing.length} there before`;
   const summary = [counts, ...warnings].join("; ");
   const log = `${JSON.stringify({ introduced, existing }, null, 1)}\n\n${logOf(results)}`;
-  const { artifactId } = await keepEvidence(
-    services,
-    {
-      kind: "review",
-      tree,
-      task,
-      summary,
-      checks: hashOf(["review", ...linters]),
-      passed: introduced.length === 0 ? 1 : 0,
-      results: null,
-    },
-    log,
-  );
+  const passed = introduced.length === 0 ? 1 : 0;
+  const stamp = { kind: "review", tree, task, summary, passed, results: null } as const;
+  const { artifactId } = await keepEvidence(services, { ...stamp, checks: hashOf(["review", ...linters]) }, log);
   return {
     introduced,
     existing,

@@ -20,6 +20,7 @@ import {
 import type { Workplace } from "../worktree/workplace.js";
 import { filesWritten } from "../worktree/written-files.js";
 import { coverageOf } from "./coverage.js";
+import { commandsOf } from "./detect.js";
 import { addStamp, hashOf, keepEvidence, workingTree } from "./evidence.js";
 
 export interface Order {
@@ -113,12 +114,7 @@ async function runAndStamp(
   const git = gitIn(workplace.path, services.signal);
   const started = Date.now();
   const due = checks.filter((check) => !earlier.has(check));
-  const ran = await runChecks(
-    services,
-    workplace,
-    due.map(({ command }) => command),
-    { stopAtFailure: true },
-  );
+  const ran = await runChecks(services, workplace, commandsOf({ checks: due }), { stopAtFailure: true });
   const results = checks.flatMap((check) => earlier.get(check) ?? ran[due.indexOf(check)] ?? []);
   const passed = ran.every(({ exitCode }) => exitCode === 0);
   const after = due.length > 0 ? await workingTree(git) : tree;
@@ -131,18 +127,10 @@ async function runAndStamp(
     checks: hashOf(checks),
     summary: summarize(results),
     passed: passed ? 1 : 0,
+    results: JSON.stringify({ alone, checks: results.map(({ output: _output, ...result }) => result) }),
   } as const;
   const isVoid = passed && (after !== tree || edited.length > 0);
-  const kept = isVoid
-    ? undefined
-    : await keepEvidence(
-        services,
-        {
-          ...stamp,
-          results: JSON.stringify({ alone, checks: results.map(({ output: _output, ...result }) => result) }),
-        },
-        logOf(results),
-      );
+  const kept = isVoid ? undefined : await keepEvidence(services, stamp, logOf(results));
   const log = Buffer.from(`Void: files changed during the run\n\n${logOf(results)}`);
   const artifactId =
     kept?.artifactId ?? (await services.store.artifacts.save({ name: "verify", kind: "saved", task }, log)).id;
@@ -152,14 +140,8 @@ async function runAndStamp(
   for (const [index, check] of due.entries()) {
     const covered = coverage.get(check);
     const result = ran[index];
-    if (
-      alone ||
-      !covered ||
-      !result ||
-      covered !== coverageAfter.get(check) ||
-      edited.some(matchPatterns(check.paths ?? []))
-    )
-      continue;
+    if (alone || !covered || !result) continue;
+    if (covered !== coverageAfter.get(check) || edited.some(matchPatterns(check.paths ?? []))) continue;
     const own = { tree: covered, checks: hashOf([check]), summary: summarize([result]), artifactId, results: null };
     await addStamp(services, { ...own, kind: "check", task, passed: result.exitCode === 0 ? 1 : 0 });
   }

@@ -16,8 +16,7 @@ interface Snapshot {
 }
 
 /** It is there until the task has been warned. */
-const snapshotFile = (services: Pick<TaskServices, "stateFolder">, task: Task) =>
-  join(folderOf(services, task), "main-checkout.json");
+const snapshotFile = (services: TaskServices, task: Task) => join(folderOf(services, task), "main-checkout.json");
 
 async function takeSnapshot(services: TaskServices): Promise<Snapshot> {
   const { head, files } = await readStatus(mainGit(services));
@@ -37,11 +36,9 @@ export async function watchMainCheckout(services: TaskServices, task: Task): Pro
     .catch(() => {});
 }
 
-export const isWatched = (services: Pick<TaskServices, "stateFolder">, task: Task): boolean =>
-  existsSync(snapshotFile(services, task));
-
 /** What was edited or committed there since. What a merge or a pull brought in is nobody's slip. */
 async function changedSinceStart(services: TaskServices, task: Task): Promise<string[]> {
+  if (!existsSync(snapshotFile(services, task))) return [];
   const before: Snapshot = JSON.parse(readFileSync(snapshotFile(services, task), "utf8"));
   const now = await takeSnapshot(services);
   const known = new Map(before.files);
