@@ -2,7 +2,7 @@ import type { Attachment } from "../base/envelope.js";
 import type { JsonObject } from "../base/formats/json.js";
 import type { InnerResult } from "../tools/context.js";
 import type { Call } from "./call.js";
-import type { KeptOutcome } from "./record/outcome.js";
+import type { StoredOutcome } from "./record/outcome.js";
 import type { CallTrace } from "./record/trace.js";
 import type { Spill } from "./results/bound.js";
 import type { Services } from "./services/services.js";
@@ -22,7 +22,7 @@ export interface InFlight {
   services: Services;
   call: Call;
   trace: CallTrace;
-  outcome: KeptOutcome;
+  outcome: StoredOutcome;
   output: Output;
   /** The envelope is cut to this size. It is infinite if the caller is a program. */
   maxBytes: number;

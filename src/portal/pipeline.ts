@@ -16,12 +16,12 @@ import { execute } from "./execute/execute.js";
 import { withTimeout } from "./execute/timeout.js";
 import type { InFlight } from "./in-flight.js";
 import { answerIfSlow, reportProgress } from "./progress.js";
-import { KeptOutcome } from "./record/outcome.js";
+import { StoredOutcome } from "./record/outcome.js";
 import { record } from "./record/record.js";
 import { CallTrace } from "./record/trace.js";
 import { asSent, type Sent } from "./resolve/request.js";
 import { resolveCall } from "./resolve/resolve.js";
-import { masked } from "./results/masking.js";
+import { maskResult } from "./results/masking.js";
 import { environmentSecrets } from "./services/context.js";
 import type { Services } from "./services/services.js";
 import type { StrayEdits } from "./services/stray-edits.js";
@@ -60,7 +60,7 @@ async function runSteps(flight: InFlight, sent: Sent, stopSlowAnswer: () => Prom
   await stopSlowAnswer();
 
   // 4. Record.
-  return record(flight, isVerbatim ? result : masked(result, trace.facts.tool, call.secrets.values), warning);
+  return record(flight, isVerbatim ? result : maskResult(result, trace.facts.tool, call.secrets.values), warning);
 }
 
 interface RunOptions {
@@ -88,7 +88,7 @@ export async function runCall(services: Services, call: Call, raw: unknown, { pa
       services,
       call,
       trace: new CallTrace(services.store, call, sent, tracer, parent),
-      outcome: new KeptOutcome(services, call, replyWithinMs),
+      outcome: new StoredOutcome(services, call, replyWithinMs),
       output: { stderr: "", attachments: [], droppedBytes: 0, droppedInside: new Map() },
       maxBytes: origin.whole ? Number.POSITIVE_INFINITY : limits.result_bytes,
       inner: (request) => runInner(flight, { taskSession: sent.fields?.taskSession, ...request }),

@@ -39,7 +39,7 @@ export function openPortal(cwd: string): Portal {
   let closing: Promise<void> | undefined;
 
   /** The services for a request that has just arrived, which no earlier look at the settings may decide. */
-  function afresh(): Services {
+  function withFreshCache(): Services {
     services.cache.renew();
     return services;
   }
@@ -66,24 +66,24 @@ export function openPortal(cwd: string): Portal {
     decisions: createDecisions(services),
     store: services.store,
     servers: services.servers,
-    explain: (raw) => explainCall(afresh(), raw),
+    explain: (raw) => explainCall(withFreshCache(), raw),
     async context(task) {
-      const { context } = await openContext(afresh(), "none");
+      const { context } = await openContext(withFreshCache(), "none");
       if (task && hasWorktree(task)) await hideSecrets(services, context, task);
       return context;
     },
-    settings: async () => (await afresh().settings()).settings,
+    settings: async () => (await withFreshCache().settings()).settings,
 
     async attend(id) {
-      const { taskServices, workplace } = (await openContext(afresh(), id)).context;
-      const { attend, environmentOf, folderOf } = await import("../tasks/worktree/workplace.js");
-      attend(taskServices, workplace);
+      const { taskServices, workplace } = (await openContext(withFreshCache(), id)).context;
+      const { markInUse, environmentOf, folderOf } = await import("../tasks/worktree/workplace.js");
+      markInUse(taskServices, workplace);
       return { env: await environmentOf(taskServices, workplace), folder: folderOf(taskServices, workplace) };
     },
 
     async steering(raw) {
       const { buildSteering } = await import("./steering/steering.js");
-      return buildSteering(afresh(), raw);
+      return buildSteering(withFreshCache(), raw);
     },
 
     close() {

@@ -26,7 +26,7 @@ export function answerIfSlow({ trace, outcome }: InFlight, ms: number | undefine
   let answering: Promise<void> | undefined;
   const onSlow = () => {
     // A call that only waits for another call answers `running` by itself, in `outcome.waitFor`.
-    if (!outcome.awaited) answering = outcome.keep(trace).then((isKept) => (isKept ? answer() : undefined));
+    if (!outcome.awaited) answering = outcome.reserve(trace).then((isReserved) => (isReserved ? answer() : undefined));
   };
   const timer = ms === undefined ? undefined : setTimeout(onSlow, ms);
   return async () => {

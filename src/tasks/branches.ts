@@ -6,7 +6,7 @@ import { clip } from "../base/text.js";
 import type { Task } from "../store/work.js";
 import { mainGit, type TaskServices } from "./services.js";
 
-const FETCH_PATIENCE_MS = 30_000;
+const FETCH_TIMEOUT_MS = 30_000;
 export const STREAM_PREFIX = "stream/";
 /** Git settings that keep a fetch or a merge from starting a garbage collection. */
 export const NO_MAINTENANCE = ["gc.auto=0", "maintenance.auto=false"];
@@ -52,7 +52,7 @@ export async function fetchBranch(services: TaskServices, branches: Branches, na
   if (!remote) return [];
   const tracking = `refs/remotes/${remote}/${name}`;
   const fetch = () => {
-    const git = gitIn(services.repository.main, AbortSignal.timeout(FETCH_PATIENCE_MS), NO_MAINTENANCE);
+    const git = gitIn(services.repository.main, AbortSignal.timeout(FETCH_TIMEOUT_MS), NO_MAINTENANCE);
     return git.attempt([...FETCH, remote, `+refs/heads/${name}:${tracking}`]).catch(() => undefined);
   };
   const result = await services.locks.hold("fetch", fetch, services.signal);

@@ -20,8 +20,8 @@ export async function findOpenTask(store: Store, given: string): Promise<Task> {
   if (byId?.status === "open") return byId;
   const open = await openTasks({ store });
   const exact = open.filter(({ slug, branch }) => slug === name || branch === name);
-  const startsSo = ({ id }: Task) => name !== "" && (id.startsWith(name) || id.startsWith(`tsk_${name}`));
-  const [only, ...others] = exact.length > 0 ? exact : open.filter(startsSo);
+  const hasPrefix = ({ id }: Task) => name !== "" && (id.startsWith(name) || id.startsWith(`tsk_${name}`));
+  const [only, ...others] = exact.length > 0 ? exact : open.filter(hasPrefix);
   if (only && others.length === 0) return only;
   if (only)
     throw new ToolError("TASK_SESSION_NOT_FOUND", `"${clip(name, 100)}" fits more than one task.`, {
@@ -36,12 +36,12 @@ export async function findOpenTask(store: Store, given: string): Promise<Task> {
   );
 }
 
-export const refuseElsewhere = ({ id, elsewhere, branch }: Task): ToolError =>
+export const elsewhereError = ({ id, elsewhere, branch }: Task): ToolError =>
   new ToolError("NOT_FOUND", `The worktree of ${id} is on the machine ${elsewhere}, and not in this clone.`, {
     next: `task.resume {"id":"${id}"} takes the task over here, from what has been pushed to ${branch}.`,
   });
 
-export const notPushed = ({ id, elsewhere, branch }: Task): ToolError =>
+export const notPushedError = ({ id, elsewhere, branch }: Task): ToolError =>
   new ToolError("CONFLICT", `The work of ${id} is only on the machine ${elsewhere}: ${branch} is not on the remote.`, {
     next: "Ask the user to have it committed and pushed there, with task.push.",
   });
@@ -51,7 +51,7 @@ export const refOf = async (git: Git, { branch, elsewhere }: Task): Promise<stri
   elsewhere ? `refs/remotes/${await usualRemote(git)}/${branch}` : `refs/heads/${branch}`;
 
 /** A file that exists while a lost worktree is being made again, so that a half-made one is never worked in. */
-export const restoringMark = ({ path }: Task): string => `${path}.restoring`;
+export const restoringMarker = ({ path }: Task): string => `${path}.restoring`;
 
 export const hasWorktree = (task: Task): boolean =>
-  gitDirOf(task.path) !== undefined && !existsSync(restoringMark(task));
+  gitDirOf(task.path) !== undefined && !existsSync(restoringMarker(task));

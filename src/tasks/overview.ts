@@ -7,7 +7,7 @@ import { mainGit, type TaskServices } from "./services.js";
 
 const RECENT_MERGES = 5;
 
-export const when = (time: number): string => new Date(time).toISOString();
+export const isoTime = (time: number): string => new Date(time).toISOString();
 
 export function present(task: Task) {
   const { id, title, slug, stream, parent, target, branch, path, elsewhere, status, mergedAt, createdAt } = task;
@@ -22,13 +22,13 @@ export function present(task: Task) {
     branch,
     path: elsewhere ? "" : path,
     ...(elsewhere && { machine: elsewhere }),
-    createdAt: when(createdAt),
-    ...(mergedAt && { mergedAt: when(mergedAt) }),
+    createdAt: isoTime(createdAt),
+    ...(mergedAt && { mergedAt: isoTime(mergedAt) }),
   };
 }
 
 export function presentNote({ id, scope, subject, title, text, createdAt }: Note) {
-  return { id, scope, ...(subject && { of: subject }), ...(title && { title }), text, savedAt: when(createdAt) };
+  return { id, scope, ...(subject && { of: subject }), ...(title && { title }), text, savedAt: isoTime(createdAt) };
 }
 
 /**
@@ -109,7 +109,7 @@ export async function streamContext(
       taskSession: id,
       title,
       commit: mergedCommit,
-      mergedAt: when(mergedAt ?? 0),
+      mergedAt: isoTime(mergedAt ?? 0),
     })),
     overlaps,
   };

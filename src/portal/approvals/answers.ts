@@ -26,10 +26,10 @@ export function scopesOf({ standing, task }: Approval): Scope[] {
 }
 
 /** Keeps the standing grant that an approval was given with, if any, and returns its id. */
-export const grantFor = (repository: Repository, { standing, scope, task }: Approval): string | undefined =>
+export const saveGrant = (repository: Repository, { standing, scope, task }: Approval): string | undefined =>
   standing && scope ? addGrant(repository, { ...standing, task: scope === "task" ? task : null }) : undefined;
 
-function person(): string {
+function currentUser(): string {
   try {
     return `${userInfo().username}@${hostname()}`;
   } catch {
@@ -41,13 +41,13 @@ function person(): string {
 export function createDecisions(services: Services): Decisions {
   const { store, repository } = services;
   const next = "toolcrib approvals lists those that wait.";
-  const tooLate = (id: string, why: string) => new ToolError("CONFLICT", `The request ${id} ${why}.`, { next });
+  const conflict = (id: string, why: string) => new ToolError("CONFLICT", `The request ${id} ${why}.`, { next });
 
   async function open(id: string): Promise<Approval> {
     const approval = await store.approvals.get(id);
     if (!approval) throw new ToolError("NOT_FOUND", `There is no request "${clip(id, 100)}".`, { next });
-    if (approval.status === "used") throw tooLate(id, "was approved, and has run");
-    if (approval.expiresAt <= Date.now()) throw tooLate(id, "has expired");
+    if (approval.status === "used") throw conflict(id, "was approved, and has run");
+    if (approval.expiresAt <= Date.now()) throw conflict(id, "has expired");
     return approval;
   }
 
@@ -55,21 +55,21 @@ export function createDecisions(services: Services): Decisions {
     open,
     pending: () => store.approvals.pending(),
 
-    async decide(id, answer, where, by = person()) {
+    async decide(id, answer, where, by = currentUser()) {
       const approval = await open(id);
       const { tool, task } = approval;
       const scope = "approve" in answer ? answer.approve : undefined;
-      if (scope && !scopesOf(approval).includes(scope)) throw tooLate(id, `cannot be approved for "${scope}"`);
+      if (scope && !scopesOf(approval).includes(scope)) throw conflict(id, `cannot be approved for "${scope}"`);
       const now = Date.now();
       const note = "deny" in answer ? clip(maskSecrets(answer.deny.trim(), services.secrets), 2000) : null;
       const expiresAt = now + (await services.settings()).settings.approvals.expire_minutes * 60_000;
-      const lasting = scope && scope !== "once" ? scope : null;
+      const grantScope = scope && scope !== "once" ? scope : null;
       // A grant is kept by the clone that it holds for, so another machine takes its own when the call is repeated.
-      const decision = { decidedBy: by, note, expiresAt, scope: approval.elsewhere ? lasting : null };
+      const decision = { decidedBy: by, note, expiresAt, scope: approval.elsewhere ? grantScope : null };
       if (!(await store.approvals.decide(id, { ...decision, status: scope ? "approved" : "denied" })))
-        throw tooLate(id, "has expired, or has run");
+        throw conflict(id, "has expired, or has run");
 
-      const grant = approval.elsewhere ? undefined : grantFor(repository, { ...approval, scope: lasting });
+      const grant = approval.elsewhere ? undefined : saveGrant(repository, { ...approval, scope: grantScope });
       // The grant is the approval now; once it is revoked, none may be left over.
       if (grant) await store.approvals.use(id);
       await store.traces.write({

@@ -5,7 +5,7 @@ import { sha256 } from "../../base/hash.js";
 import { clip } from "../../base/text.js";
 import type { Assessment } from "../../policy/action.js";
 
-const MOST_COMMITS = 50;
+const MAX_COMMITS = 50;
 
 type GitCommand = NonNullable<Assessment["gitCommands"]>[number];
 
@@ -17,57 +17,57 @@ export interface PreviewAndState {
 
 const paragraphs = (texts: (string | undefined)[]) => texts.filter(Boolean).join("\n\n");
 
-const joined = (parts: PreviewAndState[]): PreviewAndState => ({
+const joinPreviews = (parts: PreviewAndState[]): PreviewAndState => ({
   text: paragraphs(parts.map(({ text }) => text)),
   state: parts.flatMap(({ state }) => state),
 });
 
-const ask = async (git: Git, ...args: string[]) => (await git.attempt(args)).stdout.text.trimEnd();
+const outputOf = async (git: Git, ...args: string[]) => (await git.attempt(args)).stdout.text.trimEnd();
 
 /** A titled list of the commits in `range`, or "" if there are none. */
-async function commits(git: Git, title: string, range: string[]): Promise<string> {
-  const log = await ask(git, "log", "--format=%h %s", `--max-count=${MOST_COMMITS + 1}`, ...range, "--");
+async function listCommits(git: Git, title: string, range: string[]): Promise<string> {
+  const log = await outputOf(git, "log", "--format=%h %s", `--max-count=${MAX_COMMITS + 1}`, ...range, "--");
   if (!log) return "";
   const lines = log.split("\n");
-  return `${title}:\n${lines.slice(0, MOST_COMMITS).join("\n")}${lines.length > MOST_COMMITS ? "\nand more" : ""}`;
+  return `${title}:\n${lines.slice(0, MAX_COMMITS).join("\n")}${lines.length > MAX_COMMITS ? "\nand more" : ""}`;
 }
 
 /** Against the remote's branch as last fetched; for a new branch, against all that any remote has. */
-async function pushedBy(git: Git, remote: string | undefined, refspec: string): Promise<PreviewAndState> {
+async function previewRefspec(git: Git, remote: string | undefined, refspec: string): Promise<PreviewAndState> {
   const [source = "", named] = refspec.replace(/^\+/, "").split(":");
-  const target = named ?? (source === "HEAD" ? await ask(git, "branch", "--show-current") : source);
+  const target = named ?? (source === "HEAD" ? await outputOf(git, "branch", "--show-current") : source);
   const tracking = remote ? `refs/remotes/${remote}/${target.replace(/^refs\/heads\//, "")}` : "@{push}";
   const from = source && (await resolveCommit(git, source));
   const onto = await resolveCommit(git, tracking).catch(() => undefined);
   const gained =
-    from && (await commits(git, `Commits to be pushed to ${target}`, [from, "--not", onto ?? "--remotes"]));
+    from && (await listCommits(git, `Commits to be pushed to ${target}`, [from, "--not", onto ?? "--remotes"]));
   const lostTitle = `Commits on the remote's ${target} that this lacks, and that forcing or deleting would drop`;
-  const lost = onto && (await commits(git, lostTitle, from ? [onto, "--not", from] : [onto]));
+  const lost = onto && (await listCommits(git, lostTitle, from ? [onto, "--not", from] : [onto]));
   const text = paragraphs([gained || `As things stand, ${target} gets no new commit.`, lost]);
   return { text, state: [from ?? "", onto ?? ""] };
 }
 
-async function pushed(git: Git, words: string[]): Promise<PreviewAndState> {
+async function previewPush(git: Git, words: string[]): Promise<PreviewAndState> {
   const args = words.slice(words.indexOf("push") + 1);
   const [remote, ...refspecs] = args.filter((word) => !word.startsWith("-"));
   const deleting = args.includes("--delete") || args.includes("-d");
   const parts = await Promise.all(
     (refspecs.length > 0 ? refspecs : ["HEAD"]).map((refspec) =>
-      pushedBy(git, remote, deleting ? `:${refspec}` : refspec),
+      previewRefspec(git, remote, deleting ? `:${refspec}` : refspec),
     ),
   );
-  const remotes = await ask(git, "remote", "--verbose");
+  const remotes = await outputOf(git, "remote", "--verbose");
   const pushesAll = args.some((word) => /^--(all|branches|mirror|tags)$/.test(word));
-  if (!pushesAll) return joined([...parts, { text: "", state: [remotes, ""] }]);
+  if (!pushesAll) return joinPreviews([...parts, { text: "", state: [remotes, ""] }]);
   const unpushed = ["--branches", "--tags", "--not", "--remotes"];
-  const text = await commits(git, "Commits on any branch or tag that no remote has", unpushed);
-  return joined([...parts, { text, state: [remotes, await ask(git, "show-ref")] }]);
+  const text = await listCommits(git, "Commits on any branch or tag that no remote has", unpushed);
+  return joinPreviews([...parts, { text, state: [remotes, await outputOf(git, "show-ref")] }]);
 }
 
-async function uncommitted(git: Git, words: string[]): Promise<PreviewAndState> {
+async function previewUncommitted(git: Git, words: string[]): Promise<PreviewAndState> {
   const ignoredToo = words.includes("clean") && words.some((word) => /^-\w*x/i.test(word));
   const [status, diff, head] = await Promise.all([
-    ask(git, "status", "--short", ...(ignoredToo ? ["--ignored"] : [])),
+    outputOf(git, "status", "--short", ...(ignoredToo ? ["--ignored"] : [])),
     diffChanges(git, { pathspecs: [] }),
     resolveCommit(git, "HEAD"),
   ]);
@@ -85,9 +85,9 @@ export async function previewGitCommand(
     if (locateRepository(cwd).root !== root)
       return { text: `${cwd} is in another repository, which was not looked at.`, state: [] };
     const git = gitIn(root, signal);
-    if (!words.includes("push")) return await uncommitted(git, words);
+    if (!words.includes("push")) return await previewUncommitted(git, words);
     // An earlier part of the command may commit whatever is there by then.
-    return joined([await pushed(git, words), ...(afterChanges ? [await uncommitted(git, words)] : [])]);
+    return joinPreviews([await previewPush(git, words), ...(afterChanges ? [await previewUncommitted(git, words)] : [])]);
   } catch {
     return { text: "", state: [] };
   }

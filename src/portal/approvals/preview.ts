@@ -9,10 +9,10 @@ import type { Verdict } from "../../policy/decide.js";
 import { isSecretFile } from "../../policy/secrets/secret-files.js";
 import { type PreviewAndState, previewGitCommand } from "./git-preview.js";
 
-const MOST_FILES_SHOWN = 200;
+const MAX_FILES_SHOWN = 200;
 
 /** The content that a move or a restore puts in place. Its name alone would tell a person nothing. */
-function arriving({ from, to }: { from: string; to: string }): PreviewAndState {
+function previewIncoming({ from, to }: { from: string; to: string }): PreviewAndState {
   const names = entryAt(from)?.isDirectory() ? readdirSync(from, { recursive: true, encoding: "utf8" }).sort() : [""];
   const show = (name: string) => {
     const path = join(to, name);
@@ -24,9 +24,9 @@ function arriving({ from, to }: { from: string; to: string }): PreviewAndState {
     if (text === undefined) return `${path}: ${formatBytes(entry.size)}, not shown`;
     return `+++ b/${path}\n${text.replace(/\n$/, "").replace(/^/gm, "+")}`;
   };
-  const rest = names.length > MOST_FILES_SHOWN ? [`and ${names.length - MOST_FILES_SHOWN} more`] : [];
+  const rest = names.length > MAX_FILES_SHOWN ? [`and ${names.length - MAX_FILES_SHOWN} more`] : [];
   return {
-    text: [...names.slice(0, MOST_FILES_SHOWN).flatMap(show), ...rest].join("\n"),
+    text: [...names.slice(0, MAX_FILES_SHOWN).flatMap(show), ...rest].join("\n"),
     state: names.map((name) => fileFingerprint(join(from, name))),
   };
 }
@@ -35,18 +35,18 @@ function arriving({ from, to }: { from: string; to: string }): PreviewAndState {
 export async function buildPreview(
   { tool, input, footprint, checkout: { root } }: Action,
   { confinement, leavesSandbox, touchesSecrets, gitCommands = [], decision }: Verdict,
-  ownPreview: () => Promise<string | undefined>,
+  toolPreview: () => Promise<string | undefined>,
   signal: AbortSignal,
 ): Promise<PreviewAndState> {
   // The agent sees the preview too, before anyone has approved.
-  const own = touchesSecrets ? undefined : await ownPreview();
+  const toolText = touchesSecrets ? undefined : await toolPreview();
   const details = [
     ...(await Promise.all(gitCommands.map((command) => previewGitCommand(command, root, signal)))),
-    ...(footprint.brings && decision === "ask" && !touchesSecrets ? [arriving(footprint.brings)] : []),
+    ...(footprint.brings && decision === "ask" && !touchesSecrets ? [previewIncoming(footprint.brings)] : []),
   ];
   const unconfined = leavesSandbox ? "It runs OUTSIDE the sandbox." : "";
   const parts = [
-    own ?? `Call ${tool} with ${JSON.stringify(input)}`,
+    toolText ?? `Call ${tool} with ${JSON.stringify(input)}`,
     confinement ? "It runs in the sandbox." : unconfined,
     ...details.map(({ text }) => text),
   ];

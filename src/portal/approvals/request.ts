@@ -12,10 +12,10 @@ import type { Approval } from "../../store/records.js";
 import type { CheckoutContext } from "../../tools/context.js";
 import type { Resolved } from "../resolve/resolve.js";
 import { headAndTail } from "../results/fit.js";
-import { grantFor } from "./answers.js";
+import { saveGrant } from "./answers.js";
 import type { PreviewAndState } from "./git-preview.js";
 
-const LONGEST_PREVIEW = MIB;
+const MAX_PREVIEW_BYTES = MIB;
 
 /** The request reaches the user's command in variables alone, so that none of its text can run. */
 function notify({ id, tool, reason }: Approval, { settings, mainCheckout }: CheckoutContext): void {
@@ -35,7 +35,7 @@ function notify({ id, tool, reason }: Approval, { settings, mainCheckout }: Chec
  * Finds or opens the request for exactly this call: the same tool, input, checkout, task, reasons for asking, and
  * previewed state. If a person has approved it, the approval is used up and the call may run.
  */
-export async function seekApproval(
+export async function findOrRequestApproval(
   caller: string,
   { request: { entry, input }, context }: Resolved,
   verdict: Verdict,
@@ -55,8 +55,8 @@ export async function seekApproval(
     caller,
     reason: clip(maskBroadly(describeRulings(asked), "", secrets), 1500),
     preview:
-      byteLength(shown) > LONGEST_PREVIEW
-        ? headAndTail(shown, LONGEST_PREVIEW, () => "[The middle is too long to show.]")
+      byteLength(shown) > MAX_PREVIEW_BYTES
+        ? headAndTail(shown, MAX_PREVIEW_BYTES, () => "[The middle is too long to show.]")
         : shown,
     standing: verdict.isGrantable
       ? { keys: keys.map(sha256), covers: keys.map((key) => clip(maskBroadly(key, "", secrets), 300)) }
@@ -74,13 +74,13 @@ export async function seekApproval(
     if (approval.status === "denied" || approval.status === "pending") return approval;
     // If two calls race for one approval, the loser asks again.
     if (!(await store.approvals.use(approval.id))) continue;
-    grantFor(context.taskServices.repository, approval);
+    saveGrant(context.taskServices.repository, approval);
     return approval;
   }
 }
 
 /** What the caller is told about a request that waits for a person. */
-export async function requestFor(
+export async function toApprovalRequest(
   { id, effect, reason, preview }: Approval,
   { store }: CheckoutContext,
 ): Promise<ApprovalRequest> {

@@ -6,11 +6,11 @@ import type { Effect } from "../../policy/effects.js";
 import type { RunContext } from "../../sources/source.js";
 import type { BuiltinContext, CheckoutContext } from "../../tools/context.js";
 import { buildPreview } from "../approvals/preview.js";
-import { requestFor, seekApproval } from "../approvals/request.js";
+import { toApprovalRequest, findOrRequestApproval } from "../approvals/request.js";
 import type { Decided } from "../decide.js";
 import { type InFlight, spillOf } from "../in-flight.js";
 import type { Resolved } from "../resolve/resolve.js";
-import { NO_SANDBOX, runConfined, type SandboxAccess } from "./confined.js";
+import { NO_SANDBOX, runSandboxed, type SandboxAccess } from "./sandboxed.js";
 
 /** Adds what belongs to one call to its checkout's context. */
 function runContext(
@@ -67,21 +67,21 @@ export async function execute(flight: InFlight, resolved: Resolved, { action, ve
     const preview = await buildPreview(action, verdict, toolPreview, context.signal);
     if (request.dryRun)
       return { status: "ok", data: { dryRun: true, effect, decision, preview: preview.text } satisfies Preview };
-    const approval = await seekApproval(call.origin.caller, resolved, verdict, preview);
+    const approval = await findOrRequestApproval(call.origin.caller, resolved, verdict, preview);
     trace.note({ allowedBy: [approval.id] });
     if (approval.status === "denied") throw denial(approval);
     if (approval.status === "pending")
-      return { status: "approval_required", data: await requestFor(approval, context) };
+      return { status: "approval_required", data: await toApprovalRequest(approval, context) };
   }
 
-  const rival = request.requestId && (await outcome.claim(resolved));
-  if (rival) return { status: "ok", data: await outcome.waitFor(rival) };
+  const winner = request.requestId && (await outcome.claim(resolved));
+  if (winner) return { status: "ok", data: await outcome.waitFor(winner) };
   if (effect !== "read") await trace.start();
   else if (traits.makesCalls) await trace.tryToStart();
   trace.note({ mayHaveChanged: effect !== "read" });
   const run = (sandbox: SandboxAccess) => invocation.run(runContext(flight, resolved, effect, sandbox));
   const data = verdict.confinement
-    ? await runConfined(services, context, { action, confinement: verdict.confinement, output }, run)
+    ? await runSandboxed(services, context, { action, confinement: verdict.confinement, output }, run)
     : await run(NO_SANDBOX);
   return { status: "ok", data: data ?? {} };
 }

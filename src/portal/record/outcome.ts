@@ -40,9 +40,9 @@ function identify({ request: { requestId, entry, input }, context: { task, root 
  * A call's envelope, kept in the store so that another call can get it: `call.wait` for a call that answered `running`,
  * or a repeat with the same `requestId`. This is both sides: keeping this call's envelope, and waiting for another's.
  */
-export class KeptOutcome {
+export class StoredOutcome {
   /** Set once the store has been asked to keep this call's envelope. It resolves to whether the store will. */
-  #kept: Promise<boolean> | undefined;
+  #reserved: Promise<boolean> | undefined;
   #awaited: { traceId: string; envelope?: Envelope } | undefined;
 
   /** `replyWithinMs` is how long the caller can wait, if there is a limit. */
@@ -92,26 +92,26 @@ export class KeptOutcome {
     const { key, inputHash, traceIdOf } = identify(resolved);
     const claiming = this.services.store.outcomes.claim(this.call.traceId, { key, inputHash });
     // A call that has answered `running` must still be found under its own trace id, even if it loses the claim.
-    const wasKept = this.#kept ?? false;
-    this.#kept = claiming.then(
-      (earlier) => !earlier || wasKept,
-      () => wasKept,
+    const wasReserved = this.#reserved ?? false;
+    this.#reserved = claiming.then(
+      (earlier) => !earlier || wasReserved,
+      () => wasReserved,
     );
     return traceIdOf(await claiming);
   }
 
   /** Has the store keep the envelope of a call that will outlast its reply. Resolves to whether the store will. */
-  keep(trace: CallTrace): Promise<boolean> {
+  reserve(trace: CallTrace): Promise<boolean> {
     const ask = async () => {
       await this.services.store.outcomes.claim(this.call.traceId);
       if (!trace.isStored) await trace.start();
       return true;
     };
-    this.#kept ??= ask().catch(() => false);
-    return this.#kept;
+    this.#reserved ??= ask().catch(() => false);
+    return this.#reserved;
   }
 
   async settle(envelope: Envelope): Promise<void> {
-    if (await this.#kept) await this.services.store.outcomes.settle(this.call.traceId, JSON.stringify(envelope));
+    if (await this.#reserved) await this.services.store.outcomes.settle(this.call.traceId, JSON.stringify(envelope));
   }
 }

@@ -4,15 +4,15 @@ import { MOST_INPUT_VALUES } from "../../catalog/entry.js";
 import { maskBroadly } from "../../policy/secrets/secrets.js";
 import { fitJson } from "../results/fit.js";
 
-const LONGEST_VALUE = 1000;
-const LONGEST_RECORD = 4000;
+const MAX_VALUE_BYTES = 1000;
+const MAX_RECORD_BYTES = 4000;
 
 /** Fields that carry the content of files. No pattern finds every secret in those, so a trace has only their size. */
 const CONTENT_FIELDS = new Set(["content", "old", "new", "patch", "text", "preview", "code"]);
 
 /** Masks before it cuts: half a token would no longer be recognised. */
 export const safeText = (text: string, field: string, secrets: string[]) =>
-  clip(maskBroadly(text.slice(0, 8 * LONGEST_VALUE), field, secrets), LONGEST_VALUE);
+  clip(maskBroadly(text.slice(0, 8 * MAX_VALUE_BYTES), field, secrets), MAX_VALUE_BYTES);
 
 /** A call's input or result as it may be stored in a trace: masked, without the content of files, and short. */
 export function safeJson(value: unknown, secrets: string[]): string {
@@ -22,7 +22,7 @@ export function safeJson(value: unknown, secrets: string[]): string {
       CONTENT_FIELDS.has(field) || field === "" ? `(${formatBytes(byteLength(text))})` : safeText(text, field, secrets),
     );
     const json = JSON.stringify(safe);
-    return byteLength(json) <= LONGEST_RECORD ? json : JSON.stringify(fitJson(safe, LONGEST_RECORD));
+    return byteLength(json) <= MAX_RECORD_BYTES ? json : JSON.stringify(fitJson(safe, MAX_RECORD_BYTES));
   } catch {
     // A library caller can pass what JSON cannot hold; validation has told it so.
     return '"(not JSON)"';

@@ -25,7 +25,7 @@ export interface Request extends CallSettings {
   input: JsonObject;
 }
 
-const SHAPE = '{"tool": "NAME", "input": {…}}, and optionally taskSession, timeout, dryRun and requestId beside them';
+const USAGE = '{"tool": "NAME", "input": {…}}, and optionally taskSession, timeout, dryRun and requestId beside them';
 
 /** As advertised, but `input` is left to the tool's own schema, whose errors say more. */
 const ARGUMENTS: JsonObject = {
@@ -55,10 +55,10 @@ export function asSent(raw: unknown): Sent {
 function withMisplaced(faults: string[], fields: JsonObject, input: unknown, entry: ToolEntry): string {
   const own = propertiesOf(entry.inputSchema);
   const outer = propertiesOf(ARGUMENTS);
-  const strays = (object: unknown, here: JsonObject, there: JsonObject) =>
+  const misplaced = (object: unknown, here: JsonObject, there: JsonObject) =>
     Object.keys(isObject(object) ? object : {}).filter((key) => !Object.hasOwn(here, key) && Object.hasOwn(there, key));
-  const inward = strays(fields, outer, own);
-  const outward = strays(input, own, outer).filter((key) => key !== "input");
+  const inward = misplaced(fields, outer, own);
+  const outward = misplaced(input, own, outer).filter((key) => key !== "input");
   const explained = [...inward, ...outward].flatMap((key) => [`${key} is not a known field.`, `${key} is required.`]);
   return [
     ...faults
@@ -86,9 +86,9 @@ export async function parseRequest(
   find: Catalog["find"],
 ): Promise<Request> {
   if (!fields)
-    throw new ToolError("VALIDATION_ERROR", "The arguments must be a JSON object.", { next: `Send ${SHAPE}.` });
+    throw new ToolError("VALIDATION_ERROR", "The arguments must be a JSON object.", { next: `Send ${USAGE}.` });
   const { value, faults } = validate({ ...fields, input: undefined }, ARGUMENTS);
-  if (name === undefined) throw new ToolError("VALIDATION_ERROR", faults.join(" "), { next: `Send ${SHAPE}.` });
+  if (name === undefined) throw new ToolError("VALIDATION_ERROR", faults.join(" "), { next: `Send ${USAGE}.` });
 
   if (name === GET_STEERING.name)
     throw new ToolError("UNKNOWN_TOOL", "get_steering is not run through call.", {
@@ -106,6 +106,6 @@ export async function parseRequest(
     faults.push(error.message);
   }
   throw new ToolError("VALIDATION_ERROR", withMisplaced(faults, fields, input, entry), {
-    next: next ?? `Send ${SHAPE}. The input: ${signatureOf(entry)}`,
+    next: next ?? `Send ${USAGE}. The input: ${signatureOf(entry)}`,
   });
 }

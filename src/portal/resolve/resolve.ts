@@ -52,8 +52,8 @@ export async function resolveCall(flight: InFlight, sent: Sent): Promise<Resolve
   const log = (text: string) => {
     output.stderr += text;
   };
-  const listener = { signal, secrets, progress: call.reportProgress, log, waitsForServers: origin.isLast };
-  const opened = await openContext(services, sent.fields?.taskSession, listener);
+  const options = { signal, secrets, progress: call.reportProgress, log, waitsForServers: origin.isLast };
+  const opened = await openContext(services, sent.fields?.taskSession, options);
   trace.note({ task: opened.context.task });
 
   // The name may belong to an MCP server that has not listed its tools. Starting it is limited by the call's timeout.

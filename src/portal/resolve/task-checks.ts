@@ -1,12 +1,12 @@
 import { ToolError } from "../../base/errors.js";
 import type { Store } from "../../store/records.js";
 import type { Task } from "../../store/work.js";
-import { hasWorktree, listIds, openTasks, refuseElsewhere } from "../../tasks/lookup.js";
+import { hasWorktree, listIds, openTasks, elsewhereError } from "../../tasks/lookup.js";
 
 /** Throws if the task has no worktree on this machine. */
 export function requireWorktree(task: Task | undefined): void {
   if (!task || hasWorktree(task)) return;
-  if (task.elsewhere) throw refuseElsewhere(task);
+  if (task.elsewhere) throw elsewhereError(task);
   throw new ToolError("NOT_FOUND", `The worktree of ${task.id} is gone, or git no longer finds it.`, {
     next: "task.resume brings it back, and task.finish closes the task.",
   });

@@ -2,7 +2,7 @@ import { isObject } from "../../base/formats/json.js";
 import { byteLength, countNewlines, head, tail } from "../../base/text.js";
 
 /** Below this, a shortened value would say nothing. */
-const SMALLEST_SHARE = 40;
+const MIN_SHARE_BYTES = 40;
 
 export const jsonBytes = (value: unknown): number => byteLength(JSON.stringify(value) ?? "");
 
@@ -35,7 +35,7 @@ export function fitString(text: string, maxBytes: number, note: CutNote = () => 
   return "";
 }
 
-function leading<Item>(items: Item[], maxBytes: number): Item[] {
+function firstThatFit<Item>(items: Item[], maxBytes: number): Item[] {
   let room = maxBytes - 2;
   const firstCut = items.findIndex((item) => {
     room -= jsonBytes(item ?? null) + 1;
@@ -47,7 +47,7 @@ function leading<Item>(items: Item[], maxBytes: number): Item[] {
 /** Small fields stay whole, and the large ones share what is left. */
 function fitFields(fields: [string, unknown][], maxBytes: number): Record<string, unknown> {
   let room = maxBytes - 2 - fields.reduce((sum, [key]) => sum + jsonBytes(key) + 2, 0);
-  if (room < fields.length * SMALLEST_SHARE) return Object.fromEntries(leading(fields, maxBytes));
+  if (room < fields.length * MIN_SHARE_BYTES) return Object.fromEntries(firstThatFit(fields, maxBytes));
   const fitted = new Map(fields);
   const bySize = fields.map(([key, value]) => ({ key, value, size: jsonBytes(value) })).sort((a, b) => a.size - b.size);
   bySize.forEach(({ key, value }, index) => {
@@ -63,6 +63,6 @@ export function fitJson(value: unknown, maxBytes: number): unknown {
   if (jsonBytes(value) <= maxBytes) return value;
   if (isObject(value)) return fitFields(Object.entries(value), maxBytes);
   if (!Array.isArray(value)) return null;
-  const kept = leading(value, maxBytes);
-  return kept.length > 0 || maxBytes < SMALLEST_SHARE ? kept : [fitJson(value[0], maxBytes - 2)];
+  const kept = firstThatFit(value, maxBytes);
+  return kept.length > 0 || maxBytes < MIN_SHARE_BYTES ? kept : [fitJson(value[0], maxBytes - 2)];
 }

@@ -3,24 +3,24 @@ import { ToolError } from "../../base/errors.js";
 import { isObject } from "../../base/formats/json.js";
 import { maskSecrets, SHORTEST_SECRET } from "../../policy/secrets/secrets.js";
 
-const DEEPEST = 500;
+const MAX_DEPTH = 500;
 
 /** Unlike `mapStrings`, this masks keys too. Those of the first two levels are the envelope's and the tool's own. */
-function hidden(value: unknown, secrets: string[], depth: number): unknown {
+function maskDeep(value: unknown, secrets: string[], depth: number): unknown {
   if (typeof value === "string") return maskSecrets(value, secrets);
-  if (depth > DEEPEST) throw new RangeError("Too deep.");
-  if (Array.isArray(value)) return value.map((item) => hidden(item, secrets, depth + 1));
+  if (depth > MAX_DEPTH) throw new RangeError("Too deep.");
+  if (Array.isArray(value)) return value.map((item) => maskDeep(item, secrets, depth + 1));
   if (!isObject(value)) return value;
   const keyOf = (key: string) => (depth > 1 && key.length >= SHORTEST_SECRET ? maskSecrets(key, secrets) : key);
-  return Object.fromEntries(Object.entries(value).map(([key, item]) => [keyOf(key), hidden(item, secrets, depth + 1)]));
+  return Object.fromEntries(Object.entries(value).map(([key, item]) => [keyOf(key), maskDeep(item, secrets, depth + 1)]));
 }
 
-export function masked(result: Result, tool: string, secrets: string[]): Result {
+export function maskResult(result: Result, tool: string, secrets: string[]): Result {
   try {
     // Masking changes text alone, never the shape.
-    return hidden(result, secrets, 0) as Result;
+    return maskDeep(result, secrets, 0) as Result;
   } catch {
-    const message = `${tool} has run, but its result is nested over ${DEEPEST} levels deep, and was dropped.`;
+    const message = `${tool} has run, but its result is nested over ${MAX_DEPTH} levels deep, and was dropped.`;
     return failure(new ToolError("TOO_LARGE", message, { next: "Ask it for less." }));
   }
 }

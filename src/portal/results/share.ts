@@ -6,7 +6,7 @@ import { jsonBytes } from "./fit.js";
 /** Room for the envelope around them. */
 const OUTER_BYTES = 1200;
 /** In less, what is left of a result says nothing. */
-const SMALLEST_SHARE = 700;
+const MIN_SHARE_BYTES = 700;
 /** The longest that the `truncated` field of a stored text can be. */
 const POINTER_BYTES = 100;
 
@@ -43,7 +43,7 @@ async function fitted(envelope: Envelope, maxBytes: number, spill: Spill, droppe
     return stored.get(key) ?? Promise.resolve(null);
   };
   // Within a list its text is inside JSON, where escapes make it longer.
-  for (let room = maxBytes; room >= SMALLEST_SHARE; ) {
+  for (let room = maxBytes; room >= MIN_SHARE_BYTES; ) {
     const cut = await bound(envelope, room, once, droppedBytes);
     if (jsonBytes(cut) <= maxBytes) return cut;
     room = Math.min(room - 1, Math.floor((room * maxBytes) / jsonBytes(cut)));

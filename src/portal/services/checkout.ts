@@ -7,7 +7,7 @@ import { findOpenTask, openTasks } from "../../tasks/lookup.js";
 import type { Services } from "./services.js";
 
 /** The task that another machine has taken over, where the portal was started in the worktree that it left behind. */
-function movedAwayFrom({ git }: Repository, open: Task[]): Task | undefined {
+function takenOverTask({ git }: Repository, open: Task[]): Task | undefined {
   const others = open.filter(({ elsewhere }) => elsewhere);
   const head = git && others.length > 0 ? readTypedFile(git.dir, "HEAD", [])?.trim() : undefined;
   return others.find(({ branch }) => head === `ref: refs/heads/${branch}`);
@@ -23,7 +23,7 @@ async function taskFor({ repository, store }: Services, taskSession: string | un
     });
   if (repository.git?.dir === repository.git?.commonDir) return undefined;
   const open = await openTasks({ store }).catch(() => []);
-  return open.find(({ path }) => path === repository.root) ?? movedAwayFrom(repository, open);
+  return open.find(({ path }) => path === repository.root) ?? takenOverTask(repository, open);
 }
 
 /** Where a call works: its task's worktree, the main checkout for "none", and else where the portal was started. */

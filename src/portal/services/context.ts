@@ -18,7 +18,7 @@ import type { Services } from "./services.js";
 const LISTING_TIMEOUT_MS = 3000;
 
 /** The parts of a context that belong to a call. Without one, nothing cancels the work and nobody hears its progress. */
-export interface Listener extends Partial<Pick<ToolContext, "signal" | "progress" | "log">> {
+export interface ContextOptions extends Partial<Pick<ToolContext, "signal" | "progress" | "log">> {
   secrets?: SecretValues;
   /** Whether a search waits for MCP servers that have not listed their tools yet. */
   waitsForServers?: boolean | undefined;
@@ -30,7 +30,7 @@ const ignore = () => {};
  * Opens a checkout (see `pickCheckout`), for a call or for anything else that needs one.
  * The context cannot run any of the checkout's code: only the execute step adds that.
  */
-export async function openContext(services: Services, taskSession: unknown, listener: Listener = {}) {
+export async function openContext(services: Services, taskSession: unknown, options: ContextOptions = {}) {
   const { checkout, task } = await pickCheckout(services, typeof taskSession === "string" ? taskSession : undefined);
   const { settings, problems } = await services.settings();
   await useLoginShell(services, settings, false);
@@ -39,7 +39,7 @@ export async function openContext(services: Services, taskSession: unknown, list
     progress = ignore,
     log = ignore,
     secrets = new SecretValues(),
-  } = listener;
+  } = options;
   const { repository, stateFolder, store, locks, hooksPath, servers, resources, trusted } = services;
   const { root } = checkout;
   const { mask } = secrets;
@@ -75,7 +75,7 @@ export async function openContext(services: Services, taskSession: unknown, list
       launchIn: () => Promise.reject(new Error("The repository's code cannot run before policy has allowed it.")),
     },
     catalog: {
-      current: () => currentCatalog(services, { patienceMs: listener.waitsForServers ? LISTING_TIMEOUT_MS : 0 }),
+      current: () => currentCatalog(services, { patienceMs: options.waitsForServers ? LISTING_TIMEOUT_MS : 0 }),
       find: (name) => findTool(services, name, (server) => servers.refresh(server, context)),
     },
     async lacks(tool) {

@@ -8,7 +8,7 @@ import { isTrusted } from "../../policy/trust.js";
 import { headerSecretsIn } from "../telemetry/variables.js";
 import { databaseSecrets } from "./team-store.js";
 
-export interface Inheritance {
+export interface ShellState {
   repository: Repository;
   /** Whether PATH is bare, and the asking of the login shell once that has begun. */
   login: { isBare: boolean; done?: Promise<void> };
@@ -23,7 +23,7 @@ export function portalSecrets(env: NodeJS.ProcessEnv): string[] {
 }
 
 /** A login shell can take a second to start, so it is asked once that is `needed`, or where PATH tells nothing. */
-export async function useLoginShell(services: Inheritance, { shell }: Settings, needed: boolean): Promise<void> {
+export async function useLoginShell(services: ShellState, { shell }: Settings, needed: boolean): Promise<void> {
   const { repository, login } = services;
   if (!login.done && shell.login && (needed || login.isBare)) {
     // mise and direnv pick tools by the folder that the shell starts in.

@@ -18,13 +18,13 @@ import { FAMILY_SETTINGS } from "../../tools/families.js";
 import type { Call } from "../call.js";
 import { Telemetry } from "../telemetry/telemetry.js";
 import { wantsSpans } from "../telemetry/variables.js";
-import { type Inheritance, portalSecrets, useLoginShell } from "./login-shell.js";
+import { type ShellState, portalSecrets, useLoginShell } from "./login-shell.js";
 import { Resources } from "./resources.js";
 import { type StrayEdits, watchStrayEdits } from "./stray-edits.js";
 import { sharingOf } from "./team-store.js";
 
 /** What the calls of one portal share. */
-export interface Services extends Inheritance {
+export interface Services extends ShellState {
   stateFolder: string;
   store: Store;
   locks: Locks;

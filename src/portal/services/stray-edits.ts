@@ -2,22 +2,22 @@ import type { Task } from "../../store/work.js";
 import type { TaskServices } from "../../tasks/services.js";
 
 /** Looking runs git. After this much of that, it takes no more than the share of a portal's time below. */
-const CREDIT_MS = 250;
-const SHARE = 0.02;
+const MAX_BUDGET_MS = 250;
+const MAX_TIME_SHARE = 0.02;
 
 /** Looks for changes in the main checkout beside a call. Its result gives the warning, and uses it up. */
 export type StrayEdits = (taskServices: TaskServices, task: Task) => Promise<(() => string | undefined) | undefined>;
 
 export function watchStrayEdits(): StrayEdits {
-  let credit = CREDIT_MS;
+  let budgetMs = MAX_BUDGET_MS;
   let lastAsked = performance.now();
-  const looking = new Set<string>();
+  const checking = new Set<string>();
   return async (taskServices, task) => {
     const started = performance.now();
-    credit = Math.min(CREDIT_MS, credit + (started - lastAsked) * SHARE);
+    budgetMs = Math.min(MAX_BUDGET_MS, budgetMs + (started - lastAsked) * MAX_TIME_SHARE);
     lastAsked = started;
-    if (credit <= 0 || looking.has(task.id)) return undefined;
-    looking.add(task.id);
+    if (budgetMs <= 0 || checking.has(task.id)) return undefined;
+    checking.add(task.id);
     try {
       const { changedInMainCheckout, warnOnce } = await import("../../tasks/worktree/main-checkout.js");
       const files = await changedInMainCheckout(taskServices, task);
@@ -26,8 +26,8 @@ export function watchStrayEdits(): StrayEdits {
       // The task has just been finished or warned, or the call was cancelled.
       return undefined;
     } finally {
-      looking.delete(task.id);
-      credit -= performance.now() - started;
+      checking.delete(task.id);
+      budgetMs -= performance.now() - started;
     }
   };
 }

@@ -4,7 +4,7 @@ export interface Section {
   title: string;
   lines: string[];
   /** Bytes that it is sure of, however much the others want. */
-  floor: number;
+  minBytes: number;
   /** Who gets the bytes that are left: the lowest rank first. */
   rank: number;
   /** The line that stands for `lines` from index `shown` on, and says which call returns them. */
@@ -45,7 +45,7 @@ export function layOut(preamble: string, all: Section[], maxBytes: number): stri
     });
   let room = maxBytes - byteLength(preamble) - shares.reduce((sum, { bytes }) => sum + bytes, 0);
   const byRank = shares.toSorted((a, b) => a.section.rank - b.section.rank);
-  for (const limitOf of [(section: Section) => section.floor, () => maxBytes]) {
+  for (const limitOf of [(section: Section) => section.minBytes, () => maxBytes]) {
     for (const share of byRank) {
       const extra = Math.max(0, Math.min(room, Math.min(share.wanted, limitOf(share.section)) - share.bytes));
       share.bytes += extra;

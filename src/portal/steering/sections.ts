@@ -16,17 +16,17 @@ import { hasWorktree } from "../../tasks/lookup.js";
 import { type Section, singleLine } from "./layout.js";
 
 const TEAM_RULES = ".toolcrib/steering.md";
-const GIT_PATIENCE_MS = 3000;
-const MOST_NAMES = 20;
-const MOST_SERVER_TOOLS = 3;
-const MOST_CORE_LINES = 300;
+const GIT_TIMEOUT_MS = 3000;
+const MAX_NAMES = 20;
+const MAX_SERVER_TOOLS = 3;
+const MAX_CORE_LINES = 300;
 
 export function teamRules(mainCheckout: string, problems: Problem[]): Section {
   const text = readTypedFile(mainCheckout, TEAM_RULES, problems, { confined: true })?.trimEnd();
   return {
     title: "This repository's rules",
     lines: text ? text.split("\n") : [],
-    floor: 1500,
+    minBytes: 1500,
     rank: 2,
     more: (shown) =>
       `Read the rest now: fs.read {"path":"${TEAM_RULES}","offset":${shown + 1}} with taskSession "none".`,
@@ -41,7 +41,7 @@ const howToEnd = (operation: string, task: Task | undefined) =>
 
 async function gitState(root: string, task: Task | undefined): Promise<string[]> {
   if (task && !hasWorktree(task)) return ["This task's worktree is not here. task.resume brings it back."];
-  const git = gitIn(root, AbortSignal.timeout(GIT_PATIENCE_MS));
+  const git = gitIn(root, AbortSignal.timeout(GIT_TIMEOUT_MS));
   const [{ branch, upstream, ahead, behind, files, inProgress }, log] = await Promise.all([
     readStatus(git, [EXCEPT_TEMPORARY], "normal"),
     git.attempt(["log", "--max-count=3", "--format=%h %s"]),
@@ -70,7 +70,7 @@ export async function repositoryState(root: string, isGit: boolean, task: Task |
   return {
     title: "Repository",
     lines: [`Root: ${root}`, ...state],
-    floor: 600,
+    minBytes: 600,
     rank: 0,
     more: () => "More: git.status and git.log.",
   };
@@ -82,18 +82,18 @@ export function ownTools({ tools, core, trusted }: Catalog): Section {
   const labels = new Set(own.flatMap((tool) => runnerOf(tool).listedAs ?? []));
   const lineFor = (label: string) => {
     const all = own.filter((tool) => runnerOf(tool).listedAs === label && !shown.has(tool));
-    const names = all.slice(0, MOST_NAMES).map(({ name }) => clip(name, 40));
-    if (all.length > MOST_NAMES) names.push(`and ${all.length - MOST_NAMES} more (tools.list)`);
+    const names = all.slice(0, MAX_NAMES).map(({ name }) => clip(name, 40));
+    if (all.length > MAX_NAMES) names.push(`and ${all.length - MAX_NAMES} more (tools.list)`);
     return all.length > 0 ? `${label}: ${names.join(", ")}` : [];
   };
-  const held =
+  const untrusted =
     !trusted && own.length > 0
       ? [`This repository is not trusted, so its TypeScript tools are off and the others ask first. ${HOW_TO_TRUST}`]
       : [];
   return {
     title: "This repository's tools",
-    lines: [...held, ...[...labels].flatMap(lineFor)],
-    floor: 700,
+    lines: [...untrusted, ...[...labels].flatMap(lineFor)],
+    minBytes: 700,
     rank: 3,
     more: () => "All of them: tools.list.",
   };
@@ -101,7 +101,7 @@ export function ownTools({ tools, core, trusted }: Catalog): Section {
 
 export function otherServers({ servers, trusted }: Catalog): Section {
   const line = ({ name, enabled, listed, failure, tools: own }: ServerStatus) => {
-    const some = own.slice(0, MOST_SERVER_TOOLS).map((tool) => clip(tool.name, 50));
+    const some = own.slice(0, MAX_SERVER_TOOLS).map((tool) => clip(tool.name, 50));
     if (!enabled) return `- ${name}: off`;
     if (failure && trusted)
       return singleLine(`- ${name} failed when it was last tried: ${failure.message} (${failure.next})`, 400);
@@ -111,7 +111,7 @@ export function otherServers({ servers, trusted }: Catalog): Section {
   return {
     title: "Other MCP servers; tools.list {category} shows each",
     lines: servers.length > 0 && !trusted ? [untrusted, ...servers.map(line)] : servers.map(line),
-    floor: 700,
+    minBytes: 700,
     rank: 3,
     more: () => "All of them: tools.list.",
   };
@@ -122,7 +122,7 @@ export async function coreTools(
   lacks: (tool: ToolEntry) => Promise<Lack | undefined>,
 ): Promise<Section> {
   const lines = core
-    .slice(0, MOST_CORE_LINES)
+    .slice(0, MAX_CORE_LINES)
     .map(async (tool) => `${oneLine(tool)}${(await lacks(tool)) ? " (unavailable here)" : ""}`);
   const more = () => 'The other core tools: tools.list {"core":true}. For any tool: tools.search {query}.';
   const others = tools.length - core.length;
@@ -132,8 +132,8 @@ export async function coreTools(
     others > 0 ? [`tools.search finds ${plural(others, "more tool")}, in: ${clip(categories.join(", "), 300)}.`] : [];
   return {
     title: "Tools",
-    lines: [...(await Promise.all(lines)), ...(core.length > MOST_CORE_LINES ? [more()] : rest)],
-    floor: 2000,
+    lines: [...(await Promise.all(lines)), ...(core.length > MAX_CORE_LINES ? [more()] : rest)],
+    minBytes: 2000,
     rank: 1,
     more,
   };
@@ -145,18 +145,18 @@ export function cliTools(tools: DiscoveredTool[]): Section {
   return {
     title: "CLIs on this machine",
     lines: tools.map(line),
-    floor: 700,
+    minBytes: 700,
     rank: 4,
     more: () => 'The whole list: shell.run {"command":"toolcrib discover"}.',
   };
 }
 
-export function problemsToMend(all: Problem[]): Section {
+export function problemsSection(all: Problem[]): Section {
   const problems = [...new Set(all.map(describeProblem))];
   return {
     title: "Problems to tell the user about",
     lines: problems.map((problem) => `- ${clip(problem, 400)}`),
-    floor: 700,
+    minBytes: 700,
     rank: 3,
     more: (shown) =>
       `${plural(problems.length - shown, "more problem")}; shell.run {"command":"toolcrib doctor"} lists them.`,

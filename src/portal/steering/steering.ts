@@ -11,13 +11,13 @@ import { forgottenDatabase } from "../services/team-store.js";
 import { GET_STEERING } from "../surface.js";
 import { layOut, type Section } from "./layout.js";
 import { PREAMBLE } from "./rules.js";
-import { cliTools, coreTools, otherServers, ownTools, problemsToMend, repositoryState, teamRules } from "./sections.js";
+import { cliTools, coreTools, otherServers, ownTools, problemsSection, repositoryState, teamRules } from "./sections.js";
 import { checksSection, skillsSection, workSections } from "./work.js";
 
 function storeFault(error: unknown): Section[] {
   const { code, message, next } = toToolError(error);
   const lines = code === "UNAVAILABLE" || code === "CONFIG_ERROR" ? [clip(`${message} ${next}`, 500)] : [];
-  return [{ title: "Store", lines, floor: 550, rank: 0, more: () => "" }];
+  return [{ title: "Store", lines, minBytes: 550, rank: 0, more: () => "" }];
 }
 
 export async function buildSteering(services: Services, raw: unknown): Promise<string> {
@@ -43,7 +43,7 @@ export async function buildSteering(services: Services, raw: unknown): Promise<s
       state,
       ...work,
       ...(repository.git ? [checksSection(taskServices, task && !hasWorktree(task) ? repository.main : root)] : []),
-      problemsToMend(problems),
+      problemsSection(problems),
       await coreTools(catalog, lacks),
       ownTools(catalog),
       otherServers(catalog),

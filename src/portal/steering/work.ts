@@ -10,12 +10,12 @@ import { commandsOf, verifyChecks } from "../../tasks/verification/detect.js";
 import { pythonVariables } from "../../tasks/worktree/python.js";
 import { type Section, singleLine } from "./layout.js";
 
-const MOST_STREAMS = 3;
-const MOST_LISTED = 5;
+const MAX_STREAMS = 3;
+const MAX_LISTED = 5;
 
 const overlapLines = (overlaps: Overlap[]) =>
   overlaps
-    .slice(0, MOST_LISTED)
+    .slice(0, MAX_LISTED)
     .map(({ file, tasks }) => singleLine(`- Overlap: ${file} is changed by ${tasks.join(", ")}`));
 
 function resourceLines(taskServices: TaskServices, task: Task): string[] {
@@ -37,8 +37,8 @@ function resourceLines(taskServices: TaskServices, task: Task): string[] {
 /** Said beforehand, since a package manager without a network may retry until its call times out. */
 function networkLines({ settings: { sandbox } }: TaskServices): string[] {
   if (process.platform !== "linux" || sandbox.mode === "off" || sandbox.network) return [];
-  const way = sandbox.mode === "required" ? "ask the user" : "give shell.run sandbox: false";
-  return [`Sandboxed commands have no network. To install packages, ${way}.`];
+  const remedy = sandbox.mode === "required" ? "ask the user" : "give shell.run sandbox: false";
+  return [`Sandboxed commands have no network. To install packages, ${remedy}.`];
 }
 
 async function streamSections(
@@ -52,7 +52,7 @@ async function streamSections(
   const names = streamNames(branches)
     .filter((name) => !task || name === task.stream)
     .sort((a, b) => busy(b) - busy(a));
-  const sections = names.slice(0, MOST_STREAMS).map(async (name, index): Promise<Section> => {
+  const sections = names.slice(0, MAX_STREAMS).map(async (name, index): Promise<Section> => {
     const stream = await streamContext(taskServices, branches, name, findOverlaps);
     const { base, ahead, behind, decisions, recentMerges, overlaps } = stream;
     const merged = recentMerges.map(({ title }) => title).join("; ");
@@ -61,12 +61,12 @@ async function streamSections(
       ...overlapLines(task ? [] : overlaps),
       ...decisions.map(({ title, text }) => singleLine(`- Decided: ${title ? `${title}: ` : ""}${text}`, 300)),
       ...(recentMerges.length > 0 ? [singleLine(`Merged lately: ${merged}`, 300)] : []),
-      ...(index === MOST_STREAMS - 1 && names.length > MOST_STREAMS ? ["Other streams: stream.list."] : []),
+      ...(index === MAX_STREAMS - 1 && names.length > MAX_STREAMS ? ["Other streams: stream.list."] : []),
     ];
     return {
       title: `Stream ${singleLine(name, 60)}`,
       lines,
-      floor: task ? 800 : 300,
+      minBytes: task ? 800 : 300,
       rank: 3,
       more: () => `More: stream.context {"name":"${singleLine(name, 100)}"}.`,
     };
@@ -103,12 +103,12 @@ export async function workSections(taskServices: TaskServices, task: Task | unde
       ? ["Every change here needs a task: task.start one, or task.resume."]
       : [];
   return [
-    { title: "Your task", lines: own, floor: 700, rank: 0, more: () => "More: task.current and context.list." },
+    { title: "Your task", lines: own, minBytes: 700, rank: 0, more: () => "More: task.current and context.list." },
     ...(await streamSections(taskServices, task, open, findOverlaps).catch(() => [])),
     {
       title: task ? "Other open tasks" : "Open tasks",
       lines: [...required, ...others],
-      floor: 400,
+      minBytes: 400,
       rank: 4,
       more: () => "The rest: task.list.",
     },
@@ -126,14 +126,14 @@ export function checksSection({ settings, repository: { main } }: TaskServices, 
       ? [`In commands, "$TOOLCRIB_PYTHON" is the virtual environment's Python; a task borrows the main checkout's.`]
       : []),
   ];
-  return { title: "Checks", lines, floor: 300, rank: 3, more: () => "verify with dryRun lists them." };
+  return { title: "Checks", lines, minBytes: 300, rank: 3, more: () => "verify with dryRun lists them." };
 }
 
 export function skillsSection(skills: Skill[]): Section {
   return {
     title: "Skills",
     lines: skills.map(({ name, description }) => singleLine(`- ${name}: ${description}`, 220)),
-    floor: 450,
+    minBytes: 450,
     rank: 4,
     more: () => "The rest: skills.list.",
   };

@@ -4,7 +4,7 @@ import { webUrl } from "../../base/network/addresses.js";
 import { namesOf, optionIn, pairsIn } from "./variables.js";
 
 const DEFAULT_TIMEOUT_MS = 10_000;
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
+const MAX_TIMER_MS = 2 ** 31 - 1;
 
 /** Where spans go, and how. */
 export interface Collector {
@@ -61,7 +61,7 @@ function usesGzip(env: NodeJS.ProcessEnv, warn: Warn): boolean {
 function timeoutOf(env: NodeJS.ProcessEnv, warn: Warn): number {
   const option = optionIn(env, "TIMEOUT");
   // Zero stands for no limit.
-  if (option && /^\d+$/.test(option.value)) return Math.min(Number(option.value) || Infinity, LONGEST_TIMER_MS);
+  if (option && /^\d+$/.test(option.value)) return Math.min(Number(option.value) || Infinity, MAX_TIMER_MS);
   if (option) warn(`${option.name} is ignored. Set it to a whole number of milliseconds.`);
   return DEFAULT_TIMEOUT_MS;
 }

@@ -9,14 +9,14 @@ import { onAbort } from "../../base/waiting.js";
 import type { Collector } from "./collector.js";
 
 /** The statuses after which OTLP allows a batch to be sent again. */
-const PASSING_STATUSES = [429, 502, 503, 504];
-const PASSING_FAULTS = /^E(CONNREFUSED|CONNRESET|PIPE|TIMEDOUT|AI_AGAIN|NETUNREACH|HOSTUNREACH)$/;
+const RETRYABLE_STATUSES = [429, 502, 503, 504];
+const RETRYABLE_ERRORS = /^E(CONNREFUSED|CONNRESET|PIPE|TIMEDOUT|AI_AGAIN|NETUNREACH|HOSTUNREACH)$/;
 const FIRST_PAUSE_MS = 250;
-const LONGEST_PAUSE_MS = 5000;
-const LARGEST_REPLY = 64 * 1024;
+const MAX_PAUSE_MS = 5000;
+const MAX_REPLY_BYTES = 64 * 1024;
 
 /** `problem` has nothing of the reply's text, which may repeat a header. */
-type Outcome = { reply: Buffer } | { problem: string; mayPass: boolean; retryAfterMs?: number };
+type Outcome = { reply: Buffer } | { problem: string; isRetryable: boolean; retryAfterMs?: number };
 
 function retryAfterMs(header = ""): number {
   return (/^\d+$/.test(header) ? Number(header) * 1000 : Date.parse(header) - Date.now()) || 0;
@@ -24,20 +24,20 @@ function retryAfterMs(header = ""): number {
 
 function faultOf(error: unknown): Outcome {
   const code = errnoOf(error) ?? "an unknown fault";
-  return { problem: code, mayPass: PASSING_FAULTS.test(code) };
+  return { problem: code, isRetryable: RETRYABLE_ERRORS.test(code) };
 }
 
 async function outcomeOf(response: http.IncomingMessage): Promise<Outcome> {
   let reply = Buffer.alloc(0);
   for await (const chunk of response) {
     reply = Buffer.concat([reply, chunk]);
-    if (reply.length > LARGEST_REPLY) break;
+    if (reply.length > MAX_REPLY_BYTES) break;
   }
   const { statusCode: status = 0, headers } = response;
   if (status >= 200 && status < 300) return { reply };
   return {
     problem: `HTTP ${status}`,
-    mayPass: PASSING_STATUSES.includes(status),
+    isRetryable: RETRYABLE_STATUSES.includes(status),
     retryAfterMs: retryAfterMs(headers["retry-after"]),
   };
 }
@@ -46,7 +46,7 @@ async function outcomeOf(response: http.IncomingMessage): Promise<Outcome> {
 export class Delivery {
   readonly #client: typeof http | typeof https;
   readonly #agent: http.Agent;
-  readonly #hurry = new AbortController();
+  readonly #closing = new AbortController();
   readonly #stop = new AbortController();
 
   constructor(
@@ -56,7 +56,7 @@ export class Delivery {
     this.#client = collector.url.protocol === "https:" ? https : http;
     this.#agent = new this.#client.Agent({ keepAlive: true, ...collector.tls });
     // Every batch that is left goes at once when the portal closes.
-    setMaxListeners(0, this.#hurry.signal, this.#stop.signal);
+    setMaxListeners(0, this.#closing.signal, this.#stop.signal);
   }
 
   #post(body: Uint8Array, signal: AbortSignal): Promise<Outcome> {
@@ -68,23 +68,23 @@ export class Delivery {
         .on("response", (response) => resolve(outcomeOf(response)))
         .on("error", reject)
         .end(body);
-    }).catch((error: unknown) => (signal.aborted ? { problem: "no answer in time", mayPass: false } : faultOf(error)));
+    }).catch((error: unknown) => (signal.aborted ? { problem: "no answer in time", isRetryable: false } : faultOf(error)));
   }
 
   async send(batch: Uint8Array): Promise<Outcome> {
     const { timeoutMs, gzip: isCompressed } = this.collector;
     const body = isCompressed ? await promisify(gzip)(batch) : batch;
-    const patience = new AbortController();
+    const timeout = new AbortController();
     const deadline = performance.now() + timeoutMs;
-    const timer = setTimeout(() => patience.abort(), timeoutMs);
-    const stopListening = onAbort(this.#stop.signal, () => patience.abort());
+    const timer = setTimeout(() => timeout.abort(), timeoutMs);
+    const stopListening = onAbort(this.#stop.signal, () => timeout.abort());
     try {
-      for (let pause = FIRST_PAUSE_MS; ; pause = Math.min(pause * 2, LONGEST_PAUSE_MS)) {
-        const outcome = await this.#post(body, patience.signal);
-        if ("reply" in outcome || !outcome.mayPass || this.#hurry.signal.aborted) return outcome;
+      for (let pause = FIRST_PAUSE_MS; ; pause = Math.min(pause * 2, MAX_PAUSE_MS)) {
+        const outcome = await this.#post(body, timeout.signal);
+        if ("reply" in outcome || !outcome.isRetryable || this.#closing.signal.aborted) return outcome;
         const wait = Math.max(outcome.retryAfterMs ?? 0, pause * (0.5 + Math.random()));
         if (performance.now() + wait >= deadline) return outcome;
-        await sleep(wait, undefined, { signal: this.#hurry.signal }).catch(() => {});
+        await sleep(wait, undefined, { signal: this.#closing.signal }).catch(() => {});
       }
     } finally {
       clearTimeout(timer);
@@ -93,8 +93,8 @@ export class Delivery {
   }
 
   /** From now on a batch gets one more try, at once. */
-  hurry(): void {
-    this.#hurry.abort();
+  stopRetrying(): void {
+    this.#closing.abort();
   }
 
   stop(): void {

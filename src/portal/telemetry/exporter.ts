@@ -7,7 +7,7 @@ import type { Collector, Warn } from "./collector.js";
 import { Delivery } from "./delivery.js";
 
 /** Hosts give a server about two seconds to leave. */
-const LONGEST_FLUSH_MS = 1500;
+const FLUSH_TIMEOUT_MS = 1500;
 
 const ENCODINGS = {
   "http/protobuf": { type: "application/x-protobuf", serializer: ProtobufTraceSerializer },
@@ -58,11 +58,11 @@ export class Exporter implements SpanExporter {
 
   /** Waits a short time for `flush` and for the batches that were on their way before it, then drops what is left. */
   async finish(flush: () => Promise<void>): Promise<void> {
-    this.#delivery.hurry();
+    this.#delivery.stopRetrying();
     const sent = flush()
       .catch(() => {})
       .then(() => Promise.all(this.#sending));
-    await within(sent, LONGEST_FLUSH_MS);
+    await within(sent, FLUSH_TIMEOUT_MS);
     this.#delivery.stop();
     await sent;
   }

@@ -2,7 +2,7 @@ import { writeAtomically } from "../../base/files/atomic.js";
 import { clip } from "../../base/text.js";
 import { openTasks } from "../lookup.js";
 import type { TaskServices } from "../services.js";
-import { boardFile, type Card } from "./read.js";
+import { cardsFile, type Card } from "./read.js";
 
 /** Writes the file from which the start-up hook names this clone's tasks. Whatever opens or closes one, or changes its notes, calls it. */
 export function postBoard({ store, locks, stateFolder }: TaskServices): Promise<void> {
@@ -13,6 +13,6 @@ export function postBoard({ store, locks, stateFolder }: TaskServices): Promise<
         const [last] = await store.notes.list([{ scope: "task", subject: id }], 1);
         return { id, path, title, note: last && clip(last.text, 600) };
       });
-    writeAtomically(boardFile(stateFolder), JSON.stringify(await Promise.all(cards)));
+    writeAtomically(cardsFile(stateFolder), JSON.stringify(await Promise.all(cards)));
   });
 }

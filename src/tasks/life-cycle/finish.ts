@@ -11,11 +11,11 @@ import type { Task } from "../../store/work.js";
 import { mainGit, type TaskServices } from "../services.js";
 import { workingTree } from "../verification/evidence.js";
 import { copyIgnored } from "../worktree/copying.js";
-import { tearDown, wasPrepared } from "../worktree/setup.js";
+import { tearDown, setupHasStarted } from "../worktree/setup.js";
 import { processesOf } from "../worktree/workplace.js";
 import { addWorktree, adminFolderOf, movedWorktree, removeWorktree } from "../worktree/worktrees.js";
 import { ignoredWork } from "../worktree/written-files.js";
-import { dismantle, isMerged, recoveryRef } from "./recovery.js";
+import { removeTask, isMerged, recoveryRef } from "./recovery.js";
 
 const RECOVERY_AUTHOR = {
   GIT_AUTHOR_NAME: "toolcrib",
@@ -69,7 +69,7 @@ export async function unsavedWork(services: TaskServices, task: Task): Promise<U
 }
 
 /** Returns whether the recovery ref holds all of it. */
-async function keepForRecovery(services: TaskServices, task: Task, { heads, nested }: Unsaved): Promise<boolean> {
+async function saveToRecoveryRef(services: TaskServices, task: Task, { heads, nested }: Unsaved): Promise<boolean> {
   const main = mainGit(services);
   const current = existsSync(join(task.path, ".git"))
     ? await workingTree(gitIn(task.path, services.signal)).catch(() => undefined)
@@ -99,7 +99,7 @@ async function tearDownTask(
   { heads: [head = task.baseCommit] }: Unsaved,
 ): Promise<string[]> {
   // What an adopted worktree has that toolcrib did not set up is its maker's.
-  if (task.adopted && !wasPrepared(services, task)) return [];
+  if (task.adopted && !setupHasStarted(services, task)) return [];
   if (services.settings.tasks.teardown.length === 0 || existsSync(task.path)) return tearDown(services, task);
   await removeWorktree(services, task.path);
   await addWorktree(services, task.path, ["--detach"], head);
@@ -138,7 +138,7 @@ export function requireSpare({ id, elsewhere, mergedAt, landedCommit }: Task, fo
 }
 
 /** A person who has moved or locked the worktree means to keep it. */
-async function refuseIfClaimed(services: TaskServices, task: Task, force: boolean): Promise<void> {
+async function refuseIfMovedOrLocked(services: TaskServices, task: Task, force: boolean): Promise<void> {
   const moved = await movedWorktree(services, task);
   const admin = adminFolderOf(services, task.path);
   if (moved)
@@ -168,7 +168,7 @@ export function closeTask(
       await store.tasks.update(task.id, { status: "finished" });
       return { warnings: [`Its worktree is still on ${now.elsewhere}, until task.cleanup runs there.`] };
     }
-    await refuseIfClaimed(services, task, force);
+    await refuseIfMovedOrLocked(services, task, force);
     const processes = processesOf(services, task);
     if (processes.running().length > 0) {
       // A refusal leaves the servers running; and once they have ended, nothing writes while the work is looked at.
@@ -179,7 +179,7 @@ export function closeTask(
     if (!force) refuseLoss(task, unsaved);
     await beforeRemoval?.();
     const closed: Closed = unsaved.losses.length > 0 ? { recoveryRef: recoveryRef(task) } : {};
-    let allKept = !closed.recoveryRef || (await keepForRecovery(services, task, unsaved));
+    let allKept = !closed.recoveryRef || (await saveToRecoveryRef(services, task, unsaved));
     const ignored = task.adopted ? [] : await ignoredWork(services, task);
     const warnings = await tearDownTask(services, task, unsaved);
     // A teardown takes time, and a host's own tools take no lock.
@@ -188,7 +188,7 @@ export function closeTask(
       closed.recoveryRef = recoveryRef(task);
       const earlier = await resolveCommit(mainGit(services), closed.recoveryRef);
       if (earlier) late.heads.push(earlier);
-      allKept &&= await keepForRecovery(services, task, late);
+      allKept &&= await saveToRecoveryRef(services, task, late);
       warnings.push(`Files changed during its teardown, and are kept under ${closed.recoveryRef}.`);
     }
 
@@ -201,7 +201,7 @@ export function closeTask(
     for (const { id, path } of trashed)
       if (existsSync(join(task.path, path))) trash.put(id, { path, absolute: join(task.path, path) });
     await store.tasks.update(task.id, { status: "finishing", owner: locks.presence() });
-    await dismantle(services, { ...task, status: "finishing" });
+    await removeTask(services, { ...task, status: "finishing" });
     return { ...closed, ...(trashed.length > 0 && { trashed }), ...(warnings.length > 0 && { warnings }) };
   };
   return store.hold(

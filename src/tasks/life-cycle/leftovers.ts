@@ -4,18 +4,18 @@ import { registeredWorktrees } from "../../base/git/branches.js";
 import type { Task } from "../../store/work.js";
 import { fetchBranch, readBranches } from "../branches.js";
 import { mainGit, type TaskServices } from "../services.js";
-import { tearDown, wasPrepared } from "../worktree/setup.js";
+import { tearDown, setupHasStarted } from "../worktree/setup.js";
 import { isAttended, processesOf } from "../worktree/workplace.js";
 import { isOwnWorktree } from "../worktree/worktrees.js";
 import { ignoredWork } from "../worktree/written-files.js";
 import { unsavedWork } from "./finish.js";
-import { dismantle } from "./recovery.js";
+import { removeTask } from "./recovery.js";
 
 /** Removes the worktrees here whose tasks another machine has finished, unless they hold work. Says what it did. */
 export async function removeLeftovers(services: TaskServices): Promise<string[]> {
   const { store, stateFolder } = services;
   if (!store.isShared) return [];
-  const said: string[] = [];
+  const messages: string[] = [];
   const [, ...linked] = await registeredWorktrees(mainGit(services));
   const live = await store.tasks.live();
   for (const id of namesIn(join(stateFolder, "workplaces"))) {
@@ -28,17 +28,17 @@ export async function removeLeftovers(services: TaskServices): Promise<string[]>
     const { losses } = await unsavedWork(services, task);
     const ignored = await ignoredWork(services, task);
     if (losses.length + ignored.length > 0) {
-      said.push(
+      messages.push(
         `${id} was finished on another machine, and ${path} was kept, since it has ${losses[0] ?? `the ignored file ${ignored[0]}`}`,
       );
       continue;
     }
     await processesOf(services, task).stopAll();
-    if (wasPrepared(services, task)) said.push(...(await tearDown(services, task)));
-    await dismantle(services, task);
-    said.push(
+    if (setupHasStarted(services, task)) messages.push(...(await tearDown(services, task)));
+    await removeTask(services, task);
+    messages.push(
       `${id} was finished on another machine, so ${task.adopted ? "its ports were given back" : `${path} was removed`}.`,
     );
   }
-  return said;
+  return messages;
 }

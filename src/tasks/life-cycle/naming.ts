@@ -26,7 +26,7 @@ async function userName(services: TaskServices): Promise<string> {
 }
 
 /** The function that gives a task's branch for a slug, by the team's pattern. A part with no value takes its separator along. */
-async function patternFor(services: TaskServices, { id, title, stream }: Draft): Promise<(slug: string) => string> {
+async function branchNamer(services: TaskServices, { id, title, stream }: Draft): Promise<(slug: string) => string> {
   const pattern = services.settings.tasks.branch;
   const facts = {
     id: id.slice(-6),
@@ -49,14 +49,14 @@ export type Draft = Pick<
 >;
 
 /** Picks the slug and the branch and records the task in one turn, so that tasks with one title get a branch each. */
-export async function reserve(
+export async function reserveTask(
   services: TaskServices,
   draft: Draft,
   named: string | undefined,
   { local, fetched }: Branches,
 ): Promise<Task> {
   const { store, locks, signal } = services;
-  const branchFor = await patternFor(services, draft);
+  const branchFor = await branchNamer(services, draft);
   const wanted = slugOf(draft.title);
   await checkBranchName(mainGit(services), named ?? branchFor(wanted));
   const choose = async (): Promise<Task> => {

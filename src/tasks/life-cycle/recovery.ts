@@ -3,8 +3,8 @@ import { type Git, gitIn, resolveCommit } from "../../base/git/git.js";
 import type { Task } from "../../store/work.js";
 import { postBoard } from "../cards/write.js";
 import type { TaskServices } from "../services.js";
-import { tearDown, wasPrepared } from "../worktree/setup.js";
-import { vacate } from "../worktree/workplace.js";
+import { tearDown, setupHasStarted } from "../worktree/setup.js";
+import { releaseWorkplace } from "../worktree/workplace.js";
 import { removeWorktree } from "../worktree/worktrees.js";
 
 export const recoveryRef = ({ id }: Pick<Task, "id">): string => `refs/toolcrib/recovery/${id}`;
@@ -43,20 +43,20 @@ export async function hasLanded(services: TaskServices, task: Task): Promise<boo
  * Undoes a task that never finished starting, or completes one that is finishing. Each step can be repeated, and
  * none is stopped by a cancellation. A branch goes only if its commits are kept elsewhere.
  */
-export async function dismantle(services: TaskServices, task: Task): Promise<void> {
+export async function removeTask(services: TaskServices, task: Task): Promise<void> {
   const git = gitIn(services.repository.main);
   // A task that is finishing has been torn down already.
-  if (task.status === "starting" && !task.adopted && wasPrepared(services, task)) await tearDown(services, task);
-  await vacate(services, task);
+  if (task.status === "starting" && !task.adopted && setupHasStarted(services, task)) await tearDown(services, task);
+  await releaseWorkplace(services, task);
   if (!task.adopted) await removeWorktree(services, task.path);
   const [tip, kept] = await Promise.all(
     [`refs/heads/${task.branch}`, recoveryRef(task)].map((ref) => resolveCommit(git, ref)),
   );
-  const spare =
+  const isSafeToDelete =
     tip &&
     (tip === task.baseCommit || (await isMerged(services, task, tip)) || (kept && (await isAncestor(git, tip, kept))));
   const inUse = async () => (await registeredWorktrees(git)).some(({ branch }) => branch === task.branch);
-  if (task.ownsBranch && spare && !(await inUse()))
+  if (task.ownsBranch && isSafeToDelete && !(await inUse()))
     await git.output(["update-ref", "-d", `refs/heads/${task.branch}`, tip]);
   if (task.status === "starting") await services.store.tasks.remove(task.id);
   else await services.store.tasks.update(task.id, { status: "finished", owner: null });
@@ -74,7 +74,7 @@ export async function recover(services: TaskServices): Promise<void> {
     const complete = async () => {
       const task = await store.tasks.get(id);
       // Its owner may have completed it and left since the list was read.
-      if (abandoned(task) && abandoned(await store.tasks.get(id))) await dismantle(services, task);
+      if (abandoned(task) && abandoned(await store.tasks.get(id))) await removeTask(services, task);
     };
     await locks.hold(`task ${id}`, complete, services.signal);
   }

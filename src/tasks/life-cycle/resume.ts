@@ -4,17 +4,17 @@ import { writeAtomically } from "../../base/files/atomic.js";
 import { gitIn, resolveCommit } from "../../base/git/git.js";
 import type { Task } from "../../store/work.js";
 import { postBoard } from "../cards/write.js";
-import { findOpenTask, hasWorktree, restoringMark } from "../lookup.js";
+import { findOpenTask, hasWorktree, restoringMarker } from "../lookup.js";
 import { mainGit, type TaskServices } from "../services.js";
 import { copyMissing } from "../worktree/copying.js";
-import { wasSetUp } from "../worktree/setup.js";
+import { setupHasPassed } from "../worktree/setup.js";
 import { addWorktree, movedWorktree, removeWorktree } from "../worktree/worktrees.js";
-import { makeReady } from "./start.js";
+import { prepareTask } from "./start.js";
 import { takeOver } from "./takeover.js";
 
 /** Brings a task's worktree back, where it or the repository has been moved, or it has been deleted. */
 async function restore(services: TaskServices, task: Task): Promise<{ task: Task; note?: string }> {
-  if (existsSync(task.path) && !existsSync(restoringMark(task))) {
+  if (existsSync(task.path) && !existsSync(restoringMarker(task))) {
     await mainGit(services).attempt(["worktree", "repair", task.path]);
     if (hasWorktree(task)) return { task };
     throw new ToolError("CONFLICT", `${task.path} is no longer a git worktree.`, {
@@ -31,7 +31,7 @@ async function restore(services: TaskServices, task: Task): Promise<{ task: Task
     throw new ToolError("NOT_FOUND", `Both the worktree and the branch ${task.branch} have been deleted.`, {
       next: "task.finish closes the task. To keep it, ask the user to make that branch again, and resume.",
     });
-  writeAtomically(restoringMark(task), "");
+  writeAtomically(restoringMarker(task), "");
   await removeWorktree(services, task.path);
   await addWorktree(services, task.path, [], task.branch);
   return { task, note: "Its worktree was gone, and was made again from its branch." };
@@ -53,12 +53,12 @@ export function resumeTask(services: TaskServices, { id }: Task): Promise<{ task
     const given = taken?.task ?? found;
     const { task, note } = hasWorktree(given) ? { task: given, note: undefined } : await restore(services, given);
     const notes = taken?.warnings ?? (note ? [note] : await warnIfEmptied(services, task));
-    if (hasWorktree(task) && wasSetUp(services, task)) {
+    if (hasWorktree(task) && setupHasPassed(services, task)) {
       await copyMissing(services, task.path);
       return { task, warnings: notes };
     }
-    const { warnings, failure } = await makeReady(services, task);
-    rmSync(restoringMark(task), { force: true });
+    const { warnings, failure } = await prepareTask(services, task);
+    rmSync(restoringMarker(task), { force: true });
     return { task, warnings: [...notes, ...warnings, ...(failure ? [failure.message] : [])] };
   };
   return services.store.hold(`task ${id}`, resume, services.signal);

@@ -24,28 +24,28 @@ import {
   withoutRemote,
 } from "../branches.js";
 import { postBoard } from "../cards/write.js";
-import { notPushed, refOf } from "../lookup.js";
+import { notPushedError, refOf } from "../lookup.js";
 import { mainGit, type TaskServices } from "../services.js";
-import { announceCheckout } from "../worktree/hooks.js";
+import { runPostCheckoutHook } from "../worktree/hooks.js";
 import { watchMainCheckout } from "../worktree/main-checkout.js";
 import { failureText, summarize } from "../worktree/run-commands.js";
 import { markSetUp, prepareWorktree } from "../worktree/setup.js";
 import { portsOf } from "../worktree/workplace.js";
 import { addWorktree, worktreePath } from "../worktree/worktrees.js";
-import { folderNameOf, reserve } from "./naming.js";
-import { dismantle, recover } from "./recovery.js";
+import { folderNameOf, reserveTask } from "./naming.js";
+import { removeTask, recover } from "./recovery.js";
 
-interface Origin {
+interface StartPoint {
   stream?: string | undefined;
   base?: string | undefined;
 }
 
-export interface Start extends Origin {
+export interface Start extends StartPoint {
   title: string;
   branch?: string | undefined;
 }
 
-export interface Adoption extends Origin {
+export interface Adoption extends StartPoint {
   /** Absolute. */
   path: string;
   title?: string | undefined;
@@ -53,7 +53,7 @@ export interface Adoption extends Origin {
 }
 
 /** Where a task starts and what it merges into. A task hands its own target on, and a branch is the target itself. */
-async function originOf(services: TaskServices, branches: Branches, { stream: named, base }: Origin) {
+async function findStartPoint(services: TaskServices, branches: Branches, { stream: named, base }: StartPoint) {
   const git = mainGit(services);
   const { local, fetched, defaultBranch } = branches;
   const parent = base
@@ -81,7 +81,7 @@ async function originOf(services: TaskServices, branches: Branches, { stream: na
     !base || base === baseBranch
       ? await tipOf(services, branches, base ?? target)
       : await resolveCommit(git, parent ? await refOf(git, parent) : base);
-  if (!commit && parent?.elsewhere) throw notPushed(parent);
+  if (!commit && parent?.elsewhere) throw notPushedError(parent);
   if (!commit)
     throw new ToolError("NOT_FOUND", `base "${base}" is no commit, branch or open task.`, {
       next: "Check the name with task.list or git; or leave it out, to start from the stream or the default branch.",
@@ -101,21 +101,21 @@ function refuseSharedBranch(branch: string | undefined, target: string, { defaul
 /** What the person would otherwise learn from a server on the wrong port, or a missing package. */
 async function settingsWarnings({ repository, settings }: TaskServices): Promise<string[]> {
   const { settings: written, problems } = await readSettings(repository.main, true);
-  const held = (["setup", "copy", "env"] as const).filter(
+  const skipped = (["setup", "copy", "env"] as const).filter(
     (key) => JSON.stringify(written.tasks[key]) !== JSON.stringify(settings.tasks[key]),
   );
-  const untrusted = `This repository is not trusted, so [tasks] ${held.join(", ")} did not apply. ${HOW_TO_TRUST} Resuming the task then sets it up.`;
-  return [...problems.map(describeProblem), ...(held.length > 0 ? [untrusted] : [])];
+  const untrusted = `This repository is not trusted, so [tasks] ${skipped.join(", ")} did not apply. ${HOW_TO_TRUST} Resuming the task then sets it up.`;
+  return [...problems.map(describeProblem), ...(skipped.length > 0 ? [untrusted] : [])];
 }
 
 /** Gives a task its ports and prepares its worktree. A failed setup is returned, not thrown, so the task stays. */
-export async function makeReady(services: TaskServices, task: Task, { setup = true } = {}) {
+export async function prepareTask(services: TaskServices, task: Task, { setup = true } = {}) {
   const ports = await portsOf(services, task);
   const { warnings, failed } = await prepareWorktree(services, task, { setup });
   warnings.push(...(await settingsWarnings(services)));
   if (!setup) await markSetUp(services, task);
   if (!failed) {
-    if (!task.adopted) warnings.push(...(await announceCheckout(services, task, task.baseCommit)));
+    if (!task.adopted) warnings.push(...(await runPostCheckoutHook(services, task, task.baseCommit)));
     return { ports, warnings };
   }
   const failure = new ToolError("COMMAND_FAILED", `Setting up ${task.id} failed: ${summarize([failed])}.`, {
@@ -126,7 +126,7 @@ export async function makeReady(services: TaskServices, task: Task, { setup = tr
 }
 
 /** Opens a reserved task, or takes it back. `prepare` puts its worktree on its branch. */
-async function open(
+async function openTask(
   services: TaskServices,
   task: Task,
   prepare: () => Promise<unknown>,
@@ -136,39 +136,39 @@ async function open(
   const watching = watchMainCheckout(services, task);
   try {
     await prepare();
-    const { ports, warnings, failure } = await makeReady(services, task, { setup });
+    const { ports, warnings, failure } = await prepareTask(services, task, { setup });
     await watching;
     await services.store.tasks.update(task.id, { status: "open", owner: null });
     await postBoard(services);
     return { task, ports, warnings: [...earlier, ...warnings], failure };
   } catch (error) {
     await watching;
-    await dismantle(services, task);
+    await removeTask(services, task);
     throw error;
   }
 }
 
-export type Opened = Awaited<ReturnType<typeof open>>;
+export type Opened = Awaited<ReturnType<typeof openTask>>;
 
 export async function startTask(services: TaskServices, { title, branch: named, ...wanted }: Start): Promise<Opened> {
   const git = mainGit(services);
   const [branches] = await Promise.all([readBranches(git), recover(services), named && checkBranchName(git, named)]);
   const branch = named && withoutRemote(branches, named);
-  const { commit, warnings, ...origin } = await originOf(services, branches, wanted);
-  refuseSharedBranch(branch, origin.target, branches, "Leave branch out, and task.merge when it is done.");
+  const { commit, warnings, ...start } = await findStartPoint(services, branches, wanted);
+  refuseSharedBranch(branch, start.target, branches, "Leave branch out, and task.merge when it is done.");
   if (branch) warnings.push(...(await fetchBranch(services, branches, branch)));
   const existing = branch && (branches.local.get(branch) ?? branches.fetched.get(branch));
   const meant = branch && !existing && didYouMean(branch, [...branches.local.keys(), ...branches.fetched.keys()]);
   if (meant) warnings.push(`There was no branch ${branch}, so it is new.${meant}`);
   if (existing || !wanted.base)
     warnings.push(
-      ...(await missingFromRemote(services, branches, existing ? branch : origin.target, existing || commit)),
+      ...(await missingFromRemote(services, branches, existing ? branch : start.target, existing || commit)),
     );
 
   const id = newId("tsk");
   const path = worktreePath(services, folderNameOf({ id, title }));
-  const draft = { ...origin, id, title, path, baseCommit: existing || commit, syncedCommit: existing ? null : commit };
-  const task = await reserve(services, { ...draft, adopted: 0 }, branch, branches);
+  const draft = { ...start, id, title, path, baseCommit: existing || commit, syncedCommit: existing ? null : commit };
+  const task = await reserveTask(services, { ...draft, adopted: 0 }, branch, branches);
   const prepare = async () => {
     // Tracking would write git's shared configuration, whose lock parallel starts then fight over.
     if (task.ownsBranch) return addWorktree(services, path, ["--no-track", "-b", task.branch], task.baseCommit);
@@ -182,7 +182,7 @@ export async function startTask(services: TaskServices, { title, branch: named, 
           : `Make a task of that worktree: task.adopt ${JSON.stringify({ path: holder.path })}.`,
     });
   };
-  return open(services, task, prepare, warnings);
+  return openTask(services, task, prepare, warnings);
 }
 
 /** Makes a task of a worktree that a host or a person has made. */
@@ -204,17 +204,17 @@ export async function adoptTask(
     throw new ToolError("CONFLICT", `A ${inProgress} is unfinished there.`, {
       next: "Ask the user to finish or abort it.",
     });
-  const { commit, warnings, ...origin } = await originOf(services, branches, wanted);
+  const { commit, warnings, ...start } = await findStartPoint(services, branches, wanted);
   refuseSharedBranch(
     worktree.branch,
-    origin.target,
+    start.target,
     branches,
     "Ask the user to switch that worktree to a branch of its own.",
   );
   const baseCommit = (await own.output(["merge-base", "HEAD", commit])).trim();
-  const draft = { ...origin, id: newId("tsk"), title: title ?? worktree.branch ?? basename(path), path, baseCommit };
-  const task = await reserve(services, { ...draft, syncedCommit: baseCommit, adopted: 1 }, worktree.branch, branches);
+  const draft = { ...start, id: newId("tsk"), title: title ?? worktree.branch ?? basename(path), path, baseCommit };
+  const task = await reserveTask(services, { ...draft, syncedCommit: baseCommit, adopted: 1 }, worktree.branch, branches);
   const prepare = async () =>
     worktree.branch ?? own.output(["switch", "--quiet", "--no-track", "--create", task.branch]);
-  return open(services, task, prepare, warnings, setup);
+  return openTask(services, task, prepare, warnings, setup);
 }

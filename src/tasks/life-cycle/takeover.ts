@@ -5,7 +5,7 @@ import { type Git, gitIn, resolveCommit } from "../../base/git/git.js";
 import type { Task } from "../../store/work.js";
 import { type Branches, fetchBranch, missingFromRemote, readBranches } from "../branches.js";
 import { postBoard } from "../cards/write.js";
-import { notPushed } from "../lookup.js";
+import { notPushedError } from "../lookup.js";
 import { mainGit, type TaskServices } from "../services.js";
 import { folderOf } from "../worktree/workplace.js";
 import { isOwnWorktree, worktreePath } from "../worktree/worktrees.js";
@@ -33,7 +33,7 @@ async function catchUp(services: TaskServices, branches: Branches, { branch }: T
 }
 
 /** The commits that the task counts from may never have left the other machine, nor may its stream. */
-async function rebaseRecord(services: TaskServices, { local, fetched }: Branches, task: Task) {
+async function commitsKnownHere(services: TaskServices, { local, fetched }: Branches, task: Task) {
   const git = mainGit(services);
   const ref = `refs/heads/${task.branch}`;
   const known = async (commit: string | null) => (commit && (await resolveCommit(git, commit))) || null;
@@ -47,9 +47,9 @@ async function rebaseRecord(services: TaskServices, { local, fetched }: Branches
 export async function takeOver(services: TaskServices, task: Task): Promise<{ task: Task; warnings: string[] }> {
   const git = mainGit(services);
   const { store } = services;
-  const twin = (await store.tasks.live()).find(({ branch, elsewhere }) => branch === task.branch && !elsewhere);
-  if (twin && twin.id !== task.id)
-    throw new ToolError("CONFLICT", `In this clone, ${task.branch} is the branch of another task, ${twin.id}.`, {
+  const holder = (await store.tasks.live()).find(({ branch, elsewhere }) => branch === task.branch && !elsewhere);
+  if (holder && holder.id !== task.id)
+    throw new ToolError("CONFLICT", `In this clone, ${task.branch} is the branch of another task, ${holder.id}.`, {
       next: "Finish that one first, or resume this in another clone.",
     });
   const branches = await readBranches(git);
@@ -57,7 +57,7 @@ export async function takeOver(services: TaskServices, task: Task): Promise<{ ta
   if (failure) throw new ToolError("UNAVAILABLE", failure, { next: "Resume it once the remote can be reached." });
   // A clone that has been moved counts as another one, and still has everything.
   const wasHere = branches.local.has(task.branch) && existsSync(folderOf(services, task));
-  if (!branches.fetched.has(task.branch) && !wasHere) throw notPushed(task);
+  if (!branches.fetched.has(task.branch) && !wasHere) throw notPushedError(task);
 
   const [main, ...linked] = await registeredWorktrees(git);
   if (main?.branch === task.branch)
@@ -71,7 +71,7 @@ export async function takeOver(services: TaskServices, task: Task): Promise<{ ta
     ...(await fetchBranch(services, branches, task.target)),
     ...(await catchUp(services, branches, task, kept)),
   ];
-  const record = await rebaseRecord(services, branches, task);
+  const record = await commitsKnownHere(services, branches, task);
   const worktree = {
     path: kept ?? worktreePath(services, folderNameOf(task)),
     adopted: kept && !isOwnWorktree(services, kept) ? (1 as const) : (0 as const),

@@ -8,7 +8,7 @@ import type { ChangedFile, GitStatus } from "../../base/git/status.js";
 import { MIB } from "../../base/text.js";
 
 /** Git merges nothing this large as text. */
-const LARGEST_MERGED = 512 * MIB;
+const MAX_TEXT_MERGE_BYTES = 512 * MIB;
 
 export function refuseFiles(files: ChangedFile[], message: (names: string) => string, next: string): void {
   if (files.length > 0) throw new ToolError("CONFLICT", message(files.map(({ path }) => path).join(", ")), { next });
@@ -20,7 +20,7 @@ export async function refuseUnresolved(git: Git, { files, inProgress }: GitStatu
   if (suspects.length === 0) return;
   const contentOf = ({ path }: ChangedFile) => {
     const entry = entryAt(join(git.root, path));
-    return entry?.isFile() && entry.size < LARGEST_MERGED ? readFileSync(join(git.root, path)) : undefined;
+    return entry?.isFile() && entry.size < MAX_TEXT_MERGE_BYTES ? readFileSync(join(git.root, path)) : undefined;
   };
   const marked = suspects.filter((file) => /^(<{7}|>{7}) /m.test(contentOf(file)?.toString("latin1") ?? ""));
   refuseFiles(

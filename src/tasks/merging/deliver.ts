@@ -9,14 +9,14 @@ import { mainGit, type TaskServices } from "../services.js";
 import { commandsOf, verifyChecks } from "../verification/detect.js";
 import { hasPassed, requireEvidence, treeOf } from "../verification/evidence.js";
 import { allPassedEarlier, verifyTree } from "../verification/verification.js";
-import { lackedFiles } from "../worktree/missing-files.js";
+import { missingFilesAdvice } from "../worktree/missing-files.js";
 import { failureText, summarize } from "../worktree/run-commands.js";
 import { prepareWorktree } from "../worktree/setup.js";
 import type { Workplace } from "../worktree/workplace.js";
 import { ignoredWork } from "../worktree/written-files.js";
 import { refuseOverwrite } from "./local-branch.js";
 import { mergeInto } from "./merge-queue.js";
-import { bringIn, committedHead } from "./sync.js";
+import { mergeIntoTask, committedHead } from "./sync.js";
 
 /** The commit to push or merge, once it has the evidence that it needs. */
 export async function deliverable(
@@ -49,9 +49,9 @@ async function verifyMerged(
   }
   const tree = await treeOf(gitIn(workplace.path, signal), "HEAD");
   if (checks.length === 0 || (!fresh && (await hasPassed(services, tree, checks)))) return;
-  const mend = `Bring ${task.target} in with ${sync}, mend it there, and merge again.`;
+  const fix = `Bring ${task.target} in with ${sync}, mend it there, and merge again.`;
   const next = [
-    `Nothing was merged. ${mend}`,
+    `Nothing was merged. ${fix}`,
     ...(ignored.length > 0 ? [`Git ignores ${clip(ignored.join(", "), 300)}, so the merge lacks that.`] : []),
     ...(settings.tasks.setup.length === 0
       ? ["It ran in a new worktree: if packages were missing, ask the user to install them with [tasks] setup."]
@@ -67,9 +67,9 @@ async function verifyMerged(
   await verifyTree(services, { workplace, checks, task: task.id, kind: "merge", fresh }).catch(
     async (error: unknown) => {
       if (!(error instanceof ToolError) || error.code === "UNAVAILABLE" || signal.aborted) throw error;
-      const lack = isObject(error.data) && (await lackedFiles(services, workplace, String(error.data.text)));
+      const lack = isObject(error.data) && (await missingFilesAdvice(services, workplace, String(error.data.text)));
       throw new ToolError(error.code, `Merged with ${task.target}, the task fails its checks: ${error.message}`, {
-        next: lack ? `Nothing was merged. ${lack}, and merge again. If not: ${mend}` : next,
+        next: lack ? `Nothing was merged. ${lack}, and merge again. If not: ${fix}` : next,
         data: error.data,
       });
     },
@@ -108,10 +108,10 @@ export async function mergeTask(services: TaskServices, task: Task, source: stri
     message: `Merge ${task.branch}: ${task.title}`,
     fallback: fetched.get(task.target),
     verify,
-    alwaysAside: ignored.length > 0,
+    verifyFastForward: ignored.length > 0,
   });
   if ("conflicts" in result) {
-    await bringIn(services, task, result.tip, task.target);
+    await mergeIntoTask(services, task, result.tip, task.target);
     throw new ToolError(
       "CONFLICT",
       `The task conflicted with ${task.target} in ${result.conflicts.join(", ")}, which git has resolved as it was before.`,

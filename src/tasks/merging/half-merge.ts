@@ -28,7 +28,7 @@ const failedMidway = ({ exitCode, stderr }: ProcessResult) =>
  * Whether a rebase ended in the middle of a commit. Git counts that commit as done, so continuing would drop it. Where
  * git stops on purpose it keeps the commit's message, or has been told to by `break` or `exec`.
  */
-export function rebaseBrokeOff(git: Git): boolean {
+export function rebaseWasInterrupted(git: Git): boolean {
   const state = (name: string) => gitFile(git, `rebase-merge/${name}`);
   if (!existsSync(state("")) || existsSync(state("message"))) return false;
   const done = existsSync(state("done")) ? readFileSync(state("done"), "utf8") : "";
@@ -37,17 +37,17 @@ export function rebaseBrokeOff(git: Git): boolean {
 
 export const ABORT_FIRST = 'task.sync {"abort":true} brings the task back as it was, with all its commits.';
 
-function stampOf(path: string): string | undefined {
+function fingerprintOf(path: string): string | undefined {
   const entry = entryAt(path);
   return entry && !entry.isDirectory() ? `${entry.ino} ${entry.size} ${entry.ctimeMs}` : undefined;
 }
 
 function remove({ root }: Git, files: string[]): void {
-  for (const path of files.map((file) => join(root, file))) if (stampOf(path)) rmSync(path);
+  for (const path of files.map((file) => join(root, file))) if (fingerprintOf(path)) rmSync(path);
 }
 
 /** Makes the files as HEAD has them, except that those in `absent` are only removed. */
-async function putBack(git: Git, files: string[], absent: (file: string) => boolean): Promise<boolean> {
+async function restoreFiles(git: Git, files: string[], absent: (file: string) => boolean): Promise<boolean> {
   if (files.length === 0) return true;
   // Removing them all first makes the room that is needed.
   remove(git, files);
@@ -69,21 +69,21 @@ function undoneError(git: Git, failure: ToolError, outcome: string, isRestored: 
  * Runs a `git merge` of `commit`, and undoes one that fails while it writes. Git leaves such a merge half done, with
  * files cut short, and they would pass for someone's uncommitted work.
  */
-export async function mergeWhole(git: Git, commit: string, args: string[]): Promise<ProcessResult> {
+export async function mergeOrUndo(git: Git, commit: string, args: string[]): Promise<ProcessResult> {
   const [head, diff] = await Promise.all([
     resolveCommit(git, "HEAD"),
     git.output(["diff-tree", "-r", "--name-only", "-z", "HEAD", commit, "--"]),
   ]);
   const files = pathsIn(diff);
-  const before = new Map(files.map((file) => [file, stampOf(join(git.root, file))]));
+  const before = new Map(files.map((file) => [file, fingerprintOf(join(git.root, file))]));
   const result = await git.attempt([...args, commit], { outlive: true });
   if (result.exitCode === 0 || !failedMidway(result)) return result;
   const begun = await resolveCommit(git, "MERGE_HEAD");
   if (begun || (await resolveCommit(git, "HEAD")) !== head) return result;
 
   // Git writes over no file that holds uncommitted work, so these held none.
-  const written = files.filter((file) => stampOf(join(git.root, file)) !== before.get(file));
-  const undone = await putBack(git, written, (file) => !before.get(file));
+  const written = files.filter((file) => fingerprintOf(join(git.root, file)) !== before.get(file));
+  const undone = await restoreFiles(git, written, (file) => !before.get(file));
   throw undoneError(git, gitFailure("merge", result), "Nothing was merged.", undone);
 }
 
@@ -102,13 +102,13 @@ async function touchedByRebase(git: Git, ref: string, onto: string): Promise<Set
  * As `mergeWhole`, for a `git rebase` of `branch`, which starts from a clean worktree. It does without `--abort`, which
  * may fail for the same cause as the rebase.
  */
-export async function rebaseWhole(git: Git, branch: string, onto: string, args: string[]): Promise<ProcessResult> {
+export async function rebaseOrUndo(git: Git, branch: string, onto: string, args: string[]): Promise<ProcessResult> {
   const ref = `refs/heads/${branch}`;
   const touched = await touchedByRebase(git, ref, onto);
   const result = await git.attempt(args, { outlive: true });
   if (result.exitCode === 0) return result;
   const { inProgress } = operationInProgress(git);
-  if (!(inProgress ? rebaseBrokeOff(git) : failedMidway(result))) return result;
+  if (!(inProgress ? rebaseWasInterrupted(git) : failedMidway(result))) return result;
   const failure = gitFailure("rebase", result);
 
   // Resolving a conflict may have brought in other files, and those are in a commit by now.
@@ -129,7 +129,7 @@ export async function rebaseWhole(git: Git, branch: string, onto: string, args: 
 
   const files = await written();
   const absent = new Set(pathsOf(files.filter(({ status }) => status === "untracked")));
-  const undone = await putBack(git, pathsOf(files), (file) => absent.has(file));
+  const undone = await restoreFiles(git, pathsOf(files), (file) => absent.has(file));
   const resolved = args.includes("--continue") ? ` What had been resolved is in the commit ${reached}.` : "";
   throw undoneError(git, failure, `The rebase was undone.${resolved}`, undone);
 }

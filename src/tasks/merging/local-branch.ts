@@ -9,7 +9,7 @@ import { readStatus } from "../../base/git/status.js";
 import { clip } from "../../base/text.js";
 import { mainGit, type TaskServices } from "../services.js";
 import { gitWithHooks } from "../worktree/hooks.js";
-import { mergeWhole } from "./half-merge.js";
+import { mergeOrUndo } from "./half-merge.js";
 
 /** The branch that a merge moves. */
 export interface Destination {
@@ -17,7 +17,7 @@ export interface Destination {
   /** False if it is no longer at `tip`. */
   advance(tip: string, commit: string): Promise<boolean>;
   /** Runs once it is at `commit`, and returns warnings. */
-  settle?(commit: string): Promise<string[]>;
+  afterMerge?(commit: string): Promise<string[]>;
 }
 
 /** The same arguments whatever the user's configuration says of fast-forwards, squashes and stashes. */
@@ -85,7 +85,7 @@ async function advance(services: TaskServices, target: string, tip: string, comm
   const own = checkout ? await gitWithHooks(services, { path: checkout }) : git;
   // Stopped halfway, a fast-forward would leave a person's checkout between two commits.
   const result = checkout
-    ? await mergeWhole(own.unstoppable(), commit, [...MERGE, "--ff-only"])
+    ? await mergeOrUndo(own.unstoppable(), commit, [...MERGE, "--ff-only"])
     : await own.unstoppable().attempt(["update-ref", ref, commit, tip], { outlive: true });
   const now = await resolveCommit(git.unstoppable(), ref);
   if (result.exitCode === 0 || now === commit) return true;

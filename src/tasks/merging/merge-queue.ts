@@ -8,7 +8,7 @@ import type { Workplace } from "../worktree/workplace.js";
 import { localBranch, MERGE } from "./local-branch.js";
 import { teamBranch, teamRemote } from "./team-branch.js";
 
-const MOST_ROUNDS = 5;
+const MAX_ATTEMPTS = 5;
 
 export interface Merge {
   target: string;
@@ -18,7 +18,7 @@ export interface Merge {
   /** Where the target starts if there is no such local branch yet. */
   fallback: string | undefined;
   /** Also for a fast-forward, whose result is otherwise taken as verified. */
-  alwaysAside?: boolean;
+  verifyFastForward?: boolean;
   /** Checks the merged result, which is checked out there. It throws to stop the merge. */
   verify?: (workplace: Workplace) => Promise<void>;
 }
@@ -30,7 +30,7 @@ export async function conflictedFiles(git: Git): Promise<string[]> {
   return pathsIn(await git.output(["diff", "--name-only", "-z", "--diff-filter=U"]));
 }
 
-async function mergeAside(
+async function mergeInTempWorktree(
   services: TaskServices,
   { target, source, message, verify }: Merge,
   tip: string,
@@ -62,17 +62,17 @@ export async function mergeInto(services: TaskServices, merge: Merge): Promise<M
     commit,
     moved,
     ...(remote && moved && { pushedTo: remote }),
-    warnings: (await destination.settle?.(commit)) ?? [],
+    warnings: (await destination.afterMerge?.(commit)) ?? [],
   });
   services.progress(`Waiting for its turn to merge into ${target}`);
-  const inTurn = async (): Promise<Merged> => {
-    for (let round = 0; round < MOST_ROUNDS; round++) {
+  const underLock = async (): Promise<Merged> => {
+    for (let attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
       const tip = await destination.tip();
       if (!tip)
         throw new ToolError("NOT_FOUND", `There is no branch ${target}.`, { next: "Ask the user to restore it." });
       if (await isAncestor(git, source, tip)) return merged(tip, false);
       const result =
-        !merge.alwaysAside && (await isAncestor(git, tip, source)) ? source : await mergeAside(services, merge, tip);
+        !merge.verifyFastForward && (await isAncestor(git, tip, source)) ? source : await mergeInTempWorktree(services, merge, tip);
       if (Array.isArray(result)) return { conflicts: result, tip };
       if (await destination.advance(tip, result)) return merged(result, true);
     }
@@ -80,5 +80,5 @@ export async function mergeInto(services: TaskServices, merge: Merge): Promise<M
       next: "Merge again once it is quieter.",
     });
   };
-  return services.store.hold(`merge ${target}`, inTurn, services.signal);
+  return services.store.hold(`merge ${target}`, underLock, services.signal);
 }

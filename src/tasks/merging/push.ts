@@ -58,7 +58,7 @@ export async function leaseFor(services: TaskServices, { branch, leaseCommit }: 
 }
 
 /** Git takes a relative address from where it runs, and a push runs in the task's worktree for its hooks' sake. */
-async function anchored(services: TaskServices, remote: string): Promise<string[]> {
+async function absoluteUrlConfig(services: TaskServices, remote: string): Promise<string[]> {
   const addresses = await mainGit(services).output(["remote", "get-url", "--push", "--all", remote]);
   return addresses
     .split("\n")
@@ -73,7 +73,7 @@ export async function pushTask(services: TaskServices, task: Task, commit: strin
   const lease = await leaseFor(services, task);
   const replaced = mayLose || lease?.losses.length === 0 ? lease?.replaces : undefined;
   const flags = replaced ? [`--force-with-lease=${ref}:${replaced}`] : [];
-  const [git, config] = await Promise.all([gitWithHooks(services, task), anchored(services, remote)]);
+  const [git, config] = await Promise.all([gitWithHooks(services, task), absoluteUrlConfig(services, remote)]);
   const result = await git.attempt([...config, ...PUSH, ...flags, remote, `${commit}:${ref}`]);
   if (result.exitCode === 0) {
     await services.store.tasks.update(task.id, { leaseCommit: commit });

@@ -21,10 +21,10 @@ import { gitWithHooks } from "../worktree/hooks.js";
 import { failureText, summarize } from "../worktree/run-commands.js";
 import { needsSetup, prepareWorktree, updateSubmodules } from "../worktree/setup.js";
 import { refuseUnresolved } from "./conflicts.js";
-import { ABORT_FIRST, mergeWhole, rebaseBrokeOff, rebaseWhole } from "./half-merge.js";
+import { ABORT_FIRST, mergeOrUndo, rebaseWasInterrupted, rebaseOrUndo } from "./half-merge.js";
 import { MERGE } from "./local-branch.js";
 import { conflictedFiles } from "./merge-queue.js";
-import { refuseMergeOverUntracked, refuseRebaseOverUntracked, refuseRestOverUntracked } from "./untracked-files.js";
+import { refuseMergeOverUntracked, refuseRebaseOverUntracked, refuseContinueOverUntracked } from "./untracked-files.js";
 
 /** The same whatever the user's configuration says; above all, no other task's branch moves along. */
 const REBASE = [
@@ -64,13 +64,13 @@ export async function committedHead({ signal }: TaskServices, task: Task): Promi
 }
 
 /** Runs one step of a merge or a rebase in the task's worktree, and leaves any conflict there to be resolved. */
-function step(
+function runStep(
   services: TaskServices,
   task: Task,
   against: string,
   action: (git: Git) => Promise<ProcessResult>,
 ): Promise<void> {
-  const take = async () => {
+  const run = async () => {
     const git = (await gitWithHooks(services, task)).unstoppable();
     const result = await action(git);
     // Left at their old commits, the next git.commit would move their pointers back.
@@ -88,14 +88,14 @@ function step(
       },
     );
   };
-  return services.locks.hold(`files ${task.path}`, take, services.signal);
+  return services.locks.hold(`files ${task.path}`, run, services.signal);
 }
 
-export function bringIn(services: TaskServices, task: Task, commit: string, name: string): Promise<void> {
+export function mergeIntoTask(services: TaskServices, task: Task, commit: string, name: string): Promise<void> {
   const args = [...MERGE, "--ff", "--message", `Merge ${name} into ${task.branch}`];
-  return step(services, task, name, async (git) => {
+  return runStep(services, task, name, async (git) => {
     await refuseMergeOverUntracked(git, commit);
-    return mergeWhole(git, commit, args);
+    return mergeOrUndo(git, commit, args);
   });
 }
 
@@ -112,17 +112,17 @@ async function rebaseOnto(
   const pushed = branches.fetched.get(task.branch);
   if (pushed && (await isAncestor(mainGit(services), pushed, `refs/heads/${task.branch}`)))
     await services.store.tasks.update(task.id, { leaseCommit: pushed });
-  await step(services, task, name, async (git) => {
+  await runStep(services, task, name, async (git) => {
     await refuseRebaseOverUntracked(git, commit, upstream);
-    return rebaseWhole(git, task.branch, commit, [...REBASE, "--onto", commit, upstream]);
+    return rebaseOrUndo(git, task.branch, commit, [...REBASE, "--onto", commit, upstream]);
   });
 }
 
 /** Completes or undoes the merge or rebase that a conflict has stopped. */
-function conclude(services: TaskServices, task: Task, operation: string, abort: boolean): Promise<void> {
-  return step(services, task, "its base", async (git) => {
+function continueOrAbort(services: TaskServices, task: Task, operation: string, abort: boolean): Promise<void> {
+  return runStep(services, task, "its base", async (git) => {
     if (abort) return git.attempt([operation, "--abort"], { outlive: true });
-    if (rebaseBrokeOff(git))
+    if (rebaseWasInterrupted(git))
       throw new ToolError("CONFLICT", "The rebase broke off in the middle of a commit, and going on would drop it.", {
         next: ABORT_FIRST,
       });
@@ -130,8 +130,8 @@ function conclude(services: TaskServices, task: Task, operation: string, abort: 
     await stageEverything(git);
     const args = [operation, "--continue"];
     if (operation !== "rebase") return git.attempt(args, { outlive: true });
-    await refuseRestOverUntracked(git);
-    return rebaseWhole(git, task.branch, "HEAD", args);
+    await refuseContinueOverUntracked(git);
+    return rebaseOrUndo(git, task.branch, "HEAD", args);
   });
 }
 
@@ -162,7 +162,7 @@ async function hasWorkInMerges(git: Git, { branch }: Task, tip: string): Promise
   return /^@@@/m.test(await git.output(["log", "--no-color", "--merges", "--cc", "--format=", range, "--"]));
 }
 
-async function takeIn(services: TaskServices, task: Task, { from: named, rebase: asked }: Sync) {
+async function startSync(services: TaskServices, task: Task, { from: named, rebase: asked }: Sync) {
   const git = mainGit(services);
   const base = await baseOf(services, task);
   const from = named ?? base;
@@ -185,7 +185,7 @@ async function takeIn(services: TaskServices, task: Task, { from: named, rebase:
   for (const commit of new Set([tip, local ?? tip])) {
     if (await isAncestor(git, commit, `refs/heads/${task.branch}`)) continue;
     if (rebase && upToDate) await rebaseOnto(services, task, branches, commit, from, oldBase);
-    else await bringIn(services, task, commit, from);
+    else await mergeIntoTask(services, task, commit, from);
     upToDate = false;
   }
   if (from === base) await services.store.tasks.update(task.id, { syncedCommit: tip });
@@ -199,7 +199,7 @@ async function takeIn(services: TaskServices, task: Task, { from: named, rebase:
 }
 
 /** After a conflict the commit that was taken in is no longer at hand, but it is where the two branches now meet. */
-async function noteSynced(services: TaskServices, task: Task): Promise<void> {
+async function recordSyncedCommit(services: TaskServices, task: Task): Promise<void> {
   const git = mainGit(services);
   const base = await baseOf(services, task);
   const { stdout } = await git.attempt(["merge-base", `refs/heads/${task.branch}`, `refs/heads/${base}`]);
@@ -211,10 +211,10 @@ export async function syncTask(services: TaskServices, task: Task, sync: Sync) {
   const stopped = inProgress === "merge" || inProgress === "rebase" ? inProgress : undefined;
   if (sync.abort && !stopped)
     throw new ToolError("CONFLICT", "No merge or rebase is unfinished in this task.", { next: "Leave abort out." });
-  if (stopped) await conclude(services, task, stopped, sync.abort ?? false);
+  if (stopped) await continueOrAbort(services, task, stopped, sync.abort ?? false);
   if (stopped && sync.abort) return { aborted: stopped };
-  if (stopped) await noteSynced(services, task);
-  const outcome = stopped ? { completed: stopped } : await takeIn(services, task, sync);
+  if (stopped) await recordSyncedCommit(services, task);
+  const outcome = stopped ? { completed: stopped } : await startSync(services, task, sync);
 
   if (!(await needsSetup(services, task))) return outcome;
   const { failed } = await prepareWorktree(services, task);

@@ -29,19 +29,19 @@ export function teamBranch(services: TaskServices, remote: string, target: strin
     async advance(_tip, commit) {
       services.signal.throwIfAborted();
       const result = await git.attempt([...PUSH, remote, `${commit}:refs/heads/${target}`]);
-      const said = result.stderr.text;
-      if (result.exitCode === 0 || /\[rejected\]|cannot lock ref/.test(said)) return result.exitCode === 0;
-      if (!said.includes("[remote rejected]")) throw gitFailure("push", result);
+      const stderr = result.stderr.text;
+      if (result.exitCode === 0 || /\[rejected\]|cannot lock ref/.test(stderr)) return result.exitCode === 0;
+      if (!stderr.includes("[remote rejected]")) throw gitFailure("push", result);
       throw new ToolError(
         "DENIED",
-        `Nothing moved: ${remote} refused the merge into ${target}.\n${clip(said.trim(), 1000)}`,
+        `Nothing moved: ${remote} refused the merge into ${target}.\n${clip(stderr.trim(), 1000)}`,
         {
           next: "If that branch is protected, open a pull request with task.pr.",
         },
       );
     },
 
-    async settle(commit) {
+    async afterMerge(commit) {
       const local = localBranch(services, target, commit);
       const behind = `The local ${target} has not followed ${remote}/${target}`;
       try {

@@ -6,10 +6,10 @@ import { type Git, gitFile, LITERAL, PATHS_ONLY, pathsIn, untrackedFiles } from 
 import { clip } from "../../base/text.js";
 
 const WRITTEN = [...PATHS_ONLY, "--diff-filter=d"];
-const PATHS_A_COMMAND = 100;
+const PATHS_PER_COMMAND = 100;
 
 /** What is on disk at `path`, or in the place of one of its folders. */
-function occupant(root: string, path: string): string | undefined {
+function obstacleAt(root: string, path: string): string | undefined {
   const parts = path.split("/");
   for (let depth = 1; depth <= parts.length; depth++) {
     const leading = parts.slice(0, depth).join("/");
@@ -22,13 +22,13 @@ function occupant(root: string, path: string): string | undefined {
 
 /** The untracked files, ignored ones too, that would have to give way for `paths` to be written. */
 export async function untrackedAt(git: Git, paths: string[]): Promise<string[]> {
-  const present = new Set([...new Set(paths)].flatMap((path) => occupant(git.root, path) ?? []));
+  const present = new Set([...new Set(paths)].flatMap((path) => obstacleAt(git.root, path) ?? []));
   if (present.size === 0) return [];
   const tracked = new Set(pathsIn(await git.output(["ls-files", "-z"])));
   const suspects = [...present].filter((path) => !tracked.has(path)).map((path) => LITERAL + path);
   const lists: string[][] = [];
   // A suspect may be a folder of tracked files, or a tracked name in another letter case. Git knows which.
-  while (suspects.length > 0) lists.push(await untrackedFiles(git, ["--", ...suspects.splice(0, PATHS_A_COMMAND)]));
+  while (suspects.length > 0) lists.push(await untrackedFiles(git, ["--", ...suspects.splice(0, PATHS_PER_COMMAND)]));
   return lists.flat();
 }
 
@@ -63,7 +63,7 @@ export async function refuseRebaseOverUntracked(git: Git, onto: string, upstream
 }
 
 /** For the commits that a stopped rebase has yet to replay. */
-export async function refuseRestOverUntracked(git: Git): Promise<void> {
+export async function refuseContinueOverUntracked(git: Git): Promise<void> {
   const todo = readTypedFile(gitFile(git, "rebase-merge"), "git-rebase-todo", []) ?? "";
   const stdin = todo.match(/(?<=^(?:p|pick|r|reword|e|edit|s|squash|f|fixup) (?:-[cC] )?)[0-9a-f]{4,}\b/gm)?.join("\n");
   if (!stdin) return;

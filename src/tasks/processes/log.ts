@@ -8,7 +8,7 @@ import { MIB } from "../../base/text.js";
 
 /** A log is at most two files of about this size, each named after where it starts in the whole output. */
 const PART_BYTES = MIB;
-const LONGEST_LINE = 64 * 1024;
+const MAX_LINE_LENGTH = 64 * 1024;
 /** How long the start of a line, such as a prompt, waits for its end. */
 const PARTIAL_LINE_MS = 300;
 
@@ -50,7 +50,7 @@ export function inLines(write: (text: string) => void): { add(chunk: Buffer): vo
       clearTimeout(timer);
       pending += decoder.write(chunk);
       release(pending.lastIndexOf("\n") + 1 || pending.slice(0, -1).lastIndexOf("\r") + 1);
-      if (pending.length > LONGEST_LINE) flush();
+      if (pending.length > MAX_LINE_LENGTH) flush();
       else if (pending) timer = setTimeout(flush, PARTIAL_LINE_MS).unref();
     },
   };

@@ -7,7 +7,7 @@ export const RUN_MARK = "TOOLCRIB_PROCESS";
 const LISTENING = "0A";
 
 /** What is under /proc goes with its process, and may be another user's. */
-function unlessGone(read: () => string): string {
+function readOrEmpty(read: () => string): string {
   try {
     return read();
   } catch {
@@ -15,7 +15,7 @@ function unlessGone(read: () => string): string {
   }
 }
 
-const readProc = (path: string) => unlessGone(() => readFileSync(`/proc/${path}`, "latin1"));
+const readProc = (path: string) => readOrEmpty(() => readFileSync(`/proc/${path}`, "latin1"));
 
 /** The other processes of that run, as they are at this moment. */
 export const processesOf = (run: string): number[] =>
@@ -39,7 +39,7 @@ export function signalRun(run: string, signal: NodeJS.Signals): void {
 function listening(pids: number[], within: number | "self"): number[] {
   const files = new Set(
     pids.flatMap((pid) =>
-      namesIn(`/proc/${pid}/fd`).map((fd) => unlessGone(() => readlinkSync(`/proc/${pid}/fd/${fd}`))),
+      namesIn(`/proc/${pid}/fd`).map((fd) => readOrEmpty(() => readlinkSync(`/proc/${pid}/fd/${fd}`))),
     ),
   );
   const ports = `${readProc(`${within}/net/tcp`)}\n${readProc(`${within}/net/tcp6`)}`.split("\n").flatMap((line) => {
@@ -55,7 +55,7 @@ export const portsOf = (run: string): number[] | undefined =>
 
 /** Those on which it listens in a sandbox's own network. */
 export function walledPortsOf(run: string): number[] {
-  const network = (pid: number | "self") => unlessGone(() => readlinkSync(`/proc/${pid}/ns/net`));
+  const network = (pid: number | "self") => readOrEmpty(() => readlinkSync(`/proc/${pid}/ns/net`));
   const inside = processesOf(run).filter((pid) => network(pid) && network(pid) !== network("self"));
   return inside[0] ? listening(inside, inside[0]) : [];
 }

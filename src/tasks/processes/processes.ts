@@ -12,12 +12,12 @@ import type { Locks } from "../../store/locks.js";
 import { portsOf, RUN_MARK, signalRun } from "./marked.js";
 import { type Job, type ProcessRecord, readRecord, stopFile } from "./records.js";
 
-const MOST_RUNNING = 20;
-const MOST_ENDED = 20;
+const MAX_RUNNING = 20;
+const MAX_ENDED = 20;
 /** For a supervisor to start, or to end its process. */
-const PATIENCE_MS = 20_000;
+const SUPERVISOR_TIMEOUT_MS = 20_000;
 /** The shell leaves at once, so a host that ends its server's whole tree of processes does not find the supervisor. */
-const ORPHANING = process.platform === "win32" ? [] : ["/bin/sh", "-c", 'exec 3<&0; "$@" <&3 3<&- &', "sh"];
+const DETACH_PREFIX = process.platform === "win32" ? [] : ["/bin/sh", "-c", 'exec 3<&0; "$@" <&3 3<&- &', "sh"];
 
 export interface BackgroundProcess extends ProcessRecord {
   folder: string;
@@ -87,11 +87,11 @@ export class Processes {
         next: "Use it as it is. To restart it, process.stop it first.",
       });
     const ended = all.filter(({ state }) => state !== "running");
-    if (all.length - ended.length >= MOST_RUNNING)
-      throw new ToolError("CONFLICT", `${MOST_RUNNING} processes are running here, which is the limit.`, {
+    if (all.length - ended.length >= MAX_RUNNING)
+      throw new ToolError("CONFLICT", `${MAX_RUNNING} processes are running here, which is the limit.`, {
         next: "process.stop one of them.",
       });
-    for (const { folder, run } of [...ended.slice(0, -MOST_ENDED), ...(earlier ? [earlier] : [])]) {
+    for (const { folder, run } of [...ended.slice(0, -MAX_ENDED), ...(earlier ? [earlier] : [])]) {
       signalRun(run, "SIGKILL");
       rmSync(folder, { recursive: true, force: true });
     }
@@ -106,7 +106,7 @@ export class Processes {
       rmSync(folder, { recursive: true, force: true });
       mkdirSync(folder, { recursive: true, mode: 0o700 });
       const job: Job = { ...(await describe(folder)), folder, name, run };
-      const [program = "", ...args] = [...ORPHANING, process.execPath, packagePath("dist", "library", "supervisor.js")];
+      const [program = "", ...args] = [...DETACH_PREFIX, process.execPath, packagePath("dist", "library", "supervisor.js")];
       const env = childEnvironment({ [RUN_MARK]: run });
       const child = spawn(program, args, {
         cwd: "/",
@@ -126,10 +126,10 @@ export class Processes {
   }
 
   async #until(happened: () => boolean, failure: string): Promise<void> {
-    const deadline = Date.now() + PATIENCE_MS;
+    const deadline = Date.now() + SUPERVISOR_TIMEOUT_MS;
     await poll(() => happened() || Date.now() > deadline || undefined, undefined, 25);
     if (happened()) return;
-    throw new ToolError("TIMEOUT", `${failure} within ${PATIENCE_MS / 1000} s.`, {
+    throw new ToolError("TIMEOUT", `${failure} within ${SUPERVISOR_TIMEOUT_MS / 1000} s.`, {
       next: "The machine may be overloaded. See process.list, and try again.",
     });
   }

@@ -3,11 +3,11 @@ import { diffChanges } from "../../base/git/diff.js";
 import { gitIn } from "../../base/git/git.js";
 import { clip } from "../../base/text.js";
 import type { Task } from "../../store/work.js";
-import { forkPoint, when } from "../overview.js";
+import { forkPoint, isoTime } from "../overview.js";
 import { mainGit, type TaskServices } from "../services.js";
 import { lastStamp } from "../verification/evidence.js";
 
-const MOST_CALLS = 10_000;
+const MAX_CALLS = 10_000;
 
 const block = (text: string) => text.trimEnd().replace(/^/gm, "    ");
 const inline = (text: string) => clip(text.replace(/\s+/g, " "), 600).replace(/[<`*[|]/g, "\\$&");
@@ -41,9 +41,9 @@ async function notesOf({ store }: TaskServices, scope: "task" | "stream", subjec
   return list(notes.toReversed().map(({ title, text }) => inline(title ? `${title}: ${text}` : text)));
 }
 
-async function account(services: TaskServices, task: Task): Promise<Record<string, string>> {
+async function taskSections(services: TaskServices, task: Task): Promise<Record<string, string>> {
   return {
-    Goal: `${inline(task.title)}\n\nBranch ${inline(task.branch)}, for ${inline(task.target)}; ${task.mergedAt ? `merged at ${when(task.mergedAt)}` : "not merged"}.`,
+    Goal: `${inline(task.title)}\n\nBranch ${inline(task.branch)}, for ${inline(task.target)}; ${task.mergedAt ? `merged at ${isoTime(task.mergedAt)}` : "not merged"}.`,
     Notes: await notesOf(services, "task", task.id),
     Changes: await changes(services, task),
     Verification: await evidence(services, task, "verify"),
@@ -53,7 +53,7 @@ async function account(services: TaskServices, task: Task): Promise<Record<strin
 
 /** For a pull request: without the calls and approvals, which are this machine's business. */
 export const publicReport = async (services: TaskServices, task: Task): Promise<string> =>
-  markdown("##", "Task report", await account(services, task));
+  markdown("##", "Task report", await taskSections(services, task));
 
 /** Undefined where the stream has no commit that `base` lacks. */
 export async function streamReport(
@@ -75,7 +75,7 @@ export async function streamReport(
 /** Writes the task's story as one Markdown artifact. */
 export async function writeReport(services: TaskServices, task: Task): Promise<{ artifactId: string; text: string }> {
   const { store } = services;
-  const traces = await store.traces.list({ task: task.id, limit: MOST_CALLS });
+  const traces = await store.traces.list({ task: task.id, limit: MAX_CALLS });
   const isDecision = ({ tool }: { tool: string }) => tool === "approval.approved" || tool === "approval.denied";
   const counts = new Map<string, [number, number]>();
   for (const { tool, status } of traces.filter((trace) => !isDecision(trace))) {
@@ -83,7 +83,7 @@ export async function writeReport(services: TaskServices, task: Task): Promise<{
     counts.set(tool, [calls + 1, failed + Number(status === "error" || status === "interrupted")]);
   }
   const sections = {
-    ...(await account(services, task)),
+    ...(await taskSections(services, task)),
     Approvals: list(
       traces
         .filter(isDecision)

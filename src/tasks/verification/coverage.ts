@@ -2,7 +2,7 @@ import { matchPatterns } from "../../base/files/patterns.js";
 import { type Git, pathsIn } from "../../base/git/git.js";
 import { sha256 } from "../../base/hash.js";
 import type { Check } from "../../base/settings/checks.js";
-import { definitions, usesScripts } from "./detect.js";
+import { scriptDefinitions, usesScripts } from "./detect.js";
 
 export interface Coverage {
   /** For each check that names its paths, a hash of those files and of the scripts that it may run. */
@@ -29,9 +29,9 @@ export async function coverageOf(git: Git, tree: string, checks: Check[]): Promi
   for (const check of checks) {
     const { command, paths } = check;
     if (!paths) continue;
-    const slip = paths.find((pattern) => !pattern.startsWith("!") && !entries.some(coveredBy([pattern])));
-    const covered = [...entries.filter(coveredBy(paths)), usesScripts(command) ? definitions(git.root) : ""];
-    if (slip) coverage.warnings.push(`No file matches ${slip}, so ${command} runs every time.`);
+    const unmatched = paths.find((pattern) => !pattern.startsWith("!") && !entries.some(coveredBy([pattern])));
+    const covered = [...entries.filter(coveredBy(paths)), usesScripts(command) ? scriptDefinitions(git.root) : ""];
+    if (unmatched) coverage.warnings.push(`No file matches ${unmatched}, so ${command} runs every time.`);
     else coverage.hashes.set(check, sha256(covered.join("\0")));
   }
   return coverage;

@@ -55,13 +55,13 @@ export const usesScripts = (command: string): boolean => /\b(npm|pnpm|yarn|bun|m
 const definingFiles = (root: string) => [...new Set(readProjectScripts(root).scripts.map(({ file }) => file))];
 
 /** What decides which programs such a command runs. */
-export function definitions(root: string): string {
+export function scriptDefinitions(root: string): string {
   return JSON.stringify(
     [...new Set(["package.json", ...definingFiles(root)])].map((file) => scriptDefinitionsIn(root, file)),
   );
 }
 
-export const scriptsDiffer = (root: string, main: string): boolean => definitions(root) !== definitions(main);
+export const scriptsDiffer = (root: string, main: string): boolean => scriptDefinitions(root) !== scriptDefinitions(main);
 
 const asChecks = (commands: string[]): Check[] => commands.map((command) => ({ command }));
 

@@ -30,7 +30,7 @@ export async function addStamp({ store }: TaskServices, fields: Omit<Stamp, "id"
 }
 
 /** Keeps the log as an artifact, and stamps the tree. */
-export async function keepEvidence(
+export async function saveEvidence(
   services: TaskServices,
   stamp: Omit<Stamp, "id" | "artifactId" | "createdAt">,
   log: string,

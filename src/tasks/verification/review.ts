@@ -10,10 +10,10 @@ import type { TaskServices } from "../services.js";
 import { type CheckResult, logOf, NO_SUCH_PROGRAM, runChecks } from "../worktree/run-commands.js";
 import { prepareWorktree, withTempWorktree } from "../worktree/setup.js";
 import type { Workplace } from "../worktree/workplace.js";
-import { hashOf, keepEvidence, workingTree } from "./evidence.js";
+import { hashOf, saveEvidence, workingTree } from "./evidence.js";
 
-const LARGE_FILE = MIB;
-const PLACE = /^\s*(?:-->\s*)?([^\s:()]+\.\w+)(?::|\()(\d+)/;
+const LARGE_FILE_BYTES = MIB;
+const LOCATION = /^\s*(?:-->\s*)?([^\s:()]+\.\w+)(?::|\()(\d+)/;
 
 export interface Finding {
   /** "secret", "conflict-marker", "large-file", or the command that reported it. */
@@ -24,17 +24,17 @@ export interface Finding {
 }
 
 /** With what makes it the same finding in another version of the files, where its line may have moved. */
-type Keyed = Finding & { key: string };
+type KeyedFinding = Finding & { key: string };
 
-function scan(path: string, size: number, read: () => Buffer): Keyed[] {
-  const found = (kind: string, message: string, line?: number, text = ""): Keyed => ({
+function scan(path: string, size: number, read: () => Buffer): KeyedFinding[] {
+  const found = (kind: string, message: string, line?: number, text = ""): KeyedFinding => ({
     kind,
     path,
     line,
     message,
     key: `${kind} ${path} ${text}`,
   });
-  if (size > LARGE_FILE) return [found("large-file", `It is ${formatBytes(size)}.`)];
+  if (size > LARGE_FILE_BYTES) return [found("large-file", `It is ${formatBytes(size)}.`)];
   const bytes = read();
   const lines = sniff(bytes).kind === "text" ? bytes.toString().split(/\r?\n/) : [];
   return [
@@ -49,7 +49,7 @@ function scan(path: string, size: number, read: () => Buffer): Keyed[] {
 }
 
 /** What a failing linter said: the lines that name a place where there are any, else all of them. */
-function diagnostics({ command, exitCode, output }: CheckResult, root: string): Keyed[] {
+function diagnostics({ command, exitCode, output }: CheckResult, root: string): KeyedFinding[] {
   if (exitCode === 0) return [];
   let heading: string | undefined;
   const lines = output
@@ -59,7 +59,7 @@ function diagnostics({ command, exitCode, output }: CheckResult, root: string): 
   const all = lines.map((text) => {
     // ESLint names a file once, and then only lines.
     if (/^\S+\.\w+$/.test(text)) heading = text;
-    const [, path = heading, line] = PLACE.exec(text) ?? /^\s+(x)?(\d+):\d+\s/.exec(text) ?? [];
+    const [, path = heading, line] = LOCATION.exec(text) ?? /^\s+(x)?(\d+):\d+\s/.exec(text) ?? [];
     return {
       kind: command,
       ...(line && { path, line: Number(line) }),
@@ -67,12 +67,12 @@ function diagnostics({ command, exitCode, output }: CheckResult, root: string): 
       key: `${command} ${line ? path : ""} ${text.replace(/\d+/g, "").replace(/\s+/g, " ")}`,
     };
   });
-  const placed = all.filter((finding) => "line" in finding);
-  if (placed.length > 0) return placed;
+  const located = all.filter((finding) => "line" in finding);
+  if (located.length > 0) return located;
   return all.length > 0 ? all : [{ kind: command, message: `It exited with ${exitCode}.`, key: command }];
 }
 
-function separate(now: Keyed[], before: Keyed[]): { introduced: Finding[]; existing: Finding[] } {
+function separate(now: KeyedFinding[], before: KeyedFinding[]): { introduced: Finding[]; existing: Finding[] } {
   const left = new Map<string, number>();
   for (const { key } of before) left.set(key, (left.get(key) ?? 0) + 1);
   const introduced: Finding[] = [];
@@ -86,7 +86,7 @@ function separate(now: Keyed[], before: Keyed[]): { introduced: Finding[]; exist
 }
 
 /** Runs linters on the commit `base`, to learn which of their findings were there before. */
-function lintBase(services: TaskServices, root: string, base: string, linters: string[]): Promise<Keyed[]> {
+function lintBase(services: TaskServices, root: string, base: string, linters: string[]): Promise<KeyedFinding[]> {
   const lint = async (workplace: Workplace) => {
     await prepareWorktree(services, workplace);
     return (await runChecks(services, workplace, linters)).flatMap((result) => diagnostics(result, workplace.path));
@@ -100,8 +100,8 @@ export async function review(services: TaskServices, workplace: Workplace, base:
   const { path: root, id: task = null } = workplace;
   const git = gitIn(root, services.signal);
   const tree = await workingTree(git);
-  const now: Keyed[] = [];
-  const before: Keyed[] = [];
+  const now: KeyedFinding[] = [];
+  const before: KeyedFinding[] = [];
   for (const path of pathsIn(await git.output(["diff", ...PATHS_ONLY, "--diff-filter=d", base, tree]))) {
     const entry = entryAt(join(root, path));
     const found = entry?.isFile() ? scan(path, entry.size, () => readFileSync(join(root, path))) : [];
@@ -126,7 +126,7 @@ export async function review(services: TaskServices, workplace: Workplace, base:
   const log = `${JSON.stringify({ introduced, existing }, null, 1)}\n\n${logOf(results)}`;
   const passed = introduced.length === 0 ? 1 : 0;
   const stamp = { kind: "review", tree, task, summary, passed, results: null } as const;
-  const { artifactId } = await keepEvidence(services, { ...stamp, checks: hashOf(["review", ...linters]) }, log);
+  const { artifactId } = await saveEvidence(services, { ...stamp, checks: hashOf(["review", ...linters]) }, log);
   return {
     introduced,
     existing,

@@ -8,7 +8,7 @@ import { clip, plural } from "../../base/text.js";
 import type { Stamp } from "../../store/work.js";
 import type { TaskServices } from "../services.js";
 import { excerptOf } from "../worktree/excerpt.js";
-import { howToFurnish } from "../worktree/missing-files.js";
+import { setupAdvice } from "../worktree/missing-files.js";
 import {
   type CheckResult,
   failureText,
@@ -21,9 +21,9 @@ import type { Workplace } from "../worktree/workplace.js";
 import { filesWritten } from "../worktree/written-files.js";
 import { coverageOf } from "./coverage.js";
 import { commandsOf } from "./detect.js";
-import { addStamp, hashOf, keepEvidence, workingTree } from "./evidence.js";
+import { addStamp, hashOf, saveEvidence, workingTree } from "./evidence.js";
 
-export interface Order {
+export interface VerifyRequest {
   workplace: Workplace;
   checks: Check[];
   /** The task that the evidence is for. A merged result is checked in another place than the task's own. */
@@ -49,11 +49,11 @@ export interface Verification {
   warnings?: string[];
 }
 
-const resultsIn = ({ results }: Stamp): Pick<Order, "alone"> & Pick<Verification, "checks"> =>
+const resultsIn = ({ results }: Stamp): Pick<VerifyRequest, "alone"> & Pick<Verification, "checks"> =>
   JSON.parse(results ?? '{"checks":[]}');
 
 /** A failure is thrown, with the end of its output. */
-async function conclude(
+async function toVerification(
   services: TaskServices,
   workplace: Workplace,
   stamp: Stamp,
@@ -71,11 +71,11 @@ async function conclude(
   if (stamp.passed) return verification;
   const text = failure();
   const lacksProgram = verification.checks.some(({ exitCode }) => exitCode === NO_SUCH_PROGRAM);
-  const mend =
-    (stamp.kind === "verify" && (await howToFurnish(services, workplace, text))) ||
+  const fix =
+    (stamp.kind === "verify" && (await setupAdvice(services, workplace, text))) ||
     (lacksProgram ? "A program was not found. Install it" : "Mend what it reports");
   throw new ToolError("COMMAND_FAILED", `${summary}.`, {
-    next: `${mend}, then verify again. All its output: artifact.read {"id":"${artifactId}"}.`,
+    next: `${fix}, then verify again. All its output: artifact.read {"id":"${artifactId}"}.`,
     data: { ...verification, text },
   });
 }
@@ -108,7 +108,7 @@ export async function allPassedEarlier(
 /** Runs the checks that `earlier` lacks, and stamps what they saw. */
 async function runAndStamp(
   services: TaskServices,
-  { workplace, checks, task, kind, alone }: Order,
+  { workplace, checks, task, kind, alone }: VerifyRequest,
   { tree, coverage, earlier }: { tree: string; coverage: Map<Check, string>; earlier: Map<Check, CheckResult> },
 ) {
   const git = gitIn(workplace.path, services.signal);
@@ -130,7 +130,7 @@ async function runAndStamp(
     results: JSON.stringify({ alone, checks: results.map(({ output: _output, ...result }) => result) }),
   } as const;
   const isVoid = passed && (after !== tree || edited.length > 0);
-  const kept = isVoid ? undefined : await keepEvidence(services, stamp, logOf(results));
+  const kept = isVoid ? undefined : await saveEvidence(services, stamp, logOf(results));
   const log = Buffer.from(`Void: files changed during the run\n\n${logOf(results)}`);
   const artifactId =
     kept?.artifactId ?? (await services.store.artifacts.save({ name: "verify", kind: "saved", task }, log)).id;
@@ -158,44 +158,44 @@ async function runAndStamp(
 }
 
 /** The result of a run of the same checks on the same tree that has ended since `asked`. */
-async function join(
+async function reuseConcurrentRun(
   services: TaskServices,
-  { workplace, checks, task, kind, alone }: Order,
+  { workplace, checks, task, kind, alone }: VerifyRequest,
   tree: string,
-  asked: number,
+  requestedAt: number,
 ) {
   const { stamps, artifacts } = services.store;
   const other = await stamps.latest({ tree, checks: hashOf(checks) });
-  if (!other || other.createdAt <= asked) return undefined;
+  if (!other || other.createdAt <= requestedAt) return undefined;
   const isOwn = other.task === task && other.kind === kind;
   // Another task's failure may be its database's, and a result that rests on ignored files says nothing of others.
   if (!isOwn && (!other.passed || alone || resultsIn(other).alone)) return undefined;
   const stamp = isOwn ? other : await addStamp(services, { ...other, task, kind });
   const artifact = stamp.passed ? undefined : await artifacts.find(stamp.artifactId, null);
   const file = artifact && (await artifacts.fileOf(artifact));
-  return conclude(services, workplace, stamp, { joined: true }, () =>
+  return toVerification(services, workplace, stamp, { joined: true }, () =>
     file ? excerptOf(readFileSync(file, "utf8")) : "",
   );
 }
 
 /** Undefined where the files have changed while it waited for its turn. */
-async function verifyInTurn(services: TaskServices, order: Order, tree: string, queue: { since?: number }) {
+async function verifyInFreeSlot(services: TaskServices, request: VerifyRequest, tree: string, queue: { since?: number }) {
   const { locks, settings, signal, progress } = services;
-  const git = gitIn(order.workplace.path, signal);
-  const { hashes: coverage, warnings } = await coverageOf(git, tree, order.checks);
-  const recall = async () => (order.fresh || order.alone ? new Map() : passedEarlier(services, coverage));
+  const git = gitIn(request.workplace.path, signal);
+  const { hashes: coverage, warnings } = await coverageOf(git, tree, request.checks);
+  const findReusable = async () => (request.fresh || request.alone ? new Map() : passedEarlier(services, coverage));
   const run = async () => {
     if (queue.since && (await workingTree(git)) !== tree) return undefined;
     const more = {
       ...(queue.since && { queuedMs: Date.now() - queue.since }),
       ...(warnings.length > 0 && { warnings }),
     };
-    const { stamp, results } = await runAndStamp(services, order, { tree, coverage, earlier: await recall() });
-    return conclude(services, order.workplace, stamp, more, () => failureText(results));
+    const { stamp, results } = await runAndStamp(services, request, { tree, coverage, earlier: await findReusable() });
+    return toVerification(services, request.workplace, stamp, more, () => failureText(results));
   };
-  if ((await recall()).size === order.checks.length) return run();
+  if ((await findReusable()).size === request.checks.length) return run();
   const { concurrency } = settings.verify;
-  return locks.holdOneOf(order.quick ? "quick checks" : "checks", concurrency, run, signal, () => {
+  return locks.holdOneOf(request.quick ? "quick checks" : "checks", concurrency, run, signal, () => {
     queue.since ??= Date.now();
     progress(
       `Queued behind other checks: [verify] concurrency lets ${plural(concurrency, "verification")} run at once`,
@@ -204,21 +204,21 @@ async function verifyInTurn(services: TaskServices, order: Order, tree: string, 
 }
 
 /** Checks the files as they are, and stamps their tree. Of the runs for one tree, in any process, only the first runs. */
-export async function verifyTree(services: TaskServices, order: Order): Promise<Verification> {
+export async function verifyTree(services: TaskServices, request: VerifyRequest): Promise<Verification> {
   const { locks, signal, progress } = services;
-  const git = gitIn(order.workplace.path, signal);
-  const asked = Date.now();
+  const git = gitIn(request.workplace.path, signal);
+  const requestedAt = Date.now();
   const queue = {};
   for (;;) {
     const tree = await workingTree(git);
     let waited = false;
     const attempt = async () => {
-      const joined = order.fresh ? undefined : await join(services, order, tree, asked);
+      const joined = request.fresh ? undefined : await reuseConcurrentRun(services, request, tree, requestedAt);
       if (joined || (waited && (await workingTree(git)) !== tree)) return joined;
-      return verifyInTurn(services, order, tree, queue);
+      return verifyInFreeSlot(services, request, tree, queue);
     };
     // A lock is a file that stays, so there are 4,096 of these rather than one for every tree.
-    const lock = `verify ${sha256(tree + hashOf(order.checks)).slice(0, 3)}`;
+    const lock = `verify ${sha256(tree + hashOf(request.checks)).slice(0, 3)}`;
     const verification = await locks.hold(lock, attempt, signal, () => {
       waited = true;
       progress("Joined the verification of these files that is under way");

@@ -1,13 +1,13 @@
 import { byteLength, head, tail } from "../../base/text.js";
 
-const MOST_BYTES = 12_000;
+const MAX_BYTES = 12_000;
 /** Shorter output is shown as it is. */
 const SHORT_BYTES = 3000;
 const LINES_BEFORE = 3;
 /** Fewer lines than this may be alike by chance, and are cheap to show. */
 const REPEAT_LINES = 6;
 /** Finding repeats takes many times the memory of the lines themselves. */
-const MOST_COMPARED_LINES = 10_000;
+const MAX_COMPARED_LINES = 10_000;
 const PASSED = /^\s*(ok\b|✓|✔|√|PASS\b|--- PASS|=== RUN)|\bPASSED\b|\.\.\. ok$/;
 const FAILED = /^\s*(not ok\b|✗|✖|×|●|panic:|Traceback\b)|\bFAIL(ED|URES?)?\b|[Ee]rror\b|\bERRORS?\b/;
 /** Package managers end every failure with these, so they do not say where it began. */
@@ -15,7 +15,7 @@ const WRAPPER = /^\s*(npm (error|ERR)|error Command failed|ELIFECYCLE|make(\[\d+
 
 /** One cause often fails many tests, each with the same stack trace. */
 function withoutRepeats(lines: string[]): string[] {
-  if (lines.length > MOST_COMPARED_LINES) return lines;
+  if (lines.length > MAX_COMPARED_LINES) return lines;
   const firstSeen = new Map<string, number>();
   const repeated = new Set<number>();
   for (let start = 0; start + REPEAT_LINES <= lines.length; start++) {
@@ -35,7 +35,7 @@ export function excerptOf(log: string): string {
   if (byteLength(log) <= SHORT_BYTES) return log;
   const lines = log.split("\n").filter((line) => !PASSED.test(line));
   const first = lines.findIndex((line) => FAILED.test(line) && !WRAPPER.test(line));
-  if (first === -1) return tail(log, MOST_BYTES);
+  if (first === -1) return tail(log, MAX_BYTES);
   const from = Math.max(0, first - LINES_BEFORE);
   // ESLint names a file once, at the start of its paragraph.
   const paragraph = lines.lastIndexOf("", first) + 1;
@@ -43,7 +43,7 @@ export function excerptOf(log: string): string {
   const failures = withoutRepeats(lines.slice(from));
   const kept = ["[From the first failure on, without what passed:]", ...heading, ...failures].join("\n");
   // A failure is usually summed up at the end.
-  return byteLength(kept) <= MOST_BYTES
+  return byteLength(kept) <= MAX_BYTES
     ? kept
-    : `${head(kept, MOST_BYTES / 3)}\n[…]\n${tail(kept, (MOST_BYTES * 2) / 3)}`;
+    : `${head(kept, MAX_BYTES / 3)}\n[…]\n${tail(kept, (MAX_BYTES * 2) / 3)}`;
 }

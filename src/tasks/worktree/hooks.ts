@@ -38,7 +38,7 @@ export async function gitWithHooks(
 }
 
 /** Runs the hook that `git worktree add` would have run. It comes after setup, whose packages it may need. Returns warnings. */
-export async function announceCheckout(
+export async function runPostCheckoutHook(
   services: TaskServices,
   workplace: Workplace,
   commit: string,

@@ -3,7 +3,7 @@ import { entryAt } from "../../base/files/paths.js";
 import { clip } from "../../base/text.js";
 import { mainGit, type TaskServices } from "../services.js";
 import { allIgnored } from "./copying.js";
-import { wasSetUp } from "./setup.js";
+import { setupHasPassed } from "./setup.js";
 import type { Workplace } from "./workplace.js";
 
 /** How shells, compilers and runtimes say that a program, a module or a file is not there. */
@@ -14,7 +14,7 @@ const PACKAGES = "node_modules";
 const wordsIn = (text: string) => text.split(/[^\w-]+/).filter(Boolean);
 
 /** Those of `paths` that the lines speak of. A module goes by its name without the extension, and a package by its own. */
-function spokenOf(lines: string[], paths: string[]): string[] {
+function mentionedIn(lines: string[], paths: string[]): string[] {
   const words = new Set(lines.flatMap(wordsIn));
   const named = paths.filter((path) => {
     const { dir, name } = parse(path);
@@ -26,7 +26,7 @@ function spokenOf(lines: string[], paths: string[]): string[] {
 }
 
 /** The ignored files of the main checkout that a command may have failed for want of, in a worktree. */
-export async function lackedFiles(
+export async function missingFilesAdvice(
   services: TaskServices,
   workplace: Workplace,
   output: string,
@@ -34,19 +34,19 @@ export async function lackedFiles(
   const lines = output.split("\n").filter((line) => MISSING.test(line));
   if (workplace.id === undefined || lines.length === 0) return undefined;
   const absent = (await allIgnored(mainGit(services))).filter((path) => !entryAt(join(workplace.path, path)));
-  const files = spokenOf(lines, absent);
+  const files = mentionedIn(lines, absent);
   if (files.length === 0) return undefined;
   return `The worktree lacks ${clip(files.join(", "), 200)}, which the main checkout has and git ignores. If that is the cause, ask the user to add it to [tasks] copy or setup in ai-workspace.toml`;
 }
 
 /** What to do about a failure that may be the worktree's rather than the code's. */
-export async function howToFurnish(
+export async function setupAdvice(
   services: TaskServices,
   workplace: Workplace,
   output: string,
 ): Promise<string | undefined> {
   if (workplace.id === undefined || !MISSING.test(output)) return undefined;
-  if (!wasSetUp(services, workplace)) return "[tasks] setup has not passed in this worktree. task.resume runs it";
-  const lack = await lackedFiles(services, workplace, output);
+  if (!setupHasPassed(services, workplace)) return "[tasks] setup has not passed in this worktree. task.resume runs it";
+  const lack = await missingFilesAdvice(services, workplace, output);
   return lack && `${lack}; task.resume applies that`;
 }

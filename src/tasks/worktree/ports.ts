@@ -9,7 +9,7 @@ import type { TaskServices } from "../services.js";
 
 /** Above the ports that programs choose for themselves, and below those that systems give to outgoing connections. */
 const RANGE = [20_000, 32_768] as const;
-const MOST_TRIES = 200;
+const MAX_TRIES = 200;
 
 /** One file for each port that is held, naming the holder's folder. They are the user's, so all repositories take turns. */
 const claims = () => join(userStateFolder(), "ports");
@@ -39,7 +39,7 @@ export async function holdPorts({ locks }: TaskServices, folder: string, count: 
   return locks.hold("ports", async () => {
     const ports = heldPorts(folder);
     for (const path of [folder, claims()]) mkdirSync(path, { recursive: true, mode: 0o700 });
-    for (let tries = 0; ports.length < count && tries < MOST_TRIES; tries++) {
+    for (let tries = 0; ports.length < count && tries < MAX_TRIES; tries++) {
       const port = randomInt(...RANGE);
       if ((await isFree(port)) && claim(port, folder)) ports.push(port);
     }

@@ -9,7 +9,7 @@ const PROJECT_FILES = ["pyproject.toml", "setup.py", "setup.cfg"];
 const CONFIG_FILES = ["pyproject.toml", "setup.cfg", "tox.ini", "requirements.txt", "requirements-dev.txt"];
 const INTERPRETERS = [".venv", "venv"].flatMap((venv) => [`${venv}/bin/python`, `${venv}/Scripts/python.exe`]);
 const TEST_FOLDERS = [".", "tests", "test"];
-const MOST_SAMPLED = 5;
+const MAX_SAMPLED = 5;
 
 const read = (root: string, file: string) => readTypedFile(root, file, []) ?? "";
 const has = (root: string, files: string[]) => files.some((file) => existsSync(join(root, file)));
@@ -51,7 +51,7 @@ function testFiles(root: string): string[] {
 export function pythonTests(root: string): string[] {
   const pytest = () => [toolCommand(root, "pytest")];
   if (has(root, ["pytest.ini", "conftest.py", "tests/conftest.py"]) || mentions(root, "pytest")) return pytest();
-  const files = testFiles(root).slice(0, MOST_SAMPLED);
+  const files = testFiles(root).slice(0, MAX_SAMPLED);
   const [first] = files;
   if (!first) return [];
   const usesUnittest = (file: string) => /\/test_/.test(file) && /\bTestCase\b/.test(read(root, file));

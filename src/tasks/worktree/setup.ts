@@ -10,10 +10,10 @@ import type { TaskServices } from "../services.js";
 import { copyIgnored } from "./copying.js";
 import { installHooks } from "./hooks.js";
 import { type CheckResult, runChecks, summarize } from "./run-commands.js";
-import { folderOf, processesOf, vacate, type Workplace } from "./workplace.js";
+import { folderOf, processesOf, releaseWorkplace, type Workplace } from "./workplace.js";
 import { addWorktree, removeWorktree, worktreePath } from "./worktrees.js";
 
-const TEARDOWN_PATIENCE_MS = 300_000;
+const TEARDOWN_TIMEOUT_MS = 300_000;
 /** Holds a hash of the lock files as they were when setup last passed. It is empty while setup runs, and after it fails. */
 const SET_UP_FOR = "set-up-for";
 const SETUP_BEGUN = "setup-begun";
@@ -52,10 +52,10 @@ export async function markSetUp(services: TaskServices, workplace: Workplace): P
 }
 
 /** Whether setup has begun there, so that teardown may have something to undo. */
-export const wasPrepared = (services: TaskServices, workplace: Workplace): boolean =>
+export const setupHasStarted = (services: TaskServices, workplace: Workplace): boolean =>
   existsSync(join(folderOf(services, workplace), SETUP_BEGUN));
 
-export const wasSetUp = (services: TaskServices, workplace: Workplace): boolean =>
+export const setupHasPassed = (services: TaskServices, workplace: Workplace): boolean =>
   services.settings.tasks.setup.length === 0 || Boolean(readTypedFile(folderOf(services, workplace), SET_UP_FOR, []));
 
 /** Whether a lock file has changed since setup last passed, or it never has. */
@@ -89,7 +89,7 @@ export async function tearDown(services: TaskServices, workplace: Workplace): Pr
   await Promise.all([processesOf(services, workplace).stopAll(), services.stopServersIn(workplace.path)]);
   const { teardown } = services.settings.tasks;
   if (teardown.length === 0 || !existsSync(workplace.path)) return [];
-  return runChecks({ ...services, signal: AbortSignal.timeout(TEARDOWN_PATIENCE_MS) }, workplace, teardown).then(
+  return runChecks({ ...services, signal: AbortSignal.timeout(TEARDOWN_TIMEOUT_MS) }, workplace, teardown).then(
     (results) =>
       results
         .filter(({ exitCode }) => exitCode !== 0)
@@ -112,8 +112,8 @@ export async function withTempWorktree<T>(
   const id = `aside-${sha256(`${services.stateFolder} ${name}`).slice(0, 12)}`;
   const workplace = { id, slug: id, branch: id, path: worktreePath(services, id) };
   const clear = async () => {
-    if (wasPrepared(services, workplace)) await tearDown(services, workplace);
-    await vacate(services, workplace);
+    if (setupHasStarted(services, workplace)) await tearDown(services, workplace);
+    await releaseWorkplace(services, workplace);
     await removeWorktree(services, workplace.path);
   };
   await clear();

@@ -58,7 +58,7 @@ export async function environmentOf(services: TaskServices, workplace: Workplace
 }
 
 /** Marks it as one that a person's host is running in, for as long as this portal is open. */
-export function attend(services: TaskServices, workplace: Workplace): void {
+export function markInUse(services: TaskServices, workplace: Workplace): void {
   writeAtomically(join(folderOf(services, workplace), "hosts", services.locks.presence()), "");
 }
 
@@ -66,7 +66,7 @@ export const isAttended = (services: TaskServices, workplace: Workplace): boolea
   namesIn(join(folderOf(services, workplace), "hosts")).some((presence) => services.locks.isPresent(presence));
 
 /** Ends its processes, and gives its ports back. */
-export async function vacate(services: TaskServices, workplace: Workplace): Promise<void> {
+export async function releaseWorkplace(services: TaskServices, workplace: Workplace): Promise<void> {
   await processesOf(services, workplace).stopAll();
   releasePorts(folderOf(services, workplace));
   rmSync(folderOf(services, workplace), { recursive: true, force: true, maxRetries: 3 });

@@ -5,13 +5,13 @@ import { gitIn, pathsIn } from "../../base/git/git.js";
 import type { Task } from "../../store/work.js";
 import type { TaskServices } from "../services.js";
 
-const MOST_CALLS = 10_000;
-const MOST_RECENT_CALLS = 200;
+const MAX_CALLS = 10_000;
+const MAX_RECENT_CALLS = 200;
 
 /** The paths that file tools have changed in a task, or outside any, since a time. */
 export async function filesWritten({ store }: TaskServices, task: string | null, since = 0): Promise<string[]> {
   const written = new Set<string>();
-  const limit = since ? MOST_RECENT_CALLS : MOST_CALLS;
+  const limit = since ? MAX_RECENT_CALLS : MAX_CALLS;
   for (const trace of await store.traces.list({ task: task ?? undefined, tool: "fs.*", status: "ok", limit })) {
     if (trace.effect !== "write" || trace.task !== task || trace.startedAt <= since) continue;
     mapStrings(tryParseJson(trace.result ?? ""), (text, key) => {

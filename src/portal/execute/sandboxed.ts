@@ -14,7 +14,7 @@ import type { CheckoutContext } from "../../tools/context.js";
 import type { Output } from "../in-flight.js";
 import type { Services } from "../services/services.js";
 
-const SIGNS_OF_THE_WALL =
+const SANDBOX_ERRORS =
   /Read-only file system|EROFS|Device or resource busy|EBUSY|Network is unreachable|ENETUNREACH|EAI_AGAIN|ENOTFOUND|ECONNREFUSED|Connection refused|name resolution|[Cc]ould not resolve|(Failed to|Couldn't|Cannot) connect|dial (tcp|udp|unix)/i;
 
 /** How a call starts processes: `launch` in its own checkout, and `launchIn` anywhere. Undefined means no sandbox. */
@@ -28,21 +28,21 @@ function withSandboxAdvice(error: unknown, stderr: string, mayLeave: boolean): u
   if (!(error instanceof ToolError) || error.code !== "COMMAND_FAILED") return error;
   const output = `${stderr.slice(-20_000)}${isObject(error.data) ? String(error.data.text).slice(-20_000) : ""}`;
 
-  const way = mayLeave
+  const remedy = mayLeave
     ? "repeat the call with sandbox: false in its input, which asks the user"
     : "ask the user to run it, or to widen [sandbox]";
   const { code, data } = error;
-  if (!SIGNS_OF_THE_WALL.test(output)) {
-    const next = `${error.next} It ran in the sandbox; if that was the cause, ${way}.`;
+  if (!SANDBOX_ERRORS.test(output)) {
+    const next = `${error.next} It ran in the sandbox; if that was the cause, ${remedy}.`;
     return new ToolError(code, error.message, { data, next });
   }
   const message = `${error.message} The sandbox seems to have stopped it: it allows no network beyond the task's ports, and no writes outside the checkout, to git's folder or to agents' settings.`;
-  const next = /\.git\b/.test(output) ? `Use git.commit to commit. Otherwise ${way}.` : `If it must, ${way}.`;
+  const next = /\.git\b/.test(output) ? `Use git.commit to commit. Otherwise ${remedy}.` : `If it must, ${remedy}.`;
   return new ToolError(code, message, { data, next });
 }
 
 /** Runs `work` with its processes in the sandbox. */
-export async function runConfined<T>(
+export async function runSandboxed<T>(
   services: Services,
   context: CheckoutContext,
   { action, confinement, output }: { action: Action; confinement: Confinement; output: Output },
@@ -76,16 +76,16 @@ export async function runConfined<T>(
     (value) => ({ value }),
     (error: unknown) => ({ error }),
   );
-  const made = unguarded.filter(({ path, before }) => {
+  const created = unguarded.filter(({ path, before }) => {
     const now = entryAt(join(root, path));
     return now && now.ctimeMs !== before?.ctimeMs;
   });
-  for (const { path } of made)
+  for (const { path } of created)
     if (entryAt(join(root, path))) trash.put(newId("del"), { path, absolute: join(root, path) });
-  if (made.length > 0) {
+  if (created.length > 0) {
     throw new ToolError(
       "DENIED",
-      `The sandbox lets no command create ${made.map(({ path }) => path).join(", ")}, which governs agents. It was moved to the trash.`,
+      `The sandbox lets no command create ${created.map(({ path }) => path).join(", ")}, which governs agents. It was moved to the trash.`,
       {
         next: "If it is wanted, fs.restore it, which asks the user.",
         data: "value" in outcome && isObject(outcome.value) ? outcome.value : null,
