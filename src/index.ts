@@ -20,7 +20,7 @@ export function defineTool<const Name extends string, Schema extends z.ZodType, 
   return tool;
 }
 
-/** Any name is allowed; the built-in ones are offered by an editor. */
+/** Any string is allowed. The `& {}` keeps editors suggesting the names of the built-in tools. */
 export type ToolName = BuiltinName | (string & {});
 
 /** `input` may be left out only if the tool requires no field. */
@@ -31,7 +31,7 @@ export type CallRequest<Name extends ToolName> = CallSettings & { tool: Name } &
 export interface Workspace {
   /** The Markdown that `get_steering` returns. */
   getSteering(request?: { taskSession?: string | undefined }): Promise<string>;
-  /** A failed call resolves too, with `status: "error"`. */
+  /** Runs a tool. A failed call does not reject: it resolves with `status: "error"`. */
   call<Name extends ToolName>(
     request: CallRequest<Name> & { dryRun?: false | undefined },
     options?: CallOptions,
@@ -48,26 +48,26 @@ export interface Workspace {
   close(): Promise<void>;
 }
 
-/** Opens the repository around `cwd`, or that folder itself outside git. */
+/** Opens the git repository that contains `cwd`. Outside git, opens the folder `cwd` itself. */
 export async function openWorkspace({ cwd = process.cwd() }: { cwd?: string } = {}): Promise<Workspace> {
   const portal = openPortal(cwd);
   const call = (request: unknown, options?: CallOptions) => portal.call(request, { ...options, caller: "library" });
   return {
     getSteering: (request) => portal.steering(request),
-    // The pipeline takes and gives any tool's data; the overloads say which belongs to which name.
+    // The portal is untyped: it accepts any request. The overloads of `call` give each tool its types.
     call: call as Workspace["call"],
     close: () => portal.close(),
   };
 }
 
-/** Opens the portal that `toolcrib serve --http` serves at `url`. Rejects if none is there, or it refuses the token. */
+/** Connects to a `toolcrib serve --http` server at `url`. Rejects if none is there, or if it refuses the token. */
 export async function connect(url: string | URL, options: { token: string | undefined }): Promise<Workspace> {
   const client = new (await import("./apps/http/client.js")).Client(url, options?.token);
   await client.check();
   const call = (request: unknown, options?: CallOptions) => client.call(request, options);
   return {
     getSteering: (request) => client.steering(request?.taskSession),
-    // As above.
+    // The client is untyped: it accepts any request. The overloads of `call` give each tool its types.
     call: call as Workspace["call"],
     close: () => client.close(),
   };

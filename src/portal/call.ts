@@ -9,7 +9,7 @@ import type { Traits } from "../policy/traits.js";
 export interface CallOptions {
   /** Cancels the call. */
   signal?: AbortSignal | undefined;
-  /** Is told how a long call is getting on, at most once a second and at least every five. */
+  /** Receives progress messages during a long call: at most one a second, and at least one every five seconds. */
   onProgress?: ((message: string) => void) | undefined;
 }
 
@@ -17,39 +17,39 @@ export interface CallOptions {
 export interface Origin extends CallOptions {
   /** Who is calling, for the trace. */
   caller: string;
-  /** Is given the function that cancels the call, which costs less than a `signal`. */
+  /** Receives a function that cancels the call. This is cheaper than creating a `signal` for each call. */
   onStart?(cancel: () => void): void;
-  /** Is given the tool's traits, once the tool has been found. */
+  /** Receives the tool's traits once the tool has been found. */
   onResolved?(traits: Traits): void;
   /** The caller cannot wait for long, so a slow call answers `running` and goes on. */
   impatient?: boolean;
   /** The result is for a program, not a model, so it is not cut to size. */
   whole?: boolean;
-  /** The portal ends with this call, so a search waits for MCP servers that are still starting. */
+  /** The portal closes after this call, so a tool search waits for MCP servers that are still starting. */
   isLast?: boolean | undefined;
-  /** The tasks that this caller has started or resumed, if the portal has several callers. Calls add to it. */
+  /** The tasks that this caller has started or resumed; calls add to the set. Pass it if callers share a portal. */
   entered?: Set<string> | undefined;
   /** The caller's W3C trace context. */
   trace?: TraceContext | undefined;
 }
 
-/** A call in flight: its identity, its clock, and the way to stop it. What it does is passed between the steps as data. */
+/** A running call's id, clock, secrets and abort signal. The request and result travel between the steps as data. */
 export class Call {
   readonly traceId = newTraceId();
   readonly secrets = new SecretValues();
   readonly #clock = performance.now();
-  /** It has a fraction, so that calls within one millisecond keep their order. */
+  /** Epoch milliseconds, with a fraction so that calls within the same millisecond keep their order. */
   readonly startedAt = Math.max(Date.now(), Math.min(Date.now() + 0.999, performance.timeOrigin + this.#clock));
   readonly #controller = new AbortController();
   readonly signal: AbortSignal = this.#controller.signal;
   #progress: string | undefined;
 
   constructor(readonly origin: Origin & { entered: Set<string> }) {
-    // A call may run git in each of many tasks at once, and each of those listens to the signal.
+    // A call may run git in many tasks at once, and each process listens to the signal. Turn off Node's leak warning.
     setMaxListeners(0, this.signal);
   }
 
-  /** What the tool last said about how it is getting on, masked. */
+  /** The tool's latest progress message, with secrets masked. */
   get progress(): string | undefined {
     return this.#progress && clip(this.secrets.mask(this.#progress), 200);
   }

@@ -10,6 +10,7 @@ import type { Resolved } from "./resolve/resolve.js";
 import type { OpenContext } from "./services/context.js";
 import type { Services } from "./services/services.js";
 
+/** The subcommands that `agent-tools.yaml` declares read-only, by program. An untrusted repository gets none. */
 async function declaredReads({ repository, trusted }: Services): Promise<DeclaredReads> {
   const reads: DeclaredReads = new Map();
   for (const { command, readOnly } of trusted() ? await declaredTools(repository.main, []) : []) {
@@ -18,7 +19,7 @@ async function declaredReads({ repository, trusted }: Services): Promise<Declare
   return reads;
 }
 
-/** What `decide` needs to know about the checkout of `context`. */
+/** What policy needs to know besides the action: the settings, trust, sandbox and grants of the call's checkout. */
 export function situationOf(services: Services, { context, problems }: OpenContext): Situation {
   const { settings, mainCheckout, signal, root } = context;
   return {
@@ -35,7 +36,7 @@ export function situationOf(services: Services, { context, problems }: OpenConte
   };
 }
 
-/** A resolved call as the plain data that `decide` takes. */
+/** Describes a resolved call as plain data for policy, including its footprint (what it will touch). */
 export async function actionOf({ request, traits, invocation, context }: Resolved): Promise<Action> {
   const { entry, input } = request;
   const { checkout, task } = context;

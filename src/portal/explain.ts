@@ -15,19 +15,19 @@ export interface Explanation {
   effect: string;
   sandboxed: boolean;
   rulings: { decision: string; subject: string; because: string }[];
-  /** Why the call would fail here before policy is asked, such as a missing token. */
+  /** Why the call would fail before policy is asked, e.g. a missing token. */
   unavailable?: string;
 }
 
-/** The errors of a call that only lacks details: its input, or the task to act on. */
+/** The error codes of a call that only lacks details: its input, or the task to act on. */
 const LACKS_DETAILS: ErrorCode[] = ["VALIDATION_ERROR", "TASK_SESSION_REQUIRED"];
 
-/** What policy would decide about a call. If the call needs input and has none, this speaks of the tool in general. */
+/** Explains what policy would decide about a call. If required input is left out, explains the tool in general. */
 export async function explainCall(services: Services, raw: unknown): Promise<Explanation> {
   const sent = asSent(raw);
   const opened = await openContext(services, sent.fields?.taskSession);
   const { checkout, task, lacks } = opened.context;
-  // This lookup starts no MCP server.
+  // Unlike a real call's lookup, this never starts an MCP server.
   const find = (name: string) => services.catalog.find(name);
   const inDetail = async () => actionOf(await resolve(services, opened, await parseRequest(sent, find)));
   const action = await inDetail().catch(async (error: unknown): Promise<Action> => {

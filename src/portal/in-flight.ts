@@ -7,17 +7,17 @@ import type { CallTrace } from "./record/trace.js";
 import type { Spill } from "./results/bound.js";
 import type { Services } from "./services/services.js";
 
-/** What a tool hands in besides its result. */
+/** What a tool produces besides its result. */
 export interface Output {
   stderr: string;
   attachments: Attachment[];
-  /** How many bytes of `data.text` were too many to keep. */
+  /** How many bytes the tool dropped from `data.text` because its output was too large. */
   droppedBytes: number;
-  /** The same for each call that was made inside this one, by its trace id. */
+  /** The `droppedBytes` of each call that was made inside this one, by trace id. */
   droppedInside: Map<string, number>;
 }
 
-/** The parts of a call that last from its arrival to its answer. */
+/** The state of one call that all steps share, from its arrival to its answer. */
 export interface InFlight {
   services: Services;
   call: Call;
@@ -30,7 +30,7 @@ export interface InFlight {
   inner(request: JsonObject): Promise<InnerResult>;
 }
 
-/** The function that stores what is cut from a call's result, as an artifact. */
+/** Returns a function that saves the uncut output of this call as an artifact. */
 export const spillOf =
   ({ services, call, trace }: InFlight): Spill =>
   (part, content) =>

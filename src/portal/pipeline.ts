@@ -13,7 +13,6 @@ import type { InnerResult } from "../tools/context.js";
 import { Call } from "./call.js";
 import { decideCall } from "./decide.js";
 import { execute } from "./execute/execute.js";
-import { withTimeout } from "./execute/timeout.js";
 import type { InFlight } from "./in-flight.js";
 import { answerIfSlow, reportProgress } from "./progress.js";
 import { StoredOutcome } from "./record/outcome.js";
@@ -25,6 +24,7 @@ import { maskResult } from "./results/masking.js";
 import { environmentSecrets } from "./services/context.js";
 import type { Services } from "./services/services.js";
 import type { StrayEdits } from "./services/stray-edits.js";
+import { withTimeout } from "./timeout.js";
 
 /** An error in steps 1 to 3 becomes the call's result, so every call is recorded. */
 async function runSteps(flight: InFlight, sent: Sent, stopSlowAnswer: () => Promise<void>): Promise<Envelope> {

@@ -14,15 +14,18 @@ import { createHousekeeping } from "./record/housekeeping.js";
 import { hideSecrets, openContext } from "./services/context.js";
 import { createServices, type Services } from "./services/services.js";
 
-/** What MCP, the command line and the library all sit on. Arguments arrive unchecked. */
+/** The entry point that MCP, the command line and the library share. It validates each `raw` argument itself. */
 export interface Portal {
   call(raw: unknown, origin: Origin): Promise<Envelope>;
   steering(raw: unknown): Promise<string>;
   explain(raw: unknown): Promise<Explanation>;
   settings(): Promise<Settings>;
-  /** For a host that a person runs in a task, until this closes: its variables, and a folder for files that go with it. */
+  /**
+   * Marks a task as in use by a person's host until this portal closes. Returns the task's environment variables, and a
+   * folder that is deleted with the task.
+   */
   attend(task: string): Promise<{ env: NodeJS.ProcessEnv; folder: string }>;
-  /** Access to the main checkout that needs no call and leaves no trace. Its `mask` also hides the secrets of `task`. */
+  /** Opens the main checkout without a call or a trace. The context's `mask` also hides the secrets of `task`. */
   context(task?: Task): Promise<CheckoutContext>;
   readonly decisions: Decisions;
   readonly store: Store;
@@ -38,7 +41,7 @@ export function openPortal(cwd: string): Portal {
   const entered = new Set<string>();
   let closing: Promise<void> | undefined;
 
-  /** The services for a request that has just arrived, which no earlier look at the settings may decide. */
+  /** Each new request must see the current settings and trust, so drop what earlier requests cached. */
   function withFreshCache(): Services {
     services.cache.renew();
     return services;
@@ -52,7 +55,7 @@ export function openPortal(cwd: string): Portal {
       return new Promise<Envelope>((answer, fail) => {
         const work = runCall(services, call, raw, { answerEarly: answer })
           .then(({ envelope, loaded }) => {
-            // Settings that were not read whole may have asked for a longer retention than the default.
+            // Do not prune if the settings have errors: an unreadable part may ask for a longer retention.
             if (loaded.problems.length === 0)
               housekeeping.afterCall(loaded.settings, envelope.truncated?.totalBytes ?? 0);
             answer(envelope);
@@ -92,7 +95,7 @@ export function openPortal(cwd: string): Portal {
         await Promise.all(inFlight);
         await Promise.all([services.servers.close(), services.resources.close()]);
         await housekeeping.finished();
-        // A store that is out of order has been reported to every call that needed it.
+        // If the store is broken, every call that needed it has already reported that.
         await services.store.close().catch(() => {});
         services.locks.close();
         services.sandbox.close();

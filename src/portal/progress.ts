@@ -1,10 +1,10 @@
 import type { InFlight } from "./in-flight.js";
 
 const TICK_MS = 1000;
-/** Some hosts give up on a call that has been silent for a while. */
+/** Report at least this often, because some hosts give up on a call that stays silent. */
 const QUIET_TICKS = 5;
 
-/** Passes on what the tool last said, or that it is still at work. Returns the function that stops it. */
+/** Reports the tool's latest progress message, or else how long it has run. Returns a function that stops this. */
 export function reportProgress({ call, trace }: InFlight, report: (message: string) => void): () => void {
   let reported: string | undefined;
   let quiet = QUIET_TICKS;

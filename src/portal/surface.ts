@@ -1,4 +1,4 @@
-/** The two tools that a host sees. This file is all that the handshake needs of the portal, so it imports nothing. */
+/** The two MCP tools that a host sees. The handshake loads this file, so it imports nothing, to start fast. */
 
 const taskSession = { type: "string", description: 'A task\'s id, or "none" for the main checkout.' };
 

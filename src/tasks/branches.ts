@@ -11,12 +11,12 @@ export const STREAM_PREFIX = "stream/";
 /** Git settings that keep a fetch or a merge from starting a garbage collection. */
 export const NO_MAINTENANCE = ["gc.auto=0", "maintenance.auto=false"];
 
-/** The repository's branches at one moment. */
+/** A snapshot of the repository's branches. Each map goes from a branch's name to its commit. */
 export interface Branches {
   remote: string | undefined;
   defaultBranch: string;
   local: Map<string, string>;
-  /** On `remote`, as last fetched. */
+  /** The branches on `remote`, as last fetched. */
   fetched: Map<string, string>;
 }
 
@@ -46,7 +46,7 @@ export async function readBranches(git: Git): Promise<Branches> {
   });
 }
 
-/** Fetches one branch into `branches`. Being offline stops nothing, so a failure comes back as a warning. */
+/** Fetches one branch and updates `branches.fetched`. A failure is returned as a warning, so work goes on offline. */
 export async function fetchBranch(services: TaskServices, branches: Branches, name: string): Promise<string[]> {
   const { remote } = branches;
   if (!remote) return [];
@@ -69,14 +69,14 @@ export async function fetchBranches(services: TaskServices, branches: Branches, 
   return (await Promise.all(names.map((name) => fetchBranch(services, branches, name)))).flat();
 }
 
-/** Fetches the targets of those tasks that have been pushed, whose pull requests may have been merged since. */
+/** Fetches the target branch of each task that has been pushed, because its pull request may have been merged. */
 export async function fetchTargets(services: TaskServices, tasks: Task[]): Promise<string[]> {
   const branches = await readBranches(mainGit(services));
   const targets = new Set(tasks.flatMap(({ branch, target }) => (branches.fetched.has(branch) ? target : [])));
   return fetchBranches(services, branches, [...targets]);
 }
 
-/** The commit that new work on `name` builds on. */
+/** The commit that new work on the branch `name` starts from: the local branch's, or the remote's. */
 export async function tipOf(services: TaskServices, branches: Branches, name: string): Promise<string> {
   const git = mainGit(services);
   const local = branches.local.get(name);
@@ -87,7 +87,8 @@ export async function tipOf(services: TaskServices, branches: Branches, name: st
     throw new ToolError("NOT_FOUND", `There is no branch ${name}.`, { next: "Ask the user to restore it." });
   }
   if (await isAncestor(git, local, fetched)) return fetched;
-  // A person's unpushed commits are their own, but what tasks have merged here must not be left behind.
+  // The local branch has unpushed commits. On the default branch those are a person's own, so start from the remote's,
+  // unless they include a merged task, which new work must not lose.
   const [merged] = name === branches.defaultBranch ? await services.store.tasks.mergedInto(name, 1) : [];
   const holdsTasks =
     merged?.mergedCommit &&
@@ -96,7 +97,7 @@ export async function tipOf(services: TaskServices, branches: Branches, name: st
   return name !== branches.defaultBranch || holdsTasks ? local : fetched;
 }
 
-/** A warning where the local branch has gone its own way, so that `commit` lacks what the remote's has. */
+/** Returns a warning if the remote's branch `name` has commits that `commit` lacks. */
 export async function missingFromRemote(
   services: TaskServices,
   { remote, fetched }: Branches,
@@ -115,12 +116,13 @@ export function streamNames({ local, fetched }: Branches): string[] {
   return [...new Set(names.map((name) => name.slice(STREAM_PREFIX.length)))].sort();
 }
 
-/** `main` for `origin/main`. */
+/** Strips the remote's name: `origin/main` becomes `main`. */
 export const withoutRemote = ({ remote }: Branches, name: string): string =>
   name.startsWith(`${remote}/`) ? name.slice(`${remote}/`.length) : name;
 
 export const bareStreamName = (name: string): string => name.trim().replace(/^stream\//, "");
 
+/** The stream's name without `stream/`. Throws, with suggestions, if there is no such stream. */
 export function existingStream(branches: Branches, given: string): string {
   const name = bareStreamName(given);
   const known = streamNames(branches);

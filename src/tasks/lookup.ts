@@ -46,11 +46,11 @@ export const notPushedError = ({ id, elsewhere, branch }: Task): ToolError =>
     next: "Ask the user to have it committed and pushed there, with task.push.",
   });
 
-/** Its branch as this clone knows it. */
+/** The ref of the task's branch: the remote-tracking ref if the task is on another machine, else the local one. */
 export const refOf = async (git: Git, { branch, elsewhere }: Task): Promise<string> =>
   elsewhere ? `refs/remotes/${await usualRemote(git)}/${branch}` : `refs/heads/${branch}`;
 
-/** A file that exists while a lost worktree is being made again, so that a half-made one is never worked in. */
+/** A file that exists while a lost worktree is being recreated, so that no call works in a half-made one. */
 export const restoringMarker = ({ path }: Task): string => `${path}.restoring`;
 
 export const hasWorktree = (task: Task): boolean =>

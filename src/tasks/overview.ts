@@ -9,6 +9,7 @@ const RECENT_MERGES = 5;
 
 export const isoTime = (time: number): string => new Date(time).toISOString();
 
+/** A task as tools show it in their results. */
 export function present(task: Task) {
   const { id, title, slug, stream, parent, target, branch, path, elsewhere, status, mergedAt, createdAt } = task;
   return {
@@ -32,15 +33,15 @@ export function presentNote({ id, scope, subject, title, text, createdAt }: Note
 }
 
 /**
- * The commit from which the task's own changes count: where it last shared history with its base. `withParent` counts
- * those of the task that it builds on too, as a merge delivers them.
+ * The commit that the task's changes are measured from: the merge base with what it builds on. With `withParent`, the
+ * parent task's changes count too, because a merge delivers them as well.
  */
 export async function forkPoint(services: TaskServices, task: Task, { withParent = false } = {}): Promise<string> {
   const git = mainGit(services);
   const refs = [`refs/heads/${task.target}`, `refs/remotes/*/${task.target}`];
   const targets = (await git.output(["for-each-ref", "--format=%(objectname)", ...refs])).split("\n").filter(Boolean);
   const [target] = targets;
-  // On a branch that was there before the task, the earlier commits are part of what would be merged.
+  // If the branch existed before the task, its earlier commits would be merged too, so `baseCommit` is no boundary.
   const own = [task.syncedCommit ?? [], task.ownsBranch || !target ? task.baseCommit : []].flat();
   const others = [...targets, ...(withParent && task.parent && target ? [] : own)];
   return (await git.attempt(["merge-base", await refOf(git, task), ...others])).stdout.text.trim() || task.baseCommit;
@@ -53,7 +54,7 @@ export async function changedFiles(services: TaskServices, task: Task): Promise<
   const git = isHere ? gitIn(task.path, services.signal) : mainGit(services);
   const untracked = ["ls-files", "-z", "--others", "--exclude-standard", EXCEPT_TEMPORARY];
   const queries = isHere ? [[...diff, "--"], untracked] : [[...diff, await refOf(git, task), "--"]];
-  // Another agent may be finishing that task at this moment.
+  // Ignore failures, because another agent may be removing the task right now.
   const lists = await Promise.all(queries.map((query) => git.output(query).catch(() => "")));
   return [...new Set(lists.flatMap(pathsIn))].sort();
 }
@@ -82,7 +83,10 @@ export async function streamSummary(services: TaskServices, branches: Branches, 
   return { name, branch, base, ahead, behind };
 }
 
-/** Finding overlaps runs git in every open task, so a caller that shows several streams passes one `findOverlaps` for all. */
+/**
+ * A stream's notes, tasks, recent merges and overlapping files. Finding overlaps runs git in every open task, so a
+ * caller that shows several streams passes one cached `findOverlaps` for all of them.
+ */
 export async function streamContext(
   services: TaskServices,
   branches: Branches,
@@ -97,7 +101,7 @@ export async function streamContext(
     store.tasks.mergedInto(STREAM_PREFIX + name, RECENT_MERGES),
   ]);
   const own = all.filter(({ stream }) => stream === name);
-  // Tasks elsewhere count too: all work meets in the default branch in the end.
+  // Overlaps with tasks outside this stream count too, because all work ends up in the default branch.
   const overlaps = (own.length > 0 ? await findOverlaps(all) : []).filter(({ tasks }) =>
     own.some(({ id }) => tasks.includes(id)),
   );

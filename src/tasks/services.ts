@@ -5,7 +5,7 @@ import type { Settings } from "../base/settings/schema.js";
 import type { Locks } from "../store/locks.js";
 import type { Store } from "../store/records.js";
 
-/** What the work on tasks and streams needs of a call and its portal. */
+/** What the code for tasks and streams needs from the current call and its portal. */
 export interface TaskServices {
   repository: Repository;
   stateFolder: string;
@@ -17,9 +17,9 @@ export interface TaskServices {
   mask(text: string): string;
   /** Git's `core.hooksPath`. */
   hooksPath(): Promise<string>;
-  /** Stops this portal's MCP servers that work for that checkout. */
+  /** Stops this portal's MCP servers, and resources such as browsers, that work in the checkout at `root`. */
   stopServersIn(root: string): Promise<void>;
-  /** How to run the repository's code in the checkout at `root`, where policy has put this call in the sandbox. */
+  /** How to run the repository's code in the sandbox, in the checkout at `root`. Undefined for an unsandboxed call. */
   launchIn(root: string, options?: { ports?: number[]; temporary?: string }): Promise<Launch | undefined>;
 }
 

@@ -8,24 +8,26 @@ import { maskSecrets } from "../../policy/secrets/secrets.js";
 import type { Approval } from "../../store/records.js";
 import type { Services } from "../services/services.js";
 
+/** How long an approval lasts: for one call, for the rest of the task, or until it is revoked. */
 export type Scope = "once" | "task" | "always";
 
 export type Answer = { approve: Scope } | { deny: string };
 
-/** A person's side of approvals. No tool reaches this: only the terminal, the console and a host's own prompt do. */
+/** How a person answers approval requests. Only the terminal, the console and a host's prompt use it, never a tool. */
 export interface Decisions {
   pending(): Promise<Approval[]>;
-  /** Throws unless it can still be decided. */
+  /** Returns the request. Throws if it does not exist, has expired or has been used. */
   open(id: string): Promise<Approval>;
-  /** `where` says how the person answered, for the trace. `by` is who, unless it is this process's user. */
+  /** `where` tells the trace how the person answered, e.g. in the console. `by` defaults to this process's user. */
   decide(id: string, answer: Answer, where: string, by?: string): Promise<void>;
 }
 
+/** The scopes that a person can choose from. Only a request that allows a standing grant offers more than "once". */
 export function scopesOf({ standing, task }: Approval): Scope[] {
   return standing ? ["once", ...(task ? ["task" as const] : []), "always"] : ["once"];
 }
 
-/** Keeps the standing grant that an approval was given with, if any, and returns its id. */
+/** If the approval is for the task or for always, saves it as a standing grant and returns the grant's id. */
 export const saveGrant = (repository: Repository, { standing, scope, task }: Approval): string | undefined =>
   standing && scope ? addGrant(repository, { ...standing, task: scope === "task" ? task : null }) : undefined;
 
@@ -64,13 +66,14 @@ export function createDecisions(services: Services): Decisions {
       const note = "deny" in answer ? clip(maskSecrets(answer.deny.trim(), services.secrets), 2000) : null;
       const expiresAt = now + (await services.settings()).settings.approvals.expire_minutes * 60_000;
       const grantScope = scope && scope !== "once" ? scope : null;
-      // A grant is kept by the clone that it holds for, so another machine takes its own when the call is repeated.
+      // Grants are stored in the clone that they apply to. For a request from another machine, store only the scope:
+      // that machine saves the grant when the call is repeated.
       const decision = { decidedBy: by, note, expiresAt, scope: approval.elsewhere ? grantScope : null };
       if (!(await store.approvals.decide(id, { ...decision, status: scope ? "approved" : "denied" })))
         throw conflict(id, "has expired, or has run");
 
       const grant = approval.elsewhere ? undefined : saveGrant(repository, { ...approval, scope: grantScope });
-      // The grant is the approval now; once it is revoked, none may be left over.
+      // The grant replaces the one-time approval. Use the approval up, so that revoking the grant leaves nothing.
       if (grant) await store.approvals.use(id);
       await store.traces.write({
         id: randomHex(),

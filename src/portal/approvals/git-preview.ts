@@ -9,7 +9,7 @@ const MAX_COMMITS = 50;
 
 type GitCommand = NonNullable<Assessment["gitCommands"]>[number];
 
-/** What a call would do, and what else must stay as it is for that to hold. */
+/** A preview for a person, and fingerprints of what it is based on. If `state` changes, an approval is void. */
 export interface PreviewAndState {
   text: string;
   state: string[];
@@ -32,7 +32,10 @@ async function listCommits(git: Git, title: string, range: string[]): Promise<st
   return `${title}:\n${lines.slice(0, MAX_COMMITS).join("\n")}${lines.length > MAX_COMMITS ? "\nand more" : ""}`;
 }
 
-/** Against the remote's branch as last fetched; for a new branch, against all that any remote has. */
+/**
+ * Lists the commits that pushing one refspec would add and drop, compared with the remote branch as last fetched. For a
+ * new branch, lists the commits that no remote has.
+ */
 async function previewRefspec(git: Git, remote: string | undefined, refspec: string): Promise<PreviewAndState> {
   const [source = "", named] = refspec.replace(/^\+/, "").split(":");
   const target = named ?? (source === "HEAD" ? await outputOf(git, "branch", "--show-current") : source);
@@ -74,20 +77,23 @@ async function previewUncommitted(git: Git, words: string[]): Promise<PreviewAnd
   return { text: status && `Uncommitted now:\n${clip(status, 4000)}`, state: [sha256(diff.text), head ?? ""] };
 }
 
-/** What a git command that publishes or destroys would act on. */
+/** Previews a git command that publishes or destroys: the commits it would push, or the uncommitted work at risk. */
 export async function previewGitCommand(
   { words, cwd, afterChanges }: GitCommand,
   root: string,
   signal: AbortSignal,
 ): Promise<PreviewAndState> {
   try {
-    // Git runs programs that a repository's configuration names, and the agent may have made any other repository.
+    // Git runs programs named in a repository's config, and the agent may have created that other repository.
     if (locateRepository(cwd).root !== root)
       return { text: `${cwd} is in another repository, which was not looked at.`, state: [] };
     const git = gitIn(root, signal);
     if (!words.includes("push")) return await previewUncommitted(git, words);
-    // An earlier part of the command may commit whatever is there by then.
-    return joinPreviews([await previewPush(git, words), ...(afterChanges ? [await previewUncommitted(git, words)] : [])]);
+    // In `git commit -a && git push`, changes that are uncommitted now would be pushed too.
+    return joinPreviews([
+      await previewPush(git, words),
+      ...(afterChanges ? [await previewUncommitted(git, words)] : []),
+    ]);
   } catch {
     return { text: "", state: [] };
   }

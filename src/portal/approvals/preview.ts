@@ -11,7 +11,7 @@ import { type PreviewAndState, previewGitCommand } from "./git-preview.js";
 
 const MAX_FILES_SHOWN = 200;
 
-/** The content that a move or a restore puts in place. Its name alone would tell a person nothing. */
+/** Shows the content that a move or a restore would put in place, because a file name alone tells a person nothing. */
 function previewIncoming({ from, to }: { from: string; to: string }): PreviewAndState {
   const names = entryAt(from)?.isDirectory() ? readdirSync(from, { recursive: true, encoding: "utf8" }).sort() : [""];
   const show = (name: string) => {
@@ -31,14 +31,14 @@ function previewIncoming({ from, to }: { from: string; to: string }): PreviewAnd
   };
 }
 
-/** What an action would do, for a dry run or a person. `ownPreview` is the tool's own part. It is not yet masked. */
+/** Describes what an action would do, for a dry run or an approval request. The text is not masked yet. */
 export async function buildPreview(
   { tool, input, footprint, checkout: { root } }: Action,
   { confinement, leavesSandbox, touchesSecrets, gitCommands = [], decision }: Verdict,
   toolPreview: () => Promise<string | undefined>,
   signal: AbortSignal,
 ): Promise<PreviewAndState> {
-  // The agent sees the preview too, before anyone has approved.
+  // The agent sees the preview before anyone has approved the call, so it must not show the content of secret files.
   const toolText = touchesSecrets ? undefined : await toolPreview();
   const details = [
     ...(await Promise.all(gitCommands.map((command) => previewGitCommand(command, root, signal)))),

@@ -17,7 +17,7 @@ import type { PreviewAndState } from "./git-preview.js";
 
 const MAX_PREVIEW_BYTES = MIB;
 
-/** The request reaches the user's command in variables alone, so that none of its text can run. */
+/** Runs the user's `[approvals] notify` command. Details go in variables, so the shell cannot run them as code. */
 function notify({ id, tool, reason }: Approval, { settings, mainCheckout }: CheckoutContext): void {
   if (!settings.approvals.notify) return;
   const [program = "", ...args] = inShell(settings.approvals.notify, mainCheckout);
@@ -32,8 +32,8 @@ function notify({ id, tool, reason }: Approval, { settings, mainCheckout }: Chec
 }
 
 /**
- * Finds or opens the request for exactly this call: the same tool, input, checkout, task, reasons for asking, and
- * previewed state. If a person has approved it, the approval is used up and the call may run.
+ * Finds or creates the approval request for exactly this call: the same tool, input, checkout, task, reasons for
+ * asking, and previewed state. If a person has approved it, the approval is used up and the call may run.
  */
 export async function findOrRequestApproval(
   caller: string,
@@ -79,7 +79,7 @@ export async function findOrRequestApproval(
   }
 }
 
-/** What the caller is told about a request that waits for a person. */
+/** The `data` of an `approval_required` envelope, with a link to the console if one is running. */
 export async function toApprovalRequest(
   { id, effect, reason, preview }: Approval,
   { store }: CheckoutContext,

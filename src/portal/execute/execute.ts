@@ -6,13 +6,13 @@ import type { Effect } from "../../policy/effects.js";
 import type { RunContext } from "../../sources/source.js";
 import type { BuiltinContext, CheckoutContext } from "../../tools/context.js";
 import { buildPreview } from "../approvals/preview.js";
-import { toApprovalRequest, findOrRequestApproval } from "../approvals/request.js";
+import { findOrRequestApproval, toApprovalRequest } from "../approvals/request.js";
 import type { Decided } from "../decide.js";
 import { type InFlight, spillOf } from "../in-flight.js";
 import type { Resolved } from "../resolve/resolve.js";
 import { NO_SANDBOX, runSandboxed, type SandboxAccess } from "./sandboxed.js";
 
-/** Adds what belongs to one call to its checkout's context. */
+/** The context that a tool runs with: its checkout's context, plus the functions that belong to this one call. */
 function runContext(
   flight: InFlight,
   { context, traits }: Resolved,
@@ -55,7 +55,7 @@ function runContext(
   return extend(context, own);
 }
 
-/** The third step: acts on the verdict. It refuses the call, shows it, asks a person about it, or runs it. */
+/** Step 3 of a call: acts on the verdict. It refuses the call, previews it, asks a person, or runs the tool. */
 export async function execute(flight: InFlight, resolved: Resolved, { action, verdict }: Decided): Promise<Result> {
   const { services, call, trace, outcome, output } = flight;
   const { request, invocation, context, traits } = resolved;
@@ -74,8 +74,10 @@ export async function execute(flight: InFlight, resolved: Resolved, { action, ve
       return { status: "approval_required", data: await toApprovalRequest(approval, context) };
   }
 
+  // A concurrent call with the same requestId may have claimed it first. If so, return that call's answer.
   const winner = request.requestId && (await outcome.claim(resolved));
   if (winner) return { status: "ok", data: await outcome.waitFor(winner) };
+  // A call that changes something must be traced before it runs, so a store fault stops it here.
   if (effect !== "read") await trace.start();
   else if (traits.makesCalls) await trace.tryToStart();
   trace.note({ mayHaveChanged: effect !== "read" });

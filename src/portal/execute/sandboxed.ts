@@ -14,16 +14,18 @@ import type { CheckoutContext } from "../../tools/context.js";
 import type { Output } from "../in-flight.js";
 import type { Services } from "../services/services.js";
 
+/** What programs print when the sandbox blocks a write or a network connection. */
 const SANDBOX_ERRORS =
   /Read-only file system|EROFS|Device or resource busy|EBUSY|Network is unreachable|ENETUNREACH|EAI_AGAIN|ENOTFOUND|ECONNREFUSED|Connection refused|name resolution|[Cc]ould not resolve|(Failed to|Couldn't|Cannot) connect|dial (tcp|udp|unix)/i;
 
-/** How a call starts processes: `launch` in its own checkout, and `launchIn` anywhere. Undefined means no sandbox. */
+/** How a call starts sandboxed processes: `launch` in its own checkout, `launchIn` in any. Undefined is no sandbox. */
 export interface SandboxAccess extends Pick<TaskServices, "launchIn"> {
   launch: Launch | undefined;
 }
 
 export const NO_SANDBOX: SandboxAccess = { launch: undefined, launchIn: async () => undefined };
 
+/** Adds a hint to a failed command's error that the sandbox may be the cause. Other errors are returned unchanged. */
 function withSandboxAdvice(error: unknown, stderr: string, mayLeave: boolean): unknown {
   if (!(error instanceof ToolError) || error.code !== "COMMAND_FAILED") return error;
   const output = `${stderr.slice(-20_000)}${isObject(error.data) ? String(error.data.text).slice(-20_000) : ""}`;
@@ -56,7 +58,7 @@ export async function runSandboxed<T>(
       other === root
         ? checkout
         : { ...checkout, root: other, gitDirs: Object.values(locateRepository(other).git ?? {}) };
-    // Joining ports costs a command the start of a relay, so that waits until there is a server to reach.
+    // Forwarding ports into the sandbox starts a relay for each command, so skip it until a server is listening.
     const inUse = temporary !== undefined || (await Promise.all(ports.map(isListening))).includes(true);
     return sandbox.launcher(confinement, settings, {
       checkout: own,

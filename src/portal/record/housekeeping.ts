@@ -4,7 +4,7 @@ import { MIB } from "../../base/text.js";
 import { DAY_MS, PRUNE_INTERVAL_MS } from "../../store/retention.js";
 import type { Services } from "../services/services.js";
 
-/** Applies the retention settings behind the calls: hourly, and at once after a large spill. */
+/** Prunes the store and the trash in the background after a call: hourly, or at once if it stored a large output. */
 export function createHousekeeping({ store, stateFolder, repository }: Services) {
   let due = 0;
   let work = Promise.resolve();
@@ -19,7 +19,7 @@ export function createHousekeeping({ store, stateFolder, repository }: Services)
       const force = spilledBytes > MIB;
       if (Date.now() < due && !force) return;
       due = Date.now() + PRUNE_INTERVAL_MS;
-      // If the store is out of order, the calls report that.
+      // Ignore failures: if the store is broken, the calls report that.
       work = work.then(() => prune(settings.retention, force)).catch(() => {});
     },
     finished: () => work,

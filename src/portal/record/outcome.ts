@@ -24,7 +24,7 @@ async function noOutcome({ store }: Services, traceId: string): Promise<ToolErro
 /** A request, and the checkout that it is for. */
 type Scoped = { request: Request; context: { task: string | null; root: string } };
 
-/** A `requestId` counts per task and tool, and may be repeated only with the same input. */
+/** A `requestId` is scoped to a task (or checkout) and a tool. `traceIdOf` throws if it is reused with other input. */
 function identify({ request: { requestId, entry, input }, context: { task, root } }: Scoped) {
   const inputHash = sha256(canonicalJson(input));
   const traceIdOf = (earlier: Outcome | undefined) => {
@@ -37,11 +37,11 @@ function identify({ request: { requestId, entry, input }, context: { task, root 
 }
 
 /**
- * A call's envelope, kept in the store so that another call can get it: `call.wait` for a call that answered `running`,
- * or a repeat with the same `requestId`. This is both sides: keeping this call's envelope, and waiting for another's.
+ * Stores a call's envelope so that another call can fetch it: `call.wait` after a `running` answer, or a repeat with
+ * the same `requestId`. The class has both sides: storing this call's envelope, and waiting for another call's.
  */
 export class StoredOutcome {
-  /** Set once the store has been asked to keep this call's envelope. It resolves to whether the store will. */
+  /** Set once a place in the store has been requested for this call's envelope. Resolves to whether it was given. */
   #reserved: Promise<boolean> | undefined;
   #awaited: { traceId: string; envelope?: Envelope } | undefined;
 
@@ -52,12 +52,12 @@ export class StoredOutcome {
     private readonly replyWithinMs: number | undefined,
   ) {}
 
-  /** The other call, if this one only waits for that. Its envelope then becomes this call's answer. */
+  /** Set if this call only waits for another call. The other call's envelope then becomes this call's answer. */
   get awaited(): Readonly<{ traceId: string; envelope?: Envelope }> | undefined {
     return this.#awaited;
   }
 
-  /** Waits for the call `traceId`, in whichever process that runs. */
+  /** Waits for the envelope of the call `traceId`, in any process. Answers `running` if the caller's time runs out. */
   async waitFor(traceId: string): Promise<Envelope> {
     const { services, call, replyWithinMs } = this;
     this.#awaited = { traceId };
@@ -75,19 +75,19 @@ export class StoredOutcome {
       const outOfTime = replyWithinMs !== undefined && call.elapsedMs >= replyWithinMs;
       return outOfTime ? running(traceId, (other ?? call).elapsedMs, other?.progress) : undefined;
     }, call.signal);
-    // That call lost its requestId to a third one, and ran out of time while it waited for that.
+    // The awaited call was itself waiting for a third call with the same requestId, and gave up. Wait for the third.
     if (envelope.status === "running" && envelope.traceId !== traceId) return this.waitFor(envelope.traceId);
     this.#awaited.envelope = envelope;
     return envelope;
   }
 
-  /** The trace id of an earlier call that had this request's id, if there was one. */
+  /** The trace id of an earlier call with the same `requestId`, if there was one. */
   async findEarlier(resolved: Scoped): Promise<string | undefined> {
     const { key, traceIdOf } = identify(resolved);
     return traceIdOf(await this.services.store.outcomes.byRequest(key));
   }
 
-  /** Claims the request's id for this call. If another call has just taken it, returns that call's trace id. */
+  /** Claims the `requestId` for this call. If another call has just claimed it, returns that call's trace id. */
   async claim(resolved: Scoped): Promise<string | undefined> {
     const { key, inputHash, traceIdOf } = identify(resolved);
     const claiming = this.services.store.outcomes.claim(this.call.traceId, { key, inputHash });
@@ -100,7 +100,7 @@ export class StoredOutcome {
     return traceIdOf(await claiming);
   }
 
-  /** Has the store keep the envelope of a call that will outlast its reply. Resolves to whether the store will. */
+  /** Reserves a place in the store for the envelope of a call that will answer `running`. Resolves false on failure. */
   reserve(trace: CallTrace): Promise<boolean> {
     const ask = async () => {
       await this.services.store.outcomes.claim(this.call.traceId);
@@ -111,6 +111,7 @@ export class StoredOutcome {
     return this.#reserved;
   }
 
+  /** Stores the final envelope, if a place was reserved for it. */
   async settle(envelope: Envelope): Promise<void> {
     if (await this.#reserved) await this.services.store.outcomes.settle(this.call.traceId, JSON.stringify(envelope));
   }

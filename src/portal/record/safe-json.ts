@@ -7,10 +7,10 @@ import { fitJson } from "../results/fit.js";
 const MAX_VALUE_BYTES = 1000;
 const MAX_RECORD_BYTES = 4000;
 
-/** Fields that carry the content of files. No pattern finds every secret in those, so a trace has only their size. */
+/** Fields that hold file content. No pattern finds every secret in a file, so a trace stores only their size. */
 const CONTENT_FIELDS = new Set(["content", "old", "new", "patch", "text", "preview", "code"]);
 
-/** Masks before it cuts: half a token would no longer be recognised. */
+/** Masks secrets and then shortens the text. In the other order, half a token would not be recognised. */
 export const safeText = (text: string, field: string, secrets: string[]) =>
   clip(maskBroadly(text.slice(0, 8 * MAX_VALUE_BYTES), field, secrets), MAX_VALUE_BYTES);
 
@@ -24,7 +24,7 @@ export function safeJson(value: unknown, secrets: string[]): string {
     const json = JSON.stringify(safe);
     return byteLength(json) <= MAX_RECORD_BYTES ? json : JSON.stringify(fitJson(safe, MAX_RECORD_BYTES));
   } catch {
-    // A library caller can pass what JSON cannot hold; validation has told it so.
+    // A library caller can pass values that JSON cannot hold. Validation has already reported that to the caller.
     return '"(not JSON)"';
   }
 }

@@ -71,7 +71,7 @@ export class CallTrace {
     this.#isStored = true;
   }
 
-  /** The same for a call that changes nothing, which goes on even if the store is out of order or slow. */
+  /** Like `start`, for a call that changes nothing: the call continues even if the store is broken or slow. */
   async tryToStart(): Promise<void> {
     await within(
       this.start().catch(() => {}),
@@ -79,7 +79,7 @@ export class CallTrace {
     );
   }
 
-  /** `waitedFor` is the id of another call, if this one only waited for that. */
+  /** Writes the final trace. `waitedFor` is the trace id of another call, if this call only waited for that one. */
   async end(envelope: Envelope, waitedFor: string | undefined): Promise<void> {
     clearTimeout(this.#slowTimer);
     const { effect, task, dryRun, allowedBy } = this.facts;
@@ -87,7 +87,7 @@ export class CallTrace {
     const error = envelope.status === "error" ? envelope.error : undefined;
     const result = waitedFor ? { waitedFor } : this.#resultOf(envelope);
     const row = this.#row();
-    // A wait that ends before the call that it waits for has not failed.
+    // The envelope says `running` only if this call gave up waiting for another. The wait itself succeeded.
     row.status = envelope.status === "running" ? "ok" : envelope.status;
     row.result = result === undefined ? null : safeJson(result, secrets);
     row.errorCode = error?.code ?? null;

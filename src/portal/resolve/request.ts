@@ -27,7 +27,7 @@ export interface Request extends CallSettings {
 
 const USAGE = '{"tool": "NAME", "input": {…}}, and optionally taskSession, timeout, dryRun and requestId beside them';
 
-/** As advertised, but `input` is left to the tool's own schema, whose errors say more. */
+/** The schema of `call`, with limits added. `input` is left to the tool's own schema, which gives better errors. */
 const ARGUMENTS: JsonObject = {
   ...CALL.inputSchema,
   properties: {
@@ -38,7 +38,7 @@ const ARGUMENTS: JsonObject = {
   },
 };
 
-/** A call's arguments as they were sent, unchecked. A call that gets no further is traced with these. */
+/** A call's arguments before validation. If the call fails validation, its trace shows these. */
 export interface Sent {
   tool: string | undefined;
   input: unknown;
@@ -51,7 +51,10 @@ export function asSent(raw: unknown): Sent {
   return { tool: typeof fields?.tool === "string" ? fields.tool : undefined, input: fields?.input, fields };
 }
 
-/** A field on the wrong side of `input` is an error like any unknown one, but the reply says where it goes instead. */
+/**
+ * Joins validation errors into one message. For a field on the wrong level, such as `timeout` inside `input`, it says
+ * where the field belongs in place of "is not a known field".
+ */
 function withMisplaced(faults: string[], fields: JsonObject, input: unknown, entry: ToolEntry): string {
   const own = propertiesOf(entry.inputSchema);
   const outer = propertiesOf(ARGUMENTS);
@@ -80,7 +83,7 @@ async function loadTool(name: string, input: unknown, find: Catalog["find"]) {
   return { entry: target, tool: await runnerOf(target).load(target), input: forwarded.input };
 }
 
-/** Finds the tool and validates the whole call, so that one reply names every fault, in `input` and around it. */
+/** Finds the tool and validates the whole call, so that one reply lists every error, inside and outside `input`. */
 export async function parseRequest(
   { tool: name, input: given, fields }: Sent,
   find: Catalog["find"],
@@ -98,7 +101,7 @@ export async function parseRequest(
   let next: string | undefined;
   try {
     const valid = validInput(entry, input);
-    // With no faults, `value` has met ARGUMENTS.
+    // The cast is safe: without faults, `value` matches the ARGUMENTS schema.
     if (faults.length === 0) return extend(value as CallSettings, { entry, tool, input: valid });
   } catch (error) {
     if (!(error instanceof ToolError)) throw error;

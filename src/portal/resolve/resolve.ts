@@ -3,11 +3,11 @@ import { DEFAULT_TIMEOUT_SECONDS, LONGEST_TIMEOUT_SECONDS } from "../../catalog/
 import { type Traits, traitsFor } from "../../policy/traits.js";
 import { findTool } from "../../sources/find-tool.js";
 import type { Invocation } from "../../sources/source.js";
-import { withTimeout } from "../execute/timeout.js";
 import type { InFlight } from "../in-flight.js";
 import { hideSecrets, type OpenContext, openContext } from "../services/context.js";
 import { useLoginShell } from "../services/login-shell.js";
 import type { Services } from "../services/services.js";
+import { withTimeout } from "../timeout.js";
 import { parseRequest, type Request, type Sent } from "./request.js";
 import { requireNamedTask, requireWorktree } from "./task-checks.js";
 
@@ -33,7 +33,7 @@ export async function resolve(
   if (traits.checkout !== "none" && !request.taskSession) await requireNamedTask(services.store, entered, context.task);
   if (traits.checkout === "files") requireWorktree(task);
   if (traits.runsPrograms) {
-    // The login shell may bring more secrets.
+    // The login shell may add variables that hold secrets, so collect the secrets again afterwards.
     await useLoginShell(services, context.settings, true);
     await hideSecrets(services, context, task);
   }

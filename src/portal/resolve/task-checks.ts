@@ -1,7 +1,7 @@
 import { ToolError } from "../../base/errors.js";
 import type { Store } from "../../store/records.js";
 import type { Task } from "../../store/work.js";
-import { hasWorktree, listIds, openTasks, elsewhereError } from "../../tasks/lookup.js";
+import { elsewhereError, hasWorktree, listIds, openTasks } from "../../tasks/lookup.js";
 
 /** Throws if the task has no worktree on this machine. */
 export function requireWorktree(task: Task | undefined): void {
@@ -12,7 +12,10 @@ export function requireWorktree(task: Task | undefined): void {
   });
 }
 
-/** An agent that has a task and forgets to name it must not edit the person's checkout instead. */
+/**
+ * Throws if the caller has entered a task and this call names none, so that a forgetful agent cannot edit the person's
+ * checkout. `implied` is the task whose worktree the portal was started in, which needs no naming.
+ */
 export async function requireNamedTask(store: Store, entered: Set<string>, implied: string | null): Promise<void> {
   if ([...entered].every((id) => id === implied)) return;
   const own = (await openTasks({ store })).filter(({ id }) => entered.has(id));

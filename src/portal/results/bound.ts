@@ -5,12 +5,13 @@ import { byteLength, head } from "../../base/text.js";
 import { LARGEST_ARTIFACT } from "../../store/records.js";
 import { fitJson, fitString, headAndTail, jsonBytes } from "./fit.js";
 
-/** Kept free for the `truncated` field. */
+/** Room reserved for the envelope's `truncated` field. */
 const TRUNCATION_BYTES = 170;
 
-/** Stores what is about to be cut, and gives its id, or null where that failed. */
+/** Saves output as an artifact before it is cut. Resolves to the artifact's id, or to null if saving failed. */
 export type Spill = (part: "output" | "stderr", content: Buffer) => Promise<string | null>;
 
+/** Saves as much of `text` as an artifact can hold, and returns the envelope's `truncated` field. */
 export async function spillText(
   spill: Spill,
   part: "output" | "stderr",
@@ -40,7 +41,7 @@ function withShortError(envelope: Envelope, maxBytes: number): Envelope {
   };
 }
 
-/** Makes the envelope fit in `maxBytes` as MCP shows it. Whatever it takes out of `data` or `stderr` goes to `spill`. */
+/** Cuts an envelope so that its MCP rendering fits in `maxBytes`. `spill` saves a `data` or `stderr` that is cut. */
 export async function bound(whole: Envelope, maxBytes: number, spill: Spill, droppedBytes = 0): Promise<Envelope> {
   const { text, rest } = liftText(whole.data);
   const mayFit = (text?.length ?? 0) + whole.stderr.length <= maxBytes;
@@ -64,7 +65,7 @@ export async function bound(whole: Envelope, maxBytes: number, spill: Spill, dro
 
   const restRoom = Math.max(room >> 1, room - textBytes);
   const onlyText = text !== undefined && restBytes <= restRoom;
-  // Indented, so that artifact.read can page through it by line.
+  // The JSON is indented so that artifact.read can page through it by line.
   const uncut = onlyText ? text : JSON.stringify(envelope.data, null, 1);
   const truncated = await spillText(spill, "output", uncut, droppedBytes);
   if (stderrCut) truncated.stderrArtifactId = stderrCut.artifactId;
@@ -74,6 +75,6 @@ export async function bound(whole: Envelope, maxBytes: number, spill: Spill, dro
     const note = (line: number) => noteFor(truncated.artifactId)(onlyText ? line : 1);
     data = { ...data, text: textBytes <= textRoom ? text : headAndTail(text, textRoom, note) };
   }
-  // Cutting keeps the shape of `data`, which is all that its status says about it.
+  // The cast is safe: cutting keeps the shape of `data`, so it still matches the envelope's status.
   return { ...envelope, data, stderr, truncated } as Envelope;
 }

@@ -1,7 +1,7 @@
 import { isObject } from "../../base/formats/json.js";
 import { byteLength, countNewlines, head, tail } from "../../base/text.js";
 
-/** Below this, a shortened value would say nothing. */
+/** A value that is cut to fewer bytes than this is useless. */
 const MIN_SHARE_BYTES = 40;
 
 export const jsonBytes = (value: unknown): number => byteLength(JSON.stringify(value) ?? "");
@@ -9,7 +9,7 @@ export const jsonBytes = (value: unknown): number => byteLength(JSON.stringify(v
 /** Gives the text that stands in for what was cut. */
 type CutNote = (firstCutLine: number) => string;
 
-/** The start and the end of `text` in `maxBytes`, on whole lines where it can, around a note on what is missing. */
+/** Fits `text` in `maxBytes` by replacing its middle with a note. Cuts at line breaks if any are near. */
 export function headAndTail(text: string, maxBytes: number, note: CutNote): string {
   const half = (maxBytes - byteLength(note(Number.MAX_SAFE_INTEGER)) - 2) >> 1;
   if (half <= 0) return head(text, maxBytes);
@@ -23,7 +23,7 @@ export function headAndTail(text: string, maxBytes: number, note: CutNote): stri
   return `${start}\n${note(line)}\n${end}`;
 }
 
-/** Like `headAndTail`, for text that will be inside JSON, where escapes make it longer. */
+/** Like `headAndTail`, but measures the text as a JSON string, in which escapes make it longer. */
 export function fitString(text: string, maxBytes: number, note: CutNote = () => "[…]"): string {
   if (text.length <= maxBytes && jsonBytes(text) <= maxBytes) return text;
   for (let room = maxBytes - 2; room > 0; ) {
@@ -44,7 +44,7 @@ function firstThatFit<Item>(items: Item[], maxBytes: number): Item[] {
   return firstCut === -1 ? items : items.slice(0, firstCut);
 }
 
-/** Small fields stay whole, and the large ones share what is left. */
+/** Fits an object's fields in `maxBytes`. Small fields stay whole, and the large ones share the remaining room. */
 function fitFields(fields: [string, unknown][], maxBytes: number): Record<string, unknown> {
   let room = maxBytes - 2 - fields.reduce((sum, [key]) => sum + jsonBytes(key) + 2, 0);
   if (room < fields.length * MIN_SHARE_BYTES) return Object.fromEntries(firstThatFit(fields, maxBytes));

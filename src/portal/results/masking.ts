@@ -5,19 +5,25 @@ import { maskSecrets, SHORTEST_SECRET } from "../../policy/secrets/secrets.js";
 
 const MAX_DEPTH = 500;
 
-/** Unlike `mapStrings`, this masks keys too. Those of the first two levels are the envelope's and the tool's own. */
+/**
+ * Masks secrets in all strings and object keys. The keys of the top two levels are skipped, because they are fixed
+ * field names, such as `status` and `data.path`.
+ */
 function maskDeep(value: unknown, secrets: string[], depth: number): unknown {
   if (typeof value === "string") return maskSecrets(value, secrets);
   if (depth > MAX_DEPTH) throw new RangeError("Too deep.");
   if (Array.isArray(value)) return value.map((item) => maskDeep(item, secrets, depth + 1));
   if (!isObject(value)) return value;
   const keyOf = (key: string) => (depth > 1 && key.length >= SHORTEST_SECRET ? maskSecrets(key, secrets) : key);
-  return Object.fromEntries(Object.entries(value).map(([key, item]) => [keyOf(key), maskDeep(item, secrets, depth + 1)]));
+  return Object.fromEntries(
+    Object.entries(value).map(([key, item]) => [keyOf(key), maskDeep(item, secrets, depth + 1)]),
+  );
 }
 
+/** Masks secrets throughout a result. A result that is nested too deeply to mask is replaced by an error. */
 export function maskResult(result: Result, tool: string, secrets: string[]): Result {
   try {
-    // Masking changes text alone, never the shape.
+    // The cast is safe: masking changes strings, never the shape.
     return maskDeep(result, secrets, 0) as Result;
   } catch {
     const message = `${tool} has run, but its result is nested over ${MAX_DEPTH} levels deep, and was dropped.`;

@@ -3,19 +3,19 @@ import { clip } from "../../base/text.js";
 import { bound, type Spill, spillText } from "./bound.js";
 import { jsonBytes } from "./fit.js";
 
-/** Room for the envelope around them. */
+/** Room reserved for the outer call's own envelope, which holds the inner results. */
 const OUTER_BYTES = 1200;
-/** In less, what is left of a result says nothing. */
+/** A result that is cut to fewer bytes than this is useless, so it is replaced by a pointer to its artifact. */
 const MIN_SHARE_BYTES = 700;
-/** The longest that the `truncated` field of a stored text can be. */
+/** The maximum size of a `truncated` field that points to an artifact. */
 const POINTER_BYTES = 100;
 
-/** Stands for a result whose share is too small to show any of it. */
+/** Replaces a result that has too little room with a stub, which points to an artifact that holds the result. */
 async function pointerTo(envelope: Envelope, maxBytes: number, spill: Spill, droppedBytes: number): Promise<Envelope> {
   if (envelope.status === "running") return envelope;
   const { text, rest: data } = liftText(envelope.data);
   const withoutText = { ...envelope, data } as Envelope;
-  // As with a larger share, text is stored as it is, so that it can be read by line.
+  // If the rest fits, store only the text, and not as JSON, so that artifact.read can page through it by line.
   if (text !== undefined && jsonBytes(withoutText) + POINTER_BYTES <= maxBytes)
     return { ...withoutText, truncated: await spillText(spill, "output", text, droppedBytes) };
 
@@ -35,6 +35,7 @@ async function pointerTo(envelope: Envelope, maxBytes: number, spill: Spill, dro
   };
 }
 
+/** Cuts one envelope so that its JSON fits in `maxBytes`. Each part is saved once, however many tries it takes. */
 async function fitted(envelope: Envelope, maxBytes: number, spill: Spill, droppedBytes: number): Promise<Envelope> {
   const stored = new Map<string, Promise<string | null>>();
   const once: Spill = (part, content) => {
@@ -42,7 +43,7 @@ async function fitted(envelope: Envelope, maxBytes: number, spill: Spill, droppe
     if (!stored.has(key)) stored.set(key, spill(part, content));
     return stored.get(key) ?? Promise.resolve(null);
   };
-  // Within a list its text is inside JSON, where escapes make it longer.
+  // `bound` measures `data.text` unescaped, but here it ends up inside JSON. Shrink the room until the JSON fits.
   for (let room = maxBytes; room >= MIN_SHARE_BYTES; ) {
     const cut = await bound(envelope, room, once, droppedBytes);
     if (jsonBytes(cut) <= maxBytes) return cut;
@@ -51,7 +52,7 @@ async function fitted(envelope: Envelope, maxBytes: number, spill: Spill, droppe
   return pointerTo(envelope, maxBytes, once, droppedBytes);
 }
 
-/** What is left for the results. Where a preview has to be cut too, the two get half each. */
+/** The room left for results beside an approval request. If its preview is long too, each gets half. */
 function roomBeside(request: ApprovalRequest | undefined, maxBytes: number): number {
   if (!request) return maxBytes;
   const room = maxBytes - jsonBytes({ ...request, preview: "" });
@@ -59,9 +60,9 @@ function roomBeside(request: ApprovalRequest | undefined, maxBytes: number): num
 }
 
 interface Sharing {
-  /** The request for approval that the result will hold as well. */
+  /** An approval request that must fit in the same outer result. */
   beside?: ApprovalRequest | undefined;
-  /** The bytes of text that calls could not keep, by their traces. */
+  /** How many bytes of text each call had already dropped, by trace id. */
   dropped?: Map<string, number> | undefined;
 }
 

@@ -6,7 +6,7 @@ import type { Task } from "../../store/work.js";
 import { findOpenTask, openTasks } from "../../tasks/lookup.js";
 import type { Services } from "./services.js";
 
-/** The task that another machine has taken over, where the portal was started in the worktree that it left behind. */
+/** If the portal was started in a worktree whose task another machine has taken over, returns that task. */
 function takenOverTask({ git }: Repository, open: Task[]): Task | undefined {
   const others = open.filter(({ elsewhere }) => elsewhere);
   const head = git && others.length > 0 ? readTypedFile(git.dir, "HEAD", [])?.trim() : undefined;
@@ -15,18 +15,20 @@ function takenOverTask({ git }: Repository, open: Task[]): Task | undefined {
 
 async function taskFor({ repository, store }: Services, taskSession: string | undefined): Promise<Task | undefined> {
   if (taskSession === "none") return undefined;
-  // While the store is out of order, reads go on where they did. A change is refused when it is to be recorded.
+  // If the store is unavailable, use the task as last seen, so that reads still work. Writes fail later, when their
+  // trace cannot be stored.
   if (taskSession)
     return findOpenTask(store, taskSession).catch((error: unknown) => {
       const cached = toToolError(error).code === "UNAVAILABLE" && store.tasks.lastSeen(taskSession);
       return cached || Promise.reject(error);
     });
+  // Only a linked worktree can belong to a task, and only there do these two folders differ.
   if (repository.git?.dir === repository.git?.commonDir) return undefined;
   const open = await openTasks({ store }).catch(() => []);
   return open.find(({ path }) => path === repository.root) ?? takenOverTask(repository, open);
 }
 
-/** Where a call works: its task's worktree, the main checkout for "none", and else where the portal was started. */
+/** Picks the checkout: the named task's worktree, the main checkout for "none", or else where the portal started. */
 export async function pickCheckout(services: Services, taskSession: string | undefined) {
   const { repository, stateFolder } = services;
   const task = await taskFor(services, taskSession);

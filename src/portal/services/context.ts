@@ -17,7 +17,7 @@ import type { Services } from "./services.js";
 
 const LISTING_TIMEOUT_MS = 3000;
 
-/** The parts of a context that belong to a call. Without one, nothing cancels the work and nobody hears its progress. */
+/** The parts of a context that a call provides. By default nothing cancels the work, and progress is discarded. */
 export interface ContextOptions extends Partial<Pick<ToolContext, "signal" | "progress" | "log">> {
   secrets?: SecretValues;
   /** Whether a search waits for MCP servers that have not listed their tools yet. */
@@ -109,7 +109,7 @@ export const environmentSecrets = (services: Services, { secrets }: Settings): s
   ...services.secrets,
 ];
 
-/** Has the context mask the secrets of the environment, and those among the `[tasks] env` of `task`. */
+/** Makes the context mask the secrets in the portal's environment and in the task's `[tasks] env` variables. */
 export async function hideSecrets(services: Services, context: CheckoutContext, task: Task | undefined): Promise<void> {
   const { settings, taskServices, hide } = context;
   hide(environmentSecrets(services, settings));

@@ -10,7 +10,7 @@ import { databaseSecrets } from "./team-store.js";
 
 export interface ShellState {
   repository: Repository;
-  /** Whether PATH is bare, and the asking of the login shell once that has begun. */
+  /** `isBare` means that PATH has only system folders. `done` is set once the login shell has been started. */
   login: { isBare: boolean; done?: Promise<void> };
   /** The values in the environment that must stay out of results and traces. */
   secrets: string[];
@@ -22,7 +22,10 @@ export function portalSecrets(env: NodeJS.ProcessEnv): string[] {
   return [...secrets].sort((a, b) => b.length - a.length);
 }
 
-/** A login shell can take a second to start, so it is asked once that is `needed`, or where PATH tells nothing. */
+/**
+ * Loads the environment of the user's login shell, once. That can take a second, so it happens only if the call runs
+ * programs (`needed`), or if PATH is too bare to find the user's tools.
+ */
 export async function useLoginShell(services: ShellState, { shell }: Settings, needed: boolean): Promise<void> {
   const { repository, login } = services;
   if (!login.done && shell.login && (needed || login.isBare)) {

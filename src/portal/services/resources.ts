@@ -1,12 +1,12 @@
 import type { Resource } from "../../tools/context.js";
 
-/** What tools keep between calls, by name. */
+/** Long-lived objects that tools keep between calls, such as a browser, by name. */
 export class Resources {
   readonly #kept = new Map<string, Resource>();
 
   get<T extends Resource>(name: string, create: () => T): T {
     if (!this.#kept.has(name)) this.#kept.set(name, create());
-    // A name belongs to one tool family, which always keeps the same type under it.
+    // The cast is safe: each name belongs to one tool family, which always stores the same type under it.
     return this.#kept.get(name) as T;
   }
 

@@ -18,7 +18,7 @@ import { FAMILY_SETTINGS } from "../../tools/families.js";
 import type { Call } from "../call.js";
 import { Telemetry } from "../telemetry/telemetry.js";
 import { wantsSpans } from "../telemetry/variables.js";
-import { type ShellState, portalSecrets, useLoginShell } from "./login-shell.js";
+import { portalSecrets, type ShellState, useLoginShell } from "./login-shell.js";
 import { Resources } from "./resources.js";
 import { type StrayEdits, watchStrayEdits } from "./stray-edits.js";
 import { sharingOf } from "./team-store.js";
@@ -31,7 +31,7 @@ export interface Services extends ShellState {
   strayEdits: StrayEdits;
   servers: Servers;
   resources: Resources;
-  /** Present where the OpenTelemetry variables ask for spans. */
+  /** Present if the OpenTelemetry environment variables ask for spans. */
   telemetry: Telemetry | undefined;
   cache: RequestCache;
   trusted(): boolean;

@@ -1,11 +1,14 @@
 import type { Task } from "../../store/work.js";
 import type { TaskServices } from "../../tasks/services.js";
 
-/** Looking runs git. After this much of that, it takes no more than the share of a portal's time below. */
+/** Checking for stray edits runs git. Allow 250 ms of checks, then cap them at 2% of elapsed time. */
 const MAX_BUDGET_MS = 250;
 const MAX_TIME_SHARE = 0.02;
 
-/** Looks for changes in the main checkout beside a call. Its result gives the warning, and uses it up. */
+/**
+ * Checks, while a call runs, whether the main checkout was edited during a task, which suggests that the agent wrote to
+ * the wrong folder. Resolves to a function that returns the warning. Each task is warned only once.
+ */
 export type StrayEdits = (taskServices: TaskServices, task: Task) => Promise<(() => string | undefined) | undefined>;
 
 export function watchStrayEdits(): StrayEdits {
@@ -23,7 +26,7 @@ export function watchStrayEdits(): StrayEdits {
       const files = await changedInMainCheckout(taskServices, task);
       return () => (files.length > 0 ? warnOnce(taskServices, task, files) : undefined);
     } catch {
-      // The task has just been finished or warned, or the call was cancelled.
+      // Skip the warning: the task has just been finished or warned by another call, or this call was cancelled.
       return undefined;
     } finally {
       checking.delete(task.id);

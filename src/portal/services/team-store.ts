@@ -9,14 +9,14 @@ import { SHORTEST_SECRET } from "../../policy/secrets/secrets.js";
 import { cloneId } from "../../policy/trust.js";
 import { DATABASE_MARK, type Sharing } from "../../store/postgres/sharing.js";
 
-/** Undefined unless the user has named a database. */
+/** How to reach the team's PostgreSQL store. Undefined unless the user has set the database URL. */
 export function sharingOf(repository: Repository): Sharing | undefined {
   const url = process.env[DATABASE_URL]?.trim();
   const machine = () => ({ id: cloneId(repository, { create: true }) ?? "", name: hostname() });
   return url ? { url, repository, machine } : undefined;
 }
 
-/** The password in the database's address, as written and as sent. One that only repeats the user's name is no secret. */
+/** The password in the database URL, both percent-encoded and decoded. One that equals the user name is no secret. */
 export function databaseSecrets(): string[] {
   const url = URL.parse(process.env[DATABASE_URL]?.trim() ?? "");
   const written = [url?.password ?? "", url?.searchParams.get("password") ?? ""];
@@ -25,7 +25,10 @@ export function databaseSecrets(): string[] {
   );
 }
 
-/** A host that does not pass the variable on would otherwise work in a store of its own, and nobody would notice. */
+/**
+ * Warns if this clone has used a team database but its URL is not set, as when a host does not pass the variable on.
+ * The portal would otherwise use a local store without anybody noticing.
+ */
 export function forgottenDatabase(repository: Repository): Problem[] {
   const folder = stateFolder(repository);
   const database = !sharingOf(repository) && readTypedFile(folder, DATABASE_MARK, [])?.trim();

@@ -3,11 +3,11 @@ import { byteLength, clip } from "../../base/text.js";
 export interface Section {
   title: string;
   lines: string[];
-  /** Bytes that it is sure of, however much the others want. */
+  /** The section gets this many bytes, if it needs them, before any section gets more than its own minimum. */
   minBytes: number;
-  /** Who gets the bytes that are left: the lowest rank first. */
+  /** Sections with a lower rank get room first. */
   rank: number;
-  /** The line that stands for `lines` from index `shown` on, and says which call returns them. */
+  /** The last line of a section that is cut after `shown` lines. It says which call returns the rest. */
   more(shown: number): string;
 }
 
@@ -32,10 +32,10 @@ function render(section: Section, maxBytes: number): string {
   return frame(section, shown);
 }
 
-/** With nothing but the pointer to the rest, whose numbers may take a few more digits. */
+/** The size of a section with only its title and `more` line, plus 8 bytes for longer numbers in that line. */
 const smallestSize = (section: Section) => byteLength(frame(section, [section.more(0)])) + 8;
 
-/** Joins the sections in at most `maxBytes`. None disappears: one that is cut ends with where to get the rest. */
+/** Joins the sections in at most `maxBytes`. No section is dropped: one that is cut says where to get the rest. */
 export function layOut(preamble: string, all: Section[], maxBytes: number): string {
   const shares = all
     .filter(({ lines }) => lines.length > 0)
@@ -45,6 +45,7 @@ export function layOut(preamble: string, all: Section[], maxBytes: number): stri
     });
   let room = maxBytes - byteLength(preamble) - shares.reduce((sum, { bytes }) => sum + bytes, 0);
   const byRank = shares.toSorted((a, b) => a.section.rank - b.section.rank);
+  // Two passes: first give each section its minimum, then hand out the remaining room.
   for (const limitOf of [(section: Section) => section.minBytes, () => maxBytes]) {
     for (const share of byRank) {
       const extra = Math.max(0, Math.min(room, Math.min(share.wanted, limitOf(share.section)) - share.bytes));

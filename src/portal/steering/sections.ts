@@ -33,7 +33,7 @@ export function teamRules(mainCheckout: string, problems: Problem[]): Section {
   };
 }
 
-/** In a task, git's own commands for this would have to leave the sandbox, and so ask a person. */
+/** How to end an unfinished git operation. In a task, git itself would need approval to leave the sandbox. */
 const howToEnd = (operation: string, task: Task | undefined) =>
   task && (operation === "merge" || operation === "rebase")
     ? 'Resolve its conflicts, then task.sync; {"abort":true} undoes it.'

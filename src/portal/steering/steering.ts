@@ -11,7 +11,15 @@ import { forgottenDatabase } from "../services/team-store.js";
 import { GET_STEERING } from "../surface.js";
 import { layOut, type Section } from "./layout.js";
 import { PREAMBLE } from "./rules.js";
-import { cliTools, coreTools, otherServers, ownTools, problemsSection, repositoryState, teamRules } from "./sections.js";
+import {
+  cliTools,
+  coreTools,
+  otherServers,
+  ownTools,
+  problemsSection,
+  repositoryState,
+  teamRules,
+} from "./sections.js";
 import { checksSection, skillsSection, workSections } from "./work.js";
 
 function storeFault(error: unknown): Section[] {
@@ -32,7 +40,7 @@ export async function buildSteering(services: Services, raw: unknown): Promise<s
   const problems = [...loaded.problems, ...catalog.problems, ...forgottenDatabase(repository)];
   const clis = toShow(await discoverTools(repository.main, problems), settings.tools.show_unavailable);
 
-  // With the store out of order there is still steering to give.
+  // If the store is broken, say so and still return the rest of the steering.
   const work = repository.git ? await workSections(taskServices, task).catch(storeFault) : [];
   const skills = skillsSection(readSkills(repository.main, problems));
   const rules = teamRules(repository.main, problems);

@@ -34,7 +34,7 @@ function resourceLines(taskServices: TaskServices, task: Task): string[] {
   ];
 }
 
-/** Said beforehand, since a package manager without a network may retry until its call times out. */
+/** Warns up front that the sandbox has no network, because a package manager may retry until its call times out. */
 function networkLines({ settings: { sandbox } }: TaskServices): string[] {
   if (process.platform !== "linux" || sandbox.mode === "off" || sandbox.network) return [];
   const remedy = sandbox.mode === "required" ? "ask the user" : "give shell.run sandbox: false";
@@ -74,7 +74,7 @@ async function streamSections(
   return Promise.all(sections);
 }
 
-/** The task of this portal or call, the other open ones, and the streams that matter to it. */
+/** The sections about the current task, the relevant streams, and the other open tasks. */
 export async function workSections(taskServices: TaskServices, task: Task | undefined): Promise<Section[]> {
   const open = await openTasks(taskServices);
   const notes = task ? await taskServices.store.notes.list([{ scope: "task", subject: task.id }]) : [];
@@ -115,7 +115,7 @@ export async function workSections(taskServices: TaskServices, task: Task | unde
   ];
 }
 
-/** How the project's tests are run, which an agent would otherwise find out by trial. */
+/** Says how the project's tests are run, which an agent would otherwise find out by trial and error. */
 export function checksSection({ settings, repository: { main } }: TaskServices, root: string): Section {
   const commands = commandsOf(verifyChecks(settings, main, root));
   const lines = [

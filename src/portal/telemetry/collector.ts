@@ -6,18 +6,18 @@ import { namesOf, optionIn, pairsIn } from "./variables.js";
 const DEFAULT_TIMEOUT_MS = 10_000;
 const MAX_TIMER_MS = 2 ** 31 - 1;
 
-/** Where spans go, and how. */
+/** The OpenTelemetry collector that spans are sent to, and how to send them. */
 export interface Collector {
   url: URL;
   protocol: "http/protobuf" | "http/json";
   headers: Record<string, string>;
   gzip: boolean;
-  /** For one batch, with its repeats. */
+  /** The time limit for sending one batch, including retries. */
   timeoutMs: number;
   tls: { ca: Buffer | undefined; cert: Buffer | undefined; key: Buffer | undefined };
 }
 
-/** No message repeats a value: a secret may have been put into the wrong variable. */
+/** A warning must never quote a variable's value, because a secret may have been put in the wrong variable. */
 export type Warn = (message: string) => void;
 
 function protocolOf(env: NodeJS.ProcessEnv): Collector["protocol"] {
@@ -75,7 +75,7 @@ function fileOf(env: NodeJS.ProcessEnv, option: string): Buffer | undefined {
   }
 }
 
-/** Throws where nothing could be sent, and warns of what can be done without. */
+/** Reads the OTEL_EXPORTER_OTLP_* variables. Throws if no span could be sent, and warns of options that it ignores. */
 export function collectorOf(env: NodeJS.ProcessEnv, warn: Warn): Collector {
   return {
     protocol: protocolOf(env),

@@ -8,14 +8,14 @@ import { errnoOf } from "../../base/errors.js";
 import { onAbort } from "../../base/waiting.js";
 import type { Collector } from "./collector.js";
 
-/** The statuses after which OTLP allows a batch to be sent again. */
+/** The HTTP statuses after which the OTLP specification allows a retry. */
 const RETRYABLE_STATUSES = [429, 502, 503, 504];
 const RETRYABLE_ERRORS = /^E(CONNREFUSED|CONNRESET|PIPE|TIMEDOUT|AI_AGAIN|NETUNREACH|HOSTUNREACH)$/;
 const FIRST_PAUSE_MS = 250;
 const MAX_PAUSE_MS = 5000;
 const MAX_REPLY_BYTES = 64 * 1024;
 
-/** `problem` has nothing of the reply's text, which may repeat a header. */
+/** The result of one request. `problem` never quotes the reply, which may echo a secret header. */
 type Outcome = { reply: Buffer } | { problem: string; isRetryable: boolean; retryAfterMs?: number };
 
 function retryAfterMs(header = ""): number {
@@ -42,7 +42,7 @@ async function outcomeOf(response: http.IncomingMessage): Promise<Outcome> {
   };
 }
 
-/** OTLP's requests and repeats. The SDK's own cannot be stopped, and would hold up the exit for their whole timeout. */
+/** Posts batches over OTLP, with retries. The SDK's own sender cannot be aborted, and would delay the exit. */
 export class Delivery {
   readonly #client: typeof http | typeof https;
   readonly #agent: http.Agent;
@@ -55,7 +55,7 @@ export class Delivery {
   ) {
     this.#client = collector.url.protocol === "https:" ? https : http;
     this.#agent = new this.#client.Agent({ keepAlive: true, ...collector.tls });
-    // Every batch that is left goes at once when the portal closes.
+    // All remaining batches are sent at once when the portal closes, so turn off Node's listener leak warning.
     setMaxListeners(0, this.#closing.signal, this.#stop.signal);
   }
 
@@ -68,7 +68,9 @@ export class Delivery {
         .on("response", (response) => resolve(outcomeOf(response)))
         .on("error", reject)
         .end(body);
-    }).catch((error: unknown) => (signal.aborted ? { problem: "no answer in time", isRetryable: false } : faultOf(error)));
+    }).catch((error: unknown) =>
+      signal.aborted ? { problem: "no answer in time", isRetryable: false } : faultOf(error),
+    );
   }
 
   async send(batch: Uint8Array): Promise<Outcome> {
@@ -92,7 +94,7 @@ export class Delivery {
     }
   }
 
-  /** From now on a batch gets one more try, at once. */
+  /** Ends the pauses between retries: each waiting batch gets one last try, at once. */
   stopRetrying(): void {
     this.#closing.abort();
   }

@@ -6,7 +6,7 @@ import { within } from "../../base/waiting.js";
 import type { Collector, Warn } from "./collector.js";
 import { Delivery } from "./delivery.js";
 
-/** Hosts give a server about two seconds to leave. */
+/** Hosts give an MCP server about two seconds to exit. */
 const FLUSH_TIMEOUT_MS = 1500;
 
 const ENCODINGS = {
@@ -14,7 +14,7 @@ const ENCODINGS = {
   "http/json": { type: "application/json", serializer: JsonTraceSerializer },
 };
 
-/** Encodes batches and sends them. It warns once when they begin to be lost, and again only after one got through. */
+/** Encodes and sends batches of spans. It warns of the first lost batch, and not again until one has got through. */
 export class Exporter implements SpanExporter {
   readonly #delivery: Delivery;
   readonly #sending = new Set<Promise<void>>();
@@ -36,7 +36,7 @@ export class Exporter implements SpanExporter {
       const rejected = Number(serializer.deserializeResponse(outcome.reply).partialSuccess?.rejectedSpans);
       return rejected > 0 ? `it rejected ${rejected} of ${spans.length}` : undefined;
     } catch {
-      // Its status has said that it took them.
+      // The reply cannot be parsed, but its 2xx status says that the spans were accepted.
       return undefined;
     }
   }
@@ -56,7 +56,7 @@ export class Exporter implements SpanExporter {
     this.#sending.add(sending);
   }
 
-  /** Waits a short time for `flush` and for the batches that were on their way before it, then drops what is left. */
+  /** Waits briefly for `flush` and for the batches that are already being sent, then drops the rest. */
   async finish(flush: () => Promise<void>): Promise<void> {
     this.#delivery.stopRetrying();
     const sent = flush()
@@ -68,7 +68,7 @@ export class Exporter implements SpanExporter {
   }
 
   shutdown(): Promise<void> {
-    // The SDK skips this after a failed batch, so `finish` does the work.
+    // The SDK does not call `shutdown` after a failed batch, so the clean-up is in `finish`.
     return Promise.resolve();
   }
 }

@@ -1,20 +1,21 @@
-// In no type of the SDK, since the library's published types reach these, and its users lack the SDK.
+// These types must not use the OpenTelemetry SDK's: toolcrib's published types include them, and library users do not
+// have the SDK installed.
 
 import type { TraceContext } from "../../base/trace-context.js";
 
 export interface CallStart {
   traceId: string;
   startedAt: number;
-  /** The caller's context. It is unchecked. */
+  /** The caller's W3C trace context, not yet validated. */
   trace: TraceContext | undefined;
   /** The span of the call that made this one. */
   outerSpan: CallSpan | undefined;
 }
 
-/** All that a span tells of its call. Whatever a caller typed has been masked. */
+/** Everything that a span records about its call. Text from the caller has already been masked. */
 export interface CallEnd {
   tool: string;
-  /** Null where the request was not valid, and `tool` may be any text. */
+  /** Null if the request was not valid. In that case `tool` may be any text. */
   effect: string | null;
   task: string | null;
   caller: string;
@@ -26,13 +27,13 @@ export interface CallEnd {
 }
 
 export interface CallSpan {
-  /** The context that makes a server's spans children of this one. */
+  /** The trace context to send to an MCP server, so that its spans become children of this span. */
   context(): TraceContext;
   end(call: CallEnd): void;
 }
 
 export interface Tracer {
   start(call: CallStart): CallSpan;
-  /** Sends what is left, for a short time at most. */
+  /** Sends the remaining spans, but gives up after a short time. */
   close(): Promise<void>;
 }

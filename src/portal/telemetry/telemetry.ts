@@ -3,13 +3,13 @@ import type { Tracer } from "./span.js";
 
 const warn = (message: string) => process.emitWarning(`[telemetry] ${message}`);
 
-/** A portal's tracer, which loads with the first call. */
+/** Holds a portal's tracer. The OpenTelemetry SDK is loaded on the first call, not at start-up. */
 export class Telemetry {
   #tracer: Promise<Tracer | undefined> | undefined;
 
   constructor(private readonly env: NodeJS.ProcessEnv) {}
 
-  /** Undefined, after one warning, where the variables allow no export. Calls go on all the same. */
+  /** If the variables are invalid, warns once and resolves to undefined. Calls then run without spans. */
   tracer(): Promise<Tracer | undefined> {
     this.#tracer ??= import("./tracer.js")
       .then(({ createTracer }) => createTracer(this.env, warn))

@@ -16,7 +16,7 @@ import { collectorOf, type Warn } from "./collector.js";
 import { Exporter } from "./exporter.js";
 import type { CallEnd, CallSpan, Tracer } from "./span.js";
 
-/** The GenAI conventions' name for this. Not MCP's `tools/call`: calls come by other ways too. */
+/** The operation name from OpenTelemetry's GenAI conventions. Not MCP's `tools/call`: not all calls come over MCP. */
 const OPERATION = "execute_tool";
 const w3c = new W3CTraceContextPropagator();
 
@@ -33,19 +33,19 @@ function attributesOf(call: CallEnd): Attributes {
   };
 }
 
-/** What is malformed gives no parent. */
+/** Parses the caller's trace context. If it is malformed, the span gets no parent. */
 function contextOf({ traceparent, tracestate }: TraceContext = {}): Context {
   const texts = Object.entries({ traceparent, tracestate }).filter(([, value]) => typeof value === "string");
   return w3c.extract(ROOT_CONTEXT, Object.fromEntries(texts), defaultTextMapGetter);
 }
 
-/** It registers nothing and ignores the active context, since a library user may have an SDK of their own. */
+/** The tracer registers no globals and ignores the active context, because a library user may run their own SDK. */
 export function createTracer(env: NodeJS.ProcessEnv, warn: Warn): Tracer {
   const exporter = new Exporter(collectorOf(env, warn), warn);
   const ids = new RandomIdGenerator();
-  // The SDK takes a root's trace id only from its generator, which it asks within `startSpan`.
+  // A root span must have the call's trace id. The SDK takes that only from its id generator, during `startSpan`.
   let nextTraceId = "";
-  // The SDK itself reads the variables of the resource, the sampler and the batches.
+  // The SDK reads the OTEL_* variables for the resource, the sampler and batching by itself.
   const provider = new BasicTracerProvider({
     resource: defaultResource()
       .merge(resourceFromAttributes({ "service.name": "toolcrib", "service.version": packageVersion() }))
@@ -70,9 +70,10 @@ export function createTracer(env: NodeJS.ProcessEnv, warn: Warn): Tracer {
           return carrier.tracestate ? carrier : { traceparent: carrier.traceparent };
         },
         end(call) {
-          // Backends index names, so one that a caller made up stays out.
+          // Backends index span names, so add the tool's name only if the request was valid: a caller can send any
+          // text.
           if (call.effect) span.updateName(`${OPERATION} ${call.tool}`);
-          // Without the message, which may quote the input.
+          // Leave the error message out, because it may quote the input.
           if (call.errorCode) span.setStatus({ code: SpanStatusCode.ERROR });
           span.setAttributes(attributesOf(call)).end(startedAt + call.durationMs);
         },

@@ -1,28 +1,29 @@
-// What a portal must know before it loads the rest of this folder, so this imports none of it.
+// Reads the OTEL_* variables that a portal needs at start-up. It imports nothing else from this folder, so that the
+// OpenTelemetry SDK is loaded only if spans are wanted.
 import { unescape as decode } from "node:querystring";
 import { SHORTEST_SECRET } from "../../policy/secrets/secrets.js";
 
-/** The names of one option, the one that wins first. */
+/** The two variables that can set an option such as "ENDPOINT". The first takes precedence. */
 export const namesOf = (option: string): string[] => [
   `OTEL_EXPORTER_OTLP_TRACES_${option}`,
   `OTEL_EXPORTER_OTLP_${option}`,
 ];
 
-/** The variable that sets an option. An empty one is unset. */
+/** The variable that sets an option, with its value. An empty variable counts as unset. */
 export function optionIn(env: NodeJS.ProcessEnv, option: string): { name: string; value: string } | undefined {
   return namesOf(option)
     .map((name) => ({ name, value: env[name]?.trim() ?? "" }))
     .find(({ value }) => value);
 }
 
-/** Without an endpoint nothing is sent, not even to OTLP's default address: nobody has asked for that. */
+/** Whether to export spans. Without an explicit endpoint nothing is sent, not even to OTLP's default address. */
 export function wantsSpans(env: NodeJS.ProcessEnv): boolean {
   if (!optionIn(env, "ENDPOINT") || env.OTEL_SDK_DISABLED?.trim().toLowerCase() === "true") return false;
   const exporters = (env.OTEL_TRACES_EXPORTER?.trim() || "otlp").toLowerCase().split(/\s*,\s*/);
   return exporters.includes("otlp");
 }
 
-/** The pairs of `a=1,b=2`, still percent-encoded. An entry without a name is all value. */
+/** Splits `a=1,b=2` into pairs, still percent-encoded. An entry without "=" becomes a value with an empty name. */
 export function pairsIn(list = ""): [name: string, value: string][] {
   return list
     .split(",")
@@ -33,7 +34,7 @@ export function pairsIn(list = ""): [name: string, value: string][] {
     });
 }
 
-/** Each header's value as it is written, as it is sent, and without a scheme such as `Bearer`. */
+/** The OTLP header values to mask: each as written, percent-decoded, and without a scheme such as `Bearer`. */
 export function headerSecretsIn(env: NodeJS.ProcessEnv): string[] {
   return [...namesOf("HEADERS"), "OTEL_EXPORTER_OTLP_METRICS_HEADERS", "OTEL_EXPORTER_OTLP_LOGS_HEADERS"]
     .flatMap((name) => pairsIn(env[name]))

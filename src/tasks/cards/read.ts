@@ -3,15 +3,16 @@ import { tryParseJson } from "../../base/formats/json.js";
 import { readTypedFile } from "../../base/formats/typed-file.js";
 import { clip } from "../../base/text.js";
 
-/** The open tasks as a plain file in the state folder, since the start-up hook has no time for a database. */
+/** Lists the open tasks as plain JSON in the state folder, because opening the store is too slow for the hook. */
 const CARDS_FILE = "tasks.json";
 const MAX_LISTED = 10;
 
+/** What the start-up hook shows of one task. */
 export interface Card {
   id: string;
   path: string;
   title: string;
-  /** The start of its last note. */
+  /** The start of the task's latest note. */
   note?: string | undefined;
 }
 
@@ -19,7 +20,7 @@ export const cardsFile = (stateFolder: string): string => join(stateFolder, CARD
 
 const singleLine = (text: unknown, maxBytes: number) => clip(String(text).replace(/\s+/g, " "), maxBytes);
 
-/** What a host that starts in `root` is told of tasks: its own, or else those that are open. */
+/** The lines that the start-up hook shows a host in `root`: the task of that worktree, or else the open tasks. */
 export function taskLines(stateFolder: string, root: string): string[] {
   const parsed = tryParseJson(readTypedFile(stateFolder, CARDS_FILE, []) ?? "");
   const cards: Card[] = Array.isArray(parsed) ? parsed.filter(Boolean) : [];
@@ -33,7 +34,9 @@ export function taskLines(stateFolder: string, root: string): string[] {
   if (cards.length === 0) return [];
   return [
     "Open tasks. If one is yours, pass its id as taskSession, and keep your own tools inside its worktree:",
-    ...cards.slice(-MAX_LISTED).map(({ id, title, path }) => `- ${id}: ${singleLine(title, 80)} (${singleLine(path, 200)})`),
+    ...cards
+      .slice(-MAX_LISTED)
+      .map(({ id, title, path }) => `- ${id}: ${singleLine(title, 80)} (${singleLine(path, 200)})`),
     ...(cards.length > MAX_LISTED ? [`task.list has ${cards.length - MAX_LISTED} older ones.`] : []),
   ];
 }

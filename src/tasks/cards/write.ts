@@ -2,9 +2,9 @@ import { writeAtomically } from "../../base/files/atomic.js";
 import { clip } from "../../base/text.js";
 import { openTasks } from "../lookup.js";
 import type { TaskServices } from "../services.js";
-import { cardsFile, type Card } from "./read.js";
+import { type Card, cardsFile } from "./read.js";
 
-/** Writes the file from which the start-up hook names this clone's tasks. Whatever opens or closes one, or changes its notes, calls it. */
+/** Rewrites the start-up hook's list of this clone's tasks. Call it after a task opens or closes, or a note changes. */
 export function postBoard({ store, locks, stateFolder }: TaskServices): Promise<void> {
   return locks.hold("board", async () => {
     const cards = (await openTasks({ store }))

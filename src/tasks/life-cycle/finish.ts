@@ -11,11 +11,11 @@ import type { Task } from "../../store/work.js";
 import { mainGit, type TaskServices } from "../services.js";
 import { workingTree } from "../verification/evidence.js";
 import { copyIgnored } from "../worktree/copying.js";
-import { tearDown, setupHasStarted } from "../worktree/setup.js";
+import { setupHasStarted, tearDown } from "../worktree/setup.js";
 import { processesOf } from "../worktree/workplace.js";
 import { addWorktree, adminFolderOf, movedWorktree, removeWorktree } from "../worktree/worktrees.js";
 import { ignoredWork } from "../worktree/written-files.js";
-import { removeTask, isMerged, recoveryRef } from "./recovery.js";
+import { isMerged, recoveryRef, removeTask } from "./recovery.js";
 
 const RECOVERY_AUTHOR = {
   GIT_AUTHOR_NAME: "toolcrib",
@@ -25,14 +25,15 @@ const RECOVERY_AUTHOR = {
 };
 
 export interface Unsaved {
-  /** In words; empty where removing the task would lose nothing. */
+  /** Describes each kind of work that removing the task would lose. Empty if nothing would be lost. */
   losses: string[];
-  /** Its branch, and its HEAD where that is elsewhere. */
+  /** The commit of the task's branch, and the worktree's HEAD if that differs. */
   heads: string[];
-  /** Some of it is in a submodule or a nested repository, which no ref of this one can hold. */
+  /** Some of the work is in a submodule, a nested repository or a broken worktree, so a recovery ref cannot hold it. */
   nested: boolean;
 }
 
+/** Whether the task's folder exists but is no longer a git worktree. */
 const isBroken = ({ path }: Task): boolean => existsSync(path) && !gitDirOf(path);
 
 /** The latest commits of each submodule that are on no remote and under no tag. */
@@ -65,10 +66,11 @@ export async function unsavedWork(services: TaskServices, task: Task): Promise<U
   if (inModules) losses.push(`commits in a submodule that no remote has:\n${inModules.trim()}`);
   const broken = isBroken(task);
   if (broken) losses.push("a folder that git no longer knows");
+  // In porcelain v2, an "S" field marks a changed submodule, and an untracked "path/" is a nested repository.
   return { losses, heads, nested: broken || inModules !== "" || /^[12u] \S\S S|^\? .*\/"?$/m.test(status) };
 }
 
-/** Returns whether the recovery ref holds all of it. */
+/** Commits the task's unsaved work to its recovery ref. Returns whether that ref holds all of the work. */
 async function saveToRecoveryRef(services: TaskServices, task: Task, { heads, nested }: Unsaved): Promise<boolean> {
   const main = mainGit(services);
   const current = existsSync(join(task.path, ".git"))
@@ -92,13 +94,16 @@ function trashWorktree(services: TaskServices, task: Task, trash: Trash): string
   return trashId;
 }
 
-/** A database outlives a worktree that was deleted by hand, so teardown is given a new one to run in. */
+/**
+ * Runs `[tasks] teardown`. If the worktree was deleted by hand, the task's database may still exist, so teardown runs
+ * in a temporary new worktree.
+ */
 async function tearDownTask(
   services: TaskServices,
   task: Task,
   { heads: [head = task.baseCommit] }: Unsaved,
 ): Promise<string[]> {
-  // What an adopted worktree has that toolcrib did not set up is its maker's.
+  // If toolcrib never ran setup in an adopted worktree, what is there belongs to whoever made the worktree.
   if (task.adopted && !setupHasStarted(services, task)) return [];
   if (services.settings.tasks.teardown.length === 0 || existsSync(task.path)) return tearDown(services, task);
   await removeWorktree(services, task.path);
@@ -109,10 +114,10 @@ async function tearDownTask(
 
 export interface Closed {
   recoveryRef?: string;
-  /** The whole worktree, where no ref could hold what was in it. */
+  /** Set if the whole worktree was moved to the trash, because the recovery ref could not hold all its work. */
   trashId?: string;
   trashed?: { path: string; id: string }[];
-  /** An adopted worktree, which stays with its branch. */
+  /** The path of an adopted worktree, which is left in place along with its branch. */
   kept?: string;
   warnings?: string[];
 }
@@ -129,7 +134,7 @@ export function refuseLoss(task: Task, { losses }: Unsaved): void {
   );
 }
 
-/** What another machine's worktree holds cannot be seen from here, so only a merged task is closed unasked. */
+/** For a task on another machine. Its unsaved work cannot be seen from here, so it must be merged, or forced. */
 export function requireSpare({ id, elsewhere, mergedAt, landedCommit }: Task, force: boolean | undefined): void {
   if (force || mergedAt || landedCommit) return;
   throw new ToolError("CONFLICT", `${id} is on the machine ${elsewhere}, and is not merged.`, {
@@ -137,7 +142,7 @@ export function requireSpare({ id, elsewhere, mergedAt, landedCommit }: Task, fo
   });
 }
 
-/** A person who has moved or locked the worktree means to keep it. */
+/** Throws if the worktree was moved or locked, because a person who did that means to keep it. */
 async function refuseIfMovedOrLocked(services: TaskServices, task: Task, force: boolean): Promise<void> {
   const moved = await movedWorktree(services, task);
   const admin = adminFolderOf(services, task.path);
@@ -151,7 +156,10 @@ async function refuseIfMovedOrLocked(services: TaskServices, task: Task, force: 
   });
 }
 
-/** Removes a task's worktree and branch. `beforeRemoval` runs once that is certain. No edit can land in between. */
+/**
+ * Removes a task's worktree and branch. `beforeRemoval` runs once the removal is certain. The worktree's locks are held
+ * throughout, so no call can edit it between the check for unsaved work and the removal.
+ */
 export function closeTask(
   services: TaskServices,
   task: Task,
@@ -171,7 +179,8 @@ export function closeTask(
     await refuseIfMovedOrLocked(services, task, force);
     const processes = processesOf(services, task);
     if (processes.running().length > 0) {
-      // A refusal leaves the servers running; and once they have ended, nothing writes while the work is looked at.
+      // Check before stopping the servers, so that a refusal leaves them running. Check again below, when they can no
+      // longer write files.
       if (!force) refuseLoss(task, await unsavedWork(services, task));
       await processes.stopAll();
     }
@@ -182,7 +191,7 @@ export function closeTask(
     let allKept = !closed.recoveryRef || (await saveToRecoveryRef(services, task, unsaved));
     const ignored = task.adopted ? [] : await ignoredWork(services, task);
     const warnings = await tearDownTask(services, task, unsaved);
-    // A teardown takes time, and a host's own tools take no lock.
+    // Check once more: teardown takes time, and a host's own tools can edit files without taking the lock.
     const late = services.settings.tasks.teardown.length > 0 && !task.adopted && (await unsavedWork(services, task));
     if (late && late.losses.join() !== unsaved.losses.join()) {
       closed.recoveryRef = recoveryRef(task);

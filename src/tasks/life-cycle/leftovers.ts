@@ -4,14 +4,14 @@ import { registeredWorktrees } from "../../base/git/branches.js";
 import type { Task } from "../../store/work.js";
 import { fetchBranch, readBranches } from "../branches.js";
 import { mainGit, type TaskServices } from "../services.js";
-import { tearDown, setupHasStarted } from "../worktree/setup.js";
+import { setupHasStarted, tearDown } from "../worktree/setup.js";
 import { isAttended, processesOf } from "../worktree/workplace.js";
 import { isOwnWorktree } from "../worktree/worktrees.js";
 import { ignoredWork } from "../worktree/written-files.js";
 import { unsavedWork } from "./finish.js";
 import { removeTask } from "./recovery.js";
 
-/** Removes the worktrees here whose tasks another machine has finished, unless they hold work. Says what it did. */
+/** Removes local worktrees whose tasks another machine has finished, unless they hold work. Returns messages. */
 export async function removeLeftovers(services: TaskServices): Promise<string[]> {
   const { store, stateFolder } = services;
   if (!store.isShared) return [];

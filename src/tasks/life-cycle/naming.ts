@@ -6,6 +6,7 @@ import type { Task } from "../../store/work.js";
 import type { Branches } from "../branches.js";
 import { mainGit, type TaskServices } from "../services.js";
 
+/** A ticket id in a title: ENG-123, or the number in #123. Names such as UTF-8 and SHA-256 are not tickets. */
 const TICKET = /\b(?!(?:UTF|SHA|AES|ISO|RFC|TLS|CVE|GPT)-)[A-Z][A-Z\d]+-\d+\b|(?<=#)\d+\b/;
 
 function slugOf(title: string, fallback = "task"): string {
@@ -21,11 +22,14 @@ export const folderNameOf = ({ id, title }: Pick<Task, "id" | "title">): string 
 
 async function userName(services: TaskServices): Promise<string> {
   const email = (await mainGit(services).attempt(["config", "user.email"])).stdout.text;
-  // GitHub's private addresses have a number before the name.
+  // Take the part before "@". GitHub's no-reply addresses also have a number first, as in 123+name@….
   return slugOf(email.replace(/^\d+\+|@.*/gs, "") || userInfo().username, "user");
 }
 
-/** The function that gives a task's branch for a slug, by the team's pattern. A part with no value takes its separator along. */
+/**
+ * Returns a function that turns a slug into a branch name, by the `[tasks] branch` pattern. A placeholder without a
+ * value is dropped together with its separator.
+ */
 async function branchNamer(services: TaskServices, { id, title, stream }: Draft): Promise<(slug: string) => string> {
   const pattern = services.settings.tasks.branch;
   const facts = {
@@ -48,7 +52,7 @@ export type Draft = Pick<
   "id" | "title" | "stream" | "parent" | "target" | "baseCommit" | "syncedCommit" | "path" | "adopted"
 >;
 
-/** Picks the slug and the branch and records the task in one turn, so that tasks with one title get a branch each. */
+/** Picks a free slug and branch and stores the task, all under one lock, so that tasks with the same title differ. */
 export async function reserveTask(
   services: TaskServices,
   draft: Draft,

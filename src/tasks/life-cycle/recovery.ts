@@ -3,20 +3,23 @@ import { type Git, gitIn, resolveCommit } from "../../base/git/git.js";
 import type { Task } from "../../store/work.js";
 import { postBoard } from "../cards/write.js";
 import type { TaskServices } from "../services.js";
-import { tearDown, setupHasStarted } from "../worktree/setup.js";
+import { setupHasStarted, tearDown } from "../worktree/setup.js";
 import { releaseWorkplace } from "../worktree/workplace.js";
 import { removeWorktree } from "../worktree/worktrees.js";
 
 export const recoveryRef = ({ id }: Pick<Task, "id">): string => `refs/toolcrib/recovery/${id}`;
 
-/** Whether merging `commit` would add nothing to `tip`, though it has changes: a squash or a rebase has landed them. */
+/** Whether `commit` has changes that `tip` already contains, as after a squash merge or a rebase merge. */
 async function addsNothing(git: Git, tip: string, commit: string): Promise<boolean> {
   const merged = await git.attempt(["merge-tree", "--write-tree", "--no-messages", tip, commit]);
   if (merged.exitCode !== 0 || merged.stdout.text !== (await git.output(["rev-parse", `${tip}^{tree}`]))) return false;
   return (await git.attempt(["diff", "--quiet", `${tip}...${commit}`, "--"])).exitCode === 1;
 }
 
-/** Whether `commit` is in the task's target, here or on a remote; or its changes are in a remote's, or in its merged pull request. */
+/**
+ * Whether `commit` has reached the task's target: it is in the task's merged pull request, or in the local or a remote
+ * target branch, or its changes were squashed or rebased into a remote target branch.
+ */
 export async function isMerged({ repository }: TaskServices, task: Task, commit: string): Promise<boolean> {
   const git = gitIn(repository.main);
   const remote = `refs/remotes/*/${task.target}`;
@@ -26,22 +29,22 @@ export async function isMerged({ repository }: TaskServices, task: Task, commit:
   return (await Promise.all(tips.map((tip) => addsNothing(git, tip, commit)))).includes(true);
 }
 
-/** Whether work of its own has landed: by task.merge, or by any merge of its branch, here or on the remote. */
+/** Whether the task made commits and they are merged: by task.merge or in any other way, locally or on the remote. */
 export async function hasLanded(services: TaskServices, task: Task): Promise<boolean> {
   const git = gitIn(services.repository.main);
   const ref = `refs/heads/${task.branch}`;
   const head = await resolveCommit(git, ref);
   if (!head || !(await isMerged(services, task, head))) return false;
   if (task.mergedAt || task.landedCommit) return true;
-  // A task that has only taken its base in is in its target too.
+  // A branch with no commits of its own also counts as merged, so look for a commit in its reflog.
   const history = await git.output(["reflog", "show", "--format=%H %gs", ref, "--"]);
   const [since = ""] = history.split(task.baseCommit);
   return /^\S+ (commit|cherry-pick|revert|am)\b/m.test(since);
 }
 
 /**
- * Undoes a task that never finished starting, or completes one that is finishing. Each step can be repeated, and
- * none is stopped by a cancellation. A branch goes only if its commits are kept elsewhere.
+ * Removes a task that failed to start, or completes the removal of one that is finishing. Each step can be repeated,
+ * and a cancellation stops none of them. The branch is deleted only if its commits are kept elsewhere.
  */
 export async function removeTask(services: TaskServices, task: Task): Promise<void> {
   const git = gitIn(services.repository.main);
@@ -63,7 +66,7 @@ export async function removeTask(services: TaskServices, task: Task): Promise<vo
   await postBoard(services);
 }
 
-/** Takes over whatever a killed process left half done. */
+/** Cleans up the tasks that a killed process left in the state `starting` or `finishing`. */
 export async function recover(services: TaskServices): Promise<void> {
   const { store, locks } = services;
   const abandoned = (task: Task | undefined): task is Task =>
@@ -73,7 +76,7 @@ export async function recover(services: TaskServices): Promise<void> {
   for (const { id } of (await store.tasks.live()).filter(abandoned)) {
     const complete = async () => {
       const task = await store.tasks.get(id);
-      // Its owner may have completed it and left since the list was read.
+      // Read the task twice: its owner may finish the work and exit between a read and the check that it is alive.
       if (abandoned(task) && abandoned(await store.tasks.get(id))) await removeTask(services, task);
     };
     await locks.hold(`task ${id}`, complete, services.signal);

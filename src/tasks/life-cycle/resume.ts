@@ -12,7 +12,7 @@ import { addWorktree, movedWorktree, removeWorktree } from "../worktree/worktree
 import { prepareTask } from "./start.js";
 import { takeOver } from "./takeover.js";
 
-/** Brings a task's worktree back, where it or the repository has been moved, or it has been deleted. */
+/** Repairs or recreates a task's worktree after it was moved or deleted, or after the repository was moved. */
 async function restore(services: TaskServices, task: Task): Promise<{ task: Task; note?: string }> {
   if (existsSync(task.path) && !existsSync(restoringMarker(task))) {
     await mainGit(services).attempt(["worktree", "repair", task.path]);
@@ -37,7 +37,7 @@ async function restore(services: TaskServices, task: Task): Promise<{ task: Task
   return { task, note: "Its worktree was gone, and was made again from its branch." };
 }
 
-/** `rm -rf *` spares the names with a dot, so git still knows the folder. */
+/** Warns if the worktree looks wiped. `rm -rf *` leaves `.git` behind, so git still sees a valid worktree. */
 async function warnIfEmptied({ signal }: TaskServices, { path }: Task): Promise<string[]> {
   if (readdirSync(path).some((name) => !name.startsWith("."))) return [];
   return (await gitIn(path, signal).output(["ls-files", "--deleted"]))
@@ -45,7 +45,7 @@ async function warnIfEmptied({ signal }: TaskServices, { path }: Task): Promise<
     : [];
 }
 
-/** Makes a task fit to work in again. It gets the setup and the copies that it lacks, as for want of trust. */
+/** Makes a task ready to work in again. Runs any setup and copying that was skipped, e.g. for lack of trust. */
 export function resumeTask(services: TaskServices, { id }: Task): Promise<{ task: Task; warnings: string[] }> {
   const resume = async () => {
     const found = await findOpenTask(services.store, id);

@@ -33,7 +33,7 @@ import { markSetUp, prepareWorktree } from "../worktree/setup.js";
 import { portsOf } from "../worktree/workplace.js";
 import { addWorktree, worktreePath } from "../worktree/worktrees.js";
 import { folderNameOf, reserveTask } from "./naming.js";
-import { removeTask, recover } from "./recovery.js";
+import { recover, removeTask } from "./recovery.js";
 
 interface StartPoint {
   stream?: string | undefined;
@@ -46,13 +46,16 @@ export interface Start extends StartPoint {
 }
 
 export interface Adoption extends StartPoint {
-  /** Absolute. */
+  /** The absolute path of the worktree. */
   path: string;
   title?: string | undefined;
   setup: boolean;
 }
 
-/** Where a task starts and what it merges into. A task hands its own target on, and a branch is the target itself. */
+/**
+ * Finds the commit that a task starts from, and its target branch. Unless a stream is named, a `base` that is a task
+ * passes on its own target, and a `base` that is a branch becomes the target.
+ */
 async function findStartPoint(services: TaskServices, branches: Branches, { stream: named, base }: StartPoint) {
   const git = mainGit(services);
   const { local, fetched, defaultBranch } = branches;
@@ -65,7 +68,7 @@ async function findStartPoint(services: TaskServices, branches: Branches, { stre
   const name = base && withoutRemote(branches, base);
   const mayBeBranch = name && !parent && !/^tsk_|^HEAD|[~^@]|^[\da-f]{7,}$/.test(name);
   const warnings = mayBeBranch ? await fetchBranch(services, branches, name) : [];
-  // What other machines have made is known here only once it is fetched.
+  // A parent's branch or a stream that another machine made is unknown here until it is fetched.
   if (parent?.elsewhere) warnings.push(...(await fetchBranch(services, branches, parent.branch)));
   const wanted = named && services.store.isShared && STREAM_PREFIX + bareStreamName(named);
   if (wanted && !local.has(wanted) && !fetched.has(wanted)) {
@@ -87,18 +90,26 @@ async function findStartPoint(services: TaskServices, branches: Branches, { stre
       next: "Check the name with task.list or git; or leave it out, to start from the stream or the default branch.",
     });
   const stream = target.startsWith(STREAM_PREFIX) ? target.slice(STREAM_PREFIX.length) : null;
-  // Whoever names the local branch means its unpushed commits too.
+  // A caller who names the default branch as `base` wants its unpushed commits too.
   const own = base === defaultBranch ? local.get(base) : undefined;
   return { stream, target, parent: parent?.id ?? null, commit: own ?? commit, warnings };
 }
 
 /** A task needs a branch of its own: not its target, the default branch or a stream. */
-function refuseSharedBranch(branch: string | undefined, target: string, { defaultBranch }: Branches, next: string): void {
+function refuseSharedBranch(
+  branch: string | undefined,
+  target: string,
+  { defaultBranch }: Branches,
+  next: string,
+): void {
   if (branch === target || branch === defaultBranch || branch?.startsWith(STREAM_PREFIX))
     throw new ToolError("VALIDATION_ERROR", `A task cannot work on ${branch} itself.`, { next });
 }
 
-/** What the person would otherwise learn from a server on the wrong port, or a missing package. */
+/**
+ * Warns of settings that are invalid or need trust. The user would otherwise see only a wrong port or a missing
+ * package.
+ */
 async function settingsWarnings({ repository, settings }: TaskServices): Promise<string[]> {
   const { settings: written, problems } = await readSettings(repository.main, true);
   const skipped = (["setup", "copy", "env"] as const).filter(
@@ -125,7 +136,7 @@ export async function prepareTask(services: TaskServices, task: Task, { setup = 
   return { ports, warnings, failure };
 }
 
-/** Opens a reserved task, or takes it back. `prepare` puts its worktree on its branch. */
+/** Opens a reserved task, or removes it again if that throws. `prepare` puts the worktree on the task's branch. */
 async function openTask(
   services: TaskServices,
   task: Task,
@@ -170,7 +181,7 @@ export async function startTask(services: TaskServices, { title, branch: named, 
   const draft = { ...start, id, title, path, baseCommit: existing || commit, syncedCommit: existing ? null : commit };
   const task = await reserveTask(services, { ...draft, adopted: 0 }, branch, branches);
   const prepare = async () => {
-    // Tracking would write git's shared configuration, whose lock parallel starts then fight over.
+    // `--no-track`, because tracking writes git's shared config, and parallel starts would contend for its lock.
     if (task.ownsBranch) return addWorktree(services, path, ["--no-track", "-b", task.branch], task.baseCommit);
     const [main, ...linked] = await registeredWorktrees(git);
     const holder = [main, ...linked].find((worktree) => worktree?.branch === task.branch);
@@ -185,7 +196,7 @@ export async function startTask(services: TaskServices, { title, branch: named, 
   return openTask(services, task, prepare, warnings);
 }
 
-/** Makes a task of a worktree that a host or a person has made. */
+/** Turns a worktree that a host or a person has made into a task. */
 export async function adoptTask(
   services: TaskServices,
   { path: given, title, setup, ...wanted }: Adoption,
@@ -213,7 +224,12 @@ export async function adoptTask(
   );
   const baseCommit = (await own.output(["merge-base", "HEAD", commit])).trim();
   const draft = { ...start, id: newId("tsk"), title: title ?? worktree.branch ?? basename(path), path, baseCommit };
-  const task = await reserveTask(services, { ...draft, syncedCommit: baseCommit, adopted: 1 }, worktree.branch, branches);
+  const task = await reserveTask(
+    services,
+    { ...draft, syncedCommit: baseCommit, adopted: 1 },
+    worktree.branch,
+    branches,
+  );
   const prepare = async () =>
     worktree.branch ?? own.output(["switch", "--quiet", "--no-track", "--create", task.branch]);
   return openTask(services, task, prepare, warnings, setup);

@@ -11,13 +11,13 @@ import { folderOf } from "../worktree/workplace.js";
 import { isOwnWorktree, worktreePath } from "../worktree/worktrees.js";
 import { folderNameOf } from "./naming.js";
 
-/** Whether the remote's branch has `commit`, or had it before it was rebased. */
+/** Whether the remote's branch contains `commit`, or contained it before a rebase. */
 async function wasPushed(git: Git, tracking: string, commit: string): Promise<boolean> {
   if (await isAncestor(git, commit, tracking)) return true;
   return (await git.attempt(["merge-base", "--fork-point", tracking, commit])).stdout.text.trim() === commit;
 }
 
-/** Moves the local branch, and the worktree that has it, to what was pushed, unless work that is only here would go. */
+/** Moves the local branch and its worktree to the pushed commit, unless local work would be lost. Returns warnings. */
 async function catchUp(services: TaskServices, branches: Branches, { branch }: Task, worktree: string | undefined) {
   const git = mainGit(services);
   const local = branches.local.get(branch);
@@ -32,7 +32,10 @@ async function catchUp(services: TaskServices, branches: Branches, { branch }: T
   return missingFromRemote(services, branches, branch, `refs/heads/${branch}`);
 }
 
-/** The commits that the task counts from may never have left the other machine, nor may its stream. */
+/**
+ * The task's recorded commits may never have been pushed from the other machine. Returns them with the unknown ones
+ * replaced or cleared, and creates the stream's branch if that is missing too.
+ */
 async function commitsKnownHere(services: TaskServices, { local, fetched }: Branches, task: Task) {
   const git = mainGit(services);
   const ref = `refs/heads/${task.branch}`;
@@ -43,7 +46,7 @@ async function commitsKnownHere(services: TaskServices, { local, fetched }: Bran
   return { baseCommit, syncedCommit: await known(task.syncedCommit), leaseCommit: await known(task.leaseCommit) };
 }
 
-/** Makes another machine's task this clone's, with its branch as it was pushed. The worktree may be still to make. */
+/** Moves another machine's task to this clone, with its branch as last pushed. It does not create the worktree. */
 export async function takeOver(services: TaskServices, task: Task): Promise<{ task: Task; warnings: string[] }> {
   const git = mainGit(services);
   const { store } = services;
@@ -55,7 +58,7 @@ export async function takeOver(services: TaskServices, task: Task): Promise<{ ta
   const branches = await readBranches(git);
   const [failure] = await fetchBranch(services, branches, task.branch);
   if (failure) throw new ToolError("UNAVAILABLE", failure, { next: "Resume it once the remote can be reached." });
-  // A clone that has been moved counts as another one, and still has everything.
+  // A clone that was moved to another folder counts as another machine, but it still has the unpushed branch.
   const wasHere = branches.local.has(task.branch) && existsSync(folderOf(services, task));
   if (!branches.fetched.has(task.branch) && !wasHere) throw notPushedError(task);
 

@@ -7,14 +7,14 @@ import type { Git } from "../../base/git/git.js";
 import type { ChangedFile, GitStatus } from "../../base/git/status.js";
 import { MIB } from "../../base/text.js";
 
-/** Git merges nothing this large as text. */
+/** Git does not merge a file of this size as text, so it cannot contain conflict markers. */
 const MAX_TEXT_MERGE_BYTES = 512 * MIB;
 
 export function refuseFiles(files: ChangedFile[], message: (names: string) => string, next: string): void {
   if (files.length > 0) throw new ToolError("CONFLICT", message(files.map(({ path }) => path).join(", ")), { next });
 }
 
-/** Staging a file marks its conflict as resolved, so each must show that somebody has resolved it. */
+/** Throws if a conflict looks unresolved. Call it before staging, because staging marks every conflict as resolved. */
 export async function refuseUnresolved(git: Git, { files, inProgress }: GitStatus): Promise<void> {
   const suspects = files.filter(({ status }) => inProgress || status === "conflicted");
   if (suspects.length === 0) return;
@@ -29,6 +29,7 @@ export async function refuseUnresolved(git: Git, { files, inProgress }: GitStatu
     "Resolve them with fs.edit, then repeat this call.",
   );
 
+  // Binary files, and files that one side deleted, get no markers. Index stages 2 and 3 are the two sides.
   const stages = (await git.output(["ls-files", "--unmerged", "-z"])).split("\0");
   const onBothSides = (path: string) =>
     ["2", "3"].every((side) => stages.some((entry) => entry.endsWith(` ${side}\t${path}`)));

@@ -16,9 +16,9 @@ import type { Workplace } from "../worktree/workplace.js";
 import { ignoredWork } from "../worktree/written-files.js";
 import { refuseOverwrite } from "./local-branch.js";
 import { mergeInto } from "./merge-queue.js";
-import { mergeIntoTask, committedHead } from "./sync.js";
+import { committedHead, mergeIntoTask } from "./sync.js";
 
-/** The commit to push or merge, once it has the evidence that it needs. */
+/** Returns the commit to push or merge. Throws if work is uncommitted or, without `force`, has not been verified. */
 export async function deliverable(
   services: TaskServices,
   task: Task,
@@ -29,7 +29,10 @@ export async function deliverable(
   return head;
 }
 
-/** `ignored` are files of the task's that the merge lacks, and that its stamp may rest on. */
+/**
+ * Runs the task's checks on the merged result in `workplace`, and throws if they fail. `ignored` lists the task's
+ * git-ignored files. The merge lacks them, so if there are any, the checks run even if this tree has passed before.
+ */
 async function verifyMerged(
   services: TaskServices,
   task: Task,
@@ -83,13 +86,16 @@ export function refuseLocalMerge({ settings }: TaskServices): void {
   });
 }
 
-/** Finds a conflict, with the target or with its checkout, before a person is asked: either would cost a second question. */
+/**
+ * Throws if the merge would conflict with the target, or overwrite uncommitted work in the target's checkout. This runs
+ * before a person is asked, who would otherwise have to approve the merge twice.
+ */
 export async function refuseConflict(services: TaskServices, { target }: Task, source: string): Promise<void> {
   const trialMerge = ["merge-tree", "--write-tree", "--no-messages", "--name-only", `refs/heads/${target}`, source];
   const { exitCode, stdout } = await mainGit(services).attempt(trialMerge);
   const [tree, ...files] = stdout.text.trim().split("\n");
   if (exitCode === 0 && tree) return refuseOverwrite(services, target, tree);
-  // A git before 2.38 fails in another way, and the merge itself then finds the conflict.
+  // Git before 2.38 lacks `--write-tree` and fails differently. The real merge then finds any conflict.
   if (exitCode !== 1 || files.length === 0) return;
   throw new ToolError("CONFLICT", `The task conflicts with ${target} in ${clip(files.join(", "), 500)}.`, {
     next: `task.sync {"from":"${target}"} marks the conflicts. Resolve them, task.sync, verify, and merge again.`,
@@ -97,7 +103,7 @@ export async function refuseConflict(services: TaskServices, { target }: Task, s
   });
 }
 
-/** `source` is the commit that was verified and shown, although the branch may have moved since. */
+/** Merges `source` into the task's target. `source` is the verified, previewed commit, even if the branch has moved. */
 export async function mergeTask(services: TaskServices, task: Task, source: string, force: boolean) {
   const { fetched } = await readBranches(mainGit(services));
   const ignored = force ? [] : await ignoredWork(services, task);
@@ -111,6 +117,7 @@ export async function mergeTask(services: TaskServices, task: Task, source: stri
     verifyFastForward: ignored.length > 0,
   });
   if ("conflicts" in result) {
+    // Merge the target into the task, which throws with the conflicts marked, unless git's rerere resolves them.
     await mergeIntoTask(services, task, result.tip, task.target);
     throw new ToolError(
       "CONFLICT",
@@ -118,7 +125,7 @@ export async function mergeTask(services: TaskServices, task: Task, source: stri
       { next: "Look it over, then verify and task.merge." },
     );
   }
-  // A merge that was killed after the branch moved is recorded by its repeat.
+  // If an earlier merge was killed after it moved the target, this repeat records it.
   if (result.moved || (task.mergedAt === null && source !== task.baseCommit))
     await services.store.tasks.update(task.id, { mergedCommit: result.commit, mergedAt: Date.now() });
   const parent = task.parent && result.moved ? await services.store.tasks.get(task.parent) : undefined;

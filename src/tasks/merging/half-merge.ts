@@ -16,17 +16,17 @@ import { type ChangedFile, operationInProgress, readStatus } from "../../base/gi
 import type { ProcessResult } from "../../base/process/process.js";
 import { untrackedAt } from "./untracked-files.js";
 
-/** Git had found nothing in its way, and failed while it wrote: the disk is full, or a filter such as LFS's is broken. */
+/** Git failed while it was writing files: the disk is full, or a filter such as Git LFS is broken. */
 const WRITE_FAILED =
   /^(error|fatal): .*(unable to (write|create file|create symlink|unlink)|cannot create directory|filter \S+ failed)/m;
 
-/** Git ends with 128 on a fatal error and 129 on wrong usage, so a higher code is taken for a signal's. */
+/** Git exits with 128 on a fatal error and 129 on wrong usage, so a higher code means that a signal killed it. */
 const failedMidway = ({ exitCode, stderr }: ProcessResult) =>
   exitCode > 129 || WRITE_FAILED.test(stderr.text) || DISK_IS_FULL.test(stderr.text);
 
 /**
- * Whether a rebase ended in the middle of a commit. Git counts that commit as done, so continuing would drop it. Where
- * git stops on purpose it keeps the commit's message, or has been told to by `break` or `exec`.
+ * Whether a rebase died in the middle of a commit. Git counts that commit as done, so `--continue` would drop it. If
+ * git stops on purpose, it has either saved the commit's message or just run a `break` or `exec` line.
  */
 export function rebaseWasInterrupted(git: Git): boolean {
   const state = (name: string) => gitFile(git, `rebase-merge/${name}`);
@@ -46,10 +46,10 @@ function remove({ root }: Git, files: string[]): void {
   for (const path of files.map((file) => join(root, file))) if (fingerprintOf(path)) rmSync(path);
 }
 
-/** Makes the files as HEAD has them, except that those in `absent` are only removed. */
+/** Resets `files` to their content in HEAD, but only deletes those that are `absent`. Returns whether it worked. */
 async function restoreFiles(git: Git, files: string[], absent: (file: string) => boolean): Promise<boolean> {
   if (files.length === 0) return true;
-  // Removing them all first makes the room that is needed.
+  // Delete them all first, to free space in case the disk is full.
   remove(git, files);
   await git.attempt(["reset", "--quiet", "--pathspec-from-file=-", "--pathspec-file-nul", "HEAD"], {
     stdin: files.map((file) => LITERAL + file).join("\0"),
@@ -66,8 +66,8 @@ function undoneError(git: Git, failure: ToolError, outcome: string, isRestored: 
 }
 
 /**
- * Runs a `git merge` of `commit`, and undoes one that fails while it writes. Git leaves such a merge half done, with
- * files cut short, and they would pass for someone's uncommitted work.
+ * Runs a `git merge` of `commit`, and undoes it if it fails while writing files. Git would leave such a merge half
+ * done, and the partly written files would look like someone's uncommitted work.
  */
 export async function mergeOrUndo(git: Git, commit: string, args: string[]): Promise<ProcessResult> {
   const [head, diff] = await Promise.all([
@@ -81,13 +81,13 @@ export async function mergeOrUndo(git: Git, commit: string, args: string[]): Pro
   const begun = await resolveCommit(git, "MERGE_HEAD");
   if (begun || (await resolveCommit(git, "HEAD")) !== head) return result;
 
-  // Git writes over no file that holds uncommitted work, so these held none.
+  // Restoring these loses nothing, because git never overwrites a file that has uncommitted changes.
   const written = files.filter((file) => fingerprintOf(join(git.root, file)) !== before.get(file));
   const undone = await restoreFiles(git, written, (file) => !before.get(file));
   throw undoneError(git, gitFailure("merge", result), "Nothing was merged.", undone);
 }
 
-/** The files that undoing a rebase may remove: those in its commits, but none that is on disk and untracked before it. */
+/** The files that undoing a rebase may delete: those that its commits touch, except ones that are untracked now. */
 async function touchedByRebase(git: Git, ref: string, onto: string): Promise<Set<string>> {
   const lists = await Promise.all([
     git.output(["diff-tree", "-r", ...PATHS_ONLY, onto, ref, "--"]),
@@ -99,8 +99,8 @@ async function touchedByRebase(git: Git, ref: string, onto: string): Promise<Set
 }
 
 /**
- * As `mergeWhole`, for a `git rebase` of `branch`, which starts from a clean worktree. It does without `--abort`, which
- * may fail for the same cause as the rebase.
+ * Runs a `git rebase` of `branch` from a clean worktree, and undoes it if it fails while writing files. It avoids `git
+ * rebase --abort`, which may fail for the same reason as the rebase.
  */
 export async function rebaseOrUndo(git: Git, branch: string, onto: string, args: string[]): Promise<ProcessResult> {
   const ref = `refs/heads/${branch}`;
@@ -111,7 +111,7 @@ export async function rebaseOrUndo(git: Git, branch: string, onto: string, args:
   if (!(inProgress ? rebaseWasInterrupted(git) : failedMidway(result))) return result;
   const failure = gitFailure("rebase", result);
 
-  // Resolving a conflict may have brought in other files, and those are in a commit by now.
+  // Resolving an earlier conflict may have added other files. Those are committed, so they can be deleted too.
   const committed = await git.output(["diff-tree", "-r", ...PATHS_ONLY, "--diff-filter=d", ref, "HEAD", "--"]);
   for (const file of pathsIn(committed)) touched.add(file);
   const written = async () => (await readStatus(git)).files.filter(({ path }) => touched.has(path));
@@ -119,7 +119,7 @@ export async function rebaseOrUndo(git: Git, branch: string, onto: string, args:
   const reached = await resolveCommit(git, "HEAD");
   remove(git, pathsOf(await written()));
   const succeeds = async (...command: string[]) => (await git.attempt(command)).exitCode === 0;
-  // The rebase's state goes last: without it, what is left of the rebase would pass for uncommitted work.
+  // Remove git's rebase state last. Without it, the rebase's leftovers would look like uncommitted work.
   const isBack = (await succeeds("symbolic-ref", "HEAD", ref)) && (await succeeds("reset", "--quiet"));
   if (!isBack && inProgress)
     throw new ToolError(failure.code, `The rebase broke off, and could not be undone yet. ${failure.message}`, {

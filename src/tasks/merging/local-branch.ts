@@ -14,13 +14,13 @@ import { mergeOrUndo } from "./half-merge.js";
 /** The branch that a merge moves. */
 export interface Destination {
   tip(): Promise<string | undefined>;
-  /** False if it is no longer at `tip`. */
+  /** Moves the branch from `tip` to `commit`. Returns false if the branch is no longer at `tip`. */
   advance(tip: string, commit: string): Promise<boolean>;
-  /** Runs once it is at `commit`, and returns warnings. */
+  /** Runs once the branch is at `commit`. Returns warnings. */
   afterMerge?(commit: string): Promise<string[]>;
 }
 
-/** The same arguments whatever the user's configuration says of fast-forwards, squashes and stashes. */
+/** Flags that make `git merge` behave the same whatever the user's config says, e.g. about squashing or stashing. */
 export const MERGE = [
   "merge",
   "--quiet",
@@ -39,7 +39,10 @@ async function checkoutOf(git: Git, branch: string): Promise<string | undefined>
   return path && existsSync(path) ? path : undefined;
 }
 
-/** During a rebase HEAD is detached, so the branch looks free; but finishing or aborting it would undo a merge. */
+/**
+ * Throws if any worktree is rebasing `branch`. HEAD is detached then, so the branch does not look checked out, but
+ * finishing or aborting the rebase would undo a merge.
+ */
 function refuseDuringRebase({ repository }: TaskServices, branch: string): void {
   const common = repository.git?.commonDir ?? "";
   const linked = namesIn(join(common, "worktrees")).map((name) => join(common, "worktrees", name));
@@ -52,7 +55,7 @@ function refuseDuringRebase({ repository }: TaskServices, branch: string): void 
   });
 }
 
-/** Refuses where updating the checkout of `target` to `tree` would overwrite work that is not committed. */
+/** Throws if updating the checkout of `target` to `tree` would overwrite uncommitted work. */
 export async function refuseOverwrite(services: TaskServices, target: string, tree: string): Promise<void> {
   const git = mainGit(services);
   const checkout = await checkoutOf(git, target);
@@ -62,7 +65,7 @@ export async function refuseOverwrite(services: TaskServices, target: string, tr
     readStatus(gitIn(checkout, services.signal)),
   ]);
   const changing = new Set(pathsIn(diff));
-  // Git minds neither a file that is missing nor the state of a submodule.
+  // A deleted file or a changed submodule does not block a merge, so count only files that exist.
   const files = status.files
     .map(({ path }) => path)
     .filter((path) => changing.has(path) && entryAt(join(checkout, path))?.isDirectory() === false);
@@ -83,7 +86,7 @@ async function advance(services: TaskServices, target: string, tip: string, comm
   services.signal.throwIfAborted();
   refuseDuringRebase(services, target);
   const own = checkout ? await gitWithHooks(services, { path: checkout }) : git;
-  // Stopped halfway, a fast-forward would leave a person's checkout between two commits.
+  // Ignore cancellation: a fast-forward that stops halfway would leave a person's checkout between two commits.
   const result = checkout
     ? await mergeOrUndo(own.unstoppable(), commit, [...MERGE, "--ff-only"])
     : await own.unstoppable().attempt(["update-ref", ref, commit, tip], { outlive: true });
@@ -98,7 +101,7 @@ async function advance(services: TaskServices, target: string, tip: string, comm
   );
 }
 
-/** `fallback` is where it starts if there is no such branch yet. */
+/** The local branch `target` as a merge's destination. If it does not exist, it is created at `fallback`. */
 export function localBranch(services: TaskServices, target: string, fallback: string | undefined): Destination {
   const git = mainGit(services);
   const ref = `refs/heads/${target}`;

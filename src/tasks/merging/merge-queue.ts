@@ -15,11 +15,11 @@ export interface Merge {
   /** The commit to bring in. */
   source: string;
   message: string;
-  /** Where the target starts if there is no such local branch yet. */
+  /** The commit at which to create the target, if there is no such local branch yet. */
   fallback: string | undefined;
-  /** Also for a fast-forward, whose result is otherwise taken as verified. */
+  /** Runs `verify` for a fast-forward too. Normally that is skipped, because `source` has already been verified. */
   verifyFastForward?: boolean;
-  /** Checks the merged result, which is checked out there. It throws to stop the merge. */
+  /** Checks the merged result, which is checked out in `workplace`. It throws to stop the merge. */
   verify?: (workplace: Workplace) => Promise<void>;
 }
 
@@ -30,6 +30,7 @@ export async function conflictedFiles(git: Git): Promise<string[]> {
   return pathsIn(await git.output(["diff", "--name-only", "-z", "--diff-filter=U"]));
 }
 
+/** Merges into `tip` and verifies the result, without moving a branch. Returns the commit, or the conflicting files. */
 async function mergeInTempWorktree(
   services: TaskServices,
   { target, source, message, verify }: Merge,
@@ -50,8 +51,9 @@ async function mergeInTempWorktree(
 }
 
 /**
- * Merges one at a time into each branch, across processes and machines: aside, verified, and then in one step that happens only
- * if the branch has not moved. Until that step nothing has changed, so a killed merge is simply repeated.
+ * Merges into a branch, one merge at a time across processes and machines. The merge is made and verified in a
+ * temporary worktree. The branch then moves in one step, and only if nobody else has moved it. Nothing changes before
+ * that step, so a killed merge can simply be repeated.
  */
 export async function mergeInto(services: TaskServices, merge: Merge): Promise<Merged> {
   const { target, source, fallback } = merge;
@@ -72,7 +74,9 @@ export async function mergeInto(services: TaskServices, merge: Merge): Promise<M
         throw new ToolError("NOT_FOUND", `There is no branch ${target}.`, { next: "Ask the user to restore it." });
       if (await isAncestor(git, source, tip)) return merged(tip, false);
       const result =
-        !merge.verifyFastForward && (await isAncestor(git, tip, source)) ? source : await mergeInTempWorktree(services, merge, tip);
+        !merge.verifyFastForward && (await isAncestor(git, tip, source))
+          ? source
+          : await mergeInTempWorktree(services, merge, tip);
       if (Array.isArray(result)) return { conflicts: result, tip };
       if (await destination.advance(tip, result)) return merged(result, true);
     }

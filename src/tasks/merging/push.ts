@@ -11,10 +11,11 @@ import { gitWithHooks } from "../worktree/hooks.js";
 /** Pushes only the refs that are named, whatever the user's configuration says about tags. */
 export const PUSH = ["push", "--quiet", "--no-follow-tags"];
 
+/** What a force-push after a rebase would overwrite, for `git push --force-with-lease`. */
 export interface Lease {
   /** The remote's commit, which the task had before its rebase. */
   replaces: string;
-  /** The commits that the push would drop, or rewrite although someone else wrote them. Only a person may allow that. */
+  /** The commits that the push would drop, and those by other authors that it would rewrite. These need approval. */
   losses: string[];
 }
 
@@ -26,7 +27,10 @@ export async function remoteFor(services: TaskServices): Promise<string> {
   });
 }
 
-/** A rebase keeps a commit's author, time and subject, also through a conflict. */
+/**
+ * Lists the commits in `replaces` that a force-push of `ref` would drop, or rewrite for another author. Commits are
+ * matched by author, time and subject, which a rebase keeps even through a conflict.
+ */
 async function lossesOf(git: Git, replaces: string, ref: string): Promise<string[]> {
   const format = ["--no-merges", "--left-right", "--cherry-mark", "--format=%m%x00%h%x00%ae%x00%at%x00%s"];
   const log = async (...more: string[]) =>
@@ -46,7 +50,10 @@ async function lossesOf(git: Git, replaces: string, ref: string): Promise<string
   });
 }
 
-/** Undefined unless the remote's branch is still what the task last pushed, or had when task.sync rebased it. */
+/**
+ * Returns a lease if the task needs a force-push and may make one: the remote's branch must still be at the commit that
+ * the task last pushed, or that it was at when task.sync rebased.
+ */
 export async function leaseFor(services: TaskServices, { branch, leaseCommit }: Task): Promise<Lease | undefined> {
   const git = mainGit(services);
   const ref = `refs/heads/${branch}`;
@@ -57,7 +64,10 @@ export async function leaseFor(services: TaskServices, { branch, leaseCommit }: 
   return { replaces: leaseCommit, losses: await lossesOf(git, leaseCommit, ref) };
 }
 
-/** Git takes a relative address from where it runs, and a push runs in the task's worktree for its hooks' sake. */
+/**
+ * Git options that make a relative remote URL, such as `../origin.git`, absolute. Git would resolve it from the task's
+ * worktree, where a push runs so that its hooks see the task's files.
+ */
 async function absoluteUrlConfig(services: TaskServices, remote: string): Promise<string[]> {
   const addresses = await mainGit(services).output(["remote", "get-url", "--push", "--all", remote]);
   return addresses
@@ -66,7 +76,7 @@ async function absoluteUrlConfig(services: TaskServices, remote: string): Promis
     .flatMap((path) => ["-c", `url.${resolve(services.repository.main, path)}.insteadOf=${path}`]);
 }
 
-/** `commit` is the one that was verified and shown, although the branch may have moved since. */
+/** Pushes `commit` to the task's remote branch. It is the verified, previewed commit, even if the branch has moved. */
 export async function pushTask(services: TaskServices, task: Task, commit: string, { mayLose = false }) {
   const remote = await remoteFor(services);
   const ref = `refs/heads/${task.branch}`;
@@ -101,7 +111,10 @@ export interface StreamPush {
   description: string;
 }
 
-/** The push that brings the remote's copy of a stream up to date. Where both have moved, none does, which is an error if `required`. */
+/**
+ * The push that would update the remote's copy of a stream, or undefined if none is needed. If the two have diverged,
+ * this throws if `required`, and otherwise returns undefined.
+ */
 export async function unpushedStream(
   services: TaskServices,
   branch: string,
@@ -111,7 +124,7 @@ export async function unpushedStream(
   const remote = await remoteFor(services);
   const branches = await readBranches(git);
   await fetchBranch(services, branches, branch);
-  // What was last fetched outlives a branch that the remote has deleted.
+  // Ask the remote itself, because a remote-tracking ref stays after the remote has deleted the branch.
   const isGone = (await git.attempt(["ls-remote", "--exit-code", remote, `refs/heads/${branch}`])).exitCode === 2;
   const commit = isGone ? await tipOf(services, branches, branch) : branches.local.get(branch);
   const theirs = isGone ? undefined : branches.fetched.get(branch);

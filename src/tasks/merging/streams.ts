@@ -12,7 +12,7 @@ import type { Workplace } from "../worktree/workplace.js";
 import { mergeInto } from "./merge-queue.js";
 import { teamRemote } from "./team-branch.js";
 
-/** A stream is its branch, and nothing else needs to exist for it. Starting one that is there joins it. */
+/** Creates a stream, which is only a branch named `stream/NAME`. If the stream exists already, it is reused. */
 export async function startStream(services: TaskServices, given: string) {
   const git = mainGit(services);
   const name = bareStreamName(given);
@@ -33,7 +33,7 @@ export async function startStream(services: TaskServices, given: string) {
   };
 }
 
-/** Verifies the merged result that is checked out in `place`, and throws if it fails. Returns warnings. */
+/** Verifies the merged result that is checked out in `workplace`, and throws if it fails. Returns warnings. */
 async function verifySynced(
   services: TaskServices,
   workplace: Workplace,
@@ -44,7 +44,7 @@ async function verifySynced(
   const { checks, redefined } = verifyChecks(settings, repository.main, workplace.path);
   if (checks.length === 0 || (await hasPassed(services, await treeOf(gitIn(workplace.path, signal), "HEAD"), checks)))
     return [];
-  // What the repository did not declare runs only in a task's sandbox, and this call has no task.
+  // Scripts that differ from the main checkout's may run only in a task's sandbox, and this call has no task.
   const { setup, teardown } = settings.tasks;
   const setupUsesScripts = [...setup, ...teardown].some(usesScripts);
   if (redefined || (setupUsesScripts && scriptsDiffer(workplace.path, repository.main)))
@@ -64,7 +64,7 @@ async function verifySynced(
   return [];
 }
 
-/** Brings the remote's copy of the stream, and then the default branch, into it. */
+/** Updates a stream: merges the remote's copy of the stream into it, and then the default branch. */
 export async function syncStream(services: TaskServices, given: string) {
   const branches = await readBranches(mainGit(services));
   const name = existingStream(branches, given);
@@ -72,7 +72,7 @@ export async function syncStream(services: TaskServices, given: string) {
   const base = branches.defaultBranch;
   const warnings = await fetchBranches(services, branches, [target, base]);
   const fallback = branches.fetched.get(target);
-  // In a team the merges land on the remote, which may lack what the local stream has.
+  // With a shared store, merges go to the remote's branch, which may lack commits that the local stream has.
   const unshared = (await teamRemote(services)) && branches.local.get(target);
   const sources = [
     ...(unshared ? [[`the local ${target}`, unshared] as const] : []),

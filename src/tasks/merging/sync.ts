@@ -21,12 +21,12 @@ import { gitWithHooks } from "../worktree/hooks.js";
 import { failureText, summarize } from "../worktree/run-commands.js";
 import { needsSetup, prepareWorktree, updateSubmodules } from "../worktree/setup.js";
 import { refuseUnresolved } from "./conflicts.js";
-import { ABORT_FIRST, mergeOrUndo, rebaseWasInterrupted, rebaseOrUndo } from "./half-merge.js";
+import { ABORT_FIRST, mergeOrUndo, rebaseOrUndo, rebaseWasInterrupted } from "./half-merge.js";
 import { MERGE } from "./local-branch.js";
 import { conflictedFiles } from "./merge-queue.js";
-import { refuseMergeOverUntracked, refuseRebaseOverUntracked, refuseContinueOverUntracked } from "./untracked-files.js";
+import { refuseContinueOverUntracked, refuseMergeOverUntracked, refuseRebaseOverUntracked } from "./untracked-files.js";
 
-/** The same whatever the user's configuration says; above all, no other task's branch moves along. */
+/** Flags that make `git rebase` ignore the user's config. Above all, it must not move other tasks' branches. */
 const REBASE = [
   "-c",
   "rebase.updateRefs=false",
@@ -44,7 +44,7 @@ export interface Sync {
   abort?: boolean | undefined;
 }
 
-/** The commit that holds all of the task's work. Throws where some of it is not committed to its branch. */
+/** Returns the task's HEAD. Throws if any of the task's work is not committed to its branch. */
 export async function committedHead({ signal }: TaskServices, task: Task): Promise<string> {
   const { branch, head, files, inProgress } = await readStatus(gitIn(task.path, signal));
   if (inProgress)
@@ -73,7 +73,7 @@ function runStep(
   const run = async () => {
     const git = (await gitWithHooks(services, task)).unstoppable();
     const result = await action(git);
-    // Left at their old commits, the next git.commit would move their pointers back.
+    // Update the submodules, or the next git.commit would record their old commits again.
     await updateSubmodules(services, task.path);
     if (result.exitCode === 0) return;
     const files = await conflictedFiles(git);
@@ -91,6 +91,7 @@ function runStep(
   return services.locks.hold(`files ${task.path}`, run, services.signal);
 }
 
+/** Merges `commit` into the task's branch. `name` is the commit's branch, for messages. */
 export function mergeIntoTask(services: TaskServices, task: Task, commit: string, name: string): Promise<void> {
   const args = [...MERGE, "--ff", "--message", `Merge ${name} into ${task.branch}`];
   return runStep(services, task, name, async (git) => {
@@ -99,7 +100,10 @@ export function mergeIntoTask(services: TaskServices, task: Task, commit: string
   });
 }
 
-/** `oldBase` is for a base that has itself been rewritten, whose former commits must not be replayed as the task's. */
+/**
+ * Rebases the task's commits after `upstream` onto `commit`. Pass `upstream` if the base branch was rewritten, so that
+ * its old commits are not replayed as the task's own.
+ */
 async function rebaseOnto(
   services: TaskServices,
   task: Task,
@@ -135,7 +139,7 @@ function continueOrAbort(services: TaskServices, task: Task, operation: string, 
   });
 }
 
-/** The branch that a task builds on: its parent's until that has been merged, and then its target. */
+/** The branch that a task builds on: its parent task's branch until the parent is merged, and otherwise its target. */
 async function baseOf(services: TaskServices, task: Task): Promise<string> {
   const parent = task.parent ? await services.store.tasks.get(task.parent) : undefined;
   if (parent?.status !== "open") return task.target;
@@ -143,7 +147,10 @@ async function baseOf(services: TaskServices, task: Task): Promise<string> {
   return (await hasLanded(services, parent)) ? task.target : parent.branch;
 }
 
-/** Where the commits that it has from its parent end, if the parent has since rewritten them. Those of one that was dropped stay. */
+/**
+ * If the parent task has rewritten its commits, returns the last old one that this task has. Returns undefined if the
+ * parent was dropped (it has a recovery ref), so that this task keeps the parent's commits.
+ */
 async function rewrittenBase(
   services: TaskServices,
   { parent, syncedCommit, branch }: Task,
@@ -156,7 +163,9 @@ async function rewrittenBase(
   return rewritten ? syncedCommit : undefined;
 }
 
-/** A rebase leaves merge commits out, and with them whatever was written to resolve their conflicts. */
+/**
+ * Whether the branch has merge commits with hand-made changes, such as resolved conflicts. A rebase would drop them.
+ */
 async function hasWorkInMerges(git: Git, { branch }: Task, tip: string): Promise<boolean> {
   const range = `${tip}..refs/heads/${branch}`;
   return /^@@@/m.test(await git.output(["log", "--no-color", "--merges", "--cc", "--format=", range, "--"]));
@@ -173,13 +182,13 @@ async function startSync(services: TaskServices, task: Task, { from: named, reba
   const warnings = await fetchBranch(services, branches, onRemote ?? from);
   const tip = onRemote === undefined ? await tipOf(services, branches, from) : branches.fetched.get(onRemote);
   if (!tip) throw new ToolError("NOT_FOUND", `There is no branch ${from}.`, { next: "Check its name." });
-  // Rebasing onto its own pushed branch would replay the base's commits as the task's.
+  // Do not rebase onto the task's own pushed branch: that would replay the base's commits as the task's.
   const wanted = asked ?? (services.settings.tasks.sync === "rebase" && onRemote !== task.branch);
   const rebase = wanted && !(await hasWorkInMerges(git, task, tip));
   if (wanted && !rebase)
     warnings.push("It was merged, since a rebase would drop the work that an earlier merge commit holds.");
   const oldBase = rebase && from === base ? await rewrittenBase(services, task, tip) : undefined;
-  // A branch that is asked for by name comes with its unpushed commits, as a merge into it would meet them.
+  // If the caller names a local branch, take its unpushed commits too, because a later merge into it will meet them.
   const local = named ? branches.local.get(named) : undefined;
   let upToDate = true;
   for (const commit of new Set([tip, local ?? tip])) {
@@ -198,7 +207,9 @@ async function startSync(services: TaskServices, task: Task, { from: named, reba
   };
 }
 
-/** After a conflict the commit that was taken in is no longer at hand, but it is where the two branches now meet. */
+/**
+ * Records which base commit the task has synced to. After a conflict that is no longer known, so use the merge base.
+ */
 async function recordSyncedCommit(services: TaskServices, task: Task): Promise<void> {
   const git = mainGit(services);
   const base = await baseOf(services, task);
@@ -206,6 +217,7 @@ async function recordSyncedCommit(services: TaskServices, task: Task): Promise<v
   if (stdout.text) await services.store.tasks.update(task.id, { syncedCommit: stdout.text.trim() });
 }
 
+/** Brings the base branch into a task, or completes or aborts a sync that a conflict stopped. Reruns setup if due. */
 export async function syncTask(services: TaskServices, task: Task, sync: Sync) {
   const { inProgress } = operationInProgress(gitIn(task.path));
   const stopped = inProgress === "merge" || inProgress === "rebase" ? inProgress : undefined;

@@ -7,15 +7,21 @@ import { mainGit, type TaskServices } from "../services.js";
 import { type Destination, localBranch } from "./local-branch.js";
 import { PUSH } from "./push.js";
 
-/** The remote that merges land on. Machines that share a store share no refs, so only there can theirs follow each other. */
+/**
+ * The remote that merges are pushed to, if the store is shared. Machines have no local branches in common, so only on
+ * the remote can one machine's merge build on another's.
+ */
 export const teamRemote = async (services: TaskServices): Promise<string | undefined> =>
   services.store.isShared ? usualRemote(mainGit(services)) : undefined;
 
-/** The effect of moving a stream. A team's streams are pushed unasked, unless its policy forbids publishing. */
+/**
+ * The effect of moving a stream. With a shared store it is a push, but counts as a write unless policy denies
+ * publishing.
+ */
 export const streamEffect = async (services: TaskServices): Promise<"write" | "publish"> =>
   services.settings.policy.publish === "deny" && (await teamRemote(services)) ? "publish" : "write";
 
-/** The remote's branch, which the local one then follows. */
+/** The remote's branch as a merge's destination. After the merge, the local branch is fast-forwarded if possible. */
 export function teamBranch(services: TaskServices, remote: string, target: string): Destination {
   const git = mainGit(services);
   return {

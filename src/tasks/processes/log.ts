@@ -6,10 +6,10 @@ import { errnoOf } from "../../base/errors.js";
 import { namesIn } from "../../base/files/paths.js";
 import { MIB } from "../../base/text.js";
 
-/** A log is at most two files of about this size, each named after where it starts in the whole output. */
+/** A log is rotated between at most two files of about this size. Each is named after its byte offset in the output. */
 const PART_BYTES = MIB;
 const MAX_LINE_LENGTH = 64 * 1024;
-/** How long the start of a line, such as a prompt, waits for its end. */
+/** How long to hold back an unfinished line, such as a prompt, before writing it. */
 const PARTIAL_LINE_MS = 300;
 
 const partAt = (folder: string, start: number) => join(folder, `${start}.log`);
@@ -29,12 +29,12 @@ export function openLog(folder: string, partBytes = PART_BYTES): (text: string) 
       appendFileSync(partAt(folder, start), text, { mode: 0o600 });
       end += Buffer.byteLength(text);
     } catch {
-      // A full disk costs the log some lines, and the server nothing.
+      // If the disk is full, lose these lines rather than disturb the running process.
     }
   };
 }
 
-/** Turns one stream into plain, whole lines, so that a secret is never cut in two before `write` masks it. */
+/** Buffers a stream into whole lines without colour codes, so that a secret is not split before `write` masks it. */
 export function inLines(write: (text: string) => void): { add(chunk: Buffer): void; flush(): void } {
   const decoder = new StringDecoder();
   let pending = "";
@@ -58,12 +58,12 @@ export function inLines(write: (text: string) => void): { add(chunk: Buffer): vo
 
 export interface Excerpt {
   text: string;
-  /** Where it starts and ends in the whole output, in bytes. */
+  /** The byte offsets of `text` in the process's whole output. */
   start: number;
   end: number;
 }
 
-/** What the log still holds from the byte `after` on. */
+/** Reads the log from the byte offset `after`, or from its oldest remaining byte if that is later. */
 export function readLog(folder: string, after = 0): Excerpt {
   const starts = namesIn(folder)
     .flatMap((name) => (/^\d+\.log$/.test(name) ? Number.parseInt(name, 10) : []))
@@ -75,7 +75,7 @@ export function readLog(folder: string, after = 0): Excerpt {
     const skipped = Math.min(bytes.length, Math.max(0, after - first));
     return { text: bytes.toString("utf8", skipped), start: first + skipped, end: first + bytes.length };
   } catch (error) {
-    // The older part has just made way.
+    // The older file was rotated away during the read, so read again.
     if (errnoOf(error) === "ENOENT") return readLog(folder, after);
     throw error;
   }

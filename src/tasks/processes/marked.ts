@@ -1,12 +1,16 @@
 import { readFileSync, readlinkSync } from "node:fs";
 import { namesIn } from "../../base/files/paths.js";
 
-/** Holds a run's random id in all of its processes, also in those that leave their group. Only Linux shows it. */
+/**
+ * This variable holds a run's random id. All its processes inherit it, so they can be found even if they leave their
+ * process group. That needs /proc, so it works only on Linux.
+ */
 export const RUN_MARK = "TOOLCRIB_PROCESS";
 
+/** The state of a listening socket in /proc/net/tcp. */
 const LISTENING = "0A";
 
-/** What is under /proc goes with its process, and may be another user's. */
+/** A read under /proc fails if the process has just exited or belongs to another user. */
 function readOrEmpty(read: () => string): string {
   try {
     return read();
@@ -17,7 +21,7 @@ function readOrEmpty(read: () => string): string {
 
 const readProc = (path: string) => readOrEmpty(() => readFileSync(`/proc/${path}`, "latin1"));
 
-/** The other processes of that run, as they are at this moment. */
+/** The ids of the live processes that belong to `run`, except this process. */
 export const processesOf = (run: string): number[] =>
   namesIn("/proc")
     .map(Number)
@@ -30,12 +34,12 @@ export function signalRun(run: string, signal: NodeJS.Signals): void {
     try {
       process.kill(pid, signal);
     } catch {
-      // It has just ended.
+      // The process has just exited.
     }
   }
 }
 
-/** The TCP ports on which `pids` listen in the network of the process `within`. */
+/** The TCP ports that `pids` listen on, in the network namespace of the process `within`. */
 function listening(pids: number[], within: number | "self"): number[] {
   const files = new Set(
     pids.flatMap((pid) =>
@@ -49,11 +53,11 @@ function listening(pids: number[], within: number | "self"): number[] {
   return [...new Set(ports)].sort((a, b) => a - b);
 }
 
-/** The ports of this machine on which the run listens. Undefined where the system does not tell. */
+/** The ports that the run listens on, outside any sandbox. Undefined on systems other than Linux. */
 export const portsOf = (run: string): number[] | undefined =>
   process.platform === "linux" ? listening(processesOf(run), "self") : undefined;
 
-/** Those on which it listens in a sandbox's own network. */
+/** The ports that the run listens on inside a sandbox's own network namespace. */
 export function walledPortsOf(run: string): number[] {
   const network = (pid: number | "self") => readOrEmpty(() => readlinkSync(`/proc/${pid}/ns/net`));
   const inside = processesOf(run).filter((pid) => network(pid) && network(pid) !== network("self"));

@@ -14,14 +14,14 @@ import { type Job, type ProcessRecord, readRecord, stopFile } from "./records.js
 
 const MAX_RUNNING = 20;
 const MAX_ENDED = 20;
-/** For a supervisor to start, or to end its process. */
+/** How long a supervisor may take to start, or to stop its process. */
 const SUPERVISOR_TIMEOUT_MS = 20_000;
-/** The shell leaves at once, so a host that ends its server's whole tree of processes does not find the supervisor. */
+/** Starts the supervisor through a shell that exits at once, so it survives a host that kills our process tree. */
 const DETACH_PREFIX = process.platform === "win32" ? [] : ["/bin/sh", "-c", 'exec 3<&0; "$@" <&3 3<&- &', "sh"];
 
 export interface BackgroundProcess extends ProcessRecord {
   folder: string;
-  /** `lost` is one whose supervisor was killed, or whose machine was restarted. */
+  /** `lost` means that the supervisor was killed, or the machine restarted, before an exit was recorded. */
   state: "running" | "exited" | "stopped" | "lost";
 }
 
@@ -37,7 +37,7 @@ export function presentProcess({ name, command, state, exitCode, startedAt, run 
   };
 }
 
-/** The background processes of one checkout. All that is known of them is in files, so any portal can take over. */
+/** The background processes of one checkout. Their state is all in files, so any portal can manage them. */
 export class Processes {
   constructor(
     private readonly folder: string,
@@ -52,7 +52,7 @@ export class Processes {
     const folder = this.folderOf(name);
     const first = readRecord(folder);
     if (first && this.locks.isPresent(first.supervisor)) return { ...first, folder, state: "running" };
-    // It may have ended between those two looks.
+    // Read the record again, because the process may have exited since the first read.
     const record = first && readRecord(folder);
     return (
       record && { ...record, folder, state: record.stopped ? "stopped" : "exitCode" in record ? "exited" : "lost" }
@@ -68,7 +68,7 @@ export class Processes {
     });
   }
 
-  /** Oldest first. */
+  /** All processes, running or ended, oldest first. */
   list(): BackgroundProcess[] {
     return namesIn(this.folder)
       .flatMap((name) => this.find(name) ?? [])
@@ -79,6 +79,9 @@ export class Processes {
     return this.list().filter(({ state }) => state === "running");
   }
 
+  /**
+   * Throws if `name` is running or too many processes are. Deletes the last run of `name`, and the oldest ended runs.
+   */
   #makeRoom(name: string): void {
     const all = this.list();
     const earlier = this.find(name);
@@ -97,7 +100,7 @@ export class Processes {
     }
   }
 
-  /** `describe` is given the process's own folder, new and empty. */
+  /** Starts a process under a supervisor. `describe` receives the process's new, empty folder, and returns the job. */
   start(name: string, describe: (folder: string) => Promise<Omit<Job, "folder" | "name" | "run">>): Promise<void> {
     return this.locks.hold(`processes ${this.folder}`, async () => {
       this.#makeRoom(name);
@@ -106,7 +109,11 @@ export class Processes {
       rmSync(folder, { recursive: true, force: true });
       mkdirSync(folder, { recursive: true, mode: 0o700 });
       const job: Job = { ...(await describe(folder)), folder, name, run };
-      const [program = "", ...args] = [...DETACH_PREFIX, process.execPath, packagePath("dist", "library", "supervisor.js")];
+      const [program = "", ...args] = [
+        ...DETACH_PREFIX,
+        process.execPath,
+        packagePath("dist", "library", "supervisor.js"),
+      ];
       const env = childEnvironment({ [RUN_MARK]: run });
       const child = spawn(program, args, {
         cwd: "/",
@@ -118,7 +125,7 @@ export class Processes {
       child.on("error", () => {}).unref();
       child.stdin.on("error", () => {}).end(JSON.stringify(job));
       await this.#until(() => readRecord(folder) !== undefined, `${name} did not start`).catch((error: unknown) => {
-        // If it starts after all, it ends at once.
+        // If the supervisor starts late, the stop file makes it exit at once.
         writeFileSync(stopFile(folder), "");
         throw error;
       });
@@ -134,11 +141,11 @@ export class Processes {
     });
   }
 
-  /** Returns once it has ended, with all that it started. */
+  /** Stops a process and everything that it started, and waits until they have ended. */
   async stop({ name, folder, run, supervisor }: BackgroundProcess): Promise<void> {
     if (this.locks.isPresent(supervisor)) writeFileSync(stopFile(folder), "");
     await this.#until(() => !this.locks.isPresent(supervisor), `${name} did not stop`);
-    // A supervisor that was killed has left these.
+    // If the supervisor was killed, its processes may still be running.
     signalRun(run, "SIGKILL");
   }
 

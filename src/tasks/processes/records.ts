@@ -5,7 +5,7 @@ import { readTypedFile } from "../../base/formats/typed-file.js";
 
 const RECORD = "process.json";
 
-/** Its supervisor ends the process when this file appears, so nobody else ever needs a process id. */
+/** The supervisor stops its process when this file appears, so no other process needs to know a process id. */
 export const stopFile = (folder: string): string => join(folder, "stop");
 
 /** What a supervisor is given, on stdin. */
@@ -13,11 +13,11 @@ export interface Job {
   folder: string;
   stateFolder: string;
   name: string;
-  /** As it is shown, with secrets masked. */
+  /** The command for display, with secrets masked. */
   command: string;
   run: string;
   argv: string[];
-  /** The checkout. If that is deleted, the process is ended. */
+  /** The checkout's root. If that folder is deleted, the supervisor stops the process. */
   root: string;
   cwd: string;
   env: NodeJS.ProcessEnv;
@@ -25,9 +25,9 @@ export interface Job {
   secrets: string[];
 }
 
-/** What a supervisor keeps beside the log. */
+/** The state of a process, which its supervisor writes beside the log. */
 export interface ProcessRecord extends Pick<Job, "name" | "command" | "run"> {
-  /** Its presence, which the kernel ends with it. */
+  /** The supervisor's presence id: it names a lock that the kernel releases when the supervisor dies. */
   supervisor: string;
   startedAt: number;
   exitCode?: number;
@@ -39,6 +39,6 @@ export const writeRecord = (folder: string, record: ProcessRecord): void =>
 
 export function readRecord(folder: string): ProcessRecord | undefined {
   const record = tryParseJson(readTypedFile(folder, RECORD, []) ?? "");
-  // Only `writeRecord` writes it, and whole.
+  // The cast is safe: only `writeRecord` writes the file, and it does so atomically.
   return isObject(record) ? (record as unknown as ProcessRecord) : undefined;
 }

@@ -21,7 +21,7 @@ const markdown = (level: string, title: string, sections: Record<string, string>
 async function changes(services: TaskServices, task: Task): Promise<string> {
   if (!existsSync(task.path)) return "Its worktree is gone.";
   const git = gitIn(task.path, services.signal);
-  // Once it is merged nothing is left to merge, and the report should still say what it did.
+  // After a merge, the diff from the fork point is empty. Use the base commit, to still show what the task did.
   const ref = task.mergedAt ? task.baseCommit : await forkPoint(services, task, { withParent: true });
   const [log, { text }] = await Promise.all([
     git.output(["log", "--first-parent", "--format=%h %s", `${ref}..HEAD`]),
@@ -51,11 +51,11 @@ async function taskSections(services: TaskServices, task: Task): Promise<Record<
   };
 }
 
-/** For a pull request: without the calls and approvals, which are this machine's business. */
+/** The task's report for a pull request. It leaves out calls and approvals, which concern only this machine. */
 export const publicReport = async (services: TaskServices, task: Task): Promise<string> =>
   markdown("##", "Task report", await taskSections(services, task));
 
-/** Undefined where the stream has no commit that `base` lacks. */
+/** A stream's report for a pull request. Undefined if the stream has no commit that `base` lacks. */
 export async function streamReport(
   services: TaskServices,
   name: string,
@@ -72,7 +72,7 @@ export async function streamReport(
   });
 }
 
-/** Writes the task's story as one Markdown artifact. */
+/** Saves the task's full report, including its approvals and call counts, as a Markdown artifact. */
 export async function writeReport(services: TaskServices, task: Task): Promise<{ artifactId: string; text: string }> {
   const { store } = services;
   const traces = await store.traces.list({ task: task.id, limit: MAX_CALLS });

@@ -18,7 +18,7 @@ export function resourcesOf(services: TaskServices, task: Task) {
   };
 }
 
-/** Null where it cannot be measured. A file that is linked from a package store counts in full. */
+/** The worktree's size, or null if `du` fails. Files that are hard-linked from a package store count in full. */
 async function diskBytes({ signal }: TaskServices, { path }: Task): Promise<number | null> {
   const result = await runProcess(["du", "-sk", path], { cwd: "/", signal }).catch(() => undefined);
   const [kibibytes] = /^\d+/.exec(result?.stdout.text ?? "") ?? [];
@@ -34,7 +34,7 @@ function stateOf(task: Task, status: GitStatus | undefined, attended: boolean, l
   return landed && status.clean ? "merged" : "open";
 }
 
-/** How a task stands. Another agent may be finishing it at this moment, so a missing worktree is no fault. */
+/** A task's current status. Another agent may be finishing the task right now, so a missing worktree is no error. */
 export async function triage(services: TaskServices, task: Task, { disk = false } = {}) {
   const [status, files, stamp, landed, bytes, [verifying]] = await Promise.all([
     hasWorktree(task) ? readStatus(gitIn(task.path, services.signal)).catch(() => undefined) : undefined,

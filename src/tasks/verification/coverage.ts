@@ -5,13 +5,13 @@ import type { Check } from "../../base/settings/checks.js";
 import { scriptDefinitions, usesScripts } from "./detect.js";
 
 export interface Coverage {
-  /** For each check that names its paths, a hash of those files and of the scripts that it may run. */
+  /** For each check with `paths`, a hash of those files and of the scripts it may run. Equal hashes share a result. */
   hashes: Map<Check, string>;
-  /** A path that matches nothing may be a slip, so its check has no hash. */
+  /** A pattern that matches no file may be a typo, so its check gets a warning and no hash, and always runs. */
   warnings: string[];
 }
 
-/** `tree` holds the files that are in git's checkout. */
+/** Hashes the files that each check covers. `tree` must be the git tree of the files that are in `git.root`. */
 export async function coverageOf(git: Git, tree: string, checks: Check[]): Promise<Coverage> {
   const coverage: Coverage = { hashes: new Map(), warnings: [] };
   if (!checks.some(({ paths }) => paths)) return coverage;
@@ -22,7 +22,7 @@ export async function coverageOf(git: Git, tree: string, checks: Check[]): Promi
     const covers = matchPatterns(patterns);
     return (entry: string) => {
       const path = entry.slice(entry.indexOf("\t") + 1);
-      // A submodule is one entry, whatever the check names inside it.
+      // A submodule (mode 160000) is a single entry, so it is covered if a pattern names any path inside it.
       return covers(path) || (entry.startsWith("160000") && patterns.some((name) => name.includes(`${path}/`)));
     };
   };

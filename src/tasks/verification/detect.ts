@@ -46,7 +46,9 @@ export function detectLinters(root: string): string[] {
 
 export interface Checks {
   checks: Check[];
-  /** The checkout has changed what they do, so they are no longer what the repository declared. */
+  /**
+   * The checkout has changed what the checks run, e.g. its "test" script, so they are not what the repository declared.
+   */
   redefined: boolean;
 }
 
@@ -54,18 +56,21 @@ export const usesScripts = (command: string): boolean => /\b(npm|pnpm|yarn|bun|m
 
 const definingFiles = (root: string) => [...new Set(readProjectScripts(root).scripts.map(({ file }) => file))];
 
-/** What decides which programs such a command runs. */
+/** The project's script definitions as one string. They decide what a command such as `npm test` really runs. */
 export function scriptDefinitions(root: string): string {
   return JSON.stringify(
     [...new Set(["package.json", ...definingFiles(root)])].map((file) => scriptDefinitionsIn(root, file)),
   );
 }
 
-export const scriptsDiffer = (root: string, main: string): boolean => scriptDefinitions(root) !== scriptDefinitions(main);
+export const scriptsDiffer = (root: string, main: string): boolean =>
+  scriptDefinitions(root) !== scriptDefinitions(main);
 
 const asChecks = (commands: string[]): Check[] => commands.map((command) => ({ command }));
 
-/** Detected in the main checkout first, so that a task cannot do away with its own checks. */
+/**
+ * The configured checks, or else detected ones. The main checkout is tried first, so a task cannot remove its checks.
+ */
 function checksOf(configured: Check[], detect: (root: string) => string[], main: string, root: string): Checks {
   const checks = configured.length > 0 ? configured : asChecks(detect(main));
   if (root === main) return { checks, redefined: false };
@@ -84,18 +89,18 @@ export const reviewChecks = ({ review }: Settings, main: string, root: string): 
 
 export const commandsOf = ({ checks }: { checks: Check[] }): string[] => checks.map(({ command }) => command);
 
-/** For a footprint. */
+/** The footprint of running these checks: whether they run declared code, or code that the checkout has redefined. */
 export const howTheyRun = ({ checks, redefined }: Checks) =>
   checks.length === 0 ? {} : { runs: redefined ? ("redefined" as const) : ("declared" as const) };
 
-/** For the footprint of a tool that may make or remove a worktree. */
+/** The footprint of a tool that may create or remove a worktree, and so run `[tasks] setup` or `teardown`. */
 export const howSetupRuns = ({ tasks }: Settings) =>
   tasks.setup.length + tasks.teardown.length > 0 ? { runs: "declared" as const } : {};
 
-/** The same in a task's worktree, where `commands` are no longer what was declared once it has changed their scripts. */
+/** The footprint of running setup or teardown `commands` in a task: "redefined" if it has changed their scripts. */
 export async function howSetupRunsIn(services: TaskServices, task: Task, commands: string[]) {
   const differ = commands.some(usesScripts) && hasWorktree(task) && scriptsDiffer(task.path, services.repository.main);
-  // They differ too where the task is merely behind.
+  // The scripts also differ if the task is merely behind the main checkout, so check that the task changed them.
   const changed = differ ? await changedFiles(services, task) : [];
   return differ && definingFiles(task.path).some((file) => changed.includes(file))
     ? { runs: "redefined" as const }

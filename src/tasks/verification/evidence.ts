@@ -8,11 +8,11 @@ import { refOf } from "../lookup.js";
 import { mainGit, type TaskServices } from "../services.js";
 import { verifyChecks } from "./detect.js";
 
-/** Names a set of checks in a stamp. */
+/** The hash that identifies a list of checks in a stamp. */
 export const hashOf = (checks: (Check | string)[]): string =>
   sha256(JSON.stringify(checks.map((check) => (typeof check === "string" || check.paths ? check : check.command))));
 
-/** The tree that committing everything would give, whoever edited the files. */
+/** The id of the git tree that committing every change would give. The real index is not touched. */
 export function workingTree(git: Git): Promise<string> {
   return withScratchIndex(git, async (env) => {
     await stageEverything(git, { env });
@@ -29,7 +29,7 @@ export async function addStamp({ store }: TaskServices, fields: Omit<Stamp, "id"
   return stamp;
 }
 
-/** Keeps the log as an artifact, and stamps the tree. */
+/** Saves the log as an artifact, and stores a stamp for the tree that points to it. */
 export async function saveEvidence(
   services: TaskServices,
   stamp: Omit<Stamp, "id" | "artifactId" | "createdAt">,
@@ -46,7 +46,7 @@ export async function hasPassed({ store }: TaskServices, tree: string, checks: C
   return (await store.stamps.latest({ tree, checks: hashOf(checks) }))?.passed === 1;
 }
 
-/** Refuses a commit whose tree has not passed the checks. Where `quickWillDo`, the quick ones count too. */
+/** Throws unless the commit's tree has passed the checks. With `quickWillDo`, the quick checks are enough. */
 export async function requireEvidence(
   services: TaskServices,
   task: Task,
@@ -77,7 +77,7 @@ export async function requireEvidence(
   );
 }
 
-/** The task's last verification or review, and whether it is of the files as they are now. */
+/** The task's last verification or review. `current` says whether the files are unchanged since. */
 export async function lastStamp(services: TaskServices, task: Task, kind: "verify" | "review") {
   const { store, signal, settings, repository } = services;
   const stamp = await store.stamps.latest({ kind, task: task.id });

@@ -13,17 +13,18 @@ import type { Workplace } from "../worktree/workplace.js";
 import { hashOf, saveEvidence, workingTree } from "./evidence.js";
 
 const LARGE_FILE_BYTES = MIB;
+/** The file and line at the start of a linter's message: `a.ts:12`, `a.ts(12` or `--> a.rs:12`. */
 const LOCATION = /^\s*(?:-->\s*)?([^\s:()]+\.\w+)(?::|\()(\d+)/;
 
 export interface Finding {
-  /** "secret", "conflict-marker", "large-file", or the command that reported it. */
+  /** "secret", "conflict-marker", "large-file", or the linter command that reported the finding. */
   kind: string;
   path?: string | undefined;
   line?: number | undefined;
   message: string;
 }
 
-/** With what makes it the same finding in another version of the files, where its line may have moved. */
+/** `key` identifies a finding across versions of a file, so it leaves out the line number. */
 type KeyedFinding = Finding & { key: string };
 
 function scan(path: string, size: number, read: () => Buffer): KeyedFinding[] {
@@ -48,7 +49,7 @@ function scan(path: string, size: number, read: () => Buffer): KeyedFinding[] {
   ];
 }
 
-/** What a failing linter said: the lines that name a place where there are any, else all of them. */
+/** Turns a failing linter's output into findings: the lines that name a location, or all lines if none does. */
 function diagnostics({ command, exitCode, output }: CheckResult, root: string): KeyedFinding[] {
   if (exitCode === 0) return [];
   let heading: string | undefined;
@@ -57,7 +58,7 @@ function diagnostics({ command, exitCode, output }: CheckResult, root: string): 
     .split("\n")
     .filter((line) => line.trim() && !/^(> |npm (error|ERR|warn)|make(\[\d+\])?: )/.test(line));
   const all = lines.map((text) => {
-    // ESLint names a file once, and then only lines.
+    // ESLint prints a file's name once as a heading, and then only `line:column` for each message.
     if (/^\S+\.\w+$/.test(text)) heading = text;
     const [, path = heading, line] = LOCATION.exec(text) ?? /^\s+(x)?(\d+):\d+\s/.exec(text) ?? [];
     return {

@@ -26,14 +26,14 @@ import { addStamp, hashOf, saveEvidence, workingTree } from "./evidence.js";
 export interface VerifyRequest {
   workplace: Workplace;
   checks: Check[];
-  /** The task that the evidence is for. A merged result is checked in another place than the task's own. */
+  /** The task that the stamp is for. For a merged result, `workplace` is a temporary worktree and not this task's. */
   task: string | null;
   kind: "verify" | "merge";
-  /** Quick checks have turns of their own, so that they never wait for a slow suite. */
+  /** Quick checks have their own queue, so that they never wait for a slow suite. */
   quick?: boolean;
-  /** Runs every check, whatever has passed before. */
+  /** Runs every check, even those that have passed on the same files before. */
   fresh?: boolean | undefined;
-  /** The result may rest on files that are in no tree, so no other verification may build on it. */
+  /** The result may depend on git-ignored files, so it is not shared with other tasks or reused check by check. */
   alone?: boolean;
 }
 
@@ -42,9 +42,9 @@ export interface Verification {
   tree: string;
   artifactId: string;
   checks: Omit<CheckResult, "output">[];
-  /** The result is that of a run which was under way. */
+  /** The result was taken from a concurrent run of the same checks on the same files. */
   joined?: true;
-  /** How long it waited for its turn. */
+  /** How long the verification waited for a free slot. */
   queuedMs?: number;
   warnings?: string[];
 }
@@ -52,7 +52,7 @@ export interface Verification {
 const resultsIn = ({ results }: Stamp): Pick<VerifyRequest, "alone"> & Pick<Verification, "checks"> =>
   JSON.parse(results ?? '{"checks":[]}');
 
-/** A failure is thrown, with the end of its output. */
+/** Turns a stamp into a result. A failed stamp is thrown as an error, with the output that `failure` returns. */
 async function toVerification(
   services: TaskServices,
   workplace: Workplace,
@@ -80,6 +80,7 @@ async function toVerification(
   });
 }
 
+/** The results of the checks that have passed before on the files that they cover, and so need not run. */
 async function passedEarlier(
   { store, mask }: TaskServices,
   coverage: Map<Check, string>,
@@ -105,7 +106,7 @@ export async function allPassedEarlier(
   return (await passedEarlier(services, hashes)).size === checks.length;
 }
 
-/** Runs the checks that `earlier` lacks, and stamps what they saw. */
+/** Runs the checks that are not in `earlier`, and stores stamps. Throws if they passed but files changed meanwhile. */
 async function runAndStamp(
   services: TaskServices,
   { workplace, checks, task, kind, alone }: VerifyRequest,
@@ -118,7 +119,7 @@ async function runAndStamp(
   const results = checks.flatMap((check) => earlier.get(check) ?? ran[due.indexOf(check)] ?? []);
   const passed = ran.every(({ exitCode }) => exitCode === 0);
   const after = due.length > 0 ? await workingTree(git) : tree;
-  // An edit that is undone again leaves the tree as it was, though the checks may have seen it.
+  // Ask the traces too: an edit that was undone leaves the tree unchanged, but the checks may have seen it.
   const edited = kind === "verify" ? await filesWritten(services, task, started) : [];
   const stamp = {
     kind,
@@ -135,7 +136,7 @@ async function runAndStamp(
   const artifactId =
     kept?.artifactId ?? (await services.store.artifacts.save({ name: "verify", kind: "saved", task }, log)).id;
 
-  // A check stands by itself while its own files were left alone, so an edit elsewhere does not cost its time again.
+  // Also stamp each check whose own files did not change, so that an edit elsewhere does not make it run again.
   const coverageAfter = after === tree ? coverage : (await coverageOf(git, after, due)).hashes;
   for (const [index, check] of due.entries()) {
     const covered = coverage.get(check);
@@ -157,7 +158,7 @@ async function runAndStamp(
   );
 }
 
-/** The result of a run of the same checks on the same tree that has ended since `asked`. */
+/** Reuses the result of a run of the same checks on the same tree, if one has ended since `requestedAt`. */
 async function reuseConcurrentRun(
   services: TaskServices,
   { workplace, checks, task, kind, alone }: VerifyRequest,
@@ -168,7 +169,8 @@ async function reuseConcurrentRun(
   const other = await stamps.latest({ tree, checks: hashOf(checks) });
   if (!other || other.createdAt <= requestedAt) return undefined;
   const isOwn = other.task === task && other.kind === kind;
-  // Another task's failure may be its database's, and a result that rests on ignored files says nothing of others.
+  // Share only a clean pass between tasks: a failure may come from the other task's database, and a result that depends
+  // on ignored files says nothing about another worktree.
   if (!isOwn && (!other.passed || alone || resultsIn(other).alone)) return undefined;
   const stamp = isOwn ? other : await addStamp(services, { ...other, task, kind });
   const artifact = stamp.passed ? undefined : await artifacts.find(stamp.artifactId, null);
@@ -178,8 +180,13 @@ async function reuseConcurrentRun(
   );
 }
 
-/** Undefined where the files have changed while it waited for its turn. */
-async function verifyInFreeSlot(services: TaskServices, request: VerifyRequest, tree: string, queue: { since?: number }) {
+/** Runs the checks once `[verify] concurrency` allows. Returns undefined if the files changed during the wait. */
+async function verifyInFreeSlot(
+  services: TaskServices,
+  request: VerifyRequest,
+  tree: string,
+  queue: { since?: number },
+) {
   const { locks, settings, signal, progress } = services;
   const git = gitIn(request.workplace.path, signal);
   const { hashes: coverage, warnings } = await coverageOf(git, tree, request.checks);
@@ -203,7 +210,7 @@ async function verifyInFreeSlot(services: TaskServices, request: VerifyRequest, 
   });
 }
 
-/** Checks the files as they are, and stamps their tree. Of the runs for one tree, in any process, only the first runs. */
+/** Runs the checks on the current files, and stamps their tree. Concurrent requests, in any process, share one run. */
 export async function verifyTree(services: TaskServices, request: VerifyRequest): Promise<Verification> {
   const { locks, signal, progress } = services;
   const git = gitIn(request.workplace.path, signal);
@@ -217,7 +224,7 @@ export async function verifyTree(services: TaskServices, request: VerifyRequest)
       if (joined || (waited && (await workingTree(git)) !== tree)) return joined;
       return verifyInFreeSlot(services, request, tree, queue);
     };
-    // A lock is a file that stays, so there are 4,096 of these rather than one for every tree.
+    // Lock files are never deleted, so hash the trees into 4,096 locks in place of one lock for each tree.
     const lock = `verify ${sha256(tree + hashOf(request.checks)).slice(0, 3)}`;
     const verification = await locks.hold(lock, attempt, signal, () => {
       waited = true;

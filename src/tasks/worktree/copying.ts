@@ -12,11 +12,11 @@ async function untracked(git: Git, ...flags: string[]): Promise<string[]> {
   return (await untrackedFiles(git, flags)).flatMap((file) => file.replace(/\/$/, "") || []);
 }
 
-/** What git ignores in a checkout. A folder stands for all that is in it. */
+/** The paths that git ignores in a checkout. An ignored folder is one entry, without its content. */
 export const allIgnored = (git: Git): Promise<string[]> =>
   untracked(git, "--exclude-standard", "--ignored", "--directory");
 
-/** The ignored files and folders that `patterns` name. An ignored folder is looked into only where a pattern names it. */
+/** The ignored files and folders that match `patterns`. An ignored folder is searched only if a pattern names it. */
 export async function ignoredFiles(git: Git, patterns: string[]): Promise<string[]> {
   if (patterns.length === 0) return [];
   const wanted = matchPatterns(patterns);
@@ -32,7 +32,7 @@ export async function ignoredFiles(git: Git, patterns: string[]): Promise<string
   return [...(hasExceptions ? [] : ignored), ...inside].filter(wanted);
 }
 
-/** Copies those files of the main checkout into a worktree, and replaces nothing there. */
+/** Copies `files` from the main checkout into the worktree at `path`, without overwriting anything. */
 function copyFiles({ repository }: TaskServices, path: string, files: string[]): void {
   for (const file of files.filter((name) => entryAt(join(repository.main, name))))
     cpSync(join(repository.main, file), join(path, file), {
@@ -42,7 +42,7 @@ function copyFiles({ repository }: TaskServices, path: string, files: string[]):
     });
 }
 
-/** What `[tasks] copy` and `.worktreeinclude` name in the main checkout. */
+/** The files in the main checkout that `[tasks] copy` and `.worktreeinclude` match. */
 async function filesToCopy(services: TaskServices): Promise<string[]> {
   const git = mainGit(services);
   const { copy } = services.settings.tasks;
@@ -50,7 +50,7 @@ async function filesToCopy(services: TaskServices): Promise<string[]> {
     .split("\n")
     .map((line) => line.trim())
     .filter((line) => line && !line.startsWith("#"));
-  // A file that git does not ignore would count as the task's work, so it takes its very name, not a glob.
+  // A copied file that git does not ignore would look like the task's work, so it must be named exactly, not by a glob.
   const named = basesOf(
     copy.filter((pattern) => !/[*?[{]/.test(pattern)).map((pattern) => `/${pattern.replace(/^\.?\//, "")}`),
   );
@@ -66,7 +66,9 @@ export async function copyIgnored(services: TaskServices, path: string): Promise
   copyFiles(services, path, await filesToCopy(services));
 }
 
-/** The same for a worktree in use. A folder that it has is left alone: the task may have removed files from it. */
+/**
+ * Like `copyIgnored`, for a worktree in use. Skips folders that exist, since the task may have deleted files in them.
+ */
 export async function copyMissing(services: TaskServices, path: string): Promise<void> {
   const missing = (await filesToCopy(services)).filter((file) => !entryAt(join(path, file)));
   copyFiles(services, path, missing);

@@ -1,19 +1,19 @@
 import { byteLength, head, tail } from "../../base/text.js";
 
 const MAX_BYTES = 12_000;
-/** Shorter output is shown as it is. */
+/** A log up to this size is shown whole. */
 const SHORT_BYTES = 3000;
 const LINES_BEFORE = 3;
-/** Fewer lines than this may be alike by chance, and are cheap to show. */
+/** The shortest passage that counts as a repeat. Shorter ones may match by chance, and are cheap to show. */
 const REPEAT_LINES = 6;
-/** Finding repeats takes many times the memory of the lines themselves. */
+/** Longer logs are not searched for repeats, because that takes many times the memory of the log itself. */
 const MAX_COMPARED_LINES = 10_000;
 const PASSED = /^\s*(ok\b|✓|✔|√|PASS\b|--- PASS|=== RUN)|\bPASSED\b|\.\.\. ok$/;
 const FAILED = /^\s*(not ok\b|✗|✖|×|●|panic:|Traceback\b)|\bFAIL(ED|URES?)?\b|[Ee]rror\b|\bERRORS?\b/;
-/** Package managers end every failure with these, so they do not say where it began. */
+/** Package managers and make print these lines after every failure, so they do not show where it began. */
 const WRAPPER = /^\s*(npm (error|ERR)|error Command failed|ELIFECYCLE|make(\[\d+\])?: )/;
 
-/** One cause often fails many tests, each with the same stack trace. */
+/** Replaces repeated passages with "[… as above]". One bug often fails many tests with the same stack trace. */
 function withoutRepeats(lines: string[]): string[] {
   if (lines.length > MAX_COMPARED_LINES) return lines;
   const firstSeen = new Map<string, number>();
@@ -30,20 +30,18 @@ function withoutRepeats(lines: string[]): string[] {
   });
 }
 
-/** What a failed check's log says of the failure: from its first sign on, without the tests that passed. */
+/** Shortens a failed check's log: starts just before the first failure, and leaves out the tests that passed. */
 export function excerptOf(log: string): string {
   if (byteLength(log) <= SHORT_BYTES) return log;
   const lines = log.split("\n").filter((line) => !PASSED.test(line));
   const first = lines.findIndex((line) => FAILED.test(line) && !WRAPPER.test(line));
   if (first === -1) return tail(log, MAX_BYTES);
   const from = Math.max(0, first - LINES_BEFORE);
-  // ESLint names a file once, at the start of its paragraph.
+  // Keep the first line of the paragraph, because ESLint names the file only there.
   const paragraph = lines.lastIndexOf("", first) + 1;
   const heading = paragraph < from ? [lines[paragraph], "[…]"] : [];
   const failures = withoutRepeats(lines.slice(from));
   const kept = ["[From the first failure on, without what passed:]", ...heading, ...failures].join("\n");
-  // A failure is usually summed up at the end.
-  return byteLength(kept) <= MAX_BYTES
-    ? kept
-    : `${head(kept, MAX_BYTES / 3)}\n[…]\n${tail(kept, (MAX_BYTES * 2) / 3)}`;
+  // Keep more of the end than of the start, because test runners print their summary last.
+  return byteLength(kept) <= MAX_BYTES ? kept : `${head(kept, MAX_BYTES / 3)}\n[…]\n${tail(kept, (MAX_BYTES * 2) / 3)}`;
 }

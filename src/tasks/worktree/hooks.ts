@@ -6,38 +6,44 @@ import { tail } from "../../base/text.js";
 import type { TaskServices } from "../services.js";
 import { environmentOf, type Workplace } from "./workplace.js";
 
-/** A hooks folder that git does not track, such as husky's, is missing from a worktree, and git skips the hooks without a word. */
+/**
+ * Returns `core.hooksPath` if that folder is missing from the worktree. This happens if git does not track the folder,
+ * as with husky, and git then silently skips the hooks.
+ */
 async function missingHooks({ repository, hooksPath }: TaskServices, root: string): Promise<string | undefined> {
   const hooks = root === repository.main ? "" : await hooksPath();
   return hooks && !isAbsolute(hooks) && !existsSync(join(root, hooks)) ? hooks : undefined;
 }
 
-/** Gives a worktree its own copy of that folder, so that any git runs the hooks there, a host's or a person's too. */
+/** Copies a missing hooks folder from the main checkout, so that the hooks also run for a host's or a person's git. */
 export async function installHooks(services: TaskServices, root: string): Promise<void> {
   const hooks = await missingHooks(services, root);
   const { main } = services.repository;
   if (!hooks || !isWithin(root, join(root, hooks)) || !existsSync(join(main, hooks))) return;
   cpSync(join(main, hooks), join(root, hooks), { recursive: true, verbatimSymlinks: true });
-  // What git does not ignore would be committed with the task's work.
+  // Remove the copy again unless git ignores it, or it would be committed with the task's work.
   if ((await untrackedFiles(gitIn(root, services.signal), ["--exclude-standard", "--", hooks])).length > 0)
     rmSync(join(root, hooks), { recursive: true });
 }
 
-/** Git for commands that run hooks: with the task's variables, and with the main checkout's hooks where it has none. */
+/** Git for commands that run hooks. It has the task's variables, and borrows the main checkout's hooks if needed. */
 export async function gitWithHooks(
   services: TaskServices,
   workplace: Workplace,
   { sandboxed = false } = {},
 ): Promise<Git> {
   const { repository, settings, signal } = services;
-  // Where nothing may run outside the sandbox, a git that must stay outside runs no hooks.
+  // If the sandbox is required, a git command that has to run outside it must not run the repository's hooks.
   if (settings.sandbox.mode === "required" && !sandboxed) return gitIn(workplace.path, signal, [NO_HOOKS]);
   const borrowed = await missingHooks(services, workplace.path);
   const config = borrowed ? [`core.hooksPath=${join(repository.main, borrowed)}`] : [];
   return gitIn(workplace.path, signal, config, await environmentOf(services, workplace));
 }
 
-/** Runs the hook that `git worktree add` would have run. It comes after setup, whose packages it may need. Returns warnings. */
+/**
+ * Runs the hook that `git worktree add --no-checkout` skipped, and returns warnings. Call it after setup, because the
+ * hook may need the installed packages.
+ */
 export async function runPostCheckoutHook(
   services: TaskServices,
   workplace: Workplace,

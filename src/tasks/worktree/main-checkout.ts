@@ -11,24 +11,24 @@ import { folderOf } from "./workplace.js";
 
 interface Snapshot {
   head: string | null;
-  /** The size and time of each file that is not committed. */
+  /** The path of each uncommitted file, with its size and modification time. */
   files: [string, string][];
 }
 
-/** It is there until the task has been warned. */
+/** The snapshot from the task's start. It is deleted once the task has been warned. */
 const snapshotFile = (services: TaskServices, task: Task) => join(folderOf(services, task), "main-checkout.json");
 
 async function takeSnapshot(services: TaskServices): Promise<Snapshot> {
   const { head, files } = await readStatus(mainGit(services));
   const fingerprinted = files.flatMap(({ path }): Snapshot["files"] => {
     const entry = entryAt(join(services.repository.main, path));
-    // A folder is another worktree or repository.
+    // Git lists a folder only if it is another worktree or repository, so skip it.
     return entry?.isDirectory() ? [] : [[path, `${entry?.size} ${entry?.mtimeMs}`]];
   });
   return { head, files: fingerprinted };
 }
 
-/** Notes how the main checkout stands as the task begins. It never fails: only a warning rests on it. */
+/** Saves a snapshot of the main checkout as a task starts. Errors are ignored, because only a warning depends on it. */
 export async function watchMainCheckout(services: TaskServices, task: Task): Promise<void> {
   if (services.repository.main === task.path) return;
   await takeSnapshot(services)
@@ -36,7 +36,7 @@ export async function watchMainCheckout(services: TaskServices, task: Task): Pro
     .catch(() => {});
 }
 
-/** What was edited or committed there since. What a merge or a pull brought in is nobody's slip. */
+/** The files edited or committed in the main checkout since the task began. Merges and pulls do not count. */
 async function changedSinceStart(services: TaskServices, task: Task): Promise<string[]> {
   if (!existsSync(snapshotFile(services, task))) return [];
   const before: Snapshot = JSON.parse(readFileSync(snapshotFile(services, task), "utf8"));
@@ -51,11 +51,14 @@ async function changedSinceStart(services: TaskServices, task: Task): Promise<st
   return [...new Set([...edited, ...committed])];
 }
 
-/** Settings are left out: they are read from there, so that is where the user is asked to change them. */
+/**
+ * Files that the agent may have changed in the main checkout by mistake. Settings files do not count, because the user
+ * is asked to change them there.
+ */
 export const changedInMainCheckout = async (services: TaskServices, task: Task): Promise<string[]> =>
   (await changedSinceStart(services, task)).filter((path) => !SETTINGS_FILES.includes(path));
 
-/** The warning, for the one caller in any process that gets here first. */
+/** Returns the warning only to the first caller, in any process: the one that manages to delete the snapshot. */
 export function warnOnce(services: TaskServices, task: Task, files: string[]): string | undefined {
   try {
     unlinkSync(snapshotFile(services, task));

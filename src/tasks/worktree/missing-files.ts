@@ -13,19 +13,22 @@ const PACKAGES = "node_modules";
 
 const wordsIn = (text: string) => text.split(/[^\w-]+/).filter(Boolean);
 
-/** Those of `paths` that the lines speak of. A module goes by its name without the extension, and a package by its own. */
+/**
+ * The `paths` whose name, without its extension, appears in the error `lines`. If none does, returns any `node_modules`
+ * folders, because an error names a missing package and not its folder.
+ */
 function mentionedIn(lines: string[], paths: string[]): string[] {
   const words = new Set(lines.flatMap(wordsIn));
   const named = paths.filter((path) => {
     const { dir, name } = parse(path);
     const [word = ""] = wordsIn(name);
-    // A file that is named after its package matches every mention of that.
+    // Skip a file that is named after its folder, such as `app/app.log`: it would match every mention of the folder.
     return words.has(word) && !wordsIn(dir).includes(word);
   });
   return named.length > 0 ? named : paths.filter((path) => basename(path) === PACKAGES);
 }
 
-/** The ignored files of the main checkout that a command may have failed for want of, in a worktree. */
+/** If a command's output suggests that the worktree lacks ignored files of the main checkout, says which ones. */
 export async function missingFilesAdvice(
   services: TaskServices,
   workplace: Workplace,
@@ -39,7 +42,7 @@ export async function missingFilesAdvice(
   return `The worktree lacks ${clip(files.join(", "), 200)}, which the main checkout has and git ignores. If that is the cause, ask the user to add it to [tasks] copy or setup in ai-workspace.toml`;
 }
 
-/** What to do about a failure that may be the worktree's rather than the code's. */
+/** Advice for a failure that may come from an incomplete worktree, and not from the code. Otherwise undefined. */
 export async function setupAdvice(
   services: TaskServices,
   workplace: Workplace,

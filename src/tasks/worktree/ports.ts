@@ -7,11 +7,14 @@ import { readTypedFile } from "../../base/formats/typed-file.js";
 import { userStateFolder } from "../../base/state-folders.js";
 import type { TaskServices } from "../services.js";
 
-/** Above the ports that programs choose for themselves, and below those that systems give to outgoing connections. */
+/** Above the ports that programs use by default, and below those that systems assign to outgoing connections. */
 const RANGE = [20_000, 32_768] as const;
 const MAX_TRIES = 200;
 
-/** One file for each port that is held, naming the holder's folder. They are the user's, so all repositories take turns. */
+/**
+ * This folder has a file for each claimed port, with the path of the holder's folder. All the user's repositories share
+ * it.
+ */
 const claims = () => join(userStateFolder(), "ports");
 
 export const heldPorts = (folder: string): number[] =>
@@ -19,7 +22,8 @@ export const heldPorts = (folder: string): number[] =>
 
 function claim(port: number, folder: string): boolean {
   const holder = readTypedFile(claims(), String(port), []);
-  // Its repository has been deleted. This try is not given the port, so that two cannot both take it over.
+  // If the holder's folder is gone, drop the stale claim. Do not take the port in this attempt, or two processes could
+  // both take it over.
   if (holder && !existsSync(holder)) rmSync(join(claims(), String(port)), { force: true });
   if (holder) return false;
   try {
@@ -31,7 +35,7 @@ function claim(port: number, folder: string): boolean {
   }
 }
 
-/** The ports of the workplace with that folder: at least `count`, each free when it was taken. */
+/** The ports of the workplace whose state is in `folder`. Claims free ports until it has at least `count`. */
 export async function holdPorts({ locks }: TaskServices, folder: string, count: number): Promise<number[]> {
   const held = heldPorts(folder);
   if (held.length >= count) return held;

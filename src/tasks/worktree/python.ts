@@ -16,13 +16,13 @@ const has = (root: string, files: string[]) => files.some((file) => existsSync(j
 const interpreterIn = (root: string) => INTERPRETERS.map((file) => join(root, file)).find((path) => existsSync(path));
 const mentions = (root: string, tool: string) => CONFIG_FILES.some((file) => read(root, file).includes(tool));
 
-/** That of the folder; for a worktree's root, else the one that it borrows. */
+/** The Python of the folder's virtual environment. A worktree's root that has none borrows the main checkout's. */
 function interpreterFor(folder: string): string | undefined {
   const { root, main } = locateRepository(folder);
   return interpreterIn(folder) ?? (folder === root ? interpreterIn(main) : undefined);
 }
 
-/** Undefined where there is no virtual environment to look in. */
+/** Whether the virtual environment has `tool`. Undefined if there is no virtual environment. */
 function isInstalled(root: string, tool: string): boolean | undefined {
   const interpreter = interpreterFor(root);
   return interpreter ? has(dirname(interpreter), [tool, `${tool}.exe`]) : undefined;
@@ -33,7 +33,7 @@ function packageRunner(root: string): string | undefined {
   return has(root, ["poetry.lock"]) ? "poetry run" : undefined;
 }
 
-/** A variable rather than a path, so that the command holds in every worktree and on a teammate's machine. */
+/** The Python command. It uses a variable, not a path, so that it works in every worktree and on other machines. */
 const pythonFor = (root: string) => (interpreterFor(root) ? `"\${TOOLCRIB_PYTHON:-python3}"` : "python3");
 
 const toolCommand = (root: string, command: string) => `${packageRunner(root) ?? `${pythonFor(root)} -m`} ${command}`;
@@ -65,7 +65,7 @@ export function pythonLinters(root: string): string[] {
     { tool: "ruff", args: "check --output-format=concise", marks: ["ruff.toml", ".ruff.toml"] },
     { tool: "mypy", args: ".", marks: ["mypy.ini"] },
   ];
-  // A section in setup.cfg outlives the habit of running the tool.
+  // A config file may mention a linter that is no longer used, so skip one that the virtual environment lacks.
   return linters
     .filter(({ tool, marks }) => has(root, marks) || mentions(root, tool))
     .filter(({ tool }) => packageRunner(root) || isInstalled(root, tool) !== false)
@@ -73,8 +73,8 @@ export function pythonLinters(root: string): string[] {
 }
 
 /**
- * A worktree has no virtual environment until someone makes one, so it borrows the main checkout's. That one's editable
- * install points at the main checkout, so without PYTHONPATH the worktree's tests would import, and pass on, other code.
+ * The Python variables for commands in `root`. A worktree without a virtual environment borrows the main checkout's. An
+ * editable install there points at the main checkout, so PYTHONPATH must put the worktree's own code first.
  */
 export function pythonVariables(main: string, root: string): NodeJS.ProcessEnv {
   const interpreter = interpreterIn(root) ?? (root === main ? undefined : interpreterIn(main));

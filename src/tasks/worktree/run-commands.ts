@@ -11,14 +11,14 @@ export const NO_SUCH_PROGRAM = 127;
 export interface CheckResult {
   command: string;
   exitCode: number;
-  /** Both streams, masked. */
+  /** Stdout followed by stderr, with secrets masked. */
   output: string;
   durationMs: number;
-  /** It was not run: it has passed on the files that it covers, as they are now. */
+  /** The check was skipped, because it has already passed on the same files. */
   reused?: true;
 }
 
-/** Runs the repository's own commands in turn. */
+/** Runs the repository's commands one after another, with the workplace's variables, and in the sandbox if required. */
 export async function runChecks(
   services: TaskServices,
   workplace: Workplace,
@@ -41,7 +41,7 @@ export async function runChecks(
     results.push({
       command: services.mask(command),
       exitCode,
-      // A new task's variables, or a throwaway worktree's, are not yet among the call's secrets.
+      // Mask the secrets in `env` too: the call does not yet know those of a new task or a temporary worktree.
       output: services.mask(maskSecrets(stdout.text + stderr.text, secretsIn(env, services.settings.secrets.env))),
       durationMs: Date.now() - started,
     });

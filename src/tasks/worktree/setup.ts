@@ -14,7 +14,9 @@ import { folderOf, processesOf, releaseWorkplace, type Workplace } from "./workp
 import { addWorktree, removeWorktree, worktreePath } from "./worktrees.js";
 
 const TEARDOWN_TIMEOUT_MS = 300_000;
-/** Holds a hash of the lock files as they were when setup last passed. It is empty while setup runs, and after it fails. */
+/**
+ * This file holds a hash of the lock files from when setup last passed. It is empty during and after a failed setup.
+ */
 const SET_UP_FOR = "set-up-for";
 const SETUP_BEGUN = "setup-begun";
 const LOCK_FILES = [
@@ -36,7 +38,7 @@ const LOCK_FILES = [
 export async function updateSubmodules({ signal, locks }: TaskServices, path: string): Promise<string[]> {
   if (!existsSync(join(path, ".gitmodules"))) return [];
   const git = gitIn(path, signal);
-  // Registering them writes the configuration that all worktrees share.
+  // `git submodule init` writes the config that all worktrees share, so it needs the lock.
   await locks.hold("worktrees", () => git.attempt(["submodule", "init"]), signal);
   const { exitCode, stderr } = await git.attempt(["submodule", "update", "--init", "--recursive", "--quiet"]);
   return exitCode === 0 ? [] : [`Its submodules could not all be checked out: ${stderr.text.trim().split("\n")[0]}`];
@@ -45,20 +47,20 @@ export async function updateSubmodules({ signal, locks }: TaskServices, path: st
 const lockFiles = ({ signal }: TaskServices, { path }: Workplace) =>
   gitIn(path, signal).output(["ls-files", "--stage", "--", ...LOCK_FILES.map((name) => `:(glob)**/${name}`)]);
 
-/** Notes the lock files as they are, as those that the worktree is set up for. */
+/** Records that the worktree is set up for its current lock files, such as package-lock.json. */
 export async function markSetUp(services: TaskServices, workplace: Workplace): Promise<void> {
   if (services.settings.tasks.setup.length === 0) return;
   writeAtomically(join(folderOf(services, workplace), SET_UP_FOR), sha256(await lockFiles(services, workplace)));
 }
 
-/** Whether setup has begun there, so that teardown may have something to undo. */
+/** Whether setup has ever started in the workplace, in which case teardown may have something to undo. */
 export const setupHasStarted = (services: TaskServices, workplace: Workplace): boolean =>
   existsSync(join(folderOf(services, workplace), SETUP_BEGUN));
 
 export const setupHasPassed = (services: TaskServices, workplace: Workplace): boolean =>
   services.settings.tasks.setup.length === 0 || Boolean(readTypedFile(folderOf(services, workplace), SET_UP_FOR, []));
 
-/** Whether a lock file has changed since setup last passed, or it never has. */
+/** Whether setup must run again: a lock file has changed since it last passed, or it has never passed. */
 export async function needsSetup(services: TaskServices, workplace: Workplace): Promise<boolean> {
   if (services.settings.tasks.setup.length === 0) return false;
   return readTypedFile(folderOf(services, workplace), SET_UP_FOR, []) !== sha256(await lockFiles(services, workplace));
@@ -73,7 +75,7 @@ async function setUp(services: TaskServices, workplace: Workplace): Promise<Chec
   return failed;
 }
 
-/** Makes a new worktree fit to work in: submodules, ignored files, hooks and `[tasks] setup`. */
+/** Prepares a new worktree: checks out submodules, copies ignored files and hooks, and runs `[tasks] setup`. */
 export async function prepareWorktree(
   services: TaskServices,
   workplace: Workplace,
@@ -84,7 +86,7 @@ export async function prepareWorktree(
   return { warnings, failed: setup ? await setUp(services, workplace) : undefined };
 }
 
-/** Ends its processes, and runs all of `[tasks] teardown`, also after a cancellation. Returns warnings. */
+/** Stops the workplace's processes and runs every `[tasks] teardown` command, even if cancelled. Returns warnings. */
 export async function tearDown(services: TaskServices, workplace: Workplace): Promise<string[]> {
   await Promise.all([processesOf(services, workplace).stopAll(), services.stopServersIn(workplace.path)]);
   const { teardown } = services.settings.tasks;
@@ -99,9 +101,9 @@ export async function tearDown(services: TaskServices, workplace: Workplace): Pr
 }
 
 /**
- * Runs `action` in a throwaway worktree, whose ports and variables are its own, so that it meets no task's server or
- * database. `action` furnishes it if it runs commands. The caller holds a lock for `name`, so whatever is there was
- * left by a crash.
+ * Runs `action` in a temporary worktree with its own ports and variables, so that it cannot touch a task's server or
+ * database. `action` must call `prepareWorktree` before it runs commands. The caller must hold the lock `name`, because
+ * an existing worktree of that name is taken for a crash's leftover and removed.
  */
 export async function withTempWorktree<T>(
   services: TaskServices,

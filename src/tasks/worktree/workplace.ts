@@ -11,23 +11,24 @@ import type { TaskServices } from "../services.js";
 import { holdPorts, releasePorts } from "./ports.js";
 import { pythonVariables } from "./python.js";
 
-/** A checkout in which commands run. With an id it has ports and variables of its own: a task, or a throwaway worktree. */
+/** A checkout in which commands run. A task or a temporary worktree has an `id`, and its own ports and variables. */
 export type Workplace = Pick<Task, "id" | "slug" | "branch" | "path"> | { id?: undefined; path: string };
 
-/** Holds what this machine alone knows of it: its ports, its processes and their logs. */
+/** The folder for a workplace's machine-local state: its ports, its processes and their logs. */
 export const folderOf = ({ stateFolder }: Pick<TaskServices, "stateFolder">, { id, path }: Workplace): string =>
   join(stateFolder, "workplaces", id ?? sha256(path).slice(0, 12));
 
 export const processesOf = (services: TaskServices, workplace: Workplace): Processes =>
   new Processes(join(folderOf(services, workplace), "processes"), services.locks);
 
+/** The workplace's ports, which are claimed on first use. A checkout without an `id` has none. */
 export async function portsOf(services: TaskServices, workplace: Workplace): Promise<number[]> {
   const { ports, env } = services.settings.tasks;
   const count = Math.max(ports, portsNamedIn(Object.values(env)));
   return workplace.id ? holdPorts(services, folderOf(services, workplace), count) : [];
 }
 
-/** The function that fills in a task's placeholders. Outside a task it changes nothing. */
+/** Returns a function that fills a task's placeholders into a template. Outside a task, it changes nothing. */
 export function fillerFor(
   services: TaskServices,
   workplace: Workplace,
@@ -40,7 +41,7 @@ export function fillerFor(
     fillTemplate(template, facts, { ports, env: { ...inheritedEnvironment(), ...earlier } });
 }
 
-/** The variables that everything run there is given. */
+/** The environment variables that are added for every command that runs in the workplace. */
 export async function environmentOf(services: TaskServices, workplace: Workplace): Promise<NodeJS.ProcessEnv> {
   const { repository, settings } = services;
   const python = pythonVariables(repository.main, workplace.path);
@@ -57,7 +58,7 @@ export async function environmentOf(services: TaskServices, workplace: Workplace
   return variables;
 }
 
-/** Marks it as one that a person's host is running in, for as long as this portal is open. */
+/** Marks the workplace as in use by a person's host, for as long as this portal is open. */
 export function markInUse(services: TaskServices, workplace: Workplace): void {
   writeAtomically(join(folderOf(services, workplace), "hosts", services.locks.presence()), "");
 }
@@ -65,7 +66,7 @@ export function markInUse(services: TaskServices, workplace: Workplace): void {
 export const isAttended = (services: TaskServices, workplace: Workplace): boolean =>
   namesIn(join(folderOf(services, workplace), "hosts")).some((presence) => services.locks.isPresent(presence));
 
-/** Ends its processes, and gives its ports back. */
+/** Stops the workplace's processes, releases its ports, and deletes its state folder. */
 export async function releaseWorkplace(services: TaskServices, workplace: Workplace): Promise<void> {
   await processesOf(services, workplace).stopAll();
   releasePorts(folderOf(services, workplace));

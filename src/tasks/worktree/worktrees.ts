@@ -9,7 +9,10 @@ import { expandHome } from "../../base/process/which.js";
 import { userStateFolder } from "../../base/state-folders.js";
 import { mainGit, type TaskServices } from "../services.js";
 
-/** Outside the repository, where a task cannot resolve the main checkout's packages, and `git clean` cannot reach it. */
+/**
+ * The path for a new worktree. By default it is outside the repository, so that a task cannot import the main
+ * checkout's packages, and `git clean` cannot delete it.
+ */
 export function worktreePath({ repository, settings, stateFolder }: TaskServices, name: string): string {
   const own = join(userStateFolder(), "worktrees", `${basename(repository.main)}-${sha256(stateFolder).slice(0, 8)}`);
   return realLocation(
@@ -21,7 +24,7 @@ export function worktreePath({ repository, settings, stateFolder }: TaskServices
 export const isOwnWorktree = (services: TaskServices, path: string): boolean =>
   dirname(realLocation(path)) === dirname(worktreePath(services, "any"));
 
-/** Git's own folder for the worktree at `path`, also where the worktree itself is gone. */
+/** The folder `.git/worktrees/NAME` of the worktree at `path`. It is found even if the worktree itself is gone. */
 export function adminFolderOf({ repository }: TaskServices, path: string): string | undefined {
   const all = join(repository.git?.commonDir ?? "", "worktrees");
   const pointsHere = (folder: string) =>
@@ -33,7 +36,7 @@ export function adminFolderOf({ repository }: TaskServices, path: string): strin
     .find(pointsHere);
 }
 
-/** `where` ends the arguments of `git worktree add`. Only registering takes turns; the files are written side by side. */
+/** Adds a worktree at the branch or commit `where`. Only registering it takes the lock; checkouts run in parallel. */
 export async function addWorktree(services: TaskServices, path: string, flags: string[], where: string): Promise<void> {
   mkdirSync(dirname(path), { recursive: true });
   await services.locks.hold(
@@ -44,7 +47,7 @@ export async function addWorktree(services: TaskServices, path: string, flags: s
   await gitIn(path, services.signal).output(["reset", "--hard", "--quiet", "--no-recurse-submodules"]);
 }
 
-/** Deletes a worktree in whatever state it is. Not `git worktree prune`, which would forget a person's unmounted ones too. */
+/** Deletes a worktree in any state. It avoids `git worktree prune`, which also forgets worktrees on unmounted disks. */
 export async function removeWorktree(services: TaskServices, path: string): Promise<void> {
   const gone = { recursive: true, force: true, maxRetries: 5 };
   await rm(path, gone);

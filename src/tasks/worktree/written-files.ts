@@ -8,7 +8,7 @@ import type { TaskServices } from "../services.js";
 const MAX_CALLS = 10_000;
 const MAX_RECENT_CALLS = 200;
 
-/** The paths that file tools have changed in a task, or outside any, since a time. */
+/** The paths that fs.* tools have changed after the time `since`, in `task` or, if that is null, outside any task. */
 export async function filesWritten({ store }: TaskServices, task: string | null, since = 0): Promise<string[]> {
   const written = new Set<string>();
   const limit = since ? MAX_RECENT_CALLS : MAX_CALLS;
@@ -22,7 +22,7 @@ export async function filesWritten({ store }: TaskServices, task: string | null,
   return [...written];
 }
 
-/** Files that the agent wrote with a file tool and that git ignores. No commit holds them, though they are work. */
+/** Git-ignored files that the agent wrote with a file tool. They are work, but no commit holds them. */
 export async function ignoredWork(services: TaskServices, task: Pick<Task, "id" | "path">): Promise<string[]> {
   const written = (await filesWritten(services, task.id)).filter((path) => entryAt(join(task.path, path)));
   if (written.length === 0) return [];

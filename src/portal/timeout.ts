@@ -1,8 +1,8 @@
-import { ToolError, toToolError } from "../../base/errors.js";
-import { onAbort } from "../../base/waiting.js";
-import type { InFlight } from "../in-flight.js";
+import { ToolError, toToolError } from "../base/errors.js";
+import { onAbort } from "../base/waiting.js";
+import type { InFlight } from "./in-flight.js";
 
-/** How long a stopped tool has to end its processes and hand in what it gathered. */
+/** How long a cancelled tool has to end its processes and return its partial output. */
 const STOP_GRACE_MS = 3000;
 
 /** What the caller should do about a call that was cancelled or timed out. */
@@ -13,7 +13,10 @@ function adviceAfterStop({ trace, outcome }: InFlight, usual: string, requestId:
   return `${doubt}${usual}${requestId ? " Use a new requestId: this one now gives this reply." : ""}`;
 }
 
-/** Runs `work` until it ends, or until the call is cancelled or times out. Work that still finishes gives its result. */
+/**
+ * Runs `work`, and aborts the call after `timeout` seconds. After a timeout or a cancellation, `work` gets a short
+ * grace period: if it succeeds within that, its result is still returned.
+ */
 export async function withTimeout<T>(
   flight: InFlight,
   { timeout, requestId }: { timeout: number; requestId?: string | undefined },
