@@ -1,9 +1,25 @@
 import type { SettingsTable } from "../base/settings/setting.js";
+import type { Lack } from "../catalog/availability.js";
+import type { Traits } from "../policy/traits.js";
 import { githubConnector } from "./connectors/github/connector.js";
 import { linearConnector } from "./connectors/linear/connector.js";
 import { railwayConnector } from "./connectors/railway/connector.js";
 import { sentryConnector } from "./connectors/sentry/connector.js";
-import type { Family } from "./family.js";
+import type { CheckoutContext } from "./context.js";
+import type { BuiltinTool } from "./define.js";
+
+/** The built-in tools whose names share a first part. A family's code is loaded by the first call to one of them. */
+interface Family {
+  load(): Promise<{ default: BuiltinTool[] }>;
+  /** What this machine lacks for these tools, such as a token. It must not load them, since a search asks it too. */
+  lacks?(context: CheckoutContext): Promise<Lack | undefined>;
+  /** The traits that all of its tools have. */
+  traits?: Partial<Traits>;
+  /** Its table in the settings, which has the family's name. */
+  settings?: SettingsTable;
+  /** The environment variables that it reads. `init` has the hosts pass these on to the portal. */
+  variables?: string[];
+}
 
 /** Every family of built-in tools, by the first part of their names. */
 export const FAMILIES = {

@@ -18,13 +18,8 @@ export async function showPage(
   { offset = 1, limit = DEFAULT_LINES, column = 1 }: { offset?: number; limit?: number; column?: number },
   { settings, signal, attach }: BuiltinContext,
 ) {
-  const request = {
-    offset,
-    limit,
-    column,
-    numbered: file.numbered,
-    maxBytes: settings.limits.result_bytes - ENVELOPE_BYTES,
-  };
+  const maxBytes = settings.limits.result_bytes - ENVELOPE_BYTES;
+  const request = { offset, limit, column, numbered: file.numbered, maxBytes };
   const { data, image } = await viewFile(file.absolute, file.path, request, signal);
   if (image) attach(image);
   return data;

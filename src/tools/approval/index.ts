@@ -1,3 +1,38 @@
-import wait from "./wait.js";
+import * as z from "zod";
+import { ToolError } from "../../base/errors.js";
+import { clip } from "../../base/text.js";
+import { poll } from "../../base/waiting.js";
+import { LONGEST_TIMEOUT_SECONDS } from "../../catalog/entry.js";
+import { denial } from "../../policy/denial.js";
+import { defineTool } from "../define.js";
+
+const wait = defineTool({
+  name: "approval.wait",
+  description: "Wait for a person to approve or deny a call that answered approval_required.",
+  effect: "read",
+  traits: { checkout: "none", runsPrograms: false },
+  input: z.strictObject({ id: z.string().min(1).describe("The approvalId.") }),
+  example: { id: "apr_1f0c9a2b7d3e" },
+  notes: "Once it is approved, repeat the call exactly. No tool can approve.",
+  keywords: "permission decision user confirm allowed yet",
+  timeout: LONGEST_TIMEOUT_SECONDS,
+  run: ({ id }, { store, signal }) =>
+    poll(
+      async () => {
+        const approval = await store.approvals.get(id);
+        if (!approval)
+          throw new ToolError("NOT_FOUND", `There is no request "${clip(id, 100)}".`, {
+            next: "Use the approvalId of an approval_required reply.",
+          });
+        if (approval.status === "denied") throw denial(approval);
+        if (approval.status === "used") return { status: "approved", next: "A call has used this approval already." };
+        if (approval.expiresAt <= Date.now())
+          throw new ToolError("TIMEOUT", "The request has expired.", { next: "Repeat the call to ask again." });
+        return approval.status === "approved" ? { status: "approved", next: "Repeat the call exactly." } : undefined;
+      },
+      signal,
+      250,
+    ),
+});
 
 export default [wait];

@@ -11,19 +11,11 @@ import { present } from "./lookup.js";
 
 function refuseLarge(bytes: number): void {
   if (bytes <= LARGEST_ARTIFACT) return;
-  throw new ToolError(
-    "TOO_LARGE",
-    `That is ${formatBytes(bytes)}; an artifact holds up to ${formatBytes(LARGEST_ARTIFACT)}.`,
-    {
-      next: "Compress it, or save the part that matters.",
-    },
-  );
+  const message = `That is ${formatBytes(bytes)}; an artifact holds up to ${formatBytes(LARGEST_ARTIFACT)}.`;
+  throw new ToolError("TOO_LARGE", message, { next: "Compress it, or save the part that matters." });
 }
 
-async function contentOf(
-  { path, text }: { path?: string; text?: string },
-  { checkout }: CheckoutContext,
-): Promise<Buffer> {
+async function contentOf({ path, text }: { path?: string; text?: string }, { checkout }: CheckoutContext) {
   if (text !== undefined && path === undefined) {
     refuseLarge(Buffer.byteLength(text));
     return Buffer.from(text);

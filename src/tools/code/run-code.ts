@@ -11,9 +11,7 @@ const LARGEST_VALUE = 32 * MIB;
 // Threads and their memory belong to the operating system's process.
 const inTurn = pLimit(4);
 
-export interface Run {
-  code: string;
-  memoryBytes: number;
+export interface Run extends Omit<Job, "wasmFile"> {
   mostCalls: number;
   signal: AbortSignal;
   log(text: string): void;
@@ -86,21 +84,17 @@ function converse(thread: Worker, run: Run): Promise<{ result: unknown } | undef
 export function runCode(run: Run): Promise<{ result: unknown } | undefined> {
   return inTurn(async () => {
     run.signal.throwIfAborted();
-    const workerData: Job = {
-      code: run.code,
-      memoryBytes: run.memoryBytes,
-      wasmFile: packagePath("dist", "library", "quickjs.wasm"),
-    };
+    const wasmFile = packagePath("dist", "library", "quickjs.wasm");
+    const workerData: Job = { code: run.code, memoryBytes: run.memoryBytes, wasmFile };
     // Its own streams, since this process's stdout may be the protocol's.
-    const options = {
+    const thread = new Worker(packagePath("dist", "library", "code-thread.js"), {
       workerData,
       env: {},
       execArgv: [],
       stdout: true,
       stderr: true,
       resourceLimits: { stackSizeMb: 64 },
-    };
-    const thread = new Worker(packagePath("dist", "library", "code-thread.js"), options);
+    });
     const stopListening = onAbort(run.signal, () => void thread.terminate());
     try {
       return await converse(thread, run);

@@ -24,16 +24,8 @@ export function defineConnector<Table extends SettingsTable, Client>(connector: 
   const lacks = (context: CheckoutContext): Promise<Lack | undefined> =>
     (async () => connect(context))().then(() => undefined, toToolError);
   const traits: Partial<Traits> = { checkout: "none", runsPrograms: false, textIsOneField: true, ...connector.traits };
-  return {
-    settingsIn,
-    connect,
-    /** Its entry for the list in `families.ts`. `load` imports its tools. */
-    family: <Load>(load: Load) => ({
-      load,
-      lacks,
-      traits,
-      settings: connector.settings,
-      variables: connector.variables,
-    }),
-  };
+  const { settings, variables } = connector;
+  /** Builds the connector's entry for the list in `families.ts`. `load` imports its tools. */
+  const family = <Load>(load: Load) => ({ load, lacks, traits, settings, variables });
+  return { settingsIn, connect, family };
 }

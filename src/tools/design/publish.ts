@@ -26,12 +26,9 @@ async function keep({ name, title, html }: Design, { store, task, taskServices, 
 }
 
 async function publish(design: Design, destination: Destination, { taskServices, signal }: CheckoutContext) {
+  const { locks } = taskServices;
   // Tasks share destinations, so the lock is the repository's.
-  const { release, where, warnings } = await taskServices.locks.hold(
-    "design",
-    () => destination.publish(design),
-    signal,
-  );
+  const { release, where, warnings } = await locks.hold("design", () => destination.publish(design), signal);
   const { files, ...addresses } = release;
   return { published: { ...where, ...addresses, changed: files.size > 0 }, warnings };
 }

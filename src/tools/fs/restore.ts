@@ -35,20 +35,11 @@ export default defineChange({
     const { checkout, trash } = context;
     const item = findIn(context, path, id);
     if (!item) {
-      const latest = trash
-        .list()
-        .slice(0, 20)
-        .map((item) => `${item.path} (${item.id})`);
-      throw new ToolError(
-        id || path ? "NOT_FOUND" : "VALIDATION_ERROR",
-        id || path ? `${id ?? path} is not in the trash.` : "Give a path or an id.",
-        {
-          next:
-            latest.length > 0
-              ? `The trash holds: ${latest.join(", ")}.`
-              : "The trash is empty. Git may still have it: see git.log.",
-        },
-      );
+      const latest = trash.list().slice(0, 20);
+      const listing = latest.map((item) => `${item.path} (${item.id})`).join(", ");
+      const next = listing ? `The trash holds: ${listing}.` : "The trash is empty. Git may still have it: see git.log.";
+      if (!id && !path) throw new ToolError("VALIDATION_ERROR", "Give a path or an id.", { next });
+      throw new ToolError("NOT_FOUND", `${id ?? path} is not in the trash.`, { next });
     }
     const place = locate(checkout, to ?? item.path, ACCESS);
     refuseTaken(place, "Pass to, with another path.");

@@ -27,10 +27,7 @@ export default defineTool({
   run({ path = ".", glob, ignored, ...query }, { checkout, root, signal }) {
     const within = locate(checkout, path);
     if (!existing(within).isDirectory()) existingFile(within);
-    return searchFiles(
-      { root, within, glob, ignored, signal },
-      query,
-      (found) => found !== within.path && isSecretFile(found),
-    );
+    const isHidden = (found: string) => found !== within.path && isSecretFile(found);
+    return searchFiles({ root, within, glob, ignored, signal }, query, isHidden);
   },
 });

@@ -37,20 +37,14 @@ const input = z
   .refine(({ command, args }) => !command || !args?.length, "args are for a script; write them into the command");
 
 function scriptIn(folder: { absolute: string; path: string }, name: string, { root }: CheckoutContext) {
-  const { scripts } = readProjectScripts(
-    folder.absolute,
-    packageManager(hasLockFile(folder.absolute) ? folder.absolute : root),
-  );
+  const manager = packageManager(hasLockFile(folder.absolute) ? folder.absolute : root);
+  const { scripts } = readProjectScripts(folder.absolute, manager);
   const found = scripts.find(({ tool }) => tool === `run.${name}` || tool === name);
   if (found) return { ...found, file: posix.join(folder.path, found.file) };
   const names = scripts.map(({ tool }) => tool.slice("run.".length));
-  throw new ToolError(
-    "NOT_FOUND",
-    `There is no script "${clip(name, 100)}" in ${folder.path}.${didYouMean(name, names)}`,
-    {
-      next: `${names.length > 0 ? `Its scripts: ${clip(names.join(", "), 500)}. ` : ""}For another package's, pass cwd.`,
-    },
-  );
+  const message = `There is no script "${clip(name, 100)}" in ${folder.path}.${didYouMean(name, names)}`;
+  const choices = names.length > 0 ? `Its scripts: ${clip(names.join(", "), 500)}. ` : "";
+  throw new ToolError("NOT_FOUND", message, { next: `${choices}For another package's, pass cwd.` });
 }
 
 async function plan(
@@ -67,11 +61,8 @@ async function plan(
     return { name, cwd, argv: inShell(command, cwd), shown: command, footprint };
   }
   const found = scriptIn(folder, script, context);
-  const fill = fillerFor(
-    context.taskServices,
-    context.workplace,
-    await portsOf(context.taskServices, context.workplace),
-  );
+  const { taskServices, workplace } = context;
+  const fill = fillerFor(taskServices, workplace, await portsOf(taskServices, workplace));
   const words = args.map((word) => fill(word));
   const { command: redefined, ...rest } = scriptFootprint(found, words, context, cwd);
   const argv = [...found.run, ...words];
@@ -110,26 +101,18 @@ export default defineTool({
       // Python holds its output back when that goes to a pipe.
       const env = { PYTHONUNBUFFERED: "1", ...(await environmentOf(taskServices, workplace)) };
       const sandbox = launch && { prefix: launch.prefix(cwd), ports: launch.ports };
-      return {
-        stateFolder: taskServices.stateFolder,
-        command: clip(maskPreview(shown, secrets), 300),
-        argv,
-        root,
-        cwd,
-        env,
-        sandbox,
-        secrets,
-      };
+      const command = clip(maskPreview(shown, secrets), 300);
+      return { stateFolder: taskServices.stateFolder, command, argv, root, cwd, env, sandbox, secrets };
     };
     // Under the lock that finishing a task holds, so that no process starts as its task ends.
     await context.exclusively("files", () => processes.start(name, describe));
 
     const deadline = Date.now() + SETTLE_MS;
-    const started = await poll(
-      () => [processes.get(name)].find(({ state }) => state !== "running" || Date.now() > deadline),
-      signal,
-      25,
-    );
+    const check = () => {
+      const found = processes.get(name);
+      return found.state !== "running" || Date.now() > deadline ? found : undefined;
+    };
+    const started = await poll(check, signal, 25);
     if (started.state !== "running" && started.exitCode !== 0) throw endedEarly(started, "at once");
     return {
       ...presentProcess(started),

@@ -67,13 +67,9 @@ function watchPort(wanted: number | undefined, held: number[]) {
     const walled = walledPortsOf(run).filter((port) => !held.includes(port));
     walledSince = walled.length > 0 ? (walledSince ?? Date.now()) : undefined;
     if (!walledSince || Date.now() - walledSince < WALLED_PORT_MS) return undefined;
-    throw new ToolError(
-      "CONFLICT",
-      `${name} listens on ${walled.join(" and ")} inside the sandbox, where nothing else reaches it.`,
-      {
-        next: "process.stop it, and start it on the task's port, $TOOLCRIB_PORT.",
-      },
-    );
+    const message = `${name} listens on ${walled.join(" and ")} inside the sandbox, where nothing else reaches it.`;
+    const next = "process.stop it, and start it on the task's port, $TOOLCRIB_PORT.";
+    throw new ToolError("CONFLICT", message, { next });
   };
 }
 

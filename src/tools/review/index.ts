@@ -1,3 +1,32 @@
-import run from "./run.js";
+import * as z from "zod";
+import { LONGEST_TIMEOUT_SECONDS } from "../../catalog/entry.js";
+import { forkPoint } from "../../tasks/overview.js";
+import { commandsOf, howTheyRun, reviewChecks } from "../../tasks/verification/detect.js";
+import { review } from "../../tasks/verification/review.js";
+import { defineTool } from "../define.js";
+import { ownTask } from "../own-task.js";
+
+const run = defineTool({
+  name: "review.run",
+  description: "Find secrets, markers, large files and lint in your changes.",
+  effect: "write",
+  input: z.strictObject({}),
+  example: {},
+  notes:
+    "It separates what the task introduced from what was there before. Outside a task, it reviews the uncommitted changes.",
+  keywords: "linter type checker mistakes before merging leaked",
+  timeout: LONGEST_TIMEOUT_SECONDS,
+  plan: (_input, { settings, mainCheckout, root }) => reviewChecks(settings, mainCheckout, root),
+  footprint: (checks) => howTheyRun(checks),
+  preview: (linters, context) =>
+    `In ${context.root}, scan the changes and run:\n${commandsOf(linters).join("\n") || "no linter"}`,
+  async run(linters, context) {
+    const { taskServices, workplace, task } = context;
+    const base = task
+      ? await forkPoint(taskServices, await ownTask(context))
+      : (await context.git.output(["rev-parse", "HEAD"])).trim();
+    return review(taskServices, workplace, base, commandsOf(linters));
+  },
+});
 
 export default [run];

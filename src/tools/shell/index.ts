@@ -1,3 +1,39 @@
-import run from "./run.js";
+import * as z from "zod";
+import { inShell } from "../../base/process/process.js";
+import { withoutSecretDiffs } from "../../policy/secrets/secret-files.js";
+import { defineTool } from "../define.js";
+import { folderAt, runCommand } from "../run-command.js";
+
+/** A folder of ordinary files can pose as a bare repository, whose configuration would make `git log` run a program. */
+const NO_PLANTED_REPOSITORY = {
+  GIT_CONFIG_PARAMETERS:
+    `${process.env.GIT_CONFIG_PARAMETERS ?? ""} 'safe.bareRepository=explicit' 'core.fsmonitor=false'`.trim(),
+};
+
+const run = defineTool({
+  name: "shell.run",
+  description: "Run a bash command. No stdin; for servers, process.start.",
+  effect: "execute",
+  input: z.strictObject({
+    command: z.string().min(1),
+    cwd: z.string().optional().describe("A folder in the checkout; by default its root."),
+    sandbox: z.boolean().optional().describe("false runs it outside the sandbox, which asks the user."),
+  }),
+  example: { command: "npm test -- --reporter=dot" },
+  notes:
+    "Each call is a new shell, so cd and export do not carry over. For a slow command, raise timeout, beside input. For a server or a watcher, use process.start.",
+  keywords: "execute terminal script program build tests install",
+  preview: ({ command, cwd }, context) => `In ${folderAt(cwd, context).absolute}, run:\n${command}`,
+  footprint: ({ command, cwd, sandbox }, context) => ({
+    command: { line: command, cwd: folderAt(cwd, context).absolute, sandbox },
+  }),
+  async run({ command, cwd }, context) {
+    const folder = folderAt(cwd, context).absolute;
+    if (context.effect !== "read") return runCommand(inShell(command, folder), { cwd: folder }, context);
+    // `git show` names no file, and may print a secret one all the same.
+    const data = await runCommand(inShell(command, folder), { cwd: folder, env: NO_PLANTED_REPOSITORY }, context);
+    return data.text.includes("diff --") ? { ...data, text: withoutSecretDiffs(data.text) } : data;
+  },
+});
 
 export default [run];

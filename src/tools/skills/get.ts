@@ -19,13 +19,8 @@ export default defineTool({
       skills.find((candidate) => candidate.name === name) ??
       skills.find((candidate) => plainName(candidate.name) === plainName(name));
     if (skill) return { name: skill.name, folder: skill.folder, text: skill.text };
-    throw new ToolError(
-      "NOT_FOUND",
-      `There is no skill "${clip(name, 100)}".${didYouMean(
-        name,
-        skills.map((candidate) => candidate.name),
-      )}`,
-      { next: "See skills.list." },
-    );
+    const names = skills.map((candidate) => candidate.name);
+    const message = `There is no skill "${clip(name, 100)}".${didYouMean(name, names)}`;
+    throw new ToolError("NOT_FOUND", message, { next: "See skills.list." });
   },
 });

@@ -3,7 +3,8 @@ import { lazy } from "../../base/waiting.js";
 import { defineTool } from "../define.js";
 import { wordingInput } from "../task/pull-requests/wording.js";
 
-const load = () => import("../task/pull-requests/stream.js");
+const loadPlanning = () => import("../task/pull-requests/stream.js");
+const loadProposing = () => import("../task/pull-requests/proposing.js");
 
 export default defineTool({
   name: "stream.pr",
@@ -18,8 +19,8 @@ export default defineTool({
   keywords: "PR epic ship",
   timeout: 600,
   // GitHub is asked only once policy has not denied the call.
-  plan: (input, context) => ({ proposing: lazy(async () => (await load()).planPull(input, context)) }),
+  plan: (input, context) => ({ proposing: lazy(async () => (await loadPlanning()).planPull(input, context)) }),
   footprint: () => ({ standsFor: ["task.push", "github.pr.create"] }),
-  preview: async ({ proposing }, context) => (await load()).preview(await proposing(), context),
-  run: async ({ proposing }, context) => (await load()).run(await proposing(), context),
+  preview: async ({ proposing }, context) => (await loadProposing()).describePlan(await proposing(), context),
+  run: async ({ proposing }, context) => (await loadProposing()).propose(await proposing(), context),
 });

@@ -23,13 +23,9 @@ export default defineTool({
   keywords: "existing already register import attach take over",
   timeout: LONGEST_TIMEOUT_SECONDS,
   footprint: (_input, { settings }) => howSetupRuns(settings),
-  run: async (input, context) =>
-    enterOpened(
-      await adoptTask(context.taskServices, {
-        ...input,
-        path: resolve(context.root, expandHome(input.path)),
-        title: input.title && context.mask(input.title.trim()),
-      }),
-      context,
-    ),
+  async run(input, context) {
+    const path = resolve(context.root, expandHome(input.path));
+    const title = input.title && context.mask(input.title.trim());
+    return enterOpened(await adoptTask(context.taskServices, { ...input, path, title }), context);
+  },
 });

@@ -13,8 +13,7 @@ import {
 } from "../../tasks/merging/deliver.js";
 import { committedHead } from "../../tasks/merging/sync.js";
 import { streamEffect, teamRemote } from "../../tasks/merging/team-branch.js";
-import type { TaskServices } from "../../tasks/services.js";
-import { mainGit } from "../../tasks/services.js";
+import { mainGit, type TaskServices } from "../../tasks/services.js";
 import { commandsOf, howTheyRun, verifyChecks } from "../../tasks/verification/detect.js";
 import { defineTool } from "../define.js";
 import { ownTask } from "../own-task.js";

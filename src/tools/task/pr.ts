@@ -3,7 +3,8 @@ import { defineTool } from "../define.js";
 import { wordingInput } from "./pull-requests/wording.js";
 import push, { planPush } from "./push.js";
 
-const load = () => import("./pull-requests/task.js");
+const loadPlanning = () => import("./pull-requests/task.js");
+const loadProposing = () => import("./pull-requests/proposing.js");
 
 export default defineTool({
   name: "task.pr",
@@ -18,13 +19,13 @@ export default defineTool({
   async plan({ force, ...wording }, context) {
     const pushing = await planPush({ force }, context);
     // GitHub is asked only once policy has not denied the call.
-    return { pushing, proposing: lazy(async () => (await load()).planPull(pushing, wording, context)) };
+    return { pushing, proposing: lazy(async () => (await loadPlanning()).planPull(pushing, wording, context)) };
   },
   footprint: async ({ pushing }, context) => ({
     ...(await push.footprint?.(pushing, context)),
     grant: "publish a task's pull request",
     standsFor: ["task.push", "github.pr.create"],
   }),
-  preview: async ({ proposing }, context) => (await load()).preview(await proposing(), context),
-  run: async ({ proposing }, context) => (await load()).run(await proposing(), context),
+  preview: async ({ proposing }, context) => (await loadProposing()).describePlan(await proposing(), context),
+  run: async ({ proposing }, context) => (await loadProposing()).propose(await proposing(), context),
 });

@@ -38,14 +38,10 @@ export default defineTool({
   }),
   footprint({ pr }, { settings }) {
     const setup = howSetupRuns(settings);
-    const fork = pr?.isFork && pr.pull;
+    if (!pr?.isFork) return setup;
+    const { number, user, head } = pr.pull;
     // Setup and git's hooks would run a stranger's code.
-    return fork
-      ? {
-          ...setup,
-          concern: `#${fork.number} brings the code of a fork, by ${fork.user}, at ${fork.head.sha}`,
-        }
-      : setup;
+    return { ...setup, concern: `#${number} brings the code of a fork, by ${user}, at ${head.sha}` };
   },
   async run({ pr, title, ...input }, context) {
     const opened = pr

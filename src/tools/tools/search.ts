@@ -1,5 +1,4 @@
 import * as z from "zod";
-import type { Ranker } from "../../catalog/search/ranker.js";
 import { readSkills } from "../../catalog/skills.js";
 import { defineTool } from "../define.js";
 import { categoriesOf, inCategory, summarize } from "./summary.js";
@@ -8,16 +7,9 @@ const MOST_SKILLS = 2;
 /** Reading the skills' files costs more than a search, so a run of searches shares one reading. */
 const SKILLS_FRESH_MS = 1000;
 
-interface SkillIndex {
-  mainCheckout: string;
-  readAt: number;
-  skills: { name: string; description: string }[];
-  ranker: Ranker;
-}
+let indexed: Awaited<ReturnType<typeof indexSkills>> | undefined;
 
-let indexed: SkillIndex | undefined;
-
-async function indexSkills(mainCheckout: string): Promise<SkillIndex> {
+async function indexSkills(mainCheckout: string) {
   const skills = readSkills(mainCheckout).map(({ name, description }) => ({ name, description }));
   const { createRanker } = await import("../../catalog/search/ranker.js");
   const ranker = createRanker(skills.map(({ name, description }) => ({ title: name, text: description })));

@@ -1,3 +1,41 @@
-import verify from "./verify.js";
+import * as z from "zod";
+import { LONGEST_TIMEOUT_SECONDS } from "../../catalog/entry.js";
+import { commandsOf, howTheyRun, verifyChecks } from "../../tasks/verification/detect.js";
+import { verifyTree } from "../../tasks/verification/verification.js";
+import { ignoredWork } from "../../tasks/worktree/written-files.js";
+import { defineTool } from "../define.js";
+
+const verify = defineTool({
+  name: "verify",
+  description: "Run the project's checks, and stamp the files that passed.",
+  effect: "write",
+  input: z.strictObject({
+    quick: z.boolean().optional().describe("Only [verify] quick, which is enough for a push."),
+    fresh: z.boolean().optional().describe("Also run the checks whose paths are unchanged since they passed."),
+  }),
+  example: {},
+  notes:
+    "task.push and task.merge need a stamp for exactly the files that they deliver. Committing does not void it; editing does. It may wait for its turn, or join a run on the same files.",
+  keywords: "test suite ci does it work green",
+  timeout: LONGEST_TIMEOUT_SECONDS,
+  plan: ({ quick, fresh }, { settings, mainCheckout, root }) => ({
+    ...verifyChecks(settings, mainCheckout, root, quick),
+    fresh,
+  }),
+  footprint: (checks) => howTheyRun(checks),
+  preview: (plan, { root }) => `In ${root}, run:\n${commandsOf(plan).join("\n") || "nothing: there are no checks"}`,
+  async run({ checks, fresh }, { taskServices, workplace, task, settings }) {
+    if (checks.length === 0)
+      return {
+        passed: false,
+        checks: [],
+        message:
+          "No checks are configured or detected, so nothing was stamped, and no stamp is needed. [verify] commands names them.",
+      };
+    const alone = workplace.id !== undefined && (await ignoredWork(taskServices, workplace)).length > 0;
+    const isQuick = checks === settings.verify.quick;
+    return verifyTree(taskServices, { workplace, checks, task, kind: "verify", quick: isQuick, fresh, alone });
+  },
+});
 
 export default [verify];

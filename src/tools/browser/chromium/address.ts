@@ -16,11 +16,8 @@ export function parseAddress(given: string): URL {
   const whole = SCHEME.test(text) || /^[/\\.]/.test(text) ? text : `${guessed}://${text}`;
   const url = webUrl(whole);
   if (url) return url;
-  throw new ToolError(
-    "VALIDATION_ERROR",
-    `"${clip(given.replace(/:[^\s/@]+@/, ":…@"), 200)}" is not an http or https address.`,
-    {
-      next: 'Give one such as "localhost:3000/login". To see a file, serve its folder with process.start.',
-    },
-  );
+  const withoutPassword = given.replace(/:[^\s/@]+@/, ":…@");
+  throw new ToolError("VALIDATION_ERROR", `"${clip(withoutPassword, 200)}" is not an http or https address.`, {
+    next: 'Give one such as "localhost:3000/login". To see a file, serve its folder with process.start.',
+  });
 }

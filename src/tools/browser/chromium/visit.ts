@@ -18,7 +18,7 @@ const NOT_PLAINLY_LOCAL = /^https?:\/\/(?!(?:localhost|127\.0\.0\.1)[:/])/;
 export class Visit {
   readonly watch: Watch;
   readonly #turn = pLimit(1);
-  #ended = false;
+  ended = false;
 
   private constructor(
     private readonly context: BrowserContext,
@@ -28,7 +28,7 @@ export class Visit {
     this.watch = new Watch(context, gate, (text) => passwords.mask(text));
     context.on("page", (page) => page.on("crash", () => void page.close().catch(() => {})));
     context.on("close", () => {
-      this.#ended = true;
+      this.ended = true;
       gate.close();
     });
   }
@@ -50,13 +50,9 @@ export class Visit {
     }
   }
 
-  get ended(): boolean {
-    return this.#ended;
-  }
-
   /** The newest page, so a popup is followed, and its opener is back once it closes. */
   get page(): Page | undefined {
-    if (this.#ended) return undefined;
+    if (this.ended) return undefined;
     const pages = this.context.pages();
     return pages.findLast((page) => !/^(about:blank|chrome-error:|$)/.test(page.url())) ?? pages[0];
   }
@@ -110,7 +106,7 @@ export class Visit {
   }
 
   async end(): Promise<void> {
-    this.#ended = true;
+    this.ended = true;
     this.gate.close();
     await this.context.close().catch(() => {});
   }

@@ -37,20 +37,15 @@ function footprint({ path, method, body }: Input): Footprint {
   if (route === "/graphql" || /\/merges?\b/i.test(route))
     return { effect: "destructive", standsFor: ["github.pr.merge"] };
   const adds = method === "POST" && !/\/(transfer|rename|keys)\b/i.test(route);
-  return {
-    effect:
-      adds || (method === "PATCH" && /^\/repos\/[^/]+\/[^/]+\/(issues|pulls|releases)\//.test(route))
-        ? "publish"
-        : "destructive",
-  };
+  const editsText = method === "PATCH" && /^\/repos\/[^/]+\/[^/]+\/(issues|pulls|releases)\//.test(route);
+  return { effect: adds || editsText ? "publish" : "destructive" };
 }
 
 async function filled(path: string, context: CheckoutContext): Promise<string> {
-  const github = /\{(owner|repo)\}/.test(path) ? await githubOf(context) : undefined;
-  return path
-    .replace(/^\/?/, "/")
-    .replaceAll("{owner}", github?.owner ?? "")
-    .replaceAll("{repo}", github?.name ?? "");
+  const rooted = path.replace(/^\/?/, "/");
+  if (!/\{(owner|repo)\}/.test(path)) return rooted;
+  const { owner, name } = await githubOf(context);
+  return rooted.replaceAll("{owner}", owner).replaceAll("{repo}", name);
 }
 
 /** GitHub's replies are mostly links to its own routes, and whole records of users. */
@@ -78,11 +73,10 @@ export default defineTool({
     "A GET or a GraphQL query is a read. A POST, or a PATCH of an issue, pull request or release, is publish; all else is destructive. Links to other routes are left out of the reply.",
   keywords: "raw endpoint releases",
   footprint,
-  preview: async ({ method, path, query, body }, context) =>
-    withFields(`${method} ${(await githubConnector.connect(context)).root}${await filled(path, context)}`, {
-      query,
-      body,
-    }),
+  async preview({ method, path, query, body }, context) {
+    const { root } = await githubConnector.connect(context);
+    return withFields(`${method} ${root}${await filled(path, context)}`, { query, body });
+  },
   async run({ method, path, query, body, cursor }, context) {
     const service = await githubConnector.connect(context);
     const isGraph = routeOf(path) === "/graphql";

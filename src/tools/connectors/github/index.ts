@@ -61,13 +61,8 @@ const github = defineTool({
     return known ? { tool: `github.${known}`, input } : { tool: "github", input: { operation } };
   },
   run({ operation }): never {
-    throw new ToolError(
-      "VALIDATION_ERROR",
-      `There is no operation "${clip(operation, 100)}".${didYouMean(operation, names)}`,
-      {
-        next: `Use one of: ${names.join(", ")}.`,
-      },
-    );
+    const message = `There is no operation "${clip(operation, 100)}".${didYouMean(operation, names)}`;
+    throw new ToolError("VALIDATION_ERROR", message, { next: `Use one of: ${names.join(", ")}.` });
   },
 });
 

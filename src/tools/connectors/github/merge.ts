@@ -41,14 +41,8 @@ async function planMerge(wanted: z.output<typeof input>, context: CheckoutContex
   const method = wanted.method ?? (await readRepository(github)).mergeMethods[0] ?? "merge";
   const local = await resolveCommit(context.git, `refs/heads/${pull.head.ref}`).catch(() => undefined);
   const isAhead = local && local !== pull.head.sha && (await isAncestor(context.git, pull.head.sha, local));
-  return {
-    github,
-    pull,
-    method,
-    warnings: isAhead
-      ? [`The local ${pull.head.ref} has newer commits, which are not pushed and not part of this.`]
-      : [],
-  };
+  const warning = `The local ${pull.head.ref} has newer commits, which are not pushed and not part of this.`;
+  return { github, pull, method, warnings: isAhead ? [warning] : [] };
 }
 
 export default defineTool({
@@ -73,10 +67,8 @@ export default defineTool({
   },
   async run({ github, pull, method, warnings }) {
     const body = { sha: pull.head.sha, merge_method: method };
-    const { sha } = await github.json(
-      { method: "PUT", path: path`/pulls/${pull.number}/merge`, body },
-      z.object({ sha: z.string() }),
-    );
+    const request = { method: "PUT", path: path`/pulls/${pull.number}/merge`, body };
+    const { sha } = await github.json(request, z.object({ sha: z.string() }));
     return {
       number: pull.number,
       merged: true,

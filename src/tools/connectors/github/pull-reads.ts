@@ -25,10 +25,8 @@ export const listPulls = defineTool({
   async run({ state, base, head, repo, ...paging }, context) {
     const github = await githubOf(context, repo);
     const query = { state, base, head: head && !head.includes(":") ? `${github.owner}:${head}` : head };
-    return listed(
-      "pullRequests",
-      await github.page({ path: "/pulls", query }, paging, z.array(pullShape.transform(presentPull))),
-    );
+    const shape = z.array(pullShape.transform(presentPull));
+    return listed("pullRequests", await github.page({ path: "/pulls", query }, paging, shape));
   },
 });
 

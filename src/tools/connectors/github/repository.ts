@@ -80,10 +80,8 @@ export const compare = defineTool({
   notes: `It lists the last ${MOST_COMMITS} commits and the first ${MOST_FILES} files; git.log and git.diff have all.`,
   async run({ base, head, repo }, context) {
     const github = await githubOf(context, repo);
-    const { ahead_by, behind_by, commits, files, html_url } = await github.json(
-      { path: path`/compare/${`${base}...${head}`}` },
-      comparison,
-    );
+    const request = { path: path`/compare/${`${base}...${head}`}` };
+    const { ahead_by, behind_by, commits, files, html_url } = await github.json(request, comparison);
     return {
       ahead: ahead_by,
       behind: behind_by,

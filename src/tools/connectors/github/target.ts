@@ -34,13 +34,11 @@ export async function githubOf(context: CheckoutContext, repo?: string): Promise
   if (named && REPOSITORY.test(named)) return createGitHub(service, named);
   if (named) throw unavailable(`"${named}" is no repository's name.`, "set [github] repository to OWNER/NAME");
   const host = remotes[0]?.host;
-  throw new ToolError(
-    "UNAVAILABLE",
-    host ? `The remote is on ${host}, which is not known as a GitHub.` : "The repository has no remote on GitHub.",
-    {
-      next: `Pass repo, as OWNER/NAME.${host ? ` For GitHub Enterprise, ask the user to run \`gh auth login --hostname ${host}\`, or to set GH_HOST.` : ""}`,
-    },
-  );
+  const next = "Pass repo, as OWNER/NAME.";
+  if (!host) throw new ToolError("UNAVAILABLE", "The repository has no remote on GitHub.", { next });
+  throw new ToolError("UNAVAILABLE", `The remote is on ${host}, which is not known as a GitHub.`, {
+    next: `${next} For GitHub Enterprise, ask the user to run \`gh auth login --hostname ${host}\`, or to set GH_HOST.`,
+  });
 }
 
 /** The open pull request from a branch, or else the latest that was made since then. */

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type * as z from "zod";
+import * as z from "zod";
 import { errnoOf, messageOf, neverConnected, ToolError } from "../../../base/errors.js";
 import { isObject, tryParseJson } from "../../../base/formats/json.js";
 import { clip } from "../../../base/text.js";
@@ -41,12 +41,7 @@ export async function send(service: Service, request: Request, refuses = (_reply
   }
 }
 
-function shaped<Shape extends z.ZodType>(
-  { name }: Service,
-  shape: Shape,
-  value: unknown,
-  repeatable: boolean,
-): z.output<Shape> {
+function shaped<Data>({ name }: Service, shape: z.ZodType<Data>, value: unknown, repeatable: boolean): Data {
   const { data, error } = shape.safeParse(value);
   if (!error) return data;
   const fault = error.issues.map((issue) => `${issue.path.join(".") || "the reply"}: ${issue.message}`).join("; ");
@@ -56,23 +51,28 @@ function shaped<Shape extends z.ZodType>(
 }
 
 /** A REST request whose JSON has that shape, which also drops what a model does not need. */
-export async function rest<Shape extends z.ZodType>(service: Service, request: Request, shape: Shape) {
+export async function rest<Data>(service: Service, request: Request, shape: z.ZodType<Data>) {
   const { text, headers } = await send(service, request);
   return { data: shaped(service, shape, tryParseJson(text), !request.method), headers };
 }
 
-const bodyOf = ({ text }: Reply) => [tryParseJson(text)].find(isObject);
+function bodyOf({ text }: Reply) {
+  const body = tryParseJson(text);
+  return isObject(body) ? body : undefined;
+}
 
 export const hasErrors = (reply: Reply): boolean => [bodyOf(reply)?.errors ?? []].flat().length > 0;
 
 /** A GraphQL request. Errors inside a 200 fail it, also beside partial data. */
-export async function graphql<Shape extends z.ZodType>(
+export async function graphql<Data>(
   service: Service,
   query: string,
   variables: object,
-  shape: Shape,
-): Promise<z.output<Shape>> {
+  field: string,
+  shape: z.ZodType<Data>,
+): Promise<Data> {
   const repeatable = query.trimStart().startsWith("query");
   const reply = await send(service, { method: "POST", path: "", body: { query, variables }, repeatable }, hasErrors);
-  return shaped(service, shape, bodyOf(reply)?.data, repeatable);
+  // The cast is needed because TypeScript cannot see that a computed key is present.
+  return shaped(service, z.object({ [field]: shape }), bodyOf(reply)?.data, repeatable)[field] as Data;
 }

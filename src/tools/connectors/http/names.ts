@@ -22,14 +22,8 @@ export function pick<Item>(
     throw new ToolError("VALIDATION_ERROR", message, { next: `Name one of: ${choices}.` });
   }
   const names = all.map((item) => namesOf(item)[0] ?? "");
-  throw new ToolError(
-    "NOT_FOUND",
-    `There is no ${what}${given ? ` "${clip(given, 100)}".${didYouMean(given, names)}` : "."}`,
-    {
-      next:
-        names.length > 0
-          ? `Use one of: ${clip(names.join(", "), 1000)}.`
-          : "Check the name, and what the token may see.",
-    },
-  );
+  const which = given ? ` "${clip(given, 100)}".${didYouMean(given, names)}` : ".";
+  const next =
+    names.length > 0 ? `Use one of: ${clip(names.join(", "), 1000)}.` : "Check the name, and what the token may see.";
+  throw new ToolError("NOT_FOUND", `There is no ${what}${which}`, { next });
 }

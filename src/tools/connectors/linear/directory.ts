@@ -15,15 +15,14 @@ export interface Listing<Item> {
   shape: z.ZodType<Item>;
 }
 
-export async function pageOf<Item>(
+export function pageOf<Item>(
   linear: Service,
   { field, type, selection, shape }: Listing<Item>,
   filter: object | undefined,
   { limit, cursor }: Paging,
 ) {
   const query = `query($filter: ${type}Filter, $first: Int, $after: String) { page: ${field}(filter: $filter, first: $first, after: $after) { ${PAGE_INFO} nodes { ${selection} } } }`;
-  return (await graphql(linear, query, { filter, first: limit, after: cursor }, z.object({ page: nodesOf(shape) })))
-    .page;
+  return graphql(linear, query, { filter, first: limit, after: cursor }, "page", nodesOf(shape));
 }
 
 const all = async <Item>(linear: Service, listing: Listing<Item>, filter?: object) =>
@@ -38,24 +37,16 @@ export async function findTeam(linear: Service, given: string | undefined) {
 }
 
 export async function findState(linear: Service, team: string, given: string): Promise<string> {
-  const states = await all(
-    linear,
-    { field: "workflowStates", type: "WorkflowState", selection: "id name", shape: named },
-    ofTeam(team),
-  );
-  return pick("state", given, states, byName).id;
+  const listing = { field: "workflowStates", type: "WorkflowState", selection: "id name", shape: named };
+  return pick("state", given, await all(linear, listing, ofTeam(team)), byName).id;
 }
 
 /** A team can use its own labels and the workspace's. Its own come first where both have a name. */
 export async function findLabels(linear: Service, team: string, given: string[]): Promise<string[]> {
   if (given.length === 0) return [];
   const shape = named.extend({ team: z.object({ id: z.string() }).nullable() });
-  const filter = { or: [ofTeam(team), { team: { null: true } }] };
-  const labels = await all(
-    linear,
-    { field: "issueLabels", type: "IssueLabel", selection: "id name team { id }", shape },
-    filter,
-  );
+  const listing = { field: "issueLabels", type: "IssueLabel", selection: "id name team { id }", shape };
+  const labels = await all(linear, listing, { or: [ofTeam(team), { team: { null: true } }] });
   const own = new Set(labels.flatMap((label) => (label.team ? label.name.toLowerCase() : [])));
   const usable = labels.filter((label) => label.team || !own.has(label.name.toLowerCase()));
   return given.map((name) => pick("label", name, usable, byName).id);
@@ -69,8 +60,7 @@ export async function findProject(linear: Service, given: string): Promise<strin
 /** Null for "none". */
 export async function findUser(linear: Service, given: string): Promise<string | null> {
   if (/^(none|nobody|)$/i.test(given)) return null;
-  if (/^me$/i.test(given))
-    return (await graphql(linear, "query { viewer { id name } }", {}, z.object({ viewer: named }))).viewer.id;
+  if (/^me$/i.test(given)) return (await graphql(linear, "query { viewer { id name } }", {}, "viewer", named)).id;
   const shape = named.extend({ displayName: z.string(), email: z.string() });
   const users = await all(linear, { field: "users", type: "User", selection: "id name displayName email", shape });
   return pick("user", given.replace(/^@/, ""), users, ({ name, displayName, email }) => [name, displayName, email]).id;

@@ -19,16 +19,8 @@ export const issueFields = z.object({
   labels: nodesOf(nameOf),
 });
 
-export function presentIssue({
-  identifier,
-  title,
-  state,
-  assignee,
-  priorityLabel,
-  labels,
-  updatedAt,
-  url,
-}: z.output<typeof issueFields>) {
+export function presentIssue(issue: z.output<typeof issueFields>) {
+  const { identifier, title, state, assignee, priorityLabel, labels, updatedAt, url } = issue;
   return { id: identifier, title, state, assignee, priority: priorityLabel, labels: labels.items, updatedAt, url };
 }
 
@@ -38,7 +30,7 @@ export const issueShape = issueFields.transform(presentIssue);
 export const issueId = (given: string): string =>
   /(?:^|\/issue\/)([a-z][a-z\d]*-\d+)(?:[/?#]|$)/i.exec(given.trim())?.[1]?.toUpperCase() ?? given.trim();
 
-export async function findIssue(linear: Service, given: string) {
+export function findIssue(linear: Service, given: string) {
   const issue = z.object({
     id: z.string(),
     identifier: z.string(),
@@ -46,22 +38,13 @@ export async function findIssue(linear: Service, given: string) {
     team: z.object({ id: z.string() }),
   });
   const query = "query($id: String!) { issue(id: $id) { id identifier title team { id } } }";
-  return (await graphql(linear, query, { id: issueId(given) }, z.object({ issue }))).issue;
+  return graphql(linear, query, { id: issueId(given) }, "issue", issue);
 }
 
 /** Runs a mutation that is written as `done: … { success made: … }`. Linear can decline one without an error. */
-export async function mutate<Made>(
-  linear: Service,
-  mutation: string,
-  variables: object,
-  made: z.ZodType<Made>,
-): Promise<Made> {
-  const { done } = await graphql(
-    linear,
-    mutation,
-    variables,
-    z.object({ done: z.object({ success: z.boolean(), made: made.nullish() }) }),
-  );
+export async function mutate<Made>(linear: Service, mutation: string, variables: object, made: z.ZodType<Made>) {
+  const outcome = z.object({ success: z.boolean(), made: made.nullish() });
+  const done = await graphql(linear, mutation, variables, "done", outcome);
   if (done.success && done.made) return done.made;
   throw new ToolError("UPSTREAM_ERROR", "Linear declined the change, and gave no reason.", {
     next: "Check the issue with linear.view, and tell the user.",

@@ -38,14 +38,11 @@ export const search = defineTool({
       labels: label ? { some: isNamed(label) } : undefined,
       project: isNamed(project),
     };
-    if (!query?.trim())
-      return listed(
-        "issues",
-        await pageOf(linear, { field: "issues", type: "Issue", selection: ISSUE, shape: issueShape }, filter, paging),
-      );
+    const listing = { field: "issues", type: "Issue", selection: ISSUE, shape: issueShape };
+    if (!query?.trim()) return listed("issues", await pageOf(linear, listing, filter, paging));
     const text = `query($term: String!, $filter: IssueFilter, $first: Int, $after: String) { page: searchIssues(term: $term, filter: $filter, first: $first, after: $after) { ${PAGE_INFO} nodes { ${ISSUE} } } }`;
     const variables = { term: query, filter, first: paging.limit, after: paging.cursor };
-    return listed("issues", (await graphql(linear, text, variables, z.object({ page: nodesOf(issueShape) }))).page);
+    return listed("issues", await graphql(linear, text, variables, "page", nodesOf(issueShape)));
   },
 });
 
@@ -91,12 +88,8 @@ export const view = defineTool({
       attachments(first: 20) { nodes { title url } }
       comments(first: $first, after: $after) { ${PAGE_INFO} nodes { body createdAt user { name } botActor { name } externalUser { name } } }
     } }`;
-    const { issue } = await graphql(
-      linearConnector.connect(context),
-      query,
-      { id: issueId(id), first: limit, after: cursor },
-      z.object({ issue: detailed }),
-    );
+    const variables = { id: issueId(id), first: limit, after: cursor };
+    const issue = await graphql(linearConnector.connect(context), query, variables, "issue", detailed);
     const { branchName, project, parent, children, attachments, comments, description = "" } = issue;
     return {
       ...presentIssue(issue),

@@ -39,26 +39,16 @@ export interface Place {
 export async function deploymentsIn(railway: Railway, place: Place, { limit, cursor }: Paging, exact = false) {
   const namesOf = ({ name, id }: { name: string; id: string }) => [name, id];
   const { id, services, environments } = pick("project", place.project, await projectsOf(railway), namesOf);
-  const usual =
-    exact || environments.length === 1
-      ? (environments.find(({ name }) => name === "production") ??
-        (environments.length === 1 ? environments[0] : undefined))
-      : undefined;
-  const environment = place.environment ?? usual?.id;
+  const only = environments.length === 1 ? environments[0] : undefined;
+  const production = exact ? environments.find(({ name }) => name === "production") : undefined;
+  const environment = place.environment ?? (production ?? only)?.id;
   const input = {
     projectId: id,
     serviceId: place.service || exact ? pick("service", place.service, services, namesOf).id : undefined,
     environmentId: environment || exact ? pick("environment", environment, environments, namesOf).id : undefined,
   };
   const query = `query($input: DeploymentListInput!, $first: Int, $after: String) { deployments(input: $input, first: $first, after: $after) { ${PAGE_INFO} edges { node { ${DEPLOYMENT} } } } }`;
-  return (
-    await graphql(
-      railway,
-      query,
-      { input, first: limit, after: cursor },
-      z.object({ deployments: edgesOf(deploymentShape) }),
-    )
-  ).deployments;
+  return graphql(railway, query, { input, first: limit, after: cursor }, "deployments", edgesOf(deploymentShape));
 }
 
 /** By its id, or else the latest of a service that was not skipped. */
@@ -68,11 +58,10 @@ export async function findDeployment(
 ) {
   if (id) {
     const query = `query($id: String!) { deployment(id: $id) { ${DEPLOYMENT} } }`;
-    return (await graphql(railway, query, { id }, z.object({ deployment: deploymentShape }))).deployment;
+    return graphql(railway, query, { id }, "deployment", deploymentShape);
   }
-  const latest = (await deploymentsIn(railway, place, { limit: 20 }, true)).items.find(
-    ({ status }) => status !== "SKIPPED",
-  );
+  const { items } = await deploymentsIn(railway, place, { limit: 20 }, true);
+  const latest = items.find(({ status }) => status !== "SKIPPED");
   if (latest) return latest;
   throw new ToolError("NOT_FOUND", "That service has no deployment in that environment.", {
     next: "See railway.deployments.",

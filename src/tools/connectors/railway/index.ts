@@ -81,9 +81,7 @@ const logs = defineTool({
     const { id, service, environment, status } = await findDeployment(railway, input);
     const field = kind === "build" ? "buildLogs" : "deploymentLogs";
     const query = `query($id: String!, $filter: String, $limit: Int) { lines: ${field}(deploymentId: $id, filter: $filter, limit: $limit) { timestamp severity message attributes { key value } } }`;
-    const lines = (
-      await graphql(railway, query, { id, filter, limit: tail }, z.object({ lines: z.array(line) }))
-    ).lines.slice(-tail);
+    const lines = (await graphql(railway, query, { id, filter, limit: tail }, "lines", z.array(line))).slice(-tail);
     return { deployment: id, service, environment, status, lines: lines.length, text: lines.map(textOf).join("\n") };
   },
 });
@@ -96,10 +94,8 @@ const redeploy = defineTool({
   example: { service: "api", environment: "staging" },
   keywords: "restart roll back",
   async plan(input, context) {
-    const { canRedeploy, id, service, environment, commit, createdAt } = await findDeployment(
-      railwayConnector.connect(context),
-      input,
-    );
+    const railway = railwayConnector.connect(context);
+    const { canRedeploy, id, service, environment, commit, createdAt } = await findDeployment(railway, input);
     if (canRedeploy) return { id, service, environment, commit, createdAt };
     throw new ToolError("CONFLICT", `Railway cannot redeploy ${id}.`, {
       next: "Pick one with canRedeploy from railway.deployments.",
@@ -108,9 +104,7 @@ const redeploy = defineTool({
   preview: (deployment) => withFields("Deploy this again on Railway.", deployment),
   async run({ id }, context) {
     const mutation = `mutation($id: String!) { made: deploymentRedeploy(id: $id) { ${DEPLOYMENT} } }`;
-
-    return (await graphql(railwayConnector.connect(context), mutation, { id }, z.object({ made: deploymentShape })))
-      .made;
+    return graphql(railwayConnector.connect(context), mutation, { id }, "made", deploymentShape);
   },
 });
 

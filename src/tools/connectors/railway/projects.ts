@@ -13,23 +13,14 @@ const SERVICES = "services { edges { node { id name } } }";
 export async function projectsOf(railway: Railway): Promise<z.output<typeof project>[]> {
   if (railway.isProjectToken) {
     const query = `query { projectToken { project { id name ${SERVICES} } environment { id name } } }`;
-    const shape = z.object({
-      projectToken: z.object({ project: project.omit({ environments: true }), environment: named }),
-    });
-    const { projectToken } = await graphql(railway, query, {}, shape);
+    const shape = z.object({ project: project.omit({ environments: true }), environment: named });
+    const projectToken = await graphql(railway, query, {}, "projectToken", shape);
     return [{ ...projectToken.project, environments: [projectToken.environment] }];
   }
-  const { apiToken } = await graphql(
-    railway,
-    "query { apiToken { workspaces { id name } } }",
-    {},
-    z.object({ apiToken: z.object({ workspaces: z.array(named) }) }),
-  );
+  const tokenShape = z.object({ workspaces: z.array(named) });
+  const apiToken = await graphql(railway, "query { apiToken { workspaces { id name } } }", {}, "apiToken", tokenShape);
   const query = `query($workspace: String, $after: String) { projects(workspaceId: $workspace, first: 100, after: $after) { ${PAGE_INFO} edges { node { id name ${SERVICES} environments { edges { node { id name } } } } } } }`;
   const inWorkspace = ({ id }: { id: string }) =>
-    allPages(
-      async (after) =>
-        (await graphql(railway, query, { workspace: id, after }, z.object({ projects: edgesOf(project) }))).projects,
-    );
+    allPages((after) => graphql(railway, query, { workspace: id, after }, "projects", edgesOf(project)));
   return (await Promise.all(apiToken.workspaces.map(inWorkspace))).flatMap(({ items }) => items);
 }

@@ -67,7 +67,7 @@ function stackOf(oldestFirst: Frame[]): string[] {
     const source = context?.find(([number]) => number === lineNo)?.[1]?.trim();
     lines.push(...gap(), clip(`  at ${name ?? "?"} (${filename ?? module ?? "?"}${lineNo ? `:${lineNo}` : ""})`, 300));
     if (source && (inApp || shown === 0)) lines.push(`      ${clip(source, 160)}`);
-    shown = shown + 1;
+    shown++;
     skipped = 0;
   }
   return [...lines, ...gap()];

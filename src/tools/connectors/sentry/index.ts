@@ -27,14 +27,10 @@ const projects = defineTool({
   effect: "read",
   input: z.strictObject({ ...organizationInput, ...pagingInput }),
   example: {},
-  run: async ({ organization, limit, cursor }, context) =>
-    listed(
-      "projects",
-      await (await openSentry(context, organization)).page(
-        { path: "/projects/", query: { per_page: limit, cursor } },
-        project,
-      ),
-    ),
+  async run({ organization, limit, cursor }, context) {
+    const sentry = await openSentry(context, organization);
+    return listed("projects", await sentry.page({ path: "/projects/", query: { per_page: limit, cursor } }, project));
+  },
 });
 
 const search = defineTool({
@@ -63,13 +59,8 @@ const search = defineTool({
     // Sentry takes -1 for every project, and none for those of the user's teams.
     const id = all ? pick("project", name, all.items, (each) => [each.slug, each.name, each.id]).id : -1;
     const request = { path: "/issues/", query: { ...query, project: id, statsPeriod: period } };
-    return listed(
-      "issues",
-      await sentry.page(
-        request,
-        issueShape.transform(({ summary }) => summary),
-      ),
-    );
+    const shape = issueShape.transform(({ summary }) => summary);
+    return listed("issues", await sentry.page(request, shape));
   },
 });
 
@@ -109,13 +100,8 @@ const events = defineTool({
   example: { id: "SHOP-4F" },
   async run({ query, limit, cursor, ...input }, context) {
     const { sentry, number } = await findIssue(context, input);
-    return listed(
-      "events",
-      await sentry.page(
-        { path: path`/issues/${number}/events/`, query: { query, per_page: limit, cursor } },
-        occurrence,
-      ),
-    );
+    const request = { path: path`/issues/${number}/events/`, query: { query, per_page: limit, cursor } };
+    return listed("events", await sentry.page(request, occurrence));
   },
 });
 
@@ -130,10 +116,8 @@ const resolve = defineTool({
     `Resolve the Sentry issue ${id} of ${slug}${inNextRelease ? ", in the next release" : ""}:\n${title}`,
   async run({ sentry, number, summary, inNextRelease }) {
     const body = { status: inNextRelease ? "resolvedInNextRelease" : "resolved" };
-    const { status } = await sentry.json(
-      { method: "PUT", path: path`/issues/${number}/`, body },
-      z.object({ status: z.string() }),
-    );
+    const request = { method: "PUT", path: path`/issues/${number}/`, body };
+    const { status } = await sentry.json(request, z.object({ status: z.string() }));
     return { id: summary.id, status };
   },
 });

@@ -48,14 +48,8 @@ export async function branchDestination(
 
   /** False where someone else got there first. */
   async function push(to: string, commit: string): Promise<boolean> {
-    const result = await (await pushing()).attempt([
-      "push",
-      "--quiet",
-      "--no-follow-tags",
-      "--",
-      to,
-      `${commit}:${ref}`,
-    ]);
+    const gitWithHooks = await pushing();
+    const result = await gitWithHooks.attempt(["push", "--quiet", "--no-follow-tags", "--", to, `${commit}:${ref}`]);
     if (result.exitCode !== 0 && !LOST_RACE.test(result.stderr.text)) throw gitFailure("push", result);
     return result.exitCode === 0;
   }

@@ -17,11 +17,8 @@ export function filesAt(git: Git, commit: string | undefined, signal: AbortSigna
     // A page can be longer than the output that is kept of a command.
     const chunks: Buffer[] = [];
     const consume = (chunk: Buffer) => void chunks.push(chunk);
-    const result = await runProcess(["git", "cat-file", "blob", `${commit}:${path}`], {
-      cwd: git.root,
-      signal,
-      consume,
-    });
+    const argv = ["git", "cat-file", "blob", `${commit}:${path}`];
+    const result = await runProcess(argv, { cwd: git.root, signal, consume });
     signal.throwIfAborted();
     if (result.exitCode !== 0) throw gitFailure("cat-file", result);
     return Buffer.concat(chunks).toString();

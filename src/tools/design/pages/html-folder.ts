@@ -90,14 +90,7 @@ export function htmlFolder(root: string, folder: string, sources: Sources, title
   const pages = paths.map((path) => ({ route: routeOf(path), ...htmlPage(path, sources, { routeTo }) }));
   const tabs = pages.map((page) => `<a href="${escapeHtml(page.route)}">${escapeHtml(page.title)}</a>`);
   const name = title || pages[0]?.title || folder;
-  return {
-    title: name,
-    html: layout({
-      title: name,
-      style: STYLE,
-      body: `<nav>${tabs.join("")}</nav><iframe></iframe>`,
-      scripts: [`const pages = ${scriptJson(pages)};${ROUTER}`],
-      policy: OWN_SCRIPTS,
-    }),
-  };
+  const body = `<nav>${tabs.join("")}</nav><iframe></iframe>`;
+  const scripts = [`const pages = ${scriptJson(pages)};${ROUTER}`];
+  return { title: name, html: layout({ title: name, style: STYLE, body, scripts, policy: OWN_SCRIPTS }) };
 }

@@ -79,11 +79,8 @@ function routeForm(form: Element, from: string, sources: Sources, { routeTo }: P
   const action = attribute(form, "action");
   if (!action || action.startsWith("#")) return;
   const route = isRemote(action) ? undefined : routeTo?.(sources.pathOf(action, from));
-  setAttribute(
-    form,
-    "action",
-    route ?? sources.leaveOut(`the form's action ${action}`, from, "is no page of this design"),
-  );
+  const target = route ?? sources.leaveOut(`the form's action ${action}`, from, "is no page of this design");
+  setAttribute(form, "action", target);
 }
 
 /** It would redirect the page, or undo its encoding or its policy. */

@@ -15,6 +15,8 @@ import type { CheckoutContext } from "../../context.js";
 /** Listing and finishing tasks work offline, so they wait only this long. */
 const PATIENCE_MS = 8000;
 
+type PullSummary = { number: number; state: string; url: string } & Partial<Awaited<ReturnType<typeof standingOf>>>;
+
 /** GitHub keeps a pull request's head under this ref, also after its branch is deleted, and for a fork. */
 async function fetchHead(context: CheckoutContext, github: GitHub, { number, head }: Pull): Promise<void> {
   const git = gitIn(context.mainCheckout, github.signal);
@@ -26,10 +28,7 @@ async function fetchHead(context: CheckoutContext, github: GitHub, { number, hea
 
 /** Looks up the pull requests of those tasks that have been pushed, and records which are merged. A failure is a warning. */
 export async function followPulls(context: CheckoutContext, tasks: Task[], { standing = false } = {}) {
-  const pulls = new Map<
-    string,
-    { number: number; state: string; url: string } & Partial<Awaited<ReturnType<typeof standingOf>>>
-  >();
+  const pulls = new Map<string, PullSummary>();
   const warnings = new Set<string>();
   const warn = (error: unknown) => {
     const next = error instanceof ToolError ? ` ${error.next}` : "";
@@ -85,13 +84,9 @@ async function refuseNamesake({ taskServices }: CheckoutContext, { number, head 
   if (!local) return;
   await fetchBranch(taskServices, branches, head.ref);
   if ((await isAncestor(git, local, head.sha)) || (await isAncestor(git, head.sha, local))) return;
-  throw new ToolError(
-    "CONFLICT",
-    `The local branch ${head.ref} and #${number} each have commits that the other lacks.`,
-    {
-      next: `If it is the same work, task.start with branch "${head.ref}". If not, ask the user to rename theirs.`,
-    },
-  );
+  const next = `If it is the same work, task.start with branch "${head.ref}". If not, ask the user to rename theirs.`;
+  const message = `The local branch ${head.ref} and #${number} each have commits that the other lacks.`;
+  throw new ToolError("CONFLICT", message, { next });
 }
 
 /** A task on a pull request's branch. That of a fork is a local copy, pr/NUMBER. */
@@ -106,12 +101,8 @@ export async function startFromPull(
   if (isFork) {
     await fetchHead(context, github, pull);
     // Without a plus this only moves forward, and never a branch that is checked out.
-    const moved = await mainGit(taskServices).attempt([
-      "fetch",
-      "--quiet",
-      ".",
-      `${pull.head.sha}:refs/heads/${branch}`,
-    ]);
+    const refspec = `${pull.head.sha}:refs/heads/${branch}`;
+    const moved = await mainGit(taskServices).attempt(["fetch", "--quiet", ".", refspec]);
     if (moved.exitCode !== 0)
       warnings.push(`The branch ${branch} was there before, and is not at its head, ${pull.head.sha}.`);
   } else await refuseNamesake(context, pull);

@@ -9,34 +9,19 @@ export interface Proposal {
   title: string;
 }
 
-const run = (...words: string[]) => `run \`${showCommand(words)}\``;
+const run = (command: string, ...args: string[]) => `run \`${showCommand([...command.split(" "), ...args])}\``;
 
+/** For each forge other than GitHub: a pattern for its host name, and how to open a pull request there. */
 const FORGES: [RegExp, (proposal: Proposal, address: string) => string][] = [
-  [
-    /gitlab/,
-    ({ head, base, title }) =>
-      run(
-        "glab",
-        "mr",
-        "create",
-        "--source-branch",
-        head,
-        "--target-branch",
-        base,
-        "--title",
-        title,
-        "--fill",
-        "--yes",
-      ),
-  ],
+  [/gitlab/, ({ head, base, title }) => run("glab mr create", "--source-branch", head, "--target-branch", base, "--title", title, "--fill", "--yes")],
   [
     /gitea|codeberg|forgejo/,
-    ({ head, base, title }) => run("tea", "pulls", "create", "--head", head, "--base", base, "--title", title),
+    ({ head, base, title }) => run("tea pulls create", "--head", head, "--base", base, "--title", title),
   ],
   [
     /azure\.com|visualstudio\.com/,
     ({ head, base, title }) =>
-      run("az", "repos", "pr", "create", "--source-branch", head, "--target-branch", base, "--title", title),
+      run("az repos pr create", "--source-branch", head, "--target-branch", base, "--title", title),
   ],
   [
     /^bitbucket\.org$/,
@@ -56,9 +41,6 @@ export async function requireGitHub(context: CheckoutContext, proposal: Proposal
   const step =
     FORGES.find(([pattern]) => pattern.test(host))?.[1](proposal, `https://${host}/${path}`) ??
     `ask the user to open a request from ${proposal.head} into ${proposal.base}${host && `. If ${host} is a GitHub Enterprise, \`gh auth login --hostname ${host}\` or GH_HOST turns this tool on`}`;
-  throw new ToolError(
-    "UNAVAILABLE",
-    `The remote ${remote.name} is ${host ? `on ${host}` : "a folder"}, not on GitHub.`,
-    { next: `${push}, then ${step}.` },
-  );
+  const message = `The remote ${remote.name} is ${host ? `on ${host}` : "a folder"}, not on GitHub.`;
+  throw new ToolError("UNAVAILABLE", message, { next: `${push}, then ${step}.` });
 }

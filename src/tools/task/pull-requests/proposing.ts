@@ -1,15 +1,16 @@
 import { readFile } from "node:fs/promises";
 import type * as z from "zod";
 import { ToolError } from "../../../base/errors.js";
-import type { Git } from "../../../base/git/git.js";
 import { clip, head as startOf } from "../../../base/text.js";
+import { pushStream, type StreamPush } from "../../../tasks/merging/push.js";
 import { mainGit } from "../../../tasks/services.js";
 import type { GitHub } from "../../connectors/github/client/client.js";
 import { isUntouched, newBody, revisedBody } from "../../connectors/github/client/pull-body.js";
 import { createPull, getPull, type Pull, presentPull, updatePull } from "../../connectors/github/client/pulls.js";
 import { accessOf } from "../../connectors/github/target.js";
-import type { CheckoutContext } from "../../context.js";
+import type { BuiltinContext, CheckoutContext } from "../../context.js";
 import { withFields } from "../../preview-text.js";
+import push, { type PushPlan } from "../push.js";
 import type { Proposal } from "./forges.js";
 import { LONGEST_PART, type wordingInput } from "./wording.js";
 
@@ -27,6 +28,10 @@ export interface Plan extends Proposal {
   wording: z.output<typeof wordingInput>;
   report: string;
   warnings: string[];
+  /** The stream to push first, if the remote lacks it or some of its commits. */
+  stream: StreamPush | undefined;
+  /** The plan for pushing the task's branch. A stream's pull request has none. */
+  pushing?: PushPlan;
 }
 
 /** What the branch's latest pull request means for a plan. */
@@ -35,14 +40,16 @@ export const standingOn = (found: Pull | undefined): Pick<Plan, "pull" | "warnin
   warnings: found?.state === "closed" ? [`#${found.number}, from the same branch, was closed without a merge.`] : [],
 });
 
-async function templateIn(git: Git, commit: string): Promise<string> {
+async function templateOf({ commit }: Plan, { taskServices }: CheckoutContext): Promise<string> {
+  const git = mainGit(taskServices);
   const listing = await Promise.all([
     git.output(["ls-tree", "-z", "--name-only", commit]),
     git.output(["ls-tree", "-z", "--name-only", "-r", commit, "--", ".github", "docs"]),
   ]);
   const files = listing.join("").split("\0");
   const [file] = TEMPLATES.flatMap((pattern) => files.filter((name) => pattern.test(name)));
-  const { stdout } = file ? await git.attempt(["cat-file", "blob", `${commit}:${file}`]) : { stdout: { text: "" } };
+  if (!file) return "";
+  const { stdout } = await git.attempt(["cat-file", "blob", `${commit}:${file}`]);
   return startOf(stdout.text.replace(/^\uFEFF|\r/g, ""), LONGEST_PART);
 }
 
@@ -52,10 +59,11 @@ const partsOf = ({ wording, report }: Plan, { mask }: CheckoutContext) => ({
 });
 
 const firstBody = async (plan: Plan, context: CheckoutContext) =>
-  newBody(await templateIn(mainGit(context.taskServices), plan.commit), partsOf(plan, context));
+  newBody(await templateOf(plan, context), partsOf(plan, context));
 
-export async function describePlan(plan: Plan, context: CheckoutContext): Promise<string> {
-  const { github, pull, head, base, title, wording } = plan;
+export async function describePlan(plan: Plan, context: BuiltinContext): Promise<string> {
+  const { github, pull, head, base, title, wording, stream, pushing } = plan;
+  const taskPush = pushing && (await push.preview?.(pushing, context));
   const action = pull
     ? withFields(`Update ${github.repository}#${pull.number}, and keep what people wrote in it.`, {
         ...wording,
@@ -67,43 +75,35 @@ export async function describePlan(plan: Plan, context: CheckoutContext): Promis
         draft: wording.draft,
         body: await firstBody(plan, context),
       });
-  return [action, ...plan.warnings].join("\n\n");
+  return [stream?.description, taskPush, action, ...plan.warnings].filter(Boolean).join("\n\n");
 }
 
 async function open(plan: Plan, context: CheckoutContext) {
   const { github, head, base, title, wording } = plan;
   const { pushed = github.repository } = await accessOf(context);
   const from = pushed === github.repository ? head : `${pushed.split("/")[0]}:${head}`;
-  return {
-    pull: await createPull(github, {
-      title,
-      head: from,
-      base,
-      draft: wording.draft,
-      body: await firstBody(plan, context),
-    }),
-    kept: [],
-  };
+  const body = await firstBody(plan, context);
+  return { pull: await createPull(github, { title, head: from, base, draft: wording.draft, body }), kept: [] };
 }
 
 async function update(plan: Plan, number: number, earlier: string, context: CheckoutContext) {
   // Read again, since a push with its hooks takes long enough for someone to edit it.
   const current = await getPull(plan.github, number);
   const parts = partsOf(plan, context);
-  const template = await templateIn(mainGit(context.taskServices), plan.commit);
+  const template = await templateOf(plan, context);
   const { body, kept } =
     parts.summary && isUntouched(current.body ?? "", template)
       ? { body: newBody(template, parts), kept: [] }
       : revisedBody(current.body ?? "", parts, earlier);
-  return {
-    pull: await updatePull(plan.github, current, { ...plan.wording, body: body === current.body ? undefined : body }),
-    kept,
-  };
+  const changes = { ...plan.wording, body: body === current.body ? undefined : body };
+  return { pull: await updatePull(plan.github, current, changes), kept };
 }
 
 /** Opens or updates the pull request of a branch that has been pushed, and records it as an artifact. */
-export async function propose(plan: Plan, context: CheckoutContext) {
+export async function propose(plan: Plan, context: BuiltinContext) {
   const { store, task } = context;
+  if (plan.stream) await pushStream(context.taskServices, plan.stream);
+  if (plan.pushing) await push.run(plan.pushing, context);
   const nameOf = (number: number) => `pull-request-${number}`;
   const versions = plan.pull ? await store.artifacts.list({ name: nameOf(plan.pull.number), limit: 100 }) : [];
   const texts = versions.map((each) =>
@@ -113,10 +113,8 @@ export async function propose(plan: Plan, context: CheckoutContext) {
     ),
   );
   const earlier = (await Promise.all(texts)).join();
-  const { pull, kept } = await (plan.pull
-    ? update(plan, plan.pull.number, earlier, context)
-    : open(plan, context)
-  ).catch((error: unknown) => {
+  const saving = plan.pull ? update(plan, plan.pull.number, earlier, context) : open(plan, context);
+  const { pull, kept } = await saving.catch((error: unknown) => {
     throw error instanceof ToolError
       ? new ToolError(error.code, `${plan.head} was pushed, but ${error.message}`, error)
       : error;
@@ -125,6 +123,7 @@ export async function propose(plan: Plan, context: CheckoutContext) {
     `# ${pull.title}\n\n${pull.html_url}\n\n${plan.head} at ${plan.commit}, into ${pull.base.ref}\n\n${pull.body ?? ""}\n`,
   );
   const { id } = await store.artifacts.save({ name: nameOf(pull.number), kind: "saved", task }, Buffer.from(record));
+  if (plan.pushing) await store.tasks.update(plan.pushing.task.id, { pullRequest: pull.number });
   const warnings = [
     ...plan.warnings,
     ...kept.map((part) => `Someone has edited its ${part}, so that was left as it is.`),

@@ -1,17 +1,17 @@
 import { ToolError } from "../../../base/errors.js";
 import { existingStream, fetchBranch, readBranches, STREAM_PREFIX, tipOf } from "../../../tasks/branches.js";
-import { pushStream, unpushedStream } from "../../../tasks/merging/push.js";
+import { unpushedStream } from "../../../tasks/merging/push.js";
 import { mainGit } from "../../../tasks/services.js";
 import { streamReport } from "../../../tasks/status/report.js";
 import { githubOf, pullFrom } from "../../connectors/github/target.js";
 import type { CheckoutContext } from "../../context.js";
 import { ownTask } from "../../own-task.js";
 import { requireGitHub } from "./forges.js";
-import { describePlan, type Plan, propose, standingOn } from "./proposing.js";
+import { type Plan, standingOn } from "./proposing.js";
 
 type Input = Plan["wording"] & { name?: string | undefined };
 
-export async function planPull({ name: given, ...wording }: Input, context: CheckoutContext) {
+export async function planPull({ name: given, ...wording }: Input, context: CheckoutContext): Promise<Plan> {
   const { taskServices } = context;
   const branches = await readBranches(mainGit(taskServices));
   const wanted = given ?? (context.task && (await ownTask(context)).stream);
@@ -33,24 +33,6 @@ export async function planPull({ name: given, ...wording }: Input, context: Chec
     throw new ToolError("CONFLICT", `#${found.number} is merged, and ${proposal.head} has nothing newer.`, {
       next: "Start a new stream for further work.",
     });
-  const plan: Plan = {
-    ...proposal,
-    github,
-    ...standingOn(found),
-    commit,
-    wording,
-    report,
-  };
-  return { plan, stream: await unpushedStream(taskServices, proposal.head, { required: true }) };
-}
-
-type PullPlan = Awaited<ReturnType<typeof planPull>>;
-
-export async function preview({ plan, stream }: PullPlan, context: CheckoutContext): Promise<string> {
-  return [stream?.description, await describePlan(plan, context)].filter(Boolean).join("\n\n");
-}
-
-export async function run({ plan, stream }: PullPlan, context: CheckoutContext) {
-  if (stream) await pushStream(context.taskServices, stream);
-  return propose(plan, context);
+  const stream = await unpushedStream(taskServices, proposal.head, { required: true });
+  return { ...proposal, github, ...standingOn(found), commit, wording, report, stream };
 }

@@ -1,16 +1,15 @@
 import { ToolError } from "../../../base/errors.js";
 import { clip } from "../../../base/text.js";
-import { pushStream, unpushedStream } from "../../../tasks/merging/push.js";
+import { unpushedStream } from "../../../tasks/merging/push.js";
 import { publicReport } from "../../../tasks/status/report.js";
 import { presentPull } from "../../connectors/github/client/pulls.js";
 import { githubOf, isFromFork, pullOfTask } from "../../connectors/github/target.js";
-import type { BuiltinContext, CheckoutContext } from "../../context.js";
+import type { CheckoutContext } from "../../context.js";
 import type { PushPlan } from "../push.js";
-import push from "../push.js";
 import { requireGitHub } from "./forges.js";
-import { describePlan, type Plan, propose, standingOn } from "./proposing.js";
+import { type Plan, standingOn } from "./proposing.js";
 
-export async function planPull(pushing: PushPlan, wording: Plan["wording"], context: CheckoutContext) {
+export async function planPull(pushing: PushPlan, wording: Plan["wording"], context: CheckoutContext): Promise<Plan> {
   const { taskServices } = context;
   const { task } = pushing;
   const proposal = { head: task.branch, base: task.target, title: wording.title ?? clip(task.title, 250) };
@@ -37,30 +36,7 @@ export async function planPull(pushing: PushPlan, wording: Plan["wording"], cont
     warnings.push(
       `It also holds the commits of ${parent.id} (${parent.title}), which it builds on, until those are merged.`,
     );
-  const plan: Plan = {
-    ...proposal,
-    github,
-    pull,
-    warnings,
-    commit,
-    wording,
-    report: await publicReport(taskServices, task),
-  };
-  return { pushing, plan, stream: task.stream ? await unpushedStream(taskServices, task.target) : undefined };
-}
-
-type PullPlan = Awaited<ReturnType<typeof planPull>>;
-
-export async function preview({ pushing, plan, stream }: PullPlan, context: BuiltinContext): Promise<string> {
-  return [stream?.description, await push.preview?.(pushing, context), await describePlan(plan, context)]
-    .filter(Boolean)
-    .join("\n\n");
-}
-
-export async function run({ pushing, plan, stream }: PullPlan, context: BuiltinContext) {
-  if (stream) await pushStream(context.taskServices, stream);
-  await push.run(pushing, context);
-  const result = await propose(plan, context);
-  await context.store.tasks.update(pushing.task.id, { pullRequest: result.number });
-  return result;
+  const report = await publicReport(taskServices, task);
+  const stream = task.stream ? await unpushedStream(taskServices, task.target) : undefined;
+  return { ...proposal, github, pull, warnings, commit, wording, report, stream, pushing };
 }

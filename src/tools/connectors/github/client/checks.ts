@@ -53,20 +53,14 @@ const status = z
     }),
   );
 
+const runList = z.object({ check_runs: z.array(run) }).transform(({ check_runs }) => check_runs);
+const statusList = z.object({ statuses: z.array(status) }).transform(({ statuses }) => statuses);
+
 /** Both of GitHub's kinds, worst first. The combined status is not used, since it says `pending` where there is none. */
 export async function checksOf(github: GitHub, commit: string) {
   const all = (kind: string, shape: z.ZodType<Check[]>) =>
     allPages((cursor) => github.page({ path: path`/commits/${commit}/${kind}` }, { limit: 100, cursor }, shape));
-  const pages = await Promise.all([
-    all(
-      "check-runs",
-      z.object({ check_runs: z.array(run) }).transform(({ check_runs }) => check_runs),
-    ),
-    all(
-      "status",
-      z.object({ statuses: z.array(status) }).transform(({ statuses }) => statuses),
-    ),
-  ]);
+  const pages = await Promise.all([all("check-runs", runList), all("status", statusList)]);
   const checks = pages.flatMap(({ items }) => items).sort((a, b) => ORDER.indexOf(a.state) - ORDER.indexOf(b.state));
   return { state: checks[0]?.state ?? "none", checks };
 }

@@ -38,8 +38,8 @@ export function createGitHub(service: Service, repository: string) {
       const { data, headers } = await rest(service, within({ ...request, query }), shape);
       return { items: data, nextCursor: cursorIn(headers) };
     },
-    graphql: <Data>(query: string, variables: object, shape: z.ZodType<Data>) =>
-      graphql(graph, query, variables, shape),
+    graphql: <Data>(query: string, variables: object, field: string, shape: z.ZodType<Data>) =>
+      graphql(graph, query, variables, field, shape),
   };
 }
 

@@ -2,8 +2,7 @@ import { unavailable } from "../../../../base/errors.js";
 import { gitIn } from "../../../../base/git/git.js";
 import type { CheckoutContext, Resource } from "../../../context.js";
 import type { Service } from "../../http/service.js";
-import type { GitHubSettings } from "./access.js";
-import { type Access, findAccess } from "./access.js";
+import { type Access, findAccess, type GitHubSettings } from "./access.js";
 
 /** Finding the way in runs git and gh, and one search asks about many tools. */
 const ACCESS_LIFETIME_MS = 10_000;
@@ -20,7 +19,9 @@ export function cachedAccess(settings: GitHubSettings, { resource, mainCheckout 
   kept.last = last;
   // A login must count at once.
   const forget = () => (last.until = 0);
-  last.access.then(({ token, repository }) => (token && repository) || forget(), forget);
+  last.access.then(({ token, repository }) => {
+    if (!token || !repository) forget();
+  }, forget);
   return last.access;
 }
 

@@ -17,10 +17,8 @@ export function failingPart(log: string): string {
   const isStep = (line: string) => line.startsWith("##[group]Run ") || line === "Post job cleanup.";
   const isError = (line: string) => line.startsWith("##[error]");
   const firstError = lines.findIndex(isError);
-  const start = Math.max(
-    0,
-    lines.findLastIndex((line, at) => at < firstError && isStep(line)),
-  );
+  const failedStep = lines.findLastIndex((line, at) => at < firstError && isStep(line));
+  const start = Math.max(0, failedStep);
   const following = lines.findIndex((line, at) => at > firstError && isStep(line));
   const end =
     firstError < 0

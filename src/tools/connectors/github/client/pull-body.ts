@@ -43,10 +43,8 @@ export function revisedBody(current: string, parts: Parts, earlier: string): { b
     if (found && found[1] === printOf(found[2] ?? ""))
       body = body.slice(0, found.index) + marked(name, text) + body.slice(found.index + found[0].length);
     else if (found || earlier.includes(`<!-- toolcrib:${name} `)) kept.push(name);
-    else
-      body = (name === "summary" ? [marked(name, text), body] : [body, marked(name, text)])
-        .filter(Boolean)
-        .join("\n\n");
+    else if (!body) body = marked(name, text);
+    else body = name === "summary" ? `${marked(name, text)}\n\n${body}` : `${body}\n\n${marked(name, text)}`;
   }
   return { body, kept };
 }

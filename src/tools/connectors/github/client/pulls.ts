@@ -89,10 +89,7 @@ export async function updatePull(github: GitHub, pull: Pull, { draft, ...body }:
     : pull;
   if (draft === undefined || draft === Boolean(pull.draft)) return changed;
   const mutation = draft ? "convertPullRequestToDraft" : "markPullRequestReadyForReview";
-  await github.graphql(
-    `mutation($id: ID!) { ${mutation}(input: { pullRequestId: $id }) { pullRequest { isDraft } } }`,
-    { id: pull.node_id },
-    z.object({}),
-  );
+  const query = `mutation($id: ID!) { ${mutation}(input: { pullRequestId: $id }) { pullRequest { isDraft } } }`;
+  await github.graphql(query, { id: pull.node_id }, mutation, z.unknown().optional());
   return { ...changed, draft };
 }

@@ -29,19 +29,23 @@ const thread = z
     ...(totalCount > nodes.length + 1 && { commentsLeftOut: totalCount - nodes.length - 1 }),
   }));
 
-const ofPull = (fields: string, variables = "") =>
-  `query($owner: String!, $name: String!, $number: Int!${variables}) { repository(owner: $owner, name: $name) { pullRequest(number: $number) { ${fields} } } }`;
-
-const inPull = <Data>(shape: z.ZodType<Data>) =>
-  z.object({ repository: z.object({ pullRequest: shape }) }).transform(({ repository }) => repository.pullRequest);
+/** Queries `fields` of one pull request. With `paging`, the fields can use the variable `$after`. */
+async function queryPull<Data>(
+  github: GitHub,
+  number: number,
+  fields: string,
+  shape: z.ZodType<Data>,
+  paging?: object,
+) {
+  const query = `query($owner: String!, $name: String!, $number: Int!${paging ? ", $after: String" : ""}) { repository(owner: $owner, name: $name) { pullRequest(number: $number) { ${fields} } } }`;
+  const variables = { owner: github.owner, name: github.name, number, ...paging };
+  return (await github.graphql(query, variables, "repository", z.object({ pullRequest: shape }))).pullRequest;
+}
 
 function allThreads<Item>(github: GitHub, number: number, fields: string, shape: z.ZodType<Item>) {
-  const query = ofPull(
-    `reviewThreads(first: 100, after: $after) { ${PAGE_INFO} nodes { ${fields} } }`,
-    ", $after: String",
-  );
-  const page = inPull(z.object({ reviewThreads: nodesOf(shape) }).transform(({ reviewThreads }) => reviewThreads));
-  return allPages((after) => github.graphql(query, { owner: github.owner, name: github.name, number, after }, page));
+  const threads = `reviewThreads(first: 100, after: $after) { ${PAGE_INFO} nodes { ${fields} } }`;
+  const page = z.object({ reviewThreads: nodesOf(shape) });
+  return allPages(async (after) => (await queryPull(github, number, threads, page, { after })).reviewThreads);
 }
 
 /** GitHub cannot filter them, so all are read. */
@@ -56,12 +60,9 @@ const ROLLUP: Record<string, string> = { SUCCESS: "passed", FAILURE: "failed", E
 /** What stands between a pull request and its merge. */
 export async function standingOf(github: GitHub, number: number) {
   const commit = z.object({ commit: z.object({ statusCheckRollup: z.object({ state: z.string() }).nullable() }) });
+  const fields = "reviewDecision commits(last: 1) { nodes { commit { statusCheckRollup { state } } } }";
   const [{ reviewDecision, commits }, threads] = await Promise.all([
-    github.graphql(
-      ofPull("reviewDecision commits(last: 1) { nodes { commit { statusCheckRollup { state } } } }"),
-      { owner: github.owner, name: github.name, number },
-      inPull(z.object({ reviewDecision: someText, commits: nodesOf(commit) })),
-    ),
+    queryPull(github, number, fields, z.object({ reviewDecision: someText, commits: nodesOf(commit) })),
     allThreads(github, number, "isResolved", z.object({ isResolved: z.boolean() })),
   ]);
   const rollup = commits.items[0]?.commit.statusCheckRollup;
@@ -75,22 +76,20 @@ export async function standingOf(github: GitHub, number: number) {
 /** Where a thread is and how it began, since its id tells a person nothing. */
 export async function describeThread(github: GitHub, id: string): Promise<string> {
   const query = `query($id: ID!) { node(id: $id) { ... on PullRequestReviewThread { path pullRequest { url } comments(first: 1) { nodes { author { login } body } } } } }`;
-  const shape = z.object({
-    node: z.object({ path: z.string(), pullRequest: z.object({ url: z.string() }), comments: nodesOf(comment) }),
-  });
-  const { path, pullRequest, comments } = (await github.graphql(query, { id }, shape)).node;
+  const shape = z.object({ path: z.string(), pullRequest: z.object({ url: z.string() }), comments: nodesOf(comment) });
+  const { path, pullRequest, comments } = await github.graphql(query, { id }, "node", shape);
   return `the thread on ${path} in ${pullRequest.url}, where ${comments.items[0]?.author} wrote "${clip(comments.items[0]?.text ?? "", 300)}"`;
 }
 
 export async function replyTo(github: GitHub, id: string, body: string): Promise<{ url: string }> {
   const mutation = `mutation($id: ID!, $body: String!) { reply: addPullRequestReviewThreadReply(input: { pullRequestReviewThreadId: $id, body: $body }) { comment { url } } }`;
-  const shape = z.object({ reply: z.object({ comment: z.object({ url: z.string() }) }) });
-  return (await github.graphql(mutation, { id, body }, shape)).reply.comment;
+  const shape = z.object({ comment: z.object({ url: z.string() }) });
+  return (await github.graphql(mutation, { id, body }, "reply", shape)).comment;
 }
 
 export async function resolveThread(github: GitHub, id: string): Promise<{ resolved: boolean }> {
   const mutation =
     "mutation($id: ID!) { done: resolveReviewThread(input: { threadId: $id }) { thread { resolved: isResolved } } }";
-  const shape = z.object({ done: z.object({ thread: z.object({ resolved: z.boolean() }) }) });
-  return (await github.graphql(mutation, { id }, shape)).done.thread;
+  const shape = z.object({ thread: z.object({ resolved: z.boolean() }) });
+  return (await github.graphql(mutation, { id }, "done", shape)).thread;
 }
