@@ -4,8 +4,8 @@ import type { JsonObject } from "../base/formats/json.js";
 import { clip, plural } from "../base/text.js";
 import type { BuiltinContext } from "./context.js";
 
-const AT_ONCE = 8;
-const MOST_LISTED = 50;
+const MAX_PARALLEL_CALLS = 8;
+const MAX_LISTED_CALLS = 50;
 
 /** The calls that one batch or one run of code makes. None starts after one has needed approval, or after `halt`. */
 export class InnerCalls {
@@ -20,7 +20,7 @@ export class InnerCalls {
     private readonly context: BuiltinContext,
     { parallel = true } = {},
   ) {
-    this.#limit = pLimit(parallel ? AT_ONCE : 1);
+    this.#limit = pLimit(parallel ? MAX_PARALLEL_CALLS : 1);
   }
 
   halt(): void {
@@ -28,7 +28,7 @@ export class InnerCalls {
   }
 
   /** Undefined where it was not made. `then` sees its envelope before the next call starts. */
-  make(request: JsonObject, then?: (envelope: Envelope) => void): Promise<Envelope | undefined> {
+  make(request: JsonObject, onEnvelope?: (envelope: Envelope) => void): Promise<Envelope | undefined> {
     const { calls, signal, progress } = this.context;
     const making = this.#limit(async () => {
       if (this.#halted || this.request || signal.aborted) return undefined;
@@ -36,7 +36,7 @@ export class InnerCalls {
       const { envelope, call } = await calls.inner(request);
       if (envelope.status === "approval_required") this.request ??= envelope.data;
       else this.#made.push(call);
-      then?.(envelope);
+      onEnvelope?.(envelope);
       return envelope;
     }).finally(() => this.#pending.delete(making));
     this.#pending.add(making);
@@ -51,7 +51,7 @@ export class InnerCalls {
     const count = this.#made.length;
     return {
       count,
-      completed: (count > MOST_LISTED ? changes : this.#made).slice(-MOST_LISTED),
+      completed: (count > MAX_LISTED_CALLS ? changes : this.#made).slice(-MAX_LISTED_CALLS),
       summary:
         changes.length === 0
           ? `Nothing was changed by the ${plural(count, "call")} before that.`

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { defineTool } from "../define.js";
-import { present } from "./lookup.js";
+import { presentArtifact } from "./lookup.js";
 
 export default defineTool({
   name: "artifact.list",
@@ -15,6 +15,6 @@ export default defineTool({
   example: { name: "coverage" },
   keywords: "evidence reports stored",
   async run(filter, { store, task }) {
-    return { artifacts: (await store.artifacts.list({ ...filter, task: task ?? undefined })).map(present) };
+    return { artifacts: (await store.artifacts.list({ ...filter, task: task ?? undefined })).map(presentArtifact) };
   },
 });

@@ -11,6 +11,6 @@ export async function findArtifact(id: string, { store, task }: CheckoutContext)
   });
 }
 
-export function present({ task, createdAt, ...artifact }: Artifact) {
+export function presentArtifact({ task, createdAt, ...artifact }: Artifact) {
   return { ...artifact, createdAt: new Date(createdAt).toISOString(), ...(task && { taskSession: task }) };
 }

@@ -7,9 +7,9 @@ import { formatBytes } from "../../base/text.js";
 import { LARGEST_ARTIFACT } from "../../store/records.js";
 import type { CheckoutContext } from "../context.js";
 import { defineTool } from "../define.js";
-import { present } from "./lookup.js";
+import { presentArtifact } from "./lookup.js";
 
-function refuseLarge(bytes: number): void {
+function refuseTooLarge(bytes: number): void {
   if (bytes <= LARGEST_ARTIFACT) return;
   const message = `That is ${formatBytes(bytes)}; an artifact holds up to ${formatBytes(LARGEST_ARTIFACT)}.`;
   throw new ToolError("TOO_LARGE", message, { next: "Compress it, or save the part that matters." });
@@ -17,7 +17,7 @@ function refuseLarge(bytes: number): void {
 
 async function contentOf({ path, text }: { path?: string; text?: string }, { checkout }: CheckoutContext) {
   if (text !== undefined && path === undefined) {
-    refuseLarge(Buffer.byteLength(text));
+    refuseTooLarge(Buffer.byteLength(text));
     return Buffer.from(text);
   }
   if (path === undefined || text !== undefined) {
@@ -26,7 +26,7 @@ async function contentOf({ path, text }: { path?: string; text?: string }, { che
     });
   }
   const place = locate(checkout, path);
-  refuseLarge(existingFile(place).size);
+  refuseTooLarge(existingFile(place).size);
   return readFile(place.absolute);
 }
 
@@ -53,6 +53,6 @@ export default defineTool({
       { name: context.mask(input.name), kind: "saved", task: context.task },
       content,
     );
-    return { artifactId: artifact.id, ...present(artifact) };
+    return { artifactId: artifact.id, ...presentArtifact(artifact) };
   },
 });

@@ -6,7 +6,7 @@ import { LONGEST_TIMEOUT_SECONDS } from "../../catalog/entry.js";
 import { defineTool } from "../define.js";
 import { InnerCalls } from "../inner-calls.js";
 
-const MOST_CALLS = 50;
+const MAX_CALLS = 50;
 
 const NOT_RUN: Envelope = {
   status: "error",
@@ -27,7 +27,7 @@ const batch = defineTool({
   effect: "read",
   traits: { checkout: "none", runsPrograms: false, makesCalls: true, verbatim: true },
   input: z.strictObject({
-    calls: z.array(callInput).min(1).max(MOST_CALLS).describe("Each as for call. They inherit the task."),
+    calls: z.array(callInput).min(1).max(MAX_CALLS).describe("Each as for call. They inherit the task."),
     parallel: z.boolean().optional().describe("Up to 8 at once, rather than in order."),
     stopOnError: z.boolean().optional().describe("Start no call after one has failed."),
   }),

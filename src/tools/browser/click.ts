@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { defineTool } from "../define.js";
-import { elementAt, READY_MS } from "./chromium/element.js";
+import { ELEMENT_TIMEOUT_MS, elementAt } from "./chromium/element.js";
 import { acceptField, ONE_TARGET, targetFields } from "./fields.js";
 import { act } from "./on-page.js";
 
@@ -17,7 +17,7 @@ export default defineTool({
     act(context, input, async (page) => {
       const element = await elementAt(page, input);
       // A slow server must not make a click that has happened look like one that failed.
-      const options = { noWaitAfter: true, timeout: READY_MS, signal: context.signal };
+      const options = { noWaitAfter: true, timeout: ELEMENT_TIMEOUT_MS, signal: context.signal };
       await element.click({ ...options, clickCount: input.double ? 2 : 1 });
       return {};
     }),

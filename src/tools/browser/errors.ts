@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { defineTool } from "../define.js";
-import { during, visitOf } from "./on-page.js";
+import { inSession, sessionOf } from "./on-page.js";
 
 export default defineTool({
   name: "browser.errors",
@@ -13,10 +13,10 @@ export default defineTool({
   keywords: "404 500 devtools",
   timeout: 30,
   run({ clear }, context) {
-    const visit = visitOf(context);
-    return during(context, visit, async () => {
-      const { lines, total } = visit.watch.errors.all();
-      if (clear) visit.watch.errors.clear();
+    const session = sessionOf(context);
+    return inSession(context, session, async () => {
+      const { lines, total } = session.monitor.errors.all();
+      if (clear) session.monitor.errors.clear();
       return { total, text: lines.join("\n") };
     });
   },

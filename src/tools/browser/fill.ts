@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { plural } from "../../base/text.js";
 import { defineTool } from "../define.js";
-import { elementAt, isPassword, READY_MS } from "./chromium/element.js";
+import { ELEMENT_TIMEOUT_MS, elementAt, isPassword } from "./chromium/element.js";
 import { ONE_TARGET, targetFields } from "./fields.js";
 import { act } from "./on-page.js";
 
@@ -21,7 +21,7 @@ export default defineTool({
     act(context, {}, async (page, { passwords }) => {
       const element = await elementAt(page, input);
       if (await isPassword(element)) passwords.add(input.text);
-      await element.fill(input.text, { timeout: READY_MS, signal: context.signal });
+      await element.fill(input.text, { timeout: ELEMENT_TIMEOUT_MS, signal: context.signal });
       return {};
     }),
 });

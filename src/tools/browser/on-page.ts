@@ -6,57 +6,61 @@ import { unlessAborted } from "../../base/waiting.js";
 import type { CheckoutContext } from "../context.js";
 import { Browsers } from "./chromium/browsers.js";
 import { explainFailure, noPage, pageLost, pageStuck } from "./chromium/failures.js";
-import type { Visit } from "./chromium/visit.js";
+import type { BrowserSession } from "./chromium/session.js";
 
 export const browsersOf = (context: CheckoutContext): Browsers => context.resource("browser", () => new Browsers());
 
-async function failureOf(error: unknown, visit: Visit, { signal }: CheckoutContext): Promise<ToolError> {
+async function failureOf(error: unknown, session: BrowserSession, { signal }: CheckoutContext): Promise<ToolError> {
   const explained = explainFailure(error);
   const late = signal.aborted || explained.code === "TIMEOUT";
-  if (late && (await visit.closeIfStuck())) return pageStuck();
-  return visit.page ? explained : pageLost();
+  if (late && (await session.closeIfStuck())) return pageStuck();
+  return session.page ? explained : pageLost();
 }
 
 /** Runs `work` in its turn. Its answer, or its error, gains the page's state and loses any password. */
-export function during<Data extends object>(context: CheckoutContext, visit: Visit, work: () => Promise<Data>) {
+export function inSession<Data extends object>(
+  context: CheckoutContext,
+  session: BrowserSession,
+  work: () => Promise<Data>,
+) {
   const { root, signal } = context;
-  const mask = (text: string) => visit.passwords.mask(text);
+  const mask = (text: string) => session.passwords.mask(text);
   // Masking changes text alone, never the shape.
   const masked = <T>(data: T) => mapStrings(data, mask) as T;
-  const turn = async () => {
+  const runWork = async () => {
     try {
       const data = await unlessAborted(work(), signal);
-      return masked({ ...(await visit.state()), ...data });
+      return masked({ ...(await session.state()), ...data });
     } catch (error) {
-      const { code, message, next } = await failureOf(error, visit, context);
+      const { code, message, next } = await failureOf(error, session, context);
       // The pipeline has its own error for a call that ran out of time, and keeps only the data.
-      const closed = signal.aborted && !visit.page && { closed: `${message} ${next}` };
+      const closed = signal.aborted && !session.page && { closed: `${message} ${next}` };
       throw new ToolError(code, clip(mask(message), 2000), {
         next,
-        data: masked({ ...(await visit.state()), ...closed }),
+        data: masked({ ...(await session.state()), ...closed }),
       });
     } finally {
-      visit.watch.accept = false;
-      context.hide(visit.passwords.long);
+      session.monitor.accept = false;
+      context.hide(session.passwords.distinctive);
     }
   };
-  return browsersOf(context).using(root, () => visit.inTurn(turn, signal));
+  return browsersOf(context).using(root, () => session.enqueue(runWork, signal));
 }
 
-export function visitOf(context: CheckoutContext): Visit {
-  const visit = browsersOf(context).find(context.root);
-  if (!visit) throw noPage();
-  return visit;
+export function sessionOf(context: CheckoutContext): BrowserSession {
+  const session = browsersOf(context).find(context.root);
+  if (!session) throw noPage();
+  return session;
 }
 
 export function onPage<Data extends object>(
   context: CheckoutContext,
-  work: (page: Page, visit: Visit) => Promise<Data>,
+  work: (page: Page, session: BrowserSession) => Promise<Data>,
 ) {
-  const visit = visitOf(context);
-  return during(context, visit, async () => {
-    if (!visit.page) throw pageLost();
-    return work(visit.page, visit);
+  const session = sessionOf(context);
+  return inSession(context, session, async () => {
+    if (!session.page) throw pageLost();
+    return work(session.page, session);
   });
 }
 
@@ -64,11 +68,11 @@ export function onPage<Data extends object>(
 export const act = <Data extends object>(
   context: CheckoutContext,
   { accept = false }: { accept?: boolean | string | undefined },
-  action: (page: Page, visit: Visit) => Promise<Data>,
+  action: (page: Page, session: BrowserSession) => Promise<Data>,
 ) =>
-  onPage(context, async (page, visit) => {
-    visit.watch.accept = accept;
-    const data = await action(page, visit);
-    await visit.settle(context.signal);
+  onPage(context, async (page, session) => {
+    session.monitor.accept = accept;
+    const data = await action(page, session);
+    await session.settle(context.signal);
     return data;
   });

@@ -4,26 +4,26 @@ import { defineTool } from "../define.js";
 import { isLoopback, parseAddress } from "./chromium/address.js";
 import { causeOf } from "./chromium/failures.js";
 import { launch } from "./chromium/launch.js";
+import type { BrowserSession } from "./chromium/session.js";
 import { snapshot } from "./chromium/snapshot.js";
-import type { Visit } from "./chromium/visit.js";
-import { browsersOf, during } from "./on-page.js";
+import { browsersOf, inSession } from "./on-page.js";
 
 /** A slow image or font should not keep the page from the caller. */
-const LOAD_MS = 5000;
-const ERROR_PAGE_MS = 1000;
+const LOAD_TIMEOUT_MS = 5000;
+const ERROR_PAGE_TIMEOUT_MS = 1000;
 
-function notOpened(error: unknown, { href, hostname }: URL, { gate, watch }: Visit): ToolError {
+function navigationError(error: unknown, { href, hostname }: URL, { proxy, monitor }: BrowserSession): ToolError {
   const cause = causeOf(error).replace(/ at http.*/s, "");
-  if (watch.redirectedTo) {
+  if (monitor.redirectedTo) {
     return new ToolError("DENIED", `${href} redirects to another host, which was blocked.`, {
-      next: `browser.open ${JSON.stringify({ url: watch.redirectedTo })} asks the user for it.`,
+      next: `browser.open ${JSON.stringify({ url: monitor.redirectedTo })} asks the user for it.`,
     });
   }
   if (/Download is starting/.test(cause))
     return new ToolError("DENIED", `${href} is a download, and those are refused.`, {
       next: "Fetch it with shell.run.",
     });
-  return new ToolError("UPSTREAM_ERROR", `${href} did not load: ${gate.explain(cause, href)}.`, {
+  return new ToolError("UPSTREAM_ERROR", `${href} did not load: ${proxy.explain(cause, href)}.`, {
     next: isLoopback(hostname)
       ? "Check the address, and that its server runs: process.start, then process.wait."
       : "Check the address, and that this machine can reach it.",
@@ -49,30 +49,30 @@ export default defineTool({
   },
   preview({ url }) {
     const { href, hostname } = parseAddress(url);
-    const reach = `\nUntil the browser is closed, its pages and the agent may then send anything to ${hostname}.`;
-    return `Open ${href} in the browser.${isLoopback(hostname) ? "" : reach}`;
+    const connectToHost = `\nUntil the browser is closed, its pages and the agent may then send anything to ${hostname}.`;
+    return `Open ${href} in the browser.${isLoopback(hostname) ? "" : connectToHost}`;
   },
   async run({ url }, context) {
     const { root, settings, signal } = context;
     const address = parseAddress(url);
-    const visit = await browsersOf(context).visit(root, () => launch(settings.browser, context.log));
-    return during(context, visit, async () => {
-      visit.gate.approve(address.hostname);
-      visit.watch.redirectedTo = undefined;
-      const page = await visit.onlyPage();
+    const session = await browsersOf(context).visit(root, () => launch(settings.browser, context.log));
+    return inSession(context, session, async () => {
+      session.proxy.approve(address.hostname);
+      session.monitor.redirectedTo = undefined;
+      const page = await session.onlyPage();
       const response = await page
         .goto(address.href, { waitUntil: "domcontentloaded", timeout: 0, signal })
         .catch(async (error: unknown) => {
           // Chromium's error page is still to come, and would interrupt the next navigation.
           if (/net::ERR_(?!ABORTED)/.test(causeOf(error)))
-            await page.waitForEvent("load", { timeout: ERROR_PAGE_MS }).catch(() => {});
-          throw notOpened(error, address, visit);
+            await page.waitForEvent("load", { timeout: ERROR_PAGE_TIMEOUT_MS }).catch(() => {});
+          throw navigationError(error, address, session);
         });
-      await page.waitForLoadState("load", { timeout: LOAD_MS }).catch(() => {});
-      await visit.settle(signal);
+      await page.waitForLoadState("load", { timeout: LOAD_TIMEOUT_MS }).catch(() => {});
+      await session.settle(signal);
       return {
         ...(response && { httpStatus: response.status() }),
-        text: await snapshot(visit.page ?? page, visit.passwords),
+        text: await snapshot(session.page ?? page, session.passwords),
       };
     });
   },

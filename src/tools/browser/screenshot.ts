@@ -5,11 +5,11 @@ import { elementAt } from "./chromium/element.js";
 import { AT_MOST_ONE_TARGET, hasTarget, targetFields } from "./fields.js";
 import { onPage } from "./on-page.js";
 
-const CAPTURE_MS = 20_000;
+const CAPTURE_TIMEOUT_MS = 20_000;
 /** Models' APIs refuse an image beyond this, and with it the whole request. */
-const LONGEST_SIDE = 8000;
+const MAX_SIDE_PIXELS = 8000;
 
-const sidesOf = (png: Buffer) => ({ width: png.readUInt32BE(16), height: png.readUInt32BE(20) });
+const dimensionsOf = (png: Buffer) => ({ width: png.readUInt32BE(16), height: png.readUInt32BE(20) });
 
 export default defineTool({
   name: "browser.screenshot",
@@ -28,18 +28,18 @@ export default defineTool({
   timeout: 30,
   run: (input, context) =>
     onPage(context, async (page) => {
-      const options = { timeout: CAPTURE_MS, signal: context.signal };
+      const options = { timeout: CAPTURE_TIMEOUT_MS, signal: context.signal };
       const png = hasTarget(input)
         ? await (await elementAt(page, input)).screenshot(options)
         : await page.screenshot({ ...options, fullPage: input.fullPage ?? false });
       const name = context.mask(input.name ?? "screenshot.png");
       const { id } = await context.store.artifacts.save({ name, kind: "saved", task: context.task }, png);
-      const sides = sidesOf(png);
-      const fits = png.length <= LARGEST_IMAGE && Math.max(sides.width, sides.height) <= LONGEST_SIDE;
+      const dimensions = dimensionsOf(png);
+      const fits = png.length <= LARGEST_IMAGE && Math.max(dimensions.width, dimensions.height) <= MAX_SIDE_PIXELS;
       if (fits) context.attach({ type: "image", mimeType: "image/png", data: png.toString("base64") });
       return {
         artifactId: id,
-        ...sides,
+        ...dimensions,
         ...(!fits && { warnings: ["It is too large to show. Capture one element, or leave out fullPage."] }),
       };
     }),

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { defineTool } from "../define.js";
-import { elementAt, READY_MS } from "./chromium/element.js";
+import { ELEMENT_TIMEOUT_MS, elementAt } from "./chromium/element.js";
 import { acceptField, ONE_TARGET, targetFields } from "./fields.js";
 import { act } from "./on-page.js";
 
@@ -23,6 +23,8 @@ export default defineTool({
   run: (input, context) =>
     act(context, input, async (page) => {
       const element = await elementAt(page, input);
-      return { selected: await element.selectOption(input.values, { timeout: READY_MS, signal: context.signal }) };
+      return {
+        selected: await element.selectOption(input.values, { timeout: ELEMENT_TIMEOUT_MS, signal: context.signal }),
+      };
     }),
 });

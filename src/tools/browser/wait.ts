@@ -25,15 +25,15 @@ export default defineTool({
   keywords: "appear disappear spinner visible",
   timeout: 30,
   run: ({ text, selector = "", url, gone = false }, context) =>
-    onPage(context, async (_page, visit) => {
-      async function holds(): Promise<boolean> {
+    onPage(context, async (_page, session) => {
+      async function conditionHolds(): Promise<boolean> {
         // Asked for each time, since a popup may open or close meanwhile.
-        const { page } = visit;
+        const { page } = session;
         if (!page) throw pageLost();
         if (url) return page.url().includes(url);
         return (text ? page.getByText(text) : page.locator(selector)).filter({ visible: true }).first().isVisible();
       }
-      await poll(async () => (await holds()) !== gone || undefined, context.signal);
+      await poll(async () => (await conditionHolds()) !== gone || undefined, context.signal);
       return {};
     }),
 });

@@ -7,12 +7,12 @@ import { clip, formatBytes, MIB } from "../../base/text.js";
 import { onAbort } from "../../base/waiting.js";
 import type { Fault, FromCode, Job, ToCode } from "./messages.js";
 
-const LARGEST_VALUE = 32 * MIB;
+const MAX_VALUE_LENGTH = 32 * MIB;
 // Threads and their memory belong to the operating system's process.
-const inTurn = pLimit(4);
+const threadLimit = pLimit(4);
 
 export interface Run extends Omit<Job, "wasmFile"> {
-  mostCalls: number;
+  maxCalls: number;
   signal: AbortSignal;
   log(text: string): void;
   /** Gives the envelope, or nothing to end the run at once. */
@@ -44,18 +44,18 @@ function errorFor(fault: Fault, message: string, { memoryBytes }: Run): ToolErro
 }
 
 /** The error for a message that passes one of the limits. */
-function excessIn(message: FromCode, { mostCalls }: Run): ToolError | undefined {
+function limitErrorFor(message: FromCode, { maxCalls }: Run): ToolError | undefined {
   const tooLarge = (what: string, next: string) => new ToolError("TOO_LARGE", `The code ${what}.`, { next });
   if (message.type !== "call" && message.type !== "result") return undefined;
   const json = message.type === "call" ? message.request : message.json;
-  if (json && json.length > LARGEST_VALUE)
-    return tooLarge(`handed over a value of more than ${formatBytes(LARGEST_VALUE)}`, "Send less at once.");
-  if (message.type === "call" && message.id > mostCalls)
-    return tooLarge(`made more than ${mostCalls} calls`, "Do the work in several runs.");
+  if (json && json.length > MAX_VALUE_LENGTH)
+    return tooLarge(`handed over a value of more than ${formatBytes(MAX_VALUE_LENGTH)}`, "Send less at once.");
+  if (message.type === "call" && message.id > maxCalls)
+    return tooLarge(`made more than ${maxCalls} calls`, "Do the work in several runs.");
   return undefined;
 }
 
-function converse(thread: Worker, run: Run): Promise<{ result: unknown } | undefined> {
+function serveThread(thread: Worker, run: Run): Promise<{ result: unknown } | undefined> {
   return new Promise((resolve, reject) => {
     async function call(id: number, json: string): Promise<void> {
       const request = tryParseJson(json);
@@ -64,8 +64,8 @@ function converse(thread: Worker, run: Run): Promise<{ result: unknown } | undef
       else resolve(undefined);
     }
     const listener = (message: FromCode) => {
-      const excess = excessIn(message, run);
-      if (excess) reject(excess);
+      const limitError = limitErrorFor(message, run);
+      if (limitError) reject(limitError);
       else if (message.type === "log") return run.log(message.text);
       else if (message.type === "call") return void call(message.id, message.request).catch(reject);
       else if (message.type === "fault") reject(errorFor(message.fault, message.message, run));
@@ -82,7 +82,7 @@ function converse(thread: Worker, run: Run): Promise<{ result: unknown } | undef
 
 /** Runs the body of an async function. Undefined where `call` has ended it. */
 export function runCode(run: Run): Promise<{ result: unknown } | undefined> {
-  return inTurn(async () => {
+  return threadLimit(async () => {
     run.signal.throwIfAborted();
     const wasmFile = packagePath("dist", "library", "quickjs.wasm");
     const workerData: Job = { code: run.code, memoryBytes: run.memoryBytes, wasmFile };
@@ -97,7 +97,7 @@ export function runCode(run: Run): Promise<{ result: unknown } | undefined> {
     });
     const stopListening = onAbort(run.signal, () => void thread.terminate());
     try {
-      return await converse(thread, run);
+      return await serveThread(thread, run);
     } finally {
       stopListening();
       await thread.terminate();

@@ -33,7 +33,7 @@ export default defineTool({
     const outcome = await runCode({
       code,
       memoryBytes: settings.code.memory_megabytes * MIB,
-      mostCalls: settings.code.calls,
+      maxCalls: settings.code.calls,
       signal,
       log,
       call: (request) => inner.make(request).then((envelope) => (inner.request ? undefined : envelope)),

@@ -3,7 +3,7 @@ import { ToolError } from "../../base/errors.js";
 import { postBoard } from "../../tasks/cards/write.js";
 import { presentNote } from "../../tasks/overview.js";
 import { defineTool } from "../define.js";
-import { visibleShelves } from "./notes.js";
+import { visibleScopes } from "./notes.js";
 
 export default defineTool({
   name: "context.forget",
@@ -14,7 +14,7 @@ export default defineTool({
   example: { id: "note_1f0c9a2b7d3e" },
   keywords: "remove outdated wrong memory decision",
   async run({ id }, context) {
-    const visible = await context.store.notes.list(await visibleShelves(context));
+    const visible = await context.store.notes.list(await visibleScopes(context));
     const note = visible.find((candidate) => candidate.id === id);
     if (!note || !(await context.store.notes.remove(id)))
       throw new ToolError("NOT_FOUND", "No note here has that id.", { next: "See context.list." });

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { presentNote } from "../../tasks/overview.js";
 import { defineTool } from "../define.js";
-import { scopeInput, visibleShelves } from "./notes.js";
+import { scopeInput, visibleScopes } from "./notes.js";
 
 export default defineTool({
   name: "context.list",
@@ -12,6 +12,6 @@ export default defineTool({
   example: { scope: "repo" },
   keywords: "all memory decisions remembered",
   run: async ({ scope, limit }, context) => ({
-    notes: (await context.store.notes.list(await visibleShelves(context, scope), limit)).map(presentNote),
+    notes: (await context.store.notes.list(await visibleScopes(context, scope), limit)).map(presentNote),
   }),
 });

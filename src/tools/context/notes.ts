@@ -25,16 +25,16 @@ export async function saveNote(
 }
 
 /** In a task: its own notes, its stream's and the repository's. Outside one: all. */
-export async function visibleShelves(
+export async function visibleScopes(
   { store, task }: CheckoutContext,
   scope?: Note["scope"],
 ): Promise<Shelf[] | undefined> {
   const own = task ? await store.tasks.get(task) : undefined;
   if (!own) return scope && [{ scope }];
-  const shelves: Shelf[] = [
+  const scopes: Shelf[] = [
     { scope: "repo", subject: "" },
     { scope: "task", subject: own.id },
     { scope: "stream", subject: own.stream ?? "" },
   ];
-  return shelves.filter((shelf) => !scope || shelf.scope === scope);
+  return scopes.filter((candidate) => !scope || candidate.scope === scope);
 }

@@ -3,16 +3,16 @@ import type { Ranker } from "../../catalog/search/ranker.js";
 import type { Note, Notes, Shelf } from "../../store/work.js";
 import { presentNote } from "../../tasks/overview.js";
 import { defineTool } from "../define.js";
-import { scopeInput, visibleShelves } from "./notes.js";
+import { scopeInput, visibleScopes } from "./notes.js";
 
 /** Each store's last index, which is built again once other notes are asked for, or one is added or removed. */
 const indexes = new WeakMap<Notes, { key: string; notes: Note[]; ranker: Ranker }>();
 
-async function indexOf(stored: Notes, shelves: Shelf[] | undefined) {
-  const key = JSON.stringify([shelves, await stored.version()]);
+async function indexOf(stored: Notes, scopes: Shelf[] | undefined) {
+  const key = JSON.stringify([scopes, await stored.version()]);
   const last = indexes.get(stored);
   if (last?.key === key) return last;
-  const [notes, { createRanker }] = await Promise.all([stored.list(shelves), import("../../catalog/search/ranker.js")]);
+  const [notes, { createRanker }] = await Promise.all([stored.list(scopes), import("../../catalog/search/ranker.js")]);
   const index = { key, notes, ranker: createRanker(notes) };
   indexes.set(stored, index);
   return index;
@@ -28,7 +28,7 @@ export default defineTool({
   notes: "In a task it covers that task's notes, its stream's and the repository's; outside one, all.",
   keywords: "recall memory why decided earlier known",
   async run({ query, scope, limit }, context) {
-    const { notes, ranker } = await indexOf(context.store.notes, await visibleShelves(context, scope));
+    const { notes, ranker } = await indexOf(context.store.notes, await visibleScopes(context, scope));
     return {
       notes: ranker
         .search(query, { limit })

@@ -2,13 +2,15 @@ import { byteLength, formatBytes } from "../../base/text.js";
 import type { Destination } from "./destinations/destination.js";
 import type { Design } from "./pages/render.js";
 
-const MOST_LISTED = 30;
+const MAX_LISTED_LINES = 30;
 
-export const firstOf = (lines: string[]): string[] =>
-  lines.length > MOST_LISTED ? [...lines.slice(0, MOST_LISTED), `and ${lines.length - MOST_LISTED} more`] : lines;
+export const truncateList = (lines: string[]): string[] =>
+  lines.length > MAX_LISTED_LINES
+    ? [...lines.slice(0, MAX_LISTED_LINES), `and ${lines.length - MAX_LISTED_LINES} more`]
+    : lines;
 
 const section = (heading: string, lines: string[]) =>
-  lines.length > 0 ? [heading, ...firstOf(lines).map((line) => `  ${line.replace(/\p{Cc}/gu, " ")}`)] : [];
+  lines.length > 0 ? [heading, ...truncateList(lines).map((line) => `  ${line.replace(/\p{Cc}/gu, " ")}`)] : [];
 
 /** An approval is bound to this text, so it holds the page's hash and nothing that depends on the time. */
 export async function previewOf(design: Design, destination: Destination | undefined): Promise<string> {

@@ -8,7 +8,7 @@ import { defineTool } from "../define.js";
 import { chooseDestination } from "./destinations/choose-destination.js";
 import type { Destination } from "./destinations/destination.js";
 import { type Design, renderDesign } from "./pages/render.js";
-import { firstOf, previewOf } from "./preview.js";
+import { previewOf, truncateList } from "./preview.js";
 
 const input = z.strictObject({
   path: z.string().min(1).describe("A Markdown or HTML file, or a folder of HTML"),
@@ -17,7 +17,7 @@ const input = z.strictObject({
   name: z.string().min(1).max(200).optional().describe("What its versions share. By default, from the path"),
 });
 
-async function keep({ name, title, html }: Design, { store, task, taskServices, workplace }: CheckoutContext) {
+async function saveArtifact({ name, title, html }: Design, { store, task, taskServices, workplace }: CheckoutContext) {
   const artifact = await store.artifacts.save({ name: `design/${name}`, kind: "saved", task }, Buffer.from(html));
   // The artifact's own file has no extension, and a browser would show it as text.
   const file = join(folderOf(taskServices, workplace), "designs", `${name}.html`);
@@ -46,15 +46,15 @@ export default defineTool({
   timeout: 300,
   async plan(request, context) {
     const design = await renderDesign(request, context.checkout, context.mask);
-    const pushing = () => gitWithHooks(context.taskServices, context.workplace);
-    return { design, destination: request.to ? await chooseDestination(request.to, context, pushing) : undefined };
+    const gitForPush = () => gitWithHooks(context.taskServices, context.workplace);
+    return { design, destination: request.to ? await chooseDestination(request.to, context, gitForPush) : undefined };
   },
   footprint: async ({ design, destination }) =>
     destination ? { ...(await destination.footprint(design)), effect: "publish" } : {},
   preview: ({ design, destination }) => previewOf(design, destination),
   async run({ design, destination }, context) {
-    const kept = await keep(design, context);
+    const kept = await saveArtifact(design, context);
     const outcome = destination && (await publish(design, destination, context));
-    return { ...kept, ...outcome, warnings: [...(outcome?.warnings ?? []), ...firstOf(design.warnings)] };
+    return { ...kept, ...outcome, warnings: [...(outcome?.warnings ?? []), ...truncateList(design.warnings)] };
   },
 });

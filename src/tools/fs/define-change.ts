@@ -50,7 +50,7 @@ export function defineChange<const Name extends string, Schema extends z.ZodType
   };
 }
 
-export function refuseTaken(place: Place, next: string): void {
+export function refuseExisting(place: Place, next: string): void {
   if (entryAt(place.absolute)) throw new ToolError("CONFLICT", `${place.path} already exists.`, { next });
 }
 

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { ToolError } from "../../base/errors.js";
 import { entryAt, existing, isWithin, locate } from "../../base/files/paths.js";
-import { defineChange, refuseRoot, refuseTaken } from "./define-change.js";
+import { defineChange, refuseExisting, refuseRoot } from "./define-change.js";
 
 export default defineChange({
   name: "fs.move",
@@ -26,7 +26,7 @@ export default defineChange({
     // Where the file system ignores case, a change of case finds the file itself at the new name.
     const recased =
       from.path !== to.path && from.path.toLowerCase() === to.path.toLowerCase() && entryAt(to.absolute)?.ino === ino;
-    if (!recased) refuseTaken(to, "Give the whole new path, or fs.trash what is there first.");
+    if (!recased) refuseExisting(to, "Give the whole new path, or fs.trash what is there first.");
     if (!recased && isWithin(from.absolute, to.absolute)) {
       throw new ToolError("CONFLICT", `${from.path} cannot move into itself.`, { next: "Pick a path outside it." });
     }

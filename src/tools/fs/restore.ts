@@ -2,11 +2,11 @@ import * as z from "zod";
 import { ToolError } from "../../base/errors.js";
 import { locate } from "../../base/files/paths.js";
 import type { CheckoutContext } from "../context.js";
-import { defineChange, refuseTaken } from "./define-change.js";
+import { defineChange, refuseExisting } from "./define-change.js";
 
 const ACCESS = { write: true, keepLastLink: true };
 
-function findIn({ checkout, trash }: CheckoutContext, path: string | undefined, id: string | undefined) {
+function findInTrash({ checkout, trash }: CheckoutContext, path: string | undefined, id: string | undefined) {
   const was = path && locate(checkout, path, ACCESS).path;
   return trash.list().find((item) => (id ? item.id === id : item.path === was && item.root === checkout.root));
 }
@@ -22,7 +22,7 @@ export default defineChange({
   example: { path: "src/unused.ts" },
   keywords: "undo undelete recover removed accidentally",
   footprint({ path, id, to }, context) {
-    const item = findIn(context, path, id);
+    const item = findInTrash(context, path, id);
     if (!item) return {};
     // Under another name, a secret file could be read without a question.
     return {
@@ -33,7 +33,7 @@ export default defineChange({
   },
   plan({ path, id, to }, context) {
     const { checkout, trash } = context;
-    const item = findIn(context, path, id);
+    const item = findInTrash(context, path, id);
     if (!item) {
       const latest = trash.list().slice(0, 20);
       const listing = latest.map((item) => `${item.path} (${item.id})`).join(", ");
@@ -42,7 +42,7 @@ export default defineChange({
       throw new ToolError("NOT_FOUND", `${id ?? path} is not in the trash.`, { next });
     }
     const place = locate(checkout, to ?? item.path, ACCESS);
-    refuseTaken(place, "Pass to, with another path.");
+    refuseExisting(place, "Pass to, with another path.");
     return { changes: [{ kind: "restore", place, id: item.id }], data: { path: place.path } };
   },
 });

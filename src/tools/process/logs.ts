@@ -27,12 +27,12 @@ export default defineTool({
   async run({ name, lines, after, wait }, { taskServices, workplace, signal, settings }) {
     const processes = processesOf(taskServices, workplace);
     const deadline = Date.now() + wait * 1000;
-    const look = () => {
+    const check = () => {
       const found = processes.get(name);
       const excerpt = readLog(found.folder, after);
       return excerpt.text || found.state !== "running" || Date.now() >= deadline ? { found, ...excerpt } : undefined;
     };
-    const { found, text: whole, start, end } = await poll(look, signal);
+    const { found, text: whole, start, end } = await poll(check, signal);
     const all = whole.match(/[^\n]*\n|[^\n]+/g) ?? [];
     const room = settings.limits.result_bytes - ENVELOPE_BYTES;
     if (after === undefined)

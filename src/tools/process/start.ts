@@ -18,7 +18,7 @@ import { folderAt } from "../run-command.js";
 import { endedEarly, nameInput } from "./named.js";
 
 /** A mistyped command fails within this, and so in the reply that started it. */
-const SETTLE_MS = 300;
+const EARLY_EXIT_MS = 300;
 
 const input = z
   .strictObject({
@@ -37,8 +37,8 @@ const input = z
   .refine(({ command, args }) => !command || !args?.length, "args are for a script; write them into the command");
 
 function scriptIn(folder: { absolute: string; path: string }, name: string, { root }: CheckoutContext) {
-  const manager = packageManager(hasLockFile(folder.absolute) ? folder.absolute : root);
-  const { scripts } = readProjectScripts(folder.absolute, manager);
+  const runner = packageManager(hasLockFile(folder.absolute) ? folder.absolute : root);
+  const { scripts } = readProjectScripts(folder.absolute, runner);
   const found = scripts.find(({ tool }) => tool === `run.${name}` || tool === name);
   if (found) return { ...found, file: posix.join(folder.path, found.file) };
   const names = scripts.map(({ tool }) => tool.slice("run.".length));
@@ -107,7 +107,7 @@ export default defineTool({
     // Under the lock that finishing a task holds, so that no process starts as its task ends.
     await context.exclusively("files", () => processes.start(name, describe));
 
-    const deadline = Date.now() + SETTLE_MS;
+    const deadline = Date.now() + EARLY_EXIT_MS;
     const check = () => {
       const found = processes.get(name);
       return found.state !== "running" || Date.now() > deadline ? found : undefined;

@@ -11,11 +11,11 @@ import { portsOf as portsHeldBy, processesOf } from "../../tasks/worktree/workpl
 import { defineTool } from "../define.js";
 import { afterInput, endedEarly, nameInput, withLastOutput } from "./named.js";
 
-const MATCH_PATIENCE_MS = 1000;
+const MATCH_TIMEOUT_MS = 1000;
 /** Where another program has the port, the process is likely to fail on that within this. */
-const FOREIGN_PORT_MS = 2000;
+const FOREIGN_PORT_GRACE_MS = 2000;
 /** A server may open a port of another kind, such as a debugger's, shortly before its own. */
-const WALLED_PORT_MS = 4000;
+const SANDBOXED_PORT_GRACE_MS = 4000;
 
 /** The first line that holds `pattern`, as text or as a regular expression. */
 function lineWith(pattern: string, text: string): string | undefined {
@@ -23,7 +23,7 @@ function lineWith(pattern: string, text: string): string | undefined {
   const literal = lines.find((line) => line.includes(pattern));
   try {
     const search = "const wanted = new RegExp(pattern); lines.find((line) => wanted.test(line))";
-    return literal ?? (text ? runInNewContext(search, { pattern, lines }, { timeout: MATCH_PATIENCE_MS }) : undefined);
+    return literal ?? (text ? runInNewContext(search, { pattern, lines }, { timeout: MATCH_TIMEOUT_MS }) : undefined);
   } catch (error) {
     if (String(error).startsWith("SyntaxError")) return undefined;
     throw new ToolError("VALIDATION_ERROR", "That pattern takes too long to match.", {
@@ -50,13 +50,13 @@ function watchLog(pattern: string, after: number | undefined) {
 /** Without `wanted`, any port of its own will do; where the system does not tell which those are, any of the task's. */
 function watchPort(wanted: number | undefined, held: number[]) {
   let foreignSince: number | undefined;
-  let walledSince: number | undefined;
+  let sandboxedSince: number | undefined;
   return async ({ run, name }: BackgroundProcess) => {
     for (const port of wanted ? [wanted] : (portsOf(run) ?? held)) {
       if (!(await isListening(port))) continue;
       if (portsOf(run)?.includes(port) !== false) return { port };
       foreignSince ??= Date.now();
-      if (Date.now() - foreignSince > FOREIGN_PORT_MS)
+      if (Date.now() - foreignSince > FOREIGN_PORT_GRACE_MS)
         return {
           port,
           warnings: [
@@ -64,10 +64,10 @@ function watchPort(wanted: number | undefined, held: number[]) {
           ],
         };
     }
-    const walled = walledPortsOf(run).filter((port) => !held.includes(port));
-    walledSince = walled.length > 0 ? (walledSince ?? Date.now()) : undefined;
-    if (!walledSince || Date.now() - walledSince < WALLED_PORT_MS) return undefined;
-    const message = `${name} listens on ${walled.join(" and ")} inside the sandbox, where nothing else reaches it.`;
+    const sandboxed = walledPortsOf(run).filter((port) => !held.includes(port));
+    sandboxedSince = sandboxed.length > 0 ? (sandboxedSince ?? Date.now()) : undefined;
+    if (!sandboxedSince || Date.now() - sandboxedSince < SANDBOXED_PORT_GRACE_MS) return undefined;
+    const message = `${name} listens on ${sandboxed.join(" and ")} inside the sandbox, where nothing else reaches it.`;
     const next = "process.stop it, and start it on the task's port, $TOOLCRIB_PORT.";
     throw new ToolError("CONFLICT", message, { next });
   };
@@ -92,7 +92,7 @@ export default defineTool({
     const processes = processesOf(taskServices, workplace);
     const logged = pattern ? watchLog(pattern, after) : () => ({});
     const listening = port || !pattern ? watchPort(port, await portsHeldBy(taskServices, workplace)) : undefined;
-    const look = async () => {
+    const check = async () => {
       const found = processes.get(name);
       const line = logged(found);
       const open = listening ? found.state === "running" && (await listening(found)) : {};
@@ -100,7 +100,7 @@ export default defineTool({
       if (found.state !== "running") throw endedEarly(found, "before it was ready");
       return undefined;
     };
-    return poll(look, signal).catch((error: unknown) => {
+    return poll(check, signal).catch((error: unknown) => {
       const found = signal.aborted && processes.find(name);
       throw found
         ? new ToolError("TIMEOUT", `${name} is not ready.`, { next: "Read its output.", data: withLastOutput(found) })

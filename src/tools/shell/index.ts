@@ -5,7 +5,7 @@ import { defineTool } from "../define.js";
 import { folderAt, runCommand } from "../run-command.js";
 
 /** A folder of ordinary files can pose as a bare repository, whose configuration would make `git log` run a program. */
-const NO_PLANTED_REPOSITORY = {
+const SAFE_GIT_ENV = {
   GIT_CONFIG_PARAMETERS:
     `${process.env.GIT_CONFIG_PARAMETERS ?? ""} 'safe.bareRepository=explicit' 'core.fsmonitor=false'`.trim(),
 };
@@ -31,7 +31,7 @@ const run = defineTool({
     const folder = folderAt(cwd, context).absolute;
     if (context.effect !== "read") return runCommand(inShell(command, folder), { cwd: folder }, context);
     // `git show` names no file, and may print a secret one all the same.
-    const data = await runCommand(inShell(command, folder), { cwd: folder, env: NO_PLANTED_REPOSITORY }, context);
+    const data = await runCommand(inShell(command, folder), { cwd: folder, env: SAFE_GIT_ENV }, context);
     return data.text.includes("diff --") ? { ...data, text: withoutSecretDiffs(data.text) } : data;
   },
 });

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { lazy } from "../../base/waiting.js";
 import { defineTool } from "../define.js";
-import { wordingInput } from "../task/pull-requests/wording.js";
+import { pullFieldsInput } from "../task/pull-requests/fields.js";
 
 const loadPlanning = () => import("../task/pull-requests/stream.js");
 const loadProposing = () => import("../task/pull-requests/proposing.js");
@@ -11,7 +11,7 @@ export default defineTool({
   description: "Push a stream, and open or update its pull request against the default branch.",
   effect: "publish",
   traits: { checkout: "none" },
-  input: wordingInput.extend({
+  input: pullFieldsInput.extend({
     name: z.string().min(1).max(100).optional().describe("By default, this task's stream."),
   }),
   example: { name: "billing" },

@@ -13,11 +13,11 @@ import { howSetupRuns } from "../../tasks/verification/detect.js";
 import { isAttended } from "../../tasks/worktree/workplace.js";
 import type { CheckoutContext } from "../context.js";
 import { defineTool } from "../define.js";
-import { askGitHub } from "./ask-github.js";
 import finish, { planFinish } from "./finish.js";
+import { refreshPulls } from "./refresh-pulls.js";
 
 /** Undefined where it stays: it is another machine's, a host is running in it, its work has not landed, or it has gained more since. */
-async function removeIfSpare(taskServices: TaskServices, task: Task): Promise<Closed | undefined> {
+async function removeIfMerged(taskServices: TaskServices, task: Task): Promise<Closed | undefined> {
   if (task.elsewhere || isAttended(taskServices, task) || !(await hasLanded(taskServices, task))) return undefined;
   return closeTask(taskServices, task, false, () => writeReport(taskServices, task)).catch((error: unknown) => {
     if (error instanceof ToolError && error.code === "CONFLICT") return undefined;
@@ -26,8 +26,8 @@ async function removeIfSpare(taskServices: TaskServices, task: Task): Promise<Cl
 }
 
 /** The open tasks, once it is known which have been merged elsewhere. */
-async function survey(context: CheckoutContext) {
-  const { warnings } = await askGitHub(context, await openTasks(context.taskServices));
+async function refreshOpenTasks(context: CheckoutContext) {
+  const { warnings } = await refreshPulls(context, await openTasks(context.taskServices));
   const open = await openTasks(context.taskServices);
   return { open, warnings: [...warnings, ...(await fetchTargets(context.taskServices, open))] };
 }
@@ -36,7 +36,7 @@ async function removeLanded(taskServices: TaskServices, { open, warnings }: { op
   const removed: string[] = [];
   const kept: string[] = [];
   for (const task of open) {
-    const closed = await removeIfSpare(taskServices, task);
+    const closed = await removeIfMerged(taskServices, task);
     (closed ? removed : kept).push(task.id);
     const trashed = closed?.trashed?.map(({ path, id }) => `${path}, which git ignores, is in the trash as ${id}.`);
     const left = closed?.kept ? [`Its worktree was adopted, so it is still at ${closed.kept}.`] : [];
@@ -58,7 +58,7 @@ export default defineTool({
   timeout: LONGEST_TIMEOUT_SECONDS,
   plan: async (input, context) => ({
     one: context.task || input.force ? await planFinish(input, context) : undefined,
-    all: lazy(() => survey(context)),
+    all: lazy(() => refreshOpenTasks(context)),
   }),
   footprint: ({ one }, context) => (one && finish.footprint?.(one, context)) || howSetupRuns(context.settings),
   async preview({ one, all }, context) {

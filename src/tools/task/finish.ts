@@ -8,15 +8,18 @@ import { workingTree } from "../../tasks/verification/evidence.js";
 import type { CheckoutContext } from "../context.js";
 import { defineTool } from "../define.js";
 import { ownTask } from "../own-task.js";
-import { askGitHub } from "./ask-github.js";
 import { forceInput } from "./force-input.js";
+import { refreshPulls } from "./refresh-pulls.js";
 
 export async function planFinish({ force = false }: { force?: boolean | undefined }, context: CheckoutContext) {
   const task = await ownTask(context);
   // The task as it stands once we know whether it was merged elsewhere. That uses the network, so policy comes first.
   const refreshed = lazy(async () => {
     if (force || task.mergedAt) return task;
-    const [{ warnings }] = await Promise.all([askGitHub(context, [task]), fetchTargets(context.taskServices, [task])]);
+    const [{ warnings }] = await Promise.all([
+      refreshPulls(context, [task]),
+      fetchTargets(context.taskServices, [task]),
+    ]);
     for (const warning of warnings) context.log(`${warning}\n`);
     return ownTask(context);
   });

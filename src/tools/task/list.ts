@@ -2,7 +2,7 @@ import * as z from "zod";
 import { openTasks } from "../../tasks/lookup.js";
 import { triage } from "../../tasks/status/triage.js";
 import { defineTool } from "../define.js";
-import { askGitHub } from "./ask-github.js";
+import { refreshPulls } from "./refresh-pulls.js";
 
 export default defineTool({
   name: "task.list",
@@ -20,7 +20,9 @@ export default defineTool({
     const { taskServices } = context;
     const wanted = async () =>
       (await openTasks(taskServices)).filter((task) => !stream || task.stream === stream || task.target === stream);
-    const { pulls, warnings = [] } = pullRequests ? await askGitHub(context, await wanted(), { standing: true }) : {};
+    const { pulls, warnings = [] } = pullRequests
+      ? await refreshPulls(context, await wanted(), { mergeStatus: true })
+      : {};
     const tasks = (await wanted()).map(async (task) => {
       const pullRequest = pulls?.get(task.id);
       return { ...(await triage(taskServices, task, { disk })), ...(pullRequest && { pullRequest }) };

@@ -1,6 +1,6 @@
 import { lazy } from "../../base/waiting.js";
 import { defineTool } from "../define.js";
-import { wordingInput } from "./pull-requests/wording.js";
+import { pullFieldsInput } from "./pull-requests/fields.js";
 import push, { planPush } from "./push.js";
 
 const loadPlanning = () => import("./pull-requests/task.js");
@@ -10,16 +10,16 @@ export default defineTool({
   name: "task.pr",
   description: "Push this task, and open or update its pull request.",
   effect: "publish",
-  input: wordingInput.extend(push.input.shape),
+  input: pullFieldsInput.extend(push.input.shape),
   example: { body: "Uploads are now tried three times." },
   notes:
     "It goes against the task's stream, which is pushed too if need be. The description follows the repository's template and carries the task's report; what a person wrote there stays.",
   keywords: "PR merge request propose submit for review",
   timeout: 600,
-  async plan({ force, ...wording }, context) {
+  async plan({ force, ...fields }, context) {
     const pushing = await planPush({ force }, context);
     // GitHub is asked only once policy has not denied the call.
-    return { pushing, proposing: lazy(async () => (await loadPlanning()).planPull(pushing, wording, context)) };
+    return { pushing, proposing: lazy(async () => (await loadPlanning()).planPull(pushing, fields, context)) };
   },
   footprint: async ({ pushing }, context) => ({
     ...(await push.footprint?.(pushing, context)),

@@ -46,12 +46,12 @@ export default defineTool({
     const replacing = lease
       ? [`It replaces ${lease.replaces}, under a lease.`, ...lease.losses.map((loss) => `It ${loss}`)]
       : [];
-    const parts = [
+    const sections = [
       replacing.join("\n"),
       await describeDelivery(taskServices, task, head),
       others && `With these, from its base, which ${remote} lacks:\n${others.trimEnd()}`,
     ].filter(Boolean);
-    return `Push ${task.branch} at ${head} to ${remote} (${address}):\n\n${parts.join("\n\n")}`;
+    return `Push ${task.branch} at ${head} to ${remote} (${address}):\n\n${sections.join("\n\n")}`;
   },
   run: async ({ task, head }, { taskServices, effect }) =>
     pushTask(taskServices, task, await head(), { mayLose: effect === "destructive" }),

@@ -3,9 +3,9 @@ import { readSkills } from "../../catalog/skills.js";
 import { defineTool } from "../define.js";
 import { categoriesOf, inCategory, summarize } from "./summary.js";
 
-const MOST_SKILLS = 2;
+const MAX_SKILLS = 2;
 /** Reading the skills' files costs more than a search, so a run of searches shares one reading. */
-const SKILLS_FRESH_MS = 1000;
+const SKILLS_CACHE_MS = 1000;
 
 let indexed: Awaited<ReturnType<typeof indexSkills>> | undefined;
 
@@ -18,10 +18,10 @@ async function indexSkills(mainCheckout: string) {
 
 /** A skill may be the better answer to "how do I". */
 async function skillsFor(query: string, mainCheckout: string) {
-  if (indexed?.mainCheckout !== mainCheckout || performance.now() - indexed.readAt > SKILLS_FRESH_MS)
+  if (indexed?.mainCheckout !== mainCheckout || performance.now() - indexed.readAt > SKILLS_CACHE_MS)
     indexed = await indexSkills(mainCheckout);
   const { ranker, skills } = indexed;
-  return ranker.search(query, { limit: MOST_SKILLS }).flatMap((index) => skills[index] ?? []);
+  return ranker.search(query, { limit: MAX_SKILLS }).flatMap((index) => skills[index] ?? []);
 }
 
 export default defineTool({

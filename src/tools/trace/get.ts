@@ -3,7 +3,7 @@ import { tryParseJson } from "../../base/formats/json.js";
 import { defineTool } from "../define.js";
 import { findTrace, summarize } from "./lookup.js";
 
-const MOST_CHILDREN = 1000;
+const MAX_CHILDREN = 1000;
 
 export default defineTool({
   name: "trace.get",
@@ -16,7 +16,7 @@ export default defineTool({
   async run({ id }, { store }) {
     const trace = await findTrace(id, store);
     const { effect, caller, input, result, errorMessage, artifactId, approvedBy } = trace;
-    const children = (await store.traces.list({ parent: trace.id, limit: MOST_CHILDREN })).toReversed().map(summarize);
+    const children = (await store.traces.list({ parent: trace.id, limit: MAX_CHILDREN })).toReversed().map(summarize);
     return {
       ...summarize(trace),
       effect,

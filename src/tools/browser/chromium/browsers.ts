@@ -2,46 +2,46 @@ import pLimit from "p-limit";
 import type { Browser } from "playwright-core";
 import { ToolError } from "../../../base/errors.js";
 import { Passwords } from "./passwords.js";
-import { Visit } from "./visit.js";
+import { BrowserSession } from "./session.js";
 
-const IDLE_MS = 30 * 60_000;
+const IDLE_TIMEOUT_MS = 30 * 60_000;
 
 /** A portal's one Chromium, with a context for each checkout. It runs only while some checkout has one. */
 export class Browsers {
   #browser: Browser | undefined;
   #closed = false;
   /** One at a time, so that two tasks never launch two browsers, and none is closed under a new context. */
-  readonly #change = pLimit(1);
-  readonly #visits = new Map<string, Visit>();
+  readonly #queue = pLimit(1);
+  readonly #sessions = new Map<string, BrowserSession>();
   /** These outlast a context, since the application may still show them. */
   readonly #passwords = new Map<string, Passwords>();
-  readonly #uses = new Map<string, { calls: number; idle?: NodeJS.Timeout }>();
+  readonly #usage = new Map<string, { calls: number; idle?: NodeJS.Timeout }>();
 
-  constructor(private readonly idleMs = IDLE_MS) {}
+  constructor(private readonly idleMs = IDLE_TIMEOUT_MS) {}
 
-  find(root: string): Visit | undefined {
-    return this.#visits.get(root);
+  find(root: string): BrowserSession | undefined {
+    return this.#sessions.get(root);
   }
 
   /** That checkout's context, which is made if it has none or has lost it. */
-  visit(root: string, launch: () => Promise<Browser>): Promise<Visit> {
-    return this.#change(async () => {
+  visit(root: string, launch: () => Promise<Browser>): Promise<BrowserSession> {
+    return this.#queue(async () => {
       if (this.#closed) throw new ToolError("CANCELLED", "The portal is closing.", { next: "Use a new portal." });
-      const known = this.#visits.get(root);
+      const known = this.#sessions.get(root);
       if (known && !known.ended) return known;
       if (!this.#browser?.isConnected()) this.#browser = await launch();
       const passwords = this.#passwords.get(root) ?? new Passwords();
       this.#passwords.set(root, passwords);
-      const visit = await Visit.begin(this.#browser, passwords);
-      this.#visits.set(root, visit);
-      return visit;
+      const session = await BrowserSession.begin(this.#browser, passwords);
+      this.#sessions.set(root, session);
+      return session;
     });
   }
 
   /** Runs `work`, during which that checkout's context does not count as idle. */
   async using<T>(root: string, work: () => Promise<T>): Promise<T> {
-    const use = this.#uses.get(root) ?? { calls: 0 };
-    this.#uses.set(root, use);
+    const use = this.#usage.get(root) ?? { calls: 0 };
+    this.#usage.set(root, use);
     clearTimeout(use.idle);
     use.calls++;
     try {
@@ -53,26 +53,26 @@ export class Browsers {
 
   /** Returns whether that checkout had a context. */
   end(root: string): Promise<boolean> {
-    return this.#change(async () => {
-      const visit = this.#visits.get(root);
-      this.#visits.delete(root);
-      await visit?.end();
-      if (this.#visits.size === 0) await this.#quit();
-      return visit !== undefined;
+    return this.#queue(async () => {
+      const session = this.#sessions.get(root);
+      this.#sessions.delete(root);
+      await session?.end();
+      if (this.#sessions.size === 0) await this.#quit();
+      return session !== undefined;
     });
   }
 
   async leave(root: string): Promise<void> {
-    clearTimeout(this.#uses.get(root)?.idle);
+    clearTimeout(this.#usage.get(root)?.idle);
     await this.end(root);
-    this.#uses.delete(root);
+    this.#usage.delete(root);
     this.#passwords.delete(root);
   }
 
   close(): Promise<void> {
     this.#closed = true;
-    for (const { idle } of this.#uses.values()) clearTimeout(idle);
-    return this.#change(() => this.#quit());
+    for (const { idle } of this.#usage.values()) clearTimeout(idle);
+    return this.#queue(() => this.#quit());
   }
 
   async #quit(): Promise<void> {

@@ -8,7 +8,7 @@ export interface Target {
 }
 
 /** How long an element has to become visible, enabled and still. */
-export const READY_MS = 5000;
+export const ELEMENT_TIMEOUT_MS = 5000;
 
 /** The one element that is meant. One that is absent fails at once, since a stale ref never comes back. */
 export async function elementAt(page: Page, { ref, selector = "" }: Target): Promise<Locator> {
@@ -34,5 +34,5 @@ export const isPassword = (element: Locator): Promise<boolean> =>
       return field.type === "password" || /-password$/.test(field.autocomplete ?? "");
     },
     undefined,
-    { timeout: READY_MS },
+    { timeout: ELEMENT_TIMEOUT_MS },
   );

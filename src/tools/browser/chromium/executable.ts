@@ -5,7 +5,7 @@ import type { Lack } from "../../../catalog/availability.js";
 const ON_PATH = ["google-chrome-stable", "google-chrome", "chromium", "chromium-browser", "chrome"];
 const MAC_APPS = ["Google Chrome", "Chromium"].map((app) => `/Applications/${app}.app/Contents/MacOS/${app}`);
 
-function usualPlaces({ platform, env } = process): string[] {
+function defaultPaths({ platform, env } = process): string[] {
   if (platform === "darwin") return [...MAC_APPS, ...MAC_APPS.map((path) => `~${path}`)];
   if (platform !== "win32") return ["/opt/google/chrome/chrome", "/snap/bin/chromium"];
   return [env.PROGRAMFILES, env["PROGRAMFILES(X86)"], env.LOCALAPPDATA].flatMap((folder) =>
@@ -14,7 +14,7 @@ function usualPlaces({ platform, env } = process): string[] {
 }
 
 export function findBrowser({ executable }: Settings["browser"]): string | undefined {
-  for (const candidate of executable ? [executable] : [...ON_PATH, ...usualPlaces()]) {
+  for (const candidate of executable ? [executable] : [...ON_PATH, ...defaultPaths()]) {
     const found = which(candidate, { cwd: process.cwd() });
     if (found) return found;
   }

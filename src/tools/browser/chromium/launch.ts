@@ -47,8 +47,8 @@ export async function launch(settings: Settings["browser"], log: (text: string) 
     });
   } catch (error) {
     const [first, ...rest] = messageOf(error).split("\n");
-    const said = [first, ...new Set(rest.filter((line) => line.includes("[err]")))].join("\n");
-    throw new ToolError("UNAVAILABLE", `${executablePath} did not start: ${clip(said, 1000)}`, {
+    const output = [first, ...new Set(rest.filter((line) => line.includes("[err]")))].join("\n");
+    throw new ToolError("UNAVAILABLE", `${executablePath} did not start: ${clip(output, 1000)}`, {
       next: settings.headless
         ? "Ask the user to check that it runs, or to set [browser] executable to another."
         : "[browser] headless = false needs a display. Ask the user to check that, and that the program runs.",

@@ -1,7 +1,7 @@
 import { maskSecrets, SHORTEST_SECRET } from "../../../policy/secrets/secrets.js";
 
 /** As a page may hand it back: in a URL, a form's body, HTML, JSON, or a snapshot, which folds white space. */
-const spellings = (value: string): string[] => [
+const encodingsOf = (value: string): string[] => [
   value,
   encodeURIComponent(Buffer.from(value).toString()),
   encodeURIComponent(Buffer.from(value).toString()).replaceAll("'", "%27"),
@@ -20,19 +20,19 @@ export class Passwords {
   #known: string[] = [];
 
   add(value: string): void {
-    this.#known = [...new Set([...this.#known, ...spellings(value)])]
-      .filter((spelling) => spelling.trim())
+    this.#known = [...new Set([...this.#known, ...encodingsOf(value)])]
+      .filter((encoding) => encoding.trim())
       .sort((a, b) => b.length - a.length);
   }
 
   /** Those that can be hidden wherever they occur. Hiding "ok" so would break the envelope itself. */
-  get long(): string[] {
+  get distinctive(): string[] {
     return this.#known.filter((value) => !isCommon(value));
   }
 
   /** A common one is hidden only where it is a whole value: of a field, a parameter or a result. */
   mask(text: string): string {
-    const masked = maskSecrets(text, this.long);
+    const masked = maskSecrets(text, this.distinctive);
     const short = this.#known.filter(isCommon);
     if (short.length === 0) return masked;
     const choices = short.map((value) => value.replace(/[^\w\s]/g, "\\$&")).join("|");

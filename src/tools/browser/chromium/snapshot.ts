@@ -1,10 +1,10 @@
 import type { Page } from "playwright-core";
 import type { Passwords } from "./passwords.js";
 
-const SNAPSHOT_MS = 15_000;
+const SNAPSHOT_TIMEOUT_MS = 15_000;
 
 export async function snapshot(page: Page, passwords: Passwords): Promise<string> {
-  const text = await page.ariaSnapshot({ mode: "ai", timeout: SNAPSHOT_MS });
+  const text = await page.ariaSnapshot({ mode: "ai", timeout: SNAPSHOT_TIMEOUT_MS });
   // The page itself may have filled these, or a person who is watching it. A frame that is still loading has no URL.
   const loaded = page.frames().filter((frame) => frame.url());
   const values = await Promise.all(

@@ -7,7 +7,7 @@ import { defineTool } from "../../define.js";
 import { withFields } from "../../preview-text.js";
 import { hasErrors, send } from "../http/http.js";
 import { pagingInput } from "../http/paging.js";
-import { cursorIn, positionOf } from "./client/client.js";
+import { cursorIn, pageQueryOf } from "./client/client.js";
 import { githubConnector } from "./connector.js";
 import { githubOf } from "./target.js";
 
@@ -41,7 +41,7 @@ function footprint({ path, method, body }: Input): Footprint {
   return { effect: adds || editsText ? "publish" : "destructive" };
 }
 
-async function filled(path: string, context: CheckoutContext): Promise<string> {
+async function fillPath(path: string, context: CheckoutContext): Promise<string> {
   const rooted = path.replace(/^\/?/, "/");
   if (!/\{(owner|repo)\}/.test(path)) return rooted;
   const { owner, name } = await githubOf(context);
@@ -49,14 +49,14 @@ async function filled(path: string, context: CheckoutContext): Promise<string> {
 }
 
 /** GitHub's replies are mostly links to its own routes, and whole records of users. */
-function trimmed(value: unknown): unknown {
-  if (Array.isArray(value)) return value.map(trimmed);
+function withoutNoise(value: unknown): unknown {
+  if (Array.isArray(value)) return value.map(withoutNoise);
   if (typeof value === "string") return value.replace(/^(https:\/\/\S+)\?token=\w+$/, "$1");
   if (!isObject(value)) return value;
   const isNoise = (key: string) =>
     key === "_links" || key === "temp_clone_token" || (key.endsWith("_url") && !/^html_|download_/.test(key));
   return Object.fromEntries(
-    Object.entries(value).flatMap(([key, item]) => (isNoise(key) ? [] : [[key, trimmed(item)]])),
+    Object.entries(value).flatMap(([key, item]) => (isNoise(key) ? [] : [[key, withoutNoise(item)]])),
   );
 }
 
@@ -75,7 +75,7 @@ export default defineTool({
   footprint,
   async preview({ method, path, query, body }, context) {
     const { root } = await githubConnector.connect(context);
-    return withFields(`${method} ${root}${await filled(path, context)}`, { query, body });
+    return withFields(`${method} ${root}${await fillPath(path, context)}`, { query, body });
   },
   async run({ method, path, query, body, cursor }, context) {
     const service = await githubConnector.connect(context);
@@ -84,8 +84,8 @@ export default defineTool({
       isGraph ? { ...service, root: service.root.replace(/\/v3$/, "") } : service,
       {
         method,
-        path: await filled(path, context),
-        query: { ...query, ...positionOf(cursor) },
+        path: await fillPath(path, context),
+        query: { ...query, ...pageQueryOf(cursor) },
         body,
         accept: "application/vnd.github+json",
         repeatable: context.effect === "read",
@@ -97,7 +97,7 @@ export default defineTool({
     return {
       status,
       ...(nextCursor && { nextCursor }),
-      ...(json === undefined ? { text } : { body: isGraph ? json : trimmed(json) }),
+      ...(json === undefined ? { text } : { body: isGraph ? json : withoutNoise(json) }),
     };
   },
 });

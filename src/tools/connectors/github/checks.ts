@@ -7,7 +7,7 @@ import { failingPart, linesOf } from "./client/job-log.js";
 import { getPull } from "./client/pulls.js";
 import { githubOf, pullInput, repoInput, targetOf } from "./target.js";
 
-const MOST_LOGS = 2;
+const MAX_LOGS = 2;
 
 const input = z.strictObject({
   ...pullInput,
@@ -26,13 +26,13 @@ export const checks = defineTool({
   effect: "read",
   input,
   example: { number: 12 },
-  notes: `It reads the logs of the first ${MOST_LOGS} failed jobs; job.log reads any other.`,
+  notes: `It reads the logs of the first ${MAX_LOGS} failed jobs; job.log reads any other.`,
   keywords: "actions workflow red green",
   async run(wanted, context) {
     const { github, commit } = await commitOf(wanted, context);
     const { state, checks: all } = await checksOf(github, commit);
     const failed = all.flatMap(({ state: own, name, job }) => (own === "failed" && job ? { name, job } : []));
-    const logs = failed.slice(0, MOST_LOGS).map(async ({ name, job }) => {
+    const logs = failed.slice(0, MAX_LOGS).map(async ({ name, job }) => {
       const part = await jobLog(github, job).then(
         (log) => failingPart(context.mask(log)),
         (error) => `No log: ${messageOf(error)}`,

@@ -21,7 +21,7 @@ const issue = z.object({
   pull_request: z.unknown().optional(),
 });
 
-function present({ number, title, state, user, labels, assignees, updated_at, html_url }: z.output<typeof issue>) {
+function presentIssue({ number, title, state, user, labels, assignees, updated_at, html_url }: z.output<typeof issue>) {
   return {
     number,
     title,
@@ -49,7 +49,9 @@ export const listIssues = defineTool({
   keywords: "bugs",
   notes: "GitHub counts pull requests towards limit, so a page may be short, or empty, and still have a nextCursor.",
   async run({ state, labels, assignee, repo, ...paging }, context) {
-    const onlyIssues = z.array(issue).transform((all) => all.filter(({ pull_request }) => !pull_request).map(present));
+    const onlyIssues = z
+      .array(issue)
+      .transform((all) => all.filter(({ pull_request }) => !pull_request).map(presentIssue));
     const query = { state, labels: labels?.join(), assignee };
     return listed("issues", await (await githubOf(context, repo)).page({ path: "/issues", query }, paging, onlyIssues));
   },
@@ -67,7 +69,7 @@ export const viewIssue = defineTool({
       github.json({ path: path`/issues/${number}` }, issue),
       commentsOn(github, number, paging),
     ]);
-    return { ...present(found), ...comments, text: paging.cursor ? "" : (found.body ?? "") };
+    return { ...presentIssue(found), ...comments, text: paging.cursor ? "" : (found.body ?? "") };
   },
 });
 
@@ -87,7 +89,7 @@ export const createIssue = defineTool({
   preview: async ({ repo, ...fields }, context) =>
     withFields(`Open an issue in ${(await githubOf(context, repo)).repository}.`, fields),
   run: async ({ repo, ...body }, context) =>
-    present(await (await githubOf(context, repo)).json({ method: "POST", path: "/issues", body }, issue)),
+    presentIssue(await (await githubOf(context, repo)).json({ method: "POST", path: "/issues", body }, issue)),
 });
 
 export const commentOnIssue = defineTool({

@@ -7,7 +7,7 @@ import type { CheckoutContext } from "../../context.js";
 import { defineTool } from "../../define.js";
 import { path } from "../http/transfer.js";
 import { getPull } from "./client/pulls.js";
-import { standingOf } from "./client/threads.js";
+import { mergeStatusOf } from "./client/threads.js";
 import { readRepository } from "./repository.js";
 import { pullInput, targetOf } from "./target.js";
 
@@ -54,13 +54,13 @@ export default defineTool({
   notes: "If the head moves after the approval, it asks again. It deletes no branch.",
   plan: planMerge,
   async preview({ github, pull, method, warnings }) {
-    const standing = await standingOf(github, pull.number).catch(() => undefined);
+    const mergeStatus = await mergeStatusOf(github, pull.number).catch(() => undefined);
     return [
       `Merge ${github.repository}#${pull.number} into ${pull.base.ref}, by ${method}, at ${pull.head.sha}:`,
       `${pull.title}\n${pull.html_url}`,
       `${plural(pull.changed_files ?? 0, "file")}, +${pull.additions} -${pull.deletions}`,
-      standing
-        ? `Checks: ${standing.checks}. Unresolved threads: ${standing.unresolvedThreads}.`
+      mergeStatus
+        ? `Checks: ${mergeStatus.checks}. Unresolved threads: ${mergeStatus.unresolvedThreads}.`
         : "Its checks could not be read.",
       ...warnings,
     ].join("\n");

@@ -1,18 +1,18 @@
 import * as z from "zod";
 import { clip } from "../../../base/text.js";
 import { defineTool } from "../../define.js";
-import { someText } from "../http/fields.js";
+import { optionalText } from "../http/fields.js";
 import { path } from "../http/transfer.js";
 import type { GitHub } from "./client/client.js";
 import { githubOf, repoInput } from "./target.js";
 
-const MOST_COMMITS = 50;
-const MOST_FILES = 100;
+const MAX_COMMITS = 50;
+const MAX_FILES = 100;
 
 const repository = z
   .object({
     full_name: z.string(),
-    description: someText,
+    description: optionalText,
     default_branch: z.string(),
     private: z.boolean(),
     archived: z.boolean().optional(),
@@ -45,7 +45,7 @@ const repository = z
 export const changedFile = z
   .object({
     filename: z.string(),
-    previous_filename: someText,
+    previous_filename: optionalText,
     status: z.string(),
     additions: z.number(),
     deletions: z.number(),
@@ -77,7 +77,7 @@ export const compare = defineTool({
   effect: "read",
   input: z.strictObject({ base: z.string().min(1).max(300), head: z.string().min(1).max(300), ...repoInput }),
   example: { base: "main", head: "stream/billing" },
-  notes: `It lists the last ${MOST_COMMITS} commits and the first ${MOST_FILES} files; git.log and git.diff have all.`,
+  notes: `It lists the last ${MAX_COMMITS} commits and the first ${MAX_FILES} files; git.log and git.diff have all.`,
   async run({ base, head, repo }, context) {
     const github = await githubOf(context, repo);
     const request = { path: path`/compare/${`${base}...${head}`}` };
@@ -86,10 +86,10 @@ export const compare = defineTool({
       ahead: ahead_by,
       behind: behind_by,
       commits: commits
-        .slice(-MOST_COMMITS)
+        .slice(-MAX_COMMITS)
         .map(({ sha, commit }) => `${sha.slice(0, 7)} ${clip(commit.message.split("\n")[0] ?? "", 120)}`),
-      files: files.slice(0, MOST_FILES),
-      ...(files.length > MOST_FILES && { moreFiles: true }),
+      files: files.slice(0, MAX_FILES),
+      ...(files.length > MAX_FILES && { moreFiles: true }),
       url: html_url,
     };
   },

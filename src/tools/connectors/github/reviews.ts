@@ -9,7 +9,7 @@ import { getPull } from "./client/pulls.js";
 import { describeThread, replyTo, resolveThread, threadsOf } from "./client/threads.js";
 import { bodyInput, githubOf, pullInput, repoInput, targetOf } from "./target.js";
 
-const MOST_REVIEWS = 20;
+const MAX_REVIEWS = 20;
 
 const review = z
   .object({ user: loginOf, state: z.string(), body: z.string().nullish() })
@@ -42,7 +42,7 @@ export const listReviews = defineTool({
       // Each reply in a thread is an empty review of its own.
       reviews: cursor
         ? []
-        : reviews.items.filter(({ state, text }) => text || state !== "commented").slice(-MOST_REVIEWS),
+        : reviews.items.filter(({ state, text }) => text || state !== "commented").slice(-MAX_REVIEWS),
       unresolved: all.filter((each) => !each.resolved).length,
       ...listed("threads", { items: left.slice(0, limit), nextCursor: left[limit]?.thread }),
     };

@@ -9,7 +9,7 @@ import { githubConnector } from "./connector.js";
 
 const REPOSITORY = /^[\w.-]+\/[\w.-]+$/;
 /** GitHub's clock and this machine's may differ. */
-const CLOCK_SLACK_MS = 300_000;
+const CLOCK_SKEW_MS = 300_000;
 
 export const repoInput = {
   repo: z.string().regex(REPOSITORY).optional().describe("OWNER/NAME; by default, the remote's."),
@@ -48,10 +48,10 @@ export async function pullFrom(
   branch: string,
   since = 0,
 ): Promise<Pull | undefined> {
-  const pulls = await pullsFrom(github, (await accessOf(context)).pushed ?? github.repository, branch);
+  const pulls = await pullsFrom(github, (await accessOf(context)).pushRepository ?? github.repository, branch);
   return (
     pulls.find(({ state }) => state === "open") ??
-    pulls.find(({ created_at }) => Date.parse(created_at) > since - CLOCK_SLACK_MS)
+    pulls.find(({ created_at }) => Date.parse(created_at) > since - CLOCK_SKEW_MS)
   );
 }
 
@@ -81,7 +81,7 @@ export async function targetOf(
 
 /** Whether its branch is somewhere that tasks do not push to. A remote may still have a repository's former name. */
 export async function isFromFork(context: CheckoutContext, { head, base }: Pull): Promise<boolean> {
-  const { repository, pushed = repository } = await accessOf(context);
-  const own = pushed === repository ? (base.repo?.full_name ?? pushed) : pushed;
+  const { repository, pushRepository = repository } = await accessOf(context);
+  const own = pushRepository === repository ? (base.repo?.full_name ?? pushRepository) : pushRepository;
   return head.repo?.full_name.toLowerCase() !== own?.toLowerCase();
 }

@@ -3,17 +3,17 @@ import * as z from "zod";
 import { errnoOf, messageOf, neverConnected, ToolError } from "../../../base/errors.js";
 import { isObject, tryParseJson } from "../../../base/formats/json.js";
 import { clip } from "../../../base/text.js";
-import { refusalOf } from "./refusals.js";
+import { errorForReply } from "./reply-errors.js";
 import type { Service } from "./service.js";
 import { type Reply, type Request, transfer } from "./transfer.js";
 
 /** The pause before each repeat. */
-const PAUSES_MS = [100, 500];
-const LONGEST_WAIT_SECONDS = 5;
+const RETRY_DELAYS_MS = [100, 500];
+const MAX_WAIT_SECONDS = 5;
 const UNKNOWN_OUTCOME =
   "Its outcome is unknown, and it was not sent again. Check whether it took effect before you repeat it.";
 
-function unanswered({ name, root }: Service, error: unknown, repeatable: boolean): ToolError {
+function networkError({ name, root }: Service, error: unknown, repeatable: boolean): ToolError {
   const cause = error instanceof Error && error.cause ? error.cause : error;
   return new ToolError("UPSTREAM_ERROR", `${name} did not answer at ${root}: ${messageOf(cause) || errnoOf(cause)}.`, {
     next: repeatable || neverConnected(cause) ? "Nothing has changed. Try later, or tell the user." : UNKNOWN_OUTCOME,
@@ -21,27 +21,27 @@ function unanswered({ name, root }: Service, error: unknown, repeatable: boolean
 }
 
 /** Sends a request, and throws what is no success. Only one that changes nothing is ever repeated. */
-export async function send(service: Service, request: Request, refuses = (_reply: Reply) => false): Promise<Reply> {
+export async function send(service: Service, request: Request, isFailure = (_reply: Reply) => false): Promise<Reply> {
   const repeatable = request.repeatable ?? (request.method ?? "GET") === "GET";
   for (let attempt = 0; ; attempt++) {
     const reply = await transfer(service, request).catch((error: unknown) => {
       if (error instanceof ToolError || service.signal.aborted) throw error;
-      return unanswered(service, error, repeatable);
+      return networkError(service, error, repeatable);
     });
     const isAnswer = !(reply instanceof ToolError);
-    if (isAnswer && reply.status < 300 && !refuses(reply)) return reply;
-    const error = isAnswer ? refusalOf(service, reply) : reply;
+    if (isAnswer && reply.status < 300 && !isFailure(reply)) return reply;
+    const error = isAnswer ? errorForReply(service, reply) : reply;
     if (isAnswer && !repeatable && (reply.status >= 500 || (reply.status === 200 && error.code === "UPSTREAM_ERROR")))
       throw new ToolError(error.code, error.message, { next: UNKNOWN_OUTCOME });
     const wait = isObject(error.data) ? Number(error.data.retryAfter) : undefined;
-    const mayPass = wait === undefined ? !isAnswer || reply.status >= 500 : wait <= LONGEST_WAIT_SECONDS;
-    const pause = PAUSES_MS[attempt];
-    if (!repeatable || !mayPass || pause === undefined) throw error;
+    const isTransient = wait === undefined ? !isAnswer || reply.status >= 500 : wait <= MAX_WAIT_SECONDS;
+    const pause = RETRY_DELAYS_MS[attempt];
+    if (!repeatable || !isTransient || pause === undefined) throw error;
     await sleep(Math.max(pause, (wait ?? 0) * 1000), undefined, { signal: service.signal });
   }
 }
 
-function shaped<Data>({ name }: Service, shape: z.ZodType<Data>, value: unknown, repeatable: boolean): Data {
+function parseReply<Data>({ name }: Service, shape: z.ZodType<Data>, value: unknown, repeatable: boolean): Data {
   const { data, error } = shape.safeParse(value);
   if (!error) return data;
   const fault = error.issues.map((issue) => `${issue.path.join(".") || "the reply"}: ${issue.message}`).join("; ");
@@ -53,7 +53,7 @@ function shaped<Data>({ name }: Service, shape: z.ZodType<Data>, value: unknown,
 /** A REST request whose JSON has that shape, which also drops what a model does not need. */
 export async function rest<Data>(service: Service, request: Request, shape: z.ZodType<Data>) {
   const { text, headers } = await send(service, request);
-  return { data: shaped(service, shape, tryParseJson(text), !request.method), headers };
+  return { data: parseReply(service, shape, tryParseJson(text), !request.method), headers };
 }
 
 function bodyOf({ text }: Reply) {
@@ -74,5 +74,5 @@ export async function graphql<Data>(
   const repeatable = query.trimStart().startsWith("query");
   const reply = await send(service, { method: "POST", path: "", body: { query, variables }, repeatable }, hasErrors);
   // The cast is needed because TypeScript cannot see that a computed key is present.
-  return shaped(service, z.object({ [field]: shape }), bodyOf(reply)?.data, repeatable)[field] as Data;
+  return parseReply(service, z.object({ [field]: shape }), bodyOf(reply)?.data, repeatable)[field] as Data;
 }

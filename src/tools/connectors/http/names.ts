@@ -2,7 +2,7 @@ import { ToolError } from "../../../base/errors.js";
 import { didYouMean } from "../../../base/nearest.js";
 import { clip } from "../../../base/text.js";
 
-const folded = (text: string) => text.trim().toLowerCase();
+const normalized = (text: string) => text.trim().toLowerCase();
 
 /** The one of `all` that has that name, in any letter case; with no name, the only one. `namesOf` puts the usual name first. */
 export function pick<Item>(
@@ -12,7 +12,9 @@ export function pick<Item>(
   namesOf: (item: Item) => string[],
 ): Item {
   const found =
-    given === undefined ? all : all.filter((item) => namesOf(item).some((name) => folded(name) === folded(given)));
+    given === undefined
+      ? all
+      : all.filter((item) => namesOf(item).some((name) => normalized(name) === normalized(given)));
   const [only, another] = found;
   if (only !== undefined && another === undefined) return only;
   if (another !== undefined) {

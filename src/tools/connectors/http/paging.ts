@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { ToolError } from "../../../base/errors.js";
 
-const MOST_PAGES = 30;
+const MAX_PAGES = 30;
 
 export interface Page<Item> {
   items: Item[];
@@ -52,7 +52,7 @@ export async function allPages<Item>(load: (cursor: string | undefined) => Promi
   const items: Item[] = [];
   const seen: Set<string | undefined> = new Set();
   let cursor: string | undefined;
-  while (seen.size < MOST_PAGES) {
+  while (seen.size < MAX_PAGES) {
     seen.add(cursor);
     const page = await load(cursor);
     items.push(...page.items);

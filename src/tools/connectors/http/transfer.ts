@@ -2,9 +2,9 @@ import { ToolError } from "../../../base/errors.js";
 import { formatBytes, MIB } from "../../../base/text.js";
 import type { Service } from "./service.js";
 
-const PATIENCE_MS = 30_000;
-const LARGEST_REPLY = 16 * MIB;
-const MOST_REDIRECTS = 5;
+const REQUEST_TIMEOUT_MS = 30_000;
+const MAX_REPLY_BYTES = 16 * MIB;
+const MAX_REDIRECTS = 5;
 
 export interface Request {
   method?: string;
@@ -16,7 +16,7 @@ export interface Request {
   /** It changes nothing, although it is no GET. */
   repeatable?: boolean;
   /** Of a reply that is too large, the end will do. */
-  endWillDo?: boolean;
+  keepTail?: boolean;
 }
 
 export interface Reply {
@@ -33,17 +33,17 @@ export function path(parts: TemplateStringsArray, ...values: (string | number)[]
   return String.raw({ raw: parts }, ...values.map(encodeURIComponent));
 }
 
-async function textOf({ body }: Response, { name }: Service, { endWillDo }: Request): Promise<string> {
+async function textOf({ body }: Response, { name }: Service, { keepTail }: Request): Promise<string> {
   const chunks: Uint8Array[] = [];
   let bytes = 0;
   for await (const chunk of body ?? []) {
     chunks.push(chunk);
     bytes += chunk.length;
-    if (bytes > LARGEST_REPLY && !endWillDo)
-      throw new ToolError("TOO_LARGE", `The reply of ${name} is over ${formatBytes(LARGEST_REPLY)}.`, {
+    if (bytes > MAX_REPLY_BYTES && !keepTail)
+      throw new ToolError("TOO_LARGE", `The reply of ${name} is over ${formatBytes(MAX_REPLY_BYTES)}.`, {
         next: "Ask for less.",
       });
-    while (bytes > LARGEST_REPLY) bytes -= chunks.shift()?.length ?? bytes;
+    while (bytes > MAX_REPLY_BYTES) bytes -= chunks.shift()?.length ?? bytes;
   }
   return new TextDecoder().decode(Buffer.concat(chunks));
 }
@@ -61,18 +61,21 @@ function urlOf({ root }: Service, request: Request): URL {
 export async function transfer(service: Service, request: Request): Promise<Reply> {
   const { method = "GET", accept = "application/json" } = request;
   const body = request.body === undefined ? undefined : JSON.stringify(request.body);
-  const patience = new AbortController();
-  const timer = setTimeout(() => patience.abort(new Error(`no answer within ${PATIENCE_MS / 1000} s`)), PATIENCE_MS);
-  const signal = AbortSignal.any([service.signal, patience.signal]);
+  const timeout = new AbortController();
+  const timer = setTimeout(
+    () => timeout.abort(new Error(`no answer within ${REQUEST_TIMEOUT_MS / 1000} s`)),
+    REQUEST_TIMEOUT_MS,
+  );
+  const signal = AbortSignal.any([service.signal, timeout.signal]);
   try {
     let url = urlOf(service, request);
-    let isHome = true;
+    let isSameOrigin = true;
     for (let hops = 0; ; hops++) {
       const headers = {
         accept,
         "user-agent": "toolcrib",
         ...(body && { "content-type": "application/json" }),
-        ...(isHome && service.headers),
+        ...(isSameOrigin && service.headers),
       };
       const response = await fetch(url, { method, headers, body, signal, redirect: "manual" });
       const location = /^30[12378]$/.test(String(response.status)) && response.headers.get("location");
@@ -81,10 +84,10 @@ export async function transfer(service: Service, request: Request): Promise<Repl
         method === "GET"
           ? next?.protocol === "https:" || next?.protocol === url.protocol
           : next?.origin === url.origin && response.status >= 307;
-      if (!next || !mayFollow || hops === MOST_REDIRECTS)
+      if (!next || !mayFollow || hops === MAX_REDIRECTS)
         return { status: response.status, headers: response.headers, text: await textOf(response, service, request) };
       await response.body?.cancel();
-      isHome &&= next.origin === url.origin;
+      isSameOrigin &&= next.origin === url.origin;
       url = next;
     }
   } finally {

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { clip } from "../../../base/text.js";
 import { defineTool } from "../../define.js";
-import { maybe, nameOf, someText } from "../http/fields.js";
+import { maybe, nameOf, optionalText } from "../http/fields.js";
 import { graphql } from "../http/http.js";
 import { listed, nodesOf, PAGE_INFO, pagingInput } from "../http/paging.js";
 import { linearConnector } from "./connector.js";
@@ -52,7 +52,7 @@ const related = z
 const comment = z
   .object({
     user: nameOf,
-    botActor: z.object({ name: someText }).nullish(),
+    botActor: z.object({ name: optionalText }).nullish(),
     externalUser: nameOf,
     createdAt: z.string(),
     body: z.string(),
@@ -64,7 +64,7 @@ const comment = z
   }));
 
 const detailed = issueFields.extend({
-  description: someText,
+  description: optionalText,
   branchName: z.string(),
   project: nameOf,
   parent: maybe(related),
@@ -136,7 +136,7 @@ export const projects = defineTool({
       status: nameOf,
       lead: nameOf,
       progress,
-      targetDate: someText,
+      targetDate: optionalText,
       url: z.string(),
     });
     const listing = {

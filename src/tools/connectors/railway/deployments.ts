@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { ToolError } from "../../../base/errors.js";
 import { clip } from "../../../base/text.js";
-import { nameOf, someText } from "../http/fields.js";
+import { nameOf, optionalText } from "../http/fields.js";
 import { graphql } from "../http/http.js";
 import { pick } from "../http/names.js";
 import { edgesOf, PAGE_INFO, type Paging } from "../http/paging.js";
@@ -18,8 +18,8 @@ export const deploymentShape = z
     status: z.string(),
     createdAt: z.string(),
     canRedeploy: z.boolean(),
-    staticUrl: someText,
-    meta: z.object({ commitHash: someText, commitMessage: someText }).nullish().catch(undefined),
+    staticUrl: optionalText,
+    meta: z.object({ commitHash: optionalText, commitMessage: optionalText }).nullish().catch(undefined),
   })
   .transform(({ staticUrl, meta, ...rest }) => ({
     ...rest,
@@ -29,22 +29,27 @@ export const deploymentShape = z
       `${meta.commitHash.slice(0, 7)} ${clip(meta.commitMessage?.split("\n")[0] ?? "", 100)}`.trim(),
   }));
 
-export interface Place {
+export interface DeploymentLocation {
   project?: string | undefined;
   service?: string | undefined;
   environment?: string | undefined;
 }
 
 /** Newest first. With `exact`, of one service in one environment, which is production unless another is named. */
-export async function deploymentsIn(railway: Railway, place: Place, { limit, cursor }: Paging, exact = false) {
+export async function deploymentsIn(
+  railway: Railway,
+  location: DeploymentLocation,
+  { limit, cursor }: Paging,
+  exact = false,
+) {
   const namesOf = ({ name, id }: { name: string; id: string }) => [name, id];
-  const { id, services, environments } = pick("project", place.project, await projectsOf(railway), namesOf);
+  const { id, services, environments } = pick("project", location.project, await projectsOf(railway), namesOf);
   const only = environments.length === 1 ? environments[0] : undefined;
   const production = exact ? environments.find(({ name }) => name === "production") : undefined;
-  const environment = place.environment ?? (production ?? only)?.id;
+  const environment = location.environment ?? (production ?? only)?.id;
   const input = {
     projectId: id,
-    serviceId: place.service || exact ? pick("service", place.service, services, namesOf).id : undefined,
+    serviceId: location.service || exact ? pick("service", location.service, services, namesOf).id : undefined,
     environmentId: environment || exact ? pick("environment", environment, environments, namesOf).id : undefined,
   };
   const query = `query($input: DeploymentListInput!, $first: Int, $after: String) { deployments(input: $input, first: $first, after: $after) { ${PAGE_INFO} edges { node { ${DEPLOYMENT} } } } }`;
@@ -54,13 +59,13 @@ export async function deploymentsIn(railway: Railway, place: Place, { limit, cur
 /** By its id, or else the latest of a service that was not skipped. */
 export async function findDeployment(
   railway: Railway,
-  { deployment: id, ...place }: Place & { deployment?: string | undefined },
+  { deployment: id, ...location }: DeploymentLocation & { deployment?: string | undefined },
 ) {
   if (id) {
     const query = `query($id: String!) { deployment(id: $id) { ${DEPLOYMENT} } }`;
     return graphql(railway, query, { id }, "deployment", deploymentShape);
   }
-  const { items } = await deploymentsIn(railway, place, { limit: 20 }, true);
+  const { items } = await deploymentsIn(railway, location, { limit: 20 }, true);
   const latest = items.find(({ status }) => status !== "SKIPPED");
   if (latest) return latest;
   throw new ToolError("NOT_FOUND", "That service has no deployment in that environment.", {

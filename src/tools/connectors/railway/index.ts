@@ -3,21 +3,21 @@ import * as z from "zod";
 import { ToolError } from "../../../base/errors.js";
 import { defineTool } from "../../define.js";
 import { withFields } from "../../preview-text.js";
-import { someText } from "../http/fields.js";
+import { optionalText } from "../http/fields.js";
 import { graphql } from "../http/http.js";
 import { fromCursor, listed, pagingInput } from "../http/paging.js";
 import { railwayConnector } from "./connector.js";
 import { DEPLOYMENT, deploymentShape, deploymentsIn, findDeployment } from "./deployments.js";
 import { projectsOf } from "./projects.js";
 
-const placeInput = {
+const locationInput = {
   project: z.string().optional().describe("Not needed where the token reaches only one."),
   service: z.string().optional(),
   environment: z.string().optional(),
 };
 const deploymentInput = {
   deployment: z.string().optional().describe("By default, the service's latest, in production."),
-  ...placeInput,
+  ...locationInput,
 };
 
 const projects = defineTool({
@@ -43,7 +43,7 @@ const deployments = defineTool({
   name: "railway.deployments",
   description: "List deployments on Railway, newest first, with their outcome and commit.",
   effect: "read",
-  input: z.strictObject({ ...placeInput, ...pagingInput }),
+  input: z.strictObject({ ...locationInput, ...pagingInput }),
   example: { service: "api" },
   keywords: "deployed live",
   run: async (input, context) =>
@@ -52,7 +52,7 @@ const deployments = defineTool({
 
 const line = z.object({
   timestamp: z.string(),
-  severity: someText,
+  severity: optionalText,
   message: z.string(),
   attributes: z.array(z.object({ key: z.string(), value: z.string() })),
 });

@@ -4,8 +4,8 @@ import { graphql } from "../http/http.js";
 import { allPages, edgesOf, PAGE_INFO } from "../http/paging.js";
 import type { Railway } from "./connector.js";
 
-const namedOnes = edgesOf(named).transform(({ items }) => items);
-const project = named.extend({ services: namedOnes, environments: namedOnes });
+const namedItems = edgesOf(named).transform(({ items }) => items);
+const project = named.extend({ services: namedItems, environments: namedItems });
 
 const SERVICES = "services { edges { node { id name } } }";
 

@@ -2,7 +2,7 @@ import * as z from "zod";
 import { ToolError } from "../../../base/errors.js";
 import { clip } from "../../../base/text.js";
 import type { CheckoutContext } from "../../context.js";
-import { someText } from "../http/fields.js";
+import { optionalText } from "../http/fields.js";
 import { rest } from "../http/http.js";
 import { pick } from "../http/names.js";
 import { nextLink, type Page } from "../http/paging.js";
@@ -33,15 +33,15 @@ export const issueShape = z
     id: z.string(),
     shortId: z.string(),
     title: z.string(),
-    culprit: someText,
-    level: someText,
+    culprit: optionalText,
+    level: optionalText,
     status: z.string(),
     project: z.object({ slug: z.string() }).transform(({ slug }) => slug),
     count: z.coerce.number().optional(),
     userCount: z.number().optional(),
-    firstSeen: someText,
-    lastSeen: someText,
-    permalink: someText,
+    firstSeen: optionalText,
+    lastSeen: optionalText,
+    permalink: optionalText,
   })
   .transform(({ id, shortId, count, userCount, permalink, ...rest }) => ({
     number: id,

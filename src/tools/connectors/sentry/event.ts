@@ -1,16 +1,16 @@
 import * as z from "zod";
 import { clip, plural } from "../../../base/text.js";
-import { maybe, someText } from "../http/fields.js";
+import { maybe, optionalText } from "../http/fields.js";
 
-const MOST_FRAMES = 20;
-const MOST_EXCEPTIONS = 4;
+const MAX_FRAMES = 20;
+const MAX_EXCEPTIONS = 4;
 const LAST_BREADCRUMBS = 8;
 const TAGS = ["environment", "release", "transaction", "server_name", "runtime", "browser", "os", "handled"];
 
 const frame = z.object({
-  function: someText,
-  filename: someText,
-  module: someText,
+  function: optionalText,
+  filename: optionalText,
+  module: optionalText,
   lineNo: maybe(z.number()),
   inApp: z.boolean().nullish(),
   context: z
@@ -21,12 +21,12 @@ const frame = z.object({
 type Frame = z.output<typeof frame>;
 
 const value = z.object({
-  type: someText,
-  value: someText,
+  type: optionalText,
+  value: optionalText,
   crashed: z.boolean().nullish(),
   stacktrace: z.object({ frames: z.array(frame).nullish() }).nullish(),
-  category: someText,
-  message: someText,
+  category: optionalText,
+  message: optionalText,
 });
 
 /** Sentry publishes no schema for these, so one of an unknown form is passed over. */
@@ -36,9 +36,9 @@ const entry = z
     data: z.object({
       values: z.array(value).nullish(),
       frames: z.array(frame).nullish(),
-      formatted: someText,
-      method: someText,
-      url: someText,
+      formatted: optionalText,
+      method: optionalText,
+      url: optionalText,
     }),
   })
   .catch({ type: "unknown", data: { formatted: undefined, method: undefined, url: undefined } });
@@ -60,7 +60,7 @@ function stackOf(oldestFirst: Frame[]): string[] {
   let skipped = 0;
   const gap = () => (skipped > 0 ? [`  (${plural(skipped, "other frame")})`] : []);
   for (const { function: name, filename, module, lineNo, inApp, context } of oldestFirst.toReversed()) {
-    if (shown >= MOST_FRAMES || (hasOwn && !inApp && shown > 0)) {
+    if (shown >= MAX_FRAMES || (hasOwn && !inApp && shown > 0)) {
       skipped++;
       continue;
     }
@@ -74,21 +74,21 @@ function stackOf(oldestFirst: Frame[]): string[] {
 }
 
 /** Local variables, headers, cookies and the user stay out: they hold personal data. */
-function storyOf(entries: z.output<typeof entry>[]): string {
+function describeEntries(entries: z.output<typeof entry>[]): string {
   const dataOf = (type: string) => entries.find((each) => each.type === type)?.data;
-  const exceptions = (dataOf("exception")?.values ?? []).toReversed().slice(0, MOST_EXCEPTIONS);
+  const exceptions = (dataOf("exception")?.values ?? []).toReversed().slice(0, MAX_EXCEPTIONS);
   const threads = dataOf("threads")?.values ?? [];
-  const loose =
+  const otherFrames =
     dataOf("stacktrace")?.frames ?? (threads.find(({ crashed }) => crashed) ?? threads[0])?.stacktrace?.frames;
   const request = dataOf("request");
   const crumbs = (dataOf("breadcrumbs")?.values ?? []).filter(({ message }) => message);
   return [
     clip(dataOf("message")?.formatted ?? "", 1000),
-    ...exceptions.flatMap(({ type = "Error", value: said = "", stacktrace }, at) => [
-      `${at > 0 ? "Caused by " : ""}${type}: ${clip(said, 1000)}`,
+    ...exceptions.flatMap(({ type = "Error", value: message = "", stacktrace }, at) => [
+      `${at > 0 ? "Caused by " : ""}${type}: ${clip(message, 1000)}`,
       ...stackOf(stacktrace?.frames ?? []),
     ]),
-    ...(exceptions.some(({ stacktrace }) => stacktrace?.frames?.length) ? [] : stackOf(loose ?? [])),
+    ...(exceptions.some(({ stacktrace }) => stacktrace?.frames?.length) ? [] : stackOf(otherFrames ?? [])),
     request?.url && `Request: ${request.method ?? "GET"} ${clip(request.url.replace(/[?#].*/, ""), 300)}`,
     crumbs.length > 0 && "Just before:",
     ...crumbs
@@ -100,8 +100,8 @@ function storyOf(entries: z.output<typeof entry>[]): string {
 }
 
 export const eventShape = z
-  .object({ eventID: z.string(), dateCreated: someText, tags: tagsShape, entries: z.array(entry) })
+  .object({ eventID: z.string(), dateCreated: optionalText, tags: tagsShape, entries: z.array(entry) })
   .transform(({ eventID, dateCreated, tags, entries }) => ({
     event: { id: eventID, at: dateCreated, ...tags },
-    text: storyOf(entries),
+    text: describeEntries(entries),
   }));

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { ToolError } from "../../../base/errors.js";
 import { defineTool } from "../../define.js";
-import { someText } from "../http/fields.js";
+import { optionalText } from "../http/fields.js";
 import { pick } from "../http/names.js";
 import { allPages, listed, pagingInput } from "../http/paging.js";
 import { path } from "../http/transfer.js";
@@ -19,7 +19,7 @@ const issueInput = {
   id: z.string().min(1).max(2000).describe("A short id such as SHOP-4F, a number, or the issue's address."),
   ...organizationInput,
 };
-const project = z.object({ id: z.string(), slug: z.string(), name: z.string(), platform: someText });
+const project = z.object({ id: z.string(), slug: z.string(), name: z.string(), platform: optionalText });
 
 const projects = defineTool({
   name: "sentry.projects",
@@ -77,14 +77,14 @@ const view = defineTool({
   async run(input, context) {
     const { sentry, number, summary, event } = await findIssue(context, input);
     const wanted = input.event ?? event ?? "latest";
-    const story = await sentry
+    const details = await sentry
       .json({ path: path`/issues/${number}/events/${wanted}/` }, eventShape)
       .catch((error: unknown) => {
         if (wanted === "latest" && error instanceof ToolError && error.code === "NOT_FOUND")
           return { text: "Its events have expired." };
         throw error;
       });
-    return { ...summary, ...story };
+    return { ...summary, ...details };
   },
 });
 

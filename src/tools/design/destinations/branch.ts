@@ -4,14 +4,14 @@ import { type Git, gitFailure, gitIn, NO_HOOKS, resolveCommit } from "../../../b
 import { LISTING_FILE } from "../pages/listing.js";
 import type { Design } from "../pages/render.js";
 import type { Destination } from "./destination.js";
-import { commitFiles, filesAt } from "./plumbing.js";
+import { commitFiles, filesAt } from "./git-files.js";
 import { planRelease } from "./release.js";
 
-const ATTEMPTS = 4;
-const PLUMBING = [NO_HOOKS, "core.splitIndex=false", "core.sparseCheckout=false", "gc.auto=0"];
+const MAX_ATTEMPTS = 4;
+const GIT_CONFIG = [NO_HOOKS, "core.splitIndex=false", "core.sparseCheckout=false", "gc.auto=0"];
 const LOST_RACE = /\[rejected\]|cannot lock ref|failed to update ref|incorrect old value|reference already exists/;
 
-async function refuseUnfit(git: Git, branch: string): Promise<void> {
+async function requirePublishableBranch(git: Git, branch: string): Promise<void> {
   await checkBranchName(git, branch, ["HEAD"]);
   if (!(await registeredWorktrees(git)).some((worktree) => worktree.branch === branch)) return;
   throw new ToolError("CONFLICT", `${branch} is checked out, and publishing never moves such a branch.`, {
@@ -32,23 +32,23 @@ export async function branchDestination(
   branch: string,
   root: string,
   signal: AbortSignal,
-  pushing: () => Promise<Git>,
+  gitForPush: () => Promise<Git>,
 ): Promise<Destination> {
-  const git = gitIn(root, signal, PLUMBING);
+  const git = gitIn(root, signal, GIT_CONFIG);
   const ref = `refs/heads/${branch}`;
-  await refuseUnfit(git, branch);
+  await requirePublishableBranch(git, branch);
   const remote = await usualRemote(git);
 
-  async function survey(design: Design) {
+  async function readState(design: Design) {
     const local = await resolveCommit(git, ref);
-    const theirs = remote && (await fetchTip(git, remote, branch));
-    const base = theirs ?? local;
-    return { local, theirs, base, release: await planRelease(design, filesAt(git, base, signal)) };
+    const remoteTip = remote && (await fetchTip(git, remote, branch));
+    const base = remoteTip ?? local;
+    return { local, remoteTip, base, release: await planRelease(design, filesAt(git, base, signal)) };
   }
 
   /** False where someone else got there first. */
   async function push(to: string, commit: string): Promise<boolean> {
-    const gitWithHooks = await pushing();
+    const gitWithHooks = await gitForPush();
     const result = await gitWithHooks.attempt(["push", "--quiet", "--no-follow-tags", "--", to, `${commit}:${ref}`]);
     if (result.exitCode !== 0 && !LOST_RACE.test(result.stderr.text)) throw gitFailure("push", result);
     return result.exitCode === 0;
@@ -56,7 +56,7 @@ export async function branchDestination(
 
   /** Moves the local branch only forwards, and only from where it was seen. */
   async function advance(local: string | undefined, commit: string): Promise<boolean> {
-    await refuseUnfit(git, branch);
+    await requirePublishableBranch(git, branch);
     if (local && !(await isAncestor(git, local, commit))) return false;
     return (await git.attempt(["update-ref", "-m", "design.publish", ref, commit, local ?? ""])).exitCode === 0;
   }
@@ -74,18 +74,18 @@ export async function branchDestination(
       };
     },
     async plan(design) {
-      const { local, theirs, release } = await survey(design);
+      const { local, remoteTip, release } = await readState(design);
       if (!remote) return { release, description: `the local branch ${branch} (there is no remote to push to)` };
       const address = (await git.output(["remote", "get-url", "--push", "--", remote])).trim();
-      const history = local && !theirs ? `, with all its unpushed commits up to ${local.slice(0, 12)}` : "";
+      const history = local && !remoteTip ? `, with all its unpushed commits up to ${local.slice(0, 12)}` : "";
       return { release, description: `the branch ${branch}, pushed to ${remote} (${address})${history}` };
     },
     async publish(design) {
-      for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
-        const { local, theirs, base, release } = await survey(design);
+      for (let attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
+        const { local, remoteTip, base, release } = await readState(design);
         const message = `Publish ${design.name}, version ${release.version}`;
         const commit = base && release.files.size === 0 ? base : await commitFiles(git, base, release.files, message);
-        const pushed = remote !== undefined && commit !== theirs;
+        const pushed = remote !== undefined && commit !== remoteTip;
         if (pushed && !(await push(remote, commit))) continue;
         const advanced = await advance(local, commit);
         if (!remote && !advanced) continue;
@@ -95,9 +95,13 @@ export async function branchDestination(
         ];
         return { release, where: { branch, commit, remote: remote ?? null, pushed }, warnings };
       }
-      throw new ToolError("CONFLICT", `${branch} could not be moved in ${ATTEMPTS} tries: others are changing it.`, {
-        next: "Repeat the call.",
-      });
+      throw new ToolError(
+        "CONFLICT",
+        `${branch} could not be moved in ${MAX_ATTEMPTS} tries: others are changing it.`,
+        {
+          next: "Repeat the call.",
+        },
+      );
     },
   };
 }

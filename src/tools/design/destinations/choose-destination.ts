@@ -17,7 +17,7 @@ async function meansBranch(to: string, git: Git): Promise<boolean> {
 export async function chooseDestination(
   to: string,
   { checkout, git, signal }: { checkout: Checkout; git: Git; signal: AbortSignal },
-  pushing: () => Promise<Git>,
+  gitForPush: () => Promise<Git>,
 ): Promise<Destination> {
   const [, kind, target = ""] = /^(?:(branch|folder):)?(.*)$/s.exec(to) ?? [];
   if (!target || /\p{Cc}|:\/\//u.test(target)) {
@@ -32,6 +32,6 @@ export async function chooseDestination(
     });
   }
   return kind === "branch" || (!kind && (await meansBranch(target, git)))
-    ? branchDestination(target, git.root, signal, pushing)
+    ? branchDestination(target, git.root, signal, gitForPush)
     : folderDestination(target, checkout);
 }

@@ -9,10 +9,10 @@ import type { Destination } from "./destination.js";
 import { planRelease, type ReadFile } from "./release.js";
 
 export function folderDestination(given: string, checkout: Checkout): Destination {
-  const spelt = resolve(checkout.root, expandHome(given));
+  const requested = resolve(checkout.root, expandHome(given));
   // A folder outside the checkout must be named as such, not reached through a link. Git's and toolcrib's stay closed.
-  const bounds = isWithin(checkout.root, spelt) ? checkout : { ...checkout, root: parse(spelt).root };
-  const folder = locate(bounds, spelt, { write: true }).absolute;
+  const bounds = isWithin(checkout.root, requested) ? checkout : { ...checkout, root: parse(requested).root };
+  const folder = locate(bounds, requested, { write: true }).absolute;
   if (entryAt(folder)?.isDirectory() === false) {
     throw new ToolError("CONFLICT", `${given} is a file.`, { next: "Name a folder to publish into." });
   }

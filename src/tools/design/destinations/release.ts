@@ -1,7 +1,7 @@
 import { ToolError } from "../../../base/errors.js";
+import { hasValidChecksum } from "../pages/checksum.js";
 import { indexPage, LISTING_FILE, listingText, parseListing } from "../pages/listing.js";
 import type { Design } from "../pages/render.js";
-import { isSealed } from "../pages/seal.js";
 
 /** Where a person has an index.html, the index takes the next name. */
 const INDEX_NAMES = ["index.html", "designs.html"];
@@ -21,7 +21,7 @@ export interface Release {
 
 const same = (found: string | undefined, wanted: string) => found?.replaceAll("\r", "") === wanted.replaceAll("\r", "");
 
-const taken = (path: string, next: string) =>
+const conflictAt = (path: string, next: string) =>
   new ToolError("CONFLICT", `${path} at the destination was written or edited by someone else. Nothing changed.`, {
     next,
   });
@@ -32,13 +32,13 @@ export async function planRelease(
 ): Promise<Release> {
   const mayWrite = async (path: string) => {
     const found = await read(path);
-    return found === undefined || isSealed(found);
+    return found === undefined || hasValidChecksum(found);
   };
   const latest = `${name}/index.html`;
-  if (!(await mayWrite(latest))) throw taken(latest, "Publish under another name, or somewhere else.");
+  if (!(await mayWrite(latest))) throw conflictAt(latest, "Publish under another name, or somewhere else.");
   const free = await Promise.all(INDEX_NAMES.map(mayWrite));
   const index = INDEX_NAMES[free.indexOf(true)];
-  if (!index) throw taken(`Each of ${INDEX_NAMES.join(" and ")}`, "Publish somewhere else.");
+  if (!index) throw conflictAt(`Each of ${INDEX_NAMES.join(" and ")}`, "Publish somewhere else.");
 
   const before = parseListing(await read(LISTING_FILE));
   const { versions = [], source: earlier = source } = before.find((design) => design.name === name) ?? {};

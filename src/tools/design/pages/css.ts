@@ -8,7 +8,7 @@ import {
 } from "@csstools/css-parser-algorithms";
 import { isTokenAtKeyword, isTokenSemicolon, isTokenString, isTokenURL, tokenize } from "@csstools/css-tokenizer";
 import { ToolError } from "../../../base/errors.js";
-import type { Sources } from "./sources.js";
+import type { SourceFiles } from "./sources.js";
 
 const meaningful = (nodes: ComponentValue[]) => nodes.filter((node) => !isWhiteSpaceOrCommentNode(node));
 const isCallOf = (name: string, node: ComponentValue | undefined) =>
@@ -47,7 +47,7 @@ function underConditions(css: string, conditions: ComponentValue[]): string {
 }
 
 /** The styles of the file `from`, with everything that they import or point to embedded. */
-export function inlineCss(css: string, from: string, sources: Sources, importers: string[] = []): string {
+export function inlineCss(css: string, from: string, sources: SourceFiles, importers: string[] = []): string {
   const chain = [...importers, from];
   function imported([target, ...conditions]: ComponentValue[]): string {
     const path = sources.find(addressIn(target) ?? stringIn(target) ?? "", from);

@@ -1,6 +1,6 @@
 import { escapeHtml } from "./markup.js";
 
-const LONGEST_HIGHLIGHTED = 50_000;
+const MAX_HIGHLIGHT_LENGTH = 50_000;
 
 interface Highlighter {
   getLanguage(name: string): unknown;
@@ -13,7 +13,7 @@ export async function loadHighlight(): Promise<(code: string, language: string) 
   const { default: highlighter }: { default: Highlighter } = await import("highlight.js/lib/common" as string);
   return (code, language) => {
     if (language.toLowerCase() === "mermaid") return `<pre class="diagram-source">${escapeHtml(code)}</pre>`;
-    if (code.length > LONGEST_HIGHLIGHTED || !highlighter.getLanguage(language)) return "";
+    if (code.length > MAX_HIGHLIGHT_LENGTH || !highlighter.getLanguage(language)) return "";
     return highlighter.highlight(code, { language, ignoreIllegals: true }).value;
   };
 }

@@ -2,12 +2,12 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join, posix } from "node:path";
 import { ToolError } from "../../../base/errors.js";
 import { byCodePoint } from "../../../base/text.js";
+import { hasValidChecksum } from "./checksum.js";
 import { htmlPage } from "./html-page.js";
 import { layout, OWN_SCRIPTS } from "./layout.js";
 import { LISTING_FILE } from "./listing.js";
 import { escapeHtml, scriptJson } from "./markup.js";
-import { isSealed } from "./seal.js";
-import { LIMITS, type Sources } from "./sources.js";
+import { LIMITS, type SourceFiles } from "./sources.js";
 
 const STYLE = `
 body{display:flex;flex-direction:column;height:100dvh;max-width:none;margin:0;padding:0}
@@ -48,7 +48,8 @@ show();`;
 
 /** Published into its own folder, a design would otherwise take in its earlier versions. */
 const wasPublished = (file: string) =>
-  ["..", "../.."].some((up) => existsSync(join(file, up, LISTING_FILE))) && isSealed(readFileSync(file, "utf8"));
+  ["..", "../.."].some((up) => existsSync(join(file, up, LISTING_FILE))) &&
+  hasValidChecksum(readFileSync(file, "utf8"));
 
 function pagesIn(root: string, folder: string, found: string[] = []): string[] {
   for (const entry of readdirSync(join(root, folder), { withFileTypes: true })) {
@@ -66,12 +67,12 @@ function pagesIn(root: string, folder: string, found: string[] = []): string[] {
 }
 
 /** All the pages of a folder as one file, which opens at index.html. */
-export function htmlFolder(root: string, folder: string, sources: Sources, title: string | undefined) {
+export function htmlFolder(root: string, folder: string, sources: SourceFiles, title: string | undefined) {
   const rank = (path: string) => (path === posix.join(folder, "index.html") ? 0 : path.split("/").length);
   const paths = pagesIn(root, folder)
     .sort((a, b) => rank(a) - rank(b) || byCodePoint(a, b))
     .filter((path) => {
-      const why = sources.refusal(path);
+      const why = sources.whyExcluded(path);
       return why ? sources.leaveOut(path, folder, why) : true;
     });
   const [home] = paths;

@@ -14,7 +14,7 @@ import {
   textOf,
 } from "./markup.js";
 import { inlineScript, type Modules } from "./scripts.js";
-import { isRemote, type Sources } from "./sources.js";
+import { isRemote, type SourceFiles } from "./sources.js";
 import { THEME } from "./theme.js";
 
 /** Attributes that load a picture or a recording, by element. */
@@ -38,7 +38,7 @@ export interface PageOptions {
   routeTo?(path: string): string | undefined;
 }
 
-function inlineLink(link: Element, from: string, sources: Sources): void {
+function inlineLink(link: Element, from: string, sources: SourceFiles): void {
   const [relation = "", reference = "", media] = ["rel", "href", "media"].map((name) => attribute(link, name));
   if (/\bicon\b/i.test(relation)) {
     setAttribute(link, "href", sources.embed(reference, from));
@@ -50,7 +50,7 @@ function inlineLink(link: Element, from: string, sources: Sources): void {
   else replace(link, makeElement("style", media ? { media } : {}, inlineCss(sources.text(path), path, sources)));
 }
 
-function routeAnchor(anchor: Element, from: string, sources: Sources, { routeTo }: PageOptions): void {
+function routeAnchor(anchor: Element, from: string, sources: SourceFiles, { routeTo }: PageOptions): void {
   const reference = attribute(anchor, "href");
   if (!reference || reference.startsWith("#") || isRemote(reference)) return;
   const path = sources.pathOf(reference, from);
@@ -62,7 +62,7 @@ function routeAnchor(anchor: Element, from: string, sources: Sources, { routeTo 
     setAttribute(anchor, "href", sources.leaveOut(`the link to ${reference}`, from, "leads to no page of this design"));
 }
 
-function inlineAttributes(element: Element, from: string, sources: Sources): void {
+function inlineAttributes(element: Element, from: string, sources: SourceFiles): void {
   const tag = element.tagName;
   for (const { name, value } of [...element.attrs]) {
     if (name === "style") setAttribute(element, name, inlineCss(value, from, sources));
@@ -75,7 +75,7 @@ function inlineAttributes(element: Element, from: string, sources: Sources): voi
 }
 
 /** A page sends nothing, so a form can only lead to another page of the design. */
-function routeForm(form: Element, from: string, sources: Sources, { routeTo }: PageOptions): void {
+function routeForm(form: Element, from: string, sources: SourceFiles, { routeTo }: PageOptions): void {
   const action = attribute(form, "action");
   if (!action || action.startsWith("#")) return;
   const route = isRemote(action) ? undefined : routeTo?.(sources.pathOf(action, from));
@@ -84,12 +84,12 @@ function routeForm(form: Element, from: string, sources: Sources, { routeTo }: P
 }
 
 /** It would redirect the page, or undo its encoding or its policy. */
-const isOverruled = (element: Element) =>
+const mustBeRemoved = (element: Element) =>
   element.tagName === "base" ||
   (element.tagName === "meta" && element.attrs.some(({ name }) => name === "charset" || name === "http-equiv"));
 
 /** One HTML file with all that it loads inside it. It keeps its own look, where it has one. */
-export function htmlPage(path: string, sources: Sources, options: PageOptions): { title: string; html: string } {
+export function htmlPage(path: string, sources: SourceFiles, options: PageOptions): { title: string; html: string } {
   const source = sources.text(path);
   const document = parse(source, { scriptingEnabled: false });
   const elements = elementsIn(document);
@@ -98,7 +98,7 @@ export function htmlPage(path: string, sources: Sources, options: PageOptions): 
   const modules: Modules = new Map();
   for (const element of elements) {
     inlineAttributes(element, path, sources);
-    if (isOverruled(element)) replace(element);
+    if (mustBeRemoved(element)) replace(element);
     else if (element.tagName === "link") inlineLink(element, path, sources);
     else if (element.tagName === "style") setText(element, inlineCss(textOf(element), path, sources));
     else if (element.tagName === "script") inlineScript(element, path, sources, modules);

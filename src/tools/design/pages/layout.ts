@@ -5,12 +5,12 @@ import { THEME } from "./theme.js";
 export const VIEWPORT = "width=device-width, initial-scale=1";
 
 /** The browser holds a page to loading nothing, whatever the inlining missed and whatever a script tries. */
-const NOTHING_OUTSIDE = "default-src data: blob:; style-src 'unsafe-inline' data:; form-action 'none'";
-export const OWN_SCRIPTS = `${NOTHING_OUTSIDE}; script-src 'unsafe-inline' 'unsafe-eval' data: blob:`;
+const NO_NETWORK_POLICY = "default-src data: blob:; style-src 'unsafe-inline' data:; form-action 'none'";
+export const OWN_SCRIPTS = `${NO_NETWORK_POLICY}; script-src 'unsafe-inline' 'unsafe-eval' data: blob:`;
 
-function onlyThese(scripts: string[]): string {
+function policyAllowing(scripts: string[]): string {
   const hashes = scripts.map((script) => `'sha256-${createHash("sha256").update(script).digest("base64")}'`);
-  return `${NOTHING_OUTSIDE}; script-src ${hashes.join(" ") || "'none'"}`;
+  return `${NO_NETWORK_POLICY}; script-src ${hashes.join(" ") || "'none'"}`;
 }
 
 interface Layout {
@@ -22,7 +22,7 @@ interface Layout {
   policy?: string;
 }
 
-export function layout({ title, body, style = "", scripts = [], policy = onlyThese(scripts) }: Layout): string {
+export function layout({ title, body, style = "", scripts = [], policy = policyAllowing(scripts) }: Layout): string {
   return `<!doctype html>
 <html>
 <head>

@@ -1,9 +1,9 @@
 import * as z from "zod";
 import { ToolError } from "../../../base/errors.js";
+import { withChecksum } from "./checksum.js";
 import { layout } from "./layout.js";
 import { escapeHtml } from "./markup.js";
 import { slugOf } from "./names.js";
-import { sealed } from "./seal.js";
 
 export const LISTING_FILE = "toolcrib-designs.json";
 
@@ -49,6 +49,6 @@ function card({ name, title, versions }: Listing[number]): string {
 }
 
 export const indexPage = (designs: Listing): string =>
-  sealed(
+  withChecksum(
     layout({ title: "Designs", style: STYLE, body: `<main><h1>Designs</h1>\n${designs.map(card).join("\n")}</main>` }),
   );

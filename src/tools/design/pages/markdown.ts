@@ -17,9 +17,9 @@ import {
   textOf,
 } from "./markup.js";
 import { sanitize, withProseEscaped } from "./sanitize.js";
-import { LIMITS, type Sources } from "./sources.js";
+import { LIMITS, type SourceFiles } from "./sources.js";
 
-const FEWEST_SECTIONS_LISTED = 4;
+const MIN_SECTIONS_FOR_CONTENTS = 4;
 
 function splitFrontMatter(text: string): { body: string; title?: string } {
   const [block, yaml = ""] = /^---[ \t]*\n(?=[\w#"'])([\s\S]*?)\n(?:---|\.\.\.)[ \t]*(?:\n|$)/.exec(text) ?? [];
@@ -54,7 +54,7 @@ function addAnchors(headings: Element[]): void {
 
 function addContents(sections: Element[]): void {
   const [first] = sections;
-  if (!first || sections.length < FEWEST_SECTIONS_LISTED) return;
+  if (!first || sections.length < MIN_SECTIONS_FOR_CONTENTS) return;
   const contents = makeElement("nav", { class: "contents", "aria-label": "Contents" });
   contents.childNodes = sections.map((h2) => makeElement("a", { href: `#${attribute(h2, "id")}` }, textOf(h2)));
   replace(first, contents, first);
@@ -66,7 +66,7 @@ function frameDiagram(source: Element): void {
   prepend(frame, source);
 }
 
-export async function markdownPage(path: string, sources: Sources, given: string | undefined) {
+export async function markdownPage(path: string, sources: SourceFiles, given: string | undefined) {
   const matter = splitFrontMatter(sources.text(path, LIMITS.markdown));
   const highlight = await loadHighlight();
   const markdown = markdownIt({ html: true, linkify: true, highlight });

@@ -1,4 +1,4 @@
-const LONGEST_SLUG = 60;
+const MAX_SLUG_LENGTH = 60;
 
 /** Letters and digits of any script, joined by dashes: safe as a file's name, in an address, and as an anchor. */
 export function slugOf(text: string): string {
@@ -7,7 +7,7 @@ export function slugOf(text: string): string {
     .normalize("NFC")
     .replace(/[^\p{L}\p{N}\p{M}]+/gu, "-")
     .replace(/^-/, "");
-  return [...dashed].slice(0, LONGEST_SLUG).join("").replace(/-$/, "");
+  return [...dashed].slice(0, MAX_SLUG_LENGTH).join("").replace(/-$/, "");
 }
 
 /** From the whole path, so that two files called design.md are not taken for versions of each other. */

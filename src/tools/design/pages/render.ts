@@ -4,12 +4,12 @@ import { type Checkout, existing, locate } from "../../../base/files/paths.js";
 import { sha256 } from "../../../base/hash.js";
 import { byteLength, clip } from "../../../base/text.js";
 import { isSecretFile } from "../../../policy/secrets/secret-files.js";
+import { withChecksum } from "./checksum.js";
 import { htmlFolder } from "./html-folder.js";
 import { htmlPage } from "./html-page.js";
 import { markdownPage } from "./markdown.js";
 import { nameFor, slugOf } from "./names.js";
-import { sealed } from "./seal.js";
-import { LIMITS, refuseLarge, Sources } from "./sources.js";
+import { LIMITS, refuseTooLarge, SourceFiles } from "./sources.js";
 
 /** One self-contained file. The same sources always give the same bytes. */
 export interface Design {
@@ -30,7 +30,7 @@ interface Request {
   name?: string | undefined;
 }
 
-function renderFile(path: string, sources: Sources, title: string | undefined) {
+function renderFile(path: string, sources: SourceFiles, title: string | undefined) {
   if (/\.(md|markdown)$/i.test(path)) return markdownPage(path, sources, title);
   if (/\.html?$/i.test(path)) return htmlPage(path, sources, { title });
   throw new ToolError("VALIDATION_ERROR", `${path} is neither Markdown nor HTML.`, {
@@ -47,8 +47,8 @@ export async function renderDesign(
   const { path } = place;
   const isFolder = existing(place).isDirectory();
   const top = isFolder ? path : /\.html?$/i.test(path) ? posix.dirname(path) : ".";
-  const sources = new Sources(checkout, mask, top);
-  const why = isSecretFile(request.path) ? "is a secret file" : !isFolder && sources.refusal(path);
+  const sources = new SourceFiles(checkout, mask, top);
+  const why = isSecretFile(request.path) ? "is a secret file" : !isFolder && sources.whyExcluded(path);
   if (why)
     throw new ToolError("DENIED", `${request.path} ${why}, so it is not published.`, { next: "Name another file." });
   const name = request.name === undefined ? nameFor(mask(path)) : slugOf(mask(request.name));
@@ -57,8 +57,8 @@ export async function renderDesign(
   }
   const title = request.title && mask(request.title);
   const page = isFolder ? htmlFolder(checkout.root, path, sources, title) : await renderFile(path, sources, title);
-  const html = sealed(page.html);
-  refuseLarge("The page", byteLength(html), LIMITS.page);
+  const html = withChecksum(page.html);
+  refuseTooLarge("The page", byteLength(html), LIMITS.page);
   return {
     name,
     isNamed: request.name !== undefined,

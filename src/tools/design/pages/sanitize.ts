@@ -1,6 +1,6 @@
 import { defaultTreeAdapter } from "parse5";
 import { attribute, type Element, makeElement, type Parent, setAttribute } from "./markup.js";
-import { isRemote, type Sources } from "./sources.js";
+import { isRemote, type SourceFiles } from "./sources.js";
 
 const words = (text: string) => new Set(text.split(/\s+/));
 
@@ -17,13 +17,13 @@ export const withProseEscaped = (html: string, source: string): string =>
     TAGS.has(name.toLowerCase()) || source.includes(`</${name}>`) ? whole : `&lt;${name}`,
   );
 
-function safeLink(reference: string, from: string, sources: Sources): string | undefined {
+function safeLink(reference: string, from: string, sources: SourceFiles): string | undefined {
   if (/^(#|https?:|mailto:|tel:|\/\/)/i.test(reference)) return reference;
   if (!isRemote(reference) && sources.pathOf(reference, from) === from) return /#.*/.exec(reference)?.[0] ?? "#";
   return sources.leaveOut(`the link to ${reference}`, from, "leads to no page of this design");
 }
 
-function cleaned(element: Element, from: string, sources: Sources): Element {
+function cleaned(element: Element, from: string, sources: SourceFiles): Element {
   const [href, src = "", srcset, style, alt] = ["href", "src", "srcset", "style", "alt"].map((name) =>
     attribute(element, name),
   );
@@ -39,7 +39,7 @@ function cleaned(element: Element, from: string, sources: Sources): Element {
 }
 
 /** Leaves only markup that cannot run or load anything, with its images embedded. */
-export function sanitize(root: Parent, from: string, sources: Sources): void {
+export function sanitize(root: Parent, from: string, sources: SourceFiles): void {
   const parents = [root];
   for (const parent of parents) {
     const waiting = parent.childNodes.toReversed();

@@ -1,5 +1,5 @@
 import { attribute, type Element, replace, setAttribute, setText, textOf } from "./markup.js";
-import { dataUrl, type Sources } from "./sources.js";
+import { dataUrl, type SourceFiles } from "./sources.js";
 
 const IMPORT = /(\b(?:from\s*|import\s*(?:\(\s*)?))(["'])((?:\.{0,2}|https?:)\/[^"'\n]+)\2/g;
 const JAVASCRIPT = "text/javascript;charset=utf-8";
@@ -7,7 +7,7 @@ const JAVASCRIPT = "text/javascript;charset=utf-8";
 /** A page's modules, as its import map lists them. Through a map, each runs once and they may form a cycle. */
 export type Modules = Map<string, string>;
 
-function addModule(path: string, sources: Sources, modules: Modules): string {
+function addModule(path: string, sources: SourceFiles, modules: Modules): string {
   const name = `design/${encodeURIComponent(path)}`;
   if (modules.has(name)) return name;
   modules.set(name, "");
@@ -16,14 +16,14 @@ function addModule(path: string, sources: Sources, modules: Modules): string {
   return name;
 }
 
-function withImports(code: string, from: string, sources: Sources, modules: Modules): string {
+function withImports(code: string, from: string, sources: SourceFiles, modules: Modules): string {
   return code.replace(IMPORT, (statement, keyword: string, _quote, reference: string) => {
     const path = sources.find(reference, from);
     return path ? `${keyword}"${addModule(path, sources, modules)}"` : statement;
   });
 }
 
-export function inlineScript(script: Element, from: string, sources: Sources, modules: Modules): void {
+export function inlineScript(script: Element, from: string, sources: SourceFiles, modules: Modules): void {
   const reference = attribute(script, "src");
   const isModule = attribute(script, "type") === "module";
   if (reference === undefined) {

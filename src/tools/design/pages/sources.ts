@@ -34,7 +34,7 @@ export const maskAroundData = (text: string, mask: (text: string) => string): st
     .map((part, index) => (index % 2 ? part : mask(part)))
     .join("");
 
-export function refuseLarge(what: string, bytes: number, limit: number): void {
+export function refuseTooLarge(what: string, bytes: number, limit: number): void {
   if (bytes <= limit) return;
   throw new ToolError("TOO_LARGE", `${what} is ${formatBytes(bytes)}; the limit is ${formatBytes(limit)}.`, {
     next: "Shrink the images, or split the design into several.",
@@ -50,7 +50,7 @@ function decoded(reference: string): string {
 }
 
 /** The only way for a file to get into a design. Paths are from the checkout's root. */
-export class Sources {
+export class SourceFiles {
   readonly files = new Set<string>();
   readonly warnings = new Set<string>();
   private bytes = 0;
@@ -78,7 +78,7 @@ export class Sources {
   }
 
   /** Why that file may not be taken in, if so. */
-  refusal(path: string): string | undefined {
+  whyExcluded(path: string): string | undefined {
     try {
       // Asking as for a write keeps git's own folder out too.
       const place = locate(this.checkout, `./${path}`, { write: true });
@@ -95,16 +95,16 @@ export class Sources {
   find(reference: string, from: string): string | undefined {
     if (isRemote(reference)) return this.leaveOut(reference, from, "is remote");
     const path = this.pathOf(reference, from);
-    const why = this.refusal(path);
+    const why = this.whyExcluded(path);
     return why ? this.leaveOut(reference, from, why) : path;
   }
 
   private read(path: string, limit: number): Buffer {
     const { absolute } = locate(this.checkout, `./${path}`);
     const size = entryAt(absolute)?.size ?? 0;
-    refuseLarge(path, size, limit);
+    refuseTooLarge(path, size, limit);
     this.bytes += size;
-    refuseLarge(`With ${path}, the page`, this.bytes, LIMITS.page);
+    refuseTooLarge(`With ${path}, the page`, this.bytes, LIMITS.page);
     if (++this.references > LIMITS.references) {
       throw new ToolError("TOO_LARGE", `The design embeds files more than ${LIMITS.references} times.`, {
         next: "Split it into several designs.",

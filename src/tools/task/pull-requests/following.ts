@@ -7,15 +7,15 @@ import { type Opened, startTask } from "../../../tasks/life-cycle/start.js";
 import { mainGit } from "../../../tasks/services.js";
 import { createGitHub, type GitHub } from "../../connectors/github/client/client.js";
 import { getPull, type Pull } from "../../connectors/github/client/pulls.js";
-import { standingOf } from "../../connectors/github/client/threads.js";
+import { mergeStatusOf } from "../../connectors/github/client/threads.js";
 import { githubConnector } from "../../connectors/github/connector.js";
 import { accessOf, githubOf, isFromFork, pullOfTask } from "../../connectors/github/target.js";
 import type { CheckoutContext } from "../../context.js";
 
 /** Listing and finishing tasks work offline, so they wait only this long. */
-const PATIENCE_MS = 8000;
+const LOOKUP_TIMEOUT_MS = 8000;
 
-type PullSummary = { number: number; state: string; url: string } & Partial<Awaited<ReturnType<typeof standingOf>>>;
+type PullSummary = { number: number; state: string; url: string } & Partial<Awaited<ReturnType<typeof mergeStatusOf>>>;
 
 /** GitHub keeps a pull request's head under this ref, also after its branch is deleted, and for a fork. */
 async function fetchHead(context: CheckoutContext, github: GitHub, { number, head }: Pull): Promise<void> {
@@ -27,7 +27,7 @@ async function fetchHead(context: CheckoutContext, github: GitHub, { number, hea
 }
 
 /** Looks up the pull requests of those tasks that have been pushed, and records which are merged. A failure is a warning. */
-export async function followPulls(context: CheckoutContext, tasks: Task[], { standing = false } = {}) {
+export async function syncPullStates(context: CheckoutContext, tasks: Task[], { mergeStatus = false } = {}) {
   const pulls = new Map<string, PullSummary>();
   const warnings = new Set<string>();
   const warn = (error: unknown) => {
@@ -40,7 +40,7 @@ export async function followPulls(context: CheckoutContext, tasks: Task[], { sta
     const { number, state, draft, html_url: url, head } = pull;
     const known = { number, state: state === "open" && draft ? "draft" : state, url };
     pulls.set(task.id, known);
-    if (state === "open" && standing) pulls.set(task.id, { ...known, ...(await standingOf(github, number)) });
+    if (state === "open" && mergeStatus) pulls.set(task.id, { ...known, ...(await mergeStatusOf(github, number)) });
     if (state !== "merged" || task.landedCommit === head.sha) return;
     await fetchHead(context, github, pull);
     await context.store.tasks.update(task.id, { landedCommit: head.sha });
@@ -52,7 +52,7 @@ export async function followPulls(context: CheckoutContext, tasks: Task[], { sta
     );
     const access = pushed.length > 0 ? await accessOf(context) : undefined;
     if (!access?.repository || (!access.token && !pushed.some(({ pullRequest }) => pullRequest))) return;
-    const signal = AbortSignal.any([context.signal, AbortSignal.timeout(PATIENCE_MS)]);
+    const signal = AbortSignal.any([context.signal, AbortSignal.timeout(LOOKUP_TIMEOUT_MS)]);
     const github = createGitHub({ ...(await githubConnector.connect(context)), signal }, access.repository);
     await Promise.all(pushed.map((task) => follow(github, task).catch(warn)));
   }
@@ -77,7 +77,7 @@ export async function pullToStart(given: number | string, context: CheckoutConte
 }
 
 /** A local branch may share a pull request's name and nothing else. One that is only behind or ahead of it is the same work. */
-async function refuseNamesake({ taskServices }: CheckoutContext, { number, head }: Pull): Promise<void> {
+async function refuseDivergedBranch({ taskServices }: CheckoutContext, { number, head }: Pull): Promise<void> {
   const git = mainGit(taskServices);
   const branches = await readBranches(git);
   const local = branches.local.get(head.ref);
@@ -105,7 +105,7 @@ export async function startFromPull(
     const moved = await mainGit(taskServices).attempt(["fetch", "--quiet", ".", refspec]);
     if (moved.exitCode !== 0)
       warnings.push(`The branch ${branch} was there before, and is not at its head, ${pull.head.sha}.`);
-  } else await refuseNamesake(context, pull);
+  } else await refuseDivergedBranch(context, pull);
   const opened = await startTask(taskServices, {
     title: mask(title ?? pull.title).trim(),
     branch,

@@ -13,7 +13,11 @@ const run = (command: string, ...args: string[]) => `run \`${showCommand([...com
 
 /** For each forge other than GitHub: a pattern for its host name, and how to open a pull request there. */
 const FORGES: [RegExp, (proposal: Proposal, address: string) => string][] = [
-  [/gitlab/, ({ head, base, title }) => run("glab mr create", "--source-branch", head, "--target-branch", base, "--title", title, "--fill", "--yes")],
+  [
+    /gitlab/,
+    ({ head, base, title }) =>
+      run("glab mr create", "--source-branch", head, "--target-branch", base, "--title", title, "--fill", "--yes"),
+  ],
   [
     /gitea|codeberg|forgejo/,
     ({ head, base, title }) => run("tea pulls create", "--head", head, "--base", base, "--title", title),

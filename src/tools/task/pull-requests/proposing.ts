@@ -11,8 +11,8 @@ import { accessOf } from "../../connectors/github/target.js";
 import type { BuiltinContext, CheckoutContext } from "../../context.js";
 import { withFields } from "../../preview-text.js";
 import push, { type PushPlan } from "../push.js";
+import { MAX_SECTION_LENGTH, type pullFieldsInput } from "./fields.js";
 import type { Proposal } from "./forges.js";
-import { LONGEST_PART, type wordingInput } from "./wording.js";
 
 /** In the order in which GitHub looks. Of a folder of templates, only one named default is taken. */
 const TEMPLATES = [".github/", "", "docs/"].map(
@@ -25,7 +25,7 @@ export interface Plan extends Proposal {
   pull: Pull | undefined;
   /** The commit that holds the template. */
   commit: string;
-  wording: z.output<typeof wordingInput>;
+  fields: z.output<typeof pullFieldsInput>;
   report: string;
   warnings: string[];
   /** The stream to push first, if the remote lacks it or some of its commits. */
@@ -35,7 +35,7 @@ export interface Plan extends Proposal {
 }
 
 /** What the branch's latest pull request means for a plan. */
-export const standingOn = (found: Pull | undefined): Pick<Plan, "pull" | "warnings"> => ({
+export const existingPull = (found: Pull | undefined): Pick<Plan, "pull" | "warnings"> => ({
   pull: found?.state === "open" ? found : undefined,
   warnings: found?.state === "closed" ? [`#${found.number}, from the same branch, was closed without a merge.`] : [],
 });
@@ -50,52 +50,52 @@ async function templateOf({ commit }: Plan, { taskServices }: CheckoutContext): 
   const [file] = TEMPLATES.flatMap((pattern) => files.filter((name) => pattern.test(name)));
   if (!file) return "";
   const { stdout } = await git.attempt(["cat-file", "blob", `${commit}:${file}`]);
-  return startOf(stdout.text.replace(/^\uFEFF|\r/g, ""), LONGEST_PART);
+  return startOf(stdout.text.replace(/^\uFEFF|\r/g, ""), MAX_SECTION_LENGTH);
 }
 
-const partsOf = ({ wording, report }: Plan, { mask }: CheckoutContext) => ({
-  summary: wording.body && mask(wording.body),
-  report: clip(mask(report), LONGEST_PART),
+const sectionsOf = ({ fields, report }: Plan, { mask }: CheckoutContext) => ({
+  summary: fields.body && mask(fields.body),
+  report: clip(mask(report), MAX_SECTION_LENGTH),
 });
 
 const firstBody = async (plan: Plan, context: CheckoutContext) =>
-  newBody(await templateOf(plan, context), partsOf(plan, context));
+  newBody(await templateOf(plan, context), sectionsOf(plan, context));
 
 export async function describePlan(plan: Plan, context: BuiltinContext): Promise<string> {
-  const { github, pull, head, base, title, wording, stream, pushing } = plan;
+  const { github, pull, head, base, title, fields, stream, pushing } = plan;
   const taskPush = pushing && (await push.preview?.(pushing, context));
   const action = pull
     ? withFields(`Update ${github.repository}#${pull.number}, and keep what people wrote in it.`, {
-        ...wording,
+        ...fields,
         body: undefined,
-        ...partsOf(plan, context),
+        ...sectionsOf(plan, context),
       })
     : withFields(`Open a pull request in ${github.repository}, from ${head} into ${base}.`, {
         title,
-        draft: wording.draft,
+        draft: fields.draft,
         body: await firstBody(plan, context),
       });
   return [stream?.description, taskPush, action, ...plan.warnings].filter(Boolean).join("\n\n");
 }
 
 async function open(plan: Plan, context: CheckoutContext) {
-  const { github, head, base, title, wording } = plan;
-  const { pushed = github.repository } = await accessOf(context);
-  const from = pushed === github.repository ? head : `${pushed.split("/")[0]}:${head}`;
+  const { github, head, base, title, fields } = plan;
+  const { pushRepository = github.repository } = await accessOf(context);
+  const from = pushRepository === github.repository ? head : `${pushRepository.split("/")[0]}:${head}`;
   const body = await firstBody(plan, context);
-  return { pull: await createPull(github, { title, head: from, base, draft: wording.draft, body }), kept: [] };
+  return { pull: await createPull(github, { title, head: from, base, draft: fields.draft, body }), kept: [] };
 }
 
 async function update(plan: Plan, number: number, earlier: string, context: CheckoutContext) {
   // Read again, since a push with its hooks takes long enough for someone to edit it.
   const current = await getPull(plan.github, number);
-  const parts = partsOf(plan, context);
+  const sections = sectionsOf(plan, context);
   const template = await templateOf(plan, context);
   const { body, kept } =
-    parts.summary && isUntouched(current.body ?? "", template)
-      ? { body: newBody(template, parts), kept: [] }
-      : revisedBody(current.body ?? "", parts, earlier);
-  const changes = { ...plan.wording, body: body === current.body ? undefined : body };
+    sections.summary && isUntouched(current.body ?? "", template)
+      ? { body: newBody(template, sections), kept: [] }
+      : revisedBody(current.body ?? "", sections, earlier);
+  const changes = { ...plan.fields, body: body === current.body ? undefined : body };
   return { pull: await updatePull(plan.github, current, changes), kept };
 }
 

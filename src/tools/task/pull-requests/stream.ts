@@ -7,18 +7,18 @@ import { githubOf, pullFrom } from "../../connectors/github/target.js";
 import type { CheckoutContext } from "../../context.js";
 import { ownTask } from "../../own-task.js";
 import { requireGitHub } from "./forges.js";
-import { type Plan, standingOn } from "./proposing.js";
+import { existingPull, type Plan } from "./proposing.js";
 
-type Input = Plan["wording"] & { name?: string | undefined };
+type Input = Plan["fields"] & { name?: string | undefined };
 
-export async function planPull({ name: given, ...wording }: Input, context: CheckoutContext): Promise<Plan> {
+export async function planPull({ name: given, ...fields }: Input, context: CheckoutContext): Promise<Plan> {
   const { taskServices } = context;
   const branches = await readBranches(mainGit(taskServices));
   const wanted = given ?? (context.task && (await ownTask(context)).stream);
   if (!wanted)
     throw new ToolError("VALIDATION_ERROR", "The call names no stream.", { next: "Pass name; see stream.list." });
   const name = existingStream(branches, wanted);
-  const proposal = { head: STREAM_PREFIX + name, base: branches.defaultBranch, title: wording.title ?? name };
+  const proposal = { head: STREAM_PREFIX + name, base: branches.defaultBranch, title: fields.title ?? name };
   await requireGitHub(context, proposal, `Push ${proposal.head} with git`);
   const github = await githubOf(context);
   for (const branch of [proposal.base, proposal.head]) await fetchBranch(taskServices, branches, branch);
@@ -34,5 +34,5 @@ export async function planPull({ name: given, ...wording }: Input, context: Chec
       next: "Start a new stream for further work.",
     });
   const stream = await unpushedStream(taskServices, proposal.head, { required: true });
-  return { ...proposal, github, ...standingOn(found), commit, wording, report, stream };
+  return { ...proposal, github, ...existingPull(found), commit, fields, report, stream };
 }

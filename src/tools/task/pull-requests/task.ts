@@ -7,12 +7,12 @@ import { githubOf, isFromFork, pullOfTask } from "../../connectors/github/target
 import type { CheckoutContext } from "../../context.js";
 import type { PushPlan } from "../push.js";
 import { requireGitHub } from "./forges.js";
-import { type Plan, standingOn } from "./proposing.js";
+import { existingPull, type Plan } from "./proposing.js";
 
-export async function planPull(pushing: PushPlan, wording: Plan["wording"], context: CheckoutContext): Promise<Plan> {
+export async function planPull(pushing: PushPlan, fields: Plan["fields"], context: CheckoutContext): Promise<Plan> {
   const { taskServices } = context;
   const { task } = pushing;
-  const proposal = { head: task.branch, base: task.target, title: wording.title ?? clip(task.title, 250) };
+  const proposal = { head: task.branch, base: task.target, title: fields.title ?? clip(task.title, 250) };
   await requireGitHub(context, proposal, "task.push");
   const github = await githubOf(context);
   const commit = await pushing.head();
@@ -30,7 +30,7 @@ export async function planPull(pushing: PushPlan, wording: Plan["wording"], cont
     throw new ToolError("CONFLICT", "The task has no commit of its own.", {
       next: "Make the change, verify, and git.commit.",
     });
-  const { pull, warnings } = standingOn(found);
+  const { pull, warnings } = existingPull(found);
   const parent = task.parent && (await taskServices.store.tasks.get(task.parent));
   if (parent && parent.status === "open" && !parent.mergedAt && !parent.landedCommit)
     warnings.push(
@@ -38,5 +38,5 @@ export async function planPull(pushing: PushPlan, wording: Plan["wording"], cont
     );
   const report = await publicReport(taskServices, task);
   const stream = task.stream ? await unpushedStream(taskServices, task.target) : undefined;
-  return { ...proposal, github, pull, warnings, commit, wording, report, stream, pushing };
+  return { ...proposal, github, pull, warnings, commit, fields, report, stream, pushing };
 }

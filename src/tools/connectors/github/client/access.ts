@@ -9,7 +9,7 @@ import { isGitHubCloud, type Remote, readRemotes } from "./remote.js";
 
 const CLOUD_TOKENS = ["GH_TOKEN", "GITHUB_TOKEN"];
 const SERVER_TOKENS = ["GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"];
-const GH_PATIENCE_MS = 5000;
+const GH_TIMEOUT_MS = 5000;
 
 export interface GitHubSettings {
   api_url: string;
@@ -25,7 +25,7 @@ export interface Access {
   login: string;
   remotes: Remote[];
   /** Where tasks push to, as OWNER/NAME. Undefined where the remote is not on this GitHub. */
-  pushed: string | undefined;
+  pushRepository: string | undefined;
   /** Where pull requests and issues are. */
   repository: string | undefined;
 }
@@ -34,7 +34,7 @@ export interface Access {
 async function storedToken(host: string, cwd: string): Promise<string | undefined> {
   if (!which("gh", { cwd })) return undefined;
   const env = Object.fromEntries([...CLOUD_TOKENS, ...SERVER_TOKENS].map((name) => [name, ""]));
-  const options = { cwd, env, signal: AbortSignal.timeout(GH_PATIENCE_MS) };
+  const options = { cwd, env, signal: AbortSignal.timeout(GH_TIMEOUT_MS) };
   const result = await runProcess(["gh", "auth", "token", "--hostname", host], options).catch(() => undefined);
   return result?.exitCode === 0 ? /^[!-~]+$/.exec(result.stdout.text.trim())?.[0] : undefined;
 }
@@ -53,29 +53,29 @@ export async function findAccess(settings: GitHubSettings, git: Git): Promise<Ac
   const remotes = await readRemotes(git);
   const [remote] = remotes;
   const address = settings.api_url || env.GITHUB_API_URL;
-  const named = env.GH_HOST?.trim().toLowerCase();
-  const theirs = remote?.host;
-  const served = address ? hostServedBy(rootOf(address, "[github] api_url")) : undefined;
+  const ghHost = env.GH_HOST?.trim().toLowerCase();
+  const remoteHost = remote?.host;
+  const apiHost = address ? hostServedBy(rootOf(address, "[github] api_url")) : undefined;
   const isKnown = async (host: string) =>
-    served
-      ? host.split(":")[0] === served.split(":")[0]
-      : Boolean(isGitHubCloud(host) || host === named || address || (await storedToken(host, git.root)));
-  const isGitHub = theirs !== undefined && (await isKnown(theirs));
-  const host = served ?? ((isGitHub && theirs) || named || "github.com");
+    apiHost
+      ? host.split(":")[0] === apiHost.split(":")[0]
+      : Boolean(isGitHubCloud(host) || host === ghHost || address || (await storedToken(host, git.root)));
+  const isGitHub = remoteHost !== undefined && (await isKnown(remoteHost));
+  const host = apiHost ?? ((isGitHub && remoteHost) || ghHost || "github.com");
   const names = isGitHubCloud(host) ? CLOUD_TOKENS : SERVER_TOKENS;
-  const usual = isGitHubCloud(host) ? `https://api.${host}` : `https://${host}/api/v3`;
-  const pushed = isGitHub ? remote?.path.split("/").slice(-2).join("/") : undefined;
+  const defaultRoot = isGitHubCloud(host) ? `https://api.${host}` : `https://${host}/api/v3`;
+  const pushRepository = isGitHub ? remote?.path.split("/").slice(-2).join("/") : undefined;
   const ifEnterprise =
-    theirs && !isGitHub
-      ? `. If ${theirs} is a GitHub Enterprise, ask the user to log in to that, or to set GH_HOST to it and ${SERVER_TOKENS[0]}`
+    remoteHost && !isGitHub
+      ? `. If ${remoteHost} is a GitHub Enterprise, ask the user to log in to that, or to set GH_HOST to it and ${SERVER_TOKENS[0]}`
       : "";
   return {
     host,
-    root: rootOf(address || usual, "[github] api_url"),
+    root: rootOf(address || defaultRoot, "[github] api_url"),
     token: names.map((name) => tokenIn(env, name)).find(Boolean) ?? (await storedToken(host, git.root)),
     login: `run \`gh auth login --hostname ${host}\`, or to set ${names[0]} ${RESTART}${ifEnterprise}`,
     remotes,
-    pushed,
-    repository: settings.repository || pushed,
+    pushRepository,
+    repository: settings.repository || pushRepository,
   };
 }

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { clip } from "../../../../base/text.js";
-import { someText } from "../../http/fields.js";
+import { optionalText } from "../../http/fields.js";
 import { allPages } from "../../http/paging.js";
 import { path } from "../../http/transfer.js";
 import type { GitHub } from "./client.js";
@@ -27,10 +27,10 @@ const run = z
   .object({
     id: z.number(),
     name: z.string(),
-    conclusion: someText,
-    html_url: someText,
-    app: z.object({ slug: someText }).nullish(),
-    output: z.object({ title: someText, summary: someText }).nullish(),
+    conclusion: optionalText,
+    html_url: optionalText,
+    app: z.object({ slug: optionalText }).nullish(),
+    output: z.object({ title: optionalText, summary: optionalText }).nullish(),
   })
   .transform(
     ({ id, name, conclusion = "pending", html_url, app, output }): Check => ({
@@ -43,7 +43,7 @@ const run = z
   );
 
 const status = z
-  .object({ context: z.string(), state: z.string(), description: someText, target_url: someText })
+  .object({ context: z.string(), state: z.string(), description: optionalText, target_url: optionalText })
   .transform(
     ({ context, state, description, target_url }): Check => ({
       name: context,
@@ -66,4 +66,4 @@ export async function checksOf(github: GitHub, commit: string) {
 }
 
 export const jobLog = (github: GitHub, job: number): Promise<string> =>
-  github.text({ path: path`/actions/jobs/${job}/logs`, endWillDo: true });
+  github.text({ path: path`/actions/jobs/${job}/logs`, keepTail: true });

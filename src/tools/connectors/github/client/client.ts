@@ -7,20 +7,22 @@ import { path, type Request } from "../../http/transfer.js";
 const ACCEPT = "application/vnd.github+json";
 const PAGE_PARAMETERS = ["page", "per_page", "after", "before", "cursor", "since"];
 
-const pagePart = (parameters: URLSearchParams) => [...parameters].filter(([key]) => PAGE_PARAMETERS.includes(key));
+const pageParametersIn = (parameters: URLSearchParams) =>
+  [...parameters].filter(([key]) => PAGE_PARAMETERS.includes(key));
 
 /** Only the position is taken from a link, so a cursor can lead nowhere else. */
 export function cursorIn(headers: Headers): string | undefined {
   const next = nextLink(headers);
-  return next && String(new URLSearchParams(pagePart(next.searchParams)));
+  return next && String(new URLSearchParams(pageParametersIn(next.searchParams)));
 }
 
-export const positionOf = (cursor: string | undefined) => Object.fromEntries(pagePart(new URLSearchParams(cursor)));
+export const pageQueryOf = (cursor: string | undefined) =>
+  Object.fromEntries(pageParametersIn(new URLSearchParams(cursor)));
 
 /** One repository on one GitHub. Paths are from the repository's own. */
 export function createGitHub(service: Service, repository: string) {
   const [owner = "", name = ""] = repository.split("/");
-  const within = (request: Request): Request => ({
+  const inRepository = (request: Request): Request => ({
     accept: ACCEPT,
     ...request,
     path: path`/repos/${owner}/${name}` + request.path,
@@ -31,11 +33,12 @@ export function createGitHub(service: Service, repository: string) {
     owner,
     name,
     signal: service.signal,
-    text: async (request: Request) => (await send(service, within(request))).text,
-    json: async <Data>(request: Request, shape: z.ZodType<Data>) => (await rest(service, within(request), shape)).data,
+    text: async (request: Request) => (await send(service, inRepository(request))).text,
+    json: async <Data>(request: Request, shape: z.ZodType<Data>) =>
+      (await rest(service, inRepository(request), shape)).data,
     async page<Item>(request: Request, { limit, cursor }: Paging, shape: z.ZodType<Item[]>): Promise<Page<Item>> {
-      const query = { ...request.query, per_page: limit, ...positionOf(cursor) };
-      const { data, headers } = await rest(service, within({ ...request, query }), shape);
+      const query = { ...request.query, per_page: limit, ...pageQueryOf(cursor) };
+      const { data, headers } = await rest(service, inRepository({ ...request, query }), shape);
       return { items: data, nextCursor: cursorIn(headers) };
     },
     graphql: <Data>(query: string, variables: object, field: string, shape: z.ZodType<Data>) =>

@@ -7,16 +7,16 @@ import { type Access, findAccess, type GitHubSettings } from "./access.js";
 /** Finding the way in runs git and gh, and one search asks about many tools. */
 const ACCESS_LIFETIME_MS = 10_000;
 
-interface Remembered extends Resource {
+interface AccessCache extends Resource {
   last?: { key: string; until: number; access: Promise<Access> };
 }
 
 export function cachedAccess(settings: GitHubSettings, { resource, mainCheckout }: CheckoutContext): Promise<Access> {
-  const kept = resource<Remembered>("github", () => ({}));
+  const cache = resource<AccessCache>("github", () => ({}));
   const key = JSON.stringify(settings);
-  if (kept.last?.key === key && Date.now() < kept.last.until) return kept.last.access;
+  if (cache.last?.key === key && Date.now() < cache.last.until) return cache.last.access;
   const last = { key, until: Date.now() + ACCESS_LIFETIME_MS, access: findAccess(settings, gitIn(mainCheckout)) };
-  kept.last = last;
+  cache.last = last;
   // A login must count at once.
   const forget = () => (last.until = 0);
   last.access.then(({ token, repository }) => {

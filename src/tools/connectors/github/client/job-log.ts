@@ -2,8 +2,8 @@ import { stripVTControlCharacters } from "node:util";
 import { clip } from "../../../../base/text.js";
 
 const LAST_LINES = 50;
-const MOST_EARLIER_LINES = 15;
-const SOUNDS_BAD = /^##\[error\]|\b(FAIL(ED)?|ERROR|\w*Error|error( \w+|\[\w+\])?:|panic(ked)?|not ok)|[✗✖×]/;
+const MAX_EARLIER_LINES = 15;
+const ERROR_LINE = /^##\[error\]|\b(FAIL(ED)?|ERROR|\w*Error|error( \w+|\[\w+\])?:|panic(ked)?|not ok)|[✗✖×]/;
 
 export const linesOf = (log: string): string[] =>
   stripVTControlCharacters(log)
@@ -26,7 +26,7 @@ export function failingPart(log: string): string {
       : lines.findLastIndex((line, at) => (following < 0 || at < following) && isError(line)) + 1;
   const [command = "", ...step] = lines.slice(start, end).filter((line) => line !== "##[endgroup]");
   const before = step.slice(0, -LAST_LINES);
-  const earlier = before.filter((line) => SOUNDS_BAD.test(line)).slice(0, MOST_EARLIER_LINES);
+  const earlier = before.filter((line) => ERROR_LINE.test(line)).slice(0, MAX_EARLIER_LINES);
   const gap = before.length > earlier.length ? [`[${before.length - earlier.length} lines left out]`] : [];
   return [command, ...earlier, ...gap, ...step.slice(-LAST_LINES)]
     .map((line) => clip(line.replace(/^##\[group\]/, ""), 300))

@@ -4,7 +4,7 @@ import { path } from "../../http/transfer.js";
 import { type GitHub, labelsShape, loginOf } from "./client.js";
 
 /** GitHub works out whether a pull request can be merged only once it is asked. */
-const MERGEABLE_PAUSES_MS = [300, 1000];
+const MERGEABLE_DELAYS_MS = [300, 1000];
 
 const side = z.object({ ref: z.string(), sha: z.string(), repo: z.object({ full_name: z.string() }).nullish() });
 
@@ -54,7 +54,7 @@ export const getPull = (github: GitHub, number: number): Promise<Pull> =>
 
 export async function getSettledPull(github: GitHub, number: number): Promise<Pull> {
   let pull = await getPull(github, number);
-  for (const pause of MERGEABLE_PAUSES_MS) {
+  for (const pause of MERGEABLE_DELAYS_MS) {
     if (pull.state !== "open" || pull.mergeable !== null) break;
     await sleep(pause, undefined, { signal: github.signal });
     pull = await getPull(github, number);

@@ -27,7 +27,7 @@ export function parseRemote(address: string): Pick<Remote, "host" | "path"> & { 
 }
 
 /** What an alias in the user's ssh configuration stands for. This makes no connection. */
-async function behindAlias(host: string, cwd: string): Promise<string> {
+async function resolveSshAlias(host: string, cwd: string): Promise<string> {
   const result = await runProcess(["ssh", "-G", "--", host], { cwd, signal: AbortSignal.timeout(2000) }).catch(
     () => undefined,
   );
@@ -43,7 +43,7 @@ export async function readRemotes(git: Git): Promise<Remote[]> {
     if (!remote.host?.includes("."))
       remote = parseRemote((await git.attempt(["remote", "get-url", "--", name])).stdout.text.trim());
     const { host, path, isSsh } = remote;
-    return { name, path, host: host && isSsh && !isGitHubCloud(host) ? await behindAlias(host, git.root) : host };
+    return { name, path, host: host && isSsh && !isGitHubCloud(host) ? await resolveSshAlias(host, git.root) : host };
   });
   const rank = ({ name }: Remote) => (name === "origin" ? "" : name);
   return (await Promise.all(remotes)).sort((a, b) => (rank(a) < rank(b) ? -1 : 1));

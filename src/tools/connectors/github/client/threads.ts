@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { clip } from "../../../../base/text.js";
-import { maybe, someText } from "../../http/fields.js";
+import { maybe, optionalText } from "../../http/fields.js";
 import { allPages, nodesOf, PAGE_INFO } from "../../http/paging.js";
 import { type GitHub, loginOf } from "./client.js";
 
@@ -50,24 +50,24 @@ function allThreads<Item>(github: GitHub, number: number, fields: string, shape:
 
 /** GitHub cannot filter them, so all are read. */
 export async function threadsOf(github: GitHub, number: number) {
-  const said = "nodes { author { login } body }";
-  const fields = `id isResolved isOutdated path line originalLine first: comments(first: 1) { ${said} } latest: comments(last: 20) { totalCount ${said} }`;
+  const commentNodes = "nodes { author { login } body }";
+  const fields = `id isResolved isOutdated path line originalLine first: comments(first: 1) { ${commentNodes} } latest: comments(last: 20) { totalCount ${commentNodes} }`;
   return (await allThreads(github, number, fields, thread)).items;
 }
 
-const ROLLUP: Record<string, string> = { SUCCESS: "passed", FAILURE: "failed", ERROR: "failed" };
+const ROLLUP_STATES: Record<string, string> = { SUCCESS: "passed", FAILURE: "failed", ERROR: "failed" };
 
 /** What stands between a pull request and its merge. */
-export async function standingOf(github: GitHub, number: number) {
+export async function mergeStatusOf(github: GitHub, number: number) {
   const commit = z.object({ commit: z.object({ statusCheckRollup: z.object({ state: z.string() }).nullable() }) });
   const fields = "reviewDecision commits(last: 1) { nodes { commit { statusCheckRollup { state } } } }";
   const [{ reviewDecision, commits }, threads] = await Promise.all([
-    queryPull(github, number, fields, z.object({ reviewDecision: someText, commits: nodesOf(commit) })),
+    queryPull(github, number, fields, z.object({ reviewDecision: optionalText, commits: nodesOf(commit) })),
     allThreads(github, number, "isResolved", z.object({ isResolved: z.boolean() })),
   ]);
   const rollup = commits.items[0]?.commit.statusCheckRollup;
   return {
-    checks: rollup ? (ROLLUP[rollup.state] ?? "pending") : "none",
+    checks: rollup ? (ROLLUP_STATES[rollup.state] ?? "pending") : "none",
     review: reviewDecision?.toLowerCase(),
     unresolvedThreads: threads.items.filter(({ isResolved }) => !isResolved).length,
   };

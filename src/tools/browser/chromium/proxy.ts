@@ -13,7 +13,7 @@ const GRANTED = 0;
 const REFUSED = 2;
 const reply = (outcome: number) => Buffer.from([SOCKS, outcome, 0, 1, 0, 0, 0, 0, 0, 0]);
 
-async function take(socket: Socket, bytes: number): Promise<Buffer> {
+async function readBytes(socket: Socket, bytes: number): Promise<Buffer> {
   for (;;) {
     const chunk: Buffer | null = socket.read(bytes);
     if (chunk?.length === bytes) return chunk;
@@ -24,17 +24,20 @@ async function take(socket: Socket, bytes: number): Promise<Buffer> {
 
 /** Chromium always names the host, also when that is an IP address. */
 async function readRequest(socket: Socket): Promise<{ host: string; port: number }> {
-  const greeting = await take(socket, 2);
+  const greeting = await readBytes(socket, 2);
   if (greeting[0] !== SOCKS) throw new Error("This is not SOCKS 5.");
-  await take(socket, greeting.readUInt8(1));
+  await readBytes(socket, greeting.readUInt8(1));
   socket.write(Buffer.from([SOCKS, NO_LOGIN]));
-  const header = await take(socket, 5);
+  const header = await readBytes(socket, 5);
   if (header[1] !== CONNECT || header[3] !== BY_NAME) throw new Error("This is no connection by name.");
-  const name = (await take(socket, header.readUInt8(4))).toString();
-  return { host: hostOf(`http://${isIPv6(name) ? `[${name}]` : name}`), port: (await take(socket, 2)).readUInt16BE() };
+  const name = (await readBytes(socket, header.readUInt8(4))).toString();
+  return {
+    host: hostOf(`http://${isIPv6(name) ? `[${name}]` : name}`),
+    port: (await readBytes(socket, 2)).readUInt16BE(),
+  };
 }
 
-async function reach(host: string, port: number): Promise<Socket> {
+async function connectToHost(host: string, port: number): Promise<Socket> {
   // Never looked up, so no resolver can lead such a name off this machine.
   if (/(^|\.)localhost$/.test(host)) {
     const local = await connectTo(port);
@@ -50,9 +53,9 @@ async function reach(host: string, port: number): Promise<Socket> {
  * The SOCKS proxy through which one browser context makes every connection. Playwright's interception would not do:
  * it is not asked about redirects, and a page can get past its hold on WebSockets.
  */
-export class Gate {
+export class SocksProxy {
   readonly #approved = new Set<string>();
-  readonly #faults = new Map<string, string>();
+  readonly #connectionErrors = new Map<string, string>();
   readonly #clients = new Set<Socket>();
   readonly #server = createServer({ noDelay: true }, (client) => {
     this.#clients.add(client);
@@ -70,13 +73,13 @@ export class Gate {
     this.#approved.add(host);
   }
 
-  admits(host: string): boolean {
+  allows(host: string): boolean {
     return isLoopback(host) || this.#approved.has(host);
   }
 
   /** Chromium only knows that the proxy said no, so this puts the real cause in its place. */
   explain(failure: string, url: string): string {
-    return failure.replace(/net::ERR_SOCKS_\w+/, () => this.#faults.get(hostOf(url)) ?? "no connection");
+    return failure.replace(/net::ERR_SOCKS_\w+/, () => this.#connectionErrors.get(hostOf(url)) ?? "no connection");
   }
 
   close(): void {
@@ -87,9 +90,9 @@ export class Gate {
   async #serve(client: Socket): Promise<void> {
     const { host, port } = await readRequest(client);
     const remote =
-      this.admits(host) &&
-      (await reach(host, port).catch((error: unknown) => {
-        this.#faults.set(host, errnoOf(error) ?? messageOf(error));
+      this.allows(host) &&
+      (await connectToHost(host, port).catch((error: unknown) => {
+        this.#connectionErrors.set(host, errnoOf(error) ?? messageOf(error));
       }));
     if (!remote) return void client.end(reply(REFUSED));
     if (client.destroyed) return void remote.destroy();

@@ -6,20 +6,25 @@ import type { Reply } from "./transfer.js";
 
 const DEFAULT_WAIT_SECONDS = 60;
 /** Each budget's headers end in `remaining` and `reset`. */
-const BUDGETS = ["x-ratelimit-", "x-ratelimit-requests-", "x-ratelimit-complexity-", "x-sentry-rate-limit-"];
+const RATE_LIMIT_HEADER_PREFIXES = [
+  "x-ratelimit-",
+  "x-ratelimit-requests-",
+  "x-ratelimit-complexity-",
+  "x-sentry-rate-limit-",
+];
 
 /** What a reply says is wrong, in any of the services' shapes, and the codes of its GraphQL errors. */
-function complaintIn(text: string): { words: string; codes: string } {
+function errorDetailsIn(text: string): { description: string; codes: string } {
   const body = tryParseJson(text);
-  if (body === undefined) return { words: /^\s*</.test(text) ? "" : clip(text.trim(), 300), codes: "" };
+  if (body === undefined) return { description: /^\s*</.test(text) ? "" : clip(text.trim(), 300), codes: "" };
   const { message, detail, errors = [] } = isObject(body) ? body : { message: undefined, detail: undefined };
   const listed = [errors].flat().map((error) => (isObject(error) ? error : { message: error }));
   const details = listed.map((error) => ({ ...error, ...(isObject(error.extensions) && error.extensions) }));
-  const said = [message, detail, ...details.map((each) => each.userPresentableMessage ?? each.message ?? each)]
+  const messages = [message, detail, ...details.map((each) => each.userPresentableMessage ?? each.message ?? each)]
     .filter(Boolean)
     .map((part) => (typeof part === "string" ? part : JSON.stringify(part)));
   return {
-    words: clip([...new Set(said)].join("; ") || JSON.stringify(body), 600),
+    description: clip([...new Set(messages)].join("; ") || JSON.stringify(body), 600),
     codes: details.flatMap(({ type, code }) => [type, code]).join(" "),
   };
 }
@@ -32,14 +37,14 @@ function secondsUntil(reset: string): number {
 
 function secondsToWait(headers: Headers): number {
   const after = headers.get("retry-after");
-  const resets = BUDGETS.flatMap(
+  const resets = RATE_LIMIT_HEADER_PREFIXES.flatMap(
     (name) => (headers.get(`${name}remaining`) === "0" && headers.get(`${name}reset`)) || [],
   );
   const waits = after ? [/^\d+$/.test(after) ? Number(after) : secondsUntil(after)] : resets.map(secondsUntil);
   return waits.some(Number.isFinite) ? Math.ceil(Math.max(0, ...waits.filter(Number.isFinite))) : DEFAULT_WAIT_SECONDS;
 }
 
-const BY_STATUS: Record<number, [ErrorCode, string]> = {
+const ERROR_BY_STATUS: Record<number, [ErrorCode, string]> = {
   400: ["VALIDATION_ERROR", "Mend what it reports."],
   403: ["DENIED", "Ask the user to check what the token may do."],
   404: ["NOT_FOUND", "Check the name or number. A token without access gets this answer too."],
@@ -51,7 +56,7 @@ const BY_STATUS: Record<number, [ErrorCode, string]> = {
 };
 
 /** GraphQL services say in words what others say with a status. */
-const BY_WORDS: [RegExp, number][] = [
+const STATUS_BY_MESSAGE: [RegExp, number][] = [
   [/RATE_?LIMIT|rate limit/i, 429],
   [/AUTHENTICATION_ERROR|UNAUTHENTICATED|not authorized/i, 401],
   [/FORBIDDEN|INSUFFICIENT_SCOPES/, 403],
@@ -60,15 +65,17 @@ const BY_WORDS: [RegExp, number][] = [
 ];
 
 /** The error for a reply that refuses its request. */
-export function refusalOf({ name, login }: Service, { status: sent, headers, text }: Reply): ToolError {
-  const { words, codes } = complaintIn(text);
+export function errorForReply({ name, login }: Service, { status: sent, headers, text }: Reply): ToolError {
+  const { description, codes } = errorDetailsIn(text);
   const isLimited =
     sent === 403 &&
-    (headers.get("x-ratelimit-remaining") === "0" || headers.has("retry-after") || /rate limit/i.test(words));
-  const inWords =
-    sent === 200 || sent === 400 ? BY_WORDS.find(([pattern]) => pattern.test(`${codes} ${words}`)) : undefined;
-  const status = isLimited ? 429 : (inWords?.[1] ?? sent);
-  const message = `${name} answered ${sent === 200 ? "with an error" : `HTTP ${sent}`}${words ? `: ${words}` : "."}`;
+    (headers.get("x-ratelimit-remaining") === "0" || headers.has("retry-after") || /rate limit/i.test(description));
+  const byMessage =
+    sent === 200 || sent === 400
+      ? STATUS_BY_MESSAGE.find(([pattern]) => pattern.test(`${codes} ${description}`))
+      : undefined;
+  const status = isLimited ? 429 : (byMessage?.[1] ?? sent);
+  const message = `${name} answered ${sent === 200 ? "with an error" : `HTTP ${sent}`}${description ? `: ${description}` : "."}`;
   if (status === 401) return new ToolError("UNAVAILABLE", message, { next: `Ask the user to ${login}.` });
   if (status === 429) {
     const retryAfter = secondsToWait(headers);
@@ -78,7 +85,7 @@ export function refusalOf({ name, login }: Service, { status: sent, headers, tex
     });
   }
   const isRedirect = status >= 300 && status < 400;
-  const [code, next] = BY_STATUS[status] ?? [
+  const [code, next] = ERROR_BY_STATUS[status] ?? [
     "UPSTREAM_ERROR",
     isRedirect ? "Ask the user to check its address in the settings." : "Try later, or tell the user.",
   ];

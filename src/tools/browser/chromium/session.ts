@@ -3,49 +3,49 @@ import type { Browser, BrowserContext, Page } from "playwright-core";
 import { clip } from "../../../base/text.js";
 import { poll, unlessAborted, within } from "../../../base/waiting.js";
 import { hostOf } from "./address.js";
-import { Gate } from "./gate.js";
+import { PageMonitor } from "./monitor.js";
 import type { Passwords } from "./passwords.js";
-import { Watch } from "./watch.js";
+import { SocksProxy } from "./proxy.js";
 
 /** How long an answer waits for the requests that its action set off. */
-const SETTLE_MS = 2000;
-const RESPONSE_MS = 2000;
+const SETTLE_TIMEOUT_MS = 2000;
+const RESPONSE_TIMEOUT_MS = 2000;
 const PARSED_AFTER_A_FRAME = `new Promise((done) =>
   requestAnimationFrame(() => setTimeout(() => done(document.readyState !== "loading"))))`;
-const NOT_PLAINLY_LOCAL = /^https?:\/\/(?!(?:localhost|127\.0\.0\.1)[:/])/;
+const MAYBE_REMOTE_URL = /^https?:\/\/(?!(?:localhost|127\.0\.0\.1)[:/])/;
 
 /** One task's browser context: its pages, cookies and approved hosts. */
-export class Visit {
-  readonly watch: Watch;
-  readonly #turn = pLimit(1);
+export class BrowserSession {
+  readonly monitor: PageMonitor;
+  readonly #queue = pLimit(1);
   ended = false;
 
   private constructor(
     private readonly context: BrowserContext,
-    readonly gate: Gate,
+    readonly proxy: SocksProxy,
     readonly passwords: Passwords,
   ) {
-    this.watch = new Watch(context, gate, (text) => passwords.mask(text));
+    this.monitor = new PageMonitor(context, proxy, (text) => passwords.mask(text));
     context.on("page", (page) => page.on("crash", () => void page.close().catch(() => {})));
     context.on("close", () => {
       this.ended = true;
-      gate.close();
+      proxy.close();
     });
   }
 
-  static async begin(browser: Browser, passwords: Passwords): Promise<Visit> {
-    const gate = new Gate();
+  static async begin(browser: Browser, passwords: Passwords): Promise<BrowserSession> {
+    const proxy = new SocksProxy();
     try {
       // Without that rule, Chromium goes straight to loopback and to link-local addresses.
-      const proxy = { server: await gate.listen(), bypass: "<-loopback>" };
-      const context = await browser.newContext({ proxy, acceptDownloads: false });
+      const proxyOptions = { server: await proxy.listen(), bypass: "<-loopback>" };
+      const context = await browser.newContext({ proxy: proxyOptions, acceptDownloads: false });
       // The gate would refuse these too, but an error page would then replace the one that the caller is working in.
-      await context.route(NOT_PLAINLY_LOCAL, (route) =>
-        (gate.admits(hostOf(route.request().url())) ? route.continue() : route.abort("aborted")).catch(() => {}),
+      await context.route(MAYBE_REMOTE_URL, (route) =>
+        (proxy.allows(hostOf(route.request().url())) ? route.continue() : route.abort("aborted")).catch(() => {}),
       );
-      return new Visit(context, gate, passwords);
+      return new BrowserSession(context, proxy, passwords);
     } catch (error) {
-      gate.close();
+      proxy.close();
       throw error;
     }
   }
@@ -65,49 +65,49 @@ export class Visit {
   }
 
   /** Runs `work` once earlier calls are done, since they share a page. */
-  inTurn<T>(work: () => Promise<T>, signal: AbortSignal): Promise<T> {
-    return this.#turn(() => {
+  enqueue<T>(work: () => Promise<T>, signal: AbortSignal): Promise<T> {
+    return this.#queue(() => {
       signal.throwIfAborted();
-      this.watch.pending.clear();
+      this.monitor.pending.clear();
       return work();
     });
   }
 
   /** Gives the page a moment to act on an input, so that the answer shows what came of it. */
   async settle(signal: AbortSignal): Promise<void> {
-    const patience = AbortSignal.any([signal, AbortSignal.timeout(SETTLE_MS)]);
+    const deadline = AbortSignal.any([signal, AbortSignal.timeout(SETTLE_TIMEOUT_MS)]);
     const quiet = async () => {
       const { page } = this;
       // It throws where a navigation replaces the document meanwhile.
       const parsed = await page?.evaluate(PARSED_AFTER_A_FRAME).catch(() => false);
-      return page === this.page && parsed !== false && this.watch.pending.size === 0;
+      return page === this.page && parsed !== false && this.monitor.pending.size === 0;
     };
     // Twice running, since a page acts on a reply only after its request has ended.
-    const settled = poll(async () => ((await quiet()) && (await quiet())) || undefined, patience, 20);
+    const settled = poll(async () => ((await quiet()) && (await quiet())) || undefined, deadline, 20);
     // A page that never falls quiet is no failure of the action.
-    await unlessAborted(settled, patience).catch(() => {});
+    await unlessAborted(settled, deadline).catch(() => {});
   }
 
   /** A script that never yields would hold up every later call. Returns whether the page was closed for that. */
   async closeIfStuck(): Promise<boolean> {
     const { page } = this;
-    if (!page || this.watch.unanswered.size > 0) return false;
+    if (!page || this.monitor.unanswered.size > 0) return false;
     const answered = page.evaluate("true").catch(() => true);
-    if (await within(answered, RESPONSE_MS)) return false;
+    if (await within(answered, RESPONSE_TIMEOUT_MS)) return false;
     await page.close().catch(() => {});
     return true;
   }
 
   async state() {
     const { page } = this;
-    const title = page && (await within(page.title(), RESPONSE_MS).catch(() => undefined));
+    const title = page && (await within(page.title(), RESPONSE_TIMEOUT_MS).catch(() => undefined));
     const short = (text = "") => clip(this.passwords.mask(text), 1000);
-    return { url: short(page?.url()), title: short(title), ...this.watch.news() };
+    return { url: short(page?.url()), title: short(title), ...this.monitor.takeNew() };
   }
 
   async end(): Promise<void> {
     this.ended = true;
-    this.gate.close();
+    this.proxy.close();
     await this.context.close().catch(() => {});
   }
 }

@@ -1,16 +1,16 @@
 import type { BrowserContext, Dialog, Page, Request } from "playwright-core";
 import { hostOf } from "./address.js";
-import type { Gate } from "./gate.js";
-import { Journal } from "./journal.js";
+import { LineBuffer } from "./line-buffer.js";
+import type { SocksProxy } from "./proxy.js";
 
-const MOST_NEWS = 5;
-const MOST_BLOCKED = 20;
-const AWAITED = ["document", "fetch", "xhr"];
+const MAX_NEW_LINES = 5;
+const MAX_BLOCKED_HOSTS = 20;
+const AWAITED_REQUEST_TYPES = ["document", "fetch", "xhr"];
 
 /** Notes what a context's pages do of their own accord, and answers their dialogs. */
-export class Watch {
-  readonly errors: Journal;
-  readonly #events: Journal;
+export class PageMonitor {
+  readonly errors: LineBuffer;
+  readonly #events: LineBuffer;
   /** Hosts that were refused since the last answer. */
   readonly #blocked = new Set<string>();
   /** Requests that the current call has set off, and that have not ended. */
@@ -24,13 +24,13 @@ export class Watch {
 
   constructor(
     context: BrowserContext,
-    private readonly gate: Gate,
+    private readonly proxy: SocksProxy,
     mask: (text: string) => string,
   ) {
-    this.errors = new Journal(mask);
-    this.#events = new Journal(mask);
-    context.on("page", (page) => this.#follow(page));
-    context.on("dialog", (dialog) => this.#answer(dialog));
+    this.errors = new LineBuffer(mask);
+    this.#events = new LineBuffer(mask);
+    context.on("page", (page) => this.#watchPage(page));
+    context.on("dialog", (dialog) => this.#answerDialog(dialog));
     context.on("console", (message) => {
       // Chromium repeats each network failure in the console, without the address.
       if (!["error", "assert"].includes(message.type()) || message.text().startsWith("Failed to load resource")) return;
@@ -41,9 +41,9 @@ export class Watch {
       this.errors.add(`page: ${(stack || message).split(/\n\s*/, 3).join(" ")}`);
     });
     context.on("request", (request) => {
-      if (AWAITED.includes(request.resourceType())) this.pending.add(request);
+      if (AWAITED_REQUEST_TYPES.includes(request.resourceType())) this.pending.add(request);
       if (request.isNavigationRequest()) this.unanswered.add(request);
-      if (request.isNavigationRequest() && request.redirectedFrom() && !gate.admits(hostOf(request.url())))
+      if (request.isNavigationRequest() && request.redirectedFrom() && !proxy.allows(hostOf(request.url())))
         this.redirectedTo = new URL(request.url()).origin;
     });
     context.on("response", (response) => {
@@ -57,15 +57,15 @@ export class Watch {
       this.unanswered.delete(request);
       const url = request.url();
       const cause = request.failure()?.errorText ?? "failed";
-      if (this.#refused(url) || cause === "net::ERR_ABORTED") return;
-      this.errors.add(`network: ${gate.explain(cause, url)} ${request.method()} ${url}`);
+      if (this.#recordIfBlocked(url) || cause === "net::ERR_ABORTED") return;
+      this.errors.add(`network: ${proxy.explain(cause, url)} ${request.method()} ${url}`);
     });
   }
 
   /** What has happened since this was last called. */
-  news(): { errors?: string[]; events?: string[]; blocked?: string[]; next?: string } {
-    const errors = this.errors.news(MOST_NEWS);
-    const events = this.#events.news(MOST_NEWS);
+  takeNew(): { errors?: string[]; events?: string[]; blocked?: string[]; next?: string } {
+    const errors = this.errors.takeNew(MAX_NEW_LINES);
+    const events = this.#events.takeNew(MAX_NEW_LINES);
     const blocked = [...this.#blocked];
     this.#blocked.clear();
     return {
@@ -78,22 +78,22 @@ export class Watch {
     };
   }
 
-  #refused(url: string): boolean {
+  #recordIfBlocked(url: string): boolean {
     const host = hostOf(url);
-    if (!/^(http|ws)s?:/.test(url) || this.gate.admits(host)) return false;
-    if (this.#blocked.size < MOST_BLOCKED) this.#blocked.add(host);
+    if (!/^(http|ws)s?:/.test(url) || this.proxy.allows(host)) return false;
+    if (this.#blocked.size < MAX_BLOCKED_HOSTS) this.#blocked.add(host);
     this.errors.add(`blocked: ${url}`);
     return true;
   }
 
-  #follow(page: Page): void {
-    page.on("websocket", (socket) => this.#refused(socket.url()));
+  #watchPage(page: Page): void {
+    page.on("websocket", (socket) => this.#recordIfBlocked(socket.url()));
     page.on("download", (file) => this.#events.add(`The download of ${file.suggestedFilename()} was refused.`));
     page.on("close", () => this.unanswered.clear());
     page.on("crash", () => this.errors.add(`page: ${page.url()} crashed`));
   }
 
-  #answer(dialog: Dialog): void {
+  #answerDialog(dialog: Dialog): void {
     const asks = ["confirm", "prompt"].includes(dialog.type());
     const accepted = !asks || this.accept !== false;
     const outcome = accepted ? "accepted" : "dismissed; repeat with accept: true to agree";

@@ -1,10 +1,10 @@
 import { clip } from "../../../base/text.js";
 
-const MOST_KEPT = 100;
-const LONGEST_LINE = 500;
+const MAX_LINES = 100;
+const MAX_LINE_BYTES = 500;
 
 /** The latest lines of one kind, and which of them no answer has carried yet. */
-export class Journal {
+export class LineBuffer {
   #lines: string[] = [];
   #total = 0;
   #unseen = 0;
@@ -13,13 +13,13 @@ export class Journal {
 
   add(line: string): void {
     // Masked before it is cut, since half a secret would no longer be recognised.
-    this.#lines = [...this.#lines, clip(this.mask(line), LONGEST_LINE)].slice(-MOST_KEPT);
+    this.#lines = [...this.#lines, clip(this.mask(line), MAX_LINE_BYTES)].slice(-MAX_LINES);
     this.#total++;
     this.#unseen++;
   }
 
   /** The first few new lines, and a count of the rest. */
-  news(most: number): string[] {
+  takeNew(most: number): string[] {
     const shown = this.#unseen > 0 ? this.#lines.slice(-this.#unseen).slice(0, most) : [];
     const more = this.#unseen - shown.length;
     this.#unseen = 0;

@@ -1,6 +1,0 @@
-import type { Task } from "../../store/work.js";
-import type { CheckoutContext } from "../context.js";
-
-/** Learns how the pull requests of those tasks stand. GitHub's code loads only now. */
-export const askGitHub = async (context: CheckoutContext, tasks: Task[], options?: { standing: boolean }) =>
-  (await import("./pull-requests/following.js")).followPulls(context, tasks, options);
