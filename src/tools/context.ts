@@ -33,22 +33,22 @@ export interface ToolContext {
   root: string;
   /** Aborts on a timeout or a cancellation. */
   signal: AbortSignal;
-  /** Tells the caller how a long call is getting on. */
+  /** Reports the progress of a long call to the caller. */
   progress(message: string): void;
-  /** Adds to the envelope's `stderr`. */
+  /** Adds text to the envelope's `stderr`. */
   log(text: string): void;
   attach(attachment: Attachment): void;
 }
 
 /**
- * Access to one checkout and to the portal's services. It needs no call, so steering and the console use it too.
- * A built-in tool's `plan` and `footprint` get only this, since they run before policy has decided.
+ * Access to one checkout and to the portal's services. It exists without a call, so steering and the console use it
+ * too. A built-in tool's `plan` and `footprint` get only this context, because they run before policy has decided.
  */
 export interface CheckoutContext extends Omit<ToolContext, "attach"> {
   checkout: Checkout;
-  /** The id of the task that the checkout belongs to. */
+  /** The id of the task that the checkout belongs to, or null outside a task. */
   task: string | null;
-  /** That task, or only the checkout's path if there is none. */
+  /** The checkout's task. Outside a task, it holds only the checkout's path. */
   workplace: Workplace;
   /** The checkout that settings and tool definitions are read from. */
   mainCheckout: string;
@@ -58,17 +58,21 @@ export interface CheckoutContext extends Omit<ToolContext, "attach"> {
   trash: Trash;
   taskServices: TaskServices;
   catalog: { current(): Promise<Catalog>; find(name: string): Promise<ToolEntry> };
-  /** What keeps a tool from running here, if anything does. */
+  /** Returns what `tool` is missing on this machine, such as a token or a program, or undefined if it can run. */
   lacks(tool: ToolEntry): Promise<Lack | undefined>;
-  /** The values that `mask` hides, besides anything that looks like a token. */
+  /** The secret values that `mask` hides. `mask` also hides anything that looks like a token. */
   secrets(): string[];
   /** Hides secrets in text that is about to be stored or shown. */
   mask(text: string): string;
-  /** Adds secrets that did not come from the environment to those that `mask`, the result and the trace hide. */
+  /**
+   * Registers more secrets, beyond those in the environment. `mask`, the call's result and its trace then hide them.
+   */
   hide(secrets: string[]): void;
-  /** The resource that this portal keeps under `name`. It is created on first use. */
+  /** Returns the resource that this portal keeps under `name`, and creates it on first use. */
   resource<T extends Resource>(name: string, create: () => T): T;
-  /** Runs `action` while no other call, in any process, holds the lock of that name for this checkout. */
+  /**
+   * Runs `action` while holding this checkout's lock called `name`. The lock also excludes calls in other processes.
+   */
   exclusively<T>(name: string, action: () => T | Promise<T>): Promise<T>;
 }
 
@@ -77,23 +81,28 @@ export interface BuiltinContext extends CheckoutContext, ToolContext {
   traceId: string;
   /** The effect that policy found this call to have. */
   effect: Effect;
-  /** Present if policy put this call in the sandbox. Pass it to every process that runs the repository's code. */
+  /** Set if policy put this call in the sandbox. Pass it to every process that runs the repository's code. */
   launch: Launch | undefined;
-  /** What an MCP server needs in order to continue this call's OpenTelemetry trace. */
+  /** The ids that an MCP server needs in order to continue this call's OpenTelemetry trace. */
   traceContext(): TraceContext | undefined;
-  /** Notes that the caller now works in this task, so that a later call which names no task is refused. */
+  /** Records that the caller works in `task`. Until `leave`, a call that needs a checkout must then name a task. */
   enter(task: string): void;
   leave(task: string): void;
-  /** Reports that this many bytes of `data.text` were too many to keep, so that the envelope can say so. */
+  /** Reports how many bytes were dropped from `data.text` because it was too long, so that the envelope can say so. */
   dropped(bytes: number): void;
   calls: {
-    /** Makes a call inside this one: in the same task, decided by policy, and traced as its child. Needs `makesCalls`. */
+    /**
+     * Makes a nested call in the same task. Policy decides it, and it is traced as a child of this call. The tool needs
+     * the trait `makesCalls`.
+     */
     inner(request: JsonObject): Promise<InnerResult>;
-    /** Cuts envelopes so that they fit in one result together, `beside` a request for approval if there is one. */
+    /**
+     * Truncates `envelopes` so that together they fit in one result, leaving room for the approval request `beside`.
+     */
     share(envelopes: Envelope[], beside?: ApprovalRequest): Promise<Envelope[]>;
     /** Waits for another call, whose envelope then becomes this call's answer. */
     waitFor(traceId: string): Promise<object>;
-    /** Returns whether this portal was running that call. */
+    /** Cancels another call. Returns whether this portal was running it. */
     cancel(traceId: string): boolean;
   };
 }

@@ -5,38 +5,38 @@ import type { Footprint } from "../policy/footprint.js";
 import type { DeclaredTraits } from "../policy/traits.js";
 import type { BuiltinContext, CheckoutContext, ToolContext } from "./context.js";
 
-/** A tool in TypeScript, as a repository writes it. */
+/** A tool that a repository defines in TypeScript. */
 export interface Tool<
   Name extends string = string,
   Schema extends z.ZodType = z.ZodType,
   Data = unknown,
   Context = ToolContext,
 > {
-  /** Stable: programs call it. */
+  /** Programs call the tool by this name, so it should not change. */
   name: Name;
-  /** What it does, in a sentence or two that a model can choose by. */
+  /** What the tool does, in a sentence or two from which a model can choose it. */
   description: string;
   effect: Effect;
   input: Schema;
-  /** By default, the name's first part. */
+  /** By default, the part of the name before the first dot. */
   category?: string;
   example?: z.input<Schema>;
-  /** What is worth knowing only once the tool is chosen. `tools.describe` shows it. */
+  /** Details that matter only after the tool has been chosen. `tools.describe` shows them. */
   notes?: string;
-  /** Other words that someone might search for it by. */
+  /** More words by which a search should find the tool. */
   keywords?: string;
-  /** In seconds. By default, 120. */
+  /** The time limit of a call, in seconds. By default, 120. */
   timeout?: number;
-  /** Without these the tool is still found, and a call says what would turn it on. */
+  /** What the tool requires. If something is missing, the tool is still listed, and a call explains what to set up. */
   needs?: { command?: string | string[]; env?: string | string[]; login?: { check: string[]; fix: string } };
 
-  /** Shows what `run` would do, and changes nothing. Without it, a dry run shows the input. */
+  /** Shows what `run` would do, and changes nothing. If there is no `preview`, a dry run shows the input. */
   preview?(input: z.output<Schema>, context: Context): string | Promise<string>;
   /** Returns the envelope's `data`, or throws a `ToolError`. Long text belongs in a field named `text`. */
   run(input: z.output<Schema>, context: Context): Data | Promise<Data>;
 }
 
-/** A built-in tool. It is written the same way, and can tell policy more. */
+/** A built-in tool. It is written like a repository's `Tool`, and can also declare traits, a plan and a footprint. */
 export interface BuiltinTool<
   Name extends string = string,
   Schema extends z.ZodType = z.ZodType,
@@ -44,14 +44,14 @@ export interface BuiltinTool<
   Plan = z.output<Schema>,
 > extends Omit<Tool<Name, Schema>, "preview" | "run"> {
   traits?: DeclaredTraits;
-  /** Hands the call to another built-in tool. It sees the input before that is validated. */
+  /** Hands the call to another built-in tool. `input` has not been validated yet. */
   forward?(input: JsonObject): { tool: string; input: JsonObject } | undefined;
   /**
    * Looks up what the call will act on, and changes nothing. It runs at most once for a call. `footprint`, `preview`
    * and `run` get its result in place of the input, so what runs is exactly what was decided and shown.
    */
   plan?(input: z.output<Schema>, context: CheckoutContext): Plan | Promise<Plan>;
-  /** What this call touches, if policy needs to know more than the effect. */
+  /** Tells policy what this call touches, such as the paths that it reads, if the effect alone is not enough. */
   footprint?(plan: NoInfer<Plan>, context: CheckoutContext): Footprint | Promise<Footprint>;
   preview?(plan: NoInfer<Plan>, context: BuiltinContext): string | Promise<string>;
   run(plan: NoInfer<Plan>, context: BuiltinContext): Data | Promise<Data>;

@@ -8,20 +8,22 @@ import { sentryConnector } from "./connectors/sentry/connector.js";
 import type { CheckoutContext } from "./context.js";
 import type { BuiltinTool } from "./define.js";
 
-/** The built-in tools whose names share a first part. A family's code is loaded by the first call to one of them. */
+/** The built-in tools that share a prefix, such as `fs`. The first call to one of them loads the family's code. */
 interface Family {
   load(): Promise<{ default: BuiltinTool[] }>;
-  /** What this machine lacks for these tools, such as a token. It must not load them, since a search asks it too. */
+  /**
+   * Returns what this machine lacks for the tools, such as a token. Searches call it too, so it must not call `load`.
+   */
   lacks?(context: CheckoutContext): Promise<Lack | undefined>;
-  /** The traits that all of its tools have. */
+  /** The traits that all tools of the family have. */
   traits?: Partial<Traits>;
-  /** Its table in the settings, which has the family's name. */
+  /** The family's table in the settings, such as `[github]`. */
   settings?: SettingsTable;
-  /** The environment variables that it reads. `init` has the hosts pass these on to the portal. */
+  /** The environment variables that the family reads. `toolcrib init` has the hosts pass them on to the portal. */
   variables?: string[];
 }
 
-/** Every family of built-in tools, by the first part of their names. */
+/** Every family of built-in tools, by the prefix of its tool names. */
 export const FAMILIES = {
   fs: { load: () => import("./fs/index.js") },
   shell: { load: () => import("./shell/index.js") },

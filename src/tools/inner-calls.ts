@@ -7,9 +7,9 @@ import type { BuiltinContext } from "./context.js";
 const MAX_PARALLEL_CALLS = 8;
 const MAX_LISTED_CALLS = 50;
 
-/** The calls that one batch or one run of code makes. None starts after one has needed approval, or after `halt`. */
+/** Makes the nested calls of one `batch` or `code.run`. No call starts after one needs approval, or after `halt`. */
 export class InnerCalls {
-  /** The first request for approval. */
+  /** The approval request of the first call that needed one. */
   request: ApprovalRequest | undefined;
   readonly #made: InnerCall[] = [];
   readonly #pending = new Set<Promise<unknown>>();
@@ -27,7 +27,10 @@ export class InnerCalls {
     this.#halted = true;
   }
 
-  /** Undefined where it was not made. `then` sees its envelope before the next call starts. */
+  /**
+   * Queues a call and returns its envelope, or undefined if it was skipped. `onEnvelope` runs before the next call
+   * starts.
+   */
   make(request: JsonObject, onEnvelope?: (envelope: Envelope) => void): Promise<Envelope | undefined> {
     const { calls, signal, progress } = this.context;
     const making = this.#limit(async () => {
@@ -43,7 +46,10 @@ export class InnerCalls {
     return making;
   }
 
-  /** What has been done, once the calls that are under way have ended. Of many, those that changed something are kept. */
+  /**
+   * Waits for the running calls, and reports what was done. If there were more than `MAX_LISTED_CALLS`, `completed`
+   * lists only the latest calls that may have changed something.
+   */
   async settled(): Promise<{ count: number; completed: InnerCall[]; summary: string }> {
     await Promise.allSettled(this.#pending);
     const changes = this.#made.filter(({ effect }) => effect);

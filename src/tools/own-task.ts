@@ -3,7 +3,7 @@ import type { Task } from "../store/work.js";
 import { listIds, openTasks } from "../tasks/lookup.js";
 import type { CheckoutContext } from "./context.js";
 
-/** The task of this call. */
+/** Returns the task that the call runs in, or throws an error that says how to name one. */
 export async function ownTask({ task, taskServices }: CheckoutContext): Promise<Task> {
   const found = task && (await taskServices.store.tasks.get(task));
   if (found) return found;

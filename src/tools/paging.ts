@@ -3,7 +3,7 @@ import { viewFile } from "../base/files/reading/view.js";
 import type { BuiltinContext } from "./context.js";
 
 const DEFAULT_LINES = 2000;
-/** Room for the rest of the envelope, so that a page is never cut a second time. */
+/** Bytes left free for the rest of the envelope, so that the pipeline does not have to truncate the page. */
 const ENVELOPE_BYTES = 600;
 
 export const pageInput = {
@@ -12,7 +12,7 @@ export const pageInput = {
   column: z.int().min(1).optional().describe("The nextColumn of a page that ended inside a very long line."),
 };
 
-/** One page of a file, sized to fit the result. An image is attached instead. */
+/** Reads one page of a file, sized to fit in a result. If the file is an image, it is attached instead. */
 export async function showPage(
   file: { absolute: string; path: string; numbered: boolean },
   { offset = 1, limit = DEFAULT_LINES, column = 1 }: { offset?: number; limit?: number; column?: number },

@@ -2,7 +2,10 @@ import { scriptDefinitionsIn } from "../catalog/project-scripts/project-scripts.
 import type { Footprint } from "../policy/footprint.js";
 import type { CheckoutContext } from "./context.js";
 
-/** A project script counts as a write while it is what the main checkout declares, and its arguments do not redefine it. */
+/**
+ * Tells policy what running a project script does. The script counts as a write if it is defined as in the main
+ * checkout, and no argument can redefine it (as `make CC=x` does). Otherwise policy judges it as a command.
+ */
 export function scriptFootprint(
   { file, run }: { file: string; run: string[] },
   args: string[],

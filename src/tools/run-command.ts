@@ -5,7 +5,7 @@ import { environmentOf } from "../tasks/worktree/workplace.js";
 import type { BuiltinContext, CheckoutContext, ToolContext } from "./context.js";
 
 export interface CommandData {
-  /** Its stdout. */
+  /** The command's stdout. */
   text: string;
   exitCode: number;
 }
@@ -22,7 +22,7 @@ export function progressFromOutput({ progress }: ToolContext): (chunk: Buffer) =
   };
 }
 
-/** Puts a finished program's output where the envelope has it, and fails the call unless it exited with 0. */
+/** Returns a finished program's stdout and exit code, and logs its stderr. Throws unless the exit code is 0. */
 export function commandData(
   { exitCode, stdout, stderr }: ProcessResult,
   context: BuiltinContext,
@@ -61,6 +61,7 @@ export async function runCommand(
   return data;
 }
 
+/** Resolves a tool's `cwd` input to a folder in the checkout. By default, that is the checkout's root. */
 export function folderAt(cwd: string | undefined, { checkout }: CheckoutContext) {
   const place = locate(checkout, cwd ?? ".");
   if (existing(place).isDirectory()) return place;

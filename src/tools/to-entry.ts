@@ -8,10 +8,10 @@ export function inputSchemaOf(input: z.ZodType): JsonObject {
   const { $schema: _dialect, ...schema } = z.toJSONSchema(input, {
     io: "input",
     override({ jsonSchema }) {
-      // A plain z.object drops unknown fields, and the portal never drops one.
+      // A plain z.object silently drops unknown fields. Make the schema refuse them, as the portal never drops input.
       if (jsonSchema.properties && jsonSchema.additionalProperties === undefined)
         jsonSchema.additionalProperties = false;
-      // A default may be computed from the time or the folder. zod still applies it; the manifest leaves it out.
+      // Leave out a default that looks like a date or a path, since it may differ between runs. zod still applies it.
       if (/\d{4}|[/\\].*[/\\]/.test(JSON.stringify(jsonSchema.default) ?? "")) delete jsonSchema.default;
       if (jsonSchema.maximum === Number.MAX_SAFE_INTEGER) delete jsonSchema.maximum;
       if (jsonSchema.minimum === Number.MIN_SAFE_INTEGER) delete jsonSchema.minimum;
@@ -20,6 +20,7 @@ export function inputSchemaOf(input: z.ZodType): JsonObject {
   return schema;
 }
 
+/** Builds the manifest entry of a tool that is defined in TypeScript. */
 export function toEntry(tool: Omit<Tool, "run" | "preview">, binding: Binding): ToolEntry {
   const { name, description, effect, example, notes, keywords } = tool;
   return {

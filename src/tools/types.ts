@@ -7,7 +7,7 @@ export type BuiltinName = Builtin["name"];
 
 type Named<Name> = Extract<Builtin, { name: Name }>;
 
-/** The input of a tool: exact for a built-in one, and any object for the rest. */
+/** The input type of a tool: exact for a built-in tool, and any object for other tools. */
 export type InputOf<Name extends string> = Name extends BuiltinName
   ? z.input<Named<Name>["input"]>
   : Record<string, unknown>;

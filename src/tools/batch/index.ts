@@ -18,7 +18,7 @@ const NOT_RUN: Envelope = {
   apiVersion: "1",
 };
 
-// Open, so that a slip in one call is that call's error and not the batch's.
+// Unknown fields are allowed here, so that a mistake in one call fails that call and not the whole batch.
 const callInput = z.looseObject({ tool: z.string(), input: z.unknown().optional() });
 
 const batch = defineTool({

@@ -16,7 +16,7 @@ export default defineTool({
   run: (input, context) =>
     act(context, input, async (page) => {
       const element = await elementAt(page, input);
-      // A slow server must not make a click that has happened look like one that failed.
+      // Do not wait for a navigation: with a slow server, a click that worked would be reported as a timeout.
       const options = { noWaitAfter: true, timeout: ELEMENT_TIMEOUT_MS, signal: context.signal };
       await element.click({ ...options, clickCount: input.double ? 2 : 1 });
       return {};

@@ -6,13 +6,13 @@ import { causeOf } from "./chromium/failures.js";
 import { acceptField } from "./fields.js";
 import { act } from "./on-page.js";
 
-/** Runs in the page, so it can use nothing from outside itself. */
+/** Playwright runs this function inside the page, so it cannot use imports or other names from this file. */
 async function toJson(given: unknown): Promise<string | undefined> {
   return JSON.stringify(typeof given === "function" ? await given() : given, (_key, value: unknown) => {
     if (typeof value === "bigint" || value instanceof Error) return String(value);
     if (typeof value !== "object" || value === null) return value;
     if ("outerHTML" in value) return value.outerHTML;
-    // The cast states what the test beside it has found.
+    // The cast is safe because of the `Symbol.iterator` check.
     return Symbol.iterator in value && !Array.isArray(value) ? [...(value as Iterable<unknown>)] : value;
   });
 }

@@ -19,6 +19,7 @@ export const acceptField = z
 
 export const hasTarget = ({ ref, selector }: Target): boolean => Boolean(ref ?? selector);
 
+/** The arguments for zod's `refine`: a check and its error message. */
 export const ONE_TARGET = [({ ref, selector }: Target) => !ref !== !selector, "give either ref or selector"] as const;
 export const AT_MOST_ONE_TARGET = [
   ({ ref, selector }: Target) => !ref || !selector,

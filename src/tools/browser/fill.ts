@@ -10,7 +10,8 @@ export default defineTool({
   description: "Type into a form field on the web page, in place of what it holds.",
   effect: "write",
   traits: { checkout: "none", runsPrograms: false },
-  // A trace is begun before the kind of field is known, and keeps only the size of an input named `text`.
+  // The input must be named `text`, because a trace stores only the size of a field with that name. The value may be a
+  // password, and the trace starts before that is known.
   input: z.strictObject({ ...targetFields, text: z.string().describe("Empty clears it.") }).refine(...ONE_TARGET),
   example: { ref: "e3", text: "ada@example.com" },
   notes: "What goes into a password field is masked in every later answer of the browser.",

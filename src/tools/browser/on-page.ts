@@ -17,7 +17,7 @@ async function failureOf(error: unknown, session: BrowserSession, { signal }: Ch
   return session.page ? explained : pageLost();
 }
 
-/** Runs `work` in its turn. Its answer, or its error, gains the page's state and loses any password. */
+/** Runs `work` in the session's queue. Adds the page's state to the result or error, and masks passwords in it. */
 export function inSession<Data extends object>(
   context: CheckoutContext,
   session: BrowserSession,
@@ -25,7 +25,7 @@ export function inSession<Data extends object>(
 ) {
   const { root, signal } = context;
   const mask = (text: string) => session.passwords.mask(text);
-  // Masking changes text alone, never the shape.
+  // The cast is safe because masking changes only strings, never the structure.
   const masked = <T>(data: T) => mapStrings(data, mask) as T;
   const runWork = async () => {
     try {
@@ -33,7 +33,7 @@ export function inSession<Data extends object>(
       return masked({ ...(await session.state()), ...data });
     } catch (error) {
       const { code, message, next } = await failureOf(error, session, context);
-      // The pipeline has its own error for a call that ran out of time, and keeps only the data.
+      // After a timeout the pipeline replaces this error and keeps only its data, so report a closed page there too.
       const closed = signal.aborted && !session.page && { closed: `${message} ${next}` };
       throw new ToolError(code, clip(mask(message), 2000), {
         next,
@@ -64,7 +64,7 @@ export function onPage<Data extends object>(
   });
 }
 
-/** For an input to the page: the answer waits for what that sets off. */
+/** Runs an action on the page, such as a click, and then waits for the requests that the action started. */
 export const act = <Data extends object>(
   context: CheckoutContext,
   { accept = false }: { accept?: boolean | string | undefined },

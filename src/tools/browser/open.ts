@@ -8,7 +8,7 @@ import type { BrowserSession } from "./chromium/session.js";
 import { snapshot } from "./chromium/snapshot.js";
 import { browsersOf, inSession } from "./on-page.js";
 
-/** A slow image or font should not keep the page from the caller. */
+/** How long to wait for the `load` event. It is short, so that a slow image or font does not hold up the result. */
 const LOAD_TIMEOUT_MS = 5000;
 const ERROR_PAGE_TIMEOUT_MS = 1000;
 
@@ -63,7 +63,7 @@ export default defineTool({
       const response = await page
         .goto(address.href, { waitUntil: "domcontentloaded", timeout: 0, signal })
         .catch(async (error: unknown) => {
-          // Chromium's error page is still to come, and would interrupt the next navigation.
+          // Wait for Chromium's error page to load, or it would interrupt the next navigation.
           if (/net::ERR_(?!ABORTED)/.test(causeOf(error)))
             await page.waitForEvent("load", { timeout: ERROR_PAGE_TIMEOUT_MS }).catch(() => {});
           throw navigationError(error, address, session);

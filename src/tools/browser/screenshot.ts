@@ -6,9 +6,10 @@ import { AT_MOST_ONE_TARGET, hasTarget, targetFields } from "./fields.js";
 import { onPage } from "./on-page.js";
 
 const CAPTURE_TIMEOUT_MS = 20_000;
-/** Models' APIs refuse an image beyond this, and with it the whole request. */
+/** Model APIs reject the whole request if it has an image that is wider or taller than this. */
 const MAX_SIDE_PIXELS = 8000;
 
+/** Reads the width and height from a PNG's header. */
 const dimensionsOf = (png: Buffer) => ({ width: png.readUInt32BE(16), height: png.readUInt32BE(20) });
 
 export default defineTool({

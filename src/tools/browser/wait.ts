@@ -27,7 +27,7 @@ export default defineTool({
   run: ({ text, selector = "", url, gone = false }, context) =>
     onPage(context, async (_page, session) => {
       async function conditionHolds(): Promise<boolean> {
-        // Asked for each time, since a popup may open or close meanwhile.
+        // Get the page on every check, because a popup may have opened or closed.
         const { page } = session;
         if (!page) throw pageLost();
         if (url) return page.url().includes(url);

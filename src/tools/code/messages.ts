@@ -1,4 +1,4 @@
-/** What the thread that runs the code is given. */
+/** The `workerData` of the worker thread that runs the code of a `code.run` call. */
 export interface Job {
   code: string;
   memoryBytes: number;
@@ -7,7 +7,7 @@ export interface Job {
 
 export type Fault = "syntax" | "thrown" | "memory" | "stuck";
 
-/** What it sends. Values cross as JSON, so nothing of the portal's is ever within the code's reach. */
+/** A message from the worker thread. Values cross as JSON, so the code can never reach an object of the portal. */
 export type FromCode =
   | { type: "call"; id: number; request: string }
   | { type: "log"; text: string }

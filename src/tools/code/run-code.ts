@@ -8,14 +8,14 @@ import { onAbort } from "../../base/waiting.js";
 import type { Fault, FromCode, Job, ToCode } from "./messages.js";
 
 const MAX_VALUE_LENGTH = 32 * MIB;
-// Threads and their memory belong to the operating system's process.
+// The limit is shared by all portals in this process, because threads and their memory belong to the process.
 const threadLimit = pLimit(4);
 
 export interface Run extends Omit<Job, "wasmFile"> {
   maxCalls: number;
   signal: AbortSignal;
   log(text: string): void;
-  /** Gives the envelope, or nothing to end the run at once. */
+  /** Makes a tool call for the code. Returns the call's envelope, or undefined to end the run at once. */
   call(request: JsonObject): Promise<object | undefined>;
 }
 
@@ -43,7 +43,7 @@ function errorFor(fault: Fault, message: string, { memoryBytes }: Run): ToolErro
   return new ToolError(...errors[fault]);
 }
 
-/** The error for a message that passes one of the limits. */
+/** Returns an error if a message from the worker exceeds the limit on a value's size or on the number of calls. */
 function limitErrorFor(message: FromCode, { maxCalls }: Run): ToolError | undefined {
   const tooLarge = (what: string, next: string) => new ToolError("TOO_LARGE", `The code ${what}.`, { next });
   if (message.type !== "call" && message.type !== "result") return undefined;
@@ -55,6 +55,7 @@ function limitErrorFor(message: FromCode, { maxCalls }: Run): ToolError | undefi
   return undefined;
 }
 
+/** Answers the worker's messages until the code returns, fails or exceeds a limit. */
 function serveThread(thread: Worker, run: Run): Promise<{ result: unknown } | undefined> {
   return new Promise((resolve, reject) => {
     async function call(id: number, json: string): Promise<void> {
@@ -70,7 +71,7 @@ function serveThread(thread: Worker, run: Run): Promise<{ result: unknown } | un
       else if (message.type === "call") return void call(message.id, message.request).catch(reject);
       else if (message.type === "fault") reject(errorFor(message.fault, message.message, run));
       else resolve({ result: tryParseJson(message.json ?? "null") });
-      // Whatever it sends after its end starts nothing.
+      // The run is over. Stop listening, so that later messages from the worker start no calls.
       thread.off("message", listener);
     };
     thread
@@ -80,13 +81,13 @@ function serveThread(thread: Worker, run: Run): Promise<{ result: unknown } | un
   });
 }
 
-/** Runs the body of an async function. Undefined where `call` has ended it. */
+/** Runs the body of an async function in a worker thread. Returns undefined if `run.call` ended the run early. */
 export function runCode(run: Run): Promise<{ result: unknown } | undefined> {
   return threadLimit(async () => {
     run.signal.throwIfAborted();
     const wasmFile = packagePath("dist", "library", "quickjs.wasm");
     const workerData: Job = { code: run.code, memoryBytes: run.memoryBytes, wasmFile };
-    // Its own streams, since this process's stdout may be the protocol's.
+    // Give the worker its own stdout and stderr, because this process's stdout may carry the MCP protocol.
     const thread = new Worker(packagePath("dist", "library", "code-thread.js"), {
       workerData,
       env: {},

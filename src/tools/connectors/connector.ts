@@ -4,21 +4,24 @@ import type { Lack } from "../../catalog/availability.js";
 import type { Traits } from "../../policy/traits.js";
 import type { CheckoutContext } from "../context.js";
 
-/** An outside service that built-in tools talk to. The start-up hook loads every descriptor, so keep it light. */
+/**
+ * Describes an outside service that built-in tools talk to, such as Linear. The start-up hook loads every connector, so
+ * a connector's file must import little.
+ */
 interface Connector<Table extends SettingsTable, Client> {
-  /** The first part of its tools' names, and the name of its table in the settings. */
+  /** The prefix of the connector's tool names, and the name of its table in the settings. */
   name: string;
-  /** The environment variables that it reads. */
+  /** The environment variables that the connector reads. */
   variables: string[];
   settings: Table;
-  /** Returns the client that its tools send requests with, or throws `unavailable(...)` with what the user must do. */
+  /** Returns the client that the tools send requests with, or throws `unavailable(...)` with what the user must do. */
   connect(settings: ValuesOf<Table>, context: CheckoutContext): Client;
-  /** Traits of its tools, beyond those that every connector's tools have. */
+  /** Traits for this connector's tools, added to the traits that all connectors' tools have. */
   traits?: Partial<Traits>;
 }
 
 export function defineConnector<Table extends SettingsTable, Client>(connector: Connector<Table, Client>) {
-  // `readSettings` filled this table from `connector.settings`.
+  // The cast is safe because `readSettings` filled this table from `connector.settings`.
   const settingsIn = (settings: object) => Reflect.get(settings, connector.name) as ValuesOf<Table>;
   const connect = (context: CheckoutContext) => connector.connect(settingsIn(context.settings), context);
   const lacks = (context: CheckoutContext): Promise<Lack | undefined> =>

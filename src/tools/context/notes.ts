@@ -24,7 +24,10 @@ export async function saveNote(
   return id;
 }
 
-/** In a task: its own notes, its stream's and the repository's. Outside one: all. */
+/**
+ * The scopes whose notes a call can see. In a task, those are the task, its stream and the repository. Outside a task
+ * all notes are visible, which undefined stands for. `scope` narrows the result to one kind.
+ */
 export async function visibleScopes(
   { store, task }: CheckoutContext,
   scope?: Note["scope"],

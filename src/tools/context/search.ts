@@ -5,7 +5,7 @@ import { presentNote } from "../../tasks/overview.js";
 import { defineTool } from "../define.js";
 import { scopeInput, visibleScopes } from "./notes.js";
 
-/** Each store's last index, which is built again once other notes are asked for, or one is added or removed. */
+/** Caches the last search index of each store. It is rebuilt if the scopes differ, or a note is added or removed. */
 const indexes = new WeakMap<Notes, { key: string; notes: Note[]; ranker: Ranker }>();
 
 async function indexOf(stored: Notes, scopes: Shelf[] | undefined) {

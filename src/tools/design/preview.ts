@@ -12,7 +12,7 @@ export const truncateList = (lines: string[]): string[] =>
 const section = (heading: string, lines: string[]) =>
   lines.length > 0 ? [heading, ...truncateList(lines).map((line) => `  ${line.replace(/\p{Cc}/gu, " ")}`)] : [];
 
-/** An approval is bound to this text, so it holds the page's hash and nothing that depends on the time. */
+/** An approval holds for this exact text, so the text includes the page's hash and nothing that changes with time. */
 export async function previewOf(design: Design, destination: Destination | undefined): Promise<string> {
   const plan = await destination?.plan(design);
   const files = [...(plan?.release.files.keys() ?? [])];

@@ -19,7 +19,7 @@ const input = z.strictObject({
 
 async function saveArtifact({ name, title, html }: Design, { store, task, taskServices, workplace }: CheckoutContext) {
   const artifact = await store.artifacts.save({ name: `design/${name}`, kind: "saved", task }, Buffer.from(html));
-  // The artifact's own file has no extension, and a browser would show it as text.
+  // Write a copy that ends in .html. The artifact's own file has no extension, so a browser would show it as text.
   const file = join(folderOf(taskServices, workplace), "designs", `${name}.html`);
   writeAtomically(file, html);
   return { artifactId: artifact.id, name, title, version: artifact.version, bytes: artifact.bytes, file };
@@ -27,7 +27,7 @@ async function saveArtifact({ name, title, html }: Design, { store, task, taskSe
 
 async function publish(design: Design, destination: Destination, { taskServices, signal }: CheckoutContext) {
   const { locks } = taskServices;
-  // Tasks share destinations, so the lock is the repository's.
+  // Different tasks can publish to one destination, so the lock covers the whole repository.
   const { release, where, warnings } = await locks.hold("design", () => destination.publish(design), signal);
   const { files, ...addresses } = release;
   return { published: { ...where, ...addresses, changed: files.size > 0 }, warnings };

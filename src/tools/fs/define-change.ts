@@ -10,11 +10,11 @@ import type { BuiltinTool } from "../define.js";
 interface ChangeTool<Name extends string, Schema extends z.ZodType, Data>
   extends Omit<BuiltinTool<Name, Schema>, "effect" | "plan" | "preview" | "run"> {
   footprint: NonNullable<BuiltinTool<Name, Schema>["footprint"]>;
-  /** Reads what it needs, and says what to change and what to answer. */
+  /** Reads the files, and returns the changes to make and the tool's result. It writes nothing itself. */
   plan(input: z.output<Schema>, context: CheckoutContext): { changes: Change[]; data: Data };
 }
 
-/** Text copied from masked output would replace a real secret with its mask. */
+/** Refuses a write that adds a mask. Text copied from masked output would otherwise overwrite the real secret. */
 function refuseMasks(changes: Change[]): void {
   const masksIn = (bytes: Buffer | undefined, path: string) =>
     bytes?.includes("[") ? countMasks(decodeText(bytes, path)?.text ?? "") : 0;
@@ -25,7 +25,7 @@ function refuseMasks(changes: Change[]): void {
   }
 }
 
-/** A tool that changes files. Its plan is made and applied under one lock, so concurrent edits never lose each other. */
+/** Declares a tool that changes files. It plans and writes under one lock, so that concurrent edits are never lost. */
 export function defineChange<const Name extends string, Schema extends z.ZodType, Data>({
   plan,
   ...tool

@@ -23,7 +23,7 @@ export default defineChange({
     const to = locate(checkout, input.to + name, { write: true, keepLastLink: true });
     refuseRoot(from);
     const { ino } = existing(from);
-    // Where the file system ignores case, a change of case finds the file itself at the new name.
+    // On a case-insensitive file system, renaming a.ts to A.ts finds the file itself at the new path. Allow that.
     const recased =
       from.path !== to.path && from.path.toLowerCase() === to.path.toLowerCase() && entryAt(to.absolute)?.ino === ino;
     if (!recased) refuseExisting(to, "Give the whole new path, or fs.trash what is there first.");

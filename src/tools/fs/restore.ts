@@ -24,7 +24,7 @@ export default defineChange({
   footprint({ path, id, to }, context) {
     const item = findInTrash(context, path, id);
     if (!item) return {};
-    // Under another name, a secret file could be read without a question.
+    // Restoring to another path counts as a read. Otherwise a secret file could be renamed and read without approval.
     return {
       reads: to ? [item.path] : [],
       writes: [to ?? item.path],

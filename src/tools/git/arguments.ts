@@ -7,13 +7,19 @@ import { LITERAL } from "../../base/git/git.js";
 
 export const pathsInput = z.array(z.string().min(1)).optional().describe("Only these files or folders.");
 
-/** Git would take a leading dash for an option, and some of its options write files. A colon would name a file's content. */
+/**
+ * A git ref. A leading dash is refused because git would read an option, and some options write files. A colon is
+ * refused because a ref such as HEAD:.env names a file's content.
+ */
 export const refInput = z
   .string()
   .regex(/^[^-\s:][^:]*$/)
   .optional();
 
-/** Paths as git pathspecs that mean just themselves, also with `*`, `[` or `:` in them. */
+/**
+ * Turns paths into literal git pathspecs, in which `*`, `[` and `:` are not special. Refuses a path in a nested
+ * repository.
+ */
 export function pathspecs(checkout: Checkout, paths: string[] = []): string[] {
   return paths.map((given) => {
     const { path } = locate(checkout, given, { keepLastLink: true });

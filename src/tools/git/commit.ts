@@ -35,7 +35,8 @@ export default defineTool({
       const git = await gitWithHooks(context.taskServices, context.workplace, { sandboxed: true });
       const specs = pathspecs(checkout, paths);
       const { branch, files } = await committable(context.git, specs);
-      // `commit` takes tracked files by itself, and `add` would fail on a path whose deletion is already staged.
+      // Run `git add` only for paths with untracked files. `git commit` picks up tracked files by itself, and `git add`
+      // would fail on a path whose deletion is already staged.
       const untracked = files.filter(({ status }) => status === "untracked").map(({ path }) => `${LITERAL}${path}/`);
       const toAdd = specs.filter(
         (spec) => spec === `${LITERAL}.` || untracked.some((path) => path.startsWith(`${spec}/`)),

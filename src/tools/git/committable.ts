@@ -5,7 +5,10 @@ import type { Git } from "../../base/git/git.js";
 import { type GitStatus, readStatus } from "../../base/git/status.js";
 import { refuseFiles, refuseUnresolved } from "../../tasks/merging/conflicts.js";
 
-/** The status of what would be committed. Throws where that is nothing, or not what the caller can have meant. */
+/**
+ * Returns the status of the files to commit. Throws if there are none, if conflicts are unresolved, or if the commit
+ * would track a file again.
+ */
 export async function committable(git: Git, pathspecs: string[]): Promise<GitStatus> {
   const status = await readStatus(git, pathspecs);
   if (status.clean && status.inProgress !== "merge") {
@@ -14,7 +17,7 @@ export async function committable(git: Git, pathspecs: string[]): Promise<GitSta
     });
   }
   await refuseUnresolved(git, status);
-  // Given paths, git commits what is on disk, which would undo `git rm --cached`.
+  // If it is given paths, git commits what is on disk, which would undo `git rm --cached`.
   const untracking = status.files.filter(
     (file) => pathspecs.length > 0 && file.status === "deleted" && file.staged && entryAt(join(git.root, file.path)),
   );

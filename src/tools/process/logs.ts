@@ -7,7 +7,7 @@ import { processesOf } from "../../tasks/worktree/workplace.js";
 import { defineTool } from "../define.js";
 import { afterInput, nameInput } from "./named.js";
 
-/** Room for the rest of the envelope, so that the text is never cut a second time. */
+/** Bytes left free for the rest of the envelope, so that the pipeline does not have to truncate the text. */
 const ENVELOPE_BYTES = 1500;
 
 export default defineTool({

@@ -11,7 +11,7 @@ export const nameInput = z
 
 export const afterInput = z.int().min(0).optional().describe("The cursor of an earlier reply: only output since then.");
 
-/** The process with the end of its log, for an error. */
+/** Describes a process together with the end of its log, as the `data` of an error. */
 export const withLastOutput = (found: BackgroundProcess) => ({
   ...presentProcess(found),
   text: tail(readLog(found.folder).text, 4000),

@@ -17,7 +17,7 @@ import { scriptFootprint } from "../project-script.js";
 import { folderAt } from "../run-command.js";
 import { endedEarly, nameInput } from "./named.js";
 
-/** A mistyped command fails within this, and so in the reply that started it. */
+/** How long to watch a new process. A mistyped command exits within this time, so process.start can report it. */
 const EARLY_EXIT_MS = 300;
 
 const input = z
@@ -94,17 +94,17 @@ export default defineTool({
     const ports = await portsOf(taskServices, workplace);
     const processes = processesOf(taskServices, workplace);
     const describe = async (folder: string) => {
-      // The portal's own temporary folder goes when the portal does.
+      // The process needs its own temporary folder, because the portal's is deleted when the portal exits.
       const temporary = join(folder, "tmp");
       mkdirSync(temporary);
       const launch = await taskServices.launchIn(root, { ports, temporary });
-      // Python holds its output back when that goes to a pipe.
+      // Python buffers its output when it writes to a pipe, which would delay the log.
       const env = { PYTHONUNBUFFERED: "1", ...(await environmentOf(taskServices, workplace)) };
       const sandbox = launch && { prefix: launch.prefix(cwd), ports: launch.ports };
       const command = clip(maskPreview(shown, secrets), 300);
       return { stateFolder: taskServices.stateFolder, command, argv, root, cwd, env, sandbox, secrets };
     };
-    // Under the lock that finishing a task holds, so that no process starts as its task ends.
+    // task.finish holds the same lock, so a process cannot start while its task is being closed.
     await context.exclusively("files", () => processes.start(name, describe));
 
     const deadline = Date.now() + EARLY_EXIT_MS;

@@ -12,12 +12,17 @@ import { defineTool } from "../define.js";
 import { afterInput, endedEarly, nameInput, withLastOutput } from "./named.js";
 
 const MATCH_TIMEOUT_MS = 1000;
-/** Where another program has the port, the process is likely to fail on that within this. */
+/** If another program holds the port, wait this long before reporting it. The process will probably fail by then. */
 const FOREIGN_PORT_GRACE_MS = 2000;
-/** A server may open a port of another kind, such as a debugger's, shortly before its own. */
+/**
+ * How long a process may listen only on ports inside the sandbox. A server may open a debugger's port before its own.
+ */
 const SANDBOXED_PORT_GRACE_MS = 4000;
 
-/** The first line that holds `pattern`, as text or as a regular expression. */
+/**
+ * Finds the first line that contains `pattern` as text, or else matches it as a regular expression. The regular
+ * expression runs in a VM only to give it a time limit.
+ */
 function lineWith(pattern: string, text: string): string | undefined {
   const lines = text.split("\n");
   const literal = lines.find((line) => line.includes(pattern));
@@ -32,6 +37,7 @@ function lineWith(pattern: string, text: string): string | undefined {
   }
 }
 
+/** Returns a check for whether a process has logged a line with `pattern`. Each check reads only the new output. */
 function watchLog(pattern: string, after: number | undefined) {
   let cursor = after;
   let partial = "";
@@ -47,7 +53,10 @@ function watchLog(pattern: string, after: number | undefined) {
   };
 }
 
-/** Without `wanted`, any port of its own will do; where the system does not tell which those are, any of the task's. */
+/**
+ * Returns a check for whether a process is listening on the port `wanted`. Without `wanted`, any port of the process
+ * will do. If the system cannot list those, the check tries the task's ports, `held`.
+ */
 function watchPort(wanted: number | undefined, held: number[]) {
   let foreignSince: number | undefined;
   let sandboxedSince: number | undefined;

@@ -4,7 +4,10 @@ import { withoutSecretDiffs } from "../../policy/secrets/secret-files.js";
 import { defineTool } from "../define.js";
 import { folderAt, runCommand } from "../run-command.js";
 
-/** A folder of ordinary files can pose as a bare repository, whose configuration would make `git log` run a program. */
+/**
+ * Read-only commands get these git settings. Otherwise a folder of ordinary files could pose as a bare repository,
+ * whose configuration makes `git log` run a program.
+ */
 const SAFE_GIT_ENV = {
   GIT_CONFIG_PARAMETERS:
     `${process.env.GIT_CONFIG_PARAMETERS ?? ""} 'safe.bareRepository=explicit' 'core.fsmonitor=false'`.trim(),
@@ -30,7 +33,7 @@ const run = defineTool({
   async run({ command, cwd }, context) {
     const folder = folderAt(cwd, context).absolute;
     if (context.effect !== "read") return runCommand(inShell(command, folder), { cwd: folder }, context);
-    // `git show` names no file, and may print a secret one all the same.
+    // Filter the output, because a command such as `git show` can print a secret file's diff without naming the file.
     const data = await runCommand(inShell(command, folder), { cwd: folder, env: SAFE_GIT_ENV }, context);
     return data.text.includes("diff --") ? { ...data, text: withoutSecretDiffs(data.text) } : data;
   },

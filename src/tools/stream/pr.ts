@@ -18,7 +18,7 @@ export default defineTool({
   notes: "The description follows the repository's template, and lists the stream's decisions and changes.",
   keywords: "PR epic ship",
   timeout: 600,
-  // GitHub is asked only once policy has not denied the call.
+  // The plan is lazy, so that GitHub gets no request for a call that policy denies.
   plan: (input, context) => ({ proposing: lazy(async () => (await loadPlanning()).planPull(input, context)) }),
   footprint: () => ({ standsFor: ["task.push", "github.pr.create"] }),
   preview: async ({ proposing }, context) => (await loadProposing()).describePlan(await proposing(), context),

@@ -16,7 +16,10 @@ import { defineTool } from "../define.js";
 import finish, { planFinish } from "./finish.js";
 import { refreshPulls } from "./refresh-pulls.js";
 
-/** Undefined where it stays: it is another machine's, a host is running in it, its work has not landed, or it has gained more since. */
+/**
+ * Closes a task whose work has been merged. Returns undefined and keeps the task if it is on another machine, has a
+ * host running in it, is not merged, or has new work since the merge.
+ */
 async function removeIfMerged(taskServices: TaskServices, task: Task): Promise<Closed | undefined> {
   if (task.elsewhere || isAttended(taskServices, task) || !(await hasLanded(taskServices, task))) return undefined;
   return closeTask(taskServices, task, false, () => writeReport(taskServices, task)).catch((error: unknown) => {
@@ -25,7 +28,7 @@ async function removeIfMerged(taskServices: TaskServices, task: Task): Promise<C
   });
 }
 
-/** The open tasks, once it is known which have been merged elsewhere. */
+/** Lists the open tasks, after asking GitHub and the remote which of them have been merged. */
 async function refreshOpenTasks(context: CheckoutContext) {
   const { warnings } = await refreshPulls(context, await openTasks(context.taskServices));
   const open = await openTasks(context.taskServices);
@@ -56,6 +59,7 @@ export default defineTool({
   notes: "It also completes or undoes what a killed portal left half done. force needs a taskSession.",
   keywords: "prune stale old worktrees tidy free disk",
   timeout: LONGEST_TIMEOUT_SECONDS,
+  // With a task or `force`, this tool acts as task.finish on `one` task. Otherwise it goes through `all` open tasks.
   plan: async (input, context) => ({
     one: context.task || input.force ? await planFinish(input, context) : undefined,
     all: lazy(() => refreshOpenTasks(context)),

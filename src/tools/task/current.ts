@@ -21,7 +21,7 @@ export default defineTool({
       changedFiles(taskServices, task),
       lastStamp(taskServices, task, "verify"),
     ]);
-    // Finding them runs git in every open task.
+    // Finding overlaps runs git in every open task, so skip it if this task has changed no files.
     const overlaps = files.length > 0 ? await overlapsAmong(taskServices, await openTasks(taskServices)) : [];
     return {
       ...present(task),

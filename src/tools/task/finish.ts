@@ -13,7 +13,8 @@ import { refreshPulls } from "./refresh-pulls.js";
 
 export async function planFinish({ force = false }: { force?: boolean | undefined }, context: CheckoutContext) {
   const task = await ownTask(context);
-  // The task as it stands once we know whether it was merged elsewhere. That uses the network, so policy comes first.
+  // Reloads the task after checking whether it was merged on the remote. This is lazy because it uses the network,
+  // which must wait until policy has decided.
   const refreshed = lazy(async () => {
     if (force || task.mergedAt) return task;
     const [{ warnings }] = await Promise.all([

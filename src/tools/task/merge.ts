@@ -19,7 +19,7 @@ import { defineTool } from "../define.js";
 import { ownTask } from "../own-task.js";
 import { forceInput } from "./force-input.js";
 
-/** The commit to merge, once the task has the evidence that a merge needs. */
+/** Returns the commit to merge. Throws if the task lacks the evidence that a merge needs, such as a verification. */
 function headToMerge(services: TaskServices, task: Task, force: boolean): Promise<string> {
   return deliverable(services, task, { force }).catch(async (error: unknown) => {
     // Resolving a conflict changes the files, so report the conflict first: verifying before that would be wasted.
@@ -29,7 +29,7 @@ function headToMerge(services: TaskServices, task: Task, force: boolean): Promis
   });
 }
 
-/** The target's commit, if the task has been merged and has gained nothing since. */
+/** If the task is already merged and has no newer commit, returns the latest commit of its target branch. */
 async function earlierMerge(services: TaskServices, task: Task): Promise<string | undefined> {
   if (!task.mergedAt) return undefined;
   const git = mainGit(services);
@@ -62,7 +62,7 @@ export default defineTool({
       remote,
       mergedAs: force || remote ? undefined : await earlierMerge(taskServices, task),
       checks: verifyChecks(settings, mainCheckout, task.path),
-      // Looked up later, so that a merge which policy denies is not first told to get evidence.
+      // This is lazy, so that if policy denies the merge, the caller hears that and is not first told to verify.
       head: lazy(() => headToMerge(taskServices, task, force)),
     };
   },

@@ -10,7 +10,9 @@ export const originInput = {
   base: refInput.describe("A task or a commit to start from, or a branch to start from and merge into."),
 };
 
-/** Makes a new task the caller's, also where its setup has failed. */
+/**
+ * Records that the caller works in a new task, even if its setup failed. Then throws that failure or returns the task.
+ */
 export function enterOpened({ task, ports, warnings, failure }: Opened, { enter }: BuiltinContext) {
   enter(task.id);
   if (failure) throw failure;

@@ -18,7 +18,7 @@ export default defineTool({
   timeout: 600,
   async plan({ force, ...fields }, context) {
     const pushing = await planPush({ force }, context);
-    // GitHub is asked only once policy has not denied the call.
+    // The plan is lazy, so that GitHub gets no request for a call that policy denies.
     return { pushing, proposing: lazy(async () => (await loadPlanning()).planPull(pushing, fields, context)) };
   },
   footprint: async ({ pushing }, context) => ({

@@ -10,7 +10,7 @@ import { forceInput } from "./force-input.js";
 export async function planPush({ force = false }: { force?: boolean | undefined }, context: CheckoutContext) {
   const { taskServices } = context;
   const task = await ownTask(context);
-  // Looked up later, so that a push which policy denies is not first told to get evidence.
+  // This is lazy, so that if policy denies the push, the caller hears that and is not first told to verify.
   const head = lazy(async () => {
     await remoteFor(taskServices);
     return deliverable(taskServices, task, { force, quickWillDo: true });

@@ -1,6 +1,6 @@
 import type { Task } from "../../store/work.js";
 import type { CheckoutContext } from "../context.js";
 
-/** Learns how the pull requests of those tasks stand. GitHub's code loads only now. */
+/** Asks GitHub for the state of the tasks' pull requests. The GitHub code is loaded only when this is called. */
 export const refreshPulls = async (context: CheckoutContext, tasks: Task[], options?: { mergeStatus: boolean }) =>
   (await import("./pull-requests/following.js")).syncPullStates(context, tasks, options);

@@ -40,7 +40,7 @@ export default defineTool({
     const setup = howSetupRuns(settings);
     if (!pr?.isFork) return setup;
     const { number, user, head } = pr.pull;
-    // Setup and git's hooks would run a stranger's code.
+    // Ask the user first, because the task's setup and git's hooks would run a stranger's code from the fork.
     return { ...setup, concern: `#${number} brings the code of a fork, by ${user}, at ${head.sha}` };
   },
   async run({ pr, title, ...input }, context) {

@@ -4,7 +4,7 @@ import { defineTool } from "../define.js";
 import { categoriesOf, inCategory, summarize } from "./summary.js";
 
 const MAX_SKILLS = 2;
-/** Reading the skills' files costs more than a search, so a run of searches shares one reading. */
+/** Reading the skill files takes longer than a search, so searches within this time share one index. */
 const SKILLS_CACHE_MS = 1000;
 
 let indexed: Awaited<ReturnType<typeof indexSkills>> | undefined;
@@ -16,7 +16,7 @@ async function indexSkills(mainCheckout: string) {
   return { mainCheckout, readAt: performance.now(), skills, ranker };
 }
 
-/** A skill may be the better answer to "how do I". */
+/** Finds the skills that match a query. For a "how do I" question, a skill may be a better answer than a tool. */
 async function skillsFor(query: string, mainCheckout: string) {
   if (indexed?.mainCheckout !== mainCheckout || performance.now() - indexed.readAt > SKILLS_CACHE_MS)
     indexed = await indexSkills(mainCheckout);

@@ -7,11 +7,11 @@ import { flatten, propertiesOf } from "../../catalog/schema/json-schema.js";
 import { signatureOf } from "../../catalog/schema/signature.js";
 import type { CheckoutContext } from "../context.js";
 
-/** Enough to choose a tool and call it. */
+/** Summarises a tool with just enough for a model to choose it and call it. */
 export async function summarize(tool: ToolEntry, { lacks }: CheckoutContext) {
   const { name, description, effect, example, inputSchema } = tool;
   const lack = await lacks(tool);
-  // A signature has names and types; what a field means is often needed too.
+  // The signature has only names and types, so add the fields' descriptions.
   const fields = Object.entries(propertiesOf(inputSchema)).flatMap(([field, schema]) => {
     const about = flatten(schema, inputSchema).description;
     return typeof about === "string" ? [[field, clip(about, 160)] as const] : [];
@@ -35,7 +35,7 @@ export function categoriesOf({ tools }: Catalog): string[] {
   return [...new Set(tools.map(({ category }) => category))].sort();
 }
 
-/** A filter for one category, in any letter case, or for all. */
+/** Returns a filter for the tools of the category `wanted`, ignoring case. Without a category, all tools pass. */
 export function inCategory(catalog: Catalog, wanted: string | undefined): (tool: ToolEntry) => boolean {
   if (!wanted) return () => true;
   const categories = categoriesOf(catalog);

@@ -23,7 +23,7 @@ export default defineTool({
       task: task ?? undefined,
       before: before ? await findTrace(before, store) : undefined,
     });
-    // If this call is slow, it has a trace of its own by now.
+    // Leave out this call's own trace, which is already stored if the call has been slow.
     const traces = found.filter(({ id }) => id !== traceId).slice(0, limit);
     return { traces: traces.map((trace) => ({ ...summarize(trace), input: clip(trace.input, 100) })) };
   },

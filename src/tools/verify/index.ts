@@ -32,6 +32,7 @@ const verify = defineTool({
         message:
           "No checks are configured or detected, so nothing was stamped, and no stamp is needed. [verify] commands names them.",
       };
+    // The result may depend on git-ignored files that the task wrote. If so, no other verification may reuse it.
     const alone = workplace.id !== undefined && (await ignoredWork(taskServices, workplace)).length > 0;
     const isQuick = checks === settings.verify.quick;
     return verifyTree(taskServices, { workplace, checks, task, kind: "verify", quick: isQuick, fresh, alone });

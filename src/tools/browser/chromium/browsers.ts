@@ -6,14 +6,17 @@ import { BrowserSession } from "./session.js";
 
 const IDLE_TIMEOUT_MS = 30 * 60_000;
 
-/** A portal's one Chromium, with a context for each checkout. It runs only while some checkout has one. */
+/** A portal's one Chromium process, with a session for each checkout. Chromium quits when the last session ends. */
 export class Browsers {
   #browser: Browser | undefined;
   #closed = false;
-  /** One at a time, so that two tasks never launch two browsers, and none is closed under a new context. */
+  /**
+   * Sessions start and end one at a time, so two tasks never launch two browsers, and Chromium never quits while a
+   * session is starting.
+   */
   readonly #queue = pLimit(1);
   readonly #sessions = new Map<string, BrowserSession>();
-  /** These outlast a context, since the application may still show them. */
+  /** Each checkout's passwords outlast its session, because the web application may show them again in the next one. */
   readonly #passwords = new Map<string, Passwords>();
   readonly #usage = new Map<string, { calls: number; idle?: NodeJS.Timeout }>();
 
@@ -23,7 +26,7 @@ export class Browsers {
     return this.#sessions.get(root);
   }
 
-  /** That checkout's context, which is made if it has none or has lost it. */
+  /** Returns the session of the checkout at `root`. Starts one if the checkout has none, or if its last has ended. */
   visit(root: string, launch: () => Promise<Browser>): Promise<BrowserSession> {
     return this.#queue(async () => {
       if (this.#closed) throw new ToolError("CANCELLED", "The portal is closing.", { next: "Use a new portal." });
@@ -38,7 +41,7 @@ export class Browsers {
     });
   }
 
-  /** Runs `work`, during which that checkout's context does not count as idle. */
+  /** Runs `work`, and holds off the idle timeout of the checkout's session until `work` is done. */
   async using<T>(root: string, work: () => Promise<T>): Promise<T> {
     const use = this.#usage.get(root) ?? { calls: 0 };
     this.#usage.set(root, use);
@@ -51,7 +54,7 @@ export class Browsers {
     }
   }
 
-  /** Returns whether that checkout had a context. */
+  /** Ends the session of the checkout at `root`. Returns whether there was one. */
   end(root: string): Promise<boolean> {
     return this.#queue(async () => {
       const session = this.#sessions.get(root);

@@ -7,13 +7,13 @@ export interface Target {
   selector?: string | undefined;
 }
 
-/** How long an element has to become visible, enabled and still. */
+/** How long to wait for an element to be visible, enabled and no longer moving. */
 export const ELEMENT_TIMEOUT_MS = 5000;
 
-/** The one element that is meant. One that is absent fails at once, since a stale ref never comes back. */
+/** Finds the one element that a ref or selector names. It does not wait, because a stale ref never comes back. */
 export async function elementAt(page: Page, { ref, selector = "" }: Target): Promise<Locator> {
   const element = page.locator(ref ? `aria-ref=${ref}` : selector);
-  // A ref into a frame that has gone throws.
+  // Playwright throws if the ref points into a frame that has been removed.
   const count = await (ref ? element.count().catch(() => 0) : element.count());
   if (count === 1) return element;
   if (ref) {
@@ -26,7 +26,10 @@ export async function elementAt(page: Page, { ref, selector = "" }: Target): Pro
   });
 }
 
-/** Filling a label fills its control, and a revealed password is still one. */
+/**
+ * Whether filling `element` types into a password field. A label stands for its input, and `autocomplete` identifies a
+ * password field that has been switched to show its text.
+ */
 export const isPassword = (element: Locator): Promise<boolean> =>
   element.evaluate(
     (node) => {

@@ -3,7 +3,7 @@ import { messageOf, ToolError } from "../../../base/errors.js";
 
 const OBSTACLE = /intercepts pointer events|element is (?:not|outside)|did not find some options|waiting for scheduled/;
 
-/** Playwright's message without the name of its method, and without its log, which repeats the input. */
+/** Returns Playwright's error message without the method name, and without the call log, which repeats the input. */
 export const causeOf = (error: unknown): string =>
   stripVTControlCharacters(messageOf(error))
     .replace(/^\w+\.\w+: /, "")
@@ -26,6 +26,7 @@ export const pageStuck = (): ToolError =>
     next: "Look for a script that never ends, then browser.open it again.",
   });
 
+/** Turns an error from Playwright into a `ToolError` that says what to do next. */
 export function explainFailure(error: unknown): ToolError {
   if (error instanceof ToolError) return error;
   if (error instanceof Error && error.name === "TimeoutError") {

@@ -10,16 +10,16 @@ const ARGUMENTS = [
   "--disable-component-update",
   "--disable-sync",
   "--disable-quic",
-  // The gate looks names up, so Chromium itself needs to reach nothing but the gate.
+  // The SOCKS proxy on 127.0.0.1 resolves host names, so Chromium itself needs no DNS and no other address.
   "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-  // WebRTC would send UDP past the gate. Chrome reads the first of these, and its headless shell the second.
+  // WebRTC's UDP would bypass the proxy. Chrome reads the first flag, and its headless shell reads the second.
   "--webrtc-ip-handling-policy=disable_non_proxied_udp",
   "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
 ];
 
 const NO_SANDBOX = /sandboxing failed|No usable sandbox|SUID sandbox|Failed to move to new namespace/i;
 
-/** Chromium is driven over a pipe, and ends when that closes: also when the portal is killed outright. */
+/** Starts Chromium, controlled over a pipe. Chromium exits when the pipe closes, even if the portal is killed. */
 export async function launch(settings: Settings["browser"], log: (text: string) => void): Promise<Browser> {
   const executablePath = findBrowser(settings);
   if (!executablePath) {

@@ -3,7 +3,7 @@ import { clip } from "../../../base/text.js";
 const MAX_LINES = 100;
 const MAX_LINE_BYTES = 500;
 
-/** The latest lines of one kind, and which of them no answer has carried yet. */
+/** Keeps the latest lines of a log, such as a page's errors, and tracks which lines no tool result has shown yet. */
 export class LineBuffer {
   #lines: string[] = [];
   #total = 0;
@@ -12,15 +12,15 @@ export class LineBuffer {
   constructor(private readonly mask: (text: string) => string) {}
 
   add(line: string): void {
-    // Masked before it is cut, since half a secret would no longer be recognised.
+    // Mask the line before cutting it, because half a secret would not be recognised.
     this.#lines = [...this.#lines, clip(this.mask(line), MAX_LINE_BYTES)].slice(-MAX_LINES);
     this.#total++;
     this.#unseen++;
   }
 
-  /** The first few new lines, and a count of the rest. */
-  takeNew(most: number): string[] {
-    const shown = this.#unseen > 0 ? this.#lines.slice(-this.#unseen).slice(0, most) : [];
+  /** Returns the first `max` unseen lines and a count of the rest, and marks all lines as seen. */
+  takeNew(max: number): string[] {
+    const shown = this.#unseen > 0 ? this.#lines.slice(-this.#unseen).slice(0, max) : [];
     const more = this.#unseen - shown.length;
     this.#unseen = 0;
     return more > 0 ? [...shown, `… and ${more} more`] : shown;

@@ -7,19 +7,19 @@ const MAX_NEW_LINES = 5;
 const MAX_BLOCKED_HOSTS = 20;
 const AWAITED_REQUEST_TYPES = ["document", "fetch", "xhr"];
 
-/** Notes what a context's pages do of their own accord, and answers their dialogs. */
+/** Records the errors, requests and downloads of a browser context's pages, and answers their dialogs. */
 export class PageMonitor {
   readonly errors: LineBuffer;
   readonly #events: LineBuffer;
-  /** Hosts that were refused since the last answer. */
+  /** The hosts that were blocked since the last tool result. */
   readonly #blocked = new Set<string>();
-  /** Requests that the current call has set off, and that have not ended. */
+  /** The requests that started during the current call and have not finished. */
   readonly pending = new Set<Request>();
-  /** Navigations whose server has not answered. A page cannot be asked anything meanwhile. */
+  /** The navigations that are waiting for a server's response. A page cannot run `evaluate` during that wait. */
   readonly unanswered = new Set<Request>();
-  /** For the current call's confirm and prompt dialogs. Text accepts a prompt with that text. */
+  /** Whether the current call accepts confirm and prompt dialogs. A string accepts, and is the prompt's answer. */
   accept: boolean | string = false;
-  /** The origin of the last redirect of a whole page that was refused. */
+  /** The origin that a navigation was last redirected to, if that redirect was blocked. */
   redirectedTo: string | undefined;
 
   constructor(
@@ -32,7 +32,7 @@ export class PageMonitor {
     context.on("page", (page) => this.#watchPage(page));
     context.on("dialog", (dialog) => this.#answerDialog(dialog));
     context.on("console", (message) => {
-      // Chromium repeats each network failure in the console, without the address.
+      // Skip "Failed to load resource": Chromium logs it, without the URL, for failures that are recorded below.
       if (!["error", "assert"].includes(message.type()) || message.text().startsWith("Failed to load resource")) return;
       this.errors.add(`console: ${message.text()}`);
     });
@@ -62,7 +62,7 @@ export class PageMonitor {
     });
   }
 
-  /** What has happened since this was last called. */
+  /** Returns the errors, events and blocked hosts that have been recorded since the last call of this method. */
   takeNew(): { errors?: string[]; events?: string[]; blocked?: string[]; next?: string } {
     const errors = this.errors.takeNew(MAX_NEW_LINES);
     const events = this.#events.takeNew(MAX_NEW_LINES);
@@ -99,7 +99,7 @@ export class PageMonitor {
     const outcome = accepted ? "accepted" : "dismissed; repeat with accept: true to agree";
     this.#events.add(`${dialog.type()} dialog (${outcome}): ${dialog.message()}`);
     const text = typeof this.accept === "string" ? this.accept : dialog.defaultValue();
-    // The page may have gone, and its dialog with it.
+    // Answering fails if the page has closed in the meantime, which does no harm.
     (accepted ? dialog.accept(text) : dialog.dismiss()).catch(() => {});
   }
 }

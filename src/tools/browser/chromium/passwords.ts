@@ -1,6 +1,9 @@
 import { maskSecrets, SHORTEST_SECRET } from "../../../policy/secrets/secrets.js";
 
-/** As a page may hand it back: in a URL, a form's body, HTML, JSON, or a snapshot, which folds white space. */
+/**
+ * The forms in which a page may return a password: in a URL, a form body, HTML, JSON, or an accessibility snapshot
+ * (which collapses white space).
+ */
 const encodingsOf = (value: string): string[] => [
   value,
   encodeURIComponent(Buffer.from(value).toString()),
@@ -15,7 +18,7 @@ const encodingsOf = (value: string): string[] => [
 
 const isCommon = (value: string) => value.length < SHORTEST_SECRET || /^password$/i.test(value);
 
-/** What has been in password fields. */
+/** Remembers the values that password fields have held, so that tool results can mask them. */
 export class Passwords {
   #known: string[] = [];
 
@@ -25,12 +28,15 @@ export class Passwords {
       .sort((a, b) => b.length - a.length);
   }
 
-  /** Those that can be hidden wherever they occur. Hiding "ok" so would break the envelope itself. */
+  /** The passwords that are safe to mask wherever they occur. Masking one such as "ok" would break the envelope. */
   get distinctive(): string[] {
     return this.#known.filter((value) => !isCommon(value));
   }
 
-  /** A common one is hidden only where it is a whole value: of a field, a parameter or a result. */
+  /**
+   * Masks the passwords in `text`. A short or common password, such as "admin", is masked only if it is the whole value
+   * of a field, a URL parameter or a result.
+   */
   mask(text: string): string {
     const masked = maskSecrets(text, this.distinctive);
     const short = this.#known.filter(isCommon);

@@ -11,6 +11,7 @@ const BY_NAME = 3;
 const NO_LOGIN = 0;
 const GRANTED = 0;
 const REFUSED = 2;
+/** A SOCKS 5 reply. The bytes after the outcome are the bound address, 0.0.0.0:0. */
 const reply = (outcome: number) => Buffer.from([SOCKS, outcome, 0, 1, 0, 0, 0, 0, 0, 0]);
 
 async function readBytes(socket: Socket, bytes: number): Promise<Buffer> {
@@ -22,7 +23,7 @@ async function readBytes(socket: Socket, bytes: number): Promise<Buffer> {
   }
 }
 
-/** Chromium always names the host, also when that is an IP address. */
+/** Reads a SOCKS 5 CONNECT request. Chromium always sends the host as a name, even if it is an IP address. */
 async function readRequest(socket: Socket): Promise<{ host: string; port: number }> {
   const greeting = await readBytes(socket, 2);
   if (greeting[0] !== SOCKS) throw new Error("This is not SOCKS 5.");
@@ -38,7 +39,7 @@ async function readRequest(socket: Socket): Promise<{ host: string; port: number
 }
 
 async function connectToHost(host: string, port: number): Promise<Socket> {
-  // Never looked up, so no resolver can lead such a name off this machine.
+  // Skip DNS for localhost and its subdomains, so that no resolver can point them at another machine.
   if (/(^|\.)localhost$/.test(host)) {
     const local = await connectTo(port);
     if (local) return local;
@@ -50,8 +51,8 @@ async function connectToHost(host: string, port: number): Promise<Socket> {
 }
 
 /**
- * The SOCKS proxy through which one browser context makes every connection. Playwright's interception would not do:
- * it is not asked about redirects, and a page can get past its hold on WebSockets.
+ * The proxy for all connections of one browser context. It allows only loopback and approved hosts. Playwright's
+ * request interception is not enough: it does not see redirects, and a page can bypass it with a WebSocket.
  */
 export class SocksProxy {
   readonly #approved = new Set<string>();
@@ -63,7 +64,7 @@ export class SocksProxy {
     this.#serve(client).catch(() => client.destroy());
   });
 
-  /** Returns the proxy's address. */
+  /** Starts listening on a free port, and returns the proxy's URL. */
   async listen(): Promise<string> {
     await once(this.#server.listen(0, "127.0.0.1").unref(), "listening");
     return `socks5://127.0.0.1:${boundPort(this.#server)}`;
@@ -77,7 +78,7 @@ export class SocksProxy {
     return isLoopback(host) || this.#approved.has(host);
   }
 
-  /** Chromium only knows that the proxy said no, so this puts the real cause in its place. */
+  /** Replaces Chromium's generic SOCKS error in `failure` with the real cause, such as ECONNREFUSED. */
   explain(failure: string, url: string): string {
     return failure.replace(/net::ERR_SOCKS_\w+/, () => this.#connectionErrors.get(hostOf(url)) ?? "no connection");
   }

@@ -7,14 +7,14 @@ import { PageMonitor } from "./monitor.js";
 import type { Passwords } from "./passwords.js";
 import { SocksProxy } from "./proxy.js";
 
-/** How long an answer waits for the requests that its action set off. */
+/** How long a tool waits for the requests that its action started, before it returns. */
 const SETTLE_TIMEOUT_MS = 2000;
 const RESPONSE_TIMEOUT_MS = 2000;
 const PARSED_AFTER_A_FRAME = `new Promise((done) =>
   requestAnimationFrame(() => setTimeout(() => done(document.readyState !== "loading"))))`;
 const MAYBE_REMOTE_URL = /^https?:\/\/(?!(?:localhost|127\.0\.0\.1)[:/])/;
 
-/** One task's browser context: its pages, cookies and approved hosts. */
+/** One checkout's browser context, with its pages, cookies and approved hosts. */
 export class BrowserSession {
   readonly monitor: PageMonitor;
   readonly #queue = pLimit(1);
@@ -36,10 +36,11 @@ export class BrowserSession {
   static async begin(browser: Browser, passwords: Passwords): Promise<BrowserSession> {
     const proxy = new SocksProxy();
     try {
-      // Without that rule, Chromium goes straight to loopback and to link-local addresses.
+      // Without "<-loopback>", Chromium bypasses the proxy for loopback and link-local addresses.
       const proxyOptions = { server: await proxy.listen(), bypass: "<-loopback>" };
       const context = await browser.newContext({ proxy: proxyOptions, acceptDownloads: false });
-      // The gate would refuse these too, but an error page would then replace the one that the caller is working in.
+      // Abort requests to blocked hosts here. The proxy would refuse them too, but then Chromium's error page would
+      // replace the page that the caller is working in.
       await context.route(MAYBE_REMOTE_URL, (route) =>
         (proxy.allows(hostOf(route.request().url())) ? route.continue() : route.abort("aborted")).catch(() => {}),
       );
@@ -50,21 +51,21 @@ export class BrowserSession {
     }
   }
 
-  /** The newest page, so a popup is followed, and its opener is back once it closes. */
+  /** The newest page with content. Tools therefore act on a popup while it is open, and then on its opener again. */
   get page(): Page | undefined {
     if (this.ended) return undefined;
     const pages = this.context.pages();
     return pages.findLast((page) => !/^(about:blank|chrome-error:|$)/.test(page.url())) ?? pages[0];
   }
 
-  /** The first page, with any popups closed. */
+  /** Closes all popups and returns the first page, which is created if there is none. */
   async onlyPage(): Promise<Page> {
     const [first, ...popups] = this.context.pages();
     await Promise.all(popups.map((popup) => popup.close()));
     return first ?? this.context.newPage();
   }
 
-  /** Runs `work` once earlier calls are done, since they share a page. */
+  /** Runs `work` after all earlier calls have finished, because the calls share one page. */
   enqueue<T>(work: () => Promise<T>, signal: AbortSignal): Promise<T> {
     return this.#queue(() => {
       signal.throwIfAborted();
@@ -73,22 +74,22 @@ export class BrowserSession {
     });
   }
 
-  /** Gives the page a moment to act on an input, so that the answer shows what came of it. */
+  /** Waits briefly for the page to render and its requests to finish, so that a result shows what an action did. */
   async settle(signal: AbortSignal): Promise<void> {
     const deadline = AbortSignal.any([signal, AbortSignal.timeout(SETTLE_TIMEOUT_MS)]);
     const quiet = async () => {
       const { page } = this;
-      // It throws where a navigation replaces the document meanwhile.
+      // `evaluate` throws if a navigation replaces the document while it runs.
       const parsed = await page?.evaluate(PARSED_AFTER_A_FRAME).catch(() => false);
       return page === this.page && parsed !== false && this.monitor.pending.size === 0;
     };
-    // Twice running, since a page acts on a reply only after its request has ended.
+    // Check twice in a row, because a page handles a response only after the request has finished.
     const settled = poll(async () => ((await quiet()) && (await quiet())) || undefined, deadline, 20);
-    // A page that never falls quiet is no failure of the action.
+    // A page that stays busy past the deadline does not make the action fail.
     await unlessAborted(settled, deadline).catch(() => {});
   }
 
-  /** A script that never yields would hold up every later call. Returns whether the page was closed for that. */
+  /** Closes the page if an endless script blocks it, which would block every later call. Returns whether it did. */
   async closeIfStuck(): Promise<boolean> {
     const { page } = this;
     if (!page || this.monitor.unanswered.size > 0) return false;

@@ -3,9 +3,11 @@ import type { Passwords } from "./passwords.js";
 
 const SNAPSHOT_TIMEOUT_MS = 15_000;
 
+/** Returns the page's accessibility tree, unmasked, and adds the values of its password fields to `passwords`. */
 export async function snapshot(page: Page, passwords: Passwords): Promise<string> {
   const text = await page.ariaSnapshot({ mode: "ai", timeout: SNAPSHOT_TIMEOUT_MS });
-  // The page itself may have filled these, or a person who is watching it. A frame that is still loading has no URL.
+  // Collect the values of all password fields, because the page or a person at the browser may have filled them. Skip
+  // frames that are still loading, which have no URL yet.
   const loaded = page.frames().filter((frame) => frame.url());
   const values = await Promise.all(
     loaded.map((frame) =>

@@ -24,11 +24,14 @@ const input = z.strictObject({
 });
 type Input = z.output<typeof input>;
 
-/** As GitHub will read it, so that policy and the request mean the same route. */
+/** Normalises a path as GitHub will, so that policy judges the same route that the request reaches. */
 const routeOf = (path: string) =>
   decode(new URL(path.replace(/^\/?/, "/"), "https://github.invalid").pathname).replace(/\/+$/, "");
 
-/** Only a route that adds something is a plain `publish`. */
+/**
+ * Works out a request's effect. A GET or a GraphQL query is `read`. A POST that adds something, or a PATCH of an issue,
+ * pull request or release, is `publish`. Everything else is `destructive`.
+ */
 function footprint({ path, method, body }: Input): Footprint {
   const route = routeOf(path);
   const isQuery =
@@ -48,7 +51,7 @@ async function fillPath(path: string, context: CheckoutContext): Promise<string>
   return rooted.replaceAll("{owner}", owner).replaceAll("{repo}", name);
 }
 
-/** GitHub's replies are mostly links to its own routes, and whole records of users. */
+/** Removes the API links that make up much of a GitHub reply, and the temporary tokens in it. */
 function withoutNoise(value: unknown): unknown {
   if (Array.isArray(value)) return value.map(withoutNoise);
   if (typeof value === "string") return value.replace(/^(https:\/\/\S+)\?token=\w+$/, "$1");

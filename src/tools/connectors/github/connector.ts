@@ -16,6 +16,6 @@ export const githubConnector = defineConnector({
     repository: onceTrusted(text("As OWNER/NAME. By default, that of the remote.")),
   },
   connect: async (settings, context) => (await import("./client/connect.js")).connectToGitHub(settings, context),
-  // An operation can be called as `github {operation}` too, so a rule for `github` covers it.
+  // A tool such as github.pr.view can also be called as `github {operation}`, so a rule for `github` covers it.
   traits: { aliases: ["github"] },
 });

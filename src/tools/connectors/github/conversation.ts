@@ -8,7 +8,7 @@ const comment = z
   .object({ user: loginOf, body: z.string().default(""), created_at: z.string() })
   .transform(({ user, body, created_at }) => ({ author: user, at: created_at, text: clip(body, 4000) }));
 
-/** Issues and pull requests share their numbers and these routes. */
+/** Lists the comments on an issue or a pull request. GitHub serves both under /issues. */
 export const commentsOn = async (github: GitHub, number: number, paging: Paging) =>
   listed("comments", await github.page({ path: path`/issues/${number}/comments` }, paging, z.array(comment)));
 

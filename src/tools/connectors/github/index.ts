@@ -40,7 +40,10 @@ const OPERATIONS = [
 
 const names = OPERATIONS.map(({ name }) => name.slice("github.".length));
 
-/** Forwards a call to the operation's own tool, with its schema, effect and rules. Only an unknown one reaches `run`. */
+/**
+ * Forwards `github {operation}` to the operation's own tool, whose schema, effect and rules then apply. Only an unknown
+ * operation reaches `run`.
+ */
 const github = defineTool({
   name: "github",
   description:

@@ -35,11 +35,11 @@ export const listReviews = defineTool({
       ),
       threadsOf(github, number),
     ]);
-    // The cursor is a thread, since positions shift as threads are resolved.
+    // The cursor is a thread's id and not an offset, because offsets shift as threads are resolved.
     const left = fromCursor(all, cursor, ({ thread }) => thread).filter((each) => resolved || !each.resolved);
     return {
       number,
-      // Each reply in a thread is an empty review of its own.
+      // Leave out empty "commented" reviews: GitHub creates one for every reply in a thread.
       reviews: cursor
         ? []
         : reviews.items.filter(({ state, text }) => text || state !== "commented").slice(-MAX_REVIEWS),
@@ -63,7 +63,7 @@ export const reply = defineTool({
   async run({ thread, body, resolve, repo }, context) {
     const github = await githubOf(context, repo);
     const posted = await replyTo(github, thread, body);
-    // A failure here must not read as if the reply had failed too.
+    // The reply is already posted, so a failure to resolve the thread is only a warning.
     const unresolved = (error: Error) => ({ resolved: false, warnings: [error.message] });
     return { ...posted, ...(resolve && (await resolveThread(github, thread).catch(unresolved))) };
   },

@@ -8,7 +8,7 @@ import { getPull, type Pull, pullsFrom } from "./client/pulls.js";
 import { githubConnector } from "./connector.js";
 
 const REPOSITORY = /^[\w.-]+\/[\w.-]+$/;
-/** GitHub's clock and this machine's may differ. */
+/** How far GitHub's clock may differ from this machine's when times are compared. */
 const CLOCK_SKEW_MS = 300_000;
 
 export const repoInput = {
@@ -27,6 +27,7 @@ export const bodyInput = z.string().max(65_536);
 export const accessOf = (context: CheckoutContext) =>
   cachedAccess(githubConnector.settingsIn(context.settings), context);
 
+/** Returns a client for `repo` (OWNER/NAME), or by default for the configured repository or the remote's. */
 export async function githubOf(context: CheckoutContext, repo?: string): Promise<GitHub> {
   const service = await githubConnector.connect(context);
   const { repository, remotes } = await accessOf(context);
@@ -41,7 +42,7 @@ export async function githubOf(context: CheckoutContext, repo?: string): Promise
   });
 }
 
-/** The open pull request from a branch, or else the latest that was made since then. */
+/** Finds a branch's open pull request, or else its latest one that was created after the time `since`. */
 export async function pullFrom(
   context: CheckoutContext,
   github: GitHub,
@@ -55,7 +56,7 @@ export async function pullFrom(
   );
 }
 
-/** The one that is recorded for it, unless that has ended and its branch has a newer one. */
+/** Finds a task's pull request: the recorded one, unless that is closed or merged and the branch has a newer one. */
 export async function pullOfTask(context: CheckoutContext, github: GitHub, task: Task): Promise<Pull | undefined> {
   const recorded = task.pullRequest ? await getPull(github, task.pullRequest) : undefined;
   if (recorded?.state === "open") return recorded;
@@ -63,7 +64,7 @@ export async function pullOfTask(context: CheckoutContext, github: GitHub, task:
   return latest && latest.number > (recorded?.number ?? 0) ? latest : recorded;
 }
 
-/** The repository and the pull request that a call means. */
+/** Finds the repository and pull request that a call refers to. Without `number`, uses the task's or the branch's. */
 export async function targetOf(
   { number, repo }: { number?: number | undefined; repo?: string | undefined },
   context: CheckoutContext,
@@ -79,7 +80,10 @@ export async function targetOf(
   });
 }
 
-/** Whether its branch is somewhere that tasks do not push to. A remote may still have a repository's former name. */
+/**
+ * Whether a pull request's branch is in a repository that tasks do not push to. GitHub's name for the base repository
+ * is preferred, because the remote may still use a name from before a rename.
+ */
 export async function isFromFork(context: CheckoutContext, { head, base }: Pull): Promise<boolean> {
   const { repository, pushRepository = repository } = await accessOf(context);
   const own = pushRepository === repository ? (base.repo?.full_name ?? pushRepository) : pushRepository;

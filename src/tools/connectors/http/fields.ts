@@ -1,6 +1,6 @@
 import * as z from "zod";
 
-/** A field that a result leaves out where the service has nothing for it. */
+/** An optional field of a reply. Null and empty values become undefined, so that the tool's result omits them. */
 export const maybe = <Value>(shape: z.ZodType<Value>) => shape.nullish().transform((value) => value || undefined);
 
 export const optionalText = maybe(z.string());

@@ -7,7 +7,7 @@ import { errorForReply } from "./reply-errors.js";
 import type { Service } from "./service.js";
 import { type Reply, type Request, transfer } from "./transfer.js";
 
-/** The pause before each repeat. */
+/** The delay before each retry, which also sets the number of retries. */
 const RETRY_DELAYS_MS = [100, 500];
 const MAX_WAIT_SECONDS = 5;
 const UNKNOWN_OUTCOME =
@@ -20,7 +20,10 @@ function networkError({ name, root }: Service, error: unknown, repeatable: boole
   });
 }
 
-/** Sends a request, and throws what is no success. Only one that changes nothing is ever repeated. */
+/**
+ * Sends a request, and throws unless it succeeds. Only a request that changes nothing is retried. `isFailure` can
+ * reject a reply whose status is a success.
+ */
 export async function send(service: Service, request: Request, isFailure = (_reply: Reply) => false): Promise<Reply> {
   const repeatable = request.repeatable ?? (request.method ?? "GET") === "GET";
   for (let attempt = 0; ; attempt++) {
@@ -50,7 +53,9 @@ function parseReply<Data>({ name }: Service, shape: z.ZodType<Data>, value: unkn
   });
 }
 
-/** A REST request whose JSON has that shape, which also drops what a model does not need. */
+/**
+ * Sends a REST request and parses the JSON reply with `shape`, which also drops the fields that a model does not need.
+ */
 export async function rest<Data>(service: Service, request: Request, shape: z.ZodType<Data>) {
   const { text, headers } = await send(service, request);
   return { data: parseReply(service, shape, tryParseJson(text), !request.method), headers };
@@ -63,7 +68,10 @@ function bodyOf({ text }: Reply) {
 
 export const hasErrors = (reply: Reply): boolean => [bodyOf(reply)?.errors ?? []].flat().length > 0;
 
-/** A GraphQL request. Errors inside a 200 fail it, also beside partial data. */
+/**
+ * Sends a GraphQL request, and returns the top-level `field` of its data, parsed with `shape`. A reply with `errors` is
+ * a failure, even if it has status 200 and partial data.
+ */
 export async function graphql<Data>(
   service: Service,
   query: string,

@@ -4,7 +4,10 @@ import { clip } from "../../../base/text.js";
 
 const normalized = (text: string) => text.trim().toLowerCase();
 
-/** The one of `all` that has that name, in any letter case; with no name, the only one. `namesOf` puts the usual name first. */
+/**
+ * Picks the one item that is named `given`, ignoring case, or the only item if no name is given. Otherwise throws an
+ * error that lists the choices. `namesOf` returns an item's names, with the usual one first.
+ */
 export function pick<Item>(
   what: string,
   given: string | undefined,

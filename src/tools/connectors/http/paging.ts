@@ -18,7 +18,7 @@ export const pagingInput = {
   cursor: z.string().max(1000).optional().describe("The nextCursor of the page before."),
 };
 
-/** The next page's entry in a Link header. Sentry always has one, and says whether it has results. */
+/** Returns the next page's URL from a Link header. Sentry always sends one, with results="false" on the last page. */
 export function nextLink(headers: Headers): URL | undefined {
   for (const [, address = "", attributes = ""] of (headers.get("link") ?? "").matchAll(/<([^<>]*)>([^<]*)/g)) {
     if (/rel="?next/.test(attributes) && !/results="?false/.test(attributes) && URL.canParse(address))
@@ -33,7 +33,7 @@ const pageInfo = z
   .object({ hasNextPage: z.boolean(), endCursor: z.string().nullish() })
   .transform(({ hasNextPage, endCursor }) => (hasNextPage && endCursor) || undefined);
 
-/** A GraphQL connection that was asked for its `nodes`. */
+/** Parses a GraphQL connection that was queried for its `nodes` into a page. */
 export const nodesOf = <Item>(node: z.ZodType<Item>) =>
   z
     .object({ nodes: z.array(node.nullable()), pageInfo: pageInfo.optional() })
@@ -41,13 +41,13 @@ export const nodesOf = <Item>(node: z.ZodType<Item>) =>
       (page): Page<Item> => ({ items: page.nodes.filter((item) => item !== null), nextCursor: page.pageInfo }),
     );
 
-/** One that was asked for its `edges`. */
+/** Parses a GraphQL connection that was queried for its `edges` into a page. */
 export const edgesOf = <Item>(node: z.ZodType<Item>) =>
   z
     .object({ edges: z.array(z.object({ node })), pageInfo: pageInfo.optional() })
     .transform((page): Page<Item> => ({ items: page.edges.map((edge) => edge.node), nextCursor: page.pageInfo }));
 
-/** Every page, up to a cursor that comes again or a limit. `nextCursor` stays where that limit ended it. */
+/** Loads all pages. Stops early if a cursor repeats, or after `MAX_PAGES`; only the latter returns a `nextCursor`. */
 export async function allPages<Item>(load: (cursor: string | undefined) => Promise<Page<Item>>): Promise<Page<Item>> {
   const items: Item[] = [];
   const seen: Set<string | undefined> = new Set();
@@ -62,13 +62,13 @@ export async function allPages<Item>(load: (cursor: string | undefined) => Promi
   return { items, nextCursor: cursor };
 }
 
-/** A page as a tool's data, under the name of what it lists. */
+/** Turns a page into a tool's data, such as `{ issues: [...], nextCursor }` for the key "issues". */
 export function listed<const Key extends string, Item>(key: Key, { items, nextCursor }: Page<Item>) {
-  // A computed key is typed as any string.
+  // The cast is needed because TypeScript widens a computed key to `string`.
   return { ...({ [key]: items } as Record<Key, Item[]>), ...(nextCursor && { nextCursor }) };
 }
 
-/** What is left of a list that was read whole, from the item that `cursor` names. */
+/** Pages through a list that is already in memory: returns the items from the one whose id is `cursor` onwards. */
 export function fromCursor<Item>(all: Item[], cursor: string | undefined, idOf: (item: Item) => string): Item[] {
   const start = cursor ? all.findIndex((item) => idOf(item) === cursor) : 0;
   if (start >= 0) return all.slice(start);

@@ -5,7 +5,7 @@ import type { Service } from "./service.js";
 import type { Reply } from "./transfer.js";
 
 const DEFAULT_WAIT_SECONDS = 60;
-/** Each budget's headers end in `remaining` and `reset`. */
+/** Each rate limit has two headers: one of these prefixes followed by `remaining`, and by `reset`. */
 const RATE_LIMIT_HEADER_PREFIXES = [
   "x-ratelimit-",
   "x-ratelimit-requests-",
@@ -13,7 +13,7 @@ const RATE_LIMIT_HEADER_PREFIXES = [
   "x-sentry-rate-limit-",
 ];
 
-/** What a reply says is wrong, in any of the services' shapes, and the codes of its GraphQL errors. */
+/** Extracts the error messages and GraphQL error codes from a reply's body, in the format of any of the services. */
 function errorDetailsIn(text: string): { description: string; codes: string } {
   const body = tryParseJson(text);
   if (body === undefined) return { description: /^\s*</.test(text) ? "" : clip(text.trim(), 300), codes: "" };
@@ -29,7 +29,7 @@ function errorDetailsIn(text: string): { description: string; codes: string } {
   };
 }
 
-/** Resets come as epoch seconds, epoch milliseconds or a date. */
+/** `reset` is the time at which a rate limit ends, in epoch seconds, in epoch milliseconds or as a date. */
 function secondsUntil(reset: string): number {
   const number = Number(reset);
   return ((Number.isNaN(number) ? Date.parse(reset) : number < 1e11 ? number * 1000 : number) - Date.now()) / 1000;
@@ -55,7 +55,7 @@ const ERROR_BY_STATUS: Record<number, [ErrorCode, string]> = {
   422: ["VALIDATION_ERROR", "Mend what it reports."],
 };
 
-/** GraphQL services say in words what others say with a status. */
+/** GraphQL services often report errors with status 200 or 400, so map their codes and messages to a real status. */
 const STATUS_BY_MESSAGE: [RegExp, number][] = [
   [/RATE_?LIMIT|rate limit/i, 429],
   [/AUTHENTICATION_ERROR|UNAUTHENTICATED|not authorized/i, 401],
@@ -64,7 +64,7 @@ const STATUS_BY_MESSAGE: [RegExp, number][] = [
   [/UNPROCESSABLE|INVALID_INPUT|INPUT_ERROR/, 422],
 ];
 
-/** The error for a reply that refuses its request. */
+/** Turns a failed reply into a `ToolError` that says what to do next. */
 export function errorForReply({ name, login }: Service, { status: sent, headers, text }: Reply): ToolError {
   const { description, codes } = errorDetailsIn(text);
   const isLimited =

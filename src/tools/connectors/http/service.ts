@@ -1,18 +1,18 @@
 import { RESTART, unavailable } from "../../../base/errors.js";
 import { webUrl } from "../../../base/network/addresses.js";
 
-/** A connected system, with the credentials for it. */
+/** The address and credentials of an outside service, such as Sentry. */
 export interface Service {
   name: string;
-  /** Its credentials go to this address's origin alone. */
+  /** The API's base URL. The credentials are sent only to this URL's origin. */
   root: string;
   headers: Record<string, string>;
-  /** What the user does when the credentials are refused. */
+  /** The step that the user must take if the credentials are refused, worded to follow "Ask the user to". */
   login: string;
   signal: AbortSignal;
 }
 
-/** A token as people paste it, fit for a header. */
+/** Reads a token from an environment variable, without the spaces, quotes or "Bearer " that people paste with it. */
 export function tokenIn(env: NodeJS.ProcessEnv, name: string): string | undefined {
   const token = env[name]
     ?.trim()
@@ -23,6 +23,7 @@ export function tokenIn(env: NodeJS.ProcessEnv, name: string): string | undefine
   return token || undefined;
 }
 
+/** Normalises an API's base URL, without a final slash. `setting` names the setting in the error message. */
 export function rootOf(address: string, setting: string): string {
   const url = webUrl(address.includes("://") ? address : `https://${address}`);
   if (!url || url.username || url.search) throw unavailable(`${setting} is no plain http or https address`, "mend it");

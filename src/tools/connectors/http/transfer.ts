@@ -8,14 +8,14 @@ const MAX_REDIRECTS = 5;
 
 export interface Request {
   method?: string;
-  /** From the service's root. */
+  /** The path, relative to the service's `root`. */
   path: string;
   query?: Record<string, string | number | boolean | undefined>;
   body?: unknown;
   accept?: string;
-  /** It changes nothing, although it is no GET. */
+  /** Whether the request changes nothing and so may be retried, as a GraphQL query may. By default, only a GET is. */
   repeatable?: boolean;
-  /** Of a reply that is too large, the end will do. */
+  /** If the reply is too large, keep its end instead of failing. */
   keepTail?: boolean;
 }
 
@@ -25,7 +25,10 @@ export interface Reply {
   text: string;
 }
 
-/** A path with each value in it kept as one segment. */
+/**
+ * A template tag that encodes each value as one path segment. It refuses "", "." and "..", which would change the
+ * route.
+ */
 export function path(parts: TemplateStringsArray, ...values: (string | number)[]): string {
   const dots = values.find((value) => /^\.{0,2}$/.test(String(value)));
   if (dots !== undefined)
@@ -57,7 +60,7 @@ function urlOf({ root }: Service, request: Request): URL {
   return url;
 }
 
-/** Sends a request once. A redirect to another origin is followed only by a GET, and without the credentials. */
+/** Sends a request without retrying. Only a GET follows a redirect to another origin, and without the credentials. */
 export async function transfer(service: Service, request: Request): Promise<Reply> {
   const { method = "GET", accept = "application/json" } = request;
   const body = request.body === undefined ? undefined : JSON.stringify(request.body);

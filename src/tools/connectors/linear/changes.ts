@@ -7,7 +7,7 @@ import { findLabels, findProject, findState, findTeam, findUser } from "./direct
 import { findIssue, ISSUE, issueShape, mutate } from "./issues.js";
 import { idInput } from "./reads.js";
 
-/** By Linear's numbers for them. */
+/** Each priority's index is Linear's number for it. */
 const PRIORITIES = ["none", "urgent", "high", "medium", "low"] as const;
 
 const title = z.string().regex(/\S/).max(255);
@@ -22,7 +22,7 @@ const fields = z.strictObject({
   project: z.string().optional(),
 });
 
-/** Names become ids before anyone is asked, so that a slip costs no approval. */
+/** Turns names into Linear's ids. This runs before the user is asked, so that a misspelt name wastes no approval. */
 async function inputOf(
   linear: Service,
   team: string,

@@ -19,7 +19,7 @@ export const linearConnector = defineConnector({
     return {
       name: "Linear",
       root: rootOf(settings.api_url || "https://api.linear.app/graphql", "[linear] api_url"),
-      // Linear refuses an API key that comes as a bearer token.
+      // Only an OAuth token takes "Bearer". Linear refuses an API key with that prefix.
       headers: { authorization: token.startsWith("lin_oauth_") ? `Bearer ${token}` : token },
       login: LOGIN,
       signal,

@@ -7,7 +7,7 @@ import type { Service } from "../http/service.js";
 
 const teamShape = named.extend({ key: z.string() });
 
-/** One of Linear's lists. Its filter's type is named after what it lists. */
+/** A list in Linear's GraphQL API. For example, the `field` "teams" has the `type` "Team", and takes a `TeamFilter`. */
 export interface Listing<Item> {
   field: string;
   type: string;
@@ -41,7 +41,7 @@ export async function findState(linear: Service, team: string, given: string): P
   return pick("state", given, await all(linear, listing, ofTeam(team)), byName).id;
 }
 
-/** A team can use its own labels and the workspace's. Its own come first where both have a name. */
+/** Finds the ids of labels, among the team's and the workspace's. If both have a name, the team's label is used. */
 export async function findLabels(linear: Service, team: string, given: string[]): Promise<string[]> {
   if (given.length === 0) return [];
   const shape = named.extend({ team: z.object({ id: z.string() }).nullable() });
@@ -57,7 +57,7 @@ export async function findProject(linear: Service, given: string): Promise<strin
   return pick("project", given, projects, ({ name, id }) => [name, id]).id;
 }
 
-/** Null for "none". */
+/** Finds a user's id by name, email or "me". Returns null for "none", which means unassigned. */
 export async function findUser(linear: Service, given: string): Promise<string | null> {
   if (/^(none|nobody|)$/i.test(given)) return null;
   if (/^me$/i.test(given)) return (await graphql(linear, "query { viewer { id name } }", {}, "viewer", named)).id;

@@ -26,7 +26,7 @@ export function presentIssue(issue: z.output<typeof issueFields>) {
 
 export const issueShape = issueFields.transform(presentIssue);
 
-/** An identifier such as ENG-123, also out of an issue's address. */
+/** Extracts an identifier such as ENG-123 from the input, which may be the issue's URL. */
 export const issueId = (given: string): string =>
   /(?:^|\/issue\/)([a-z][a-z\d]*-\d+)(?:[/?#]|$)/i.exec(given.trim())?.[1]?.toUpperCase() ?? given.trim();
 
@@ -41,7 +41,10 @@ export function findIssue(linear: Service, given: string) {
   return graphql(linear, query, { id: issueId(given) }, "issue", issue);
 }
 
-/** Runs a mutation that is written as `done: … { success made: … }`. Linear can decline one without an error. */
+/**
+ * Runs a mutation whose fields are aliased as `done: … { success made: … }`, and returns `made`. It checks `success`,
+ * because Linear can decline a change without reporting an error.
+ */
 export async function mutate<Made>(linear: Service, mutation: string, variables: object, made: z.ZodType<Made>) {
   const outcome = z.object({ success: z.boolean(), made: made.nullish() });
   const done = await graphql(linear, mutation, variables, "done", outcome);

@@ -14,7 +14,7 @@ export const railwayConnector = defineConnector({
   settings: {
     api_url: onceTrusted(text("The GraphQL endpoint. By default, https://backboard.railway.com/graphql/v2.")),
   },
-  /** As with Railway's own command, a project token comes first. */
+  /** If both tokens are set, the project token is used, as in Railway's own CLI. */
   connect(settings, { signal, hide }): Railway {
     const env = inheritedEnvironment();
     const project = tokenIn(env, "RAILWAY_TOKEN");

@@ -35,7 +35,10 @@ export interface DeploymentLocation {
   environment?: string | undefined;
 }
 
-/** Newest first. With `exact`, of one service in one environment, which is production unless another is named. */
+/**
+ * Lists deployments, newest first. With `exact`, they must be of one service in one environment, which defaults to
+ * production.
+ */
 export async function deploymentsIn(
   railway: Railway,
   location: DeploymentLocation,
@@ -56,7 +59,7 @@ export async function deploymentsIn(
   return graphql(railway, query, { input, first: limit, after: cursor }, "deployments", edgesOf(deploymentShape));
 }
 
-/** By its id, or else the latest of a service that was not skipped. */
+/** Finds a deployment by its id. Without an id, finds the service's latest deployment that was not skipped. */
 export async function findDeployment(
   railway: Railway,
   { deployment: id, ...location }: DeploymentLocation & { deployment?: string | undefined },

@@ -57,7 +57,7 @@ const line = z.object({
   attributes: z.array(z.object({ key: z.string(), value: z.string() })),
 });
 
-/** A structured log has its details in attributes. */
+/** Formats a log line. The attributes are included, because a structured log keeps its details there. */
 function textOf({ timestamp, severity, message, attributes }: z.output<typeof line>): string {
   const details = attributes.flatMap(({ key, value }) => (key === "level" ? [] : `${key}=${value}`));
   return stripVTControlCharacters(

@@ -9,7 +9,7 @@ const project = named.extend({ services: namedItems, environments: namedItems })
 
 const SERVICES = "services { edges { node { id name } } }";
 
-/** Every project that the token reaches. A project token reaches one environment of one. */
+/** Lists the projects that the token can access. A project token can access only one environment of one project. */
 export async function projectsOf(railway: Railway): Promise<z.output<typeof project>[]> {
   if (railway.isProjectToken) {
     const query = `query { projectToken { project { id name ${SERVICES} } environment { id name } } }`;

@@ -9,7 +9,9 @@ import { nextLink, type Page } from "../http/paging.js";
 import { path, type Request } from "../http/transfer.js";
 import { sentryConnector } from "./connector.js";
 
-/** One organization. Paths are from its own, and end in a slash. */
+/**
+ * Creates a client for one organization. Request paths are relative to /organizations/SLUG, and must end in a slash.
+ */
 export async function openSentry(context: CheckoutContext, named: string | undefined) {
   const service = sentryConnector.connect(context);
   const theOnlyOne = async () => {
@@ -48,7 +50,7 @@ export const issueShape = z
     summary: { id: shortId, ...rest, events: count, users: userCount, url: permalink },
   }));
 
-/** What an issue's address says. Its host is only compared, and never asked. */
+/** Parses an issue's URL. The URL's host is only compared with the configured Sentry, and never gets a request. */
 function readAddress({ hostname, pathname }: URL, context: CheckoutContext) {
   const own = new URL(sentryConnector.connect(context).root).hostname;
   const isCloud = (host: string) => /(^|\.)sentry\.io$/.test(host);
@@ -62,7 +64,7 @@ function readAddress({ hostname, pathname }: URL, context: CheckoutContext) {
   return { id, event, organization };
 }
 
-/** By its number, short id or address. */
+/** Finds an issue by its number, its short id (such as SHOP-4F) or its URL. */
 export async function findIssue(context: CheckoutContext, given: { id: string; organization?: string | undefined }) {
   const text = given.id.trim();
   const { id, event, organization } =

@@ -29,7 +29,7 @@ const value = z.object({
   message: optionalText,
 });
 
-/** Sentry publishes no schema for these, so one of an unknown form is passed over. */
+/** One section of an event, such as its exception. Sentry publishes no schema, so an unknown form is ignored. */
 const entry = z
   .object({
     type: z.string(),
@@ -52,7 +52,10 @@ export const tagsShape = z
     ),
   );
 
-/** Innermost first, with the application's own frames and their source lines. Runs of library frames are only counted. */
+/**
+ * Formats a stack trace, innermost frame first. It shows the application's frames with their source lines, and replaces
+ * each run of library frames with a count.
+ */
 function stackOf(oldestFirst: Frame[]): string[] {
   const hasOwn = oldestFirst.some(({ inApp }) => inApp);
   const lines: string[] = [];
@@ -73,7 +76,9 @@ function stackOf(oldestFirst: Frame[]): string[] {
   return [...lines, ...gap()];
 }
 
-/** Local variables, headers, cookies and the user stay out: they hold personal data. */
+/**
+ * Formats an event as text. Local variables, headers, cookies and the user are left out, as they hold personal data.
+ */
 function describeEntries(entries: z.output<typeof entry>[]): string {
   const dataOf = (type: string) => entries.find((each) => each.type === type)?.data;
   const exceptions = (dataOf("exception")?.values ?? []).toReversed().slice(0, MAX_EXCEPTIONS);

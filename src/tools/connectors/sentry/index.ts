@@ -56,7 +56,7 @@ const search = defineTool({
     const all = name
       ? await allPages((cursor) => sentry.page({ path: "/projects/", query: { cursor } }, project))
       : undefined;
-    // Sentry takes -1 for every project, and none for those of the user's teams.
+    // To Sentry, -1 means all projects. Without a project, it would search only those of the user's teams.
     const id = all ? pick("project", name, all.items, (each) => [each.slug, each.name, each.id]).id : -1;
     const request = { path: "/issues/", query: { ...query, project: id, statsPeriod: period } };
     const shape = issueShape.transform(({ summary }) => summary);

@@ -46,7 +46,7 @@ export async function branchDestination(
     return { local, remoteTip, base, release: await planRelease(design, filesAt(git, base, signal)) };
   }
 
-  /** False where someone else got there first. */
+  /** Pushes `commit` to the remote `to`. Returns false if someone else moved the branch first. */
   async function push(to: string, commit: string): Promise<boolean> {
     const gitWithHooks = await gitForPush();
     const result = await gitWithHooks.attempt(["push", "--quiet", "--no-follow-tags", "--", to, `${commit}:${ref}`]);
@@ -54,7 +54,7 @@ export async function branchDestination(
     return result.exitCode === 0;
   }
 
-  /** Moves the local branch only forwards, and only from where it was seen. */
+  /** Fast-forwards the local branch to `commit`, if the branch is still at `local`. Returns whether that worked. */
   async function advance(local: string | undefined, commit: string): Promise<boolean> {
     await requirePublishableBranch(git, branch);
     if (local && !(await isAncestor(git, local, commit))) return false;

@@ -13,7 +13,7 @@ async function meansBranch(to: string, git: Git): Promise<boolean> {
   return stdout.text.split("\n").some((ref) => ref.replace(/^refs\/(heads|remotes\/[^/]+)\//, "") === to);
 }
 
-/** `pushing` gives the git that runs the repository's hooks. */
+/** Decides whether `to` names a branch or a folder. `gitForPush` returns a git that runs the repository's hooks. */
 export async function chooseDestination(
   to: string,
   { checkout, git, signal }: { checkout: Checkout; git: Git; signal: AbortSignal },

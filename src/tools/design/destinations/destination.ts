@@ -9,9 +9,9 @@ export interface Published {
 }
 
 export interface Destination {
-  /** What would be written, and where, in words for the person who approves it. */
+  /** Works out what would be written, and describes the destination for the person who approves it. */
   plan(design: Design): Promise<{ release: Release; description: string }>;
-  /** For policy. A standing grant is for this destination alone. */
+  /** Tells policy what publishing touches. The grant names this destination, so that it covers no other. */
   footprint(design: Design): Promise<Footprint>;
   publish(design: Design): Promise<Published>;
 }

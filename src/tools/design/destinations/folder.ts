@@ -10,7 +10,8 @@ import { planRelease, type ReadFile } from "./release.js";
 
 export function folderDestination(given: string, checkout: Checkout): Destination {
   const requested = resolve(checkout.root, expandHome(given));
-  // A folder outside the checkout must be named as such, not reached through a link. Git's and toolcrib's stay closed.
+  // A folder outside the checkout is allowed only if its own path says so, not if a link in the checkout leads there.
+  // `locate` refuses git's and toolcrib's own folders in both cases.
   const bounds = isWithin(checkout.root, requested) ? checkout : { ...checkout, root: parse(requested).root };
   const folder = locate(bounds, requested, { write: true }).absolute;
   if (entryAt(folder)?.isDirectory() === false) {

@@ -4,7 +4,7 @@ import { type Git, gitFailure } from "../../../base/git/git.js";
 import { runProcess } from "../../../base/process/process.js";
 import type { ReadFile } from "./release.js";
 
-/** Reads the files of a commit; there are none without one. */
+/** Returns a function that reads the files of `commit`. Without a commit, every path is free. */
 export function filesAt(git: Git, commit: string | undefined, signal: AbortSignal): ReadFile {
   const modeOf = async (path: string) =>
     (await git.output(["ls-tree", "--full-tree", `${commit}`, "--", path])).slice(0, 6);
@@ -14,7 +14,7 @@ export function filesAt(git: Git, commit: string | undefined, signal: AbortSigna
     const folder = posix.dirname(path);
     if (!mode) return folder === "." || ["", "040000"].includes(await modeOf(folder)) ? undefined : "";
     if (!mode.startsWith("100")) return "";
-    // A page can be longer than the output that is kept of a command.
+    // Collect the output here, because a page can be longer than the output that `runProcess` keeps.
     const chunks: Buffer[] = [];
     const consume = (chunk: Buffer) => void chunks.push(chunk);
     const argv = ["git", "cat-file", "blob", `${commit}:${path}`];
@@ -25,7 +25,7 @@ export function filesAt(git: Git, commit: string | undefined, signal: AbortSigna
   };
 }
 
-/** Makes a commit of `parent` with those files in it, through an index of its own. No ref moves. */
+/** Creates a commit that adds `files` to `parent`. It uses a temporary index, and moves no branch. */
 export async function commitFiles(
   git: Git,
   parent: string | undefined,

@@ -3,19 +3,19 @@ import { hasValidChecksum } from "../pages/checksum.js";
 import { indexPage, LISTING_FILE, listingText, parseListing } from "../pages/listing.js";
 import type { Design } from "../pages/render.js";
 
-/** Where a person has an index.html, the index takes the next name. */
+/** The names for the list of designs. The second is used if the destination has someone else's index.html. */
 const INDEX_NAMES = ["index.html", "designs.html"];
 
-/** A destination's file; undefined where the path is free, and "" where something other than a file is in the way. */
+/** Reads a file at a destination. Gives undefined if the path is free, and "" if a folder or link is in the way. */
 export type ReadFile = (path: string) => Promise<string | undefined>;
 
-/** What publishing a design does to a destination. Paths are from the destination's top. */
+/** The changes that publishing a design makes at a destination. Paths are relative to the destination. */
 export interface Release {
   version: number;
   latest: string;
   page: string;
   index: string;
-  /** Only those that change, in an order that can be repeated after a crash. */
+  /** The files that change, by path. They are ordered so that publishing can safely be repeated after a crash. */
   files: Map<string, string>;
 }
 
@@ -26,6 +26,7 @@ const conflictAt = (path: string, next: string) =>
     next,
   });
 
+/** Picks the design's version number and the files to write. Throws rather than overwrite someone else's file. */
 export async function planRelease(
   { name, title, html, hash, source, isNamed }: Design,
   read: ReadFile,
@@ -49,7 +50,7 @@ export async function planRelease(
   }
   const last = versions.at(-1);
   let version = last?.hash === hash ? last.version : (last?.version ?? 0) + 1;
-  // A numbered page never changes, whoever wrote it.
+  // Never overwrite a numbered page, whoever wrote it: skip to a number that is free or has the same content.
   while (!same((await read(`${name}/v${version}.html`)) ?? html, html)) version++;
   const added = { version, hash, publishedAt: new Date().toISOString() };
   const designs =

@@ -20,20 +20,20 @@ function parse(css: string, file: string): ComponentValue[] {
   try {
     return parseListOfComponentValues(tokenize({ css }));
   } catch {
-    // The parser reads past every other fault, as a browser does.
+    // Deep nesting is the only cause: like a browser, the parser recovers from every other error.
     throw new ToolError("TOO_LARGE", `The styles in ${file} are nested too deeply.`, {
       next: "Check that their brackets close.",
     });
   }
 }
 
-/** The address in `url(a.png)` or `url("a.png")`. */
+/** Returns the address in `url(a.png)` or `url("a.png")`. */
 function addressIn(node: ComponentValue | undefined): string | undefined {
   if (isTokenNode(node) && isTokenURL(node.value)) return node.value[4].value;
   return isFunctionNode(node) && isCallOf("url", node) ? stringIn(meaningful(node.value)[0]) : undefined;
 }
 
-/** Wraps imported styles in the at-rules that stand for the conditions of their `@import`. */
+/** Wraps imported CSS in the `@layer`, `@supports` and `@media` rules that match the conditions of its `@import`. */
 function underConditions(css: string, conditions: ComponentValue[]): string {
   const rest = [...conditions];
   const layer = /^layer$/i.test(String(rest[0])) || isCallOf("layer", rest[0]) ? rest.shift() : undefined;
@@ -46,7 +46,7 @@ function underConditions(css: string, conditions: ComponentValue[]): string {
   return rules.reduce<string>((inner, rule) => (rule ? `${rule}{${inner}}` : inner), css);
 }
 
-/** The styles of the file `from`, with everything that they import or point to embedded. */
+/** Returns the CSS of the file `from` with its imports inlined, and its images and fonts embedded as data URLs. */
 export function inlineCss(css: string, from: string, sources: SourceFiles, importers: string[] = []): string {
   const chain = [...importers, from];
   function imported([target, ...conditions]: ComponentValue[]): string {
@@ -64,7 +64,7 @@ export function inlineCss(css: string, from: string, sources: SourceFiles, impor
     return opening + node.value.map(embedded).join("") + (node.endToken?.[1] ?? "");
   }
   let text = "";
-  /** The nodes after `@import`, while its semicolon is still to come. */
+  /** Collects the nodes between an `@import` and its semicolon. It is undefined outside an `@import`. */
   let importing: ComponentValue[] | undefined;
   for (const node of parse(css, from)) {
     if (importing && isTokenNode(node) && isTokenSemicolon(node.value)) {
@@ -74,6 +74,6 @@ export function inlineCss(css: string, from: string, sources: SourceFiles, impor
     else if (isTokenNode(node) && isTokenAtKeyword(node.value) && /^import$/i.test(node.value[4].value)) importing = [];
     else text += embedded(node);
   }
-  // The result goes inside a <style> element, which `</style` would end.
+  // Escape `</style`, which would end the <style> element that the result goes into.
   return (text + (importing ? imported(meaningful(importing)) : "")).replace(/<\/(?=style)/gi, "<\\/");
 }

@@ -1,7 +1,10 @@
 import { readFileSync } from "node:fs";
 import { packagePath } from "../../../base/package.js";
 
-/** Draws again when the colour scheme changes. A diagram with a fault keeps its source, with Mermaid's complaint. */
+/**
+ * The page script that draws the diagrams, and redraws them when the colour scheme changes. A diagram with an error is
+ * shown as source, with Mermaid's message.
+ */
 const DRAW = `
 const dark = matchMedia("screen and (prefers-color-scheme: dark)");
 const diagrams = [...document.querySelectorAll(".diagram")].map((place) => [place, place.firstChild]);
@@ -25,7 +28,7 @@ async function draw() {
 dark.addEventListener("change", draw);
 draw();`;
 
-/** Mermaid needs a browser to measure text, so it travels in the page. */
+/** Mermaid needs a browser to measure text, so the page carries the library and draws its own diagrams. */
 export const diagramScripts = (): string[] => [
   readFileSync(packagePath("dist", "library", "mermaid.txt"), "utf8"),
   DRAW,

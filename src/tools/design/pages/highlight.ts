@@ -7,7 +7,7 @@ interface Highlighter {
   highlight(code: string, options: { language: string; ignoreIllegals: boolean }): { value: string };
 }
 
-/** Renders a fenced block. An empty result leaves it plain. */
+/** Loads the function that turns a fenced code block into HTML. That function returns "" to leave a block plain. */
 export async function loadHighlight(): Promise<(code: string, language: string) => string> {
   // The cast hides the package's own types, which would declare the DOM's globals for all of toolcrib.
   const { default: highlighter }: { default: Highlighter } = await import("highlight.js/lib/common" as string);

@@ -16,7 +16,10 @@ nav a[href]{padding:.15rem .7rem;border-radius:6px;color:var(--quiet);text-decor
 nav a[aria-current]{background:var(--panel);color:var(--ink);font-weight:600}
 iframe{flex:1;width:100%;border:0;background:#fff;color-scheme:normal}`;
 
-/** Shows the page that the address names. Each gets a new frame, so that its styles and scripts meet no other's. */
+/**
+ * The page script that shows the page named in the URL's fragment. Each page gets a new iframe, so that its styles and
+ * scripts cannot affect another page.
+ */
 const ROUTER = `
 function show() {
   const [, route, part] = location.hash.split("#");
@@ -46,7 +49,7 @@ function submit(event) {
 addEventListener("hashchange", show);
 show();`;
 
-/** Published into its own folder, a design would otherwise take in its earlier versions. */
+/** Whether toolcrib published `file`. A design that is published into its own folder must not include old versions. */
 const wasPublished = (file: string) =>
   ["..", "../.."].some((up) => existsSync(join(file, up, LISTING_FILE))) &&
   hasValidChecksum(readFileSync(file, "utf8"));
@@ -66,7 +69,7 @@ function pagesIn(root: string, folder: string, found: string[] = []): string[] {
   return found;
 }
 
-/** All the pages of a folder as one file, which opens at index.html. */
+/** Bundles all HTML pages of a folder into one file, with a tab for each. It opens at index.html. */
 export function htmlFolder(root: string, folder: string, sources: SourceFiles, title: string | undefined) {
   const rank = (path: string) => (path === posix.join(folder, "index.html") ? 0 : path.split("/").length);
   const paths = pagesIn(root, folder)

@@ -17,7 +17,7 @@ import { inlineScript, type Modules } from "./scripts.js";
 import { isRemote, type SourceFiles } from "./sources.js";
 import { THEME } from "./theme.js";
 
-/** Attributes that load a picture or a recording, by element. */
+/** For each element, the attributes that load an image, audio or video. */
 const MEDIA: Record<string, string[]> = {
   img: ["src"],
   source: ["src"],
@@ -29,12 +29,12 @@ const MEDIA: Record<string, string[]> = {
   body: ["background"],
 };
 
-/** And those that load a whole document, which cannot be embedded. */
+/** For each element, the attribute that loads a whole document. Documents cannot be embedded. */
 const DOCUMENTS: Record<string, string> = { iframe: "src", frame: "src", embed: "src", object: "data", use: "href" };
 
 export interface PageOptions {
   title?: string | undefined;
-  /** Among several pages, the address of the one at that path. */
+  /** Set for a design with several pages. Returns the link to the page at `path`, if the design has that page. */
   routeTo?(path: string): string | undefined;
 }
 
@@ -45,7 +45,7 @@ function inlineLink(link: Element, from: string, sources: SourceFiles): void {
     return;
   }
   const path = /^\s*stylesheet\s*$/i.test(relation) && sources.find(reference, from);
-  // Any other link is a hint to fetch or connect.
+  // Remove any other <link>, such as a preload or preconnect hint, because the page loads nothing.
   if (!path) replace(link);
   else replace(link, makeElement("style", media ? { media } : {}, inlineCss(sources.text(path), path, sources)));
 }
@@ -74,7 +74,7 @@ function inlineAttributes(element: Element, from: string, sources: SourceFiles):
   }
 }
 
-/** A page sends nothing, so a form can only lead to another page of the design. */
+/** A published page cannot send data, so a form's action is kept only if it is another page of the design. */
 function routeForm(form: Element, from: string, sources: SourceFiles, { routeTo }: PageOptions): void {
   const action = attribute(form, "action");
   if (!action || action.startsWith("#")) return;
@@ -83,12 +83,12 @@ function routeForm(form: Element, from: string, sources: SourceFiles, { routeTo 
   setAttribute(form, "action", target);
 }
 
-/** It would redirect the page, or undo its encoding or its policy. */
+/** <base> and these <meta> elements could redirect the page, or override its encoding or Content-Security-Policy. */
 const mustBeRemoved = (element: Element) =>
   element.tagName === "base" ||
   (element.tagName === "meta" && element.attrs.some(({ name }) => name === "charset" || name === "http-equiv"));
 
-/** One HTML file with all that it loads inside it. It keeps its own look, where it has one. */
+/** Renders one HTML file with its styles, scripts and media inlined. A page without styles gets the default theme. */
 export function htmlPage(path: string, sources: SourceFiles, options: PageOptions): { title: string; html: string } {
   const source = sources.text(path);
   const document = parse(source, { scriptingEnabled: false });
@@ -120,7 +120,7 @@ export function htmlPage(path: string, sources: SourceFiles, options: PageOption
     makeElement("meta", { "http-equiv": "Content-Security-Policy", content: OWN_SCRIPTS }),
     makeElement("title", {}, title),
     ...(hasViewport ? [] : [makeElement("meta", { name: "viewport", content: VIEWPORT })]),
-    // In a frame, "#part" would otherwise mean the outer page.
+    // Inside an iframe, a link to "#part" would otherwise resolve against the outer page's URL.
     ...(options.routeTo ? [makeElement("base", { href: "about:srcdoc" })] : []),
     ...(isStyled ? [] : [makeElement("style", {}, THEME)]),
     ...(modules.size > 0 ? [makeElement("script", { type: "importmap" }, imports)] : []),

@@ -4,7 +4,7 @@ import { THEME } from "./theme.js";
 
 export const VIEWPORT = "width=device-width, initial-scale=1";
 
-/** The browser holds a page to loading nothing, whatever the inlining missed and whatever a script tries. */
+/** A Content-Security-Policy under which a page loads nothing, even if the inlining missed a URL or a script tries. */
 const NO_NETWORK_POLICY = "default-src data: blob:; style-src 'unsafe-inline' data:; form-action 'none'";
 export const OWN_SCRIPTS = `${NO_NETWORK_POLICY}; script-src 'unsafe-inline' 'unsafe-eval' data: blob:`;
 
@@ -18,7 +18,7 @@ interface Layout {
   body: string;
   style?: string;
   scripts?: string[];
-  /** By default, no script runs but `scripts`. */
+  /** The Content-Security-Policy. By default, it lets only `scripts` run. */
   policy?: string;
 }
 

@@ -18,7 +18,7 @@ const schema = z.object({
   ),
 });
 
-/** What a destination holds, the last published first. */
+/** The designs at a destination, the most recently published first. */
 export type Listing = z.output<typeof schema>["designs"];
 
 export function parseListing(text: string | undefined): Listing {

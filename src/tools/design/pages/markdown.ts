@@ -23,7 +23,7 @@ const MIN_SECTIONS_FOR_CONTENTS = 4;
 
 function splitFrontMatter(text: string): { body: string; title?: string } {
   const [block, yaml = ""] = /^---[ \t]*\n(?=[\w#"'])([\s\S]*?)\n(?:---|\.\.\.)[ \t]*(?:\n|$)/.exec(text) ?? [];
-  // Prose between two rules is not front matter.
+  // A block without any `key:` line is prose between two horizontal rules, not front matter.
   if (!block || !/^[\w"'-]+:/m.test(yaml)) return { body: text };
   const title = parseDocument(yaml, { schema: "failsafe" }).get("title");
   return { body: text.slice(block.length), ...(typeof title === "string" && { title }) };
@@ -38,7 +38,7 @@ function addCheckbox(item: Element): void {
   prepend(holder, makeElement("input", { type: "checkbox", disabled: "", ...(checked && { checked: "" }) }));
 }
 
-/** Spelt as GitHub spells them, so that links written for it still work. */
+/** Gives each heading an id and a link. The ids are the same as GitHub's, so that links written for GitHub work. */
 function addAnchors(headings: Element[]): void {
   const uses = new Map<string, number>();
   for (const heading of headings) {
@@ -74,7 +74,7 @@ export async function markdownPage(path: string, sources: SourceFiles, given: st
   for (const kind of ["html_inline", "html_block"])
     markdown.renderer.rules[kind] = (tokens, at) => withProseEscaped(tokens[at]?.content ?? "", closingTags);
   const rendered = markdown.render(matter.body);
-  // As a whole document, since parsing a fragment takes time that grows with the square of its length.
+  // Parse a whole document, because parse5 takes quadratic time for a fragment.
   const document = parse(`<!doctype html><body>${rendered}`);
   const content = elementsIn(document).find(({ tagName }) => tagName === "body") ?? document;
   sanitize(content, path, sources);

@@ -5,10 +5,12 @@ export type Parent = DefaultTreeAdapterTypes.ParentNode;
 
 export const escapeHtml = (text: string): string => text.replace(/[&<>"']/g, (mark) => `&#${mark.charCodeAt(0)};`);
 
-/** JSON that cannot end the script that holds it. */
+/** Serialises JSON for a <script> element. "<" is escaped, so that the data cannot end the element. */
 export const scriptJson = (value: unknown): string => JSON.stringify(value).replaceAll("<", "\\u003c");
 
-/** In document order, with what templates hold. The list is made first, so the tree may change during a walk. */
+/**
+ * Lists all elements in document order, including those in a <template>. Callers may change the tree as they iterate.
+ */
 export function elementsIn(root: Parent): Element[] {
   const found: Element[] = [];
   const waiting = root.childNodes.toReversed();
@@ -23,7 +25,7 @@ export function elementsIn(root: Parent): Element[] {
 export const attribute = ({ attrs }: Element, name: string): string | undefined =>
   attrs.find((candidate) => candidate.name === name)?.value;
 
-/** Undefined removes it. */
+/** Sets an attribute, or removes it if `value` is undefined. */
 export function setAttribute(element: Element, name: string, value: string | undefined): void {
   element.attrs = element.attrs.filter((candidate) => candidate.name !== name);
   if (value !== undefined) element.attrs.push({ name, value });

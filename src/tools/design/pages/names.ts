@@ -1,6 +1,8 @@
 const MAX_SLUG_LENGTH = 60;
 
-/** Letters and digits of any script, joined by dashes: safe as a file's name, in an address, and as an anchor. */
+/**
+ * Turns "Login Flow!" into "login-flow", which is safe in a file name, URL or anchor. Letters of any alphabet are kept.
+ */
 export function slugOf(text: string): string {
   const dashed = text
     .toLowerCase()
@@ -10,6 +12,6 @@ export function slugOf(text: string): string {
   return [...dashed].slice(0, MAX_SLUG_LENGTH).join("").replace(/-$/, "");
 }
 
-/** From the whole path, so that two files called design.md are not taken for versions of each other. */
+/** A design's default name. It uses the whole path, so that a/design.md and b/design.md are different designs. */
 export const nameFor = (path: string): string =>
   slugOf(path.replace(/\/index\.html?$|\.(md|markdown|html?)$/i, "")) || "design";

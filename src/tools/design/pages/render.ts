@@ -11,7 +11,7 @@ import { markdownPage } from "./markdown.js";
 import { nameFor, slugOf } from "./names.js";
 import { LIMITS, refuseTooLarge, SourceFiles } from "./sources.js";
 
-/** One self-contained file. The same sources always give the same bytes. */
+/** A design, rendered as one self-contained HTML file. The same source files always give the same bytes. */
 export interface Design {
   name: string;
   /** Whether the caller chose the name. */

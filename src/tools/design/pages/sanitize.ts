@@ -8,10 +8,13 @@ const TAGS = words(`a abbr b blockquote br caption center cite code dd del detai
   h1 h2 h3 h4 h5 h6 hr i img ins kbd li mark ol p picture pre q s samp section small source span strong sub summary sup
   table tbody td tfoot th thead tr u ul var`);
 const ATTRIBUTES = words("align alt class colspan dir height id lang media name open rowspan start title width");
-/** Any other unknown tag leaves its content behind. */
+/** These tags are removed with their content. Any other tag that is not in `TAGS` is removed, but its content stays. */
 const DROPPED = words("script style iframe object embed svg math template noscript textarea video audio link meta");
 
-/** A tag in `html` that is not allowed, and that `source` never closes, is prose such as Promise<User>. Left as a tag, it would take text with it. */
+/**
+ * Escapes prose that looks like a tag, such as Promise<User>, which would otherwise swallow text. A tag counts as prose
+ * if it is not in `TAGS` and `source` never closes it.
+ */
 export const withProseEscaped = (html: string, source: string): string =>
   html.replace(/<([a-z][\w-]*)/gi, (whole, name: string) =>
     TAGS.has(name.toLowerCase()) || source.includes(`</${name}>`) ? whole : `&lt;${name}`,
@@ -38,7 +41,7 @@ function cleaned(element: Element, from: string, sources: SourceFiles): Element 
   return address ? element : makeElement("span", { class: "missing" }, alt || "image");
 }
 
-/** Leaves only markup that cannot run or load anything, with its images embedded. */
+/** Removes all markup that could run or load anything, and embeds the images. */
 export function sanitize(root: Parent, from: string, sources: SourceFiles): void {
   const parents = [root];
   for (const parent of parents) {
@@ -46,7 +49,7 @@ export function sanitize(root: Parent, from: string, sources: SourceFiles): void
     parent.childNodes = [];
     for (let node = waiting.pop(); node; node = waiting.pop()) {
       if ("value" in node) {
-        // Backslashes and entities in the source can have kept a secret from being recognised there.
+        // Mask again, because backslashes or HTML entities may have disguised a secret in the Markdown source.
         defaultTreeAdapter.insertText(parent, sources.mask(node.value));
       } else if ("tagName" in node && TAGS.has(node.tagName)) {
         defaultTreeAdapter.appendChild(parent, cleaned(node, from, sources));

@@ -1,17 +1,20 @@
 import { attribute, type Element, replace, setAttribute, setText, textOf } from "./markup.js";
 import { dataUrl, type SourceFiles } from "./sources.js";
 
+/** Matches the path or URL in `from "./a.js"`, `import "./a.js"` and `import("./a.js")`, but not a package name. */
 const IMPORT = /(\b(?:from\s*|import\s*(?:\(\s*)?))(["'])((?:\.{0,2}|https?:)\/[^"'\n]+)\2/g;
 const JAVASCRIPT = "text/javascript;charset=utf-8";
 
-/** A page's modules, as its import map lists them. Through a map, each runs once and they may form a cycle. */
+/**
+ * A page's import map, from module name to data URL. With a map, each module runs once, and imports may form a cycle.
+ */
 export type Modules = Map<string, string>;
 
 function addModule(path: string, sources: SourceFiles, modules: Modules): string {
   const name = `design/${encodeURIComponent(path)}`;
   if (modules.has(name)) return name;
   modules.set(name, "");
-  // The last line keeps two files with the same text from being one module.
+  // The appended comment makes the data URL unique. Otherwise two files with the same text would be one module.
   modules.set(name, dataUrl(JAVASCRIPT, `${withImports(sources.text(path), path, sources, modules)}\n// ${name}`));
   return name;
 }
@@ -38,7 +41,7 @@ export function inlineScript(script: Element, from: string, sources: SourceFiles
   }
   for (const name of ["src", "integrity", "crossorigin"]) setAttribute(script, name, undefined);
   const code = isModule ? `import "${addModule(path, sources, modules)}";` : sources.text(path);
-  // Only a script with an address can be deferred, and some text would end an inline one early.
+  // Use a data URL if the script has `defer`, which needs a `src`, or contains a script tag, which could end it early.
   const needsAddress = (!isModule && attribute(script, "defer") !== undefined) || /<\/?script/i.test(code);
   if (needsAddress) setAttribute(script, "src", dataUrl(JAVASCRIPT, code));
   setText(script, needsAddress ? "" : code);

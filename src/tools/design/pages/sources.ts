@@ -8,6 +8,7 @@ import { isSecretFile } from "../../../policy/secrets/secret-files.js";
 
 export const LIMITS = { markdown: 2 * MIB, file: 10 * MIB, page: 32 * MIB, references: 2000, pages: 50 };
 
+/** Maps extensions to MIME types. "png" gives image/png, and "jpg:jpeg" gives image/jpeg for .jpg. */
 const MEDIA_TYPES = new Map<string, string>(
   Object.entries({
     image: "png jpeg jpg:jpeg gif webp avif bmp ico:x-icon svg:svg+xml",
@@ -27,7 +28,7 @@ export const isRemote = (reference: string): boolean => /^\s*([a-z][a-z\d+.-]*:|
 export const dataUrl = (type: string, content: string | Buffer): string =>
   `data:${type};base64,${Buffer.from(content).toString("base64")}`;
 
-/** Embedded data is spared: by chance a run of base64 can look like a token. */
+/** Masks `text`, except for its base64 data, which can look like a token by chance. */
 export const maskAroundData = (text: string, mask: (text: string) => string): string =>
   text
     .split(EMBEDDED_DATA)
@@ -49,7 +50,10 @@ function decoded(reference: string): string {
   }
 }
 
-/** The only way for a file to get into a design. Paths are from the checkout's root. */
+/**
+ * Reads every file that goes into a design: it applies the limits, masks secrets and collects warnings. Paths are
+ * relative to the checkout's root.
+ */
 export class SourceFiles {
   readonly files = new Set<string>();
   readonly warnings = new Set<string>();
@@ -59,7 +63,7 @@ export class SourceFiles {
   constructor(
     private readonly checkout: Checkout,
     private readonly hide: (text: string) => string,
-    /** The folder that a reference with a leading slash starts from. */
+    /** The folder that a reference such as "/logo.png" is resolved against. */
     private readonly top: string,
   ) {}
 
@@ -71,16 +75,16 @@ export class SourceFiles {
     this.warnings.add(`${from}: ${clip(reference, 200)} ${why}, so it was left out.`);
   }
 
-  /** The path that a local reference in the file `from` means. */
+  /** Resolves a local reference in the file `from`, such as "../logo.png?v=2", to a path. */
   pathOf(reference: string, from: string): string {
     const path = decoded(reference.trim().replace(/[?#].*/s, ""));
     return path ? posix.join(path.startsWith("/") ? this.top : posix.dirname(from), path) : from;
   }
 
-  /** Why that file may not be taken in, if so. */
+  /** Returns why the file at `path` may not go into a design, or undefined if it may. */
   whyExcluded(path: string): string | undefined {
     try {
-      // Asking as for a write keeps git's own folder out too.
+      // Nothing is written, but `write: true` makes `locate` refuse the .git folder too.
       const place = locate(this.checkout, `./${path}`, { write: true });
       if ([path, place.path].some(isSecretFile)) return "is a secret file";
       return entryAt(place.absolute)?.isFile() ? undefined : "is missing";
@@ -91,7 +95,7 @@ export class SourceFiles {
     }
   }
 
-  /** The file that a reference leads to, or else a warning. */
+  /** Returns the path of the file that a reference leads to. If the file cannot be used, adds a warning instead. */
   find(reference: string, from: string): string | undefined {
     if (isRemote(reference)) return this.leaveOut(reference, from, "is remote");
     const path = this.pathOf(reference, from);
@@ -127,7 +131,7 @@ export class SourceFiles {
     });
   }
 
-  /** An image, a font or a recording as an address that holds it, or else a warning. */
+  /** Returns an image, font, audio or video file as a data URL. If the file cannot be used, adds a warning instead. */
   embed(reference: string, from: string): string | undefined {
     if (/^\s*(data:|#|$)/i.test(reference)) return reference;
     const path = this.find(reference, from);
@@ -138,7 +142,7 @@ export class SourceFiles {
     return dataUrl(type, content) + (/#[\w-]+$/.exec(reference)?.[0] ?? "");
   }
 
-  /** The same for each candidate of a `srcset`. */
+  /** Embeds each image of a `srcset` attribute, and drops those that cannot be embedded. */
   embedSet(set: string, from: string): string | undefined {
     const candidates = [...set.matchAll(/([^\s,]\S*?)(?:,+(?=\s|$)|\s+([^,]*)|$)/g)].flatMap(
       ([, reference = "", size = ""]) => {

@@ -1,4 +1,4 @@
-/** The look of Markdown pages, of the index, and of HTML that brings no styles. */
+/** The default CSS, for Markdown pages, the list of designs, and HTML that has no styles of its own. */
 export const THEME = `
 :root{color-scheme:light dark;--paper:#fdfdfc;--ink:#1e2329;--quiet:#5d6672;--line:#dfe2e6;--panel:#f3f4f6;
 --accent:#1f5fc4;--keyword:#a3299b;--string:#1a7040;--number:#a84b00}

@@ -1,6 +1,6 @@
 import * as z from "zod";
 
-/** With the longest report and template, a description stays within GitHub's 65,536 characters. */
+/** The limit for each of the summary, report and template, so that a description fits GitHub's 65,536 characters. */
 export const MAX_SECTION_LENGTH = 20_000;
 
 export const pullFieldsInput = z.strictObject({

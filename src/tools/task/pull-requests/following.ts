@@ -12,12 +12,12 @@ import { githubConnector } from "../../connectors/github/connector.js";
 import { accessOf, githubOf, isFromFork, pullOfTask } from "../../connectors/github/target.js";
 import type { CheckoutContext } from "../../context.js";
 
-/** Listing and finishing tasks work offline, so they wait only this long. */
+/** Listing and finishing tasks must work offline, so they wait only this long for GitHub. */
 const LOOKUP_TIMEOUT_MS = 8000;
 
 type PullSummary = { number: number; state: string; url: string } & Partial<Awaited<ReturnType<typeof mergeStatusOf>>>;
 
-/** GitHub keeps a pull request's head under this ref, also after its branch is deleted, and for a fork. */
+/** Fetches a pull request's head commit from refs/pull/N/head, which exists even for a fork or a deleted branch. */
 async function fetchHead(context: CheckoutContext, github: GitHub, { number, head }: Pull): Promise<void> {
   const git = gitIn(context.mainCheckout, github.signal);
   if (await resolveCommit(git, head.sha)) return;
@@ -26,7 +26,7 @@ async function fetchHead(context: CheckoutContext, github: GitHub, { number, hea
   await git.output([...FETCH, "--", remote?.name ?? "origin", `refs/pull/${number}/head`]);
 }
 
-/** Looks up the pull requests of those tasks that have been pushed, and records which are merged. A failure is a warning. */
+/** Looks up the pull requests of the pushed tasks, and records which are merged. A failure is only a warning. */
 export async function syncPullStates(context: CheckoutContext, tasks: Task[], { mergeStatus = false } = {}) {
   const pulls = new Map<string, PullSummary>();
   const warnings = new Set<string>();
@@ -60,6 +60,7 @@ export async function syncPullStates(context: CheckoutContext, tasks: Task[], { 
   return { pulls, warnings: [...warnings] };
 }
 
+/** Finds the open pull request that the `pr` input of task.start names, as 12, "#12" or a URL. */
 export async function pullToStart(given: number | string, context: CheckoutContext) {
   const github = await githubOf(context);
   const [, repository = github.repository, number] =
@@ -76,7 +77,10 @@ export async function pullToStart(given: number | string, context: CheckoutConte
   return { github, pull, isFork: await isFromFork(context, pull) };
 }
 
-/** A local branch may share a pull request's name and nothing else. One that is only behind or ahead of it is the same work. */
+/**
+ * Throws if a local branch has the name of a pull request's branch but has diverged from it, since it may be unrelated
+ * work. A branch that is only ahead or behind is the same work.
+ */
 async function refuseDivergedBranch({ taskServices }: CheckoutContext, { number, head }: Pull): Promise<void> {
   const git = mainGit(taskServices);
   const branches = await readBranches(git);
@@ -89,7 +93,7 @@ async function refuseDivergedBranch({ taskServices }: CheckoutContext, { number,
   throw new ToolError("CONFLICT", message, { next });
 }
 
-/** A task on a pull request's branch. That of a fork is a local copy, pr/NUMBER. */
+/** Starts a task on a pull request's branch. For a fork, the task gets a local copy of the branch, named pr/NUMBER. */
 export async function startFromPull(
   { github, pull, isFork }: Awaited<ReturnType<typeof pullToStart>>,
   title: string | undefined,
@@ -100,7 +104,7 @@ export async function startFromPull(
   const warnings = isFork ? ["It comes from a fork, so task.pr cannot add to it."] : [];
   if (isFork) {
     await fetchHead(context, github, pull);
-    // Without a plus this only moves forward, and never a branch that is checked out.
+    // Without a leading "+", this fetch only fast-forwards, and it never moves a branch that is checked out.
     const refspec = `${pull.head.sha}:refs/heads/${branch}`;
     const moved = await mainGit(taskServices).attempt(["fetch", "--quiet", ".", refspec]);
     if (moved.exitCode !== 0)

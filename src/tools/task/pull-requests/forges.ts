@@ -34,7 +34,9 @@ const FORGES: [RegExp, (proposal: Proposal, address: string) => string][] = [
   ],
 ];
 
-/** Says what to do instead where the remote is not on GitHub. `push` is the step that comes first. */
+/**
+ * Throws if the remote is not on GitHub, with steps for opening the pull request another way. `push` is the first step.
+ */
 export async function requireGitHub(context: CheckoutContext, proposal: Proposal, push: string): Promise<void> {
   const { repository, remotes } = await accessOf(context);
   const [remote] = remotes;

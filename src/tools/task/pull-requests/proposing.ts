@@ -14,16 +14,16 @@ import push, { type PushPlan } from "../push.js";
 import { MAX_SECTION_LENGTH, type pullFieldsInput } from "./fields.js";
 import type { Proposal } from "./forges.js";
 
-/** In the order in which GitHub looks. Of a folder of templates, only one named default is taken. */
+/** The paths of pull request templates, in GitHub's search order. In a folder of templates, only "default" is used. */
 const TEMPLATES = [".github/", "", "docs/"].map(
   (folder) => new RegExp(`^${folder}pull_request_template(/default)?(\\.md|\\.txt)?$`, "i"),
 );
 
 export interface Plan extends Proposal {
   github: GitHub;
-  /** The open one that is brought up to date. */
+  /** The open pull request to update, or undefined to open a new one. */
   pull: Pull | undefined;
-  /** The commit that holds the template. */
+  /** The head commit of the pull request. The template is read from it. */
   commit: string;
   fields: z.output<typeof pullFieldsInput>;
   report: string;
@@ -34,7 +34,9 @@ export interface Plan extends Proposal {
   pushing?: PushPlan;
 }
 
-/** What the branch's latest pull request means for a plan. */
+/**
+ * Takes a branch's latest pull request: an open one is to be updated, and one closed without a merge gives a warning.
+ */
 export const existingPull = (found: Pull | undefined): Pick<Plan, "pull" | "warnings"> => ({
   pull: found?.state === "open" ? found : undefined,
   warnings: found?.state === "closed" ? [`#${found.number}, from the same branch, was closed without a merge.`] : [],
@@ -87,7 +89,7 @@ async function open(plan: Plan, context: CheckoutContext) {
 }
 
 async function update(plan: Plan, number: number, earlier: string, context: CheckoutContext) {
-  // Read again, since a push with its hooks takes long enough for someone to edit it.
+  // Read the pull request again. The push and its hooks may have taken long enough for someone to edit it.
   const current = await getPull(plan.github, number);
   const sections = sectionsOf(plan, context);
   const template = await templateOf(plan, context);
@@ -99,7 +101,7 @@ async function update(plan: Plan, number: number, earlier: string, context: Chec
   return { pull: await updatePull(plan.github, current, changes), kept };
 }
 
-/** Opens or updates the pull request of a branch that has been pushed, and records it as an artifact. */
+/** Pushes the stream and the task as planned, opens or updates the pull request, and saves its text as an artifact. */
 export async function propose(plan: Plan, context: BuiltinContext) {
   const { store, task } = context;
   if (plan.stream) await pushStream(context.taskServices, plan.stream);
@@ -112,6 +114,7 @@ export async function propose(plan: Plan, context: BuiltinContext) {
       () => "",
     ),
   );
+  // The saved earlier descriptions show whether someone has deleted a section, which must then stay deleted.
   const earlier = (await Promise.all(texts)).join();
   const saving = plan.pull ? update(plan, plan.pull.number, earlier, context) : open(plan, context);
   const { pull, kept } = await saving.catch((error: unknown) => {

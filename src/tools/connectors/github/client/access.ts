@@ -16,21 +16,21 @@ export interface GitHubSettings {
   repository: string;
 }
 
-/** Which GitHub this repository is on, and the way in. */
+/** Which GitHub server this repository is on, and the credentials for it. */
 export interface Access {
   host: string;
   root: string;
   token: string | undefined;
-  /** What the user does to give a token. */
+  /** The step that the user must take to provide a token, worded to follow "Ask the user to". */
   login: string;
   remotes: Remote[];
-  /** Where tasks push to, as OWNER/NAME. Undefined where the remote is not on this GitHub. */
+  /** The repository that tasks push to, as OWNER/NAME. Undefined if the remote is not on this GitHub server. */
   pushRepository: string | undefined;
-  /** Where pull requests and issues are. */
+  /** The repository that holds the pull requests and issues, as OWNER/NAME. */
   repository: string | undefined;
 }
 
-/** Without the variables, which gh would give for any host that it is asked about. */
+/** Asks `gh` for its saved token. The token variables are cleared, or `gh` would return them for any host. */
 async function storedToken(host: string, cwd: string): Promise<string | undefined> {
   if (!which("gh", { cwd })) return undefined;
   const env = Object.fromEntries([...CLOUD_TOKENS, ...SERVER_TOKENS].map((name) => [name, ""]));
@@ -39,7 +39,10 @@ async function storedToken(host: string, cwd: string): Promise<string | undefine
   return result?.exitCode === 0 ? /^[!-~]+$/.exec(result.stdout.text.trim())?.[0] : undefined;
 }
 
-/** The GitHub whose token an API's address gets. One on this machine is a proxy for whichever the remote is on. */
+/**
+ * Returns the GitHub host whose token may be sent to the API at `root`. Returns undefined for a loopback address, which
+ * is taken to be a proxy for the remote's host.
+ */
 function hostServedBy(root: string): string | undefined {
   const { host, hostname } = new URL(root);
   if (isLoopbackHost(hostname)) return undefined;
@@ -47,7 +50,10 @@ function hostServedBy(root: string): string | undefined {
   return isGitHubCloud(site) ? site : host;
 }
 
-/** A remote's host gets a token only where something says that it is a GitHub: its domain, a setting, GH_HOST or a login of gh. */
+/**
+ * Finds the GitHub server, token and repository to use. A remote's host gets a token only if it is known to be GitHub:
+ * from its domain, the configured API address, GH_HOST, or a `gh` login.
+ */
 export async function findAccess(settings: GitHubSettings, git: Git): Promise<Access> {
   const env = inheritedEnvironment();
   const remotes = await readRemotes(git);

@@ -12,7 +12,7 @@ export interface Check {
   state: (typeof ORDER)[number];
   summary?: string | undefined;
   url?: string | undefined;
-  /** Of a job of GitHub Actions, which has a log. */
+  /** The job's id, if the check is a GitHub Actions job. Only those checks have a log. */
   job?: number | undefined;
 }
 
@@ -56,7 +56,10 @@ const status = z
 const runList = z.object({ check_runs: z.array(run) }).transform(({ check_runs }) => check_runs);
 const statusList = z.object({ statuses: z.array(status) }).transform(({ statuses }) => statuses);
 
-/** Both of GitHub's kinds, worst first. The combined status is not used, since it says `pending` where there is none. */
+/**
+ * Lists a commit's check runs and commit statuses, failures first. GitHub's combined state is not used, because it is
+ * `pending` for a commit that has no status at all.
+ */
 export async function checksOf(github: GitHub, commit: string) {
   const all = (kind: string, shape: z.ZodType<Check[]>) =>
     allPages((cursor) => github.page({ path: path`/commits/${commit}/${kind}` }, { limit: 100, cursor }, shape));

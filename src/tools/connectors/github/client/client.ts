@@ -10,16 +10,17 @@ const PAGE_PARAMETERS = ["page", "per_page", "after", "before", "cursor", "since
 const pageParametersIn = (parameters: URLSearchParams) =>
   [...parameters].filter(([key]) => PAGE_PARAMETERS.includes(key));
 
-/** Only the position is taken from a link, so a cursor can lead nowhere else. */
+/** Builds a cursor from the Link header. It keeps only the paging parameters, so it cannot lead to another URL. */
 export function cursorIn(headers: Headers): string | undefined {
   const next = nextLink(headers);
   return next && String(new URLSearchParams(pageParametersIn(next.searchParams)));
 }
 
+/** Turns a cursor back into query parameters. Anything other than a paging parameter is dropped. */
 export const pageQueryOf = (cursor: string | undefined) =>
   Object.fromEntries(pageParametersIn(new URLSearchParams(cursor)));
 
-/** One repository on one GitHub. Paths are from the repository's own. */
+/** Creates a client for one repository. Request paths are relative to /repos/OWNER/NAME. */
 export function createGitHub(service: Service, repository: string) {
   const [owner = "", name = ""] = repository.split("/");
   const inRepository = (request: Request): Request => ({
@@ -48,6 +49,7 @@ export function createGitHub(service: Service, repository: string) {
 
 export type GitHub = ReturnType<typeof createGitHub>;
 
+/** Parses a user into a login name. GitHub sends null for a deleted account, which its site shows as "ghost". */
 export const loginOf = z
   .object({ login: z.string() })
   .nullish()

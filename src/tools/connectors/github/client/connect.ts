@@ -4,7 +4,7 @@ import type { CheckoutContext, Resource } from "../../../context.js";
 import type { Service } from "../../http/service.js";
 import { type Access, findAccess, type GitHubSettings } from "./access.js";
 
-/** Finding the way in runs git and gh, and one search asks about many tools. */
+/** Finding the token and repository runs git and gh, and one tool search asks many times, so the result is cached. */
 const ACCESS_LIFETIME_MS = 10_000;
 
 interface AccessCache extends Resource {
@@ -17,7 +17,7 @@ export function cachedAccess(settings: GitHubSettings, { resource, mainCheckout 
   if (cache.last?.key === key && Date.now() < cache.last.until) return cache.last.access;
   const last = { key, until: Date.now() + ACCESS_LIFETIME_MS, access: findAccess(settings, gitIn(mainCheckout)) };
   cache.last = last;
-  // A login must count at once.
+  // Do not cache a failure or a missing token or repository, so that a new login takes effect at once.
   const forget = () => (last.until = 0);
   last.access.then(({ token, repository }) => {
     if (!token || !repository) forget();

@@ -5,13 +5,17 @@ const LAST_LINES = 50;
 const MAX_EARLIER_LINES = 15;
 const ERROR_LINE = /^##\[error\]|\b(FAIL(ED)?|ERROR|\w*Error|error( \w+|\[\w+\])?:|panic(ked)?|not ok)|[✗✖×]/;
 
+/** Splits a job's log into lines, without colour codes and timestamps. */
 export const linesOf = (log: string): string[] =>
   stripVTControlCharacters(log)
     .trimEnd()
     .split(/\r?\n/)
     .map((line) => line.replace(/^\uFEFF?\d{4}-\d\d-\d\dT[\d:.]+Z ?/, ""));
 
-/** The first step that failed: its command, its first complaints and its last lines. Clean-up steps follow it in a log. */
+/**
+ * Extracts the first failed step from a job's log: its command, its first error lines and its last lines. The end of
+ * the log would not do, because clean-up steps follow the failure.
+ */
 export function failingPart(log: string): string {
   const lines = linesOf(log);
   const isStep = (line: string) => line.startsWith("##[group]Run ") || line === "Post job cleanup.";

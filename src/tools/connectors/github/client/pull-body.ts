@@ -1,16 +1,16 @@
 import { sha256 } from "../../../../base/hash.js";
 
-/** GitHub's editor saves with CRLF, which is no edit. */
+/** Hashes a section's text. Line endings are ignored, because GitHub's editor changes them to CRLF on saving. */
 const fingerprintOf = (text: string) => sha256(text.replace(/\r/g, "").trim()).slice(0, 12);
 
-/** A part of a description that toolcrib wrote, with the hash that tells whether someone has edited it since. */
+/** Wraps a section of a description in HTML comments, with a fingerprint that shows whether someone edits it later. */
 function markedSection(name: string, given: string): string {
   const text = given.replace(/<!--(?= \/?toolcrib:)/g, "&lt;!--").trim();
   return `<!-- toolcrib:${name} ${fingerprintOf(text)} -->\n${text}\n<!-- /toolcrib:${name} -->`;
 }
 
 export interface Sections {
-  /** The agent's own words. */
+  /** The description that the agent wrote. */
   summary?: string | undefined;
   report: string;
 }
@@ -18,7 +18,10 @@ export interface Sections {
 const HEADING = /^#{1,6}[ \t]+\S.*$/gm;
 const SUMMARY_HEADING = /^#{1,6}[ \t].*\b(summary|description|what|why|changes|overview)\b.*(\n\s*<!--[\s\S]*?-->)*/im;
 
-/** A summary that has the template's headings is the template, filled in. Any other goes under the heading for it. */
+/**
+ * Lays out a new description. A summary that contains all of the template's headings replaces the template. Any other
+ * summary goes under the template's heading for it, such as "Summary", or else at the top.
+ */
 export function newBody(template: string, { summary, report }: Sections): string {
   const headings = template.match(HEADING) ?? [];
   const isFilledIn =
@@ -32,7 +35,10 @@ export function newBody(template: string, { summary, report }: Sections): string
     .join("\n\n");
 }
 
-/** Rewrites the marked parts that nobody has edited, or deleted from the `earlier` descriptions. `kept` names the others. */
+/**
+ * Updates the marked sections of a description. A section that someone edited is left alone, and so is one that someone
+ * deleted (`earlier` has it, but `current` does not). `kept` names those sections.
+ */
 export function revisedBody(current: string, sections: Sections, earlier: string): { body: string; kept: string[] } {
   let body = current;
   const kept: string[] = [];
@@ -50,7 +56,7 @@ export function revisedBody(current: string, sections: Sections, earlier: string
   return { body, kept };
 }
 
-/** Whether a description is still only the template and unedited parts, so that it can be laid out anew. */
+/** Whether a description holds only the template and unedited sections, so that it is safe to lay out again. */
 export function isUntouched(current: string, template: string): boolean {
   const rest = current.replace(
     /<!-- toolcrib:(\w+) (\w+) -->([\s\S]*?)<!-- \/toolcrib:\1 -->/g,

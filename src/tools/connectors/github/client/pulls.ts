@@ -3,7 +3,7 @@ import * as z from "zod";
 import { path } from "../../http/transfer.js";
 import { type GitHub, labelsShape, loginOf } from "./client.js";
 
-/** GitHub works out whether a pull request can be merged only once it is asked. */
+/** GitHub computes `mergeable` only after a first request, and returns null until then. Retry after these delays. */
 const MERGEABLE_DELAYS_MS = [300, 1000];
 
 const side = z.object({ ref: z.string(), sha: z.string(), repo: z.object({ full_name: z.string() }).nullish() });
@@ -52,6 +52,7 @@ export function presentPull({ number, title, state, draft, user, head, base, lab
 export const getPull = (github: GitHub, number: number): Promise<Pull> =>
   github.json({ path: path`/pulls/${number}` }, pullShape);
 
+/** Gets a pull request, and waits briefly for GitHub to work out whether it can be merged. */
 export async function getSettledPull(github: GitHub, number: number): Promise<Pull> {
   let pull = await getPull(github, number);
   for (const pause of MERGEABLE_DELAYS_MS) {
@@ -62,7 +63,7 @@ export async function getSettledPull(github: GitHub, number: number): Promise<Pu
   return pull;
 }
 
-/** The pull requests from that branch of `from`, an OWNER/NAME, newest first. */
+/** Lists the pull requests from `branch` of the repository `from` (OWNER/NAME), newest first. */
 export async function pullsFrom(github: GitHub, from: string, branch: string): Promise<Pull[]> {
   const query = { head: `${from.split("/")[0]}:${branch}`, state: "all", sort: "created", direction: "desc" };
   const { items } = await github.page({ path: "/pulls", query }, { limit: 20 }, z.array(pullShape));
@@ -82,7 +83,7 @@ export interface PullChanges {
   draft?: boolean | undefined;
 }
 
-/** REST cannot change whether it is a draft. */
+/** Updates a pull request. The draft state is changed through GraphQL, because the REST API cannot change it. */
 export async function updatePull(github: GitHub, pull: Pull, { draft, ...body }: PullChanges): Promise<Pull> {
   const changed = Object.values(body).some((value) => value !== undefined)
     ? await github.json({ method: "PATCH", path: path`/pulls/${pull.number}`, body }, pullShape)

@@ -3,15 +3,18 @@ import { runProcess } from "../../../../base/process/process.js";
 
 export interface Remote {
   name: string;
-  /** Undefined for a folder. */
+  /** Undefined if the remote is a local folder. */
   host: string | undefined;
-  /** OWNER/NAME, or a longer path on another forge. */
+  /** OWNER/NAME on GitHub. Other forges, such as GitLab, may have longer paths. */
   path: string;
 }
 
 export const isGitHubCloud = (host: string): boolean => host === "github.com" || host.endsWith(".ghe.com");
 
-/** The host and path in any of the ways to write a remote. Only an https address's port is that of the API too. */
+/**
+ * Parses a remote's URL, or its short form such as git@host:owner/name. The host keeps a port only for http and https,
+ * because an ssh port is not the API's port.
+ */
 export function parseRemote(address: string): Pick<Remote, "host" | "path"> & { isSsh: boolean } {
   const [, scheme, host, port = "", path = ""] =
     /^(https?|ssh|git|git\+ssh):\/\/(?:[^/]*@)?([\w.-]+)(:\d+)?\/(.*)$/i.exec(address) ??
@@ -26,7 +29,7 @@ export function parseRemote(address: string): Pick<Remote, "host" | "path"> & { 
   };
 }
 
-/** What an alias in the user's ssh configuration stands for. This makes no connection. */
+/** Returns the real host name behind an alias in the user's ssh configuration. `ssh -G` makes no connection. */
 async function resolveSshAlias(host: string, cwd: string): Promise<string> {
   const result = await runProcess(["ssh", "-G", "--", host], { cwd, signal: AbortSignal.timeout(2000) }).catch(
     () => undefined,
@@ -34,12 +37,12 @@ async function resolveSshAlias(host: string, cwd: string): Promise<string> {
   return /^hostname (?:ssh\.(?=github\.com))?(\S+)/m.exec(result?.stdout.text ?? "")?.[1] ?? host;
 }
 
-/** The repository's remotes, with the one that tasks push to first. */
+/** Lists the repository's remotes. The first is the one that tasks push to: origin, or else the first by name. */
 export async function readRemotes(git: Git): Promise<Remote[]> {
   const listing = (await git.attempt(["config", "--get-regexp", "^remote\\..*\\.url$"])).stdout.text;
   const remotes = [...listing.matchAll(/^remote\.(\S+)\.url (.*)$/gm)].map(async ([, name = "", written = ""]) => {
     let remote = parseRemote(written);
-    // A short form such as gh:owner/name is git's to expand.
+    // Let git expand a short form such as gh:owner/name, which the user's `insteadOf` setting defines.
     if (!remote.host?.includes("."))
       remote = parseRemote((await git.attempt(["remote", "get-url", "--", name])).stdout.text.trim());
     const { host, path, isSsh } = remote;

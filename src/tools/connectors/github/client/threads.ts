@@ -48,7 +48,7 @@ function allThreads<Item>(github: GitHub, number: number, fields: string, shape:
   return allPages(async (after) => (await queryPull(github, number, threads, page, { after })).reviewThreads);
 }
 
-/** GitHub cannot filter them, so all are read. */
+/** Reads all review threads of a pull request, because GitHub cannot filter them by whether they are resolved. */
 export async function threadsOf(github: GitHub, number: number) {
   const commentNodes = "nodes { author { login } body }";
   const fields = `id isResolved isOutdated path line originalLine first: comments(first: 1) { ${commentNodes} } latest: comments(last: 20) { totalCount ${commentNodes} }`;
@@ -57,7 +57,7 @@ export async function threadsOf(github: GitHub, number: number) {
 
 const ROLLUP_STATES: Record<string, string> = { SUCCESS: "passed", FAILURE: "failed", ERROR: "failed" };
 
-/** What stands between a pull request and its merge. */
+/** Returns what may block a pull request's merge: its checks, its review decision and its unresolved threads. */
 export async function mergeStatusOf(github: GitHub, number: number) {
   const commit = z.object({ commit: z.object({ statusCheckRollup: z.object({ state: z.string() }).nullable() }) });
   const fields = "reviewDecision commits(last: 1) { nodes { commit { statusCheckRollup { state } } } }";
@@ -73,7 +73,7 @@ export async function mergeStatusOf(github: GitHub, number: number) {
   };
 }
 
-/** Where a thread is and how it began, since its id tells a person nothing. */
+/** Describes a thread by its file and first comment, because its id means nothing to a person who must approve. */
 export async function describeThread(github: GitHub, id: string): Promise<string> {
   const query = `query($id: ID!) { node(id: $id) { ... on PullRequestReviewThread { path pullRequest { url } comments(first: 1) { nodes { author { login } body } } } } }`;
   const shape = z.object({ path: z.string(), pullRequest: z.object({ url: z.string() }), comments: nodesOf(comment) });
