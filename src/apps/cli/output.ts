@@ -24,18 +24,14 @@ export function exitCodeFor({ status }: Envelope): number {
 
 /** Rows in aligned columns. */
 export function table(rows: string[][]): string {
-  const widths = rows.reduce<number[]>(
-    (widest, row) => row.map((cell, column) => Math.max(cell.length, widest[column] ?? 0)),
-    [],
-  );
-  return rows
-    .map((row) =>
-      row
-        .map((cell, column) => cell.padEnd(widths[column] ?? 0))
-        .join("  ")
-        .trimEnd(),
-    )
-    .join("\n");
+  const widths = (rows[0] ?? []).map((_cell, column) => Math.max(...rows.map((row) => row[column]?.length ?? 0)));
+  const align = (row: string[]) => row.map((cell, column) => cell.padEnd(widths[column] ?? 0)).join("  ");
+  return rows.map((row) => align(row).trimEnd()).join("\n");
+}
+
+/** Prints a table under its header, or the sentence `ifEmpty` if there are no rows. */
+export function printTable(header: string[], rows: string[][], ifEmpty: string): void {
+  print(rows.length > 0 ? table([header, ...rows]) : ifEmpty);
 }
 
 /** Tells a person why nothing seems to happen. A command's own lines are left for its result. */

@@ -40,7 +40,7 @@ function createProgram(args: string[]): Command {
     .showHelpAfterError("Add --help for the usage.")
     .exitOverride();
   const cwd = (): string => program.opts().C ?? ".";
-  const finish = async (code: number | Promise<number>) => {
+  const finish = async (code: Promise<number>) => {
     process.exitCode = await code;
   };
   // `toolcrib start make test faster` must not run `test`.
@@ -68,7 +68,7 @@ function createProgram(args: string[]): Command {
     .command("discover")
     .description("print which of the repository's CLIs this machine has")
     .option("--json", "print JSON")
-    .action(async (flags) => finish((await import("./commands/discover.js")).discover(cwd(), flags)));
+    .action(async (flags) => (await import("./commands/discover.js")).discover(cwd(), flags));
 
   program
     .command("hook")
@@ -80,7 +80,7 @@ function createProgram(args: string[]): Command {
     .command("trust")
     .description("let this repository's own tools run")
     .option("--revoke", "take that back")
-    .action(async (flags) => finish((await import("./commands/trust.js")).trust(cwd(), flags)));
+    .action(async (flags) => (await import("./commands/trust.js")).trust(cwd(), flags));
 
   program
     .command("manifest")
@@ -131,23 +131,23 @@ function createProgram(args: string[]): Command {
     .description("make a token and print it, this once")
     .argument("<name>", "whose it is, as traces will show")
     .option("--approver", "for a person: it opens the console and decides requests")
-    .action(async (name, flags) => finish((await import("./commands/token.js")).createToken(cwd(), name, flags)));
+    .action(async (name, flags) => (await import("./commands/token.js")).createToken(cwd(), name, flags));
   token
     .command("list")
     .description("list the tokens' names and roles")
     .option("--json", "print JSON")
-    .action(async (flags) => finish((await import("./commands/token.js")).listTokens(cwd(), flags)));
+    .action(async (flags) => (await import("./commands/token.js")).listTokens(cwd(), flags));
   token
     .command("revoke")
     .description("end a token, in running servers too")
     .argument("<name>")
-    .action(async (name) => finish((await import("./commands/token.js")).revokeToken(cwd(), name)));
+    .action(async (name) => (await import("./commands/token.js")).revokeToken(cwd(), name));
 
   program
     .command("steering")
     .description("print what get_steering returns")
     .option("--task <task>", TASK_HELP)
-    .action(async (flags) => finish((await import("./commands/steering.js")).steering(cwd(), flags)));
+    .action(async (flags) => (await import("./commands/steering.js")).steering(cwd(), flags));
 
   program
     .command("call")
@@ -169,7 +169,7 @@ function createProgram(args: string[]): Command {
     .option("--category <name>", "only this category")
     .option("--read-only", "only tools that change nothing")
     .option("--json", "print JSON")
-    .action(async (words, flags) => finish((await import("./commands/search.js")).search(cwd(), words, flags)));
+    .action(async (words, flags) => (await import("./commands/search.js")).search(cwd(), words, flags));
 
   program
     .command("start")
@@ -201,19 +201,19 @@ function createProgram(args: string[]): Command {
     .description("list the open tasks: state, age, changes, verification, disk use and servers")
     .option("--prune", "remove those that are merged, and nothing else")
     .option("--json", "print JSON")
-    .action(async (flags) => finish((await import("./commands/tasks.js")).tasks(cwd(), flags)));
+    .action(async (flags) => (await import("./commands/tasks.js")).tasks(cwd(), flags));
 
   program
     .command("approvals")
     .description("list the requests that wait for a decision")
     .option("--json", "print JSON")
-    .action(async (flags) => finish((await import("./commands/approvals.js")).approvals(cwd(), flags)));
+    .action(async (flags) => (await import("./commands/approvals.js")).approvals(cwd(), flags));
 
   program
     .command("approve")
     .description("see a request and decide it; without an id, each that waits")
     .argument("[id]")
-    .action(async (id) => finish((await import("./commands/approvals.js")).approve(cwd(), id)));
+    .action(async (id) => (await import("./commands/approvals.js")).approve(cwd(), id));
 
   program
     .command("deny")
@@ -221,16 +221,14 @@ function createProgram(args: string[]): Command {
     .argument("<id>")
     .argument("[reason...]", "what the agent should know")
     .option("--reason <text>", "the same")
-    .action(async (id, words, flags) =>
-      finish((await import("./commands/approvals.js")).deny(cwd(), id, words, flags)),
-    );
+    .action(async (id, words, flags) => (await import("./commands/approvals.js")).deny(cwd(), id, words, flags));
 
   program
     .command("grants")
     .description("list your standing grants in this repository")
     .option("--revoke <id>", "take one back")
     .option("--json", "print JSON")
-    .action(async (flags) => finish((await import("./commands/approvals.js")).grants(cwd(), flags)));
+    .action(async (flags) => (await import("./commands/approvals.js")).grants(cwd(), flags));
 
   program
     .command("policy")
@@ -241,9 +239,7 @@ function createProgram(args: string[]): Command {
     .argument("[json]", "the tool's input")
     .option("--task <task>", TASK_HELP)
     .option("--json", "print JSON")
-    .action(async (tool, json, flags) =>
-      finish((await import("./commands/policy.js")).explain(cwd(), tool, json, flags)),
-    );
+    .action(async (tool, json, flags) => (await import("./commands/policy.js")).explain(cwd(), tool, json, flags));
 
   program
     .command("traces")
@@ -254,7 +250,7 @@ function createProgram(args: string[]): Command {
     .option("--before <id>", "only calls older than that one")
     .option("--limit <count>", "the most calls to show", positive)
     .option("--json", "print JSON")
-    .action(async (id, flags) => finish((await import("./commands/traces.js")).traces(cwd(), id, flags)));
+    .action(async (id, flags) => (await import("./commands/traces.js")).traces(cwd(), id, flags));
 
   program
     .command("store")
@@ -262,7 +258,7 @@ function createProgram(args: string[]): Command {
     .command("copy")
     .description("copy this repository's SQLite store to the PostgreSQL of TOOLCRIB_DATABASE_URL")
     .option("--json", "print JSON")
-    .action(async (flags) => finish((await import("./commands/store.js")).copy(cwd(), flags)));
+    .action(async (flags) => (await import("./commands/store.js")).copy(cwd(), flags));
 
   return program;
 }

@@ -6,10 +6,11 @@ import type { Approval } from "../../store/records.js";
 import { warn } from "./output.js";
 
 const KEYS: Record<Scope, string> = { once: "y", task: "t", always: "a" };
+const LABELS: Record<Scope, string> = { once: "once", task: "for this task", always: "always" };
 
 function describe(approval: Approval): string {
   const { id, tool, effect, caller, root, task, reason, preview, standing } = approval;
-  const choices = { once: "y = once", task: "t = for this task", always: "a = always" };
+  const choices = scopesOf(approval).map((scope) => `${KEYS[scope]} = ${LABELS[scope]}`);
   // The summary comes last, so that it is on the screen however long the preview is.
   return [
     `\n${quoted(preview)}\n`,
@@ -18,9 +19,7 @@ function describe(approval: Approval): string {
     ),
     oneLineOf(`Why you are asked: ${reason}`),
     ...(standing ? [oneLineOf(`Approving more than once would allow: ${standing.covers.join("; ")}`)] : []),
-    `${scopesOf(approval)
-      .map((scope) => choices[scope])
-      .join(", ")}, n [reason] = deny, Enter = decide later`,
+    `${choices.join(", ")}, n [reason] = deny, Enter = decide later`,
   ].join("\n");
 }
 
@@ -33,14 +32,10 @@ function understand(line: string, approval: Approval): Answer | undefined {
 }
 
 /** Shows each request at the terminal, and records the answer. Returns the answers; undefined is "later". */
-export async function askAtTerminal(
-  decisions: Decisions,
-  approvals: Approval[],
-  where: string,
-): Promise<(Answer | undefined)[]> {
+export async function askAtTerminal(decisions: Decisions, approvals: Approval[], where: string): Promise<boolean> {
   const terminal = createInterface({ input: process.stdin, output: process.stderr, prompt: "Approve? [y/N] " });
   const lines = terminal[Symbol.asyncIterator]();
-  const answers: (Answer | undefined)[] = [];
+  let isAnyDecided = false;
   try {
     for (const approval of approvals) {
       warn(describe(approval));
@@ -50,10 +45,10 @@ export async function askAtTerminal(
       const answer = understand(value.trim(), approval);
       if (answer) await decisions.decide(approval.id, answer, where);
       warn(answer ? ("approve" in answer ? "Approved." : "Denied.") : "It still waits.");
-      answers.push(answer);
+      isAnyDecided ||= answer !== undefined;
     }
   } finally {
     terminal.close();
   }
-  return answers;
+  return isAnyDecided;
 }

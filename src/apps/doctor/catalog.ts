@@ -21,31 +21,21 @@ export async function checkCatalog(repository: Repository): Promise<Finding[]> {
   // A CLI that this machine lacks is no fault; the list of those found says so.
   const own = tools.filter((tool) => runnerOf(tool).listedAs);
   if (!trusted && own.length > 0) {
-    return [
-      ...findings,
-      warning(
-        "trust",
-        "This repository is not trusted, so its own tools are held back.",
-        "Look it over, then run toolcrib trust.",
-      ),
-    ];
+    const message = "This repository is not trusted, so its own tools are held back.";
+    return [...findings, warning("trust", message, "Look it over, then run toolcrib trust.")];
   }
   const portal = openPortal(repository.root);
   const { lacks } = await portal.context();
   const byLack = new Map<string, { names: string[]; next: string }>();
   for (const tool of own) {
     const lack = await lacks(tool);
-    if (lack)
-      byLack.set(lack.message, {
-        names: [...(byLack.get(lack.message)?.names.slice(0, 50) ?? []), tool.name],
-        next: lack.next,
-      });
+    if (!lack) continue;
+    const names = byLack.get(lack.message)?.names ?? [];
+    names.push(tool.name);
+    byLack.set(lack.message, { names, next: lack.next });
   }
   await portal.close();
-  return [
-    ...findings,
-    ...[...byLack].map(([why, { names, next }]) =>
-      warning(clip(names.join(", "), 120), `Unavailable: ${why}.`, forPeople(next)),
-    ),
-  ];
+  for (const [why, { names, next }] of byLack)
+    findings.push(warning(clip(names.join(", "), 120), `Unavailable: ${why}.`, forPeople(next)));
+  return findings;
 }

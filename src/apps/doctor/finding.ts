@@ -7,19 +7,14 @@ export type Finding = { subject: string; message: string } & (
 
 export const fine = (subject: string, message: string): Finding => ({ status: "ok", subject, message });
 
-export const warning = (subject: string, message: string, fix: string): Finding => ({
-  status: "warning",
-  subject,
-  message,
-  fix,
-});
+const withStatus =
+  (status: "warning" | "error") =>
+  (subject: string, message: string, fix: string): Finding => ({ status, subject, message, fix });
 
-export const fault = (subject: string, message: string, fix: string): Finding => ({
-  status: "error",
-  subject,
-  message,
-  fix,
-});
+export const warning = withStatus("warning");
+export const fault = withStatus("error");
+
+export const REINSTALL = "Install toolcrib again, with Node 20.19 or later on PATH.";
 
 export function fromProblem({ severity, file, line, message, fix }: Problem): Finding {
   return { status: severity, subject: line ? `${file}:${line}` : file, message, fix };

@@ -2,11 +2,11 @@ import type { Repository } from "../../base/git/repository.js";
 import { inShell, runProcess } from "../../base/process/process.js";
 import { clip } from "../../base/text.js";
 import { hookCommand } from "../../hosts/conventions.js";
-import type { Host } from "../../hosts/host.js";
+import type { Host, Piece } from "../../hosts/host.js";
 import { HOSTS } from "../../hosts/hosts.js";
 import { describeProject, hostsInUse } from "../setup/project.js";
 import { Wiring } from "../setup/wiring.js";
-import { type Finding, fault, fine, fromProblem, warning } from "./finding.js";
+import { type Finding, fault, fine, fromProblem, REINSTALL, warning } from "./finding.js";
 
 const HOOK_PATIENCE_MS = 10_000;
 
@@ -19,39 +19,28 @@ async function checkHook({ id, title }: Host, root: string, self: string[] | und
   });
   if (exitCode === 0 && stdout.text.includes("get_steering")) return [];
   const said = clip((stderr.text || stdout.text).trim(), 300) || "no output";
-  return [
-    fault(
-      title,
-      `Its hook exited with ${exitCode}: ${said}`,
-      "Install toolcrib again, with Node 20.19 or later on PATH.",
-    ),
-  ];
+  return [fault(title, `Its hook exited with ${exitCode}: ${said}`, REINSTALL)];
 }
 
-function checkPieces(host: Host, wiring: Wiring): Finding[] {
-  const fix = `Run toolcrib init --host ${host.id}.`;
-  return host.pieces(wiring.project).flatMap((piece) => {
-    const [file] = wiring.filesWith(piece);
-    if (wiring.problems.some((problem) => problem.file === piece.file)) return [];
-    if (file === undefined && piece.role === "instructions")
-      return piece.localFiles?.length === 0
-        ? []
-        : [warning(host.title, `${piece.file} does not point to get_steering.`, fix)];
-    if (file === undefined) return [fault(host.title, `${piece.file} has no ${piece.role} entry for toolcrib.`, fix)];
-    const doubt = wiring.doubtIn(file, piece);
-    if (doubt)
-      return [
-        warning(
-          host.title,
-          `The ${piece.role} in ${file} ${doubt}.`,
-          `Unless you mean that, take it out and run toolcrib init --host ${host.id}.`,
-        ),
-      ];
-    const textOf = () => wiring.edit(file, ({ after }) => after);
-    const before = textOf();
-    wiring.addTo(file, piece);
-    return before === textOf() ? [] : [warning(host.title, `The ${piece.role} in ${file} is out of date.`, fix)];
-  });
+/** Checks one piece of a host's wiring: its server entry, its hook or its instructions. */
+function checkPiece({ id, title }: Host, piece: Piece, wiring: Wiring): Finding[] {
+  const fix = `Run toolcrib init --host ${id}.`;
+  const [file] = wiring.filesWith(piece);
+  if (wiring.problems.some((problem) => problem.file === piece.file)) return [];
+  if (file === undefined && piece.role === "instructions")
+    return piece.localFiles?.length === 0 ? [] : [warning(title, `${piece.file} does not point to get_steering.`, fix)];
+  if (file === undefined) return [fault(title, `${piece.file} has no ${piece.role} entry for toolcrib.`, fix)];
+  const label = `The ${piece.role} in ${file}`;
+  const doubt = wiring.doubtIn(file, piece);
+  if (doubt)
+    return [
+      warning(title, `${label} ${doubt}.`, `Unless you mean that, take it out and run toolcrib init --host ${id}.`),
+    ];
+  // The piece is out of date if adding it again would change the draft. Doctor never saves its drafts.
+  const textOf = () => wiring.edit(file, ({ after }) => after);
+  const before = textOf();
+  wiring.addTo(file, piece);
+  return before === textOf() ? [] : [warning(title, `${label} is out of date.`, fix)];
 }
 
 /** `self` is how to start this toolcrib, where none is on PATH. */
@@ -64,12 +53,10 @@ export async function checkHosts(repository: Repository, self: string[] | undefi
     const server = host.pieces(project).find(({ role }) => role === "server");
     const partly = inUse.includes(host) && host.isUsedIn(project) && server && wiring.filesWith(server).length > 0;
     if (wiring.isWired(host) || partly) {
-      const found = [...checkPieces(host, wiring), ...(host.hook ? await checkHook(host, repository.root, self) : [])];
-      findings.push(
-        ...(found.length > 0
-          ? found
-          : [fine(host.title, host.hook ? "It is wired, and its hook runs." : "It is wired.")]),
-      );
+      const found = host.pieces(project).flatMap((piece) => checkPiece(host, piece, wiring));
+      if (host.hook) found.push(...(await checkHook(host, repository.root, self)));
+      if (found.length > 0) findings.push(...found);
+      else findings.push(fine(host.title, host.hook ? "It is wired, and its hook runs." : "It is wired."));
     } else if (inUse.includes(host))
       findings.push(
         warning(host.title, "It seems to be in use, and is not wired.", `Run toolcrib init --host ${host.id}.`),

@@ -5,10 +5,9 @@ import { isObject, type JsonObject, tryParseJson } from "../../base/formats/json
 import type { Repository } from "../../base/git/repository.js";
 import { packageVersion } from "../../base/package.js";
 import { clip } from "../../base/text.js";
-import { type Finding, fault, fine, forPeople, warning } from "./finding.js";
+import { type Finding, fault, fine, forPeople, REINSTALL, warning } from "./finding.js";
 
 const PATIENCE_MS = 20_000;
-const REINSTALL = "Install toolcrib again, with Node 20.19 or later on PATH.";
 
 /** Between them these need the store, ripgrep and git. */
 const PROBES = [

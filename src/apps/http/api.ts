@@ -12,7 +12,7 @@ import { Refused } from "./refuse.js";
 /** Mounted at `/v1`. Whatever the pipeline answers is a 200, since the envelope has a status of its own. */
 export function api(calls: Calls): Hono<WithBearer> {
   return new Hono<WithBearer>()
-    .get("/identity", (c) => c.json(c.var.identity))
+    .get("/identity", (c) => c.json(c.var.bearer.identity))
 
     .get("/steering", async (c) => {
       const steering = await calls.portalFor(c.var.bearer, new Set()).steering(c.req.query());

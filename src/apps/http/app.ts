@@ -22,7 +22,7 @@ export interface Site {
 const FRAMED = /^\/($|assets\/|view\/)/;
 
 const approversOnly: MiddlewareHandler<WithBearer> = (c, next) => {
-  if (c.var.identity.role === "approver") return next();
+  if (c.var.bearer.identity.role === "approver") return next();
   const step = "A person makes one with toolcrib token create NAME --approver.";
   throw new Refused(403, "DENIED", "The console needs an approver's token, and this is an agent's.", step);
 };
@@ -47,10 +47,8 @@ export function createApp({ portal, address, authenticate, closing, open, guarde
   app.use(async (c, next) => {
     c.set("over", new Promise((resolve) => c.env.outgoing.once("close", resolve)));
     // Never a cookie: a browser shares those between all the ports of a host.
-    const bearer = await authenticate(/^Bearer +(\S+)$/i.exec(c.req.header("authorization") ?? "")?.[1]);
-    c.set("bearer", bearer);
-    c.set("identity", bearer.identity);
-    c.set("closing", bearer.closing);
+    const secret = /^Bearer +(\S+)$/i.exec(c.req.header("authorization") ?? "")?.[1];
+    c.set("bearer", await authenticate(secret));
     await next();
   });
   app.use("/console/*", approversOnly);

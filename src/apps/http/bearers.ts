@@ -2,14 +2,20 @@ import { setMaxListeners } from "node:events";
 import type { HttpBindings } from "@hono/node-server";
 import { sha256 } from "../../base/hash.js";
 import { onAbort, within } from "../../base/waiting.js";
-import type { Token, Tokens } from "../../store/access.js";
-import type { Authenticated, Identity } from "./identity.js";
+import type { Role, Token, Tokens } from "../../store/access.js";
 import { NamedSessions } from "./named-sessions.js";
 import { Refused } from "./refuse.js";
 import { isToken } from "./tokens.js";
 
 const RECHECK_MS = 250;
 const STORE_PATIENCE_MS = 5000;
+
+/** Who a request's token belongs to. */
+export interface Identity {
+  /** The token's name. The key of `toolcrib console` has no name: it stands for the user who runs this process. */
+  name?: string;
+  role: Role;
+}
 
 /** A token that this server has accepted. */
 export class Bearer {
@@ -44,7 +50,7 @@ export class Bearer {
 /** `over` resolves when the reply has been sent, or its connection is lost. */
 export type WithBearer = {
   Bindings: HttpBindings;
-  Variables: Authenticated["Variables"] & { bearer: Bearer; over: Promise<unknown> };
+  Variables: { bearer: Bearer; over: Promise<unknown> };
 };
 
 /** Says whose a secret is, or throws the refusal. */

@@ -77,9 +77,9 @@ export class Calls {
 
   /** Resolves once no call is left, the time for that is over, or `hurry` aborts. */
   async drain(hurry: AbortSignal): Promise<void> {
-    const timer = setTimeout(() => this.#drained.abort(), LIMITS.graceMs);
-    await poll(() => this.#count === 0 || hurry.aborted || undefined, this.#drained.signal).catch(() => {});
-    clearTimeout(timer);
+    await poll(() => this.#count === 0 || hurry.aborted || undefined, AbortSignal.timeout(LIMITS.graceMs)).catch(
+      () => {},
+    );
     this.#drained.abort();
   }
 }

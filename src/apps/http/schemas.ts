@@ -1,7 +1,7 @@
 import * as z from "zod";
 import type { Envelope } from "../../base/envelope.js";
 import { ERROR_CODES } from "../../base/errors.js";
-import type { Identity } from "./identity.js";
+import type { Identity } from "./bearers.js";
 
 const common = {
   stderr: z.string(),

@@ -22,7 +22,9 @@ export function serveOnStdio(cwd: string): void {
     return opened;
   });
   const write = lineWriter((lines) => process.stdout.write(lines));
-  const send = (message: JsonObject) => isStopping || write({ jsonrpc: "2.0", ...message });
+  const send = (message: JsonObject) => {
+    if (!isStopping) write({ jsonrpc: "2.0", ...message });
+  };
   const sdk = lazy(async () => (await import("./sdk-on-stdio.js")).startSdk(portal, fastPath.opening, stop));
   const handOver = (message: JsonObject, envelope?: Envelope, line?: string) =>
     void sdk()
@@ -40,8 +42,9 @@ export function serveOnStdio(cwd: string): void {
   function receive(line: string): void {
     const message = tryParseJson(line);
     const isMended = mendArguments(message);
-    if (!isObject(message)) line.trim() && console.error("toolcrib: A line on stdin was no JSON-RPC message.");
-    else if (!fastPath.take(message)) handOver(message, undefined, isMended ? undefined : line);
+    if (isObject(message)) {
+      if (!fastPath.take(message)) handOver(message, undefined, isMended ? undefined : line);
+    } else if (line.trim()) console.error("toolcrib: A line on stdin was no JSON-RPC message.");
   }
 
   function refuse(id: string | number | undefined): void {

@@ -12,6 +12,8 @@ import { toolcribOnPath } from "./on-path.js";
 import { describeProject } from "./project.js";
 import { everyFileOf, Wiring } from "./wiring.js";
 
+type WiredRun = RunWiring & { warning?: string };
+
 /** Hosts' files that git ignores, as it does those of `init --local`, are missing from a new worktree. */
 async function copyIgnoredWiring({ root, main }: Repository): Promise<void> {
   const project = await describeProject(locateRepository(main));
@@ -47,7 +49,7 @@ function wireByFiles(wiring: Wiring, missing: Piece[]): boolean {
   return true;
 }
 
-async function wireHost(host: Host, worktree: Repository, folder: string): Promise<RunWiring & { warning?: string }> {
+async function wireHost(host: Host, worktree: Repository, folder: string): Promise<WiredRun> {
   const project = await describeProject(worktree);
   const wiring = await Wiring.plan(worktree, project);
   const pieces = host.pieces(project);
@@ -71,11 +73,7 @@ async function wireHost(host: Host, worktree: Repository, folder: string): Promi
 }
 
 /** Makes sure that `program`, where it is a host, finds toolcrib in the worktree. Files of its own go to `folder`. */
-export async function wireRun(
-  program: string,
-  path: string,
-  folder: string,
-): Promise<RunWiring & { warning?: string }> {
+export async function wireRun(program: string, path: string, folder: string): Promise<WiredRun> {
   const worktree = locateRepository(path);
   await copyIgnoredWiring(worktree);
   const host = HOSTS.find(({ programs }) => programs.includes(basename(program).replace(/\.(exe|cmd|js)$/i, "")));

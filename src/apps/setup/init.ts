@@ -34,6 +34,14 @@ const schemaFiles = async (): Promise<Placement[]> =>
     content: { kind: "whole", text },
   }));
 
+/** Drafts a starter file and records its hash, so that `--remove` can tell whether anyone has edited it. */
+function writeStarter(wiring: Wiring, file: string, text: string): void {
+  wiring.edit(file, (draft) => {
+    draft.after = text;
+    wiring.receipt.set(true, "starter", sha256(text));
+  });
+}
+
 /** A repository without settings is given the proposals. One that has some is only told of those that it lacks. */
 async function propose(repository: Repository, wiring: Wiring, local: boolean): Promise<InitPlan["proposed"]> {
   const proposals = await proposeSettings(repository);
@@ -41,10 +49,7 @@ async function propose(repository: Repository, wiring: Wiring, local: boolean): 
   if (!SETTINGS_FILES.some(wiring.project.exists) && wiring.mayChange(file)) {
     const toml = renderProposals(proposals);
     if (!toml) return undefined;
-    wiring.edit(file, (draft) => {
-      draft.after = asSettingsFile(toml);
-      wiring.receipt.set(true, "starter", sha256(draft.after));
-    });
+    writeStarter(wiring, file, asSettingsFile(toml));
     return { toml, file };
   }
   const written = SETTINGS_FILES.map(wiring.project.read).join("\n");
@@ -78,12 +83,7 @@ export async function planInit(repository: Repository, options: InitOptions): Pr
     });
     byHand.set(host, [...new Set(steps)]);
   }
-  if (starter && wiring.mayChange(TOOLS_FILE)) {
-    wiring.edit(TOOLS_FILE, (draft) => {
-      draft.after = renderStarter(starter);
-      wiring.receipt.set(true, "starter", sha256(draft.after));
-    });
-  }
+  if (starter && wiring.mayChange(TOOLS_FILE)) writeStarter(wiring, TOOLS_FILE, renderStarter(starter));
   if (!project.exists(TOOLS_FILE) && !starter) await declaredTools(root, wiring.problems);
   wiring.share(TOOLS_FILE);
   for (const schema of await schemaFiles()) wiring.add(schema);

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { join, posix } from "node:path";
-import { gitIn } from "../../base/git/git.js";
+import { gitIn, pathsIn } from "../../base/git/git.js";
 import type { Repository } from "../../base/git/repository.js";
 import { showCommand } from "../../base/process/process.js";
 import type { Check } from "../../base/settings/checks.js";
@@ -39,6 +39,8 @@ export interface Proposals {
 const inFolder = (folder: string, command: string) =>
   folder === "." ? command : `cd ${showCommand([folder])} && ${command}`;
 
+const copyPatternFor = (file: string) => (posix.basename(file).startsWith(".env") ? ".env*" : `/${file}`);
+
 function setupFor(root: string, files: string[]): string[] {
   const locks = files.filter((file) => Object.hasOwn(INSTALLS, posix.basename(file)));
   return locks.flatMap((file) => {
@@ -71,9 +73,9 @@ export async function proposeSettings({ root, git: isGit }: Repository): Promise
   if (!isGit) return { tasks: {}, verify: {} };
   const git = gitIn(root);
   const names = [...Object.keys(INSTALLS), ...OTHER_LANGUAGES].map((name) => `:(glob)**/${name}`);
-  const files = (await git.output(["ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", ...names]))
-    .split("\0")
-    .filter((file) => file && !NOT_A_PROJECT.test(file))
+  const listed = await git.output(["ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", ...names]);
+  const files = pathsIn(listed)
+    .filter((file) => !NOT_A_PROJECT.test(file))
     .sort((a, b) => a.split("/").length - b.split("/").length)
     .slice(0, 2 * MOST_PROJECTS);
   const local = (await ignoredFiles(git, LOCAL_FILES)).filter((file) => !/^(\.claude\/|ai-workspace\.)/.test(file));
@@ -83,10 +85,7 @@ export async function proposeSettings({ root, git: isGit }: Repository): Promise
   return {
     tasks: {
       ...some("setup", setupFor(root, files)),
-      ...some(
-        "copy",
-        local.map((file) => (posix.basename(file).startsWith(".env") ? ".env*" : `/${file}`)),
-      ),
+      ...some("copy", local.map(copyPatternFor)),
       ...(serves && { env: { PORT: "{port}" } }),
     },
     verify: {
@@ -96,13 +95,12 @@ export async function proposeSettings({ root, git: isGit }: Repository): Promise
   };
 }
 
+const assignmentsOf = (table: object) => Object.entries(table).map(([key, value]) => `${key} = ${tomlOf(value)}`);
+
 function tomlOf(value: unknown): string {
   if (typeof value === "string")
     return /^[ -&(-~]*$/.test(value) && value.includes('"') ? `'${value}'` : JSON.stringify(value);
-  if (!Array.isArray(value))
-    return `{ ${Object.entries(value ?? {})
-      .map(([key, item]) => `${key} = ${tomlOf(item)}`)
-      .join(", ")} }`;
+  if (!Array.isArray(value)) return `{ ${assignmentsOf(value ?? {}).join(", ")} }`;
   const items = value.map(tomlOf);
   return items.join(", ").length < 80 ? `[${items.join(", ")}]` : `[\n${items.map((item) => `  ${item},\n`).join("")}]`;
 }
@@ -111,12 +109,7 @@ function tomlOf(value: unknown): string {
 export function renderProposals(proposals: Proposals): string {
   return Object.entries(proposals)
     .filter(([, table]) => Object.keys(table).length > 0)
-    .map(
-      ([name, table]) =>
-        `[${name}]\n${Object.entries(table)
-          .map(([key, value]) => `${key} = ${tomlOf(value)}\n`)
-          .join("")}`,
-    )
+    .map(([name, table]) => `[${name}]\n${assignmentsOf(table).join("\n")}\n`)
     .join("\n");
 }
 

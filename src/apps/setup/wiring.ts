@@ -43,13 +43,8 @@ export class Wiring {
   }
 
   static async plan(repository: Repository, project: Project, { local = false } = {}): Promise<Wiring> {
-    const pieces = HOSTS.flatMap((host) => host.pieces(project));
-    return new Wiring(
-      repository,
-      project,
-      local,
-      await gitView(repository, [TOOLS_FILE, ...pieces.flatMap(everyFileOf)], local),
-    );
+    const files = HOSTS.flatMap((host) => host.pieces(project)).flatMap(everyFileOf);
+    return new Wiring(repository, project, local, await gitView(repository, [TOOLS_FILE, ...files], local));
   }
 
   /** Runs `action` on a file's draft. If the file cannot be understood, that becomes a problem instead. */
@@ -58,16 +53,8 @@ export class Wiring {
       return action(this.drafts.open(file, options));
     } catch (error) {
       if (!(error instanceof Unreadable)) throw error;
-      const message = `It was left untouched: ${error.message}.`;
       const known = this.problems.some((problem) => problem.file === file);
-      if (!known)
-        this.problems.push({
-          file,
-          line: error.line,
-          message,
-          fix: "Mend it, and run toolcrib init again.",
-          severity: "error",
-        });
+      if (!known) this.problems.push(error.toProblem(file, "Mend it, and run toolcrib init again."));
       return undefined;
     }
   }
@@ -185,25 +172,18 @@ export class Wiring {
   /** Writes what it can, and returns those drafts. A file that cannot be written becomes a problem. */
   save(): Draft[] {
     this.receipt.save();
+    const saved: Draft[] = [];
     // The exclusions come last in the plan and first here, so that a failure leaves nothing showing in git status.
-    const saved = this.drafts
-      .changed()
-      .toReversed()
-      .filter((draft) => {
-        try {
-          this.drafts.save(draft);
-          return true;
-        } catch (error) {
-          const message = `It could not be written (${errnoOf(error) ?? messageOf(error)}).`;
-          this.problems.push({
-            file: draft.file,
-            message,
-            fix: "Check its folder, and run toolcrib init again.",
-            severity: "error",
-          });
-          return false;
-        }
-      });
-    return saved.reverse();
+    for (const draft of this.drafts.changed().toReversed()) {
+      try {
+        this.drafts.save(draft);
+        saved.unshift(draft);
+      } catch (error) {
+        const message = `It could not be written (${errnoOf(error) ?? messageOf(error)}).`;
+        const fix = "Check its folder, and run toolcrib init again.";
+        this.problems.push({ file: draft.file, message, fix, severity: "error" });
+      }
+    }
+    return saved;
   }
 }

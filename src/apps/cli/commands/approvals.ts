@@ -4,13 +4,13 @@ import { refuseInsidePortal } from "../../../base/process/ancestry.js";
 import { oneLineOf } from "../../../base/terminal-text.js";
 import { clip } from "../../../base/text.js";
 import { listGrants, revokeGrant } from "../../../policy/grants.js";
-import { EXIT, print, printJson, table } from "../output.js";
+import { print, printJson, printTable } from "../output.js";
 import { askAtTerminal } from "../prompt.js";
 import { withPortal } from "../session.js";
 
 const NONE_WAITS = "No request waits for a decision.";
 
-export async function approvals(cwd: string, { json }: { json?: boolean }): Promise<number> {
+export async function approvals(cwd: string, { json }: { json?: boolean }): Promise<void> {
   const pending = await withPortal(cwd, (portal) => portal.decisions.pending());
   const listed = pending.map(({ id, tool, effect, task, caller, reason, preview, expiresAt }) => ({
     id,
@@ -26,11 +26,10 @@ export async function approvals(cwd: string, { json }: { json?: boolean }): Prom
     [id, tool, effect, caller, reason].map((cell) => clip(oneLineOf(cell), 100)),
   );
   if (json) printJson({ approvals: listed });
-  else print(rows.length > 0 ? table([["ID", "TOOL", "EFFECT", "CALLER", "WHY"], ...rows]) : NONE_WAITS);
-  return EXIT.ok;
+  else printTable(["ID", "TOOL", "EFFECT", "CALLER", "WHY"], rows, NONE_WAITS);
 }
 
-export function approve(cwd: string, id: string | undefined): Promise<number> {
+export function approve(cwd: string, id: string | undefined): Promise<void> {
   refuseInsidePortal("approve a request");
   if (!process.stdin.isTTY)
     throw new ToolError("DENIED", "toolcrib approve needs a terminal, where a person can see what they approve.", {
@@ -40,7 +39,6 @@ export function approve(cwd: string, id: string | undefined): Promise<number> {
     const queue = id ? [await decisions.open(id)] : await decisions.pending();
     if (queue.length === 0) print(NONE_WAITS);
     else await askAtTerminal(decisions, queue, "toolcrib approve at a terminal");
-    return EXIT.ok;
   });
 }
 
@@ -49,20 +47,19 @@ export async function deny(
   id: string,
   words: string[],
   { reason = words.join(" ") }: { reason?: string },
-): Promise<number> {
+): Promise<void> {
   refuseInsidePortal("deny a request");
   await withPortal(cwd, ({ decisions }) => decisions.decide(id, { deny: reason }, "toolcrib deny"));
   print("Denied.");
-  return EXIT.ok;
 }
 
-export function grants(cwd: string, { json, revoke }: { json?: boolean; revoke?: string }): number {
+export function grants(cwd: string, { json, revoke }: { json?: boolean; revoke?: string }): void {
   const repository = locateRepository(cwd);
   if (revoke !== undefined) {
     if (!revokeGrant(repository, revoke))
       throw new ToolError("NOT_FOUND", `You have no grant "${revoke}" here.`, { next: "toolcrib grants lists them." });
     print("Revoked.");
-    return EXIT.ok;
+    return;
   }
   const listed = listGrants(repository).map(({ id, task, covers, grantedAt }) => ({
     id,
@@ -72,6 +69,5 @@ export function grants(cwd: string, { json, revoke }: { json?: boolean; revoke?:
   }));
   const rows = listed.map(({ id, taskSession, covers }) => [id, taskSession ?? "always", oneLineOf(covers.join("; "))]);
   if (json) printJson({ grants: listed });
-  else print(rows.length > 0 ? table([["ID", "FOR", "ALLOWS"], ...rows]) : "You have no standing grants here.");
-  return EXIT.ok;
+  else printTable(["ID", "FOR", "ALLOWS"], rows, "You have no standing grants here.");
 }

@@ -46,16 +46,11 @@ function printForPeople(envelope: Envelope, traits: Traits | undefined): void {
   if (envelope.status === "error") printError(envelope.error);
 }
 
-export async function call(cwd: string, tool: string, json: string | undefined, flags: CallFlags): Promise<number> {
-  const input = json === "-" ? decodeTyped(await buffer(process.stdin)) : json;
-  const request = {
-    tool,
-    input,
-    taskSession: flags.task,
-    timeout: flags.timeout,
-    dryRun: flags.dryRun,
-    requestId: flags.requestId,
-  };
+export async function call(cwd: string, tool: string, argument: string | undefined, flags: CallFlags): Promise<number> {
+  const { json, task, ...settings } = flags;
+  const readsStdin = argument === "-";
+  const input = readsStdin ? decodeTyped(await buffer(process.stdin)) : argument;
+  const request = { tool, input, taskSession: task, ...settings };
   let traits: Traits | undefined;
   const onResolved = (found: Traits) => {
     traits = found;
@@ -64,24 +59,14 @@ export async function call(cwd: string, tool: string, json: string | undefined, 
     const send = () =>
       portal.call(request, { caller: "cli", signal, isLast: true, onProgress: showWaiting, onResolved });
     const first = await send();
-    if (
-      first.status !== "approval_required" ||
-      !changedNothing(first.data) ||
-      !process.stdin.isTTY ||
-      !process.stderr.isTTY ||
-      json === "-" ||
-      startedByPortal()
-    )
-      return first;
-    const { decisions } = portal;
-    const [answer] = await askAtTerminal(
-      decisions,
-      [await decisions.open(first.data.approvalId)],
-      "toolcrib call at a terminal",
-    );
-    return answer ? send() : first;
+    if (first.status !== "approval_required" || !changedNothing(first.data)) return first;
+    const canPrompt = process.stdin.isTTY && process.stderr.isTTY && !readsStdin && !startedByPortal();
+    if (!canPrompt) return first;
+    const approval = await portal.decisions.open(first.data.approvalId);
+    const isDecided = await askAtTerminal(portal.decisions, [approval], "toolcrib call at a terminal");
+    return isDecided ? send() : first;
   });
-  if (flags.json) print(JSON.stringify(envelope));
+  if (json) print(JSON.stringify(envelope));
   else printForPeople(envelope, traits);
   return exitCodeFor(envelope);
 }

@@ -6,24 +6,14 @@ import { withTaskVariables } from "../../../base/process/task-variables.js";
 import { which } from "../../../base/process/which.js";
 import { oneLineOf } from "../../../base/terminal-text.js";
 import type { Portal } from "../../../portal/portal.js";
+import type { DataOf, InputOf } from "../../../tools/types.js";
 import { wireRun } from "../../setup/host-run.js";
 import { EXIT, print, printJson, warn } from "../output.js";
 import { ask, withPortal } from "../session.js";
 
-export interface StartFlags {
-  stream?: string;
-  base?: string;
-  branch?: string;
-  json?: boolean;
-}
+export type StartFlags = Pick<InputOf<"task.start">, "stream" | "base" | "branch"> & { json?: boolean };
 
-interface Entered {
-  taskSession: string;
-  branch: string;
-  path: string;
-  ports: number[];
-  warnings?: string[];
-}
+type Entered = DataOf<"task.start" | "task.resume">;
 
 /** Before any task is made for it. One with a slash may be a file of the worktree. */
 function checkProgram([program]: string[], cwd: string): void {
@@ -65,7 +55,7 @@ async function enter(cwd: string, task: Entered, command: string[], json: boolea
   const summary = `${taskSession} on ${oneLineOf(branch)}${ports.length > 0 ? `, with port ${ports.join(" and ")}` : ""}\n${path}`;
   for (const warning of warnings) warn(warning);
   if (json) printJson({ taskSession, branch, path, ports });
-  else (command.length > 0 ? warn : print)(summary);
+  else print(summary, command.length > 0 ? process.stderr : process.stdout);
   return command.length > 0 ? withPortal(cwd, (portal) => runInTask(portal, cwd, task, command)) : EXIT.ok;
 }
 

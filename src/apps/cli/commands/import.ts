@@ -31,21 +31,19 @@ function notesOn(server: Imported): string[] {
   const { config, secrets, entries, isNew } = server;
   const unknown = unknownIn(server);
   const [first, ...others] = entries;
-  return [
-    ...(config.enabled === false ? ["It is off."] : []),
-    ...(unknown.length > 0
-      ? [`It needs a value: put a variable, as \${NAME}, in place of ${unknown.join(" and ")}.`]
-      : []),
-    ...(isNew && Object.keys(secrets).length > 0
-      ? [
-          `What looks like a secret became ${Object.keys(secrets).join(", ")}. Yours is kept outside the repository; teammates must set that.`,
-        ]
-      : []),
-    ...(isNew ? others : entries).map(
-      ({ file, differs }) => `It is also in ${file}${differs ? ", with differences that were not taken" : ""}.`,
-    ),
-    ...(isNew && first?.dropped.length ? [`Not carried over: ${first.dropped.join(", ")}.`] : []),
-  ];
+  const variables = Object.keys(secrets).join(", ");
+  const notes: string[] = [];
+  if (config.enabled === false) notes.push("It is off.");
+  if (unknown.length > 0)
+    notes.push(`It needs a value: put a variable, as \${NAME}, in place of ${unknown.join(" and ")}.`);
+  if (isNew && variables)
+    notes.push(
+      `What looks like a secret became ${variables}. Yours is kept outside the repository; teammates must set that.`,
+    );
+  for (const { file, differs } of isNew ? others : entries)
+    notes.push(`It is also in ${file}${differs ? ", with differences that were not taken" : ""}.`);
+  if (isNew && first?.dropped.length) notes.push(`Not carried over: ${first.dropped.join(", ")}.`);
+  return notes;
 }
 
 /** Starts each server once, to record its tools and to measure them. Returns the names of those that failed. */
@@ -54,22 +52,15 @@ async function measure(repository: Repository, servers: Imported[]): Promise<str
   const failures = await withPortal(repository.root, (portal) =>
     Promise.all(running.map((config) => portal.servers.list(config))),
   );
-  const records = running.map((config, index) =>
-    failures[index] ? {} : readServerRecord(recordFile(stateFolder(repository), config)),
-  );
-  const rows = running.map(({ name }, index) => {
-    const { live = [], bytes = 0 } = records[index] ?? {};
+  let theirs = 0;
+  const rows = running.map((config, index) => {
     const failure = failures[index];
+    if (failure) return ["", config.name, `${failure.message} (${forPeople(failure.next)})`];
+    const { live = [], bytes = 0 } = readServerRecord(recordFile(stateFolder(repository), config));
     const count = live.filter(({ binding }) => binding.tool).length;
-    return [
-      "",
-      name,
-      failure
-        ? `${failure.message} (${forPeople(failure.next)})`
-        : `${plural(count, "tool")}, ${bytes.toLocaleString("en")} bytes`,
-    ];
+    theirs += bytes;
+    return ["", config.name, `${plural(count, "tool")}, ${bytes.toLocaleString("en")} bytes`];
   });
-  const theirs = records.reduce((sum, { bytes = 0 }) => sum + bytes, 0);
   const own = byteLength(JSON.stringify([GET_STEERING, CALL]));
   print(`\n${table(rows)}`);
   if (theirs > 0)
@@ -96,12 +87,8 @@ export async function importServers(cwd: string, { dryRun, move }: ImportFlags):
   ]);
   print(rows.length > 0 ? table(rows) : "The hosts' project files name no MCP server besides toolcrib.");
   const staying = new Set(servers.filter((server) => unknownIn(server).length > 0).map(({ config }) => config.name));
-  const removal = () =>
-    planRemoval(
-      repository.root,
-      servers.filter(({ config }) => move && !staying.has(config.name)),
-      problems,
-    );
+  const shouldMove = ({ config }: Imported) => move && !staying.has(config.name);
+  const removal = () => planRemoval(repository.root, servers.filter(shouldMove), problems);
   if (dryRun) print(`\nThis was a dry run. It would change: ${filesOf(drafts, removal()) || "nothing"}.`);
   else if (servers.length > 0) {
     // The secrets first, and the hosts' files last: at no moment is a value nowhere.

@@ -4,6 +4,7 @@ import { locateRepository } from "../../../base/git/repository.js";
 import { didYouMean } from "../../../base/nearest.js";
 import { startedByPortal } from "../../../base/process/ancestry.js";
 import { byCodePoint } from "../../../base/text.js";
+import type { Host } from "../../../hosts/host.js";
 import { HOSTS, hostNamed } from "../../../hosts/hosts.js";
 import { maskBroadly, secretsIn } from "../../../policy/secrets/secrets.js";
 import { isTrusted } from "../../../policy/trust.js";
@@ -40,15 +41,9 @@ function printNextSteps({ hosts, byHand }: InitPlan, root: string): void {
   if (!toolcribOnPath(root)) print(`\ntoolcrib is not on PATH, so no host can start it yet. ${howToPutOnPath()}`);
   if (hosts.length === 0) return;
   print("\ntoolcrib doctor checks the set-up. What each host still needs from you:");
-  print(
-    table(
-      hosts
-        .toSorted((a, b) => byCodePoint(a.title, b.title))
-        .flatMap((host) =>
-          [host.next, ...(byHand.get(host) ?? [])].map((step, index) => ["", index === 0 ? host.title : "", step]),
-        ),
-    ),
-  );
+  const rowsOf = (host: Host) =>
+    [host.next, ...(byHand.get(host) ?? [])].map((step, index) => ["", index === 0 ? host.title : "", step]);
+  print(table(hosts.toSorted((a, b) => byCodePoint(a.title, b.title)).flatMap(rowsOf)));
 }
 
 function printProposals({ proposed }: InitPlan, dryRun: boolean | undefined): void {
@@ -77,9 +72,7 @@ export async function init(cwd: string, flags: InitFlags): Promise<number> {
 
   if (changed.length === 0) print("Nothing to change.");
   else if (flags.dryRun) print(`${changed.map(maskedDiff).join("\n")}\n\nThis was a dry run: nothing was written.`);
-  else {
-    print(table(plan.wiring.save().map((draft) => [verbFor(draft), draft.file])));
-  }
+  else print(table(plan.wiring.save().map((draft) => [verbFor(draft), draft.file])));
   if (flags.dryRun) print([...plan.byHand.values()].flat().join("\n"));
   printProposals(plan, flags.dryRun);
   if (repository.root !== repository.main && !flags.remove) {

@@ -42,48 +42,44 @@ function differences(recorded: string, current: string): string[] {
   );
 }
 
+function failUntrusted(need: string): number {
+  warn(
+    `This repository's ${need} to be recorded, and it is not trusted. Run toolcrib trust; in CI, set TOOLCRIB_TRUST=1.`,
+  );
+  return EXIT.error;
+}
+
 export async function manifest(cwd: string, { check }: { check?: boolean }): Promise<number> {
   const repository = locateRepository(cwd);
   const { root } = repository;
   const live = new LiveCatalog(repository, { root, afresh: true, accepting: true });
   const servers = configsOf(mcpSource, await live.config()).filter(({ enabled }) => enabled !== false);
-  if (servers.length > 0 && !isTrusted(repository)) {
-    warn(
-      "This repository's MCP servers must be started to be recorded, and it is not trusted. Run toolcrib trust; in CI, set TOOLCRIB_TRUST=1.",
-    );
-    return EXIT.error;
-  }
+  if (servers.length > 0 && !isTrusted(repository)) return failUntrusted("MCP servers must be started");
   const failures =
     servers.length === 0
       ? []
       : await withPortal(root, (portal) => Promise.all(servers.map((config) => portal.servers.list(config))));
   const catalog = await live.current();
-  if (catalog.needsTrust) {
-    warn(
-      "This repository's TypeScript tools must be loaded to be recorded, and it is not trusted. Run toolcrib trust; in CI, set TOOLCRIB_TRUST=1.",
-    );
-    return EXIT.error;
-  }
+  if (catalog.needsTrust) return failUntrusted("TypeScript tools must be loaded");
   const faults = catalog.problems.filter(({ file, severity }) => file === CONFIG_FILE && severity === "error");
   if (faults.length > 0) {
     warn(`${faults.map(describeProblem).join("\n")}\nNothing was written.`);
     return EXIT.error;
   }
+  const checkout = { root, gitDirs: [], stateFolder: stateFolder(repository) };
   let drift = false;
   for (const [name, text] of Object.entries(generatedFiles(catalog))) {
-    const { absolute, path } = locate(
-      { root, gitDirs: [], stateFolder: stateFolder(repository) },
-      `${MANIFEST_FOLDER}/${name}`,
-      { write: true },
-    );
+    const { absolute, path } = locate(checkout, `${MANIFEST_FOLDER}/${name}`, { write: true });
     const recorded = existsSync(absolute) ? decodeTyped(readFileSync(absolute)) : undefined;
     if (recorded !== undefined && meaningOf(recorded) === meaningOf(text)) continue;
     drift = true;
-    const detail = recorded === undefined ? "" : differences(recorded, text).join("; ");
-    if (!check) writeAtomically(absolute, text);
-    (check ? warn : print)(
-      `${check ? `${path} is ${recorded === undefined ? "missing" : "out of date"}` : `Wrote ${path}`}${detail && `: ${detail}`}`,
-    );
+    const changes = recorded === undefined ? "" : differences(recorded, text).join("; ");
+    const detail = changes && `: ${changes}`;
+    if (check) warn(`${path} is ${recorded === undefined ? "missing" : "out of date"}${detail}`);
+    else {
+      writeAtomically(absolute, text);
+      print(`Wrote ${path}${detail}`);
+    }
   }
   for (const problem of catalog.problems) warn(describeProblem(problem));
   for (const [index, config] of servers.entries()) {
@@ -94,14 +90,13 @@ export async function manifest(cwd: string, { check }: { check?: boolean }): Pro
       );
     // What a worktree records counts once it is merged.
     else if (!check && root === repository.main)
-      updateServerRecord(recordFile(stateFolder(repository), config), (record) => ({ pinned: record.live }));
+      updateServerRecord(recordFile(checkout.stateFolder, config), (record) => ({ pinned: record.live }));
   }
   if (check && drift) warn("Run toolcrib manifest, and commit what it writes.");
   else
     print(
       `${plural(catalog.tools.length, "tool")}, ${catalog.core.length} of them core.${drift ? "" : " The generated files are up to date."}`,
     );
-  return (check && drift) || failures.some(Boolean) || catalog.problems.some(({ severity }) => severity === "error")
-    ? EXIT.error
-    : EXIT.ok;
+  const hasErrors = failures.some(Boolean) || catalog.problems.some(({ severity }) => severity === "error");
+  return hasErrors || (check && drift) ? EXIT.error : EXIT.ok;
 }

@@ -1,5 +1,5 @@
 import { oneLineOf } from "../../../base/terminal-text.js";
-import { EXIT, print, printJson, table } from "../output.js";
+import { print, printJson, table } from "../output.js";
 import { withPortal } from "../session.js";
 
 export async function explain(
@@ -7,7 +7,7 @@ export async function explain(
   tool: string,
   input: string | undefined,
   { task, json }: { task?: string; json?: boolean },
-): Promise<number> {
+): Promise<void> {
   const explanation = await withPortal(cwd, (portal) => portal.explain({ tool, input, taskSession: task }));
   const { decision, effect, sandboxed, rulings, unavailable } = explanation;
   if (json) printJson(explanation);
@@ -16,5 +16,4 @@ export async function explain(
     print(table(rulings.map((ruling) => ["", ruling.decision, oneLineOf(`${ruling.subject}: ${ruling.because}`)])));
     if (unavailable) print(`Here it is unavailable, so a call would fail first: ${oneLineOf(unavailable)}.`);
   }
-  return EXIT.ok;
 }

@@ -1,25 +1,14 @@
-import { EXIT, print, printJson } from "../output.js";
+import type { InputOf } from "../../../tools/types.js";
+import { print, printJson } from "../output.js";
 import { ask } from "../session.js";
 
-export interface SearchFlags {
-  limit?: number;
-  category?: string;
-  readOnly?: boolean;
-  json?: boolean;
-}
+export type SearchFlags = Omit<InputOf<"tools.search">, "query"> & { json?: boolean };
 
-export async function search(cwd: string, words: string[], { json, ...filters }: SearchFlags): Promise<number> {
+export async function search(cwd: string, words: string[], { json, ...filters }: SearchFlags): Promise<void> {
   const found = await ask(cwd, "tools.search", { query: words.join(" "), ...filters });
+  const describe = ({ signature, effect, description, unavailable }: (typeof found.tools)[number]) =>
+    `${signature}\n    ${description} (${effect})${unavailable ? `\n    Unavailable: ${unavailable}` : ""}`;
   if (json) printJson(found);
   else if (found.categories) print(`No tool fits. The categories: ${found.categories.join(", ")}.`);
-  else
-    print(
-      found.tools
-        .map(
-          ({ signature, effect, description, unavailable }) =>
-            `${signature}\n    ${description} (${effect})${unavailable ? `\n    Unavailable: ${unavailable}` : ""}`,
-        )
-        .join("\n"),
-    );
-  return EXIT.ok;
+  else print(found.tools.map(describe).join("\n"));
 }

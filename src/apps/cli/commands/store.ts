@@ -6,9 +6,9 @@ import { sharingOf } from "../../../portal/services/team-store.js";
 import { Locks } from "../../../store/locks.js";
 import { copyStore } from "../../../store/postgres/copy.js";
 import { describeDatabase } from "../../../store/postgres/server.js";
-import { EXIT, print, printJson, table, warn } from "../output.js";
+import { print, printJson, table, warn } from "../output.js";
 
-export async function copy(cwd: string, { json }: { json?: boolean }): Promise<number> {
+export async function copy(cwd: string, { json }: { json?: boolean }): Promise<void> {
   const repository = locateRepository(cwd);
   const sharing = sharingOf(repository);
   if (!sharing)
@@ -19,7 +19,7 @@ export async function copy(cwd: string, { json }: { json?: boolean }): Promise<n
   const copied = await copyStore(stateFolder(repository), locks, sharing).finally(() => locks.close());
   if (json) {
     printJson(copied);
-    return EXIT.ok;
+    return;
   }
   const rows = Object.entries(copied.counts).map(([kind, { added, total }]) => [kind, `${added}`, `${total - added}`]);
   print(table([["RECORDS", "COPIED", "ALREADY THERE"], ...rows]));
@@ -27,5 +27,4 @@ export async function copy(cwd: string, { json }: { json?: boolean }): Promise<n
     `\nThey are in ${describeDatabase(sharing.url)}, and the SQLite store is as it was. Restart your agents with ${DATABASE_URL} set.`,
   );
   for (const warning of copied.warnings) warn(warning);
-  return EXIT.ok;
 }

@@ -1,7 +1,7 @@
 import { oneLineOf } from "../../../base/terminal-text.js";
 import { clip, formatBytes, plural } from "../../../base/text.js";
 import type { DataOf } from "../../../tools/types.js";
-import { EXIT, print, printJson, table, warn } from "../output.js";
+import { print, printJson, table, warn } from "../output.js";
 import { ask } from "../session.js";
 
 type Listed = DataOf<"task.list">["tasks"][number];
@@ -50,7 +50,7 @@ const COLUMNS: Record<string, (task: Listed) => string> = {
   RUNNING: ({ processes }) => running(processes) || "-",
 };
 
-async function prune(cwd: string, json: boolean | undefined): Promise<number> {
+async function prune(cwd: string, json: boolean | undefined): Promise<void> {
   // Without "none", a portal that is started in a worktree would finish that task.
   const outcome = await ask(cwd, "task.cleanup", {}, "none");
   if (json) printJson(outcome);
@@ -60,15 +60,14 @@ async function prune(cwd: string, json: boolean | undefined): Promise<number> {
     print(`Removed ${removed.join(", ") || "nothing"}.${kept.length > 0 ? ` ${rest}` : ""}`);
     for (const warning of warnings) warn(warning);
   }
-  return EXIT.ok;
 }
 
-export async function tasks(cwd: string, flags: { json?: boolean; prune?: boolean }): Promise<number> {
+export async function tasks(cwd: string, flags: { json?: boolean; prune?: boolean }): Promise<void> {
   if (flags.prune) return prune(cwd, flags.json);
   const listed = await ask(cwd, "task.list", { disk: true, pullRequests: true });
   if (flags.json) {
     printJson(listed);
-    return EXIT.ok;
+    return;
   }
   const columns = Object.entries(COLUMNS).filter(
     ([name]) => name !== "PR" || listed.tasks.some((task) => task.pullRequest),
@@ -79,5 +78,4 @@ export async function tasks(cwd: string, flags: { json?: boolean; prune?: boolea
   const outside = (await ask(cwd, "process.list", {}, "none")).processes.filter(({ state }) => state === "running");
   if (outside.length > 0) print(`\nRunning in the main checkout: ${running(outside)}`);
   if (listed.tasks.some(({ state }) => state === "merged")) print("\ntoolcrib tasks --prune removes the merged ones.");
-  return EXIT.ok;
 }

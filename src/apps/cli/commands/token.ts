@@ -3,10 +3,10 @@ import { sha256 } from "../../../base/hash.js";
 import { didYouMean } from "../../../base/nearest.js";
 import { refuseInsidePortal } from "../../../base/process/ancestry.js";
 import { newToken } from "../../http/tokens.js";
-import { EXIT, print, printJson, table, warn } from "../output.js";
+import { print, printJson, printTable, warn } from "../output.js";
 import { withPortal } from "../session.js";
 
-export async function createToken(cwd: string, name: string, { approver }: { approver?: boolean }): Promise<number> {
+export async function createToken(cwd: string, name: string, { approver }: { approver?: boolean }): Promise<void> {
   refuseInsidePortal("create a token");
   if (!/^\w[\w.@-]{0,63}$/.test(name))
     throw new ToolError(
@@ -27,10 +27,9 @@ export async function createToken(cwd: string, name: string, { approver }: { app
   print(token);
   if (process.stderr.isTTY)
     warn(`It is not shown again.${approver ? " It can approve requests, so keep it from agents." : ""}`);
-  return EXIT.ok;
 }
 
-export async function listTokens(cwd: string, { json }: { json?: boolean }): Promise<number> {
+export async function listTokens(cwd: string, { json }: { json?: boolean }): Promise<void> {
   const tokens = (await withPortal(cwd, ({ store }) => store.tokens.list())).map(({ name, role, createdAt }) => ({
     name,
     role,
@@ -38,12 +37,10 @@ export async function listTokens(cwd: string, { json }: { json?: boolean }): Pro
   }));
   const rows = tokens.map(({ name, role, createdAt }) => [name, role, createdAt]);
   if (json) printJson({ tokens });
-  else if (rows.length > 0) print(table([["NAME", "ROLE", "CREATED"], ...rows]));
-  else print("There are no tokens. toolcrib token create NAME makes one.");
-  return EXIT.ok;
+  else printTable(["NAME", "ROLE", "CREATED"], rows, "There are no tokens. toolcrib token create NAME makes one.");
 }
 
-export function revokeToken(cwd: string, name: string): Promise<number> {
+export function revokeToken(cwd: string, name: string): Promise<void> {
   refuseInsidePortal("revoke a token");
   return withPortal(cwd, async ({ store: { tokens } }) => {
     if (!(await tokens.remove(name))) {
@@ -54,6 +51,5 @@ export function revokeToken(cwd: string, name: string): Promise<number> {
       });
     }
     print("Revoked.");
-    return EXIT.ok;
   });
 }

@@ -1,5 +1,5 @@
 import type { InputOf } from "../../../tools/types.js";
-import { EXIT, print, printJson, table } from "../output.js";
+import { printJson, printTable } from "../output.js";
 import { ask } from "../session.js";
 
 export type TraceFlags = InputOf<"trace.list"> & { json?: boolean };
@@ -7,10 +7,10 @@ export type TraceFlags = InputOf<"trace.list"> & { json?: boolean };
 /** Local time, in the order that sorts. */
 const when = (iso: string) => new Date(iso).toLocaleString("sv");
 
-export async function traces(cwd: string, id: string | undefined, { json, ...filter }: TraceFlags): Promise<number> {
+export async function traces(cwd: string, id: string | undefined, { json, ...filter }: TraceFlags): Promise<void> {
   if (id) {
     printJson(await ask(cwd, "trace.get", { id }));
-    return EXIT.ok;
+    return;
   }
   const listed = await ask(cwd, "trace.list", filter);
   const rows = listed.traces.map((trace) => [
@@ -22,11 +22,5 @@ export async function traces(cwd: string, id: string | undefined, { json, ...fil
     trace.input,
   ]);
   if (json) printJson(listed);
-  else
-    print(
-      rows.length > 0
-        ? table([["ID", "STARTED", "TOOL", "STATUS", "TOOK", "INPUT"], ...rows])
-        : "No calls are recorded that fit.",
-    );
-  return EXIT.ok;
+  else printTable(["ID", "STARTED", "TOOL", "STATUS", "TOOK", "INPUT"], rows, "No calls are recorded that fit.");
 }

@@ -2,6 +2,7 @@ import { ToolError } from "../../../base/errors.js";
 import { clip } from "../../../base/text.js";
 import { within } from "../../../base/waiting.js";
 import type { Portal } from "../../../portal/portal.js";
+import { singleFlight } from "../single-flight.js";
 import { faultOf, shown } from "./reply.js";
 import type { Pulse } from "./wire.js";
 
@@ -33,7 +34,7 @@ async function readPulse({ store, decisions }: Portal): Promise<Pulse> {
 /** One poll of the store for all listeners, and none while nobody listens. */
 export class Pulses {
   readonly #listeners = new Set<Listener>();
-  #reading: Promise<Pulse> | undefined;
+  readonly #read = singleFlight(() => readPulse(this.portal).catch((error: unknown) => ({ fault: faultOf(error) })));
   #last: string | undefined;
   #isPolling = false;
 
@@ -41,14 +42,8 @@ export class Pulses {
 
   /** The pulse now, as JSON. A store that hangs is reported, and is not asked again until it has answered. */
   async current(): Promise<string> {
-    this.#reading ??= readPulse(this.portal)
-      .catch((error: unknown) => ({ fault: faultOf(error) }))
-      .finally(() => {
-        this.#reading = undefined;
-      });
-    const reading = this.#reading;
     const late = () => new ToolError("UNAVAILABLE", "The store does not answer.", { next: "Check its database." });
-    const pulse = (await within(reading, PATIENCE_MS)) ? await reading : { fault: faultOf(late()) };
+    const pulse = (await within(this.#read(), PATIENCE_MS)) ?? { fault: faultOf(late()) };
     return shown(pulse, (await this.portal.context()).mask);
   }
 

@@ -2,7 +2,7 @@ import { basename } from "node:path";
 import { type Context, Hono } from "hono";
 import type { Portal } from "../../../portal/portal.js";
 import type { CheckoutContext } from "../../../tools/context.js";
-import type { Authenticated } from "../identity.js";
+import type { WithBearer } from "../bearers.js";
 import { answerRequest, readRequest } from "./approvals.js";
 import { download, listArtifacts, readArtifact, versionsOf } from "./artifacts.js";
 import { sendAsset } from "./assets.js";
@@ -17,23 +17,24 @@ import { view } from "./view.js";
 import type { Session } from "./wire.js";
 import { workReader } from "./work.js";
 
-/** What a browser gets without a token: `GET /`, `/assets/*` and `/view/*`. */
-function pageRoutes(portal: Portal, tickets: Tickets): Hono {
-  return new Hono()
+/**
+ * The console's routes. `pages` needs no token. `api` is mounted at `/console`, behind the check for an approver's
+ * token, and issues the tickets that `/view/:ticket` accepts.
+ */
+export function consoleRoutes(portal: Portal): { pages: Hono; api: Hono<WithBearer> } {
+  const tickets = new Tickets();
+  const pages = new Hono()
     .get("/", (c) => sendAsset(c, "index.html"))
     .get("/assets/:name", (c) => sendAsset(c, c.req.param("name")))
     .get("/view/:ticket", (c) => view(c, portal, tickets));
-}
 
-/** Mounted at `/console`, behind the check for an approver's token. */
-function apiRoutes(portal: Portal, tickets: Tickets): Hono<Authenticated> {
   const { store } = portal;
   const pulses = new Pulses(portal);
   const readWork = workReader(portal);
   const readTask = taskReader(portal);
   const idOf = (c: Context) => c.req.param("id") ?? "";
   const json =
-    (read: (c: Context<Authenticated>, context: CheckoutContext) => unknown) => async (c: Context<Authenticated>) => {
+    (read: (c: Context<WithBearer>, context: CheckoutContext) => unknown) => async (c: Context<WithBearer>) => {
       const context = await portal.context();
       return sendJson(shown(await read(c, context), context.mask));
     };
@@ -41,7 +42,7 @@ function apiRoutes(portal: Portal, tickets: Tickets): Hono<Authenticated> {
   const reads: Record<string, Parameters<typeof json>[0]> = {
     "/session": (c, { taskServices }): Session => ({
       repository: basename(taskServices.repository.main),
-      name: c.get("identity").name ?? null,
+      name: c.var.bearer.identity.name ?? null,
     }),
     "/approvals/:id": (c) => readRequest(portal, idOf(c)),
     "/work": readWork,
@@ -57,21 +58,16 @@ function apiRoutes(portal: Portal, tickets: Tickets): Hono<Authenticated> {
     "/steering": (c) => readSteering(portal, c.req.query("task")),
   };
   const answer = json(async (c) =>
-    answerRequest(portal, idOf(c), await c.req.json().catch(() => undefined), c.get("identity").name),
+    answerRequest(portal, idOf(c), await c.req.json().catch(() => undefined), c.var.bearer.identity.name),
   );
 
-  const api = new Hono<Authenticated>();
+  const api = new Hono<WithBearer>();
   for (const [path, read] of Object.entries(reads)) api.get(path, json(read));
-  return api
+  api
     .post("/approvals/:id", answer)
     .get("/artifacts/:id/content", (c) => download(portal, idOf(c)))
     .get("/events", (c) => streamPulses(c, pulses))
     .get("/pulse", async () => sendJson(await pulses.current()))
     .onError(async (error) => refuse(error, (await portal.context()).mask));
-}
-
-/** The API issues the tickets that the pages honour. */
-export function consoleRoutes(portal: Portal): { pages: Hono; api: Hono<Authenticated> } {
-  const tickets = new Tickets();
-  return { pages: pageRoutes(portal, tickets), api: apiRoutes(portal, tickets) };
+  return { pages, api };
 }

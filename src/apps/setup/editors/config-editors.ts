@@ -2,18 +2,16 @@ import { stripComments } from "jsonc-parser";
 import { canonicalJson, isObject, type JsonObject } from "../../../base/formats/json.js";
 import type { Content } from "../../../hosts/host.js";
 import type { Editor } from "./editor.js";
-import { insertJson, type JsonPath, parseJsonc, removeJson } from "./jsonc-edit.js";
+import { insertJson, type JsonPath, parseJsonc, removeJson, valueAt } from "./jsonc-edit.js";
 import { readToml, removeTomlTable, setTomlTable } from "./toml-edit.js";
 import { Unreadable } from "./unreadable.js";
-
-function valueAt(data: unknown, path: JsonPath): unknown {
-  return path.reduce((value, key) => (isObject(value) ? value[key] : undefined), data);
-}
 
 const isEmpty = (value: unknown) => typeof value === "object" && value !== null && Object.keys(value).length === 0;
 
 /** A file that is empty, or has only comments, gets an object to add to. */
 const asObject = (text: string) => (stripComments(text).trim() === "" ? `${text.replace(/[^\n]$/, "$&\n")}{}\n` : text);
+
+const jsonAt = (text: string, path: JsonPath) => valueAt(parseJsonc(asObject(text)), path);
 
 /** Adds what `text` lacks of `wanted`. A value that is already there is the user's choice, and stays. */
 function mergeJson(text: string, path: JsonPath, wanted: JsonObject): string {
@@ -34,10 +32,10 @@ function jsonEditor(
   own: { find(value: unknown): JsonPath | undefined; add(text: string): string },
 ): Editor {
   const prefixes = path.map((_key, index) => path.slice(0, index + 1));
-  const ours = (text: string) => own.find(valueAt(parseJsonc(asObject(text)), path));
+  const ours = (text: string) => own.find(jsonAt(text, path));
   return {
     has: (text) => ours(text) !== undefined,
-    containers: (text) => prefixes.filter((prefix) => valueAt(parseJsonc(asObject(text)), prefix) !== undefined),
+    containers: (text) => prefixes.filter((prefix) => jsonAt(text, prefix) !== undefined),
     add: (text) => own.add(text.trim() === "" ? mergeJson(asObject(text), [], seed) : asObject(text)),
     remove(text, wasThere) {
       let edited = text;
@@ -70,15 +68,13 @@ const addedKeys = (path: string[], wanted: JsonObject, wasThere: (path: JsonPath
   Object.keys(wanted).filter((key) => !wasThere([...path, key]));
 
 export function jsonServer(content: Extract<Content, { kind: "server" }>): Editor {
-  const entryIn = (text: string) => valueAt(parseJsonc(asObject(text)), content.path);
-  const editor = jsonEditor(content, {
-    find: (entry) => (startsToolcrib(entry) ? [] : undefined),
-    add: (text) =>
-      entryIn(text) === undefined || startsToolcrib(entryIn(text))
-        ? mergeJson(text, [], nested(content.path, content.entry))
-        : text,
-  });
   const { path, entry } = content;
+  const entryIn = (text: string) => jsonAt(text, path);
+  const editor = jsonEditor(content, {
+    find: (found) => (startsToolcrib(found) ? [] : undefined),
+    add: (text) =>
+      entryIn(text) === undefined || startsToolcrib(entryIn(text)) ? mergeJson(text, [], nested(path, entry)) : text,
+  });
   return {
     ...editor,
     has: (text) => entryIn(text) !== undefined,
@@ -96,7 +92,7 @@ export function jsonServer(content: Extract<Content, { kind: "server" }>): Edito
 export function jsonHook(content: Extract<Content, { kind: "hook" }>): Editor {
   const { path, item } = content;
   const command = /"((?:[^"\\]|\\.)*toolcrib hook \w+)"/.exec(JSON.stringify(item))?.[0] ?? "";
-  const listIn = (text: string) => JSON.stringify(valueAt(parseJsonc(asObject(text)), path) ?? []);
+  const listIn = (text: string) => JSON.stringify(jsonAt(text, path) ?? []);
   // A command of the user's own that runs the hook counts as wired, but only ours is ever taken out.
   const has = (text: string) => /\btoolcrib hook \w/.test(listIn(text));
   const isOurs = (value: unknown) => JSON.stringify(value).includes(command);
@@ -132,12 +128,9 @@ export function tomlServer({ path, entry }: Extract<Content, { kind: "server" }>
         throw new Unreadable(`its ${path[0]} is not a table`);
       if (current === undefined) return setTomlTable(text, path, entry);
       if (!startsToolcrib(current)) return text;
-      const merged = {
-        ...current,
-        ...entry,
-        ...current,
-        env_vars: [...new Set([current.env_vars ?? [], entry.env_vars].flat())],
-      };
+      const variables = [...new Set([current.env_vars ?? [], entry.env_vars].flat())];
+      // `current` is spread first to keep the user's order of keys, and last to keep the user's values.
+      const merged = { ...current, ...entry, ...current, env_vars: variables };
       return canonicalJson(merged) === canonicalJson(current) ? text : setTomlTable(text, path, merged);
     },
     doubt: (text) => serverDoubt(entryIn(text), entry),
@@ -147,11 +140,8 @@ export function tomlServer({ path, entry }: Extract<Content, { kind: "server" }>
       if (!startsToolcrib(current)) return text;
       if (!wasThere(path)) return removeTomlTable(text, path);
       const added = addedKeys(path, entry, wasThere);
-      return setTomlTable(
-        text,
-        path,
-        Object.fromEntries(Object.entries(current).filter(([key]) => !added.includes(key))),
-      );
+      const kept = Object.entries(current).filter(([key]) => !added.includes(key));
+      return setTomlTable(text, path, Object.fromEntries(kept));
     },
   };
 }

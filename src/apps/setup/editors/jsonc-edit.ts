@@ -11,6 +11,11 @@ export type JsonPath = (string | number)[];
 
 const OPTIONS = { allowTrailingComma: true };
 
+/** The value at `path` in nested objects, or undefined if a step is missing or is not an object. */
+export function valueAt(data: unknown, path: JsonPath): unknown {
+  return path.reduce((value, key) => (isObject(value) ? value[key] : undefined), data);
+}
+
 /** JSON with comments and trailing commas. Throws `Unreadable` unless it is one whole object. */
 export function parseJsonc(text: string): JsonObject {
   const deepAt = tooDeepAt(text);

@@ -1,6 +1,7 @@
 import { parse, patch, stringify } from "@decimalturn/toml-patch";
 import { canonicalJson, isObject, type JsonObject } from "../../../base/formats/json.js";
 import { appendParagraph, cutParagraph } from "./appended.js";
+import { valueAt } from "./jsonc-edit.js";
 import { Unreadable } from "./unreadable.js";
 
 export function readToml(text: string): JsonObject {
@@ -21,14 +22,13 @@ function withTable(data: JsonObject, [group = "", name = ""]: string[], table: J
 }
 
 /** The first of `edits` whose result means what was wanted. So a file is never left saying something else. */
-function firstRight(text: string, path: string[], table: JsonObject | undefined, edits: (() => string)[]): string {
+function firstRight(text: string, path: string[], table: JsonObject | undefined, preferred: () => string): string {
   const wanted = withTable(readToml(text), path, table);
-  for (const edit of [...edits, () => patch(text, wanted)]) {
+  for (const edit of [preferred, () => patch(text, wanted)]) {
     try {
       const edited = edit();
       const data: JsonObject = parse(edited);
-      const group = data[path[0] ?? ""];
-      const found = isObject(group) ? group[path[1] ?? ""] : undefined;
+      const found = valueAt(data, path.slice(0, 2));
       if (canonicalJson(withTable(data, path, isObject(found) ? found : undefined)) === canonicalJson(wanted))
         return edited;
     } catch {
@@ -41,7 +41,7 @@ function firstRight(text: string, path: string[], table: JsonObject | undefined,
 /** Sets the table `[group.name]`. A new one is appended, which leaves every other byte alone. */
 export function setTomlTable(text: string, path: string[], table: JsonObject): string {
   const keys = stringify(table, { bracketSpacing: false }).trimEnd();
-  return firstRight(text, path, table, [() => appendParagraph(text, `[${path.join(".")}]\n${keys}`)]);
+  return firstRight(text, path, table, () => appendParagraph(text, `[${path.join(".")}]\n${keys}`));
 }
 
 export function removeTomlTable(text: string, path: string[]): string {
@@ -54,5 +54,5 @@ export function removeTomlTable(text: string, path: string[]): string {
     const found = table.exec(rest);
     return found ? cut(cutParagraph(rest, found.index, found.index + found[0].length)) : rest;
   };
-  return firstRight(text, path, undefined, [cut]);
+  return firstRight(text, path, undefined, cut);
 }

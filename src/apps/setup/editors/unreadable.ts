@@ -1,3 +1,5 @@
+import type { Problem } from "../../../base/formats/typed-file.js";
+
 /** A file that cannot be changed safely, and so is left as it is. The message completes "left untouched: …". */
 export class Unreadable extends Error {
   constructor(
@@ -5,5 +7,9 @@ export class Unreadable extends Error {
     readonly line?: number,
   ) {
     super(message);
+  }
+
+  toProblem(file: string, fix: string): Problem {
+    return { file, line: this.line, message: `It was left untouched: ${this.message}.`, fix, severity: "error" };
   }
 }

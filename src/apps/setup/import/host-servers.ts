@@ -6,6 +6,7 @@ import { BadDeclaration } from "../../../catalog/bad-declaration.js";
 import { listOf } from "../../../catalog/schema/json-schema.js";
 import { HOSTS } from "../../../hosts/hosts.js";
 import { isToolcrib, readServer, type ServerConfig, serverKeyFor } from "../../../sources/mcp/server-config.js";
+import { valueAt } from "../editors/jsonc-edit.js";
 
 const HOST_FILES = [...new Set(HOSTS.flatMap(({ serverFiles }) => serverFiles))];
 const TOP_KEYS = [["mcpServers"], ["servers"], ["mcp_servers"], ["mcp", "servers"], ["mcp.servers"], ["mcp"]];
@@ -35,15 +36,9 @@ function seconds(milliseconds: unknown): number | undefined {
 
 /** One host's entry in toolcrib's own words. */
 function translated(entry: JsonObject, file: string, root: string): JsonObject {
-  const {
-    env_vars: passed,
-    bearer_token_env_var: tokenName,
-    bearer_token: token,
-    env_http_headers: named,
-    httpUrl,
-  } = entry;
+  const { bearer_token_env_var: tokenName, bearer_token: token, env_http_headers: named, httpUrl } = entry;
   const pick = (key: string) => Object.entries(entry).find(([written]) => serverKeyFor(written) === key)?.[1];
-  const names = listOf(passed).map((item) => (isObject(item) ? item.name : item));
+  const names = listOf(entry.env_vars).map((item) => (isObject(item) ? item.name : item));
   const env = { ...Object.fromEntries(names.map((name) => [name, optional(name)])), ...objectAt(pick("env")) };
   const headers = {
     ...objectAt(pick("headers")),
@@ -80,23 +75,18 @@ function serversIn(
   root: string,
   report: (path: string[], message: string, fix: string) => void,
 ): HostServer[] {
-  const groups = TOP_KEYS.map((path) => ({
-    path,
-    entries: objectAt(path.reduce<unknown>((value, key) => objectAt(value)[key], data)),
-  }));
   // A plugin's file has no key above its servers.
-  const all = [...groups, ...(file.endsWith("mcp.json") ? [{ path: [], entries: data }] : [])];
+  const groups = file.endsWith("mcp.json") ? [...TOP_KEYS, []] : TOP_KEYS;
   const { allowed, excluded } = objectAt(data.mcp);
-  return all.flatMap(({ path: group, entries }) =>
-    Object.entries(entries).flatMap(([name, entry]): HostServer[] => {
+  return groups.flatMap((group) =>
+    Object.entries(objectAt(valueAt(data, group))).flatMap(([name, entry]): HostServer[] => {
       const path = [...group, name];
       // Beside servers, these two places hold settings.
       const mayBeOther = group.length === 0 || group.join() === "mcp";
       if (!isObject(entry) || (mayBeOther && !looksLikeServer(entry))) return [];
       try {
         const filtered = listOf(excluded).includes(name) || (Array.isArray(allowed) && !allowed.includes(name));
-        const read = readServer({ ...translated(entry, file, root), name, from: file }, root);
-        const { enabled, ...rest } = read;
+        const { enabled, ...rest } = readServer({ ...translated(entry, file, root), name, from: file }, root);
         const config = filtered || enabled === false ? { ...rest, enabled: false } : rest;
         const dropped = Object.keys(entry).filter((key) => !serverKeyFor(key) && !UNDERSTOOD.test(key));
         return isToolcrib(config) || config.name === "toolcrib" ? [] : [{ file, path, config, dropped }];

@@ -84,8 +84,7 @@ function edit(
     return true;
   } catch (error) {
     if (!(error instanceof Unreadable)) throw error;
-    const message = `It was left untouched: ${error.message}.`;
-    problems.push({ file, line: error.line, message, fix: "Change it by hand.", severity: "error" });
+    problems.push(error.toProblem(file, "Change it by hand."));
     return false;
   }
 }
