@@ -3,7 +3,7 @@ import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { createInterface } from "node:readline";
-import { BIN, CLEARED } from "./measure.mjs";
+import { BIN, CLEAN_ENV } from "./measure.mjs";
 
 /** `write` sends one message, and `receive` is given each that arrives. */
 export function createClient(write) {
@@ -23,7 +23,7 @@ export function createClient(write) {
       else waiting.get(id).resolve({ result, json });
       waiting.delete(id);
     },
-    async shakeHands(name = "bench") {
+    async handshake(name = "bench") {
       const clientInfo = { name, version: "1" };
       await request("initialize", { protocolVersion: "2025-11-25", capabilities: {}, clientInfo });
       send({ method: "notifications/initialized" });
@@ -54,12 +54,12 @@ export async function startServer(
   { env = {}, stderr = "inherit", program = process.execPath, name = undefined } = {},
 ) {
   const started = performance.now();
-  const child = spawn(program, args, { cwd, env: { ...CLEARED, ...env }, stdio: ["pipe", "pipe", stderr] });
-  const { receive, shakeHands, use } = createClient((json) => child.stdin.write(`${json}\n`));
+  const child = spawn(program, args, { cwd, env: { ...CLEAN_ENV, ...env }, stdio: ["pipe", "pipe", stderr] });
+  const { receive, handshake, use } = createClient((json) => child.stdin.write(`${json}\n`));
   createInterface({ input: child.stdout }).on("line", receive);
   const exited = once(child, "exit");
   const listing = await Promise.race([
-    shakeHands(name),
+    handshake(name),
     exited.then(() => Promise.reject(new Error(`${program} exited.`))),
   ]);
   return {
@@ -91,7 +91,7 @@ export async function timeHandshake(cwd) {
 export async function startConsole(cwd, env = {}) {
   const child = spawn(process.execPath, [BIN, "console", "--port", "0", "--no-browser"], {
     cwd,
-    env: { ...CLEARED, ...env },
+    env: { ...CLEAN_ENV, ...env },
     stdio: ["ignore", "pipe", "ignore"],
   });
   const { value: link } = await createInterface({ input: child.stdout })[Symbol.asyncIterator]().next();

@@ -1,5 +1,5 @@
 import { startConsole } from "./client.mjs";
-import { makeRepository, report, takeTurns } from "./measure.mjs";
+import { makeRepository, measureInTurns, report } from "./measure.mjs";
 import { fillTraces, WEEK_MS } from "./samples.mjs";
 
 const FEW = 10_000;
@@ -36,7 +36,7 @@ export default async function consolePart() {
         await consoles[traces].get(path);
         return performance.now() - started;
       };
-      const { few, many } = await takeTurns({ few: timed(FEW), many: timed(MANY) }, 21);
+      const { few, many } = await measureInTurns({ few: timed(FEW), many: timed(MANY) }, 21);
       report(`${name}, a million traces`, many / few, "x 10,000", {
         atMost,
         detail: `${many.toFixed(1)} ms, ${few.toFixed(1)} ms`,

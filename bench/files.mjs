@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { rgPath } from "@vscode/ripgrep";
 import { startPortal, startServer } from "./client.mjs";
-import { CLEARED, makeRepository, report, takeTurns, timed } from "./measure.mjs";
+import { CLEAN_ENV, makeRepository, measureInTurns, report, timed } from "./measure.mjs";
 import { reference } from "./servers.mjs";
 
 const source = (lines, seed = 0) =>
@@ -26,7 +26,7 @@ async function readAndEdit() {
     ours: timed(() => portal.call("fs.read", { path: "src/ours.ts" }), 'compute(1, "line 149")'),
     theirs: timed(() => server.use("read_text_file", { path }), 'compute(1, "line 149")'),
   };
-  compare("fs.read of 300 lines", await takeTurns(reads, 3000), "x filesystem", 1);
+  compare("fs.read of 300 lines", await measureInTurns(reads, 3000), "x filesystem", 1);
   const counts = { ours: 0, theirs: 0 };
   const texts = (side) => [`state = ${counts[side]};`, `state = ${++counts[side]};`];
   const edit = ([old, changed]) => portal.call("fs.edit", { path: "src/ours.ts", old, new: changed });
@@ -35,7 +35,7 @@ async function readAndEdit() {
     ours: timed(() => edit(texts("ours")), '"replaced":1'),
     theirs: timed(() => editTheirs(texts("theirs")), "+const state"),
   };
-  compare("fs.edit of one line in it", await takeTurns(edits, 2000), "x filesystem", 1);
+  compare("fs.edit of one line in it", await measureInTurns(edits, 2000), "x filesystem", 1);
   await Promise.all([portal.stop(), server.stop()]);
 }
 
@@ -49,7 +49,7 @@ async function search() {
   async function bare() {
     const child = spawn(rgPath, ["--line-number", "needle_\\w+", "."], {
       cwd: root,
-      env: CLEARED,
+      env: CLEAN_ENV,
       stdio: ["ignore", "pipe", "inherit"],
     });
     return (await Promise.all([text(child.stdout), once(child, "close")]))[0];
@@ -58,7 +58,7 @@ async function search() {
     ours: timed(() => portal.call("fs.search", { pattern: "needle_\\w+" }), '"matches":200'),
     theirs: timed(bare, "file19900.ts"),
   };
-  compare("fs.search in 20,000 files", await takeTurns(searches, 31), "x ripgrep", 1.3);
+  compare("fs.search in 20,000 files", await measureInTurns(searches, 31), "x ripgrep", 1.3);
   await portal.stop();
 }
 

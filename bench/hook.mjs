@@ -1,6 +1,6 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
-import { BIN, makeRepository, report, takeTurns, timeNode } from "./measure.mjs";
+import { BIN, makeRepository, measureInTurns, report, timeNode } from "./measure.mjs";
 
 const UNCACHED = "the same, first run after an edit";
 
@@ -35,7 +35,7 @@ export default async function hook() {
     if (!stdout.includes(expected)) throw new Error(`The hook printed ${stdout}`);
     return ms;
   };
-  const times = await takeTurns(
+  const times = await measureInTurns(
     {
       node: async () => (await timeNode(["-e", "0"], bare)).ms,
       "hook, no config files": () => timeHook(bare, "get_steering"),

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { startPortal, timeHandshake } from "./client.mjs";
-import { makeRepository, median, report, takeTurns } from "./measure.mjs";
+import { makeRepository, measureInTurns, median, report } from "./measure.mjs";
 import { NOUNS, pick, toolFiles, VERBS } from "./samples.mjs";
 
 const SIZES = [1000, 10_000];
@@ -42,7 +42,10 @@ async function measure(size, root) {
 export default async function largeCatalog() {
   const roots = [0, ...SIZES].map((size) => [size, makeRepository(toolFiles(size))]);
   for (const [size, root] of roots.slice(1)) await measure(size, root);
-  const times = await takeTurns(Object.fromEntries(roots.map(([size, root]) => [size, () => timeHandshake(root)])), 41);
+  const times = await measureInTurns(
+    Object.fromEntries(roots.map(([size, root]) => [size, () => timeHandshake(root)])),
+    41,
+  );
   // Two runs of one thing differ by a few per cent.
   for (const size of SIZES) report(`${size} tools: handshake`, times[size] / times[0], "x with none", { atMost: 1.1 });
 }

@@ -11,7 +11,7 @@ const scratch = mkdtempSync(join(tmpdir(), "toolcrib-bench-"));
 process.on("exit", () => rmSync(scratch, { recursive: true, force: true }));
 
 /** Nothing inherited: NODE_EXTRA_CA_CERTS alone makes bare Node twice as slow, which would flatter every ratio. */
-export const CLEARED = { PATH: process.env.PATH, HOME: scratch };
+export const CLEAN_ENV = { PATH: process.env.PATH, HOME: scratch };
 
 export function makeFolder(files = {}) {
   const root = mkdtempSync(join(scratch, "folder-"));
@@ -24,7 +24,7 @@ export function makeFolder(files = {}) {
 
 export function makeRepository(files = {}) {
   const root = makeFolder(files);
-  execFileSync("git", ["init", "--quiet"], { cwd: root, env: CLEARED });
+  execFileSync("git", ["init", "--quiet"], { cwd: root, env: CLEAN_ENV });
   return root;
 }
 
@@ -43,7 +43,7 @@ export const median = (values) => values.toSorted((a, b) => a - b)[values.length
  * The median milliseconds of each contender. They take turns, so a busy moment costs all alike, and in both
  * directions, so that the work which one leaves for later does not always fall on the same other.
  */
-export async function takeTurns(contenders, rounds) {
+export async function measureInTurns(contenders, rounds) {
   const times = Object.keys(contenders).map(() => []);
   const turns = [...Object.values(contenders).entries()];
   for (let round = -3; round < rounds; round++) {
@@ -58,7 +58,7 @@ export async function takeTurns(contenders, rounds) {
 /** Runs Node with `args` to its end. */
 export async function timeNode(args, cwd) {
   const started = performance.now();
-  const child = spawn(process.execPath, args, { cwd, env: CLEARED, stdio: ["ignore", "pipe", "inherit"] });
+  const child = spawn(process.execPath, args, { cwd, env: CLEAN_ENV, stdio: ["ignore", "pipe", "inherit"] });
   const chunks = [];
   child.stdout.on("data", (chunk) => chunks.push(chunk));
   const [code] = await once(child, "close");

@@ -1,11 +1,11 @@
 // Each call with some of a thing, and with ten times as many. Only a call that must look at them all has no target.
 import { execFileSync } from "node:child_process";
 import { startPortal } from "./client.mjs";
-import { CLEARED, makeRepository, report, takeTurns, timed } from "./measure.mjs";
+import { CLEAN_ENV, makeRepository, measureInTurns, report, timed } from "./measure.mjs";
 import { fillTraces, NOUNS, pick, toolFiles, VERBS } from "./samples.mjs";
 
-const FLAT = 1.5;
-const PERSON = { GIT_AUTHOR_NAME: "Bench", GIT_COMMITTER_NAME: "Bench", EMAIL: "bench@example.com" };
+const MAX_SLOWDOWN = 1.5;
+const GIT_IDENTITY = { GIT_AUTHOR_NAME: "Bench", GIT_COMMITTER_NAME: "Bench", EMAIL: "bench@example.com" };
 let count = 0;
 
 async function open(files = {}) {
@@ -14,8 +14,8 @@ async function open(files = {}) {
     ["add", "a.txt"],
     ["commit", "--quiet", "--message=First"],
   ])
-    execFileSync("git", args, { cwd: root, env: { ...CLEARED, ...PERSON } });
-  const portal = await startPortal(root, { TOOLCRIB_TRUST: "1", ...PERSON });
+    execFileSync("git", args, { cwd: root, env: { ...CLEAN_ENV, ...GIT_IDENTITY } });
+  const portal = await startPortal(root, { TOOLCRIB_TRUST: "1", ...GIT_IDENTITY });
   await portal.call("trace.list", {});
   return { root, ...portal };
 }
@@ -26,11 +26,11 @@ const saveNote = ({ call }) =>
 const startTask = async ({ call }) =>
   JSON.parse(await call("task.start", { title: `Task ${++count}` })).data.taskSession;
 
-const EVERYDAY = {
-  "fs.read": [({ call, taskSession }) => call("fs.read", { path: "a.txt" }, { taskSession }), FLAT],
+const BASIC_CALLS = {
+  "fs.read": [({ call, taskSession }) => call("fs.read", { path: "a.txt" }, { taskSession }), MAX_SLOWDOWN],
   "fs.write": [
     ({ call, taskSession }) => call("fs.write", { path: "b.txt", content: `${++count}` }, { taskSession }),
-    FLAT,
+    MAX_SLOWDOWN,
   ],
 };
 
@@ -39,8 +39,8 @@ const KINDS = {
     few: 1000,
     open: (size) => open(toolFiles(size)),
     calls: {
-      "tools.search": [({ call }) => call("tools.search", { query: sentence(++count) }), FLAT],
-      "tools.describe": [({ call }) => call("tools.describe", { name: "fs.read" }), FLAT],
+      "tools.search": [({ call }) => call("tools.search", { query: sentence(++count) }), MAX_SLOWDOWN],
+      "tools.describe": [({ call }) => call("tools.describe", { name: "fs.read" }), MAX_SLOWDOWN],
       steering: [({ steering }) => steering()],
     },
   },
@@ -52,8 +52,8 @@ const KINDS = {
       return portal;
     },
     calls: {
-      "trace.list": [({ call }) => call("trace.list", { status: "error" }), FLAT],
-      steering: [({ steering }) => steering(), FLAT],
+      "trace.list": [({ call }) => call("trace.list", { status: "error" }), MAX_SLOWDOWN],
+      steering: [({ steering }) => steering(), MAX_SLOWDOWN],
     },
   },
   notes: {
@@ -65,9 +65,9 @@ const KINDS = {
     },
     calls: {
       "context.search": [({ call }) => call("context.search", { query: sentence(++count) })],
-      "context.list": [({ call }) => call("context.list", {}), FLAT],
-      steering: [({ steering }) => steering(), FLAT],
-      "context.save": [saveNote, FLAT],
+      "context.list": [({ call }) => call("context.list", {}), MAX_SLOWDOWN],
+      steering: [({ steering }) => steering(), MAX_SLOWDOWN],
+      "context.save": [saveNote, MAX_SLOWDOWN],
     },
   },
   tasks: {
@@ -83,7 +83,7 @@ const KINDS = {
       steering: [({ steering }) => steering()],
       "task.start and task.finish": [
         async (portal) => portal.call("task.finish", {}, { taskSession: await startTask(portal) }),
-        FLAT,
+        MAX_SLOWDOWN,
       ],
     },
   },
@@ -92,9 +92,9 @@ const KINDS = {
 export default async function scaling() {
   for (const [kind, { few: size, open: openWith, calls }] of Object.entries(KINDS)) {
     const portals = [await openWith(size), await openWith(size * 10)];
-    for (const [name, [call, atMost]] of Object.entries({ ...EVERYDAY, ...calls })) {
+    for (const [name, [call, atMost]] of Object.entries({ ...BASIC_CALLS, ...calls })) {
       const [few, many] = portals.map((portal) => timed(() => call(portal), ""));
-      const times = await takeTurns({ few, many }, (await few()) + (await many()) > 50 ? 15 : 201);
+      const times = await measureInTurns({ few, many }, (await few()) + (await many()) > 50 ? 15 : 201);
       report(`${size * 10} ${kind}: ${name}`, times.many / times.few, `x ${size}`, {
         atMost,
         detail: `${times.many.toFixed(1)} ms, ${times.few.toFixed(1)} ms`,

@@ -98,8 +98,8 @@ function reportQuality(sets, createToolSearch) {
       const { floor, aim } = TARGETS[name];
       const meets = (target) => rates.every((rate, at) => rate >= target[at]);
       if (!meets(floor)) process.exitCode = 1;
-      const verdict = meets(aim) ? "meets the aim" : meets(floor) ? "meets the floor" : "UNDER THE FLOOR";
-      cells.push(floor.join(" / "), aim.join(" / "), verdict);
+      const outcome = meets(aim) ? "meets the aim" : meets(floor) ? "meets the floor" : "UNDER THE FLOOR";
+      cells.push(floor.join(" / "), aim.join(" / "), outcome);
     }
     printRow(cells);
   }

@@ -1,6 +1,6 @@
 import { fileURLToPath } from "node:url";
 import { startPortal, startServer } from "./client.mjs";
-import { makeRepository, report, takeTurns, timed } from "./measure.mjs";
+import { makeRepository, measureInTurns, report, timed } from "./measure.mjs";
 
 export const reference = (name) =>
   fileURLToPath(new URL(`../node_modules/@modelcontextprotocol/server-${name}/dist/index.js`, import.meta.url));
@@ -36,7 +36,7 @@ export default async function servers() {
   report("tool definitions with toolcrib", portal.listBytes, "bytes", { atMost: 2000 });
   report("steering with those behind it", Buffer.byteLength(await portal.steering()), "bytes", { atMost: 8000 });
 
-  const { code, call } = await takeTurns(
+  const { code, call } = await measureInTurns(
     {
       code: timed(() => portal.call("code.run", { code: "return 6 * 7" }), "42"),
       call: timed(() => portal.call("everything.echo", { message: "hello" }), "hello"),

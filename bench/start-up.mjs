@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { startPortal, timeHandshake } from "./client.mjs";
-import { makeRepository, report, takeTurns, timeNode } from "./measure.mjs";
+import { makeRepository, measureInTurns, report, timeNode } from "./measure.mjs";
 
 export default async function startUp() {
   const root = makeRepository({ "README.md": "# Hello\n" });
-  const { node, portal } = await takeTurns(
+  const { node, portal } = await measureInTurns(
     { node: async () => (await timeNode(["-e", "0"], root)).ms, portal: () => timeHandshake(root) },
     41,
   );

@@ -1,6 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { startPortal } from "./client.mjs";
-import { CLEARED, makeRepository, report, takeTurns } from "./measure.mjs";
+import { CLEAN_ENV, makeRepository, measureInTurns, report } from "./measure.mjs";
 
 const FILES = 5000;
 
@@ -16,7 +16,7 @@ export default async function tasks() {
   const git = (...args) =>
     execFileSync("git", ["-c", "user.name=Bench", "-c", "user.email=bench@example.com", "-c", "gc.auto=0", ...args], {
       cwd: root,
-      env: CLEARED,
+      env: CLEAN_ENV,
     });
   git("add", "--all");
   git("commit", "--quiet", "--message=First");
@@ -27,7 +27,7 @@ export default async function tasks() {
     await action(++count);
     return performance.now() - started;
   };
-  const { bare, task } = await takeTurns(
+  const { bare, task } = await measureInTurns(
     {
       bare: timed((number) => git("worktree", "add", "--quiet", "-b", `bare${number}`, `${root}-${number}`)),
       task: timed((number) => portal.call("task.start", { title: `Task ${number}` })),

@@ -1,5 +1,5 @@
 import { useCell } from "./cell.js";
-import { access } from "./link/session.js";
+import { access } from "./connection/session.js";
 import { Banner } from "./parts/states.js";
 import { Shell } from "./shell.js";
 import { SignIn } from "./sign-in.js";

@@ -1,5 +1,5 @@
 import { useLayoutEffect, useRef } from "preact/hooks";
-import { go } from "./route.js";
+import { navigate } from "./route.js";
 
 type Keys = Record<string, ((event: KeyboardEvent) => void) | undefined>;
 
@@ -30,7 +30,7 @@ export function useRowKeys(): void {
     const rows = [...document.querySelectorAll<HTMLAnchorElement>("a[data-row]")];
     const row = rows[rows.findIndex(({ ariaCurrent }) => ariaCurrent === "true") + by];
     if (!row) return;
-    go(row.hash, { replace: true });
+    navigate(row.hash, { replace: true });
     row.scrollIntoView({ block: "nearest" });
   };
   useKeys({ j: step(1), k: step(-1), "/": () => document.querySelector<HTMLElement>("[type=search]")?.focus() });

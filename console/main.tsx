@@ -4,7 +4,7 @@ import "./styles/parts.css";
 import "./styles/views.css";
 import { render } from "preact";
 import { App } from "./app.js";
-import { startSession } from "./link/session.js";
+import { startSession } from "./connection/session.js";
 import { applyTheme } from "./preferences.js";
 
 applyTheme();

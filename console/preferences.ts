@@ -1,5 +1,5 @@
 import { Cell } from "./cell.js";
-import { readSaved, save } from "./saved.js";
+import { readSaved, save } from "./storage.js";
 
 const THEMES = ["system", "light", "dark"] as const;
 

@@ -41,13 +41,13 @@ addEventListener("hashchange", () => route.set(current()));
 export const useRoute = (): Route => useCell(route);
 
 /** `replace` leaves no step in the history. */
-export function go(address: string, { replace = false } = {}): void {
+export function navigate(address: string, { replace = false } = {}): void {
   history[replace ? "replaceState" : "pushState"](null, "", address);
   route.set(current());
 }
 
 /** Changes filters, and keeps the rest of the route. */
-export function refine(changes: Query): void {
+export function setFilters(changes: Query): void {
   const { view, id, query } = route.value;
-  go(href(view, id, { ...query, ...changes }), { replace: true });
+  navigate(href(view, id, { ...query, ...changes }), { replace: true });
 }

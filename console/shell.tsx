@@ -1,18 +1,18 @@
 import { useEffect, useLayoutEffect } from "preact/hooks";
 import type { Session } from "../src/apps/http/console/wire.js";
 import { Approvals } from "./approvals/approvals.js";
-import { announceArrivals, askToNotify, permission } from "./approvals/notifications.js";
+import { askToNotify, notifyOfNewRequests, permission } from "./approvals/notifications.js";
 import { Artifacts } from "./artifacts/artifacts.js";
 import { Catalog } from "./catalog/catalog.js";
 import { SteeringView } from "./catalog/steering.js";
 import { useCell } from "./cell.js";
+import { live, startLiveUpdates } from "./connection/live.js";
+import { signOut } from "./connection/session.js";
 import { useKeys, useRowKeys } from "./keys.js";
-import { live, stayLive } from "./link/live.js";
-import { signOut } from "./link/session.js";
 import { Icon } from "./parts/icon.js";
 import { Banner } from "./parts/states.js";
 import { nextTheme, theme } from "./preferences.js";
-import { go, href, useRoute } from "./route.js";
+import { href, navigate, useRoute } from "./route.js";
 import { Traces } from "./traces/traces.js";
 import { WorkView } from "./work/work.js";
 
@@ -51,8 +51,8 @@ export function Shell({ session }: { session: Session }) {
   const { waiting, fault } = useCell(live);
   const current = VIEWS.find(({ name }) => name === route.view) ?? VIEWS[0];
   const pending = waiting?.length ?? 0;
-  useEffect(announceArrivals, []);
-  useEffect(stayLive, []);
+  useEffect(notifyOfNewRequests, []);
+  useEffect(startLiveUpdates, []);
   // A plain effect waits for a paint, and a hidden tab has none.
   useLayoutEffect(() => {
     document.title = `${pending ? `(${pending}) ` : ""}${current.title} · ${session.repository} · toolcrib`;
@@ -60,7 +60,7 @@ export function Shell({ session }: { session: Session }) {
       document.title = "toolcrib";
     };
   }, [pending, current, session]);
-  useKeys(Object.fromEntries(VIEWS.map(({ name }, index) => [index + 1, () => go(href(name))])));
+  useKeys(Object.fromEntries(VIEWS.map(({ name }, index) => [index + 1, () => navigate(href(name))])));
   useRowKeys();
 
   return (

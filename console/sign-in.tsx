@@ -1,10 +1,10 @@
 import { useEffect, useState } from "preact/hooks";
-import type { Refusal } from "./link/api.js";
-import { signIn } from "./link/session.js";
+import type { ApiError } from "./connection/api.js";
+import { signIn } from "./connection/session.js";
 import { useRoute } from "./route.js";
 
 /** A server takes either the key that it printed or stored tokens, never both. */
-const WAYS = {
+const METHODS = {
   key: {
     how: "Open the address that this printed when it started, and this tab signs in by itself.",
     command: "toolcrib console",
@@ -20,23 +20,23 @@ const WAYS = {
 };
 
 /** Only `serve --http` answers its health route without a key. */
-const findWay = () =>
+const detectMethod = () =>
   fetch("health").then(
-    ({ status }) => (status === 401 ? WAYS.key : WAYS.token),
-    () => WAYS.token,
+    ({ status }) => (status === 401 ? METHODS.key : METHODS.token),
+    () => METHODS.token,
   );
 
 export function SignIn() {
   const [token, setToken] = useState("");
-  const [refusal, setRefusal] = useState<Refusal>();
-  const [way, setWay] = useState<typeof WAYS.key>();
+  const [apiError, setApiError] = useState<ApiError>();
+  const [method, setMethod] = useState<typeof METHODS.key>();
   const { view, id } = useRoute();
-  useEffect(() => void findWay().then(setWay), []);
+  useEffect(() => void detectMethod().then(setMethod), []);
   const submit = async (event: Event) => {
     event.preventDefault();
-    setRefusal(await signIn(token.trim()));
+    setApiError(await signIn(token.trim()));
   };
-  if (!way) return null;
+  if (!method) return null;
   return (
     <main class="sign-in">
       <img src="assets/icon.svg" alt="" width="40" height="40" />
@@ -46,10 +46,10 @@ export function SignIn() {
           ? "An agent waits for a decision. Its link gives no right to make one."
           : "The console shows what your agents do, and decides what they may."}
       </p>
-      <p>{way.how}</p>
-      <pre class="block">{way.command}</pre>
+      <p>{method.how}</p>
+      <pre class="block">{method.command}</pre>
       <form onSubmit={submit}>
-        <label for="token">{way.label}</label>
+        <label for="token">{method.label}</label>
         <div class="line">
           <input
             id="token"
@@ -63,9 +63,9 @@ export function SignIn() {
             Sign in
           </button>
         </div>
-        {refusal && (
+        {apiError && (
           <p role="alert" class="bad">
-            {refusal.status === 401 ? way.unknown : `${refusal.message} ${refusal.next}`}
+            {apiError.status === 401 ? method.unknown : `${apiError.message} ${apiError.next}`}
           </p>
         )}
       </form>

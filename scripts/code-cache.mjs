@@ -11,10 +11,10 @@ const DIST = fileURLToPath(new URL("../dist", import.meta.url));
 
 const SAVE_ON_EXIT = `
   process.argv.splice(1, 0, "toolcrib");
-  const { loaded, cacheFileOf, withUsualFlags } = require(process.env.LAUNCHER);
+  const { loaded, cacheFileOf, withDefaultFlags } = require(process.env.LAUNCHER);
   process.on("exit", () => {
     for (const { filename, script } of loaded.values())
-      fs.writeFileSync(cacheFileOf(filename), withUsualFlags(() => script.createCachedData()));
+      fs.writeFileSync(cacheFileOf(filename), withDefaultFlags(() => script.createCachedData()));
   });`;
 
 const FILES = {

@@ -5,12 +5,12 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { chromium } from "playwright-core";
 import { startConsole } from "../bench/client.mjs";
-import { BIN, CLEARED, makeRepository } from "../bench/measure.mjs";
+import { BIN, CLEAN_ENV, makeRepository } from "../bench/measure.mjs";
 import { playScene } from "./console-scene.mjs";
 
 const [folder] = process.argv.slice(2);
 const README_PICTURE = fileURLToPath(new URL("../docs/console.png", import.meta.url));
-const LOOKS = {
+const PAGE_OPTIONS = {
   light: { viewport: { width: 1360, height: 820 } },
   dark: { viewport: { width: 1360, height: 820 }, colorScheme: "dark" },
   phone: { viewport: { width: 390, height: 820 } },
@@ -21,14 +21,14 @@ const people = ["AUTHOR", "COMMITTER"].flatMap((role) => [
   [`GIT_${role}_NAME`, "Agent"],
   [`GIT_${role}_EMAIL`, "agent@example.com"],
 ]);
-const scene = await playScene(BIN, root, { ...CLEARED, ...Object.fromEntries(people), TOOLCRIB_TRUST: "1" });
+const scene = await playScene(BIN, root, { ...CLEAN_ENV, ...Object.fromEntries(people), TOOLCRIB_TRUST: "1" });
 const server = await startConsole(root, { TOOLCRIB_TRUST: "1" });
 const browser = await chromium.launch(
   process.env.CHROMIUM ? { executablePath: process.env.CHROMIUM } : { channel: "chrome" },
 );
 
-async function shoot(look, pictures) {
-  const page = await browser.newPage(look);
+async function takeScreenshots(options, pictures) {
+  const page = await browser.newPage(options);
   page.on("console", (message) => message.type() === "error" && console.error(message.text()));
   page.on("pageerror", console.error);
   await page.goto(server.link);
@@ -44,13 +44,13 @@ async function shoot(look, pictures) {
 }
 
 try {
-  await shoot({ viewport: { width: 1280, height: 760 }, deviceScaleFactor: 1.25 }, [
+  await takeScreenshots({ viewport: { width: 1280, height: 760 }, deviceScaleFactor: 1.25 }, [
     [README_PICTURE, scene.routes.approvals],
   ]);
   if (folder) mkdirSync(folder, { recursive: true });
-  for (const [name, look] of folder ? Object.entries(LOOKS) : [])
-    await shoot(
-      look,
+  for (const [name, options] of folder ? Object.entries(PAGE_OPTIONS) : [])
+    await takeScreenshots(
+      options,
       Object.entries(scene.routes).map(([view, route]) => [join(folder, `${view}-${name}.png`), route]),
     );
 } finally {

@@ -33,28 +33,28 @@ function sourceOf(file) {
 // A server keeps little, so its heap is told to grow slowly. Loading code would also make V8 enlarge the young
 // generation for good, which only a rush of calls needs. V8 refuses every code cache while a flag is changed, Node's own
 // too, so the flags are put back for each load.
-const USUAL = "--semi-space-growth-factor=2 --heap-growing-percent=0";
-const LOADING = "--semi-space-growth-factor=1 --heap-growing-percent=50";
-const LOADED = "--semi-space-growth-factor=2";
+const DEFAULT_FLAGS = "--semi-space-growth-factor=2 --heap-growing-percent=0";
+const LOADING_FLAGS = "--semi-space-growth-factor=1 --heap-growing-percent=50";
+const LOADED_FLAGS = "--semi-space-growth-factor=2";
 const LOADED_AFTER_MS = 1000;
 const growsSlowly = process.argv[2] === "serve" && Number.parseInt(process.versions.node, 10) <= 24;
 let setFlags;
-let settling;
+let loadedTimer;
 
-function withUsualFlags(action) {
+function withDefaultFlags(action) {
   if (!setFlags) return action();
-  setFlags(USUAL);
+  setFlags(DEFAULT_FLAGS);
   try {
     return action();
   } finally {
-    setFlags(LOADING);
-    clearTimeout(settling);
-    settling = setTimeout(setFlags, LOADED_AFTER_MS, LOADED).unref();
+    setFlags(LOADING_FLAGS);
+    clearTimeout(loadedTimer);
+    loadedTimer = setTimeout(setFlags, LOADED_AFTER_MS, LOADED_FLAGS).unref();
   }
 }
 
 function load(name) {
-  if (!name.startsWith("./")) return withUsualFlags(() => require(name));
+  if (!name.startsWith("./")) return withDefaultFlags(() => require(name));
   if (!loaded.has(name)) {
     // Not before the first call: the handshake does not wait for this module.
     if (growsSlowly && name.startsWith("./portal-")) setFlags = require("node:v8").setFlagsFromString;
@@ -62,7 +62,9 @@ function load(name) {
     const source = sourceOf(filename);
     const cachedData = cacheOf(filename);
     // A cache keeps the name that stack traces show, so that is no path of the machine that built it.
-    const script = withUsualFlags(() => new Script(source, { filename: `toolcrib/cli/${name.slice(2)}`, cachedData }));
+    const script = withDefaultFlags(
+      () => new Script(source, { filename: `toolcrib/cli/${name.slice(2)}`, cachedData }),
+    );
     const chunk = { exports: {}, filename, script };
     loaded.set(name, chunk);
     try {
@@ -77,5 +79,5 @@ function load(name) {
 
 const loadLater = async (name) => load(name);
 
-module.exports = { loaded, cacheFileOf, withUsualFlags };
+module.exports = { loaded, cacheFileOf, withDefaultFlags };
 load("./main.js");

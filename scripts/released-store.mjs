@@ -110,7 +110,7 @@ async function writeTraces() {
 }
 
 /** Copies the store to the release's folder, and returns a question for each of its records. */
-function keep() {
+function copyStore() {
   cpSync(join(root, ".git/toolcrib/artifacts"), join(release, "state/artifacts"), { recursive: true });
   git("bundle", "create", join(release, "repository.bundle"), "--all");
   const db = new DatabaseSync(join(root, ".git/toolcrib/store.db"));
@@ -137,7 +137,7 @@ try {
 } finally {
   server.kill();
 }
-const questions = keep();
+const questions = copyStore();
 const sample = { writtenAt: Date.now(), token: token.replace("tcrib_", "") };
 
 // A test will find no worktree, so the answers are recorded without one too.

@@ -1,6 +1,6 @@
 // Run by ../peers.mjs, in a network of its own where the machine allows that.
 import { setTimeout as sleep } from "node:timers/promises";
-import { median, report, takeTurns, timed } from "../measure.mjs";
+import { measureInTurns, median, report, timed } from "../measure.mjs";
 import { direct, fastMcp, mcpHub, slopMcp, toolcrib } from "./gateways.mjs";
 
 const IN_FLIGHT = 32;
@@ -45,7 +45,7 @@ const each = (measure) =>
 
 // Long enough for V8 to give back what the last of them took to start.
 await sleep(SETTLE_MS);
-const idle = await takeTurns(
+const idle = await measureInTurns(
   each((gateway) => gateway.memory()),
   1,
 );
@@ -64,7 +64,7 @@ for (const [measure, workers, show] of [
   ["echo p50", 1, (ms) => `${ms.toFixed(3)} ms`],
   [`time per echo, ${IN_FLIGHT} in flight`, IN_FLIGHT, (ms) => `${Math.round(1000 / ms)} calls/s`],
 ]) {
-  const times = await takeTurns(
+  const times = await measureInTurns(
     each((gateway) => round(gateway, workers)),
     ROUNDS,
   );
@@ -78,7 +78,7 @@ for (const [measure, workers, show] of [
   );
 }
 // An agent calls now and then, and finds the processor's caches cold and each gateway's last look at its files stale.
-const paused = await takeTurns(
+const paused = await measureInTurns(
   each((gateway) => sleep(PAUSE_MS).then(() => echo(gateway))),
   101,
 );

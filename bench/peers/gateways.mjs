@@ -5,7 +5,7 @@ import { Agent, get, request } from "node:http";
 import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
 import { createClient, memoryOf, startPortal, startServer } from "../client.mjs";
-import { BIN, CLEARED, makeFolder, makeRepository } from "../measure.mjs";
+import { BIN, CLEAN_ENV, makeFolder, makeRepository } from "../measure.mjs";
 import { MCP_HUB, PYTHON, SLOP_MCP } from "./install.mjs";
 
 const here = (name) => fileURLToPath(new URL(name, import.meta.url));
@@ -27,7 +27,7 @@ export async function toolcrib(tool = "up.echo") {
     }),
     "ai-workspace.toml": '[[policy.rules]]\ntool = "up.*"\ndecision = "allow"\n',
   });
-  await once(spawn(process.execPath, [BIN, "trust"], { cwd: root, env: CLEARED, stdio: "ignore" }), "exit");
+  await once(spawn(process.execPath, [BIN, "trust"], { cwd: root, env: CLEAN_ENV, stdio: "ignore" }), "exit");
   const portal = await startPortal(root);
   return { ...portal, echo: (message) => portal.call(tool, { message }) };
 }
@@ -66,7 +66,7 @@ export async function mcpHub() {
   });
   const child = spawn(process.execPath, [MCP_HUB, "--port", HUB_PORT, "--config", "hub.json"], {
     cwd: HOME,
-    env: { ...CLEARED, HOME },
+    env: { ...CLEAN_ENV, HOME },
     stdio: ["ignore", "pipe", "ignore"],
   });
   await new Promise((resolve) =>
@@ -78,7 +78,7 @@ export async function mcpHub() {
   const agent = new Agent({ keepAlive: true, timeout: 3000 });
   const [events] = await once(get(`${origin}/mcp`), "response");
   let endpoint;
-  const { receive, shakeHands, use } = createClient((json) =>
+  const { receive, handshake, use } = createClient((json) =>
     request(origin + endpoint, { method: "POST", agent, headers: { "content-type": "application/json" } }, (reply) =>
       reply.resume(),
     ).end(json),
@@ -88,7 +88,7 @@ export async function mcpHub() {
       .on("error", () => {})
       .on("line", (line) => line.startsWith("data: ") && (endpoint ? receive : resolve)(line.slice(6))),
   );
-  await shakeHands();
+  await handshake();
   return {
     handshakeMs: performance.now() - started,
     echo: (message) => use("up__echo", { message }),

@@ -1,15 +1,15 @@
 import { useLayoutEffect, useState } from "preact/hooks";
-import type { ApprovalRequest } from "../../src/apps/http/console/wire.js";
+import type { ApprovalDetail } from "../../src/apps/http/console/wire.js";
 import { useCell } from "../cell.js";
-import { live } from "../link/live.js";
+import { live } from "../connection/live.js";
 import { Effect, TaskName, When } from "../parts/labels.js";
 import { Detail, List, Row, Split } from "../parts/layout.js";
 import { Empty } from "../parts/states.js";
-import { go, href, type Route } from "../route.js";
+import { href, navigate, type Route } from "../route.js";
 import { askToNotify, permission } from "./notifications.js";
 import { Request } from "./request.js";
 
-function NothingWaits() {
+function NoApprovals() {
   const allowed = useCell(permission);
   return (
     <Empty icon="approvals" title="Nothing waits for you">
@@ -26,20 +26,20 @@ function NothingWaits() {
 
 export function Approvals({ route: { id } }: { route: Route }) {
   const { waiting: all } = useCell(live);
-  const [answered, setAnswered] = useState<ApprovalRequest[]>([]);
+  const [answered, setAnswered] = useState<ApprovalDetail[]>([]);
   const waiting = all?.filter((request) => !answered.some((own) => own.id === request.id));
   const first = waiting?.[0]?.id;
   const last = answered.at(-1);
 
   // The address names the request on show, so a change in the queue never puts another in its place.
   useLayoutEffect(() => {
-    if (!id && first && matchMedia("(min-width: 861px)").matches) go(href("approvals", first), { replace: true });
+    if (!id && first && matchMedia("(min-width: 861px)").matches) navigate(href("approvals", first), { replace: true });
   }, [id, first]);
 
-  const moveOn = (request: ApprovalRequest) => {
+  const moveOn = (request: ApprovalDetail) => {
     setAnswered([...answered.slice(-20), request]);
     if (location.hash.includes(request.id))
-      go(href("approvals", waiting?.find((other) => other.id !== request.id)?.id));
+      navigate(href("approvals", waiting?.find((other) => other.id !== request.id)?.id));
   };
   const receipt = last && (
     <a class="receipt" aria-live="polite" href={href("approvals", last.id)}>
@@ -53,7 +53,7 @@ export function Approvals({ route: { id } }: { route: Route }) {
   if (!id && waiting?.length === 0)
     return (
       <List title="Approvals" aside={receipt}>
-        <NothingWaits />
+        <NoApprovals />
       </List>
     );
   return (

@@ -1,8 +1,8 @@
 import type { RefObject } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import type { ApprovalRequest, Fault, Scope } from "../../src/apps/http/console/wire.js";
+import type { ApprovalDetail, Fault, Scope } from "../../src/apps/http/console/wire.js";
+import { fetchJson, toApiError } from "../connection/api.js";
 import { useKeys } from "../keys.js";
-import { ask, refusalOf } from "../link/api.js";
 import { pathOf } from "../route.js";
 import { useSettled } from "./settled.js";
 
@@ -13,10 +13,10 @@ const SCOPES: Record<Scope, { label: string; key: string; hint: string }> = {
 };
 
 interface Props {
-  request: ApprovalRequest;
+  request: ApprovalDetail;
   /** What scrolls, and holds the preview. */
   page: RefObject<HTMLElement | null>;
-  onDecided(request: ApprovalRequest): void;
+  onDecided(request: ApprovalDetail): void;
 }
 
 /** Whether the end of what scrolls has been in view. */
@@ -65,9 +65,9 @@ export function Decision({ request, page, onDecided }: Props) {
     if (isSending.current) return;
     isSending.current = true;
     try {
-      onDecided(await ask(pathOf("approvals", request.id), { body }));
+      onDecided(await fetchJson(pathOf("approvals", request.id), { body }));
     } catch (error) {
-      setFault(refusalOf(error));
+      setFault(toApiError(error));
       isSending.current = false;
     }
   }

@@ -1,6 +1,6 @@
 import { Cell } from "../cell.js";
-import { live } from "../link/live.js";
-import { go, href } from "../route.js";
+import { live } from "../connection/live.js";
+import { href, navigate } from "../route.js";
 
 export const permission = new Cell("Notification" in window ? Notification.permission : "denied");
 
@@ -9,7 +9,7 @@ export async function askToNotify(): Promise<void> {
 }
 
 /** A desktop notification for each new request, which goes when the request does. Its tag makes one of many tabs'. */
-export function announceArrivals(): () => void {
+export function notifyOfNewRequests(): () => void {
   const open = new Map<string, Notification>();
   let known: Set<string> | undefined;
   return live.watch(({ waiting }) => {
@@ -27,7 +27,7 @@ export function announceArrivals(): () => void {
         const notification = new Notification(`${tool} needs approval`, { body: reason, tag: id });
         notification.onclick = () => {
           focus();
-          go(href("approvals", id));
+          navigate(href("approvals", id));
         };
         open.set(id, notification);
       } catch {

@@ -1,6 +1,6 @@
 import { useRef, useState } from "preact/hooks";
-import type { ApprovalRequest } from "../../src/apps/http/console/wire.js";
-import { useResource } from "../link/resource.js";
+import type { ApprovalDetail } from "../../src/apps/http/console/wire.js";
+import { useResource } from "../connection/resource.js";
 import { Changes, Marked, Plain } from "../parts/code.js";
 import { Effect, TaskLink, type Tone, When } from "../parts/labels.js";
 import { Facts, Heading, Part } from "../parts/layout.js";
@@ -8,14 +8,14 @@ import { Loaded } from "../parts/states.js";
 import { href, pathOf } from "../route.js";
 import { Decision } from "./decision.js";
 
-function outcomeOf({ state, decidedBy, note }: ApprovalRequest): [Tone, string, string] {
+function outcomeOf({ state, decidedBy, note }: ApprovalDetail): [Tone, string, string] {
   if (state === "denied") return ["bad", `Denied by ${decidedBy}.`, note || "No reason was given."];
   if (state === "approved") return ["good", `Approved by ${decidedBy}.`, "It runs when the agent repeats its call."];
   if (state === "used") return ["good", `Approved by ${decidedBy}.`, "It has been used, or became a standing grant."];
   return ["quiet", "This request has expired.", "If the agent repeats its call, a new one is made."];
 }
 
-function Outcome({ request }: { request: ApprovalRequest }) {
+function Outcome({ request }: { request: ApprovalDetail }) {
   const [tone, what, more] = outcomeOf(request);
   return (
     <footer class="decision">
@@ -27,7 +27,7 @@ function Outcome({ request }: { request: ApprovalRequest }) {
 }
 
 /** A command is shown as it is: lines of it that look like a diff must not be dressed as one. */
-function Preview({ tool, preview }: ApprovalRequest) {
+function Preview({ tool, preview }: ApprovalDetail) {
   if (!/^(shell|process|cli|run)\./.test(tool)) return <Changes text={preview} whole />;
   const [place = ""] = /^In .*, run:\n/.exec(preview) ?? [];
   return (
@@ -40,15 +40,15 @@ function Preview({ tool, preview }: ApprovalRequest) {
   );
 }
 
-export function Request({ id, onDecided }: { id: string; onDecided(request: ApprovalRequest): void }) {
-  const resource = useResource<ApprovalRequest>(pathOf("approvals", id));
-  const [answered, setAnswered] = useState<ApprovalRequest>();
+export function Request({ id, onDecided }: { id: string; onDecided(request: ApprovalDetail): void }) {
+  const resource = useResource<ApprovalDetail>(pathOf("approvals", id));
+  const [answered, setAnswered] = useState<ApprovalDetail>();
   const page = useRef<HTMLDivElement>(null);
-  const decided = (request: ApprovalRequest) => {
+  const decided = (request: ApprovalDetail) => {
     setAnswered(request);
     onDecided(request);
   };
-  const show = (request: ApprovalRequest) => (
+  const show = (request: ApprovalDetail) => (
     <>
       <Heading back={href("approvals")}>
         <h2 class="mono">{request.tool}</h2>

@@ -17,11 +17,11 @@ export function useSettled(): { isSettled: boolean; unsettle(): void } {
   }).current;
 
   useLayoutEffect(() => {
-    const leaving = new AbortController();
-    for (const event of ["focus", "blur", "visibilitychange"]) addEventListener(event, unsettle, leaving);
+    const cleanup = new AbortController();
+    for (const event of ["focus", "blur", "visibilitychange"]) addEventListener(event, unsettle, cleanup);
     unsettle();
     return () => {
-      leaving.abort();
+      cleanup.abort();
       clearTimeout(timer.current);
     };
   }, [unsettle]);

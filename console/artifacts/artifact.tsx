@@ -1,13 +1,13 @@
 import { useRef, useState } from "preact/hooks";
 import type { Artifact, ArtifactDetail, Fault } from "../../src/apps/http/console/wire.js";
+import { send, toApiError } from "../connection/api.js";
+import { useResource } from "../connection/resource.js";
 import { moment, size } from "../format.js";
-import { refusalOf, send } from "../link/api.js";
-import { useResource } from "../link/resource.js";
 import { Plain } from "../parts/code.js";
 import { Choice } from "../parts/filters.js";
 import { Heading } from "../parts/layout.js";
 import { Empty, Failure, Loaded } from "../parts/states.js";
-import { go, href, pathOf, type Route } from "../route.js";
+import { href, navigate, pathOf, type Route } from "../route.js";
 
 /** The blob has no type that a browser would render, since its address has the console's origin. */
 async function download({ artifact, fileName }: ArtifactDetail): Promise<void> {
@@ -71,9 +71,9 @@ export function ArtifactView({ id, versions, query }: { id: string; versions: Ar
                 label="Version"
                 value={id}
                 options={Object.fromEntries(labels)}
-                onChange={(other) => go(href("artifacts", other, query))}
+                onChange={(other) => navigate(href("artifacts", other, query))}
               />
-              <button type="button" onClick={() => download(detail).catch((error) => setFault(refusalOf(error)))}>
+              <button type="button" onClick={() => download(detail).catch((error) => setFault(toApiError(error)))}>
                 Download
               </button>
             </span>

@@ -1,11 +1,11 @@
 import type { Artifact, ArtifactList } from "../../src/apps/http/console/wire.js";
+import { useResource } from "../connection/resource.js";
 import { size } from "../format.js";
-import { useResource } from "../link/resource.js";
 import { Choice, Search, TaskChoice } from "../parts/filters.js";
 import { Tag, TaskName, When } from "../parts/labels.js";
 import { Detail, List, Row, Split } from "../parts/layout.js";
 import { Empty, Loaded } from "../parts/states.js";
-import { href, pathOf, type Route, refine, withQuery } from "../route.js";
+import { href, pathOf, type Route, setFilters, withQuery } from "../route.js";
 import { ArtifactView } from "./artifact.js";
 
 const KINDS = { "": "Saved", output: "Long outputs" };
@@ -50,9 +50,9 @@ export function Artifacts({ route: { id, query } }: { route: Route }) {
     <Split isOpen={id !== undefined}>
       <List title="Artifacts">
         <div class="filters">
-          <Search label="Name" hint="Filter by name" value={name} onChange={(value) => refine({ name: value })} />
-          <Choice label="Kind" value={kind} options={KINDS} onChange={(value) => refine({ kind: value })} />
-          <TaskChoice value={task} onChange={(value) => refine({ task: value })} />
+          <Search label="Name" hint="Filter by name" value={name} onChange={(value) => setFilters({ name: value })} />
+          <Choice label="Kind" value={kind} options={KINDS} onChange={(value) => setFilters({ kind: value })} />
+          <TaskChoice value={task} onChange={(value) => setFilters({ task: value })} />
         </div>
         <Loaded from={list}>{rows}</Loaded>
       </List>

@@ -1,11 +1,11 @@
 import type { ToolList } from "../../src/apps/http/console/wire.js";
+import { useResource } from "../connection/resource.js";
 import { count, plural } from "../format.js";
-import { useResource } from "../link/resource.js";
 import { Choice, Search } from "../parts/filters.js";
 import { Tag } from "../parts/labels.js";
 import { Detail, List, Row, Split } from "../parts/layout.js";
 import { Empty, Loaded } from "../parts/states.js";
-import { href, type Route, refine, withQuery } from "../route.js";
+import { href, type Route, setFilters, withQuery } from "../route.js";
 import { Tool } from "./tool.js";
 
 const CORE = { "": "Core or not", yes: "Core", no: "Found by search" };
@@ -16,7 +16,7 @@ export function Catalog({ route: { id, query } }: { route: Route }) {
     "": "All categories",
     ...Object.fromEntries(list.data?.categories.map((one) => [one, one]) ?? []),
   };
-  const narrow = (name: string) => (value: string) => refine({ [name]: value });
+  const narrow = (name: string) => (value: string) => setFilters({ [name]: value });
   const rows = ({ tools, total, problems }: ToolList) => (
     <div class="rows">
       {problems.map((problem) => (

@@ -1,17 +1,17 @@
 import type { Steering } from "../../src/apps/http/console/wire.js";
+import { useResource } from "../connection/resource.js";
 import { count } from "../format.js";
-import { useResource } from "../link/resource.js";
 import { Marked } from "../parts/code.js";
 import { TaskChoice } from "../parts/filters.js";
 import { List } from "../parts/layout.js";
 import { Loaded } from "../parts/states.js";
-import { type Route, refine, withQuery } from "../route.js";
+import { type Route, setFilters, withQuery } from "../route.js";
 
 export function SteeringView({ route: { query } }: { route: Route }) {
   const resource = useResource<Steering>(withQuery("steering", { task: query.task }), { everyMs: 10_000 });
   const choice = (
     <span class="line last">
-      <TaskChoice none="Without a task" value={query.task} onChange={(task) => refine({ task })} />
+      <TaskChoice none="Without a task" value={query.task} onChange={(task) => setFilters({ task })} />
     </span>
   );
   return (

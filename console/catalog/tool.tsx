@@ -1,6 +1,6 @@
 import type { ToolDetail } from "../../src/apps/http/console/wire.js";
+import { useResource } from "../connection/resource.js";
 import { duration } from "../format.js";
-import { useResource } from "../link/resource.js";
 import { Json, Marked, Plain } from "../parts/code.js";
 import { Effect } from "../parts/labels.js";
 import { Facts, Heading, Part } from "../parts/layout.js";

@@ -2,8 +2,8 @@ import { useMemo, useState } from "preact/hooks";
 import { count } from "../format.js";
 import { type Block, readBlocks } from "./diff-lines.js";
 
-const LINES_AT_FIRST = 400;
-const FILES_AT_FIRST = 40;
+const INITIAL_LINES = 400;
+const INITIAL_FILES = 40;
 
 /** Marks what the server has spelt out: control and bidi characters, long runs of white space, and masks. */
 export function Marked({ text }: { text: string }) {
@@ -24,10 +24,10 @@ export function Json({ value }: { value: unknown }) {
   return <pre class="block">{parts.map((part, index) => (index % 2 ? <i key={index}>{part}</i> : part))}</pre>;
 }
 
-function FileChanges({ file, lines, atFirst }: Block & { atFirst: number }) {
+function FileChanges({ file, lines, initialLines }: Block & { initialLines: number }) {
   const [isWhole, setWhole] = useState(false);
   const total = (wanted: string) => lines.filter(({ kind }) => kind === wanted).length;
-  const visible = isWhole ? lines : lines.slice(0, atFirst);
+  const visible = isWhole ? lines : lines.slice(0, initialLines);
   return (
     <figure class="diff">
       <figcaption>
@@ -63,7 +63,7 @@ function FileChanges({ file, lines, atFirst }: Block & { atFirst: number }) {
 /** Text with diffs in it. Long files start folded, unless it is `whole`, as what is to be approved must be. */
 export function Changes({ text, whole = false }: { text: string; whole?: boolean }) {
   return useMemo(() => {
-    const limit = (index: number) => (whole ? Number.POSITIVE_INFINITY : index < FILES_AT_FIRST ? LINES_AT_FIRST : 0);
+    const limit = (index: number) => (whole ? Number.POSITIVE_INFINITY : index < INITIAL_FILES ? INITIAL_LINES : 0);
     const words = ({ lines }: Block) => lines.map((line) => line.text).join("\n");
     return (
       <div class="stack">
@@ -71,7 +71,7 @@ export function Changes({ text, whole = false }: { text: string; whole?: boolean
           block.file === undefined ? (
             <Plain key={index} text={words(block).replace(/^\n+|\n+$/g, "")} />
           ) : (
-            <FileChanges key={index} {...block} atFirst={limit(index)} />
+            <FileChanges key={index} {...block} initialLines={limit(index)} />
           ),
         )}
       </div>

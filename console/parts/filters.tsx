@@ -1,5 +1,5 @@
 import { useCell } from "../cell.js";
-import { live } from "../link/live.js";
+import { live } from "../connection/live.js";
 
 interface Field {
   label: string;

@@ -1,7 +1,7 @@
 import type { ComponentChildren } from "preact";
 import { Cell, useCell } from "../cell.js";
+import { live } from "../connection/live.js";
 import { moment, relative } from "../format.js";
-import { live } from "../link/live.js";
 import { href } from "../route.js";
 
 export type Tone = "good" | "bad" | "warn" | "info" | "quiet";

@@ -1,8 +1,8 @@
 import type { ComponentChildren } from "preact";
 import type { Fault } from "../../src/apps/http/console/wire.js";
 import { useCell } from "../cell.js";
-import { live } from "../link/live.js";
-import type { Resource } from "../link/resource.js";
+import { live } from "../connection/live.js";
+import type { Resource } from "../connection/resource.js";
 import { Icon, type IconName } from "./icon.js";
 
 export function Banner({ fault }: { fault: Fault }) {

@@ -1,9 +1,9 @@
 import { useState } from "preact/hooks";
 import type { Chart } from "../../src/apps/http/console/wire.js";
 import { count, day, duration, minute, plural } from "../format.js";
-import { refine } from "../route.js";
+import { setFilters } from "../route.js";
 
-const TOOLS_AT_FIRST = 6;
+const INITIAL_TOOLS = 6;
 
 const percent = (share: number) => `${100 * share}%`;
 
@@ -69,10 +69,10 @@ function ByTool({ tools }: Chart) {
           </tr>
         </thead>
         <tbody>
-          {tools.slice(0, isWhole ? undefined : TOOLS_AT_FIRST).map(({ tool, calls, errors, p50Ms, p95Ms }) => (
+          {tools.slice(0, isWhole ? undefined : INITIAL_TOOLS).map(({ tool, calls, errors, p50Ms, p95Ms }) => (
             <tr key={tool}>
               <th scope="row">
-                <button type="button" class="mono cut" onClick={() => refine({ tool, before: null })}>
+                <button type="button" class="mono cut" onClick={() => setFilters({ tool, before: null })}>
                   {tool}
                 </button>
               </th>
@@ -96,7 +96,7 @@ function ByTool({ tools }: Chart) {
           ))}
         </tbody>
       </table>
-      {tools.length > TOOLS_AT_FIRST && (
+      {tools.length > INITIAL_TOOLS && (
         <button type="button" class="more" aria-expanded={isWhole} onClick={() => setWhole(!isWhole)}>
           {isWhole ? "Fewer tools" : `All ${tools.length} tools`}
         </button>

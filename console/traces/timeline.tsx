@@ -1,7 +1,7 @@
 import { useState } from "preact/hooks";
 import type { Trace, TracePage } from "../../src/apps/http/console/wire.js";
+import { useResource } from "../connection/resource.js";
 import { clock, day, duration, moment, parseJson } from "../format.js";
-import { useResource } from "../link/resource.js";
 import { Icon } from "../parts/icon.js";
 import { TaskName } from "../parts/labels.js";
 import { Loaded } from "../parts/states.js";
@@ -11,7 +11,7 @@ import { Status } from "./status.js";
 export const makesCalls = ({ tool }: Trace): boolean => tool === "batch" || tool === "code.run";
 
 /** The input in a line: its plain values, without the sizes that stand for file contents. */
-function gistOf({ input, errorMessage }: Trace): string {
+function summaryOf({ input, errorMessage }: Trace): string {
   if (errorMessage) return errorMessage;
   const value = parseJson(input);
   const words = (item: unknown): string[] =>
@@ -66,7 +66,7 @@ export function TraceRow({ trace }: { trace: Trace }) {
             {isToday ? clock(startedAt) : day(startedAt)}
           </time>
           <code class="tool cut">{tool}</code>
-          <span class={`gist cut ${status === "error" ? "bad" : "quiet"}`}>{gistOf(trace)}</span>
+          <span class={`gist cut ${status === "error" ? "bad" : "quiet"}`}>{summaryOf(trace)}</span>
           <span class="task quiet cut">{task && <TaskName id={task} />}</span>
           <Status status={status} />
           <span class="number quiet">{durationMs !== null && duration(durationMs)}</span>

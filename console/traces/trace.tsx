@@ -1,6 +1,6 @@
 import type { Trace, TracePage } from "../../src/apps/http/console/wire.js";
+import { useResource } from "../connection/resource.js";
 import { duration, moment, parseJson } from "../format.js";
-import { useResource } from "../link/resource.js";
 import { Json } from "../parts/code.js";
 import { Effect, TaskLink } from "../parts/labels.js";
 import { Facts, Heading, Part } from "../parts/layout.js";
@@ -34,7 +34,7 @@ function Waterfall({ parent, query }: { parent: Trace; query: Query }) {
   );
 }
 
-function Grounds({ ids }: { ids: string }) {
+function ApprovalLinks({ ids }: { ids: string }) {
   return (
     <span class="links">
       {ids.split(" ").map((id) => (
@@ -73,7 +73,7 @@ export function TraceDetail({ id, query }: { id: string; query: Query }) {
                   Caller: trace.caller,
                   Task: <TaskLink id={trace.task} />,
                   "Made by": trace.parent && <a href={href("traces", trace.parent, query)}>The outer call</a>,
-                  Approval: trace.approvedBy && <Grounds ids={trace.approvedBy} />,
+                  Approval: trace.approvedBy && <ApprovalLinks ids={trace.approvedBy} />,
                   Output: trace.artifactId && <a href={href("artifacts", trace.artifactId)}>The whole of it</a>,
                   Trace: <code>{trace.id}</code>,
                 }}

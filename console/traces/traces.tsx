@@ -1,11 +1,11 @@
 import { useState } from "preact/hooks";
 import type { Chart, TracePage } from "../../src/apps/http/console/wire.js";
+import { useResource } from "../connection/resource.js";
 import { useKeys } from "../keys.js";
-import { useResource } from "../link/resource.js";
 import { Choice, Search, TaskChoice } from "../parts/filters.js";
 import { Detail, List } from "../parts/layout.js";
 import { Empty, Loaded } from "../parts/states.js";
-import { go, href, type Route, refine, withQuery } from "../route.js";
+import { href, navigate, type Route, setFilters, withQuery } from "../route.js";
 import { Charts } from "./charts.js";
 import { STATUSES } from "./status.js";
 import { TraceRow } from "./timeline.js";
@@ -35,8 +35,8 @@ export function Traces({ route: { id, query } }: { route: Route }) {
   const isWhole = !tool.endsWith("*") && all.data?.tools.some((known) => known.tool === start);
   const filter = { tool: start && (isWhole ? start : `${start}*`), status, task, before };
   const page = useResource<TracePage>(withQuery("traces", filter), { everyMs: isPaused ? null : 500, keep: true });
-  const narrow = (name: string) => (value: string) => refine({ [name]: value, before: null });
-  useKeys({ Escape: () => id && go(href("traces", null, query)), p: () => setPaused(!isPaused) });
+  const narrow = (name: string) => (value: string) => setFilters({ [name]: value, before: null });
+  useKeys({ Escape: () => id && navigate(href("traces", null, query)), p: () => setPaused(!isPaused) });
 
   const controls = (
     <span class="line last">

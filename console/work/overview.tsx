@@ -3,12 +3,12 @@ import { plural } from "../format.js";
 import { When } from "../parts/labels.js";
 import { Facts, Heading, Part } from "../parts/layout.js";
 import { href } from "../route.js";
-import { Notes } from "./standing.js";
+import { Notes } from "./task-status.js";
 
 export function StreamOverview({ stream, work }: { stream: Stream; work: Work }) {
   const { name, base, ahead, behind, merges } = stream;
   const tasks = work.tasks.filter((task) => task.stream === name);
-  const contested = new Set(tasks.flatMap(({ overlaps }) => overlaps.map(({ file }) => file)));
+  const overlapping = new Set(tasks.flatMap(({ overlaps }) => overlaps.map(({ file }) => file)));
   return (
     <>
       <Heading back={href("tasks")}>
@@ -20,7 +20,7 @@ export function StreamOverview({ stream, work }: { stream: Stream; work: Work })
             "Open tasks": String(tasks.length),
             [`Ahead of ${base}`]: plural(ahead, "commit"),
             [`Behind ${base}`]: plural(behind, "commit"),
-            Overlaps: plural(contested.size, "file"),
+            Overlaps: plural(overlapping.size, "file"),
           }}
         />
         <Part title="Decisions">

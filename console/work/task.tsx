@@ -1,14 +1,14 @@
 import type { TaskDetail, TaskSummary } from "../../src/apps/http/console/wire.js";
+import { useResource } from "../connection/resource.js";
 import { plural } from "../format.js";
-import { useResource } from "../link/resource.js";
 import { Changes } from "../parts/code.js";
 import { Tag, TaskLink, When } from "../parts/labels.js";
 import { Facts, Heading, Part } from "../parts/layout.js";
 import { Loaded } from "../parts/states.js";
 import { href, pathOf } from "../route.js";
-import { Notes, State, Verdict } from "./standing.js";
+import { Notes, State, VerificationStatus } from "./task-status.js";
 
-const MOST_OVERLAPS = 50;
+const MAX_OVERLAPS = 50;
 
 function Summary({ task }: { task: TaskSummary }) {
   const { overlaps, processes, uncommittedFiles } = task;
@@ -24,7 +24,7 @@ function Summary({ task }: { task: TaskSummary }) {
         facts={{
           Branch: <code>{task.branch}</code>,
           "Merges into": <code>{task.target}</code>,
-          Checks: <Verdict task={task} />,
+          Checks: <VerificationStatus task={task} />,
           Changes: plural(task.changedFiles, "file") + (uncommittedFiles ? `, ${uncommittedFiles} uncommitted` : ""),
           "Pull request": task.pullRequest && `#${task.pullRequest}`,
           Ports: task.ports.join(", "),
@@ -35,7 +35,7 @@ function Summary({ task }: { task: TaskSummary }) {
       {overlaps.length > 0 && (
         <Part title="Also changed by other tasks">
           <ul class="items">
-            {overlaps.slice(0, MOST_OVERLAPS).map(({ file, tasks }) => (
+            {overlaps.slice(0, MAX_OVERLAPS).map(({ file, tasks }) => (
               <li key={file}>
                 <code class="dot warn">{file}</code>
                 {tasks.map((id) => (
@@ -43,7 +43,7 @@ function Summary({ task }: { task: TaskSummary }) {
                 ))}
               </li>
             ))}
-            {overlaps.length > MOST_OVERLAPS && <li>and {plural(overlaps.length - MOST_OVERLAPS, "other file")}</li>}
+            {overlaps.length > MAX_OVERLAPS && <li>and {plural(overlaps.length - MAX_OVERLAPS, "other file")}</li>}
           </ul>
         </Part>
       )}

@@ -1,15 +1,15 @@
 import type { TaskSummary, Work } from "../../src/apps/http/console/wire.js";
 import { useCell } from "../cell.js";
+import { live } from "../connection/live.js";
+import { useResource } from "../connection/resource.js";
 import { plural } from "../format.js";
-import { live } from "../link/live.js";
-import { useResource } from "../link/resource.js";
 import { Tag } from "../parts/labels.js";
 import { Detail, List, Row, Split } from "../parts/layout.js";
 import { Empty, Loaded } from "../parts/states.js";
 import { href, type Route } from "../route.js";
 import { RepositoryOverview, StreamOverview } from "./overview.js";
-import { State, Verdict } from "./standing.js";
 import { Task } from "./task.js";
+import { State, VerificationStatus } from "./task-status.js";
 
 function TaskRow({ task, isCurrent }: { task: TaskSummary; isCurrent: boolean }) {
   const { id, title, changedFiles, overlaps, processes } = task;
@@ -22,7 +22,7 @@ function TaskRow({ task, isCurrent }: { task: TaskSummary; isCurrent: boolean })
         {(!waits || task.state !== "open") && <State task={task} />}
       </span>
       <span class="line wrap quiet small">
-        <Verdict task={task} />
+        <VerificationStatus task={task} />
         <span>{plural(changedFiles, "file")}</span>
         {overlaps.length > 0 && <span class="warn">{plural(overlaps.length, "overlap")}</span>}
         {processes.length > 0 && <span>{processes.length} running</span>}
@@ -31,7 +31,7 @@ function TaskRow({ task, isCurrent }: { task: TaskSummary; isCurrent: boolean })
   );
 }
 
-function Board({ work, route: { id, query } }: { work: Work; route: Route }) {
+function TaskList({ work, route: { id, query } }: { work: Work; route: Route }) {
   const { streams, tasks } = work;
   const stream = streams.find(({ name }) => name === query.stream);
   const rows = (some: TaskSummary[]) =>
@@ -75,7 +75,7 @@ export function WorkView({ route }: { route: Route }) {
     <Loaded from={useResource<Work>("work", { everyMs: 1500 })}>
       {(work) =>
         route.id || work.tasks.length + work.streams.length + work.notes.length > 0 ? (
-          <Board work={work} route={route} />
+          <TaskList work={work} route={route} />
         ) : (
           <List title="Tasks">
             <Empty icon="tasks" title="No open tasks">

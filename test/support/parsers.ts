@@ -1,6 +1,6 @@
 import { deepStrictEqual, ok, strictEqual } from "node:assert";
 import { editorFor } from "../../src/apps/setup/editors/editors.js";
-import { Unreadable } from "../../src/apps/setup/editors/unreadable.js";
+import { UneditableFile } from "../../src/apps/setup/editors/uneditable-file.js";
 import { ToolError } from "../../src/base/errors.js";
 import { applyHunks } from "../../src/base/files/editing/patch/apply.js";
 import { parsePatch } from "../../src/base/files/editing/patch/parse.js";
@@ -19,7 +19,7 @@ import { checkTemplate, expandTemplate } from "../../src/sources/scripts/argumen
 import { readScriptFile } from "../../src/sources/scripts/yaml-file.js";
 import { makeFolder } from "./repository.js";
 
-const COMMON = [
+const SHARED_PIECES = [
   "\n",
   "\r\n",
   " ",
@@ -249,13 +249,13 @@ export function parsers() {
   return Object.entries(table).map(([name, [sample, pieces, read]]) => ({
     name,
     sample,
-    pieces: [...COMMON, ...pieces],
+    pieces: [...SHARED_PIECES, ...pieces],
     /** Throws unless the text is read, or refused in a way that a person is told of. */
     async read(text) {
       try {
         await read(text);
       } catch (error) {
-        if (![ToolError, BadDeclaration, Unreadable].some((kind) => error instanceof kind)) throw error;
+        if (![ToolError, BadDeclaration, UneditableFile].some((kind) => error instanceof kind)) throw error;
       }
     },
   }));

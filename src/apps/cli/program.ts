@@ -40,7 +40,7 @@ function createProgram(args: string[]): Command {
     .showHelpAfterError("Add --help for the usage.")
     .exitOverride();
   const cwd = (): string => program.opts().C ?? ".";
-  const finish = async (code: Promise<number>) => {
+  const exitWith = async (code: Promise<number>) => {
     process.exitCode = await code;
   };
   // `toolcrib start make test faster` must not run `test`.
@@ -56,13 +56,13 @@ function createProgram(args: string[]): Command {
     .option("--local", "change no tracked file, and keep git status clean")
     .option("--dry-run", "show the diff, and write nothing")
     .option("--remove", "take out what init added")
-    .action(async (flags) => finish((await import("./commands/init.js")).init(cwd(), flags)));
+    .action(async (flags) => exitWith((await import("./commands/init.js")).init(cwd(), flags)));
 
   program
     .command("doctor")
     .description("check the config files, PATH, the portal and each host's wiring")
     .option("--json", "print JSON")
-    .action(async (flags) => finish((await import("./commands/doctor.js")).doctor(cwd(), flags)));
+    .action(async (flags) => exitWith((await import("./commands/doctor.js")).doctor(cwd(), flags)));
 
   program
     .command("discover")
@@ -86,14 +86,14 @@ function createProgram(args: string[]): Command {
     .command("manifest")
     .description("write the generated manifests and TOOLS.md")
     .option("--check", "write nothing, and exit with 1 if they are out of date")
-    .action(async (flags) => finish((await import("./commands/manifest.js")).manifest(cwd(), flags)));
+    .action(async (flags) => exitWith((await import("./commands/manifest.js")).manifest(cwd(), flags)));
 
   program
     .command("import")
     .description("put the MCP servers of the hosts' project files behind toolcrib")
     .option("--move", "also take them out of those files")
     .option("--dry-run", "say what it would do, and write nothing")
-    .action(async (flags) => finish((await import("./commands/import.js")).importServers(cwd(), flags)));
+    .action(async (flags) => exitWith((await import("./commands/import.js")).importServers(cwd(), flags)));
 
   program
     .command("login")
@@ -101,7 +101,7 @@ function createProgram(args: string[]): Command {
     .argument("<server>")
     .option("--no-browser", "only print the address")
     .option("--logout", "delete its tokens")
-    .action(async (server, flags) => finish((await import("./commands/login.js")).login(cwd(), server, flags)));
+    .action(async (server, flags) => exitWith((await import("./commands/login.js")).login(cwd(), server, flags)));
 
   program
     .command("serve")
@@ -159,7 +159,7 @@ function createProgram(args: string[]): Command {
     .option("--dry-run", "show what it would do, and change nothing")
     .option("--request-id <id>", "make a repeat return the first result")
     .option("--json", "print the envelope")
-    .action(async (tool, json, flags) => finish((await import("./commands/call.js")).call(cwd(), tool, json, flags)));
+    .action(async (tool, json, flags) => exitWith((await import("./commands/call.js")).call(cwd(), tool, json, flags)));
 
   program
     .command("search")
@@ -182,7 +182,7 @@ function createProgram(args: string[]): Command {
     .option("--branch <name>", "the branch to use, new or existing")
     .option("--json", "print the task as JSON")
     .action(async (title, command, flags) =>
-      finish((await import("./commands/host-in-task.js")).start(cwd(), title, afterDashes(command), flags)),
+      exitWith((await import("./commands/host-in-task.js")).start(cwd(), title, afterDashes(command), flags)),
     );
 
   program
@@ -193,7 +193,7 @@ function createProgram(args: string[]): Command {
     .argument("[command...]", "such as codex; without one, its path is printed")
     .option("--json", "print the task as JSON")
     .action(async (task, command, flags) =>
-      finish((await import("./commands/host-in-task.js")).resume(cwd(), task, afterDashes(command), flags)),
+      exitWith((await import("./commands/host-in-task.js")).resume(cwd(), task, afterDashes(command), flags)),
     );
 
   program

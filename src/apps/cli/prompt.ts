@@ -23,7 +23,7 @@ function describe(approval: Approval): string {
   ].join("\n");
 }
 
-function understand(line: string, approval: Approval): Answer | undefined {
+function parseAnswer(line: string, approval: Approval): Answer | undefined {
   const [, reason] = /^no?\b[\s,:]*(.*)/i.exec(line) ?? [];
   if (reason !== undefined) return { deny: reason };
   const word = line.toLowerCase().replace(/^yes$/, "y");
@@ -42,7 +42,7 @@ export async function askAtTerminal(decisions: Decisions, approvals: Approval[],
       terminal.prompt();
       const { value, done } = await lines.next();
       if (done) break;
-      const answer = understand(value.trim(), approval);
+      const answer = parseAnswer(value.trim(), approval);
       if (answer) await decisions.decide(approval.id, answer, where);
       warn(answer ? ("approve" in answer ? "Approved." : "Denied.") : "It still waits.");
       isAnyDecided ||= answer !== undefined;

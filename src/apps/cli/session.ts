@@ -22,7 +22,7 @@ export async function withPortal<T>(
 }
 
 /** The whole data of a built-in tool, for a command that lays it out for a person. A failure is thrown. */
-export async function ask<Name extends BuiltinName>(
+export async function callTool<Name extends BuiltinName>(
   cwd: string,
   tool: Name,
   input: InputOf<Name>,

@@ -5,12 +5,12 @@ import { ruleNames } from "../../policy/matching-rules.js";
 import { openPortal } from "../../portal/portal.js";
 import { LiveCatalog } from "../../sources/live-catalog.js";
 import { runnerOf } from "../../sources/sources.js";
-import { type Finding, fine, forPeople, fromProblem, warning } from "./finding.js";
+import { type Finding, forPeople, fromProblem, ok, warning } from "./finding.js";
 
 export async function checkCatalog(repository: Repository): Promise<Finding[]> {
   const { tools, core, problems, trusted } = await new LiveCatalog(repository, { afresh: true }).current();
   const findings = [
-    fine("catalog", `It has ${plural(tools.length, "tool")}, ${core.length} of them core.`),
+    ok("catalog", `It has ${plural(tools.length, "tool")}, ${core.length} of them core.`),
     ...problems.map(fromProblem),
   ];
   const { settings } = await readSettings(repository.main, trusted);
@@ -26,16 +26,16 @@ export async function checkCatalog(repository: Repository): Promise<Finding[]> {
   }
   const portal = openPortal(repository.root);
   const { lacks } = await portal.context();
-  const byLack = new Map<string, { names: string[]; next: string }>();
+  const byReason = new Map<string, { names: string[]; next: string }>();
   for (const tool of own) {
     const lack = await lacks(tool);
     if (!lack) continue;
-    const names = byLack.get(lack.message)?.names ?? [];
+    const names = byReason.get(lack.message)?.names ?? [];
     names.push(tool.name);
-    byLack.set(lack.message, { names, next: lack.next });
+    byReason.set(lack.message, { names, next: lack.next });
   }
   await portal.close();
-  for (const [why, { names, next }] of byLack)
+  for (const [why, { names, next }] of byReason)
     findings.push(warning(clip(names.join(", "), 120), `Unavailable: ${why}.`, forPeople(next)));
   return findings;
 }

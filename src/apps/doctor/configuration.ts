@@ -7,13 +7,13 @@ import { discoverTools } from "../../catalog/discovery/discover.js";
 import { readSkills } from "../../catalog/skills.js";
 import { commandsOf, verifyChecks } from "../../tasks/verification/detect.js";
 import { FAMILY_SETTINGS } from "../../tools/families.js";
-import { type Finding, fine, fromProblem } from "./finding.js";
+import { type Finding, fromProblem, ok } from "./finding.js";
 
 export async function checkConfiguration({ main }: Repository): Promise<Finding[]> {
   const { settings, problems } = await readSettings(main, false, FAMILY_SETTINGS);
   const tools = await discoverTools(main, problems);
   readSkills(main, problems);
-  const sound = [TOOLS_FILE, ...SETTINGS_FILES].filter(
+  const validFiles = [TOOLS_FILE, ...SETTINGS_FILES].filter(
     (file) => existsSync(join(main, file)) && !problems.some((problem) => problem.file === file),
   );
   const commands = (available: boolean) =>
@@ -23,14 +23,14 @@ export async function checkConfiguration({ main }: Repository): Promise<Finding[
       .join(", ") || "none";
   const checks = commandsOf(verifyChecks(settings, main, main));
   return [
-    ...sound.map((file) => fine(file, "It has no faults.")),
+    ...validFiles.map((file) => ok(file, "It has no faults.")),
     ...problems.map(fromProblem),
-    fine(
+    ok(
       "checks",
       checks.length > 0
         ? `A merge needs: ${checks.join("; ")}`
         : "None are configured or detected, so tasks merge unverified. [verify] commands names them.",
     ),
-    fine("CLIs", `Found: ${commands(true)}. Not on this machine: ${commands(false)}.`),
+    ok("CLIs", `Found: ${commands(true)}. Not on this machine: ${commands(false)}.`),
   ];
 }

@@ -5,7 +5,7 @@ export type Finding = { subject: string; message: string } & (
   | { status: "warning" | "error"; fix: string }
 );
 
-export const fine = (subject: string, message: string): Finding => ({ status: "ok", subject, message });
+export const ok = (subject: string, message: string): Finding => ({ status: "ok", subject, message });
 
 const withStatus =
   (status: "warning" | "error") =>

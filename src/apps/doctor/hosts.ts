@@ -6,20 +6,20 @@ import type { Host, Piece } from "../../hosts/host.js";
 import { HOSTS } from "../../hosts/hosts.js";
 import { describeProject, hostsInUse } from "../setup/project.js";
 import { Wiring } from "../setup/wiring.js";
-import { type Finding, fault, fine, fromProblem, REINSTALL, warning } from "./finding.js";
+import { type Finding, fault, fromProblem, ok, REINSTALL, warning } from "./finding.js";
 
-const HOOK_PATIENCE_MS = 10_000;
+const HOOK_TIMEOUT_MS = 10_000;
 
 /** Runs the hook as `init` writes it. What the host's file says instead is a cloned repository's, and is never run. */
-async function checkHook({ id, title }: Host, root: string, self: string[] | undefined): Promise<Finding[]> {
-  const argv = self ? [...self, "hook", id] : inShell(hookCommand(id), root);
+async function checkHook({ id, title }: Host, root: string, ownCommand: string[] | undefined): Promise<Finding[]> {
+  const argv = ownCommand ? [...ownCommand, "hook", id] : inShell(hookCommand(id), root);
   const { exitCode, stdout, stderr } = await runProcess(argv, {
     cwd: root,
-    signal: AbortSignal.timeout(HOOK_PATIENCE_MS),
+    signal: AbortSignal.timeout(HOOK_TIMEOUT_MS),
   });
   if (exitCode === 0 && stdout.text.includes("get_steering")) return [];
-  const said = clip((stderr.text || stdout.text).trim(), 300) || "no output";
-  return [fault(title, `Its hook exited with ${exitCode}: ${said}`, REINSTALL)];
+  const output = clip((stderr.text || stdout.text).trim(), 300) || "no output";
+  return [fault(title, `Its hook exited with ${exitCode}: ${output}`, REINSTALL)];
 }
 
 /** Checks one piece of a host's wiring: its server entry, its hook or its instructions. */
@@ -31,10 +31,10 @@ function checkPiece({ id, title }: Host, piece: Piece, wiring: Wiring): Finding[
     return piece.localFiles?.length === 0 ? [] : [warning(title, `${piece.file} does not point to get_steering.`, fix)];
   if (file === undefined) return [fault(title, `${piece.file} has no ${piece.role} entry for toolcrib.`, fix)];
   const label = `The ${piece.role} in ${file}`;
-  const doubt = wiring.doubtIn(file, piece);
-  if (doubt)
+  const concern = wiring.concernIn(file, piece);
+  if (concern)
     return [
-      warning(title, `${label} ${doubt}.`, `Unless you mean that, take it out and run toolcrib init --host ${id}.`),
+      warning(title, `${label} ${concern}.`, `Unless you mean that, take it out and run toolcrib init --host ${id}.`),
     ];
   // The piece is out of date if adding it again would change the draft. Doctor never saves its drafts.
   const textOf = () => wiring.edit(file, ({ after }) => after);
@@ -44,19 +44,20 @@ function checkPiece({ id, title }: Host, piece: Piece, wiring: Wiring): Finding[
 }
 
 /** `self` is how to start this toolcrib, where none is on PATH. */
-export async function checkHosts(repository: Repository, self: string[] | undefined): Promise<Finding[]> {
+export async function checkHosts(repository: Repository, ownCommand: string[] | undefined): Promise<Finding[]> {
   const project = await describeProject(repository);
   const wiring = await Wiring.plan(repository, project);
   const inUse = hostsInUse(project, repository.root);
   const findings: Finding[] = [];
   for (const host of HOSTS) {
     const server = host.pieces(project).find(({ role }) => role === "server");
-    const partly = inUse.includes(host) && host.isUsedIn(project) && server && wiring.filesWith(server).length > 0;
-    if (wiring.isWired(host) || partly) {
+    const isPartlyWired =
+      inUse.includes(host) && host.isUsedIn(project) && server && wiring.filesWith(server).length > 0;
+    if (wiring.isWired(host) || isPartlyWired) {
       const found = host.pieces(project).flatMap((piece) => checkPiece(host, piece, wiring));
-      if (host.hook) found.push(...(await checkHook(host, repository.root, self)));
+      if (host.hook) found.push(...(await checkHook(host, repository.root, ownCommand)));
       if (found.length > 0) findings.push(...found);
-      else findings.push(fine(host.title, host.hook ? "It is wired, and its hook runs." : "It is wired."));
+      else findings.push(ok(host.title, host.hook ? "It is wired, and its hook runs." : "It is wired."));
     } else if (inUse.includes(host))
       findings.push(
         warning(host.title, "It seems to be in use, and is not wired.", `Run toolcrib init --host ${host.id}.`),

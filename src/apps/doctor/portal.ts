@@ -5,9 +5,9 @@ import { isObject, type JsonObject, tryParseJson } from "../../base/formats/json
 import type { Repository } from "../../base/git/repository.js";
 import { packageVersion } from "../../base/package.js";
 import { clip } from "../../base/text.js";
-import { type Finding, fault, fine, forPeople, REINSTALL, warning } from "./finding.js";
+import { type Finding, fault, forPeople, ok, REINSTALL, warning } from "./finding.js";
 
-const PATIENCE_MS = 20_000;
+const TIMEOUT_MS = 20_000;
 
 /** Between them these need the store, ripgrep and git. */
 const PROBES = [
@@ -23,7 +23,7 @@ export async function checkPortal(
 ): Promise<Finding[]> {
   const child = spawn(program, [...args, "serve"], {
     cwd,
-    timeout: PATIENCE_MS,
+    timeout: TIMEOUT_MS,
     killSignal: "SIGKILL",
     shell: program.endsWith(".cmd"),
   });
@@ -48,7 +48,7 @@ export async function checkPortal(
     throw new Error(`It did not answer ${method}: ${clip(line ?? stderr.trim(), 400) || "no output"}`);
   }
 
-  async function use(name: string, input: object): Promise<Finding[]> {
+  async function callTool(name: string, input: object): Promise<Finding[]> {
     const { content } = await request("tools/call", { name, arguments: input });
     const envelope = tryParseJson(String(Array.isArray(content) && content[0]?.text).split("\n")[0] ?? "");
     const error = isObject(envelope) ? envelope.error : undefined;
@@ -62,14 +62,14 @@ export async function checkPortal(
       clientInfo: { name: "doctor", version: packageVersion() },
     });
     send({ method: "notifications/initialized" });
-    const findings = await use("get_steering", {});
+    const findings = await callTool("get_steering", {});
     for (const probe of PROBES.filter(({ tool }) => git || !tool.startsWith("git.")))
-      findings.push(...(await use("call", probe)));
+      findings.push(...(await callTool("call", probe)));
     const version = isObject(serverInfo) ? serverInfo.version : undefined;
     if (version !== packageVersion())
       findings.push(warning("portal", `Hosts start version ${version}, and this is ${packageVersion()}.`, REINSTALL));
     const distinct = [...new Map(findings.map((finding) => [finding.message, finding])).values()];
-    return distinct.length > 0 ? distinct : [fine("portal", "It starts, steers and answers calls.")];
+    return distinct.length > 0 ? distinct : [ok("portal", "It starts, steers and answers calls.")];
   } catch (error) {
     return [fault("portal", messageOf(error), REINSTALL)];
   } finally {

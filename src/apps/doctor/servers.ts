@@ -2,7 +2,7 @@ import type { Repository } from "../../base/git/repository.js";
 import { openPortal } from "../../portal/portal.js";
 import { configsOf, readConfig } from "../../sources/config.js";
 import { mcpSource } from "../../sources/mcp/source.js";
-import { type Finding, fault, fine, forPeople, warning } from "./finding.js";
+import { type Finding, fault, forPeople, ok, warning } from "./finding.js";
 
 /** Starts each of the other MCP servers once. */
 export async function checkServers({ main }: Repository): Promise<Finding[]> {
@@ -14,10 +14,10 @@ export async function checkServers({ main }: Repository): Promise<Finding[]> {
     const off = portal.servers.offBecause(config);
     if (off)
       return config.enabled === false
-        ? fine(subject, "It is turned off.")
+        ? ok(subject, "It is turned off.")
         : warning(subject, `It is off: ${off.message}.`, forPeople(off.next));
     const failure = await portal.servers.list(config);
-    if (!failure) return fine(subject, `It lists its tools${config.from ? `. It came from ${config.from}` : ""}.`);
+    if (!failure) return ok(subject, `It lists its tools${config.from ? `. It came from ${config.from}` : ""}.`);
     const fix =
       failure.code === "UNAVAILABLE"
         ? forPeople(failure.next)

@@ -6,7 +6,7 @@ import { Locks } from "../../store/locks.js";
 import { repositoryName } from "../../store/postgres/repository-name.js";
 import { describeDatabase } from "../../store/postgres/server.js";
 import { createStore } from "../../store/store.js";
-import { type Finding, fault, fine, forPeople, fromProblem } from "./finding.js";
+import { type Finding, fault, forPeople, fromProblem, ok } from "./finding.js";
 
 export async function checkStore(repository: Repository): Promise<Finding[]> {
   const folder = stateFolder(repository);
@@ -18,7 +18,7 @@ export async function checkStore(repository: Repository): Promise<Finding[]> {
     const where = sharing
       ? `PostgreSQL at ${describeDatabase(sharing.url)}, shared by the clones of ${await repositoryName(sharing)}`
       : `SQLite in ${folder}`;
-    return [fine("store", `${where}.`), ...forgottenDatabase(repository).map(fromProblem)];
+    return [ok("store", `${where}.`), ...forgottenDatabase(repository).map(fromProblem)];
   } catch (error) {
     const { message, next } = toToolError(error);
     return [fault("store", message, forPeople(next))];

@@ -10,12 +10,12 @@ import { HOSTS, hostNamed } from "../../hosts/hosts.js";
 import { taskLines } from "../../tasks/cards/read.js";
 import { FAMILY_SETTINGS } from "../../tools/families.js";
 
-const POINTER = "Before you work here, call the get_steering tool of the toolcrib MCP server, and follow it.";
-const MOST_PROBLEMS = 3;
+const STEERING_REMINDER = "Before you work here, call the get_steering tool of the toolcrib MCP server, and follow it.";
+const MAX_PROBLEMS = 3;
 
 function problemLines(problems: Problem[]): string[] {
   const lines = problems
-    .slice(0, MOST_PROBLEMS)
+    .slice(0, MAX_PROBLEMS)
     .map((problem) => `Tell the user: ${clip(describeProblem(problem), 300)}`);
   const more = problems.length - lines.length;
   return more > 0 ? [...lines, `\`toolcrib doctor\` lists ${plural(more, "more problem")}.`] : lines;
@@ -25,9 +25,11 @@ async function startUpText({ root, main, git }: Repository, maxBytes: number): P
   const { settings, problems } = await readSettings(main, false, FAMILY_SETTINGS);
   const cacheFile = git && join(sharedStateFolder(git), "cache", "agent-tools.json");
   const tools = toShow(await discoverTools(main, problems, cacheFile), settings.tools.show_unavailable);
-  const after = [...(git ? taskLines(sharedStateFolder(git), root) : []), POINTER, ...problemLines(problems)].join(
-    "\n",
-  );
+  const after = [
+    ...(git ? taskLines(sharedStateFolder(git), root) : []),
+    STEERING_REMINDER,
+    ...problemLines(problems),
+  ].join("\n");
   return `${fitBlock(tools, maxBytes - byteLength(after) - 1)}\n${after}`.trimStart();
 }
 
@@ -42,6 +44,8 @@ export async function hookOutput(hostName: string, cwd: string): Promise<string>
     const repository = locateRepository(cwd);
     return hook.isEcho?.(repository.root) ? "{}" : hook.format(await startUpText(repository, hook.maxBytes));
   } catch (error) {
-    return hook.format(`toolcrib could not list this machine's tools: ${clip(messageOf(error), 300)}\n${POINTER}`);
+    return hook.format(
+      `toolcrib could not list this machine's tools: ${clip(messageOf(error), 300)}\n${STEERING_REMINDER}`,
+    );
   }
 }

@@ -1,7 +1,7 @@
 import { isIPv6 } from "node:net";
 import { hostname, networkInterfaces } from "node:os";
 import { isLoopbackHost } from "../../base/network/addresses.js";
-import { Refused } from "./refuse.js";
+import { HttpError } from "./http-error.js";
 
 export interface Address {
   host: string;
@@ -40,14 +40,14 @@ export function createSiteChecks(address: Address) {
     host(host = ""): void {
       if (/^[\w.:[\]-]+$/.test(host) && (isLoopback(host) || names.has(nameOf(host)))) return;
       const next = "Use the address that it printed. To serve under another name, start it with --url.";
-      throw new Refused(403, "DENIED", "This server does not answer to the name in the Host header.", next);
+      throw new HttpError(403, "DENIED", "This server does not answer to the name in the Host header.", next);
     },
 
     /** A page on another port of this machine is foreign too. */
     origin(origin: string | undefined, host = ""): void {
       if (origin === undefined || origin === `http://${host}` || origin === address.publicUrl) return;
       const next = "Call it from a program. Behind a proxy, start it with --url and the address that browsers use.";
-      throw new Refused(403, "DENIED", "This server takes no requests from the pages of another origin.", next);
+      throw new HttpError(403, "DENIED", "This server takes no requests from the pages of another origin.", next);
     },
   };
 }

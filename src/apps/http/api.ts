@@ -4,14 +4,14 @@ import { refusal } from "../../base/envelope.js";
 import { toToolError } from "../../base/errors.js";
 import { tryParseJson } from "../../base/formats/json.js";
 import { traceContextIn } from "../../base/trace-context.js";
-import type { WithBearer } from "./bearers.js";
+import type { BearerEnv } from "./bearers.js";
 import type { Calls } from "./calls.js";
+import { HttpError } from "./http-error.js";
 import { JSON_LINES, SESSION_HEADER } from "./protocol.js";
-import { Refused } from "./refuse.js";
 
 /** Mounted at `/v1`. Whatever the pipeline answers is a 200, since the envelope has a status of its own. */
-export function api(calls: Calls): Hono<WithBearer> {
-  return new Hono<WithBearer>()
+export function api(calls: Calls): Hono<BearerEnv> {
+  return new Hono<BearerEnv>()
     .get("/identity", (c) => c.json(c.var.bearer.identity))
 
     .get("/steering", async (c) => {
@@ -20,17 +20,17 @@ export function api(calls: Calls): Hono<WithBearer> {
     })
 
     .post("/call", async (c) => {
-      const { bearer, over } = c.var;
+      const { bearer, replyClosed } = c.var;
       const request = tryParseJson(await c.req.text());
       if (request === undefined)
-        throw new Refused(400, "VALIDATION_ERROR", "The body is not JSON.", 'Send {"tool": "NAME", "input": {…}}.');
-      calls.requireRoom();
+        throw new HttpError(400, "VALIDATION_ERROR", "The body is not JSON.", 'Send {"tool": "NAME", "input": {…}}.');
+      calls.requireCapacity();
       const portal = calls.portalFor(bearer, bearer.sessions.entered(c.req.header(SESSION_HEADER)));
-      const gone = new AbortController();
-      void over.then(() => gone.abort());
+      const disconnected = new AbortController();
+      void replyClosed.then(() => disconnected.abort());
       const origin = {
         caller: bearer.caller,
-        signal: gone.signal,
+        signal: disconnected.signal,
         trace: traceContextIn((name) => c.req.header(name)),
       };
       if (!c.req.header("accept")?.includes(JSON_LINES)) return c.json(await portal.call(request, origin));

@@ -3,10 +3,10 @@ import { HTTPException } from "hono/http-exception";
 import { toToolError } from "../../base/errors.js";
 import type { Portal } from "../../portal/portal.js";
 import { type Address, createSiteChecks } from "./address.js";
-import type { Authenticate, WithBearer } from "./bearers.js";
+import type { Authenticate, BearerEnv } from "./bearers.js";
 import { limitBody } from "./body.js";
 import { consoleRoutes } from "./console/routes.js";
-import { Refused, refusalResponse, shuttingDown } from "./refuse.js";
+import { HttpError, refusalResponse, shuttingDown } from "./http-error.js";
 
 export interface Site {
   portal: Portal;
@@ -14,38 +14,45 @@ export interface Site {
   authenticate: Authenticate;
   closing: AbortSignal;
   /** The routes besides the console's, without a token and with one. */
-  open?: Hono;
-  guarded?: Hono<WithBearer>;
+  publicRoutes?: Hono;
+  tokenRoutes?: Hono<BearerEnv>;
 }
 
 /** A sandboxed frame has the origin "null". It may fetch these, which need no token and change nothing. */
-const FRAMED = /^\/($|assets\/|view\/)/;
+const FRAME_PATHS = /^\/($|assets\/|view\/)/;
 
-const approversOnly: MiddlewareHandler<WithBearer> = (c, next) => {
+const approversOnly: MiddlewareHandler<BearerEnv> = (c, next) => {
   if (c.var.bearer.identity.role === "approver") return next();
   const step = "A person makes one with toolcrib token create NAME --approver.";
-  throw new Refused(403, "DENIED", "The console needs an approver's token, and this is an agent's.", step);
+  throw new HttpError(403, "DENIED", "The console needs an approver's token, and this is an agent's.", step);
 };
 
 /** Whatever is mounted after the token check needs a token, and so does any path that nothing serves. */
-export function createApp({ portal, address, authenticate, closing, open, guarded }: Site): Hono<WithBearer> {
+export function createApp({
+  portal,
+  address,
+  authenticate,
+  closing,
+  publicRoutes,
+  tokenRoutes,
+}: Site): Hono<BearerEnv> {
   const checks = createSiteChecks(address);
   const { pages, api } = consoleRoutes(portal);
-  const app = new Hono<WithBearer>();
+  const app = new Hono<BearerEnv>();
 
   app.use((c, next) => {
     const host = c.req.header("host");
     const origin = c.req.header("origin");
     checks.host(host);
-    if (!(origin === "null" && c.req.method === "GET" && FRAMED.test(c.req.path))) checks.origin(origin, host);
+    if (!(origin === "null" && c.req.method === "GET" && FRAME_PATHS.test(c.req.path))) checks.origin(origin, host);
     if (closing.aborted) throw shuttingDown();
     return next();
   });
-  if (open) app.route("/", open);
+  if (publicRoutes) app.route("/", publicRoutes);
   app.route("/", pages);
 
   app.use(async (c, next) => {
-    c.set("over", new Promise((resolve) => c.env.outgoing.once("close", resolve)));
+    c.set("replyClosed", new Promise((resolve) => c.env.outgoing.once("close", resolve)));
     // Never a cookie: a browser shares those between all the ports of a host.
     const secret = /^Bearer +(\S+)$/i.exec(c.req.header("authorization") ?? "")?.[1];
     c.set("bearer", await authenticate(secret));
@@ -53,14 +60,14 @@ export function createApp({ portal, address, authenticate, closing, open, guarde
   });
   app.use("/console/*", approversOnly);
   app.use(limitBody);
-  if (guarded) app.route("/", guarded);
+  if (tokenRoutes) app.route("/", tokenRoutes);
   app.route("/console", api);
 
   app.notFound(() => {
-    const next = guarded
+    const next = tokenRoutes
       ? "MCP is at /mcp, and /openapi.json describes the rest."
       : "This is only a console. toolcrib serve --http serves MCP and the API.";
-    return refusalResponse(new Refused(404, "NOT_FOUND", "Nothing is served for that method and path.", next));
+    return refusalResponse(new HttpError(404, "NOT_FOUND", "Nothing is served for that method and path.", next));
   });
   app.onError((error) => (error instanceof HTTPException ? error.getResponse() : refusalResponse(toToolError(error))));
   return app;

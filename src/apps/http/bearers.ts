@@ -3,12 +3,12 @@ import type { HttpBindings } from "@hono/node-server";
 import { sha256 } from "../../base/hash.js";
 import { onAbort, within } from "../../base/waiting.js";
 import type { Role, Token, Tokens } from "../../store/access.js";
+import { HttpError } from "./http-error.js";
 import { NamedSessions } from "./named-sessions.js";
-import { Refused } from "./refuse.js";
 import { isToken } from "./tokens.js";
 
 const RECHECK_MS = 250;
-const STORE_PATIENCE_MS = 5000;
+const STORE_TIMEOUT_MS = 5000;
 
 /** Who a request's token belongs to. */
 export interface Identity {
@@ -48,9 +48,9 @@ export class Bearer {
 }
 
 /** `over` resolves when the reply has been sent, or its connection is lost. */
-export type WithBearer = {
+export type BearerEnv = {
   Bindings: HttpBindings;
-  Variables: { bearer: Bearer; over: Promise<unknown> };
+  Variables: { bearer: Bearer; replyClosed: Promise<unknown> };
 };
 
 /** Says whose a secret is, or throws the refusal. */
@@ -64,12 +64,12 @@ export function acceptKey(key: string, closing: AbortSignal): Authenticate {
     // Comparing hashes tells a guesser nothing by its timing.
     if (sha256(secret) === hash) return bearer;
     const next = "Open the whole address that toolcrib console printed; the key changes with each start.";
-    throw new Refused(401, "DENIED", "The console's key is missing or wrong.", next);
+    throw new HttpError(401, "DENIED", "The console's key is missing or wrong.", next);
   };
 }
 
 const unknownToken = (message: string) =>
-  new Refused(
+  new HttpError(
     401,
     "DENIED",
     message,
@@ -78,34 +78,34 @@ const unknownToken = (message: string) =>
 
 /** Each request is checked against the store. Streams and calls that are already open are ended by a timer that watches it. */
 export function acceptTokens(tokens: Tokens, closing: AbortSignal): Authenticate {
-  const seen = new Map<string, Bearer>();
+  const accepted = new Map<string, Bearer>();
   let isDown = false;
 
-  async function ask<T>(question: Promise<T>): Promise<{ answer: T } | undefined> {
-    const answered = question.then((answer) => ({ answer }));
-    const reply = await within(answered, STORE_PATIENCE_MS).catch(() => undefined);
+  async function queryStore<T>(query: Promise<T>): Promise<{ answer: T } | undefined> {
+    const answered = query.then((answer) => ({ answer }));
+    const reply = await within(answered, STORE_TIMEOUT_MS).catch(() => undefined);
     isDown = !reply;
     return reply;
   }
 
   function forget(hash: string): void {
-    seen.get(hash)?.revoke();
-    seen.delete(hash);
+    accepted.get(hash)?.revoke();
+    accepted.delete(hash);
   }
 
-  async function watch(): Promise<void> {
+  async function dropRevoked(): Promise<void> {
     // A token that is first seen while the list is on its way may not be in it.
-    const known = [...seen.keys()];
-    const reply = known.length > 0 && (await ask(tokens.list()));
+    const known = [...accepted.keys()];
+    const reply = known.length > 0 && (await queryStore(tokens.list()));
     if (reply) for (const hash of known) if (!reply.answer.some((token) => token.hash === hash)) forget(hash);
     if (!closing.aborted) timer.refresh();
   }
-  const timer = setTimeout(watch, RECHECK_MS).unref();
+  const timer = setTimeout(dropRevoked, RECHECK_MS).unref();
   onAbort(closing, () => clearTimeout(timer));
 
   function remember({ hash, name, role }: Token): Bearer {
-    const bearer = seen.get(hash) ?? new Bearer({ name, role }, closing);
-    seen.set(hash, bearer);
+    const bearer = accepted.get(hash) ?? new Bearer({ name, role }, closing);
+    accepted.set(hash, bearer);
     return bearer;
   }
 
@@ -114,15 +114,15 @@ export function acceptTokens(tokens: Tokens, closing: AbortSignal): Authenticate
     if (!isToken(secret)) throw unknownToken("That is not a token of toolcrib's, which begin with tcrib_.");
     const hash = sha256(secret);
     // While the store is down, only the timer waits for it.
-    const reply = isDown && seen.has(hash) ? undefined : await ask(tokens.byHash(hash));
+    const reply = isDown && accepted.has(hash) ? undefined : await queryStore(tokens.byHash(hash));
     if (reply?.answer) return remember(reply.answer);
     if (reply) {
       forget(hash);
       throw unknownToken("This portal does not know that token. It may have been revoked.");
     }
-    const known = seen.get(hash);
+    const known = accepted.get(hash);
     if (known) return known;
-    throw new Refused(
+    throw new HttpError(
       503,
       "UNAVAILABLE",
       "The token cannot be checked, because the portal's store does not answer.",

@@ -1,12 +1,12 @@
 import type { IncomingMessage } from "node:http";
 import type { MiddlewareHandler } from "hono";
 import { formatBytes } from "../../base/text.js";
-import type { WithBearer } from "./bearers.js";
+import type { BearerEnv } from "./bearers.js";
+import { HttpError } from "./http-error.js";
 import { LIMITS } from "./limits.js";
-import { Refused } from "./refuse.js";
 
 const tooLarge = () =>
-  new Refused(
+  new HttpError(
     413,
     "TOO_LARGE",
     `The request is over ${formatBytes(LIMITS.bodyBytes)}, so it was not read.`,
@@ -27,7 +27,7 @@ async function read(incoming: IncomingMessage): Promise<Buffer> {
 }
 
 /** Hono's own limit copies the adapter's request, which works only where the adapter has replaced the global Request. */
-export const limitBody: MiddlewareHandler<WithBearer> = async (c, next) => {
+export const limitBody: MiddlewareHandler<BearerEnv> = async (c, next) => {
   const { url, method, headers, signal } = c.req.raw;
   if (method !== "GET" && method !== "HEAD")
     c.req.raw = new Request(url, { method, headers, signal, body: await read(c.env.incoming) });

@@ -3,10 +3,10 @@ import { onAbort, poll } from "../../base/waiting.js";
 import type { Origin } from "../../portal/call.js";
 import type { Portal } from "../../portal/portal.js";
 import type { Bearer } from "./bearers.js";
+import { HttpError, shuttingDown } from "./http-error.js";
 import { LIMITS } from "./limits.js";
-import { Refused, shuttingDown } from "./refuse.js";
 
-const OUTCOME_PAUSE_MS = 500;
+const OUTCOME_POLL_MS = 500;
 
 /** The calls in flight, by whichever route they came. */
 export class Calls {
@@ -25,15 +25,15 @@ export class Calls {
   }
 
   /** Throws the refusal if another call cannot start now. */
-  requireRoom(): void {
+  requireCapacity(): void {
     if (this.closing.aborted) throw shuttingDown();
     if (this.#count < LIMITS.callsInFlight) return;
     const message = `The server has ${LIMITS.callsInFlight} calls in flight, which is its limit, so this one did not start.`;
-    throw new Refused(429, "RATE_LIMITED", message, "Send it again in a second.");
+    throw new HttpError(429, "RATE_LIMITED", message, "Send it again in a second.");
   }
 
   async #counted<T>(work: () => Promise<T>): Promise<T> {
-    this.requireRoom();
+    this.requireCapacity();
     this.#unanswered++;
     try {
       return await work();
@@ -42,14 +42,14 @@ export class Calls {
     }
   }
 
-  async #follow(traceId: string): Promise<void> {
+  async #trackDetached(traceId: string): Promise<void> {
     if (this.#detached.has(traceId)) return;
     this.#detached.add(traceId);
     const hasEnded = async () => {
       const outcome = await this.portal.store.outcomes.get(traceId);
       return !outcome || outcome.envelope !== null || outcome.interrupted || undefined;
     };
-    await poll(() => hasEnded().catch(() => undefined), this.#drained.signal, OUTCOME_PAUSE_MS).catch(() => {});
+    await poll(() => hasEnded().catch(() => undefined), this.#drained.signal, OUTCOME_POLL_MS).catch(() => {});
     this.#detached.delete(traceId);
   }
 
@@ -59,7 +59,7 @@ export class Calls {
     const listeners = [origin.signal, bearer.revoked].map((signal) => onAbort(signal, () => cancel.abort()));
     try {
       const envelope = await this.portal.call(raw, { ...origin, signal: cancel.signal });
-      if (envelope.status === "running") void this.#follow(envelope.data.traceId);
+      if (envelope.status === "running") void this.#trackDetached(envelope.data.traceId);
       return envelope;
     } finally {
       for (const stopListening of listeners) stopListening();
@@ -76,8 +76,8 @@ export class Calls {
   }
 
   /** Resolves once no call is left, the time for that is over, or `hurry` aborts. */
-  async drain(hurry: AbortSignal): Promise<void> {
-    await poll(() => this.#count === 0 || hurry.aborted || undefined, AbortSignal.timeout(LIMITS.graceMs)).catch(
+  async drain(force: AbortSignal): Promise<void> {
+    await poll(() => this.#count === 0 || force.aborted || undefined, AbortSignal.timeout(LIMITS.graceMs)).catch(
       () => {},
     );
     this.#drained.abort();

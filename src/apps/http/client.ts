@@ -62,7 +62,7 @@ export class Client {
     return fetch(new URL(path, this.#base), { ...init, headers: { ...this.#headers, ...headers }, redirect: "manual" });
   }
 
-  #strange({ status }: Response): ToolError {
+  #unexpectedReply({ status }: Response): ToolError {
     return new ToolError(
       "UNAVAILABLE",
       `${this.#base.origin} answered with HTTP ${status}, and not as a portal does.`,
@@ -72,7 +72,7 @@ export class Client {
     );
   }
 
-  #explain(error: unknown, signal: AbortSignal): ToolError {
+  #toToolError(error: unknown, signal: AbortSignal): ToolError {
     if (error instanceof ToolError) return error;
     if (signal.reason instanceof ToolError) return signal.reason;
     const cause = error instanceof Error && error.cause ? error.cause : error;
@@ -93,7 +93,7 @@ export class Client {
       cancel.abort(new ToolError("CANCELLED", "The call was cancelled.", { next: UNKNOWN_OUTCOME })),
     );
     const work = send(cancel.signal)
-      .catch((error: unknown) => Promise.reject(this.#explain(error, cancel.signal)))
+      .catch((error: unknown) => Promise.reject(this.#toToolError(error, cancel.signal)))
       .finally(() => {
         stopListening();
         this.#inFlight.delete(cancel);
@@ -107,7 +107,7 @@ export class Client {
     const text = await response.text();
     if (response.ok && response.headers.get("content-type")?.startsWith(type)) return text;
     const reply = tryParseJson(text);
-    if (!isEnvelope(reply) || reply.status !== "error") throw this.#strange(response);
+    if (!isEnvelope(reply) || reply.status !== "error") throw this.#unexpectedReply(response);
     throw new ToolError(reply.error.code, reply.error.message, { next: reply.error.next });
   }
 
@@ -115,7 +115,7 @@ export class Client {
   async #post(request: unknown, signal: AbortSignal, onProgress: CallOptions["onProgress"]): Promise<Envelope> {
     const headers = { "content-type": "application/json", accept: JSON_LINES };
     const response = await this.#fetch("v1/call", { method: "POST", body: toBody(request), signal }, headers);
-    if (!response.body) throw this.#strange(response);
+    if (!response.body) throw this.#unexpectedReply(response);
     let envelope: Envelope | undefined;
     // Read to the end, so that the connection can be used again.
     for await (const line of linesOf(response.body)) {
@@ -124,7 +124,7 @@ export class Client {
       else if (isObject(reply) && typeof reply.progress === "string") onProgress?.(reply.progress);
     }
     if (envelope) return envelope;
-    throw this.#strange(response);
+    throw this.#unexpectedReply(response);
   }
 
   /** Throws unless a portal is there and takes the token. */

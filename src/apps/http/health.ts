@@ -4,13 +4,13 @@ import type { Store } from "../../store/records.js";
 import type { Health } from "./schemas.js";
 import { singleFlight } from "./single-flight.js";
 
-const PATIENCE_MS = 2000;
+const TIMEOUT_MS = 2000;
 
 export function health(store: Store): Hono {
   // Anyone may ask, so those who ask together share one query.
   const probe = singleFlight(() => store.tokens.byHash("").then(() => true));
   return new Hono().get("/health", async (c) => {
-    const isReachable = await within(probe(), PATIENCE_MS).catch(() => false);
+    const isReachable = await within(probe(), TIMEOUT_MS).catch(() => false);
     if (isReachable) return c.json({ status: "ok", store: "reachable" } satisfies Health);
     return c.json({ status: "degraded", store: "unreachable" } satisfies Health, 503);
   });

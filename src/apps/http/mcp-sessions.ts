@@ -2,8 +2,8 @@ import { type Server, WebStandardStreamableHTTPServerTransport } from "@modelcon
 import { randomHex } from "../../base/hash.js";
 import { onAbort } from "../../base/waiting.js";
 import type { Bearer } from "./bearers.js";
+import { HttpError } from "./http-error.js";
 import { LIMITS } from "./limits.js";
-import { Refused } from "./refuse.js";
 
 /** One HTTP request to /mcp. */
 export interface Exchange {
@@ -11,7 +11,7 @@ export interface Exchange {
   request: Request;
   parsedBody: unknown;
   /** Resolves when the reply has been sent or its connection is lost. */
-  over: Promise<unknown>;
+  replyClosed: Promise<unknown>;
 }
 
 class Session {
@@ -47,10 +47,10 @@ class Session {
     stopListening = onAbort(this.bearer.revoked, () => void this.close());
   }
 
-  handle({ request, parsedBody, over }: Exchange): Promise<Response> {
+  handle({ request, parsedBody, replyClosed }: Exchange): Promise<Response> {
     this.#exchanges++;
     clearTimeout(this.#expiry);
-    void over.then(() => {
+    void replyClosed.then(() => {
       if (--this.#exchanges === 0 && !this.#isClosed)
         this.#expiry = setTimeout(() => this.close(), LIMITS.sessionIdleMs).unref();
     });
@@ -69,13 +69,13 @@ export class McpSessions {
   readonly #sessions = new Map<string, Session>();
 
   /** Many clients leave without ending their session, so an idle one gives way: the same token's, if there is one. */
-  #makeRoom(bearer: Bearer): void {
+  #evictIfFull(bearer: Bearer): void {
     if (this.#sessions.size < LIMITS.sessions) return;
     const idle = [...this.#sessions.values()].filter((session) => session.isIdle);
     const oldest = idle.find((session) => session.bearer === bearer) ?? idle[0];
     if (!oldest) {
       const message = `The server has ${LIMITS.sessions} MCP sessions in use, which is its limit.`;
-      throw new Refused(503, "UNAVAILABLE", message, "Close a client that is not needed, or connect again later.");
+      throw new HttpError(503, "UNAVAILABLE", message, "Close a client that is not needed, or connect again later.");
     }
     this.#sessions.delete(oldest.id);
     void oldest.close();
@@ -86,7 +86,7 @@ export class McpSessions {
     await session.start(server, () => this.#sessions.delete(session.id));
     let response: Response | undefined;
     try {
-      this.#makeRoom(exchange.bearer);
+      this.#evictIfFull(exchange.bearer);
       response = await this.#handle(session, exchange);
       return response;
     } finally {
@@ -98,7 +98,7 @@ export class McpSessions {
     const session = this.#sessions.get(id);
     if (session?.bearer === exchange.bearer) return this.#handle(session, exchange);
     const message = "This token has no MCP session of that id. It may have expired, or the server was restarted.";
-    throw new Refused(404, "NOT_FOUND", message, "Connect again, with initialize.");
+    throw new HttpError(404, "NOT_FOUND", message, "Connect again, with initialize.");
   }
 
   #handle(session: Session, exchange: Exchange): Promise<Response> {

@@ -11,13 +11,13 @@ import { isObject, tryParseJson } from "../../base/formats/json.js";
 import { onAbort } from "../../base/waiting.js";
 import type { Portal } from "../../portal/portal.js";
 import { Elicitation } from "../mcp/elicitation.js";
-import { mendArguments } from "../mcp/loose-arguments.js";
+import { normalizeArguments } from "../mcp/loose-arguments.js";
 import { createMcpServer } from "../mcp/mcp-server.js";
-import type { Bearer, WithBearer } from "./bearers.js";
+import type { Bearer, BearerEnv } from "./bearers.js";
 import type { Calls } from "./calls.js";
+import { HttpError } from "./http-error.js";
 import { McpSessions } from "./mcp-sessions.js";
 import { SESSION_HEADER } from "./protocol.js";
-import { Refused } from "./refuse.js";
 
 const NOT_JSON = {
   jsonrpc: "2.0",
@@ -62,14 +62,14 @@ export class McpEndpoint {
     return handler;
   }
 
-  async handle(c: Context<WithBearer>): Promise<Response> {
-    const { bearer, over } = c.var;
+  async handle(c: Context<BearerEnv>): Promise<Response> {
+    const { bearer, replyClosed } = c.var;
     const request = c.req.raw;
     const isPost = request.method === "POST";
     const parsedBody = isPost ? tryParseJson(await c.req.text()) : undefined;
     if (isPost && parsedBody === undefined) return c.json(NOT_JSON, 400);
-    mendArguments(parsedBody);
-    if (isObject(parsedBody) && parsedBody.method === "tools/call") this.calls.requireRoom();
+    normalizeArguments(parsedBody);
+    if (isObject(parsedBody) && parsedBody.method === "tools/call") this.calls.requireCapacity();
 
     if (!(await isLegacyRequest(request, parsedBody))) {
       // Here a bad name is refused with its reason; inside the SDK it would be an internal error.
@@ -77,13 +77,13 @@ export class McpEndpoint {
       return this.#handlerFor(bearer).fetch(request, { parsedBody });
     }
     const id = c.req.header("mcp-session-id");
-    const exchange = { bearer, request, parsedBody, over };
+    const exchange = { bearer, request, parsedBody, replyClosed };
     if (id) return this.#sessions.resume(id, exchange);
     if (isInitializeRequest(parsedBody))
       return this.#sessions.open(this.#server(bearer, new Set(), new Elicitation(this.portal)), exchange);
     if (!isPost) return this.#handlerFor(bearer).fetch(request);
     const next = "Send initialize first, and then the Mcp-Session-Id header of its reply with each request.";
-    throw new Refused(400, "VALIDATION_ERROR", "The request names no MCP session.", next);
+    throw new HttpError(400, "VALIDATION_ERROR", "The request names no MCP session.", next);
   }
 
   async close(): Promise<void> {

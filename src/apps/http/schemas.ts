@@ -3,7 +3,7 @@ import type { Envelope } from "../../base/envelope.js";
 import { ERROR_CODES } from "../../base/errors.js";
 import type { Identity } from "./bearers.js";
 
-const common = {
+const sharedFields = {
   stderr: z.string(),
   durationMs: z.number(),
   traceId: z.string().regex(/^[0-9a-f]{32}$/),
@@ -30,11 +30,11 @@ const failure = z.object({
   status: z.literal("error"),
   error: z.object({ code: z.enum(ERROR_CODES), message: z.string(), next: z.string().describe("What to do now.") }),
   data: z.unknown().describe("Null, or what was gathered."),
-  ...common,
+  ...sharedFields,
 });
 
 const envelope = z.discriminatedUnion("status", [
-  z.object({ status: z.literal("ok"), data: z.unknown().describe("The tool's result."), ...common }),
+  z.object({ status: z.literal("ok"), data: z.unknown().describe("The tool's result."), ...sharedFields }),
   failure,
   z.object({
     status: z.literal("approval_required"),
@@ -49,7 +49,7 @@ const envelope = z.discriminatedUnion("status", [
         .array(z.object({ tool: z.string(), status: z.string(), traceId: z.string(), effect: z.string().optional() }))
         .optional(),
     }),
-    ...common,
+    ...sharedFields,
   }),
 ]);
 
@@ -59,15 +59,15 @@ const health = z.object({ status: z.enum(["ok", "degraded"]), store: z.enum(["re
 export type Health = z.infer<typeof health>;
 
 /** Compiles only while all that the code can send fits its schema. */
-const describing =
+const schemaFor =
   <Sent>() =>
   <Schema extends z.ZodType>(schema: Schema & ([Sent] extends [z.infer<Schema>] ? unknown : never)): z.ZodType =>
     schema;
 
 export const REPLIES = {
-  Envelope: describing<Exclude<Envelope, { status: "running" }>>()(envelope),
+  Envelope: schemaFor<Exclude<Envelope, { status: "running" }>>()(envelope),
   Refusal: failure,
   Progress: z.object({ progress: z.string() }),
-  Identity: describing<Identity>()(identity),
+  Identity: schemaFor<Identity>()(identity),
   Health: health,
 };

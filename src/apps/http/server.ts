@@ -13,11 +13,11 @@ import { createApp, type Site } from "./app.js";
 
 /** Longer than proxies and clients keep an idle connection, so that none sends a call down one that is being closed. */
 const KEEP_ALIVE_MS = 75_000;
-const LAST_REPLIES_MS = 1000;
+const FLUSH_TIMEOUT_MS = 1000;
 
 export interface Service extends Pick<Site, "authenticate" | "open" | "guarded"> {
   /** Gives the calls in flight their time to finish. */
-  drain?(hurry: AbortSignal): Promise<void>;
+  drain?(force: AbortSignal): Promise<void>;
   endStreams?(): Promise<void>;
 }
 
@@ -25,7 +25,7 @@ export interface HttpServer {
   /** With the port that was bound. */
   address: Address;
   /** Stops accepting, drains, and closes the portal. `hurry` ends the wait for calls. */
-  close(hurry?: AbortSignal): Promise<void>;
+  close(force?: AbortSignal): Promise<void>;
 }
 
 function cannotListen(address: Address, error: unknown): ToolError {
@@ -65,15 +65,15 @@ export async function startServer(
 
   return {
     address,
-    async close(hurry = new AbortController().signal) {
+    async close(force = new AbortController().signal) {
       server.close();
       closing.abort();
-      await service.drain?.(hurry);
+      await service.drain?.(force);
       // The calls that this cancels still answer, so their streams end only afterwards.
       await portal.close();
       await setImmediate();
       await service.endStreams?.();
-      await poll(() => unfinished.size === 0 || undefined, AbortSignal.timeout(LAST_REPLIES_MS)).catch(() => {});
+      await poll(() => unfinished.size === 0 || undefined, AbortSignal.timeout(FLUSH_TIMEOUT_MS)).catch(() => {});
       server.closeAllConnections();
     },
   };

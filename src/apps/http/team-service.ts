@@ -1,7 +1,7 @@
 import { Hono } from "hono";
 import type { Portal } from "../../portal/portal.js";
 import { api } from "./api.js";
-import { acceptTokens, type WithBearer } from "./bearers.js";
+import { acceptTokens, type BearerEnv } from "./bearers.js";
 import { Calls } from "./calls.js";
 import { health } from "./health.js";
 import { McpEndpoint } from "./mcp.js";
@@ -14,12 +14,12 @@ export function teamService(portal: Portal, closing: AbortSignal): Service {
   const mcp = new McpEndpoint(portal, calls);
   return {
     authenticate: acceptTokens(portal.store.tokens, closing),
-    open: health(portal.store),
-    guarded: new Hono<WithBearer>()
+    publicRoutes: health(portal.store),
+    tokenRoutes: new Hono<BearerEnv>()
       .all("/mcp", (c) => mcp.handle(c))
       .get("/openapi.json", (c) => c.json(openApiDocument()))
       .route("/v1", api(calls)),
-    drain: (hurry) => calls.drain(hurry),
+    drain: (force) => calls.drain(force),
     endStreams: () => mcp.close(),
   };
 }

@@ -4,7 +4,7 @@ import { toToolError } from "../../base/errors.js";
 import { isObject } from "../../base/formats/json.js";
 import { packageVersion } from "../../base/package.js";
 
-const LONGEST_NAME = 100;
+const MAX_NAME_CHARS = 100;
 
 export const serverInfo = () => ({ name: "toolcrib", version: packageVersion() });
 
@@ -18,8 +18,8 @@ export const toolResult = (envelope: Envelope) => ({
 
 export const refusalResult = (error: unknown) => toolResult(refusal(toToolError(error)));
 
-export const callerNamed = (client: unknown): string =>
-  isObject(client) && typeof client.name === "string" ? `mcp:${client.name.slice(0, LONGEST_NAME)}` : "mcp";
+export const callerOf = (client: unknown): string =>
+  isObject(client) && typeof client.name === "string" ? `mcp:${client.name.slice(0, MAX_NAME_CHARS)}` : "mcp";
 
 /** Whether a client with those capabilities can put that request to its user. */
 export function mayPrompt(envelope: Envelope, capabilities: unknown): boolean {

@@ -13,8 +13,8 @@ import type { Portal } from "../../portal/portal.js";
 import type { Approval } from "../../store/records.js";
 
 /** A host's dialog is small. What does not fit is decided at a terminal, where all of it shows. */
-const LONGEST_PREVIEW = 6000;
-const MOST_REMEMBERED = 1000;
+const MAX_PREVIEW_CHARS = 6000;
+const MAX_TRACKED_PROMPTS = 1000;
 
 function question(approval: Approval) {
   const { tool, effect, reason, preview, standing } = approval;
@@ -71,9 +71,9 @@ export class Elicitation {
     const { decisions } = this.portal;
     const approval = await decisions.open(envelope.data.approvalId);
     const { approvals, limits } = await this.portal.settings();
-    if (!approvals.in_host || approval.preview.length > LONGEST_PREVIEW) return undefined;
+    if (!approvals.in_host || approval.preview.length > MAX_PREVIEW_CHARS) return undefined;
     const token = randomHex();
-    if (this.#shown.size >= MOST_REMEMBERED) this.#shown.clear();
+    if (this.#shown.size >= MAX_TRACKED_PROMPTS) this.#shown.clear();
     this.#shown.set(token, approval.id);
     if (context.mcpReq.envelope)
       return inputRequired({
@@ -82,15 +82,15 @@ export class Elicitation {
       });
 
     // Before 2026 the server asks and waits, so it must stop waiting before the host gives up on the call.
-    const over = new AbortController();
-    const stopListening = onAbort(context.mcpReq.signal, () => over.abort());
+    const stopWaiting = new AbortController();
+    const stopListening = onAbort(context.mcpReq.signal, () => stopWaiting.abort());
     const isDecided = async () =>
       (await decisions.open(approval.id).catch(() => undefined))?.status === "pending" ? undefined : true;
     const answered = context.mcpReq
-      .elicitInput(question(approval), { timeout: limits.running_after_seconds * 1000, signal: over.signal })
+      .elicitInput(question(approval), { timeout: limits.running_after_seconds * 1000, signal: stopWaiting.signal })
       .then(({ action, content }) => this.#record(approval.id, action === "accept" ? content : undefined, caller));
-    await Promise.race([answered, poll(isDecided, over.signal, 250)]).catch(() => {});
-    over.abort();
+    await Promise.race([answered, poll(isDecided, stopWaiting.signal, 250)]).catch(() => {});
+    stopWaiting.abort();
     stopListening();
     return (await isDecided()) && "decided";
   }

@@ -3,15 +3,7 @@ import { isObject, type JsonObject } from "../../base/formats/json.js";
 import { traceContextIn } from "../../base/trace-context.js";
 import type { Portal } from "../../portal/portal.js";
 import { CALL, GET_STEERING, INSTRUCTIONS } from "../../portal/surface.js";
-import {
-  callerNamed,
-  mayPrompt,
-  progressNotices,
-  refusalResult,
-  serverInfo,
-  textResult,
-  toolResult,
-} from "./answers.js";
+import { callerOf, mayPrompt, progressNotices, refusalResult, serverInfo, textResult, toolResult } from "./answers.js";
 
 const VERSIONS: unknown[] = ["2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"];
 
@@ -30,7 +22,7 @@ interface InFlight {
   cancel?(): void;
 }
 
-export interface Line {
+export interface Connection {
   portal(): Promise<Portal>;
   send(message: JsonObject): void;
   /** Gives the SDK a request whose call has been made, so that it asks the person. */
@@ -43,15 +35,15 @@ export interface Line {
  */
 export class FastPath {
   /** The `initialize` that was answered here. The SDK must hear it before anything else. */
-  opening: JsonObject | undefined;
+  initializeParams: JsonObject | undefined;
   #isFirst = true;
-  #isOpen = false;
+  #isInitialized = false;
   readonly #calls = new Map<unknown, InFlight>();
 
-  constructor(private readonly line: Line) {}
+  constructor(private readonly connection: Connection) {}
 
   /** Whether it has dealt with the message. */
-  take(message: unknown): boolean {
+  handle(message: unknown): boolean {
     const isFirst = this.#isFirst;
     this.#isFirst = false;
     if (!isObject(message) || message.jsonrpc !== "2.0") return false;
@@ -59,17 +51,17 @@ export class FastPath {
     // However unusual it is, since the SDK does not know these calls.
     if (method === "notifications/cancelled") return isObject(params) && this.#cancel(params.requestId);
     // A second one changes who the client is, and only the SDK hears it.
-    if (method === "initialize") this.#isOpen = false;
+    if (method === "initialize") this.#isInitialized = false;
     const { _meta: meta = {} } = isObject(params) ? params : {};
     if (!hasOnly(message, ["jsonrpc", "id", "method", "params"]) || !isObject(params) || !isPlainMeta(meta))
       return false;
-    if (isFirst && method === "initialize" && isId(id)) return this.#open(id, params);
-    if (!this.#isOpen) return false;
+    if (isFirst && method === "initialize" && isId(id)) return this.#initialize(id, params);
+    if (!this.#isInitialized) return false;
     if (id === undefined && method === "notifications/initialized") return true;
     if (!isId(id) || !hasOnly(params, method === "tools/call" ? ["name", "arguments", "_meta"] : ["_meta"]))
       return false;
-    if (method === "ping") this.line.send({ id, result: {} });
-    else if (method === "tools/list") this.line.send({ id, result: { tools: [GET_STEERING, CALL] } });
+    if (method === "ping") this.connection.send({ id, result: {} });
+    else if (method === "tools/list") this.connection.send({ id, result: { tools: [GET_STEERING, CALL] } });
     else if (method === "tools/call" && (params.name === CALL.name || params.name === GET_STEERING.name))
       void this.#call(id, message, params, meta);
     else return false;
@@ -84,24 +76,24 @@ export class FastPath {
     return true;
   }
 
-  #open(id: Id, params: JsonObject): boolean {
+  #initialize(id: Id, params: JsonObject): boolean {
     const { protocolVersion, capabilities, clientInfo: client } = params;
     const isNamed = isObject(client) && typeof client.name === "string" && typeof client.version === "string";
     if (!VERSIONS.includes(protocolVersion) || !isObject(capabilities) || !isNamed) return false;
-    this.opening = params;
-    this.#isOpen = true;
+    this.initializeParams = params;
+    this.#isInitialized = true;
     const result = {
       protocolVersion,
       capabilities: { tools: {} },
       serverInfo: serverInfo(),
       instructions: INSTRUCTIONS,
     };
-    this.line.send({ id, result });
+    this.connection.send({ id, result });
     return true;
   }
 
   async #call(id: Id, message: JsonObject, { name, arguments: input }: JsonObject, meta: JsonObject): Promise<void> {
-    const { portal: open, send, handOver } = this.line;
+    const { portal: open, send, handOver } = this.connection;
     const notice = isId(meta.progressToken) ? progressNotices(meta.progressToken) : undefined;
     let result: JsonObject;
     const call: InFlight = { isCancelled: false };
@@ -111,7 +103,7 @@ export class FastPath {
       if (name === GET_STEERING.name) result = textResult(await portal.steering(input));
       else {
         const envelope = await portal.call(input, {
-          caller: callerNamed(this.opening?.clientInfo),
+          caller: callerOf(this.initializeParams?.clientInfo),
           trace: traceContextIn((field) => meta[field]),
           onStart: (cancel) => {
             call.cancel = cancel;
@@ -120,7 +112,8 @@ export class FastPath {
           onProgress: notice && ((text) => send(notice(text))),
           impatient: true,
         });
-        if (mayPrompt(envelope, this.opening?.capabilities) && !call.isCancelled) return handOver(message, envelope);
+        if (mayPrompt(envelope, this.initializeParams?.capabilities) && !call.isCancelled)
+          return handOver(message, envelope);
         result = toolResult(envelope);
       }
     } catch (error) {

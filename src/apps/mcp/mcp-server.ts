@@ -4,15 +4,7 @@ import { traceContextIn } from "../../base/trace-context.js";
 import { lazy } from "../../base/waiting.js";
 import type { Portal } from "../../portal/portal.js";
 import { CALL, GET_STEERING, INSTRUCTIONS } from "../../portal/surface.js";
-import {
-  callerNamed,
-  mayPrompt,
-  progressNotices,
-  refusalResult,
-  serverInfo,
-  textResult,
-  toolResult,
-} from "./answers.js";
+import { callerOf, mayPrompt, progressNotices, refusalResult, serverInfo, textResult, toolResult } from "./answers.js";
 import type { Elicitation } from "./elicitation.js";
 
 function progressTo({ mcpReq }: ServerContext): ((message: string) => void) | undefined {
@@ -37,9 +29,9 @@ function traceOf({ mcpReq, http }: ServerContext) {
 }
 
 /** What differs by the way in. */
-interface Way {
+interface ServerOptions {
   /** The envelope of a request whose call the fast path has already made. */
-  begun?(id: string | number): Envelope | undefined;
+  earlierResult?(id: string | number): Envelope | undefined;
   /** Goes before the client's name in a trace, since that is only the client's word. */
   via?: string;
   /** False for a client that may not approve: it is not asked, and no answer of its is read. */
@@ -47,11 +39,11 @@ interface Way {
 }
 
 /** The MCP face of a portal, for either protocol era. The portal is asked for at the first call, not at the handshake. */
-export function createMcpServer(portal: () => Promise<Portal>, way: Way = {}): Server {
+export function createMcpServer(portal: () => Promise<Portal>, options: ServerOptions = {}): Server {
   const server = new Server(serverInfo(), { capabilities: { tools: {} }, instructions: INSTRUCTIONS });
 
   const elicitation =
-    way.elicitation ?? lazy(async () => new (await import("./elicitation.js")).Elicitation(await portal()));
+    options.elicitation ?? lazy(async () => new (await import("./elicitation.js")).Elicitation(await portal()));
 
   server.setRequestHandler("tools/list", () => ({ tools: [GET_STEERING, CALL] }));
 
@@ -67,7 +59,7 @@ export function createMcpServer(portal: () => Promise<Portal>, way: Way = {}): S
       if (params.name === GET_STEERING.name) return textResult(await (await portal()).steering(params.arguments));
       const client = clientOf(server, context);
       const origin = {
-        caller: [way.via, callerNamed(client.info)].filter(Boolean).join(" "),
+        caller: [options.via, callerOf(client.info)].filter(Boolean).join(" "),
         trace: traceOf(context),
         signal: context.mcpReq.signal,
         onProgress: progressTo(context),
@@ -76,7 +68,7 @@ export function createMcpServer(portal: () => Promise<Portal>, way: Way = {}): S
       const call = async () => (await portal()).call(params.arguments ?? {}, origin);
       if (elicitation && context.mcpReq.requestState() !== undefined)
         await (await elicitation()).takeAnswer(context, origin.caller);
-      const envelope = way.begun?.(context.mcpReq.id) ?? (await call());
+      const envelope = options.earlierResult?.(context.mcpReq.id) ?? (await call());
       const mayAsk = mayPrompt(envelope, client.capabilities);
       const asked =
         elicitation && mayAsk ? await (await elicitation()).ask(envelope, context, origin.caller) : undefined;

@@ -7,20 +7,20 @@ import type { Portal } from "../../portal/portal.js";
 import { createMcpServer } from "./mcp-server.js";
 
 /** Starts the SDK's server, within the session that `opening` has begun. Returns the function that gives it a message. */
-export function startSdk(portal: () => Promise<Portal>, opening: JsonObject | undefined, onClose: () => void) {
+export function startSdk(portal: () => Promise<Portal>, initializeParams: JsonObject | undefined, onClose: () => void) {
   const input = new PassThrough();
-  const begun = new Map<unknown, Envelope>();
+  const earlierResult = new Map<unknown, Envelope>();
   const replayId = randomHex();
   // Messages have been measured before they come here.
   const transport = new StdioServerTransport(input, process.stdout, { maxBufferSize: Number.MAX_SAFE_INTEGER });
   const send = transport.send.bind(transport);
   transport.send = async (message) => ("id" in message && message.id === replayId ? undefined : send(message));
-  const takeBegun = (id: unknown) => {
-    const envelope = begun.get(id);
-    begun.delete(id);
+  const takeEarlierResult = (id: unknown) => {
+    const envelope = earlierResult.get(id);
+    earlierResult.delete(id);
     return envelope;
   };
-  serveStdio(() => createMcpServer(portal, { begun: takeBegun }), {
+  serveStdio(() => createMcpServer(portal, { earlierResult: takeEarlierResult }), {
     transport,
     onerror: (error) => console.error(`toolcrib: ${error.message}`),
   });
@@ -32,11 +32,11 @@ export function startSdk(portal: () => Promise<Portal>, opening: JsonObject | un
 
   /** `line` is the message as it came. Writing that anew takes time, and fails on one that is nested very deeply. */
   function deliver(message: JsonObject, envelope?: Envelope, line = `${JSON.stringify(message)}\n`): void {
-    if (envelope) begun.set(message.id, envelope);
+    if (envelope) earlierResult.set(message.id, envelope);
     input.write(line);
   }
-  if (opening) {
-    deliver({ jsonrpc: "2.0", id: replayId, method: "initialize", params: opening });
+  if (initializeParams) {
+    deliver({ jsonrpc: "2.0", id: replayId, method: "initialize", params: initializeParams });
     deliver({ jsonrpc: "2.0", method: "notifications/initialized" });
   }
   return deliver;

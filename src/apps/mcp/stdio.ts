@@ -7,9 +7,9 @@ import { lazy } from "../../base/waiting.js";
 import type { Portal } from "../../portal/portal.js";
 import { refusalResult, toolResult } from "./answers.js";
 import { FastPath } from "./fast-path.js";
-import { mendArguments } from "./loose-arguments.js";
+import { normalizeArguments } from "./loose-arguments.js";
 
-const LARGEST_MESSAGE = 32 * MIB;
+const MAX_MESSAGE_BYTES = 32 * MIB;
 const INTERNAL_ERROR = -32603;
 
 /** Serves until the host closes stdin or sends a signal, then ends what is running and exits. */
@@ -25,7 +25,7 @@ export function serveOnStdio(cwd: string): void {
   const send = (message: JsonObject) => {
     if (!isStopping) write({ jsonrpc: "2.0", ...message });
   };
-  const sdk = lazy(async () => (await import("./sdk-on-stdio.js")).startSdk(portal, fastPath.opening, stop));
+  const sdk = lazy(async () => (await import("./sdk-on-stdio.js")).startSdk(portal, fastPath.initializeParams, stop));
   const handOver = (message: JsonObject, envelope?: Envelope, line?: string) =>
     void sdk()
       .then((deliver) => deliver(message, envelope, line))
@@ -41,14 +41,14 @@ export function serveOnStdio(cwd: string): void {
 
   function receive(line: string): void {
     const message = tryParseJson(line);
-    const isMended = mendArguments(message);
+    const isNormalized = normalizeArguments(message);
     if (isObject(message)) {
-      if (!fastPath.take(message)) handOver(message, undefined, isMended ? undefined : line);
+      if (!fastPath.handle(message)) handOver(message, undefined, isNormalized ? undefined : line);
     } else if (line.trim()) console.error("toolcrib: A line on stdin was no JSON-RPC message.");
   }
 
-  function refuse(id: string | number | undefined): void {
-    const message = `The request is over ${formatBytes(LARGEST_MESSAGE)}, so it was not read.`;
+  function rejectTooLarge(id: string | number | undefined): void {
+    const message = `The request is over ${formatBytes(MAX_MESSAGE_BYTES)}, so it was not read.`;
     const result = refusalResult(new ToolError("TOO_LARGE", message, { next: "Send it in smaller parts." }));
     if (id !== undefined) send({ id, result: { ...result, resultType: "complete" } });
   }
@@ -60,7 +60,7 @@ export function serveOnStdio(cwd: string): void {
   }
 
   process.stdin
-    .on("data", splitMessages(LARGEST_MESSAGE, receive, refuse))
+    .on("data", splitMessages(MAX_MESSAGE_BYTES, receive, rejectTooLarge))
     .on("end", stop)
     .on("error", stop);
   process.stdout.on("error", stop);

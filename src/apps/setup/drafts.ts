@@ -5,9 +5,9 @@ import { writeAtomically } from "../../base/files/atomic.js";
 import { entryAt, isWithin, realLocation } from "../../base/files/paths.js";
 import { decodeText, type TextFile } from "../../base/files/text-file.js";
 import { formatBytes, MIB } from "../../base/text.js";
-import { Unreadable } from "./editors/unreadable.js";
+import { UneditableFile } from "./editors/uneditable-file.js";
 
-const LARGEST = 4 * MIB;
+const MAX_FILE_BYTES = 4 * MIB;
 
 /** A file as it is, and as it will be. Undefined text means that there is no file. */
 export interface Draft {
@@ -30,16 +30,16 @@ export class Drafts {
     try {
       const absolute = realLocation(anywhere ? file : join(this.root, file));
       const inside = isWithin(this.root, absolute);
-      if (!inside && !anywhere) throw new Unreadable("it links to a place outside the repository");
+      if (!inside && !anywhere) throw new UneditableFile("it links to a place outside the repository");
       const draft =
         this.#drafts.get(absolute) ??
         read(inside ? absolute.slice(this.root.length + 1).replaceAll("\\", "/") : absolute, absolute);
       this.#drafts.set(absolute, draft);
       return draft;
     } catch (error) {
-      throw error instanceof Unreadable
+      throw error instanceof UneditableFile
         ? error
-        : new Unreadable(`it cannot be read (${errnoOf(error) ?? messageOf(error)})`);
+        : new UneditableFile(`it cannot be read (${errnoOf(error) ?? messageOf(error)})`);
     }
   }
 
@@ -66,9 +66,9 @@ export class Drafts {
 function read(file: string, absolute: string): Draft {
   const stats = entryAt(absolute);
   if (!stats) return { file, absolute, before: undefined, after: undefined };
-  if (!stats.isFile()) throw new Unreadable("it is not a file");
-  if (stats.size > LARGEST) throw new Unreadable(`it is over ${formatBytes(LARGEST)}`);
+  if (!stats.isFile()) throw new UneditableFile("it is not a file");
+  if (stats.size > MAX_FILE_BYTES) throw new UneditableFile(`it is over ${formatBytes(MAX_FILE_BYTES)}`);
   const original = decodeText(readFileSync(absolute), file);
-  if (!original) throw new Unreadable("it is not text");
+  if (!original) throw new UneditableFile("it is not text");
   return { file, absolute, before: original.text, after: original.text, original };
 }

@@ -8,15 +8,15 @@ import type { Repository } from "../../base/git/repository.js";
 /** How git sees the files that `init` may write. */
 export interface GitView {
   /** Those whose change would show in git status, whatever `info/exclude` says. Only worked out for `--local`. */
-  shows: Set<string>;
+  visible: Set<string>;
   /** Those that a `.gitignore` keeps from being committed. */
-  ignores: Set<string>;
+  ignored: Set<string>;
   /** Worktrees share `info/exclude`, so a line there may serve another one too. */
   inOtherWorktree(file: string): boolean;
 }
 
 export async function gitView({ root, git: isGit }: Repository, files: string[], local: boolean): Promise<GitView> {
-  const view: GitView = { shows: new Set(), ignores: new Set(), inOtherWorktree: () => false };
+  const view: GitView = { visible: new Set(), ignored: new Set(), inOtherWorktree: () => false };
   if (!isGit) return view;
   const git = gitIn(root);
   // Git gives up on the whole list at a path that goes through a link.
@@ -28,12 +28,12 @@ export async function gitView({ root, git: isGit }: Repository, files: string[],
     registeredWorktrees(git),
     git.attempt(["check-ignore", "--verbose", "-z", "--stdin"], { stdin: direct.join("\0") }),
   ]);
-  view.shows = new Set(tracked.split("\0"));
+  view.visible = new Set(tracked.split("\0"));
   for (const [, source = "", pattern = "", file = ""] of rules.stdout.text.matchAll(
     /([^\0]*)\0[^\0]*\0([^\0]*)\0([^\0]*)\0/g,
   )) {
     // A `!` line in .gitignore outranks info/exclude.
-    if (source.endsWith(".gitignore")) (pattern.startsWith("!") ? view.shows : view.ignores).add(file);
+    if (source.endsWith(".gitignore")) (pattern.startsWith("!") ? view.visible : view.ignored).add(file);
   }
   const others = worktrees.map(({ path }) => path).filter((path) => path !== root);
   return { ...view, inOtherWorktree: (file) => others.some((path) => existsSync(join(path, file))) };

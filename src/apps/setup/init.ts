@@ -74,7 +74,7 @@ export async function planInit(repository: Repository, options: InitOptions): Pr
   const byHand = new Map<Host, string[]>();
   for (const host of hosts) {
     const steps = host.pieces(project).flatMap((piece) => {
-      const ignored = !options.local && wiring.git.ignores.has(piece.file);
+      const ignored = !options.local && wiring.git.ignored.has(piece.file);
       if (wiring.add(piece))
         return (
           piece.caution ?? (ignored ? `.gitignore covers ${piece.file}, so each teammate must run toolcrib init.` : [])

@@ -29,7 +29,7 @@ const OTHER_LANGUAGES = ["pyproject.toml", "pytest.ini", "go.mod"];
 const LOCAL_FILES = [".env*", "*.env", ".dev.vars", ".npmrc", "*.local.*", "*.override.y*ml"];
 const NOT_A_PROJECT =
   /(^|\/)(examples?|fixtures?|__fixtures__|testdata|tests?|templates?|vendor|third_party|node_modules)\//;
-const MOST_PROJECTS = 8;
+const MAX_PROJECTS = 8;
 
 export interface Proposals {
   tasks: { setup?: string[]; copy?: string[]; env?: Record<string, string> };
@@ -77,20 +77,20 @@ export async function proposeSettings({ root, git: isGit }: Repository): Promise
   const files = pathsIn(listed)
     .filter((file) => !NOT_A_PROJECT.test(file))
     .sort((a, b) => a.split("/").length - b.split("/").length)
-    .slice(0, 2 * MOST_PROJECTS);
+    .slice(0, 2 * MAX_PROJECTS);
   const local = (await ignoredFiles(git, LOCAL_FILES)).filter((file) => !/^(\.claude\/|ai-workspace\.)/.test(file));
   const serves = readProjectTools(root).tools.some(({ entry }) => /^run\.(dev|start|serve)$/.test(entry.name));
-  const some = <Key extends string, Item>(key: Key, items: Item[]) =>
+  const unlessEmpty = <Key extends string, Item>(key: Key, items: Item[]) =>
     items.length > 0 ? { [key]: [...new Set(items)] } : {};
   return {
     tasks: {
-      ...some("setup", setupFor(root, files)),
-      ...some("copy", local.map(copyPatternFor)),
+      ...unlessEmpty("setup", setupFor(root, files)),
+      ...unlessEmpty("copy", local.map(copyPatternFor)),
       ...(serves && { env: { PORT: "{port}" } }),
     },
     verify: {
-      ...some("commands", checksFor(root, files, detectTests)),
-      ...some("quick", checksFor(root, files, detectLinters)),
+      ...unlessEmpty("commands", checksFor(root, files, detectTests)),
+      ...unlessEmpty("quick", checksFor(root, files, detectLinters)),
     },
   };
 }

@@ -7,8 +7,8 @@ import { DEFAULT_TOOLS } from "../../catalog/discovery/defaults.js";
 import { CLI_LIBRARY } from "./cli-library.js";
 import { schemaPath } from "./schemas.js";
 
-const MOST_FILES = 100_000;
-const MOST_SCRIPTS = 300;
+const MAX_FILES = 100_000;
+const MAX_SCRIPTS = 300;
 const SCRIPT =
   /(^|\/)(package\.json|(GNU)?[Mm]akefile|\.?[Jj]ustfile|Taskfile\.ya?ml|\.gitlab-ci\.yml|[^/]+\.(sh|bash|mk))$|^\.github\/workflows\//;
 
@@ -27,11 +27,11 @@ const runs = (script: string, command: string) =>
 export async function starterTools(root: string): Promise<CliTool[]> {
   const paths: string[] = [];
   const scope = { root, within: { absolute: root, path: "." }, signal: new AbortController().signal };
-  await ripgrep(scope, ["--files"], endOfPath, (record) => paths.push(pathOf(record)) < MOST_FILES);
+  await ripgrep(scope, ["--files"], endOfPath, (record) => paths.push(pathOf(record)) < MAX_FILES);
   const scripts = paths
     .filter((path) => SCRIPT.test(path))
     .sort((a, b) => a.length - b.length)
-    .slice(0, MOST_SCRIPTS)
+    .slice(0, MAX_SCRIPTS)
     .map((path) => readTypedFile(root, path, []) ?? "");
   const used = CLI_LIBRARY.filter(
     ({ command, files }) =>

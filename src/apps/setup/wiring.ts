@@ -10,12 +10,12 @@ import { type Draft, Drafts } from "./drafts.js";
 import type { Editor } from "./editors/editor.js";
 import { editorFor } from "./editors/editors.js";
 import { readBlock, writeBlock } from "./editors/marked-block.js";
-import { Unreadable } from "./editors/unreadable.js";
+import { UneditableFile } from "./editors/uneditable-file.js";
 import { type GitView, gitView } from "./git-view.js";
 import { Receipt } from "./receipt.js";
 import { schemaPath } from "./schemas.js";
 
-const EXCLUDED = { begin: "# toolcrib init --local: begin", end: "# toolcrib init --local: end" };
+const EXCLUDE_MARKERS = { begin: "# toolcrib init --local: begin", end: "# toolcrib init --local: end" };
 
 /** A piece, or a file of toolcrib's own that belongs to no host. */
 export type Placement = Omit<Piece, "role">;
@@ -52,7 +52,7 @@ export class Wiring {
     try {
       return action(this.drafts.open(file, options));
     } catch (error) {
-      if (!(error instanceof Unreadable)) throw error;
+      if (!(error instanceof UneditableFile)) throw error;
       const known = this.problems.some((problem) => problem.file === file);
       if (!known) this.problems.push(error.toProblem(file, "Mend it, and run toolcrib init again."));
       return undefined;
@@ -61,7 +61,8 @@ export class Wiring {
 
   mayChange(file: string): boolean {
     return (
-      !this.local || this.edit(file, (draft) => !this.git.shows.has(file) && !this.git.shows.has(draft.file)) === true
+      !this.local ||
+      this.edit(file, (draft) => !this.git.visible.has(file) && !this.git.visible.has(draft.file)) === true
     );
   }
 
@@ -80,8 +81,8 @@ export class Wiring {
   }
 
   /** Why what `file` holds of `placement` may not work. */
-  doubtIn(file: string, placement: Placement): string | undefined {
-    return this.edit(file, ({ after = "" }) => this.#editor(placement, file).doubt?.(after));
+  concernIn(file: string, placement: Placement): string | undefined {
+    return this.edit(file, ({ after = "" }) => this.#editor(placement, file).concern?.(after));
   }
 
   /** A host's hook is its own, where its server entry and its instructions may be another's too. */
@@ -161,10 +162,12 @@ export class Wiring {
     const dropped = [...patterns(({ file }) => removing && !this.git.inOtherWorktree(file)), ...this.#shared];
     const update = (draft: Draft) => {
       const lines = new Set(
-        [...(readBlock(draft.after ?? "", EXCLUDED) ?? []), ...created].filter((line) => !dropped.includes(line)),
+        [...(readBlock(draft.after ?? "", EXCLUDE_MARKERS) ?? []), ...created].filter(
+          (line) => !dropped.includes(line),
+        ),
       );
       if (draft.after !== undefined || lines.size > 0)
-        draft.after = writeBlock(draft.after ?? "", EXCLUDED, [...lines]);
+        draft.after = writeBlock(draft.after ?? "", EXCLUDE_MARKERS, [...lines]);
     };
     this.edit(join(this.repository.git.commonDir, "info", "exclude"), update, { anywhere: true });
   }

@@ -20,9 +20,9 @@ declare const WebAssembly: {
 const variant = release as unknown as QuickJSSyncVariant;
 
 const PAGE_BYTES = 65_536;
-const FIRST_PAGES = 256;
+const INITIAL_PAGES = 256;
 const STACK_BYTES = 1024 * 1024;
-const MOST_LOGGED = 1024 * 1024;
+const MAX_LOG_CHARS = 1024 * 1024;
 
 /** Gives the code `call` and `console`, and runs it. All that leaves passes through `send`, as text. */
 const HARNESS = `(send, body) => {
@@ -50,7 +50,7 @@ const HARNESS = `(send, body) => {
 const { code, memoryBytes, wasmFile }: Job = workerData;
 const post = (message: FromCode) => parentPort?.postMessage(message);
 // QuickJS's own limit lets much more through. This one is the engine's whole address space.
-const wasmMemory = new WebAssembly.Memory({ initial: FIRST_PAGES, maximum: Math.floor(memoryBytes / PAGE_BYTES) });
+const wasmMemory = new WebAssembly.Memory({ initial: INITIAL_PAGES, maximum: Math.floor(memoryBytes / PAGE_BYTES) });
 let ended = false;
 let outOfMemory = false;
 const grow = wasmMemory.grow.bind(wasmMemory);
@@ -80,18 +80,18 @@ async function run(source: string): Promise<void> {
   const wasmBinary = new Uint8Array(readFileSync(wasmFile)).buffer;
   const engine = await newQuickJSWASMModuleFromVariant(newVariant(variant, { wasmMemory, wasmBinary }));
   const vm = engine.newRuntime({ maxStackSizeBytes: STACK_BYTES }).newContext();
-  let made = 0;
-  let open = 0;
+  let lastCallId = 0;
+  let pendingCalls = 0;
   let logged = 0;
   const send = vm.newFunction("send", (kind, value) => {
     const text = vm.typeof(value) === "string" ? vm.getString(value) : undefined;
     switch (vm.getString(kind)) {
       case "call":
-        open++;
-        post({ type: "call", id: ++made, request: text ?? "{}" });
-        return vm.newNumber(made);
+        pendingCalls++;
+        post({ type: "call", id: ++lastCallId, request: text ?? "{}" });
+        return vm.newNumber(lastCallId);
       case "log":
-        if (logged < MOST_LOGGED) post({ type: "log", text: text?.slice(0, MOST_LOGGED - logged) ?? "" });
+        if (logged < MAX_LOG_CHARS) post({ type: "log", text: text?.slice(0, MAX_LOG_CHARS - logged) ?? "" });
         logged += text?.length ?? 0;
         break;
       case "result":
@@ -105,7 +105,7 @@ async function run(source: string): Promise<void> {
   });
   const advance = () => {
     vm.unwrapResult(vm.runtime.executePendingJobs());
-    if (open === 0) fail("stuck", "");
+    if (pendingCalls === 0) fail("stuck", "");
   };
 
   const body = vm.evalCode(source, "code");
@@ -115,7 +115,7 @@ async function run(source: string): Promise<void> {
   const answer = invoke(vm.unwrapResult(vm.evalCode(HARNESS, "toolcrib")), send, body.value);
   parentPort?.on("message", ({ id, envelope }: ToCode) => {
     try {
-      open--;
+      pendingCalls--;
       // The engine's bindings do not notice when there is no room for a copy, so room is tried for first.
       vm.unwrapResult(vm.evalCode(`void new ArrayBuffer(${2 * Buffer.byteLength(envelope)})`));
       vm.newString(envelope).consume((text) => invoke(answer, vm.newNumber(id), text).dispose());

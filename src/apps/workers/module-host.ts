@@ -15,14 +15,14 @@ import { inputSchemaOf } from "../../tools/to-entry.js";
 
 type OwnTool = Tool<string, toolcrib.z.ZodType, unknown, ToolContext>;
 
-const CHANNEL = 3;
+const CHANNEL_FD = 3;
 const { exit } = process;
 
 function send(message: ModuleMessage): void {
   const line = Buffer.from(`${JSON.stringify(message)}\n`);
   for (let sent = 0; sent < line.length; ) {
     try {
-      sent += writeSync(CHANNEL, line, sent);
+      sent += writeSync(CHANNEL_FD, line, sent);
     } catch (error) {
       if (errnoOf(error) !== "EAGAIN") throw error;
     }
@@ -47,7 +47,7 @@ async function load(file: string): Promise<OwnTool[]> {
 }
 
 /** The first place that an error names in the repository's own code. A syntax error has it in its message. */
-function placeOf(error: unknown): { file?: string; line?: number } {
+function locationOf(error: unknown): { file?: string; line?: number } {
   const places = `${messageOf(error)}\n${error instanceof Error ? error.stack : ""}`.matchAll(
     /(?:file:\/\/|\(|at (?:async )?|^ ?)((?:[A-Z]:)?[\\/][^\n]*?\.[cm]?[jt]sx?):(\d+)/gm,
   );
@@ -89,11 +89,11 @@ async function describe(file: string): Promise<ModuleMessage> {
     });
     return { type: "described", tools, imported: importsOf(file) };
   } catch (error) {
-    const place = placeOf(error);
+    const location = locationOf(error);
     return {
       type: "broken",
       message: messageOf(error).split("\n")[0]?.trim() ?? "",
-      ...place,
+      ...location,
       imported: importsOf(file),
     };
   }
@@ -127,7 +127,7 @@ async function perform({
 function failure(error: unknown): ModuleMessage {
   if (error instanceof ToolError)
     return { type: "error", code: error.code, message: error.message, next: error.next, data: error.data };
-  const { file, line } = placeOf(error);
+  const { file, line } = locationOf(error);
   const message = `The tool threw: ${messageOf(error)}${file ? ` (${file}:${line})` : ""}`;
   return {
     type: "error",

@@ -11,7 +11,7 @@ import { processesOf, signalRun } from "../../tasks/processes/marked.js";
 import { type Job, stopFile, writeRecord } from "../../tasks/processes/records.js";
 
 const GRACE_MS = 5000;
-const LOOK_EVERY_MS = 100;
+const CHECK_INTERVAL_MS = 100;
 
 /** Ends what has left the process group, as a build tool's daemon does. */
 async function endStrays(run: string): Promise<void> {
@@ -32,7 +32,7 @@ async function supervise({ folder, stateFolder, name, command, run, argv, root, 
   for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => stop.abort());
   setInterval(() => {
     if (existsSync(stopFile(folder)) || !existsSync(folder) || !existsSync(root)) stop.abort();
-  }, LOOK_EVERY_MS);
+  }, CHECK_INTERVAL_MS);
 
   writeRecord(folder, record);
   const exitCode = await runProcess(argv, {

@@ -203,7 +203,7 @@ export async function withGitHub(settings = "", files = {}) {
     spec: published("api.github.com.json"),
     graph: graphOver(state),
     schema: published("schema.json"),
-    admits: ({ authorization }) => authorization === `token ${TOKEN}`,
+    isAuthorized: ({ authorization }) => authorization === `token ${TOKEN}`,
   });
   vi.stubEnv("GH_TOKEN", TOKEN);
   repository.write(".git/info/exclude", "ai-workspace.local.toml\n");

@@ -93,7 +93,7 @@ export async function linearWith(...titles) {
   const server = await standIn({
     graph,
     schema: published("linear.graphql"),
-    admits: ({ authorization }) => authorization === KEY,
+    isAuthorized: ({ authorization }) => authorization === KEY,
   });
   vi.stubEnv("LINEAR_API_KEY", `${KEY}\n`);
   return { ...server, issues, settings: `[linear]\napi_url = "${server.url}/graphql"\n` };

@@ -66,11 +66,11 @@ export async function railwayStandIn(variable = "RAILWAY_API_TOKEN") {
     deploymentRedeploy: (args) =>
       deployments[deployments.unshift({ ...find(args), id: `again-${args.id}`, status: "QUEUED" }) && 0],
   };
-  const admits = (headers) =>
+  const isAuthorized = (headers) =>
     variable === "RAILWAY_TOKEN"
       ? headers["project-access-token"] === TOKEN
       : headers.authorization === `Bearer ${TOKEN}`;
-  const server = await standIn({ graph, schema: published("railway.introspection.json"), admits });
+  const server = await standIn({ graph, schema: published("railway.introspection.json"), isAuthorized });
   vi.stubEnv(variable, TOKEN);
   return { ...server, deployments, settings: `[railway]\napi_url = "${server.url}/graphql/v2"\n` };
 }

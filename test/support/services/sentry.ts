@@ -101,7 +101,7 @@ export async function sentryStandIn() {
   const server = await standIn({
     routes,
     spec: published("sentry.openapi.json"),
-    admits: ({ authorization }) => authorization === `Bearer ${TOKEN}`,
+    isAuthorized: ({ authorization }) => authorization === `Bearer ${TOKEN}`,
   });
   vi.stubEnv("SENTRY_AUTH_TOKEN", TOKEN);
   return { ...server, settings: `[sentry]\nurl = "${server.url}/"\n` };

@@ -53,14 +53,14 @@ export const connection =
  * A service on loopback. `routes` are by "METHOD /path/{name}", and `graph` is the root of a GraphQL endpoint. Whatever
  * `spec` or `schema` does not allow, in a request or a reply, fails the test. What is put in `upsets` is answered first.
  */
-export async function standIn({ prefix = "", routes = {}, spec, graph, schema, admits = () => true }) {
+export async function standIn({ prefix = "", routes = {}, spec, graph, schema, isAuthorized = () => true }) {
   const seen = [];
   const upsets = [];
   const faults = [];
   async function answer(request) {
     const { method, path, query, body } = request;
     if (upsets.length > 0) return upsets.shift();
-    if (!admits(request.headers)) return { status: 401, json: { message: "Bad credentials" } };
+    if (!isAuthorized(request.headers)) return { status: 401, json: { message: "Bad credentials" } };
     if (graph && /\/graphql(\/v2)?$/.test(path)) {
       const json = await execute(schema, graph, body);
       faults.push(

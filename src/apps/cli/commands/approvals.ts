@@ -8,7 +8,7 @@ import { print, printJson, printTable } from "../output.js";
 import { askAtTerminal } from "../prompt.js";
 import { withPortal } from "../session.js";
 
-const NONE_WAITS = "No request waits for a decision.";
+const NONE_PENDING = "No request waits for a decision.";
 
 export async function approvals(cwd: string, { json }: { json?: boolean }): Promise<void> {
   const pending = await withPortal(cwd, (portal) => portal.decisions.pending());
@@ -26,7 +26,7 @@ export async function approvals(cwd: string, { json }: { json?: boolean }): Prom
     [id, tool, effect, caller, reason].map((cell) => clip(oneLineOf(cell), 100)),
   );
   if (json) printJson({ approvals: listed });
-  else printTable(["ID", "TOOL", "EFFECT", "CALLER", "WHY"], rows, NONE_WAITS);
+  else printTable(["ID", "TOOL", "EFFECT", "CALLER", "WHY"], rows, NONE_PENDING);
 }
 
 export function approve(cwd: string, id: string | undefined): Promise<void> {
@@ -37,7 +37,7 @@ export function approve(cwd: string, id: string | undefined): Promise<void> {
     });
   return withPortal(cwd, async ({ decisions }) => {
     const queue = id ? [await decisions.open(id)] : await decisions.pending();
-    if (queue.length === 0) print(NONE_WAITS);
+    if (queue.length === 0) print(NONE_PENDING);
     else await askAtTerminal(decisions, queue, "toolcrib approve at a terminal");
   });
 }

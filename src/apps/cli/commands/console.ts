@@ -13,15 +13,15 @@ import { print, warn } from "../output.js";
 import { serveUntilStopped } from "../until-stopped.js";
 
 /** A browser keeps the permission to notify for one origin, so the port should be the same each time. */
-const USUAL_PORT = 7423;
-const REDIRECT_LIFE_MS = 60_000;
+const DEFAULT_PORT = 7423;
+const REDIRECT_LIFETIME_MS = 60_000;
 
 /** Every user can read a command line, so the browser is given a private file that leads to the address. */
 function openPrivately(link: string): void {
   const folder = mkdtempSync(join(tmpdir(), "toolcrib-console-"));
   const remove = () => rmSync(folder, { recursive: true, force: true });
   process.once("exit", remove);
-  setTimeout(remove, REDIRECT_LIFE_MS).unref();
+  setTimeout(remove, REDIRECT_LIFETIME_MS).unref();
   const file = join(folder, "console.html");
   writeFileSync(file, `<!doctype html><meta http-equiv="refresh" content="0;url=${link}">`, { mode: 0o600 });
   openBrowser(pathToFileURL(file));
@@ -33,7 +33,7 @@ export async function openConsole(cwd: string, { port, browser }: { port?: numbe
   const key = newToken();
   const listen = (port: number) =>
     startServer(portal, { host: "127.0.0.1", port }, (closing) => ({ authenticate: acceptKey(key, closing) }));
-  const server = await (port === undefined ? listen(USUAL_PORT).catch(() => listen(0)) : listen(port));
+  const server = await (port === undefined ? listen(DEFAULT_PORT).catch(() => listen(0)) : listen(port));
   serveUntilStopped(server);
   const link = `${boundUrl(server.address)}/#key=${key}`;
   print(link);

@@ -1,9 +1,9 @@
 import { locateRepository } from "../../../base/git/repository.js";
-import { examine } from "../../doctor/doctor.js";
+import { runChecks } from "../../doctor/doctor.js";
 import { EXIT, print, printJson } from "../output.js";
 
 export async function doctor(cwd: string, { json }: { json?: boolean }): Promise<number> {
-  const findings = await examine(locateRepository(cwd));
+  const findings = await runChecks(locateRepository(cwd));
   if (json) printJson({ findings });
   else {
     for (const finding of findings) {

@@ -9,11 +9,11 @@ import type { Portal } from "../../../portal/portal.js";
 import type { DataOf, InputOf } from "../../../tools/types.js";
 import { wireRun } from "../../setup/host-run.js";
 import { EXIT, print, printJson, warn } from "../output.js";
-import { ask, withPortal } from "../session.js";
+import { callTool, withPortal } from "../session.js";
 
 export type StartFlags = Pick<InputOf<"task.start">, "stream" | "base" | "branch"> & { json?: boolean };
 
-type Entered = DataOf<"task.start" | "task.resume">;
+type EnteredTask = DataOf<"task.start" | "task.resume">;
 
 /** Before any task is made for it. One with a slash may be a file of the worktree. */
 function checkProgram([program]: string[], cwd: string): void {
@@ -27,7 +27,7 @@ function checkProgram([program]: string[], cwd: string): void {
 async function runInTask(
   portal: Portal,
   cwd: string,
-  { taskSession, path }: Entered,
+  { taskSession, path }: EnteredTask,
   [program = "", ...args]: string[],
 ): Promise<number> {
   const { env, folder } = await portal.attend(taskSession);
@@ -50,7 +50,7 @@ async function runInTask(
   return exitCodeOf(code, signal);
 }
 
-async function enter(cwd: string, task: Entered, command: string[], json: boolean | undefined): Promise<number> {
+async function enter(cwd: string, task: EnteredTask, command: string[], json: boolean | undefined): Promise<number> {
   const { taskSession, branch, path, ports, warnings = [] } = task;
   const summary = `${taskSession} on ${oneLineOf(branch)}${ports.length > 0 ? `, with port ${ports.join(" and ")}` : ""}\n${path}`;
   for (const warning of warnings) warn(warning);
@@ -66,7 +66,7 @@ export async function start(
   { json, ...origin }: StartFlags,
 ): Promise<number> {
   checkProgram(command, cwd);
-  const task = await ask(cwd, "task.start", { title, ...origin }).catch((error: unknown) => {
+  const task = await callTool(cwd, "task.start", { title, ...origin }).catch((error: unknown) => {
     if (!(error instanceof ToolError) || !error.data || !("taskSession" in error.data)) throw error;
     if ("text" in error.data) warn(String(error.data.text));
     const next = `The task is there. Mend the cause, then: toolcrib resume ${error.data.taskSession}, which runs setup again.`;
@@ -82,5 +82,5 @@ export async function resume(
   { json }: { json?: boolean },
 ): Promise<number> {
   checkProgram(command, cwd);
-  return enter(cwd, await ask(cwd, "task.resume", { id }), command, json);
+  return enter(cwd, await callTool(cwd, "task.resume", { id }), command, json);
 }

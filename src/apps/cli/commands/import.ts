@@ -19,7 +19,7 @@ export interface ImportFlags {
 }
 
 /** The placeholders in it that only a host can fill. */
-const unknownIn = ({ config }: Imported): string[] =>
+const unknownPlaceholders = ({ config }: Imported): string[] =>
   expand(
     Object.values(config)
       .flatMap((value) => (typeof value === "object" ? Object.values(value) : value))
@@ -29,7 +29,7 @@ const unknownIn = ({ config }: Imported): string[] =>
 
 function notesOn(server: Imported): string[] {
   const { config, secrets, entries, isNew } = server;
-  const unknown = unknownIn(server);
+  const unknown = unknownPlaceholders(server);
   const [first, ...others] = entries;
   const variables = Object.keys(secrets).join(", ");
   const notes: string[] = [];
@@ -52,20 +52,20 @@ async function measure(repository: Repository, servers: Imported[]): Promise<str
   const failures = await withPortal(repository.root, (portal) =>
     Promise.all(running.map((config) => portal.servers.list(config))),
   );
-  let theirs = 0;
+  let serverBytes = 0;
   const rows = running.map((config, index) => {
     const failure = failures[index];
     if (failure) return ["", config.name, `${failure.message} (${forPeople(failure.next)})`];
     const { live = [], bytes = 0 } = readServerRecord(recordFile(stateFolder(repository), config));
     const count = live.filter(({ binding }) => binding.tool).length;
-    theirs += bytes;
+    serverBytes += bytes;
     return ["", config.name, `${plural(count, "tool")}, ${bytes.toLocaleString("en")} bytes`];
   });
-  const own = byteLength(JSON.stringify([GET_STEERING, CALL]));
+  const portalBytes = byteLength(JSON.stringify([GET_STEERING, CALL]));
   print(`\n${table(rows)}`);
-  if (theirs > 0)
+  if (serverBytes > 0)
     print(
-      `\nContext${theirs > own ? " saved" : ""}: a host loads ${theirs.toLocaleString("en")} bytes of tool definitions for these, and ${own.toLocaleString("en")} for toolcrib with all of them behind it.`,
+      `\nContext${serverBytes > portalBytes ? " saved" : ""}: a host loads ${serverBytes.toLocaleString("en")} bytes of tool definitions for these, and ${portalBytes.toLocaleString("en")} for toolcrib with all of them behind it.`,
     );
   return running.filter((_config, index) => failures[index]).map(({ name }) => name);
 }
@@ -86,8 +86,10 @@ export async function importServers(cwd: string, { dryRun, move }: ImportFlags):
     ...notesOn(server).map((note) => ["", "", note]),
   ]);
   print(rows.length > 0 ? table(rows) : "The hosts' project files name no MCP server besides toolcrib.");
-  const staying = new Set(servers.filter((server) => unknownIn(server).length > 0).map(({ config }) => config.name));
-  const shouldMove = ({ config }: Imported) => move && !staying.has(config.name);
+  const notMoved = new Set(
+    servers.filter((server) => unknownPlaceholders(server).length > 0).map(({ config }) => config.name),
+  );
+  const shouldMove = ({ config }: Imported) => move && !notMoved.has(config.name);
   const removal = () => planRemoval(repository.root, servers.filter(shouldMove), problems);
   if (dryRun) print(`\nThis was a dry run. It would change: ${filesOf(drafts, removal()) || "nothing"}.`);
   else if (servers.length > 0) {
@@ -97,7 +99,7 @@ export async function importServers(cwd: string, { dryRun, move }: ImportFlags):
       file.write({ ...file.read(), ...secrets });
     }
     save(drafts);
-    if (isTrusted(repository)) for (const name of await measure(repository, servers)) staying.add(name);
+    if (isTrusted(repository)) for (const name of await measure(repository, servers)) notMoved.add(name);
     else
       print(
         "\nThey stay off, and the context saved cannot be measured, until you run toolcrib trust. Then import again.",
@@ -107,7 +109,7 @@ export async function importServers(cwd: string, { dryRun, move }: ImportFlags):
       print(
         "The hosts' files are as they were, so hosts still load those servers too. toolcrib import --move takes them out.",
       );
-    else if (staying.size > 0) print(`Left in the hosts' files until they work here: ${[...staying].join(", ")}.`);
+    else if (notMoved.size > 0) print(`Left in the hosts' files until they work here: ${[...notMoved].join(", ")}.`);
     print(
       "Next: toolcrib manifest records their tools for review, and toolcrib init passes their variables through Codex and Gemini.",
     );

@@ -21,7 +21,7 @@ export interface InitFlags {
   remove?: boolean;
 }
 
-const IDS = HOSTS.map(({ id }) => id);
+const HOST_IDS = HOSTS.map(({ id }) => id);
 
 const verbFor = ({ before, after }: Draft) =>
   before === undefined ? "created" : after === undefined ? "deleted" : "updated";
@@ -37,7 +37,7 @@ function maskedDiff({ file, before, after }: Draft): string {
 }
 
 function printNextSteps({ hosts, byHand }: InitPlan, root: string): void {
-  if (hosts.length === 0) print(`\nNo agent host was found in use. Name yours with --host: ${IDS.join(", ")}.`);
+  if (hosts.length === 0) print(`\nNo agent host was found in use. Name yours with --host: ${HOST_IDS.join(", ")}.`);
   if (!toolcribOnPath(root)) print(`\ntoolcrib is not on PATH, so no host can start it yet. ${howToPutOnPath()}`);
   if (hosts.length === 0) return;
   print("\ntoolcrib doctor checks the set-up. What each host still needs from you:");
@@ -58,7 +58,7 @@ export async function init(cwd: string, flags: InitFlags): Promise<number> {
   const names = (flags.host ?? []).flatMap((list) => list.split(","));
   const unknown = names.find((name) => !hostNamed(name));
   if (unknown !== undefined) {
-    warn(`There is no host "${unknown}".${didYouMean(unknown, IDS)} The hosts: ${IDS.join(", ")}.`);
+    warn(`There is no host "${unknown}".${didYouMean(unknown, HOST_IDS)} The hosts: ${HOST_IDS.join(", ")}.`);
     return EXIT.usage;
   }
   const repository = locateRepository(cwd);

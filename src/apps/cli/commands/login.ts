@@ -15,9 +15,9 @@ import { openBrowser } from "../open-browser.js";
 import { EXIT, print } from "../output.js";
 import { withPortal } from "../session.js";
 
-const PATIENCE_MS = 300_000;
+const LOGIN_TIMEOUT_MS = 300_000;
 
-function show(url: URL, browser: boolean): void {
+function showLoginPage(url: URL, browser: boolean): void {
   // The address is the server's to choose, and an opener would follow any scheme.
   if (!/^https?:$/.test(url.protocol)) throw new Error("its login page is no http or https address");
   print(`Log in at:\n${url.href}`);
@@ -56,7 +56,7 @@ export async function login(cwd: string, name: string, { browser = true, logout 
     return EXIT.ok;
   }
   if (!address || !("url" in address)) return EXIT.error;
-  await logIn(address, (url) => show(url, browser), AbortSignal.timeout(PATIENCE_MS));
+  await logIn(address, (url) => showLoginPage(url, browser), AbortSignal.timeout(LOGIN_TIMEOUT_MS));
   const failure = await withPortal(cwd, (portal) => portal.servers.list(config));
   if (failure) throw ofServer(config, failure);
   print(`Logged in to ${config.name}.`);

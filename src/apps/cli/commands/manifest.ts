@@ -19,7 +19,7 @@ import { EXIT, print, warn } from "../output.js";
 import { withPortal } from "../session.js";
 
 /** A formatter or git's line endings are no drift. */
-const meaningOf = (text: string) => canonicalJson(tryParseJson(text) ?? text);
+const normalized = (text: string) => canonicalJson(tryParseJson(text) ?? text);
 
 function differences(recorded: string, current: string): string[] {
   const toolsIn = (text: string) => {
@@ -71,7 +71,7 @@ export async function manifest(cwd: string, { check }: { check?: boolean }): Pro
   for (const [name, text] of Object.entries(generatedFiles(catalog))) {
     const { absolute, path } = locate(checkout, `${MANIFEST_FOLDER}/${name}`, { write: true });
     const recorded = existsSync(absolute) ? decodeTyped(readFileSync(absolute)) : undefined;
-    if (recorded !== undefined && meaningOf(recorded) === meaningOf(text)) continue;
+    if (recorded !== undefined && normalized(recorded) === normalized(text)) continue;
     drift = true;
     const changes = recorded === undefined ? "" : differences(recorded, text).join("; ");
     const detail = changes && `: ${changes}`;

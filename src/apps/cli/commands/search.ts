@@ -1,11 +1,11 @@
 import type { InputOf } from "../../../tools/types.js";
 import { print, printJson } from "../output.js";
-import { ask } from "../session.js";
+import { callTool } from "../session.js";
 
 export type SearchFlags = Omit<InputOf<"tools.search">, "query"> & { json?: boolean };
 
 export async function search(cwd: string, words: string[], { json, ...filters }: SearchFlags): Promise<void> {
-  const found = await ask(cwd, "tools.search", { query: words.join(" "), ...filters });
+  const found = await callTool(cwd, "tools.search", { query: words.join(" "), ...filters });
   const describe = ({ signature, effect, description, unavailable }: (typeof found.tools)[number]) =>
     `${signature}\n    ${description} (${effect})${unavailable ? `\n    Unavailable: ${unavailable}` : ""}`;
   if (json) printJson(found);

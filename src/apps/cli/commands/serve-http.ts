@@ -7,14 +7,14 @@ import { teamService } from "../../http/team-service.js";
 import { print, warn } from "../output.js";
 import { serveUntilStopped } from "../until-stopped.js";
 
-const STORE_PATIENCE_MS = 1000;
+const STORE_TIMEOUT_MS = 1000;
 
 export async function serveHttp(cwd: string, wanted: Address): Promise<void> {
   const portal = openPortal(cwd);
   const server = await startServer(portal, wanted, (closing) => teamService(portal, closing));
   serveUntilStopped(server, `Stopping. Calls have ${LIMITS.graceMs / 1000} s to finish; a second signal cancels them.`);
 
-  const tokens = await within(portal.store.tokens.list(), STORE_PATIENCE_MS).catch(() => undefined);
+  const tokens = await within(portal.store.tokens.list(), STORE_TIMEOUT_MS).catch(() => undefined);
   const url = clientUrl(server.address);
   print(`Listening on ${boundUrl(server.address)}`);
   warn(`The console is at ${url}/, and MCP at ${url}/mcp.`);

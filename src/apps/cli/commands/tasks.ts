@@ -2,9 +2,9 @@ import { oneLineOf } from "../../../base/terminal-text.js";
 import { clip, formatBytes, plural } from "../../../base/text.js";
 import type { DataOf } from "../../../tools/types.js";
 import { print, printJson, table, warn } from "../output.js";
-import { ask } from "../session.js";
+import { callTool } from "../session.js";
 
-type Listed = DataOf<"task.list">["tasks"][number];
+type ListedTask = DataOf<"task.list">["tasks"][number];
 
 function age(createdAt: string): string {
   const minutes = Math.max(0, Math.floor((Date.now() - Date.parse(createdAt)) / 60_000));
@@ -12,18 +12,18 @@ function age(createdAt: string): string {
   return minutes < 48 * 60 ? `${Math.floor(minutes / 60)} h` : `${Math.floor(minutes / 1440)} days`;
 }
 
-function changes({ changedFiles, uncommittedFiles }: Listed): string {
+function changes({ changedFiles, uncommittedFiles }: ListedTask): string {
   if (changedFiles + uncommittedFiles === 0) return "none";
   return plural(changedFiles, "file") + (uncommittedFiles > 0 ? `, ${uncommittedFiles} uncommitted` : "");
 }
 
-function verification({ verification: last, verifying }: Listed): string {
+function verification({ verification: last, verifying }: ListedTask): string {
   if (verifying) return "running";
   if (!last) return "none";
   return `${last.quick ? "quick " : ""}${last.passed ? "passed" : "failed"}${last.current ? "" : ", stale"}`;
 }
 
-function pullRequest({ pullRequest: pull }: Listed): string {
+function pullRequest({ pullRequest: pull }: ListedTask): string {
   if (!pull) return "-";
   const { number, state, checks = "none", unresolvedThreads } = pull;
   const parts = [
@@ -34,10 +34,10 @@ function pullRequest({ pullRequest: pull }: Listed): string {
   return `#${number} ${parts.filter(Boolean).join(", ")}`;
 }
 
-const running = (processes: Listed["processes"]) =>
+const running = (processes: ListedTask["processes"]) =>
   processes.map(({ name, addresses = [] }) => [name, ...addresses].join(" ")).join(", ");
 
-const COLUMNS: Record<string, (task: Listed) => string> = {
+const COLUMNS: Record<string, (task: ListedTask) => string> = {
   ID: ({ taskSession }) => taskSession,
   TITLE: ({ title }) => clip(oneLineOf(title), 40),
   INTO: ({ target }) => target,
@@ -52,7 +52,7 @@ const COLUMNS: Record<string, (task: Listed) => string> = {
 
 async function prune(cwd: string, json: boolean | undefined): Promise<void> {
   // Without "none", a portal that is started in a worktree would finish that task.
-  const outcome = await ask(cwd, "task.cleanup", {}, "none");
+  const outcome = await callTool(cwd, "task.cleanup", {}, "none");
   if (json) printJson(outcome);
   else if ("removed" in outcome) {
     const { removed, kept, warnings = [] } = outcome;
@@ -64,7 +64,7 @@ async function prune(cwd: string, json: boolean | undefined): Promise<void> {
 
 export async function tasks(cwd: string, flags: { json?: boolean; prune?: boolean }): Promise<void> {
   if (flags.prune) return prune(cwd, flags.json);
-  const listed = await ask(cwd, "task.list", { disk: true, pullRequests: true });
+  const listed = await callTool(cwd, "task.list", { disk: true, pullRequests: true });
   if (flags.json) {
     printJson(listed);
     return;
@@ -75,7 +75,9 @@ export async function tasks(cwd: string, flags: { json?: boolean; prune?: boolea
   const rows = listed.tasks.map((task) => columns.map(([, cell]) => cell(task)));
   print(rows.length > 0 ? table([columns.map(([name]) => name), ...rows]) : "No task is open.");
   for (const warning of listed.warnings ?? []) warn(warning);
-  const outside = (await ask(cwd, "process.list", {}, "none")).processes.filter(({ state }) => state === "running");
+  const outside = (await callTool(cwd, "process.list", {}, "none")).processes.filter(
+    ({ state }) => state === "running",
+  );
   if (outside.length > 0) print(`\nRunning in the main checkout: ${running(outside)}`);
   if (listed.tasks.some(({ state }) => state === "merged")) print("\ntoolcrib tasks --prune removes the merged ones.");
 }

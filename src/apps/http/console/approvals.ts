@@ -3,31 +3,31 @@ import { ToolError } from "../../../base/errors.js";
 import { quoted } from "../../../base/terminal-text.js";
 import { scopesOf } from "../../../portal/approvals/answers.js";
 import type { Portal } from "../../../portal/portal.js";
-import { missing, parsed } from "./reply.js";
-import type { ApprovalRequest } from "./wire.js";
+import { notFound, parseInput } from "./reply.js";
+import type { ApprovalDetail } from "./wire.js";
 
 const ANSWER = z.union(
   [z.strictObject({ approve: z.enum(["once", "task", "always"]) }), z.strictObject({ deny: z.string() })],
   'Send {"approve": "once" | "task" | "always"} or {"deny": "the reason"}',
 );
 
-export async function readRequest({ store }: Portal, id: string): Promise<ApprovalRequest> {
+export async function readRequest({ store }: Portal, id: string): Promise<ApprovalDetail> {
   const approval = await store.approvals.get(id);
-  if (!approval) throw missing("request");
+  if (!approval) throw notFound("request");
   const { fingerprint: _fingerprint, scope: _scope, standing, status, ...rest } = approval;
-  const canLapse = status === "pending" || status === "approved";
+  const canExpire = status === "pending" || status === "approved";
   return {
     ...rest,
     // The page draws a frame in place of the terminal's margin.
     preview: quoted(approval.preview).replace(/^│ /gm, ""),
-    state: canLapse && approval.expiresAt <= Date.now() ? "expired" : status,
+    state: canExpire && approval.expiresAt <= Date.now() ? "expired" : status,
     scopes: scopesOf(approval),
     covers: standing?.covers ?? [],
   };
 }
 
 export async function answerRequest(portal: Portal, id: string, body: unknown, by: string | undefined) {
-  const answer = parsed(ANSWER, body);
+  const answer = parseInput(ANSWER, body);
   await portal.store.hold("deciding", async () => {
     const { status, decidedBy } = await portal.decisions.open(id);
     // The page showed it as waiting, so this person cannot mean to overrule another's answer.

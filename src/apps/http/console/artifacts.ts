@@ -5,29 +5,29 @@ import type { Portal } from "../../../portal/portal.js";
 import type { Artifact, Store } from "../../../store/records.js";
 import { LIMITS } from "../../../tools/design/pages/sources.js";
 import { type Content, contentOf, findArtifact } from "./content.js";
-import { parsed } from "./reply.js";
+import { parseInput } from "./reply.js";
 import type { Tickets } from "./tickets.js";
 import type { ArtifactDetail, ArtifactList, Rendition } from "./wire.js";
 
-const MOST_VERSIONS = 1000;
-const LONGEST_TEXT = 500_000;
+const MAX_VERSIONS = 1000;
+const MAX_TEXT_CHARS = 500_000;
 
 const FILTER = z.object({ kind: z.enum(["saved", "output"]).default("saved"), task: z.string().optional() });
 const EXTENSIONS = { html: ".html", markdown: ".md", svg: ".svg", text: ".txt", binary: "" };
 
 export async function listArtifacts({ artifacts }: Store, query: unknown): Promise<ArtifactList> {
-  const versions = await artifacts.list({ ...parsed(FILTER, query), limit: MOST_VERSIONS });
+  const versions = await artifacts.list({ ...parseInput(FILTER, query), limit: MAX_VERSIONS });
   const latest = new Map<string, Artifact>();
   for (const version of versions) {
     const key = `${version.task} ${version.name}`;
     if (!latest.has(key)) latest.set(key, version);
   }
-  return { artifacts: [...latest.values()], hasMore: versions.length === MOST_VERSIONS };
+  return { artifacts: [...latest.values()], hasMore: versions.length === MAX_VERSIONS };
 }
 
 export async function versionsOf(portal: Portal, id: string): Promise<Artifact[]> {
   const { name, task } = await findArtifact(portal, id);
-  const named = await portal.store.artifacts.list({ name, task: task ?? undefined, limit: MOST_VERSIONS });
+  const named = await portal.store.artifacts.list({ name, task: task ?? undefined, limit: MAX_VERSIONS });
   return named.filter((version) => version.task === task);
 }
 
@@ -41,8 +41,8 @@ function renditionOf(content: Content, address: () => string): Rendition {
   if (content.kind === "image" || content.kind === "svg") return { form: "image", address: address() };
   if (content.kind === "html" || (content.kind === "markdown" && content.text.length <= LIMITS.markdown))
     return { form: "page", address: address() };
-  const text = content.text.slice(0, LONGEST_TEXT).replaceAll("\r\n", "\n");
-  return { form: "text", text, isCut: content.text.length > LONGEST_TEXT };
+  const text = content.text.slice(0, MAX_TEXT_CHARS).replaceAll("\r\n", "\n");
+  return { form: "text", text, isCut: content.text.length > MAX_TEXT_CHARS };
 }
 
 export async function readArtifact(portal: Portal, tickets: Tickets, id: string): Promise<ArtifactDetail> {

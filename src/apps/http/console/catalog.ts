@@ -10,11 +10,11 @@ import { runnerOf } from "../../../sources/sources.js";
 import type { CheckoutContext } from "../../../tools/context.js";
 import { categoriesOf, inCategory } from "../../../tools/tools/summary.js";
 import { forPeople } from "../../doctor/finding.js";
-import { parsed } from "./reply.js";
+import { parseInput } from "./reply.js";
 import type { Steering, ToolDetail, ToolList, ToolSummary } from "./wire.js";
 
-const MOST_LISTED = 300;
-const MOST_FOUND = 30;
+const MAX_LISTED_TOOLS = 300;
+const MAX_SEARCH_RESULTS = 30;
 
 const FILTER = z.object({
   query: z.string().trim().max(2000).optional(),
@@ -36,13 +36,15 @@ async function summarize({ lacks }: CheckoutContext, catalog: Catalog, tool: Too
 }
 
 export async function readTools(context: CheckoutContext, filter: unknown): Promise<ToolList> {
-  const { query, category, core } = parsed(FILTER, filter);
+  const { query, category, core } = parseInput(FILTER, filter);
   const catalog = await context.catalog.current();
   const wanted = inCategory(catalog, category);
   const accept = (tool: ToolEntry) => wanted(tool) && (!core || isCore(catalog, tool) === (core === "yes"));
-  const found = query ? await catalog.search(query, { limit: MOST_FOUND, accept }) : catalog.tools.filter(accept);
+  const found = query
+    ? await catalog.search(query, { limit: MAX_SEARCH_RESULTS, accept })
+    : catalog.tools.filter(accept);
   return {
-    tools: await Promise.all(found.slice(0, MOST_LISTED).map((tool) => summarize(context, catalog, tool))),
+    tools: await Promise.all(found.slice(0, MAX_LISTED_TOOLS).map((tool) => summarize(context, catalog, tool))),
     total: found.length,
     categories: categoriesOf(catalog),
     problems: [

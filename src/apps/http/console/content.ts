@@ -4,7 +4,7 @@ import { showBytes } from "../../../base/files/text-file.js";
 import type { Portal } from "../../../portal/portal.js";
 import type { Artifact } from "../../../store/records.js";
 import { maskAroundData } from "../../../tools/design/pages/sources.js";
-import { missing } from "./reply.js";
+import { notFound } from "./reply.js";
 
 export type Content =
   | { kind: "html" | "markdown" | "svg" | "text"; text: string }
@@ -12,7 +12,7 @@ export type Content =
   | { kind: "binary"; bytes: Buffer; what: string };
 
 /** A name says what a text is. Where it has no extension, the text's start does. */
-const TEXTS = [
+const TEXT_FORMATS = [
   { kind: "html", name: /^design\/|\.html?$/i, start: /^\s*<(!doctype html|html)/i },
   { kind: "svg", name: /\.svg$/i, start: /^\s*(<\?xml[^>]*>\s*)?<svg/ },
   { kind: "markdown", name: /\.(md|markdown)$/i, start: /^#{1,2} \S/ },
@@ -20,14 +20,14 @@ const TEXTS = [
 
 function kindOf({ name, kind }: Artifact, text: string) {
   if (kind === "output") return "text";
-  const named = TEXTS.find((form) => form.name.test(name));
+  const named = TEXT_FORMATS.find((form) => form.name.test(name));
   if (named || /\.\w{1,5}$/.test(name)) return named?.kind ?? "text";
-  return TEXTS.find(({ start }) => start.test(text.slice(0, 1000)))?.kind ?? "text";
+  return TEXT_FORMATS.find(({ start }) => start.test(text.slice(0, 1000)))?.kind ?? "text";
 }
 
 export async function findArtifact({ store }: Portal, id: string): Promise<Artifact> {
   const artifact = await store.artifacts.find(id, null);
-  if (!artifact) throw missing("artifact");
+  if (!artifact) throw notFound("artifact");
   return artifact;
 }
 

@@ -3,13 +3,13 @@ import { ToolError, toToolError } from "../../../base/errors.js";
 import { printable } from "../../../base/text.js";
 import { zodFaults } from "../../../tools/define.js";
 import { forPeople } from "../../doctor/finding.js";
-import { httpStatusOf } from "../refuse.js";
+import { httpStatusOf } from "../http-error.js";
 import type { Fault } from "./wire.js";
 
 export type Mask = (text: string) => string;
 
 /** JSON for a person: every text in it is masked, and has its control and bidi characters spelt out. */
-export const shown = (value: unknown, mask: Mask): string =>
+export const displayJson = (value: unknown, mask: Mask): string =>
   JSON.stringify(value, (_key, item: unknown) =>
     typeof item === "string" ? printable(mask(item).replace(/\r(?=\n)/g, "␍")) : item,
   );
@@ -23,16 +23,16 @@ export function faultOf(error: unknown): Fault {
   return { message, next: code === "INTERNAL" ? "toolcrib doctor may say why." : forPeople(next) };
 }
 
-export const refuse = (error: unknown, mask: Mask): Response =>
-  sendJson(shown({ error: faultOf(error) }, mask), httpStatusOf(toToolError(error)));
+export const errorResponse = (error: unknown, mask: Mask): Response =>
+  sendJson(displayJson({ error: faultOf(error) }, mask), httpStatusOf(toToolError(error)));
 
-export function parsed<Schema extends z.ZodType>(schema: Schema, value: unknown): z.output<Schema> {
+export function parseInput<Schema extends z.ZodType>(schema: Schema, value: unknown): z.output<Schema> {
   const result = schema.safeParse(value);
   if (result.success) return result.data;
   throw new ToolError("VALIDATION_ERROR", zodFaults(result.error).join(" "), { next: "Mend that, and ask again." });
 }
 
-export const missing = (what: string): ToolError =>
+export const notFound = (what: string): ToolError =>
   new ToolError("NOT_FOUND", `There is no such ${what}.`, {
     next: "It may be past its retention, or belong to another repository.",
   });

@@ -8,14 +8,14 @@ import type { Task } from "../../../store/work.js";
 import { hasWorktree, refOf } from "../../../tasks/lookup.js";
 import { forkPoint } from "../../../tasks/overview.js";
 import type { CheckoutContext } from "../../../tools/context.js";
-import { remembered } from "./remembered.js";
-import { missing } from "./reply.js";
+import { createCache } from "./cache.js";
+import { notFound } from "./reply.js";
 import type { TaskDetail } from "./wire.js";
-import { causesOf, FRESH_MS } from "./work.js";
+import { CACHE_TTL_MS, changesOf } from "./work.js";
 
 type Diff = TaskDetail["diff"];
 
-const LONGEST_DIFF = 2 * MIB;
+const MAX_DIFF_CHARS = 2 * MIB;
 
 async function diffOf({ taskServices, git, mask }: CheckoutContext, task: Task): Promise<Diff> {
   if (task.status !== "open") return { unavailable: "Only an open task has a diff." };
@@ -27,7 +27,9 @@ async function diffOf({ taskServices, git, mask }: CheckoutContext, task: Task):
         : await diffChanges(git, { ref: `${from}..${await refOf(git, task)}`, pathspecs: [] });
     // Only the start is kept: past a cut in the middle, lines would have lost the header that marks them as secret.
     const whole = mask(withoutSecretDiffs(text));
-    return { text: whole.length > LONGEST_DIFF ? `${whole.slice(0, LONGEST_DIFF)}\n(The rest is too long.)` : whole };
+    return {
+      text: whole.length > MAX_DIFF_CHARS ? `${whole.slice(0, MAX_DIFF_CHARS)}\n(The rest is too long.)` : whole,
+    };
   } catch (error) {
     return {
       unavailable: task.elsewhere
@@ -39,14 +41,14 @@ async function diffOf({ taskServices, git, mask }: CheckoutContext, task: Task):
 
 export function taskReader(portal: Portal): (id: string) => Promise<TaskDetail> {
   const { store } = portal;
-  const diffs = remembered<Diff>(FRESH_MS);
+  const diffs = createCache<Diff>(CACHE_TTL_MS);
   return async (id) => {
     const task = await store.tasks.get(id);
-    if (!task) throw missing("task");
+    if (!task) throw notFound("task");
     const [notes, stamps, diff] = await Promise.all([
       store.notes.list([{ scope: "task", subject: id }]),
       Promise.all((["verify", "review"] as const).map((kind) => store.stamps.latest({ kind, task: id }))),
-      diffs(id, await causesOf(store, task), async () => diffOf(await portal.context(task), task)),
+      diffs(id, await changesOf(store, task), async () => diffOf(await portal.context(task), task)),
     ]);
     const evidence = stamps
       .filter((stamp) => stamp !== undefined)

@@ -4,17 +4,17 @@ const LIFETIME_MS = 60_000;
 
 /** A frame cannot send a header, so its address holds a ticket: the right to load one artifact, for a minute. */
 export class Tickets {
-  readonly #issued = new Map<string, { artifactId: string; until: number }>();
+  readonly #issued = new Map<string, { artifactId: string; expiresAt: number }>();
 
   issue(artifactId: string): string {
-    for (const [ticket, { until }] of this.#issued) if (until < Date.now()) this.#issued.delete(ticket);
+    for (const [ticket, { expiresAt }] of this.#issued) if (expiresAt < Date.now()) this.#issued.delete(ticket);
     const ticket = randomHex();
-    this.#issued.set(ticket, { artifactId, until: Date.now() + LIFETIME_MS });
+    this.#issued.set(ticket, { artifactId, expiresAt: Date.now() + LIFETIME_MS });
     return ticket;
   }
 
   artifactOf(ticket: string): string | undefined {
     const issued = this.#issued.get(ticket);
-    return issued && issued.until >= Date.now() ? issued.artifactId : undefined;
+    return issued && issued.expiresAt >= Date.now() ? issued.artifactId : undefined;
   }
 }

@@ -1,10 +1,10 @@
 import * as z from "zod";
 import type { Store } from "../../../store/records.js";
 import { SPANS } from "../../../store/traces/tallies.js";
-import { parsed } from "./reply.js";
+import { parseInput } from "./reply.js";
 import type { Chart, TracePage } from "./wire.js";
 
-const PAGE = 60;
+const PAGE_SIZE = 60;
 
 const name = z.string().max(300).optional();
 
@@ -29,16 +29,16 @@ const RANGES = {
 const RANGE = z.object({ tool: name, range: z.enum(["hour", "day", "week"]).default("hour") });
 
 export async function readTraces({ traces }: Store, query: unknown): Promise<TracePage> {
-  const filter = parsed(FILTER, query);
+  const filter = parseInput(FILTER, query);
   // A filter finds calls at any depth. Without one, inner calls are under the call that made them.
   const parent = filter.parent ?? (filter.tool || filter.status ? undefined : null);
-  const found = await traces.list({ ...filter, parent, limit: PAGE + 1 });
-  const last = found.length > PAGE ? found[PAGE - 1] : undefined;
-  return { traces: found.slice(0, PAGE), older: last ? `${last.startedAt}_${last.id}` : null };
+  const found = await traces.list({ ...filter, parent, limit: PAGE_SIZE + 1 });
+  const last = found.length > PAGE_SIZE ? found[PAGE_SIZE - 1] : undefined;
+  return { traces: found.slice(0, PAGE_SIZE), older: last ? `${last.startedAt}_${last.id}` : null };
 }
 
 export async function readChart({ traces }: Store, query: unknown): Promise<Chart> {
-  const { tool, range } = parsed(RANGE, query);
+  const { tool, range } = parseInput(RANGE, query);
   const { by, periods } = RANGES[range];
   const stepMs = SPANS[by];
   const to = Math.floor(Date.now() / stepMs) * stepMs;

@@ -9,7 +9,7 @@ import { contentOf, findArtifact } from "./content.js";
 import type { Tickets } from "./tickets.js";
 
 /** `sandbox` gives the page an origin of no one's, whatever frames it. The rest keeps it from loading anything. */
-const CONFINED = {
+const SANDBOX_HEADERS = {
   "content-security-policy": `sandbox allow-scripts allow-forms; ${OWN_SCRIPTS}; frame-ancestors 'self'`,
   // For what that policy does not reach: WebRTC, and connections made ahead of time.
   "connection-allowlist": "();webrtc=block",
@@ -32,23 +32,23 @@ async function markdownPage(title: string, text: string): Promise<string> {
 /** Serves the artifact that a ticket is for. */
 export async function view(c: Context, portal: Portal, tickets: Tickets): Promise<Response> {
   const send = (body: string | Uint8Array, type: string, status = 200) =>
-    new Response(body, { status, headers: { ...CONFINED, "content-type": type } });
-  const refuse = (why: string, status: number) =>
+    new Response(body, { status, headers: { ...SANDBOX_HEADERS, "content-type": type } });
+  const sendError = (why: string, status: number) =>
     send(`${why} Open the artifact in the console.`, "text/plain", status);
 
   // In a tab of its own, nothing would keep a page from going to another site with what it holds.
-  if (c.req.header("sec-fetch-dest") === "document") return refuse("This address is for a frame.", 403);
+  if (c.req.header("sec-fetch-dest") === "document") return sendError("This address is for a frame.", 403);
   const id = tickets.artifactOf(c.req.param("ticket") ?? "");
-  if (!id) return refuse("This address has expired.", 404);
+  if (!id) return sendError("This address has expired.", 404);
   try {
     const artifact = await findArtifact(portal, id);
     const content = await contentOf(portal, artifact);
     if (content.kind === "image") return send(content.bytes, content.mimeType);
-    if (content.kind === "binary") return refuse("This cannot be shown.", 404);
+    if (content.kind === "binary") return sendError("This cannot be shown.", 404);
     if (content.kind === "svg") return send(content.text, "image/svg+xml");
     const html = content.kind === "html" ? content.text : await markdownPage(artifact.name, content.text);
     return send(html, "text/html; charset=utf-8");
   } catch {
-    return refuse("This could not be read from the store.", 503);
+    return sendError("This could not be read from the store.", 503);
   }
 }

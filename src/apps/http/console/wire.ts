@@ -15,14 +15,15 @@ export interface Session {
   name: string | null;
 }
 
-export type Waiting = Pick<Approval, "id" | "tool" | "effect" | "task" | "reason" | "createdAt">;
+export type PendingApproval = Pick<Approval, "id" | "tool" | "effect" | "task" | "reason" | "createdAt">;
 
 /** All that every view needs to know at once. It is sent whenever it changes. */
-export type Pulse = { revision: string; waiting: Waiting[]; titles: Record<string, string> } | { fault: Fault };
+export type LiveState =
+  { revision: string; waiting: PendingApproval[]; titles: Record<string, string> } | { fault: Fault };
 
 export type Scope = "once" | "task" | "always";
 
-export interface ApprovalRequest extends Omit<Approval, "fingerprint" | "standing" | "status" | "scope"> {
+export interface ApprovalDetail extends Omit<Approval, "fingerprint" | "standing" | "status" | "scope"> {
   state: Approval["status"] | "expired";
   scopes: Scope[];
   /** What a standing grant would cover. */

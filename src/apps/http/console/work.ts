@@ -8,26 +8,26 @@ import { openTasks } from "../../../tasks/lookup.js";
 import { changedFiles, streamSummary } from "../../../tasks/overview.js";
 import { triage } from "../../../tasks/status/triage.js";
 import type { CheckoutContext } from "../../../tools/context.js";
-import { remembered } from "./remembered.js";
+import { createCache } from "./cache.js";
 import type { Stream, TaskSummary, Work } from "./wire.js";
 
 /** How long an edit that no call made, such as a person's, may go unseen. */
-export const FRESH_MS = 15_000;
+export const CACHE_TTL_MS = 15_000;
 const RECENT_CALLS = 30;
 const RECENT_MERGES = 5;
-const MOST_NOTES = 200;
-const TASKS_AT_ONCE = 4;
+const MAX_NOTES = 200;
+const MAX_PARALLEL_TASKS = 4;
 
-type Standing = { summary: Omit<TaskSummary, "overlaps">; files: string[] };
+type TaskStatus = { summary: Omit<TaskSummary, "overlaps">; files: string[] };
 
 /** What may have changed a task. Reads are not among it, nor the calls of other tasks, so those cost no git. */
-export async function causesOf({ traces }: Store, task: Task): Promise<string[]> {
+export async function changesOf({ traces }: Store, task: Task): Promise<string[]> {
   const recent = await traces.list({ task: task.id, limit: RECENT_CALLS });
-  const changes = recent.filter(({ effect }) => effect && effect !== "read");
-  return [JSON.stringify(task), ...changes.map(({ id, status }) => `${id} ${status}`)];
+  const writes = recent.filter(({ effect }) => effect && effect !== "read");
+  return [JSON.stringify(task), ...writes.map(({ id, status }) => `${id} ${status}`)];
 }
 
-async function standingOf({ taskServices, mask }: CheckoutContext, task: Task): Promise<Standing> {
+async function statusOf({ taskServices, mask }: CheckoutContext, task: Task): Promise<TaskStatus> {
   const { id, title, stream, branch, target, path, elsewhere, pullRequest, createdAt } = task;
   // One task that git cannot read must not take the others off the page.
   const [found, files] = await Promise.all([
@@ -63,26 +63,26 @@ async function streamsOf({ taskServices, git }: CheckoutContext): Promise<Stream
   );
 }
 
-function withOverlaps(standings: Standing[]): TaskSummary[] {
-  const changers = new Map<string, string[]>();
-  for (const { summary, files } of standings)
-    for (const file of files) changers.set(file, [...(changers.get(file) ?? []), summary.id]);
-  return standings.map(({ summary, files }) => ({
+function withOverlaps(statuses: TaskStatus[]): TaskSummary[] {
+  const tasksByFile = new Map<string, string[]>();
+  for (const { summary, files } of statuses)
+    for (const file of files) tasksByFile.set(file, [...(tasksByFile.get(file) ?? []), summary.id]);
+  return statuses.map(({ summary, files }) => ({
     ...summary,
     overlaps: files
-      .map((file) => ({ file, tasks: (changers.get(file) ?? []).filter((id) => id !== summary.id) }))
+      .map((file) => ({ file, tasks: (tasksByFile.get(file) ?? []).filter((id) => id !== summary.id) }))
       .filter(({ tasks }) => tasks.length > 0),
   }));
 }
 
 export function workReader(portal: Portal): () => Promise<Work> {
   const { store } = portal;
-  const standings = remembered<Standing>(FRESH_MS);
-  const streamLists = remembered<Stream[]>(FRESH_MS);
-  const inTurn = pLimit(TASKS_AT_ONCE);
-  const standing = async (task: Task) =>
-    standings(task.id, await causesOf(store, task), () =>
-      inTurn(async () => standingOf(await portal.context(task), task)),
+  const statuses = createCache<TaskStatus>(CACHE_TTL_MS);
+  const streamLists = createCache<Stream[]>(CACHE_TTL_MS);
+  const limited = pLimit(MAX_PARALLEL_TASKS);
+  const cachedStatus = async (task: Task) =>
+    statuses(task.id, await changesOf(store, task), () =>
+      limited(async () => statusOf(await portal.context(task), task)),
     );
 
   return async () => {
@@ -90,13 +90,13 @@ export function workReader(portal: Portal): () => Promise<Work> {
       openTasks(portal),
       Promise.all(["stream.start", "stream.sync"].map((tool) => store.traces.list({ tool, status: "ok", limit: 1 }))),
     ]);
-    const causes = [JSON.stringify(open), ...streamCalls.flat().map(({ id }) => id)];
+    const changes = [JSON.stringify(open), ...streamCalls.flat().map(({ id }) => id)];
     const [streams, tasks] = await Promise.all([
-      streamLists("", causes, async () => streamsOf(await portal.context())),
-      Promise.all(open.map(standing)),
+      streamLists("", changes, async () => streamsOf(await portal.context())),
+      Promise.all(open.map(cachedStatus)),
     ]);
     const subjects = streams.map(({ name }) => ({ scope: "stream" as const, subject: name }));
-    const notes = await store.notes.list([{ scope: "repo", subject: "" }, ...subjects], MOST_NOTES);
+    const notes = await store.notes.list([{ scope: "repo", subject: "" }, ...subjects], MAX_NOTES);
     return { streams, tasks: withOverlaps(tasks), notes };
   };
 }

@@ -4,7 +4,7 @@ import type { Content } from "../../../hosts/host.js";
 import type { Editor } from "./editor.js";
 import { insertJson, type JsonPath, parseJsonc, removeJson, valueAt } from "./jsonc-edit.js";
 import { readToml, removeTomlTable, setTomlTable } from "./toml-edit.js";
-import { Unreadable } from "./unreadable.js";
+import { UneditableFile } from "./uneditable-file.js";
 
 const isEmpty = (value: unknown) => typeof value === "object" && value !== null && Object.keys(value).length === 0;
 
@@ -19,7 +19,7 @@ function mergeJson(text: string, path: JsonPath, wanted: JsonObject): string {
     const current = valueAt(parseJsonc(edited), [...path, key]);
     if (current === undefined) return insertJson(edited, path, key, value);
     if (!isObject(value)) return edited;
-    if (!isObject(current)) throw new Unreadable(`its "${key}" is not an object`);
+    if (!isObject(current)) throw new UneditableFile(`its "${key}" is not an object`);
     return mergeJson(edited, [...path, key], value);
   }, text);
 }
@@ -53,7 +53,7 @@ function jsonEditor(
 const startsToolcrib = (entry: unknown): entry is JsonObject =>
   isObject(entry) && [entry.command].flat()[0] === "toolcrib";
 
-function serverDoubt(entry: unknown, wanted: JsonObject): string | undefined {
+function serverConcern(entry: unknown, wanted: JsonObject): string | undefined {
   if (!isObject(entry)) return "is not an entry";
   if (entry.enabled === false || entry.disabled === true) return "is switched off";
   const words = ({ command, args = [] }: JsonObject) => [command, args].flat().join(" ");
@@ -78,7 +78,7 @@ export function jsonServer(content: Extract<Content, { kind: "server" }>): Edito
   return {
     ...editor,
     has: (text) => entryIn(text) !== undefined,
-    doubt: (text) => serverDoubt(entryIn(text), entry),
+    concern: (text) => serverConcern(entryIn(text), entry),
     containers: (text) => [...(editor.containers?.(text) ?? []), ...keyPaths(path, entryIn(text))],
     remove(text, wasThere) {
       if (!wasThere(path)) return editor.remove(text, wasThere);
@@ -106,16 +106,17 @@ export function jsonHook(content: Extract<Content, { kind: "hook" }>): Editor {
     },
     add(text) {
       const merged = mergeJson(text, [], nested(path, [item]));
-      if (!Array.isArray(valueAt(parseJsonc(merged), path))) throw new Unreadable(`its "${path.at(-1)}" is not a list`);
+      if (!Array.isArray(valueAt(parseJsonc(merged), path)))
+        throw new UneditableFile(`its "${path.at(-1)}" is not a list`);
       return has(merged) ? merged : insertJson(merged, path, undefined, item);
     },
   });
-  function doubt(text: string): string | undefined {
+  function concern(text: string): string | undefined {
     const call = /toolcrib hook \w+/.exec(command)?.[0] ?? "";
     if (parseJsonc(text).disableAllHooks === true) return "is switched off by disableAllHooks";
     return listIn(text).includes(call) ? undefined : `does not run "${call}"`;
   }
-  return { ...editor, has, doubt };
+  return { ...editor, has, concern };
 }
 
 export function tomlServer({ path, entry }: Extract<Content, { kind: "server" }>): Editor {
@@ -125,7 +126,7 @@ export function tomlServer({ path, entry }: Extract<Content, { kind: "server" }>
     add(text) {
       const current = entryIn(text);
       if (!isObject(valueAt(readToml(text), path.slice(0, 1)) ?? {}))
-        throw new Unreadable(`its ${path[0]} is not a table`);
+        throw new UneditableFile(`its ${path[0]} is not a table`);
       if (current === undefined) return setTomlTable(text, path, entry);
       if (!startsToolcrib(current)) return text;
       const variables = [...new Set([current.env_vars ?? [], entry.env_vars].flat())];
@@ -133,7 +134,7 @@ export function tomlServer({ path, entry }: Extract<Content, { kind: "server" }>
       const merged = { ...current, ...entry, ...current, env_vars: variables };
       return canonicalJson(merged) === canonicalJson(current) ? text : setTomlTable(text, path, merged);
     },
-    doubt: (text) => serverDoubt(entryIn(text), entry),
+    concern: (text) => serverConcern(entryIn(text), entry),
     containers: (text) => (entryIn(text) === undefined ? [] : [path, ...keyPaths(path, entryIn(text))]),
     remove(text, wasThere) {
       const current = entryIn(text);

@@ -9,5 +9,5 @@ export interface Editor {
   /** The containers on the way to the content, and the keys in it, that `text` already has. */
   containers?(text: string): JsonPath[];
   /** Why what `text` has may not work, where someone has changed it. */
-  doubt?(text: string): string | undefined;
+  concern?(text: string): string | undefined;
 }

@@ -1,9 +1,9 @@
 import type { Content } from "../../../hosts/host.js";
-import { inEolOf } from "./appended.js";
+import { withEolOf } from "./appended.js";
 import { jsonHook, jsonServer, tomlServer } from "./config-editors.js";
 import type { Editor } from "./editor.js";
 import { readBlock, writeBlock } from "./marked-block.js";
-import { Unreadable } from "./unreadable.js";
+import { UneditableFile } from "./uneditable-file.js";
 
 const MARKERS = { begin: "<!-- toolcrib:begin -->", end: "<!-- toolcrib:end -->" };
 
@@ -38,10 +38,10 @@ function wholeFile(wanted: string): Editor {
   return {
     has,
     add(text) {
-      if (text !== "" && !has(text)) throw new Unreadable("toolcrib did not write it");
+      if (text !== "" && !has(text)) throw new UneditableFile("toolcrib did not write it");
       // A formatter may have been over it.
       const words = (source: string) => source.replace(/[\s,;'"]/g, "");
-      return words(text) === words(wanted) ? text : inEolOf(text, wanted);
+      return words(text) === words(wanted) ? text : withEolOf(text, wanted);
     },
     remove: (text) => (has(text) ? "" : text),
   };

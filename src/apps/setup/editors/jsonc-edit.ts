@@ -2,7 +2,7 @@ import { createScanner, type Node, type ParseError, parse, parseTree, printParse
 import { isObject, type JsonObject } from "../../../base/formats/json.js";
 import { DEEPEST_JSON, tooDeepAt } from "../../../base/formats/jsonc.js";
 import { countNewlines } from "../../../base/text.js";
-import { Unreadable } from "./unreadable.js";
+import { UneditableFile } from "./uneditable-file.js";
 
 // The parser's own `modify` reformats neighbours and can move their comments. These edits only add or take out
 // text, and one undoes the other to the byte.
@@ -20,16 +20,16 @@ export function valueAt(data: unknown, path: JsonPath): unknown {
 export function parseJsonc(text: string): JsonObject {
   const deepAt = tooDeepAt(text);
   if (deepAt !== undefined)
-    throw new Unreadable(`it is nested over ${DEEPEST_JSON} levels deep`, countNewlines(text, deepAt) + 1);
+    throw new UneditableFile(`it is nested over ${DEEPEST_JSON} levels deep`, countNewlines(text, deepAt) + 1);
   const errors: ParseError[] = [];
   const value: unknown = parse(text, errors, OPTIONS);
   const [error] = errors;
   if (error)
-    throw new Unreadable(
+    throw new UneditableFile(
       `it is not valid JSON (${printParseErrorCode(error.error)})`,
       countNewlines(text, error.offset) + 1,
     );
-  if (!isObject(value)) throw new Unreadable("it is not a JSON object");
+  if (!isObject(value)) throw new UneditableFile("it is not a JSON object");
   return value;
 }
 

@@ -1,5 +1,5 @@
-import { appendParagraph, cutParagraph, inEolOf } from "./appended.js";
-import { Unreadable } from "./unreadable.js";
+import { appendParagraph, cutParagraph, withEolOf } from "./appended.js";
+import { UneditableFile } from "./uneditable-file.js";
 
 export interface Markers {
   begin: string;
@@ -16,7 +16,7 @@ function find(text: string, { begin, end }: Markers): { start: number; stop: num
   const [close] = lines(end);
   if (start === undefined && close === undefined) return undefined;
   if (start === undefined || close === undefined || close < start || (again ?? close) < close)
-    throw new Unreadable(`its markers "${begin}" and "${end}" are not a pair`);
+    throw new UneditableFile(`its markers "${begin}" and "${end}" are not a pair`);
   return { start, stop: close + end.length };
 }
 
@@ -32,6 +32,6 @@ export function writeBlock(text: string, markers: Markers, lines: string[]): str
   if (lines.length === 0) return found ? cutParagraph(text, found.start, found.stop) : text;
   const block = [markers.begin, ...lines, markers.end].join("\n");
   return found
-    ? text.slice(0, found.start) + inEolOf(text, block) + text.slice(found.stop)
+    ? text.slice(0, found.start) + withEolOf(text, block) + text.slice(found.stop)
     : appendParagraph(text, block);
 }

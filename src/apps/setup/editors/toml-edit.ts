@@ -2,14 +2,14 @@ import { parse, patch, stringify } from "@decimalturn/toml-patch";
 import { canonicalJson, isObject, type JsonObject } from "../../../base/formats/json.js";
 import { appendParagraph, cutParagraph } from "./appended.js";
 import { valueAt } from "./jsonc-edit.js";
-import { Unreadable } from "./unreadable.js";
+import { UneditableFile } from "./uneditable-file.js";
 
 export function readToml(text: string): JsonObject {
   try {
     return parse(text);
   } catch (error) {
     const line = error instanceof Error && "line" in error && typeof error.line === "number" ? error.line : undefined;
-    throw new Unreadable("it is not valid TOML", line);
+    throw new UneditableFile("it is not valid TOML", line);
   }
 }
 
@@ -22,7 +22,7 @@ function withTable(data: JsonObject, [group = "", name = ""]: string[], table: J
 }
 
 /** The first of `edits` whose result means what was wanted. So a file is never left saying something else. */
-function firstRight(text: string, path: string[], table: JsonObject | undefined, preferred: () => string): string {
+function verifiedEdit(text: string, path: string[], table: JsonObject | undefined, preferred: () => string): string {
   const wanted = withTable(readToml(text), path, table);
   for (const edit of [preferred, () => patch(text, wanted)]) {
     try {
@@ -35,13 +35,13 @@ function firstRight(text: string, path: string[], table: JsonObject | undefined,
       // That edit does not suit how this file is written; the next may.
     }
   }
-  throw new Unreadable("it is written in a way that cannot be changed safely");
+  throw new UneditableFile("it is written in a way that cannot be changed safely");
 }
 
 /** Sets the table `[group.name]`. A new one is appended, which leaves every other byte alone. */
 export function setTomlTable(text: string, path: string[], table: JsonObject): string {
   const keys = stringify(table, { bracketSpacing: false }).trimEnd();
-  return firstRight(text, path, table, () => appendParagraph(text, `[${path.join(".")}]\n${keys}`));
+  return verifiedEdit(text, path, table, () => appendParagraph(text, `[${path.join(".")}]\n${keys}`));
 }
 
 export function removeTomlTable(text: string, path: string[]): string {
@@ -54,5 +54,5 @@ export function removeTomlTable(text: string, path: string[]): string {
     const found = table.exec(rest);
     return found ? cut(cutParagraph(rest, found.index, found.index + found[0].length)) : rest;
   };
-  return firstRight(text, path, undefined, cut);
+  return verifiedEdit(text, path, undefined, cut);
 }

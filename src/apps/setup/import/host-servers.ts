@@ -11,8 +11,8 @@ import { valueAt } from "../editors/jsonc-edit.js";
 const HOST_FILES = [...new Set(HOSTS.flatMap(({ serverFiles }) => serverFiles))];
 const TOP_KEYS = [["mcpServers"], ["servers"], ["mcp_servers"], ["mcp", "servers"], ["mcp.servers"], ["mcp"]];
 /** These mean something else to a host, or are worked out below. */
-const NOT_TAKEN = /^(name|from|scope|roots|idle|timeout|oauth)$/;
-const UNDERSTOOD =
+const SKIPPED_KEYS = /^(name|from|scope|roots|idle|timeout|oauth)$/;
+const KNOWN_KEYS =
   /^(disabled|timeout|oauth|env_vars|bearer_token(_env_var)?|env_http_headers|startup_timeout_ms|name|description)$/;
 
 export interface HostServer {
@@ -50,7 +50,9 @@ function translated(entry: JsonObject, file: string, root: string): JsonObject {
     timeout: seconds(entry.timeout),
     startupTimeout: seconds(entry.startup_timeout_ms),
     ...Object.fromEntries(
-      Object.entries(entry).filter(([key]) => !NOT_TAKEN.test(key) && !/^(env|headers)$/.test(serverKeyFor(key) ?? "")),
+      Object.entries(entry).filter(
+        ([key]) => !SKIPPED_KEYS.test(key) && !/^(env|headers)$/.test(serverKeyFor(key) ?? ""),
+      ),
     ),
     ...(httpUrl ? { url: httpUrl } : {}),
     ...(Object.keys(env).length > 0 && { env }),
@@ -88,7 +90,7 @@ function serversIn(
         const filtered = listOf(excluded).includes(name) || (Array.isArray(allowed) && !allowed.includes(name));
         const { enabled, ...rest } = readServer({ ...translated(entry, file, root), name, from: file }, root);
         const config = filtered || enabled === false ? { ...rest, enabled: false } : rest;
-        const dropped = Object.keys(entry).filter((key) => !serverKeyFor(key) && !UNDERSTOOD.test(key));
+        const dropped = Object.keys(entry).filter((key) => !serverKeyFor(key) && !KNOWN_KEYS.test(key));
         return isToolcrib(config) || config.name === "toolcrib" ? [] : [{ file, path, config, dropped }];
       } catch (error) {
         if (!(error instanceof BadDeclaration)) throw error;

@@ -9,7 +9,7 @@ import { mcpSource } from "../../../sources/mcp/source.js";
 import { Drafts } from "../drafts.js";
 import { insertJson, parseJsonc, removeJson } from "../editors/jsonc-edit.js";
 import { removeTomlTable } from "../editors/toml-edit.js";
-import { Unreadable } from "../editors/unreadable.js";
+import { UneditableFile } from "../editors/uneditable-file.js";
 import { type HostServer, readHostServers } from "./host-servers.js";
 import { withoutSecrets } from "./literal-secrets.js";
 
@@ -23,7 +23,7 @@ export interface Imported {
   entries: (HostServer & { differs: boolean })[];
 }
 
-const startOf = ({ command, args, url, env, headers, cwd }: ServerConfig) =>
+const launchKeyOf = ({ command, args, url, env, headers, cwd }: ServerConfig) =>
   canonicalJson([command, args, url, env, headers, cwd]);
 
 /** Whether `server` says all that the entry does, so that nothing is lost when the entry goes. */
@@ -33,20 +33,22 @@ function isCoveredBy(
   secrets: Imported["secrets"],
 ): boolean {
   return (
-    startOf(server.config) === startOf({ name, ...config }) &&
+    launchKeyOf(server.config) === launchKeyOf({ name, ...config }) &&
     canonicalJson({ ...server.config, ...config }) === canonicalJson(server.config) &&
     Object.entries(secrets).every(([variable, value]) => server.secrets[variable] === value)
   );
 }
 
-function gather(existing: ServerConfig[], found: HostServer[]): Imported[] {
+function mergeServers(existing: ServerConfig[], found: HostServer[]): Imported[] {
   const servers: Imported[] = existing.map((config) => ({ config, secrets: {}, isNew: false, entries: [] }));
   for (const entry of found) {
     const { config, secrets } = withoutSecrets(entry.config);
     const inOtherFiles = servers.filter(({ entries }) => !entries.some(({ file }) => file === entry.file));
     const same =
       inOtherFiles.find((server) => plainName(server.config.name) === plainName(config.name)) ??
-      inOtherFiles.find((server) => startOf(server.config) === startOf(config) && Object.keys(secrets).length === 0);
+      inOtherFiles.find(
+        (server) => launchKeyOf(server.config) === launchKeyOf(config) && Object.keys(secrets).length === 0,
+      );
     if (same) {
       // A teammate may have imported it, and this clone's own file holds the value.
       if (!same.isNew && same.entries.length === 0) same.secrets = secrets;
@@ -83,7 +85,7 @@ function edit(
     draft.after = change(draft.after);
     return true;
   } catch (error) {
-    if (!(error instanceof Unreadable)) throw error;
+    if (!(error instanceof UneditableFile)) throw error;
     problems.push(error.toProblem(file, "Change it by hand."));
     return false;
   }
@@ -97,10 +99,10 @@ export async function planImport(root: string) {
   if (faults[0])
     throw new ToolError("CONFIG_ERROR", describeProblem(faults[0]), { next: "Mend that first. Nothing was imported." });
   const problems: Problem[] = [];
-  const servers = gather(existing, readHostServers(root, problems));
+  const servers = mergeServers(existing, readHostServers(root, problems));
   const added = servers.flatMap(({ config, isNew }) => (isNew ? config : []));
-  const fits = added.length === 0 || edit(drafts, problems, CONFIG_FILE, (text) => withSources(text, added));
-  return { servers: fits ? servers : [], drafts, problems };
+  const isEditable = added.length === 0 || edit(drafts, problems, CONFIG_FILE, (text) => withSources(text, added));
+  return { servers: isEditable ? servers : [], drafts, problems };
 }
 
 /** The hosts' files without those servers. An entry that differs from what was imported would be lost, so it stays. */

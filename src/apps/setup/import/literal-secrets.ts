@@ -21,7 +21,7 @@ function isPlainlyNoSecret(value: string, name: string): boolean {
 /** In a connection string a value runs to the next semicolon. */
 const IN_CONNECTION_STRING = /((?<=;\s*)(?:password|pwd)\s*=\s*|^(?:password|pwd)\s*=\s*(?=.*;))([^;]+)/gi;
 const BARE_VARIABLE = /^\$[A-Z_][A-Z\d_]*$/;
-const RUN = /[A-Za-z\d][\w+=.~-]{19,}/g;
+const LONG_WORD = /[A-Za-z\d][\w+=.~-]{19,}/g;
 const NAMED_VALUE = /(?<![\w-])([\w-]+)("?\s*[=:]\s*"?(?:(?:bearer|basic|token) )?)([^\s&;"']+)/gi;
 const SCHEME = /^((?:bearer|basic|token)\s+)?(.*)$/is;
 
@@ -55,18 +55,18 @@ export function withoutSecrets(config: ServerConfig): { config: ServerConfig; se
     return `\${${name}}`;
   }
 
-  const afterNames = (text: string): string =>
+  const hideNamedValues = (text: string): string =>
     text.replace(NAMED_VALUE, (_all, name: string, between: string, value: string) => {
       const isSecret =
         isSecretName(name) &&
         !isPlainlyNoSecret(value, name) &&
         !BARE_VARIABLE.test(value) &&
         !/^(\$\{|bearer$|\/\/)/i.test(value);
-      return name + between + (isSecret ? hide(value, name) : afterNames(value));
+      return name + between + (isSecret ? hide(value, name) : hideNamedValues(value));
     });
 
   /** What can be told by its shape, or by the name before it. */
-  const inText = (template: string) =>
+  const hideInText = (template: string) =>
     [
       (text: string) =>
         text.replace(
@@ -77,14 +77,14 @@ export function withoutSecrets(config: ServerConfig): { config: ServerConfig; se
         text.replace(IN_CONNECTION_STRING, (all, start, password) =>
           BARE_VARIABLE.test(password) ? all : start + hide(password, "PASSWORD"),
         ),
-      afterNames,
+      hideNamedValues,
       (text: string) =>
-        text.replace(RUN, (run, at) =>
+        text.replace(LONG_WORD, (run, at) =>
           looksRandom(run) && !text.slice(0, at).endsWith("sha256:") ? hide(run, "TOKEN") : run,
         ),
     ].reduce((text, change) => mapLiterals(text, change), template);
 
-  const wholly = (template: string, label: string, options?: { ownName: boolean }) =>
+  const hideWhole = (template: string, label: string, options?: { ownName: boolean }) =>
     mapLiterals(template, (literal) => {
       const [, scheme = "", value = ""] = SCHEME.exec(literal) ?? [];
       const isPart = literal !== template && value.length < 8;
@@ -94,37 +94,39 @@ export function withoutSecrets(config: ServerConfig): { config: ServerConfig; se
     });
 
   const mapped = (map: Record<string, string>, change: (value: string, key: string) => string) =>
-    Object.fromEntries(Object.entries(map).map(([key, value]) => [key, inText(change(value, key))]));
+    Object.fromEntries(Object.entries(map).map(([key, value]) => [key, hideInText(change(value, key))]));
   const { command, args, env, url, headers, oauth } = config;
   const isSecretOption = (word = "") => /^-[\w-]+$/.test(word) && isSecretName(word);
-  const isWhole = (key: string, value: string) =>
+  const isWholeSecret = (key: string, value: string) =>
     isSecretName(key) || (looksRandom(value) && !/[\s/]/.test(value)) || value.includes("PRIVATE KEY");
   return {
     secrets,
     config: {
       ...config,
-      ...(command && { command: inText(command) }),
+      ...(command && { command: hideInText(command) }),
       ...(env && {
-        env: mapped(env, (value, key) => (isWhole(key, value) ? wholly(value, key, { ownName: true }) : value)),
+        env: mapped(env, (value, key) =>
+          isWholeSecret(key, value) ? hideWhole(value, key, { ownName: true }) : value,
+        ),
       }),
       ...(args && {
         args: args.map((word, index) =>
-          inText(
+          hideInText(
             isSecretOption(args[index - 1]) && !/^-(-[a-z][\w-]*(=.*)?|\w)?$/.test(word)
-              ? wholly(word, args[index - 1] ?? "")
+              ? hideWhole(word, args[index - 1] ?? "")
               : word,
           ),
         ),
       }),
-      ...(url && { url: inText(url.replace(/(?<=:\/\/)[^\s:/@${}]+(?=@)/, (token) => hide(token, "TOKEN"))) }),
+      ...(url && { url: hideInText(url.replace(/(?<=:\/\/)[^\s:/@${}]+(?=@)/, (token) => hide(token, "TOKEN"))) }),
       ...(headers && {
         headers: mapped(headers, (value, key) =>
           HARMLESS_HEADER.test(key)
             ? value
-            : wholly(value, /^authorization$/i.test(key) ? "TOKEN" : key.replace(/^x-/i, "")),
+            : hideWhole(value, /^authorization$/i.test(key) ? "TOKEN" : key.replace(/^x-/i, "")),
         ),
       }),
-      ...(oauth?.clientSecret && { oauth: { ...oauth, clientSecret: wholly(oauth.clientSecret, "CLIENT_SECRET") } }),
+      ...(oauth?.clientSecret && { oauth: { ...oauth, clientSecret: hideWhole(oauth.clientSecret, "CLIENT_SECRET") } }),
     },
   };
 }

@@ -14,7 +14,7 @@ export function State({ task: { state, elsewhere } }: { task: TaskSummary }) {
   return elsewhere ? <Tag tone="info">on {elsewhere}</Tag> : <Tag tone={STATES[state]}>{state}</Tag>;
 }
 
-function verdictOf({ verification, verifying, elsewhere }: TaskSummary): [Tone, string] {
+function verificationLabel({ verification, verifying, elsewhere }: TaskSummary): [Tone, string] {
   if (verifying) return ["info", "verifying"];
   if (!verification) return ["quiet", "not verified"];
   // Whether it is of the files as they are now is known only where the files are.
@@ -24,8 +24,8 @@ function verdictOf({ verification, verifying, elsewhere }: TaskSummary): [Tone, 
   return ["good", verification.quick ? "quick checks pass" : "verified"];
 }
 
-export function Verdict({ task }: { task: TaskSummary }) {
-  const [tone, words] = verdictOf(task);
+export function VerificationStatus({ task }: { task: TaskSummary }) {
+  const [tone, words] = verificationLabel(task);
   return <span class={`dot ${tone}`}>{words}</span>;
 }
 

@@ -4,7 +4,7 @@ import { Cell } from "../cell.js";
 /** The token in use. It becomes null when the server refuses it. */
 export const key = new Cell<string | null>(null);
 
-export class Refusal extends Error implements Fault {
+export class ApiError extends Error implements Fault {
   constructor(
     /** 0 where no answer came. */
     readonly status: number,
@@ -14,15 +14,15 @@ export class Refusal extends Error implements Fault {
     super(message);
   }
 
-  get isOfKey(): boolean {
+  get isAuthError(): boolean {
     return this.status === 401 || this.status === 403;
   }
 }
 
-export const refusalOf = (error: unknown): Refusal =>
-  error instanceof Refusal
+export const toApiError = (error: unknown): ApiError =>
+  error instanceof ApiError
     ? error
-    : new Refusal(0, "The console's server does not answer.", "If it has stopped, run toolcrib console again.");
+    : new ApiError(0, "The console's server does not answer.", "If it has stopped, run toolcrib console again.");
 
 interface Options {
   body?: object;
@@ -43,14 +43,14 @@ export async function send(path: string, { body, signal, token = key.value ?? ""
   if (response.ok) return response;
   if (response.status === 401 && token === key.value) key.set(null);
   const { error }: { error?: Partial<Fault> } = await response.json().catch(() => ({}));
-  throw new Refusal(
+  throw new ApiError(
     response.status,
     error?.message ?? `The server answered ${response.status}.`,
     error?.next ?? "Check that toolcrib still runs behind this address.",
   );
 }
 
-export const ask = async <Answer>(path: string, options?: Options): Promise<Answer> =>
+export const fetchJson = async <Answer>(path: string, options?: Options): Promise<Answer> =>
   (await send(path, options)).json();
 
 export const pause = (ms: number): Promise<void> => new Promise((resume) => setTimeout(resume, ms));

@@ -9,7 +9,7 @@ const HEADERS: Record<number, Record<string, string>> = {
 };
 
 /** Thrown for a request that is turned away before anything runs. */
-export class Refused extends ToolError {
+export class HttpError extends ToolError {
   constructor(
     readonly status: number,
     code: ErrorCode,
@@ -20,8 +20,13 @@ export class Refused extends ToolError {
   }
 }
 
-export const shuttingDown = (): Refused =>
-  new Refused(503, "UNAVAILABLE", "The server is shutting down, so nothing was run.", "Send it again once it is back.");
+export const shuttingDown = (): HttpError =>
+  new HttpError(
+    503,
+    "UNAVAILABLE",
+    "The server is shutting down, so nothing was run.",
+    "Send it again once it is back.",
+  );
 
 const STATUSES: Partial<Record<ErrorCode, number>> = {
   VALIDATION_ERROR: 400,
@@ -33,7 +38,7 @@ const STATUSES: Partial<Record<ErrorCode, number>> = {
 };
 
 export const httpStatusOf = (error: ToolError): number =>
-  error instanceof Refused ? error.status : (STATUSES[error.code] ?? 500);
+  error instanceof HttpError ? error.status : (STATUSES[error.code] ?? 500);
 
 /** Every refusal is an envelope, so a client has one shape to read. */
 export function refusalResponse(error: ToolError): Response {

@@ -1,7 +1,7 @@
 import type { Problem } from "../../../base/formats/typed-file.js";
 
 /** A file that cannot be changed safely, and so is left as it is. The message completes "left untouched: …". */
-export class Unreadable extends Error {
+export class UneditableFile extends Error {
   constructor(
     message: string,
     readonly line?: number,

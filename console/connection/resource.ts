@@ -1,5 +1,5 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import { ask, pause, type Refusal, refusalOf } from "./api.js";
+import { type ApiError, fetchJson, pause, toApiError } from "./api.js";
 import { live } from "./live.js";
 
 /** Some changes leave no trace, such as a person's edit or a server's end. */
@@ -7,7 +7,7 @@ const IDLE_REFRESH_MS = 8000;
 
 export interface Resource<Data> {
   data: Data | undefined;
-  error: Refusal | undefined;
+  error: ApiError | undefined;
 }
 
 interface Options {
@@ -31,8 +31,8 @@ export function useResource<Data>(
 
   // A plain effect would hold the request back until the next paint.
   useLayoutEffect(() => {
-    const leaving = new AbortController();
-    const { signal } = leaving;
+    const cleanup = new AbortController();
+    const { signal } = cleanup;
     let isBusy = false;
     let isStale = false;
     let isLoaded = false;
@@ -42,12 +42,12 @@ export function useResource<Data>(
       isBusy = true;
       isStale = false;
       try {
-        const data = await ask<Data>(path, { signal });
+        const data = await fetchJson<Data>(path, { signal });
         isLoaded = true;
         setState({ path, data, error: undefined });
       } catch (error) {
         if (signal.aborted) return;
-        setState((old) => ({ path, data: old?.path === path ? old.data : undefined, error: refusalOf(error) }));
+        setState((old) => ({ path, data: old?.path === path ? old.data : undefined, error: toApiError(error) }));
       }
       await pause(interval.current ?? 0);
       isBusy = false;
@@ -59,7 +59,7 @@ export function useResource<Data>(
     const timer = setInterval(refresh, IDLE_REFRESH_MS);
     document.addEventListener("visibilitychange", refresh, { signal });
     return () => {
-      leaving.abort();
+      cleanup.abort();
       unwatch();
       clearInterval(timer);
     };

@@ -3,15 +3,15 @@ import { clip } from "../../../base/text.js";
 import { within } from "../../../base/waiting.js";
 import type { Portal } from "../../../portal/portal.js";
 import { singleFlight } from "../single-flight.js";
-import { faultOf, shown } from "./reply.js";
-import type { Pulse } from "./wire.js";
+import { displayJson, faultOf } from "./reply.js";
+import type { LiveState } from "./wire.js";
 
 const POLL_MS = 400;
-const PATIENCE_MS = 5000;
+const STORE_TIMEOUT_MS = 5000;
 
 type Listener = (json: string) => void;
 
-async function readPulse({ store, decisions }: Portal): Promise<Pulse> {
+async function readLiveState({ store, decisions }: Portal): Promise<LiveState> {
   const [revision, pending, tasks] = await Promise.all([
     store.traces.revision(),
     decisions.pending(),
@@ -32,9 +32,11 @@ async function readPulse({ store, decisions }: Portal): Promise<Pulse> {
 }
 
 /** One poll of the store for all listeners, and none while nobody listens. */
-export class Pulses {
+export class LiveStatePoller {
   readonly #listeners = new Set<Listener>();
-  readonly #read = singleFlight(() => readPulse(this.portal).catch((error: unknown) => ({ fault: faultOf(error) })));
+  readonly #read = singleFlight(() =>
+    readLiveState(this.portal).catch((error: unknown) => ({ fault: faultOf(error) })),
+  );
   #last: string | undefined;
   #isPolling = false;
 
@@ -42,9 +44,10 @@ export class Pulses {
 
   /** The pulse now, as JSON. A store that hangs is reported, and is not asked again until it has answered. */
   async current(): Promise<string> {
-    const late = () => new ToolError("UNAVAILABLE", "The store does not answer.", { next: "Check its database." });
-    const pulse = (await within(this.#read(), PATIENCE_MS)) ?? { fault: faultOf(late()) };
-    return shown(pulse, (await this.portal.context()).mask);
+    const timeoutError = () =>
+      new ToolError("UNAVAILABLE", "The store does not answer.", { next: "Check its database." });
+    const state = (await within(this.#read(), STORE_TIMEOUT_MS)) ?? { fault: faultOf(timeoutError()) };
+    return displayJson(state, (await this.portal.context()).mask);
   }
 
   /** `listener` hears the present pulse, and then each change. Returns the way to stop. */

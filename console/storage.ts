@@ -1,9 +1,9 @@
 /** Consoles behind one proxy share an origin, so names carry the path. */
-export const scoped = (name: string): string => `toolcrib ${location.pathname} ${name}`;
+export const scopedName = (name: string): string => `toolcrib ${location.pathname} ${name}`;
 
 export function readSaved(name: string): string | null {
   try {
-    return localStorage.getItem(scoped(name));
+    return localStorage.getItem(scopedName(name));
   } catch {
     return null;
   }
@@ -11,8 +11,8 @@ export function readSaved(name: string): string | null {
 
 export function save(name: string, value: string | null): void {
   try {
-    if (value === null) localStorage.removeItem(scoped(name));
-    else localStorage.setItem(scoped(name), value);
+    if (value === null) localStorage.removeItem(scopedName(name));
+    else localStorage.setItem(scopedName(name), value);
   } catch {
     // Where the browser allows no storage, a value lasts as long as the page.
   }

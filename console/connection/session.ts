@@ -1,8 +1,8 @@
 import type { Fault, Session } from "../../src/apps/http/console/wire.js";
 import { Cell } from "../cell.js";
-import { go, href } from "../route.js";
-import { readSaved, save, scoped } from "../saved.js";
-import { ask, key, pause, Refusal, refusalOf } from "./api.js";
+import { href, navigate } from "../route.js";
+import { readSaved, save, scopedName } from "../storage.js";
+import { ApiError, fetchJson, key, pause, toApiError } from "./api.js";
 
 const RETRY_MS = 2000;
 
@@ -11,17 +11,17 @@ type Access = { state: "in"; session: Session } | { state: "out" | "checking"; f
 export const access = new Cell<Access>({ state: "checking" });
 
 /** A key is kept only once the server has taken it, so a bad link cannot replace a good key. */
-export async function signIn(token: string): Promise<Refusal | undefined> {
+export async function signIn(token: string): Promise<ApiError | undefined> {
   if (!/^[!-~]+$/.test(token))
-    return new Refusal(401, "That is not a token.", "Paste it whole, with nothing around it.");
+    return new ApiError(401, "That is not a token.", "Paste it whole, with nothing around it.");
   try {
-    const session = await ask<Session>("session", { token });
+    const session = await fetchJson<Session>("session", { token });
     key.set(token);
     save("key", token);
     access.set({ state: "in", session });
     return undefined;
   } catch (error) {
-    return refusalOf(error);
+    return toApiError(error);
   }
 }
 
@@ -33,20 +33,20 @@ export function signOut(): void {
 /** A server or a store that is down says nothing about a key, so that is waited out. */
 async function tryKeys(tokens: (string | null)[]): Promise<void> {
   for (const token of tokens.filter((given) => given !== null)) {
-    let refusal = await signIn(token);
-    while (refusal && !refusal.isOfKey) {
-      access.set({ state: "checking", fault: refusal });
+    let apiError = await signIn(token);
+    while (apiError && !apiError.isAuthError) {
+      access.set({ state: "checking", fault: apiError });
       await pause(RETRY_MS);
-      refusal = await signIn(token);
+      apiError = await signIn(token);
     }
-    if (!refusal) return;
+    if (!apiError) return;
   }
   access.set({ state: "out" });
 }
 
 function takeKeyFromAddress(instead: string): string | null {
   const token = new URLSearchParams(location.hash.slice(1)).get("key");
-  if (token !== null) go(instead, { replace: true });
+  if (token !== null) navigate(instead, { replace: true });
   return token;
 }
 
@@ -60,7 +60,7 @@ export function startSession(): void {
   });
   // `toolcrib console` opens a tab of its own, and this one follows it in.
   addEventListener("storage", (event) => {
-    if (event.key !== scoped("key")) return;
+    if (event.key !== scopedName("key")) return;
     if (event.newValue) void tryKeys([event.newValue]);
     else key.set(null);
   });

@@ -1,0 +1,91 @@
+import type { Fault, LiveState, PendingApproval } from "../../src/apps/http/console/wire.js";
+import { Cell } from "../cell.js";
+import { scopedName } from "../storage.js";
+import { fetchJson, pause, send, toApiError } from "./api.js";
+
+const RETRY_MS = 1000;
+const POLL_MS = 2000;
+/** The server ends each stream well before this, so one that lasts longer has died on the way. */
+const STREAM_TIMEOUT_MS = 40_000;
+
+interface Live {
+  /** Undefined until it is known. */
+  waiting: PendingApproval[] | undefined;
+  titles: Record<string, string>;
+  fault: Fault | undefined;
+}
+
+/** Replaced whenever anything has happened. Through a fault it keeps what was last known. */
+export const live = new Cell<Live>({ waiting: undefined, titles: {}, fault: undefined });
+
+let last = "";
+
+function applyState(state: LiveState): void {
+  if (JSON.stringify(state) === last) return;
+  last = JSON.stringify(state);
+  live.set("fault" in state ? { ...live.value, fault: state.fault } : { ...state, fault: undefined });
+}
+
+async function readStream(onState: (state: LiveState) => void, stop: AbortSignal): Promise<void> {
+  const { body } = await send("events", { signal: AbortSignal.any([stop, AbortSignal.timeout(STREAM_TIMEOUT_MS)]) });
+  const reader = body?.pipeThrough(new TextDecoderStream()).getReader();
+  let unfinished = "";
+  for (let read = await reader?.read(); read && !read.done; read = await reader?.read()) {
+    const lines = (unfinished + read.value).split("\n");
+    unfinished = lines.pop() ?? "";
+    for (const line of lines) if (line.startsWith("data:")) onState(JSON.parse(line.slice("data:".length)));
+  }
+}
+
+async function repeatUntilStopped(
+  read: () => Promise<void>,
+  onState: (state: LiveState) => void,
+  pauseMs: number,
+  stop: AbortSignal,
+) {
+  while (!stop.aborted) {
+    try {
+      await read();
+      await pause(pauseMs);
+    } catch (error) {
+      const { message, next, status } = toApiError(error);
+      if (!stop.aborted && status !== 401) onState({ fault: { message, next } });
+      await pause(RETRY_MS);
+    }
+  }
+}
+
+/**
+ * A browser opens six connections to a server, for all its tabs. So one tab holds the stream and tells the others,
+ * and the lock passes on when it closes. Plain HTTP to another machine has no locks, and there each tab polls.
+ */
+export function startLiveUpdates(): () => void {
+  const stopping = new AbortController();
+  const { signal } = stopping;
+  if (!("locks" in navigator)) {
+    void repeatUntilStopped(async () => applyState(await fetchJson("pulse", { signal })), applyState, POLL_MS, signal);
+    return () => stopping.abort();
+  }
+  const tabs = new BroadcastChannel(scopedName("pulse"));
+  let isLeader = false;
+  const broadcast = (state: LiveState) => {
+    applyState(state);
+    tabs.postMessage(state);
+  };
+  tabs.onmessage = ({ data }: MessageEvent<LiveState | "joined">) => {
+    if (data !== "joined") applyState(data);
+    else if (isLeader && last) tabs.postMessage(JSON.parse(last));
+  };
+  tabs.postMessage("joined");
+  navigator.locks
+    .request(scopedName("stream"), { signal }, () => {
+      isLeader = true;
+      return repeatUntilStopped(() => readStream(broadcast, signal), broadcast, 100, signal);
+    })
+    // It rejects only when the wait for the lock is given up.
+    .catch(() => {});
+  return () => {
+    stopping.abort();
+    tabs.close();
+  };
+}
