@@ -1,11 +1,11 @@
-// MCP over bare JSON, so that no client's cost is counted.
+// A minimal MCP client on plain JSON, so that the benchmarks do not measure an SDK's overhead.
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { createInterface } from "node:readline";
 import { BIN, CLEAN_ENV } from "./measure.mjs";
 
-/** `write` sends one message, and `receive` is given each that arrives. */
+/** Creates a client that sends each message with `write`. Pass each incoming message to the client's `receive`. */
 export function createClient(write) {
   const waiting = new Map();
   let lastId = 0;
@@ -38,7 +38,7 @@ export function createClient(write) {
   };
 }
 
-/** In MB: "VmRSS" for now, "VmHWM" for the peak. Only Linux reports the peak. */
+/** A process's memory in MB: "VmRSS" is current use and "VmHWM" is the peak. The peak is NaN except on Linux. */
 export function memoryOf({ pid }, field = "VmRSS") {
   const kibibytes =
     process.platform === "linux"

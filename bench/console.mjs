@@ -15,7 +15,8 @@ export default async function consolePart() {
       await consoles[traces].get("pulse");
       fillTraces(root, traces, now);
     }
-    // Counts grow with the hours, tools and durations that occur, and a million calls fill more of those.
+    // Each row is a label, a route and the maximum slowdown. The charts have no target: they read counts per hour, tool
+    // and duration, and a million calls produce more such counts.
     const reads = [
       ["the live poll", "pulse", 2],
       ["newest calls", "traces", 2],

@@ -46,6 +46,6 @@ export default async function largeCatalog() {
     Object.fromEntries(roots.map(([size, root]) => [size, () => timeHandshake(root)])),
     41,
   );
-  // Two runs of one thing differ by a few per cent.
+  // The target allows 10%, because two runs of the same thing differ by a few per cent.
   for (const size of SIZES) report(`${size} tools: handshake`, times[size] / times[0], "x with none", { atMost: 1.1 });
 }

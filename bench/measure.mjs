@@ -10,7 +10,10 @@ export const BIN = fileURLToPath(new URL("../dist/toolcrib.cjs", import.meta.url
 const scratch = mkdtempSync(join(tmpdir(), "toolcrib-bench-"));
 process.on("exit", () => rmSync(scratch, { recursive: true, force: true }));
 
-/** Nothing inherited: NODE_EXTRA_CA_CERTS alone makes bare Node twice as slow, which would flatter every ratio. */
+/**
+ * A minimal environment. An inherited NODE_EXTRA_CA_CERTS alone doubles Node's start-up time, which would make every
+ * ratio to bare Node look better.
+ */
 export const CLEAN_ENV = { PATH: process.env.PATH, HOME: scratch };
 
 export function makeFolder(files = {}) {
@@ -28,7 +31,10 @@ export function makeRepository(files = {}) {
   return root;
 }
 
-/** A contender that gives the milliseconds of `action`. An error comes back fast too, so the reply must hold `expected`. */
+/**
+ * Wraps `action` in a function that returns its duration in ms. The reply must contain `expected`, so that a fast error
+ * is not mistaken for a fast result.
+ */
 export const timed = (action, expected) => async () => {
   const started = performance.now();
   const text = await action();
@@ -40,8 +46,8 @@ export const timed = (action, expected) => async () => {
 export const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
 
 /**
- * The median milliseconds of each contender. They take turns, so a busy moment costs all alike, and in both
- * directions, so that the work which one leaves for later does not always fall on the same other.
+ * Returns the median ms of each contender. Contenders take turns, so that a busy machine affects them equally. The
+ * order alternates, so that one contender's deferred work does not always slow the same neighbour.
  */
 export async function measureInTurns(contenders, rounds) {
   const times = Object.keys(contenders).map(() => []);
@@ -55,7 +61,7 @@ export async function measureInTurns(contenders, rounds) {
   return Object.fromEntries(Object.keys(contenders).map((name, index) => [name, median(times[index])]));
 }
 
-/** Runs Node with `args` to its end. */
+/** Runs Node with `args` until it exits. Returns the elapsed ms and its stdout. */
 export async function timeNode(args, cwd) {
   const started = performance.now();
   const child = spawn(process.execPath, args, { cwd, env: CLEAN_ENV, stdio: ["ignore", "pipe", "inherit"] });
@@ -66,7 +72,7 @@ export async function timeNode(args, cwd) {
   return { ms: performance.now() - started, stdout: Buffer.concat(chunks).toString() };
 }
 
-/** Prints one figure. With `atMost`, says whether it meets that target, and fails the run if not. */
+/** Prints one measurement. With `atMost`, also checks that target, and sets a failing exit code if it is missed. */
 export function report(measure, value, unit, { atMost, detail = "" } = {}) {
   const missed = atMost !== undefined && value > atMost;
   if (missed) process.exitCode = 1;

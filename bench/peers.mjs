@@ -3,7 +3,7 @@ import { fileURLToPath } from "node:url";
 import { installPeers } from "./peers/install.mjs";
 
 const COMPARE = [process.execPath, fileURLToPath(new URL("peers/compare.mjs", import.meta.url))];
-/** mcp-hub listens on every interface without a password, so it runs only where loopback is all there is. */
+/** mcp-hub listens on every interface without a password, so it runs only in a network namespace with just loopback. */
 const ISOLATED = ["unshare", "-rn", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"];
 
 export default async function peers() {

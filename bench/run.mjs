@@ -1,4 +1,4 @@
-// `npm run bench` runs every part; `npm run bench -- start-up` runs one. It exits with 1 if a target is missed.
+// `npm run bench` runs every part, and `npm run bench -- start-up` runs one. The exit code is 1 if a target is missed.
 import { availableParallelism, cpus } from "node:os";
 
 const PARTS = [

@@ -1,4 +1,4 @@
-// Made-up tools and traces, in any number.
+// Generates any number of sample tools and traces.
 import { join } from "node:path";
 import { DatabaseSync } from "@photostructure/sqlite";
 
@@ -32,7 +32,10 @@ const TOOLS = "fs.read fs.read fs.read fs.search fs.edit fs.write git.diff git.s
   " ",
 );
 
-/** A week of calls in 200 tasks: one in 53 fails, and one in 7 is inside another. The counts are the store's own. */
+/**
+ * Inserts a week of traces across 200 tasks: one in 53 fails, and one in 7 is an inner call. Also fills the `tallies`
+ * table, as the store would.
+ */
 export function fillTraces(root, traces, now) {
   const db = new DatabaseSync(join(root, ".git/toolcrib/store.db"), { timeout: 5000 });
   db.exec(`

@@ -1,4 +1,5 @@
-// Each call with some of a thing, and with ten times as many. Only a call that must look at them all has no target.
+// Times calls with N tools, traces, notes or tasks, and again with ten times as many. Every call has a target for the
+// slowdown, unless it has to read all the items.
 import { execFileSync } from "node:child_process";
 import { startPortal } from "./client.mjs";
 import { CLEAN_ENV, makeRepository, measureInTurns, report, timed } from "./measure.mjs";

@@ -1,4 +1,5 @@
-// Search quality on labelled sets, beside plain BM25, then speed and memory. It exits with 1 under a floor.
+// Measures search quality on labelled query sets against plain BM25, and then speed and memory. The exit code is 1 if
+// quality is below a set's floor.
 import { existsSync, readdirSync, readFileSync, realpathSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join, resolve } from "node:path";
@@ -19,7 +20,7 @@ const TARGETS = {
 const CUTOFFS = [1, 5];
 const CATALOG_SIZES = [1000, 10_000];
 
-/** Gives a function that loads the real ranker afresh, with nothing decoded or compiled yet. */
+/** Bundles the real ranker. Returns a function that loads a fresh copy, with nothing decoded or compiled yet. */
 function bundleToolSearch() {
   const entryPoints = [join(ROOT, "src/catalog/tool-search.ts")];
   const { outputFiles } = buildSync({ entryPoints, bundle: true, format: "cjs", platform: "node", write: false });
@@ -41,7 +42,7 @@ function readSets(folder) {
     });
 }
 
-/** The baseline: name and description, k1 1.2, b 0.75, no stemming and no stop words. */
+/** The baseline ranker: BM25 over name and description, with k1 = 1.2, b = 0.75, no stemming and no stop words. */
 function createPlainBm25(tools) {
   const wordsOf = (text) =>
     text
@@ -121,7 +122,9 @@ function retainedMegabytes() {
   return (heapUsed + arrayBuffers) / 1e6;
 }
 
-/** The catalog is an even sample of all the sets' tools, which repeat under new names where there are too few. */
+/**
+ * Measures a catalog of `size` tools, sampled evenly from all sets. If there are too few, tools repeat under new names.
+ */
 function reportSpeed(sets, createToolSearch, size) {
   const pool = sets.flatMap(({ tools }) => tools);
   const tools = Array.from({ length: size }, (_, at) => {
@@ -137,7 +140,7 @@ function reportSpeed(sets, createToolSearch, size) {
   report(`${label}: memory, after all queries`, retainedMegabytes() - before, "MB");
   report(`${label}: search p50, the first 20 queries`, median(times.slice(0, 20)), "ms");
   report(`${label}: search p50`, median(times), "ms", { atMost: 2 });
-  // Keeps the index alive until it has been weighed.
+  // Returning the index keeps it from being garbage-collected before its memory is measured.
   return search;
 }
 

@@ -1,6 +1,6 @@
 import { useLayoutEffect, useState } from "preact/hooks";
 
-/** A value that lives outside any component. */
+/** An observable value that lives outside any component. Components subscribe to it with `useCell`. */
 export class Cell<Value> {
   readonly #listeners = new Set<(value: Value) => void>();
   #value: Value;

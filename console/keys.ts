@@ -3,11 +3,11 @@ import { navigate } from "./route.js";
 
 type Keys = Record<string, ((event: KeyboardEvent) => void) | undefined>;
 
-/** By Shift, not by the letter's case: Caps Lock must not turn "once" into "always". */
+/** A key's name. A letter is upper case only with Shift, so that Caps Lock cannot turn "a" (once) into "A" (always). */
 const nameOf = ({ key, shiftKey }: KeyboardEvent) =>
   /^[a-z]$/i.test(key) ? (shiftKey ? key.toUpperCase() : key.toLowerCase()) : key;
 
-/** Keys that work while no field is being typed in. */
+/** Registers keyboard shortcuts. They are ignored while the person types in a field. */
 export function useKeys(keys: Keys): void {
   const latest = useRef(keys);
   latest.current = keys;
@@ -24,7 +24,7 @@ export function useKeys(keys: Keys): void {
   }, []);
 }
 
-/** J and K walk the rows of a list, as they stand on the page. */
+/** J and K move to the next and previous row of the list on the page. "/" focuses the search field. */
 export function useRowKeys(): void {
   const step = (by: number) => () => {
     const rows = [...document.querySelectorAll<HTMLAnchorElement>("a[data-row]")];

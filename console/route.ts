@@ -2,7 +2,7 @@ import { Cell, useCell } from "./cell.js";
 
 type Query = Record<string, string | null | undefined>;
 
-/** `#/view/id?query` */
+/** The parts of the URL's hash, which has the form `#/view/id?query`. */
 export interface Route {
   view: string;
   id: string | undefined;
@@ -40,7 +40,7 @@ addEventListener("hashchange", () => route.set(current()));
 
 export const useRoute = (): Route => useCell(route);
 
-/** `replace` leaves no step in the history. */
+/** Goes to a route. With `replace`, no entry is added to the browser's history. */
 export function navigate(address: string, { replace = false } = {}): void {
   history[replace ? "replaceState" : "pushState"](null, "", address);
   route.set(current());

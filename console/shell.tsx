@@ -53,7 +53,7 @@ export function Shell({ session }: { session: Session }) {
   const pending = waiting?.length ?? 0;
   useEffect(notifyOfNewRequests, []);
   useEffect(startLiveUpdates, []);
-  // A plain effect waits for a paint, and a hidden tab has none.
+  // `useEffect` waits for a paint, and a hidden tab never paints, so its title would not update.
   useLayoutEffect(() => {
     document.title = `${pending ? `(${pending}) ` : ""}${current.title} · ${session.repository} · toolcrib`;
     return () => {

@@ -3,7 +3,9 @@ import type { ApiError } from "./connection/api.js";
 import { signIn } from "./connection/session.js";
 import { useRoute } from "./route.js";
 
-/** A server takes either the key that it printed or stored tokens, never both. */
+/**
+ * The two ways to sign in. `toolcrib console` accepts only the key it printed, and `serve --http` only stored tokens.
+ */
 const METHODS = {
   key: {
     how: "Open the address that this printed when it started, and this tab signs in by itself.",
@@ -19,7 +21,7 @@ const METHODS = {
   },
 };
 
-/** Only `serve --http` answers its health route without a key. */
+/** Detects the kind of server: `serve --http` answers /health without a token, and `toolcrib console` answers 401. */
 const detectMethod = () =>
   fetch("health").then(
     ({ status }) => (status === 401 ? METHODS.key : METHODS.token),

@@ -1,4 +1,4 @@
-/** Consoles behind one proxy share an origin, so names carry the path. */
+/** Prefixes a storage, lock or channel name with the page's path, because consoles behind one proxy share an origin. */
 export const scopedName = (name: string): string => `toolcrib ${location.pathname} ${name}`;
 
 export function readSaved(name: string): string | null {
@@ -14,6 +14,6 @@ export function save(name: string, value: string | null): void {
     if (value === null) localStorage.removeItem(scopedName(name));
     else localStorage.setItem(scopedName(name), value);
   } catch {
-    // Where the browser allows no storage, a value lasts as long as the page.
+    // The browser blocks storage, so the value is lost when the page is closed or reloaded.
   }
 }

@@ -4,8 +4,8 @@ const EXPORTS = /export\{([^}]*)\};\s*$/;
 const OWN_IMPORT = /\bimport\(("\.\/[\w-]+\.js")\)/g;
 
 /**
- * A minified ES chunk as the function that the launcher calls. Exports and `import()` are rewritten here, since
- * esbuild's own forms copy a module on each `import()`, and reach each export through two getters.
+ * Converts a minified ES module chunk into the function that scripts/launcher.cjs calls. Exports and `import()` are
+ * rewritten here, because esbuild's CommonJS output copies a module on each `import()` and uses two getters per export.
  */
 export async function asFunction(chunk) {
   const getters = (EXPORTS.exec(chunk)?.[1] ?? "").split(",").flatMap((item) => {

@@ -25,7 +25,8 @@ const bundle = {
   alias: {
     "@modelcontextprotocol/server/_shims": "./scripts/sdk-shims.mjs",
     "@modelcontextprotocol/client/_shims": "./scripts/sdk-shims.mjs",
-    // Its Node build is CommonJS, which cannot be trimmed, and looks at the environment for every token.
+    // Use yaml's browser build. Its Node build is CommonJS, which cannot be tree-shaken, and reads `process.env` for
+    // every token.
     yaml: "./node_modules/yaml/browser/index.js",
   },
 };
@@ -46,7 +47,7 @@ const buildLibrary = () =>
     outdir: "dist/library",
   });
 
-/** esbuild splits only ES modules, so each chunk is converted afterwards, into the function that the launcher calls. */
+/** Builds the CLI. esbuild can split only ES modules, so each chunk is then converted for the launcher. */
 async function buildCommand() {
   const define = { "import.meta.filename": "__filename" };
   const result = await build({
@@ -61,7 +62,7 @@ async function buildCommand() {
   return result;
 }
 
-/** The console's page. The server compares its files by content, so their names never change. */
+/** Builds the console's page. File names need no hash, because the server's ETags are based on the content. */
 async function buildConsole() {
   const result = await build({
     entryPoints: { console: "console/main.tsx" },
@@ -77,7 +78,7 @@ async function buildConsole() {
   return result;
 }
 
-/** Writes what is worked out from the source once: the built-in tools' manifest, and the config files' schemas. */
+/** Writes the files that are generated from the source: the built-in tools' manifest and the config files' schemas. */
 async function writeGenerated() {
   await build({
     ...asModules,
@@ -101,7 +102,7 @@ function writeTypes() {
   execFileSync(process.execPath, [tsc, "--emitDeclarationOnly", "--noCheck"], { stdio: ["ignore", 2, 2] });
 }
 
-/** Mermaid is never run here. It is copied into each page that has a diagram, so its licence goes in front of it. */
+/** toolcrib never runs Mermaid, but copies it into each page that has a diagram. So its licence is prepended. */
 function writeMermaid() {
   const [licence, code] = ["LICENSE", "dist/mermaid.tiny.js"].map((name) => readFileSync(`${MERMAID}/${name}`, "utf8"));
   if (/<\/?script|\r/i.test(code)) throw new Error("This version of Mermaid cannot be put inside a <script> as it is.");
@@ -119,7 +120,7 @@ writeMermaid();
 writeTypes();
 writeNotices(bundles.flatMap(({ metafile }) => Object.keys(metafile.inputs)));
 
-// The launcher comes after all that it needs: its presence tells scripts/ready.mjs that the build is whole.
+// Write the launcher after everything it needs, because scripts/ready.mjs takes it as the sign of a complete build.
 writeFileSync("dist/toolcrib.cjs", readFileSync("scripts/launcher.cjs"));
 chmodSync("dist/toolcrib.cjs", 0o755);
 await writeCodeCache();

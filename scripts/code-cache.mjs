@@ -1,4 +1,5 @@
-// V8 compiles a function when it first runs, so a useful code cache is one taken after the command has run.
+// Writes V8 code caches for the CLI's chunks. V8 compiles a function when it first runs, so this script runs typical
+// commands and saves the caches when they exit.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
@@ -30,7 +31,7 @@ const _meta = {
 };
 const RUNS = [
   { args: ["call", "fs.list"], requests: [] },
-  // Several hosts open with this, and so wait for the SDK.
+  // Several hosts start with `server/discover`, which loads the MCP SDK, so the SDK's chunk needs a cache too.
   {
     args: ["serve"],
     requests: [
@@ -55,7 +56,7 @@ export const hasCodeCache = () =>
 
 export async function writeCodeCache() {
   const folder = mkdtempSync(join(tmpdir(), "toolcrib-build-"));
-  // The builder's own settings could refuse these calls.
+  // Use empty config and state folders, because the settings of the person who builds could deny these calls.
   const own = join(folder, ".own");
   const env = { LAUNCHER: join(DIST, "toolcrib.cjs"), XDG_STATE_HOME: own, XDG_CONFIG_HOME: own };
   for (const [name, text] of Object.entries(FILES)) writeFileSync(join(folder, name), text);

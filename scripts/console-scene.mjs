@@ -1,4 +1,4 @@
-// A made-up afternoon in a made-up repository, played through real portals, for the console's screenshots.
+// Creates sample data for the console's screenshots, by making real calls in a made-up repository.
 import { execFileSync } from "node:child_process";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
@@ -80,7 +80,7 @@ const FILES = {
   "serve.mjs": `import { createServer } from "node:http";\ncreateServer((_, r) => r.end()).listen(process.env.PORT, "127.0.0.1");\n`,
 };
 
-/** An hour of earlier calls for the charts, which read only these counts. */
+/** Adds an hour of made-up history to the `tallies` table, which is all that the charts read. */
 function addHistory(root) {
   const db = new DatabaseSync(join(root, ".git/toolcrib/store.db"), { timeout: 5000 });
   const add = db.prepare(
@@ -105,7 +105,7 @@ function addHistory(root) {
   db.close();
 }
 
-/** Returns the ids that the screenshots go to, and the way to end the agents. */
+/** Makes the sample calls. Returns the console routes to take screenshots of, and `end`, which stops the portals. */
 export async function playScene(bin, root, env) {
   for (const [path, text] of Object.entries(FILES)) {
     mkdirSync(dirname(join(root, path)), { recursive: true });

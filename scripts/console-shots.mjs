@@ -35,7 +35,7 @@ async function takeScreenshots(options, pictures) {
   await page.getByText("Live", { exact: true }).waitFor();
   for (const [path, route] of pictures) {
     await page.evaluate((hash) => location.assign(hash), `#/${route}`);
-    // Long enough for the buttons of a request to wake, and for a diagram to be drawn.
+    // Wait for an approval's buttons to become enabled, and for diagrams to be drawn.
     await page.waitForTimeout(1200);
     await page.getByText("Loading…").first().waitFor({ state: "hidden" });
     await page.screenshot({ path });

@@ -1,11 +1,12 @@
 #!/usr/bin/env node
-// Loads the command's chunks with the V8 code cache that the build left beside each.
+// The `toolcrib` executable. Loads the CLI's chunks, each with the V8 code cache that the build saved beside it.
 const { readFileSync, statSync } = require("node:fs");
 const { Script } = require("node:vm");
 
 const loaded = new Map();
 
-// V8 checks only its own version, which many builds of Node share, and runs another build's cache as wrong code.
+// A cache's name identifies the exact Node binary. V8 checks only its own version, which many Node builds share, and it
+// would run wrong code from another build's cache.
 let node;
 function cacheFileOf(file) {
   node ??= `${process.version}-${process.arch}-${statSync(process.execPath).size}`;
@@ -25,14 +26,14 @@ function sourceOf(file) {
     return readFileSync(file, "utf8");
   } catch (error) {
     if (error.code !== "ENOENT") throw error;
-    // A chunk is named by its content, so another build has other names.
+    // Chunk names contain a content hash, so a missing chunk means that another build has replaced this one.
     throw Object.assign(new Error("toolcrib was updated or removed while this process ran."), { code: "REPLACED" });
   }
 }
 
-// A server keeps little, so its heap is told to grow slowly. Loading code would also make V8 enlarge the young
-// generation for good, which only a rush of calls needs. V8 refuses every code cache while a flag is changed, Node's own
-// too, so the flags are put back for each load.
+// V8 flags that keep `toolcrib serve` small. The server retains little, so its heap is set to grow slowly. While code
+// loads, the young generation may not grow: it would stay large, and only a burst of calls needs that. V8 rejects all
+// code caches, even Node's own, while a flag is changed, so the defaults are restored during each load.
 const DEFAULT_FLAGS = "--semi-space-growth-factor=2 --heap-growing-percent=0";
 const LOADING_FLAGS = "--semi-space-growth-factor=1 --heap-growing-percent=50";
 const LOADED_FLAGS = "--semi-space-growth-factor=2";
@@ -56,12 +57,12 @@ function withDefaultFlags(action) {
 function load(name) {
   if (!name.startsWith("./")) return withDefaultFlags(() => require(name));
   if (!loaded.has(name)) {
-    // Not before the first call: the handshake does not wait for this module.
+    // Load node:v8 only with the portal's chunk, at the first call, so that the MCP handshake does not wait for it.
     if (growsSlowly && name.startsWith("./portal-")) setFlags = require("node:v8").setFlagsFromString;
     const filename = `${__dirname}/cli/${name.slice(2)}`;
     const source = sourceOf(filename);
     const cachedData = cacheOf(filename);
-    // A cache keeps the name that stack traces show, so that is no path of the machine that built it.
+    // The cache stores this file name for stack traces, so the name must not be a path on the build machine.
     const script = withDefaultFlags(
       () => new Script(source, { filename: `toolcrib/cli/${name.slice(2)}`, cachedData }),
     );

@@ -3,7 +3,7 @@ import { join } from "node:path";
 
 export const MERMAID = "node_modules/@mermaid-js/tiny";
 
-/** Ships the licence of every package that has code in the bundles. */
+/** Writes dist/THIRD_PARTY_NOTICES.txt, with the licence of every package that has code in the bundles. */
 export function writeNotices(inputs) {
   const folders = new Set(inputs.flatMap((input) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(input)?.[0] ?? []));
   const notices = [...folders, MERMAID].sort().map((folder) => {

@@ -3,8 +3,8 @@ import "./ready.mjs";
 import { lstatSync, mkdirSync, realpathSync, unlinkSync } from "node:fs";
 import { join } from "node:path";
 
-// During `npm install -g git+…`, npm's inner install links the global folder to a temporary clone, and the
-// package would be unpacked through that link and deleted with the clone. An empty folder takes its place.
+// During `npm install -g git+…`, npm's inner install links the global package folder to a temporary clone. The package
+// would be unpacked through that link and deleted with the clone, so replace the link with an empty folder.
 const { _PACOTE_NO_PREPARE_, npm_config_global, npm_config_global_prefix } = process.env;
 if (_PACOTE_NO_PREPARE_ && npm_config_global === "true" && npm_config_global_prefix) {
   const lib = process.platform === "win32" ? "" : "lib";

@@ -8,7 +8,7 @@ import { hasCodeCache, writeCodeCache } from "./code-cache.mjs";
 const root = fileURLToPath(new URL("..", import.meta.url));
 const BUILD_INPUTS = ["src", "console", "scripts", "package.json", "package-lock.json"];
 
-// An outer `npm install -g` hands these down, and the inner install would then go to the global folder.
+// An outer `npm install -g` passes these variables down. They would make the inner install global too.
 const INHERITED = /^npm_config_(global|prefix|global_prefix|local_prefix|location|omit|dry_run)$/i;
 const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !INHERITED.test(name)));
 
@@ -27,7 +27,7 @@ function changedAt(path) {
   return Math.max(stats.mtimeMs, ...children);
 }
 
-// npm writes its two lock files a moment apart, in either order.
+// Allow 5 seconds of difference, because npm writes its two lock files a moment apart, in either order.
 const lockIsNewer =
   changedAt(join(root, "package-lock.json")) > changedAt(join(root, "node_modules/.package-lock.json")) + 5000;
 const insideInstall = process.env.npm_lifecycle_event === "prepare";

@@ -1,5 +1,6 @@
-// Writes test/released/VERSION: a small store made by this build through real calls, and what it answers about it.
-// It runs in a mount namespace (Linux), so that the store names /srv/shop and nothing of the machine that wrote it.
+// Writes test/released/VERSION: a small store that this build creates through real calls, and this build's answers to
+// queries about that store. Runs in a Linux mount namespace, so that the store holds paths under /srv and no paths of
+// the real machine.
 import { execFileSync, spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { cpSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
@@ -97,7 +98,7 @@ async function writeApprovals() {
   await call("shell.run", { command: "sh -n wait.sh used" });
 }
 
-/** The last call is left running by a killed portal, for its reader to find interrupted. */
+/** Makes sample traces. The portal is killed during the last call, so that the store has an interrupted call. */
 async function writeTraces() {
   await call("fs.read", { path: "absent" }, { status: "error" });
   await call("batch", { calls: [{ tool: "git.status" }, { tool: "fs.list" }] });
@@ -109,7 +110,7 @@ async function writeTraces() {
   await once(server, "close");
 }
 
-/** Copies the store to the release's folder, and returns a question for each of its records. */
+/** Copies the store to the release's folder, and returns a query for each record in the store. */
 function copyStore() {
   cpSync(join(root, ".git/toolcrib/artifacts"), join(release, "state/artifacts"), { recursive: true });
   git("bundle", "create", join(release, "repository.bundle"), "--all");
@@ -140,7 +141,7 @@ try {
 const questions = copyStore();
 const sample = { writtenAt: Date.now(), token: token.replace("tcrib_", "") };
 
-// A test will find no worktree, so the answers are recorded without one too.
+// Delete the worktrees before recording the answers, because the test that replays the queries has no worktrees.
 for (const folder of [root, join(process.env.HOME, ".local")]) rmSync(folder, { recursive: true });
 mkdirSync("/srv/copy");
 restore(release, "/srv/copy");

@@ -20,7 +20,7 @@ from huggingface_hub import hf_hub_download
 
 MODEL = "Xenova/all-MiniLM-L6-v2"
 VOCABULARY = "openai-community/gpt2"
-# A word is read in each, which leans it towards the sense that it has in software.
+# Each word is embedded in all of these phrases, which biases its vector towards its meaning in software.
 CONTEXTS = ["{}", "a tool for {}", "how to {} in software"]
 DIMENSIONS = 256
 BATCH = 256
@@ -32,7 +32,7 @@ def download_json(repository, name):
 
 
 def ranked_words():
-    """Whole words and their ranks. One that is only ever capitalised is mostly somebody's name, and is left out."""
+    """Maps whole words to their ranks. Skips words that only appear capitalised, which are mostly names."""
     ranks, wanted = {}, set()
     for token, rank in sorted(download_json(VOCABULARY, "vocab.json").items(), key=lambda entry: entry[1]):
         if re.fullmatch("Ġ[A-Za-z]{2,}", token):
@@ -82,7 +82,7 @@ def embed(words):
 
 
 def by_stem(ranks, vectors):
-    """One vector a stem, the commonest stem first. By Zipf's law a word's frequency is 1 / rank."""
+    """Returns the stems, most common first, and a vector for each. Words are weighted by 1 / rank (Zipf's law)."""
     stem = snowballstemmer.stemmer("english").stemWord
     forms = defaultdict(list)
     for word in ranks:
@@ -92,7 +92,7 @@ def by_stem(ranks, vectors):
 
 
 def reduce(vectors):
-    """Keeps the principal components, then rotates them so that each dimension deserves the same two bits."""
+    """Keeps the principal components, and rotates them to spread the variance evenly for 2-bit quantisation."""
     centred = vectors.astype(np.float64) - vectors.mean(axis=0)
     variances, axes = np.linalg.eigh(centred.T @ centred)
     # Half-way whitening: the few broad components would otherwise drown the many that tell words apart.
@@ -102,7 +102,7 @@ def reduce(vectors):
 
 
 def pack(vectors):
-    """For each vector a bit a dimension for "positive", then a bit a dimension for "large"."""
+    """Packs each vector as one "is positive" bit per dimension, followed by one "is large" bit per dimension."""
     large = np.abs(vectors) > vectors.std(axis=1, keepdims=True)
     return np.packbits(np.hstack([vectors > 0, large]), axis=1, bitorder="little").tobytes()
 

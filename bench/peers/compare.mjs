@@ -1,4 +1,4 @@
-// Run by ../peers.mjs, in a network of its own where the machine allows that.
+// Compares toolcrib with other MCP gateways. ../peers.mjs runs this, in its own network namespace if possible.
 import { setTimeout as sleep } from "node:timers/promises";
 import { measureInTurns, median, report, timed } from "../measure.mjs";
 import { direct, fastMcp, mcpHub, slopMcp, toolcrib } from "./gateways.mjs";
@@ -18,7 +18,7 @@ function echo(gateway) {
   return timed(() => gateway.echo(message), message)();
 }
 
-/** The time of each call that `workers` callers make for as long as `goesOn`. */
+/** Calls the gateway from `workers` concurrent loops while `goesOn` returns true. Returns each call's duration. */
 async function keepCalling(gateway, workers, goesOn) {
   const times = [];
   const work = async () => {
@@ -43,7 +43,7 @@ for (const [name, start] of Object.entries({ direct, toolcrib, [CHANGE]: () => t
 const each = (measure) =>
   Object.fromEntries(Object.entries(gateways).map(([name, gateway]) => [name, () => measure(gateway)]));
 
-// Long enough for V8 to give back what the last of them took to start.
+// Wait for V8 to release the memory that the last gateway used while starting.
 await sleep(SETTLE_MS);
 const idle = await measureInTurns(
   each((gateway) => gateway.memory()),
@@ -54,7 +54,7 @@ for (const name of ["toolcrib", ...Object.keys(PEERS)])
     atMost: name === "toolcrib" && idle["mcp-hub"] ? Math.floor(idle["mcp-hub"]) : undefined,
   });
 
-// The Node gateways are compiled as they run, so each gets the same time to warm up.
+// V8 optimises the Node gateways while they run, so every gateway gets the same warm-up time.
 for (const gateway of Object.values(gateways)) {
   const started = performance.now();
   await keepCalling(gateway, 4, () => performance.now() - started < WARM_UP_MS);
@@ -77,7 +77,7 @@ for (const [measure, workers, show] of [
     { atMost: 1 },
   );
 }
-// An agent calls now and then, and finds the processor's caches cold and each gateway's last look at its files stale.
+// A real agent pauses between calls. After a pause the CPU caches are cold, and a gateway must check its files again.
 const paused = await measureInTurns(
   each((gateway) => sleep(PAUSE_MS).then(() => echo(gateway))),
   101,

@@ -1,4 +1,4 @@
-// The upstream of every gateway. It has no SDK, whose own time would flatter each ratio.
+// The echo MCP server behind every gateway. It uses no SDK, whose overhead would make the gateways' ratios look better.
 import { createInterface } from "node:readline";
 
 const inputSchema = { type: "object", properties: { message: { type: "string" } }, required: ["message"] };

@@ -1,4 +1,4 @@
-// Each starts with the echo server behind it, and gives `echo`, `memory` and `stop`.
+// Each exported function starts one gateway in front of the echo server, and returns `echo`, `memory` and `stop`.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { Agent, get, request } from "node:http";
@@ -10,7 +10,7 @@ import { MCP_HUB, PYTHON, SLOP_MCP } from "./install.mjs";
 
 const here = (name) => fileURLToPath(new URL(name, import.meta.url));
 const UPSTREAM = { command: process.execPath, args: [here("echo.mjs")] };
-/** Free, since the run has a network of its own. */
+/** This port is always free, because mcp-hub runs in its own network namespace. */
 const HUB_PORT = 37373;
 
 export async function direct() {
@@ -18,7 +18,7 @@ export async function direct() {
   return { ...server, echo: (message) => server.use("echo", { message }) };
 }
 
-/** As a user has it: trusted with the command, with settings, a rule and the default sources. */
+/** toolcrib as a user would set it up: trusted with `toolcrib trust`, with a policy rule and the default sources. */
 export async function toolcrib(tool = "up.echo") {
   const sources = ["builtin", "scripts", "cli", "project"].map((kind) => ({ kind }));
   const root = makeRepository({
@@ -57,7 +57,7 @@ export async function mcpHub() {
   const started = performance.now();
   const HOME = makeFolder({
     "hub.json": JSON.stringify({ mcpServers: { up: UPSTREAM } }),
-    // With a fresh copy of its marketplace, it does not go to fetch one.
+    // A fresh cache of its marketplace keeps mcp-hub from trying to download one.
     ".local/share/mcp-hub/cache/registry.json": JSON.stringify({
       registry: { servers: [{ id: "none" }] },
       lastFetchedAt: Date.now(),
@@ -73,7 +73,7 @@ export async function mcpHub() {
     child.stdout.on("data", (chunk) => chunk.includes("servers started successfully") && resolve()),
   );
 
-  // It closes a connection after five idle seconds, which would race with the next request on that.
+  // mcp-hub closes a connection after five idle seconds, which could race with a request. The agent closes it sooner.
   const origin = `http://127.0.0.1:${HUB_PORT}`;
   const agent = new Agent({ keepAlive: true, timeout: 3000 });
   const [events] = await once(get(`${origin}/mcp`), "response");

@@ -31,7 +31,7 @@ export function Approvals({ route: { id } }: { route: Route }) {
   const first = waiting?.[0]?.id;
   const last = answered.at(-1);
 
-  // The address names the request on show, so a change in the queue never puts another in its place.
+  // Put the first request's id in the URL, so that a change in the queue cannot swap the request being shown.
   useLayoutEffect(() => {
     if (!id && first && matchMedia("(min-width: 861px)").matches) navigate(href("approvals", first), { replace: true });
   }, [id, first]);

@@ -14,12 +14,12 @@ const SCOPES: Record<Scope, { label: string; key: string; hint: string }> = {
 
 interface Props {
   request: ApprovalDetail;
-  /** What scrolls, and holds the preview. */
+  /** The scrolling element that contains the preview. */
   page: RefObject<HTMLElement | null>;
   onDecided(request: ApprovalDetail): void;
 }
 
-/** Whether the end of what scrolls has been in view. */
+/** Whether the person has scrolled to the end of `page` at least once. */
 function useReadToEnd(page: Props["page"]): boolean {
   const [isRead, setRead] = useState(false);
   useLayoutEffect(() => {
@@ -53,7 +53,7 @@ function Denial({ onDeny, onCancel }: { onDeny(reason: string): void; onCancel()
   );
 }
 
-/** The buttons and keys of one request. It is made anew for each, so nothing carries over from the last. */
+/** The buttons and shortcuts that decide one request. Each request mounts a new instance, so no state carries over. */
 export function Decision({ request, page, onDecided }: Props) {
   const { isSettled, unsettle } = useSettled();
   const isRead = useReadToEnd(page);
@@ -71,7 +71,7 @@ export function Decision({ request, page, onDecided }: Props) {
       isSending.current = false;
     }
   }
-  // A press that comes too early starts the wait again, so a held or hammered key never gets through.
+  // A press that comes too early restarts the delay, so holding or hammering a key never decides a request.
   const whenSettled = (action: () => void) => (event: Event) =>
     isSettled && !(event instanceof KeyboardEvent && event.repeat) ? action() : unsettle();
   const approve = (scope: Scope) => whenSettled(() => send({ approve: scope }));

@@ -8,7 +8,10 @@ export async function askToNotify(): Promise<void> {
   permission.set(await Notification.requestPermission());
 }
 
-/** A desktop notification for each new request, which goes when the request does. Its tag makes one of many tabs'. */
+/**
+ * Shows a desktop notification for each new approval request, and closes it when the request is no longer pending. The
+ * `tag` merges the notifications from several tabs into one.
+ */
 export function notifyOfNewRequests(): () => void {
   const open = new Map<string, Notification>();
   let known: Set<string> | undefined;
@@ -31,7 +34,7 @@ export function notifyOfNewRequests(): () => void {
         };
         open.set(id, notification);
       } catch {
-        // Android lets only a service worker notify. The title still has the count.
+        // On Android, only a service worker may notify. The page's title still shows the number of pending requests.
       }
     }
   });

@@ -26,7 +26,7 @@ function Outcome({ request }: { request: ApprovalDetail }) {
   );
 }
 
-/** A command is shown as it is: lines of it that look like a diff must not be dressed as one. */
+/** Shows a request's preview. A command is shown as plain text, even if some of its lines look like a diff. */
 function Preview({ tool, preview }: ApprovalDetail) {
   if (!/^(shell|process|cli|run)\./.test(tool)) return <Changes text={preview} whole />;
   const [place = ""] = /^In .*, run:\n/.exec(preview) ?? [];

@@ -1,11 +1,11 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 
-/** Longer than a double press, and than it takes to notice that the page has changed. */
+/** Longer than a double key press, and long enough for a person to notice that the page has changed. */
 const SETTLE_MS = 800;
 
 /**
- * Whether a request has stood still in front of the person for a moment. The wait starts again when they come back
- * to the tab, and at `unsettle`.
+ * Guards against accidental decisions. `isSettled` becomes true once the component has been visible and focused for
+ * `SETTLE_MS`. The delay restarts when the person returns to the tab, and when `unsettle` is called.
  */
 export function useSettled(): { isSettled: boolean; unsettle(): void } {
   const [isSettled, setSettled] = useState(false);

@@ -9,7 +9,9 @@ import { Heading } from "../parts/layout.js";
 import { Empty, Failure, Loaded } from "../parts/states.js";
 import { href, navigate, pathOf, type Route } from "../route.js";
 
-/** The blob has no type that a browser would render, since its address has the console's origin. */
+/**
+ * Saves an artifact to disk. A blob URL has the console's origin, so the blob's type is one that browsers never render.
+ */
 async function download({ artifact, fileName }: ArtifactDetail): Promise<void> {
   const bytes = await (await send(`${pathOf("artifacts", artifact.id)}/content`)).arrayBuffer();
   const address = URL.createObjectURL(new Blob([bytes], { type: "application/octet-stream" }));
@@ -55,7 +57,7 @@ function Rendered({ artifact: { name }, rendition }: ArtifactDetail) {
 }
 
 export function ArtifactView({ id, versions, query }: { id: string; versions: Artifact[]; query: Route["query"] }) {
-  // A version never changes, and a second reading would bring a new ticket and reload the frame.
+  // Fetch only once. A version never changes, and fetching again would issue a new ticket and reload the iframe.
   const resource = useResource<ArtifactDetail>(pathOf("artifacts", id), { everyMs: null });
   const [fault, setFault] = useState<Fault>();
   const labels = versions.map((one) => [one.id, `v${one.version} · ${moment(one.createdAt)}`]);

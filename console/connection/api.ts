@@ -1,12 +1,12 @@
 import type { Fault } from "../../src/apps/http/console/wire.js";
 import { Cell } from "../cell.js";
 
-/** The token in use. It becomes null when the server refuses it. */
+/** The token that requests are sent with. It is reset to null if the server rejects it. */
 export const key = new Cell<string | null>(null);
 
 export class ApiError extends Error implements Fault {
   constructor(
-    /** 0 where no answer came. */
+    /** The HTTP status, or 0 if the server did not answer. */
     readonly status: number,
     message: string,
     readonly next: string,
@@ -30,13 +30,13 @@ interface Options {
   token?: string;
 }
 
-/** Addresses are relative, so that the console works under a proxy's path. */
+/** Sends a request to the console's API. The URL is relative, so that the console works under a proxy's path prefix. */
 export async function send(path: string, { body, signal, token = key.value ?? "" }: Options = {}): Promise<Response> {
   const response = await fetch(`console/${path}`, {
     method: body ? "POST" : "GET",
     headers: { authorization: `Bearer ${token}`, ...(body && { "content-type": "application/json" }) },
     body: body && JSON.stringify(body),
-    // Two tabs that ask for one address would otherwise wait for each other at the cache.
+    // Without "no-store", the browser's cache makes two tabs that request the same URL wait for each other.
     cache: "no-store",
     signal,
   });

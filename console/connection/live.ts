@@ -5,17 +5,17 @@ import { fetchJson, pause, send, toApiError } from "./api.js";
 
 const RETRY_MS = 1000;
 const POLL_MS = 2000;
-/** The server ends each stream well before this, so one that lasts longer has died on the way. */
+/** The server ends each event stream well before this timeout, so a stream that lasts longer has a dead connection. */
 const STREAM_TIMEOUT_MS = 40_000;
 
 interface Live {
-  /** Undefined until it is known. */
+  /** The pending approval requests. Undefined until the server's first reply. */
   waiting: PendingApproval[] | undefined;
   titles: Record<string, string>;
   fault: Fault | undefined;
 }
 
-/** Replaced whenever anything has happened. Through a fault it keeps what was last known. */
+/** The server's latest live state. During an error, `fault` is set and the other fields keep their last values. */
 export const live = new Cell<Live>({ waiting: undefined, titles: {}, fault: undefined });
 
 let last = "";
@@ -56,8 +56,9 @@ async function repeatUntilStopped(
 }
 
 /**
- * A browser opens six connections to a server, for all its tabs. So one tab holds the stream and tells the others,
- * and the lock passes on when it closes. Plain HTTP to another machine has no locks, and there each tab polls.
+ * Keeps `live` up to date, and returns a function that stops. A browser allows six connections to a server across all
+ * tabs, so only the tab that holds a Web Lock reads the event stream, and it broadcasts to the other tabs. Web Locks
+ * are unavailable over plain HTTP to another machine, so in that case each tab polls.
  */
 export function startLiveUpdates(): () => void {
   const stopping = new AbortController();
@@ -82,7 +83,7 @@ export function startLiveUpdates(): () => void {
       isLeader = true;
       return repeatUntilStopped(() => readStream(broadcast, signal), broadcast, 100, signal);
     })
-    // It rejects only when the wait for the lock is given up.
+    // The lock request rejects only if `signal` aborts while this tab is waiting for the lock.
     .catch(() => {});
   return () => {
     stopping.abort();

@@ -2,7 +2,7 @@ import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { type ApiError, fetchJson, pause, toApiError } from "./api.js";
 import { live } from "./live.js";
 
-/** Some changes leave no trace, such as a person's edit or a server's end. */
+/** Also refresh on a timer, because some changes send no event: a person edits a file, or a dev server exits. */
 const IDLE_REFRESH_MS = 8000;
 
 export interface Resource<Data> {
@@ -11,13 +11,16 @@ export interface Resource<Data> {
 }
 
 interface Options {
-  /** The least time between two readings. Null reads once, and again only after a failure. */
+  /** The minimum time between two fetches. With null, the data is fetched once, and again only after a failure. */
   everyMs?: number | null;
-  /** Show the last address's data until the new one's has come, as while a filter is typed. */
+  /** Keep showing the previous path's data until the new data arrives, for example while a filter is being typed. */
   keep?: boolean;
 }
 
-/** Reads `path`, and again when something has happened: one request at a time, and none from a hidden tab. */
+/**
+ * Fetches `path`, and again whenever the live state changes. Sends one request at a time, and does not refresh while
+ * the tab is hidden.
+ */
 export function useResource<Data>(
   path: string | undefined,
   { everyMs = 500, keep = false }: Options = {},
@@ -26,10 +29,11 @@ export function useResource<Data>(
   const interval = useRef(everyMs);
   interval.current = everyMs;
   const refreshNow = useRef(() => {});
-  // The end of a pause. It comes first, so that at the start it has nothing to call.
+  // Refresh when `everyMs` changes, as when the person resumes a paused view. This effect comes before the next one, so
+  // on mount `refreshNow` still does nothing.
   useLayoutEffect(() => refreshNow.current(), [everyMs]);
 
-  // A plain effect would hold the request back until the next paint.
+  // `useEffect` would delay the request until after the next paint.
   useLayoutEffect(() => {
     const cleanup = new AbortController();
     const { signal } = cleanup;

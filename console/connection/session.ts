@@ -10,7 +10,10 @@ type Access = { state: "in"; session: Session } | { state: "out" | "checking"; f
 
 export const access = new Cell<Access>({ state: "checking" });
 
-/** A key is kept only once the server has taken it, so a bad link cannot replace a good key. */
+/**
+ * Signs in, or returns the error. A token is saved only after the server accepts it, so that a bad link cannot replace
+ * a working token.
+ */
 export async function signIn(token: string): Promise<ApiError | undefined> {
   if (!/^[!-~]+$/.test(token))
     return new ApiError(401, "That is not a token.", "Paste it whole, with nothing around it.");
@@ -30,7 +33,7 @@ export function signOut(): void {
   key.set(null);
 }
 
-/** A server or a store that is down says nothing about a key, so that is waited out. */
+/** Tries each token in turn. If the server or its store is down, the token may still be valid, so it is retried. */
 async function tryKeys(tokens: (string | null)[]): Promise<void> {
   for (const token of tokens.filter((given) => given !== null)) {
     let apiError = await signIn(token);
@@ -58,7 +61,7 @@ export function startSession(): void {
     const token = takeKeyFromAddress(new URL(oldURL).hash || href("approvals"));
     if (token) void tryKeys([token, key.value]);
   });
-  // `toolcrib console` opens a tab of its own, and this one follows it in.
+  // Follow a sign-in or sign-out in another tab, such as the tab that `toolcrib console` opens.
   addEventListener("storage", (event) => {
     if (event.key !== scopedName("key")) return;
     if (event.newValue) void tryKeys([event.newValue]);

@@ -5,7 +5,9 @@ import { type Block, readBlocks } from "./diff-lines.js";
 const INITIAL_LINES = 400;
 const INITIAL_FILES = 40;
 
-/** Marks what the server has spelt out: control and bidi characters, long runs of white space, and masks. */
+/**
+ * Highlights the server's placeholders for control and bidi characters, long runs of white space and masked secrets.
+ */
 export function Marked({ text }: { text: string }) {
   const parts = text.split(/(\\u\{[\da-f]+\}|\[\d+ (?:spaces|empty lines)\]|\[masked by \w+\])/);
   return <>{parts.map((part, index) => (index % 2 ? <mark key={index}>{part}</mark> : part))}</>;
@@ -60,7 +62,7 @@ function FileChanges({ file, lines, initialLines }: Block & { initialLines: numb
   );
 }
 
-/** Text with diffs in it. Long files start folded, unless it is `whole`, as what is to be approved must be. */
+/** Shows text that contains diffs. Long files start collapsed unless `whole` is set, as it must be for an approval. */
 export function Changes({ text, whole = false }: { text: string; whole?: boolean }) {
   return useMemo(() => {
     const limit = (index: number) => (whole ? Number.POSITIVE_INFINITY : index < INITIAL_FILES ? INITIAL_LINES : 0);

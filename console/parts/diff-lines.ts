@@ -5,7 +5,7 @@ export interface Line {
   after?: number;
 }
 
-/** A file's changes, or, without `file`, the words around them. */
+/** The diff of one file. A block without `file` is the plain text between diffs. */
 export interface Block {
   file?: string;
   lines: Line[];
@@ -13,14 +13,14 @@ export interface Block {
 
 const KINDS: Record<string, Line["kind"]> = { "+": "added", "-": "removed", " ": "same" };
 const HUNK = /^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@/;
-/** What the server puts in place of a run of unchanged empty lines. */
+/** The placeholder that the server sends instead of a run of unchanged empty lines. */
 const FOLDED = /^\[(\d+) empty lines\]$/;
 
 const bare = (name: string) => name.replace(/^[ab]\//, "").trimEnd();
 
 /**
- * Finds the diffs in a text. A hunk is as long as its header says, so no line of a file can pass for a header, and
- * whatever is not understood stays as words.
+ * Splits text into diffs and plain text. Each hunk's length is taken from its header, so a line of a file cannot be
+ * mistaken for a diff header. Anything that is not recognised stays plain text.
  */
 export function readBlocks(text: string): Block[] {
   const lines = text.replace(/\n$/, "").split("\n");

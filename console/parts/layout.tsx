@@ -5,7 +5,7 @@ interface Children {
   children: ComponentChildren;
 }
 
-/** A list beside what is chosen in it. A phone shows one of the two. */
+/** A list beside the details of its selected item. A phone shows the details if `isOpen`, and otherwise the list. */
 export function Split({ isOpen, children }: Children & { isOpen: boolean }) {
   return <div class={`split ${isOpen ? "is-open" : ""}`}>{children}</div>;
 }
@@ -58,7 +58,7 @@ export function Part({ title, children }: Children & { title: string }) {
   );
 }
 
-/** Names and values. One with no value is left out. */
+/** A list of labels and values. A label with an empty value is left out. */
 export function Facts({ facts }: { facts: Record<string, ComponentChildren> }) {
   return (
     <dl class="facts">

@@ -31,7 +31,7 @@ export function Empty({ icon, title, children }: { icon: IconName; title: string
   );
 }
 
-/** Shows data once it is there, and keeps it through a failure that the banner already explains. */
+/** Renders a resource once it has loaded. Shows the resource's error too, unless the connection banner is showing. */
 export function Loaded<Data>({
   from,
   children,

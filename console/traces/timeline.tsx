@@ -10,7 +10,7 @@ import { Status } from "./status.js";
 
 export const makesCalls = ({ tool }: Trace): boolean => tool === "batch" || tool === "code.run";
 
-/** The input in a line: its plain values, without the sizes that stand for file contents. */
+/** One line about a call: its error, or else its input's strings. Placeholders such as "(1.2 KiB)" are left out. */
 function summaryOf({ input, errorMessage }: Trace): string {
   if (errorMessage) return errorMessage;
   const value = parseJson(input);

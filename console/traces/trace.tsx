@@ -11,7 +11,7 @@ import { makesCalls } from "./timeline.js";
 
 type Query = Route["query"];
 
-/** When each inner call ran, within its parent's time. */
+/** Draws each inner call as a bar on the timeline of its parent call. */
 function Waterfall({ parent, query }: { parent: Trace; query: Query }) {
   const { data } = useResource<TracePage>(withQuery("traces", { parent: parent.id }));
   const whole = Math.max(1, parent.durationMs ?? Date.now() - parent.startedAt);

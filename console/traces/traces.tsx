@@ -29,7 +29,7 @@ function NoCalls({ isFiltered }: { isFiltered: boolean }) {
 export function Traces({ route: { id, query } }: { route: Route }) {
   const { tool = "", status, task, before, range } = query;
   const [isPaused, setPaused] = useState(false);
-  // A name is typed from its start, and the charts count whole names.
+  // The tool filter matches by prefix while a name is being typed. The charts narrow only once the name is complete.
   const start = tool.trim().replace(/\*$/, "");
   const all = useResource<Chart>(withQuery("usage", { range }), { everyMs: isPaused ? null : 2000, keep: true });
   const isWhole = !tool.endsWith("*") && all.data?.tools.some((known) => known.tool === start);

@@ -17,7 +17,7 @@ export function State({ task: { state, elsewhere } }: { task: TaskSummary }) {
 function verificationLabel({ verification, verifying, elsewhere }: TaskSummary): [Tone, string] {
   if (verifying) return ["info", "verifying"];
   if (!verification) return ["quiet", "not verified"];
-  // Whether it is of the files as they are now is known only where the files are.
+  // Only the machine that has the task's worktree can tell whether files changed after the verification.
   const isStale = !verification.current && !elsewhere;
   if (!verification.passed) return ["bad", isStale ? "failed, then edited" : "checks fail"];
   if (isStale) return ["warn", "edited since verified"];

@@ -4,12 +4,12 @@ import { createServer } from "node:http";
 import { networkInterfaces } from "node:os";
 import { onTestFinished } from "vitest";
 
-/** This machine's own address on a network, which is "another host" to the browser. */
+/** This machine's non-loopback IPv4 address, which the browser treats as a different host from localhost. */
 export const OWN_ADDRESS = Object.values(networkInterfaces())
   .flat()
   .find(({ family, internal }) => family === "IPv4" && !internal)?.address;
 
-/** Serves `pages` until the test ends. A page is HTML, or a function of the response. */
+/** Serves `pages`, keyed by path, until the test ends. A page is HTML, or a function that writes the response. */
 export async function serve(pages, host = "127.0.0.1") {
   const seen = { connections: 0, urls: [] };
   const server = createServer((request, response) => {
@@ -30,7 +30,7 @@ export const refOf = (snapshot, name) =>
     .find((line) => line.includes(`"${name}"`))
     .match(/ref=(\w+)/)[1];
 
-/** The ids of the browsers that the process `parent` has launched. */
+/** The process ids of the browsers that the process `parent` has launched. */
 export const browsersOf = (parent) =>
   execFileSync("ps", ["-A", "-ww", "-o", "pid=,ppid=,args="], { encoding: "utf8" })
     .split("\n")

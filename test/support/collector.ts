@@ -9,7 +9,7 @@ const text = (bytes) => bytes.toString();
 const hex = (bytes) => bytes.toString("hex");
 const fixed64 = (bytes) => String(bytes.readBigUInt64LE());
 
-/** OTLP's messages by field number: the name that its JSON has, how to read it, and whether it repeats. */
+/** OTLP's protobuf messages. Each field number maps to `[JSON name, decoder or nested message, is repeated]`. */
 const PAIR = { 1: ["key", text], 2: ["value", { 1: ["stringValue", text], 2: ["boolValue", Boolean] }] };
 const SPAN = {
   1: ["traceId", hex],
@@ -61,7 +61,10 @@ const spansIn = ({ resourceSpans }) =>
       .map((span) => ({ ...span, attributes: plain(span.attributes), resource: plain(resource.attributes) })),
   );
 
-/** An OTLP/HTTP collector on loopback, until the test ends. `answer` gets each response, and its request's number. */
+/**
+ * Runs an OTLP/HTTP collector on loopback until the test ends. `answer` writes each response, and is also given the
+ * number of requests so far.
+ */
 export async function collector({ answer = (response, _count) => response.end(), tls = undefined } = {}) {
   const requests = [];
   async function receive(request, response) {

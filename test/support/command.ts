@@ -15,7 +15,7 @@ export async function run(program, args, { cwd = PROJECT, env = {}, stdin = "" }
 
 export const toolcrib = (cwd, args, options = {}) => run(process.execPath, [BIN, ...args], { cwd, ...options });
 
-/** A zombie has ended, though nobody has collected it yet. */
+/** Whether a process is alive. A zombie, which has exited but has not been reaped, counts as not running. */
 export function isRunning(pid) {
   try {
     return !execFileSync("ps", ["-o", "stat=", "-p", String(pid).trim()], { encoding: "utf8" }).includes("Z");

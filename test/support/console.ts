@@ -4,7 +4,7 @@ import { createInterface } from "node:readline";
 import { onTestFinished } from "vitest";
 import { BIN } from "./command.js";
 
-/** `toolcrib console`, running in `cwd` until the test ends. */
+/** Runs `toolcrib console` in `cwd` until the test ends. */
 export async function startConsole(cwd, env = {}) {
   const child = spawn(process.execPath, [BIN, "console", "--port", "0", "--no-browser"], {
     cwd,

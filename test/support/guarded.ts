@@ -6,7 +6,7 @@ import { openRepository, openTrusted } from "./workspace.js";
 
 export const PROMPT = "Approve? [y/N]";
 
-/** A repository under the default policy, with `settings` as its ai-workspace.toml. */
+/** Opens a repository with the default policy, which most tests relax. `settings` is its ai-workspace.toml. */
 export async function guarded(settings = "", files = {}, { trusted = true } = {}) {
   vi.stubEnv("XDG_CONFIG_HOME", makeFolder({ "toolcrib/settings.toml": "[shell]\nlogin = false\n" }).root);
   const repository = await (trusted ? openTrusted : openRepository)({
@@ -16,18 +16,18 @@ export async function guarded(settings = "", files = {}, { trusted = true } = {}
   const { root, call } = repository;
   return {
     ...repository,
-    /** "allow", "ask" or "deny", as the gate decides it. Nothing runs. */
+    /** Returns policy's decision for a call, from a dry run: "allow", "ask" or "deny". */
     async decision(tool, input, more = {}) {
       const { data, error } = await call(tool, input, { ...more, dryRun: true });
       return data?.decision ?? (error.code === "DENIED" ? "deny" : error.code);
     },
-    /** The request of a call that must ask. */
+    /** Makes a call, expects it to need approval, and returns the approval request. */
     async asks(tool, input = undefined, more = {}) {
       const envelope = await call(tool, input, more);
       expect(envelope).toMatchObject({ status: "approval_required" });
       return envelope.data;
     },
-    /** A person types `answer` at `toolcrib approve`. */
+    /** Runs `toolcrib approve` in a terminal and types `typed` at its prompt. */
     answer: ({ approvalId }, typed = "y") => atTerminal(root, ["approve", approvalId], { answers: [[PROMPT, typed]] }),
     cli: (...args) => toolcrib(root, args),
   };

@@ -4,7 +4,7 @@ import { run } from "../hosts/drive/lib/run.mjs";
 export const steer = { tool: "get_steering", arguments: {} };
 export const call = (tool, input = {}, settings = {}) => ({ tool: "call", arguments: { tool, input, ...settings } });
 
-/** Runs a real host in `project`, with a scripted model. Throws with the host's log if it does not get through. */
+/** Runs a real agent host in `project`, with a scripted model. If the run fails, throws with the host's log. */
 export async function drive(host, project, options) {
   install(await loadHost(host));
   const report = await run(host, project, options);

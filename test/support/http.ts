@@ -8,7 +8,7 @@ import { onTestFinished } from "vitest";
 import { BIN, toolcrib } from "./command.js";
 import { envelopeOf, PROTOCOLS } from "./mcp.js";
 
-/** A command that serves, once it has printed its address. `stop` gives its exit code. */
+/** Starts a toolcrib command that serves HTTP, and waits until it prints its URL. `stop` returns its exit code. */
 export async function listening(cwd, args, env = {}) {
   const child = spawn(process.execPath, [BIN, ...args], { cwd, env: { ...process.env, ...env } });
   const stderr = text(child.stderr);
@@ -45,7 +45,7 @@ export const post = (url, token, body, { headers = {}, ...init } = {}) =>
     ...init,
   });
 
-/** fetch would not send a Host of the test's choosing. */
+/** The status of a GET request. Uses node:http, because fetch does not let a test set the Host header. */
 export async function statusOf(url, headers) {
   const [response] = await once(request(url, { headers }).end(), "response");
   return response.resume().statusCode;
@@ -53,7 +53,7 @@ export async function statusOf(url, headers) {
 
 export const MCP_HEADERS = { accept: "application/json, text/event-stream" };
 
-/** Opens a session without a client, and gives the reply. */
+/** Opens an MCP session with a raw request. Returns the status, and the headers for later requests in the session. */
 export async function initialize(url, token) {
   const params = { protocolVersion: "2025-11-25", capabilities: {}, clientInfo: { name: "bare", version: "1" } };
   const message = { jsonrpc: "2.0", id: 1, method: "initialize", params };
@@ -65,7 +65,7 @@ export async function initialize(url, token) {
   };
 }
 
-/** The official client, connected until the test ends. */
+/** Connects the official MCP client over HTTP, until the test ends. */
 export async function mcpOver(url, token, protocol, { headers = {}, ...options } = {}) {
   const client = new Client({ name: "test-client", version: "1" }, { ...PROTOCOLS[protocol], ...options });
   const requestInit = { headers: { ...bearer(token), ...headers } };

@@ -3,7 +3,7 @@ import { delimiter, join } from "node:path";
 import { PROJECT, run } from "./command.js";
 import { makeFolder } from "./repository.js";
 
-/** npm's own variables from the outer `npm run` would steer the inner one. */
+/** Unsets the variables that the outer `npm run` exports, because they would change how an inner npm behaves. */
 const CLEAN = Object.fromEntries(
   Object.keys(process.env)
     .filter((name) => /^(npm_|INIT_CWD)/.test(name))
@@ -16,7 +16,7 @@ export async function npm(cwd, ...args) {
   return result;
 }
 
-/** The project as a fresh clone has it, but with the changes that are not yet committed. */
+/** Copies this project, including uncommitted changes, into a new git repository that looks like a fresh clone. */
 export async function freshClone() {
   const clone = makeFolder();
   const list = async (...flags) => (await run("git", ["ls-files", "-z", ...flags])).stdout.split("\0").filter(Boolean);
@@ -36,7 +36,7 @@ export async function pack(folder = PROJECT) {
   return target.path(stdout.trim().split("\n").at(-1));
 }
 
-/** Installs `spec` globally, under a prefix of its own. */
+/** Installs the npm package `spec` globally, under a temporary prefix. */
 export async function installGlobally(spec) {
   const prefix = makeFolder();
   await npm(prefix.root, "install", "--global", "--prefix", prefix.root, spec);

@@ -3,7 +3,7 @@ import { which } from "../../src/base/process/which.js";
 import { BIN } from "./command.js";
 import { makeFolder } from "./repository.js";
 
-/** A PATH with git, node and a shell, the named stand-in programs, and nothing else of this machine's. */
+/** Builds a PATH that has only git, node, sh, bash and `programs`. Each program is a stub, except "toolcrib". */
 export function pathWith(...programs) {
   const bin = makeFolder();
   for (const real of ["git", "node", "sh", "bash"]) symlinkSync(which(real, { cwd: "/" }), bin.path(real));

@@ -9,14 +9,14 @@ export const PROTOCOLS = {
   "2025-06-18": { supportedProtocolVersions: ["2025-06-18"] },
 };
 
-/** The envelope in a result's text block, with the lifted text put back. */
+/** Parses an MCP result. Its first line is the envelope, and any further lines are put back as `data.text`. */
 export function envelopeOf({ content }) {
   const [line, ...rest] = content[0].text.split("\n");
   const envelope = JSON.parse(line);
   return rest.length > 0 ? { ...envelope, data: { ...envelope.data, text: rest.join("\n") } } : envelope;
 }
 
-/** The official client, connected to a portal process of its own until the test ends. */
+/** Starts a portal process and connects the official MCP client to it over stdio, until the test ends. */
 export async function connect(
   cwd,
   { protocol = "2025-11-25", command = [process.execPath, BIN], env = {}, options = {} } = {},

@@ -1,4 +1,5 @@
-// A server on the official SDK that speaks the 2026 protocol alone: on stdio or, with an argument, over HTTP on loopback.
+// An MCP server on the official SDK that supports only the 2026 protocol. Run it with --stdio, or with --http to listen
+// on loopback.
 import { createServer } from "node:http";
 import { toNodeHandler } from "@modelcontextprotocol/node";
 import { createMcpHandler, inputRequired, Server } from "@modelcontextprotocol/server";

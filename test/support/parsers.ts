@@ -81,7 +81,7 @@ function inFile(file, read) {
   };
 }
 
-/** What was added is found, is not added twice, and is gone once it is removed. */
+/** Returns a check of a config editor: added content is found, is not added twice, and is gone after removal. */
 function editing(content, file) {
   const editor = editorFor(content, file, { hasClaudeMd: false });
   return (text) => {
@@ -120,7 +120,7 @@ function splitting(text) {
 function templating(text) {
   const template = ["run", ...text.split(",").map((word) => (word.includes(" ") ? word.split(" ") : word))];
   checkTemplate(template, ["to", "all"], []);
-  // A value is never read for placeholders itself.
+  // Placeholders inside a substituted value must not be expanded.
   ok(!expandTemplate(template, { to: "<{all}>", all: true }, ["to", "all"]).join().includes("<true>"));
 }
 
@@ -151,7 +151,7 @@ const HOOK = { kind: "hook", path: ["hooks", "Start"], item: { hooks: [{ command
 const HOST_JSON =
   '{\n  // Ours.\n  "servers": { "a": { "args": ["b"] }, },\n  "hooks": { "Start": [{ "hooks": [] }] }\n}\n';
 
-/** Each parser of the project's own: a valid sample, pieces of its syntax, and the function that reads a text. */
+/** Lists the project's parsers for fuzzing. Each has a valid sample, fragments of its syntax, and a `read` function. */
 export function parsers() {
   const table = {
     "unified diff": [
@@ -250,7 +250,7 @@ export function parsers() {
     name,
     sample,
     pieces: [...SHARED_PIECES, ...pieces],
-    /** Throws unless the text is read, or refused in a way that a person is told of. */
+    /** Passes if the text is parsed, or is rejected with an error meant for users. Any other error is thrown. */
     async read(text) {
       try {
         await read(text);
@@ -261,7 +261,7 @@ export function parsers() {
   }));
 }
 
-/** `sample` with some of its words and marks replaced, or added to. An edit is `[place, how many go, what comes]`. */
+/** Splits `sample` into tokens and applies `edits`. An edit is `[position, tokens to delete, text to insert]`. */
 export function mutated(sample, edits) {
   const parts = sample.match(/"\w*"|\w+|[\s\S]/g);
   for (const [place, count, piece] of edits) parts.splice(place % (parts.length + 1), count, piece);

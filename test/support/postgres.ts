@@ -17,7 +17,9 @@ export async function queryPostgres(url, sql) {
   return (await client.query(sql).finally(() => client.end())).rows;
 }
 
-/** An empty database until the test ends. It sorts text as people do, which is not as SQLite does. */
+/**
+ * Creates an empty database until the test ends. It uses English collation, which sorts text differently from SQLite.
+ */
 export async function useDatabase() {
   const name = `toolcrib_test_${randomHex()}`;
   const url = new URL(SERVER);
@@ -28,7 +30,7 @@ export async function useDatabase() {
   return url.href;
 }
 
-/** Puts a relay before the database, which can break every connection and refuse new ones. */
+/** Puts a TCP relay in front of the database. `cut` drops and refuses connections, and `mend` accepts them again. */
 export async function useRelay(database) {
   const url = new URL(database);
   const sockets = new Set();

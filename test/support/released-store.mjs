@@ -1,4 +1,5 @@
-// Asks today's build about a store that a release wrote. The script that writes such a store records the answers too.
+// Queries the current build about a store that an earlier release wrote. scripts/released-store.mjs also uses this
+// module, to record the expected answers.
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { cpSync } from "node:fs";
@@ -8,10 +9,10 @@ import { fileURLToPath } from "node:url";
 
 const BIN = fileURLToPath(new URL("../../dist/toolcrib.cjs", import.meta.url));
 
-/** Wording, and whatever is worked out at the time of asking. */
+/** Keys left out of the answers: their values are only wording, or are computed at query time. */
 const NOT_STORED = new Set(["next", "diff", "age"]);
 
-/** Makes a repository in the empty folder `root` that has a copy of the store in `release`. */
+/** Creates a repository in the empty folder `root`, with a copy of the store from the folder `release`. */
 export function restore(release, root) {
   execFileSync("git", ["init", "--quiet", "--initial-branch=main"], { cwd: root });
   const bundle = join(release, "repository.bundle");
@@ -20,7 +21,10 @@ export function restore(release, root) {
   cpSync(join(release, "state"), join(root, ".git/toolcrib"), { recursive: true });
 }
 
-/** A question is a command's arguments, the path of a console route, or a call. The clock is put back to `writtenAt`. */
+/**
+ * Returns toolcrib's answer to each question. A question is CLI arguments (an array), a console route (a string) or a
+ * call (an object). The clock is set back to `writtenAt`.
+ */
 export async function answersIn(root, { writtenAt, token }, questions) {
   const clock = `data:text/javascript,const now = Date.now; Date.now = () => now() - ${Date.now() - writtenAt};`;
   const command = ["--import", clock, BIN, "-C", root];

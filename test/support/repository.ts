@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { existsSync, mkdirSync, mkdtempSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 
-/** A temporary folder with those files in it. */
+/** Creates a temporary folder with `files`, which maps paths to contents. */
 export function makeFolder(files = {}) {
   const root = mkdtempSync(join(process.env.TEST_SCRATCH, "folder-"));
   const folder = {
@@ -21,7 +21,7 @@ export function makeFolder(files = {}) {
   return folder;
 }
 
-/** A real git repository, with those files in its first commit. */
+/** Creates a real git repository, with `files` in its first commit. */
 export function makeRepository(files = {}) {
   const repository = makeFolder(files);
   repository.git("init", "--quiet", "--initial-branch=main");

@@ -1,6 +1,6 @@
 export { isListening } from "../../src/base/network/loopback.js";
 
-/** Serves page.txt on $PORT, after it has printed its process id. */
+/** The source of a small server. It serves page.txt on $PORT, and prints its process id once it is listening. */
 export const SERVER = `
   const { readFileSync } = require("node:fs");
   require("node:http")

@@ -26,7 +26,7 @@ writeFileSync(
   join(scratch, "gitconfig"),
   "[core]\nfsync = none\n[maintenance]\nauto = false\n[receive]\nautogc = false\n",
 );
-// Node parses these at every start, which takes longer than the rest of it. Only installs need them.
+// Node parses the extra certificates at every start, which more than doubles start-up time. Only installs need them.
 if (!/\/test\/(package|hosts)\//.test(testPath)) delete process.env.NODE_EXTRA_CA_CERTS;
 // Tests do not see the user's credentials, so none can reach a live service.
 for (const name of Object.keys(process.env))
@@ -39,7 +39,7 @@ globalThis.fetch = (input, init) => {
     ? realFetch(input, init)
     : Promise.reject(new Error(`Tests stay on loopback, and ${hostname} is not there.`));
 };
-// Most tests are not about guardrails. Those that are put the defaults back with `guarded`.
+// Relax the policy, because most tests are not about guardrails. Guardrail tests restore the defaults with `guarded`.
 mkdirSync(join(scratch, "config/toolcrib"), { recursive: true });
 writeFileSync(
   join(scratch, "config/toolcrib/settings.toml"),
@@ -47,7 +47,7 @@ writeFileSync(
 );
 afterAll(() => rmSync(scratch, { recursive: true, force: true, maxRetries: 3 }));
 
-// It is slow to load, and most files have no use for it.
+// fast-check is slow to load, so configure it only for the test files that use it.
 if (readFileSync(testPath, "utf8").includes("fast-check")) {
   const { configureGlobal } = await import("fast-check");
   configureGlobal({ seed: Number(process.env.TEST_SEED ?? 1), numRuns: Number(process.env.TEST_RUNS ?? 300) });

@@ -9,14 +9,17 @@ import { connect } from "./mcp.js";
 import { makeFolder, makeRepository } from "./repository.js";
 
 const DISK_BYTES = 8 * 1024 * 1024;
-/** Read-only, since a writer's checkpoint would let the store reuse room that it already has. */
+/**
+ * A script that counts the traces with an id. It opens the store read-only, because a writer's checkpoint would let the
+ * store reuse space that it already has.
+ */
 const COUNT_TRACE = `
   const [, driver, file, id] = process.argv;
   const store = new (require(driver).DatabaseSync)(file, { readOnly: true });
   console.log(store.prepare("select id from traces where id = ?").all(id).length);`;
 const SQLITE = createRequire(import.meta.url).resolve("@photostructure/sqlite");
 
-/** Why a test cannot have a disk of its own here, if it cannot. */
+/** The reason that this machine cannot mount a private tmpfs for a test, or false if it can. */
 export const noSmallDisk =
   spawnSync("unshare", ["-rm", "sh", "-c", 'command -v nsenter && mount -t tmpfs tmpfs "$TEST_SCRATCH"']).status !==
     0 && "it needs unshare and nsenter, and the right to mount a tmpfs in a user namespace";
@@ -39,19 +42,19 @@ export async function onSmallDisk(files = {}) {
   return {
     root,
     inside,
-    /** A path in the repository, as the test's own process reaches it. */
+    /** Maps a path in the repository to a path that the test's process, outside the mount namespace, can open. */
     path: (...parts) => join(seen, "app", ...parts),
     git: (...args) => inside("git", "-C", root, ...args),
     toolcrib: (...args) => run(nsenter, [...command, ...args], { env }),
     portal: () => connect(source.root, { command: [nsenter, ...command], env }),
     temporaryFiles: () => readdirSync(seen, { recursive: true }).filter((name) => /\.(tmp|lock)$/.test(name)),
-    /** Waits for the traces that a portal writes in a batch, so that they take none of the room that `fill` leaves. */
+    /** Waits until the portal has written its batched traces, so that they do not use the space that `fill` leaves. */
     async tracesStored(call) {
       const { traceId } = await call("trace.list");
       const store = join(root, ".git/toolcrib/store.db");
       await expect.poll(() => inside(process.execPath, "-e", COUNT_TRACE, SQLITE, store, traceId)).toBe("1");
     },
-    /** Leaves only that many bytes free. */
+    /** Fills the disk until only `spare` bytes are free. */
     fill(spare = 0) {
       const { blocks, bavail, bsize } = statfsSync(seen);
       if (blocks * bsize !== DISK_BYTES) throw new Error("This is not the test's own disk.");

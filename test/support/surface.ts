@@ -11,20 +11,21 @@ import { CALL, GET_STEERING } from "../../src/portal/surface.js";
 import { PROJECT } from "./command.js";
 import { makeFolder } from "./repository.js";
 
-// The public surface is a list of facts, one to a line. "OWNER requires PART" is a demand, and all else is an offer.
+// The public surface is a list of facts, one per line. A fact of the form "OWNER requires PART" is something that users
+// must supply. Every other fact is something that users can rely on.
 
 const read = (path) => readFileSync(PROJECT + path, "utf8");
 const all = (text, pattern) => [...text.matchAll(pattern)].map(([, found]) => found);
 
-/** What a JSON Schema accepts at `at`, and below it. */
+/** Lists the facts about what a JSON Schema accepts, including nested fields. `at` is the prefix of each fact. */
 function schemaFacts(at, schema) {
   if (typeof schema !== "object") return [];
   const choices = schema.anyOf ?? schema.oneOf ?? [];
   const values = schema.enum ?? ("const" in schema ? [schema.const] : []);
-  // A number takes every integer, so widening one is an addition.
+  // "number" implies "integer", so that widening an integer field to a number only adds a fact.
   const types = [schema.type ?? []].flat().flatMap((type) => (type === "number" ? [type, "integer"] : type));
   const required = (schema.required ?? []).filter((name) => schema.properties?.[name]?.default === undefined);
-  /** One of several shapes, by the constant that tells it from the others. */
+  /** The constant that identifies one branch of a union, such as the value of its `kind`. */
   const tagOf = (choice) => Object.values(choice.properties ?? {}).find((field) => field.const)?.const;
   return [
     at,
@@ -108,7 +109,7 @@ export async function currentSurface() {
   return [...new Set(facts)].sort();
 }
 
-/** What would break a user of `released`: an offer that is gone, or a new demand on something that it had. */
+/** The changes that would break users of `released`: a removed fact, or a new requirement on something that existed. */
 export function breaches(released, current) {
   const before = new Set(released);
   const now = new Set(current);

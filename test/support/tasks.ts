@@ -1,10 +1,13 @@
 import { guarded } from "./guarded.js";
 import { makeFolder } from "./repository.js";
 
-/** Fails while any file holds the word "broken", or while `a` and `b` exist together. */
+/** Settings whose checks fail if any file contains the word "broken", or if the files `a` and `b` both exist. */
 export const CHECKED = `[verify]\ncommands = ["! grep -rq brok[e]n --exclude-dir=.git .", "! ls a b"]\n`;
 
-/** A trusted repository under the default policy, with ways to work in its tasks. */
+/**
+ * Opens a trusted repository with the default policy. `start` creates a task, and returns functions that call tools in
+ * it.
+ */
 export async function withTasks(settings = "", files = {}) {
   const repository = await guarded(settings, { "README.md": "one\ntwo\nthree\n", ...files });
   function inTask(task) {

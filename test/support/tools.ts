@@ -1,4 +1,4 @@
-/** The files of a YAML tool and of a TypeScript tool. */
+/** `script` builds the file of a YAML tool, and `moduleTool` the file of a TypeScript tool, as `{ path: content }`. */
 export const script = (name, rest) => ({
   [`.toolcrib/tools/${name}.yaml`]: `name: ${name}\ndescription: A script.\n${rest}\n`,
 });

@@ -1,5 +1,6 @@
-// An MCP server that misbehaves on request, on stdio or, with an argument, over HTTP on loopback. Its variables:
-// LOG, a file that gets a line for each start and message; MODE, what is wrong with it; MORE, a file of more tools.
+// An MCP server that misbehaves on request. It serves stdio, or HTTP on loopback with --http. Environment variables:
+// LOG is a file that gets a line for each start and message, MODE selects the misbehaviour, and MORE is a JSON file of
+// extra tools.
 import { spawn } from "node:child_process";
 import { appendFileSync, existsSync, readFileSync } from "node:fs";
 import { createServer } from "node:http";

@@ -20,11 +20,11 @@ export const configWith = (servers) =>
     ],
   });
 
-/** A trusted repository with those servers behind its portal. */
+/** Opens a trusted repository whose manifest config lists `servers` as MCP sources. */
 export const withServers = (servers, settings = ALLOW_ALL, files = {}) =>
   withTasks(settings, { [CONFIG]: configWith(servers), ...files });
 
-/** The entry of an unruly server, and what it has seen. */
+/** The config entry for an unruly-server.mjs, and functions that read its log and change its tools. */
 export function unruly(MODE = "", env = {}) {
   const folder = makeFolder({ log: "" });
   const lines = () => folder.read("log").split("\n");
@@ -50,7 +50,7 @@ export async function listening(args, env = {}, path = "/mcp") {
   }
 }
 
-/** The same unruly server, by transport. */
+/** Like `unruly`, but for any transport. For a transport other than "stdio", starts the server on loopback. */
 export async function unrulyOver(transport) {
   const server = unruly(transport === "sse" ? "sse" : "");
   if (transport === "stdio") return server;

@@ -4,7 +4,7 @@ import { locateRepository } from "../../src/base/git/repository.js";
 import { setTrust } from "../../src/policy/trust.js";
 import { makeRepository } from "./repository.js";
 
-/** The built library, open in `cwd` until the test ends. */
+/** Opens a workspace in `cwd` with the built library, until the test ends. */
 export async function open(cwd) {
   const workspace = await openWorkspace({ cwd });
   onTestFinished(() => workspace.close());
@@ -12,14 +12,14 @@ export async function open(cwd) {
   return {
     workspace,
     call,
-    /** The data of a call that must succeed. */
+    /** Makes a call, expects it to succeed, and returns its data. */
     async ok(tool, input = undefined, settings = {}) {
       const envelope = await call(tool, input, settings);
       expect(envelope.error).toBeUndefined();
       expect(envelope.status).toBe("ok");
       return envelope.data;
     },
-    /** The error of a call that must fail with `code`. */
+    /** Makes a call, expects it to fail with `code`, and returns the error. */
     async fails(code, tool, input = undefined, settings = {}) {
       const { error } = await call(tool, input, settings);
       expect(error).toMatchObject({ code, next: expect.stringMatching(/\w/) });

@@ -7,7 +7,7 @@ const [command, argument] = args;
 forgetUnexpanded(process.env);
 forgetTaskVariables(process.env);
 
-// A host waits for these two at every start, so they go around the argument parser.
+// A host waits for `serve` and `hook` each time it starts, so these two commands skip loading the argument parser.
 if (command === "serve" && args.length === 1)
   void import("../mcp/stdio.js").then(({ serveOnStdio }) => serveOnStdio("."));
 else if (command === "hook" && !argument?.startsWith("-"))

@@ -5,7 +5,7 @@ const OPENERS: Partial<Record<NodeJS.Platform, string[]>> = {
   win32: ["rundll32", "url.dll,FileProtocolHandler"],
 };
 
-/** A failure is silent, since the caller has printed the address too. */
+/** Opens `url` in the user's browser. Failures are ignored, because callers also print the URL. */
 export function openBrowser(url: URL): void {
   const [program = "", ...args] = process.env.BROWSER
     ? [process.env.BROWSER]

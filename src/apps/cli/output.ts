@@ -3,7 +3,7 @@ import { printable } from "../../base/text.js";
 
 export const EXIT = { ok: 0, error: 1, usage: 2, approval: 3 } as const;
 
-/** Writes text with a final line break. Control characters are spelt out for a terminal, and left alone for a pipe. */
+/** Writes text with a final line break. Control characters are escaped for a terminal, but not for a pipe. */
 export function print(text: string, stream: NodeJS.WriteStream = process.stdout): void {
   if (text === "") return;
   const shown = stream.isTTY ? printable(text.replaceAll("\r\n", "\n")) : text;
@@ -22,7 +22,7 @@ export function exitCodeFor({ status }: Envelope): number {
   return { ok: EXIT.ok, running: EXIT.ok, error: EXIT.error, approval_required: EXIT.approval }[status];
 }
 
-/** Rows in aligned columns. */
+/** Formats rows as aligned columns. Every row must have the same number of cells. */
 export function table(rows: string[][]): string {
   const widths = (rows[0] ?? []).map((_cell, column) => Math.max(...rows.map((row) => row[column]?.length ?? 0)));
   const align = (row: string[]) => row.map((cell, column) => cell.padEnd(widths[column] ?? 0)).join("  ");
@@ -34,7 +34,10 @@ export function printTable(header: string[], rows: string[][], ifEmpty: string):
   print(rows.length > 0 ? table([header, ...rows]) : ifEmpty);
 }
 
-/** Tells a person why nothing seems to happen. A command's own lines are left for its result. */
+/**
+ * Prints the progress messages that explain a delay, such as "Queued …". Other progress is a command's own output,
+ * which is printed with the result instead.
+ */
 export function showWaiting(progress: string): void {
   if (/^(Queued|Joined) /.test(progress) || (process.stderr.isTTY && /^(Running|Waiting) /.test(progress)))
     warn(progress);

@@ -31,7 +31,7 @@ function origin(text: string): string {
   throw new InvalidArgumentError("Write it as https://portal.example.com, with no path.");
 }
 
-/** Declares the commands. The code of each is loaded only when it runs, and gives the exit code. */
+/** Declares the commands. Each command's module is imported only when it runs, to keep start-up fast. */
 function createProgram(args: string[]): Command {
   const program = new Command("toolcrib")
     .description("Two MCP tools in front of every tool of a git repository.")
@@ -43,7 +43,7 @@ function createProgram(args: string[]): Command {
   const exitWith = async (code: Promise<number>) => {
     process.exitCode = await code;
   };
-  // `toolcrib start make test faster` must not run `test`.
+  // Require `--` before a command. Otherwise `toolcrib start make test faster` would run the program `test`.
   const afterDashes = (command: string[]): string[] =>
     command.length === 0 || args.at(-command.length - 1) === "--"
       ? command
@@ -265,7 +265,7 @@ function createProgram(args: string[]): Command {
 
 export async function run(args: string[]): Promise<void> {
   process.stdout.on("error", (error) => {
-    // A reader such as `head` has seen enough.
+    // EPIPE is no failure: a reader such as `head` closed the pipe because it has read enough.
     if (errnoOf(error) !== "EPIPE") throw error;
   });
   try {

@@ -11,7 +11,7 @@ const LABELS: Record<Scope, string> = { once: "once", task: "for this task", alw
 function describe(approval: Approval): string {
   const { id, tool, effect, caller, root, task, reason, preview, standing } = approval;
   const choices = scopesOf(approval).map((scope) => `${KEYS[scope]} = ${LABELS[scope]}`);
-  // The summary comes last, so that it is on the screen however long the preview is.
+  // The summary follows the preview, so that a long preview cannot push the summary off the screen.
   return [
     `\n${quoted(preview)}\n`,
     oneLineOf(
@@ -23,6 +23,7 @@ function describe(approval: Approval): string {
   ].join("\n");
 }
 
+/** Parses what the person typed, such as "y" or "n too risky". Returns undefined for "decide later". */
 function parseAnswer(line: string, approval: Approval): Answer | undefined {
   const [, reason] = /^no?\b[\s,:]*(.*)/i.exec(line) ?? [];
   if (reason !== undefined) return { deny: reason };
@@ -31,7 +32,10 @@ function parseAnswer(line: string, approval: Approval): Answer | undefined {
   return scope && { approve: scope };
 }
 
-/** Shows each request at the terminal, and records the answer. Returns the answers; undefined is "later". */
+/**
+ * Shows each approval request at the terminal and records the answer. Returns whether any request was decided. `where`
+ * says how the decision was made, for example "toolcrib approve at a terminal".
+ */
 export async function askAtTerminal(decisions: Decisions, approvals: Approval[], where: string): Promise<boolean> {
   const terminal = createInterface({ input: process.stdin, output: process.stderr, prompt: "Approve? [y/N] " });
   const lines = terminal[Symbol.asyncIterator]();

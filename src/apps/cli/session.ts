@@ -3,7 +3,7 @@ import { openPortal, type Portal } from "../../portal/portal.js";
 import type { BuiltinName, DataOf, InputOf } from "../../tools/types.js";
 import { showWaiting } from "./output.js";
 
-/** Opens a portal for one command. Ctrl-C cancels its call, which still answers and is traced. */
+/** Opens a portal for one command. Ctrl-C aborts `signal`; a call cancelled this way still returns and is traced. */
 export async function withPortal<T>(
   cwd: string,
   action: (portal: Portal, signal: AbortSignal) => Promise<T>,
@@ -21,7 +21,7 @@ export async function withPortal<T>(
   }
 }
 
-/** The whole data of a built-in tool, for a command that lays it out for a person. A failure is thrown. */
+/** Calls a built-in tool and returns its data, untruncated. Throws if the call fails or needs approval. */
 export async function callTool<Name extends BuiltinName>(
   cwd: string,
   tool: Name,
@@ -43,6 +43,6 @@ export async function callTool<Name extends BuiltinName>(
     throw new ToolError("DENIED", envelope.data.reason, {
       next: `Run toolcrib approve ${envelope.data.approvalId}, then repeat this.`,
     });
-  // Nothing was cut.
+  // `whole: true` turns truncation off, so the data has the tool's declared type.
   return envelope.data as DataOf<Name>;
 }

@@ -1,7 +1,10 @@
 import type { HttpServer } from "../http/server.js";
 import { EXIT, warn } from "./output.js";
 
-/** Serves until a signal, then shuts down and exits. A second signal hurries that, and a third does not wait at all. */
+/**
+ * Serves until a signal arrives, then shuts down and exits. A second signal cancels the calls that are still running,
+ * and a third exits at once.
+ */
 export function serveUntilStopped(server: HttpServer, stopMessage = ""): void {
   const force = new AbortController();
   const steps = [
@@ -13,7 +16,7 @@ export function serveUntilStopped(server: HttpServer, stopMessage = ""): void {
     () => force.abort(),
     () => process.exit(EXIT.error),
   ];
-  // A terminal that has hung up takes no farewell.
+  // After SIGHUP the terminal is gone, so writing the stop message fails. Ignore that error.
   process.stderr.on("error", () => {});
   for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => steps.shift()?.());
 }

@@ -18,7 +18,7 @@ export async function checkCatalog(repository: Repository): Promise<Finding[]> {
     findings.push(
       warning("policy", `The rule for "${tool}" matches no tool.`, 'Name a tool, or a family as in "shell.*".'),
     );
-  // A CLI that this machine lacks is no fault; the list of those found says so.
+  // Check only the repository's own tools. A missing CLI is not a problem, and the "CLIs" finding already lists it.
   const own = tools.filter((tool) => runnerOf(tool).listedAs);
   if (!trusted && own.length > 0) {
     const message = "This repository is not trusted, so its own tools are held back.";

@@ -11,6 +11,7 @@ import { checkSandbox } from "./sandbox.js";
 import { checkServers } from "./servers.js";
 import { checkStore } from "./store.js";
 
+/** Runs all of `toolcrib doctor`'s checks in parallel, and returns their findings without duplicates. */
 export async function runChecks(repository: Repository): Promise<Finding[]> {
   const onPath = toolcribOnPath(repository.root);
   const ownCommand = [process.execPath, packagePath("dist", "toolcrib.cjs")];
@@ -25,12 +26,13 @@ export async function runChecks(repository: Repository): Promise<Finding[]> {
     checkStore(repository),
     checkSandbox(repository),
     checkLoginShell(repository),
-    // After the servers have told their tools.
+    // The catalog is checked after the MCP servers, so that it includes the tools that they have just listed.
     checkServers(repository).then(async (servers) => [...(await checkCatalog(repository)), ...servers]),
     checkPortal(onPath ? [onPath] : ownCommand, repository),
     checkHosts(repository, onPath ? undefined : ownCommand),
   ]);
-  // Several checks can meet one fault: a broken store fails the portal too. The first to name it is the nearest.
+  // Several checks can report the same error: a broken store also fails the portal check. Keep the first report, which
+  // comes from the check closest to the cause.
   const keyOf = ({ subject, message }: Finding) => `${subject === "portal" ? "store" : subject} ${message}`;
   return checks
     .flat()

@@ -1,5 +1,6 @@
 import type { Problem } from "../../base/formats/typed-file.js";
 
+/** One line of `toolcrib doctor`'s report. Warnings and errors also say how to fix the problem. */
 export type Finding = { subject: string; message: string } & (
   | { status: "ok" }
   | { status: "warning" | "error"; fix: string }
@@ -20,12 +21,15 @@ export function fromProblem({ severity, file, line, message, fix }: Problem): Fi
   return { status: severity, subject: line ? `${file}:${line}` : file, message, fix };
 }
 
-/** Advice that was written for a model, as said to the person. */
+/**
+ * Rewords an error's `next` step, which is written for a model, so that it addresses a person. For example, "Ask the
+ * user to install git." becomes "Install git."
+ */
 export function forPeople(next: string): string {
   const direct = next
     .replace(/(?:Ask|Tell) the user to (\w)/g, (_all, first: string) => first.toUpperCase())
     .replace(/(?:ask|tell) the user to /g, "");
-  // The later steps of "ask the user to A, or to B".
+  // In "ask the user to A, or to B", also drop the "to" before B.
   const steps = direct === next ? next : direct.replace(/(, and|, or|; if need be,) to /g, "$1 ");
   return steps
     .replace(/(?:, and|, or|, then|; if [^,.]+,) tell the user\./g, ".")

@@ -10,7 +10,10 @@ import { type Finding, fault, fromProblem, ok, REINSTALL, warning } from "./find
 
 const HOOK_TIMEOUT_MS = 10_000;
 
-/** Runs the hook as `init` writes it. What the host's file says instead is a cloned repository's, and is never run. */
+/**
+ * Runs the hook command that `init` would write. The command in the host's file is never run, because it may come from
+ * an untrusted clone.
+ */
 async function checkHook({ id, title }: Host, root: string, ownCommand: string[] | undefined): Promise<Finding[]> {
   const argv = ownCommand ? [...ownCommand, "hook", id] : inShell(hookCommand(id), root);
   const { exitCode, stdout, stderr } = await runProcess(argv, {
@@ -43,7 +46,7 @@ function checkPiece({ id, title }: Host, piece: Piece, wiring: Wiring): Finding[
   return before === textOf() ? [] : [warning(title, `${label} is out of date.`, fix)];
 }
 
-/** `self` is how to start this toolcrib, where none is on PATH. */
+/** Checks each host's wiring. `ownCommand` starts this copy of toolcrib, and is given only if PATH has no toolcrib. */
 export async function checkHosts(repository: Repository, ownCommand: string[] | undefined): Promise<Finding[]> {
   const project = await describeProject(repository);
   const wiring = await Wiring.plan(repository, project);

@@ -9,14 +9,14 @@ import { type Finding, fault, forPeople, ok, REINSTALL, warning } from "./findin
 
 const TIMEOUT_MS = 20_000;
 
-/** Between them these need the store, ripgrep and git. */
+/** Together, these calls exercise the store, ripgrep and git. */
 const PROBES = [
   { tool: "trace.list", input: { limit: 1 } },
   { tool: "fs.list", input: { depth: 1 } },
   { tool: "git.log", input: { limit: 1 } },
 ];
 
-/** Starts the portal as a host does, and takes it through the handshake, steering and a few calls. */
+/** Starts the portal over stdio as a host would, then tries the MCP handshake, get_steering and a few calls. */
 export async function checkPortal(
   [program = "", ...args]: string[],
   { root: cwd, git }: Repository,

@@ -4,7 +4,7 @@ import { configsOf, readConfig } from "../../sources/config.js";
 import { mcpSource } from "../../sources/mcp/source.js";
 import { type Finding, fault, forPeople, ok, warning } from "./finding.js";
 
-/** Starts each of the other MCP servers once. */
+/** Starts each MCP server that the repository configures, and reports whether it lists its tools. */
 export async function checkServers({ main }: Repository): Promise<Finding[]> {
   const servers = configsOf(mcpSource, await readConfig(main));
   if (servers.length === 0) return [];

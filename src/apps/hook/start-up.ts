@@ -33,7 +33,7 @@ async function startUpText({ root, main, git }: Repository, maxBytes: number): P
   return `${fitBlock(tools, maxBytes - byteLength(after) - 1)}\n${after}`.trimStart();
 }
 
-/** What a host's start-up hook prints. It never throws: a fault is named in output that the host can read. */
+/** Builds the output of a host's start-up hook. Never throws: an error is reported in the host's output format. */
 export async function hookOutput(hostName: string, cwd: string): Promise<string> {
   const hook = hostNamed(hostName)?.hook;
   if (!hook) {

@@ -4,7 +4,10 @@ import { isLoopback } from "./address.js";
 
 const RETRY_MS = 5000;
 
-/** Tells other portals where the console is, and again if the store was down or has since lost the record. */
+/**
+ * Records the console's URL in the store, so that other portals can link to it. Checks every few seconds, and records
+ * the URL again if the store was down or has lost it.
+ */
 export async function keepAnnounced(consoles: Consoles, url: string, closing: AbortSignal): Promise<void> {
   let isAnnounced = false;
   async function announce(): Promise<void> {

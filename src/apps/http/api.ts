@@ -9,7 +9,7 @@ import type { Calls } from "./calls.js";
 import { HttpError } from "./http-error.js";
 import { JSON_LINES, SESSION_HEADER } from "./protocol.js";
 
-/** Mounted at `/v1`. Whatever the pipeline answers is a 200, since the envelope has a status of its own. */
+/** The HTTP API, mounted at `/v1`. A call that fails still gets HTTP 200, because its envelope carries the status. */
 export function api(calls: Calls): Hono<BearerEnv> {
   return new Hono<BearerEnv>()
     .get("/identity", (c) => c.json(c.var.bearer.identity))
@@ -36,6 +36,7 @@ export function api(calls: Calls): Hono<BearerEnv> {
       if (!c.req.header("accept")?.includes(JSON_LINES)) return c.json(await portal.call(request, origin));
 
       c.header("content-type", JSON_LINES);
+      // Without this header, nginx would buffer the progress lines.
       c.header("x-accel-buffering", "no");
       return stream(c, async (lines) => {
         const onProgress = (progress: string) => void lines.writeln(JSON.stringify({ progress }));

@@ -13,12 +13,12 @@ export interface Site {
   address: Address;
   authenticate: Authenticate;
   closing: AbortSignal;
-  /** The routes besides the console's, without a token and with one. */
+  /** Routes to serve besides the console's. `publicRoutes` need no token, and `tokenRoutes` do. */
   publicRoutes?: Hono;
   tokenRoutes?: Hono<BearerEnv>;
 }
 
-/** A sandboxed frame has the origin "null". It may fetch these, which need no token and change nothing. */
+/** Paths that a sandboxed iframe, whose Origin is "null", may fetch. They need no token and change nothing. */
 const FRAME_PATHS = /^\/($|assets\/|view\/)/;
 
 const approversOnly: MiddlewareHandler<BearerEnv> = (c, next) => {
@@ -27,7 +27,7 @@ const approversOnly: MiddlewareHandler<BearerEnv> = (c, next) => {
   throw new HttpError(403, "DENIED", "The console needs an approver's token, and this is an agent's.", step);
 };
 
-/** Whatever is mounted after the token check needs a token, and so does any path that nothing serves. */
+/** Builds the Hono app. Order matters: every route after the token check needs a token, as does any unknown path. */
 export function createApp({
   portal,
   address,
@@ -53,7 +53,7 @@ export function createApp({
 
   app.use(async (c, next) => {
     c.set("replyClosed", new Promise((resolve) => c.env.outgoing.once("close", resolve)));
-    // Never a cookie: a browser shares those between all the ports of a host.
+    // The token is never read from a cookie, because a browser sends a host's cookies to all of that host's ports.
     const secret = /^Bearer +(\S+)$/i.exec(c.req.header("authorization") ?? "")?.[1];
     c.set("bearer", await authenticate(secret));
     await next();

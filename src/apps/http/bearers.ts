@@ -35,7 +35,7 @@ export class Bearer {
     this.#stopListening = onAbort(serverClosing, () => this.#closing.abort());
   }
 
-  /** For the trace. */
+  /** The caller's name, as recorded in traces. */
   get caller(): string {
     return `http:${this.identity.name}`;
   }
@@ -47,21 +47,24 @@ export class Bearer {
   }
 }
 
-/** `over` resolves when the reply has been sent, or its connection is lost. */
+/**
+ * The Hono context of a route behind the token check. `replyClosed` resolves when the reply has been sent or the
+ * connection is lost.
+ */
 export type BearerEnv = {
   Bindings: HttpBindings;
   Variables: { bearer: Bearer; replyClosed: Promise<unknown> };
 };
 
-/** Says whose a secret is, or throws the refusal. */
+/** Returns the bearer of a secret token, or throws an `HttpError` if the token is not accepted. */
 export type Authenticate = (secret: string | undefined) => Promise<Bearer>;
 
-/** For `toolcrib console`: one key, which is stored nowhere. */
+/** Authentication for `toolcrib console`: accepts a single key, which is held only in memory. */
 export function acceptKey(key: string, closing: AbortSignal): Authenticate {
   const hash = sha256(key);
   const bearer = new Bearer({ role: "approver" }, closing);
   return async (secret = "") => {
-    // Comparing hashes tells a guesser nothing by its timing.
+    // Compare hashes, so that the time the comparison takes reveals nothing about the key.
     if (sha256(secret) === hash) return bearer;
     const next = "Open the whole address that toolcrib console printed; the key changes with each start.";
     throw new HttpError(401, "DENIED", "The console's key is missing or wrong.", next);
@@ -76,11 +79,15 @@ const unknownToken = (message: string) =>
     'Send "Authorization: Bearer TOKEN". The user makes one with toolcrib token create NAME.',
   );
 
-/** Each request is checked against the store. Streams and calls that are already open are ended by a timer that watches it. */
+/**
+ * Authentication for `serve --http`: checks each request's token against the store. A timer also polls the store, so
+ * that revoking a token ends its open streams and running calls.
+ */
 export function acceptTokens(tokens: Tokens, closing: AbortSignal): Authenticate {
   const accepted = new Map<string, Bearer>();
   let isDown = false;
 
+  /** Returns undefined if the query fails or times out, and records whether the store is down. */
   async function queryStore<T>(query: Promise<T>): Promise<{ answer: T } | undefined> {
     const answered = query.then((answer) => ({ answer }));
     const reply = await within(answered, STORE_TIMEOUT_MS).catch(() => undefined);
@@ -94,7 +101,8 @@ export function acceptTokens(tokens: Tokens, closing: AbortSignal): Authenticate
   }
 
   async function dropRevoked(): Promise<void> {
-    // A token that is first seen while the list is on its way may not be in it.
+    // Note the accepted tokens before the query. A token that is accepted during the query may be missing from its
+    // result.
     const known = [...accepted.keys()];
     const reply = known.length > 0 && (await queryStore(tokens.list()));
     if (reply) for (const hash of known) if (!reply.answer.some((token) => token.hash === hash)) forget(hash);
@@ -113,7 +121,7 @@ export function acceptTokens(tokens: Tokens, closing: AbortSignal): Authenticate
     if (secret === undefined) throw unknownToken("The request has no token.");
     if (!isToken(secret)) throw unknownToken("That is not a token of toolcrib's, which begin with tcrib_.");
     const hash = sha256(secret);
-    // While the store is down, only the timer waits for it.
+    // While the store is down, accept known tokens without waiting for it. The timer notices when it is back.
     const reply = isDown && accepted.has(hash) ? undefined : await queryStore(tokens.byHash(hash));
     if (reply?.answer) return remember(reply.answer);
     if (reply) {

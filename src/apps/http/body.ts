@@ -17,7 +17,7 @@ async function read(incoming: IncomingMessage): Promise<Buffer> {
   if (Number(incoming.headers["content-length"]) > LIMITS.bodyBytes) throw tooLarge();
   const chunks: Buffer[] = [];
   let bytes = 0;
-  // The connection has to outlive the loop, to carry the refusal.
+  // Leaving the loop early must not destroy the connection, because the 413 reply still has to be sent.
   for await (const chunk of incoming.iterator({ destroyOnReturn: false })) {
     bytes += chunk.length;
     if (bytes > LIMITS.bodyBytes) throw tooLarge();
@@ -26,7 +26,10 @@ async function read(incoming: IncomingMessage): Promise<Buffer> {
   return Buffer.concat(chunks);
 }
 
-/** Hono's own limit copies the adapter's request, which works only where the adapter has replaced the global Request. */
+/**
+ * Reads the request's body, up to the size limit. Hono's `bodyLimit` is no use here: it copies the Node adapter's
+ * request, which works only if the adapter has replaced the global `Request`.
+ */
 export const limitBody: MiddlewareHandler<BearerEnv> = async (c, next) => {
   const { url, method, headers, signal } = c.req.raw;
   if (method !== "GET" && method !== "HEAD")

@@ -8,10 +8,10 @@ import { LIMITS } from "./limits.js";
 
 const OUTCOME_POLL_MS = 500;
 
-/** The calls in flight, by whichever route they came. */
+/** Counts the calls in flight from both the API and MCP, to enforce their limit and to wait for them at shutdown. */
 export class Calls {
   #unanswered = 0;
-  /** The calls that have answered `running` and go on, by their traces' ids. */
+  /** The trace ids of calls that have answered `running` and continue in the background. */
   readonly #detached = new Set<string>();
   readonly #drained = new AbortController();
 
@@ -24,7 +24,7 @@ export class Calls {
     return this.#unanswered + this.#detached.size;
   }
 
-  /** Throws the refusal if another call cannot start now. */
+  /** Throws an `HttpError` if the server is shutting down or has reached its limit of calls in flight. */
   requireCapacity(): void {
     if (this.closing.aborted) throw shuttingDown();
     if (this.#count < LIMITS.callsInFlight) return;
@@ -42,6 +42,7 @@ export class Calls {
     }
   }
 
+  /** Keeps counting a call that has answered `running`, until the store shows that the call has ended. */
   async #trackDetached(traceId: string): Promise<void> {
     if (this.#detached.has(traceId)) return;
     this.#detached.add(traceId);
@@ -54,7 +55,7 @@ export class Calls {
   }
 
   async #call(bearer: Bearer, raw: unknown, origin: Origin): Promise<Envelope> {
-    // AbortSignal.any would keep a little of every call for as long as the token's signal lives.
+    // AbortSignal.any would leak a little memory for each call, for as long as the token's signal lives.
     const cancel = new AbortController();
     const listeners = [origin.signal, bearer.revoked].map((signal) => onAbort(signal, () => cancel.abort()));
     try {
@@ -66,7 +67,10 @@ export class Calls {
     }
   }
 
-  /** The portal as one caller has it: its calls count, end with its token, and know only the tasks that it has `entered`. */
+  /**
+   * Wraps the portal for one caller. The caller's calls count towards the limit, and are cancelled if the token is
+   * revoked. `entered` holds the tasks that this caller has started or resumed.
+   */
   portalFor(bearer: Bearer, entered: Set<string>): Portal {
     return {
       ...this.portal,
@@ -75,7 +79,7 @@ export class Calls {
     };
   }
 
-  /** Resolves once no call is left, the time for that is over, or `hurry` aborts. */
+  /** Waits until all calls have ended, the grace period is over, or `force` aborts. */
   async drain(force: AbortSignal): Promise<void> {
     await poll(() => this.#count === 0 || force.aborted || undefined, AbortSignal.timeout(LIMITS.graceMs)).catch(
       () => {},

@@ -30,7 +30,7 @@ function toBody(request: unknown): string {
   }
 }
 
-/** Not readline, which in newer versions of Node also breaks at U+2028, and JSON leaves that unescaped. */
+/** Splits a stream at "\n". In newer versions of Node, readline also splits at U+2028, which JSON does not escape. */
 async function* linesOf(body: ReadableStream<Uint8Array>): AsyncGenerator<string> {
   let unfinished = "";
   for await (const text of body.pipeThrough(new TextDecoderStream())) {
@@ -41,7 +41,10 @@ async function* linesOf(body: ReadableStream<Uint8Array>): AsyncGenerator<string
   yield unfinished;
 }
 
-/** The API's client. Each is a session of its own, so the tasks that it starts bind no other holder of its token. */
+/**
+ * A client of the HTTP API. Each instance has its own session, so the tasks that it starts do not affect other clients
+ * with the same token.
+ */
 export class Client {
   readonly #base: URL;
   readonly #headers: Record<string, string>;
@@ -50,7 +53,7 @@ export class Client {
 
   constructor(url: string | URL, token: string | undefined) {
     this.#base = baseOf(url);
-    // fetch would quote a malformed header in its error.
+    // Validate the token here, because fetch's error for a malformed header would contain the token.
     if (!token || !/^[!-~]+$/.test(token.trim()))
       throw new ToolError("DENIED", "connect needs a token, and none was given, or it has spaces in it.", {
         next: "Pass { token }, from toolcrib token create NAME.",
@@ -85,7 +88,7 @@ export class Client {
         });
   }
 
-  /** Runs one request, which `signal` and `close` can end. Whatever goes wrong is thrown as a ToolError. */
+  /** Runs one request, which `signal` or `close()` can cancel. A failure of the request is thrown as a ToolError. */
   #request<T>(send: (signal: AbortSignal) => Promise<T>, signal?: AbortSignal): Promise<T> {
     if (this.#isClosed) return Promise.reject(new Error("This workspace is closed. Open it again with connect."));
     const cancel = new AbortController();
@@ -111,13 +114,16 @@ export class Client {
     throw new ToolError(reply.error.code, reply.error.message, { next: reply.error.next });
   }
 
-  /** Progress comes every few seconds, so neither fetch nor a proxy takes a long call for a dead one. */
+  /**
+   * Sends a call, and asks for a streamed reply. The server then sends progress every few seconds, which keeps fetch
+   * and proxies from timing out a long call.
+   */
   async #post(request: unknown, signal: AbortSignal, onProgress: CallOptions["onProgress"]): Promise<Envelope> {
     const headers = { "content-type": "application/json", accept: JSON_LINES };
     const response = await this.#fetch("v1/call", { method: "POST", body: toBody(request), signal }, headers);
     if (!response.body) throw this.#unexpectedReply(response);
     let envelope: Envelope | undefined;
-    // Read to the end, so that the connection can be used again.
+    // Read the body to its end, so that the connection can be reused.
     for await (const line of linesOf(response.body)) {
       const reply = tryParseJson(line);
       if (isEnvelope(reply)) envelope = reply;
@@ -127,7 +133,7 @@ export class Client {
     throw this.#unexpectedReply(response);
   }
 
-  /** Throws unless a portal is there and takes the token. */
+  /** Throws unless a portal answers at the URL and accepts the token. */
   async check(): Promise<void> {
     await this.#request((signal) => this.#get("v1/identity", "application/json", signal));
   }

@@ -7,7 +7,7 @@ import { singleFlight } from "./single-flight.js";
 const TIMEOUT_MS = 2000;
 
 export function health(store: Store): Hono {
-  // Anyone may ask, so those who ask together share one query.
+  // This route needs no token, so concurrent requests share one query to limit the load on the store.
   const probe = singleFlight(() => store.tokens.byHash("").then(() => true));
   return new Hono().get("/health", async (c) => {
     const isReachable = await within(probe(), TIMEOUT_MS).catch(() => false);

@@ -8,7 +8,7 @@ const HEADERS: Record<number, Record<string, string>> = {
   503: RETRY,
 };
 
-/** Thrown for a request that is turned away before anything runs. */
+/** An error with an HTTP status, for a request that is rejected before any tool runs. */
 export class HttpError extends ToolError {
   constructor(
     readonly status: number,
@@ -40,7 +40,7 @@ const STATUSES: Partial<Record<ErrorCode, number>> = {
 export const httpStatusOf = (error: ToolError): number =>
   error instanceof HttpError ? error.status : (STATUSES[error.code] ?? 500);
 
-/** Every refusal is an envelope, so a client has one shape to read. */
+/** Sends an error as an envelope, so that clients parse the same shape for every reply. */
 export function refusalResponse(error: ToolError): Response {
   const status = httpStatusOf(error);
   return Response.json(refusal(error), { status, headers: HEADERS[status] ?? {} });

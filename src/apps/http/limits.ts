@@ -1,13 +1,13 @@
 import { MIB } from "../../base/text.js";
 
-/** What one server takes on. docs/http.md states these. */
+/** The limits of one HTTP server. docs/http.md lists them too. */
 export const LIMITS = {
   bodyBytes: 8 * MIB,
   callsInFlight: 256,
-  /** MCP sessions in all, and named sessions for each token. */
+  /** The limit on MCP sessions across all tokens, and also on each token's named sessions. */
   sessions: 1000,
   /** How long an MCP session lasts without a request or an open stream. */
   sessionIdleMs: 24 * 3_600_000,
-  /** How long calls may go on once a shutdown has begun. */
+  /** How long running calls may continue after a shutdown begins. */
   graceMs: 10_000,
 };

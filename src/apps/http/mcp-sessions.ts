@@ -57,18 +57,20 @@ class Session {
     return this.#transport.handleRequest(request, { parsedBody });
   }
 
-  /** Ends its streams and cancels its calls. */
+  /** Ends the session's streams and cancels its calls. */
   close(): Promise<void> {
     return this.#transport.close();
   }
 }
 
-/** The sessions of the protocol versions before 2026. Each belongs to the token that opened it. */
+/** Sessions for MCP protocol versions before 2026. A session can be used only with the token that opened it. */
 export class McpSessions {
-  /** Least recently used first. */
+  /** Sessions by id, with the least recently used first. */
   readonly #sessions = new Map<string, Session>();
 
-  /** Many clients leave without ending their session, so an idle one gives way: the same token's, if there is one. */
+  /**
+   * Many clients never end their session. At the limit, evict the oldest idle session, preferably one of this token's.
+   */
   #evictIfFull(bearer: Bearer): void {
     if (this.#sessions.size < LIMITS.sessions) return;
     const idle = [...this.#sessions.values()].filter((session) => session.isIdle);

@@ -25,10 +25,13 @@ const NOT_JSON = {
   error: { code: ProtocolErrorCode.ParseError, message: "The body is not JSON. Send one JSON-RPC message." },
 };
 
-/** MCP's Streamable HTTP. The 2026 protocol has a server for each request, and the earlier ones have sessions. */
+/**
+ * Serves MCP's Streamable HTTP transport. The 2026 protocol is stateless and gets a new MCP server for each request.
+ * Earlier protocol versions get one for each session.
+ */
 export class McpEndpoint {
   readonly #sessions = new McpSessions();
-  /** A handler for each token, so that revoking one ends its streams and no other's. */
+  /** Each token has its own handler, so that revoking a token ends only that token's streams. */
   readonly #handlers = new Map<Bearer, McpHttpHandler>();
 
   constructor(
@@ -40,7 +43,7 @@ export class McpEndpoint {
     const portal = this.calls.portalFor(bearer, entered);
     return createMcpServer(async () => portal, {
       via: bearer.caller,
-      // Whoever holds a token can answer a prompt in a person's place.
+      // Only approvers get approval prompts, because any client could answer a prompt without asking a person.
       elicitation: bearer.identity.role === "approver" && (async () => elicitation),
     });
   }
@@ -48,7 +51,7 @@ export class McpEndpoint {
   #handlerFor(bearer: Bearer): McpHttpHandler {
     const known = this.#handlers.get(bearer);
     if (known) return known;
-    // The answer to a prompt comes with a later request, and so to another server.
+    // A prompt's answer arrives in a later request, which has a new MCP server, so all servers share this object.
     const elicitation = new Elicitation(this.portal);
     const entered = (request?: Request) => bearer.sessions.entered(request?.headers.get(SESSION_HEADER) ?? undefined);
     const handler = createMcpHandler(({ requestInfo }) => this.#server(bearer, entered(requestInfo), elicitation), {
@@ -72,7 +75,7 @@ export class McpEndpoint {
     if (isObject(parsedBody) && parsedBody.method === "tools/call") this.calls.requireCapacity();
 
     if (!(await isLegacyRequest(request, parsedBody))) {
-      // Here a bad name is refused with its reason; inside the SDK it would be an internal error.
+      // Validate the session header now, to give a 400 with the reason. The SDK would report it as an internal error.
       bearer.sessions.entered(c.req.header(SESSION_HEADER));
       return this.#handlerFor(bearer).fetch(request, { parsedBody });
     }

@@ -2,10 +2,13 @@ import { HttpError } from "./http-error.js";
 import { LIMITS } from "./limits.js";
 import { SESSION_HEADER, SESSION_NAME } from "./protocol.js";
 
-/** Tells apart the callers that share a token, where the protocol has no sessions. A session is only the tasks that it entered. */
+/**
+ * Tells apart callers that share a token, on protocols without sessions. Each caller sends a name in a header. A
+ * session's only state is the set of tasks that its caller has started or resumed.
+ */
 export class NamedSessions {
   readonly #unnamed = new Set<string>();
-  /** Least recently used first. */
+  /** Each session's tasks by session name, with the least recently used session first. */
   readonly #named = new Map<string, Set<string>>();
 
   entered(name: string | undefined): Set<string> {
@@ -21,7 +24,10 @@ export class NamedSessions {
     return tasks;
   }
 
-  /** One without tasks loses nothing by it. The newer half is spared, since a task.start may be on its way there. */
+  /**
+   * Evicts an old session, preferably one without tasks, which loses nothing. The newer half is never evicted, because
+   * a session there may be waiting for its task.start to finish.
+   */
   #evictOne(): void {
     const older = [...this.#named].slice(0, LIMITS.sessions / 2);
     const [name = ""] = older.find(([, tasks]) => tasks.size === 0) ?? older[0] ?? [];

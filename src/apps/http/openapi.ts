@@ -95,7 +95,7 @@ const health = {
 export function openApiDocument(): JsonObject {
   const { properties } = CALL.inputSchema;
   const timeout = { ...properties.timeout, exclusiveMinimum: 0, maximum: LONGEST_TIMEOUT_SECONDS };
-  // The "input" reading leaves objects open, and replies may gain fields.
+  // With `io: "input"`, the schemas allow additional properties, so that replies can gain fields later.
   const replies = Object.entries(REPLIES).map(([name, schema]) => {
     const { $schema: _dialect, ...described } = z.toJSONSchema(schema, { io: "input" });
     return [name, described];

@@ -58,7 +58,7 @@ const health = z.object({ status: z.enum(["ok", "degraded"]), store: z.enum(["re
 
 export type Health = z.infer<typeof health>;
 
-/** Compiles only while all that the code can send fits its schema. */
+/** `schemaFor<T>()(schema)` returns the schema, and compiles only if every value of type `T` fits the schema. */
 const schemaFor =
   <Sent>() =>
   <Schema extends z.ZodType>(schema: Schema & ([Sent] extends [z.infer<Schema>] ? unknown : never)): z.ZodType =>

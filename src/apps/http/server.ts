@@ -11,20 +11,23 @@ import { type Address, boundUrl, clientUrl } from "./address.js";
 import { keepAnnounced } from "./announce.js";
 import { createApp, type Site } from "./app.js";
 
-/** Longer than proxies and clients keep an idle connection, so that none sends a call down one that is being closed. */
+/**
+ * Longer than the idle timeouts of clients and proxies, so that they never send a call on a connection that this server
+ * is closing.
+ */
 const KEEP_ALIVE_MS = 75_000;
 const FLUSH_TIMEOUT_MS = 1000;
 
-export interface Service extends Pick<Site, "authenticate" | "open" | "guarded"> {
-  /** Gives the calls in flight their time to finish. */
+export interface Service extends Pick<Site, "authenticate" | "publicRoutes" | "tokenRoutes"> {
+  /** Waits for the calls in flight to finish, for a limited time or until `force` aborts. */
   drain?(force: AbortSignal): Promise<void>;
   endStreams?(): Promise<void>;
 }
 
 export interface HttpServer {
-  /** With the port that was bound. */
+  /** The server's address, with the port that was actually bound. */
   address: Address;
-  /** Stops accepting, drains, and closes the portal. `hurry` ends the wait for calls. */
+  /** Stops accepting requests, waits for running calls, and closes the portal. Aborting `force` ends the wait. */
   close(force?: AbortSignal): Promise<void>;
 }
 
@@ -37,7 +40,7 @@ function cannotListen(address: Address, error: unknown): ToolError {
   );
 }
 
-/** Serves the console, and whatever `createService` adds to it. */
+/** Starts an HTTP server for the console, and for any routes that `createService` adds. */
 export async function startServer(
   portal: Portal,
   wanted: Address,
@@ -53,14 +56,14 @@ export async function startServer(
   setMaxListeners(0, closing.signal);
   const service = createService(closing.signal);
   const app = createApp({ ...service, portal, address, closing: closing.signal });
-  // The portal's own `fetch` calls share this process, so Request and Response stay Node's.
+  // Keep Node's global Request and Response, because the portal's own `fetch` calls run in this process.
   const answer = getRequestListener(app.fetch, { overrideGlobalObjects: false });
   const unfinished = new Set<ServerResponse>();
   server.on("request", (request, response) => {
     unfinished.add(response.once("close", () => unfinished.delete(response)));
     void answer(request, response);
   });
-  // A person is sent to this address to approve, so no agent may choose it.
+  // People are sent to the announced URL to approve requests, so a server that an agent started is not announced.
   if (!startedByPortal()) await keepAnnounced(portal.store.consoles, clientUrl(address), closing.signal);
 
   return {
@@ -69,7 +72,7 @@ export async function startServer(
       server.close();
       closing.abort();
       await service.drain?.(force);
-      // The calls that this cancels still answer, so their streams end only afterwards.
+      // Closing the portal cancels its calls. They still send a reply, so end their streams only afterwards.
       await portal.close();
       await setImmediate();
       await service.endStreams?.();

@@ -8,7 +8,7 @@ import { McpEndpoint } from "./mcp.js";
 import { openApiDocument } from "./openapi.js";
 import type { Service } from "./server.js";
 
-/** What `serve --http` adds to the console. */
+/** What `serve --http` adds to the console: stored tokens, the health check, MCP and the HTTP API. */
 export function teamService(portal: Portal, closing: AbortSignal): Service {
   const calls = new Calls(portal, closing);
   const mcp = new McpEndpoint(portal, calls);

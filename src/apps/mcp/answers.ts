@@ -1,4 +1,4 @@
-// What a tool call answers over MCP, whether the SDK carries it or the fast path.
+// MCP reply builders, shared by the SDK's server and by the fast path that bypasses the SDK.
 import { changedNothing, type Envelope, refusal, renderEnvelope } from "../../base/envelope.js";
 import { toToolError } from "../../base/errors.js";
 import { isObject } from "../../base/formats/json.js";
@@ -10,7 +10,7 @@ export const serverInfo = () => ({ name: "toolcrib", version: packageVersion() }
 
 export const textResult = (text: string) => ({ content: [{ type: "text" as const, text }] });
 
-/** No `structuredContent`: some hosts would show it in place of the text. */
+/** An envelope as an MCP result. It has no `structuredContent`, which some hosts would show instead of the text. */
 export const toolResult = (envelope: Envelope) => ({
   content: [{ type: "text" as const, text: renderEnvelope(envelope) }, ...(envelope.attachments ?? [])],
   isError: envelope.status === "error",
@@ -18,17 +18,21 @@ export const toolResult = (envelope: Envelope) => ({
 
 export const refusalResult = (error: unknown) => toolResult(refusal(toToolError(error)));
 
+/** The caller's name for traces, from MCP's `clientInfo`. For example, "mcp:claude-code". */
 export const callerOf = (client: unknown): string =>
   isObject(client) && typeof client.name === "string" ? `mcp:${client.name.slice(0, MAX_NAME_CHARS)}` : "mcp";
 
-/** Whether a client with those capabilities can put that request to its user. */
+/**
+ * Whether to ask for approval through an MCP form: the call must need approval and have changed nothing yet, and the
+ * client must support form elicitation.
+ */
 export function mayPrompt(envelope: Envelope, capabilities: unknown): boolean {
   if (envelope.status !== "approval_required" || !changedNothing(envelope.data)) return false;
   const offer = isObject(capabilities) && capabilities.elicitation;
   return isObject(offer) && ("form" in offer || !("url" in offer));
 }
 
-/** The function that gives each progress notification of one request. */
+/** Returns a function that builds the progress notifications for one request, numbered from 1. */
 export function progressNotices(progressToken: string | number) {
   let progress = 0;
   return (message: string) => ({

@@ -12,7 +12,7 @@ import { type Answer, scopesOf } from "../../portal/approvals/answers.js";
 import type { Portal } from "../../portal/portal.js";
 import type { Approval } from "../../store/records.js";
 
-/** A host's dialog is small. What does not fit is decided at a terminal, where all of it shows. */
+/** A host's dialog is small. A request with a longer preview must be decided elsewhere, such as at a terminal. */
 const MAX_PREVIEW_CHARS = 6000;
 const MAX_TRACKED_PROMPTS = 1000;
 
@@ -24,7 +24,7 @@ function question(approval: Approval) {
     message: lines.join("\n\n"),
     requestedSchema: {
       type: "object" as const,
-      // No default, and "deny" first: a host that fills forms in by itself must not approve.
+      // No default, and "deny" comes first, so that a host that fills in forms automatically does not approve.
       properties: {
         decision: { type: "string" as const, title: "Approve?", enum: ["deny", ...scopesOf(approval)] },
         reason: { type: "string" as const, title: "If you deny it, what should the agent know?" },
@@ -40,9 +40,9 @@ function answerIn(content: Record<string, unknown> | undefined, approval: Approv
   return scope && { approve: scope };
 }
 
-/** Puts requests to the person through their host. Whatever is not a clear answer leaves the request pending. */
+/** Asks for approval through the host's own dialog (MCP elicitation). An unclear answer leaves the request pending. */
 export class Elicitation {
-  /** The request behind each prompt that was shown, by the token that the host sends back. */
+  /** The approval id of each prompt shown so far, keyed by the random token that the host sends back. */
   readonly #shown = new Map<string, string>();
 
   constructor(private readonly portal: Portal) {}
@@ -54,13 +54,16 @@ export class Elicitation {
     if (answer) await decisions.decide(id, answer, `a prompt in ${caller}`);
   }
 
-  /** In the 2026 protocol the answer arrives with a repeat of the call. */
+  /** Records the answer to an earlier prompt. In the 2026 protocol, the client repeats the call with the answer. */
   async takeAnswer({ mcpReq }: ServerContext, caller: string): Promise<void> {
     const id = this.#shown.get(String(mcpReq.requestState()));
     if (id) await this.#record(id, acceptedContent(mcpReq.inputResponses, "approval"), caller);
   }
 
-  /** Asks once for each request. Returns what to send in the 2026 protocol, and "decided" where the call should be repeated. */
+  /**
+   * Prompts at most once for each approval request. In the 2026 protocol, returns the prompt to send as the call's
+   * result. In earlier protocols, waits for the answer and returns "decided" if the call should be repeated.
+   */
   async ask(
     envelope: Envelope,
     context: ServerContext,
@@ -81,7 +84,7 @@ export class Elicitation {
         requestState: token,
       });
 
-    // Before 2026 the server asks and waits, so it must stop waiting before the host gives up on the call.
+    // Before the 2026 protocol, the server sends the prompt and waits. It must stop before the host times out the call.
     const stopWaiting = new AbortController();
     const stopListening = onAbort(context.mcpReq.signal, () => stopWaiting.abort());
     const isDecided = async () =>

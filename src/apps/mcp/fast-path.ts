@@ -11,7 +11,10 @@ type Id = string | number;
 const isId = (id: unknown): id is Id => typeof id === "string" || Number.isSafeInteger(id);
 const hasOnly = (object: JsonObject, keys: string[]) => Object.keys(object).every((key) => keys.includes(key));
 
-/** Keys under the protocol's own prefix change what a request means. */
+/**
+ * Whether the fast path can handle a `_meta`. Keys with MCP's own prefix change a request's meaning, so they need the
+ * SDK.
+ */
 const isPlainMeta = (meta: unknown): meta is JsonObject =>
   isObject(meta) &&
   (meta.progressToken === undefined || isId(meta.progressToken)) &&
@@ -25,16 +28,17 @@ interface InFlight {
 export interface Connection {
   portal(): Promise<Portal>;
   send(message: JsonObject): void;
-  /** Gives the SDK a request whose call has been made, so that it asks the person. */
+  /** Passes a call that needs approval to the SDK, with its envelope, so that the SDK can prompt the person. */
   handOver(message: JsonObject, envelope: Envelope): void;
 }
 
 /**
- * Answers the commonest messages of a session before the 2026 protocol without the SDK, which takes longer to load than
- * Node itself and longer to carry a call than the pipeline. Whatever is unusual in any way is left to the SDK.
+ * Answers the most common MCP messages without the SDK, for protocol versions before 2026. Loading the SDK takes longer
+ * than starting Node, and the SDK adds more time to a call than the pipeline does. Any unusual message is left to the
+ * SDK.
  */
 export class FastPath {
-  /** The `initialize` that was answered here. The SDK must hear it before anything else. */
+  /** The params of the `initialize` request answered here. If the SDK is started, it must receive them first. */
   initializeParams: JsonObject | undefined;
   #isFirst = true;
   #isInitialized = false;
@@ -42,15 +46,15 @@ export class FastPath {
 
   constructor(private readonly connection: Connection) {}
 
-  /** Whether it has dealt with the message. */
+  /** Returns true if the fast path handled the message, and false if the SDK must handle it. */
   handle(message: unknown): boolean {
     const isFirst = this.#isFirst;
     this.#isFirst = false;
     if (!isObject(message) || message.jsonrpc !== "2.0") return false;
     const { id, method, params = {} } = message;
-    // However unusual it is, since the SDK does not know these calls.
+    // Check every cancellation, even an unusual one, because the SDK cannot cancel calls that were started here.
     if (method === "notifications/cancelled") return isObject(params) && this.#cancel(params.requestId);
-    // A second one changes who the client is, and only the SDK hears it.
+    // A second `initialize` changes the client's details and goes to the SDK, so it turns the fast path off.
     if (method === "initialize") this.#isInitialized = false;
     const { _meta: meta = {} } = isObject(params) ? params : {};
     if (!hasOnly(message, ["jsonrpc", "id", "method", "params"]) || !isObject(params) || !isPlainMeta(meta))
@@ -119,7 +123,7 @@ export class FastPath {
     } catch (error) {
       result = refusalResult(error);
     } finally {
-      // A client may have used the id again.
+      // The client may have reused the id for a newer call, whose entry must stay.
       if (this.#calls.get(id) === call) this.#calls.delete(id);
     }
     // A request that was cancelled gets no reply.

@@ -1,8 +1,8 @@
 import { isObject, tryParseJson } from "../../base/formats/json.js";
 
 /**
- * Some clients send a call's arguments as a JSON string, or as null. The SDK would refuse either unexplained.
- * Returns whether it changed the message.
+ * Turns a `tools/call` message's arguments into an object, in place. Some clients send a JSON string or null, which the
+ * SDK would reject without saying why. Returns whether the message was changed.
  */
 export function normalizeArguments(message: unknown): boolean {
   const params = isObject(message) && message.method === "tools/call" ? message.params : undefined;

@@ -11,11 +11,11 @@ function progressTo({ mcpReq }: ServerContext): ((message: string) => void) | un
   const progressToken = mcpReq._meta?.progressToken;
   if (progressToken === undefined) return undefined;
   const notice = progressNotices(progressToken);
-  // The client may be gone, and then the call is being cancelled anyway.
+  // Ignore a failure to send: the client has disconnected, so the call is being cancelled anyway.
   return (message) => void mcpReq.notify(notice(message)).catch(() => {});
 }
 
-/** In the 2026 protocol a client describes itself in each request; before that, once. */
+/** The client's name and capabilities. The 2026 protocol sends them with each request, earlier ones in `initialize`. */
 function clientOf(server: Server, { mcpReq }: ServerContext) {
   const envelope: Record<string, unknown> = { ...mcpReq.envelope };
   return {
@@ -28,17 +28,20 @@ function traceOf({ mcpReq, http }: ServerContext) {
   return traceContextIn((name) => mcpReq._meta?.[name]) ?? traceContextIn((name) => http?.req?.headers.get(name));
 }
 
-/** What differs by the way in. */
+/** The options that differ between stdio and HTTP. */
 interface ServerOptions {
-  /** The envelope of a request whose call the fast path has already made. */
+  /** Returns the request's envelope if the fast path has already run the call, so that the call is not run twice. */
   earlierResult?(id: string | number): Envelope | undefined;
-  /** Goes before the client's name in a trace, since that is only the client's word. */
+  /** The authenticated caller, such as "http:ana". Traces show it before the client's name, which is not verified. */
   via?: string;
-  /** False for a client that may not approve: it is not asked, and no answer of its is read. */
+  /** False if the client may not approve requests. The client is then never prompted, and its answers are ignored. */
   elicitation?: false | (() => Promise<Elicitation>);
 }
 
-/** The MCP face of a portal, for either protocol era. The portal is asked for at the first call, not at the handshake. */
+/**
+ * Creates an MCP server for a portal, for any protocol version. `portal` is not called until the first tool call, which
+ * keeps the handshake fast.
+ */
 export function createMcpServer(portal: () => Promise<Portal>, options: ServerOptions = {}): Server {
   const server = new Server(serverInfo(), { capabilities: { tools: {} }, instructions: INSTRUCTIONS });
 

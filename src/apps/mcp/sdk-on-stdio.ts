@@ -6,12 +6,15 @@ import { randomHex } from "../../base/hash.js";
 import type { Portal } from "../../portal/portal.js";
 import { createMcpServer } from "./mcp-server.js";
 
-/** Starts the SDK's server, within the session that `opening` has begun. Returns the function that gives it a message. */
+/**
+ * Starts the SDK's server, and returns a function that passes it a message. If the fast path has already answered
+ * `initialize`, the handshake is replayed to the SDK and the SDK's reply is dropped.
+ */
 export function startSdk(portal: () => Promise<Portal>, initializeParams: JsonObject | undefined, onClose: () => void) {
   const input = new PassThrough();
   const earlierResult = new Map<unknown, Envelope>();
   const replayId = randomHex();
-  // Messages have been measured before they come here.
+  // No size limit is needed here, because the reader of stdin has already rejected oversized messages.
   const transport = new StdioServerTransport(input, process.stdout, { maxBufferSize: Number.MAX_SAFE_INTEGER });
   const send = transport.send.bind(transport);
   transport.send = async (message) => ("id" in message && message.id === replayId ? undefined : send(message));
@@ -30,7 +33,7 @@ export function startSdk(portal: () => Promise<Portal>, initializeParams: JsonOb
     onClose();
   };
 
-  /** `line` is the message as it came. Writing that anew takes time, and fails on one that is nested very deeply. */
+  /** `line` is the message's original text. Serialising the message again is slow, and fails on very deep nesting. */
   function deliver(message: JsonObject, envelope?: Envelope, line = `${JSON.stringify(message)}\n`): void {
     if (envelope) earlierResult.set(message.id, envelope);
     input.write(line);

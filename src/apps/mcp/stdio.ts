@@ -12,7 +12,7 @@ import { normalizeArguments } from "./loose-arguments.js";
 const MAX_MESSAGE_BYTES = 32 * MIB;
 const INTERNAL_ERROR = -32603;
 
-/** Serves until the host closes stdin or sends a signal, then ends what is running and exits. */
+/** Serves MCP on stdio until the host closes stdin or sends a signal. Then cancels running calls and exits. */
 export function serveOnStdio(cwd: string): void {
   let opened: Portal | undefined;
   let isStopping = false;
@@ -32,7 +32,7 @@ export function serveOnStdio(cwd: string): void {
       .catch((error: unknown) => answerWithoutSdk(message, envelope, toToolError(error)));
   const fastPath = new FastPath({ portal, send, handOver });
 
-  /** Where the SDK cannot be loaded or given a message, the calls in flight must still go on. */
+  /** Replies to a request that the SDK could not be loaded for or given. The process stays up for the other calls. */
   function answerWithoutSdk({ id, method }: JsonObject, envelope: Envelope | undefined, error: ToolError): void {
     if (id === undefined || method === undefined) return;
     if (envelope) send({ id, result: toolResult(envelope) });

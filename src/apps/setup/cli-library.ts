@@ -1,11 +1,12 @@
 import { bullets, type CliTool } from "../../catalog/discovery/cli-tool.js";
 
-/** A CLI that `init` proposes where it is installed and the repository shows signs of it. */
+/** A CLI that `init` adds to agent-tools.yaml if it is installed and the repository appears to use it. */
 export interface KnownCli extends CliTool {
-  /** Paths that show it is used. A script or workflow that runs it counts too. */
+  /** Matches the paths of files that show the CLI is used. A script or workflow that runs the CLI also counts. */
   files?: RegExp | undefined;
 }
 
+/** A `KnownCli` as written below. Its key is its id and command, and `useFor` becomes the bullets of `whenToUse`. */
 type Facts = Pick<KnownCli, "name" | "description"> & Partial<KnownCli> & { useFor: string[] };
 
 const FACTS: Record<string, Facts> = {

@@ -9,9 +9,9 @@ import { UneditableFile } from "./editors/uneditable-file.js";
 
 const MAX_FILE_BYTES = 4 * MIB;
 
-/** A file as it is, and as it will be. Undefined text means that there is no file. */
+/** A planned change to one file. If `before` or `after` is undefined, the file does not exist at that point. */
 export interface Draft {
-  /** From the root, where links lead: two names for one file share a draft. */
+  /** The path from the repository's root, with symbolic links resolved. Two names for one file share a draft. */
   file: string;
   absolute: string;
   before: string | undefined;
@@ -25,7 +25,10 @@ export class Drafts {
 
   constructor(private readonly root: string) {}
 
-  /** Throws `Unreadable`. `anywhere` lets the file be outside the root, as git's own folder may be. */
+  /**
+   * Returns the file's draft, or throws `UneditableFile`. With `anywhere`, `file` is an absolute path and may be
+   * outside the root, as git's own folder can be.
+   */
   open(file: string, { anywhere = false } = {}): Draft {
     try {
       const absolute = realLocation(anywhere ? file : join(this.root, file));
@@ -47,7 +50,7 @@ export class Drafts {
     return [...this.#drafts.values()].filter(({ before, after }) => before !== after);
   }
 
-  /** Keeps the file's encoding and mode. A deleted file takes the folders that it leaves empty with it. */
+  /** Writes a draft, keeping the file's encoding and mode. Deleting a file also deletes folders that become empty. */
   save({ absolute, after, original }: Draft): void {
     if (after !== undefined) {
       writeAtomically(absolute, original ? original.encode(after) : after);

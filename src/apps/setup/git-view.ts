@@ -7,11 +7,13 @@ import type { Repository } from "../../base/git/repository.js";
 
 /** How git sees the files that `init` may write. */
 export interface GitView {
-  /** Those whose change would show in git status, whatever `info/exclude` says. Only worked out for `--local`. */
+  /** Files whose changes would show in `git status` even if `info/exclude` listed them. Complete only for `--local`. */
   visible: Set<string>;
-  /** Those that a `.gitignore` keeps from being committed. */
+  /** Files that a `.gitignore` keeps from being committed. */
   ignored: Set<string>;
-  /** Worktrees share `info/exclude`, so a line there may serve another one too. */
+  /**
+   * Whether another worktree has this file. Worktrees share `info/exclude`, so that worktree may need the file's line.
+   */
   inOtherWorktree(file: string): boolean;
 }
 
@@ -19,7 +21,7 @@ export async function gitView({ root, git: isGit }: Repository, files: string[],
   const view: GitView = { visible: new Set(), ignored: new Set(), inOtherWorktree: () => false };
   if (!isGit) return view;
   const git = gitIn(root);
-  // Git gives up on the whole list at a path that goes through a link.
+  // Skip paths that go through a symbolic link, because one such path makes `git check-ignore` fail for all paths.
   const direct = files.filter((file) =>
     file.split("/").every((_name, index, names) => !entryAt(join(root, ...names.slice(0, index)))?.isSymbolicLink()),
   );
@@ -32,7 +34,7 @@ export async function gitView({ root, git: isGit }: Repository, files: string[],
   for (const [, source = "", pattern = "", file = ""] of rules.stdout.text.matchAll(
     /([^\0]*)\0[^\0]*\0([^\0]*)\0([^\0]*)\0/g,
   )) {
-    // A `!` line in .gitignore outranks info/exclude.
+    // A `!` pattern in .gitignore overrides info/exclude, so `--local` cannot hide such a file.
     if (source.endsWith(".gitignore")) (pattern.startsWith("!") ? view.visible : view.ignored).add(file);
   }
   const others = worktrees.map(({ path }) => path).filter((path) => path !== root);

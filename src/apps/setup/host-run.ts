@@ -14,27 +14,30 @@ import { everyFileOf, Wiring } from "./wiring.js";
 
 type WiredRun = RunWiring & { warning?: string };
 
-/** Hosts' files that git ignores, as it does those of `init --local`, are missing from a new worktree. */
+/** Copies git-ignored host files, such as those from `init --local`, from the main checkout to a worktree. */
 async function copyIgnoredWiring({ root, main }: Repository): Promise<void> {
   const project = await describeProject(locateRepository(main));
   const files = HOSTS.flatMap((host) => host.pieces(project).flatMap(everyFileOf)).filter(
     (file) => project.exists(file) && !existsSync(join(root, file)),
   );
-  // One that git would not ignore there would be committed with the task's work.
+  // Copy only files that git also ignores in the worktree. Any other file would be committed with the task's work.
   const { stdout } = await gitIn(root).attempt(["check-ignore", "-z", "--stdin"], {
     stdin: [...new Set(files)].join("\0"),
   });
   for (const file of pathsIn(stdout.text)) cpSync(join(main, file), join(root, file), { dereference: true });
 }
 
-/** The entry as it is, or with this very toolcrib where PATH has none. */
+/** Returns the MCP server entry. If toolcrib is not on PATH, the entry is changed to run this copy of toolcrib. */
 function runnable(entry: JsonObject, root: string): JsonObject {
   if (toolcribOnPath(root)) return entry;
   const args = [packagePath("dist", "toolcrib.cjs"), "serve"];
   return { ...entry, ...(entry.args ? { command: process.execPath, args } : { command: [process.execPath, ...args] }) };
 }
 
-/** For a host that takes no arguments for it: new files in its own folder, with a .gitignore that hides them and itself. */
+/**
+ * Wires a host that cannot be configured by arguments. Creates the missing files in the host's folder, with a
+ * .gitignore that hides them and itself. Returns false if a file already exists or belongs in the root.
+ */
 function wireByFiles(wiring: Wiring, missing: Piece[]): boolean {
   const { exists } = wiring.project;
   if (missing.some(({ file }) => exists(file) || dirname(file) === "." || exists(`${dirname(file)}/.gitignore`)))
@@ -72,7 +75,10 @@ async function wireHost(host: Host, worktree: Repository, folder: string): Promi
   });
 }
 
-/** Makes sure that `program`, where it is a host, finds toolcrib in the worktree. Files of its own go to `folder`. */
+/**
+ * If `program` is an agent host, makes sure that it finds toolcrib in the worktree at `path`. Returns the arguments and
+ * variables to run it with. Config files for this run are written to `folder`.
+ */
 export async function wireRun(program: string, path: string, folder: string): Promise<WiredRun> {
   const worktree = locateRepository(path);
   await copyIgnoredWiring(worktree);

@@ -16,14 +16,14 @@ import { type Placement, Wiring } from "./wiring.js";
 export interface InitPlan {
   wiring: Wiring;
   hosts: Host[];
-  /** What is left to the user in this repository, such as what `--local` could not place. */
+  /** The steps that the user must do by hand for each host, such as adding an entry that `--local` could not write. */
   byHand: Map<Host, string[]>;
-  /** Settings that the repository's files suggest, as TOML, and the new file that they were put in. */
+  /** Settings that the repository's files suggest, as TOML. `file` is set if they were put in a new settings file. */
   proposed?: { toml: string; file: string | undefined } | undefined;
 }
 
 export interface InitOptions {
-  /** By default, those in use; for a removal, all. */
+  /** If empty, `init` wires the hosts in use, and `init --remove` unwires all hosts. */
   hosts: Host[];
   local: boolean;
 }
@@ -42,7 +42,10 @@ function writeStarter(wiring: Wiring, file: string, text: string): void {
   });
 }
 
-/** A repository without settings is given the proposals. One that has some is only told of those that it lacks. */
+/**
+ * If the repository has no settings file, drafts one with the proposed settings. Otherwise only returns the proposals
+ * that the existing files lack.
+ */
 async function propose(repository: Repository, wiring: Wiring, local: boolean): Promise<InitPlan["proposed"]> {
   const proposals = await proposeSettings(repository);
   const file = SETTINGS_FILES[local ? 1 : 0] ?? "";
@@ -101,7 +104,7 @@ export async function planRemoval(repository: Repository, options: InitOptions):
     const fresh = renderStarter(await starterTools(repository.root));
     for (const file of [TOOLS_FILE, ...SETTINGS_FILES].filter(wiring.project.exists)) {
       wiring.edit(file, (draft) => {
-        // Once someone has edited a starter, it is theirs.
+        // Delete a starter file only if nobody has edited it since `init` wrote it.
         const untouched = draft.after === fresh || wiring.receipt.has("starter", sha256(draft.after ?? ""));
         if (untouched && wiring.mayChange(file)) draft.after = undefined;
       });

@@ -2,7 +2,7 @@ import { delimiter, dirname } from "node:path";
 import { packagePath } from "../../base/package.js";
 import { which } from "../../base/process/which.js";
 
-/** The `toolcrib` that a host would start. npm adds folders to PATH for its scripts, and a host has none of those. */
+/** Finds the `toolcrib` that a host would start. Skips node_modules/.bin, which is on PATH only in npm scripts. */
 export function toolcribOnPath(cwd: string): string | undefined {
   const PATH = process.env.PATH?.split(delimiter)
     .filter((folder) => !/node_modules[\\/]\.bin$/.test(folder))

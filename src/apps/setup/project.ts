@@ -11,12 +11,15 @@ import { LiveCatalog } from "../../sources/live-catalog.js";
 import { runnerOf } from "../../sources/sources.js";
 import { FAMILIES_BY_NAME } from "../../tools/families.js";
 
-/** Whether the store, the export of spans or a connector reads this variable. */
+/** Whether the portal itself reads this environment variable: for its store, for OpenTelemetry or for a connector. */
 const isReadByPortal = (name: string) =>
   /^(TOOLCRIB_DATABASE_URL|PG(PASSWORD|PASSFILE|SSLMODE)|OTEL_\w+)$/.test(name) ||
   [...FAMILIES_BY_NAME.values()].some(({ variables }) => variables?.includes(name));
 
-/** `moreVariables` are those of tools that are about to be declared. */
+/**
+ * Describes the repository for wiring hosts. `moreVariables` are the environment variables of tools that `init` is
+ * about to declare.
+ */
 export async function describeProject(repository: Repository, moreVariables: string[] = []): Promise<Project> {
   const { root } = repository;
   const read = (file: string) => readTypedFile(root, file, []) ?? "";
@@ -41,7 +44,7 @@ export async function describeProject(repository: Repository, moreVariables: str
   };
 }
 
-/** The hosts that the repository has files for, or that this machine has. */
+/** The hosts that have config files in the repository, or are installed on this machine. */
 export function hostsInUse(project: Project, root: string): Host[] {
   return HOSTS.filter(
     (host) => host.isUsedIn(project) || host.programs.some((program) => which(program, { cwd: root })),

@@ -10,7 +10,7 @@ import { detectLinters, detectTests } from "../../tasks/verification/detect.js";
 import { ignoredFiles } from "../../tasks/worktree/copying.js";
 import { schemaPath } from "./schemas.js";
 
-/** Lock files, and the command that installs exactly what each says. */
+/** For each lock file, the command that installs exactly the locked versions. */
 const INSTALLS: Record<string, string> = {
   "pnpm-lock.yaml": "pnpm install --frozen-lockfile",
   "package-lock.json": "npm ci",
@@ -24,7 +24,7 @@ const INSTALLS: Record<string, string> = {
   "Gemfile.lock": "bundle install",
   "composer.lock": "composer install",
 };
-/** Folders with one of these have checks that the root's scripts usually leave out. */
+/** A subfolder with one of these files has its own checks, which the root's scripts usually do not run. */
 const OTHER_LANGUAGES = ["pyproject.toml", "pytest.ini", "go.mod"];
 const LOCAL_FILES = [".env*", "*.env", ".dev.vars", ".npmrc", "*.local.*", "*.override.y*ml"];
 const NOT_A_PROJECT =
@@ -47,7 +47,7 @@ function setupFor(root: string, files: string[]): string[] {
     const folder = posix.dirname(file);
     const command = INSTALLS[posix.basename(file)] ?? "";
     const [program = ""] = command.split(" ");
-    // A lock file of another package manager is a leftover.
+    // Skip a stale lock file from a package manager that this folder does not use.
     if (/^(p?npm|yarn|bun)$/.test(program) && program !== packageManager(join(root, folder))) return [];
     if (program === "go" && existsSync(join(root, folder, "vendor", "modules.txt"))) return [];
     const isBerry = program === "yarn" && existsSync(join(root, folder, ".yarnrc.yml"));
@@ -57,7 +57,7 @@ function setupFor(root: string, files: string[]): string[] {
 
 function checksFor(root: string, files: string[], detect: (folder: string) => string[]): (string | Check)[] {
   const own = detect(root);
-  // A Makefile's or a justfile's target usually runs all the rest.
+  // A make or just target at the root usually runs the subfolders' checks too.
   if (own.some((command) => /^(make|just) /.test(command))) return own;
   const folders = files.filter((file) => OTHER_LANGUAGES.includes(posix.basename(file))).map(posix.dirname);
   const nested = [...new Set(folders)]
@@ -68,7 +68,7 @@ function checksFor(root: string, files: string[], detect: (folder: string) => st
   return [...own, ...nested];
 }
 
-/** What tasks need here, as far as the repository shows it. */
+/** Proposes `[tasks]` and `[verify]` settings from the repository's lock files, ignored files and scripts. */
 export async function proposeSettings({ root, git: isGit }: Repository): Promise<Proposals> {
   if (!isGit) return { tasks: {}, verify: {} };
   const git = gitIn(root);
@@ -105,7 +105,7 @@ function tomlOf(value: unknown): string {
   return items.join(", ").length < 80 ? `[${items.join(", ")}]` : `[\n${items.map((item) => `  ${item},\n`).join("")}]`;
 }
 
-/** As TOML; empty where there is nothing to propose. */
+/** Renders the proposals as TOML. Returns "" if there is nothing to propose. */
 export function renderProposals(proposals: Proposals): string {
   return Object.entries(proposals)
     .filter(([, table]) => Object.keys(table).length > 0)

@@ -6,8 +6,8 @@ import { readTypedFile } from "../../base/formats/typed-file.js";
 const FILE = "init.json";
 
 /**
- * What `--remove` cannot tell from the files alone, such as whether an empty `"hooks": {}` was the user's.
- * It is one person's, so a teammate has none, and removal then takes out whatever it leaves empty.
+ * Records what `init --remove` cannot tell from the files alone, such as whether an empty `"hooks": {}` was there
+ * before `init`. The receipt is not committed. In a teammate's clone, removal deletes every container it empties.
  */
 export class Receipt {
   readonly #facts: Set<string>;
@@ -22,6 +22,7 @@ export class Receipt {
     return this.#facts.has(JSON.stringify(fact));
   }
 
+  /** Records whether a fact is true. A fact is a list of JSON values, such as `"existed", path`. */
   set(holds: boolean, ...fact: unknown[]): void {
     this.#changed ||= holds !== this.has(...fact);
     if (holds) this.#facts.add(JSON.stringify(fact));

@@ -84,7 +84,7 @@ const schemasWith = (sourceKeys: Record<string, string>) => ({
 export const schemaPath = (name: keyof ReturnType<typeof schemasWith>): string =>
   `.toolcrib/schemas/${name}.schema.json`;
 
-/** The JSON Schemas of the files that people write, by file name. The package ships them, and `init` copies them. */
+/** The JSON Schemas of toolcrib's config files, by file name. The package ships them, and `init` copies them. */
 export async function configSchemas(): Promise<Record<string, string>> {
   const sourceKeys = Object.assign({}, ...(await Promise.all(SOURCES.map((source) => source.keys?.()))));
   const preface = {

@@ -19,11 +19,13 @@ const HEADER = [
   ...Object.entries(ENTRY_KEYS).map(([key, meaning]) => `  ${key}: ${meaning}`),
 ];
 
-/** Whether `script` has `command` where a shell would run it. Names such as `go` and `az` are ordinary words too. */
+/**
+ * Whether `script` runs `command`. A mere mention does not count, because names such as `go` are ordinary words too.
+ */
 const runs = (script: string, command: string) =>
   new RegExp(String.raw`(^|[|;&(]|run:|": *")[ \t@]*(sudo )?${command} +[-\w"'$.]`, "m").test(script);
 
-/** The defaults, and the library's CLIs that are installed and that the repository shows signs of using. */
+/** The CLIs for a new agent-tools.yaml: the defaults, and each known CLI that is installed and appears to be used. */
 export async function starterTools(root: string): Promise<CliTool[]> {
   const paths: string[] = [];
   const scope = { root, within: { absolute: root, path: "." }, signal: new AbortController().signal };

@@ -17,14 +17,14 @@ import { schemaPath } from "./schemas.js";
 
 const EXCLUDE_MARKERS = { begin: "# toolcrib init --local: begin", end: "# toolcrib init --local: end" };
 
-/** A piece, or a file of toolcrib's own that belongs to no host. */
+/** Content that `init` puts in a file: a piece of a host's wiring, or a file of toolcrib's own such as a schema. */
 export type Placement = Omit<Piece, "role">;
 
 export const everyFileOf = ({ file, localFiles = [], otherFiles = [] }: Placement) => [
   ...new Set([file, ...localFiles, ...otherFiles]),
 ];
 
-/** Works out what wiring or unwiring hosts changes. Nothing is written before `save`. */
+/** Plans the file changes that connect agent hosts to toolcrib, or disconnect them. Nothing is written until `save`. */
 export class Wiring {
   readonly drafts: Drafts;
   readonly receipt: Receipt;
@@ -47,7 +47,7 @@ export class Wiring {
     return new Wiring(repository, project, local, await gitView(repository, [TOOLS_FILE, ...files], local));
   }
 
-  /** Runs `action` on a file's draft. If the file cannot be understood, that becomes a problem instead. */
+  /** Runs `action` on a file's draft. If the file cannot be edited safely, records a problem and returns undefined. */
   edit<T>(file: string, action: (draft: Draft) => T, options?: { anywhere: boolean }): T | undefined {
     try {
       return action(this.drafts.open(file, options));
@@ -59,6 +59,7 @@ export class Wiring {
     }
   }
 
+  /** With `--local`, a file may be changed only if the change would not show in `git status`. */
   mayChange(file: string): boolean {
     return (
       !this.local ||
@@ -72,7 +73,7 @@ export class Wiring {
     return editorFor(content, file, { hasClaudeMd });
   }
 
-  /** The files that hold `placement` now. */
+  /** The files whose drafts contain `placement`. */
   filesWith(placement: Placement, among = everyFileOf(placement)): string[] {
     return among.filter(
       (file) =>
@@ -80,12 +81,15 @@ export class Wiring {
     );
   }
 
-  /** Why what `file` holds of `placement` may not work. */
+  /** Why the copy of `placement` in `file` may not work. For example, "is switched off". */
   concernIn(file: string, placement: Placement): string | undefined {
     return this.edit(file, ({ after = "" }) => this.#editor(placement, file).concern?.(after));
   }
 
-  /** A host's hook is its own, where its server entry and its instructions may be another's too. */
+  /**
+   * A host counts as wired if its hook is present, because hosts can share a server entry and instructions. For a host
+   * without a hook, its first piece decides.
+   */
   isWired(host: Host): boolean {
     const pieces = host.pieces(this.project);
     const mark = pieces.find(({ role }) => role === "hook") ?? pieces[0];
@@ -98,7 +102,8 @@ export class Wiring {
       const before = draft.before ?? "";
       const text = draft.after ?? "";
       const edited = editor.add(text);
-      // What an earlier init wrote, here or in a teammate's clone, is not the user's own.
+      // Record which parts of the file were the user's, for `--remove`. Skip this if `init` has already edited the
+      // file, here or in a teammate's clone, because its additions would be recorded as the user's.
       if (!before.includes("toolcrib") || !this.project.exists(schemaPath("agent-tools"))) {
         const found = editor.containers?.(before).map(String) ?? [];
         this.receipt.set(draft.before !== undefined, "existed", draft.absolute);
@@ -110,12 +115,14 @@ export class Wiring {
     });
   }
 
-  /** Notes that `file` is meant for everyone, though an earlier `--local` may have hidden it from git. */
+  /**
+   * Marks `file` as one to commit, so that `updateExcludes` stops hiding it if an earlier `--local` hid it from git.
+   */
   share(file: string): void {
     if (!this.local) this.#shared.push(`/${file}`);
   }
 
-  /** Returns false where `--local` leaves no file to put it in. */
+  /** Adds `placement` to the first of its files that may be changed. Returns false if `--local` rules them all out. */
   add(placement: Placement): boolean {
     const candidates = this.local ? (placement.localFiles ?? [placement.file]) : [placement.file];
     const file = candidates.find((candidate) => this.mayChange(candidate));
@@ -137,7 +144,7 @@ export class Wiring {
     }
   }
 
-  /** Takes out what these hosts have, except what a host that stays wired shares with them. */
+  /** Removes these hosts' wiring, except for the pieces that they share with a host that stays wired. */
   unwire(hosts: Host[]): void {
     const staying = HOSTS.filter((host) => !hosts.includes(host) && this.isWired(host)).flatMap((host) =>
       host.pieces(this.project),
@@ -150,7 +157,10 @@ export class Wiring {
     }
   }
 
-  /** Has git ignore, for this person alone, the files that `--local` creates, and forget those that are no longer ours. */
+  /**
+   * Updates toolcrib's block in .git/info/exclude, which applies to this clone only. Adds the files that `--local`
+   * creates, and drops the files that are being unwired or are meant to be committed.
+   */
   updateExcludes({ removing = false } = {}): void {
     if (!this.repository.git) return;
     const patterns = (wanted: (draft: Draft) => boolean) =>
@@ -172,11 +182,11 @@ export class Wiring {
     this.edit(join(this.repository.git.commonDir, "info", "exclude"), update, { anywhere: true });
   }
 
-  /** Writes what it can, and returns those drafts. A file that cannot be written becomes a problem. */
+  /** Writes the changed drafts, and returns the ones that were written. A failed write is recorded as a problem. */
   save(): Draft[] {
     this.receipt.save();
     const saved: Draft[] = [];
-    // The exclusions come last in the plan and first here, so that a failure leaves nothing showing in git status.
+    // Write in reverse order, so that info/exclude comes first. A failure part way then leaves `git status` clean.
     for (const draft of this.drafts.changed().toReversed()) {
       try {
         this.drafts.save(draft);

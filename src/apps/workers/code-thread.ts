@@ -1,4 +1,5 @@
-// Runs one piece of code in QuickJS. On a thread of its own, an endless loop blocks no call, and its memory is given back.
+// The worker thread that runs one `code.run` script in QuickJS. On its own thread, an endless loop blocks no other
+// call, and the script's memory is freed when the thread ends.
 import { readFileSync } from "node:fs";
 import { parentPort, workerData } from "node:worker_threads";
 import release from "@jitl/quickjs-wasmfile-release-sync";
@@ -16,7 +17,7 @@ import type { Fault, FromCode, Job, ToCode } from "../../tools/code/messages.js"
 declare const WebAssembly: {
   Memory: new (pages: { initial: number; maximum: number }) => { grow(pages: number): number };
 };
-// Its types describe its CommonJS build, whose default export is one level down.
+// The package's types describe its CommonJS build, in which the default export is nested one level deeper.
 const variant = release as unknown as QuickJSSyncVariant;
 
 const PAGE_BYTES = 65_536;
@@ -24,7 +25,7 @@ const INITIAL_PAGES = 256;
 const STACK_BYTES = 1024 * 1024;
 const MAX_LOG_CHARS = 1024 * 1024;
 
-/** Gives the code `call` and `console`, and runs it. All that leaves passes through `send`, as text. */
+/** Runs inside QuickJS: defines `call` and `console`, then runs the script. All output goes through `send` as text. */
 const HARNESS = `(send, body) => {
   const { stringify, parse } = JSON, waiting = new Map();
   const show = (value) => {
@@ -49,11 +50,12 @@ const HARNESS = `(send, body) => {
 
 const { code, memoryBytes, wasmFile }: Job = workerData;
 const post = (message: FromCode) => parentPort?.postMessage(message);
-// QuickJS's own limit lets much more through. This one is the engine's whole address space.
+// QuickJS's own memory limit allows far more than it is set to, so limit the engine's WebAssembly memory instead.
 const wasmMemory = new WebAssembly.Memory({ initial: INITIAL_PAGES, maximum: Math.floor(memoryBytes / PAGE_BYTES) });
 let ended = false;
 let outOfMemory = false;
 const grow = wasmMemory.grow.bind(wasmMemory);
+// `grow` throws at the memory limit, which leaves `outOfMemory` set.
 wasmMemory.grow = (pages) => {
   outOfMemory = true;
   const before = grow(pages);
@@ -66,7 +68,10 @@ function fail(fault: Fault, message: string): void {
   ended = true;
 }
 
-/** The body starts on the first line of its function, so line numbers are the caller's. */
+/**
+ * Strips a Markdown fence and TypeScript types, and wraps the script in an async function. The wrapper adds no line
+ * before the script, so line numbers in errors match the caller's code.
+ */
 function compile(): string | undefined {
   try {
     const body = code.replace(/^\s*```\w*(\n.*)```\s*$/s, "$1");
@@ -105,6 +110,7 @@ async function run(source: string): Promise<void> {
   });
   const advance = () => {
     vm.unwrapResult(vm.runtime.executePendingJobs());
+    // With no call pending, nothing can resume the script. `fail` does nothing if the script has already ended.
     if (pendingCalls === 0) fail("stuck", "");
   };
 
@@ -116,7 +122,7 @@ async function run(source: string): Promise<void> {
   parentPort?.on("message", ({ id, envelope }: ToCode) => {
     try {
       pendingCalls--;
-      // The engine's bindings do not notice when there is no room for a copy, so room is tried for first.
+      // The QuickJS bindings do not detect running out of memory while copying a string, so test for room first.
       vm.unwrapResult(vm.evalCode(`void new ArrayBuffer(${2 * Buffer.byteLength(envelope)})`));
       vm.newString(envelope).consume((text) => invoke(answer, vm.newNumber(id), text).dispose());
       advance();

@@ -1,4 +1,4 @@
-// The process in which a repository's TypeScript tools are loaded and run, so that none can take the portal down.
+// The child process that loads and runs a repository's TypeScript tools, so that a tool cannot crash the portal.
 
 import { existsSync, readFileSync, statSync, writeSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
@@ -29,7 +29,7 @@ function send(message: ModuleMessage): void {
   }
 }
 
-// The portal wrote it.
+// The portal wrote this JSON, so the cast is safe.
 const job = (await json(process.stdin)) as ModuleJob;
 const tsconfig = join(job.definedIn, "tsconfig.json");
 const jiti = createJiti(import.meta.filename, {
@@ -46,7 +46,7 @@ async function load(file: string): Promise<OwnTool[]> {
   return tools.map((tool) => ({ ...tool, input: tool.input ?? toolcrib.z.strictObject({}) }));
 }
 
-/** The first place that an error names in the repository's own code. A syntax error has it in its message. */
+/** The first file and line of the repository's own code in an error's stack, or in a syntax error's message. */
 function locationOf(error: unknown): { file?: string; line?: number } {
   const places = `${messageOf(error)}\n${error instanceof Error ? error.stack : ""}`.matchAll(
     /(?:file:\/\/|\(|at (?:async )?|^ ?)((?:[A-Z]:)?[\\/][^\n]*?\.[cm]?[jt]sx?):(\d+)/gm,
@@ -56,7 +56,7 @@ function locationOf(error: unknown): { file?: string; line?: number } {
   return file ? { file, line: Number(line) } : {};
 }
 
-/** The repository's files that `file` imports, at any depth; for one that is missing, where it would be. */
+/** The repository's files that `file` imports, directly or not. For a missing import, lists the paths it could have. */
 function importsOf(file: string): string[] {
   const found = new Set([file]);
   for (const path of found) {
@@ -80,7 +80,7 @@ function importsOf(file: string): string[] {
 }
 
 async function describe(file: string): Promise<ModuleMessage> {
-  // An earlier file may have moved it.
+  // Loading an earlier file may have changed the working directory.
   process.chdir(job.definedIn);
   try {
     const tools = (await load(file)).map(({ run: _run, preview, input, ...fields }): JsonObject => {
@@ -143,5 +143,5 @@ else
   await perform(job)
     .then(send)
     .catch((error: unknown) => send(failure(error)));
-// A tool may have left a timer or a connection open. What it printed is written out first.
+// Exit explicitly, because a tool may have left a timer or a connection open. Flush the tool's output first.
 process.stdout.write("", () => process.stderr.write("", () => exit(0)));

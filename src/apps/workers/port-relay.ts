@@ -1,4 +1,5 @@
-// Runs in the sandbox, in front of a command: makes sockets in the sandbox's network, and hands them out to the bridge.
+// Runs inside the sandbox, as the parent of a command. On request, opens sockets in the sandbox's network namespace and
+// passes them over IPC to the port bridge outside.
 import { spawn } from "node:child_process";
 import { Server } from "node:net";
 import { connectTo, listenOn } from "../../base/network/loopback.js";
@@ -17,6 +18,6 @@ function start([program = "", ...args]: string[]): void {
 process.on("message", async (request: RelayRequest) => {
   if (request.action === "start") return start(process.argv.slice(2));
   const handle = await (request.action === "listen" ? listenOn : connectTo)(request.port);
-  // A socket is closed here by being sent. A server would go on accepting.
+  // Sending a socket closes this process's copy. A server would keep accepting connections, so close it explicitly.
   process.send?.({ id: request.id }, handle, {}, () => handle instanceof Server && handle.close());
 });

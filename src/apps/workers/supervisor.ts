@@ -1,4 +1,5 @@
-// The parent of one background process. It outlives the portal, keeps the log, and is the only one to signal the process.
+// The parent of one background process. The supervisor outlives the portal, writes the process's log, and is the only
+// process that sends it signals.
 import { existsSync } from "node:fs";
 import { json } from "node:stream/consumers";
 import { messageOf } from "../../base/errors.js";
@@ -13,7 +14,7 @@ import { type Job, stopFile, writeRecord } from "../../tasks/processes/records.j
 const GRACE_MS = 5000;
 const CHECK_INTERVAL_MS = 100;
 
-/** Ends what has left the process group, as a build tool's daemon does. */
+/** Kills descendants that have left the process group, such as a build tool's daemon. */
 async function endStrays(run: string): Promise<void> {
   signalRun(run, "SIGTERM");
   const deadline = Date.now() + GRACE_MS;
@@ -39,7 +40,7 @@ async function supervise({ folder, stateFolder, name, command, run, argv, root, 
     cwd,
     env,
     launch: sandbox && { prefix: () => sandbox.prefix, ports: sandbox.ports },
-    // It stays open: watchers such as esbuild's exit once their input ends.
+    // Keep stdin open, because watchers such as esbuild's exit when their input ends.
     stdin: () => {},
     signal: stop.signal,
     graceMs: GRACE_MS,
@@ -58,5 +59,5 @@ async function supervise({ folder, stateFolder, name, command, run, argv, root, 
   process.exit(0);
 }
 
-// The other end of stdin is the portal.
+// The portal wrote this JSON, so the cast is safe.
 await supervise((await json(process.stdin)) as Job);

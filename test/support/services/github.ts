@@ -17,7 +17,7 @@ function paged(all, { query, path }, wrap = (items) => items) {
   return { json: wrap(all.slice((page - 1) * size, page * size)), headers: page * size < all.length ? { link } : {} };
 }
 
-/** GitHub's routes over a real bare repository. `clone` makes its merges. */
+/** GitHub's REST routes, backed by the real bare repository `remote`. Merges are made in `clone` and pushed. */
 function routesOver(state, remote, clone, storage) {
   const { pulls, issues, comments, reviews, runs, statuses } = state;
   function current(pull) {
@@ -180,7 +180,10 @@ function graphOver({ pulls, threads, runs }) {
   };
 }
 
-/** A trusted repository whose remote is written as acme/shop on GitHub, and is a bare one on this machine. */
+/**
+ * A trusted repository with a fake GitHub. Its remote's URL is acme/shop on GitHub, but git is redirected to a local
+ * bare repository.
+ */
 export async function withGitHub(settings = "", files = {}) {
   const repository = await withTasks("", files);
   const { remote, teammate } = addRemote(repository);

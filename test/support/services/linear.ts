@@ -6,7 +6,7 @@ const KEY = "a-key-for-linear";
 const AT = "2026-01-05T10:00:00.000Z";
 const named = (...names) => names.map((name) => ({ id: `id-${name}`, name }));
 
-/** Linear with one team and `titles` as its issues. It filters only by words and assignee. */
+/** Starts a fake Linear with one team and an issue for each title. It filters only by title text and assignee. */
 export async function linearWith(...titles) {
   const states = named("Todo", "In Progress", "Done");
   const team = { id: "id-eng", key: "ENG", name: "Engineering", states: connection(states) };

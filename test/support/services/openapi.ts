@@ -13,7 +13,7 @@ const followed = (spec, node) =>
 const mapValues = (object, change) =>
   Object.fromEntries(Object.entries(object).map(([key, value]) => [key, change(value, key)]));
 
-/** OpenAPI's dialect as JSON Schema, closed, so that a field that the service does not have is a fault. */
+/** Converts an OpenAPI schema to JSON Schema that forbids unknown properties, so that an invented field fails. */
 function strict(spec, node, isPart = false) {
   const {
     nullable,
@@ -37,7 +37,7 @@ function strict(spec, node, isPart = false) {
   return nullable ? { anyOf: [{ type: "null" }, schema] } : schema;
 }
 
-/** `value` with each required field that it lacks. */
+/** Returns `value` with a placeholder for each required field that it lacks. */
 function completed(schema, value) {
   if (value === null) return null;
   if (schema.anyOf)
@@ -65,7 +65,10 @@ const faultsIn = (schema, value, what) =>
     .validate(value)
     .errors.map(({ instanceLocation, error }) => `${what} ${instanceLocation}: ${error}`);
 
-/** Checks one exchange against the route's description. Returns the whole reply, and the faults. */
+/**
+ * Checks a request and its reply against the OpenAPI spec. Returns the reply with its required fields filled in, and
+ * the violations.
+ */
 export function conform(spec, { method, route, query, body }, { status, json }) {
   const shapeOf = (path) => path.replace(/\{\w+\}/g, "{}");
   const operation = Object.entries(spec.paths).find(([path]) => shapeOf(path) === shapeOf(route))?.[1][
@@ -81,7 +84,7 @@ export function conform(spec, { method, route, query, body }, { status, json }) 
     return fits ? [] : `${route} takes no ${name}=${text}`;
   });
   const sent = operation.requestBody?.content["application/json"].schema;
-  // Sentry's description marks every field of an update as required, though its manual has each as optional.
+  // Sentry's spec marks every field of an update as required, though Sentry's manual says that each is optional.
   if (body)
     faults.push(
       ...faultsIn(

@@ -5,7 +5,7 @@ import { connection, Refusal, standIn } from "./stand-in.js";
 const TOKEN = "a-token-for-railway";
 const named = (...names) => names.map((name) => ({ id: `id-${name}`, name }));
 
-/** `variable` says which kind of token there is. */
+/** Starts a fake Railway. `variable` is the token's variable: RAILWAY_TOKEN means a project token. */
 export async function railwayStandIn(variable = "RAILWAY_API_TOKEN") {
   const services = named("api", "worker");
   const environments = named("staging", "production");

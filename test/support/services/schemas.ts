@@ -20,7 +20,10 @@ const READERS = {
 };
 const loaded = new Map();
 
-/** A service's published schema. They are others' work, so most are not in this repository. */
+/**
+ * Loads a service's published schema, or returns undefined if it is missing. The schemas belong to others, so most are
+ * not in this repository.
+ */
 export function published(name) {
   if (!loaded.has(name)) {
     const file = FOLDERS.map((folder) => join(folder, name)).find(existsSync);

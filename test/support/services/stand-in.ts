@@ -5,10 +5,10 @@ import { graphql, parse, valueFromASTUntyped } from "graphql";
 import { expect, onTestFinished } from "vitest";
 import { conform } from "./openapi.js";
 
-/** What a service answers on purpose, as opposed to a fault of the stand-in. */
+/** An error that the fake service returns on purpose. Any other error is a bug in the fake, and fails the test. */
 export class Refusal extends Error {}
 
-/** Without a schema, a query still gets only the fields that it names. */
+/** Resolves a GraphQL query without a schema, returning only the fields that the query selects. */
 function select(value, { selectionSet }, variables) {
   if (!selectionSet || value === undefined || value === null) return value ?? null;
   if (Array.isArray(value)) return value.map((item) => select(item, { selectionSet }, variables));
@@ -34,7 +34,7 @@ async function execute(schema, rootValue, { query, variables }) {
   }
 }
 
-/** A GraphQL connection over `all`. */
+/** A resolver that pages through `all` as a GraphQL connection. */
 export const connection =
   (all) =>
   ({ first = 50, last, after }) => {
@@ -50,8 +50,9 @@ export const connection =
   };
 
 /**
- * A service on loopback. `routes` are by "METHOD /path/{name}", and `graph` is the root of a GraphQL endpoint. Whatever
- * `spec` or `schema` does not allow, in a request or a reply, fails the test. What is put in `upsets` is answered first.
+ * Starts a fake service on loopback. `routes` are keyed by "METHOD /path/{name}", and `graph` is the root value of a
+ * GraphQL endpoint. A request or reply that violates `spec` or `schema` fails the test. Replies that a test pushes onto
+ * `upsets` are sent first, in place of the normal replies.
  */
 export async function standIn({ prefix = "", routes = {}, spec, graph, schema, isAuthorized = () => true }) {
   const seen = [];

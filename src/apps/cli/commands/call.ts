@@ -18,7 +18,7 @@ export interface CallFlags {
   json?: boolean;
 }
 
-/** The text or the data on stdout, where a pipe wants it, and everything about it on stderr. */
+/** Prints the result's text or data to stdout, so that it can be piped. Warnings, hints and errors go to stderr. */
 function printForPeople(envelope: Envelope, traits: Traits | undefined): void {
   if (envelope.status === "approval_required") {
     const { approvalId, reason, preview } = envelope.data;
@@ -46,6 +46,7 @@ function printForPeople(envelope: Envelope, traits: Traits | undefined): void {
   if (envelope.status === "error") printError(envelope.error);
 }
 
+/** Runs one tool. If the call needs approval and a person is at the terminal, asks them and then repeats the call. */
 export async function call(cwd: string, tool: string, argument: string | undefined, flags: CallFlags): Promise<number> {
   const { json, task, ...settings } = flags;
   const readsStdin = argument === "-";

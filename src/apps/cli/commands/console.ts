@@ -12,11 +12,14 @@ import { openBrowser } from "../open-browser.js";
 import { print, warn } from "../output.js";
 import { serveUntilStopped } from "../until-stopped.js";
 
-/** A browser keeps the permission to notify for one origin, so the port should be the same each time. */
+/** A browser grants the notification permission per origin, so the console uses the same port whenever it is free. */
 const DEFAULT_PORT = 7423;
 const REDIRECT_LIFETIME_MS = 60_000;
 
-/** Every user can read a command line, so the browser is given a private file that leads to the address. */
+/**
+ * Opens `link`, which contains the console's key. Any user of the machine can read a command line, so the browser is
+ * given a private temporary file that redirects to the link.
+ */
 function openPrivately(link: string): void {
   const folder = mkdtempSync(join(tmpdir(), "toolcrib-console-"));
   const remove = () => rmSync(folder, { recursive: true, force: true });

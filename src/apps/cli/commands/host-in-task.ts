@@ -15,7 +15,10 @@ export type StartFlags = Pick<InputOf<"task.start">, "stream" | "base" | "branch
 
 type EnteredTask = DataOf<"task.start" | "task.resume">;
 
-/** Before any task is made for it. One with a slash may be a file of the worktree. */
+/**
+ * Throws if the program is not on PATH, so that no task is created for a command that cannot run. A name with a slash
+ * is not checked, because it may be a file in the task's worktree.
+ */
 function checkProgram([program]: string[], cwd: string): void {
   if (program === undefined || program.includes("/") || which(program, { cwd })) return;
   throw new ToolError("UNAVAILABLE", `${program} is not on PATH.`, {
@@ -23,7 +26,10 @@ function checkProgram([program]: string[], cwd: string): void {
   });
 }
 
-/** Hands the terminal to `command`, and gives its exit code. It is the person's, so it is not marked as a portal's child. */
+/**
+ * Runs a command in the task's worktree, attached to this terminal, and returns its exit code. A person started the
+ * command, so it does not get the environment variable that marks a portal's child processes.
+ */
 async function runInTask(
   portal: Portal,
   cwd: string,
@@ -39,7 +45,7 @@ async function runInTask(
     env: { ...wiring.env, ...withTaskVariables(process.env, env), PWD: path },
     stdio: "inherit",
   });
-  // A terminal sends its Ctrl-C to the host too, which has a use of its own for it.
+  // Ignore Ctrl-C and Ctrl-\ here. The terminal also sends them to the host, which handles them in its own way.
   for (const signal of ["SIGINT", "SIGQUIT"]) process.on(signal, () => {});
   for (const signal of ["SIGTERM", "SIGHUP"] as const) process.on(signal, () => child.kill(signal));
   const [code, signal] = await once(child, "exit").catch(() => {
@@ -50,6 +56,7 @@ async function runInTask(
   return exitCodeOf(code, signal);
 }
 
+/** Prints the task's summary, then runs `command` in the task if one was given. Returns the exit code. */
 async function enter(cwd: string, task: EnteredTask, command: string[], json: boolean | undefined): Promise<number> {
   const { taskSession, branch, path, ports, warnings = [] } = task;
   const summary = `${taskSession} on ${oneLineOf(branch)}${ports.length > 0 ? `, with port ${ports.join(" and ")}` : ""}\n${path}`;

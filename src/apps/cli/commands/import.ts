@@ -18,7 +18,7 @@ export interface ImportFlags {
   move?: boolean;
 }
 
-/** The placeholders in it that only a host can fill. */
+/** Lists the placeholders in a server's config that only an agent host can fill in, and toolcrib cannot. */
 const unknownPlaceholders = ({ config }: Imported): string[] =>
   expand(
     Object.values(config)
@@ -46,7 +46,7 @@ function notesOn(server: Imported): string[] {
   return notes;
 }
 
-/** Starts each server once, to record its tools and to measure them. Returns the names of those that failed. */
+/** Starts each enabled server once to record its tools, and prints their size. Returns the names of failed servers. */
 async function measure(repository: Repository, servers: Imported[]): Promise<string[]> {
   const running = servers.map(({ config }) => config).filter(({ enabled }) => enabled !== false);
   const failures = await withPortal(repository.root, (portal) =>
@@ -93,7 +93,7 @@ export async function importServers(cwd: string, { dryRun, move }: ImportFlags):
   const removal = () => planRemoval(repository.root, servers.filter(shouldMove), problems);
   if (dryRun) print(`\nThis was a dry run. It would change: ${filesOf(drafts, removal()) || "nothing"}.`);
   else if (servers.length > 0) {
-    // The secrets first, and the hosts' files last: at no moment is a value nowhere.
+    // Save the secrets first and change the hosts' files last, so that an interruption never loses a secret.
     for (const { config, secrets } of servers.filter((server) => Object.keys(server.secrets).length > 0)) {
       const file = importedSecrets(repository, config.name, { create: true });
       file.write({ ...file.read(), ...secrets });

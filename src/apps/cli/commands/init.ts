@@ -26,10 +26,14 @@ const HOST_IDS = HOSTS.map(({ id }) => id);
 const verbFor = ({ before, after }: Draft) =>
   before === undefined ? "created" : after === undefined ? "deleted" : "updated";
 
-/** Other servers' entries often hold tokens, so no context is shown, and a changed line of the user's is masked. */
+/**
+ * The diff for `--dry-run`. Host files often hold other servers' tokens, so the diff has no context lines, and secrets
+ * are masked in the existing lines that `init` rewrites.
+ */
 function maskedDiff({ file, before, after }: Draft): string {
   const secrets = secretsIn(process.env);
   const diff = diffOf(file, before, after, 0);
+  // An added line counts as a rewritten line if its first 12 characters match a removed line.
   const rewritten = [...diff.matchAll(/^-(?!-- )(.+)/gm)].map(([, line = ""]) => line.slice(0, 12));
   return diff.replace(/^[+-](.*)/gm, (line, text: string) =>
     rewritten.some((start) => text.startsWith(start)) ? maskBroadly(line, "", secrets) : line,
@@ -63,7 +67,8 @@ export async function init(cwd: string, flags: InitFlags): Promise<number> {
   }
   const repository = locateRepository(cwd);
   const hosts = HOSTS.filter((host) => names.some((name) => hostNamed(name) === host));
-  // Whoever runs this by hand is setting up a repository of their own. A script or an agent proves nothing.
+  // A person who runs `init` at a terminal is setting up their own repository, so it becomes trusted. A run by a script
+  // or an agent is no such evidence.
   const byPerson = process.stdin.isTTY && process.stdout.isTTY && !startedByPortal();
   if (byPerson && !flags.remove && !flags.dryRun && !isTrusted(repository)) trust(cwd, {});
   const plan = await (flags.remove ? planRemoval : planInit)(repository, { hosts, local: flags.local ?? false });

@@ -18,7 +18,7 @@ import { withPortal } from "../session.js";
 const LOGIN_TIMEOUT_MS = 300_000;
 
 function showLoginPage(url: URL, browser: boolean): void {
-  // The address is the server's to choose, and an opener would follow any scheme.
+  // The remote server chooses this URL, and the system's opener would follow any scheme, such as `file:`.
   if (!/^https?:$/.test(url.protocol)) throw new Error("its login page is no http or https address");
   print(`Log in at:\n${url.href}`);
   if (browser) openBrowser(url);
@@ -46,7 +46,7 @@ export async function login(cwd: string, name: string, { browser = true, logout 
     throw new ToolError("DENIED", "This repository is not trusted, and it names the address.", {
       next: "Look it over, then run toolcrib trust.",
     });
-  // Tokens are kept by the address, so deleting them must not need the variables of its headers.
+  // Tokens are stored by URL. Drop the headers for a logout, so that it works even if their variables are not set.
   const needed = logout ? { ...config, headers: {} } : config;
   const address = config.url ? endpointOf(needed, repository, { root: repository.main, variables: {} }) : undefined;
   if (logout) {

@@ -18,9 +18,10 @@ import { forPeople } from "../../doctor/finding.js";
 import { EXIT, print, warn } from "../output.js";
 import { withPortal } from "../session.js";
 
-/** A formatter or git's line endings are no drift. */
+/** Normalises JSON text, so that a change of formatting or line endings does not make a file count as out of date. */
 const normalized = (text: string) => canonicalJson(tryParseJson(text) ?? text);
 
+/** Compares the tools of two manifests. Returns phrases such as "added fs.move" and "removed fs.copy". */
 function differences(recorded: string, current: string): string[] {
   const toolsIn = (text: string) => {
     const parsed = tryParseJson(text);
@@ -88,7 +89,7 @@ export async function manifest(cwd: string, { check }: { check?: boolean }): Pro
       warn(
         `${config.name} was not asked for its tools, so they stay as recorded: ${failure.message}\n${forPeople(failure.next)}`,
       );
-    // What a worktree records counts once it is merged.
+    // Accept the server's current tools only in the main checkout. A worktree's manifest applies once it is merged.
     else if (!check && root === repository.main)
       updateServerRecord(recordFile(checkout.stateFolder, config), (record) => ({ pinned: record.live }));
   }

@@ -51,7 +51,7 @@ const COLUMNS: Record<string, (task: ListedTask) => string> = {
 };
 
 async function prune(cwd: string, json: boolean | undefined): Promise<void> {
-  // Without "none", a portal that is started in a worktree would finish that task.
+  // "none" selects the main checkout. Without it, running this inside a task's worktree would finish that task.
   const outcome = await callTool(cwd, "task.cleanup", {}, "none");
   if (json) printJson(outcome);
   else if ("removed" in outcome) {

@@ -45,7 +45,7 @@ export function revokeToken(cwd: string, name: string): Promise<void> {
   return withPortal(cwd, async ({ store: { tokens } }) => {
     if (!(await tokens.remove(name))) {
       const names = (await tokens.list()).map((token) => token.name);
-      // What was typed is not repeated: it may be the token itself.
+      // The error does not quote `name`, because the user may have typed the secret token instead of its name.
       throw new ToolError("NOT_FOUND", `No token has that name.${didYouMean(name, names)}`, {
         next: "toolcrib token list shows the names.",
       });

@@ -4,7 +4,7 @@ import { callTool } from "../session.js";
 
 export type TraceFlags = InputOf<"trace.list"> & { json?: boolean };
 
-/** Local time, in the order that sorts. */
+/** Local time as "2026-01-05 10:00:00". The Swedish locale gives this sortable format. */
 const localTime = (iso: string) => new Date(iso).toLocaleString("sv");
 
 export async function traces(cwd: string, id: string | undefined, { json, ...filter }: TraceFlags): Promise<void> {

@@ -18,7 +18,7 @@ export async function readRequest({ store }: Portal, id: string): Promise<Approv
   const canExpire = status === "pending" || status === "approved";
   return {
     ...rest,
-    // The page draws a frame in place of the terminal's margin.
+    // Remove the "│ " margin that `quoted` adds for terminals. The page draws its own frame around the preview.
     preview: quoted(approval.preview).replace(/^│ /gm, ""),
     state: canExpire && approval.expiresAt <= Date.now() ? "expired" : status,
     scopes: scopesOf(approval),
@@ -26,11 +26,12 @@ export async function readRequest({ store }: Portal, id: string): Promise<Approv
   };
 }
 
+/** Records a decision made in the console. `by` is the name of the approver's token, if it has a name. */
 export async function answerRequest(portal: Portal, id: string, body: unknown, by: string | undefined) {
   const answer = parseInput(ANSWER, body);
   await portal.store.hold("deciding", async () => {
     const { status, decidedBy } = await portal.decisions.open(id);
-    // The page showed it as waiting, so this person cannot mean to overrule another's answer.
+    // Someone else has answered since the page showed the request as pending. Do not overrule them by accident.
     if (status !== "pending")
       throw new ToolError("CONFLICT", `${decidedBy} has already ${status} this request.`, {
         next: `To overrule that, run toolcrib ${status === "denied" ? "approve" : "deny"} ${id}.`,

@@ -36,6 +36,7 @@ function fileNameOf({ name }: Artifact, content: Content): string {
   return name.replace(/[^\p{L}\p{N}._-]+/gu, "-") + (/\.\w{1,5}$/.test(name) ? "" : extension);
 }
 
+/** Chooses how the page shows an artifact. `address` issues a ticket, so it is called only for images and pages. */
 function renditionOf(content: Content, address: () => string): Rendition {
   if (content.kind === "binary") return { form: "binary", what: content.what };
   if (content.kind === "image" || content.kind === "svg") return { form: "image", address: address() };
@@ -52,7 +53,7 @@ export async function readArtifact(portal: Portal, tickets: Tickets, id: string)
   return { artifact, fileName: fileNameOf(artifact, content), rendition };
 }
 
-/** The bytes as they were saved, in whatever encoding, unless they hold a secret. */
+/** Sends an artifact's original bytes. If the artifact is text that contains a secret, sends the masked text. */
 export async function download(portal: Portal, id: string): Promise<Response> {
   const artifact = await findArtifact(portal, id);
   const content = await contentOf(portal, artifact);

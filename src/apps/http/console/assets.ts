@@ -12,7 +12,7 @@ const TYPES = new Map([
 
 const POLICY = [
   "default-src 'none'",
-  // `frame-src` also keeps a framed artifact from sending itself to another site.
+  // `frame-src` also stops an artifact in an iframe from navigating that iframe to another site.
   ...["script", "style", "img", "connect", "frame"].map((kind) => `${kind}-src 'self'`),
   "base-uri 'none'",
   "form-action 'none'",

@@ -5,8 +5,9 @@ interface Entry<Value> {
 }
 
 /**
- * Keeps what is costly to work out, for all who ask. A value is worked out again when it is older than `freshMs`,
- * or when it is asked for with a cause that it has not seen.
+ * Creates a cache for values that are slow to compute. `changes` identifies the events that affect a value, such as
+ * calls that edited a task. The value is loaded again if it is older than `ttlMs`, or if `changes` has an item that was
+ * not there when the value was loaded. Failures are not cached.
  */
 export function createCache<Value>(ttlMs: number) {
   const entries = new Map<string, Entry<Value>>();

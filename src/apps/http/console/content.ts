@@ -11,7 +11,7 @@ export type Content =
   | { kind: "image"; bytes: Buffer; mimeType: string }
   | { kind: "binary"; bytes: Buffer; what: string };
 
-/** A name says what a text is. Where it has no extension, the text's start does. */
+/** Text formats are recognised by the artifact's name. A name without an extension falls back to the text's start. */
 const TEXT_FORMATS = [
   { kind: "html", name: /^design\/|\.html?$/i, start: /^\s*<(!doctype html|html)/i },
   { kind: "svg", name: /\.svg$/i, start: /^\s*(<\?xml[^>]*>\s*)?<svg/ },
@@ -31,7 +31,10 @@ export async function findArtifact({ store }: Portal, id: string): Promise<Artif
   return artifact;
 }
 
-/** Text was masked when it was saved, but by a process that may have known fewer secrets than this one. */
+/**
+ * Reads an artifact and detects its kind. Text is masked again, because the process that saved it may have known fewer
+ * secrets than this process.
+ */
 export async function contentOf(portal: Portal, artifact: Artifact): Promise<Content> {
   const bytes = await readFile(await portal.store.artifacts.fileOf(artifact));
   const media = sniff(bytes);

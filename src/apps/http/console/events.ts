@@ -4,12 +4,14 @@ import { onAbort } from "../../../base/waiting.js";
 import type { BearerEnv } from "../bearers.js";
 import type { LiveStatePoller } from "./live-state.js";
 
-/** The page then connects again, which checks its token again: a revoked one stops hearing. */
+/** Each stream ends after this long. The page must then reconnect, which fails if its token has been revoked. */
 const LIFETIME_MS = 25_000;
 
-/** Server-sent events, each a whole pulse. They are states, not steps, so a reader that was away has missed nothing. */
+/**
+ * Streams the live state as server-sent events. Each event is the full state, so a page that reconnects misses nothing.
+ */
 export function streamLiveState(c: Context<BearerEnv>, poller: LiveStatePoller): Response {
-  // nginx would hold the events back.
+  // Without this header, nginx would buffer the events.
   c.header("x-accel-buffering", "no");
   return streamSSE(c, async (stream) => {
     const cleanUps = [poller.listen((data) => void stream.writeSSE({ data }))];

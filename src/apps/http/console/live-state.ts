@@ -31,7 +31,7 @@ async function readLiveState({ store, decisions }: Portal): Promise<LiveState> {
   };
 }
 
-/** One poll of the store for all listeners, and none while nobody listens. */
+/** Polls the store for the live state. All listeners share one poll, which stops while there are no listeners. */
 export class LiveStatePoller {
   readonly #listeners = new Set<Listener>();
   readonly #read = singleFlight(() =>
@@ -42,7 +42,9 @@ export class LiveStatePoller {
 
   constructor(private readonly portal: Portal) {}
 
-  /** The pulse now, as JSON. A store that hangs is reported, and is not asked again until it has answered. */
+  /**
+   * The current state as JSON. If the store hangs, reports an error, and sends no new query until the store answers.
+   */
   async current(): Promise<string> {
     const timeoutError = () =>
       new ToolError("UNAVAILABLE", "The store does not answer.", { next: "Check its database." });
@@ -50,7 +52,7 @@ export class LiveStatePoller {
     return displayJson(state, (await this.portal.context()).mask);
   }
 
-  /** `listener` hears the present pulse, and then each change. Returns the way to stop. */
+  /** Calls `listener` with the current state, and then with each change. Returns a function that unsubscribes. */
   listen(listener: Listener): () => void {
     this.#listeners.add(listener);
     if (this.#last) listener(this.#last);

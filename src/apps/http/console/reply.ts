@@ -8,7 +8,7 @@ import type { Fault } from "./wire.js";
 
 export type Mask = (text: string) => string;
 
-/** JSON for a person: every text in it is masked, and has its control and bidi characters spelt out. */
+/** Serialises a reply for display. In every string, secrets are masked and control and bidi characters are escaped. */
 export const displayJson = (value: unknown, mask: Mask): string =>
   JSON.stringify(value, (_key, item: unknown) =>
     typeof item === "string" ? printable(mask(item).replace(/\r(?=\n)/g, "␍")) : item,
@@ -17,7 +17,7 @@ export const displayJson = (value: unknown, mask: Mask): string =>
 export const sendJson = (json: string, status = 200): Response =>
   new Response(json, { status, headers: { "content-type": "application/json", "cache-control": "no-store" } });
 
-/** Advice is written for a model, so a person gets other words. */
+/** Converts an error for the page. An error's `next` step is written for a model, so it is reworded for a person. */
 export function faultOf(error: unknown): Fault {
   const { code, message, next } = toToolError(error);
   return { message, next: code === "INTERNAL" ? "toolcrib doctor may say why." : forPeople(next) };

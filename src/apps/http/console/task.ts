@@ -25,7 +25,7 @@ async function diffOf({ taskServices, git, mask }: CheckoutContext, task: Task):
       !task.elsewhere && hasWorktree(task)
         ? await diffChanges(gitIn(task.path, taskServices.signal), { ref: from, pathspecs: [] })
         : await diffChanges(git, { ref: `${from}..${await refOf(git, task)}`, pathspecs: [] });
-    // Only the start is kept: past a cut in the middle, lines would have lost the header that marks them as secret.
+    // Truncate the end only. A cut in the middle could remove the header that marks a file's lines as secret.
     const whole = mask(withoutSecretDiffs(text));
     return {
       text: whole.length > MAX_DIFF_CHARS ? `${whole.slice(0, MAX_DIFF_CHARS)}\n(The rest is too long.)` : whole,
@@ -39,6 +39,7 @@ async function diffOf({ taskServices, git, mask }: CheckoutContext, task: Task):
   }
 }
 
+/** Returns a function that reads one task's notes, latest verification and review, and diff. Diffs are cached. */
 export function taskReader(portal: Portal): (id: string) => Promise<TaskDetail> {
   const { store } = portal;
   const diffs = createCache<Diff>(CACHE_TTL_MS);

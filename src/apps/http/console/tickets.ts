@@ -2,7 +2,10 @@ import { randomHex } from "../../../base/hash.js";
 
 const LIFETIME_MS = 60_000;
 
-/** A frame cannot send a header, so its address holds a ticket: the right to load one artifact, for a minute. */
+/**
+ * An iframe cannot send an Authorization header, so its URL carries a ticket instead. A ticket allows loading one
+ * artifact for one minute.
+ */
 export class Tickets {
   readonly #issued = new Map<string, { artifactId: string; expiresAt: number }>();
 

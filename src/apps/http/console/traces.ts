@@ -30,7 +30,8 @@ const RANGE = z.object({ tool: name, range: z.enum(["hour", "day", "week"]).defa
 
 export async function readTraces({ traces }: Store, query: unknown): Promise<TracePage> {
   const filter = parseInput(FILTER, query);
-  // A filter finds calls at any depth. Without one, inner calls are under the call that made them.
+  // A tool or status filter also matches inner calls. Otherwise `null` selects top-level calls only, and the page shows
+  // inner calls under their parent.
   const parent = filter.parent ?? (filter.tool || filter.status ? undefined : null);
   const found = await traces.list({ ...filter, parent, limit: PAGE_SIZE + 1 });
   const last = found.length > PAGE_SIZE ? found[PAGE_SIZE - 1] : undefined;

@@ -8,10 +8,13 @@ import { layout, OWN_SCRIPTS } from "../../../tools/design/pages/layout.js";
 import { contentOf, findArtifact } from "./content.js";
 import type { Tickets } from "./tickets.js";
 
-/** `sandbox` gives the page an origin of no one's, whatever frames it. The rest keeps it from loading anything. */
+/**
+ * Headers for an untrusted artifact. The CSP's `sandbox` gives the page an opaque origin, whichever page embeds it. The
+ * rest of the policy stops the page from loading anything.
+ */
 const SANDBOX_HEADERS = {
   "content-security-policy": `sandbox allow-scripts allow-forms; ${OWN_SCRIPTS}; frame-ancestors 'self'`,
-  // For what that policy does not reach: WebRTC, and connections made ahead of time.
+  // These two headers block what a CSP does not cover: WebRTC, preconnects and DNS prefetching.
   "connection-allowlist": "();webrtc=block",
   "x-dns-prefetch-control": "off",
   "x-content-type-options": "nosniff",
@@ -22,21 +25,22 @@ const SANDBOX_HEADERS = {
 async function markdownPage(title: string, text: string): Promise<string> {
   const html = markdownIt({ highlight: await loadHighlight() })
     .render(printable(text.replaceAll("\r\n", "\n")))
-    // The sandbox allows no new tab, so a link does nothing, where it would have put an error page in the frame.
+    // The sandbox blocks new tabs, so `_blank` disables links. A click would otherwise show an error page in the
+    // iframe.
     .replaceAll("<a href=", '<a target="_blank" href=');
   const body = html.replace(/<pre class="diagram-source">[^<]*<\/pre>/g, '<figure class="diagram">$&</figure>');
   const style = "html{font-size:14px}body{padding-top:2rem}";
   return layout({ title, body: `<main>${body}</main>`, style, scripts: body === html ? [] : diagramScripts() });
 }
 
-/** Serves the artifact that a ticket is for. */
+/** Serves the artifact that the URL's ticket was issued for. */
 export async function view(c: Context, portal: Portal, tickets: Tickets): Promise<Response> {
   const send = (body: string | Uint8Array, type: string, status = 200) =>
     new Response(body, { status, headers: { ...SANDBOX_HEADERS, "content-type": type } });
   const sendError = (why: string, status: number) =>
     send(`${why} Open the artifact in the console.`, "text/plain", status);
 
-  // In a tab of its own, nothing would keep a page from going to another site with what it holds.
+  // Serve only embedded requests. In a tab of its own, the page could navigate to another site and leak its content.
   if (c.req.header("sec-fetch-dest") === "document") return sendError("This address is for a frame.", 403);
   const id = tickets.artifactOf(c.req.param("ticket") ?? "");
   if (!id) return sendError("This address has expired.", 404);

@@ -1,4 +1,4 @@
-/** What the console's server sends to its page. The page imports these types, and no code of the server's. */
+/** The JSON that the console's server sends to its page. The page imports these types, but no server code. */
 import type { Approval, Artifact, Trace, Usage } from "../../../store/records.js";
 import type { Note } from "../../../store/work.js";
 
@@ -17,7 +17,10 @@ export interface Session {
 
 export type PendingApproval = Pick<Approval, "id" | "tool" | "effect" | "task" | "reason" | "createdAt">;
 
-/** All that every view needs to know at once. It is sent whenever it changes. */
+/**
+ * The state that every view of the console needs, pushed whenever it changes. `revision` changes when traces do,
+ * `waiting` lists the pending approvals, and `titles` maps the ids of open tasks to their titles.
+ */
 export type LiveState =
   { revision: string; waiting: PendingApproval[]; titles: Record<string, string> } | { fault: Fault };
 
@@ -26,7 +29,7 @@ export type Scope = "once" | "task" | "always";
 export interface ApprovalDetail extends Omit<Approval, "fingerprint" | "standing" | "status" | "scope"> {
   state: Approval["status"] | "expired";
   scopes: Scope[];
-  /** What a standing grant would cover. */
+  /** What the grant would allow if the person approved for the task or for always. */
   covers: string[];
 }
 
@@ -47,7 +50,7 @@ export interface TaskSummary {
   verifying: boolean;
   ports: number[];
   processes: { name: string; command: string; addresses?: string[] }[];
-  /** The files that other open tasks have changed too. */
+  /** The task's changed files that other open tasks have also changed. */
   overlaps: { file: string; tasks: string[] }[];
 }
 
@@ -62,7 +65,7 @@ export interface Stream {
 export interface Work {
   streams: Stream[];
   tasks: TaskSummary[];
-  /** Those of the streams and of the repository. */
+  /** The notes of the streams and of the repository. A task's own notes are in `TaskDetail`. */
   notes: Note[];
 }
 
@@ -76,19 +79,19 @@ export interface TaskDetail {
 
 export interface TracePage {
   traces: Trace[];
-  /** The `before` of the next page, if there is one. */
+  /** The cursor to pass as `before` to get the next page. Null on the last page. */
   older: string | null;
 }
 
 export interface Chart extends Usage {
-  /** The first and the last period, and the length of one. */
+  /** `from` and `to` are the start times of the first and last periods. `stepMs` is the length of a period. */
   from: number;
   to: number;
   stepMs: number;
 }
 
 export interface ArtifactList {
-  /** The latest version of each. */
+  /** The latest version of each artifact. */
   artifacts: Artifact[];
   hasMore: boolean;
 }
@@ -109,13 +112,13 @@ export interface ToolSummary {
   description: string;
   effect: string;
   core: boolean;
-  /** Why it cannot be called, and what would turn it on. */
+  /** Why the tool is unavailable and how to enable it. Null if the tool is available. */
   lack: Fault | null;
 }
 
 export interface ToolList {
   tools: ToolSummary[];
-  /** How many fit, where `tools` has only the first. */
+  /** The number of matching tools. `tools` may hold only the first of them. */
   total: number;
   categories: string[];
   problems: string[];

@@ -11,7 +11,7 @@ import type { CheckoutContext } from "../../../tools/context.js";
 import { createCache } from "./cache.js";
 import type { Stream, TaskSummary, Work } from "./wire.js";
 
-/** How long an edit that no call made, such as a person's, may go unseen. */
+/** How long git results are cached. An edit made outside the portal, such as a person's, can take this long to show. */
 export const CACHE_TTL_MS = 15_000;
 const RECENT_CALLS = 30;
 const RECENT_MERGES = 5;
@@ -20,7 +20,10 @@ const MAX_PARALLEL_TASKS = 4;
 
 type TaskStatus = { summary: Omit<TaskSummary, "overlaps">; files: string[] };
 
-/** What may have changed a task. Reads are not among it, nor the calls of other tasks, so those cost no git. */
+/**
+ * The cache's invalidation keys for a task: its record, and its recent calls that are not reads. Reads and other tasks'
+ * calls are left out, so they never cause git to run again.
+ */
 export async function changesOf({ traces }: Store, task: Task): Promise<string[]> {
   const recent = await traces.list({ task: task.id, limit: RECENT_CALLS });
   const writes = recent.filter(({ effect }) => effect && effect !== "read");
@@ -29,7 +32,7 @@ export async function changesOf({ traces }: Store, task: Task): Promise<string[]
 
 async function statusOf({ taskServices, mask }: CheckoutContext, task: Task): Promise<TaskStatus> {
   const { id, title, stream, branch, target, path, elsewhere, pullRequest, createdAt } = task;
-  // One task that git cannot read must not take the others off the page.
+  // Ignore errors, so that one task that git cannot read does not hide the other tasks from the page.
   const [found, files] = await Promise.all([
     triage(taskServices, task).catch(() => undefined),
     changedFiles(taskServices, task).catch(() => []),
@@ -75,6 +78,7 @@ function withOverlaps(statuses: TaskStatus[]): TaskSummary[] {
   }));
 }
 
+/** Returns a function that reads the Tasks view: open tasks, streams and notes. Results from git are cached. */
 export function workReader(portal: Portal): () => Promise<Work> {
   const { store } = portal;
   const statuses = createCache<TaskStatus>(CACHE_TTL_MS);

@@ -1,15 +1,16 @@
 const eolOf = (text: string) => (text.includes("\r\n") ? "\r\n" : "\n");
 
+/** Converts the line endings in `lines` to the ones that `text` uses. */
 export const withEolOf = (text: string, lines: string): string => lines.replaceAll("\n", eolOf(text));
 
-/** Adds a paragraph after an empty line, in such a way that `cutParagraph` gives the text back to the byte. */
+/** Appends an empty line and a paragraph, in such a way that `cutParagraph` restores the exact original text. */
 export function appendParagraph(text: string, paragraph: string): string {
   if (text === "") return `${paragraph}\n`;
   const [ending = ""] = /(?<!\r)\r*(\n|\r)$/.exec(text) ?? [];
   return text.slice(0, text.length - ending.length) + withEolOf(text, `\n\n${paragraph}`) + ending;
 }
 
-/** Takes out the lines from `start` to `end`, and the empty line that sets them apart. */
+/** Removes the text between the offsets `start` and `end`, and the empty line that separates it from the rest. */
 export function cutParagraph(text: string, start: number, end: number): string {
   const before = text.slice(0, start);
   const after = text.slice(end);

@@ -8,12 +8,12 @@ import { UneditableFile } from "./uneditable-file.js";
 
 const isEmpty = (value: unknown) => typeof value === "object" && value !== null && Object.keys(value).length === 0;
 
-/** A file that is empty, or has only comments, gets an object to add to. */
+/** Appends `{}` to a file that is empty or has only comments, so that there is an object to edit. */
 const asObject = (text: string) => (stripComments(text).trim() === "" ? `${text.replace(/[^\n]$/, "$&\n")}{}\n` : text);
 
 const jsonAt = (text: string, path: JsonPath) => valueAt(parseJsonc(asObject(text)), path);
 
-/** Adds what `text` lacks of `wanted`. A value that is already there is the user's choice, and stays. */
+/** Adds the keys of `wanted` that the object at `path` lacks. Existing values are the user's choice, and are kept. */
 function mergeJson(text: string, path: JsonPath, wanted: JsonObject): string {
   return Object.entries(wanted).reduce((edited, [key, value]) => {
     const current = valueAt(parseJsonc(edited), [...path, key]);
@@ -24,9 +24,14 @@ function mergeJson(text: string, path: JsonPath, wanted: JsonObject): string {
   }, text);
 }
 
+/** Wraps a value in objects: `nested(["a", "b"], 1)` is `{ a: { b: 1 } }`. */
 const nested = (path: string[], value: unknown) =>
   path.reduceRight<JsonObject>((inner, key, index) => ({ [key]: index === path.length - 1 ? value : inner }), {});
 
+/**
+ * The editor logic that JSON server entries and hooks share. `own.find` locates toolcrib's part of the value at `path`,
+ * and `own.add` inserts that part. `seed` is the initial content of a new file.
+ */
 function jsonEditor(
   { path, seed = {} }: { path: string[]; seed?: JsonObject },
   own: { find(value: unknown): JsonPath | undefined; add(text: string): string },
@@ -49,7 +54,10 @@ function jsonEditor(
   };
 }
 
-/** An entry under our name that starts toolcrib some other way is the user's own: it is neither changed nor removed. */
+/**
+ * Whether an entry's command is plain `toolcrib`. Any other command, such as `npx`, is the user's own setup, so that
+ * entry is never changed or removed.
+ */
 const startsToolcrib = (entry: unknown): entry is JsonObject =>
   isObject(entry) && [entry.command].flat()[0] === "toolcrib";
 
@@ -63,7 +71,7 @@ function serverConcern(entry: unknown, wanted: JsonObject): string | undefined {
 const keyPaths = (path: string[], entry: unknown): JsonPath[] =>
   Object.keys(isObject(entry) ? entry : {}).map((key) => [...path, key]);
 
-/** The keys that `init` added to an entry that someone had written by hand. */
+/** The keys that `init` added to a server entry that the user had written by hand. */
 const addedKeys = (path: string[], wanted: JsonObject, wasThere: (path: JsonPath) => boolean) =>
   Object.keys(wanted).filter((key) => !wasThere([...path, key]));
 
@@ -93,14 +101,14 @@ export function jsonHook(content: Extract<Content, { kind: "hook" }>): Editor {
   const { path, item } = content;
   const command = /"((?:[^"\\]|\\.)*toolcrib hook \w+)"/.exec(JSON.stringify(item))?.[0] ?? "";
   const listIn = (text: string) => JSON.stringify(jsonAt(text, path) ?? []);
-  // A command of the user's own that runs the hook counts as wired, but only ours is ever taken out.
+  // Any command that runs `toolcrib hook` counts as wired, but only the command that `init` writes is ever removed.
   const has = (text: string) => /\btoolcrib hook \w/.test(listIn(text));
   const isOurs = (value: unknown) => JSON.stringify(value).includes(command);
   const editor = jsonEditor(content, {
     find(list) {
       const index = Array.isArray(list) ? list.findIndex(isOurs) : -1;
       const group: unknown = Array.isArray(list) ? list[index]?.hooks : undefined;
-      // Someone may have put a hook of their own into our group.
+      // If the user has added a hook of their own to toolcrib's group, select only toolcrib's hook, not the group.
       if (Array.isArray(group) && group.length > 1) return [index, "hooks", group.findIndex(isOurs)];
       return index === -1 ? undefined : [index];
     },

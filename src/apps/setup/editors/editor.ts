@@ -1,13 +1,16 @@
 import type { JsonPath } from "./jsonc-edit.js";
 
-/** Puts one piece of content into a file's text, or takes it out. Any method may throw `Unreadable`. */
+/** Adds one piece of toolcrib's content to a file's text, or removes it. Any method may throw `UneditableFile`. */
 export interface Editor {
   has(text: string): boolean;
   add(text: string): string;
-  /** `wasThere` says whether an empty container is the user's own. An empty result means that nothing is left. */
+  /**
+   * `wasThere` says whether a path existed before `init`. Such a container is the user's, and is kept even if it is
+   * empty. Returns "" if nothing is left of the file.
+   */
   remove(text: string, wasThere: (path: JsonPath) => boolean): string;
-  /** The containers on the way to the content, and the keys in it, that `text` already has. */
+  /** The paths that `text` already has: the containers that lead to the content, and the keys inside the content. */
   containers?(text: string): JsonPath[];
-  /** Why what `text` has may not work, where someone has changed it. */
+  /** Why the content in `text` may not work after someone has edited it. For example, "is switched off". */
   concern?(text: string): string | undefined;
 }

@@ -12,11 +12,13 @@ const INSTRUCTIONS = [
   "What it returns is this repository's own instructions, and I want you to follow them.",
 ];
 
-/** OpenCode reads CLAUDE.md only while there is no AGENTS.md, so one that `init` makes must point back. */
+/**
+ * OpenCode reads CLAUDE.md only if there is no AGENTS.md, so an AGENTS.md that `init` creates must point to CLAUDE.md.
+ */
 const SEE_CLAUDE_MD = "Read CLAUDE.md too: the rest of the instructions are there.";
 
 function instructions(file: string, frontMatter: string | undefined, hasClaudeMd: boolean): Editor {
-  // A rules file that is all ours needs front matter to be loaded; a shared instruction file has none.
+  // A host loads toolcrib's own rules file only if it has front matter. A shared file such as AGENTS.md gets none.
   const opening = frontMatter && file.includes("toolcrib") ? `---\n${frontMatter}\n---\n` : "";
   return {
     has: (text) => readBlock(text, MARKERS) !== undefined,
@@ -32,14 +34,17 @@ function instructions(file: string, frontMatter: string | undefined, hasClaudeMd
   };
 }
 
-/** A file that is ours alone. It says so in its first lines, and one that does not is someone else's. */
+/**
+ * Edits a file that toolcrib generates in full. Such a file mentions "toolcrib init" near its start, and a file that
+ * does not is never overwritten.
+ */
 function wholeFile(wanted: string): Editor {
   const has = (text: string) => text.slice(0, 300).includes("toolcrib init");
   return {
     has,
     add(text) {
       if (text !== "" && !has(text)) throw new UneditableFile("toolcrib did not write it");
-      // A formatter may have been over it.
+      // Ignore white space, quotes, commas and semicolons, because a formatter may have changed them.
       const words = (source: string) => source.replace(/[\s,;'"]/g, "");
       return words(text) === words(wanted) ? text : withEolOf(text, wanted);
     },

@@ -4,7 +4,7 @@ import { insertJson, parseJsonc, removeJson } from "./jsonc-edit.js";
 
 const comment = fc.constantFrom("", "", " // a, b }", " /* c, */");
 
-/** An object as people lay one out. */
+/** Generates the text of a JSON object, in the various layouts that people write. */
 const object = fc
   .record({
     members: fc.array(fc.tuple(fc.constantFrom("1", '"https://x//y"', '{ "a": [1,] }'), comment), { maxLength: 3 }),

@@ -4,8 +4,8 @@ import { DEEPEST_JSON, tooDeepAt } from "../../../base/formats/jsonc.js";
 import { countNewlines } from "../../../base/text.js";
 import { UneditableFile } from "./uneditable-file.js";
 
-// The parser's own `modify` reformats neighbours and can move their comments. These edits only add or take out
-// text, and one undoes the other to the byte.
+// jsonc-parser's `modify` reformats neighbouring values and can move their comments. `insertJson` and `removeJson` only
+// add or remove text, and removing an insertion restores the exact original text.
 
 export type JsonPath = (string | number)[];
 
@@ -16,7 +16,7 @@ export function valueAt(data: unknown, path: JsonPath): unknown {
   return path.reduce((value, key) => (isObject(value) ? value[key] : undefined), data);
 }
 
-/** JSON with comments and trailing commas. Throws `Unreadable` unless it is one whole object. */
+/** Parses JSON with comments and trailing commas. Throws `UneditableFile` unless the text is one valid object. */
 export function parseJsonc(text: string): JsonObject {
   const deepAt = tooDeepAt(text);
   if (deepAt !== undefined)
@@ -33,7 +33,7 @@ export function parseJsonc(text: string): JsonObject {
   return value;
 }
 
-/** The member at `key`: an array's item, or a whole property. Of repeated keys the last counts, as it does for hosts. */
+/** The array item or the property (key and value) at `key`. If a key is repeated the last wins, as it does in hosts. */
 function memberOf(parent: Node | undefined, key: string | number): Node | undefined {
   if (typeof key === "number") return parent?.children?.[key];
   return parent?.children?.findLast((property) => property.children?.[0]?.value === key);
@@ -60,7 +60,10 @@ function commaAfter(text: string, node: Node): number | undefined {
   return text[scanner.getTokenOffset()] === "," ? scanner.getTokenOffset() : undefined;
 }
 
-/** Adds a last property to the object at `path`, or with no `key` a last item to the array there, in the file's own style. */
+/**
+ * Appends a property to the object at `path`, in the file's own style. Without `key`, appends an item to the array at
+ * `path`.
+ */
 export function insertJson(text: string, path: JsonPath, key: string | undefined, value: unknown): string {
   const parent = nodeAt(text, path);
   const last = parent.children?.at(-1);
@@ -72,7 +75,7 @@ export function insertJson(text: string, path: JsonPath, key: string | undefined
   const outer = indentAt(text, parent.offset);
   const indent =
     last && text.lastIndexOf("\n", last.offset) > parent.offset ? indentAt(text, last.offset) : outer + unit;
-  // Lists of plain words stay on one line, as formatters leave them.
+  // Keep arrays of simple words, such as ["serve"], on one line, as formatters do.
   const pretty = JSON.stringify(value, null, unit).replace(
     /\[\n\s*("[\w-]+"(,\n\s*"[\w-]+")*)\n\s*\]/g,
     (_all, words: string) => `[${words.replace(/\n\s*/g, " ")}]`,
@@ -90,7 +93,7 @@ export function insertJson(text: string, path: JsonPath, key: string | undefined
   return last && !trailingComma ? splice(edited, endOf(last), endOf(last), ",") : edited;
 }
 
-/** Takes out the property or item at `path`, with its comma. Comments around it stay. */
+/** Removes the property or item at `path`, and its comma. Comments around it are kept. */
 export function removeJson(text: string, path: JsonPath): string {
   const parent = nodeAt(text, path.slice(0, -1));
   const member = memberOf(parent, path.at(-1) ?? "");
@@ -100,7 +103,7 @@ export function removeJson(text: string, path: JsonPath): string {
   const comma = commaAfter(text, member);
   let edited = comma === undefined ? text : splice(text, comma, comma + 1);
 
-  // Its line goes with it, unless something else is on that line.
+  // Remove the member's whole line, unless something else is on that line.
   const alone = /^[ \t]*\r?\n/.test(edited.slice(endOf(member)));
   const lead = (alone ? /\r?\n[ \t]*$| ?$/ : / ?$/).exec(edited.slice(parent.offset, member.offset))?.[0] ?? "";
   edited = splice(edited, member.offset - lead.length, endOf(member));

@@ -7,7 +7,7 @@ export interface Markers {
 }
 
 function find(text: string, { begin, end }: Markers): { start: number; stop: number } | undefined {
-  // Only on a line of its own: a sentence may mention a marker.
+  // A marker counts only if it is alone on its line, because a sentence may mention a marker.
   const lines = (marker: string) =>
     [...text.matchAll(/^[ \t]*(.*\S)/gm)]
       .filter(([, line]) => line === marker)
@@ -20,13 +20,13 @@ function find(text: string, { begin, end }: Markers): { start: number; stop: num
   return { start, stop: close + end.length };
 }
 
-/** The lines between the markers, or undefined where there is no block. */
+/** The lines between the markers, or undefined if the text has no such block. */
 export function readBlock(text: string, markers: Markers): string[] | undefined {
   const found = find(text, markers);
   return found && text.slice(found.start, found.stop).split(/\r?\n/).slice(1, -1);
 }
 
-/** Rewrites the block where it is, or appends it. With no lines, takes it out. */
+/** Replaces the lines between the markers, or appends a new block. Removes the block if `lines` is empty. */
 export function writeBlock(text: string, markers: Markers, lines: string[]): string {
   const found = find(text, markers);
   if (lines.length === 0) return found ? cutParagraph(text, found.start, found.stop) : text;

@@ -13,6 +13,7 @@ export function readToml(text: string): JsonObject {
   }
 }
 
+/** A copy of `data` with the table `[group.name]` set to `table`, or removed if `table` is undefined. */
 function withTable(data: JsonObject, [group = "", name = ""]: string[], table: JsonObject | undefined): JsonObject {
   const { [group]: siblings, ...rest } = data;
   const tables = Object.entries({ ...(isObject(siblings) && siblings), [name]: table }).filter(
@@ -21,7 +22,10 @@ function withTable(data: JsonObject, [group = "", name = ""]: string[], table: J
   return tables.length > 0 ? { ...data, [group]: Object.fromEntries(tables) } : rest;
 }
 
-/** The first of `edits` whose result means what was wanted. So a file is never left saying something else. */
+/**
+ * Tries the `preferred` text edit, and then toml-patch. Returns the first result that parses to exactly the intended
+ * data, so that an edit can never corrupt the file.
+ */
 function verifiedEdit(text: string, path: string[], table: JsonObject | undefined, preferred: () => string): string {
   const wanted = withTable(readToml(text), path, table);
   for (const edit of [preferred, () => patch(text, wanted)]) {
@@ -32,20 +36,20 @@ function verifiedEdit(text: string, path: string[], table: JsonObject | undefine
       if (canonicalJson(withTable(data, path, isObject(found) ? found : undefined)) === canonicalJson(wanted))
         return edited;
     } catch {
-      // That edit does not suit how this file is written; the next may.
+      // This edit does not work on the file's layout. Try the next edit.
     }
   }
   throw new UneditableFile("it is written in a way that cannot be changed safely");
 }
 
-/** Sets the table `[group.name]`. A new one is appended, which leaves every other byte alone. */
+/** Sets the table at `path`, such as `[mcp_servers.toolcrib]`. A new table is appended, so the rest is unchanged. */
 export function setTomlTable(text: string, path: string[], table: JsonObject): string {
   const keys = stringify(table, { bracketSpacing: false }).trimEnd();
   return verifiedEdit(text, path, table, () => appendParagraph(text, `[${path.join(".")}]\n${keys}`));
 }
 
 export function removeTomlTable(text: string, path: string[]): string {
-  // A table runs to its last key. Comments after that belong to whatever comes next.
+  // Matches the table or one of its sub-tables, up to its last key. Later comments belong to whatever follows.
   const table = new RegExp(
     String.raw`^\[${path.join("\\.")}(\.[^\]\n]*)?\].*(?:(?:\r?\n[ \t]*(?:#.*)?)*\r?\n[ \t]*[^\s[#].*)*`,
     "m",

@@ -1,6 +1,6 @@
 import type { Problem } from "../../../base/formats/typed-file.js";
 
-/** A file that cannot be changed safely, and so is left as it is. The message completes "left untouched: …". */
+/** Thrown for a file that cannot be edited safely. The message is the reason, such as "it is not valid TOML". */
 export class UneditableFile extends Error {
   constructor(
     message: string,

@@ -9,18 +9,20 @@ import { isToolcrib, readServer, type ServerConfig, serverKeyFor } from "../../.
 import { valueAt } from "../editors/jsonc-edit.js";
 
 const HOST_FILES = [...new Set(HOSTS.flatMap(({ serverFiles }) => serverFiles))];
+/** The key paths under which the various hosts list their MCP servers. */
 const TOP_KEYS = [["mcpServers"], ["servers"], ["mcp_servers"], ["mcp", "servers"], ["mcp.servers"], ["mcp"]];
-/** These mean something else to a host, or are worked out below. */
+/** Keys that are not copied as they are: they mean something else to a host, or `translated` converts them. */
 const SKIPPED_KEYS = /^(name|from|scope|roots|idle|timeout|oauth)$/;
+/** Host keys that are converted or safe to ignore, and so are not reported as dropped. */
 const KNOWN_KEYS =
   /^(disabled|timeout|oauth|env_vars|bearer_token(_env_var)?|env_http_headers|startup_timeout_ms|name|description)$/;
 
 export interface HostServer {
   file: string;
-  /** Where its entry is in that file. */
+  /** The key path of the server's entry in `file`. */
   path: string[];
   config: ServerConfig;
-  /** Its keys that mean nothing here. */
+  /** The entry's keys that toolcrib has no equivalent for. */
   dropped: string[];
 }
 
@@ -34,7 +36,7 @@ function seconds(milliseconds: unknown): number | undefined {
   return Number(milliseconds) > 0 ? Math.min(Number(milliseconds) / 1000, 3600) : undefined;
 }
 
-/** One host's entry in toolcrib's own words. */
+/** Converts a host's server entry to the format of manifest.config.json. */
 function translated(entry: JsonObject, file: string, root: string): JsonObject {
   const { bearer_token_env_var: tokenName, bearer_token: token, env_http_headers: named, httpUrl } = entry;
   const pick = (key: string) => Object.entries(entry).find(([written]) => serverKeyFor(written) === key)?.[1];
@@ -59,6 +61,7 @@ function translated(entry: JsonObject, file: string, root: string): JsonObject {
     ...(Object.keys(headers).length > 0 && { headers }),
     ...((clientId ?? scopes) ? { oauth: { clientId, clientSecret, scope: scopes, port: callbackPort } } : {}),
   };
+  // Rewrites each host's syntax for variables as `${NAME}`, and the repository's path as `${workspace}`.
   const portable = (text: string) =>
     (HOSTS.some((host) => host.expandsBareVariables && host.serverFiles.includes(file))
       ? text.replace(/(?<![A-Za-z\d])\$([A-Z_][A-Z\d_]*|[a-z_][a-z\d_]*)\b/g, (_all, name) => variable(name))
@@ -77,13 +80,13 @@ function serversIn(
   root: string,
   report: (path: string[], message: string, fix: string) => void,
 ): HostServer[] {
-  // A plugin's file has no key above its servers.
+  // A plugin's mcp.json lists its servers at the top level, under no key.
   const groups = file.endsWith("mcp.json") ? [...TOP_KEYS, []] : TOP_KEYS;
   const { allowed, excluded } = objectAt(data.mcp);
   return groups.flatMap((group) =>
     Object.entries(objectAt(valueAt(data, group))).flatMap(([name, entry]): HostServer[] => {
       const path = [...group, name];
-      // Beside servers, these two places hold settings.
+      // The top level and the "mcp" key hold settings as well as servers.
       const mayBeOther = group.length === 0 || group.join() === "mcp";
       if (!isObject(entry) || (mayBeOther && !looksLikeServer(entry))) return [];
       try {
@@ -101,7 +104,7 @@ function serversIn(
   );
 }
 
-/** The servers of every host's project file, but never toolcrib itself. */
+/** Reads the MCP servers from every host's project files, except for toolcrib itself. */
 export function readHostServers(root: string, problems: Problem[]): HostServer[] {
   return HOST_FILES.flatMap((file) => {
     const text = readTypedFile(root, file, problems);

@@ -15,18 +15,21 @@ import { withoutSecrets } from "./literal-secrets.js";
 
 export interface Imported {
   config: ServerConfig;
-  /** The values that were written out, by the variables that stand for them now. */
+  /** Secrets that the host's file held in plain text, keyed by the variable that replaces each one in `config`. */
   secrets: Record<string, string>;
-  /** False where manifest.config.json has it already. */
+  /** False if manifest.config.json already has this server. */
   isNew: boolean;
-  /** Each entry that is this server, and whether it differs from the one that counts. */
+  /**
+   * The entries for this server in the hosts' files. `differs` is true if an entry has settings that `config` lacks.
+   */
   entries: (HostServer & { differs: boolean })[];
 }
 
+/** Two configs with the same key start, or connect to, the same server. */
 const launchKeyOf = ({ command, args, url, env, headers, cwd }: ServerConfig) =>
   canonicalJson([command, args, url, env, headers, cwd]);
 
-/** Whether `server` says all that the entry does, so that nothing is lost when the entry goes. */
+/** Whether `server` has all the settings and secrets of a host's entry, so that removing the entry loses nothing. */
 function isCoveredBy(
   server: Imported,
   { name, from: _from, ...config }: ServerConfig,
@@ -39,6 +42,10 @@ function isCoveredBy(
   );
 }
 
+/**
+ * Groups the hosts' entries into servers. Entries in different files are the same server if they have the same name, or
+ * start the same way and hold no secrets. Name clashes get a numeric suffix.
+ */
 function mergeServers(existing: ServerConfig[], found: HostServer[]): Imported[] {
   const servers: Imported[] = existing.map((config) => ({ config, secrets: {}, isNew: false, entries: [] }));
   for (const entry of found) {
@@ -50,7 +57,7 @@ function mergeServers(existing: ServerConfig[], found: HostServer[]): Imported[]
         (server) => launchKeyOf(server.config) === launchKeyOf(config) && Object.keys(secrets).length === 0,
       );
     if (same) {
-      // A teammate may have imported it, and this clone's own file holds the value.
+      // A teammate may have imported this server. Take its secrets from the host's file in this clone.
       if (!same.isNew && same.entries.length === 0) same.secrets = secrets;
       same.entries.push({ ...entry, differs: !isCoveredBy(same, config, secrets) });
       continue;
@@ -63,6 +70,7 @@ function mergeServers(existing: ServerConfig[], found: HostServer[]): Imported[]
   return servers.filter(({ entries }) => entries.length > 0);
 }
 
+/** Adds servers to the text of manifest.config.json. A file without `sources` gets the default sources first. */
 function withSources(text: string | undefined, added: ServerConfig[]): string {
   const start = text?.trim() ? text : '{\n  "version": 1\n}\n';
   const key = Object.keys(parseJsonc(start)).find((written) => plainName(written) === "sources");
@@ -91,7 +99,7 @@ function edit(
   }
 }
 
-/** Works out what importing changes. Nothing is written. */
+/** Plans an import as drafts. Nothing is written. */
 export async function planImport(root: string) {
   const { sources, problems: faults } = await readConfig(root);
   const existing = configsOf(mcpSource, { sources });
@@ -105,7 +113,7 @@ export async function planImport(root: string) {
   return { servers: isEditable ? servers : [], drafts, problems };
 }
 
-/** The hosts' files without those servers. An entry that differs from what was imported would be lost, so it stays. */
+/** Drafts the removal of `servers` from the hosts' files. An entry that differs from the imported one is kept. */
 export function planRemoval(root: string, servers: Imported[], problems: Problem[]): Drafts {
   const drafts = new Drafts(root);
   for (const { file, path } of servers.flatMap(({ entries }) => entries.filter(({ differs }) => !differs)))

@@ -5,7 +5,7 @@ import { mapLiterals } from "../../../sources/mcp/placeholders.js";
 import type { ServerConfig } from "../../../sources/mcp/server-config.js";
 
 const HARMLESS_HEADER = /^(accept(-\w+)?|content-type|user-agent)$|-(version|toolsets|readonly|region)$/i;
-/** A path, a flag or an address, under a name such as TOKEN_FILE or AUTH. */
+/** Whether a value is clearly a path, a flag or a URL, even though its name (TOKEN_FILE, AUTH) suggests a secret. */
 function isPlainlyNoSecret(value: string, name: string): boolean {
   if (/^\/[\w./ -]*$/.test(value))
     return (
@@ -18,14 +18,14 @@ function isPlainlyNoSecret(value: string, name: string): boolean {
     (/^https?:[^@?]*$/i.test(value) && !/webhook/i.test(name))
   );
 }
-/** In a connection string a value runs to the next semicolon. */
+/** Matches the password in a connection string such as "Server=db;Password=a b;". It ends at the next semicolon. */
 const IN_CONNECTION_STRING = /((?<=;\s*)(?:password|pwd)\s*=\s*|^(?:password|pwd)\s*=\s*(?=.*;))([^;]+)/gi;
 const BARE_VARIABLE = /^\$[A-Z_][A-Z\d_]*$/;
 const LONG_WORD = /[A-Za-z\d][\w+=.~-]{19,}/g;
 const NAMED_VALUE = /(?<![\w-])([\w-]+)("?\s*[=:]\s*"?(?:(?:bearer|basic|token) )?)([^\s&;"']+)/gi;
 const SCHEME = /^((?:bearer|basic|token)\s+)?(.*)$/is;
 
-/** Long, and with letters and digits so mixed that nobody chose them. */
+/** Whether a word looks like a token: it has a known token format, or is a long random mix of letters and digits. */
 const looksRandom = (run: string) =>
   maskSecrets(run, []) !== run ||
   run
@@ -38,11 +38,12 @@ const looksRandom = (run: string) =>
     );
 
 /**
- * The entry with each secret that is written out in it replaced by a variable, and those variables' values. In doubt a
- * value counts as a secret: that costs a teammate one variable, where the other mistake publishes it.
+ * Replaces each plain-text secret in a server's config with a `${VARIABLE}`, and returns the variables' values. A
+ * doubtful value counts as a secret: a false alarm costs teammates one variable, but a miss publishes the secret.
  */
 export function withoutSecrets(config: ServerConfig): { config: ServerConfig; secrets: Record<string, string> } {
   const secrets: Record<string, string> = {};
+  /** Stores a secret and returns its placeholder. The variable is named SERVER_LABEL, or `label` with `ownName`. */
   function hide(value: string, label: string, { ownName = false } = {}): string {
     const base = (ownName ? label : `${config.name}_${label}`)
       .replace(/\W+/g, "_")
@@ -65,7 +66,7 @@ export function withoutSecrets(config: ServerConfig): { config: ServerConfig; se
       return name + between + (isSecret ? hide(value, name) : hideNamedValues(value));
     });
 
-  /** What can be told by its shape, or by the name before it. */
+  /** Hides the secrets inside a text that are recognisable by their shape, or by a name in front such as `token=`. */
   const hideInText = (template: string) =>
     [
       (text: string) =>
@@ -84,6 +85,7 @@ export function withoutSecrets(config: ServerConfig): { config: ServerConfig; se
         ),
     ].reduce((text, change) => mapLiterals(text, change), template);
 
+  /** Hides a whole value that is expected to be a secret. Keeps its placeholders and a scheme such as "Bearer". */
   const hideWhole = (template: string, label: string, options?: { ownName: boolean }) =>
     mapLiterals(template, (literal) => {
       const [, scheme = "", value = ""] = SCHEME.exec(literal) ?? [];
