@@ -112,7 +112,7 @@ export function running(traceId: string, durationMs: number, progress?: string):
 }
 
 /** Separates `data.text`, if it is a string, from the rest of `data`. */
-export function liftText(data: unknown): { text: string | undefined; rest: unknown } {
+export function splitOffText(data: unknown): { text: string | undefined; rest: unknown } {
   if (!isObject(data) || typeof data.text !== "string") return { text: undefined, rest: data };
   const { text, ...rest } = data;
   return { text, rest };
@@ -120,7 +120,7 @@ export function liftText(data: unknown): { text: string | undefined; rest: unkno
 
 /** Renders an envelope for a model: one line of JSON, then `data.text` raw, so that it needs no JSON escapes. */
 export function renderEnvelope(envelope: Envelope): string {
-  const { text, rest } = liftText(envelope.data);
+  const { text, rest } = splitOffText(envelope.data);
   const line = JSON.stringify(extend(envelope, { data: rest, attachments: undefined }));
   return text === undefined ? line : `${line}\n${text}`;
 }

@@ -89,7 +89,7 @@ export function toToolError(error: unknown): ToolError {
 }
 
 /** Ends advice about an environment variable, as in "set X and restart the agent's host". */
-export const RESTART = "and restart the agent's host (after toolcrib init, for Codex and Gemini)";
+export const AND_RESTART_HOST = "and restart the agent's host (after toolcrib init, for Codex and Gemini)";
 
 /** The error for something that only the user can set up. `step` completes the sentence "Ask the user to …". */
 export const unavailable = (message: string, step: string) =>

@@ -4,7 +4,7 @@ const MAX_COMPARED_LENGTH = 200;
 const MAX_NAME_LENGTH = 1000;
 
 /** Removes case and separators from a name: `fs_read`, `FS.read` and `fsRead` all give `fsread`. */
-export function plainName(name: string): string {
+export function normalizeName(name: string): string {
   // Avoid \p{L} here: compiling it would cost the start-up hook several milliseconds.
   return name
     .slice(0, MAX_NAME_LENGTH)
@@ -14,17 +14,17 @@ export function plainName(name: string): string {
 
 /** A copy of `table` with normalized keys, so that `Command` is read as `command`. */
 export const normalizeKeys = (table: Record<string, unknown>): Record<string, unknown> =>
-  Object.fromEntries(Object.entries(table).map(([key, value]) => [plainName(key), value]));
+  Object.fromEntries(Object.entries(table).map(([key, value]) => [normalizeName(key), value]));
 
 const sortedLetters = (name: string): string => [...name].sort().join("");
 
 /** Returns the candidates that `name` may be a misspelling of, the likeliest first. */
 export function nearest(name: string, candidates: Iterable<string>, limit = 3): string[] {
-  const wanted = plainName(name.slice(0, MAX_COMPARED_LENGTH));
+  const wanted = normalizeName(name.slice(0, MAX_COMPARED_LENGTH));
   const allowed = Math.max(1, Math.floor(wanted.length / 3));
   const close: { candidate: string; cost: number }[] = [];
   for (const candidate of candidates) {
-    const plain = plainName(candidate);
+    const plain = normalizeName(candidate);
     const edits = distance(wanted, plain);
     // Count two swapped letters as one typo, although their edit distance is two.
     const cost = edits === 2 && sortedLetters(wanted) === sortedLetters(plain) ? 1 : edits;
@@ -42,3 +42,7 @@ export function didYouMean(name: string, candidates: Iterable<string>): string {
   const [best] = nearest(name, candidates, 1);
   return best === undefined ? "" : ` Did you mean "${best}"?`;
 }
+
+/** The advice for an unknown name: the nearest known one, or else all of them, as in "The keys: a, b." */
+export const suggest = (written: string, noun: string, known: readonly string[]) =>
+  didYouMean(written, known).trim() || `The ${noun}: ${known.join(", ")}.`;

@@ -7,12 +7,12 @@ const LIFETIME_MS = 2;
 export class RequestCache {
   #generation = 0;
 
-  renew(): void {
+  invalidate(): void {
     this.#generation++;
   }
 
   /** Returns a function that calls `load` only if its cached result is out of date. */
-  once<T>(load: () => T): () => T {
+  memoize<T>(load: () => T): () => T {
     let last: { generation: number; at: number; value: T } | undefined;
     return () => {
       const at = performance.now();

@@ -1,4 +1,4 @@
-import { RESTART } from "../base/errors.js";
+import { AND_RESTART_HOST } from "../base/errors.js";
 import { inheritedEnvironment } from "../base/process/environment.js";
 import { runProcess } from "../base/process/process.js";
 import { which } from "../base/process/which.js";
@@ -10,7 +10,7 @@ const LOGIN_TIMEOUT_MS = 5000;
 const LOGIN_LIFETIME_MS = 60_000;
 
 /** Why a tool cannot run on this machine (`message`), and how to fix that (`next`). */
-export interface Lack {
+export interface UnmetNeed {
   message: string;
   next: string;
 }
@@ -23,9 +23,9 @@ interface CheckContext {
   provided?: string[];
 }
 
-export type Availability = (needs: Needs, context: CheckContext) => Promise<Lack | undefined>;
+export type Availability = (needs: Needs, context: CheckContext) => Promise<UnmetNeed | undefined>;
 
-function lacksOnMachine(needs: Needs, { root, provided }: CheckContext): Lack[] {
+function lacksOnMachine(needs: Needs, { root, provided }: CheckContext): UnmetNeed[] {
   const commands = [...new Set(needs.command)].filter((command) => !which(command, { cwd: root }));
   const variables = (needs.env ?? []).filter((name) => !inheritedEnvironment()[name] && !provided?.includes(name));
   return [
@@ -36,7 +36,7 @@ function lacksOnMachine(needs: Needs, { root, provided }: CheckContext): Lack[] 
     ),
     ...variables.map((name) => ({
       message: `${name} is not set`,
-      next: `set ${name} ${RESTART}`,
+      next: `set ${name} ${AND_RESTART_HOST}`,
     })),
   ];
 }

@@ -1,4 +1,4 @@
-import type { Problem } from "../base/formats/typed-file.js";
+import type { Problem } from "../base/formats/small-text.js";
 
 /** A tool or source declaration that cannot be used. `path` locates the faulty field, as in ["needs", "env"]. */
 export class BadDeclaration extends Error {

@@ -1,11 +1,11 @@
 import { readFileSync } from "node:fs";
 import { ToolError } from "../base/errors.js";
-import { describeProblem, type Problem } from "../base/formats/typed-file.js";
-import { nearest, plainName } from "../base/nearest.js";
+import { describeProblem, type Problem } from "../base/formats/small-text.js";
+import { nearest, normalizeName } from "../base/nearest.js";
 import { packagePath } from "../base/package.js";
 import { clip } from "../base/text.js";
 import { lazy } from "../base/waiting.js";
-import type { Lack } from "./availability.js";
+import type { UnmetNeed } from "./availability.js";
 import type { BuiltinManifest, ToolEntry } from "./entry.js";
 import { signatureOf } from "./schema/signature.js";
 
@@ -16,7 +16,7 @@ export interface ServerStatus {
   /** Whether the server's tools are known. */
   listed: boolean;
   tools: ToolEntry[];
-  failure: Lack | undefined;
+  failure: UnmetNeed | undefined;
 }
 
 export interface Manifest {
@@ -53,7 +53,7 @@ export function readBuiltinManifest(): BuiltinManifest {
 export function createCatalog(manifest: Manifest, trusted: boolean): Catalog {
   const { tools, clashes, problems } = manifest;
   const byName = new Map(tools.map((tool) => [tool.name, tool]));
-  const spelledLike = (name: string) => tools.filter((tool) => plainName(tool.name) === plainName(name));
+  const spelledLike = (name: string) => tools.filter((tool) => normalizeName(tool.name) === normalizeName(name));
   const index = lazy(async () => (await import("./tool-search.js")).createToolSearch(tools));
   const search: Catalog["search"] = async (query, options) => {
     const ranked = (await index())(query, options);
@@ -68,7 +68,7 @@ export function createCatalog(manifest: Manifest, trusted: boolean): Catalog {
     const [only, another] = byName.has(name) ? [byName.get(name)] : spelledLike(name);
     if (only && !another && !clashes.has(name)) return only;
     // If the tool's file is broken, report that. "Unknown tool" would send the model looking for a different tool.
-    const inItsFile = (file: string) => plainName(file.replace(/^.*\/|\.\w+$/g, "")) === plainName(name);
+    const inItsFile = (file: string) => normalizeName(file.replace(/^.*\/|\.\w+$/g, "")) === normalizeName(name);
     const problem =
       clashes.get(name) ??
       problems.find(

@@ -1,8 +1,8 @@
 import { isObject, type JsonObject, textOfValue } from "../base/formats/json.js";
-import { didYouMean, plainName } from "../base/nearest.js";
+import { normalizeName, suggest } from "../base/nearest.js";
 import { EFFECTS } from "../policy/effects.js";
 import { BadDeclaration } from "./bad-declaration.js";
-import { type Binding, DEFAULT_TIMEOUT_SECONDS, LONGEST_TIMEOUT_SECONDS, type Needs, type ToolEntry } from "./entry.js";
+import { type Binding, DEFAULT_TIMEOUT_SECONDS, MAX_TIMEOUT_SECONDS, type Needs, type ToolEntry } from "./entry.js";
 import { propertiesOf } from "./schema/json-schema.js";
 import { schemaFault } from "./schema/schema-faults.js";
 import { validate } from "./schema/validate.js";
@@ -22,14 +22,10 @@ export const TOOL_KEYS = {
   needs: "What must be there for it to work: command, env, login.",
 };
 
-/** Advice for a word that is not among `known`: the nearest known word, or else the whole list. */
-const suggest = (written: string, noun: string, known: readonly string[]) =>
-  didYouMean(written, known).trim() || `The ${noun}: ${known.join(", ")}.`;
-
 /** Returns `object` with its keys spelled as in `keys`. An unknown key throws, because it may be `effect` misspelt. */
 export function withKnownKeys(object: JsonObject, keys: string[], at: string[] = []): JsonObject {
   const entries = Object.entries(object).flatMap(([written, value]) => {
-    const key = keys.find((known) => plainName(known) === plainName(written));
+    const key = keys.find((known) => normalizeName(known) === normalizeName(written));
     if (key || written === "$schema")
       return key && value !== null && value !== undefined ? [[key, value] as const] : [];
     throw new BadDeclaration([...at, written], `"${written}" is not a known key.`, suggest(written, "keys", keys));
@@ -128,15 +124,15 @@ function declaredEntry(fields: JsonObject, bindingFor: BindingFor): ToolEntry {
       "Add one: it is how agents find the tool.",
     );
   const written = textOf(fields, "effect") || "execute";
-  const effect = EFFECTS.find((known) => known === plainName(written));
+  const effect = EFFECTS.find((known) => known === normalizeName(written));
   if (!effect)
     throw new BadDeclaration(["effect"], `"${written}" is not an effect.`, suggest(written, "effects", EFFECTS));
   const timeout = Number(textOfValue(fields.timeout ?? DEFAULT_TIMEOUT_SECONDS));
-  if (!(timeout > 0 && timeout <= LONGEST_TIMEOUT_SECONDS))
+  if (!(timeout > 0 && timeout <= MAX_TIMEOUT_SECONDS))
     throw new BadDeclaration(
       ["timeout"],
       "timeout must be a number of seconds.",
-      `Give one from 1 to ${LONGEST_TIMEOUT_SECONDS}, with no unit.`,
+      `Give one from 1 to ${MAX_TIMEOUT_SECONDS}, with no unit.`,
     );
 
   const inputSchema = inputOf(fields.input);

@@ -2,9 +2,9 @@ import type { JsonObject } from "../base/formats/json.js";
 import type { Effect } from "../policy/effects.js";
 
 export const DEFAULT_TIMEOUT_SECONDS = 120;
-export const LONGEST_TIMEOUT_SECONDS = 3600;
+export const MAX_TIMEOUT_SECONDS = 3600;
 /** The limit on items and fields in one input. Validating many small values takes far more memory than their JSON. */
-export const MOST_INPUT_VALUES = 100_000;
+export const MAX_INPUT_VALUES = 100_000;
 
 /** How a tool runs. The source that made it defines the other fields. Paths are relative to the repository's root. */
 export interface Binding {

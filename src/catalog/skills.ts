@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { namesIn } from "../base/files/paths.js";
-import { type Problem, readTypedFile } from "../base/formats/typed-file.js";
+import { type Problem, readSmallText } from "../base/formats/small-text.js";
 import { parseYaml } from "../base/formats/yaml-file.js";
 import { packagePath } from "../base/package.js";
 import { byCodePoint } from "../base/text.js";
@@ -37,7 +37,7 @@ function skillsIn(root: string, parent: string, shipped: boolean, problems: Prob
   return sortedNamesIn(join(root, parent)).flatMap((entry) => {
     const folder = `${parent}/${entry}`;
     const file = sortedNamesIn(join(root, folder)).find((name) => name.toLowerCase() === "skill.md");
-    const text = file && readTypedFile(root, `${folder}/${file}`, problems, { confined: !shipped });
+    const text = file && readSmallText(root, `${folder}/${file}`, problems, { confined: !shipped });
     if (text === undefined) return [];
     const description = frontMatterValue(text, "description");
     if (!description)

@@ -1,5 +1,5 @@
 import { isObject } from "../base/formats/json.js";
-import { plainName } from "../base/nearest.js";
+import { normalizeName } from "../base/nearest.js";
 import type { ToolEntry } from "./entry.js";
 import { flatten, propertiesOf } from "./schema/json-schema.js";
 import type { SearchDocument } from "./search/fields.js";
@@ -27,7 +27,7 @@ function documentOf({ name, description, keywords, inputSchema }: Searchable): S
 const MAX_QUERY_LENGTH = 2000;
 
 /** A name without case and separators. A name that is all punctuation, such as `[`, is kept as it is. */
-const spellingOf = (name: string): string => plainName(name) || name;
+const spellingOf = (name: string): string => normalizeName(name) || name;
 
 function lookUpBy<Tool extends Searchable>(tools: Tool[], keyOf: (name: string) => string): (key: string) => Tool[] {
   const groups = new Map<string, Tool[]>();

@@ -1,4 +1,4 @@
-import { readTypedFile } from "../base/formats/typed-file.js";
+import { readSmallText } from "../base/formats/small-text.js";
 import {
   instructionsIn,
   MCP_JSON_SERVER,
@@ -62,10 +62,10 @@ export const claude: Host = {
     maxBytes: 10_000,
     // Copilot CLI also runs Claude Code's hook, but ignores output in this format.
     format: sessionStartOutput,
-    isEcho: (root) =>
+    isDuplicate: (root) =>
       Boolean(
         process.env.CURSOR_PROJECT_DIR &&
-          readTypedFile(root, ".cursor/hooks.json", [])?.includes("toolcrib hook cursor"),
+          readSmallText(root, ".cursor/hooks.json", [])?.includes("toolcrib hook cursor"),
       ),
   },
 };

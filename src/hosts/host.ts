@@ -61,7 +61,7 @@ export interface HostHook {
   /** Wraps `text` in the format that the host expects on the hook's stdout. */
   format(text: string): string;
   /** Whether a different host is running this hook and will also run its own, so that the text would appear twice. */
-  isEcho?(root: string): boolean;
+  isDuplicate?(root: string): boolean;
 }
 
 /** An agent program, such as Claude Code, and what toolcrib needs to know to plug into it. */

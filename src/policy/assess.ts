@@ -1,5 +1,5 @@
 import { resolve } from "node:path";
-import { type Checkout, LONGEST_PATH, locate, wayTo } from "../base/files/paths.js";
+import { type Checkout, locate, MAX_PATH_LENGTH, relativePath } from "../base/files/paths.js";
 import type { Action, Assessment, Situation } from "./action.js";
 import { mostSevere } from "./effects.js";
 import { governingAt } from "./governing.js";
@@ -11,8 +11,8 @@ import { isSecretFile } from "./secrets/secret-files.js";
 /** Returns `path` both with links resolved and as written, because either name may be a secret or governing file. */
 function realAndWrittenPaths(checkout: Checkout, path: string): string[] {
   // The tool will refuse such a long path, and resolving megabytes of it here would exhaust the heap.
-  if (path.length > LONGEST_PATH) return [];
-  const written = wayTo(checkout.root, resolve(checkout.root, path));
+  if (path.length > MAX_PATH_LENGTH) return [];
+  const written = relativePath(checkout.root, resolve(checkout.root, path));
   try {
     return [...new Set([locate(checkout, path).path, written])];
   } catch {

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { ToolError } from "../base/errors.js";
-import { describeProblem } from "../base/formats/typed-file.js";
+import { describeProblem } from "../base/formats/small-text.js";
 import { sha256 } from "../base/hash.js";
 import type { Decision } from "../base/settings/rules.js";
 import { SETTINGS_FILES } from "../base/settings/settings.js";

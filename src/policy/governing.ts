@@ -1,7 +1,7 @@
 import { homedir } from "node:os";
 import { join, resolve, sep } from "node:path";
-import { entryAt, isWithin, realLocation, wayTo } from "../base/files/paths.js";
-import { fileFingerprint } from "../base/formats/typed-file.js";
+import { entryAt, isWithin, realLocation, relativePath } from "../base/files/paths.js";
+import { fileFingerprint } from "../base/formats/small-text.js";
 import { gitIn } from "../base/git/git.js";
 import type { Repository } from "../base/git/repository.js";
 import { SETTINGS_FILES } from "../base/settings/settings.js";
@@ -57,7 +57,7 @@ export function governingPaths(root: string, extraPaths: string[]): string[] {
   const inside = [...extra, ...linked.map((path) => realLocation(path))].filter(
     (path) => path !== root && isWithin(root, path),
   );
-  return [...new Set([...GOVERNING, ...inside.map((path) => wayTo(root, path))])];
+  return [...new Set([...GOVERNING, ...inside.map((path) => relativePath(root, path))])];
 }
 
 /**

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { writeAtomically } from "../base/files/atomic.js";
 import { namesIn } from "../base/files/paths.js";
 import { isObject, tryParseJson } from "../base/formats/json.js";
-import { readTypedFile } from "../base/formats/typed-file.js";
+import { readSmallText } from "../base/formats/small-text.js";
 import type { Repository } from "../base/git/repository.js";
 import { newId } from "../base/hash.js";
 import { userStateFolder } from "../base/state-folders.js";
@@ -29,7 +29,7 @@ export function listGrants(repository: Repository): Grant[] {
   const folder = folderOf(cloneId(repository));
   const files = folder ? namesIn(folder).filter((file) => file.endsWith(".json")) : [];
   const grants = files.flatMap((file) => {
-    const stored = tryParseJson(readTypedFile(folder ?? "", file, []) ?? "");
+    const stored = tryParseJson(readSmallText(folder ?? "", file, []) ?? "");
     if (!isObject(stored) || !Array.isArray(stored.keys) || !Array.isArray(stored.covers)) return [];
     return {
       id: file.slice(0, -".json".length),

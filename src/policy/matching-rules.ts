@@ -12,12 +12,12 @@ function patternOf(rule: Rule): RegExp {
 }
 
 /** Whether the rule's `tool` pattern, such as `git.*`, matches the tool's name. */
-export const ruleNames = (rule: Rule, tool: string): boolean => patternOf(rule).test(tool);
+export const ruleMatchesTool = (rule: Rule, tool: string): boolean => patternOf(rule).test(tool);
 
 /** The rules that apply to an action: all rules for its tool, plus the `ask` and `deny` rules for equivalent tools. */
 export function rulesFor({ tool, traits, footprint }: Action, { policy }: Settings): Rule[] {
   return policy.rules.filter((rule) => {
-    const names = (name: string) => ruleNames(rule, name);
+    const names = (name: string) => ruleMatchesTool(rule, name);
     if (names(tool) || traits.aliases.some(names)) return true;
     if (rule.decision === "allow") return false;
     return footprint.standsFor?.some(names) || (rule.command && traits.obeysCommandRulesOf.some(names));

@@ -1,7 +1,7 @@
 import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { writeAtomically } from "../base/files/atomic.js";
-import { fileFingerprint, readTypedFile } from "../base/formats/typed-file.js";
+import { fileFingerprint, readSmallText } from "../base/formats/small-text.js";
 import type { Repository } from "../base/git/repository.js";
 import { randomHex, sha256 } from "../base/hash.js";
 import { stateFolder, userStateFolder } from "../base/state-folders.js";
@@ -18,8 +18,8 @@ const CLONE_ID_FILE = "clone-id";
  */
 export function cloneId(repository: Repository, { create = false } = {}): string | undefined {
   const folder = stateFolder(repository);
-  if (create && !readTypedFile(folder, CLONE_ID_FILE, [])) writeAtomically(join(folder, CLONE_ID_FILE), randomHex());
-  const mark = readTypedFile(folder, CLONE_ID_FILE, []);
+  if (create && !readSmallText(folder, CLONE_ID_FILE, [])) writeAtomically(join(folder, CLONE_ID_FILE), randomHex());
+  const mark = readSmallText(folder, CLONE_ID_FILE, []);
   return mark ? sha256(`${mark} ${folder}`).slice(0, 32) : undefined;
 }
 

@@ -22,11 +22,11 @@ export interface Origin extends CallOptions {
   /** Receives the tool's traits once the tool has been found. */
   onResolved?(traits: Traits): void;
   /** The caller cannot wait for long, so a slow call answers `running` and goes on. */
-  impatient?: boolean;
+  answersEarly?: boolean;
   /** The result is for a program, not a model, so it is not cut to size. */
-  whole?: boolean;
+  uncut?: boolean;
   /** The portal closes after this call, so a tool search waits for MCP servers that are still starting. */
-  isLast?: boolean | undefined;
+  isLastCall?: boolean | undefined;
   /** The tasks that this caller has started or resumed; calls add to the set. Pass it if callers share a portal. */
   entered?: Set<string> | undefined;
   /** The caller's W3C trace context. */

@@ -77,12 +77,12 @@ export async function runCall(services: Services, call: Call, raw: unknown, { pa
   const sent = asSent(raw);
   let stopReporting: (() => void) | undefined;
   services.calls.set(traceId, call);
-  services.cache.renew();
+  services.cache.invalidate();
   try {
     const loaded = await services.settings();
     const { limits } = loaded.settings;
     call.secrets.add(environmentSecrets(services, loaded.settings));
-    const replyWithinMs = origin.impatient ? limits.running_after_seconds * 1000 : undefined;
+    const replyWithinMs = origin.answersEarly ? limits.running_after_seconds * 1000 : undefined;
     const tracer = services.telemetry && (await services.telemetry.tracer());
     const flight: InFlight = {
       services,
@@ -90,7 +90,7 @@ export async function runCall(services: Services, call: Call, raw: unknown, { pa
       trace: new CallTrace(services.store, call, sent, tracer, parent),
       outcome: new StoredOutcome(services, call, replyWithinMs),
       output: { stderr: "", attachments: [], droppedBytes: 0, droppedInside: new Map() },
-      maxBytes: origin.whole ? Number.POSITIVE_INFINITY : limits.result_bytes,
+      maxBytes: origin.uncut ? Number.POSITIVE_INFINITY : limits.result_bytes,
       inner: (request) => runInner(flight, { taskSession: sent.fields?.taskSession, ...request }),
     };
     stopReporting = origin.onProgress && reportProgress(flight, origin.onProgress);
@@ -110,8 +110,8 @@ export async function runCall(services: Services, call: Call, raw: unknown, { pa
 
 /** Runs a call that a tool such as `batch` makes. It takes all four steps, and is traced as a child of `outer`. */
 async function runInner(outer: InFlight, request: JsonObject): Promise<InnerResult> {
-  const { caller, entered, isLast } = outer.call.origin;
-  const call = new Call({ caller, entered, isLast, whole: true, signal: outer.call.signal });
+  const { caller, entered, isLastCall } = outer.call.origin;
+  const call = new Call({ caller, entered, isLastCall, uncut: true, signal: outer.call.signal });
   const { envelope, flight } = await runCall(outer.services, call, request, { parent: outer.trace });
   const { tool, effect, mayHaveChanged } = flight.trace.facts;
   // The outer call's result may quote this one's, so it must mask the same secrets.

@@ -24,12 +24,12 @@ export interface Portal {
    * Marks a task as in use by a person's host until this portal closes. Returns the task's environment variables, and a
    * folder that is deleted with the task.
    */
-  attend(task: string): Promise<{ env: NodeJS.ProcessEnv; folder: string }>;
+  markInUse(task: string): Promise<{ env: NodeJS.ProcessEnv; folder: string }>;
   /** Opens the main checkout without a call or a trace. The context's `mask` also hides the secrets of `task`. */
   context(task?: Task): Promise<CheckoutContext>;
   readonly decisions: Decisions;
   readonly store: Store;
-  readonly servers: Pick<Servers, "list" | "offBecause">;
+  readonly servers: Pick<Servers, "list" | "whyDisabled">;
   /** Stops the calls in flight, waits for them, and writes out what is queued. */
   close(): Promise<void>;
 }
@@ -43,7 +43,7 @@ export function openPortal(cwd: string): Portal {
 
   /** Each new request must see the current settings and trust, so drop what earlier requests cached. */
   function withFreshCache(): Services {
-    services.cache.renew();
+    services.cache.invalidate();
     return services;
   }
 
@@ -77,7 +77,7 @@ export function openPortal(cwd: string): Portal {
     },
     settings: async () => (await withFreshCache().settings()).settings,
 
-    async attend(id) {
+    async markInUse(id) {
       const { taskServices, workplace } = (await openContext(withFreshCache(), id)).context;
       const { markInUse, environmentOf, folderOf } = await import("../tasks/worktree/workplace.js");
       markInUse(taskServices, workplace);

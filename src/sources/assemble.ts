@@ -1,4 +1,4 @@
-import type { Problem } from "../base/formats/typed-file.js";
+import type { Problem } from "../base/formats/small-text.js";
 import { didYouMean } from "../base/nearest.js";
 import { byCodePoint } from "../base/text.js";
 import type { Manifest } from "../catalog/catalog.js";

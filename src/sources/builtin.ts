@@ -3,7 +3,7 @@ import type { JsonObject } from "../base/formats/json.js";
 import type { ToolEntry } from "../catalog/entry.js";
 import { invalidInput } from "../catalog/schema/validate.js";
 import type { CheckoutContext } from "../tools/context.js";
-import { type BuiltinTool, zodFaults } from "../tools/define.js";
+import { type BuiltinTool, describeZodIssues } from "../tools/define.js";
 import { FAMILIES_BY_NAME } from "../tools/families.js";
 import type { Invocation, Runner, Source } from "./source.js";
 
@@ -12,7 +12,7 @@ const familyOf = ({ name }: ToolEntry) => FAMILIES_BY_NAME.get(name.split(".")[0
 function bind(entry: ToolEntry, tool: BuiltinTool, given: JsonObject): Invocation {
   // The input has passed the JSON Schema. Zod fills in defaults, and checks what a JSON Schema cannot express.
   const { data: input, error } = tool.input.safeParse(given);
-  if (error) throw invalidInput(entry, zodFaults(error));
+  if (error) throw invalidInput(entry, describeZodIssues(error));
   let planned: unknown;
   function plan(context: CheckoutContext): unknown {
     planned ??= tool.plan?.(input, context) ?? input;

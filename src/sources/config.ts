@@ -1,8 +1,8 @@
 import { isAbsolute, normalize } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { isObject, type JsonObject, textOfValue } from "../base/formats/json.js";
-import { type Problem, readTypedFile } from "../base/formats/typed-file.js";
-import { didYouMean, plainName } from "../base/nearest.js";
+import { type Problem, readSmallText } from "../base/formats/small-text.js";
+import { normalizeName, suggest } from "../base/nearest.js";
 import { BadDeclaration } from "../catalog/bad-declaration.js";
 import type { ToolEntry } from "../catalog/entry.js";
 import { CONFIG_FILE } from "./manifest-files.js";
@@ -41,10 +41,6 @@ export const configsOf = <Config extends SourceConfig>(
 type Path = (string | number)[];
 type Report = (path: Path, message: string, fix: string) => void;
 
-/** Advice for a word that is not among `known`: the nearest known word, or else the whole list. */
-const suggest = (written: string, noun: string, known: readonly string[]) =>
-  didYouMean(written, known).trim() || `The ${noun}: ${known.join(", ")}.`;
-
 /**
  * Returns the object's values by their names in `keys`, ignoring case and separators. Reports unknown keys, except
  * those that start with `$`, `//` or `_`.
@@ -57,7 +53,7 @@ function fieldsOf<Key extends string>(
 ): Partial<Record<Key, unknown>> {
   const fields: Partial<Record<Key, unknown>> = {};
   for (const [written, value] of Object.entries(object)) {
-    const key = keys.find((known) => plainName(known) === plainName(written));
+    const key = keys.find((known) => normalizeName(known) === normalizeName(written));
     if (key) fields[key] = value ?? undefined;
     else if (!/^(\$|\/\/|_)/.test(written))
       report([...at, written], `"${written}" is not a known key.`, suggest(written, "keys", keys));
@@ -66,7 +62,7 @@ function fieldsOf<Key extends string>(
 }
 
 const kindOf = (source: unknown) =>
-  isObject(source) ? Object.entries(source).find(([key]) => plainName(key) === "kind")?.[1] : source;
+  isObject(source) ? Object.entries(source).find(([key]) => normalizeName(key) === "kind")?.[1] : source;
 
 /** Reads an item of `sources` whose only keys are `kind` and, optionally, `path`. */
 function plainConfig({ byDefault }: Source, item: JsonObject, at: Path, report: Report): SourceConfig | undefined {
@@ -87,7 +83,7 @@ async function readSources(items: unknown[], root: string, report: Report): Prom
   for (const [index, item] of items.entries()) {
     const at = ["sources", index];
     const written = kindOf(item);
-    const source = SOURCES.find(({ kind }) => kind === plainName(textOfValue(written)));
+    const source = SOURCES.find(({ kind }) => kind === normalizeName(textOfValue(written)));
     if (!source) {
       const kinds = SOURCES.map(({ kind }) => kind);
       const fix = suggest(textOfValue(written), "kinds", kinds);
@@ -122,7 +118,7 @@ function readCore(core: unknown, report: Report): CoreRules {
 /** Reads `manifest.config.json`. Anything missing or unreadable gets its default, so built-in tools keep working. */
 export async function readConfig(root: string): Promise<ManifestConfig> {
   const problems: Problem[] = [];
-  const text = readTypedFile(root, CONFIG_FILE, problems);
+  const text = readSmallText(root, CONFIG_FILE, problems);
   const file =
     text === undefined ? undefined : (await import("../base/formats/jsonc.js")).readJsonc(CONFIG_FILE, text, problems);
   if (!file) return { sources: DEFAULT_SOURCES, core: {}, problems };

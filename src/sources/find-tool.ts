@@ -1,5 +1,5 @@
 import { ToolError } from "../base/errors.js";
-import { plainName } from "../base/nearest.js";
+import { normalizeName } from "../base/nearest.js";
 import type { Catalog } from "../catalog/catalog.js";
 import type { ToolEntry } from "../catalog/entry.js";
 import type { LiveCatalog } from "./live-catalog.js";
@@ -12,7 +12,7 @@ interface CatalogServices {
 
 interface CatalogOptions {
   /** How long to wait for MCP servers whose tools are not known yet. By default, there is no wait. */
-  patienceMs?: number;
+  timeoutMs?: number;
   /** Checks every tool file for changes, even if there are very many. */
   thorough?: boolean;
 }
@@ -23,7 +23,7 @@ export async function currentCatalog(
   options: CatalogOptions = {},
 ): Promise<Catalog> {
   const current = await catalog.current({ thorough: options.thorough });
-  return (await servers.listUnknown(current, options.patienceMs ?? 0)) ? catalog.current() : current;
+  return (await servers.listUnknown(current, options.timeoutMs ?? 0)) ? catalog.current() : current;
 }
 
 /**
@@ -40,9 +40,9 @@ export async function findTool(
   if (known) return known;
   const [prefix = ""] = name.split(".");
   const current = await catalog.current();
-  const status = current.servers.find((server) => plainName(server.name) === plainName(prefix));
+  const status = current.servers.find((server) => normalizeName(server.name) === normalizeName(prefix));
   if (!status) return current.find(name);
-  const off = servers.offBecause(status);
+  const off = servers.whyDisabled(status);
   if (off) throw new ToolError("UNAVAILABLE", `The MCP server ${status.name} is unavailable: ${off.message}.`, off);
   // If a server shares its name with built-in tools (such as `git`), a typo in one of those must not start it.
   if (status.listed && current.tools.some((tool) => tool.category === prefix && !status.tools.includes(tool)))

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { fileFingerprint } from "../base/formats/typed-file.js";
+import { fileFingerprint } from "../base/formats/small-text.js";
 import type { Repository } from "../base/git/repository.js";
 import type { RequestCache } from "../base/request-cache.js";
 import { stateFolder } from "../base/state-folders.js";
@@ -25,9 +25,9 @@ interface LiveCatalogOptions {
   /** The checkout to read tool definitions from. By default, the main checkout. */
   root?: string;
   /** Reads every file again, instead of using the results that are cached on disk. */
-  afresh?: boolean;
+  ignoreCache?: boolean;
   /** Takes the tools that MCP servers last listed as the approved ones. `toolcrib manifest` sets this. */
-  accepting?: boolean;
+  acceptServerTools?: boolean;
   cache?: RequestCache;
   trusted?: () => boolean;
 }
@@ -61,7 +61,7 @@ export class LiveCatalog {
     this.#root = options.root ?? repository.main;
     const configFile = join(this.#root, CONFIG_FILE);
     const fingerprint = () => fileFingerprint(configFile);
-    this.#configFingerprint = options.cache?.once(fingerprint) ?? fingerprint;
+    this.#configFingerprint = options.cache?.memoize(fingerprint) ?? fingerprint;
     this.#trusted = options.trusted ?? (() => isTrusted(repository));
   }
 
@@ -97,8 +97,8 @@ export class LiveCatalog {
     const root = this.#root;
     const { repository, options } = this;
     const cacheFile = root === repository.main ? join(cacheFolder, "tool.manifest.json") : undefined;
-    this.#readCache ??= new ReadCache(root, cacheFile, options.afresh ?? false);
-    const acceptServerTools = options.accepting ?? false;
+    this.#readCache ??= new ReadCache(root, cacheFile, options.ignoreCache ?? false);
+    const acceptServerTools = options.acceptServerTools ?? false;
     const context = { root, trusted, cacheFolder, readCache: this.#readCache, repository, acceptServerTools };
     const sources = await Promise.all(config.sources.map((item) => item.source.read(item.config, context)));
     this.#readCache.save();

@@ -1,6 +1,6 @@
 import { readFileSync, statSync } from "node:fs";
 import { writeAtomically } from "../base/files/atomic.js";
-import { fileFingerprint, type Problem } from "../base/formats/typed-file.js";
+import { fileFingerprint, type Problem } from "../base/formats/small-text.js";
 import type { Repository } from "../base/git/repository.js";
 import { packagePath } from "../base/package.js";
 import type { ServerStatus } from "../catalog/catalog.js";

@@ -1,6 +1,6 @@
 import type { JsonObject } from "../base/formats/json.js";
-import type { Launch } from "../base/process/process.js";
-import type { Lack } from "../catalog/availability.js";
+import type { SandboxLaunch } from "../base/process/process.js";
+import type { UnmetNeed } from "../catalog/availability.js";
 import type { Binding, Needs, ToolEntry } from "../catalog/entry.js";
 import type { Footprint } from "../policy/footprint.js";
 import type { BuiltinContext, CheckoutContext } from "../tools/context.js";
@@ -39,9 +39,9 @@ export interface SourceServices {
   servers: Servers;
   trusted(): boolean;
   /** Checks a tool's `needs`, and returns what this machine lacks, if anything. */
-  unmet(needs: Needs): Promise<Lack | undefined>;
+  unmet(needs: Needs): Promise<UnmetNeed | undefined>;
   /** How to launch the repository's code before a call is allowed, as for a preview. Undefined means no sandbox. */
-  inspection(): Promise<Launch | undefined>;
+  inspection(): Promise<SandboxLaunch | undefined>;
 }
 
 export type DecideContext = CheckoutContext & SourceServices;
@@ -55,7 +55,7 @@ export interface Runner<OwnBinding extends Binding = Binding> {
   /** The environment variables that the tool reads, besides those under its `needs`. */
   variables?(binding: OwnBinding): string[] | undefined;
   /** What keeps the tool from running here. By default, its `needs` are checked. */
-  lacks?(entry: ToolEntry<OwnBinding>, context: DecideContext): Promise<Lack | undefined>;
+  lacks?(entry: ToolEntry<OwnBinding>, context: DecideContext): Promise<UnmetNeed | undefined>;
   /** Loads the code that runs the tool. None of the repository's code may run yet. */
   load(entry: ToolEntry<OwnBinding>): Promise<LoadedTool>;
 }

@@ -104,7 +104,7 @@ export interface Outcomes {
   byRequest(key: string): Promise<Outcome | undefined>;
 }
 
-export const LARGEST_ARTIFACT = 64 * 1024 * 1024;
+export const MAX_ARTIFACT_BYTES = 64 * 1024 * 1024;
 
 export interface Artifact {
   id: string;

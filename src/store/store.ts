@@ -5,7 +5,7 @@ import { createArtifacts } from "./artifacts.js";
 import type { Backend } from "./backend.js";
 import type { Locks } from "./locks.js";
 import { createOutcomes } from "./outcomes.js";
-import type { Sharing } from "./postgres/sharing.js";
+import type { SharedStoreConfig } from "./postgres/sharing.js";
 import type { Store } from "./records.js";
 import { claimPruneRun, prune } from "./retention.js";
 import { createTraces } from "./traces/traces.js";
@@ -15,7 +15,7 @@ import { createNotes, createStamps, createTasks } from "./work-tables.js";
  * Creates the store: SQLite in `stateFolder`, or PostgreSQL if `sharing` is given. Nothing is loaded, opened or created
  * until it is first used.
  */
-export function createStore(stateFolder: string, locks: Locks, sharing?: Sharing): Store {
+export function createStore(stateFolder: string, locks: Locks, sharing?: SharedStoreConfig): Store {
   let opened: Backend | undefined;
   let failure: unknown;
   const connect = async () => {

@@ -74,13 +74,13 @@ export interface Note {
 }
 
 /** Selects the notes of a scope, or of one subject in that scope. */
-export type Shelf = Pick<Note, "scope"> & Partial<Pick<Note, "subject">>;
+export type NoteScope = Pick<Note, "scope"> & Partial<Pick<Note, "subject">>;
 
 export interface Notes {
   add(note: Note): Promise<void>;
   remove(id: string): Promise<boolean>;
   /** Lists the notes in `scopes`, or all notes if it is omitted, newest first. */
-  list(scopes?: Shelf[], limit?: number): Promise<Note[]>;
+  list(scopes?: NoteScope[], limit?: number): Promise<Note[]>;
   /** Returns a value that changes whenever any process adds or removes a note. */
   version(): Promise<string>;
 }

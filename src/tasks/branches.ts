@@ -1,5 +1,5 @@
 import { ToolError } from "../base/errors.js";
-import { FETCH, isAncestor, usualRemote } from "../base/git/branches.js";
+import { defaultRemote, FETCH, isAncestor } from "../base/git/branches.js";
 import { type Git, gitIn, resolveCommit } from "../base/git/git.js";
 import { nearest } from "../base/nearest.js";
 import { clip } from "../base/text.js";
@@ -23,7 +23,7 @@ export interface Branches {
 export async function readBranches(git: Git): Promise<Branches> {
   const [refs, remote] = await Promise.all([
     git.output(["for-each-ref", "--format=%(refname) %(objectname) %(symref) %(HEAD)", "refs/heads", "refs/remotes"]),
-    usualRemote(git),
+    defaultRemote(git),
   ]);
   const rows = refs.split("\n").map((line) => line.split(" "));
   const under = (prefix: string) =>

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { ToolError } from "../base/errors.js";
-import { usualRemote } from "../base/git/branches.js";
+import { defaultRemote } from "../base/git/branches.js";
 import type { Git } from "../base/git/git.js";
 import { gitDirOf } from "../base/git/repository.js";
 import { clip } from "../base/text.js";
@@ -48,7 +48,7 @@ export const notPushedError = ({ id, elsewhere, branch }: Task): ToolError =>
 
 /** The ref of the task's branch: the remote-tracking ref if the task is on another machine, else the local one. */
 export const refOf = async (git: Git, { branch, elsewhere }: Task): Promise<string> =>
-  elsewhere ? `refs/remotes/${await usualRemote(git)}/${branch}` : `refs/heads/${branch}`;
+  elsewhere ? `refs/remotes/${await defaultRemote(git)}/${branch}` : `refs/heads/${branch}`;
 
 /** A file that exists while a lost worktree is being recreated, so that no call works in a half-made one. */
 export const restoringMarker = ({ path }: Task): string => `${path}.restoring`;

@@ -10,7 +10,7 @@ const RECENT_MERGES = 5;
 export const isoTime = (time: number): string => new Date(time).toISOString();
 
 /** A task as tools show it in their results. */
-export function present(task: Task) {
+export function presentTask(task: Task) {
   const { id, title, slug, stream, parent, target, branch, path, elsewhere, status, mergedAt, createdAt } = task;
   return {
     taskSession: id,

@@ -1,6 +1,6 @@
 import { type Git, gitIn } from "../base/git/git.js";
 import type { Repository } from "../base/git/repository.js";
-import type { Launch } from "../base/process/process.js";
+import type { SandboxLaunch } from "../base/process/process.js";
 import type { Settings } from "../base/settings/schema.js";
 import type { Locks } from "../store/locks.js";
 import type { Store } from "../store/records.js";
@@ -20,7 +20,7 @@ export interface TaskServices {
   /** Stops this portal's MCP servers, and resources such as browsers, that work in the checkout at `root`. */
   stopServersIn(root: string): Promise<void>;
   /** How to run the repository's code in the sandbox, in the checkout at `root`. Undefined for an unsandboxed call. */
-  launchIn(root: string, options?: { ports?: number[]; temporary?: string }): Promise<Launch | undefined>;
+  launchIn(root: string, options?: { ports?: number[]; temporary?: string }): Promise<SandboxLaunch | undefined>;
 }
 
 export const mainGit = ({ repository, signal }: TaskServices): Git => gitIn(repository.main, signal);

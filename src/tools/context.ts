@@ -3,10 +3,10 @@ import type { Checkout } from "../base/files/paths.js";
 import type { Trash } from "../base/files/trash.js";
 import type { JsonObject } from "../base/formats/json.js";
 import type { Git } from "../base/git/git.js";
-import type { Launch } from "../base/process/process.js";
+import type { SandboxLaunch } from "../base/process/process.js";
 import type { Settings } from "../base/settings/schema.js";
 import type { TraceContext } from "../base/trace-context.js";
-import type { Lack } from "../catalog/availability.js";
+import type { UnmetNeed } from "../catalog/availability.js";
 import type { Catalog } from "../catalog/catalog.js";
 import type { ToolEntry } from "../catalog/entry.js";
 import type { Effect } from "../policy/effects.js";
@@ -59,7 +59,7 @@ export interface CheckoutContext extends Omit<ToolContext, "attach"> {
   taskServices: TaskServices;
   catalog: { current(): Promise<Catalog>; find(name: string): Promise<ToolEntry> };
   /** Returns what `tool` is missing on this machine, such as a token or a program, or undefined if it can run. */
-  lacks(tool: ToolEntry): Promise<Lack | undefined>;
+  lacks(tool: ToolEntry): Promise<UnmetNeed | undefined>;
   /** The secret values that `mask` hides. `mask` also hides anything that looks like a token. */
   secrets(): string[];
   /** Hides secrets in text that is about to be stored or shown. */
@@ -82,7 +82,7 @@ export interface BuiltinContext extends CheckoutContext, ToolContext {
   /** The effect that policy found this call to have. */
   effect: Effect;
   /** Set if policy put this call in the sandbox. Pass it to every process that runs the repository's code. */
-  launch: Launch | undefined;
+  launch: SandboxLaunch | undefined;
   /** The ids that an MCP server needs in order to continue this call's OpenTelemetry trace. */
   traceContext(): TraceContext | undefined;
   /** Records that the caller works in `task`. Until `leave`, a call that needs a checkout must then name a task. */

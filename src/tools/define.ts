@@ -64,5 +64,5 @@ export function defineTool<const Name extends string, Schema extends z.ZodType, 
   return tool;
 }
 
-export const zodFaults = ({ issues }: z.ZodError): string[] =>
+export const describeZodIssues = ({ issues }: z.ZodError): string[] =>
   issues.map(({ path, message }) => `${path.join(".") || "input"}: ${message}.`);

@@ -1,5 +1,5 @@
 import type { SettingsTable } from "../base/settings/setting.js";
-import type { Lack } from "../catalog/availability.js";
+import type { UnmetNeed } from "../catalog/availability.js";
 import type { Traits } from "../policy/traits.js";
 import { githubConnector } from "./connectors/github/connector.js";
 import { linearConnector } from "./connectors/linear/connector.js";
@@ -14,7 +14,7 @@ interface Family {
   /**
    * Returns what this machine lacks for the tools, such as a token. Searches call it too, so it must not call `load`.
    */
-  lacks?(context: CheckoutContext): Promise<Lack | undefined>;
+  lacks?(context: CheckoutContext): Promise<UnmetNeed | undefined>;
   /** The traits that all tools of the family have. */
   traits?: Partial<Traits>;
   /** The family's table in the settings, such as `[github]`. */

@@ -1,5 +1,5 @@
 import { ToolError } from "../base/errors.js";
-import { existing, locate } from "../base/files/paths.js";
+import { locate, statExisting } from "../base/files/paths.js";
 import { type ProcessOptions, type ProcessResult, runProcess } from "../base/process/process.js";
 import { environmentOf } from "../tasks/worktree/workplace.js";
 import type { BuiltinContext, CheckoutContext, ToolContext } from "./context.js";
@@ -64,7 +64,7 @@ export async function runCommand(
 /** Resolves a tool's `cwd` input to a folder in the checkout. By default, that is the checkout's root. */
 export function folderAt(cwd: string | undefined, { checkout }: CheckoutContext) {
   const place = locate(checkout, cwd ?? ".");
-  if (existing(place).isDirectory()) return place;
+  if (statExisting(place).isDirectory()) return place;
   throw new ToolError("VALIDATION_ERROR", `cwd ${place.path} is not a folder.`, {
     next: "Name a folder, or leave cwd out.",
   });

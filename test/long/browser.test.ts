@@ -50,9 +50,9 @@ test("an idle context is closed, and the browser with it, but never during a cal
     close: async () => closed.push("browser"),
   };
   const browsers = new Browsers(1);
-  await browsers.using("a", () => browsers.visit("a", async () => browser));
+  await browsers.using("a", () => browsers.sessionFor("a", async () => browser));
   await browsers.using("a", async () => {
-    await browsers.using("b", () => browsers.visit("b", async () => browser));
+    await browsers.using("b", () => browsers.sessionFor("b", async () => browser));
     await expect.poll(() => browsers.find("b")).toBeUndefined();
     expect(browsers.find("a")).toBeDefined();
   });

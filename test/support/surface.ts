@@ -110,7 +110,7 @@ export async function currentSurface() {
 }
 
 /** The changes that would break users of `released`: a removed fact, or a new requirement on something that existed. */
-export function breaches(released, current) {
+export function breakingChanges(released, current) {
   const before = new Set(released);
   const now = new Set(current);
   const ownerOf = (fact) => /^(.*) requires /.exec(fact)?.[1];

@@ -9,7 +9,7 @@ import { withGitHub } from "../support/services/github.js";
 import { linearWith } from "../support/services/linear.js";
 import { conform } from "../support/services/openapi.js";
 import { railwayStandIn } from "../support/services/railway.js";
-import { published } from "../support/services/schemas.js";
+import { publishedSchema } from "../support/services/schemas.js";
 import { sentryStandIn } from "../support/services/sentry.js";
 import { standIn } from "../support/services/stand-in.js";
 
@@ -293,14 +293,14 @@ test("GitHub's operations work against an emulator that others wrote", async () 
 });
 
 test("a stand-in is caught with a route, a parameter or a field that the service lacks", async ({ skip }) => {
-  const spec = published("api.github.com.json") ?? skip();
+  const spec = publishedSchema("api.github.com.json") ?? skip();
   const request = { method: "POST", route: "/repos/{owner}/{repo}/pulls", query: { made_up: "1" }, body: { head: 1 } };
   const { faults } = conform(spec, request, { status: 201, json: { invented: true } });
   for (const fault of [/no parameter made_up/, /request.*"base"/, /request #\/head/, /reply.*invented/])
     expect(faults.join("\n")).toMatch(fault);
   expect(conform(spec, { ...request, route: "/nowhere" }, {}).faults).toHaveLength(1);
 
-  const server = await standIn({ graph: {}, schema: published("schema.json") });
+  const server = await standIn({ graph: {}, schema: publishedSchema("schema.json") });
   await fetch(`${server.url}/graphql`, { method: "POST", body: JSON.stringify({ query: "{ invented }" }) });
   expect(server.faults.splice(0)).toEqual([expect.stringContaining("invented")]);
 });

@@ -1,14 +1,14 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { stageFile } from "../../src/base/files/atomic.js";
+import { writeTempFile } from "../../src/base/files/atomic.js";
 import { toolcrib } from "../support/command.js";
 import { withStream, withTasks } from "../support/tasks.js";
 
 test("what a killed write leaves is not shown, committed or merged, and does not hold up the task", async () => {
   const { start, git } = await withStream('[verify]\ncommands = ["true"]\n', { "src/a": "" });
   const task = await start("A");
-  for (const folder of [".", "src"]) stageFile(join(task.path, folder), "half");
+  for (const folder of [".", "src"]) writeTempFile(join(task.path, folder), "half");
   expect(await task.ok("git.status")).toMatchObject({ clean: true });
 
   await task.ok("fs.write", { path: "src/b", content: "b" });
@@ -48,7 +48,7 @@ test("leaving it out works where git ignores such files, and in a sparse checkou
   git("sparse-checkout", "set", "in");
   write("build/made", "");
   write("in/b", "b");
-  stageFile(root, "half");
+  writeTempFile(root, "half");
   await ok("git.commit", { message: "Add b" });
   expect(git("show", "--format=", "--name-status")).toBe("A\tin/b");
 });

@@ -1,11 +1,11 @@
-import { forgetTaskVariables } from "../../base/process/task-variables.js";
-import { forgetUnexpanded } from "../../base/process/unexpanded.js";
+import { removeTaskVariables } from "../../base/process/task-variables.js";
+import { removeUnexpanded } from "../../base/process/unexpanded.js";
 
 const args = process.argv.slice(2);
 const [command, argument] = args;
 
-forgetUnexpanded(process.env);
-forgetTaskVariables(process.env);
+removeUnexpanded(process.env);
+removeTaskVariables(process.env);
 
 // A host waits for `serve` and `hook` each time it starts, so these two commands skip loading the argument parser.
 if (command === "serve" && args.length === 1)

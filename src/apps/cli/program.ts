@@ -2,7 +2,7 @@ import { Command, CommanderError, InvalidArgumentError } from "commander";
 import { errnoOf, toToolError } from "../../base/errors.js";
 import { webUrl } from "../../base/network/addresses.js";
 import { packageVersion } from "../../base/package.js";
-import { CHILD_MARK } from "../../base/process/environment.js";
+import { CHILD_MARKER } from "../../base/process/environment.js";
 import { HOSTS } from "../../hosts/hosts.js";
 import { forPeople } from "../doctor/finding.js";
 import { EXIT, printError } from "./output.js";
@@ -274,7 +274,7 @@ export async function run(args: string[]): Promise<void> {
     if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? EXIT.ok : EXIT.usage;
     else {
       const { code, message, next } = toToolError(error);
-      printError({ code, message, next: process.env[CHILD_MARK] ? next : forPeople(next) });
+      printError({ code, message, next: process.env[CHILD_MARKER] ? next : forPeople(next) });
       process.exitCode = EXIT.error;
     }
   }

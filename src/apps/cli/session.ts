@@ -31,7 +31,7 @@ export async function callTool<Name extends BuiltinName>(
   const envelope = await withPortal(cwd, (portal, signal) =>
     portal.call(
       { tool, input, taskSession },
-      { caller: "cli", signal, whole: true, isLast: true, onProgress: showWaiting },
+      { caller: "cli", signal, uncut: true, isLastCall: true, onProgress: showWaiting },
     ),
   );
   if (envelope.status === "error")

@@ -1,20 +1,20 @@
 import type { Repository } from "../../base/git/repository.js";
 import { readSettings } from "../../base/settings/settings.js";
 import { clip, plural } from "../../base/text.js";
-import { ruleNames } from "../../policy/matching-rules.js";
+import { ruleMatchesTool } from "../../policy/matching-rules.js";
 import { openPortal } from "../../portal/portal.js";
 import { LiveCatalog } from "../../sources/live-catalog.js";
 import { runnerOf } from "../../sources/sources.js";
 import { type Finding, forPeople, fromProblem, ok, warning } from "./finding.js";
 
 export async function checkCatalog(repository: Repository): Promise<Finding[]> {
-  const { tools, core, problems, trusted } = await new LiveCatalog(repository, { afresh: true }).current();
+  const { tools, core, problems, trusted } = await new LiveCatalog(repository, { ignoreCache: true }).current();
   const findings = [
     ok("catalog", `It has ${plural(tools.length, "tool")}, ${core.length} of them core.`),
     ...problems.map(fromProblem),
   ];
   const { settings } = await readSettings(repository.main, trusted);
-  for (const { tool } of settings.policy.rules.filter((rule) => !tools.some(({ name }) => ruleNames(rule, name))))
+  for (const { tool } of settings.policy.rules.filter((rule) => !tools.some(({ name }) => ruleMatchesTool(rule, name))))
     findings.push(
       warning("policy", `The rule for "${tool}" matches no tool.`, 'Name a tool, or a family as in "shell.*".'),
     );

@@ -1,4 +1,4 @@
-import type { Problem } from "../../base/formats/typed-file.js";
+import type { Problem } from "../../base/formats/small-text.js";
 
 /** One line of `toolcrib doctor`'s report. Warnings and errors also say how to fix the problem. */
 export type Finding = { subject: string; message: string } & (

@@ -11,7 +11,7 @@ export async function checkServers({ main }: Repository): Promise<Finding[]> {
   const portal = openPortal(main);
   const findings = servers.map(async (config): Promise<Finding> => {
     const subject = `server ${config.name}`;
-    const off = portal.servers.offBecause(config);
+    const off = portal.servers.whyDisabled(config);
     if (off)
       return config.enabled === false
         ? ok(subject, "It is turned off.")

@@ -1,11 +1,11 @@
 import { join } from "node:path";
 import { messageOf } from "../../base/errors.js";
-import { describeProblem, type Problem } from "../../base/formats/typed-file.js";
+import { describeProblem, type Problem } from "../../base/formats/small-text.js";
 import { locateRepository, type Repository, sharedStateFolder } from "../../base/git/repository.js";
 import { readSettings } from "../../base/settings/settings.js";
 import { byteLength, clip, plural } from "../../base/text.js";
 import { fitBlock } from "../../catalog/discovery/block.js";
-import { discoverTools, toShow } from "../../catalog/discovery/discover.js";
+import { discoverTools, visibleTools } from "../../catalog/discovery/discover.js";
 import { HOSTS, hostNamed } from "../../hosts/hosts.js";
 import { taskLines } from "../../tasks/cards/read.js";
 import { FAMILY_SETTINGS } from "../../tools/families.js";
@@ -24,7 +24,7 @@ function problemLines(problems: Problem[]): string[] {
 async function startUpText({ root, main, git }: Repository, maxBytes: number): Promise<string> {
   const { settings, problems } = await readSettings(main, false, FAMILY_SETTINGS);
   const cacheFile = git && join(sharedStateFolder(git), "cache", "agent-tools.json");
-  const tools = toShow(await discoverTools(main, problems, cacheFile), settings.tools.show_unavailable);
+  const tools = visibleTools(await discoverTools(main, problems, cacheFile), settings.tools.show_unavailable);
   const after = [
     ...(git ? taskLines(sharedStateFolder(git), root) : []),
     STEERING_REMINDER,
@@ -42,7 +42,7 @@ export async function hookOutput(hostName: string, cwd: string): Promise<string>
   }
   try {
     const repository = locateRepository(cwd);
-    return hook.isEcho?.(repository.root) ? "{}" : hook.format(await startUpText(repository, hook.maxBytes));
+    return hook.isDuplicate?.(repository.root) ? "{}" : hook.format(await startUpText(repository, hook.maxBytes));
   } catch (error) {
     return hook.format(
       `toolcrib could not list this machine's tools: ${clip(messageOf(error), 300)}\n${STEERING_REMINDER}`,

@@ -2,7 +2,7 @@ import * as z from "zod";
 import type { JsonObject } from "../../base/formats/json.js";
 import { packageVersion } from "../../base/package.js";
 import { formatBytes } from "../../base/text.js";
-import { LONGEST_TIMEOUT_SECONDS } from "../../catalog/entry.js";
+import { MAX_TIMEOUT_SECONDS } from "../../catalog/entry.js";
 import { CALL, GET_STEERING } from "../../portal/surface.js";
 import { LIMITS } from "./limits.js";
 import { JSON_LINES, SESSION_HEADER, SESSION_NAME } from "./protocol.js";
@@ -94,7 +94,7 @@ const health = {
 
 export function openApiDocument(): JsonObject {
   const { properties } = CALL.inputSchema;
-  const timeout = { ...properties.timeout, exclusiveMinimum: 0, maximum: LONGEST_TIMEOUT_SECONDS };
+  const timeout = { ...properties.timeout, exclusiveMinimum: 0, maximum: MAX_TIMEOUT_SECONDS };
   // With `io: "input"`, the schemas allow additional properties, so that replies can gain fields later.
   const replies = Object.entries(REPLIES).map(([name, schema]) => {
     const { $schema: _dialect, ...described } = z.toJSONSchema(schema, { io: "input" });

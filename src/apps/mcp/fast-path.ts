@@ -114,7 +114,7 @@ export class FastPath {
             if (call.isCancelled) cancel();
           },
           onProgress: notice && ((text) => send(notice(text))),
-          impatient: true,
+          answersEarly: true,
         });
         if (mayPrompt(envelope, this.initializeParams?.capabilities) && !call.isCancelled)
           return handOver(message, envelope);

@@ -2,6 +2,7 @@ import { ProtocolError, ProtocolErrorCode, Server, type ServerContext } from "@m
 import type { Envelope } from "../../base/envelope.js";
 import { traceContextIn } from "../../base/trace-context.js";
 import { lazy } from "../../base/waiting.js";
+import type { Origin } from "../../portal/call.js";
 import type { Portal } from "../../portal/portal.js";
 import { CALL, GET_STEERING, INSTRUCTIONS } from "../../portal/surface.js";
 import { callerOf, mayPrompt, progressNotices, refusalResult, serverInfo, textResult, toolResult } from "./answers.js";
@@ -61,12 +62,12 @@ export function createMcpServer(portal: () => Promise<Portal>, options: ServerOp
     try {
       if (params.name === GET_STEERING.name) return textResult(await (await portal()).steering(params.arguments));
       const client = clientOf(server, context);
-      const origin = {
+      const origin: Origin = {
         caller: [options.via, callerOf(client.info)].filter(Boolean).join(" "),
         trace: traceOf(context),
         signal: context.mcpReq.signal,
         onProgress: progressTo(context),
-        impatient: true,
+        answersEarly: true,
       };
       const call = async () => (await portal()).call(params.arguments ?? {}, origin);
       if (elicitation && context.mcpReq.requestState() !== undefined)

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { parse } from "jsonc-parser";
 import { isObject } from "../../base/formats/json.js";
-import { readTypedFile } from "../../base/formats/typed-file.js";
+import { readSmallText } from "../../base/formats/small-text.js";
 import type { Repository } from "../../base/git/repository.js";
 import { which } from "../../base/process/which.js";
 import type { Host, Project } from "../../hosts/host.js";
@@ -22,7 +22,7 @@ const isReadByPortal = (name: string) =>
  */
 export async function describeProject(repository: Repository, moreVariables: string[] = []): Promise<Project> {
   const { root } = repository;
-  const read = (file: string) => readTypedFile(root, file, []) ?? "";
+  const read = (file: string) => readSmallText(root, file, []) ?? "";
   const catalog = new LiveCatalog(repository, { root });
   const { tools } = await catalog.current();
   const { sources } = await catalog.config();

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { writeAtomically } from "../../base/files/atomic.js";
 import { isObject, tryParseJson } from "../../base/formats/json.js";
-import { readTypedFile } from "../../base/formats/typed-file.js";
+import { readSmallText } from "../../base/formats/small-text.js";
 
 const FILE = "init.json";
 
@@ -14,7 +14,7 @@ export class Receipt {
   #changed = false;
 
   constructor(private readonly stateFolder: string) {
-    const stored = tryParseJson(readTypedFile(stateFolder, FILE, []) ?? "");
+    const stored = tryParseJson(readSmallText(stateFolder, FILE, []) ?? "");
     this.#facts = new Set(isObject(stored) && Array.isArray(stored.facts) ? stored.facts.map(String) : []);
   }
 

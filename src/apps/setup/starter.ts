@@ -1,6 +1,6 @@
 import { stringify } from "yaml";
 import { endOfPath, pathOf, ripgrep } from "../../base/files/reading/ripgrep.js";
-import { readTypedFile } from "../../base/formats/typed-file.js";
+import { readSmallText } from "../../base/formats/small-text.js";
 import { which } from "../../base/process/which.js";
 import { type CliTool, ENTRY_KEYS } from "../../catalog/discovery/cli-tool.js";
 import { DEFAULT_TOOLS } from "../../catalog/discovery/defaults.js";
@@ -34,7 +34,7 @@ export async function starterTools(root: string): Promise<CliTool[]> {
     .filter((path) => SCRIPT.test(path))
     .sort((a, b) => a.length - b.length)
     .slice(0, MAX_SCRIPTS)
-    .map((path) => readTypedFile(root, path, []) ?? "");
+    .map((path) => readSmallText(root, path, []) ?? "");
   const used = CLI_LIBRARY.filter(
     ({ command, files }) =>
       which(command, { cwd: root }) &&

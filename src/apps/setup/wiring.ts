@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { errnoOf, messageOf } from "../../base/errors.js";
-import type { Problem } from "../../base/formats/typed-file.js";
+import type { Problem } from "../../base/formats/small-text.js";
 import type { Repository } from "../../base/git/repository.js";
 import { stateFolder } from "../../base/state-folders.js";
 import { TOOLS_FILE } from "../../catalog/discovery/cli-tool.js";

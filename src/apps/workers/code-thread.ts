@@ -11,7 +11,7 @@ import {
 } from "quickjs-emscripten-core";
 import { transform } from "sucrase";
 import { messageOf } from "../../base/errors.js";
-import type { Fault, FromCode, Job, ToCode } from "../../tools/code/messages.js";
+import type { FailureKind, FromCode, Job, ToCode } from "../../tools/code/messages.js";
 
 // Node's own types leave this global out.
 declare const WebAssembly: {
@@ -63,7 +63,7 @@ wasmMemory.grow = (pages) => {
   return before;
 };
 
-function fail(fault: Fault, message: string): void {
+function fail(fault: FailureKind, message: string): void {
   if (!ended) post({ type: "fault", fault: outOfMemory ? "memory" : fault, message });
   ended = true;
 }

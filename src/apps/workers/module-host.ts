@@ -10,7 +10,7 @@ import { isObject, type JsonObject } from "../../base/formats/json.js";
 import * as toolcrib from "../../index.js";
 import type { ModuleJob, ModuleMessage } from "../../sources/scripts/module-process.js";
 import type { ToolContext } from "../../tools/context.js";
-import { type Tool, zodFaults } from "../../tools/define.js";
+import { describeZodIssues, type Tool } from "../../tools/define.js";
 import { inputSchemaOf } from "../../tools/to-entry.js";
 
 type OwnTool = Tool<string, toolcrib.z.ZodType, unknown, ToolContext>;
@@ -111,7 +111,7 @@ async function perform({
   const tool = (await load(file)).find((candidate) => candidate.name === name);
   if (!tool) throw new Error(`the file no longer defines ${name}`);
   const { data: input, error } = await tool.input.safeParseAsync(given);
-  if (error) return { type: "invalid", faults: zodFaults(error) };
+  if (error) return { type: "invalid", faults: describeZodIssues(error) };
   const context: ToolContext = {
     root,
     signal: stopped.signal,

@@ -5,10 +5,10 @@ import { json } from "node:stream/consumers";
 import { messageOf } from "../../base/errors.js";
 import { runProcess } from "../../base/process/process.js";
 import { poll } from "../../base/waiting.js";
-import { maskingLines } from "../../policy/secrets/secrets.js";
+import { createLineMasker } from "../../policy/secrets/secrets.js";
 import { Locks } from "../../store/locks.js";
-import { inLines, openLog } from "../../tasks/processes/log.js";
-import { processesOf, signalRun } from "../../tasks/processes/marked.js";
+import { lineBuffer, openLog } from "../../tasks/processes/log.js";
+import { pidsOf, signalRun } from "../../tasks/processes/procfs.js";
 import { type Job, stopFile, writeRecord } from "../../tasks/processes/records.js";
 
 const GRACE_MS = 5000;
@@ -18,7 +18,7 @@ const CHECK_INTERVAL_MS = 100;
 async function endStrays(run: string): Promise<void> {
   signalRun(run, "SIGTERM");
   const deadline = Date.now() + GRACE_MS;
-  await poll(() => Date.now() > deadline || processesOf(run).length === 0 || undefined);
+  await poll(() => Date.now() > deadline || pidsOf(run).length === 0 || undefined);
   signalRun(run, "SIGKILL");
 }
 
@@ -26,7 +26,7 @@ async function supervise({ folder, stateFolder, name, command, run, argv, root, 
   const locks = new Locks(stateFolder);
   const record = { name, command, run, supervisor: locks.presence(), startedAt: Date.now() };
   const log = openLog(folder);
-  const toLog = (mask = maskingLines(secrets)) => inLines((text) => log(mask(text)));
+  const toLog = (mask = createLineMasker(secrets)) => lineBuffer((text) => log(mask(text)));
   const stdout = toLog();
   const stderr = toLog();
   const stop = new AbortController();

@@ -29,7 +29,7 @@ export const EXCEPT_TEMPORARY = `:(exclude,glob)${TEMPORARY}`;
 export const isTemporary = (path: string): boolean => /(^|\/)\.toolcrib_[^/]{12}\.tmp$/.test(path);
 
 /** Writes `content` to a new hidden file in `folder`, ready to be renamed into place, and returns its path. */
-export function stageFile(folder: string, content: string | Uint8Array, ownership?: Ownership): string {
+export function writeTempFile(folder: string, content: string | Uint8Array, ownership?: Ownership): string {
   const tempFile = join(folder, `.${newId("toolcrib")}.tmp`);
   const fd = openSync(tempFile, "wx", ownership ? 0o600 : 0o666);
   try {
@@ -65,7 +65,7 @@ function keepOwner(path: string, { uid, gid }: Ownership): void {
 export function writeAtomically(path: string, content: string | Uint8Array, { secret = false } = {}): void {
   mkdirSync(dirname(path), { recursive: true, mode: secret ? 0o700 : 0o777 });
   const ownership = secret ? { mode: 0o600 } : statSync(path, { throwIfNoEntry: false });
-  const tempFile = stageFile(dirname(path), content, ownership);
+  const tempFile = writeTempFile(dirname(path), content, ownership);
   try {
     renameSync(tempFile, path);
   } catch (error) {

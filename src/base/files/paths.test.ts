@@ -3,7 +3,7 @@ import { dirname, relative } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { makeFolder } from "../../../test/support/repository.js";
-import { isWithin, locate, wayTo } from "./paths.js";
+import { isWithin, locate, relativePath } from "./paths.js";
 
 test("whatever path is accepted for writing is really inside the checkout, and outside .git", () => {
   const folder = makeFolder({ "repo/d/f": "", "repo/.git/HEAD": "", "repo-next-door/f": "" });
@@ -60,7 +60,7 @@ test("paths that are compared as text give what path.relative gives", () => {
   fc.assert(
     fc.property(paths, paths, (folder, path) => {
       const way = relative(folder, path);
-      expect([wayTo(folder, path), isWithin(folder, path)]).toEqual([way, way.split("/")[0] !== ".."]);
+      expect([relativePath(folder, path), isWithin(folder, path)]).toEqual([way, way.split("/")[0] !== ".."]);
     }),
     { numRuns: 2000 },
   );

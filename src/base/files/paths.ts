@@ -6,7 +6,7 @@ import { expandHome } from "../process/which.js";
 import { clip } from "../text.js";
 
 const MAX_LINKS = 40;
-export const LONGEST_PATH = 4096;
+export const MAX_PATH_LENGTH = 4096;
 
 /** A folder that tools work in: the main checkout, a worktree, or a plain folder outside git. */
 export interface Checkout {
@@ -22,7 +22,7 @@ export interface Checkout {
 }
 
 /** A path that is known to be inside the checkout. */
-export interface Place {
+export interface CheckoutPath {
   /** The absolute path, with symbolic links resolved. */
   absolute: string;
   /** The path relative to the checkout's root, with forward slashes. The root itself is ".". */
@@ -48,7 +48,7 @@ export function isWithin(folder: string, path: string): boolean {
 }
 
 /** The path of `path` relative to `folder`, with forward slashes. */
-export const wayTo = (folder: string, path: string): string =>
+export const relativePath = (folder: string, path: string): string =>
   isNormal(path) && isNormal(folder) && path.startsWith(`${folder}/`)
     ? path.slice(folder.length + 1)
     : relative(folder, path).replaceAll(sep, "/");
@@ -95,9 +95,9 @@ const isDotGit = (name: string) => /^(\.git|git~1)[. ]*(:.*)?$/i.test(name.repla
  * Resolves a path that a caller gave, and throws unless tools may access it. Every such path must pass through here,
  * and only the returned path may be opened.
  */
-export function locate(checkout: Checkout, path: string, { write, keepLastLink }: Access = {}): Place {
-  if (path.includes("\0") || path.length > LONGEST_PATH) {
-    const message = `"${clip(path, 80)}" is not a path: it is over ${LONGEST_PATH} characters, or holds a NUL.`;
+export function locate(checkout: Checkout, path: string, { write, keepLastLink }: Access = {}): CheckoutPath {
+  if (path.includes("\0") || path.length > MAX_PATH_LENGTH) {
+    const message = `"${clip(path, 80)}" is not a path: it is over ${MAX_PATH_LENGTH} characters, or holds a NUL.`;
     throw new ToolError("VALIDATION_ERROR", message, { next: "Give a path relative to the checkout's root." });
   }
   // Expand "~": taken literally, "~/x" would create a folder named "~", which is dangerous to delete from a shell.
@@ -115,7 +115,7 @@ export function locate(checkout: Checkout, path: string, { write, keepLastLink }
       next: "Use the trace and artifact tools instead.",
     });
   }
-  const subpath = wayTo(checkout.root, absolute);
+  const subpath = relativePath(checkout.root, absolute);
   // A git folder that contains the whole checkout is left out, or no file in that checkout could be written.
   const containsPath = (gitDir: string) => !isWithin(gitDir, checkout.root) && isWithin(gitDir, absolute);
   if (write && (subpath.split("/").some(isDotGit) || checkout.gitDirs.some(containsPath))) {
@@ -127,7 +127,7 @@ export function locate(checkout: Checkout, path: string, { write, keepLastLink }
 }
 
 /** Builds the error for a path that does not exist, and suggests similar names that do. */
-export function notFound({ absolute, path }: Place): ToolError {
+export function notFound({ absolute, path }: CheckoutPath): ToolError {
   const parts = path.split("/");
   let folder = dirname(absolute);
   let missing = parts.length - 1;
@@ -143,7 +143,7 @@ export function notFound({ absolute, path }: Place): ToolError {
 }
 
 /** Returns the stats of whatever is at the path. Throws `NOT_FOUND` if nothing is. */
-export function existing(place: Place): Stats {
+export function statExisting(place: CheckoutPath): Stats {
   const stats = entryAt(place.absolute);
   if (!stats) throw notFound(place);
   return stats;
@@ -152,8 +152,8 @@ export function existing(place: Place): Stats {
 /**
  * Returns the stats of a regular file. Throws for a folder, and for a pipe or device, whose opening can block forever.
  */
-export function existingFile(place: Place): Stats {
-  const stats = existing(place);
+export function statExistingFile(place: CheckoutPath): Stats {
+  const stats = statExisting(place);
   if (stats.isFile()) return stats;
   const message = `${place.path} is ${stats.isDirectory() ? "a folder" : "not a regular file"}.`;
   const path = stats.isDirectory() ? place.path : dirname(place.path);

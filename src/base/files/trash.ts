@@ -3,7 +3,7 @@ import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { errnoOf } from "../errors.js";
 import { isObject, tryParseJson } from "../formats/json.js";
-import { entryAt, namesIn, type Place } from "./paths.js";
+import { type CheckoutPath, entryAt, namesIn } from "./paths.js";
 
 export interface TrashEntry {
   id: string;
@@ -47,14 +47,14 @@ export class Trash {
     return join(this.#folder, id, "content");
   }
 
-  put(id: string, { absolute, path }: Place): void {
+  put(id: string, { absolute, path }: CheckoutPath): void {
     const label: TrashEntry = { id, path, root: this.root, trashedAt: performance.timeOrigin + performance.now() };
     mkdirSync(join(this.#folder, id), { recursive: true });
     writeFileSync(join(this.#folder, id, "label.json"), JSON.stringify(label));
     move(absolute, this.contentOf(id));
   }
 
-  takeOut(id: string, { absolute }: Place): void {
+  takeOut(id: string, { absolute }: CheckoutPath): void {
     move(this.contentOf(id), absolute);
     rmSync(join(this.#folder, id), { recursive: true });
   }

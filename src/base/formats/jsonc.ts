@@ -8,7 +8,7 @@ import {
 } from "jsonc-parser";
 import { countNewlines } from "../text.js";
 import { isObject, type JsonObject } from "./json.js";
-import { type Problem, withoutPasteMarks } from "./typed-file.js";
+import { type Problem, withoutPasteMarks } from "./small-text.js";
 
 export interface JsoncFile {
   data: JsonObject;
@@ -16,7 +16,7 @@ export interface JsoncFile {
   lineOf(path: (string | number)[]): number;
 }
 
-export const DEEPEST_JSON = 100;
+export const MAX_JSON_DEPTH = 100;
 
 /**
  * Finds the offset at which `text` is first nested too deeply, if it is. Such text would overflow the parser's stack.
@@ -27,7 +27,7 @@ export function tooDeepAt(text: string): number | undefined {
     scanner.scan();
     const mark = text[scanner.getTokenOffset()];
     if (mark === "]" || mark === "}") depth = Math.max(0, depth - 1);
-    else if ((mark === "[" || mark === "{") && ++depth > DEEPEST_JSON) return scanner.getTokenOffset();
+    else if ((mark === "[" || mark === "{") && ++depth > MAX_JSON_DEPTH) return scanner.getTokenOffset();
   }
   return undefined;
 }
@@ -42,7 +42,7 @@ export function readJsonc(file: string, written: string, problems: Problem[]): J
     void problems.push({ file, line: lineAt(offset), message, fix, severity: "error" });
   const deepAt = tooDeepAt(text);
   if (deepAt !== undefined)
-    return refuse(deepAt, `This is nested over ${DEEPEST_JSON} levels deep.`, "Check that line's brackets.");
+    return refuse(deepAt, `This is nested over ${MAX_JSON_DEPTH} levels deep.`, "Check that line's brackets.");
   const errors: ParseError[] = [];
   const data: unknown = parse(text, errors, { allowTrailingComma: true, allowEmptyContent: true }) ?? {};
   const [error] = errors;

@@ -2,7 +2,7 @@
 import { parse } from "smol-toml";
 import { messageOf } from "../errors.js";
 import type { JsonObject } from "./json.js";
-import { type Problem, withoutPasteMarks } from "./typed-file.js";
+import { type Problem, withoutPasteMarks } from "./small-text.js";
 
 export interface TomlFile {
   file: string;

@@ -10,7 +10,7 @@ import {
   visit,
   type YAMLError,
 } from "yaml";
-import { type Problem, withoutPasteMarks } from "./typed-file.js";
+import { type Problem, withoutPasteMarks } from "./small-text.js";
 
 /** Limits the expanded size of a file, because aliases can make a small file expand to a huge one. */
 const MAX_NODES = 200_000;

@@ -7,7 +7,7 @@ import type { Git } from "./git.js";
 export const FETCH = ["fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules"];
 
 /** The remote that toolcrib pushes to: "origin" if it exists, and otherwise the first. */
-export async function usualRemote(git: Git): Promise<string | undefined> {
+export async function defaultRemote(git: Git): Promise<string | undefined> {
   const names = (await git.output(["remote"])).split("\n").filter(Boolean);
   return names.includes("origin") ? "origin" : names[0];
 }

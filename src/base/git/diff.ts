@@ -1,7 +1,7 @@
 import { EXCEPT_TEMPORARY } from "../files/atomic.js";
 import type { Captured } from "../process/capture.js";
 import { type Git, gitFailure, resolveCommit, untrackedFiles } from "./git.js";
-import { withScratchIndex } from "./staging.js";
+import { withTempIndex } from "./staging.js";
 
 export interface DiffOptions {
   ref?: string | undefined;
@@ -32,7 +32,7 @@ export async function diffChanges(git: Git, { ref, pathspecs, staged, stat }: Di
 
   const untracked = await untrackedFiles(git, ["--exclude-standard", "--", ...pathspecs]);
   if (untracked.length === 0) return diff();
-  return withScratchIndex(git, async (env) => {
+  return withTempIndex(git, async (env) => {
     // Ignore errors: a file that git cannot add has no diff to show.
     await git.attempt(["add", "--intent-to-add", "--ignore-errors", EXCEPT_TEMPORARY], { env });
     // Newer versions of git add a nested repository that has no commit, and then fail to diff it. Remove such entries.

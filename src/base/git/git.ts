@@ -36,7 +36,7 @@ export interface Git {
   /** Runs git and returns the result, whatever the exit code. */
   attempt(args: string[], options?: GitOptions): Promise<ProcessResult>;
   /** Returns a copy that ignores the abort signal, for cleaning up after a call has been cancelled. */
-  unstoppable(): Git;
+  uncancellable(): Git;
 }
 
 const lockFailure = (message: string) =>
@@ -105,7 +105,7 @@ export function gitIn(
   return {
     root: cwd,
     attempt,
-    unstoppable: () => gitIn(cwd, undefined, config, variables),
+    uncancellable: () => gitIn(cwd, undefined, config, variables),
     async output(args, options) {
       const result = await attempt(args, options);
       if (result.exitCode === 0) return result.stdout.text;

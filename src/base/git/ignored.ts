@@ -1,6 +1,6 @@
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
-import { withScratchFolder } from "../files/scratch.js";
+import { withTempFolder } from "../files/temp-folder.js";
 import { type Git, gitFailure, NO_HOOKS, pathsIn } from "./git.js";
 
 /** Filters `files` down to those that the `.gitignore` files of `commit` would not ignore. */
@@ -8,7 +8,7 @@ export async function notIgnoredAt(git: Git, commit: string, files: string[]): P
   if (files.length === 0) return files;
   const inCommit = pathsIn(await git.output(["ls-tree", "-r", "--name-only", "-z", commit]));
   if (!inCommit.some((path) => /(^|\/)\.gitignore$/.test(path))) return files;
-  return withScratchFolder("ignored", async (folder) => {
+  return withTempFolder("ignored", async (folder) => {
     const env = { GIT_WORK_TREE: join(folder, "tree"), GIT_INDEX_FILE: join(folder, "index") };
     mkdirSync(env.GIT_WORK_TREE);
     await git.output(["-c", NO_HOOKS, "restore", `--source=${commit}`, "--", ":(glob)**/.gitignore"], { env });

@@ -1,7 +1,7 @@
 import { copyFileSync, existsSync, readFileSync, rmSync, statSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { EXCEPT_TEMPORARY, ONLY_TEMPORARY, writeAtomically } from "../files/atomic.js";
-import { withScratchFolder } from "../files/scratch.js";
+import { withTempFolder } from "../files/temp-folder.js";
 import {
   type Git,
   type GitOptions,
@@ -56,12 +56,9 @@ export async function stagePaths(git: Git, pathspecs: string[], options?: GitOpt
 }
 
 /** Runs `action` with environment variables that point git at a temporary copy of the index. */
-export async function withScratchIndex<T>(
-  git: Git,
-  action: (env: { GIT_INDEX_FILE: string }) => Promise<T>,
-): Promise<T> {
+export async function withTempIndex<T>(git: Git, action: (env: { GIT_INDEX_FILE: string }) => Promise<T>): Promise<T> {
   const real = gitFile(git, "index");
-  return withScratchFolder("index", (folder) => {
+  return withTempFolder("index", (folder) => {
     const copy = join(folder, "index");
     if (existsSync(real)) {
       // Keep the index's timestamp. Git rechecks files that are as new as the index, so a later time would hide an edit
@@ -79,7 +76,7 @@ export async function withScratchIndex<T>(
  * from the file on disk, which our own `git add` would not have made.
  */
 function holdsOtherWork(git: Git, before: Buffer | undefined): Promise<boolean> {
-  return withScratchIndex(git, async (env) => {
+  return withTempIndex(git, async (env) => {
     const entries = async (options?: GitOptions) => pathsIn(await git.output(["ls-files", "--stage", "-z"], options));
     if (before) writeFileSync(env.GIT_INDEX_FILE, before);
     const known = new Set(before && (await entries({ env })));
@@ -99,8 +96,8 @@ export async function stageAndCommit(
   signal: AbortSignal,
 ): Promise<void> {
   const path = gitFile(git, "index");
-  const head = () => resolveCommit(git.unstoppable(), "HEAD");
-  const tree = async () => (await git.unstoppable().attempt(["-c", NO_HOOKS, "write-tree"])).stdout.text;
+  const head = () => resolveCommit(git.uncancellable(), "HEAD");
+  const tree = async () => (await git.uncancellable().attempt(["-c", NO_HOOKS, "write-tree"])).stdout.text;
   const read = () => (existsSync(path) ? { bytes: readFileSync(path), stats: statSync(path) } : undefined);
   // Wait for any other git process, so that the saved copy of the index includes what that process is staging.
   await indexUnlocked(git, signal);
@@ -116,7 +113,7 @@ export async function stageAndCommit(
     // If the index is unchanged, do not rewrite it. Staging may have failed on a full disk, and so would the write.
     if (before ? read()?.bytes.equals(before.bytes) : !read()) throw error;
     const indexHasOtherWork =
-      staged === undefined ? await holdsOtherWork(git.unstoppable(), before?.bytes) : (await tree()) !== staged;
+      staged === undefined ? await holdsOtherWork(git.uncancellable(), before?.bytes) : (await tree()) !== staged;
     if (indexHasOtherWork) throw error;
     if (!before) rmSync(path, { force: true });
     else {

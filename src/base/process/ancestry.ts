@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { ToolError } from "../errors.js";
-import { CHILD_MARK } from "./environment.js";
+import { CHILD_MARKER } from "./environment.js";
 
 const parentOf = (pid: number) => Number(/^PPid:\s*(\d+)/m.exec(readFileSync(`/proc/${pid}/status`, "utf8"))?.[1]);
 
@@ -9,10 +9,10 @@ const parentOf = (pid: number) => Number(/^PPid:\s*(\d+)/m.exec(readFileSync(`/p
  * ancestors'. Their environments can be read only on Linux.
  */
 export function startedByPortal(): boolean {
-  if (process.env[CHILD_MARK]) return true;
+  if (process.env[CHILD_MARKER]) return true;
   try {
     for (let pid = process.ppid; pid > 1; pid = parentOf(pid)) {
-      if (readFileSync(`/proc/${pid}/environ`, "latin1").split("\0").includes(`${CHILD_MARK}=1`)) return true;
+      if (readFileSync(`/proc/${pid}/environ`, "latin1").split("\0").includes(`${CHILD_MARKER}=1`)) return true;
     }
   } catch {
     // The walk has reached another user's process, or this system has no /proc.

@@ -1,5 +1,5 @@
 /** The name of an environment variable that is set for every process that a portal starts. */
-export const CHILD_MARK = "TOOLCRIB_CHILD";
+export const CHILD_MARKER = "TOOLCRIB_CHILD";
 
 export const DATABASE_URL = "TOOLCRIB_DATABASE_URL";
 
@@ -48,5 +48,5 @@ export function childEnvironment(extra: NodeJS.ProcessEnv = {}): NodeJS.ProcessE
   for (const name of NOT_INHERITED) delete inherited[name];
   // Hide the database's address from children, because anyone who can write to the store can approve a call.
   delete inherited[DATABASE_URL];
-  return { ...inherited, ...UNATTENDED, ...extra, [CHILD_MARK]: "1" };
+  return { ...inherited, ...UNATTENDED, ...extra, [CHILD_MARKER]: "1" };
 }

@@ -2,7 +2,7 @@ import { userInfo } from "node:os";
 import { basename, delimiter } from "node:path";
 import { isatty } from "node:tty";
 import { isObject, tryParseJson } from "../formats/json.js";
-import { CHILD_MARK, inherit } from "./environment.js";
+import { CHILD_MARKER, inherit } from "./environment.js";
 import { runProcess, showCommand } from "./process.js";
 
 const TIMEOUT_MS = 5000;
@@ -74,7 +74,7 @@ export function adoptLoginShell(folder: () => string): Promise<void> {
   const adopt = async () => {
     inherit(undefined);
     // In a terminal, the environment already comes from a login shell. A portal's child has already inherited it too.
-    if (process.platform === "win32" || isatty(0) || process.env[CHILD_MARK]) return;
+    if (process.platform === "win32" || isatty(0) || process.env[CHILD_MARKER]) return;
     const login = await readLoginEnvironment(folder());
     if (!login) return;
     const variables = Object.fromEntries(Object.entries(login).filter(([name]) => !SHELL_ONLY_VARIABLES.test(name)));

@@ -7,7 +7,7 @@ import { splitMessages } from "../formats/json-lines.js";
 import { MIB } from "../text.js";
 import { onAbort, poll, within } from "../waiting.js";
 import { Capture, type Captured } from "./capture.js";
-import { CHILD_MARK, childEnvironment } from "./environment.js";
+import { CHILD_MARKER, childEnvironment } from "./environment.js";
 import { exitCodeOf } from "./exit-code.js";
 import { guardGroup, signalGroup } from "./process-groups.js";
 import { which } from "./which.js";
@@ -20,7 +20,7 @@ const TERM_GRACE_MS = 1000;
 const DRAIN_TIMEOUT_MS = 100;
 
 /** How to run a command in the sandbox. */
-export interface Launch {
+export interface SandboxLaunch {
   /** The arguments to put before the command, which start the sandbox. */
   prefix(cwd: string): string[];
   /** The ports to bridge between the sandbox's own network and this machine's. */
@@ -29,7 +29,7 @@ export interface Launch {
 
 export interface ProcessOptions {
   cwd: string;
-  launch?: Launch | undefined;
+  launch?: SandboxLaunch | undefined;
   /** Lets the program finish even if this process dies. Use it for a short step that must not stop halfway. */
   outlive?: boolean;
   /** Variables to add to the inherited environment. */
@@ -109,7 +109,7 @@ export async function runProcess(argv: string[], options: ProcessOptions): Promi
   }
   const child = spawn(program, args, {
     cwd: options.cwd,
-    env: options.inheritsNothing ? { ...options.env, [CHILD_MARK]: "1" } : childEnvironment(options.env),
+    env: options.inheritsNothing ? { ...options.env, [CHILD_MARKER]: "1" } : childEnvironment(options.env),
     detached: process.platform !== "win32",
     windowsHide: true,
     stdio: [

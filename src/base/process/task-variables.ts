@@ -11,7 +11,7 @@ export function withTaskVariables(own: NodeJS.ProcessEnv, variables: NodeJS.Proc
  * Undoes `withTaskVariables` in a toolcrib that the host has started. That toolcrib may also work in another task or in
  * the main checkout, and gives each of them its own variables.
  */
-export function forgetTaskVariables(env: NodeJS.ProcessEnv): void {
+export function removeTaskVariables(env: NodeJS.ProcessEnv): void {
   const before: [string, string | null][] = env[SAVED_VALUES]?.startsWith("[") ? JSON.parse(env[SAVED_VALUES]) : [];
   for (const [name, value] of [...before, [SAVED_VALUES, null] as const]) {
     if (value === null) delete env[name];

@@ -1,7 +1,7 @@
 import { checks } from "./checks.js";
 import { DECISIONS, RULES } from "./rules.js";
 import type { SettingsTable, ValuesOf } from "./setting.js";
-import { choice, count, flag, number, onceTrusted, permission, text, texts } from "./setting.js";
+import { choice, count, flag, number, permission, text, texts, trustedOnly } from "./setting.js";
 import { BRANCH_PATTERN, MAX_PORTS, VARIABLES } from "./templates.js";
 
 /**
@@ -16,14 +16,14 @@ export const SETTINGS = {
       ...flag(false, "Every change needs a task."),
       merge: (current: boolean, wanted: boolean, trusted: boolean) => wanted || (!trusted && current),
     },
-    root: onceTrusted(text("Where worktrees go, from the repository's root. By default, in your state folder.")),
+    root: trustedOnly(text("Where worktrees go, from the repository's root. By default, in your state folder.")),
     branch: BRANCH_PATTERN,
-    setup: onceTrusted(texts("Commands to run in each new worktree, and again when a sync changes a lock file.")),
-    teardown: onceTrusted(texts("Commands to run in a worktree before it goes.")),
-    copy: onceTrusted(texts("Ignored files that each worktree needs, as globs.")),
+    setup: trustedOnly(texts("Commands to run in each new worktree, and again when a sync changes a lock file.")),
+    teardown: trustedOnly(texts("Commands to run in a worktree before it goes.")),
+    copy: trustedOnly(texts("Ignored files that each worktree needs, as globs.")),
     ports: count(1, [0, MAX_PORTS], "How many free ports each task holds."),
     env: VARIABLES,
-    sync: onceTrusted(choice("merge", ["merge", "rebase"], "How task.sync brings the base in.")),
+    sync: trustedOnly(choice("merge", ["merge", "rebase"], "How task.sync brings the base in.")),
     local_merge: permission(flag(true, "Let task.merge land work. Turn it off where all work lands by pull request.")),
   },
   verify: {
@@ -32,7 +32,7 @@ export const SETTINGS = {
     concurrency: count(2, [1, 64], "How many verifications run at once. Quick ones have as many turns of their own."),
   },
   shell: {
-    login: onceTrusted(flag(true, "Give commands the PATH and the variables of your login shell.")),
+    login: trustedOnly(flag(true, "Give commands the PATH and the variables of your login shell.")),
   },
   review: {
     commands: texts("Linters and type checkers. By default, detected from the project."),
@@ -41,12 +41,12 @@ export const SETTINGS = {
     max_processes: count(16, [1, 500], "The most processes of other MCP servers that one portal keeps."),
   },
   code: {
-    memory_megabytes: onceTrusted(count(256, [16, 2048], "The memory of one code.run.")),
-    calls: onceTrusted(count(1000, [1, 100_000], "The most calls that one code.run makes.")),
+    memory_megabytes: trustedOnly(count(256, [16, 2048], "The memory of one code.run.")),
+    calls: trustedOnly(count(1000, [1, 100_000], "The most calls that one code.run makes.")),
   },
   browser: {
-    executable: onceTrusted(text("The Chrome or Chromium to drive. By default, the one on this machine.")),
-    headless: onceTrusted(flag(true, "Turn it off to watch the browser.")),
+    executable: trustedOnly(text("The Chrome or Chromium to drive. By default, the one on this machine.")),
+    headless: trustedOnly(flag(true, "Turn it off to watch the browser.")),
   },
 
   policy: {
@@ -62,11 +62,11 @@ export const SETTINGS = {
     rules: RULES,
   },
   approvals: {
-    expire_minutes: onceTrusted(
+    expire_minutes: trustedOnly(
       number(60, [0.01, 10_080], "How long a request waits, and how long a decision then holds."),
     ),
-    notify: onceTrusted(text("A shell command to run on each new request.")),
-    in_host: onceTrusted(flag(true, "Also ask in the agent's host, where that offers prompts.")),
+    notify: trustedOnly(text("A shell command to run on each new request.")),
+    in_host: trustedOnly(flag(true, "Also ask in the agent's host, where that offers prompts.")),
   },
   sandbox: {
     mode: choice(
@@ -75,7 +75,7 @@ export const SETTINGS = {
       "With required, declared commands and hooks run inside too, and nothing outside.",
     ),
     network: permission(flag(false, "Let sandboxed commands use the network.")),
-    writable: onceTrusted(
+    writable: trustedOnly(
       texts("Folders that sandboxed commands may write, besides the checkout, /tmp and package caches."),
     ),
   },

@@ -108,7 +108,7 @@ export function choice<const Word extends string>(
 }
 
 /** A setting that a repository can change only once it is trusted. */
-export function onceTrusted<T>(setting: Setting<T>): Setting<T> {
+export function trustedOnly<T>(setting: Setting<T>): Setting<T> {
   return { ...setting, merge: (current, wanted, trusted) => (trusted ? wanted : current) };
 }
 

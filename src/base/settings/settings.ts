@@ -1,9 +1,9 @@
 import { homedir } from "node:os";
 import { isAbsolute, join } from "node:path";
 import { isObject, type JsonObject } from "../formats/json.js";
+import { fileFingerprint, type Problem, readSmallText } from "../formats/small-text.js";
 import type { TomlFile } from "../formats/toml.js";
-import { fileFingerprint, type Problem, readTypedFile } from "../formats/typed-file.js";
-import { didYouMean, plainName } from "../nearest.js";
+import { didYouMean, normalizeName } from "../nearest.js";
 import { readRule } from "./rules.js";
 import { SETTINGS, type Settings } from "./schema.js";
 import type { SettingsTable } from "./setting.js";
@@ -32,7 +32,8 @@ export interface LoadedSettings {
 
 type Tables = Record<string, SettingsTable>;
 
-const findKey = (name: string, known: object) => Object.keys(known).find((key) => plainName(key) === plainName(name));
+const findKey = (name: string, known: object) =>
+  Object.keys(known).find((key) => normalizeName(key) === normalizeName(name));
 
 function applyFile(
   tables: Tables,
@@ -110,7 +111,7 @@ export async function readSettings(mainCheckout: string, trusted = false, more: 
     ...SETTINGS_FILES.map((file) => ({ root: mainCheckout, file, trusted })),
   ];
   for (const source of files) {
-    const text = readTypedFile(source.root, source.file, problems);
+    const text = readSmallText(source.root, source.file, problems);
     const toml = text ? (await import("../formats/toml.js")).parseToml(source.file, text, problems) : undefined;
     if (toml) applyFile(tables, values, toml, source.trusted, problems);
   }

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { type Problem, readTypedFile } from "../../base/formats/typed-file.js";
+import { type Problem, readSmallText } from "../../base/formats/small-text.js";
 import { which } from "../../base/process/which.js";
 import { byCodePoint } from "../../base/text.js";
 import { type CliTool, type DiscoveredTool, MISNAMED_FILE, TOOLS_FILE } from "./cli-tool.js";
@@ -13,7 +13,7 @@ export async function declaredTools(
   problems: Problem[],
   { file = TOOLS_FILE, cacheFile }: { file?: string; cacheFile?: string | undefined } = {},
 ): Promise<CliTool[]> {
-  const text = readTypedFile(root, file, problems);
+  const text = readSmallText(root, file, problems);
   const parsed = text === undefined ? undefined : await parseCached(text, cacheFile);
   const tools = parsed?.tools ?? (file !== TOOLS_FILE || existsSync(join(root, file)) ? [] : DEFAULT_TOOLS);
   problems.push(...(parsed?.problems.map((problem) => ({ ...problem, file })) ?? []));
@@ -50,6 +50,6 @@ export async function discoverTools(root: string, problems: Problem[], cacheFile
   });
 }
 
-export function toShow(tools: DiscoveredTool[], showUnavailable: boolean): DiscoveredTool[] {
+export function visibleTools(tools: DiscoveredTool[], showUnavailable: boolean): DiscoveredTool[] {
   return tools.filter(({ available }) => available || showUnavailable);
 }

@@ -1,7 +1,7 @@
 import { mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { isListOfObjects } from "../../base/formats/json.js";
-import type { Problem } from "../../base/formats/typed-file.js";
+import type { Problem } from "../../base/formats/small-text.js";
 import type { CliTool } from "./cli-tool.js";
 
 interface Parsed {

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { decodeTyped } from "../../base/formats/typed-file.js";
+import { decodeAnyText } from "../../base/formats/small-text.js";
 import { parseTools } from "./parse.js";
 
 function parse(text) {
@@ -64,7 +64,7 @@ test("a file reads the same with a BOM, CRLF, in UTF-16, or pasted from a web pa
     Buffer.from(clean, "latin1"),
     Buffer.from(`\`\`\`yaml\n${clean.replaceAll(" ", "\u00a0")}\`\`\`\n`),
   ]) {
-    expect(parse(decodeTyped(bytes))).toEqual({
+    expect(parse(decodeAnyText(bytes))).toEqual({
       tools: [{ ...parse(clean).tools[0], line: expect.any(Number) }],
       problems: [],
     });

@@ -1,6 +1,6 @@
-import type { Problem } from "../../base/formats/typed-file.js";
+import type { Problem } from "../../base/formats/small-text.js";
 import { parseYaml, type YamlNode, type YamlPair } from "../../base/formats/yaml-file.js";
-import { didYouMean, plainName } from "../../base/nearest.js";
+import { didYouMean, normalizeName } from "../../base/nearest.js";
 import { clip } from "../../base/text.js";
 import { type CliTool, ENTRY_KEYS, TOOLS_FILE } from "./cli-tool.js";
 
@@ -10,7 +10,7 @@ const VARIABLE_NAME = /^[A-Za-z_]\w*$/;
 
 type Report = (line: number, severity: Problem["severity"], message: string, fix: string) => void;
 
-const knownKey = (written: string) => KEYS.find((key) => plainName(key) === plainName(written));
+const knownKey = (written: string) => KEYS.find((key) => normalizeName(key) === normalizeName(written));
 
 /** A node as the text that its author meant. YAML parses a sentence with a colon as a map, so maps are turned back. */
 function textOf(node: YamlNode | undefined, bullet = ""): string {

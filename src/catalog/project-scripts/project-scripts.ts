@@ -3,7 +3,7 @@ import { join, posix } from "node:path";
 import { entryAt } from "../../base/files/paths.js";
 import { isObject } from "../../base/formats/json.js";
 import { readJsonc } from "../../base/formats/jsonc.js";
-import { fingerprintsOf, type Problem, readTypedFile } from "../../base/formats/typed-file.js";
+import { fingerprintsOf, type Problem, readSmallText } from "../../base/formats/small-text.js";
 import { parseJustfile } from "./justfile.js";
 import { parseMakefile } from "./makefile.js";
 import type { Target } from "./target.js";
@@ -43,7 +43,7 @@ export const hasLockFile = (folder: string): boolean =>
 /** The package manager that the project at `root` pins, or whose lock file it has. */
 export function packageManager(root: string): string {
   const { packageManager: pinned, devEngines } =
-    readJsonc("", readTypedFile(root, "package.json", []) ?? "", [])?.data ?? {};
+    readJsonc("", readSmallText(root, "package.json", []) ?? "", [])?.data ?? {};
   const wanted = isObject(devEngines) ? [devEngines.packageManager].flat()[0] : undefined;
   const named = /^(npm|pnpm|yarn|bun)(@|$)/.exec(String(pinned ?? (isObject(wanted) && wanted.name)))?.[1];
   return named ?? Object.entries(LOCK_FILES).find(([file]) => existsSync(join(root, file)))?.[1] ?? "npm";
@@ -51,7 +51,7 @@ export function packageManager(root: string): string {
 
 function packageScripts(root: string, { problems }: ReadNotes, runner: string): Runnable[] {
   const file = "package.json";
-  const text = readTypedFile(root, file, problems);
+  const text = readSmallText(root, file, problems);
   const manifest = text === undefined ? undefined : readJsonc(file, text, problems);
   const scripts = manifest?.data.scripts;
   if (!manifest || !isObject(scripts)) return [];
@@ -86,7 +86,7 @@ function runnerTargets(root: string, notes: ReadNotes, runner: keyof typeof TASK
   const found = new Map<string, Runnable>();
   for (const file of files) {
     Object.assign(notes.fingerprints, fingerprintsOf(root, [file]));
-    const { targets, includes } = parse(readTypedFile(root, file, notes.problems, { confined: true }) ?? "");
+    const { targets, includes } = parse(readSmallText(root, file, notes.problems, { confined: true }) ?? "");
     for (const target of targets)
       if (!found.has(target.name))
         found.set(target.name, { ...target, runner, file, kind, run: [runner, target.name] });
@@ -122,7 +122,7 @@ export function readProjectScripts(root: string, packageRunner = packageManager(
 
 /** The part of `file` that decides what its scripts run: `scripts` of a package.json, and all of any other file. */
 export function scriptDefinitionsIn(root: string, file: string): string {
-  const text = readTypedFile(root, file, []) ?? "";
+  const text = readSmallText(root, file, []) ?? "";
   const manifest = file.endsWith("package.json") ? readJsonc(file, text, []) : undefined;
   return manifest ? JSON.stringify(manifest.data.scripts ?? {}) : text;
 }

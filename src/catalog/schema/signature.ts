@@ -46,6 +46,6 @@ export function signatureOf({ name, inputSchema }: Pick<ToolEntry, "name" | "inp
 }
 
 /** A tool's signature and the start of its description, as one line of a list. */
-export function oneLine(tool: ToolEntry): string {
+export function summaryLine(tool: ToolEntry): string {
   return `${clip(signatureOf(tool), 400)} - ${clip(tool.description.trim().split("\n")[0] ?? "", 160)}${tool.unrecorded ? " (differs from the manifest, so it asks)" : ""}`;
 }

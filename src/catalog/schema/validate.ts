@@ -3,7 +3,7 @@ import { messageOf, ToolError } from "../../base/errors.js";
 import { hasMoreValues, isObject, type JsonObject, tryParseJson } from "../../base/formats/json.js";
 import { didYouMean } from "../../base/nearest.js";
 import { clip } from "../../base/text.js";
-import { MOST_INPUT_VALUES, type ToolEntry } from "../entry.js";
+import { MAX_INPUT_VALUES, type ToolEntry } from "../entry.js";
 import { coerce } from "./coerce.js";
 import { alternatives, childSchema, flatten, propertiesOf } from "./json-schema.js";
 import { describeType, signatureOf } from "./signature.js";
@@ -145,9 +145,9 @@ function jsonFault(text: string): string | undefined {
 }
 
 function refuseTooLarge(given: unknown): void {
-  const value = typeof given === "string" && given.length > MOST_INPUT_VALUES ? tryParseJson(given) : given;
-  if (hasMoreValues(value, MOST_INPUT_VALUES))
-    throw new ToolError("TOO_LARGE", `The input has over ${MOST_INPUT_VALUES} items and fields.`, {
+  const value = typeof given === "string" && given.length > MAX_INPUT_VALUES ? tryParseJson(given) : given;
+  if (hasMoreValues(value, MAX_INPUT_VALUES))
+    throw new ToolError("TOO_LARGE", `The input has over ${MAX_INPUT_VALUES} items and fields.`, {
       next: "Send it in smaller parts.",
     });
 }

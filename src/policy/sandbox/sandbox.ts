@@ -3,7 +3,7 @@ import { mkdir } from "node:fs/promises";
 import { homedir, tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Repository } from "../../base/git/repository.js";
-import type { Launch } from "../../base/process/process.js";
+import type { SandboxLaunch } from "../../base/process/process.js";
 import type { Settings } from "../../base/settings/schema.js";
 import { readSettings } from "../../base/settings/settings.js";
 import { stateFolder } from "../../base/state-folders.js";
@@ -16,7 +16,7 @@ import { probeSandbox, type SandboxState, sandboxIsOff } from "./probe.js";
  * Says how to launch the repository's code before any call is allowed, such as to describe a tool or check a login.
  * Resolves to undefined (no sandbox) unless `[sandbox] mode` is "required".
  */
-export type Inspection = (root: string, options?: { network?: boolean }) => Promise<Launch | undefined>;
+export type Inspection = (root: string, options?: { network?: boolean }) => Promise<SandboxLaunch | undefined>;
 
 /** The sandbox of one portal. It is probed on first use, and all of its commands share one temporary folder. */
 export class Sandbox {
@@ -35,7 +35,7 @@ export class Sandbox {
     confinement: Confinement,
     settings: Settings,
     { ports = [], ...paths }: Pick<SandboxPaths, "checkout" | "governing"> & { temporary?: string; ports?: number[] },
-  ): Promise<Launch> {
+  ): Promise<SandboxLaunch> {
     const state = await this.state(settings);
     if (!state.on) throw sandboxIsOff(state);
     this.#temporary ??= mkdtempSync(join(tmpdir(), "toolcrib-sandbox-"));

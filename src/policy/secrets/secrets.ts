@@ -7,7 +7,7 @@ export const countMasks = (text: string): number => text.split(MASK).length - 1;
 
 const SECRET_WORDS =
   /token(?!s|iz)|secret|passw(or)?d|[-_]pwd\b|passphrase|credential|api[-_]?key|access[-_]?key|private[-_]?key|authorization/i;
-export const SHORTEST_SECRET = 8;
+export const MIN_SECRET_LENGTH = 8;
 
 /** Words that mark a credential only in certain places in a name, as in `SSH_KEY` or `DB_PASS`, and any webhook. */
 const SECRET_NAME_PARTS =
@@ -54,7 +54,7 @@ const isPathOrUrl = (name: string, value: string): boolean =>
 export function secretsIn(env: NodeJS.ProcessEnv, named: string[] = []): string[] {
   return Object.entries(env)
     .flatMap(([name, value = ""]) =>
-      isSecretName(name) && value.length >= SHORTEST_SECRET && !isPathOrUrl(name, value) ? [value] : [],
+      isSecretName(name) && value.length >= MIN_SECRET_LENGTH && !isPathOrUrl(name, value) ? [value] : [],
     )
     .concat(named.flatMap((name) => env[name] || []))
     .sort((a, b) => b.length - a.length);
@@ -71,9 +71,9 @@ export function maskSecrets(text: string, secrets: string[]): string {
 }
 
 /** Like `maskSecrets`, for output that arrives a few lines at a time, so that a multi-line secret comes in pieces. */
-export function maskingLines(secrets: string[]): (lines: string) => string {
+export function createLineMasker(secrets: string[]): (lines: string) => string {
   const pieces = secrets.flatMap((secret) =>
-    secret.split(/\r?\n/).filter((line) => line === secret || line.length >= SHORTEST_SECRET),
+    secret.split(/\r?\n/).filter((line) => line === secret || line.length >= MIN_SECRET_LENGTH),
   );
   let unfinishedKey = "";
   return (lines) => {

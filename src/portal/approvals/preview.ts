@@ -2,7 +2,7 @@ import { readdirSync, readFileSync, readlinkSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { entryAt } from "../../base/files/paths.js";
 import { decodeText } from "../../base/files/text-file.js";
-import { fileFingerprint } from "../../base/formats/typed-file.js";
+import { fileFingerprint } from "../../base/formats/small-text.js";
 import { formatBytes, MIB } from "../../base/text.js";
 import type { Action } from "../../policy/action.js";
 import type { Verdict } from "../../policy/decide.js";

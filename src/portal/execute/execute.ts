@@ -1,7 +1,7 @@
 import type { Preview, Result } from "../../base/envelope.js";
 import { extend } from "../../base/extend.js";
 import { refusalOf } from "../../policy/decide.js";
-import { denial } from "../../policy/denial.js";
+import { denialError } from "../../policy/denial.js";
 import type { Effect } from "../../policy/effects.js";
 import type { RunContext } from "../../sources/source.js";
 import type { BuiltinContext, CheckoutContext } from "../../tools/context.js";
@@ -20,7 +20,7 @@ function runContext(
   sandbox?: SandboxAccess,
 ): RunContext {
   const { services, call, trace, outcome, output } = flight;
-  const { entered, whole } = call.origin;
+  const { entered, uncut: whole } = call.origin;
   const own: Omit<BuiltinContext, keyof CheckoutContext> & Pick<CheckoutContext, "taskServices"> = {
     traceId: call.traceId,
     effect,
@@ -69,7 +69,7 @@ export async function execute(flight: InFlight, resolved: Resolved, { action, ve
       return { status: "ok", data: { dryRun: true, effect, decision, preview: preview.text } satisfies Preview };
     const approval = await findOrRequestApproval(call.origin.caller, resolved, verdict, preview);
     trace.note({ allowedBy: [approval.id] });
-    if (approval.status === "denied") throw denial(approval);
+    if (approval.status === "denied") throw denialError(approval);
     if (approval.status === "pending")
       return { status: "approval_required", data: await toApprovalRequest(approval, context) };
   }

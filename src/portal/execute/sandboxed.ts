@@ -5,7 +5,7 @@ import { isObject } from "../../base/formats/json.js";
 import { locateRepository } from "../../base/git/repository.js";
 import { newId } from "../../base/hash.js";
 import { isListening } from "../../base/network/loopback.js";
-import type { Launch } from "../../base/process/process.js";
+import type { SandboxLaunch } from "../../base/process/process.js";
 import type { Action } from "../../policy/action.js";
 import type { Confinement } from "../../policy/sandbox/bubblewrap.js";
 import type { TaskServices } from "../../tasks/services.js";
@@ -20,7 +20,7 @@ const SANDBOX_ERRORS =
 
 /** How a call starts sandboxed processes: `launch` in its own checkout, `launchIn` in any. Undefined is no sandbox. */
 export interface SandboxAccess extends Pick<TaskServices, "launchIn"> {
-  launch: Launch | undefined;
+  launch: SandboxLaunch | undefined;
 }
 
 export const NO_SANDBOX: SandboxAccess = { launch: undefined, launchIn: async () => undefined };

@@ -1,6 +1,6 @@
 import { hasMoreValues, mapStrings } from "../../base/formats/json.js";
 import { byteLength, clip, formatBytes } from "../../base/text.js";
-import { MOST_INPUT_VALUES } from "../../catalog/entry.js";
+import { MAX_INPUT_VALUES } from "../../catalog/entry.js";
 import { maskBroadly } from "../../policy/secrets/secrets.js";
 import { fitJson } from "../results/fit.js";
 
@@ -17,7 +17,7 @@ export const safeText = (text: string, field: string, secrets: string[]) =>
 /** A call's input or result as it may be stored in a trace: masked, without the content of files, and short. */
 export function safeJson(value: unknown, secrets: string[]): string {
   try {
-    if (hasMoreValues(value, MOST_INPUT_VALUES)) return `"(over ${MOST_INPUT_VALUES} values)"`;
+    if (hasMoreValues(value, MAX_INPUT_VALUES)) return `"(over ${MAX_INPUT_VALUES} values)"`;
     const safe = mapStrings(value ?? {}, (text, field) =>
       CONTENT_FIELDS.has(field) || field === "" ? `(${formatBytes(byteLength(text))})` : safeText(text, field, secrets),
     );

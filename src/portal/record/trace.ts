@@ -1,4 +1,4 @@
-import { type Envelope, liftText } from "../../base/envelope.js";
+import { type Envelope, splitOffText } from "../../base/envelope.js";
 import { clip } from "../../base/text.js";
 import type { TraceContext } from "../../base/trace-context.js";
 import { within } from "../../base/waiting.js";
@@ -114,7 +114,7 @@ export class CallTrace {
     if (envelope.status === "approval_required") return undefined;
     if (this.facts.dryRun) return { dryRun: true };
     // A read returns the repository's content, which does not belong in a trace.
-    return this.facts.effect === "read" ? undefined : (liftText(envelope.data).rest ?? undefined);
+    return this.facts.effect === "read" ? undefined : (splitOffText(envelope.data).rest ?? undefined);
   }
 
   #row(): Trace {

@@ -2,7 +2,7 @@ import { ToolError } from "../../base/errors.js";
 import { extend } from "../../base/extend.js";
 import { isObject, type JsonObject, tryParseJson } from "../../base/formats/json.js";
 import type { Catalog } from "../../catalog/catalog.js";
-import { LONGEST_TIMEOUT_SECONDS, type ToolEntry } from "../../catalog/entry.js";
+import { MAX_TIMEOUT_SECONDS, type ToolEntry } from "../../catalog/entry.js";
 import { propertiesOf } from "../../catalog/schema/json-schema.js";
 import { signatureOf } from "../../catalog/schema/signature.js";
 import { validate, validInput } from "../../catalog/schema/validate.js";
@@ -33,7 +33,7 @@ const ARGUMENTS: JsonObject = {
   properties: {
     ...CALL.inputSchema.properties,
     input: {},
-    timeout: { type: "number", exclusiveMinimum: 0, maximum: LONGEST_TIMEOUT_SECONDS },
+    timeout: { type: "number", exclusiveMinimum: 0, maximum: MAX_TIMEOUT_SECONDS },
     requestId: { type: "string", maxLength: 200 },
   },
 };

@@ -1,5 +1,5 @@
 import { ToolError, toToolError } from "../../base/errors.js";
-import { DEFAULT_TIMEOUT_SECONDS, LONGEST_TIMEOUT_SECONDS } from "../../catalog/entry.js";
+import { DEFAULT_TIMEOUT_SECONDS, MAX_TIMEOUT_SECONDS } from "../../catalog/entry.js";
 import { type Traits, traitsFor } from "../../policy/traits.js";
 import { findTool } from "../../sources/find-tool.js";
 import type { Invocation } from "../../sources/source.js";
@@ -52,13 +52,13 @@ export async function resolveCall(flight: InFlight, sent: Sent): Promise<Resolve
   const log = (text: string) => {
     output.stderr += text;
   };
-  const options = { signal, secrets, progress: call.reportProgress, log, waitsForServers: origin.isLast };
+  const options = { signal, secrets, progress: call.reportProgress, log, waitsForServers: origin.isLastCall };
   const opened = await openContext(services, sent.fields?.taskSession, options);
   trace.note({ task: opened.context.task });
 
   // The name may belong to an MCP server that has not listed its tools. Starting it is limited by the call's timeout.
   const given = Number(sent.fields?.timeout);
-  const timeout = given > 0 ? Math.min(given, LONGEST_TIMEOUT_SECONDS) : DEFAULT_TIMEOUT_SECONDS;
+  const timeout = given > 0 ? Math.min(given, MAX_TIMEOUT_SECONDS) : DEFAULT_TIMEOUT_SECONDS;
   const startServer = (name: string) =>
     withTimeout(flight, { timeout }, () => services.servers.refresh(name, opened.context));
   const request = await parseRequest(sent, (name) => findTool(services, name, startServer, { toCall: true }));

@@ -1,8 +1,8 @@
-import { type Envelope, liftText, renderEnvelope, type Truncation } from "../../base/envelope.js";
+import { type Envelope, renderEnvelope, splitOffText, type Truncation } from "../../base/envelope.js";
 import { extend } from "../../base/extend.js";
 import { isObject } from "../../base/formats/json.js";
 import { byteLength, head } from "../../base/text.js";
-import { LARGEST_ARTIFACT } from "../../store/records.js";
+import { MAX_ARTIFACT_BYTES } from "../../store/records.js";
 import { fitJson, fitString, headAndTail, jsonBytes } from "./fit.js";
 
 /** Room reserved for the envelope's `truncated` field. */
@@ -18,7 +18,7 @@ export async function spillText(
   text: string,
   droppedBytes = 0,
 ): Promise<Truncation> {
-  const content = Buffer.from(text.length * 3 > LARGEST_ARTIFACT ? head(text, LARGEST_ARTIFACT) : text);
+  const content = Buffer.from(text.length * 3 > MAX_ARTIFACT_BYTES ? head(text, MAX_ARTIFACT_BYTES) : text);
   const totalBytes = byteLength(text) + droppedBytes;
   return {
     artifactId: await spill(part, content),
@@ -43,7 +43,7 @@ function withShortError(envelope: Envelope, maxBytes: number): Envelope {
 
 /** Cuts an envelope so that its MCP rendering fits in `maxBytes`. `spill` saves a `data` or `stderr` that is cut. */
 export async function bound(whole: Envelope, maxBytes: number, spill: Spill, droppedBytes = 0): Promise<Envelope> {
-  const { text, rest } = liftText(whole.data);
+  const { text, rest } = splitOffText(whole.data);
   const mayFit = (text?.length ?? 0) + whole.stderr.length <= maxBytes;
   const line = mayFit && renderEnvelope(extend(whole, { data: rest }));
   if (line && byteLength(line) + (text === undefined ? 0 : 1 + byteLength(text)) <= maxBytes) return whole;

@@ -1,7 +1,7 @@
 import { failure, type Result } from "../../base/envelope.js";
 import { ToolError } from "../../base/errors.js";
 import { isObject } from "../../base/formats/json.js";
-import { maskSecrets, SHORTEST_SECRET } from "../../policy/secrets/secrets.js";
+import { MIN_SECRET_LENGTH, maskSecrets } from "../../policy/secrets/secrets.js";
 
 const MAX_DEPTH = 500;
 
@@ -14,7 +14,7 @@ function maskDeep(value: unknown, secrets: string[], depth: number): unknown {
   if (depth > MAX_DEPTH) throw new RangeError("Too deep.");
   if (Array.isArray(value)) return value.map((item) => maskDeep(item, secrets, depth + 1));
   if (!isObject(value)) return value;
-  const keyOf = (key: string) => (depth > 1 && key.length >= SHORTEST_SECRET ? maskSecrets(key, secrets) : key);
+  const keyOf = (key: string) => (depth > 1 && key.length >= MIN_SECRET_LENGTH ? maskSecrets(key, secrets) : key);
   return Object.fromEntries(
     Object.entries(value).map(([key, item]) => [keyOf(key), maskDeep(item, secrets, depth + 1)]),
   );

@@ -1,4 +1,4 @@
-import { type ApprovalRequest, type Envelope, liftText } from "../../base/envelope.js";
+import { type ApprovalRequest, type Envelope, splitOffText } from "../../base/envelope.js";
 import { clip } from "../../base/text.js";
 import { bound, type Spill, spillText } from "./bound.js";
 import { jsonBytes } from "./fit.js";
@@ -13,7 +13,7 @@ const POINTER_BYTES = 100;
 /** Replaces a result that has too little room with a stub, which points to an artifact that holds the result. */
 async function pointerTo(envelope: Envelope, maxBytes: number, spill: Spill, droppedBytes: number): Promise<Envelope> {
   if (envelope.status === "running") return envelope;
-  const { text, rest: data } = liftText(envelope.data);
+  const { text, rest: data } = splitOffText(envelope.data);
   const withoutText = { ...envelope, data } as Envelope;
   // If the rest fits, store only the text, and not as JSON, so that artifact.read can page through it by line.
   if (text !== undefined && jsonBytes(withoutText) + POINTER_BYTES <= maxBytes)

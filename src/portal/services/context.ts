@@ -71,11 +71,11 @@ export async function openContext(services: Services, taskSession: unknown, opti
       signal,
       mask,
       progress,
-      stopServersIn: async (path) => void (await Promise.all([servers.leave(path), resources.leave(path)])),
+      stopServersIn: async (path) => void (await Promise.all([servers.stopIn(path), resources.leave(path)])),
       launchIn: () => Promise.reject(new Error("The repository's code cannot run before policy has allowed it.")),
     },
     catalog: {
-      current: () => currentCatalog(services, { patienceMs: options.waitsForServers ? LISTING_TIMEOUT_MS : 0 }),
+      current: () => currentCatalog(services, { timeoutMs: options.waitsForServers ? LISTING_TIMEOUT_MS : 0 }),
       find: (name) => findTool(services, name, (server) => servers.refresh(server, context)),
     },
     async lacks(tool) {

@@ -52,7 +52,7 @@ export function createServices(cwd: string): Services {
   const sandbox = new Sandbox(repository);
   const locks = new Locks(folder);
   const cache = new RequestCache();
-  const trusted = cache.once(watchTrust(repository));
+  const trusted = cache.memoize(watchTrust(repository));
   const resources = new Resources();
   const catalog = new LiveCatalog(repository, { cache, trusted });
   const hooksPath = watchHooksPath(repository);
@@ -66,7 +66,7 @@ export function createServices(cwd: string): Services {
     strayEdits: watchStrayEdits(),
     cache,
     trusted,
-    settings: cache.once(watchSettings(repository.main, trusted, FAMILY_SETTINGS)),
+    settings: cache.memoize(watchSettings(repository.main, trusted, FAMILY_SETTINGS)),
     catalog,
     availability: createAvailability(sandbox.inspection),
     sandbox,

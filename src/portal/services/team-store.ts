@@ -1,16 +1,16 @@
 import { hostname } from "node:os";
 import { join } from "node:path";
 import { unescape as decode } from "node:querystring";
-import { type Problem, readTypedFile } from "../../base/formats/typed-file.js";
+import { type Problem, readSmallText } from "../../base/formats/small-text.js";
 import type { Repository } from "../../base/git/repository.js";
 import { DATABASE_URL } from "../../base/process/environment.js";
 import { stateFolder } from "../../base/state-folders.js";
-import { SHORTEST_SECRET } from "../../policy/secrets/secrets.js";
+import { MIN_SECRET_LENGTH } from "../../policy/secrets/secrets.js";
 import { cloneId } from "../../policy/trust.js";
-import { DATABASE_MARK, type Sharing } from "../../store/postgres/sharing.js";
+import { DATABASE_MARKER, type SharedStoreConfig } from "../../store/postgres/sharing.js";
 
 /** How to reach the team's PostgreSQL store. Undefined unless the user has set the database URL. */
-export function sharingOf(repository: Repository): Sharing | undefined {
+export function sharingOf(repository: Repository): SharedStoreConfig | undefined {
   const url = process.env[DATABASE_URL]?.trim();
   const machine = () => ({ id: cloneId(repository, { create: true }) ?? "", name: hostname() });
   return url ? { url, repository, machine } : undefined;
@@ -21,7 +21,7 @@ export function databaseSecrets(): string[] {
   const url = URL.parse(process.env[DATABASE_URL]?.trim() ?? "");
   const written = [url?.password ?? "", url?.searchParams.get("password") ?? ""];
   return [...written, ...written.map((text) => decode(text))].filter(
-    (password) => password.length >= SHORTEST_SECRET && password !== url?.username,
+    (password) => password.length >= MIN_SECRET_LENGTH && password !== url?.username,
   );
 }
 
@@ -31,9 +31,9 @@ export function databaseSecrets(): string[] {
  */
 export function forgottenDatabase(repository: Repository): Problem[] {
   const folder = stateFolder(repository);
-  const database = !sharingOf(repository) && readTypedFile(folder, DATABASE_MARK, [])?.trim();
+  const database = !sharingOf(repository) && readSmallText(folder, DATABASE_MARKER, [])?.trim();
   if (!database) return [];
   const message = `It is not set here, so the team's tasks and approvals in ${database} are not seen.`;
-  const fix = `Set it, run toolcrib init, and restart the host. To work alone again, delete ${join(folder, DATABASE_MARK)}.`;
+  const fix = `Set it, run toolcrib init, and restart the host. To work alone again, delete ${join(folder, DATABASE_MARKER)}.`;
   return [{ severity: "warning", file: DATABASE_URL, message, fix }];
 }

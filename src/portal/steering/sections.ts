@@ -1,14 +1,14 @@
 import { messageOf } from "../../base/errors.js";
 import { EXCEPT_TEMPORARY } from "../../base/files/atomic.js";
-import { describeProblem, type Problem, readTypedFile } from "../../base/formats/typed-file.js";
+import { describeProblem, type Problem, readSmallText } from "../../base/formats/small-text.js";
 import { gitIn } from "../../base/git/git.js";
 import { readStatus } from "../../base/git/status.js";
 import { clip, plural } from "../../base/text.js";
-import type { Lack } from "../../catalog/availability.js";
+import type { UnmetNeed } from "../../catalog/availability.js";
 import type { Catalog, ServerStatus } from "../../catalog/catalog.js";
 import type { DiscoveredTool } from "../../catalog/discovery/cli-tool.js";
 import type { ToolEntry } from "../../catalog/entry.js";
-import { oneLine } from "../../catalog/schema/signature.js";
+import { summaryLine } from "../../catalog/schema/signature.js";
 import { HOW_TO_TRUST } from "../../policy/trust.js";
 import { runnerOf } from "../../sources/sources.js";
 import type { Task } from "../../store/work.js";
@@ -22,7 +22,7 @@ const MAX_SERVER_TOOLS = 3;
 const MAX_CORE_LINES = 300;
 
 export function teamRules(mainCheckout: string, problems: Problem[]): Section {
-  const text = readTypedFile(mainCheckout, TEAM_RULES, problems, { confined: true })?.trimEnd();
+  const text = readSmallText(mainCheckout, TEAM_RULES, problems, { confined: true })?.trimEnd();
   return {
     title: "This repository's rules",
     lines: text ? text.split("\n") : [],
@@ -119,11 +119,11 @@ export function otherServers({ servers, trusted }: Catalog): Section {
 
 export async function coreTools(
   { core, tools }: Catalog,
-  lacks: (tool: ToolEntry) => Promise<Lack | undefined>,
+  lacks: (tool: ToolEntry) => Promise<UnmetNeed | undefined>,
 ): Promise<Section> {
   const lines = core
     .slice(0, MAX_CORE_LINES)
-    .map(async (tool) => `${oneLine(tool)}${(await lacks(tool)) ? " (unavailable here)" : ""}`);
+    .map(async (tool) => `${summaryLine(tool)}${(await lacks(tool)) ? " (unavailable here)" : ""}`);
   const more = () => 'The other core tools: tools.list {"core":true}. For any tool: tools.search {query}.';
   const others = tools.length - core.length;
   const shown = new Set(core);

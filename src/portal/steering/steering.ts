@@ -1,6 +1,6 @@
 import { toToolError } from "../../base/errors.js";
 import { clip } from "../../base/text.js";
-import { discoverTools, toShow } from "../../catalog/discovery/discover.js";
+import { discoverTools, visibleTools } from "../../catalog/discovery/discover.js";
 import { validInput } from "../../catalog/schema/validate.js";
 import { readSkills } from "../../catalog/skills.js";
 import { currentCatalog } from "../../sources/find-tool.js";
@@ -38,7 +38,7 @@ export async function buildSteering(services: Services, raw: unknown): Promise<s
     repositoryState(root, repository.git !== undefined, task),
   ]);
   const problems = [...loaded.problems, ...catalog.problems, ...forgottenDatabase(repository)];
-  const clis = toShow(await discoverTools(repository.main, problems), settings.tools.show_unavailable);
+  const clis = visibleTools(await discoverTools(repository.main, problems), settings.tools.show_unavailable);
 
   // If the store is broken, say so and still return the rest of the steering.
   const work = repository.git ? await workSections(taskServices, task).catch(storeFault) : [];

@@ -5,7 +5,7 @@ import { readBranches, streamNames } from "../../tasks/branches.js";
 import { openTasks } from "../../tasks/lookup.js";
 import { type Overlap, overlapsAmong, streamContext } from "../../tasks/overview.js";
 import { mainGit, type TaskServices } from "../../tasks/services.js";
-import { resourcesOf } from "../../tasks/status/triage.js";
+import { resourcesOf } from "../../tasks/status/task-status.js";
 import { commandsOf, verifyChecks } from "../../tasks/verification/detect.js";
 import { pythonVariables } from "../../tasks/worktree/python.js";
 import { type Section, singleLine } from "./layout.js";

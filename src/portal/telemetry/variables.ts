@@ -1,7 +1,7 @@
 // Reads the OTEL_* variables that a portal needs at start-up. It imports nothing else from this folder, so that the
 // OpenTelemetry SDK is loaded only if spans are wanted.
 import { unescape as decode } from "node:querystring";
-import { SHORTEST_SECRET } from "../../policy/secrets/secrets.js";
+import { MIN_SECRET_LENGTH } from "../../policy/secrets/secrets.js";
 
 /** The two variables that can set an option such as "ENDPOINT". The first takes precedence. */
 export const namesOf = (option: string): string[] => [
@@ -39,5 +39,5 @@ export function headerSecretsIn(env: NodeJS.ProcessEnv): string[] {
   return [...namesOf("HEADERS"), "OTEL_EXPORTER_OTLP_METRICS_HEADERS", "OTEL_EXPORTER_OTLP_LOGS_HEADERS"]
     .flatMap((name) => pairsIn(env[name]))
     .flatMap(([, value]) => [value, decode(value), decode(value).replace(/^\w+ /, "")])
-    .filter((value) => value.length >= SHORTEST_SECRET);
+    .filter((value) => value.length >= MIN_SECRET_LENGTH);
 }

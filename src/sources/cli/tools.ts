@@ -1,4 +1,4 @@
-import { fingerprintsOf, type Problem } from "../../base/formats/typed-file.js";
+import { fingerprintsOf, type Problem } from "../../base/formats/small-text.js";
 import { expandHome } from "../../base/process/which.js";
 import { DEFAULT_TOOLS } from "../../catalog/discovery/defaults.js";
 import { declaredTools } from "../../catalog/discovery/discover.js";

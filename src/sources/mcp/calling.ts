@@ -29,7 +29,7 @@ export interface Route {
 const countedCrashes = new WeakSet<Connection>();
 
 /** Rewords an error such as "it needs a login" to say which server is unavailable. */
-export function ofServer({ name }: ServerConfig, { code, message, next }: ToolError): ToolError {
+export function serverUnavailable({ name }: ServerConfig, { code, message, next }: ToolError): ToolError {
   const sentence = message.includes("\n") || message.endsWith(".") ? message : `${message}.`;
   return new ToolError(code, `The MCP server ${name} is unavailable: ${sentence}`, { next });
 }
@@ -68,10 +68,10 @@ export async function send<T>(
         });
         throw error;
       }
-      if (!connection) throw error instanceof ToolError ? ofServer(config, error) : error;
+      if (!connection) throw error instanceof ToolError ? serverUnavailable(config, error) : error;
       const credentialError = connection.credentialError(error);
       if (credentialError)
-        throw credentialError.code === "UNAVAILABLE" ? ofServer(config, credentialError) : credentialError;
+        throw credentialError.code === "UNAVAILABLE" ? serverUnavailable(config, credentialError) : credentialError;
       const delivery = deliveryOf(error, connection.hasSession);
       if (delivery === "answered") throw toReplyError(error, config);
       const failure = new ToolError("UPSTREAM_ERROR", connection.explain(error), { next: "" });

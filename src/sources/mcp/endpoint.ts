@@ -4,12 +4,12 @@ import { join, resolve } from "node:path";
 import { unescape as decode } from "node:querystring";
 import { parseEnv } from "node:util";
 import { unavailable } from "../../base/errors.js";
-import { readTypedFile } from "../../base/formats/typed-file.js";
+import { readSmallText } from "../../base/formats/small-text.js";
 import type { Repository } from "../../base/git/repository.js";
 import { webUrl } from "../../base/network/addresses.js";
 import { inheritedEnvironment } from "../../base/process/environment.js";
 import { which } from "../../base/process/which.js";
-import { isSecretName, SHORTEST_SECRET, secretsIn } from "../../policy/secrets/secrets.js";
+import { isSecretName, MIN_SECRET_LENGTH, secretsIn } from "../../policy/secrets/secrets.js";
 import { CONFIG_FILE } from "../manifest-files.js";
 import { importedSecrets } from "./connection/credentials.js";
 import { expand } from "./placeholders.js";
@@ -118,7 +118,7 @@ export function endpointOf(
     const files = [root, repository.main].map((workspace) =>
       resolve(workspace, fill(config.envFile ?? "", { workspace })),
     );
-    const text = files.map((file) => readTypedFile("", file, [])).find((content) => content !== undefined);
+    const text = files.map((file) => readSmallText("", file, [])).find((content) => content !== undefined);
     if (text === undefined) throw unavailable(`its envFile, ${config.envFile}, was not found`, "create it");
     fromFile = { ...parseEnv(text) };
   }
@@ -146,7 +146,7 @@ export function endpointOf(
     isSecretName(name) ? value.replace(/^\w+ /, "") : [],
   );
   const all = [...secrets, ...secretsIn(own), ...credentials].flatMap((value) =>
-    value && value.length >= SHORTEST_SECRET ? value : [],
+    value && value.length >= MIN_SECRET_LENGTH ? value : [],
   );
   if (address) return { url: address, headers, oauth, secrets: all };
   if (!existsSync(cwd))

@@ -4,7 +4,7 @@ import { ToolError, toToolError } from "../../base/errors.js";
 import { canonicalJson } from "../../base/formats/json.js";
 import type { Repository } from "../../base/git/repository.js";
 import { randomHex } from "../../base/hash.js";
-import type { Launch } from "../../base/process/process.js";
+import type { SandboxLaunch } from "../../base/process/process.js";
 import { stateFolder } from "../../base/state-folders.js";
 import { poll, unlessAborted } from "../../base/waiting.js";
 import { Connection } from "./connection/connection.js";
@@ -33,7 +33,7 @@ export interface PoolOptions {
   /** The maximum number of server processes at once. */
   limit(): Promise<number>;
   /** How to launch a server in the sandbox. Undefined unless the settings require the sandbox. */
-  confine(root: string): Promise<Launch | undefined>;
+  confine(root: string): Promise<SandboxLaunch | undefined>;
 }
 
 /** The MCP servers of one portal. Each is started when it is first needed, and stopped when it is idle. */
@@ -110,7 +110,7 @@ export class Pool {
     updateServerRecord(recordFile(stateFolder(this.repository), config), () => ({ failure: { message, next } }));
   }
 
-  #start(key: string, config: ServerConfig, checkout: ServerCheckout, launch: Launch | undefined): Slot {
+  #start(key: string, config: ServerConfig, checkout: ServerCheckout, launch: SandboxLaunch | undefined): Slot {
     const endpoint = endpointOf(config, this.repository, checkout);
     const connection = new Connection(config, endpoint, this.repository, checkout.root);
     const opened = connection.open(launch).catch((fault: unknown) => {

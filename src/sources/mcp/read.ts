@@ -1,6 +1,6 @@
 import { relative } from "node:path";
 import { isObject, type JsonObject } from "../../base/formats/json.js";
-import { fingerprintsOf } from "../../base/formats/typed-file.js";
+import { fingerprintsOf } from "../../base/formats/small-text.js";
 import { stateFolder } from "../../base/state-folders.js";
 import { DEFAULT_TIMEOUT_SECONDS } from "../../catalog/entry.js";
 import { EFFECTS, mostSevere } from "../../policy/effects.js";

@@ -1,5 +1,5 @@
 import type { Attachment } from "../../base/envelope.js";
-import { LARGEST_IMAGE } from "../../base/files/reading/view.js";
+import { MAX_IMAGE_BYTES } from "../../base/files/reading/view.js";
 import { isObject, type JsonObject } from "../../base/formats/json.js";
 import { listOf } from "../../catalog/schema/json-schema.js";
 
@@ -26,7 +26,7 @@ export async function dataOf(blocks: unknown[], sink: BinarySink): Promise<JsonO
     if (typeof text === "string") texts.push(text);
     else if (type === "resource_link") links.push({ uri, name, description, mimeType });
     else if (typeof base64 !== "string") texts.push(JSON.stringify(block));
-    else if (kind && (base64.length * 3) / 4 <= LARGEST_IMAGE)
+    else if (kind && (base64.length * 3) / 4 <= MAX_IMAGE_BYTES)
       sink.attach({ type: kind, mimeType: String(mimeType), data: base64 });
     else {
       const bytes = Buffer.from(base64, "base64");

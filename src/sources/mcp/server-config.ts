@@ -2,10 +2,10 @@ import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { isObject, type JsonObject, textOfValue } from "../../base/formats/json.js";
 import { splitWords } from "../../base/formats/shell-words.js";
-import { nearest, plainName } from "../../base/nearest.js";
+import { nearest, normalizeName } from "../../base/nearest.js";
 import { flag } from "../../base/settings/setting.js";
 import { BadDeclaration } from "../../catalog/bad-declaration.js";
-import { LONGEST_TIMEOUT_SECONDS } from "../../catalog/entry.js";
+import { MAX_TIMEOUT_SECONDS } from "../../catalog/entry.js";
 
 /** The keys of an `mcp` source, with descriptions. Both the parser and the published JSON Schema use this. */
 export const SERVER_KEYS = {
@@ -67,8 +67,8 @@ const KEY_ALIASES: Record<string, string> = {
 };
 
 export const serverKeyFor = (written: string): string | undefined =>
-  Object.keys(SERVER_KEYS).find((key) => plainName(key) === plainName(written)) ??
-  (Object.hasOwn(KEY_ALIASES, plainName(written)) ? KEY_ALIASES[plainName(written)] : undefined);
+  Object.keys(SERVER_KEYS).find((key) => normalizeName(key) === normalizeName(written)) ??
+  (Object.hasOwn(KEY_ALIASES, normalizeName(written)) ? KEY_ALIASES[normalizeName(written)] : undefined);
 
 /**
  * Normalises a server's name: `@org/docs` becomes `org_docs`. The result has no dot, so the first dot in a tool's name
@@ -108,11 +108,10 @@ function mapOf(key: string, value: unknown): Record<string, string> {
 
 function secondsOf(key: string, value: unknown): number {
   const seconds = typeof value === "object" || value === "" ? Number.NaN : Number(value);
-  if (key === "idle" ? seconds >= 0 && seconds <= 1e6 : seconds > 0 && seconds <= LONGEST_TIMEOUT_SECONDS)
-    return seconds;
+  if (key === "idle" ? seconds >= 0 && seconds <= 1e6 : seconds > 0 && seconds <= MAX_TIMEOUT_SECONDS) return seconds;
   throw badValue(
     key,
-    `a number of seconds, up to ${LONGEST_TIMEOUT_SECONDS}`,
+    `a number of seconds, up to ${MAX_TIMEOUT_SECONDS}`,
     "If it is in milliseconds, divide it by 1000.",
   );
 }
@@ -124,14 +123,14 @@ function flagOf(key: string, value: unknown): boolean {
 }
 
 function scopeOf(key: string, value: unknown): string {
-  const word = plainName(textOfValue(value));
+  const word = normalizeName(textOfValue(value));
   if (word === "task" || word === "shared") return word;
   throw badValue(key, '"task" or "shared"', "Write one of those, or leave it out.");
 }
 
 /** Hosts also write `stdio`, `local` and `remote` here. Those are ignored, since `command` or `url` implies them. */
 function transportOf(key: string, value: unknown): string | undefined {
-  const word = plainName(textOfValue(value));
+  const word = normalizeName(textOfValue(value));
   if (/^(stdio|local|remote)$/.test(word)) return undefined;
   if (/^(sse|(streamable)?http)$/.test(word)) return word.replace("streamable", "");
   throw badValue(key, '"http" or "sse"', "toolcrib speaks stdio, Streamable HTTP and SSE.");
@@ -166,7 +165,7 @@ export function readServer(entry: JsonObject, root: string): ServerConfig {
     const key = serverKeyFor(written);
     if (value === null || value === undefined || (value === "" && key !== "name")) continue;
     if (key) fields[key] = READERS[key] ? READERS[key](key, value) : textOf(key, value).trim();
-    if (plainName(written) === "disabled" && flagOf(written, value)) fields.enabled = false;
+    if (normalizeName(written) === "disabled" && flagOf(written, value)) fields.enabled = false;
   }
   const [line = "", ...more] = [fields.command ?? []].flat().map(String);
   const given = [...more, ...[fields.args ?? []].flat().map(String)];

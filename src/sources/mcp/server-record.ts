@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { writeAtomically } from "../../base/files/atomic.js";
 import { canonicalJson, isListOfObjects } from "../../base/formats/json.js";
 import { sha256 } from "../../base/hash.js";
-import type { Lack } from "../../catalog/availability.js";
+import type { UnmetNeed } from "../../catalog/availability.js";
 import { DEFAULT_TIMEOUT_SECONDS, type ToolEntry } from "../../catalog/entry.js";
 import type { ServerConfig } from "./server-config.js";
 
@@ -37,7 +37,7 @@ export interface ServerRecord {
   /** What was wrong in the server's list of tools. */
   faults?: string[];
   /** Why the server last failed to start. */
-  failure?: Lack | undefined;
+  failure?: UnmetNeed | undefined;
 }
 
 /** The path of a server's record. It depends on how the server is started, so a changed command gets a new record. */

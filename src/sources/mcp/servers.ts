@@ -2,7 +2,7 @@ import { ToolError, toToolError } from "../../base/errors.js";
 import { locateRepository, type Repository } from "../../base/git/repository.js";
 import type { LoadedSettings } from "../../base/settings/settings.js";
 import { lazy, within } from "../../base/waiting.js";
-import type { Lack } from "../../catalog/availability.js";
+import type { UnmetNeed } from "../../catalog/availability.js";
 import type { Catalog } from "../../catalog/catalog.js";
 import type { Sandbox } from "../../policy/sandbox/sandbox.js";
 import { NOT_TRUSTED } from "../../policy/trust.js";
@@ -69,17 +69,17 @@ export class Servers {
   }
 
   /** Why a server may not be started: it is disabled, or the repository is not trusted. Undefined if it may be. */
-  offBecause({ enabled }: Pick<ServerConfig, "enabled">): Lack | undefined {
+  whyDisabled({ enabled }: Pick<ServerConfig, "enabled">): UnmetNeed | undefined {
     if (enabled === false)
       return { message: "it is turned off", next: "Ask the user to enable it in manifest.config.json." };
     return this.services.trusted() ? undefined : NOT_TRUSTED;
   }
 
   /** Why a server cannot be used: it may not be started, or its program or a variable is missing. Starts nothing. */
-  async lacks(name: string, context: CheckoutContext): Promise<Lack | undefined> {
+  async lacks(name: string, context: CheckoutContext): Promise<UnmetNeed | undefined> {
     const checkout = await checkoutOf(context);
     const config = await this.named(name);
-    const off = config && this.offBecause(config);
+    const off = config && this.whyDisabled(config);
     if (!config || off || this.#pool?.isLive(config, checkout)) return off;
     const { endpointOf, checkoutFor } = await import("./endpoint.js");
     try {
@@ -134,7 +134,7 @@ export class Servers {
     return true;
   }
 
-  async leave(root: string): Promise<void> {
+  async stopIn(root: string): Promise<void> {
     await this.#pool?.stopIn(root);
   }
 

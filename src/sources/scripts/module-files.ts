@@ -1,8 +1,8 @@
 import { join, relative } from "node:path";
 import { messageOf } from "../../base/errors.js";
 import { entryAt } from "../../base/files/paths.js";
-import { fingerprintsOf, readTypedFile } from "../../base/formats/typed-file.js";
-import { type Launch, runProcess } from "../../base/process/process.js";
+import { fingerprintsOf, readSmallText } from "../../base/formats/small-text.js";
+import { runProcess, type SandboxLaunch } from "../../base/process/process.js";
 import { clip, countNewlines } from "../../base/text.js";
 import { declareTool, TOOL_KEYS, withKnownKeys } from "../../catalog/declaration.js";
 import { Sandbox } from "../../policy/sandbox/sandbox.js";
@@ -25,7 +25,7 @@ type Description = Extract<ModuleMessage, { type: "described" | "broken" }> & { 
 async function describeSome(
   files: string[],
   { root, cacheFolder }: ReadContext,
-  launch: Launch | undefined,
+  launch: SandboxLaunch | undefined,
 ): Promise<Description[]> {
   const descriptions: Description[] = [];
   const stalled = new AbortController();
@@ -69,7 +69,7 @@ function toReadResult(
     problems: [],
     fingerprints: { ...fingerprintsOf(root, description.imported.map(fromRoot)), ...fingerprints },
   };
-  const text = readTypedFile(root, file, []) ?? "";
+  const text = readSmallText(root, file, []) ?? "";
   /** The number of the first line that has `key`, within the `defineTool` call of the tool called `name`. */
   const lineOf = (key: unknown, name: unknown) => {
     const asPattern = (word: unknown) => String(word).replace(/\W/g, ".");

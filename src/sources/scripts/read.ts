@@ -2,7 +2,7 @@ import { type Dirent, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { errnoOf } from "../../base/errors.js";
-import { fingerprintsOf, readTypedFile } from "../../base/formats/typed-file.js";
+import { fingerprintsOf, readSmallText } from "../../base/formats/small-text.js";
 import { byCodePoint } from "../../base/text.js";
 import type { ReadContext, ReadResult } from "../read-result.js";
 import { TOOLS_FOLDER } from "./bindings.js";
@@ -20,7 +20,7 @@ function definesTool(file: string, source: string): boolean {
 /** Adds to each problem the tool names found in its file, so that a call to one of those tools reports the problem. */
 function withNames(root: string, file: string, result: ReadResult): ReadResult {
   if (result.problems.length === 0) return result;
-  const source = readTypedFile(root, file, [], { confined: true }) ?? "";
+  const source = readSmallText(root, file, [], { confined: true }) ?? "";
   const names = [...source.matchAll(/\bname"?:\s*["']?([\w.:/-]+)/gi)].map(([, name = ""]) => name);
   return { ...result, problems: result.problems.map((problem) => ({ ...problem, tools: names })) };
 }
@@ -58,7 +58,7 @@ async function readModules(files: string[], context: ReadContext): Promise<ReadR
   const sources = new Map<string, string>();
   for (const file of files.filter((_file, index) => !known[index])) {
     const result: ReadResult = { tools: [], problems: [], fingerprints: fingerprintsOf(root, [file]) };
-    const source = readTypedFile(root, file, result.problems, { confined: true }) ?? "";
+    const source = readSmallText(root, file, result.problems, { confined: true }) ?? "";
     if (definesTool(file, source)) sources.set(file, source);
     else done.push(readCache.set(file, result));
   }

@@ -1,5 +1,5 @@
 import { isObject, type JsonObject } from "../../base/formats/json.js";
-import { fingerprintsOf } from "../../base/formats/typed-file.js";
+import { fingerprintsOf } from "../../base/formats/small-text.js";
 import { declareTool } from "../../catalog/declaration.js";
 import { COMMITTED_MANIFEST, committedTools } from "../manifest-files.js";
 import type { DefinedTool, ReadResult } from "../read-result.js";

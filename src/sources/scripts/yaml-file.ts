@@ -1,8 +1,8 @@
 import { basename } from "node:path";
 import { isObject, type JsonObject } from "../../base/formats/json.js";
-import { fingerprintsOf, type Problem, readTypedFile } from "../../base/formats/typed-file.js";
+import { fingerprintsOf, type Problem, readSmallText } from "../../base/formats/small-text.js";
 import { parseYaml, type YamlNode } from "../../base/formats/yaml-file.js";
-import { plainName } from "../../base/nearest.js";
+import { normalizeName } from "../../base/nearest.js";
 import { BadDeclaration } from "../../catalog/bad-declaration.js";
 import { declareTool, TOOL_KEYS, withKnownKeys } from "../../catalog/declaration.js";
 import { defaultsOf, flatten, listOf, propertiesOf } from "../../catalog/schema/json-schema.js";
@@ -17,7 +17,9 @@ function toJson(node: YamlNode): unknown {
 }
 
 const pairAt = (node: YamlNode | undefined, key: string | number) =>
-  node?.kind === "map" ? node.pairs.findLast((pair) => plainName(pair.key) === plainName(String(key))) : undefined;
+  node?.kind === "map"
+    ? node.pairs.findLast((pair) => normalizeName(pair.key) === normalizeName(String(key)))
+    : undefined;
 
 function lineAt(node: YamlNode, [key, ...rest]: (string | number)[]): number {
   const pair = key === undefined ? undefined : pairAt(node, key);
@@ -69,7 +71,7 @@ export function readScriptFile(root: string, file: string): ReadResult {
   const fingerprints = fingerprintsOf(root, [file]);
   const tools: DefinedTool[] = [];
   const problems: Problem[] = [];
-  const text = readTypedFile(root, file, problems, { confined: true });
+  const text = readSmallText(root, file, problems, { confined: true });
   const parsed = text === undefined ? [] : parseYaml(file, text, problems);
   if (!Array.isArray(parsed)) return { fingerprints, tools, problems: [parsed] };
   if (text !== undefined && parsed.length === 0)

@@ -9,7 +9,7 @@ import { openSqlite, sqlitePath } from "../sqlite/sqlite.js";
 import type { Database, Tables } from "../tables.js";
 import { addTallies, talliesOf } from "../traces/tallies.js";
 import { openPostgres } from "./postgres.js";
-import type { Sharing } from "./sharing.js";
+import type { SharedStoreConfig } from "./sharing.js";
 
 /** How many rows of each table are copied at a time. Tables whose rows can be large get small batches. */
 const BATCH_SIZES = { tasks: 200, notes: 200, stamps: 200, approvals: 20, outcomes: 20, traces: 500 };
@@ -114,7 +114,7 @@ async function sharedBranches(db: Database): Promise<string[]> {
  * Copies this clone's SQLite store into the shared store. It overwrites nothing, so an interrupted copy can be run
  * again.
  */
-export async function copyStore(stateFolder: string, locks: Locks, sharing: Sharing): Promise<Copied> {
+export async function copyStore(stateFolder: string, locks: Locks, sharing: SharedStoreConfig): Promise<Copied> {
   if (!existsSync(sqlitePath(stateFolder)))
     throw new ToolError("NOT_FOUND", "This repository has no SQLite store.", { next: "There is nothing to copy." });
   const source = await openSqlite(stateFolder, locks);

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { Kysely, sql } from "kysely";
 import { writeAtomically } from "../../base/files/atomic.js";
-import { readTypedFile } from "../../base/formats/typed-file.js";
+import { readSmallText } from "../../base/formats/small-text.js";
 import type { Backend } from "../backend.js";
 import type { Locks } from "../locks.js";
 import { migrate, refuseNewer, type Versioning } from "../migrations.js";
@@ -11,7 +11,7 @@ import { dialectFor } from "./driver.js";
 import { PostgresPeers } from "./peers.js";
 import { repositoryName } from "./repository-name.js";
 import { describeDatabase, serverFor } from "./server.js";
-import { DATABASE_MARK, type Sharing } from "./sharing.js";
+import { DATABASE_MARKER, type SharedStoreConfig } from "./sharing.js";
 
 const versioning: Versioning = {
   async read(db) {
@@ -43,7 +43,7 @@ async function createSchema(db: Database, schema: string, name: string): Promise
   });
 }
 
-export async function openPostgres(stateFolder: string, locks: Locks, sharing: Sharing): Promise<Backend> {
+export async function openPostgres(stateFolder: string, locks: Locks, sharing: SharedStoreConfig): Promise<Backend> {
   const name = await repositoryName(sharing);
   const server = serverFor(sharing.url, name);
   const db = new Kysely<Tables>({ dialect: dialectFor(server) });
@@ -52,7 +52,8 @@ export async function openPostgres(stateFolder: string, locks: Locks, sharing: S
     refuseNewer(await versioning.read(db));
     await migrate(db, versioning);
     const mark = `${describeDatabase(sharing.url)}\n`;
-    if (readTypedFile(stateFolder, DATABASE_MARK, []) !== mark) writeAtomically(join(stateFolder, DATABASE_MARK), mark);
+    if (readSmallText(stateFolder, DATABASE_MARKER, []) !== mark)
+      writeAtomically(join(stateFolder, DATABASE_MARKER), mark);
   } catch (error) {
     await db.destroy();
     throw server.toToolError(error);

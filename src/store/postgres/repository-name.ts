@@ -1,9 +1,9 @@
 import { existsSync, realpathSync } from "node:fs";
 import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
-import { usualRemote } from "../../base/git/branches.js";
+import { defaultRemote } from "../../base/git/branches.js";
 import { gitIn } from "../../base/git/git.js";
-import type { Sharing } from "./sharing.js";
+import type { SharedStoreConfig } from "./sharing.js";
 
 const withoutEnding = (path: string) => path.replace(/(\/?\.git)?\/*$/i, "");
 
@@ -24,7 +24,7 @@ export function nameOfRemote(address: string, from: string): string {
  * Finds a name that all clones of the repository agree on: `toolcrib.repository` in git's config, or else the remote's
  * address. The first commit is a last resort, because forks share it and shallow clones lack it.
  */
-export async function repositoryName({ repository, machine }: Sharing): Promise<string> {
+export async function repositoryName({ repository, machine }: SharedStoreConfig): Promise<string> {
   const git = gitIn(repository.main);
   const answer = async (...args: string[]) => {
     const { exitCode, stdout } = await git.attempt(args);
@@ -33,7 +33,7 @@ export async function repositoryName({ repository, machine }: Sharing): Promise<
   if (!repository.git) return machine().id;
   const named = await answer("config", "toolcrib.repository");
   if (named) return named;
-  const remote = await usualRemote(git);
+  const remote = await defaultRemote(git);
   const address = remote && (await answer("config", `remote.${remote}.url`));
   if (address) return nameOfRemote(address, repository.main);
   return (await answer("rev-list", "--max-parents=0", "--first-parent", "HEAD")) || machine().id;

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { tryParseJson } from "../../base/formats/json.js";
-import { readTypedFile } from "../../base/formats/typed-file.js";
+import { readSmallText } from "../../base/formats/small-text.js";
 import { clip } from "../../base/text.js";
 
 /** Lists the open tasks as plain JSON in the state folder, because opening the store is too slow for the hook. */
@@ -22,7 +22,7 @@ const singleLine = (text: unknown, maxBytes: number) => clip(String(text).replac
 
 /** The lines that the start-up hook shows a host in `root`: the task of that worktree, or else the open tasks. */
 export function taskLines(stateFolder: string, root: string): string[] {
-  const parsed = tryParseJson(readTypedFile(stateFolder, CARDS_FILE, []) ?? "");
+  const parsed = tryParseJson(readSmallText(stateFolder, CARDS_FILE, []) ?? "");
   const cards: Card[] = Array.isArray(parsed) ? parsed.filter(Boolean) : [];
   const own = cards.find(({ path }) => path === root);
   if (own)

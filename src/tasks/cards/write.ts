@@ -5,7 +5,7 @@ import type { TaskServices } from "../services.js";
 import { type Card, cardsFile } from "./read.js";
 
 /** Rewrites the start-up hook's list of this clone's tasks. Call it after a task opens or closes, or a note changes. */
-export function postBoard({ store, locks, stateFolder }: TaskServices): Promise<void> {
+export function writeTaskCards({ store, locks, stateFolder }: TaskServices): Promise<void> {
   return locks.hold("board", async () => {
     const cards = (await openTasks({ store }))
       .filter(({ elsewhere }) => !elsewhere)

@@ -135,7 +135,10 @@ export function refuseLoss(task: Task, { losses }: Unsaved): void {
 }
 
 /** For a task on another machine. Its unsaved work cannot be seen from here, so it must be merged, or forced. */
-export function requireSpare({ id, elsewhere, mergedAt, landedCommit }: Task, force: boolean | undefined): void {
+export function requireMergedOrForced(
+  { id, elsewhere, mergedAt, landedCommit }: Task,
+  force: boolean | undefined,
+): void {
   if (force || mergedAt || landedCommit) return;
   throw new ToolError("CONFLICT", `${id} is on the machine ${elsewhere}, and is not merged.`, {
     next: "task.resume takes it over. To close it as it is, add force: true, which asks the user.",
@@ -171,7 +174,7 @@ export function closeTask(
     const now = await store.tasks.get(task.id);
     if (now?.status !== "open") return {};
     if (now.elsewhere) {
-      requireSpare(now, force);
+      requireMergedOrForced(now, force);
       await beforeRemoval?.();
       await store.tasks.update(task.id, { status: "finished" });
       return { warnings: [`Its worktree is still on ${now.elsewhere}, until task.cleanup runs there.`] };
@@ -197,7 +200,7 @@ export function closeTask(
       closed.recoveryRef = recoveryRef(task);
       const earlier = await resolveCommit(mainGit(services), closed.recoveryRef);
       if (earlier) late.heads.push(earlier);
-      allKept &&= await saveToRecoveryRef(services, task, late);
+      allKept = (await saveToRecoveryRef(services, task, late)) && allKept;
       warnings.push(`Files changed during its teardown, and are kept under ${closed.recoveryRef}.`);
     }
 

@@ -5,7 +5,7 @@ import type { Task } from "../../store/work.js";
 import { fetchBranch, readBranches } from "../branches.js";
 import { mainGit, type TaskServices } from "../services.js";
 import { setupHasStarted, tearDown } from "../worktree/setup.js";
-import { isAttended, processesOf } from "../worktree/workplace.js";
+import { isInUse, processesOf } from "../worktree/workplace.js";
 import { isOwnWorktree } from "../worktree/worktrees.js";
 import { ignoredWork } from "../worktree/written-files.js";
 import { unsavedWork } from "./finish.js";
@@ -22,7 +22,7 @@ export async function removeLeftovers(services: TaskServices): Promise<string[]>
     const finished = await store.tasks.get(id);
     if (finished?.status !== "finished" || live.some(({ branch }) => branch === finished.branch)) continue;
     const path = linked.find(({ branch }) => branch === finished.branch)?.path;
-    if (!path || isAttended(services, finished)) continue;
+    if (!path || isInUse(services, finished)) continue;
     const task: Task = { ...finished, path, elsewhere: null, adopted: isOwnWorktree(services, path) ? 0 : 1 };
     await fetchBranch(services, await readBranches(mainGit(services)), task.target);
     const { losses } = await unsavedWork(services, task);

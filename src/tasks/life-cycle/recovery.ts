@@ -1,7 +1,7 @@
 import { isAncestor, registeredWorktrees } from "../../base/git/branches.js";
 import { type Git, gitIn, resolveCommit } from "../../base/git/git.js";
 import type { Task } from "../../store/work.js";
-import { postBoard } from "../cards/write.js";
+import { writeTaskCards } from "../cards/write.js";
 import type { TaskServices } from "../services.js";
 import { setupHasStarted, tearDown } from "../worktree/setup.js";
 import { releaseWorkplace } from "../worktree/workplace.js";
@@ -63,7 +63,7 @@ export async function removeTask(services: TaskServices, task: Task): Promise<vo
     await git.output(["update-ref", "-d", `refs/heads/${task.branch}`, tip]);
   if (task.status === "starting") await services.store.tasks.remove(task.id);
   else await services.store.tasks.update(task.id, { status: "finished", owner: null });
-  await postBoard(services);
+  await writeTaskCards(services);
 }
 
 /** Cleans up the tasks that a killed process left in the state `starting` or `finishing`. */

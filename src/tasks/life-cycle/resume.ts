@@ -3,7 +3,7 @@ import { ToolError } from "../../base/errors.js";
 import { writeAtomically } from "../../base/files/atomic.js";
 import { gitIn, resolveCommit } from "../../base/git/git.js";
 import type { Task } from "../../store/work.js";
-import { postBoard } from "../cards/write.js";
+import { writeTaskCards } from "../cards/write.js";
 import { findOpenTask, hasWorktree, restoringMarker } from "../lookup.js";
 import { mainGit, type TaskServices } from "../services.js";
 import { copyMissing } from "../worktree/copying.js";
@@ -24,7 +24,7 @@ async function restore(services: TaskServices, task: Task): Promise<{ task: Task
   const path = await movedWorktree(services, task);
   if (path) {
     await services.store.tasks.update(task.id, { path });
-    await postBoard(services);
+    await writeTaskCards(services);
     return { task: { ...task, path }, note: `Its worktree has been moved to ${path}.` };
   }
   if (!(await resolveCommit(mainGit(services), `refs/heads/${task.branch}`)))

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { basename } from "node:path";
 import { ToolError } from "../../base/errors.js";
 import { realLocation } from "../../base/files/paths.js";
-import { describeProblem } from "../../base/formats/typed-file.js";
+import { describeProblem } from "../../base/formats/small-text.js";
 import { checkBranchName, registeredWorktrees } from "../../base/git/branches.js";
 import { gitIn, resolveCommit } from "../../base/git/git.js";
 import { operationInProgress } from "../../base/git/status.js";
@@ -23,7 +23,7 @@ import {
   tipOf,
   withoutRemote,
 } from "../branches.js";
-import { postBoard } from "../cards/write.js";
+import { writeTaskCards } from "../cards/write.js";
 import { notPushedError, refOf } from "../lookup.js";
 import { mainGit, type TaskServices } from "../services.js";
 import { runPostCheckoutHook } from "../worktree/hooks.js";
@@ -150,7 +150,7 @@ async function openTask(
     const { ports, warnings, failure } = await prepareTask(services, task, { setup });
     await watching;
     await services.store.tasks.update(task.id, { status: "open", owner: null });
-    await postBoard(services);
+    await writeTaskCards(services);
     return { task, ports, warnings: [...earlier, ...warnings], failure };
   } catch (error) {
     await watching;

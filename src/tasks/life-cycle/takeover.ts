@@ -4,7 +4,7 @@ import { isAncestor, registeredWorktrees } from "../../base/git/branches.js";
 import { type Git, gitIn, resolveCommit } from "../../base/git/git.js";
 import type { Task } from "../../store/work.js";
 import { type Branches, fetchBranch, missingFromRemote, readBranches } from "../branches.js";
-import { postBoard } from "../cards/write.js";
+import { writeTaskCards } from "../cards/write.js";
 import { notPushedError } from "../lookup.js";
 import { mainGit, type TaskServices } from "../services.js";
 import { folderOf } from "../worktree/workplace.js";
@@ -81,6 +81,6 @@ export async function takeOver(services: TaskServices, task: Task): Promise<{ ta
   };
   await store.tasks.update(task.id, record);
   await store.tasks.takeOver(task.id, worktree);
-  await postBoard(services);
+  await writeTaskCards(services);
   return { task: { ...task, ...record, ...worktree, elsewhere: null }, warnings };
 }

@@ -19,7 +19,7 @@ import { mergeInto } from "./merge-queue.js";
 import { committedHead, mergeIntoTask } from "./sync.js";
 
 /** Returns the commit to push or merge. Throws if work is uncommitted or, without `force`, has not been verified. */
-export async function deliverable(
+export async function commitToDeliver(
   services: TaskServices,
   task: Task,
   { force = false, quickWillDo = false },

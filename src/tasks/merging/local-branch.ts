@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { ToolError } from "../../base/errors.js";
 import { entryAt, namesIn } from "../../base/files/paths.js";
-import { readTypedFile } from "../../base/formats/typed-file.js";
+import { readSmallText } from "../../base/formats/small-text.js";
 import { registeredWorktrees } from "../../base/git/branches.js";
 import { type Git, gitFailure, gitIn, pathsIn, resolveCommit } from "../../base/git/git.js";
 import { readStatus } from "../../base/git/status.js";
@@ -47,7 +47,7 @@ function refuseDuringRebase({ repository }: TaskServices, branch: string): void 
   const common = repository.git?.commonDir ?? "";
   const linked = namesIn(join(common, "worktrees")).map((name) => join(common, "worktrees", name));
   const names = [common, ...linked].flatMap((dir) =>
-    ["rebase-merge", "rebase-apply"].map((kind) => readTypedFile(dir, `${kind}/head-name`, [])?.trim()),
+    ["rebase-merge", "rebase-apply"].map((kind) => readSmallText(dir, `${kind}/head-name`, [])?.trim()),
   );
   if (!names.includes(`refs/heads/${branch}`)) return;
   throw new ToolError("CONFLICT", `Nothing moved: someone is rebasing ${branch}.`, {
@@ -88,9 +88,9 @@ async function advance(services: TaskServices, target: string, tip: string, comm
   const own = checkout ? await gitWithHooks(services, { path: checkout }) : git;
   // Ignore cancellation: a fast-forward that stops halfway would leave a person's checkout between two commits.
   const result = checkout
-    ? await mergeOrUndo(own.unstoppable(), commit, [...MERGE, "--ff-only"])
-    : await own.unstoppable().attempt(["update-ref", ref, commit, tip], { outlive: true });
-  const now = await resolveCommit(git.unstoppable(), ref);
+    ? await mergeOrUndo(own.uncancellable(), commit, [...MERGE, "--ff-only"])
+    : await own.uncancellable().attempt(["update-ref", ref, commit, tip], { outlive: true });
+  const now = await resolveCommit(git.uncancellable(), ref);
   if (result.exitCode === 0 || now === commit) return true;
   if (now !== tip) return false;
   if (!checkout) throw gitFailure("update-ref", result);

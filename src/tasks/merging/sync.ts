@@ -71,7 +71,7 @@ function runStep(
   action: (git: Git) => Promise<ProcessResult>,
 ): Promise<void> {
   const run = async () => {
-    const git = (await gitWithHooks(services, task)).unstoppable();
+    const git = (await gitWithHooks(services, task)).uncancellable();
     const result = await action(git);
     // Update the submodules, or the next git.commit would record their old commits again.
     await updateSubmodules(services, task.path);

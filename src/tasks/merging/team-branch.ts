@@ -1,5 +1,5 @@
 import { messageOf, ToolError } from "../../base/errors.js";
-import { isAncestor, usualRemote } from "../../base/git/branches.js";
+import { defaultRemote, isAncestor } from "../../base/git/branches.js";
 import { gitFailure } from "../../base/git/git.js";
 import { clip } from "../../base/text.js";
 import { fetchBranch, readBranches } from "../branches.js";
@@ -12,7 +12,7 @@ import { PUSH } from "./push.js";
  * the remote can one machine's merge build on another's.
  */
 export const teamRemote = async (services: TaskServices): Promise<string | undefined> =>
-  services.store.isShared ? usualRemote(mainGit(services)) : undefined;
+  services.store.isShared ? defaultRemote(mainGit(services)) : undefined;
 
 /**
  * The effect of moving a stream. With a shared store it is a push, but counts as a write unless policy denies

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { ToolError } from "../../base/errors.js";
 import { entryAt } from "../../base/files/paths.js";
-import { readTypedFile } from "../../base/formats/typed-file.js";
+import { readSmallText } from "../../base/formats/small-text.js";
 import { type Git, gitFile, LITERAL, PATHS_ONLY, pathsIn, untrackedFiles } from "../../base/git/git.js";
 import { clip } from "../../base/text.js";
 
@@ -65,7 +65,7 @@ export async function refuseRebaseOverUntracked(git: Git, onto: string, upstream
 
 /** Throws if the commits that a stopped rebase has yet to replay would overwrite untracked files. */
 export async function refuseContinueOverUntracked(git: Git): Promise<void> {
-  const todo = readTypedFile(gitFile(git, "rebase-merge"), "git-rebase-todo", []) ?? "";
+  const todo = readSmallText(gitFile(git, "rebase-merge"), "git-rebase-todo", []) ?? "";
   const stdin = todo.match(/(?<=^(?:p|pick|r|reword|e|edit|s|squash|f|fixup) (?:-[cC] )?)[0-9a-f]{4,}\b/gm)?.join("\n");
   if (!stdin) return;
   const list = await git.output(["log", ...WRITTEN, "--format=", "--no-walk", "--stdin"], { stdin });

@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { makeFolder } from "../../../test/support/repository.js";
-import { maskingLines } from "../../policy/secrets/secrets.js";
-import { inLines, openLog, readLog } from "./log.js";
+import { createLineMasker } from "../../policy/secrets/secrets.js";
+import { lineBuffer, openLog, readLog } from "./log.js";
 
 test("a log keeps its end within bounds, and a reader that keeps up misses nothing", () => {
   const line = fc.array(fc.constantFrom("a", "界", "😀"), { maxLength: 5 }).map((parts) => `${parts.join("")}\n`);
@@ -32,7 +32,7 @@ test("output in any chunks arrives as whole lines, without colours", () => {
   fc.assert(
     fc.property(fc.integer({ min: 1, max: 20 }), (size) => {
       const written = [];
-      const lines = inLines((text) => written.push(text));
+      const lines = lineBuffer((text) => written.push(text));
       for (let at = 0; at < bytes.length; at += size) lines.add(bytes.subarray(at, at + size));
       expect(written.filter((text) => !text.endsWith("\n"))).toEqual([]);
       expect(written.join("")).toBe("ready 界\n10%\n99%\ndone\n");
@@ -43,6 +43,6 @@ test("output in any chunks arrives as whole lines, without colours", () => {
 test("a private key is masked although it comes line by line", () => {
   const [begin, end] = ["BEGIN", "END"].map((word) => `-----${word} PRIVATE KEY-----\n`);
   const body = "MIIEvQIBADANBgkqhkiG9w0BAQEFAASC\n";
-  const masked = [begin, body, body, end, body].map(maskingLines([]));
+  const masked = [begin, body, body, end, body].map(createLineMasker([]));
   expect(masked).toEqual([begin, ...Array(2).fill(expect.stringMatching(/^\[masked.*\]\n$/)), end, body]);
 });

@@ -35,7 +35,7 @@ export function openLog(folder: string, partBytes = PART_BYTES): (text: string) 
 }
 
 /** Buffers a stream into whole lines without colour codes, so that a secret is not split before `write` masks it. */
-export function inLines(write: (text: string) => void): { add(chunk: Buffer): void; flush(): void } {
+export function lineBuffer(write: (text: string) => void): { add(chunk: Buffer): void; flush(): void } {
   const decoder = new StringDecoder();
   let pending = "";
   let timer: NodeJS.Timeout | undefined;

@@ -9,7 +9,7 @@ import { packagePath } from "../../base/package.js";
 import { childEnvironment } from "../../base/process/environment.js";
 import { poll } from "../../base/waiting.js";
 import type { Locks } from "../../store/locks.js";
-import { portsOf, RUN_MARK, signalRun } from "./marked.js";
+import { listeningPortsOf, RUN_MARK, signalRun } from "./procfs.js";
 import { type Job, type ProcessRecord, readRecord, stopFile } from "./records.js";
 
 const MAX_RUNNING = 20;
@@ -26,7 +26,7 @@ export interface BackgroundProcess extends ProcessRecord {
 }
 
 export function presentProcess({ name, command, state, exitCode, startedAt, run }: BackgroundProcess) {
-  const ports = state === "running" ? portsOf(run) : undefined;
+  const ports = state === "running" ? listeningPortsOf(run) : undefined;
   return {
     name,
     command,

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { writeAtomically } from "../../base/files/atomic.js";
 import { isObject, tryParseJson } from "../../base/formats/json.js";
-import { readTypedFile } from "../../base/formats/typed-file.js";
+import { readSmallText } from "../../base/formats/small-text.js";
 
 const RECORD = "process.json";
 
@@ -38,7 +38,7 @@ export const writeRecord = (folder: string, record: ProcessRecord): void =>
   writeAtomically(join(folder, RECORD), JSON.stringify(record));
 
 export function readRecord(folder: string): ProcessRecord | undefined {
-  const record = tryParseJson(readTypedFile(folder, RECORD, []) ?? "");
+  const record = tryParseJson(readSmallText(folder, RECORD, []) ?? "");
   // The cast is safe: only `writeRecord` writes the file, and it does so atomically.
   return isObject(record) ? (record as unknown as ProcessRecord) : undefined;
 }

@@ -90,19 +90,19 @@ export const reviewChecks = ({ review }: Settings, main: string, root: string): 
 export const commandsOf = ({ checks }: { checks: Check[] }): string[] => checks.map(({ command }) => command);
 
 /** The footprint of running these checks: whether they run declared code, or code that the checkout has redefined. */
-export const howTheyRun = ({ checks, redefined }: Checks) =>
+export const checksFootprint = ({ checks, redefined }: Checks) =>
   checks.length === 0 ? {} : { runs: redefined ? ("redefined" as const) : ("declared" as const) };
 
 /** The footprint of a tool that may create or remove a worktree, and so run `[tasks] setup` or `teardown`. */
-export const howSetupRuns = ({ tasks }: Settings) =>
+export const setupFootprint = ({ tasks }: Settings) =>
   tasks.setup.length + tasks.teardown.length > 0 ? { runs: "declared" as const } : {};
 
 /** The footprint of running setup or teardown `commands` in a task: "redefined" if it has changed their scripts. */
-export async function howSetupRunsIn(services: TaskServices, task: Task, commands: string[]) {
+export async function setupFootprintIn(services: TaskServices, task: Task, commands: string[]) {
   const differ = commands.some(usesScripts) && hasWorktree(task) && scriptsDiffer(task.path, services.repository.main);
   // The scripts also differ if the task is merely behind the main checkout, so check that the task changed them.
   const changed = differ ? await changedFiles(services, task) : [];
   return differ && definingFiles(task.path).some((file) => changed.includes(file))
     ? { runs: "redefined" as const }
-    : howSetupRuns(services.settings);
+    : setupFootprint(services.settings);
 }

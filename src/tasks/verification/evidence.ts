@@ -1,6 +1,6 @@
 import { ToolError } from "../../base/errors.js";
 import { type Git, gitIn } from "../../base/git/git.js";
-import { stageEverything, withScratchIndex } from "../../base/git/staging.js";
+import { stageEverything, withTempIndex } from "../../base/git/staging.js";
 import { newId, sha256 } from "../../base/hash.js";
 import type { Check } from "../../base/settings/checks.js";
 import type { Stamp, Task } from "../../store/work.js";
@@ -14,7 +14,7 @@ export const hashOf = (checks: (Check | string)[]): string =>
 
 /** The id of the git tree that committing every change would give. The real index is not touched. */
 export function workingTree(git: Git): Promise<string> {
-  return withScratchIndex(git, async (env) => {
+  return withTempIndex(git, async (env) => {
     await stageEverything(git, { env });
     return (await git.output(["write-tree"], { env })).trim();
   });

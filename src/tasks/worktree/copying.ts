@@ -2,7 +2,7 @@ import { cpSync } from "node:fs";
 import { join } from "node:path";
 import { entryAt } from "../../base/files/paths.js";
 import { basesOf, matchPatterns } from "../../base/files/patterns.js";
-import { readTypedFile } from "../../base/formats/typed-file.js";
+import { readSmallText } from "../../base/formats/small-text.js";
 import { type Git, LITERAL, untrackedFiles } from "../../base/git/git.js";
 import { mainGit, type TaskServices } from "../services.js";
 
@@ -46,7 +46,7 @@ function copyFiles({ repository }: TaskServices, path: string, files: string[]):
 async function filesToCopy(services: TaskServices): Promise<string[]> {
   const git = mainGit(services);
   const { copy } = services.settings.tasks;
-  const included = (readTypedFile(services.repository.main, INCLUDE_FILE, []) ?? "")
+  const included = (readSmallText(services.repository.main, INCLUDE_FILE, []) ?? "")
     .split("\n")
     .map((line) => line.trim())
     .filter((line) => line && !line.startsWith("#"));

@@ -3,7 +3,7 @@ import { existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { errnoOf, ToolError } from "../../base/errors.js";
 import { writeAtomically } from "../../base/files/atomic.js";
-import { readTypedFile } from "../../base/formats/typed-file.js";
+import { readSmallText } from "../../base/formats/small-text.js";
 import { userStateFolder } from "../../base/state-folders.js";
 import type { TaskServices } from "../services.js";
 
@@ -18,10 +18,10 @@ const MAX_TRIES = 200;
 const claims = () => join(userStateFolder(), "ports");
 
 export const heldPorts = (folder: string): number[] =>
-  (readTypedFile(folder, "ports", [])?.match(/\d+/g) ?? []).map(Number);
+  (readSmallText(folder, "ports", [])?.match(/\d+/g) ?? []).map(Number);
 
 function claim(port: number, folder: string): boolean {
-  const holder = readTypedFile(claims(), String(port), []);
+  const holder = readSmallText(claims(), String(port), []);
   // If the holder's folder is gone, drop the stale claim. Do not take the port in this attempt, or two processes could
   // both take it over.
   if (holder && !existsSync(holder)) rmSync(join(claims(), String(port)), { force: true });
@@ -57,5 +57,5 @@ export async function holdPorts({ locks }: TaskServices, folder: string, count: 
 
 export function releasePorts(folder: string): void {
   for (const port of heldPorts(folder).map(String))
-    if (readTypedFile(claims(), port, []) === folder) rmSync(join(claims(), port), { force: true });
+    if (readSmallText(claims(), port, []) === folder) rmSync(join(claims(), port), { force: true });
 }

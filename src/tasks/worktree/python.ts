@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
 import { namesIn } from "../../base/files/paths.js";
-import { readTypedFile } from "../../base/formats/typed-file.js";
+import { readSmallText } from "../../base/formats/small-text.js";
 import { locateRepository } from "../../base/git/repository.js";
 import { inheritedEnvironment } from "../../base/process/environment.js";
 
@@ -11,7 +11,7 @@ const INTERPRETERS = [".venv", "venv"].flatMap((venv) => [`${venv}/bin/python`, 
 const TEST_FOLDERS = [".", "tests", "test"];
 const MAX_SAMPLED = 5;
 
-const read = (root: string, file: string) => readTypedFile(root, file, []) ?? "";
+const read = (root: string, file: string) => readSmallText(root, file, []) ?? "";
 const has = (root: string, files: string[]) => files.some((file) => existsSync(join(root, file)));
 const interpreterIn = (root: string) => INTERPRETERS.map((file) => join(root, file)).find((path) => existsSync(path));
 const mentions = (root: string, tool: string) => CONFIG_FILES.some((file) => read(root, file).includes(tool));

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { messageOf } from "../../base/errors.js";
 import { writeAtomically } from "../../base/files/atomic.js";
-import { readTypedFile } from "../../base/formats/typed-file.js";
+import { readSmallText } from "../../base/formats/small-text.js";
 import { gitIn } from "../../base/git/git.js";
 import { sha256 } from "../../base/hash.js";
 import { tail } from "../../base/text.js";
@@ -58,12 +58,12 @@ export const setupHasStarted = (services: TaskServices, workplace: Workplace): b
   existsSync(join(folderOf(services, workplace), SETUP_BEGUN));
 
 export const setupHasPassed = (services: TaskServices, workplace: Workplace): boolean =>
-  services.settings.tasks.setup.length === 0 || Boolean(readTypedFile(folderOf(services, workplace), SET_UP_FOR, []));
+  services.settings.tasks.setup.length === 0 || Boolean(readSmallText(folderOf(services, workplace), SET_UP_FOR, []));
 
 /** Whether setup must run again: a lock file has changed since it last passed, or it has never passed. */
 export async function needsSetup(services: TaskServices, workplace: Workplace): Promise<boolean> {
   if (services.settings.tasks.setup.length === 0) return false;
-  return readTypedFile(folderOf(services, workplace), SET_UP_FOR, []) !== sha256(await lockFiles(services, workplace));
+  return readSmallText(folderOf(services, workplace), SET_UP_FOR, []) !== sha256(await lockFiles(services, workplace));
 }
 
 /** Runs `[tasks] setup`, and returns the command that failed. */

@@ -29,7 +29,7 @@ export async function portsOf(services: TaskServices, workplace: Workplace): Pro
 }
 
 /** Returns a function that fills a task's placeholders into a template. Outside a task, it changes nothing. */
-export function fillerFor(
+export function templateFillerFor(
   services: TaskServices,
   workplace: Workplace,
   ports: number[],
@@ -47,7 +47,7 @@ export async function environmentOf(services: TaskServices, workplace: Workplace
   const python = pythonVariables(repository.main, workplace.path);
   if (!workplace.id) return python;
   const ports = await portsOf(services, workplace);
-  const fill = fillerFor(services, workplace, ports);
+  const fill = templateFillerFor(services, workplace, ports);
   const variables: NodeJS.ProcessEnv = {
     ...python,
     TOOLCRIB_TASK: workplace.id,
@@ -63,7 +63,7 @@ export function markInUse(services: TaskServices, workplace: Workplace): void {
   writeAtomically(join(folderOf(services, workplace), "hosts", services.locks.presence()), "");
 }
 
-export const isAttended = (services: TaskServices, workplace: Workplace): boolean =>
+export const isInUse = (services: TaskServices, workplace: Workplace): boolean =>
   namesIn(join(folderOf(services, workplace), "hosts")).some((presence) => services.locks.isPresent(presence));
 
 /** Stops the workplace's processes, releases its ports, and deletes its state folder. */

@@ -2,8 +2,8 @@ import * as z from "zod";
 import { ToolError } from "../../base/errors.js";
 import { clip } from "../../base/text.js";
 import { poll } from "../../base/waiting.js";
-import { LONGEST_TIMEOUT_SECONDS } from "../../catalog/entry.js";
-import { denial } from "../../policy/denial.js";
+import { MAX_TIMEOUT_SECONDS } from "../../catalog/entry.js";
+import { denialError } from "../../policy/denial.js";
 import { defineTool } from "../define.js";
 
 const wait = defineTool({
@@ -15,7 +15,7 @@ const wait = defineTool({
   example: { id: "apr_1f0c9a2b7d3e" },
   notes: "Once it is approved, repeat the call exactly. No tool can approve.",
   keywords: "permission decision user confirm allowed yet",
-  timeout: LONGEST_TIMEOUT_SECONDS,
+  timeout: MAX_TIMEOUT_SECONDS,
   run: ({ id }, { store, signal }) =>
     poll(
       async () => {
@@ -24,7 +24,7 @@ const wait = defineTool({
           throw new ToolError("NOT_FOUND", `There is no request "${clip(id, 100)}".`, {
             next: "Use the approvalId of an approval_required reply.",
           });
-        if (approval.status === "denied") throw denial(approval);
+        if (approval.status === "denied") throw denialError(approval);
         if (approval.status === "used") return { status: "approved", next: "A call has used this approval already." };
         if (approval.expiresAt <= Date.now())
           throw new ToolError("TIMEOUT", "The request has expired.", { next: "Repeat the call to ask again." });

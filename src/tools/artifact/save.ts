@@ -1,17 +1,17 @@
 import { readFile } from "node:fs/promises";
 import * as z from "zod";
 import { ToolError } from "../../base/errors.js";
-import { existingFile, locate } from "../../base/files/paths.js";
+import { locate, statExistingFile } from "../../base/files/paths.js";
 import { decodeText } from "../../base/files/text-file.js";
 import { formatBytes } from "../../base/text.js";
-import { LARGEST_ARTIFACT } from "../../store/records.js";
+import { MAX_ARTIFACT_BYTES } from "../../store/records.js";
 import type { CheckoutContext } from "../context.js";
 import { defineTool } from "../define.js";
 import { presentArtifact } from "./lookup.js";
 
 function refuseTooLarge(bytes: number): void {
-  if (bytes <= LARGEST_ARTIFACT) return;
-  const message = `That is ${formatBytes(bytes)}; an artifact holds up to ${formatBytes(LARGEST_ARTIFACT)}.`;
+  if (bytes <= MAX_ARTIFACT_BYTES) return;
+  const message = `That is ${formatBytes(bytes)}; an artifact holds up to ${formatBytes(MAX_ARTIFACT_BYTES)}.`;
   throw new ToolError("TOO_LARGE", message, { next: "Compress it, or save the part that matters." });
 }
 
@@ -26,7 +26,7 @@ async function contentOf({ path, text }: { path?: string; text?: string }, { che
     });
   }
   const place = locate(checkout, path);
-  refuseTooLarge(existingFile(place).size);
+  refuseTooLarge(statExistingFile(place).size);
   return readFile(place.absolute);
 }
 

@@ -2,7 +2,7 @@ import * as z from "zod";
 import { type Envelope, howToApprove, NeedsApproval } from "../../base/envelope.js";
 import { ToolError } from "../../base/errors.js";
 import { isObject } from "../../base/formats/json.js";
-import { LONGEST_TIMEOUT_SECONDS } from "../../catalog/entry.js";
+import { MAX_TIMEOUT_SECONDS } from "../../catalog/entry.js";
 import { defineTool } from "../define.js";
 import { InnerCalls } from "../inner-calls.js";
 
@@ -34,7 +34,7 @@ const batch = defineTool({
   example: { calls: [{ tool: "git.status" }, { tool: "fs.read", input: { path: "README.md" } }] },
   notes: "Policy decides each call. One that needs approval stops the rest. The results share the size of one.",
   keywords: "many multiple together at once parallel bulk sequence fewer round trips",
-  timeout: LONGEST_TIMEOUT_SECONDS,
+  timeout: MAX_TIMEOUT_SECONDS,
   async preview({ calls }, context) {
     const previews: string[] = [];
     for (const [index, request] of calls.entries()) {

@@ -55,7 +55,7 @@ export default defineTool({
   async run({ url }, context) {
     const { root, settings, signal } = context;
     const address = parseAddress(url);
-    const session = await browsersOf(context).visit(root, () => launch(settings.browser, context.log));
+    const session = await browsersOf(context).sessionFor(root, () => launch(settings.browser, context.log));
     return inSession(context, session, async () => {
       session.proxy.approve(address.hostname);
       session.monitor.redirectedTo = undefined;

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { LARGEST_IMAGE } from "../../base/files/reading/view.js";
+import { MAX_IMAGE_BYTES } from "../../base/files/reading/view.js";
 import { defineTool } from "../define.js";
 import { elementAt } from "./chromium/element.js";
 import { AT_MOST_ONE_TARGET, hasTarget, targetFields } from "./fields.js";
@@ -36,7 +36,7 @@ export default defineTool({
       const name = context.mask(input.name ?? "screenshot.png");
       const { id } = await context.store.artifacts.save({ name, kind: "saved", task: context.task }, png);
       const dimensions = dimensionsOf(png);
-      const fits = png.length <= LARGEST_IMAGE && Math.max(dimensions.width, dimensions.height) <= MAX_SIDE_PIXELS;
+      const fits = png.length <= MAX_IMAGE_BYTES && Math.max(dimensions.width, dimensions.height) <= MAX_SIDE_PIXELS;
       if (fits) context.attach({ type: "image", mimeType: "image/png", data: png.toString("base64") });
       return {
         artifactId: id,

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { LONGEST_TIMEOUT_SECONDS } from "../../catalog/entry.js";
+import { MAX_TIMEOUT_SECONDS } from "../../catalog/entry.js";
 import { defineTool } from "../define.js";
 
 export default defineTool({
@@ -11,6 +11,6 @@ export default defineTool({
   example: { traceId: "9b1c4f0a7e2d4c1b8a6f3e5d7c9b0a12" },
   notes: "It may answer running again. The result is kept for a day, also across a restart of the portal.",
   keywords: "poll slow long command still finish pending done yet ready",
-  timeout: LONGEST_TIMEOUT_SECONDS,
+  timeout: MAX_TIMEOUT_SECONDS,
   run: ({ traceId }, { calls }) => calls.waitFor(traceId),
 });

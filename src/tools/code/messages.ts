@@ -5,14 +5,14 @@ export interface Job {
   wasmFile: string;
 }
 
-export type Fault = "syntax" | "thrown" | "memory" | "stuck";
+export type FailureKind = "syntax" | "thrown" | "memory" | "stuck";
 
 /** A message from the worker thread. Values cross as JSON, so the code can never reach an object of the portal. */
 export type FromCode =
   | { type: "call"; id: number; request: string }
   | { type: "log"; text: string }
   | { type: "result"; json: string | undefined }
-  | { type: "fault"; fault: Fault; message: string };
+  | { type: "fault"; fault: FailureKind; message: string };
 
 export interface ToCode {
   id: number;

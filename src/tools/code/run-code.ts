@@ -5,7 +5,7 @@ import { isObject, type JsonObject, tryParseJson } from "../../base/formats/json
 import { packagePath } from "../../base/package.js";
 import { clip, formatBytes, MIB } from "../../base/text.js";
 import { onAbort } from "../../base/waiting.js";
-import type { Fault, FromCode, Job, ToCode } from "./messages.js";
+import type { FailureKind, FromCode, Job, ToCode } from "./messages.js";
 
 const MAX_VALUE_LENGTH = 32 * MIB;
 // The limit is shared by all portals in this process, because threads and their memory belong to the process.
@@ -19,10 +19,10 @@ export interface Run extends Omit<Job, "wasmFile"> {
   call(request: JsonObject): Promise<object | undefined>;
 }
 
-function errorFor(fault: Fault, message: string, { memoryBytes }: Run): ToolError {
+function errorFor(fault: FailureKind, message: string, { memoryBytes }: Run): ToolError {
   const [what = "", ...stack] = message.split("\n    at ");
   const line = /\bcode:(\d+)/.exec(stack.join())?.[1];
-  const errors: Record<Fault, ConstructorParameters<typeof ToolError>> = {
+  const errors: Record<FailureKind, ConstructorParameters<typeof ToolError>> = {
     syntax: [
       "VALIDATION_ERROR",
       `The code does not parse: ${clip(message, 500)}`,

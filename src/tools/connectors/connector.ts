@@ -1,6 +1,6 @@
 import { toToolError } from "../../base/errors.js";
 import type { SettingsTable, ValuesOf } from "../../base/settings/setting.js";
-import type { Lack } from "../../catalog/availability.js";
+import type { UnmetNeed } from "../../catalog/availability.js";
 import type { Traits } from "../../policy/traits.js";
 import type { CheckoutContext } from "../context.js";
 
@@ -24,7 +24,7 @@ export function defineConnector<Table extends SettingsTable, Client>(connector: 
   // The cast is safe because `readSettings` filled this table from `connector.settings`.
   const settingsIn = (settings: object) => Reflect.get(settings, connector.name) as ValuesOf<Table>;
   const connect = (context: CheckoutContext) => connector.connect(settingsIn(context.settings), context);
-  const lacks = (context: CheckoutContext): Promise<Lack | undefined> =>
+  const lacks = (context: CheckoutContext): Promise<UnmetNeed | undefined> =>
     (async () => connect(context))().then(() => undefined, toToolError);
   const traits: Partial<Traits> = { checkout: "none", runsPrograms: false, textIsOneField: true, ...connector.traits };
   const { settings, variables } = connector;

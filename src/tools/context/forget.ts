@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { ToolError } from "../../base/errors.js";
-import { postBoard } from "../../tasks/cards/write.js";
+import { writeTaskCards } from "../../tasks/cards/write.js";
 import { presentNote } from "../../tasks/overview.js";
 import { defineTool } from "../define.js";
 import { visibleScopes } from "./notes.js";
@@ -18,7 +18,7 @@ export default defineTool({
     const note = visible.find((candidate) => candidate.id === id);
     if (!note || !(await context.store.notes.remove(id)))
       throw new ToolError("NOT_FOUND", "No note here has that id.", { next: "See context.list." });
-    if (note.scope === "task") await postBoard(context.taskServices);
+    if (note.scope === "task") await writeTaskCards(context.taskServices);
     return { forgotten: presentNote(note) };
   },
 });

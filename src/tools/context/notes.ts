@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { newId } from "../../base/hash.js";
-import type { Note, Shelf } from "../../store/work.js";
-import { postBoard } from "../../tasks/cards/write.js";
+import type { Note, NoteScope } from "../../store/work.js";
+import { writeTaskCards } from "../../tasks/cards/write.js";
 import type { CheckoutContext } from "../context.js";
 
 export const textInput = z.string().regex(/\S/).max(20_000);
@@ -20,7 +20,7 @@ export async function saveNote(
     task,
     createdAt: performance.timeOrigin + performance.now(),
   });
-  if (note.scope === "task") await postBoard(taskServices);
+  if (note.scope === "task") await writeTaskCards(taskServices);
   return id;
 }
 
@@ -31,10 +31,10 @@ export async function saveNote(
 export async function visibleScopes(
   { store, task }: CheckoutContext,
   scope?: Note["scope"],
-): Promise<Shelf[] | undefined> {
+): Promise<NoteScope[] | undefined> {
   const own = task ? await store.tasks.get(task) : undefined;
   if (!own) return scope && [{ scope }];
-  const scopes: Shelf[] = [
+  const scopes: NoteScope[] = [
     { scope: "repo", subject: "" },
     { scope: "task", subject: own.id },
     { scope: "stream", subject: own.stream ?? "" },

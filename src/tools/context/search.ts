@@ -1,6 +1,6 @@
 import * as z from "zod";
 import type { Ranker } from "../../catalog/search/ranker.js";
-import type { Note, Notes, Shelf } from "../../store/work.js";
+import type { Note, NoteScope, Notes } from "../../store/work.js";
 import { presentNote } from "../../tasks/overview.js";
 import { defineTool } from "../define.js";
 import { scopeInput, visibleScopes } from "./notes.js";
@@ -8,7 +8,7 @@ import { scopeInput, visibleScopes } from "./notes.js";
 /** Caches the last search index of each store. It is rebuilt if the scopes differ, or a note is added or removed. */
 const indexes = new WeakMap<Notes, { key: string; notes: Note[]; ranker: Ranker }>();
 
-async function indexOf(stored: Notes, scopes: Shelf[] | undefined) {
+async function indexOf(stored: Notes, scopes: NoteScope[] | undefined) {
   const key = JSON.stringify([scopes, await stored.version()]);
   const last = indexes.get(stored);
   if (last?.key === key) return last;

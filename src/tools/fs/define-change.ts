@@ -1,7 +1,7 @@
 import type * as z from "zod";
 import { ToolError } from "../../base/errors.js";
 import { applyChanges, type Change } from "../../base/files/editing/changes.js";
-import { entryAt, type Place } from "../../base/files/paths.js";
+import { type CheckoutPath, entryAt } from "../../base/files/paths.js";
 import { decodeText } from "../../base/files/text-file.js";
 import { countMasks, maskRefusal } from "../../policy/secrets/secrets.js";
 import type { CheckoutContext } from "../context.js";
@@ -50,11 +50,11 @@ export function defineChange<const Name extends string, Schema extends z.ZodType
   };
 }
 
-export function refuseExisting(place: Place, next: string): void {
+export function refuseExisting(place: CheckoutPath, next: string): void {
   if (entryAt(place.absolute)) throw new ToolError("CONFLICT", `${place.path} already exists.`, { next });
 }
 
-export function refuseRoot(place: Place): void {
+export function refuseRoot(place: CheckoutPath): void {
   if (place.path === ".")
     throw new ToolError("DENIED", "That is the checkout itself.", { next: "Name a file or folder in it." });
 }

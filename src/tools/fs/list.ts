@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { existing, locate } from "../../base/files/paths.js";
+import { locate, statExisting } from "../../base/files/paths.js";
 import { listFiles } from "../../base/files/reading/listing.js";
 import { defineTool } from "../define.js";
 
@@ -19,7 +19,7 @@ export default defineTool({
   keywords: "ls tree directory contents filename name pattern extension project structure",
   run({ path = ".", glob, depth, ignored }, { checkout, root, signal }) {
     const within = locate(checkout, path);
-    if (!existing(within).isDirectory()) return { text: within.path, totalFiles: 1 };
+    if (!statExisting(within).isDirectory()) return { text: within.path, totalFiles: 1 };
     return listFiles({ root, within, glob, ignored, signal }, depth);
   },
 });

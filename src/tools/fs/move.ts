@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { ToolError } from "../../base/errors.js";
-import { entryAt, existing, isWithin, locate } from "../../base/files/paths.js";
+import { entryAt, isWithin, locate, statExisting } from "../../base/files/paths.js";
 import { defineChange, refuseExisting, refuseRoot } from "./define-change.js";
 
 export default defineChange({
@@ -19,10 +19,10 @@ export default defineChange({
   }),
   plan(input, { checkout }) {
     const from = locate(checkout, input.from, { write: true, keepLastLink: true });
-    const name = input.to.endsWith("/") && !existing(from).isDirectory() ? from.path.split("/").at(-1) : "";
+    const name = input.to.endsWith("/") && !statExisting(from).isDirectory() ? from.path.split("/").at(-1) : "";
     const to = locate(checkout, input.to + name, { write: true, keepLastLink: true });
     refuseRoot(from);
-    const { ino } = existing(from);
+    const { ino } = statExisting(from);
     // On a case-insensitive file system, renaming a.ts to A.ts finds the file itself at the new path. Allow that.
     const recased =
       from.path !== to.path && from.path.toLowerCase() === to.path.toLowerCase() && entryAt(to.absolute)?.ino === ino;

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { existingFile, locate } from "../../base/files/paths.js";
+import { locate, statExistingFile } from "../../base/files/paths.js";
 import { defineTool } from "../define.js";
 import { pageInput, showPage } from "../paging.js";
 
@@ -15,7 +15,7 @@ export default defineTool({
   footprint: ({ path }) => ({ reads: [path] }),
   run({ path, ...page }, context) {
     const place = locate(context.checkout, path);
-    existingFile(place);
+    statExistingFile(place);
     return showPage({ ...place, numbered: true }, page, context);
   },
 });

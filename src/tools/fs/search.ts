@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { existing, existingFile, locate } from "../../base/files/paths.js";
+import { locate, statExisting, statExistingFile } from "../../base/files/paths.js";
 import { searchFiles } from "../../base/files/reading/matches.js";
 import { isSecretFile } from "../../policy/secrets/secret-files.js";
 import { defineTool } from "../define.js";
@@ -26,7 +26,7 @@ export default defineTool({
   footprint: ({ path }) => ({ reads: path ? [path] : [] }),
   run({ path = ".", glob, ignored, ...query }, { checkout, root, signal }) {
     const within = locate(checkout, path);
-    if (!existing(within).isDirectory()) existingFile(within);
+    if (!statExisting(within).isDirectory()) statExistingFile(within);
     const isHidden = (found: string) => found !== within.path && isSecretFile(found);
     return searchFiles({ root, within, glob, ignored, signal }, query, isHidden);
   },

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { existing, locate } from "../../base/files/paths.js";
+import { locate, statExisting } from "../../base/files/paths.js";
 import { newId } from "../../base/hash.js";
 import { defineChange, refuseRoot } from "./define-change.js";
 
@@ -14,7 +14,7 @@ export default defineChange({
   plan({ path }, { checkout }) {
     const place = locate(checkout, path, { write: true, keepLastLink: true });
     refuseRoot(place);
-    existing(place);
+    statExisting(place);
     const id = newId("del");
     return { changes: [{ kind: "trash", place, id }], data: { path: place.path, id } };
   },

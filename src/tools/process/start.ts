@@ -10,7 +10,7 @@ import { hasLockFile, packageManager, readProjectScripts } from "../../catalog/p
 import type { Footprint } from "../../policy/footprint.js";
 import { maskPreview } from "../../policy/secrets/secrets.js";
 import { presentProcess } from "../../tasks/processes/processes.js";
-import { environmentOf, fillerFor, portsOf, processesOf } from "../../tasks/worktree/workplace.js";
+import { environmentOf, portsOf, processesOf, templateFillerFor } from "../../tasks/worktree/workplace.js";
 import type { CheckoutContext } from "../context.js";
 import { defineTool } from "../define.js";
 import { scriptFootprint } from "../project-script.js";
@@ -62,7 +62,7 @@ async function plan(
   }
   const found = scriptIn(folder, script, context);
   const { taskServices, workplace } = context;
-  const fill = fillerFor(taskServices, workplace, await portsOf(taskServices, workplace));
+  const fill = templateFillerFor(taskServices, workplace, await portsOf(taskServices, workplace));
   const words = args.map((word) => fill(word));
   const { command: redefined, ...rest } = scriptFootprint(found, words, context, cwd);
   const argv = [...found.run, ...words];

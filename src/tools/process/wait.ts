@@ -5,8 +5,8 @@ import { isListening } from "../../base/network/loopback.js";
 import { clip } from "../../base/text.js";
 import { poll } from "../../base/waiting.js";
 import { readLog } from "../../tasks/processes/log.js";
-import { portsOf, walledPortsOf } from "../../tasks/processes/marked.js";
 import { type BackgroundProcess, presentProcess } from "../../tasks/processes/processes.js";
+import { listeningPortsOf, sandboxPortsOf } from "../../tasks/processes/procfs.js";
 import { portsOf as portsHeldBy, processesOf } from "../../tasks/worktree/workplace.js";
 import { defineTool } from "../define.js";
 import { afterInput, endedEarly, nameInput, withLastOutput } from "./named.js";
@@ -61,9 +61,9 @@ function watchPort(wanted: number | undefined, held: number[]) {
   let foreignSince: number | undefined;
   let sandboxedSince: number | undefined;
   return async ({ run, name }: BackgroundProcess) => {
-    for (const port of wanted ? [wanted] : (portsOf(run) ?? held)) {
+    for (const port of wanted ? [wanted] : (listeningPortsOf(run) ?? held)) {
       if (!(await isListening(port))) continue;
-      if (portsOf(run)?.includes(port) !== false) return { port };
+      if (listeningPortsOf(run)?.includes(port) !== false) return { port };
       foreignSince ??= Date.now();
       if (Date.now() - foreignSince > FOREIGN_PORT_GRACE_MS)
         return {
@@ -73,7 +73,7 @@ function watchPort(wanted: number | undefined, held: number[]) {
           ],
         };
     }
-    const sandboxed = walledPortsOf(run).filter((port) => !held.includes(port));
+    const sandboxed = sandboxPortsOf(run).filter((port) => !held.includes(port));
     sandboxedSince = sandboxed.length > 0 ? (sandboxedSince ?? Date.now()) : undefined;
     if (!sandboxedSince || Date.now() - sandboxedSince < SANDBOXED_PORT_GRACE_MS) return undefined;
     const message = `${name} listens on ${sandboxed.join(" and ")} inside the sandbox, where nothing else reaches it.`;

@@ -1,7 +1,7 @@
 import * as z from "zod";
-import { LONGEST_TIMEOUT_SECONDS } from "../../catalog/entry.js";
+import { MAX_TIMEOUT_SECONDS } from "../../catalog/entry.js";
 import { forkPoint } from "../../tasks/overview.js";
-import { commandsOf, howTheyRun, reviewChecks } from "../../tasks/verification/detect.js";
+import { checksFootprint, commandsOf, reviewChecks } from "../../tasks/verification/detect.js";
 import { review } from "../../tasks/verification/review.js";
 import { defineTool } from "../define.js";
 import { ownTask } from "../own-task.js";
@@ -15,9 +15,9 @@ const run = defineTool({
   notes:
     "It separates what the task introduced from what was there before. Outside a task, it reviews the uncommitted changes.",
   keywords: "linter type checker mistakes before merging leaked",
-  timeout: LONGEST_TIMEOUT_SECONDS,
+  timeout: MAX_TIMEOUT_SECONDS,
   plan: (_input, { settings, mainCheckout, root }) => reviewChecks(settings, mainCheckout, root),
-  footprint: (checks) => howTheyRun(checks),
+  footprint: (checks) => checksFootprint(checks),
   preview: (linters, context) =>
     `In ${context.root}, scan the changes and run:\n${commandsOf(linters).join("\n") || "no linter"}`,
   async run(linters, context) {

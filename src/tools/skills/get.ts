@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { ToolError } from "../../base/errors.js";
-import { didYouMean, plainName } from "../../base/nearest.js";
+import { didYouMean, normalizeName } from "../../base/nearest.js";
 import { clip } from "../../base/text.js";
 import { readSkills } from "../../catalog/skills.js";
 import { defineTool } from "../define.js";
@@ -17,7 +17,7 @@ export default defineTool({
     const skills = readSkills(mainCheckout);
     const skill =
       skills.find((candidate) => candidate.name === name) ??
-      skills.find((candidate) => plainName(candidate.name) === plainName(name));
+      skills.find((candidate) => normalizeName(candidate.name) === normalizeName(name));
     if (skill) return { name: skill.name, folder: skill.folder, text: skill.text };
     const names = skills.map((candidate) => candidate.name);
     const message = `There is no skill "${clip(name, 100)}".${didYouMean(name, names)}`;

@@ -1,8 +1,8 @@
 import * as z from "zod";
-import { LONGEST_TIMEOUT_SECONDS } from "../../catalog/entry.js";
+import { MAX_TIMEOUT_SECONDS } from "../../catalog/entry.js";
 import { syncStream } from "../../tasks/merging/streams.js";
 import { streamEffect } from "../../tasks/merging/team-branch.js";
-import { howTheyRun, verifyChecks } from "../../tasks/verification/detect.js";
+import { checksFootprint, verifyChecks } from "../../tasks/verification/detect.js";
 import { defineTool } from "../define.js";
 
 export default defineTool({
@@ -15,10 +15,10 @@ export default defineTool({
   notes:
     "It fetches first. Unless it is a fast-forward, the result is verified before the stream moves. It is pushed only where machines share a store.",
   keywords: "update catch up behind main",
-  timeout: LONGEST_TIMEOUT_SECONDS,
+  timeout: MAX_TIMEOUT_SECONDS,
   footprint: async (_input, { taskServices, settings, mainCheckout }) => ({
     effect: await streamEffect(taskServices),
-    ...howTheyRun(verifyChecks(settings, mainCheckout, mainCheckout)),
+    ...checksFootprint(verifyChecks(settings, mainCheckout, mainCheckout)),
   }),
   run: ({ name }, { taskServices }) => syncStream(taskServices, name),
 });

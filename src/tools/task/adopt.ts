@@ -1,9 +1,9 @@
 import { resolve } from "node:path";
 import * as z from "zod";
 import { expandHome } from "../../base/process/which.js";
-import { LONGEST_TIMEOUT_SECONDS } from "../../catalog/entry.js";
+import { MAX_TIMEOUT_SECONDS } from "../../catalog/entry.js";
 import { adoptTask } from "../../tasks/life-cycle/start.js";
-import { howSetupRuns } from "../../tasks/verification/detect.js";
+import { setupFootprint } from "../../tasks/verification/detect.js";
 import { defineTool } from "../define.js";
 import { enterOpened, originInput, titleInput } from "./opened.js";
 
@@ -21,8 +21,8 @@ export default defineTool({
   example: { path: "../app-hotfix" },
   notes: "A detached HEAD is given a branch. task.finish leaves the worktree and its branch in place.",
   keywords: "existing already register import attach take over",
-  timeout: LONGEST_TIMEOUT_SECONDS,
-  footprint: (_input, { settings }) => howSetupRuns(settings),
+  timeout: MAX_TIMEOUT_SECONDS,
+  footprint: (_input, { settings }) => setupFootprint(settings),
   async run(input, context) {
     const path = resolve(context.root, expandHome(input.path));
     const title = input.title && context.mask(input.title.trim());

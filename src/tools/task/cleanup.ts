@@ -1,6 +1,6 @@
 import { ToolError } from "../../base/errors.js";
 import { lazy } from "../../base/waiting.js";
-import { LONGEST_TIMEOUT_SECONDS } from "../../catalog/entry.js";
+import { MAX_TIMEOUT_SECONDS } from "../../catalog/entry.js";
 import type { Task } from "../../store/work.js";
 import { fetchTargets } from "../../tasks/branches.js";
 import { type Closed, closeTask } from "../../tasks/life-cycle/finish.js";
@@ -9,8 +9,8 @@ import { hasLanded, recover } from "../../tasks/life-cycle/recovery.js";
 import { openTasks } from "../../tasks/lookup.js";
 import type { TaskServices } from "../../tasks/services.js";
 import { writeReport } from "../../tasks/status/report.js";
-import { howSetupRuns } from "../../tasks/verification/detect.js";
-import { isAttended } from "../../tasks/worktree/workplace.js";
+import { setupFootprint } from "../../tasks/verification/detect.js";
+import { isInUse } from "../../tasks/worktree/workplace.js";
 import type { CheckoutContext } from "../context.js";
 import { defineTool } from "../define.js";
 import finish, { planFinish } from "./finish.js";
@@ -21,7 +21,7 @@ import { refreshPulls } from "./refresh-pulls.js";
  * host running in it, is not merged, or has new work since the merge.
  */
 async function removeIfMerged(taskServices: TaskServices, task: Task): Promise<Closed | undefined> {
-  if (task.elsewhere || isAttended(taskServices, task) || !(await hasLanded(taskServices, task))) return undefined;
+  if (task.elsewhere || isInUse(taskServices, task) || !(await hasLanded(taskServices, task))) return undefined;
   return closeTask(taskServices, task, false, () => writeReport(taskServices, task)).catch((error: unknown) => {
     if (error instanceof ToolError && error.code === "CONFLICT") return undefined;
     throw error;
@@ -58,13 +58,13 @@ export default defineTool({
   example: {},
   notes: "It also completes or undoes what a killed portal left half done. force needs a taskSession.",
   keywords: "prune stale old worktrees tidy free disk",
-  timeout: LONGEST_TIMEOUT_SECONDS,
+  timeout: MAX_TIMEOUT_SECONDS,
   // With a task or `force`, this tool acts as task.finish on `one` task. Otherwise it goes through `all` open tasks.
   plan: async (input, context) => ({
     one: context.task || input.force ? await planFinish(input, context) : undefined,
     all: lazy(() => refreshOpenTasks(context)),
   }),
-  footprint: ({ one }, context) => (one && finish.footprint?.(one, context)) || howSetupRuns(context.settings),
+  footprint: ({ one }, context) => (one && finish.footprint?.(one, context)) || setupFootprint(context.settings),
   async preview({ one, all }, context) {
     if (one) return (await finish.preview?.(one, context)) ?? "";
     const { open } = await all();

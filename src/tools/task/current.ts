@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { openTasks } from "../../tasks/lookup.js";
-import { changedFiles, overlapsAmong, present } from "../../tasks/overview.js";
-import { resourcesOf } from "../../tasks/status/triage.js";
+import { changedFiles, overlapsAmong, presentTask } from "../../tasks/overview.js";
+import { resourcesOf } from "../../tasks/status/task-status.js";
 import { lastStamp } from "../../tasks/verification/evidence.js";
 import { defineTool } from "../define.js";
 import { ownTask } from "../own-task.js";
@@ -24,7 +24,7 @@ export default defineTool({
     // Finding overlaps runs git in every open task, so skip it if this task has changed no files.
     const overlaps = files.length > 0 ? await overlapsAmong(taskServices, await openTasks(taskServices)) : [];
     return {
-      ...present(task),
+      ...presentTask(task),
       ...resourcesOf(taskServices, task),
       verification,
       overlaps: overlaps.filter(({ tasks }) => tasks.includes(task.id)),

@@ -1,9 +1,9 @@
 import { gitIn } from "../../base/git/git.js";
 import { lazy } from "../../base/waiting.js";
 import { fetchTargets } from "../../tasks/branches.js";
-import { closeTask, refuseLoss, requireSpare, unsavedWork } from "../../tasks/life-cycle/finish.js";
+import { closeTask, refuseLoss, requireMergedOrForced, unsavedWork } from "../../tasks/life-cycle/finish.js";
 import { writeReport } from "../../tasks/status/report.js";
-import { howSetupRunsIn } from "../../tasks/verification/detect.js";
+import { setupFootprintIn } from "../../tasks/verification/detect.js";
 import { workingTree } from "../../tasks/verification/evidence.js";
 import type { CheckoutContext } from "../context.js";
 import { defineTool } from "../define.js";
@@ -39,14 +39,14 @@ export default defineTool({
   keywords: "done complete end abandon discard",
   plan: planFinish,
   footprint: async ({ task, force }, context) => ({
-    ...(await howSetupRunsIn(context.taskServices, task, context.settings.tasks.teardown)),
+    ...(await setupFootprintIn(context.taskServices, task, context.settings.tasks.teardown)),
     ...(force && { effect: "destructive", overrules: "the protection of unmerged work" }),
   }),
   timeout: 600,
   async preview({ force, refreshed }, context) {
     const task = await refreshed();
     if (task.elsewhere) {
-      requireSpare(task, force);
+      requireMergedOrForced(task, force);
       return `Close ${task.id}, and leave its worktree and its branch on the machine ${task.elsewhere}.`;
     }
     const unsaved = await unsavedWork(context.taskServices, task);

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { openTasks } from "../../tasks/lookup.js";
-import { triage } from "../../tasks/status/triage.js";
+import { statusOfTask } from "../../tasks/status/task-status.js";
 import { defineTool } from "../define.js";
 import { refreshPulls } from "./refresh-pulls.js";
 
@@ -25,7 +25,7 @@ export default defineTool({
       : {};
     const tasks = (await wanted()).map(async (task) => {
       const pullRequest = pulls?.get(task.id);
-      return { ...(await triage(taskServices, task, { disk })), ...(pullRequest && { pullRequest }) };
+      return { ...(await statusOfTask(taskServices, task, { disk })), ...(pullRequest && { pullRequest }) };
     });
     return { tasks: await Promise.all(tasks), ...(warnings.length > 0 && { warnings }) };
   },

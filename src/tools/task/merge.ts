@@ -2,10 +2,10 @@ import { ToolError } from "../../base/errors.js";
 import { isAncestor } from "../../base/git/branches.js";
 import { resolveCommit } from "../../base/git/git.js";
 import { lazy } from "../../base/waiting.js";
-import { LONGEST_TIMEOUT_SECONDS } from "../../catalog/entry.js";
+import { MAX_TIMEOUT_SECONDS } from "../../catalog/entry.js";
 import type { Task } from "../../store/work.js";
 import {
-  deliverable,
+  commitToDeliver,
   describeDelivery,
   mergeTask,
   refuseConflict,
@@ -14,14 +14,14 @@ import {
 import { committedHead } from "../../tasks/merging/sync.js";
 import { streamEffect, teamRemote } from "../../tasks/merging/team-branch.js";
 import { mainGit, type TaskServices } from "../../tasks/services.js";
-import { commandsOf, howTheyRun, verifyChecks } from "../../tasks/verification/detect.js";
+import { checksFootprint, commandsOf, verifyChecks } from "../../tasks/verification/detect.js";
 import { defineTool } from "../define.js";
 import { ownTask } from "../own-task.js";
 import { forceInput } from "./force-input.js";
 
 /** Returns the commit to merge. Throws if the task lacks the evidence that a merge needs, such as a verification. */
 function headToMerge(services: TaskServices, task: Task, force: boolean): Promise<string> {
-  return deliverable(services, task, { force }).catch(async (error: unknown) => {
+  return commitToDeliver(services, task, { force }).catch(async (error: unknown) => {
     // Resolving a conflict changes the files, so report the conflict first: verifying before that would be wasted.
     if (error instanceof ToolError && error.code === "EVIDENCE_REQUIRED" && !(await teamRemote(services)))
       await refuseConflict(services, task, await committedHead(services, task));
@@ -50,7 +50,7 @@ export default defineTool({
   notes:
     "Into a stream it is a write. Merges take turns, and the merged result is verified before the branch moves. It is pushed only where machines share a store.",
   keywords: "land integrate ship deliver main queue",
-  timeout: LONGEST_TIMEOUT_SECONDS,
+  timeout: MAX_TIMEOUT_SECONDS,
   async plan({ force = false }, context) {
     const { taskServices, settings, mainCheckout } = context;
     refuseLocalMerge(taskServices);
@@ -69,7 +69,7 @@ export default defineTool({
   async footprint({ task, force, mergedAs, checks }, { taskServices }) {
     if (mergedAs) return { effect: "write" };
     const effect = task.stream ? await streamEffect(taskServices) : "publish";
-    return force ? { effect, overrules: "the need for a passed verification" } : { effect, ...howTheyRun(checks) };
+    return force ? { effect, overrules: "the need for a passed verification" } : { effect, ...checksFootprint(checks) };
   },
   async preview({ task, force, remote, mergedAs, ...plan }, { taskServices }) {
     if (mergedAs) return `Nothing: ${task.target} has all of ${task.branch}.`;

@@ -1,5 +1,5 @@
 import { lazy } from "../../base/waiting.js";
-import { deliverable, describeDelivery } from "../../tasks/merging/deliver.js";
+import { commitToDeliver, describeDelivery } from "../../tasks/merging/deliver.js";
 import { leaseFor, pushTask, remoteFor } from "../../tasks/merging/push.js";
 import { forkPoint } from "../../tasks/overview.js";
 import type { CheckoutContext } from "../context.js";
@@ -13,7 +13,7 @@ export async function planPush({ force = false }: { force?: boolean | undefined 
   // This is lazy, so that if policy denies the push, the caller hears that and is not first told to verify.
   const head = lazy(async () => {
     await remoteFor(taskServices);
-    return deliverable(taskServices, task, { force, quickWillDo: true });
+    return commitToDeliver(taskServices, task, { force, quickWillDo: true });
   });
   return { task, force, head, lease: await leaseFor(taskServices, task) };
 }

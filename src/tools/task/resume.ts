@@ -1,13 +1,13 @@
 import * as z from "zod";
 import { diffChanges } from "../../base/git/diff.js";
 import { gitIn } from "../../base/git/git.js";
-import { LONGEST_TIMEOUT_SECONDS } from "../../catalog/entry.js";
+import { MAX_TIMEOUT_SECONDS } from "../../catalog/entry.js";
 import { withoutSecretDiffs } from "../../policy/secrets/secret-files.js";
 import { resumeTask } from "../../tasks/life-cycle/resume.js";
 import { findOpenTask } from "../../tasks/lookup.js";
-import { forkPoint, present, presentNote } from "../../tasks/overview.js";
-import { resourcesOf } from "../../tasks/status/triage.js";
-import { howSetupRunsIn } from "../../tasks/verification/detect.js";
+import { forkPoint, presentNote, presentTask } from "../../tasks/overview.js";
+import { resourcesOf } from "../../tasks/status/task-status.js";
+import { setupFootprintIn } from "../../tasks/verification/detect.js";
 import { lastStamp } from "../../tasks/verification/evidence.js";
 import { defineTool } from "../define.js";
 import { ownTask } from "../own-task.js";
@@ -24,9 +24,9 @@ export default defineTool({
   notes:
     "A worktree that was deleted is made again from the task's branch, and a setup that has never passed runs. A task on another machine is taken over, from its pushed branch.",
   keywords: "continue pick up take over earlier work left off",
-  timeout: LONGEST_TIMEOUT_SECONDS,
+  timeout: MAX_TIMEOUT_SECONDS,
   plan: ({ id }, context) => (id ? findOpenTask(context.store, id) : ownTask(context)),
-  footprint: (task, { taskServices, settings }) => howSetupRunsIn(taskServices, task, settings.tasks.setup),
+  footprint: (task, { taskServices, settings }) => setupFootprintIn(taskServices, task, settings.tasks.setup),
   async run(named, context) {
     const { taskServices, store, signal } = context;
     const { task, warnings } = await resumeTask(taskServices, named);
@@ -37,7 +37,7 @@ export default defineTool({
       diffChanges(gitIn(task.path, signal), { ref: await forkPoint(taskServices, task), pathspecs: [] }),
     ]);
     return {
-      ...present(task),
+      ...presentTask(task),
       ...resourcesOf(taskServices, task),
       notes: notes.map(presentNote),
       verification,

@@ -1,7 +1,7 @@
 import * as z from "zod";
-import { LONGEST_TIMEOUT_SECONDS } from "../../catalog/entry.js";
+import { MAX_TIMEOUT_SECONDS } from "../../catalog/entry.js";
 import { startTask } from "../../tasks/life-cycle/start.js";
-import { howSetupRuns } from "../../tasks/verification/detect.js";
+import { setupFootprint } from "../../tasks/verification/detect.js";
 import { defineTool } from "../define.js";
 import { refInput } from "../git/arguments.js";
 import { enterOpened, originInput, titleInput } from "./opened.js";
@@ -31,13 +31,13 @@ export default defineTool({
   example: { title: "Retry failed uploads" },
   notes: "Pass its taskSession beside input in every later call.",
   keywords: "create begin new work isolated parallel workspace feature checkout PR",
-  timeout: LONGEST_TIMEOUT_SECONDS,
+  timeout: MAX_TIMEOUT_SECONDS,
   plan: async ({ pr, ...input }, context) => ({
     ...input,
     pr: pr ? await (await pulls()).pullToStart(pr, context) : undefined,
   }),
   footprint({ pr }, { settings }) {
-    const setup = howSetupRuns(settings);
+    const setup = setupFootprint(settings);
     if (!pr?.isFork) return setup;
     const { number, user, head } = pr.pull;
     // Ask the user first, because the task's setup and git's hooks would run a stranger's code from the fork.

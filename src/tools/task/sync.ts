@@ -1,7 +1,7 @@
 import * as z from "zod";
-import { LONGEST_TIMEOUT_SECONDS } from "../../catalog/entry.js";
+import { MAX_TIMEOUT_SECONDS } from "../../catalog/entry.js";
 import { syncTask } from "../../tasks/merging/sync.js";
-import { howSetupRunsIn } from "../../tasks/verification/detect.js";
+import { setupFootprintIn } from "../../tasks/verification/detect.js";
 import { defineTool } from "../define.js";
 import { refInput } from "../git/arguments.js";
 import { ownTask } from "../own-task.js";
@@ -20,8 +20,8 @@ export default defineTool({
   notes:
     "Conflicts are left marked in the worktree: resolve them, then call it again. It runs setup again where a lock file has changed.",
   keywords: "update pull catch up behind target merge continue",
-  timeout: LONGEST_TIMEOUT_SECONDS,
+  timeout: MAX_TIMEOUT_SECONDS,
   footprint: async (_input, context) =>
-    howSetupRunsIn(context.taskServices, await ownTask(context), context.settings.tasks.setup),
+    setupFootprintIn(context.taskServices, await ownTask(context), context.settings.tasks.setup),
   run: async (input, context) => syncTask(context.taskServices, await ownTask(context), input),
 });

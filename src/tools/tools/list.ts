@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { oneLine } from "../../catalog/schema/signature.js";
+import { summaryLine } from "../../catalog/schema/signature.js";
 import { defineTool } from "../define.js";
 import { inCategory } from "./summary.js";
 
@@ -17,6 +17,6 @@ export default defineTool({
   async run({ category, core }, context) {
     const catalog = await context.catalog.current();
     const tools = (core ? catalog.core : catalog.tools).filter(inCategory(catalog, category));
-    return { text: tools.map(oneLine).join("\n"), total: tools.length };
+    return { text: tools.map(summaryLine).join("\n"), total: tools.length };
   },
 });

@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { LONGEST_TIMEOUT_SECONDS } from "../../catalog/entry.js";
-import { commandsOf, howTheyRun, verifyChecks } from "../../tasks/verification/detect.js";
+import { MAX_TIMEOUT_SECONDS } from "../../catalog/entry.js";
+import { checksFootprint, commandsOf, verifyChecks } from "../../tasks/verification/detect.js";
 import { verifyTree } from "../../tasks/verification/verification.js";
 import { ignoredWork } from "../../tasks/worktree/written-files.js";
 import { defineTool } from "../define.js";
@@ -17,12 +17,12 @@ const verify = defineTool({
   notes:
     "task.push and task.merge need a stamp for exactly the files that they deliver. Committing does not void it; editing does. It may wait for its turn, or join a run on the same files.",
   keywords: "test suite ci does it work green",
-  timeout: LONGEST_TIMEOUT_SECONDS,
+  timeout: MAX_TIMEOUT_SECONDS,
   plan: ({ quick, fresh }, { settings, mainCheckout, root }) => ({
     ...verifyChecks(settings, mainCheckout, root, quick),
     fresh,
   }),
-  footprint: (checks) => howTheyRun(checks),
+  footprint: (checks) => checksFootprint(checks),
   preview: (plan, { root }) => `In ${root}, run:\n${commandsOf(plan).join("\n") || "nothing: there are no checks"}`,
   async run({ checks, fresh }, { taskServices, workplace, task, settings }) {
     if (checks.length === 0)

@@ -1,6 +1,6 @@
 import { vi } from "vitest";
 import { addRemote, withTasks } from "../tasks.js";
-import { published } from "./schemas.js";
+import { publishedSchema } from "./schemas.js";
 import { connection, Refusal, standIn } from "./stand-in.js";
 
 export const TOKEN = "a-token-for-github";
@@ -203,9 +203,9 @@ export async function withGitHub(settings = "", files = {}) {
   const storage = await standIn({ routes: { "GET /log": () => ({ text: state.log }) } });
   const server = await standIn({
     routes: routesOver(state, remote, teammate, storage),
-    spec: published("api.github.com.json"),
+    spec: publishedSchema("api.github.com.json"),
     graph: graphOver(state),
-    schema: published("schema.json"),
+    schema: publishedSchema("schema.json"),
     isAuthorized: ({ authorization }) => authorization === `token ${TOKEN}`,
   });
   vi.stubEnv("GH_TOKEN", TOKEN);

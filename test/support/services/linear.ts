@@ -1,5 +1,5 @@
 import { vi } from "vitest";
-import { published } from "./schemas.js";
+import { publishedSchema } from "./schemas.js";
 import { connection, Refusal, standIn } from "./stand-in.js";
 
 const KEY = "a-key-for-linear";
@@ -92,7 +92,7 @@ export async function linearWith(...titles) {
   };
   const server = await standIn({
     graph,
-    schema: published("linear.graphql"),
+    schema: publishedSchema("linear.graphql"),
     isAuthorized: ({ authorization }) => authorization === KEY,
   });
   vi.stubEnv("LINEAR_API_KEY", `${KEY}\n`);

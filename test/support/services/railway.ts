@@ -1,5 +1,5 @@
 import { vi } from "vitest";
-import { published } from "./schemas.js";
+import { publishedSchema } from "./schemas.js";
 import { connection, Refusal, standIn } from "./stand-in.js";
 
 const TOKEN = "a-token-for-railway";
@@ -70,7 +70,7 @@ export async function railwayStandIn(variable = "RAILWAY_API_TOKEN") {
     variable === "RAILWAY_TOKEN"
       ? headers["project-access-token"] === TOKEN
       : headers.authorization === `Bearer ${TOKEN}`;
-  const server = await standIn({ graph, schema: published("railway.introspection.json"), isAuthorized });
+  const server = await standIn({ graph, schema: publishedSchema("railway.introspection.json"), isAuthorized });
   vi.stubEnv(variable, TOKEN);
   return { ...server, deployments, settings: `[railway]\napi_url = "${server.url}/graphql/v2"\n` };
 }

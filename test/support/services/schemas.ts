@@ -24,7 +24,7 @@ const loaded = new Map();
  * Loads a service's published schema, or returns undefined if it is missing. The schemas belong to others, so most are
  * not in this repository.
  */
-export function published(name) {
+export function publishedSchema(name) {
   if (!loaded.has(name)) {
     const file = FOLDERS.map((folder) => join(folder, name)).find(existsSync);
     if (!file) console.warn(`Skipped: checking a stand-in against ${name}, which is not in $SERVICE_SCHEMAS.`);

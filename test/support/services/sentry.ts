@@ -1,5 +1,5 @@
 import { vi } from "vitest";
-import { published } from "./schemas.js";
+import { publishedSchema } from "./schemas.js";
 import { standIn } from "./stand-in.js";
 
 const TOKEN = "a-token-for-sentry";
@@ -100,7 +100,7 @@ export async function sentryStandIn() {
   };
   const server = await standIn({
     routes,
-    spec: published("sentry.openapi.json"),
+    spec: publishedSchema("sentry.openapi.json"),
     isAuthorized: ({ authorization }) => authorization === `Bearer ${TOKEN}`,
   });
   vi.stubEnv("SENTRY_AUTH_TOKEN", TOKEN);

@@ -1,7 +1,7 @@
 import { buffer } from "node:stream/consumers";
-import { changedNothing, type Envelope, liftText } from "../../../base/envelope.js";
+import { changedNothing, type Envelope, splitOffText } from "../../../base/envelope.js";
 import { isObject } from "../../../base/formats/json.js";
-import { decodeTyped } from "../../../base/formats/typed-file.js";
+import { decodeAnyText } from "../../../base/formats/small-text.js";
 import { startedByPortal } from "../../../base/process/ancestry.js";
 import { oneLineOf, quoted } from "../../../base/terminal-text.js";
 import { formatBytes } from "../../../base/text.js";
@@ -29,7 +29,7 @@ function printForPeople(envelope: Envelope, traits: Traits | undefined): void {
     return;
   }
   const { data, truncated } = envelope;
-  const { text, rest } = liftText(data);
+  const { text, rest } = splitOffText(data);
   if (text !== undefined && traits?.textIsOneField) printJson(rest);
   if (text !== undefined) print(text);
   else if (isObject(data) && data.dryRun === true) print(String(data.preview));
@@ -50,7 +50,7 @@ function printForPeople(envelope: Envelope, traits: Traits | undefined): void {
 export async function call(cwd: string, tool: string, argument: string | undefined, flags: CallFlags): Promise<number> {
   const { json, task, ...settings } = flags;
   const readsStdin = argument === "-";
-  const input = readsStdin ? decodeTyped(await buffer(process.stdin)) : argument;
+  const input = readsStdin ? decodeAnyText(await buffer(process.stdin)) : argument;
   const request = { tool, input, taskSession: task, ...settings };
   let traits: Traits | undefined;
   const onResolved = (found: Traits) => {
@@ -58,7 +58,7 @@ export async function call(cwd: string, tool: string, argument: string | undefin
   };
   const envelope = await withPortal(cwd, async (portal, signal) => {
     const send = () =>
-      portal.call(request, { caller: "cli", signal, isLast: true, onProgress: showWaiting, onResolved });
+      portal.call(request, { caller: "cli", signal, isLastCall: true, onProgress: showWaiting, onResolved });
     const first = await send();
     if (first.status !== "approval_required" || !changedNothing(first.data)) return first;
     const canPrompt = process.stdin.isTTY && process.stderr.isTTY && !readsStdin && !startedByPortal();

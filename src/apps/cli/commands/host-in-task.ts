@@ -36,7 +36,7 @@ async function runInTask(
   { taskSession, path }: EnteredTask,
   [program = "", ...args]: string[],
 ): Promise<number> {
-  const { env, folder } = await portal.attend(taskSession);
+  const { env, folder } = await portal.markInUse(taskSession);
   const wiring = await wireRun(program, path, folder);
   warn(wiring.warning ?? "");
   const file = which(program, { cwd: path, env: process.env }) ?? which(program, { cwd }) ?? program;

@@ -1,4 +1,4 @@
-import { describeProblem } from "../../../base/formats/typed-file.js";
+import { describeProblem } from "../../../base/formats/small-text.js";
 import { locateRepository, type Repository } from "../../../base/git/repository.js";
 import { stateFolder } from "../../../base/state-folders.js";
 import { byteLength, plural } from "../../../base/text.js";

@@ -1,5 +1,5 @@
 import { diffOf } from "../../../base/files/editing/preview.js";
-import { describeProblem } from "../../../base/formats/typed-file.js";
+import { describeProblem } from "../../../base/formats/small-text.js";
 import { locateRepository } from "../../../base/git/repository.js";
 import { didYouMean } from "../../../base/nearest.js";
 import { startedByPortal } from "../../../base/process/ancestry.js";

@@ -4,7 +4,7 @@ import { didYouMean } from "../../../base/nearest.js";
 import { refuseInsidePortal } from "../../../base/process/ancestry.js";
 import { isTrusted } from "../../../policy/trust.js";
 import { configsOf, readConfig } from "../../../sources/config.js";
-import { ofServer } from "../../../sources/mcp/calling.js";
+import { serverUnavailable } from "../../../sources/mcp/calling.js";
 import { importedSecrets } from "../../../sources/mcp/connection/credentials.js";
 import { loginFile } from "../../../sources/mcp/connection/oauth.js";
 import { endpointOf } from "../../../sources/mcp/endpoint.js";
@@ -58,7 +58,7 @@ export async function login(cwd: string, name: string, { browser = true, logout 
   if (!address || !("url" in address)) return EXIT.error;
   await logIn(address, (url) => showLoginPage(url, browser), AbortSignal.timeout(LOGIN_TIMEOUT_MS));
   const failure = await withPortal(cwd, (portal) => portal.servers.list(config));
-  if (failure) throw ofServer(config, failure);
+  if (failure) throw serverUnavailable(config, failure);
   print(`Logged in to ${config.name}.`);
   return EXIT.ok;
 }

@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { writeAtomically } from "../../../base/files/atomic.js";
 import { locate } from "../../../base/files/paths.js";
 import { canonicalJson, isObject, tryParseJson } from "../../../base/formats/json.js";
-import { decodeTyped, describeProblem } from "../../../base/formats/typed-file.js";
+import { decodeAnyText, describeProblem } from "../../../base/formats/small-text.js";
 import { locateRepository } from "../../../base/git/repository.js";
 import { stateFolder } from "../../../base/state-folders.js";
 import { clip, plural } from "../../../base/text.js";
@@ -53,7 +53,7 @@ function failUntrusted(need: string): number {
 export async function manifest(cwd: string, { check }: { check?: boolean }): Promise<number> {
   const repository = locateRepository(cwd);
   const { root } = repository;
-  const live = new LiveCatalog(repository, { root, afresh: true, accepting: true });
+  const live = new LiveCatalog(repository, { root, ignoreCache: true, acceptServerTools: true });
   const servers = configsOf(mcpSource, await live.config()).filter(({ enabled }) => enabled !== false);
   if (servers.length > 0 && !isTrusted(repository)) return failUntrusted("MCP servers must be started");
   const failures =
@@ -71,7 +71,7 @@ export async function manifest(cwd: string, { check }: { check?: boolean }): Pro
   let drift = false;
   for (const [name, text] of Object.entries(generatedFiles(catalog))) {
     const { absolute, path } = locate(checkout, `${MANIFEST_FOLDER}/${name}`, { write: true });
-    const recorded = existsSync(absolute) ? decodeTyped(readFileSync(absolute)) : undefined;
+    const recorded = existsSync(absolute) ? decodeAnyText(readFileSync(absolute)) : undefined;
     if (recorded !== undefined && normalized(recorded) === normalized(text)) continue;
     drift = true;
     const changes = recorded === undefined ? "" : differences(recorded, text).join("; ");

@@ -3,7 +3,7 @@ import * as z from "zod";
 import { countMasks } from "../../../policy/secrets/secrets.js";
 import type { Portal } from "../../../portal/portal.js";
 import type { Artifact, Store } from "../../../store/records.js";
-import { LIMITS } from "../../../tools/design/pages/sources.js";
+import { DESIGN_LIMITS } from "../../../tools/design/pages/source-files.js";
 import { type Content, contentOf, findArtifact } from "./content.js";
 import { parseInput } from "./reply.js";
 import type { Tickets } from "./tickets.js";
@@ -40,7 +40,7 @@ function fileNameOf({ name }: Artifact, content: Content): string {
 function renditionOf(content: Content, address: () => string): Rendition {
   if (content.kind === "binary") return { form: "binary", what: content.what };
   if (content.kind === "image" || content.kind === "svg") return { form: "image", address: address() };
-  if (content.kind === "html" || (content.kind === "markdown" && content.text.length <= LIMITS.markdown))
+  if (content.kind === "html" || (content.kind === "markdown" && content.text.length <= DESIGN_LIMITS.markdown))
     return { form: "page", address: address() };
   const text = content.text.slice(0, MAX_TEXT_CHARS).replaceAll("\r\n", "\n");
   return { form: "text", text, isCut: content.text.length > MAX_TEXT_CHARS };

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { ToolError } from "../../../base/errors.js";
-import { describeProblem } from "../../../base/formats/typed-file.js";
+import { describeProblem } from "../../../base/formats/small-text.js";
 import { byteLength, clip } from "../../../base/text.js";
 import type { Catalog } from "../../../catalog/catalog.js";
 import type { ToolEntry } from "../../../catalog/entry.js";

@@ -3,7 +3,7 @@ import { sniff } from "../../../base/files/media.js";
 import { showBytes } from "../../../base/files/text-file.js";
 import type { Portal } from "../../../portal/portal.js";
 import type { Artifact } from "../../../store/records.js";
-import { maskAroundData } from "../../../tools/design/pages/sources.js";
+import { maskAroundData } from "../../../tools/design/pages/source-files.js";
 import { notFound } from "./reply.js";
 
 export type Content =

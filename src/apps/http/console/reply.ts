@@ -1,7 +1,7 @@
 import type * as z from "zod";
 import { ToolError, toToolError } from "../../../base/errors.js";
 import { printable } from "../../../base/text.js";
-import { zodFaults } from "../../../tools/define.js";
+import { describeZodIssues } from "../../../tools/define.js";
 import { forPeople } from "../../doctor/finding.js";
 import { httpStatusOf } from "../http-error.js";
 import type { Fault } from "./wire.js";
@@ -29,7 +29,9 @@ export const errorResponse = (error: unknown, mask: Mask): Response =>
 export function parseInput<Schema extends z.ZodType>(schema: Schema, value: unknown): z.output<Schema> {
   const result = schema.safeParse(value);
   if (result.success) return result.data;
-  throw new ToolError("VALIDATION_ERROR", zodFaults(result.error).join(" "), { next: "Mend that, and ask again." });
+  throw new ToolError("VALIDATION_ERROR", describeZodIssues(result.error).join(" "), {
+    next: "Mend that, and ask again.",
+  });
 }
 
 export const notFound = (what: string): ToolError =>

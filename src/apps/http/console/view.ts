@@ -4,7 +4,7 @@ import { printable } from "../../../base/text.js";
 import type { Portal } from "../../../portal/portal.js";
 import { diagramScripts } from "../../../tools/design/pages/diagrams.js";
 import { loadHighlight } from "../../../tools/design/pages/highlight.js";
-import { layout, OWN_SCRIPTS } from "../../../tools/design/pages/layout.js";
+import { INLINE_SCRIPTS_POLICY, layout } from "../../../tools/design/pages/layout.js";
 import { contentOf, findArtifact } from "./content.js";
 import type { Tickets } from "./tickets.js";
 
@@ -13,7 +13,7 @@ import type { Tickets } from "./tickets.js";
  * rest of the policy stops the page from loading anything.
  */
 const SANDBOX_HEADERS = {
-  "content-security-policy": `sandbox allow-scripts allow-forms; ${OWN_SCRIPTS}; frame-ancestors 'self'`,
+  "content-security-policy": `sandbox allow-scripts allow-forms; ${INLINE_SCRIPTS_POLICY}; frame-ancestors 'self'`,
   // These two headers block what a CSP does not cover: WebRTC, preconnects and DNS prefetching.
   "connection-allowlist": "();webrtc=block",
   "x-dns-prefetch-control": "off",

@@ -6,7 +6,7 @@ import type { Task } from "../../../store/work.js";
 import { readBranches, STREAM_PREFIX, streamNames } from "../../../tasks/branches.js";
 import { openTasks } from "../../../tasks/lookup.js";
 import { changedFiles, streamSummary } from "../../../tasks/overview.js";
-import { triage } from "../../../tasks/status/triage.js";
+import { statusOfTask } from "../../../tasks/status/task-status.js";
 import type { CheckoutContext } from "../../../tools/context.js";
 import { createCache } from "./cache.js";
 import type { Stream, TaskSummary, Work } from "./wire.js";
@@ -34,7 +34,7 @@ async function statusOf({ taskServices, mask }: CheckoutContext, task: Task): Pr
   const { id, title, stream, branch, target, path, elsewhere, pullRequest, createdAt } = task;
   // Ignore errors, so that one task that git cannot read does not hide the other tasks from the page.
   const [found, files] = await Promise.all([
-    triage(taskServices, task).catch(() => undefined),
+    statusOfTask(taskServices, task).catch(() => undefined),
     changedFiles(taskServices, task).catch(() => []),
   ]);
   const summary = {

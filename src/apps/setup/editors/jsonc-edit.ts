@@ -1,6 +1,6 @@
 import { createScanner, type Node, type ParseError, parse, parseTree, printParseErrorCode } from "jsonc-parser";
 import { isObject, type JsonObject } from "../../../base/formats/json.js";
-import { DEEPEST_JSON, tooDeepAt } from "../../../base/formats/jsonc.js";
+import { MAX_JSON_DEPTH, tooDeepAt } from "../../../base/formats/jsonc.js";
 import { countNewlines } from "../../../base/text.js";
 import { UneditableFile } from "./uneditable-file.js";
 
@@ -20,7 +20,7 @@ export function valueAt(data: unknown, path: JsonPath): unknown {
 export function parseJsonc(text: string): JsonObject {
   const deepAt = tooDeepAt(text);
   if (deepAt !== undefined)
-    throw new UneditableFile(`it is nested over ${DEEPEST_JSON} levels deep`, countNewlines(text, deepAt) + 1);
+    throw new UneditableFile(`it is nested over ${MAX_JSON_DEPTH} levels deep`, countNewlines(text, deepAt) + 1);
   const errors: ParseError[] = [];
   const value: unknown = parse(text, errors, OPTIONS);
   const [error] = errors;

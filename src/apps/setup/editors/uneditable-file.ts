@@ -1,4 +1,4 @@
-import type { Problem } from "../../../base/formats/typed-file.js";
+import type { Problem } from "../../../base/formats/small-text.js";
 
 /** Thrown for a file that cannot be edited safely. The message is the reason, such as "it is not valid TOML". */
 export class UneditableFile extends Error {

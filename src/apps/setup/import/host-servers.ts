@@ -1,7 +1,7 @@
 import { isObject, type JsonObject, mapStrings } from "../../../base/formats/json.js";
 import { readJsonc } from "../../../base/formats/jsonc.js";
+import { type Problem, readSmallText } from "../../../base/formats/small-text.js";
 import { parseToml } from "../../../base/formats/toml.js";
-import { type Problem, readTypedFile } from "../../../base/formats/typed-file.js";
 import { BadDeclaration } from "../../../catalog/bad-declaration.js";
 import { listOf } from "../../../catalog/schema/json-schema.js";
 import { HOSTS } from "../../../hosts/hosts.js";
@@ -107,7 +107,7 @@ function serversIn(
 /** Reads the MCP servers from every host's project files, except for toolcrib itself. */
 export function readHostServers(root: string, problems: Problem[]): HostServer[] {
   return HOST_FILES.flatMap((file) => {
-    const text = readTypedFile(root, file, problems);
+    const text = readSmallText(root, file, problems);
     if (!text || (file === ".vscode/settings.json" && !text.includes('"mcp'))) return [];
     const parsed = file.endsWith(".toml") ? parseToml(file, text, problems) : readJsonc(file, text, problems);
     const report = (path: string[], message: string, fix: string) =>

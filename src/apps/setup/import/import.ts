@@ -1,7 +1,7 @@
 import { ToolError } from "../../../base/errors.js";
 import { canonicalJson } from "../../../base/formats/json.js";
-import { describeProblem, type Problem } from "../../../base/formats/typed-file.js";
-import { plainName } from "../../../base/nearest.js";
+import { describeProblem, type Problem } from "../../../base/formats/small-text.js";
+import { normalizeName } from "../../../base/nearest.js";
 import { configsOf, DEFAULT_SOURCES, readConfig } from "../../../sources/config.js";
 import { CONFIG_FILE } from "../../../sources/manifest-files.js";
 import type { ServerConfig } from "../../../sources/mcp/server-config.js";
@@ -52,7 +52,7 @@ function mergeServers(existing: ServerConfig[], found: HostServer[]): Imported[]
     const { config, secrets } = withoutSecrets(entry.config);
     const inOtherFiles = servers.filter(({ entries }) => !entries.some(({ file }) => file === entry.file));
     const same =
-      inOtherFiles.find((server) => plainName(server.config.name) === plainName(config.name)) ??
+      inOtherFiles.find((server) => normalizeName(server.config.name) === normalizeName(config.name)) ??
       inOtherFiles.find(
         (server) => launchKeyOf(server.config) === launchKeyOf(config) && Object.keys(secrets).length === 0,
       );
@@ -73,7 +73,7 @@ function mergeServers(existing: ServerConfig[], found: HostServer[]): Imported[]
 /** Adds servers to the text of manifest.config.json. A file without `sources` gets the default sources first. */
 function withSources(text: string | undefined, added: ServerConfig[]): string {
   const start = text?.trim() ? text : '{\n  "version": 1\n}\n';
-  const key = Object.keys(parseJsonc(start)).find((written) => plainName(written) === "sources");
+  const key = Object.keys(parseJsonc(start)).find((written) => normalizeName(written) === "sources");
   const defaults = DEFAULT_SOURCES.map(({ source, config }) => ({ kind: source.kind, ...config }));
   return added.reduce(
     (edited, { name, ...config }) =>

@@ -2,8 +2,8 @@ import { accessSync, constants, mkdirSync, readFileSync, renameSync, rmdirSync, 
 import { dirname } from "node:path";
 import { messageOf, ToolError } from "../../errors.js";
 import { formatBytes, MIB } from "../../text.js";
-import { type Ownership, stageFile, writeAtomically } from "../atomic.js";
-import { entryAt, existingFile, type Place } from "../paths.js";
+import { type Ownership, writeAtomically, writeTempFile } from "../atomic.js";
+import { type CheckoutPath, entryAt, statExistingFile } from "../paths.js";
 import type { Trash } from "../trash.js";
 
 export const MAX_EDIT_BYTES = 32 * MIB;
@@ -15,14 +15,20 @@ export interface Snapshot {
 
 /** One planned change to a file. Planning only reads, so one plan serves a dry run, a preview and the real change. */
 export type Change =
-  | { kind: "write"; place: Place; before: Snapshot | undefined; bytes: Buffer; ownership?: Ownership | undefined }
-  | { kind: "move"; from: Place; place: Place }
-  | { kind: "trash"; place: Place; id: string }
-  | { kind: "restore"; place: Place; id: string };
+  | {
+      kind: "write";
+      place: CheckoutPath;
+      before: Snapshot | undefined;
+      bytes: Buffer;
+      ownership?: Ownership | undefined;
+    }
+  | { kind: "move"; from: CheckoutPath; place: CheckoutPath }
+  | { kind: "trash"; place: CheckoutPath; id: string }
+  | { kind: "restore"; place: CheckoutPath; id: string };
 
 /** Reads a file's content and ownership before a change. Throws if the file is too large to edit. */
-export function snapshot(place: Place): Snapshot {
-  const { size, mode, uid, gid } = existingFile(place);
+export function snapshot(place: CheckoutPath): Snapshot {
+  const { size, mode, uid, gid } = statExistingFile(place);
   if (size > MAX_EDIT_BYTES) {
     const message = `${place.path} is ${formatBytes(size)}; file tools change up to ${formatBytes(MAX_EDIT_BYTES)}.`;
     throw new ToolError("TOO_LARGE", message, { next: "Change it with a stream editor, through shell.run." });
@@ -79,7 +85,7 @@ export function applyChanges(changes: Change[], trash: Trash): void {
       // A rename would replace even a read-only file, so check first that the file is writable.
       if (change.before) accessSync(change.place.absolute, constants.W_OK);
       const ownership = change.ownership ?? change.before?.ownership;
-      tempFiles.set(change, stageFile(nearestFolder(change.place.absolute), change.bytes, ownership));
+      tempFiles.set(change, writeTempFile(nearestFolder(change.place.absolute), change.bytes, ownership));
     }
     for (const change of changes) applyChange(change, tempFiles.get(change), trash, undo);
   } catch (error) {

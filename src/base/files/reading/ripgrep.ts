@@ -4,14 +4,14 @@ import { ToolError, unavailable } from "../../errors.js";
 import { type ProcessResult, runProcess } from "../../process/process.js";
 import { which } from "../../process/which.js";
 import { onAbort } from "../../waiting.js";
-import type { Place } from "../paths.js";
+import type { CheckoutPath } from "../paths.js";
 
 const MAX_GLOB_LENGTH = 4096;
 
 /** Which files a listing or a search covers. */
 export interface SearchScope {
   root: string;
-  within: Place;
+  within: CheckoutPath;
   glob?: string | undefined;
   /** Whether to include the files that ignore files such as .gitignore leave out. */
   ignored?: boolean | undefined;

@@ -5,7 +5,7 @@ import { SNIFF_BYTES, sniff } from "../media.js";
 import { type Page, type PageRequest, readPage } from "./page.js";
 
 /** This size is 5 MiB in base64, which is the limit of the strictest model API. */
-export const LARGEST_IMAGE = 3.75 * MIB;
+export const MAX_IMAGE_BYTES = 3.75 * MIB;
 
 export interface View {
   data: Page & { bytes?: number; mimeType?: string; binary?: true };
@@ -29,8 +29,8 @@ export async function viewFile(
       const text = `${name} is ${media.what} of ${formatBytes(size)}, not text. Inspect it with a program, through shell.run.`;
       return { data: { text, totalLines: 0, bytes: size, binary: true } };
     }
-    if (size > LARGEST_IMAGE) {
-      const message = `${name} is an image of ${formatBytes(size)}; the limit is ${LARGEST_IMAGE / MIB} MiB.`;
+    if (size > MAX_IMAGE_BYTES) {
+      const message = `${name} is an image of ${formatBytes(size)}; the limit is ${MAX_IMAGE_BYTES / MIB} MiB.`;
       throw new ToolError("TOO_LARGE", message, { next: "Make a smaller copy through shell.run, and read that." });
     }
     const { mimeType } = media;

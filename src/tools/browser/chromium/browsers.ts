@@ -27,7 +27,7 @@ export class Browsers {
   }
 
   /** Returns the session of the checkout at `root`. Starts one if the checkout has none, or if its last has ended. */
-  visit(root: string, launch: () => Promise<Browser>): Promise<BrowserSession> {
+  sessionFor(root: string, launch: () => Promise<Browser>): Promise<BrowserSession> {
     return this.#queue(async () => {
       if (this.#closed) throw new ToolError("CANCELLED", "The portal is closing.", { next: "Use a new portal." });
       const known = this.#sessions.get(root);

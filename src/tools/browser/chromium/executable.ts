@@ -1,6 +1,6 @@
 import { which } from "../../../base/process/which.js";
 import type { Settings } from "../../../base/settings/schema.js";
-import type { Lack } from "../../../catalog/availability.js";
+import type { UnmetNeed } from "../../../catalog/availability.js";
 
 const ON_PATH = ["google-chrome-stable", "google-chrome", "chromium", "chromium-browser", "chrome"];
 const MAC_APPS = ["Google Chrome", "Chromium"].map((app) => `/Applications/${app}.app/Contents/MacOS/${app}`);
@@ -21,7 +21,7 @@ export function findBrowser({ executable }: Settings["browser"]): string | undef
   return undefined;
 }
 
-export const missingBrowser = ({ executable }: Settings["browser"]): Lack =>
+export const missingBrowser = ({ executable }: Settings["browser"]): UnmetNeed =>
   executable
     ? {
         message: `[browser] executable is "${executable}", which is no program here`,
@@ -32,5 +32,5 @@ export const missingBrowser = ({ executable }: Settings["browser"]): Lack =>
         next: "Ask the user to install one, or to set [browser] executable in ai-workspace.local.toml.",
       };
 
-export const lacksBrowser = ({ browser }: Settings): Lack | undefined =>
+export const lacksBrowser = ({ browser }: Settings): UnmetNeed | undefined =>
   findBrowser(browser) ? undefined : missingBrowser(browser);

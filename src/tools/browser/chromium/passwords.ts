@@ -1,4 +1,4 @@
-import { maskSecrets, SHORTEST_SECRET } from "../../../policy/secrets/secrets.js";
+import { MIN_SECRET_LENGTH, maskSecrets } from "../../../policy/secrets/secrets.js";
 
 /**
  * The forms in which a page may return a password: in a URL, a form body, HTML, JSON, or an accessibility snapshot
@@ -16,7 +16,7 @@ const encodingsOf = (value: string): string[] => [
   value.trim().replace(/\s+/g, " "),
 ];
 
-const isCommon = (value: string) => value.length < SHORTEST_SECRET || /^password$/i.test(value);
+const isCommon = (value: string) => value.length < MIN_SECRET_LENGTH || /^password$/i.test(value);
 
 /** Remembers the values that password fields have held, so that tool results can mask them. */
 export class Passwords {

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { ToolError } from "../../../base/errors.js";
-import { didYouMean, plainName } from "../../../base/nearest.js";
+import { didYouMean, normalizeName } from "../../../base/nearest.js";
 import { clip } from "../../../base/text.js";
 import { signatureOf } from "../../../catalog/schema/signature.js";
 import { defineTool } from "../../define.js";
@@ -60,7 +60,7 @@ const github = defineTool({
   },
   forward({ operation, ...input }) {
     if (typeof operation !== "string") return undefined;
-    const known = names.find((name) => plainName(name) === plainName(operation.replace(/^github\./, "")));
+    const known = names.find((name) => normalizeName(name) === normalizeName(operation.replace(/^github\./, "")));
     return known ? { tool: `github.${known}`, input } : { tool: "github", input: { operation } };
   },
   run({ operation }): never {

@@ -1,4 +1,4 @@
-import { RESTART, unavailable } from "../../../base/errors.js";
+import { AND_RESTART_HOST, unavailable } from "../../../base/errors.js";
 import { webUrl } from "../../../base/network/addresses.js";
 
 /** The address and credentials of an outside service, such as Sentry. */
@@ -19,7 +19,7 @@ export function tokenIn(env: NodeJS.ProcessEnv, name: string): string | undefine
     .replace(/^(["'])(.*)\1$/, "$2")
     .replace(/^Bearer /i, "");
   if (token && /[^!-~]/.test(token))
-    throw unavailable(`${name} holds a character that no token has`, `mend it, ${RESTART}`);
+    throw unavailable(`${name} holds a character that no token has`, `mend it, ${AND_RESTART_HOST}`);
   return token || undefined;
 }
 

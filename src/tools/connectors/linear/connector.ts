@@ -1,16 +1,16 @@
-import { RESTART, unavailable } from "../../../base/errors.js";
+import { AND_RESTART_HOST, unavailable } from "../../../base/errors.js";
 import { inheritedEnvironment } from "../../../base/process/environment.js";
-import { onceTrusted, text } from "../../../base/settings/setting.js";
+import { text, trustedOnly } from "../../../base/settings/setting.js";
 import { defineConnector } from "../connector.js";
 import { rootOf, type Service, tokenIn } from "../http/service.js";
 
-const LOGIN = `set LINEAR_API_KEY to a key from Linear's Settings, under Security & access, ${RESTART}`;
+const LOGIN = `set LINEAR_API_KEY to a key from Linear's Settings, under Security & access, ${AND_RESTART_HOST}`;
 
 export const linearConnector = defineConnector({
   name: "linear",
   variables: ["LINEAR_API_KEY"],
   settings: {
-    api_url: onceTrusted(text("The GraphQL endpoint. By default, https://api.linear.app/graphql.")),
+    api_url: trustedOnly(text("The GraphQL endpoint. By default, https://api.linear.app/graphql.")),
   },
   connect(settings, { signal, hide }): Service {
     const token = tokenIn(inheritedEnvironment(), "LINEAR_API_KEY");

@@ -1,10 +1,10 @@
-import { RESTART, unavailable } from "../../../base/errors.js";
+import { AND_RESTART_HOST, unavailable } from "../../../base/errors.js";
 import { inheritedEnvironment } from "../../../base/process/environment.js";
-import { onceTrusted, text } from "../../../base/settings/setting.js";
+import { text, trustedOnly } from "../../../base/settings/setting.js";
 import { defineConnector } from "../connector.js";
 import { rootOf, type Service, tokenIn } from "../http/service.js";
 
-const LOGIN = `set RAILWAY_API_TOKEN to an account or workspace token, or RAILWAY_TOKEN to a project token, ${RESTART}`;
+const LOGIN = `set RAILWAY_API_TOKEN to an account or workspace token, or RAILWAY_TOKEN to a project token, ${AND_RESTART_HOST}`;
 
 export type Railway = Service & { isProjectToken: boolean };
 
@@ -12,7 +12,7 @@ export const railwayConnector = defineConnector({
   name: "railway",
   variables: ["RAILWAY_API_TOKEN", "RAILWAY_TOKEN"],
   settings: {
-    api_url: onceTrusted(text("The GraphQL endpoint. By default, https://backboard.railway.com/graphql/v2.")),
+    api_url: trustedOnly(text("The GraphQL endpoint. By default, https://backboard.railway.com/graphql/v2.")),
   },
   /** If both tokens are set, the project token is used, as in Railway's own CLI. */
   connect(settings, { signal, hide }): Railway {

@@ -1,16 +1,16 @@
-import { RESTART, unavailable } from "../../../base/errors.js";
+import { AND_RESTART_HOST, unavailable } from "../../../base/errors.js";
 import { inheritedEnvironment } from "../../../base/process/environment.js";
-import { onceTrusted, text } from "../../../base/settings/setting.js";
+import { text, trustedOnly } from "../../../base/settings/setting.js";
 import { defineConnector } from "../connector.js";
 import { rootOf, type Service, tokenIn } from "../http/service.js";
 
-const LOGIN = `set SENTRY_AUTH_TOKEN to a personal token with the scopes org:read, project:read, event:read and event:write, ${RESTART}`;
+const LOGIN = `set SENTRY_AUTH_TOKEN to a personal token with the scopes org:read, project:read, event:read and event:write, ${AND_RESTART_HOST}`;
 
 export const sentryConnector = defineConnector({
   name: "sentry",
   variables: ["SENTRY_AUTH_TOKEN", "SENTRY_ORG", "SENTRY_URL"],
   settings: {
-    url: onceTrusted(text("A region's or your own Sentry. By default, SENTRY_URL or https://sentry.io.")),
+    url: trustedOnly(text("A region's or your own Sentry. By default, SENTRY_URL or https://sentry.io.")),
     organization: text("The organization's slug. By default, SENTRY_ORG or the token's only one."),
   },
   connect(settings, { signal, hide }): Service & { organization: string | undefined } {

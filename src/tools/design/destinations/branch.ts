@@ -1,5 +1,5 @@
 import { ToolError } from "../../../base/errors.js";
-import { checkBranchName, FETCH, isAncestor, registeredWorktrees, usualRemote } from "../../../base/git/branches.js";
+import { checkBranchName, defaultRemote, FETCH, isAncestor, registeredWorktrees } from "../../../base/git/branches.js";
 import { type Git, gitFailure, gitIn, NO_HOOKS, resolveCommit } from "../../../base/git/git.js";
 import { LISTING_FILE } from "../pages/listing.js";
 import type { Design } from "../pages/render.js";
@@ -37,7 +37,7 @@ export async function branchDestination(
   const git = gitIn(root, signal, GIT_CONFIG);
   const ref = `refs/heads/${branch}`;
   await requirePublishableBranch(git, branch);
-  const remote = await usualRemote(git);
+  const remote = await defaultRemote(git);
 
   async function readState(design: Design) {
     const local = await resolveCommit(git, ref);

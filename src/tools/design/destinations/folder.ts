@@ -4,7 +4,7 @@ import { ToolError } from "../../../base/errors.js";
 import { writeAtomically } from "../../../base/files/atomic.js";
 import { type Checkout, entryAt, isWithin, locate } from "../../../base/files/paths.js";
 import { expandHome } from "../../../base/process/which.js";
-import { LIMITS } from "../pages/sources.js";
+import { DESIGN_LIMITS } from "../pages/source-files.js";
 import type { Destination } from "./destination.js";
 import { planRelease, type ReadFile } from "./release.js";
 
@@ -24,7 +24,7 @@ export function folderDestination(given: string, checkout: Checkout): Destinatio
     if (entryAt(dirname(file))?.isDirectory() === false) return "";
     const entry = entryAt(locate(bounds, file, { write: true, keepLastLink: true }).absolute);
     if (!entry) return undefined;
-    return entry.isFile() && entry.size <= 2 * LIMITS.page ? readFile(file, "utf8") : "";
+    return entry.isFile() && entry.size <= 2 * DESIGN_LIMITS.page ? readFile(file, "utf8") : "";
   };
 
   return {

@@ -1,5 +1,5 @@
 import { join, posix } from "node:path";
-import { withScratchFolder } from "../../../base/files/scratch.js";
+import { withTempFolder } from "../../../base/files/temp-folder.js";
 import { type Git, gitFailure } from "../../../base/git/git.js";
 import { runProcess } from "../../../base/process/process.js";
 import type { ReadFile } from "./release.js";
@@ -32,7 +32,7 @@ export async function commitFiles(
   files: Map<string, string>,
   message: string,
 ): Promise<string> {
-  return withScratchFolder("design", async (scratch) => {
+  return withTempFolder("design", async (scratch) => {
     const env = { GIT_INDEX_FILE: join(scratch, "index") };
     await git.output(["read-tree", parent ?? "--empty"], { env });
     for (const [path, stdin] of files) {

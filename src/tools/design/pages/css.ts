@@ -8,7 +8,7 @@ import {
 } from "@csstools/css-parser-algorithms";
 import { isTokenAtKeyword, isTokenSemicolon, isTokenString, isTokenURL, tokenize } from "@csstools/css-tokenizer";
 import { ToolError } from "../../../base/errors.js";
-import type { SourceFiles } from "./sources.js";
+import type { SourceFiles } from "./source-files.js";
 
 const meaningful = (nodes: ComponentValue[]) => nodes.filter((node) => !isWhiteSpaceOrCommentNode(node));
 const isCallOf = (name: string, node: ComponentValue | undefined) =>

@@ -4,10 +4,10 @@ import { ToolError } from "../../../base/errors.js";
 import { byCodePoint } from "../../../base/text.js";
 import { hasValidChecksum } from "./checksum.js";
 import { htmlPage } from "./html-page.js";
-import { layout, OWN_SCRIPTS } from "./layout.js";
+import { INLINE_SCRIPTS_POLICY, layout } from "./layout.js";
 import { LISTING_FILE } from "./listing.js";
 import { escapeHtml, scriptJson } from "./markup.js";
-import { LIMITS, type SourceFiles } from "./sources.js";
+import { DESIGN_LIMITS, type SourceFiles } from "./source-files.js";
 
 const STYLE = `
 body{display:flex;flex-direction:column;height:100dvh;max-width:none;margin:0;padding:0}
@@ -60,8 +60,8 @@ function pagesIn(root: string, folder: string, found: string[] = []): string[] {
     if (entry.name.startsWith(".") || entry.name === "node_modules") continue;
     if (entry.isDirectory()) pagesIn(root, path, found);
     else if (/\.html?$/i.test(path) && !(entry.isFile() && wasPublished(join(root, path)))) found.push(path);
-    if (found.length > LIMITS.pages) {
-      throw new ToolError("TOO_LARGE", `The folder has more than ${LIMITS.pages} pages.`, {
+    if (found.length > DESIGN_LIMITS.pages) {
+      throw new ToolError("TOO_LARGE", `The folder has more than ${DESIGN_LIMITS.pages} pages.`, {
         next: "Publish a smaller folder.",
       });
     }
@@ -96,5 +96,5 @@ export function htmlFolder(root: string, folder: string, sources: SourceFiles, t
   const name = title || pages[0]?.title || folder;
   const body = `<nav>${tabs.join("")}</nav><iframe></iframe>`;
   const scripts = [`const pages = ${scriptJson(pages)};${ROUTER}`];
-  return { title: name, html: layout({ title: name, style: STYLE, body, scripts, policy: OWN_SCRIPTS }) };
+  return { title: name, html: layout({ title: name, style: STYLE, body, scripts, policy: INLINE_SCRIPTS_POLICY }) };
 }

@@ -1,6 +1,6 @@
 import { parse, serialize } from "parse5";
 import { inlineCss } from "./css.js";
-import { OWN_SCRIPTS, VIEWPORT } from "./layout.js";
+import { INLINE_SCRIPTS_POLICY, VIEWPORT } from "./layout.js";
 import {
   attribute,
   type Element,
@@ -14,7 +14,7 @@ import {
   textOf,
 } from "./markup.js";
 import { inlineScript, type Modules } from "./scripts.js";
-import { isRemote, type SourceFiles } from "./sources.js";
+import { isRemote, type SourceFiles } from "./source-files.js";
 import { THEME } from "./theme.js";
 
 /** For each element, the attributes that load an image, audio or video. */
@@ -117,7 +117,7 @@ export function htmlPage(path: string, sources: SourceFiles, options: PageOption
   prepend(
     head,
     makeElement("meta", { charset: "utf-8" }),
-    makeElement("meta", { "http-equiv": "Content-Security-Policy", content: OWN_SCRIPTS }),
+    makeElement("meta", { "http-equiv": "Content-Security-Policy", content: INLINE_SCRIPTS_POLICY }),
     makeElement("title", {}, title),
     ...(hasViewport ? [] : [makeElement("meta", { name: "viewport", content: VIEWPORT })]),
     // Inside an iframe, a link to "#part" would otherwise resolve against the outer page's URL.

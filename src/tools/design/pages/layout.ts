@@ -6,7 +6,7 @@ export const VIEWPORT = "width=device-width, initial-scale=1";
 
 /** A Content-Security-Policy under which a page loads nothing, even if the inlining missed a URL or a script tries. */
 const NO_NETWORK_POLICY = "default-src data: blob:; style-src 'unsafe-inline' data:; form-action 'none'";
-export const OWN_SCRIPTS = `${NO_NETWORK_POLICY}; script-src 'unsafe-inline' 'unsafe-eval' data: blob:`;
+export const INLINE_SCRIPTS_POLICY = `${NO_NETWORK_POLICY}; script-src 'unsafe-inline' 'unsafe-eval' data: blob:`;
 
 function policyAllowing(scripts: string[]): string {
   const hashes = scripts.map((script) => `'sha256-${createHash("sha256").update(script).digest("base64")}'`);

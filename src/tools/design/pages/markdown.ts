@@ -17,7 +17,7 @@ import {
   textOf,
 } from "./markup.js";
 import { sanitize, withProseEscaped } from "./sanitize.js";
-import { LIMITS, type SourceFiles } from "./sources.js";
+import { DESIGN_LIMITS, type SourceFiles } from "./source-files.js";
 
 const MIN_SECTIONS_FOR_CONTENTS = 4;
 
@@ -67,7 +67,7 @@ function frameDiagram(source: Element): void {
 }
 
 export async function markdownPage(path: string, sources: SourceFiles, given: string | undefined) {
-  const matter = splitFrontMatter(sources.text(path, LIMITS.markdown));
+  const matter = splitFrontMatter(sources.text(path, DESIGN_LIMITS.markdown));
   const highlight = await loadHighlight();
   const markdown = markdownIt({ html: true, linkify: true, highlight });
   const closingTags = [...new Set(matter.body.match(/<\/[\w-]+>/g))].join("");

@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import { ToolError } from "../../../base/errors.js";
-import { type Checkout, existing, locate } from "../../../base/files/paths.js";
+import { type Checkout, locate, statExisting } from "../../../base/files/paths.js";
 import { sha256 } from "../../../base/hash.js";
 import { byteLength, clip } from "../../../base/text.js";
 import { isSecretFile } from "../../../policy/secrets/secret-files.js";
@@ -9,7 +9,7 @@ import { htmlFolder } from "./html-folder.js";
 import { htmlPage } from "./html-page.js";
 import { markdownPage } from "./markdown.js";
 import { nameFor, slugOf } from "./names.js";
-import { LIMITS, refuseTooLarge, SourceFiles } from "./sources.js";
+import { DESIGN_LIMITS, refuseTooLarge, SourceFiles } from "./source-files.js";
 
 /** A design, rendered as one self-contained HTML file. The same source files always give the same bytes. */
 export interface Design {
@@ -45,7 +45,7 @@ export async function renderDesign(
 ): Promise<Design> {
   const place = locate(checkout, request.path);
   const { path } = place;
-  const isFolder = existing(place).isDirectory();
+  const isFolder = statExisting(place).isDirectory();
   const top = isFolder ? path : /\.html?$/i.test(path) ? posix.dirname(path) : ".";
   const sources = new SourceFiles(checkout, mask, top);
   const why = isSecretFile(request.path) ? "is a secret file" : !isFolder && sources.whyExcluded(path);
@@ -58,7 +58,7 @@ export async function renderDesign(
   const title = request.title && mask(request.title);
   const page = isFolder ? htmlFolder(checkout.root, path, sources, title) : await renderFile(path, sources, title);
   const html = withChecksum(page.html);
-  refuseTooLarge("The page", byteLength(html), LIMITS.page);
+  refuseTooLarge("The page", byteLength(html), DESIGN_LIMITS.page);
   return {
     name,
     isNamed: request.name !== undefined,

@@ -1,6 +1,6 @@
 import { defaultTreeAdapter } from "parse5";
 import { attribute, type Element, makeElement, type Parent, setAttribute } from "./markup.js";
-import { isRemote, type SourceFiles } from "./sources.js";
+import { isRemote, type SourceFiles } from "./source-files.js";
 
 const words = (text: string) => new Set(text.split(/\s+/));
 

@@ -1,5 +1,5 @@
 import { attribute, type Element, replace, setAttribute, setText, textOf } from "./markup.js";
-import { dataUrl, type SourceFiles } from "./sources.js";
+import { dataUrl, type SourceFiles } from "./source-files.js";
 
 /** Matches the path or URL in `from "./a.js"`, `import "./a.js"` and `import("./a.js")`, but not a package name. */
 const IMPORT = /(\b(?:from\s*|import\s*(?:\(\s*)?))(["'])((?:\.{0,2}|https?:)\/[^"'\n]+)\2/g;

@@ -1,6 +1,6 @@
 import { ToolError } from "../../../errors.js";
 import { newId } from "../../../hash.js";
-import { type Checkout, entryAt, existing, locate, notFound, type Place } from "../../paths.js";
+import { type Checkout, type CheckoutPath, entryAt, locate, notFound, statExisting } from "../../paths.js";
 import { requireText, unchanged } from "../../text-file.js";
 import { type Change, type Snapshot, snapshot } from "../changes.js";
 import { applyHunks } from "./apply.js";
@@ -16,7 +16,7 @@ export interface PatchedFile {
 
 /** A file's state in memory while a patch is being planned. `now` is undefined if the file is absent or deleted. */
 interface Draft {
-  place: Place;
+  place: CheckoutPath;
   before: Snapshot | undefined;
   now: { bytes: Buffer; ownership?: Snapshot["ownership"] | undefined } | undefined;
 }
@@ -52,7 +52,7 @@ export function planPatch(checkout: Checkout, patch: string): { changes: Change[
     // A copy takes the source's original content, even if an earlier part of the patch changed the source.
     const content = copy ? source?.before : source?.now;
     if (source && !content) throw notFound(source.place);
-    if (source && to !== undefined && source.before && existing(source.place).isSymbolicLink()) {
+    if (source && to !== undefined && source.before && statExisting(source.place).isSymbolicLink()) {
       throw new ToolError("VALIDATION_ERROR", `${from} is a link, which a patch cannot move.`, {
         next: "Use fs.move for it.",
       });

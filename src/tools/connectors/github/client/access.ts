@@ -1,4 +1,4 @@
-import { RESTART } from "../../../../base/errors.js";
+import { AND_RESTART_HOST } from "../../../../base/errors.js";
 import type { Git } from "../../../../base/git/git.js";
 import { isLoopbackHost } from "../../../../base/network/addresses.js";
 import { inheritedEnvironment } from "../../../../base/process/environment.js";
@@ -79,7 +79,7 @@ export async function findAccess(settings: GitHubSettings, git: Git): Promise<Ac
     host,
     root: rootOf(address || defaultRoot, "[github] api_url"),
     token: names.map((name) => tokenIn(env, name)).find(Boolean) ?? (await storedToken(host, git.root)),
-    login: `run \`gh auth login --hostname ${host}\`, or to set ${names[0]} ${RESTART}${ifEnterprise}`,
+    login: `run \`gh auth login --hostname ${host}\`, or to set ${names[0]} ${AND_RESTART_HOST}${ifEnterprise}`,
     remotes,
     pushRepository,
     repository: settings.repository || pushRepository,

@@ -4,12 +4,12 @@ import { runProcess } from "../../base/process/process.js";
 import type { Task } from "../../store/work.js";
 import { hasLanded } from "../life-cycle/recovery.js";
 import { hasWorktree } from "../lookup.js";
-import { changedFiles, present } from "../overview.js";
+import { changedFiles, presentTask } from "../overview.js";
 import { presentProcess } from "../processes/processes.js";
 import type { TaskServices } from "../services.js";
 import { lastStamp } from "../verification/evidence.js";
 import { heldPorts } from "../worktree/ports.js";
-import { folderOf, isAttended, processesOf } from "../worktree/workplace.js";
+import { folderOf, isInUse, processesOf } from "../worktree/workplace.js";
 
 export function resourcesOf(services: TaskServices, task: Task) {
   return {
@@ -35,7 +35,7 @@ function stateOf(task: Task, status: GitStatus | undefined, attended: boolean, l
 }
 
 /** A task's current status. Another agent may be finishing the task right now, so a missing worktree is no error. */
-export async function triage(services: TaskServices, task: Task, { disk = false } = {}) {
+export async function statusOfTask(services: TaskServices, task: Task, { disk = false } = {}) {
   const [status, files, stamp, landed, bytes, [verifying]] = await Promise.all([
     hasWorktree(task) ? readStatus(gitIn(task.path, services.signal)).catch(() => undefined) : undefined,
     changedFiles(services, task),
@@ -45,8 +45,8 @@ export async function triage(services: TaskServices, task: Task, { disk = false 
     services.store.traces.list({ task: task.id, tool: "verify", status: "running", limit: 1 }),
   ]);
   return {
-    ...present(task),
-    state: stateOf(task, status, isAttended(services, task), landed),
+    ...presentTask(task),
+    state: stateOf(task, status, isInUse(services, task), landed),
     changedFiles: files.length,
     uncommittedFiles: status?.files.length ?? 0,
     lastVerification: stamp ? (stamp.passed ? "passed" : "failed") : null,

@@ -6,7 +6,7 @@ import { decodeText, showStrayBytes } from "../../../base/files/text-file.js";
 import { clip, formatBytes, MIB } from "../../../base/text.js";
 import { isSecretFile } from "../../../policy/secrets/secret-files.js";
 
-export const LIMITS = { markdown: 2 * MIB, file: 10 * MIB, page: 32 * MIB, references: 2000, pages: 50 };
+export const DESIGN_LIMITS = { markdown: 2 * MIB, file: 10 * MIB, page: 32 * MIB, references: 2000, pages: 50 };
 
 /** Maps extensions to MIME types. "png" gives image/png, and "jpg:jpeg" gives image/jpeg for .jpg. */
 const MEDIA_TYPES = new Map<string, string>(
@@ -108,9 +108,9 @@ export class SourceFiles {
     const size = entryAt(absolute)?.size ?? 0;
     refuseTooLarge(path, size, limit);
     this.bytes += size;
-    refuseTooLarge(`With ${path}, the page`, this.bytes, LIMITS.page);
-    if (++this.references > LIMITS.references) {
-      throw new ToolError("TOO_LARGE", `The design embeds files more than ${LIMITS.references} times.`, {
+    refuseTooLarge(`With ${path}, the page`, this.bytes, DESIGN_LIMITS.page);
+    if (++this.references > DESIGN_LIMITS.references) {
+      throw new ToolError("TOO_LARGE", `The design embeds files more than ${DESIGN_LIMITS.references} times.`, {
         next: "Split it into several designs.",
       });
     }
@@ -118,7 +118,7 @@ export class SourceFiles {
     return readFileSync(absolute);
   }
 
-  text(path: string, limit = LIMITS.file): string {
+  text(path: string, limit = DESIGN_LIMITS.file): string {
     const file = decodeText(this.read(path, limit), path);
     if (file) {
       const text = showStrayBytes(file.text).replace(/\r\n?/g, "\n");
@@ -138,7 +138,7 @@ export class SourceFiles {
     if (!path) return undefined;
     const type = MEDIA_TYPES.get(posix.extname(path).toLowerCase());
     if (!type) return this.leaveOut(reference, from, "is no image, font, audio or video");
-    const content = /^text|xml$/.test(type) ? this.text(path) : this.read(path, LIMITS.file);
+    const content = /^text|xml$/.test(type) ? this.text(path) : this.read(path, DESIGN_LIMITS.file);
     return dataUrl(type, content) + (/#[\w-]+$/.exec(reference)?.[0] ?? "");
   }
 

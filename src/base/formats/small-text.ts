@@ -24,7 +24,7 @@ export function describeProblem({ file, line, message, fix }: Problem): string {
 }
 
 /** Decodes UTF-8, UTF-16 (with or without a byte order mark) or Latin-1, and converts all line endings to LF. */
-export function decodeTyped(bytes: Buffer): string {
+export function decodeAnyText(bytes: Buffer): string {
   const even = bytes.subarray(0, bytes.length & ~1);
   let text: string;
   if ((bytes[0] === 0xff && bytes[1] === 0xfe) || (bytes[0] && bytes[1] === 0)) text = even.toString("utf16le");
@@ -39,7 +39,7 @@ export function decodeTyped(bytes: Buffer): string {
  * which also adds a problem. `confined` refuses a link that leads outside `root`. Set it if the text will be shown,
  * because a link in a cloned repository could point to any of the user's files.
  */
-export function readTypedFile(
+export function readSmallText(
   root: string,
   file: string,
   problems: Problem[],
@@ -54,7 +54,7 @@ export function readTypedFile(
     if (confined && !realpathSync(join(root, file)).startsWith(join(root, sep))) {
       return refuse("This links to a file outside the repository.", "Replace the link with a copy.");
     }
-    return decodeTyped(readFileSync(join(root, file)));
+    return decodeAnyText(readFileSync(join(root, file)));
   } catch (error) {
     if (errnoOf(error) === "ENOTDIR") return undefined;
     return refuse(`The file cannot be read (${errnoOf(error) ?? messageOf(error)}).`, "Check its permissions.");

@@ -22,7 +22,7 @@ function readOrEmpty(read: () => string): string {
 const readProc = (path: string) => readOrEmpty(() => readFileSync(`/proc/${path}`, "latin1"));
 
 /** The ids of the live processes that belong to `run`, except this process. */
-export const processesOf = (run: string): number[] =>
+export const pidsOf = (run: string): number[] =>
   namesIn("/proc")
     .map(Number)
     .filter(
@@ -30,7 +30,7 @@ export const processesOf = (run: string): number[] =>
     );
 
 export function signalRun(run: string, signal: NodeJS.Signals): void {
-  for (const pid of processesOf(run)) {
+  for (const pid of pidsOf(run)) {
     try {
       process.kill(pid, signal);
     } catch {
@@ -54,12 +54,12 @@ function listening(pids: number[], within: number | "self"): number[] {
 }
 
 /** The ports that the run listens on, outside any sandbox. Undefined on systems other than Linux. */
-export const portsOf = (run: string): number[] | undefined =>
-  process.platform === "linux" ? listening(processesOf(run), "self") : undefined;
+export const listeningPortsOf = (run: string): number[] | undefined =>
+  process.platform === "linux" ? listening(pidsOf(run), "self") : undefined;
 
 /** The ports that the run listens on inside a sandbox's own network namespace. */
-export function walledPortsOf(run: string): number[] {
+export function sandboxPortsOf(run: string): number[] {
   const network = (pid: number | "self") => readOrEmpty(() => readlinkSync(`/proc/${pid}/ns/net`));
-  const inside = processesOf(run).filter((pid) => network(pid) && network(pid) !== network("self"));
+  const inside = pidsOf(run).filter((pid) => network(pid) && network(pid) !== network("self"));
   return inside[0] ? listening(inside, inside[0]) : [];
 }
