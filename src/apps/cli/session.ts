@@ -43,6 +43,6 @@ export async function callTool<Name extends BuiltinName>(
     throw new ToolError("DENIED", envelope.data.reason, {
       next: `Run toolcrib approve ${envelope.data.approvalId}, then repeat this.`,
     });
-  // `whole: true` turns truncation off, so the data has the tool's declared type.
+  // `uncut: true` turns truncation off, so the data has the tool's declared type.
   return envelope.data as DataOf<Name>;
 }

@@ -20,7 +20,7 @@ function runContext(
   sandbox?: SandboxAccess,
 ): RunContext {
   const { services, call, trace, outcome, output } = flight;
-  const { entered, uncut: whole } = call.origin;
+  const { entered, uncut } = call.origin;
   const own: Omit<BuiltinContext, keyof CheckoutContext> & Pick<CheckoutContext, "taskServices"> = {
     traceId: call.traceId,
     effect,
@@ -40,7 +40,7 @@ function runContext(
       inner: (request) =>
         traits.makesCalls ? flight.inner(request) : Promise.reject(new Error("This tool lacks the trait makesCalls.")),
       async share(envelopes, beside) {
-        if (whole) return envelopes;
+        if (uncut) return envelopes;
         const { share } = await import("../results/share.js");
         const maxBytes = context.settings.limits.result_bytes;
         return share(envelopes, maxBytes, spillOf(flight), { beside, dropped: output.droppedInside });
