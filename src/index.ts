@@ -3,8 +3,8 @@ import type { Envelope, Preview } from "./base/envelope.js";
 import type { CallOptions } from "./portal/call.js";
 import { openPortal } from "./portal/portal.js";
 import type { CallSettings } from "./portal/resolve/request.js";
-import type { ToolContext } from "./tools/context.js";
 import type { Tool } from "./tools/define.js";
+import type { ToolContext } from "./tools/tool-context.js";
 import type { BuiltinName, DataOf, InputOf } from "./tools/types.js";
 
 export type { Attachment, Truncation } from "./base/envelope.js";

@@ -38,7 +38,9 @@ export async function explainCall(services: Services, raw: unknown): Promise<Exp
     return { tool: entry.name, effect: entry.effect, traits, input: {}, footprint, checkout, task };
   });
   const { decision, effect, confinement, rulings } = await decide(action, situationOf(services, opened));
-  const lack = await lacks(await find(action.tool));
+  // A login check is a command of the repository's, and explaining runs nothing.
+  const entry = await find(action.tool);
+  const lack = await lacks({ ...entry, needs: { ...entry.needs, login: undefined } });
   return {
     tool: action.tool,
     decision,

@@ -1,6 +1,6 @@
 import type { Attachment } from "../base/envelope.js";
 import type { JsonObject } from "../base/formats/json.js";
-import type { InnerResult } from "../tools/context.js";
+import type { InnerResult } from "../tools/tool-context.js";
 import type { Call } from "./call.js";
 import type { StoredOutcome } from "./record/outcome.js";
 import type { CallTrace } from "./record/trace.js";

@@ -9,7 +9,7 @@ import { type Envelope, failure, NeedsApproval, type Result, running } from "../
 import { toToolError } from "../base/errors.js";
 import type { JsonObject } from "../base/formats/json.js";
 import { onAbort } from "../base/waiting.js";
-import type { InnerResult } from "../tools/context.js";
+import type { InnerResult } from "../tools/tool-context.js";
 import { Call } from "./call.js";
 import { decideCall } from "./decide.js";
 import { execute } from "./execute/execute.js";
@@ -36,6 +36,7 @@ async function runSteps(flight: InFlight, sent: Sent, stopSlowAnswer: () => Prom
     // 1. Resolve.
     const resolved = await resolveCall(flight, sent);
     const { request, traits, task, context } = resolved;
+    trace.startIfSlow();
     strayEdits = task && services.strayEdits(context.taskServices, task);
     const limits = { timeout: request.timeout ?? request.entry.timeout, requestId: request.requestId };
     result = await withTimeout(flight, limits, async (): Promise<Result> => {

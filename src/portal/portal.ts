@@ -5,7 +5,7 @@ import type { Servers } from "../sources/mcp/servers.js";
 import type { Store } from "../store/records.js";
 import type { Task } from "../store/work.js";
 import { hasWorktree } from "../tasks/lookup.js";
-import type { CheckoutContext } from "../tools/context.js";
+import type { CheckoutContext } from "../tools/tool-context.js";
 import { createDecisions, type Decisions } from "./approvals/answers.js";
 import { Call, type Origin } from "./call.js";
 import { type Explanation, explainCall } from "./explain.js";

@@ -2,9 +2,9 @@ import { extend } from "../base/extend.js";
 import type { JsonObject } from "../base/formats/json.js";
 import type { ToolEntry } from "../catalog/entry.js";
 import { invalidInput } from "../catalog/schema/validate.js";
-import type { CheckoutContext } from "../tools/context.js";
 import { type BuiltinTool, describeZodIssues } from "../tools/define.js";
 import { FAMILIES_BY_NAME } from "../tools/families.js";
+import type { CheckoutContext } from "../tools/tool-context.js";
 import type { Invocation, Runner, Source } from "./source.js";
 
 const familyOf = ({ name }: ToolEntry) => FAMILIES_BY_NAME.get(name.split(".")[0] ?? "");
@@ -19,6 +19,7 @@ function bind(entry: ToolEntry, tool: BuiltinTool, given: JsonObject): Invocatio
     return planned;
   }
   return {
+    // Without a `footprint`, the plan is not made here, and so not until policy has decided.
     footprint: async (context) => (await tool.footprint?.(await plan(context), context)) ?? {},
     preview: async (context) => tool.preview?.(await plan(context), context),
     run: async (context) => tool.run(await plan(context), context),

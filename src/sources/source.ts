@@ -3,8 +3,8 @@ import type { SandboxLaunch } from "../base/process/process.js";
 import type { UnmetNeed } from "../catalog/availability.js";
 import type { Binding, Needs, ToolEntry } from "../catalog/entry.js";
 import type { Footprint } from "../policy/footprint.js";
-import type { BuiltinContext, CheckoutContext } from "../tools/context.js";
 import type { BuiltinTool } from "../tools/define.js";
+import type { BuiltinContext, CheckoutContext } from "../tools/tool-context.js";
 import type { Servers } from "./mcp/servers.js";
 import type { ReadContext, ReadResult } from "./read-result.js";
 

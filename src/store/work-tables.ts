@@ -57,7 +57,7 @@ export function createTasks(open: OpenBackend, stateFolder: string): Tasks {
       else seen.delete(id);
       return task;
     },
-    lastSeen: (id) => seen.get(id),
+    lastSeen: (name) => [...seen.values()].find(({ id, slug, branch }) => [id, slug, branch].includes(name)),
     live: () => select((all) => all.where("status", "in", ["starting", "open", "finishing"]).orderBy("createdAt")),
     mergedInto: (target, limit) =>
       select((all) =>

@@ -54,7 +54,7 @@ export interface Tasks {
   /**
    * Returns an open task as `get` last returned it in this process. It is a fallback for when the store is unreachable.
    */
-  lastSeen(id: string): Task | undefined;
+  lastSeen(idSlugOrBranch: string): Task | undefined;
   /** Lists the unfinished tasks, oldest first. */
   live(): Promise<Task[]>;
   /** Lists the tasks that were last merged into the branch `target`, newest first. */

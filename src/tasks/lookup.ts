@@ -22,7 +22,8 @@ export async function findOpenTask(store: Store, given: string): Promise<Task> {
   const exact = open.filter(({ slug, branch }) => slug === name || branch === name);
   const hasPrefix = ({ id }: Task) => name !== "" && (id.startsWith(name) || id.startsWith(`tsk_${name}`));
   const [only, ...others] = exact.length > 0 ? exact : open.filter(hasPrefix);
-  if (only && others.length === 0) return only;
+  // Reading it by its id makes `lastSeen` remember it.
+  if (only && others.length === 0) return (await store.tasks.get(only.id)) ?? only;
   if (only)
     throw new ToolError("TASK_SESSION_NOT_FOUND", `"${clip(name, 100)}" fits more than one task.`, {
       next: `Use the whole id: ${listIds([only, ...others])}.`,

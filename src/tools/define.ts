@@ -3,7 +3,7 @@ import type { JsonObject } from "../base/formats/json.js";
 import type { Effect } from "../policy/effects.js";
 import type { Footprint } from "../policy/footprint.js";
 import type { DeclaredTraits } from "../policy/traits.js";
-import type { BuiltinContext, CheckoutContext, ToolContext } from "./context.js";
+import type { BuiltinContext, CheckoutContext, ToolContext } from "./tool-context.js";
 
 /** A tool that a repository defines in TypeScript. */
 export interface Tool<

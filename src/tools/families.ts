@@ -5,8 +5,8 @@ import { githubConnector } from "./connectors/github/connector.js";
 import { linearConnector } from "./connectors/linear/connector.js";
 import { railwayConnector } from "./connectors/railway/connector.js";
 import { sentryConnector } from "./connectors/sentry/connector.js";
-import type { CheckoutContext } from "./context.js";
 import type { BuiltinTool } from "./define.js";
+import type { CheckoutContext } from "./tool-context.js";
 
 /** The built-in tools that share a prefix, such as `fs`. The first call to one of them loads the family's code. */
 interface Family {

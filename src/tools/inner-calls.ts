@@ -2,7 +2,7 @@ import pLimit from "p-limit";
 import type { ApprovalRequest, Envelope, InnerCall } from "../base/envelope.js";
 import type { JsonObject } from "../base/formats/json.js";
 import { clip, plural } from "../base/text.js";
-import type { BuiltinContext } from "./context.js";
+import type { BuiltinContext } from "./tool-context.js";
 
 const MAX_PARALLEL_CALLS = 8;
 const MAX_LISTED_CALLS = 50;

@@ -1,7 +1,7 @@
 import { ToolError } from "../base/errors.js";
 import type { Task } from "../store/work.js";
 import { listIds, openTasks } from "../tasks/lookup.js";
-import type { CheckoutContext } from "./context.js";
+import type { CheckoutContext } from "./tool-context.js";
 
 /** Returns the task that the call runs in, or throws an error that says how to name one. */
 export async function ownTask({ task, taskServices }: CheckoutContext): Promise<Task> {

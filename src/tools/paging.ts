@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { viewFile } from "../base/files/reading/view.js";
-import type { BuiltinContext } from "./context.js";
+import type { BuiltinContext } from "./tool-context.js";
 
 const DEFAULT_LINES = 2000;
 /** Bytes left free for the rest of the envelope, so that the pipeline does not have to truncate the page. */

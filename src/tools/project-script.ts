@@ -1,6 +1,6 @@
 import { scriptDefinitionsIn } from "../catalog/project-scripts/project-scripts.js";
 import type { Footprint } from "../policy/footprint.js";
-import type { CheckoutContext } from "./context.js";
+import type { CheckoutContext } from "./tool-context.js";
 
 /**
  * Tells policy what running a project script does. The script counts as a write if it is defined as in the main

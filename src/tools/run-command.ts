@@ -2,7 +2,7 @@ import { ToolError } from "../base/errors.js";
 import { locate, statExisting } from "../base/files/paths.js";
 import { type ProcessOptions, type ProcessResult, runProcess } from "../base/process/process.js";
 import { environmentOf } from "../tasks/worktree/workplace.js";
-import type { BuiltinContext, CheckoutContext, ToolContext } from "./context.js";
+import type { BuiltinContext, CheckoutContext, ToolContext } from "./tool-context.js";
 
 export interface CommandData {
   /** The command's stdout. */

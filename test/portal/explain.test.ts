@@ -11,8 +11,8 @@ const { tools } = readBuiltinManifest();
 const everyEffect = (decision) => `[policy]\n${EFFECTS.map((effect) => `${effect} = "${decision}"`).join("\n")}\n`;
 
 /** Gives every connector a token, and a service of the test's own that finds nothing. */
-async function connectorSettings() {
-  const server = createServer((_request, response) => response.writeHead(404).end("{}"));
+async function connectorSettings(requests) {
+  const server = createServer(({ url }, response) => requests.push(url) && response.writeHead(404).end("{}"));
   await once(server.listen(0, "127.0.0.1"), "listening");
   onTestFinished(() => void server.close());
   for (const name of ["GH_TOKEN", "LINEAR_API_KEY", "SENTRY_AUTH_TOKEN"]) vi.stubEnv(name, "the-tests-own-token");
@@ -48,7 +48,8 @@ test.each([
 ])("with %s, policy explain and the call agree on every built-in tool's example", async (_name, settings, expected) => {
   const { root, start, write } = await withTasks("", FILES);
   const { taskSession: task } = await start("Compare");
-  write("ai-workspace.toml", settings + (await connectorSettings()));
+  const requests = [];
+  write("ai-workspace.toml", settings + (await connectorSettings(requests)));
   const portal = openPortal(root);
   onTestFinished(() => portal.close());
   const compared = [];
@@ -68,6 +69,8 @@ test.each([
     }
   }
   expect([...new Set(compared)].sort()).toEqual(expected);
+  // No tool may contact its service for a call that policy denies.
+  if (expected.join() === "deny") expect(requests).toEqual([]);
   expect(compared.length).toBeGreaterThan(tools.length);
 });
 

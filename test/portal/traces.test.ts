@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { connect } from "../support/mcp.js";
+import { makeFolder } from "../support/repository.js";
 import { withTasks } from "../support/tasks.js";
 import { openRepository } from "../support/workspace.js";
 
@@ -59,4 +60,23 @@ describe("a call that changes nothing itself", () => {
     await fails("TIMEOUT", WAIT.tool, WAIT.input, { timeout: 1 });
     expect(await summaries(ok)).toEqual(["shell.run TIMEOUT"]);
   });
+});
+
+test("a call that waits for the login shell is not stored before that shell's secrets are known", async () => {
+  const home = makeFolder({
+    ".bash_profile": "touch ~/begun; until [ -e ~/go ]; do sleep 0.05; done; export DEPLOY_TOKEN=plainvalue77xyz",
+  });
+  const { root, ok } = await openRepository();
+  const env = { HOME: home.root, SHELL: "/bin/bash", XDG_CONFIG_HOME: home.root };
+  const { call } = await connect(root, { env });
+  const calling = call("shell.run", { command: "echo plainvalue77xyz" });
+  await expect.poll(() => home.exists("begun")).toBe(true);
+  // By the end of another slow call, the first has taken long enough to count as slow too.
+  const slow = await connect(root);
+  await slow.call("shell.run", { command: "tail -f /dev/null" }, { timeout: 1 });
+  const stored = async () => JSON.stringify((await ok("trace.list", { tool: "shell.run" })).traces);
+  expect(await stored()).not.toContain("plainvalue");
+  home.write("go", "");
+  await calling;
+  await expect.poll(stored).toContain("echo [masked");
 });

@@ -9,9 +9,9 @@ import { errnoOf, messageOf, ToolError } from "../../base/errors.js";
 import { isObject, type JsonObject } from "../../base/formats/json.js";
 import * as toolcrib from "../../index.js";
 import type { ModuleJob, ModuleMessage } from "../../sources/scripts/module-process.js";
-import type { ToolContext } from "../../tools/context.js";
 import { describeZodIssues, type Tool } from "../../tools/define.js";
 import { inputSchemaOf } from "../../tools/to-entry.js";
+import type { ToolContext } from "../../tools/tool-context.js";
 
 type OwnTool = Tool<string, toolcrib.z.ZodType, unknown, ToolContext>;
 

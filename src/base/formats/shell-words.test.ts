@@ -9,6 +9,8 @@ test.each([
   ["run ${DIR:-my files} ${env:HOME}/x $HOME ~ *", ["run", "${DIR:-my files}", "${env:HOME}/x", "$HOME", "~", "*"]],
   ["A=1 if time", ["A=1", "if", "time"]],
   ["node /home/o'brien/x.js", ["node", "/home/o'brien/x.js"]],
+  [`a "b c" it's`, ["a", "b c", "it's"]],
+  ["cat\u00a0README.md", ["cat", "README.md"]],
   ["  ", []],
 ])("%s is split as a person means it", (line, words) => {
   expect(splitWords(line)).toEqual(words);

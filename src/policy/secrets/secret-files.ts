@@ -77,7 +77,8 @@ export function isSecretFile(path: string): boolean {
   if (isAbsolute(path) && HOME_ONLY_SECRETS.some((file) => path === join(homedir(), file))) return true;
   const enclosed = `/${plain.toLowerCase()}/`;
   const isSecret =
-    matchesSecretGlob(plain.slice(plain.lastIndexOf("/") + 1)) ||
+    // Windows ignores dots and spaces at the end of a name.
+    matchesSecretGlob(plain.slice(plain.lastIndexOf("/") + 1).replace(/(?<![. ])[. ]+$/, "")) ||
     CREDENTIALS.some((known) => enclosed.includes(`/${known.toLowerCase()}/`)) ||
     SYSTEM_SECRETS.test(plain);
   return isSecret && !HARMLESS.test(`/${plain}`);

@@ -9,7 +9,7 @@ import type { Verdict } from "../../policy/decide.js";
 import { describeRulings } from "../../policy/ruling.js";
 import { maskBroadly, maskPreview } from "../../policy/secrets/secrets.js";
 import type { Approval } from "../../store/records.js";
-import type { CheckoutContext } from "../../tools/context.js";
+import type { CheckoutContext } from "../../tools/tool-context.js";
 import type { Resolved } from "../resolve/resolve.js";
 import { headAndTail } from "../results/fit.js";
 import { saveGrant } from "./answers.js";

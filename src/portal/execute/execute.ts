@@ -4,7 +4,7 @@ import { refusalOf } from "../../policy/decide.js";
 import { denialError } from "../../policy/denial.js";
 import type { Effect } from "../../policy/effects.js";
 import type { RunContext } from "../../sources/source.js";
-import type { BuiltinContext, CheckoutContext } from "../../tools/context.js";
+import type { BuiltinContext, CheckoutContext } from "../../tools/tool-context.js";
 import { buildPreview } from "../approvals/preview.js";
 import { findOrRequestApproval, toApprovalRequest } from "../approvals/request.js";
 import type { Decided } from "../decide.js";

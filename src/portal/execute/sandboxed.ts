@@ -10,7 +10,7 @@ import type { Action } from "../../policy/action.js";
 import type { Confinement } from "../../policy/sandbox/bubblewrap.js";
 import type { TaskServices } from "../../tasks/services.js";
 import { portsOf } from "../../tasks/worktree/workplace.js";
-import type { CheckoutContext } from "../../tools/context.js";
+import type { CheckoutContext } from "../../tools/tool-context.js";
 import type { Output } from "../in-flight.js";
 import type { Services } from "../services/services.js";
 

@@ -28,7 +28,7 @@ interface Facts {
 export class CallTrace {
   /** Change these with `note`. */
   readonly facts: Readonly<Facts>;
-  readonly #slowTimer = setTimeout(() => this.tryToStart(), SLOW_CALL_MS);
+  #slowTimer: NodeJS.Timeout | undefined;
   readonly #span: CallSpan | undefined;
   #isStored = false;
 
@@ -57,6 +57,11 @@ export class CallTrace {
 
   note(facts: Partial<Facts>): void {
     Object.assign(this.facts, facts);
+  }
+
+  /** Stores the call as `running` if it turns out slow. Call this only once all its secrets are known, to mask them. */
+  startIfSlow(): void {
+    this.#slowTimer = setTimeout(() => this.tryToStart(), SLOW_CALL_MS);
   }
 
   spanContext(): TraceContext | undefined {

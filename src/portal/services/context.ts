@@ -10,7 +10,7 @@ import { currentCatalog, findTool } from "../../sources/find-tool.js";
 import type { DecideContext } from "../../sources/source.js";
 import { runnerOf } from "../../sources/sources.js";
 import type { Task } from "../../store/work.js";
-import type { CheckoutContext, ToolContext } from "../../tools/context.js";
+import type { CheckoutContext, ToolContext } from "../../tools/tool-context.js";
 import { pickCheckout } from "./checkout.js";
 import { useLoginShell } from "./login-shell.js";
 import type { Services } from "./services.js";

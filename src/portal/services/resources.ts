@@ -1,4 +1,4 @@
-import type { Resource } from "../../tools/context.js";
+import type { Resource } from "../../tools/tool-context.js";
 
 /** Long-lived objects that tools keep between calls, such as a browser, by name. */
 export class Resources {

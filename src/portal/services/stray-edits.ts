@@ -7,7 +7,8 @@ const MAX_TIME_SHARE = 0.02;
 
 /**
  * Checks, while a call runs, whether the main checkout was edited during a task, which suggests that the agent wrote to
- * the wrong folder. Resolves to a function that returns the warning. Each task is warned only once.
+ * the wrong folder. Resolves to a function that returns the warning, or to undefined if the check was skipped. Each task
+ * is warned only once.
  */
 export type StrayEdits = (taskServices: TaskServices, task: Task) => Promise<(() => string | undefined) | undefined>;
 

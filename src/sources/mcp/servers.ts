@@ -6,7 +6,7 @@ import type { UnmetNeed } from "../../catalog/availability.js";
 import type { Catalog } from "../../catalog/catalog.js";
 import type { Sandbox } from "../../policy/sandbox/sandbox.js";
 import { NOT_TRUSTED } from "../../policy/trust.js";
-import type { CheckoutContext } from "../../tools/context.js";
+import type { CheckoutContext } from "../../tools/tool-context.js";
 import type { Route } from "./calling.js";
 import type { ServerCheckout } from "./endpoint.js";
 import type { Pool } from "./pool.js";

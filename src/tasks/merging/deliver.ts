@@ -88,7 +88,7 @@ export function refuseLocalMerge({ settings }: TaskServices): void {
 
 /**
  * Throws if the merge would conflict with the target, or overwrite uncommitted work in the target's checkout. This runs
- * before a person is asked, who would otherwise have to approve the merge twice.
+ * before a person is asked: an approval is used up by one attempt, so a failed merge would need a second one.
  */
 export async function refuseConflict(services: TaskServices, { target }: Task, source: string): Promise<void> {
   const trialMerge = ["merge-tree", "--write-tree", "--no-messages", "--name-only", `refs/heads/${target}`, source];

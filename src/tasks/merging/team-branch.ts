@@ -15,8 +15,8 @@ export const teamRemote = async (services: TaskServices): Promise<string | undef
   services.store.isShared ? defaultRemote(mainGit(services)) : undefined;
 
 /**
- * The effect of moving a stream. With a shared store it is a push, but counts as a write unless policy denies
- * publishing.
+ * The effect of moving a stream. With a shared store, that pushes the stream. It still counts as `write`, so that
+ * nobody is asked, unless policy denies publishing: then it counts as `publish`, so that it is refused.
  */
 export const streamEffect = async (services: TaskServices): Promise<"write" | "publish"> =>
   services.settings.policy.publish === "deny" && (await teamRemote(services)) ? "publish" : "write";

@@ -1,7 +1,7 @@
 import { ToolError } from "../../base/errors.js";
 import { clip } from "../../base/text.js";
 import type { Artifact } from "../../store/records.js";
-import type { CheckoutContext } from "../context.js";
+import type { CheckoutContext } from "../tool-context.js";
 
 export async function findArtifact(id: string, { store, task }: CheckoutContext): Promise<Artifact> {
   const artifact = await store.artifacts.find(id, task);

@@ -5,8 +5,8 @@ import { locate, statExistingFile } from "../../base/files/paths.js";
 import { decodeText } from "../../base/files/text-file.js";
 import { formatBytes } from "../../base/text.js";
 import { MAX_ARTIFACT_BYTES } from "../../store/records.js";
-import type { CheckoutContext } from "../context.js";
 import { defineTool } from "../define.js";
+import type { CheckoutContext } from "../tool-context.js";
 import { presentArtifact } from "./lookup.js";
 
 function refuseTooLarge(bytes: number): void {

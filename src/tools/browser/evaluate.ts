@@ -21,7 +21,7 @@ export default defineTool({
   name: "browser.evaluate",
   description: "Evaluate a JavaScript expression in the web page, and get its value as JSON.",
   effect: "write",
-  traits: { checkout: "none", runsPrograms: false },
+  traits: { checkout: "none", runsPrograms: false, acceptsMasks: true },
   input: z.strictObject({
     expression: z.string().min(1).describe("A function is called, and a promise awaited."),
     accept: acceptField,

@@ -3,7 +3,7 @@ import { ToolError } from "../../base/errors.js";
 import { mapStrings } from "../../base/formats/json.js";
 import { clip } from "../../base/text.js";
 import { unlessAborted } from "../../base/waiting.js";
-import type { CheckoutContext } from "../context.js";
+import type { CheckoutContext } from "../tool-context.js";
 import { Browsers } from "./chromium/browsers.js";
 import { explainFailure, noPage, pageLost, pageStuck } from "./chromium/failures.js";
 import type { BrowserSession } from "./chromium/session.js";

@@ -8,7 +8,7 @@ export default defineTool({
   name: "browser.wait",
   description: "Wait until the web page shows some text or an element, or reaches a URL.",
   effect: "read",
-  traits: { checkout: "none", runsPrograms: false },
+  traits: { checkout: "none", runsPrograms: false, acceptsMasks: true },
   input: z
     .strictObject({
       text: z.string().min(1).optional(),

@@ -2,7 +2,7 @@ import { toToolError } from "../../base/errors.js";
 import type { SettingsTable, ValuesOf } from "../../base/settings/setting.js";
 import type { UnmetNeed } from "../../catalog/availability.js";
 import type { Traits } from "../../policy/traits.js";
-import type { CheckoutContext } from "../context.js";
+import type { CheckoutContext } from "../tool-context.js";
 
 /**
  * Describes an outside service that built-in tools talk to, such as Linear. The start-up hook loads every connector, so

@@ -2,7 +2,7 @@ import * as z from "zod";
 import { newId } from "../../base/hash.js";
 import type { Note, NoteScope } from "../../store/work.js";
 import { writeTaskCards } from "../../tasks/cards/write.js";
-import type { CheckoutContext } from "../context.js";
+import type { CheckoutContext } from "../tool-context.js";
 
 export const textInput = z.string().regex(/\S/).max(20_000);
 export const scopeInput = z.enum(["task", "stream", "repo"]).optional();

@@ -1,9 +1,9 @@
 import * as z from "zod";
 import { ToolError } from "../../base/errors.js";
 import { existingStream, readBranches } from "../../tasks/branches.js";
-import type { CheckoutContext } from "../context.js";
 import { defineTool } from "../define.js";
 import { ownTask } from "../own-task.js";
+import type { CheckoutContext } from "../tool-context.js";
 import { saveNote, scopeInput, textInput } from "./notes.js";
 
 async function streamFor(named: string | undefined, context: CheckoutContext): Promise<string> {

@@ -1,10 +1,11 @@
 import { join } from "node:path";
 import * as z from "zod";
 import { writeAtomically } from "../../base/files/atomic.js";
+import { lazy } from "../../base/waiting.js";
 import { gitWithHooks } from "../../tasks/worktree/hooks.js";
 import { folderOf } from "../../tasks/worktree/workplace.js";
-import type { CheckoutContext } from "../context.js";
 import { defineTool } from "../define.js";
+import type { CheckoutContext } from "../tool-context.js";
 import { chooseDestination } from "./destinations/choose-destination.js";
 import type { Destination } from "./destinations/destination.js";
 import { type Design, renderDesign } from "./pages/render.js";
@@ -38,21 +39,30 @@ export default defineTool({
   description:
     "Turn Markdown or a folder of HTML into one self-contained, versioned web page, kept as an artifact. With `to`, also publish it to a folder or gh-pages.",
   effect: "write",
+  traits: { acceptsMasks: true },
   input,
   example: { path: "docs/login.md", to: "gh-pages" },
   keywords: "mockup prototype mermaid diagram render static site",
   notes:
     "Give the user `file` to open. Remote resources are left out, with a warning. Unchanged content makes no new version. Limits: 2 MiB of Markdown, 10 MiB a file, 32 MiB and 50 HTML pages in all.",
   timeout: 300,
-  async plan(request, context) {
-    const design = await renderDesign(request, context.checkout, context.mask);
-    const gitForPush = () => gitWithHooks(context.taskServices, context.workplace);
-    return { design, destination: request.to ? await chooseDestination(request.to, context, gitForPush) : undefined };
+  plan: (request, context) => ({
+    to: request.to,
+    // This is lazy, so that without `to`, nothing is read before policy has decided.
+    rendered: lazy(async () => {
+      const design = await renderDesign(request, context.checkout, context.mask);
+      const gitForPush = () => gitWithHooks(context.taskServices, context.workplace);
+      return { design, destination: request.to ? await chooseDestination(request.to, context, gitForPush) : undefined };
+    }),
+  }),
+  async footprint({ to, rendered }) {
+    if (!to) return {};
+    const { design, destination } = await rendered();
+    return { ...(await destination?.footprint(design)), effect: "publish" };
   },
-  footprint: async ({ design, destination }) =>
-    destination ? { ...(await destination.footprint(design)), effect: "publish" } : {},
-  preview: ({ design, destination }) => previewOf(design, destination),
-  async run({ design, destination }, context) {
+  preview: ({ rendered }) => rendered().then(({ design, destination }) => previewOf(design, destination)),
+  async run({ rendered }, context) {
+    const { design, destination } = await rendered();
     const kept = await saveArtifact(design, context);
     const outcome = destination && (await publish(design, destination, context));
     return { ...kept, ...outcome, warnings: [...(outcome?.warnings ?? []), ...truncateList(design.warnings)] };

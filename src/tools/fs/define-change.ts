@@ -4,14 +4,14 @@ import { applyChanges, type Change } from "../../base/files/editing/changes.js";
 import { type CheckoutPath, entryAt } from "../../base/files/paths.js";
 import { decodeText } from "../../base/files/text-file.js";
 import { countMasks, maskRefusal } from "../../policy/secrets/secrets.js";
-import type { CheckoutContext } from "../context.js";
 import type { BuiltinTool } from "../define.js";
+import type { CheckoutContext } from "../tool-context.js";
 
 interface ChangeTool<Name extends string, Schema extends z.ZodType, Data>
   extends Omit<BuiltinTool<Name, Schema>, "effect" | "plan" | "preview" | "run"> {
   footprint: NonNullable<BuiltinTool<Name, Schema>["footprint"]>;
   /** Reads the files, and returns the changes to make and the tool's result. It writes nothing itself. */
-  plan(input: z.output<Schema>, context: CheckoutContext): { changes: Change[]; data: Data };
+  changesFor(input: z.output<Schema>, context: CheckoutContext): { changes: Change[]; data: Data };
 }
 
 /** Refuses a write that adds a mask. Text copied from masked output would otherwise overwrite the real secret. */
@@ -27,7 +27,7 @@ function refuseMasks(changes: Change[]): void {
 
 /** Declares a tool that changes files. It plans and writes under one lock, so that concurrent edits are never lost. */
 export function defineChange<const Name extends string, Schema extends z.ZodType, Data>({
-  plan,
+  changesFor,
   ...tool
 }: ChangeTool<Name, Schema, Data>): BuiltinTool<Name, Schema, Data> {
   return {
@@ -36,13 +36,13 @@ export function defineChange<const Name extends string, Schema extends z.ZodType
     traits: { runsPrograms: false, acceptsMasks: true },
     async preview(input, context) {
       const { previewChanges } = await import("../../base/files/editing/preview.js");
-      const { changes } = plan(input, context);
+      const { changes } = changesFor(input, context);
       refuseMasks(changes);
       return previewChanges(changes);
     },
     run: (input, context) =>
       context.exclusively("files", () => {
-        const { changes, data } = plan(input, context);
+        const { changes, data } = changesFor(input, context);
         refuseMasks(changes);
         applyChanges(changes, context.trash);
         return data;

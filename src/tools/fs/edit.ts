@@ -19,7 +19,7 @@ export default defineChange({
   notes: "Write line breaks as LF: the file keeps its own. Both texts are literal. A miss shows the nearest lines.",
   keywords: "change modify fix typo substitute string line code",
   footprint: ({ path }) => ({ reads: [path], writes: [path] }),
-  plan(edit, { checkout }) {
+  changesFor(edit, { checkout }) {
     const place = locate(checkout, edit.path, { write: true });
     if (edit.old === edit.new)
       throw new ToolError("VALIDATION_ERROR", "old and new are the same.", { next: "Put the changed text in new." });

@@ -17,7 +17,7 @@ export default defineChange({
     reads: [from],
     writes: [from, to, ...(to.endsWith("/") ? [to + from.split("/").at(-1)] : [])].filter((path) => path !== "./"),
   }),
-  plan(input, { checkout }) {
+  changesFor(input, { checkout }) {
     const from = locate(checkout, input.from, { write: true, keepLastLink: true });
     const name = input.to.endsWith("/") && !statExisting(from).isDirectory() ? from.path.split("/").at(-1) : "";
     const to = locate(checkout, input.to + name, { write: true, keepLastLink: true });

@@ -15,7 +15,7 @@ export default defineChange({
     const reads = files.flatMap(({ from }) => from ?? []);
     return { reads, writes: [...reads, ...files.flatMap(({ to }) => to ?? [])] };
   },
-  plan({ patch }, { checkout }) {
+  changesFor({ patch }, { checkout }) {
     const { changes, files } = planPatch(checkout, patch);
     return { changes, data: { files } };
   },

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { ToolError } from "../../base/errors.js";
 import { locate } from "../../base/files/paths.js";
-import type { CheckoutContext } from "../context.js";
+import type { CheckoutContext } from "../tool-context.js";
 import { defineChange, refuseExisting } from "./define-change.js";
 
 const ACCESS = { write: true, keepLastLink: true };
@@ -31,7 +31,7 @@ export default defineChange({
       brings: { from: context.trash.contentOf(item.id), to: to ?? item.path },
     };
   },
-  plan({ path, id, to }, context) {
+  changesFor({ path, id, to }, context) {
     const { checkout, trash } = context;
     const item = findInTrash(context, path, id);
     if (!item) {

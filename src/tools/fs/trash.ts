@@ -11,7 +11,7 @@ export default defineChange({
   notes: "A link is deleted itself, not its target. The trash is kept for 30 days by default.",
   keywords: "remove rm erase directory get rid of",
   footprint: ({ path }) => ({ writes: [path] }),
-  plan({ path }, { checkout }) {
+  changesFor({ path }, { checkout }) {
     const place = locate(checkout, path, { write: true, keepLastLink: true });
     refuseRoot(place);
     statExisting(place);

@@ -17,7 +17,7 @@ export default defineChange({
   notes: "An existing file keeps its mode, encoding, byte order mark and CRLF line endings.",
   keywords: "new save overwrite touch",
   footprint: ({ path }) => ({ writes: [path], replaces: [path] }),
-  plan({ path, content: given, eol }, { checkout }) {
+  changesFor({ path, content: given, eol }, { checkout }) {
     const place = locate(checkout, path, { write: true });
     if (path.endsWith("/"))
       throw new ToolError("VALIDATION_ERROR", `${path} names a folder.`, {

@@ -11,10 +11,10 @@ import type { Footprint } from "../../policy/footprint.js";
 import { maskPreview } from "../../policy/secrets/secrets.js";
 import { presentProcess } from "../../tasks/processes/processes.js";
 import { environmentOf, portsOf, processesOf, templateFillerFor } from "../../tasks/worktree/workplace.js";
-import type { CheckoutContext } from "../context.js";
 import { defineTool } from "../define.js";
 import { scriptFootprint } from "../project-script.js";
 import { folderAt } from "../run-command.js";
+import type { CheckoutContext } from "../tool-context.js";
 import { endedEarly, nameInput } from "./named.js";
 
 /** How long to watch a new process. A mistyped command exits within this time, so process.start can report it. */

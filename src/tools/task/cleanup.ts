@@ -11,8 +11,8 @@ import type { TaskServices } from "../../tasks/services.js";
 import { writeReport } from "../../tasks/status/report.js";
 import { setupFootprint } from "../../tasks/verification/detect.js";
 import { isInUse } from "../../tasks/worktree/workplace.js";
-import type { CheckoutContext } from "../context.js";
 import { defineTool } from "../define.js";
+import type { CheckoutContext } from "../tool-context.js";
 import finish, { planFinish } from "./finish.js";
 import { refreshPulls } from "./refresh-pulls.js";
 

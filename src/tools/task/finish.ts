@@ -5,9 +5,9 @@ import { closeTask, refuseLoss, requireMergedOrForced, unsavedWork } from "../..
 import { writeReport } from "../../tasks/status/report.js";
 import { setupFootprintIn } from "../../tasks/verification/detect.js";
 import { workingTree } from "../../tasks/verification/evidence.js";
-import type { CheckoutContext } from "../context.js";
 import { defineTool } from "../define.js";
 import { ownTask } from "../own-task.js";
+import type { CheckoutContext } from "../tool-context.js";
 import { forceInput } from "./force-input.js";
 import { refreshPulls } from "./refresh-pulls.js";
 

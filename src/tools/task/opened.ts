@@ -1,7 +1,7 @@
 import * as z from "zod";
 import type { Opened } from "../../tasks/life-cycle/start.js";
-import type { BuiltinContext } from "../context.js";
 import { refInput } from "../git/arguments.js";
+import type { BuiltinContext } from "../tool-context.js";
 
 export const titleInput = z.string().regex(/\S/).max(500).describe("The goal, in a line.");
 

@@ -2,9 +2,9 @@ import { lazy } from "../../base/waiting.js";
 import { commitToDeliver, describeDelivery } from "../../tasks/merging/deliver.js";
 import { leaseFor, pushTask, remoteFor } from "../../tasks/merging/push.js";
 import { forkPoint } from "../../tasks/overview.js";
-import type { CheckoutContext } from "../context.js";
 import { defineTool } from "../define.js";
 import { ownTask } from "../own-task.js";
+import type { CheckoutContext } from "../tool-context.js";
 import { forceInput } from "./force-input.js";
 
 export async function planPush({ force = false }: { force?: boolean | undefined }, context: CheckoutContext) {

@@ -5,7 +5,7 @@ import type { Catalog } from "../../catalog/catalog.js";
 import type { ToolEntry } from "../../catalog/entry.js";
 import { flatten, propertiesOf } from "../../catalog/schema/json-schema.js";
 import { signatureOf } from "../../catalog/schema/signature.js";
-import type { CheckoutContext } from "../context.js";
+import type { CheckoutContext } from "../tool-context.js";
 
 /** Summarises a tool with just enough for a model to choose it and call it. */
 export async function summarize(tool: ToolEntry, { lacks }: CheckoutContext) {

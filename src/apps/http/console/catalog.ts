@@ -7,7 +7,7 @@ import type { ToolEntry } from "../../../catalog/entry.js";
 import { signatureOf } from "../../../catalog/schema/signature.js";
 import type { Portal } from "../../../portal/portal.js";
 import { runnerOf } from "../../../sources/sources.js";
-import type { CheckoutContext } from "../../../tools/context.js";
+import type { CheckoutContext } from "../../../tools/tool-context.js";
 import { categoriesOf, inCategory } from "../../../tools/tools/summary.js";
 import { forPeople } from "../../doctor/finding.js";
 import { parseInput } from "./reply.js";

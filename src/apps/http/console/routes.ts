@@ -1,7 +1,7 @@
 import { basename } from "node:path";
 import { type Context, Hono } from "hono";
 import type { Portal } from "../../../portal/portal.js";
-import type { CheckoutContext } from "../../../tools/context.js";
+import type { CheckoutContext } from "../../../tools/tool-context.js";
 import type { BearerEnv } from "../bearers.js";
 import { answerRequest, readRequest } from "./approvals.js";
 import { download, listArtifacts, readArtifact, versionsOf } from "./artifacts.js";

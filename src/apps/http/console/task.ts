@@ -7,7 +7,7 @@ import type { Portal } from "../../../portal/portal.js";
 import type { Task } from "../../../store/work.js";
 import { hasWorktree, refOf } from "../../../tasks/lookup.js";
 import { forkPoint } from "../../../tasks/overview.js";
-import type { CheckoutContext } from "../../../tools/context.js";
+import type { CheckoutContext } from "../../../tools/tool-context.js";
 import { createCache } from "./cache.js";
 import { notFound } from "./reply.js";
 import type { TaskDetail } from "./wire.js";

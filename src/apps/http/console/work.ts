@@ -7,7 +7,7 @@ import { readBranches, STREAM_PREFIX, streamNames } from "../../../tasks/branche
 import { openTasks } from "../../../tasks/lookup.js";
 import { changedFiles, streamSummary } from "../../../tasks/overview.js";
 import { statusOfTask } from "../../../tasks/status/task-status.js";
-import type { CheckoutContext } from "../../../tools/context.js";
+import type { CheckoutContext } from "../../../tools/tool-context.js";
 import { createCache } from "./cache.js";
 import type { Stream, TaskSummary, Work } from "./wire.js";
 

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { messageOf } from "../../../base/errors.js";
-import type { CheckoutContext } from "../../context.js";
 import { defineTool } from "../../define.js";
+import type { CheckoutContext } from "../../tool-context.js";
 import { checksOf, jobLog } from "./client/checks.js";
 import { failingPart, linesOf } from "./client/job-log.js";
 import { getPull } from "./client/pulls.js";

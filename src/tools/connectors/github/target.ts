@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { ToolError, unavailable } from "../../../base/errors.js";
 import type { Task } from "../../../store/work.js";
-import type { CheckoutContext } from "../../context.js";
+import type { CheckoutContext } from "../../tool-context.js";
 import { createGitHub, type GitHub } from "./client/client.js";
 import { cachedAccess } from "./client/connect.js";
 import { getPull, type Pull, pullsFrom } from "./client/pulls.js";

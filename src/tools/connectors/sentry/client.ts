@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { ToolError } from "../../../base/errors.js";
 import { clip } from "../../../base/text.js";
-import type { CheckoutContext } from "../../context.js";
+import type { CheckoutContext } from "../../tool-context.js";
 import { optionalText } from "../http/fields.js";
 import { rest } from "../http/http.js";
 import { pick } from "../http/names.js";

@@ -10,7 +10,7 @@ import { getPull, type Pull } from "../../connectors/github/client/pulls.js";
 import { mergeStatusOf } from "../../connectors/github/client/threads.js";
 import { githubConnector } from "../../connectors/github/connector.js";
 import { accessOf, githubOf, isFromFork, pullOfTask } from "../../connectors/github/target.js";
-import type { CheckoutContext } from "../../context.js";
+import type { CheckoutContext } from "../../tool-context.js";
 
 /** Listing and finishing tasks must work offline, so they wait only this long for GitHub. */
 const LOOKUP_TIMEOUT_MS = 8000;

@@ -1,7 +1,7 @@
 import { ToolError } from "../../../base/errors.js";
 import { showCommand } from "../../../base/process/process.js";
 import { accessOf } from "../../connectors/github/target.js";
-import type { CheckoutContext } from "../../context.js";
+import type { CheckoutContext } from "../../tool-context.js";
 
 export interface Proposal {
   head: string;

@@ -4,8 +4,8 @@ import { unpushedStream } from "../../../tasks/merging/push.js";
 import { mainGit } from "../../../tasks/services.js";
 import { streamReport } from "../../../tasks/status/report.js";
 import { githubOf, pullFrom } from "../../connectors/github/target.js";
-import type { CheckoutContext } from "../../context.js";
 import { ownTask } from "../../own-task.js";
+import type { CheckoutContext } from "../../tool-context.js";
 import { requireGitHub } from "./forges.js";
 import { existingPull, type Plan } from "./proposing.js";
 

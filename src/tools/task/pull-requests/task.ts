@@ -4,7 +4,7 @@ import { unpushedStream } from "../../../tasks/merging/push.js";
 import { publicReport } from "../../../tasks/status/report.js";
 import { presentPull } from "../../connectors/github/client/pulls.js";
 import { githubOf, isFromFork, pullOfTask } from "../../connectors/github/target.js";
-import type { CheckoutContext } from "../../context.js";
+import type { CheckoutContext } from "../../tool-context.js";
 import type { PushPlan } from "../push.js";
 import { requireGitHub } from "./forges.js";
 import { existingPull, type Plan } from "./proposing.js";

@@ -1,6 +1,6 @@
 import { unavailable } from "../../../../base/errors.js";
 import { gitIn } from "../../../../base/git/git.js";
-import type { CheckoutContext, Resource } from "../../../context.js";
+import type { CheckoutContext, Resource } from "../../../tool-context.js";
 import type { Service } from "../../http/service.js";
 import { type Access, findAccess, type GitHubSettings } from "./access.js";
 
