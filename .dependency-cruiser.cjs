@@ -1,5 +1,17 @@
 /** The folders of src/, from the top layer to the bottom one. A folder imports only from those after it. */
-const LAYERS = ["apps", "portal", "sources", "tools", "tasks", "catalog", "policy", "hosts", "store", "base"];
+const LAYERS = [
+  "apps",
+  "portal",
+  "sources",
+  "tools",
+  "tasks",
+  "checkpoints",
+  "catalog",
+  "policy",
+  "hosts",
+  "store",
+  "base",
+];
 
 const inside = (folders) => `^src/(${folders.join("|")})/`;
 

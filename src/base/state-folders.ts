@@ -15,3 +15,6 @@ export function userStateFolder(): string {
 export function stateFolder({ git, root }: Repository): string {
   return git ? sharedStateFolder(git) : join(userStateFolder(), "folders", sha256(root).slice(0, 16));
 }
+
+/** Where a repository remembers which version of each file the command line has read. */
+export const seenFilesFolder = (stateFolder: string): string => join(stateFolder, "seen-files");

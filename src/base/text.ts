@@ -68,3 +68,9 @@ export function printable(text: string): string {
   const escaped = (character: string) => `\\u{${character.codePointAt(0)?.toString(16)}}`;
   return text.replace(/[^\P{Cc}\n\t]|[\p{Cf}\p{Zl}\p{Zp}]/gu, escaped);
 }
+
+/** Joins paths for a message. If they are many, it names the first ones and counts the rest. */
+export function listPaths(paths: string[], limit = 10): string {
+  const shown = paths.slice(0, limit).map((path) => clip(path, 200));
+  return paths.length > limit ? `${shown.join(", ")} and ${paths.length - limit} more` : shown.join(", ");
+}

@@ -36,6 +36,8 @@ export interface Situation extends LoadedSettings {
   /** The subcommands that `agent-tools.yaml` declares to be read-only. */
   declaredReads(): Promise<DeclaredReads>;
   grants(): Grant[];
+  /** What a checkpoint would leave out at or under `paths`, such as a very large file. Paths start at the checkout's root. */
+  unkept(paths: string[]): Promise<string[]>;
 }
 
 /** What the rules say about an action, before a person's standing grants are applied. */
@@ -46,6 +48,8 @@ export interface Assessment {
   confinement?: Confinement | undefined;
   /** True if the action is a command that runs outside the sandbox although the machine has one. */
   leavesSandbox?: boolean;
+  /** The paths in the checkout that a command names. Its checkpoint keeps them even inside, say, `node_modules`. */
+  named?: string[];
   /** True if the tool's own preview, or even its errors, could show the content of a secret file. */
   touchesSecrets?: boolean;
   /**

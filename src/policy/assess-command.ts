@@ -4,7 +4,7 @@ import { showCommand } from "../base/process/process.js";
 import type { Rule } from "../base/settings/rules.js";
 import { clip } from "../base/text.js";
 import type { Action, Assessment, Situation } from "./action.js";
-import { fromRoot, pathsOf, secretsReadBy } from "./command-files.js";
+import { fromRoot, pathsNamedBy, pathsOf, secretsReadBy } from "./command-files.js";
 import { analyseArgv, analyseScript } from "./commands/analyse.js";
 import type { CommandLine, CommandPart } from "./commands/command.js";
 import { ruleMatches, startsWith } from "./commands/rule-matching.js";
@@ -12,7 +12,16 @@ import { mostSevere } from "./effects.js";
 import type { Footprint } from "./footprint.js";
 import { governingAt } from "./governing.js";
 import { rulesFor } from "./matching-rules.js";
-import { askAbout, askAboutGoverning, askAboutReading, type Ruling, refuse, rule, strictest } from "./ruling.js";
+import {
+  askAbout,
+  askAboutGoverning,
+  askAboutReading,
+  askAboutUnkept,
+  type Ruling,
+  refuse,
+  rule,
+  strictest,
+} from "./ruling.js";
 import { sandboxIsOff } from "./sandbox/probe.js";
 
 const MAX_HIDDEN_FILES = 200;
@@ -115,6 +124,9 @@ export async function assessCommand(
     );
   if (!inside && effect !== "read") rulings.push(...(await governingFileRulings(parts, cwd, checkout.root, situation)));
 
+  const changed = effect === "read" ? [] : pathsNamedBy(parts, cwd, checkout.root);
+  if (changed.length > 0) rulings.push(...askAboutUnkept(await situation.unkept(changed)));
+
   const { named, searched, outsideFolders } = await secretsReadBy(parts, cwd, checkout.root, signal);
   // The sandbox can hide secret files from a search, which saves asking about every `grep -r`.
   const hidden =
@@ -146,5 +158,6 @@ export async function assessCommand(
     confinement: inside ? confinement : undefined,
     leavesSandbox: sandbox.on && !inside,
     gitCommands,
+    named: changed,
   };
 }

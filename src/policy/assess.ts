@@ -1,10 +1,12 @@
-import { resolve } from "node:path";
+import { lstatSync } from "node:fs";
+import { join, resolve } from "node:path";
 import { type Checkout, locate, MAX_PATH_LENGTH, relativePath } from "../base/files/paths.js";
+import { MIB } from "../base/text.js";
 import type { Action, Assessment, Situation } from "./action.js";
 import { mostSevere } from "./effects.js";
 import { governingAt } from "./governing.js";
 import { rulesFor } from "./matching-rules.js";
-import { askAbout, askAboutGoverning, askAboutReading, refuse, rule } from "./ruling.js";
+import { askAbout, askAboutGoverning, askAboutReading, askAboutUnkept, refuse, rule } from "./ruling.js";
 import { sandboxIsOff } from "./sandbox/probe.js";
 import { isSecretFile } from "./secrets/secret-files.js";
 
@@ -18,6 +20,16 @@ function realAndWrittenPaths(checkout: Checkout, path: string): string[] {
   } catch {
     // The path cannot be resolved inside the checkout. The tool will refuse it, or act on the link itself.
     return [written];
+  }
+}
+
+function isLargerThan(path: string, bytes: number): boolean {
+  try {
+    const entry = lstatSync(path, { throwIfNoEntry: false });
+    return entry?.isFile() === true && entry.size > bytes;
+  } catch {
+    // The tool will refuse a path that is not valid.
+    return false;
   }
 }
 
@@ -43,7 +55,12 @@ export async function assess(action: Action, situation: Situation): Promise<Asse
 
   const rules = rulesFor(action, settings).filter((candidate) => !candidate.command);
   const grantKey = footprint.grant ?? `call ${name} (${effect})`;
-  const rulings = [rule(name, grantKey, effect, rules, { settings, inTaskSandbox: inside && task !== null })];
+  const rulings = [
+    rule(name, grantKey, effect, rules, {
+      settings,
+      inTaskSandbox: inside && (task !== null || footprint.inTempWorktree === true),
+    }),
+  ];
   if (footprint.overrules) rulings.push(askAbout("force", `it sets aside ${footprint.overrules}`, `force ${name}`));
   if (footprint.concern) rulings.push(askAbout(name, footprint.concern, `call ${name} as it is now`));
   if (isUntrusted) rulings.push(askAboutTrust(name));
@@ -56,6 +73,12 @@ export async function assess(action: Action, situation: Situation): Promise<Asse
     (path) => realAndWrittenPaths(checkout, path).find((candidate) => governingAt(candidate, governing)) ?? [],
   );
   for (const path of new Set(governed)) rulings.push(askAboutGoverning(`changing ${path}`, path));
+
+  // A folder that a file tool moves or trashes stays whole, so only the files that it names matter.
+  const files = writes
+    .flatMap((path) => realAndWrittenPaths(checkout, path).slice(0, 1))
+    .filter((path) => isLargerThan(join(checkout.root, path), settings.checkpoints.file_megabytes * MIB));
+  if (files.length > 0) rulings.push(...askAboutUnkept(await situation.unkept(files)));
 
   const confinement = {
     writable: true,

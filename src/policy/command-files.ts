@@ -1,7 +1,7 @@
 import { existsSync, statSync } from "node:fs";
 import { isAbsolute, join, relative, resolve } from "node:path";
 import picomatch from "picomatch";
-import { isWithin, namesIn, realLocation } from "../base/files/paths.js";
+import { isWithin, namesIn, realLocation, relativePath } from "../base/files/paths.js";
 import { endOfPath, pathOf, ripgrep } from "../base/files/reading/ripgrep.js";
 import { expandHome } from "../base/process/which.js";
 import type { CommandPart, Operand } from "./commands/command.js";
@@ -96,4 +96,25 @@ export async function secretsReadBy(
     }
   }
   return secrets;
+}
+
+/** Programs that destroy or move everything in a folder that they are given. */
+const ACTS_ON_FOLDERS = /^(rm|mv|find|rsync|shred|trash|rimraf)$/;
+
+/**
+ * The existing files in the checkout that a command may change by name, relative to its root. A folder counts only for
+ * a program such as `rm`, because `.` and `src` are in most other commands too.
+ */
+export function pathsNamedBy(parts: CommandPart[], cwd: string, root: string): string[] {
+  const named = parts.flatMap((part) => {
+    const takesFolders = [part.words, ...part.spellings].some(([program = ""]) => ACTS_ON_FOLDERS.test(program));
+    const operands = [...part.writes, ...(part.effect === "read" ? [] : part.operands)];
+    // An option can name a file too, as in `--output=a.txt` or `of=a.txt`.
+    const values = operands.flatMap(({ text }) => /^[\w-]+=(.+)/.exec(text)?.slice(1) ?? []);
+    return pathsOf(part, [...operands, ...values.map((text) => ({ text, glob: false }))], cwd).filter(
+      (path) => isWithin(root, path) && existsSync(path) && (takesFolders || !statSync(path).isDirectory()),
+    );
+  });
+  const paths = named.map((path) => relativePath(root, path));
+  return [...new Set(paths)].filter((path) => !path.split("/").includes(".git"));
 }

@@ -9,6 +9,15 @@ export interface Footprint {
   writes?: string[];
   /** Files that are overwritten without being read. A diff in the preview would still show their content. */
   replaces?: string[];
+  /**
+   * The roots of the checkouts whose files the call can change. The pipeline makes a checkpoint of each. By default, that
+   * is the call's own checkout. A tool that changes none, or that makes its own checkpoint, gives an empty list.
+   */
+  checkouts?: string[];
+  /** Set if the repository's code runs only in a temporary worktree. For policy, that is as good as a task's. */
+  inTempWorktree?: boolean;
+  /** Set if the call leaves a process running, which may go on changing files. */
+  startsProcess?: boolean;
   /** A file or folder that the call puts in place without reading it, as `fs.move` does. `from` is absolute. */
   brings?: { from: string; to: string };
   /** A command that the caller chose, as a shell script or as an argument list. */

@@ -70,6 +70,14 @@ export const askAboutReading = (secret: string): Ruling =>
 export const askAboutGoverning = (subject: string, path: string): Ruling =>
   askAbout(subject, "that governs what agents may do", `change ${path}`);
 
+/** Asks before a call that names something which no checkpoint could bring back. */
+export const askAboutUnkept = (paths: string[]): Ruling[] =>
+  paths
+    .slice(0, 10)
+    .map((path) =>
+      askAbout(`changing ${path}`, "checkpoints do not keep it, so that cannot be undone", `lose ${path}`),
+    );
+
 /** A denial that no rule and no person can overrule. */
 export function refuse(subject: string, { code, message, next }: NonNullable<Ruling["error"]>): Ruling {
   return { decision: "deny", subject, because: message.replace(/\.$/, ""), key: "", error: { code, message, next } };

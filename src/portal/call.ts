@@ -29,6 +29,7 @@ export interface Origin extends CallOptions {
   isLastCall?: boolean | undefined;
   /** The tasks that this caller has started or resumed; calls add to the set. Pass it if callers share a portal. */
   entered?: Set<string> | undefined;
+
   /** The caller's W3C trace context. */
   trace?: TraceContext | undefined;
 }

@@ -21,7 +21,7 @@ async function declaredReads({ repository, trusted }: Services): Promise<Declare
 
 /** What policy needs to know besides the action: the settings, trust, sandbox and grants of the call's checkout. */
 export function situationOf(services: Services, { context, problems }: OpenContext): Situation {
-  const { settings, mainCheckout, signal, root } = context;
+  const { settings, mainCheckout, signal, root, checkout } = context;
   return {
     settings,
     problems,
@@ -32,6 +32,7 @@ export function situationOf(services: Services, { context, problems }: OpenConte
     sandbox: () => services.sandbox.state(settings),
     governing: lazy(() => services.governing(root)),
     declaredReads: () => declaredReads(services),
+    unkept: async (paths) => (await import("../checkpoints/unkept.js")).unkeptAt({ checkout, settings, signal }, paths),
     grants: () => listGrants(services.repository),
   };
 }

@@ -10,6 +10,8 @@ import type { Services } from "./services/services.js";
 /** What a tool produces besides its result. */
 export interface Output {
   stderr: string;
+  /** Sentences for the envelope's `warning`. */
+  warnings: string[];
   attachments: Attachment[];
   /** How many bytes the tool dropped from `data.text` because its output was too large. */
   droppedBytes: number;

@@ -2,7 +2,7 @@
 //
 //   1. resolve  Find the checkout and the tool, and validate the input.      Sent     -> Resolved
 //   2. decide   Ask policy whether to allow, deny, or ask a person.          Resolved -> Decided
-//   3. execute  Refuse the call, preview it, request approval, or run it.    Decided  -> Result
+//   3. execute  Refuse, preview or ask, or make a checkpoint and run it.    Decided  -> Result
 //   4. record   Cut the result to size, and write the trace.                 Result   -> Envelope
 
 import { type Envelope, failure, NeedsApproval, type Result, running } from "../base/envelope.js";
@@ -57,7 +57,7 @@ async function runSteps(flight: InFlight, sent: Sent, stopSlowAnswer: () => Prom
         ? { status: "approval_required", data: error.request }
         : failure(toToolError(error));
   }
-  const warning = (await strayEdits)?.();
+  const warning = [...flight.output.warnings, (await strayEdits)?.() ?? ""].join(" ").trim();
   await stopSlowAnswer();
 
   // 4. Record.
@@ -90,7 +90,7 @@ export async function runCall(services: Services, call: Call, raw: unknown, { pa
       call,
       trace: new CallTrace(services.store, call, sent, tracer, parent),
       outcome: new StoredOutcome(services, call, replyWithinMs),
-      output: { stderr: "", attachments: [], droppedBytes: 0, droppedInside: new Map() },
+      output: { stderr: "", warnings: [], attachments: [], droppedBytes: 0, droppedInside: new Map() },
       maxBytes: origin.uncut ? Number.POSITIVE_INFINITY : limits.result_bytes,
       inner: (request) => runInner(flight, { taskSession: sent.fields?.taskSession, ...request }),
     };

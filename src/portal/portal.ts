@@ -97,6 +97,7 @@ export function openPortal(cwd: string): Portal {
         await housekeeping.finished();
         // If the store is broken, every call that needed it has already reported that.
         await services.store.close().catch(() => {});
+        services.checkpoints.close();
         services.locks.close();
         services.sandbox.close();
       })();

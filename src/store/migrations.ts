@@ -157,6 +157,15 @@ const MIGRATIONS: ((db: Database) => Promise<void>)[] = [
   async ({ schema }) => {
     await schema.createIndex("notesByTime").on("notes").column("createdAt").execute();
   },
+  async (db) => {
+    const { schema } = db;
+    await schema.alterTable("tasks").addColumn("finishedAt", "double precision").execute();
+    await db.updateTable("tasks").set({ finishedAt: Date.now() }).where("status", "=", "finished").execute();
+    await schema
+      .alterTable("stamps")
+      .addColumn("isClean", "integer", (column) => column.notNull().defaultTo(0))
+      .execute();
+  },
 ];
 
 /** Reads and writes the schema version, which SQLite and PostgreSQL keep in different places. */

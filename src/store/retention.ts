@@ -88,6 +88,18 @@ export async function prune(db: Database, artifacts: Artifacts, retention: Reten
     .where("createdAt", "<", oldest)
     .where((eb) => eb.or([eb("task", "is", null), eb("task", "not in", live)]))
     .execute();
+  // A finished task stays while another builds on it, because syncing that one asks what became of its parent.
+  const parents = db
+    .selectFrom("tasks")
+    .select("parent")
+    .where("status", "!=", "finished")
+    .where("parent", "is not", null);
+  await db
+    .deleteFrom("tasks")
+    .where("status", "=", "finished")
+    .where("finishedAt", "<", oldest)
+    .where("id", "not in", parents)
+    .execute();
   for (const [span, before] of [
     [SPANS.minute, Math.max(oldest, now - DAY_MS)],
     [SPANS.hour, oldest],

@@ -9,6 +9,7 @@ import type { SharedStoreConfig } from "./postgres/sharing.js";
 import type { Store } from "./records.js";
 import { claimPruneRun, prune } from "./retention.js";
 import { createTraces } from "./traces/traces.js";
+import { unsentTraces } from "./traces/unsent.js";
 import { createNotes, createStamps, createTasks } from "./work-tables.js";
 
 /**
@@ -33,7 +34,7 @@ export function createStore(stateFolder: string, locks: Locks, sharing?: SharedS
     }
     return current();
   }
-  const traces = createTraces(open);
+  const traces = createTraces(open, unsentTraces(stateFolder, locks));
   const artifacts = createArtifacts(open);
   const outcomes = createOutcomes(open);
 
@@ -73,8 +74,7 @@ export function createStore(stateFolder: string, locks: Locks, sharing?: SharedS
 
     async close() {
       try {
-        await outcomes.flush();
-        await traces.flush();
+        await outcomes.flush().finally(traces.flush);
       } finally {
         await opened?.close();
       }

@@ -26,7 +26,7 @@ export interface Tables {
   };
   artifacts: Omit<Artifact, "task"> & { task: string };
   approvals: Omit<Approval, "standing" | "elsewhere"> & MachineColumns & { standing: string | null };
-  tasks: Omit<Task, "elsewhere"> & MachineColumns;
+  tasks: Omit<Task, "elsewhere"> & MachineColumns & { finishedAt?: number | null };
   tokens: Token;
   /** `id` is the presence id of the console's process. `machine` is null if every machine can reach the console. */
   consoles: { id: string; url: string; machine: string | null; createdAt: number };

@@ -38,7 +38,12 @@ export function createTasks(open: OpenBackend, stateFolder: string): Tasks {
           .where("status", "=", "pending")
           .where("expiresAt", ">", Date.now())
           .execute();
-      await db.updateTable("tasks").set(changes).where("id", "=", id).execute();
+      const finishedAt = changes.status === "finished" ? { finishedAt: Date.now() } : {};
+      await db
+        .updateTable("tasks")
+        .set({ ...changes, ...finishedAt })
+        .where("id", "=", id)
+        .execute();
     },
     async takeOver(id, worktree) {
       const { db, machine } = await open();
@@ -58,6 +63,11 @@ export function createTasks(open: OpenBackend, stateFolder: string): Tasks {
       return task;
     },
     lastSeen: (name) => [...seen.values()].find(({ id, slug, branch }) => [id, slug, branch].includes(name)),
+    async findFinished(name) {
+      const finished = await select((all) => all.where("status", "=", "finished").orderBy("createdAt", "desc"));
+      const hasPrefix = ({ id }: Task) => name !== "" && (id.startsWith(name) || id.startsWith(`tsk_${name}`));
+      return finished.find(({ id, slug, branch }) => [id, slug, branch].includes(name)) ?? finished.find(hasPrefix);
+    },
     live: () => select((all) => all.where("status", "in", ["starting", "open", "finishing"]).orderBy("createdAt")),
     mergedInto: (target, limit) =>
       select((all) =>

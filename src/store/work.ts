@@ -55,6 +55,8 @@ export interface Tasks {
    * Returns an open task as `get` last returned it in this process. It is a fallback for when the store is unreachable.
    */
   lastSeen(idSlugOrBranch: string): Task | undefined;
+  /** Finds the newest finished task with this id, slug or branch, or whose id starts with `name`. */
+  findFinished(name: string): Promise<Task | undefined>;
   /** Lists the unfinished tasks, oldest first. */
   live(): Promise<Task[]>;
   /** Lists the tasks that were last merged into the branch `target`, newest first. */
@@ -97,6 +99,8 @@ export interface Stamp {
   /** A hash of the commands that were run. */
   checks: string;
   passed: 0 | 1;
+  /** 1 if the checks could see nothing but `tree` and what setup makes. Only such a pass counts for a merge. */
+  isClean: 0 | 1;
   summary: string;
   task: string | null;
   artifactId: string;
@@ -107,5 +111,7 @@ export interface Stamp {
 
 export interface Stamps {
   add(stamp: Stamp): Promise<void>;
-  latest(filter: Partial<Pick<Stamp, "kind" | "tree" | "checks">> & { task?: string }): Promise<Stamp | undefined>;
+  latest(
+    filter: Partial<Pick<Stamp, "kind" | "tree" | "checks" | "isClean">> & { task?: string },
+  ): Promise<Stamp | undefined>;
 }

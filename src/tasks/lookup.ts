@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { ToolError } from "../base/errors.js";
+import { ToolError, toToolError } from "../base/errors.js";
 import { defaultRemote } from "../base/git/branches.js";
 import type { Git } from "../base/git/git.js";
 import { gitDirOf } from "../base/git/repository.js";
@@ -35,6 +35,15 @@ export async function findOpenTask(store: Store, given: string): Promise<Task> {
       next: `${open.length > 0 ? `The open tasks: ${listIds(open)}. ` : ""}task.start makes a new one, and "none" is the main checkout.`,
     },
   );
+}
+
+/** Like `findOpenTask`, but also finds a finished task. Of several with the same slug or branch, it takes the newest. */
+export async function findAnyTask(store: Store, given: string): Promise<Task> {
+  return findOpenTask(store, given).catch(async (error: unknown) => {
+    const finished =
+      toToolError(error).code === "TASK_SESSION_NOT_FOUND" && (await store.tasks.findFinished(given.trim()));
+    return finished || Promise.reject(error);
+  });
 }
 
 export const elsewhereError = ({ id, elsewhere, branch }: Task): ToolError =>

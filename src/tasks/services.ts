@@ -1,17 +1,18 @@
 import { type Git, gitIn } from "../base/git/git.js";
 import type { Repository } from "../base/git/repository.js";
 import type { SandboxLaunch } from "../base/process/process.js";
-import type { Settings } from "../base/settings/schema.js";
+import type { CheckpointedCall } from "../checkpoints/checkpoint.js";
+import type { CheckpointServices } from "../checkpoints/history.js";
 import type { Locks } from "../store/locks.js";
 import type { Store } from "../store/records.js";
 
 /** What the code for tasks and streams needs from the current call and its portal. */
-export interface TaskServices {
+export interface TaskServices extends CheckpointServices {
   repository: Repository;
   stateFolder: string;
   store: Store;
-  settings: Settings;
-  signal: AbortSignal;
+  /** The call that is running. Undefined until policy has allowed it. */
+  call: CheckpointedCall | undefined;
   locks: Pick<Locks, "hold" | "holdOneOf" | "presence" | "isPresent">;
   progress(message: string): void;
   mask(text: string): string;

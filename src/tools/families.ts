@@ -26,6 +26,7 @@ interface Family {
 /** Every family of built-in tools, by the prefix of its tool names. */
 export const FAMILIES = {
   fs: { load: () => import("./fs/index.js") },
+  checkpoint: { load: () => import("./checkpoint/index.js") },
   shell: { load: () => import("./shell/index.js") },
   process: { load: () => import("./process/index.js") },
   git: { load: () => import("./git/index.js") },

@@ -79,6 +79,8 @@ export interface CheckoutContext extends Omit<ToolContext, "attach"> {
 /** What a built-in tool's `preview` and `run` are given. */
 export interface BuiltinContext extends CheckoutContext, ToolContext {
   traceId: string;
+  /** Who is calling. `session` is the same object for all calls of one connection, and absent if each call stands alone. */
+  caller: { name: string; session: object | undefined };
   /** The effect that policy found this call to have. */
   effect: Effect;
   /** Set if policy put this call in the sandbox. Pass it to every process that runs the repository's code. */

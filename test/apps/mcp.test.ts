@@ -96,7 +96,7 @@ test("a command that reads stdin never gets the protocol stream, and nor does a 
   const { call } = await connect(repository.root);
   const replies = await Promise.all([
     call("shell.run", { command: "cat; echo end" }),
-    call("git.commit", { message: "A" }),
+    call("git.commit", { message: "A", all: true }),
     call("fs.read", { path: "a" }),
   ]);
   expect(replies.map(({ status }) => status)).toEqual(["ok", "ok", "ok"]);

@@ -144,7 +144,7 @@ describe.skipIf(!sandbox.on)("in the sandbox (skipped without bubblewrap)", () =
     for (const tool of ["scr", "run.go"]) await call(tool);
     await ok("mod");
     write("a", "");
-    await ok("git.commit", { message: "Add" });
+    await ok("git.commit", { message: "Add", all: true });
     expect(["script", "make", "loaded", "hook"].map(home.exists)).toEqual([reaches, reaches, reaches, reaches]);
     expect(await decision("shell.run", { command: "ls", sandbox: false })).toBe(reaches ? "ask" : "deny");
   });

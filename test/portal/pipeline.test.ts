@@ -138,7 +138,7 @@ test("a dry run shows the effect and changes nothing", async () => {
     ["fs.move", { from: "a", to: "b" }, "Move a to b"],
     ["fs.trash", { path: "a" }, "Move a to the trash"],
     ["shell.run", { command: "touch ran" }, "touch ran"],
-    ["git.commit", { message: "Add" }, "+fresh"],
+    ["git.commit", { message: "Add", all: true }, "+fresh"],
     ["artifact.save", { name: "n", text: "abc" }, "3 bytes"],
   ];
   for (const [tool, input, shown] of previews)

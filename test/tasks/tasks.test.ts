@@ -243,8 +243,8 @@ describe("evidence", () => {
       writeFileSync(join(task.path, ".env"), "");
       await task.deliver(task.branch);
     }
-    await a.ok("task.merge");
-    expect((await b.fails("COMMAND_FAILED", "task.merge")).next).toContain("lacks .env, which");
+    for (const task of [a, b])
+      expect((await task.fails("COMMAND_FAILED", "task.merge")).next).toContain("lacks .env, which");
   });
 
   test("a merge needs a passed stamp for exactly its files, whoever edited them", async () => {

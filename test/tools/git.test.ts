@@ -52,7 +52,7 @@ test("everything works before the first commit, and a message is only text", asy
   const { ok, fails } = await open(folder.root);
   expect(await ok("git.log")).toEqual({ commits: [] });
   expect((await ok("git.diff")).text).toContain("+1");
-  const { commit } = await ok("git.commit", { message: "--amend $(touch x)\n\n#12 is why" });
+  const { commit } = await ok("git.commit", { message: "--amend $(touch x)\n\n#12 is why", all: true });
   expect((await ok("git.log", { body: true })).commits).toMatchObject([
     { commit, subject: "--amend $(touch x)", body: "#12 is why" },
   ]);
@@ -75,7 +75,7 @@ test("a hook that fails shows its output, and the index is as it was", async () 
   git("add", "a");
   write("a", "3");
   write("b", "");
-  expect(await call("git.commit", { message: "No" })).toMatchObject({
+  expect(await call("git.commit", { message: "No", all: true })).toMatchObject({
     error: { code: "COMMAND_FAILED" },
     stderr: "lint failed\n",
   });
@@ -91,7 +91,7 @@ test.each([[undefined], [["a", "b"]]])(
     write("a", "3");
     write("b", "");
     write(".git/hooks/post-index-change", "#!/bin/sh\ntouch .git/staged; exec sleep 60\n", 0o755);
-    const committing = call("git.commit", { message: "No", paths });
+    const committing = call("git.commit", { message: "No", all: true, paths });
     await expect.poll(() => exists(".git/staged")).toBe(true);
     rmSync(path(".git/hooks/post-index-change"));
     const [{ id }] = (await ok("trace.list", { status: "running", tool: "git.commit" })).traces;
@@ -105,7 +105,7 @@ test("a commit that is cancelled while it stages keeps what a person has staged 
   const { call, ok, git, write, exists, path } = await openRepository({ a: "1", theirs: "1" });
   write("a", "2");
   write(".git/hooks/post-index-change", "#!/bin/sh\ntouch .git/staged; exec sleep 60\n", 0o755);
-  const committing = call("git.commit", { message: "No" });
+  const committing = call("git.commit", { message: "No", all: true });
   await expect.poll(() => exists(".git/staged")).toBe(true);
   rmSync(path(".git/hooks/post-index-change"));
   write("theirs", "2");
@@ -124,9 +124,9 @@ test("conflict markers are not committed, and a resolved merge is", async () => 
     git("commit", "--quiet", "--all", "--message", branch);
   }
   expect(() => git("merge", "left")).toThrow();
-  await fails("CONFLICT", "git.commit", { message: "Merge" });
+  await fails("CONFLICT", "git.commit", { message: "Merge", all: true });
   write("a", "right\n");
-  await ok("git.commit", { message: "Merge" });
+  await ok("git.commit", { message: "Merge", all: true });
   expect(git("log", "-1", "--format=%P").split(" ")).toHaveLength(2);
 });
 
@@ -134,7 +134,7 @@ test("another git's lock is waited out", async () => {
   const { ok, write, path } = await openRepository();
   write("a", "");
   write(".git/index.lock", "");
-  const committing = ok("git.commit", { message: "Patient" });
+  const committing = ok("git.commit", { message: "Patient", all: true });
   await vi.waitUntil(async () => (await ok("trace.list", { status: "running" })).traces.length > 0, 20_000);
   await ok("git.diff");
   rmSync(path(".git/index.lock"));
@@ -149,7 +149,7 @@ test("what another git stages while a commit waits for its lock outlasts that co
   git("add", "theirs");
   renameSync(path(".git/index"), path(".git/index.lock"));
   write(".git/index", unstaged);
-  const failing = fails("COMMAND_FAILED", "git.commit", { message: "No" });
+  const failing = fails("COMMAND_FAILED", "git.commit", { message: "No", all: true });
   await vi.waitUntil(async () => (await ok("trace.list", { status: "running" })).traces.length > 0, 20_000);
   for (let turn = 0; turn < 5; turn++) await ok("git.diff");
   renameSync(path(".git/index.lock"), path(".git/index"));
@@ -162,7 +162,7 @@ test("a file that was taken out of git is not committed again through paths", as
   git("rm", "--quiet", "--cached", "local");
   write(".gitignore", "local\n");
   await fails("CONFLICT", "git.commit", { message: "Untrack", paths: ["local", ".gitignore"] });
-  await ok("git.commit", { message: "Untrack" });
+  await ok("git.commit", { message: "Untrack", all: true });
   expect(git("ls-files")).toBe(".gitignore");
 });
 
@@ -175,10 +175,10 @@ test("a conflict without markers waits for a decision, and an unfinished rebase 
   }
   expect(() => git("rebase", "left")).toThrow();
   expect(await workspace.getSteering()).toContain("A rebase is in progress");
-  expect((await fails("CONFLICT", "git.commit", { message: "Go on" })).next).toContain("git add");
+  expect((await fails("CONFLICT", "git.commit", { message: "Go on", all: true })).next).toContain("git add");
   write("a", "\0both");
   git("add", "a");
-  expect((await ok("git.commit", { message: "Go on" })).inProgress).toBe("rebase");
+  expect((await ok("git.commit", { message: "Go on", all: true })).inProgress).toBe("rebase");
 });
 
 test("what someone staged during a failed commit stays staged", async () => {
@@ -189,7 +189,7 @@ test("what someone staged during a failed commit stays staged", async () => {
     0o755,
   );
   write("a", "");
-  await fails("COMMAND_FAILED", "git.commit", { message: "No" });
+  await fails("COMMAND_FAILED", "git.commit", { message: "No", all: true });
   expect(git("status", "--porcelain")).toContain("A  late");
 });
 

@@ -25,7 +25,7 @@ test("one that a person has committed can be removed again", async () => {
   const name = "src/.toolcrib_0123456789ab.tmp";
   const { ok, git, path } = await withTasks("", { [name]: "half" });
   rmSync(path(name));
-  await ok("git.commit", { message: "Remove it" });
+  await ok("git.commit", { message: "Remove it", all: true });
   expect(git("show", "--format=", "--name-status")).toBe(`D\t${name}`);
 });
 
@@ -49,6 +49,6 @@ test("leaving it out works where git ignores such files, and in a sparse checkou
   write("build/made", "");
   write("in/b", "b");
   writeTempFile(root, "half");
-  await ok("git.commit", { message: "Add b" });
+  await ok("git.commit", { message: "Add b", all: true });
   expect(git("show", "--format=", "--name-status")).toBe("A\tin/b");
 });

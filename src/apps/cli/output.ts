@@ -42,3 +42,6 @@ export function showWaiting(progress: string): void {
   if (/^(Queued|Joined) /.test(progress) || (process.stderr.isTTY && /^(Running|Waiting) /.test(progress)))
     warn(progress);
 }
+
+/** Local time as "2026-01-05 10:00:00". The Swedish locale gives this sortable format. */
+export const localTime = (iso: string): string => new Date(iso).toLocaleString("sv");

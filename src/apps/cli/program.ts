@@ -204,6 +204,26 @@ function createProgram(args: string[]): Command {
     .action(async (flags) => (await import("./commands/tasks.js")).tasks(cwd(), flags));
 
   program
+    .command("checkpoints")
+    .description("list the calls that changed files, each with a checkpoint to go back to")
+    .option("--task <task>", "a task, open or finished: its id or a start of it, its slug or its branch")
+    .option("--limit <count>", "the most checkpoints to show", positive)
+    .option("--json", "print JSON")
+    .action(async (flags) => (await import("./commands/checkpoints.js")).checkpoints(cwd(), flags));
+
+  program
+    .command("undo")
+    .description("put the files back as they were at a checkpoint")
+    .argument("[id]", "the checkpoint; by default the newest")
+    .option("--task <task>", "take the newest checkpoint of this task")
+    .option("--path <path>", "only this file or folder; repeat it for more", (path, earlier: string[] = []) => [
+      ...earlier,
+      path,
+    ])
+    .option("--json", "print JSON")
+    .action(async (id, flags) => (await import("./commands/checkpoints.js")).undo(cwd(), id, flags));
+
+  program
     .command("approvals")
     .description("list the requests that wait for a decision")
     .option("--json", "print JSON")

@@ -1,4 +1,8 @@
+import type { Envelope } from "../../base/envelope.js";
+import { changedNothing } from "../../base/envelope.js";
 import { ToolError } from "../../base/errors.js";
+import { startedByPortal } from "../../base/process/ancestry.js";
+import type { Origin } from "../../portal/call.js";
 import { openPortal, type Portal } from "../../portal/portal.js";
 import type { BuiltinName, DataOf, InputOf } from "../../tools/types.js";
 import { showWaiting } from "./output.js";
@@ -21,6 +25,25 @@ export async function withPortal<T>(
   }
 }
 
+/** Makes one call. If it needs approval and a person is at the terminal, asks them and then repeats the call. */
+export function sendCall(
+  cwd: string,
+  request: object,
+  { mayPrompt = true, ...origin }: Partial<Origin> & { mayPrompt?: boolean },
+): Promise<Envelope> {
+  return withPortal(cwd, async (portal, signal) => {
+    const send = () =>
+      portal.call(request, { caller: "cli", signal, isLastCall: true, onProgress: showWaiting, ...origin });
+    const first = await send();
+    if (first.status !== "approval_required" || !changedNothing(first.data)) return first;
+    if (!mayPrompt || !process.stdin.isTTY || !process.stderr.isTTY || startedByPortal()) return first;
+    const { askAtTerminal } = await import("./prompt.js");
+    const approval = await portal.decisions.open(first.data.approvalId);
+    const isDecided = await askAtTerminal(portal.decisions, [approval], "toolcrib call at a terminal");
+    return isDecided ? send() : first;
+  });
+}
+
 /** Calls a built-in tool and returns its data, untruncated. Throws if the call fails or needs approval. */
 export async function callTool<Name extends BuiltinName>(
   cwd: string,
@@ -28,12 +51,7 @@ export async function callTool<Name extends BuiltinName>(
   input: InputOf<Name>,
   taskSession?: string,
 ): Promise<DataOf<Name>> {
-  const envelope = await withPortal(cwd, (portal, signal) =>
-    portal.call(
-      { tool, input, taskSession },
-      { caller: "cli", signal, uncut: true, isLastCall: true, onProgress: showWaiting },
-    ),
-  );
+  const envelope = await sendCall(cwd, { tool, input, taskSession }, { uncut: true });
   if (envelope.status === "error")
     throw new ToolError(envelope.error.code, envelope.error.message, {
       next: envelope.error.next,

@@ -2,6 +2,7 @@ import {
   chownSync,
   closeSync,
   fchmodSync,
+  fsyncSync,
   mkdirSync,
   openSync,
   renameSync,
@@ -14,8 +15,8 @@ import { newId } from "../hash.js";
 
 export interface Ownership {
   mode: number;
-  uid?: number;
-  gid?: number;
+  uid?: number | undefined;
+  gid?: number | undefined;
 }
 
 const TEMPORARY = "**/.toolcrib_????????????.tmp";
@@ -28,9 +29,14 @@ export const ONLY_TEMPORARY = `:(glob)${TEMPORARY}`;
 export const EXCEPT_TEMPORARY = `:(exclude,glob)${TEMPORARY}`;
 export const isTemporary = (path: string): boolean => /(^|\/)\.toolcrib_[^/]{12}\.tmp$/.test(path);
 
-/** Writes `content` to a new hidden file in `folder`, ready to be renamed into place, and returns its path. */
+export const tempPathIn = (folder: string): string => join(folder, `.${newId("toolcrib")}.tmp`);
+
+/**
+ * Writes `content` to a new hidden file in `folder`, ready to be renamed into place, and returns its path. The content is
+ * on the disk by then. Otherwise a power cut could keep the rename but lose the content, and leave an empty file.
+ */
 export function writeTempFile(folder: string, content: string | Uint8Array, ownership?: Ownership): string {
-  const tempFile = join(folder, `.${newId("toolcrib")}.tmp`);
+  const tempFile = tempPathIn(folder);
   const fd = openSync(tempFile, "wx", ownership ? 0o600 : 0o666);
   try {
     writeFileSync(fd, content);
@@ -38,6 +44,7 @@ export function writeTempFile(folder: string, content: string | Uint8Array, owne
       keepOwner(tempFile, ownership);
       fchmodSync(fd, ownership.mode & 0o7777);
     }
+    fsyncSync(fd);
     return tempFile;
   } catch (error) {
     rmSync(tempFile, { force: true });

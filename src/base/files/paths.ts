@@ -161,3 +161,8 @@ export function statExistingFile(place: CheckoutPath): Stats {
     next: `Name a file; fs.list ${JSON.stringify({ path })} shows them.`,
   });
 }
+
+/** Throws if a checkout is gone. A write that waited for a lock must not bring a finished task's folder back. */
+export function requireRoot(root: string): void {
+  if (!entryAt(root)) throw new ToolError("NOT_FOUND", `${root} has just been removed.`, { next: "Start a new task." });
+}

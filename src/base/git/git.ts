@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { FREE_SPACE, ToolError, unavailable } from "../errors.js";
+import { FREE_SPACE, ToolError, toToolError, unavailable } from "../errors.js";
 import { type ProcessOptions, type ProcessResult, runProcess } from "../process/process.js";
 import { clip } from "../text.js";
 import { poll } from "../waiting.js";
@@ -26,7 +26,7 @@ const LOCK_IS_HELD =
 /** Matches git's errors for a full disk. Each C library words an exceeded quota differently. */
 export const DISK_IS_FULL = /^(fatal|error): .*(No space left on device|(Dis[kc] q|Q)uota exceeded|Out of diskspace)/m;
 
-export type GitOptions = Pick<ProcessOptions, "env" | "stdin" | "watch" | "launch" | "outlive">;
+export type GitOptions = Pick<ProcessOptions, "env" | "stdin" | "consume" | "watch" | "launch" | "outlive">;
 
 export interface Git {
   /** The checkout that the commands run in. */
@@ -112,6 +112,15 @@ export function gitIn(
       throw gitFailure(args[0], result);
     },
   };
+}
+
+/** Runs git and returns all of its stdout, however long. Returns undefined if git fails or is not installed. */
+export async function outputBytes(git: Git, args: string[], options?: GitOptions): Promise<Buffer | undefined> {
+  const chunks: Buffer[] = [];
+  const result = await git.attempt(args, { ...options, consume: (chunk) => chunks.push(chunk) }).catch((error) => {
+    if (toToolError(error).code !== "UNAVAILABLE") throw error;
+  });
+  return result?.exitCode === 0 ? Buffer.concat(chunks) : undefined;
 }
 
 /** Splits the NUL-separated paths that a git command prints with `-z`. */

@@ -1,6 +1,7 @@
 import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { ToolError } from "../errors.js";
+import type { Checkout } from "../files/paths.js";
 
 export interface Repository {
   /** The real path of the checkout that contains the starting folder. Outside git, the starting folder itself. */
@@ -52,3 +53,10 @@ export function locateRepository(cwd: string): Repository {
 }
 
 export const sharedStateFolder = (git: { commonDir: string }): string => join(git.commonDir, "toolcrib");
+
+/** Describes the checkout at `root`, which may not exist. */
+export function checkoutAt(root: string, stateFolder: string): Checkout {
+  const dir = gitDirOf(root);
+  const git = dir && repositoryAt(root, dir).git;
+  return { root, gitDirs: git ? [git.dir, git.commonDir] : [], stateFolder };
+}

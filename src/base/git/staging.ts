@@ -22,37 +22,41 @@ function rebasedFrom(git: Git): string | undefined {
 }
 
 /**
- * Stages new files during a rebase. The checked-out `.gitignore` may be an earlier commit's, which could let in files
- * such as `.env`, so also skip the files that the commit `from` ignores.
+ * Filters new files down to those that may be staged. During a rebase the checked-out `.gitignore` may be an earlier
+ * commit's, which could let in private files, so this also drops what the branch ignored before the rebase.
  */
-async function stageNewInRebase(git: Git, from: string, pathspecs: string[], options?: GitOptions): Promise<void> {
-  const untracked = await untrackedFiles(git, ["--exclude-standard", "--", ...pathspecs], options);
-  const stdin = (await notIgnoredAt(git, from, untracked)).map((file) => LITERAL + file).join("\0");
-  if (stdin) await git.output(["add", "--pathspec-from-file=-", "--pathspec-file-nul"], { ...options, stdin });
+export async function stageable(git: Git, untracked: string[]): Promise<string[]> {
+  const from = rebasedFrom(git);
+  return from ? notIgnoredAt(git, from, untracked) : untracked;
 }
 
-/** Stages every change, except toolcrib's temporary files. */
-export async function stageEverything(git: Git, options?: GitOptions): Promise<void> {
-  const from = rebasedFrom(git);
-  await git.output(["add", from ? "--update" : "--all", EXCEPT_TEMPORARY], options);
-  if (from) await stageNewInRebase(git, from, [EXCEPT_TEMPORARY], options);
+const FROM_STDIN = ["--pathspec-from-file=-", "--pathspec-file-nul"];
+
+/** Stages exactly these files. */
+export async function stageFiles(git: Git, files: string[], options?: GitOptions): Promise<void> {
+  const stdin = files.map((file) => LITERAL + file).join("\0");
+  if (stdin) await git.output(["add", ...FROM_STDIN], { ...options, stdin });
+}
+
+/** Pathspecs that leave out toolcrib's temporary files, and `files`. Use them without any other pathspec. */
+export const allExcept = (files: string[]): string[] => [
+  EXCEPT_TEMPORARY,
+  ...files.map((file) => `:(exclude,literal)${file}`),
+];
+
+/** Stages every change, except to the files in `except` and to toolcrib's temporary files. */
+export async function stageEverything(git: Git, except: string[], options?: GitOptions): Promise<void> {
+  const isRebasing = rebasedFrom(git) !== undefined;
+  const stdin = allExcept(except).join("\0");
+  await git.output(["add", isRebasing ? "--update" : "--all", ...FROM_STDIN], { ...options, stdin });
+  if (!isRebasing) return;
+  const untracked = await untrackedFiles(git, ["--exclude-standard", "--", ...allExcept(except)], options);
+  await stageFiles(git, await stageable(git, untracked), options);
 }
 
 /** Stages changes, mostly deletions, to toolcrib's temporary files that git tracks. Fails if git tracks none. */
 export async function stageTrackedTemporary(git: Git, options?: GitOptions): Promise<void> {
   await git.output(["add", "--update", ONLY_TEMPORARY], options);
-}
-
-/**
- * Stages the new files within `pathspecs`, for a commit of those paths. Temporary files are unstaged afterwards,
- * because `EXCEPT_TEMPORARY` cannot be combined with other pathspecs.
- */
-export async function stagePaths(git: Git, pathspecs: string[], options?: GitOptions): Promise<void> {
-  if (pathspecs.length === 0) return;
-  const from = rebasedFrom(git);
-  if (from) await stageNewInRebase(git, from, pathspecs, options);
-  else await git.output(["add", "--all", "--", ...pathspecs], options);
-  await git.output(["reset", "--quiet", "--", ONLY_TEMPORARY], options);
 }
 
 /** Runs `action` with environment variables that point git at a temporary copy of the index. */

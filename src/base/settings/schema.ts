@@ -90,6 +90,12 @@ export const SETTINGS = {
     steering_bytes: number(8000, [3000, 100_000], "The size of steering."),
     running_after_seconds: number(50, [0.1, 3600], "When a call over MCP answers `running` and goes on."),
   },
+  checkpoints: {
+    days: trustedOnly(number(30, [1, 36_500], "How long checkpoints are kept.")),
+    megabytes: trustedOnly(number(1024, [1, 1_000_000], "The most that earlier versions of files may take up.")),
+    file_megabytes: trustedOnly(number(50, [0.001, 500], "Checkpoints leave out a file that is larger than this.")),
+    exclude: trustedOnly(texts("More files and folders that checkpoints leave out, as lines of a .gitignore.")),
+  },
   retention: {
     days: number(30, [1, 36_500], "How long traces, trash, spilled output and replaced artifact versions are kept."),
     traces: number(1_000_000, [100, 100_000_000], "The most traces that are kept."),

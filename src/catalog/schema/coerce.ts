@@ -3,6 +3,32 @@ import { alternatives, childSchema, jsonTypeOf, listOf, typesOf } from "./json-s
 
 const NUMBER = /^[+-]?(0|[1-9]\d*)(\.\d+)?(e[+-]?\d+)?$/i;
 
+/** Above 2^53, a number is exact only if it has few digits, as 6.02e23 has. Any other stays text, and fails validation. */
+const keepsItsDigits = (text: string) =>
+  Math.abs(Number(text)) <= Number.MAX_SAFE_INTEGER ||
+  (Number.isFinite(Number(text)) && text.replace(/e.*|\D/gi, "").replace(/^0+|0+$/g, "").length <= 15);
+
+/**
+ * Names the first number in `value` that is too large to be exact, which means that parsing JSON may have rounded it.
+ * `given` is the value before coercion: a number that was given as text is known to be exact.
+ */
+export function roundedNumberIn(value: unknown, given: unknown, name = ""): string | undefined {
+  if (typeof value === "number")
+    return Math.abs(value) > Number.MAX_SAFE_INTEGER && typeof given !== "string" ? name : undefined;
+  if (typeof value !== "object" || value === null) return undefined;
+  const parsed = typeof given === "string" && /^\s*[[{]/.test(given) ? tryParseJson(given) : given;
+  for (const [key, item] of Object.entries(value)) {
+    const original = typeof parsed === "object" && parsed !== null ? Reflect.get(parsed, key) : parsed;
+    const found = roundedNumberIn(
+      item,
+      original,
+      Array.isArray(value) ? `${name}[${key}]` : name ? `${name}.${key}` : key,
+    );
+    if (found !== undefined) return found;
+  }
+  return undefined;
+}
+
 function admits(schema: JsonObject, type: string): boolean {
   const types = typesOf(schema);
   return types.length === 0 || types.includes(type) || (type === "number" && types.includes("integer"));
@@ -16,8 +42,7 @@ function reinterpret(value: unknown, options: JsonObject[]): unknown {
   if (wants(jsonTypeOf(value)) || value === null) return value;
   if (typeof value === "string") {
     const text = value.trim();
-    // A number above 2^53 would lose digits, so it stays a string and fails validation.
-    if (wants("number") && NUMBER.test(text) && Math.abs(Number(text)) <= Number.MAX_SAFE_INTEGER) return Number(text);
+    if (wants("number") && NUMBER.test(text) && keepsItsDigits(text)) return Number(text);
     if (wants("boolean") && /^(true|false)$/i.test(text)) return text.toLowerCase() === "true";
     const parsed = /^[[{]/.test(text) ? tryParseJson(text) : undefined;
     if (parsed !== undefined && wants(jsonTypeOf(parsed))) return parsed;

@@ -4,7 +4,7 @@ import { hasMoreValues, isObject, type JsonObject, tryParseJson } from "../../ba
 import { didYouMean } from "../../base/nearest.js";
 import { clip } from "../../base/text.js";
 import { MAX_INPUT_VALUES, type ToolEntry } from "../entry.js";
-import { coerce } from "./coerce.js";
+import { coerce, roundedNumberIn } from "./coerce.js";
 import { alternatives, childSchema, flatten, propertiesOf } from "./json-schema.js";
 import { describeType, signatureOf } from "./signature.js";
 
@@ -158,6 +158,15 @@ export function validInput(tool: Callable, given: unknown): JsonObject {
   const absent = given === undefined || given === null || (typeof given === "string" && /^\s*(null\s*)?$/.test(given));
   const unchecked = tool.binding?.unchecked;
   const { value, faults } = validate(absent ? {} : given, unchecked ? ANY_OBJECT : tool.inputSchema);
+  const rounded = roundedNumberIn(value, given);
+  if (rounded !== undefined)
+    throw new ToolError(
+      "VALIDATION_ERROR",
+      `${clip(rounded, 80) || "input"} is a number above 2^53, which JSON does not carry exactly.`,
+      {
+        next: 'Send it as a string. That works if the tool takes a string there, or if the number has few digits, such as "6.02e23".',
+      },
+    );
   if (faults.length === 0 && isObject(value)) return value;
   const unparsed = typeof value === "string" ? jsonFault(value) : undefined;
   throw invalidInput(tool, unparsed || faults.length === 0 ? [unparsed ?? "input must be an object."] : faults);

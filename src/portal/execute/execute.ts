@@ -10,6 +10,7 @@ import { findOrRequestApproval, toApprovalRequest } from "../approvals/request.j
 import type { Decided } from "../decide.js";
 import { type InFlight, spillOf } from "../in-flight.js";
 import type { Resolved } from "../resolve/resolve.js";
+import { withCheckpoints } from "./checkpointed.js";
 import { NO_SANDBOX, runSandboxed, type SandboxAccess } from "./sandboxed.js";
 
 /** The context that a tool runs with: its checkout's context, plus the functions that belong to this one call. */
@@ -20,12 +21,18 @@ function runContext(
   sandbox?: SandboxAccess,
 ): RunContext {
   const { services, call, trace, outcome, output } = flight;
-  const { entered, uncut } = call.origin;
+  const { caller, entered, uncut, isLastCall } = call.origin;
   const own: Omit<BuiltinContext, keyof CheckoutContext> & Pick<CheckoutContext, "taskServices"> = {
     traceId: call.traceId,
+    caller: { name: caller, session: isLastCall ? undefined : entered },
     effect,
     launch: sandbox?.launch,
-    taskServices: sandbox ? extend(context.taskServices, { launchIn: sandbox.launchIn }) : context.taskServices,
+    taskServices: sandbox
+      ? extend(context.taskServices, {
+          launchIn: sandbox.launchIn,
+          call: { tool: trace.facts.tool, traceId: call.traceId },
+        })
+      : context.taskServices,
     traceContext: () => trace.spanContext(),
     enter(task) {
       entered.add(task);
@@ -82,8 +89,9 @@ export async function execute(flight: InFlight, resolved: Resolved, { action, ve
   else if (traits.makesCalls) await trace.tryToStart();
   trace.note({ mayHaveChanged: effect !== "read" });
   const run = (sandbox: SandboxAccess) => invocation.run(runContext(flight, resolved, effect, sandbox));
-  const data = verdict.confinement
-    ? await runSandboxed(services, context, { action, confinement: verdict.confinement, output }, run)
-    : await run(NO_SANDBOX);
+  const { confinement } = verdict;
+  const confined = () =>
+    confinement ? runSandboxed(services, context, { action, confinement, output }, run) : run(NO_SANDBOX);
+  const data = await (effect === "read" ? confined() : withCheckpoints(flight, context, { action, verdict }, confined));
   return { status: "ok", data: data ?? {} };
 }

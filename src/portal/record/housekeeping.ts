@@ -1,5 +1,9 @@
+import { rmSync } from "node:fs";
+import { join } from "node:path";
+import { entryAt, namesIn } from "../../base/files/paths.js";
 import { Trash } from "../../base/files/trash.js";
 import type { Settings } from "../../base/settings/schema.js";
+import { seenFilesFolder } from "../../base/state-folders.js";
 import { MIB } from "../../base/text.js";
 import { DAY_MS, PRUNE_INTERVAL_MS } from "../../store/retention.js";
 import type { Services } from "../services/services.js";
@@ -10,8 +14,12 @@ export function createHousekeeping({ store, stateFolder, repository }: Services)
   let work = Promise.resolve();
 
   async function prune({ days, traces, output_megabytes }: Settings["retention"], force: boolean): Promise<void> {
-    if (await store.prune({ days, traces, outputBytes: output_megabytes * MIB }, { force }))
-      await new Trash(stateFolder, repository.root).dropOlderThan(Date.now() - days * DAY_MS);
+    if (!(await store.prune({ days, traces, outputBytes: output_megabytes * MIB }, { force }))) return;
+    const oldest = Date.now() - days * DAY_MS;
+    await new Trash(stateFolder, repository.root).dropOlderThan(oldest);
+    const seen = seenFilesFolder(stateFolder);
+    for (const path of namesIn(seen).map((name) => join(seen, name)))
+      if ((entryAt(path)?.mtimeMs ?? 0) < oldest) rmSync(path, { force: true });
   }
 
   return {

@@ -1,8 +1,11 @@
-import { ToolError, toToolError } from "../../base/errors.js";
+import { existsSync } from "node:fs";
+import { messageOf, ToolError, toToolError } from "../../base/errors.js";
 import { DEFAULT_TIMEOUT_SECONDS, MAX_TIMEOUT_SECONDS } from "../../catalog/entry.js";
+import { markerPath } from "../../checkpoints/restoring/marker.js";
 import { type Traits, traitsFor } from "../../policy/traits.js";
 import { findTool } from "../../sources/find-tool.js";
 import type { Invocation } from "../../sources/source.js";
+import type { CheckoutContext } from "../../tools/tool-context.js";
 import type { InFlight } from "../in-flight.js";
 import { hideSecrets, type OpenContext, openContext } from "../services/context.js";
 import { useLoginShell } from "../services/login-shell.js";
@@ -40,6 +43,16 @@ export async function resolve(
   return { context, task, problems, request, traits, invocation: request.tool.bind(request.input) };
 }
 
+/** Waits for a change of several files to end, or undoes it if it was killed. If that fails, reads must still work. */
+async function finishInterruptedChange(context: CheckoutContext): Promise<void> {
+  const { withFiles } = await import("../../checkpoints/checkpoint.js");
+  await withFiles(context.taskServices, context, async () => {}).catch((error: unknown) =>
+    context.taskServices.warn(
+      `An earlier change of several files is half done, and could not be undone: ${messageOf(error)}`,
+    ),
+  );
+}
+
 /** Step 1 of a call: finds its checkout and its tool, and validates it. Throws if the call cannot be made as sent. */
 export async function resolveCall(flight: InFlight, sent: Sent): Promise<Resolved> {
   const { services, call, trace, output } = flight;
@@ -52,9 +65,11 @@ export async function resolveCall(flight: InFlight, sent: Sent): Promise<Resolve
   const log = (text: string) => {
     output.stderr += text;
   };
-  const options = { signal, secrets, progress: call.reportProgress, log, waitsForServers: origin.isLastCall };
+  const warn = (message: string) => void output.warnings.push(message);
+  const options = { signal, secrets, progress: call.reportProgress, log, warn, waitsForServers: origin.isLastCall };
   const opened = await openContext(services, sent.fields?.taskSession, options);
   trace.note({ task: opened.context.task });
+  if (existsSync(markerPath(opened.context.checkout))) await finishInterruptedChange(opened.context);
 
   // The name may belong to an MCP server that has not listed its tools. Starting it is limited by the call's timeout.
   const given = Number(sent.fields?.timeout);

@@ -1,5 +1,4 @@
-import { existsSync } from "node:fs";
-import { ToolError } from "../../base/errors.js";
+import { requireRoot } from "../../base/files/paths.js";
 import { Trash } from "../../base/files/trash.js";
 import { gitIn } from "../../base/git/git.js";
 import { inheritedEnvironment } from "../../base/process/environment.js";
@@ -20,6 +19,7 @@ const LISTING_TIMEOUT_MS = 3000;
 /** The parts of a context that a call provides. By default nothing cancels the work, and progress is discarded. */
 export interface ContextOptions extends Partial<Pick<ToolContext, "signal" | "progress" | "log">> {
   secrets?: SecretValues;
+  warn?(message: string): void;
   /** Whether a search waits for MCP servers that have not listed their tools yet. */
   waitsForServers?: boolean | undefined;
 }
@@ -38,6 +38,7 @@ export async function openContext(services: Services, taskSession: unknown, opti
     signal = new AbortController().signal,
     progress = ignore,
     log = ignore,
+    warn = ignore,
     secrets = new SecretValues(),
   } = options;
   const { repository, stateFolder, store, locks, hooksPath, servers, resources, trusted } = services;
@@ -71,6 +72,9 @@ export async function openContext(services: Services, taskSession: unknown, opti
       signal,
       mask,
       progress,
+      warn,
+      checkpointDatabase: services.checkpoints.open,
+      call: undefined,
       stopServersIn: async (path) => void (await Promise.all([servers.stopIn(path), resources.leave(path)])),
       launchIn: () => Promise.reject(new Error("The repository's code cannot run before policy has allowed it.")),
     },
@@ -90,9 +94,8 @@ export async function openContext(services: Services, taskSession: unknown, opti
       locks.hold(
         `${name} ${root}`,
         () => {
-          // A write that waited for the lock must not bring a finished task's folder back.
-          if (existsSync(root)) return action();
-          throw new ToolError("NOT_FOUND", `${root} has just been removed.`, { next: "Start a new task." });
+          requireRoot(root);
+          return action();
         },
         signal,
       ),

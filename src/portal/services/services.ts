@@ -18,6 +18,7 @@ import { FAMILY_SETTINGS } from "../../tools/families.js";
 import type { Call } from "../call.js";
 import { Telemetry } from "../telemetry/telemetry.js";
 import { wantsSpans } from "../telemetry/variables.js";
+import { lazyCheckpointDatabase } from "./checkpoint-database.js";
 import { portalSecrets, type ShellState, useLoginShell } from "./login-shell.js";
 import { Resources } from "./resources.js";
 import { type StrayEdits, watchStrayEdits } from "./stray-edits.js";
@@ -28,6 +29,7 @@ export interface Services extends ShellState {
   stateFolder: string;
   store: Store;
   locks: Locks;
+  checkpoints: ReturnType<typeof lazyCheckpointDatabase>;
   strayEdits: StrayEdits;
   servers: Servers;
   resources: Resources;
@@ -61,6 +63,7 @@ export function createServices(cwd: string): Services {
     stateFolder: folder,
     store: createStore(folder, locks, sharingOf(repository)),
     locks,
+    checkpoints: lazyCheckpointDatabase(folder),
     secrets: portalSecrets(process.env),
     login: { isBare: hasBarePath() },
     strayEdits: watchStrayEdits(),

@@ -1,14 +1,24 @@
 import { isUtf8 } from "node:buffer";
 import { ToolError } from "../../base/errors.js";
 import type { JsonObject } from "../../base/formats/json.js";
+import { isLoopbackHost, webUrl } from "../../base/network/addresses.js";
 import { clip } from "../../base/text.js";
 import { mostSevere } from "../../policy/effects.js";
 import type { DecideContext, Invocation } from "../source.js";
 import { callOn, type Route, send } from "./calling.js";
 import type { Connection } from "./connection/connection.js";
+import type { ServerConfig } from "./server-config.js";
+import { isPerTask } from "./server-config.js";
 import { definitionHash, type ServerTool } from "./server-record.js";
 
 const recordedFingerprints = new WeakMap<ServerTool, string>();
+
+/** The checkouts that a server can change. One on another machine changes none, and a shared one works in the main one. */
+function checkoutsOf(config: ServerConfig, { root, mainCheckout }: DecideContext): string[] {
+  const host = config.url && !config.url.includes("${") ? webUrl(config.url)?.hostname : undefined;
+  if (host && !isLoopbackHost(host)) return [];
+  return isPerTask(config) ? [root] : [...new Set([root, mainCheckout])];
+}
 
 /** Binds a tool of another MCP server. Policy considers both the server's current definition and the manifest's. */
 export function bindServerTool(entry: ServerTool, input: JsonObject): Invocation {
@@ -34,6 +44,7 @@ export function bindServerTool(entry: ServerTool, input: JsonObject): Invocation
         entry.unrecorded === "new" ? "it is not in the manifest" : "its definition differs from the manifest's";
       return {
         ...(!config.url && { runs: "declared" }),
+        checkouts: checkoutsOf(config, context),
         ...(differs() && {
           effect: mostSevere([entry.effect, live?.effect ?? "read"]),
           concern: `${how}; toolcrib manifest records it`,

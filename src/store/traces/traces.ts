@@ -4,38 +4,52 @@ import type { Database } from "../tables.js";
 import { addTallies, readUsage, sumTallies, talliesOf } from "./tallies.js";
 import { findTrace, listTraces } from "./trace-queries.js";
 import { traceWriter } from "./trace-writes.js";
+import type { QueuedTrace, unsentTraces } from "./unsent.js";
 
 const BATCH_DELAY_MS = 200;
 const RETRY_DELAY_MS = 1000;
 const BATCH_SIZE = 256;
-/** While the database is unreachable, the oldest traces beyond this number are dropped. */
+/** If neither the database nor the disk takes them, the oldest traces beyond this number are dropped. */
 const MAX_QUEUED_TRACES = 10_000;
 
-export function createTraces(open: OpenBackend): Traces {
-  /**
-   * Ended calls that wait for the next batch. Those with `isStored` already have a row, and only need to be counted.
-   */
-  let queued: { trace: Trace; isStored: boolean }[] = [];
+export function createTraces(open: OpenBackend, unsent: ReturnType<typeof unsentTraces>): Traces {
+  let queued: QueuedTrace[] = [];
   const upsert = traceWriter();
   let timer: NodeJS.Timeout | undefined;
   let flushing = Promise.resolve();
 
+  async function writeBatch(batch: QueuedTrace[]): Promise<void> {
+    const rows = batch.flatMap(({ trace, isStored }) => (isStored ? [] : trace));
+    await (await open()).db.transaction().execute(async (transaction) => {
+      await upsert(transaction, rows, null);
+      await addTallies(transaction, talliesOf(batch.map(({ trace }) => trace)));
+    });
+  }
+
+  /** Moves the queue to the disk, where it outlives this process. */
+  function keepQueued(): void {
+    try {
+      if (queued.length > 0) unsent.keep(queued);
+      queued = [];
+    } catch {
+      queued = queued.slice(-MAX_QUEUED_TRACES);
+    }
+  }
+
   async function writeQueued(): Promise<void> {
     clearTimeout(timer);
     timer = undefined;
-    while (queued.length > 0) {
-      const batch = queued.splice(0, BATCH_SIZE);
-      const rows = batch.flatMap(({ trace, isStored }) => (isStored ? [] : trace));
-      try {
-        await (await open()).db.transaction().execute(async (transaction) => {
-          await upsert(transaction, rows, null);
-          await addTallies(transaction, talliesOf(batch.map(({ trace }) => trace)));
-        });
-      } catch (error) {
-        queued = [...batch, ...queued].slice(-MAX_QUEUED_TRACES);
-        timer ??= setTimeout(flushQuietly, RETRY_DELAY_MS).unref();
-        throw error;
+    try {
+      while (queued.length > 0) {
+        const batch = queued.slice(0, BATCH_SIZE);
+        await writeBatch(batch);
+        queued.splice(0, batch.length);
       }
+      await unsent.send(writeBatch);
+    } catch (error) {
+      keepQueued();
+      timer ??= setTimeout(flushQuietly, RETRY_DELAY_MS).unref();
+      throw error;
     }
   }
 
@@ -45,7 +59,7 @@ export function createTraces(open: OpenBackend): Traces {
   }
 
   /**
-   * Flushes and ignores errors. A failed batch stays queued, and the next call that needs the store reports the error.
+   * Flushes and ignores errors. A failed batch is kept, and the next call that needs the store reports the error.
    */
   function flushQuietly(): void {
     flush().catch(() => {});

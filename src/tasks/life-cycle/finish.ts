@@ -1,21 +1,23 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { ToolError } from "../../base/errors.js";
-import { EXCEPT_TEMPORARY } from "../../base/files/atomic.js";
 import { Trash } from "../../base/files/trash.js";
 import { type Git, gitIn, resolveCommit } from "../../base/git/git.js";
 import { gitDirOf } from "../../base/git/repository.js";
+import { allExcept } from "../../base/git/staging.js";
 import { newId } from "../../base/hash.js";
 import { clip, plural } from "../../base/text.js";
 import type { Task } from "../../store/work.js";
+import { heldBackUntracked } from "../held-back.js";
 import { mainGit, type TaskServices } from "../services.js";
 import { workingTree } from "../verification/evidence.js";
 import { copyIgnored } from "../worktree/copying.js";
 import { setupHasStarted, tearDown } from "../worktree/setup.js";
 import { processesOf } from "../worktree/workplace.js";
 import { addWorktree, adminFolderOf, movedWorktree, removeWorktree } from "../worktree/worktrees.js";
-import { ignoredWork } from "../worktree/written-files.js";
 import { isMerged, recoveryRef, removeTask } from "./recovery.js";
+import type { Trashed } from "./unique-files.js";
+import { trashUniqueFiles } from "./unique-files.js";
 
 const RECOVERY_AUTHOR = {
   GIT_AUTHOR_NAME: "toolcrib",
@@ -58,8 +60,10 @@ export async function unsavedWork(services: TaskServices, task: Task): Promise<U
     const log = (await main.output(["log", "--format=%h %s", head, "--not", ...saved])).trim();
     losses.push(`${plural(log.split("\n").length, "commit")} not merged into ${task.target}:\n${clip(log, 1500)}`);
   }
+  // What no commit takes is no reason to keep the task. It goes to the trash, like an ignored file.
+  const pathspecs = allExcept(own ? await heldBackUntracked(own) : []);
   const statusAs = async (...flags: string[]) =>
-    (await own?.output(["status", ...flags, "--ignore-submodules=none", EXCEPT_TEMPORARY])) ?? "";
+    (await own?.output(["status", ...flags, "--ignore-submodules=none", "--", ...pathspecs])) ?? "";
   const status = await statusAs("--porcelain=v2", "--untracked-files=all");
   if (status) losses.push(`uncommitted changes:\n${clip((await statusAs("--short")).trimEnd(), 1500)}`);
   const inModules = own ? await unpushedInSubmodules(own) : "";
@@ -95,6 +99,27 @@ function trashWorktree(services: TaskServices, task: Task, trash: Trash): string
 }
 
 /**
+ * Moves to the trash what removing the worktree would destroy. `kept` is the commit that holds the task's work. If there
+ * is none, or if single files cannot be moved, the whole worktree goes.
+ */
+export async function trashWhatIsLeft(services: TaskServices, task: Task, kept: string | undefined): Promise<Closed> {
+  const trash = new Trash(services.stateFolder, services.repository.main);
+  const { trashed, isComplete } = kept
+    ? await trashUniqueFiles(services, task, kept, trash)
+    : { trashed: [], isComplete: false };
+  return {
+    ...(trashed.length > 0 && { trashed }),
+    ...(!isComplete && { trashId: trashWorktree(services, task, trash) }),
+  };
+}
+
+/** Says in sentences what went to the trash. */
+export const describeTrash = ({ trashed = [], trashId }: Closed): string[] => [
+  ...trashed.map(({ path, id }) => `${path}, which git does not hold, is in the trash as ${id}.`),
+  ...(trashId ? [`Its whole worktree is in the trash as ${trashId}.`] : []),
+];
+
+/**
  * Runs `[tasks] teardown`. If the worktree was deleted by hand, the task's database may still exist, so teardown runs
  * in a temporary new worktree.
  */
@@ -116,7 +141,8 @@ export interface Closed {
   recoveryRef?: string;
   /** Set if the whole worktree was moved to the trash, because the recovery ref could not hold all its work. */
   trashId?: string;
-  trashed?: { path: string; id: string }[];
+  /** The files and folders that existed nowhere else, such as ignored ones. */
+  trashed?: Trashed[];
   /** The path of an adopted worktree, which is left in place along with its branch. */
   kept?: string;
   warnings?: string[];
@@ -192,7 +218,7 @@ export function closeTask(
     await beforeRemoval?.();
     const closed: Closed = unsaved.losses.length > 0 ? { recoveryRef: recoveryRef(task) } : {};
     let allKept = !closed.recoveryRef || (await saveToRecoveryRef(services, task, unsaved));
-    const ignored = task.adopted ? [] : await ignoredWork(services, task);
+
     const warnings = await tearDownTask(services, task, unsaved);
     // Check once more: teardown takes time, and a host's own tools can edit files without taking the lock.
     const late = services.settings.tasks.teardown.length > 0 && !task.adopted && (await unsavedWork(services, task));
@@ -204,17 +230,15 @@ export function closeTask(
       warnings.push(`Files changed during its teardown, and are kept under ${closed.recoveryRef}.`);
     }
 
-    const trash = new Trash(services.stateFolder, services.repository.main);
     if (task.adopted) closed.kept = task.path;
-    else if (!allKept) closed.trashId = trashWorktree(services, task, trash);
-    const trashed = ignored
-      .filter((path) => existsSync(join(task.path, path)))
-      .map((path) => ({ path, id: newId("del") }));
-    for (const { id, path } of trashed)
-      if (existsSync(join(task.path, path))) trash.put(id, { path, absolute: join(task.path, path) });
+    else
+      Object.assign(
+        closed,
+        await trashWhatIsLeft(services, task, allKept ? (closed.recoveryRef ?? "HEAD") : undefined),
+      );
     await store.tasks.update(task.id, { status: "finishing", owner: locks.presence() });
     await removeTask(services, { ...task, status: "finishing" });
-    return { ...closed, ...(trashed.length > 0 && { trashed }), ...(warnings.length > 0 && { warnings }) };
+    return { ...closed, ...(warnings.length > 0 && { warnings }) };
   };
   return store.hold(
     `task ${task.id}`,

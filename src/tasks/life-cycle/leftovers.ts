@@ -7,8 +7,7 @@ import { mainGit, type TaskServices } from "../services.js";
 import { setupHasStarted, tearDown } from "../worktree/setup.js";
 import { isInUse, processesOf } from "../worktree/workplace.js";
 import { isOwnWorktree } from "../worktree/worktrees.js";
-import { ignoredWork } from "../worktree/written-files.js";
-import { unsavedWork } from "./finish.js";
+import { describeTrash, trashWhatIsLeft, unsavedWork } from "./finish.js";
 import { removeTask } from "./recovery.js";
 
 /** Removes local worktrees whose tasks another machine has finished, unless they hold work. Returns messages. */
@@ -26,15 +25,13 @@ export async function removeLeftovers(services: TaskServices): Promise<string[]>
     const task: Task = { ...finished, path, elsewhere: null, adopted: isOwnWorktree(services, path) ? 0 : 1 };
     await fetchBranch(services, await readBranches(mainGit(services)), task.target);
     const { losses } = await unsavedWork(services, task);
-    const ignored = await ignoredWork(services, task);
-    if (losses.length + ignored.length > 0) {
-      messages.push(
-        `${id} was finished on another machine, and ${path} was kept, since it has ${losses[0] ?? `the ignored file ${ignored[0]}`}`,
-      );
+    if (losses.length > 0) {
+      messages.push(`${id} was finished on another machine, and ${path} was kept, since it has ${losses[0]}`);
       continue;
     }
     await processesOf(services, task).stopAll();
     if (setupHasStarted(services, task)) messages.push(...(await tearDown(services, task)));
+    if (!task.adopted) messages.push(...describeTrash(await trashWhatIsLeft(services, task, "HEAD")));
     await removeTask(services, task);
     messages.push(
       `${id} was finished on another machine, so ${task.adopted ? "its ports were given back" : `${path} was removed`}.`,

@@ -1,5 +1,6 @@
 import { isAncestor, registeredWorktrees } from "../../base/git/branches.js";
 import { type Git, gitIn, resolveCommit } from "../../base/git/git.js";
+import { forgetCheckout } from "../../checkpoints/checkpoint.js";
 import type { Task } from "../../store/work.js";
 import { writeTaskCards } from "../cards/write.js";
 import type { TaskServices } from "../services.js";
@@ -52,6 +53,8 @@ export async function removeTask(services: TaskServices, task: Task): Promise<vo
   if (task.status === "starting" && !task.adopted && setupHasStarted(services, task)) await tearDown(services, task);
   await releaseWorkplace(services, task);
   if (!task.adopted) await removeWorktree(services, task.path);
+  // If this fails, retention drops the list of the task's files later.
+  if (task.status !== "starting") await forgetCheckout(services, task.id).catch(() => {});
   const [tip, kept] = await Promise.all(
     [`refs/heads/${task.branch}`, recoveryRef(task)].map((ref) => resolveCommit(git, ref)),
   );

@@ -7,6 +7,7 @@ import { writeTaskCards } from "../cards/write.js";
 import { findOpenTask, hasWorktree, restoringMarker } from "../lookup.js";
 import { mainGit, type TaskServices } from "../services.js";
 import { copyMissing } from "../worktree/copying.js";
+import { withCheckpointOf } from "../worktree/history.js";
 import { setupHasPassed } from "../worktree/setup.js";
 import { addWorktree, movedWorktree, removeWorktree } from "../worktree/worktrees.js";
 import { prepareTask } from "./start.js";
@@ -33,8 +34,10 @@ async function restore(services: TaskServices, task: Task): Promise<{ task: Task
     });
   writeAtomically(restoringMarker(task), "");
   await removeWorktree(services, task.path);
-  await addWorktree(services, task.path, [], task.branch);
-  return { task, note: "Its worktree was gone, and was made again from its branch." };
+  await withCheckpointOf(services, task, () => addWorktree(services, task.path, [], task.branch));
+  const note =
+    "Its worktree was gone, and was made again from its branch. If it had uncommitted work, checkpoint.list shows how to get that back.";
+  return { task, note };
 }
 
 /** Warns if the worktree looks wiped. `rm -rf *` leaves `.git` behind, so git still sees a valid worktree. */

@@ -26,6 +26,7 @@ import {
 import { writeTaskCards } from "../cards/write.js";
 import { notPushedError, refOf } from "../lookup.js";
 import { mainGit, type TaskServices } from "../services.js";
+import { withCheckpointOf } from "../worktree/history.js";
 import { runPostCheckoutHook } from "../worktree/hooks.js";
 import { watchMainCheckout } from "../worktree/main-checkout.js";
 import { failureText, summarize } from "../worktree/run-commands.js";
@@ -122,7 +123,10 @@ async function settingsWarnings({ repository, settings }: TaskServices): Promise
 /** Gives a task its ports and prepares its worktree. A failed setup is returned, not thrown, so the task stays. */
 export async function prepareTask(services: TaskServices, task: Task, { setup = true } = {}) {
   const ports = await portsOf(services, task);
-  const { warnings, failed } = await prepareWorktree(services, task, { setup });
+  const prepare = () => prepareWorktree(services, task, { setup });
+  // Only a worktree that has been in use holds anything that setup could destroy.
+  const mayDestroy = setup && services.settings.tasks.setup.length > 0 && (task.adopted || task.status === "open");
+  const { warnings, failed } = await (mayDestroy ? withCheckpointOf(services, task, prepare) : prepare());
   warnings.push(...(await settingsWarnings(services)));
   if (!setup) await markSetUp(services, task);
   if (!failed) {

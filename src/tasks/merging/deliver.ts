@@ -1,19 +1,20 @@
 import { ToolError } from "../../base/errors.js";
 import { isObject } from "../../base/formats/json.js";
 import { gitIn } from "../../base/git/git.js";
-import { clip } from "../../base/text.js";
+import { clip, listPaths } from "../../base/text.js";
 import type { Task } from "../../store/work.js";
 import { readBranches } from "../branches.js";
 import { forkPoint } from "../overview.js";
 import { mainGit, type TaskServices } from "../services.js";
 import { commandsOf, verifyChecks } from "../verification/detect.js";
-import { hasPassed, requireEvidence, treeOf } from "../verification/evidence.js";
+import { hasPassedCleanly, requireEvidence, treeOf } from "../verification/evidence.js";
 import { allPassedEarlier, verifyTree } from "../verification/verification.js";
+import { beyondSetup, listExtras } from "../worktree/extras.js";
 import { missingFilesAdvice } from "../worktree/missing-files.js";
+import { pathsOfTree } from "../worktree/outside-git.js";
 import { failureText, summarize } from "../worktree/run-commands.js";
 import { prepareWorktree } from "../worktree/setup.js";
 import type { Workplace } from "../worktree/workplace.js";
-import { ignoredWork } from "../worktree/written-files.js";
 import { refuseOverwrite } from "./local-branch.js";
 import { mergeInto } from "./merge-queue.js";
 import { committedHead, mergeIntoTask } from "./sync.js";
@@ -29,20 +30,12 @@ export async function commitToDeliver(
   return head;
 }
 
-/**
- * Runs the task's checks on the merged result in `workplace`, and throws if they fail. `ignored` lists the task's
- * git-ignored files. The merge lacks them, so if there are any, the checks run even if this tree has passed before.
- */
-async function verifyMerged(
-  services: TaskServices,
-  task: Task,
-  workplace: Workplace,
-  ignored: string[],
-): Promise<void> {
+/** Runs the task's checks on the merged result in `workplace`, unless it has passed cleanly before. Throws if they fail. */
+async function verifyMerged(services: TaskServices, task: Task, workplace: Workplace): Promise<void> {
   const { settings, repository, signal } = services;
   const own = verifyChecks(settings, repository.main, task.path);
   const { checks } = own;
-  const fresh = ignored.length > 0;
+
   const sync = `task.sync {"from":"${task.target}"}`;
   const merged = verifyChecks(settings, repository.main, workplace.path);
   if (commandsOf(merged).some((command) => !commandsOf(own).includes(command))) {
@@ -51,32 +44,32 @@ async function verifyMerged(
     });
   }
   const tree = await treeOf(gitIn(workplace.path, signal), "HEAD");
-  if (checks.length === 0 || (!fresh && (await hasPassed(services, tree, checks)))) return;
+  if (checks.length === 0 || (await hasPassedCleanly(services, tree, checks))) return;
+  const inTree = await pathsOfTree(gitIn(task.path, signal), "HEAD");
+  const ignored = beyondSetup(services, task, await listExtras(services, task, inTree));
   const fix = `Bring ${task.target} in with ${sync}, mend it there, and merge again.`;
   const next = [
     `Nothing was merged. ${fix}`,
-    ...(ignored.length > 0 ? [`Git ignores ${clip(ignored.join(", "), 300)}, so the merge lacks that.`] : []),
+    ...(ignored.length > 0 ? [`Git ignores ${listPaths(ignored)}, or does not hold it, so the merge lacks that.`] : []),
     ...(settings.tasks.setup.length === 0
       ? ["It ran in a new worktree: if packages were missing, ask the user to install them with [tasks] setup."]
       : []),
   ].join(" ");
-  const nothingRuns = !fresh && (await allPassedEarlier(services, workplace, tree, checks));
+  const nothingRuns = await allPassedEarlier(services, workplace, tree, checks);
   const failed = nothingRuns ? undefined : (await prepareWorktree(services, workplace)).failed;
   if (failed)
     throw new ToolError("COMMAND_FAILED", `Setting up the merged result failed: ${summarize([failed])}.`, {
       next,
       data: { text: failureText([failed]) },
     });
-  await verifyTree(services, { workplace, checks, task: task.id, kind: "merge", fresh }).catch(
-    async (error: unknown) => {
-      if (!(error instanceof ToolError) || error.code === "UNAVAILABLE" || signal.aborted) throw error;
-      const lack = isObject(error.data) && (await missingFilesAdvice(services, workplace, String(error.data.text)));
-      throw new ToolError(error.code, `Merged with ${task.target}, the task fails its checks: ${error.message}`, {
-        next: lack ? `Nothing was merged. ${lack}, and merge again. If not: ${fix}` : next,
-        data: error.data,
-      });
-    },
-  );
+  await verifyTree(services, { workplace, checks, task: task.id, kind: "merge" }).catch(async (error: unknown) => {
+    if (!(error instanceof ToolError) || error.code === "UNAVAILABLE" || signal.aborted) throw error;
+    const lack = isObject(error.data) && (await missingFilesAdvice(services, workplace, String(error.data.text)));
+    throw new ToolError(error.code, `Merged with ${task.target}, the task fails its checks: ${error.message}`, {
+      next: lack ? `Nothing was merged. ${lack}, and merge again. If not: ${fix}` : next,
+      data: error.data,
+    });
+  });
 }
 
 export function refuseLocalMerge({ settings }: TaskServices): void {
@@ -103,18 +96,24 @@ export async function refuseConflict(services: TaskServices, { target }: Task, s
   });
 }
 
+export const notVerified = (force: boolean): string =>
+  force
+    ? "This merge was not verified: force skipped the checks."
+    : "This merge was not verified: the project has no checks. [verify] commands names them.";
+
 /** Merges `source` into the task's target. `source` is the verified, previewed commit, even if the branch has moved. */
 export async function mergeTask(services: TaskServices, task: Task, source: string, force: boolean) {
   const { fetched } = await readBranches(mainGit(services));
-  const ignored = force ? [] : await ignoredWork(services, task);
-  const verify = force ? undefined : (workplace: Workplace) => verifyMerged(services, task, workplace, ignored);
+  const { checks } = verifyChecks(services.settings, services.repository.main, task.path);
+  const verified = !force && checks.length > 0;
+  const verify = force ? undefined : (workplace: Workplace) => verifyMerged(services, task, workplace);
   const result = await mergeInto(services, {
     target: task.target,
     source,
     message: `Merge ${task.branch}: ${task.title}`,
     fallback: fetched.get(task.target),
     verify,
-    verifyFastForward: ignored.length > 0,
+    verifyFastForward: verified && !(await hasPassedCleanly(services, await treeOf(mainGit(services), source), checks)),
   });
   if ("conflicts" in result) {
     // Merge the target into the task, which throws with the conflicts marked, unless git's rerere resolves them.
@@ -128,6 +127,7 @@ export async function mergeTask(services: TaskServices, task: Task, source: stri
   // If an earlier merge was killed after it moved the target, this repeat records it.
   if (result.moved || (task.mergedAt === null && source !== task.baseCommit))
     await services.store.tasks.update(task.id, { mergedCommit: result.commit, mergedAt: Date.now() });
+  if (!verified) result.warnings.push(notVerified(force));
   const parent = task.parent && result.moved ? await services.store.tasks.get(task.parent) : undefined;
   const { commit, moved, pushedTo, warnings } = result;
   if (parent?.status === "open" && !parent.mergedAt)
@@ -136,6 +136,7 @@ export async function mergeTask(services: TaskServices, task: Task, source: stri
     target: task.target,
     commit,
     alreadyMerged: !moved,
+    verified,
     ...(pushedTo && { pushedTo }),
     ...(warnings.length > 0 && { warnings }),
   };

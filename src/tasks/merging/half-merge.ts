@@ -14,7 +14,6 @@ import {
 } from "../../base/git/git.js";
 import { type ChangedFile, operationInProgress, readStatus } from "../../base/git/status.js";
 import type { ProcessResult } from "../../base/process/process.js";
-import { untrackedAt } from "./untracked-files.js";
 
 /** Git failed while it was writing files: the disk is full, or a filter such as Git LFS is broken. */
 const WRITE_FAILED =
@@ -93,9 +92,8 @@ async function touchedByRebase(git: Git, ref: string, onto: string): Promise<Set
     git.output(["diff-tree", "-r", ...PATHS_ONLY, onto, ref, "--"]),
     git.output(["log", "-m", ...PATHS_ONLY, "--format=", `${onto}..${ref}`, "--"]),
   ]);
-  const files = new Set(lists.flatMap(pathsIn));
-  for (const file of await untrackedAt(git, [...files])) files.delete(file);
-  return files;
+  const tracked = new Set(pathsIn(await git.output(["ls-files", "-z"])));
+  return new Set(lists.flatMap(pathsIn).filter((file) => tracked.has(file) || !entryAt(join(git.root, file))));
 }
 
 /**

@@ -1,10 +1,12 @@
+import { join } from "node:path";
 import { ToolError } from "../../base/errors.js";
+import { withTempFolder } from "../../base/files/temp-folder.js";
 import { checkBranchName } from "../../base/git/branches.js";
-import { gitFailure, gitIn, resolveCommit } from "../../base/git/git.js";
+import { gitFailure, gitIn, NO_HOOKS, resolveCommit } from "../../base/git/git.js";
 import { bareStreamName, existingStream, fetchBranches, readBranches, STREAM_PREFIX, tipOf } from "../branches.js";
 import { mainGit, type TaskServices } from "../services.js";
-import { scriptsDiffer, usesScripts, verifyChecks } from "../verification/detect.js";
-import { hasPassed, treeOf } from "../verification/evidence.js";
+import { definingFiles, scriptsDiffer, usesScripts, verifyChecks } from "../verification/detect.js";
+import { hasPassedCleanly, treeOf } from "../verification/evidence.js";
 import { verifyTree } from "../verification/verification.js";
 import { failureText, summarize } from "../worktree/run-commands.js";
 import { prepareWorktree } from "../worktree/setup.js";
@@ -33,24 +35,47 @@ export async function startStream(services: TaskServices, given: string) {
   };
 }
 
-/** Verifies the merged result that is checked out in `workplace`, and throws if it fails. Returns warnings. */
+/** Whether verifying the files at `root` would run scripts that are not the main checkout's. */
+function runsOtherScripts({ settings, repository }: TaskServices, root: string): boolean {
+  const { checks, redefined } = verifyChecks(settings, repository.main, root);
+  const setupUsesScripts = [...settings.tasks.setup, ...settings.tasks.teardown].some(usesScripts);
+  return checks.length > 0 && (redefined || (setupUsesScripts && scriptsDiffer(root, repository.main)));
+}
+
+/** Whether the stream or the default branch, here or on the remote, has scripts that are not the main checkout's. */
+export async function streamHasOtherScripts(services: TaskServices, given: string): Promise<boolean> {
+  const git = mainGit(services);
+  const { local, fetched, defaultBranch } = await readBranches(git);
+  const tips = [STREAM_PREFIX + bareStreamName(given), defaultBranch].flatMap((name) => [
+    local.get(name),
+    fetched.get(name),
+  ]);
+  for (const tip of new Set(tips.filter((commit) => commit !== undefined))) {
+    const differs = await withTempFolder("scripts", async (folder) => {
+      const env = { GIT_WORK_TREE: folder, GIT_INDEX_FILE: join(folder, ".git-index") };
+      for (const pathspec of [":(glob)*", ...definingFiles(git.root).filter((file) => file.includes("/"))])
+        await git.attempt(["-c", NO_HOOKS, "restore", `--source=${tip}`, "--", pathspec], { env });
+      return runsOtherScripts(services, folder);
+    });
+    if (differs) return true;
+  }
+  return false;
+}
+
+/** Verifies the merged result that is checked out in `workplace`, and throws if it fails. */
 async function verifySynced(
   services: TaskServices,
   workplace: Workplace,
-  target: string,
-  from: string,
-): Promise<string[]> {
+  { target, from, mayRunOtherScripts }: { target: string; from: string; mayRunOtherScripts: boolean },
+): Promise<void> {
   const { settings, repository, signal } = services;
-  const { checks, redefined } = verifyChecks(settings, repository.main, workplace.path);
-  if (checks.length === 0 || (await hasPassed(services, await treeOf(gitIn(workplace.path, signal), "HEAD"), checks)))
-    return [];
-  // Scripts that differ from the main checkout's may run only in a task's sandbox, and this call has no task.
-  const { setup, teardown } = settings.tasks;
-  const setupUsesScripts = [...setup, ...teardown].some(usesScripts);
-  if (redefined || (setupUsesScripts && scriptsDiffer(workplace.path, repository.main)))
-    return [
-      `The result is not verified, since its scripts are not the main checkout's. Verify it in a task on ${target}.`,
-    ];
+  const { checks } = verifyChecks(settings, repository.main, workplace.path);
+  const tree = await treeOf(gitIn(workplace.path, signal), "HEAD");
+  if (checks.length === 0 || (await hasPassedCleanly(services, tree, checks))) return;
+  if (!mayRunOtherScripts && runsOtherScripts(services, workplace.path))
+    throw new ToolError("CONFLICT", `${from} has just brought new scripts, so it was not merged yet.`, {
+      next: "Repeat the call, which verifies the result with those scripts.",
+    });
   const refuse = (why: string, data: object | null) =>
     new ToolError("COMMAND_FAILED", `With ${from}, ${target} fails its checks, so that was not merged: ${why}`, {
       next: `Start a task on the stream, task.sync {"from":"${from}"} in it, mend it there, and task.merge.`,
@@ -61,11 +86,10 @@ async function verifySynced(
   await verifyTree(services, { workplace, checks, task: null, kind: "merge" }).catch((error: unknown) => {
     throw error instanceof ToolError && !signal.aborted ? refuse(error.message, error.data) : error;
   });
-  return [];
 }
 
 /** Updates a stream: merges the remote's copy of the stream into it, and then the default branch. */
-export async function syncStream(services: TaskServices, given: string) {
+export async function syncStream(services: TaskServices, given: string, mayRunOtherScripts: boolean) {
   const branches = await readBranches(mainGit(services));
   const name = existingStream(branches, given);
   const target = STREAM_PREFIX + name;
@@ -82,8 +106,7 @@ export async function syncStream(services: TaskServices, given: string) {
   let commit = "";
   let upToDate = true;
   for (const [from, source] of sources) {
-    const verify = async (workplace: Workplace) =>
-      void warnings.push(...(await verifySynced(services, workplace, target, from)));
+    const verify = (workplace: Workplace) => verifySynced(services, workplace, { target, from, mayRunOtherScripts });
     const message = `Merge ${from} into ${target}`;
     const result = await mergeInto(services, { target, source, message, fallback, verify });
     if ("conflicts" in result) {

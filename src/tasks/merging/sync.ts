@@ -3,8 +3,9 @@ import { checkBranchName, isAncestor } from "../../base/git/branches.js";
 import { type Git, gitFailure, gitIn, resolveCommit } from "../../base/git/git.js";
 import { stageEverything } from "../../base/git/staging.js";
 import { operationInProgress, readStatus } from "../../base/git/status.js";
-import type { ProcessResult } from "../../base/process/process.js";
 import { clip } from "../../base/text.js";
+import { withFiles } from "../../checkpoints/checkpoint.js";
+import type { History } from "../../checkpoints/history.js";
 import type { Task } from "../../store/work.js";
 import {
   type Branches,
@@ -15,16 +16,19 @@ import {
   tipOf,
   withoutRemote,
 } from "../branches.js";
+import { heldBackUntracked } from "../held-back.js";
 import { hasLanded, recoveryRef } from "../life-cycle/recovery.js";
 import { mainGit, type TaskServices } from "../services.js";
+import { locationOf } from "../worktree/history.js";
 import { gitWithHooks } from "../worktree/hooks.js";
 import { failureText, summarize } from "../worktree/run-commands.js";
-import { needsSetup, prepareWorktree, updateSubmodules } from "../worktree/setup.js";
+import { needsSetup, prepareWorktree } from "../worktree/setup.js";
 import { refuseUnresolved } from "./conflicts.js";
 import { ABORT_FIRST, mergeOrUndo, rebaseOrUndo, rebaseWasInterrupted } from "./half-merge.js";
+import type { GitStep } from "./keep-untracked.js";
+import { keepingUntracked } from "./keep-untracked.js";
 import { MERGE } from "./local-branch.js";
 import { conflictedFiles } from "./merge-queue.js";
-import { refuseContinueOverUntracked, refuseMergeOverUntracked, refuseRebaseOverUntracked } from "./untracked-files.js";
 
 /** Flags that make `git rebase` ignore the user's config. Above all, it must not move other tasks' branches. */
 const REBASE = [
@@ -46,7 +50,11 @@ export interface Sync {
 
 /** Returns the task's HEAD. Throws if any of the task's work is not committed to its branch. */
 export async function committedHead({ signal }: TaskServices, task: Task): Promise<string> {
-  const { branch, head, files, inProgress } = await readStatus(gitIn(task.path, signal));
+  const git = gitIn(task.path, signal);
+  const status = await readStatus(git);
+  const { branch, head, inProgress } = status;
+  const held = await heldBackUntracked(git, status);
+  const files = status.files.filter(({ path }) => !held.includes(path));
   if (inProgress)
     throw new ToolError("CONFLICT", `A ${inProgress} is unfinished in this task.`, {
       next: `Resolve its conflicts, then ${inProgress === "merge" || inProgress === "rebase" ? "task.sync" : "git.commit"}.`,
@@ -64,17 +72,10 @@ export async function committedHead({ signal }: TaskServices, task: Task): Promi
 }
 
 /** Runs one step of a merge or a rebase in the task's worktree, and leaves any conflict there to be resolved. */
-function runStep(
-  services: TaskServices,
-  task: Task,
-  against: string,
-  action: (git: Git) => Promise<ProcessResult>,
-): Promise<void> {
-  const run = async () => {
+function runStep(services: TaskServices, task: Task, against: string, step: GitStep): Promise<void> {
+  const run = async (history: History) => {
     const git = (await gitWithHooks(services, task)).uncancellable();
-    const result = await action(git);
-    // Update the submodules, or the next git.commit would record their old commits again.
-    await updateSubmodules(services, task.path);
+    const result = await keepingUntracked(services, history, task, git, step);
     if (result.exitCode === 0) return;
     const files = await conflictedFiles(git);
     const { inProgress } = operationInProgress(git);
@@ -88,15 +89,16 @@ function runStep(
       },
     );
   };
-  return services.locks.hold(`files ${task.path}`, run, services.signal);
+  return withFiles(services, locationOf(services, task), run);
 }
 
 /** Merges `commit` into the task's branch. `name` is the commit's branch, for messages. */
 export function mergeIntoTask(services: TaskServices, task: Task, commit: string, name: string): Promise<void> {
   const args = [...MERGE, "--ff", "--message", `Merge ${name} into ${task.branch}`];
-  return runStep(services, task, name, async (git) => {
-    await refuseMergeOverUntracked(git, commit);
-    return mergeOrUndo(git, commit, args);
+  return runStep(services, task, name, {
+    operation: "merge",
+    other: commit,
+    run: (git) => mergeOrUndo(git, commit, args),
   });
 }
 
@@ -116,27 +118,26 @@ async function rebaseOnto(
   const pushed = branches.fetched.get(task.branch);
   if (pushed && (await isAncestor(mainGit(services), pushed, `refs/heads/${task.branch}`)))
     await services.store.tasks.update(task.id, { leaseCommit: pushed });
-  await runStep(services, task, name, async (git) => {
-    await refuseRebaseOverUntracked(git, commit, upstream);
-    return rebaseOrUndo(git, task.branch, commit, [...REBASE, "--onto", commit, upstream]);
-  });
+  const run = (git: Git) => rebaseOrUndo(git, task.branch, commit, [...REBASE, "--onto", commit, upstream]);
+  await runStep(services, task, name, { operation: "rebase", other: commit, run });
 }
 
 /** Completes or undoes the merge or rebase that a conflict has stopped. */
 function continueOrAbort(services: TaskServices, task: Task, operation: string, abort: boolean): Promise<void> {
-  return runStep(services, task, "its base", async (git) => {
+  const run = async (git: Git) => {
     if (abort) return git.attempt([operation, "--abort"], { outlive: true });
     if (rebaseWasInterrupted(git))
       throw new ToolError("CONFLICT", "The rebase broke off in the middle of a commit, and going on would drop it.", {
         next: ABORT_FIRST,
       });
     await refuseUnresolved(git, await readStatus(git));
-    await stageEverything(git);
+    await stageEverything(git, await heldBackUntracked(git));
     const args = [operation, "--continue"];
     if (operation !== "rebase") return git.attempt(args, { outlive: true });
-    await refuseContinueOverUntracked(git);
     return rebaseOrUndo(git, task.branch, "HEAD", args);
-  });
+  };
+  const other = operation === "merge" ? "MERGE_HEAD" : `refs/heads/${task.branch}`;
+  return runStep(services, task, "its base", { operation: abort ? "abort" : operation, other, run });
 }
 
 /** The branch that a task builds on: its parent task's branch until the parent is merged, and otherwise its target. */

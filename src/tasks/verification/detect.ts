@@ -54,7 +54,7 @@ export interface Checks {
 
 export const usesScripts = (command: string): boolean => /\b(npm|pnpm|yarn|bun|make|just)\b/.test(command);
 
-const definingFiles = (root: string) => [...new Set(readProjectScripts(root).scripts.map(({ file }) => file))];
+export const definingFiles = (root: string) => [...new Set(readProjectScripts(root).scripts.map(({ file }) => file))];
 
 /** The project's script definitions as one string. They decide what a command such as `npm test` really runs. */
 export function scriptDefinitions(root: string): string {

@@ -4,6 +4,7 @@ import { stageEverything, withTempIndex } from "../../base/git/staging.js";
 import { newId, sha256 } from "../../base/hash.js";
 import type { Check } from "../../base/settings/checks.js";
 import type { Stamp, Task } from "../../store/work.js";
+import { heldBackUntracked } from "../held-back.js";
 import { refOf } from "../lookup.js";
 import { mainGit, type TaskServices } from "../services.js";
 import { verifyChecks } from "./detect.js";
@@ -15,7 +16,7 @@ export const hashOf = (checks: (Check | string)[]): string =>
 /** The id of the git tree that committing every change would give. The real index is not touched. */
 export function workingTree(git: Git): Promise<string> {
   return withTempIndex(git, async (env) => {
-    await stageEverything(git, { env });
+    await stageEverything(git, await heldBackUntracked(git), { env });
     return (await git.output(["write-tree"], { env })).trim();
   });
 }
@@ -42,8 +43,14 @@ export async function saveEvidence(
   return addStamp(services, { ...stamp, artifactId: id });
 }
 
-export async function hasPassed({ store }: TaskServices, tree: string, checks: Check[]): Promise<boolean> {
+async function hasPassed({ store }: TaskServices, tree: string, checks: Check[]): Promise<boolean> {
   return (await store.stamps.latest({ tree, checks: hashOf(checks) }))?.passed === 1;
+}
+
+/** Whether the tree has passed in a run that could see nothing else. Only that counts for a merge. */
+export async function hasPassedCleanly(services: TaskServices, tree: string, checks: Check[]): Promise<boolean> {
+  const clean = await services.store.stamps.latest({ tree, checks: hashOf(checks), isClean: 1 });
+  return clean?.passed === 1 && hasPassed(services, tree, checks);
 }
 
 /** Throws unless the commit's tree has passed the checks. With `quickWillDo`, the quick checks are enough. */

@@ -126,7 +126,7 @@ export async function review(services: TaskServices, workplace: Workplace, base:
   const summary = [counts, ...warnings].join("; ");
   const log = `${JSON.stringify({ introduced, existing }, null, 1)}\n\n${logOf(results)}`;
   const passed = introduced.length === 0 ? 1 : 0;
-  const stamp = { kind: "review", tree, task, summary, passed, results: null } as const;
+  const stamp = { kind: "review", tree, task, summary, passed, isClean: 0, results: null } as const;
   const { artifactId } = await saveEvidence(services, { ...stamp, checks: hashOf(["review", ...linters]) }, log);
   return {
     introduced,

@@ -1,40 +1,27 @@
 import { readFileSync } from "node:fs";
 import { ToolError } from "../../base/errors.js";
-import { matchPatterns } from "../../base/files/patterns.js";
 import { gitIn } from "../../base/git/git.js";
 import { sha256 } from "../../base/hash.js";
 import type { Check } from "../../base/settings/checks.js";
-import { clip, plural } from "../../base/text.js";
+import { plural } from "../../base/text.js";
 import type { Stamp } from "../../store/work.js";
 import type { TaskServices } from "../services.js";
 import { excerptOf } from "../worktree/excerpt.js";
+import { surroundingsOf } from "../worktree/extras.js";
 import { setupAdvice } from "../worktree/missing-files.js";
-import {
-  type CheckResult,
-  failureText,
-  logOf,
-  NO_SUCH_PROGRAM,
-  runChecks,
-  summarize,
-} from "../worktree/run-commands.js";
+import { pathsOfTree } from "../worktree/outside-git.js";
+import { type CheckResult, failureText, NO_SUCH_PROGRAM } from "../worktree/run-commands.js";
 import type { Workplace } from "../worktree/workplace.js";
-import { filesWritten } from "../worktree/written-files.js";
 import { coverageOf } from "./coverage.js";
-import { commandsOf } from "./detect.js";
-import { addStamp, hashOf, saveEvidence, workingTree } from "./evidence.js";
+import { addStamp, hashOf, workingTree } from "./evidence.js";
+import type { Run, Subject } from "./run-and-stamp.js";
+import { runAndStamp } from "./run-and-stamp.js";
 
-export interface VerifyRequest {
-  workplace: Workplace;
-  checks: Check[];
-  /** The task that the stamp is for. For a merged result, `workplace` is a temporary worktree and not this task's. */
-  task: string | null;
-  kind: "verify" | "merge";
+export interface VerifyRequest extends Subject {
   /** Quick checks have their own queue, so that they never wait for a slow suite. */
   quick?: boolean;
   /** Runs every check, even those that have passed on the same files before. */
   fresh?: boolean | undefined;
-  /** The result may depend on git-ignored files, so it is not shared with other tasks or reused check by check. */
-  alone?: boolean;
 }
 
 export interface Verification {
@@ -49,8 +36,7 @@ export interface Verification {
   warnings?: string[];
 }
 
-const resultsIn = ({ results }: Stamp): Pick<VerifyRequest, "alone"> & Pick<Verification, "checks"> =>
-  JSON.parse(results ?? '{"checks":[]}');
+const resultsIn = ({ results }: Stamp): Pick<Verification, "checks"> => JSON.parse(results ?? '{"checks":[]}');
 
 /** Turns a stamp into a result. A failed stamp is thrown as an error, with the output that `failure` returns. */
 async function toVerification(
@@ -80,22 +66,20 @@ async function toVerification(
   });
 }
 
-/** The results of the checks that have passed before on the files that they cover, and so need not run. */
-async function passedEarlier(
-  { store, mask }: TaskServices,
-  coverage: Map<Check, string>,
-): Promise<Map<Check, CheckResult>> {
-  const results = new Map<Check, CheckResult>();
+/** The checks that have passed before on the files that they cover, and so need not run. */
+async function passedEarlier({ store, mask }: TaskServices, coverage: Map<Check, string>, mustBeClean: boolean) {
+  const earlier: Run["earlier"] = new Map();
   for (const [check, tree] of coverage) {
     const stamp = await store.stamps.latest({ kind: "check", tree, checks: hashOf([check]) });
-    const output = `Not run: it passed on the same files in ${stamp?.artifactId}.`;
-    if (stamp?.passed)
-      results.set(check, { command: mask(check.command), exitCode: 0, durationMs: 0, reused: true, output });
+    if (!stamp?.passed || (mustBeClean && !stamp.isClean)) continue;
+    const output = `Not run: it passed on the same files in ${stamp.artifactId}.`;
+    const result = { command: mask(check.command), exitCode: 0, durationMs: 0, reused: true, output } as const;
+    earlier.set(check, { result, isClean: stamp.isClean === 1 });
   }
-  return results;
+  return earlier;
 }
 
-/** Whether each check has passed on the files that it covers in `tree`, so that nothing would run. */
+/** Whether each check has passed cleanly on the files that it covers in `tree`, so that nothing would run. */
 export async function allPassedEarlier(
   services: TaskServices,
   workplace: Workplace,
@@ -103,75 +87,27 @@ export async function allPassedEarlier(
   checks: Check[],
 ): Promise<boolean> {
   const { hashes } = await coverageOf(gitIn(workplace.path, services.signal), tree, checks);
-  return (await passedEarlier(services, hashes)).size === checks.length;
+  return (await passedEarlier(services, hashes, true)).size === checks.length;
 }
 
-/** Runs the checks that are not in `earlier`, and stores stamps. Throws if they passed but files changed meanwhile. */
-async function runAndStamp(
-  services: TaskServices,
-  { workplace, checks, task, kind, alone }: VerifyRequest,
-  { tree, coverage, earlier }: { tree: string; coverage: Map<Check, string>; earlier: Map<Check, CheckResult> },
-) {
-  const git = gitIn(workplace.path, services.signal);
-  const started = Date.now();
-  const due = checks.filter((check) => !earlier.has(check));
-  const ran = await runChecks(services, workplace, commandsOf({ checks: due }), { stopAtFailure: true });
-  const results = checks.flatMap((check) => earlier.get(check) ?? ran[due.indexOf(check)] ?? []);
-  const passed = ran.every(({ exitCode }) => exitCode === 0);
-  const after = due.length > 0 ? await workingTree(git) : tree;
-  // Ask the traces too: an edit that was undone leaves the tree unchanged, but the checks may have seen it.
-  const edited = kind === "verify" ? await filesWritten(services, task, started) : [];
-  const stamp = {
-    kind,
-    tree,
-    task,
-    checks: hashOf(checks),
-    summary: summarize(results),
-    passed: passed ? 1 : 0,
-    results: JSON.stringify({ alone, checks: results.map(({ output: _output, ...result }) => result) }),
-  } as const;
-  const isVoid = passed && (after !== tree || edited.length > 0);
-  const kept = isVoid ? undefined : await saveEvidence(services, stamp, logOf(results));
-  const log = Buffer.from(`Void: files changed during the run\n\n${logOf(results)}`);
-  const artifactId =
-    kept?.artifactId ?? (await services.store.artifacts.save({ name: "verify", kind: "saved", task }, log)).id;
-
-  // Also stamp each check whose own files did not change, so that an edit elsewhere does not make it run again.
-  const coverageAfter = after === tree ? coverage : (await coverageOf(git, after, due)).hashes;
-  for (const [index, check] of due.entries()) {
-    const covered = coverage.get(check);
-    const result = ran[index];
-    if (alone || !covered || !result) continue;
-    if (covered !== coverageAfter.get(check) || edited.some(matchPatterns(check.paths ?? []))) continue;
-    const own = { tree: covered, checks: hashOf([check]), summary: summarize([result]), artifactId, results: null };
-    await addStamp(services, { ...own, kind: "check", task, passed: result.exitCode === 0 ? 1 : 0 });
-  }
-  if (kept) return { stamp: kept, results };
-  const files = (await git.output(["diff", "--name-only", tree, after])).trim().replaceAll("\n", ", ");
-  throw new ToolError(
-    "CONFLICT",
-    `Files changed while the checks ran${files && ` (${clip(files, 300)})`}, so nothing was stamped.`,
-    {
-      next: "Verify again. If the checks write those files themselves, add them to .gitignore.",
-      data: { passed: false },
-    },
-  );
+/** The files of `tree`, and what else the checks can see. The temporary worktree of a merge holds nothing else. */
+async function lookAround(services: TaskServices, { workplace, kind }: VerifyRequest, tree: string) {
+  if (kind === "merge") return { files: [], surroundings: { isClean: true, key: "" } };
+  const files = await pathsOfTree(gitIn(workplace.path, services.signal), tree);
+  return { files, surroundings: await surroundingsOf(services, workplace, files) };
 }
 
 /** Reuses the result of a run of the same checks on the same tree, if one has ended since `requestedAt`. */
-async function reuseConcurrentRun(
-  services: TaskServices,
-  { workplace, checks, task, kind, alone }: VerifyRequest,
-  tree: string,
-  requestedAt: number,
-) {
+async function reuseConcurrentRun(services: TaskServices, request: VerifyRequest, tree: string, requestedAt: number) {
+  const { workplace, checks, task, kind } = request;
   const { stamps, artifacts } = services.store;
   const other = await stamps.latest({ tree, checks: hashOf(checks) });
   if (!other || other.createdAt <= requestedAt) return undefined;
   const isOwn = other.task === task && other.kind === kind;
   // Share only a clean pass between tasks: a failure may come from the other task's database, and a result that depends
   // on ignored files says nothing about another worktree.
-  if (!isOwn && (!other.passed || alone || resultsIn(other).alone)) return undefined;
+  if (!isOwn && !(other.passed && other.isClean)) return undefined;
+  if (!isOwn && (await lookAround(services, request, tree)).surroundings.key !== "") return undefined;
   const stamp = isOwn ? other : await addStamp(services, { ...other, task, kind });
   const artifact = stamp.passed ? undefined : await artifacts.find(stamp.artifactId, null);
   const file = artifact && (await artifacts.fileOf(artifact));
@@ -189,18 +125,23 @@ async function verifyInFreeSlot(
 ) {
   const { locks, settings, signal, progress } = services;
   const git = gitIn(request.workplace.path, signal);
-  const { hashes: coverage, warnings } = await coverageOf(git, tree, request.checks);
-  const findReusable = async () => (request.fresh || request.alone ? new Map() : passedEarlier(services, coverage));
+  const { hashes, warnings } = await coverageOf(git, tree, request.checks);
+  async function prepareRun(): Promise<Run> {
+    const { files, surroundings } = await lookAround(services, request, tree);
+    const coverage = new Map([...hashes].map(([check, hash]) => [check, hash + surroundings.key]));
+    const earlier = request.fresh ? new Map() : await passedEarlier(services, coverage, surroundings.isClean);
+    return { tree, files, surroundings, coverage, earlier };
+  }
   const run = async () => {
     if (queue.since && (await workingTree(git)) !== tree) return undefined;
     const more = {
       ...(queue.since && { queuedMs: Date.now() - queue.since }),
       ...(warnings.length > 0 && { warnings }),
     };
-    const { stamp, results } = await runAndStamp(services, request, { tree, coverage, earlier: await findReusable() });
+    const { stamp, results } = await runAndStamp(services, request, await prepareRun());
     return toVerification(services, request.workplace, stamp, more, () => failureText(results));
   };
-  if ((await findReusable()).size === request.checks.length) return run();
+  if (hashes.size === request.checks.length && (await prepareRun()).earlier.size === hashes.size) return run();
   const { concurrency } = settings.verify;
   return locks.holdOneOf(request.quick ? "quick checks" : "checks", concurrency, run, signal, () => {
     queue.since ??= Date.now();

@@ -8,6 +8,9 @@ import { mainGit, type TaskServices } from "../services.js";
 
 const INCLUDE_FILE = ".worktreeinclude";
 
+export const hasIncludeFile = ({ repository }: TaskServices): boolean =>
+  entryAt(join(repository.main, INCLUDE_FILE)) !== undefined;
+
 async function untracked(git: Git, ...flags: string[]): Promise<string[]> {
   return (await untrackedFiles(git, flags)).flatMap((file) => file.replace(/\/$/, "") || []);
 }

@@ -7,7 +7,8 @@ import { gitIn } from "../../base/git/git.js";
 import { sha256 } from "../../base/hash.js";
 import { tail } from "../../base/text.js";
 import type { TaskServices } from "../services.js";
-import { copyIgnored } from "./copying.js";
+import { copyIgnored, hasIncludeFile } from "./copying.js";
+import { recordingExtras } from "./extras.js";
 import { installHooks } from "./hooks.js";
 import { type CheckResult, runChecks, summarize } from "./run-commands.js";
 import { folderOf, processesOf, releaseWorkplace, type Workplace } from "./workplace.js";
@@ -75,6 +76,8 @@ async function setUp(services: TaskServices, workplace: Workplace): Promise<Chec
   return failed;
 }
 
+const isTemporaryWorktree = ({ id }: Workplace) => id?.startsWith("aside-");
+
 /** Prepares a new worktree: checks out submodules, copies ignored files and hooks, and runs `[tasks] setup`. */
 export async function prepareWorktree(
   services: TaskServices,
@@ -82,8 +85,16 @@ export async function prepareWorktree(
   { setup = true } = {},
 ): Promise<{ warnings: string[]; failed: CheckResult | undefined }> {
   const warnings = await updateSubmodules(services, workplace.path);
-  await Promise.all([copyIgnored(services, workplace.path), installHooks(services, workplace.path)]);
-  return { warnings, failed: setup ? await setUp(services, workplace) : undefined };
+  const prepare = async () => {
+    await Promise.all([copyIgnored(services, workplace.path), installHooks(services, workplace.path)]);
+    return setup ? setUp(services, workplace) : undefined;
+  };
+  // A temporary worktree holds nothing else, and a project without setup or copied files has nothing to record.
+  const { setup: commands, copy } = services.settings.tasks;
+  const makesExtras =
+    commands.length + copy.length > 0 || hasIncludeFile(services) || (await services.hooksPath()) !== "";
+  const records = makesExtras && !isTemporaryWorktree(workplace);
+  return { warnings, failed: await (records ? recordingExtras(services, workplace, prepare) : prepare()) };
 }
 
 /** Stops the workplace's processes and runs every `[tasks] teardown` command, even if cancelled. Returns warnings. */

@@ -1,17 +1,24 @@
 import type * as z from "zod";
 import { ToolError } from "../../base/errors.js";
+import { extend } from "../../base/extend.js";
 import { applyChanges, type Change } from "../../base/files/editing/changes.js";
-import { type CheckoutPath, entryAt } from "../../base/files/paths.js";
+import { type CheckoutPath, entryAt, requireRoot } from "../../base/files/paths.js";
 import { decodeText } from "../../base/files/text-file.js";
+import type { Trash } from "../../base/files/trash.js";
+import type { CheckpointedCall } from "../../checkpoints/checkpoint.js";
+import type { History } from "../../checkpoints/history.js";
 import { countMasks, maskRefusal } from "../../policy/secrets/secrets.js";
 import type { BuiltinTool } from "../define.js";
-import type { CheckoutContext } from "../tool-context.js";
+import type { BuiltinContext } from "../tool-context.js";
+import { noteWrites } from "./seen-files.js";
 
 interface ChangeTool<Name extends string, Schema extends z.ZodType, Data>
   extends Omit<BuiltinTool<Name, Schema>, "effect" | "plan" | "preview" | "run"> {
   footprint: NonNullable<BuiltinTool<Name, Schema>["footprint"]>;
   /** Reads the files, and returns the changes to make and the tool's result. It writes nothing itself. */
-  changesFor(input: z.output<Schema>, context: CheckoutContext): { changes: Change[]; data: Data };
+  changesFor(input: z.output<Schema>, context: BuiltinContext): { changes: Change[]; data: Data };
+  /** The caller gives a file's whole content, and so knows it afterwards. */
+  replacesWhole?: boolean;
 }
 
 /** Refuses a write that adds a mask. Text copied from masked output would otherwise overwrite the real secret. */
@@ -25,28 +32,52 @@ function refuseMasks(changes: Change[]): void {
   }
 }
 
+async function applyWithCheckpoint(history: History, call: CheckpointedCall, changes: Change[], trash: Trash) {
+  const { withCheckpointOfPaths } = await import("../../checkpoints/checkpoint.js");
+  const paths = changes.flatMap((change) => [change.place.path, ...(change.kind === "move" ? [change.from.path] : [])]);
+  const apply = () => applyChanges(changes, trash);
+  await withCheckpointOfPaths(history, call, paths, async () => {
+    if (changes.length <= 1) return apply();
+    const { wholeOrNothing } = await import("../../checkpoints/restoring/interrupted.js");
+    const { contentId } = await import("../../checkpoints/storage/contents.js");
+    const intended = changes.map(
+      (change) => [change.place.path, change.kind === "write" ? contentId(change.bytes) : null] as const,
+    );
+    return wholeOrNothing(history, call.tool, new Map(intended), apply);
+  });
+}
+
 /** Declares a tool that changes files. It plans and writes under one lock, so that concurrent edits are never lost. */
 export function defineChange<const Name extends string, Schema extends z.ZodType, Data>({
   changesFor,
+  footprint,
+  replacesWhole = false,
   ...tool
 }: ChangeTool<Name, Schema, Data>): BuiltinTool<Name, Schema, Data> {
   return {
     ...tool,
     effect: "write",
     traits: { runsPrograms: false, acceptsMasks: true },
+    // A file tool knows its paths, so it makes its own checkpoint of just those.
+    footprint: async (input, context) => extend(await footprint(input, context), { checkouts: [] }),
     async preview(input, context) {
       const { previewChanges } = await import("../../base/files/editing/preview.js");
       const { changes } = changesFor(input, context);
       refuseMasks(changes);
       return previewChanges(changes);
     },
-    run: (input, context) =>
-      context.exclusively("files", () => {
+    async run(input, context) {
+      const { withFiles } = await import("../../checkpoints/checkpoint.js");
+      return withFiles(context.taskServices, context, async (history) => {
+        requireRoot(context.root);
         const { changes, data } = changesFor(input, context);
         refuseMasks(changes);
-        applyChanges(changes, context.trash);
+        const remember = noteWrites(context, changes, replacesWhole);
+        await applyWithCheckpoint(history, { tool: tool.name, traceId: context.traceId }, changes, context.trash);
+        remember();
         return data;
-      }),
+      });
+    },
   };
 }
 

@@ -2,6 +2,7 @@ import * as z from "zod";
 import { locate, statExistingFile } from "../../base/files/paths.js";
 import { defineTool } from "../define.js";
 import { pageInput, showPage } from "../paging.js";
+import { noteRead } from "./seen-files.js";
 
 export default defineTool({
   name: "fs.read",
@@ -15,7 +16,7 @@ export default defineTool({
   footprint: ({ path }) => ({ reads: [path] }),
   run({ path, ...page }, context) {
     const place = locate(context.checkout, path);
-    statExistingFile(place);
+    noteRead(context, place, statExistingFile(place));
     return showPage({ ...place, numbered: true }, page, context);
   },
 });

@@ -37,7 +37,8 @@ export default defineChange({
     if (!item) {
       const latest = trash.list().slice(0, 20);
       const listing = latest.map((item) => `${item.path} (${item.id})`).join(", ");
-      const next = listing ? `The trash holds: ${listing}.` : "The trash is empty. Git may still have it: see git.log.";
+      const holds = listing ? `The trash holds: ${listing}.` : "The trash is empty.";
+      const next = `What a command or an edit destroyed is in a checkpoint: see checkpoint.list, then checkpoint.restore. ${holds}`;
       if (!id && !path) throw new ToolError("VALIDATION_ERROR", "Give a path or an id.", { next });
       throw new ToolError("NOT_FOUND", `${id ?? path} is not in the trash.`, { next });
     }

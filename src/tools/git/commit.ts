@@ -1,65 +1,122 @@
+import { rmSync, writeFileSync } from "node:fs";
 import * as z from "zod";
 import { isTemporary } from "../../base/files/atomic.js";
 import { diffChanges } from "../../base/git/diff.js";
-import { knownGitFailure, LITERAL } from "../../base/git/git.js";
-import { stageAndCommit, stageEverything, stagePaths, stageTrackedTemporary } from "../../base/git/staging.js";
-import { operationInProgress } from "../../base/git/status.js";
+import type { Git } from "../../base/git/git.js";
+import { gitFile, knownGitFailure, LITERAL, PATHS_ONLY, pathsIn } from "../../base/git/git.js";
+import { stageAndCommit, stageEverything, stageFiles, stageTrackedTemporary } from "../../base/git/staging.js";
+import { operationInProgress, readStatus } from "../../base/git/status.js";
+import { formatBytes, listPaths } from "../../base/text.js";
 import { withoutSecretDiffs } from "../../policy/secrets/secret-files.js";
+import { heldBack, MAX_COMMITTED_BYTES } from "../../tasks/held-back.js";
 import { gitWithHooks } from "../../tasks/worktree/hooks.js";
 import { defineTool } from "../define.js";
 import { commandData, progressFromOutput } from "../run-command.js";
+import type { BuiltinContext } from "../tool-context.js";
 import { pathsInput, pathspecs } from "./arguments.js";
-import { committable } from "./committable.js";
+import type { Selection } from "./select-files.js";
+import { commitPaths, selectFiles } from "./select-files.js";
+
+/** Stages and commits the selected files. */
+async function commitSelection({ files, leftOut, takesAll }: Selection, message: string, context: BuiltinContext) {
+  const { launch, signal } = context;
+  const git = await gitWithHooks(context.taskServices, context.workplace, { sandboxed: true });
+  const stage = async () => {
+    // `git commit` picks up the tracked files that it is given, so only new ones need staging.
+    const untracked = files.filter(({ status }) => status === "untracked").map(({ path }) => path);
+    if (!takesAll) return stageFiles(git, untracked, { launch });
+    await stageEverything(git, leftOut, { launch });
+    if (files.some(({ path, staged }) => !staged && isTemporary(path))) await stageTrackedTemporary(git, { launch });
+  };
+  // The message takes stdin, and the paths may be too many for a command line, so they go in a file.
+  const pathsFile = gitFile(git, "toolcrib-commit-paths");
+  const record = async () => {
+    if (!takesAll)
+      writeFileSync(
+        pathsFile,
+        commitPaths(files)
+          .map((path) => LITERAL + path)
+          .join("\0"),
+      );
+    const only = takesAll ? [] : [`--pathspec-from-file=${pathsFile}`, "--pathspec-file-nul"];
+    const result = await git.attempt(["commit", "--quiet", "--file=-", ...only], {
+      stdin: message,
+      launch,
+      watch: progressFromOutput(context),
+    });
+    const failure = result.exitCode !== 0 && knownGitFailure(result);
+    if (failure) throw failure;
+    commandData(result, context, "git commit, or one of its hooks,");
+  };
+  await stageAndCommit(git, stage, record, signal).finally(() => rmSync(pathsFile, { force: true }));
+}
+
+async function describeHead(git: Git) {
+  const [stat, names] = await Promise.all([
+    git.output(["show", "--format=%H", "--shortstat", "HEAD"]),
+    git.output(["show", "--format=", "--first-parent", "-m", ...PATHS_ONLY, "HEAD"]),
+  ]);
+  const [commit = "", ...summary] = stat.split("\n");
+  return { commit, summary: summary.join("").trim(), files: pathsIn(names) };
+}
 
 export default defineTool({
   name: "git.commit",
-  description: "Commit every change, or only those in paths.",
+  description: "Commit the changes, or only those in paths.",
   effect: "write",
   traits: { acceptsMasks: true },
-  input: z.strictObject({ message: z.string().regex(/\S/), paths: pathsInput.unwrap().min(1).optional() }),
+  input: z.strictObject({
+    message: z.string().regex(/\S/),
+    paths: pathsInput.unwrap().min(1).optional(),
+    all: z.boolean().optional().describe("Outside a task, also take what the user has changed."),
+  }),
   example: { message: "Retry failed uploads" },
   notes:
-    "It stages the changes itself, and runs the repository's hooks. If it fails, the index is put back, unless a hook has changed it.",
+    "It stages the changes itself, and runs the repository's hooks. Outside a task it takes only what calls have changed. It leaves out new secret files and very large ones, unless paths names them.",
   keywords: "save record check in stage add version control work",
   timeout: 600,
-  footprint: () => ({ runs: "hooks" }),
-  async preview({ message, paths }, context) {
-    const specs = pathspecs(context.checkout, paths);
-    const { branch } = await committable(context.git, specs);
-    const { text } = await diffChanges(context.git, { pathspecs: specs });
-    return `Commit to ${branch ?? "a detached HEAD"}:\n${message}\n\n${withoutSecretDiffs(text)}`;
+  plan: ({ message, paths, all = false }, { checkout }) => ({
+    message,
+    all,
+    paths: paths && pathspecs(checkout, paths).map((spec) => spec.slice(LITERAL.length)),
+  }),
+  async footprint({ paths = [] }, { git }) {
+    const { files } =
+      paths.length > 0
+        ? await readStatus(
+            git,
+            paths.map((path) => LITERAL + path),
+          )
+        : { files: [] };
+    const held = await heldBack(
+      git,
+      files.filter(({ path }) => paths.includes(path)),
+    );
+    const concern = `it commits ${listPaths(held)}, which is secret or over ${formatBytes(MAX_COMMITTED_BYTES)}`;
+    return { runs: "hooks", ...(held.length > 0 && { concern }) };
   },
-  run: ({ message, paths }, context) =>
+  async preview({ message, ...wanted }, context) {
+    const { branch, files, leftOut, warnings } = await selectFiles(context, wanted);
+    const held = await heldBack(context.git, files);
+    const hidden = [...leftOut, ...held].map((path) => `:(exclude,literal)${path}`);
+    const { text } = await diffChanges(context.git, {
+      pathspecs: [...(wanted.paths ?? []).map((path) => LITERAL + path), ...hidden],
+    });
+    const notes = [...held.map((path) => `It takes ${path}, whose content is not shown.`), ...warnings];
+    return [`Commit to ${branch ?? "a detached HEAD"}:\n${message}`, ...notes, withoutSecretDiffs(text)].join("\n\n");
+  },
+  run: ({ message, ...wanted }, context) =>
     context.exclusively("index", async () => {
-      const { checkout } = context;
-      const git = await gitWithHooks(context.taskServices, context.workplace, { sandboxed: true });
-      const specs = pathspecs(checkout, paths);
-      const { branch, files } = await committable(context.git, specs);
-      // Run `git add` only for paths with untracked files. `git commit` picks up tracked files by itself, and `git add`
-      // would fail on a path whose deletion is already staged.
-      const untracked = files.filter(({ status }) => status === "untracked").map(({ path }) => `${LITERAL}${path}/`);
-      const toAdd = specs.filter(
-        (spec) => spec === `${LITERAL}.` || untracked.some((path) => path.startsWith(`${spec}/`)),
-      );
-      const { launch } = context;
-      const stage = async () => {
-        if (paths) return stagePaths(git, toAdd, { launch });
-        await stageEverything(git, { launch });
-        if (files.some(({ path, staged }) => !staged && isTemporary(path)))
-          await stageTrackedTemporary(git, { launch });
+      const selection = await selectFiles(context, wanted);
+      await commitSelection(selection, message, context);
+      const { branch, leftOut, warnings } = selection;
+      const { commit, ...described } = await describeHead(context.git);
+      return {
+        commit,
+        branch,
+        ...described,
+        ...(leftOut.length > 0 && { leftOut, warnings }),
+        ...operationInProgress(context.git),
       };
-      const record = async () => {
-        const result = await git.attempt(["commit", "--quiet", "--file=-", "--", ...specs], {
-          stdin: message,
-          launch,
-          watch: progressFromOutput(context),
-        });
-        const failure = result.exitCode !== 0 && knownGitFailure(result);
-        if (failure) throw failure;
-        commandData(result, context, "git commit, or one of its hooks,");
-      };
-      await stageAndCommit(git, stage, record, context.signal);
-      const [commit = "", ...summary] = (await git.output(["show", "--format=%H", "--shortstat", "HEAD"])).split("\n");
-      return { commit, branch, summary: summary.join("").trim(), ...operationInProgress(git) };
     }),
 });

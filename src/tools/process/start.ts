@@ -85,7 +85,7 @@ export default defineTool({
     "A command runs in the sandbox, where it reaches the task's ports and nothing else. Next: process.wait.",
   keywords: "launch run app serve daemon keep running long lived watch mode",
   plan,
-  footprint: ({ footprint }) => footprint,
+  footprint: ({ footprint }) => ({ ...footprint, startsProcess: true }),
   preview: ({ cwd, shown }) => `In ${cwd}, run in the background:\n${shown}`,
   async run({ name, cwd, argv, shown }, context) {
     const { taskServices, workplace, root, signal } = context;

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { MAX_TIMEOUT_SECONDS } from "../../catalog/entry.js";
-import { syncStream } from "../../tasks/merging/streams.js";
+import { streamHasOtherScripts, syncStream } from "../../tasks/merging/streams.js";
 import { streamEffect } from "../../tasks/merging/team-branch.js";
 import { checksFootprint, verifyChecks } from "../../tasks/verification/detect.js";
 import { defineTool } from "../define.js";
@@ -16,9 +16,11 @@ export default defineTool({
     "It fetches first. Unless it is a fast-forward, the result is verified before the stream moves. It is pushed only where machines share a store.",
   keywords: "update catch up behind main",
   timeout: MAX_TIMEOUT_SECONDS,
-  footprint: async (_input, { taskServices, settings, mainCheckout }) => ({
+  plan: async ({ name }, { taskServices }) => ({ name, redefined: await streamHasOtherScripts(taskServices, name) }),
+  footprint: async ({ redefined }, { taskServices, settings, mainCheckout }) => ({
     effect: await streamEffect(taskServices),
-    ...checksFootprint(verifyChecks(settings, mainCheckout, mainCheckout)),
+    inTempWorktree: true,
+    ...(redefined ? { runs: "redefined" } : checksFootprint(verifyChecks(settings, mainCheckout, mainCheckout))),
   }),
-  run: ({ name }, { taskServices }) => syncStream(taskServices, name),
+  run: ({ name, redefined }, { taskServices }) => syncStream(taskServices, name, redefined),
 });

@@ -3,7 +3,7 @@ import { lazy } from "../../base/waiting.js";
 import { MAX_TIMEOUT_SECONDS } from "../../catalog/entry.js";
 import type { Task } from "../../store/work.js";
 import { fetchTargets } from "../../tasks/branches.js";
-import { type Closed, closeTask } from "../../tasks/life-cycle/finish.js";
+import { type Closed, closeTask, describeTrash } from "../../tasks/life-cycle/finish.js";
 import { removeLeftovers } from "../../tasks/life-cycle/leftovers.js";
 import { hasLanded, recover } from "../../tasks/life-cycle/recovery.js";
 import { openTasks } from "../../tasks/lookup.js";
@@ -41,9 +41,9 @@ async function removeLanded(taskServices: TaskServices, { open, warnings }: { op
   for (const task of open) {
     const closed = await removeIfMerged(taskServices, task);
     (closed ? removed : kept).push(task.id);
-    const trashed = closed?.trashed?.map(({ path, id }) => `${path}, which git ignores, is in the trash as ${id}.`);
+    const trashed = describeTrash(closed ?? {});
     const left = closed?.kept ? [`Its worktree was adopted, so it is still at ${closed.kept}.`] : [];
-    warnings.push(...[...(closed?.warnings ?? []), ...(trashed ?? []), ...left].map((text) => `${task.id}: ${text}`));
+    warnings.push(...[...(closed?.warnings ?? []), ...trashed, ...left].map((text) => `${task.id}: ${text}`));
   }
   warnings.push(...(await removeLeftovers(taskServices)));
   return { removed, kept, ...(warnings.length > 0 && { warnings }) };

@@ -35,7 +35,7 @@ export default defineTool({
   input: forceInput("drop unmerged or uncommitted work, which is then kept under a recovery ref"),
   example: {},
   notes:
-    "It writes the task's report, ends its processes and runs [tasks] teardown. Ignored files go with the worktree; those that a file tool wrote go to the trash.",
+    "It writes the task's report, ends its processes and runs [tasks] teardown. Ignored files that exist nowhere else go to the trash.",
   keywords: "done complete end abandon discard",
   plan: planFinish,
   footprint: async ({ task, force }, context) => ({

@@ -14,7 +14,9 @@ import {
 import { committedHead } from "../../tasks/merging/sync.js";
 import { streamEffect, teamRemote } from "../../tasks/merging/team-branch.js";
 import { mainGit, type TaskServices } from "../../tasks/services.js";
+import type { Checks } from "../../tasks/verification/detect.js";
 import { checksFootprint, commandsOf, verifyChecks } from "../../tasks/verification/detect.js";
+import { hasPassedCleanly, treeOf } from "../../tasks/verification/evidence.js";
 import { defineTool } from "../define.js";
 import { ownTask } from "../own-task.js";
 import { forceInput } from "./force-input.js";
@@ -38,6 +40,12 @@ async function earlierMerge(services: TaskServices, task: Task): Promise<string 
     resolveCommit(git, `refs/heads/${task.target}`),
   ]);
   return tip && (await isAncestor(git, head, tip)) ? tip : undefined;
+}
+
+/** Whether the commit that an earlier merge of the task made had passed the checks. */
+async function wasVerified(services: TaskServices, { mergedCommit }: Task, { checks }: Checks): Promise<boolean> {
+  if (!mergedCommit || checks.length === 0) return false;
+  return hasPassedCleanly(services, await treeOf(mainGit(services), mergedCommit), checks);
 }
 
 export default defineTool({
@@ -85,9 +93,14 @@ export default defineTool({
         : `Passed: ${checks.join("; ")}`;
     return `Merge ${task.branch} at ${head} into ${task.target}${remote ? `, and push that to ${remote}` : ""}:\n\n${delivery}\n\n${evidence}`;
   },
-  async run({ task, force, mergedAs, head }, { taskServices }) {
+  async run({ task, force, mergedAs, head, checks }, { taskServices }) {
     const merged = mergedAs
-      ? { target: task.target, commit: mergedAs, alreadyMerged: true }
+      ? {
+          target: task.target,
+          commit: mergedAs,
+          alreadyMerged: true,
+          verified: await wasVerified(taskServices, task, checks),
+        }
       : await mergeTask(taskServices, task, await head(), force);
     return {
       ...merged,

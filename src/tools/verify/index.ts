@@ -2,7 +2,6 @@ import * as z from "zod";
 import { MAX_TIMEOUT_SECONDS } from "../../catalog/entry.js";
 import { checksFootprint, commandsOf, verifyChecks } from "../../tasks/verification/detect.js";
 import { verifyTree } from "../../tasks/verification/verification.js";
-import { ignoredWork } from "../../tasks/worktree/written-files.js";
 import { defineTool } from "../define.js";
 
 const verify = defineTool({
@@ -32,10 +31,9 @@ const verify = defineTool({
         message:
           "No checks are configured or detected, so nothing was stamped, and no stamp is needed. [verify] commands names them.",
       };
-    // The result may depend on git-ignored files that the task wrote. If so, no other verification may reuse it.
-    const alone = workplace.id !== undefined && (await ignoredWork(taskServices, workplace)).length > 0;
+
     const isQuick = checks === settings.verify.quick;
-    return verifyTree(taskServices, { workplace, checks, task, kind: "verify", quick: isQuick, fresh, alone });
+    return verifyTree(taskServices, { workplace, checks, task, kind: "verify", quick: isQuick, fresh });
   },
 });
 

@@ -2,13 +2,11 @@ import { buffer } from "node:stream/consumers";
 import { changedNothing, type Envelope, splitOffText } from "../../../base/envelope.js";
 import { isObject } from "../../../base/formats/json.js";
 import { decodeAnyText } from "../../../base/formats/small-text.js";
-import { startedByPortal } from "../../../base/process/ancestry.js";
 import { oneLineOf, quoted } from "../../../base/terminal-text.js";
 import { formatBytes } from "../../../base/text.js";
 import type { Traits } from "../../../policy/traits.js";
-import { exitCodeFor, print, printError, printJson, showWaiting, warn } from "../output.js";
-import { askAtTerminal } from "../prompt.js";
-import { withPortal } from "../session.js";
+import { exitCodeFor, print, printError, printJson, warn } from "../output.js";
+import { sendCall } from "../session.js";
 
 export interface CallFlags {
   task?: string;
@@ -46,7 +44,7 @@ function printForPeople(envelope: Envelope, traits: Traits | undefined): void {
   if (envelope.status === "error") printError(envelope.error);
 }
 
-/** Runs one tool. If the call needs approval and a person is at the terminal, asks them and then repeats the call. */
+/** Runs one tool. */
 export async function call(cwd: string, tool: string, argument: string | undefined, flags: CallFlags): Promise<number> {
   const { json, task, ...settings } = flags;
   const readsStdin = argument === "-";
@@ -56,17 +54,8 @@ export async function call(cwd: string, tool: string, argument: string | undefin
   const onResolved = (found: Traits) => {
     traits = found;
   };
-  const envelope = await withPortal(cwd, async (portal, signal) => {
-    const send = () =>
-      portal.call(request, { caller: "cli", signal, isLastCall: true, onProgress: showWaiting, onResolved });
-    const first = await send();
-    if (first.status !== "approval_required" || !changedNothing(first.data)) return first;
-    const canPrompt = process.stdin.isTTY && process.stderr.isTTY && !readsStdin && !startedByPortal();
-    if (!canPrompt) return first;
-    const approval = await portal.decisions.open(first.data.approvalId);
-    const isDecided = await askAtTerminal(portal.decisions, [approval], "toolcrib call at a terminal");
-    return isDecided ? send() : first;
-  });
+  const origin = { onResolved, mayPrompt: !readsStdin };
+  const envelope = await sendCall(cwd, request, origin);
   if (json) print(JSON.stringify(envelope));
   else printForPeople(envelope, traits);
   return exitCodeFor(envelope);

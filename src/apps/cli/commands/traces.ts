@@ -1,11 +1,8 @@
 import type { InputOf } from "../../../tools/types.js";
-import { printJson, printTable } from "../output.js";
+import { localTime, printJson, printTable } from "../output.js";
 import { callTool } from "../session.js";
 
 export type TraceFlags = InputOf<"trace.list"> & { json?: boolean };
-
-/** Local time as "2026-01-05 10:00:00". The Swedish locale gives this sortable format. */
-const localTime = (iso: string) => new Date(iso).toLocaleString("sv");
 
 export async function traces(cwd: string, id: string | undefined, { json, ...filter }: TraceFlags): Promise<void> {
   if (id) {

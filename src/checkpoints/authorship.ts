@@ -1,0 +1,58 @@
+import type { Git } from "../base/git/git.js";
+import { gitIn, outputBytes } from "../base/git/git.js";
+import type { History, Version } from "./history.js";
+import type { JournalEntry } from "./journal.js";
+import { entriesOfPaths, headsOfSteps } from "./journal.js";
+import { currentHead } from "./scanning/head.js";
+import { contentId } from "./storage/contents.js";
+
+/** Who has made a file's uncommitted changes: calls to tools, someone else such as a person, or both. */
+export type Author = "calls" | "others" | "both";
+
+/** The id of each `COMMIT:PATH` in git, or null if there is no such file. */
+async function blobIds(git: Git, names: string[]): Promise<Map<string, string | null>> {
+  // Git reads one name from each line, so a name with a line break counts as missing.
+  const stdin = names.map((name) => `${name.replace(/[\r\n]/g, "?")}\n`).join("");
+  const lines = (await git.output(["cat-file", "--batch-check=%(objectname)"], { stdin })).split("\n");
+  return new Map(names.map((name, index) => [name, /^[0-9a-f]+$/.exec(lines[index] ?? "")?.[0] ?? null]));
+}
+
+/** Follows a file's changes back in time until it had one of the `committed` contents, and says who made them. */
+function authorSince(entries: JournalEntry[], committed: (string | null)[]): Author {
+  const isCommitted = (version: Version | undefined) =>
+    version ? version.content !== null && committed.includes(version.content) : committed.includes(null);
+  const start = entries.findLastIndex(({ before }) => isCommitted(before));
+  const since = entries.slice(Math.max(0, start));
+  if (since.every(({ step }) => step === null)) return "others";
+  return start !== -1 && since.every(({ step }) => step !== null) ? "calls" : "both";
+}
+
+/** Finds who has changed each of `paths` since HEAD. The checkout must have just been scanned. */
+export async function authorsOf(history: History, paths: string[]): Promise<Map<string, Author>> {
+  const git = gitIn(history.checkout.root, history.signal);
+  const head = await currentHead(history);
+  const heads = headsOfSteps(history);
+  const byPath = new Map(paths.map((path): [string, JournalEntry[]] => [path, []]));
+  const entries = entriesOfPaths(history, paths);
+  const nameAt = (commit: string | null | undefined, path: string) => `${commit ?? "none"}:${path}`;
+  const names = entries.flatMap(({ step, path }) => [nameAt(head, path), nameAt(heads.get(step ?? 0), path)]);
+  const ids = await blobIds(git, [...new Set(names)]);
+  for (const entry of entries) {
+    const { step, path } = entry;
+    // If the file has been committed since a call changed it, that change and all before it are in the past.
+    const isPast = step !== null && ids.get(nameAt(heads.get(step), path)) !== ids.get(nameAt(head, path));
+    const isCommitted = (entry.before?.content ?? null) === ids.get(nameAt(head, path));
+    byPath.set(path, isPast && !isCommitted ? [] : [...(byPath.get(path) ?? []), entry]);
+  }
+  const authors = new Map<string, Author>();
+  for (const [path, own] of byPath) {
+    const committed = ids.get(nameAt(head, path)) ?? null;
+    let author = authorSince(own, [committed]);
+    // Git may store a file differently from how it is on disk, as with CRLF line endings or Git LFS.
+    const onDisk =
+      author === "both" && committed && (await outputBytes(git, ["cat-file", "--filters", nameAt(head, path)]));
+    if (onDisk) author = authorSince(own, [committed, contentId(onDisk)]);
+    authors.set(path, author);
+  }
+  return authors;
+}

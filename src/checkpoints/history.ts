@@ -1,0 +1,78 @@
+import { extend } from "../base/extend.js";
+import type { Checkout } from "../base/files/paths.js";
+import type { Settings } from "../base/settings/schema.js";
+import type { Locks } from "../store/locks.js";
+import type { CheckpointDatabase } from "./storage/database.js";
+
+/** What the code for checkpoints needs from the current call and its portal. */
+export interface CheckpointServices {
+  settings: Settings;
+  signal: AbortSignal;
+  locks: Pick<Locks, "hold">;
+  checkpointDatabase(): Promise<CheckpointDatabase>;
+  /** Adds a sentence to the `warning` of the call's answer. */
+  warn(message: string): void;
+}
+
+/** A checkout, and the id of the task that it belongs to. */
+export interface Location {
+  checkout: Checkout;
+  task: string | null;
+}
+
+/** Access to the checkpoints of one checkout. */
+export interface History extends Location, Omit<CheckpointServices, "checkpointDatabase"> {
+  db: CheckpointDatabase;
+  /** The checkout's id in the database. */
+  id: number;
+}
+
+/** A file or a link at one moment. `content` is null if it was not kept, for example because it was too large. */
+export interface Version {
+  mode: number;
+  content: string | null;
+}
+
+/** One change to one path. A version is undefined where nothing was at the path. */
+export interface FileChange {
+  path: string;
+  before: Version | undefined;
+  after: Version | undefined;
+}
+
+export const isSameVersion = (a: Version | undefined, b: Version | undefined): boolean =>
+  a?.mode === b?.mode && a?.content === b?.content && a?.content !== null;
+
+/** The main checkout is not known by its path, so that it keeps its checkpoints if the repository is moved. */
+export const ownerOf = ({ task, checkout: { root, gitDirs } }: Location): string =>
+  task ?? (gitDirs[0] === gitDirs[1] ? "main" : root);
+
+export async function openHistory(services: CheckpointServices, location: Location): Promise<History> {
+  const { settings, signal, locks, warn } = services;
+  const { checkout, task } = location;
+  const db = await services.checkpointDatabase();
+  const key = [ownerOf(location), checkout.root];
+  const find = () => db.get<{ id: number }>("select id from checkouts where owner = ? and root = ?", ...key)?.id;
+  const add = "insert into checkouts (owner, root) values (?, ?) on conflict do update set root = excluded.root";
+  if (!find()) await db.transaction(() => db.run(add, ...key));
+  return { db, id: find() ?? 0, checkout, task, settings, signal, locks, warn };
+}
+
+interface CheckoutRow {
+  rules: string | null;
+  head: string | null;
+  headFingerprint: string | null;
+  scannedHead: string | null;
+  indexFingerprint: string | null;
+}
+
+export function checkoutRow({ db, id }: History): CheckoutRow {
+  const row = db.get<CheckoutRow>("select * from checkouts where id = ?", id);
+  if (!row) throw new Error("The checkout is no longer in the database of checkpoints.");
+  return row;
+}
+
+const NEVER_ABORTED = new AbortController().signal;
+
+/** A copy of `history` that ignores the call's cancellation, to record what a stopped call has done. */
+export const uncancellable = (history: History): History => extend(history, { signal: NEVER_ABORTED });
