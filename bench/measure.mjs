@@ -1,14 +1,22 @@
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 
 export const BIN = fileURLToPath(new URL("../dist/toolcrib.cjs", import.meta.url));
 
-const scratch = mkdtempSync(join(tmpdir(), "toolcrib-bench-"));
-process.on("exit", () => rmSync(scratch, { recursive: true, force: true }));
+function makeScratch(parent) {
+  const folder = mkdtempSync(join(parent, "toolcrib-bench-"));
+  process.on("exit", () => rmSync(folder, { recursive: true, force: true }));
+  return folder;
+}
+
+const scratch = makeScratch(tmpdir());
+
+/** A folder in memory, where syncing to disk costs nothing. Only Linux has one. */
+export const IN_MEMORY = existsSync("/dev/shm") ? makeScratch("/dev/shm") : undefined;
 
 /**
  * A minimal environment. An inherited NODE_EXTRA_CA_CERTS alone doubles Node's start-up time, which would make every
@@ -16,8 +24,8 @@ process.on("exit", () => rmSync(scratch, { recursive: true, force: true }));
  */
 export const CLEAN_ENV = { PATH: process.env.PATH, HOME: scratch };
 
-export function makeFolder(files = {}) {
-  const root = mkdtempSync(join(scratch, "folder-"));
+export function makeFolder(files = {}, parent = scratch) {
+  const root = mkdtempSync(join(parent, "folder-"));
   for (const [path, content] of Object.entries(files)) {
     mkdirSync(dirname(join(root, path)), { recursive: true });
     writeFileSync(join(root, path), content);
@@ -25,11 +33,30 @@ export function makeFolder(files = {}) {
   return root;
 }
 
-export function makeRepository(files = {}) {
-  const root = makeFolder(files);
+export function makeRepository(files = {}, parent = scratch) {
+  const root = makeFolder(files, parent);
   execFileSync("git", ["init", "--quiet"], { cwd: root, env: CLEAN_ENV });
   return root;
 }
+
+/** A repository whose files are all committed, and a function that runs git in it. */
+export function makeCommittedRepository(files) {
+  const root = makeRepository(files);
+  const config = ["-c", "user.name=Bench", "-c", "user.email=bench@example.com", "-c", "gc.auto=0"];
+  const git = (...args) => execFileSync("git", [...config, ...args], { cwd: root, env: CLEAN_ENV });
+  git("add", "--all");
+  git("commit", "--quiet", "--message=First");
+  return { root, git };
+}
+
+/** Source files of 40 lines, 50 to a folder. */
+export const sourceFiles = (count) =>
+  Object.fromEntries(
+    Array.from({ length: count }, (_, index) => [
+      `src/d${index % (count / 50)}/f${index}.ts`,
+      `export const n = ${index};\n`.repeat(40),
+    ]),
+  );
 
 /**
  * Wraps `action` in a function that returns its duration in ms. The reply must contain `expected`, so that a fast error

@@ -6,6 +6,7 @@ const PARTS = [
   "hook",
   "peers",
   "files",
+  "checkpoints",
   "large-input",
   "tasks",
   "servers",

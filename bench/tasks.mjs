@@ -1,25 +1,10 @@
-import { execFileSync } from "node:child_process";
 import { startPortal } from "./client.mjs";
-import { CLEAN_ENV, makeRepository, measureInTurns, report } from "./measure.mjs";
+import { makeCommittedRepository, measureInTurns, report, sourceFiles } from "./measure.mjs";
 
 const FILES = 5000;
 
 export default async function tasks() {
-  const root = makeRepository(
-    Object.fromEntries(
-      Array.from({ length: FILES }, (_, index) => [
-        `src/d${index % 100}/f${index}.ts`,
-        `export const n = ${index};\n`.repeat(40),
-      ]),
-    ),
-  );
-  const git = (...args) =>
-    execFileSync("git", ["-c", "user.name=Bench", "-c", "user.email=bench@example.com", "-c", "gc.auto=0", ...args], {
-      cwd: root,
-      env: CLEAN_ENV,
-    });
-  git("add", "--all");
-  git("commit", "--quiet", "--message=First");
+  const { root, git } = makeCommittedRepository(sourceFiles(FILES));
   const portal = await startPortal(root);
   let count = 0;
   const timed = (action) => async () => {

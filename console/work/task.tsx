@@ -7,6 +7,7 @@ import { Facts, Heading, Part } from "../parts/layout.js";
 import { Loaded } from "../parts/states.js";
 import { href, pathOf } from "../route.js";
 import { Notes, State, VerificationStatus } from "./task-status.js";
+import { Timeline } from "./timeline.js";
 
 const MAX_OVERLAPS = 50;
 
@@ -68,7 +69,7 @@ function Summary({ task }: { task: TaskSummary }) {
   );
 }
 
-function Details({ evidence, notes, diff }: TaskDetail) {
+function Details({ id, isOpen, evidence, notes, diff }: TaskDetail & { id: string }) {
   return (
     <>
       {evidence.length > 0 && (
@@ -92,6 +93,7 @@ function Details({ evidence, notes, diff }: TaskDetail) {
       <Part title="Notes">
         <Notes notes={notes} />
       </Part>
+      <Timeline key={id} task={id} isOpen={isOpen} />
       <Part title="Diff">
         {"text" in diff && diff.text ? (
           <Changes text={diff.text} />
@@ -118,7 +120,7 @@ export function Task({ id, summary }: { id: string; summary: TaskSummary | undef
       </Heading>
       <div class="page">
         {summary && <Summary task={summary} />}
-        <Loaded from={detail}>{(data) => <Details {...data} />}</Loaded>
+        <Loaded from={detail}>{(data) => <Details id={id} {...data} />}</Loaded>
       </div>
     </>
   );

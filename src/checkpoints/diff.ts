@@ -3,6 +3,7 @@ import { decodeText } from "../base/files/text-file.js";
 import { formatBytes, MIB, printable } from "../base/text.js";
 import { isSecretFile } from "../policy/secrets/secret-files.js";
 import type { FileChange, History, Version } from "./history.js";
+import { changesOfSteps, findStep } from "./journal.js";
 import { contentReader } from "./restoring/write.js";
 
 const MAX_FILE_BYTES = MIB;
@@ -32,8 +33,13 @@ function contentLines({ path, before, after }: FileChange, read: (version: Versi
   return [diffOf(path, texts[0], texts[1])];
 }
 
-/** Shows changes as a diff in git's format. A secret file shows only its name, even if it was moved or copied. */
-export async function diffOfChanges(history: History, changes: FileChange[]): Promise<string> {
+/**
+ * Shows what the call after a checkpoint changed, as a diff in git's format. A secret file shows only its name, even if
+ * it was moved or copied.
+ */
+export async function diffOfCheckpoint(history: History, id: string): Promise<string> {
+  const step = findStep(history.db, id);
+  const changes = changesOfSteps(history.db, [step]).get(step.id) ?? [];
   const contentsOf = ({ before, after }: FileChange) => [before?.content, after?.content].filter(Boolean);
   const secrets = new Set(changes.filter(({ path }) => isSecretFile(path)).flatMap(contentsOf));
   const isSecret = (change: FileChange) =>

@@ -13,7 +13,9 @@ const path = fc.constantFrom("a", "dir", "dir/b", "dir/deep", "dir/deep/c", "new
 const text = fc.string({ maxLength: 20 });
 const quoted = path.map((name) => `'${name}'`);
 const shell = (...parts) =>
-  fc.tuple(...parts.map((part) => (typeof part === "string" ? fc.constant(part) : part))).map((words) => ["shell.run", { command: words.join(" ") }]);
+  fc
+    .tuple(...parts.map((part) => (typeof part === "string" ? fc.constant(part) : part)))
+    .map((words) => ["shell.run", { command: words.join(" ") }]);
 const tool = (name, input) => fc.tuple(fc.constant(name), fc.record(input, { noNullPrototype: true }));
 
 /** A call, which may well fail: most of the paths exist only sometimes. */
@@ -88,7 +90,8 @@ test("whenever the portal is killed, every state that it acknowledged can be res
     await killing;
     // The call that was killed either changed nothing, or has a checkpoint of its own.
     const [newest] = (await task.ok("checkpoint.list")).checkpoints;
-    if (JSON.stringify(snapshotOf(task.path)) !== JSON.stringify(files)) acknowledged.push({ files, traceId: newest.traceId });
+    if (JSON.stringify(snapshotOf(task.path)) !== JSON.stringify(files))
+      acknowledged.push({ files, traceId: newest.traceId });
   }
   const { checkpoints } = await task.ok("checkpoint.list", { limit: 10_000 });
   const restorable = acknowledged.filter(({ traceId }) => checkpoints.some((each) => each.traceId === traceId));
@@ -111,7 +114,8 @@ test("a patch of 400 files that is killed halfway is undone by the next call, wh
   );
   const { call } = await connect(repository.root, { env: { NODE_OPTIONS: `--require ${preload}` } });
   await expect(call("fs.patch", { patch })).rejects.toThrow();
-  const contents = () => new Set(readdirSync(repository.path("src")).map((name) => readFileSync(repository.path("src", name), "utf8")));
+  const contents = () =>
+    new Set(readdirSync(repository.path("src")).map((name) => readFileSync(repository.path("src", name), "utf8")));
   expect([repository.read("src/0"), repository.read("src/399")]).toEqual(["new\n", "old\n"]);
   repository.write("src/1", "a person's edit since\n");
 

@@ -10,6 +10,7 @@ import { startConsole } from "../support/console.js";
 import { guarded } from "../support/guarded.js";
 import { createToken, serveHttp } from "../support/http.js";
 import { makeFolder, makeRepository } from "../support/repository.js";
+import { withTasks } from "../support/tasks.js";
 import { openTrusted } from "../support/workspace.js";
 
 const executablePath = findBrowser({});
@@ -42,6 +43,24 @@ describe.skipIf(!executablePath)("the console's page", () => {
     expect(await page.locator("main").innerText()).not.toContain("toolcrib console");
     await page.keyboard.press("Enter");
     await sees(page, "No open tasks");
+  });
+
+  test("a task's timeline shows each step with its diff, and restores to one", async () => {
+    const repository = await withTasks("", { a: "first\n" });
+    const task = await repository.start("A");
+    await task.ok("fs.write", { path: "a", content: "<b>second</b>\n" });
+    await task.ok("fs.trash", { path: "a" });
+    const server = await startConsole(repository.root);
+    const page = await newPage();
+    await page.goto(server.link);
+    await page.goto(`${server.address}#/tasks/${task.taskSession}`);
+    const step = page.getByRole("listitem", { name: "fs.write" });
+    await step.getByRole("button", { name: "Show diff" }).click();
+    await step.getByText("+<b>second</b>").waitFor();
+    await step.getByRole("button", { name: "Restore to here" }).click();
+    await sees(page, "Restored 1 file.");
+    expect(readFileSync(`${task.path}/a`, "utf8")).toBe("first\n");
+    await page.getByRole("listitem", { name: "checkpoint.restore" }).waitFor();
   });
 
   test("a link signs nobody in; keys decide only what has stood still and been read", async () => {

@@ -37,7 +37,7 @@ export class Bearer {
 
   /** The caller's name, as recorded in traces. */
   get caller(): string {
-    return `http:${this.identity.name}`;
+    return this.identity.name === undefined ? "console" : `http:${this.identity.name}`;
   }
 
   revoke(): void {

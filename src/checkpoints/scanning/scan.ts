@@ -86,7 +86,8 @@ async function scan(history: History, { paths, stillSkips, reviews = false, isNa
   }
   const isComplete = checkoutRow(history).rules !== null;
   // A step's own paths were scanned when it began.
-  const wasWatched = (path: string) => (isNamed && options.step !== undefined) || (isComplete && !isAmong(stored, path));
+  const wasWatched = (path: string) =>
+    (isNamed && options.step !== undefined) || (isComplete && !isAmong(stored, path));
   const changes = await record(history, { known, found: walk.found, startedAt, wasWatched }, options);
   await saveSkipped(history, stored, skipped);
   return changes;

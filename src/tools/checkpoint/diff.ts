@@ -1,6 +1,5 @@
 import { z } from "zod";
-import { diffOfChanges } from "../../checkpoints/diff.js";
-import { changesOfSteps, findStep } from "../../checkpoints/journal.js";
+import { diffOfCheckpoint } from "../../checkpoints/diff.js";
 import { defineTool } from "../define.js";
 import { upToDateHistory } from "./up-to-date.js";
 
@@ -14,8 +13,6 @@ export default defineTool({
   notes: "A secret file shows only its name.",
   keywords: "what did that command change step before after",
   async run({ id }, context) {
-    const history = await upToDateHistory(context);
-    const step = findStep(history.db, id);
-    return { text: await diffOfChanges(history, changesOfSteps(history.db, [step]).get(step.id) ?? []) };
+    return { text: await diffOfCheckpoint(await upToDateHistory(context), id) };
   },
 });

@@ -1,11 +1,9 @@
 import { z } from "zod";
 import { ownerOf } from "../../checkpoints/history.js";
-import { changesOfSteps, checkpointId, listSteps } from "../../checkpoints/journal.js";
+import { listCheckpoints } from "../../checkpoints/listing.js";
 import { findAnyTask } from "../../tasks/lookup.js";
 import { defineTool } from "../define.js";
 import { upToDateHistory } from "./up-to-date.js";
-
-const MAX_FILES = 50;
 
 export default defineTool({
   name: "checkpoint.list",
@@ -21,19 +19,6 @@ export default defineTool({
   async run({ limit, task }, context) {
     const history = await upToDateHistory(context);
     const owner = task === undefined ? ownerOf(context) : (await findAnyTask(context.store, task)).id;
-    const steps = listSteps(history.db, owner, limit);
-    const changes = changesOfSteps(history.db, steps);
-    const checkpoints = steps.map(({ id, traceId, tool, startedAt }) => {
-      const files = (changes.get(id) ?? []).map(({ path }) => path);
-      return {
-        id: checkpointId(id),
-        traceId,
-        tool,
-        createdAt: new Date(startedAt).toISOString(),
-        files: files.slice(0, MAX_FILES),
-        ...(files.length > MAX_FILES && { totalFiles: files.length }),
-      };
-    });
-    return { checkpoints };
+    return { checkpoints: listCheckpoints(history.db, owner, limit) };
   },
 });

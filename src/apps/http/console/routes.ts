@@ -7,6 +7,7 @@ import { answerRequest, readRequest } from "./approvals.js";
 import { download, listArtifacts, readArtifact, versionsOf } from "./artifacts.js";
 import { sendAsset } from "./assets.js";
 import { readSteering, readTool, readTools } from "./catalog.js";
+import { readStep, readTimeline, restore } from "./checkpoints.js";
 import { streamLiveState } from "./events.js";
 import { LiveStatePoller } from "./live-state.js";
 import { displayJson, errorResponse, notFound, sendJson } from "./reply.js";
@@ -47,6 +48,8 @@ export function consoleRoutes(portal: Portal): { pages: Hono; api: Hono<BearerEn
     "/approvals/:id": (c) => readRequest(portal, idOf(c)),
     "/work": readWork,
     "/tasks/:id": (c) => readTask(idOf(c)),
+    "/tasks/:id/checkpoints": (c, context) => readTimeline(context, idOf(c), c.req.query("limit")),
+    "/tasks/:id/checkpoints/:checkpoint": (c) => readStep(portal, idOf(c), c.req.param("checkpoint") ?? ""),
     "/traces": (c) => readTraces(store, c.req.query()),
     "/traces/:id": async (c) => (await store.traces.get(idOf(c))) ?? Promise.reject(notFound("trace")),
     "/usage": (c) => readChart(store, c.req.query()),
@@ -57,14 +60,16 @@ export function consoleRoutes(portal: Portal): { pages: Hono; api: Hono<BearerEn
     "/tools/:id": (c, context) => readTool(context, idOf(c)),
     "/steering": (c) => readSteering(portal, c.req.query("task")),
   };
-  const answer = json(async (c) =>
-    answerRequest(portal, idOf(c), await c.req.json().catch(() => undefined), c.var.bearer.identity.name),
-  );
+  const bodyOf = (c: Context): Promise<unknown> => c.req.json().catch(() => undefined);
+  const changes: typeof reads = {
+    "/approvals/:id": async (c) => answerRequest(portal, idOf(c), await bodyOf(c), c.var.bearer.identity.name),
+    "/tasks/:id/checkpoints": async (c) => restore(portal, idOf(c), await bodyOf(c), c.var.bearer.caller),
+  };
 
   const api = new Hono<BearerEnv>();
   for (const [path, read] of Object.entries(reads)) api.get(path, json(read));
+  for (const [path, change] of Object.entries(changes)) api.post(path, json(change));
   api
-    .post("/approvals/:id", answer)
     .get("/artifacts/:id/content", (c) => download(portal, idOf(c)))
     .get("/events", (c) => streamLiveState(c, poller))
     .get("/pulse", async () => sendJson(await poller.current()))

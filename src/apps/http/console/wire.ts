@@ -1,4 +1,5 @@
 /** The JSON that the console's server sends to its page. The page imports these types, but no server code. */
+import type { Checkpoint } from "../../../checkpoints/listing.js";
 import type { Approval, Artifact, Trace, Usage } from "../../../store/records.js";
 import type { Note } from "../../../store/work.js";
 
@@ -76,6 +77,14 @@ export interface TaskDetail {
   evidence: { kind: string; passed: boolean; summary: string; artifactId: string; createdAt: number }[];
   diff: { text: string } | { unavailable: string };
 }
+
+export interface Timeline {
+  checkpoints: Checkpoint[];
+  hasMore: boolean;
+}
+
+/** What a restore did, or the request that it waits for. */
+export type Restored = { files: number; warnings: string[] } | { approvalId: string };
 
 export interface TracePage {
   traces: Trace[];
