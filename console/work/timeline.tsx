@@ -89,32 +89,34 @@ export function Timeline({ task, isOpen }: { task: string; isOpen: boolean }) {
     fetchJson<Restored>(path, { body: { id } }).then(setOutcome, (error) => setOutcome(toApiError(error)));
   return (
     <Part title="Timeline">
-      {outcome && <Outcome outcome={outcome} />}
-      <Loaded from={steps}>
-        {({ checkpoints, hasMore }) =>
-          checkpoints.length === 0 ? (
-            <p class="quiet">No call has changed a file yet.</p>
-          ) : (
-            <>
-              <p class="quiet small">
-                {isOpen
-                  ? "Restoring puts the files back as they were just before that step."
-                  : "To get a finished task's files back, run toolcrib undo with a step's id in the checkout that should have them."}
-              </p>
-              <ul class="items">
-                {checkpoints.map((step) => (
-                  <Step key={step.id} task={task} step={step} onRestore={isOpen ? restore(step.id) : undefined} />
-                ))}
-              </ul>
-              {hasMore && (
-                <button type="button" class="more" onClick={() => setLimit(limit * 2)}>
-                  Show earlier steps
-                </button>
-              )}
-            </>
-          )
-        }
-      </Loaded>
+      <div class="stack">
+        {outcome && <Outcome outcome={outcome} />}{" "}
+        <Loaded from={steps}>
+          {({ checkpoints, hasMore }) =>
+            checkpoints.length === 0 ? (
+              <p class="quiet">No call has changed a file yet.</p>
+            ) : (
+              <>
+                <p class="quiet small">
+                  {isOpen
+                    ? "Restoring puts the files back as they were just before that step."
+                    : "To get a finished task's files back, run toolcrib undo with a step's id in the checkout that should have them."}
+                </p>
+                <ul class="items">
+                  {checkpoints.map((step) => (
+                    <Step key={step.id} task={task} step={step} onRestore={isOpen ? restore(step.id) : undefined} />
+                  ))}
+                </ul>
+                {hasMore && (
+                  <button type="button" class="more" onClick={() => setLimit(limit * 2)}>
+                    Show earlier steps
+                  </button>
+                )}
+              </>
+            )
+          }
+        </Loaded>
+      </div>{" "}
     </Part>
   );
 }

@@ -121,7 +121,7 @@ test("retention drops the oldest checkpoints by size and by age, and what is lef
   const { ok, call, fails, path, bytes } = repository;
   const fill = "node --eval 'fs.writeFileSync(`a`, crypto.randomBytes(300_000))'";
   const first = await call("shell.run", { command: fill });
-  let last;
+  let last = Buffer.alloc(0);
   for (let n = 0; n < 12; n++) {
     last = bytes("a");
     await ok("shell.run", { command: fill });

@@ -1,10 +1,11 @@
 import { chmodSync, mkdirSync, readdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { toolcrib } from "../support/command.js";
+import { PROJECT, toolcrib } from "../support/command.js";
 import { makeFolder } from "../support/repository.js";
 import { snapshotOf } from "../support/snapshot.js";
 import { commitIn, withTasks } from "../support/tasks.js";
+import { withServers } from "../support/upstream.js";
 import { open, openRepository } from "../support/workspace.js";
 
 const UNASKED = '[policy]\nexecute = "allow"\ndestructive = "allow"\n[sandbox]\nmode = "off"\n';
@@ -199,4 +200,15 @@ describe("in the main checkout", () => {
     await ok("checkpoint.restore", { before: traceId });
     expect([snapshotOf(root), read("deep/a")]).toEqual([before, "one"]);
   });
+});
+
+test("what a mounted server overwrites can be restored", async () => {
+  const server = `${PROJECT}node_modules/@modelcontextprotocol/server-filesystem/dist/index.js`;
+  const { ok, write, read, path } = await withServers({ files: { command: process.execPath, args: [server, "."] } });
+  write("draft", "never committed");
+  await ok("files.write_file", { path: path("draft"), content: "gone" });
+  const [{ id, tool, files }] = (await ok("checkpoint.list")).checkpoints;
+  expect([tool, files]).toEqual(["files.write_file", ["draft"]]);
+  await ok("checkpoint.restore", { id });
+  expect(read("draft")).toBe("never committed");
 });

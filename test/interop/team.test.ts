@@ -233,6 +233,18 @@ describeOnPostgres("a portal on PostgreSQL", () => {
     ]);
   });
 
+  test("keeps traces on disk if the portal exits while the database is down, and sends them later", async () => {
+    const { cut, mend } = await useRelay(await useDatabase());
+    const { root } = makeRepository({ a: "1" });
+    cut();
+    expect((await toolcrib(root, ["call", "fs.read", '{"path": "a"}'])).code).toBe(0);
+    await mend();
+    const tools = async () =>
+      JSON.parse((await toolcrib(root, ["traces", "--json"])).stdout).traces.map(({ tool }) => tool);
+    await tools();
+    expect((await tools()).filter((tool) => tool === "fs.read")).toEqual(["fs.read"]);
+  });
+
   test("prints the result of a change made from a terminal", async () => {
     // Through a relay, the server's goodbye comes late enough for a process that does not wait for it to end first.
     await useRelay(await useDatabase());

@@ -1,5 +1,6 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
+import { isDeepStrictEqual } from "node:util";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { connect } from "../support/mcp.js";
@@ -74,29 +75,28 @@ test("whenever the portal is killed, every state that it acknowledged can be res
   const session = { taskSession: task.taskSession };
   const calls = fc.sample(anyCall, { numRuns: 5000, seed: 17 }).filter(([name]) => !/^(git|task)\./.test(name));
   const acknowledged = [];
-  for (const delay of fc.sample(fc.integer({ min: 0, max: 150 }), { numRuns: 25, seed: 17 })) {
+  for (const delay of fc.sample(fc.integer({ min: 0, max: 60 }), { numRuns: 25, seed: 17 })) {
     const { call, transport } = await connect(repository.root);
     await call("fs.write", { path: "round", content: `${acknowledged.length}` }, session);
-    const killing = sleep(delay).then(() => process.kill(transport.pid, "SIGKILL"));
+    let killing = Promise.resolve(false);
     let files = snapshotOf(task.path);
-    for (;;) {
+    for (let count = 0; ; count++) {
+      if (count === 8) killing = sleep(delay).then(() => process.kill(transport.pid, "SIGKILL"));
       const [name, input] = calls.pop();
       if (input.command?.startsWith("git")) continue;
       const envelope = await call(name, input, session).catch(() => undefined);
       if (!envelope) break;
-      acknowledged.push({ files, traceId: envelope.traceId });
+      const before = files;
       files = snapshotOf(task.path);
+      if (!isDeepStrictEqual(before, files)) acknowledged.push({ files: before, traceId: envelope.traceId });
     }
     await killing;
     // The call that was killed either changed nothing, or has a checkpoint of its own.
     const [newest] = (await task.ok("checkpoint.list")).checkpoints;
-    if (JSON.stringify(snapshotOf(task.path)) !== JSON.stringify(files))
-      acknowledged.push({ files, traceId: newest.traceId });
+    if (!isDeepStrictEqual(snapshotOf(task.path), files)) acknowledged.push({ files, traceId: newest.traceId });
   }
-  const { checkpoints } = await task.ok("checkpoint.list", { limit: 10_000 });
-  const restorable = acknowledged.filter(({ traceId }) => checkpoints.some((each) => each.traceId === traceId));
-  expect(restorable.length).toBeGreaterThan(50);
-  for (const { traceId, files } of restorable) {
+  expect(acknowledged.length).toBeGreaterThan(50);
+  for (const { traceId, files } of acknowledged) {
     await task.ok("checkpoint.restore", { before: traceId });
     expect(snapshotOf(task.path)).toEqual(files);
   }

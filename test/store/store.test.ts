@@ -10,6 +10,7 @@ import { createStore } from "../../src/store/store.js";
 import { connect } from "../support/mcp.js";
 import { describeOnPostgres, queryPostgres, useDatabase } from "../support/postgres.js";
 import { makeRepository } from "../support/repository.js";
+import { withTasks } from "../support/tasks.js";
 import { open, openRepository } from "../support/workspace.js";
 
 const DAY = 24 * 3600 * 1000;
@@ -125,6 +126,21 @@ function suite(contentsIn) {
     await store.prune(retention, { now: now + 31 * DAY });
     expect(await left()).toEqual({ traces: 0, artifacts: ["a2"], files: 1, outcome: false });
     expect(await store.traces.usage({ by: "hour", since: 0 })).toEqual({ tools: [], periods: [] });
+  });
+
+  test("retention drops a finished task, unless an open one builds on it", async () => {
+    const repository = await withTasks('[policy]\ndestructive = "allow"\n');
+    const [finished, parent] = [await repository.start("Finished"), await repository.start("Parent")];
+    const child = await repository.start("Child", { base: parent.taskSession });
+    const { store } = storeOf(repository);
+    for (const { taskSession } of [finished, parent]) await store.tasks.update(taskSession, { status: "finished" });
+    const kept = () =>
+      Promise.all([finished, parent, child].map(async (task) => Boolean(await store.tasks.get(task.taskSession))));
+    const retention = { days: 30, traces: 100, outputBytes: 8 };
+    await store.prune(retention, { now: Date.now() + 29 * DAY });
+    expect(await kept()).toEqual([true, true, true]);
+    await store.prune(retention, { now: Date.now() + 31 * DAY });
+    expect(await kept()).toEqual([false, true, true]);
   });
 
   test("a portal applies the retention by itself, to the trash too", async () => {

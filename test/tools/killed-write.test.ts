@@ -52,3 +52,18 @@ test("leaving it out works where git ignores such files, and in a sparse checkou
   await ok("git.commit", { message: "Add b", all: true });
   expect(git("show", "--format=", "--name-status")).toBe("A\tin/b");
 });
+
+test("a file's new content is synced to the disk before it takes the file's name", async () => {
+  const { root, path, write, read } = await withTasks("", { a: "old" });
+  const spy = `const fs = require("node:fs"), { fsyncSync, renameSync } = fs, synced = new Set();
+    fs.fsyncSync = (fd) => (synced.add(fs.fstatSync(fd).ino), fsyncSync(fd));
+    fs.renameSync = (from, to) => {
+      if (to.endsWith("/a")) fs.appendFileSync(__dirname + "/renames", synced.delete(fs.statSync(from).ino) + " ");
+      renameSync(from, to);
+    };`;
+  write(".git/spy.cjs", spy);
+  const env = { NODE_OPTIONS: `--require ${path(".git/spy.cjs")}` };
+  await toolcrib(root, ["call", "fs.edit", '{"path": "a", "old": "old", "new": "new"}'], { env });
+  await toolcrib(root, ["undo"], { env });
+  expect([read("a"), read(".git/renames")]).toEqual(["old", "true true "]);
+});
