@@ -80,9 +80,11 @@ test("damage to the other files of the state folder stops nothing", async () => 
   await first.ok("memory.read_graph", {}, task);
   await first.workspace.close();
   await toolcrib(root, ["hook", "claude"]);
-  // Without its `clone-id`, a repository is rightly no longer trusted.
+  // Without its `clone-id`, a repository is rightly no longer trusted. Without its checkpoints, changes are refused.
   const files = readdirSync(path(STATE), { recursive: true })
-    .filter((file) => !/^(store\.db|clone-id)/.test(file) && statSync(path(STATE, file)).isFile())
+    .filter(
+      (file) => !/^(store\.db|checkpoints.checkpoints\.db|clone-id)/.test(file) && statSync(path(STATE, file)).isFile(),
+    )
     .map((file) => [file, read(`${STATE}/${file}`)]);
   const kinds = new Set(files.map(([file]) => file.split("/")[0]));
   expect([...kinds]).toEqual(

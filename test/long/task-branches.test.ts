@@ -312,9 +312,9 @@ describe("delivering", () => {
     expect(remote.git("rev-parse", task.branch)).toBe(commit);
   });
 
-  test("stream.sync leaves the stream where the result fails, and runs no script that a task has changed", async () => {
+  test("stream.sync leaves the stream where the result fails, also with a script that a task has changed", async () => {
     const repository = await withStream(CHECKED);
-    const { git, fails, ok, write } = repository;
+    const { git, fails, write } = repository;
     git("switch", "--quiet", "stream/s");
     commitIn(repository, "a");
     const before = commitIn(repository, "Makefile", "test:\n\tfalse\n");
@@ -323,6 +323,6 @@ describe("delivering", () => {
     expect((await fails("COMMAND_FAILED", "stream.sync", { name: "s" })).next).toContain("task.sync");
     expect(git("rev-parse", "stream/s")).toBe(before);
     write("ai-workspace.toml", '[verify]\ncommands = ["make test"]');
-    expect((await ok("stream.sync", { name: "s" })).warnings).toEqual([expect.stringContaining("not verified")]);
+    expect((await fails("COMMAND_FAILED", "stream.sync", { name: "s" })).message).toContain("make test");
   });
 });

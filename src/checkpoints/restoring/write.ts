@@ -16,7 +16,7 @@ export interface Target {
   version: Version | undefined;
 }
 
-export const isLink = ({ mode }: Version): boolean => (mode & constants.S_IFMT) === constants.S_IFLNK;
+const isLink = ({ mode }: Version): boolean => (mode & constants.S_IFMT) === constants.S_IFLNK;
 
 /** Returns a function that reads the given contents, from the database or else from git. */
 export async function contentReader(history: History, versions: (Version | undefined)[]) {

@@ -17,7 +17,7 @@ const BATCH_FILES = 500;
 const BATCH_BYTES = 8 * MIB;
 
 /** The rules of a checkout whose skipped folders must be judged again. */
-export const REVIEW_DUE = "review";
+const REVIEW_DUE = "review";
 
 /** What a scan knows and has found, for the paths that it looked at. */
 export interface Findings {

@@ -96,7 +96,7 @@ export async function findSuspects(history: History): Promise<Suspects | undefin
   return suspects;
 }
 
-export function discardIndex({ db, id }: History): void {
+function discardIndex({ db, id }: History): void {
   db.run("update files set isIndexed = 0 where checkout = ? and isIndexed = 1", id);
   db.run("update checkouts set indexFingerprint = null where id = ?", id);
 }

@@ -13,7 +13,7 @@ import type { History } from "../history.js";
 import { isDependencyName, isGeneratedName } from "./generated-folders.js";
 
 /** A folder that git does not track is left out if it has more new files than this. */
-export const MAX_FOLDER_FILES = 20_000;
+const MAX_FOLDER_FILES = 20_000;
 const ENTRIES_PER_TURN = 2000;
 
 /** Why a path is left out of checkpoints. "foreign" is another worktree, or toolcrib's own state. */

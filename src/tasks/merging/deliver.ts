@@ -96,7 +96,7 @@ export async function refuseConflict(services: TaskServices, { target }: Task, s
   });
 }
 
-export const notVerified = (force: boolean): string =>
+const notVerified = (force: boolean): string =>
   force
     ? "This merge was not verified: force skipped the checks."
     : "This merge was not verified: the project has no checks. [verify] commands names them.";
