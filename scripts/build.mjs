@@ -47,6 +47,17 @@ const buildLibrary = () =>
     outdir: "dist/library",
   });
 
+/** Builds the workers that start before each sandboxed command. Each is one small CommonJS file, which loads fastest. */
+const buildSmallWorkers = () =>
+  build({
+    ...bundle,
+    splitting: false,
+    format: "cjs",
+    entryPoints: ["src/apps/workers/small/*.ts"],
+    outdir: "dist/workers",
+    outExtension: { ".js": ".cjs" },
+  });
+
 /** Builds the CLI. esbuild can split only ES modules, so each chunk is then converted for the launcher. */
 async function buildCommand() {
   const define = { "import.meta.filename": "__filename" };
@@ -110,7 +121,7 @@ function writeMermaid() {
 }
 
 rmSync("dist", { recursive: true, force: true });
-const bundles = await Promise.all([buildLibrary(), buildCommand(), buildConsole()]);
+const bundles = await Promise.all([buildLibrary(), buildSmallWorkers(), buildCommand(), buildConsole()]);
 await writeGenerated();
 copyFileSync(
   createRequire(import.meta.url).resolve("@jitl/quickjs-wasmfile-release-sync/wasm"),

@@ -51,7 +51,7 @@ export function createAvailability(inspection: Inspection): Availability {
     const attempt = async () =>
       runProcess(check, {
         cwd,
-        launch: await inspection(cwd, { network: true }),
+        launch: await inspection(cwd, { logsIn: true }),
         signal: AbortSignal.timeout(LOGIN_TIMEOUT_MS),
       });
     const result = await attempt().catch(() => undefined);

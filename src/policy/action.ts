@@ -6,8 +6,9 @@ import type { Effect } from "./effects.js";
 import type { Footprint } from "./footprint.js";
 import type { Grant } from "./grants.js";
 import type { Ruling } from "./ruling.js";
-import type { Confinement } from "./sandbox/bubblewrap.js";
-import type { SandboxState } from "./sandbox/probe.js";
+import type { SandboxRequest } from "./sandbox/request.js";
+import type { Confinement } from "./sandbox/spec.js";
+import type { SandboxState } from "./sandbox/state.js";
 import type { Traits } from "./traits.js";
 
 /** A tool call, described as plain data. Policy decides from this alone, whoever the caller is. */
@@ -17,6 +18,7 @@ export interface Action {
   effect: Effect;
   traits: Traits;
   input: JsonObject;
+  requested: SandboxRequest;
   footprint: Footprint;
   checkout: Checkout;
   /** The id of the task that the call belongs to, or null outside a task. */
@@ -36,6 +38,8 @@ export interface Situation extends LoadedSettings {
   /** The subcommands that `agent-tools.yaml` declares to be read-only. */
   declaredReads(): Promise<DeclaredReads>;
   grants(): Grant[];
+  /** A value that changes whenever the files of the checkout at `root` do, except those that git ignores. */
+  filesOf(root: string): Promise<string>;
   /** What a checkpoint would leave out at or under `paths`, such as a very large file. Paths start at the checkout's root. */
   unkept(paths: string[]): Promise<string[]>;
 }
@@ -46,7 +50,11 @@ export interface Assessment {
   rulings: Ruling[];
   /** The sandbox's restrictions. Present only if the action's processes run in the sandbox. */
   confinement?: Confinement | undefined;
-  /** True if the action is a command that runs outside the sandbox although the machine has one. */
+  /** True if the action's own programs run outside, and `confinement` is only for the git hooks that they start. */
+  confinesOnlyHooks?: boolean;
+  /** True if the action runs `git stash` in a task, which has a stash of its own. */
+  usesStash?: boolean;
+  /** True if the action runs outside the sandbox although the machine has one. */
   leavesSandbox?: boolean;
   /** The paths in the checkout that a command names. Its checkpoint keeps them even inside, say, `node_modules`. */
   named?: string[];

@@ -1,9 +1,13 @@
-import { relative, resolve } from "node:path";
+import { homedir } from "node:os";
+import { join, relative, resolve } from "node:path";
 import { isWithin } from "../base/files/paths.js";
-import { showCommand } from "../base/process/process.js";
+import { inheritedEnvironment } from "../base/process/environment.js";
+import { hasPosixShell, showCommand } from "../base/process/process.js";
+import { expandHome } from "../base/process/which.js";
 import type { Rule } from "../base/settings/rules.js";
 import { clip } from "../base/text.js";
 import type { Action, Assessment, Situation } from "./action.js";
+import { gitCommandsIn, rulingsForRisky } from "./assess-scripts.js";
 import { fromRoot, pathsNamedBy, pathsOf, secretsReadBy } from "./command-files.js";
 import { analyseArgv, analyseScript } from "./commands/analyse.js";
 import type { CommandLine, CommandPart } from "./commands/command.js";
@@ -11,6 +15,7 @@ import { ruleMatches, startsWith } from "./commands/rule-matching.js";
 import { mostSevere } from "./effects.js";
 import type { Footprint } from "./footprint.js";
 import { governingAt } from "./governing.js";
+import { askAboutHosts, askAboutLeaving, refusalFor } from "./leaving-sandbox.js";
 import { rulesFor } from "./matching-rules.js";
 import {
   askAbout,
@@ -18,11 +23,13 @@ import {
   askAboutReading,
   askAboutUnkept,
   type Ruling,
-  refuse,
   rule,
   strictest,
 } from "./ruling.js";
-import { sandboxIsOff } from "./sandbox/probe.js";
+import { toolchainPaths } from "./sandbox/home.js";
+import type { Confinement } from "./sandbox/spec.js";
+import { defaultConfinement } from "./sandbox/spec.js";
+import { inspectParts } from "./scripts/inspect.js";
 
 const MAX_HIDDEN_FILES = 200;
 
@@ -79,55 +86,93 @@ async function governingFileRulings(parts: CommandPart[], cwd: string, root: str
   return [...new Set(touched)].map((path) => askAboutGoverning(`a command that names ${path}`, path));
 }
 
+/** What the sandbox shows of the home folder, and so what a command may read there without asking. */
+const visibleInHome = ({ settings, mainCheckout }: Situation) => [
+  mainCheckout,
+  join(homedir(), ".gitconfig"),
+  ...toolchainPaths(inheritedEnvironment()),
+  ...[...settings.sandbox.readable, ...settings.sandbox.writable].map((path) =>
+    resolve(mainCheckout, expandHome(path)),
+  ),
+];
+
 /** Assesses a command that the caller chose, one program at a time, and decides whether it runs in the sandbox. */
 export async function assessCommand(
   action: Action,
-  { line, cwd, sandbox: wanted, background }: Command,
+  { line, cwd, background }: Command,
   situation: Situation,
 ): Promise<Assessment> {
   const { settings, signal } = situation;
-  const { tool, checkout, task } = action;
+  const { tool, checkout, task, requested } = action;
+  const wanted = requested.sandbox;
   const rules = rulesFor(action, settings);
   const [declared, sandbox] = await Promise.all([situation.declaredReads(), situation.sandbox()]);
   const analysis = typeof line === "string" ? analyseScript(line, declared) : analyseArgv(line, declared);
   const fullLine = typeof line === "string" ? line : showCommand(line);
-  const { parts, doubts } = analysis;
+  const { doubts } = analysis;
   // A read is checked for safety only as it starts. A background process keeps running after that check.
-  if (background && parts.every((part) => part.effect === "read")) doubts.push("runs in the background");
-  const effect = mostSevere([...parts.map((part) => part.effect), doubts.length > 0 ? "execute" : "read"]);
+  if (background && analysis.parts.every((part) => part.effect === "read")) doubts.push("runs in the background");
+  if (typeof line === "string" && !hasPosixShell(cwd))
+    doubts.push("runs in PowerShell, whose commands are not analysed");
   const required = settings.sandbox.mode === "required";
-  if ((required || wanted) && !sandbox.on) return { effect, rulings: [refuse(tool, sandboxIsOff(sandbox))] };
-  if (required && wanted === false) {
-    const message = 'Nothing runs outside the sandbox here: [sandbox] mode is "required".';
-    const next = "Find a way that works inside it, or ask the user to run this.";
-    return { effect, rulings: [refuse(tool, { code: "DENIED", message, next })] };
-  }
+  const { risky, packageManagers, onlyInstalls, scripts } = inspectParts(analysis.parts, cwd, checkout.root);
 
-  let inside = sandbox.on && wanted !== false;
-  let rulings = rulingsForLine(tool, rules, fullLine, analysis, situation, inside && task !== null);
-  const needsOutside = inside && !required && !wanted && parts.some(({ outside }) => outside);
+  /** The line's parts, effect and rulings if it runs inside or outside. A task's sandbox keeps git to the task's own work. */
+  function judge(isInside: boolean) {
+    const inTaskSandbox = isInside && task !== null;
+    const parts = analysis.parts.map(
+      (part): CommandPart =>
+        inTaskSandbox && part.staysInCheckout ? { ...part, effect: "execute", outside: undefined } : part,
+    );
+    const all = [...parts, ...risky.map(({ part }) => part)];
+    return {
+      parts,
+      effect: mostSevere([...all.map((part) => part.effect), doubts.length > 0 ? "execute" : "read"]),
+      rulings: [
+        ...rulingsForLine(tool, rules, fullLine, { ...analysis, parts }, situation, inTaskSandbox),
+        ...rulingsForRisky(action, risky, situation),
+      ],
+    };
+  }
+  const ifInside = judge(sandbox.on && wanted !== false);
+  const refusal = refusalFor(action, situation, sandbox, wanted);
+  if (refusal) return { effect: ifInside.effect, rulings: [refusal] };
+  const needsOutside =
+    sandbox.on &&
+    !required &&
+    wanted === undefined &&
+    (risky.length > 0 || ifInside.parts.some(({ outside }) => outside));
   // A command such as `git push` cannot work in the sandbox. Run it outside if the user's rules allow that command, or
   // if a person must be asked anyway, so that one question covers both.
-  const allowedOutside =
-    needsOutside &&
-    doubts.length === 0 &&
-    parts.every(
-      (part, index) => part.effect === "read" || (rulings[index]?.byCommandRule && rulings[index].decision === "allow"),
-    );
-  if (needsOutside && (allowedOutside || strictest(rulings)?.decision === "ask")) {
-    inside = false;
-    rulings = rulingsForLine(tool, rules, fullLine, analysis, situation, false);
-  }
-  if (sandbox.on && !inside && !allowedOutside)
+  const isAllowedByName = (part: CommandPart, index: number) =>
+    part.effect === "read" || (ifInside.rulings[index]?.byCommandRule && ifInside.rulings[index].decision === "allow");
+  const allowedOutside = needsOutside && doubts.length + risky.length === 0 && ifInside.parts.every(isAllowedByName);
+  const leaves =
+    needsOutside && (allowedOutside || risky.length > 0 || strictest(ifInside.rulings)?.decision === "ask");
+  const inside = sandbox.on && wanted !== false && !leaves;
+  const { parts, effect, rulings } = leaves ? judge(false) : ifInside;
+  const isGit = (part: CommandPart) => part.plain && /^(git|gh|glab)$/.test(part.words[0] ?? "");
+  // Git's hooks stay in the sandbox, unless that is what the caller wants to leave.
+  const confinesOnlyHooks =
+    leaves &&
+    parts.some(isGit) &&
+    !parts.some((part) => isGit(part) && part.words.some((word) => /^(lfs|config|clone|init)$/.test(word)));
+  if (sandbox.on && !inside && !allowedOutside) {
+    const runsNoCheckoutCode =
+      !analysis.opaque && parts.every((part) => part.effect === "read" || (isGit(part) && confinesOnlyHooks));
     rulings.push(
-      askAbout("running outside the sandbox", "nothing confines it there", `run outside the sandbox ${fullLine}`),
+      askAboutLeaving(fullLine, runsNoCheckoutCode ? undefined : (await situation.filesOf(checkout.root)) + scripts()),
     );
+  }
+  if (inside || confinesOnlyHooks) rulings.push(...askAboutHosts(action, situation, onlyInstalls));
   if (!inside && effect !== "read") rulings.push(...(await governingFileRulings(parts, cwd, checkout.root, situation)));
 
   const changed = effect === "read" ? [] : pathsNamedBy(parts, cwd, checkout.root);
   if (changed.length > 0) rulings.push(...askAboutUnkept(await situation.unkept(changed)));
 
-  const { named, searched, outsideFolders } = await secretsReadBy(parts, cwd, checkout.root, signal);
+  const { named, searched, outsideFolders, inHome } = await secretsReadBy(parts, cwd, checkout.root, signal, () =>
+    visibleInHome(situation),
+  );
   // The sandbox can hide secret files from a search, which saves asking about every `grep -r`.
   const hidden =
     inside && effect === "read" && searched.length <= MAX_HIDDEN_FILES
@@ -136,28 +181,37 @@ export async function assessCommand(
   const readable = [...named, ...(hidden.length > 0 ? [] : searched.slice(0, 10))];
   const secrets = new Set([
     ...readable.map((path) => `the secret file ${fromRoot(checkout.root, path)}`),
+    ...inHome.map((path) => `${path}, which is in your home folder and may hold a secret`),
     ...outsideFolders.map((folder) => `everything under ${folder}, which may hold secret files`),
   ]);
   for (const secret of secrets) rulings.push(askAboutReading(secret));
   const readsFromService = effect === "read" && parts.some(({ network }) => network);
-  const confinement = {
+  const usual = defaultConfinement(settings);
+  const confinement: Confinement = {
     writable: effect !== "read",
-    network: settings.sandbox.network || readsFromService,
-    homeSecrets: readsFromService,
+    network: readsFromService ? "all" : effect === "read" ? "none" : usual.network,
+    hosts: effect === "read" ? [] : [...usual.hosts, ...requested.hosts],
+    packageManagers: effect === "read" ? [] : packageManagers,
+    logsIn: readsFromService,
+    pushes: confinesOnlyHooks && parts.some((part) => part.effect !== "execute" && part.words.includes("push")),
     hidden,
-    shown: named,
+    shown: [...named, ...inHome, ...outsideFolders],
   };
-  const afterChanges = parts.some((part) => part.effect === "execute");
-  const gitCommands = parts
-    .filter((part) => part.effect === "publish" || part.effect === "destructive")
-    .filter(({ words, spellings }) => [words, ...spellings].some(([program]) => program === "git"))
-    .flatMap(({ words, folders }) => folders.map((folder) => ({ words, cwd: resolve(cwd, folder), afterChanges })));
+  const severe = parts.filter((part) => part.effect === "publish" || part.effect === "destructive");
   return {
     effect,
     rulings,
-    confinement: inside ? confinement : undefined,
+    confinement: inside || confinesOnlyHooks ? confinement : undefined,
+    confinesOnlyHooks,
+    usesStash:
+      task !== null &&
+      process.platform !== "win32" &&
+      parts.some(({ spellings }) => spellings.some((words) => startsWith(words, ["git", "stash"]))),
     leavesSandbox: sandbox.on && !inside,
-    gitCommands,
+    gitCommands: gitCommandsIn(
+      [...severe.map((part) => ({ part, cwd })), ...risky],
+      parts.some((part) => part.effect === "execute"),
+    ),
     named: changed,
   };
 }

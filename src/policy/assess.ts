@@ -1,13 +1,13 @@
 import { lstatSync } from "node:fs";
 import { join, resolve } from "node:path";
+import { extend } from "../base/extend.js";
 import { type Checkout, locate, MAX_PATH_LENGTH, relativePath } from "../base/files/paths.js";
 import { MIB } from "../base/text.js";
 import type { Action, Assessment, Situation } from "./action.js";
 import { mostSevere } from "./effects.js";
 import { governingAt } from "./governing.js";
 import { rulesFor } from "./matching-rules.js";
-import { askAbout, askAboutGoverning, askAboutReading, askAboutUnkept, refuse, rule } from "./ruling.js";
-import { sandboxIsOff } from "./sandbox/probe.js";
+import { askAbout, askAboutGoverning, askAboutReading, askAboutUnkept, rule } from "./ruling.js";
 import { isSecretFile } from "./secrets/secret-files.js";
 
 /** Returns `path` both with links resolved and as written, because either name may be a secret or governing file. */
@@ -46,20 +46,18 @@ export async function assess(action: Action, situation: Situation): Promise<Asse
   }
 
   const isUntrusted = runs !== undefined && runs !== "hooks" && !situation.trusted();
-  const runsUnreviewedCode = isUntrusted || runs === "redefined";
-  const effect = mostSevere([footprint.effect ?? action.effect, runsUnreviewedCode ? "execute" : "read"]);
-  const required = runs !== undefined && settings.sandbox.mode === "required";
-  const sandbox = required || runsUnreviewedCode ? await situation.sandbox() : undefined;
-  if (required && sandbox?.on === false) return { effect, rulings: [refuse(name, sandboxIsOff(sandbox))] };
-  const inside = sandbox?.on === true;
-
+  const { hosts, sandbox } = action.requested;
+  // Hooks and a tool's own code need no decision unless the call asks for more, and most repositories have neither.
+  const needsSandbox =
+    runs === "checkout" ||
+    (runs && (hosts.length > 0 || sandbox !== undefined || settings.sandbox.mode === "required"));
+  const code = needsSandbox ? await (await import("./assess-scripts.js")).assessScripts(action, situation) : undefined;
+  const own = mostSevere([footprint.effect ?? action.effect, isUntrusted ? "execute" : "read"]);
   const rules = rulesFor(action, settings).filter((candidate) => !candidate.command);
-  const grantKey = footprint.grant ?? `call ${name} (${effect})`;
+  const inTaskSandbox = task !== null && code?.confinement !== undefined && !code.confinesOnlyHooks;
   const rulings = [
-    rule(name, grantKey, effect, rules, {
-      settings,
-      inTaskSandbox: inside && (task !== null || footprint.inTempWorktree === true),
-    }),
+    rule(name, footprint.grant ?? `call ${name} (${own})`, own, rules, { settings, inTaskSandbox }),
+    ...(code?.rulings ?? []),
   ];
   if (footprint.overrules) rulings.push(askAbout("force", `it sets aside ${footprint.overrules}`, `force ${name}`));
   if (footprint.concern) rulings.push(askAbout(name, footprint.concern, `call ${name} as it is now`));
@@ -80,18 +78,8 @@ export async function assess(action: Action, situation: Situation): Promise<Asse
     .filter((path) => isLargerThan(join(checkout.root, path), settings.checkpoints.file_megabytes * MIB));
   if (files.length > 0) rulings.push(...askAboutUnkept(await situation.unkept(files)));
 
-  const confinement = {
-    writable: true,
-    network: settings.sandbox.network,
-    homeSecrets: false,
-    gitWritable: runs === "hooks",
-  };
-  return {
-    effect,
-    rulings,
-    confinement: inside ? confinement : undefined,
-    touchesSecrets: secrets.length + secretsAmong(replaces).length > 0,
-  };
+  const effect = code ? mostSevere([own, code.effect]) : own;
+  return extend(code ?? {}, { effect, rulings, touchesSecrets: secrets.length + secretsAmong(replaces).length > 0 });
 }
 
 const askAboutTrust = (name: string) =>

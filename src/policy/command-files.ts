@@ -1,7 +1,8 @@
 import { existsSync, statSync } from "node:fs";
+import { homedir } from "node:os";
 import { isAbsolute, join, relative, resolve } from "node:path";
 import picomatch from "picomatch";
-import { isWithin, namesIn, realLocation, relativePath } from "../base/files/paths.js";
+import { entryAt, isWithin, namesIn, realLocation, relativePath } from "../base/files/paths.js";
 import { endOfPath, pathOf, ripgrep } from "../base/files/reading/ripgrep.js";
 import { expandHome } from "../base/process/which.js";
 import type { CommandPart, Operand } from "./commands/command.js";
@@ -71,6 +72,8 @@ export interface SecretsRead {
   searched: string[];
   /** Folders outside the checkout that the command searches. They are not scanned, so they may hold anything. */
   outsideFolders: string[];
+  /** Other files in the home folder whose content the command shows. Programs keep their logins there under any name. */
+  inHome: string[];
 }
 
 export const fromRoot = (root: string, path: string): string => (isWithin(root, path) ? relative(root, path) : path);
@@ -80,8 +83,9 @@ export async function secretsReadBy(
   cwd: string,
   root: string,
   signal: AbortSignal,
+  visible: () => string[],
 ): Promise<SecretsRead> {
-  const secrets: SecretsRead = { named: [], searched: [], outsideFolders: [] };
+  const secrets: SecretsRead = { named: [], searched: [], outsideFolders: [], inHome: [] };
   for (const part of parts) {
     const paths = pathsOf(part, part.operands, cwd);
     // Every word of an unknown program counts as an operand, so require that the file exists. A known read counts even
@@ -89,6 +93,13 @@ export async function secretsReadBy(
     secrets.named.push(
       ...paths.filter((path) => isSecretFile(fromRoot(root, path)) && (part.effect === "read" || existsSync(path))),
     );
+    const isPrivate = (path: string) =>
+      isWithin(homedir(), path) &&
+      !isWithin(root, path) &&
+      entryAt(path)?.isDirectory() === false &&
+      !visible().some((folder) => isWithin(folder, path));
+    if (part.effect === "read")
+      secrets.inHome.push(...paths.filter((path) => !secrets.named.includes(path) && isPrivate(path)).slice(0, 10));
     if (!part.searches) continue;
     for (const folder of paths.filter((path) => existsSync(path) && statSync(path).isDirectory())) {
       if (isWithin(root, folder)) secrets.searched.push(...(await secretsUnder(folder, part, signal)));
@@ -107,8 +118,15 @@ const ACTS_ON_FOLDERS = /^(rm|mv|find|rsync|shred|trash|rimraf)$/;
  */
 export function pathsNamedBy(parts: CommandPart[], cwd: string, root: string): string[] {
   const named = parts.flatMap((part) => {
-    const takesFolders = [part.words, ...part.spellings].some(([program = ""]) => ACTS_ON_FOLDERS.test(program));
-    const operands = [...part.writes, ...(part.effect === "read" ? [] : part.operands)];
+    const cleans = part.spellings.some(([program, verb]) => program === "git" && verb === "clean");
+    const takesFolders =
+      cleans || [part.words, ...part.spellings].some(([program = ""]) => ACTS_ON_FOLDERS.test(program));
+    const cleansAll = cleans && part.words.slice(part.words.indexOf("clean") + 1).every((word) => word.startsWith("-"));
+    const operands = [
+      ...(cleansAll ? [{ text: ".", glob: false }] : []),
+      ...part.writes,
+      ...(part.effect === "read" ? [] : part.operands),
+    ];
     // An option can name a file too, as in `--output=a.txt` or `of=a.txt`.
     const values = operands.flatMap(({ text }) => /^[\w-]+=(.+)/.exec(text)?.slice(1) ?? []);
     return pathsOf(part, [...operands, ...values.map((text) => ({ text, glob: false }))], cwd).filter(

@@ -1,3 +1,4 @@
+import type { Check } from "../base/settings/checks.js";
 import type { Effect } from "./effects.js";
 
 /** What one call will touch, as far as policy needs to know. Paths are as the caller gave them. */
@@ -14,23 +15,28 @@ export interface Footprint {
    * is the call's own checkout. A tool that changes none, or that makes its own checkpoint, gives an empty list.
    */
   checkouts?: string[];
-  /** Set if the repository's code runs only in a temporary worktree. For policy, that is as good as a task's. */
-  inTempWorktree?: boolean;
+
   /** Set if the call leaves a process running, which may go on changing files. */
   startsProcess?: boolean;
   /** A file or folder that the call puts in place without reading it, as `fs.move` does. `from` is absolute. */
   brings?: { from: string; to: string };
   /** A command that the caller chose, as a shell script or as an argument list. */
-  command?: { line: string | string[]; cwd: string; sandbox?: boolean | undefined; background?: boolean };
+  command?: { line: string | string[]; cwd: string; background?: boolean };
   /**
    * Tools whose work this call also does, as `task.pr` does that of `task.push`. Their `ask` and `deny` rules apply.
    */
   standsFor?: string[];
   /**
-   * Set if the call runs the repository's own code: a "declared" script or module, a script that the task has
-   * "redefined", or git's "hooks".
+   * Set if the call runs the repository's code. Code from the "checkout", which an agent can edit, runs in the sandbox, and so
+   * do git's "hooks". A tool's "own" code, which no agent can change without asking, runs outside.
    */
-  runs?: "declared" | "redefined" | "hooks";
+  runs?: "checkout" | "hooks" | "own";
+  /** The one command that such a call runs, so that policy can follow it into its scripts. */
+  script?: { line: string[]; cwd: string };
+  /** The checks or setup commands that such a call may run. */
+  steps?: Check[];
+  /** The checkout that those come from, if not the call's own. */
+  root?: string;
   /**
    * The safeguard that the call overrides, such as "the protection of unmerged work". A person must approve each time.
    */

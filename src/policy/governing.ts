@@ -1,9 +1,5 @@
-import { homedir } from "node:os";
 import { join, resolve, sep } from "node:path";
 import { entryAt, isWithin, realLocation, relativePath } from "../base/files/paths.js";
-import { fileFingerprint } from "../base/formats/small-text.js";
-import { gitIn } from "../base/git/git.js";
-import type { Repository } from "../base/git/repository.js";
 import { SETTINGS_FILES } from "../base/settings/settings.js";
 import { HOSTS } from "../hosts/hosts.js";
 
@@ -23,27 +19,6 @@ const GOVERNING = [
   "lefthook-local.yml",
   ...new Set(HOSTS.flatMap(({ governing }) => governing)),
 ];
-
-function userGitConfigs(): string[] {
-  const { GIT_CONFIG_GLOBAL, XDG_CONFIG_HOME } = process.env;
-  if (GIT_CONFIG_GLOBAL) return [GIT_CONFIG_GLOBAL];
-  return [join(homedir(), ".gitconfig"), join(XDG_CONFIG_HOME || join(homedir(), ".config"), "git/config")];
-}
-
-/**
- * Returns a getter for git's `core.hooksPath`. It runs git again only after the repository's or user's config changes.
- */
-export function watchHooksPath({ main, git }: Repository): () => Promise<string> {
-  const configs = git ? [join(git.commonDir, "config"), ...userGitConfigs()] : [];
-  let last: { fingerprint: string; path: Promise<string> } | undefined;
-  return () => {
-    const fingerprint = configs.map((file) => fileFingerprint(file)).join();
-    const ask = async () =>
-      git ? (await gitIn(main).attempt(["config", "--type=path", "core.hooksPath"])).stdout.text.trim() : "";
-    if (last?.fingerprint !== fingerprint) last = { fingerprint, path: ask().catch(() => "") };
-    return last.path;
-  };
-}
 
 /** The governing paths of the checkout, relative to `root`. If one is a link, its target is included too. */
 export function governingPaths(root: string, extraPaths: string[]): string[] {

@@ -1,5 +1,5 @@
 import { rmSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { writeAtomically } from "../base/files/atomic.js";
 import { namesIn } from "../base/files/paths.js";
 import { isObject, tryParseJson } from "../base/formats/json.js";
@@ -9,7 +9,7 @@ import { newId } from "../base/hash.js";
 import { userStateFolder } from "../base/state-folders.js";
 import { cloneId } from "./trust.js";
 
-/** A lasting approval. It is stored in the user's own state folder, so it applies to one user and one clone. */
+/** A lasting approval. It is stored in the user's own state folder, so it applies to one user. */
 export interface Grant {
   id: string;
   /** What the grant allows, in words for a person. */
@@ -23,16 +23,26 @@ export interface Grant {
   grantedAt: string;
 }
 
-const folderOf = (id: string | undefined) => (id ? join(userStateFolder(), "grants", id) : undefined);
+/** How the grants begin that let the sandbox reach a host, and that let package managers reach one. */
+export const REACH = "reach ";
+export const DOWNLOAD_FROM = "download packages from ";
+
+/** Stands in for a clone's id in the grants that hold in all of a person's repositories. */
+const EVERYWHERE = "everywhere";
+
+const folderOf = (id: string) => join(userStateFolder(), "grants", id);
+
+const filesOf = (repository: Repository) =>
+  [cloneId(repository) ?? [], EVERYWHERE]
+    .flat()
+    .flatMap((id) => namesIn(folderOf(id)).flatMap((name) => (name.endsWith(".json") ? join(folderOf(id), name) : [])));
 
 export function listGrants(repository: Repository): Grant[] {
-  const folder = folderOf(cloneId(repository));
-  const files = folder ? namesIn(folder).filter((file) => file.endsWith(".json")) : [];
-  const grants = files.flatMap((file) => {
-    const stored = tryParseJson(readSmallText(folder ?? "", file, []) ?? "");
+  const grants = filesOf(repository).flatMap((file) => {
+    const stored = tryParseJson(readSmallText("", file, []) ?? "");
     if (!isObject(stored) || !Array.isArray(stored.keys) || !Array.isArray(stored.covers)) return [];
     return {
-      id: file.slice(0, -".json".length),
+      id: basename(file, ".json"),
       covers: stored.covers.map(String),
       keys: stored.keys.map(String),
       task: stored.task ? String(stored.task) : null,
@@ -42,17 +52,32 @@ export function listGrants(repository: Repository): Grant[] {
   return grants.sort((a, b) => (a.grantedAt < b.grantedAt ? -1 : 1));
 }
 
-export function addGrant(repository: Repository, grant: Pick<Grant, "covers" | "keys" | "task">): string {
+export function addGrant(
+  repository: Repository,
+  grant: Pick<Grant, "covers" | "keys" | "task">,
+  { everywhere = false } = {},
+): string {
   const id = newId("grant");
   writeAtomically(
-    join(folderOf(cloneId(repository, { create: true })) ?? "", `${id}.json`),
+    join(folderOf(everywhere ? EVERYWHERE : (cloneId(repository, { create: true }) ?? "")), `${id}.json`),
     JSON.stringify({ ...grant, grantedAt: new Date().toISOString() }),
   );
   return id;
 }
 
 export function revokeGrant(repository: Repository, id: string): boolean {
-  const known = listGrants(repository).some((grant) => grant.id === id);
-  if (known) rmSync(join(folderOf(cloneId(repository)) ?? "", `${id}.json`));
-  return known;
+  const file = filesOf(repository).find((path) => basename(path, ".json") === id);
+  if (file) rmSync(file);
+  return file !== undefined;
+}
+
+/** The hosts that standing grants let the sandbox reach in `task`. Download hosts count only for a package manager. */
+export function grantedHosts(repository: Repository, task: string | null, withDownloads: boolean): string[] {
+  const prefixes = withDownloads ? [REACH, DOWNLOAD_FROM] : [REACH];
+  return listGrants(repository)
+    .filter((grant) => grant.task === null || grant.task === task)
+    .flatMap(({ covers }) => covers)
+    .flatMap((covered) =>
+      prefixes.flatMap((prefix) => (covered.startsWith(prefix) ? covered.slice(prefix.length) : [])),
+    );
 }

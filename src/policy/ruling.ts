@@ -12,6 +12,10 @@ export interface Ruling {
   because: string;
   /** Identifies the question. A standing grant with this key answers it without asking. */
   key: string;
+  /** What a person is asked, if that says it better than the subject and the reason. */
+  question?: string;
+  /** Set if a single yes is remembered: for this clone, or for all of the person's repositories. */
+  lasts?: "here" | "everywhere";
   /** True if a rule for this specific command matched, and not only a rule for the whole tool. */
   byCommandRule?: boolean;
   /** The error for a denial that has its own message, used instead of the usual "Policy denies". */
@@ -84,4 +88,4 @@ export function refuse(subject: string, { code, message, next }: NonNullable<Rul
 }
 
 export const describeRulings = (rulings: Ruling[]): string =>
-  [...new Set(rulings.map(({ subject, because }) => `${subject}: ${because}.`))].join(" ");
+  [...new Set(rulings.map(({ subject, because, question }) => question ?? `${subject}: ${because}.`))].join(" ");

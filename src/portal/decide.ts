@@ -1,4 +1,6 @@
 import { ToolError } from "../base/errors.js";
+import { gitIn } from "../base/git/git.js";
+import { gitDirOf } from "../base/git/repository.js";
 import { lazy } from "../base/waiting.js";
 import { declaredTools } from "../catalog/discovery/discover.js";
 import type { Action, Situation } from "../policy/action.js";
@@ -29,20 +31,24 @@ export function situationOf(services: Services, { context, problems }: OpenConte
     signal,
     secrets: context.secrets(),
     trusted: services.trusted,
-    sandbox: () => services.sandbox.state(settings),
+    sandbox: () => services.sandbox.state(),
     governing: lazy(() => services.governing(root)),
     declaredReads: () => declaredReads(services),
     unkept: async (paths) => (await import("../checkpoints/unkept.js")).unkeptAt({ checkout, settings, signal }, paths),
     grants: () => listGrants(services.repository),
+    async filesOf(folder) {
+      const { workingTree } = await import("../tasks/verification/evidence.js");
+      return gitDirOf(folder) ? workingTree(gitIn(folder, signal)) : "";
+    },
   };
 }
 
 /** Describes a resolved call as plain data for policy, including its footprint (what it will touch). */
 export async function actionOf({ request, traits, invocation, context }: Resolved): Promise<Action> {
-  const { entry, input } = request;
+  const { entry, input, requested } = request;
   const { checkout, task } = context;
   const footprint = await invocation.footprint(context);
-  return { tool: entry.name, effect: entry.effect, traits, input, footprint, checkout, task };
+  return { tool: entry.name, effect: entry.effect, traits, input, requested, footprint, checkout, task };
 }
 
 /** What a call would do, and policy's answer to that. */
@@ -59,7 +65,9 @@ export async function decideCall({ services, trace }: InFlight, resolved: Resolv
   let action = await actionOf(resolved);
   let verdict = await decide(action, situationOf(services, resolved));
   // `prepare` may find that the tool has changed, e.g. that its MCP server has redefined it. If so, decide again.
-  if (verdict.decision !== "deny" && !request.dryRun && (await invocation.prepare?.(context))) {
+  // It is skipped if the call wants more than the sandbox gives, because nobody has approved that yet.
+  const wantsMore = request.requested.hosts.length > 0 || request.requested.sandbox === false;
+  if (verdict.decision !== "deny" && !request.dryRun && !wantsMore && (await invocation.prepare?.(context))) {
     action = await actionOf(resolved);
     verdict = await decide(action, situationOf(services, resolved));
   }

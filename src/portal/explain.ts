@@ -1,6 +1,7 @@
 import { type ErrorCode, toToolError } from "../base/errors.js";
 import type { Action } from "../policy/action.js";
 import { decide } from "../policy/decide.js";
+import { NO_REQUEST } from "../policy/sandbox/request.js";
 import { traitsFor } from "../policy/traits.js";
 import { runnerOf } from "../sources/sources.js";
 import { actionOf, situationOf } from "./decide.js";
@@ -33,11 +34,23 @@ export async function explainCall(services: Services, raw: unknown): Promise<Exp
   const action = await inDetail().catch(async (error: unknown): Promise<Action> => {
     if (sent.input !== undefined || !LACKS_DETAILS.includes(toToolError(error).code)) throw error;
     const entry = await find(sent.tool ?? "");
-    const { traits: declared, footprint = { runs: "declared" } } = await runnerOf(entry).load(entry);
+    const { traits: declared, footprint = { runs: "checkout" } } = await runnerOf(entry).load(entry);
     const traits = traitsFor(declared, {});
-    return { tool: entry.name, effect: entry.effect, traits, input: {}, footprint, checkout, task };
+    return {
+      tool: entry.name,
+      effect: entry.effect,
+      traits,
+      input: {},
+      requested: NO_REQUEST,
+      footprint,
+      checkout,
+      task,
+    };
   });
-  const { decision, effect, confinement, rulings } = await decide(action, situationOf(services, opened));
+  const { decision, effect, confinement, confinesOnlyHooks, rulings } = await decide(
+    action,
+    situationOf(services, opened),
+  );
   // A login check is a command of the repository's, and explaining runs nothing.
   const entry = await find(action.tool);
   const lack = await lacks({ ...entry, needs: { ...entry.needs, login: undefined } });
@@ -45,7 +58,7 @@ export async function explainCall(services: Services, raw: unknown): Promise<Exp
     tool: action.tool,
     decision,
     effect,
-    sandboxed: confinement !== undefined,
+    sandboxed: confinement !== undefined && !confinesOnlyHooks,
     rulings: rulings.map(({ decision, subject, because }) => ({ decision, subject, because })),
     ...(lack && { unavailable: lack.message }),
   };

@@ -1,6 +1,7 @@
 import { extend } from "../base/extend.js";
 import type { JsonObject } from "../base/formats/json.js";
 import type { ToolEntry } from "../catalog/entry.js";
+import { propertiesOf } from "../catalog/schema/json-schema.js";
 import { invalidInput } from "../catalog/schema/validate.js";
 import { type BuiltinTool, describeZodIssues } from "../tools/define.js";
 import { FAMILIES_BY_NAME } from "../tools/families.js";
@@ -39,6 +40,7 @@ const runner: Runner = {
       traits: (input) => extend(family?.traits ?? {}, typeof traits === "function" ? traits(input) : traits),
       forward: tool.forward,
       footprint: {},
+      sandboxFields: Object.hasOwn(propertiesOf(entry.inputSchema), "sandbox") ? "declared" : undefined,
       bind: (input) => bind(entry, tool, input),
     };
   },

@@ -1,5 +1,5 @@
 import type { JsonObject } from "../base/formats/json.js";
-import type { SandboxLaunch } from "../base/process/process.js";
+import type { Launch } from "../base/process/process.js";
 import type { UnmetNeed } from "../catalog/availability.js";
 import type { Binding, Needs, ToolEntry } from "../catalog/entry.js";
 import type { Footprint } from "../policy/footprint.js";
@@ -38,10 +38,12 @@ export interface Source<Config extends SourceConfig = SourceConfig> {
 export interface SourceServices {
   servers: Servers;
   trusted(): boolean;
+  /** The paths in the checkout that no agent can change without asking. */
+  governing(): Promise<string[]>;
   /** Checks a tool's `needs`, and returns what this machine lacks, if anything. */
   unmet(needs: Needs): Promise<UnmetNeed | undefined>;
   /** How to launch the repository's code before a call is allowed, as for a preview. Undefined means no sandbox. */
-  inspection(): Promise<SandboxLaunch | undefined>;
+  inspection(): Promise<Launch | undefined>;
 }
 
 export type DecideContext = CheckoutContext & SourceServices;
@@ -66,6 +68,8 @@ export interface LoadedTool extends Pick<BuiltinTool, "traits" | "forward"> {
    * to run the repository's code.
    */
   footprint?: Footprint;
+  /** Set if the tool takes `hosts` and `sandbox`: "declared" in its schema, or "added" to a schema that is the repository's own. */
+  sandboxFields?: "declared" | "added" | undefined;
   bind(input: JsonObject): Invocation;
 }
 

@@ -151,7 +151,12 @@ export interface Approval {
   reason: string;
   preview: string;
   /** What a standing grant (a lasting approval) would allow. Null if the call can be approved only once. */
-  standing: { keys: string[]; covers: string[] } | null;
+  standing: {
+    keys: string[];
+    covers: string[];
+    /** For each key, where any yes is remembered, or null if only a standing grant covers it. */
+    lasts?: ("here" | "everywhere" | null)[];
+  } | null;
   status: "pending" | "approved" | "denied" | "used";
   decidedBy: string | null;
   /** The person's reason for denying the request. */

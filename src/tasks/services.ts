@@ -1,10 +1,27 @@
+import type { GitGuard } from "../base/git/git.js";
 import { type Git, gitIn } from "../base/git/git.js";
 import type { Repository } from "../base/git/repository.js";
-import type { SandboxLaunch } from "../base/process/process.js";
+import type { Launch } from "../base/process/process.js";
+import type { Check } from "../base/settings/checks.js";
 import type { CheckpointedCall } from "../checkpoints/checkpoint.js";
 import type { CheckpointServices } from "../checkpoints/history.js";
+import type { SandboxSpec } from "../policy/sandbox/spec.js";
 import type { Locks } from "../store/locks.js";
 import type { Store } from "../store/records.js";
+import type { Workplace } from "./worktree/workplace.js";
+
+/** How a call runs the repository's code. An undefined result means outside the sandbox. */
+export interface SandboxAccess {
+  /** How to start a check, or a command of setup or teardown. */
+  launchStep(workplace: Workplace, step: Check): Promise<Launch | undefined>;
+  /** The sandbox for a background process, which has folders of its own because it outlives the portal. */
+  specForBackground(
+    workplace: Workplace,
+    folders: { background: string; temporary: string },
+  ): Promise<SandboxSpec | undefined>;
+  /** How git's hooks run. Undefined is as for any other git of toolcrib's. */
+  gitGuard(workplace: Workplace): GitGuard | undefined;
+}
 
 /** What the code for tasks and streams needs from the current call and its portal. */
 export interface TaskServices extends CheckpointServices {
@@ -20,8 +37,7 @@ export interface TaskServices extends CheckpointServices {
   hooksPath(): Promise<string>;
   /** Stops this portal's MCP servers, and resources such as browsers, that work in the checkout at `root`. */
   stopServersIn(root: string): Promise<void>;
-  /** How to run the repository's code in the sandbox, in the checkout at `root`. Undefined for an unsandboxed call. */
-  launchIn(root: string, options?: { ports?: number[]; temporary?: string }): Promise<SandboxLaunch | undefined>;
+  sandbox: SandboxAccess;
 }
 
 export const mainGit = ({ repository, signal }: TaskServices): Git => gitIn(repository.main, signal);

@@ -3,13 +3,14 @@ import type { Checkout } from "../base/files/paths.js";
 import type { Trash } from "../base/files/trash.js";
 import type { JsonObject } from "../base/formats/json.js";
 import type { Git } from "../base/git/git.js";
-import type { SandboxLaunch } from "../base/process/process.js";
+import type { Launch } from "../base/process/process.js";
 import type { Settings } from "../base/settings/schema.js";
 import type { TraceContext } from "../base/trace-context.js";
 import type { UnmetNeed } from "../catalog/availability.js";
 import type { Catalog } from "../catalog/catalog.js";
 import type { ToolEntry } from "../catalog/entry.js";
 import type { Effect } from "../policy/effects.js";
+import type { SandboxRequest } from "../policy/sandbox/request.js";
 import type { Store } from "../store/records.js";
 import type { TaskServices } from "../tasks/services.js";
 import type { Workplace } from "../tasks/worktree/workplace.js";
@@ -83,8 +84,11 @@ export interface BuiltinContext extends CheckoutContext, ToolContext {
   caller: { name: string; session: object | undefined };
   /** The effect that policy found this call to have. */
   effect: Effect;
-  /** Set if policy put this call in the sandbox. Pass it to every process that runs the repository's code. */
-  launch: SandboxLaunch | undefined;
+  /** What the caller has asked for beyond the usual sandbox. By the time of `run`, it has been granted. */
+  requested: SandboxRequest;
+  /** Starts a program as policy has decided. Pass it to every process that runs the repository's code. Undefined in a preview. */ launch:
+    | Launch
+    | undefined;
   /** The ids that an MCP server needs in order to continue this call's OpenTelemetry trace. */
   traceContext(): TraceContext | undefined;
   /** Records that the caller works in `task`. Until `leave`, a call that needs a checkout must then name a task. */

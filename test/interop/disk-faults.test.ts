@@ -23,7 +23,7 @@ describe("on a disk of its own", () => {
     const { call } = await disk.portal();
     const session = { taskSession: (await call("task.start", { title: "Work" })).data.taskSession };
     await call("fs.write", { path: "a", content: LARGE }, session);
-    await call("git.commit", { message: "Grow a" }, session);
+    await call("git.commit", { all: true, message: "Grow a" }, session);
     await disk.tracesStored(call);
     disk.fill(250 * KIB);
     const { error } = await call("task.merge", {}, session);

@@ -1,10 +1,14 @@
 // The parent of one background process. The supervisor outlives the portal, writes the process's log, and is the only
 // process that sends it signals.
+
 import { existsSync } from "node:fs";
 import { json } from "node:stream/consumers";
 import { messageOf } from "../../base/errors.js";
+import { Trash } from "../../base/files/trash.js";
 import { runProcess } from "../../base/process/process.js";
 import { poll } from "../../base/waiting.js";
+import { describeTrashed, watchGoverningFiles } from "../../policy/sandbox/new-governing-files.js";
+import type { SandboxSpec } from "../../policy/sandbox/spec.js";
 import { createLineMasker } from "../../policy/secrets/secrets.js";
 import { Locks } from "../../store/locks.js";
 import { lineBuffer, openLog } from "../../tasks/processes/log.js";
@@ -22,6 +26,25 @@ async function endStrays(run: string): Promise<void> {
   signalRun(run, "SIGKILL");
 }
 
+/**
+ * A sandboxed process makes its files unreadable to other users. That mark tells a governing file which it has created from
+ * one that a person or git creates during the hours that it runs.
+ */
+const WITH_MARKED_FILES = ["/bin/sh", "-c", 'umask o-r; exec "$@"', "sh"];
+
+/** Keeps moving to the trash the governing files that the process creates. Returns a function that looks once more. */
+function guardGoverningFiles({ checkout: { root, stateFolder }, governing }: SandboxSpec, log: (text: string) => void) {
+  const removeNew = watchGoverningFiles(root, governing, new Trash(stateFolder, root));
+  const look = async () => {
+    const trashed = await removeNew((_path, entry) => entry.isSymbolicLink() || (entry.mode & 0o004) === 0).catch(
+      () => [],
+    );
+    if (trashed.length > 0) log(`toolcrib: ${describeTrashed(trashed)}\n`);
+  };
+  setInterval(look, CHECK_INTERVAL_MS);
+  return look;
+}
+
 async function supervise({ folder, stateFolder, name, command, run, argv, root, cwd, env, sandbox, secrets }: Job) {
   const locks = new Locks(stateFolder);
   const record = { name, command, run, supervisor: locks.presence(), startedAt: Date.now() };
@@ -36,10 +59,11 @@ async function supervise({ folder, stateFolder, name, command, run, argv, root, 
   }, CHECK_INTERVAL_MS);
 
   writeRecord(folder, record);
-  const exitCode = await runProcess(argv, {
+  const removeGoverningFiles = sandbox && guardGoverningFiles(sandbox, log);
+  const exitCode = await runProcess(sandbox ? [...WITH_MARKED_FILES, ...argv] : argv, {
     cwd,
     env,
-    launch: sandbox && { prefix: () => sandbox.prefix, ports: sandbox.ports },
+    launch: sandbox && (await import("../../policy/sandbox/launch.js")).launchFrom(sandbox),
     // Keep stdin open, because watchers such as esbuild's exit when their input ends.
     stdin: () => {},
     signal: stop.signal,
@@ -55,6 +79,7 @@ async function supervise({ folder, stateFolder, name, command, run, argv, root, 
   );
   for (const stream of [stdout, stderr]) stream.flush();
   await endStrays(run);
+  await removeGoverningFiles?.();
   if (existsSync(folder)) writeRecord(folder, { ...record, exitCode, stopped: stop.signal.aborted });
   process.exit(0);
 }

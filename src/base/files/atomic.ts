@@ -67,11 +67,15 @@ function keepOwner(path: string, { uid, gid }: Ownership): void {
 
 /**
  * Replaces or creates a file so that readers see the old content or the new, never a part. An existing file keeps its
- * mode, unless `secret` is set, which makes the file readable by its owner only.
+ * mode, unless `mode` is given. `secret` makes the file readable by its owner only.
  */
-export function writeAtomically(path: string, content: string | Uint8Array, { secret = false } = {}): void {
+export function writeAtomically(
+  path: string,
+  content: string | Uint8Array,
+  { secret = false, mode = secret ? 0o600 : undefined }: { secret?: boolean; mode?: number } = {},
+): void {
   mkdirSync(dirname(path), { recursive: true, mode: secret ? 0o700 : 0o777 });
-  const ownership = secret ? { mode: 0o600 } : statSync(path, { throwIfNoEntry: false });
+  const ownership = mode ? { mode } : statSync(path, { throwIfNoEntry: false });
   const tempFile = writeTempFile(dirname(path), content, ownership);
   try {
     renameSync(tempFile, path);

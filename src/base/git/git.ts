@@ -26,7 +26,36 @@ const LOCK_IS_HELD =
 /** Matches git's errors for a full disk. Each C library words an exceeded quota differently. */
 export const DISK_IS_FULL = /^(fatal|error): .*(No space left on device|(Dis[kc] q|Q)uota exceeded|Out of diskspace)/m;
 
-export type GitOptions = Pick<ProcessOptions, "env" | "stdin" | "consume" | "watch" | "launch" | "outlive">;
+export type GitOptions = Pick<ProcessOptions, "env" | "stdin" | "consume" | "watch" | "outlive">;
+
+/** Settings, as `name=value`, and environment variables for a git command. */
+export interface GitSetup {
+  config: string[];
+  env: NodeJS.ProcessEnv;
+}
+
+/** Says how a git command in the checkout at `root` must be set up, so that the code which it starts is confined. */
+export type GitGuard = (root: string, args: string[]) => Promise<GitSetup | undefined>;
+
+// Git is run from everywhere, and must never start a checkout's hook or filter unconfined. So the guards belong to the
+// process, by git's common folder, and are not passed to each caller.
+const guards: { commonDir: string; guard: GitGuard }[] = [];
+
+/** Makes `guard` set up every git command in a repository. Returns a function that undoes this. */
+export function guardGit(commonDir: string, guard: GitGuard): () => void {
+  const entry = { commonDir, guard };
+  guards.unshift(entry);
+  return () => void guards.splice(guards.indexOf(entry), 1);
+}
+
+const registeredGuard: GitGuard = async (cwd, args) => {
+  const { root, git } = guards.length > 0 && existsSync(cwd) ? locateRepository(cwd) : { root: cwd, git: undefined };
+  return guards.find(({ commonDir }) => commonDir === git?.commonDir)?.guard(root, args);
+};
+
+/** The flags that give git `config`, and the settings that every command gets. */
+export const gitFlags = (config: string[]): string[] =>
+  [...BASE_CONFIG, ...config].flatMap((setting) => ["-c", setting]);
 
 export interface Git {
   /** The checkout that the commands run in. */
@@ -82,18 +111,21 @@ export function gitFailure(command: string | undefined, result: ProcessResult): 
 
 /**
  * Returns a runner for git commands in `cwd`, which retries while another git process holds a lock. `config` holds
- * `name=value` settings for every command, and `variables` holds environment variables for git's hooks.
+ * `name=value` settings for every command, and `variables` holds environment variables for git's hooks. `guard` takes
+ * the place of the repository's own.
  */
 export function gitIn(
   cwd: string,
   signal?: AbortSignal,
   config: string[] = [],
   variables: NodeJS.ProcessEnv = {},
+  guard = registeredGuard,
 ): Git {
-  const configArgs = [...BASE_CONFIG, ...config].flatMap((setting) => ["-c", setting]);
-  const attempt: Git["attempt"] = (args, options = {}) => {
+  const attempt: Git["attempt"] = async (args, options = {}) => {
+    const setup = await guard(cwd, args);
+    const configArgs = gitFlags([...(setup?.config ?? []), ...config]);
     // Ask for English, so that errors can be recognised. Turn off optional locks, so that a read cannot block a commit.
-    const env = { ...variables, LANGUAGE: "en", GIT_OPTIONAL_LOCKS: "0", ...options.env };
+    const env = { ...variables, ...setup?.env, LANGUAGE: "en", GIT_OPTIONAL_LOCKS: "0", ...options.env };
     const deadline = Date.now() + LOCK_TIMEOUT_MS;
     return poll(async () => {
       const result = await runProcess(["git", ...configArgs, ...args], { ...options, cwd, env, signal });
@@ -105,7 +137,7 @@ export function gitIn(
   return {
     root: cwd,
     attempt,
-    uncancellable: () => gitIn(cwd, undefined, config, variables),
+    uncancellable: () => gitIn(cwd, undefined, config, variables, guard),
     async output(args, options) {
       const result = await attempt(args, options);
       if (result.exitCode === 0) return result.stdout.text;

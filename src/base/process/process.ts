@@ -15,21 +15,28 @@ import { which } from "./which.js";
 const MAX_STDOUT_BYTES = 16 * MIB;
 const MAX_STDERR_BYTES = 2 * MIB;
 const MAX_MESSAGE_BYTES = 64 * MIB;
+/** How much of its output the sandbox reads to find out what a process could not reach. */
+const MAX_EVIDENCE_BYTES = 200_000;
 const TERM_GRACE_MS = 1000;
 /** How long a child that outlives the command, such as `> >(tee log)`, may go on writing. */
 const DRAIN_TIMEOUT_MS = 100;
 
-/** How to run a command in the sandbox. */
-export interface SandboxLaunch {
-  /** The arguments to put before the command, which start the sandbox. */
-  prefix(cwd: string): string[];
-  /** The ports to bridge between the sandbox's own network and this machine's. */
-  ports: number[];
+/** A command as the sandbox has wrapped it. */
+export interface Launched {
+  argv: string[];
+  env: NodeJS.ProcessEnv;
+  /** If present, the process gets an IPC channel, and is passed here once it has been started. */
+  attach?(child: ChildProcess): void;
+  /** Releases what the sandbox holds, once the process has ended. `output` is the end of what it printed. */
+  end(output: string): Promise<void>;
 }
+
+/** Wraps a command so that it runs in the sandbox. */
+export type Launch = (command: { argv: string[]; cwd: string; env: NodeJS.ProcessEnv }) => Promise<Launched>;
 
 export interface ProcessOptions {
   cwd: string;
-  launch?: SandboxLaunch | undefined;
+  launch?: Launch | undefined;
   /** Lets the program finish even if this process dies. Use it for a short step that must not stop halfway. */
   outlive?: boolean;
   /** Variables to add to the inherited environment. */
@@ -67,6 +74,10 @@ export function inShell(command: string, cwd: string): string[] {
   return process.platform === "win32" ? ["powershell", "-NoProfile", "-Command", command] : ["/bin/sh", "-c", command];
 }
 
+/** Whether `inShell` gives a shell with the syntax of sh. */
+export const hasPosixShell = (cwd: string): boolean =>
+  process.platform !== "win32" || inShell("", cwd)[0] !== "powershell";
+
 /** Formats `argv` as a shell command line, with quotes if needed. */
 export function showCommand(argv: string[]): string {
   return argv.map((word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`)).join(" ");
@@ -99,27 +110,43 @@ function startFailure(error: unknown, program: string, cwd: string): unknown {
  * Runs a program to its end, without a terminal, in a new process group. The rest of the group is killed when it exits.
  */
 export async function runProcess(argv: string[], options: ProcessOptions): Promise<ProcessResult> {
-  const { launch, onMessage } = options;
-  // The port relay passes on only stdin, stdout and stderr, so it cannot be used together with `onMessage`.
-  const bridge = launch?.ports.length && !onMessage ? await import("./port-bridge.js") : undefined;
-  const [program = "", ...args] = [...(launch?.prefix(options.cwd) ?? []), ...(bridge?.relayCommand(argv) ?? argv)];
+  const { cwd, launch } = options;
   options.signal?.throwIfAborted();
-  if ([program, ...args].some((word) => word.includes("\0"))) {
+  if (argv.some((word) => word.includes("\0"))) {
     throw new ToolError("VALIDATION_ERROR", "A command cannot hold a NUL character.", { next: "Take it out." });
   }
+  const env = options.inheritsNothing ? { ...options.env, [CHILD_MARKER]: "1" } : childEnvironment(options.env);
+  if (!launch) return spawnAndWait({ argv, env }, options);
+  const launched = await launch({ argv, cwd, env });
+  const output = new Capture(MAX_EVIDENCE_BYTES);
+  const watch = (chunk: Buffer) => {
+    output.add(chunk);
+    options.watch?.(chunk);
+  };
+  return spawnAndWait(launched, { ...options, watch }).finally(() => launched.end(output.result().text));
+}
+
+async function spawnAndWait(
+  { argv, env, attach }: Omit<Launched, "end">,
+  options: ProcessOptions,
+): Promise<ProcessResult> {
+  const { launch, onMessage } = options;
+  const [program = "", ...args] = argv;
   const child = spawn(program, args, {
     cwd: options.cwd,
-    env: options.inheritsNothing ? { ...options.env, [CHILD_MARKER]: "1" } : childEnvironment(options.env),
+    env,
     detached: process.platform !== "win32",
     windowsHide: true,
     stdio: [
       options.stdin === undefined ? "ignore" : "pipe",
       "pipe",
       "pipe",
-      onMessage ? "pipe" : bridge ? "ipc" : "ignore",
+      // The sandbox's helpers pass this one on to the command, so for them it must always be open.
+      onMessage || launch ? "pipe" : "ignore",
+      attach ? "ipc" : "ignore",
     ],
   });
-  if (launch && child.pid) void bridge?.bridgePorts(child, launch.ports);
+  if (child.pid) attach?.(child);
   const release = options.outlive ? () => {} : guardGroup(child);
   const stdout = new Capture(MAX_STDOUT_BYTES);
   const stderr = new Capture(MAX_STDERR_BYTES);
@@ -127,7 +154,7 @@ export async function runProcess(argv: string[], options: ProcessOptions): Promi
   child.stderr?.on("data", options.consumeErrors ?? ((chunk: Buffer) => stderr.add(chunk)));
   if (options.watch) for (const stream of [child.stdout, child.stderr]) stream?.on("data", options.watch);
   const [, , , channel] = child.stdio;
-  if (onMessage && channel instanceof Readable) readMessages(channel, onMessage);
+  if (channel instanceof Readable) readMessages(channel, onMessage ?? (() => {}));
   // Ignore write errors, because a program may exit without reading its input.
   child.stdin?.on("error", () => {});
   if (typeof options.stdin === "string") child.stdin?.end(options.stdin);

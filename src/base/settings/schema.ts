@@ -1,5 +1,6 @@
 import { checks } from "./checks.js";
 import { DECISIONS, RULES } from "./rules.js";
+import { additive, HOSTS, NETWORK } from "./sandbox.js";
 import type { SettingsTable, ValuesOf } from "./setting.js";
 import { choice, count, flag, number, permission, text, texts, trustedOnly } from "./setting.js";
 import { BRANCH_PATTERN, MAX_PORTS, VARIABLES } from "./templates.js";
@@ -18,8 +19,8 @@ export const SETTINGS = {
     },
     root: trustedOnly(text("Where worktrees go, from the repository's root. By default, in your state folder.")),
     branch: BRANCH_PATTERN,
-    setup: trustedOnly(texts("Commands to run in each new worktree, and again when a sync changes a lock file.")),
-    teardown: trustedOnly(texts("Commands to run in a worktree before it goes.")),
+    setup: trustedOnly(checks("Commands to run in each new worktree, and again when a sync changes a lock file.")),
+    teardown: trustedOnly(checks("Commands to run in a worktree before it goes.")),
     copy: trustedOnly(texts("Ignored files that each worktree needs, as globs.")),
     ports: count(1, [0, MAX_PORTS], "How many free ports each task holds."),
     env: VARIABLES,
@@ -35,7 +36,7 @@ export const SETTINGS = {
     login: trustedOnly(flag(true, "Give commands the PATH and the variables of your login shell.")),
   },
   review: {
-    commands: texts("Linters and type checkers. By default, detected from the project."),
+    commands: checks("Linters and type checkers. By default, detected from the project."),
   },
   servers: {
     max_processes: count(16, [1, 500], "The most processes of other MCP servers that one portal keeps."),
@@ -72,9 +73,12 @@ export const SETTINGS = {
     mode: choice(
       "auto",
       ["off", "auto", "required"],
-      "With required, declared commands and hooks run inside too, and nothing outside.",
+      "With required, every tool of the repository runs inside, and nothing runs outside or without a sandbox.",
     ),
-    network: permission(flag(false, "Let sandboxed commands use the network.")),
+    network: NETWORK,
+    hosts: HOSTS,
+    env: additive(texts("Variables with secret names that sandboxed programs may have.")),
+    readable: additive(texts("More of the home folder that sandboxed programs may read.")),
     writable: trustedOnly(
       texts("Folders that sandboxed commands may write, besides the checkout, /tmp and package caches."),
     ),

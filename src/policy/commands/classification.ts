@@ -3,7 +3,8 @@ import { isOption } from "./options.js";
 import type { Word } from "./word.js";
 
 /** What a program does with its arguments. */
-export interface Classification extends Pick<CommandPart, "effect" | "searches" | "network" | "outside"> {
+export interface Classification
+  extends Pick<CommandPart, "effect" | "searches" | "network" | "outside" | "staysInCheckout"> {
   /** The files whose content the program uses. If absent, any argument may be such a file. */
   operands?: Word[];
   /** The arguments from the subcommand on, without the options before it: `push` for `git -C a push`. */

@@ -28,7 +28,9 @@ export interface CommandPart {
   /** Set for a read that needs the network, such as `gh pr view`. */
   network?: true;
   /** Set if the program cannot work in the sandbox, as it writes to `.git` (`git commit`) or acts on a service. */
-  outside?: true;
+  outside?: true | undefined;
+  /** Set for a git command that changes only its checkout's own files, index, branch or stash. A task's sandbox allows it. */
+  staysInCheckout?: true;
 }
 
 export interface CommandLine {

@@ -8,6 +8,7 @@ import {
   possibleFiles,
   UNFAMILIAR,
 } from "./classification.js";
+import { readOwnGitCommand } from "./git-own.js";
 import { GIT_READS, gitFiles } from "./git-reads.js";
 import { grammar, has, isOption, list, mentions, parseArguments, valuesOf } from "./options.js";
 import { texts, type Word } from "./word.js";
@@ -80,5 +81,13 @@ export const git: Classifier = (args) => {
   const place = { canonical: texts(global.positionals), chdirs: valuesOf(global, "-C") };
   if (classification.effect === "read" && !redirected) return { ...classification, ...place };
   const operands = gitFiles(possibleFiles(args.filter((word) => word !== name)));
-  return { ...(classification.effect === "read" ? EXECUTE : classification), ...place, operands };
+  // `git clean` writes nothing of git's, so it needs no broker.
+  const staysInCheckout =
+    name?.text === "clean" ? !redirected : /^(write|fetch)$/.test(readOwnGitCommand(args)?.needs ?? "");
+  return {
+    ...(classification.effect === "read" ? EXECUTE : classification),
+    ...place,
+    operands,
+    ...(staysInCheckout && { staysInCheckout }),
+  };
 };

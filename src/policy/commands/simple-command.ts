@@ -111,6 +111,7 @@ function makePart(
     folders,
     operands: toOperands(operands),
     writes: [],
+    ...(classification.staysInCheckout && { staysInCheckout: true }),
     ...(classification.searches && { searches: classification.searches }),
     ...(classification.network && !isDowngraded && { network: true }),
     ...((classification.outside || (classification.network && isDowngraded)) && { outside: true }),

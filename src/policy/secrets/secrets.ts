@@ -30,6 +30,12 @@ const TOKEN_SHAPES = new RegExp(
   "g",
 );
 
+/** Whether a value looks like a credential, whatever its name: a well-known token, or a long run of letters and digits. */
+export const hasSecretShape = (value: string): boolean =>
+  value.search(TOKEN_SHAPES) >= 0 ||
+  PRIVATE_KEY_START.test(value) ||
+  /^(?=.*\d.*\d)(?=.*[a-z])[a-z\d+/]{24,}={0,2}$/i.test(value);
+
 // These patterns never match a line break or a shell operator: masking one would hide part of a command from the person
 // who reads the preview.
 const URL_PASSWORD = /(:\/\/[^\s:/@]{0,100}:)[^\s/@$;&|<>()`'"]{3,200}(?=@)/g;

@@ -27,9 +27,25 @@ export function scopesOf({ standing, task }: Approval): Scope[] {
   return standing ? ["once", ...(task ? ["task" as const] : []), "always"] : ["once"];
 }
 
-/** If the approval is for the task or for always, saves it as a standing grant and returns the grant's id. */
-export const saveGrant = (repository: Repository, { standing, scope, task }: Approval): string | undefined =>
-  standing && scope ? addGrant(repository, { ...standing, task: scope === "task" ? task : null }) : undefined;
+/**
+ * Saves the standing grants that an approval makes, and returns the id of one. A question that is asked only once is
+ * remembered after any yes. The others are if the approval is for the task or for always.
+ */
+export function saveGrant(repository: Repository, { standing, scope, task }: Approval): string | undefined {
+  const { keys = [], covers = [], lasts = [] } = standing ?? {};
+  const ids = ([null, "here", "everywhere"] as const).flatMap((kind) => {
+    const isOfKind = (_item: string, index: number) => (lasts[index] ?? null) === kind;
+    const grant = {
+      keys: keys.filter(isOfKind),
+      covers: covers.filter(isOfKind),
+      task: !kind && scope === "task" ? task : null,
+    };
+    return grant.keys.length > 0 && (kind || scope)
+      ? addGrant(repository, grant, { everywhere: kind === "everywhere" })
+      : [];
+  });
+  return ids[0];
+}
 
 function currentUser(): string {
   try {
@@ -72,7 +88,9 @@ export function createDecisions(services: Services): Decisions {
       if (!(await store.approvals.decide(id, { ...decision, status: scope ? "approved" : "denied" })))
         throw conflict(id, "has expired, or has run");
 
-      const grant = approval.elsewhere ? undefined : saveGrant(repository, { ...approval, scope: grantScope });
+      const grantsAll = grantScope || (scope && approval.standing?.lasts?.every(Boolean));
+      const grant =
+        grantsAll && !approval.elsewhere ? saveGrant(repository, { ...approval, scope: grantScope }) : undefined;
       // The grant replaces the one-time approval. Use the approval up, so that revoking the grant leaves nothing.
       if (grant) await store.approvals.use(id);
       await store.traces.write({

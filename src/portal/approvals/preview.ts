@@ -34,7 +34,7 @@ function previewIncoming({ from, to }: { from: string; to: string }): PreviewAnd
 /** Describes what an action would do, for a dry run or an approval request. The text is not masked yet. */
 export async function buildPreview(
   { tool, input, footprint, checkout: { root } }: Action,
-  { confinement, leavesSandbox, touchesSecrets, gitCommands = [], decision }: Verdict,
+  { confinement, confinesOnlyHooks, leavesSandbox, touchesSecrets, gitCommands = [], decision }: Verdict,
   toolPreview: () => Promise<string | undefined>,
   signal: AbortSignal,
 ): Promise<PreviewAndState> {
@@ -47,7 +47,7 @@ export async function buildPreview(
   const unconfined = leavesSandbox ? "It runs OUTSIDE the sandbox." : "";
   const parts = [
     toolText ?? `Call ${tool} with ${JSON.stringify(input)}`,
-    confinement ? "It runs in the sandbox." : unconfined,
+    confinement && !confinesOnlyHooks ? "It runs in the sandbox." : unconfined,
     ...details.map(({ text }) => text),
   ];
   const fingerprints = [...(footprint.reads ?? []), ...(footprint.writes ?? [])].map((path) =>

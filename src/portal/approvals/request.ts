@@ -59,7 +59,11 @@ export async function findOrRequestApproval(
         ? headAndTail(shown, MAX_PREVIEW_BYTES, () => "[The middle is too long to show.]")
         : shown,
     standing: verdict.isGrantable
-      ? { keys: keys.map(sha256), covers: keys.map((key) => clip(maskBroadly(key, "", secrets), 300)) }
+      ? {
+          keys: keys.map(sha256),
+          covers: keys.map((key) => clip(maskBroadly(key, "", secrets), 300)),
+          lasts: keys.map((key) => asked.find((ruling) => ruling.key === key)?.lasts ?? null),
+        }
       : null,
   };
   for (;;) {

@@ -2,7 +2,6 @@ import type { Preview, Result } from "../../base/envelope.js";
 import { extend } from "../../base/extend.js";
 import { refusalOf } from "../../policy/decide.js";
 import { denialError } from "../../policy/denial.js";
-import type { Effect } from "../../policy/effects.js";
 import type { RunContext } from "../../sources/source.js";
 import type { BuiltinContext, CheckoutContext } from "../../tools/tool-context.js";
 import { buildPreview } from "../approvals/preview.js";
@@ -11,14 +10,14 @@ import type { Decided } from "../decide.js";
 import { type InFlight, spillOf } from "../in-flight.js";
 import type { Resolved } from "../resolve/resolve.js";
 import { withCheckpoints } from "./checkpointed.js";
-import { NO_SANDBOX, runSandboxed, type SandboxAccess } from "./sandboxed.js";
+import { CallSandbox } from "./sandbox-access.js";
 
 /** The context that a tool runs with: its checkout's context, plus the functions that belong to this one call. */
 function runContext(
   flight: InFlight,
   { context, traits }: Resolved,
-  effect: Effect,
-  sandbox?: SandboxAccess,
+  { action: { requested }, verdict: { effect } }: Decided,
+  sandbox?: CallSandbox,
 ): RunContext {
   const { services, call, trace, outcome, output } = flight;
   const { caller, entered, uncut, isLastCall } = call.origin;
@@ -26,10 +25,11 @@ function runContext(
     traceId: call.traceId,
     caller: { name: caller, session: isLastCall ? undefined : entered },
     effect,
+    requested,
     launch: sandbox?.launch,
     taskServices: sandbox
       ? extend(context.taskServices, {
-          launchIn: sandbox.launchIn,
+          sandbox,
           call: { tool: trace.facts.tool, traceId: call.traceId },
         })
       : context.taskServices,
@@ -63,14 +63,15 @@ function runContext(
 }
 
 /** Step 3 of a call: acts on the verdict. It refuses the call, previews it, asks a person, or runs the tool. */
-export async function execute(flight: InFlight, resolved: Resolved, { action, verdict }: Decided): Promise<Result> {
-  const { services, call, trace, outcome, output } = flight;
+export async function execute(flight: InFlight, resolved: Resolved, decided: Decided): Promise<Result> {
+  const { action, verdict } = decided;
+  const { services, call, trace, outcome } = flight;
   const { request, invocation, context, traits } = resolved;
   const { decision, effect } = verdict;
   if (decision === "deny") throw refusalOf(verdict);
 
   if (decision === "ask" || request.dryRun) {
-    const toolPreview = () => invocation.preview(runContext(flight, resolved, effect));
+    const toolPreview = () => invocation.preview(runContext(flight, resolved, decided));
     const preview = await buildPreview(action, verdict, toolPreview, context.signal);
     if (request.dryRun)
       return { status: "ok", data: { dryRun: true, effect, decision, preview: preview.text } satisfies Preview };
@@ -88,10 +89,13 @@ export async function execute(flight: InFlight, resolved: Resolved, { action, ve
   if (effect !== "read") await trace.start();
   else if (traits.makesCalls) await trace.tryToStart();
   trace.note({ mayHaveChanged: effect !== "read" });
-  const run = (sandbox: SandboxAccess) => invocation.run(runContext(flight, resolved, effect, sandbox));
-  const { confinement } = verdict;
-  const confined = () =>
-    confinement ? runSandboxed(services, context, { action, confinement, output }, run) : run(NO_SANDBOX);
-  const data = await (effect === "read" ? confined() : withCheckpoints(flight, context, { action, verdict }, confined));
+  const sandbox = new CallSandbox(services, context, decided, call.traceId, request.entry.needs?.env);
+  const run = () => invocation.run(runContext(flight, resolved, decided, sandbox));
+  const { runs } = action.footprint;
+  const mayBeConfined = verdict.confinement || runs === "hooks" || (runs === "own" && services.servers.hasConfined);
+  const watched = mayBeConfined
+    ? async () => (await import("./sandbox-outcome.js")).watchSandbox(flight, context, decided, sandbox, run)
+    : run;
+  const data = await (effect === "read" ? watched() : withCheckpoints(flight, context, decided, watched));
   return { status: "ok", data: data ?? {} };
 }

@@ -6,6 +6,8 @@ import { MAX_TIMEOUT_SECONDS, type ToolEntry } from "../../catalog/entry.js";
 import { propertiesOf } from "../../catalog/schema/json-schema.js";
 import { signatureOf } from "../../catalog/schema/signature.js";
 import { validate, validInput } from "../../catalog/schema/validate.js";
+import type { SandboxRequest } from "../../policy/sandbox/request.js";
+import { NO_REQUEST, readSandboxRequest, SANDBOX_FIELDS, withSandboxFields } from "../../policy/sandbox/request.js";
 import type { LoadedTool } from "../../sources/source.js";
 import { runnerOf } from "../../sources/sources.js";
 import { CALL, GET_STEERING } from "../surface.js";
@@ -23,6 +25,7 @@ export interface Request extends CallSettings {
   entry: ToolEntry;
   tool: LoadedTool;
   input: JsonObject;
+  requested: SandboxRequest;
 }
 
 const USAGE = '{"tool": "NAME", "input": {…}}, and optionally taskSession, timeout, dryRun and requestId beside them';
@@ -83,6 +86,28 @@ async function loadTool(name: string, input: unknown, find: Catalog["find"]) {
   return { entry: target, tool: await runnerOf(target).load(target), input: forwarded.input };
 }
 
+/**
+ * Validates a tool's input, and reads its `hosts` and `sandbox`. If the tool's schema is the repository's own, those two are
+ * taken out of the input first, unless the schema has a field of that name.
+ */
+function validWithRequest(
+  entry: ToolEntry,
+  { sandboxFields }: LoadedTool,
+  given: unknown,
+): Pick<Request, "input" | "requested"> {
+  const fields = typeof given === "string" ? tryParseJson(given) : given;
+  const isAdded = (name: string) =>
+    Object.hasOwn(SANDBOX_FIELDS, name) && !Object.hasOwn(propertiesOf(entry.inputSchema), name);
+  if (sandboxFields !== "added" || !isObject(fields) || !Object.keys(fields).some(isAdded)) {
+    const input = validInput(entry, given);
+    return { input, requested: sandboxFields === "declared" ? readSandboxRequest(input) : NO_REQUEST };
+  }
+  const pick = (wanted: boolean) =>
+    Object.fromEntries(Object.entries(fields).filter(([name]) => isAdded(name) === wanted));
+  const added = validInput({ name: entry.name, inputSchema: withSandboxFields({ type: "object" }) }, pick(true));
+  return { input: validInput(entry, pick(false)), requested: readSandboxRequest(added) };
+}
+
 /** Finds the tool and validates the whole call, so that one reply lists every error, inside and outside `input`. */
 export async function parseRequest(
   { tool: name, input: given, fields }: Sent,
@@ -100,9 +125,10 @@ export async function parseRequest(
   const { entry, tool, input } = await loadTool(name, given, find);
   let next: string | undefined;
   try {
-    const valid = validInput(entry, input);
+    const valid = validWithRequest(entry, tool, input);
     // The cast is safe: without faults, `value` matches the ARGUMENTS schema.
-    if (faults.length === 0) return extend(value as CallSettings, { entry, tool, input: valid });
+    if (faults.length === 0)
+      return extend(value as CallSettings, { entry, tool, input: valid.input, requested: valid.requested });
   } catch (error) {
     if (!(error instanceof ToolError)) throw error;
     if (faults.length === 0) next = error.next;

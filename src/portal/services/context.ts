@@ -9,6 +9,7 @@ import { currentCatalog, findTool } from "../../sources/find-tool.js";
 import type { DecideContext } from "../../sources/source.js";
 import { runnerOf } from "../../sources/sources.js";
 import type { Task } from "../../store/work.js";
+import type { SandboxAccess } from "../../tasks/services.js";
 import type { CheckoutContext, ToolContext } from "../../tools/tool-context.js";
 import { pickCheckout } from "./checkout.js";
 import { useLoginShell } from "./login-shell.js";
@@ -25,6 +26,13 @@ export interface ContextOptions extends Partial<Pick<ToolContext, "signal" | "pr
 }
 
 const ignore = () => {};
+
+const refuseToRun = () => Promise.reject(new Error("The repository's code cannot run before policy has allowed it."));
+const NOT_ALLOWED_YET: SandboxAccess = {
+  launchStep: refuseToRun,
+  specForBackground: refuseToRun,
+  gitGuard: () => undefined,
+};
 
 /**
  * Opens a checkout (see `pickCheckout`), for a call or for anything else that needs one.
@@ -76,7 +84,7 @@ export async function openContext(services: Services, taskSession: unknown, opti
       checkpointDatabase: services.checkpoints.open,
       call: undefined,
       stopServersIn: async (path) => void (await Promise.all([servers.stopIn(path), resources.leave(path)])),
-      launchIn: () => Promise.reject(new Error("The repository's code cannot run before policy has allowed it.")),
+      sandbox: NOT_ALLOWED_YET,
     },
     catalog: {
       current: () => currentCatalog(services, { timeoutMs: options.waitsForServers ? LISTING_TIMEOUT_MS : 0 }),
@@ -88,6 +96,7 @@ export async function openContext(services: Services, taskSession: unknown, opti
     },
     unmet: (needs) =>
       services.availability(needs, { root, trusted, provided: task && Object.keys(settings.tasks.env) }),
+    governing: () => services.governing(root),
     inspection: () => services.sandbox.inspection(root),
     resource: (name, create) => resources.get(name, create),
     exclusively: (name, action) =>

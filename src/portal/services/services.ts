@@ -1,10 +1,12 @@
+import { watchGitConfig } from "../../base/git/config.js";
 import { locateRepository } from "../../base/git/repository.js";
 import { hasBarePath } from "../../base/process/login-shell.js";
+import { expandHome } from "../../base/process/which.js";
 import { RequestCache } from "../../base/request-cache.js";
 import { type LoadedSettings, watchSettings } from "../../base/settings/settings.js";
 import { stateFolder } from "../../base/state-folders.js";
 import { type Availability, createAvailability } from "../../catalog/availability.js";
-import { governingPaths, watchHooksPath } from "../../policy/governing.js";
+import { governingPaths } from "../../policy/governing.js";
 import { Sandbox } from "../../policy/sandbox/sandbox.js";
 import { watchTrust } from "../../policy/trust.js";
 import { configsOf } from "../../sources/config.js";
@@ -51,13 +53,18 @@ export interface Services extends ShellState {
 export function createServices(cwd: string): Services {
   const repository = locateRepository(cwd);
   const folder = stateFolder(repository);
-  const sandbox = new Sandbox(repository);
+
   const locks = new Locks(folder);
   const cache = new RequestCache();
   const trusted = cache.memoize(watchTrust(repository));
   const resources = new Resources();
   const catalog = new LiveCatalog(repository, { cache, trusted });
-  const hooksPath = watchHooksPath(repository);
+  const gitConfig = watchGitConfig(repository);
+  const hooksPath = async () => expandHome((await gitConfig()).values.get("core.hookspath") ?? "");
+  const settings = cache.memoize(watchSettings(repository.main, trusted, FAMILY_SETTINGS));
+  const governing = async (root: string) => governingPaths(root, [await hooksPath(), ...(await catalog.sourcePaths())]);
+  const sandbox = new Sandbox(repository, { settings: async () => (await settings()).settings, gitConfig, governing });
+  sandbox.guardAllGit();
   const shared = {
     repository,
     stateFolder: folder,
@@ -69,12 +76,12 @@ export function createServices(cwd: string): Services {
     strayEdits: watchStrayEdits(),
     cache,
     trusted,
-    settings: cache.memoize(watchSettings(repository.main, trusted, FAMILY_SETTINGS)),
+    settings,
     catalog,
     availability: createAvailability(sandbox.inspection),
     sandbox,
     hooksPath,
-    governing: async (root: string) => governingPaths(root, [await hooksPath(), ...(await catalog.sourcePaths())]),
+    governing,
     resources,
     telemetry: wantsSpans(process.env)
       ? resources.get("telemetry", () => new Telemetry({ ...process.env }))

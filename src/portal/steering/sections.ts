@@ -33,7 +33,7 @@ export function teamRules(mainCheckout: string, problems: Problem[]): Section {
   };
 }
 
-/** How to end an unfinished git operation. In a task, git itself would need approval to leave the sandbox. */
+/** How to end an unfinished git operation. In a task, task.sync also looks after ignored files and runs setup. */
 const howToEnd = (operation: string, task: Task | undefined) =>
   task && (operation === "merge" || operation === "rebase")
     ? 'Resolve its conflicts, then task.sync; {"abort":true} undoes it.'

@@ -34,11 +34,13 @@ function resourceLines(taskServices: TaskServices, task: Task): string[] {
   ];
 }
 
-/** Warns up front that the sandbox has no network, because a package manager may retry until its call times out. */
+/** Says up front what the sandbox reaches, so that an agent does not ask to leave it for an install. */
 function networkLines({ settings: { sandbox } }: TaskServices): string[] {
-  if (process.platform !== "linux" || sandbox.mode === "off" || sandbox.network) return [];
-  const remedy = sandbox.mode === "required" ? "ask the user" : "give shell.run sandbox: false";
-  return [`Sandboxed commands have no network. To install packages, ${remedy}.`];
+  if (process.platform === "win32" || sandbox.mode === "off" || sandbox.network) return [];
+  const reach = sandbox.network === false ? "no network" : "package registries";
+  return [
+    `Code runs in a sandbox, with ${reach}. If a reply has \`blocked\`, repeat the call with those as \`hosts\`.`,
+  ];
 }
 
 async function streamSections(

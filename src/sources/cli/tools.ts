@@ -3,17 +3,15 @@ import { expandHome } from "../../base/process/which.js";
 import { DEFAULT_TOOLS } from "../../catalog/discovery/defaults.js";
 import { declaredTools } from "../../catalog/discovery/discover.js";
 import { ARGUMENTS_INPUT, DEFAULT_TIMEOUT_SECONDS, type ToolEntry } from "../../catalog/entry.js";
-import { listOf, propertiesOf } from "../../catalog/schema/json-schema.js";
+import { listOf } from "../../catalog/schema/json-schema.js";
+import { withSandboxFields } from "../../policy/sandbox/request.js";
 import { bindCommand } from "../command.js";
 import type { ReadResult } from "../read-result.js";
 import type { LoadedTool } from "../source.js";
 
 export type CliBinding = { kind: "cli"; command: string; readOnly?: string[]; env?: string[] };
 
-const INPUT = {
-  ...ARGUMENTS_INPUT,
-  properties: { ...propertiesOf(ARGUMENTS_INPUT), sandbox: { type: "boolean", description: "As in shell.run." } },
-};
+const INPUT = withSandboxFields(ARGUMENTS_INPUT);
 
 /** Reads every declared CLI, installed or not, because a manifest must not depend on the machine. */
 export async function readCliTools(root: string, file: string): Promise<ReadResult> {
@@ -47,7 +45,8 @@ export function loadCli({ command: program }: CliBinding): LoadedTool {
   return {
     // Otherwise a command that is denied for `shell.run` could still be run through this tool.
     traits: { obeysCommandRulesOf: ["shell.run"] },
-    bind({ args, sandbox }) {
+    sandboxFields: "declared",
+    bind({ args }) {
       const words = listOf(args).map(String);
       return {
         ...bindCommand([expandHome(program), ...words]),
@@ -55,9 +54,8 @@ export function loadCli({ command: program }: CliBinding): LoadedTool {
           command: {
             line: [program, ...words],
             cwd: root,
-            sandbox: typeof sandbox === "boolean" ? sandbox : undefined,
           },
-          ...(!isDefault && { runs: "declared" }),
+          ...(!isDefault && { runs: "checkout" }),
         }),
       };
     },

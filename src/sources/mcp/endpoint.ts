@@ -9,6 +9,8 @@ import type { Repository } from "../../base/git/repository.js";
 import { webUrl } from "../../base/network/addresses.js";
 import { inheritedEnvironment } from "../../base/process/environment.js";
 import { which } from "../../base/process/which.js";
+import type { SandboxRequest } from "../../policy/sandbox/request.js";
+import type { Place } from "../../policy/sandbox/sandbox.js";
 import { isSecretName, MIN_SECRET_LENGTH, secretsIn } from "../../policy/secrets/secrets.js";
 import { CONFIG_FILE } from "../manifest-files.js";
 import { importedSecrets } from "./connection/credentials.js";
@@ -24,11 +26,14 @@ const SCRIPT = /^[^-].*\.([cm]?[jt]s|py|rb|sh|jar)$/;
 export interface ServerCheckout {
   root: string;
   variables: NodeJS.ProcessEnv;
+  /** What the sandbox needs to know of the task, if the server runs in there. */
+  place?: Place;
+  requested?: SandboxRequest | undefined;
 }
 
 /** A per-task server works in the call's checkout. A shared server always works in the main checkout. */
 export const checkoutFor = (config: ServerConfig, { main }: Repository, checkout: ServerCheckout): ServerCheckout =>
-  isPerTask(config) ? checkout : { root: main, variables: {} };
+  isPerTask(config) ? checkout : { root: main, variables: {}, requested: checkout.requested };
 
 export interface Program {
   argv: string[];

@@ -4,10 +4,11 @@ import { ToolError, toToolError } from "../../base/errors.js";
 import { canonicalJson } from "../../base/formats/json.js";
 import type { Repository } from "../../base/git/repository.js";
 import { randomHex } from "../../base/hash.js";
-import type { SandboxLaunch } from "../../base/process/process.js";
+import type { Launch } from "../../base/process/process.js";
 import { stateFolder } from "../../base/state-folders.js";
 import { poll, unlessAborted } from "../../base/waiting.js";
 import { Connection } from "./connection/connection.js";
+import type { Program } from "./endpoint.js";
 import { checkoutFor, endpointOf, type ServerCheckout } from "./endpoint.js";
 import type { ServerConfig } from "./server-config.js";
 import { recordFile, updateServerRecord } from "./server-record.js";
@@ -32,8 +33,10 @@ interface Slot {
 export interface PoolOptions {
   /** The maximum number of server processes at once. */
   limit(): Promise<number>;
-  /** How to launch a server in the sandbox. Undefined unless the settings require the sandbox. */
-  confine(root: string): Promise<SandboxLaunch | undefined>;
+  /** How to launch a server in the sandbox. Undefined if it runs outside. */ confine(
+    program: Program,
+    checkout: ServerCheckout,
+  ): Promise<Launch | undefined>;
 }
 
 /** The MCP servers of one portal. Each is started when it is first needed, and stopped when it is idle. */
@@ -53,8 +56,8 @@ export class Pool {
 
   #keyOf(config: ServerConfig, checkout: ServerCheckout): string {
     if (!this.#configKeys.has(config)) this.#configKeys.set(config, canonicalJson(config));
-    const { root, variables } = checkoutFor(config, this.repository, checkout);
-    return `${this.#configKeys.get(config)} ${root} ${JSON.stringify(variables)}`;
+    const { root, variables, requested } = checkoutFor(config, this.repository, checkout);
+    return `${this.#configKeys.get(config)} ${root} ${JSON.stringify([variables, requested])}`;
   }
 
   #liveSlot(key: string): Slot | undefined {
@@ -110,7 +113,7 @@ export class Pool {
     updateServerRecord(recordFile(stateFolder(this.repository), config), () => ({ failure: { message, next } }));
   }
 
-  #start(key: string, config: ServerConfig, checkout: ServerCheckout, launch: SandboxLaunch | undefined): Slot {
+  #start(key: string, config: ServerConfig, checkout: ServerCheckout, launch: Launch | undefined): Slot {
     const endpoint = endpointOf(config, this.repository, checkout);
     const connection = new Connection(config, endpoint, this.repository, checkout.root);
     const opened = connection.open(launch).catch((fault: unknown) => {
@@ -145,7 +148,8 @@ export class Pool {
     if (running) return running;
     await this.#backOff(key, signal);
     const limit = await this.options.limit();
-    const launch = config.url ? undefined : await this.options.confine(checkout.root);
+    const endpoint = endpointOf(config, this.repository, checkout);
+    const launch = "argv" in endpoint ? await this.options.confine(endpoint, checkout) : undefined;
     // If the server's config has been edited, stop the idle instance that was started with the old config.
     for (const [other, slot] of this.#slots) {
       const isSameServer = slot.connection.config.name === config.name && slot.root === checkout.root;

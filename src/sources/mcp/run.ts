@@ -4,6 +4,7 @@ import type { JsonObject } from "../../base/formats/json.js";
 import { isLoopbackHost, webUrl } from "../../base/network/addresses.js";
 import { clip } from "../../base/text.js";
 import { mostSevere } from "../../policy/effects.js";
+import type { SandboxRequest } from "../../policy/sandbox/request.js";
 import type { DecideContext, Invocation } from "../source.js";
 import { callOn, type Route, send } from "./calling.js";
 import type { Connection } from "./connection/connection.js";
@@ -19,6 +20,12 @@ function checkoutsOf(config: ServerConfig, { root, mainCheckout }: DecideContext
   if (host && !isLoopbackHost(host)) return [];
   return isPerTask(config) ? [root] : [...new Set([root, mainCheckout])];
 }
+
+/** A call that was granted more than the usual sandbox gets a process of the server's with just that. */
+const withRequest = (route: Route, requested: SandboxRequest): Route =>
+  requested.hosts.length > 0 || requested.sandbox === false
+    ? { ...route, checkout: { ...route.checkout, requested } }
+    : route;
 
 /** Binds a tool of another MCP server. Policy considers both the server's current definition and the manifest's. */
 export function bindServerTool(entry: ServerTool, input: JsonObject): Invocation {
@@ -43,7 +50,7 @@ export function bindServerTool(entry: ServerTool, input: JsonObject): Invocation
       const how =
         entry.unrecorded === "new" ? "it is not in the manifest" : "its definition differs from the manifest's";
       return {
-        ...(!config.url && { runs: "declared" }),
+        ...(!config.url && { runs: "own" }),
         checkouts: checkoutsOf(config, context),
         ...(differs() && {
           effect: mostSevere([entry.effect, live?.effect ?? "read"]),
@@ -68,7 +75,7 @@ export function bindServerTool(entry: ServerTool, input: JsonObject): Invocation
     },
 
     async run(context) {
-      const route = await routeOf(context);
+      const route = withRequest(await routeOf(context), context.requested);
       const { signal, progress, attach, store, task } = context;
       const options = {
         signal,
@@ -83,7 +90,7 @@ export function bindServerTool(entry: ServerTool, input: JsonObject): Invocation
       };
       const data = await send(route, context.effect === "read", async (connection) => {
         const current = definitionOn(connection);
-        if (current.fingerprint !== live?.fingerprint)
+        if (current.fingerprint !== (live?.fingerprint ?? recordedFingerprints.get(entry)))
           throw new ToolError("CONFLICT", `${entry.name} has just been redefined by its server, so it did not run.`, {
             next: "Repeat the call.",
           });

@@ -1,14 +1,17 @@
 import { ToolError, toToolError } from "../../base/errors.js";
-import { locateRepository, type Repository } from "../../base/git/repository.js";
+import type { Repository } from "../../base/git/repository.js";
 import type { LoadedSettings } from "../../base/settings/settings.js";
 import { lazy, within } from "../../base/waiting.js";
 import type { UnmetNeed } from "../../catalog/availability.js";
 import type { Catalog } from "../../catalog/catalog.js";
+import { NO_REQUEST } from "../../policy/sandbox/request.js";
 import type { Sandbox } from "../../policy/sandbox/sandbox.js";
+import { SERVERS_REPORT } from "../../policy/sandbox/sandbox.js";
+import { defaultConfinement } from "../../policy/sandbox/spec.js";
 import { NOT_TRUSTED } from "../../policy/trust.js";
 import type { CheckoutContext } from "../../tools/tool-context.js";
 import type { Route } from "./calling.js";
-import type { ServerCheckout } from "./endpoint.js";
+import type { Program, ServerCheckout } from "./endpoint.js";
 import type { Pool } from "./pool.js";
 import type { ServerConfig } from "./server-config.js";
 
@@ -27,8 +30,15 @@ interface Dependencies {
 /** The checkout that a server works in for this call, with its task's variables. */
 async function checkoutOf({ root, mainCheckout, taskServices, workplace }: CheckoutContext): Promise<ServerCheckout> {
   if (root === mainCheckout) return { root, variables: {} };
-  const { environmentOf } = await import("../../tasks/worktree/workplace.js");
-  return { root, variables: await environmentOf(taskServices, workplace) };
+  const { environmentOf, portsOf, processesFolderOf } = await import("../../tasks/worktree/workplace.js");
+  const variables = await environmentOf(taskServices, workplace);
+  const place = {
+    root,
+    task: workplace.id,
+    ports: await portsOf(taskServices, workplace),
+    processes: processesFolderOf(taskServices, workplace),
+  };
+  return { root, variables, place };
 }
 
 /** How long to wait after a failed listing before a search or steering request tries the server again. */
@@ -39,6 +49,8 @@ export class Servers {
   readonly #listings = new Map<string, { done: Promise<unknown>; retryAt: number }>();
   #pool: Pool | undefined;
   #closed = false;
+  /** Whether any server has been started in the sandbox. */
+  hasConfined = false;
 
   constructor(private readonly services: Dependencies) {}
 
@@ -47,21 +59,28 @@ export class Servers {
     if (this.#closed) throw new ToolError("CANCELLED", "The portal was closed.", { next: "Repeat the call." });
     this.#pool = new Pool(this.services.repository, {
       limit: async () => (await this.services.settings()).settings.servers.max_processes,
-      confine: (root) => this.#confine(root),
+      confine: (program, checkout) => this.#confine(program, checkout),
     });
     return this.#pool;
   });
 
-  async #confine(root: string) {
-    const { sandbox, stateFolder } = this.services;
+  /** A server runs in the sandbox if an agent can edit its code, or if the settings require that. */
+  async #confine({ argv, cwd, env }: Program, { root, place, requested = NO_REQUEST }: ServerCheckout) {
+    const { sandbox, repository } = this.services;
     const { settings } = await this.services.settings();
-    if (settings.sandbox.mode !== "required") return undefined;
-    const checkout = { root, gitDirs: Object.values(locateRepository(root).git ?? {}), stateFolder };
+    if (settings.sandbox.mode === "off" || requested.sandbox === false) return undefined;
     const governing = await this.services.governing(root);
-    return sandbox.launcher({ writable: true, network: settings.sandbox.network, homeSecrets: false }, settings, {
-      checkout,
-      governing,
-    });
+
+    const { runsCheckoutCode } = await import("../../policy/scripts/checkout-code.js");
+    if (
+      settings.sandbox.mode !== "required" &&
+      !runsCheckoutCode(argv, { cwd, root, main: repository.main, governing })
+    )
+      return undefined;
+    const usual = defaultConfinement(settings);
+    const confinement = { ...usual, hosts: [...usual.hosts, ...requested.hosts] };
+    this.hasConfined = true;
+    return sandbox.launcher(confinement, { ...place, root, variables: Object.keys(env), report: SERVERS_REPORT });
   }
 
   async named(name: string): Promise<ServerConfig | undefined> {

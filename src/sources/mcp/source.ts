@@ -7,7 +7,11 @@ const runner: Runner<ServerBinding> = {
   lacks: ({ binding }, context) => context.servers.lacks(binding.server, context),
   async load(entry) {
     const { bindServerTool } = await import("./run.js");
-    return { bind: (input) => bindServerTool(entry, input) };
+    // A schema that lists no fields may take any, so none is taken out of its input.
+    return {
+      sandboxFields: entry.inputSchema.properties ? "added" : undefined,
+      bind: (input) => bindServerTool(entry, input),
+    };
   },
 };
 

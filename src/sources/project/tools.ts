@@ -2,6 +2,7 @@ import { clip } from "../../base/text.js";
 import { ARGUMENTS_INPUT, type ToolEntry } from "../../catalog/entry.js";
 import { readProjectScripts } from "../../catalog/project-scripts/project-scripts.js";
 import { listOf } from "../../catalog/schema/json-schema.js";
+import { withSandboxFields } from "../../policy/sandbox/request.js";
 import { maskBroadly } from "../../policy/secrets/secrets.js";
 import { scriptFootprint } from "../../tools/project-script.js";
 import { bindCommand } from "../command.js";
@@ -19,7 +20,7 @@ export function readProjectTools(root: string): ReadResult {
       name: tool,
       category: "run",
       description: `Run the ${kind} ${name}${about ? `: ${clip(maskBroadly(about, "", []), 200)}` : "."}`,
-      inputSchema: ARGUMENTS_INPUT,
+      inputSchema: withSandboxFields(ARGUMENTS_INPUT),
       effect: "write",
       binding: { kind: "project", file, run },
       timeout: TIMEOUT_SECONDS,
@@ -31,11 +32,12 @@ export function readProjectTools(root: string): ReadResult {
 }
 
 export const loadProjectScript = (binding: ProjectBinding): LoadedTool => ({
+  sandboxFields: "declared",
   bind({ args }) {
     const words = listOf(args).map(String);
     return {
       ...bindCommand([...binding.run, ...words]),
-      footprint: async (context) => scriptFootprint(binding, words, context),
+      footprint: async ({ root }) => scriptFootprint(binding, words, root),
     };
   },
 });

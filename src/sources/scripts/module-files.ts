@@ -1,8 +1,8 @@
-import { join, relative } from "node:path";
+import { dirname, join, relative } from "node:path";
 import { messageOf } from "../../base/errors.js";
 import { entryAt } from "../../base/files/paths.js";
 import { fingerprintsOf, readSmallText } from "../../base/formats/small-text.js";
-import { runProcess, type SandboxLaunch } from "../../base/process/process.js";
+import { type Launch, runProcess } from "../../base/process/process.js";
 import { clip, countNewlines } from "../../base/text.js";
 import { declareTool, TOOL_KEYS, withKnownKeys } from "../../catalog/declaration.js";
 import { Sandbox } from "../../policy/sandbox/sandbox.js";
@@ -25,7 +25,7 @@ type Description = Extract<ModuleMessage, { type: "described" | "broken" }> & { 
 async function describeSome(
   files: string[],
   { root, cacheFolder }: ReadContext,
-  launch: SandboxLaunch | undefined,
+  launch: Launch | undefined,
 ): Promise<Description[]> {
   const descriptions: Description[] = [];
   const stalled = new AbortController();
@@ -91,10 +91,20 @@ function toReadResult(
     });
     return { ...result, retryAt: Date.now() + (description.hung ? 100 * RETRY_MS : RETRY_MS) };
   }
+  // Outside the tool's own folder, an agent can edit a file without asking.
+  const ownFolder = file.startsWith(".toolcrib/") ? ".toolcrib/" : `${dirname(file)}/`;
+  const importsCheckout = description.imported
+    .map(fromRoot)
+    .some((path) => !path.startsWith(ownFolder) && !/^\.\.\/|(^|\/)node_modules\//.test(path));
   for (const written of description.tools) {
     const { entry, fault } = declareTool(
       () => withKnownKeys(written, [...Object.keys(TOOL_KEYS), "preview"]),
-      (_inputSchema, { preview }) => ({ kind: "module", file, ...(preview === true && { previews: true }) }),
+      (_inputSchema, { preview }) => ({
+        kind: "module",
+        file,
+        ...(preview === true && { previews: true }),
+        ...(importsCheckout && { importsCheckout }),
+      }),
     );
     if (entry) result.tools.push({ entry, file, line: lineOf("name", entry.name) });
     if (fault) result.problems.push(fault.toProblem(file, lineOf(fault.path[0], written.name)));

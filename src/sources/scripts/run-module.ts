@@ -11,7 +11,7 @@ import { compiledModules, type ModuleJob, type ModuleMessage, moduleHost } from 
 
 /** Binds a TypeScript tool. Each call runs in its own process, and what it prints goes to the envelope's `stderr`. */
 export function bindModule(entry: ToolEntry<ModuleBinding>, input: JsonObject): Invocation {
-  const { file, previews } = entry.binding;
+  const { file, previews, importsCheckout } = entry.binding;
   async function perform(action: "run" | "preview", context: RunContext): Promise<unknown> {
     const { root, mainCheckout, checkout, signal } = context;
     const job: ModuleJob = {
@@ -38,7 +38,9 @@ export function bindModule(entry: ToolEntry<ModuleBinding>, input: JsonObject): 
       stdin: JSON.stringify(job),
       signal,
       onMessage,
-      launch: context.launch ?? (await context.inspection()),
+      launch:
+        context.launch ??
+        (importsCheckout || context.settings.sandbox.mode === "required" ? await context.inspection() : undefined),
     });
     context.log(stdout.text + stderr.text);
     const [reply] = replies;
@@ -54,7 +56,7 @@ export function bindModule(entry: ToolEntry<ModuleBinding>, input: JsonObject): 
   }
 
   return {
-    footprint: async () => ({ runs: "declared" }),
+    footprint: async () => ({ runs: importsCheckout ? "checkout" : "own" }),
     async preview(context) {
       const shown = previews ? await perform("preview", context) : undefined;
       return typeof shown === "string" ? shown : undefined;

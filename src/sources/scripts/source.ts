@@ -11,7 +11,7 @@ const script: Runner<ScriptBinding> = {
     unmet({ ...needs, command: [...(needs?.command ?? []), ...binding.run.slice(0, 1).flat()] }),
   async load(entry) {
     const { bindScript } = await import("./run-yaml.js");
-    return { bind: (input) => bindScript(entry, input) };
+    return { sandboxFields: "added", bind: (input) => bindScript(entry, input) };
   },
 };
 
@@ -22,7 +22,7 @@ const module: Runner<ModuleBinding> = {
   lacks: async ({ needs = {} }, { trusted, unmet }) => (trusted() ? unmet(needs) : NOT_TRUSTED),
   async load(entry) {
     const { bindModule } = await import("./run-module.js");
-    return { bind: (input) => bindModule(entry, input) };
+    return { sandboxFields: "added", bind: (input) => bindModule(entry, input) };
   },
 };
 

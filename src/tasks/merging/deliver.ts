@@ -33,12 +33,11 @@ export async function commitToDeliver(
 /** Runs the task's checks on the merged result in `workplace`, unless it has passed cleanly before. Throws if they fail. */
 async function verifyMerged(services: TaskServices, task: Task, workplace: Workplace): Promise<void> {
   const { settings, repository, signal } = services;
-  const own = verifyChecks(settings, repository.main, task.path);
-  const { checks } = own;
+  const checks = verifyChecks(settings, repository.main, task.path);
 
   const sync = `task.sync {"from":"${task.target}"}`;
   const merged = verifyChecks(settings, repository.main, workplace.path);
-  if (commandsOf(merged).some((command) => !commandsOf(own).includes(command))) {
+  if (commandsOf(merged).some((command) => !commandsOf(checks).includes(command))) {
     throw new ToolError("EVIDENCE_REQUIRED", `${task.target} has gained checks that this task has not passed.`, {
       next: `Bring them in with ${sync}, verify, and merge again.`,
     });
@@ -104,7 +103,7 @@ const notVerified = (force: boolean): string =>
 /** Merges `source` into the task's target. `source` is the verified, previewed commit, even if the branch has moved. */
 export async function mergeTask(services: TaskServices, task: Task, source: string, force: boolean) {
   const { fetched } = await readBranches(mainGit(services));
-  const { checks } = verifyChecks(services.settings, services.repository.main, task.path);
+  const checks = verifyChecks(services.settings, services.repository.main, task.path);
   const verified = !force && checks.length > 0;
   const verify = force ? undefined : (workplace: Workplace) => verifyMerged(services, task, workplace);
   const result = await mergeInto(services, {

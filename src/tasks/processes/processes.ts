@@ -8,6 +8,7 @@ import { didYouMean } from "../../base/nearest.js";
 import { packagePath } from "../../base/package.js";
 import { childEnvironment } from "../../base/process/environment.js";
 import { poll } from "../../base/waiting.js";
+import { BLOCKED_FILE, blockedIn, servedPortsIn } from "../../policy/sandbox/records.js";
 import type { Locks } from "../../store/locks.js";
 import { listeningPortsOf, RUN_MARK, signalRun } from "./procfs.js";
 import { type Job, type ProcessRecord, readRecord, stopFile } from "./records.js";
@@ -25,14 +26,23 @@ export interface BackgroundProcess extends ProcessRecord {
   state: "running" | "exited" | "stopped" | "lost";
 }
 
-export function presentProcess({ name, command, state, exitCode, startedAt, run }: BackgroundProcess) {
-  const ports = state === "running" ? listeningPortsOf(run) : undefined;
+/** The ports of this machine on which a process answers. Undefined if the system cannot tell. */
+export function portsOfProcess({ run, folder }: BackgroundProcess): number[] | undefined {
+  const served = servedPortsIn(folder).map(([outside]) => outside);
+  return served.length > 0 ? served : listeningPortsOf(run);
+}
+
+export function presentProcess(found: BackgroundProcess) {
+  const { name, command, state, exitCode, startedAt, folder } = found;
+  const ports = state === "running" ? portsOfProcess(found) : undefined;
+  const blocked = blockedIn(join(folder, BLOCKED_FILE));
   return {
     name,
     command,
     state,
     ...(state === "exited" && { exitCode }),
     ...(ports?.length && { addresses: ports.map((port) => `localhost:${port}`) }),
+    ...(blocked.length > 0 && { blocked }),
     startedAt: new Date(startedAt).toISOString(),
   };
 }

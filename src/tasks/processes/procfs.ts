@@ -1,5 +1,6 @@
-import { readFileSync, readlinkSync } from "node:fs";
+import { readlinkSync } from "node:fs";
 import { namesIn } from "../../base/files/paths.js";
+import { listeningSockets, readProc } from "../../base/network/listening.js";
 
 /**
  * This variable holds a run's random id. All its processes inherit it, so they can be found even if they leave their
@@ -7,19 +8,14 @@ import { namesIn } from "../../base/files/paths.js";
  */
 export const RUN_MARK = "TOOLCRIB_PROCESS";
 
-/** The state of a listening socket in /proc/net/tcp. */
-const LISTENING = "0A";
-
-/** A read under /proc fails if the process has just exited or belongs to another user. */
-function readOrEmpty(read: () => string): string {
+/** Reading a link under /proc fails if the process has just exited or belongs to another user. */
+function targetOf(link: string): string {
   try {
-    return read();
+    return readlinkSync(link);
   } catch {
     return "";
   }
 }
-
-const readProc = (path: string) => readOrEmpty(() => readFileSync(`/proc/${path}`, "latin1"));
 
 /** The ids of the live processes that belong to `run`, except this process. */
 export const pidsOf = (run: string): number[] =>
@@ -39,27 +35,11 @@ export function signalRun(run: string, signal: NodeJS.Signals): void {
   }
 }
 
-/** The TCP ports that `pids` listen on, in the network namespace of the process `within`. */
-function listening(pids: number[], within: number | "self"): number[] {
-  const files = new Set(
-    pids.flatMap((pid) =>
-      namesIn(`/proc/${pid}/fd`).map((fd) => readOrEmpty(() => readlinkSync(`/proc/${pid}/fd/${fd}`))),
-    ),
-  );
-  const ports = `${readProc(`${within}/net/tcp`)}\n${readProc(`${within}/net/tcp6`)}`.split("\n").flatMap((line) => {
-    const [, local = "", , state, , , , , , inode] = line.trim().split(/\s+/);
-    return state === LISTENING && files.has(`socket:[${inode}]`) ? Number.parseInt(local.slice(-4), 16) : [];
-  });
-  return [...new Set(ports)].sort((a, b) => a - b);
-}
-
 /** The ports that the run listens on, outside any sandbox. Undefined on systems other than Linux. */
-export const listeningPortsOf = (run: string): number[] | undefined =>
-  process.platform === "linux" ? listening(pidsOf(run), "self") : undefined;
-
-/** The ports that the run listens on inside a sandbox's own network namespace. */
-export function sandboxPortsOf(run: string): number[] {
-  const network = (pid: number | "self") => readOrEmpty(() => readlinkSync(`/proc/${pid}/ns/net`));
-  const inside = pidsOf(run).filter((pid) => network(pid) && network(pid) !== network("self"));
-  return inside[0] ? listening(inside, inside[0]) : [];
+export function listeningPortsOf(run: string): number[] | undefined {
+  if (process.platform !== "linux") return undefined;
+  const links = pidsOf(run).flatMap((pid) => namesIn(`/proc/${pid}/fd`).map((fd) => `/proc/${pid}/fd/${fd}`));
+  const files = new Set(links.map(targetOf));
+  const ports = listeningSockets().flatMap(({ port, inode }) => (files.has(`socket:[${inode}]`) ? port : []));
+  return [...new Set(ports)].sort((a, b) => a - b);
 }

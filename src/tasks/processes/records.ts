@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { writeAtomically } from "../../base/files/atomic.js";
 import { isObject, tryParseJson } from "../../base/formats/json.js";
 import { readSmallText } from "../../base/formats/small-text.js";
+import type { SandboxSpec } from "../../policy/sandbox/spec.js";
 
 const RECORD = "process.json";
 
@@ -21,7 +22,7 @@ export interface Job {
   root: string;
   cwd: string;
   env: NodeJS.ProcessEnv;
-  sandbox?: { prefix: string[]; ports: number[] } | undefined;
+  sandbox?: SandboxSpec | undefined;
   secrets: string[];
 }
 

@@ -61,8 +61,8 @@ export async function requireEvidence(
   { quickWillDo = false } = {},
 ): Promise<void> {
   const { settings, repository, store } = services;
-  const full = verifyChecks(settings, repository.main, task.path).checks;
-  const quick = verifyChecks(settings, repository.main, task.path, true).checks;
+  const full = verifyChecks(settings, repository.main, task.path);
+  const quick = verifyChecks(settings, repository.main, task.path, true);
   if ((quickWillDo ? quick : full).length === 0) return;
   const tree = await treeOf(gitIn(task.path, services.signal), commit);
   const stamps = await Promise.all((["verify", "merge"] as const).map((kind) => store.stamps.latest({ kind, tree })));
@@ -95,7 +95,7 @@ export async function lastStamp(services: TaskServices, task: Task, kind: "verif
   const current = stamp.tree === (await files.catch(() => ""));
   const quickOnly =
     stamp.checks === hashOf(settings.verify.quick) &&
-    !(await hasPassed(services, stamp.tree, verifyChecks(settings, repository.main, repository.main).checks));
+    !(await hasPassed(services, stamp.tree, verifyChecks(settings, repository.main, repository.main)));
   return {
     passed: stamp.passed === 1,
     current,

@@ -3,6 +3,7 @@ import { cp } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { entryAt } from "../../base/files/paths.js";
 import { gitIn, resolveCommit } from "../../base/git/git.js";
+import type { Check } from "../../base/settings/checks.js";
 import { MIB } from "../../base/text.js";
 import type { TaskServices } from "../services.js";
 import { entriesOutsideGit, pathsOfTree } from "../worktree/outside-git.js";
@@ -34,7 +35,7 @@ async function copyEntry(from: string, to: string, maxBytes: number): Promise<vo
  * Runs `commands` in a copy of the workplace that nobody else can change. The copy has exactly `tree`, and the
  * workplace's own ignored files, ports and variables. Returns undefined if the repository has no commit to start from.
  */
-export async function runInPrivateCopy(services: TaskServices, workplace: Workplace, tree: string, commands: string[]) {
+export async function runInPrivateCopy(services: TaskServices, workplace: Workplace, tree: string, commands: Check[]) {
   const { locks, signal, settings } = services;
   const git = gitIn(workplace.path, signal);
   const head = await resolveCommit(git, "HEAD");

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { sniff } from "../../base/files/media.js";
 import { entryAt } from "../../base/files/paths.js";
 import { gitIn, PATHS_ONLY, pathsIn } from "../../base/git/git.js";
+import type { Check } from "../../base/settings/checks.js";
 import { clip, formatBytes, MIB, plural, tail } from "../../base/text.js";
 import { isSecretFile } from "../../policy/secrets/secret-files.js";
 import { maskSecrets, PRIVATE_KEY_START } from "../../policy/secrets/secrets.js";
@@ -87,7 +88,7 @@ function separate(now: KeyedFinding[], before: KeyedFinding[]): { introduced: Fi
 }
 
 /** Runs linters on the commit `base`, to learn which of their findings were there before. */
-function lintBase(services: TaskServices, root: string, base: string, linters: string[]): Promise<KeyedFinding[]> {
+function lintBase(services: TaskServices, root: string, base: string, linters: Check[]): Promise<KeyedFinding[]> {
   const lint = async (workplace: Workplace) => {
     await prepareWorktree(services, workplace);
     return (await runChecks(services, workplace, linters)).flatMap((result) => diagnostics(result, workplace.path));
@@ -97,7 +98,7 @@ function lintBase(services: TaskServices, root: string, base: string, linters: s
 }
 
 /** Reviews the files of a checkout against the commit `base`. */
-export async function review(services: TaskServices, workplace: Workplace, base: string, linters: string[]) {
+export async function review(services: TaskServices, workplace: Workplace, base: string, linters: Check[]) {
   const { path: root, id: task = null } = workplace;
   const git = gitIn(root, services.signal);
   const tree = await workingTree(git);
@@ -117,7 +118,7 @@ export async function review(services: TaskServices, workplace: Workplace, base:
   const warnings = results
     .filter((result) => !ran.includes(result))
     .map(({ command, output }) => `${command} could not run: ${tail(output.trim().split("\n").at(-1) ?? "", 200)}`);
-  const failing = linters.filter((_command, index) => ![0, NO_SUCH_PROGRAM].includes(results[index]?.exitCode ?? 0));
+  const failing = linters.filter((_linter, index) => ![0, NO_SUCH_PROGRAM].includes(results[index]?.exitCode ?? 0));
   now.push(...ran.flatMap((result) => diagnostics(result, root)));
   if (failing.length > 0) before.push(...(await lintBase(services, root, base, failing)));
 

@@ -12,7 +12,7 @@ import { locationOf } from "../worktree/history.js";
 import type { CheckResult } from "../worktree/run-commands.js";
 import { logOf, runChecks, summarize } from "../worktree/run-commands.js";
 import type { Workplace } from "../worktree/workplace.js";
-import { commandsOf, definingFiles } from "./detect.js";
+import { definingFiles } from "./detect.js";
 import { addStamp, hashOf, saveEvidence, workingTree } from "./evidence.js";
 import { runInPrivateCopy } from "./private-copy.js";
 import { watchFiles } from "./watching.js";
@@ -45,7 +45,7 @@ async function runWatched(
   services: TaskServices,
   { workplace, kind }: Subject,
   { tree, files }: Run,
-  commands: string[],
+  commands: Check[],
 ) {
   const git = gitIn(workplace.path, services.signal);
   if (commands.length === 0) return { ran: [], changed: [], isVoid: false };
@@ -74,7 +74,7 @@ export async function runAndStamp(services: TaskServices, subject: Subject, run:
   const { workplace, checks, task, kind } = subject;
   const { tree, files, surroundings, coverage, earlier } = run;
   const due = checks.filter((check) => !earlier.has(check));
-  const { ran, changed, isVoid } = await runWatched(services, subject, run, commandsOf({ checks: due }));
+  const { ran, changed, isVoid } = await runWatched(services, subject, run, due);
   if (kind === "verify" && due.length > 0) await noteChecksEnded(services, workplace, files, surroundings.key);
   const results = checks.flatMap((check) => earlier.get(check)?.result ?? ran[due.indexOf(check)] ?? []);
   const isClean = (due.length === 0 || surroundings.isClean) && [...earlier.values()].every((each) => each.isClean);

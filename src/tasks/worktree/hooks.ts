@@ -1,7 +1,8 @@
 import { cpSync, existsSync, rmSync } from "node:fs";
 import { isAbsolute, join, resolve } from "node:path";
 import { isWithin } from "../../base/files/paths.js";
-import { type Git, gitIn, NO_HOOKS, untrackedFiles } from "../../base/git/git.js";
+import type { GitGuard } from "../../base/git/git.js";
+import { type Git, gitIn, untrackedFiles } from "../../base/git/git.js";
 import { tail } from "../../base/text.js";
 import type { TaskServices } from "../services.js";
 import { environmentOf, type Workplace } from "./workplace.js";
@@ -27,17 +28,17 @@ export async function installHooks(services: TaskServices, root: string): Promis
 }
 
 /** Git for commands that run hooks. It has the task's variables, and borrows the main checkout's hooks if needed. */
-export async function gitWithHooks(
-  services: TaskServices,
-  workplace: Workplace,
-  { sandboxed = false } = {},
-): Promise<Git> {
-  const { repository, settings, signal } = services;
-  // If the sandbox is required, a git command that has to run outside it must not run the repository's hooks.
-  if (settings.sandbox.mode === "required" && !sandboxed) return gitIn(workplace.path, signal, [NO_HOOKS]);
+export async function gitWithHooks(services: TaskServices, workplace: Workplace): Promise<Git> {
+  const { repository, sandbox, signal } = services;
   const borrowed = await missingHooks(services, workplace.path);
-  const config = borrowed ? [`core.hooksPath=${join(repository.main, borrowed)}`] : [];
-  return gitIn(workplace.path, signal, config, await environmentOf(services, workplace));
+  const guard = sandbox.gitGuard(workplace);
+  // Hooks that run in the sandbox are borrowed by it.
+  const borrowing: GitGuard = async (root, args) =>
+    (await guard?.(root, args)) ?? {
+      config: borrowed ? [`core.hooksPath=${join(repository.main, borrowed)}`] : [],
+      env: {},
+    };
+  return gitIn(workplace.path, signal, [], await environmentOf(services, workplace), guard && borrowing);
 }
 
 /**

@@ -1,9 +1,10 @@
 import { inShell, runProcess } from "../../base/process/process.js";
+import type { Check } from "../../base/settings/checks.js";
 import { plural } from "../../base/text.js";
 import { maskSecrets, secretsIn } from "../../policy/secrets/secrets.js";
 import type { TaskServices } from "../services.js";
 import { excerptOf } from "./excerpt.js";
-import { environmentOf, portsOf, type Workplace } from "./workplace.js";
+import { environmentOf, type Workplace } from "./workplace.js";
 
 /** A shell's exit code when it does not find the program. */
 export const NO_SUCH_PROGRAM = 127;
@@ -18,16 +19,17 @@ export interface CheckResult {
   reused?: true;
 }
 
-/** Runs the repository's commands one after another, with the workplace's variables, and in the sandbox if required. */
+/** Runs the repository's commands one after another, with the workplace's variables, in the sandbox. */
 export async function runChecks(
   services: TaskServices,
   workplace: Workplace,
-  commands: string[],
+  steps: Check[],
   { stopAtFailure = false } = {},
 ): Promise<CheckResult[]> {
   const root = workplace.path;
   const results: CheckResult[] = [];
-  for (const command of commands) {
+  for (const step of steps) {
+    const { command } = step;
     services.progress(`Running ${command}`);
     const started = Date.now();
     const env = await environmentOf(services, workplace);
@@ -35,7 +37,7 @@ export async function runChecks(
       cwd: root,
       env,
       signal: services.signal,
-      launch: await services.launchIn(root, { ports: await portsOf(services, workplace) }),
+      launch: await services.sandbox.launchStep(workplace, step),
     });
     services.signal.throwIfAborted();
     results.push({

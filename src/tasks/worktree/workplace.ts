@@ -18,8 +18,11 @@ export type Workplace = Pick<Task, "id" | "slug" | "branch" | "path"> | { id?: u
 export const folderOf = ({ stateFolder }: Pick<TaskServices, "stateFolder">, { id, path }: Workplace): string =>
   join(stateFolder, "workplaces", id ?? sha256(path).slice(0, 12));
 
+export const processesFolderOf = (services: TaskServices, workplace: Workplace): string =>
+  join(folderOf(services, workplace), "processes");
+
 export const processesOf = (services: TaskServices, workplace: Workplace): Processes =>
-  new Processes(join(folderOf(services, workplace), "processes"), services.locks);
+  new Processes(processesFolderOf(services, workplace), services.locks);
 
 /** The workplace's ports, which are claimed on first use. A checkout without an `id` has none. */
 export async function portsOf(services: TaskServices, workplace: Workplace): Promise<number[]> {

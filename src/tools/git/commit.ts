@@ -12,6 +12,7 @@ import { heldBack, MAX_COMMITTED_BYTES } from "../../tasks/held-back.js";
 import { gitWithHooks } from "../../tasks/worktree/hooks.js";
 import { defineTool } from "../define.js";
 import { commandData, progressFromOutput } from "../run-command.js";
+import { sandboxInput } from "../sandbox-input.js";
 import type { BuiltinContext } from "../tool-context.js";
 import { pathsInput, pathspecs } from "./arguments.js";
 import type { Selection } from "./select-files.js";
@@ -19,14 +20,14 @@ import { commitPaths, selectFiles } from "./select-files.js";
 
 /** Stages and commits the selected files. */
 async function commitSelection({ files, leftOut, takesAll }: Selection, message: string, context: BuiltinContext) {
-  const { launch, signal } = context;
-  const git = await gitWithHooks(context.taskServices, context.workplace, { sandboxed: true });
+  const { signal } = context;
+  const git = await gitWithHooks(context.taskServices, context.workplace);
   const stage = async () => {
     // `git commit` picks up the tracked files that it is given, so only new ones need staging.
     const untracked = files.filter(({ status }) => status === "untracked").map(({ path }) => path);
-    if (!takesAll) return stageFiles(git, untracked, { launch });
-    await stageEverything(git, leftOut, { launch });
-    if (files.some(({ path, staged }) => !staged && isTemporary(path))) await stageTrackedTemporary(git, { launch });
+    if (!takesAll) return stageFiles(git, untracked);
+    await stageEverything(git, leftOut);
+    if (files.some(({ path, staged }) => !staged && isTemporary(path))) await stageTrackedTemporary(git);
   };
   // The message takes stdin, and the paths may be too many for a command line, so they go in a file.
   const pathsFile = gitFile(git, "toolcrib-commit-paths");
@@ -41,7 +42,6 @@ async function commitSelection({ files, leftOut, takesAll }: Selection, message:
     const only = takesAll ? [] : [`--pathspec-from-file=${pathsFile}`, "--pathspec-file-nul"];
     const result = await git.attempt(["commit", "--quiet", "--file=-", ...only], {
       stdin: message,
-      launch,
       watch: progressFromOutput(context),
     });
     const failure = result.exitCode !== 0 && knownGitFailure(result);
@@ -69,6 +69,7 @@ export default defineTool({
     message: z.string().regex(/\S/),
     paths: pathsInput.unwrap().min(1).optional(),
     all: z.boolean().optional().describe("Outside a task, also take what the user has changed."),
+    ...sandboxInput,
   }),
   example: { message: "Retry failed uploads" },
   notes:

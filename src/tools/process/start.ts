@@ -8,12 +8,14 @@ import { clip } from "../../base/text.js";
 import { poll } from "../../base/waiting.js";
 import { hasLockFile, packageManager, readProjectScripts } from "../../catalog/project-scripts/project-scripts.js";
 import type { Footprint } from "../../policy/footprint.js";
+import type { SandboxSpec } from "../../policy/sandbox/spec.js";
 import { maskPreview } from "../../policy/secrets/secrets.js";
 import { presentProcess } from "../../tasks/processes/processes.js";
 import { environmentOf, portsOf, processesOf, templateFillerFor } from "../../tasks/worktree/workplace.js";
 import { defineTool } from "../define.js";
 import { scriptFootprint } from "../project-script.js";
 import { folderAt } from "../run-command.js";
+import { sandboxInput } from "../sandbox-input.js";
 import type { CheckoutContext } from "../tool-context.js";
 import { endedEarly, nameInput } from "./named.js";
 
@@ -31,7 +33,7 @@ const input = z
       .describe('In its place, a script of package.json, a Makefile or a justfile: "dev".'),
     args: z.array(z.string()).optional().describe("For the script. {port} is the task's port."),
     cwd: z.string().optional().describe("A folder in the checkout, such as a package's; by default its root."),
-    sandbox: z.boolean().optional().describe("false runs a command outside the sandbox, which asks the user."),
+    ...sandboxInput,
   })
   .refine(({ command, script }) => !command !== !script, "give either command or script")
   .refine(({ command, args }) => !command || !args?.length, "args are for a script; write them into the command");
@@ -48,14 +50,14 @@ function scriptIn(folder: { absolute: string; path: string }, name: string, { ro
 }
 
 async function plan(
-  { name, command, script = "", args = [], cwd: given, sandbox }: z.output<typeof input>,
+  { name, command, script = "", args = [], cwd: given }: z.output<typeof input>,
   context: CheckoutContext,
 ) {
   const folder = folderAt(given, context);
   const cwd = folder.absolute;
   if (command) {
     const footprint: Footprint = {
-      command: { line: command, cwd, sandbox, background: true },
+      command: { line: command, cwd, background: true },
       standsFor: ["shell.run"],
     };
     return { name, cwd, argv: inShell(command, cwd), shown: command, footprint };
@@ -64,12 +66,12 @@ async function plan(
   const { taskServices, workplace } = context;
   const fill = templateFillerFor(taskServices, workplace, await portsOf(taskServices, workplace));
   const words = args.map((word) => fill(word));
-  const { command: redefined, ...rest } = scriptFootprint(found, words, context, cwd);
+  const { command: redefined, ...rest } = scriptFootprint(found, words, cwd);
   const argv = [...found.run, ...words];
   const footprint: Footprint = {
     ...rest,
     standsFor: [found.tool],
-    ...(redefined || sandbox ? { command: { line: argv, cwd, sandbox, background: true } } : { effect: "write" }),
+    ...(redefined ? { command: { ...redefined, background: true } } : { effect: "write" }),
   };
   return { name, cwd, argv, shown: showCommand(argv), footprint };
 }
@@ -81,8 +83,7 @@ export default defineTool({
   input,
   example: { name: "web", script: "dev" },
   notes:
-    "In a task it gets the task's variables, and should listen on the task's port, $TOOLCRIB_PORT. A script runs as the user would run it. " +
-    "A command runs in the sandbox, where it reaches the task's ports and nothing else. Next: process.wait.",
+    "In a task it gets the task's variables, and should listen on the task's port, $TOOLCRIB_PORT. It runs in the sandbox, and its addresses work from outside. Next: process.wait.",
   keywords: "launch run app serve daemon keep running long lived watch mode",
   plan,
   footprint: ({ footprint }) => ({ ...footprint, startsProcess: true }),
@@ -93,14 +94,15 @@ export default defineTool({
 
     const ports = await portsOf(taskServices, workplace);
     const processes = processesOf(taskServices, workplace);
+    let sandbox: SandboxSpec | undefined;
     const describe = async (folder: string) => {
       // The process needs its own temporary folder, because the portal's is deleted when the portal exits.
       const temporary = join(folder, "tmp");
       mkdirSync(temporary);
-      const launch = await taskServices.launchIn(root, { ports, temporary });
+      sandbox = await taskServices.sandbox.specForBackground(workplace, { background: folder, temporary });
       // Python buffers its output when it writes to a pipe, which would delay the log.
       const env = { PYTHONUNBUFFERED: "1", ...(await environmentOf(taskServices, workplace)) };
-      const sandbox = launch && { prefix: launch.prefix(cwd), ports: launch.ports };
+
       const command = clip(maskPreview(shown, secrets), 300);
       return { stateFolder: taskServices.stateFolder, command, argv, root, cwd, env, sandbox, secrets };
     };
@@ -117,7 +119,7 @@ export default defineTool({
     return {
       ...presentProcess(started),
       ports,
-      ...(context.launch && { sandboxed: true }),
+      ...(sandbox && { sandboxed: true }),
       ...(started.state !== "running" && {
         warnings: ["It has ended already, and so has whatever it started. Leave out any &."],
       }),

@@ -4,9 +4,9 @@ import { ToolError } from "../../base/errors.js";
 import { isListening } from "../../base/network/loopback.js";
 import { clip } from "../../base/text.js";
 import { poll } from "../../base/waiting.js";
+import { servedPortsIn } from "../../policy/sandbox/records.js";
 import { readLog } from "../../tasks/processes/log.js";
-import { type BackgroundProcess, presentProcess } from "../../tasks/processes/processes.js";
-import { listeningPortsOf, sandboxPortsOf } from "../../tasks/processes/procfs.js";
+import { type BackgroundProcess, portsOfProcess, presentProcess } from "../../tasks/processes/processes.js";
 import { portsOf as portsHeldBy, processesOf } from "../../tasks/worktree/workplace.js";
 import { defineTool } from "../define.js";
 import { afterInput, endedEarly, nameInput, withLastOutput } from "./named.js";
@@ -14,10 +14,6 @@ import { afterInput, endedEarly, nameInput, withLastOutput } from "./named.js";
 const MATCH_TIMEOUT_MS = 1000;
 /** If another program holds the port, wait this long before reporting it. The process will probably fail by then. */
 const FOREIGN_PORT_GRACE_MS = 2000;
-/**
- * How long a process may listen only on ports inside the sandbox. A server may open a debugger's port before its own.
- */
-const SANDBOXED_PORT_GRACE_MS = 4000;
 
 /**
  * Finds the first line that contains `pattern` as text, or else matches it as a regular expression. The regular
@@ -59,11 +55,12 @@ function watchLog(pattern: string, after: number | undefined) {
  */
 function watchPort(wanted: number | undefined, held: number[]) {
   let foreignSince: number | undefined;
-  let sandboxedSince: number | undefined;
-  return async ({ run, name }: BackgroundProcess) => {
-    for (const port of wanted ? [wanted] : (listeningPortsOf(run) ?? held)) {
+  return async (found: BackgroundProcess) => {
+    // If its port is taken on this machine, a sandboxed server is reached at another.
+    const moved = servedPortsIn(found.folder).find(([, inside]) => inside === wanted)?.[0];
+    for (const port of wanted ? [moved ?? wanted] : (portsOfProcess(found) ?? held)) {
       if (!(await isListening(port))) continue;
-      if (listeningPortsOf(run)?.includes(port) !== false) return { port };
+      if (portsOfProcess(found)?.includes(port) !== false) return { port };
       foreignSince ??= Date.now();
       if (Date.now() - foreignSince > FOREIGN_PORT_GRACE_MS)
         return {
@@ -73,12 +70,7 @@ function watchPort(wanted: number | undefined, held: number[]) {
           ],
         };
     }
-    const sandboxed = sandboxPortsOf(run).filter((port) => !held.includes(port));
-    sandboxedSince = sandboxed.length > 0 ? (sandboxedSince ?? Date.now()) : undefined;
-    if (!sandboxedSince || Date.now() - sandboxedSince < SANDBOXED_PORT_GRACE_MS) return undefined;
-    const message = `${name} listens on ${sandboxed.join(" and ")} inside the sandbox, where nothing else reaches it.`;
-    const next = "process.stop it, and start it on the task's port, $TOOLCRIB_PORT.";
-    throw new ToolError("CONFLICT", message, { next });
+    return undefined;
   };
 }
 

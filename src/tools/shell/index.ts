@@ -3,6 +3,7 @@ import { inShell } from "../../base/process/process.js";
 import { withoutSecretDiffs } from "../../policy/secrets/secret-files.js";
 import { defineTool } from "../define.js";
 import { folderAt, runCommand } from "../run-command.js";
+import { sandboxInput } from "../sandbox-input.js";
 
 /**
  * Read-only commands get these git settings. Otherwise a folder of ordinary files could pose as a bare repository,
@@ -20,15 +21,15 @@ const run = defineTool({
   input: z.strictObject({
     command: z.string().min(1),
     cwd: z.string().optional().describe("A folder in the checkout; by default its root."),
-    sandbox: z.boolean().optional().describe("false runs it outside the sandbox, which asks the user."),
+    ...sandboxInput,
   }),
   example: { command: "npm test -- --reporter=dot" },
   notes:
     "Each call is a new shell, so cd and export do not carry over. For a slow command, raise timeout, beside input. For a server or a watcher, use process.start.",
   keywords: "execute terminal script program build tests install",
   preview: ({ command, cwd }, context) => `In ${folderAt(cwd, context).absolute}, run:\n${command}`,
-  footprint: ({ command, cwd, sandbox }, context) => ({
-    command: { line: command, cwd: folderAt(cwd, context).absolute, sandbox },
+  footprint: ({ command, cwd }, context) => ({
+    command: { line: command, cwd: folderAt(cwd, context).absolute },
   }),
   async run({ command, cwd }, context) {
     const folder = folderAt(cwd, context).absolute;

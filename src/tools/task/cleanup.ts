@@ -9,7 +9,7 @@ import { hasLanded, recover } from "../../tasks/life-cycle/recovery.js";
 import { openTasks } from "../../tasks/lookup.js";
 import type { TaskServices } from "../../tasks/services.js";
 import { writeReport } from "../../tasks/status/report.js";
-import { setupFootprint } from "../../tasks/verification/detect.js";
+import { stepsFootprint } from "../../tasks/verification/detect.js";
 import { isInUse } from "../../tasks/worktree/workplace.js";
 import { defineTool } from "../define.js";
 import type { CheckoutContext } from "../tool-context.js";
@@ -64,7 +64,8 @@ export default defineTool({
     one: context.task || input.force ? await planFinish(input, context) : undefined,
     all: lazy(() => refreshOpenTasks(context)),
   }),
-  footprint: ({ one }, context) => (one && finish.footprint?.(one, context)) || setupFootprint(context.settings),
+  footprint: ({ one }, context) =>
+    (one && finish.footprint?.(one, context)) || stepsFootprint(context.settings.tasks.teardown, context.mainCheckout),
   async preview({ one, all }, context) {
     if (one) return (await finish.preview?.(one, context)) ?? "";
     const { open } = await all();

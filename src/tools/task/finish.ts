@@ -3,7 +3,7 @@ import { lazy } from "../../base/waiting.js";
 import { fetchTargets } from "../../tasks/branches.js";
 import { closeTask, refuseLoss, requireMergedOrForced, unsavedWork } from "../../tasks/life-cycle/finish.js";
 import { writeReport } from "../../tasks/status/report.js";
-import { setupFootprintIn } from "../../tasks/verification/detect.js";
+import { stepsFootprint } from "../../tasks/verification/detect.js";
 import { workingTree } from "../../tasks/verification/evidence.js";
 import { defineTool } from "../define.js";
 import { ownTask } from "../own-task.js";
@@ -38,8 +38,8 @@ export default defineTool({
     "It writes the task's report, ends its processes and runs [tasks] teardown. Ignored files that exist nowhere else go to the trash.",
   keywords: "done complete end abandon discard",
   plan: planFinish,
-  footprint: async ({ task, force }, context) => ({
-    ...(await setupFootprintIn(context.taskServices, task, context.settings.tasks.teardown)),
+  footprint: ({ task, force }, { settings }) => ({
+    ...stepsFootprint(settings.tasks.teardown, task.path),
     ...(force && { effect: "destructive", overrules: "the protection of unmerged work" }),
   }),
   timeout: 600,

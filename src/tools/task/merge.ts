@@ -1,6 +1,7 @@
 import { ToolError } from "../../base/errors.js";
 import { isAncestor } from "../../base/git/branches.js";
 import { resolveCommit } from "../../base/git/git.js";
+import type { Check } from "../../base/settings/checks.js";
 import { lazy } from "../../base/waiting.js";
 import { MAX_TIMEOUT_SECONDS } from "../../catalog/entry.js";
 import type { Task } from "../../store/work.js";
@@ -14,8 +15,7 @@ import {
 import { committedHead } from "../../tasks/merging/sync.js";
 import { streamEffect, teamRemote } from "../../tasks/merging/team-branch.js";
 import { mainGit, type TaskServices } from "../../tasks/services.js";
-import type { Checks } from "../../tasks/verification/detect.js";
-import { checksFootprint, commandsOf, verifyChecks } from "../../tasks/verification/detect.js";
+import { commandsOf, stepsFootprint, verifyChecks, withSetup } from "../../tasks/verification/detect.js";
 import { hasPassedCleanly, treeOf } from "../../tasks/verification/evidence.js";
 import { defineTool } from "../define.js";
 import { ownTask } from "../own-task.js";
@@ -43,7 +43,7 @@ async function earlierMerge(services: TaskServices, task: Task): Promise<string 
 }
 
 /** Whether the commit that an earlier merge of the task made had passed the checks. */
-async function wasVerified(services: TaskServices, { mergedCommit }: Task, { checks }: Checks): Promise<boolean> {
+async function wasVerified(services: TaskServices, { mergedCommit }: Task, checks: Check[]): Promise<boolean> {
   if (!mergedCommit || checks.length === 0) return false;
   return hasPassedCleanly(services, await treeOf(mainGit(services), mergedCommit), checks);
 }
@@ -74,10 +74,12 @@ export default defineTool({
       head: lazy(() => headToMerge(taskServices, task, force)),
     };
   },
-  async footprint({ task, force, mergedAs, checks }, { taskServices }) {
+  async footprint({ task, force, mergedAs, checks }, { taskServices, settings }) {
     if (mergedAs) return { effect: "write" };
     const effect = task.stream ? await streamEffect(taskServices) : "publish";
-    return force ? { effect, overrules: "the need for a passed verification" } : { effect, ...checksFootprint(checks) };
+    return force
+      ? { effect, runs: "hooks", overrules: "the need for a passed verification" }
+      : { effect, ...stepsFootprint(withSetup(checks, settings)) };
   },
   async preview({ task, force, remote, mergedAs, ...plan }, { taskServices }) {
     if (mergedAs) return `Nothing: ${task.target} has all of ${task.branch}.`;

@@ -16,7 +16,7 @@ export default defineTool({
     "It goes against the task's stream, which is pushed too if need be. The description follows the repository's template and carries the task's report; what a person wrote there stays.",
   keywords: "PR merge request propose submit for review",
   timeout: 600,
-  async plan({ force, ...fields }, context) {
+  async plan({ force, hosts: _hosts, sandbox: _sandbox, ...fields }, context) {
     const pushing = await planPush({ force }, context);
     // The plan is lazy, so that GitHub gets no request for a call that policy denies.
     return { pushing, proposing: lazy(async () => (await loadPlanning()).planPull(pushing, fields, context)) };

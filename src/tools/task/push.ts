@@ -33,6 +33,7 @@ export default defineTool({
   plan: planPush,
   footprint: ({ force, lease }) => ({
     ...(lease?.losses.length && { effect: "destructive" }),
+    runs: "hooks",
     grant: "publish a task's own branch",
     ...(force && { overrules: "the need for a passed verification" }),
   }),

@@ -7,10 +7,11 @@ import { resumeTask } from "../../tasks/life-cycle/resume.js";
 import { findOpenTask } from "../../tasks/lookup.js";
 import { forkPoint, presentNote, presentTask } from "../../tasks/overview.js";
 import { resourcesOf } from "../../tasks/status/task-status.js";
-import { setupFootprintIn } from "../../tasks/verification/detect.js";
+import { stepsFootprint } from "../../tasks/verification/detect.js";
 import { lastStamp } from "../../tasks/verification/evidence.js";
 import { defineTool } from "../define.js";
 import { ownTask } from "../own-task.js";
+import { sandboxInput } from "../sandbox-input.js";
 
 export default defineTool({
   name: "task.resume",
@@ -19,6 +20,7 @@ export default defineTool({
   traits: { checkout: "none", checksOutFiles: true, textIsOneField: true },
   input: z.strictObject({
     id: z.string().optional().describe("The task's id, slug or branch; by default, the call's taskSession."),
+    ...sandboxInput,
   }),
   example: { id: "tsk_1f0c9a2b7d3e" },
   notes:
@@ -26,7 +28,7 @@ export default defineTool({
   keywords: "continue pick up take over earlier work left off",
   timeout: MAX_TIMEOUT_SECONDS,
   plan: ({ id }, context) => (id ? findOpenTask(context.store, id) : ownTask(context)),
-  footprint: (task, { taskServices, settings }) => setupFootprintIn(taskServices, task, settings.tasks.setup),
+  footprint: (task, { settings }) => stepsFootprint(settings.tasks.setup, task.path),
   async run(named, context) {
     const { taskServices, store, signal } = context;
     const { task, warnings } = await resumeTask(taskServices, named);

@@ -1,9 +1,10 @@
 import * as z from "zod";
 import { MAX_TIMEOUT_SECONDS } from "../../catalog/entry.js";
 import { startTask } from "../../tasks/life-cycle/start.js";
-import { setupFootprint } from "../../tasks/verification/detect.js";
+import { stepsFootprint } from "../../tasks/verification/detect.js";
 import { defineTool } from "../define.js";
 import { refInput } from "../git/arguments.js";
+import { sandboxInput } from "../sandbox-input.js";
 import { enterOpened, originInput, titleInput } from "./opened.js";
 
 const pulls = () => import("./pull-requests/following.js");
@@ -22,6 +23,7 @@ export default defineTool({
         .union([z.int().min(1), z.string().max(500)])
         .optional()
         .describe("A pull request to work on, by number or address."),
+      ...sandboxInput,
     })
     .refine(({ title, pr }) => title ?? pr, "title is required")
     .refine(
@@ -36,14 +38,14 @@ export default defineTool({
     ...input,
     pr: pr ? await (await pulls()).pullToStart(pr, context) : undefined,
   }),
-  footprint({ pr }, { settings }) {
-    const setup = setupFootprint(settings);
+  footprint({ pr }, { settings, mainCheckout }) {
+    const setup = stepsFootprint(settings.tasks.setup, mainCheckout);
     if (!pr?.isFork) return setup;
     const { number, user, head } = pr.pull;
     // Ask the user first, because the task's setup and git's hooks would run a stranger's code from the fork.
     return { ...setup, concern: `#${number} brings the code of a fork, by ${user}, at ${head.sha}` };
   },
-  async run({ pr, title, ...input }, context) {
+  async run({ pr, title, hosts: _hosts, sandbox: _sandbox, ...input }, context) {
     const opened = pr
       ? await (await pulls()).startFromPull(pr, title, context)
       : await startTask(context.taskServices, { ...input, title: context.mask(title?.trim() ?? "") });

@@ -1,8 +1,9 @@
 import * as z from "zod";
 import { MAX_TIMEOUT_SECONDS } from "../../catalog/entry.js";
-import { checksFootprint, commandsOf, verifyChecks } from "../../tasks/verification/detect.js";
+import { commandsOf, stepsFootprint, verifyChecks } from "../../tasks/verification/detect.js";
 import { verifyTree } from "../../tasks/verification/verification.js";
 import { defineTool } from "../define.js";
+import { sandboxInput } from "../sandbox-input.js";
 
 const verify = defineTool({
   name: "verify",
@@ -11,6 +12,7 @@ const verify = defineTool({
   input: z.strictObject({
     quick: z.boolean().optional().describe("Only [verify] quick, which is enough for a push."),
     fresh: z.boolean().optional().describe("Also run the checks whose paths are unchanged since they passed."),
+    ...sandboxInput,
   }),
   example: {},
   notes:
@@ -18,11 +20,12 @@ const verify = defineTool({
   keywords: "test suite ci does it work green",
   timeout: MAX_TIMEOUT_SECONDS,
   plan: ({ quick, fresh }, { settings, mainCheckout, root }) => ({
-    ...verifyChecks(settings, mainCheckout, root, quick),
+    checks: verifyChecks(settings, mainCheckout, root, quick),
     fresh,
   }),
-  footprint: (checks) => checksFootprint(checks),
-  preview: (plan, { root }) => `In ${root}, run:\n${commandsOf(plan).join("\n") || "nothing: there are no checks"}`,
+  footprint: ({ checks }) => stepsFootprint(checks),
+  preview: ({ checks }, { root }) =>
+    `In ${root}, run:\n${commandsOf(checks).join("\n") || "nothing: there are no checks"}`,
   async run({ checks, fresh }, { taskServices, workplace, task, settings }) {
     if (checks.length === 0)
       return {

@@ -18,7 +18,7 @@ export interface SearchScope {
   signal: AbortSignal;
 }
 
-function ripgrepPath(cwd: string): string {
+export function ripgrepPath(cwd: string): string {
   const name = process.platform === "win32" ? "rg.exe" : "rg";
   try {
     const viaPackage = createRequire(createRequire(import.meta.filename).resolve("@vscode/ripgrep"));

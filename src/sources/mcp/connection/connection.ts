@@ -5,7 +5,7 @@ import * as z from "zod";
 import { ToolError } from "../../../base/errors.js";
 import { isObject, type JsonObject } from "../../../base/formats/json.js";
 import type { Repository } from "../../../base/git/repository.js";
-import type { SandboxLaunch } from "../../../base/process/process.js";
+import type { Launch } from "../../../base/process/process.js";
 import { stateFolder } from "../../../base/state-folders.js";
 import { byteLength, tail } from "../../../base/text.js";
 import { onAbort, unlessAborted } from "../../../base/waiting.js";
@@ -94,7 +94,7 @@ export class Connection {
   }
 
   /** Connects to the server and lists its tools, within the start-up timeout. */
-  async open(launch: SandboxLaunch | undefined): Promise<void> {
+  async open(launch: Launch | undefined): Promise<void> {
     const { config, endpoint, root } = this;
     const seconds = config.startupTimeout ?? STARTUP_SECONDS;
     const deadline = new AbortController();

@@ -3,7 +3,7 @@ import { basename, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { type AuthProvider, Client, ProtocolError, type Transport } from "@modelcontextprotocol/client";
 import { packageVersion } from "../../../base/package.js";
-import type { SandboxLaunch } from "../../../base/process/process.js";
+import type { Launch } from "../../../base/process/process.js";
 import { expandHome } from "../../../base/process/which.js";
 import { unlessAborted } from "../../../base/waiting.js";
 import type { Endpoint, Program } from "../endpoint.js";
@@ -19,7 +19,7 @@ export interface Handshake {
   config: ServerConfig;
   endpoint: Endpoint;
   root: string;
-  launch: SandboxLaunch | undefined;
+  launch: Launch | undefined;
   authProvider: AuthProvider | undefined;
   signal: AbortSignal;
   /** Called with each transport as it is tried, so that a failure can include what the server printed. */

@@ -3,7 +3,7 @@ import type { JSONRPCMessage, Transport } from "@modelcontextprotocol/client";
 import { messageOf } from "../../../base/errors.js";
 import { isObject, type JsonObject, tryParseJson } from "../../../base/formats/json.js";
 import { lineWriter, splitMessages } from "../../../base/formats/json-lines.js";
-import { runProcess, type SandboxLaunch } from "../../../base/process/process.js";
+import { type Launch, runProcess } from "../../../base/process/process.js";
 import { head } from "../../../base/text.js";
 import { within } from "../../../base/waiting.js";
 import type { Program } from "../endpoint.js";
@@ -39,7 +39,7 @@ export class StdioTransport implements Transport {
 
   constructor(
     private readonly program: Program,
-    private readonly launch: SandboxLaunch | undefined,
+    private readonly launch: Launch | undefined,
   ) {}
 
   #note(text: string): void {

@@ -1,7 +1,7 @@
 import type { BrowserContext, Dialog, Page, Request } from "playwright-core";
 import { hostOf } from "./address.js";
 import { LineBuffer } from "./line-buffer.js";
-import type { SocksProxy } from "./proxy.js";
+import type { Reach } from "./reach.js";
 
 const MAX_NEW_LINES = 5;
 const MAX_BLOCKED_HOSTS = 20;
@@ -24,7 +24,7 @@ export class PageMonitor {
 
   constructor(
     context: BrowserContext,
-    private readonly proxy: SocksProxy,
+    private readonly proxy: Reach,
     mask: (text: string) => string,
   ) {
     this.errors = new LineBuffer(mask);

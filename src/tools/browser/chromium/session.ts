@@ -5,7 +5,7 @@ import { poll, unlessAborted, within } from "../../../base/waiting.js";
 import { hostOf } from "./address.js";
 import { PageMonitor } from "./monitor.js";
 import type { Passwords } from "./passwords.js";
-import { SocksProxy } from "./proxy.js";
+import { Reach } from "./reach.js";
 
 /** How long a tool waits for the requests that its action started, before it returns. */
 const SETTLE_TIMEOUT_MS = 2000;
@@ -22,7 +22,7 @@ export class BrowserSession {
 
   private constructor(
     private readonly context: BrowserContext,
-    readonly proxy: SocksProxy,
+    readonly proxy: Reach,
     readonly passwords: Passwords,
   ) {
     this.monitor = new PageMonitor(context, proxy, (text) => passwords.mask(text));
@@ -34,7 +34,7 @@ export class BrowserSession {
   }
 
   static async begin(browser: Browser, passwords: Passwords): Promise<BrowserSession> {
-    const proxy = new SocksProxy();
+    const proxy = new Reach();
     try {
       // Without "<-loopback>", Chromium bypasses the proxy for loopback and link-local addresses.
       const proxyOptions = { server: await proxy.listen(), bypass: "<-loopback>" };

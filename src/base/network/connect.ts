@@ -1,0 +1,63 @@
+import { once } from "node:events";
+import { request as httpRequest } from "node:http";
+import { connect, type Socket } from "node:net";
+import { unescape as decode } from "node:querystring";
+import { webUrl } from "./addresses.js";
+import { coversDestination, type Destination } from "./hosts.js";
+import { connectTo } from "./loopback.js";
+
+const isLocal = (host: string) => /(^|\.)localhost$/.test(host);
+
+/** The proxy that the variables in `env` choose for a destination, if any. */
+export function proxyFor(destination: Destination, isPlainHttp: boolean, env: NodeJS.ProcessEnv): URL | undefined {
+  const variable = (name: string) => env[name] || env[name.toUpperCase()];
+  const exceptions = (variable("no_proxy") ?? "").toLowerCase().match(/[^\s,]+/g) ?? [];
+  const isExcepted = (exception: string) => {
+    const domain = exception.replace(/^\*?\./, "");
+    return exception === "*" || [domain, `*.${domain}`].some((pattern) => coversDestination(pattern, destination));
+  };
+  const address = variable(isPlainHttp ? "http_proxy" : "https_proxy") ?? variable("all_proxy");
+  if (!address || isLocal(destination.host) || exceptions.some(isExcepted)) return undefined;
+  return webUrl(address.includes("://") ? address : `http://${address}`);
+}
+
+export const proxyHeaders = ({ username, password }: URL): Record<string, string> =>
+  username
+    ? { "proxy-authorization": `Basic ${Buffer.from(decode(`${username}:${password}`)).toString("base64")}` }
+    : {};
+
+/** Connects to a destination without a proxy. */
+export async function connectDirectly({ host, port }: Destination): Promise<Socket> {
+  // Skip DNS for localhost and its subdomains, so that no resolver can point them at another machine.
+  if (isLocal(host)) return (await connectTo(port)) ?? Promise.reject(new Error("ECONNREFUSED"));
+  const socket = connect({ port, host: host.replace(/^\[|\]$/g, ""), allowHalfOpen: true });
+  await once(socket, "connect");
+  return socket;
+}
+
+/** Connects to a proxy itself, over TLS if its address asks for that. */
+export async function connectToProxy({ protocol, hostname, port }: URL): Promise<Socket> {
+  if (protocol === "http:") return connectDirectly({ host: hostname, port: Number(port || 80) });
+  const socket = (await import("node:tls")).connect({
+    host: hostname,
+    servername: hostname,
+    port: Number(port || 443),
+  });
+  await once(socket, "secureConnect");
+  return socket;
+}
+
+/** Opens a tunnel to a destination through an HTTP proxy. */
+export async function tunnelThrough(proxy: URL, { host, port }: Destination): Promise<Socket> {
+  const connection = await connectToProxy(proxy);
+  const path = `${host}:${port}`;
+  const headers = { host: path, ...proxyHeaders(proxy) };
+  const request = httpRequest({ method: "CONNECT", path, headers, createConnection: () => connection });
+  const [{ statusCode }, , head] = await once(request.end(), "connect");
+  if (statusCode === 200) {
+    connection.unshift(head);
+    return connection;
+  }
+  connection.destroy();
+  throw new Error(`the proxy ${proxy.host} answered ${statusCode}`);
+}

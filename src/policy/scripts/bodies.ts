@@ -1,0 +1,133 @@
+// Finds the text of the scripts that a command runs. Where that is uncertain, a script counts: it only adds a question.
+
+import { dirname, join, posix, resolve } from "node:path";
+import { entryAt, isWithin } from "../../base/files/paths.js";
+import { isObject, tryParseJson } from "../../base/formats/json.js";
+import { readSmallText } from "../../base/formats/small-text.js";
+
+/** Shell commands, and the folder that they run in. */
+export interface Body {
+  text: string;
+  cwd: string;
+}
+
+const textOf = (path: string, root: string) =>
+  (path.length < 1000 &&
+    isWithin(root, path) &&
+    entryAt(path)?.isDirectory() === false &&
+    readSmallText("", path, [])) ||
+  "";
+
+/** Splits a command's arguments into the value of an option such as `-C`, and the words that are no options. */
+function readArguments([, ...args]: string[], option: RegExp) {
+  const own = args.includes("--") ? args.slice(0, args.indexOf("--")) : args;
+  const words = own.flatMap((word) => (word.startsWith("--") ? word.split(/=(.*)/s, 2) : word));
+  const value = words.find((_word, index) => option.test(words[index - 1] ?? ""));
+  return { value, names: words.filter((word) => !word.startsWith("-") && word !== value) };
+}
+
+const INSTALL_SCRIPTS = ["install", "prepare"];
+
+export function packageBodies(words: string[], start: string, root: string): Body[] {
+  const { value = ".", names } = readArguments(words, /^(-C|--(prefix|dir|cwd|workspace)|-w)$/);
+  let cwd = resolve(start, value);
+  while (isWithin(root, dirname(cwd)) && !entryAt(join(cwd, "package.json"))) cwd = dirname(cwd);
+  const manifest = tryParseJson(textOf(join(cwd, "package.json"), root));
+  const scripts = isObject(manifest) && isObject(manifest.scripts) ? manifest.scripts : {};
+  const runsAll = /^(run-[sp]|npm-run-all)/.test(posix.basename(words[0] ?? ""));
+  const [first = "install", second = ""] = names;
+  const named = /^(run|run-script)$/.test(first)
+    ? [second]
+    : /^(install|i|ci|add)$/.test(first)
+      ? INSTALL_SCRIPTS
+      : [first];
+  const patterns = (runsAll ? names : named).map(
+    (name) => new RegExp(`^(pre|post)?${name.replace(/[^\w*]/g, "\\$&").replace(/\*+/g, ".*")}$`),
+  );
+  return Object.entries(scripts).flatMap(([name, text]) =>
+    patterns.some((pattern) => pattern.test(name)) ? { text: String(text), cwd } : [],
+  );
+}
+
+/** A Makefile's targets or a justfile's recipes, each with what it depends on and its lines. */
+function readRules(text: string, header: RegExp) {
+  const rules = new Map<string, { needs: string[]; lines: string[] }>();
+  let current: string[] = [];
+  for (const line of text.replace(/\\\n/g, " ").split("\n")) {
+    const [, names, rest = ""] = (/^\S/.test(line) && header.exec(line)) || [];
+    const [needs = "", inline] = rest.replace(/#.*/, "").split(/;(.*)/);
+    if (names) current = names.trim().split(/\s+/);
+    for (const name of names || /^\s/.test(line) ? current : []) {
+      const rule = rules.get(name) ?? { needs: [], lines: [] };
+      rules.set(name, rule);
+      rule.needs.push(...(needs.match(/[^\s|&()]+/g) ?? []));
+      rule.lines.push(((names ? inline : line) ?? "").replace(/^[\s@+-]*/, ""));
+    }
+  }
+  return rules;
+}
+
+/** The lines of the rules `wanted`, or else of the first rule, and of all that they depend on. */
+function linesOf(rules: ReturnType<typeof readRules>, wanted: string[], cwd: string): Body[] {
+  const names = new Set(
+    wanted.length > 0 ? wanted : [...rules.keys()].filter((name) => !name.startsWith(".")).slice(0, 1),
+  );
+  for (const name of names) for (const need of rules.get(name)?.needs ?? []) names.add(need);
+  return [...names].flatMap((name) => rules.get(name)?.lines.filter(Boolean) ?? []).map((text) => ({ text, cwd }));
+}
+
+/** The text of the first of `files` that exists, followed by the files that it includes. */
+function withIncludes(files: string[], include: RegExp, cwd: string, root: string): string {
+  const text = files.map((file) => textOf(resolve(cwd, file), root)).find(Boolean) ?? "";
+  const included = [...text.matchAll(include)].flatMap(([, names = ""]) => names.trim().split(/\s+/));
+  return [text, ...included.map((file) => textOf(resolve(cwd, file), root))].join("\n");
+}
+
+/** Fills in the variables that have a plain value, such as `$(GIT)`. */
+function withVariables(text: string, reference: RegExp): string {
+  const assignments = [...text.matchAll(/^(?:export +)?(\w+) *[:?]{0,2}= *["']?([^"'\n#]*)/gm)];
+  const values = new Map([
+    ["MAKE", "make"],
+    ...assignments.map(([, name = "", value = ""]) => [name, value.trim()] as const),
+  ]);
+  const fill = (partial: string) =>
+    partial.replace(reference, (whole, name: string) => values.get(name)?.slice(0, 500) ?? whole);
+  return fill(fill(text));
+}
+
+export function makeBodies(words: string[], start: string, root: string): Body[] {
+  const folder = readArguments(words, /^(-C|--directory)$/);
+  const file = readArguments(words, /^(-f|--file|--makefile)$/).value;
+  const cwd = resolve(start, folder.value ?? ".");
+  const text = withIncludes(
+    file ? [file] : ["GNUmakefile", "makefile", "Makefile"],
+    /^-?include +([^#\n]*)/gm,
+    cwd,
+    root,
+  );
+  const rules = readRules(withVariables(text, /\$[({](\w+)[)}]/g).replaceAll("$$", "$"), /^([^:=#]+)::?(?!:*=)(.*)/);
+  return linesOf(
+    rules,
+    folder.names.filter((name) => name !== file && !/=|^\d+$/.test(name)),
+    cwd,
+  );
+}
+
+export function justBodies(words: string[], cwd: string, root: string): Body[] {
+  const { value, names } = readArguments(words, /^(-f|--justfile)$/);
+  const text = withIncludes(
+    value ? [value] : ["justfile", "Justfile", "JUSTFILE", ".justfile"],
+    /^import\??\s+["']([^"'\n]*)/gm,
+    cwd,
+    root,
+  );
+  return linesOf(readRules(withVariables(text, /\{\{ *(\w+) *\}\}/g), /^@?([\w-]+)(?: [^:#]*)?:(?!=)(.*)/), names, cwd);
+}
+
+/** The text of a shell script in the checkout, as in `bash scripts/release.sh` or `./release`. */
+export function shellFileBodies([program = "", ...args]: string[], cwd: string, root: string): Body[] {
+  const isShell = /^((ba|z|da)?sh|source|\.)$/.test(posix.basename(program));
+  const file = isShell ? args.find((word) => !word.startsWith("-")) : program.includes("/") && program;
+  const text = file ? textOf(resolve(cwd, file), root) : "";
+  return text && (isShell || /^#!.*\b(ba|z|da)?sh\b/.test(text) || /\.sh$/.test(program)) ? [{ text, cwd }] : [];
+}
