@@ -12,21 +12,34 @@ const SHOW_CONTENT = list(`
   cat head tail wc cut nl cmp comm paste tac rev fold column od
   cksum md5sum sha1sum sha224sum sha256sum sha384sum sha512sum b2sum shasum`);
 
-const SORT = grammar(`
+export const SORT = grammar(`
   -b -c -C -d -f -g -h -i -M -m -n -R -r -s -u -V -z -k= -t= -S= --key= --field-separator= --check --reverse --unique
   --numeric-sort --general-numeric-sort --human-numeric-sort --version-sort --month-sort --ignore-case --stable
   --ignore-leading-blanks --dictionary-order --zero-terminated`);
 
-const UNIQ = grammar(`
+export const UNIQ = grammar(`
   -c -d -D -i -u -z -f= -s= -w= --count --repeated --unique --ignore-case --skip-fields= --skip-chars= --check-chars=`);
 
-const DATE = grammar("-u -R -I? -d= -r= --utc --universal --iso-8601 --rfc-3339= --rfc-email --date= --reference=");
+export const DATE = grammar(
+  "-u -R -I? -d= -r= --utc --universal --iso-8601 --rfc-3339= --rfc-email --date= --reference=",
+);
 
-const FILE = grammar("-b -i -I -L -h -k -N --brief --mime --mime-type --mime-encoding --dereference --extension");
+export const FILE = grammar(
+  "-b -i -I -L -h -k -N --brief --mime --mime-type --mime-encoding --dereference --extension",
+);
 
 const TREE = grammar(`
   -a -d -f -i -l -x -p -s -h -u -g -D -F -C -n -q -N -Q -r -t -c -v -U -J -L= -I= -P= --dirsfirst --filesfirst
   --gitignore --noreport --prune --du --si --matchdirs --ignore-case --filelimit= --charset= --sort=`);
+
+/** `-l` is left out, because it runs the program `pr`. */
+export const DIFF = grammar(`
+  -a -b -B -c -d -e -E -i -n -N -p -q -r -s -t -T -u -w -y -Z -C= -U= -W= -F= -I= -x= -X= --normal --brief --context
+  --unified --report-identical-files --side-by-side --width= --left-column --suppress-common-lines --show-c-function
+  --label= --expand-tabs --recursive --no-dereference --new-file --exclude= --exclude-from= --from-file= --to-file=
+  --ignore-case --ignore-tab-expansion --ignore-trailing-space --ignore-space-change --ignore-all-space
+  --ignore-blank-lines --ignore-matching-lines= --text --strip-trailing-cr --minimal --color --line-format=
+  --old-line-format= --new-line-format= --unchanged-line-format=`);
 
 const JQ = grammar(`
   -r -j -c -n -s -e -S -R -a -C -M --raw-output --join-output --compact-output --null-input --slurp --exit-status
@@ -58,16 +71,17 @@ const date: Classifier = (args) =>
 
 /**
  * In `tree -Lo 1 x`, both `-L` and `-o` take the following words, and `-o` writes a file. getopt would read the `o` as
- * the value of `-L`, so look for `-o` separately.
+ * the value of `-L`, so an option that takes a value must end its word. Only `-L2` is safe to allow.
  */
-const tree: Classifier = (args) => (parseAllowed(args, TREE) && !mentions(args, "-o -R") ? read() : EXECUTE);
+const tree: Classifier = (args) =>
+  parseAllowed(args, TREE) && !args.some(({ text }) => /^-\w*([IP].|L(?!\d*$))/.test(text)) ? read() : EXECUTE;
 
 /** With `--files0-from FILE`, du's error messages quote the content of FILE. */
 const du: Classifier = (args) => read(mentions(args, "--files0-from") ? possibleFiles(args) : []);
 
-/** Given folders, diff prints the content of the files in them. `diff -l` runs the program `pr`. */
+/** Given folders, diff prints the content of the files in them. */
 const diff: Classifier = (args) =>
-  mentions(args, "-l --paginate") ? EXECUTE : { ...read(possibleFiles(args)), searches: "everything" };
+  parseAllowed(args, DIFF) ? { ...read(possibleFiles(args)), searches: "everything" } : EXECUTE;
 
 /** Both `printf -v` and the `%n` format assign to a variable, which could be PATH. */
 const printf: Classifier = (args) => {

@@ -1,40 +1,33 @@
 import { type Classification, possibleFiles, read } from "./classification.js";
+import { GIT_OPTIONS } from "./git-options.js";
 import { gitGrep } from "./grep.js";
-import { grammar, has, list, mentions, parseAllowed } from "./options.js";
+import { type Arguments, type Grammar, has, hasOptionAsValue, isOption, parseAllowed, valuesOf } from "./options.js";
 import { mayBecomeOption, type Word } from "./word.js";
 
 /** Classifies the arguments of one git subcommand. Returns undefined if they do not make it a read. */
 type ReadForm = (args: Word[]) => Classification | undefined;
 
-/** Options that make a read-only subcommand write a file or run another program. */
-const SIDE_EFFECT_OPTIONS = "--output --ext-diff --textconv --filters --show-signature --remerge-diff --help";
-/**
- * `--text` and `--filter=` are real, harmless options, although they look like short forms of `--textconv` and
- * `--filters`.
- */
-const HARMLESS_LOOKALIKES = /^--(text$|filter=)/;
-/** Option values that have side effects too, such as the format `%G?`, which runs gpg to check a signature. */
-const SIDE_EFFECT_VALUES = /%G|%\(\*?signature|^(--diff-merges=)?remerge$|^--diff-merges=r$/;
+/** The values with which a harmless option runs a program: gpg to check a signature, or a merge driver. */
+const RUNNING_VALUES = Object.entries({
+  // A `+`, `-` or space may follow the `%` of any placeholder, as in `%+GG`.
+  "--format --pretty --group": /%[-+ ]?G|%\(\*?signature/,
+  "--sort": /signature/,
+  "--diff-merges": /^r(emerge)?$/,
+});
 
-const FILTERS = `
-  -l -i --list --ignore-case --contains= --no-contains= --merged= --no-merged= --points-at= --sort= --format=
-  --color --no-color --column --no-column`;
-const BRANCH = grammar(`${FILTERS} -a -r -v --all --remotes --verbose --show-current --abbrev --no-abbrev`);
-const TAG = grammar(`${FILTERS} -n?`);
-
-function hasNoSideEffects(args: Word[]): boolean {
-  // `--` ends the options unless it is an option's value, as in `-S --`. Too many options take a value to list them, so
-  // assume that an option does unless it is known not to.
-  const end = args.findIndex(({ text }, index) => text === "--" && !mayTakeValue(args[index - 1]?.text ?? ""));
-  const options = (end < 0 ? args : args.slice(0, end)).filter(({ text }) => !HARMLESS_LOOKALIKES.test(text));
-  return (
-    !mentions(options, SIDE_EFFECT_OPTIONS) &&
-    !options.some((word) => mayBecomeOption(word) || SIDE_EFFECT_VALUES.test(word.text))
+/** Parses the arguments. Returns undefined unless they only read. */
+function parseRead(args: Word[], known: Grammar): Arguments | undefined {
+  const parsed = parseAllowed(args, known);
+  if (!parsed) return undefined;
+  // Git parses in several passes, so a value, or even a word after `--`, can end up as an option. The subcommands with
+  // `--sort` do not, and its key may start with a dash, as in `--sort -committerdate`.
+  const sortKeys = new Set(valuesOf(parsed, "--sort"));
+  const otherWords = args.filter((word) => !sortKeys.has(word));
+  if (hasOptionAsValue(parsed, otherWords) || parsed.positionals.some(isOption)) return undefined;
+  const runsProgram = RUNNING_VALUES.some(([options, pattern]) =>
+    valuesOf(parsed, options).some(({ text, glob }) => glob || pattern.test(text)),
   );
-}
-
-function mayTakeValue(text: string): boolean {
-  return /^-[^=]*$/.test(text) && !/^(-p|-\d+|--(oneline|stat|cached|staged|name-only|name-status))$/.test(text);
+  return runsProgram ? undefined : parsed;
 }
 
 /**
@@ -49,18 +42,27 @@ export function gitFiles(words: Word[]): Word[] {
   });
 }
 
-const names: ReadForm = (args) => (hasNoSideEffects(args) ? read() : undefined);
-const content: ReadForm = (args) => (hasNoSideEffects(args) ? read(gitFiles(possibleFiles(args))) : undefined);
+/** For a subcommand that shows only names. */
+function names(known: Grammar): ReadForm {
+  return (args) => parseRead(args, known) && read();
+}
+
+/** For a subcommand that may show the content of the files that it is given. */
+function content(known: Grammar): ReadForm {
+  return (args) => parseRead(args, known) && read(gitFiles(possibleFiles(args)));
+}
+
+/** `git stash` drops a `--` before it passes its arguments on, so a glob after one can still become an option. */
+function stashContent(known: Grammar): ReadForm {
+  return (args) => (args.some(mayBecomeOption) ? undefined : content(known)(args));
+}
 
 /** Given a path outside the repository, `git diff` compares folders like `diff -r`, including untracked files. */
 const diff: ReadForm = (args) => {
-  const classification = content(args);
-  const anywhere = args.some(({ text }) => /^(--no-index$|[/~]|\.\.(\/|$))/.test(text));
+  const classification = content(GIT_OPTIONS.diff)(args);
+  const anywhere = args.some(({ text }) => /^(--no-index$|[/~])|(^|\/)\.\.(\/|$)/.test(text));
   return classification && anywhere ? { ...classification, searches: "everything" } : classification;
 };
-
-/** For `git cat-file`, `--text` and `--filter` really are short for `--textconv` and `--filters`. */
-const catFile: ReadForm = (args) => (mentions(args, SIDE_EFFECT_OPTIONS) ? undefined : content(args));
 
 const grep: ReadForm = (args) => {
   const classification = gitGrep(args);
@@ -70,12 +72,12 @@ const grep: ReadForm = (args) => {
 /**
  * For `git branch` and `git tag`: a name creates a branch or tag, unless an option such as `--list` makes it a pattern.
  */
-function listing(known: typeof BRANCH): ReadForm {
+function listing(known: Grammar): ReadForm {
   return (args) => {
-    const parsed = parseAllowed(args, known);
+    const parsed = parseRead(args, known);
     if (!parsed) return undefined;
     const lists = has(parsed, "-l --list --contains --no-contains --merged --no-merged --points-at");
-    return lists || parsed.positionals.length === 0 ? names(args) : undefined;
+    return lists || parsed.positionals.length === 0 ? read() : undefined;
   };
 }
 
@@ -89,33 +91,67 @@ const noArguments: ReadForm = (args) => (args.length === 0 ? read() : undefined)
 
 const reflog: ReadForm = (args) => {
   const shows = /^(show$|HEAD$|-)/.test(args[0]?.text ?? "show");
-  return shows && !args.some(({ text }) => /^(expire|delete|drop|write)$/.test(text)) ? content(args) : undefined;
+  const changes = args.some(({ text }) => /^(expire|delete|drop|write)$/.test(text));
+  return shows && !changes ? content(GIT_OPTIONS.log)(args) : undefined;
 };
 
 const symbolicRef: ReadForm = (args) => {
-  const refs = parseAllowed(args, grammar("-q --quiet --short"))?.positionals;
+  const refs = parseAllowed(args, GIT_OPTIONS["symbolic-ref"])?.positionals;
   return refs?.length === 1 && !refs[0]?.glob ? read() : undefined;
 };
 
-const SHOW_NAMES = list(`
-  status rev-parse ls-files ls-tree describe merge-base name-rev show-ref show-branch for-each-ref check-ignore
-  check-attr count-objects cherry version`);
-const SHOW_CONTENT = list(`
-  log show whatchanged shortlog rev-list blame annotate diff-tree diff-index diff-files range-diff`);
+const SHOW_NAMES = [
+  "status",
+  "rev-parse",
+  "ls-files",
+  "ls-tree",
+  "describe",
+  "merge-base",
+  "name-rev",
+  "show-ref",
+  "show-branch",
+  "for-each-ref",
+  "check-ignore",
+  "check-attr",
+  "count-objects",
+  "cherry",
+  "version",
+] as const;
+const SHOW_CONTENT = [
+  "log",
+  "shortlog",
+  "rev-list",
+  "blame",
+  "annotate",
+  "diff-tree",
+  "diff-index",
+  "diff-files",
+  "range-diff",
+  "cat-file",
+] as const;
 
 export const GIT_READS = new Map<string, ReadForm>([
-  ...SHOW_NAMES.map((name): [string, ReadForm] => [name, names]),
-  ...SHOW_CONTENT.map((name): [string, ReadForm] => [name, content]),
+  ...SHOW_NAMES.map((name): [string, ReadForm] => [name, names(GIT_OPTIONS[name])]),
+  ...SHOW_CONTENT.map((name): [string, ReadForm] => [name, content(GIT_OPTIONS[name])]),
+  ["show", content(GIT_OPTIONS.log)],
+  ["whatchanged", content(GIT_OPTIONS.log)],
   ["diff", diff],
-  ["cat-file", catFile],
   ["grep", grep],
-  ["branch", listing(BRANCH)],
-  ["tag", listing(TAG)],
+  ["branch", listing(GIT_OPTIONS.branch)],
+  ["tag", listing(GIT_OPTIONS.tag)],
   ["reflog", reflog],
   ["symbolic-ref", symbolicRef],
-  ["remote", verbs({ "": noArguments, "-v": noArguments, "--verbose": noArguments, "get-url": names })],
-  ["stash", verbs({ list: content, show: content })],
-  ["worktree", verbs({ list: names })],
-  ["submodule", verbs({ status: names })],
-  ["notes", verbs({ list: names, show: names })],
+  [
+    "remote",
+    verbs({
+      "": noArguments,
+      "-v": noArguments,
+      "--verbose": noArguments,
+      "get-url": names(GIT_OPTIONS["remote get-url"]),
+    }),
+  ],
+  ["stash", verbs({ list: stashContent(GIT_OPTIONS.log), show: stashContent(GIT_OPTIONS["stash show"]) })],
+  ["worktree", verbs({ list: names(GIT_OPTIONS["worktree list"]) })],
+  ["submodule", verbs({ status: names(GIT_OPTIONS["submodule status"]) })],
+  ["notes", verbs({ list: names(GIT_OPTIONS.notes), show: names(GIT_OPTIONS.notes) })],
 ]);

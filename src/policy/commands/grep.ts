@@ -3,25 +3,27 @@ import { type Arguments, grammar, has, list, parseAllowed, parseArguments, value
 import { literal, type Word } from "./word.js";
 
 const SHARED = `
-  -a -b -c -F -H -h -I -i -l -L -n -o -P -q -v -w -A= -B= -C= -e= -f= -m= --text --count --fixed-strings
+  -a -c -F -H -h -I -i -l -L -n -o -P -q -v -w -A= -B= -C= -e= -f= -m= --text --count --fixed-strings
   --ignore-case --files-with-matches --files-without-match --line-number --only-matching --quiet --invert-match
   --word-regexp --after-context= --before-context= --max-count= --null`;
 
-const GREP = grammar(`${SHARED}
-  -# -E -G -r -R -s -T -U -x -z -Z -d= --regexp= --file= --context --extended-regexp --basic-regexp --perl-regexp
+export const GREP = grammar(`${SHARED}
+  -# -b -E -G -r -R -s -T -U -x -z -Z -d= --regexp= --file= --context= --extended-regexp --basic-regexp --perl-regexp
   --recursive --dereference-recursive --directories= --include= --exclude= --exclude-dir= --exclude-from= --color
   --colour --with-filename --no-filename --no-messages --line-regexp --line-buffered --byte-offset --null-data
   --binary-files= --silent --no-group-separator`);
+/** BSD's grep, which macOS has, takes a value for `--context` only after an `=`. */
+const BSD_GREP = new Map([...GREP, ["--context", "?"]]);
 
-const RG = grammar(`${SHARED}
-  -. -0 -N -p -s -S -u -U -x -d= -E= -g= -j= -M= -r= -t= -T= --regexp= --file= --context= --glob= --iglob= --type=
+export const RG = grammar(`${SHARED}
+  -. -0 -b -N -p -s -S -u -U -x -d= -E= -g= -j= -M= -r= -t= -T= --regexp= --file= --context= --glob= --iglob= --type=
   --type-not= --type-list --files --hidden --no-ignore --no-ignore-vcs --unrestricted --follow --smart-case
   --case-sensitive --multiline --multiline-dotall --pcre2 --json --vimgrep --column --heading --no-heading --pretty
   --no-line-number --with-filename --no-filename --no-messages --no-config --line-regexp --line-buffered --stats
   --count-matches --trim --passthru --color= --sort= --sortr= --max-depth= --max-columns= --max-columns-preview
   --max-filesize= --replace= --threads= --encoding=`);
 
-const GIT_GREP = grammar(`${SHARED}
+export const GIT_GREP = grammar(`${SHARED}
   -# -E -G -p -r -W -z --context= --extended-regexp --basic-regexp --perl-regexp --cached --untracked --no-index
   --name-only --full-name --heading --break --column --color --no-color --show-function --function-context --and
   --or --not --all-match --max-depth= --recurse-submodules --exclude-standard`);
@@ -43,10 +45,13 @@ function searched(parsed: Arguments, otherwise: Word[]): Word[] {
 }
 
 export const grep: Classifier = (args) => {
-  const parsed = parseArguments(args, GREP);
-  if (parsed.unknown) return EXECUTE;
-  const recursive = has(parsed, "-r -R -d --recursive --dereference-recursive --directories");
-  return recursive ? { ...read(searched(parsed, CURRENT_FOLDER)), searches: "everything" } : read(searched(parsed, []));
+  const readings = [GREP, BSD_GREP].map((known) => parseArguments(args, known));
+  if (readings.some(({ unknown }) => unknown)) return EXECUTE;
+  const recursive = readings.some((parsed) =>
+    has(parsed, "-r -R -d --recursive --dereference-recursive --directories"),
+  );
+  const files = readings.flatMap((parsed) => searched(parsed, recursive ? CURRENT_FOLDER : []));
+  return recursive ? { ...read(files), searches: "everything" } : read(files);
 };
 
 /**
@@ -76,5 +81,8 @@ export function gitGrep(args: Word[]): Classification {
   const parsed = parseAllowed(args, GIT_GREP);
   if (!parsed) return EXECUTE;
   const includesUntracked = has(parsed, "--no-index --untracked");
-  return { ...read(searched(parsed, CURRENT_FOLDER)), searches: includesUntracked ? "everything" : "visible" };
+  // Parentheses group patterns. Taken for files, they would hide that the whole folder is searched.
+  const positionals = parsed.positionals.filter(({ text }) => text !== "(" && text !== ")");
+  const files = searched({ ...parsed, positionals }, CURRENT_FOLDER);
+  return { ...read(files), searches: includesUntracked ? "everything" : "visible" };
 }

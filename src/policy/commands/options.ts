@@ -88,6 +88,15 @@ export function valuesOf({ options }: Arguments, names: string): Word[] {
   return options.flatMap(({ name, values }) => (wanted.includes(name) ? values : []));
 }
 
+/**
+ * Whether an option's value is a word of its own that looks like an option, as in `-S --output=a`. A program that
+ * disagrees about the first option would act on the second.
+ */
+export function hasOptionAsValue({ options }: Arguments, args: Word[]): boolean {
+  const words = new Set(args);
+  return options.some(({ values }) => values.some((value) => isOption(value) && words.has(value)));
+}
+
 /** Whether any word may be one of the options in `names`, even abbreviated or in a cluster. If unsure, it says yes. */
 export function mentions(args: Word[], names: string): boolean {
   const wanted = list(names);

@@ -1,7 +1,7 @@
 import { type Classifier, EXECUTE, read } from "./classification.js";
 import { grammar, has, parseAllowed, valuesOf } from "./options.js";
 
-const SED = grammar("-n -E -r -s -u -z -e= --quiet --silent --regexp-extended --separate --expression=");
+export const SED = grammar("-n -E -r -s -u -z -e= --quiet --silent --regexp-extended --separate --expression=");
 
 // Versions of sed disagree on whether `/` inside `[...]` ends a pattern, so accept only plain characters in brackets.
 const PATTERN = String.raw`/(?:[^/\\[\n]|\\[^\nc]|\[\^?(?:[^/\\[\]\n^]|\[:[a-z]+:\])+\])*/`;

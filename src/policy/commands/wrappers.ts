@@ -4,6 +4,8 @@ import { texts, type Word } from "./word.js";
 
 interface Wrapper {
   options: Grammar;
+  /** The options with which the wrapper does more than run its command, such as writing a file. */
+  altering?: string;
   /** How many positionals come before the command. */
   skips?: number;
   /** The wrapper changes how its command runs (as `sudo` does), so the command never counts as a read. */
@@ -12,18 +14,26 @@ interface Wrapper {
 
 const WRAPPERS = new Map<string, Wrapper>(
   Object.entries({
-    timeout: { options: grammar("-s= -k= -v --signal= --kill-after= --foreground --preserve-status"), skips: 1 },
-    time: { options: grammar("-p") },
+    timeout: {
+      options: grammar("-s= -k= -v --verbose --signal= --kill-after= --foreground --preserve-status"),
+      skips: 1,
+    },
+    time: { options: grammar("-p -f= -o= --format= --output="), altering: "-f -o --format --output" },
     nice: { options: grammar("-# -n= --adjustment=") },
-    stdbuf: { options: grammar("-i= -o= -e=") },
+    stdbuf: { options: grammar("-i= -o= -e= --input= --output= --error=") },
     command: { options: grammar("-p -v -V") },
     builtin: { options: new Map() },
     env: { options: grammar("-i -u= -C= -S= --ignore-environment --unset= --chdir= --split-string=") },
     exec: { options: grammar("-c -l -a="), alters: true },
     nohup: { options: new Map(), alters: true },
     setsid: { options: grammar("-f -w"), alters: true },
-    sudo: { options: grammar("-u= -g= -h= -p= -C= -D= --user= --group= --chdir="), alters: true },
-    doas: { options: grammar("-u="), alters: true },
+    sudo: {
+      options: grammar(`
+        -u= -g= -h= -p= -r= -t= -C= -D= -R= -T= -U= --user= --group= --host= --prompt= --role= --type= --close-from=
+        --chdir= --chroot= --command-timeout= --other-user=`),
+      alters: true,
+    },
+    doas: { options: grammar("-u= -C="), alters: true },
   } satisfies Record<string, Wrapper>),
 );
 
@@ -48,7 +58,8 @@ export function unwrap([program, ...args]: Word[]): Unwrapped | undefined {
   const parsed = parseArguments(args, wrapper.options, true);
   if (name === "command" && has(parsed, "-v -V")) return undefined;
 
-  const rest = parsed.positionals.slice(wrapper.skips);
+  // `env -` is another way to write `env -i`.
+  const rest = parsed.positionals.slice(name === "env" && parsed.positionals[0]?.text === "-" ? 1 : wrapper.skips);
   const start = name === "env" || name === "sudo" ? rest.findIndex(({ text }) => !text.includes("=")) : 0;
   if (start < 0 || rest.length === 0) return undefined;
   const command = rest.slice(start);
@@ -56,6 +67,7 @@ export function unwrap([program, ...args]: Word[]): Unwrapped | undefined {
   const transparent =
     name === program?.text &&
     !wrapper.alters &&
+    !(wrapper.altering && has(parsed, wrapper.altering)) &&
     !parsed.unknown &&
     !(name === "env" && texts(own).some((text) => text.startsWith("-"))) &&
     !own.some((word) => word.computed || word.glob) &&
