@@ -2,9 +2,8 @@ import type { Problem } from "../base/formats/small-text.js";
 import { didYouMean } from "../base/nearest.js";
 import { byCodePoint } from "../base/text.js";
 import type { Manifest } from "../catalog/catalog.js";
-import type { BuiltinManifest } from "../catalog/entry.js";
+import type { BuiltinManifest, ToolEntry } from "../catalog/entry.js";
 import { isCore, type ManifestConfig } from "./config.js";
-import { CONFIG_FILE } from "./manifest-files.js";
 import type { DefinedTool, ReadResult } from "./read-result.js";
 
 const placeOf = ({ file, line }: DefinedTool) => (line ? `${file}:${line}` : file);
@@ -38,25 +37,26 @@ export function assemble(builtin: BuiltinManifest, results: ReadResult[], config
   const unique = [...own.values()].map(({ entry }) => entry).filter(({ name }) => !clashes.has(name));
   const tools = [...builtin.tools, ...unique.sort((a, b) => byCodePoint(a.name, b.name))];
 
-  const { includeNames = [], excludeNames = [], includeCategories = [], excludeCategories = [] } = config.core;
-  const named: [string, string[], string[]][] = [
-    ["tool", [...includeNames, ...excludeNames], [...reserved, ...own.keys()]],
-    ["category", [...includeCategories, ...excludeCategories], tools.map(({ category }) => category)],
-  ];
-  for (const [what, wanted, known] of named) {
-    for (const name of wanted.filter((candidate) => !known.includes(candidate))) {
-      const fix = didYouMean(name, new Set(known)).trim() || "Take it out, or mend the file that defines it.";
-      problems.push({
-        file: CONFIG_FILE,
-        message: `The core rules name "${name}", which is no working ${what}.`,
-        fix,
-        severity: "warning",
-      });
+  for (const { file, rules } of config.core) {
+    const { includeNames = [], excludeNames = [], includeCategories = [], excludeCategories = [] } = rules;
+    const named: [string, string[], string[]][] = [
+      ["tool", [...includeNames, ...excludeNames], [...reserved, ...own.keys()]],
+      ["category", [...includeCategories, ...excludeCategories], tools.map(({ category }) => category)],
+    ];
+    for (const [what, wanted, known] of named) {
+      for (const name of wanted.filter((candidate) => !known.includes(candidate))) {
+        const message = `The core rules name "${name}", which is no working ${what}.`;
+        const fix = didYouMean(name, new Set(known)).trim() || "Take it out, or mend the file that defines it.";
+        problems.push({ file, message, fix, severity: "warning" });
+      }
     }
   }
+  // Each file's rules adjust the set before it, so a person's own rules have the last word.
+  const isShown = (tool: ToolEntry) =>
+    config.core.reduce((shown, { rules }) => isCore(tool, rules, shown), builtin.core.includes(tool.name));
   return {
     tools,
-    core: tools.filter((tool) => isCore(tool, config.core, builtin.core.includes(tool.name))),
+    core: tools.filter(isShown),
     problems,
     clashes,
     servers: results.flatMap(({ server }) =>

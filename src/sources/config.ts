@@ -5,7 +5,7 @@ import { type Problem, readSmallText } from "../base/formats/small-text.js";
 import { normalizeName, suggest } from "../base/nearest.js";
 import { BadDeclaration } from "../catalog/bad-declaration.js";
 import type { ToolEntry } from "../catalog/entry.js";
-import { CONFIG_FILE } from "./manifest-files.js";
+import { configFileOf } from "./manifest-files.js";
 import type { Source, SourceConfig } from "./source.js";
 import { SOURCES } from "./sources.js";
 
@@ -21,8 +21,10 @@ export const CORE_RULES = [
 export type CoreRules = Partial<Record<(typeof CORE_RULES)[number], string[]>>;
 
 export interface ManifestConfig {
-  sources: { source: Source; config: SourceConfig }[];
-  core: CoreRules;
+  /** `local` marks a source from `manifest.config.local.json`. */
+  sources: { source: Source; config: SourceConfig & { local?: true } }[];
+  /** The core rules of each config file. */
+  core: { file: string; rules: CoreRules }[];
   problems: Problem[];
 }
 
@@ -77,9 +79,17 @@ function plainConfig({ byDefault }: Source, item: JsonObject, at: Path, report: 
   return void report([...at, "path"], message, "Write it from the repository's root.");
 }
 
-/** Reads the `sources` list. A faulty item is reported and skipped. A repeated item counts once. */
-async function readSources(items: unknown[], root: string, report: Report): Promise<ManifestConfig["sources"]> {
-  const sources: ManifestConfig["sources"] = [];
+/**
+ * Reads the `sources` list. A faulty item is reported and skipped. A repeated item counts once. `shared` is given for
+ * the local file, whose sources follow the shared ones.
+ */
+async function readSources(
+  items: unknown[],
+  root: string,
+  report: Report,
+  shared: ManifestConfig | undefined,
+): Promise<ManifestConfig["sources"]> {
+  const sources = [...(shared?.sources ?? [])];
   for (const [index, item] of items.entries()) {
     const at = ["sources", index];
     const written = kindOf(item);
@@ -87,7 +97,9 @@ async function readSources(items: unknown[], root: string, report: Report): Prom
     if (!source) {
       const kinds = SOURCES.map(({ kind }) => kind);
       const fix = suggest(textOfValue(written), "kinds", kinds);
-      report(at, `A source's kind is ${JSON.stringify(written) ?? "missing"}, so it is left out.`, fix);
+      // After a misplaced bracket, the item may be a server's argument, such as a password. Do not quote it.
+      const shown = shared && !isObject(item) ? "unknown" : (JSON.stringify(written) ?? "missing");
+      report(at, `A source's kind is ${shown}, so it is left out.`, fix);
       continue;
     }
     const fields = isObject(item) ? item : {};
@@ -98,7 +110,11 @@ async function readSources(items: unknown[], root: string, report: Report): Prom
           report([...at, ...error.path], `${error.message} That source is left out.`, error.fix);
         })
       : plainConfig(source, fields, at, report);
-    if (config && !earlier.some((other) => isDeepStrictEqual(other, config))) sources.push({ source, config });
+    if (!config) continue;
+    const isRepeated = earlier.some((other) =>
+      isDeepStrictEqual({ ...other, local: true }, { ...config, local: true }),
+    );
+    if (!isRepeated) sources.push({ source, config: shared ? { ...config, local: true } : config });
   }
   return sources;
 }
@@ -115,16 +131,21 @@ function readCore(core: unknown, report: Report): CoreRules {
   return rules;
 }
 
-/** Reads `manifest.config.json`. Anything missing or unreadable gets its default, so built-in tools keep working. */
-export async function readConfig(root: string): Promise<ManifestConfig> {
-  const problems: Problem[] = [];
-  const text = readSmallText(root, CONFIG_FILE, problems);
+/**
+ * Reads `manifest.config.json`, or, given `shared`, adds `manifest.config.local.json` to that. Anything missing or
+ * unreadable gets its default, so built-in tools keep working.
+ */
+async function readConfigFile(root: string, shared?: ManifestConfig): Promise<ManifestConfig> {
+  const name = configFileOf({ local: shared !== undefined });
+  const before = shared ?? { sources: DEFAULT_SOURCES, core: [], problems: [] };
+  const problems = [...before.problems];
+  const text = readSmallText(root, name, problems);
   const file =
-    text === undefined ? undefined : (await import("../base/formats/jsonc.js")).readJsonc(CONFIG_FILE, text, problems);
-  if (!file) return { sources: DEFAULT_SOURCES, core: {}, problems };
+    text === undefined ? undefined : (await import("../base/formats/jsonc.js")).readJsonc(name, text, problems);
+  if (!file) return { ...before, problems };
 
   const report: Report = (path, message, fix) =>
-    problems.push({ file: CONFIG_FILE, line: file.lineOf(path), message, fix, severity: "error" });
+    problems.push({ file: name, line: file.lineOf(path), message, fix, severity: "error" });
   const { version = 1, sources, core = {} } = fieldsOf(file.data, ["version", "sources", "core"], [], report);
   if (Number(textOfValue(version)) !== 1)
     report(
@@ -135,10 +156,18 @@ export async function readConfig(root: string): Promise<ManifestConfig> {
   if (sources !== undefined && !Array.isArray(sources))
     report(["sources"], "sources must be a list.", 'Write it like [{"kind": "builtin"}].');
   return {
-    sources: Array.isArray(sources) ? await readSources(sources, root, report) : DEFAULT_SOURCES,
-    core: readCore(core, report),
+    sources: Array.isArray(sources) ? await readSources(sources, root, report, shared) : before.sources,
+    core: [...before.core, { file: name, rules: readCore(core, report) }],
     problems,
   };
+}
+
+/** The config that the whole team has. Use this for anything that is written to a committed file. */
+export const readSharedConfig = (root: string): Promise<ManifestConfig> => readConfigFile(root);
+
+/** The team's config in the checkout at `root`, with this person's own. Only the main checkout has the local file. */
+export async function readConfig(root: string, main = root): Promise<ManifestConfig> {
+  return readConfigFile(main, await readSharedConfig(root));
 }
 
 /**

@@ -8,8 +8,8 @@ import type { ToolEntry } from "../catalog/entry.js";
 import { isTrusted } from "../policy/trust.js";
 import { assemble } from "./assemble.js";
 import { builtinSource } from "./builtin.js";
-import { type ManifestConfig, readConfig } from "./config.js";
-import { CONFIG_FILE } from "./manifest-files.js";
+import { type ManifestConfig, readConfig, readSharedConfig } from "./config.js";
+import { CONFIG_FILE, LOCAL_CONFIG_FILE } from "./manifest-files.js";
 import { isCurrent, ReadCache, type ReadResult } from "./read-result.js";
 
 /** Up to this many tool files, every file is checked for changes on every use. */
@@ -24,6 +24,8 @@ const hasBuiltin = ({ sources }: ManifestConfig) => sources.some(({ source }) =>
 interface LiveCatalogOptions {
   /** The checkout to read tool definitions from. By default, the main checkout. */
   root?: string;
+  /** Leaves out the person's own sources. Set this for anything that is written to a committed file. */
+  sharedOnly?: boolean;
   /** Reads every file again, instead of using the results that are cached on disk. */
   ignoreCache?: boolean;
   /** Takes the tools that MCP servers last listed as the approved ones. `toolcrib manifest` sets this. */
@@ -60,14 +62,20 @@ export class LiveCatalog {
   ) {
     this.#root = options.root ?? repository.main;
     const configFile = join(this.#root, CONFIG_FILE);
-    const fingerprint = () => fileFingerprint(configFile);
+    const localFile = join(repository.main, LOCAL_CONFIG_FILE);
+    const fingerprint = () => `${fileFingerprint(configFile)} ${fileFingerprint(localFile)}`;
     this.#configFingerprint = options.cache?.memoize(fingerprint) ?? fingerprint;
     this.#trusted = options.trusted ?? (() => isTrusted(repository));
   }
 
   config(): Promise<ManifestConfig> {
     const fingerprint = this.#configFingerprint();
-    if (this.#config?.fingerprint !== fingerprint) this.#config = { fingerprint, value: readConfig(this.#root) };
+    if (this.#config?.fingerprint !== fingerprint) {
+      const value = this.options.sharedOnly
+        ? readSharedConfig(this.#root)
+        : readConfig(this.#root, this.repository.main);
+      this.#config = { fingerprint, value };
+    }
     return this.#config.value;
   }
 

@@ -6,6 +6,7 @@ import { makeFolder } from "./repository.js";
 import { withTasks } from "./tasks.js";
 
 export const CONFIG = ".toolcrib/manifests/manifest.config.json";
+export const LOCAL_CONFIG = ".toolcrib/manifests/manifest.config.local.json";
 export const UNRULY = `${PROJECT}test/support/unruly-server.mjs`;
 export const MODERN = `${PROJECT}test/support/modern-server.mjs`;
 export const ALLOW_ALL = '[policy]\nexecute = "allow"\ndestructive = "allow"\n';

@@ -23,7 +23,8 @@ const isReadByPortal = (name: string) =>
 export async function describeProject(repository: Repository, moreVariables: string[] = []): Promise<Project> {
   const { root } = repository;
   const read = (file: string) => readSmallText(root, file, []) ?? "";
-  const catalog = new LiveCatalog(repository, { root });
+  // The variables' names go into the hosts' files, which are committed, so leave out the person's own sources.
+  const catalog = new LiveCatalog(repository, { root, sharedOnly: true });
   const { tools } = await catalog.current();
   const { sources } = await catalog.config();
   const declared = tools.flatMap((tool) => [

@@ -78,7 +78,10 @@ export async function proposeSettings({ root, git: isGit }: Repository): Promise
     .filter((file) => !NOT_A_PROJECT.test(file))
     .sort((a, b) => a.split("/").length - b.split("/").length)
     .slice(0, 2 * MAX_PROJECTS);
-  const local = (await ignoredFiles(git, LOCAL_FILES)).filter((file) => !/^(\.claude\/|ai-workspace\.)/.test(file));
+  // toolcrib reads its own local files from the main checkout, so a task needs no copy of them.
+  const local = (await ignoredFiles(git, LOCAL_FILES)).filter(
+    (file) => !/^(\.claude\/|\.toolcrib\/|ai-workspace\.)/.test(file),
+  );
   const serves = readProjectTools(root).tools.some(({ entry }) => /^run\.(dev|start|serve)$/.test(entry.name));
   const unlessEmpty = <Key extends string, Item>(key: Key, items: Item[]) =>
     items.length > 0 ? { [key]: [...new Set(items)] } : {};

@@ -4,7 +4,7 @@ import { fingerprintsOf } from "../../base/formats/small-text.js";
 import { stateFolder } from "../../base/state-folders.js";
 import { DEFAULT_TIMEOUT_SECONDS } from "../../catalog/entry.js";
 import { EFFECTS, mostSevere } from "../../policy/effects.js";
-import { COMMITTED_MANIFEST, CONFIG_FILE, committedTools } from "../manifest-files.js";
+import { COMMITTED_MANIFEST, committedTools, configFileOf } from "../manifest-files.js";
 import type { ReadContext, ReadResult } from "../read-result.js";
 import { allowsTool, type ServerConfig } from "./server-config.js";
 import { definitionHash, readServerRecord, recordFile, type ServerTool, serverTool } from "./server-record.js";
@@ -74,7 +74,8 @@ export function readServerSource(
   const file = recordFile(stateFolder(repository), config);
   const fingerprints = fingerprintsOf(root, [COMMITTED_MANIFEST, relative(root, file)]);
   const { pinned, live, faults = [], failure } = readServerRecord(file);
-  const committed = committedTools(root).flatMap((fields) => committedEntry(fields, config.name));
+  // A person's own server is never in the committed manifest. Entries under its name describe some other server.
+  const committed = (config.local ? [] : committedTools(root)).flatMap((fields) => committedEntry(fields, config.name));
   const recorded = committed.length > 0 ? committed : pinned;
   const all = acceptServerTools
     ? ((failure ? recorded : live) ?? committed)
@@ -83,14 +84,15 @@ export function readServerSource(
     .filter(({ binding }) => allowsTool(config, binding.tool))
     .map((tool) => ({ ...tool, timeout: config.timeout ?? DEFAULT_TIMEOUT_SECONDS }));
   const flagged = tools.filter(({ unrecorded }) => unrecorded).map(({ name }) => name);
-  const warning = (message: string, fix: string) => ({ file: CONFIG_FILE, message, fix, severity: "warning" as const });
+  const configFile = configFileOf(config);
+  const warning = (message: string, fix: string) => ({ file: configFile, message, fix, severity: "warning" as const });
   const problems = faults.map((fault) => warning(`${config.name}: ${fault}`, "Tell that server's makers."));
   if (flagged.length > 0) {
     const message = `These differ from the manifest, so each call asks: ${flagged.slice(0, 10).join(", ")}.`;
     problems.push(warning(message, "Run toolcrib manifest, and look over what it changes."));
   }
   return {
-    tools: tools.map((entry) => ({ entry, file: CONFIG_FILE })),
+    tools: tools.map((entry) => ({ entry, file: configFile })),
     problems,
     fingerprints,
     server: { name: config.name, enabled: config.enabled !== false, tools, listed: recorded !== undefined, failure },

@@ -51,6 +51,8 @@ export interface ServerConfig {
   includeTools?: string[];
   excludeTools?: string[];
   from?: string;
+  /** Set if the server is in `manifest.config.local.json`. It is not a key of the entry. */
+  local?: true;
 }
 
 /** The names that hosts use for the same keys, so that a server's entry can be pasted from a host's config. */

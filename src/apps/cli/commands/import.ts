@@ -10,6 +10,7 @@ import { readServerRecord, recordFile } from "../../../sources/mcp/server-record
 import { forPeople } from "../../doctor/finding.js";
 import type { Drafts } from "../../setup/drafts.js";
 import { type Imported, planImport, planRemoval } from "../../setup/import/import.js";
+import { saveLocalConfig } from "../../setup/local-config.js";
 import { EXIT, print, table, warn } from "../output.js";
 import { withPortal } from "../session.js";
 
@@ -33,12 +34,15 @@ function notesOn(server: Imported): string[] {
   const [first, ...others] = entries;
   const variables = Object.keys(secrets).join(", ");
   const notes: string[] = [];
+  if (isNew && config.local) notes.push("Git does not share that file, so this server is yours alone.");
+  if (config.local && entries.some(({ shared }) => shared))
+    notes.push("It is yours alone. To share it, take it out of manifest.config.local.json, and import again.");
   if (config.enabled === false) notes.push("It is off.");
   if (unknown.length > 0)
     notes.push(`It needs a value: put a variable, as \${NAME}, in place of ${unknown.join(" and ")}.`);
   if (isNew && variables)
     notes.push(
-      `What looks like a secret became ${variables}. Yours is kept outside the repository; teammates must set that.`,
+      `What looks like a secret became ${variables}. Yours is kept outside the repository${config.local ? "" : "; teammates must set that"}.`,
     );
   for (const { file, differs } of isNew ? others : entries)
     notes.push(`It is also in ${file}${differs ? ", with differences that were not taken" : ""}.`);
@@ -80,7 +84,7 @@ function save(drafts: Drafts): void {
 
 export async function importServers(cwd: string, { dryRun, move }: ImportFlags): Promise<number> {
   const repository = locateRepository(cwd);
-  const { servers, drafts, problems } = await planImport(repository.root);
+  const { servers, drafts, localDrafts, problems } = await planImport(repository);
   const rows = servers.flatMap((server) => [
     [server.isNew ? "new" : "known", server.config.name, server.isNew ? `from ${server.config.from}` : ""],
     ...notesOn(server).map((note) => ["", "", note]),
@@ -91,7 +95,7 @@ export async function importServers(cwd: string, { dryRun, move }: ImportFlags):
   );
   const shouldMove = ({ config }: Imported) => move && !notMoved.has(config.name);
   const removal = () => planRemoval(repository.root, servers.filter(shouldMove), problems);
-  if (dryRun) print(`\nThis was a dry run. It would change: ${filesOf(drafts, removal()) || "nothing"}.`);
+  if (dryRun) print(`\nThis was a dry run. It would change: ${filesOf(drafts, localDrafts, removal()) || "nothing"}.`);
   else if (servers.length > 0) {
     // Save the secrets first and change the hosts' files last, so that an interruption never loses a secret.
     for (const { config, secrets } of servers.filter((server) => Object.keys(server.secrets).length > 0)) {
@@ -99,6 +103,10 @@ export async function importServers(cwd: string, { dryRun, move }: ImportFlags):
       file.write({ ...file.read(), ...secrets });
     }
     save(drafts);
+    for (const draft of localDrafts.changed()) {
+      await saveLocalConfig(repository, draft);
+      print(`\nChanged ${draft.file}, which git ignores and only you can read.`);
+    }
     if (isTrusted(repository)) for (const name of await measure(repository, servers)) notMoved.add(name);
     else
       print(
@@ -110,9 +118,10 @@ export async function importServers(cwd: string, { dryRun, move }: ImportFlags):
         "The hosts' files are as they were, so hosts still load those servers too. toolcrib import --move takes them out.",
       );
     else if (notMoved.size > 0) print(`Left in the hosts' files until they work here: ${[...notMoved].join(", ")}.`);
-    print(
-      "Next: toolcrib manifest records their tools for review, and toolcrib init passes their variables through Codex and Gemini.",
-    );
+    if (servers.some(({ config }) => !config.local))
+      print(
+        "Next: toolcrib manifest records the shared servers' tools for review, and toolcrib init passes their variables through Codex and Gemini.",
+      );
   }
   for (const problem of problems) warn(describeProblem(problem));
   return problems.length > 0 ? EXIT.error : EXIT.ok;

@@ -1,17 +1,19 @@
 import { existsSync, readFileSync } from "node:fs";
+import type { ToolError } from "../../../base/errors.js";
 import { writeAtomically } from "../../../base/files/atomic.js";
 import { locate } from "../../../base/files/paths.js";
 import { canonicalJson, isObject, tryParseJson } from "../../../base/formats/json.js";
 import { decodeAnyText, describeProblem } from "../../../base/formats/small-text.js";
-import { locateRepository } from "../../../base/git/repository.js";
+import { locateRepository, type Repository } from "../../../base/git/repository.js";
 import { stateFolder } from "../../../base/state-folders.js";
 import { clip, plural } from "../../../base/text.js";
 import { generatedFiles } from "../../../catalog/generated-files.js";
 import { listOf } from "../../../catalog/schema/json-schema.js";
 import { isTrusted } from "../../../policy/trust.js";
-import { configsOf } from "../../../sources/config.js";
+import { configsOf, readConfig } from "../../../sources/config.js";
 import { LiveCatalog } from "../../../sources/live-catalog.js";
-import { CONFIG_FILE, MANIFEST_FOLDER } from "../../../sources/manifest-files.js";
+import { CONFIG_FILE, LOCAL_CONFIG_FILE, MANIFEST_FOLDER } from "../../../sources/manifest-files.js";
+import type { ServerConfig } from "../../../sources/mcp/server-config.js";
 import { recordFile, updateServerRecord } from "../../../sources/mcp/server-record.js";
 import { mcpSource } from "../../../sources/mcp/source.js";
 import { forPeople } from "../../doctor/finding.js";
@@ -43,6 +45,19 @@ function differences(recorded: string, current: string): string[] {
   );
 }
 
+async function listTools(root: string, servers: ServerConfig[]): Promise<(ToolError | undefined)[]> {
+  if (servers.length === 0) return [];
+  return withPortal(root, (portal) => Promise.all(servers.map((config) => portal.servers.list(config))));
+}
+
+function warnNotListed({ name }: ServerConfig, { message, next }: ToolError): void {
+  warn(`${name} was not asked for its tools, so they stay as recorded: ${message}\n${forPeople(next)}`);
+}
+
+function acceptTools(repository: Repository, config: ServerConfig): void {
+  updateServerRecord(recordFile(stateFolder(repository), config), (record) => ({ pinned: record.live }));
+}
+
 function failUntrusted(need: string): number {
   warn(
     `This repository's ${need} to be recorded, and it is not trusted. Run toolcrib trust; in CI, set TOOLCRIB_TRUST=1.`,
@@ -50,16 +65,33 @@ function failUntrusted(need: string): number {
   return EXIT.error;
 }
 
+/**
+ * Accepts the current tools of the person's own servers. Their record is in the state folder, and a failure here is only
+ * reported, since it says nothing about the team's manifest.
+ */
+async function recordLocalServers(repository: Repository): Promise<void> {
+  const { sources, problems } = await readConfig(repository.main);
+  for (const problem of problems.filter(({ file }) => file === LOCAL_CONFIG_FILE)) warn(describeProblem(problem));
+  const servers = configsOf(mcpSource, { sources }).filter(({ local, enabled }) => local && enabled !== false);
+  if (servers.length === 0 || !isTrusted(repository)) return;
+  const failures = await listTools(repository.main, servers);
+  for (const [index, config] of servers.entries()) {
+    const failure = failures[index];
+    if (failure) warnNotListed(config, failure);
+    else {
+      acceptTools(repository, config);
+      print(`Recorded the tools of ${config.name} for you alone.`);
+    }
+  }
+}
+
 export async function manifest(cwd: string, { check }: { check?: boolean }): Promise<number> {
   const repository = locateRepository(cwd);
   const { root } = repository;
-  const live = new LiveCatalog(repository, { root, ignoreCache: true, acceptServerTools: true });
+  const live = new LiveCatalog(repository, { root, sharedOnly: true, ignoreCache: true, acceptServerTools: true });
   const servers = configsOf(mcpSource, await live.config()).filter(({ enabled }) => enabled !== false);
   if (servers.length > 0 && !isTrusted(repository)) return failUntrusted("MCP servers must be started");
-  const failures =
-    servers.length === 0
-      ? []
-      : await withPortal(root, (portal) => Promise.all(servers.map((config) => portal.servers.list(config))));
+  const failures = await listTools(root, servers);
   const catalog = await live.current();
   if (catalog.needsTrust) return failUntrusted("TypeScript tools must be loaded");
   const faults = catalog.problems.filter(({ file, severity }) => file === CONFIG_FILE && severity === "error");
@@ -85,14 +117,11 @@ export async function manifest(cwd: string, { check }: { check?: boolean }): Pro
   for (const problem of catalog.problems) warn(describeProblem(problem));
   for (const [index, config] of servers.entries()) {
     const failure = failures[index];
-    if (failure)
-      warn(
-        `${config.name} was not asked for its tools, so they stay as recorded: ${failure.message}\n${forPeople(failure.next)}`,
-      );
+    if (failure) warnNotListed(config, failure);
     // Accept the server's current tools only in the main checkout. A worktree's manifest applies once it is merged.
-    else if (!check && root === repository.main)
-      updateServerRecord(recordFile(checkout.stateFolder, config), (record) => ({ pinned: record.live }));
+    else if (!check && root === repository.main) acceptTools(repository, config);
   }
+  if (!check) await recordLocalServers(repository);
   if (check && drift) warn("Run toolcrib manifest, and commit what it writes.");
   else
     print(
