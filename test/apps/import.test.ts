@@ -156,7 +156,7 @@ test("an imported server works at once, its secrets stay out of the repository, 
   expect(stdout).toMatch(/became API_KEY, UP_PASSWORD.*18 tools.*Context saved: a host loads [\d,]+ bytes/s);
   await cli("manifest");
   expect(JSON.parse((await ok("up.where")).text)).toMatchObject({
-    args: ["--password", "hunter2"],
+    args: ["--password", expect.stringMatching(/^\[masked/)],
     env: { API_KEY: expect.stringMatching(/^\[masked/), LEVEL: "debug" },
   });
   expect(

@@ -12,7 +12,8 @@ import { which } from "../../base/process/which.js";
 import type { SandboxRequest } from "../../policy/sandbox/request.js";
 import type { Place } from "../../policy/sandbox/sandbox.js";
 import { isSecretName, MIN_SECRET_LENGTH, secretsIn } from "../../policy/secrets/secrets.js";
-import { CONFIG_FILE } from "../manifest-files.js";
+import { configFileOf } from "../manifest-files.js";
+import { passwordsIn } from "./argument-passwords.js";
 import { importedSecrets } from "./connection/credentials.js";
 import { expand } from "./placeholders.js";
 import { isPerTask, type ServerConfig } from "./server-config.js";
@@ -70,8 +71,7 @@ function programOf(words: string[], cwd: string, env: NodeJS.ProcessEnv, inMain:
   const local = `./node_modules/.bin/${command}`;
   const places = command.includes("/") ? [command, inMain(command)] : [command, local, inMain(local)];
   const program = places.map((place) => which(place, { cwd, env })).find(Boolean);
-  if (!program)
-    throw unavailable(`its program, ${command}, was not found`, `install it or mend the command in ${CONFIG_FILE}`);
+  if (!program) throw unavailable(`its program, ${command}, was not found`, "install it or mend the server's command");
   const located = (word: string) =>
     SCRIPT.test(word) && !existsSync(resolve(cwd, word)) && existsSync(inMain(word)) ? inMain(word) : word;
   return [program, ...args.map(located)];
@@ -79,7 +79,7 @@ function programOf(words: string[], cwd: string, env: NodeJS.ProcessEnv, inMain:
 
 function addressOf(url: string, headers: Record<string, string>): URL {
   const parsed = webUrl(url);
-  if (!parsed) throw unavailable("its url is no http or https address", `mend it in ${CONFIG_FILE}`);
+  if (!parsed) throw unavailable("its url is no http or https address", "mend it");
   // fetch refuses a URL with a password in it, so move the credentials to a header.
   if (parsed.username)
     headers.Authorization = `Basic ${Buffer.from(decode(`${parsed.username}:${parsed.password}`)).toString("base64")}`;
@@ -138,7 +138,7 @@ export function endpointOf(
   if (unknown.size > 0)
     throw unavailable(
       `it needs a value for ${[...unknown].join(" and ")}`,
-      `put \${NAME} in its place in ${CONFIG_FILE}, and to set that variable`,
+      `put \${NAME} in its place in ${configFileOf(config)}, and to set that variable`,
     );
   if (unset.size > 0)
     throw unavailable(
@@ -155,11 +155,11 @@ export function endpointOf(
   );
   if (address) return { url: address, headers, oauth, secrets: all };
   if (!existsSync(cwd))
-    throw unavailable(`its working folder, ${config.cwd}, is not there`, `mend cwd in ${CONFIG_FILE}`);
+    throw unavailable(`its working folder, ${config.cwd}, is not there`, `mend cwd in ${configFileOf(config)}`);
   const env = {
     ...Object.fromEntries(Object.entries(inherited).filter(([name]) => BASIC_VARIABLES.test(name))),
     ...variables,
     ...own,
   };
-  return { argv: programOf(words, cwd, env, inMain), cwd, env, secrets: all };
+  return { argv: programOf(words, cwd, env, inMain), cwd, env, secrets: [...all, ...passwordsIn(words)] };
 }

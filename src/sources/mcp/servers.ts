@@ -89,8 +89,7 @@ export class Servers {
 
   /** Why a server may not be started: it is disabled, or the repository is not trusted. Undefined if it may be. */
   whyDisabled({ enabled }: Pick<ServerConfig, "enabled">): UnmetNeed | undefined {
-    if (enabled === false)
-      return { message: "it is turned off", next: "Ask the user to enable it in manifest.config.json." };
+    if (enabled === false) return { message: "it is turned off", next: "Ask the user to enable it in its entry." };
     return this.services.trusted() ? undefined : NOT_TRUSTED;
   }
 
