@@ -17,14 +17,22 @@ async function blobIds(git: Git, names: string[]): Promise<Map<string, string | 
   return new Map(names.map((name, index) => [name, /^[0-9a-f]+$/.exec(lines[index] ?? "")?.[0] ?? null]));
 }
 
-/** Follows a file's changes back in time until it had one of the `committed` contents, and says who made them. */
+/**
+ * Says who has changed a file since it last had one of the `committed` contents. A version that comes back, as after
+ * an undo or `git stash pop`, keeps the author that it had.
+ */
 function authorSince(entries: JournalEntry[], committed: (string | null)[]): Author {
   const isCommitted = (version: Version | undefined) =>
     version ? version.content !== null && committed.includes(version.content) : committed.includes(null);
-  const start = entries.findLastIndex(({ before }) => isCommitted(before));
-  const since = entries.slice(Math.max(0, start));
-  if (since.every(({ step }) => step === null)) return "others";
-  return start !== -1 && since.every(({ step }) => step !== null) ? "calls" : "both";
+  const keyOf = (version: Version | undefined) => `${version?.mode} ${version?.content}`;
+  const earlier = new Map<string, Author>();
+  let author: Author = "others";
+  for (const { step, before, after } of entries) {
+    const changer = step === null ? "others" : "calls";
+    if (!isCommitted(before) && before?.content !== null) earlier.set(keyOf(before), author);
+    author = earlier.get(keyOf(after)) ?? (isCommitted(before) || author === changer ? changer : "both");
+  }
+  return author;
 }
 
 /** Finds who has changed each of `paths` since HEAD. The checkout must have just been scanned. */

@@ -240,6 +240,22 @@ describe("git.commit", () => {
     expect(await ok("git.commit", { message: "Mine" })).toMatchObject({ files: ["c"], leftOut: ["a", "b"] });
   });
 
+  test.each([
+    ["git stash --include-untracked", "git stash pop"],
+    ["git show HEAD:a > a; rm notes", undefined],
+    ["echo agent >> a; echo agent >> notes", undefined],
+  ])("does not take a person's work that came back after %s", async (away, back) => {
+    const { ok, call, write } = await withTasks(UNASKED.replace("[sandbox]", 'destructive = "allow"\n[sandbox]'), {
+      a: "one\n",
+    });
+    write("a", "one\nperson\n");
+    write("notes", "the person's");
+    const { traceId } = await call("shell.run", { command: away });
+    await (back ? ok("shell.run", { command: back }) : ok("checkpoint.restore", { before: traceId }));
+    await ok("fs.write", { path: "mine", content: "" });
+    expect(await ok("git.commit", { message: "Mine" })).toMatchObject({ files: ["mine"], leftOut: ["a", "notes"] });
+  });
+
   test("leaves out secret and huge files, which hold up no merge, and asks if they are named", async () => {
     const repository = await withTasks(checked("true"), { ".gitattributes": "*.psd filter=lfs\n" });
     const task = await repository.start("A");
