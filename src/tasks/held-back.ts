@@ -19,8 +19,10 @@ async function tooLarge(git: Git, paths: string[]): Promise<string[]> {
 }
 
 /** The changed files that are committed only with a person's approval: new secret files, and very large ones. */
-export async function heldBack(git: Git, files: Pick<ChangedFile, "path" | "status">[]): Promise<string[]> {
-  const isNew = ({ status }: (typeof files)[number]) => status === "untracked" || status === "added";
+export async function heldBack(git: Git, files: Pick<ChangedFile, "path" | "status" | "from">[]): Promise<string[]> {
+  // Git reports a rename if `.env.example` is moved to `.env` and filled in.
+  const isNew = ({ status, from }: (typeof files)[number]) =>
+    status === "untracked" || status === "added" || (from !== undefined && !isSecretFile(from));
   const secret = files.filter((file) => isNew(file) && isSecretFile(file.path)).map(({ path }) => path);
   const present = files.filter(({ status }) => status !== "deleted").map(({ path }) => path);
   return [...new Set([...secret, ...(await tooLarge(git, present))])];

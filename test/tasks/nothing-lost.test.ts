@@ -279,6 +279,18 @@ describe("git.commit", () => {
     expect((await task.ok("git.commit", { message: "Art" })).files).toEqual(["art.psd"]);
   });
 
+  test("leaves out a secret file that git sees as a renamed template", async () => {
+    const template = "# A line of the template.\n".repeat(20);
+    const repository = await withTasks(UNASKED, { ".env.example": template });
+    const task = await repository.start("A");
+    repository.git("-C", task.path, "mv", ".env.example", ".env");
+    put(task, ".env", `${template}KEY=hunter2\n`);
+    put(task, "a");
+    expect(await task.ok("git.commit", { message: "A" })).toMatchObject({ files: ["a"], leftOut: [".env"] });
+    await task.asks("git.commit", { message: "Named", paths: [".env"] });
+    await task.asks("git.commit", { message: "Both", paths: [".env", ".env.example"] });
+  });
+
   test.each([
     ["rm x && mkdir x && touch x/in", ["x"], ["x", "x/in"]],
     ["rm -r y && touch y", ["y"], ["y", "y/in"]],
