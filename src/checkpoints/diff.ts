@@ -3,8 +3,9 @@ import { decodeText } from "../base/files/text-file.js";
 import { formatBytes, MIB, printable } from "../base/text.js";
 import { isSecretFile } from "../policy/secrets/secret-files.js";
 import type { FileChange, History, Version } from "./history.js";
-import { changesOfSteps, findStep } from "./journal.js";
+import { changesOfSteps, findStep, pathsOfContents } from "./journal.js";
 import { contentReader } from "./restoring/write.js";
+import { contentId } from "./storage/contents.js";
 
 const MAX_FILE_BYTES = MIB;
 const MAX_DIFF_LENGTH = 4 * MIB;
@@ -40,8 +41,10 @@ function contentLines({ path, before, after }: FileChange, read: (version: Versi
 export async function diffOfCheckpoint(history: History, id: string): Promise<string> {
   const step = findStep(history.db, id);
   const changes = changesOfSteps(history.db, [step]).get(step.id) ?? [];
-  const contentsOf = ({ before, after }: FileChange) => [before?.content, after?.content].filter(Boolean);
-  const secrets = new Set(changes.filter(({ path }) => isSecretFile(path)).flatMap(contentsOf));
+  const contentsOf = ({ before, after }: FileChange) => [before, after].flatMap((version) => version?.content ?? []);
+  const holders = pathsOfContents(history.db, changes.flatMap(contentsOf));
+  const secrets = new Set(holders.filter(({ path }) => isSecretFile(path)).map(({ content }) => content));
+  secrets.delete(contentId(Buffer.alloc(0)));
   const isSecret = (change: FileChange) =>
     isSecretFile(change.path) || contentsOf(change).some((id) => secrets.has(id));
   let diff = "";

@@ -114,6 +114,16 @@ export function changesOfSteps(db: CheckpointDatabase, steps: Step[]): Map<numbe
 export const knownVersion = ({ db, id }: History, path: string): Version | undefined =>
   db.get("select mode, content from files where checkout = ? and path = ?", id, path);
 
+/** Every path that has or once had one of the `contents`, in any checkout. */
+export const pathsOfContents = (db: CheckpointDatabase, contents: string[]): { path: string; content: string }[] =>
+  db.all(
+    `with wanted as (select value from json_each(?))
+     select path, content from files where content in wanted
+     union select path, contentBefore from changes where contentBefore in wanted
+     union select path, contentAfter from changes where contentAfter in wanted`,
+    JSON.stringify(contents),
+  );
+
 /** The paths that file tools have changed in the checkout since `time`. */
 export const pathsEditedSince = ({ db, id }: History, time: number): string[] =>
   db

@@ -162,6 +162,17 @@ describe("in the main checkout", () => {
     expect(git("cat-file", "--batch-all-objects", "--batch")).not.toContain("hunter2");
   });
 
+  test("a diff hides a copy of a secret file, even if the original changed in another call or not at all", async () => {
+    const repository = await withTasks(UNASKED, { "backup.sh": "cp deploy.key copy", "clean.sh": "rm *.key" });
+    const { ok, write } = repository;
+    const newestDiff = async () => (await ok("checkpoint.diff", { id: (await newest(repository)).id })).text;
+    write("deploy.key", "plain words");
+    for (const command of ["sh backup.sh", "sh clean.sh", "rm copy"]) {
+      await ok("shell.run", { command });
+      expect(await newestDiff()).toContain("A secret file");
+    }
+  });
+
   test("a restore never writes through a link that has taken a folder's place", async () => {
     const outside = makeFolder({ a: "outside" });
     const { ok, call, path } = await withTasks(UNASKED, { "src/a": "a" });
