@@ -65,6 +65,29 @@ describe("in a task", () => {
     expect([repository.read("feature.js"), repository.read("test.js")]).toEqual(["good", "test"]);
   });
 
+  test("a finished task's files do not replace another checkout's own, unless they are named", async () => {
+    const repository = await withTasks(`${UNASKED}[tasks]\ncopy = [".env"]\n`, {
+      a: "a",
+      b: "b",
+      ".gitignore": ".env\n",
+    });
+    const { ok, write, read } = repository;
+    write(".env", "main's");
+    const task = await repository.start("A");
+    await task.ok("shell.run", { command: "printf task | tee a b" });
+    writeFileSync(join(task.path, ".env"), "the task's");
+    await task.ok("shell.run", { command: "printf a > a; printf b > b" });
+    const { id } = await newest(task);
+    await task.ok("task.finish");
+
+    write("b", "the person's");
+    const { warnings } = await ok("checkpoint.restore", { id }, { taskSession: "none" });
+    expect(["a", "b", ".env"].map((path) => read(path))).toEqual(["task", "the person's", "main's"]);
+    expect(warnings.join()).toMatch(/its own version: (b, \.env|\.env, b)\./);
+    await ok("checkpoint.restore", { id, paths: ["b"] }, { taskSession: "none" });
+    expect(read("b")).toBe("task");
+  });
+
   test("uncommitted work comes back after its worktree was deleted", async () => {
     const repository = await withTasks(UNASKED);
     const task = await repository.start("A");

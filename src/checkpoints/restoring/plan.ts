@@ -83,17 +83,49 @@ export async function planRestore(history: History, step: Step, paths: string[])
 }
 
 /**
- * Plans how to bring the work of a checkout that is gone into this one: every file that had changed there, as it was at
- * the checkpoint. Nothing is deleted.
+ * The targets that would replace a file of this checkout's own: an ignored one such as `.env`, or one with a content that
+ * the other checkout never had in its `entries`.
  */
-export function planRecovery(history: History, step: Step, paths: string[]): RestorePlan {
+async function ownFiles(history: History, step: Step, targets: Target[], entries: JournalEntry[]) {
+  const had = new Set(
+    entries.flatMap(({ path, before, after }) => [before, after].map((version) => `${version?.content} ${path}`)),
+  );
+  const replaced = targets.flatMap(({ path, version }) => {
+    const present = knownVersion(history, path);
+    return present && !isSameVersion(present, version) ? { path, isShared: had.has(`${present.content} ${path}`) } : [];
+  });
+  const shared = new Set(
+    await notIgnored(
+      history,
+      step,
+      replaced.flatMap(({ path, isShared }) => (isShared ? path : [])),
+    ),
+  );
+  return new Set(replaced.flatMap(({ path }) => (shared.has(path) ? [] : path)));
+}
+
+/**
+ * Plans how to bring the work of a checkout that is gone into this one: every file that had changed there, as it was at
+ * the checkpoint. Nothing is deleted, and a file that is this checkout's own is replaced only if `paths` covers it.
+ */
+export async function planRecovery(history: History, step: Step, paths: string[]): Promise<RestorePlan> {
   const named = new Set(paths);
   const entries = entriesAfter(history.db, step.checkout, 0).filter((entry) => isWanted(named, entry));
   const versions = new Map<string, Version | undefined>();
   for (const entry of entries) if (!isAfter(step, entry)) versions.set(entry.path, entry.after);
   for (const entry of entries.reverse()) if (isAfter(step, entry)) versions.set(entry.path, entry.before);
   const wanted = [...versions].flatMap(([path, version]) => (version ? { path, version } : []));
-  return feasible(history, wanted, [`The checkpoint's own checkout is gone, so its files are written into this one.`]);
+  const own = named.size > 0 ? new Set<string>() : await ownFiles(history, step, wanted, entries);
+  const warnings = ["The checkpoint's own checkout is gone, so its files are written into this one."];
+  if (own.size > 0)
+    warnings.push(
+      `Left alone, since this checkout has its own version: ${listPaths([...own])}. Name a path to replace it.`,
+    );
+  return feasible(
+    history,
+    wanted.filter(({ path }) => !own.has(path)),
+    warnings,
+  );
 }
 
 /** Says so if HEAD has moved since the checkpoint, because a restore changes only files. */
