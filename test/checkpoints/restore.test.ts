@@ -1,4 +1,4 @@
-import { chmodSync, mkdirSync, readdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { chmodSync, mkdirSync, readdirSync, rmSync, statSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { PROJECT, toolcrib } from "../support/command.js";
@@ -48,6 +48,33 @@ describe("in a task", () => {
     expect(files).toEqual(["README.md", "a"]);
     expect(warnings.join()).toContain("Left alone, since no undone call changed them: .env");
     expect(snapshotOf(task.path)[".env"]).toContain("a person's key");
+  });
+
+  test("a restore to a file tool's checkpoint names the direct edits that it takes back", async () => {
+    const task = await (await withTasks(UNASKED)).start("A");
+    await task.ok("fs.write", { path: "a", content: "one" });
+    writeFileSync(join(task.path, "direct"), "before");
+    const { traceId } = await task.call("fs.write", { path: "a", content: "two" });
+    await expect
+      .poll(() => {
+        writeFileSync(join(task.path, "direct"), "after");
+        return statSync(join(task.path, "direct")).ctimeMs - statSync(join(task.path, "a")).ctimeMs;
+      })
+      .toBeGreaterThan(20);
+    const { warnings, undo } = await task.ok("checkpoint.restore", { before: traceId });
+    expect(warnings.join()).toContain("in direct, and some may be older than the checkpoint");
+    await task.ok("checkpoint.restore", { id: undo });
+    expect(snapshotOf(task.path).direct).toContain("after");
+  });
+
+  test("a file that has grown too large to keep comes back once it is moved away", async () => {
+    const task = await (await withTasks(`${UNASKED}[checkpoints]\nfile_megabytes = 1\n`)).start("A");
+    await task.ok("fs.write", { path: "notes", content: "precious" });
+    const { traceId } = await task.call("shell.run", { command: "head -c 2000000 /dev/zero > notes" });
+    expect((await task.ok("checkpoint.restore", { before: traceId })).warnings[0]).toContain("move the file away");
+    rmSync(join(task.path, "notes"));
+    await task.ok("checkpoint.restore", { before: traceId });
+    expect(snapshotOf(task.path).notes).toContain("precious");
   });
 
   test("checkpoints outlive the task, and bring its work into another checkout", async () => {

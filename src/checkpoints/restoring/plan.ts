@@ -45,9 +45,16 @@ async function outsidePathsToUndo(history: History, step: Step, changed: string[
 function feasible(history: History, wanted: Target[], warnings: string[]): RestorePlan {
   const isUnkept = ({ path, version }: Target) =>
     version?.content === null || knownVersion(history, path)?.content === null;
+  const hasKeptVersion = ({ version }: Target) => Boolean(version?.content);
   const needed = wanted.filter(({ path, version }) => !isSameVersion(knownVersion(history, path), version));
-  const unkept = needed.filter(isUnkept).map(({ path }) => path);
-  if (unkept.length > 0) warnings.push(`Not restored, since checkpoints do not keep them: ${listPaths(unkept)}.`);
+  const unkept = needed.filter(isUnkept);
+  const lost = unkept.filter((target) => !hasKeptVersion(target)).map(({ path }) => path);
+  const blocked = unkept.filter(hasKeptVersion).map(({ path }) => path);
+  if (lost.length > 0) warnings.push(`Not restored, since checkpoints do not keep them: ${listPaths(lost)}.`);
+  if (blocked.length > 0)
+    warnings.push(
+      `Not restored, since what is there now is too large to keep, or unreadable: ${listPaths(blocked)}. The earlier version is kept, so move the file away and restore again.`,
+    );
   return { targets: needed.filter((target) => !isUnkept(target)), warnings };
 }
 
@@ -64,10 +71,13 @@ export async function planRestore(history: History, step: Step, paths: string[])
   const alsoUndone = await outsidePathsToUndo(history, step, outside, named);
   const versions = new Map<string, Version | undefined>();
   const overwritten = new Set<string>();
+  const lastSeen: string[] = [];
   for (const entry of entries) {
     if (entry.step === null && versions.has(entry.path) && !alsoUndone.has(entry.path)) overwritten.add(entry.path);
-    if (!versions.has(entry.path) && (entry.step !== null || alsoUndone.has(entry.path)))
-      versions.set(entry.path, entry.before);
+    if (versions.has(entry.path) || (entry.step === null && !alsoUndone.has(entry.path))) continue;
+    versions.set(entry.path, entry.before);
+    // A file tool's checkpoint did not look at other files, so one of those may also have changed before it.
+    if (entry.step === null && step.paths !== null) lastSeen.push(entry.path);
   }
   const left = outside.filter((path) => !versions.has(path));
   const warnings = [
@@ -78,6 +88,10 @@ export async function planRestore(history: History, step: Step, paths: string[])
         ]
       : []),
   ];
+  if (lastSeen.length > 0)
+    warnings.push(
+      `Edits that no call made are taken back in ${listPaths(lastSeen)}, and some may be older than the checkpoint. Undoing this restore brings them back.`,
+    );
   const wanted = [...versions].map(([path, version]) => ({ path, version }));
   return feasible(history, wanted, warnings);
 }
