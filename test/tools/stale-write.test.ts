@@ -38,6 +38,7 @@ test("writing over a file that was never read says so, and can be undone", async
   write("notes", "only here");
   const { data, traceId } = await call("fs.write", { path: "notes", content: "new" });
   expect(data).toMatchObject({ replaced: true, next: expect.stringContaining(traceId) });
-  await ok("checkpoint.restore", { before: traceId });
-  expect(read("notes")).toBe("only here");
+  await ok("fs.write", { path: "later", content: "stays" });
+  await ok("checkpoint.restore", JSON.parse(/{.*}/.exec(data.next)[0]));
+  expect([read("notes"), read("later")]).toEqual(["only here", "stays"]);
 });

@@ -38,7 +38,7 @@ export default defineChange({
     const replaced = knowledge === "none" &&
       !before?.bytes.equals(bytes) && {
         replaced: true,
-        next: `It replaced a file that you had not read. To get that back: checkpoint.restore {"before":"${context.traceId}"}.`,
+        next: `It replaced a file that you had not read. To get that back: checkpoint.restore ${JSON.stringify({ before: context.traceId, paths: [place.path] })}.`,
       };
     return {
       changes: [{ kind: "write", place, before, bytes }],
