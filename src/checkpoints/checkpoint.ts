@@ -90,7 +90,10 @@ async function endStep(history: History, step: number, scan: () => Promise<FileC
   try {
     if ((await scan()).length === 0)
       await db.transaction(() => {
-        db.run("delete from steps where id = ? and isListed = 0", step);
+        // A call that overlapped this one may have been given its changes, and then its checkpoint is still needed.
+        const later =
+          "select 1 from changes where changes.position > steps.position and changes.checkout = steps.checkout";
+        db.run(`delete from steps where id = ? and isListed = 0 and not exists (${later})`, step);
         db.run("update steps set runningUntil = null where id = ?", step);
       });
     await pruneIfDue(db, settings.checkpoints, Date.now());

@@ -29,7 +29,8 @@ export interface JournalEntry extends FileChange {
 
 export const checkpointId = (step: number): string => `ckp_${step}`;
 
-const STEPS = "select steps.*, owner, root from steps join checkouts on checkouts.id = checkout where isListed = 1";
+const ALL_STEPS = "select steps.*, owner, root from steps join checkouts on checkouts.id = checkout";
+const STEPS = `${ALL_STEPS} where isListed = 1`;
 
 /** A checkout's steps, newest first. */
 export const listSteps = (db: CheckpointDatabase, owner: string, limit: number): Step[] =>
@@ -44,7 +45,7 @@ export function findStep(db: CheckpointDatabase, id: string): Step {
 }
 
 export const stepOfTrace = (db: CheckpointDatabase, traceId: string): Step | undefined =>
-  db.get(`${STEPS} and traceId = ? order by steps.id limit 1`, traceId);
+  db.get(`${ALL_STEPS} where traceId = ? order by steps.id limit 1`, traceId);
 
 /** The first step in a checkout since `time`. Undefined if there is none, or if retention may have deleted it. */
 export const firstStepSince = (db: CheckpointDatabase, owner: string, time: number): Step | undefined =>

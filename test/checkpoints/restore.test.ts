@@ -50,6 +50,18 @@ describe("in a task", () => {
     expect(snapshotOf(task.path)[".env"]).toContain("a person's key");
   });
 
+  test("a command is undone by its trace id even if an overlapping one was the first to see its changes", async () => {
+    const task = await (await withTasks(UNASKED, { a: "precious" })).start("A");
+    const gates = makeFolder().root;
+    const wait = (gate) => `until [ -e ${gates}/${gate} ]; do sleep 0.02; done`;
+    const first = task.ok("shell.run", { command: `touch ${gates}/started; ${wait("deleted")}` });
+    await expect.poll(() => readdirSync(gates)).toContain("started");
+    const second = task.call("shell.run", { command: `rm a; touch ${gates}/deleted; ${wait("ended")}` });
+    await first;
+    writeFileSync(join(gates, "ended"), "");
+    expect((await task.ok("checkpoint.restore", { before: (await second).traceId })).files).toEqual(["a"]);
+  });
+
   test("a restore to a file tool's checkpoint names the direct edits that it takes back", async () => {
     const task = await (await withTasks(UNASKED)).start("A");
     await task.ok("fs.write", { path: "a", content: "one" });
