@@ -3,6 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { isTemporary } from "../../src/base/files/atomic.js";
 import { connect } from "../support/mcp.js";
 import { snapshotOf } from "../support/snapshot.js";
 import { commitIn, withTasks } from "../support/tasks.js";
@@ -75,11 +76,14 @@ test("whenever the portal is killed, every state that it acknowledged can be res
   const session = { taskSession: task.taskSession };
   const calls = fc.sample(anyCall, { numRuns: 5000, seed: 17 }).filter(([name]) => !/^(git|task)\./.test(name));
   const acknowledged = [];
+  // A write that is killed can leave its temporary file, which checkpoints and commits ignore.
+  const snapshot = () =>
+    Object.fromEntries(Object.entries(snapshotOf(task.path)).filter(([name]) => !isTemporary(name)));
   for (const delay of fc.sample(fc.integer({ min: 0, max: 60 }), { numRuns: 25, seed: 17 })) {
     const { call, transport } = await connect(repository.root);
     await call("fs.write", { path: "round", content: `${acknowledged.length}` }, session);
     let killing = Promise.resolve(false);
-    let files = snapshotOf(task.path);
+    let files = snapshot();
     for (let count = 0; ; count++) {
       if (count === 8) killing = sleep(delay).then(() => process.kill(transport.pid, "SIGKILL"));
       const [name, input] = calls.pop();
@@ -87,18 +91,18 @@ test("whenever the portal is killed, every state that it acknowledged can be res
       const envelope = await call(name, input, session).catch(() => undefined);
       if (!envelope) break;
       const before = files;
-      files = snapshotOf(task.path);
+      files = snapshot();
       if (!isDeepStrictEqual(before, files)) acknowledged.push({ files: before, traceId: envelope.traceId });
     }
     await killing;
     // The call that was killed either changed nothing, or has a checkpoint of its own.
     const [newest] = (await task.ok("checkpoint.list")).checkpoints;
-    if (!isDeepStrictEqual(snapshotOf(task.path), files)) acknowledged.push({ files, traceId: newest.traceId });
+    if (!isDeepStrictEqual(snapshot(), files)) acknowledged.push({ files, traceId: newest.traceId });
   }
   expect(acknowledged.length).toBeGreaterThan(50);
   for (const { traceId, files } of acknowledged) {
     await task.ok("checkpoint.restore", { before: traceId });
-    expect(snapshotOf(task.path)).toEqual(files);
+    expect(snapshot()).toEqual(files);
   }
 }, 240_000);
 
