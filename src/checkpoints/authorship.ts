@@ -9,12 +9,12 @@ import { contentId } from "./storage/contents.js";
 /** Who has made a file's uncommitted changes: calls to tools, someone else such as a person, or both. */
 export type Author = "calls" | "others" | "both";
 
-/** The id of each `COMMIT:PATH` in git, or null if there is no such file. */
+/** The id of each `COMMIT:PATH` in git, or null if that is a folder or is missing. */
 async function blobIds(git: Git, names: string[]): Promise<Map<string, string | null>> {
   // Git reads one name from each line, so a name with a line break counts as missing.
   const stdin = names.map((name) => `${name.replace(/[\r\n]/g, "?")}\n`).join("");
-  const lines = (await git.output(["cat-file", "--batch-check=%(objectname)"], { stdin })).split("\n");
-  return new Map(names.map((name, index) => [name, /^[0-9a-f]+$/.exec(lines[index] ?? "")?.[0] ?? null]));
+  const lines = (await git.output(["cat-file", "--batch-check=%(objecttype) %(objectname)"], { stdin })).split("\n");
+  return new Map(names.map((name, index) => [name, /^blob ([0-9a-f]+)$/.exec(lines[index] ?? "")?.[1] ?? null]));
 }
 
 /**
