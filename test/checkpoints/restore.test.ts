@@ -235,6 +235,17 @@ describe("in the main checkout", () => {
     }
   });
 
+  test("a link that loops where a folder was stops neither later calls nor the undo", async () => {
+    const { ok, call, read } = await withTasks(UNASKED, { "dir/deep/er/a": "precious" });
+    const { traceId, warning } = await call("shell.run", { command: "rm -r dir; ln -s dir/deep dir" });
+    expect(warning).toBeUndefined();
+    await ok("shell.run", { command: "true" });
+    const { undo } = await ok("checkpoint.restore", { before: traceId });
+    expect(read("dir/deep/er/a")).toBe("precious");
+    await ok("checkpoint.restore", { id: undo });
+    await ok("git.commit", { message: "Loop" });
+  });
+
   test("a restore never writes through a link that has taken a folder's place", async () => {
     const outside = makeFolder({ a: "outside" });
     const { ok, call, path } = await withTasks(UNASKED, { "src/a": "a" });

@@ -2,12 +2,12 @@ import { existsSync, readFileSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { extend } from "../../base/extend.js";
 import { isTemporary, writeAtomically } from "../../base/files/atomic.js";
-import { entryAt, namesIn } from "../../base/files/paths.js";
+import { namesIn } from "../../base/files/paths.js";
 import { listPaths, plural } from "../../base/text.js";
 import type { History } from "../history.js";
 import { uncancellable } from "../history.js";
 import { knownVersion } from "../journal.js";
-import { readBytes } from "../scanning/read-file.js";
+import { reachableEntry, readBytes } from "../scanning/read-file.js";
 import { lineageOf } from "../scanning/walk.js";
 import { contentId } from "../storage/contents.js";
 import { markerPath } from "./marker.js";
@@ -22,7 +22,7 @@ interface Marker {
 
 /** The id of the content at `path`, or null if no file is there. */
 function contentAt(root: string, path: string): string | null | undefined {
-  const entry = entryAt(join(root, path));
+  const entry = reachableEntry(join(root, path));
   if (!entry || entry.isDirectory()) return null;
   const bytes = readBytes(join(root, path), entry.isSymbolicLink());
   return bytes && contentId(bytes);

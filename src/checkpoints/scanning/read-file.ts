@@ -1,6 +1,7 @@
-import { type BigIntStats, closeSync, constants, openSync, readFileSync, readlinkSync } from "node:fs";
+import { type BigIntStats, closeSync, constants, openSync, readFileSync, readlinkSync, type Stats } from "node:fs";
 import { join } from "node:path";
 import { errnoOf } from "../../base/errors.js";
+import { entryAt } from "../../base/files/paths.js";
 import type { Version } from "../history.js";
 import { contentId } from "../storage/contents.js";
 import { encodeStat } from "./stat-index.js";
@@ -14,6 +15,16 @@ export interface Reading extends Version {
   /** Null if the file changed so recently that another change might leave its stat as it is. */
   stat: Uint8Array | null;
   bytes?: Buffer;
+}
+
+/** Like `entryAt`, but a path behind a link that loops counts as missing. Such a link may have replaced a folder. */
+export function reachableEntry(absolute: string): Stats | undefined {
+  try {
+    return entryAt(absolute);
+  } catch (error) {
+    if (errnoOf(error) === "ELOOP") return undefined;
+    throw error;
+  }
 }
 
 /** Reads a file's bytes or a link's target. Undefined if it cannot be read, or has just become something else. */

@@ -1,7 +1,6 @@
 import type { BigIntStats } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { entryAt } from "../../base/files/paths.js";
 import { listPaths, MIB } from "../../base/text.js";
 import type { FileChange, History } from "../history.js";
 import { isSameVersion } from "../history.js";
@@ -9,7 +8,7 @@ import { hasContent, storeContent } from "../storage/contents.js";
 import { authorFinder } from "./authors.js";
 import { contentsOfCommit, readFromGit } from "./head.js";
 import type { Reading } from "./read-file.js";
-import { readVersion } from "./read-file.js";
+import { reachableEntry, readVersion } from "./read-file.js";
 import { encodeStat } from "./stat-index.js";
 
 /** Files are read and stored in batches, which bounds both memory and the time that other processes wait. */
@@ -53,7 +52,7 @@ const isSameStat = (a: Uint8Array | null | undefined, b: Uint8Array | null | und
 /** A deleted file has no time of its own, so use that of the nearest folder. */
 function deletedAt(absolute: string): number {
   const folder = dirname(absolute);
-  return entryAt(folder)?.ctimeMs ?? (folder === absolute ? Date.now() : deletedAt(folder));
+  return reachableEntry(folder)?.ctimeMs ?? (folder === absolute ? Date.now() : deletedAt(folder));
 }
 
 /** Groups the paths whose stat has changed, smallest file first, so that sources are kept before data. */

@@ -1,6 +1,5 @@
 import { join } from "node:path";
 import { ToolError } from "../../base/errors.js";
-import { entryAt } from "../../base/files/paths.js";
 import { LITERAL } from "../../base/git/git.js";
 import { stageable } from "../../base/git/staging.js";
 import type { ChangedFile, GitStatus } from "../../base/git/status.js";
@@ -9,6 +8,7 @@ import { formatBytes, listPaths } from "../../base/text.js";
 import type { Author } from "../../checkpoints/authorship.js";
 import { authorsOf } from "../../checkpoints/authorship.js";
 import { withFiles } from "../../checkpoints/checkpoint.js";
+import { reachableEntry } from "../../checkpoints/scanning/read-file.js";
 import { scanCheckout } from "../../checkpoints/scanning/scan.js";
 import { isAmong, lineageOf } from "../../checkpoints/scanning/walk.js";
 import { heldBack, MAX_COMMITTED_BYTES } from "../../tasks/held-back.js";
@@ -98,7 +98,7 @@ export async function selectFiles(context: CheckoutContext, { paths, all }: Want
   const takesAll =
     !paths && others.size === 0 && !status.files.some(({ path, staged }) => staged && held.includes(path));
   // If it is given files, git commits what is on disk, which would undo `git rm --cached`.
-  const isOnDisk = (path: string) => entryAt(join(git.root, path))?.isDirectory() === false;
+  const isOnDisk = (path: string) => reachableEntry(join(git.root, path))?.isDirectory() === false;
   const isReplaced = (path: string) => lineageOf(path).slice(0, -1).some(isOnDisk);
   refuseFiles(
     takesAll
