@@ -9,22 +9,30 @@ import { contentId } from "./storage/contents.js";
 /** Who has made a file's uncommitted changes: calls to tools, someone else such as a person, or both. */
 export type Author = "calls" | "others" | "both";
 
-/** The id of each `COMMIT:PATH` in git, or null if there is no such file. */
+/** The id of each `COMMIT:PATH` in git, or null if that is a folder or is missing. */
 async function blobIds(git: Git, names: string[]): Promise<Map<string, string | null>> {
   // Git reads one name from each line, so a name with a line break counts as missing.
   const stdin = names.map((name) => `${name.replace(/[\r\n]/g, "?")}\n`).join("");
-  const lines = (await git.output(["cat-file", "--batch-check=%(objectname)"], { stdin })).split("\n");
-  return new Map(names.map((name, index) => [name, /^[0-9a-f]+$/.exec(lines[index] ?? "")?.[0] ?? null]));
+  const lines = (await git.output(["cat-file", "--batch-check=%(objecttype) %(objectname)"], { stdin })).split("\n");
+  return new Map(names.map((name, index) => [name, /^blob ([0-9a-f]+)$/.exec(lines[index] ?? "")?.[1] ?? null]));
 }
 
-/** Follows a file's changes back in time until it had one of the `committed` contents, and says who made them. */
+/**
+ * Says who has changed a file since it last had one of the `committed` contents. A version that comes back, as after
+ * an undo or `git stash pop`, keeps the author that it had.
+ */
 function authorSince(entries: JournalEntry[], committed: (string | null)[]): Author {
   const isCommitted = (version: Version | undefined) =>
     version ? version.content !== null && committed.includes(version.content) : committed.includes(null);
-  const start = entries.findLastIndex(({ before }) => isCommitted(before));
-  const since = entries.slice(Math.max(0, start));
-  if (since.every(({ step }) => step === null)) return "others";
-  return start !== -1 && since.every(({ step }) => step !== null) ? "calls" : "both";
+  const keyOf = (version: Version | undefined) => `${version?.mode} ${version?.content}`;
+  const earlier = new Map<string, Author>();
+  let author: Author = "others";
+  for (const { step, before, after } of entries) {
+    const changer = step === null ? "others" : "calls";
+    if (!isCommitted(before) && before?.content !== null) earlier.set(keyOf(before), author);
+    author = earlier.get(keyOf(after)) ?? (isCommitted(before) || author === changer ? changer : "both");
+  }
+  return author;
 }
 
 /** Finds who has changed each of `paths` since HEAD. The checkout must have just been scanned. */

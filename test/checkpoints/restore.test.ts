@@ -1,4 +1,4 @@
-import { chmodSync, mkdirSync, readdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { chmodSync, mkdirSync, readdirSync, rmSync, statSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { PROJECT, toolcrib } from "../support/command.js";
@@ -50,6 +50,45 @@ describe("in a task", () => {
     expect(snapshotOf(task.path)[".env"]).toContain("a person's key");
   });
 
+  test("a command is undone by its trace id even if an overlapping one was the first to see its changes", async () => {
+    const task = await (await withTasks(UNASKED, { a: "precious" })).start("A");
+    const gates = makeFolder().root;
+    const wait = (gate) => `until [ -e ${gates}/${gate} ]; do sleep 0.02; done`;
+    const first = task.ok("shell.run", { command: `touch ${gates}/started; ${wait("deleted")}` });
+    await expect.poll(() => readdirSync(gates)).toContain("started");
+    const second = task.call("shell.run", { command: `rm a; touch ${gates}/deleted; ${wait("ended")}` });
+    await first;
+    writeFileSync(join(gates, "ended"), "");
+    expect((await task.ok("checkpoint.restore", { before: (await second).traceId })).files).toEqual(["a"]);
+  });
+
+  test("a restore to a file tool's checkpoint names the direct edits that it takes back", async () => {
+    const task = await (await withTasks(UNASKED)).start("A");
+    await task.ok("fs.write", { path: "a", content: "one" });
+    writeFileSync(join(task.path, "direct"), "before");
+    const { traceId } = await task.call("fs.write", { path: "a", content: "two" });
+    await expect
+      .poll(() => {
+        writeFileSync(join(task.path, "direct"), "after");
+        return statSync(join(task.path, "direct")).ctimeMs - statSync(join(task.path, "a")).ctimeMs;
+      })
+      .toBeGreaterThan(20);
+    const { warnings, undo } = await task.ok("checkpoint.restore", { before: traceId });
+    expect(warnings.join()).toContain("in direct, and some may be older than the checkpoint");
+    await task.ok("checkpoint.restore", { id: undo });
+    expect(snapshotOf(task.path).direct).toContain("after");
+  });
+
+  test("a file that has grown too large to keep comes back once it is moved away", async () => {
+    const task = await (await withTasks(`${UNASKED}[checkpoints]\nfile_megabytes = 1\n`)).start("A");
+    await task.ok("fs.write", { path: "notes", content: "precious" });
+    const { traceId } = await task.call("shell.run", { command: "head -c 2000000 /dev/zero > notes" });
+    expect((await task.ok("checkpoint.restore", { before: traceId })).warnings[0]).toContain("move the file away");
+    rmSync(join(task.path, "notes"));
+    await task.ok("checkpoint.restore", { before: traceId });
+    expect(snapshotOf(task.path).notes).toContain("precious");
+  });
+
   test("checkpoints outlive the task, and bring its work into another checkout", async () => {
     const repository = await withTasks(UNASKED);
     const task = await repository.start("Lost work");
@@ -63,6 +102,29 @@ describe("in a task", () => {
     expect((await repository.ok("checkpoint.diff", { id: checkpoints[0].id })).text).toContain("-good");
     expect((await repository.cli("undo", "--task", "lost-work")).stdout).toContain("Restored 2 files");
     expect([repository.read("feature.js"), repository.read("test.js")]).toEqual(["good", "test"]);
+  });
+
+  test("a finished task's files do not replace another checkout's own, unless they are named", async () => {
+    const repository = await withTasks(`${UNASKED}[tasks]\ncopy = [".env"]\n`, {
+      a: "a",
+      b: "b",
+      ".gitignore": ".env\n",
+    });
+    const { ok, write, read } = repository;
+    write(".env", "main's");
+    const task = await repository.start("A");
+    await task.ok("shell.run", { command: "printf task | tee a b" });
+    writeFileSync(join(task.path, ".env"), "the task's");
+    await task.ok("shell.run", { command: "printf a > a; printf b > b" });
+    const { id } = await newest(task);
+    await task.ok("task.finish");
+
+    write("b", "the person's");
+    const { warnings } = await ok("checkpoint.restore", { id }, { taskSession: "none" });
+    expect(["a", "b", ".env"].map((path) => read(path))).toEqual(["task", "the person's", "main's"]);
+    expect(warnings.join()).toMatch(/its own version: (b, \.env|\.env, b)\./);
+    await ok("checkpoint.restore", { id, paths: ["b"] }, { taskSession: "none" });
+    expect(read("b")).toBe("task");
   });
 
   test("uncommitted work comes back after its worktree was deleted", async () => {
@@ -160,6 +222,28 @@ describe("in the main checkout", () => {
     expect(JSON.stringify([diff, whole, restored])).not.toContain("hunter2");
     expect(diff.data.text).toContain("A secret file");
     expect(git("cat-file", "--batch-all-objects", "--batch")).not.toContain("hunter2");
+  });
+
+  test("a diff hides a copy of a secret file, even if the original changed in another call or not at all", async () => {
+    const repository = await withTasks(UNASKED, { "backup.sh": "cp deploy.key copy", "clean.sh": "rm *.key" });
+    const { ok, write } = repository;
+    const newestDiff = async () => (await ok("checkpoint.diff", { id: (await newest(repository)).id })).text;
+    write("deploy.key", "plain words");
+    for (const command of ["sh backup.sh", "sh clean.sh", "rm copy"]) {
+      await ok("shell.run", { command });
+      expect(await newestDiff()).toContain("A secret file");
+    }
+  });
+
+  test("a link that loops where a folder was stops neither later calls nor the undo", async () => {
+    const { ok, call, read } = await withTasks(UNASKED, { "dir/deep/er/a": "precious" });
+    const { traceId, warning } = await call("shell.run", { command: "rm -r dir; ln -s dir/deep dir" });
+    expect(warning).toBeUndefined();
+    await ok("shell.run", { command: "true" });
+    const { undo } = await ok("checkpoint.restore", { before: traceId });
+    expect(read("dir/deep/er/a")).toBe("precious");
+    await ok("checkpoint.restore", { id: undo });
+    await ok("git.commit", { message: "Loop" });
   });
 
   test("a restore never writes through a link that has taken a folder's place", async () => {

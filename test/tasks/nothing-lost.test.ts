@@ -240,6 +240,22 @@ describe("git.commit", () => {
     expect(await ok("git.commit", { message: "Mine" })).toMatchObject({ files: ["c"], leftOut: ["a", "b"] });
   });
 
+  test.each([
+    ["git stash --include-untracked", "git stash pop"],
+    ["git show HEAD:a > a; rm notes", undefined],
+    ["echo agent >> a; echo agent >> notes", undefined],
+  ])("does not take a person's work that came back after %s", async (away, back) => {
+    const { ok, call, write } = await withTasks(UNASKED.replace("[sandbox]", 'destructive = "allow"\n[sandbox]'), {
+      a: "one\n",
+    });
+    write("a", "one\nperson\n");
+    write("notes", "the person's");
+    const { traceId } = await call("shell.run", { command: away });
+    await (back ? ok("shell.run", { command: back }) : ok("checkpoint.restore", { before: traceId }));
+    await ok("fs.write", { path: "mine", content: "" });
+    expect(await ok("git.commit", { message: "Mine" })).toMatchObject({ files: ["mine"], leftOut: ["a", "notes"] });
+  });
+
   test("leaves out secret and huge files, which hold up no merge, and asks if they are named", async () => {
     const repository = await withTasks(checked("true"), { ".gitattributes": "*.psd filter=lfs\n" });
     const task = await repository.start("A");
@@ -261,6 +277,18 @@ describe("git.commit", () => {
     put(task, "art.psd");
     truncateSync(join(task.path, "art.psd"), 60_000_000);
     expect((await task.ok("git.commit", { message: "Art" })).files).toEqual(["art.psd"]);
+  });
+
+  test("leaves out a secret file that git sees as a renamed template", async () => {
+    const template = "# A line of the template.\n".repeat(20);
+    const repository = await withTasks(UNASKED, { ".env.example": template });
+    const task = await repository.start("A");
+    repository.git("-C", task.path, "mv", ".env.example", ".env");
+    put(task, ".env", `${template}KEY=hunter2\n`);
+    put(task, "a");
+    expect(await task.ok("git.commit", { message: "A" })).toMatchObject({ files: ["a"], leftOut: [".env"] });
+    await task.asks("git.commit", { message: "Named", paths: [".env"] });
+    await task.asks("git.commit", { message: "Both", paths: [".env", ".env.example"] });
   });
 
   test.each([

@@ -45,9 +45,16 @@ async function outsidePathsToUndo(history: History, step: Step, changed: string[
 function feasible(history: History, wanted: Target[], warnings: string[]): RestorePlan {
   const isUnkept = ({ path, version }: Target) =>
     version?.content === null || knownVersion(history, path)?.content === null;
+  const hasKeptVersion = ({ version }: Target) => Boolean(version?.content);
   const needed = wanted.filter(({ path, version }) => !isSameVersion(knownVersion(history, path), version));
-  const unkept = needed.filter(isUnkept).map(({ path }) => path);
-  if (unkept.length > 0) warnings.push(`Not restored, since checkpoints do not keep them: ${listPaths(unkept)}.`);
+  const unkept = needed.filter(isUnkept);
+  const lost = unkept.filter((target) => !hasKeptVersion(target)).map(({ path }) => path);
+  const blocked = unkept.filter(hasKeptVersion).map(({ path }) => path);
+  if (lost.length > 0) warnings.push(`Not restored, since checkpoints do not keep them: ${listPaths(lost)}.`);
+  if (blocked.length > 0)
+    warnings.push(
+      `Not restored, since what is there now is too large to keep, or unreadable: ${listPaths(blocked)}. The earlier version is kept, so move the file away and restore again.`,
+    );
   return { targets: needed.filter((target) => !isUnkept(target)), warnings };
 }
 
@@ -64,10 +71,13 @@ export async function planRestore(history: History, step: Step, paths: string[])
   const alsoUndone = await outsidePathsToUndo(history, step, outside, named);
   const versions = new Map<string, Version | undefined>();
   const overwritten = new Set<string>();
+  const lastSeen: string[] = [];
   for (const entry of entries) {
     if (entry.step === null && versions.has(entry.path) && !alsoUndone.has(entry.path)) overwritten.add(entry.path);
-    if (!versions.has(entry.path) && (entry.step !== null || alsoUndone.has(entry.path)))
-      versions.set(entry.path, entry.before);
+    if (versions.has(entry.path) || (entry.step === null && !alsoUndone.has(entry.path))) continue;
+    versions.set(entry.path, entry.before);
+    // A file tool's checkpoint did not look at other files, so one of those may also have changed before it.
+    if (entry.step === null && step.paths !== null) lastSeen.push(entry.path);
   }
   const left = outside.filter((path) => !versions.has(path));
   const warnings = [
@@ -78,22 +88,58 @@ export async function planRestore(history: History, step: Step, paths: string[])
         ]
       : []),
   ];
+  if (lastSeen.length > 0)
+    warnings.push(
+      `Edits that no call made are taken back in ${listPaths(lastSeen)}, and some may be older than the checkpoint. Undoing this restore brings them back.`,
+    );
   const wanted = [...versions].map(([path, version]) => ({ path, version }));
   return feasible(history, wanted, warnings);
 }
 
 /**
- * Plans how to bring the work of a checkout that is gone into this one: every file that had changed there, as it was at
- * the checkpoint. Nothing is deleted.
+ * The targets that would replace a file of this checkout's own: an ignored one such as `.env`, or one with a content that
+ * the other checkout never had in its `entries`.
  */
-export function planRecovery(history: History, step: Step, paths: string[]): RestorePlan {
+async function ownFiles(history: History, step: Step, targets: Target[], entries: JournalEntry[]) {
+  const had = new Set(
+    entries.flatMap(({ path, before, after }) => [before, after].map((version) => `${version?.content} ${path}`)),
+  );
+  const replaced = targets.flatMap(({ path, version }) => {
+    const present = knownVersion(history, path);
+    return present && !isSameVersion(present, version) ? { path, isShared: had.has(`${present.content} ${path}`) } : [];
+  });
+  const shared = new Set(
+    await notIgnored(
+      history,
+      step,
+      replaced.flatMap(({ path, isShared }) => (isShared ? path : [])),
+    ),
+  );
+  return new Set(replaced.flatMap(({ path }) => (shared.has(path) ? [] : path)));
+}
+
+/**
+ * Plans how to bring the work of a checkout that is gone into this one: every file that had changed there, as it was at
+ * the checkpoint. Nothing is deleted, and a file that is this checkout's own is replaced only if `paths` covers it.
+ */
+export async function planRecovery(history: History, step: Step, paths: string[]): Promise<RestorePlan> {
   const named = new Set(paths);
   const entries = entriesAfter(history.db, step.checkout, 0).filter((entry) => isWanted(named, entry));
   const versions = new Map<string, Version | undefined>();
   for (const entry of entries) if (!isAfter(step, entry)) versions.set(entry.path, entry.after);
   for (const entry of entries.reverse()) if (isAfter(step, entry)) versions.set(entry.path, entry.before);
   const wanted = [...versions].flatMap(([path, version]) => (version ? { path, version } : []));
-  return feasible(history, wanted, [`The checkpoint's own checkout is gone, so its files are written into this one.`]);
+  const own = named.size > 0 ? new Set<string>() : await ownFiles(history, step, wanted, entries);
+  const warnings = ["The checkpoint's own checkout is gone, so its files are written into this one."];
+  if (own.size > 0)
+    warnings.push(
+      `Left alone, since this checkout has its own version: ${listPaths([...own])}. Name a path to replace it.`,
+    );
+  return feasible(
+    history,
+    wanted.filter(({ path }) => !own.has(path)),
+    warnings,
+  );
 }
 
 /** Says so if HEAD has moved since the checkpoint, because a restore changes only files. */
