@@ -7,6 +7,7 @@ const PARTS = [
   "peers",
   "files",
   "checkpoints",
+  "sandbox",
   "large-input",
   "tasks",
   "servers",

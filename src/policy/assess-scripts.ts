@@ -5,21 +5,16 @@ import type { Action, Assessment, Situation } from "./action.js";
 import { ruleMatches } from "./commands/rule-matching.js";
 import { mostSevere } from "./effects.js";
 import { askAboutHosts, askAboutLeaving, askAboutStep, refusalFor } from "./leaving-sandbox.js";
-import { ruleMatchesTool, rulesFor } from "./matching-rules.js";
+import { rulesFor } from "./matching-rules.js";
 import { type Ruling, rule } from "./ruling.js";
 import { defaultConfinement } from "./sandbox/spec.js";
 import type { InnerPart } from "./scripts/expand.js";
 import { inspectCommand } from "./scripts/inspect.js";
 
-/** Rules on each program that publishes or destroys inside a script. A rule against that command in the shell applies too. */
+/** Rules on each program that publishes or destroys inside a script. A rule against that command applies, whichever tool it names. */
 export function rulingsForRisky(action: Action, risky: InnerPart[], { settings }: Situation): Ruling[] {
   const ownRules = rulesFor(action, settings).filter(({ command }) => !command);
-  const against = settings.policy.rules.filter(
-    (each) =>
-      each.command &&
-      each.decision !== "allow" &&
-      [action.tool, "shell.run"].some((tool) => ruleMatchesTool(each, tool)),
-  );
+  const against = settings.policy.rules.filter((each) => each.command && each.decision !== "allow");
   return risky.map(({ part }) => {
     const shown = showCommand(part.words);
     const matching = [...ownRules, ...against.filter((each) => ruleMatches(each, part))];

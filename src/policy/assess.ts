@@ -8,7 +8,7 @@ import { mostSevere } from "./effects.js";
 import { governingAt } from "./governing.js";
 import { rulesFor } from "./matching-rules.js";
 import { askAbout, askAboutGoverning, askAboutReading, askAboutUnkept, rule } from "./ruling.js";
-import { isSecretFile } from "./secrets/secret-files.js";
+import { secretFilesAmong } from "./secrets/ignored-secrets.js";
 
 /** Returns `path` both with links resolved and as written, because either name may be a secret or governing file. */
 function realAndWrittenPaths(checkout: Checkout, path: string): string[] {
@@ -63,8 +63,12 @@ export async function assess(action: Action, situation: Situation): Promise<Asse
   if (footprint.concern) rulings.push(askAbout(name, footprint.concern, `call ${name} as it is now`));
   if (isUntrusted) rulings.push(askAboutTrust(name));
   const secretsAmong = (paths: string[]) =>
-    paths.flatMap((path) => realAndWrittenPaths(checkout, path).find(isSecretFile) ?? []);
-  const secrets = secretsAmong(reads);
+    secretFilesAmong(
+      checkout.root,
+      paths.flatMap((path) => realAndWrittenPaths(checkout, path)),
+      situation.signal,
+    );
+  const secrets = reads.length > 0 ? await secretsAmong(reads) : [];
   for (const path of secrets) rulings.push(askAboutReading(`the secret file ${path}`));
   const governing = writes.length > 0 ? await situation.governing() : [];
   const governed = writes.flatMap(
@@ -79,7 +83,11 @@ export async function assess(action: Action, situation: Situation): Promise<Asse
   if (files.length > 0) rulings.push(...askAboutUnkept(await situation.unkept(files)));
 
   const effect = code ? mostSevere([own, code.effect]) : own;
-  return extend(code ?? {}, { effect, rulings, touchesSecrets: secrets.length + secretsAmong(replaces).length > 0 });
+  return extend(code ?? {}, {
+    effect,
+    rulings,
+    touchesSecrets: secrets.length > 0 || (replaces.length > 0 && (await secretsAmong(replaces)).length > 0),
+  });
 }
 
 const askAboutTrust = (name: string) =>

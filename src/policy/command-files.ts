@@ -6,7 +6,8 @@ import { entryAt, isWithin, namesIn, realLocation, relativePath } from "../base/
 import { endOfPath, pathOf, ripgrep } from "../base/files/reading/ripgrep.js";
 import { expandHome } from "../base/process/which.js";
 import type { CommandPart, Operand } from "./commands/command.js";
-import { isSecretFile, SECRET_GLOBS } from "./secrets/secret-files.js";
+import { secretFilesAmong } from "./secrets/ignored-secrets.js";
+import { isSecretFile, mayBeSecretFile, SECRET_GLOBS, SECRET_IF_IGNORED_GLOBS } from "./secrets/secret-files.js";
 
 const MAX_MATCHES = 5000;
 
@@ -48,7 +49,7 @@ export function pathsOf(part: CommandPart, operands: Operand[], cwd: string): st
 
 async function secretsUnder(folder: string, { searches }: CommandPart, signal: AbortSignal): Promise<string[]> {
   const found: string[] = [];
-  const wanted = SECRET_GLOBS.flatMap((glob) => ["--type-add", `secret:${glob}`]);
+  const wanted = [...SECRET_GLOBS, ...SECRET_IF_IGNORED_GLOBS].flatMap((glob) => ["--type-add", `secret:${glob}`]);
   // Skip installed packages: the keys in them are test fixtures, not secrets.
   const args = ["--files", ...wanted, "--type=secret", "--glob=!{node_modules,.venv,site-packages}"];
   await ripgrep(
@@ -57,7 +58,7 @@ async function secretsUnder(folder: string, { searches }: CommandPart, signal: A
     endOfPath,
     (record) => {
       const path = pathOf(record);
-      if (isSecretFile(path)) found.push(join(folder, path));
+      if (isSecretFile(path) || mayBeSecretFile(path)) found.push(join(folder, path));
       return found.length < MAX_MATCHES;
     },
   );
@@ -85,14 +86,20 @@ export async function secretsReadBy(
   signal: AbortSignal,
   visible: () => string[],
 ): Promise<SecretsRead> {
+  const onlySecret = async (paths: string[]) =>
+    (
+      await secretFilesAmong(
+        root,
+        paths.map((path) => fromRoot(root, path)),
+        signal,
+      )
+    ).map((path) => resolve(root, path));
   const secrets: SecretsRead = { named: [], searched: [], outsideFolders: [], inHome: [] };
   for (const part of parts) {
     const paths = pathsOf(part, part.operands, cwd);
     // Every word of an unknown program counts as an operand, so require that the file exists. A known read counts even
     // without the file, because git can show it from history.
-    secrets.named.push(
-      ...paths.filter((path) => isSecretFile(fromRoot(root, path)) && (part.effect === "read" || existsSync(path))),
-    );
+    secrets.named.push(...(await onlySecret(paths)).filter((path) => part.effect === "read" || existsSync(path)));
     const isPrivate = (path: string) =>
       isWithin(homedir(), path) &&
       !isWithin(root, path) &&
@@ -102,7 +109,8 @@ export async function secretsReadBy(
       secrets.inHome.push(...paths.filter((path) => !secrets.named.includes(path) && isPrivate(path)).slice(0, 10));
     if (!part.searches) continue;
     for (const folder of paths.filter((path) => existsSync(path) && statSync(path).isDirectory())) {
-      if (isWithin(root, folder)) secrets.searched.push(...(await secretsUnder(folder, part, signal)));
+      if (isWithin(root, folder))
+        secrets.searched.push(...(await onlySecret(await secretsUnder(folder, part, signal))));
       else secrets.outsideFolders.push(folder);
     }
   }

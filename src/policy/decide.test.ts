@@ -8,7 +8,16 @@ import { traitsFor } from "./traits.js";
 async function verdictOn(settings, { traits = {}, ...fields }) {
   const { root } = makeFolder({ "ai-workspace.toml": settings });
   const checkout = { root, gitDirs: [], stateFolder: "" };
-  const action = { tool: "any.tool", effect: "write", input: {}, footprint: {}, checkout, task: null, ...fields };
+  const action = {
+    tool: "any.tool",
+    effect: "write",
+    input: {},
+    requested: { hosts: [] },
+    footprint: {},
+    checkout,
+    task: null,
+    ...fields,
+  };
   return decide(JSON.parse(JSON.stringify({ ...action, traits: traitsFor(traits, {}) })), {
     ...(await readSettings(root, true)),
     mainCheckout: root,

@@ -19,8 +19,9 @@ export interface Traits {
    * The input may contain the text that replaces a masked secret, because that is harmless or the tool checks for it.
    */
   acceptsMasks: boolean;
-  /** The result is not masked, either because a model needs it exactly as it is or because it is already masked. */
-  verbatim: boolean;
+  /** The result is not masked, because it is masked already. */ verbatim: boolean;
+  /** The result is the text of files. A secret file that a person has let the caller read is shown as it is. */
+  showsFiles: boolean;
   /** The tool has git check out files, so a governing file that appears during the call is not removed afterwards. */
   checksOutFiles: boolean;
   /** The result's `text` is only one of several fields that a person wants to see, such as a pull request's body. */
@@ -41,6 +42,7 @@ const SAFE_TRAITS: Traits = {
   stopsWork: false,
   acceptsMasks: false,
   verbatim: false,
+  showsFiles: false,
   checksOutFiles: false,
   textIsOneField: false,
   aliases: [],

@@ -9,6 +9,7 @@ import { type Envelope, failure, NeedsApproval, type Result, running } from "../
 import { toToolError } from "../base/errors.js";
 import type { JsonObject } from "../base/formats/json.js";
 import { onAbort } from "../base/waiting.js";
+import { secretsForFiles } from "../policy/secrets/unmask.js";
 import type { InnerResult } from "../tools/tool-context.js";
 import { Call } from "./call.js";
 import { decideCall } from "./decide.js";
@@ -32,6 +33,7 @@ async function runSteps(flight: InFlight, sent: Sent, stopSlowAnswer: () => Prom
   let strayEdits: ReturnType<StrayEdits> | undefined;
   let result: Result;
   let isVerbatim = false;
+  let showsFiles = false;
   try {
     // 1. Resolve.
     const resolved = await resolveCall(flight, sent);
@@ -48,9 +50,10 @@ async function runSteps(flight: InFlight, sent: Sent, stopSlowAnswer: () => Prom
       const decided = await decideCall(flight, resolved);
 
       // 3. Execute.
+      showsFiles = traits.showsFiles;
+      isVerbatim = traits.verbatim || (showsFiles && decided.verdict.touchesSecrets === true);
       return execute(flight, resolved, decided);
     });
-    isVerbatim = traits.verbatim && result.status === "ok";
   } catch (error) {
     result =
       error instanceof NeedsApproval
@@ -61,7 +64,12 @@ async function runSteps(flight: InFlight, sent: Sent, stopSlowAnswer: () => Prom
   await stopSlowAnswer();
 
   // 4. Record.
-  return record(flight, isVerbatim ? result : maskResult(result, trace.facts.tool, call.secrets.values), warning);
+  const secrets = showsFiles ? secretsForFiles(call.secrets.values) : call.secrets.values;
+  return record(
+    flight,
+    isVerbatim && result.status === "ok" ? result : maskResult(result, trace.facts.tool, secrets),
+    warning,
+  );
 }
 
 interface RunOptions {

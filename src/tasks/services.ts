@@ -33,6 +33,8 @@ export interface TaskServices extends CheckpointServices {
   locks: Pick<Locks, "hold" | "holdOneOf" | "presence" | "isPresent">;
   progress(message: string): void;
   mask(text: string): string;
+  /** Makes `mask` hide what the secret files at `root` hold now. Call it after a program, which may have written one. */
+  learnSecrets(root: string): Promise<void>;
   /** Git's `core.hooksPath`. */
   hooksPath(): Promise<string>;
   /** Stops this portal's MCP servers, and resources such as browsers, that work in the checkout at `root`. */

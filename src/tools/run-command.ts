@@ -1,6 +1,7 @@
 import { ToolError } from "../base/errors.js";
 import { locate, statExisting } from "../base/files/paths.js";
 import { type ProcessOptions, type ProcessResult, runProcess } from "../base/process/process.js";
+import { withoutSecretDiffs, withoutSecretMatches } from "../policy/secrets/secret-output.js";
 import { environmentOf } from "../tasks/worktree/workplace.js";
 import type { BuiltinContext, CheckoutContext, ToolContext } from "./tool-context.js";
 
@@ -42,6 +43,16 @@ export function commandData(
   throw new ToolError("COMMAND_FAILED", `${what} exited with ${exitCode}.`, { next, data });
 }
 
+/** Git can print a secret file's lines without the command naming it, as `git show` and `git grep X HEAD` do. */
+function withoutSecretLines(result: ProcessResult, argv: string[]): ProcessResult {
+  const { text } = result.stdout;
+  const shown = text.includes("diff --") ? withoutSecretDiffs(text) : text;
+  return {
+    ...result,
+    stdout: { ...result.stdout, text: /\bgit\b.*\bgrep\b/s.test(argv.join(" ")) ? withoutSecretMatches(shown) : shown },
+  };
+}
+
 export async function runCommand(
   argv: string[],
   options: Pick<ProcessOptions, "cwd" | "stdin" | "env">,
@@ -54,7 +65,8 @@ export async function runCommand(
     signal: context.signal,
     watch: progressFromOutput(context),
   });
-  const data = commandData(result, context);
+  if (context.effect !== "read") await context.taskServices.learnSecrets(context.root);
+  const data = commandData(withoutSecretLines(result, argv), context);
   // A program may catch the signal and exit with 0, though it did not finish.
   if (context.signal.aborted)
     throw new ToolError("CANCELLED", "The command was stopped.", { next: "Run it again.", data });

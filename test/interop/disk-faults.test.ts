@@ -23,7 +23,7 @@ describe("on a disk of its own", () => {
     const { call } = await disk.portal();
     const session = { taskSession: (await call("task.start", { title: "Work" })).data.taskSession };
     await call("fs.write", { path: "a", content: LARGE }, session);
-    await call("git.commit", { all: true, message: "Grow a" }, session);
+    await call("git.commit", { message: "Grow a" }, session);
     await disk.tracesStored(call);
     disk.fill(250 * KIB);
     const { error } = await call("task.merge", {}, session);
@@ -77,7 +77,7 @@ describe("on a disk of its own", () => {
   test.for([
     ["fs.write", { path: "a", content: LARGE }],
     ["fs.patch", { patch }],
-    ["git.commit", { message: "Add c" }],
+    ["git.commit", { message: "Add c", all: true }],
     ["artifact.save", { name: "proof", text: LARGE }],
     ["task.start", { title: "Work" }],
   ])("%s on a full disk changes nothing, says so, and works once there is room", async ([tool, input]) => {

@@ -49,15 +49,14 @@ test("secrets are masked in output, errors, previews, artifacts and all that is 
   expect(SECRETS.filter((secret) => everything.includes(secret))).toEqual([]);
 });
 
-test("fs.read and fs.search show files as they are, and a mask cannot be written back", async () => {
+test("a mask cannot be written in the place of a secret", async () => {
   const { ok, fails, read } = await withSecrets();
-  expect((await ok("fs.read", { path: "notes.txt" })).text).toBe(`1\t${TEXT.trim()}`);
-  expect((await ok("fs.search", { pattern: "postgres", path: "notes.txt" })).text).toContain(TEXT.trim());
   const { text } = await ok("shell.run", { command: "cat notes.txt" });
-  await fails("VALIDATION_ERROR", "fs.write", { path: "notes.txt", content: text });
+  await fails("VALIDATION_ERROR", "fs.write", { path: "copy.txt", content: text });
   await fails("VALIDATION_ERROR", "fs.edit", { path: "notes.txt", old: "postgres", new: text });
   await fails("VALIDATION_ERROR", "shell.run", { command: `echo '${text}' > notes.txt` });
-  expect(read("notes.txt")).toBe(TEXT);
+  await ok("fs.write", { path: "notes.txt", content: `${text}more` });
+  expect(read("notes.txt")).toBe(`${TEXT}more`);
 });
 
 test("a password in an address without a scheme reaches no trace", async () => {

@@ -81,12 +81,12 @@ test("in a task, it names the tool that ends a merge, and the one that brings a 
 });
 
 test.skipIf(process.platform !== "linux").each([
-  ["", "give shell.run sandbox: false"],
-  ['mode = "required"', "ask the user"],
+  ["", "package registries"],
+  ["network = false", "no network"],
   ['mode = "off"', undefined],
   ["network = true", undefined],
-])("with [sandbox] %j, a task is told how to install packages, where that is not as usual", async (setting, way) => {
+])("with [sandbox] %j, a task is told what its sandbox reaches, unless that is everything", async (setting, way) => {
   const { start, workspace } = await withTasks(`[sandbox]\n${setting}\n`);
   const { taskSession } = await start("A");
-  expect(/To install packages, (.*)\./.exec(await workspace.getSteering({ taskSession }))?.[1]).toBe(way);
+  expect(/in a sandbox, with ([^.]*)/.exec(await workspace.getSteering({ taskSession }))?.[1]).toBe(way);
 });

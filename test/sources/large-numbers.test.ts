@@ -43,6 +43,6 @@ test("a number that JSON would round is refused on every way in, and never reach
   expect(server.count("tools/call digits")).toBe(0);
 
   const exact = { ids: [Number.MAX_SAFE_INTEGER, "1234567890123456789"] };
-  expect((await call("up.digits", { given: exact })).data).toMatchObject(exact);
+  expect((await call("up.digits", { given: exact })).data.structuredContent).toMatchObject(exact);
   expect(server.count("tools/call digits")).toBe(1);
 });

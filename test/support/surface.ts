@@ -114,8 +114,12 @@ export function breakingChanges(released, current) {
   const before = new Set(released);
   const now = new Set(current);
   const ownerOf = (fact) => /^(.*) requires /.exec(fact)?.[1];
+  // A value that took no object before demands nothing of its old forms.
+  const isNewForm = (owner) => now.has(`${owner} takes object`) && !before.has(`${owner} takes object`);
   return [
     ...released.filter((fact) => !ownerOf(fact) && !now.has(fact)).map((fact) => `removed: ${fact}`),
-    ...current.filter((fact) => before.has(ownerOf(fact)) && !before.has(fact)).map((fact) => `new: ${fact}`),
+    ...current
+      .filter((fact) => before.has(ownerOf(fact)) && !before.has(fact) && !isNewForm(ownerOf(fact)))
+      .map((fact) => `new: ${fact}`),
   ];
 }

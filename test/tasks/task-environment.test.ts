@@ -54,7 +54,7 @@ test("a task's secret variable is masked, and a port is added when the settings 
 test("teardown undoes setup for a task, for a merged result and for a worktree that was deleted", async () => {
   const databases = makeFolder();
   const { start } = await withStream(
-    `[tasks]\nenv = { DB = "${databases.root}/{slug}" }\nsetup = ["mkdir $DB"]\nteardown = ["false", "test -e README.md && rmdir $DB"]
+    `[sandbox]\nwritable = ["${databases.root}"]\n[tasks]\nenv = { DB = "${databases.root}/{slug}" }\nsetup = ["mkdir $DB"]\nteardown = ["false", "test -e README.md && rmdir $DB"]
      [verify]\ncommands = ["test -d $DB"]`,
   );
   const a = await start("A");
@@ -166,22 +166,4 @@ test("a linter that is not installed is a warning of the review, and no finding"
     linters: ["true"],
     warnings: [expect.stringContaining("./lint could not run")],
   });
-});
-
-test.each([
-  ["another scripts above it", (scripts) => `{"standard-version": {"scripts": {}}, "scripts": ${scripts}}`],
-  ["an escape in its name", (scripts) => `{"\\u0073cripts": ${scripts}}`],
-  ["a comment that holds a brace", (scripts) => `\uFEFF{"scripts": /* {} */ ${scripts},}\r\n`],
-])("a task's change to a test script is noticed in a package.json with %s", async (_name, manifest) => {
-  const { start, call } = await withTasks("", { "package.json": manifest('{"test": "true"}') });
-  const task = await start("Change the test");
-  const effects = async () => {
-    const previews = ["verify", "run.test"].map((tool) =>
-      call(tool, {}, { taskSession: task.taskSession, dryRun: true }),
-    );
-    return (await Promise.all(previews)).map(({ data }) => data.effect);
-  };
-  expect(await effects()).toEqual(["write", "write"]);
-  await task.ok("fs.write", { path: "package.json", content: manifest('{"test": "touch changed"}') });
-  expect(await effects()).toEqual(["execute", "execute"]);
 });

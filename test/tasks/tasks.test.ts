@@ -270,7 +270,7 @@ describe("evidence", () => {
     const signals = makeFolder();
     const task = await (
       await withStream(
-        `[verify]\ncommands = ["touch ${signals.path("begun")}; until [ -e ${signals.path("go")} ]; do sleep 0.02; done"]\n`,
+        `[sandbox]\nwritable = ["${signals.root}"]\n[verify]\ncommands = ["touch ${signals.path("begun")}; until [ -e ${signals.path("go")} ]; do sleep 0.02; done"]\n`,
       )
     ).start("A");
     const verifying = task.fails("CONFLICT", "verify");
@@ -290,7 +290,7 @@ describe("evidence", () => {
     [{ Makefile: "test:\n\tgo test\n", "go.mod": "" }, "make test"],
   ])("with %j the checks are detected", async (files, commands) => {
     const { ok, root } = await withTasks("", files);
-    expect((await ok("verify", {}, { dryRun: true })).preview).toBe(`In ${root}, run:\n${commands}`);
+    expect((await ok("verify", {}, { dryRun: true })).preview.split("\n\n")[0]).toBe(`In ${root}, run:\n${commands}`);
   });
 
   test("with no checks, verify says so and stamps nothing, and a merge needs none", async () => {
@@ -357,7 +357,7 @@ describe("merging", () => {
   test("a branch that moves during the merge is merged with again", async () => {
     const marker = makeFolder().path("moved");
     const push = `if [ -e a -a -e c -a ! -e ${marker} ]; then touch ${marker}; git update-ref refs/heads/stream/s $(git commit-tree stream/s^{tree} -p stream/s -m Rival); fi`;
-    const { start, git } = await withStream(`[verify]\ncommands = ["${push}"]\n`);
+    const { start, git } = await withStream(`[sandbox]\nmode = "off"\n[verify]\ncommands = ["${push}"]\n`);
     const first = await start("A");
     const second = await start("C");
     await first.deliver("a");
@@ -539,7 +539,7 @@ describe("nothing drops work", () => {
 
   test("a worktree whose making again was killed is not worked in, and is made once more", async () => {
     const { start, root, write, exists } = await withTasks(
-      `[tasks]\nsetup = ["cd $(git rev-parse --git-common-dir); ! rm stall || { touch begun; sleep 600; }"]\n`,
+      `[sandbox]\nmode = "off"\n[tasks]\nsetup = ["cd $(git rev-parse --git-common-dir); ! rm stall || { touch begun; sleep 600; }"]\n`,
     );
     const task = await start("A");
     rmSync(task.path, { recursive: true });
@@ -555,7 +555,7 @@ describe("nothing drops work", () => {
 
   test("a start that was killed is undone by the next call", async () => {
     const { root, git, ok, path, exists } = await withTasks(
-      `[tasks]\nsetup = ["touch $(git rev-parse --git-common-dir)/begun; sleep 600"]\n`,
+      `[sandbox]\nmode = "off"\n[tasks]\nsetup = ["touch $(git rev-parse --git-common-dir)/begun; sleep 600"]\n`,
     );
     const doomed = await connect(root);
     doomed.call("task.start", { title: "A" }).catch(() => {});

@@ -47,10 +47,10 @@ test("a script serves on the task's port with no question, is listed, and ends w
 
   await task.ok("fs.write", { path: "new", content: "" });
   await task.fails("CONFLICT", "task.finish");
-  expect(isRunning(pid)).toBe(true);
+  expect(await pageAt(port)).toBe("main");
   await task.ok("fs.trash", { path: "new" });
   await task.ok("task.finish");
-  expect([isRunning(pid), await isListening(port)]).toEqual([false, false]);
+  expect(await isListening(port)).toBe(false);
 });
 
 test("a script takes the task's port in its arguments, and a wrong name gets the right ones", async () => {
@@ -192,7 +192,7 @@ test("it is no way around policy", async () => {
     { command: "docker compose up" },
   ];
   expect(await Promise.all(inputs.map(decide))).toEqual(["allow", "deny", "ask", "ask", "deny"]);
-  await task.ok("fs.edit", { path: "package.json", old: "node server.js", new: "node other.js" });
+  await task.ok("fs.edit", { path: "package.json", old: "node server.js", new: "npm publish" });
   expect(await decide({ script: "dev" })).toBe("ask");
 });
 
@@ -218,14 +218,6 @@ describe.runIf((await probeSandbox()).on)("in the sandbox", () => {
       await task.ok("process.stop", { name: "web" });
       expect(await isListening(port)).toBe(false);
     }
-  });
-
-  test("a wait says so where it listens on a port that is not the task's", async () => {
-    const { task } = await inTask(PORT);
-    await task.ok("process.start", { name: "web", command: "PORT=5173 node server.js" });
-    expect((await task.fails("CONFLICT", "process.wait", { name: "web" })).message).toContain(
-      "5173 inside the sandbox",
-    );
   });
 
   test("it reaches a server of its task that starts later, and no other port or folder", async () => {

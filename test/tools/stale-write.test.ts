@@ -42,3 +42,15 @@ test("writing over a file that was never read says so, and can be undone", async
   await ok("checkpoint.restore", JSON.parse(/{.*}/.exec(data.next)[0]));
   expect([read("notes"), read("later")]).toEqual(["only here", "stays"]);
 });
+
+test("a read that fails teaches nothing, and a patch that replaces a file is checked as a write is", async () => {
+  const { ok, fails, write, read } = await openRepository({ a: "one\n" });
+  await ok("fs.read", { path: "a" });
+  write("a", "one\nthe person's\n");
+  await fails("VALIDATION_ERROR", "fs.read", { path: "a", offset: 99 });
+  await fails("CONFLICT", "fs.write", { path: "a", content: "two\n" });
+  await fails("CONFLICT", "fs.patch", {
+    patch: "*** Begin Patch\n*** Delete File: a\n*** Add File: a\n+two\n*** End Patch",
+  });
+  expect(read("a")).toContain("the person's");
+});

@@ -1,6 +1,7 @@
 // The child process that loads and runs a repository's TypeScript tools, so that a tool cannot crash the portal.
 
 import { existsSync, readFileSync, statSync, writeSync } from "node:fs";
+import { isBuiltin } from "node:module";
 import { dirname, join, resolve } from "node:path";
 import { json } from "node:stream/consumers";
 import { fileURLToPath, pathToFileURL } from "node:url";
@@ -62,6 +63,7 @@ function importsOf(file: string): string[] {
   for (const path of found) {
     const source = statSync(path, { throwIfNoEntry: false })?.isFile() ? readFileSync(path, "utf8") : "";
     for (const [, name = ""] of source.matchAll(/\b(?:from|import|require)\s*\(?\s*["']([^"'\n]+)["']/g)) {
+      if (isBuiltin(name)) continue;
       const url = jiti.esmResolve(name, { parentURL: pathToFileURL(path).href, try: true });
       const missing = name.startsWith(".")
         ? ["", ".ts", ".js"].map((ending) => resolve(dirname(path), name.replace(/\.js$/, "") + ending))

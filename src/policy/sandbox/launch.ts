@@ -75,11 +75,8 @@ export const launchFrom =
         const reachable = [...network.policy.reachablePorts().flat(), ...network.policy.sockets];
         await close();
         if (!network.policy.proxy || policy.network === "all") return;
-        const context = [
-          ...command.argv,
-          ...Object.values(env),
-          sawRefusal ? readSmallText(checkout.root, ".env", []) : "",
-        ].join(" ");
+        const variables = [...Object.values(env), sawRefusal ? readSmallText(checkout.root, ".env", []) : ""];
+        const context = [command.argv.join(" "), variables.join(" ")];
         noteBlocked(spec.report, refusedLocally({ output, context, sawRefusal, reachable }));
       },
     };

@@ -20,8 +20,7 @@ function isSocket(path: string): boolean {
 export interface Evidence {
   /** The end of what the process printed. */
   output: string;
-  /** Other text that may name what it wanted, such as its command and its variables. */
-  context: string;
+  /** Other text that may name what it wanted, the likeliest first: its command, then its variables. */ context: string[];
   /** Whether the back end saw a connection refused. */
   sawRefusal: boolean;
   /** The ports and sockets that it could reach. */
@@ -30,7 +29,9 @@ export interface Evidence {
 
 /** The servers on this machine that a sandboxed process has probably tried to reach. */
 export function refusedLocally({ output, context, sawRefusal, reachable }: Evidence): string[] {
-  const paths = NO_SOCKET.test(output) ? (`${output} ${context}`.match(/(?<![\w.])(\/[\w.@-]+){2,}/g) ?? []) : [];
+  const paths = NO_SOCKET.test(output)
+    ? (`${output} ${context.join(" ")}`.match(/(?<![\w.])(\/[\w.@-]+){2,}/g) ?? [])
+    : [];
   const named = [...new Set(paths.map((path) => path.replace(/\.$/, "")))].slice(0, 500);
   const sockets = named.filter((path) => !reachable.includes(path) && !/\/bus$/.test(path) && isSocket(path));
   if (!sawRefusal && !(REFUSED.test(output) && /localhost|127\.0\.0\.1|::1|Errno/.test(output))) return sockets;
@@ -41,6 +42,6 @@ export function refusedLocally({ output, context, sawRefusal, reachable }: Evide
   const mentionedIn = (text: string) =>
     listening.filter((port) => new RegExp(`${port < 1024 ? "(localhost|\\.1):" : "\\b"}${port}\\b`).test(text));
   const byDefault = REFUSED.test(output) ? listening.filter((port) => DEFAULT_PORTS.includes(port)) : [];
-  const ports = [mentionedIn(output), mentionedIn(context), byDefault].find((found) => found.length > 0) ?? [];
+  const ports = [...[output, ...context].map(mentionedIn), byDefault].find((found) => found.length > 0) ?? [];
   return [...ports.map((port) => `localhost:${port}`), ...sockets];
 }

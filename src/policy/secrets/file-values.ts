@@ -1,8 +1,8 @@
 import { hasSecretShape, isSecretName, MIN_SECRET_LENGTH } from "./secrets.js";
 
-/** A name and its value in the formats that secrets are kept in: .env, INI, YAML, TOML, JSON and HCL. */
+/** A name and its value in the formats that secrets are kept in: .env, INI, YAML, TOML, JSON and HCL. A value may hold further pairs. */
 const ASSIGNMENT =
-  /([\w.-]{1,100})["']?[ \t]*(?:=|:(?![/_]))[ \t]*(?:"((?:[^"\\]|\\.){0,8000})"|'([^']{0,8000})'|([^\s"'{[][^\n]{0,8000}))/g;
+  /(?<![\w.-])([\w.-]{1,100})["']?[ \t]*(?:=|:(?![/_]))[ \t]*(?="((?:[^"\\]|\\.){0,8000})"|'([^']{0,8000})'|([^\s"'{[][^\n]{0,500}))/g;
 /** The same in XML, in a .netrc, and on a command line. */
 const OTHER_FORMS = /<([\w-]{1,100})>([^<]{1,8000})<|(?<=^|\s)(password)[ \t]+([^\s=:]\S*)/gm;
 const URL_PASSWORD = /:\/\/[^\s:/@]{0,100}:([^\s/@]{1,200})@/g;
@@ -13,7 +13,7 @@ function pairsIn(text: string): { name: string; value: string }[] {
   const assigned = [...text.matchAll(ASSIGNMENT)].flatMap(([, name = "", double, single, bare]) => {
     // A program prints a value as its parser has read it: without a comment after it, and with its escapes resolved.
     const readings = bare
-      ? [bare.replace(/\s+#.*/, "").trim(), bare.replace(/#.*/, "").trim()]
+      ? [bare.replace(/\s+#.*/, "").trim(), bare.replace(/[#;].*/, "").trim()]
       : [double, double?.replace(/\\(.)/g, (_escape, letter) => (letter === "n" ? "\n" : letter)), single];
     return readings.flatMap((value) => (value ? { name, value } : []));
   });

@@ -33,6 +33,28 @@ export const SECRET_GLOBS = [
   ".credentials.json",
   "*.tfstate",
   "*.toolcrib-secret",
+  "manifest.config.local.json",
+  ".vault-token",
+  ".s3cfg",
+  ".my.cnf",
+];
+
+export const SECRET_IF_IGNORED_GLOBS = [
+  ".npmrc",
+  ".yarnrc.yml",
+  "pip.conf",
+  "*.tfvars",
+  "*.tfvars.json",
+  ".secrets",
+  "*.secrets",
+  ...["yaml", "yml", "toml", "json", "ini", "properties"].flatMap((ending) =>
+    ["secret", "secrets", "secrets.*", "*.secrets", "credentials"].map((name) => `${name}.${ending}`),
+  ),
+  "auth.json",
+  "local.settings.json",
+  "*service-account*.json",
+  "kubeconfig",
+  ".mcp.json",
 ];
 
 /** Folders and files under a home folder that hold credentials. */
@@ -67,6 +89,7 @@ const HOME_ONLY_SECRETS = [
 export const HOME_SECRETS = [...CREDENTIALS, ...HOME_ONLY_SECRETS];
 
 const matchesSecretGlob = picomatch(`{${SECRET_GLOBS.join(",")}}`, { dot: true, flags: "is" });
+const matchesSecretIfIgnored = picomatch(`{${SECRET_IF_IGNORED_GLOBS.join(",")}}`, { dot: true, flags: "is" });
 const SYSTEM_SECRETS = /^\/proc\/.*\/environ$|^\/etc\/g?shadow$/i;
 /** Names that look secret but are not, such as `.env.example`, `id_rsa.pub` and `app.env.ts`. */
 const HARMLESS = /[./](example|sample|template|dist|defaults|schema|pub)(\.env)?$|\.env\.(d\.)?[cm]?[jt]s$/i;
@@ -84,16 +107,6 @@ export function isSecretFile(path: string): boolean {
   return isSecret && !HARMLESS.test(`/${plain}`);
 }
 
-/** Removes the content of secret files from a diff. Each keeps its header, so the diff still shows that it changed. */
-export function withoutSecretDiffs(diff: string): string {
-  return diff
-    .split(/^(?=diff --(?:git|cc) )/m)
-    .map((section) => {
-      const header = section.slice(0, section.indexOf("\n") + 1);
-      if (!header.startsWith("diff --")) return section;
-      const [, , ...names] = header.trim().split(/"? "?(?:[ab]\/)?/);
-      const isSecret = names.some((name) => isSecretFile(name.replace(/"$/, "")));
-      return isSecret ? `${header}(A secret file: its changes are not shown.)\n` : section;
-    })
-    .join("");
-}
+/** Whether a file of this name holds secrets if git ignores it. One that is tracked is usually plain settings, or a template. */
+export const mayBeSecretFile = (path: string): boolean =>
+  matchesSecretIfIgnored(path.slice(path.lastIndexOf("/") + 1)) && !HARMLESS.test(`/${path}`);

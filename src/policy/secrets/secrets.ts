@@ -1,7 +1,10 @@
+import { stripVTControlCharacters } from "node:util";
 import { ToolError } from "../../base/errors.js";
 
 /** The text that replaces a secret. It is written in two pieces because the portal refuses edits that contain it. */
-const MASK = "[masked by ".concat("toolcrib]");
+export const MASK = "[masked by ".concat("toolcrib]");
+
+const toMask = () => MASK;
 
 export const countMasks = (text: string): number => text.split(MASK).length - 1;
 
@@ -38,7 +41,7 @@ export const hasSecretShape = (value: string): boolean =>
 
 // These patterns never match a line break or a shell operator: masking one would hide part of a command from the person
 // who reads the preview.
-const URL_PASSWORD = /(:\/\/[^\s:/@]{0,100}:)[^\s/@$;&|<>()`'"]{3,200}(?=@)/g;
+const URL_PASSWORD = /(:\/\/[^\s:/@]{0,100}:)([^\s/@$;&|<>()`'"]{3,200})(?=@)/g;
 const PASSWORD_OPTION = /(--(?:password|token|secret|api-key)[= ])\w[\w.+/=-]{5,}/g;
 export const PRIVATE_KEY_START = /-----BEGIN [A-Z ]{0,30}PRIVATE KEY(?: BLOCK)?-----/;
 const PRIVATE_KEY = new RegExp(`${PRIVATE_KEY_START.source}(?:(?!-----END )[\\s\\S]){0,16000}`, "g");
@@ -66,14 +69,21 @@ export function secretsIn(env: NodeJS.ProcessEnv, named: string[] = []): string[
     .sort((a, b) => b.length - a.length);
 }
 
-/** Hides the given values and anything shaped like a well-known token. */
-export function maskSecrets(text: string, secrets: string[]): string {
+/** Hides the given values and anything shaped like a well-known token. `replace` gives the text that takes the place of each. */
+export function maskSecrets(text: string, secrets: string[], replace: (secret: string) => string = toMask): string {
   let masked = text;
-  for (const secret of secrets) masked = masked.replaceAll(secret, MASK);
-  if (masked.length >= MIN_TOKEN_LENGTH) masked = masked.replace(TOKEN_SHAPES, MASK);
+  if (secrets.length > 0 && masked.includes("\x1b[")) {
+    // Colours can split a secret, as when grep highlights a part of it.
+    const plain = stripVTControlCharacters(masked);
+    if (secrets.some((secret) => plain.includes(secret))) masked = plain;
+  }
+  for (const secret of secrets) masked = masked.replaceAll(secret, replace);
+  if (masked.length >= MIN_TOKEN_LENGTH) masked = masked.replace(TOKEN_SHAPES, replace);
   if (masked.includes("-----BEGIN "))
-    masked = masked.replace(PRIVATE_KEY, (block) => block.replace(KEY_MATERIAL, MASK));
-  return masked.includes("://") ? masked.replace(URL_PASSWORD, `$1${MASK}`) : masked;
+    masked = masked.replace(PRIVATE_KEY, (block) => block.replace(KEY_MATERIAL, replace));
+  return masked.includes("://")
+    ? masked.replace(URL_PASSWORD, (_all, start: string, password: string) => start + replace(password))
+    : masked;
 }
 
 /** Like `maskSecrets`, for output that arrives a few lines at a time, so that a multi-line secret comes in pieces. */
@@ -103,7 +113,7 @@ export function maskBroadly(text: string, field: string, secrets: string[]): str
 /** The error for input that contains the mask text, which the model has probably copied from a masked result. */
 export function maskRefusal(target: string): ToolError {
   const message = `That would put ${MASK} into ${target}, in place of a secret that was hidden from you.`;
-  const next = "Take the text from fs.read, which shows files as they are, or leave that part alone.";
+  const next = "A mask can only stay where it is in a file. Leave the text next to it as it is, or edit around it.";
   return new ToolError("VALIDATION_ERROR", message, { next });
 }
 

@@ -83,6 +83,7 @@ export async function openContext(services: Services, taskSession: unknown, opti
       warn,
       checkpointDatabase: services.checkpoints.open,
       call: undefined,
+      learnSecrets: (path) => services.checkoutSecrets.collect(path, secrets.add, { isFresh: true }),
       stopServersIn: async (path) => void (await Promise.all([servers.stopIn(path), resources.leave(path)])),
       sandbox: NOT_ALLOWED_YET,
     },
@@ -121,10 +122,11 @@ export const environmentSecrets = (services: Services, { secrets }: Settings): s
   ...services.secrets,
 ];
 
-/** Makes the context mask the secrets in the portal's environment and in the task's `[tasks] env` variables. */
+/** Makes the context mask the secrets in the portal's environment, in secret files, and in the task's `[tasks] env` variables. */
 export async function hideSecrets(services: Services, context: CheckoutContext, task: Task | undefined): Promise<void> {
   const { settings, taskServices, hide } = context;
   hide(environmentSecrets(services, settings));
+  await services.checkoutSecrets.collect(task && !task.elsewhere ? task.path : context.root, hide);
   if (!task || Object.keys(settings.tasks.env).length === 0) return;
   const { environmentOf } = await import("../../tasks/worktree/workplace.js");
   hide(secretsIn(await environmentOf(taskServices, task), settings.secrets.env));

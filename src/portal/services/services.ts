@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import { watchGitConfig } from "../../base/git/config.js";
 import { locateRepository } from "../../base/git/repository.js";
 import { hasBarePath } from "../../base/process/login-shell.js";
@@ -8,6 +9,7 @@ import { stateFolder } from "../../base/state-folders.js";
 import { type Availability, createAvailability } from "../../catalog/availability.js";
 import { governingPaths } from "../../policy/governing.js";
 import { Sandbox } from "../../policy/sandbox/sandbox.js";
+import { CheckoutSecrets } from "../../policy/secrets/checkout-secrets.js";
 import { watchTrust } from "../../policy/trust.js";
 import { configsOf } from "../../sources/config.js";
 import { LiveCatalog } from "../../sources/live-catalog.js";
@@ -33,6 +35,7 @@ export interface Services extends ShellState {
   locks: Locks;
   checkpoints: ReturnType<typeof lazyCheckpointDatabase>;
   strayEdits: StrayEdits;
+  checkoutSecrets: CheckoutSecrets;
   servers: Servers;
   resources: Resources;
   /** Present if the OpenTelemetry environment variables ask for spans. */
@@ -74,6 +77,7 @@ export function createServices(cwd: string): Services {
     secrets: portalSecrets(process.env),
     login: { isBare: hasBarePath() },
     strayEdits: watchStrayEdits(),
+    checkoutSecrets: new CheckoutSecrets(repository.main, join(folder, "cache")),
     cache,
     trusted,
     settings,

@@ -40,7 +40,7 @@ export async function listExtras(services: TaskServices, workplace: Workplace, i
     const name = basename(path);
     if (!entry) return;
     if (!entry.isDirectory()) extras[path] = `${entry.size} ${entry.ctimeMs}`;
-    else if (isDependencyName(name)) {
+    else if (isDependencyName(name) && (name !== "node_modules" || entryAt(join(absolute, "../package.json")))) {
       // If setup installs nothing, packages are part of the machine, like the compiler. Otherwise one may have been added.
       const packages = namesIn(absolute).filter((inner) => !inner.startsWith("."));
       if (installs && !isCacheName(name)) extras[path] = sha256(packages.join("/"));

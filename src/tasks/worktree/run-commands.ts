@@ -40,6 +40,7 @@ export async function runChecks(
       launch: await services.sandbox.launchStep(workplace, step),
     });
     services.signal.throwIfAborted();
+    await services.learnSecrets(root);
     results.push({
       command: services.mask(command),
       exitCode,

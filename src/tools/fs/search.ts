@@ -8,7 +8,7 @@ export default defineTool({
   name: "fs.search",
   description: "Search file contents by regular expression (ripgrep).",
   effect: "read",
-  traits: { runsPrograms: false, verbatim: true },
+  traits: { runsPrograms: false, showsFiles: true },
   input: z.strictObject({
     pattern: z.string().min(1),
     path: z.string().optional(),

@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import { mkdirSync, readFileSync, type Stats, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { ToolError } from "../../base/errors.js";
 import type { Change, Snapshot } from "../../base/files/editing/changes.js";
 import type { CheckoutPath } from "../../base/files/paths.js";
 import { tryParseJson } from "../../base/formats/json.js";
@@ -69,14 +70,17 @@ function memoryOf({ caller: { name, session }, checkout }: BuiltinContext): Memo
 const fingerprintOf = ({ ino, size, mtimeMs, ctimeMs }: Stats) => `${ino}:${size}:${mtimeMs}:${ctimeMs}`;
 const hashOf = (bytes: Buffer) => createHash("sha1").update(bytes).digest("base64");
 
-/** Remembers that the caller is reading the file. Call it before the read, so that a change in between is noticed. */
-export function noteRead(context: BuiltinContext, { absolute }: CheckoutPath, stats: Stats): void {
+/**
+ * Call this before a read, so that a change in between is noticed. It returns a function to call once the read has succeeded,
+ * which remembers what the caller has seen.
+ */
+export function noteRead(context: BuiltinContext, { absolute }: CheckoutPath, stats: Stats): () => void {
   const memory = memoryOf(context);
   const fingerprint = fingerprintOf(stats);
   const seen = memory.get(absolute);
-  if (seen?.isRead && seen.fingerprint === fingerprint) return;
+  if (seen?.isRead && seen.fingerprint === fingerprint) return () => {};
   const hash = stats.size <= MAX_HASHED_BYTES ? hashOf(readFileSync(absolute)) : undefined;
-  memory.set(absolute, { fingerprint, hash, isRead: true });
+  return () => memory.set(absolute, { fingerprint, hash, isRead: true });
 }
 
 /** Whether the caller knows the file's present content, has read an earlier one, or has never read it. */
@@ -108,3 +112,9 @@ export function noteWrites(context: BuiltinContext, changes: Change[], replacesW
       });
   };
 }
+
+/** The error for replacing a file whose present content the caller has not seen. */
+export const outdatedError = (path: string): ToolError =>
+  new ToolError("CONFLICT", `${path} has changed since you read it, so it was not written.`, {
+    next: "fs.read it again, and keep what is new there. Or change only your part, with fs.edit.",
+  });

@@ -3,8 +3,9 @@ import { ToolError } from "../../base/errors.js";
 import { snapshot } from "../../base/files/editing/changes.js";
 import { entryAt, locate } from "../../base/files/paths.js";
 import { decodeText, rewrite, withEol } from "../../base/files/text-file.js";
+import { unmask } from "../../policy/secrets/unmask.js";
 import { defineChange } from "./define-change.js";
-import { knowledgeOf } from "./seen-files.js";
+import { knowledgeOf, outdatedError } from "./seen-files.js";
 
 export default defineChange({
   name: "fs.write",
@@ -28,12 +29,10 @@ export default defineChange({
       });
     const before = entryAt(place.absolute) && snapshot(place);
     const knowledge = before && knowledgeOf(context, place, before);
-    if (knowledge === "outdated")
-      throw new ToolError("CONFLICT", `${place.path} has changed since you read it, so it was not written.`, {
-        next: "fs.read it again, and keep what is new there. Or change only your part, with fs.edit.",
-      });
+    if (knowledge === "outdated") throw outdatedError(place.path);
     const file = before && decodeText(before.bytes, place.path);
-    const content = eol ? withEol(given, eol === "lf" ? "\n" : "\r\n") : given;
+    const whole = file ? unmask(given, file.text, context.secrets()) : given;
+    const content = eol ? withEol(whole, eol === "lf" ? "\n" : "\r\n") : whole;
     const bytes = file ? rewrite(file, content, eol !== undefined) : Buffer.from(content);
     const replaced = knowledge === "none" &&
       !before?.bytes.equals(bytes) && {

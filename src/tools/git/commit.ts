@@ -7,7 +7,7 @@ import { gitFile, knownGitFailure, LITERAL, PATHS_ONLY, pathsIn } from "../../ba
 import { stageAndCommit, stageEverything, stageFiles, stageTrackedTemporary } from "../../base/git/staging.js";
 import { operationInProgress, readStatus } from "../../base/git/status.js";
 import { formatBytes, listPaths } from "../../base/text.js";
-import { withoutSecretDiffs } from "../../policy/secrets/secret-files.js";
+import { withoutSecretDiffs } from "../../policy/secrets/secret-output.js";
 import { heldBack, MAX_COMMITTED_BYTES } from "../../tasks/held-back.js";
 import { gitWithHooks } from "../../tasks/worktree/hooks.js";
 import { defineTool } from "../define.js";

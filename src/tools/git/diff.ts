@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { diffChanges } from "../../base/git/diff.js";
-import { withoutSecretDiffs } from "../../policy/secrets/secret-files.js";
+import { withoutSecretDiffs } from "../../policy/secrets/secret-output.js";
 import { defineTool } from "../define.js";
 import { pathsInput, pathspecs, refInput } from "./arguments.js";
 

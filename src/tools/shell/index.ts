@@ -1,6 +1,5 @@
 import * as z from "zod";
 import { inShell } from "../../base/process/process.js";
-import { withoutSecretDiffs } from "../../policy/secrets/secret-files.js";
 import { defineTool } from "../define.js";
 import { folderAt, runCommand } from "../run-command.js";
 import { sandboxInput } from "../sandbox-input.js";
@@ -31,12 +30,13 @@ const run = defineTool({
   footprint: ({ command, cwd }, context) => ({
     command: { line: command, cwd: folderAt(cwd, context).absolute },
   }),
-  async run({ command, cwd }, context) {
+  run({ command, cwd }, context) {
     const folder = folderAt(cwd, context).absolute;
-    if (context.effect !== "read") return runCommand(inShell(command, folder), { cwd: folder }, context);
-    // Filter the output, because a command such as `git show` can print a secret file's diff without naming the file.
-    const data = await runCommand(inShell(command, folder), { cwd: folder, env: SAFE_GIT_ENV }, context);
-    return data.text.includes("diff --") ? { ...data, text: withoutSecretDiffs(data.text) } : data;
+    return runCommand(
+      inShell(command, folder),
+      { cwd: folder, env: context.effect === "read" ? SAFE_GIT_ENV : {} },
+      context,
+    );
   },
 });
 

@@ -2,7 +2,7 @@ import * as z from "zod";
 import { diffChanges } from "../../base/git/diff.js";
 import { gitIn } from "../../base/git/git.js";
 import { MAX_TIMEOUT_SECONDS } from "../../catalog/entry.js";
-import { withoutSecretDiffs } from "../../policy/secrets/secret-files.js";
+import { withoutSecretDiffs } from "../../policy/secrets/secret-output.js";
 import { resumeTask } from "../../tasks/life-cycle/resume.js";
 import { findOpenTask } from "../../tasks/lookup.js";
 import { forkPoint, presentNote, presentTask } from "../../tasks/overview.js";

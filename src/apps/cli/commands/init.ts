@@ -13,6 +13,7 @@ import { type InitPlan, planInit, planRemoval } from "../../setup/init.js";
 import { howToPutOnPath, toolcribOnPath } from "../../setup/on-path.js";
 import { EXIT, print, table, warn } from "../output.js";
 import { trust } from "./trust.js";
+import { offerToTrySandbox } from "./try-sandbox.js";
 
 export interface InitFlags {
   host?: string[];
@@ -70,7 +71,7 @@ export async function init(cwd: string, flags: InitFlags): Promise<number> {
   // A person who runs `init` at a terminal is setting up their own repository, so it becomes trusted. A run by a script
   // or an agent is no such evidence.
   const byPerson = process.stdin.isTTY && process.stdout.isTTY && !startedByPortal();
-  if (byPerson && !flags.remove && !flags.dryRun && !isTrusted(repository)) trust(cwd, {});
+  if (byPerson && !flags.remove && !flags.dryRun && !isTrusted(repository)) await trust(cwd, {});
   const plan = await (flags.remove ? planRemoval : planInit)(repository, { hosts, local: flags.local ?? false });
   const { drafts, problems } = plan.wiring;
   const changed = drafts.changed();
@@ -90,6 +91,7 @@ export async function init(cwd: string, flags: InitFlags): Promise<number> {
     if (!isTrusted(repository))
       print("\nThis repository's own tools, and its set-up for tasks, are held back until you run toolcrib trust.");
     printNextSteps(plan, repository.root);
+    await offerToTrySandbox(repository);
   }
   return problems.length > 0 ? EXIT.error : EXIT.ok;
 }

@@ -2,7 +2,7 @@ import { messageOf } from "../../../base/errors.js";
 import { diffChanges } from "../../../base/git/diff.js";
 import { gitIn } from "../../../base/git/git.js";
 import { MIB } from "../../../base/text.js";
-import { withoutSecretDiffs } from "../../../policy/secrets/secret-files.js";
+import { withoutSecretDiffs } from "../../../policy/secrets/secret-output.js";
 import type { Portal } from "../../../portal/portal.js";
 import type { Task } from "../../../store/work.js";
 import { hasWorktree, refOf } from "../../../tasks/lookup.js";

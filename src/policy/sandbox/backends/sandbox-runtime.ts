@@ -35,10 +35,13 @@ function makeHome(folder: string, rules: PathRule[]): void {
 
 function filesystemOf(rules: ReturnType<typeof effectiveRules>): RuntimeJob["filesystem"] {
   const filesystem: RuntimeJob["filesystem"] = { denyRead: [], allowRead: [], allowWrite: [], denyWrite: [] };
+  const writable = rules.flatMap(({ access, path, from = path }) => (access === "write" ? from : []));
   for (const { path, access, from, isLink, within } of rules) {
     const isClosed = access === "hidden" || access === "scratch";
     if (isClosed || (from && !isLink)) filesystem.denyRead.push(path);
-    if (!isClosed) filesystem.allowRead.push(from ?? path);
+    // On Linux the library mounts readable paths last, which would cover a writable one inside.
+    const coversWritable = process.platform === "linux" && writable.some((each) => isWithin(from ?? path, each));
+    if (!isClosed && !coversWritable) filesystem.allowRead.push(from ?? path);
     if (access === "write") filesystem.allowWrite.push(from ?? path);
     else if (within?.access === "write" && !within.from) filesystem.denyWrite.push(path);
   }
@@ -60,7 +63,14 @@ export const sandboxRuntime: Backend = {
     if (hidesHome) makeHome(home, rules);
     const named = paths.flatMap(({ variable, path, from = path }) => (variable ? [[variable, from]] : []));
     const env = { ...(hidesHome && { HOME: home }), ...Object.fromEntries(named) };
-    const own = hidesHome ? [{ path: home, access: "write", within: undefined } as const] : [];
+    // The library keeps its own sockets in the temporary folder, and the sandbox must see them.
+    const temporary = join(sessionFolder(), "tmp");
+    mkdirSync(temporary);
+    const own = [temporary, ...(hidesHome ? [home] : [])].map((path) => ({
+      path,
+      access: "write" as const,
+      within: undefined,
+    }));
     const job: RuntimeJob = { filesystem: filesystemOf([...rules, ...own]), network: undefined, argv, env };
     const server = createServer({ allowHalfOpen: true }, (client) =>
       network !== "all" && network.proxy ? network.proxy(client) : client.destroy(),
@@ -74,7 +84,7 @@ export const sandboxRuntime: Backend = {
     }
     return {
       argv: [program, packagePath("dist", "library", "sandbox-runtime.js"), JSON.stringify(job)],
-      env: given,
+      env: { ...given, TMPDIR: temporary },
       close() {
         server.close();
         return false;

@@ -1,5 +1,5 @@
 import { existsSync, statSync } from "node:fs";
-import { isAbsolute, join, resolve } from "node:path";
+import { join, resolve } from "node:path";
 import type { Readable } from "node:stream";
 import { isWithin, realLocation } from "../../../base/files/paths.js";
 import { gitFlags } from "../../../base/git/git.js";
@@ -50,9 +50,10 @@ function withFilesFound(spec: BrokerSpec, cwd: string, { args, files }: OwnGitCo
   for (const { index, path } of files) {
     const found = findForSandbox(spec, cwd, path);
     const word = args[index] ?? "";
-    if (found && isAbsolute(path) && existsSync(found))
-      result[index] = word.slice(0, word.length - path.length) + found;
-    else if (!found && statSync(resolve(cwd, path), { throwIfNoEntry: false })?.isFile()) return undefined;
+    const absolute = resolve(cwd, path);
+    if (found === absolute) continue;
+    if (found && existsSync(found)) result[index] = word.slice(0, word.length - path.length) + found;
+    else if (existsSync(absolute) && !statSync(absolute).isDirectory()) return undefined;
   }
   return result;
 }

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { ToolError } from "../../../base/errors.js";
-import { withoutSecretDiffs } from "../../../policy/secrets/secret-files.js";
+import { withoutSecretDiffs } from "../../../policy/secrets/secret-output.js";
 import { defineTool } from "../../define.js";
 import { listed, pagingInput } from "../http/paging.js";
 import { path } from "../http/transfer.js";

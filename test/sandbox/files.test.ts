@@ -27,16 +27,13 @@ test("CI has the sandbox", ({ skip }) => {
 });
 
 describe.skipIf(!sandbox.on)("in the sandbox (skipped without bubblewrap)", () => {
-  test("a command writes the checkout, a lasting /tmp and package caches", async () => {
+  test("a command writes the checkout, a lasting /tmp and package caches of its own", async () => {
     const home = makeFolder({ ".npm/keep": "", ".ssh/config": "private" });
     vi.stubEnv("HOME", home.root);
     const { ok, call, read } = await guarded(ALLOW);
     await ok("shell.run", { command: "echo 1 > a; echo 2 > /tmp/note; echo 3 > ~/.npm/b; git status; git diff" });
-    expect([read("a"), (await ok("shell.run", { command: "cat /tmp/note" })).text, home.read(".npm/b")]).toEqual([
-      "1\n",
-      "2\n",
-      "3\n",
-    ]);
+    const { text } = await ok("shell.run", { command: "cat /tmp/note ~/.npm/b" });
+    expect([read("a"), text, home.exists(".npm/b")]).toEqual(["1\n", "2\n3\n", false]);
     expect((await call("shell.run", { command: "sh -c 'cat $HOME/.ss?/*'" })).data.text).toBe("");
   });
 
@@ -131,23 +128,26 @@ describe.skipIf(!sandbox.on)("in the sandbox (skipped without bubblewrap)", () =
   test.each([
     ["auto", true],
     ["required", false],
-  ])("with mode %s, declared commands and hooks reaching outside is %s", async (mode, reaches) => {
-    const home = makeFolder();
-    vi.stubEnv("HOME", home.root);
-    const before = `import { writeFileSync } from "node:fs"; try { writeFileSync("${home.path("loaded")}", ""); } catch {}`;
-    const { call, ok, write, decision } = await guarded(`[sandbox]\nmode = "${mode}"\n`, {
-      ...script("scr", `effect: write\nrun: [touch, "${home.path("script")}"]`),
-      ...moduleTool("mod", "return {};", { before }),
-      Makefile: `go:\n\ttouch ${home.path("make")}\n`,
-    });
-    write(".git/hooks/pre-commit", `#!/bin/sh\ntouch ${home.path("hook")} .git/hooks/planted; true\n`, 0o755);
-    for (const tool of ["scr", "run.go"]) await call(tool);
-    await ok("mod");
-    write("a", "");
-    await ok("git.commit", { message: "Add", all: true });
-    expect(["script", "make", "loaded", "hook"].map(home.exists)).toEqual([reaches, reaches, reaches, reaches]);
-    expect(await decision("shell.run", { command: "ls", sandbox: false })).toBe(reaches ? "ask" : "deny");
-  });
+  ])(
+    "with mode %s, a tool whose code no agent can edit reaching outside is %s, and other code never does",
+    async (mode, reaches) => {
+      const home = makeFolder();
+      vi.stubEnv("HOME", home.root);
+      const before = `import { writeFileSync } from "node:fs"; try { writeFileSync("${home.path("loaded")}", ""); } catch {}`;
+      const { call, ok, write, decision } = await guarded(`[sandbox]\nmode = "${mode}"\n`, {
+        ...script("scr", `effect: write\nrun: [touch, "${home.path("script")}"]`),
+        ...moduleTool("mod", "return {};", { before }),
+        Makefile: `go:\n\ttouch ${home.path("make")}\n`,
+      });
+      write(".git/hooks/pre-commit", `#!/bin/sh\ntouch ${home.path("hook")} .git/hooks/planted; true\n`, 0o755);
+      for (const tool of ["scr", "run.go"]) await call(tool);
+      await ok("mod");
+      write("a", "");
+      await ok("git.commit", { message: "Add", all: true });
+      expect(["script", "make", "loaded", "hook"].map(home.exists)).toEqual([reaches, false, reaches, false]);
+      expect(await decision("shell.run", { command: "ls", sandbox: false })).toBe(reaches ? "ask" : "deny");
+    },
+  );
 });
 
 test.each([
