@@ -90,6 +90,23 @@ describeSandboxed("git in a task's sandbox", () => {
     expect([repository.git("show", "task/a:a"), repository.git("rev-parse", "main")]).toEqual(["tidy", main]);
   });
 
+  test("a hook can edit the commit's message, but not git's settings or hooks", async () => {
+    const { repository, task } = await inTask();
+    const hook =
+      'echo Edited > "$1"; cd "$(git rev-parse --git-dir)"; echo x >> config; echo x > hooks/planted; echo /tmp > commondir; echo x > config.worktree; true';
+    repository.write(".git/hooks/commit-msg", `#!/bin/sh\n${hook}\n`, 0o755);
+    const config = repository.read(".git/config");
+    for (const taskSession of ["none", task.taskSession]) {
+      await repository.ok("fs.write", { path: "a", content: "" }, { taskSession });
+      await repository.ok("git.commit", { message: "Add" }, { taskSession });
+    }
+    expect(repository.git("log", "--no-walk=unsorted", "--format=%s", "main", "task/a")).toMatch(/^Edited(\nEdited)?$/);
+    expect([
+      repository.read(".git/config"),
+      ...["hooks/planted", "commondir", "config.worktree"].map((name) => repository.exists(`.git/${name}`)),
+    ]).toEqual([config, false, false, false]);
+  });
+
   test("signs commits with a key that the sandbox cannot read", async () => {
     const key = useHome({ ".ssh/config": "" }).path(".ssh/key");
     execFileSync("ssh-keygen", ["-q", "-t", "ed25519", "-N", "", "-f", key]);

@@ -25,6 +25,8 @@ const DRAIN_TIMEOUT_MS = 100;
 export interface Launched {
   argv: string[];
   env: NodeJS.ProcessEnv;
+  /** Set if all that the command has started ends with it, so that there is no process group to wait for. */
+  leavesNothing?: boolean;
   /** If present, the process gets an IPC channel, and is passed here once it has been started. */
   attach?(child: ChildProcess): void;
   /** Releases what the sandbox holds, once the process has ended. `output` is the end of what it printed. */
@@ -127,7 +129,7 @@ export async function runProcess(argv: string[], options: ProcessOptions): Promi
 }
 
 async function spawnAndWait(
-  { argv, env, attach }: Omit<Launched, "end">,
+  { argv, env, attach, leavesNothing }: Omit<Launched, "end">,
   options: ProcessOptions,
 ): Promise<ProcessResult> {
   const { launch, onMessage } = options;
@@ -171,7 +173,7 @@ async function spawnAndWait(
       child.once("exit", (code, signal) => resolve(exitCodeOf(code, signal)));
     });
     await within(drained, DRAIN_TIMEOUT_MS);
-    await (ending ?? endGroup(child, DRAIN_TIMEOUT_MS));
+    if (!leavesNothing) await (ending ?? endGroup(child, DRAIN_TIMEOUT_MS));
     // Wait only briefly: a process that has left the group may keep the pipes open indefinitely.
     await within(drained, DRAIN_TIMEOUT_MS);
     return { exitCode, stdout: stdout.result(), stderr: stderr.result() };

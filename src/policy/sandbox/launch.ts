@@ -52,7 +52,9 @@ export const launchFrom =
     );
     const env = withoutSecrets(command.env, spec, credentials.needsVariable);
     // Husky's install would fail on the folder of hooks, which is read-only. A task gets that from the main checkout.
-    const added = confinement.packageManagers.length > 0 && checkout.root !== spec.mainCheckout ? { HUSKY: "0" } : {};
+    const skipsHusky = confinement.packageManagers.length > 0 && !spec.git?.isHook;
+    // uv warns each time that it cannot link from its cache, which is mounted apart.
+    const added = { ...(skipsHusky && { HUSKY: "0" }), UV_LINK_MODE: env.UV_LINK_MODE ?? "copy" };
     const network = networkOf(spec, own, configuration);
     const broker = await startBroker({ ...spec, sandbox: spec }, { ...env, ...added }, session.folder);
     const close = async () => {

@@ -9,6 +9,7 @@ import { userSettingsFolder } from "../../base/settings/settings.js";
 import { userStateFolder } from "../../base/state-folders.js";
 import { HOME_SECRETS } from "../secrets/secret-files.js";
 import type { PathRule } from "./backends/backend.js";
+import { gitFolderRules } from "./git/folder.js";
 import { keyringSockets, toolchainPaths } from "./home.js";
 import type { SandboxSpec } from "./spec.js";
 
@@ -60,20 +61,22 @@ function machineRules({ confinement, checkout, mainCheckout, temporary, git }: S
   ];
 }
 
-function checkoutRules({ confinement, checkout, mainCheckout, governing }: SandboxSpec): PathRule[] {
-  const { root, gitDirs, stateFolder } = checkout;
+function checkoutRules(spec: SandboxSpec): PathRule[] {
+  const { confinement, checkout, mainCheckout, governing } = spec;
+  const { root, stateFolder } = checkout;
   const access = confinement.writable ? "write" : "read";
   const governed = governing.map((path) => join(root, path));
   const inside = (rules: PathRule[]) => rules.filter(({ path, from }) => !from && isWithin(root, path));
   return [
     ...rulesFor("read", [mainCheckout, userSettingsFolder()]),
-    ...rulesFor("hidden", [userStateFolder(), stateFolder]),
+    ...rulesFor("hidden", [userStateFolder()]),
     ...rulesFor(access, [root]),
     // A folder with a rule of its own cannot be renamed, which would move a governing file out of its place.
     ...inside(rulesFor(access, governed.map(dirname))).map((rule) => ({ ...rule, isPinned: true })),
     ...inside(rulesFor("read", governed)),
-    ...rulesFor("read", [join(root, ".git"), ...gitDirs]),
-    ...rulesFor("hidden", confinement.hidden ?? []),
+    ...rulesFor("read", [join(root, ".git")]),
+    ...gitFolderRules(spec),
+    ...rulesFor("hidden", [stateFolder, ...(confinement.hidden ?? [])]),
   ];
 }
 

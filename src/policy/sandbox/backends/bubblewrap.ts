@@ -44,9 +44,9 @@ export const bubblewrap: Backend = {
       ...["--chdir", cwd, "--"],
     ];
     const isClosed = network !== "all" && !network.proxy;
-    if (isClosed) return { argv: [...prefix, ...argv], env, close: () => false };
+    if (isClosed) return { argv: [...prefix, ...argv], env, leavesNothing: true, close: () => false };
     const { relayed } = await import("./port-bridge.js");
     const wrapped = relayed(argv, env, network);
-    return { ...wrapped, argv: [...GRACEFUL, ...prefix, ...wrapped.argv] };
+    return { ...wrapped, leavesNothing: true, argv: [...GRACEFUL, ...prefix, ...wrapped.argv] };
   },
 };

@@ -9,6 +9,7 @@ import { which } from "../../../base/process/which.js";
 import type { PathRule } from "../backends/backend.js";
 import type { SandboxSpec } from "../spec.js";
 import { scriptVariables } from "./confine.js";
+import { guardGitFolder } from "./folder.js";
 import { scriptsFolder } from "./scripts.js";
 
 const MAX_REQUEST_BYTES = 8_000_000;
@@ -67,6 +68,7 @@ export async function startBroker(spec: BrokerSpec, env: NodeJS.ProcessEnv, sess
     TOOLCRIB_GIT_LOCAL: `${ALWAYS_LOCAL} ${git.readsNeedAccess ? "" : LOCAL_IF_COMPLETE}`,
   };
   const stop = new AbortController();
+  const tidyGitFolder = spec.sandbox && guardGitFolder(spec.sandbox);
   const running = new Set<Promise<unknown>>();
 
   async function serve(client: Socket): Promise<void> {
@@ -79,6 +81,7 @@ export async function startBroker(spec: BrokerSpec, env: NodeJS.ProcessEnv, sess
     };
     const streams = { stdout: print("stdout"), stderr: print("stderr"), stdin, signal: stop.signal };
     const [request, { runForSandbox }] = await Promise.all([readRequest(client), import("./run.js")]);
+    tidyGitFolder?.();
     const code = await runForSandbox(spec, request, { given: inside, ...streams }).catch((error: unknown) => {
       streams.stderr(`toolcrib: ${messageOf(error)}\n`);
       return 128;
@@ -109,6 +112,7 @@ export async function startBroker(spec: BrokerSpec, env: NodeJS.ProcessEnv, sess
       server.close();
       stop.abort();
       await Promise.all(running);
+      tidyGitFolder?.();
     },
   };
 }

@@ -1,6 +1,7 @@
-import { existsSync, statSync } from "node:fs";
+import { existsSync, readFileSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import type { Readable } from "node:stream";
+import { writeAtomically } from "../../../base/files/atomic.js";
 import { isWithin, realLocation } from "../../../base/files/paths.js";
 import { gitFlags } from "../../../base/git/git.js";
 import { locateRepository } from "../../../base/git/repository.js";
@@ -8,7 +9,7 @@ import { type ProcessOptions, runProcess, showCommand } from "../../../base/proc
 import { type OwnGitCommand, readOwnGitCommand } from "../../commands/git-own.js";
 import { literal } from "../../commands/word.js";
 import type { BrokerRequest, BrokerSpec } from "./broker.js";
-import { confineCommand, confinedGit } from "./confine.js";
+import { confineCommand, confinedGit, confineTodoList } from "./confine.js";
 import { CONFINED } from "./scripts.js";
 import { type GitRunner, runStash, stashRefOf, withOwnStash } from "./stash.js";
 
@@ -158,6 +159,10 @@ export async function runForSandbox(
   env.TOOLCRIB_REFS = [branch, stash ?? "", WORKING_REFS, needs === "fetch" ? FETCHED_REFS : ""].join(" ");
   if (needs === "read") env.GIT_OPTIONAL_LOCKS = "0";
   await refuseOtherBranch(git, command, branch);
+  // The list of an unfinished rebase may come from a git that ran without the broker.
+  const todoList = join(checkout.gitDirs[0] ?? "", "rebase-merge/git-rebase-todo");
+  if (name === "rebase" && existsSync(todoList))
+    writeAtomically(todoList, confineTodoList(readFileSync(todoList, "utf8")));
   const args = found.map((word, index) => {
     const script = command.scripts.find((each) => each.index === index)?.script;
     return script === undefined ? word : word.slice(0, word.length - script.length) + confineCommand(script);

@@ -1,5 +1,5 @@
-// A package manager's default registry is in no file of the person's, so each is asked. None of these commands uses the
-// network. The answer is kept until the program or its configuration changes.
+// A package manager's default registry is in no file of the person's, so each is asked. Only one of these commands uses
+// the network. The answer is kept until the program or its configuration changes.
 
 import { existsSync } from "node:fs";
 import { join } from "node:path";
@@ -7,19 +7,21 @@ import { writeAtomically } from "../../../base/files/atomic.js";
 import { withTempFolder } from "../../../base/files/temp-folder.js";
 import { fileFingerprint, readSmallText } from "../../../base/formats/small-text.js";
 import { sha256 } from "../../../base/hash.js";
+import { inheritedEnvironment } from "../../../base/process/environment.js";
 import { runProcess } from "../../../base/process/process.js";
 import { which } from "../../../base/process/which.js";
 import { userStateFolder } from "../../../base/state-folders.js";
-import { type Configuration, hostsIn } from "./configuration.js";
+import { type Configuration, cargoDownloadHosts, hostsIn } from "./configuration.js";
 
 const TIMEOUT_MS = 20_000;
 
 interface Question {
   argv: string[];
-  /** Matches the parts of the output that name registries. */
-  answer: RegExp;
+  /** Matches the parts of the output that name registries, or finds them in what the program has stored. */ answer:
+    | RegExp
+    | ((env: NodeJS.ProcessEnv) => string[]);
   env?: NodeJS.ProcessEnv;
-  /** A program that is slow to start is asked only for a checkout that has this file. */
+  /** A question that is slow is asked only for a checkout that has this file. */
   onlyWith?: string;
 }
 
@@ -36,6 +38,8 @@ const QUESTIONS: Question[] = [
     answer: /download from .*/g,
     env: { CARGO_HTTP_PROXY: "none://none", CARGO_NET_RETRY: "0" },
   },
+  // Any look at a registry's index makes Cargo store where that registry's files are.
+  { argv: ["cargo", "info", "--quiet", "none-0"], answer: cargoDownloadHosts, onlyWith: "Cargo.toml" },
   {
     argv: ["mvn", "--offline", "--batch-mode", "none:none:1:none"],
     answer: /Cannot access \S+ \(\S+/g,
@@ -47,6 +51,7 @@ async function ask({ argv, answer, env }: Question): Promise<string[]> {
   const { stdout, stderr } = await withTempFolder("registries", (cwd) =>
     runProcess(argv, { cwd, env: { ...env, COREPACK_ENABLE_NETWORK: "0" }, signal: AbortSignal.timeout(TIMEOUT_MS) }),
   );
+  if (typeof answer === "function") return answer(inheritedEnvironment());
   const parts = `${stdout.text}\n${stderr.text}`.match(answer) ?? [];
   return parts.flatMap((part) => hostsIn(part.includes("://") ? part.replaceAll("`", " ") : `https://${part}`));
 }

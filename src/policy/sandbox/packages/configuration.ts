@@ -77,7 +77,7 @@ export const hostsIn = (text: string): string[] =>
 const PROXY_SETTING = /^(npm_config_|pip_|cargo_)?(https?[-_]?)?proxy$/i;
 
 /** Cargo learns its download host from a registry's index, and keeps that beside the index. */
-function cargoDownloadHosts(env: NodeJS.ProcessEnv): string[] {
+export function cargoDownloadHosts(env: NodeJS.ProcessEnv): string[] {
   const indexes = join(cargoHome(env), "registry/index");
   return namesIn(indexes).flatMap((name) =>
     hostsIn(/"dl":\s*"[^"]*/.exec(readSmallText(join(indexes, name), "config.json", []) ?? "")?.[0] ?? ""),
