@@ -8,7 +8,10 @@ import type { CheckpointServices } from "../checkpoints/history.js";
 import type { SandboxSpec } from "../policy/sandbox/spec.js";
 import type { Locks } from "../store/locks.js";
 import type { Store } from "../store/records.js";
-import type { Workplace } from "./worktree/workplace.js";
+import type { Task } from "../store/work.js";
+
+/** A checkout in which commands run. A task or a temporary worktree has an `id`, and its own ports and variables. */
+export type Workplace = Pick<Task, "id" | "slug" | "branch" | "path"> | { id?: undefined; path: string };
 
 /** How a call runs the repository's code. An undefined result means outside the sandbox. */
 export interface SandboxAccess {

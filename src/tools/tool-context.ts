@@ -12,8 +12,7 @@ import type { ToolEntry } from "../catalog/entry.js";
 import type { Effect } from "../policy/effects.js";
 import type { SandboxRequest } from "../policy/sandbox/request.js";
 import type { Store } from "../store/records.js";
-import type { TaskServices } from "../tasks/services.js";
-import type { Workplace } from "../tasks/worktree/workplace.js";
+import type { TaskServices, Workplace } from "../tasks/services.js";
 
 export interface InnerResult {
   envelope: Envelope;

@@ -18,7 +18,7 @@ export interface Inspected {
   scripts(): string;
 }
 
-export const isRisky = ({ effect, staysInCheckout }: CommandPart): boolean =>
+const isRisky = ({ effect, staysInCheckout }: CommandPart): boolean =>
   (effect === "publish" || effect === "destructive") && !staysInCheckout;
 
 export function inspectParts(parts: CommandPart[], cwd: string, root: string): Inspected {

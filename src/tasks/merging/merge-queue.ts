@@ -2,9 +2,9 @@ import { ToolError } from "../../base/errors.js";
 import { isAncestor } from "../../base/git/branches.js";
 import { type Git, gitFailure, gitIn, NO_HOOKS, pathsIn } from "../../base/git/git.js";
 import { NO_MAINTENANCE } from "../branches.js";
+import type { Workplace } from "../services.js";
 import { mainGit, type TaskServices } from "../services.js";
 import { withTempWorktree } from "../worktree/setup.js";
-import type { Workplace } from "../worktree/workplace.js";
 import { localBranch, MERGE } from "./local-branch.js";
 import { teamBranch, teamRemote } from "./team-branch.js";
 

@@ -2,13 +2,13 @@ import { ToolError } from "../../base/errors.js";
 import { checkBranchName } from "../../base/git/branches.js";
 import { gitFailure, gitIn, resolveCommit } from "../../base/git/git.js";
 import { bareStreamName, existingStream, fetchBranches, readBranches, STREAM_PREFIX, tipOf } from "../branches.js";
+import type { Workplace } from "../services.js";
 import { mainGit, type TaskServices } from "../services.js";
 import { verifyChecks } from "../verification/detect.js";
 import { hasPassedCleanly, treeOf } from "../verification/evidence.js";
 import { verifyTree } from "../verification/verification.js";
 import { failureText, summarize } from "../worktree/run-commands.js";
 import { prepareWorktree } from "../worktree/setup.js";
-import type { Workplace } from "../worktree/workplace.js";
 import { mergeInto } from "./merge-queue.js";
 import { teamRemote } from "./team-branch.js";
 

@@ -5,11 +5,10 @@ import { entryAt } from "../../base/files/paths.js";
 import { gitIn, resolveCommit } from "../../base/git/git.js";
 import type { Check } from "../../base/settings/checks.js";
 import { MIB } from "../../base/text.js";
-import type { TaskServices } from "../services.js";
+import type { TaskServices, Workplace } from "../services.js";
 import { entriesOutsideGit, pathsOfTree } from "../worktree/outside-git.js";
 import { runChecks } from "../worktree/run-commands.js";
 import { withTempWorktree } from "../worktree/setup.js";
-import type { Workplace } from "../worktree/workplace.js";
 
 /** Copies an entry of one worktree to another. A very large file is only linked, since checks are unlikely to write it. */
 async function copyEntry(from: string, to: string, maxBytes: number): Promise<void> {

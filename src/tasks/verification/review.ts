@@ -7,10 +7,9 @@ import type { Check } from "../../base/settings/checks.js";
 import { clip, formatBytes, MIB, plural, tail } from "../../base/text.js";
 import { isSecretFile } from "../../policy/secrets/secret-files.js";
 import { maskSecrets, PRIVATE_KEY_START } from "../../policy/secrets/secrets.js";
-import type { TaskServices } from "../services.js";
+import type { TaskServices, Workplace } from "../services.js";
 import { type CheckResult, logOf, NO_SUCH_PROGRAM, runChecks } from "../worktree/run-commands.js";
 import { prepareWorktree, withTempWorktree } from "../worktree/setup.js";
-import type { Workplace } from "../worktree/workplace.js";
 import { hashOf, saveEvidence, workingTree } from "./evidence.js";
 
 const LARGE_FILE_BYTES = MIB;

@@ -10,10 +10,9 @@ import { gitIn } from "../../base/git/git.js";
 import { gitDirOf } from "../../base/git/repository.js";
 import { newId, sha256 } from "../../base/hash.js";
 import { isCacheName, isDependencyName } from "../../checkpoints/scanning/generated-folders.js";
-import type { TaskServices } from "../services.js";
+import type { TaskServices, Workplace } from "../services.js";
 import { editedDependencies } from "./history.js";
 import { entriesOutsideGit } from "./outside-git.js";
-import type { Workplace } from "./workplace.js";
 import { folderOf } from "./workplace.js";
 
 /** Each extra's path, and a fingerprint that changes when the extra does. */

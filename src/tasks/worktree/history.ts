@@ -6,8 +6,7 @@ import type { Location } from "../../checkpoints/history.js";
 import { openHistory } from "../../checkpoints/history.js";
 import { editedInSkippedFolders } from "../../checkpoints/journal.js";
 import { isDependencyName } from "../../checkpoints/scanning/generated-folders.js";
-import type { TaskServices } from "../services.js";
-import type { Workplace } from "./workplace.js";
+import type { TaskServices, Workplace } from "../services.js";
 
 /** A task's or a plain checkout's place in the database of checkpoints. */
 export const locationOf = ({ stateFolder }: TaskServices, { id, path }: Workplace): Location => ({

@@ -4,8 +4,8 @@ import { isWithin } from "../../base/files/paths.js";
 import type { GitGuard } from "../../base/git/git.js";
 import { type Git, gitIn, untrackedFiles } from "../../base/git/git.js";
 import { tail } from "../../base/text.js";
-import type { TaskServices } from "../services.js";
-import { environmentOf, type Workplace } from "./workplace.js";
+import type { TaskServices, Workplace } from "../services.js";
+import { environmentOf } from "./workplace.js";
 
 /**
  * Returns `core.hooksPath` if that folder is missing from the worktree. This happens if git does not track the folder,

@@ -1,10 +1,10 @@
 import { basename, join, parse } from "node:path";
 import { entryAt } from "../../base/files/paths.js";
 import { clip } from "../../base/text.js";
+import type { Workplace } from "../services.js";
 import { mainGit, type TaskServices } from "../services.js";
 import { allIgnored } from "./copying.js";
 import { setupHasPassed } from "./setup.js";
-import type { Workplace } from "./workplace.js";
 
 /** How shells, compilers and runtimes say that a program, a module or a file is not there. */
 const MISSING =

@@ -2,9 +2,9 @@ import { inShell, runProcess } from "../../base/process/process.js";
 import type { Check } from "../../base/settings/checks.js";
 import { plural } from "../../base/text.js";
 import { maskSecrets, secretsIn } from "../../policy/secrets/secrets.js";
-import type { TaskServices } from "../services.js";
+import type { TaskServices, Workplace } from "../services.js";
 import { excerptOf } from "./excerpt.js";
-import { environmentOf, type Workplace } from "./workplace.js";
+import { environmentOf } from "./workplace.js";
 
 /** A shell's exit code when it does not find the program. */
 export const NO_SUCH_PROGRAM = 127;

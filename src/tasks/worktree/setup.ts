@@ -6,12 +6,12 @@ import { readSmallText } from "../../base/formats/small-text.js";
 import { gitIn } from "../../base/git/git.js";
 import { sha256 } from "../../base/hash.js";
 import { tail } from "../../base/text.js";
-import type { TaskServices } from "../services.js";
+import type { TaskServices, Workplace } from "../services.js";
 import { copyIgnored, hasIncludeFile } from "./copying.js";
 import { recordingExtras } from "./extras.js";
 import { installHooks } from "./hooks.js";
 import { type CheckResult, runChecks, summarize } from "./run-commands.js";
-import { folderOf, processesOf, releaseWorkplace, type Workplace } from "./workplace.js";
+import { folderOf, processesOf, releaseWorkplace } from "./workplace.js";
 import { addWorktree, removeWorktree, worktreePath } from "./worktrees.js";
 
 const TEARDOWN_TIMEOUT_MS = 300_000;

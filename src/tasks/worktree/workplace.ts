@@ -5,14 +5,10 @@ import { namesIn } from "../../base/files/paths.js";
 import { sha256 } from "../../base/hash.js";
 import { inheritedEnvironment } from "../../base/process/environment.js";
 import { fillTemplate, portsNamedIn } from "../../base/settings/templates.js";
-import type { Task } from "../../store/work.js";
 import { Processes } from "../processes/processes.js";
-import type { TaskServices } from "../services.js";
+import type { TaskServices, Workplace } from "../services.js";
 import { holdPorts, releasePorts } from "./ports.js";
 import { pythonVariables } from "./python.js";
-
-/** A checkout in which commands run. A task or a temporary worktree has an `id`, and its own ports and variables. */
-export type Workplace = Pick<Task, "id" | "slug" | "branch" | "path"> | { id?: undefined; path: string };
 
 /** The folder for a workplace's machine-local state: its ports, its processes and their logs. */
 export const folderOf = ({ stateFolder }: Pick<TaskServices, "stateFolder">, { id, path }: Workplace): string =>

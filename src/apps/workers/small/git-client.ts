@@ -4,7 +4,7 @@ import { spawnSync } from "node:child_process";
 import { connect } from "node:net";
 import { createInterface } from "node:readline";
 import { exitCodeOf } from "../../../base/process/exit-code.js";
-import type { BrokerReply, BrokerRequest } from "../../../policy/sandbox/git/broker.js";
+import type { BrokerReply, BrokerRequest } from "../../../policy/sandbox/git/protocol.js";
 
 const { TOOLCRIB_GIT = "git", TOOLCRIB_GIT_SOCKET = "" } = process.env;
 const args = process.argv.slice(2);

@@ -7,26 +7,12 @@ import { delimiter, join } from "node:path";
 import { messageOf } from "../../../base/errors.js";
 import { which } from "../../../base/process/which.js";
 import type { PathRule } from "../backends/backend.js";
-import type { SandboxSpec } from "../spec.js";
 import { scriptVariables } from "./confine.js";
 import { guardGitFolder } from "./folder.js";
+import type { BrokerReply, BrokerRequest, BrokerSpec } from "./protocol.js";
 import { scriptsFolder } from "./scripts.js";
 
 const MAX_REQUEST_BYTES = 8_000_000;
-
-/** The first line that a client sends. If the broker asks for it, the client's stdin follows. */
-export interface BrokerRequest {
-  args: string[];
-  cwd: string;
-  env: NodeJS.ProcessEnv;
-}
-
-/** The broker's answers, as lines of JSON. Output is in base64. */
-export type BrokerReply =
-  | { type: "runHere" }
-  | { type: "stdin" }
-  | { type: "stdout" | "stderr"; data: string }
-  | { type: "exit"; code: number };
 
 /** The subcommands that need nothing which the sandbox lacks. */
 const ALWAYS_LOCAL =
@@ -47,9 +33,6 @@ async function readRequest(client: Socket): Promise<BrokerRequest> {
     env: Object.fromEntries(Object.entries(env).map(([name, value]) => [name, String(value)])),
   };
 }
-
-/** What the broker needs to know of the process that it serves. */
-export type BrokerSpec = Pick<SandboxSpec, "checkout" | "git"> & { sandbox: SandboxSpec | undefined };
 
 /** Starts a broker for one process, if its checkout is one in which git may write. `env` is that process's environment. */
 export async function startBroker(spec: BrokerSpec, env: NodeJS.ProcessEnv, sessionFolder: () => string) {

@@ -1,8 +1,9 @@
 import type { Launch } from "../../../base/process/process.js";
 import { temporarySession } from "../launch.js";
 import type { SandboxSpec } from "../spec.js";
-import { type BrokerSpec, startBroker } from "./broker.js";
+import { startBroker } from "./broker.js";
 import { confinedGit } from "./confine.js";
+import type { BrokerSpec } from "./protocol.js";
 
 const quote = (text: string) => `'${text.replace(/['!]/g, "'\\$&'")}'`;
 

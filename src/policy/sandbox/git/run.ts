@@ -8,8 +8,8 @@ import { locateRepository } from "../../../base/git/repository.js";
 import { type ProcessOptions, runProcess, showCommand } from "../../../base/process/process.js";
 import { type OwnGitCommand, readOwnGitCommand } from "../../commands/git-own.js";
 import { literal } from "../../commands/word.js";
-import type { BrokerRequest, BrokerSpec } from "./broker.js";
 import { confineCommand, confinedGit, confineTodoList } from "./confine.js";
+import type { BrokerRequest, BrokerSpec } from "./protocol.js";
 import { CONFINED } from "./scripts.js";
 import { type GitRunner, runStash, stashRefOf, withOwnStash } from "./stash.js";
 
