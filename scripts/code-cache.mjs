@@ -49,6 +49,18 @@ const RUNS = [
     ],
   },
   { args: ["hook", "claude"], requests: [] },
+  // Each run adds to the caches that the one before has left.
+  ...[
+    ["Bash", { command: "cd . && ls -l | grep -n a > b; git status --short && npm test" }],
+    ["Edit", { file_path: "b", old_string: "a", new_string: "b" }],
+    ["Write", { file_path: "ai-workspace.toml.txt", content: "" }],
+  ].flatMap(([tool_name, tool_input]) =>
+    ["PreToolUse", "PostToolUse"].map((event) => ({
+      args: ["hook", "claude", event],
+      requests: [],
+      input: { session_id: "build", tool_name, tool_input },
+    })),
+  ),
 ];
 
 export const hasCodeCache = () =>
@@ -60,7 +72,7 @@ export async function writeCodeCache() {
   const own = join(folder, ".own");
   const env = { LAUNCHER: join(DIST, "toolcrib.cjs"), XDG_STATE_HOME: own, XDG_CONFIG_HOME: own };
   for (const [name, text] of Object.entries(FILES)) writeFileSync(join(folder, name), text);
-  for (const { args, requests } of RUNS) {
+  for (const { args, requests, input } of RUNS) {
     const child = spawn(process.execPath, ["-e", SAVE_ON_EXIT, ...args], {
       cwd: folder,
       env,
@@ -72,7 +84,7 @@ export async function writeCodeCache() {
       child.stdin.write(`${JSON.stringify({ jsonrpc: "2.0", id, ...request })}\n`);
       await replies.next();
     }
-    child.stdin.end();
+    child.stdin.end(input && JSON.stringify(input));
     const [code] = await exited;
     if (code !== 0) throw new Error(`The built command failed: toolcrib ${args.join(" ")}`);
   }

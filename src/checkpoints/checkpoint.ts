@@ -9,12 +9,14 @@ import { checkpointId } from "./journal.js";
 import { undoInterruptedChange } from "./restoring/interrupted.js";
 import { currentHead } from "./scanning/head.js";
 import { scanCheckout, scanPaths } from "./scanning/scan.js";
-import { checkpointFolder } from "./storage/database.js";
+import { checkpointFolder } from "./storage/ending.js";
 import { forgetFiles, pruneIfDue } from "./storage/retention.js";
 
 /** A running call reports this often, so that if it is killed, its changes can be told from a person's later ones. */
 const HEARTBEAT_MS = 250;
 const RUNNING_MS = 2 * HEARTBEAT_MS;
+/** A host's call cannot report, so it counts as running for this long unless it is ended. */
+const HOST_CALL_MS = 30 * 60_000;
 
 /** The call that a checkpoint is made for. */
 export interface CheckpointedCall {
@@ -60,7 +62,13 @@ export async function withFiles<T>(
   return locks.hold(`files ${root}`, run, signal);
 }
 
-async function addStep(history: History, call: CheckpointedCall, paths: string[] | null, isBackground = false) {
+async function addStep(
+  history: History,
+  call: CheckpointedCall,
+  paths: string[] | null,
+  isBackground = false,
+  runningMs = RUNNING_MS,
+) {
   const { db, id } = history;
 
   const head = await currentHead(history);
@@ -77,7 +85,7 @@ async function addStep(history: History, call: CheckpointedCall, paths: string[]
       now,
       head,
       paths && JSON.stringify(paths),
-      now + RUNNING_MS,
+      now + runningMs,
       ...flags,
     );
   });
@@ -161,6 +169,26 @@ export async function withCheckpointOfPaths<T>(
   } finally {
     await endStep(history, step, () => scanPaths(uncancellable(history), paths, { step, recent }));
   }
+}
+
+/**
+ * Makes the checkpoint for a call that a host runs itself, and returns its step, which `endStepAt` must end. With `paths`, only
+ * those are looked at.
+ */
+export function beginStep(
+  services: CheckpointServices,
+  location: Location,
+  call: CheckpointedCall,
+  { paths, named = [], isBackground }: CheckpointOptions & { paths?: string[] },
+): Promise<number> {
+  const begin = async (history: History) => {
+    if (!paths || (history.task && checkoutRow(history).rules === null)) await scanCheckout(history);
+    if (paths || named.length > 0) await scanPaths(history, paths ?? named, { rereads: () => paths !== undefined });
+    return addStep(history, call, paths ?? null, isBackground, HOST_CALL_MS);
+  };
+  return withFiles(services, location, (history) =>
+    begin(history).catch(refuse(services.signal, location.checkout.stateFolder)),
+  );
 }
 
 /** Drops the list of a finished task's files. Its checkpoints stay. */

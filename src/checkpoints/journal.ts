@@ -158,3 +158,12 @@ export const unkeptFiles = ({ db, id }: History): string[] =>
 /** Whether whole scans leave out the file or folder at exactly `path`. */
 export const isSkipped = ({ db, id }: History, path: string): boolean =>
   db.get("select 1 from skipped where checkout = ? and path = ?", id, path) !== undefined;
+
+/** The roots of the checkouts in which a call has ended by `time`, and no scan has yet recorded what it changed. */
+export const checkoutsWithUnfinishedSteps = (db: CheckpointDatabase, time: number): string[] =>
+  db
+    .all<{ root: string }>(
+      "select distinct root from steps join checkouts on checkouts.id = checkout where runningUntil <= ?",
+      time,
+    )
+    .map(({ root }) => root);

@@ -1,12 +1,22 @@
 import { readSmallText } from "../base/formats/small-text.js";
 import {
+  commandHook,
   instructionsIn,
   MCP_JSON_SERVER,
   sessionStartHook,
   sessionStartOutput,
-  sessionStartSettings,
+  toolHookPieces,
 } from "./conventions.js";
 import type { Host, Project } from "./host.js";
+import type { ToolHooks } from "./tool-hooks.js";
+import {
+  HOOK_TIMEOUT_SECONDS,
+  nested,
+  numberIn,
+  permitAsClaude,
+  readClaudeInput,
+  toolHookCommand,
+} from "./tool-hooks.js";
 
 const OWN_INSTRUCTIONS = ["CLAUDE.md", ".claude/CLAUDE.md"];
 
@@ -19,6 +29,48 @@ function instructionFile(project: Project): string {
   return own && !/^@(\.\.?\/)?AGENTS\.md\s*$/m.test(project.read(own)) ? own : "AGENTS.md";
 }
 
+/** Whether a host that also runs Claude Code's hooks has its own of this name, in `file`. */
+const hasOwnHook = (variable: string, root: string, file: string, name: string) =>
+  Boolean(process.env[variable] && readSmallText(root, file, [])?.includes(`toolcrib hook ${name}`));
+
+const EDIT = { path: "file_path", old: "old_string", new: "new_string", all: "replace_all" };
+
+const toolHooks: ToolHooks = {
+  events: {
+    PreToolUse: "before",
+    PostToolUse: "after",
+    PostToolUseFailure: "failed",
+    PermissionRequest: "permission",
+    UserPromptSubmit: "prompt",
+    Stop: "stop",
+    SessionEnd: "end",
+    WorktreeCreate: "worktree",
+  },
+  tools: {
+    Bash: { tool: "shell.run", fields: { command: "command", background: "run_in_background" } },
+    Read: { tool: "fs.read", fields: { path: "file_path" } },
+    Write: { tool: "fs.write", fields: { path: "file_path", content: "content" } },
+    Edit: { tool: "fs.edit", fields: EDIT },
+    MultiEdit: { tool: "fs.edit", fields: EDIT },
+    NotebookEdit: { tool: "fs.edit", fields: { path: "notebook_path" } },
+  },
+  canAsk: true,
+  read: readClaudeInput,
+  exitCodeIn: (result) => numberIn(result, "error", /^Exit code (\d+)/g),
+  answer: ({ decision, reason, args }) =>
+    nested("PreToolUse", { permissionDecision: decision, permissionDecisionReason: reason, updatedInput: args }),
+  permit: permitAsClaude,
+  projectVariable: "CLAUDE_PROJECT_DIR",
+  isDuplicate: (root) =>
+    hasOwnHook("COPILOT_PROJECT_DIR", root, ".github/hooks/toolcrib.json", "copilot preToolUse") ||
+    hasOwnHook("CURSOR_PROJECT_DIR", root, ".cursor/hooks.json", "cursor preToolUse"),
+};
+
+/** This hook replaces Claude Code's own making of a worktree, so for a teammate without toolcrib it must make one too. */
+const WORKTREE_COMMAND = `if [ -z "$(command -v toolcrib)" ] || [ "$TOOLCRIB_HOOKS" = off ]; then name=$(sed -n 's/.*"name": *"\\([^"]*\\)".*/\\1/p'); folder="$PWD/.claude/worktrees/$name"; [ -d "$folder" ] || git worktree add -b "worktree-$name" "$folder" >&2 && echo "$folder"; exit; fi; exec toolcrib hook claude WorktreeCreate`;
+const SETUP_TIMEOUT_SECONDS = 3600;
+const SETTINGS = { file: ".claude/settings.json", localFiles: [".claude/settings.local.json"] };
+
 export const claude: Host = {
   id: "claude",
   title: "Claude Code",
@@ -26,6 +78,7 @@ export const claude: Host = {
   governing: [".claude", ".mcp.json"],
   serverFiles: [".mcp.json"],
   credentials: [".claude/.credentials.json"],
+  userSettings: [".claude/settings.json", ".claude/settings.local.json", ".claude.json"],
   isUsedIn: ({ exists }) =>
     exists(".claude") || exists("CLAUDE.md") || (exists(".mcp.json") && !exists(".github/hooks/toolcrib.json")),
   pieces: (project) => [
@@ -39,22 +92,22 @@ export const claude: Host = {
           : undefined,
       byHand: "Run: claude mcp add --scope local toolcrib -- toolcrib serve",
     },
-    {
-      role: "hook",
-      content: sessionStartHook("claude"),
-      file: ".claude/settings.json",
-      localFiles: [".claude/settings.local.json"],
-    },
+    { role: "hook", content: sessionStartHook("claude"), ...SETTINGS },
+    ...toolHookPieces(toolHooks, SETTINGS, (event, moment) =>
+      moment === "worktree"
+        ? commandHook(WORKTREE_COMMAND, SETUP_TIMEOUT_SECONDS)
+        : commandHook(toolHookCommand("claude", event), HOOK_TIMEOUT_SECONDS),
+    ),
     instructionsIn(instructionFile(project), {
       localFiles: [".claude/rules/toolcrib.md"],
       otherFiles: [...OWN_INSTRUCTIONS, "AGENTS.md"],
     }),
   ],
   // Join option and value with `=`. Otherwise `--mcp-config` would take the user's prompt for one more file name.
-  wireRun: ({ missing, server, file }) => ({
+  wireRun: ({ missing, server, hooks, file }) => ({
     args: [
       ...(missing.includes("server") ? [`--mcp-config=${file({ mcpServers: { toolcrib: server } })}`] : []),
-      ...(missing.includes("hook") ? [`--settings=${file(sessionStartSettings("claude"))}`] : []),
+      ...(Object.keys(hooks).length > 0 ? [`--settings=${file({ hooks })}`] : []),
     ],
   }),
   next: "Trust the folder, and approve the toolcrib server when asked.",
@@ -62,10 +115,8 @@ export const claude: Host = {
     maxBytes: 10_000,
     // Copilot CLI also runs Claude Code's hook, but ignores output in this format.
     format: sessionStartOutput,
-    isDuplicate: (root) =>
-      Boolean(
-        process.env.CURSOR_PROJECT_DIR &&
-          readSmallText(root, ".cursor/hooks.json", [])?.includes("toolcrib hook cursor"),
-      ),
+    isDuplicate: (root) => hasOwnHook("CURSOR_PROJECT_DIR", root, ".cursor/hooks.json", "cursor"),
   },
+  toolHooks,
+  takesHooksAsArguments: true,
 };

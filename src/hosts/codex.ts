@@ -1,5 +1,61 @@
-import { instructionsIn, SERVER, serverEntry, sessionStartHook, sessionStartOutput } from "./conventions.js";
+import { homedir } from "node:os";
+import { join } from "node:path";
+import { readSmallText } from "../base/formats/small-text.js";
+import {
+  commandHook,
+  instructionsIn,
+  SERVER,
+  serverEntry,
+  sessionStartHook,
+  sessionStartOutput,
+  toolHookPieces,
+} from "./conventions.js";
 import type { Host } from "./host.js";
+import type { ToolHooks } from "./tool-hooks.js";
+import { HOOK_TIMEOUT_SECONDS, nested, permitAsClaude, readClaudeInput, toolHookCommand } from "./tool-hooks.js";
+
+/** Codex runs a hook only once its user has trusted it, and notes that in their own settings. */
+function whySkipped(main: string) {
+  const settings = readSmallText(process.env.CODEX_HOME || join(homedir(), ".codex"), "config.toml", []) ?? "";
+  if (settings.includes(`${join(main, ".codex", "hooks.json")}:pre_tool_use:`)) return undefined;
+  return {
+    why: "you have not trusted them yet",
+    fix: "Start codex here, and trust the hooks when it asks you to review them.",
+  };
+}
+
+const toolHooks: ToolHooks = {
+  events: {
+    PreToolUse: "before",
+    PostToolUse: "after",
+    PermissionRequest: "permission",
+    UserPromptSubmit: "prompt",
+    Stop: "stop",
+    SessionEnd: "end",
+  },
+  tools: {
+    Bash: { tool: "shell.run", fields: { command: "command" } },
+    apply_patch: { tool: "fs.patch", fields: { patch: "command" } },
+  },
+  // Codex runs a tool that a hook asks about.
+  canAsk: false,
+  read: readClaudeInput,
+  exitCodeIn: () => undefined,
+  // Codex takes new arguments only beside "allow", which skips none of its prompts.
+  answer: ({ decision, reason, args }) =>
+    decision === "deny" || args
+      ? nested("PreToolUse", {
+          permissionDecision: decision ?? "allow",
+          permissionDecisionReason: reason,
+          updatedInput: args,
+        })
+      : {},
+  permit: permitAsClaude,
+  whySkipped,
+};
+
+/** Codex warns at each start about a longer limit for the end of a session. */
+const END_TIMEOUT_SECONDS = 3;
 
 export const codex: Host = {
   id: "codex",
@@ -8,6 +64,7 @@ export const codex: Host = {
   governing: [".codex"],
   serverFiles: [".codex/config.toml"],
   credentials: [".codex/auth.json"],
+  userSettings: [".codex/config.toml", ".codex/hooks.json", ".codex/rules"],
   isUsedIn: ({ exists }) => exists(".codex"),
   pieces: ({ exists, variables }) => [
     {
@@ -24,6 +81,9 @@ export const codex: Host = {
         'Run: codex mcp add toolcrib -- toolcrib serve, and give that entry omit_tools_from = ["deferred", "code_mode"].',
     },
     { role: "hook", content: sessionStartHook("codex"), file: ".codex/hooks.json" },
+    ...toolHookPieces(toolHooks, { file: ".codex/hooks.json" }, (event, moment) =>
+      commandHook(toolHookCommand("codex", event), moment === "end" ? END_TIMEOUT_SECONDS : HOOK_TIMEOUT_SECONDS),
+    ),
     instructionsIn(exists("AGENTS.override.md") ? "AGENTS.override.md" : "AGENTS.md", { otherFiles: ["AGENTS.md"] }),
   ],
   // The entry's values are strings and lists of strings, which look the same in JSON as in the TOML that `-c` takes.
@@ -33,6 +93,7 @@ export const codex: Host = {
       `mcp_servers.toolcrib.${key}=${JSON.stringify(value)}`,
     ]),
   }),
-  next: 'Trust the project and its hook when asked. For codex exec, add default_tools_approval_mode = "approve" to the entry.',
+  next: 'Trust the project and its hooks when asked. For codex exec, add default_tools_approval_mode = "approve" to the entry.',
   hook: { maxBytes: 9500, format: sessionStartOutput },
+  toolHooks,
 };

@@ -1,5 +1,6 @@
 import type { JsonObject } from "../base/formats/json.js";
 import type { Content, Piece } from "./host.js";
+import type { Moment, ToolHooks } from "./tool-hooks.js";
 
 /** The size limit for hook output, for hosts that were not seen to truncate it at this size. */
 export const MAX_HOOK_BYTES = 60_000;
@@ -24,9 +25,6 @@ export function sessionStartHook(host: string): Content {
   return { kind: "hook", path: ["hooks", "SessionStart"], item: hookItem(host) };
 }
 
-/** A whole settings file that holds only the hook of `sessionStartHook`. */
-export const sessionStartSettings = (host: string): JsonObject => ({ hooks: { SessionStart: [hookItem(host)] } });
-
 /** The session-start hook in the format of Copilot CLI and Cursor, whose hook files carry a version number. */
 export function versionedHook(item: JsonObject): Content {
   return { kind: "hook", path: ["hooks", "sessionStart"], item, seed: { version: 1 } };
@@ -39,3 +37,29 @@ export function sessionStartOutput(additionalContext: string): string {
 export function instructionsIn(file: string, more: Partial<Piece> = {}): Piece {
   return { role: "instructions", content: { kind: "instructions" }, file, ...more };
 }
+
+/** A piece for each event. `itemFor` gives its entry in the host's file. */
+export function toolHookPieces(
+  { events }: ToolHooks,
+  place: Omit<Piece, "role" | "content"> & { seed?: JsonObject },
+  itemFor: (event: string, moment: Moment) => JsonObject,
+): Piece[] {
+  const { seed, ...rest } = place;
+  return Object.entries(events).map(([event, moment]) => ({
+    ...rest,
+    role: "tool hook",
+    // A host takes the folder that the hook prints, so there can be only one such hook.
+    content: {
+      kind: "hook",
+      path: ["hooks", event],
+      item: itemFor(event, moment),
+      seed,
+      isExclusive: moment === "worktree",
+    },
+  }));
+}
+
+/** An entry in Claude Code's format, which Codex and Gemini CLI also use. */
+export const commandHook = (command: string, timeout: number): JsonObject => ({
+  hooks: [{ type: "command", command, timeout }],
+});

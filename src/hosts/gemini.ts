@@ -1,13 +1,17 @@
 import { isObject } from "../base/formats/json.js";
 import {
+  commandHook,
   instructionsIn,
   MAX_HOOK_BYTES,
   SERVER,
   serverEntry,
   sessionStartHook,
   sessionStartOutput,
+  toolHookPieces,
 } from "./conventions.js";
 import type { Host, Project } from "./host.js";
+import type { ToolHooks } from "./tool-hooks.js";
+import { HOOK_TIMEOUT_SECONDS, nested, numberIn, readClaudeInput, toolHookCommand } from "./tool-hooks.js";
 
 const SETTINGS = ".gemini/settings.json";
 
@@ -21,6 +25,37 @@ function instructionFile(project: Project): string {
   return names.find((name) => project.exists(name)) ?? names[0] ?? "GEMINI.md";
 }
 
+const toolHooks: ToolHooks = {
+  events: {
+    BeforeTool: "before",
+    AfterTool: "after",
+    Notification: "permission",
+    BeforeAgent: "prompt",
+    AfterAgent: "stop",
+    SessionEnd: "end",
+  },
+  tools: {
+    run_shell_command: {
+      tool: "shell.run",
+      fields: { command: "command", cwd: "dir_path", background: "is_background" },
+    },
+    read_file: { tool: "fs.read", fields: { path: "file_path" } },
+    write_file: { tool: "fs.write", fields: { path: "file_path", content: "content" } },
+    replace: {
+      tool: "fs.edit",
+      fields: { path: "file_path", old: "old_string", new: "new_string", all: "allow_multiple" },
+    },
+  },
+  // Gemini CLI hangs if a hook asks while nobody is there.
+  canAsk: false,
+  read: readClaudeInput,
+  exitCodeIn: (result) =>
+    numberIn(result, "llmContent", /^Exit Code: (\d+)$/gm) ?? (isObject(result) && result.error ? 1 : undefined),
+  answer: ({ decision, reason, args }) =>
+    decision === "deny" ? { decision, reason } : args ? nested("BeforeTool", { tool_input: args }) : {},
+  projectVariable: "GEMINI_PROJECT_DIR",
+};
+
 export const gemini: Host = {
   id: "gemini",
   title: "Gemini CLI",
@@ -29,6 +64,7 @@ export const gemini: Host = {
   serverFiles: [SETTINGS],
   expandsBareVariables: true,
   credentials: [".gemini/oauth_creds.json"],
+  userSettings: [SETTINGS, ".gemini/policies", ".gemini/trustedFolders.json"],
   isUsedIn: ({ exists }) => exists(".gemini") || exists("GEMINI.md"),
   pieces(project) {
     const env = Object.fromEntries(project.variables.map((name) => [name, `$${name}`]));
@@ -40,9 +76,13 @@ export const gemini: Host = {
         byHand: "Run: gemini mcp add --scope user toolcrib toolcrib serve",
       },
       { role: "hook", content: sessionStartHook("gemini"), file: SETTINGS },
+      ...toolHookPieces(toolHooks, { file: SETTINGS }, (event) =>
+        commandHook(toolHookCommand("gemini", event), HOOK_TIMEOUT_SECONDS * 1000),
+      ),
       instructionsIn(instructionFile(project), { otherFiles: ["GEMINI.md"] }),
     ];
   },
   next: "Trust the folder, and start it at the repository's root: in a subfolder it loads neither server nor hook.",
   hook: { maxBytes: MAX_HOOK_BYTES, format: sessionStartOutput },
+  toolHooks,
 };

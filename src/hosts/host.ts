@@ -1,4 +1,5 @@
 import type { JsonObject } from "../base/formats/json.js";
+import type { ToolHooks } from "./tool-hooks.js";
 
 /** Read-only access to the repository, for the definition of a host. */
 export interface Project {
@@ -17,13 +18,13 @@ export interface Project {
  */
 export type Content =
   | { kind: "server"; path: string[]; entry: JsonObject; seed?: JsonObject }
-  | { kind: "hook"; path: string[]; item: JsonObject; seed?: JsonObject }
+  | { kind: "hook"; path: string[]; item: JsonObject; seed?: JsonObject | undefined; isExclusive?: boolean }
   | { kind: "instructions"; frontMatter?: string }
   | { kind: "whole"; text: string };
 
-/** One part of a host's setup that `init` writes: the MCP server entry, the session-start hook, or the instructions. */
+/** One part of a host's setup that `init` writes: the MCP server entry, the session-start hook, another hook, or the instructions. */
 export interface Piece {
-  role: "server" | "hook" | "instructions";
+  role: "server" | "hook" | "tool hook" | "instructions";
   content: Content;
   /** The file to write to, if the setup is to be committed. */
   file: string;
@@ -46,8 +47,9 @@ export interface RunWiring {
 
 /** What `wireRun` needs to know to start a host in a checkout that lacks some of its setup. */
 export interface Run {
-  /** The roles of the pieces that the checkout lacks. */
-  missing: Piece["role"][];
+  /** The roles of the pieces that the checkout lacks. */ missing: Piece["role"][];
+  /** The hooks that it lacks, by event. */
+  hooks: JsonObject;
   /** The host's MCP server entry for toolcrib. */
   server: JsonObject;
   /** Writes `content` to a JSON file outside the checkout, and returns the file's path. */
@@ -80,6 +82,8 @@ export interface Host {
   expandsBareVariables?: boolean;
   /** The files in the home folder that hold the host's login. They count as secret files. */
   credentials?: string[];
+  /** The files in the home folder that decide what the host's agent may do. */
+  userSettings?: string[];
   /** Whether the repository's files show that the host is in use. */
   isUsedIn(project: Project): boolean;
   pieces(project: Project): Piece[];
@@ -88,4 +92,7 @@ export interface Host {
   /** The step that the user must take after `init`, such as trusting the folder. */
   next: string;
   hook?: HostHook;
+  toolHooks?: ToolHooks;
+  /** Whether `wireRun` supplies hooks too. If not, they are written to files that hide themselves from git. */
+  takesHooksAsArguments?: boolean;
 }

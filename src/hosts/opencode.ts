@@ -1,32 +1,50 @@
+import { isObject } from "../base/formats/json.js";
 import { instructionsIn, MAX_HOOK_BYTES, serverEntry } from "./conventions.js";
 import type { Host, RunWiring } from "./host.js";
+import { PLUGIN } from "./opencode-plugin.js";
+import type { ToolHooks } from "./tool-hooks.js";
+import { numberIn } from "./tool-hooks.js";
 
 const CONFIGS = ["opencode.jsonc", "opencode.json", ".opencode/opencode.jsonc", ".opencode/opencode.json"];
 
 /** The initial content of a new config file. Without `$schema`, OpenCode would add it and so change the file. */
 const SEED = { $schema: "https://opencode.ai/config.json" };
 
-const PLUGIN = `// Written by \`toolcrib init\`. Tells the model which CLIs this machine has; silent where toolcrib is not installed.
-import { execFile } from "node:child_process";
-
-export const Toolcrib = async ({ directory }) => {
-  const options = { cwd: directory, timeout: 10000, shell: process.platform === "win32" };
-  const text = await new Promise((resolve) => {
-    execFile("toolcrib", ["hook", "opencode"], options, (error, stdout) => resolve(error ? "" : stdout));
-  }).catch(() => "");
-  return {
-    "experimental.chat.system.transform": async (_input, output) => {
-      if (text) output.system.push(text);
-    },
-  };
+const toolHooks: ToolHooks = {
+  events: {
+    "tool.execute.before": "before",
+    "tool.execute.after": "after",
+    "permission.asked": "permission",
+    "chat.message": "prompt",
+    "session.idle": "stop",
+    dispose: "end",
+  },
+  tools: {
+    bash: { tool: "shell.run", fields: { command: "command", cwd: "workdir" } },
+    read: { tool: "fs.read", fields: { path: "filePath" } },
+    write: { tool: "fs.write", fields: { path: "filePath", content: "content" } },
+    edit: { tool: "fs.edit", fields: { path: "filePath", old: "oldString", new: "newString", all: "replaceAll" } },
+    apply_patch: { tool: "fs.patch", fields: { patch: "patchText" } },
+  },
+  canAsk: false,
+  read: ({ sessionID, cwd, tool, args, callID, result }) => ({
+    session: sessionID,
+    cwd,
+    tool,
+    args,
+    callId: callID,
+    result,
+  }),
+  exitCodeIn: (result) => (isObject(result) ? numberIn(result.metadata, "exit", /^(\d+)$/g) : undefined),
+  answer: ({ decision, reason, args }) => (decision === "deny" ? { deny: reason } : { args }),
 };
-`;
 
 export const opencode: Host = {
   id: "opencode",
   title: "OpenCode",
   programs: ["opencode"],
   governing: [".opencode", "opencode.json", "opencode.jsonc"],
+  userSettings: [".config/opencode"],
   serverFiles: CONFIGS,
   isUsedIn: ({ exists }) => [".opencode", ...CONFIGS].some((file) => exists(file)),
   pieces: ({ exists }) => [
@@ -51,4 +69,5 @@ export const opencode: Host = {
       : {},
   next: "Nothing more; restart it if it is running.",
   hook: { maxBytes: MAX_HOOK_BYTES, format: (text) => text },
+  toolHooks,
 };

@@ -23,6 +23,8 @@ export interface Action {
   checkout: Checkout;
   /** The id of the task that the call belongs to, or null outside a task. */
   task: string | null;
+  /** Set for a call of a host's own tool. Where toolcrib has no reason of its own to ask, the host's prompts decide. */
+  runsInHost?: boolean;
 }
 
 /** What policy needs to know about the repository and the machine. The functions are called only when needed. */

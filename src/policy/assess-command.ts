@@ -11,12 +11,14 @@ import { gitCommandsIn, rulingsForRisky } from "./assess-scripts.js";
 import { fromRoot, pathsNamedBy, pathsOf, secretsReadBy } from "./command-files.js";
 import { analyseArgv, analyseScript } from "./commands/analyse.js";
 import type { CommandLine, CommandPart } from "./commands/command.js";
+import { isHumanOnly } from "./commands/human-only.js";
 import { ruleMatches, startsWith } from "./commands/rule-matching.js";
 import { mostSevere } from "./effects.js";
 import type { Footprint } from "./footprint.js";
 import { governingAt } from "./governing.js";
 import { askAboutHosts, askAboutLeaving, refusalFor } from "./leaving-sandbox.js";
 import { rulesFor } from "./matching-rules.js";
+import type { RuleContext } from "./ruling.js";
 import {
   askAbout,
   askAboutGoverning,
@@ -35,27 +37,14 @@ const MAX_HIDDEN_FILES = 200;
 
 type Command = NonNullable<Footprint["command"]>;
 
-const HUMAN_ONLY_COMMANDS = [["approve"], ["trust"], ["console"], ["token", "create"], ["token", "revoke"]];
-
-/**
- * Whether a command is one such as `toolcrib approve`, which only a person may run. Such commands refuse to run under a
- * portal anyway, so denying them here saves asking for approval.
- */
-function isHumanOnly([program, ...args]: string[]): boolean {
-  const command = args.filter((word, index) => !word.startsWith("-C") && args[index - 1] !== "-C");
-  return program === "toolcrib" && HUMAN_ONLY_COMMANDS.some((words) => startsWith(command, words));
-}
-
 /** One ruling for each program in the command line, in order, followed by any rulings on the line as a whole. */
 function rulingsForLine(
   tool: string,
   rules: Rule[],
   fullLine: string,
   { parts, doubts, opaque }: CommandLine,
-  situation: Situation,
-  inTaskSandbox: boolean,
+  context: RuleContext,
 ): Ruling[] {
-  const context = { settings: situation.settings, inTaskSandbox };
   const general = rules.filter(({ command }) => !command);
   const rulings = parts.map((part): Ruling => {
     const shown = showCommand(part.words);
@@ -103,7 +92,7 @@ export async function assessCommand(
   situation: Situation,
 ): Promise<Assessment> {
   const { settings, signal } = situation;
-  const { tool, checkout, task, requested } = action;
+  const { tool, checkout, task, requested, runsInHost } = action;
   const wanted = requested.sandbox;
   const rules = rulesFor(action, settings);
   const [declared, sandbox] = await Promise.all([situation.declaredReads(), situation.sandbox()]);
@@ -120,16 +109,18 @@ export async function assessCommand(
   /** The line's parts, effect and rulings if it runs inside or outside. A task's sandbox keeps git to the task's own work. */
   function judge(isInside: boolean) {
     const inTaskSandbox = isInside && task !== null;
+    // In a host's own shell, a task's files have checkpoints too, but the stash is shared.
+    const isUndoable = (part: CommandPart) =>
+      part.staysInCheckout && (inTaskSandbox || (runsInHost && task !== null && !part.words.includes("stash")));
     const parts = analysis.parts.map(
-      (part): CommandPart =>
-        inTaskSandbox && part.staysInCheckout ? { ...part, effect: "execute", outside: undefined } : part,
+      (part): CommandPart => (isUndoable(part) ? { ...part, effect: "execute", outside: undefined } : part),
     );
     const all = [...parts, ...risky.map(({ part }) => part)];
     return {
       parts,
       effect: mostSevere([...all.map((part) => part.effect), doubts.length > 0 ? "execute" : "read"]),
       rulings: [
-        ...rulingsForLine(tool, rules, fullLine, { ...analysis, parts }, situation, inTaskSandbox),
+        ...rulingsForLine(tool, rules, fullLine, { ...analysis, parts }, { settings, inTaskSandbox, runsInHost }),
         ...rulingsForRisky(action, risky, situation),
       ],
     };
@@ -181,8 +172,10 @@ export async function assessCommand(
   const readable = [...named, ...(hidden.length > 0 ? [] : searched.slice(0, 10))];
   const secrets = new Set([
     ...readable.map((path) => `the secret file ${fromRoot(checkout.root, path)}`),
-    ...inHome.map((path) => `${path}, which is in your home folder and may hold a secret`),
-    ...outsideFolders.map((folder) => `everything under ${folder}, which may hold secret files`),
+    ...(runsInHost ? [] : inHome).map((path) => `${path}, which is in your home folder and may hold a secret`),
+    ...outsideFolders
+      .filter((folder) => !runsInHost || isWithin(folder, homedir()))
+      .map((folder) => `everything under ${folder}, which may hold secret files`),
   ]);
   for (const secret of secrets) rulings.push(askAboutReading(secret));
   const readsFromService = effect === "read" && parts.some(({ network }) => network);
@@ -195,7 +188,7 @@ export async function assessCommand(
     logsIn: readsFromService,
     pushes: confinesOnlyHooks && parts.some((part) => part.effect !== "execute" && part.words.includes("push")),
     hidden,
-    shown: [...named, ...inHome, ...outsideFolders],
+    shown: runsInHost ? named : [...named, ...inHome, ...outsideFolders],
   };
   const severe = parts.filter((part) => part.effect === "publish" || part.effect === "destructive");
   return {

@@ -1,7 +1,7 @@
 import { lstatSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { extend } from "../base/extend.js";
-import { type Checkout, locate, MAX_PATH_LENGTH, relativePath } from "../base/files/paths.js";
+import { locate, MAX_PATH_LENGTH, realLocation, relativePath } from "../base/files/paths.js";
 import { MIB } from "../base/text.js";
 import type { Action, Assessment, Situation } from "./action.js";
 import { mostSevere } from "./effects.js";
@@ -11,15 +11,15 @@ import { askAbout, askAboutGoverning, askAboutReading, askAboutUnkept, rule } fr
 import { secretFilesAmong } from "./secrets/ignored-secrets.js";
 
 /** Returns `path` both with links resolved and as written, because either name may be a secret or governing file. */
-function realAndWrittenPaths(checkout: Checkout, path: string): string[] {
+function realAndWrittenPaths({ checkout, runsInHost }: Action, path: string): string[] {
   // The tool will refuse such a long path, and resolving megabytes of it here would exhaust the heap.
   if (path.length > MAX_PATH_LENGTH) return [];
   const written = relativePath(checkout.root, resolve(checkout.root, path));
   try {
     return [...new Set([locate(checkout, path).path, written])];
   } catch {
-    // The path cannot be resolved inside the checkout. The tool will refuse it, or act on the link itself.
-    return [written];
+    // The path cannot be resolved inside the checkout. A built-in tool will refuse it, or act on the link itself.
+    return runsInHost ? [...new Set([written.startsWith("../") ? path : written, realLocation(path)])] : [written];
   }
 }
 
@@ -65,20 +65,20 @@ export async function assess(action: Action, situation: Situation): Promise<Asse
   const secretsAmong = (paths: string[]) =>
     secretFilesAmong(
       checkout.root,
-      paths.flatMap((path) => realAndWrittenPaths(checkout, path)),
+      paths.flatMap((path) => realAndWrittenPaths(action, path)),
       situation.signal,
     );
   const secrets = reads.length > 0 ? await secretsAmong(reads) : [];
   for (const path of secrets) rulings.push(askAboutReading(`the secret file ${path}`));
   const governing = writes.length > 0 ? await situation.governing() : [];
   const governed = writes.flatMap(
-    (path) => realAndWrittenPaths(checkout, path).find((candidate) => governingAt(candidate, governing)) ?? [],
+    (path) => realAndWrittenPaths(action, path).find((candidate) => governingAt(candidate, governing)) ?? [],
   );
   for (const path of new Set(governed)) rulings.push(askAboutGoverning(`changing ${path}`, path));
 
   // A folder that a file tool moves or trashes stays whole, so only the files that it names matter.
   const files = writes
-    .flatMap((path) => realAndWrittenPaths(checkout, path).slice(0, 1))
+    .flatMap((path) => realAndWrittenPaths(action, path).slice(0, 1))
     .filter((path) => isLargerThan(join(checkout.root, path), settings.checkpoints.file_megabytes * MIB));
   if (files.length > 0) rulings.push(...askAboutUnkept(await situation.unkept(files)));
 

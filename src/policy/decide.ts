@@ -63,7 +63,7 @@ function applyGrants(asked: Ruling[], { task }: Action, situation: Situation) {
     const grant = available.find(({ keys }) => keys.includes(sha256(ruling.key)));
     if (grant) {
       used.add(grant.id);
-      return { ...ruling, decision: "allow", because: `the standing grant ${grant.id}` };
+      return { ...ruling, decision: "allow", isGranted: true, because: `the standing grant ${grant.id}` };
     }
     const hint = awaitsTrust ? " (the repository's settings can loosen this only after toolcrib trust)" : "";
     return { ...ruling, because: ruling.because + hint };

@@ -12,6 +12,10 @@ export interface Ruling {
   because: string;
   /** Identifies the question. A standing grant with this key answers it without asking. */
   key: string;
+  /** The effect that was ruled on, if it was one. */
+  effect?: Effect;
+  /** True if a standing grant has answered the question. */
+  isGranted?: boolean;
   /** What a person is asked, if that says it better than the subject and the reason. */
   question?: string;
   /** Set if a single yes is remembered: for this clone, or for all of the person's repositories. */
@@ -40,20 +44,27 @@ function describeRule({ tool, command, decision }: Rule): string {
   return `the rule {tool = "${tool}"${command ? `, command = "${[command].flat().join(" ")}"` : ""}, decision = "${decision}"}`;
 }
 
+export interface RuleContext {
+  settings: Settings;
+  inTaskSandbox: boolean;
+  runsInHost?: boolean | undefined;
+}
+
 /** Rules on `subject` by the strictest of the `matching` rules. With no rule, the setting for `effect` decides. */
 export function rule(
   subject: string,
   key: string,
   effect: Effect,
   matching: Rule[],
-  { settings, inTaskSandbox }: { settings: Settings; inTaskSandbox: boolean },
+  { settings, inTaskSandbox, runsInHost }: RuleContext,
 ): Ruling {
-  const decided = (decision: Decision, because: string): Ruling => ({ subject, key, decision, because });
+  const decided = (decision: Decision, because: string): Ruling => ({ subject, key, decision, because, effect });
   const winner = strictest(matching);
   const byCommandRule = matching.some(({ command }) => command);
   if (winner) return { ...decided(winner.decision, describeRule(winner)), byCommandRule };
   const setting = settings.policy[effect];
   if (setting !== "auto") return decided(setting, `${EFFECT_REASONS[effect]} ([policy] ${effect} = "${setting}")`);
+  if (runsInHost) return decided("allow", "the host decides that itself");
   if (inTaskSandbox) return decided("allow", "it runs in a task's sandbox");
   return decided("ask", `${EFFECT_REASONS.execute}, and only in a task's sandbox does that run unasked`);
 }

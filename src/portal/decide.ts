@@ -2,24 +2,14 @@ import { ToolError } from "../base/errors.js";
 import { gitIn } from "../base/git/git.js";
 import { gitDirOf } from "../base/git/repository.js";
 import { lazy } from "../base/waiting.js";
-import { declaredTools } from "../catalog/discovery/discover.js";
+import { declaredReadsOf } from "../catalog/discovery/discover.js";
 import type { Action, Situation } from "../policy/action.js";
-import type { DeclaredReads } from "../policy/commands/command.js";
 import { decide, type Verdict } from "../policy/decide.js";
 import { listGrants } from "../policy/grants.js";
 import type { InFlight } from "./in-flight.js";
 import type { Resolved } from "./resolve/resolve.js";
 import type { OpenContext } from "./services/context.js";
 import type { Services } from "./services/services.js";
-
-/** The subcommands that `agent-tools.yaml` declares read-only, by program. An untrusted repository gets none. */
-async function declaredReads({ repository, trusted }: Services): Promise<DeclaredReads> {
-  const reads: DeclaredReads = new Map();
-  for (const { command, readOnly } of trusted() ? await declaredTools(repository.main, []) : []) {
-    reads.set(command, [...(reads.get(command) ?? []), ...readOnly.map((words) => words.split(/\s+/))]);
-  }
-  return reads;
-}
 
 /** What policy needs to know besides the action: the settings, trust, sandbox and grants of the call's checkout. */
 export function situationOf(services: Services, { context, problems }: OpenContext): Situation {
@@ -33,7 +23,7 @@ export function situationOf(services: Services, { context, problems }: OpenConte
     trusted: services.trusted,
     sandbox: () => services.sandbox.state(),
     governing: lazy(() => services.governing(root)),
-    declaredReads: () => declaredReads(services),
+    declaredReads: async () => (services.trusted() ? declaredReadsOf(mainCheckout) : new Map()),
     unkept: async (paths) => (await import("../checkpoints/unkept.js")).unkeptAt({ checkout, settings, signal }, paths),
     grants: () => listGrants(services.repository),
     async filesOf(folder) {

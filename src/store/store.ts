@@ -16,7 +16,12 @@ import { createNotes, createStamps, createTasks } from "./work-tables.js";
  * Creates the store: SQLite in `stateFolder`, or PostgreSQL if `sharing` is given. Nothing is loaded, opened or created
  * until it is first used.
  */
-export function createStore(stateFolder: string, locks: Locks, sharing?: SharedStoreConfig): Store {
+export function createStore(
+  stateFolder: string,
+  locks: Locks,
+  sharing?: SharedStoreConfig,
+  beforeTracesAreRead = () => {},
+): Store {
   let opened: Backend | undefined;
   let failure: unknown;
   const connect = async () => {
@@ -34,7 +39,7 @@ export function createStore(stateFolder: string, locks: Locks, sharing?: SharedS
     }
     return current();
   }
-  const traces = createTraces(open, unsentTraces(stateFolder, locks));
+  const traces = createTraces(open, unsentTraces(stateFolder, locks), beforeTracesAreRead);
   const artifacts = createArtifacts(open);
   const outcomes = createOutcomes(open);
 

@@ -2,7 +2,7 @@ import { removeTaskVariables } from "../../base/process/task-variables.js";
 import { removeUnexpanded } from "../../base/process/unexpanded.js";
 
 const args = process.argv.slice(2);
-const [command, argument] = args;
+const [command, argument, event] = args;
 
 removeUnexpanded(process.env);
 removeTaskVariables(process.env);
@@ -11,5 +11,9 @@ removeTaskVariables(process.env);
 if (command === "serve" && args.length === 1)
   void import("../mcp/stdio.js").then(({ serveOnStdio }) => serveOnStdio("."));
 else if (command === "hook" && !argument?.startsWith("-"))
-  void import("../hook/hook.js").then(({ hook }) => hook(".", argument));
+  void import("../hook/hook.js").then(({ hook }) => hook(".", argument, event));
+else if (command === "sandboxed" && argument)
+  void import("../hook/sandboxed.js").then(async ({ runSandboxed }) => {
+    process.exitCode = await runSandboxed(argument);
+  });
 else void import("./program.js").then(({ run }) => run(args));

@@ -73,9 +73,12 @@ function createProgram(args: string[]): Command {
 
   program
     .command("hook")
-    .description("print the same for a host's start-up hook")
+    .description(
+      "print the same for a host's start-up hook; with an event, decide or record a call of the host's own tools",
+    )
     .argument("[host]")
-    .action(async (host) => (await import("../hook/hook.js")).hook(cwd(), host));
+    .argument("[event]")
+    .action(async (host, event) => (await import("../hook/hook.js")).hook(cwd(), host, event));
 
   program
     .command("trust")

@@ -7,6 +7,7 @@ import { HOSTS } from "../../hosts/hosts.js";
 import { describeProject, hostsInUse } from "../setup/project.js";
 import { Wiring } from "../setup/wiring.js";
 import { type Finding, fault, fromProblem, ok, REINSTALL, warning } from "./finding.js";
+import { checkToolHooks } from "./tool-hooks.js";
 
 const HOOK_TIMEOUT_MS = 10_000;
 
@@ -32,8 +33,20 @@ function checkPiece({ id, title }: Host, piece: Piece, wiring: Wiring): Finding[
   if (wiring.problems.some((problem) => problem.file === piece.file)) return [];
   if (file === undefined && piece.role === "instructions")
     return piece.localFiles?.length === 0 ? [] : [warning(title, `${piece.file} does not point to get_steering.`, fix)];
+  if (file === undefined && piece.role === "tool hook") {
+    const isOptional = piece.content.kind === "hook" && piece.content.isExclusive;
+    return isOptional
+      ? []
+      : [
+          warning(
+            title,
+            `${piece.file} lacks hooks, so the host's own tools pass no policy and have no checkpoints.`,
+            fix,
+          ),
+        ];
+  }
   if (file === undefined) return [fault(title, `${piece.file} has no ${piece.role} entry for toolcrib.`, fix)];
-  const label = `The ${piece.role} in ${file}`;
+  const label = `The ${piece.role === "tool hook" ? "hook" : piece.role} in ${file}`;
   const concern = wiring.concernIn(file, piece);
   if (concern)
     return [
@@ -57,10 +70,12 @@ export async function checkHosts(repository: Repository, ownCommand: string[] | 
     const isPartlyWired =
       inUse.includes(host) && host.isUsedIn(project) && server && wiring.filesWith(server).length > 0;
     if (wiring.isWired(host) || isPartlyWired) {
-      const found = host.pieces(project).flatMap((piece) => checkPiece(host, piece, wiring));
+      const ofPieces = host.pieces(project).flatMap((piece) => checkPiece(host, piece, wiring));
+      const found = [...new Map(ofPieces.map((finding) => [finding.message, finding])).values()];
+      if (found.length === 0) found.push(...(await checkToolHooks(host, repository, ownCommand)));
       if (host.hook) found.push(...(await checkHook(host, repository.root, ownCommand)));
       if (found.length > 0) findings.push(...found);
-      else findings.push(ok(host.title, host.hook ? "It is wired, and its hook runs." : "It is wired."));
+      else findings.push(ok(host.title, host.hook ? "It is wired, and its hooks run." : "It is wired."));
     } else if (inUse.includes(host))
       findings.push(
         warning(host.title, "It seems to be in use, and is not wired.", `Run toolcrib init --host ${host.id}.`),

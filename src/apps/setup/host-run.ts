@@ -45,7 +45,8 @@ function wireByFiles(wiring: Wiring, missing: Piece[]): boolean {
   for (const piece of missing) {
     wiring.addTo(piece.file, piece);
     wiring.edit(`${dirname(piece.file)}/.gitignore`, (draft) => {
-      draft.after = `${draft.after ?? "/.gitignore\n"}/${basename(piece.file)}\n`;
+      const line = `/${basename(piece.file)}\n`;
+      if (!draft.after?.includes(line)) draft.after = `${draft.after ?? "/.gitignore\n"}${line}`;
     });
   }
   for (const draft of wiring.drafts.changed()) wiring.drafts.save(draft);
@@ -56,23 +57,34 @@ async function wireHost(host: Host, worktree: Repository, folder: string): Promi
   const project = await describeProject(worktree);
   const wiring = await Wiring.plan(worktree, project);
   const pieces = host.pieces(project);
-  const missing = pieces.filter((piece) => piece.role !== "instructions" && wiring.filesWith(piece).length === 0);
+  // A run that is in a task already has no use for the hook that makes one.
+  const isNeeded = ({ role, content }: Piece) =>
+    role !== "instructions" && !(content.kind === "hook" && content.isExclusive);
+  const missing = pieces.filter((piece) => isNeeded(piece) && wiring.filesWith(piece).length === 0);
   const server = pieces.map(({ content }) => content).find((content) => content.kind === "server");
   if (missing.length === 0 || !server) return {};
-  if (!host.wireRun) {
-    const warning = `${host.title} is not wired in this worktree. Commit what toolcrib init writes, and task.sync.`;
-    return wireByFiles(wiring, missing) ? {} : { warning };
-  }
+  const isHook = ({ role }: Piece) => role !== "server";
+  const forFiles = host.wireRun ? missing.filter((piece) => isHook(piece) && !host.takesHooksAsArguments) : missing;
+  const lack = `${host.title} lacks toolcrib's ${forFiles.every(isHook) ? "hooks" : "server"} in this worktree. Commit what toolcrib init writes, and task.sync.`;
+  const warning = wireByFiles(wiring, forFiles) ? {} : { warning: lack };
+  if (!host.wireRun) return warning;
   const file = (content: JsonObject) => {
     const path = join(folder, `${host.id}-${sha256(JSON.stringify(content)).slice(0, 8)}.json`);
     writeAtomically(path, JSON.stringify(content));
     return path;
   };
-  return host.wireRun({
-    missing: missing.map(({ role }) => role),
-    server: runnable(server.entry, worktree.root),
-    file,
-  });
+  const hooks = Object.fromEntries(
+    missing.flatMap(({ content }) => (content.kind === "hook" ? [[content.path.at(-1), [content.item]]] : [])),
+  );
+  return {
+    ...warning,
+    ...host.wireRun({
+      missing: missing.map(({ role }) => role),
+      server: runnable(server.entry, worktree.root),
+      hooks,
+      file,
+    }),
+  };
 }
 
 /**

@@ -82,7 +82,7 @@ export async function planInit(repository: Repository, options: InitOptions): Pr
         return (
           piece.caution ?? (ignored ? `.gitignore covers ${piece.file}, so each teammate must run toolcrib init.` : [])
         );
-      return `Git tracks ${piece.file}, so it has no ${piece.role} from toolcrib. ${piece.byHand ?? ""}`.trim();
+      return `Git tracks ${piece.file}, so it has no ${piece.role === "tool hook" ? "hook" : piece.role} from toolcrib. ${piece.byHand ?? ""}`.trim();
     });
     byHand.set(host, [...new Set(steps)]);
   }

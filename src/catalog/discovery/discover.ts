@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { type Problem, readSmallText } from "../../base/formats/small-text.js";
 import { which } from "../../base/process/which.js";
 import { byCodePoint } from "../../base/text.js";
+import type { DeclaredReads } from "../../policy/commands/command.js";
 import { type CliTool, type DiscoveredTool, MISNAMED_FILE, TOOLS_FILE } from "./cli-tool.js";
 import { DEFAULT_TOOLS } from "./defaults.js";
 import { parseCached } from "./parse-cache.js";
@@ -52,4 +53,12 @@ export async function discoverTools(root: string, problems: Problem[], cacheFile
 
 export function visibleTools(tools: DiscoveredTool[], showUnavailable: boolean): DiscoveredTool[] {
   return tools.filter(({ available }) => available || showUnavailable);
+}
+
+/** The subcommands that `agent-tools.yaml` declares read-only, by program. They count only in a trusted repository. */
+export async function declaredReadsOf(root: string, cacheFile?: string): Promise<DeclaredReads> {
+  const reads: DeclaredReads = new Map();
+  for (const { command, readOnly } of await declaredTools(root, [], { cacheFile }))
+    reads.set(command, [...(reads.get(command) ?? []), ...readOnly.map((words) => words.split(/\s+/))]);
+  return reads;
 }

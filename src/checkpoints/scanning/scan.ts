@@ -60,6 +60,15 @@ async function saveSkipped({ db, id, warn }: History, before: Skipped, now: Skip
   }
 }
 
+/** The paths of the steps that have not yet recorded their changes, as those of a host's own file tools. */
+const unrecordedPaths = ({ db, id }: History): string[] =>
+  db
+    .all<{ value: string }>(
+      "select distinct value from steps, json_each(paths) where checkout = ? and runningUntil is not null",
+      id,
+    )
+    .map(({ value }) => value);
+
 interface Scan extends RecordOptions {
   paths: string[];
   /** Whether a stored reason to skip a path still holds. If not, the walk judges that path again. */
@@ -87,7 +96,8 @@ async function scan(history: History, { paths, stillSkips, reviews = false, isNa
   const isComplete = checkoutRow(history).rules !== null;
   // A step's own paths were scanned when it began.
   const wasWatched = (path: string) =>
-    (isNamed && options.step !== undefined) || (isComplete && !isAmong(stored, path));
+    (isNamed && (options.step !== undefined || unrecordedPaths(history).includes(path))) ||
+    (isComplete && !isAmong(stored, path));
   const changes = await record(history, { known, found: walk.found, startedAt, wasWatched }, options);
   await saveSkipped(history, stored, skipped);
   return changes;
@@ -129,6 +139,8 @@ export async function scanCheckout(history: History, step?: number): Promise<Fil
   const startedAt = Date.now();
   const head = await currentHead(history);
   await followHead(history, head);
+  const unrecorded = unrecordedPaths(history);
+  if (unrecorded.length > 0) await scanPaths(history, unrecorded, {});
   const { exclude, file_megabytes, megabytes } = settings.checkpoints;
   const rules = JSON.stringify([exclude, file_megabytes, megabytes]);
   const changes: FileChange[][] = [];

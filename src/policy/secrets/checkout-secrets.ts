@@ -22,6 +22,7 @@ export class CheckoutSecrets {
   constructor(
     private readonly mainCheckout: string,
     private readonly cacheFolder: string,
+    private readonly maxFolders?: number,
   ) {}
 
   /** Undefined if the checkout has no secret file. With `isFresh`, it looks again even if it has just done so. */
@@ -42,7 +43,12 @@ export class CheckoutSecrets {
 
   #watch(root: string): Watched {
     for (const known of this.#checkouts.keys()) if (!existsSync(known)) this.#checkouts.delete(known);
-    const watched = { find: secretFileFinder(root), fingerprint: "", values: undefined, validUntil: 0 };
+    const watched = {
+      find: secretFileFinder(root, this.maxFolders),
+      fingerprint: "",
+      values: undefined,
+      validUntil: 0,
+    };
     this.#checkouts.set(root, watched);
     return watched;
   }

@@ -35,7 +35,7 @@ function list(root: string, folder: string, known: Listing | undefined): Listing
 }
 
 /** Returns a function that lists the files of a checkout which may hold secrets. It reads only the folders that have changed. */
-export function secretFileFinder(root: string): () => string[] {
+export function secretFileFinder(root: string, maxFolders = MAX_FOLDERS): () => string[] {
   let listings = new Map<string, Listing>();
   return () => {
     const known = listings;
@@ -44,7 +44,7 @@ export function secretFileFinder(root: string): () => string[] {
     for (const folder of queue) {
       const listing = list(root, folder, known.get(folder));
       listings.set(folder, listing);
-      queue.push(...listing.folders.slice(0, MAX_FOLDERS - queue.length));
+      queue.push(...listing.folders.slice(0, maxFolders - queue.length));
     }
     return [...listings.values()].flatMap(({ files }) => files);
   };

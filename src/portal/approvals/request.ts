@@ -1,5 +1,6 @@
 import { spawn } from "node:child_process";
 import { type ApprovalRequest, howToApprove } from "../../base/envelope.js";
+import type { JsonObject } from "../../base/formats/json.js";
 import { canonicalJson } from "../../base/formats/json.js";
 import { newId, sha256 } from "../../base/hash.js";
 import { childEnvironment } from "../../base/process/environment.js";
@@ -10,7 +11,6 @@ import { describeRulings } from "../../policy/ruling.js";
 import { maskBroadly, maskPreview } from "../../policy/secrets/secrets.js";
 import type { Approval } from "../../store/records.js";
 import type { CheckoutContext } from "../../tools/tool-context.js";
-import type { Resolved } from "../resolve/resolve.js";
 import { headAndTail } from "../results/fit.js";
 import { saveGrant } from "./answers.js";
 import type { PreviewAndState } from "./git-preview.js";
@@ -37,7 +37,10 @@ function notify({ id, tool, reason }: Approval, { settings, mainCheckout }: Chec
  */
 export async function findOrRequestApproval(
   caller: string,
-  { request: { entry, input }, context }: Resolved,
+  {
+    request: { entry, input },
+    context,
+  }: { request: { entry: { name: string; binding: unknown }; input: JsonObject }; context: CheckoutContext },
   verdict: Verdict,
   preview: PreviewAndState,
 ): Promise<Approval> {

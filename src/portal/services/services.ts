@@ -18,6 +18,7 @@ import { mcpSource } from "../../sources/mcp/source.js";
 import { Locks } from "../../store/locks.js";
 import type { Store } from "../../store/records.js";
 import { createStore } from "../../store/store.js";
+import { sweepSessions } from "../../tasks/agents/open-calls.js";
 import { FAMILY_SETTINGS } from "../../tools/families.js";
 import type { Call } from "../call.js";
 import { Telemetry } from "../telemetry/telemetry.js";
@@ -71,7 +72,7 @@ export function createServices(cwd: string): Services {
   const shared = {
     repository,
     stateFolder: folder,
-    store: createStore(folder, locks, sharingOf(repository)),
+    store: createStore(folder, locks, sharingOf(repository), () => sweepSessions(folder)),
     locks,
     checkpoints: lazyCheckpointDatabase(folder),
     secrets: portalSecrets(process.env),

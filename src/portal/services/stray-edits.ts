@@ -1,4 +1,5 @@
 import type { Task } from "../../store/work.js";
+import { agentOf } from "../../tasks/agents/sessions.js";
 import type { TaskServices } from "../../tasks/services.js";
 
 /** Checking for stray edits runs git. Allow 250 ms of checks, then cap them at 2% of elapsed time. */
@@ -20,7 +21,13 @@ export function watchStrayEdits(): StrayEdits {
     const started = performance.now();
     budgetMs = Math.min(MAX_BUDGET_MS, budgetMs + (started - lastAsked) * MAX_TIME_SHARE);
     lastAsked = started;
-    if (budgetMs <= 0 || checking.has(task.id)) return undefined;
+    // A host with hooks is kept in its task, so whatever changes in the main checkout is someone else's work.
+    if (
+      budgetMs <= 0 ||
+      checking.has(task.id) ||
+      (agentOf(taskServices.stateFolder, task.id)?.state ?? "gone") !== "gone"
+    )
+      return undefined;
     checking.add(task.id);
     try {
       const { changedInMainCheckout, warnOnce } = await import("../../tasks/worktree/main-checkout.js");

@@ -12,17 +12,26 @@ const BATCH_SIZE = 256;
 /** If neither the database nor the disk takes them, the oldest traces beyond this number are dropped. */
 const MAX_QUEUED_TRACES = 10_000;
 
-export function createTraces(open: OpenBackend, unsent: ReturnType<typeof unsentTraces>): Traces {
+export function createTraces(
+  open: OpenBackend,
+  unsent: ReturnType<typeof unsentTraces>,
+  beforeRead: () => void,
+): Traces {
   let queued: QueuedTrace[] = [];
   const upsert = traceWriter();
   let timer: NodeJS.Timeout | undefined;
   let flushing = Promise.resolve();
 
   async function writeBatch(batch: QueuedTrace[]): Promise<void> {
-    const rows = batch.flatMap(({ trace, isStored }) => (isStored ? [] : trace));
+    const ended = batch.map(({ trace }) => trace).filter(({ status }) => status !== "running");
+    // A hook leaves a trace when its call begins and another when it ends. One statement can write only one of them.
+    const endedIds = new Set(ended.length < batch.length ? ended.map(({ id }) => id) : []);
+    const rows = batch.flatMap(({ trace, isStored }) =>
+      isStored || (trace.status === "running" && endedIds.has(trace.id)) ? [] : trace,
+    );
     await (await open()).db.transaction().execute(async (transaction) => {
       await upsert(transaction, rows, null);
-      await addTallies(transaction, talliesOf(batch.map(({ trace }) => trace)));
+      await addTallies(transaction, talliesOf(ended));
     });
   }
 
@@ -72,6 +81,7 @@ export function createTraces(open: OpenBackend, unsent: ReturnType<typeof unsent
 
   /** Prepares the database for a read: writes queued traces, and marks the calls of dead processes as interrupted. */
   async function upToDate(): Promise<Database> {
+    beforeRead();
     await flush();
     const { db, peers } = await open();
     const running = await db.selectFrom("traces").select("owner").distinct().where("status", "=", "running").execute();

@@ -6,6 +6,9 @@ import { tryParseJson } from "../../base/formats/json.js";
 import { newId } from "../../base/hash.js";
 import type { Locks } from "../locks.js";
 import type { Trace } from "../records.js";
+import { unsentFolder } from "./spool.js";
+
+const FILES_PER_WRITE = 200;
 
 /** An ended call that waits to be written. With `isStored`, it already has a row, and only needs to be counted. */
 export interface QueuedTrace {
@@ -13,9 +16,9 @@ export interface QueuedTrace {
   isStored: boolean;
 }
 
-/** Keeps on disk the traces that the database could not take, until any process of this repository can send them. */
+/** Keeps on disk the traces that the database could not take, and those of hooks, until any process of this repository can send them. */
 export function unsentTraces(stateFolder: string, locks: Locks) {
-  const folder = join(stateFolder, "unsent-traces");
+  const folder = unsentFolder(stateFolder);
   const files = () => (existsSync(folder) ? namesIn(folder).filter((name) => name.endsWith(".json")) : []);
   return {
     keep(batch: QueuedTrace[]): void {
@@ -25,10 +28,11 @@ export function unsentTraces(stateFolder: string, locks: Locks) {
     async send(write: (batch: QueuedTrace[]) => Promise<void>): Promise<void> {
       if (files().length === 0) return;
       await locks.hold("unsent traces", async () => {
-        for (const name of files()) {
-          const batch = tryParseJson(readFileSync(join(folder, name), "utf8"));
-          if (Array.isArray(batch)) await write(batch);
-          rmSync(join(folder, name));
+        for (let names = files(); names.length > 0; names = names.slice(FILES_PER_WRITE)) {
+          const paths = names.slice(0, FILES_PER_WRITE).map((name) => join(folder, name));
+          const batches = paths.map((path) => tryParseJson(readFileSync(path, "utf8"))).filter(Array.isArray);
+          await write(batches.flat());
+          for (const path of paths) rmSync(path);
         }
       });
     },

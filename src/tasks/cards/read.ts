@@ -20,10 +20,14 @@ export const cardsFile = (stateFolder: string): string => join(stateFolder, CARD
 
 const singleLine = (text: unknown, maxBytes: number) => clip(String(text).replace(/\s+/g, " "), maxBytes);
 
+export function readCards(stateFolder: string): Card[] {
+  const parsed = tryParseJson(readSmallText(stateFolder, CARDS_FILE, []) ?? "");
+  return Array.isArray(parsed) ? parsed.filter(Boolean) : [];
+}
+
 /** The lines that the start-up hook shows a host in `root`: the task of that worktree, or else the open tasks. */
 export function taskLines(stateFolder: string, root: string): string[] {
-  const parsed = tryParseJson(readSmallText(stateFolder, CARDS_FILE, []) ?? "");
-  const cards: Card[] = Array.isArray(parsed) ? parsed.filter(Boolean) : [];
+  const cards = readCards(stateFolder);
   const own = cards.find(({ path }) => path === root);
   if (own)
     return [

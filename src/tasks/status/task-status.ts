@@ -2,6 +2,7 @@ import { gitIn } from "../../base/git/git.js";
 import { type GitStatus, readStatus } from "../../base/git/status.js";
 import { runProcess } from "../../base/process/process.js";
 import type { Task } from "../../store/work.js";
+import { agentOf } from "../agents/sessions.js";
 import { hasLanded } from "../life-cycle/recovery.js";
 import { hasWorktree } from "../lookup.js";
 import { changedFiles, presentTask } from "../overview.js";
@@ -34,6 +35,13 @@ function stateOf(task: Task, status: GitStatus | undefined, attended: boolean, l
   return landed && status.clean ? "merged" : "open";
 }
 
+/** What the task's agent is doing, and which host it is. A host without hooks counts as working while it runs. */
+function presentAgent(services: TaskServices, task: Task) {
+  const { state = "gone", host } = agentOf(services.stateFolder, task.id) ?? {};
+  const unhooked = isInUse(services, task) ? "working" : "none";
+  return { agent: state === "gone" ? unhooked : state, ...(host && { host }) };
+}
+
 /** A task's current status. Another agent may be finishing the task right now, so a missing worktree is no error. */
 export async function statusOfTask(services: TaskServices, task: Task, { disk = false } = {}) {
   const [status, files, stamp, landed, bytes, [verifying]] = await Promise.all([
@@ -47,6 +55,7 @@ export async function statusOfTask(services: TaskServices, task: Task, { disk = 
   return {
     ...presentTask(task),
     state: stateOf(task, status, isInUse(services, task), landed),
+    ...presentAgent(services, task),
     changedFiles: files.length,
     uncommittedFiles: status?.files.length ?? 0,
     lastVerification: stamp ? (stamp.passed ? "passed" : "failed") : null,

@@ -8,10 +8,11 @@ export async function findTrace(id: string, store: Store): Promise<Trace> {
   throw new ToolError("NOT_FOUND", `No one trace has the id "${clip(id, 100)}".`, { next: "See trace.list." });
 }
 
-export function summarize({ id, tool, status, errorCode, startedAt, durationMs, task, parent }: Trace) {
+export function summarize({ id, tool, caller, status, errorCode, startedAt, durationMs, task, parent }: Trace) {
   return {
     id,
     tool,
+    caller,
     status,
     ...(errorCode && { errorCode }),
     startedAt: new Date(startedAt).toISOString(),

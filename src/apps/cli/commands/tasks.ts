@@ -42,6 +42,7 @@ const COLUMNS: Record<string, (task: ListedTask) => string> = {
   TITLE: ({ title }) => clip(oneLineOf(title), 40),
   INTO: ({ target }) => target,
   STATE: ({ state }) => state,
+  AGENT: ({ agent, host }) => (agent === "none" ? "-" : `${host ?? ""} ${agent}`.trim()),
   AGE: ({ createdAt }) => age(createdAt),
   CHANGES: changes,
   VERIFY: verification,

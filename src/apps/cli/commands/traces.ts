@@ -14,10 +14,12 @@ export async function traces(cwd: string, id: string | undefined, { json, ...fil
     trace.id.slice(0, 12),
     localTime(trace.startedAt),
     trace.tool,
+    trace.caller,
     trace.errorCode ?? trace.status,
     trace.durationMs === null ? "" : `${trace.durationMs} ms`,
     trace.input,
   ]);
   if (json) printJson(listed);
-  else printTable(["ID", "STARTED", "TOOL", "STATUS", "TOOK", "INPUT"], rows, "No calls are recorded that fit.");
+  else
+    printTable(["ID", "STARTED", "TOOL", "CALLER", "STATUS", "TOOK", "INPUT"], rows, "No calls are recorded that fit.");
 }

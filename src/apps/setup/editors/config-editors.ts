@@ -99,7 +99,7 @@ export function jsonServer(content: Extract<Content, { kind: "server" }>): Edito
 
 export function jsonHook(content: Extract<Content, { kind: "hook" }>): Editor {
   const { path, item } = content;
-  const command = /"((?:[^"\\]|\\.)*toolcrib hook \w+)"/.exec(JSON.stringify(item))?.[0] ?? "";
+  const command = /"((?:[^"\\]|\\.)*toolcrib hook \w+(?: \w+)?)"/.exec(JSON.stringify(item))?.[0] ?? "";
   const listIn = (text: string) => JSON.stringify(jsonAt(text, path) ?? []);
   // Any command that runs `toolcrib hook` counts as wired, but only the command that `init` writes is ever removed.
   const has = (text: string) => /\btoolcrib hook \w/.test(listIn(text));
@@ -116,11 +116,12 @@ export function jsonHook(content: Extract<Content, { kind: "hook" }>): Editor {
       const merged = mergeJson(text, [], nested(path, [item]));
       if (!Array.isArray(valueAt(parseJsonc(merged), path)))
         throw new UneditableFile(`its "${path.at(-1)}" is not a list`);
-      return has(merged) ? merged : insertJson(merged, path, undefined, item);
+      const isTaken = content.isExclusive && listIn(merged) !== "[]";
+      return has(merged) || isTaken ? merged : insertJson(merged, path, undefined, item);
     },
   });
   function concern(text: string): string | undefined {
-    const call = /toolcrib hook \w+/.exec(command)?.[0] ?? "";
+    const call = /toolcrib hook \w+( \w+)?/.exec(command)?.[0] ?? "";
     if (parseJsonc(text).disableAllHooks === true) return "is switched off by disableAllHooks";
     return listIn(text).includes(call) ? undefined : `does not run "${call}"`;
   }

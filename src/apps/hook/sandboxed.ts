@@ -1,0 +1,89 @@
+// With `[sandbox] mode = "required"`, a host's command is rewritten to `toolcrib sandboxed FILE`. The file says what to run, and how.
+
+import { mkdirSync, readFileSync } from "node:fs";
+import { rm } from "node:fs/promises";
+import { join } from "node:path";
+import { messageOf } from "../../base/errors.js";
+import { inShell, runProcess, showCommand } from "../../base/process/process.js";
+import type { Action } from "../../policy/action.js";
+import { launchFrom } from "../../policy/sandbox/launch.js";
+import { blockedIn } from "../../policy/sandbox/records.js";
+import type { Sandbox } from "../../policy/sandbox/sandbox.js";
+import type { Confinement, SandboxSpec } from "../../policy/sandbox/spec.js";
+import { environmentOf, portsOf, processesFolderOf } from "../../tasks/worktree/workplace.js";
+import { inPortal } from "./approval.js";
+import type { HookEvent } from "./event.js";
+
+interface Job {
+  command: string;
+  spec: SandboxSpec;
+  env: NodeJS.ProcessEnv;
+}
+
+/** Returns a command that runs the action's own in the sandbox. */
+export function rewriteForSandbox(
+  event: HookEvent,
+  sandbox: Sandbox,
+  action: Action,
+  confinement: Confinement,
+  id: string,
+): Promise<string> {
+  const { session } = event;
+  return inPortal(event, async (portal) => {
+    const task = action.task ? await portal.store.tasks.get(action.task) : undefined;
+    const { taskServices } = await portal.context(task);
+    const workplace = task ?? { path: action.checkout.root };
+    const temporary = join(session.folder, "tmp");
+    mkdirSync(temporary, { recursive: true });
+    const place = {
+      root: workplace.path,
+      workplace: task && { id: task.id, branch: task.branch },
+      task: task?.id,
+      temporary,
+      ports: await portsOf(taskServices, workplace),
+      processes: processesFolderOf(taskServices, workplace),
+    };
+    const spec = await sandbox.specFor(confinement, place);
+    const name = `sandbox-${id}`;
+    const command = String(action.footprint.command?.line);
+    session.write(name, {
+      command,
+      spec: { ...spec, report: join(session.folder, `blocked-${id}`) },
+      env: await environmentOf(taskServices, workplace),
+    });
+    // Copilot CLI asks about each path outside the project that it sees in a command, so this one is encoded.
+    const start = showCommand(["toolcrib", "sandboxed", encodeURIComponent(join(session.folder, name))]);
+    // The shell never gets to the last line. It is there for the host's own rules, which must still see what will run.
+    return `${start}; exit\n${command}`;
+  });
+}
+
+/** Runs a rewritten command, and returns its exit code. */
+export async function runSandboxed(encoded: string): Promise<number> {
+  try {
+    const file = decodeURIComponent(encoded);
+    const { command, spec, env }: Job = JSON.parse(readFileSync(file, "utf8"));
+    const stop = new AbortController();
+    for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => stop.abort());
+    const cwd = process.cwd();
+    const { exitCode } = await runProcess(inShell(command, cwd), {
+      cwd,
+      env,
+      launch: launchFrom(spec),
+      signal: stop.signal,
+      consume: (chunk) => process.stdout.write(chunk),
+      consumeErrors: (chunk) => process.stderr.write(chunk),
+    });
+    const blocked = blockedIn(spec.report ?? "");
+    if (blocked.length > 0)
+      console.error(
+        `toolcrib: the sandbox blocked ${blocked.join(", ")}. To ask the user for that, use toolcrib's shell.run with hosts.`,
+      );
+    // A host's own sandbox may forbid this. The files then go when the session is forgotten.
+    await Promise.allSettled([file, spec.report ?? file].map((path) => rm(path, { force: true })));
+    return exitCode;
+  } catch (error) {
+    console.error(`toolcrib: the command could not be run in the sandbox, which is required here: ${messageOf(error)}`);
+    return 126;
+  }
+}

@@ -1,0 +1,102 @@
+import { readFileSync } from "node:fs";
+import { type JsonObject, tryParseJson } from "../../base/formats/json.js";
+import { stateFolder } from "../../base/state-folders.js";
+import { hostNamed } from "../../hosts/hosts.js";
+import { closeCall, closeUnreported, openCallsOf } from "../../tasks/agents/open-calls.js";
+import { readCards } from "../../tasks/cards/read.js";
+import { callOf, type HookEvent, keyOf, readEvent, repositoryOf, twinOf } from "./event.js";
+import { noteUnknownInput } from "./unknown-input.js";
+
+/** toolcrib's own tool `call`, under each host's prefix. */
+const OWN_CALL = /(^|[_:-])toolcrib[_:-]+call$|^MCP:call$/;
+const OPENS_TASK = /\btask\.(start|resume|adopt)\b|\bcall\.wait\b/;
+
+/** Puts the session in the task whose worktree it was started in. */
+function enterOwnTask({ session, repository, stateFolder }: HookEvent): void {
+  const own =
+    repository.root === repository.main
+      ? undefined
+      : readCards(stateFolder).find(({ path }) => path === repository.root);
+  if (own && !session.tasks.includes(own.id)) session.enter(own.id);
+}
+
+/** Puts the session in the tasks that it has just started or resumed through `call`. */
+function enterOpenedTasks({ session, args, result, stateFolder }: HookEvent): void {
+  if (!OPENS_TASK.test(JSON.stringify(args) ?? "")) return;
+  // Such a reply has the task's id and its worktree side by side. Hosts wrap it in different ways, and may escape it.
+  const reply = JSON.stringify(result) ?? "";
+  const named = [...reply.matchAll(/data\\*":\{\\*"taskSession\\*":\\*"(tsk_\w+)/g)].map(([, id]) => id);
+  for (const { id } of readCards(stateFolder)) if (named.includes(id)) session.enter(id);
+}
+
+async function after(event: HookEvent): Promise<void> {
+  const { session, stateFolder, hooks, tool, result, moment } = event;
+  const isOwn = OWN_CALL.test(String(tool));
+  const approvalId = isOwn
+    ? /approval_required\\*",\\*"data\\*":\{\\*"approvalId\\*":\\*"(apr_\w+)/.exec(JSON.stringify(result) ?? "")?.[1]
+    : undefined;
+  event.setState("working", approvalId);
+  if (isOwn) return enterOpenedTasks(event);
+  const [call] = twinOf(event) ? openCallsOf(session, keyOf(event, callOf(event))) : [];
+  if (!call) return;
+  const exitCode = hooks.exitCodeIn(result);
+  const hasFailed = moment === "failed" || Boolean(exitCode);
+  const failure = {
+    errorCode: "COMMAND_FAILED",
+    errorMessage: exitCode ? `It exited with ${exitCode}.` : "The host's tool failed.",
+  };
+  const ending = { result: exitCode === undefined ? null : JSON.stringify({ exitCode }), ...(hasFailed && failure) };
+  closeCall(stateFolder, session, call, { ...ending, status: hasFailed ? "error" : "ok" });
+  if (call.askedInHost) await (await import("./approval.js")).noteYesInHost(event, call.askedInHost);
+}
+
+/** Skips the host's own prompt for a call that a person has just approved. */
+function permission(event: HookEvent): JsonObject | undefined {
+  const call = callOf(event);
+  // This event may name neither the call's id nor its tool as the other events do, so compare what it acts on.
+  const sameAs = keyOf({}, call);
+  const isApproved = call && openCallsOf(event.session).some((open) => open.isApproved && open.subject === sameAs);
+  if (isApproved && event.hooks.permit) return event.hooks.permit;
+  event.setState("waiting");
+  return undefined;
+}
+
+async function respond(event: HookEvent): Promise<JsonObject | string | undefined> {
+  const { moment, session, stateFolder, hooks } = event;
+  if (moment === "worktree") return (await import("./worktree.js")).startTaskForHost(event);
+  // The folder of a hook follows the host's shell, so only that of the first event and of a prompt says where the session runs.
+  if (moment === "prompt" || !session.lastState) enterOwnTask(event);
+  if (moment === "after" || moment === "failed") return void (await after(event));
+  if (moment === "permission") return permission(event);
+  if (moment === "before") {
+    const call = callOf(event);
+    if (!call && twinOf(event)) noteUnknownInput(stateFolder, event.host.id, `the arguments of its tool ${event.tool}`);
+    if (!call) return void event.setState("working");
+    const opinion = await (await import("./before.js")).before(event, call);
+    return opinion.decision || opinion.args ? hooks.answer(opinion) : undefined;
+  }
+  event.setState(
+    ({ prompt: "working", stop: "idle", end: "gone" } as const)[moment],
+    moment === "prompt" ? undefined : session.lastState?.approvalId,
+  );
+  closeUnreported(stateFolder, session);
+  if (moment === "stop") await (await import("./turn-end.js")).endTurn(event);
+  return undefined;
+}
+
+/**
+ * Runs a hook around a host's own tools, and returns what to print. Input that it does not know gets no opinion, so that no
+ * update of a host can lock its user out.
+ */
+export async function toolHookOutput(hostName: string, eventName: string): Promise<string> {
+  const host = hostNamed(hostName);
+  const hooks = host?.toolHooks;
+  if (!host || !hooks || /^(off|0|false|no)$/i.test(process.env.TOOLCRIB_HOOKS?.trim() ?? "")) return "";
+  const moment = Object.entries(hooks.events).find(([name]) => name.toLowerCase() === eventName.toLowerCase())?.[1];
+  const input = tryParseJson(readFileSync(0, "utf8").replace(/^\uFEFF/, ""));
+  const event = moment && readEvent(host, hooks, moment, input);
+  if (!event) noteUnknownInput(stateFolder(repositoryOf(["."])), host.id, `its event ${eventName}`);
+  if (!event || hooks.isDuplicate?.(event.repository.root)) return "";
+  const answer = await respond(event);
+  return typeof answer === "object" ? JSON.stringify(answer) : (answer ?? "");
+}

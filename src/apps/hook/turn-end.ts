@@ -1,0 +1,23 @@
+import { existsSync } from "node:fs";
+import { withFiles } from "../../checkpoints/checkpoint.js";
+import { checkoutsWithUnfinishedSteps } from "../../checkpoints/journal.js";
+import { scanCheckout } from "../../checkpoints/scanning/scan.js";
+import { pruneIfDue } from "../../checkpoints/storage/retention.js";
+import { inPortal } from "./approval.js";
+import type { HookEvent } from "./event.js";
+import { Places } from "./places.js";
+
+/**
+ * Does what the hooks around each call have put off. It records what the turn's last calls changed, before a person's own edits
+ * can mix with that, and moves the traces into the store.
+ */
+export function endTurn(event: HookEvent): Promise<void> {
+  return inPortal(event, async (portal) => {
+    const { taskServices, settings } = await portal.context();
+    const db = await taskServices.checkpointDatabase();
+    const places = new Places(event);
+    for (const root of checkoutsWithUnfinishedSteps(db, Date.now()).filter(existsSync))
+      await withFiles(taskServices, places.at(root), scanCheckout);
+    await pruneIfDue(db, settings.checkpoints, Date.now());
+  });
+}

@@ -1,0 +1,44 @@
+/** OpenCode has no hooks that run a command, so this plugin runs them. It must not fail where toolcrib is missing. */
+export const PLUGIN = `// Written by \`toolcrib init\`. Tells the model which CLIs this machine has, and lets toolcrib see each tool call.
+// It does nothing where toolcrib is not installed.
+import { execFile } from "node:child_process";
+
+export const Toolcrib = async ({ directory }) => {
+  const options = { cwd: directory, timeout: 60000, shell: process.platform === "win32" };
+  const run = (args, input) =>
+    new Promise((resolve) => {
+      const child = execFile("toolcrib", ["hook", "opencode", ...args], options, (error, stdout) => resolve(error ? "" : stdout));
+      child.stdin.on("error", () => {}).end(input);
+    }).catch(() => "");
+  const sessions = new Set();
+  const tell = async (event, input) => {
+    if (process.env.TOOLCRIB_HOOKS === "off") return {};
+    sessions.add(input.sessionID);
+    const answer = await run([event], JSON.stringify({ cwd: directory, ...input }));
+    return answer.startsWith("{") ? JSON.parse(answer) : {};
+  };
+  const text = await run([], "");
+  return {
+    "experimental.chat.system.transform": async (_input, output) => {
+      if (text) output.system.push(text);
+    },
+    "tool.execute.before": async (input, { args }) => {
+      const answer = await tell("tool.execute.before", { ...input, args });
+      if (answer.deny) throw new Error(answer.deny);
+      Object.assign(args, answer.args);
+    },
+    "tool.execute.after": async (input, output) => {
+      await tell("tool.execute.after", { ...input, result: output });
+    },
+    "chat.message": async ({ sessionID }) => {
+      await tell("chat.message", { sessionID });
+    },
+    event: async ({ event }) => {
+      if (["session.idle", "permission.asked"].includes(event.type)) await tell(event.type, { sessionID: event.properties.sessionID });
+    },
+    dispose: async () => {
+      for (const sessionID of [...sessions]) await tell("dispose", { sessionID });
+    },
+  };
+};
+`;

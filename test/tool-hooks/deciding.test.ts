@@ -1,0 +1,121 @@
+import { symlinkSync } from "node:fs";
+import { describe, expect, test } from "vitest";
+import { rule } from "../support/guarded.js";
+import { makeFolder } from "../support/repository.js";
+import { FORMATS, hooked, hostSession, NO_OPINION, refused } from "../support/tool-hooks.js";
+
+const NOT_IN_HOST = "[approvals]\nin_host = false\n";
+
+describe.each(Object.keys(FORMATS))("the hooks of %s", (host) => {
+  test("deny what a rule denies, give no opinion on ordinary work, and trace both", async () => {
+    const { agent, path, traces } = await hooked(host, rule("deny", "git push"));
+    expect(await agent.propose("true && git push")).toEqual(refused(/rule/));
+    expect(await agent.write(path("a.txt"))).toEqual(NO_OPINION);
+    const caller = `host:${host}`;
+    expect(await traces()).toMatchObject([
+      { tool: "shell.run", caller, errorCode: "DENIED" },
+      { tool: host === "codex" ? "fs.patch" : "fs.write", caller, status: "ok" },
+    ]);
+  });
+
+  test("hold a push until a person has approved it, and then let it run once", async () => {
+    const { agent, approvals, answer } = await hooked(host);
+    const first = await agent.propose("git push origin main");
+    expect(first.decision).toBe(["claude", "copilot"].includes(host) ? "ask" : "deny");
+    const [{ id, preview }] = await approvals();
+    expect(first.reason).toContain(id);
+    expect(preview).toContain("git push origin main");
+    await answer({ approvalId: id });
+    expect([undefined, "allow"]).toContain((await agent.propose("git push origin main")).decision);
+    expect((await agent.propose("git push origin main")).decision).toBe(first.decision);
+  });
+});
+
+test("a yes in the host's own prompt is recorded, and leaves no request waiting", async () => {
+  const { agent, approvals, ok, traces } = await hooked("claude");
+  const push = agent.format.shell("git push");
+  await agent.use(push);
+  await agent.fire("after", push);
+  expect(await approvals()).toEqual([]);
+  const [{ id, status }] = await traces();
+  expect(status).toBe("ok");
+  expect(JSON.stringify(await ok("trace.get", { id }))).toMatch(/apr_\w+/);
+  expect((await agent.use(push)).decision).toBe("ask");
+});
+
+test("with in_host = false, the queue decides, and the host's prompt is skipped after a yes", async () => {
+  const { agent, approvals, answer } = await hooked("claude", NOT_IN_HOST);
+  const push = agent.format.shell("git push");
+  expect(await agent.use(push)).toEqual(refused(/apr_\w+.*repeat/s));
+  await answer({ approvalId: (await approvals())[0].id });
+  await agent.fire("before", push);
+  expect(await agent.fire("PermissionRequest", push)).toMatchObject({
+    hookSpecificOutput: { decision: { behavior: "allow" } },
+  });
+  expect(await agent.fire("PermissionRequest", agent.format.shell("make"))).toEqual({});
+});
+
+test("a person's no is final", async () => {
+  const { agent, approvals, cli } = await hooked("claude");
+  await agent.propose("git push");
+  await cli("deny", (await approvals())[0].id);
+  expect(await agent.propose("git push")).toEqual(refused(/denied/));
+});
+
+test("secret files and what governs agents need approval, by any tool and through a link", async () => {
+  const { agent, path, write, approvals } = await hooked("claude", NOT_IN_HOST, { ".gitignore": ".env\n" });
+  write(".env", "API_TOKEN=a-long-secret-value\n");
+  symlinkSync(".env", path("notes"));
+  const { read, write: writing, shell } = agent.format;
+  for (const tool of [
+    read(path(".env")),
+    read(path("notes")),
+    shell("cat .env"),
+    writing(path("ai-workspace.toml"), "[policy]\n"),
+    writing(path(".claude/settings.json"), "{}"),
+    writing(path(".git/hooks/pre-commit"), "true"),
+    writing(`${process.env.XDG_CONFIG_HOME}/toolcrib/settings.toml`, ""),
+    shell("echo '' > ai-workspace.toml"),
+  ])
+    expect(await agent.use(tool), JSON.stringify(tool)).toEqual(refused(/approval/));
+  const previews = (await approvals()).map(({ preview }) => preview).join("\n");
+  expect(previews).toContain("-in_host = false");
+  expect(previews).not.toContain("a-long-secret-value");
+});
+
+test("a secret in a command reaches no trace", async () => {
+  const { agent, write, traces } = await hooked("claude", "", { ".gitignore": ".env\n" });
+  write(".env", "API_TOKEN=a-long-secret-value\n");
+  await agent.propose("echo a-long-secret-value");
+  const [{ input }] = await traces();
+  expect(input).toMatch(/^\{"command":"echo (?!a-long)/);
+});
+
+test.each([
+  "toolcrib approve apr_1",
+  "npx toolcrib trust",
+  "cd / && toolcrib token create a",
+  "sh -c 'toolcrib console'",
+])("%s is refused", async (command) => {
+  const { agent } = await hooked("claude");
+  expect(await agent.propose(command)).toEqual(refused(/only a person/));
+});
+
+test("unknown tools, toolcrib's own, and ordinary paths elsewhere get no opinion", async () => {
+  const { agent, traces } = await hooked("claude", rule("deny", undefined, "fs.*"));
+  expect(await agent.use(["WebFetch", { url: "http://localhost/" }])).toEqual(NO_OPINION);
+  expect(await agent.use(["mcp__toolcrib__call", { tool: "fs.read" }])).toEqual(NO_OPINION);
+  expect(await traces()).toEqual([]);
+  expect(await agent.write(makeFolder().path("a.txt"))).toEqual(NO_OPINION);
+});
+
+test.each([
+  ["copilot", "COPILOT_PROJECT_DIR"],
+  ["cursor", "CURSOR_PROJECT_DIR"],
+])("Claude Code's hooks stand back when %s runs them beside its own", async (host, variable) => {
+  const { root, cli } = await hooked(host, rule("deny", "git push"));
+  const agent = hostSession("claude", root, { env: { [variable]: root } });
+  expect(await agent.propose("git push")).toEqual(refused(/rule/));
+  await cli("init", "--host", host);
+  expect(await agent.propose("git push")).toEqual(NO_OPINION);
+});
