@@ -89,13 +89,16 @@ export async function measureInTurns(contenders, rounds) {
 }
 
 /** Runs Node with `args` until it exits. Returns the elapsed ms and its stdout. */
-export async function timeNode(args, cwd) {
+export const timeNode = (args, cwd, stdin = undefined) => timeProgram(process.execPath, args, cwd, stdin);
+
+export async function timeProgram(program, args, cwd, stdin) {
   const started = performance.now();
-  const child = spawn(process.execPath, args, { cwd, env: CLEAN_ENV, stdio: ["ignore", "pipe", "inherit"] });
+  const child = spawn(program, args, { cwd, env: CLEAN_ENV, stdio: [stdin ? "pipe" : "ignore", "pipe", "inherit"] });
+  child.stdin?.end(stdin);
   const chunks = [];
   child.stdout.on("data", (chunk) => chunks.push(chunk));
   const [code] = await once(child, "close");
-  if (code !== 0) throw new Error(`node ${args.join(" ")} exited with ${code}`);
+  if (code !== 0) throw new Error(`${program} ${args.join(" ")} exited with ${code}`);
   return { ms: performance.now() - started, stdout: Buffer.concat(chunks).toString() };
 }
 

@@ -4,6 +4,7 @@ import { availableParallelism, cpus } from "node:os";
 const PARTS = [
   "start-up",
   "hook",
+  "tool-hooks",
   "peers",
   "files",
   "checkpoints",

@@ -20,8 +20,6 @@ test.each(["claude", "codex"])("%s gets the result of a check that outlasts 50 s
   expect(results).toEqual([expect.stringContaining('"running"'), expect.stringContaining('"passed":true')]);
 });
 
-const ALWAYS_HOOKED = ["claude", "gemini"];
-
 test.each(
   ["claude", "codex", "gemini", "copilot", "opencode"].flatMap((host) => [
     [host, "committed"],
@@ -44,7 +42,5 @@ test.each(
   const [task] = (await ok("task.list")).tasks;
   expect(results[0]).toContain(`Its ports: ${task.ports[0]}.`);
   expect(git("-C", task.path, "status", "--short")).toBe("?? note");
-  expect(JSON.stringify(context).includes(`You are in the task ${task.taskSession}`)).toBe(
-    wiring === "committed" || ALWAYS_HOOKED.includes(host),
-  );
+  expect(JSON.stringify(context)).toContain(`You are in the task ${task.taskSession}`);
 });
