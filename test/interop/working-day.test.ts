@@ -5,6 +5,7 @@ import { expect, test, vi } from "vitest";
 import { PROJECT } from "../support/command.js";
 import { connect } from "../support/mcp.js";
 import { makeFolder } from "../support/repository.js";
+import { serveOn } from "../support/sandbox.js";
 import { isListening, pageAt } from "../support/servers.js";
 import { withTasks } from "../support/tasks.js";
 
@@ -20,26 +21,27 @@ const WEB = `
 `;
 
 const API = `
-import http.server, os, sqlite3
+import database, http.server, os
 class Handler(http.server.BaseHTTPRequestHandler):
     def do_GET(self):
         self.send_response(200)
         self.end_headers()
-        self.wfile.write(sqlite3.connect(os.environ["DATABASE"]).execute("select name from owner").fetchone()[0].encode())
+        self.wfile.write(database.query())
 server = http.server.HTTPServer(("127.0.0.1", int(os.environ["API_PORT"])), Handler)
 print("Serving")
 server.serve_forever()
 `;
 
-const MIGRATE = `
-import os, sqlite3
-name = os.path.basename(os.environ["DATABASE"])
-sqlite3.connect(os.environ["DATABASE"]).executescript(f"create table if not exists owner as select '{name}' as name")
+const DATABASE = `
+import os, urllib.request
+def query():
+    return urllib.request.urlopen(os.environ["DATABASE_SERVER"] + "/" + os.environ["DATABASE_NAME"]).read()
+query()
 `;
 
 const json = JSON.stringify;
 const MONOREPO = {
-  ".gitignore": "node_modules\n.env*\n",
+  ".gitignore": "node_modules\n.env*\n__pycache__\n",
   "package.json": json({
     private: true,
     scripts: { prepare: "husky", dev: "pnpm -r dev", test: "pnpm -r test", lint: "node --check apps/web/server.mjs" },
@@ -57,7 +59,8 @@ const MONOREPO = {
   "packages/ui/index.js": 'export const frame = (text) => "<" + text + ">";\n',
   "services/api/pyproject.toml": '[project]\nname = "api"\n[tool.pytest.ini_options]\n',
   "services/api/app.py": API,
-  "services/api/migrate.py": MIGRATE,
+  "services/api/database.py": DATABASE,
+  "scripts/create-db.sh": 'printf %s "$DATABASE_NAME" > "$DATABASES/$DATABASE_NAME"\n',
   "services/api/Makefile": "serve:\n\tpython3 app.py\n",
 };
 
@@ -65,7 +68,7 @@ test("three tasks of a monorepo serve their own edits, outlive their portals, an
   vi.stubEnv("PATH", join(PROJECT, "node_modules/.bin") + delimiter + process.env.PATH);
   vi.stubEnv("npm_config_store_dir", makeFolder().root);
   vi.stubEnv("npm_config_offline", "true");
-  const { root, cli, git, read, write } = await withTasks("", MONOREPO);
+  const { root, cli, git, read, write, asks, answer, start } = await withTasks("", MONOREPO);
   execFileSync("pnpm", ["install", "--no-frozen-lockfile"], { cwd: root });
   write("apps/web/.env.local", "LOCAL=1");
   git("add", "--all");
@@ -84,17 +87,27 @@ quick = ["pnpm run lint"]
 `);
   git("add", "--all");
   git("commit", "--quiet", "--message=feat: wire agents");
+  // The database server has a file for each database. Only a step outside the sandbox can create or drop one.
   const databases = makeFolder();
+  const database = await serveOn("127.0.0.1", ({ url }, response) => response.end(databases.read(url.slice(1))));
+  vi.stubEnv("DATABASE_SERVER", database.url);
   write(
     "ai-workspace.local.toml",
     `[tasks]
-     setup = ["pnpm install --frozen-lockfile", "python3 services/api/migrate.py"]
-     teardown = ['rm "$DATABASE"']
-     env = { API_PORT = "{port2}", API_URL = "http://127.0.0.1:{port2}", DATABASE = "${databases.root}/app_{slug}" }
+     setup = ["pnpm install --frozen-lockfile", { command = "sh scripts/create-db.sh", sandbox = false }]
+     teardown = [{ command = 'rm "$DATABASES/$DATABASE_NAME"', sandbox = false }]
+     env = { API_PORT = "{port2}", API_URL = "http://127.0.0.1:{port2}", DATABASE_NAME = "app_{snake_slug}", DATABASES = "${databases.root}" }
+     [sandbox]
+     hosts = ["${database.name}"]
      [verify]
-     commands = ["pnpm run test", { command = "python3 services/api/migrate.py", paths = ["services/api"] }]`,
+     commands = ["pnpm run test", { command = "python3 services/api/database.py", paths = ["services/api"] }]`,
   );
   await cli("call", "stream.start", '{"name": "shop"}');
+  // Each step that runs outside is approved once, for all later tasks.
+  await answer(await asks("task.start", { title: "first", stream: "shop" }));
+  const first = await start("first", { stream: "shop" });
+  await answer(await first.asks("task.finish"));
+  await first.ok("task.finish");
 
   async function agent(taskSession = undefined) {
     const portal = await connect(root);

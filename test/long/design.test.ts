@@ -101,7 +101,8 @@ test("a folder that is published into itself does not take in its own pages", as
 });
 
 test("a branch is built on the remote's tip, also after a lost race, and the checkout is untouched", async () => {
-  const repository = await designs({});
+  // A hook plays the teammate below, which the sandbox would not let it.
+  const repository = await designs({}, `${ALLOWED}[sandbox]\nmode = "off"\n`);
   const { publish, write, git, bytes } = repository;
   const { remote, teammate } = addRemote(repository);
   await publish("a.md", { to: "gh-pages" });

@@ -157,7 +157,8 @@ test("a preview shows all that is pushed or removed, and a namesake of a pull re
 });
 
 test("a commit that is made while task.pr is at work is not pushed", async () => {
-  const { ok, start, remote, write } = await withGitHub(ALLOW);
+  // The main checkout's hook makes the task's commit below, which the sandbox would not let it.
+  const { ok, start, remote, write } = await withGitHub(`${ALLOW}[sandbox]\nmode = "off"\n`);
   await ok("stream.start", { name: "s" });
   const task = await start("One", { stream: "s" });
   const commit = await task.deliver("one");

@@ -1,4 +1,5 @@
 import { describe, expect, test, vi } from "vitest";
+import { showCommand } from "../../src/base/process/process.js";
 import { isRunning } from "../support/command.js";
 import { connect } from "../support/mcp.js";
 import { ALLOW_ALL, listening, UNRULY, unruly, unrulyOver, variable, withServers } from "../support/upstream.js";
@@ -175,7 +176,9 @@ test.each([
   async (_how, end) => {
     const server = unruly("stubborn");
     const { command, args, env } = server.entry;
-    const { root } = await withServers({ up: { command: "sh", args: ["-c", '"$@"; :', "sh", command, ...args], env } });
+    // The wrapper names its program. One that hides it would run in the sandbox, where process ids are different.
+    const wrapper = `${showCommand([command, ...args])}; true`;
+    const { root } = await withServers({ up: { command: "sh", args: ["-c", wrapper], env } });
     const portal = await connect(root);
     await portal.call("up.pid");
     expect(server.pids().filter(isRunning)).toHaveLength(2);

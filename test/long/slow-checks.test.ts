@@ -11,6 +11,8 @@ function counter() {
   const check = (name) => `echo ${name} >> $COUNTER/runs`;
   return {
     check,
+    /** Starts a stream whose checks may write the count. */
+    withCounter: (settings, files = {}) => withStream(`${settings}\n[sandbox]\nwritable = ["${folder.root}"]\n`, files),
     held: (name) => `${check(name)}; until [ -e $COUNTER/go ]; do sleep 0.05; done`,
     letGo: () => folder.write("go", ""),
     runs: () => folder.read("runs").split("\n").filter(Boolean),
@@ -34,8 +36,8 @@ test("the quick checks are enough for a push, and a merge says that it needs all
 });
 
 test("a check is not run again while its paths are unchanged, in any task or merge", async () => {
-  const { check, runs } = counter();
-  const { start } = await withStream(
+  const { check, runs, withCounter } = counter();
+  const { start } = await withCounter(
     `[verify]\ncommands = [
       { command = "${check("api")}; ! grep -r broken api", paths = ["api", "!*.md"] },
       { command = "${check("web")}", paths = ["web/**"] },
@@ -60,8 +62,8 @@ test("a check is not run again while its paths are unchanged, in any task or mer
 });
 
 test("paths that match nothing, or a pass that may rest on an ignored file, spare no run", async () => {
-  const { check, runs } = counter();
-  const { start } = await withStream(
+  const { check, runs, withCounter } = counter();
+  const { start } = await withCounter(
     `[verify]\ncommands = [{ command = "${check("slip")}", paths = ["README.md", "aip"] }, { command = "test -e local", paths = ["README.md"] }]`,
     { ".gitignore": "local\n" },
   );
@@ -77,8 +79,8 @@ test.each([
   ["docs/a.md", 1],
   ["api/a.py", 2],
 ])("after an edit of %s during a slow check, verifying again makes %i runs in all", async (path, count) => {
-  const { held, letGo, runs } = counter();
-  const { start } = await withStream(`[verify]\ncommands = [{ command = "${held("api")}", paths = ["api"] }]`, {
+  const { held, letGo, runs, withCounter } = counter();
+  const { start } = await withCounter(`[verify]\ncommands = [{ command = "${held("api")}", paths = ["api"] }]`, {
     "api/a.py": "",
   });
   const task = await start("A");
@@ -96,8 +98,8 @@ test.each([
   ["true", { status: "ok" }],
   ["echo It broke; false", { error: { code: "COMMAND_FAILED" }, data: { text: expect.stringContaining("It broke") } }],
 ])("a second verify of the same files joins the running one, from another process too: %s", async (end, outcome) => {
-  const { held, letGo, runs } = counter();
-  const { start, root } = await withStream(`[verify]\ncommands = ["${held("all")}; ${end}"]\n${IMPATIENT}`);
+  const { held, letGo, runs, withCounter } = counter();
+  const { start, root } = await withCounter(`[verify]\ncommands = ["${held("all")}; ${end}"]\n${IMPATIENT}`);
   const task = await start("A");
   const portal = await connect(root);
   // Another task takes over a pass, and never a failure.
@@ -114,8 +116,8 @@ test.each([
 });
 
 test("the limit holds across processes, a queued run says so, and quick checks do not wait", async () => {
-  const { held, letGo, runs } = counter();
-  const { start, root } = await withStream(
+  const { held, letGo, runs, withCounter } = counter();
+  const { start, root } = await withCounter(
     `[verify]\ncommands = ["${held("$(cat who)")}"]\nquick = ["true"]\nconcurrency = 1\n${IMPATIENT}`,
   );
   const a = await start("A");
@@ -154,8 +156,8 @@ test("a pass under one definition of a script is not reused for another", async 
 });
 
 test("a run that rests on a task's ignored file is not joined by another task", async () => {
-  const { held, letGo, runs } = counter();
-  const { start } = await withStream(`[verify]\ncommands = ["${held("all")}; test -e local"]`, {
+  const { held, letGo, runs, withCounter } = counter();
+  const { start } = await withCounter(`[verify]\ncommands = ["${held("all")}; test -e local"]`, {
     ".gitignore": "local\n",
   });
   const a = await start("A");

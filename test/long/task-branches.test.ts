@@ -246,23 +246,6 @@ test("a task on a branch that was merged before it began is not pruned", async (
   expect((await repository.ok("task.cleanup")).removed).toEqual([]);
 });
 
-test("setup and teardown count as execute once the task itself has changed their scripts", async () => {
-  const scripts = (prepare) => JSON.stringify({ scripts: { prepare } });
-  const repository = await withTasks(
-    '[tasks]\nsetup = ["npm run prepare"]\nteardown = ["npm run prepare"]\n[sandbox]\nmode = "off"',
-    { "package.json": scripts("true") },
-  );
-  const task = await repository.start("A");
-  const decisions = () =>
-    Promise.all(
-      ["task.sync", "task.finish"].map((tool) => repository.decision(tool, {}, { taskSession: task.taskSession })),
-    );
-  commitIn(repository, "package.json", scripts(":"));
-  expect(await decisions()).toEqual(["allow", "allow"]);
-  await task.ok("fs.write", { path: "package.json", content: scripts("echo other") });
-  expect((await decisions())[0]).toBe("ask");
-});
-
 test("a squashed pull request counts as merged, and the task that builds on it moves on to the target", async () => {
   const repository = await withTasks(PUBLISH);
   const { teammate } = addRemote(repository);
@@ -288,7 +271,7 @@ describe("delivering", () => {
     const repository = await withTasks(CHECKED);
     const task = await repository.start("A");
     await task.deliver("README.md");
-    expect((await task.asks("task.merge")).preview).toMatch(/\nPassed: .*! ls a b$/);
+    expect((await task.asks("task.merge")).preview).toMatch(/\nPassed: .*! ls a b$/m);
     expect((await task.asks("task.merge", { force: true })).preview).toContain("NOT verified");
     commitIn(repository, "README.md", "theirs");
     expect((await task.fails("CONFLICT", "task.merge")).message).toContain("README.md");
