@@ -3,6 +3,8 @@ import { once } from "node:events";
 import { createServer as createHttpServer } from "node:http";
 import { connect } from "node:net";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { PROJECT } from "../support/command.js";
+import { describeOnPostgres, useDatabase } from "../support/postgres.js";
 import { makeFolder } from "../support/repository.js";
 import { describeSandboxed, inTask, serveOn, useHome } from "../support/sandbox.js";
 import { pageAt, SERVER } from "../support/servers.js";
@@ -85,6 +87,47 @@ describeSandboxed("the sandbox's network", () => {
     expect(request.reason).toContain("everything on this machine");
     await repository.answer(request);
     expect(await sh(command, { hosts: [socket] })).toBe("served");
+  });
+
+  test("a read by gh writes its cache and reaches the keyring, and other commands do not reach it", async () => {
+    const home = useHome();
+    const bus = `/tmp/toolcrib-test-${process.pid}.bus`;
+    const keyring = createHttpServer((_request, response) => response.end("logged in"));
+    await once(keyring.listen(bus), "listening");
+    onTestFinished(() => keyring.close());
+    const askKeyring = `curl -fsS --noproxy '*' --unix-socket ${bus} http://keyring/`;
+    const bin = makeFolder();
+    const gh = `#!/bin/sh -e\nmkdir -p ~/.cache/gh\n${askKeyring} > ~/.cache/gh/run-log\ncat ~/.cache/gh/run-log\n`;
+    bin.write("gh", gh, 0o755);
+    vi.stubEnv("PATH", `${bin.root}:${process.env.PATH}`);
+    vi.stubEnv("DBUS_SESSION_BUS_ADDRESS", `unix:path=${bus},guid=1`);
+    const { task, sh } = await inTask();
+    expect([await sh("gh run view 1 --log-failed"), home.exists(".cache/gh")]).toEqual(["logged in", false]);
+    await task.fails("COMMAND_FAILED", "shell.run", { command: askKeyring });
+  });
+
+  describeOnPostgres("with a real PostgreSQL", () => {
+    test("a suite that needs it asks once, up to the merge", async () => {
+      const url = new URL(await useDatabase());
+      vi.stubEnv("TOOLCRIB_DATABASE_URL", undefined);
+      const suite = `
+        const client = new (require("${PROJECT}node_modules/pg").Client)(process.env.DATABASE_URL);
+        client.connect().then(() => client.query("select 1")).then(() => client.end());`;
+      const settings = `[tasks]\nenv = { DATABASE_URL = "${url}" }\n[sandbox]\nreadable = ["${PROJECT}node_modules"]\n`;
+      const repository = await withStream(settings, {
+        "package.json": '{"scripts": {"test": "node suite.js"}}',
+        "suite.js": suite,
+      });
+      const task = await repository.start("A");
+      const { blocked: hosts } = (await task.call("verify")).data;
+      expect(hosts).toEqual([`localhost:${url.port || 5432}`]);
+      await repository.answer(await task.asks("verify", { hosts }), "t");
+      await task.ok("run.test");
+      await task.deliver("a");
+      repository.git("switch", "--quiet", "stream/s");
+      commitIn(repository, "theirs");
+      expect((await task.ok("task.merge")).verified).toBe(true);
+    });
   });
 
   test("a merge uses its task's grants", async () => {
