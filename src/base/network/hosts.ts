@@ -32,7 +32,8 @@ export function readHostPattern(written: string): string | undefined {
     /^(?:[a-z][\w+]*:\/\/)?(\*\.)?([\p{L}\d_.-]+|\[[\da-f:.]+\])(?::(\d{1,5}))?(?:\/\S*)?$/iu.exec(text) ?? [];
   const host = withLocalName(URL.parse(`http://${name}`)?.hostname ?? "");
   const isValid = port ? Number(port) > 0 && Number(port) < 65_536 : host !== "localhost" || wildcard;
-  return host && isValid ? `${wildcard}${host}${port ? `:${Number(port)}` : ""}` : undefined;
+  const hasEmptyLabel = host.split(".").includes("");
+  return !hasEmptyLabel && isValid ? `${wildcard}${host}${port ? `:${Number(port)}` : ""}` : undefined;
 }
 
 /** Whether a plain pattern covers a destination. One without a port covers every port. */

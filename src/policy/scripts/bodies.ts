@@ -1,9 +1,12 @@
 // Finds the text of the scripts that a command runs. Where that is uncertain, a script counts: it only adds a question.
 
+import type { Stats } from "node:fs";
 import { dirname, join, posix, resolve } from "node:path";
-import { entryAt, isWithin } from "../../base/files/paths.js";
+import { entryAt, isWithin, namesIn } from "../../base/files/paths.js";
 import { isObject, tryParseJson } from "../../base/formats/json.js";
 import { readSmallText } from "../../base/formats/small-text.js";
+import { showCommand } from "../../base/process/process.js";
+import { subcommandPositions } from "../commands/packages.js";
 
 /** Shell commands, and the folder that they run in. */
 export interface Body {
@@ -11,12 +14,17 @@ export interface Body {
   cwd: string;
 }
 
+/** What is at a path that was made from a command's word. Such a word may be too long for a name, or no path at all. */
+export function entryForWord(path: string): Stats | undefined {
+  try {
+    return entryAt(path);
+  } catch {
+    return undefined;
+  }
+}
+
 const textOf = (path: string, root: string) =>
-  (path.length < 1000 &&
-    isWithin(root, path) &&
-    entryAt(path)?.isDirectory() === false &&
-    readSmallText("", path, [])) ||
-  "";
+  (isWithin(root, path) && entryForWord(path)?.isDirectory() === false && readSmallText("", path, [])) || "";
 
 /** Splits a command's arguments into the value of an option such as `-C`, and the words that are no options. */
 function readArguments([, ...args]: string[], option: RegExp) {
@@ -28,25 +36,80 @@ function readArguments([, ...args]: string[], option: RegExp) {
 
 const INSTALL_SCRIPTS = ["install", "prepare"];
 
+/** The options with which a package manager runs a script in other packages of a workspace. */
+const IN_WORKSPACE = /^(-r|-F|-w|-ws|--(recursive|filter|workspaces?)(=.*)?)$/;
+const MAX_PACKAGES = 500;
+
+function manifestIn(folder: string, root: string) {
+  const manifest = tryParseJson(textOf(join(folder, "package.json"), root));
+  return isObject(manifest) ? manifest : {};
+}
+
+/** The folders of a workspace's packages. A part of a pattern that has a star stands for any one folder. */
+function workspacePackages(folder: string, root: string): string[] {
+  const { workspaces } = manifestIn(folder, root);
+  const listed = isObject(workspaces) ? workspaces.packages : workspaces;
+  const inYaml = /^packages:(.*(?:\n[\s#-].*)*)/m.exec(textOf(join(folder, "pnpm-workspace.yaml"), root))?.[1];
+  const patterns = [
+    ...(Array.isArray(listed) ? listed.map(String) : []),
+    ...(inYaml?.match(/[\w.*][\w@./*-]*/g) ?? []),
+  ];
+  const descend = (parents: string[], name: string) =>
+    parents
+      .flatMap((parent) => (name.includes("*") ? namesIn(parent) : [name]).map((each) => join(parent, each)))
+      .filter((path) => isWithin(root, path) && entryForWord(path)?.isDirectory())
+      .slice(0, MAX_PACKAGES);
+  return patterns.flatMap((pattern) => pattern.split("/").reduce(descend, [folder]));
+}
+
+/** The names of the scripts that a package manager's arguments may run. */
+function scriptsNamedBy(args: string[]): string[] {
+  const own = args[0] === "workspace" ? args.slice(2) : args;
+  const rest = own.filter((word) => !/^(run|run-script|workspaces|foreach)$/.test(word));
+  const names = subcommandPositions(rest).map((index) => rest[index] ?? "");
+  const installs = names.length === 0 || names.some((name) => /^(install|i|ci|add)$/.test(name));
+  return installs ? [...names, ...INSTALL_SCRIPTS] : names;
+}
+
 export function packageBodies(words: string[], start: string, root: string): Body[] {
-  const { value = ".", names } = readArguments(words, /^(-C|--(prefix|dir|cwd|workspace)|-w)$/);
+  const { value = ".", names } = readArguments(words, /^(-C|--(prefix|dir|cwd))$/);
   let cwd = resolve(start, value);
-  while (isWithin(root, dirname(cwd)) && !entryAt(join(cwd, "package.json"))) cwd = dirname(cwd);
-  const manifest = tryParseJson(textOf(join(cwd, "package.json"), root));
-  const scripts = isObject(manifest) && isObject(manifest.scripts) ? manifest.scripts : {};
+  while (isWithin(root, dirname(cwd)) && !entryForWord(join(cwd, "package.json"))) cwd = dirname(cwd);
   const runsAll = /^(run-[sp]|npm-run-all)/.test(posix.basename(words[0] ?? ""));
-  const [first = "install", second = ""] = names;
-  const named = /^(run|run-script)$/.test(first)
-    ? [second]
-    : /^(install|i|ci|add)$/.test(first)
-      ? INSTALL_SCRIPTS
-      : [first];
-  const patterns = (runsAll ? names : named).map(
+  const patterns = (runsAll ? names : scriptsNamedBy(words.slice(1))).map(
     (name) => new RegExp(`^(pre|post)?${name.replace(/[^\w*]/g, "\\$&").replace(/\*+/g, ".*")}$`),
   );
-  return Object.entries(scripts).flatMap(([name, text]) =>
-    patterns.some((pattern) => pattern.test(name)) ? { text: String(text), cwd } : [],
-  );
+  const spreads = words.some((word) => IN_WORKSPACE.test(word)) || /^workspaces?$/.test(names[0] ?? "");
+  return [cwd, ...(spreads ? workspacePackages(cwd, root) : [])].flatMap((folder) => {
+    const { scripts } = manifestIn(folder, root);
+    return Object.entries(isObject(scripts) ? scripts : {}).flatMap(([name, text]) =>
+      patterns.some((pattern) => pattern.test(name)) ? { text: String(text), cwd: folder } : [],
+    );
+  });
+}
+
+/** Programs that start the command in their arguments, each with the word that must come before it, if any. */
+const WRAPPERS: [program: RegExp, verb?: RegExp][] = [
+  [/^(npx|pnpx|bunx|uvx|corepack|cross-env|dotenv|env-cmd)$/],
+  [/^(npm|pnpm|yarn|bun)$/, /^(exec|dlx|x)$/],
+  [/^(uv|poetry|pdm|pipenv|pipx|hatch)$/, /^run$/],
+  [/^python[\d.]*$/, /^-m$/],
+];
+
+/** The command that another program starts, as in `npx changeset publish` or `uv run twine upload`. */
+export function wrappedBodies([path = "", ...args]: string[], cwd: string): Body[] {
+  const program = posix.basename(path);
+  if (program === "concurrently")
+    return args.map((word) => ({ text: word.replace(/^(p?npm|yarn|bun):/, "$1 run "), cwd }));
+  if (program === "node" && args[0] === "--run") return [{ text: showCommand(["npm", "run", ...args.slice(1)]), cwd }];
+  const [wrapper, verb] = WRAPPERS.find(([name]) => name.test(program)) ?? [];
+  const start = verb ? args.findIndex((word) => verb.test(word)) + 1 : 0;
+  if (!wrapper || (verb && start === 0)) return [];
+  const rest = args.slice(start).filter((word) => !/^\w+=/.test(word));
+  return subcommandPositions(rest).map((index) => {
+    const [name = "", ...others] = rest.slice(index);
+    return { text: showCommand([name.replace(/(?<=.)@[^/]*$/, ""), ...others]), cwd };
+  });
 }
 
 /** A Makefile's targets or a justfile's recipes, each with what it depends on and its lines. */

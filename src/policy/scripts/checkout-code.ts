@@ -1,8 +1,9 @@
 import { join, posix, resolve } from "node:path";
-import { entryAt, isWithin, relativePath } from "../../base/files/paths.js";
+import { isWithin, relativePath } from "../../base/files/paths.js";
 import { analyseArgv, analyseScript } from "../commands/analyse.js";
 import type { CommandPart } from "../commands/command.js";
 import { list } from "../commands/options.js";
+import { entryForWord } from "./bodies.js";
 
 /** Programs that run whatever the project in their folder defines. */
 const PROJECT_RUNNERS = list(`
@@ -30,9 +31,10 @@ function partRunsCheckoutCode({ words: [program = "", ...args], folders }: Comma
       (each) => isWithin(each, absolute) && !governing.some((path) => isWithin(join(each, path), absolute)),
     );
   // A worktree may lack a file that the main checkout has, such as a build's output. That one is then used.
-  const exists = (absolute: string) => entryAt(absolute) ?? entryAt(resolve(main, relativePath(root, absolute)));
+  const exists = (absolute: string) =>
+    entryForWord(absolute) ?? entryForWord(resolve(main, relativePath(root, absolute)));
   const isOwnFile = (word: string) =>
-    word.length < 1000 && cwds.map((cwd) => resolve(cwd, word)).some((path) => isEditable(path) && exists(path));
+    cwds.map((cwd) => resolve(cwd, word)).some((path) => isEditable(path) && exists(path));
   if (program.includes("/") && cwds.some((cwd) => isEditable(resolve(cwd, program)))) return true;
   const operands = args.filter((word) => !word.startsWith("-"));
   const [first = ""] = operands;

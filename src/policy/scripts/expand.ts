@@ -1,7 +1,7 @@
 import { posix, resolve } from "node:path";
 import { analyseScript } from "../commands/analyse.js";
 import type { CommandPart } from "../commands/command.js";
-import { type Body, justBodies, makeBodies, packageBodies, shellFileBodies } from "./bodies.js";
+import { type Body, justBodies, makeBodies, packageBodies, shellFileBodies, wrappedBodies } from "./bodies.js";
 
 const MAX_BODIES = 200;
 
@@ -9,6 +9,7 @@ const READERS: [program: RegExp, read: (words: string[], cwd: string, root: stri
   [/^(npm|pnpm|yarn|bun|run-[sp]|npm-run-all2?)$/, packageBodies],
   [/^g?make$/, makeBodies],
   [/^just$/, justBodies],
+  [/./, wrappedBodies],
   [/./, shellFileBodies],
 ];
 
@@ -31,8 +32,9 @@ export function expandScripts(
   const seen = new Map<string, string>();
   for (const { part, cwd: start } of queue) {
     if (part.effect === "read") continue;
-    const read = READERS.find(([program]) => program.test(posix.basename(part.words[0] ?? "")))?.[1];
-    for (const body of part.folders.flatMap((folder) => read?.(part.words, resolve(start, folder), root) ?? [])) {
+    const readers = READERS.filter(([program]) => program.test(posix.basename(part.words[0] ?? "")));
+    const bodiesIn = (folder: string) => readers.flatMap(([, read]) => read(part.words, resolve(start, folder), root));
+    for (const body of part.folders.flatMap(bodiesIn)) {
       const key = `${body.cwd}\n${body.text}`;
       if (seen.has(key) || seen.size >= MAX_BODIES) continue;
       seen.set(key, body.text);

@@ -3,7 +3,7 @@ import { isWithin } from "../../base/files/paths.js";
 import { readSmallText } from "../../base/formats/small-text.js";
 import { analyseArgv, analyseScript } from "../commands/analyse.js";
 import type { CommandPart } from "../commands/command.js";
-import { packageManagerOf } from "../commands/packages.js";
+import { packageManagerOf, releasesPackages } from "../commands/packages.js";
 import { CODE_FILE } from "./checkout-code.js";
 import { expandScripts, type InnerPart } from "./expand.js";
 
@@ -25,6 +25,9 @@ export function inspectParts(parts: CommandPart[], cwd: string, root: string): I
   const { inner, texts } = expandScripts(parts, cwd, root);
   const all = [...parts.map((part) => ({ part, cwd })), ...inner];
   const managers = all.flatMap(({ part }) => packageManagerOf(part) ?? []);
+  const releases = all
+    .filter(({ part }) => !isRisky(part) && releasesPackages(part))
+    .map((each): InnerPart => ({ ...each, part: { ...each.part, effect: "publish" } }));
   const changing = parts.filter(({ effect }) => effect !== "read");
   const namedFiles = () =>
     all.flatMap(({ part: { words, folders }, cwd: start }) =>
@@ -33,7 +36,7 @@ export function inspectParts(parts: CommandPart[], cwd: string, root: string): I
         .flatMap((word) => folders.map((folder) => resolve(start, folder, word))),
     );
   return {
-    risky: inner.filter(({ part }) => isRisky(part)),
+    risky: [...inner.filter(({ part }) => isRisky(part)), ...releases],
     packageManagers: [...new Set(managers.map(({ name }) => name))],
     onlyInstalls: changing.length > 0 && changing.every((part) => packageManagerOf(part)?.onlyInstalls),
     scripts: () =>
