@@ -20,10 +20,23 @@ test.for([
   [`//registry.test:8443/:_authToken=${PASSWORD}\n_auth=\${NPM_TOKEN}`],
   [`DATABASE_URL=postgres://app:${PASSWORD}@db/app\nKEY_FILE=/etc/keys/a.pem\nSECRET=short`],
   [`<server><username>somebody-else</username><password>${PASSWORD}</password></server>`],
+  [`db:\n  password: |\n    ${PASSWORD}\n  host: database.internal`],
+  [`hosts:\r\n  - database.internal\r\ntokens:\r\n  - "${PASSWORD}"\r\n`],
+  [`token = """\n${PASSWORD}\n"""`],
+  [`{"hosts": ["database.internal"], "apiKeys": [\n"${PASSWORD}"]}`],
+  [`AUTH_TOKENS=a, ${PASSWORD}\nMAX_TOKENS=4096\nOTHER_TOKEN=$GITHUB_TOKEN`],
+  [`HASH_SALT=${PASSWORD}`],
   [`machine a.test login somebody-else password ${PASSWORD}`],
 ])("the secret in %j is found, and nothing else", ([text]) => {
   expect(secretValuesIn(text)).toEqual([PASSWORD]);
 });
+
+test.for(["$ecret-value", "$ecretvalue1", "{braced-value}", "[bracketed]", `/Ab1/${"c".repeat(35)}`])(
+  "the secret %s is found, though it starts like a reference, a list or a path",
+  (value) => {
+    expect(secretValuesIn(`DB_PASSWORD=${value}\n`)).toEqual([value]);
+  },
+);
 
 test("the values of the task's and the main checkout's secret files are masked, whichever tool prints them", async () => {
   const server = `${PROJECT}node_modules/@modelcontextprotocol/server-filesystem/dist/index.js`;
