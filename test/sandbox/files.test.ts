@@ -6,6 +6,7 @@ import { toolcrib } from "../support/command.js";
 import { guarded } from "../support/guarded.js";
 import { pathWith } from "../support/machine.js";
 import { makeFolder } from "../support/repository.js";
+import { inTask, useHome } from "../support/sandbox.js";
 import { moduleTool, script } from "../support/tools.js";
 
 const ALLOW = '[policy]\nexecute = "allow"\n';
@@ -35,6 +36,22 @@ describe.skipIf(!sandbox.on)("in the sandbox (skipped without bubblewrap)", () =
     const { text } = await ok("shell.run", { command: "cat /tmp/note ~/.npm/b" });
     expect([read("a"), text, home.exists(".npm/b")]).toEqual(["1\n", "2\n3\n", false]);
     expect((await call("shell.run", { command: "sh -c 'cat $HOME/.ss?/*'" })).data.text).toBe("");
+  });
+
+  test("a task makes Python environments of its own, and the main checkout reads the person's", async () => {
+    const folders = [".cache/pypoetry/virtualenvs", ".local/share/virtualenvs"];
+    const home = useHome(Object.fromEntries(folders.map((folder) => [`${folder}/mine`, ""])));
+    const { repository, sh } = await inTask(ALLOW);
+    await sh('touch "$UV_TOOL_DIR/.lock"');
+    for (const folder of folders) {
+      expect(await sh(`mkdir -p ~/${folder}/new && ls ~/${folder}`)).toBe("new");
+      const inMain = await repository.ok(
+        "shell.run",
+        { command: `sh -c 'ls $HOME/${folder}'` },
+        { taskSession: "none" },
+      );
+      expect([inMain.text, home.exists(`${folder}/new`)]).toEqual(["mine\n", false]);
+    }
   });
 
   test.each([

@@ -11,9 +11,9 @@ const words = (text: string) => text.trim().split(/\s+/);
 const TOOLCHAINS = words(`
   .nvm .fnm .volta .nodenv .asdf .pyenv .rbenv .rvm .rustup .sdkman .jdks .goenv .ghcup .opam .nix-profile sdk
   .tool-versions .python-version .nvmrc .node-version .cargo/bin .cargo/env .local/bin .local/lib .local/pipx
-  .local/share/mise .local/state/mise .config/mise .local/share/fnm .local/share/pipx .local/share/virtualenvs
+  .local/share/mise .local/state/mise .config/mise .local/share/fnm .local/share/pipx
   .local/share/uv/python .local/share/uv/tools .local/share/gem .virtualenvs .pyenv/versions
-  .cache/ms-playwright .cache/puppeteer .cache/Cypress .cache/selenium .cache/pypoetry/virtualenvs
+  .cache/ms-playwright .cache/puppeteer .cache/Cypress .cache/selenium
   Library/Caches/ms-playwright Library/Caches/Cypress Library/Python Library/Android/sdk .fonts .local/share/fonts`);
 
 /** Variables that name a toolchain's folder, or a file of certificates. */
