@@ -36,6 +36,13 @@ describeSandboxed("git in a task's sandbox", () => {
     ).toBe("Own");
   });
 
+  test("a script may set what git's settings already say, as an install does with its hooks", async () => {
+    const { repository, task, sh } = await inTask("", { "prepare.sh": "git config core.hooksPath $1" });
+    repository.git("config", "core.hooksPath", ".githooks");
+    await sh("sh prepare.sh .githooks");
+    await task.fails("COMMAND_FAILED", "shell.run", { command: "sh prepare.sh other" });
+  });
+
   test.for([
     "git update-ref refs/heads/other HEAD",
     "git branch -f other HEAD",

@@ -54,7 +54,7 @@ const REBASE = grammar(`
   --signoff --gpg-sign --no-gpg-sign --stat --no-stat --committer-date-is-author-date --reset-author-date --ignore-date
   --reapply-cherry-picks --no-reapply-cherry-picks --no-update-refs --ignore-whitespace --rerere-autoupdate`);
 const FETCH = grammar(
-  "-q -v -p -r -n --quiet --verbose --all --prune --no-tags --rebase --no-rebase --ff --ff-only --no-ff --no-edit --autostash",
+  "-q -v -p -r -n -t --quiet --verbose --all --prune --tags --unshallow --no-tags --rebase --no-rebase --ff --ff-only --no-ff --no-edit --autostash",
 );
 const LFS: Record<string, OwnGitCommand["needs"] | undefined> = {
   ...Object.fromEntries(list("ls-files status version").map((verb) => [verb, "read"])),

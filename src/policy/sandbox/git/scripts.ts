@@ -45,6 +45,13 @@ const GIT = `needs_broker() {
   case " $TOOLCRIB_GIT_LOCAL " in *" $1 "*) return 1 ;; esac
   [ -n "$1" ]
 }
+# A project's install often sets what the main checkout has set already, such as core.hooksPath. That needs no write.
+is_set() {
+  [ "$1" = config ] && shift || return 1
+  [ "$1" != --local ] || shift
+  [ $# = 2 ] && [ -n "$2" ] && [ "$1" = "\${1#-}" ] && [ "$("$TOOLCRIB_GIT" config --local --get "$1" 2>/dev/null)" = "$2" ]
+}
+is_set "$@" && exit 0
 (needs_broker "$@") || exec "$TOOLCRIB_GIT" "$@"
 NODE_OPTIONS= NODE_EXTRA_CA_CERTS= exec "$TOOLCRIB_NODE" "$TOOLCRIB_DIST/workers/git-client.cjs" "$@"`;
 
