@@ -115,6 +115,17 @@ describeSandboxed("code from a checkout", () => {
     expect(home.read("log")).toBe("ran\nran\n");
   });
 
+  test("a check that is repeated in a private copy can use what leads back into the task", async () => {
+    const { task, sh } = await inTask('[verify]\ncommands = ["pwd; touch README.md; .venv/pytest"]\n', {
+      ".gitignore": ".venv\n",
+    });
+    await sh(
+      'mkdir .venv; ln -s /bin/sh .venv/python; echo "#!$PWD/.venv/python" > .venv/pytest; chmod +x .venv/pytest',
+    );
+    const { artifactId } = await task.ok("verify");
+    expect((await task.ok("artifact.read", { id: artifactId })).text).toContain("/aside-");
+  });
+
   test("a hook can be let out, and that of an approved push stays inside", async () => {
     const home = useHome();
     const { repository, task, write } = await inTask("", { "hook.js": escaping(home) });

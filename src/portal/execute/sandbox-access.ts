@@ -85,7 +85,10 @@ export class CallSandbox implements SandboxAccess {
     if (!confinement || this.context.settings.sandbox.mode === "off") return undefined;
     const { inspectCommand } = await import("../../policy/scripts/inspect.js");
     const { packageManagers, scripts } = inspectCommand(step.command, workplace.path, workplace.path);
-    const launch = await sandbox.launcher({ ...confinement, packageManagers }, await this.#placeOf(workplace));
+    // A private copy of a task leads back into it: by links to large files, and by the paths in a virtual environment.
+    const own = this.context.workplace;
+    const shown = [...(confinement.shown ?? []), ...(workplace.id === own.id ? [own.path] : [])];
+    const launch = await sandbox.launcher({ ...confinement, packageManagers, shown }, await this.#placeOf(workplace));
     if (!launch || step.sandbox !== false || this.context.settings.sandbox.mode === "required") return launch;
     const { key } = (await import("../../policy/leaving-sandbox.js")).askAboutStep(step.command, scripts());
     const isApproved =
