@@ -172,7 +172,7 @@ export async function assessCommand(
   const readable = [...named, ...(hidden.length > 0 ? [] : searched.slice(0, 10))];
   const secrets = new Set([
     ...readable.map((path) => `the secret file ${fromRoot(checkout.root, path)}`),
-    ...(runsInHost ? [] : inHome).map((path) => `${path}, which is in your home folder and may hold a secret`),
+    ...(runsInHost ? [] : inHome).map((path) => `${path}, which may hold secrets, being in your home folder`),
     ...outsideFolders
       .filter((folder) => !runsInHost || isWithin(folder, homedir()))
       .map((folder) => `everything under ${folder}, which may hold secret files`),

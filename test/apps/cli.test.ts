@@ -43,7 +43,7 @@ test("--dry-run shows the diff and writes nothing", async () => {
 test("traces lists the calls of earlier processes, and shows one", async () => {
   const { root } = makeRepository();
   await toolcrib(root, ["call", "git.status"]);
-  const [, id] = /^(\w{12}) .* git\.status +ok/m.exec((await toolcrib(root, ["traces"])).stdout);
+  const [, id] = /^(\w{12}) .* git\.status +cli +ok/m.exec((await toolcrib(root, ["traces"])).stdout);
   expect(JSON.parse((await toolcrib(root, ["traces", id])).stdout)).toMatchObject({
     tool: "git.status",
     caller: "cli",

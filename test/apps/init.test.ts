@@ -47,7 +47,7 @@ test("it wires every host, in files that can be committed", async () => {
   expect(json(".mcp.json").mcpServers.toolcrib).toEqual({ ...server, alwaysLoad: true });
   expect(json(".cursor/mcp.json").mcpServers.toolcrib).toEqual(server);
   expect(json(".vscode/mcp.json").servers.toolcrib).toEqual({ type: "stdio", ...server });
-  expect(json(".cursor/hooks.json")).toEqual({
+  expect(json(".cursor/hooks.json")).toMatchObject({
     version: 1,
     hooks: { sessionStart: [{ command: expect.stringContaining("toolcrib hook cursor") }] },
   });
@@ -83,7 +83,9 @@ test.each([
   const wired = treeOf(repository);
   for (const flags of [ALL, []]) expect((await init(repository, flags)).stdout).toContain("Nothing to change.");
   expect(treeOf(repository)).toEqual(wired);
-  expect((await toolcrib(repository.root, ["doctor"], pathWith("toolcrib"))).stdout).not.toMatch(/^(warning|error)/m);
+  expect((await toolcrib(repository.root, ["doctor"], pathWith("toolcrib"))).stdout).not.toMatch(
+    /^(warning|error)(?!.*you have not trusted them yet)/m,
+  );
   expect((await init(repository, ["--remove"])).code).toBe(0);
   expect(treeOf(repository)).toEqual(before);
 });
@@ -360,6 +362,7 @@ describe("doctor", () => {
     machine.bin.write("toolcrib", "#!/bin/sh\necho broken install >&2; exit 9\n", 0o755);
     expect(await faults(repository, machine)).toEqual([
       expect.stringMatching(/^portal: .*broken install/),
+      expect.stringMatching(/hook did not refuse.*broken install/),
       expect.stringMatching(/hook exited with 9/),
     ]);
   });

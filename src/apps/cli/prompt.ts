@@ -10,7 +10,9 @@ const LABELS: Record<Scope, string> = { once: "once", task: "for this task", alw
 
 function describe(approval: Approval): string {
   const { id, tool, effect, caller, root, task, reason, preview, standing } = approval;
-  const choices = scopesOf(approval).map((scope) => `${KEYS[scope]} = ${LABELS[scope]}`);
+  // Some questions are asked only once, and then any yes lasts.
+  const labels = standing?.lasts?.some(Boolean) ? { ...LABELS, once: "yes, and remember it" } : LABELS;
+  const choices = scopesOf(approval).map((scope) => `${KEYS[scope]} = ${labels[scope]}`);
   // The summary follows the preview, so that a long preview cannot push the summary off the screen.
   return [
     `\n${quoted(preview)}\n`,
