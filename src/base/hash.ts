@@ -1,12 +1,13 @@
-import { createHash, randomUUID } from "node:crypto";
+/** Loading this module takes 4 ms, and the hook after a host's tool never needs it. */
+const crypto = () => process.getBuiltinModule("node:crypto");
 
 export function sha256(content: string | Uint8Array): string {
-  return createHash("sha256").update(content).digest("hex");
+  return crypto().createHash("sha256").update(content).digest("hex");
 }
 
 /** Returns 32 random hex digits. Node generates UUIDs from a pool, which makes them cheaper than `randomBytes`. */
 export function randomHex(): string {
-  return randomUUID().replaceAll("-", "");
+  return crypto().randomUUID().replaceAll("-", "");
 }
 
 /** An id such as `art_1f0c9a2b7d3e`, short enough for a model to copy. */

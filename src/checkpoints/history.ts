@@ -3,6 +3,7 @@ import type { Checkout } from "../base/files/paths.js";
 import type { Settings } from "../base/settings/schema.js";
 import type { Locks } from "../store/locks.js";
 import type { CheckpointDatabase } from "./storage/database.js";
+import { takeEndings } from "./storage/ending.js";
 
 /** What the code for checkpoints needs from the current call and its portal. */
 export interface CheckpointServices {
@@ -47,10 +48,17 @@ export const isSameVersion = (a: Version | undefined, b: Version | undefined): b
 export const ownerOf = ({ task, checkout: { root, gitDirs } }: Location): string =>
   task ?? (gitDirs[0] === gitDirs[1] ? "main" : root);
 
+/** Brings the database up to date with the calls of hosts' own tools that have ended. */
+export function recordEndings(db: CheckpointDatabase, stateFolder: string): Promise<void> {
+  const end = "update steps set runningUntil = ? where id = ? and runningUntil is not null";
+  return takeEndings(stateFolder, (step, time) => db.transaction(() => db.run(end, time, step)));
+}
+
 export async function openHistory(services: CheckpointServices, location: Location): Promise<History> {
   const { settings, signal, locks, warn } = services;
   const { checkout, task } = location;
   const db = await services.checkpointDatabase();
+  await recordEndings(db, checkout.stateFolder);
   const key = [ownerOf(location), checkout.root];
   const find = () => db.get<{ id: number }>("select id from checkouts where owner = ? and root = ?", ...key)?.id;
   const add = "insert into checkouts (owner, root) values (?, ?) on conflict do update set root = excluded.root";

@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { withFiles } from "../../checkpoints/checkpoint.js";
+import { recordEndings } from "../../checkpoints/history.js";
 import { checkoutsWithUnfinishedSteps } from "../../checkpoints/journal.js";
 import { scanCheckout } from "../../checkpoints/scanning/scan.js";
 import { pruneIfDue } from "../../checkpoints/storage/retention.js";
@@ -15,6 +16,7 @@ export function endTurn(event: HookEvent): Promise<void> {
   return inPortal(event, async (portal) => {
     const { taskServices, settings } = await portal.context();
     const db = await taskServices.checkpointDatabase();
+    await recordEndings(db, event.stateFolder);
     const places = new Places(event);
     for (const root of checkoutsWithUnfinishedSteps(db, Date.now()).filter(existsSync))
       await withFiles(taskServices, places.at(root), scanCheckout);

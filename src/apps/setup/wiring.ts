@@ -31,6 +31,7 @@ export class Wiring {
   /** Files that were left untouched, and why. */
   readonly problems: Problem[] = [];
   readonly #shared: string[] = [];
+  readonly #uneditable = new Set<Draft>();
 
   private constructor(
     private readonly repository: Repository,
@@ -49,10 +50,14 @@ export class Wiring {
 
   /** Runs `action` on a file's draft. If the file cannot be edited safely, records a problem and returns undefined. */
   edit<T>(file: string, action: (draft: Draft) => T, options?: { anywhere: boolean }): T | undefined {
+    let draft: Draft | undefined;
     try {
-      return action(this.drafts.open(file, options));
+      draft = this.drafts.open(file, options);
+      return this.#uneditable.has(draft) ? undefined : action(draft);
     } catch (error) {
       if (!(error instanceof UneditableFile)) throw error;
+      // A file takes several pieces. If one does not fit, it gets none.
+      if (draft) this.#uneditable.add(Object.assign(draft, { after: draft.before }));
       const known = this.problems.some((problem) => problem.file === file);
       if (!known) this.problems.push(error.toProblem(file, "Mend it, and run toolcrib init again."));
       return undefined;

@@ -1,5 +1,9 @@
-import { type ChildProcess, spawn } from "node:child_process";
+import type { ChildProcess } from "node:child_process";
+
 import type { Writable } from "node:stream";
+
+/** Loading this module takes 3 ms, and most hooks start no process. */
+export const childProcesses = () => process.getBuiltinModule("node:child_process");
 
 /**
  * A shell script that kills leftover process groups when this process ends, however it ends. Each input line lists all
@@ -13,7 +17,7 @@ const live = new Set<number>();
 let reaper: Writable | undefined;
 
 function startReaper(): Writable {
-  const child = spawn("/bin/sh", ["-c", REAPER], {
+  const child = childProcesses().spawn("/bin/sh", ["-c", REAPER], {
     cwd: "/",
     env: { PATH: process.env.PATH },
     detached: true,
@@ -50,7 +54,9 @@ export function signalGroup({ pid, exitCode }: ChildProcess, signal: NodeJS.Sign
   if (pid === undefined) return false;
   if (process.platform === "win32") {
     if (signal === 0 || exitCode !== null) return false;
-    spawn("taskkill", ["/pid", String(pid), "/t", "/f"], { stdio: "ignore", windowsHide: true }).on("error", () => {});
+    childProcesses()
+      .spawn("taskkill", ["/pid", String(pid), "/t", "/f"], { stdio: "ignore", windowsHide: true })
+      .on("error", () => {});
     return true;
   }
   try {

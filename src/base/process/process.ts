@@ -1,4 +1,4 @@
-import { type ChildProcess, spawn } from "node:child_process";
+import type { ChildProcess } from "node:child_process";
 import { existsSync } from "node:fs";
 import { Readable, type Writable } from "node:stream";
 import { errnoOf, ToolError, unavailable } from "../errors.js";
@@ -9,7 +9,7 @@ import { onAbort, poll, within } from "../waiting.js";
 import { Capture, type Captured } from "./capture.js";
 import { CHILD_MARKER, childEnvironment } from "./environment.js";
 import { exitCodeOf } from "./exit-code.js";
-import { guardGroup, signalGroup } from "./process-groups.js";
+import { childProcesses, guardGroup, signalGroup } from "./process-groups.js";
 import { which } from "./which.js";
 
 const MAX_STDOUT_BYTES = 16 * MIB;
@@ -134,7 +134,7 @@ async function spawnAndWait(
 ): Promise<ProcessResult> {
   const { launch, onMessage } = options;
   const [program = "", ...args] = argv;
-  const child = spawn(program, args, {
+  const child = childProcesses().spawn(program, args, {
     cwd: options.cwd,
     env,
     detached: process.platform !== "win32",

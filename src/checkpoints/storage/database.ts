@@ -1,10 +1,11 @@
 import { mkdirSync, statSync } from "node:fs";
+import { join } from "node:path";
 import type { StatementSyncInstance } from "@photostructure/sqlite";
 import { ToolError } from "../../base/errors.js";
 import { poll } from "../../base/waiting.js";
 import type { SqliteFile } from "../../store/sqlite/sqlite-file.js";
 import { openSqliteFile, unlessBusy } from "../../store/sqlite/sqlite-file.js";
-import { checkpointFile, checkpointFolder } from "./ending.js";
+import { checkpointFolder } from "./ending.js";
 
 const VERSION = 1;
 const BUSY_TIMEOUT_MS = 30_000;
@@ -62,7 +63,7 @@ export class CheckpointDatabase {
 
   static async open(stateFolder: string): Promise<CheckpointDatabase> {
     mkdirSync(checkpointFolder(stateFolder), { recursive: true, mode: 0o700 });
-    const db = new CheckpointDatabase(checkpointFile(stateFolder));
+    const db = new CheckpointDatabase(join(checkpointFolder(stateFolder), "checkpoints.db"));
     try {
       await db.#prepare();
       return db;

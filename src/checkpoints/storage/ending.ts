@@ -1,23 +1,29 @@
+import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { openSqliteFile } from "../../store/sqlite/sqlite-file.js";
-
-const BUSY_TIMEOUT_MS = 5000;
+import { namesIn } from "../../base/files/paths.js";
 
 export const checkpointFolder = (stateFolder: string): string => join(stateFolder, "checkpoints");
-export const checkpointFile = (stateFolder: string): string => join(checkpointFolder(stateFolder), "checkpoints.db");
+const endingsFolder = (stateFolder: string) => join(checkpointFolder(stateFolder), "endings");
 
 /**
- * Notes when steps that another process began have ended. It scans nothing, so that a host waits for very little: the next scan
- * gives them the changes up to that time.
+ * Notes when steps that another process began have ended. A host waits for this, so it opens no database and scans nothing: the
+ * next scan gives the steps the changes up to that time.
  */
 export function endStepAt(stateFolder: string, steps: number[], time: number): void {
-  if (steps.length === 0) return;
-  const file = openSqliteFile(checkpointFile(stateFolder));
-  try {
-    // A file's time has a fraction of a millisecond.
-    const update = `update steps set runningUntil = ${Math.ceil(time) + 1} where id in (${steps.map(Number).join()}) and runningUntil is not null`;
-    file.exec(`pragma busy_timeout = ${BUSY_TIMEOUT_MS}; pragma synchronous = normal; ${update}`);
-  } finally {
-    file.close();
+  if (steps.length > 0) mkdirSync(endingsFolder(stateFolder), { recursive: true, mode: 0o700 });
+  // A file's time has a fraction of a millisecond.
+  for (const step of steps)
+    writeFileSync(join(endingsFolder(stateFolder), `${Number(step)}-${Math.ceil(time) + 1}`), "");
+}
+
+/** Hands each noted ending to `record`, and then forgets it. */
+export async function takeEndings(
+  stateFolder: string,
+  record: (step: number, time: number) => Promise<unknown>,
+): Promise<void> {
+  for (const name of namesIn(endingsFolder(stateFolder))) {
+    const [step, time] = name.split("-").map(Number);
+    if (step && time) await record(step, time);
+    rmSync(join(endingsFolder(stateFolder), name), { force: true });
   }
 }

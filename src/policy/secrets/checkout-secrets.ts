@@ -8,6 +8,9 @@ const MAX_TIME_SHARE = 0.02;
 /** However long a look takes, none is trusted for longer than this. */
 const MAX_AGE_MS = 1000;
 
+/** Like `performance.now`, whose first use costs a hook 3 ms. */
+const clock = () => process.uptime() * 1000;
+
 interface Watched {
   find(): string[];
   fingerprint: string;
@@ -27,7 +30,7 @@ export class CheckoutSecrets {
 
   /** Undefined if the checkout has no secret file. With `isFresh`, it looks again even if it has just done so. */
   #valuesOf(root: string, isFresh: boolean): Promise<string[]> | undefined {
-    const startedAt = performance.now();
+    const startedAt = clock();
     const watched = this.#checkouts.get(root) ?? this.#watch(root);
     if (!isFresh && startedAt < watched.validUntil) return watched.values;
     const files = watched.find();
@@ -36,7 +39,7 @@ export class CheckoutSecrets {
       (await import("./read-secret-files.js")).readSecretFiles(root, files, this.mainCheckout, this.cacheFolder);
     if (fingerprint !== watched.fingerprint) watched.values = files.length > 0 ? read() : undefined;
     watched.fingerprint = fingerprint;
-    const now = performance.now();
+    const now = clock();
     watched.validUntil = now + Math.min((now - startedAt) / MAX_TIME_SHARE, MAX_AGE_MS);
     return watched.values;
   }

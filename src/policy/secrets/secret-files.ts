@@ -1,6 +1,5 @@
 import { homedir } from "node:os";
 import { isAbsolute, join } from "node:path";
-import picomatch from "picomatch";
 import { HOSTS } from "../../hosts/hosts.js";
 
 /** Well-known secret files, as globs in the style of .gitignore, so that ripgrep can be given them too. */
@@ -88,8 +87,11 @@ const HOME_ONLY_SECRETS = [
 
 export const HOME_SECRETS = [...CREDENTIALS, ...HOME_ONLY_SECRETS];
 
-const matchesSecretGlob = picomatch(`{${SECRET_GLOBS.join(",")}}`, { dot: true, flags: "is" });
-const matchesSecretIfIgnored = picomatch(`{${SECRET_IF_IGNORED_GLOBS.join(",")}}`, { dot: true, flags: "is" });
+/** These globs use only `*`. A glob library would take a hook 5 ms to compile them. */
+const patternOf = (globs: string[]) =>
+  new RegExp(`^(?:${globs.join("|").replaceAll(".", "\\.").replaceAll("*", ".*")})$`, "is");
+const SECRET_NAMES = patternOf(SECRET_GLOBS);
+const SECRET_IF_IGNORED_NAMES = patternOf(SECRET_IF_IGNORED_GLOBS);
 const SYSTEM_SECRETS = /^\/proc\/.*\/environ$|^\/etc\/g?shadow$/i;
 /** Names that look secret but are not, such as `.env.example`, `id_rsa.pub` and `app.env.ts`. */
 const HARMLESS = /[./](example|sample|template|dist|defaults|schema|pub)(\.env)?$|\.env\.(d\.)?[cm]?[jt]s$/i;
@@ -101,7 +103,7 @@ export function isSecretFile(path: string): boolean {
   const enclosed = `/${plain.toLowerCase()}/`;
   const isSecret =
     // Windows ignores dots and spaces at the end of a name.
-    matchesSecretGlob(plain.slice(plain.lastIndexOf("/") + 1).replace(/(?<![. ])[. ]+$/, "")) ||
+    SECRET_NAMES.test(plain.slice(plain.lastIndexOf("/") + 1).replace(/(?<![. ])[. ]+$/, "")) ||
     CREDENTIALS.some((known) => enclosed.includes(`/${known.toLowerCase()}/`)) ||
     SYSTEM_SECRETS.test(plain);
   return isSecret && !HARMLESS.test(`/${plain}`);
@@ -109,4 +111,4 @@ export function isSecretFile(path: string): boolean {
 
 /** Whether a file of this name holds secrets if git ignores it. One that is tracked is usually plain settings, or a template. */
 export const mayBeSecretFile = (path: string): boolean =>
-  matchesSecretIfIgnored(path.slice(path.lastIndexOf("/") + 1)) && !HARMLESS.test(`/${path}`);
+  SECRET_IF_IGNORED_NAMES.test(path.slice(path.lastIndexOf("/") + 1)) && !HARMLESS.test(`/${path}`);

@@ -1,12 +1,19 @@
+import { existsSync } from "node:fs";
 import { createRequire } from "node:module";
+import { join } from "node:path";
 import type * as sqlite from "@photostructure/sqlite";
 import { FREE_SPACE, messageOf, ToolError } from "../../base/errors.js";
 
 export type SqliteFile = sqlite.DatabaseSyncInstance;
 
-/** Opens a SQLite file. The native module loads here, on first use, and its CommonJS build loads fastest. */
+const DRIVER = "@photostructure/sqlite";
+
+/** Opens a SQLite file. The native module loads here, on first use. */
 export function openSqliteFile(path: string): SqliteFile {
-  const { DatabaseSync }: typeof sqlite = createRequire(import.meta.filename)("@photostructure/sqlite");
+  const require = createRequire(import.meta.filename);
+  // Resolving the package's `exports` takes Node 6 ms, which a hook would add to every edit. So name its CommonJS build.
+  const builds = require.resolve.paths(DRIVER)?.map((folder) => join(folder, DRIVER, "dist", "index.cjs"));
+  const { DatabaseSync }: typeof sqlite = require(builds?.find(existsSync) ?? DRIVER);
   // SQLite would wait for a lock by blocking the event loop, so callers wait instead.
   return new DatabaseSync(path, { timeout: 0 });
 }

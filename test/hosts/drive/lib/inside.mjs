@@ -34,11 +34,16 @@ async function drive() {
     mkdirSync(dirname(join(HOME, path)), { recursive: true });
     writeFileSync(join(HOME, path), typeof content === "string" ? content : JSON.stringify(content));
   }
-  const [program, ...words] = [...job.through, job.program, ...args];
-  const exitCode = await exitOf(program, words, job.launchDir, { ...env, ...baseEnv });
+  const launch = job.launch ? ["sh", "-c", job.launch, "sh"] : [...job.through, job.program];
+  const [program, ...words] = [...launch, ...args];
+  const exitCode = await exitOf(program, words, job.launchDir, {
+    ...env,
+    ...baseEnv,
+    ...(job.launch && { HOST: job.program, PROMPT }),
+  });
   if (exitCode !== 0) return { exitCode, error: "the host failed" };
   if (seen.context === null) return { exitCode, error: "the host never sent the prompt to the model" };
-  if (seen.results.length < job.steps.length) return { exitCode, error: "the host ended before the script did" };
+  if (seen.played < job.steps.length) return { exitCode, error: "the host ended before the script did" };
   return { exitCode };
 }
 
@@ -51,6 +56,7 @@ const report = {
   context: seen.context,
   tools: seen.tools,
   results: seen.results,
+  later: seen.later,
   ...(error && { error, log: readFileSync(logFile, "utf8").slice(-4000) }),
 };
 writeFileSync(job.reportFile, JSON.stringify(report));

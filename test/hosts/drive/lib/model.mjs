@@ -14,9 +14,24 @@ import { fill, findTool } from "./script.mjs";
 
 export const PROMPT = "Carry out the scripted steps.";
 
+/** How many of the script's `say` texts the conversation holds, in order. A text may repeat or span lines. */
+function countSaid(steps, context) {
+  let rest = `\n${context}\n`;
+  let said = 0;
+  for (const { say } of steps.filter((step) => step.say)) {
+    const line = `\n${say.trim()}`;
+    const at = rest.indexOf(`${line}\n`);
+    if (at < 0) break;
+    rest = rest.slice(at + line.length);
+    said++;
+  }
+  return said;
+}
+
 export async function startModel(wire, steps, dumpDir) {
-  const seen = { context: null, tools: [], results: [] };
+  const seen = { context: null, tools: [], results: [], later: [], played: 0 };
   let count = 0;
+  let known;
 
   function nextTurn({ texts, tools, results }) {
     const context = texts.filter(Boolean).join("\n\n");
@@ -24,13 +39,20 @@ export async function startModel(wire, steps, dumpDir) {
     if (!tools.length || !context.includes(PROMPT)) return { text: "Scripted run" };
     if (seen.context === null) Object.assign(seen, { context, tools: tools.map((tool) => tool.name) });
     seen.results.push(...results.slice(seen.results.length));
-    const step = steps[results.length];
-    if (!step) return { text: "Done." };
+    // Hosts regroup messages between requests, so new text is found line by line.
+    const lines = context.split("\n");
+    known ??= new Set(lines);
+    const fresh = lines.filter((line) => line && !known.has(line) && known.add(line));
+    if (fresh.length) seen.later.push(fresh.join("\n"));
+    const done = results.length + countSaid(steps, context);
+    const step = steps[done];
+    seen.played = done + (step?.say ? 1 : 0);
+    if (!step || step.say) return { text: step?.say ?? "Done." };
     try {
       const input = fill(step.arguments ?? {}, seen.results);
       return { id: `call_${results.length + 1}`, tool: findTool(tools, step.tool), input };
     } catch (error) {
-      seen.error = `step ${results.length + 1}: ${error.message}`;
+      seen.error = `step ${done + 1}: ${error.message}`;
       return { text: "Stopped." };
     }
   }

@@ -20,7 +20,7 @@ const UNSHARE = [
 export async function run(
   name,
   projectDir,
-  { steps = [], env = {}, cwd = ".", timeout = 120, before, model, dump, through = [] } = {},
+  { steps = [], env = {}, cwd = ".", timeout = 120, before, launch, model, dump, through = [] } = {},
 ) {
   const host = await loadHost(name);
   const program = programOf(host);
@@ -39,7 +39,7 @@ export async function run(
   for (const signal of SIGNALS) process.on(signal, stop);
   try {
     for (const folder of [home, tmp]) mkdirSync(folder);
-    const job = { name, program, project, launchDir, steps, env, before, model, through, reportFile };
+    const job = { name, program, project, launchDir, steps, env, before, launch, model, through, reportFile };
     writeFileSync(jobFile, JSON.stringify({ ...job, timeout: Number(timeout), dump: dump && resolve(dump) }));
     child = spawn("unshare", [...UNSHARE, process.execPath, INSIDE, jobFile], {
       env: { PATH: `${dirname(process.execPath)}:${process.env.PATH}`, HOME: home, TMPDIR: tmp },
