@@ -13,7 +13,8 @@ export function useKeys(keys: Keys): void {
   latest.current = keys;
   useLayoutEffect(() => {
     const onKey = (event: KeyboardEvent) => {
-      const isTyping = event.target instanceof Element && event.target.matches("input, textarea, select");
+      const isTyping =
+        event.target instanceof Element && event.target.matches("input:not([type=checkbox]), textarea, select");
       const action = latest.current[nameOf(event)];
       if (!action || isTyping || event.ctrlKey || event.metaKey || event.altKey) return;
       event.preventDefault();
@@ -22,6 +23,12 @@ export function useKeys(keys: Keys): void {
     addEventListener("keydown", onKey);
     return () => removeEventListener("keydown", onKey);
   }, []);
+}
+
+/** Scrolls the details by nearly a screen, wherever the focus is. */
+export function scrollPage(direction: 1 | -1): void {
+  const page = [...document.querySelectorAll(".rows, .page")].findLast(({ clientHeight }) => clientHeight > 0);
+  page?.scrollBy(0, direction * page.clientHeight * 0.85);
 }
 
 /** J and K move to the next and previous row of the list on the page. "/" focuses the search field. */
@@ -33,5 +40,11 @@ export function useRowKeys(): void {
     navigate(row.hash, { replace: true });
     row.scrollIntoView({ block: "nearest" });
   };
-  useKeys({ j: step(1), k: step(-1), "/": () => document.querySelector<HTMLElement>("[type=search]")?.focus() });
+  useKeys({
+    j: step(1),
+    k: step(-1),
+    PageDown: () => scrollPage(1),
+    PageUp: () => scrollPage(-1),
+    "/": () => document.querySelector<HTMLElement>("[type=search]")?.focus(),
+  });
 }

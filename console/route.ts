@@ -31,7 +31,7 @@ function decoded(text: string): string {
 }
 
 function current(): Route {
-  const [, view = "approvals", id, query] = /^#\/(\w+)(?:\/([^?]+))?\/?(?:\?(.*))?$/.exec(location.hash) ?? [];
+  const [, view = "tasks", id, query] = /^#\/(\w+)(?:\/([^?]+))?\/?(?:\?(.*))?$/.exec(location.hash) ?? [];
   return { view, id: id && decoded(id), query: Object.fromEntries(new URLSearchParams(query)) };
 }
 

@@ -1,13 +1,16 @@
 import { useLayoutEffect, useState } from "preact/hooks";
 import type { ApprovalDetail } from "../../src/apps/http/console/wire.js";
 import { useCell } from "../cell.js";
-import { live } from "../connection/live.js";
-import { Effect, TaskName, When } from "../parts/labels.js";
+import { usePicked } from "../connection/live.js";
+import { RepositoryName, TaskName, When } from "../parts/labels.js";
 import { Detail, List, Row, Split } from "../parts/layout.js";
 import { Empty } from "../parts/states.js";
 import { href, navigate, type Route } from "../route.js";
+import { StandingGrants } from "./grants.js";
 import { askToNotify, permission } from "./notifications.js";
 import { Request } from "./request.js";
+
+const GRANTS = "grants";
 
 function NoApprovals() {
   const allowed = useCell(permission);
@@ -25,7 +28,7 @@ function NoApprovals() {
 }
 
 export function Approvals({ route: { id } }: { route: Route }) {
-  const { waiting: all } = useCell(live);
+  const { waiting: all } = usePicked();
   const [answered, setAnswered] = useState<ApprovalDetail[]>([]);
   const waiting = all?.filter((request) => !answered.some((own) => own.id === request.id));
   const first = waiting?.[0]?.id;
@@ -38,7 +41,11 @@ export function Approvals({ route: { id } }: { route: Route }) {
 
   const moveOn = (request: ApprovalDetail) => {
     setAnswered([...answered.slice(-20), request]);
-    if (location.hash.includes(request.id))
+    // Stay with a call that the yes has started, to show how it ends.
+    if (
+      location.hash.includes(request.id) &&
+      (request.state !== "running" || waiting?.some((other) => other.id !== request.id))
+    )
       navigate(href("approvals", waiting?.find((other) => other.id !== request.id)?.id));
   };
   const receipt = last && (
@@ -50,9 +57,16 @@ export function Approvals({ route: { id } }: { route: Route }) {
     </a>
   );
 
+  const grants = (
+    <a class="group" href={href("approvals", GRANTS)} aria-current={id === GRANTS}>
+      <strong>Standing grants</strong>
+    </a>
+  );
+
   if (!id && waiting?.length === 0)
     return (
       <List title="Approvals" aside={receipt}>
+        {grants}
         <NoApprovals />
       </List>
     );
@@ -62,26 +76,26 @@ export function Approvals({ route: { id } }: { route: Route }) {
         <div class="rows">
           {waiting?.map((request) => (
             <Row key={request.id} to={href("approvals", request.id)} isCurrent={request.id === id}>
-              <span class="line">
-                <strong class="mono cut">{request.tool}</strong>
-                <Effect effect={request.effect} />
-                <span class="quiet small last">
+              <strong class="two-lines">{request.title}</strong>
+              <span class="line quiet small">
+                <RepositoryName id={request.repository} />
+                <span class="cut">
+                  <TaskName id={request.task} />
+                </span>
+                <span class="last">
                   <When time={request.createdAt} />
                 </span>
-              </span>
-              <span class="cut">{request.reason}</span>
-              <span class="quiet small cut">
-                <TaskName id={request.task} />
               </span>
             </Row>
           ))}
           {waiting?.length === 0 && <p class="loading">Nothing else waits.</p>}
         </div>
+        {grants}
         <footer class="keys">
           <kbd>J</kbd> next <kbd>K</kbd> previous
         </footer>
       </List>
-      <Detail>{id && <Request key={id} id={id} onDecided={moveOn} />}</Detail>
+      <Detail>{id === GRANTS ? <StandingGrants /> : id && <Request key={id} id={id} onDecided={moveOn} />}</Detail>
     </Split>
   );
 }

@@ -9,14 +9,28 @@ export async function askToNotify(): Promise<void> {
 }
 
 /**
- * Shows a desktop notification for each new approval request, and closes it when the request is no longer pending. The
+ * Shows a desktop notification for each new request or question, and closes it when the request is no longer pending. The
  * `tag` merges the notifications from several tabs into one.
  */
 export function notifyOfNewRequests(): () => void {
   const open = new Map<string, Notification>();
   let known: Set<string> | undefined;
-  return live.watch(({ waiting }) => {
-    if (!waiting) return;
+  return live.watch(({ waiting: requests, questions }) => {
+    if (!requests) return;
+    const waiting = [
+      ...requests.map(({ id, tool, title }) => ({
+        id,
+        heading: `${tool} needs approval`,
+        body: title,
+        address: href("approvals", id),
+      })),
+      ...questions.map(({ id, task, text }) => ({
+        id,
+        heading: "An agent has a question",
+        body: text,
+        address: href("tasks", task ?? id),
+      })),
+    ];
     const arrived = waiting.filter(({ id }) => known && !known.has(id));
     known = new Set(waiting.map(({ id }) => id));
     for (const [id, notification] of open) {
@@ -25,12 +39,12 @@ export function notifyOfNewRequests(): () => void {
       open.delete(id);
     }
     if (!("Notification" in window) || Notification.permission !== "granted") return;
-    for (const { id, tool, reason } of arrived) {
+    for (const { id, heading, body, address } of arrived) {
       try {
-        const notification = new Notification(`${tool} needs approval`, { body: reason, tag: id });
+        const notification = new Notification(heading, { body, tag: id });
         notification.onclick = () => {
           focus();
-          navigate(href("approvals", id));
+          navigate(address);
         };
         open.set(id, notification);
       } catch {

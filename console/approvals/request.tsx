@@ -5,14 +5,26 @@ import { Changes, Marked, Plain } from "../parts/code.js";
 import { Effect, TaskLink, type Tone, When } from "../parts/labels.js";
 import { Facts, Heading, Part } from "../parts/layout.js";
 import { Loaded } from "../parts/states.js";
+import { UnsentReview } from "../review/conversation.js";
+import { useFiles } from "../review/diff.js";
 import { href, pathOf } from "../route.js";
 import { Decision } from "./decision.js";
+import { Delivery } from "./delivery.js";
 
-function outcomeOf({ state, decidedBy, note }: ApprovalDetail): [Tone, string, string] {
-  if (state === "denied") return ["bad", `Denied by ${decidedBy}.`, note || "No reason was given."];
-  if (state === "approved") return ["good", `Approved by ${decidedBy}.`, "It runs when the agent repeats its call."];
-  if (state === "used") return ["good", `Approved by ${decidedBy}.`, "It has been used, or became a standing grant."];
-  return ["quiet", "This request has expired.", "If the agent repeats its call, a new one is made."];
+function outcomeOf({ state, decidedBy, note, result, review }: ApprovalDetail): [Tone, string, string] {
+  const approved = `Approved by ${decidedBy}.`;
+  if (result?.isOk) return ["good", approved, review ? `It has landed in ${review.into}.` : "It is done."];
+  if (result) return ["bad", `${approved} It then failed.`, result.message ?? ""];
+  const outcomes: Partial<Record<typeof state, [Tone, string, string]>> = {
+    denied: ["bad", `Denied by ${decidedBy}.`, note || "No reason was given."],
+    approved: ["good", approved, "It runs when the agent repeats its call."],
+    used: ["good", approved, "It has been used, or became a standing grant."],
+    running: ["info", approved, "It is running, and goes on if you close the console."],
+    interrupted: ["bad", `${approved} It was then interrupted.`, "Start it again from the task's page."],
+    superseded: ["quiet", "A newer request has replaced this one.", "This one will not run."],
+    covered: ["good", "A standing grant now covers this.", "The agent may go ahead without asking."],
+  };
+  return outcomes[state] ?? ["quiet", "This request has expired.", "If the agent repeats its call, a new one is made."];
 }
 
 function Outcome({ request }: { request: ApprovalDetail }) {
@@ -20,7 +32,7 @@ function Outcome({ request }: { request: ApprovalDetail }) {
   return (
     <footer class="decision">
       <p class={`notice ${tone}`} role="status">
-        <strong>{what}</strong> {more}
+        <strong>{what}</strong> {more} {request.task && <a href={href("tasks", request.task)}>Go to the task</a>}
       </p>
     </footer>
   );
@@ -43,48 +55,69 @@ function Preview({ tool, preview }: ApprovalDetail) {
 export function Request({ id, onDecided }: { id: string; onDecided(request: ApprovalDetail): void }) {
   const resource = useResource<ApprovalDetail>(pathOf("approvals", id));
   const [answered, setAnswered] = useState<ApprovalDetail>();
+  const files = useFiles(resource.data?.review?.task, resource.data?.review);
   const page = useRef<HTMLDivElement>(null);
   const decided = (request: ApprovalDetail) => {
     setAnswered(request);
     onDecided(request);
   };
-  const show = (request: ApprovalDetail) => (
-    <>
-      <Heading back={href("approvals")}>
-        <h2 class="mono">{request.tool}</h2>
-        <Effect effect={request.effect} />
-        <code class="quiet small last">{request.id}</code>
-      </Heading>
-      <div class="page" ref={page}>
-        <p class="lead">
-          <Marked text={request.reason} />
-        </p>
-        <Facts
-          facts={{
-            Task: <TaskLink id={request.task} />,
-            Agent: request.caller,
-            Machine: request.elsewhere,
-            Asked: <When time={request.createdAt} />,
-            Expires: request.state === "pending" && <When time={request.expiresAt} />,
-            Checkout: !request.task && <code>{request.root}</code>,
-          }}
-        />
-        <Part title="What it would do">
-          <Preview {...request} />
-        </Part>
-        {request.state === "pending" && request.covers.length > 0 && (
-          <Part title="Approving more than once also covers">
-            <Plain text={request.covers.join("\n")} />
+  const show = (request: ApprovalDetail) => {
+    const { review, state, result } = request;
+    const isPending = state === "pending";
+    return (
+      <>
+        <Heading back={href("approvals")}>
+          <h2 class="grow">
+            <Marked text={request.title} />
+          </h2>
+          <Effect effect={request.effect} />
+        </Heading>
+        <div class="page" ref={page}>
+          <Facts
+            facts={{
+              Task: <TaskLink id={request.task} />,
+              Agent: request.caller,
+              Machine: request.elsewhere,
+              Asked: <When time={request.createdAt} />,
+              Expires: isPending && <When time={request.expiresAt} />,
+              Checkout: !request.task && <code>{request.root}</code>,
+            }}
+          />
+          {result?.output && (
+            <Part title="Why it failed">
+              <Plain text={result.output} />
+            </Part>
+          )}
+          {review && <Delivery review={review} files={files} isPending={isPending} />}
+          {review?.kind !== "merge" && (
+            <Part title="What it would do">
+              <Preview {...request} />
+            </Part>
+          )}
+          <Part title="Why you are asked">
+            <p>
+              <Marked text={request.reason} />
+            </p>
+            <p class="quiet small">
+              {review?.kind === "merge" && `${request.preview.split(":\n", 1)}. `}
+              <code>{request.tool}</code> · <code>{request.id}</code>
+            </p>
           </Part>
+          <div class="end" />
+        </div>
+        {review && isPending && <UnsentReview task={review.task} commit={review.to} />}
+        {isPending ? (
+          <Decision
+            request={request}
+            page={page}
+            isShown={!review || Boolean(files.data || files.error)}
+            onDecided={decided}
+          />
+        ) : (
+          <Outcome request={request} />
         )}
-        <div class="end" />
-      </div>
-      {request.state === "pending" ? (
-        <Decision request={request} page={page} onDecided={decided} />
-      ) : (
-        <Outcome request={request} />
-      )}
-    </>
-  );
+      </>
+    );
+  };
   return <Loaded from={resource}>{(read) => show(read.state === "pending" ? (answered ?? read) : read)}</Loaded>;
 }

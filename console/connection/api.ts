@@ -4,6 +4,9 @@ import { Cell } from "../cell.js";
 /** The token that requests are sent with. It is reset to null if the server rejects it. */
 export const key = new Cell<string | null>(null);
 
+/** The id of the repository that the person has picked, or `ALL`. Empty for the one that the console was started in. */
+export const picked = new Cell("");
+
 export class ApiError extends Error implements Fault {
   constructor(
     /** The HTTP status, or 0 if the server did not answer. */
@@ -34,7 +37,11 @@ interface Options {
 export async function send(path: string, { body, signal, token = key.value ?? "" }: Options = {}): Promise<Response> {
   const response = await fetch(`console/${path}`, {
     method: body ? "POST" : "GET",
-    headers: { authorization: `Bearer ${token}`, ...(body && { "content-type": "application/json" }) },
+    headers: {
+      authorization: `Bearer ${token}`,
+      "x-repository": picked.value,
+      ...(body && { "content-type": "application/json" }),
+    },
     body: body && JSON.stringify(body),
     // Without "no-store", the browser's cache makes two tabs that request the same URL wait for each other.
     cache: "no-store",

@@ -1,22 +1,39 @@
-import type { Fault, LiveState, PendingApproval } from "../../src/apps/http/console/wire.js";
-import { Cell } from "../cell.js";
+import { ALL, type Fault, type Live, type LiveState, type PendingApproval } from "../../src/apps/http/console/wire.js";
+import { Cell, useCell } from "../cell.js";
 import { scopedName } from "../storage.js";
-import { fetchJson, pause, send, toApiError } from "./api.js";
+import { fetchJson, pause, picked, send, toApiError } from "./api.js";
 
 const RETRY_MS = 1000;
 const POLL_MS = 2000;
 /** The server ends each event stream well before this timeout, so a stream that lasts longer has a dead connection. */
 const STREAM_TIMEOUT_MS = 40_000;
 
-interface Live {
+interface Known extends Omit<Live, "waiting"> {
   /** The pending approval requests. Undefined until the server's first reply. */
   waiting: PendingApproval[] | undefined;
-  titles: Record<string, string>;
   fault: Fault | undefined;
 }
 
-/** The server's latest live state. During an error, `fault` is set and the other fields keep their last values. */
-export const live = new Cell<Live>({ waiting: undefined, titles: {}, fault: undefined });
+/** The server's latest live state, of all repositories. During an error, `fault` is set and the other fields keep their last values. */
+export const live = new Cell<Known>({
+  revision: "",
+  repositories: [],
+  waiting: undefined,
+  questions: [],
+  tasks: [],
+  fault: undefined,
+});
+
+/** The part of the live state that is in the picked repositories. */
+export function usePicked() {
+  const { waiting, questions, tasks } = useCell(live);
+  const choice = useCell(picked);
+  const isPicked = ({ repository }: { repository: string }) => choice === ALL || choice === repository;
+  return { waiting: waiting?.filter(isPicked), questions: questions.filter(isPicked), tasks: tasks.filter(isPicked) };
+}
+
+/** Has every view ask the server again, as after the person has changed something. */
+export const refreshViews = (): void => live.set({ ...live.value });
 
 let last = "";
 

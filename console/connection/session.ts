@@ -2,7 +2,7 @@ import type { Fault, Session } from "../../src/apps/http/console/wire.js";
 import { Cell } from "../cell.js";
 import { href, navigate } from "../route.js";
 import { readSaved, save, scopedName } from "../storage.js";
-import { ApiError, fetchJson, key, pause, toApiError } from "./api.js";
+import { ApiError, fetchJson, key, pause, picked, toApiError } from "./api.js";
 
 const RETRY_MS = 2000;
 
@@ -19,6 +19,9 @@ export async function signIn(token: string): Promise<ApiError | undefined> {
     return new ApiError(401, "That is not a token.", "Paste it whole, with nothing around it.");
   try {
     const session = await fetchJson<Session>("session", { token });
+    // The last choice holds only for a console that was started in the same place.
+    const [usual, choice] = readSaved("repository")?.split(" ") ?? [];
+    picked.set((usual === session.usual && choice) || session.usual);
     key.set(token);
     save("key", token);
     access.set({ state: "in", session });
@@ -58,7 +61,7 @@ export function startSession(): void {
     if (token === null) access.set({ state: "out" });
   });
   addEventListener("hashchange", ({ oldURL }) => {
-    const token = takeKeyFromAddress(new URL(oldURL).hash || href("approvals"));
+    const token = takeKeyFromAddress(new URL(oldURL).hash || href("tasks"));
     if (token) void tryKeys([token, key.value]);
   });
   // Follow a sign-in or sign-out in another tab, such as the tab that `toolcrib console` opens.
@@ -67,5 +70,5 @@ export function startSession(): void {
     if (event.newValue) void tryKeys([event.newValue]);
     else key.set(null);
   });
-  void tryKeys([takeKeyFromAddress(href("approvals")), readSaved("key")]);
+  void tryKeys([takeKeyFromAddress(href("tasks")), readSaved("key")]);
 }

@@ -1,6 +1,7 @@
+import type { ComponentChildren } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import { count } from "../format.js";
-import { type Block, readBlocks } from "./diff-lines.js";
+import { type Block, type Line, readBlocks } from "./diff-lines.js";
 
 const INITIAL_LINES = 400;
 const INITIAL_FILES = 40;
@@ -26,6 +27,20 @@ export function Json({ value }: { value: unknown }) {
   return <pre class="block">{parts.map((part, index) => (index % 2 ? <i key={index}>{part}</i> : part))}</pre>;
 }
 
+/** One line of a diff. `children` go in its margin. */
+export function DiffLine({ kind, text, before, after, children }: Line & { children?: ComponentChildren }) {
+  const isCode = kind !== "hunk" && kind !== "note";
+  return (
+    <div class={kind} data-before={before} data-after={after}>
+      {children}
+      <code>
+        {isCode && <span class="sign">{text.charAt(0)}</span>}
+        <Marked text={isCode ? text.slice(1) : text} />
+      </code>
+    </div>
+  );
+}
+
 function FileChanges({ file, lines, initialLines }: Block & { initialLines: number }) {
   const [isWhole, setWhole] = useState(false);
   const total = (wanted: string) => lines.filter(({ kind }) => kind === wanted).length;
@@ -39,19 +54,8 @@ function FileChanges({ file, lines, initialLines }: Block & { initialLines: numb
         <span class="good">+{total("added")}</span>
         <span class="bad">−{total("removed")}</span>
       </figcaption>
-      {visible.map(({ kind, text, before, after }, index) => (
-        <div key={index} class={kind} data-before={before} data-after={after}>
-          {kind === "hunk" || kind === "note" ? (
-            <code>
-              <Marked text={text} />
-            </code>
-          ) : (
-            <code>
-              <span class="sign">{text.charAt(0)}</span>
-              <Marked text={text.slice(1)} />
-            </code>
-          )}
-        </div>
+      {visible.map((line, index) => (
+        <DiffLine key={index} {...line} />
       ))}
       {visible.length < lines.length && (
         <button type="button" onClick={() => setWhole(true)}>

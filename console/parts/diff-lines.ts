@@ -65,6 +65,9 @@ export function readBlocks(text: string): Block[] {
     } else if (line.startsWith("diff --git ")) {
       begin(/^diff --git a\/(.+) b\/\1$/.exec(line)?.[1] ?? line.slice("diff --git ".length));
       isInGitHeader = true;
+    } else if (isInGitHeader && line.startsWith("rename from ")) {
+      block.file = `${line.slice("rename from ".length)} → ${next.slice("rename to ".length)}`;
+      at++;
     } else if (line.startsWith("--- ") && next.startsWith("+++ ")) {
       const from = bare(line.slice(4));
       const to = bare(next.slice(4));
@@ -74,7 +77,8 @@ export function readBlocks(text: string): Block[] {
     } else if (line.startsWith("+++ b/")) {
       begin(bare(line.slice(4)));
     } else if (block.file !== undefined && (kind || isInGitHeader || line.startsWith("\\"))) {
-      if (!/^index [\da-f]+\.\.[\da-f]+( \d+)?$/.test(line)) block.lines.push({ kind: kind ?? "note", text: line });
+      if (!/^index [\da-f]+\.\.[\da-f]+( \d+)?$|^similarity index /.test(line))
+        block.lines.push({ kind: kind ?? "note", text: line });
     } else {
       if (block.file !== undefined) begin();
       block.lines.push({ kind: "note", text: line });

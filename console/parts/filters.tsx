@@ -1,5 +1,5 @@
-import { useCell } from "../cell.js";
-import { live } from "../connection/live.js";
+import { usePicked } from "../connection/live.js";
+import { useTitle } from "./labels.js";
 
 interface Field {
   label: string;
@@ -20,7 +20,15 @@ export function Choice({ label, value = "", options, onChange }: Field & { optio
 }
 
 export function TaskChoice({ none = "All tasks", ...field }: Omit<Field, "label"> & { none?: string }) {
-  return <Choice label="Task" options={{ "": none, ...useCell(live).titles }} {...field} />;
+  const titles = usePicked().tasks.map(({ id, title }) => [id, title]);
+  const chosen = useTitle(field.value);
+  return (
+    <Choice
+      label="Task"
+      options={{ "": none, ...Object.fromEntries(chosen ? [...titles, [field.value, chosen]] : titles) }}
+      {...field}
+    />
+  );
 }
 
 export function Search({ label, value = "", hint, onChange }: Field & { hint: string }) {

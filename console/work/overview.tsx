@@ -3,11 +3,11 @@ import { plural } from "../format.js";
 import { When } from "../parts/labels.js";
 import { Facts, Heading, Part } from "../parts/layout.js";
 import { href } from "../route.js";
-import { Notes } from "./task-status.js";
+import { isUnderWay, Notes } from "./task-status.js";
 
 export function StreamOverview({ stream, work }: { stream: Stream; work: Work }) {
   const { name, base, ahead, behind, merges } = stream;
-  const tasks = work.tasks.filter((task) => task.stream === name);
+  const tasks = work.tasks.filter((task) => task.stream === name && isUnderWay(task));
   const overlapping = new Set(tasks.flatMap(({ overlaps }) => overlaps.map(({ file }) => file)));
   return (
     <>
@@ -52,7 +52,7 @@ export function RepositoryOverview({ work: { tasks, streams, notes } }: { work: 
       <div class="page">
         <Facts
           facts={{
-            "Open tasks": String(tasks.length),
+            "Open tasks": String(tasks.filter(isUnderWay).length),
             Streams: String(streams.length),
             "Failing checks": plural(tasks.filter(({ verification }) => verification?.passed === false).length, "task"),
             Overlapping: plural(tasks.filter(({ overlaps }) => overlaps.length > 0).length, "task"),

@@ -1,4 +1,4 @@
-import type { Note, TaskSummary } from "../../src/apps/http/console/wire.js";
+import type { Need, Note, TaskSummary } from "../../src/apps/http/console/wire.js";
 import { Marked } from "../parts/code.js";
 import { Tag, type Tone, When } from "../parts/labels.js";
 
@@ -10,11 +10,50 @@ const STATES: Record<string, Tone> = {
   merged: "good",
 };
 
+/** A merged task is only waiting to be closed, so it does not count as open. */
+export const isUnderWay = ({ state }: TaskSummary): boolean => state !== "merged";
+
 export function State({ task: { state, elsewhere } }: { task: TaskSummary }) {
   return elsewhere ? <Tag tone="info">on {elsewhere}</Tag> : <Tag tone={STATES[state]}>{state}</Tag>;
 }
 
-function verificationLabel({ verification, verifying, elsewhere }: TaskSummary): [Tone, string] {
+const AGENTS: Record<TaskSummary["agent"], Tone> = { working: "info", waiting: "warn", idle: "quiet", none: "quiet" };
+
+export function Agent({ task: { agent, host = "agent" } }: { task: TaskSummary }) {
+  return (
+    <span class={`dot ${AGENTS[agent]}`}>
+      {agent === "none" ? "no agent" : `${host} ${agent === "idle" ? "is idle" : `is ${agent}`}`}
+    </span>
+  );
+}
+
+const NEEDS: Record<Need["kind"], [Tone, string]> = {
+  approval: ["warn", "approval"],
+  question: ["warn", "question"],
+  conflict: ["bad", "conflict"],
+  checks: ["bad", "checks fail"],
+  process: ["bad", "crashed"],
+  review: ["info", "review"],
+};
+
+export function NeedTag({ need }: { need: Need }) {
+  const [tone, words] = NEEDS[need.kind];
+  return <Tag tone={tone}>{words}</Tag>;
+}
+
+function verificationLabel({
+  verification,
+  verifying,
+  merging,
+  mergeFailed,
+  state,
+  elsewhere,
+  isLoading,
+}: TaskSummary): [Tone, string] {
+  if (merging) return ["info", "merging"];
+  if (state === "conflict" || mergeFailed)
+    return ["bad", mergeFailed === "checks" ? "fails when merged" : "in conflict"];
+  if (isLoading) return ["quiet", "…"];
   if (verifying) return ["info", "verifying"];
   if (!verification) return ["quiet", "not verified"];
   // Only the machine that has the task's worktree can tell whether files changed after the verification.

@@ -1,18 +1,21 @@
 import type { TaskDetail, TaskSummary } from "../../src/apps/http/console/wire.js";
 import { useResource } from "../connection/resource.js";
 import { plural } from "../format.js";
-import { Changes } from "../parts/code.js";
 import { Tag, TaskLink, When } from "../parts/labels.js";
 import { Facts, Heading, Part } from "../parts/layout.js";
-import { Loaded } from "../parts/states.js";
+import { Failure, Loaded } from "../parts/states.js";
+import { MessageBox, Messages, UnsentReview } from "../review/conversation.js";
+import { Diff, useFiles } from "../review/diff.js";
 import { href, pathOf } from "../route.js";
-import { Notes, State, VerificationStatus } from "./task-status.js";
+import { Actions, Needs, useAction } from "./needs.js";
+import { Agent, Notes, State, VerificationStatus } from "./task-status.js";
 import { Timeline } from "./timeline.js";
 
 const MAX_OVERLAPS = 50;
 
 function Summary({ task }: { task: TaskSummary }) {
   const { overlaps, processes, uncommittedFiles } = task;
+  const { act, fault } = useAction(task.id);
   return (
     <>
       {task.elsewhere && (
@@ -23,8 +26,12 @@ function Summary({ task }: { task: TaskSummary }) {
       )}
       <Facts
         facts={{
-          Branch: <code>{task.branch}</code>,
-          "Merges into": <code>{task.target}</code>,
+          Agent: <Agent task={task} />,
+          Branch: (
+            <code>
+              {task.branch} → {task.target}
+            </code>
+          ),
           Checks: <VerificationStatus task={task} />,
           Changes: plural(task.changedFiles, "file") + (uncommittedFiles ? `, ${uncommittedFiles} uncommitted` : ""),
           "Pull request": task.pullRequest && `#${task.pullRequest}`,
@@ -33,6 +40,7 @@ function Summary({ task }: { task: TaskSummary }) {
           Worktree: !task.elsewhere && <code class="quiet">{task.path}</code>,
         }}
       />
+      <Actions task={task} />
       {overlaps.length > 0 && (
         <Part title="Also changed by other tasks">
           <ul class="items">
@@ -60,18 +68,75 @@ function Summary({ task }: { task: TaskSummary }) {
                     {address}
                   </a>
                 ))}
+                <button type="button" class="more" onClick={() => act({ tool: "process.stop", name })}>
+                  Stop
+                </button>
               </li>
             ))}
           </ul>
+          {fault && <Failure fault={fault} />}
         </Part>
       )}
     </>
   );
 }
 
-function Details({ id, isOpen, evidence, notes, diff }: TaskDetail & { id: string }) {
+function Merged({ id, target, merge }: { id: string; target: string; merge: TaskDetail["merges"][number] }) {
+  return (
+    <Part title={`Merged into ${target}`}>
+      <div class="stack">
+        <p>
+          <When time={merge.at} />
+          {merge.approvedBy && `, approved by ${merge.approvedBy}`}, as <code>{merge.to.slice(0, 10)}</code>
+        </p>
+        <Diff task={id} range={merge} files={useFiles(id, merge)} messages={[]} comments="none" />
+      </div>
+    </Part>
+  );
+}
+
+function Changes({ id, unmerged, since, merges, messages, target }: TaskDetail & { id: string }) {
+  const range = unmerged && "to" in unmerged ? unmerged : undefined;
+  const files = useFiles(id, range);
+  const newFiles = useFiles(id, since);
   return (
     <>
+      {since && Boolean(newFiles.data?.length) && (
+        <Part title="Changed since the last review">
+          <Diff task={id} range={since} files={newFiles} messages={messages} comments="new lines" />
+        </Part>
+      )}
+      {unmerged && (merges.length === 0 || files.data?.length !== 0) && (
+        <Part title="Changes">
+          {"to" in unmerged ? (
+            <Diff task={id} range={unmerged} files={files} messages={messages} comments="all" />
+          ) : (
+            <p class="quiet">{unmerged.unavailable}</p>
+          )}
+        </Part>
+      )}
+      {merges.toReversed().map((merge) => (
+        <Merged key={merge.to} id={id} target={target} merge={merge} />
+      ))}
+    </>
+  );
+}
+
+const commitOf = ({ unmerged }: TaskDetail) => (unmerged && "commit" in unmerged ? unmerged.commit : undefined);
+
+function Details({ id, detail }: { id: string; detail: TaskDetail }) {
+  const { isOpen, evidence, notes, messages } = detail;
+  return (
+    <>
+      {(isOpen || messages.length > 0) && (
+        <Part title="Messages">
+          <div class="stack">
+            <Messages messages={messages} />
+            {isOpen && <MessageBox task={id} commit={commitOf(detail)} />}
+          </div>
+        </Part>
+      )}
+      <Changes id={id} {...detail} />
       {evidence.length > 0 && (
         <Part title="Verification">
           <ul class="items">
@@ -90,28 +155,24 @@ function Details({ id, isOpen, evidence, notes, diff }: TaskDetail & { id: strin
           </ul>
         </Part>
       )}
-      <Part title="Notes">
-        <Notes notes={notes} />
-      </Part>
+      {notes.length > 0 && (
+        <Part title="Notes">
+          <Notes notes={notes} />
+        </Part>
+      )}
       <Timeline key={id} task={id} isOpen={isOpen} />
-      <Part title="Diff">
-        {"text" in diff && diff.text ? (
-          <Changes text={diff.text} />
-        ) : (
-          <p class="quiet">{"unavailable" in diff ? diff.unavailable : "It has nothing that is not merged."}</p>
-        )}
-      </Part>
     </>
   );
 }
 
 export function Task({ id, summary }: { id: string; summary: TaskSummary | undefined }) {
-  const detail = useResource<TaskDetail>(pathOf("tasks", id), { everyMs: 1500 });
+  const detail = useResource<TaskDetail>(pathOf("tasks", id), { everyMs: 700 });
+  const { data } = detail;
   return (
     <>
       <Heading back={href("tasks")}>
-        <h2>{summary?.title ?? detail.data?.title ?? id}</h2>
-        {summary ? <State task={summary} /> : detail.data?.isOpen === false && <Tag>not open</Tag>}
+        <h2>{summary?.title ?? data?.title ?? id}</h2>
+        {summary ? <State task={summary} /> : data?.isOpen === false && <Tag>finished</Tag>}
         <span class="links last">
           <a href={href("traces", null, { task: id })}>Traces</a>
           <a href={href("artifacts", null, { task: id })}>Artifacts</a>
@@ -119,9 +180,15 @@ export function Task({ id, summary }: { id: string; summary: TaskSummary | undef
         </span>
       </Heading>
       <div class="page">
-        {summary && <Summary task={summary} />}
-        <Loaded from={detail}>{(data) => <Details id={id} {...data} />}</Loaded>
+        {summary && (
+          <>
+            <Needs task={summary} />
+            <Summary task={summary} />
+          </>
+        )}
+        <Loaded from={detail}>{(loaded) => <Details id={id} detail={loaded} />}</Loaded>
       </div>
+      {data?.isOpen && <UnsentReview task={id} commit={commitOf(data)} />}
     </>
   );
 }

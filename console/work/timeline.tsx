@@ -64,8 +64,8 @@ function Outcome({ outcome }: { outcome: Restored | Fault }) {
     <p class="notice info" role="status">
       {"approvalId" in outcome ? (
         <>
-          This restore needs <a href={href("approvals", outcome.approvalId)}>an approval</a>. Give it, then restore
-          again.
+          This restore needs <a href={href("approvals", outcome.approvalId)}>an approval</a>. It runs once you give
+          that.
         </>
       ) : (
         [

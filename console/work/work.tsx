@@ -1,29 +1,40 @@
-import type { TaskSummary, Work } from "../../src/apps/http/console/wire.js";
+import { useLayoutEffect } from "preact/hooks";
+import { ALL, type TaskSummary, type Work } from "../../src/apps/http/console/wire.js";
 import { useCell } from "../cell.js";
+import { picked } from "../connection/api.js";
 import { live } from "../connection/live.js";
 import { useResource } from "../connection/resource.js";
 import { plural } from "../format.js";
-import { Tag } from "../parts/labels.js";
-import { Detail, List, Row, Split } from "../parts/layout.js";
+import { RepositoryName, Tag } from "../parts/labels.js";
+import { Detail, Heading, List, Row, Split } from "../parts/layout.js";
 import { Empty, Loaded } from "../parts/states.js";
-import { href, type Route } from "../route.js";
+import { QuestionForm } from "../review/question.js";
+import { href, navigate, type Route } from "../route.js";
 import { RepositoryOverview, StreamOverview } from "./overview.js";
 import { Task } from "./task.js";
-import { State, VerificationStatus } from "./task-status.js";
+import { Agent, isUnderWay, NeedTag, State, VerificationStatus } from "./task-status.js";
 
 function TaskRow({ task, isCurrent }: { task: TaskSummary; isCurrent: boolean }) {
-  const { id, title, changedFiles, overlaps, processes } = task;
-  const waits = useCell(live).waiting?.some((request) => request.task === id);
+  const { id, title, repository, state, needs, changedFiles, overlaps, processes, isLoading } = task;
+  const [need] = needs;
   return (
     <Row to={href("tasks", id)} isCurrent={isCurrent}>
       <span class="line">
         <strong class="cut grow">{title}</strong>
-        {waits && <Tag tone="warn">waits for you</Tag>}
-        {(!waits || task.state !== "open") && <State task={task} />}
+        {need
+          ? needs.slice(0, 2).map((each) => <NeedTag key={each.kind + each.id} need={each} />)
+          : !["open", "in use"].includes(state) && <State task={task} />}
       </span>
+      {need && <span class="two-lines">{need.text}</span>}
       <span class="line wrap quiet small">
-        <VerificationStatus task={task} />
-        <span>{plural(changedFiles, "file")}</span>
+        <RepositoryName id={repository} />
+        <Agent task={task} />
+        {isUnderWay(task) && !isLoading && (
+          <>
+            <VerificationStatus task={task} />
+            <span>{plural(changedFiles, "file")}</span>
+          </>
+        )}
         {overlaps.length > 0 && <span class="warn">{plural(overlaps.length, "overlap")}</span>}
         {processes.length > 0 && <span>{processes.length} running</span>}
       </span>
@@ -32,18 +43,58 @@ function TaskRow({ task, isCurrent }: { task: TaskSummary; isCurrent: boolean })
 }
 
 function TaskList({ work, route: { id, query } }: { work: Work; route: Route }) {
-  const { streams, tasks } = work;
+  const { streams, tasks, needs, finished, problems } = work;
+  const isAll = useCell(picked) === ALL;
   const stream = streams.find(({ name }) => name === query.stream);
+  const needy = tasks.filter((task) => task.needs.length > 0);
+  const busy = tasks.filter((task) => task.needs.length === 0 && isUnderWay(task));
+  const merged = tasks.filter((task) => task.needs.length === 0 && !isUnderWay(task));
+  const isOpen = Boolean(id || stream || query.notes);
+  const first = work.isLoading ? undefined : (needy[0] ?? (isAll ? tasks[0] : undefined))?.id;
+  useLayoutEffect(() => {
+    if (!isOpen && first && matchMedia("(min-width: 861px)").matches) navigate(href("tasks", first), { replace: true });
+  }, [isOpen, first]);
   const rows = (some: TaskSummary[]) =>
     some.map((task) => <TaskRow key={task.id} task={task} isCurrent={task.id === id} />);
   return (
-    <Split isOpen={Boolean(id || stream || query.notes)}>
-      <List title="Tasks" aside={<span class="quiet small last">{tasks.length} open</span>}>
+    <Split isOpen={isOpen}>
+      <List title="Tasks" aside={<span class="quiet small last">{tasks.filter(isUnderWay).length} open</span>}>
         <div class="rows">
-          <a class="group" href={href("tasks", null, { notes: "repo" })} aria-current={!id && !stream} data-row>
-            <strong>Repository</strong>
-          </a>
-          {rows(tasks.filter((task) => !streams.some(({ name }) => name === task.stream)))}
+          {problems.map((problem) => (
+            <p key={problem} class="notice bad">
+              {problem}
+            </p>
+          ))}
+          {needs.length + needy.length > 0 && (
+            <h2 class="group urgent">
+              Needs you <span class="last">{needs.length + needy.length}</span>
+            </h2>
+          )}
+          {needs.map((need) => (
+            <Row
+              key={need.id}
+              to={href(need.kind === "approval" ? "approvals" : "tasks", need.id)}
+              isCurrent={need.id === id}
+            >
+              <span class="line">
+                <strong class="cut grow">No task</strong>
+                <NeedTag need={need} />
+              </span>
+              <span class="two-lines">{need.text}</span>
+              <span class="quiet small">
+                <RepositoryName id={need.repository} />
+              </span>
+            </Row>
+          ))}
+          {rows(needy)}
+          {isAll ? (
+            busy.length > 0 && <h2 class="group">Under way</h2>
+          ) : (
+            <a class="group" href={href("tasks", null, { notes: "repo" })} aria-current={!id && !stream} data-row>
+              <strong>Repository</strong>
+            </a>
+          )}
+          {rows(busy.filter((task) => !streams.some(({ name }) => name === task.stream)))}
           {streams.map(({ name, ahead, behind }) => (
             <div key={name}>
               <a
@@ -57,24 +108,55 @@ function TaskList({ work, route: { id, query } }: { work: Work; route: Route }) 
                   {ahead} ahead, {behind} behind
                 </span>
               </a>
-              {rows(tasks.filter((task) => task.stream === name))}
+              {rows(busy.filter((task) => task.stream === name))}
             </div>
+          ))}
+          {merged.length + finished.length > 0 && <h2 class="group">Done</h2>}
+          {rows(merged)}
+          {finished.map((task) => (
+            <Row key={task.id} to={href("tasks", task.id)} isCurrent={task.id === id}>
+              <span class="line quiet">
+                <span class="cut grow">{task.title}</span>
+                <RepositoryName id={task.repository} />
+                <Tag tone={task.isMerged ? "good" : "quiet"}>{task.isMerged ? "merged" : "closed"}</Tag>
+              </span>
+            </Row>
           ))}
         </div>
       </List>
       <Detail>
-        {id && <Task key={id} id={id} summary={tasks.find((task) => task.id === id)} />}
-        {!id && (stream ? <StreamOverview stream={stream} work={work} /> : <RepositoryOverview work={work} />)}
+        {id?.startsWith("ask_") ? (
+          <>
+            <Heading back={href("tasks")}>
+              <h2>An agent asks</h2>
+            </Heading>
+            <div class="page">
+              <QuestionForm key={id} id={id} />
+            </div>
+          </>
+        ) : (
+          id && <Task key={id} id={id} summary={tasks.find((task) => task.id === id)} />
+        )}
+        {!id &&
+          !isAll &&
+          (stream ? <StreamOverview stream={stream} work={work} /> : <RepositoryOverview work={work} />)}
       </Detail>
     </Split>
   );
 }
 
 export function WorkView({ route }: { route: Route }) {
+  // A link may lead to a task in a repository that is not the picked one.
+  const home = useCell(live).tasks.find(({ id }) => id === route.id)?.repository;
+  useLayoutEffect(() => {
+    if (home && picked.value !== ALL) picked.set(home);
+  }, [home]);
+  const isEmpty = ({ tasks, streams, notes, needs, finished, problems }: Work) =>
+    [tasks, streams, notes, needs, finished, problems].every(({ length }) => length === 0);
   return (
-    <Loaded from={useResource<Work>("work", { everyMs: 1500 })}>
+    <Loaded from={useResource<Work>("work", { everyMs: 700, isPartial: ({ isLoading }) => isLoading })}>
       {(work) =>
-        route.id || work.tasks.length + work.streams.length + work.notes.length > 0 ? (
+        route.id || !isEmpty(work) ? (
           <TaskList work={work} route={route} />
         ) : (
           <List title="Tasks">

@@ -21,6 +21,20 @@ export interface Truncation {
   stderrArtifactId?: string | null;
 }
 
+/** What a person has said to the agent of a task. */
+export interface MessageForAgent {
+  text: string;
+  /** For a comment on a line: the file, the line's number and its text. */
+  path?: string;
+  line?: number;
+  code?: string;
+  /** The line is one that the task has removed, so its number is from before the change. */
+  isRemoved?: true;
+  /** The question that this is the answer to. */
+  answers?: string;
+  from: string;
+}
+
 interface EnvelopeBase {
   stderr: string;
   durationMs: number;
@@ -29,6 +43,7 @@ interface EnvelopeBase {
   taskSession?: string;
   /** A notice for the caller that can come with the result of any call. */
   warning?: string;
+  messages?: MessageForAgent[];
   truncated?: Truncation;
   attachments?: Attachment[];
 }
@@ -53,6 +68,8 @@ export interface InnerCall {
 
 export interface ApprovalRequest {
   approvalId: string;
+  /** What the person is asked. */
+  title: string;
   effect: string;
   reason: string;
   preview: string;

@@ -15,6 +15,7 @@ import {
   numberIn,
   permitAsClaude,
   readClaudeInput,
+  tellAsClaude,
   toolHookCommand,
 } from "./tool-hooks.js";
 
@@ -56,6 +57,7 @@ const toolHooks: ToolHooks = {
   },
   canAsk: true,
   read: readClaudeInput,
+  tell: tellAsClaude({ after: "PostToolUse", prompt: "UserPromptSubmit" }),
   exitCodeIn: (result) => numberIn(result, "error", /^Exit code (\d+)/g),
   answer: ({ decision, reason, args }) =>
     nested("PreToolUse", { permissionDecision: decision, permissionDecisionReason: reason, updatedInput: args }),
@@ -111,6 +113,7 @@ export const claude: Host = {
     ],
   }),
   next: "Trust the folder, and approve the toolcrib server when asked.",
+  mcp: { client: "claude-code", waitSeconds: 1800 },
   hook: {
     maxBytes: 10_000,
     // Copilot CLI also runs Claude Code's hook, but ignores output in this format.

@@ -12,7 +12,14 @@ import {
 } from "./conventions.js";
 import type { Host } from "./host.js";
 import type { ToolHooks } from "./tool-hooks.js";
-import { HOOK_TIMEOUT_SECONDS, nested, permitAsClaude, readClaudeInput, toolHookCommand } from "./tool-hooks.js";
+import {
+  HOOK_TIMEOUT_SECONDS,
+  nested,
+  permitAsClaude,
+  readClaudeInput,
+  tellAsClaude,
+  toolHookCommand,
+} from "./tool-hooks.js";
 
 /** Codex runs a hook only once its user has trusted it, and notes that in their own settings. */
 function whySkipped(main: string) {
@@ -40,6 +47,7 @@ const toolHooks: ToolHooks = {
   // Codex runs a tool that a hook asks about.
   canAsk: false,
   read: readClaudeInput,
+  tell: tellAsClaude({ after: "PostToolUse", prompt: "UserPromptSubmit" }),
   exitCodeIn: () => undefined,
   // Codex takes new arguments only beside "allow", which skips none of its prompts.
   answer: ({ decision, reason, args }) =>
@@ -94,6 +102,7 @@ export const codex: Host = {
     ]),
   }),
   next: 'Trust the project and its hooks when asked. For codex exec, add default_tools_approval_mode = "approve" to the entry.',
+  mcp: { client: "codex-mcp-client", waitSeconds: 280 },
   hook: { maxBytes: 9500, format: sessionStartOutput },
   toolHooks,
 };

@@ -52,6 +52,7 @@ const toolHooks: ToolHooks = {
     permissionDecisionReason: reason,
     modifiedArgs: args,
   }),
+  tell: (moment, text) => (moment === "stop" ? { decision: "block", reason: text } : { additionalContext: text }),
   permit: { behavior: "allow" },
   projectVariable: "COPILOT_PROJECT_DIR",
 };
@@ -91,6 +92,7 @@ export const copilot: Host = {
     args: missing.includes("server") ? [`--additional-mcp-config=@${file({ mcpServers: { toolcrib: server } })}`] : [],
   }),
   next: "Trust the folder when asked.",
+  mcp: { client: "copilot-cli", waitSeconds: 1800 },
   hook: { maxBytes: MAX_HOOK_BYTES, format: (additionalContext) => JSON.stringify({ additionalContext }) },
   toolHooks,
 };

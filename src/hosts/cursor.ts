@@ -30,6 +30,8 @@ const toolHooks: ToolHooks = {
     decision === "deny"
       ? { permission: decision, agent_message: reason, user_message: reason }
       : { updated_input: args },
+  tell: (moment, text) =>
+    moment === "stop" ? { followup_message: text } : moment === "after" ? { additional_context: text } : undefined,
   projectVariable: "CURSOR_PROJECT_DIR",
 };
 

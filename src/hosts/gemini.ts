@@ -11,7 +11,14 @@ import {
 } from "./conventions.js";
 import type { Host, Project } from "./host.js";
 import type { ToolHooks } from "./tool-hooks.js";
-import { HOOK_TIMEOUT_SECONDS, nested, numberIn, readClaudeInput, toolHookCommand } from "./tool-hooks.js";
+import {
+  HOOK_TIMEOUT_SECONDS,
+  nested,
+  numberIn,
+  readClaudeInput,
+  tellAsClaude,
+  toolHookCommand,
+} from "./tool-hooks.js";
 
 const SETTINGS = ".gemini/settings.json";
 
@@ -49,6 +56,7 @@ const toolHooks: ToolHooks = {
   // Gemini CLI hangs if a hook asks while nobody is there.
   canAsk: false,
   read: readClaudeInput,
+  tell: tellAsClaude({ after: "AfterTool", prompt: "BeforeAgent" }),
   exitCodeIn: (result) =>
     numberIn(result, "llmContent", /^Exit Code: (\d+)$/gm) ?? (isObject(result) && result.error ? 1 : undefined),
   answer: ({ decision, reason, args }) =>
@@ -83,6 +91,7 @@ export const gemini: Host = {
     ];
   },
   next: "Trust the folder, and start it at the repository's root: in a subfolder it loads neither server nor hook.",
+  mcp: { client: "gemini-cli-mcp-client", waitSeconds: 570 },
   hook: { maxBytes: MAX_HOOK_BYTES, format: sessionStartOutput },
   toolHooks,
 };

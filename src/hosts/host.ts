@@ -91,6 +91,8 @@ export interface Host {
   wireRun?(run: Run): RunWiring;
   /** The step that the user must take after `init`, such as trusting the folder. */
   next: string;
+  /** The name that the host gives as an MCP client, and how long a call of its may take, which is a little less than was measured. */
+  mcp?: { client: string; waitSeconds: number };
   hook?: HostHook;
   toolHooks?: ToolHooks;
   /** Whether `wireRun` supplies hooks too. If not, they are written to files that hide themselves from git. */

@@ -3,7 +3,7 @@ export const PLUGIN = `// Written by \`toolcrib init\`. Tells the model which CL
 // It does nothing where toolcrib is not installed.
 import { execFile } from "node:child_process";
 
-export const Toolcrib = async ({ directory }) => {
+export const Toolcrib = async ({ directory, client }) => {
   const options = { cwd: directory, timeout: 60000, shell: process.platform === "win32" };
   const run = (args, input) =>
     new Promise((resolve) => {
@@ -14,7 +14,7 @@ export const Toolcrib = async ({ directory }) => {
   const tell = async (event, input) => {
     if (process.env.TOOLCRIB_HOOKS === "off") return {};
     sessions.add(input.sessionID);
-    const answer = await run([event], JSON.stringify({ cwd: directory, ...input }));
+    const answer = await run([event], JSON.stringify({ cwd: directory, isRun: process.argv.includes("run"), ...input }));
     return answer.startsWith("{") ? JSON.parse(answer) : {};
   };
   const text = await run([], "");
@@ -28,13 +28,24 @@ export const Toolcrib = async ({ directory }) => {
       Object.assign(args, answer.args);
     },
     "tool.execute.after": async (input, output) => {
-      await tell("tool.execute.after", { ...input, result: output });
+            const { text } = await tell("tool.execute.after", { ...input, result: output });
+      if (text) output.output += "\\n\\n" + text;
     },
-    "chat.message": async ({ sessionID }) => {
-      await tell("chat.message", { sessionID });
+    "chat.message": async ({ sessionID }, { parts }) => {
+      const prompt = parts.find(({ type }) => type === "text");
+      const { text } = prompt ? await tell("chat.message", { sessionID }) : {};
+      if (text) prompt.text += "\\n\\n" + text;
+    },
+    // A message that is added before the turn ends keeps it going.
+    "experimental.text.complete": async ({ sessionID: id }) => {
+      const { text } = await tell("experimental.text.complete", { sessionID: id });
+      if (text) await client.session.prompt({ path: { id }, body: { noReply: true, parts: [{ type: "text", text }] } });
     },
     event: async ({ event }) => {
-      if (["session.idle", "permission.asked"].includes(event.type)) await tell(event.type, { sessionID: event.properties.sessionID });
+      if (!["session.idle", "permission.asked"].includes(event.type)) return;
+      const id = event.properties.sessionID;
+      const { text } = await tell(event.type, { sessionID: id });
+      if (text) await client.session.promptAsync({ path: { id }, body: { parts: [{ type: "text", text }] } });
     },
     dispose: async () => {
       for (const sessionID of [...sessions]) await tell("dispose", { sessionID });

@@ -16,6 +16,7 @@ const toolHooks: ToolHooks = {
     "tool.execute.after": "after",
     "permission.asked": "permission",
     "chat.message": "prompt",
+    "experimental.text.complete": "said",
     "session.idle": "stop",
     dispose: "end",
   },
@@ -37,6 +38,8 @@ const toolHooks: ToolHooks = {
   }),
   exitCodeIn: (result) => (isObject(result) ? numberIn(result.metadata, "exit", /^(\d+)$/g) : undefined),
   answer: ({ decision, reason, args }) => (decision === "deny" ? { deny: reason } : { args }),
+  // `opencode run` exits once its session is idle.
+  tell: (moment, text, { isRun }) => (moment === "stop" && isRun ? undefined : { text }),
 };
 
 export const opencode: Host = {
@@ -68,6 +71,7 @@ export const opencode: Host = {
       ? { env: { OPENCODE_CONFIG_CONTENT: JSON.stringify({ mcp: { toolcrib: server } }) } }
       : {},
   next: "Nothing more; restart it if it is running.",
+  mcp: { client: "opencode", waitSeconds: 1800 },
   hook: { maxBytes: MAX_HOOK_BYTES, format: (text) => text },
   toolHooks,
 };

@@ -1,7 +1,7 @@
 import { isObject, type JsonObject } from "../base/formats/json.js";
 
-/** When a hook runs. "permission" is just before the host asks its user, and "stop" is the end of a turn. */
-export type Moment = "before" | "after" | "failed" | "permission" | "prompt" | "stop" | "end" | "worktree";
+/** When a hook runs. "permission" is just before the host asks its user, "stop" is the end of a turn, and "said" may be. */
+export type Moment = "before" | "after" | "failed" | "permission" | "prompt" | "said" | "stop" | "end" | "worktree";
 
 /** The built-in tool that one of a host's tools is like, and the host's name for each of that tool's fields. */
 export interface Twin {
@@ -39,6 +39,8 @@ export interface ToolHooks {
   /** The exit code in a tool's result, if the host gives one. */
   exitCodeIn(result: unknown): number | undefined;
   answer(opinion: Opinion): JsonObject;
+  /** The answer that puts `text` before the model, and at the end of a turn makes it go on. Undefined where the host has none. */
+  tell(moment: Moment, text: string, input: JsonObject): JsonObject | undefined;
   /** The answer at "permission" that skips the host's prompt. */
   permit?: JsonObject;
   /** The variable in which the host names the folder that its session was started in. */
@@ -72,6 +74,19 @@ export const readClaudeInput = (input: JsonObject): HookInput => ({
 export const nested = (hookEventName: string, fields: JsonObject): JsonObject => ({
   hookSpecificOutput: { hookEventName, ...fields },
 });
+
+/** Tells the model something in Claude Code's format, which Codex and Gemini CLI also use. A subagent is told nothing. */
+export const tellAsClaude =
+  (events: Partial<Record<Moment, string>>): ToolHooks["tell"] =>
+  (moment, text, input) => {
+    const event = events[moment];
+    if (input.agent_id) return undefined;
+    return moment === "stop"
+      ? { decision: "block", reason: text }
+      : event
+        ? nested(event, { additionalContext: text })
+        : undefined;
+  };
 
 export const permitAsClaude = nested("PermissionRequest", { decision: { behavior: "allow" } });
 

@@ -1,6 +1,7 @@
 import type { Checkout } from "../base/files/paths.js";
 import type { JsonObject } from "../base/formats/json.js";
 import type { LoadedSettings } from "../base/settings/settings.js";
+import type { Approval } from "../store/approval-records.js";
 import type { DeclaredReads } from "./commands/command.js";
 import type { Effect } from "./effects.js";
 import type { Footprint } from "./footprint.js";
@@ -40,6 +41,8 @@ export interface Situation extends LoadedSettings {
   /** The subcommands that `agent-tools.yaml` declares to be read-only. */
   declaredReads(): Promise<DeclaredReads>;
   grants(): Grant[];
+  /** What a person has lately denied in the action's checkout. */
+  denials(): Promise<Approval[]>;
   /** A value that changes whenever the files of the checkout at `root` do, except those that git ignores. */
   filesOf(root: string): Promise<string>;
   /** What a checkpoint would leave out at or under `paths`, such as a very large file. Paths start at the checkout's root. */

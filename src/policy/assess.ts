@@ -56,7 +56,11 @@ export async function assess(action: Action, situation: Situation): Promise<Asse
   const rules = rulesFor(action, settings).filter((candidate) => !candidate.command);
   const inTaskSandbox = task !== null && code?.confinement !== undefined && !code.confinesOnlyHooks;
   const rulings = [
-    rule(name, footprint.grant ?? `call ${name} (${own})`, own, rules, { settings, inTaskSandbox }),
+    rule(name, footprint.grant ?? `call ${name} (${own})`, own, rules, {
+      settings,
+      inTaskSandbox,
+      because: footprint.because,
+    }),
     ...(code?.rulings ?? []),
   ];
   if (footprint.overrules) rulings.push(askAbout("force", `it sets aside ${footprint.overrules}`, `force ${name}`));

@@ -7,7 +7,9 @@ import type { Decision } from "../base/settings/rules.js";
 import { SETTINGS_FILES } from "../base/settings/settings.js";
 import type { Action, Assessment, Situation } from "./action.js";
 import { assess } from "./assess.js";
+import { isDeniedBy } from "./denial.js";
 import type { Effect } from "./effects.js";
+import type { Grant } from "./grants.js";
 import { describeRulings, type Ruling, refuse, strictest } from "./ruling.js";
 import { containsSecret, countMasks, maskRefusal } from "./secrets/secrets.js";
 
@@ -52,9 +54,21 @@ function secretsInInput({ tool, traits, input, footprint }: Action, effect: Effe
   return [];
 }
 
+/** The grants that apply to an action. A denial beats them all. */
+async function grantsFor(rulings: Ruling[], action: Action, situation: Situation): Promise<Grant[]> {
+  const keys = rulings.filter(({ decision }) => decision === "ask").map(({ key }) => sha256(key));
+  const grants = situation
+    .grants()
+    .filter(
+      (grant) => (grant.task === null || grant.task === action.task) && grant.keys.some((key) => keys.includes(key)),
+    );
+  const isDenied = grants.length > 0 && (await situation.denials()).some((denial) => isDeniedBy(denial, action, keys));
+  return isDenied ? [] : grants;
+}
+
 /** Turns each `ask` that a standing grant covers into `allow`. Returns the rulings and the ids of the grants used. */
-function applyGrants(asked: Ruling[], { task }: Action, situation: Situation) {
-  const available = situation.grants().filter((grant) => grant.task === null || grant.task === task);
+async function applyGrants(asked: Ruling[], action: Action, situation: Situation) {
+  const available = await grantsFor(asked, action, situation);
   const awaitsTrust =
     SETTINGS_FILES.some((file) => existsSync(join(situation.mainCheckout, file))) && !situation.trusted();
   const used = new Set<string>();
@@ -85,7 +99,7 @@ export async function decide(action: Action, situation: Situation): Promise<Verd
   const isGrantable = effect !== "destructive" && !action.footprint.overrules && !action.footprint.concern;
   const { rulings, grants } =
     isGrantable && strictest(all)?.decision === "ask"
-      ? applyGrants(all, action, situation)
+      ? await applyGrants(all, action, situation)
       : { rulings: all, grants: [] };
   return Object.assign(assessment, { decision: strictest(rulings)?.decision ?? "deny", rulings, grants, isGrantable });
 }

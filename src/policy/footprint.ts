@@ -43,6 +43,10 @@ export interface Footprint {
   overrules?: string;
   /** A reason for a person to check the call, such as a changed tool definition. They must approve each time. */
   concern?: string;
+  /** Says what the call does, in place of its effect's usual reason, such as "it cannot be undone". */
+  because?: string;
+  /** Set if a task has only one such call at a time, whatever its input, so that a newer request supersedes the last. */
+  isOnePerTask?: boolean;
   /** A key for standing grants. Tools that share a key are all covered by one grant. */
   grant?: string;
 }

@@ -71,13 +71,19 @@ export function revokeGrant(repository: Repository, id: string): boolean {
   return file !== undefined;
 }
 
-/** The hosts that standing grants let the sandbox reach in `task`. Download hosts count only for a package manager. */
-export function grantedHosts(repository: Repository, task: string | null, withDownloads: boolean): string[] {
+/** The hosts that these lines of a grant or a request name. Download hosts count only for a package manager. */
+export function hostsIn(covers: string[], withDownloads = true): string[] {
   const prefixes = withDownloads ? [REACH, DOWNLOAD_FROM] : [REACH];
-  return listGrants(repository)
-    .filter((grant) => grant.task === null || grant.task === task)
-    .flatMap(({ covers }) => covers)
-    .flatMap((covered) =>
-      prefixes.flatMap((prefix) => (covered.startsWith(prefix) ? covered.slice(prefix.length) : [])),
-    );
+  return covers.flatMap((covered) =>
+    prefixes.flatMap((prefix) => (covered.startsWith(prefix) ? covered.slice(prefix.length) : [])),
+  );
 }
+
+/** The hosts that standing grants let the sandbox reach in `task`. */
+export const grantedHosts = (repository: Repository, task: string | null, withDownloads: boolean): string[] =>
+  hostsIn(
+    listGrants(repository)
+      .filter((grant) => grant.task === null || grant.task === task)
+      .flatMap(({ covers }) => covers),
+    withDownloads,
+  );

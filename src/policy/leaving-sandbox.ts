@@ -36,8 +36,8 @@ export function askAboutHosts({ requested, task }: Action, { settings }: Situati
   return hosts
     .filter((host) => !allowed.includes(host))
     .map((host): Ruling => {
-      const ruling = askAbout(`reaching ${host}`, "the sandbox blocks it", `${REACH}${host}`);
       const question = `May ${task ? "this task" : "this checkout"} reach ${host}?`;
+      const ruling = { ...askAbout(`reaching ${host}`, "the sandbox blocks it", `${REACH}${host}`), title: question };
       if (isSocketPath(host))
         return {
           ...ruling,
@@ -60,7 +60,8 @@ export function askAboutLeaving(what: string, files?: string): Ruling {
     "nothing confines it there",
     `run outside the sandbox ${what}${version}`,
   );
-  return { ...ruling, question: `Run ${clip(what, 200)} outside the sandbox? Nothing confines it there.` };
+  const title = `Run ${clip(what, 200)} outside the sandbox?`;
+  return { ...ruling, title, question: `${title} Nothing confines it there.` };
 }
 
 /** Asks once about a step that the settings declare with `sandbox = false`. `scripts` is the text of the scripts that it runs. */
@@ -69,6 +70,7 @@ export function askAboutStep(command: string, scripts: string): Ruling {
   const question = `The settings say that ${clip(command, 200)} cannot work in the sandbox. May it run outside from now on? You are asked again if its scripts change.`;
   return {
     ...askAbout(`running ${clip(command, 200)} outside the sandbox`, "nothing confines it there", key),
+    title: `Run ${clip(command, 200)} outside the sandbox from now on?`,
     question,
     lasts: "here",
   };

@@ -18,6 +18,8 @@ export interface Ruling {
   isGranted?: boolean;
   /** What a person is asked, if that says it better than the subject and the reason. */
   question?: string;
+  /** A short question that can head the request. */
+  title?: string;
   /** Set if a single yes is remembered: for this clone, or for all of the person's repositories. */
   lasts?: "here" | "everywhere";
   /** True if a rule for this specific command matched, and not only a rule for the whole tool. */
@@ -48,6 +50,7 @@ export interface RuleContext {
   settings: Settings;
   inTaskSandbox: boolean;
   runsInHost?: boolean | undefined;
+  because?: string | undefined;
 }
 
 /** Rules on `subject` by the strictest of the `matching` rules. With no rule, the setting for `effect` decides. */
@@ -56,14 +59,14 @@ export function rule(
   key: string,
   effect: Effect,
   matching: Rule[],
-  { settings, inTaskSandbox, runsInHost }: RuleContext,
+  { settings, inTaskSandbox, runsInHost, because = EFFECT_REASONS[effect] }: RuleContext,
 ): Ruling {
   const decided = (decision: Decision, because: string): Ruling => ({ subject, key, decision, because, effect });
   const winner = strictest(matching);
   const byCommandRule = matching.some(({ command }) => command);
   if (winner) return { ...decided(winner.decision, describeRule(winner)), byCommandRule };
   const setting = settings.policy[effect];
-  if (setting !== "auto") return decided(setting, `${EFFECT_REASONS[effect]} ([policy] ${effect} = "${setting}")`);
+  if (setting !== "auto") return decided(setting, `${because} ([policy] ${effect} = "${setting}")`);
   if (runsInHost) return decided("allow", "the host decides that itself");
   if (inTaskSandbox) return decided("allow", "it runs in a task's sandbox");
   return decided("ask", `${EFFECT_REASONS.execute}, and only in a task's sandbox does that run unasked`);
@@ -78,8 +81,10 @@ export const askAbout = (subject: string, because: string, key: string): Ruling 
 });
 
 /** `secret` is a phrase such as "the secret file .env". */
-export const askAboutReading = (secret: string): Ruling =>
-  askAbout(`reading ${secret}`, "a person decides who sees secrets", `read ${secret}`);
+export const askAboutReading = (secret: string): Ruling => ({
+  ...askAbout(`reading ${secret}`, "a person decides who sees secrets", `read ${secret}`),
+  title: `Let the agent read ${secret}?`,
+});
 
 /** `path` is the governing file or folder that the call may change. */
 export const askAboutGoverning = (subject: string, path: string): Ruling =>

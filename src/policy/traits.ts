@@ -13,6 +13,10 @@ export interface Traits {
   runsPrograms: boolean;
   /** The tool may make other calls, as `batch` does. It cannot be nested, because that would multiply its limits. */
   makesCalls: boolean;
+  /** The tool waits for a person or for another call. It waits as long as the caller's host allows, or until a message arrives. */
+  waitsLong: boolean;
+  /** A person's yes runs the call in the background, so that it happens even if its caller has gone. */
+  runsOnApproval: boolean;
   /** The tool only stops running work, so it is allowed even while the settings are broken. */
   stopsWork: boolean;
   /**
@@ -39,6 +43,8 @@ const SAFE_TRAITS: Traits = {
   checkout: "files",
   runsPrograms: true,
   makesCalls: false,
+  waitsLong: false,
+  runsOnApproval: false,
   stopsWork: false,
   acceptsMasks: false,
   verbatim: false,

@@ -5,6 +5,7 @@ import { clip } from "../base/text.js";
 import type { TraceContext } from "../base/trace-context.js";
 import { SecretValues } from "../policy/secrets/secret-values.js";
 import type { Traits } from "../policy/traits.js";
+import type { Approval } from "../store/approval-records.js";
 
 export interface CallOptions {
   /** Cancels the call. */
@@ -23,6 +24,12 @@ export interface Origin extends CallOptions {
   onResolved?(traits: Traits): void;
   /** The caller cannot wait for long, so a slow call answers `running` and goes on. */
   answersEarly?: boolean;
+  /** The call is a person's own, so the messages for the task's agent are not for this caller. */
+  isPerson?: boolean | undefined;
+  /** The caller will not repeat the call, so if it needs approval, the yes runs it. */
+  runsOnApproval?: boolean;
+  /** The request that this call carries out, after a person's yes. */
+  approved?: Approval;
   /** The result is for a program, not a model, so it is not cut to size. */
   uncut?: boolean;
   /** The portal closes after this call, so a tool search waits for MCP servers that are still starting. */

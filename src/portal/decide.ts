@@ -26,6 +26,7 @@ export function situationOf(services: Services, { context, problems }: OpenConte
     declaredReads: async () => (services.trusted() ? declaredReadsOf(mainCheckout) : new Map()),
     unkept: async (paths) => (await import("../checkpoints/unkept.js")).unkeptAt({ checkout, settings, signal }, paths),
     grants: () => listGrants(services.repository),
+    denials: () => services.store.approvals.denials(root),
     async filesOf(folder) {
       const { workingTree } = await import("../tasks/verification/evidence.js");
       return gitDirOf(folder) ? workingTree(gitIn(folder, signal)) : "";

@@ -4,6 +4,7 @@ import type { InnerResult } from "../tools/tool-context.js";
 import type { Call } from "./call.js";
 import type { StoredOutcome } from "./record/outcome.js";
 import type { CallTrace } from "./record/trace.js";
+import type { ReplyDeadline } from "./reply-deadline.js";
 import type { Spill } from "./results/bound.js";
 import type { Services } from "./services/services.js";
 
@@ -26,6 +27,8 @@ export interface InFlight {
   trace: CallTrace;
   outcome: StoredOutcome;
   output: Output;
+  /** Absent if the caller can wait for as long as the call takes. */
+  deadline: ReplyDeadline | undefined;
   /** The envelope is cut to this size. It is infinite if the caller is a program. */
   maxBytes: number;
   /** Runs a call inside this one. */

@@ -8,7 +8,9 @@
 import { type Envelope, failure, NeedsApproval, type Result, running } from "../base/envelope.js";
 import { toToolError } from "../base/errors.js";
 import type { JsonObject } from "../base/formats/json.js";
+import { SETTINGS, type Settings } from "../base/settings/schema.js";
 import { onAbort } from "../base/waiting.js";
+import { HOSTS } from "../hosts/hosts.js";
 import { secretsForFiles } from "../policy/secrets/unmask.js";
 import type { InnerResult } from "../tools/tool-context.js";
 import { Call } from "./call.js";
@@ -16,9 +18,11 @@ import { decideCall } from "./decide.js";
 import { execute } from "./execute/execute.js";
 import type { InFlight } from "./in-flight.js";
 import { answerIfSlow, reportProgress } from "./progress.js";
+import { hasMessages, withMessages } from "./record/messages.js";
 import { StoredOutcome } from "./record/outcome.js";
 import { record } from "./record/record.js";
 import { CallTrace } from "./record/trace.js";
+import { ReplyDeadline } from "./reply-deadline.js";
 import { asSent, type Sent } from "./resolve/request.js";
 import { resolveCall } from "./resolve/resolve.js";
 import { maskResult } from "./results/masking.js";
@@ -26,6 +30,14 @@ import { environmentSecrets } from "./services/context.js";
 import type { Services } from "./services/services.js";
 import type { StrayEdits } from "./services/stray-edits.js";
 import { withTimeout } from "./timeout.js";
+
+/** How long the caller's host is known to wait for a call. Undefined for any other, and if the settings name a time. */
+function longWaitMs(caller: string, { limits }: Settings): number | undefined {
+  const seconds = HOSTS.find(({ mcp }) => mcp && caller === `mcp:${mcp.client}`)?.mcp?.waitSeconds;
+  return seconds && limits.running_after_seconds === SETTINGS.limits.running_after_seconds.default
+    ? seconds * 1000
+    : undefined;
+}
 
 /** An error in steps 1 to 3 becomes the call's result, so every call is recorded. */
 async function runSteps(flight: InFlight, sent: Sent, stopSlowAnswer: () => Promise<void>): Promise<Envelope> {
@@ -39,6 +51,8 @@ async function runSteps(flight: InFlight, sent: Sent, stopSlowAnswer: () => Prom
     const resolved = await resolveCall(flight, sent);
     const { request, traits, task, context } = resolved;
     trace.startIfSlow();
+    if (traits.waitsLong)
+      flight.deadline?.waitLong(longWaitMs(call.origin.caller, context.settings), () => hasMessages(flight));
     strayEdits = task && services.strayEdits(context.taskServices, task);
     const limits = { timeout: request.timeout ?? request.entry.timeout, requestId: request.requestId };
     result = await withTimeout(flight, limits, async (): Promise<Result> => {
@@ -91,25 +105,33 @@ export async function runCall(services: Services, call: Call, raw: unknown, { pa
     const loaded = await services.settings();
     const { limits } = loaded.settings;
     call.secrets.add(environmentSecrets(services, loaded.settings));
-    const replyWithinMs = origin.answersEarly ? limits.running_after_seconds * 1000 : undefined;
+    const deadline = origin.answersEarly ? new ReplyDeadline(limits.running_after_seconds * 1000) : undefined;
     const tracer = services.telemetry && (await services.telemetry.tracer());
     const flight: InFlight = {
       services,
       call,
       trace: new CallTrace(services.store, call, sent, tracer, parent),
-      outcome: new StoredOutcome(services, call, replyWithinMs),
+      outcome: new StoredOutcome(services, call, deadline),
+      deadline,
       output: { stderr: "", warnings: [], attachments: [], droppedBytes: 0, droppedInside: new Map() },
       maxBytes: origin.uncut ? Number.POSITIVE_INFINITY : limits.result_bytes,
       inner: (request) => runInner(flight, { taskSession: sent.fields?.taskSession, ...request }),
     };
     stopReporting = origin.onProgress && reportProgress(flight, origin.onProgress);
-    const stopSlowAnswer = answerIfSlow(flight, replyWithinMs, () => {
+    let isAnswered = false;
+    const stopSlowAnswer = answerIfSlow(flight, async () => {
       // The caller's request ends with this answer, so its signal and progress reports no longer apply to the call.
       stopListening();
       stopReporting?.();
-      answerEarly?.(running(traceId, call.elapsedMs, call.progress));
+      isAnswered = true;
+      answerEarly?.(await withMessages(flight, running(traceId, call.elapsedMs, call.progress)));
     });
-    return { envelope: await runSteps(flight, sent, stopSlowAnswer), flight, loaded };
+    const envelope = await runSteps(flight, sent, stopSlowAnswer);
+    return {
+      envelope: isAnswered || !flight.trace.facts.task ? envelope : await withMessages(flight, envelope),
+      flight,
+      loaded,
+    };
   } finally {
     services.calls.delete(traceId);
     stopListening();

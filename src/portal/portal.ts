@@ -1,5 +1,6 @@
 import type { Envelope } from "../base/envelope.js";
 import { extend } from "../base/extend.js";
+import type { Repository } from "../base/git/repository.js";
 import type { Settings } from "../base/settings/schema.js";
 import type { Servers } from "../sources/mcp/servers.js";
 import type { Store } from "../store/records.js";
@@ -25,8 +26,11 @@ export interface Portal {
    * folder that is deleted with the task.
    */
   markInUse(task: string): Promise<{ env: NodeJS.ProcessEnv; folder: string }>;
+  /** Ends that, and tells the user if the host has left work to review. */
+  leave(task: string): Promise<void>;
   /** Opens the main checkout without a call or a trace. The context's `mask` also hides the secrets of `task`. */
   context(task?: Task): Promise<CheckoutContext>;
+  readonly repository: Repository;
   readonly decisions: Decisions;
   readonly store: Store;
   readonly servers: Pick<Servers, "list" | "whyDisabled">;
@@ -66,6 +70,7 @@ export function openPortal(cwd: string): Portal {
       });
     },
 
+    repository: services.repository,
     decisions: createDecisions(services),
     store: services.store,
     servers: services.servers,
@@ -82,6 +87,12 @@ export function openPortal(cwd: string): Portal {
       const { markInUse, environmentOf, folderOf } = await import("../tasks/worktree/workplace.js");
       markInUse(taskServices, workplace);
       return { env: await environmentOf(taskServices, workplace), folder: folderOf(taskServices, workplace) };
+    },
+
+    async leave(id) {
+      const { taskServices } = (await openContext(withFreshCache(), "none")).context;
+      (await import("../tasks/worktree/workplace.js")).markUnused(taskServices, id);
+      await (await import("../tasks/status/notify.js")).notifyOfStop(taskServices, id);
     },
 
     async steering(raw) {

@@ -19,18 +19,17 @@ export function reportProgress({ call, trace }: InFlight, report: (message: stri
 }
 
 /**
- * If the call still runs after `ms`, reserves a place in the store for its envelope, and then calls `answer`.
+ * Once the caller can wait no longer, reserves a place in the store for the call's envelope, and then calls `answer`.
  * Returns a function that cancels this. Await it before recording, because a reservation may be under way.
  */
-export function answerIfSlow({ trace, outcome }: InFlight, ms: number | undefined, answer: () => void) {
+export function answerIfSlow({ trace, outcome, deadline }: InFlight, answer: () => Promise<void>) {
   let answering: Promise<void> | undefined;
-  const onSlow = () => {
+  deadline?.start(() => {
     // A call that only waits for another call answers `running` by itself, in `outcome.waitFor`.
     if (!outcome.awaited) answering = outcome.reserve(trace).then((isReserved) => (isReserved ? answer() : undefined));
-  };
-  const timer = ms === undefined ? undefined : setTimeout(onSlow, ms);
+  });
   return async () => {
-    clearTimeout(timer);
+    deadline?.stop();
     await answering;
   };
 }

@@ -3,7 +3,7 @@ import type { Launch } from "../base/process/process.js";
 import type { UnmetNeed } from "../catalog/availability.js";
 import type { Binding, Needs, ToolEntry } from "../catalog/entry.js";
 import type { Footprint } from "../policy/footprint.js";
-import type { BuiltinTool } from "../tools/define.js";
+import type { BuiltinTool, Shown } from "../tools/define.js";
 import type { BuiltinContext, CheckoutContext } from "../tools/tool-context.js";
 import type { Servers } from "./mcp/servers.js";
 import type { ReadContext, ReadResult } from "./read-result.js";
@@ -83,6 +83,6 @@ export interface Invocation {
    */
   prepare?(context: DecideContext): Promise<boolean>;
   /** Shows what `run` would do. Undefined if the tool has nothing to show beyond its input. */
-  preview(context: RunContext): Promise<string | undefined>;
+  preview(context: RunContext): Promise<string | Shown | undefined>;
   run(context: RunContext): Promise<unknown>;
 }

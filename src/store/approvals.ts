@@ -1,42 +1,74 @@
+import type { Approval, Approvals } from "./approval-records.js";
 import { type Machine, machineColumns, type OpenBackend, withElsewhere } from "./backend.js";
-import type { Approval, Approvals } from "./records.js";
-import type { Tables } from "./tables.js";
+import type { Database, Tables } from "./tables.js";
 
-const fromRow = (machine: Machine | undefined, { standing, ...row }: Tables["approvals"]): Approval => ({
+const MAX_OF_TASK = 20;
+
+const fromRow = (
+  machine: Machine | undefined,
+  { standing, details, result, ...row }: Tables["approvals"],
+): Approval => ({
   ...withElsewhere(machine, row),
   standing: standing ? JSON.parse(standing) : null,
+  details: JSON.parse(details),
+  result: result ? JSON.parse(result) : null,
 });
 
+const everyRequest = (db: Database) => db.selectFrom("approvals").selectAll();
+type Query = ReturnType<typeof everyRequest>;
+
+const inForce = (all: Query, statuses: Approval["status"][]) =>
+  all.where("status", "in", statuses).where("expiresAt", ">", Date.now());
+const onMachine = (all: Query, machine: Machine | undefined) =>
+  all.where("machine", machine ? "=" : "is", machine?.id ?? null);
+
 export function createApprovals(open: OpenBackend): Approvals {
-  /** Changes an unexpired approval if its status passes the given test. Returns whether it was changed. */
-  async function updateIf(id: string, status: ["=" | "!=", Approval["status"]], changes: Partial<Tables["approvals"]>) {
+  async function select(narrow: (all: Query, machine: Machine | undefined) => Query): Promise<Approval[]> {
+    const { db, machine } = await open();
+    return (await narrow(everyRequest(db), machine).execute()).map((row) => fromRow(machine, row));
+  }
+
+  const change: Approvals["change"] = async (id, statuses, { result, ...changes }) => {
     const update = (await open()).db
       .updateTable("approvals")
-      .set(changes)
+      .set({ ...changes, ...(result && { result: JSON.stringify(result) }) })
       .where("id", "=", id)
-      .where("status", ...status)
+      .where("status", "in", statuses)
       .where("expiresAt", ">", Date.now());
     return (await update.executeTakeFirstOrThrow()).numUpdatedRows > 0;
-  }
+  };
 
   return {
     async open(request) {
       const { db, machine } = await open();
       return db.transaction().execute(async (transaction) => {
-        const live = await transaction
-          .selectFrom("approvals")
-          .selectAll()
-          .where("fingerprint", "=", request.fingerprint)
-          .where("machine", machine ? "=" : "is", machine?.id ?? null)
-          .where("status", "!=", "used")
-          .where("expiresAt", ">", Date.now())
-          .executeTakeFirst();
-        if (live) return { approval: fromRow(machine, live), created: false };
+        const live = onMachine(
+          inForce(everyRequest(transaction), ["pending", "approved", "denied", "running"]),
+          machine,
+        );
+        const same = await live.where("fingerprint", "=", request.fingerprint).executeTakeFirst();
+        if (same) return { approval: fromRow(machine, same), created: false };
+        await transaction
+          .updateTable("approvals")
+          .set({ status: "superseded" })
+          .where(
+            "id",
+            "in",
+            live
+              .clearSelect()
+              .select("id")
+              .where("subject", "=", request.subject)
+              .where("status", "in", ["pending", "approved"]),
+          )
+          .execute();
         const row = {
           ...request,
           standing: request.standing && JSON.stringify(request.standing),
+          details: JSON.stringify(request.details),
           status: "pending" as const,
+          result: null,
           decidedBy: null,
+          decidedAt: null,
           note: null,
           scope: null,
           ...machineColumns(machine),
@@ -46,23 +78,14 @@ export function createApprovals(open: OpenBackend): Approvals {
       });
     },
 
-    use: (id) => updateIf(id, ["=", "approved"], { status: "used" }),
-    decide: (id, decision) => updateIf(id, ["!=", "used"], decision),
-
-    async get(id) {
-      const { db, machine } = await open();
-      const row = await db.selectFrom("approvals").selectAll().where("id", "=", id).executeTakeFirst();
-      return row && fromRow(machine, row);
-    },
-
-    async pending() {
-      const { db, machine } = await open();
-      const query = db
-        .selectFrom("approvals")
-        .selectAll()
-        .where("status", "=", "pending")
-        .where("expiresAt", ">", Date.now());
-      return (await query.orderBy("createdAt").execute()).map((row) => fromRow(machine, row));
-    },
+    change,
+    use: (id) => change(id, ["approved"], { status: "used" }),
+    get: async (id) => (await select((all) => all.where("id", "=", id)))[0],
+    pending: () => select((all) => inForce(all, ["pending"]).orderBy("createdAt")),
+    denials: (root) => select((all, machine) => onMachine(inForce(all, ["denied"]), machine).where("root", "=", root)),
+    ofTask: (task, tools) =>
+      select((all) =>
+        all.where("task", "=", task).where("tool", "in", tools).orderBy("createdAt", "desc").limit(MAX_OF_TASK),
+      ),
   };
 }

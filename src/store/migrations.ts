@@ -166,6 +166,33 @@ const MIGRATIONS: ((db: Database) => Promise<void>)[] = [
       .addColumn("isClean", "integer", (column) => column.notNull().defaultTo(0))
       .execute();
   },
+
+  async (db) => {
+    const { schema } = db;
+    for (const column of ["title", "subject", "details", "result"])
+      await schema.alterTable("approvals").addColumn(column, "text").execute();
+    await schema.alterTable("approvals").addColumn("decidedAt", "double precision").execute();
+    await db
+      .updateTable("approvals")
+      .set(({ ref }) => ({ title: ref("reason"), subject: ref("fingerprint"), details: "{}" }))
+      .execute();
+    await schema.createIndex("approvalsByTask").on("approvals").column("task").execute();
+    await newTable(schema, "messages", {
+      text: "task text path? code? reviewedCommit? question? author deliveredTo?",
+      integer: "line? isRemoved",
+      "double precision": "createdAt deliveredAt?",
+    }).execute();
+    await schema.createIndex("messagesByTask").on("messages").columns(["task", "deliveredAt"]).execute();
+    await newTable(schema, "questions", {
+      text: "task? text options caller answer? answeredBy?",
+      "double precision": "createdAt expiresAt?",
+    }).execute();
+    await newTable(schema, "merges", {
+      text: "task result source fromCommit? toCommit? problem? approvedBy?",
+      "double precision": "createdAt",
+    }).execute();
+    await schema.createIndex("mergesByTask").on("merges").column("task").execute();
+  },
 ];
 
 /** Reads and writes the schema version, which SQLite and PostgreSQL keep in different places. */

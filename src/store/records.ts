@@ -1,4 +1,6 @@
 import type { Consoles, Tokens } from "./access.js";
+import type { Approvals } from "./approval-records.js";
+import type { MergeAttempts, Messages, Questions } from "./conversation.js";
 import type { Notes, Stamps, Tasks } from "./work.js";
 
 /** The store's records and query interfaces, for both kinds of database. Times are epoch milliseconds. */
@@ -138,56 +140,6 @@ export interface Artifacts {
   fileOf(artifact: Artifact): Promise<string>;
 }
 
-/** A request for a person's approval, and their answer. Secrets in its text fields are masked. */
-export interface Approval {
-  id: string;
-  /** A hash of everything that the answer applies to, so that a changed call needs a new approval. */
-  fingerprint: string;
-  tool: string;
-  effect: string;
-  task: string | null;
-  root: string;
-  caller: string;
-  reason: string;
-  preview: string;
-  /** What a standing grant (a lasting approval) would allow. Null if the call can be approved only once. */
-  standing: {
-    keys: string[];
-    covers: string[];
-    /** For each key, where any yes is remembered, or null if only a standing grant covers it. */
-    lasts?: ("here" | "everywhere" | null)[];
-  } | null;
-  status: "pending" | "approved" | "denied" | "used";
-  decidedBy: string | null;
-  /** The person's reason for denying the request. */
-  note: string | null;
-  /** The hostname of the clone that asked, or null if this clone asked. */
-  elsewhere: string | null;
-  /**
-   * The scope of a standing grant that was given from another clone. The clone that asked has yet to save that grant.
-   */
-  scope: "task" | "always" | null;
-  createdAt: number;
-  expiresAt: number;
-}
-
-export interface Approvals {
-  /** Returns the unused, unexpired request with the same fingerprint. If there is none, adds `request` as pending. */
-  open(
-    request: Omit<Approval, "status" | "decidedBy" | "note" | "elsewhere" | "scope">,
-  ): Promise<{ approval: Approval; created: boolean }>;
-  /** Marks an approved request as used. Returns true for only one caller, and never if it has expired. */
-  use(id: string): Promise<boolean>;
-  /** Records a person's answer. Returns false if the request has been used or has expired. */
-  decide(
-    id: string,
-    decision: Pick<Approval, "status" | "decidedBy" | "note" | "scope" | "expiresAt">,
-  ): Promise<boolean>;
-  get(id: string): Promise<Approval | undefined>;
-  /** Lists the requests that wait for an answer, oldest first. A request expires when its task is finished. */
-  pending(): Promise<Approval[]>;
-}
-
 export interface Retention {
   days: number;
   traces: number;
@@ -199,6 +151,9 @@ export interface Store {
   readonly outcomes: Outcomes;
   readonly artifacts: Artifacts;
   readonly approvals: Approvals;
+  readonly messages: Messages;
+  readonly questions: Questions;
+  readonly merges: MergeAttempts;
   readonly tasks: Tasks;
   readonly notes: Notes;
   readonly stamps: Stamps;

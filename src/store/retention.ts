@@ -100,6 +100,9 @@ export async function prune(db: Database, artifacts: Artifacts, retention: Reten
     .where("finishedAt", "<", oldest)
     .where("id", "not in", parents)
     .execute();
+  for (const table of ["messages", "merges"] as const)
+    await db.deleteFrom(table).where("task", "not in", db.selectFrom("tasks").select("id")).execute();
+  await db.deleteFrom("questions").where("expiresAt", "<", oldest).execute();
   for (const [span, before] of [
     [SPANS.minute, Math.max(oldest, now - DAY_MS)],
     [SPANS.hour, oldest],

@@ -3,6 +3,7 @@ import { createConsoles, createTokens } from "./access-tables.js";
 import { createApprovals } from "./approvals.js";
 import { createArtifacts } from "./artifacts.js";
 import type { Backend } from "./backend.js";
+import { createMergeAttempts, createMessages, createQuestions } from "./conversation-tables.js";
 import type { Locks } from "./locks.js";
 import { createOutcomes } from "./outcomes.js";
 import type { SharedStoreConfig } from "./postgres/sharing.js";
@@ -47,6 +48,9 @@ export function createStore(
     traces,
     artifacts,
     approvals: createApprovals(open),
+    messages: createMessages(open),
+    questions: createQuestions(open),
+    merges: createMergeAttempts(open),
     tasks: createTasks(open, stateFolder),
     notes: createNotes(open),
     stamps: createStamps(open),

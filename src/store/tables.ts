@@ -1,6 +1,8 @@
 import type { Kysely } from "kysely";
 import type { Token } from "./access.js";
-import type { Approval, Artifact, Trace } from "./records.js";
+import type { Approval } from "./approval-records.js";
+import type { MergeAttempt, Message, Question } from "./conversation.js";
+import type { Artifact, Trace } from "./records.js";
 import type { Note, Stamp, Task } from "./work.js";
 
 /** The clone that a row belongs to. Both columns are null in a store that is not shared. */
@@ -25,7 +27,11 @@ export interface Tables {
     createdAt: number;
   };
   artifacts: Omit<Artifact, "task"> & { task: string };
-  approvals: Omit<Approval, "standing" | "elsewhere"> & MachineColumns & { standing: string | null };
+  approvals: Omit<Approval, "standing" | "details" | "result" | "elsewhere"> &
+    MachineColumns & { standing: string | null; details: string; result: string | null };
+  messages: Message;
+  questions: Omit<Question, "options"> & { options: string };
+  merges: MergeAttempt;
   tasks: Omit<Task, "elsewhere"> & MachineColumns & { finishedAt?: number | null };
   tokens: Token;
   /** `id` is the presence id of the console's process. `machine` is null if every machine can reach the console. */

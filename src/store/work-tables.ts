@@ -28,16 +28,18 @@ export function createTasks(open: OpenBackend, stateFolder: string): Tasks {
     },
     async update(id, changes) {
       const { db } = await open();
-      // Expire a finished task's pending approvals. Its calls can no longer run, so nobody should be asked or kept
-      // waiting.
-      if (changes.status === "finished")
+      // A finished task's calls can no longer run, so nobody should be asked or kept waiting.
+      if (changes.status === "finished") {
+        const expired = { expiresAt: Date.now() };
         await db
           .updateTable("approvals")
-          .set({ expiresAt: Date.now() })
+          .set(expired)
           .where("task", "=", id)
           .where("status", "=", "pending")
           .where("expiresAt", ">", Date.now())
           .execute();
+        await db.updateTable("questions").set(expired).where("task", "=", id).execute();
+      }
       const finishedAt = changes.status === "finished" ? { finishedAt: Date.now() } : {};
       await db
         .updateTable("tasks")
@@ -69,6 +71,8 @@ export function createTasks(open: OpenBackend, stateFolder: string): Tasks {
       return finished.find(({ id, slug, branch }) => [id, slug, branch].includes(name)) ?? finished.find(hasPrefix);
     },
     live: () => select((all) => all.where("status", "in", ["starting", "open", "finishing"]).orderBy("createdAt")),
+    finished: (limit) =>
+      select((all) => all.where("status", "=", "finished").orderBy("finishedAt", "desc").limit(limit)),
     mergedInto: (target, limit) =>
       select((all) =>
         all.where("target", "=", target).where("mergedAt", "is not", null).orderBy("mergedAt", "desc").limit(limit),

@@ -59,6 +59,8 @@ export interface Tasks {
   findFinished(name: string): Promise<Task | undefined>;
   /** Lists the unfinished tasks, oldest first. */
   live(): Promise<Task[]>;
+  /** Lists the finished tasks, the latest first. */
+  finished(limit: number): Promise<Task[]>;
   /** Lists the tasks that were last merged into the branch `target`, newest first. */
   mergedInto(target: string, limit: number): Promise<Task[]>;
 }

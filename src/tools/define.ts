@@ -3,6 +3,7 @@ import type { JsonObject } from "../base/formats/json.js";
 import type { Effect } from "../policy/effects.js";
 import type { Footprint } from "../policy/footprint.js";
 import type { DeclaredTraits } from "../policy/traits.js";
+import type { Delivery } from "../store/approval-records.js";
 import type { BuiltinContext, CheckoutContext, ToolContext } from "./tool-context.js";
 
 /** A tool that a repository defines in TypeScript. */
@@ -36,6 +37,14 @@ export interface Tool<
   run(input: z.output<Schema>, context: Context): Data | Promise<Data>;
 }
 
+/** What a built-in tool shows of a call before it runs. */
+export interface Shown {
+  text: string;
+  /** The question for the person who decides, such as "Merge 'Round totals' into main?". */
+  title?: string;
+  delivery?: Delivery;
+}
+
 /** A built-in tool. It is written like a repository's `Tool`, and can also declare traits, a plan and a footprint. */
 export interface BuiltinTool<
   Name extends string = string,
@@ -53,7 +62,7 @@ export interface BuiltinTool<
   plan?(input: z.output<Schema>, context: CheckoutContext): Plan | Promise<Plan>;
   /** Tells policy what this call touches, such as the paths that it reads, if the effect alone is not enough. */
   footprint?(plan: NoInfer<Plan>, context: CheckoutContext): Footprint | Promise<Footprint>;
-  preview?(plan: NoInfer<Plan>, context: BuiltinContext): string | Promise<string>;
+  preview?(plan: NoInfer<Plan>, context: BuiltinContext): string | Shown | Promise<string | Shown>;
   run(plan: NoInfer<Plan>, context: BuiltinContext): Data | Promise<Data>;
 }
 

@@ -51,6 +51,7 @@ export const FAMILIES = {
   batch: { load: () => import("./batch/index.js") },
   code: { load: () => import("./code/index.js") },
   approval: { load: () => import("./approval/index.js") },
+  person: { load: () => import("./person/index.js") },
   call: { load: () => import("./call/index.js") },
 } satisfies Record<string, Family>;
 

@@ -11,6 +11,7 @@ import type { Catalog } from "../catalog/catalog.js";
 import type { ToolEntry } from "../catalog/entry.js";
 import type { Effect } from "../policy/effects.js";
 import type { SandboxRequest } from "../policy/sandbox/request.js";
+import type { Approval } from "../store/approval-records.js";
 import type { Store } from "../store/records.js";
 import type { TaskServices, Workplace } from "../tasks/services.js";
 
@@ -50,6 +51,10 @@ export interface CheckoutContext extends Omit<ToolContext, "attach"> {
   task: string | null;
   /** The checkout's task. Outside a task, it holds only the checkout's path. */
   workplace: Workplace;
+  /** Whether the call is a person's own, from the console or one of toolcrib's commands. */
+  isPerson: boolean;
+  /** The request that this call carries out in the background, after a person's yes. */
+  approved: Approval | undefined;
   /** The checkout that settings and tool definitions are read from. */
   mainCheckout: string;
   settings: Settings;
@@ -81,6 +86,8 @@ export interface BuiltinContext extends CheckoutContext, ToolContext {
   traceId: string;
   /** Who is calling. `session` is the same object for all calls of one connection, and absent if each call stands alone. */
   caller: { name: string; session: object | undefined };
+  /** Who has approved the call. Null if policy asked nobody. */
+  approvedBy: string | null;
   /** The effect that policy found this call to have. */
   effect: Effect;
   /** What the caller has asked for beyond the usual sandbox. By the time of `run`, it has been granted. */

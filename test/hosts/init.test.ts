@@ -6,7 +6,7 @@ import { makeRepository } from "../support/repository.js";
 
 const HOSTS = ["claude", "codex", "gemini", "copilot", "opencode"];
 const FILES = {
-  "ai-workspace.toml": '[policy]\nexecute = "allow"\n',
+  "ai-workspace.toml": '[policy]\nexecute = "allow"\n[sandbox]\nenv = ["DEMO_TOKEN", "UNSET_TOKEN"]\n',
   "sub/note.txt": "the note\n",
   "agent-tools.yaml":
     "vcs:\n  command: git\n  description: ONLY-IN-THE-BLOCK\n  env: [DEMO_TOKEN, UNSET_TOKEN, TOOLCRIB_TRUST]\n",

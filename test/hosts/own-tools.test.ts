@@ -5,7 +5,7 @@ import { call, drive } from "../support/hosts.js";
 import { installGlobally, pack } from "../support/install.js";
 import { addRemote, commitIn, withTasks } from "../support/tasks.js";
 
-let installed;
+let installed: { path: string };
 beforeAll(async () => {
   installed = await installGlobally(await pack());
 });

@@ -6,13 +6,9 @@ import { CHILD_MARKER } from "../../base/process/environment.js";
 import { HOSTS } from "../../hosts/hosts.js";
 import { forPeople } from "../doctor/finding.js";
 import { EXIT, printError } from "./output.js";
+import { addSupervision, positive } from "./supervision.js";
 
 const TASK_HELP = 'a task\'s id, the start of its id, its slug or its branch; "none" is the main checkout';
-
-function positive(text: string): number {
-  if (Number(text) > 0) return Number(text);
-  throw new InvalidArgumentError("It must be a number above 0.");
-}
 
 function port(text: string): number {
   if (/^\d+$/.test(text) && Number(text) < 65536) return Number(text);
@@ -124,7 +120,7 @@ function createProgram(args: string[]): Command {
 
   program
     .command("console")
-    .description("open the console: approvals, tasks, traces, artifacts and the catalog")
+    .description("open the console: who needs you, reviews, approvals, traces, artifacts and the catalog")
     .option("--port <port>", "the port on 127.0.0.1", port)
     .option("--no-browser", "only print the address")
     .action(async (flags) => (await import("./commands/console.js")).openConsole(cwd(), flags));
@@ -175,84 +171,7 @@ function createProgram(args: string[]): Command {
     .option("--json", "print JSON")
     .action(async (words, flags) => (await import("./commands/search.js")).search(cwd(), words, flags));
 
-  program
-    .command("start")
-    .description("start a task, and run a host in its worktree")
-    .usage("[options] <title> [-- command...]")
-    .argument("<title>", "the goal, in quotes")
-    .argument("[command...]", "such as claude; without one, the task is only made")
-    .option("--stream <name>", "the stream to build on and merge into")
-    .option("--base <name>", "a task or a commit to start from, or a branch to start from and merge into")
-    .option("--branch <name>", "the branch to use, new or existing")
-    .option("--json", "print the task as JSON")
-    .action(async (title, command, flags) =>
-      exitWith((await import("./commands/host-in-task.js")).start(cwd(), title, afterDashes(command), flags)),
-    );
-
-  program
-    .command("resume")
-    .description("run a host in an open task's worktree")
-    .usage("[options] <task> [-- command...]")
-    .argument("<task>", "its id or a start of it, its slug or its branch")
-    .argument("[command...]", "such as codex; without one, its path is printed")
-    .option("--json", "print the task as JSON")
-    .action(async (task, command, flags) =>
-      exitWith((await import("./commands/host-in-task.js")).resume(cwd(), task, afterDashes(command), flags)),
-    );
-
-  program
-    .command("tasks")
-    .description("list the open tasks: state, age, changes, verification, disk use and servers")
-    .option("--prune", "remove those that are merged, and nothing else")
-    .option("--json", "print JSON")
-    .action(async (flags) => (await import("./commands/tasks.js")).tasks(cwd(), flags));
-
-  program
-    .command("checkpoints")
-    .description("list the calls that changed files, each with a checkpoint to go back to")
-    .option("--task <task>", "a task, open or finished: its id or a start of it, its slug or its branch")
-    .option("--limit <count>", "the most checkpoints to show", positive)
-    .option("--json", "print JSON")
-    .action(async (flags) => (await import("./commands/checkpoints.js")).checkpoints(cwd(), flags));
-
-  program
-    .command("undo")
-    .description("put the files back as they were at a checkpoint")
-    .argument("[id]", "the checkpoint; by default the newest")
-    .option("--task <task>", "take the newest checkpoint of this task")
-    .option("--path <path>", "only this file or folder; repeat it for more", (path, earlier: string[] = []) => [
-      ...earlier,
-      path,
-    ])
-    .option("--json", "print JSON")
-    .action(async (id, flags) => (await import("./commands/checkpoints.js")).undo(cwd(), id, flags));
-
-  program
-    .command("approvals")
-    .description("list the requests that wait for a decision")
-    .option("--json", "print JSON")
-    .action(async (flags) => (await import("./commands/approvals.js")).approvals(cwd(), flags));
-
-  program
-    .command("approve")
-    .description("see a request and decide it; without an id, each that waits")
-    .argument("[id]")
-    .action(async (id) => (await import("./commands/approvals.js")).approve(cwd(), id));
-
-  program
-    .command("deny")
-    .description("deny a request")
-    .argument("<id>")
-    .argument("[reason...]", "what the agent should know")
-    .option("--reason <text>", "the same")
-    .action(async (id, words, flags) => (await import("./commands/approvals.js")).deny(cwd(), id, words, flags));
-
-  program
-    .command("grants")
-    .description("list your standing grants in this repository")
-    .option("--revoke <id>", "take one back")
-    .option("--json", "print JSON")
-    .action(async (flags) => (await import("./commands/approvals.js")).grants(cwd(), flags));
+  addSupervision(program, { cwd, exitWith, afterDashes });
 
   program
     .command("policy")

@@ -39,8 +39,13 @@ export function sendCall(
     if (!mayPrompt || !process.stdin.isTTY || !process.stderr.isTTY || startedByPortal()) return first;
     const { askAtTerminal } = await import("./prompt.js");
     const approval = await portal.decisions.open(first.data.approvalId);
-    const isDecided = await askAtTerminal(portal.decisions, [approval], "toolcrib call at a terminal");
-    return isDecided ? send() : first;
+    // Only the checks of a person's own merge must outlive this terminal.
+    const isRepeated = !origin.isPerson || !approval.details.input;
+    if (!(await askAtTerminal(portal, [approval], "toolcrib call at a terminal", { isRepeated, signal }))) return first;
+    const hasStarted = !isRepeated && (await portal.store.approvals.get(approval.id))?.status !== "denied";
+    if (!hasStarted) return send();
+    const { resultOfApprovedCall } = await import("../../tasks/processes/approved-calls.js");
+    return { ...first, ...(await resultOfApprovedCall((await portal.context()).taskServices, approval.id, signal)) };
   });
 }
 
@@ -51,7 +56,7 @@ export async function callTool<Name extends BuiltinName>(
   input: InputOf<Name>,
   taskSession?: string,
 ): Promise<DataOf<Name>> {
-  const envelope = await sendCall(cwd, { tool, input, taskSession }, { uncut: true });
+  const envelope = await sendCall(cwd, { tool, input, taskSession }, { uncut: true, isPerson: !startedByPortal() });
   if (envelope.status === "error")
     throw new ToolError(envelope.error.code, envelope.error.message, {
       next: envelope.error.next,

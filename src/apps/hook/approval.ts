@@ -55,8 +55,9 @@ export function askPerson(
     // The host's arguments may hold more than its twin's, such as several edits. A model words a description anew each time.
     const { description: _description, instruction: _instruction, timeout: _timeout, ...own } = Object(event.args);
     const input = action.footprint.command || call.tool === "fs.patch" ? call.input : own;
-    const request = { entry: { name: call.tool, binding: undefined }, input };
-    const approval = await findOrRequestApproval(`host:${event.host.id}`, { request, context }, verdict, preview);
+    const request = { entry: { name: call.tool }, input };
+    const origin = { caller: `host:${event.host.id}` };
+    const approval = await findOrRequestApproval({ origin, request, context }, { action, verdict }, preview);
     const { id: approvalId, reason, status } = approval;
     if (status === "denied") throw denialError(approval);
     if (status !== "pending")

@@ -52,6 +52,8 @@ export async function readSituation(event: HookEvent, signal: AbortSignal) {
     unkept: async (paths) =>
       (await import("../../checkpoints/unkept.js")).unkeptAt({ checkout, settings, signal }, paths),
     grants: () => listGrants(repository),
+    denials: async () =>
+      (await import("./approval.js")).inPortal(event, ({ store }) => store.approvals.denials(checkout.root)),
     // Only a call that asks to leave the sandbox is bound to the files, and a host's cannot ask that.
     filesOf: async () => "",
   });

@@ -5,6 +5,7 @@ import { hostNamed } from "../../hosts/hosts.js";
 import { closeCall, closeUnreported, openCallsOf } from "../../tasks/agents/open-calls.js";
 import { readCards } from "../../tasks/cards/read.js";
 import { callOf, type HookEvent, keyOf, readEvent, repositoryOf, twinOf } from "./event.js";
+import { messagesFor } from "./messages.js";
 import { noteUnknownInput } from "./unknown-input.js";
 
 /** toolcrib's own tool `call`, under each host's prefix. */
@@ -66,7 +67,12 @@ async function respond(event: HookEvent): Promise<JsonObject | string | undefine
   if (moment === "worktree") return (await import("./worktree.js")).startTaskForHost(event);
   // The folder of a hook follows the host's shell, so only that of the first event and of a prompt says where the session runs.
   if (moment === "prompt" || !session.lastState) enterOwnTask(event);
-  if (moment === "after" || moment === "failed") return void (await after(event));
+  if (moment === "after" || moment === "failed") {
+    await after(event);
+    // Hosts were seen to pass on a hook's words after their own tools only.
+    return moment === "after" && twinOf(event) ? messagesFor(event) : undefined;
+  }
+  if (moment === "said") return messagesFor(event);
   if (moment === "permission") return permission(event);
   if (moment === "before") {
     const call = callOf(event);
@@ -75,13 +81,20 @@ async function respond(event: HookEvent): Promise<JsonObject | string | undefine
     const opinion = await (await import("./before.js")).before(event, call);
     return opinion.decision || opinion.args ? hooks.answer(opinion) : undefined;
   }
+  const messages = moment === "end" ? undefined : await messagesFor(event);
+  const goesOn = moment === "prompt" || messages !== undefined;
   event.setState(
-    ({ prompt: "working", stop: "idle", end: "gone" } as const)[moment],
-    moment === "prompt" ? undefined : session.lastState?.approvalId,
+    goesOn ? "working" : moment === "stop" ? "idle" : "gone",
+    goesOn ? undefined : session.lastState?.approvalId,
   );
-  closeUnreported(stateFolder, session);
-  if (moment === "stop") await (await import("./turn-end.js")).endTurn(event);
-  return undefined;
+  // The messages count as delivered now, so no fault may keep them from the model.
+  try {
+    closeUnreported(stateFolder, session);
+    if (moment === "stop" && !goesOn) await (await import("./turn-end.js")).endTurn(event);
+  } catch (error) {
+    if (!messages) throw error;
+  }
+  return messages;
 }
 
 /**

@@ -4,13 +4,15 @@ import { recordEndings } from "../../checkpoints/history.js";
 import { checkoutsWithUnfinishedSteps } from "../../checkpoints/journal.js";
 import { scanCheckout } from "../../checkpoints/scanning/scan.js";
 import { pruneIfDue } from "../../checkpoints/storage/retention.js";
+import { notifyOfStop } from "../../tasks/status/notify.js";
 import { inPortal } from "./approval.js";
 import type { HookEvent } from "./event.js";
+import { openTasksOf } from "./messages.js";
 import { Places } from "./places.js";
 
 /**
  * Does what the hooks around each call have put off. It records what the turn's last calls changed, before a person's own edits
- * can mix with that, and moves the traces into the store.
+ * can mix with that, moves the traces into the store, and tells the user of work to review.
  */
 export function endTurn(event: HookEvent): Promise<void> {
   return inPortal(event, async (portal) => {
@@ -20,6 +22,7 @@ export function endTurn(event: HookEvent): Promise<void> {
     const places = new Places(event);
     for (const root of checkoutsWithUnfinishedSteps(db, Date.now()).filter(existsSync))
       await withFiles(taskServices, places.at(root), scanCheckout);
+    for (const task of openTasksOf(event)) await notifyOfStop(taskServices, task);
     await pruneIfDue(db, settings.checkpoints, Date.now());
   });
 }

@@ -1,15 +1,15 @@
 import { Hono, type MiddlewareHandler } from "hono";
 import { HTTPException } from "hono/http-exception";
 import { toToolError } from "../../base/errors.js";
-import type { Portal } from "../../portal/portal.js";
 import { type Address, createSiteChecks } from "./address.js";
 import type { Authenticate, BearerEnv } from "./bearers.js";
 import { limitBody } from "./body.js";
+import type { Repositories } from "./console/repositories.js";
 import { consoleRoutes } from "./console/routes.js";
 import { HttpError, refusalResponse, shuttingDown } from "./http-error.js";
 
 export interface Site {
-  portal: Portal;
+  repositories: Repositories;
   address: Address;
   authenticate: Authenticate;
   closing: AbortSignal;
@@ -29,7 +29,7 @@ const approversOnly: MiddlewareHandler<BearerEnv> = (c, next) => {
 
 /** Builds the Hono app. Order matters: every route after the token check needs a token, as does any unknown path. */
 export function createApp({
-  portal,
+  repositories,
   address,
   authenticate,
   closing,
@@ -37,7 +37,7 @@ export function createApp({
   tokenRoutes,
 }: Site): Hono<BearerEnv> {
   const checks = createSiteChecks(address);
-  const { pages, api } = consoleRoutes(portal);
+  const { pages, api } = consoleRoutes(repositories);
   const app = new Hono<BearerEnv>();
 
   app.use((c, next) => {

@@ -10,6 +10,7 @@ import type { Portal } from "../../portal/portal.js";
 import { type Address, boundUrl, clientUrl } from "./address.js";
 import { keepAnnounced } from "./announce.js";
 import { createApp, type Site } from "./app.js";
+import { Repositories } from "./console/repositories.js";
 
 /**
  * Longer than the idle timeouts of clients and proxies, so that they never send a call on a connection that this server
@@ -21,6 +22,8 @@ const FLUSH_TIMEOUT_MS = 1000;
 export interface Service extends Pick<Site, "authenticate" | "publicRoutes" | "tokenRoutes"> {
   /** Waits for the calls in flight to finish, for a limited time or until `force` aborts. */
   drain?(force: AbortSignal): Promise<void>;
+  /** The console also shows the user's other repositories. A token of one repository's must not open those. */
+  coversAll?: boolean;
   endStreams?(): Promise<void>;
 }
 
@@ -55,7 +58,8 @@ export async function startServer(
   const closing = new AbortController();
   setMaxListeners(0, closing.signal);
   const service = createService(closing.signal);
-  const app = createApp({ ...service, portal, address, closing: closing.signal });
+  const repositories = new Repositories(portal, service.coversAll ?? false);
+  const app = createApp({ ...service, repositories, address, closing: closing.signal });
   // Keep Node's global Request and Response, because the portal's own `fetch` calls run in this process.
   const answer = getRequestListener(app.fetch, { overrideGlobalObjects: false });
   const unfinished = new Set<ServerResponse>();
@@ -64,7 +68,12 @@ export async function startServer(
     void answer(request, response);
   });
   // People are sent to the announced URL to approve requests, so a server that an agent started is not announced.
-  if (!startedByPortal()) await keepAnnounced(portal.store.consoles, clientUrl(address), closing.signal);
+  if (!startedByPortal())
+    await keepAnnounced(
+      () => repositories.list().map((served) => served.portal.store.consoles),
+      clientUrl(address),
+      closing.signal,
+    );
 
   return {
     address,
@@ -73,7 +82,7 @@ export async function startServer(
       closing.abort();
       await service.drain?.(force);
       // Closing the portal cancels its calls. They still send a reply, so end their streams only afterwards.
-      await portal.close();
+      await repositories.close();
       await setImmediate();
       await service.endStreams?.();
       await poll(() => unfinished.size === 0 || undefined, AbortSignal.timeout(FLUSH_TIMEOUT_MS)).catch(() => {});

@@ -8,25 +8,31 @@ import type { Envelope } from "../../base/envelope.js";
 import { randomHex } from "../../base/hash.js";
 import { oneLineOf, quoted } from "../../base/terminal-text.js";
 import { onAbort, poll } from "../../base/waiting.js";
-import { type Answer, scopesOf } from "../../portal/approvals/answers.js";
+import type { Answer } from "../../portal/approvals/answers.js";
+import { choicesOf } from "../../portal/approvals/wording.js";
 import type { Portal } from "../../portal/portal.js";
-import type { Approval } from "../../store/records.js";
+import type { Approval } from "../../store/approval-records.js";
 
 /** A host's dialog is small. A request with a longer preview must be decided elsewhere, such as at a terminal. */
 const MAX_PREVIEW_CHARS = 6000;
 const MAX_TRACKED_PROMPTS = 1000;
 
 function question(approval: Approval) {
-  const { tool, effect, reason, preview, standing } = approval;
-  const lines = [oneLineOf(`The agent wants to call ${tool} (${effect}). ${reason}`), quoted(preview)];
-  if (standing) lines.push(oneLineOf(`Beyond "once", you would allow: ${standing.covers.join("; ")}`));
+  const { title, reason, preview } = approval;
+  const choices = choicesOf(approval);
+  const lines = [
+    oneLineOf(title),
+    quoted(preview),
+    oneLineOf(`Why you are asked: ${reason}`),
+    choices.map(({ scope, allows }) => oneLineOf(`${scope}: ${allows}`)).join("\n"),
+  ];
   return {
     message: lines.join("\n\n"),
     requestedSchema: {
       type: "object" as const,
       // No default, and "deny" comes first, so that a host that fills in forms automatically does not approve.
       properties: {
-        decision: { type: "string" as const, title: "Approve?", enum: ["deny", ...scopesOf(approval)] },
+        decision: { type: "string" as const, title: "Approve?", enum: ["deny", ...choices.map(({ scope }) => scope)] },
         reason: { type: "string" as const, title: "If you deny it, what should the agent know?" },
       },
       required: ["decision"],
@@ -36,7 +42,7 @@ function question(approval: Approval) {
 
 function answerIn(content: Record<string, unknown> | undefined, approval: Approval): Answer | undefined {
   if (content?.decision === "deny") return { deny: typeof content.reason === "string" ? content.reason : "" };
-  const scope = scopesOf(approval).find((candidate) => candidate === content?.decision);
+  const scope = choicesOf(approval).find((choice) => choice.scope === content?.decision)?.scope;
   return scope && { approve: scope };
 }
 
@@ -51,7 +57,7 @@ export class Elicitation {
     const { decisions } = this.portal;
     const approval = await decisions.open(id).catch(() => undefined);
     const answer = approval?.status === "pending" && answerIn(content, approval);
-    if (answer) await decisions.decide(id, answer, `a prompt in ${caller}`);
+    if (answer) await decisions.decide(id, answer, `a prompt in ${caller}`, { isRepeated: true });
   }
 
   /** Records the answer to an earlier prompt. In the 2026 protocol, the client repeats the call with the answer. */

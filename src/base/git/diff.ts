@@ -1,5 +1,6 @@
 import { EXCEPT_TEMPORARY } from "../files/atomic.js";
 import type { Captured } from "../process/capture.js";
+import { emptyTree } from "./changes.js";
 import { type Git, gitFailure, resolveCommit, untrackedFiles } from "./git.js";
 import { withTempIndex } from "./staging.js";
 
@@ -11,18 +12,20 @@ export interface DiffOptions {
 }
 
 /** These flags override user settings that would run a program, or produce a diff that `fs.patch` cannot read. */
-const PLAIN_DIFF_FLAGS = ["--no-color", "--no-ext-diff", "--no-textconv", "--src-prefix=a/", "--dst-prefix=b/"];
+export const PLAIN_DIFF_FLAGS = ["--no-color", "--no-ext-diff", "--no-textconv", "--src-prefix=a/", "--dst-prefix=b/"];
+
+/** A summary in which git shortens no path. */
+export const WHOLE_PATHS_STAT = ["--stat=5000", "--stat-graph-width=30"];
 
 /** Runs `git diff`. A comparison with the files on disk includes untracked files. The index is not changed. */
 export async function diffChanges(git: Git, { ref, pathspecs, staged, stat }: DiffOptions): Promise<Captured> {
   // Before the first commit there is no HEAD, so the base is the empty tree.
-  const base =
-    (await resolveCommit(git, "HEAD")) ?? (await git.output(["hash-object", "-t", "tree", "--stdin"])).trim();
+  const base = (await resolveCommit(git, "HEAD")) ?? (await emptyTree(git));
   // Use `git show` for `X^!`. If X is the first commit, `git diff X^!` would compare it with the files on disk.
   const [command, revision] = ref?.endsWith("^!")
     ? [["show", "--format=", "--first-parent", "-m"], ref.slice(0, -2)]
     : [["diff", ...(staged ? ["--cached"] : [])], ref ?? base];
-  const args = [...command, ...PLAIN_DIFF_FLAGS, ...(stat ? ["--stat=200"] : []), revision, "--", ...pathspecs];
+  const args = [...command, ...PLAIN_DIFF_FLAGS, ...(stat ? WHOLE_PATHS_STAT : []), revision, "--", ...pathspecs];
   const diff = async (env?: NodeJS.ProcessEnv) => {
     const result = await git.attempt(args, { env });
     if (result.exitCode !== 0) throw gitFailure("diff", result);

@@ -24,6 +24,8 @@ export type Inspection = (root: string, options?: { logsIn?: boolean }) => Promi
 /** Where a sandboxed process works, and what belongs to that place. */
 export interface Place
   extends Partial<Pick<SandboxSpec, "ports" | "processes" | "background" | "temporary" | "report">> {
+  /** The hosts that a person has lately denied here. No grant opens them. */
+  deniedHosts?(): Promise<string[]>;
   root: string;
   /** The task or temporary worktree that the checkout belongs to. */
   workplace?: { id: string; branch: string } | undefined;
@@ -83,9 +85,13 @@ export class Sandbox {
     const { root, task = null, report } = place;
     const checkout = checkoutAt(root, stateFolder(repository));
     const granted = confinement.writable ? grantedHosts(repository, task, confinement.packageManagers.length > 0) : [];
+    const denied = granted.length > 0 ? await place.deniedHosts?.() : [];
     return {
       backend: state.backend,
-      confinement: { ...confinement, hosts: [...confinement.hosts, ...granted] },
+      confinement: {
+        ...confinement,
+        hosts: [...confinement.hosts, ...granted.filter((host) => !denied?.includes(host))],
+      },
       checkout,
       mainCheckout: repository.main,
       isTrusted: isTrusted(repository),

@@ -3,28 +3,30 @@ import { ToolError } from "../../base/errors.js";
 import type { Repository } from "../../base/git/repository.js";
 import { randomHex } from "../../base/hash.js";
 import { clip } from "../../base/text.js";
-import { addGrant } from "../../policy/grants.js";
+import { addGrant, listGrants } from "../../policy/grants.js";
 import { maskSecrets } from "../../policy/secrets/secrets.js";
-import type { Approval } from "../../store/records.js";
+import type { Approval } from "../../store/approval-records.js";
+import { OUTCOME_LIFETIME_MS } from "../../store/outcomes.js";
+import type { Store } from "../../store/records.js";
 import type { Services } from "../services/services.js";
-
-/** How long an approval lasts: for one call, for the rest of the task, or until it is revoked. */
-export type Scope = "once" | "task" | "always";
+import { choicesOf, type Scope } from "./wording.js";
 
 export type Answer = { approve: Scope } | { deny: string };
+
+interface DecideOptions {
+  /** By default, this process's user. */
+  by?: string | undefined;
+  /** The caller is about to repeat its call, so a yes need not start that. */
+  isRepeated?: boolean;
+}
 
 /** How a person answers approval requests. Only the terminal, the console and a host's prompt use it, never a tool. */
 export interface Decisions {
   pending(): Promise<Approval[]>;
   /** Returns the request. Throws if it does not exist, has expired or has been used. */
   open(id: string): Promise<Approval>;
-  /** `where` tells the trace how the person answered, e.g. in the console. `by` defaults to this process's user. */
-  decide(id: string, answer: Answer, where: string, by?: string): Promise<void>;
-}
-
-/** The scopes that a person can choose from. Only a request that allows a standing grant offers more than "once". */
-export function scopesOf({ standing, task }: Approval): Scope[] {
-  return standing ? ["once", ...(task ? ["task" as const] : []), "always"] : ["once"];
+  /** `where` tells the trace how the person answered, e.g. in the console. */
+  decide(id: string, answer: Answer, where: string, options?: DecideOptions): Promise<void>;
 }
 
 /**
@@ -47,7 +49,20 @@ export function saveGrant(repository: Repository, { standing, scope, task }: App
   return ids[0];
 }
 
-function currentUser(): string {
+/** Takes out of the queue this clone's requests that standing grants now answer. */
+export async function dropCovered({ approvals }: Store, repository: Repository): Promise<void> {
+  const grants = listGrants(repository);
+  for (const { id, standing, task, elsewhere } of await approvals.pending()) {
+    const isGranted = (key: string) =>
+      grants.some((grant) => (grant.task === null || grant.task === task) && grant.keys.includes(key));
+    if (!elsewhere && standing?.keys.every(isGranted))
+      await approvals.change(id, ["pending"], { status: "covered", decidedAt: Date.now() });
+  }
+}
+
+const DECIDABLE: Approval["status"][] = ["pending", "approved", "denied", "covered"];
+
+export function currentUser(): string {
   try {
     return `${userInfo().username}@${hostname()}`;
   } catch {
@@ -64,7 +79,9 @@ export function createDecisions(services: Services): Decisions {
   async function open(id: string): Promise<Approval> {
     const approval = await store.approvals.get(id);
     if (!approval) throw new ToolError("NOT_FOUND", `There is no request "${clip(id, 100)}".`, { next });
-    if (approval.status === "used") throw conflict(id, "was approved, and has run");
+    if (approval.status === "superseded") throw conflict(id, "has been replaced by a newer one");
+    if (!DECIDABLE.includes(approval.status))
+      throw conflict(id, `was approved, and ${approval.status === "running" ? "is running" : "has run"}`);
     if (approval.expiresAt <= Date.now()) throw conflict(id, "has expired");
     return approval;
   }
@@ -73,26 +90,40 @@ export function createDecisions(services: Services): Decisions {
     open,
     pending: () => store.approvals.pending(),
 
-    async decide(id, answer, where, by = currentUser()) {
+    async decide(id, answer, where, { by = currentUser(), isRepeated } = {}) {
       const approval = await open(id);
       const { tool, task } = approval;
       const scope = "approve" in answer ? answer.approve : undefined;
-      if (scope && !scopesOf(approval).includes(scope)) throw conflict(id, `cannot be approved for "${scope}"`);
+      if (scope && !choicesOf(approval).some((choice) => choice.scope === scope))
+        throw conflict(id, `cannot be approved for "${scope}"`);
       const now = Date.now();
       const note = "deny" in answer ? clip(maskSecrets(answer.deny.trim(), services.secrets), 2000) : null;
       const expiresAt = now + (await services.settings()).settings.approvals.expire_minutes * 60_000;
       const grantScope = scope && scope !== "once" ? scope : null;
       // Grants are stored in the clone that they apply to. For a request from another machine, store only the scope:
       // that machine saves the grant when the call is repeated.
-      const decision = { decidedBy: by, note, expiresAt, scope: approval.elsewhere ? grantScope : null };
-      if (!(await store.approvals.decide(id, { ...decision, status: scope ? "approved" : "denied" })))
+      const decision = {
+        decidedBy: by,
+        decidedAt: now,
+        note,
+        expiresAt,
+        scope: approval.elsewhere ? grantScope : null,
+      };
+      const starts = scope && approval.details.input && !approval.elsewhere && !isRepeated;
+      const status = starts
+        ? { status: "running" as const, expiresAt: now + OUTCOME_LIFETIME_MS }
+        : { status: scope ? ("approved" as const) : ("denied" as const) };
+      if (!(await store.approvals.change(id, DECIDABLE, { ...decision, ...status })))
         throw conflict(id, "has expired, or has run");
 
       const grantsAll = grantScope || (scope && approval.standing?.lasts?.every(Boolean));
       const grant =
         grantsAll && !approval.elsewhere ? saveGrant(repository, { ...approval, scope: grantScope }) : undefined;
-      // The grant replaces the one-time approval. Use the approval up, so that revoking the grant leaves nothing.
-      if (grant) await store.approvals.use(id);
+      // The grant replaces the one-time approval. Use the approval up, so that revoking the grant leaves nothing. But an
+      // earlier denial may hold the grant back.
+      if (grant && (await store.approvals.denials(approval.root)).length === 0) await store.approvals.use(id);
+      if (grant) await dropCovered(store, repository);
+      if (starts) await (await import("../../tasks/processes/approved-calls.js")).startApprovedCall(services, id);
       await store.traces.write({
         id: randomHex(),
         tool: scope ? "approval.approved" : "approval.denied",

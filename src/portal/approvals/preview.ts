@@ -7,6 +7,7 @@ import { formatBytes, MIB } from "../../base/text.js";
 import type { Action } from "../../policy/action.js";
 import type { Verdict } from "../../policy/decide.js";
 import { isSecretFile } from "../../policy/secrets/secret-files.js";
+import type { Shown } from "../../tools/define.js";
 import { type PreviewAndState, previewGitCommand } from "./git-preview.js";
 
 const MAX_FILES_SHOWN = 200;
@@ -35,18 +36,19 @@ function previewIncoming({ from, to }: { from: string; to: string }): PreviewAnd
 export async function buildPreview(
   { tool, input, footprint, checkout: { root } }: Action,
   { confinement, confinesOnlyHooks, leavesSandbox, touchesSecrets, gitCommands = [], decision }: Verdict,
-  toolPreview: () => Promise<string | undefined>,
+  toolPreview: () => Promise<string | Shown | undefined>,
   signal: AbortSignal,
-): Promise<PreviewAndState> {
+): Promise<PreviewAndState & Shown> {
   // The agent sees the preview before anyone has approved the call, so it must not show the content of secret files.
-  const toolText = touchesSecrets ? undefined : await toolPreview();
+  const given = touchesSecrets ? undefined : await toolPreview();
+  const shown = typeof given === "string" ? { text: given } : given;
   const details = [
     ...(await Promise.all(gitCommands.map((command) => previewGitCommand(command, root, signal)))),
     ...(footprint.brings && decision === "ask" && !touchesSecrets ? [previewIncoming(footprint.brings)] : []),
   ];
   const unconfined = leavesSandbox ? "It runs OUTSIDE the sandbox." : "";
   const parts = [
-    toolText ?? `Call ${tool} with ${JSON.stringify(input)}`,
+    shown?.text ?? `Call ${tool} with ${JSON.stringify(input)}`,
     confinement && !confinesOnlyHooks ? "It runs in the sandbox." : unconfined,
     ...details.map(({ text }) => text),
   ];
@@ -54,6 +56,7 @@ export async function buildPreview(
     fileFingerprint(resolve(root, path)),
   );
   return {
+    ...shown,
     text: [...new Set(parts)].filter(Boolean).join("\n\n"),
     state: [...fingerprints, ...details.flatMap(({ state }) => state)],
   };

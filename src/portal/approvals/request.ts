@@ -1,61 +1,74 @@
-import { spawn } from "node:child_process";
 import { type ApprovalRequest, howToApprove } from "../../base/envelope.js";
+import { ToolError } from "../../base/errors.js";
 import type { JsonObject } from "../../base/formats/json.js";
 import { canonicalJson } from "../../base/formats/json.js";
 import { newId, sha256 } from "../../base/hash.js";
-import { childEnvironment } from "../../base/process/environment.js";
-import { inShell } from "../../base/process/process.js";
-import { byteLength, clip, MIB, printable } from "../../base/text.js";
-import type { Verdict } from "../../policy/decide.js";
+import { byteLength, clip, MIB } from "../../base/text.js";
+import type { ToolEntry } from "../../catalog/entry.js";
+import { subjectOf } from "../../policy/denial.js";
 import { describeRulings } from "../../policy/ruling.js";
-import { maskBroadly, maskPreview } from "../../policy/secrets/secrets.js";
-import type { Approval } from "../../store/records.js";
+import { containsSecret, maskBroadly, maskPreview } from "../../policy/secrets/secrets.js";
+import type { Approval } from "../../store/approval-records.js";
+import { needOfApproval } from "../../tasks/status/needs.js";
+import { notify } from "../../tasks/status/notify.js";
+import type { Shown } from "../../tools/define.js";
 import type { CheckoutContext } from "../../tools/tool-context.js";
+import type { Origin } from "../call.js";
+import type { Decided } from "../decide.js";
 import { headAndTail } from "../results/fit.js";
-import { saveGrant } from "./answers.js";
+import { dropCovered, saveGrant } from "./answers.js";
 import type { PreviewAndState } from "./git-preview.js";
+import { titleOf } from "./wording.js";
 
 const MAX_PREVIEW_BYTES = MIB;
 
-/** Runs the user's `[approvals] notify` command. Details go in variables, so the shell cannot run them as code. */
-function notify({ id, tool, reason }: Approval, { settings, mainCheckout }: CheckoutContext): void {
-  if (!settings.approvals.notify) return;
-  const [program = "", ...args] = inShell(settings.approvals.notify, mainCheckout);
-  const env = childEnvironment({
-    TOOLCRIB_APPROVAL_ID: id,
-    TOOLCRIB_APPROVAL_TOOL: tool,
-    TOOLCRIB_APPROVAL_REASON: printable(reason),
+/** The call that needs a person's approval, and who makes it. */
+interface Asking {
+  origin: Pick<Origin, "caller" | "runsOnApproval" | "approved">;
+  request: { entry: Pick<ToolEntry, "name"> & Partial<Pick<ToolEntry, "binding" | "description">>; input: JsonObject };
+  context: CheckoutContext;
+}
+
+/** Throws unless a call that a yes has started is still what the person saw. A delivery's commits are fixed by its tool. */
+function requireUnchanged({ fingerprint, details }: Approval, now: Pick<Approval, "fingerprint" | "details">): void {
+  if (
+    fingerprint === now.fingerprint ||
+    (details.delivery && now.details.keys?.every((key) => details.keys?.includes(key)))
+  )
+    return;
+  throw new ToolError("CONFLICT", "Nothing has run, because things have changed since this was approved.", {
+    next: "Ask for it again.",
   });
-  spawn(program, args, { cwd: mainCheckout, env, stdio: "ignore", detached: true })
-    .on("error", (error) => process.emitWarning(`[approvals] notify did not start: ${error.message}`))
-    .unref();
 }
 
 /**
  * Finds or creates the approval request for exactly this call: the same tool, input, checkout, task, reasons for
- * asking, and previewed state. If a person has approved it, the approval is used up and the call may run.
+ * asking, and previewed state. If the status is "approved", the approval has been used up and the call may run.
  */
 export async function findOrRequestApproval(
-  caller: string,
-  {
-    request: { entry, input },
-    context,
-  }: { request: { entry: { name: string; binding: unknown }; input: JsonObject }; context: CheckoutContext },
-  verdict: Verdict,
-  preview: PreviewAndState,
+  { origin, request: { entry, input }, context }: Asking,
+  { action, verdict }: Decided,
+  preview: PreviewAndState & Shown,
 ): Promise<Approval> {
   const secrets = context.secrets();
-  const { store, settings, root, task } = context;
+  const { store, settings, root, task, taskServices } = context;
   const asked = verdict.rulings.filter(({ decision }) => decision === "ask");
   const keys = [...new Set(asked.map(({ key }) => key))];
   const shown = maskPreview(preview.text, secrets);
+  const title =
+    preview.title ?? titleOf(action, asked, entry.binding?.kind === "builtin" ? entry.description : undefined);
+  const runsOnApproval = (origin.runsOnApproval || action.traits.runsOnApproval) && !containsSecret(input, secrets);
   const request = {
-    fingerprint: sha256(canonicalJson([entry.name, entry.binding, input, root, task, keys, preview])),
+    fingerprint: sha256(
+      canonicalJson([entry.name, entry.binding, input, root, task, keys, { text: preview.text, state: preview.state }]),
+    ),
+    subject: subjectOf(action),
+    title: clip(maskBroadly(title, "", secrets).replace(/\s+/g, " "), 300),
     tool: entry.name,
     effect: verdict.effect,
     task,
     root,
-    caller,
+    caller: origin.caller,
     reason: clip(maskBroadly(describeRulings(asked), "", secrets), 1500),
     preview:
       byteLength(shown) > MAX_PREVIEW_BYTES
@@ -68,7 +81,12 @@ export async function findOrRequestApproval(
           lasts: keys.map((key) => asked.find((ruling) => ruling.key === key)?.lasts ?? null),
         }
       : null,
+    details: { keys: keys.map(sha256), delivery: preview.delivery, input: runsOnApproval ? input : undefined },
   };
+  if (origin.approved) {
+    requireUnchanged(origin.approved, request);
+    return { ...origin.approved, status: "approved" };
+  }
   for (;;) {
     const createdAt = Date.now();
     const { approval, created } = await store.approvals.open({
@@ -77,22 +95,26 @@ export async function findOrRequestApproval(
       createdAt,
       expiresAt: createdAt + settings.approvals.expire_minutes * 60_000,
     });
-    if (created) notify(approval, context);
-    if (approval.status === "denied" || approval.status === "pending") return approval;
+    if (created && !context.isPerson)
+      notify(taskServices, { ...needOfApproval(approval), task, tool: approval.tool, reason: approval.reason });
+    if (approval.status !== "approved") return approval;
     // If two calls race for one approval, the loser asks again.
     if (!(await store.approvals.use(approval.id))) continue;
-    saveGrant(context.taskServices.repository, approval);
+    if (saveGrant(taskServices.repository, approval)) await dropCovered(store, taskServices.repository);
     return approval;
   }
 }
 
 /** The `data` of an `approval_required` envelope, with a link to the console if one is running. */
 export async function toApprovalRequest(
-  { id, effect, reason, preview }: Approval,
+  { id, title, effect, reason, preview, details }: Approval,
   { store }: CheckoutContext,
 ): Promise<ApprovalRequest> {
   const address = await store.consoles.find();
   const url = address && `${address}/#/approvals/${id}`;
-  const next = `Nothing has run. ${howToApprove({ approvalId: id, url })} Then repeat this call.`;
-  return { approvalId: id, effect, reason, preview, ...(url && { url }), next };
+  const then = details.input
+    ? "A yes carries it out, even if you have ended your turn. Repeating this call then gives the result."
+    : "Then repeat this call.";
+  const next = `Nothing has run. ${howToApprove({ approvalId: id, url })} ${then}`;
+  return { approvalId: id, title, effect, reason, preview, ...(url && { url }), next };
 }

@@ -18,12 +18,14 @@ function runContext(
   { context, traits }: Resolved,
   { action: { requested }, verdict: { effect } }: Decided,
   sandbox?: CallSandbox,
+  approvedBy: string | null = null,
 ): RunContext {
   const { services, call, trace, outcome, output } = flight;
   const { caller, entered, uncut, isLastCall } = call.origin;
   const own: Omit<BuiltinContext, keyof CheckoutContext> & Pick<CheckoutContext, "taskServices"> = {
     traceId: call.traceId,
     caller: { name: caller, session: isLastCall ? undefined : entered },
+    approvedBy,
     effect,
     requested,
     launch: sandbox?.launch,
@@ -70,16 +72,18 @@ export async function execute(flight: InFlight, resolved: Resolved, decided: Dec
   const { decision, effect } = verdict;
   if (decision === "deny") throw refusalOf(verdict);
 
+  let approvedBy = verdict.grants.length > 0 ? "a standing grant" : (call.origin.approved?.decidedBy ?? null);
   if (decision === "ask" || request.dryRun) {
     const toolPreview = () => invocation.preview(runContext(flight, resolved, decided));
     const preview = await buildPreview(action, verdict, toolPreview, context.signal);
     if (request.dryRun)
       return { status: "ok", data: { dryRun: true, effect, decision, preview: preview.text } satisfies Preview };
-    const approval = await findOrRequestApproval(call.origin.caller, resolved, verdict, preview);
+    const approval = await findOrRequestApproval({ origin: call.origin, request, context }, decided, preview);
     trace.note({ allowedBy: [approval.id] });
     if (approval.status === "denied") throw denialError(approval);
-    if (approval.status === "pending")
+    if (approval.status !== "approved")
       return { status: "approval_required", data: await toApprovalRequest(approval, context) };
+    approvedBy = approval.decidedBy;
   }
 
   // A concurrent call with the same requestId may have claimed it first. If so, return that call's answer.
@@ -90,7 +94,7 @@ export async function execute(flight: InFlight, resolved: Resolved, decided: Dec
   else if (traits.makesCalls) await trace.tryToStart();
   trace.note({ mayHaveChanged: effect !== "read" });
   const sandbox = new CallSandbox(services, context, decided, call.traceId, request.entry.needs?.env);
-  const run = () => invocation.run(runContext(flight, resolved, decided, sandbox));
+  const run = () => invocation.run(runContext(flight, resolved, decided, sandbox, approvedBy));
   const { runs } = action.footprint;
   const mayBeConfined = verdict.confinement || runs === "hooks" || (runs === "own" && services.servers.hasConfined);
   const watched = mayBeConfined

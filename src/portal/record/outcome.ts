@@ -6,6 +6,7 @@ import { clip } from "../../base/text.js";
 import { poll } from "../../base/waiting.js";
 import type { Outcome } from "../../store/records.js";
 import type { Call } from "../call.js";
+import type { ReplyDeadline } from "../reply-deadline.js";
 import type { Request } from "../resolve/request.js";
 import type { Services } from "../services/services.js";
 import type { CallTrace } from "./trace.js";
@@ -45,11 +46,10 @@ export class StoredOutcome {
   #reserved: Promise<boolean> | undefined;
   #awaited: { traceId: string; envelope?: Envelope } | undefined;
 
-  /** `replyWithinMs` is how long the caller can wait, if there is a limit. */
   constructor(
     private readonly services: Services,
     private readonly call: Call,
-    private readonly replyWithinMs: number | undefined,
+    private readonly deadline: ReplyDeadline | undefined,
   ) {}
 
   /** Set if this call only waits for another call. The other call's envelope then becomes this call's answer. */
@@ -59,7 +59,7 @@ export class StoredOutcome {
 
   /** Waits for the envelope of the call `traceId`, in any process. Answers `running` if the caller's time runs out. */
   async waitFor(traceId: string): Promise<Envelope> {
-    const { services, call, replyWithinMs } = this;
+    const { services, call, deadline } = this;
     this.#awaited = { traceId };
     const envelope = await poll(async (): Promise<Envelope | undefined> => {
       const outcome = await services.store.outcomes.get(traceId);
@@ -72,8 +72,7 @@ export class StoredOutcome {
         });
       }
       const other = services.calls.get(traceId);
-      const outOfTime = replyWithinMs !== undefined && call.elapsedMs >= replyWithinMs;
-      return outOfTime ? running(traceId, (other ?? call).elapsedMs, other?.progress) : undefined;
+      return deadline?.isDue ? running(traceId, (other ?? call).elapsedMs, other?.progress) : undefined;
     }, call.signal);
     // The awaited call was itself waiting for a third call with the same requestId, and gave up. Wait for the third.
     if (envelope.status === "running" && envelope.traceId !== traceId) return this.waitFor(envelope.traceId);

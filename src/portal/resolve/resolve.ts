@@ -66,7 +66,16 @@ export async function resolveCall(flight: InFlight, sent: Sent): Promise<Resolve
     output.stderr += text;
   };
   const warn = (message: string) => void output.warnings.push(message);
-  const options = { signal, secrets, progress: call.reportProgress, log, warn, waitsForServers: origin.isLastCall };
+  const options = {
+    signal,
+    secrets,
+    progress: call.reportProgress,
+    log,
+    warn,
+    waitsForServers: origin.isLastCall,
+    isPerson: origin.isPerson,
+    approved: origin.approved,
+  };
   const opened = await openContext(services, sent.fields?.taskSession, options);
   trace.note({ task: opened.context.task });
   if (existsSync(markerPath(opened.context.checkout))) await finishInterruptedChange(opened.context);

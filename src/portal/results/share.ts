@@ -25,7 +25,11 @@ async function pointerTo(envelope: Envelope, maxBytes: number, spill: Spill, dro
   if (envelope.status === "ok") return { status: "ok", data: {}, ...rest };
   if (envelope.status === "approval_required") {
     const { approvalId, effect } = envelope.data;
-    return { status: envelope.status, data: { approvalId, effect, reason: "", preview: "", next: "" }, ...rest };
+    return {
+      status: envelope.status,
+      data: { approvalId, effect, title: "", reason: "", preview: "", next: "" },
+      ...rest,
+    };
   }
   return {
     status: "error",

@@ -10,7 +10,7 @@ import type { DecideContext } from "../../sources/source.js";
 import { runnerOf } from "../../sources/sources.js";
 import type { Task } from "../../store/work.js";
 import type { SandboxAccess } from "../../tasks/services.js";
-import type { CheckoutContext, ToolContext } from "../../tools/tool-context.js";
+import type { CheckoutContext } from "../../tools/tool-context.js";
 import { pickCheckout } from "./checkout.js";
 import { useLoginShell } from "./login-shell.js";
 import type { Services } from "./services.js";
@@ -18,7 +18,8 @@ import type { Services } from "./services.js";
 const LISTING_TIMEOUT_MS = 3000;
 
 /** The parts of a context that a call provides. By default nothing cancels the work, and progress is discarded. */
-export interface ContextOptions extends Partial<Pick<ToolContext, "signal" | "progress" | "log">> {
+export interface ContextOptions
+  extends Partial<Pick<CheckoutContext, "signal" | "progress" | "log" | "isPerson" | "approved">> {
   secrets?: SecretValues;
   warn?(message: string): void;
   /** Whether a search waits for MCP servers that have not listed their tools yet. */
@@ -57,6 +58,8 @@ export async function openContext(services: Services, taskSession: unknown, opti
     checkout,
     task: task?.id ?? null,
     workplace: task ?? { path: root },
+    isPerson: options.isPerson ?? false,
+    approved: options.approved,
     mainCheckout: repository.main,
     settings,
     store,

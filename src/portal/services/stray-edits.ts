@@ -1,5 +1,5 @@
 import type { Task } from "../../store/work.js";
-import { agentOf } from "../../tasks/agents/sessions.js";
+import { agentsByTask } from "../../tasks/agents/sessions.js";
 import type { TaskServices } from "../../tasks/services.js";
 
 /** Checking for stray edits runs git. Allow 250 ms of checks, then cap them at 2% of elapsed time. */
@@ -25,7 +25,7 @@ export function watchStrayEdits(): StrayEdits {
     if (
       budgetMs <= 0 ||
       checking.has(task.id) ||
-      (agentOf(taskServices.stateFolder, task.id)?.state ?? "gone") !== "gone"
+      (agentsByTask(taskServices.stateFolder).get(task.id)?.state ?? "gone") !== "gone"
     )
       return undefined;
     checking.add(task.id);

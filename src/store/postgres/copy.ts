@@ -12,7 +12,17 @@ import { openPostgres } from "./postgres.js";
 import type { SharedStoreConfig } from "./sharing.js";
 
 /** How many rows of each table are copied at a time. Tables whose rows can be large get small batches. */
-const BATCH_SIZES = { tasks: 200, notes: 200, stamps: 200, approvals: 20, outcomes: 20, traces: 500 };
+const BATCH_SIZES = {
+  tasks: 200,
+  notes: 200,
+  stamps: 200,
+  messages: 200,
+  questions: 200,
+  merges: 200,
+  approvals: 20,
+  outcomes: 20,
+  traces: 500,
+};
 
 export interface Copied {
   /** For each kind of record: how many were added, of how many there are. */

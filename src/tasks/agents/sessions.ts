@@ -86,8 +86,15 @@ export class Session {
 
 const BUSIEST_FIRST = ["waiting", "working", "idle", "gone"];
 
-/** The state of a task's agent. If several sessions work in it, this is the one that most needs attention. */
-export function agentOf(stateFolder: string, task: string): SessionState | undefined {
-  const states = Session.all(stateFolder).flatMap((session) => (session.tasks.includes(task) && session.state) || []);
-  return states.sort((a, b) => BUSIEST_FIRST.indexOf(a.state) - BUSIEST_FIRST.indexOf(b.state) || b.at - a.at)[0];
+/** The state of each task's agent. If several sessions work in a task, this is the one that most needs attention. */
+export function agentsByTask(stateFolder: string): Map<string, SessionState> {
+  const entries = Session.all(stateFolder).flatMap((session) => {
+    const { tasks } = session;
+    const state = tasks.length > 0 && session.state;
+    return state ? tasks.map((task) => [task, state] as const) : [];
+  });
+  // Of several entries for one task, a map keeps the last.
+  return new Map(
+    entries.sort(([, a], [, b]) => BUSIEST_FIRST.indexOf(b.state) - BUSIEST_FIRST.indexOf(a.state) || a.at - b.at),
+  );
 }

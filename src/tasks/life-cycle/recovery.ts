@@ -1,3 +1,5 @@
+import { rmSync } from "node:fs";
+import { join } from "node:path";
 import { isAncestor, registeredWorktrees } from "../../base/git/branches.js";
 import { type Git, gitIn, resolveCommit } from "../../base/git/git.js";
 import { forgetCheckout } from "../../checkpoints/checkpoint.js";
@@ -9,6 +11,9 @@ import { releaseWorkplace } from "../worktree/workplace.js";
 import { removeWorktree } from "../worktree/worktrees.js";
 
 export const recoveryRef = ({ id }: Pick<Task, "id">): string => `refs/toolcrib/recovery/${id}`;
+
+export const statusCacheOf = ({ stateFolder }: TaskServices, { id }: Task): string =>
+  join(stateFolder, "cache", "tasks", `${id}.json`);
 
 /** Whether `commit` has changes that `tip` already contains, as after a squash merge or a rebase merge. */
 async function addsNothing(git: Git, tip: string, commit: string): Promise<boolean> {
@@ -52,6 +57,7 @@ export async function removeTask(services: TaskServices, task: Task): Promise<vo
   // A task that is finishing has been torn down already.
   if (task.status === "starting" && !task.adopted && setupHasStarted(services, task)) await tearDown(services, task);
   await releaseWorkplace(services, task);
+  rmSync(statusCacheOf(services, task), { force: true });
   if (!task.adopted) await removeWorktree(services, task.path);
   // If this fails, retention drops the list of the task's files later.
   if (task.status !== "starting") await forgetCheckout(services, task.id).catch(() => {});

@@ -1,10 +1,13 @@
-import { ToolError } from "../../base/errors.js";
+import { ToolError, toToolError } from "../../base/errors.js";
 import { isObject } from "../../base/formats/json.js";
-import { gitIn } from "../../base/git/git.js";
+import { gitIn, resolveCommit } from "../../base/git/git.js";
+import { newId } from "../../base/hash.js";
+import type { Check } from "../../base/settings/checks.js";
 import { clip, listPaths } from "../../base/text.js";
+import type { Delivery } from "../../store/approval-records.js";
 import type { Task } from "../../store/work.js";
 import { readBranches } from "../branches.js";
-import { forkPoint } from "../overview.js";
+import { deliveryOf } from "../review/delivery.js";
 import type { Workplace } from "../services.js";
 import { mainGit, type TaskServices } from "../services.js";
 import { commandsOf, verifyChecks } from "../verification/detect.js";
@@ -18,6 +21,7 @@ import { prepareWorktree } from "../worktree/setup.js";
 import { refuseOverwrite } from "./local-branch.js";
 import { mergeInto } from "./merge-queue.js";
 import { committedHead, mergeIntoTask } from "./sync.js";
+import { teamRemote } from "./team-branch.js";
 
 /** Returns the commit to push or merge. Throws if work is uncommitted or, without `force`, has not been verified. */
 export async function commitToDeliver(
@@ -89,11 +93,14 @@ export async function refuseConflict(services: TaskServices, { target }: Task, s
   if (exitCode === 0 && tree) return refuseOverwrite(services, target, tree);
   // Git before 2.38 lacks `--write-tree` and fails differently. The real merge then finds any conflict.
   if (exitCode !== 1 || files.length === 0) return;
-  throw new ToolError("CONFLICT", `The task conflicts with ${target} in ${clip(files.join(", "), 500)}.`, {
+  throw conflictError(target, files);
+}
+
+const conflictError = (target: string, files: string[]) =>
+  new ToolError("CONFLICT", `The task conflicts with ${target} in ${clip(files.join(", "), 500)}.`, {
     next: `task.sync {"from":"${target}"} marks the conflicts. Resolve them, task.sync, verify, and merge again.`,
     data: { files },
   });
-}
 
 const notVerified = (force: boolean): string =>
   force
@@ -101,7 +108,12 @@ const notVerified = (force: boolean): string =>
     : "This merge was not verified: the project has no checks. [verify] commands names them.";
 
 /** Merges `source` into the task's target. `source` is the verified, previewed commit, even if the branch has moved. */
-export async function mergeTask(services: TaskServices, task: Task, source: string, force: boolean) {
+export async function mergeTask(
+  services: TaskServices,
+  task: Task,
+  source: string,
+  { force, approvedBy }: { force: boolean; approvedBy: string | null },
+) {
   const { fetched } = await readBranches(mainGit(services));
   const checks = verifyChecks(services.settings, services.repository.main, task.path);
   const verified = !force && checks.length > 0;
@@ -115,6 +127,9 @@ export async function mergeTask(services: TaskServices, task: Task, source: stri
     verifyFastForward: verified && !(await hasPassedCleanly(services, await treeOf(mainGit(services), source), checks)),
   });
   if ("conflicts" in result) {
+    // The task has moved on from what was approved, so leave its files alone.
+    if ((await committedHead(services, task).catch(() => undefined)) !== source)
+      throw conflictError(task.target, result.conflicts);
     // Merge the target into the task, which throws with the conflicts marked, unless git's rerere resolves them.
     await mergeIntoTask(services, task, result.tip, task.target);
     throw new ToolError(
@@ -126,6 +141,18 @@ export async function mergeTask(services: TaskServices, task: Task, source: stri
   // If an earlier merge was killed after it moved the target, this repeat records it.
   if (result.moved || (task.mergedAt === null && source !== task.baseCommit))
     await services.store.tasks.update(task.id, { mergedCommit: result.commit, mergedAt: Date.now() });
+  if (result.moved)
+    await services.store.merges.add({
+      id: newId("mrg"),
+      task: task.id,
+      result: "merged",
+      source,
+      fromCommit: result.before,
+      toCommit: result.commit,
+      problem: null,
+      approvedBy,
+      createdAt: Date.now(),
+    });
   if (!verified) result.warnings.push(notVerified(force));
   const parent = task.parent && result.moved ? await services.store.tasks.get(task.parent) : undefined;
   const { commit, moved, pushedTo, warnings } = result;
@@ -141,13 +168,47 @@ export async function mergeTask(services: TaskServices, task: Task, source: stri
   };
 }
 
-/** The commits and files that pushing or merging `head` delivers. */
-export async function describeDelivery(services: TaskServices, task: Task, head: string): Promise<string> {
-  const git = gitIn(task.path, services.signal);
-  const from = await forkPoint(services, task, { withParent: true });
-  const [log, files] = await Promise.all([
-    git.output(["log", "--format=%h %s", `${from}..${head}`]),
-    git.output(["diff", "--stat=120", "--no-color", from, head]),
-  ]);
-  return `${log || "No new commits.\n"}\n${files}`.trimEnd();
+/** What merging `head` would add to the task's target. */
+export async function mergeDelivery(
+  services: TaskServices,
+  task: Task,
+  head: string,
+  checks: Check[],
+): Promise<Delivery> {
+  const { local, fetched } = await readBranches(mainGit(services));
+  const tips = [local.get(task.target), fetched.get(task.target)];
+  const tip = ((await teamRemote(services)) ? tips.toReversed() : tips).find(Boolean);
+  return deliveryOf(services, { kind: "merge", into: task.target, to: head }, tip ? [tip] : [], checks);
+}
+
+/** Runs a step of a merge. A conflict or failing checks are recorded, so that the task does not look ready. */
+export async function recordingFailure<T>(
+  services: TaskServices,
+  task: Task,
+  step: () => Promise<T>,
+  source?: string,
+): Promise<T> {
+  const commit = source ?? (await resolveCommit(mainGit(services), `refs/heads/${task.branch}`));
+  return step().catch(async (error: unknown) => {
+    const { code, message, data } = toToolError(error);
+    const result =
+      code === "COMMAND_FAILED"
+        ? "checks"
+        : code === "CONFLICT" && isObject(data) && data.files
+          ? "conflict"
+          : undefined;
+    const attempt = {
+      id: newId("mrg"),
+      task: task.id,
+      fromCommit: null,
+      toCommit: null,
+      approvedBy: null,
+      createdAt: Date.now(),
+    };
+    if (result && commit)
+      await services.store.merges
+        .add({ ...attempt, result, source: commit, problem: clip(services.mask(message), 500) })
+        .catch(() => {});
+    throw error;
+  });
 }

@@ -24,7 +24,8 @@ export interface Merge {
 }
 
 export type Merged =
-  { commit: string; moved: boolean; pushedTo?: string; warnings: string[] } | { conflicts: string[]; tip: string };
+  | { before: string; commit: string; moved: boolean; pushedTo?: string; warnings: string[] }
+  | { conflicts: string[]; tip: string };
 
 export async function conflictedFiles(git: Git): Promise<string[]> {
   return pathsIn(await git.output(["diff", "--name-only", "-z", "--diff-filter=U"]));
@@ -60,7 +61,8 @@ export async function mergeInto(services: TaskServices, merge: Merge): Promise<M
   const git = mainGit(services);
   const remote = await teamRemote(services);
   const destination = remote ? teamBranch(services, remote, target) : localBranch(services, target, fallback);
-  const merged = async (commit: string, moved: boolean): Promise<Merged> => ({
+  const merged = async (before: string, commit: string, moved: boolean): Promise<Merged> => ({
+    before,
     commit,
     moved,
     ...(remote && moved && { pushedTo: remote }),
@@ -72,13 +74,13 @@ export async function mergeInto(services: TaskServices, merge: Merge): Promise<M
       const tip = await destination.tip();
       if (!tip)
         throw new ToolError("NOT_FOUND", `There is no branch ${target}.`, { next: "Ask the user to restore it." });
-      if (await isAncestor(git, source, tip)) return merged(tip, false);
+      if (await isAncestor(git, source, tip)) return merged(tip, tip, false);
       const result =
         !merge.verifyFastForward && (await isAncestor(git, tip, source))
           ? source
           : await mergeInTempWorktree(services, merge, tip);
       if (Array.isArray(result)) return { conflicts: result, tip };
-      if (await destination.advance(tip, result)) return merged(result, true);
+      if (await destination.advance(tip, result)) return merged(tip, result, true);
     }
     throw new ToolError("CONFLICT", `${target} moved each time the merge was ready, so nothing was merged.`, {
       next: "Merge again once it is quieter.",

@@ -1,5 +1,5 @@
 import { spawn } from "node:child_process";
-import { mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { ToolError } from "../../base/errors.js";
 import { namesIn } from "../../base/files/paths.js";
@@ -25,6 +25,10 @@ export interface BackgroundProcess extends ProcessRecord {
   /** `lost` means that the supervisor was killed, or the machine restarted, before an exit was recorded. */
   state: "running" | "exited" | "stopped" | "lost";
 }
+
+/** Whether a process has ended badly by itself, and nobody has stopped it since, which shows that they know. */
+export const hasCrashed = ({ state, exitCode, folder }: BackgroundProcess): boolean =>
+  (state === "lost" || (state === "exited" && exitCode !== 0)) && !existsSync(stopFile(folder));
 
 /** The ports of this machine on which a process answers. Undefined if the system cannot tell. */
 export function portsOfProcess({ run, folder }: BackgroundProcess): number[] | undefined {
@@ -153,7 +157,7 @@ export class Processes {
 
   /** Stops a process and everything that it started, and waits until they have ended. */
   async stop({ name, folder, run, supervisor }: BackgroundProcess): Promise<void> {
-    if (this.locks.isPresent(supervisor)) writeFileSync(stopFile(folder), "");
+    if (existsSync(folder)) writeFileSync(stopFile(folder), "");
     await this.#until(() => !this.locks.isPresent(supervisor), `${name} did not stop`);
     // If the supervisor was killed, its processes may still be running.
     signalRun(run, "SIGKILL");

@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { diffChanges } from "../../base/git/diff.js";
+import { diffChanges, WHOLE_PATHS_STAT } from "../../base/git/diff.js";
 import { gitIn } from "../../base/git/git.js";
 import { clip } from "../../base/text.js";
 import type { Task } from "../../store/work.js";
@@ -65,7 +65,7 @@ export async function streamReport(
   const git = mainGit(services);
   const log = await git.output(["log", "--first-parent", "--format=%h %s", `${base}..${commit}`, "--"]);
   if (!log) return undefined;
-  const files = await git.output(["diff", "--stat=120", "--no-color", `${base}...${commit}`, "--"]);
+  const files = await git.output(["diff", ...WHOLE_PATHS_STAT, "--no-color", `${base}...${commit}`, "--"]);
   return markdown("##", "Stream report", {
     Decisions: await notesOf(services, "stream", name),
     Changes: [log, files].map(block).join("\n\n"),

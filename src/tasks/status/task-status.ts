@@ -1,16 +1,14 @@
-import { gitIn } from "../../base/git/git.js";
-import { type GitStatus, readStatus } from "../../base/git/status.js";
 import { runProcess } from "../../base/process/process.js";
 import type { Task } from "../../store/work.js";
-import { agentOf } from "../agents/sessions.js";
-import { hasLanded } from "../life-cycle/recovery.js";
-import { hasWorktree } from "../lookup.js";
-import { changedFiles, presentTask } from "../overview.js";
-import { presentProcess } from "../processes/processes.js";
+import { agentsByTask } from "../agents/sessions.js";
+import { presentTask } from "../overview.js";
+import { hasCrashed, presentProcess } from "../processes/processes.js";
 import type { TaskServices } from "../services.js";
-import { lastStamp } from "../verification/evidence.js";
+import { presentStamp } from "../verification/evidence.js";
 import { heldPorts } from "../worktree/ports.js";
 import { folderOf, isInUse, processesOf } from "../worktree/workplace.js";
+import { type GitFacts, gitFactsOf, readRefs } from "./git-facts.js";
+import { type Evidence, needsOf } from "./needs.js";
 
 export function resourcesOf(services: TaskServices, task: Task) {
   return {
@@ -20,48 +18,105 @@ export function resourcesOf(services: TaskServices, task: Task) {
 }
 
 /** The worktree's size, or null if `du` fails. Files that are hard-linked from a package store count in full. */
-async function diskBytes({ signal }: TaskServices, { path }: Task): Promise<number | null> {
+export async function diskBytes({ signal }: TaskServices, { path }: Task): Promise<number | null> {
   const result = await runProcess(["du", "-sk", path], { cwd: "/", signal }).catch(() => undefined);
   const [kibibytes] = /^\d+/.exec(result?.stdout.text ?? "") ?? [];
   return kibibytes ? Number(kibibytes) * 1024 : null;
 }
 
-function stateOf(task: Task, status: GitStatus | undefined, attended: boolean, landed: boolean): string {
+function stateOf(task: Task, facts: GitFacts | undefined, attended: boolean): string {
   if (task.elsewhere) return `on ${task.elsewhere}`;
+  if (!facts) return "open";
+  const { status, hasLanded } = facts;
   if (!status) return "no worktree";
   if (status.inProgress) return "conflict";
   if (status.branch !== task.branch) return "off its branch";
   if (attended) return "in use";
-  return landed && status.clean ? "merged" : "open";
+  return hasLanded && status.clean ? "merged" : "open";
 }
 
-/** What the task's agent is doing, and which host it is. A host without hooks counts as working while it runs. */
-function presentAgent(services: TaskServices, task: Task) {
-  const { state = "gone", host } = agentOf(services.stateFolder, task.id) ?? {};
-  const unhooked = isInUse(services, task) ? "working" : "none";
-  return { agent: state === "gone" ? unhooked : state, ...(host && { host }) };
-}
-
-/** A task's current status. Another agent may be finishing the task right now, so a missing worktree is no error. */
-export async function statusOfTask(services: TaskServices, task: Task, { disk = false } = {}) {
-  const [status, files, stamp, landed, bytes, [verifying]] = await Promise.all([
-    hasWorktree(task) ? readStatus(gitIn(task.path, services.signal)).catch(() => undefined) : undefined,
-    changedFiles(services, task),
-    lastStamp(services, task, "verify"),
-    hasLanded(services, task),
-    disk ? diskBytes(services, task) : undefined,
-    services.store.traces.list({ task: task.id, tool: "verify", status: "running", limit: 1 }),
+/** What is going on in all tasks, read once for a whole list of them. */
+export async function readActivity({ store, stateFolder }: TaskServices) {
+  const [approvals, questions, unread, running] = await Promise.all([
+    store.approvals.pending(),
+    store.questions.pending(),
+    store.messages.unread(),
+    store.traces.list({ status: "running", limit: 1000 }),
   ]);
+  return { approvals, questions, unread, running, agents: agentsByTask(stateFolder) };
+}
+
+/** A task's status. Without `facts`, it says what is known without git. */
+export async function statusOfTask(
+  services: TaskServices,
+  task: Task,
+  activity: Awaited<ReturnType<typeof readActivity>>,
+  facts: GitFacts | undefined,
+) {
+  const { store } = services;
+  const own = <Item extends { task: string | null }>(items: Item[]) => items.filter((item) => item.task === task.id);
+  const [stamp, attempts] = await Promise.all([
+    store.stamps.latest({ kind: "verify", task: task.id }),
+    store.merges.list(task.id),
+  ]);
+  const verification = stamp ? await presentStamp(services, stamp, facts?.tree) : null;
+  const lastMerge = attempts.at(-1);
+  const failedMerge =
+    lastMerge?.result !== "merged" && lastMerge?.source === facts?.commit && !facts?.hasLanded ? lastMerge : undefined;
+  const approvals = own(activity.approvals);
+  const questions = own(activity.questions);
+  const isRunning = (tool: string) => own(activity.running).some((trace) => trace.tool === tool);
+
+  const session = activity.agents.get(task.id);
+  const attended = isInUse(services, task);
+  const live = session?.state === "gone" ? undefined : session?.state;
+  // A host without hooks counts as working while it runs.
+  const state = live ?? (attended ? "working" : "none");
+  const isAsking = isRunning("approval.wait") || isRunning("person.ask");
+  const agent: Evidence["agent"] = isAsking && approvals.length + questions.length > 0 ? "waiting" : state;
+  const crashed = processesOf(services, task).list().filter(hasCrashed);
+  const unreadMessages = own(activity.unread).length;
+  const needs = needsOf({
+    agent,
+    hasStopped: session !== undefined,
+    waitsInHost: live === "waiting" && !session?.approvalId,
+    approvals,
+    questions,
+    facts,
+    verification,
+    failedMerge,
+    crashed,
+    isBusy: isRunning("verify") || isRunning("task.merge"),
+    unreadMessages,
+  });
   return {
     ...presentTask(task),
-    state: stateOf(task, status, isInUse(services, task), landed),
-    ...presentAgent(services, task),
-    changedFiles: files.length,
-    uncommittedFiles: status?.files.length ?? 0,
-    lastVerification: stamp ? (stamp.passed ? "passed" : "failed") : null,
-    verification: stamp && { passed: stamp.passed, current: stamp.current, ...(stamp.quick && { quick: true }) },
-    ...(verifying && { verifying: true }),
+    state: stateOf(task, facts, attended),
+    agent,
+    ...(session && { host: session.host }),
+    needs,
+    changedFiles: facts?.changes.length ?? 0,
+    uncommittedFiles: facts?.uncommittedFiles ?? 0,
+    lastVerification: verification ? (verification.passed ? "passed" : "failed") : null,
+    verification: verification && {
+      passed: verification.passed,
+      current: verification.current,
+      ...(verification.quick && { quick: true }),
+    },
+    ...(isRunning("verify") && { verifying: true }),
+    ...(isRunning("task.merge") && { merging: true }),
+    ...(failedMerge && { mergeFailed: failedMerge.result }),
+    ...(unreadMessages > 0 && { unreadMessages }),
     ...resourcesOf(services, task),
-    ...(disk && { diskBytes: bytes }),
+    ...(crashed.length > 0 && { crashed: crashed.map(presentProcess) }),
   };
+}
+
+export type TaskStatus = Awaited<ReturnType<typeof statusOfTask>>;
+
+export async function statusOfTasks(services: TaskServices, tasks: Task[]): Promise<TaskStatus[]> {
+  const [activity, refs] = await Promise.all([readActivity(services), readRefs(services, tasks)]);
+  return Promise.all(
+    tasks.map(async (task) => statusOfTask(services, task, activity, await gitFactsOf(services, task, refs))),
+  );
 }

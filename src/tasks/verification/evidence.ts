@@ -84,15 +84,20 @@ export async function requireEvidence(
   );
 }
 
-/** The task's last verification or review. `current` says whether the files are unchanged since. */
+/** The task's last verification or review. */
 export async function lastStamp(services: TaskServices, task: Task, kind: "verify" | "review") {
-  const { store, signal, settings, repository } = services;
-  const stamp = await store.stamps.latest({ kind, task: task.id });
+  const stamp = await services.store.stamps.latest({ kind, task: task.id });
   if (!stamp) return null;
   const files = task.elsewhere
     ? treeOf(mainGit(services), await refOf(mainGit(services), task))
-    : workingTree(gitIn(task.path, signal));
-  const current = stamp.tree === (await files.catch(() => ""));
+    : workingTree(gitIn(task.path, services.signal));
+  return presentStamp(services, stamp, await files.catch(() => undefined));
+}
+
+/** A stamp as tools show it. `current` says whether it is for `tree`, which is that of the task's files now. */
+export async function presentStamp(services: TaskServices, stamp: Stamp, tree: string | undefined) {
+  const { settings, repository } = services;
+  const current = stamp.tree === tree;
   const quickOnly =
     stamp.checks === hashOf(settings.verify.quick) &&
     !(await hasPassed(services, stamp.tree, verifyChecks(settings, repository.main, repository.main)));

@@ -35,7 +35,8 @@ export interface Verification {
   warnings?: string[];
 }
 
-const resultsIn = ({ results }: Stamp): Pick<Verification, "checks"> => JSON.parse(results ?? '{"checks":[]}');
+export const checkResultsIn = ({ results }: Stamp): Verification["checks"] =>
+  JSON.parse(results ?? '{"checks":[]}').checks;
 
 /** Turns a stamp into a result. A failed stamp is thrown as an error, with the output that `failure` returns. */
 async function toVerification(
@@ -50,7 +51,7 @@ async function toVerification(
     passed: stamp.passed === 1,
     tree,
     artifactId,
-    checks: resultsIn(stamp).checks,
+    checks: checkResultsIn(stamp),
     ...more,
   };
   if (stamp.passed) return verification;

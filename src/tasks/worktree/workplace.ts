@@ -62,6 +62,10 @@ export function markInUse(services: TaskServices, workplace: Workplace): void {
   writeAtomically(join(folderOf(services, workplace), "hosts", services.locks.presence()), "");
 }
 
+export function markUnused(services: TaskServices, task: string): void {
+  rmSync(join(services.stateFolder, "workplaces", task, "hosts", services.locks.presence()), { force: true });
+}
+
 export const isInUse = (services: TaskServices, workplace: Workplace): boolean =>
   namesIn(join(folderOf(services, workplace), "hosts")).some((presence) => services.locks.isPresent(presence));
 

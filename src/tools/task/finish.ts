@@ -1,7 +1,9 @@
 import { gitIn } from "../../base/git/git.js";
+import { clip } from "../../base/text.js";
 import { lazy } from "../../base/waiting.js";
 import { fetchTargets } from "../../tasks/branches.js";
 import { closeTask, refuseLoss, requireMergedOrForced, unsavedWork } from "../../tasks/life-cycle/finish.js";
+import { recoveryRef } from "../../tasks/life-cycle/recovery.js";
 import { writeReport } from "../../tasks/status/report.js";
 import { stepsFootprint } from "../../tasks/verification/detect.js";
 import { workingTree } from "../../tasks/verification/evidence.js";
@@ -40,7 +42,11 @@ export default defineTool({
   plan: planFinish,
   footprint: ({ task, force }, { settings }) => ({
     ...stepsFootprint(settings.tasks.teardown, task.path),
-    ...(force && { effect: "destructive", overrules: "the protection of unmerged work" }),
+    ...(force && {
+      effect: "destructive",
+      because: "it takes work out of the task, and only a recovery ref keeps that",
+      overrules: "the protection of unmerged work",
+    }),
   }),
   timeout: 600,
   async preview({ force, refreshed }, context) {
@@ -52,12 +58,14 @@ export default defineTool({
     const unsaved = await unsavedWork(context.taskServices, task);
     if (!force) refuseLoss(task, unsaved);
     const tree = await workingTree(gitIn(task.path, context.signal)).catch(() => "gone");
-    return [
+    const text = [
       task.adopted
         ? `Close the task, and leave ${task.path} (tree ${tree}) and its branch in place.`
         : `Remove ${task.path} (tree ${tree}) and the branch ${task.branch}.`,
       ...unsaved.losses.map((loss) => `It has ${loss}`),
+      ...(unsaved.losses.length > 0 ? [`That work is kept. To get it back: git branch NAME ${recoveryRef(task)}`] : []),
     ].join("\n\n");
+    return { title: `${unsaved.losses.length > 0 ? "Discard" : "Close"} the task '${clip(task.title, 150)}'?`, text };
   },
   async run({ force, refreshed }, context) {
     const task = await refreshed();

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { openTasks } from "../../tasks/lookup.js";
-import { statusOfTask } from "../../tasks/status/task-status.js";
+import { diskBytes, statusOfTasks } from "../../tasks/status/task-status.js";
 import { defineTool } from "../define.js";
 import { refreshPulls } from "./refresh-pulls.js";
 
@@ -23,10 +23,15 @@ export default defineTool({
     const { pulls, warnings = [] } = pullRequests
       ? await refreshPulls(context, await wanted(), { mergeStatus: true })
       : {};
-    const tasks = (await wanted()).map(async (task) => {
-      const pullRequest = pulls?.get(task.id);
-      return { ...(await statusOfTask(taskServices, task, { disk })), ...(pullRequest && { pullRequest }) };
+    const open = await wanted();
+    const [statuses, sizes] = await Promise.all([
+      statusOfTasks(taskServices, open),
+      Promise.all(disk ? open.map((task) => diskBytes(taskServices, task)) : []),
+    ]);
+    const tasks = statuses.map((status, index) => {
+      const pullRequest = pulls?.get(status.taskSession);
+      return { ...status, ...(disk && { diskBytes: sizes[index] }), ...(pullRequest && { pullRequest }) };
     });
-    return { tasks: await Promise.all(tasks), ...(warnings.length > 0 && { warnings }) };
+    return { tasks, ...(warnings.length > 0 && { warnings }) };
   },
 });

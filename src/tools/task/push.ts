@@ -1,8 +1,10 @@
+import { clip } from "../../base/text.js";
 import { lazy } from "../../base/waiting.js";
-import { commitToDeliver, describeDelivery } from "../../tasks/merging/deliver.js";
+import { commitToDeliver } from "../../tasks/merging/deliver.js";
 import { leaseFor, pushTask, remoteFor } from "../../tasks/merging/push.js";
-import { forkPoint } from "../../tasks/overview.js";
-import { defineTool } from "../define.js";
+import { deliveryOf, describeDelivery } from "../../tasks/review/delivery.js";
+import { verifyChecks } from "../../tasks/verification/detect.js";
+import { defineTool, type Shown } from "../define.js";
 import { ownTask } from "../own-task.js";
 import type { CheckoutContext } from "../tool-context.js";
 import { forceInput } from "./force-input.js";
@@ -20,6 +22,39 @@ export async function planPush({ force = false }: { force?: boolean | undefined 
 
 export type PushPlan = Awaited<ReturnType<typeof planPush>>;
 
+export async function previewPush(
+  { task, lease, force, ...plan }: PushPlan,
+  { taskServices, git, settings, mainCheckout }: CheckoutContext,
+): Promise<Shown> {
+  const remote = await remoteFor(taskServices);
+  const head = await plan.head();
+  const address = (await git.output(["remote", "get-url", "--push", remote])).trim();
+  const checks = [true, false].flatMap((quick) => verifyChecks(settings, mainCheckout, task.path, quick));
+  const distinct = checks.filter(
+    (check, index) => checks.findIndex(({ command }) => command === check.command) === index,
+  );
+  const delivery = await deliveryOf(
+    taskServices,
+    { kind: "push", into: remote, to: head },
+    [`--remotes=${remote}`],
+    distinct,
+  );
+  const replacing = lease
+    ? [`It replaces ${lease.replaces}, under a lease.`, ...lease.losses.map((loss) => `It ${loss}`)]
+    : [];
+  const sections = [
+    `Push ${task.branch} at ${head} to ${remote} (${address}):`,
+    replacing.join("\n"),
+    await describeDelivery(taskServices, delivery),
+  ];
+  const how = lease?.losses.length ? ", over commits that are there" : force ? ", without passed checks" : "";
+  return {
+    title: `Push '${clip(task.title, 150)}' to ${remote}${how}?`,
+    text: sections.filter(Boolean).join("\n\n"),
+    delivery,
+  };
+}
+
 export default defineTool({
   name: "task.push",
   description: "Push this task's verified branch.",
@@ -34,26 +69,11 @@ export default defineTool({
   footprint: ({ force, lease }) => ({
     ...(lease?.losses.length && { effect: "destructive" }),
     runs: "hooks",
+    isOnePerTask: true,
     grant: "publish a task's own branch",
     ...(force && { overrules: "the need for a passed verification" }),
   }),
-  async preview({ task, lease, ...plan }, { taskServices, git }) {
-    const remote = await remoteFor(taskServices);
-    const head = await plan.head();
-    const base = await forkPoint(taskServices, task, { withParent: true });
-    const others = await git.output(["log", "-50", "--format=%h %s", base, "--not", `--remotes=${remote}`]);
-    const address = (await git.output(["remote", "get-url", "--push", remote])).trim();
-
-    const replacing = lease
-      ? [`It replaces ${lease.replaces}, under a lease.`, ...lease.losses.map((loss) => `It ${loss}`)]
-      : [];
-    const sections = [
-      replacing.join("\n"),
-      await describeDelivery(taskServices, task, head),
-      others && `With these, from its base, which ${remote} lacks:\n${others.trimEnd()}`,
-    ].filter(Boolean);
-    return `Push ${task.branch} at ${head} to ${remote} (${address}):\n\n${sections.join("\n\n")}`;
-  },
+  preview: previewPush,
   run: async ({ task, head }, { taskServices, effect }) =>
     pushTask(taskServices, task, await head(), { mayLose: effect === "destructive" }),
 });

@@ -4,16 +4,21 @@ import { refuseInsidePortal } from "../../../base/process/ancestry.js";
 import { oneLineOf } from "../../../base/terminal-text.js";
 import { clip } from "../../../base/text.js";
 import { listGrants, revokeGrant } from "../../../policy/grants.js";
+import { describeCover } from "../../../portal/approvals/wording.js";
 import { print, printJson, printTable } from "../output.js";
 import { askAtTerminal } from "../prompt.js";
+import { folderThatHas } from "../repositories.js";
 import { withPortal } from "../session.js";
 
 const NONE_PENDING = "No request waits for a decision.";
 
+const folderOfRequest = (cwd: string, id: string) => folderThatHas(cwd, (store) => store.approvals.get(id));
+
 export async function approvals(cwd: string, { json }: { json?: boolean }): Promise<void> {
   const pending = await withPortal(cwd, (portal) => portal.decisions.pending());
-  const listed = pending.map(({ id, tool, effect, task, caller, reason, preview, expiresAt }) => ({
+  const listed = pending.map(({ id, title, tool, effect, task, caller, reason, preview, expiresAt }) => ({
     id,
+    title,
     tool,
     effect,
     taskSession: task,
@@ -22,23 +27,29 @@ export async function approvals(cwd: string, { json }: { json?: boolean }): Prom
     preview,
     expiresAt: new Date(expiresAt).toISOString(),
   }));
-  const rows = listed.map(({ id, tool, effect, caller, reason }) =>
-    [id, tool, effect, caller, reason].map((cell) => clip(oneLineOf(cell), 100)),
+  const rows = listed.map(({ id, tool, effect, taskSession, caller, title }) =>
+    [id, tool, effect, taskSession ?? "-", caller, title].map((cell) => clip(oneLineOf(cell), 100)),
   );
   if (json) printJson({ approvals: listed });
-  else printTable(["ID", "TOOL", "EFFECT", "CALLER", "WHY"], rows, NONE_PENDING);
+  else printTable(["ID", "TOOL", "EFFECT", "TASK", "CALLER", "QUESTION"], rows, NONE_PENDING);
 }
 
-export function approve(cwd: string, id: string | undefined): Promise<void> {
-  refuseInsidePortal("approve a request");
+/** Throws unless a person is there to see what they decide. */
+export function requirePersonAtTerminal(command: string, what: string): void {
+  refuseInsidePortal(what);
   if (!process.stdin.isTTY)
-    throw new ToolError("DENIED", "toolcrib approve needs a terminal, where a person can see what they approve.", {
+    throw new ToolError("DENIED", `toolcrib ${command} needs a terminal, where a person can see what they approve.`, {
       next: "Run it in one.",
     });
-  return withPortal(cwd, async ({ decisions }) => {
+}
+
+export async function approve(cwd: string, id: string | undefined): Promise<void> {
+  requirePersonAtTerminal("approve", "approve a request");
+  return withPortal(id ? await folderOfRequest(cwd, id) : cwd, async (portal, signal) => {
+    const { decisions } = portal;
     const queue = id ? [await decisions.open(id)] : await decisions.pending();
     if (queue.length === 0) print(NONE_PENDING);
-    else await askAtTerminal(decisions, queue, "toolcrib approve at a terminal");
+    else await askAtTerminal(portal, queue, "toolcrib approve at a terminal", { signal });
   });
 }
 
@@ -49,7 +60,9 @@ export async function deny(
   { reason = words.join(" ") }: { reason?: string },
 ): Promise<void> {
   refuseInsidePortal("deny a request");
-  await withPortal(cwd, ({ decisions }) => decisions.decide(id, { deny: reason }, "toolcrib deny"));
+  await withPortal(await folderOfRequest(cwd, id), ({ decisions }) =>
+    decisions.decide(id, { deny: reason }, "toolcrib deny"),
+  );
   print("Denied.");
 }
 
@@ -67,7 +80,11 @@ export function grants(cwd: string, { json, revoke }: { json?: boolean; revoke?:
     covers,
     grantedAt,
   }));
-  const rows = listed.map(({ id, taskSession, covers }) => [id, taskSession ?? "always", oneLineOf(covers.join("; "))]);
+  const rows = listed.map(({ id, taskSession, covers }) => [
+    id,
+    taskSession ?? "always",
+    oneLineOf(covers.map(describeCover).join("; ")),
+  ]);
   if (json) printJson({ grants: listed });
   else printTable(["ID", "FOR", "ALLOWS"], rows, "You have no standing grants here.");
 }

@@ -5,6 +5,7 @@ import { decodeAnyText } from "../../../base/formats/small-text.js";
 import { oneLineOf, quoted } from "../../../base/terminal-text.js";
 import { formatBytes } from "../../../base/text.js";
 import type { Traits } from "../../../policy/traits.js";
+import { describeMessages } from "../../../tasks/messages/deliver.js";
 import { exitCodeFor, print, printError, printJson, warn } from "../output.js";
 import { sendCall } from "../session.js";
 
@@ -18,6 +19,7 @@ export interface CallFlags {
 
 /** Prints the result's text or data to stdout, so that it can be piped. Warnings, hints and errors go to stderr. */
 function printForPeople(envelope: Envelope, traits: Traits | undefined): void {
+  if (envelope.messages) warn(describeMessages(String(envelope.taskSession), envelope.messages));
   if (envelope.status === "approval_required") {
     const { approvalId, reason, preview } = envelope.data;
     warn(

@@ -35,7 +35,10 @@ export async function openConsole(cwd: string, { port, browser }: { port?: numbe
   const portal = openPortal(cwd);
   const key = newToken();
   const listen = (port: number) =>
-    startServer(portal, { host: "127.0.0.1", port }, (closing) => ({ authenticate: acceptKey(key, closing) }));
+    startServer(portal, { host: "127.0.0.1", port }, (closing) => ({
+      authenticate: acceptKey(key, closing),
+      coversAll: true,
+    }));
   const server = await (port === undefined ? listen(DEFAULT_PORT).catch(() => listen(0)) : listen(port));
   serveUntilStopped(server);
   const link = `${boundUrl(server.address)}/#key=${key}`;

@@ -53,6 +53,7 @@ async function runInTask(
       next: `Check its path, then: toolcrib resume ${taskSession} -- COMMAND`,
     });
   });
+  await portal.leave(taskSession);
   return exitCodeOf(code, signal);
 }
 

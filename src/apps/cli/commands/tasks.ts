@@ -1,10 +1,16 @@
+import { basename } from "node:path";
+import { messageOf } from "../../../base/errors.js";
+import { locateRepository } from "../../../base/git/repository.js";
+import { repositoriesInUse } from "../../../base/repositories.js";
 import { oneLineOf } from "../../../base/terminal-text.js";
 import { clip, formatBytes, plural } from "../../../base/text.js";
+import type { Question } from "../../../store/conversation.js";
+import { byUrgency, type Need, needsOutsideTasks } from "../../../tasks/status/needs.js";
 import type { DataOf } from "../../../tools/types.js";
 import { print, printJson, table, warn } from "../output.js";
-import { callTool } from "../session.js";
+import { callTool, withPortal } from "../session.js";
 
-type ListedTask = DataOf<"task.list">["tasks"][number];
+type ListedTask = DataOf<"task.list">["tasks"][number] & { repository: string };
 
 function age(createdAt: string): string {
   const minutes = Math.max(0, Math.floor((Date.now() - Date.parse(createdAt)) / 60_000));
@@ -17,8 +23,9 @@ function changes({ changedFiles, uncommittedFiles }: ListedTask): string {
   return plural(changedFiles, "file") + (uncommittedFiles > 0 ? `, ${uncommittedFiles} uncommitted` : "");
 }
 
-function verification({ verification: last, verifying }: ListedTask): string {
-  if (verifying) return "running";
+function verification({ verification: last, verifying, merging, mergeFailed, state }: ListedTask): string {
+  if (verifying || merging) return merging ? "merging" : "running";
+  if (state === "conflict" || mergeFailed) return mergeFailed === "checks" ? "fails when merged" : "conflict";
   if (!last) return "none";
   return `${last.quick ? "quick " : ""}${last.passed ? "passed" : "failed"}${last.current ? "" : ", stale"}`;
 }
@@ -39,10 +46,12 @@ const running = (processes: ListedTask["processes"]) =>
 
 const COLUMNS: Record<string, (task: ListedTask) => string> = {
   ID: ({ taskSession }) => taskSession,
+  REPOSITORY: ({ repository }) => basename(repository),
   TITLE: ({ title }) => clip(oneLineOf(title), 40),
   INTO: ({ target }) => target,
   STATE: ({ state }) => state,
   AGENT: ({ agent, host }) => (agent === "none" ? "-" : `${host ?? ""} ${agent}`.trim()),
+  UNREAD: ({ unreadMessages }) => (unreadMessages ? plural(unreadMessages, "message") : "-"),
   AGE: ({ createdAt }) => age(createdAt),
   CHANGES: changes,
   VERIFY: verification,
@@ -63,22 +72,87 @@ async function prune(cwd: string, json: boolean | undefined): Promise<void> {
   }
 }
 
-export async function tasks(cwd: string, flags: { json?: boolean; prune?: boolean }): Promise<void> {
-  if (flags.prune) return prune(cwd, flags.json);
-  const listed = await callTool(cwd, "task.list", { disk: true, pullRequests: true });
-  if (flags.json) {
-    printJson(listed);
+/** The open tasks of one repository, and what waits for a person there outside any task. */
+async function listIn(folder: string) {
+  const repository = locateRepository(folder).main;
+  const { tasks, warnings = [] } = await callTool(folder, "task.list", { disk: true, pullRequests: true });
+  const [needs, questions] = await withPortal(folder, ({ store }) =>
+    Promise.all([needsOutsideTasks(store), store.questions.pending()]),
+  );
+  return {
+    tasks: tasks.map((task) => ({ ...task, repository })),
+    needs: needs.map((need) => ({ ...need, repository })),
+    questions,
+    warnings,
+  };
+}
+
+/** The command with which a person meets a need. */
+function commandFor({ kind, id }: Need, task: string): string {
+  if (kind === "approval") return id ? `toolcrib approve ${id}` : "";
+  if (kind === "question") return `toolcrib answer ${id} TEXT`;
+  if (kind === "process") return `toolcrib call process.logs '{"name":"${id}"}' --task ${task}`;
+  return kind === "review" ? `toolcrib diff ${task}` : `toolcrib tell ${task} TEXT`;
+}
+
+function describeNeeds(heading: string, task: string, needs: Need[], questions: Question[]): string[] {
+  const lines = needs.flatMap((need) => {
+    const { text = need.text, options = [] } = questions.find(({ id }) => id === need.id) ?? {};
+    const offered = options.length > 0 ? ` (${options.join(" / ")})` : "";
+    return [
+      `    ${need.kind}: ${oneLineOf(text + offered)}`,
+      ...[commandFor(need, task)].filter(Boolean).map((command) => `      ${command}`),
+    ];
+  });
+  return lines.length > 0 ? [`  ${oneLineOf(heading)}`, ...lines] : [];
+}
+
+export async function tasks(cwd: string, flags: { json?: boolean; prune?: boolean; all?: boolean }): Promise<void> {
+  const own = locateRepository(cwd);
+  const isAll = flags.all || !own.git;
+  const folders = isAll
+    ? [...new Set([...(own.git ? [own] : []), ...repositoriesInUse()].map(({ main }) => main))]
+    : [cwd];
+  if (flags.prune) {
+    for (const folder of flags.all ? folders : [cwd]) await prune(folder, flags.json);
     return;
   }
-  const columns = Object.entries(COLUMNS).filter(
-    ([name]) => name !== "PR" || listed.tasks.some((task) => task.pullRequest),
+  const lists = await Promise.all(
+    folders.map((folder) =>
+      // One repository that cannot be read must not hide the others.
+      listIn(folder).catch((error: unknown) =>
+        isAll
+          ? { tasks: [], needs: [], questions: [], warnings: [`${folder} could not be read: ${messageOf(error)}`] }
+          : Promise.reject(error),
+      ),
+    ),
   );
-  const rows = listed.tasks.map((task) => columns.map(([, cell]) => cell(task)));
+  const listed = lists.flatMap((list) => list.tasks).sort(byUrgency);
+  const needs = lists.flatMap((list) => list.needs);
+  const warnings = lists.flatMap((list) => list.warnings);
+  if (flags.json) return printJson({ tasks: listed, needs, ...(warnings.length > 0 && { warnings }) });
+
+  const questions = lists.flatMap((list) => list.questions);
+  const where = (repository: string) => (isAll ? ` in ${basename(repository)}` : "");
+  const waiting = [
+    ...needs.flatMap((need) => describeNeeds(`No task${where(need.repository)}`, "none", [need], questions)),
+    ...listed.flatMap((task) =>
+      describeNeeds(`${clip(task.title, 80)}${where(task.repository)}`, task.taskSession, task.needs, questions),
+    ),
+  ];
+  if (waiting.length > 0) print(`Needs you:\n${waiting.join("\n")}\n\n`);
+  const isShown: Record<string, boolean> = {
+    REPOSITORY: isAll,
+    PR: listed.some((task) => task.pullRequest),
+    UNREAD: listed.some((task) => task.unreadMessages),
+  };
+  const columns = Object.entries(COLUMNS).filter(([name]) => isShown[name] ?? true);
+  const rows = listed.map((task) => columns.map(([, cell]) => cell(task)));
   print(rows.length > 0 ? table([columns.map(([name]) => name), ...rows]) : "No task is open.");
-  for (const warning of listed.warnings ?? []) warn(warning);
-  const outside = (await callTool(cwd, "process.list", {}, "none")).processes.filter(
-    ({ state }) => state === "running",
-  );
+  for (const warning of warnings) warn(warning);
+  const outside = own.git
+    ? (await callTool(cwd, "process.list", {}, "none")).processes.filter(({ state }) => state === "running")
+    : [];
   if (outside.length > 0) print(`\nRunning in the main checkout: ${running(outside)}`);
-  if (listed.tasks.some(({ state }) => state === "merged")) print("\ntoolcrib tasks --prune removes the merged ones.");
+  if (listed.some(({ state }) => state === "merged")) print("\ntoolcrib tasks --prune removes the merged ones.");
 }

@@ -68,7 +68,7 @@ async function attempt(
 /** Runs setup and the checks in a task that is then finished, just as an agent would, and says what they need. */
 export async function trySandbox(repository: Repository): Promise<number> {
   const call = (tool: string, input: object, taskSession?: unknown) =>
-    sendCall(repository.main, { tool, input, taskSession }, { uncut: true });
+    sendCall(repository.main, { tool, input, taskSession }, { uncut: true, isPerson: true });
   const started = await call("task.start", { title: "Try the sandbox" });
   const { taskSession } = dataOf(started);
   const passed =

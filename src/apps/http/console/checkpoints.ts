@@ -1,11 +1,11 @@
 import * as z from "zod";
-import { ToolError } from "../../../base/errors.js";
 import { diffOfCheckpoint } from "../../../checkpoints/diff.js";
 import { openHistory } from "../../../checkpoints/history.js";
 import { listCheckpoints } from "../../../checkpoints/listing.js";
 import type { Portal } from "../../../portal/portal.js";
 import type { CheckoutContext } from "../../../tools/tool-context.js";
 import type { DataOf } from "../../../tools/types.js";
+import { callAsPerson } from "./actions.js";
 import { notFound, parseInput } from "./reply.js";
 import type { Restored, Timeline } from "./wire.js";
 
@@ -24,13 +24,11 @@ export async function readStep(portal: Portal, taskId: string, id: string): Prom
   return { text: context.mask(await diffOfCheckpoint(await openHistory(context.taskServices, context), id)) };
 }
 
-/** Restores through the portal, so that policy decides it and it is traced like any other call. */
 export async function restore(portal: Portal, task: string, body: unknown, caller: string): Promise<Restored> {
   const input = parseInput(z.strictObject({ id: z.string() }), body);
-  const envelope = await portal.call({ tool: "checkpoint.restore", input, taskSession: task }, { caller, uncut: true });
-  if (envelope.status === "error") throw new ToolError(envelope.error.code, envelope.error.message, envelope.error);
-  if (envelope.status === "approval_required") return { approvalId: envelope.data.approvalId };
-  // `uncut: true` turns truncation off, so the data has the tool's declared type.
-  const { files, warnings = [] } = envelope.data as DataOf<"checkpoint.restore">;
+  const acted = await callAsPerson(portal, task, "checkpoint.restore", input, caller);
+  if ("approvalId" in acted) return acted;
+  // A person's call is not truncated, so the data has the tool's declared type.
+  const { files, warnings = [] } = acted.data as DataOf<"checkpoint.restore">;
   return { files: files.length, warnings };
 }

@@ -1,55 +1,76 @@
 import { ToolError } from "../../../base/errors.js";
 import { clip } from "../../../base/text.js";
 import { within } from "../../../base/waiting.js";
-import type { Portal } from "../../../portal/portal.js";
 import { singleFlight } from "../single-flight.js";
 import { displayJson, faultOf } from "./reply.js";
-import type { LiveState } from "./wire.js";
+import type { Repositories, Served } from "./repositories.js";
+import type { Live, LiveState } from "./wire.js";
 
 const POLL_MS = 400;
 const STORE_TIMEOUT_MS = 5000;
 
 type Listener = (json: string) => void;
 
-async function readLiveState({ store, decisions }: Portal): Promise<LiveState> {
-  const [revision, pending, tasks] = await Promise.all([
+async function readLiveState({ id: repository, name, path, portal }: Served): Promise<Live> {
+  const { store, decisions } = portal;
+  const [revision, pending, questions, unread, tasks] = await Promise.all([
     store.traces.revision(),
     decisions.pending(),
+    store.questions.pending(),
+    store.messages.unread(),
     store.tasks.live(),
   ]);
   return {
-    revision,
-    waiting: pending.map(({ id, tool, effect, task, reason, createdAt }) => ({
+    revision: `${revision} ${unread.length}`,
+    repositories: [{ id: repository, name, path }],
+    waiting: pending.map(({ id, title, tool, effect, task, createdAt }) => ({
       id,
+      repository,
+      title,
       tool,
       effect,
       task,
-      reason: clip(reason, 300),
       createdAt,
     })),
-    titles: Object.fromEntries(tasks.flatMap(({ id, title, status }) => (status === "open" ? [[id, title]] : []))),
+    questions: questions.map(({ id, task, text }) => ({ id, repository, task, text: clip(text, 300) })),
+    tasks: tasks.flatMap(({ id, title, status }) => (status === "open" ? { id, repository, title } : [])),
   };
 }
+
+const joinStates = (states: Live[]): Live => ({
+  revision: states.map(({ revision }) => revision).join(),
+  repositories: states.flatMap(({ repositories }) => repositories),
+  waiting: states.flatMap(({ waiting }) => waiting).sort((a, b) => a.createdAt - b.createdAt),
+  questions: states.flatMap(({ questions }) => questions),
+  tasks: states.flatMap(({ tasks }) => tasks),
+});
 
 /** Polls the store for the live state. All listeners share one poll, which stops while there are no listeners. */
 export class LiveStatePoller {
   readonly #listeners = new Set<Listener>();
-  readonly #read = singleFlight(() =>
-    readLiveState(this.portal).catch((error: unknown) => ({ fault: faultOf(error) })),
-  );
+  readonly #reads = new WeakMap<Served, () => Promise<LiveState>>();
   #last: string | undefined;
   #isPolling = false;
 
-  constructor(private readonly portal: Portal) {}
+  constructor(private readonly repositories: Repositories) {}
 
-  /**
-   * The current state as JSON. If the store hangs, reports an error, and sends no new query until the store answers.
-   */
-  async current(): Promise<string> {
+  /** If the store hangs, reports an error, and sends no new query until the store answers. */
+  async #read(served: Served): Promise<LiveState> {
+    const read =
+      this.#reads.get(served) ??
+      singleFlight(() => readLiveState(served).catch((error: unknown) => ({ fault: faultOf(error) })));
+    this.#reads.set(served, read);
     const timeoutError = () =>
       new ToolError("UNAVAILABLE", "The store does not answer.", { next: "Check its database." });
-    const state = (await within(this.#read(), STORE_TIMEOUT_MS)) ?? { fault: faultOf(timeoutError()) };
-    return displayJson(state, (await this.portal.context()).mask);
+    return (await within(read(), STORE_TIMEOUT_MS)) ?? { fault: faultOf(timeoutError()) };
+  }
+
+  /** The current state of all repositories, as JSON. It is a fault only if none of them can be read. */
+  async current(): Promise<string> {
+    const all = this.repositories.list();
+    const states = await Promise.all(all.map((served) => this.#read(served)));
+    const read = states.flatMap((state) => ("fault" in state ? [] : state));
+    return displayJson(read.length > 0 ? joinStates(read) : states[0], (await all[0].portal.context()).mask);
   }
 
   /** Calls `listener` with the current state, and then with each change. Returns a function that unsubscribes. */

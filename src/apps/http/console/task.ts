@@ -1,55 +1,46 @@
 import { messageOf } from "../../../base/errors.js";
-import { diffChanges } from "../../../base/git/diff.js";
-import { gitIn } from "../../../base/git/git.js";
-import { MIB } from "../../../base/text.js";
-import { withoutSecretDiffs } from "../../../policy/secrets/secret-output.js";
 import type { Portal } from "../../../portal/portal.js";
 import type { Task } from "../../../store/work.js";
-import { hasWorktree, refOf } from "../../../tasks/lookup.js";
-import { forkPoint } from "../../../tasks/overview.js";
+import { mergesOf, sinceLastSeen, unmergedRange } from "../../../tasks/review/ranges.js";
 import type { CheckoutContext } from "../../../tools/tool-context.js";
 import { createCache } from "./cache.js";
 import { notFound } from "./reply.js";
 import type { TaskDetail } from "./wire.js";
 import { CACHE_TTL_MS, changesOf } from "./work.js";
 
-type Diff = TaskDetail["diff"];
+type Changes = Pick<TaskDetail, "unmerged" | "since" | "merges">;
 
-const MAX_DIFF_CHARS = 2 * MIB;
-
-async function diffOf({ taskServices, git, mask }: CheckoutContext, task: Task): Promise<Diff> {
-  if (task.status !== "open") return { unavailable: "Only an open task has a diff." };
+async function changesIn({ taskServices }: CheckoutContext, task: Task): Promise<Changes> {
+  const merges = (await mergesOf(taskServices, task)).map((merged) => ({
+    ...merged,
+    approvedBy: merged.approvedBy ?? null,
+  }));
+  if (task.status !== "open") return { unmerged: null, since: null, merges };
   try {
-    const from = await forkPoint(taskServices, task);
-    const { text } =
-      !task.elsewhere && hasWorktree(task)
-        ? await diffChanges(gitIn(task.path, taskServices.signal), { ref: from, pathspecs: [] })
-        : await diffChanges(git, { ref: `${from}..${await refOf(git, task)}`, pathspecs: [] });
-    // Truncate the end only. A cut in the middle could remove the header that marks a file's lines as secret.
-    const whole = mask(withoutSecretDiffs(text));
-    return {
-      text: whole.length > MAX_DIFF_CHARS ? `${whole.slice(0, MAX_DIFF_CHARS)}\n(The rest is too long.)` : whole,
-    };
+    const unmerged = await unmergedRange(taskServices, task);
+    return { unmerged, since: (await sinceLastSeen(taskServices, task.id, unmerged)) ?? null, merges };
   } catch (error) {
-    return {
-      unavailable: task.elsewhere
-        ? `Its worktree is on ${task.elsewhere}, and its branch shows here once it is pushed and fetched.`
-        : `Git could not make its diff: ${messageOf(error)}`,
-    };
+    const unavailable = task.elsewhere
+      ? `Its worktree is on ${task.elsewhere}, and its branch shows here once it is pushed and fetched.`
+      : `Git could not make its diff: ${messageOf(error)}`;
+    return { unmerged: { unavailable }, since: null, merges };
   }
 }
 
-/** Returns a function that reads one task's notes, latest verification and review, and diff. Diffs are cached. */
+/** Returns a function that reads one task's notes, messages, latest checks and changes. What comes from git is cached. */
 export function taskReader(portal: Portal): (id: string) => Promise<TaskDetail> {
   const { store } = portal;
-  const diffs = createCache<Diff>(CACHE_TTL_MS);
+  const diffs = createCache<Changes>(CACHE_TTL_MS);
   return async (id) => {
     const task = await store.tasks.get(id);
     if (!task) throw notFound("task");
-    const [notes, stamps, diff] = await Promise.all([
+    const messages = await store.messages.list(id);
+    const [notes, stamps, changes] = await Promise.all([
       store.notes.list([{ scope: "task", subject: id }]),
       Promise.all((["verify", "review"] as const).map((kind) => store.stamps.latest({ kind, task: id }))),
-      diffs(id, await changesOf(store, task), async () => diffOf(await portal.context(task), task)),
+      diffs(id, [...(await changesOf(store, task)), ...messages.map((message) => message.id)], async () =>
+        changesIn(await portal.context(), task),
+      ),
     ]);
     const evidence = stamps
       .filter((stamp) => stamp !== undefined)
@@ -60,6 +51,14 @@ export function taskReader(portal: Portal): (id: string) => Promise<TaskDetail> 
         artifactId,
         createdAt,
       }));
-    return { title: task.title, isOpen: task.status === "open", notes, evidence, diff };
+    return {
+      title: task.title,
+      target: task.target,
+      isOpen: task.status === "open",
+      notes,
+      evidence,
+      messages,
+      ...changes,
+    };
   };
 }

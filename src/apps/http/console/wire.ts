@@ -1,58 +1,88 @@
-/** The JSON that the console's server sends to its page. The page imports these types, but no server code. */
-import type { Checkpoint } from "../../../checkpoints/listing.js";
-import type { Approval, Artifact, Trace, Usage } from "../../../store/records.js";
-import type { Note } from "../../../store/work.js";
+/** The JSON that the console's server sends to its page. The page imports this file, but no other server code. */
 
-export type { Artifact, Note, Trace, Usage };
+import type { Checkpoint } from "../../../checkpoints/listing.js";
+import type { Choice, Scope } from "../../../portal/approvals/wording.js";
+import type { Approval, Delivery } from "../../../store/approval-records.js";
+import type { Message, Question } from "../../../store/conversation.js";
+import type { Artifact, Trace, Usage } from "../../../store/records.js";
+import type { Note } from "../../../store/work.js";
+import type { DiffFile, Range } from "../../../tasks/review/diff.js";
+import type { Since } from "../../../tasks/review/ranges.js";
+import type { Need } from "../../../tasks/status/needs.js";
+import type { TaskStatus } from "../../../tasks/status/task-status.js";
+
+export type { Artifact, Choice, Delivery, DiffFile, Message, Need, Note, Question, Range, Scope, Since, Trace, Usage };
 
 export interface Fault {
   message: string;
   next: string;
 }
 
+/** The choice of every repository, in place of one's id. */
+export const ALL = "all";
+
+export interface RepositoryName {
+  id: string;
+  name: string;
+  path: string;
+}
+
 export interface Session {
   repository: string;
+  /** The id of the repository to show at first, or `ALL`. */
+  usual: string;
   /** The token's name; null for the key of `toolcrib console`. */
   name: string | null;
 }
 
-export type PendingApproval = Pick<Approval, "id" | "tool" | "effect" | "task" | "reason" | "createdAt">;
+/** The id of the repository that something is in. */
+type InRepository = { repository: string };
+
+export type PendingApproval = Pick<Approval, "id" | "title" | "tool" | "effect" | "task" | "createdAt"> & InRepository;
 
 /**
- * The state that every view of the console needs, pushed whenever it changes. `revision` changes when traces do,
- * `waiting` lists the pending approvals, and `titles` maps the ids of open tasks to their titles.
+ * The state that every view of the console needs, pushed whenever it changes. `revision` changes when traces do.
  */
-export type LiveState =
-  { revision: string; waiting: PendingApproval[]; titles: Record<string, string> } | { fault: Fault };
-
-export type Scope = "once" | "task" | "always";
-
-export interface ApprovalDetail extends Omit<Approval, "fingerprint" | "standing" | "status" | "scope"> {
-  state: Approval["status"] | "expired";
-  scopes: Scope[];
-  /** What the grant would allow if the person approved for the task or for always. */
-  covers: string[];
+export interface Live {
+  revision: string;
+  repositories: RepositoryName[];
+  waiting: PendingApproval[];
+  questions: (Pick<Question, "id" | "task" | "text"> & InRepository)[];
+  /** The open tasks. */
+  tasks: ({ id: string; title: string } & InRepository)[];
 }
 
-export interface TaskSummary {
+export type LiveState = Live | { fault: Fault };
+
+export interface ApprovalDetail
+  extends Omit<Approval, "fingerprint" | "subject" | "standing" | "details" | "status" | "result" | "scope"> {
+  state: Approval["status"] | "expired" | "interrupted";
+  /** How the call ended, if the yes started it. */
+  result: { isOk: boolean; message?: string; output?: string } | null;
+  choices: Choice[];
+  /** For a merge or a push. `hasMovedOn` is set if the task now has other files than these. */
+  review: (Delivery & { task: string; messages: Message[]; since: Since | null; hasMovedOn: boolean }) | null;
+}
+
+export interface GrantSummary extends InRepository {
   id: string;
-  title: string;
-  stream: string | null;
-  branch: string;
-  target: string;
-  path: string;
+  task: string | null;
+  allows: string[];
+  grantedAt: number;
+}
+
+/** What a person's call returned, or the request that it waits for. */
+export type Acted<Data> = { data: Data } | { approvalId: string };
+
+export interface TaskSummary extends Omit<TaskStatus, "createdAt">, InRepository {
+  id: string;
   elsewhere: string | null;
   pullRequest: number | null;
   createdAt: number;
-  state: string;
-  changedFiles: number;
-  uncommittedFiles: number;
-  verification: { passed: boolean; current: boolean; quick?: boolean } | null;
-  verifying: boolean;
-  ports: number[];
-  processes: { name: string; command: string; addresses?: string[] }[];
   /** The task's changed files that other open tasks have also changed. */
   overlaps: { file: string; tasks: string[] }[];
+  /** Git has not answered yet, so its changes are not known. */
+  isLoading: boolean;
 }
 
 export interface Stream {
@@ -66,16 +96,27 @@ export interface Stream {
 export interface Work {
   streams: Stream[];
   tasks: TaskSummary[];
+  /** What agents that work in no task wait for. */
+  needs: (Need & InRepository)[];
+  finished: ({ id: string; title: string; isMerged: boolean } & InRepository)[];
+  /** Git is still being asked about some tasks. */
+  isLoading: boolean;
+  problems: string[];
   /** The notes of the streams and of the repository. A task's own notes are in `TaskDetail`. */
   notes: Note[];
 }
 
 export interface TaskDetail {
   title: string;
+  target: string;
   isOpen: boolean;
+  messages: Message[];
   notes: Note[];
   evidence: { kind: string; passed: boolean; summary: string; artifactId: string; createdAt: number }[];
-  diff: { text: string } | { unavailable: string };
+  /** What it changes now. Null once it is finished. */
+  unmerged: (Range & { commit: string }) | { unavailable: string } | null;
+  since: Since | null;
+  merges: (Range & { at: number; approvedBy: string | null })[];
 }
 
 export interface Timeline {

@@ -8,9 +8,10 @@ import type { GitHub } from "../../connectors/github/client/client.js";
 import { isUntouched, newBody, revisedBody } from "../../connectors/github/client/pull-body.js";
 import { createPull, getPull, type Pull, presentPull, updatePull } from "../../connectors/github/client/pulls.js";
 import { accessOf } from "../../connectors/github/target.js";
+import type { Shown } from "../../define.js";
 import { withFields } from "../../preview-text.js";
 import type { BuiltinContext, CheckoutContext } from "../../tool-context.js";
-import push, { type PushPlan } from "../push.js";
+import push, { type PushPlan, previewPush } from "../push.js";
 import { MAX_SECTION_LENGTH, type pullFieldsInput } from "./fields.js";
 import type { Proposal } from "./forges.js";
 
@@ -63,9 +64,9 @@ const sectionsOf = ({ fields, report }: Plan, { mask }: CheckoutContext) => ({
 const firstBody = async (plan: Plan, context: CheckoutContext) =>
   newBody(await templateOf(plan, context), sectionsOf(plan, context));
 
-export async function describePlan(plan: Plan, context: BuiltinContext): Promise<string> {
+export async function describePlan(plan: Plan, context: BuiltinContext): Promise<Shown> {
   const { github, pull, head, base, title, fields, stream, pushing } = plan;
-  const taskPush = pushing && (await push.preview?.(pushing, context));
+  const taskPush = pushing && (await previewPush(pushing, context));
   const action = pull
     ? withFields(`Update ${github.repository}#${pull.number}, and keep what people wrote in it.`, {
         ...fields,
@@ -77,7 +78,13 @@ export async function describePlan(plan: Plan, context: BuiltinContext): Promise
         draft: fields.draft,
         body: await firstBody(plan, context),
       });
-  return [stream?.description, taskPush, action, ...plan.warnings].filter(Boolean).join("\n\n");
+  return {
+    title: pull
+      ? `Push ${head}, and update pull request #${pull.number}?`
+      : `Open the pull request '${title}' in ${github.repository}?`,
+    text: [stream?.description, taskPush?.text, action, ...plan.warnings].filter(Boolean).join("\n\n"),
+    delivery: taskPush?.delivery,
+  };
 }
 
 async function open(plan: Plan, context: CheckoutContext) {

@@ -1,0 +1,36 @@
+// What a person does to a task from its page. Each is an ordinary call, so policy decides it and it is traced.
+
+import * as z from "zod";
+import { ToolError } from "../../../base/errors.js";
+import type { JsonObject } from "../../../base/formats/json.js";
+import type { Portal } from "../../../portal/portal.js";
+import { parseInput } from "./reply.js";
+import type { Acted } from "./wire.js";
+
+const ACTION = z.discriminatedUnion("tool", [
+  z.strictObject({ tool: z.literal("task.merge") }),
+  z.strictObject({ tool: z.literal("verify") }),
+  z.strictObject({ tool: z.literal("task.finish"), force: z.boolean() }),
+  z.strictObject({ tool: z.literal("process.stop"), name: z.string() }),
+]);
+
+/** Makes a person's call. If it needs approval, the yes carries it out. */
+export async function callAsPerson(
+  portal: Portal,
+  taskSession: string,
+  tool: string,
+  input: JsonObject,
+  caller: string,
+): Promise<Acted<unknown>> {
+  const envelope = await portal.call(
+    { tool, input, taskSession },
+    { caller, uncut: true, isPerson: true, runsOnApproval: true },
+  );
+  if (envelope.status === "error") throw new ToolError(envelope.error.code, envelope.error.message, envelope.error);
+  return envelope.status === "approval_required" ? { approvalId: envelope.data.approvalId } : { data: envelope.data };
+}
+
+export function act(portal: Portal, task: string, body: unknown, caller: string): Promise<Acted<unknown>> {
+  const { tool, ...input } = parseInput(ACTION, body);
+  return callAsPerson(portal, task, tool, input, caller);
+}

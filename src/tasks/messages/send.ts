@@ -1,0 +1,115 @@
+// How a person speaks to a task's agent. No tool calls these functions.
+
+import { readFileSync } from "node:fs";
+import { ToolError } from "../../base/errors.js";
+import { entryAt, locate } from "../../base/files/paths.js";
+import { decodeText } from "../../base/files/text-file.js";
+import { checkoutAt } from "../../base/git/repository.js";
+import { newId } from "../../base/hash.js";
+import { byteLength, clip, MIB, plural } from "../../base/text.js";
+import { isSecretFile } from "../../policy/secrets/secret-files.js";
+import type { Message, Question } from "../../store/conversation.js";
+import type { Task } from "../../store/work.js";
+import type { TaskServices } from "../services.js";
+import { markUnread } from "./marker.js";
+
+/** A message must fit, with what it quotes, in the smallest output that a host passes on from a hook. */
+const MAX_MESSAGE_BYTES = 6000;
+const MAX_CODE_BYTES = 500;
+
+export interface Comment {
+  text: string;
+  path?: string | undefined;
+  line?: number | undefined;
+  code?: string | undefined;
+  isRemoved?: boolean | undefined;
+}
+
+const invalid = (message: string, next: string) => new ToolError("VALIDATION_ERROR", message, { next });
+
+function checkText(text: string): string {
+  if (!text.trim()) throw invalid("The text is empty.", "Say what the agent should know.");
+  if (byteLength(text) > MAX_MESSAGE_BYTES)
+    throw invalid(
+      `The text has ${byteLength(text)} bytes, and the limit is ${MAX_MESSAGE_BYTES}.`,
+      "Put it in a file in the task's worktree, and name that.",
+    );
+  return text.trim();
+}
+
+function toMessage({ mask }: TaskServices, task: string, author: string, comment: Comment, position = 0): Message {
+  const { text, path = null, line = null, code, isRemoved } = comment;
+  return {
+    id: newId("msg"),
+    task,
+    text: mask(checkText(text)),
+    path,
+    line,
+    code: code === undefined || isSecretFile(path ?? "") ? null : clip(mask(code), MAX_CODE_BYTES),
+    isRemoved: isRemoved ? 1 : 0,
+    reviewedCommit: null,
+    question: null,
+    author,
+    // The fraction keeps the comments of one review in order.
+    createdAt: Date.now() + position / 1000,
+    deliveredAt: null,
+    deliveredTo: null,
+  };
+}
+
+/** The text of a line in the task's worktree, and its path from the worktree's root. */
+export function quoteLine(
+  { stateFolder }: TaskServices,
+  task: Task,
+  given: string,
+  line: number,
+): Omit<Comment, "text"> {
+  if (task.elsewhere) return { path: given, line };
+  const { path, absolute } = locate(checkoutAt(task.path, stateFolder), given);
+  const entry = entryAt(absolute);
+  if (!entry?.isFile())
+    throw new ToolError("NOT_FOUND", `The task has no file ${path}.`, {
+      next: `toolcrib diff ${task.slug} shows its changes.`,
+    });
+  const lines =
+    entry.size < 32 * MIB
+      ? decodeText(readFileSync(absolute), path)?.text.replace(/\n$/, "").split(/\r?\n/)
+      : undefined;
+  if (lines && line > lines.length)
+    throw invalid(`${path} has only ${plural(lines.length, "line")}.`, "Name one of them.");
+  return { path, line, code: isSecretFile(given) ? undefined : lines?.[line - 1] };
+}
+
+/** Stores messages for the task's agent. `reviewedCommit` is given if they are a review of that commit. */
+export async function sendMessages(
+  services: TaskServices,
+  task: Task,
+  author: string,
+  comments: Comment[],
+  reviewedCommit: string | null,
+): Promise<void> {
+  await services.store.messages.add(
+    comments.map((comment, index) => ({ ...toMessage(services, task.id, author, comment, index), reviewedCommit })),
+  );
+  if (!task.elsewhere) markUnread(services.stateFolder, task.id);
+}
+
+/** Answers a question. The call that waits for it gets the answer, and if there is none, the task's agent gets it as a message. */
+export async function answerQuestion(
+  services: TaskServices,
+  question: Question,
+  text: string,
+  author: string,
+): Promise<void> {
+  const { id, task } = question;
+  const answer = services.mask(checkText(text));
+  const message = task ? { ...toMessage(services, task, author, { text }), question: id } : undefined;
+  if (!(await services.store.questions.answer(id, answer, author, message))) {
+    const now = await services.store.questions.get(id);
+    const why = now?.answeredBy ? `${now.answeredBy} has answered it already` : "its agent no longer waits for it";
+    throw new ToolError("CONFLICT", `The question ${id} is closed: ${why}.`, {
+      next: "toolcrib tell sends a message to an open task.",
+    });
+  }
+  if (task) markUnread(services.stateFolder, task);
+}

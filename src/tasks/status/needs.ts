@@ -1,0 +1,107 @@
+// Why a task needs a person.
+
+import { clip, plural } from "../../base/text.js";
+import type { Approval } from "../../store/approval-records.js";
+import type { MergeAttempt, Question } from "../../store/conversation.js";
+import type { Store } from "../../store/records.js";
+import type { BackgroundProcess } from "../processes/processes.js";
+import type { GitFacts } from "./git-facts.js";
+
+/** The kinds of need, the most urgent first. */
+const KINDS = ["approval", "question", "conflict", "checks", "process", "review"] as const;
+
+export interface Need {
+  kind: (typeof KINDS)[number];
+  /** The request's or the question's id, the process's name, or the artifact with the checks' output. */
+  id?: string;
+  text: string;
+}
+
+export interface Evidence {
+  agent: "working" | "waiting" | "idle" | "none";
+  /** Whether hooks have told that the agent has stopped. Without hooks, one that uses only `call` may be at work. */
+  hasStopped: boolean;
+  /** The agent waits for a prompt of its host's own. */
+  waitsInHost: boolean;
+  approvals: Approval[];
+  questions: Question[];
+  /** Undefined while git has not answered yet. */
+  facts: GitFacts | undefined;
+  verification: { passed: boolean; current: boolean; summary: string; artifactId: string } | null;
+  /** The failed merge of the task's present commit. */
+  failedMerge: MergeAttempt | undefined;
+  crashed: BackgroundProcess[];
+  /** The checks or a merge are running. */
+  isBusy: boolean;
+  unreadMessages: number;
+}
+
+export const needOfApproval = ({ id, title }: Approval): Need => ({ kind: "approval", id, text: title });
+export const needOfQuestion = ({ id, text }: Question): Need => ({ kind: "question", id, text: clip(text, 300) });
+
+/** The requests and questions of agents that work in no task. */
+export async function needsOutsideTasks(store: Store): Promise<Need[]> {
+  const [approvals, questions] = await Promise.all([store.approvals.pending(), store.questions.pending()]);
+  return [
+    ...approvals.filter(({ task }) => !task).map(needOfApproval),
+    ...questions.filter(({ task }) => !task).map(needOfQuestion),
+  ];
+}
+
+/** What keeps the work from landing. */
+function obstacles({ facts, verification, failedMerge }: Evidence): Need[] {
+  const { inProgress, files = [] } = facts?.status ?? {};
+  const conflicted = files.filter(({ status }) => status === "conflicted").length;
+  if (inProgress)
+    return [
+      {
+        kind: "conflict",
+        text: `A ${inProgress} has stopped${conflicted > 0 ? `, with conflicts in ${plural(conflicted, "file")}` : " half way"}.`,
+      },
+    ];
+  if (failedMerge)
+    return [
+      {
+        kind: failedMerge.result === "conflict" ? "conflict" : "checks",
+        text: failedMerge.problem ?? "Its merge failed.",
+      },
+    ];
+  if (!verification || verification.passed || facts?.hasLanded) return [];
+  const { summary, artifactId, current } = verification;
+  return [
+    { kind: "checks", id: artifactId, text: `${summary}.${current || !facts ? "" : " Files have changed since."}` },
+  ];
+}
+
+function review({ facts, hasStopped, unreadMessages }: Evidence): Need[] {
+  if (!facts || facts.changes.length === 0) return [];
+  const { changes, uncommittedFiles, hasLanded } = facts;
+  if (uncommittedFiles > 0 ? !hasStopped : hasLanded) return [];
+  const work = `${plural(changes.length, "changed file")}${uncommittedFiles > 0 ? `, ${uncommittedFiles} not committed` : ""}`;
+  const unread = unreadMessages > 0 ? ` No agent has read your ${plural(unreadMessages, "message")} yet.` : "";
+  return [{ kind: "review", text: `Ready for review: ${work}.${unread}` }];
+}
+
+/** Failing checks and conflicts are the agent's own business for as long as it works. */
+export function needsOf(evidence: Evidence): Need[] {
+  const { agent, approvals, questions, waitsInHost, crashed, isBusy } = evidence;
+  const asked = [...approvals.map(needOfApproval), ...questions.map(needOfQuestion)];
+  if (waitsInHost && asked.length === 0)
+    asked.push({ kind: "approval", text: "Its host asks something in its own window." });
+  const isLeft = agent !== "working" && !isBusy;
+  const blocked = isLeft ? obstacles(evidence) : [];
+  const crashes = crashed.map(
+    ({ name, exitCode }): Need => ({
+      kind: "process",
+      id: name,
+      text: exitCode === undefined ? `${name} was killed.` : `${name} crashed, with exit code ${exitCode}.`,
+    }),
+  );
+  return [...asked, ...blocked, ...crashes, ...(isLeft && asked.length + blocked.length === 0 ? review(evidence) : [])];
+}
+
+/** Orders tasks by their most urgent need. Those with none come last. */
+export function byUrgency(a: { needs: Need[] }, b: { needs: Need[] }): number {
+  const rank = ([first]: Need[]) => (first ? KINDS.indexOf(first.kind) : KINDS.length);
+  return rank(a.needs) - rank(b.needs);
+}

@@ -1,0 +1,95 @@
+import * as z from "zod";
+import { ToolError } from "../../base/errors.js";
+import { newId } from "../../base/hash.js";
+import { poll } from "../../base/waiting.js";
+import { MAX_TIMEOUT_SECONDS } from "../../catalog/entry.js";
+import type { Question } from "../../store/conversation.js";
+import { needOfQuestion } from "../../tasks/status/needs.js";
+import { notify } from "../../tasks/status/notify.js";
+import { defineTool } from "../define.js";
+import type { BuiltinContext } from "../tool-context.js";
+
+/** Stores a question, unless the same one waits already. */
+async function openQuestion(
+  { store, task, caller, taskServices }: BuiltinContext,
+  text: string,
+  options: string[],
+): Promise<string> {
+  return store.hold("questions", async () => {
+    const same = (await store.questions.pending()).find(
+      (each) => each.task === task && each.text === text && String(each.options) === String(options),
+    );
+    if (same) return same.id;
+    const createdAt = Date.now();
+    const expiresAt = task ? null : createdAt + MAX_TIMEOUT_SECONDS * 1000;
+    const question: Question = {
+      id: newId("ask"),
+      task,
+      text,
+      options,
+      caller: caller.name,
+      answer: null,
+      answeredBy: null,
+      createdAt,
+      expiresAt,
+    };
+    await store.questions.add(question);
+    notify(taskServices, { ...needOfQuestion(question), task, tool: "person.ask" });
+    return question.id;
+  });
+}
+
+const ask = defineTool({
+  name: "person.ask",
+  description: "Ask the user a question, and wait for their answer.",
+  effect: "read",
+  traits: { checkout: "state", runsPrograms: false, waitsLong: true },
+  input: z.strictObject({
+    question: z.string().regex(/\S/).max(4000).describe("With all that they need to know to answer it."),
+    options: z
+      .array(z.string().regex(/\S/).max(200))
+      .max(10)
+      .optional()
+      .describe("Answers to offer. They may give another."),
+  }),
+  example: {
+    question: "Should totals be rounded for each line, or once for the order?",
+    options: ["Each line", "Once"],
+  },
+  notes:
+    "It shows in the console and in toolcrib tasks. In a task you may end your turn instead of waiting: the answer then reaches the task as a message.",
+  keywords: "human clarify unsure decide choose stuck blocked opinion advice",
+  timeout: MAX_TIMEOUT_SECONDS,
+  preview: ({ question }) => `Ask the user: ${question}`,
+  async run({ question, options = [] }, context) {
+    const { store, task, mask, signal, progress } = context;
+    const id = await openQuestion(context, mask(question.trim()), options.map(mask));
+    progress(
+      `Waiting for the user's answer to ${id}.${task ? " You may end your turn instead: it then comes as a message." : ""}`,
+    );
+    const look = async () => {
+      const { answer, answeredBy, expiresAt } = (await store.questions.get(id)) ?? {};
+      if (answer) return { answer, answeredBy, questionId: id };
+      if (expiresAt && expiresAt <= Date.now())
+        throw new ToolError("CONFLICT", "The question was closed without an answer.", {
+          next: "Its task may have been finished. See task.list.",
+        });
+      return undefined;
+    };
+    return poll(look, signal, 250).catch(async (error: unknown) => {
+      // Outside a task, nothing could bring a later answer to the agent.
+      if (!task) await store.questions.expire(id);
+      throw signal.aborted && task
+        ? new ToolError("TIMEOUT", "", {
+            next: "",
+            data: {
+              questionId: id,
+              next: "The question stays open. End your turn, or go on: its answer comes as a message.",
+            },
+          })
+        : error;
+    });
+  },
+});
+
+export default [ask];
