@@ -1,6 +1,6 @@
 import { homedir } from "node:os";
 import { join, relative, resolve } from "node:path";
-import { isWithin } from "../base/files/paths.js";
+import { isWithin, realLocation } from "../base/files/paths.js";
 import { inheritedEnvironment } from "../base/process/environment.js";
 import { hasPosixShell, showCommand } from "../base/process/process.js";
 import { expandHome } from "../base/process/which.js";
@@ -13,6 +13,7 @@ import { analyseArgv, analyseScript } from "./commands/analyse.js";
 import type { CommandLine, CommandPart } from "./commands/command.js";
 import { isHumanOnly } from "./commands/human-only.js";
 import { ruleMatches, startsWith } from "./commands/rule-matching.js";
+import { UNKNOWN_FOLDER } from "./commands/simple-command.js";
 import { mostSevere } from "./effects.js";
 import type { Footprint } from "./footprint.js";
 import { governingAt } from "./governing.js";
@@ -106,12 +107,18 @@ export async function assessCommand(
   const required = settings.sandbox.mode === "required";
   const { risky, packageManagers, onlyInstalls, scripts } = inspectParts(analysis.parts, cwd, checkout.root);
 
+  /** Nothing holds a host's own shell in the task, so `cd` or `git -C` can take a program to files that have no checkpoints. */
+  const runsInTask = (part: CommandPart) =>
+    task !== null &&
+    !doubts.includes(UNKNOWN_FOLDER) &&
+    part.folders.every((folder) => isWithin(checkout.root, realLocation(resolve(cwd, expandHome(folder)))));
+
   /** The line's parts, effect and rulings if it runs inside or outside. A task's sandbox keeps git to the task's own work. */
   function judge(isInside: boolean) {
     const inTaskSandbox = isInside && task !== null;
     // In a host's own shell, a task's files have checkpoints too, but the stash is shared.
     const isUndoable = (part: CommandPart) =>
-      part.staysInCheckout && (inTaskSandbox || (runsInHost && task !== null && !part.words.includes("stash")));
+      part.staysInCheckout && (inTaskSandbox || (runsInHost && runsInTask(part) && !part.words.includes("stash")));
     const parts = analysis.parts.map(
       (part): CommandPart => (isUndoable(part) ? { ...part, effect: "execute", outside: undefined } : part),
     );

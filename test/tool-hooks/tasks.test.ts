@@ -3,6 +3,7 @@ import { once } from "node:events";
 import { existsSync, writeFileSync } from "node:fs";
 import { expect, onTestFinished, test } from "vitest";
 import { BIN } from "../support/command.js";
+import { makeFolder } from "../support/repository.js";
 import { hooked, hostSession, NO_OPINION, refused } from "../support/tool-hooks.js";
 
 test("a session that runs in a task changes neither the main checkout nor another task", async () => {
@@ -113,4 +114,16 @@ test("undo removes a file that a host's first call has written, even among depen
     await cli("undo");
     expect(existsSync(file)).toBe(false);
   }
+});
+
+test("git may discard a task's own files unasked, and no others", async () => {
+  const { start, root } = await hooked("claude");
+  const { path } = await start("Own");
+  const other = makeFolder().root;
+  const agent = hostSession("claude", path);
+  expect(await agent.propose("git reset --hard")).toEqual(NO_OPINION);
+  for (const command of [`git -C ${other} reset --hard`, `cd ${other} && git clean -fdx`, "cd $A && git checkout ."])
+    expect((await agent.propose(command)).decision, command).toBe("ask");
+  const both = `cd ${path} && git reset --hard && cd ${root} && git reset --hard`;
+  expect((await hostSession("claude", root, { session: "two" }).propose(both)).decision).toBe("ask");
 });

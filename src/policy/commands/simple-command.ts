@@ -19,7 +19,7 @@ export interface SimpleCommand {
   wrapped?: string[][];
 }
 
-const UNKNOWN_FOLDER = "changes to a folder that cannot be known";
+export const UNKNOWN_FOLDER = "changes to a folder that cannot be known";
 const MAX_FOLDERS = 32;
 
 /** Shell builtins that change what later commands mean, by the doubt to record for them. */
