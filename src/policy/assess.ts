@@ -42,6 +42,7 @@ export async function assess(action: Action, situation: Situation): Promise<Asse
     const assessment = await (await import("./assess-command.js")).assessCommand(action, command, situation);
     // The repository chooses which program a `cli.*` tool runs, so an untrusted repository needs approval.
     if (runs && !situation.trusted()) assessment.rulings.push(askAboutTrust(name));
+    if (footprint.concern) assessment.rulings.push(askAboutConcern(name, footprint.concern));
     return assessment;
   }
 
@@ -60,7 +61,7 @@ export async function assess(action: Action, situation: Situation): Promise<Asse
     ...(code?.rulings ?? []),
   ];
   if (footprint.overrules) rulings.push(askAbout("force", `it sets aside ${footprint.overrules}`, `force ${name}`));
-  if (footprint.concern) rulings.push(askAbout(name, footprint.concern, `call ${name} as it is now`));
+  if (footprint.concern) rulings.push(askAboutConcern(name, footprint.concern));
   if (isUntrusted) rulings.push(askAboutTrust(name));
   const secretsAmong = (paths: string[]) =>
     secretFilesAmong(
@@ -92,3 +93,5 @@ export async function assess(action: Action, situation: Situation): Promise<Asse
 
 const askAboutTrust = (name: string) =>
   askAbout(name, "this repository is not trusted; toolcrib trust changes that", `call ${name} before trust`);
+
+const askAboutConcern = (name: string, concern: string) => askAbout(name, concern, `call ${name} as it is now`);

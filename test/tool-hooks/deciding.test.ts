@@ -76,6 +76,9 @@ test("secret files and what governs agents need approval, by any tool and throug
     writing(path(".git/hooks/pre-commit"), "true"),
     writing(`${process.env.XDG_CONFIG_HOME}/toolcrib/settings.toml`, ""),
     shell("echo '' > ai-workspace.toml"),
+    shell(`echo '[policy]' >> ${process.env.XDG_CONFIG_HOME}/toolcrib/settings.toml`),
+    shell("cp a ~/.claude/settings.json"),
+    shell("rm -r .git/toolcrib"),
   ])
     expect(await agent.use(tool), JSON.stringify(tool)).toEqual(refused(/approval/));
   const previews = (await approvals()).map(({ preview }) => preview).join("\n");
@@ -118,4 +121,15 @@ test.each([
   expect(await agent.propose("git push")).toEqual(refused(/rule/));
   await cli("init", "--host", host);
   expect(await agent.propose("git push")).toEqual(NO_OPINION);
+});
+
+test("a worktree in the folder of a bare repository has ordinary files", async () => {
+  const { root, git } = await hooked("claude");
+  const bare = makeFolder().path("project.git");
+  git("clone", "--quiet", "--bare", root, bare);
+  git("-C", bare, "worktree", "add", "--quiet", "work");
+  const agent = hostSession("claude", `${bare}/work`);
+  expect(await agent.write(`${bare}/work/a.txt`)).toEqual(NO_OPINION);
+  expect(await agent.propose("make")).toEqual(NO_OPINION);
+  expect((await agent.write(`${bare}/config`)).decision).toBe("ask");
 });

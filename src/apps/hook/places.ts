@@ -75,7 +75,9 @@ export class Places {
 /** Whether a path that is no ordinary file of a checkout decides what agents may do: git's folder, or a person's own settings. */
 export function governsFromOutside(path: string, place: Place | undefined, { repository }: HookEvent): boolean {
   const real = realLocation(path);
-  if (repository.git && isWithin(repository.git.commonDir, real)) return true;
+  const gitFolder = repository.git?.commonDir;
+  // The worktrees of a bare repository are often kept in git's folder.
+  if (gitFolder && isWithin(gitFolder, real) && !(place && isWithin(gitFolder, place.checkout.root))) return true;
   if (place) return real === join(place.checkout.root, ".git");
   const inHome = [".gitconfig", ...HOSTS.flatMap(({ userSettings = [] }) => userSettings)].map((file) =>
     resolve(homedir(), file),
