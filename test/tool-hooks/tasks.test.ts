@@ -37,7 +37,9 @@ test("a session that starts a task through call is in it until it is finished, a
 });
 
 test("where tasks are required, a host's own tools only read the main checkout", async () => {
-  const { agent, path } = await hooked("claude", "[tasks]\nrequired = true\n");
+  const { agent, path, start } = await hooked("claude", "[tasks]\nrequired = true\n");
+  const task = await start("Own");
+  expect(await agent.propose(`mv ${task.path}/README.md ${path("a")}`)).toEqual(refused(/task\.start/));
   expect(await agent.write(path("a"))).toEqual(refused(/task\.start/));
   expect(await agent.propose("touch a")).toEqual(refused(/task\.start/));
   expect(await agent.propose("git status")).toEqual(NO_OPINION);
@@ -126,4 +128,20 @@ test("git may discard a task's own files unasked, and no others", async () => {
     expect((await agent.propose(command)).decision, command).toBe("ask");
   const both = `cd ${path} && git reset --hard && cd ${root} && git reset --hard`;
   expect((await hostSession("claude", root, { session: "two" }).propose(both)).decision).toBe("ask");
+});
+
+test("a command that begins with cd into the task is in the task to its end", async () => {
+  const { agent, call, root } = await hooked("claude");
+  const envelope = await call("task.start", { title: "Own" });
+  await agent.use(["mcp__toolcrib__call", { tool: "task.start" }], () => [{ text: JSON.stringify(envelope) }]);
+  const { path } = envelope.data;
+  for (const command of [
+    `cd ${path} && make; make check`,
+    `cd "${path}" || exit 1\nmake`,
+    `cd ${path} && cat > a.py <<'END'\nprint(1)\nEND\npython3 a.py`,
+    `cd ${path} && $PYTHON a.py`,
+  ])
+    expect(await agent.propose(command), command).toEqual(NO_OPINION);
+  for (const command of [`cd ${path}/missing; make`, `cd ${path}; cd ${root}; make`, `(cd ${path} && make); make`])
+    expect(await agent.propose(command), command).toEqual(refused(/main checkout/));
 });

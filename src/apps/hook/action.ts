@@ -1,5 +1,5 @@
 import { resolve } from "node:path";
-import { realLocation } from "../../base/files/paths.js";
+import { entryAt, realLocation } from "../../base/files/paths.js";
 import { expandHome } from "../../base/process/which.js";
 import type { Action, Situation } from "../../policy/action.js";
 import type { Footprint } from "../../policy/footprint.js";
@@ -7,7 +7,7 @@ import { NO_REQUEST } from "../../policy/sandbox/request.js";
 import { isSecretFile } from "../../policy/secrets/secret-files.js";
 import { traitsFor } from "../../policy/traits.js";
 import type { HookEvent, HostCall } from "./event.js";
-import { governsFromOutside, type Place, type Places } from "./places.js";
+import { governsFromOutside, type Places } from "./places.js";
 
 export interface HostAction {
   action: Action;
@@ -17,6 +17,19 @@ export interface HostAction {
   isElsewhere: boolean;
 }
 
+/** A `cd` to a plain path at the start of a line, and what parts it from the rest. */
+const FIRST_CD = /^\s*cd +(?:([\w@%+=:,./~-]+)|"([^"$`\\]+)"|'([^']+)') *(?:\|\| *exit *\d* *)?(?:&&|;|\n)/;
+
+/**
+ * Takes the first `cd` off a line, if its folder exists. Policy reckons that any `cd` may fail, and so would take
+ * `cd TASK; make` for a change to the folder that the line starts in.
+ */
+function afterFirstCd(line: string, cwd: string): { rest: string; folder: string } {
+  const [start = "", bare, ...quoted] = FIRST_CD.exec(line) ?? [];
+  const folder = realLocation(resolve(cwd, bare ? expandHome(bare) : quoted.join("")));
+  return entryAt(folder)?.isDirectory() ? { rest: line.slice(start.length), folder } : { rest: line, folder: cwd };
+}
+
 async function commandFootprint({ input }: HostCall, cwd: string, declaredReads: Situation["declaredReads"]) {
   const [{ analyseScript }, { changedBy }, { pathsOf }] = await Promise.all([
     import("../../policy/commands/analyse.js"),
@@ -24,9 +37,10 @@ async function commandFootprint({ input }: HostCall, cwd: string, declaredReads:
     import("../../policy/command-files.js"),
   ]);
   const { command: line = "" } = input;
-  const { parts, opaque } = analyseScript(line, await declaredReads());
-  const changes = [...parts.flatMap((part) => pathsOf(part, changedBy(part), cwd)), ...(opaque ? [cwd] : [])];
-  const folders = parts.flatMap((part) => pathsOf(part, [{ text: ".", glob: false }], cwd).slice(0, 1));
+  const { rest, folder } = afterFirstCd(line, cwd);
+  const { parts, opaque } = analyseScript(rest, await declaredReads());
+  const changes = [...parts.flatMap((part) => pathsOf(part, changedBy(part), folder)), ...(opaque ? [folder] : [])];
+  const folders = parts.flatMap((part) => pathsOf(part, [{ text: ".", glob: false }], folder).slice(0, 1));
   return {
     footprint: { command: { line, cwd } },
     changes: [...new Set(changes)],
@@ -69,7 +83,8 @@ export async function actionOf(
   const { footprint, changes, named } = await (isCommand
     ? commandFootprint(call, cwd, declaredReads)
     : fileFootprint(call, cwd));
-  let place: Place | undefined;
+  // A call that changes a task and the main checkout too is held to the stricter terms of the main checkout.
+  let place = changes.map((path) => places.of(path)).find((changed) => changed && !changed.task);
   for (const path of named) place ??= places.of(path);
   const governed = changes.find((path) => governsFromOutside(path, places.of(path), event));
   const isSecret = () => named.some((path) => isSecretFile(path) || isSecretFile(realLocation(path)));
