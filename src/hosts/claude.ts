@@ -49,6 +49,7 @@ const toolHooks: ToolHooks = {
   tools: {
     Bash: { tool: "shell.run", fields: { command: "command", background: "run_in_background" } },
     Read: { tool: "fs.read", fields: { path: "file_path" } },
+    Grep: { tool: "fs.read", fields: { path: "path", glob: "glob" } },
     Write: { tool: "fs.write", fields: { path: "file_path", content: "content" } },
     Edit: { tool: "fs.edit", fields: EDIT },
     MultiEdit: { tool: "fs.edit", fields: EDIT },

@@ -34,6 +34,8 @@ const toolHooks: ToolHooks = {
     bash: { tool: "shell.run", fields: { command: "command", background: "detach" } },
     powershell: { tool: "shell.run", fields: { command: "command" } },
     view: { tool: "fs.read", fields: { path: "path" } },
+    grep: { tool: "fs.read", fields: { path: "paths", glob: "glob" } },
+    rg: { tool: "fs.read", fields: { path: "paths", glob: "glob" } },
     create: { tool: "fs.write", fields: { path: "path", content: "file_text" } },
     edit: { tool: "fs.edit", fields: { path: "path", old: "old_str", new: "new_str" } },
     apply_patch: { tool: "fs.patch", fields: { patch: "input" } },

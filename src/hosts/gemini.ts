@@ -40,6 +40,7 @@ const toolHooks: ToolHooks = {
       fields: { command: "command", cwd: "dir_path", background: "is_background" },
     },
     read_file: { tool: "fs.read", fields: { path: "file_path" } },
+    grep_search: { tool: "fs.read", fields: { path: "dir_path", glob: "include_pattern" } },
     write_file: { tool: "fs.write", fields: { path: "file_path", content: "content" } },
     replace: {
       tool: "fs.edit",

@@ -22,6 +22,7 @@ const toolHooks: ToolHooks = {
   tools: {
     bash: { tool: "shell.run", fields: { command: "command", cwd: "workdir" } },
     read: { tool: "fs.read", fields: { path: "filePath" } },
+    grep: { tool: "fs.read", fields: { path: "path", glob: "include" } },
     write: { tool: "fs.write", fields: { path: "filePath", content: "content" } },
     edit: { tool: "fs.edit", fields: { path: "filePath", old: "oldString", new: "newString", all: "replaceAll" } },
     apply_patch: { tool: "fs.patch", fields: { patch: "patchText" } },

@@ -118,6 +118,17 @@ describe.each(Object.keys(OWN_TOOLS))("with the tools of %s", (host) => {
   });
 });
 
+test.each([
+  ["gemini", step("grep_search", { pattern: "TOKEN", include_pattern: ".env" })],
+  ["copilot", step("grep", { pattern: "TOKEN", paths: ".env", output_mode: "content" })],
+  ["opencode", step("grep", { pattern: "TOKEN", include: ".env" })],
+])("the search tool of %s does not show a secret file that it is pointed at", async (host, search) => {
+  const { run, write, traces } = await wired(host);
+  write(".env", "API_TOKEN=a-long-secret-value\n");
+  expect((await run([search]))[0]).not.toContain("a-long-secret-value");
+  expect(await traces()).toMatchObject([{ tool: "fs.read", status: "approval_required" }]);
+});
+
 test("Claude Code's own prompt still stops what toolcrib has no opinion on", async () => {
   const { run, path, traces } = await wired("claude", "", []);
   await run([OWN_TOOLS.claude.write(path("written"))]);

@@ -1,4 +1,4 @@
-import { symlinkSync } from "node:fs";
+import { existsSync, symlinkSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { rule } from "../support/guarded.js";
 import { makeFolder } from "../support/repository.js";
@@ -132,4 +132,20 @@ test("a worktree in the folder of a bare repository has ordinary files", async (
   expect(await agent.write(`${bare}/work/a.txt`)).toEqual(NO_OPINION);
   expect(await agent.propose("make")).toEqual(NO_OPINION);
   expect((await agent.write(`${bare}/config`)).decision).toBe("ask");
+});
+
+test.each([
+  ["claude", "Grep", "path", "glob"],
+  ["gemini", "grep_search", "dir_path", "include_pattern"],
+  ["copilot", "grep", "paths", "glob"],
+  ["opencode", "grep", "path", "include"],
+])("a search by %s needs approval only if it is pointed at a secret file", async (host, tool, where, filter) => {
+  const { agent, path, write, traces } = await hooked(host, NOT_IN_HOST, { ".gitignore": ".env\n" });
+  write(".env", "API_TOKEN=a-long-secret-value\n");
+  const search = (args) => agent.use([tool, { pattern: "TOKEN", ...args }]);
+  for (const args of [{}, { [where]: "README.md", [filter]: "*.md" }]) expect(await search(args)).toEqual(NO_OPINION);
+  expect(await traces()).toEqual([]);
+  expect(existsSync(path(".git/toolcrib/unknown-hook-input"))).toBe(false);
+  for (const args of [{ [where]: ".env" }, { [where]: ["README.md", path(".env")] }, { [filter]: "**/.env*" }])
+    expect(await search(args), JSON.stringify(args)).toEqual(refused(/approval.*secret file \.env/));
 });

@@ -7,6 +7,7 @@ import type { Host } from "../../hosts/host.js";
 import type { HookInput, Moment, ToolHooks, Twin } from "../../hosts/tool-hooks.js";
 import { hostOfThisHook } from "../../tasks/agents/host-process.js";
 import { Session, type SessionState } from "../../tasks/agents/sessions.js";
+import { isSearch, secretFileSearched } from "./search.js";
 
 /** One run of a hook: what the host has said, and the repository and session that it is about. */
 export interface HookEvent extends HookInput {
@@ -71,13 +72,17 @@ export function readEvent(host: Host, hooks: ToolHooks, moment: Moment, raw: unk
   };
 }
 
-export const twinOf = ({ hooks, tool }: HookEvent): Twin | undefined =>
-  typeof tool === "string" && Object.hasOwn(hooks.tools, tool) ? hooks.tools[tool] : undefined;
+export function twinOf({ hooks, tool, args, cwd }: HookEvent): Twin | undefined {
+  const twin = typeof tool === "string" && Object.hasOwn(hooks.tools, tool) ? hooks.tools[tool] : undefined;
+  return twin && isSearch(twin) && !secretFileSearched(twin, args, cwd) ? undefined : twin;
+}
 
 /** The call that an event is about. Undefined for a tool that has no twin, and for arguments that lack the twin's first field. */
 export function callOf(event: HookEvent): HostCall | undefined {
   const { args } = event;
   const twin = twinOf(event);
+  const searched = twin && isSearch(twin) && secretFileSearched(twin, args, event.cwd);
+  if (searched) return { tool: twin.tool, input: { path: searched } };
   const fields = Object.entries(twin?.fields ?? {}).map(
     ([name, own]) => [name, isObject(args) ? args[own] : name === "patch" && args] as const,
   );
