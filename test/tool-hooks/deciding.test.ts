@@ -149,3 +149,10 @@ test.each([
   for (const args of [{ [where]: ".env" }, { [where]: ["README.md", path(".env")] }, { [filter]: "**/.env*" }])
     expect(await search(args), JSON.stringify(args)).toEqual(refused(/approval.*secret file \.env/));
 });
+
+test("a command that names a path which toolcrib cannot open gets no opinion", async () => {
+  const { agent } = await hooked("claude");
+  const loop = makeFolder().path("loop");
+  symlinkSync(loop, loop);
+  expect(await agent.propose(`rm ${loop}`)).toEqual(NO_OPINION);
+});

@@ -1,5 +1,5 @@
+import { existsSync } from "node:fs";
 import { resolve } from "node:path";
-import { entryAt, realLocation } from "../../base/files/paths.js";
 import { expandHome } from "../../base/process/which.js";
 import type { Action, Situation } from "../../policy/action.js";
 import type { Footprint } from "../../policy/footprint.js";
@@ -7,7 +7,7 @@ import { NO_REQUEST } from "../../policy/sandbox/request.js";
 import { isSecretFile } from "../../policy/secrets/secret-files.js";
 import { traitsFor } from "../../policy/traits.js";
 import type { HookEvent, HostCall } from "./event.js";
-import { governsFromOutside, type Places } from "./places.js";
+import { governsFromOutside, locationOf, type Places } from "./places.js";
 
 export interface HostAction {
   action: Action;
@@ -26,8 +26,8 @@ const FIRST_CD = /^\s*cd +(?:([\w@%+=:,./~-]+)|"([^"$`\\]+)"|'([^']+)') *(?:\|\|
  */
 function afterFirstCd(line: string, cwd: string): { rest: string; folder: string } {
   const [start = "", bare, ...quoted] = FIRST_CD.exec(line) ?? [];
-  const folder = realLocation(resolve(cwd, bare ? expandHome(bare) : quoted.join("")));
-  return entryAt(folder)?.isDirectory() ? { rest: line.slice(start.length), folder } : { rest: line, folder: cwd };
+  const folder = locationOf(resolve(cwd, bare ? expandHome(bare) : quoted.join("")));
+  return existsSync(`${folder}/`) ? { rest: line.slice(start.length), folder } : { rest: line, folder: cwd };
 }
 
 async function commandFootprint({ input }: HostCall, cwd: string, declaredReads: Situation["declaredReads"]) {
@@ -79,7 +79,7 @@ export async function actionOf(
 ): Promise<HostAction> {
   const { tool, input } = call;
   const isCommand = tool === "shell.run";
-  const cwd = realLocation(resolve(event.cwd, input.cwd ?? "."));
+  const cwd = locationOf(resolve(event.cwd, input.cwd ?? "."));
   const { footprint, changes, named } = await (isCommand
     ? commandFootprint(call, cwd, declaredReads)
     : fileFootprint(call, cwd));
@@ -87,7 +87,7 @@ export async function actionOf(
   let place = changes.map((path) => places.of(path)).find((changed) => changed && !changed.task);
   for (const path of named) place ??= places.of(path);
   const governed = changes.find((path) => governsFromOutside(path, places.of(path), event));
-  const isSecret = () => named.some((path) => isSecretFile(path) || isSecretFile(realLocation(path)));
+  const isSecret = () => named.some((path) => isSecretFile(path) || isSecretFile(locationOf(path)));
   const changesCheckout = changes.some((path) => places.of(path));
   const { checkout, task } = place ?? places.at(places.own.at(-1)?.path ?? event.repository.root);
   const action: Action = {

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { realLocation, relativePath } from "../../base/files/paths.js";
+import { relativePath } from "../../base/files/paths.js";
 import type { Settings } from "../../base/settings/schema.js";
 import { poll } from "../../base/waiting.js";
 import { beginStep, type CheckpointedCall } from "../../checkpoints/checkpoint.js";
@@ -8,7 +8,7 @@ import type { CheckpointServices } from "../../checkpoints/history.js";
 import { CheckpointDatabase } from "../../checkpoints/storage/database.js";
 import { Locks } from "../../store/locks.js";
 import { openSqliteFile, unlessBusy, unusable } from "../../store/sqlite/sqlite-file.js";
-import type { Place, Places } from "./places.js";
+import { locationOf, type Place, type Places } from "./places.js";
 
 const STORE_TIMEOUT_MS = 5000;
 
@@ -46,7 +46,7 @@ export async function checkpointBefore(
     const place = places.of(path);
     if (!place) continue;
     const { root } = place.checkout;
-    byRoot.set(root, { ...place, paths: [...(byRoot.get(root)?.paths ?? []), relativePath(root, realLocation(path))] });
+    byRoot.set(root, { ...place, paths: [...(byRoot.get(root)?.paths ?? []), relativePath(root, locationOf(path))] });
   }
   if (byRoot.size === 0) return [];
   await requireStore(stateFolder);

@@ -1,9 +1,10 @@
 // Which checkouts a host's call would change, and whether its session may change those.
 
+import { existsSync } from "node:fs";
 import { homedir } from "node:os";
-import { dirname, join, resolve } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
 import { ToolError } from "../../base/errors.js";
-import { type Checkout, entryAt, isWithin, realLocation, relativePath } from "../../base/files/paths.js";
+import { type Checkout, isWithin, realLocation, relativePath } from "../../base/files/paths.js";
 import { checkoutAt, locateRepository } from "../../base/git/repository.js";
 import { userSettingsFolder } from "../../base/settings/settings.js";
 import { userStateFolder } from "../../base/state-folders.js";
@@ -14,6 +15,15 @@ import type { HookEvent } from "./event.js";
 export interface Place {
   checkout: Checkout;
   task: string | null;
+}
+
+/** Resolves links as far as it can. A host's command may name a path that toolcrib cannot open, as with `sudo`. */
+export function locationOf(path: string): string {
+  try {
+    return realLocation(path);
+  } catch {
+    return join(locationOf(dirname(path)), basename(path));
+  }
 }
 
 /** The checkouts of an event's repository. */
@@ -34,10 +44,10 @@ export class Places {
   /** The checkout that an absolute path is in. A submodule belongs to the checkout around it. Undefined for any other place. */
   of(path: string): Place | undefined {
     const { git, root: own } = this.event.repository;
-    const real = realLocation(path);
+    const real = locationOf(path);
     if (!git) return isWithin(own, real) ? this.at(own) : undefined;
     for (let folder = real; folder !== dirname(folder); folder = dirname(folder))
-      if (entryAt(join(folder, ".git")) && locateRepository(folder).git?.commonDir === git.commonDir)
+      if (existsSync(join(folder, ".git")) && locateRepository(folder).git?.commonDir === git.commonDir)
         return this.at(folder);
     return undefined;
   }
@@ -57,7 +67,7 @@ export class Places {
       const root = place?.checkout.root;
       const isOthers = place?.task ? !own.some(({ id }) => id === place.task) : root === this.event.repository.main;
       if (!task || !root || !isOthers) continue;
-      const meant = join(task.path, relativePath(root, realLocation(path)));
+      const meant = join(task.path, relativePath(root, locationOf(path)));
       const where = place.task ? `the task ${place.task}` : "the main checkout";
       throw new ToolError(
         "OUTSIDE_WORKSPACE",
@@ -74,7 +84,7 @@ export class Places {
 
 /** Whether a path that is no ordinary file of a checkout decides what agents may do: git's folder, or a person's own settings. */
 export function governsFromOutside(path: string, place: Place | undefined, { repository }: HookEvent): boolean {
-  const real = realLocation(path);
+  const real = locationOf(path);
   const gitFolder = repository.git?.commonDir;
   // The worktrees of a bare repository are often kept in git's folder.
   if (gitFolder && isWithin(gitFolder, real) && !(place && isWithin(gitFolder, place.checkout.root))) return true;
@@ -82,5 +92,5 @@ export function governsFromOutside(path: string, place: Place | undefined, { rep
   const inHome = [".gitconfig", ...HOSTS.flatMap(({ userSettings = [] }) => userSettings)].map((file) =>
     resolve(homedir(), file),
   );
-  return [userSettingsFolder(), userStateFolder(), ...inHome].some((folder) => isWithin(realLocation(folder), real));
+  return [userSettingsFolder(), userStateFolder(), ...inHome].some((folder) => isWithin(locationOf(folder), real));
 }
