@@ -172,6 +172,9 @@ describe("parts", () => {
   test.each([
     ["grep a b", undefined],
     ["grep -r a", "everything"],
+    ["grep -r --include='*.ts' a", "visible"],
+    ["grep -r --include='*.ts' --include='*.env' a", "everything"],
+    ["grep -r --exclude=b --include='*.ts' a", "everything"],
     ["rg a", "visible"],
     ["rg -g '*.{ts,js}' a", "visible"],
     ["rg -g '*' a", "everything"],

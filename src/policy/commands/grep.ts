@@ -44,6 +44,16 @@ function searched(parsed: Arguments, otherwise: Word[]): Word[] {
   return [...(paths.length > 0 ? paths : otherwise), ...globPatterns, ...valuesOf(parsed, "-f --file")];
 }
 
+/** Whether a glob such as `*.ts` or `*.{js,jsx}` matches only source files. */
+const isForSource = ({ text }: Word) =>
+  (/\.\{?([\w,]+)\}?$/.exec(text)?.[1]?.split(",") ?? [""]).every((ending) => SOURCE_EXTENSIONS.includes(ending));
+
+/** Whether `--include` keeps grep to source files. After an `--exclude`, it would also search those that match neither. */
+function includesOnlySource(parsed: Arguments): boolean {
+  const globs = valuesOf(parsed, "--include");
+  return globs.length > 0 && globs.every(isForSource) && !has(parsed, "--exclude --exclude-from");
+}
+
 export const grep: Classifier = (args) => {
   const readings = [GREP, BSD_GREP].map((known) => parseArguments(args, known));
   if (readings.some(({ unknown }) => unknown)) return EXECUTE;
@@ -51,7 +61,8 @@ export const grep: Classifier = (args) => {
     has(parsed, "-r -R -d --recursive --dereference-recursive --directories"),
   );
   const files = readings.flatMap((parsed) => searched(parsed, recursive ? CURRENT_FOLDER : []));
-  return recursive ? { ...read(files), searches: "everything" } : read(files);
+  if (!recursive) return read(files);
+  return { ...read(files), searches: readings.every(includesOnlySource) ? "visible" : "everything" };
 };
 
 /**
@@ -60,10 +71,9 @@ export const grep: Classifier = (args) => {
  */
 function reachesHidden(parsed: Arguments): boolean {
   const globs = valuesOf(parsed, "-g --glob --iglob").filter(({ text }) => !text.startsWith("!"));
-  const extensions = globs.flatMap(({ text }) => /\.\{?([\w,]+)\}?$/.exec(text)?.[1]?.split(",") ?? [""]);
   return (
     has(parsed, "-. -u -L --hidden --no-ignore --no-ignore-vcs --unrestricted --follow") ||
-    extensions.some((extension) => !SOURCE_EXTENSIONS.includes(extension)) ||
+    !globs.every(isForSource) ||
     valuesOf(parsed, "-t --type").some(({ text }) => /^=?(all|sh)$/.test(text))
   );
 }
