@@ -48,6 +48,7 @@ const toolHooks: ToolHooks = {
   },
   tools: {
     Bash: { tool: "shell.run", fields: { command: "command", background: "run_in_background" } },
+    Monitor: { tool: "shell.run", fields: { command: "command", background: "persistent" } },
     Read: { tool: "fs.read", fields: { path: "file_path" } },
     Grep: { tool: "fs.read", fields: { path: "path", glob: "glob" } },
     Write: { tool: "fs.write", fields: { path: "file_path", content: "content" } },

@@ -5,7 +5,7 @@ import { call, drive } from "../support/hosts.js";
 import { installGlobally, pack } from "../support/install.js";
 import { addRemote, commitIn, withTasks } from "../support/tasks.js";
 
-let installed;
+let installed: Awaited<ReturnType<typeof installGlobally>>;
 beforeAll(async () => {
   installed = await installGlobally(await pack());
 });
@@ -127,6 +127,16 @@ test.each([
   write(".env", "API_TOKEN=a-long-secret-value\n");
   expect((await run([search]))[0]).not.toContain("a-long-secret-value");
   expect(await traces()).toMatchObject([{ tool: "fs.read", status: "approval_required" }]);
+});
+
+test("a denied command does not run in Claude Code's Monitor either", async () => {
+  const { run, path, write } = await wired("claude", rule("deny", "touch"));
+  // Otherwise the model must search for this tool before it is offered.
+  const env = { ENABLE_TOOL_SEARCH: "false" };
+  write(".claude/settings.local.json", JSON.stringify({ env, permissions: { allow: ["Bash", "Monitor"] } }));
+  const results = await run([step("Monitor", { command: "touch denied", description: "A step", timeout_ms: 5000 })]);
+  expect(results.at(-1)).toMatch(/toolcrib: .*rule/);
+  expect(existsSync(path("denied"))).toBe(false);
 });
 
 test("Claude Code's own prompt still stops what toolcrib has no opinion on", async () => {
