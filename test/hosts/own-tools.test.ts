@@ -5,7 +5,7 @@ import { call, drive } from "../support/hosts.js";
 import { installGlobally, pack } from "../support/install.js";
 import { addRemote, commitIn, withTasks } from "../support/tasks.js";
 
-let installed: { path: string };
+let installed: Awaited<ReturnType<typeof installGlobally>>;
 beforeAll(async () => {
   installed = await installGlobally(await pack());
 });
@@ -116,6 +116,27 @@ describe.each(Object.keys(OWN_TOOLS))("with the tools of %s", (host) => {
     await run([shell("touch made"), write(path("written"))], { env: {} });
     expect([existsSync(path("made")), existsSync(path("written"))]).toEqual([true, true]);
   });
+});
+
+test.each([
+  ["gemini", step("grep_search", { pattern: "TOKEN", include_pattern: ".env" })],
+  ["copilot", step("grep", { pattern: "TOKEN", paths: ".env", output_mode: "content" })],
+  ["opencode", step("grep", { pattern: "TOKEN", include: ".env" })],
+])("the search tool of %s does not show a secret file that it is pointed at", async (host, search) => {
+  const { run, write, traces } = await wired(host);
+  write(".env", "API_TOKEN=a-long-secret-value\n");
+  expect((await run([search]))[0]).not.toContain("a-long-secret-value");
+  expect(await traces()).toMatchObject([{ tool: "fs.read", status: "approval_required" }]);
+});
+
+test("a denied command does not run in Claude Code's Monitor either", async () => {
+  const { run, path, write } = await wired("claude", rule("deny", "touch"));
+  // Otherwise the model must search for this tool before it is offered.
+  const env = { ENABLE_TOOL_SEARCH: "false" };
+  write(".claude/settings.local.json", JSON.stringify({ env, permissions: { allow: ["Bash", "Monitor"] } }));
+  const results = await run([step("Monitor", { command: "touch denied", description: "A step", timeout_ms: 5000 })]);
+  expect(results.at(-1)).toMatch(/toolcrib: .*rule/);
+  expect(existsSync(path("denied"))).toBe(false);
 });
 
 test("Claude Code's own prompt still stops what toolcrib has no opinion on", async () => {

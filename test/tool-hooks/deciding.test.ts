@@ -1,4 +1,4 @@
-import { symlinkSync } from "node:fs";
+import { existsSync, symlinkSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { rule } from "../support/guarded.js";
 import { makeFolder } from "../support/repository.js";
@@ -76,6 +76,9 @@ test("secret files and what governs agents need approval, by any tool and throug
     writing(path(".git/hooks/pre-commit"), "true"),
     writing(`${process.env.XDG_CONFIG_HOME}/toolcrib/settings.toml`, ""),
     shell("echo '' > ai-workspace.toml"),
+    shell(`echo '[policy]' >> ${process.env.XDG_CONFIG_HOME}/toolcrib/settings.toml`),
+    shell("cp a ~/.claude/settings.json"),
+    shell("rm -r .git/toolcrib"),
   ])
     expect(await agent.use(tool), JSON.stringify(tool)).toEqual(refused(/approval/));
   const previews = (await approvals()).map(({ preview }) => preview).join("\n");
@@ -118,4 +121,38 @@ test.each([
   expect(await agent.propose("git push")).toEqual(refused(/rule/));
   await cli("init", "--host", host);
   expect(await agent.propose("git push")).toEqual(NO_OPINION);
+});
+
+test("a worktree in the folder of a bare repository has ordinary files", async () => {
+  const { root, git } = await hooked("claude");
+  const bare = makeFolder().path("project.git");
+  git("clone", "--quiet", "--bare", root, bare);
+  git("-C", bare, "worktree", "add", "--quiet", "work");
+  const agent = hostSession("claude", `${bare}/work`);
+  expect(await agent.write(`${bare}/work/a.txt`)).toEqual(NO_OPINION);
+  expect(await agent.propose("make")).toEqual(NO_OPINION);
+  expect((await agent.write(`${bare}/config`)).decision).toBe("ask");
+});
+
+test.each([
+  ["claude", "Grep", "path", "glob"],
+  ["gemini", "grep_search", "dir_path", "include_pattern"],
+  ["copilot", "grep", "paths", "glob"],
+  ["opencode", "grep", "path", "include"],
+])("a search by %s needs approval only if it is pointed at a secret file", async (host, tool, where, filter) => {
+  const { agent, path, write, traces } = await hooked(host, NOT_IN_HOST, { ".gitignore": ".env\n" });
+  write(".env", "API_TOKEN=a-long-secret-value\n");
+  const search = (args) => agent.use([tool, { pattern: "TOKEN", ...args }]);
+  for (const args of [{}, { [where]: "README.md", [filter]: "*.md" }]) expect(await search(args)).toEqual(NO_OPINION);
+  expect(await traces()).toEqual([]);
+  expect(existsSync(path(".git/toolcrib/unknown-hook-input"))).toBe(false);
+  for (const args of [{ [where]: ".env" }, { [where]: ["README.md", path(".env")] }, { [filter]: "**/.env*" }])
+    expect(await search(args), JSON.stringify(args)).toEqual(refused(/approval.*secret file \.env/));
+});
+
+test("a command that names a path which toolcrib cannot open gets no opinion", async () => {
+  const { agent } = await hooked("claude");
+  const loop = makeFolder().path("loop");
+  symlinkSync(loop, loop);
+  expect(await agent.propose(`rm ${loop}`)).toEqual(NO_OPINION);
 });
