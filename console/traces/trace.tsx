@@ -1,7 +1,7 @@
-import type { Trace, TracePage } from "../../src/apps/http/console/wire.js";
+import type { TraceDetail as Detail, Trace, TracePage } from "../../src/apps/http/console/wire.js";
 import { useResource } from "../connection/resource.js";
 import { duration, moment, parseJson } from "../format.js";
-import { Json } from "../parts/code.js";
+import { Json, Plain } from "../parts/code.js";
 import { Effect, TaskLink } from "../parts/labels.js";
 import { Facts, Heading, Part } from "../parts/layout.js";
 import { Loaded } from "../parts/states.js";
@@ -44,8 +44,29 @@ function ApprovalLinks({ ids }: { ids: string }) {
   );
 }
 
+function ArtifactLinks({ artifacts }: Pick<Detail, "artifacts">) {
+  return (
+    <span class="links">
+      {artifacts.map(({ id, name }) => (
+        <a key={id} href={href("artifacts", id)}>
+          {name}
+        </a>
+      ))}
+    </span>
+  );
+}
+
+/** Long output scrolls, and opens at its last line, where the cause of a failure usually is. */
+function Output({ text }: { text: string }) {
+  return (
+    <div class="output">
+      <Plain text={text} />
+    </div>
+  );
+}
+
 export function TraceDetail({ id, query }: { id: string; query: Query }) {
-  const resource = useResource<Trace>(pathOf("traces", id));
+  const resource = useResource<Detail>(pathOf("traces", id));
   const back = href("traces", null, query);
   return (
     <>
@@ -74,10 +95,15 @@ export function TraceDetail({ id, query }: { id: string; query: Query }) {
                   Task: <TaskLink id={trace.task} />,
                   "Made by": trace.parent && <a href={href("traces", trace.parent, query)}>The outer call</a>,
                   Approval: trace.approvedBy && <ApprovalLinks ids={trace.approvedBy} />,
-                  Output: trace.artifactId && <a href={href("artifacts", trace.artifactId)}>The whole of it</a>,
+                  Artifacts: trace.artifacts.length > 0 && <ArtifactLinks artifacts={trace.artifacts} />,
                   Trace: <code>{trace.id}</code>,
                 }}
               />
+              {trace.output && (
+                <Part title="The end of its output">
+                  <Output text={trace.output} />
+                </Part>
+              )}
               {makesCalls(trace) && <Waterfall parent={trace} query={query} />}
               <Part title="Input">
                 <Json value={parseJson(trace.input)} />

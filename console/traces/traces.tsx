@@ -29,11 +29,14 @@ function NoCalls({ isFiltered }: { isFiltered: boolean }) {
 export function Traces({ route: { id, query } }: { route: Route }) {
   const { tool = "", status, task, before, range } = query;
   const [isPaused, setPaused] = useState(false);
-  // The tool filter matches by prefix while a name is being typed. The charts narrow only once the name is complete.
-  const start = tool.trim().replace(/\*$/, "");
-  const all = useResource<Chart>(withQuery("usage", { range }), { everyMs: isPaused ? null : 2000, keep: true });
-  const isWhole = !tool.endsWith("*") && all.data?.tools.some((known) => known.tool === start);
+  // The tool filter matches by prefix until it is the whole name of a tool that was called.
+  const start = tool.trim().replace(/\*$/, "").toLowerCase();
+  const charting = { everyMs: isPaused ? null : 2000, keep: true };
+  const all = useResource<Chart>(withQuery("usage", { range }), charting);
+  const isWhole = !tool.endsWith("*") && all.data?.tools.some((known) => known.tool.toLowerCase() === start);
   const filter = { tool: start && (isWhole ? start : `${start}*`), status, task, before };
+  const narrowed = useResource<Chart>(start ? withQuery("usage", { tool: filter.tool, range }) : undefined, charting);
+  const chart = (start && narrowed.data) || all.data;
   const page = useResource<TracePage>(withQuery("traces", filter), { everyMs: isPaused ? null : 500, keep: true });
   const narrow = (name: string) => (value: string) => setFilters({ [name]: value, before: null });
   useKeys({ Escape: () => id && navigate(href("traces", null, query)), p: () => setPaused(!isPaused) });
@@ -50,7 +53,7 @@ export function Traces({ route: { id, query } }: { route: Route }) {
     <div class={`split timeline ${id ? "is-open" : ""}`}>
       <List title="Traces" aside={controls}>
         <div class="rows">
-          {isWhole ? <OneTool tool={start} range={range} /> : all.data?.tools[0] && <Charts chart={all.data} />}
+          {chart && all.data?.tools[0] && <Charts chart={chart} />}
           <div class="filters">
             <Search label="Tool" hint="Tool, or the start of its name" value={tool} onChange={narrow("tool")} />
             <Choice
@@ -92,9 +95,4 @@ export function Traces({ route: { id, query } }: { route: Route }) {
       )}
     </div>
   );
-}
-
-function OneTool({ tool, range }: { tool: string; range: string | undefined }) {
-  const { data } = useResource<Chart>(withQuery("usage", { tool, range }), { everyMs: 2000, keep: true });
-  return data ? <Charts chart={data} /> : null;
 }

@@ -28,8 +28,15 @@ export interface Trace {
   durationMs: number | null;
 }
 
+export interface TraceDetail extends Trace {
+  /** The masked end of what a failed call printed. */
+  output: string | null;
+  /** The artifacts that the call made or named, such as a verification's log, or output that was too long. */
+  artifacts: Pick<Artifact, "id" | "name">[];
+}
+
 export interface TraceFilter {
-  /** A tool's name, or a prefix followed by `*`. */
+  /** A tool's name, or a prefix followed by `*`, in any letter case. */
   tool?: string | undefined;
   status?: TraceStatus | undefined;
   task?: string | undefined;
@@ -43,12 +50,13 @@ export interface TraceFilter {
 export interface Counts {
   calls: number;
   errors: number;
+  interrupted: number;
 }
 
 /** Statistics on the calls that ended in a time range. Percentiles come from a histogram, and are accurate to 30%. */
 export interface Usage {
-  /** The totals for each tool, the most called first. */
-  tools: (Counts & { tool: string; p50Ms: number; p95Ms: number })[];
+  /** The totals for each tool, the most called first. The durations are null if none of its calls has one. */
+  tools: (Counts & { tool: string; p50Ms: number | null; p95Ms: number | null })[];
   /** The totals for each minute or hour that had calls, oldest first. */
   periods: (Counts & { at: number })[];
 }
@@ -57,7 +65,7 @@ export interface UsageFilter {
   /** The length of a period. Counts by the minute are kept for only a day. */
   by: "minute" | "hour";
   since: number;
-  tool?: string | undefined;
+  tool?: TraceFilter["tool"];
 }
 
 export interface Traces {
@@ -69,7 +77,7 @@ export interface Traces {
   /** Lists the matching traces, newest first. */
   list(filter: TraceFilter): Promise<Trace[]>;
   /** Finds a trace by its id, or by a prefix that matches only one id. */
-  get(id: string): Promise<Trace | undefined>;
+  get(id: string): Promise<TraceDetail | undefined>;
   /** Reads precomputed counts, so the cost does not grow with the number of traces. */
   usage(filter: UsageFilter): Promise<Usage>;
   /**

@@ -228,7 +228,7 @@ function suite(contentsIn) {
     await store.traces.flush();
     expect(new Set([...revisions, await other.traces.revision()]).size).toBe(3);
     const { tools, periods } = await other.traces.usage({ by: "minute", since: now - 60_000 });
-    expect(tools).toEqual([{ tool: "t", calls: 10, errors: 1, p50Ms: 10, p95Ms: 900 }]);
+    expect(tools).toEqual([{ tool: "t", calls: 10, errors: 1, interrupted: 0, p50Ms: 10, p95Ms: 900 }]);
     expect(periods.reduce((sum, { calls }) => sum + calls, 0)).toBe(10);
   });
 

@@ -1,11 +1,14 @@
 import { type Envelope, splitOffText } from "../../base/envelope.js";
+import { isObject } from "../../base/formats/json.js";
 import { clip } from "../../base/text.js";
 import type { TraceContext } from "../../base/trace-context.js";
 import { within } from "../../base/waiting.js";
 import type { Effect } from "../../policy/effects.js";
 import type { Store, Trace } from "../../store/records.js";
+import { withOutput } from "../../store/traces/trace-detail.js";
 import type { Call } from "../call.js";
 import type { CallSpan, Tracer } from "../telemetry/span.js";
+import { failureOutput, safeMessage } from "./failure.js";
 import { safeJson, safeText } from "./safe-json.js";
 
 /** A call that takes longer than this gets a trace that says `running`, even if it changes nothing. */
@@ -94,10 +97,10 @@ export class CallTrace {
     const row = this.#row();
     // The envelope says `running` only if this call gave up waiting for another. The wait itself succeeded.
     row.status = envelope.status === "running" ? "ok" : envelope.status;
-    row.result = result === undefined ? null : safeJson(result, secrets);
+    const output = waitedFor ? "" : failureOutput(envelope, effect === "read", secrets);
+    row.result = withOutput(result === undefined ? null : safeJson(result, secrets), output);
     row.errorCode = error?.code ?? null;
-    // Only the first line is kept, because later ones may quote files.
-    row.errorMessage = error ? safeText(error.message.split("\n")[0] ?? "", "", secrets) : null;
+    row.errorMessage = error ? safeMessage(error.message, secrets) : null;
     row.artifactId = envelope.truncated?.artifactId ?? null;
     row.durationMs = this.call.elapsedMs;
     this.#span?.end({
@@ -119,7 +122,9 @@ export class CallTrace {
     if (envelope.status === "approval_required") return undefined;
     if (this.facts.dryRun) return { dryRun: true };
     // A read returns the repository's content, which does not belong in a trace.
-    return this.facts.effect === "read" ? undefined : (splitOffText(envelope.data).rest ?? undefined);
+    const result = this.facts.effect === "read" ? undefined : (splitOffText(envelope.data).rest ?? undefined);
+    const stderrArtifactId = envelope.truncated?.stderrArtifactId;
+    return stderrArtifactId ? { ...(isObject(result) ? result : { result }), stderrArtifactId } : result;
   }
 
   #row(): Trace {

@@ -1,4 +1,4 @@
-import type { Trace, Usage, UsageFilter } from "../records.js";
+import type { Trace, UsageFilter } from "../records.js";
 import type { Database, Tables } from "../tables.js";
 
 type Tally = Tables["tallies"];
@@ -44,46 +44,12 @@ export async function addTallies(db: Database, tallies: Tally[]): Promise<void> 
   }
 }
 
-/** Builds a query that sums the calls and errors that match the filter. Callers add their own grouping. */
-export function sumTallies(db: Database, { by, since, tool }: UsageFilter) {
+/** Builds a query that sums the calls and errors of a time range. Callers add their own grouping. */
+export function sumTallies(db: Database, { by, since }: UsageFilter) {
   const span = SPANS[by];
-  const query = db
+  return db
     .selectFrom("tallies")
     .select(({ fn }) => [fn.sum<number>("calls").as("calls"), fn.sum<number>("errors").as("errors")])
     .where("span", "=", span)
     .where("period", ">", since - span);
-  return tool ? query.where("tool", "=", tool) : query;
-}
-
-/** Estimates a percentile as the mean duration of the bucket that contains it. `bands` must be sorted fastest first. */
-function percentile(bands: Pick<Tally, "calls" | "totalMs">[], calls: number, share: number): number {
-  let seen = 0;
-  for (const band of bands) {
-    seen += band.calls;
-    if (seen >= calls * share) return Math.round(band.totalMs / band.calls);
-  }
-  return 0;
-}
-
-export async function readUsage(db: Database, filter: UsageFilter): Promise<Usage> {
-  const periods = await sumTallies(db, filter).select("period as at").groupBy("period").orderBy("period").execute();
-  const rows = await sumTallies(db, filter)
-    .select(({ fn }) => ["tool", fn.sum<number>("totalMs").as("totalMs")])
-    .groupBy(["tool", "band"])
-    .orderBy("band")
-    .execute();
-  const byTool = new Map<string, typeof rows>();
-  for (const row of rows) byTool.set(row.tool, [...(byTool.get(row.tool) ?? []), row]);
-  const tools = [...byTool].map(([tool, bands]) => {
-    const sum = (field: "calls" | "errors") => bands.reduce((total, band) => total + band[field], 0);
-    const calls = sum("calls");
-    return {
-      tool,
-      calls,
-      errors: sum("errors"),
-      p50Ms: percentile(bands, calls, 0.5),
-      p95Ms: percentile(bands, calls, 0.95),
-    };
-  });
-  return { tools: tools.sort((a, b) => b.calls - a.calls || (a.tool < b.tool ? -1 : 1)), periods };
 }

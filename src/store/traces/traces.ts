@@ -1,10 +1,11 @@
 import type { OpenBackend } from "../backend.js";
 import type { Trace, Traces } from "../records.js";
 import type { Database } from "../tables.js";
-import { addTallies, readUsage, sumTallies, talliesOf } from "./tallies.js";
+import { addTallies, sumTallies, talliesOf } from "./tallies.js";
 import { findTrace, listTraces } from "./trace-queries.js";
 import { traceWriter } from "./trace-writes.js";
 import type { QueuedTrace, unsentTraces } from "./unsent.js";
+import { readUsage } from "./usage.js";
 
 const BATCH_DELAY_MS = 200;
 const RETRY_DELAY_MS = 1000;

@@ -15,7 +15,7 @@ export default defineTool({
   keywords: "details inspect why failed error audit",
   async run({ id }, { store }) {
     const trace = await findTrace(id, store);
-    const { effect, caller, input, result, errorMessage, artifactId, approvedBy } = trace;
+    const { effect, caller, input, result, errorMessage, artifactId, artifacts, output, approvedBy } = trace;
     const children = (await store.traces.list({ parent: trace.id, limit: MAX_CHILDREN })).toReversed().map(summarize);
     return {
       ...summarize(trace),
@@ -26,7 +26,9 @@ export default defineTool({
       ...(errorMessage && { errorMessage }),
       ...(approvedBy && { approvals: approvedBy.split(" ") }),
       ...(artifactId && { artifactId }),
+      ...(artifacts.length > 0 && { artifacts }),
       ...(children.length > 0 && { children }),
+      ...(output && { text: output }),
     };
   },
 });
