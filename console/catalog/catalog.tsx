@@ -28,7 +28,7 @@ export function Catalog({ route: { id, query } }: { route: Route }) {
         <Row key={name} to={href("catalog", name, query)} isCurrent={name === id}>
           <span class="line">
             <strong class="mono cut grow">{name}</strong>
-            {lack && <Tag tone="warn">unavailable</Tag>}
+            {lack && (lack.isForAll ? <Tag tone="warn">unavailable</Tag> : <Tag>may need setup</Tag>)}
             {core && <Tag tone="info">core</Tag>}
           </span>
           <span class="quiet small cut">{description}</span>

@@ -28,6 +28,11 @@ export function SteeringView({ route: { query } }: { route: Route }) {
                   {count(bytes)} of {count(limit)} bytes
                 </span>
               </p>
+              {text.includes("(unavailable here)") && (
+                <p class="notice info">
+                  "Unavailable here" is true where the console runs. An agent may have other variables and another PATH.
+                </p>
+              )}
               <pre class="block steering">
                 {text
                   .split(/^(#+ .*)$/m)

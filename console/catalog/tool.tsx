@@ -2,10 +2,35 @@ import type { ToolDetail } from "../../src/apps/http/console/wire.js";
 import { useResource } from "../connection/resource.js";
 import { duration } from "../format.js";
 import { Json, Marked, Plain } from "../parts/code.js";
-import { Effect } from "../parts/labels.js";
+import { Effect, When } from "../parts/labels.js";
 import { Facts, Heading, Part } from "../parts/layout.js";
 import { Loaded } from "../parts/states.js";
 import { href, pathOf } from "../route.js";
+
+/** Says what is known to keep agents from using a tool. The console cannot see their variables or their PATH. */
+function Availability({ lack, lastCall }: ToolDetail) {
+  if (lack?.isForAll)
+    return (
+      <p class="notice warn">
+        <strong>Unavailable: {lack.message}.</strong> {lack.next}
+      </p>
+    );
+  return (
+    <>
+      {lastCall?.refusal && (
+        <p class="notice warn">
+          <strong>Its last call could not run.</strong> {lastCall.refusal}
+        </p>
+      )}
+      {lack && (
+        <p class="notice info">
+          <strong>Depends on the agent's environment.</strong> Where the console runs, {lack.message.replace(/\.$/, "")}
+          . An agent may have other variables and another PATH. If it lacks this too: {lack.next}
+        </p>
+      )}
+    </>
+  );
+}
 
 export function Tool({ name, back }: { name: string; back: string }) {
   return (
@@ -23,14 +48,14 @@ export function Tool({ name, back }: { name: string; back: string }) {
             <p class="lead prose">
               <Marked text={tool.description} />
             </p>
-            {tool.lack && (
-              <p class="notice warn">
-                <strong>Unavailable: {tool.lack.message}.</strong> {tool.lack.next}
-              </p>
-            )}
+            <Availability {...tool} />
             <Facts
               facts={{
-                Available: tool.lack ? <span class="dot warn">no</span> : <span class="dot good">yes</span>,
+                "Last call": tool.lastCall && (
+                  <a href={href("traces", tool.lastCall.id)}>
+                    <When time={tool.lastCall.startedAt} />, by {tool.lastCall.caller}
+                  </a>
+                ),
                 Core: tool.core ? "Yes: steering lists it" : "No: found by search",
                 Source: tool.source,
                 Category: tool.category,

@@ -36,6 +36,7 @@ test("tasks show their diffs and overlaps without secrets; looking leaves no tra
   expect((await server.get("tools/linear.view")).lack).toEqual({
     message: "LINEAR_API_KEY is not set",
     next: expect.stringMatching(/^Set LINEAR_API_KEY /),
+    isForAll: false,
   });
   const rules = (text) => text.slice(0, text.indexOf("## Repository"));
   const { text } = await server.get(`steering?task=${taskSession}`);

@@ -5,6 +5,7 @@ import { byteLength, clip } from "../../../base/text.js";
 import type { Catalog } from "../../../catalog/catalog.js";
 import type { ToolEntry } from "../../../catalog/entry.js";
 import { signatureOf } from "../../../catalog/schema/signature.js";
+import { NOT_TRUSTED } from "../../../policy/trust.js";
 import type { Portal } from "../../../portal/portal.js";
 import { runnerOf } from "../../../sources/sources.js";
 import type { CheckoutContext } from "../../../tools/tool-context.js";
@@ -24,14 +25,19 @@ const FILTER = z.object({
 
 const isCore = ({ core }: Catalog, tool: ToolEntry) => core.some(({ name }) => name === tool.name);
 
+const isTurnedOff = ({ servers }: Catalog, { binding }: ToolEntry) =>
+  binding.kind === "mcp" && servers.some(({ name, enabled }) => name === binding.server && !enabled);
+
 async function summarize({ lacks }: CheckoutContext, catalog: Catalog, tool: ToolEntry): Promise<ToolSummary> {
   const lack = await lacks(tool);
+  // Trust and a server's entry are the same for every process. Variables, PATH and logins are each process's own.
+  const isForAll = lack === NOT_TRUSTED || isTurnedOff(catalog, tool);
   return {
     name: tool.name,
     description: clip(tool.description, 200),
     effect: tool.effect,
     core: isCore(catalog, tool),
-    lack: lack ? { message: lack.message, next: forPeople(lack.next) } : null,
+    lack: lack ? { message: lack.message, next: forPeople(lack.next), isForAll } : null,
   };
 }
 
@@ -54,6 +60,14 @@ export async function readTools(context: CheckoutContext, filter: unknown): Prom
   };
 }
 
+/** A tool's newest call, which tells how it went in a caller's own environment. The catalog also works without a store. */
+async function lastCallOf({ store }: CheckoutContext, tool: string): Promise<ToolDetail["lastCall"]> {
+  const [trace] = await store.traces.list({ tool, limit: 1 }).catch(() => []);
+  if (!trace) return null;
+  const { id, caller, startedAt, errorCode, errorMessage } = trace;
+  return { id, caller, startedAt, refusal: errorCode === "UNAVAILABLE" ? errorMessage : null };
+}
+
 export async function readTool(context: CheckoutContext, name: string): Promise<ToolDetail> {
   const catalog = await context.catalog.current();
   const tool = catalog.tools.find((known) => known.name === name);
@@ -65,6 +79,7 @@ export async function readTool(context: CheckoutContext, name: string): Promise<
     ...{ description, category, timeout, inputSchema, notes, example },
     source: runnerOf(tool).origin(tool.binding),
     signature: signatureOf(tool),
+    lastCall: await lastCallOf(context, name),
   };
 }
 

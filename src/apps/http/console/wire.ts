@@ -1,9 +1,9 @@
 /** The JSON that the console's server sends to its page. The page imports these types, but no server code. */
 import type { Checkpoint } from "../../../checkpoints/listing.js";
-import type { Approval, Artifact, Trace, Usage } from "../../../store/records.js";
+import type { Approval, Artifact, Trace, TraceDetail, Usage } from "../../../store/records.js";
 import type { Note } from "../../../store/work.js";
 
-export type { Artifact, Note, Trace, Usage };
+export type { Artifact, Note, Trace, TraceDetail, Usage };
 
 export interface Fault {
   message: string;
@@ -121,8 +121,11 @@ export interface ToolSummary {
   description: string;
   effect: string;
   core: boolean;
-  /** Why the tool is unavailable and how to enable it. Null if the tool is available. */
-  lack: Fault | null;
+  /**
+   * Why the console's own process could not run the tool, and how to enable it. Unless `isForAll` is set, an agent with
+   * other variables or another PATH may still be able to.
+   */
+  lack: (Fault & { isForAll: boolean }) | null;
 }
 
 export interface ToolList {
@@ -141,6 +144,8 @@ export interface ToolDetail extends ToolSummary {
   notes: string | null;
   example: object | null;
   inputSchema: object;
+  /** The newest call of the tool. `refusal` says why the tool was unavailable to that caller, if it was. */
+  lastCall: (Pick<Trace, "id" | "caller" | "startedAt"> & { refusal: string | null }) | null;
 }
 
 export interface Steering {
