@@ -61,12 +61,24 @@ export function byCodePoint(a: string, b: string): number {
   return (a.codePointAt(at) ?? -1) - (b.codePointAt(at) ?? -1);
 }
 
+const INVISIBLE = /[^\P{Cc}\n\t]|[\p{Cf}\p{Zl}\p{Zp}]/u;
+/** A joiner between two emoji, as in "woman" + "laptop". */
+const EMOJI_JOINER =
+  /\u200d(?<=\p{Extended_Pictographic}(?:\ufe0f|\p{Emoji_Modifier})?.)(?=\p{Extended_Pictographic})/u;
+/** The flags of England, Scotland and Wales are spelt in invisible tags. Any other tags could hide a message. */
+const TAG_FLAG =
+  /\u{1f3f4}\u{e0067}\u{e0062}(?:\u{e0065}\u{e006e}\u{e0067}|\u{e0073}\u{e0063}\u{e0074}|\u{e0077}\u{e006c}\u{e0073})\u{e007f}/u;
+const EMOJI_PART_OR_INVISIBLE = new RegExp(`(${EMOJI_JOINER.source}|${TAG_FLAG.source})|${INVISIBLE.source}`, "gu");
+
 /**
  * Escapes control and text-direction characters, so that untrusted text cannot move a terminal's cursor or hide itself.
+ * Those that are a part of an emoji stay.
  */
 export function printable(text: string): string {
-  const escaped = (character: string) => `\\u{${character.codePointAt(0)?.toString(16)}}`;
-  return text.replace(/[^\P{Cc}\n\t]|[\p{Cf}\p{Zl}\p{Zp}]/gu, escaped);
+  return text.replace(
+    EMOJI_PART_OR_INVISIBLE,
+    (character, emojiPart?: string) => emojiPart ?? `\\u{${character.codePointAt(0)?.toString(16)}}`,
+  );
 }
 
 /** Joins paths for a message. If they are many, it names the first ones and counts the rest. */

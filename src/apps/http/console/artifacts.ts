@@ -4,7 +4,7 @@ import { countMasks } from "../../../policy/secrets/secrets.js";
 import type { Portal } from "../../../portal/portal.js";
 import type { Artifact, Store } from "../../../store/records.js";
 import { DESIGN_LIMITS } from "../../../tools/design/pages/source-files.js";
-import { type Content, contentOf, findArtifact } from "./content.js";
+import { type Content, contentOf, findArtifact, hasExtension } from "./content.js";
 import { parseInput } from "./reply.js";
 import type { Tickets } from "./tickets.js";
 import type { ArtifactDetail, ArtifactList, Rendition } from "./wire.js";
@@ -33,7 +33,7 @@ export async function versionsOf(portal: Portal, id: string): Promise<Artifact[]
 
 function fileNameOf({ name }: Artifact, content: Content): string {
   const extension = content.kind === "image" ? content.mimeType.replace("image/", ".") : EXTENSIONS[content.kind];
-  return name.replace(/[^\p{L}\p{N}._-]+/gu, "-") + (/\.\w{1,5}$/.test(name) ? "" : extension);
+  return name.replace(/[^\p{L}\p{N}._-]+/gu, "-") + (hasExtension(name) ? "" : extension);
 }
 
 /** Chooses how the page shows an artifact. `address` issues a ticket, so it is called only for images and pages. */

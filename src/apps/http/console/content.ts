@@ -13,15 +13,20 @@ export type Content =
 
 /** Text formats are recognised by the artifact's name. A name without an extension falls back to the text's start. */
 const TEXT_FORMATS = [
-  { kind: "html", name: /^design\/|\.html?$/i, start: /^\s*<(!doctype html|html)/i },
+  { kind: "html", name: /\.html?$/i, start: /^\s*<(!doctype html|html)/i },
   { kind: "svg", name: /\.svg$/i, start: /^\s*(<\?xml[^>]*>\s*)?<svg/ },
-  { kind: "markdown", name: /\.(md|markdown)$/i, start: /^#{1,2} \S/ },
+  { kind: "markdown", name: /\.(md|markdown)$/i, start: /^\s*#{1,3} \S/ },
 ] as const;
+
+/** An extension starts with a letter, so "release notes 1.2" has none. */
+export const hasExtension = (name: string): boolean => /\.([a-z]\w{0,4}|markdown)$/i.test(name);
 
 function kindOf({ name, kind }: Artifact, text: string) {
   if (kind === "output") return "text";
   const named = TEXT_FORMATS.find((form) => form.name.test(name));
-  if (named || /\.\w{1,5}$/.test(name)) return named?.kind ?? "text";
+  if (named || hasExtension(name)) return named?.kind ?? "text";
+  // A published design may start with a comment of any length.
+  if (name.startsWith("design/") && text.startsWith("<!--")) return "html";
   return TEXT_FORMATS.find(({ start }) => start.test(text.slice(0, 1000)))?.kind ?? "text";
 }
 

@@ -1,10 +1,11 @@
 import type { Context } from "hono";
 import markdownIt from "markdown-it";
+import { serialize } from "parse5";
 import { printable } from "../../../base/text.js";
 import type { Portal } from "../../../portal/portal.js";
-import { diagramScripts } from "../../../tools/design/pages/diagrams.js";
 import { loadHighlight } from "../../../tools/design/pages/highlight.js";
 import { INLINE_SCRIPTS_POLICY, layout } from "../../../tools/design/pages/layout.js";
+import { addExtras, parseBody } from "../../../tools/design/pages/markdown-extras.js";
 import { contentOf, findArtifact } from "./content.js";
 import type { Tickets } from "./tickets.js";
 
@@ -28,9 +29,10 @@ async function markdownPage(title: string, text: string): Promise<string> {
     // The sandbox blocks new tabs, so `_blank` disables links. A click would otherwise show an error page in the
     // iframe.
     .replaceAll("<a href=", '<a target="_blank" href=');
-  const body = html.replace(/<pre class="diagram-source">[^<]*<\/pre>/g, '<figure class="diagram">$&</figure>');
+  const content = parseBody(html);
+  const scripts = addExtras(content);
   const style = "html{font-size:14px}body{padding-top:2rem}";
-  return layout({ title, body: `<main>${body}</main>`, style, scripts: body === html ? [] : diagramScripts() });
+  return layout({ title, body: `<main>${serialize(content)}</main>`, style, scripts });
 }
 
 /** Serves the artifact that the URL's ticket was issued for. */

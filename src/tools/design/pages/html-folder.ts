@@ -17,35 +17,50 @@ nav a[aria-current]{background:var(--panel);color:var(--ink);font-weight:600}
 iframe{flex:1;width:100%;border:0;background:#fff;color-scheme:normal}`;
 
 /**
- * The page script that shows the page named in the URL's fragment. Each page gets a new iframe, so that its styles and
+ * The script that is added to each page, to pass its links and forms on to the router. They talk by messages, because in
+ * a sandbox such as the console's, the router and the page have different origins and cannot reach into each other.
+ * The router gives it `routes`, and the `part` to scroll to.
+ */
+const PAGE_SCRIPT = `
+document.currentScript.remove();
+const go = (event, address) => {
+  event.preventDefault();
+  parent.postMessage({ goTo: address }, "*");
+};
+addEventListener("click", (event) => {
+  const link = event.composedPath().find((node) => node.matches?.("a[href],area[href]"));
+  const address = link?.getAttribute("href") ?? "";
+  const isPage = routes.includes("#" + address.split("#")[1]);
+  if (!event.defaultPrevented && (isPage || /^https?:/i.test(address))) go(event, address);
+});
+addEventListener("submit", (event) => {
+  const setting = (name) => event.submitter?.getAttribute("form" + name) ?? event.target.getAttribute(name);
+  if (!event.defaultPrevented && setting("method") !== "dialog") go(event, setting("action") ?? "");
+});
+if (part) addEventListener("load", () => document.getElementById(decodeURIComponent(part))?.scrollIntoView());`;
+
+/**
+ * The script that shows the page named in the URL's fragment. Each page gets a new iframe, so that its styles and
  * scripts cannot affect another page.
  */
 const ROUTER = `
+const routes = pages.map(({ route }) => route);
 function show() {
   const [, route, part] = location.hash.split("#");
   const page = pages.find((candidate) => candidate.route === "#" + route) ?? pages[0];
-  const frame = Object.assign(document.createElement("iframe"), { srcdoc: page.html, title: page.title });
-  frame.onload = () => {
-    frame.contentDocument?.addEventListener("click", follow);
-    frame.contentDocument?.addEventListener("submit", submit);
-    if (part) frame.contentDocument?.getElementById(decodeURIComponent(part))?.scrollIntoView();
-  };
+  const values = JSON.stringify({ routes, part }).replaceAll("<", "\\\\u003c");
+  const script = "<script>(({ routes, part }) => {" + ${scriptJson(PAGE_SCRIPT)} + "})(" + values + ")<\\/script>";
+  const frame = Object.assign(document.createElement("iframe"), { srcdoc: page.html + script, title: page.title });
   document.querySelector("iframe").replaceWith(frame);
   for (const tab of document.querySelectorAll("nav a")) tab.ariaCurrent = tab.hash === page.route ? "page" : null;
 }
-function follow(event) {
-  const address = event.target.closest("a,area")?.getAttribute("href") ?? "";
-  const isPage = pages.some(({ route }) => route === "#" + address.split("#")[1]);
-  if (event.defaultPrevented || !(isPage || /^https?:/i.test(address))) return;
-  event.preventDefault();
-  location.href = address;
-}
-function submit(event) {
-  if (event.defaultPrevented || event.target.getAttribute("method") === "dialog") return;
-  event.preventDefault();
-  const action = event.target.getAttribute("action");
-  if (pages.some(({ route }) => route === action)) location.href = action;
-}
+addEventListener("message", ({ source, data }) => {
+  if (source !== document.querySelector("iframe").contentWindow || typeof data?.goTo !== "string") return;
+  const [, route] = data.goTo.split("#");
+  // In a frame, another site gets a new tab. A sandbox refuses that quietly, and the design stays on show.
+  if (/^https?:/i.test(data.goTo)) open(data.goTo, window === top ? "_self" : "_blank");
+  else if (routes.includes("#" + route)) location.hash = data.goTo;
+});
 addEventListener("hashchange", show);
 show();`;
 

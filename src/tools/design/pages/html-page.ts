@@ -75,12 +75,13 @@ function inlineAttributes(element: Element, from: string, sources: SourceFiles):
 }
 
 /** A published page cannot send data, so a form's action is kept only if it is another page of the design. */
-function routeForm(form: Element, from: string, sources: SourceFiles, { routeTo }: PageOptions): void {
-  const action = attribute(form, "action");
+function routeForm(element: Element, from: string, sources: SourceFiles, { routeTo }: PageOptions): void {
+  const name = element.tagName === "form" ? "action" : "formaction";
+  const action = attribute(element, name);
   if (!action || action.startsWith("#")) return;
   const route = isRemote(action) ? undefined : routeTo?.(sources.pathOf(action, from));
   const target = route ?? sources.leaveOut(`the form's action ${action}`, from, "is no page of this design");
-  setAttribute(form, "action", target);
+  setAttribute(element, name, target);
 }
 
 /** <base> and these <meta> elements could redirect the page, or override its encoding or Content-Security-Policy. */
@@ -103,7 +104,7 @@ export function htmlPage(path: string, sources: SourceFiles, options: PageOption
     else if (element.tagName === "style") setText(element, inlineCss(textOf(element), path, sources));
     else if (element.tagName === "script") inlineScript(element, path, sources, modules);
     else if (["a", "area"].includes(element.tagName)) routeAnchor(element, path, sources, options);
-    else if (element.tagName === "form") routeForm(element, path, sources, options);
+    else if (["form", "button", "input"].includes(element.tagName)) routeForm(element, path, sources, options);
   }
 
   const head = first("head") ?? document;

@@ -1,10 +1,10 @@
 import { posix } from "node:path";
 import markdownIt from "markdown-it";
-import { parse, serialize } from "parse5";
+import { serialize } from "parse5";
 import { parseDocument } from "yaml";
-import { diagramScripts } from "./diagrams.js";
 import { loadHighlight } from "./highlight.js";
 import { layout } from "./layout.js";
+import { addExtras, parseBody } from "./markdown-extras.js";
 import {
   attribute,
   type Element,
@@ -29,15 +29,6 @@ function splitFrontMatter(text: string): { body: string; title?: string } {
   return { body: text.slice(block.length), ...(typeof title === "string" && { title }) };
 }
 
-function addCheckbox(item: Element): void {
-  const holder = item.childNodes.slice(0, 2).find((node): node is Element => node.nodeName === "p") ?? item;
-  const [text] = holder.childNodes;
-  if (!text || !("value" in text) || !/^\[[ x]\] /i.test(text.value)) return;
-  const checked = text.value[1] !== " ";
-  text.value = text.value.slice("[ ]".length);
-  prepend(holder, makeElement("input", { type: "checkbox", disabled: "", ...(checked && { checked: "" }) }));
-}
-
 /** Gives each heading an id and a link. The ids are the same as GitHub's, so that links written for GitHub work. */
 function addAnchors(headings: Element[]): void {
   const uses = new Map<string, number>();
@@ -60,12 +51,6 @@ function addContents(sections: Element[]): void {
   replace(first, contents, first);
 }
 
-function frameDiagram(source: Element): void {
-  const frame = makeElement("figure", { class: "diagram" });
-  replace(source, frame);
-  prepend(frame, source);
-}
-
 export async function markdownPage(path: string, sources: SourceFiles, given: string | undefined) {
   const matter = splitFrontMatter(sources.text(path, DESIGN_LIMITS.markdown));
   const highlight = await loadHighlight();
@@ -73,20 +58,15 @@ export async function markdownPage(path: string, sources: SourceFiles, given: st
   const closingTags = [...new Set(matter.body.match(/<\/[\w-]+>/g))].join("");
   for (const kind of ["html_inline", "html_block"])
     markdown.renderer.rules[kind] = (tokens, at) => withProseEscaped(tokens[at]?.content ?? "", closingTags);
-  const rendered = markdown.render(matter.body);
-  // Parse a whole document, because parse5 takes quadratic time for a fragment.
-  const document = parse(`<!doctype html><body>${rendered}`);
-  const content = elementsIn(document).find(({ tagName }) => tagName === "body") ?? document;
+  const content = parseBody(markdown.render(matter.body));
   sanitize(content, path, sources);
   const elements = elementsIn(content);
   const all = (tag: RegExp) => elements.filter(({ tagName }) => tag.test(tagName));
   const [heading] = all(/^h1$/);
   const title = given || matter.title || (heading && textOf(heading).trim()) || posix.parse(path).name;
-  const diagrams = all(/^pre$/).filter((block) => attribute(block, "class") === "diagram-source");
-  diagrams.forEach(frameDiagram);
-  all(/^li$/).forEach(addCheckbox);
+  const scripts = addExtras(content);
   addAnchors(all(/^h[1-6]$/));
   addContents(all(/^h2$/));
   const body = `<main>${heading ? "" : `<h1>${escapeHtml(title)}</h1>\n`}${serialize(content)}</main>`;
-  return { title, html: layout({ title, body, scripts: diagrams.length > 0 ? diagramScripts() : [] }) };
+  return { title, html: layout({ title, body, scripts }) };
 }
