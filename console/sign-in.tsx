@@ -1,6 +1,7 @@
 import { useEffect, useState } from "preact/hooks";
+import { useCell } from "./cell.js";
 import type { ApiError } from "./connection/api.js";
-import { signIn } from "./connection/session.js";
+import { access, keyIn, signIn } from "./connection/session.js";
 import { useRoute } from "./route.js";
 
 /**
@@ -10,14 +11,16 @@ const METHODS = {
   key: {
     how: "Open the address that this printed when it started, and this tab signs in by itself.",
     command: "toolcrib console",
-    label: "Or paste the key from that address",
+    label: "Or paste the key, or the whole address",
     unknown: "That key is not known here. It changes with each start.",
+    refused: "The key that this browser had is not accepted. It changes each time the console starts.",
   },
   token: {
     how: "This server needs a token. To make one, run this in its repository.",
     command: "toolcrib token create NAME --approver",
     label: "Paste an approver's token",
     unknown: "That token is not known here. It may have been revoked.",
+    refused: "The token that this browser had is not accepted. It may have been revoked.",
   },
 };
 
@@ -32,11 +35,13 @@ export function SignIn() {
   const [token, setToken] = useState("");
   const [apiError, setApiError] = useState<ApiError>();
   const [method, setMethod] = useState<typeof METHODS.key>();
+  const now = useCell(access);
+  const refusal = now.state === "out" && !apiError ? now.refusal : undefined;
   const { view, id } = useRoute();
   useEffect(() => void detectMethod().then(setMethod), []);
   const submit = async (event: Event) => {
     event.preventDefault();
-    setApiError(await signIn(token.trim()));
+    setApiError(await signIn(keyIn(token)));
   };
   if (!method) return null;
   return (
@@ -48,6 +53,11 @@ export function SignIn() {
           ? "An agent waits for a decision. Its link gives no right to make one."
           : "The console shows what your agents do, and decides what they may."}
       </p>
+      {refusal && (
+        <p role="alert" class="notice warn">
+          {refusal.status === 401 ? method.refused : `${refusal.message} ${refusal.next}`}
+        </p>
+      )}
       <p>{method.how}</p>
       <pre class="block">{method.command}</pre>
       <form onSubmit={submit}>

@@ -6,7 +6,11 @@ import { ApiError, fetchJson, key, pause, toApiError } from "./api.js";
 
 const RETRY_MS = 2000;
 
-type Access = { state: "in"; session: Session } | { state: "out" | "checking"; fault?: Fault };
+type Access =
+  | { state: "in"; session: Session }
+  | { state: "checking"; fault?: Fault }
+  /** `refusal` is the server's answer to the token that this page had. Without one, the person had none, or signed out. */
+  | { state: "out"; refusal?: ApiError };
 
 export const access = new Cell<Access>({ state: "checking" });
 
@@ -28,13 +32,22 @@ export async function signIn(token: string): Promise<ApiError | undefined> {
   }
 }
 
+/** Takes the key out of an address such as `http://127.0.0.1:4000/#key=…`. Any other text is the key itself. */
+export const keyIn = (pasted: string): string => /#key=([^&\s]*)/.exec(pasted)?.[1] ?? pasted.trim();
+
+function forgetKey(): void {
+  access.set({ state: "out" });
+  key.set(null);
+}
+
 export function signOut(): void {
   save("key", null);
-  key.set(null);
+  forgetKey();
 }
 
 /** Tries each token in turn. If the server or its store is down, the token may still be valid, so it is retried. */
 async function tryKeys(tokens: (string | null)[]): Promise<void> {
+  let refusal: ApiError | undefined;
   for (const token of tokens.filter((given) => given !== null)) {
     let apiError = await signIn(token);
     while (apiError && !apiError.isAuthError) {
@@ -43,8 +56,9 @@ async function tryKeys(tokens: (string | null)[]): Promise<void> {
       apiError = await signIn(token);
     }
     if (!apiError) return;
+    refusal ??= apiError;
   }
-  access.set({ state: "out" });
+  access.set({ state: "out", refusal });
 }
 
 function takeKeyFromAddress(instead: string): string | null {
@@ -55,7 +69,8 @@ function takeKeyFromAddress(instead: string): string | null {
 
 export function startSession(): void {
   key.watch((token) => {
-    if (token === null) access.set({ state: "out" });
+    if (token !== null || access.value.state === "out") return;
+    access.set({ state: "out", refusal: new ApiError(401, "The token is no longer accepted.", "Sign in again.") });
   });
   addEventListener("hashchange", ({ oldURL }) => {
     const token = takeKeyFromAddress(new URL(oldURL).hash || href("approvals"));
@@ -65,7 +80,7 @@ export function startSession(): void {
   addEventListener("storage", (event) => {
     if (event.key !== scopedName("key")) return;
     if (event.newValue) void tryKeys([event.newValue]);
-    else key.set(null);
+    else forgetKey();
   });
   void tryKeys([takeKeyFromAddress(href("approvals")), readSaved("key")]);
 }
