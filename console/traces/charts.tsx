@@ -101,7 +101,7 @@ function ByTool({ tools }: Chart) {
                 <td class="number">{p95Ms !== null && duration(p95Ms)}</td>
                 <td class="drawn">
                   <span class="meter quiet" title="The median and the 95th percentile, on a log scale">
-                    <i style={{ width: percent(scaled(p50Ms)) }} />
+                    {p50Ms !== null && <i style={{ width: percent(scaled(p50Ms)) }} />}
                     <i class="faint" style={{ width: percent(scaled(p95Ms) - scaled(p50Ms)) }} />
                   </span>
                 </td>

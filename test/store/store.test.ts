@@ -200,7 +200,9 @@ function suite(contentsIn) {
       const fitting = all.filter(
         (trace) =>
           Object.entries(fields).every(([field, value]) => value === undefined || trace[field] === value) &&
-          (!tool || trace.tool === tool || (tool.endsWith("*") && trace.tool.startsWith(tool.slice(0, -1)))) &&
+          (!tool ||
+            trace.tool === tool ||
+            (tool.endsWith("*") && trace.tool.toLowerCase().startsWith(tool.slice(0, -1)))) &&
           (!before || trace.id < before.id),
       );
       const listed = await store.traces.list({ tool, before, ...fields, limit: 9 });

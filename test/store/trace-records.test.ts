@@ -4,6 +4,7 @@ import { sharingOf } from "../../src/portal/services/team-store.js";
 import { Locks } from "../../src/store/locks.js";
 import { createStore } from "../../src/store/store.js";
 import { toolcrib } from "../support/command.js";
+import { guarded } from "../support/guarded.js";
 import { describeOnPostgres, useDatabase } from "../support/postgres.js";
 import { makeRepository } from "../support/repository.js";
 import { atTerminal } from "../support/terminal.js";
@@ -35,6 +36,18 @@ describe("a failed call's trace", () => {
     const { traceOf } = await traced({ "slow.sh": "echo started; sleep 30" });
     const trace = await traceOf("shell.run", { command: "sh slow.sh" }, { timeout: 2 });
     expect(trace).toMatchObject({ errorCode: "TIMEOUT", text: "started" });
+  });
+
+  test("does not hold a secret file that a person let the command print", async () => {
+    const { asks, answer, call, ok } = await guarded("", {
+      ".env": "PLAIN=hidden-value\n",
+      "fail.sh": "echo why >&2; exit 1",
+    });
+    const input = { command: "cat .env; sh fail.sh" };
+    await answer(await asks("shell.run", input));
+    const { traceId, data } = await call("shell.run", input);
+    expect(data.text).toContain("hidden-value");
+    expect((await ok("trace.get", { id: traceId })).text).toBe("why");
   });
 
   test("holds no secret, nothing that a read or a successful command printed, and no line of a file", async () => {

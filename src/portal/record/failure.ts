@@ -33,12 +33,12 @@ function endOf(stream: string, secrets: string[]): string {
 }
 
 /**
- * The masked end of what a failed call printed: stdout, then stderr. A read, such as `cat a missing`, prints the
- * repository's content, so only its stderr is kept. Empty for a call that did not fail.
+ * The masked end of what a failed call printed: stdout, then stderr. If it may have printed files, as
+ * `cat a missing` does, only its stderr is kept. Empty for a call that did not fail.
  */
-export function failureOutput(envelope: Envelope, isRead: boolean, secrets: string[]): string {
+export function failureOutput(envelope: Envelope, mayPrintFiles: boolean, secrets: string[]): string {
   if (envelope.status !== "error") return "";
-  const hasStdout = !isRead && PROGRAM_ERRORS.includes(envelope.error.code);
+  const hasStdout = !mayPrintFiles && PROGRAM_ERRORS.includes(envelope.error.code);
   const streams = [(hasStdout && splitOffText(envelope.data).text) || "", envelope.stderr];
   return streams.flatMap((stream) => endOf(stream, secrets) || []).join("\n");
 }

@@ -97,7 +97,9 @@ export class CallTrace {
     const row = this.#row();
     // The envelope says `running` only if this call gave up waiting for another. The wait itself succeeded.
     row.status = envelope.status === "running" ? "ok" : envelope.status;
-    const output = waitedFor ? "" : failureOutput(envelope, effect === "read", secrets);
+    // A read prints the repository's content, and what a person has allowed may be the reading of a secret file.
+    const mayPrintFiles = effect === "read" || allowedBy.length > 0;
+    const output = waitedFor ? "" : failureOutput(envelope, mayPrintFiles, secrets);
     row.result = withOutput(result === undefined ? null : safeJson(result, secrets), output);
     row.errorCode = error?.code ?? null;
     row.errorMessage = error ? safeMessage(error.message, secrets) : null;
