@@ -200,7 +200,9 @@ function suite(contentsIn) {
       const fitting = all.filter(
         (trace) =>
           Object.entries(fields).every(([field, value]) => value === undefined || trace[field] === value) &&
-          (!tool || trace.tool === tool || (tool.endsWith("*") && trace.tool.startsWith(tool.slice(0, -1)))) &&
+          (!tool ||
+            trace.tool === tool ||
+            (tool.endsWith("*") && trace.tool.toLowerCase().startsWith(tool.slice(0, -1)))) &&
           (!before || trace.id < before.id),
       );
       const listed = await store.traces.list({ tool, before, ...fields, limit: 9 });
@@ -228,7 +230,7 @@ function suite(contentsIn) {
     await store.traces.flush();
     expect(new Set([...revisions, await other.traces.revision()]).size).toBe(3);
     const { tools, periods } = await other.traces.usage({ by: "minute", since: now - 60_000 });
-    expect(tools).toEqual([{ tool: "t", calls: 10, errors: 1, p50Ms: 10, p95Ms: 900 }]);
+    expect(tools).toEqual([{ tool: "t", calls: 10, errors: 1, interrupted: 0, p50Ms: 10, p95Ms: 900 }]);
     expect(periods.reduce((sum, { calls }) => sum + calls, 0)).toBe(10);
   });
 

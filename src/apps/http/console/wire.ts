@@ -4,14 +4,14 @@ import type { Checkpoint } from "../../../checkpoints/listing.js";
 import type { Choice, Scope } from "../../../portal/approvals/wording.js";
 import type { Approval, Delivery } from "../../../store/approval-records.js";
 import type { Message, Question } from "../../../store/conversation.js";
-import type { Artifact, Trace, Usage } from "../../../store/records.js";
+import type { Artifact, Trace, TraceDetail, Usage } from "../../../store/records.js";
 import type { Note } from "../../../store/work.js";
 import type { DiffFile, Range } from "../../../tasks/review/diff.js";
 import type { Since } from "../../../tasks/review/ranges.js";
 import type { Need } from "../../../tasks/status/needs.js";
 import type { TaskStatus } from "../../../tasks/status/task-status.js";
 
-export type { Artifact, Choice, Delivery, DiffFile, Message, Need, Note, Question, Range, Scope, Since, Trace, Usage };
+export type { Artifact, Choice, Delivery, DiffFile, Message, Need, Note, Question, Range, Scope, Since, Trace, TraceDetail, Usage };
 
 export interface Fault {
   message: string;
@@ -162,8 +162,11 @@ export interface ToolSummary {
   description: string;
   effect: string;
   core: boolean;
-  /** Why the tool is unavailable and how to enable it. Null if the tool is available. */
-  lack: Fault | null;
+  /**
+   * Why the console's own process could not run the tool, and how to enable it. Unless `isForAll` is set, an agent with
+   * other variables or another PATH may still be able to.
+   */
+  lack: (Fault & { isForAll: boolean }) | null;
 }
 
 export interface ToolList {
@@ -182,6 +185,8 @@ export interface ToolDetail extends ToolSummary {
   notes: string | null;
   example: object | null;
   inputSchema: object;
+  /** The newest call of the tool. `refusal` says why the tool was unavailable to that caller, if it was. */
+  lastCall: (Pick<Trace, "id" | "caller" | "startedAt"> & { refusal: string | null }) | null;
 }
 
 export interface Steering {
