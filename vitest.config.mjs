@@ -21,9 +21,9 @@ export default defineConfig({
     maxWorkers: 4,
     projects: [
       project("suite", ["src/**/*.test.ts", "test/**/*.test.ts"], {
-        exclude: ["test/{long,sandbox,tool-hooks,package,interop,hosts}/**"],
+        exclude: ["test/{long,sandbox,tool-hooks,supervision,package,interop,hosts}/**"],
       }),
-      project("long", ["test/{long,sandbox,tool-hooks}/*.test.ts"]),
+      project("long", ["test/{long,sandbox,tool-hooks,supervision}/*.test.ts"]),
       project("package", ["test/package/*.test.ts"], { testTimeout: 600_000, hookTimeout: 600_000 }),
       project("interop", ["test/interop/*.test.ts"], { testTimeout: 120_000 }),
       project("hosts", ["test/hosts/*.test.ts"], { testTimeout: 300_000, hookTimeout: 900_000 }),

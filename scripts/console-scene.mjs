@@ -28,6 +28,12 @@ export function total(lines: Line[], taxRate: number): number {
 }
 `;
 
+const DISCOUNTS = `/** The net amount after a discount. Tax is added later. */
+export function discounted(net: number, percent: number): number {
+  return net * (1 - percent / 100);
+}
+`;
+
 const MIGRATE = `name: db.migrate
 description: Apply pending migrations to the local database.
 effect: write
@@ -155,14 +161,44 @@ export async function playScene(bin, root, env) {
   const reads = ["src/totals.ts", "src/invoice.ts"].map((path) => ({ tool: "fs.read", input: { path } }));
   const batch = await rollback("batch", { calls: [...reads, { tool: "git.status" }, { tool: "git.log" }] });
 
+  const discounts = await task(0, "Apply discounts before tax");
+  const person = (...args) => execFileSync(process.execPath, [bin, ...args], { cwd: root, env });
+  async function deliver(content, message) {
+    await discounts("fs.write", { path: "src/discounts.ts", content });
+    await discounts("verify");
+    await discounts("git.commit", { message });
+    return discounts("task.merge");
+  }
+  await deliver(DISCOUNTS, "Apply a discount to the net amount");
+  person("tell", discounts.id, "A discount of 120% must not pay the customer.", "--at", "src/discounts.ts:3");
+  await discounts("git.status");
+  const merge = await deliver(
+    DISCOUNTS.replace("net * (1 - percent / 100)", "Math.max(0, net * (1 - percent / 100))"),
+    "Never go below zero",
+  );
+  const question = {
+    question: "Should a partial refund also return its share of the shipping?",
+    options: ["Yes, pro rata", "No"],
+  };
+  await agents[1]
+    .use("call", { tool: "person.ask", input: question, taskSession: refunds.id, timeout: 0.5 })
+    .catch(() => {});
   const edit = await rollback("fs.write", { path: ".toolcrib/tools/db.migrate.yaml", content: NEW_MIGRATE });
   const command = await webhooks("shell.run", { command: "npm install p-retry && npm test -- webhooks" });
-  await refunds("design.publish", { path: "docs/refunds.md", to: "gh-pages" });
-  await cents("shell.run", { command: "git reset --hard main" });
+  const logo = await task(1, "Put the logo on invoices");
+  await logo("fs.write", { path: "src/logo.ts", content: 'export const LOGO = "logo.svg";\n' });
+  await logo("verify");
+  await logo("git.commit", { message: "Add the logo" });
+
   addHistory(root);
 
   return {
     routes: {
+      review: `tasks/${discounts.id}`,
+      merge: `approvals/${merge.data.approvalId}`,
+      question: `tasks/${refunds.id}`,
+      tasks: "tasks",
+      grants: "approvals/grants",
       approvals: `approvals/${edit.data.approvalId}`,
       command: `approvals/${command.data.approvalId}`,
       task: `tasks/${cents.id}`,

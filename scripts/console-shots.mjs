@@ -45,7 +45,7 @@ async function takeScreenshots(options, pictures) {
 
 try {
   await takeScreenshots({ viewport: { width: 1280, height: 760 }, deviceScaleFactor: 1.25 }, [
-    [README_PICTURE, scene.routes.approvals],
+    [README_PICTURE, scene.routes.review],
   ]);
   if (folder) mkdirSync(folder, { recursive: true });
   for (const [name, options] of folder ? Object.entries(PAGE_OPTIONS) : [])

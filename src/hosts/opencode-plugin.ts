@@ -11,8 +11,13 @@ export const Toolcrib = async ({ directory, client }) => {
       child.stdin.on("error", () => {}).end(input);
     }).catch(() => "");
   const sessions = new Set();
+  const parents = new Map();
   const tell = async (event, input) => {
     if (process.env.TOOLCRIB_HOOKS === "off") return {};
+    // A subagent has a session of its own. Its tools count as its parent's, so they stay in the parent's task.
+    const parent = parents.get(input.sessionID);
+    if (parent && !event.startsWith("tool.")) return {};
+    if (parent) input = { ...input, sessionID: parent, isSubagent: true };
     sessions.add(input.sessionID);
     const answer = await run([event], JSON.stringify({ cwd: directory, isRun: process.argv.includes("run"), ...input }));
     return answer.startsWith("{") ? JSON.parse(answer) : {};
@@ -42,6 +47,8 @@ export const Toolcrib = async ({ directory, client }) => {
       if (text) await client.session.prompt({ path: { id }, body: { noReply: true, parts: [{ type: "text", text }] } });
     },
     event: async ({ event }) => {
+      const { id: child, parentID } = (event.type === "session.created" && event.properties.info) || {};
+      if (parentID) parents.set(child, parents.get(parentID) ?? parentID);
       if (!["session.idle", "permission.asked"].includes(event.type)) return;
       const id = event.properties.sessionID;
       const { text } = await tell(event.type, { sessionID: id });

@@ -40,7 +40,7 @@ const toolHooks: ToolHooks = {
   exitCodeIn: (result) => (isObject(result) ? numberIn(result.metadata, "exit", /^(\d+)$/g) : undefined),
   answer: ({ decision, reason, args }) => (decision === "deny" ? { deny: reason } : { args }),
   // `opencode run` exits once its session is idle.
-  tell: (moment, text, { isRun }) => (moment === "stop" && isRun ? undefined : { text }),
+  tell: (moment, text, { isRun, isSubagent }) => (isSubagent || (moment === "stop" && isRun) ? undefined : { text }),
 };
 
 export const opencode: Host = {

@@ -20,6 +20,8 @@ export interface Ruling {
   question?: string;
   /** A short question that can head the request. */
   title?: string;
+  /** True if a yes lets the caller see secrets. */
+  showsSecrets?: boolean;
   /** Set if a single yes is remembered: for this clone, or for all of the person's repositories. */
   lasts?: "here" | "everywhere";
   /** True if a rule for this specific command matched, and not only a rule for the whole tool. */
@@ -84,6 +86,7 @@ export const askAbout = (subject: string, because: string, key: string): Ruling 
 export const askAboutReading = (secret: string): Ruling => ({
   ...askAbout(`reading ${secret}`, "a person decides who sees secrets", `read ${secret}`),
   title: `Let the agent read ${secret}?`,
+  showsSecrets: true,
 });
 
 /** `path` is the governing file or folder that the call may change. */

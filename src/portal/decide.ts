@@ -62,6 +62,10 @@ export async function decideCall({ services, trace }: InFlight, resolved: Resolv
     action = await actionOf(resolved);
     verdict = await decide(action, situationOf(services, resolved));
   }
-  trace.note({ effect: verdict.effect, allowedBy: verdict.grants });
+  trace.note({
+    effect: verdict.effect,
+    allowedBy: verdict.grants,
+    readsSecrets: verdict.rulings.some(({ showsSecrets }) => showsSecrets),
+  });
   return { action, verdict };
 }

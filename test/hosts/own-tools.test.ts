@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { existsSync, writeFileSync } from "node:fs";
 import { beforeAll, describe, expect, test } from "vitest";
 import { rule } from "../support/guarded.js";
 import { call, drive } from "../support/hosts.js";
@@ -51,6 +51,7 @@ async function wired(host, settings = "", allow = ["Bash", "Write"]) {
   const env = { PATH: installed.path, XDG_STATE_HOME: process.env.XDG_STATE_HOME };
   return {
     ...repository,
+    drive: (options) => drive(host, root, { env, ...options }),
     run: async (steps, options = {}) => (await drive(host, root, { env, steps, ...options })).results,
     traces: async () => JSON.parse((await cli("traces", "--json")).stdout).traces.toReversed(),
   };
@@ -102,6 +103,35 @@ describe.each(Object.keys(OWN_TOOLS))("with the tools of %s", (host) => {
     const [task] = (await ok("task.list")).tasks;
     expect(results[1]).toContain("the main checkout");
     expect([existsSync(path("stray.txt")), existsSync(`${task.path}/stray.txt`)]).toEqual([false, true]);
+  });
+
+  test("a person's message reaches a model that uses only these, after a tool and at the end of its turn", async () => {
+    const { start, cli, drive: run } = await wired(host);
+    const task = await start("Round");
+    const steps = [
+      shell("touch first; until [ -e told ]; do sleep 0.1; done"),
+      { say: "All done." },
+      shell("touch went-on"),
+    ];
+    // The two messages do not fit in one hook's answer, so the second is left for the end of the turn.
+    const driving = run({ steps, cwd: task.path });
+    await Promise.race([driving, expect.poll(() => existsSync(`${task.path}/first`), { timeout: 90_000 }).toBe(true)]);
+    await cli("tell", "round", `Use cents. ${"x".repeat(5000)}`, "--at", "README.md:2");
+    await cli("tell", "round", `Then go on. ${"y".repeat(5000)}`);
+    writeFileSync(`${task.path}/told`, "");
+    const { results, later } = await driving;
+    const heard = [...results, ...later].join("\n");
+    expect(["On README.md:2", "Use cents.", "Then go on."].map((words) => heard.split(words).length - 1)).toEqual([
+      1, 1, 1,
+    ]);
+    expect(existsSync(`${task.path}/went-on`)).toBe(true);
+  });
+
+  test("a message that was left for a task reaches the next model with its prompt", async () => {
+    const { start, cli, drive: run } = await wired(host);
+    const task = await start("Round");
+    await cli("tell", "round", "Left for you.");
+    expect((await run({ cwd: task.path })).context).toContain("Left for you.");
   });
 
   test("a required sandbox holds its shell", async () => {

@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { connect, createServer } from "node:net";
 import pg from "pg";
-import { describe, onTestFinished, vi } from "vitest";
+import { beforeEach, describe, onTestFinished, vi } from "vitest";
 import { randomHex } from "../../src/base/hash.js";
 
 const SERVER = process.env.TEST_DATABASE_URL;
@@ -52,4 +52,13 @@ export async function useRelay(database) {
   };
   onTestFinished(cut);
   return { cut, mend: () => once(relay.listen(Number(url.port), "127.0.0.1"), "listening") };
+}
+
+/** Declares the same tests on SQLite and on PostgreSQL. */
+export function describeOnEachStore(name, body) {
+  describe(`${name}, on SQLite`, body);
+  describeOnPostgres(`${name}, on PostgreSQL`, () => {
+    beforeEach(async () => void (await useDatabase()));
+    body();
+  });
 }

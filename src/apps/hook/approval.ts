@@ -62,7 +62,8 @@ export function askPerson(
     if (status === "denied") throw denialError(approval);
     if (status !== "pending")
       return { approvalId, decision: "allow", reason: `The user has approved this in toolcrib (${approvalId}).` };
-    const how = `${howToApprove(await toApprovalRequest(approval, context))} Then repeat exactly this call.`;
+    const isOnlySearch = verdict.effect === "read" && /\bgrep\b/.test(call.input.command ?? "");
+    const how = `${howToApprove(await toApprovalRequest(approval, context))} Then repeat exactly this call.${isOnlySearch ? " To search without secret files, use rg or git grep, which need no approval." : ""}`;
     if (!event.hooks.canAsk || !context.settings.approvals.in_host)
       return {
         approvalId,

@@ -61,6 +61,7 @@ async function judge(event: HookEvent, call: HostCall, progress: Progress, signa
   const open: OpenCall = {
     trace,
     steps: [],
+    readsSecrets: verdict?.rulings.some(({ showsSecrets }) => showsSecrets),
     subject: keyOf({}, call),
     isApproved: verdict && isGranted(verdict, call),
   };

@@ -46,7 +46,14 @@ async function after(event: HookEvent): Promise<void> {
     errorCode: "COMMAND_FAILED",
     errorMessage: exitCode ? `It exited with ${exitCode}.` : "The host's tool failed.",
   };
-  const ending = { result: exitCode === undefined ? null : JSON.stringify({ exitCode }), ...(hasFailed && failure) };
+  const { tool: twin, effect, task } = call.trace;
+  // A read prints the repository's content.
+  const keepsOutput = hasFailed && twin === "shell.run" && effect !== "read" && !call.readsSecrets;
+  const text = (keepsOutput && (await (await import("./failure.js")).outputOfFailure(event, task))) || undefined;
+  const ending = {
+    result: exitCode === undefined && !text ? null : JSON.stringify({ exitCode, text }),
+    ...(hasFailed && failure),
+  };
   closeCall(stateFolder, session, call, { ...ending, status: hasFailed ? "error" : "ok" });
   if (call.askedInHost) await (await import("./approval.js")).noteYesInHost(event, call.askedInHost);
 }

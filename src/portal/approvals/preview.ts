@@ -3,7 +3,7 @@ import { join, resolve } from "node:path";
 import { entryAt } from "../../base/files/paths.js";
 import { decodeText } from "../../base/files/text-file.js";
 import { fileFingerprint } from "../../base/formats/small-text.js";
-import { formatBytes, MIB } from "../../base/text.js";
+import { byteLength, formatBytes, MIB } from "../../base/text.js";
 import type { Action } from "../../policy/action.js";
 import type { Verdict } from "../../policy/decide.js";
 import { isSecretFile } from "../../policy/secrets/secret-files.js";
@@ -32,6 +32,12 @@ function previewIncoming({ from, to }: { from: string; to: string }): PreviewAnd
   };
 }
 
+/** What is written into a secret file is a secret too, though no mask knows it yet. */
+const withoutContent = (key: string, value: unknown) =>
+  ["content", "old", "new", "patch"].includes(key) && typeof value === "string"
+    ? `(${formatBytes(byteLength(value))}, not shown)`
+    : value;
+
 /** Describes what an action would do, for a dry run or an approval request. The text is not masked yet. */
 export async function buildPreview(
   { tool, input, footprint, checkout: { root } }: Action,
@@ -48,7 +54,7 @@ export async function buildPreview(
   ];
   const unconfined = leavesSandbox ? "It runs OUTSIDE the sandbox." : "";
   const parts = [
-    shown?.text ?? `Call ${tool} with ${JSON.stringify(input)}`,
+    shown?.text ?? `Call ${tool} with ${JSON.stringify(input, touchesSecrets ? withoutContent : undefined)}`,
     confinement && !confinesOnlyHooks ? "It runs in the sandbox." : unconfined,
     ...details.map(({ text }) => text),
   ];

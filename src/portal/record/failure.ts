@@ -25,7 +25,7 @@ export function safeMessage(message: string, secrets: string[]): string {
 }
 
 /** The last lines of a stream. It is masked before the final cut, since half a secret would not be recognised. */
-function endOf(stream: string, secrets: string[]): string {
+export function endOf(stream: string, secrets: string[]): string {
   const plain = stripVTControlCharacters(tail(stream, 8 * MAX_STREAM_BYTES)).replace(/\r\n?/g, "\n");
   const masked = maskBroadly(plain, "", secrets).trimEnd();
   const end = tail(masked, MAX_STREAM_BYTES);

@@ -23,6 +23,8 @@ interface Facts {
   dryRun: boolean;
   /** The ids of the approval or the standing grants that allowed the call, or of the approval that it waits for. */
   allowedBy: string[];
+  /** The call has been let see a secret file. */
+  readsSecrets?: boolean;
   /** True once a tool that is not a read has started to run. */
   mayHaveChanged: boolean;
 }
@@ -97,8 +99,8 @@ export class CallTrace {
     const row = this.#row();
     // The envelope says `running` only if this call gave up waiting for another. The wait itself succeeded.
     row.status = envelope.status === "running" ? "ok" : envelope.status;
-    // A read prints the repository's content, and what a person has allowed may be the reading of a secret file.
-    const mayPrintFiles = effect === "read" || allowedBy.length > 0;
+    // A read prints the repository's content.
+    const mayPrintFiles = effect === "read" || this.facts.readsSecrets === true;
     const output = waitedFor ? "" : failureOutput(envelope, mayPrintFiles, secrets);
     row.result = withOutput(result === undefined ? null : safeJson(result, secrets), output);
     row.errorCode = error?.code ?? null;

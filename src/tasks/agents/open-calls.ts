@@ -19,6 +19,8 @@ export interface OpenCall {
   subject: string;
   /** The request that the host is showing its user. If the tool runs, they have said yes. */
   askedInHost?: string | undefined;
+  /** It has been let see a secret file. */
+  readsSecrets?: boolean | undefined;
   /** A person has approved the call, so the host need not ask. */
   isApproved?: boolean | undefined;
 }
