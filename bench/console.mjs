@@ -1,11 +1,38 @@
-import { startConsole } from "./client.mjs";
-import { makeRepository, measureInTurns, report } from "./measure.mjs";
+import { startConsole, startPortal } from "./client.mjs";
+import { makeCommittedRepository, makeRepository, measureInTurns, report, sourceFiles } from "./measure.mjs";
 import { fillTraces, WEEK_MS } from "./samples.mjs";
 
 const FEW = 10_000;
 const MANY = 1_000_000;
 
+const TASKS = 50;
+
+/** Times the first list of tasks from a console that has just started, and how long git then takes to fill it in. */
+async function firstView() {
+  const { root } = makeCommittedRepository(sourceFiles(1000));
+  const portal = await startPortal(root);
+  for (let count = 0; count < TASKS; count++) {
+    const { taskSession } = JSON.parse(await portal.call("task.start", { title: `Task ${count}` })).data;
+    await portal.call("fs.write", { path: "new.txt", content: `${count}` }, { taskSession });
+  }
+  await portal.stop();
+  const server = await startConsole(root);
+  try {
+    const started = performance.now();
+    await server.get("session");
+    let work = await server.get("work");
+    const first = performance.now() - started;
+    if (work.tasks.length !== TASKS) throw new Error("The first view lacks tasks.");
+    while (work.isLoading) work = await server.get("work");
+    const detail = `with every task's changes after ${(performance.now() - started).toFixed(0)} ms`;
+    report(`the first view of ${TASKS} edited tasks`, first, "ms", { atMost: 1000, detail });
+  } finally {
+    await server.stop();
+  }
+}
+
 export default async function consolePart() {
+  await firstView();
   const now = Date.now();
   const consoles = {};
   try {

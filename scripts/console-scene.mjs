@@ -86,7 +86,7 @@ const FILES = {
   "serve.mjs": `import { createServer } from "node:http";\ncreateServer((_, r) => r.end()).listen(process.env.PORT, "127.0.0.1");\n`,
 };
 
-/** Adds an hour of made-up history to the `tallies` table, which is all that the charts read. */
+/** Adds an hour of made-up history to the `tallies` table, which is all that the charts read. Also hides the machine's name. */
 function addHistory(root) {
   const db = new DatabaseSync(join(root, ".git/toolcrib/store.db"), { timeout: 5000 });
   const add = db.prepare(
@@ -108,6 +108,7 @@ function addHistory(root) {
           ms * calls,
         );
     });
+  db.exec("update messages set author = 'you'");
   db.close();
 }
 
@@ -128,8 +129,12 @@ export async function playScene(bin, root, env) {
       (error) => JSON.parse(error.message.split("\n")[0]),
     );
   async function task(agent, title, stream) {
-    const { taskSession } = (await as(agent, "none")("task.start", { title, stream })).data;
-    return Object.assign(as(agent, taskSession), { id: taskSession });
+    const { taskSession, path } = (await as(agent, "none")("task.start", { title, stream })).data;
+    const input = JSON.stringify({ session_id: taskSession, cwd: path });
+    const hook = (event) =>
+      execFileSync(process.execPath, [bin, "hook", agent ? "codex" : "claude", event], { cwd: path, env, input });
+    hook("UserPromptSubmit");
+    return Object.assign(as(agent, taskSession), { id: taskSession, stop: () => hook("Stop") });
   }
 
   await as(0, "none")("stream.start", { name: "billing" });
@@ -190,6 +195,7 @@ export async function playScene(bin, root, env) {
   await logo("verify");
   await logo("git.commit", { message: "Add the logo" });
 
+  for (const stopped of [discounts, refunds, webhooks, rollback, logo]) stopped.stop();
   addHistory(root);
 
   return {

@@ -27,17 +27,12 @@ function Summary({ task }: { task: TaskSummary }) {
       <Facts
         facts={{
           Agent: <Agent task={task} />,
-          Branch: (
-            <code>
-              {task.branch} → {task.target}
-            </code>
-          ),
+          "Merges into": <code>{task.target}</code>,
           Checks: <VerificationStatus task={task} />,
           Changes: plural(task.changedFiles, "file") + (uncommittedFiles ? `, ${uncommittedFiles} uncommitted` : ""),
           "Pull request": task.pullRequest && `#${task.pullRequest}`,
-          Ports: task.ports.join(", "),
+
           Started: <When time={task.createdAt} />,
-          Worktree: !task.elsewhere && <code class="quiet">{task.path}</code>,
         }}
       />
       <Actions task={task} />
@@ -187,6 +182,15 @@ export function Task({ id, summary }: { id: string; summary: TaskSummary | undef
           </>
         )}
         <Loaded from={detail}>{(loaded) => <Details id={id} detail={loaded} />}</Loaded>
+        {summary && (
+          <Facts
+            facts={{
+              Branch: <code>{summary.branch}</code>,
+              Ports: summary.ports.join(", "),
+              Worktree: summary.path && <code>{summary.path}</code>,
+            }}
+          />
+        )}
       </div>
       {data?.isOpen && <UnsentReview task={id} commit={commitOf(data)} />}
     </>

@@ -21,9 +21,7 @@ function TaskRow({ task, isCurrent }: { task: TaskSummary; isCurrent: boolean })
     <Row to={href("tasks", id)} isCurrent={isCurrent}>
       <span class="line">
         <strong class="cut grow">{title}</strong>
-        {need
-          ? needs.slice(0, 2).map((each) => <NeedTag key={each.kind + each.id} need={each} />)
-          : !["open", "in use"].includes(state) && <State task={task} />}
+        {need ? <NeedTag need={need} /> : !["open", "in use"].includes(state) && <State task={task} />}
       </span>
       {need && <span class="two-lines">{need.text}</span>}
       <span class="line wrap quiet small">

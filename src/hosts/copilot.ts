@@ -41,6 +41,7 @@ const toolHooks: ToolHooks = {
     apply_patch: { tool: "fs.patch", fields: { patch: "input" } },
   },
   canAsk: true,
+  asksAboutPaths: true,
   read: (input) => ({
     session: input.sessionId,
     cwd: input.cwd,

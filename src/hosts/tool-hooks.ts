@@ -35,6 +35,8 @@ export interface ToolHooks {
   tools: Record<string, Twin>;
   /** Whether the host can show a hook's question to its user, and denies the call if there is none. */
   canAsk: boolean;
+  /** Whether the host asks its user about every path in a command that is outside the project. */
+  asksAboutPaths?: boolean;
   read(input: JsonObject): HookInput;
   /** The exit code in a tool's result, if the host gives one. */
   exitCodeIn(result: unknown): number | undefined;

@@ -71,7 +71,7 @@ export function rule(
   if (setting !== "auto") return decided(setting, `${because} ([policy] ${effect} = "${setting}")`);
   if (runsInHost) return decided("allow", "the host decides that itself");
   if (inTaskSandbox) return decided("allow", "it runs in a task's sandbox");
-  return decided("ask", `${EFFECT_REASONS.execute}, and only in a task's sandbox does that run unasked`);
+  return decided("ask", `${EFFECT_REASONS.execute}, and it would not run in a task's sandbox`);
 }
 
 /** A ruling that asks a person, and that no rule in the settings can turn into `allow`. */

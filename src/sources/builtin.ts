@@ -22,7 +22,10 @@ function bind(entry: ToolEntry, tool: BuiltinTool, given: JsonObject): Invocatio
   return {
     // Without a `footprint`, the plan is not made here, and so not until policy has decided.
     footprint: async (context) => (await tool.footprint?.(await plan(context), context)) ?? {},
-    preview: async (context) => tool.preview?.(await plan(context), context),
+    async preview(context) {
+      const shown = await tool.preview?.(await plan(context), context);
+      return { ...(typeof shown === "string" ? { text: shown } : shown), about: tool.description };
+    },
     run: async (context) => tool.run(await plan(context), context),
   };
 }

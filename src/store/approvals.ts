@@ -31,7 +31,7 @@ export function createApprovals(open: OpenBackend): Approvals {
   const change: Approvals["change"] = async (id, statuses, { result, ...changes }) => {
     const update = (await open()).db
       .updateTable("approvals")
-      .set({ ...changes, ...(result && { result: JSON.stringify(result) }) })
+      .set({ ...changes, ...(result !== undefined && { result: result && JSON.stringify(result) }) })
       .where("id", "=", id)
       .where("status", "in", statuses)
       .where("expiresAt", ">", Date.now());

@@ -39,9 +39,12 @@ export interface Tool<
 
 /** What a built-in tool shows of a call before it runs. */
 export interface Shown {
-  text: string;
+  /** By default, the input. */
+  text?: string;
   /** The question for the person who decides, such as "Merge 'Round totals' into main?". */
   title?: string;
+  /** The description of a built-in tool, from which a title can be made. */
+  about?: string;
   delivery?: Delivery;
 }
 

@@ -18,14 +18,17 @@ test("tasks show their diffs and overlaps without secrets; looking leaves no tra
   writeFileSync(join(first.path, "a.txt"), "correct-horse-battery \u202e\n");
   const { taskSession } = second;
 
-  const { diff } = await server.get(`tasks/${first.taskSession}`);
-  expect(diff.text).toContain("+[masked by toolcrib] \\u{202e}");
-  expect(diff.text).toContain("A secret file");
-  expect(diff.text).not.toContain("hidden-value");
+  const { from, to } = (await server.get(`tasks/${first.taskSession}`)).unmerged;
+  const [secret, file] = await server.get(`tasks/${first.taskSession}/diff?from=${from}&to=${to}`);
+  expect(file.text).toContain("+[masked by toolcrib] \\u{202e}");
+  expect([secret.folded, secret.text]).toEqual(["secret", undefined]);
+  await expect.poll(async () => (await server.get("work")).isLoading).toBe(false);
   expect((await server.get("work")).tasks.map(({ overlaps }) => overlaps)).toEqual([[], []]);
 
   await ok("fs.write", { path: "a.txt", content: "two\n" }, { taskSession });
-  expect((await server.get("work")).tasks[0].overlaps).toEqual([{ file: "a.txt", tasks: [taskSession] }]);
+  await expect
+    .poll(async () => (await server.get("work")).tasks[0].overlaps)
+    .toEqual([{ file: "a.txt", tasks: [taskSession] }]);
   await ok("fs.read", { path: "a.txt" }, { taskSession });
   await ok("trace.list");
   writeFileSync(gitLog, "");
@@ -93,7 +96,7 @@ test("a request offers only the scopes it may have, and says when it has expired
   const [grantable, grave] = [await asks("shell.run", run), await asks("shell.run", reset)].map(
     ({ approvalId }) => `approvals/${approvalId}`,
   );
-  expect((await server.get(grave)).scopes).toEqual(["once"]);
+  expect((await server.get(grave)).choices).toMatchObject([{ scope: "once" }]);
   expect((await server.send(grave, { approve: "always" })).status).toBe(409);
   expect(await (await server.send(grantable, { approve: "always" })).json()).toMatchObject({ state: "used" });
   expect((await server.get("traces?tool=approval.approved")).traces[0].caller).toContain("the console");
@@ -106,7 +109,7 @@ test("a request offers only the scopes it may have, and says when it has expired
   db.close();
   expect((await server.get(grave)).state).toBe("expired");
   expect((await server.get("work")).tasks).toMatchObject([{ elsewhere: "build-box" }]);
-  expect((await server.get(`tasks/${task.taskSession}`)).diff.unavailable).toContain("build-box");
+  expect((await server.get(`tasks/${task.taskSession}`)).unmerged.unavailable).toContain("build-box");
 });
 
 test("no line of a file passes for a diff's header, and words around a diff are kept", () => {

@@ -136,7 +136,7 @@ describe.each(Object.keys(OWN_TOOLS))("with the tools of %s", (host) => {
 
   test("a required sandbox holds its shell", async () => {
     const { run, read, path } = await wired(host, '[sandbox]\nmode = "required"\n');
-    const [result] = await run([shell(`echo "it's in" > inside; echo out > ${path("../escaped")}; exit 3`)]);
+    const [result] = await run([shell(`echo "it's in" > inside; echo out > "$(dirname "$PWD")/escaped"; exit 3`)]);
     expect([existsSync(path("inside")), existsSync(path("../escaped"))], result).toEqual([true, false]);
     expect(read("inside")).toBe("it's in\n");
   });

@@ -102,15 +102,13 @@ describe.skipIf(!executablePath)("the console's page", () => {
     await sees(page, "b.txt (new)");
     await ok("fs.write", short);
     for (let press = 0; press < 4; press++) {
-      await page.keyboard.press("d");
+      await page.keyboard.press("a");
       await page.clock.runFor(500);
     }
-    expect(await page.getByLabel("Reason").count()).toBe(0);
-    await page.clock.runFor(1000);
-    await page.keyboard.press("a");
     expect(await page.locator(".page").evaluate((pane) => pane.scrollTop)).toBeGreaterThan(0);
+
     await page.clock.resume();
-    await page.locator('.danger[aria-disabled="false"]').waitFor();
+    await page.locator('.primary[aria-disabled="false"]').waitFor();
     expect(await stateOf(second)).toBe("pending");
     await page.keyboard.press("d");
     await page.keyboard.type("Not that");
@@ -212,7 +210,7 @@ describe.skipIf(!executablePath)("the console's page", () => {
 
     const leader = await newPage();
     await leader.goto(`${address}#key=${server.key}`);
-    await sees(leader, "Nothing waits for you");
+    await sees(leader, "No open tasks");
     const page = await leader.context().newPage();
     await page.setViewportSize({ width: 360, height: 700 });
     await page.goto(`${address}#/traces`);
@@ -239,7 +237,7 @@ describe.skipIf(!executablePath)("the console's page", () => {
     await page.goto(server.link);
     expect(await page.getByRole("alert").textContent()).toMatch(/store.*keeps trying/s);
     rmSync(repository.path(".git/toolcrib/store.db"), { recursive: true });
-    await sees(page, "Nothing waits for you");
+    await sees(page, "No open tasks");
     expect(await page.getByRole("alert").count()).toBe(0);
   });
 });

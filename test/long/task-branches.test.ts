@@ -172,7 +172,7 @@ test("where work lands by pull request, merging is off, and --prune removes what
   teammate.git("push", "--quiet");
   await edited.ok("fs.write", { path: "more", content: "" });
   await idle[1].ok("task.sync");
-  expect((await repository.cli("tasks")).stdout.match(/.* merged +\d+ min +none /g)).toEqual([
+  expect((await repository.cli("tasks")).stdout.match(/.* merged +- +\d+ min +none /g)).toEqual([
     expect.stringContaining(landed.taskSession),
   ]);
 

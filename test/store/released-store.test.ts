@@ -26,6 +26,9 @@ function rowsOf(release, table) {
   return rows;
 }
 
+/** Fields of the console's own replies that are made for its page, and are no record. What a grant would cover is checked below. */
+const REWORDED = ["scopes", "covers", "diff"];
+
 describe.each(readdirSync(RELEASED).filter((name) => /^\d/.test(name)))("the store of %s", (version) => {
   const release = join(RELEASED, version);
 
@@ -33,7 +36,11 @@ describe.each(readdirSync(RELEASED).filter((name) => /^\d/.test(name)))("the sto
     const [sample, ...recorded] = readFileSync(join(release, "answers.jsonl"), "utf8")
       .trim()
       .split("\n")
-      .map((line) => JSON.parse(line));
+      .map((line) =>
+        JSON.parse(line, (key, value) =>
+          REWORDED.includes(key) && line.includes('"question":"/console/') ? undefined : value,
+        ),
+      );
     const { root } = makeFolder();
     restore(release, root);
     const questions = recorded.map(({ question }) => question);
@@ -45,13 +52,15 @@ describe.each(readdirSync(RELEASED).filter((name) => /^\d/.test(name)))("the sto
       for (const { id, traceId, name } of rowsOf(release, table)) expect(told).toContain(`${id ?? traceId ?? name}"`);
   });
 
-  test("keeps what no call shows whole: tasks, stamps and the bytes of artifacts", async () => {
+  test("keeps what no call shows whole: tasks, requests, stamps and the bytes of artifacts", async () => {
     const folder = copyOf(release);
     const locks = new Locks(folder);
     const store = createStore(folder, locks);
     onTestFinished(() => store.close().finally(() => locks.close()));
     for (const { machine: _machine, machineName: _name, ...task } of rowsOf(release, "tasks"))
       expect(await store.tasks.get(task.id)).toMatchObject(task);
+    for (const { id, standing } of rowsOf(release, "approvals"))
+      expect((await store.approvals.get(id)).standing).toEqual(JSON.parse(standing));
     for (const { ...stamp } of rowsOf(release, "stamps"))
       expect(await store.stamps.latest({ id: stamp.id })).toMatchObject(stamp);
     for (const { id, hash } of rowsOf(release, "artifacts"))

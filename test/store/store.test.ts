@@ -239,6 +239,9 @@ function suite(contentsIn) {
     const stores = [store, another().store, another().store];
     const request = {
       fingerprint: "f",
+      subject: "s",
+      title: "",
+      details: {},
       tool: "t",
       effect: "publish",
       task: null,
@@ -254,13 +257,7 @@ function suite(contentsIn) {
     const opened = await Promise.all(stores.map((each, n) => each.approvals.open({ ...request, id: `apr${n}` })));
     expect(opened.filter(({ created }) => created)).toHaveLength(1);
     const [{ id }] = await store.approvals.pending();
-    await store.approvals.decide(id, {
-      status: "approved",
-      decidedBy: "",
-      note: null,
-      scope: null,
-      expiresAt: request.expiresAt,
-    });
+    await store.approvals.change(id, ["pending"], { status: "approved" });
     expect((await Promise.all(stores.map((each) => each.approvals.use(id)))).sort()).toEqual([false, false, true]);
     const claims = stores.map((each, n) => each.outcomes.claim(`call${n}`, { key: "key", inputHash: "" }));
     expect((await Promise.all(claims)).filter((earlier) => !earlier)).toHaveLength(1);

@@ -401,8 +401,8 @@ describe("merging", () => {
     const before = git("rev-parse", "main");
     const request = await task.asks("task.merge");
     expect(request).toMatchObject({ effect: "publish", preview: expect.stringContaining("Write README.md") });
-    await answer(request);
     write("README.md", "the person's edit\n");
+    await answer(request);
     await task.fails("CONFLICT", "task.merge");
     expect([git("rev-parse", "main"), read("README.md")]).toEqual([before, "the person's edit\n"]);
     git("checkout", "README.md");

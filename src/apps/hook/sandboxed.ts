@@ -4,6 +4,7 @@ import { mkdirSync, readFileSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { messageOf } from "../../base/errors.js";
+import { packagePath } from "../../base/package.js";
 import { inShell, runProcess, showCommand } from "../../base/process/process.js";
 import type { Action } from "../../policy/action.js";
 import { launchFrom } from "../../policy/sandbox/launch.js";
@@ -51,8 +52,9 @@ export function rewriteForSandbox(
       spec: { ...spec, report: join(session.folder, `blocked-${id}`) },
       env: await environmentOf(taskServices, workplace),
     });
-    // Copilot CLI asks about each path outside the project that it sees in a command, so this one is encoded.
-    const start = showCommand(["toolcrib", "sandboxed", encodeURIComponent(join(session.folder, name))]);
+    // A host's login shell may have another PATH. But Copilot CLI asks about each path outside the project that it sees in a command.
+    const program = event.hooks.asksAboutPaths ? ["toolcrib"] : [process.execPath, packagePath("dist", "toolcrib.cjs")];
+    const start = showCommand([...program, "sandboxed", encodeURIComponent(join(session.folder, name))]);
     // The shell never gets to the last line. It is there for the host's own rules, which must still see what will run.
     return `${start}; exit\n${command}`;
   });

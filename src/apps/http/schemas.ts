@@ -10,6 +10,19 @@ const sharedFields = {
   apiVersion: z.literal("1"),
   taskSession: z.string().optional(),
   warning: z.string().optional(),
+  messages: z
+    .array(
+      z.object({
+        text: z.string(),
+        path: z.string().optional(),
+        line: z.int().optional(),
+        code: z.string().optional(),
+        isRemoved: z.literal(true).optional(),
+        answers: z.string().optional(),
+        from: z.string(),
+      }),
+    )
+    .optional(),
   truncated: z
     .object({
       artifactId: z.string().nullable(),
@@ -40,6 +53,7 @@ const envelope = z.discriminatedUnion("status", [
     status: z.literal("approval_required"),
     data: z.object({
       approvalId: z.string(),
+      title: z.string(),
       effect: z.string(),
       reason: z.string(),
       preview: z.string(),

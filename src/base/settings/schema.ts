@@ -66,7 +66,9 @@ export const SETTINGS = {
     expire_minutes: trustedOnly(
       number(60, [0.01, 10_080], "How long a request waits, and how long a decision then holds."),
     ),
-    notify: trustedOnly(text("A shell command to run on each new request.")),
+    notify: trustedOnly(
+      text("A shell command to run on each request and question, and when an agent stops with work to review."),
+    ),
     in_host: trustedOnly(flag(true, "Also ask in the agent's host, where that offers prompts.")),
   },
   sandbox: {

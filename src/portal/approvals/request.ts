@@ -4,7 +4,6 @@ import type { JsonObject } from "../../base/formats/json.js";
 import { canonicalJson } from "../../base/formats/json.js";
 import { newId, sha256 } from "../../base/hash.js";
 import { byteLength, clip, MIB } from "../../base/text.js";
-import type { ToolEntry } from "../../catalog/entry.js";
 import { subjectOf } from "../../policy/denial.js";
 import { describeRulings } from "../../policy/ruling.js";
 import { containsSecret, maskBroadly, maskPreview } from "../../policy/secrets/secrets.js";
@@ -25,7 +24,7 @@ const MAX_PREVIEW_BYTES = MIB;
 /** The call that needs a person's approval, and who makes it. */
 interface Asking {
   origin: Pick<Origin, "caller" | "runsOnApproval" | "approved">;
-  request: { entry: Pick<ToolEntry, "name"> & Partial<Pick<ToolEntry, "binding" | "description">>; input: JsonObject };
+  request: { entry: { name: string; binding?: unknown }; input: JsonObject };
   context: CheckoutContext;
 }
 
@@ -55,8 +54,7 @@ export async function findOrRequestApproval(
   const asked = verdict.rulings.filter(({ decision }) => decision === "ask");
   const keys = [...new Set(asked.map(({ key }) => key))];
   const shown = maskPreview(preview.text, secrets);
-  const title =
-    preview.title ?? titleOf(action, asked, entry.binding?.kind === "builtin" ? entry.description : undefined);
+  const title = preview.title ?? titleOf(action, asked, preview.about);
   const runsOnApproval = (origin.runsOnApproval || action.traits.runsOnApproval) && !containsSecret(input, secrets);
   const request = {
     fingerprint: sha256(

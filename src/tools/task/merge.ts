@@ -74,7 +74,15 @@ async function fetchResult(
   { id }: Approval,
 ): Promise<Merged> {
   const result = await resultOfApprovedCall(taskServices, id, signal);
-  if (!isPerson) await store.approvals.change(id, ["ran"], { status: "used" });
+  // If something only stood in the way, such as a person's uncommitted edit, the yes still holds for another try.
+  const stillHolds = result.status === "error" && result.error.code !== "COMMAND_FAILED";
+  const expiresAt = (decidedAt ?? 0) + settings.approvals.expire_minutes * 60_000;
+  if (!isPerson)
+    await store.approvals.change(
+      id,
+      ["ran"],
+      stillHolds ? { status: "approved", result: null, expiresAt } : { status: "used" },
+    );
   if (result.status === "error")
     throw new ToolError(result.error.code, result.error.message, { ...result.error, data: result.data });
   // That call was one of this tool.

@@ -26,7 +26,7 @@ const FILTER = z.object({
 const isCore = ({ core }: Catalog, tool: ToolEntry) => core.some(({ name }) => name === tool.name);
 
 const isTurnedOff = ({ servers }: Catalog, { binding }: ToolEntry) =>
-  binding.kind === "mcp" && servers.some(({ name, enabled }) => name === binding.server && !enabled);
+  "server" in binding && servers.some(({ name, enabled }) => name === binding.server && !enabled);
 
 async function summarize({ lacks }: CheckoutContext, catalog: Catalog, tool: ToolEntry): Promise<ToolSummary> {
   const lack = await lacks(tool);

@@ -11,7 +11,22 @@ import type { Since } from "../../../tasks/review/ranges.js";
 import type { Need } from "../../../tasks/status/needs.js";
 import type { TaskStatus } from "../../../tasks/status/task-status.js";
 
-export type { Artifact, Choice, Delivery, DiffFile, Message, Need, Note, Question, Range, Scope, Since, Trace, TraceDetail, Usage };
+export type {
+  Artifact,
+  Choice,
+  Delivery,
+  DiffFile,
+  Message,
+  Need,
+  Note,
+  Question,
+  Range,
+  Scope,
+  Since,
+  Trace,
+  TraceDetail,
+  Usage,
+};
 
 export interface Fault {
   message: string;
