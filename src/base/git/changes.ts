@@ -50,8 +50,7 @@ export async function listChanges(git: Git, from: string, to: string): Promise<C
   return [...changes.values()];
 }
 
-export const nameOfChange = ({ from, path }: Pick<Change, "from" | "path">): string =>
-  from ? `${from} → ${path}` : path;
+const nameOfChange = ({ from, path }: Pick<Change, "from" | "path">): string => (from ? `${from} → ${path}` : path);
 
 /** One line for each file, with its whole path. */
 export const summarizeChanges = (changes: Change[]): string =>

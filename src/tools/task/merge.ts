@@ -70,8 +70,8 @@ async function startedRequest(
 }
 
 async function fetchResult(
-  { store, taskServices, signal, isPerson }: CheckoutContext,
-  { id }: Approval,
+  { store, settings, taskServices, signal, isPerson }: CheckoutContext,
+  { id, decidedAt }: Approval,
 ): Promise<Merged> {
   const result = await resultOfApprovedCall(taskServices, id, signal);
   // If something only stood in the way, such as a person's uncommitted edit, the yes still holds for another try.
