@@ -17,6 +17,8 @@ interface Options<Data> {
   everyMs?: number | null;
   /** Keep showing the previous path's data until the new data arrives, for example while a filter is being typed. */
   keep?: boolean;
+  /** Whether the data goes on changing without any event, so that it is asked for again after `everyMs`. */
+  isChanging?(data: Data): boolean;
 }
 
 /**
@@ -25,7 +27,7 @@ interface Options<Data> {
  */
 export function useResource<Data>(
   path: string | undefined,
-  { everyMs = 500, keep = false, isPartial }: Options<Data> = {},
+  { everyMs = 500, keep = false, isPartial, isChanging }: Options<Data> = {},
 ): Resource<Data> {
   const [state, setState] = useState<Resource<Data> & { path: string }>();
   const interval = useRef(everyMs);
@@ -52,6 +54,7 @@ export function useResource<Data>(
         const data = await fetchJson<Data>(path, { signal });
         isLoaded = true;
         isWhole = !isPartial?.(data);
+        isStale ||= isChanging?.(data) ?? false;
         setState({ path, data, error: undefined });
       } catch (error) {
         if (signal.aborted) return;

@@ -36,7 +36,7 @@ function NeedItem({ task, need }: { task: string; need: Need }) {
       </span>
       {kind === "approval" && id && <a href={href("approvals", id)}>Open the request</a>}
       {kind === "checks" && id && <a href={href("artifacts", id)}>Log</a>}
-      {kind === "process" && (
+      {kind === "process" && id && (
         <button type="button" class="more" onClick={() => act({ tool: "process.stop", name: id })}>
           Dismiss
         </button>

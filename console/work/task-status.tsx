@@ -19,10 +19,14 @@ export function State({ task: { state, elsewhere } }: { task: TaskSummary }) {
 
 const AGENTS: Record<TaskSummary["agent"], Tone> = { working: "info", waiting: "warn", idle: "quiet", none: "quiet" };
 
-export function Agent({ task: { agent, host = "agent" } }: { task: TaskSummary }) {
+export function Agent({ task: { agent, run, host = "agent" } }: { task: TaskSummary }) {
   return (
     <span class={`dot ${AGENTS[agent]}`}>
-      {agent === "none" ? "no agent" : `${host} ${agent === "idle" ? "is idle" : `is ${agent}`}`}
+      {agent === "none"
+        ? run
+          ? `${run.host} ${run.state}`
+          : "no agent"
+        : `${host} ${agent === "idle" ? "is idle" : `is ${agent}`}`}
     </span>
   );
 }

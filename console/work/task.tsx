@@ -8,6 +8,7 @@ import { MessageBox, Messages, UnsentReview } from "../review/conversation.js";
 import { Diff, useFiles } from "../review/diff.js";
 import { href, pathOf } from "../route.js";
 import { Actions, Needs, useAction } from "./needs.js";
+import { Run } from "./run.js";
 import { Agent, Notes, State, VerificationStatus } from "./task-status.js";
 import { Timeline } from "./timeline.js";
 
@@ -123,6 +124,7 @@ function Details({ id, detail }: { id: string; detail: TaskDetail }) {
   const { isOpen, evidence, notes, messages } = detail;
   return (
     <>
+      {detail.hasRun && <Run task={id} />}
       {(isOpen || messages.length > 0) && (
         <Part title="Messages">
           <div class="stack">

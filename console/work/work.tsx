@@ -10,9 +10,16 @@ import { Detail, Heading, List, Row, Split } from "../parts/layout.js";
 import { Empty, Loaded } from "../parts/states.js";
 import { QuestionForm } from "../review/question.js";
 import { href, navigate, type Route } from "../route.js";
+import { NewTask } from "./new-task.js";
 import { RepositoryOverview, StreamOverview } from "./overview.js";
 import { Task } from "./task.js";
 import { Agent, isUnderWay, NeedTag, State, VerificationStatus } from "./task-status.js";
+
+const NEW_TASK = (
+  <button type="button" class="last" onClick={() => navigate(href("tasks", "new"))}>
+    New task
+  </button>
+);
 
 function TaskRow({ task, isCurrent }: { task: TaskSummary; isCurrent: boolean }) {
   const { id, title, repository, state, needs, changedFiles, overlaps, processes, isLoading } = task;
@@ -56,7 +63,15 @@ function TaskList({ work, route: { id, query } }: { work: Work; route: Route }) 
     some.map((task) => <TaskRow key={task.id} task={task} isCurrent={task.id === id} />);
   return (
     <Split isOpen={isOpen}>
-      <List title="Tasks" aside={<span class="quiet small last">{tasks.filter(isUnderWay).length} open</span>}>
+      <List
+        title="Tasks"
+        aside={
+          <>
+            <span class="quiet small">{tasks.filter(isUnderWay).length} open</span>
+            {NEW_TASK}
+          </>
+        }
+      >
         <div class="rows">
           {problems.map((problem) => (
             <p key={problem} class="notice bad">
@@ -123,7 +138,9 @@ function TaskList({ work, route: { id, query } }: { work: Work; route: Route }) 
         </div>
       </List>
       <Detail>
-        {id?.startsWith("ask_") ? (
+        {id === "new" ? (
+          <NewTask streams={streams} />
+        ) : id?.startsWith("ask_") ? (
           <>
             <Heading back={href("tasks")}>
               <h2>An agent asks</h2>
@@ -152,15 +169,21 @@ export function WorkView({ route }: { route: Route }) {
   const isEmpty = ({ tasks, streams, notes, needs, finished, problems }: Work) =>
     [tasks, streams, notes, needs, finished, problems].every(({ length }) => length === 0);
   return (
-    <Loaded from={useResource<Work>("work", { everyMs: 700, isPartial: ({ isLoading }) => isLoading })}>
+    <Loaded
+      from={useResource<Work>("work", {
+        everyMs: 700,
+        isPartial: ({ isLoading }) => isLoading,
+        isChanging: ({ tasks }) => tasks.some(({ run }) => run?.state === "queued" || run?.state === "working"),
+      })}
+    >
       {(work) =>
         route.id || !isEmpty(work) ? (
           <TaskList work={work} route={route} />
         ) : (
-          <List title="Tasks">
+          <List title="Tasks" aside={NEW_TASK}>
             <Empty icon="tasks" title="No open tasks">
-              A task gives an agent its own branch and worktree. Ask an agent to start one, or run{" "}
-              <code>toolcrib start "Fix the login" -- claude</code>.
+              A task gives an agent its own branch and worktree. Start one here, or run{" "}
+              <code>toolcrib run "Fix the login" --host claude</code>.
             </Empty>
           </List>
         )

@@ -1,6 +1,7 @@
 import type { ErrorCode, ToolError } from "./errors.js";
 import { extend } from "./extend.js";
 import { isObject } from "./formats/json.js";
+import { RUN_VARIABLE } from "./process/environment.js";
 
 /** An image or a sound that is sent to the model as media, not as text. */
 export interface Attachment {
@@ -82,7 +83,9 @@ export interface ApprovalRequest {
 
 /** The instruction that tells a model how to get a pending request approved. */
 export const howToApprove = ({ approvalId: id, url }: Pick<ApprovalRequest, "approvalId" | "url">): string =>
-  `Ask the user to ${url ? `decide at ${url} or ` : ""}run \`toolcrib approve ${id}\` in a terminal; approval.wait {"id":"${id}"} waits for that.`;
+  process.env[RUN_VARIABLE]
+    ? `The user has been asked (${id}). Go on with other work, or end your turn: you are resumed with their decision.`
+    : `Ask the user to ${url ? `decide at ${url} or ` : ""}run \`toolcrib approve ${id}\` in a terminal; approval.wait {"id":"${id}"} waits for that.`;
 
 /** A tool throws this when one of its inner calls needs approval. `request` then becomes the tool's own result. */
 export class NeedsApproval extends Error {

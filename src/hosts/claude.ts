@@ -115,6 +115,7 @@ export const claude: Host = {
     ],
   }),
   next: "Trust the folder, and approve the toolcrib server when asked.",
+  headless: async () => (await import("./headless/claude.js")).headless,
   mcp: { client: "claude-code", waitSeconds: 1800 },
   hook: {
     maxBytes: 10_000,

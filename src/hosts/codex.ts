@@ -1,6 +1,3 @@
-import { homedir } from "node:os";
-import { join } from "node:path";
-import { readSmallText } from "../base/formats/small-text.js";
 import {
   commandHook,
   instructionsIn,
@@ -10,6 +7,7 @@ import {
   sessionStartOutput,
   toolHookPieces,
 } from "./conventions.js";
+import { whyUntrusted } from "./headless/codex-trust.js";
 import type { Host } from "./host.js";
 import type { ToolHooks } from "./tool-hooks.js";
 import {
@@ -20,16 +18,6 @@ import {
   tellAsClaude,
   toolHookCommand,
 } from "./tool-hooks.js";
-
-/** Codex runs a hook only once its user has trusted it, and notes that in their own settings. */
-function whySkipped(main: string) {
-  const settings = readSmallText(process.env.CODEX_HOME || join(homedir(), ".codex"), "config.toml", []) ?? "";
-  if (settings.includes(`${join(main, ".codex", "hooks.json")}:pre_tool_use:`)) return undefined;
-  return {
-    why: "you have not trusted them yet",
-    fix: "Start codex here, and trust the hooks when it asks you to review them.",
-  };
-}
 
 const toolHooks: ToolHooks = {
   events: {
@@ -59,7 +47,7 @@ const toolHooks: ToolHooks = {
         })
       : {},
   permit: permitAsClaude,
-  whySkipped,
+  whySkipped: whyUntrusted,
 };
 
 /** Codex warns at each start about a longer limit for the end of a session. */
@@ -102,6 +90,7 @@ export const codex: Host = {
     ]),
   }),
   next: 'Trust the project and its hooks when asked. For codex exec, add default_tools_approval_mode = "approve" to the entry.',
+  headless: async () => (await import("./headless/codex.js")).headless,
   mcp: { client: "codex-mcp-client", waitSeconds: 280 },
   hook: { maxBytes: 9500, format: sessionStartOutput },
   toolHooks,

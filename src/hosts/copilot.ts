@@ -95,6 +95,7 @@ export const copilot: Host = {
     args: missing.includes("server") ? [`--additional-mcp-config=@${file({ mcpServers: { toolcrib: server } })}`] : [],
   }),
   next: "Trust the folder when asked.",
+  headless: async () => (await import("./headless/copilot.js")).headless,
   mcp: { client: "copilot-cli", waitSeconds: 1800 },
   hook: { maxBytes: MAX_HOOK_BYTES, format: (additionalContext) => JSON.stringify({ additionalContext }) },
   toolHooks,

@@ -92,6 +92,7 @@ export const gemini: Host = {
     ];
   },
   next: "Trust the folder, and start it at the repository's root: in a subfolder it loads neither server nor hook.",
+  headless: async () => (await import("./headless/gemini.js")).headless,
   mcp: { client: "gemini-cli-mcp-client", waitSeconds: 570 },
   hook: { maxBytes: MAX_HOOK_BYTES, format: sessionStartOutput },
   toolHooks,

@@ -1,4 +1,5 @@
 import type { JsonObject } from "../base/formats/json.js";
+import type { Headless } from "./headless/headless.js";
 import type { ToolHooks } from "./tool-hooks.js";
 
 /** Read-only access to the repository, for the definition of a host. */
@@ -93,6 +94,8 @@ export interface Host {
   next: string;
   /** The name that the host gives as an MCP client, and how long a call of its may take, which is a little less than was measured. */
   mcp?: { client: string; waitSeconds: number };
+  /** Loads how to run the host with nobody there. Absent if toolcrib cannot do that. */
+  headless?(): Promise<Headless>;
   hook?: HostHook;
   toolHooks?: ToolHooks;
   /** Whether `wireRun` supplies hooks too. If not, they are written to files that hide themselves from git. */

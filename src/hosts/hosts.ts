@@ -1,3 +1,4 @@
+import { basename } from "node:path";
 import { claude } from "./claude.js";
 import { codex } from "./codex.js";
 import { copilot } from "./copilot.js";
@@ -11,3 +12,6 @@ import { vscode } from "./vscode.js";
 export const HOSTS: Host[] = [claude, copilot, cursor, vscode, gemini, codex, opencode];
 
 export const hostNamed = (name: string): Host | undefined => HOSTS.find(({ id }) => id === name.trim().toLowerCase());
+
+export const hostOfProgram = (program: string): Host | undefined =>
+  HOSTS.find(({ programs }) => programs.includes(basename(program).replace(/\.(exe|cmd|js)$/i, "")));

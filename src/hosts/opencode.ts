@@ -72,6 +72,7 @@ export const opencode: Host = {
       ? { env: { OPENCODE_CONFIG_CONTENT: JSON.stringify({ mcp: { toolcrib: server } }) } }
       : {},
   next: "Nothing more; restart it if it is running.",
+  headless: async () => (await import("./headless/opencode.js")).headless,
   mcp: { client: "opencode", waitSeconds: 1800 },
   hook: { maxBytes: MAX_HOOK_BYTES, format: (text) => text },
   toolHooks,

@@ -34,6 +34,8 @@ export interface Situation extends LoadedSettings {
   signal: AbortSignal;
   /** The secret values that must not be sent to other people or services. */
   secrets: string[];
+  /** The task of a caller that runs unattended. It may change nothing outside that. */
+  runTask: string | undefined;
   trusted(): boolean;
   sandbox(): Promise<SandboxState>;
   /** The governing paths (settings, hooks, tool definitions), relative to the root of the action's checkout. */

@@ -23,13 +23,19 @@ export interface Verdict extends Assessment {
 }
 
 /** Refuses a change while the settings have an error, or if the repository requires a task and the call has none. */
-function unmetConditions({ tool, traits, task }: Action, { settings, problems }: Situation): Ruling[] {
+function unmetConditions({ tool, traits, task }: Action, { settings, problems, runTask }: Situation): Ruling[] {
   const rulings: Ruling[] = [];
   // The settings line that could not be read may have been a restriction.
   const problem = problems.find(({ severity }) => severity === "error");
   if (problem && !traits.stopsWork) {
     const message = `Only reads work until the settings are mended. ${describeProblem(problem)}`;
     rulings.push(refuse(tool, { code: "CONFIG_ERROR", message, next: "Ask the user to mend that line." }));
+  }
+  if (runTask && (task !== runTask || traits.managesTasks)) {
+    const message = `You run unattended in the task ${runTask}, and may change nothing outside it.`;
+    rulings.push(
+      refuse(tool, { code: "DENIED", message, next: "Work in your own task, and leave it open for the user." }),
+    );
   }
   if (settings.tasks.required && !task && traits.checkout !== "none") {
     const message = "In this repository every change needs a task.";

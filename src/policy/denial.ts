@@ -2,7 +2,9 @@ import { ToolError } from "../base/errors.js";
 import { canonicalJson } from "../base/formats/json.js";
 import { sha256 } from "../base/hash.js";
 import type { Approval } from "../store/approval-records.js";
+import type { Store } from "../store/records.js";
 import type { Action } from "./action.js";
+import { hostsIn } from "./grants.js";
 
 /** The error that a caller gets after a person has denied its request for approval. */
 export function denialError({ tool, note }: Approval): ToolError {
@@ -19,3 +21,7 @@ export const subjectOf = ({ tool, input, footprint, checkout, task }: Action): s
 export const isDeniedBy = ({ subject, details }: Approval, action: Action, keys: string[]): boolean =>
   subject === subjectOf(action) ||
   (action.footprint.command !== undefined && details.keys?.every((key) => keys.includes(key)) === true);
+
+/** The hosts that a person has lately refused to the checkout at `root`. */
+export const deniedHosts = async ({ approvals }: Store, root: string): Promise<string[]> =>
+  hostsIn((await approvals.denials(root)).flatMap(({ standing }) => standing?.covers ?? []));

@@ -17,6 +17,8 @@ export interface Traits {
   waitsLong: boolean;
   /** A person's yes runs the call in the background, so that it happens even if its caller has gone. */
   runsOnApproval: boolean;
+  /** The tool opens or closes tasks, or changes a stream, so an unattended agent may not call it. */
+  managesTasks: boolean;
   /** The tool only stops running work, so it is allowed even while the settings are broken. */
   stopsWork: boolean;
   /**
@@ -45,6 +47,7 @@ const SAFE_TRAITS: Traits = {
   makesCalls: false,
   waitsLong: false,
   runsOnApproval: false,
+  managesTasks: false,
   stopsWork: false,
   acceptsMasks: false,
   verbatim: false,

@@ -1,6 +1,7 @@
 import { ToolError } from "../base/errors.js";
 import { gitIn } from "../base/git/git.js";
 import { gitDirOf } from "../base/git/repository.js";
+import { RUN_VARIABLE } from "../base/process/environment.js";
 import { lazy } from "../base/waiting.js";
 import { declaredReadsOf } from "../catalog/discovery/discover.js";
 import type { Action, Situation } from "../policy/action.js";
@@ -20,6 +21,7 @@ export function situationOf(services: Services, { context, problems }: OpenConte
     mainCheckout,
     signal,
     secrets: context.secrets(),
+    runTask: process.env[RUN_VARIABLE],
     trusted: services.trusted,
     sandbox: () => services.sandbox.state(),
     governing: lazy(() => services.governing(root)),

@@ -1,7 +1,7 @@
 import { existsSync, writeFileSync } from "node:fs";
 import { beforeAll, describe, expect, test } from "vitest";
 import { rule } from "../support/guarded.js";
-import { call, drive } from "../support/hosts.js";
+import { call, drive, OWN_TOOLS, step } from "../support/hosts.js";
 import { installGlobally, pack } from "../support/install.js";
 import { addRemote, commitIn, withTasks } from "../support/tasks.js";
 
@@ -9,33 +9,6 @@ let installed: Awaited<ReturnType<typeof installGlobally>>;
 beforeAll(async () => {
   installed = await installGlobally(await pack());
 });
-
-const step = (tool, args) => ({ tool, arguments: args });
-const inCodex = (tool, args) => step("functions.exec", `text(await tools.${tool}(${JSON.stringify(args)}))`);
-
-/** The steps with which a model uses each host's own tools. */
-const OWN_TOOLS = {
-  claude: {
-    shell: (command) => step("Bash", { command }),
-    write: (file_path) => step("Write", { file_path, content: "new\n" }),
-  },
-  codex: {
-    shell: (cmd) => inCodex("exec_command", { cmd }),
-    write: (path) => inCodex("apply_patch", `*** Begin Patch\n*** Add File: ${path}\n+new\n*** End Patch`),
-  },
-  gemini: {
-    shell: (command) => step("run_shell_command", { command }),
-    write: (file_path) => step("write_file", { file_path, content: "new\n" }),
-  },
-  copilot: {
-    shell: (command) => step("bash", { command, description: "A step" }),
-    write: (path) => step("create", { path, file_text: "new\n" }),
-  },
-  opencode: {
-    shell: (command) => step("bash", { command, description: "A step" }),
-    write: (filePath) => step("write", { filePath, content: "new\n" }),
-  },
-};
 
 /** A repository that is wired for a host, whose own settings let it use its tools without a prompt. */
 async function wired(host, settings = "", allow = ["Bash", "Write"]) {

@@ -235,7 +235,7 @@ describe.skipIf(!executablePath)("the console's page", () => {
     const server = await startConsole(repository.root);
     const page = await newPage();
     await page.goto(server.link);
-    expect(await page.getByRole("alert").textContent()).toMatch(/store.*keeps trying/s);
+    expect(await page.locator(".banner").textContent()).toMatch(/store.*keeps trying/s);
     rmSync(repository.path(".git/toolcrib/store.db"), { recursive: true });
     await sees(page, "No open tasks");
     expect(await page.getByRole("alert").count()).toBe(0);

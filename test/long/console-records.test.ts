@@ -35,7 +35,7 @@ describe.skipIf(!executablePath)("the console's traces, artifacts, catalog and s
     const server = await startConsole(root, env);
     const page = await newPage();
     await page.goto(server.link);
-    await sees(page, "Nothing waits for you");
+    await sees(page, "Live");
     return { server, page, visit: (route) => page.goto(`${server.address}#/${route}`) };
   }
 
@@ -165,7 +165,7 @@ describe.skipIf(!executablePath)("the console's traces, artifacts, catalog and s
     onTestFinished(server.kill);
     const page = await newPage();
     await page.goto(`${server.url}/#key=${token}`);
-    await sees(page, "Nothing waits for you");
+    await sees(page, "Live");
     await toolcrib(root, ["token", "revoke", "ana"]);
     await page.goto(`${server.url}/#/traces`);
     expect(await page.getByRole("alert").innerText()).toContain("revoked");

@@ -138,7 +138,7 @@ test("a preview shows all that is pushed or removed, and a namesake of a pull re
   const task = await start("One", { base: "main" });
   await task.deliver("one");
   expect((await ok("task.pr", {}, { dryRun: true, taskSession: task.taskSession })).preview).toMatch(
-    /origin lacks:\n\w+ Write private/,
+    /Write one\n\w+ Write private/,
   );
   await task.fails("DENIED", "task.pr", { title: `With ghp_${"a1B2".repeat(9)}` });
   await task.ok("task.pr");

@@ -37,6 +37,37 @@ export function addSupervision(program: Command, { cwd, exitWith, afterDashes }:
     );
 
   program
+    .command("run")
+    .description("start a task, with a host at work in it in the background")
+    .usage("[options] <title> [-- host-args...]")
+    .argument("<title>", "the goal, in quotes, or the address of a GitHub or Linear issue")
+    .argument("[args...]", "for the host, such as --model NAME")
+    .requiredOption("--host <name>", "claude, codex, gemini, copilot or opencode")
+    .option("--prompt <text>", "more than the title says, or an issue's address; by default, what is piped in")
+    .option("--stream <name>", "the stream to build on and merge into")
+    .option("--base <name>", "a task, a commit or a branch to start from")
+    .option("--wait", "wait until the run ends")
+    .option("--json", "print JSON")
+    .action(async (title, args, flags) =>
+      exitWith((await import("./commands/run.js")).run(cwd(), title, afterDashes(args), flags)),
+    );
+
+  program
+    .command("wait")
+    .description("wait until a task's run ends, and say how it ended")
+    .argument("<task>", TASK)
+    .option("--json", "print JSON")
+    .action(async (task, flags) => exitWith((await import("./commands/run.js")).wait(cwd(), task, flags)));
+
+  program
+    .command("logs")
+    .description("show what the agent of a run has said and done")
+    .argument("<task>", TASK)
+    .option("-f, --follow", "go on until the run ends")
+    .option("--json", "print a line of JSON for each entry")
+    .action(async (task, flags) => (await import("./commands/run.js")).logs(cwd(), task, flags));
+
+  program
     .command("resume")
     .description("run a host in an open task's worktree")
     .usage("[options] <task> [-- command...]")
@@ -97,10 +128,14 @@ export function addSupervision(program: Command, { cwd, exitWith, afterDashes }:
 
   program
     .command("stop")
-    .description("stop a task's background process")
+    .description("end a task's run, and lose nothing")
     .argument("<task>", TASK)
-    .requiredOption("--process <name>", "the process")
-    .action(async (task, flags) => (await import("./commands/task-actions.js")).stop(cwd(), task, flags));
+    .option("--process <name>", "stop this background process instead")
+    .action(async (task, flags) =>
+      flags.process
+        ? (await import("./commands/task-actions.js")).stop(cwd(), task, flags)
+        : (await import("./commands/run.js")).stop(cwd(), task),
+    );
 
   program
     .command("checkpoints")

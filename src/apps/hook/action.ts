@@ -89,6 +89,9 @@ export async function actionOf(
   const governed = changes.find((path) => governsFromOutside(path, places.of(path), event));
   const isSecret = () => named.some((path) => isSecretFile(path) || isSecretFile(locationOf(path)));
   const changesCheckout = changes.some((path) => places.of(path));
+  // An unattended command gets its own task's sandbox, whatever it names. It is then no different from its twin.
+  const isConfined = isCommand && event.runTask !== undefined;
+  if (isConfined) place = places.at(event.repository.root);
   const { checkout, task } = place ?? places.at(places.own.at(-1)?.path ?? event.repository.root);
   const action: Action = {
     tool,
@@ -98,11 +101,11 @@ export async function actionOf(
     requested: NO_REQUEST,
     footprint: {
       ...footprint,
-      ...(governed && { concern: `it changes ${governed}, which governs what agents may do` }),
+      ...(governed && !isConfined && { concern: `it changes ${governed}, which governs what agents may do` }),
     },
     checkout,
     task,
-    runsInHost: true,
+    runsInHost: !isConfined,
   };
   return { action, changes, isElsewhere: !isCommand && !place && !governed && !isSecret() };
 }

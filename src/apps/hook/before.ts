@@ -63,9 +63,14 @@ async function judge(event: HookEvent, call: HostCall, progress: Progress, signa
     steps: [],
     readsSecrets: verdict?.rulings.some(({ showsSecrets }) => showsSecrets),
     subject: keyOf({}, call),
-    isApproved: verdict && isGranted(verdict, call),
+    // In a run, nobody could answer the host's own prompt, so what policy allows in the task needs none.
+    isApproved:
+      verdict &&
+      (isGranted(verdict, call) || (event.runTask !== undefined && (isCommand || action.task === event.runTask))),
   };
-  let opinion: Opinion = open.isApproved ? { decision: "allow", reason: "The user has granted this in toolcrib." } : {};
+  let opinion: Opinion = open.isApproved
+    ? { decision: "allow", reason: "toolcrib's policy or a grant allows this." }
+    : {};
   if (verdict?.decision === "ask") {
     const { approvalId, ...asked } = await (await import("./approval.js")).askPerson(
       event,
@@ -87,12 +92,12 @@ async function judge(event: HookEvent, call: HostCall, progress: Progress, signa
 
   let key = keyOf(event, call);
   const field = twinOf(event)?.fields.command;
-  if (verdict?.confinement && field && isObject(args)) {
+  if (verdict && (verdict.confinement || event.runTask) && field && isObject(args)) {
     const command = await (await import("./sandboxed.js")).rewriteForSandbox(
       event,
       await sandbox(),
       action,
-      verdict.confinement,
+      verdict,
       trace.id,
     );
     const rewritten = { ...call, input: { ...call.input, command } };
@@ -158,7 +163,8 @@ export async function before(event: HookEvent, call: HostCall): Promise<Opinion>
   } catch (thrown) {
     const { code, message, next } = toToolError(thrown);
     const isRefusal = ["DENIED", "OUTSIDE_WORKSPACE", "TASK_SESSION_REQUIRED"].includes(code);
-    const isRequired = message.includes("must run in the sandbox");
+    const isRequired =
+      message.includes("must run in the sandbox") || (event.runTask !== undefined && call.tool === "shell.run");
     if (progress.isRead && !isRefusal && !isRequired) return {};
     event.setState("working");
     try {

@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { isObject, type JsonObject, tryParseJson } from "../../base/formats/json.js";
 import { locateRepository, type Repository } from "../../base/git/repository.js";
+import { RUN_ROOT, RUN_VARIABLE } from "../../base/process/environment.js";
 import { stateFolder } from "../../base/state-folders.js";
 import type { Host } from "../../hosts/host.js";
 import type { HookInput, Moment, ToolHooks, Twin } from "../../hosts/tool-hooks.js";
@@ -21,6 +22,8 @@ export interface HookEvent extends HookInput {
   repository: Repository;
   stateFolder: string;
   session: Session;
+  /** The task in which the host runs unattended. The hook then takes the place of the host's prompts. */
+  runTask: string | undefined;
   setState(state: SessionState["state"], approvalId?: string): void;
 }
 
@@ -46,7 +49,7 @@ export function readEvent(host: Host, hooks: ToolHooks, moment: Moment, raw: unk
   const input = hooks.read(raw);
   const isAboutTool = moment === "before" || moment === "after" || moment === "failed";
   if (isAboutTool && typeof input.tool !== "string") return undefined;
-  const repository = repositoryOf([process.env[hooks.projectVariable ?? ""], ".", input.cwd]);
+  const repository = repositoryOf([process.env[RUN_ROOT], process.env[hooks.projectVariable ?? ""], ".", input.cwd]);
   const folder = stateFolder(repository);
   const id = typeof input.session === "string" ? input.session : `process-${process.ppid}`;
   const session = Session.of(folder, host.id, id);
@@ -62,6 +65,7 @@ export function readEvent(host: Host, hooks: ToolHooks, moment: Moment, raw: unk
     repository,
     stateFolder: folder,
     session,
+    runTask: process.env[RUN_VARIABLE] || undefined,
     setState(state, approvalId) {
       try {
         session.setState({ host: host.id, id, state, at: Date.now(), process: hostOfThisHook(), approvalId });

@@ -62,6 +62,19 @@ export class Places {
   refuseOthers(paths: string[], isCommand: boolean): void {
     const { own } = this;
     const task = own.at(-1);
+    const { runTask, repository } = this.event;
+    // The sandbox holds an unattended command, and nothing but this holds such an edit.
+    const stray =
+      runTask &&
+      !isCommand &&
+      paths.find(
+        (path) =>
+          !this.of(path) || (this.of(path)?.task !== runTask && this.of(path)?.checkout.root !== repository.main),
+      );
+    if (stray)
+      throw new ToolError("OUTSIDE_WORKSPACE", `You run unattended, and ${stray} is outside your task.`, {
+        next: `Write only in ${repository.root}.`,
+      });
     for (const path of task ? paths : []) {
       const place = this.of(path);
       const root = place?.checkout.root;

@@ -1,4 +1,4 @@
-// With `[sandbox] mode = "required"`, a host's command is rewritten to `toolcrib sandboxed FILE`. The file says what to run, and how.
+// In a run, or with `[sandbox] mode = "required"`, a host's command is rewritten to `toolcrib sandboxed FILE`. The file says what to run, and how.
 
 import { mkdirSync, readFileSync } from "node:fs";
 import { rm } from "node:fs/promises";
@@ -7,17 +7,24 @@ import { messageOf } from "../../base/errors.js";
 import { packagePath } from "../../base/package.js";
 import { inShell, runProcess, showCommand } from "../../base/process/process.js";
 import type { Action } from "../../policy/action.js";
+import type { Verdict } from "../../policy/decide.js";
+import { deniedHosts } from "../../policy/denial.js";
+import { launchOutside } from "../../policy/sandbox/git/outside.js";
+import type { BrokerSpec } from "../../policy/sandbox/git/protocol.js";
 import { launchFrom } from "../../policy/sandbox/launch.js";
 import { blockedIn } from "../../policy/sandbox/records.js";
 import type { Sandbox } from "../../policy/sandbox/sandbox.js";
-import type { Confinement, SandboxSpec } from "../../policy/sandbox/spec.js";
+import type { SandboxSpec } from "../../policy/sandbox/spec.js";
 import { environmentOf, portsOf, processesFolderOf } from "../../tasks/worktree/workplace.js";
 import { inPortal } from "./approval.js";
 import type { HookEvent } from "./event.js";
 
 interface Job {
   command: string;
-  spec: SandboxSpec;
+  /** Absent if the command may run with no sandbox at all. */
+  spec: SandboxSpec | undefined;
+  /** Set if it may run outside, so that the sandbox is only for git's hooks. */
+  outside: BrokerSpec | undefined;
   env: NodeJS.ProcessEnv;
 }
 
@@ -26,7 +33,7 @@ export function rewriteForSandbox(
   event: HookEvent,
   sandbox: Sandbox,
   action: Action,
-  confinement: Confinement,
+  { confinement, confinesOnlyHooks, usesStash }: Verdict,
   id: string,
 ): Promise<string> {
   const { session } = event;
@@ -43,13 +50,19 @@ export function rewriteForSandbox(
       temporary,
       ports: await portsOf(taskServices, workplace),
       processes: processesFolderOf(taskServices, workplace),
+      deniedHosts: () => deniedHosts(portal.store, workplace.path),
     };
-    const spec = await sandbox.specFor(confinement, place);
+    const spec = confinement && (await sandbox.specFor(confinement, place));
+    const isInside = confinement && !confinesOnlyHooks;
+    if (isInside && !spec) throw new Error("This must run in the sandbox, which is off.");
     const name = `sandbox-${id}`;
     const command = String(action.footprint.command?.line);
     session.write(name, {
       command,
-      spec: { ...spec, report: join(session.folder, `blocked-${id}`) },
+      spec: spec && { ...spec, report: join(session.folder, `blocked-${id}`) },
+      outside: isInside
+        ? undefined
+        : { checkout: action.checkout, git: usesStash ? await sandbox.gitAccess(place) : undefined },
       env: await environmentOf(taskServices, workplace),
     });
     // A host's login shell may have another PATH. But Copilot CLI asks about each path outside the project that it sees in a command.
@@ -64,25 +77,25 @@ export function rewriteForSandbox(
 export async function runSandboxed(encoded: string): Promise<number> {
   try {
     const file = decodeURIComponent(encoded);
-    const { command, spec, env }: Job = JSON.parse(readFileSync(file, "utf8"));
+    const { command, spec, outside, env }: Job = JSON.parse(readFileSync(file, "utf8"));
     const stop = new AbortController();
     for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => stop.abort());
     const cwd = process.cwd();
     const { exitCode } = await runProcess(inShell(command, cwd), {
       cwd,
       env,
-      launch: launchFrom(spec),
+      launch: outside ? launchOutside(outside, spec) : spec && launchFrom(spec),
       signal: stop.signal,
       consume: (chunk) => process.stdout.write(chunk),
       consumeErrors: (chunk) => process.stderr.write(chunk),
     });
-    const blocked = blockedIn(spec.report ?? "");
+    const blocked = blockedIn(spec?.report ?? "");
     if (blocked.length > 0)
       console.error(
         `toolcrib: the sandbox blocked ${blocked.join(", ")}. To ask the user for that, use toolcrib's shell.run with hosts.`,
       );
     // A host's own sandbox may forbid this. The files then go when the session is forgotten.
-    await Promise.allSettled([file, spec.report ?? file].map((path) => rm(path, { force: true })));
+    await Promise.allSettled([file, spec?.report ?? file].map((path) => rm(path, { force: true })));
     return exitCode;
   } catch (error) {
     console.error(`toolcrib: the command could not be run in the sandbox, which is required here: ${messageOf(error)}`);

@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Checkout } from "../../base/files/paths.js";
 import { cachedHooksPath } from "../../base/git/config.js";
+import { gitIn } from "../../base/git/git.js";
 import { expandHome } from "../../base/process/which.js";
 import { readSettings } from "../../base/settings/settings.js";
 import { lazy } from "../../base/waiting.js";
@@ -9,6 +10,7 @@ import { declaredReadsOf } from "../../catalog/discovery/discover.js";
 import type { Situation } from "../../policy/action.js";
 import { governingPaths } from "../../policy/governing.js";
 import { listGrants } from "../../policy/grants.js";
+import { sandboxIsOff } from "../../policy/sandbox/state.js";
 import { isTrusted } from "../../policy/trust.js";
 import { CONFIG_FILE, LOCAL_CONFIG_FILE } from "../../sources/manifest-files.js";
 import type { HookEvent } from "./event.js";
@@ -23,7 +25,7 @@ async function sourcePaths({ repository: { main } }: HookEvent): Promise<string[
 
 /**
  * What policy needs to know, read from files without opening a portal. `inCheckout` completes it for one checkout. The host runs
- * the call itself, so there is no sandbox unless the settings require one.
+ * the call itself, so there is no sandbox unless the settings require one, or nobody is there.
  */
 export async function readSituation(event: HookEvent, signal: AbortSignal) {
   const { repository, stateFolder } = event;
@@ -39,11 +41,15 @@ export async function readSituation(event: HookEvent, signal: AbortSignal) {
     mainCheckout: main,
     signal,
     secrets: [],
+    runTask: event.runTask,
     trusted: () => trusted,
-    sandbox: async () =>
-      settings.sandbox.mode === "required"
-        ? (await sandbox()).state()
-        : { on: false, why: "the host runs it", fix: "" },
+    async sandbox() {
+      if (settings.sandbox.mode !== "required" && !event.runTask)
+        return { on: false, why: "the host runs it", fix: "" };
+      const state = await (await sandbox()).state();
+      if (!state.on && event.runTask) throw sandboxIsOff(state);
+      return state;
+    },
     governing: lazy(async () => {
       const hooks = await cachedHooksPath(repository, cache("hooks-path"));
       return governingPaths(checkout.root, [expandHome(hooks), ...(await sourcePaths(event))]);
@@ -54,8 +60,7 @@ export async function readSituation(event: HookEvent, signal: AbortSignal) {
     grants: () => listGrants(repository),
     denials: async () =>
       (await import("./approval.js")).inPortal(event, ({ store }) => store.approvals.denials(checkout.root)),
-    // Only a call that asks to leave the sandbox is bound to the files, and a host's cannot ask that.
-    filesOf: async () => "",
+    filesOf: async (root) => (await import("../../tasks/verification/evidence.js")).workingTree(gitIn(root, signal)),
   });
   return { settings, declaredReads, sandbox, inCheckout };
 }

@@ -1,9 +1,13 @@
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { messageOf } from "../../base/errors.js";
 import { type JsonObject, tryParseJson } from "../../base/formats/json.js";
+import { RUN_VARIABLE } from "../../base/process/environment.js";
 import { stateFolder } from "../../base/state-folders.js";
 import { hostNamed } from "../../hosts/hosts.js";
 import { closeCall, closeUnreported, openCallsOf } from "../../tasks/agents/open-calls.js";
 import { readCards } from "../../tasks/cards/read.js";
+import { HOOKED_FILE, runFolder } from "../../tasks/runs/record.js";
 import { callOf, type HookEvent, keyOf, readEvent, repositoryOf, twinOf } from "./event.js";
 import { messagesFor } from "./messages.js";
 import { noteUnknownInput } from "./unknown-input.js";
@@ -74,6 +78,9 @@ async function respond(event: HookEvent): Promise<JsonObject | string | undefine
   if (moment === "worktree") return (await import("./worktree.js")).startTaskForHost(event);
   // The folder of a hook follows the host's shell, so only that of the first event and of a prompt says where the session runs.
   if (moment === "prompt" || !session.lastState) enterOwnTask(event);
+  const hooked = moment === "prompt" && event.runTask && join(runFolder(stateFolder, event.runTask), HOOKED_FILE);
+  // A subagent's prompt comes later, and has a session of its own.
+  if (hooked && !existsSync(hooked)) writeFileSync(hooked, String(hooks.read(event.raw).session ?? ""));
   if (moment === "after" || moment === "failed") {
     await after(event);
     // Hosts were seen to pass on a hook's words after their own tools only.
@@ -84,6 +91,8 @@ async function respond(event: HookEvent): Promise<JsonObject | string | undefine
   if (moment === "before") {
     const call = callOf(event);
     if (!call && twinOf(event)) noteUnknownInput(stateFolder, event.host.id, `the arguments of its tool ${event.tool}`);
+    if (!call && twinOf(event) && event.runTask)
+      throw new Error(`It does not understand these arguments of ${event.tool}.`);
     if (!call) return void event.setState("working");
     const opinion = await (await import("./before.js")).before(event, call);
     return opinion.decision || opinion.args ? hooks.answer(opinion) : undefined;
@@ -113,10 +122,19 @@ export async function toolHookOutput(hostName: string, eventName: string): Promi
   const hooks = host?.toolHooks;
   if (!host || !hooks || /^(off|0|false|no)$/i.test(process.env.TOOLCRIB_HOOKS?.trim() ?? "")) return "";
   const moment = Object.entries(hooks.events).find(([name]) => name.toLowerCase() === eventName.toLowerCase())?.[1];
-  const input = tryParseJson(readFileSync(0, "utf8").replace(/^\uFEFF/, ""));
-  const event = moment && readEvent(host, hooks, moment, input);
-  if (!event) noteUnknownInput(stateFolder(repositoryOf(["."])), host.id, `its event ${eventName}`);
-  if (!event || hooks.isDuplicate?.(event.repository.root)) return "";
-  const answer = await respond(event);
+  const run = async () => {
+    const input = tryParseJson(readFileSync(0, "utf8").replace(/^\uFEFF/, ""));
+    const event = moment && readEvent(host, hooks, moment, input);
+    if (!event) noteUnknownInput(stateFolder(repositoryOf(["."])), host.id, `its event ${eventName}`);
+    if (!event && isGuardingRun) throw new Error("It does not understand what the host has sent.");
+    return !event || hooks.isDuplicate?.(event.repository.root) ? undefined : respond(event);
+  };
+  // With nobody there, a tool must not run unchecked because toolcrib has failed.
+  const isGuardingRun = moment === "before" && Boolean(process.env[RUN_VARIABLE]);
+  const answer = await run().catch((error: unknown) =>
+    isGuardingRun
+      ? hooks.answer({ decision: "deny", reason: `toolcrib could not check this call. ${messageOf(error)}` })
+      : Promise.reject(error),
+  );
   return typeof answer === "object" ? JSON.stringify(answer) : (answer ?? "");
 }

@@ -22,7 +22,8 @@ export function endTurn(event: HookEvent): Promise<void> {
     const places = new Places(event);
     for (const root of checkoutsWithUnfinishedSteps(db, Date.now()).filter(existsSync))
       await withFiles(taskServices, places.at(root), scanCheckout);
-    for (const task of openTasksOf(event)) await notifyOfStop(taskServices, task);
+    // A run does this itself, once its host has exited.
+    for (const task of event.runTask ? [] : openTasksOf(event)) await notifyOfStop(taskServices, task);
     await pruneIfDue(db, settings.checkpoints, Date.now());
   });
 }

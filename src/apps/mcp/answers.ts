@@ -1,8 +1,10 @@
 // MCP reply builders, shared by the SDK's server and by the fast path that bypasses the SDK.
+
 import { changedNothing, type Envelope, refusal, renderEnvelope } from "../../base/envelope.js";
 import { toToolError } from "../../base/errors.js";
 import { isObject } from "../../base/formats/json.js";
 import { packageVersion } from "../../base/package.js";
+import { RUN_VARIABLE } from "../../base/process/environment.js";
 
 const MAX_NAME_CHARS = 100;
 
@@ -27,7 +29,8 @@ export const callerOf = (client: unknown): string =>
  * client must support form elicitation.
  */
 export function mayPrompt(envelope: Envelope, capabilities: unknown): boolean {
-  if (envelope.status !== "approval_required" || !changedNothing(envelope.data)) return false;
+  if (process.env[RUN_VARIABLE] || envelope.status !== "approval_required" || !changedNothing(envelope.data))
+    return false;
   const offer = isObject(capabilities) && capabilities.elicitation;
   return isObject(offer) && ("form" in offer || !("url" in offer));
 }

@@ -7,7 +7,7 @@ import { locateRepository, type Repository } from "../../base/git/repository.js"
 import { sha256 } from "../../base/hash.js";
 import { packagePath } from "../../base/package.js";
 import type { Host, Piece, RunWiring } from "../../hosts/host.js";
-import { HOSTS } from "../../hosts/hosts.js";
+import { HOSTS, hostOfProgram } from "../../hosts/hosts.js";
 import { toolcribOnPath } from "./on-path.js";
 import { describeProject } from "./project.js";
 import { everyFileOf, Wiring } from "./wiring.js";
@@ -94,6 +94,6 @@ async function wireHost(host: Host, worktree: Repository, folder: string): Promi
 export async function wireRun(program: string, path: string, folder: string): Promise<WiredRun> {
   const worktree = locateRepository(path);
   await copyIgnoredWiring(worktree);
-  const host = HOSTS.find(({ programs }) => programs.includes(basename(program).replace(/\.(exe|cmd|js)$/i, "")));
+  const host = hostOfProgram(program);
   return host ? wireHost(host, worktree, folder) : {};
 }

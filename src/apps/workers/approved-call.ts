@@ -1,6 +1,7 @@
 // Makes the call that a person has approved, and stores how it ended.
 
 import { openPortal } from "../../portal/portal.js";
+import { tellOfDecision } from "../../tasks/messages/send.js";
 
 const portal = openPortal(".");
 const { approvals } = portal.store;
@@ -14,6 +15,7 @@ try {
     const request = { tool, input: details.input, taskSession: task ?? "none" };
     const envelope = await portal.call(request, { caller, approved, isPerson: true, signal: stop.signal });
     await approvals.change(id, ["running"], { status: "ran", result: envelope });
+    if (envelope.status === "error") await tellOfDecision((await portal.context()).taskServices, id);
   }
 } finally {
   await portal.close();

@@ -1,6 +1,12 @@
 /** The name of an environment variable that is set for every process that a portal starts. */
 export const CHILD_MARKER = "TOOLCRIB_CHILD";
 
+/** Names the task in the environment of a host that runs unattended, and so in that of its hooks and its portal. */
+export const RUN_VARIABLE = "TOOLCRIB_RUN";
+
+/** That task's worktree. A hook's own folder follows the host's shell, which may be in another repository. */
+export const RUN_ROOT = "TOOLCRIB_RUN_ROOT";
+
 export const DATABASE_URL = "TOOLCRIB_DATABASE_URL";
 
 /** These variables tell common programs not to open a pager, a prompt or an editor, because nobody is there. */

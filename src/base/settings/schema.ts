@@ -71,6 +71,14 @@ export const SETTINGS = {
     ),
     in_host: trustedOnly(flag(true, "Also ask in the agent's host, where that offers prompts.")),
   },
+  runs: {
+    concurrency: trustedOnly(
+      number(4, [1, 1000], "How many hosts of toolcrib run work at once. The others wait their turn."),
+    ),
+    minutes: trustedOnly(
+      number(120, [0.01, 10_080], "How long such a host may work on one prompt before it is stopped."),
+    ),
+  },
   sandbox: {
     mode: choice(
       "auto",

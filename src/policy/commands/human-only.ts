@@ -4,7 +4,7 @@ const TOOLCRIB = /^toolcrib(\.cjs|@.*)?$/;
 /** Programs that start another which they are given, or a whole command line. */
 const STARTERS = /^(npx|npm|pnpm|pnpx|yarn|bun|bunx|node|script|expect|unbuffer|tmux|screen)$/;
 /** The subcommands with which a person decides, or lets agents do more. */
-const HUMAN_ONLY = /^(approve|deny|trust|console|answer|tell|merge|discard|token (?!list\b)|init .*--remove)/;
+const HUMAN_ONLY = /^(approve|deny|trust|console|answer|tell|merge|discard|run |token (?!list\b)|init .*--remove)/;
 
 /** Whether a command is one such as `toolcrib approve`, which only a person may run. */
 export function isHumanOnly(words: string[]): boolean {

@@ -7,7 +7,8 @@ import { addGrant, listGrants } from "../../policy/grants.js";
 import { maskSecrets } from "../../policy/secrets/secrets.js";
 import type { Approval } from "../../store/approval-records.js";
 import { OUTCOME_LIFETIME_MS } from "../../store/outcomes.js";
-import type { Store } from "../../store/records.js";
+import type { TaskServices } from "../../tasks/services.js";
+import { openContext } from "../services/context.js";
 import type { Services } from "../services/services.js";
 import { choicesOf, type Scope } from "./wording.js";
 
@@ -49,14 +50,24 @@ export function saveGrant(repository: Repository, { standing, scope, task }: App
   return ids[0];
 }
 
+async function tellOfDecision(services: TaskServices, id: string): Promise<void> {
+  await (await import("../../tasks/messages/send.js")).tellOfDecision(services, id);
+}
+
 /** Takes out of the queue this clone's requests that standing grants now answer. */
-export async function dropCovered({ approvals }: Store, repository: Repository): Promise<void> {
+export async function dropCovered(services: TaskServices): Promise<void> {
+  const {
+    repository,
+    store: { approvals },
+  } = services;
   const grants = listGrants(repository);
   for (const { id, standing, task, elsewhere } of await approvals.pending()) {
     const isGranted = (key: string) =>
       grants.some((grant) => (grant.task === null || grant.task === task) && grant.keys.includes(key));
-    if (!elsewhere && standing?.keys.every(isGranted))
+    if (!elsewhere && standing?.keys.every(isGranted)) {
       await approvals.change(id, ["pending"], { status: "covered", decidedAt: Date.now() });
+      await tellOfDecision(services, id);
+    }
   }
 }
 
@@ -122,7 +133,8 @@ export function createDecisions(services: Services): Decisions {
       // The grant replaces the one-time approval. Use the approval up, so that revoking the grant leaves nothing. But an
       // earlier denial may hold the grant back.
       if (grant && (await store.approvals.denials(approval.root)).length === 0) await store.approvals.use(id);
-      if (grant) await dropCovered(store, repository);
+      const { taskServices } = (await openContext(services, "none")).context;
+      if (grant) await dropCovered(taskServices);
       if (starts) await (await import("../../tasks/processes/approved-calls.js")).startApprovedCall(services, id);
       await store.traces.write({
         id: randomHex(),
@@ -139,6 +151,7 @@ export function createDecisions(services: Services): Decisions {
         startedAt: now,
         durationMs: 0,
       });
+      if (!isRepeated) await tellOfDecision(taskServices, id);
     },
   };
 }

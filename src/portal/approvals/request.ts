@@ -98,7 +98,7 @@ export async function findOrRequestApproval(
     if (approval.status !== "approved") return approval;
     // If two calls race for one approval, the loser asks again.
     if (!(await store.approvals.use(approval.id))) continue;
-    if (saveGrant(taskServices.repository, approval)) await dropCovered(store, taskServices.repository);
+    if (saveGrant(taskServices.repository, approval)) await dropCovered(taskServices);
     return approval;
   }
 }

@@ -2,7 +2,8 @@ import type { GitGuard } from "../../base/git/git.js";
 import { sha256 } from "../../base/hash.js";
 import type { Launch } from "../../base/process/process.js";
 import type { Check } from "../../base/settings/checks.js";
-import { hostsIn, listGrants } from "../../policy/grants.js";
+import { deniedHosts } from "../../policy/denial.js";
+import { listGrants } from "../../policy/grants.js";
 import type { Place } from "../../policy/sandbox/sandbox.js";
 import { type Confinement, defaultConfinement } from "../../policy/sandbox/spec.js";
 import type { SandboxAccess, Workplace } from "../../tasks/services.js";
@@ -54,12 +55,7 @@ export class CallSandbox implements SandboxAccess {
       task: own?.id.startsWith("tsk_") ? own.id : task,
       ports: this.#confinement?.writable ? await portsOf(taskServices, workplace) : [],
       processes: processesFolderOf(taskServices, workplace),
-      deniedHosts: async () =>
-        hostsIn(
-          (await this.context.store.approvals.denials(this.context.root)).flatMap(
-            ({ standing }) => standing?.covers ?? [],
-          ),
-        ),
+      deniedHosts: () => deniedHosts(this.context.store, this.context.root),
       report: this.report,
       variables: this.variables,
     };

@@ -9,6 +9,7 @@ import { newId } from "../../base/hash.js";
 import { clip, plural } from "../../base/text.js";
 import type { Task } from "../../store/work.js";
 import { heldBackUntracked } from "../held-back.js";
+import { isActive, runOf, stopRun } from "../runs/runs.js";
 import { mainGit, type TaskServices } from "../services.js";
 import { workingTree } from "../verification/evidence.js";
 import { copyIgnored } from "../worktree/copying.js";
@@ -207,11 +208,12 @@ export function closeTask(
     }
     await refuseIfMovedOrLocked(services, task, force);
     const processes = processesOf(services, task);
-    if (processes.running().length > 0) {
+    const run = runOf(services, task.id);
+    if (processes.running().length > 0 || (run && isActive(run))) {
       // Check before stopping the servers, so that a refusal leaves them running. Check again below, when they can no
       // longer write files.
       if (!force) refuseLoss(task, await unsavedWork(services, task));
-      await processes.stopAll();
+      await Promise.all([processes.stopAll(), stopRun(services, task.id)]);
     }
     const unsaved = await unsavedWork(services, task);
     if (!force) refuseLoss(task, unsaved);

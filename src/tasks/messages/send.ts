@@ -10,6 +10,7 @@ import { byteLength, clip, MIB, plural } from "../../base/text.js";
 import { isSecretFile } from "../../policy/secrets/secret-files.js";
 import type { Message, Question } from "../../store/conversation.js";
 import type { Task } from "../../store/work.js";
+import { runOf, wakeRun } from "../runs/runs.js";
 import type { TaskServices } from "../services.js";
 import { markUnread } from "./marker.js";
 
@@ -80,6 +81,36 @@ export function quoteLine(
   return { path, line, code: isSecretFile(given) ? undefined : lines?.[line - 1] };
 }
 
+async function announce(services: TaskServices, task: string): Promise<void> {
+  markUnread(services.stateFolder, task);
+  await wakeRun(services, task);
+}
+
+/**
+ * Tells the agent of a run what has become of its request, since it may have ended its turn to wait for that. It does not wake
+ * a run that a person has stopped.
+ */
+export async function tellOfDecision(services: TaskServices, id: string): Promise<void> {
+  const approval = await services.store.approvals.get(id);
+  const run = approval?.task && /^(mcp|host)\b/.test(approval.caller) ? runOf(services, approval.task) : undefined;
+  if (!approval?.task || !run) return;
+  const { task, title, status, note, result, decidedBy } = approval;
+  // What a yes has started needs the agent only if it fails.
+  if (status === "running" || result?.status === "ok") return;
+  const failure =
+    result?.status === "error" &&
+    `was approved, but failed: ${clip(result.error.message, 1000)} Repeat the call for the details.`;
+  const outcome =
+    status === "denied"
+      ? `was denied${note ? `: ${note}` : "."} Do not try it another way.`
+      : failure || "was approved. If you have not done so yet, repeat exactly that call.";
+  await services.store.messages.add([
+    toMessage(services, task, decidedBy ?? "toolcrib", { text: `Your request "${title}" ${outcome}` }),
+  ]);
+  if (run.state === "stopped") markUnread(services.stateFolder, task);
+  else await announce(services, task);
+}
+
 /** Stores messages for the task's agent. `reviewedCommit` is given if they are a review of that commit. */
 export async function sendMessages(
   services: TaskServices,
@@ -91,7 +122,7 @@ export async function sendMessages(
   await services.store.messages.add(
     comments.map((comment, index) => ({ ...toMessage(services, task.id, author, comment, index), reviewedCommit })),
   );
-  if (!task.elsewhere) markUnread(services.stateFolder, task.id);
+  if (!task.elsewhere) await announce(services, task.id);
 }
 
 /** Answers a question. The call that waits for it gets the answer, and if there is none, the task's agent gets it as a message. */
@@ -111,5 +142,5 @@ export async function answerQuestion(
       next: "toolcrib tell sends a message to an open task.",
     });
   }
-  if (task) markUnread(services.stateFolder, task);
+  if (task) await announce(services, task);
 }

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { StringDecoder } from "node:string_decoder";
 import { stripVTControlCharacters } from "node:util";
 import { errnoOf } from "../../base/errors.js";
-import { namesIn } from "../../base/files/paths.js";
+import { entryAt, namesIn } from "../../base/files/paths.js";
 import { MIB } from "../../base/text.js";
 
 /** A log is rotated between at most two files of about this size. Each is named after its byte offset in the output. */
@@ -14,11 +14,17 @@ const PARTIAL_LINE_MS = 300;
 
 const partAt = (folder: string, start: number) => join(folder, `${start}.log`);
 
-/** Returns the function that adds text to the log in `folder`. */
+const startsIn = (folder: string) =>
+  namesIn(folder)
+    .flatMap((name) => (/^\d+\.log$/.test(name) ? Number.parseInt(name, 10) : []))
+    .sort((a, b) => a - b);
+
+/** Returns the function that adds text to the log in `folder`, after what is there. */
 export function openLog(folder: string, partBytes = PART_BYTES): (text: string) => void {
-  let older = -1;
-  let start = 0;
-  let end = 0;
+  const starts = startsIn(folder);
+  let older = starts.at(-2) ?? -1;
+  let start = starts.at(-1) ?? 0;
+  let end = start + (entryAt(partAt(folder, start))?.size ?? 0);
   return (text) => {
     try {
       if (end - start >= partBytes) {
@@ -65,10 +71,7 @@ export interface Excerpt {
 
 /** Reads the log from the byte offset `after`, or from its oldest remaining byte if that is later. */
 export function readLog(folder: string, after = 0): Excerpt {
-  const starts = namesIn(folder)
-    .flatMap((name) => (/^\d+\.log$/.test(name) ? Number.parseInt(name, 10) : []))
-    .sort((a, b) => a - b)
-    .filter((_start, index, all) => (all[index + 1] ?? Number.POSITIVE_INFINITY) > after);
+  const starts = startsIn(folder).filter((_start, index, all) => (all[index + 1] ?? Number.POSITIVE_INFINITY) > after);
   try {
     const bytes = Buffer.concat(starts.map((start) => readFileSync(partAt(folder, start))));
     const [first = 0] = starts;

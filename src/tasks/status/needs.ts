@@ -5,6 +5,7 @@ import type { Approval } from "../../store/approval-records.js";
 import type { MergeAttempt, Question } from "../../store/conversation.js";
 import type { Store } from "../../store/records.js";
 import type { BackgroundProcess } from "../processes/processes.js";
+import type { RunRecord } from "../runs/record.js";
 import type { GitFacts } from "./git-facts.js";
 
 /** The kinds of need, the most urgent first. */
@@ -33,7 +34,9 @@ export interface Evidence {
   crashed: BackgroundProcess[];
   /** The checks or a merge are running. */
   isBusy: boolean;
+  hasChecks: boolean;
   unreadMessages: number;
+  run: RunRecord | undefined;
 }
 
 export const needOfApproval = ({ id, title }: Approval): Need => ({ kind: "approval", id, text: title });
@@ -73,13 +76,26 @@ function obstacles({ facts, verification, failedMerge }: Evidence): Need[] {
   ];
 }
 
-function review({ facts, hasStopped, unreadMessages }: Evidence): Need[] {
+function review({ facts, hasStopped, unreadMessages, run, verification, hasChecks }: Evidence): Need[] {
+  if (facts?.changes.length === 0 && !facts.hasLanded && run?.state === "ended")
+    return [{ kind: "review", text: "Its run has ended without changing anything." }];
   if (!facts || facts.changes.length === 0) return [];
   const { changes, uncommittedFiles, hasLanded } = facts;
   if (uncommittedFiles > 0 ? !hasStopped : hasLanded) return [];
   const work = `${plural(changes.length, "changed file")}${uncommittedFiles > 0 ? `, ${uncommittedFiles} not committed` : ""}`;
   const unread = unreadMessages > 0 ? ` No agent has read your ${plural(unreadMessages, "message")} yet.` : "";
-  return [{ kind: "review", text: `Ready for review: ${work}.${unread}` }];
+  const lacks = [uncommittedFiles > 0 && "a commit", hasChecks && !verification?.current && "a verification"].filter(
+    Boolean,
+  );
+  return [
+    {
+      kind: "review",
+      text:
+        run && lacks.length > 0
+          ? `Its run has left ${work}. That lacks ${lacks.join(" and ")}.${unread}`
+          : `Ready for review: ${work}.${unread}`,
+    },
+  ];
 }
 
 /** Failing checks and conflicts are the agent's own business for as long as it works. */
@@ -97,6 +113,9 @@ export function needsOf(evidence: Evidence): Need[] {
       text: exitCode === undefined ? `${name} was killed.` : `${name} crashed, with exit code ${exitCode}.`,
     }),
   );
+  const { run, facts } = evidence;
+  if (run?.problem && agent === "none" && !facts?.hasLanded)
+    crashes.push({ kind: "process", text: `${run.problem} A message resumes it.` });
   return [...asked, ...blocked, ...crashes, ...(isLeft && asked.length + blocked.length === 0 ? review(evidence) : [])];
 }
 

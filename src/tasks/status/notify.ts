@@ -48,9 +48,9 @@ export async function notifyOfStop(services: TaskServices, id: string): Promise<
   const facts = await gitFactsOf(services, task, await readRefs(services, [task]));
   const { needs } = await statusOfTask(services, task, await readActivity(services), facts);
   // Requests and questions were announced when they were made.
-  const need = needs.find(({ kind }) => kind === "review" || kind === "checks" || kind === "conflict");
+  const need = needs.find(({ kind }) => kind !== "approval" && kind !== "question");
   const folder = join(services.stateFolder, "workplaces", id);
-  const state = `${need?.kind} ${facts.tree}`;
+  const state = `${need?.text} ${facts.tree}`;
   if (!need || readSmallText(folder, "notified", []) === state) return;
   writeAtomically(join(folder, "notified"), state);
   notify(services, { kind: need.kind, text: `${task.title}: ${need.text}`, task: id });

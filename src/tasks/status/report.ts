@@ -4,6 +4,7 @@ import { gitIn } from "../../base/git/git.js";
 import { clip } from "../../base/text.js";
 import type { Task } from "../../store/work.js";
 import { forkPoint, isoTime } from "../overview.js";
+import { readRun } from "../runs/record.js";
 import { mainGit, type TaskServices } from "../services.js";
 import { lastStamp } from "../verification/evidence.js";
 
@@ -42,8 +43,10 @@ async function notesOf({ store }: TaskServices, scope: "task" | "stream", subjec
 }
 
 async function taskSections(services: TaskServices, task: Task): Promise<Record<string, string>> {
+  const summary = readRun(services.stateFolder, task.id)?.summary;
   return {
     Goal: `${inline(task.title)}\n\nBranch ${inline(task.branch)}, for ${inline(task.target)}; ${task.mergedAt ? `merged at ${isoTime(task.mergedAt)}` : "not merged"}.`,
+    ...(summary && { Summary: inline(summary) }),
     Notes: await notesOf(services, "task", task.id),
     Changes: await changes(services, task),
     Verification: await evidence(services, task, "verify"),

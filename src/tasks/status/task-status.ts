@@ -1,14 +1,19 @@
 import { runProcess } from "../../base/process/process.js";
+import { clip } from "../../base/text.js";
 import type { Task } from "../../store/work.js";
 import { agentsByTask } from "../agents/sessions.js";
 import { presentTask } from "../overview.js";
 import { hasCrashed, presentProcess } from "../processes/processes.js";
+import { isActive, runOf } from "../runs/runs.js";
 import type { TaskServices } from "../services.js";
+import { verifyChecks } from "../verification/detect.js";
 import { presentStamp } from "../verification/evidence.js";
 import { heldPorts } from "../worktree/ports.js";
 import { folderOf, isInUse, processesOf } from "../worktree/workplace.js";
 import { type GitFacts, gitFactsOf, readRefs } from "./git-facts.js";
 import { type Evidence, needsOf } from "./needs.js";
+
+const AGENT_OF_RUN = { queued: "none", working: "working", ended: "idle", failed: "none", stopped: "none" } as const;
 
 export function resourcesOf(services: TaskServices, task: Task) {
   return {
@@ -71,29 +76,35 @@ export async function statusOfTask(
   const attended = isInUse(services, task);
   const live = session?.state === "gone" ? undefined : session?.state;
   // A host without hooks counts as working while it runs.
-  const state = live ?? (attended ? "working" : "none");
+  const run = runOf(services, task.id);
+  const ofRun = run && AGENT_OF_RUN[run.state];
+  const state = run && isActive(run) ? AGENT_OF_RUN[run.state] : (live ?? (attended ? "working" : (ofRun ?? "none")));
   const isAsking = isRunning("approval.wait") || isRunning("person.ask");
   const agent: Evidence["agent"] = isAsking && approvals.length + questions.length > 0 ? "waiting" : state;
   const crashed = processesOf(services, task).list().filter(hasCrashed);
   const unreadMessages = own(activity.unread).length;
   const needs = needsOf({
     agent,
-    hasStopped: session !== undefined,
-    waitsInHost: live === "waiting" && !session?.approvalId,
+    hasStopped: session !== undefined || run !== undefined,
+    run,
+    hasChecks: run !== undefined && verifyChecks(services.settings, services.repository.main, task.path).length > 0,
+    waitsInHost: state === "waiting" && !session?.approvalId,
     approvals,
     questions,
     facts,
     verification,
     failedMerge,
     crashed,
-    isBusy: isRunning("verify") || isRunning("task.merge"),
+    isBusy: run?.state === "queued" || isRunning("verify") || isRunning("task.merge"),
     unreadMessages,
   });
   return {
     ...presentTask(task),
     state: stateOf(task, facts, attended),
     agent,
-    ...(session && { host: session.host }),
+    ...((session || run) && { host: live ? session?.host : (run ?? session)?.host }),
+    ...(run && { run: { host: run.host, state: run.state, problem: run.problem, usage: run.usage } }),
+    ...(run?.summary && { summary: clip(run.summary, 2000) }),
     needs,
     changedFiles: facts?.changes.length ?? 0,
     uncommittedFiles: facts?.uncommittedFiles ?? 0,

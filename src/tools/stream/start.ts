@@ -6,7 +6,7 @@ export default defineTool({
   name: "stream.start",
   description: "Start a long-lived branch that tasks merge into.",
   effect: "write",
-  traits: { checkout: "none" },
+  traits: { managesTasks: true, checkout: "none" },
   input: z.strictObject({ name: z.string().min(1).max(100) }),
   example: { name: "billing" },
   notes: "Its branch is stream/NAME. Starting one that exists joins it.",

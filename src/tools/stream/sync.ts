@@ -10,7 +10,7 @@ export default defineTool({
   name: "stream.sync",
   description: "Merge the default branch into a stream.",
   effect: "write",
-  traits: { checkout: "none" },
+  traits: { managesTasks: true, checkout: "none" },
   input: z.strictObject({ name: z.string().min(1).max(100), ...sandboxInput }),
   example: { name: "billing" },
   notes:

@@ -12,7 +12,7 @@ export default defineTool({
   name: "task.adopt",
   description: "Make a task of a git worktree that a host or a person has made.",
   effect: "write",
-  traits: { checkout: "none", checksOutFiles: true, acceptsMasks: true },
+  traits: { managesTasks: true, checkout: "none", checksOutFiles: true, acceptsMasks: true },
   input: z.strictObject({
     path: z.string().min(1).describe("The worktree: absolute, or from this checkout."),
     title: titleInput.optional(),

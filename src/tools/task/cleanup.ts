@@ -53,7 +53,7 @@ export default defineTool({
   name: "task.cleanup",
   description: "Remove every task that is merged and clean; with a taskSession, finish that one.",
   effect: "write",
-  traits: { checkout: "none", checksOutFiles: true },
+  traits: { managesTasks: true, checkout: "none", checksOutFiles: true },
   input: finish.input,
   example: {},
   notes: "It also completes or undoes what a killed portal left half done. force needs a taskSession.",

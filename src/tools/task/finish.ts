@@ -33,7 +33,7 @@ export default defineTool({
   name: "task.finish",
   description: "Close this merged task, and remove its worktree.",
   effect: "write",
-  traits: { checkout: "none", checksOutFiles: true },
+  traits: { managesTasks: true, checkout: "none", checksOutFiles: true },
   input: forceInput("drop unmerged or uncommitted work, which is then kept under a recovery ref"),
   example: {},
   notes:

@@ -17,7 +17,7 @@ export default defineTool({
   name: "task.resume",
   description: "Carry on with an open task: get its goal, notes, diff and last verification.",
   effect: "write",
-  traits: { checkout: "none", checksOutFiles: true, textIsOneField: true },
+  traits: { managesTasks: true, checkout: "none", checksOutFiles: true, textIsOneField: true },
   input: z.strictObject({
     id: z.string().optional().describe("The task's id, slug or branch; by default, the call's taskSession."),
     ...sandboxInput,

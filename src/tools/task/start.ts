@@ -13,7 +13,7 @@ export default defineTool({
   name: "task.start",
   description: "Start a task: a branch and a worktree of your own.",
   effect: "write",
-  traits: { checkout: "none", checksOutFiles: true, acceptsMasks: true },
+  traits: { managesTasks: true, checkout: "none", checksOutFiles: true, acceptsMasks: true },
   input: z
     .strictObject({
       title: titleInput.optional(),

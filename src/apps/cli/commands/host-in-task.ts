@@ -5,7 +5,9 @@ import { exitCodeOf } from "../../../base/process/exit-code.js";
 import { withTaskVariables } from "../../../base/process/task-variables.js";
 import { which } from "../../../base/process/which.js";
 import { oneLineOf } from "../../../base/terminal-text.js";
+import { hostOfProgram } from "../../../hosts/hosts.js";
 import type { Portal } from "../../../portal/portal.js";
+import { runOf, stopRun } from "../../../tasks/runs/runs.js";
 import type { DataOf, InputOf } from "../../../tools/types.js";
 import { wireRun } from "../../setup/host-run.js";
 import { EXIT, print, printJson, warn } from "../output.js";
@@ -26,6 +28,17 @@ function checkProgram([program]: string[], cwd: string): void {
   });
 }
 
+/** If `program` is a host, stops the task's run, so that two never work at once. Its own host goes on with its session. */
+async function takingOver(portal: Portal, task: string, program: string, args: string[]): Promise<string[]> {
+  const { taskServices } = await portal.context();
+  const host = hostOfProgram(program);
+  if (host && (await stopRun(taskServices, task))) warn("Its run was stopped, and you take over.");
+  const run = runOf(taskServices, task);
+  const namesSession = args.some((word) => /^(resume|-r|--(resume|continue|session(-id)?)(=.*)?)$/.test(word));
+  const headless = run?.session && host?.id === run.host && !namesSession ? await host.headless?.() : undefined;
+  return headless && run?.session ? headless.takeOver(run.session, args) : args;
+}
+
 /**
  * Runs a command in the task's worktree, attached to this terminal, and returns its exit code. A person started the
  * command, so it does not get the environment variable that marks a portal's child processes.
@@ -37,10 +50,11 @@ async function runInTask(
   [program = "", ...args]: string[],
 ): Promise<number> {
   const { env, folder } = await portal.markInUse(taskSession);
+  const own = await takingOver(portal, taskSession, program, args);
   const wiring = await wireRun(program, path, folder);
   warn(wiring.warning ?? "");
   const file = which(program, { cwd: path, env: process.env }) ?? which(program, { cwd }) ?? program;
-  const child = spawn(file, [...(wiring.args ?? []), ...args], {
+  const child = spawn(file, [...(wiring.args ?? []), ...own], {
     cwd: path,
     env: { ...wiring.env, ...withTaskVariables(process.env, env), PWD: path },
     stdio: "inherit",
@@ -67,6 +81,15 @@ async function enter(cwd: string, task: EnteredTask, command: string[], json: bo
   return command.length > 0 ? withPortal(cwd, (portal) => runInTask(portal, cwd, task, command)) : EXIT.ok;
 }
 
+export function startTask(cwd: string, input: InputOf<"task.start">): Promise<DataOf<"task.start">> {
+  return callTool(cwd, "task.start", input).catch((error: unknown) => {
+    if (!(error instanceof ToolError) || !error.data || !("taskSession" in error.data)) throw error;
+    if ("text" in error.data) warn(String(error.data.text));
+    const next = `The task is there. Mend the cause, then: toolcrib resume ${error.data.taskSession}, which runs setup again.`;
+    throw new ToolError(error.code, error.message, { next });
+  });
+}
+
 export async function start(
   cwd: string,
   title: string,
@@ -74,13 +97,7 @@ export async function start(
   { json, ...origin }: StartFlags,
 ): Promise<number> {
   checkProgram(command, cwd);
-  const task = await callTool(cwd, "task.start", { title, ...origin }).catch((error: unknown) => {
-    if (!(error instanceof ToolError) || !error.data || !("taskSession" in error.data)) throw error;
-    if ("text" in error.data) warn(String(error.data.text));
-    const next = `The task is there. Mend the cause, then: toolcrib resume ${error.data.taskSession}, which runs setup again.`;
-    throw new ToolError(error.code, error.message, { next });
-  });
-  return enter(cwd, task, command, json);
+  return enter(cwd, await startTask(cwd, { title, ...origin }), command, json);
 }
 
 export async function resume(

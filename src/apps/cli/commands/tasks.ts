@@ -50,7 +50,8 @@ const COLUMNS: Record<string, (task: ListedTask) => string> = {
   TITLE: ({ title }) => clip(oneLineOf(title), 40),
   INTO: ({ target }) => target,
   STATE: ({ state }) => state,
-  AGENT: ({ agent, host }) => (agent === "none" ? "-" : `${host ?? ""} ${agent}`.trim()),
+  AGENT: ({ agent, host, run }) =>
+    agent === "none" ? (run ? `${run.host} ${run.state}` : "-") : `${host ?? ""} ${agent}`.trim(),
   UNREAD: ({ unreadMessages }) => (unreadMessages ? plural(unreadMessages, "message") : "-"),
   AGE: ({ createdAt }) => age(createdAt),
   CHANGES: changes,
@@ -91,7 +92,7 @@ async function listIn(folder: string) {
 function commandFor({ kind, id }: Need, task: string): string {
   if (kind === "approval") return id ? `toolcrib approve ${id}` : "";
   if (kind === "question") return `toolcrib answer ${id} TEXT`;
-  if (kind === "process") return `toolcrib call process.logs '{"name":"${id}"}' --task ${task}`;
+  if (kind === "process" && id) return `toolcrib call process.logs '{"name":"${id}"}' --task ${task}`;
   return kind === "review" ? `toolcrib diff ${task}` : `toolcrib tell ${task} TEXT`;
 }
 

@@ -21,10 +21,11 @@ export async function callAsPerson(
   tool: string,
   input: JsonObject,
   caller: string,
+  { runsOnApproval = true } = {},
 ): Promise<Acted<unknown>> {
   const envelope = await portal.call(
     { tool, input, taskSession },
-    { caller, uncut: true, isPerson: true, runsOnApproval: true },
+    { caller, uncut: true, isPerson: true, runsOnApproval },
   );
   if (envelope.status === "error") throw new ToolError(envelope.error.code, envelope.error.message, envelope.error);
   return envelope.status === "approval_required" ? { approvalId: envelope.data.approvalId } : { data: envelope.data };

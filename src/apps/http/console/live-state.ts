@@ -65,12 +65,16 @@ export class LiveStatePoller {
     return (await within(read(), STORE_TIMEOUT_MS)) ?? { fault: faultOf(timeoutError()) };
   }
 
-  /** The current state of all repositories, as JSON. It is a fault only if none of them can be read. */
+  /** The current state of all repositories, as JSON. One that cannot be read is left out, unless it is the console's own. */
   async current(): Promise<string> {
     const all = this.repositories.list();
     const states = await Promise.all(all.map((served) => this.#read(served)));
     const read = states.flatMap((state) => ("fault" in state ? [] : state));
-    return displayJson(read.length > 0 ? joinStates(read) : states[0], (await all[0].portal.context()).mask);
+    const isOwnDown = all[0] === this.repositories.home && states[0] && "fault" in states[0];
+    return displayJson(
+      read.length > 0 && !isOwnDown ? joinStates(read) : states[0],
+      (await all[0].portal.context()).mask,
+    );
   }
 
   /** Calls `listener` with the current state, and then with each change. Returns a function that unsubscribes. */

@@ -2,6 +2,7 @@ import { type Context, Hono } from "hono";
 import { currentUser } from "../../../portal/approvals/answers.js";
 import type { Store } from "../../../store/records.js";
 import type { CheckoutContext } from "../../../tools/tool-context.js";
+import { installedHosts } from "../../run/requirements.js";
 import type { BearerEnv } from "../bearers.js";
 import { act } from "./actions.js";
 import { answerRequest, readRequest } from "./approvals.js";
@@ -15,6 +16,7 @@ import { LiveStatePoller } from "./live-state.js";
 import { displayJson, errorResponse, notFound, sendJson } from "./reply.js";
 import type { Repositories, Served } from "./repositories.js";
 import { answer, readFiles, sendReview } from "./review.js";
+import { newTask, readRunDetail, stop } from "./runs.js";
 import { readChart, readTraces } from "./traces.js";
 import { view } from "./view.js";
 import type { Session } from "./wire.js";
@@ -32,13 +34,15 @@ const RECORDS: Record<string, (store: Store, id: string) => Promise<unknown>> = 
 };
 
 const idOf = (c: Context) => c.req.param("id") ?? "";
-const choiceOf = (c: Context) => c.req.header("x-repository") || undefined;
+const choiceOf = (c: Context) => c.req.query("repository") || c.req.header("x-repository") || undefined;
 const bodyOf = (c: Context): Promise<unknown> => c.req.json().catch(() => undefined);
 const personOf = (c: Context<BearerEnv>) => c.var.bearer.identity.name ?? currentUser();
 
 const CHANGES: Record<string, Handler> = {
   "/approvals/:id": async (c, { portal }) => answerRequest(portal, idOf(c), await bodyOf(c), personOf(c)),
   "/questions/:id": async (c, { portal }) => answer(portal, idOf(c), await bodyOf(c), personOf(c)),
+  "/tasks": async (c, { portal }) => newTask(portal, await bodyOf(c), c.var.bearer.caller),
+  "/tasks/:id/run/stop": (c, _served, context) => stop(context, idOf(c)),
   "/tasks/:id/messages": async (c, { portal }) => sendReview(portal, idOf(c), await bodyOf(c), personOf(c)),
   "/tasks/:id/actions": async (c, { portal }) => act(portal, idOf(c), await bodyOf(c), c.var.bearer.caller),
   "/tasks/:id/checkpoints": async (c, { portal }) => restore(portal, idOf(c), await bodyOf(c), c.var.bearer.caller),
@@ -50,6 +54,8 @@ const READS: Record<string, Handler> = {
     (await portal.store.questions.get(idOf(c))) ?? Promise.reject(notFound("question")),
   "/tasks/:id": (c, { readTask }) => readTask(idOf(c)),
   "/tasks/:id/title": async (c, { portal }) => ({ title: (await portal.store.tasks.get(idOf(c)))?.title ?? idOf(c) }),
+  "/hosts": (_c, { path }) => installedHosts(path),
+  "/tasks/:id/run": (c, _served, context) => readRunDetail(context, idOf(c), c.req.query("limit")),
   "/tasks/:id/diff": (c, { portal }) => readFiles(portal, idOf(c), c.req.query()),
   "/tasks/:id/checkpoints": (c, _served, context) => readTimeline(context, idOf(c), c.req.query("limit")),
   "/tasks/:id/checkpoints/:checkpoint": (c, { portal }) => readStep(portal, idOf(c), c.req.param("checkpoint") ?? ""),

@@ -1,7 +1,9 @@
 import { messageOf } from "../../../base/errors.js";
+import { stateFolder } from "../../../base/state-folders.js";
 import type { Portal } from "../../../portal/portal.js";
 import type { Task } from "../../../store/work.js";
 import { mergesOf, sinceLastSeen, unmergedRange } from "../../../tasks/review/ranges.js";
+import { readRun } from "../../../tasks/runs/record.js";
 import type { CheckoutContext } from "../../../tools/tool-context.js";
 import { createCache } from "./cache.js";
 import { notFound } from "./reply.js";
@@ -54,6 +56,7 @@ export function taskReader(portal: Portal): (id: string) => Promise<TaskDetail> 
     return {
       title: task.title,
       target: task.target,
+      hasRun: readRun(stateFolder(portal.repository), id) !== undefined,
       isOpen: task.status === "open",
       notes,
       evidence,

@@ -8,6 +8,8 @@ import type { Artifact, Trace, TraceDetail, Usage } from "../../../store/records
 import type { Note } from "../../../store/work.js";
 import type { DiffFile, Range } from "../../../tasks/review/diff.js";
 import type { Since } from "../../../tasks/review/ranges.js";
+import type { RunEntry } from "../../../tasks/runs/log.js";
+import type { RunRecord } from "../../../tasks/runs/record.js";
 import type { Need } from "../../../tasks/status/needs.js";
 import type { TaskStatus } from "../../../tasks/status/task-status.js";
 
@@ -125,6 +127,7 @@ export interface TaskDetail {
   title: string;
   target: string;
   isOpen: boolean;
+  hasRun: boolean;
   messages: Message[];
   notes: Note[];
   evidence: { kind: string; passed: boolean; summary: string; artifactId: string; createdAt: number }[];
@@ -132,6 +135,14 @@ export interface TaskDetail {
   unmerged: (Range & { commit: string }) | { unavailable: string } | null;
   since: Since | null;
   merges: (Range & { at: number; approvedBy: string | null })[];
+}
+
+export interface RunDetail extends Pick<RunRecord, "host" | "state"> {
+  summary: string;
+  usage: string;
+  /** The newest entries, oldest first. */
+  entries: RunEntry[];
+  hasMore: boolean;
 }
 
 export interface Timeline {

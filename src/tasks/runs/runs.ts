@@ -1,0 +1,110 @@
+// Starts, wakes and stops the process that runs a task's host unattended.
+
+import { rmSync } from "node:fs";
+import { join } from "node:path";
+import { namesIn } from "../../base/files/paths.js";
+import { packagePath } from "../../base/package.js";
+import { DATABASE_URL } from "../../base/process/environment.js";
+import { poll } from "../../base/waiting.js";
+import type { Task } from "../../store/work.js";
+import { Processes } from "../processes/processes.js";
+import type { TaskServices } from "../services.js";
+import { isInUse } from "../worktree/workplace.js";
+import { type RunRecord, readRun, runFolder, writeRun } from "./record.js";
+
+const NAME = "host";
+
+const processesOfRun = ({ stateFolder, locks }: TaskServices, task: string) =>
+  new Processes(join(runFolder(stateFolder, task), "processes"), locks);
+
+export const isActive = ({ state }: Pick<RunRecord, "state">): boolean => state === "queued" || state === "working";
+
+/** A task's run. One whose process has died, as in a reboot, has failed. */
+export function runOf(services: TaskServices, task: string): RunRecord | undefined {
+  const first = readRun(services.stateFolder, task);
+  if (!first || !isActive(first) || processesOfRun(services, task).running().length > 0) return first;
+  // Read it again, because the process may have recorded its end since the first read.
+  const run = readRun(services.stateFolder, task);
+  return run && isActive(run)
+    ? { ...run, state: "failed", problem: "Its process was killed, or the machine was restarted." }
+    : run;
+}
+
+/** The run's own process holds this lock while it decides to end, so that no message slips between its last look and its end. */
+export const holdingRun = <T>({ locks }: TaskServices, task: string, action: () => Promise<T>): Promise<T> =>
+  locks.hold(`run ${task}`, action);
+
+async function launch(services: TaskServices, task: Task, record: RunRecord): Promise<void> {
+  const { stateFolder, repository } = services;
+  const processes = processesOfRun(services, task.id);
+  await poll(() => processes.running().length === 0 || undefined, AbortSignal.timeout(30_000));
+  const argv = [process.execPath, packagePath("dist", "library", "run-host.js"), task.id];
+  const job = {
+    stateFolder,
+    command: record.host,
+    argv,
+    root: task.path,
+    cwd: repository.main,
+    env: { [DATABASE_URL]: process.env[DATABASE_URL] },
+    secrets: [],
+  };
+  await processes.start(NAME, async () => job);
+  // The new process waits for the lock, so nobody sees a run that is queued and has no process.
+  writeRun(stateFolder, task.id, { ...record, state: "queued", problem: undefined });
+}
+
+export async function startRun(
+  services: TaskServices,
+  task: Task,
+  run: Pick<RunRecord, "host" | "args" | "prompt">,
+): Promise<void> {
+  // A run's files are kept for as long as the store remembers its task.
+  for (const id of namesIn(runFolder(services.stateFolder, "")))
+    if (!(await services.store.tasks.get(id)))
+      rmSync(runFolder(services.stateFolder, id), { recursive: true, force: true });
+  await holdingRun(services, task.id, () => launch(services, task, { ...run, state: "queued", usage: {} }));
+}
+
+/** Resumes a task's ended run, so that it takes its unread messages. Returns false if it has none, or a person has taken it over. */
+export async function wakeRun(services: TaskServices, id: string): Promise<boolean> {
+  if (!readRun(services.stateFolder, id)) return false;
+  return holdingRun(services, id, async () => {
+    const run = runOf(services, id);
+    const task = await services.store.tasks.get(id);
+    if (!run || isActive(run) || task?.status !== "open" || task.elsewhere || isInUse(services, task)) return false;
+    await launch(services, task, run);
+    return true;
+  });
+}
+
+/** Ends a task's run, with all that it has started. Returns whether it was active. */
+export async function stopRun(services: TaskServices, task: string): Promise<boolean> {
+  const run = runOf(services, task);
+  await processesOfRun(services, task).stopAll();
+  if (!run || !isActive(run)) return false;
+  await holdingRun(services, task, async () => {
+    const last = readRun(services.stateFolder, task);
+    // Its process records the stop itself, unless it had to be killed.
+    if (last && isActive(last) && processesOfRun(services, task).running().length === 0)
+      writeRun(services.stateFolder, task, { ...last, state: "stopped" });
+  });
+  return true;
+}
+
+/** Waits until a task's run has ended, and returns it. */
+export const endOfRun = (
+  services: TaskServices,
+  task: string,
+  signal: AbortSignal,
+  onLook = () => {},
+): Promise<RunRecord> =>
+  poll(
+    () => {
+      const run = runOf(services, task);
+      const isOver = run && !isActive(run) && processesOfRun(services, task).running().length === 0;
+      onLook();
+      return isOver ? run : undefined;
+    },
+    signal,
+    200,
+  );

@@ -1,0 +1,195 @@
+import { chmodSync, existsSync, readFileSync } from "node:fs";
+import { delimiter } from "node:path";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { toolcrib } from "../support/command.js";
+import { startConsole } from "../support/console.js";
+import { makeFolder } from "../support/repository.js";
+import { supervised } from "../support/supervision.js";
+import { hostSession } from "../support/tool-hooks.js";
+
+const HOOK = `echo '{"session_id":"s1"}' | toolcrib hook claude UserPromptSubmit > /dev/null`;
+const say = (text) => `echo '${JSON.stringify({ type: "assistant", message: { content: [{ type: "text", text }] } })}'`;
+const DONE = `echo '{"type":"result","is_error":false,"total_cost_usd":0.5,"usage":{"input_tokens":7,"output_tokens":3}}'`;
+const WORKS = [HOOK, say("Done."), DONE].join("\n");
+const HANGS = [
+  HOOK,
+  say("Busy."),
+  "echo work > kept",
+  "setsid sleep 300 & echo $! $$ $PPID > $OUT/pids",
+  "sleep 300",
+].join("\n");
+
+/** Puts a script on PATH in place of Claude Code, to misbehave in ways that the real one cannot be made to. test/hosts has the real ones. */
+async function withHost(script, settings = "", files = {}) {
+  const repository = await supervised(settings, files);
+  const out = makeFolder();
+  function behave(lines) {
+    out.write("claude", `#!/bin/sh\nOUT=${out.root}\ncat > $OUT/prompt\necho "$@" > $OUT/args\n${lines}\n`);
+    chmodSync(out.path("claude"), 0o755);
+  }
+  behave(script);
+  vi.stubEnv("PATH", out.root + delimiter + process.env.PATH);
+  onTestFinished(async () => {
+    for (const { taskSession } of (await repository.ok("task.list")).tasks) await repository.cli("stop", taskSession);
+  });
+  const pids = async () => {
+    await expect.poll(() => existsSync(out.path("pids")) && out.read("pids")).toMatch(/\n/);
+    return out.read("pids").trim().split(" ").map(Number);
+  };
+  return {
+    ...repository,
+    out,
+    behave,
+    pids,
+    run: (title, ...flags) => repository.json("run", title, "--host", "claude", ...flags),
+  };
+}
+
+const isAlive = (pid) => existsSync(`/proc/${pid}`) && !/\) Z /.test(readFileSync(`/proc/${pid}/stat`, "utf8"));
+
+test("the prompt reaches the host as text, from a flag or from stdin, and the arguments after -- as they are", async () => {
+  const { root, out, cli, ok } = await withHost(WORKS);
+  const text = "--help /clear $(touch made) `x`";
+  expect(await cli("run", "A", "--host", "claude", `--prompt=${text}`, "--wait", "--", "--model", "big")).toMatchObject(
+    { code: 0, stdout: "Done.\n", stderr: expect.stringContaining("7 tokens in, 3 out, $0.50") },
+  );
+  expect(out.read("prompt").endsWith(`\n\nA\n\n${text}`)).toBe(true);
+  expect(out.read("args")).toMatch(/^--print .* --model big\n$/);
+  await toolcrib(root, ["run", "B", "--host", "Claude", "--wait"], { stdin: "\uFEFFone\r\ntwo\r\n" });
+  expect(out.read("prompt").endsWith("B\n\none\ntwo")).toBe(true);
+  expect((await ok("task.list")).tasks[0]).toMatchObject({
+    summary: "Done.",
+    agent: "idle",
+    needs: [{ text: "Its run has ended without changing anything." }],
+  });
+});
+
+test("a run that could not be kept safe is refused with the reason, and leaves no task", async () => {
+  const { root, cli, ok, out, write } = await withHost(WORKS);
+  out.write("codex", "#!/bin/sh\n");
+  chmodSync(out.path("codex"), 0o755);
+  const refusal = async (args, env = {}) => (await toolcrib(root, ["run", "A", "--host", ...args], { env })).stderr;
+  expect(await refusal(["cursor"])).toContain("Use one of: claude, ");
+  expect(await refusal(["gemini"])).toContain("gemini is not on PATH");
+  expect(await refusal(["codex"], { CODEX_HOME: out.root })).toContain("you have not trusted them yet");
+  expect(await refusal(["claude", "--", "--bare"])).toContain("--bare can turn them off");
+  expect(await refusal(["claude"], { TOOLCRIB_HOOKS: "off" })).toContain("TOOLCRIB_HOOKS is off");
+  expect(await refusal(["claude"], { TOOLCRIB_CHILD: "1" })).toContain("Only a person");
+  expect((await hostSession("claude", root).propose("toolcrib run A --host claude")).decision).toBe("deny");
+  write(".claude/settings.local.json", '{"disableAllHooks": true} // Too slow.');
+  expect(await refusal(["claude"])).toContain("settings.local.json turns them off");
+  write("ai-workspace.toml", '[sandbox]\nmode = "off"\n');
+  expect(await refusal(["claude"])).toContain("sandbox, which is off");
+  await cli("trust", "--revoke");
+  expect(await refusal(["claude"])).toContain("toolcrib trust");
+  expect((await ok("task.list")).tasks).toEqual([]);
+});
+
+test.each([
+  [
+    "is logged out",
+    `echo '{"type":"result","is_error":true,"result":"Not logged in"}'; exit 1`,
+    "failed, with exit code 1: Not logged in",
+  ],
+  ["crashes", "echo Out of memory >&2; exit 3", "exit code 3: Out of memory"],
+  ["is killed", "kill -9 $$", "was killed"],
+  [
+    "prints lines that are not known",
+    `echo '{"type":"novel"}'; printf 'Bye'`,
+    'without saying that it had finished: {"type":"novel"} Bye',
+  ],
+  ["skips the hooks", `${say("Hello.")}; sleep 20; touch $OUT/ran`, "did not run toolcrib's hooks"],
+])("a host that %s is reported in its own words, and a message resumes it with its goal", async (_, script, words) => {
+  const { run, needsOf, behave, cli, out } = await withHost(script);
+  const task = await run("Round totals", "--wait");
+  expect(await needsOf(task)).toEqual([{ kind: "process", text: expect.stringContaining(words) }]);
+  expect(existsSync(out.path("ran"))).toBe(false);
+  behave(WORKS);
+  await cli("tell", "round-totals", "Try again");
+  expect((await cli("wait", "round-totals")).code).toBe(0);
+  expect(out.read("prompt")).toMatch(/Round totals.*Try again/s);
+});
+
+test("stop ends the whole process tree and loses nothing, and a message resumes the session", async () => {
+  const { run, pids, cli, statusOf, behave, out } = await withHost(HANGS);
+  const task = await run("A");
+  const started = await pids();
+  expect(await statusOf(task)).toMatchObject({ agent: "working", host: "claude", needs: [] });
+  await cli("stop", "a");
+  expect(started.filter(isAlive)).toEqual([]);
+  expect(await statusOf(task)).toMatchObject({ agent: "none", run: { state: "stopped" }, uncommittedFiles: 1 });
+  behave(WORKS);
+  await cli("tell", "a", "Go on");
+  await cli("wait", "a");
+  expect([out.read("args").includes("--resume=s1"), out.read("prompt").includes("unattended")]).toEqual([true, false]);
+  expect((await cli("logs", "a")).stdout).toMatch(/agent +Busy.*It was stopped.*you .*Go on.*agent +Done/s);
+});
+
+test("a run whose processes have died, as in a reboot, does not show as working", async () => {
+  const { run, pids, statusOf } = await withHost(HANGS);
+  const task = await run("A");
+  const started = await pids();
+  const supervisor = Number(/PPid:\s*(\d+)/.exec(readFileSync(`/proc/${started[2]}/status`, "utf8"))[1]);
+  for (const pid of [supervisor, ...started.toReversed()]) if (isAlive(pid)) process.kill(pid, "SIGKILL");
+  await expect
+    .poll(() => statusOf(task))
+    .toMatchObject({
+      agent: "none",
+      needs: expect.arrayContaining([{ kind: "process", text: expect.stringContaining("restarted") }]),
+    });
+});
+
+test("runs past the limit wait their turn, and one that takes too long is stopped", async () => {
+  const { run, pids, statusOf, cli, behave } = await withHost(HANGS, "[runs]\nconcurrency = 1\nminutes = 0.15\n");
+  await run("A");
+  await pids();
+  const second = await run("B");
+  behave(WORKS);
+  expect((await statusOf(second)).run.state).toBe("queued");
+  expect(await cli("wait", "a")).toMatchObject({ code: 1, stderr: expect.stringContaining("[runs] minutes") });
+  expect((await cli("wait", "b")).code).toBe(0);
+});
+
+test("the log masks secrets, also one that a command has only just written", async () => {
+  const result = JSON.stringify({
+    type: "user",
+    message: { content: [{ type: "tool_result", content: "new-secret-value-2" }] },
+  });
+  const script = [
+    HOOK,
+    say("It is old-secret-value-1."),
+    "echo B_TOKEN=new-secret-value-2 > .env.local",
+    `echo '${result}'`,
+    DONE,
+  ].join("\n");
+  const { run, cli } = await withHost(script, "", { ".env": "A_TOKEN=old-secret-value-1\n" });
+  await run("A");
+  const { stdout } = await cli("logs", "a", "--follow");
+  expect([stdout.includes("-secret-value"), stdout.match(/\[masked/g).length]).toEqual([false, 2]);
+});
+
+test("a run that the console has started outlives it, and discarding its task stops it", async () => {
+  const { root, pids, call, answer, git } = await withHost(HANGS);
+  const server = await startConsole(root);
+  const { id } = await (await server.send("tasks", { title: "A", host: "claude" })).json();
+  const started = await pids();
+  await expect
+    .poll(() => server.get(`tasks/${id}/run`))
+    .toMatchObject({ state: "working", entries: [{ kind: "prompt" }, { text: "Busy." }] });
+  await server.stop();
+  expect(started.every(isAlive)).toBe(true);
+  const discard = () => call("task.finish", { force: true }, { taskSession: id });
+  await answer((await discard()).data);
+  expect((await discard()).status).toBe("ok");
+  expect([started.filter(isAlive), git("show", `refs/toolcrib/recovery/${id}:kept`)]).toEqual([[], "work"]);
+});
+
+test("in a run, a hook that cannot decide denies, and no command is left outside the sandbox", async () => {
+  const { start } = await supervised();
+  const task = await start("A");
+  const agent = hostSession("codex", task.path, {
+    env: { TOOLCRIB_RUN: task.taskSession, TOOLCRIB_RUN_ROOT: task.path },
+  });
+  expect((await agent.use(["Bash", { cmd: "ls" }])).decision).toBe("deny");
+  expect((await agent.propose("ls")).args.command).toMatch(/ sandboxed \S+; exit\nls$/);
+});
