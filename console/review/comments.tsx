@@ -1,4 +1,3 @@
-import { useState } from "preact/hooks";
 import type { Message } from "../../src/apps/http/console/wire.js";
 import { useCell } from "../cell.js";
 import { Marked } from "../parts/code.js";
@@ -40,9 +39,17 @@ export function useComments(task: string) {
   };
 }
 
-export function DraftComment({ task, draft }: { task: string; draft: Draft }) {
+interface DraftProps {
+  task: string;
+  draft: Draft;
+  /** A line can be in two diffs of one page, and its comment is edited in only one. */
+  isEditing: boolean;
+  setEditing(isEditing: boolean): void;
+}
+
+export function DraftComment({ task, draft, isEditing, setEditing }: DraftProps) {
   const { put, drop } = useComments(task);
-  const [isEditing, setEditing] = useState(draft.text === "");
+  if (!isEditing && !draft.text.trim()) return null;
   const close = () => (draft.text.trim() ? setEditing(false) : drop([draft]));
   return (
     <aside class="comment">

@@ -70,10 +70,10 @@ export function UnsentReview(props: Props) {
   const { drop } = useComments(props.task);
   if (comments.length === 0) return null;
   return (
-    <footer class="decision">
+    <footer class="decision unsent">
       {fault && <Failure fault={fault} />}
       <div class="line">
-        <span class="grow">{plural(comments.length, "comment")} not sent yet</span>
+        <span class="grow">{plural(comments.length, "comment")} to send</span>
         <button
           type="button"
           class="more"

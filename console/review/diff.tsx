@@ -54,6 +54,7 @@ function indexFor({ path, line, code, isRemoved }: Message, places: (Place | und
 function Lines({ path, text, review }: { path: string; text: string; review: Review }) {
   const lines = useMemo(() => readBlocks(`diff --git a/f b/f\n${text}`).flatMap((block) => block.lines), [text]);
   const [limit, setLimit] = useState(LINES_AT_FIRST);
+  const [edited, setEdited] = useState<Place>();
   const { comments, put } = useComments(review.task);
   const places = lines.slice(0, limit).map((line) => placeOf(path, line));
   const sent = review.messages
@@ -73,7 +74,10 @@ function Lines({ path, text, review }: { path: string; text: string; review: Rev
                   type="button"
                   class="margin"
                   aria-label={`Comment on ${place.isRemoved ? "removed " : ""}line ${place.line}`}
-                  onClick={() => draft || put({ ...place, text: "" })}
+                  onClick={() => {
+                    if (!draft) put({ ...place, text: "" });
+                    setEdited(place);
+                  }}
                 />
               )}
             </DiffLine>
@@ -85,7 +89,14 @@ function Lines({ path, text, review }: { path: string; text: string; review: Rev
                   </aside>
                 ),
             )}
-            {draft && <DraftComment task={review.task} draft={draft} />}
+            {draft && (
+              <DraftComment
+                task={review.task}
+                draft={draft}
+                isEditing={edited !== undefined && isAt(edited, draft)}
+                setEditing={(isEditing) => setEdited(isEditing ? draft : undefined)}
+              />
+            )}
           </Fragment>
         );
       })}

@@ -135,6 +135,24 @@ describe.skipIf(!executablePath)("a person in the console", { timeout: 120_000 }
     expect((await json("grants")).grants).toEqual([]);
   });
 
+  test("a comment is typed where it was begun, though its line is in two diffs", async () => {
+    const { root, start, cli } = await supervised();
+    const task = await start("A");
+    await task.deliver("a", "first\n");
+    await cli("tell", "a", "Change it", "--at", "a:1");
+    await task.deliver("a", "second\n");
+    const { page, sees } = await open(root, WIDTHS.phone, `tasks/${task.taskSession}`);
+    const since = page.locator(".part", { hasText: "Changed since the last review" });
+    await expect.poll(() => page.getByLabel("Comment on line 1").count()).toBe(2);
+    await since.getByLabel("Comment on line 1").click();
+    await page.keyboard.type("Better");
+    expect([await since.locator("textarea:focus").count(), await page.locator(".comment textarea").count()]).toEqual([
+      1, 1,
+    ]);
+    await sees("1 comment to send");
+    expect((await page.getByText("1 comment to send").boundingBox()).height).toBeLessThan(50);
+  });
+
   test("PageDown scrolls a long request", async () => {
     const { root, asks } = await supervised('[policy]\nwrite = "ask"\n');
     const { approvalId } = await asks("fs.write", { path: "long", content: "line\n".repeat(200) });
