@@ -26,6 +26,8 @@ export interface Origin extends CallOptions {
   answersEarly?: boolean;
   /** The call is a person's own, so the messages for the task's agent are not for this caller. */
   isPerson?: boolean | undefined;
+  /** A person may be reading the reply, so it must not take the messages for the task's agent. */
+  leavesMessages?: boolean;
   /** The caller will not repeat the call, so if it needs approval, the yes runs it. */
   runsOnApproval?: boolean;
   /** The request that this call carries out, after a person's yes. */

@@ -18,7 +18,7 @@ import { decideCall } from "./decide.js";
 import { execute } from "./execute/execute.js";
 import type { InFlight } from "./in-flight.js";
 import { answerIfSlow, reportProgress } from "./progress.js";
-import { hasMessages, withMessages } from "./record/messages.js";
+import { awaitedTask, hasMessages, withMessages } from "./record/messages.js";
 import { StoredOutcome } from "./record/outcome.js";
 import { record } from "./record/record.js";
 import { CallTrace } from "./record/trace.js";
@@ -50,6 +50,7 @@ async function runSteps(flight: InFlight, sent: Sent, stopSlowAnswer: () => Prom
     // 1. Resolve.
     const resolved = await resolveCall(flight, sent);
     const { request, traits, task, context } = resolved;
+    if (traits.waitsLong && !task) trace.note({ task: await awaitedTask(flight, request.input) });
     trace.startIfSlow();
     if (traits.waitsLong)
       flight.deadline?.waitLong(longWaitMs(call.origin.caller, context.settings), () => hasMessages(flight));

@@ -1,10 +1,12 @@
 import { existsSync, readFileSync } from "node:fs";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { openPortal } from "../../src/portal/portal.js";
 import { toolcrib } from "../support/command.js";
 import { connect } from "../support/mcp.js";
 import { describeOnEachStore } from "../support/postgres.js";
 import { supervised } from "../support/supervision.js";
 import { CHECKED } from "../support/tasks.js";
+import { atTerminal } from "../support/terminal.js";
 import { hostSession } from "../support/tool-hooks.js";
 
 describeOnEachStore("messages", () => {
@@ -96,6 +98,20 @@ describe("over MCP", () => {
     expect([(await repeated()).messages?.length, (await repeated()).messages]).toEqual([1, undefined]);
   });
 
+  test("a wait that names no task gets the messages of the task that it waits for, and an answer once", async () => {
+    const { root, start, cli, needsOf } = await supervised(`${CHECKED}[limits]\nrunning_after_seconds = 5\n`);
+    const task = await start("A");
+    await task.deliver("a");
+    const { call } = await connect(root);
+    const { approvalId } = await task.asks("task.merge");
+    await cli("tell", "a", "Not yet");
+    expect(await call("approval.wait", { id: approvalId })).toMatchObject({ messages: [{ text: "Not yet" }] });
+    const { traceId } = await call("person.ask", { question: "Which?" }, { taskSession: "a" });
+    await cli("answer", (await needsOf(task)).find(({ kind }) => kind === "question").id, "That");
+    expect(await call("call.wait", { traceId })).toMatchObject({ data: { answer: "That" } });
+    expect((await task.call("fs.list")).messages).toBeUndefined();
+  });
+
   test("long messages and a long result share one reply's size, and the rest follows", async () => {
     const { root, start, cli } = await supervised(CHECKED, { long: "a line of text\n".repeat(1900) });
     await start("A");
@@ -109,6 +125,31 @@ describe("over MCP", () => {
       ["x", "y", "z"],
     );
   });
+});
+
+test("a call at a terminal, such as the one that toolcrib tasks suggests, takes no message", async () => {
+  const { root, start, cli } = await supervised();
+  const task = await start("A");
+  await cli("tell", "a", "For the agent");
+  expect((await atTerminal(root, ["call", "process.list", "--task", "a"])).output).not.toContain("For the agent");
+  expect((await task.call("fs.list")).messages).toMatchObject([{ text: "For the agent" }]);
+});
+
+test("a call that is cancelled too late to stop its tool takes no message", async () => {
+  const { root, start, cli } = await supervised();
+  const task = await start("A");
+  await cli("tell", "a", "Keep this");
+  const portal = openPortal(root);
+  onTestFinished(() => portal.close());
+  const stop = new AbortController();
+  const write = portal.store.traces.write;
+  vi.spyOn(portal.store.traces, "write").mockImplementation((trace) => {
+    if (trace.status === "ok") stop.abort();
+    return write(trace);
+  });
+  const request = { tool: "fs.write", input: { path: "a", content: "" }, taskSession: "a" };
+  expect(await portal.call(request, { caller: "test", signal: stop.signal })).toMatchObject({ status: "ok" });
+  expect((await task.call("fs.list")).messages).toMatchObject([{ text: "Keep this" }]);
 });
 
 test("a message that cannot be sent says why, and none quotes a secret", async () => {
@@ -128,7 +169,8 @@ test("a message that cannot be sent says why, and none quotes a secret", async (
     expect((await toolcrib(root, [command, "a", "Hi"], { env: { TOOLCRIB_CHILD: "1" } })).stderr).toContain(
       "Only a person",
     );
-    expect((await hostSession("claude", root).propose(`toolcrib ${command} a Hi`)).decision).toBe("deny");
+    for (const words of ["a Hi", "a -- Hi --help", "-- a --help"])
+      expect((await hostSession("claude", root).propose(`toolcrib ${command} ${words}`)).decision).toBe("deny");
   }
   await cli("tell", "a", "Drop s3cr3t-value-123", "--at", ".env:1");
   const { messages } = await task.call("fs.list");

@@ -14,5 +14,9 @@ export function isHumanOnly(words: string[]): boolean {
   const args = all
     .slice(at + 1)
     .filter((word, index, rest) => word !== "--" && !word.startsWith("-C") && rest[index - 1] !== "-C");
-  return HUMAN_ONLY.test(`${args.join(" ")} `) && !args.includes("--help");
+  // After `--` or another option, "--help" may be only a value, such as a word of a message.
+  const firstOption = all
+    .slice(at + 1)
+    .find((word, index, rest) => word.startsWith("-") && !word.startsWith("-C") && rest[index - 1] !== "-C");
+  return HUMAN_ONLY.test(`${args.join(" ")} `) && firstOption !== "--help";
 }

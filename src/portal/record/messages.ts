@@ -1,5 +1,6 @@
 import type { Envelope } from "../../base/envelope.js";
-import { isObject } from "../../base/formats/json.js";
+import { toToolError } from "../../base/errors.js";
+import { isObject, type JsonObject } from "../../base/formats/json.js";
 import type { Message } from "../../store/conversation.js";
 import { takeMessages } from "../../tasks/messages/deliver.js";
 import { type InFlight, spillOf } from "../in-flight.js";
@@ -7,7 +8,16 @@ import { bound } from "../results/bound.js";
 
 /** The task whose messages are for this call's caller, if any. */
 function taskOfAgent({ call, trace }: InFlight): string | null {
-  return call.origin.isPerson || trace.parent ? null : trace.facts.task;
+  return call.origin.isPerson || call.origin.leavesMessages || trace.parent ? null : trace.facts.task;
+}
+
+/** The task of the request or the call that a wait is for. A wait needs no `taskSession`, so agents often send none. */
+export async function awaitedTask(
+  { services: { store } }: InFlight,
+  { id, traceId }: JsonObject,
+): Promise<string | null> {
+  if (typeof id === "string") return (await store.approvals.get(id))?.task ?? null;
+  return typeof traceId === "string" ? ((await store.traces.get(traceId))?.task ?? null) : null;
 }
 
 export async function hasMessages(flight: InFlight): Promise<boolean> {
@@ -24,8 +34,8 @@ export async function hasMessages(flight: InFlight): Promise<boolean> {
 export async function withMessages(flight: InFlight, envelope: Envelope): Promise<Envelope> {
   const { services, call, maxBytes } = flight;
   const task = taskOfAgent(flight);
-  // A caller that has cancelled may never read the reply.
-  if (!task || (envelope.status === "error" && envelope.error.code === "CANCELLED")) return envelope;
+  // A caller that has cancelled may never read the reply, even if the tool went on to succeed.
+  if (!task || (call.signal.aborted && toToolError(call.signal.reason).code === "CANCELLED")) return envelope;
   const answered = isObject(envelope.data) && "answer" in envelope.data ? String(envelope.data.questionId) : undefined;
   const { messages = [], left = 0 } = await takeMessages(
     services.store,

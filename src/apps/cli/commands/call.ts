@@ -56,7 +56,7 @@ export async function call(cwd: string, tool: string, argument: string | undefin
   const onResolved = (found: Traits) => {
     traits = found;
   };
-  const origin = { onResolved, mayPrompt: !readsStdin };
+  const origin = { onResolved, mayPrompt: !readsStdin, leavesMessages: process.stderr.isTTY === true };
   const envelope = await sendCall(cwd, request, origin);
   if (json) print(JSON.stringify(envelope));
   else printForPeople(envelope, traits);
