@@ -73,10 +73,11 @@ export type ApprovalChanges = Partial<
 export interface Approvals {
   /**
    * Returns the request with the same fingerprint that is still in force. If there is none, adds `request` as pending, in place
-   * of any on the same subject that has not run.
+   * of any on the same subject that has not run. With `despiteDenial`, a denied one is passed over, and stays in force.
    */
   open(
     request: Omit<Approval, Exclude<keyof ApprovalChanges, "expiresAt"> | "elsewhere">,
+    options?: { despiteDenial: boolean },
   ): Promise<{ approval: Approval; created: boolean }>;
   /** Marks an approved request as used. Returns true for only one caller, and never if it has expired. */
   use(id: string): Promise<boolean>;

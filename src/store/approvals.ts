@@ -39,14 +39,15 @@ export function createApprovals(open: OpenBackend): Approvals {
   };
 
   return {
-    async open(request) {
+    async open(request, options) {
       const { db, machine } = await open();
       return db.transaction().execute(async (transaction) => {
         const live = onMachine(
           inForce(everyRequest(transaction), ["pending", "approved", "denied", "running"]),
           machine,
         );
-        const same = await live.where("fingerprint", "=", request.fingerprint).executeTakeFirst();
+        const all = await live.where("fingerprint", "=", request.fingerprint).orderBy("createdAt").execute();
+        const same = all.find(({ status }) => status !== "denied" || !options?.despiteDenial);
         if (same) return { approval: fromRow(machine, same), created: false };
         await transaction
           .updateTable("approvals")

@@ -149,6 +149,31 @@ test("a push shows all that the remote lacks, through the pager, and each choice
     expect(output).toMatch(line);
 });
 
+test("a pager that fails hides no diff, and after Ctrl-C in a pager, toolcrib waits for it and asks nothing", async () => {
+  const { root, start } = await supervised();
+  const task = await start("A");
+  await task.deliver("own");
+  const { approvalId } = await task.asks("task.merge");
+  const withPager = (GIT_PAGER, ...args) => atTerminal(root, args, { answers: [[PROMPT, "n"]], env: { GIT_PAGER } });
+  expect((await withPager("false", "diff", "a")).output).toContain("+own");
+  const interrupting = "trap '' INT; kill -INT 0; cat";
+  expect((await withPager(interrupting, "diff", "a")).code).toBe(0);
+  expect((await withPager(interrupting, "approve", approvalId)).output).not.toContain(PROMPT);
+});
+
+test("a person who has denied a merge can still merge the task, while its agent stays denied", async () => {
+  const { root, start, cli, git } = await supervised();
+  const task = await start("A");
+  const commit = await task.deliver("a");
+  await cli("deny", (await task.asks("task.merge")).approvalId, "Not yet");
+  const merge = (typed) => atTerminal(root, ["merge", "a"], { answers: [[PROMPT, typed]] });
+  expect((await merge("n")).code).not.toBe(0);
+  expect((await cli("approvals")).stdout).toContain("No request waits");
+  await task.fails("DENIED", "task.merge");
+  expect((await merge("y")).output).toContain("Merged into main");
+  expect(git("rev-parse", "main")).toBe(commit);
+});
+
 test("a diff folds large, generated, binary and secret files, and shows all the others", async () => {
   const { start, root, cli } = await supervised(CHECKED, {
     ".gitattributes": "made/* linguist-generated\n",
@@ -208,4 +233,15 @@ test("what is written into a secret file is not in the request", async () => {
   const { asks } = await supervised("", { ".env": "A=1\n" });
   const { title, preview } = await asks("fs.edit", { path: ".env", old: "A=1", new: "B=hunter2hunter2" });
   expect([title, preview.includes("hunter2")]).toEqual(["Let the agent read the secret file .env?", false]);
+});
+
+test("the masked lines of a private key keep their signs in a diff", async () => {
+  const { start, root, cli } = await supervised();
+  const task = await start("A");
+  const edge = (word) => `-----${word} RSA PRIVATE KEY-----`;
+  writeIn(task, "fixture.txt", `${edge("BEGIN")}\n${"MIIEowIBAAKCAQEA".repeat(4)}\n${edge("END")}\nlast\n`);
+  const server = await startConsole(root);
+  const { from, to } = (await server.get(`tasks/${task.taskSession}`)).unmerged;
+  const [{ text }] = await server.get(`tasks/${task.taskSession}/diff?from=${from}&to=${to}`);
+  for (const diff of [text, (await cli("diff", "a")).stdout]) expect(diff).toContain("\n+[masked by toolcrib]\n+---");
 });

@@ -89,6 +89,7 @@ export async function askAtTerminal(
       if (index > 0 && (await portal.store.approvals.get(approval.id))?.status !== "pending") continue;
       terminal.pause();
       await showDelivery(portal, approval);
+      if (signal.aborted) break;
       warn(describe(approval, approval.task ? (await portal.store.tasks.get(approval.task))?.title : undefined));
       terminal.prompt();
       const { value, done } = await lines.next();

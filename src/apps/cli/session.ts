@@ -1,5 +1,5 @@
 import type { Envelope } from "../../base/envelope.js";
-import { changedNothing } from "../../base/envelope.js";
+import { changedNothing, failure } from "../../base/envelope.js";
 import { ToolError } from "../../base/errors.js";
 import { startedByPortal } from "../../base/process/ancestry.js";
 import type { Origin } from "../../portal/call.js";
@@ -42,8 +42,13 @@ export function sendCall(
     // Only the checks of a person's own merge must outlive this terminal.
     const isRepeated = !origin.isPerson || !approval.details.input;
     if (!(await askAtTerminal(portal, [approval], "toolcrib call at a terminal", { isRepeated, signal }))) return first;
-    const hasStarted = !isRepeated && (await portal.store.approvals.get(approval.id))?.status !== "denied";
-    if (!hasStarted) return send();
+    // A person's repeat would only ask them again.
+    if (origin.isPerson && (await portal.store.approvals.get(approval.id))?.status === "denied")
+      return {
+        ...first,
+        ...failure(new ToolError("DENIED", "Nothing has run.", { next: "Repeat this to be asked again." })),
+      };
+    if (isRepeated) return send();
     const { resultOfApprovedCall } = await import("../../tasks/processes/approved-calls.js");
     return { ...first, ...(await resultOfApprovedCall((await portal.context()).taskServices, approval.id, signal)) };
   });

@@ -87,12 +87,16 @@ export async function findOrRequestApproval(
   }
   for (;;) {
     const createdAt = Date.now();
-    const { approval, created } = await store.approvals.open({
-      ...request,
-      id: newId("apr"),
-      createdAt,
-      expiresAt: createdAt + settings.approvals.expire_minutes * 60_000,
-    });
+    // A person may change their mind about what they have denied.
+    const { approval, created } = await store.approvals.open(
+      {
+        ...request,
+        id: newId("apr"),
+        createdAt,
+        expiresAt: createdAt + settings.approvals.expire_minutes * 60_000,
+      },
+      { despiteDenial: context.isPerson },
+    );
     if (created && !context.isPerson)
       notify(taskServices, { ...needOfApproval(approval), task, tool: approval.tool, reason: approval.reason });
     if (approval.status !== "approved") return approval;

@@ -31,6 +31,14 @@ export interface DiffFile extends Change {
 
 const isSecret = ({ path, from = path }: Change) => isSecretFile(path) || isSecretFile(from);
 
+/** Masks a diff. A line of a private key is masked whole, so give it back its sign, on which the later lines' numbers rest. */
+function maskDiff({ mask }: TaskServices, diff: string): string {
+  const signs = diff.split("\n").map((line) => /^[+ -]?/.exec(line)?.[0] ?? "");
+  const lines = mask(diff).split("\n");
+  const signed = (line: string, sign = "") => (line.startsWith(sign) ? line : sign + line);
+  return (lines.length === signs.length ? lines.map((line, index) => signed(line, signs[index])) : lines).join("\n");
+}
+
 /** The files that the main checkout's attributes call generated. A task cannot fold its own files away by that. */
 async function markedAsGenerated(git: Git, changes: Change[]): Promise<Set<string>> {
   const stdin = changes.map(({ path }) => path).join("\0");
@@ -100,7 +108,7 @@ export async function readDiff(services: TaskServices, range: Range): Promise<Di
     const text = textOf(file);
     return text === undefined || text.length > MAX_OPEN_CHARS
       ? { ...file, folded: "large" }
-      : { ...file, text: services.mask(text) };
+      : { ...file, text: maskDiff(services, text) };
   });
 }
 
@@ -109,7 +117,7 @@ export async function readFileDiff(services: TaskServices, range: Range, path: s
   const git = mainGit(services);
   const change = (await listChanges(git, range.from, range.to)).find((each) => each.path === path);
   const hunks = change && !isSecret(change) ? (await hunksOf(git, range, [change]))(change) : undefined;
-  const text = hunks && services.mask(hunks);
+  const text = hunks && maskDiff(services, hunks);
   return text && text.length > MAX_FILE_CHARS
     ? `${text.slice(0, MAX_FILE_CHARS)}\n\\ The rest is too long. toolcrib diff shows it.`
     : text;
@@ -127,5 +135,5 @@ export async function diffAsText(services: TaskServices, { from, to }: Range): P
     to,
     "--",
   ];
-  return services.mask(withoutSecretDiffs(await mainGit(services).output(args)));
+  return maskDiff(services, withoutSecretDiffs(await mainGit(services).output(args)));
 }
