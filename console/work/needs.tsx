@@ -57,7 +57,7 @@ export function Needs({ task: { id, needs } }: { task: TaskSummary }) {
   );
 }
 
-export function Actions({ task }: { task: TaskSummary }) {
+export function Actions({ task, commit }: { task: TaskSummary; commit: string | undefined }) {
   const { act, fault, isSending } = useAction(task.id);
   const isMerged = task.state === "merged";
   const button = (label: string, call: Parameters<typeof act>[0], look = "") => (
@@ -71,7 +71,11 @@ export function Actions({ task }: { task: TaskSummary }) {
       <p class="line actions">
         {!isMerged &&
           task.changedFiles > 0 &&
-          button("Merge…", { tool: "task.merge" }, task.needs.some(({ kind }) => kind === "review") ? "primary" : "")}
+          button(
+            "Merge…",
+            { tool: "task.merge", seen: commit },
+            task.needs.some(({ kind }) => kind === "review") ? "primary" : "",
+          )}
         {!isMerged && button("Verify", { tool: "verify" })}
         {isMerged
           ? button("Close the task", { tool: "task.finish", force: false })

@@ -14,7 +14,7 @@ import { Timeline } from "./timeline.js";
 
 const MAX_OVERLAPS = 50;
 
-function Summary({ task }: { task: TaskSummary }) {
+function Summary({ task, commit }: { task: TaskSummary; commit: string | undefined }) {
   const { overlaps, processes, uncommittedFiles } = task;
   const { act, fault } = useAction(task.id);
   return (
@@ -36,7 +36,7 @@ function Summary({ task }: { task: TaskSummary }) {
           Started: <When time={task.createdAt} />,
         }}
       />
-      <Actions task={task} />
+      <Actions task={task} commit={commit} />
       {overlaps.length > 0 && (
         <Part title="Also changed by other tasks">
           <ul class="items">
@@ -180,7 +180,7 @@ export function Task({ id, summary }: { id: string; summary: TaskSummary | undef
         {summary && (
           <>
             <Needs task={summary} />
-            <Summary task={summary} />
+            <Summary task={summary} commit={data && commitOf(data)} />
           </>
         )}
         <Loaded from={detail}>{(loaded) => <Details id={id} detail={loaded} />}</Loaded>

@@ -121,7 +121,7 @@ export const claude: Host = {
     maxBytes: 10_000,
     // Copilot CLI also runs Claude Code's hook, but ignores output in this format.
     format: sessionStartOutput,
-    isDuplicate: (root) => hasOwnHook("CURSOR_PROJECT_DIR", root, ".cursor/hooks.json", "cursor"),
+    isSilent: (root) => hasOwnHook("CURSOR_PROJECT_DIR", root, ".cursor/hooks.json", "cursor"),
   },
   toolHooks,
   takesHooksAsArguments: true,

@@ -1,3 +1,4 @@
+import { isObject } from "../base/formats/json.js";
 import {
   commandHook,
   instructionsIn,
@@ -34,6 +35,7 @@ const toolHooks: ToolHooks = {
   },
   // Codex runs a tool that a hook asks about.
   canAsk: false,
+  inRun: { opened: /^mcp__(?!toolcrib__)/ },
   read: readClaudeInput,
   tell: tellAsClaude({ after: "PostToolUse", prompt: "UserPromptSubmit" }),
   exitCodeIn: () => undefined,
@@ -52,6 +54,14 @@ const toolHooks: ToolHooks = {
 
 /** Codex warns at each start about a longer limit for the end of a session. */
 const END_TIMEOUT_SECONDS = 3;
+
+/** A value as `-c` takes it. Apart from tables, TOML on one line looks the same as JSON. */
+function asToml(value: unknown): string {
+  if (Array.isArray(value)) return `[${value.map(asToml)}]`;
+  return isObject(value)
+    ? `{${Object.entries(value).map(([key, inner]) => `${key}=${asToml(inner)}`)}}`
+    : JSON.stringify(value);
+}
 
 export const codex: Host = {
   id: "codex",
@@ -82,13 +92,15 @@ export const codex: Host = {
     ),
     instructionsIn(exists("AGENTS.override.md") ? "AGENTS.override.md" : "AGENTS.md", { otherFiles: ["AGENTS.md"] }),
   ],
-  // The entry's values are strings and lists of strings, which look the same in JSON as in the TOML that `-c` takes.
-  wireRun: ({ missing, server }) => ({
-    args: Object.entries(missing.includes("server") ? server : {}).flatMap(([key, value]) => [
-      "-c",
-      `mcp_servers.toolcrib.${key}=${JSON.stringify(value)}`,
-    ]),
-  }),
+  wireRun({ missing, server, hooks }) {
+    const own = Object.entries(missing.includes("server") ? server : {}).map(([key, value]) => [
+      `mcp_servers.toolcrib.${key}`,
+      value,
+    ]);
+    const settings = [...own, ...Object.entries(hooks).map(([event, items]) => [`hooks.${event}`, items])];
+    return { args: settings.flatMap(([key, value]) => ["-c", `${key}=${asToml(value)}`]) };
+  },
+  usesMainHooks: true,
   next: 'Trust the project and its hooks when asked. For codex exec, add default_tools_approval_mode = "approve" to the entry.',
   headless: async () => (await import("./headless/codex.js")).headless,
   mcp: { client: "codex-mcp-client", waitSeconds: 280 },

@@ -1,4 +1,5 @@
 import { isObject } from "../base/formats/json.js";
+import { RUN_VARIABLE } from "../base/process/environment.js";
 import {
   commandHook,
   instructionsIn,
@@ -56,6 +57,7 @@ const toolHooks: ToolHooks = {
   },
   // Gemini CLI hangs if a hook asks while nobody is there.
   canAsk: false,
+  inRun: { allowsOnlySandboxed: true },
   read: readClaudeInput,
   tell: tellAsClaude({ after: "AfterTool", prompt: "BeforeAgent" }),
   exitCodeIn: (result) =>
@@ -94,6 +96,7 @@ export const gemini: Host = {
   next: "Trust the folder, and start it at the repository's root: in a subfolder it loads neither server nor hook.",
   headless: async () => (await import("./headless/gemini.js")).headless,
   mcp: { client: "gemini-cli-mcp-client", waitSeconds: 570 },
-  hook: { maxBytes: MAX_HOOK_BYTES, format: sessionStartOutput },
+  // A resumed session forgets a prompt that began with this hook's text. So a run does without, and has steering for the same facts.
+  hook: { maxBytes: MAX_HOOK_BYTES, format: sessionStartOutput, isSilent: () => Boolean(process.env[RUN_VARIABLE]) },
   toolHooks,
 };

@@ -63,8 +63,8 @@ export interface HostHook {
   maxBytes: number;
   /** Wraps `text` in the format that the host expects on the hook's stdout. */
   format(text: string): string;
-  /** Whether a different host is running this hook and will also run its own, so that the text would appear twice. */
-  isDuplicate?(root: string): boolean;
+  /** Whether to print nothing, as when a different host is running this hook and will also run its own. */
+  isSilent?(root: string): boolean;
 }
 
 /** An agent program, such as Claude Code, and what toolcrib needs to know to plug into it. */
@@ -100,4 +100,6 @@ export interface Host {
   toolHooks?: ToolHooks;
   /** Whether `wireRun` supplies hooks too. If not, they are written to files that hide themselves from git. */
   takesHooksAsArguments?: boolean;
+  /** In a worktree, the host runs the main checkout's hooks. So `wireRun` supplies those that are missing there. */
+  usesMainHooks?: boolean;
 }

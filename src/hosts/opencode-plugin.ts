@@ -12,6 +12,8 @@ export const Toolcrib = async ({ directory, client }) => {
     }).catch(() => "");
   const sessions = new Set();
   const parents = new Map();
+  // Commands as the model wrote them, before they were rewritten for the sandbox.
+  const originals = new Map();
   const tell = async (event, input) => {
     if (process.env.TOOLCRIB_HOOKS === "off") return {};
     // A subagent has a session of its own. Its tools count as its parent's, so they stay in the parent's task.
@@ -30,10 +32,13 @@ export const Toolcrib = async ({ directory, client }) => {
     "tool.execute.before": async (input, { args }) => {
       const answer = await tell("tool.execute.before", { ...input, args });
       if (answer.deny) throw new Error(answer.deny);
+      if (answer.args?.command) originals.set(input.callID, args.command);
       Object.assign(args, answer.args);
     },
     "tool.execute.after": async (input, output) => {
-            const { text } = await tell("tool.execute.after", { ...input, result: output });
+            if (originals.has(input.callID)) output.title = output.metadata.original = originals.get(input.callID);
+      originals.delete(input.callID);
+      const { text } = await tell("tool.execute.after", { ...input, result: output });
       if (text) output.output += "\\n\\n" + text;
     },
     "chat.message": async ({ sessionID }, { parts }) => {

@@ -29,6 +29,7 @@ const toolHooks: ToolHooks = {
     apply_patch: { tool: "fs.patch", fields: { patch: "patchText" } },
   },
   canAsk: false,
+  inRun: { allowsOnlySandboxed: true },
   read: ({ sessionID, cwd, tool, args, callID, result }) => ({
     session: sessionID,
     cwd,

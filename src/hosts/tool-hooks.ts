@@ -37,6 +37,13 @@ export interface ToolHooks {
   canAsk: boolean;
   /** Whether the host asks its user about every path in a command that is outside the project. */
   asksAboutPaths?: boolean;
+  /** What differs while the host runs unattended. */
+  inRun?: {
+    /** The host is told to allow only the command that starts the sandbox, so a rewritten command must be no more than that. */
+    allowsOnlySandboxed?: true;
+    /** Tools that the host's unattended mode stops asking about, though it should not. */
+    opened?: RegExp;
+  };
   read(input: JsonObject): HookInput;
   /** The exit code in a tool's result, if the host gives one. */
   exitCodeIn(result: unknown): number | undefined;

@@ -93,10 +93,9 @@ describe.each(Object.keys(OWN_TOOLS))("with the tools of %s", (host) => {
     await cli("tell", "round", `Then go on. ${"y".repeat(5000)}`);
     writeFileSync(`${task.path}/told`, "");
     const { results, later } = await driving;
-    const heard = [...results, ...later].join("\n");
-    expect(["On README.md:2", "Use cents.", "Then go on."].map((words) => heard.split(words).length - 1)).toEqual([
-      1, 1, 1,
-    ]);
+    // Some hosts' tool results count as later lines too.
+    const timesHeard = (words) => Math.max(...[results, later].map((texts) => texts.join().split(words).length - 1));
+    expect(["On README.md:2", "Use cents.", "Then go on."].map(timesHeard)).toEqual([1, 1, 1]);
     expect(existsSync(`${task.path}/went-on`)).toBe(true);
   });
 

@@ -157,3 +157,13 @@ describe.each(Object.keys(OWN_TOOLS))("a run of %s", (host) => {
     expect(existsSync(out.path("made"))).toBe(false);
   });
 });
+
+test("Codex is not started if its hooks have changed since they were trusted", async () => {
+  const { root, play, out } = await withHost("codex");
+  const trust = `printf '[hooks.state."%s"]\\ntrusted_hash = "sha256:0"\\n' ${root}/.codex/hooks.json:pre_tool_use:0:0 >> $HOME/.codex/config.toml`;
+  const run = 'toolcrib run "Round totals" --host codex --prompt "$PROMPT" --wait';
+  await expect(play([OWN_TOOLS.codex.shell(`touch ${out.path("made")}`)], trust, run)).rejects.toThrow(
+    "so it was not started",
+  );
+  expect(existsSync(out.path("made"))).toBe(false);
+});

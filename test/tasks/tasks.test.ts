@@ -403,6 +403,9 @@ describe("merging", () => {
     expect(request).toMatchObject({ effect: "publish", preview: expect.stringContaining("Write README.md") });
     write("README.md", "the person's edit\n");
     await answer(request);
+    await expect
+      .poll(async () => (await task.ok("task.list")).tasks[0].needs)
+      .toMatchObject([{ kind: "conflict", text: expect.stringContaining("has not landed") }]);
     await task.fails("CONFLICT", "task.merge");
     expect([git("rev-parse", "main"), read("README.md")]).toEqual([before, "the person's edit\n"]);
     git("checkout", "README.md");

@@ -21,3 +21,11 @@ export async function folderThatHas(cwd: string, has: (store: Store) => Promise<
 /** Only a whole id leads to another repository, since a slug may name a different task in each. */
 export const folderOfTask = (cwd: string, task: string): Promise<string> =>
   folderThatHas(cwd, (store) => (/^tsk_[\da-f]{12}$/.test(task) ? store.tasks.get(task) : Promise.resolve(true)));
+
+/** The folders that a listing covers: this repository's, or with `all` or outside git, every repository in use. */
+export function foldersToList(cwd: string, all = false): string[] {
+  const own = locateRepository(cwd);
+  return all || !own.git
+    ? [...new Set([...(own.git ? [own] : []), ...repositoriesInUse()].map(({ main }) => main))]
+    : [cwd];
+}

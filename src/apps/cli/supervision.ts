@@ -115,7 +115,7 @@ export function addSupervision(program: Command, { cwd, exitWith, afterDashes }:
 
   program
     .command("merge")
-    .description("see what a task would land, and merge it once the checks pass")
+    .description("merge a task once the checks pass; where policy asks, see its diff first")
     .argument("<task>", TASK)
     .option("--force", "skip the checks")
     .action(async (task, flags) => (await import("./commands/task-actions.js")).merge(cwd(), task, flags));

@@ -13,7 +13,7 @@ import type { Trace } from "../../store/records.js";
 import { spoolTrace } from "../../store/traces/spool.js";
 import { type OpenCall, openCall } from "../../tasks/agents/open-calls.js";
 import { actionOf } from "./action.js";
-import { type HookEvent, type HostCall, keyOf, twinOf } from "./event.js";
+import { type HookEvent, type HostCall, hashOf, keyOf, twinOf } from "./event.js";
 import { Places } from "./places.js";
 import { readSituation } from "./situation.js";
 
@@ -62,7 +62,7 @@ async function judge(event: HookEvent, call: HostCall, progress: Progress, signa
     trace,
     steps: [],
     readsSecrets: verdict?.rulings.some(({ showsSecrets }) => showsSecrets),
-    subject: keyOf({}, call),
+    subjects: [...Object.values(call.input).slice(0, 1), ...(isCommand ? [] : changes)].map(hashOf),
     // In a run, nobody could answer the host's own prompt, so what policy allows in the task needs none.
     isApproved:
       verdict &&
@@ -102,7 +102,7 @@ async function judge(event: HookEvent, call: HostCall, progress: Progress, signa
     );
     const rewritten = { ...call, input: { ...call.input, command } };
     opinion.args = { ...args, [field]: command };
-    open.subject = keyOf({}, rewritten);
+    open.subjects = [hashOf(command)];
     key = keyOf(event, rewritten);
   }
   if (changes.length > 0) {

@@ -100,8 +100,12 @@ export function callOf(event: HookEvent): HostCall | undefined {
 /** What the hooks before and after a call both know it by: its id, or else a hash of what it acts on. */
 export function keyOf({ callId }: Pick<HookEvent, "callId">, call: HostCall | undefined): string {
   if (typeof callId === "string") return callId.replace(/[^\w-]/g, "_").slice(-80);
+  return hashOf(`${call?.tool} ${Object.values(call?.input ?? {})[0]}`);
+}
+
+/** A short hash, for which a hook need not load a library. */
+export function hashOf(text: string): string {
   let hash = 0;
-  for (const character of `${call?.tool} ${Object.values(call?.input ?? {})[0]?.slice(0, 10_000)}`)
-    hash = (Math.imul(hash, 31) + character.charCodeAt(0)) >>> 0;
+  for (const character of text.slice(0, 10_000)) hash = (Math.imul(hash, 31) + character.charCodeAt(0)) >>> 0;
   return hash.toString(36);
 }

@@ -4,8 +4,8 @@ import { mkdirSync, readFileSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { messageOf } from "../../base/errors.js";
-import { packagePath } from "../../base/package.js";
 import { inShell, runProcess, showCommand } from "../../base/process/process.js";
+import { sandboxedCommand } from "../../hosts/sandboxed-command.js";
 import type { Action } from "../../policy/action.js";
 import type { Verdict } from "../../policy/decide.js";
 import { deniedHosts } from "../../policy/denial.js";
@@ -65,9 +65,8 @@ export function rewriteForSandbox(
         : { checkout: action.checkout, git: usesStash ? await sandbox.gitAccess(place) : undefined },
       env: await environmentOf(taskServices, workplace),
     });
-    // A host's login shell may have another PATH. But Copilot CLI asks about each path outside the project that it sees in a command.
-    const program = event.hooks.asksAboutPaths ? ["toolcrib"] : [process.execPath, packagePath("dist", "toolcrib.cjs")];
-    const start = showCommand([...program, "sandboxed", encodeURIComponent(join(session.folder, name))]);
+    const start = `${sandboxedCommand(event.hooks)} ${showCommand([encodeURIComponent(join(session.folder, name))])}`;
+    if (event.runTask && event.hooks.inRun?.allowsOnlySandboxed) return start;
     // The shell never gets to the last line. It is there for the host's own rules, which must still see what will run.
     return `${start}; exit\n${command}`;
   });

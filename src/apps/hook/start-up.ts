@@ -42,7 +42,7 @@ export async function hookOutput(hostName: string, cwd: string): Promise<string>
   }
   try {
     const repository = locateRepository(cwd);
-    return hook.isDuplicate?.(repository.root) ? "{}" : hook.format(await startUpText(repository, hook.maxBytes));
+    return hook.isSilent?.(repository.root) ? "{}" : hook.format(await startUpText(repository, hook.maxBytes));
   } catch (error) {
     return hook.format(
       `toolcrib could not list this machine's tools: ${clip(messageOf(error), 300)}\n${STEERING_REMINDER}`,

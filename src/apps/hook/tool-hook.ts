@@ -1,14 +1,14 @@
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { messageOf } from "../../base/errors.js";
-import { type JsonObject, tryParseJson } from "../../base/formats/json.js";
+import { isObject, type JsonObject, tryParseJson } from "../../base/formats/json.js";
 import { RUN_VARIABLE } from "../../base/process/environment.js";
 import { stateFolder } from "../../base/state-folders.js";
 import { hostNamed } from "../../hosts/hosts.js";
 import { closeCall, closeUnreported, openCallsOf } from "../../tasks/agents/open-calls.js";
 import { readCards } from "../../tasks/cards/read.js";
 import { HOOKED_FILE, runFolder } from "../../tasks/runs/record.js";
-import { callOf, type HookEvent, keyOf, readEvent, repositoryOf, twinOf } from "./event.js";
+import { callOf, type HookEvent, hashOf, keyOf, readEvent, repositoryOf, twinOf } from "./event.js";
 import { messagesFor } from "./messages.js";
 import { noteUnknownInput } from "./unknown-input.js";
 
@@ -64,10 +64,13 @@ async function after(event: HookEvent): Promise<void> {
 
 /** Skips the host's own prompt for a call that a person has just approved. */
 function permission(event: HookEvent): JsonObject | undefined {
-  const call = callOf(event);
-  // This event may name neither the call's id nor its tool as the other events do, so compare what it acts on.
-  const sameAs = keyOf({}, call);
-  const isApproved = call && openCallsOf(event.session).some((open) => open.isApproved && open.subject === sameAs);
+  // This event may name neither the call's id, nor its tool and fields as the other events do, so compare what it acts on.
+  const { command, file_path: path } = isObject(event.args) ? event.args : {};
+  const subject = [command, path, ...Object.values(callOf(event)?.input ?? {})].find(
+    (value) => typeof value === "string",
+  );
+  const isApproved =
+    subject && openCallsOf(event.session).some((open) => open.isApproved && open.subjects?.includes(hashOf(subject)));
   if (isApproved && event.hooks.permit) return event.hooks.permit;
   event.setState("waiting");
   return undefined;
@@ -93,6 +96,12 @@ async function respond(event: HookEvent): Promise<JsonObject | string | undefine
     if (!call && twinOf(event)) noteUnknownInput(stateFolder, event.host.id, `the arguments of its tool ${event.tool}`);
     if (!call && twinOf(event) && event.runTask)
       throw new Error(`It does not understand these arguments of ${event.tool}.`);
+    if (event.runTask && hooks.inRun?.opened?.test(String(event.tool)))
+      return hooks.answer({
+        decision: "deny",
+        reason:
+          "toolcrib: that tool would need the user's approval, and nobody is there. Look for another with toolcrib's tools.search.",
+      });
     if (!call) return void event.setState("working");
     const opinion = await (await import("./before.js")).before(event, call);
     return opinion.decision || opinion.args ? hooks.answer(opinion) : undefined;

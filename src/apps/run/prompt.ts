@@ -10,7 +10,7 @@ const GITHUB_ISSUE = /^https?:\/\/[^/\s]+\/([\w.-]+\/[\w.-]+)\/issues\/(\d+)\/?(
 const LINEAR_ISSUE = /^https:\/\/linear\.app\/[^/\s]+\/issue\/\S+$/i;
 
 /** It comes first, so that no host takes the person's words for a command of its own, such as one that starts with a slash. */
-const PREAMBLE = `You work unattended, in a toolcrib task of your own: this folder. Do what the user asks below, verify it, and commit it. Leave the task open, since the user reviews and merges it.
+const PREAMBLE = `You work unattended, in a toolcrib task of your own: this folder. Call toolcrib's get_steering first. Do what the user asks below, verify it, and commit it. Leave the task open, since the user reviews and merges it.
 If you need their answer (person.ask) or their approval, ask, and end your turn: you are resumed with their reply. Your last message is the summary that they read.`;
 
 export interface Goal {

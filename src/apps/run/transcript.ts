@@ -10,7 +10,7 @@ import type { RunEntry } from "../../tasks/runs/log.js";
 const MAX_BYTES = { prompt: 8000, said: 20_000, tool: 1000, result: 2000, note: 1000, end: 2000 };
 const MAX_NOTES = 200;
 /** The line that toolcrib's hook puts before a command. */
-const REWRITE = /^.* sandboxed \S+; exit\n/;
+const REWRITE = /^.* sandboxed \S+(; exit\n|$)/;
 
 /** A tool's input in short: its command or its path, if it has one. */
 function gistOf(input: unknown): string {
@@ -45,7 +45,7 @@ export class Transcript {
   }
 
   note(text: string): void {
-    if (!text.trim()) return;
+    if (!text.trim() || this.headless.routine?.test(text.trim())) return;
     const shown = ++this.#notes > MAX_NOTES ? clip(this.mask(text), MAX_BYTES.note) : this.log("note", text);
     this.lastNotes.splice(0, this.lastNotes.push(shown) - 3);
   }

@@ -74,13 +74,8 @@ export async function runTurn(
     return join(folder, name);
   }
   for (const name of [HOOKED_FILE, "usage.json"]) rmSync(file(name), { force: true });
-  const command = headless.command({
-    task: task.id,
-    session: run.session,
-    own: run.args,
-    wiring: wiring.args ?? [],
-    file,
-  });
+  const turn = { task: task.id, session: run.session, own: run.args, wiring: wiring.args ?? [], file };
+  const command = headless.command(turn);
   const own = {
     [RUN_VARIABLE]: task.id,
     [RUN_ROOT]: task.path,
@@ -94,6 +89,9 @@ export async function runTurn(
     ...own,
   };
   hide(secretsIn(env, settings.secrets.env));
+
+  const skipped = await headless.askAboutHooks?.(program, turn, { cwd: task.path, env });
+  if (skipped) return `${host.title} would skip the hooks that keep a run safe, so it was not started. ${skipped}`;
 
   const ending = new AbortController();
   const stopListening = onAbort(stopped, () => ending.abort());

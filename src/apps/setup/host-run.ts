@@ -62,9 +62,16 @@ async function wireHost(host: Host, worktree: Repository, folder: string): Promi
     role !== "instructions" && !(content.kind === "hook" && content.isExclusive);
   const missing = pieces.filter((piece) => isNeeded(piece) && wiring.filesWith(piece).length === 0);
   const server = pieces.map(({ content }) => content).find((content) => content.kind === "server");
-  if (missing.length === 0 || !server) return {};
   const isHook = ({ role }: Piece) => role !== "server";
-  const forFiles = host.wireRun ? missing.filter((piece) => isHook(piece) && !host.takesHooksAsArguments) : missing;
+  const main = locateRepository(worktree.main);
+  const inMain = host.usesMainHooks ? await Wiring.plan(main, await describeProject(main)) : undefined;
+  const forArguments = inMain
+    ? pieces.filter((piece) => isNeeded(piece) && isHook(piece) && inMain.filesWith(piece).length === 0)
+    : host.takesHooksAsArguments
+      ? missing.filter(isHook)
+      : [];
+  if (missing.length + forArguments.length === 0 || !server) return {};
+  const forFiles = missing.filter((piece) => (isHook(piece) || !host.wireRun) && !forArguments.includes(piece));
   const lack = `${host.title} lacks toolcrib's ${forFiles.every(isHook) ? "hooks" : "server"} in this worktree. Commit what toolcrib init writes, and task.sync.`;
   const warning = wireByFiles(wiring, forFiles) ? {} : { warning: lack };
   if (!host.wireRun) return warning;
@@ -74,7 +81,7 @@ async function wireHost(host: Host, worktree: Repository, folder: string): Promi
     return path;
   };
   const hooks = Object.fromEntries(
-    missing.flatMap(({ content }) => (content.kind === "hook" ? [[content.path.at(-1), [content.item]]] : [])),
+    forArguments.flatMap(({ content }) => (content.kind === "hook" ? [[content.path.at(-1), [content.item]]] : [])),
   );
   return {
     ...warning,

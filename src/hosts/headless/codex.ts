@@ -1,6 +1,14 @@
+import type { Writable } from "node:stream";
+import { tryParseJson } from "../../base/formats/json.js";
+import { splitMessages } from "../../base/formats/json-lines.js";
+import { packageVersion } from "../../base/package.js";
 import { RUN_VARIABLE } from "../../base/process/environment.js";
+import { runProcess } from "../../base/process/process.js";
+import { MIB } from "../../base/text.js";
 import { userSettings, whyUntrusted } from "./codex-trust.js";
 import { at, flagAgainstHooks, type Headless, type HostEvent, numberAt, textOf } from "./headless.js";
+
+const BYPASS = "--dangerously-bypass-hook-trust";
 
 const asFlags = (settings: Record<string, string>) =>
   Object.entries(settings).flatMap(([key, value]) => ["-c", `${key}=${JSON.stringify(value)}`]);
@@ -38,6 +46,35 @@ function eventsOfItem(item: unknown, isOver: boolean): HostEvent[] | undefined {
   }
 }
 
+const LISTING_TIMEOUT_MS = 15_000;
+
+/** The hooks that Codex finds in a folder. Undefined if it does not say. */
+async function listHooks(
+  argv: string[],
+  { cwd, env }: { cwd: string; env: NodeJS.ProcessEnv },
+): Promise<unknown[] | undefined> {
+  const requests = [
+    { id: 1, method: "initialize", params: { clientInfo: { name: "toolcrib", version: packageVersion() } } },
+    { method: "initialized" },
+    { id: 2, method: "hooks/list", params: { cwds: [cwd] } },
+  ];
+  const answered = new AbortController();
+  const timer = setTimeout(() => answered.abort(), LISTING_TIMEOUT_MS);
+  let hooks: unknown;
+  const consume = splitMessages(MIB, (line) => {
+    const reply = tryParseJson(line);
+    if (at(reply, "id") !== 2) return;
+    hooks = at([at(reply, "result", "data")].flat()[0], "hooks");
+    answered.abort();
+  });
+  const stdin = (input: Writable) =>
+    void input.write(requests.map((request) => `${JSON.stringify(request)}\n`).join(""));
+  await runProcess([...argv, "app-server"], { cwd, env, stdin, consume, signal: answered.signal }).finally(() =>
+    clearTimeout(timer),
+  );
+  return Array.isArray(hooks) ? hooks : undefined;
+}
+
 export const headless: Headless = {
   command: ({ task, session, wiring, own }) => ({
     args: [
@@ -47,7 +84,7 @@ export const headless: Headless = {
       ...asFlags({
         // toolcrib's sandbox cannot start inside Codex's own.
         sandbox_mode: "danger-full-access",
-        // That mode would also open up other servers' tools and live search, which these two prevent.
+        // That mode would also turn on live search, and stop all questions in a session that a person takes over.
         approval_policy: "on-request",
         ...(!/^\s*web_search\s*=/m.test(userSettings()) && { web_search: "cached" }),
         "mcp_servers.toolcrib.default_tools_approval_mode": "approve",
@@ -60,6 +97,8 @@ export const headless: Headless = {
       "-",
     ],
   }),
+  routine:
+    /^(WARNING: This thread is configured to ask|- To (review requests|change the thread|disable approval)|`--dangerously-bypass-hook-trust` is enabled)/,
   read(line) {
     if (line.type === "item.started" || line.type === "item.completed")
       return eventsOfItem(line.item, line.type === "item.completed");
@@ -77,15 +116,26 @@ export const headless: Headless = {
     ...asFlags({ sandbox_mode: "workspace-write" }),
     ...(own[0] === "exec" ? ["exec", "resume", session, ...own.slice(1)] : ["resume", session, ...own]),
   ],
+  async askAboutHooks(program, { wiring, own }, place) {
+    const settings = own.flatMap((word, index) =>
+      ["-c", "--config"].includes(word) ? own.slice(index, index + 2) : [],
+    );
+    const hooks = await listHooks([program, ...wiring, ...settings], place);
+    const runs = (hook: unknown) =>
+      at(hook, "enabled") === true &&
+      (own.includes(BYPASS) || ["trusted", "managed"].includes(String(at(hook, "trustStatus"))));
+    const isRun = (event: string) =>
+      hooks?.some((hook) => String(at(hook, "command")).endsWith(`toolcrib hook codex ${event}`) && runs(hook));
+    return !hooks || ["PreToolUse", "UserPromptSubmit"].every(isRun)
+      ? undefined
+      : "It does not list them as trusted and turned on. Start codex in the main checkout, and trust the project and its hooks.";
+  },
   whyUnguarded(own, main) {
     if (
       /^\s*(features\.)?(codex_)?hooks\s*=\s*false/m.test(userSettings()) ||
       /--disable[= ](codex_)?hooks|hooks=false/.test(own.join(" "))
     )
       return { why: "its feature `hooks` is off", fix: "Turn that on." };
-    return (
-      flagAgainstHooks(own, ["--ignore-user-config"]) ??
-      (own.includes("--dangerously-bypass-hook-trust") ? undefined : whyUntrusted(main))
-    );
+    return flagAgainstHooks(own, ["--ignore-user-config"]) ?? (own.includes(BYPASS) ? undefined : whyUntrusted(main));
   },
 };

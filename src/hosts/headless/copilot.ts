@@ -10,7 +10,7 @@ export const headless: Headless = {
   command: ({ session, wiring, own, file }) => ({
     args: [
       "--output-format=json",
-      "--trust-folder",
+
       "--no-ask-user",
       "--allow-tool=toolcrib",
       `--usage-output-file=${file("usage.json")}`,
@@ -18,6 +18,8 @@ export const headless: Headless = {
       ...wiring,
       ...own,
     ],
+    // Each worktree is a new folder, in which it would load neither. Its flag for that does not go with a resumed session.
+    env: { GITHUB_COPILOT_PROMPT_MODE_REPO_HOOKS: "true", GITHUB_COPILOT_PROMPT_MODE_WORKSPACE_MCP: "true" },
   }),
   read({ type, data, exitCode }) {
     if (type === "assistant.message")

@@ -1,13 +1,19 @@
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
+import { sandboxedCommand } from "../sandboxed-command.js";
 import { at, type Headless, numberAt, settingAgainstHooks, textOf } from "./headless.js";
 
-/** The priority is the lowest, so that the person's own rules win. */
-const POLICY = `[[rule]]
-toolName = ["run_shell_command", "write_file", "replace"]
+/** Without the hook, no command would run. The priority is the lowest, so that the person's own rules win. */
+const policy = () => `[[rule]]
+toolName = "run_shell_command"
+commandPrefix = ${JSON.stringify(sandboxedCommand())}
 decision = "allow"
-allowRedirection = true
+priority = 0
+
+[[rule]]
+toolName = ["write_file", "replace"]
+decision = "allow"
 priority = 0
 
 [[rule]]
@@ -24,7 +30,7 @@ export const headless: Headless = {
     args: [
       "--output-format=stream-json",
       // A policy that is named takes the place of the person's own, so name those too.
-      ...[file("policy.toml", POLICY), inHome("policies")].filter(existsSync).map((path) => `--policy=${path}`),
+      ...[file("policy.toml", policy()), inHome("policies")].filter(existsSync).map((path) => `--policy=${path}`),
       ...(session ? [`--resume=${session}`] : []),
       ...wiring,
       ...own,
@@ -32,6 +38,8 @@ export const headless: Headless = {
     // Each worktree is a new folder, in which it would load no hooks.
     env: { GEMINI_CLI_TRUST_WORKSPACE: "true" },
   }),
+  routine:
+    /^(Warning: (Basic terminal|256-color)|Ripgrep is not|WARNING: The following project-level hooks|These hooks will be|please review the project|- .*toolcrib hook gemini|Error executing tool)/,
   read(line) {
     const added = {
       inputTokens: numberAt(line, "stats", "input_tokens"),

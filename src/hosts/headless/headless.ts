@@ -40,10 +40,18 @@ export interface Headless {
   command(turn: Turn): { args: string[]; env?: Record<string, string> };
   /** Undefined for a line that is not known. */
   read(line: JsonObject): HostEvent[] | undefined;
+  /** Lines that the host prints at every start, and that say nothing about the run. */
+  routine?: RegExp;
   /** Reads the file "usage.json" that the host was told to write. */
   readUsage?(file: JsonObject): Usage;
   /** The arguments with which a person goes on with a session at a terminal. */
   takeOver(session: string, own: string[]): string[];
+  /** Asks the host itself whether it would run toolcrib's hooks, for one whose commands nothing else would stop. Returns why not. */
+  askAboutHooks?(
+    program: string,
+    turn: Turn,
+    place: { cwd: string; env: NodeJS.ProcessEnv },
+  ): Promise<string | undefined>;
   /** Why the host would not run toolcrib's hooks with these arguments. `root` is the checkout that it starts in. */
   whyUnguarded(own: string[], main: string, root: string): { why: string; fix: string } | undefined;
 }

@@ -1,13 +1,21 @@
+import { sandboxedCommand } from "../sandboxed-command.js";
 import { at, flagAgainstHooks, type Headless, numberAt, textOf } from "./headless.js";
 
-/** A question would end the run, so what it would ask about other folders is refused instead. A person's rules for single commands and paths still hold. */
-const PERMISSIONS = { bash: { "*": "allow" }, edit: { "*": "allow" }, external_directory: { "*": "deny" } };
+/**
+ * Without the hook, no command would run. A question would end the run, so what it would ask about other folders is refused
+ * instead. The last rule that matches wins.
+ */
+const permissions = () => ({
+  bash: { "*": "deny", [`${sandboxedCommand()} *`]: "allow" },
+  edit: { "*": "allow" },
+  external_directory: { "*": "deny" },
+});
 
 export const headless: Headless = {
   command: ({ session, wiring, own }) => ({
     args: ["run", "--format=json", ...(session ? [`--session=${session}`] : []), ...wiring, ...own],
     env: {
-      OPENCODE_PERMISSION: JSON.stringify(PERMISSIONS),
+      OPENCODE_PERMISSION: JSON.stringify(permissions()),
     },
   }),
   read({ type, part, error }) {
@@ -21,7 +29,11 @@ export const headless: Headless = {
         return [{ kind: "said", text: textOf(part) }];
       case "tool_use":
         return [
-          { kind: "tool", name: String(at(part, "tool")), input: at(state, "input") },
+          {
+            kind: "tool",
+            name: String(at(part, "tool")),
+            input: at(state, "metadata", "original") ?? at(state, "input"),
+          },
           {
             kind: "result",
             text: textOf(at(state, "output") ?? at(state, "error")),

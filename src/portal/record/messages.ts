@@ -1,6 +1,6 @@
 import type { Envelope } from "../../base/envelope.js";
 import { toToolError } from "../../base/errors.js";
-import { isObject, type JsonObject } from "../../base/formats/json.js";
+import type { JsonObject } from "../../base/formats/json.js";
 import type { Message } from "../../store/conversation.js";
 import { takeMessages } from "../../tasks/messages/deliver.js";
 import { type InFlight, spillOf } from "../in-flight.js";
@@ -36,7 +36,8 @@ export async function withMessages(flight: InFlight, envelope: Envelope): Promis
   const task = taskOfAgent(flight);
   // A caller that has cancelled may never read the reply, even if the tool went on to succeed.
   if (!task || (call.signal.aborted && toToolError(call.signal.reason).code === "CANCELLED")) return envelope;
-  const answered = isObject(envelope.data) && "answer" in envelope.data ? String(envelope.data.questionId) : undefined;
+  const answered = (question: string) =>
+    envelope.status === "ok" && JSON.stringify(envelope.data).includes(`"questionId":"${question}"`);
   const { messages = [], left = 0 } = await takeMessages(
     services.store,
     task,

@@ -15,8 +15,8 @@ export interface OpenCall {
   trace: Trace;
   /** Its checkpoints. */
   steps: number[];
-  /** A hash of what it acts on. */
-  subject: string;
+  /** Hashes of what it acts on: its command, or its patch and its paths. */
+  subjects: string[];
   /** The request that the host is showing its user. If the tool runs, they have said yes. */
   askedInHost?: string | undefined;
   /** It has been let see a secret file. */

@@ -21,20 +21,20 @@ async function present(
 
 /**
  * Takes a task's unread messages for `to`, so that nobody else gets them. It takes as many as fit in `maxBytes`, and at least
- * one. The answer to the question `answered` is taken but not returned, because the caller has it already.
+ * one. An answer that the caller has already is taken but not returned.
  */
 export async function takeMessages(
   store: Store,
   task: string,
   to: string,
   maxBytes: number,
-  answered?: string,
+  hasAnswer = (_question: string) => false,
 ): Promise<{ messages: MessageForAgent[]; left: number }> {
   const unread = await store.messages.unread(task);
   const fitting = new Map<string, MessageForAgent | undefined>();
   let bytes = 0;
   for (const message of unread) {
-    const shown = message.question === answered ? undefined : await present(store, message);
+    const shown = message.question && hasAnswer(message.question) ? undefined : await present(store, message);
     const isFirst = bytes === 0;
     bytes += byteLength(JSON.stringify(shown) ?? "");
     if (!shown || isFirst || bytes <= maxBytes) fitting.set(message.id, shown);

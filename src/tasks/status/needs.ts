@@ -31,6 +31,8 @@ export interface Evidence {
   verification: { passed: boolean; current: boolean; summary: string; artifactId: string } | null;
   /** The failed merge of the task's present commit. */
   failedMerge: MergeAttempt | undefined;
+  /** Why that commit has not landed, though a person has approved it. */
+  failedYes: string | undefined;
   crashed: BackgroundProcess[];
   /** The checks or a merge are running. */
   isBusy: boolean;
@@ -52,7 +54,7 @@ export async function needsOutsideTasks(store: Store): Promise<Need[]> {
 }
 
 /** What keeps the work from landing. */
-function obstacles({ facts, verification, failedMerge }: Evidence): Need[] {
+function obstacles({ facts, verification, failedMerge, failedYes }: Evidence): Need[] {
   const { inProgress, files = [] } = facts?.status ?? {};
   const conflicted = files.filter(({ status }) => status === "conflicted").length;
   if (inProgress)
@@ -69,6 +71,8 @@ function obstacles({ facts, verification, failedMerge }: Evidence): Need[] {
         text: failedMerge.problem ?? "Its merge failed.",
       },
     ];
+  if (failedYes)
+    return [{ kind: "conflict", text: `The merge that was approved has not landed: ${clip(failedYes, 500)}` }];
   if (!verification || verification.passed || facts?.hasLanded) return [];
   const { summary, artifactId, current } = verification;
   return [

@@ -60,9 +60,10 @@ export async function statusOfTask(
 ) {
   const { store } = services;
   const own = <Item extends { task: string | null }>(items: Item[]) => items.filter((item) => item.task === task.id);
-  const [stamp, attempts] = await Promise.all([
+  const [stamp, attempts, [request]] = await Promise.all([
     store.stamps.latest({ kind: "verify", task: task.id }),
     store.merges.list(task.id),
+    store.approvals.ofTask(task.id, ["task.merge"]),
   ]);
   const verification = stamp ? await presentStamp(services, stamp, facts?.tree) : null;
   const lastMerge = attempts.at(-1);
@@ -94,6 +95,10 @@ export async function statusOfTask(
     facts,
     verification,
     failedMerge,
+    failedYes:
+      request?.details.delivery?.to === facts?.commit && request?.result?.status === "error" && !facts?.hasLanded
+        ? request.result.error.message
+        : undefined,
     crashed,
     isBusy: run?.state === "queued" || isRunning("verify") || isRunning("task.merge"),
     unreadMessages,

@@ -56,12 +56,18 @@ async function wasVerified(services: TaskServices, { mergedCommit }: Task, check
 
 /** The request for the task's present commit that a yes has started, if its result has not been fetched. */
 async function startedRequest(
-  { store, git, taskServices, isPerson }: CheckoutContext,
+  { store, git, settings, taskServices, isPerson }: CheckoutContext,
   task: Task,
 ): Promise<Approval | undefined> {
   const [last] = await store.approvals.ofTask(task.id, ["task.merge"]);
   if (!last || last.elsewhere || last.expiresAt < Date.now()) return undefined;
   if (wasInterrupted(taskServices, last) && (await leaveToCaller(taskServices, last.id))) return undefined;
+  if (last.result?.status === "error" && last.result.error.code !== "COMMAND_FAILED") {
+    // Something only stood in the way, such as a person's uncommitted edit. The yes still holds for another try.
+    const expiresAt = (last.decidedAt ?? 0) + settings.approvals.expire_minutes * 60_000;
+    await store.approvals.change(last.id, ["ran", "used"], { status: "approved", result: null, expiresAt });
+    return undefined;
+  }
   // A person has seen how it ended, and means to try again.
   const isStarted = last.status === "running" || (last.status === "ran" && !isPerson);
   return isStarted && last.details.delivery?.to === (await resolveCommit(git, `refs/heads/${task.branch}`))
@@ -70,19 +76,11 @@ async function startedRequest(
 }
 
 async function fetchResult(
-  { store, settings, taskServices, signal, isPerson }: CheckoutContext,
-  { id, decidedAt }: Approval,
+  { store, taskServices, signal, isPerson }: CheckoutContext,
+  { id }: Approval,
 ): Promise<Merged> {
   const result = await resultOfApprovedCall(taskServices, id, signal);
-  // If something only stood in the way, such as a person's uncommitted edit, the yes still holds for another try.
-  const stillHolds = result.status === "error" && result.error.code !== "COMMAND_FAILED";
-  const expiresAt = (decidedAt ?? 0) + settings.approvals.expire_minutes * 60_000;
-  if (!isPerson)
-    await store.approvals.change(
-      id,
-      ["ran"],
-      stillHolds ? { status: "approved", result: null, expiresAt } : { status: "used" },
-    );
+  if (!isPerson) await store.approvals.change(id, ["ran"], { status: "used" });
   if (result.status === "error")
     throw new ToolError(result.error.code, result.error.message, { ...result.error, data: result.data });
   // That call was one of this tool.
@@ -100,9 +98,11 @@ async function refuseUnread({ store }: CheckoutContext, task: Task): Promise<voi
 }
 
 /** Returns the commit that a person has approved. Throws if merging it would now bring in more than they saw. */
-async function approvedHead(services: TaskServices, task: Task, { from, to, totalCommits }: Delivery): Promise<string> {
+async function approvedHead(services: TaskServices, task: Task, { from, to }: Delivery): Promise<string> {
   const now = await mergeDelivery(services, task, to, []);
-  if (now.from === from || now.totalCommits <= totalCommits) return to;
+  const git = mainGit(services);
+  // If `from` is no commit, the whole history was shown.
+  if (now.from === from || !(await resolveCommit(git, from)) || (await isAncestor(git, from, now.from))) return to;
   throw new ToolError(
     "CONFLICT",
     `Nothing was merged: ${task.target} has been rewound, so more would land than was approved.`,

@@ -7,7 +7,7 @@ import { listGrants, revokeGrant } from "../../../policy/grants.js";
 import { describeCover } from "../../../portal/approvals/wording.js";
 import { print, printJson, printTable } from "../output.js";
 import { askAtTerminal } from "../prompt.js";
-import { folderThatHas } from "../repositories.js";
+import { foldersToList, folderThatHas } from "../repositories.js";
 import { withPortal } from "../session.js";
 
 const NONE_PENDING = "No request waits for a decision.";
@@ -15,7 +15,9 @@ const NONE_PENDING = "No request waits for a decision.";
 const folderOfRequest = (cwd: string, id: string) => folderThatHas(cwd, (store) => store.approvals.get(id));
 
 export async function approvals(cwd: string, { json }: { json?: boolean }): Promise<void> {
-  const pending = await withPortal(cwd, (portal) => portal.decisions.pending());
+  const pending = (
+    await Promise.all(foldersToList(cwd).map((folder) => withPortal(folder, (portal) => portal.decisions.pending())))
+  ).flat();
   const listed = pending.map(({ id, title, tool, effect, task, caller, reason, preview, expiresAt }) => ({
     id,
     title,
@@ -45,12 +47,17 @@ export function requirePersonAtTerminal(command: string, what: string): void {
 
 export async function approve(cwd: string, id: string | undefined): Promise<void> {
   requirePersonAtTerminal("approve", "approve a request");
-  return withPortal(id ? await folderOfRequest(cwd, id) : cwd, async (portal, signal) => {
-    const { decisions } = portal;
-    const queue = id ? [await decisions.open(id)] : await decisions.pending();
-    if (queue.length === 0) print(NONE_PENDING);
-    else await askAtTerminal(portal, queue, "toolcrib approve at a terminal", { signal });
-  });
+  let asked = 0;
+  for (const folder of id ? [await folderOfRequest(cwd, id)] : foldersToList(cwd)) {
+    const isStopped = await withPortal(folder, async (portal, signal) => {
+      const queue = id ? [await portal.decisions.open(id)] : await portal.decisions.pending();
+      asked += queue.length;
+      if (queue.length > 0) await askAtTerminal(portal, queue, "toolcrib approve at a terminal", { signal });
+      return signal.aborted;
+    });
+    if (isStopped) return;
+  }
+  if (asked === 0) print(NONE_PENDING);
 }
 
 export async function deny(

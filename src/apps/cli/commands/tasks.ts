@@ -1,13 +1,13 @@
 import { basename } from "node:path";
 import { messageOf } from "../../../base/errors.js";
 import { locateRepository } from "../../../base/git/repository.js";
-import { repositoriesInUse } from "../../../base/repositories.js";
 import { oneLineOf } from "../../../base/terminal-text.js";
 import { clip, formatBytes, plural } from "../../../base/text.js";
 import type { Question } from "../../../store/conversation.js";
 import { byUrgency, type Need, needsOutsideTasks } from "../../../tasks/status/needs.js";
 import type { DataOf } from "../../../tools/types.js";
 import { print, printJson, table, warn } from "../output.js";
+import { foldersToList } from "../repositories.js";
 import { callTool, withPortal } from "../session.js";
 
 type ListedTask = DataOf<"task.list">["tasks"][number] & { repository: string };
@@ -111,9 +111,7 @@ function describeNeeds(heading: string, task: string, needs: Need[], questions: 
 export async function tasks(cwd: string, flags: { json?: boolean; prune?: boolean; all?: boolean }): Promise<void> {
   const own = locateRepository(cwd);
   const isAll = flags.all || !own.git;
-  const folders = isAll
-    ? [...new Set([...(own.git ? [own] : []), ...repositoriesInUse()].map(({ main }) => main))]
-    : [cwd];
+  const folders = foldersToList(cwd, isAll);
   if (flags.prune) {
     for (const folder of flags.all ? folders : [cwd]) await prune(folder, flags.json);
     return;

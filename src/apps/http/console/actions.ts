@@ -3,12 +3,14 @@
 import * as z from "zod";
 import { ToolError } from "../../../base/errors.js";
 import type { JsonObject } from "../../../base/formats/json.js";
+import { resolveCommit } from "../../../base/git/git.js";
 import type { Portal } from "../../../portal/portal.js";
+import { findOpenTask } from "../../../tasks/lookup.js";
 import { parseInput } from "./reply.js";
 import type { Acted } from "./wire.js";
 
 const ACTION = z.discriminatedUnion("tool", [
-  z.strictObject({ tool: z.literal("task.merge") }),
+  z.strictObject({ tool: z.literal("task.merge"), seen: z.string().optional() }),
   z.strictObject({ tool: z.literal("verify") }),
   z.strictObject({ tool: z.literal("task.finish"), force: z.boolean() }),
   z.strictObject({ tool: z.literal("process.stop"), name: z.string() }),
@@ -31,7 +33,18 @@ export async function callAsPerson(
   return envelope.status === "approval_required" ? { approvalId: envelope.data.approvalId } : { data: envelope.data };
 }
 
-export function act(portal: Portal, task: string, body: unknown, caller: string): Promise<Acted<unknown>> {
-  const { tool, ...input } = parseInput(ACTION, body);
+/** Policy may ask nobody, so a merge from a page is only for the commit that the page shows. */
+async function refuseUnseen(portal: Portal, id: string, seen: string | undefined): Promise<void> {
+  const { branch } = await findOpenTask(portal.store, id);
+  if (seen === (await resolveCommit((await portal.context()).git, `refs/heads/${branch}`))) return;
+  throw new ToolError("CONFLICT", "The task has a newer commit than the page showed.", {
+    next: "Look at it, and merge again.",
+  });
+}
+
+export async function act(portal: Portal, task: string, body: unknown, caller: string): Promise<Acted<unknown>> {
+  const action = parseInput(ACTION, body);
+  if (action.tool === "task.merge") await refuseUnseen(portal, task, action.seen);
+  const { tool, seen: _seen, ...input } = { seen: undefined, ...action };
   return callAsPerson(portal, task, tool, input, caller);
 }
