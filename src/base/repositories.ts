@@ -20,6 +20,15 @@ export function noteInUse(repository: Repository): void {
   }
 }
 
+function repositoryAt(path: string): Repository | undefined {
+  try {
+    return locateRepository(path);
+  } catch {
+    // The folder is gone, or is a bare repository without a worktree.
+    return undefined;
+  }
+}
+
 /** The repositories that have had a task, a request or a question, or that the user trusts, and that are still there. */
 export function repositoriesInUse(): Repository[] {
   const folders = ["repositories", "trusted"].map((name) => join(userStateFolder(), name));
@@ -27,7 +36,7 @@ export function repositoriesInUse(): Repository[] {
     namesIn(folder).flatMap((name) => readSmallText(folder, name, [])?.replace(/\n$/, "") ?? []),
   );
   return [...new Set(paths)].sort().flatMap((path) => {
-    const repository = existsSync(path) ? locateRepository(path) : undefined;
+    const repository = repositoryAt(path);
     return repository?.main === path && existsSync(stateFolder(repository)) ? repository : [];
   });
 }

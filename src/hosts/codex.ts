@@ -101,6 +101,7 @@ export const codex: Host = {
     return { args: settings.flatMap(([key, value]) => ["-c", `${key}=${asToml(value)}`]) };
   },
   usesMainHooks: true,
+  worksInSubfolder: true,
   next: 'Trust the project and its hooks when asked. For codex exec, add default_tools_approval_mode = "approve" to the entry.',
   headless: async () => (await import("./headless/codex.js")).headless,
   mcp: { client: "codex-mcp-client", waitSeconds: 280 },

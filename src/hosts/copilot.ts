@@ -94,6 +94,7 @@ export const copilot: Host = {
   wireRun: ({ missing, server, file }) => ({
     args: missing.includes("server") ? [`--additional-mcp-config=@${file({ mcpServers: { toolcrib: server } })}`] : [],
   }),
+  worksInSubfolder: true,
   next: "Trust the folder when asked.",
   headless: async () => (await import("./headless/copilot.js")).headless,
   mcp: { client: "copilot-cli", waitSeconds: 1800 },

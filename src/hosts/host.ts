@@ -98,6 +98,8 @@ export interface Host {
   headless?(): Promise<Headless>;
   hook?: HostHook;
   toolHooks?: ToolHooks;
+  /** The host finds the repository's server and hooks even if it is started in a subfolder. */
+  worksInSubfolder?: boolean;
   /** Whether `wireRun` supplies hooks too. If not, they are written to files that hide themselves from git. */
   takesHooksAsArguments?: boolean;
   /** In a worktree, the host runs the main checkout's hooks. So `wireRun` supplies those that are missing there. */

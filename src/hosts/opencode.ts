@@ -72,6 +72,7 @@ export const opencode: Host = {
     missing.includes("server")
       ? { env: { OPENCODE_CONFIG_CONTENT: JSON.stringify({ mcp: { toolcrib: server } }) } }
       : {},
+  worksInSubfolder: true,
   next: "Nothing more; restart it if it is running.",
   headless: async () => (await import("./headless/opencode.js")).headless,
   mcp: { client: "opencode", waitSeconds: 1800 },

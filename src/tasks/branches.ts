@@ -1,6 +1,7 @@
 import { ToolError } from "../base/errors.js";
 import { defaultRemote, FETCH, isAncestor } from "../base/git/branches.js";
 import { type Git, gitIn, resolveCommit } from "../base/git/git.js";
+import { gitVersion, tooOld } from "../base/git/version.js";
 import { nearest } from "../base/nearest.js";
 import { clip } from "../base/text.js";
 import type { Task } from "../store/work.js";
@@ -11,10 +12,14 @@ export const STREAM_PREFIX = "stream/";
 /** Git settings that keep a fetch or a merge from starting a garbage collection. */
 export const NO_MAINTENANCE = ["gc.auto=0", "maintenance.auto=false"];
 
+export const USUAL_DEFAULTS = ["main", "master", "trunk", "develop"];
+
 /** A snapshot of the repository's branches. Each map goes from a branch's name to its commit. */
 export interface Branches {
   remote: string | undefined;
   defaultBranch: string;
+  /** The remote's default branch, as `origin/HEAD` records it. */
+  remoteHead: string | undefined;
   local: Map<string, string>;
   /** The branches on `remote`, as last fetched. */
   fetched: Map<string, string>;
@@ -37,35 +42,45 @@ export async function readBranches(git: Git): Promise<Branches> {
   const fetched = under(remotePrefix);
   const remoteHead = rows.find(([ref]) => ref === `${remotePrefix}HEAD`)?.[2]?.slice(remotePrefix.length);
   const current = rows.find(([, , , mark]) => mark === "*")?.[0]?.slice("refs/heads/".length);
-  const defaultBranch = [remoteHead, "main", "master", "trunk", "develop", current].find(
+  const defaultBranch = [remoteHead, ...USUAL_DEFAULTS, current].find(
     (name) => name && (local.has(name) || fetched.has(name)),
   );
-  if (defaultBranch) return { remote, defaultBranch, local, fetched };
+  if (defaultBranch) return { remote, remoteHead, defaultBranch, local, fetched };
   throw new ToolError("CONFLICT", "The repository has no branch to start from.", {
     next: "Make a first commit, with git.commit.",
   });
 }
 
+/** A git for one command that talks to the remote. It gives up if that takes too long. */
+export const remoteGit = ({ repository }: TaskServices): Git =>
+  gitIn(repository.main, AbortSignal.timeout(FETCH_TIMEOUT_MS), NO_MAINTENANCE);
+
 /** Fetches one branch and updates `branches.fetched`. A failure is returned as a warning, so work goes on offline. */
-export async function fetchBranch(services: TaskServices, branches: Branches, name: string): Promise<string[]> {
+export async function fetchBranch(
+  services: TaskServices,
+  branches: Branches,
+  name: string,
+  flags: string[] = [],
+): Promise<string[]> {
   const { remote } = branches;
   if (!remote) return [];
+  const git = mainGit(services);
   const tracking = `refs/remotes/${remote}/${name}`;
-  const fetch = () => {
-    const git = gitIn(services.repository.main, AbortSignal.timeout(FETCH_TIMEOUT_MS), NO_MAINTENANCE);
-    return git.attempt([...FETCH, remote, `+refs/heads/${name}:${tracking}`]).catch(() => undefined);
-  };
+  const args = [...FETCH, ...flags, remote, `+refs/heads/${name}:${tracking}`];
+  const fetch = () =>
+    remoteGit(services)
+      .attempt(args)
+      .catch(() => undefined);
   const result = await services.locks.hold("fetch", fetch, services.signal);
-  const commit = await resolveCommit(mainGit(services), tracking);
+  const commit = await resolveCommit(git, tracking);
   if (commit) branches.fetched.set(name, commit);
   if (result?.exitCode === 0 || result?.stderr.text.includes("couldn't find remote ref")) return [];
-  return [
-    `${name} could not be fetched, so it may be out of date: ${clip(result?.stderr.text.trim().split("\n")[0] ?? "it took too long", 200)}`,
-  ];
+  const cause = tooOld(await gitVersion(git)) ?? result?.stderr.text.trim().split("\n")[0] ?? "it took too long";
+  return [`${name} could not be fetched, so it may be out of date: ${clip(cause, 200)}`];
 }
 
 /** Like `fetchBranch`, for several branches. */
-export async function fetchBranches(services: TaskServices, branches: Branches, names: string[]): Promise<string[]> {
+async function fetchBranches(services: TaskServices, branches: Branches, names: string[]): Promise<string[]> {
   return (await Promise.all(names.map((name) => fetchBranch(services, branches, name)))).flat();
 }
 

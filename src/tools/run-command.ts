@@ -1,6 +1,7 @@
 import { ToolError } from "../base/errors.js";
 import { locate, statExisting } from "../base/files/paths.js";
 import { type ProcessOptions, type ProcessResult, runProcess } from "../base/process/process.js";
+import { asOnScreen } from "../base/process/screen.js";
 import { withoutSecretDiffs, withoutSecretMatches } from "../policy/secrets/secret-output.js";
 import { environmentOf } from "../tasks/worktree/workplace.js";
 import type { BuiltinContext, CheckoutContext, ToolContext } from "./tool-context.js";
@@ -29,9 +30,10 @@ export function commandData(
   context: BuiltinContext,
   what = "The command",
 ): CommandData {
-  context.log(stderr.text);
+  const { mask } = context.taskServices;
+  context.log(asOnScreen(stderr.text, mask));
   context.dropped(stdout.droppedBytes);
-  const data = { text: stdout.text, exitCode };
+  const data = { text: asOnScreen(stdout.text, mask), exitCode };
   if (exitCode === 0) return data;
   const inTask = context.task
     ? " A task's worktree starts without ignored folders, such as .venv or node_modules."

@@ -4,6 +4,7 @@ import { howToPutOnPath, toolcribOnPath } from "../setup/on-path.js";
 import { checkCatalog } from "./catalog.js";
 import { checkConfiguration } from "./configuration.js";
 import { type Finding, fault, ok } from "./finding.js";
+import { checkGit } from "./git.js";
 import { checkHosts } from "./hosts.js";
 import { checkLoginShell } from "./login-shell.js";
 import { checkPortal } from "./portal.js";
@@ -22,6 +23,7 @@ export async function runChecks(repository: Repository): Promise<Finding[]> {
         : fault("PATH", "toolcrib is not on it, so no host can start it.", howToPutOnPath()),
     ],
     repository.root === repository.main ? [] : [ok("worktree", `Tools and settings are read from ${repository.main}.`)],
+    checkGit(repository),
     checkConfiguration(repository),
     checkStore(repository),
     checkSandbox(repository),

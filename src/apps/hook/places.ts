@@ -5,7 +5,8 @@ import { homedir } from "node:os";
 import { basename, dirname, join, resolve } from "node:path";
 import { ToolError } from "../../base/errors.js";
 import { type Checkout, isWithin, realLocation, relativePath } from "../../base/files/paths.js";
-import { checkoutAt, locateRepository } from "../../base/git/repository.js";
+import { isBare } from "../../base/git/main-checkout.js";
+import { checkoutAt, locateCheckout } from "../../base/git/repository.js";
 import { userSettingsFolder } from "../../base/settings/settings.js";
 import { userStateFolder } from "../../base/state-folders.js";
 import { HOSTS } from "../../hosts/hosts.js";
@@ -46,9 +47,10 @@ export class Places {
     const { git, root: own } = this.event.repository;
     const real = locationOf(path);
     if (!git) return isWithin(own, real) ? this.at(own) : undefined;
-    for (let folder = real; folder !== dirname(folder); folder = dirname(folder))
-      if (existsSync(join(folder, ".git")) && locateRepository(folder).git?.commonDir === git.commonDir)
-        return this.at(folder);
+    for (let folder = real; folder !== dirname(folder); folder = dirname(folder)) {
+      const found = existsSync(join(folder, ".git")) ? locateCheckout(folder).git : undefined;
+      if (found?.commonDir === git.commonDir && !isBare(found.dir)) return this.at(folder);
+    }
     return undefined;
   }
 

@@ -4,6 +4,7 @@ import { errnoOf, ToolError } from "../errors.js";
 import { nearest } from "../nearest.js";
 import { expandHome } from "../process/which.js";
 import { clip } from "../text.js";
+import { spelledAsOnDisk } from "./spelling.js";
 
 const MAX_LINKS = 40;
 export const MAX_PATH_LENGTH = 4096;
@@ -101,7 +102,7 @@ export function locate(checkout: Checkout, path: string, { write, keepLastLink }
     throw new ToolError("VALIDATION_ERROR", message, { next: "Give a path relative to the checkout's root." });
   }
   // Expand "~": taken literally, "~/x" would create a folder named "~", which is dangerous to delete from a shell.
-  const unresolved = resolve(checkout.root, expandHome(path));
+  const unresolved = spelledAsOnDisk(resolve(checkout.root, expandHome(path)));
   let absolute = realLocation(keepLastLink ? dirname(unresolved) : unresolved);
   if (keepLastLink) absolute = join(absolute, basename(unresolved));
   if (!isWithin(checkout.root, absolute)) {

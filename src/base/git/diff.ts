@@ -2,6 +2,7 @@ import { EXCEPT_TEMPORARY } from "../files/atomic.js";
 import type { Captured } from "../process/capture.js";
 import { emptyTree } from "./changes.js";
 import { type Git, gitFailure, resolveCommit, untrackedFiles } from "./git.js";
+import { addCommand } from "./sparse.js";
 import { withTempIndex } from "./staging.js";
 
 export interface DiffOptions {
@@ -37,7 +38,7 @@ export async function diffChanges(git: Git, { ref, pathspecs, staged, stat }: Di
   if (untracked.length === 0) return diff();
   return withTempIndex(git, async (env) => {
     // Ignore errors: a file that git cannot add has no diff to show.
-    await git.attempt(["add", "--intent-to-add", "--ignore-errors", EXCEPT_TEMPORARY], { env });
+    await git.attempt([...(await addCommand(git)), "--intent-to-add", "--ignore-errors", EXCEPT_TEMPORARY], { env });
     // Newer versions of git add a nested repository that has no commit, and then fail to diff it. Remove such entries.
     for (const nested of untracked.filter((path) => path.endsWith("/")))
       if ((await git.attempt(["-C", nested, "rev-parse", "--verify", "--quiet", "HEAD"])).exitCode !== 0)

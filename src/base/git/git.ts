@@ -4,7 +4,7 @@ import { FREE_SPACE, ToolError, toToolError, unavailable } from "../errors.js";
 import { type ProcessOptions, type ProcessResult, runProcess } from "../process/process.js";
 import { clip } from "../text.js";
 import { poll } from "../waiting.js";
-import { locateRepository } from "./repository.js";
+import { locateCheckout } from "./repository.js";
 
 /**
  * Settings for every git command. `core.fsmonitor` names a program to run, and an agent could set it in a nested
@@ -49,7 +49,7 @@ export function guardGit(commonDir: string, guard: GitGuard): () => void {
 }
 
 const registeredGuard: GitGuard = async (cwd, args) => {
-  const { root, git } = guards.length > 0 && existsSync(cwd) ? locateRepository(cwd) : { root: cwd, git: undefined };
+  const { root, git } = guards.length > 0 && existsSync(cwd) ? locateCheckout(cwd) : { root: cwd, git: undefined };
   return guards.find(({ commonDir }) => commonDir === git?.commonDir)?.guard(root, args);
 };
 
@@ -73,6 +73,8 @@ const lockFailure = (message: string) =>
     next: "Another git is at work, or one crashed. Repeat the call, then tell the user.",
   });
 
+export const UNSHALLOW = "Ask the user to run git fetch --unshallow, then repeat the call.";
+
 const KNOWN_FAILURES: [RegExp, (message: string) => ToolError][] = [
   [/^fatal: not a git repository/, () => unavailable("This folder is not in a git repository.", "run git init")],
   [
@@ -95,6 +97,13 @@ const KNOWN_FAILURES: [RegExp, (message: string) => ToolError][] = [
     },
   ],
   [LOCK_IS_HELD, lockFailure],
+  [
+    /^fatal: refusing to merge unrelated histories/m,
+    () =>
+      new ToolError("CONFLICT", "The two branches have no commit in common. A shallow clone may lack it.", {
+        next: `Check the branch's name. If the clone is shallow: ${UNSHALLOW}`,
+      }),
+  ],
 ];
 
 /** Builds the error for a known failure of git itself. Undefined for any other failure, such as a hook's. */
@@ -175,7 +184,7 @@ export async function resolveCommit(git: Git, ref: string): Promise<string | und
 
 /** The path of one of git's own files for this checkout, such as "index". */
 export function gitFile({ root }: Git, name: string): string {
-  return join(locateRepository(root).git?.dir ?? join(root, ".git"), name);
+  return join(locateCheckout(root).git?.dir ?? join(root, ".git"), name);
 }
 
 /** Waits until no other git is writing the index. */

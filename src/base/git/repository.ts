@@ -1,7 +1,8 @@
 import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
-import { basename, dirname, join, resolve } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import { ToolError } from "../errors.js";
 import type { Checkout } from "../files/paths.js";
+import { branchOf, defaultWorktree, isBare, mainCheckoutOf } from "./main-checkout.js";
 
 export interface Repository {
   /** The real path of the checkout that contains the starting folder. Outside git, the starting folder itself. */
@@ -27,29 +28,44 @@ export function gitDirOf(folder: string): string | undefined {
   return target && existsSync(resolve(folder, target, "HEAD")) ? realpathSync(resolve(folder, target)) : undefined;
 }
 
-function repositoryAt(root: string, dir: string): Repository {
+function gitFoldersAt(dir: string): NonNullable<Repository["git"]> {
   const pointer = join(dir, "commondir");
-  if (!existsSync(pointer)) return { root, main: root, git: { dir, commonDir: dir } };
-  const commonDir = realpathSync(resolve(dir, readFileSync(pointer, "utf8").trim()));
-  // A bare repository has no main checkout, so each of its worktrees counts as its own main checkout.
-  const main = basename(commonDir) === ".git" ? dirname(commonDir) : root;
-  return { root, main, git: { dir, commonDir } };
+  return {
+    dir,
+    commonDir: existsSync(pointer) ? realpathSync(resolve(dir, readFileSync(pointer, "utf8").trim())) : dir,
+  };
 }
 
-/**
- * Finds the repository that contains `cwd` by reading git's files. Running git would take longer than the rest of
- * start-up.
- */
-export function locateRepository(cwd: string): Repository {
+/** Finds the nearest folder with a `.git`, from `cwd` upwards. It reads git's files, since running git would slow start-up. */
+export function locateCheckout(cwd: string): Omit<Repository, "main"> {
   if (!statSync(cwd, { throwIfNoEntry: false })?.isDirectory()) {
     throw new ToolError("NOT_FOUND", `${cwd} is not a folder.`, { next: "Start toolcrib in a folder that exists." });
   }
   const start = realpathSync.native(cwd);
   for (let folder = start; ; folder = dirname(folder)) {
     const dir = gitDirOf(folder);
-    if (dir) return repositoryAt(folder, dir);
-    if (dirname(folder) === folder) return { root: start, main: start };
+    if (dir) return { root: folder, git: gitFoldersAt(dir) };
+    if (dirname(folder) === folder) return { root: start };
   }
+}
+
+/** A bare repository has no files of its own, and so no settings. The worktree of its default branch stands in for it. */
+function inPlaceOfBare(commonDir: string): Repository {
+  const main = defaultWorktree(commonDir);
+  if (main) return { ...locateCheckout(main), main };
+  const branch = branchOf(commonDir) ?? "main";
+  const message = `${commonDir} is a bare repository, and no worktree has ${branch}, which the settings are read from.`;
+  throw new ToolError("CONFIG_ERROR", message, {
+    next: `Ask the user to start in a worktree, or to run: git worktree add ${branch} ${branch}`,
+  });
+}
+
+/** Finds the repository that contains `cwd`, and its main checkout. */
+export function locateRepository(cwd: string): Repository {
+  const { root, git } = locateCheckout(cwd);
+  if (!git) return existsSync(join(root, "HEAD")) && isBare(root) ? inPlaceOfBare(root) : { root, main: root };
+  if (git.dir !== git.commonDir) return { root, main: mainCheckoutOf(git) ?? root, git };
+  return isBare(git.dir) ? inPlaceOfBare(git.dir) : { root, main: root, git };
 }
 
 export const sharedStateFolder = (git: { commonDir: string }): string => join(git.commonDir, "toolcrib");
@@ -57,6 +73,6 @@ export const sharedStateFolder = (git: { commonDir: string }): string => join(gi
 /** Describes the checkout at `root`, which may not exist. */
 export function checkoutAt(root: string, stateFolder: string): Checkout {
   const dir = gitDirOf(root);
-  const git = dir && repositoryAt(root, dir).git;
+  const git = dir && gitFoldersAt(dir);
   return { root, gitDirs: git ? [git.dir, git.commonDir] : [], stateFolder };
 }

@@ -14,6 +14,7 @@ import {
   untrackedFiles,
 } from "./git.js";
 import { notIgnoredAt } from "./ignored.js";
+import { addCommand } from "./sparse.js";
 
 /** If a rebase is in progress, returns the commit that the branch pointed to before it started. */
 function rebasedFrom(git: Git): string | undefined {
@@ -35,7 +36,7 @@ const FROM_STDIN = ["--pathspec-from-file=-", "--pathspec-file-nul"];
 /** Stages exactly these files. */
 export async function stageFiles(git: Git, files: string[], options?: GitOptions): Promise<void> {
   const stdin = files.map((file) => LITERAL + file).join("\0");
-  if (stdin) await git.output(["add", ...FROM_STDIN], { ...options, stdin });
+  if (stdin) await git.output([...(await addCommand(git)), ...FROM_STDIN], { ...options, stdin });
 }
 
 /** Pathspecs that leave out toolcrib's temporary files, and `files`. Use them without any other pathspec. */
@@ -48,7 +49,10 @@ export const allExcept = (files: string[]): string[] => [
 export async function stageEverything(git: Git, except: string[], options?: GitOptions): Promise<void> {
   const isRebasing = rebasedFrom(git) !== undefined;
   const stdin = allExcept(except).join("\0");
-  await git.output(["add", isRebasing ? "--update" : "--all", ...FROM_STDIN], { ...options, stdin });
+  await git.output([...(await addCommand(git)), isRebasing ? "--update" : "--all", ...FROM_STDIN], {
+    ...options,
+    stdin,
+  });
   if (!isRebasing) return;
   const untracked = await untrackedFiles(git, ["--exclude-standard", "--", ...allExcept(except)], options);
   await stageFiles(git, await stageable(git, untracked), options);
@@ -56,7 +60,7 @@ export async function stageEverything(git: Git, except: string[], options?: GitO
 
 /** Stages changes, mostly deletions, to toolcrib's temporary files that git tracks. Fails if git tracks none. */
 export async function stageTrackedTemporary(git: Git, options?: GitOptions): Promise<void> {
-  await git.output(["add", "--update", ONLY_TEMPORARY], options);
+  await git.output([...(await addCommand(git)), "--update", ONLY_TEMPORARY], options);
 }
 
 /** Runs `action` with environment variables that point git at a temporary copy of the index. */

@@ -1,6 +1,8 @@
 import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { isTemporary } from "../files/atomic.js";
-import { type Git, gitFile } from "./git.js";
+import { type Git, gitFile, resolveCommit } from "./git.js";
+import { usesReftable } from "./main-checkout.js";
 
 export interface ChangedFile {
   path: string;
@@ -25,7 +27,7 @@ export interface GitStatus {
   files: ChangedFile[];
 }
 
-/** Maps a file in the git folder to the operation that is in progress while that file exists. */
+/** Maps a file or a ref in the git folder to the operation that is in progress while it exists. */
 const OPERATIONS = {
   "rebase-merge": "rebase",
   "rebase-apply/applying": "am",
@@ -35,9 +37,16 @@ const OPERATIONS = {
   REVERT_HEAD: "revert",
 };
 
-export function operationInProgress(git: Git): { inProgress?: string } {
-  const inProgress = Object.entries(OPERATIONS).find(([file]) => existsSync(gitFile(git, file)))?.[1];
-  return inProgress ? { inProgress } : {};
+/** These are refs, so they are files only where git keeps refs in files. */
+const OPERATION_REFS = ["CHERRY_PICK_HEAD", "REVERT_HEAD"];
+
+export async function operationInProgress(git: Git): Promise<{ inProgress?: string }> {
+  const dir = gitFile(git, "");
+  for (const [name, inProgress] of Object.entries(OPERATIONS)) {
+    const mustAsk = OPERATION_REFS.includes(name) && usesReftable(dir);
+    if (mustAsk ? await resolveCommit(git, name) : existsSync(join(dir, name))) return { inProgress };
+  }
+  return {};
 }
 
 /** How many fields come before the path in each kind of porcelain v2 record. */
@@ -80,7 +89,7 @@ export async function readStatus(
     branch: branch && branch !== "(detached)" ? branch : null,
     head: head && head !== "(initial)" ? head : null,
     ...(headers.has("branch.upstream") && { upstream: headers.get("branch.upstream"), ahead, behind }),
-    ...operationInProgress(git),
+    ...(await operationInProgress(git)),
     clean: files.length === 0,
     files,
   };

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { toToolError } from "../../base/errors.js";
-import { readSmallText } from "../../base/formats/small-text.js";
+import { branchOf } from "../../base/git/main-checkout.js";
 import { locateRepository, type Repository } from "../../base/git/repository.js";
 import type { Task } from "../../store/work.js";
 import { findOpenTask, openTasks } from "../../tasks/lookup.js";
@@ -9,8 +9,8 @@ import type { Services } from "./services.js";
 /** If the portal was started in a worktree whose task another machine has taken over, returns that task. */
 function takenOverTask({ git }: Repository, open: Task[]): Task | undefined {
   const others = open.filter(({ elsewhere }) => elsewhere);
-  const head = git && others.length > 0 ? readSmallText(git.dir, "HEAD", [])?.trim() : undefined;
-  return others.find(({ branch }) => head === `ref: refs/heads/${branch}`);
+  const head = git && others.length > 0 ? branchOf(git.dir) : undefined;
+  return others.find(({ branch }) => head === branch);
 }
 
 async function taskFor({ repository, store }: Services, taskSession: string | undefined): Promise<Task | undefined> {

@@ -5,20 +5,10 @@ import { fillTemplate } from "../../base/settings/templates.js";
 import type { Task } from "../../store/work.js";
 import type { Branches } from "../branches.js";
 import { mainGit, type TaskServices } from "../services.js";
+import { slugOf } from "../slug.js";
 
 /** A ticket id in a title: ENG-123, or the number in #123. Names such as UTF-8 and SHA-256 are not tickets. */
 const TICKET = /\b(?!(?:UTF|SHA|AES|ISO|RFC|TLS|CVE|GPT)-)[A-Z][A-Z\d]+-\d+\b|(?<=#)\d+\b/;
-
-function slugOf(title: string, fallback = "task"): string {
-  const words = title
-    .normalize("NFKD")
-    .replace(/\p{M}/gu, "")
-    .toLowerCase()
-    .match(/[a-z0-9]+/g) ?? [fallback];
-  return words.join("-").slice(0, 40).replace(/-$/, "");
-}
-
-export const folderNameOf = ({ id, title }: Pick<Task, "id" | "title">): string => `${slugOf(title)}-${id.slice(-6)}`;
 
 async function userName(services: TaskServices): Promise<string> {
   const email = (await mainGit(services).attempt(["config", "user.email"])).stdout.text;

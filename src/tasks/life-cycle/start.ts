@@ -24,8 +24,11 @@ import {
   withoutRemote,
 } from "../branches.js";
 import { writeTaskCards } from "../cards/write.js";
+import { fetchDefaultBranch } from "../default-branch.js";
 import { notPushedError, refOf } from "../lookup.js";
 import { mainGit, type TaskServices } from "../services.js";
+import { deepenUntilRelated } from "../shallow.js";
+import { folderNameOf } from "../slug.js";
 import { withCheckpointOf } from "../worktree/history.js";
 import { runPostCheckoutHook } from "../worktree/hooks.js";
 import { watchMainCheckout } from "../worktree/main-checkout.js";
@@ -33,7 +36,7 @@ import { failureText, summarize } from "../worktree/run-commands.js";
 import { markSetUp, prepareWorktree } from "../worktree/setup.js";
 import { portsOf } from "../worktree/workplace.js";
 import { addWorktree, worktreePath } from "../worktree/worktrees.js";
-import { folderNameOf, reserveTask } from "./naming.js";
+import { reserveTask } from "./naming.js";
 import { recover, removeTask } from "./recovery.js";
 
 interface StartPoint {
@@ -59,7 +62,7 @@ export interface Adoption extends StartPoint {
  */
 async function findStartPoint(services: TaskServices, branches: Branches, { stream: named, base }: StartPoint) {
   const git = mainGit(services);
-  const { local, fetched, defaultBranch } = branches;
+  const { local, fetched } = branches;
   const parent = base
     ? (await services.store.tasks.live()).find(
         ({ id, branch, slug }) =>
@@ -77,10 +80,13 @@ async function findStartPoint(services: TaskServices, branches: Branches, { stre
     await fetchBranch(services, branches, wanted);
   }
   const baseBranch = mayBeBranch && (local.has(name) || fetched.has(name)) ? name : undefined;
-  const target = named
-    ? STREAM_PREFIX + existingStream(branches, named)
-    : (parent?.target ?? baseBranch ?? defaultBranch);
-  if (!base) warnings.push(...(await fetchBranch(services, branches, target)));
+  const chosen = named ? STREAM_PREFIX + existingStream(branches, named) : (parent?.target ?? baseBranch);
+  if (!chosen) {
+    const fetch = await fetchDefaultBranch(services, branches);
+    warnings.push(...fetch.failures, ...fetch.warnings);
+  } else if (!base) warnings.push(...(await fetchBranch(services, branches, chosen)));
+  const { defaultBranch } = branches;
+  const target = chosen ?? defaultBranch;
   const commit =
     !base || base === baseBranch
       ? await tipOf(services, branches, base ?? target)
@@ -90,6 +96,8 @@ async function findStartPoint(services: TaskServices, branches: Branches, { stre
     throw new ToolError("NOT_FOUND", `base "${base}" is no commit, branch or open task.`, {
       next: "Check the name with task.list or git; or leave it out, to start from the stream or the default branch.",
     });
+  const targetTip = local.get(target) ?? fetched.get(target);
+  if (base && targetTip) await deepenUntilRelated(services, branches, [commit, targetTip], [target]);
   const stream = target.startsWith(STREAM_PREFIX) ? target.slice(STREAM_PREFIX.length) : null;
   // A caller who names the default branch as `base` wants its unpushed commits too.
   const own = base === defaultBranch ? local.get(base) : undefined;
@@ -173,6 +181,7 @@ export async function startTask(services: TaskServices, { title, branch: named, 
   refuseSharedBranch(branch, start.target, branches, "Leave branch out, and task.merge when it is done.");
   if (branch) warnings.push(...(await fetchBranch(services, branches, branch)));
   const existing = branch && (branches.local.get(branch) ?? branches.fetched.get(branch));
+  if (existing) await deepenUntilRelated(services, branches, [existing, commit], [start.target, branch]);
   const meant = branch && !existing && didYouMean(branch, [...branches.local.keys(), ...branches.fetched.keys()]);
   if (meant) warnings.push(`There was no branch ${branch}, so it is new.${meant}`);
   if (existing || !wanted.base)
@@ -187,12 +196,11 @@ export async function startTask(services: TaskServices, { title, branch: named, 
   const prepare = async () => {
     // `--no-track`, because tracking writes git's shared config, and parallel starts would contend for its lock.
     if (task.ownsBranch) return addWorktree(services, path, ["--no-track", "-b", task.branch], task.baseCommit);
-    const [main, ...linked] = await registeredWorktrees(git);
-    const holder = [main, ...linked].find((worktree) => worktree?.branch === task.branch);
+    const holder = (await registeredWorktrees(git)).find((worktree) => worktree.branch === task.branch);
     if (!holder) return addWorktree(services, path, [], task.branch);
     throw new ToolError("CONFLICT", `${task.branch} is checked out in ${holder.path}.`, {
       next:
-        holder === main
+        realLocation(holder.path) === services.repository.main
           ? "Ask the user to switch their checkout to another branch; or pass it as base, to build on it."
           : `Make a task of that worktree: task.adopt ${JSON.stringify({ path: holder.path })}.`,
     });
@@ -214,7 +222,7 @@ export async function adoptTask(
       next: `${linked.length > 0 ? `Those are: ${clip(linked.map((each) => each.path).join(", "), 1000)}. ` : ""}task.start makes a new one.`,
     });
   const own = gitIn(path, services.signal);
-  const { inProgress } = operationInProgress(own);
+  const { inProgress } = await operationInProgress(own);
   if (inProgress && !worktree.branch)
     throw new ToolError("CONFLICT", `A ${inProgress} is unfinished there.`, {
       next: "Ask the user to finish or abort it.",
@@ -226,6 +234,8 @@ export async function adoptTask(
     branches,
     "Ask the user to switch that worktree to a branch of its own.",
   );
+  const head = (await own.output(["rev-parse", "HEAD"])).trim();
+  await deepenUntilRelated(services, branches, [head, commit], [start.target, worktree.branch ?? start.target]);
   const baseCommit = (await own.output(["merge-base", "HEAD", commit])).trim();
   const draft = { ...start, id: newId("tsk"), title: title ?? worktree.branch ?? basename(path), path, baseCommit };
   const task = await reserveTask(

@@ -7,9 +7,9 @@ import { type Branches, fetchBranch, missingFromRemote, readBranches } from "../
 import { writeTaskCards } from "../cards/write.js";
 import { notPushedError } from "../lookup.js";
 import { mainGit, type TaskServices } from "../services.js";
+import { folderNameOf } from "../slug.js";
 import { folderOf } from "../worktree/workplace.js";
 import { isOwnWorktree, worktreePath } from "../worktree/worktrees.js";
-import { folderNameOf } from "./naming.js";
 
 /** Whether the remote's branch contains `commit`, or contained it before a rebase. */
 async function wasPushed(git: Git, tracking: string, commit: string): Promise<boolean> {

@@ -105,7 +105,7 @@ export async function rebaseOrUndo(git: Git, branch: string, onto: string, args:
   const touched = await touchedByRebase(git, ref, onto);
   const result = await git.attempt(args, { outlive: true });
   if (result.exitCode === 0) return result;
-  const { inProgress } = operationInProgress(git);
+  const { inProgress } = await operationInProgress(git);
   if (!(inProgress ? rebaseWasInterrupted(git) : failedMidway(result))) return result;
   const failure = gitFailure("rebase", result);
 

@@ -1,9 +1,11 @@
 import { ToolError } from "../../base/errors.js";
 import { checkBranchName } from "../../base/git/branches.js";
 import { gitFailure, gitIn, resolveCommit } from "../../base/git/git.js";
-import { bareStreamName, existingStream, fetchBranches, readBranches, STREAM_PREFIX, tipOf } from "../branches.js";
+import { bareStreamName, existingStream, readBranches, STREAM_PREFIX, tipOf } from "../branches.js";
+import { fetchWithDefault } from "../default-branch.js";
 import type { Workplace } from "../services.js";
 import { mainGit, type TaskServices } from "../services.js";
+import { deepenUntilRelated } from "../shallow.js";
 import { verifyChecks } from "../verification/detect.js";
 import { hasPassedCleanly, treeOf } from "../verification/evidence.js";
 import { verifyTree } from "../verification/verification.js";
@@ -20,7 +22,7 @@ export async function startStream(services: TaskServices, given: string) {
   await checkBranchName(git, branch);
   const branches = await readBranches(git);
   if (branches.local.has(branch)) return { name, branch, created: false };
-  const warnings = await fetchBranches(services, branches, [branches.defaultBranch, branch]);
+  const { warnings } = await fetchWithDefault(services, branches, branch);
   const start = branches.fetched.get(branch) ?? (await tipOf(services, branches, branches.defaultBranch));
   const result = await git.attempt(["update-ref", `refs/heads/${branch}`, start, ""]);
   if (result.exitCode !== 0 && !(await resolveCommit(git, `refs/heads/${branch}`)))
@@ -61,8 +63,10 @@ export async function syncStream(services: TaskServices, given: string) {
   const branches = await readBranches(mainGit(services));
   const name = existingStream(branches, given);
   const target = STREAM_PREFIX + name;
+  const { warnings, isFresh } = await fetchWithDefault(services, branches, target);
   const base = branches.defaultBranch;
-  const warnings = await fetchBranches(services, branches, [target, base]);
+  const commits = await Promise.all([tipOf(services, branches, base), tipOf(services, branches, target)]);
+  await deepenUntilRelated(services, branches, commits, [base, target]);
   const fallback = branches.fetched.get(target);
   // With a shared store, merges go to the remote's branch, which may lack commits that the local stream has.
   const unshared = (await teamRemote(services)) && branches.local.get(target);
@@ -72,7 +76,7 @@ export async function syncStream(services: TaskServices, given: string) {
     [base, await tipOf(services, branches, base)] as const,
   ];
   let commit = "";
-  let upToDate = true;
+  let upToDate = isFresh;
   for (const [from, source] of sources) {
     const verify = (workplace: Workplace) => verifySynced(services, workplace, { target, from });
     const message = `Merge ${from} into ${target}`;

@@ -1,6 +1,7 @@
 import { ToolError } from "../../base/errors.js";
 import { checkBranchName, isAncestor } from "../../base/git/branches.js";
 import { type Git, gitFailure, gitIn, resolveCommit } from "../../base/git/git.js";
+import { mayBeSparse, restoreOutsideCone } from "../../base/git/sparse.js";
 import { stageEverything } from "../../base/git/staging.js";
 import { operationInProgress, readStatus } from "../../base/git/status.js";
 import { clip } from "../../base/text.js";
@@ -18,7 +19,9 @@ import {
 } from "../branches.js";
 import { heldBackUntracked } from "../held-back.js";
 import { hasLanded, recoveryRef } from "../life-cycle/recovery.js";
+import { forkPoint } from "../overview.js";
 import { mainGit, type TaskServices } from "../services.js";
+import { deepenUntilRelated } from "../shallow.js";
 import { locationOf } from "../worktree/history.js";
 import { gitWithHooks } from "../worktree/hooks.js";
 import { failureText, summarize } from "../worktree/run-commands.js";
@@ -78,7 +81,7 @@ function runStep(services: TaskServices, task: Task, against: string, step: GitS
     const result = await keepingUntracked(services, history, task, git, step);
     if (result.exitCode === 0) return;
     const files = await conflictedFiles(git);
-    const { inProgress } = operationInProgress(git);
+    const { inProgress } = await operationInProgress(git);
     if (files.length === 0) throw gitFailure(inProgress ?? "sync", result);
     throw new ToolError(
       "CONFLICT",
@@ -180,9 +183,11 @@ async function startSync(services: TaskServices, task: Task, { from: named, reba
   const branches = await readBranches(git);
   const onRemote = withoutRemote(branches, from) === from ? undefined : withoutRemote(branches, from);
   await checkBranchName(git, from);
-  const warnings = await fetchBranch(services, branches, onRemote ?? from);
+  const failures = await fetchBranch(services, branches, onRemote ?? from);
+  const warnings = [...failures];
   const tip = onRemote === undefined ? await tipOf(services, branches, from) : branches.fetched.get(onRemote);
   if (!tip) throw new ToolError("NOT_FOUND", `There is no branch ${from}.`, { next: "Check its name." });
+  await deepenUntilRelated(services, branches, [tip, `refs/heads/${task.branch}`], [onRemote ?? from, task.branch]);
   // Do not rebase onto the task's own pushed branch: that would replay the base's commits as the task's.
   const wanted = asked ?? (services.settings.tasks.sync === "rebase" && onRemote !== task.branch);
   const rebase = wanted && !(await hasWorkInMerges(git, task, tip));
@@ -202,7 +207,8 @@ async function startSync(services: TaskServices, task: Task, { from: named, reba
   warnings.push(...(await missingFromRemote(services, branches, from, `refs/heads/${task.branch}`)));
   return {
     from,
-    upToDate,
+    // After a failed fetch, nobody knows whether the remote has more.
+    upToDate: upToDate && failures.length === 0,
     ...(!upToDate && { by: rebase ? "rebase" : "merge" }),
     ...(warnings.length > 0 && { warnings }),
   };
@@ -220,7 +226,8 @@ async function recordSyncedCommit(services: TaskServices, task: Task): Promise<v
 
 /** Brings the base branch into a task, or completes or aborts a sync that a conflict stopped. Reruns setup if due. */
 export async function syncTask(services: TaskServices, task: Task, sync: Sync) {
-  const { inProgress } = operationInProgress(gitIn(task.path));
+  const git = gitIn(task.path, services.signal);
+  const { inProgress } = await operationInProgress(git);
   const stopped = inProgress === "merge" || inProgress === "rebase" ? inProgress : undefined;
   if (sync.abort && !stopped)
     throw new ToolError("CONFLICT", "No merge or rebase is unfinished in this task.", { next: "Leave abort out." });
@@ -228,6 +235,7 @@ export async function syncTask(services: TaskServices, task: Task, sync: Sync) {
   if (stopped && sync.abort) return { aborted: stopped };
   if (stopped) await recordSyncedCommit(services, task);
   const outcome = stopped ? { completed: stopped } : await startSync(services, task, sync);
+  if (mayBeSparse(git)) await restoreOutsideCone(git, await forkPoint(services, task));
 
   if (!(await needsSetup(services, task))) return outcome;
   const { failed } = await prepareWorktree(services, task);

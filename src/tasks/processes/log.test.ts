@@ -27,7 +27,7 @@ test("a log keeps its end within bounds, and a reader that keeps up misses nothi
   );
 });
 
-test("output in any chunks arrives as whole lines, without colours", () => {
+test("output in any chunks arrives as whole lines, without colours or overwritten frames", () => {
   const bytes = Buffer.from("\x1b[32mready 界\x1b[0m\r\n10%\r99%\rdone\n");
   fc.assert(
     fc.property(fc.integer({ min: 1, max: 20 }), (size) => {
@@ -35,7 +35,7 @@ test("output in any chunks arrives as whole lines, without colours", () => {
       const lines = lineBuffer((text) => written.push(text));
       for (let at = 0; at < bytes.length; at += size) lines.add(bytes.subarray(at, at + size));
       expect(written.filter((text) => !text.endsWith("\n"))).toEqual([]);
-      expect(written.join("")).toBe("ready 界\n10%\n99%\ndone\n");
+      expect(written.join("")).toBe("ready 界\ndone\n");
     }),
   );
 });

@@ -40,13 +40,21 @@ export function openLog(folder: string, partBytes = PART_BYTES): (text: string) 
   };
 }
 
+/** Keeps only the last frame of each line that a progress bar has redrawn. A frame that may yet be redrawn ends its line. */
+function lastFrames(text: string): string {
+  if (!text.includes("\r")) return text;
+  const lines = text.split("\n");
+  const frames = lines.map((line) => line.split("\r").findLast(Boolean) ?? "").join("\n");
+  return lines.at(-1)?.includes("\r") ? `${frames}\n` : frames;
+}
+
 /** Buffers a stream into whole lines without colour codes, so that a secret is not split before `write` masks it. */
 export function lineBuffer(write: (text: string) => void): { add(chunk: Buffer): void; flush(): void } {
   const decoder = new StringDecoder();
   let pending = "";
   let timer: NodeJS.Timeout | undefined;
   function release(length: number): void {
-    if (length > 0) write(stripVTControlCharacters(pending.slice(0, length)).replace(/\r+\n?/g, "\n"));
+    if (length > 0) write(lastFrames(stripVTControlCharacters(pending.slice(0, length))));
     pending = pending.slice(length);
   }
   const flush = () => release(pending.length);
@@ -55,7 +63,7 @@ export function lineBuffer(write: (text: string) => void): { add(chunk: Buffer):
     add(chunk) {
       clearTimeout(timer);
       pending += decoder.write(chunk);
-      release(pending.lastIndexOf("\n") + 1 || pending.slice(0, -1).lastIndexOf("\r") + 1);
+      release(pending.lastIndexOf("\n") + 1);
       if (pending.length > MAX_LINE_LENGTH) flush();
       else if (pending) timer = setTimeout(flush, PARTIAL_LINE_MS).unref();
     },

@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { sniff } from "../../base/files/media.js";
 import { entryAt } from "../../base/files/paths.js";
+import { emptyTree } from "../../base/git/changes.js";
 import { gitIn, PATHS_ONLY, pathsIn } from "../../base/git/git.js";
 import type { Check } from "../../base/settings/checks.js";
 import { clip, formatBytes, MIB, plural, tail } from "../../base/text.js";
@@ -96,16 +97,26 @@ function lintBase(services: TaskServices, root: string, base: string, linters: C
   return services.locks.hold(name, () => withTempWorktree(services, name, base, lint), services.signal);
 }
 
-/** Reviews the files of a checkout against the commit `base`. */
-export async function review(services: TaskServices, workplace: Workplace, base: string, linters: Check[]) {
+/** Reviews the files of a checkout against `commit`. Before the first commit, every file is new. */
+export async function review(
+  services: TaskServices,
+  workplace: Workplace,
+  commit: string | undefined,
+  linters: Check[],
+) {
   const { path: root, id: task = null } = workplace;
   const git = gitIn(root, services.signal);
+  const base = commit ?? (await emptyTree(git));
   const tree = await workingTree(git);
   const now: KeyedFinding[] = [];
   const before: KeyedFinding[] = [];
   for (const path of pathsIn(await git.output(["diff", ...PATHS_ONLY, "--diff-filter=d", base, tree]))) {
     const entry = entryAt(join(root, path));
-    const found = entry?.isFile() ? scan(path, entry.size, () => readFileSync(join(root, path))) : [];
+    if (!entry?.isFile()) continue;
+    // Git stores only a pointer to a file in LFS.
+    const isLarge = entry.size > LARGE_FILE_BYTES;
+    if (isLarge && Number(await git.output(["cat-file", "-s", `${tree}:${path}`])) <= LARGE_FILE_BYTES) continue;
+    const found = scan(path, entry.size, () => readFileSync(join(root, path)));
     const old = found.length > 0 ? await git.attempt(["cat-file", "blob", `${base}:${path}`]) : undefined;
     now.push(...found);
     if (old?.exitCode === 0)
@@ -119,7 +130,7 @@ export async function review(services: TaskServices, workplace: Workplace, base:
     .map(({ command, output }) => `${command} could not run: ${tail(output.trim().split("\n").at(-1) ?? "", 200)}`);
   const failing = linters.filter((_linter, index) => ![0, NO_SUCH_PROGRAM].includes(results[index]?.exitCode ?? 0));
   now.push(...ran.flatMap((result) => diagnostics(result, root)));
-  if (failing.length > 0) before.push(...(await lintBase(services, root, base, failing)));
+  if (commit && failing.length > 0) before.push(...(await lintBase(services, root, commit, failing)));
 
   const { introduced, existing } = separate(now, before);
   const counts = `${plural(introduced.length, "finding")} introduced, ${existing.length} there before`;

@@ -1,4 +1,5 @@
 import { inShell, runProcess } from "../../base/process/process.js";
+import { asOnScreen } from "../../base/process/screen.js";
 import type { Check } from "../../base/settings/checks.js";
 import { plural } from "../../base/text.js";
 import { maskSecrets, secretsIn } from "../../policy/secrets/secrets.js";
@@ -41,11 +42,12 @@ export async function runChecks(
     });
     services.signal.throwIfAborted();
     await services.learnSecrets(root);
+    // Mask the secrets in `env` too: the call does not yet know those of a new task or a temporary worktree.
+    const mask = (text: string) => services.mask(maskSecrets(text, secretsIn(env, services.settings.secrets.env)));
     results.push({
       command: services.mask(command),
       exitCode,
-      // Mask the secrets in `env` too: the call does not yet know those of a new task or a temporary worktree.
-      output: services.mask(maskSecrets(stdout.text + stderr.text, secretsIn(env, services.settings.secrets.env))),
+      output: mask(asOnScreen(stdout.text, mask) + asOnScreen(stderr.text, mask)),
       durationMs: Date.now() - started,
     });
     if (exitCode !== 0 && stopAtFailure) break;

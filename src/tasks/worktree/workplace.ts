@@ -7,6 +7,7 @@ import { inheritedEnvironment } from "../../base/process/environment.js";
 import { fillTemplate, portsNamedIn } from "../../base/settings/templates.js";
 import { Processes } from "../processes/processes.js";
 import type { TaskServices, Workplace } from "../services.js";
+import { asciiSlugOf } from "../slug.js";
 import { holdPorts, releasePorts } from "./ports.js";
 import { pythonVariables } from "./python.js";
 
@@ -34,7 +35,8 @@ export function templateFillerFor(
   ports: number[],
 ): (template: string, earlier?: NodeJS.ProcessEnv) => string {
   if (workplace.id === undefined) return (template) => template;
-  const { id, slug, branch, path } = workplace;
+  const { id, branch, path } = workplace;
+  const slug = asciiSlugOf(workplace);
   const facts = { id, slug, snake_slug: slug.replaceAll("-", "_"), branch, path, main: services.repository.main };
   return (template, earlier) =>
     fillTemplate(template, facts, { ports, env: { ...inheritedEnvironment(), ...earlier } });

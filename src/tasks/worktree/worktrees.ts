@@ -1,13 +1,16 @@
-import { existsSync, mkdirSync, readFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { basename, dirname, join, resolve } from "node:path";
 import { namesIn, realLocation } from "../../base/files/paths.js";
 import { registeredWorktrees } from "../../base/git/branches.js";
-import { gitIn } from "../../base/git/git.js";
+import { type Git, gitFile, gitIn } from "../../base/git/git.js";
+import { MADE_FROM } from "../../base/git/main-checkout.js";
+import { mayBeSparse, sparsePatternsFile } from "../../base/git/sparse.js";
 import { sha256 } from "../../base/hash.js";
 import { expandHome } from "../../base/process/which.js";
 import { userStateFolder } from "../../base/state-folders.js";
 import { mainGit, type TaskServices } from "../services.js";
+import { shareFilterState } from "./filter-state.js";
 
 /**
  * The path for a new worktree. By default it is outside the repository, so that a task cannot import the main
@@ -36,6 +39,16 @@ export function adminFolderOf({ repository }: TaskServices, path: string): strin
     .find(pointsHere);
 }
 
+/**
+ * A temporary worktree checks a whole commit, so it must not inherit the main checkout's cone. In a partial clone it keeps
+ * the cone, since the rest would have to be downloaded.
+ */
+async function leaveSparseCheckout(git: Git): Promise<void> {
+  if (!mayBeSparse(git)) return;
+  const promisors = await git.attempt(["config", "--get-regexp", "^remote\\..*\\.promisor$"]);
+  if (promisors.exitCode !== 0) await rm(sparsePatternsFile(git));
+}
+
 /** Adds a worktree at the branch or commit `where`. Only registering it takes the lock; checkouts run in parallel. */
 export async function addWorktree(services: TaskServices, path: string, flags: string[], where: string): Promise<void> {
   mkdirSync(dirname(path), { recursive: true });
@@ -44,7 +57,11 @@ export async function addWorktree(services: TaskServices, path: string, flags: s
     () => mainGit(services).output(["worktree", "add", "--quiet", "--no-checkout", ...flags, path, where]),
     services.signal,
   );
-  await gitIn(path, services.signal).output(["reset", "--hard", "--quiet", "--no-recurse-submodules"]);
+  const git = gitIn(path, services.signal);
+  writeFileSync(gitFile(git, MADE_FROM), `${services.repository.main}\n`);
+  await shareFilterState(services.repository, git);
+  if (flags.includes("--detach")) await leaveSparseCheckout(git);
+  await git.output(["reset", "--hard", "--quiet", "--no-recurse-submodules"]);
 }
 
 /** Deletes a worktree in any state. It avoids `git worktree prune`, which also forgets worktrees on unmounted disks. */

@@ -117,7 +117,7 @@ export default defineTool({
         branch,
         ...described,
         ...(leftOut.length > 0 && { leftOut, warnings }),
-        ...operationInProgress(context.git),
+        ...(await operationInProgress(context.git)),
       };
     }),
 });

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { resolveCommit } from "../../base/git/git.js";
 import { MAX_TIMEOUT_SECONDS } from "../../catalog/entry.js";
 import { forkPoint } from "../../tasks/overview.js";
 import { commandsOf, reviewChecks, stepsFootprint, withSetup } from "../../tasks/verification/detect.js";
@@ -25,7 +26,7 @@ const run = defineTool({
     const { taskServices, workplace, task } = context;
     const base = task
       ? await forkPoint(taskServices, await ownTask(context))
-      : (await context.git.output(["rev-parse", "HEAD"])).trim();
+      : await resolveCommit(context.git, "HEAD");
     return review(taskServices, workplace, base, linters);
   },
 });

@@ -1,6 +1,9 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import { join, resolve } from "node:path";
 import { ToolError } from "../../../base/errors.js";
+import { entryAt, isWithin, realLocation, relativePath } from "../../../base/files/paths.js";
+import { locateRepository } from "../../../base/git/repository.js";
 import { exitCodeOf } from "../../../base/process/exit-code.js";
 import { withTaskVariables } from "../../../base/process/task-variables.js";
 import { which } from "../../../base/process/which.js";
@@ -39,6 +42,21 @@ async function takingOver(portal: Portal, task: string, program: string, args: s
   return headless && run?.session ? headless.takeOver(run.session, args) : args;
 }
 
+/** The worktree's counterpart of the folder that the person is in. It is the root if `program` cannot start there. */
+function startFolder(program: string, cwd: string, worktree: string): string {
+  const { root } = locateRepository(cwd);
+  const here = realLocation(resolve(cwd));
+  if (here === root || !isWithin(root, here)) return worktree;
+  const subfolder = relativePath(root, here);
+  const host = hostOfProgram(program);
+  if (!entryAt(join(worktree, subfolder))?.isDirectory())
+    warn(`The task has no folder ${oneLineOf(subfolder)}, so ${program} starts at its root.`);
+  else if (host && !host.worksInSubfolder)
+    warn(`${host.title} starts at the task's root, because in a subfolder it may not load toolcrib's hooks.`);
+  else return join(worktree, subfolder);
+  return worktree;
+}
+
 /**
  * Runs a command in the task's worktree, attached to this terminal, and returns its exit code. A person started the
  * command, so it does not get the environment variable that marks a portal's child processes.
@@ -53,10 +71,12 @@ async function runInTask(
   const own = await takingOver(portal, taskSession, program, args);
   const wiring = await wireRun(program, path, folder);
   warn(wiring.warning ?? "");
-  const file = which(program, { cwd: path, env: process.env }) ?? which(program, { cwd }) ?? program;
+  const start = startFolder(program, cwd, path);
+  const inWorktree = [start, path].map((base) => which(program, { cwd: base, env: process.env })).find(Boolean);
+  const file = inWorktree ?? which(program, { cwd }) ?? program;
   const child = spawn(file, [...(wiring.args ?? []), ...own], {
-    cwd: path,
-    env: { ...wiring.env, ...withTaskVariables(process.env, env), PWD: path },
+    cwd: start,
+    env: { ...wiring.env, ...withTaskVariables(process.env, env), PWD: start },
     stdio: "inherit",
   });
   // Ignore Ctrl-C and Ctrl-\ here. The terminal also sends them to the host, which handles them in its own way.

@@ -1,13 +1,14 @@
 import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { namesIn } from "../../../base/files/paths.js";
+import { MADE_FROM } from "../../../base/git/main-checkout.js";
 import type { PathRule } from "../backends/backend.js";
 import type { SandboxSpec } from "../spec.js";
 
 /** The files that a hook may rewrite: a commit's message, and what tools such as lint-staged save and restore. */
 const FOR_HOOKS = /MSG$|^MERGE_(HEAD|MODE)$|\.patch$/;
 /** These would change git's settings, or make it run code. */
-const CONTROLS = ["commondir", "config.worktree", "hooks"];
+const CONTROLS = ["commondir", "config.worktree", "hooks", MADE_FROM];
 
 const writableFolder = ({ git, checkout, confinement }: SandboxSpec) =>
   git?.isHook && confinement.writable ? checkout.gitDirs[0] : undefined;
