@@ -68,6 +68,8 @@ test("three tasks of a monorepo serve their own edits, outlive their portals, an
   vi.stubEnv("PATH", join(PROJECT, "node_modules/.bin") + delimiter + process.env.PATH);
   vi.stubEnv("npm_config_store_dir", makeFolder().root);
   vi.stubEnv("npm_config_offline", "true");
+  // init proposes pytest only where Python can find it.
+  vi.stubEnv("PYTHONPATH", makeFolder({ "pytest.py": "" }).root);
   const { root, cli, git, read, write, asks, answer, start } = await withTasks("", MONOREPO);
   execFileSync("pnpm", ["install", "--no-frozen-lockfile"], { cwd: root });
   write("apps/web/.env.local", "LOCAL=1");

@@ -222,6 +222,6 @@ test.each([
   [{ "vendor/modules.txt": "" }, false],
 ])("init has Go modules fetched outside the sandbox, unless they are vendored: %j", async (files, fetches) => {
   const { root } = makeRepository({ "go.mod": "module example.com/a\n", "go.sum": "", ...files });
-  await toolcrib(root, ["init", "--host", "claude"]);
+  await toolcrib(root, ["init", "--host", "claude"], { env: pathWith("go").env });
   expect(readFileSync(join(root, "ai-workspace.toml"), "utf8").includes('setup = ["go mod download"]')).toBe(fetches);
 });

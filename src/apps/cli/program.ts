@@ -58,7 +58,7 @@ function createProgram(args: string[]): Command {
     .command("doctor")
     .description("check the config files, PATH, the portal and each host's wiring")
     .option("--json", "print JSON")
-    .option("--try", "run setup and the checks in the sandbox, and say what they need")
+    .option("--try", "run setup and the checks in a new task, and say what they need")
     .action(async (flags) => exitWith((await import("./commands/doctor.js")).doctor(cwd(), flags)));
 
   program

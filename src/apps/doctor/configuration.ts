@@ -7,7 +7,22 @@ import { discoverTools } from "../../catalog/discovery/discover.js";
 import { readSkills } from "../../catalog/skills.js";
 import { commandsOf, verifyChecks } from "../../tasks/verification/detect.js";
 import { FAMILY_SETTINGS } from "../../tools/families.js";
-import { type Finding, fromProblem, ok } from "./finding.js";
+import { missingProgram } from "../setup/missing-program.js";
+import { type Finding, fromProblem, ok, warning } from "./finding.js";
+
+/** Warns of each command of setup, and each check, that needs a program which this machine lacks. */
+async function checkPrograms(main: string): Promise<Finding[]> {
+  const { settings } = await readSettings(main, true);
+  // With a PATH of their own, tasks may find what this process does not.
+  if ("PATH" in settings.tasks.env) return [];
+  const steps = [...settings.tasks.setup, ...verifyChecks(settings, main, main), ...settings.verify.quick];
+  const findings = [...new Set(commandsOf(steps))].map(async (command) => {
+    const missing = await missingProgram(command, main);
+    const fix = `Install ${missing}, or change [tasks] setup or [verify] in ai-workspace.toml.`;
+    return missing ? warning("checks", `${command} needs ${missing}, which is not installed.`, fix) : [];
+  });
+  return (await Promise.all(findings)).flat();
+}
 
 export async function checkConfiguration({ main }: Repository): Promise<Finding[]> {
   const { settings, problems } = await readSettings(main, false, FAMILY_SETTINGS);
@@ -31,6 +46,7 @@ export async function checkConfiguration({ main }: Repository): Promise<Finding[
         ? `A merge needs: ${checks.join("; ")}`
         : "None are configured or detected, so tasks merge unverified. [verify] commands names them.",
     ),
+    ...(await checkPrograms(main)),
     ok("CLIs", `Found: ${commands(true)}. Not on this machine: ${commands(false)}.`),
   ];
 }

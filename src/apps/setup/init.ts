@@ -47,18 +47,21 @@ function writeStarter(wiring: Wiring, file: string, text: string): void {
  * that the existing files lack.
  */
 async function propose(repository: Repository, wiring: Wiring, local: boolean): Promise<InitPlan["proposed"]> {
-  const proposals = await proposeSettings(repository);
+  const { proposals, leftOut } = await proposeSettings(repository);
   const file = SETTINGS_FILES[local ? 1 : 0] ?? "";
   if (!SETTINGS_FILES.some(wiring.project.exists) && wiring.mayChange(file)) {
-    const toml = renderProposals(proposals);
+    const toml = renderProposals(proposals, leftOut);
     if (!toml) return undefined;
     writeStarter(wiring, file, asSettingsFile(toml));
     return { toml, file };
   }
   const written = SETTINGS_FILES.map(wiring.project.read).join("\n");
-  const lacking = (table: object) =>
-    Object.fromEntries(Object.entries(table).filter(([key]) => !new RegExp(`\\b${key}\\s*[=.\\]]`, "i").test(written)));
-  const toml = renderProposals({ tasks: lacking(proposals.tasks), verify: lacking(proposals.verify) });
+  const isLacking = (key: string) => !new RegExp(`\\b${key}\\s*[=.\\]]`, "i").test(written);
+  const lacking = (table: object) => Object.fromEntries(Object.entries(table).filter(([key]) => isLacking(key)));
+  const toml = renderProposals(
+    { tasks: lacking(proposals.tasks), verify: lacking(proposals.verify) },
+    leftOut.filter(({ key }) => isLacking(key)),
+  );
   return toml ? { toml, file: undefined } : undefined;
 }
 

@@ -4,10 +4,13 @@ import { gitIn, pathsIn } from "../../base/git/git.js";
 import type { Repository } from "../../base/git/repository.js";
 import { showCommand } from "../../base/process/process.js";
 import type { Check } from "../../base/settings/checks.js";
+import { oneLineOf } from "../../base/terminal-text.js";
 import { packageManager } from "../../catalog/project-scripts/project-scripts.js";
 import { readProjectTools } from "../../sources/project/tools.js";
 import { detectLinters, detectTests } from "../../tasks/verification/detect.js";
 import { ignoredFiles } from "../../tasks/worktree/copying.js";
+import { ciCommands, preferCi, SCRIPT_NAMES } from "./ci-commands.js";
+import { missingProgram } from "./missing-program.js";
 import { schemaPath } from "./schemas.js";
 
 /** For each lock file, the command that installs exactly the locked versions. */
@@ -55,8 +58,13 @@ function setupFor(root: string, files: string[]): string[] {
   });
 }
 
-function checksFor(root: string, files: string[], detect: (folder: string) => string[]): (string | Check)[] {
-  const own = detect(root);
+/** Adds the checks of subfolders in other languages to the root's `own`. */
+function checksFor(
+  root: string,
+  files: string[],
+  detect: (folder: string) => string[],
+  own: string[],
+): (string | Check)[] {
   // A make or just target at the root usually runs the subfolders' checks too.
   if (own.some((command) => /^(make|just) /.test(command))) return own;
   const folders = files.filter((file) => OTHER_LANGUAGES.includes(posix.basename(file))).map(posix.dirname);
@@ -68,9 +76,19 @@ function checksFor(root: string, files: string[], detect: (folder: string) => st
   return [...own, ...nested];
 }
 
-/** Proposes `[tasks]` and `[verify]` settings from the repository's lock files, ignored files and scripts. */
-export async function proposeSettings({ root, git: isGit }: Repository): Promise<Proposals> {
-  if (!isGit) return { tasks: {}, verify: {} };
+/** A command that would have been proposed for the setting `key`, but cannot start on this machine. */
+interface LeftOut {
+  key: string;
+  note: string;
+}
+
+/** Proposes `[tasks]` and `[verify]` settings from the repository's lock files, ignored files, scripts and CI. */
+export async function proposeSettings({
+  root,
+  git: isGit,
+}: Repository): Promise<{ proposals: Proposals; leftOut: LeftOut[] }> {
+  const leftOut: LeftOut[] = [];
+  if (!isGit) return { proposals: { tasks: {}, verify: {} }, leftOut };
   const git = gitIn(root);
   const names = [...Object.keys(INSTALLS), ...OTHER_LANGUAGES].map((name) => `:(glob)**/${name}`);
   const listed = await git.output(["ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", ...names]);
@@ -85,17 +103,31 @@ export async function proposeSettings({ root, git: isGit }: Repository): Promise
   const serves = readProjectTools(root).tools.some(({ entry }) => /^run\.(dev|start|serve)$/.test(entry.name));
   const unlessEmpty = <Key extends string, Item>(key: Key, items: Item[]) =>
     items.length > 0 ? { [key]: [...new Set(items)] } : {};
-  return {
+  async function thatCanStart(key: string, steps: (string | Check)[]) {
+    const kept: typeof steps = [];
+    for (const step of steps) {
+      const command = typeof step === "string" ? step : step.command;
+      const missing = await missingProgram(command, root);
+      if (!missing) kept.push(step);
+      else leftOut.push({ key, note: `${command} is left out of ${key}, because ${missing} is not installed.` });
+    }
+    return unlessEmpty(key, kept);
+  }
+  const ci = ciCommands(root);
+  const checks = (detect: (folder: string) => string[], names: RegExp) =>
+    checksFor(root, files, detect, preferCi(root, detect(root), ci, names));
+  const proposals = {
     tasks: {
-      ...unlessEmpty("setup", setupFor(root, files)),
+      ...(await thatCanStart("setup", setupFor(root, files))),
       ...unlessEmpty("copy", local.map(copyPatternFor)),
       ...(serves && { env: { PORT: "{port}" } }),
     },
     verify: {
-      ...unlessEmpty("commands", checksFor(root, files, detectTests)),
-      ...unlessEmpty("quick", checksFor(root, files, detectLinters)),
+      ...(await thatCanStart("commands", checks(detectTests, SCRIPT_NAMES.tests))),
+      ...(await thatCanStart("quick", checks(detectLinters, SCRIPT_NAMES.linters))),
     },
   };
+  return { proposals, leftOut };
 }
 
 const assignmentsOf = (table: object) => Object.entries(table).map(([key, value]) => `${key} = ${tomlOf(value)}`);
@@ -108,12 +140,13 @@ function tomlOf(value: unknown): string {
   return items.join(", ").length < 80 ? `[${items.join(", ")}]` : `[\n${items.map((item) => `  ${item},\n`).join("")}]`;
 }
 
-/** Renders the proposals as TOML. Returns "" if there is nothing to propose. */
-export function renderProposals(proposals: Proposals): string {
-  return Object.entries(proposals)
+/** Renders the proposals as TOML, with a comment for each command that was left out. Returns "" if there is neither. */
+export function renderProposals(proposals: Proposals, leftOut: LeftOut[]): string {
+  const tables = Object.entries(proposals)
     .filter(([, table]) => Object.keys(table).length > 0)
-    .map(([name, table]) => `[${name}]\n${assignmentsOf(table).join("\n")}\n`)
-    .join("\n");
+    .map(([name, table]) => `[${name}]\n${assignmentsOf(table).join("\n")}\n`);
+  const comments = leftOut.map(({ note }) => `# ${oneLineOf(note)}\n`).join("");
+  return [...tables, comments].filter(Boolean).join("\n");
 }
 
 export const asSettingsFile = (toml: string): string => `#:schema ${schemaPath("ai-workspace")}\n\n${toml}`;

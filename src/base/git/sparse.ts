@@ -21,5 +21,6 @@ export async function restoreOutsideCone(git: Git, base: string): Promise<void> 
   );
   const stdin = skipped.flatMap((path) => (existsSync(`${git.root}/${path}`) ? [] : LITERAL + path)).join("\0");
   const restore = ["restore", "--ignore-skip-worktree-bits", "--pathspec-from-file=-", "--pathspec-file-nul"];
-  if (stdin) await git.output(["-c", NO_HOOKS, ...restore], { stdin });
+  // A sparse index has one entry for a whole folder outside the cone, so no file in there could be named.
+  if (stdin) await git.output(["-c", NO_HOOKS, "-c", "index.sparse=false", ...restore], { stdin });
 }

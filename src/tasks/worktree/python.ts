@@ -60,16 +60,25 @@ export function pythonTests(root: string): string[] {
   return [`${runner ? `${runner} python` : pythonFor(root)} -m unittest discover -s ${dirname(first)}`];
 }
 
+/** Whether mypy's configuration says what to check. A path on the command line would override that. */
+function mypyListsFiles(root: string): boolean {
+  const sections = ["mypy.ini", ".mypy.ini", "pyproject.toml", "setup.cfg"].flatMap((file) =>
+    read(root, file).split(/^\[/m),
+  );
+  const own = sections.find((section) => /^(tool\.)?mypy\]/.test(section));
+  return /^\s*(files|packages|modules)\s*[=:]/m.test(own ?? "");
+}
+
 export function pythonLinters(root: string): string[] {
   const linters = [
-    { tool: "ruff", args: "check --output-format=concise", marks: ["ruff.toml", ".ruff.toml"] },
-    { tool: "mypy", args: ".", marks: ["mypy.ini"] },
+    { tool: "ruff", args: "check --no-fix --output-format=concise", marks: ["ruff.toml", ".ruff.toml"] },
+    { tool: "mypy", args: mypyListsFiles(root) ? "" : ".", marks: ["mypy.ini", ".mypy.ini"] },
   ];
   // A config file may mention a linter that is no longer used, so skip one that the virtual environment lacks.
   return linters
     .filter(({ tool, marks }) => has(root, marks) || mentions(root, tool))
     .filter(({ tool }) => packageRunner(root) || isInstalled(root, tool) !== false)
-    .map(({ tool, args }) => toolCommand(root, `${tool} ${args}`));
+    .map(({ tool, args }) => toolCommand(root, `${tool} ${args}`.trim()));
 }
 
 /**

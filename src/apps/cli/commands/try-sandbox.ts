@@ -37,8 +37,10 @@ async function attempt(
 ): Promise<boolean> {
   const { blocked: listed, text = "" } = dataOf(envelope);
   const blocked = Array.isArray(listed) ? listed.map((host) => printable(String(host))) : [];
+  const { on: isSandboxed } = await new Sandbox(repository).state();
   if (envelope.status === "ok") {
-    print(`${what} passed in the sandbox.${blocked.length > 0 ? ` It did without ${blocked.join(", ")}.` : ""}`);
+    const where = isSandboxed ? " in the sandbox" : "";
+    print(`${what} passed${where}.${blocked.length > 0 ? ` It did without ${blocked.join(", ")}.` : ""}`);
     return true;
   }
   if (envelope.status === "approval_required") {
@@ -49,6 +51,7 @@ async function attempt(
   }
   const why = envelope.status === "error" ? envelope.error.message : "";
   print(`${what} failed: ${why}\n${printable(tail(String(text), 2000))}`);
+  if (!isSandboxed) return false;
   if (blocked.length === 0) {
     print(
       'If that works outside the sandbox, it may need [sandbox] env, readable or writable. Or write its step as { command = "…", sandbox = false }.',
@@ -71,11 +74,14 @@ export async function trySandbox(repository: Repository): Promise<number> {
     sendCall(repository.main, { tool, input, taskSession }, { uncut: true, isPerson: true });
   const started = await call("task.start", { title: "Try the sandbox" });
   const { taskSession } = dataOf(started);
+  const hasQuick = (await readSettings(repository.main, true)).settings.verify.quick.length > 0;
+  const verify = async (what: string, quick: boolean) => {
+    const run = () => call("verify", { fresh: true, quick }, taskSession);
+    return attempt(repository, what, await run(), run);
+  };
   const passed =
     (await attempt(repository, "Setup", started, () => call("task.resume", {}, taskSession))) &&
-    (await attempt(repository, "Verification", await call("verify", { fresh: true }, taskSession), () =>
-      call("verify", { fresh: true }, taskSession),
-    ));
+    [await verify("Verification", false), !hasQuick || (await verify("The quick checks", true))].every(Boolean);
   const finished = taskSession ? await call("task.finish", {}, taskSession) : undefined;
   const warnings = finished && dataOf(finished).warnings;
   if (Array.isArray(warnings)) print(printable(warnings.join("\n")));
@@ -83,13 +89,14 @@ export async function trySandbox(repository: Repository): Promise<number> {
   return passed ? EXIT.ok : EXIT.error;
 }
 
-/** Offers `trySandbox`, if there is a sandbox and something to try in it. */
+/** Offers `trySandbox`, if there is something to try. */
 export async function offerToTrySandbox(repository: Repository): Promise<void> {
   const { main } = repository;
   const { settings } = await readSettings(main, true);
-  const hasSteps = settings.tasks.setup.length + verifyChecks(settings, main, main).length > 0;
-  if (!hasSteps || !repository.git || !isTrusted(repository) || !(await new Sandbox(repository).state()).on) return;
-  print("\nSetup and the checks run in the sandbox. toolcrib doctor --try runs them there, and says what they need.");
+  const hasSteps = settings.tasks.setup.length + verifyChecks(settings, main, main, true).length > 0;
+  if (!hasSteps || !repository.git || !isTrusted(repository)) return;
+  const where = (await new Sandbox(repository).state()).on ? " and in the sandbox" : "";
+  print(`\ntoolcrib doctor --try runs setup and the checks once, in a new task${where}, and says what they need.`);
   if (isAtTerminal() && (await confirm("Try them now?", AbortSignal.timeout(OFFER_TIMEOUT_MS))))
     await trySandbox(repository);
 }
