@@ -279,6 +279,31 @@ describe("when a fetch fails", () => {
   });
 });
 
+test("in a sparse checkout, named files outside the cone are committed, and none is taken for deleted", async () => {
+  const task = await startIn(sparse().main.root);
+  for (const path of ["lib/new.txt", "docs/new.txt"]) await task.ok("fs.write", { path, content: path });
+  expect((await task.ok("git.commit", { message: "One", paths: ["docs"] })).files).toEqual(["docs/new.txt"]);
+  expect((await task.ok("git.commit", { message: "Two" })).files).toEqual(["lib/new.txt"]);
+  expect(existsSync(join(task.path, "lib/old.txt"))).toBe(false);
+});
+
+testWith("git-crypt", "a sync that is taken back leaves the keys in place", async () => {
+  const { main } = withGitCrypt();
+  commitIn(main, ".gitignore", "local.txt\n");
+  const task = await startIn(main.root);
+  await task.ok("fs.write", { path: "local.txt", content: "mine" });
+  await task.ok("fs.write", { path: "app/data.enc", content: "plain too" });
+  await task.ok("git.commit", { message: "Edit" });
+  main.write("local.txt", "theirs");
+  main.git("add", "--force", "local.txt");
+  main.git("commit", "--quiet", "--message=Track it");
+  await task.workspace.fails("CONFLICT", "task.sync", { rebase: true }, { taskSession: task.taskSession });
+  for (const cwd of [main.root, task.path])
+    expect(execFileSync("git", ["cat-file", "--filters", "HEAD:app/data.enc"], { cwd, encoding: "utf8" })).toContain(
+      "plain",
+    );
+});
+
 for (const operation of ["cherry-pick", "revert"])
   testWith("git new", `with reftable, a stopped ${operation} is noticed`, async () => {
     const { main } = madeWith("GIT_DEFAULT_REF_FORMAT", "reftable");
