@@ -24,10 +24,15 @@ function Checks({ checks, checksChangedIn }: Review) {
           <p class="dot warn">The project has no checks.</p>
         ) : (
           <ul class="items">
-            {checks.map(({ command, result, artifactId }) => (
+            {checks.map(({ command, result, artifactId, onBase }) => (
               <li key={command}>
                 <strong class={`dot ${TONES[result]}`}>{result}</strong>
                 <code class="grow">{command}</code>
+                {onBase && (
+                  <span class="quiet">
+                    {onBase === "failed" ? "It fails on the base too." : "It passes on the base."}
+                  </span>
+                )}
                 {artifactId && <a href={href("artifacts", artifactId)}>Log</a>}
               </li>
             ))}

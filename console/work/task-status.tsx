@@ -49,11 +49,13 @@ function verificationLabel({
   verification,
   verifying,
   merging,
+  queue,
   mergeFailed,
   state,
   elsewhere,
   isLoading,
 }: TaskSummary): [Tone, string] {
+  if (queue && queue.of > 1) return ["info", `merging, ${queue.place} of ${queue.of}`];
   if (merging) return ["info", "merging"];
   if (state === "conflict" || mergeFailed)
     return ["bad", mergeFailed === "checks" ? "fails when merged" : "in conflict"];

@@ -12,7 +12,13 @@ export interface Delivery {
   /** The newest commits, each as its short id and its subject. */
   commits: string[];
   totalCommits: number;
-  checks: { command: string; result: "passed" | "failed" | "never ran"; artifactId?: string }[];
+  checks: {
+    command: string;
+    result: "passed" | "failed" | "never ran";
+    artifactId?: string;
+    /** How a check that failed has ended on the base, if that is known. */
+    onBase?: "passed" | "failed";
+  }[];
   /** The changed files that say what the checks are, such as package.json with other scripts. */
   checksChangedIn: string[];
 }

@@ -59,7 +59,7 @@ export interface Questions {
 export interface MergeAttempt {
   id: string;
   task: string;
-  result: "merged" | "conflict" | "checks";
+  result: "merged" | "squashed" | "conflict" | "checks";
   /** The task's commit. */
   source: string;
   /** Where a merge moved the target from, and to. */

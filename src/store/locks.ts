@@ -85,27 +85,27 @@ export class Locks {
     }
   }
 
-  /** Like `hold`, for a lock that `limit` callers may hold at once. */
+  /** Like `hold`, for a lock that `limit` callers may hold at once. Each holds the lock "NAME SLOT", of the first free slot. */
   async holdOneOf<T>(
     name: string,
     limit: number,
-    action: () => Promise<T>,
+    action: (slot: number) => Promise<T>,
     signal: AbortSignal,
     onWait: () => void,
   ): Promise<T> {
     const takeFree = () => {
       for (let slot = 0; slot < limit; slot++) {
         const { take, leave } = this.#queueFor(`${name} ${slot}`);
-        if (take()) return leave;
+        if (take()) return { slot, leave };
         leave();
       }
       onWait();
       return undefined;
     };
     // Only the first caller in the queue polls for a free slot, so that a later caller cannot overtake it.
-    const leave = await this.hold(name, () => poll(takeFree, signal, LONG_WAIT_PAUSE_MS), signal, onWait);
+    const { slot, leave } = await this.hold(name, () => poll(takeFree, signal, LONG_WAIT_PAUSE_MS), signal, onWait);
     try {
-      return await action();
+      return await action(slot);
     } finally {
       leave();
     }

@@ -193,6 +193,14 @@ const MIGRATIONS: ((db: Database) => Promise<void>)[] = [
     }).execute();
     await schema.createIndex("mergesByTask").on("merges").column("task").execute();
   },
+
+  async ({ schema }) => {
+    await newTable(schema, "mergeQueue", {
+      text: "target task? kind owner request progress",
+      "double precision": "createdAt",
+    }).execute();
+    await schema.createIndex("stampsByChecks").on("stamps").columns(["checks", "createdAt"]).execute();
+  },
 ];
 
 /** Reads and writes the schema version, which SQLite and PostgreSQL keep in different places. */

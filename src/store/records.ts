@@ -1,6 +1,7 @@
 import type { Consoles, Tokens } from "./access.js";
 import type { Approvals } from "./approval-records.js";
 import type { MergeAttempts, Messages, Questions } from "./conversation.js";
+import type { MergeQueue } from "./merge-queue.js";
 import type { Notes, Stamps, Tasks } from "./work.js";
 
 /** The store's records and query interfaces, for both kinds of database. Times are epoch milliseconds. */
@@ -162,6 +163,7 @@ export interface Store {
   readonly messages: Messages;
   readonly questions: Questions;
   readonly merges: MergeAttempts;
+  readonly mergeQueue: MergeQueue;
   readonly tasks: Tasks;
   readonly notes: Notes;
   readonly stamps: Stamps;

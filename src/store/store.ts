@@ -5,6 +5,7 @@ import { createArtifacts } from "./artifacts.js";
 import type { Backend } from "./backend.js";
 import { createMergeAttempts, createMessages, createQuestions } from "./conversation-tables.js";
 import type { Locks } from "./locks.js";
+import { createMergeQueue } from "./merge-queue.js";
 import { createOutcomes } from "./outcomes.js";
 import type { SharedStoreConfig } from "./postgres/sharing.js";
 import type { Store } from "./records.js";
@@ -51,6 +52,7 @@ export function createStore(
     messages: createMessages(open),
     questions: createQuestions(open),
     merges: createMergeAttempts(open),
+    mergeQueue: createMergeQueue(open),
     tasks: createTasks(open, stateFolder),
     notes: createNotes(open),
     stamps: createStamps(open),

@@ -32,6 +32,17 @@ export interface Tables {
   messages: Message;
   questions: Omit<Question, "options"> & { options: string };
   merges: MergeAttempt;
+  /** `owner` is the presence id of the process that waits. `request` and `progress` are JSON. */
+  mergeQueue: {
+    id: string;
+    target: string;
+    task: string | null;
+    kind: string;
+    owner: string;
+    request: string;
+    progress: string;
+    createdAt: number;
+  };
   tasks: Omit<Task, "elsewhere"> & MachineColumns & { finishedAt?: number | null };
   tokens: Token;
   /** `id` is the presence id of the console's process. `machine` is null if every machine can reach the console. */

@@ -24,6 +24,8 @@ export interface SandboxAccess {
   ): Promise<SandboxSpec | undefined>;
   /** How git's hooks run. Undefined is as for any other git of toolcrib's. */
   gitGuard(workplace: Workplace): GitGuard | undefined;
+  /** Equal for two calls only if either may run the other's code: both would give it the same rights. */
+  rights(): Promise<string>;
 }
 
 /** What the code for tasks and streams needs from the current call and its portal. */

@@ -117,6 +117,8 @@ export function addSupervision(program: Command, { cwd, exitWith, afterDashes }:
     .command("merge")
     .description("merge a task once the checks pass; where policy asks, see its diff first")
     .argument("<task>", TASK)
+    .option("--squash", "land its changes as one commit")
+    .option("--message <text>", "the message of the merge commit, or of the squash")
     .option("--force", "skip the checks")
     .action(async (task, flags) => (await import("./commands/task-actions.js")).merge(cwd(), task, flags));
 

@@ -25,6 +25,9 @@ export const SETTINGS = {
     ports: count(1, [0, MAX_PORTS], "How many free ports each task holds."),
     env: VARIABLES,
     sync: trustedOnly(choice("merge", ["merge", "rebase"], "How task.sync brings the base in.")),
+    merge: trustedOnly(
+      choice("merge", ["merge", "squash"], "Whether task.merge keeps a task's commits, or lands them as one."),
+    ),
     local_merge: permission(flag(true, "Let task.merge land work. Turn it off where all work lands by pull request.")),
   },
   verify: {

@@ -1,9 +1,9 @@
 import type { GitGuard } from "../../base/git/git.js";
-import { sha256 } from "../../base/hash.js";
+import { randomHex, sha256 } from "../../base/hash.js";
 import type { Launch } from "../../base/process/process.js";
 import type { Check } from "../../base/settings/checks.js";
 import { deniedHosts } from "../../policy/denial.js";
-import { listGrants } from "../../policy/grants.js";
+import { grantedHosts, listGrants } from "../../policy/grants.js";
 import type { Place } from "../../policy/sandbox/sandbox.js";
 import { type Confinement, defaultConfinement } from "../../policy/sandbox/spec.js";
 import type { SandboxAccess, Workplace } from "../../tasks/services.js";
@@ -97,6 +97,16 @@ export class CallSandbox implements SandboxAccess {
       this.decided.verdict.rulings.some((ruling) => ruling.key === key) ||
       listGrants(repository).some(({ keys }) => keys.includes(sha256(key)));
     return isApproved ? undefined : NOT_APPROVED;
+  }
+
+  async rights(): Promise<string> {
+    const { sandbox, repository } = this.services;
+    const { settings, task } = this.context;
+    const confinement = this.#confinement;
+    // An approval to leave the sandbox holds for this call's files alone.
+    if (this.decided.verdict.leavesSandbox) return randomHex();
+    const granted = [true, false].map((installs) => grantedHosts(repository, task, installs));
+    return sha256(JSON.stringify([confinement, granted, settings.sandbox, (await sandbox.state()).on]));
   }
 
   gitGuard(workplace: Workplace): GitGuard {

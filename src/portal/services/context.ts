@@ -31,6 +31,7 @@ const ignore = () => {};
 const refuseToRun = () => Promise.reject(new Error("The repository's code cannot run before policy has allowed it."));
 const NOT_ALLOWED_YET: SandboxAccess = {
   launchStep: refuseToRun,
+  rights: refuseToRun,
   specForBackground: refuseToRun,
   gitGuard: () => undefined,
 };

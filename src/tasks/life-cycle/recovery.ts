@@ -6,6 +6,7 @@ import { forgetCheckout } from "../../checkpoints/checkpoint.js";
 import type { Task } from "../../store/work.js";
 import { writeTaskCards } from "../cards/write.js";
 import type { TaskServices } from "../services.js";
+import { squashedInto } from "../squashes.js";
 import { setupHasStarted, tearDown } from "../worktree/setup.js";
 import { releaseWorkplace } from "../worktree/workplace.js";
 import { removeWorktree } from "../worktree/worktrees.js";
@@ -24,14 +25,18 @@ async function addsNothing(git: Git, tip: string, commit: string): Promise<boole
 
 /**
  * Whether `commit` has reached the task's target: it is in the task's merged pull request, or in the local or a remote
- * target branch, or its changes were squashed or rebased into a remote target branch.
+ * target branch, or task.merge has squashed it, or its changes were squashed or rebased into a remote target branch.
  */
-export async function isMerged({ repository }: TaskServices, task: Task, commit: string): Promise<boolean> {
-  const git = gitIn(repository.main);
+export async function isMerged(services: TaskServices, task: Task, commit: string): Promise<boolean> {
+  const git = gitIn(services.repository.main);
   const remote = `refs/remotes/*/${task.target}`;
   if (task.landedCommit && (await isAncestor(git, commit, task.landedCommit))) return true;
   if (await git.output(["for-each-ref", "--contains", commit, `refs/heads/${task.target}`, remote])) return true;
   const tips = (await git.output(["for-each-ref", "--format=%(objectname)", remote])).split("\n").filter(Boolean);
+  const uncancellable = { ...services, signal: new AbortController().signal };
+  for (const tip of [`refs/heads/${task.target}`, ...tips])
+    for (const squashed of await squashedInto(uncancellable, task, tip))
+      if (await isAncestor(git, commit, squashed)) return true;
   return (await Promise.all(tips.map((tip) => addsNothing(git, tip, commit)))).includes(true);
 }
 

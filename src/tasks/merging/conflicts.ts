@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { ToolError } from "../../base/errors.js";
 import { sniff } from "../../base/files/media.js";
 import { entryAt } from "../../base/files/paths.js";
-import type { Git } from "../../base/git/git.js";
+import { type Git, pathsIn } from "../../base/git/git.js";
 import type { ChangedFile, GitStatus } from "../../base/git/status.js";
 import { MIB } from "../../base/text.js";
 
@@ -43,4 +43,8 @@ export async function refuseUnresolved(git: Git, { files, inProgress }: GitStatu
     (names) => `These have a conflict that markers cannot show: ${names}.`,
     "Decide each, and settle it with git add or git rm through shell.run.",
   );
+}
+
+export async function conflictedFiles(git: Git): Promise<string[]> {
+  return pathsIn(await git.output(["diff", "--name-only", "-z", "--diff-filter=U"]));
 }

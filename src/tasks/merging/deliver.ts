@@ -1,25 +1,23 @@
 import { ToolError, toToolError } from "../../base/errors.js";
 import { isObject } from "../../base/formats/json.js";
-import { gitIn, resolveCommit } from "../../base/git/git.js";
+import { gitIn, pathsIn, resolveCommit } from "../../base/git/git.js";
 import { newId } from "../../base/hash.js";
 import type { Check } from "../../base/settings/checks.js";
 import { clip, listPaths } from "../../base/text.js";
 import type { Delivery } from "../../store/approval-records.js";
+import type { MergeFailure } from "../../store/merge-queue.js";
 import type { Task } from "../../store/work.js";
 import { readBranches } from "../branches.js";
 import { deliveryOf } from "../review/delivery.js";
-import type { Workplace } from "../services.js";
 import { mainGit, type TaskServices } from "../services.js";
-import { commandsOf, verifyChecks } from "../verification/detect.js";
-import { hasPassedCleanly, requireEvidence, treeOf } from "../verification/evidence.js";
-import { allPassedEarlier, verifyTree } from "../verification/verification.js";
+import { squashedInto, withSquashed } from "../squashes.js";
+import { verifyChecks } from "../verification/detect.js";
+import { requireEvidence } from "../verification/evidence.js";
 import { beyondSetup, listExtras } from "../worktree/extras.js";
-import { missingFilesAdvice } from "../worktree/missing-files.js";
 import { pathsOfTree } from "../worktree/outside-git.js";
-import { failureText, summarize } from "../worktree/run-commands.js";
-import { prepareWorktree } from "../worktree/setup.js";
 import { refuseOverwrite } from "./local-branch.js";
 import { mergeInto } from "./merge-queue.js";
+import { mergedChecks } from "./merged-checks.js";
 import { committedHead, mergeIntoTask } from "./sync.js";
 import { teamRemote } from "./team-branch.js";
 
@@ -34,45 +32,38 @@ export async function commitToDeliver(
   return head;
 }
 
-/** Runs the task's checks on the merged result in `workplace`, unless it has passed cleanly before. Throws if they fail. */
-async function verifyMerged(services: TaskServices, task: Task, workplace: Workplace): Promise<void> {
-  const { settings, repository, signal } = services;
-  const checks = verifyChecks(settings, repository.main, task.path);
-
+/** The error for a task whose merged result has not passed. */
+async function verdictError(
+  services: TaskServices,
+  task: Task,
+  { code, message, next: lack, data }: MergeFailure,
+): Promise<ToolError> {
   const sync = `task.sync {"from":"${task.target}"}`;
-  const merged = verifyChecks(settings, repository.main, workplace.path);
-  if (commandsOf(merged).some((command) => !commandsOf(checks).includes(command))) {
-    throw new ToolError("EVIDENCE_REQUIRED", `${task.target} has gained checks that this task has not passed.`, {
+  if (code === "EVIDENCE_REQUIRED")
+    return new ToolError(code, `${task.target} has gained checks that this task has not passed.`, {
       next: `Bring them in with ${sync}, verify, and merge again.`,
     });
-  }
-  const tree = await treeOf(gitIn(workplace.path, signal), "HEAD");
-  if (checks.length === 0 || (await hasPassedCleanly(services, tree, checks))) return;
-  const inTree = await pathsOfTree(gitIn(task.path, signal), "HEAD");
+  const inTree = await pathsOfTree(gitIn(task.path, services.signal), "HEAD");
   const ignored = beyondSetup(services, task, await listExtras(services, task, inTree));
   const fix = `Bring ${task.target} in with ${sync}, mend it there, and merge again.`;
   const next = [
     `Nothing was merged. ${fix}`,
     ...(ignored.length > 0 ? [`Git ignores ${listPaths(ignored)}, or does not hold it, so the merge lacks that.`] : []),
-    ...(settings.tasks.setup.length === 0
+    ...(services.settings.tasks.setup.length === 0
       ? ["It ran in a new worktree: if packages were missing, ask the user to install them with [tasks] setup."]
       : []),
   ].join(" ");
-  const nothingRuns = await allPassedEarlier(services, workplace, tree, checks);
-  const failed = nothingRuns ? undefined : (await prepareWorktree(services, workplace)).failed;
-  if (failed)
-    throw new ToolError("COMMAND_FAILED", `Setting up the merged result failed: ${summarize([failed])}.`, {
-      next,
-      data: { text: failureText([failed]) },
-    });
-  await verifyTree(services, { workplace, checks, task: task.id, kind: "merge" }).catch(async (error: unknown) => {
-    if (!(error instanceof ToolError) || error.code === "UNAVAILABLE" || signal.aborted) throw error;
-    const lack = isObject(error.data) && (await missingFilesAdvice(services, workplace, String(error.data.text)));
-    throw new ToolError(error.code, `Merged with ${task.target}, the task fails its checks: ${error.message}`, {
-      next: lack ? `Nothing was merged. ${lack}, and merge again. If not: ${fix}` : next,
-      data: error.data,
-    });
+  return new ToolError(code, `Merged with ${task.target}, the task fails its checks: ${message}`, {
+    next: lack ? `Nothing was merged. ${lack}, and merge again. If not: ${fix}` : next,
+    data,
   });
+}
+
+/** The commit that a merge would build on: the local target's, or with a shared store the remote's, as last fetched. */
+async function knownTip(services: TaskServices, { target }: Task): Promise<string | undefined> {
+  const { local, fetched } = await readBranches(mainGit(services));
+  const tips = [local.get(target), fetched.get(target)];
+  return ((await teamRemote(services)) ? tips.toReversed() : tips).find(Boolean);
 }
 
 export function refuseLocalMerge({ settings }: TaskServices): void {
@@ -86,8 +77,11 @@ export function refuseLocalMerge({ settings }: TaskServices): void {
  * Throws if the merge would conflict with the target, or overwrite uncommitted work in the target's checkout. This runs
  * before a person is asked: an approval is used up by one attempt, so a failed merge would need a second one.
  */
-export async function refuseConflict(services: TaskServices, { target }: Task, source: string): Promise<void> {
-  const trialMerge = ["merge-tree", "--write-tree", "--no-messages", "--name-only", `refs/heads/${target}`, source];
+export async function refuseConflict(services: TaskServices, task: Task, source: string): Promise<void> {
+  const { target } = task;
+  const ref = `refs/heads/${target}`;
+  const ours = await withSquashed(mainGit(services), ref, await squashedInto(services, task, ref));
+  const trialMerge = ["merge-tree", "--write-tree", "--no-messages", "--name-only", ours, source];
   const { exitCode, stdout } = await mainGit(services).attempt(trialMerge);
   const [tree, ...files] = stdout.text.trim().split("\n");
   if (exitCode === 0 && tree) return refuseOverwrite(services, target, tree);
@@ -107,25 +101,64 @@ const notVerified = (force: boolean): string =>
     ? "This merge was not verified: force skipped the checks."
     : "This merge was not verified: the project has no checks. [verify] commands names them.";
 
+/** The message of the only commit, or else the task's title and the commits' subjects. */
+async function squashMessage(services: TaskServices, task: Task, source: string, present: string[]): Promise<string> {
+  const log = [
+    "log",
+    "-z",
+    "--no-show-signature",
+    "--no-merges",
+    "--reverse",
+    "--format=%B",
+    source,
+    "--not",
+    ...present,
+    "--",
+  ];
+  const [first = task.title, ...others] = pathsIn(await mainGit(services).output(log));
+  return others.length === 0
+    ? first
+    : `${task.title}\n\n${[first, ...others].map((text) => `- ${text.split("\n")[0]}`).join("\n")}`;
+}
+
 /** Merges `source` into the task's target. `source` is the verified, previewed commit, even if the branch has moved. */
 export async function mergeTask(
   services: TaskServices,
   task: Task,
   source: string,
-  { force, approvedBy }: { force: boolean; approvedBy: string | null },
+  {
+    force,
+    squash,
+    message,
+    approvedBy,
+  }: { force: boolean; squash: boolean; message: string | undefined; approvedBy: string | null },
 ) {
   const { fetched } = await readBranches(mainGit(services));
   const checks = verifyChecks(services.settings, services.repository.main, task.path);
   const verified = !force && checks.length > 0;
-  const verify = force ? undefined : (workplace: Workplace) => verifyMerged(services, task, workplace);
+  const tip = await knownTip(services, task);
+  const squashed = tip ? await squashedInto(services, task, tip) : [];
   const result = await mergeInto(services, {
     target: task.target,
+    task: task.id,
     source,
-    message: `Merge ${task.branch}: ${task.title}`,
+    squash,
+    squashed,
+    message:
+      message ??
+      (squash
+        ? await squashMessage(services, task, source, [tip ?? [], squashed].flat())
+        : `Merge ${task.branch}: ${task.title}`),
+    needsCommit: squash || message !== undefined,
     fallback: fetched.get(task.target),
-    verify,
-    verifyFastForward: verified && !(await hasPassedCleanly(services, await treeOf(mainGit(services), source), checks)),
+    verification: force ? undefined : await mergedChecks(services, checks),
   });
+  if ("failure" in result) {
+    const { code, message, next, data } = result.failure;
+    throw result.isVerdict
+      ? await verdictError(services, task, result.failure)
+      : new ToolError(code, message, { next, data });
+  }
   if ("conflicts" in result) {
     // The task has moved on from what was approved, so leave its files alone.
     if ((await committedHead(services, task).catch(() => undefined)) !== source)
@@ -141,14 +174,15 @@ export async function mergeTask(
   // If an earlier merge was killed after it moved the target, this repeat records it.
   if (result.moved || (task.mergedAt === null && source !== task.baseCommit))
     await services.store.tasks.update(task.id, { mergedCommit: result.commit, mergedAt: Date.now() });
-  if (result.moved)
+  // Also if it added nothing, a squash is recorded: that is how its commits are known to have landed.
+  if (result.moved || (squash && !squashed.includes(source)))
     await services.store.merges.add({
       id: newId("mrg"),
       task: task.id,
-      result: "merged",
+      result: squash ? "squashed" : "merged",
       source,
       fromCommit: result.before,
-      toCommit: result.commit,
+      toCommit: result.after,
       problem: null,
       approvedBy,
       createdAt: Date.now(),
@@ -175,10 +209,13 @@ export async function mergeDelivery(
   head: string,
   checks: Check[],
 ): Promise<Delivery> {
-  const { local, fetched } = await readBranches(mainGit(services));
-  const tips = [local.get(task.target), fetched.get(task.target)];
-  const tip = ((await teamRemote(services)) ? tips.toReversed() : tips).find(Boolean);
-  return deliveryOf(services, { kind: "merge", into: task.target, to: head }, tip ? [tip] : [], checks);
+  const tip = await knownTip(services, task);
+  return deliveryOf(
+    services,
+    { kind: "merge", into: task.target, to: head },
+    tip ? [tip, ...(await squashedInto(services, task, tip))] : [],
+    checks,
+  );
 }
 
 /** Runs a step of a merge. A conflict or failing checks are recorded, so that the task does not look ready. */

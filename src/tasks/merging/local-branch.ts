@@ -16,6 +16,12 @@ export interface Destination {
   tip(): Promise<string | undefined>;
   /** Moves the branch from `tip` to `commit`. Returns false if the branch is no longer at `tip`. */
   advance(tip: string, commit: string): Promise<boolean>;
+  /** Throws if the branch could not be moved to `commit` as things are. */
+  refuse?(commit: string): Promise<void>;
+  /** Lets other machines collect the commit of the queued merge `id`, until it is withdrawn. None of these three throws. */
+  offer?(id: string, commit: string): Promise<void>;
+  collect?(ids: string[]): Promise<void>;
+  withdraw?(id: string): Promise<void>;
   /** Runs once the branch is at `commit`. Returns warnings. */
   afterMerge?(commit: string): Promise<string[]>;
 }
@@ -111,5 +117,9 @@ export function localBranch(services: TaskServices, target: string, fallback: st
       return resolveCommit(git, ref);
     },
     advance: (tip, commit) => advance(services, target, tip, commit),
+    async refuse(commit) {
+      refuseDuringRebase(services, target);
+      await refuseOverwrite(services, target, commit);
+    },
   };
 }

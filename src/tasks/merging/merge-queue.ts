@@ -1,90 +1,103 @@
+// Waiting in the merge queue. The queue has no process of its own: whichever waiting call gets the lock runs one round for all
+// (see round.ts). All that a round has found out is in the store, so any process may be killed at any moment.
+
+import { setTimeout as sleep } from "node:timers/promises";
 import { ToolError } from "../../base/errors.js";
-import { isAncestor } from "../../base/git/branches.js";
-import { type Git, gitFailure, gitIn, NO_HOOKS, pathsIn } from "../../base/git/git.js";
-import { NO_MAINTENANCE } from "../branches.js";
-import type { Workplace } from "../services.js";
-import { mainGit, type TaskServices } from "../services.js";
-import { withTempWorktree } from "../worktree/setup.js";
-import { localBranch, MERGE } from "./local-branch.js";
+import { newId } from "../../base/hash.js";
+import { type MergeOutcome, type MergeRequest, placesIn } from "../../store/merge-queue.js";
+import type { TaskServices } from "../services.js";
+import { localBranch } from "./local-branch.js";
+import { type Leader, runRound } from "./round.js";
 import { teamBranch, teamRemote } from "./team-branch.js";
 
-const MAX_ATTEMPTS = 5;
+const MAX_OVERTAKINGS = 5;
+const LOOK_EVERY_MS = 100;
 
-export interface Merge {
+export interface Merge extends MergeRequest, Pick<Leader, "verification"> {
   target: string;
-  /** The commit to bring in. */
-  source: string;
-  message: string;
+  task: string | null;
   /** The commit at which to create the target, if there is no such local branch yet. */
   fallback: string | undefined;
-  /** Runs `verify` for a fast-forward too. Normally that is skipped, because `source` has already been verified. */
-  verifyFastForward?: boolean;
-  /** Checks the merged result, which is checked out in `workplace`. It throws to stop the merge. */
-  verify?: (workplace: Workplace) => Promise<void>;
 }
 
-export type Merged =
-  | { before: string; commit: string; moved: boolean; pushedTo?: string; warnings: string[] }
-  | { conflicts: string[]; tip: string };
-
-export async function conflictedFiles(git: Git): Promise<string[]> {
-  return pathsIn(await git.output(["diff", "--name-only", "-z", "--diff-filter=U"]));
+/** Says the merge's place whenever that changes. Returns its outcome, once it has one. */
+async function watch(services: TaskServices, id: string, target: string, signal: AbortSignal): Promise<MergeOutcome> {
+  for (let said = ""; ; await sleep(LOOK_EVERY_MS, undefined, { signal })) {
+    const queue = await services.store.mergeQueue.list(target);
+    const outcome = queue.find((merge) => merge.id === id)?.outcome;
+    if (outcome) return outcome;
+    const own = placesIn(queue).find((merge) => merge.id === id);
+    const text = own
+      ? `Place ${own.place} of ${own.of} in the queue for ${target}. Merges that wait together are verified together`
+      : said;
+    if (text !== said && !signal.aborted) services.progress(text);
+    said = text;
+  }
 }
 
-/** Merges into `tip` and verifies the result, without moving a branch. Returns the commit, or the conflicting files. */
-async function mergeInTempWorktree(
-  services: TaskServices,
-  { target, source, message, verify }: Merge,
-  tip: string,
-): Promise<string | string[]> {
-  return withTempWorktree(services, `merge ${target}`, tip, async (workplace) => {
-    const git = gitIn(workplace.path, services.signal, [NO_HOOKS, ...NO_MAINTENANCE, "rerere.enabled=false"]);
-    const result = await git.attempt([...MERGE, "--ff", "--message", message, source]);
-    if (result.exitCode !== 0) {
-      const conflicts = await conflictedFiles(git);
-      if (conflicts.length > 0) return conflicts;
-      throw gitFailure("merge", result);
-    }
-    const commit = (await git.output(["rev-parse", "HEAD"])).trim();
-    await verify?.(workplace);
-    return commit;
-  });
+/** Runs `action` under the target's lock, unless another process settles the merge first. Returns its outcome, if it has one. */
+async function takeTurn(services: TaskServices, id: string, target: string, action: () => Promise<void>) {
+  const waiting = new AbortController();
+  const signal = AbortSignal.any([services.signal, waiting.signal]);
+  const outcomeNow = async () =>
+    (await services.store.mergeQueue.list(target)).find((merge) => merge.id === id)?.outcome;
+  let seen: MergeOutcome | undefined;
+  const watching = watch(services, id, target, signal).then(
+    (outcome) => {
+      seen = outcome;
+      waiting.abort();
+    },
+    // If the store is out of reach, the round says so.
+    () => {},
+  );
+  let hasLock = false;
+  const lead = async () => {
+    hasLock = true;
+    waiting.abort();
+    if (!(await outcomeNow())) await action();
+  };
+  try {
+    await services.store.hold(`merge ${target}`, lead, signal);
+  } catch (error) {
+    if (hasLock || !seen) throw error;
+  } finally {
+    waiting.abort();
+    await watching;
+  }
+  return seen ?? outcomeNow();
 }
 
 /**
- * Merges into a branch, one merge at a time across processes and machines. The merge is made and verified in a
- * temporary worktree. The branch then moves in one step, and only if nobody else has moved it. Nothing changes before
- * that step, so a killed merge can simply be repeated.
+ * Merges into a branch through its queue, across processes and machines. The merge is made and verified in another worktree,
+ * together with the others that wait. The branch then moves in one step, and only if nobody else has moved it.
  */
-export async function mergeInto(services: TaskServices, merge: Merge): Promise<Merged> {
-  const { target, source, fallback } = merge;
-  const git = mainGit(services);
+export async function mergeInto(services: TaskServices, { target, task, fallback, verification, ...request }: Merge) {
+  const { mergeQueue } = services.store;
   const remote = await teamRemote(services);
   const destination = remote ? teamBranch(services, remote, target) : localBranch(services, target, fallback);
-  const merged = async (before: string, commit: string, moved: boolean): Promise<Merged> => ({
-    before,
-    commit,
-    moved,
-    ...(remote && moved && { pushedTo: remote }),
-    warnings: (await destination.afterMerge?.(commit)) ?? [],
-  });
-  services.progress(`Waiting for its turn to merge into ${target}`);
-  const underLock = async (): Promise<Merged> => {
-    for (let attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
-      const tip = await destination.tip();
-      if (!tip)
-        throw new ToolError("NOT_FOUND", `There is no branch ${target}.`, { next: "Ask the user to restore it." });
-      if (await isAncestor(git, source, tip)) return merged(tip, tip, false);
-      const result =
-        !merge.verifyFastForward && (await isAncestor(git, tip, source))
-          ? source
-          : await mergeInTempWorktree(services, merge, tip);
-      if (Array.isArray(result)) return { conflicts: result, tip };
-      if (await destination.advance(tip, result)) return merged(tip, result, true);
-    }
+  const id = newId("queued");
+  const kind = verification ? `${verification.kind} ${await services.sandbox.rights()}` : "unverified";
+  let overtakings = 0;
+  async function lead(): Promise<void> {
+    if ((await runRound(services, { id, target, kind, destination, verification })) === "overtaken") overtakings++;
+    if (overtakings < MAX_OVERTAKINGS) return;
     throw new ToolError("CONFLICT", `${target} moved each time the merge was ready, so nothing was merged.`, {
       next: "Merge again once it is quieter.",
     });
-  };
-  return services.store.hold(`merge ${target}`, underLock, services.signal);
+  }
+  let outcome: MergeOutcome | undefined;
+  let isOffered = false;
+  try {
+    await mergeQueue.join({ id, target, task, kind, request });
+    isOffered = placesIn(await mergeQueue.list(target)).length > 1;
+    if (isOffered) await destination.offer?.(id, request.source);
+    while (!outcome) outcome = await takeTurn(services, id, target, lead);
+  } finally {
+    await Promise.allSettled([mergeQueue.leave(id), isOffered && destination.withdraw?.(id)]);
+  }
+  if (!("landed" in outcome)) return outcome;
+  const { before, after, tip } = outcome.landed;
+  const moved = before !== after;
+  const warnings = (await destination.afterMerge?.(tip)) ?? [];
+  return { before, after, commit: tip, moved, ...(remote && moved && { pushedTo: remote }), warnings };
 }

@@ -1,15 +1,12 @@
 import { ToolError } from "../../base/errors.js";
 import { checkBranchName } from "../../base/git/branches.js";
-import { gitFailure, gitIn, resolveCommit } from "../../base/git/git.js";
+import { gitFailure, resolveCommit } from "../../base/git/git.js";
 import { bareStreamName, existingStream, fetchBranches, readBranches, STREAM_PREFIX, tipOf } from "../branches.js";
-import type { Workplace } from "../services.js";
 import { mainGit, type TaskServices } from "../services.js";
 import { verifyChecks } from "../verification/detect.js";
-import { hasPassedCleanly, treeOf } from "../verification/evidence.js";
-import { verifyTree } from "../verification/verification.js";
-import { failureText, summarize } from "../worktree/run-commands.js";
-import { prepareWorktree } from "../worktree/setup.js";
+import { verifySpare } from "../verification/verify-spare.js";
 import { mergeInto } from "./merge-queue.js";
+import type { Verification } from "./round.js";
 import { teamRemote } from "./team-branch.js";
 
 /** Creates a stream, which is only a branch named `stream/NAME`. If the stream exists already, it is reused. */
@@ -33,28 +30,14 @@ export async function startStream(services: TaskServices, given: string) {
   };
 }
 
-/** Verifies the merged result that is checked out in `workplace`, and throws if it fails. */
-async function verifySynced(
-  services: TaskServices,
-  workplace: Workplace,
-  { target, from }: { target: string; from: string },
-): Promise<void> {
-  const { settings, repository, signal } = services;
-  const checks = verifyChecks(settings, repository.main, workplace.path);
-  const tree = await treeOf(gitIn(workplace.path, signal), "HEAD");
-  if (checks.length === 0 || (await hasPassedCleanly(services, tree, checks))) return;
-
-  const refuse = (why: string, data: object | null) =>
-    new ToolError("COMMAND_FAILED", `With ${from}, ${target} fails its checks, so that was not merged: ${why}`, {
-      next: `Start a task on the stream, task.sync {"from":"${from}"} in it, mend it there, and task.merge.`,
-      data,
-    });
-  const { failed } = await prepareWorktree(services, workplace);
-  if (failed) throw refuse(`in its setup, ${summarize([failed])}.`, { text: failureText([failed]) });
-  await verifyTree(services, { workplace, checks, task: null, kind: "merge" }).catch((error: unknown) => {
-    throw error instanceof ToolError && !signal.aborted ? refuse(error.message, error.data) : error;
-  });
-}
+/** A stream is verified by the checks of the merged result. What it has merely fallen behind on is not verified again. */
+const SYNC_CHECKS: Verification = {
+  kind: "stream.sync",
+  durationMs: 0,
+  hasPassed: async () => true,
+  verify: (services, worktree) =>
+    verifySpare(services, worktree, verifyChecks(services.settings, services.repository.main, worktree.workplace.path)),
+};
 
 /** Updates a stream: merges the remote's copy of the stream into it, and then the default branch. */
 export async function syncStream(services: TaskServices, given: string) {
@@ -74,9 +57,21 @@ export async function syncStream(services: TaskServices, given: string) {
   let commit = "";
   let upToDate = true;
   for (const [from, source] of sources) {
-    const verify = (workplace: Workplace) => verifySynced(services, workplace, { target, from });
     const message = `Merge ${from} into ${target}`;
-    const result = await mergeInto(services, { target, source, message, fallback, verify });
+    const request = { source, message, squash: false, needsCommit: false, squashed: [] };
+    const result = await mergeInto(services, { ...request, target, task: null, fallback, verification: SYNC_CHECKS });
+    if ("failure" in result) {
+      const { code, message: why, next, data } = result.failure;
+      if (!result.isVerdict) throw new ToolError(code, why, { next, data });
+      throw new ToolError(
+        "COMMAND_FAILED",
+        `With ${from}, ${target} fails its checks, so that was not merged: ${why}`,
+        {
+          next: `Start a task on the stream, task.sync {"from":"${from}"} in it, mend it there, and task.merge.`,
+          data,
+        },
+      );
+    }
     if ("conflicts" in result) {
       throw new ToolError(
         "CONFLICT",

@@ -19,16 +19,16 @@ import {
 import { heldBackUntracked } from "../held-back.js";
 import { hasLanded, recoveryRef } from "../life-cycle/recovery.js";
 import { mainGit, type TaskServices } from "../services.js";
+import { squashedInto, withSquashed } from "../squashes.js";
 import { locationOf } from "../worktree/history.js";
 import { gitWithHooks } from "../worktree/hooks.js";
 import { failureText, summarize } from "../worktree/run-commands.js";
 import { needsSetup, prepareWorktree } from "../worktree/setup.js";
-import { refuseUnresolved } from "./conflicts.js";
+import { conflictedFiles, refuseUnresolved } from "./conflicts.js";
 import { ABORT_FIRST, mergeOrUndo, rebaseOrUndo, rebaseWasInterrupted } from "./half-merge.js";
 import type { GitStep } from "./keep-untracked.js";
 import { keepingUntracked } from "./keep-untracked.js";
 import { MERGE } from "./local-branch.js";
-import { conflictedFiles } from "./merge-queue.js";
 
 /** Flags that make `git rebase` ignore the user's config. Above all, it must not move other tasks' branches. */
 const REBASE = [
@@ -92,8 +92,18 @@ function runStep(services: TaskServices, task: Task, against: string, step: GitS
   return withFiles(services, locationOf(services, task), run);
 }
 
-/** Merges `commit` into the task's branch. `name` is the commit's branch, for messages. */
-export function mergeIntoTask(services: TaskServices, task: Task, commit: string, name: string): Promise<void> {
+/** The task's own commits that `tip` holds as a squash. */
+async function squashesToJoin(services: TaskServices, task: Task, tip: string): Promise<string[]> {
+  const squashed = await squashedInto(services, task, tip);
+  const areOwn = await Promise.all(
+    squashed.map((commit) => isAncestor(mainGit(services), commit, `refs/heads/${task.branch}`)),
+  );
+  return squashed.filter((_commit, index) => areOwn[index]);
+}
+
+/** Merges `tip` into the task's branch. `name` is the commit's branch, for messages. */
+export async function mergeIntoTask(services: TaskServices, task: Task, tip: string, name: string): Promise<void> {
+  const commit = await withSquashed(mainGit(services), tip, await squashesToJoin(services, task, tip));
   const args = [...MERGE, "--ff", "--message", `Merge ${name} into ${task.branch}`];
   return runStep(services, task, name, {
     operation: "merge",
@@ -188,7 +198,10 @@ async function startSync(services: TaskServices, task: Task, { from: named, reba
   const rebase = wanted && !(await hasWorkInMerges(git, task, tip));
   if (wanted && !rebase)
     warnings.push("It was merged, since a rebase would drop the work that an earlier merge commit holds.");
-  const oldBase = rebase && from === base ? await rewrittenBase(services, task, tip) : undefined;
+  const oldBase = rebase
+    ? ((await squashesToJoin(services, task, tip))[0] ??
+      (from === base ? await rewrittenBase(services, task, tip) : undefined))
+    : undefined;
   // If the caller names a local branch, take its unpushed commits too, because a later merge into it will meet them.
   const local = named ? branches.local.get(named) : undefined;
   let upToDate = true;

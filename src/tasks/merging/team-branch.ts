@@ -1,11 +1,14 @@
 import { messageOf, ToolError } from "../../base/errors.js";
 import { defaultRemote, isAncestor } from "../../base/git/branches.js";
-import { gitFailure } from "../../base/git/git.js";
+import { gitFailure, gitIn, resolveCommit } from "../../base/git/git.js";
 import { clip } from "../../base/text.js";
-import { fetchBranch, readBranches } from "../branches.js";
+import { fetchBranch, NO_MAINTENANCE, readBranches } from "../branches.js";
 import { mainGit, type TaskServices } from "../services.js";
 import { type Destination, localBranch } from "./local-branch.js";
 import { PUSH } from "./push.js";
+
+const QUEUE_REFS = "refs/toolcrib/queue";
+const OFFER_TIMEOUT_MS = 30_000;
 
 /**
  * The remote that merges are pushed to, if the store is shared. Machines have no local branches in common, so only on
@@ -24,6 +27,12 @@ export const streamEffect = async (services: TaskServices): Promise<"write" | "p
 /** The remote's branch as a merge's destination. After the merge, the local branch is fast-forwarded if possible. */
 export function teamBranch(services: TaskServices, remote: string, target: string): Destination {
   const git = mainGit(services);
+  // If the remote takes no such refs, each machine's merges are still verified together.
+  async function ifPossible(args: string[]): Promise<void> {
+    await gitIn(git.root, AbortSignal.timeout(OFFER_TIMEOUT_MS), NO_MAINTENANCE)
+      .attempt(args)
+      .catch(() => {});
+  }
   return {
     async tip() {
       const branches = await readBranches(git);
@@ -47,7 +56,16 @@ export function teamBranch(services: TaskServices, remote: string, target: strin
       );
     },
 
+    offer: (id, commit) => ifPossible([...PUSH, remote, `${commit}:${QUEUE_REFS}/${id}`]),
+    withdraw: (id) => ifPossible([...PUSH, remote, `:${QUEUE_REFS}/${id}`]),
+    async collect(ids) {
+      for (const id of ids)
+        await ifPossible(["fetch", "--quiet", "--no-tags", "--no-recurse-submodules", remote, `${QUEUE_REFS}/${id}`]);
+    },
+
     async afterMerge(commit) {
+      // Another machine may have made that commit.
+      if (!(await resolveCommit(git, commit))) await fetchBranch(services, await readBranches(git), target);
       const local = localBranch(services, target, commit);
       const behind = `The local ${target} has not followed ${remote}/${target}`;
       try {

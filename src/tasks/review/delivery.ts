@@ -100,6 +100,11 @@ export async function deliveryOf(
   const shared = boundary.length > 0 ? (await git.output(["merge-base", to, ...boundary])).trim() : undefined;
   const from = commits.length === 0 ? to : (shared ?? (await emptyTree(git)));
   const [results, changes] = await Promise.all([resultsOn(services, to, checks), listChanges(git, from, to)]);
+  const onBase = results.some(({ result }) => result === "failed") ? await resultsOn(services, from, checks) : [];
+  const compared = results.map((check, index) => {
+    const before = onBase[index]?.result;
+    return check.result === "failed" && before && before !== "never ran" ? { ...check, onBase: before } : check;
+  });
   const checksChangedIn = await changedDefinitions(git, changes, checks);
   return {
     kind,
@@ -108,12 +113,14 @@ export async function deliveryOf(
     to,
     commits: commits.slice(0, MAX_COMMITS),
     totalCommits: commits.length,
-    checks: results,
+    checks: compared,
     checksChangedIn,
   };
 }
 
 const HEADINGS = { failed: "FAILED", "never ran": "Never ran", passed: "Passed" } as const;
+
+const ON_BASE = { failed: " (it fails on the base too)", passed: " (it passes on the base)" };
 
 /** Lists a delivery's commits, files and checks as text. */
 export async function describeDelivery(services: TaskServices, delivery: Delivery): Promise<string> {
@@ -121,7 +128,9 @@ export async function describeDelivery(services: TaskServices, delivery: Deliver
   const changes = await listChanges(mainGit(services), from, to);
   const more = (count: number) => (count > 0 ? `\nand ${count} more` : "");
   const results = Object.entries(HEADINGS).flatMap(([wanted, heading]) => {
-    const commands = checks.filter(({ result }) => result === wanted).map(({ command }) => command);
+    const commands = checks
+      .filter(({ result }) => result === wanted)
+      .map(({ command, onBase }) => command + (onBase ? ON_BASE[onBase] : ""));
     return commands.length > 0 ? `${heading}: ${commands.join("; ")}` : [];
   });
   return [

@@ -1,5 +1,6 @@
 import { runProcess } from "../../base/process/process.js";
 import { clip } from "../../base/text.js";
+import { placesIn } from "../../store/merge-queue.js";
 import type { Task } from "../../store/work.js";
 import { agentsByTask } from "../agents/sessions.js";
 import { presentTask } from "../overview.js";
@@ -42,13 +43,14 @@ function stateOf(task: Task, facts: GitFacts | undefined, attended: boolean): st
 
 /** What is going on in all tasks, read once for a whole list of them. */
 export async function readActivity({ store, stateFolder }: TaskServices) {
-  const [approvals, questions, unread, running] = await Promise.all([
+  const [approvals, questions, unread, running, queue] = await Promise.all([
     store.approvals.pending(),
     store.questions.pending(),
     store.messages.unread(),
     store.traces.list({ status: "running", limit: 1000 }),
+    store.mergeQueue.list(),
   ]);
-  return { approvals, questions, unread, running, agents: agentsByTask(stateFolder) };
+  return { approvals, questions, unread, running, places: placesIn(queue), agents: agentsByTask(stateFolder) };
 }
 
 /** A task's status. Without `facts`, it says what is known without git. */
@@ -68,7 +70,7 @@ export async function statusOfTask(
   const verification = stamp ? await presentStamp(services, stamp, facts?.tree) : null;
   const lastMerge = attempts.at(-1);
   const failedMerge =
-    lastMerge?.result !== "merged" && lastMerge?.source === facts?.commit && !facts?.hasLanded ? lastMerge : undefined;
+    !lastMerge?.toCommit && lastMerge?.source === facts?.commit && !facts?.hasLanded ? lastMerge : undefined;
   const approvals = own(activity.approvals);
   const questions = own(activity.questions);
   const isRunning = (tool: string) => own(activity.running).some((trace) => trace.tool === tool);
@@ -83,6 +85,7 @@ export async function statusOfTask(
   const isAsking = isRunning("approval.wait") || isRunning("person.ask");
   const agent: Evidence["agent"] = isAsking && approvals.length + questions.length > 0 ? "waiting" : state;
   const crashed = processesOf(services, task).list().filter(hasCrashed);
+  const [queued] = own(activity.places);
   const unreadMessages = own(activity.unread).length;
   const needs = needsOf({
     agent,
@@ -121,6 +124,7 @@ export async function statusOfTask(
     },
     ...(isRunning("verify") && { verifying: true }),
     ...(isRunning("task.merge") && { merging: true }),
+    ...(queued && { queue: { place: queued.place, of: queued.of } }),
     ...(failedMerge && { mergeFailed: failedMerge.result }),
     ...(unreadMessages > 0 && { unreadMessages }),
     ...resourcesOf(services, task),

@@ -46,7 +46,7 @@ function copyFiles({ repository }: TaskServices, path: string, files: string[]):
 }
 
 /** The files in the main checkout that `[tasks] copy` and `.worktreeinclude` match. */
-async function filesToCopy(services: TaskServices): Promise<string[]> {
+export async function filesToCopy(services: TaskServices): Promise<string[]> {
   const git = mainGit(services);
   const { copy } = services.settings.tasks;
   const included = (readSmallText(services.repository.main, INCLUDE_FILE, []) ?? "")

@@ -36,16 +36,20 @@ const LOCK_FILES = [
 ];
 
 /** Checks the submodules out at the commits that the index names. Returns warnings. */
-export async function updateSubmodules({ signal, locks }: TaskServices, path: string): Promise<string[]> {
+export async function updateSubmodules(
+  { signal, locks }: TaskServices,
+  path: string,
+  flags: string[] = [],
+): Promise<string[]> {
   if (!existsSync(join(path, ".gitmodules"))) return [];
   const git = gitIn(path, signal);
   // `git submodule init` writes the config that all worktrees share, so it needs the lock.
   await locks.hold("worktrees", () => git.attempt(["submodule", "init"]), signal);
-  const { exitCode, stderr } = await git.attempt(["submodule", "update", "--init", "--recursive", "--quiet"]);
+  const { exitCode, stderr } = await git.attempt(["submodule", "update", "--init", "--recursive", "--quiet", ...flags]);
   return exitCode === 0 ? [] : [`Its submodules could not all be checked out: ${stderr.text.trim().split("\n")[0]}`];
 }
 
-const lockFiles = ({ signal }: TaskServices, { path }: Workplace) =>
+export const lockFiles = ({ signal }: TaskServices, { path }: Workplace) =>
   gitIn(path, signal).output(["ls-files", "--stage", "--", ...LOCK_FILES.map((name) => `:(glob)**/${name}`)]);
 
 /** Records that the worktree is set up for its current lock files, such as package-lock.json. */
@@ -111,6 +115,17 @@ export async function tearDown(services: TaskServices, workplace: Workplace): Pr
   );
 }
 
+export function tempWorkplace(services: TaskServices, name: string): Workplace {
+  const id = `aside-${sha256(`${services.stateFolder} ${name}`).slice(0, 12)}`;
+  return { id, slug: id, branch: id, path: worktreePath(services, id) };
+}
+
+export async function clearTempWorktree(services: TaskServices, workplace: Workplace): Promise<void> {
+  if (setupHasStarted(services, workplace)) await tearDown(services, workplace);
+  await releaseWorkplace(services, workplace);
+  await removeWorktree(services, workplace.path);
+}
+
 /**
  * Runs `action` in a temporary worktree with its own ports and variables, so that it cannot touch a task's server or
  * database. `action` must call `prepareWorktree` before it runs commands. The caller must hold the lock `name`, because
@@ -122,13 +137,8 @@ export async function withTempWorktree<T>(
   commit: string,
   action: (workplace: Workplace) => Promise<T>,
 ): Promise<T> {
-  const id = `aside-${sha256(`${services.stateFolder} ${name}`).slice(0, 12)}`;
-  const workplace = { id, slug: id, branch: id, path: worktreePath(services, id) };
-  const clear = async () => {
-    if (setupHasStarted(services, workplace)) await tearDown(services, workplace);
-    await releaseWorkplace(services, workplace);
-    await removeWorktree(services, workplace.path);
-  };
+  const workplace = tempWorkplace(services, name);
+  const clear = () => clearTempWorktree(services, workplace);
   await clear();
   try {
     await addWorktree(services, workplace.path, ["--detach"], commit);

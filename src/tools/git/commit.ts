@@ -14,12 +14,18 @@ import { defineTool } from "../define.js";
 import { commandData, progressFromOutput } from "../run-command.js";
 import { sandboxInput } from "../sandbox-input.js";
 import type { BuiltinContext } from "../tool-context.js";
+import { prepareAmend } from "./amend.js";
 import { pathsInput, pathspecs } from "./arguments.js";
 import type { Selection } from "./select-files.js";
 import { commitPaths, selectFiles } from "./select-files.js";
 
 /** Stages and commits the selected files. */
-async function commitSelection({ files, leftOut, takesAll }: Selection, message: string, context: BuiltinContext) {
+async function commitSelection(
+  { files, leftOut, takesAll }: Selection,
+  message: string,
+  amend: boolean,
+  context: BuiltinContext,
+) {
   const { signal } = context;
   const git = await gitWithHooks(context.taskServices, context.workplace);
   const stage = async () => {
@@ -40,10 +46,13 @@ async function commitSelection({ files, leftOut, takesAll }: Selection, message:
           .join("\0"),
       );
     const only = takesAll ? [] : [`--pathspec-from-file=${pathsFile}`, "--pathspec-file-nul"];
-    const result = await git.attempt(["commit", "--quiet", "--file=-", ...only], {
-      stdin: message,
-      watch: progressFromOutput(context),
-    });
+    const result = await git.attempt(
+      ["commit", "--quiet", "--file=-", ...(amend ? ["--amend", ...(takesAll ? [] : ["--only"])] : []), ...only],
+      {
+        stdin: message,
+        watch: progressFromOutput(context),
+      },
+    );
     const failure = result.exitCode !== 0 && knownGitFailure(result);
     if (failure) throw failure;
     commandData(result, context, "git commit, or one of its hooks,");
@@ -69,6 +78,7 @@ export default defineTool({
     message: z.string().regex(/\S/),
     paths: pathsInput.unwrap().min(1).optional(),
     all: z.boolean().optional().describe("Outside a task, also take what the user has changed."),
+    amend: z.boolean().optional().describe("Replace the last commit."),
     ...sandboxInput,
   }),
   example: { message: "Retry failed uploads" },
@@ -76,9 +86,10 @@ export default defineTool({
     "It stages the changes itself, and runs the repository's hooks. Outside a task it takes only what calls have changed. It leaves out new secret files and very large ones, unless paths names them.",
   keywords: "save record check in stage add version control work",
   timeout: 600,
-  plan: ({ message, paths, all = false }, { checkout }) => ({
+  plan: ({ message, paths, all = false, amend = false }, { checkout }) => ({
     message,
     all,
+    amend,
     paths: paths && pathspecs(checkout, paths).map((spec) => spec.slice(LITERAL.length)),
   }),
   async footprint({ paths = [] }, { git }) {
@@ -104,12 +115,17 @@ export default defineTool({
       pathspecs: [...(wanted.paths ?? []).map((path) => LITERAL + path), ...hidden],
     });
     const notes = [...held.map((path) => `It takes ${path}, whose content is not shown.`), ...warnings];
-    return [`Commit to ${branch ?? "a detached HEAD"}:\n${message}`, ...notes, withoutSecretDiffs(text)].join("\n\n");
+    return [
+      `${wanted.amend ? "Replace the last commit of" : "Commit to"} ${branch ?? "a detached HEAD"}:\n${message}`,
+      ...notes,
+      withoutSecretDiffs(text),
+    ].join("\n\n");
   },
   run: ({ message, ...wanted }, context) =>
     context.exclusively("index", async () => {
       const selection = await selectFiles(context, wanted);
-      await commitSelection(selection, message, context);
+      if (wanted.amend) await prepareAmend(context, selection.branch);
+      await commitSelection(selection, message, wanted.amend, context);
       const { branch, leftOut, warnings } = selection;
       const { commit, ...described } = await describeHead(context.git);
       return {

@@ -31,6 +31,8 @@ export interface Wanted {
   /** The paths that the caller has named, from the checkout's root. */
   paths: string[] | undefined;
   all: boolean;
+  /** An amended commit may change only its message. */
+  amend: boolean;
 }
 
 const pathsOf = (files: ChangedFile[]) => files.map(({ path }) => path);
@@ -61,7 +63,7 @@ async function othersFiles(context: CheckoutContext, files: ChangedFile[], { inP
 }
 
 /** Decides which changes a commit takes. Throws if there are none, or if conflicts are unresolved. */
-export async function selectFiles(context: CheckoutContext, { paths, all }: Wanted): Promise<Selection> {
+export async function selectFiles(context: CheckoutContext, { paths, all, amend }: Wanted): Promise<Selection> {
   const { git, task } = context;
   const status = await readStatus(
     git,
@@ -86,7 +88,7 @@ export async function selectFiles(context: CheckoutContext, { paths, all }: Want
       `Left out as secret, or as over ${formatBytes(MAX_COMMITTED_BYTES)}: ${listPaths(held)}. Add that to .gitignore; or name it in paths, which asks the user.`,
     others.size > 0 && `Left out, since no call changed them: ${listPaths([...others])}. all: true takes them too.`,
   ].filter((warning) => warning !== false);
-  if (files.length === 0 && status.inProgress !== "merge")
+  if (files.length === 0 && !amend && status.inProgress !== "merge")
     throw new ToolError(
       "CONFLICT",
       [`There is nothing to commit${paths ? " in those paths" : ""}.`, ...warnings].join(" "),

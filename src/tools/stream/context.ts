@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { existingStream, readBranches } from "../../tasks/branches.js";
-import { streamContext } from "../../tasks/overview.js";
+import { streamContext } from "../../tasks/status/stream-context.js";
 import { defineTool } from "../define.js";
 
 export default defineTool({

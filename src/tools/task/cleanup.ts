@@ -10,6 +10,7 @@ import { openTasks } from "../../tasks/lookup.js";
 import type { TaskServices } from "../../tasks/services.js";
 import { writeReport } from "../../tasks/status/report.js";
 import { stepsFootprint } from "../../tasks/verification/detect.js";
+import { removeSpareWorktrees } from "../../tasks/worktree/spare.js";
 import { isInUse } from "../../tasks/worktree/workplace.js";
 import { defineTool } from "../define.js";
 import type { CheckoutContext } from "../tool-context.js";
@@ -79,6 +80,7 @@ export default defineTool({
     if (one) return finish.run(one, context);
     const outcome = await removeLanded(context.taskServices, await all());
     for (const id of outcome.removed) context.leave(id);
+    if ((await openTasks(context.taskServices)).length === 0) await removeSpareWorktrees(context.taskServices);
     return outcome;
   },
 });

@@ -1,8 +1,10 @@
 import * as z from "zod";
 import { openTasks } from "../../tasks/lookup.js";
-import { changedFiles, overlapsAmong, presentTask } from "../../tasks/overview.js";
+import { presentTask } from "../../tasks/overview.js";
+import { gitFactsOf, readRefs } from "../../tasks/status/git-facts.js";
+import { changedFiles, overlapsAmong, tasksThatMayHaveChanged } from "../../tasks/status/overlaps.js";
 import { resourcesOf } from "../../tasks/status/task-status.js";
-import { lastStamp } from "../../tasks/verification/evidence.js";
+import { presentStamp } from "../../tasks/verification/evidence.js";
 import { defineTool } from "../define.js";
 import { ownTask } from "../own-task.js";
 
@@ -17,16 +19,21 @@ export default defineTool({
   async run(_input, context) {
     const { taskServices } = context;
     const task = await ownTask(context);
-    const [files, verification] = await Promise.all([
-      changedFiles(taskServices, task),
-      lastStamp(taskServices, task, "verify"),
+    const [refs, open, stamp] = await Promise.all([
+      readRefs(taskServices, [task]),
+      openTasks(taskServices),
+      context.store.stamps.latest({ kind: "verify", task: task.id }),
     ]);
-    // Finding overlaps runs git in every open task, so skip it if this task has changed no files.
-    const overlaps = files.length > 0 ? await overlapsAmong(taskServices, await openTasks(taskServices)) : [];
+    const facts = await gitFactsOf(taskServices, task, refs);
+    const files = changedFiles(facts);
+    const others = files.length > 0 ? open.filter(({ id }) => id !== task.id) : [];
+    const touching = await tasksThatMayHaveChanged(taskServices, others, files);
+    const involved = open.filter((each) => each.id === task.id || touching.includes(each));
+    const overlaps = await overlapsAmong(taskServices, involved, new Map([[task.id, facts]]));
     return {
       ...presentTask(task),
       ...resourcesOf(taskServices, task),
-      verification,
+      verification: stamp ? await presentStamp(taskServices, stamp, facts.tree) : null,
       overlaps: overlaps.filter(({ tasks }) => tasks.includes(task.id)),
       files,
     };

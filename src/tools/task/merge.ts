@@ -1,3 +1,4 @@
+import { z } from "zod";
 import { ToolError } from "../../base/errors.js";
 import { isAncestor } from "../../base/git/branches.js";
 import { resolveCommit } from "../../base/git/git.js";
@@ -20,6 +21,7 @@ import { streamEffect, teamRemote } from "../../tasks/merging/team-branch.js";
 import { leaveToCaller, resultOfApprovedCall, wasInterrupted } from "../../tasks/processes/approved-calls.js";
 import { describeDelivery } from "../../tasks/review/delivery.js";
 import { mainGit, type TaskServices } from "../../tasks/services.js";
+import { squashedInto } from "../../tasks/squashes.js";
 import { stepsFootprint, verifyChecks, withSetup } from "../../tasks/verification/detect.js";
 import { hasPassedCleanly, treeOf } from "../../tasks/verification/evidence.js";
 import { defineTool } from "../define.js";
@@ -45,7 +47,9 @@ async function earlierMerge(services: TaskServices, task: Task): Promise<string 
     committedHead(services, task),
     resolveCommit(git, `refs/heads/${task.target}`),
   ]);
-  return tip && (await isAncestor(git, head, tip)) ? tip : undefined;
+  return tip && ((await isAncestor(git, head, tip)) || (await squashedInto(services, task, tip)).includes(head))
+    ? tip
+    : undefined;
 }
 
 /** Whether the commit that an earlier merge of the task made had passed the checks. */
@@ -117,13 +121,16 @@ export default defineTool({
   description: "Merge this verified task into its target.",
   effect: "publish",
   traits: { checksOutFiles: true, runsOnApproval: true },
-  input: forceInput("go without a passed verification"),
+  input: forceInput("go without a passed verification").extend({
+    squash: z.boolean().optional().describe("Land one commit. By default, as [tasks] merge says."),
+    message: z.string().regex(/\S/).max(20_000).optional().describe("For the merge commit, or the squash."),
+  }),
   example: {},
   notes:
-    "Into a stream it is a write. Merges take turns, and the merged result is verified before the branch moves. It is pushed only where machines share a store.",
+    "Into a stream it is a write. Merges that wait together are verified together before the branch moves. It is pushed only where machines share a store.",
   keywords: "land integrate ship deliver main queue",
   timeout: MAX_TIMEOUT_SECONDS,
-  async plan({ force = false }, context) {
+  async plan({ force = false, squash, message }, context) {
     const { taskServices, settings, mainCheckout, approved, isPerson } = context;
     refuseLocalMerge(taskServices);
     const task = await ownTask(context);
@@ -134,6 +141,8 @@ export default defineTool({
     return {
       task,
       force,
+      squash: squash ?? settings.tasks.merge === "squash",
+      message,
       remote,
       started,
       mergedAs: force || remote || shown || started ? undefined : await earlierMerge(taskServices, task),
@@ -152,15 +161,16 @@ export default defineTool({
       ? { effect, isOnePerTask: true, runs: "hooks", overrules: "the need for a passed verification" }
       : { effect, isOnePerTask: true, ...stepsFootprint(withSetup(checks, settings)) };
   },
-  async preview({ task, force, remote, mergedAs, started, checks, ...plan }, { taskServices }) {
+  async preview({ task, force, squash, message, remote, mergedAs, started, checks, ...plan }, { taskServices }) {
     if (mergedAs) return `Nothing: ${task.target} has all of ${task.branch}.`;
     if (started) return `Nothing: it gives the result of the approved request ${started.id}.`;
     const head = await recordingFailure(taskServices, task, plan.head);
     if (!remote) await recordingFailure(taskServices, task, () => refuseConflict(taskServices, task, head), head);
     const delivery = await mergeDelivery(taskServices, task, head, checks);
     const sections = [
-      `Merge ${task.branch} at ${head} into ${task.target}${remote ? `, and push that to ${remote}` : ""}:`,
+      `Merge ${task.branch} at ${head} into ${task.target}${squash ? " as one commit" : ""}${remote ? `, and push that to ${remote}` : ""}:`,
       await describeDelivery(taskServices, delivery),
+      message && `With the message: ${message}`,
       (force || checks.length === 0) &&
         `NOT verified: ${force ? "force skips the checks" : "the project has no checks"}.`,
     ];
@@ -175,7 +185,7 @@ export default defineTool({
       delivery,
     };
   },
-  async run({ task, force, mergedAs, started, checks, ...plan }, context): Promise<Merged> {
+  async run({ task, force, squash, message, mergedAs, started, checks, ...plan }, context): Promise<Merged> {
     const { taskServices, approvedBy } = context;
     if (started) return fetchResult(context, started);
     const merge = async () => {
@@ -183,7 +193,7 @@ export default defineTool({
       return recordingFailure(
         taskServices,
         task,
-        () => mergeTask(taskServices, task, head, { force, approvedBy }),
+        () => mergeTask(taskServices, task, head, { force, squash, message, approvedBy }),
         head,
       );
     };

@@ -1,6 +1,8 @@
 import * as z from "zod";
+import { ToolError } from "../../base/errors.js";
 import { MAX_TIMEOUT_SECONDS } from "../../catalog/entry.js";
-import { commandsOf, stepsFootprint, verifyChecks } from "../../tasks/verification/detect.js";
+import { withComparison } from "../../tasks/verification/compare.js";
+import { commandsOf, stepsFootprint, verifyChecks, withSetup } from "../../tasks/verification/detect.js";
 import { verifyTree } from "../../tasks/verification/verification.js";
 import { defineTool } from "../define.js";
 import { sandboxInput } from "../sandbox-input.js";
@@ -12,6 +14,7 @@ const verify = defineTool({
   input: z.strictObject({
     quick: z.boolean().optional().describe("Only [verify] quick, which is enough for a push."),
     fresh: z.boolean().optional().describe("Also run the checks whose paths are unchanged since they passed."),
+    compare: z.boolean().optional().describe("Also run a failing check on the base, to see if it failed before."),
     ...sandboxInput,
   }),
   example: {},
@@ -19,14 +22,15 @@ const verify = defineTool({
     "task.push and task.merge need a stamp for exactly the files that they deliver. Committing does not void it; editing does. It may wait for its turn, or join a run on the same files.",
   keywords: "test suite ci does it work green",
   timeout: MAX_TIMEOUT_SECONDS,
-  plan: ({ quick, fresh }, { settings, mainCheckout, root }) => ({
+  plan: ({ quick, fresh, compare }, { settings, mainCheckout, root }) => ({
     checks: verifyChecks(settings, mainCheckout, root, quick),
     fresh,
+    compare,
   }),
-  footprint: ({ checks }) => stepsFootprint(checks),
+  footprint: ({ checks, compare }, { settings }) => stepsFootprint(compare ? withSetup(checks, settings) : checks),
   preview: ({ checks }, { root }) =>
     `In ${root}, run:\n${commandsOf(checks).join("\n") || "nothing: there are no checks"}`,
-  async run({ checks, fresh }, { taskServices, workplace, task, settings }) {
+  async run({ checks, fresh, compare }, { taskServices, workplace, task, settings }) {
     if (checks.length === 0)
       return {
         passed: false,
@@ -36,7 +40,12 @@ const verify = defineTool({
       };
 
     const isQuick = checks === settings.verify.quick;
-    return verifyTree(taskServices, { workplace, checks, task, kind: "verify", quick: isQuick, fresh });
+    const request = { workplace, checks, task, kind: "verify", quick: isQuick, fresh } as const;
+    return verifyTree(taskServices, request).catch(async (error: unknown) => {
+      throw error instanceof ToolError && error.code === "COMMAND_FAILED"
+        ? await withComparison(taskServices, request, error, compare)
+        : error;
+    });
   },
 });
 

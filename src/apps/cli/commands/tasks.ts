@@ -23,7 +23,8 @@ function changes({ changedFiles, uncommittedFiles }: ListedTask): string {
   return plural(changedFiles, "file") + (uncommittedFiles > 0 ? `, ${uncommittedFiles} uncommitted` : "");
 }
 
-function verification({ verification: last, verifying, merging, mergeFailed, state }: ListedTask): string {
+function verification({ verification: last, verifying, merging, queue, mergeFailed, state }: ListedTask): string {
+  if (queue && queue.of > 1) return `merging, ${queue.place} of ${queue.of}`;
   if (verifying || merging) return merging ? "merging" : "running";
   if (state === "conflict" || mergeFailed) return mergeFailed === "checks" ? "fails when merged" : "conflict";
   if (!last) return "none";

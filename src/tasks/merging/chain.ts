@@ -1,0 +1,79 @@
+// Making the commits of a batch of merges, one upon the other.
+
+import { toToolError } from "../../base/errors.js";
+import { isAncestor } from "../../base/git/branches.js";
+import { type Git, gitFailure, gitIn, NO_HOOKS } from "../../base/git/git.js";
+import type { MergeFailure, MergeOutcome, MergeRequest, QueuedMerge } from "../../store/merge-queue.js";
+import { NO_MAINTENANCE } from "../branches.js";
+import type { TaskServices } from "../services.js";
+import { withSquashed } from "../squashes.js";
+import { treeOf } from "../verification/evidence.js";
+import { conflictedFiles } from "./conflicts.js";
+import { MERGE } from "./local-branch.js";
+
+export interface Chain {
+  commit: string;
+  /** The merges that are in `commit`. One that conflicts only with another of the batch is in neither list, and waits. */
+  links: { merge: QueuedMerge; before: string; after: string }[];
+  /** The merges that cannot be made, whatever becomes of the others. */
+  setAside: { merge: QueuedMerge; outcome: MergeOutcome }[];
+}
+
+/** An error as the store keeps it. A cancellation is thrown on, since it is no merge's fault. */
+export function asFailure({ signal, mask }: TaskServices, error: unknown): MergeFailure {
+  if (signal.aborted) throw error;
+  const { code, message, next, data } = toToolError(error);
+  return { code, message: mask(message), next, data };
+}
+
+/** Whether the target can simply move to the source, and keep all that is in its first-parent history. */
+export async function canFastForward(git: Git, tip: string, { source, needsCommit }: MergeRequest): Promise<boolean> {
+  if (needsCommit) return false;
+  const line = await git.output(["rev-list", "--first-parent", "--parents", source, "--not", tip, "--"]);
+  return line.trimEnd().split("\n").at(-1)?.split(" ")[1] === tip;
+}
+
+/** Merges onto `head`, in a worktree that is at that commit. Returns the new commit, or the files in conflict. */
+async function mergeOne(git: Git, head: string, request: MergeRequest): Promise<string | string[]> {
+  const { source, message, squash, squashed } = request;
+  if (await isAncestor(git, source, head)) return head;
+  if (await canFastForward(git, head, request)) return source;
+  const ours = await withSquashed(git, head, squashed);
+  if (ours !== head) await git.output(["reset", "--quiet", "--soft", ours]);
+  const result = await git.attempt([...MERGE, "--overwrite-ignore", "--no-ff", "--no-commit", source]);
+  if (result.exitCode !== 0) {
+    const conflicts = await conflictedFiles(git);
+    if (conflicts.length > 0) return conflicts;
+    throw gitFailure("merge", result);
+  }
+  const tree = (await git.output(["write-tree"])).trim();
+  if ((squash || ours !== head) && tree === (await treeOf(git, head))) return head;
+  // Another person's process may be making this commit, so a squash takes its author from the work.
+  const [name, email] = squash
+    ? (await git.output(["log", "-1", "--no-show-signature", "--format=%an%n%ae", source, "--"])).split("\n")
+    : [];
+  const isSigned = (await git.attempt(["config", "--type=bool", "commit.gpgSign"])).stdout.text.trim() === "true";
+  const args = ["commit-tree", tree, "-p", head, ...(squash ? [] : ["-p", source]), ...(isSigned ? ["-S"] : [])];
+  const env = squash ? { GIT_AUTHOR_NAME: name, GIT_AUTHOR_EMAIL: email } : {};
+  return (await git.output(args, { stdin: `${message.trim()}\n`, env })).trim();
+}
+
+/** Merges each in turn onto `tip`, in the worktree at `path`, and leaves the result checked out there. */
+export async function mergeInOrder(services: TaskServices, path: string, tip: string, merges: QueuedMerge[]) {
+  const git = gitIn(path, services.signal, [NO_HOOKS, ...NO_MAINTENANCE, "rerere.enabled=false"]);
+  const chain: Chain = { commit: tip, links: [], setAside: [] };
+  for (const merge of merges) {
+    const before = chain.commit;
+    const result = await mergeOne(git, before, merge).catch((error: unknown) => asFailure(services, error));
+    if (typeof result === "string") {
+      chain.links.push({ merge, before, after: result });
+      chain.commit = result;
+    } else if (before === tip)
+      chain.setAside.push({
+        merge,
+        outcome: Array.isArray(result) ? { conflicts: result, tip } : { failure: result, isVerdict: false },
+      });
+    await git.output(["reset", "--quiet", "--hard", "--no-recurse-submodules", chain.commit]);
+  }
+  return chain;
+}
