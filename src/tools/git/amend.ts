@@ -13,7 +13,7 @@ export async function prepareAmend(
     new ToolError("CONFLICT", `Nothing was amended: ${why}.`, { next: "Commit without amend." });
   const head = await resolveCommit(git, "HEAD");
   if (!head) throw refuse("there is no commit yet");
-  const { inProgress } = operationInProgress(git);
+  const { inProgress } = await operationInProgress(git);
   if (inProgress) throw refuse(`a ${inProgress} is unfinished`);
   const task = id ? await store.tasks.get(id) : undefined;
   const holders = (
