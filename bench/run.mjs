@@ -11,6 +11,7 @@ const PARTS = [
   "sandbox",
   "large-input",
   "tasks",
+  "merge-queue",
   "servers",
   "scaling",
   "console",

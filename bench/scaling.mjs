@@ -42,7 +42,7 @@ const KINDS = {
     calls: {
       "tools.search": [({ call }) => call("tools.search", { query: sentence(++count) }), MAX_SLOWDOWN],
       "tools.describe": [({ call }) => call("tools.describe", { name: "fs.read" }), MAX_SLOWDOWN],
-      steering: [({ steering }) => steering()],
+      steering: [({ steering }) => steering(), MAX_SLOWDOWN],
     },
   },
   traces: {
@@ -79,7 +79,7 @@ const KINDS = {
       return portal;
     },
     calls: {
-      "task.current": [({ call, taskSession }) => call("task.current", {}, { taskSession })],
+      "task.current": [({ call, taskSession }) => call("task.current", {}, { taskSession }), MAX_SLOWDOWN],
       "task.list": [({ call }) => call("task.list", {})],
       steering: [({ steering }) => steering()],
       "task.start and task.finish": [

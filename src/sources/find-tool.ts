@@ -13,8 +13,6 @@ interface CatalogServices {
 interface CatalogOptions {
   /** How long to wait for MCP servers whose tools are not known yet. By default, there is no wait. */
   timeoutMs?: number;
-  /** Checks every tool file for changes, even if there are very many. */
-  thorough?: boolean;
 }
 
 /** The current catalog. Also starts listing, in the background, the MCP servers whose tools are not known yet. */
@@ -22,7 +20,7 @@ export async function currentCatalog(
   { catalog, servers }: CatalogServices,
   options: CatalogOptions = {},
 ): Promise<Catalog> {
-  const current = await catalog.current({ thorough: options.thorough });
+  const current = await catalog.current();
   return (await servers.listUnknown(current, options.timeoutMs ?? 0)) ? catalog.current() : current;
 }
 

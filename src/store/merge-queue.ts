@@ -57,6 +57,7 @@ export interface MergeQueue {
   join(merge: Pick<QueuedMerge, "id" | "target" | "task" | "kind"> & { request: MergeRequest }): Promise<void>;
   /** Oldest first. */
   list(target?: string): Promise<QueuedMerge[]>;
+  outcomeOf(id: string): Promise<MergeOutcome | undefined>;
   /** Returns false if the merge has left the queue. */
   note(id: string, progress: MergeProgress): Promise<boolean>;
   leave(id: string): Promise<void>;
@@ -85,6 +86,11 @@ export function createMergeQueue(open: OpenBackend): MergeQueue {
           isAwaited: await peers.isPresent(owner),
         });
       return merges;
+    },
+    async outcomeOf(id) {
+      const { db } = await open();
+      const row = await db.selectFrom("mergeQueue").select("progress").where("id", "=", id).executeTakeFirst();
+      return row && JSON.parse(row.progress).outcome;
     },
     async note(id, progress) {
       const { db } = await open();

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { connect } from "../support/mcp.js";
-import { withStream } from "../support/tasks.js";
+import { commitIn, withStream, withTasks } from "../support/tasks.js";
 
 const AGENTS = Array.from({ length: 16 }, (_, index) => `agent${index}`);
 const SETTINGS = '[verify]\ncommands = ["test -e README.md"]\n';
@@ -90,5 +90,59 @@ test(
     await Promise.all(AGENTS.map(work));
     expect(interrupted).toBeGreaterThan(5);
     await expectAllLanded(repository);
+  },
+);
+
+test(
+  "merges that are killed at any moment of a batch lose no acknowledged merge, and land no failing tree",
+  TIMEOUT,
+  async () => {
+    const repository = await withTasks(
+      '[policy]\npublish = "allow"\n[tasks]\nsetup = ["true"]\n[verify]\ncommands = ["sleep 0.3; ! ls bad* strict"]\n',
+    );
+    const { root, git } = repository;
+    const names = AGENTS.map((name, index) => (index % 6 === 2 ? `bad-${name}` : name));
+    const tasks = [];
+    for (const name of names) {
+      tasks.push(await repository.start(name));
+      await tasks.at(-1).deliver(name);
+    }
+    commitIn(repository, "strict");
+    const plans = fc.sample(fc.array(fc.integer({ min: 0, max: 6000 }), { minLength: 1, maxLength: 3 }), AGENTS.length);
+    let interrupted = 0;
+    async function merge({ taskSession }, index) {
+      for (const killAfterMs of [...plans[index], undefined]) {
+        const portal = await connect(root);
+        const { pid } = portal.transport;
+        const timer =
+          killAfterMs === undefined ? undefined : setTimeout(() => process.kill(pid, "SIGKILL"), killAfterMs);
+        let reply = await portal
+          .call("task.merge", { squash: index % 2 === 1 }, { taskSession })
+          .catch(() => undefined);
+        clearTimeout(timer);
+        while (reply?.status === "running") reply = await portal.call("call.wait", { traceId: reply.traceId });
+        if (reply)
+          return reply.error
+            ? `${reply.error.code} ${reply.error.message.slice(0, 16)}`
+            : git("show", `main:${names[index]}`);
+        interrupted++;
+      }
+    }
+    expect(await Promise.all(tasks.map(merge))).toEqual(
+      names.map((name) => (name.startsWith("bad") ? "COMMAND_FAILED Merged with main" : name)),
+    );
+    expect(interrupted).toBeGreaterThan(5);
+    for (const commit of git("reflog", "main", "--format=%H").split("\n"))
+      expect(git("ls-tree", "--name-only", commit)).not.toContain("bad");
+    const good = names.filter((name) => !name.startsWith("bad"));
+    expect(
+      git("log", "--first-parent", "--format=%s", "main")
+        .match(/agent\d+$/gm)
+        .sort(),
+    ).toEqual(good.toSorted());
+    expect([(await repository.ok("task.cleanup")).removed.length, git("status", "--porcelain")]).toEqual([
+      good.length,
+      "",
+    ]);
   },
 );

@@ -123,9 +123,9 @@ describeOnPostgres("machines that share a database", () => {
     expect(existsSync(`${onA.path}/only-here`)).toBe(true);
   });
 
-  test("merge one at a time, each onto the other's result", async () => {
+  test("merge through one queue, and verify together what waits together", async () => {
     const log = makeFolder().path("log");
-    const { a, b, remote } = await team("", `echo in >> ${log}; ls; sleep 0.2; echo out >> ${log}`);
+    const { a, b, remote } = await team("", `echo in >> ${log}; ls; sleep 2; echo out >> ${log}`);
     await a.ok("stream.start", { name: "s" });
     const first = await a.start({ title: "Same", stream: "s" });
     await first.commit("zero");
@@ -136,7 +136,8 @@ describeOnPostgres("machines that share a database", () => {
     for (const [index, task] of rest.entries()) await task.commit(`file${index}`);
     const earlier = readFileSync(log, "utf8").length;
     await Promise.all(rest.map((task) => task.ok("task.merge")));
-    expect(readFileSync(log, "utf8").slice(earlier)).toMatch(/^(in\nout\n){3,4}$/);
+    expect(readFileSync(log, "utf8").slice(earlier)).toMatch(/^(in\nout\n){1,2}$/);
+    expect(remote.git("for-each-ref", "refs/toolcrib")).toBe("");
     expect(remote.git("ls-tree", "--name-only", "stream/s")).toContain("file0\nfile1\nfile2\nfile3\nzero");
 
     commitIn(b, "on-main");

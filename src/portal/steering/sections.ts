@@ -76,7 +76,22 @@ export async function repositoryState(root: string, isGit: boolean, task: Task |
   };
 }
 
-export function ownTools({ tools, core, trusted }: Catalog): Section {
+/** Computes a value once for each catalog, since there may be many thousands of tools. */
+function perCatalog<T>(compute: (catalog: Catalog) => T): (catalog: Catalog) => T {
+  const known = new WeakMap<Catalog, T>();
+  return (catalog) => {
+    const value = known.get(catalog) ?? compute(catalog);
+    known.set(catalog, value);
+    return value;
+  };
+}
+
+const otherCategories = perCatalog(({ core, tools }) => {
+  const shown = new Set(core);
+  return [...new Set(tools.filter((tool) => !shown.has(tool)).map(({ category }) => category))];
+});
+
+export const ownTools = perCatalog(({ tools, core, trusted }): Section => {
   const shown = new Set(core);
   const own = tools.filter((tool) => runnerOf(tool).listedAs);
   const labels = new Set(own.flatMap((tool) => runnerOf(tool).listedAs ?? []));
@@ -97,7 +112,7 @@ export function ownTools({ tools, core, trusted }: Catalog): Section {
     rank: 3,
     more: () => "All of them: tools.list.",
   };
-}
+});
 
 export function otherServers({ servers, trusted }: Catalog): Section {
   const line = ({ name, enabled, listed, failure, tools: own }: ServerStatus) => {
@@ -118,16 +133,16 @@ export function otherServers({ servers, trusted }: Catalog): Section {
 }
 
 export async function coreTools(
-  { core, tools }: Catalog,
+  catalog: Catalog,
   lacks: (tool: ToolEntry) => Promise<UnmetNeed | undefined>,
 ): Promise<Section> {
+  const { core, tools } = catalog;
   const lines = core
     .slice(0, MAX_CORE_LINES)
     .map(async (tool) => `${summaryLine(tool)}${(await lacks(tool)) ? " (unavailable here)" : ""}`);
   const more = () => 'The other core tools: tools.list {"core":true}. For any tool: tools.search {query}.';
   const others = tools.length - core.length;
-  const shown = new Set(core);
-  const categories = [...new Set(tools.filter((tool) => !shown.has(tool)).map(({ category }) => category))];
+  const categories = otherCategories(catalog);
   const rest =
     others > 0 ? [`tools.search finds ${plural(others, "more tool")}, in: ${clip(categories.join(", "), 300)}.`] : [];
   return {

@@ -34,7 +34,7 @@ export async function buildSteering(services: Services, raw: unknown): Promise<s
   const { context, task, ...loaded } = await openContext(services, taskSession);
   const { root, settings, taskServices, lacks } = context;
   const [catalog, state] = await Promise.all([
-    currentCatalog(services, { thorough: true }),
+    currentCatalog(services),
     repositoryState(root, repository.git !== undefined, task),
   ]);
   const problems = [...loaded.problems, ...catalog.problems, ...forgottenDatabase(repository)];

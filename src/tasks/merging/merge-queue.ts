@@ -12,6 +12,8 @@ import { teamBranch, teamRemote } from "./team-branch.js";
 
 const MAX_OVERTAKINGS = 5;
 const LOOK_EVERY_MS = 100;
+/** Finding a place asks after every waiting process, so it is done less often. */
+const LOOKS_PER_PLACE = 30;
 
 export interface Merge extends MergeRequest, Pick<Leader, "verification"> {
   target: string;
@@ -22,11 +24,13 @@ export interface Merge extends MergeRequest, Pick<Leader, "verification"> {
 
 /** Says the merge's place whenever that changes. Returns its outcome, once it has one. */
 async function watch(services: TaskServices, id: string, target: string, signal: AbortSignal): Promise<MergeOutcome> {
-  for (let said = ""; ; await sleep(LOOK_EVERY_MS, undefined, { signal })) {
-    const queue = await services.store.mergeQueue.list(target);
-    const outcome = queue.find((merge) => merge.id === id)?.outcome;
+  const { mergeQueue } = services.store;
+  for (let looks = 0, said = ""; ; looks++) {
+    await sleep(LOOK_EVERY_MS, undefined, { signal });
+    const outcome = await mergeQueue.outcomeOf(id);
     if (outcome) return outcome;
-    const own = placesIn(queue).find((merge) => merge.id === id);
+    const own =
+      looks % LOOKS_PER_PLACE === 0 && placesIn(await mergeQueue.list(target)).find((merge) => merge.id === id);
     const text = own
       ? `Place ${own.place} of ${own.of} in the queue for ${target}. Merges that wait together are verified together`
       : said;
@@ -39,8 +43,7 @@ async function watch(services: TaskServices, id: string, target: string, signal:
 async function takeTurn(services: TaskServices, id: string, target: string, action: () => Promise<void>) {
   const waiting = new AbortController();
   const signal = AbortSignal.any([services.signal, waiting.signal]);
-  const outcomeNow = async () =>
-    (await services.store.mergeQueue.list(target)).find((merge) => merge.id === id)?.outcome;
+  const outcomeNow = () => services.store.mergeQueue.outcomeOf(id);
   let seen: MergeOutcome | undefined;
   const watching = watch(services, id, target, signal).then(
     (outcome) => {
@@ -89,7 +92,7 @@ export async function mergeInto(services: TaskServices, { target, task, fallback
   let isOffered = false;
   try {
     await mergeQueue.join({ id, target, task, kind, request });
-    isOffered = placesIn(await mergeQueue.list(target)).length > 1;
+    isOffered = remote !== undefined && placesIn(await mergeQueue.list(target)).length > 1;
     if (isOffered) await destination.offer?.(id, request.source);
     while (!outcome) outcome = await takeTurn(services, id, target, lead);
   } finally {
