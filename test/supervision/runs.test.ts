@@ -65,6 +65,13 @@ test("the prompt reaches the host as text, from a flag or from stdin, and the ar
   });
 });
 
+test("a prompt that is full of control characters reaches the host whole", async () => {
+  const { root, out } = await withHost(WORKS);
+  const stdin = "\x1b".repeat(250_000);
+  expect(await toolcrib(root, ["run", "A", "--host", "claude", "--wait"], { stdin })).toMatchObject({ code: 0 });
+  expect(out.read("prompt").endsWith(stdin)).toBe(true);
+});
+
 test("a run that could not be kept safe is refused with the reason, and leaves no task", async () => {
   const { root, cli, ok, out, write } = await withHost(WORKS);
   out.write("codex", "#!/bin/sh\n");

@@ -1,9 +1,10 @@
 // What is known of a task's run. It is in files on the task's machine, and outlasts the task.
 
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { writeAtomically } from "../../base/files/atomic.js";
+import { entryAt } from "../../base/files/paths.js";
 import { isObject, tryParseJson } from "../../base/formats/json.js";
-import { readSmallText } from "../../base/formats/small-text.js";
 import type { Usage } from "../../hosts/headless/headless.js";
 
 export interface RunRecord {
@@ -28,7 +29,9 @@ export const runFolder = (stateFolder: string, task: string): string => join(sta
 export const HOOKED_FILE = "hooked";
 
 export function readRun(stateFolder: string, task: string): RunRecord | undefined {
-  const record = tryParseJson(readSmallText(runFolder(stateFolder, task), "run.json", []) ?? "");
+  const file = join(runFolder(stateFolder, task), "run.json");
+  // The file has no limit of size, because a prompt can grow sixfold as JSON.
+  const record = entryAt(file) && tryParseJson(readFileSync(file, "utf8"));
   // The cast is safe: only `writeRun` writes the file, and it does so atomically.
   return isObject(record) ? (record as unknown as RunRecord) : undefined;
 }
