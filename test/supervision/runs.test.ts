@@ -1,4 +1,4 @@
-import { chmodSync, existsSync, readFileSync } from "node:fs";
+import { chmodSync, existsSync, readFileSync, rmSync } from "node:fs";
 import { delimiter } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { toolcrib } from "../support/command.js";
@@ -131,6 +131,28 @@ test("stop ends the whole process tree and loses nothing, and a message resumes 
   await cli("wait", "a");
   expect([out.read("args").includes("--resume=s1"), out.read("prompt").includes("unattended")]).toEqual([true, false]);
   expect((await cli("logs", "a")).stdout).toMatch(/agent +Busy.*It was stopped.*you .*Go on.*agent +Done/s);
+});
+
+test("a run that a shutdown ends needs a person, unlike one that they have stopped", async () => {
+  const { run, pids, cli } = await withHost(HANGS);
+  await run("A");
+  process.kill((await pids())[2], "SIGTERM");
+  expect(await cli("wait", "a")).toMatchObject({ code: 1, stderr: expect.stringMatching(/process: .*restarted/) });
+});
+
+test("a run whose worktree was deleted says so, and goes on once that is made again", async () => {
+  const { run, pids, cli, behave, out } = await withHost(HANGS);
+  const task = await run("A");
+  await pids();
+  rmSync(task.path, { recursive: true });
+  expect((await cli("wait", "a")).stderr).toContain("Its worktree is gone");
+  await cli("tell", "a", "Go on");
+  expect((await cli("wait", "a")).stderr).toContain("Its worktree is gone");
+  behave(WORKS);
+  await cli("resume", "a");
+  await cli("tell", "a", "Now");
+  expect((await cli("wait", "a")).code).toBe(0);
+  expect(out.read("prompt")).toMatch(/Go on.*Now/s);
 });
 
 test("a run whose processes have died, as in a reboot, does not show as working", async () => {

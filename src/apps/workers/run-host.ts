@@ -6,7 +6,7 @@ import { openPortal } from "../../portal/portal.js";
 import { describeMessages, takeMessages } from "../../tasks/messages/deliver.js";
 import { describeUsage, openRunLog } from "../../tasks/runs/log.js";
 import { type RunRecord, readRun, writeRun } from "../../tasks/runs/record.js";
-import { holdingRun } from "../../tasks/runs/runs.js";
+import { holdingRun, whyInterrupted } from "../../tasks/runs/runs.js";
 import { notifyOfStop } from "../../tasks/status/notify.js";
 import { markInUse, markUnused } from "../../tasks/worktree/workplace.js";
 import { forPeople } from "../doctor/finding.js";
@@ -37,8 +37,10 @@ async function work(run: RunRecord): Promise<void> {
 
 /** Records the run's end, unless a message has come too late for the last turn. Returns whether it has ended. */
 async function end(run: RunRecord): Promise<boolean> {
+  const task = stop.signal.aborted && (await store.tasks.get(id));
+  if (stop.signal.aborted) run.problem = task ? whyInterrupted(services, task) : undefined;
   const goesOn = !stop.signal.aborted && !run.problem && (await store.messages.unread(id)).length > 0;
-  run.state = goesOn ? "queued" : stop.signal.aborted ? "stopped" : run.problem ? "failed" : "ended";
+  run.state = goesOn ? "queued" : run.problem ? "failed" : stop.signal.aborted ? "stopped" : "ended";
   const text = [
     run.state === "stopped" ? "It was stopped." : (run.problem ?? "Its turn has ended."),
     describeUsage(run.usage),
@@ -55,9 +57,7 @@ const run = await holdingRun(services, id, async () => readRun(stateFolder, id))
 for (let hasEnded = !run; run && !hasEnded; hasEnded = await holdingRun(services, id, () => end(run)))
   await work(run).catch((error: unknown) => {
     const { code, message, next } = toToolError(error);
-    run.problem = stop.signal.aborted
-      ? undefined
-      : mask(`${message} ${code === "INTERNAL" ? "" : forPeople(next)}`.trim());
+    run.problem = mask(`${message} ${code === "INTERNAL" ? "" : forPeople(next)}`.trim());
   });
 if (!stop.signal.aborted) await notifyOfStop(services, id);
 await portal.close();

@@ -1,6 +1,6 @@
 // Starts, wakes and stops the process that runs a task's host unattended.
 
-import { rmSync } from "node:fs";
+import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { namesIn } from "../../base/files/paths.js";
 import { packagePath } from "../../base/package.js";
@@ -8,11 +8,13 @@ import { DATABASE_URL } from "../../base/process/environment.js";
 import { poll } from "../../base/waiting.js";
 import type { Task } from "../../store/work.js";
 import { Processes } from "../processes/processes.js";
+import { stopFile } from "../processes/records.js";
 import type { TaskServices } from "../services.js";
 import { isInUse } from "../worktree/workplace.js";
 import { type RunRecord, readRun, runFolder, writeRun } from "./record.js";
 
 const NAME = "host";
+const KILLED = "Its process was killed, or the machine was restarted.";
 
 const processesOfRun = ({ stateFolder, locks }: TaskServices, task: string) =>
   new Processes(join(runFolder(stateFolder, task), "processes"), locks);
@@ -25,10 +27,15 @@ export function runOf(services: TaskServices, task: string): RunRecord | undefin
   if (!first || !isActive(first) || processesOfRun(services, task).running().length > 0) return first;
   // Read it again, because the process may have recorded its end since the first read.
   const run = readRun(services.stateFolder, task);
-  return run && isActive(run)
-    ? { ...run, state: "failed", problem: "Its process was killed, or the machine was restarted." }
-    : run;
+  return run && isActive(run) ? { ...run, state: "failed", problem: KILLED } : run;
 }
+
+const lossOfWorktree = ({ id, path }: Task) =>
+  existsSync(path) ? undefined : `Its worktree is gone, and toolcrib resume ${id} makes it again.`;
+
+/** Why a run's process was told to end, as every process is at a shutdown. Undefined if a person has stopped the run. */
+export const whyInterrupted = (services: TaskServices, task: Task): string | undefined =>
+  existsSync(stopFile(processesOfRun(services, task.id).folderOf(NAME))) ? undefined : (lossOfWorktree(task) ?? KILLED);
 
 /** The run's own process holds this lock while it decides to end, so that no message slips between its last look and its end. */
 export const holdingRun = <T>({ locks }: TaskServices, task: string, action: () => Promise<T>): Promise<T> =>
@@ -36,6 +43,8 @@ export const holdingRun = <T>({ locks }: TaskServices, task: string, action: () 
 
 async function launch(services: TaskServices, task: Task, record: RunRecord): Promise<void> {
   const { stateFolder, repository } = services;
+  const problem = lossOfWorktree(task);
+  if (problem) return writeRun(stateFolder, task.id, { ...record, state: "failed", problem });
   const processes = processesOfRun(services, task.id);
   await poll(() => processes.running().length === 0 || undefined, AbortSignal.timeout(30_000));
   const argv = [process.execPath, packagePath("dist", "library", "run-host.js"), task.id];
