@@ -155,6 +155,17 @@ test("a run whose worktree was deleted says so, and goes on once that is made ag
   expect(out.read("prompt")).toMatch(/Go on.*Now/s);
 });
 
+test.each([
+  ["stop", "a"],
+  ["resume", "a", "--", "claude"],
+])("a failed run no longer needs a person after toolcrib %s", async (...command) => {
+  const { run, cli, needsOf, behave } = await withHost("exit 1");
+  const task = await run("A", "--wait");
+  behave("");
+  await toolcrib(task.path, command, { stdin: "" });
+  expect([await needsOf(task), (await cli("wait", "a")).stderr]).toEqual([[], "It was stopped.\n"]);
+});
+
 test("a run whose processes have died, as in a reboot, does not show as working", async () => {
   const { run, pids, statusOf } = await withHost(HANGS);
   const task = await run("A");

@@ -86,18 +86,21 @@ export async function wakeRun(services: TaskServices, id: string): Promise<boole
   });
 }
 
-/** Ends a task's run, with all that it has started. Returns whether it was active. */
+/**
+ * Ends a task's run, with all that it has started. Returns whether it was active. A run that has failed counts as stopped from
+ * now on, since the person knows of it.
+ */
 export async function stopRun(services: TaskServices, task: string): Promise<boolean> {
   const run = runOf(services, task);
   await processesOfRun(services, task).stopAll();
-  if (!run || !isActive(run)) return false;
+  if (!run || run.state === "ended" || run.state === "stopped") return false;
   await holdingRun(services, task, async () => {
     const last = readRun(services.stateFolder, task);
     // Its process records the stop itself, unless it had to be killed.
-    if (last && isActive(last) && processesOfRun(services, task).running().length === 0)
-      writeRun(services.stateFolder, task, { ...last, state: "stopped" });
+    if (last && last.state !== "ended" && processesOfRun(services, task).running().length === 0)
+      writeRun(services.stateFolder, task, { ...last, state: "stopped", problem: undefined });
   });
-  return true;
+  return isActive(run);
 }
 
 /** Waits until a task's run has ended, and returns it. */
