@@ -166,6 +166,21 @@ test.each([
   expect([await needsOf(task), (await cli("wait", "a")).stderr]).toEqual([[], "It was stopped.\n"]);
 });
 
+test("a message that comes while a person's command runs in the task resumes the run after that", async () => {
+  const { run, cli, out } = await withHost(WORKS);
+  await run("A", "--wait");
+  const script = `touch ${out.path("entered")}; until test -e ${out.path("leave")}; do sleep 0.1; done`;
+  const shell = cli("resume", "a", "--", "sh", "-c", script);
+  await expect.poll(() => existsSync(out.path("entered"))).toBe(true);
+  await cli("tell", "a", "Use cents");
+  const early = await cli("wait", "a");
+  out.write("leave", "");
+  await shell;
+  await cli("wait", "a");
+  expect(early.stderr).toContain("It has not read 1 message");
+  expect(out.read("prompt")).toContain("Use cents");
+});
+
 test("a run whose processes have died, as in a reboot, does not show as working", async () => {
   const { run, pids, statusOf } = await withHost(HANGS);
   const task = await run("A");

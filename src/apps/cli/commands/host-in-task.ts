@@ -7,7 +7,7 @@ import { which } from "../../../base/process/which.js";
 import { oneLineOf } from "../../../base/terminal-text.js";
 import { hostOfProgram } from "../../../hosts/hosts.js";
 import type { Portal } from "../../../portal/portal.js";
-import { runOf, stopRun } from "../../../tasks/runs/runs.js";
+import { runOf, stopRun, wakeRun } from "../../../tasks/runs/runs.js";
 import type { DataOf, InputOf } from "../../../tools/types.js";
 import { wireRun } from "../../setup/host-run.js";
 import { EXIT, print, printJson, warn } from "../output.js";
@@ -39,6 +39,13 @@ async function takingOver(portal: Portal, task: string, program: string, args: s
   return headless && run?.session ? headless.takeOver(run.session, args) : args;
 }
 
+/** A message resumes no run while a person's command runs in the task, so do that once the command has ended. */
+async function handingBack(portal: Portal, task: string): Promise<void> {
+  const { taskServices } = await portal.context();
+  if (runOf(taskServices, task)?.state !== "ended" || (await portal.store.messages.unread(task)).length === 0) return;
+  if (await wakeRun(taskServices, task)) warn("Its run goes on, with the messages that have come meanwhile.");
+}
+
 /**
  * Runs a command in the task's worktree, attached to this terminal, and returns its exit code. A person started the
  * command, so it does not get the environment variable that marks a portal's child processes.
@@ -68,6 +75,7 @@ async function runInTask(
     });
   });
   await portal.leave(taskSession);
+  await handingBack(portal, taskSession);
   return exitCodeOf(code, signal);
 }
 

@@ -4,6 +4,7 @@ import { ToolError } from "../../../base/errors.js";
 import { decodeAnyText } from "../../../base/formats/small-text.js";
 import { refuseInsidePortal } from "../../../base/process/ancestry.js";
 import { oneLineOf } from "../../../base/terminal-text.js";
+import { plural } from "../../../base/text.js";
 import { within } from "../../../base/waiting.js";
 import type { Portal } from "../../../portal/portal.js";
 import { findAnyTask } from "../../../tasks/lookup.js";
@@ -76,8 +77,11 @@ export function wait(cwd: string, name: string, { json }: { json?: boolean }): P
       const told = needs.map(({ kind, id, text }) =>
         oneLineOf(`${kind}${kind === "approval" || kind === "question" ? ` ${id}` : ""}: ${text}`),
       );
+      const unread = status?.unreadMessages;
+      if (unread && status.state === "in use")
+        told.push(`It has not read ${plural(unread, "message")}, because a command of yours runs in its task.`);
       warn(
-        [state === "stopped" && "It was stopped.", told.length === 0 && problem, ...told, describeUsage(usage)]
+        [state === "stopped" && "It was stopped.", needs.length === 0 && problem, ...told, describeUsage(usage)]
           .filter(Boolean)
           .join("\n"),
       );
