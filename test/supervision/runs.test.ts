@@ -181,6 +181,17 @@ test("a message that comes while a person's command runs in the task resumes the
   expect(out.read("prompt")).toContain("Use cents");
 });
 
+test("a run whose task's setup fails keeps its prompt, and a message starts it", async () => {
+  const { root, cli, out } = await withHost(WORKS, '[tasks]\nsetup = ["false"]\n');
+  expect((await cli("run", "A", "--host", "claude", "--prompt", "In cents.")).stderr).toContain("prompt are kept");
+  const server = await startConsole(root);
+  expect(await (await server.send("tasks", { title: "B", host: "claude" })).text()).toContain("prompt are kept");
+  expect((await cli("wait", "b")).stderr).toContain("Its setup failed");
+  await cli("tell", "a", "Go on");
+  expect((await cli("wait", "a")).code).toBe(0);
+  expect(out.read("prompt")).toMatch(/In cents.*Go on/s);
+});
+
 test("a run whose processes have died, as in a reboot, does not show as working", async () => {
   const { run, pids, statusOf } = await withHost(HANGS);
   const task = await run("A");

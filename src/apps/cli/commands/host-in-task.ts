@@ -94,7 +94,7 @@ export function startTask(cwd: string, input: InputOf<"task.start">): Promise<Da
     if (!(error instanceof ToolError) || !error.data || !("taskSession" in error.data)) throw error;
     if ("text" in error.data) warn(String(error.data.text));
     const next = `The task is there. Mend the cause, then: toolcrib resume ${error.data.taskSession}, which runs setup again.`;
-    throw new ToolError(error.code, error.message, { next });
+    throw new ToolError(error.code, error.message, { next, data: error.data });
   });
 }
 

@@ -29,7 +29,8 @@ export async function callAsPerson(
     { tool, input, taskSession },
     { caller, uncut: true, isPerson: true, runsOnApproval },
   );
-  if (envelope.status === "error") throw new ToolError(envelope.error.code, envelope.error.message, envelope.error);
+  if (envelope.status === "error")
+    throw new ToolError(envelope.error.code, envelope.error.message, { ...envelope.error, data: envelope.data });
   return envelope.status === "approval_required" ? { approvalId: envelope.data.approvalId } : { data: envelope.data };
 }
 
