@@ -78,6 +78,8 @@ test("a run that could not be kept safe is refused with the reason, and leaves n
   chmodSync(out.path("codex"), 0o755);
   const refusal = async (args, env = {}) => (await toolcrib(root, ["run", "A", "--host", ...args], { env })).stderr;
   expect(await refusal(["cursor"])).toContain("Use one of: claude, ");
+  expect((await cli("run", " ", "--host", "claude")).stderr).toContain("The title is empty.");
+  expect((await cli("run", "a".repeat(501), "--host", "claude")).stderr).toContain("the rest in the prompt");
   expect(await refusal(["gemini"])).toContain("gemini is not on PATH");
   expect(await refusal(["codex"], { CODEX_HOME: out.root })).toContain("you have not trusted them yet");
   expect(await refusal(["claude", "--", "--bare"])).toContain("--bare can turn them off");

@@ -6,6 +6,7 @@ import type { Portal } from "../../portal/portal.js";
 import type { DataOf } from "../../tools/types.js";
 
 export const MAX_PROMPT_BYTES = 256 * 1024;
+const MAX_TITLE_LENGTH = 500;
 const GITHUB_ISSUE = /^https?:\/\/[^/\s]+\/([\w.-]+\/[\w.-]+)\/issues\/(\d+)\/?([?#]\S*)?$/i;
 const LINEAR_ISSUE = /^https:\/\/linear\.app\/[^/\s]+\/issue\/\S+$/i;
 
@@ -56,6 +57,12 @@ export async function goalOf(
   given: string | undefined,
   signal?: AbortSignal,
 ): Promise<Goal> {
+  if (!title.trim() || title.length > MAX_TITLE_LENGTH)
+    throw new ToolError(
+      "VALIDATION_ERROR",
+      title.trim() ? `The title is over ${MAX_TITLE_LENGTH} characters.` : "The title is empty.",
+      { next: "Say the goal in a line, and the rest in the prompt." },
+    );
   if (byteLength(given ?? "") > MAX_PROMPT_BYTES)
     throw new ToolError("TOO_LARGE", `The prompt is over ${formatBytes(MAX_PROMPT_BYTES)}.`, {
       next: "Commit the text as a file, and name that in the prompt.",
