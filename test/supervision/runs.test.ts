@@ -83,6 +83,9 @@ test("a run that could not be kept safe is refused with the reason, and leaves n
   expect(await refusal(["gemini"])).toContain("gemini is not on PATH");
   expect(await refusal(["codex"], { CODEX_HOME: out.root })).toContain("you have not trusted them yet");
   expect(await refusal(["claude", "--", "--bare"])).toContain("--bare can turn them off");
+  expect(await refusal(["claude", "--", '--settings={"disableAllHooks":true}'])).toContain("can turn them off");
+  out.write("off.json", '{"disableAllHooks": true}');
+  expect(await refusal(["claude", "--", "--settings", out.path("off.json")])).toContain("off.json turns them off");
   expect(await refusal(["claude"], { TOOLCRIB_HOOKS: "off" })).toContain("TOOLCRIB_HOOKS is off");
   expect(await refusal(["claude"], { TOOLCRIB_CHILD: "1" })).toContain("Only a person");
   expect((await hostSession("claude", root).propose("toolcrib run A --host claude")).decision).toBe("deny");

@@ -1,6 +1,6 @@
 import { homedir } from "node:os";
-import { join } from "node:path";
-import type { JsonObject } from "../../base/formats/json.js";
+import { join, resolve } from "node:path";
+import { type JsonObject, tryParseJson } from "../../base/formats/json.js";
 import {
   at,
   flagAgainstHooks,
@@ -33,6 +33,10 @@ function eventsOfResult(line: JsonObject): HostEvent[] {
   ];
 }
 
+/** The values of `--settings`, each of which is JSON or names a file. */
+const settingsIn = (own: string[]) =>
+  own.flatMap((word, index) => (word === "--settings" ? own[index + 1] : /^--settings=(.*)/s.exec(word)?.[1]) ?? []);
+
 export const headless: Headless = {
   // The hook allows each command and edit, so without the hook none would run.
   command: ({ session, wiring, own }) => ({
@@ -62,11 +66,17 @@ export const headless: Headless = {
   takeOver: (session, own) => [`--resume=${session}`, ...own],
   whyUnguarded: (own, _main, root) =>
     flagAgainstHooks(own, ["--bare", "--safe-mode", "--setting-sources"]) ??
+    (settingsIn(own).some((value) => at(tryParseJson(value), "disableAllHooks") === true)
+      ? flagAgainstHooks(own, ["--settings"])
+      : undefined) ??
     settingAgainstHooks(
       [
         join(process.env.CLAUDE_CONFIG_DIR || join(homedir(), ".claude"), "settings.json"),
         join(root, ".claude/settings.json"),
         join(root, ".claude/settings.local.json"),
+        ...settingsIn(own)
+          .filter((value) => !value.trim().startsWith("{"))
+          .map((file) => resolve(root, file)),
       ],
       ({ disableAllHooks }) => disableAllHooks === true,
     ),
