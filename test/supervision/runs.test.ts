@@ -104,7 +104,12 @@ test.each([
     `echo '{"type":"result","is_error":true,"result":"Not logged in"}'; exit 1`,
     "failed, with exit code 1: Not logged in",
   ],
-  ["crashes", "echo Out of memory >&2; exit 3", "exit code 3: Out of memory"],
+  ["crashes", "echo Out of memory >&2; exit 3", "exit code 3: Out of memory. A message resumes it."],
+  [
+    "fails after an answer, and exits with 0",
+    `${DONE}; echo '{"type":"result","is_error":true,"result":"Rate limited."}'`,
+    "failed: Rate limited. A message",
+  ],
   ["is killed", "kill -9 $$", "was killed"],
   [
     "prints lines that are not known",

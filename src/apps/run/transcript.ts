@@ -69,7 +69,8 @@ export class Transcript {
     if (event.kind === "result") this.log("result", event.text, event.isError);
     if (event.kind === "note") this.note(event.text);
     if (event.kind === "failed") this.failure = clip(this.mask(event.text), MAX_BYTES.note);
-    if (event.kind === "done") this.isDone = true;
+    // A host can fail after it has finished an answer, and still exit with 0.
+    if (event.kind === "done" || event.kind === "failed") this.isDone = event.kind === "done";
     if (event.kind === "usage") this.count(event);
   }
 

@@ -51,7 +51,7 @@ function problemOf(title: string, exitCode: number, { failure, isDone, lastNotes
       : exitCode === 0 && !failure
         ? "ended without saying that it had finished"
         : `failed${exitCode ? `, with exit code ${exitCode}` : ""}`;
-  return `${title} ${how}${words ? `: ${words}` : "."}`;
+  return `${title} ${how}${words && `: ${words}`}${/[.!?]$/.test(words) ? "" : "."}`;
 }
 
 /** Runs the host on the run's prompt, and keeps `run` up to date. Returns why the turn failed, if it did. */
