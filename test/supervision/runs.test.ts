@@ -245,6 +245,18 @@ test("the log masks secrets, also one that a command has only just written", asy
   expect([stdout.includes("-secret-value"), stdout.match(/\[masked/g).length]).toEqual([false, 2]);
 });
 
+test("the log masks a secret that JSON escapes in a tool's input", async () => {
+  const secret = 'quoted"secret-value';
+  const line = {
+    type: "assistant",
+    message: { content: [{ type: "tool_use", name: "fill", input: { text: secret } }] },
+  };
+  const { run, cli } = await withHost([HOOK, `printf '%s\\n' '${JSON.stringify(line)}'`, DONE].join("\n"));
+  vi.stubEnv("SHOP_PASSWORD", secret);
+  await run("A");
+  expect((await cli("logs", "a", "--follow")).stdout).toContain('fill {"text":"[masked');
+});
+
 test("a run that the console has started outlives it, and discarding its task stops it", async () => {
   const { root, pids, call, answer, git } = await withHost(HANGS);
   const server = await startConsole(root);

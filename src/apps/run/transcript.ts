@@ -13,11 +13,13 @@ const MAX_NOTES = 200;
 const REWRITE = /^.* sandboxed \S+(; exit\n|$)/;
 
 /** A tool's input in short: its command or its path, if it has one. */
-function gistOf(input: unknown): string {
+function gistOf(input: unknown, mask: (text: string) => string): string {
   const gist = [input, ...["command", "file_path", "filePath", "path"].map((key) => at(input, key))].find(
     (value) => typeof value === "string",
   );
-  return gist?.replace(REWRITE, "") ?? JSON.stringify(input) ?? "";
+  // Mask each string first, because JSON's escapes would disguise a secret.
+  const masked = (_key: string, value: unknown) => (typeof value === "string" ? mask(value) : value);
+  return gist?.replace(REWRITE, "") ?? JSON.stringify(input, masked) ?? "";
 }
 
 export class Transcript {
@@ -65,7 +67,7 @@ export class Transcript {
   take(event: HostEvent): void {
     if (event.kind === "said") this.#said += event.text;
     if (event.kind !== "said" || !event.isPart) this.flush();
-    if (event.kind === "tool") this.log("tool", `${event.name} ${gistOf(event.input)}`);
+    if (event.kind === "tool") this.log("tool", `${event.name} ${gistOf(event.input, this.mask)}`);
     if (event.kind === "result") this.log("result", event.text, event.isError);
     if (event.kind === "note") this.note(event.text);
     if (event.kind === "failed") this.failure = clip(this.mask(event.text), MAX_BYTES.note);
