@@ -34,11 +34,11 @@ export function Run({ task }: { task: string }) {
     const isFolded = limit === undefined && run.state === "ended" && run.summary !== "";
     return (
       <div class="stack">
-        <p class="line wrap">
+        <p class="line wrap run-state">
           <span class={`dot ${tone}`}>
             {run.host} {words}
           </span>
-          <span class="quiet small grow">{run.usage}</span>
+          <span class="quiet small usage">{run.usage}</span>
           {(isFolded || run.hasMore) && (
             <button type="button" class="more" onClick={() => setLimit((limit ?? ENTRIES_AT_FIRST) * 8)}>
               {isFolded ? "Show what it did" : "Show earlier steps"}

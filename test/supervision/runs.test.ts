@@ -264,7 +264,7 @@ test("a run that the console has started outlives it, and discarding its task st
   const started = await pids();
   await expect
     .poll(() => server.get(`tasks/${id}/run`))
-    .toMatchObject({ state: "working", entries: [{ kind: "prompt" }, { text: "Busy." }] });
+    .toMatchObject({ state: "working", entries: [{ kind: "prompt", text: "A" }, { text: "Busy." }] });
   await server.stop();
   expect(started.every(isAlive)).toBe(true);
   const discard = () => call("task.finish", { force: true }, { taskSession: id });

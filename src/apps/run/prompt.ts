@@ -14,6 +14,9 @@ const LINEAR_ISSUE = /^https:\/\/linear\.app\/[^/\s]+\/issue\/\S+$/i;
 const PREAMBLE = `You work unattended, in a toolcrib task of your own: this folder. Call toolcrib's get_steering first. Do what the user asks below, verify it, and commit it. Leave the task open, since the user reviews and merges it.
 If you need their answer (person.ask) or their approval, ask, and end your turn: you are resumed with their reply. Your last message is the summary that they read.`;
 
+/** The person's own part of a prompt. */
+export const withoutPreamble = (prompt: string): string => prompt.replace(PREAMBLE, "");
+
 export interface Goal {
   title: string;
   prompt: string;

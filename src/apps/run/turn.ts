@@ -21,6 +21,7 @@ import { HOOKED_FILE, type RunRecord, runFolder } from "../../tasks/runs/record.
 import { environmentOf, folderOf } from "../../tasks/worktree/workplace.js";
 import { wireRun } from "../setup/host-run.js";
 import { toolcribOnPath } from "../setup/on-path.js";
+import { withoutPreamble } from "./prompt.js";
 import { requireSafeHost } from "./requirements.js";
 import { Transcript } from "./transcript.js";
 
@@ -116,7 +117,7 @@ export async function runTurn(
     save();
   }
   const transcript = new Transcript(headless, run.usage, mask, openRunLog(stateFolder, task.id));
-  transcript.log("prompt", run.prompt);
+  transcript.log("prompt", withoutPreamble(run.prompt));
   let reading = Promise.resolve();
   const read = (line: string) => {
     const events = transcript.parse(line);
