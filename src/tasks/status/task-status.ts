@@ -2,6 +2,7 @@ import { runProcess } from "../../base/process/process.js";
 import { clip } from "../../base/text.js";
 import type { Task } from "../../store/work.js";
 import { agentsByTask } from "../agents/sessions.js";
+import { hasWorktree } from "../lookup.js";
 import { presentTask } from "../overview.js";
 import { hasCrashed, presentProcess } from "../processes/processes.js";
 import { isActive, runOf } from "../runs/runs.js";
@@ -88,7 +89,10 @@ export async function statusOfTask(
     agent,
     hasStopped: session !== undefined || run !== undefined,
     run,
-    hasChecks: run !== undefined && verifyChecks(services.settings, services.repository.main, task.path).length > 0,
+    hasChecks:
+      run !== undefined &&
+      hasWorktree(task) &&
+      verifyChecks(services.settings, services.repository.main, task.path).length > 0,
     waitsInHost: state === "waiting" && !session?.approvalId,
     approvals,
     questions,
