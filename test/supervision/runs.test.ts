@@ -202,6 +202,14 @@ test("a run whose task's setup fails keeps its prompt, and a message starts it",
   expect(out.read("prompt")).toMatch(/In cents.*Go on/s);
 });
 
+test("a host that fails to resume does not reset the run's cost", async () => {
+  const { run, cli, behave, json } = await withHost(WORKS);
+  await run("A", "--wait");
+  behave(`echo '{"type":"result","is_error":true,"total_cost_usd":0}'; exit 1`);
+  await cli("tell", "a", "Go on");
+  expect(await json("wait", "a")).toMatchObject({ state: "failed", usage: { inputTokens: 7, costUsd: 0.5 } });
+});
+
 test("a run whose processes have died, as in a reboot, does not show as working", async () => {
   const { run, pids, statusOf } = await withHost(HANGS);
   const task = await run("A");

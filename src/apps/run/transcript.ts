@@ -79,7 +79,9 @@ export class Transcript {
   count({ total, added }: { total?: Usage | undefined; added?: Usage | undefined }): void {
     for (const key of ["inputTokens", "outputTokens", "costUsd"] as const) {
       const more = added?.[key];
-      this.usage[key] = total?.[key] ?? (more === undefined ? this.usage[key] : (this.usage[key] ?? 0) + more);
+      const counted = more === undefined ? this.usage[key] : (this.usage[key] ?? 0) + more;
+      // A host that fails to start reports a total of 0.
+      this.usage[key] = total?.[key] || (counted ?? total?.[key]);
     }
   }
 }
