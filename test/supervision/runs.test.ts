@@ -1,7 +1,9 @@
-import { chmodSync, existsSync, readFileSync, rmSync } from "node:fs";
-import { delimiter } from "node:path";
+import { chmodSync, existsSync, mkdirSync, readFileSync, rmSync } from "node:fs";
+import { delimiter, join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { toolcrib } from "../support/command.js";
+import { locateRepository } from "../../src/base/git/repository.js";
+import { stateFolder } from "../../src/base/state-folders.js";
+import { BIN, toolcrib } from "../support/command.js";
 import { startConsole } from "../support/console.js";
 import { makeFolder } from "../support/repository.js";
 import { withGitHub } from "../support/services/github.js";
@@ -208,6 +210,15 @@ test("a host that fails to resume does not reset the run's cost", async () => {
   behave(`echo '{"type":"result","is_error":true,"total_cost_usd":0}'; exit 1`);
   await cli("tell", "a", "Go on");
   expect(await json("wait", "a")).toMatchObject({ state: "failed", usage: { inputTokens: 7, costUsd: 0.5 } });
+});
+
+test("a new run removes the files of forgotten runs, but not those of an open task in another store", async () => {
+  const { root, run } = await withHost(WORKS);
+  const folder = (...names) => join(stateFolder(locateRepository(root)), ...names);
+  for (const name of ["runs/tsk_forgotten", "runs/tsk_shared", "workplaces/tsk_shared"])
+    mkdirSync(folder(name), { recursive: true });
+  await run("A", "--wait");
+  expect([existsSync(folder("runs/tsk_forgotten")), existsSync(folder("runs/tsk_shared"))]).toEqual([false, true]);
 });
 
 test("a run whose processes have died, as in a reboot, does not show as working", async () => {

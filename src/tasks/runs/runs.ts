@@ -67,10 +67,13 @@ export async function startRun(
   task: Task,
   run: Pick<RunRecord, "host" | "args" | "prompt">,
 ): Promise<void> {
-  // A run's files are kept for as long as the store remembers its task.
-  for (const id of namesIn(runFolder(services.stateFolder, "")))
-    if (!(await services.store.tasks.get(id)))
-      rmSync(runFolder(services.stateFolder, id), { recursive: true, force: true });
+  const { stateFolder, store } = services;
+  // A run's files are kept for as long as the store remembers its task. An open task may be in another store than this
+  // terminal's, if only some terminals have the address of the shared one.
+  const open = namesIn(join(stateFolder, "workplaces"));
+  for (const id of namesIn(runFolder(stateFolder, "")))
+    if (!open.includes(id) && !(await store.tasks.get(id)))
+      rmSync(runFolder(stateFolder, id), { recursive: true, force: true });
   await holdingRun(services, task.id, () => launch(services, task, { ...run, state: "queued", usage: {} }));
 }
 
