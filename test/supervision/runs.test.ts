@@ -1,5 +1,8 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
 import { chmodSync, existsSync, mkdirSync, readFileSync, rmSync } from "node:fs";
 import { delimiter, join } from "node:path";
+import { createInterface } from "node:readline";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { locateRepository } from "../../src/base/git/repository.js";
 import { stateFolder } from "../../src/base/state-folders.js";
@@ -219,6 +222,19 @@ test("a new run removes the files of forgotten runs, but not those of an open ta
     mkdirSync(folder(name), { recursive: true });
   await run("A", "--wait");
   expect([existsSync(folder("runs/tsk_forgotten")), existsSync(folder("runs/tsk_shared"))]).toEqual([false, true]);
+});
+
+test("wait shows a question while the agent still waits for its answer", async () => {
+  const { root, run, pids, cli, call } = await withHost(HANGS);
+  const { taskSession } = await run("A");
+  await pids();
+  const waiting = spawn(process.execPath, [BIN, "wait", "a"], { cwd: root });
+  onTestFinished(() => void waiting.kill());
+  const asking = call("person.ask", { question: "Cents?" }, { taskSession });
+  const [line] = await once(createInterface({ input: waiting.stderr }), "line");
+  expect(line).toMatch(/^question ask_\w+: Cents\?$/);
+  await cli("answer", /ask_\w+/.exec(line)[0], "Yes");
+  await asking;
 });
 
 test("a run whose processes have died, as in a reboot, does not show as working", async () => {

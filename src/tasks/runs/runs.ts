@@ -111,13 +111,13 @@ export const endOfRun = (
   services: TaskServices,
   task: string,
   signal: AbortSignal,
-  onLook = () => {},
+  onLook: () => unknown,
 ): Promise<RunRecord> =>
   poll(
-    () => {
+    async () => {
       const run = runOf(services, task);
       const isOver = run && !isActive(run) && processesOfRun(services, task).running().length === 0;
-      onLook();
+      await onLook();
       return isOver ? run : undefined;
     },
     signal,

@@ -11,6 +11,7 @@ import { findAnyTask } from "../../../tasks/lookup.js";
 import { describeUsage, type RunEntry, readRunLog } from "../../../tasks/runs/log.js";
 import { readRun } from "../../../tasks/runs/record.js";
 import { endOfRun, stopRun } from "../../../tasks/runs/runs.js";
+import { type Need, needOfApproval, needOfQuestion } from "../../../tasks/status/needs.js";
 import { statusOfTasks } from "../../../tasks/status/task-status.js";
 import { MAX_PROMPT_BYTES } from "../../run/prompt.js";
 import { type RunRequest, startTaskWithHost } from "../../run/start.js";
@@ -59,10 +60,27 @@ async function find(portal: Portal, name: string) {
   });
 }
 
+const describeNeed = ({ kind, id, text }: Need) =>
+  oneLineOf(`${kind}${id && (kind === "approval" || kind === "question") ? ` ${id}` : ""}: ${text}`);
+
 /** Waits for the end of a run, and says how it ended. Ctrl-C ends only the wait. */
 export function wait(cwd: string, name: string, { json }: { json?: boolean }): Promise<number> {
   return withRun(cwd, name, async ({ task, taskServices }, signal) => {
-    const run = await endOfRun(taskServices, task.id, signal).catch((error: unknown) =>
+    const shown = new Set<string>();
+    // The agent may wait for its answer instead of ending its turn, so show what it asks as that comes.
+    async function showRequests(): Promise<void> {
+      const { approvals, questions } = taskServices.store;
+      const isOwn = (request: { task: string | null }) => request.task === task.id;
+      const lines = [
+        ...(await approvals.pending()).filter(isOwn).map(needOfApproval),
+        ...(await questions.pending()).filter(isOwn).map(needOfQuestion),
+      ].map(describeNeed);
+      for (const line of lines.filter((each) => !shown.has(each))) {
+        shown.add(line);
+        warn(line);
+      }
+    }
+    const run = await endOfRun(taskServices, task.id, signal, showRequests).catch((error: unknown) =>
       signal.aborted ? undefined : Promise.reject(error),
     );
     if (!run) return INTERRUPTED;
@@ -74,9 +92,7 @@ export function wait(cwd: string, name: string, { json }: { json?: boolean }): P
       printJson({ taskSession: task.id, path: task.path, branch: task.branch, state, summary, problem, usage, needs });
     else {
       print(state === "ended" ? (summary ?? "") : "");
-      const told = needs.map(({ kind, id, text }) =>
-        oneLineOf(`${kind}${kind === "approval" || kind === "question" ? ` ${id}` : ""}: ${text}`),
-      );
+      const told = needs.map(describeNeed).filter((line) => !shown.has(line));
       const unread = status?.unreadMessages;
       if (unread && status.state === "in use")
         told.push(`It has not read ${plural(unread, "message")}, because a command of yours runs in its task.`);
