@@ -1,5 +1,8 @@
 import { chromium } from "playwright-core";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
+import { locateRepository } from "../../src/base/git/repository.js";
+import { stateFolder } from "../../src/base/state-folders.js";
+import { writeRun } from "../../src/tasks/runs/record.js";
 import { findBrowser } from "../../src/tools/browser/chromium/executable.js";
 import { startConsole } from "../support/console.js";
 import { describeOnEachStore } from "../support/postgres.js";
@@ -34,6 +37,16 @@ describe.skipIf(!executablePath)("a person in the console", { timeout: 120_000 }
     const button = (name) => page.getByRole("button", { name });
     return { page, server, button, sees: (text) => page.getByText(text).filter({ visible: true }).first().waitFor() };
   }
+
+  test("on a phone, reads a run's usage on one line", async () => {
+    const { root, start } = await supervised();
+    const { taskSession } = await start("A");
+    const usage = { inputTokens: 71_234, outputTokens: 3, costUsd: 0.5 };
+    const run = { host: "claude", args: [], prompt: "", state: "ended" as const, summary: "Done.", usage };
+    writeRun(stateFolder(locateRepository(root)), taskSession, run);
+    const { page } = await open(root, WIDTHS.phone, `tasks/${taskSession}`);
+    expect((await page.getByText("71,234 tokens in").boundingBox()).height).toBeLessThan(30);
+  });
 
   describeOnEachStore("reviews", () => {
     test.each(Object.keys(WIDTHS))(
