@@ -1,7 +1,12 @@
-import { chmodSync, existsSync, readFileSync } from "node:fs";
-import { delimiter } from "node:path";
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { chmodSync, existsSync, mkdirSync, readFileSync, rmSync } from "node:fs";
+import { delimiter, join } from "node:path";
+import { createInterface } from "node:readline";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { toolcrib } from "../support/command.js";
+import { locateRepository } from "../../src/base/git/repository.js";
+import { stateFolder } from "../../src/base/state-folders.js";
+import { BIN, toolcrib } from "../support/command.js";
 import { startConsole } from "../support/console.js";
 import { makeFolder } from "../support/repository.js";
 import { withGitHub } from "../support/services/github.js";
@@ -65,15 +70,27 @@ test("the prompt reaches the host as text, from a flag or from stdin, and the ar
   });
 });
 
+test("a prompt that is full of control characters reaches the host whole", async () => {
+  const { root, out } = await withHost(WORKS);
+  const stdin = "\x1b".repeat(250_000);
+  expect(await toolcrib(root, ["run", "A", "--host", "claude", "--wait"], { stdin })).toMatchObject({ code: 0 });
+  expect(out.read("prompt").endsWith(stdin)).toBe(true);
+});
+
 test("a run that could not be kept safe is refused with the reason, and leaves no task", async () => {
   const { root, cli, ok, out, write } = await withHost(WORKS);
   out.write("codex", "#!/bin/sh\n");
   chmodSync(out.path("codex"), 0o755);
   const refusal = async (args, env = {}) => (await toolcrib(root, ["run", "A", "--host", ...args], { env })).stderr;
   expect(await refusal(["cursor"])).toContain("Use one of: claude, ");
+  expect((await cli("run", " ", "--host", "claude")).stderr).toContain("The title is empty.");
+  expect((await cli("run", "a".repeat(501), "--host", "claude")).stderr).toContain("the rest in the prompt");
   expect(await refusal(["gemini"])).toContain("gemini is not on PATH");
   expect(await refusal(["codex"], { CODEX_HOME: out.root })).toContain("you have not trusted them yet");
   expect(await refusal(["claude", "--", "--bare"])).toContain("--bare can turn them off");
+  expect(await refusal(["claude", "--", '--settings={"disableAllHooks":true}'])).toContain("can turn them off");
+  out.write("off.json", '{"disableAllHooks": true}');
+  expect(await refusal(["claude", "--", "--settings", out.path("off.json")])).toContain("off.json turns them off");
   expect(await refusal(["claude"], { TOOLCRIB_HOOKS: "off" })).toContain("TOOLCRIB_HOOKS is off");
   expect(await refusal(["claude"], { TOOLCRIB_CHILD: "1" })).toContain("Only a person");
   expect((await hostSession("claude", root).propose("toolcrib run A --host claude")).decision).toBe("deny");
@@ -92,7 +109,12 @@ test.each([
     `echo '{"type":"result","is_error":true,"result":"Not logged in"}'; exit 1`,
     "failed, with exit code 1: Not logged in",
   ],
-  ["crashes", "echo Out of memory >&2; exit 3", "exit code 3: Out of memory"],
+  ["crashes", "echo Out of memory >&2; exit 3", "exit code 3: Out of memory. A message resumes it."],
+  [
+    "fails after an answer, and exits with 0",
+    `${DONE}; echo '{"type":"result","is_error":true,"result":"Rate limited."}'`,
+    "failed: Rate limited. A message",
+  ],
   ["is killed", "kill -9 $$", "was killed"],
   [
     "prints lines that are not known",
@@ -124,6 +146,95 @@ test("stop ends the whole process tree and loses nothing, and a message resumes 
   await cli("wait", "a");
   expect([out.read("args").includes("--resume=s1"), out.read("prompt").includes("unattended")]).toEqual([true, false]);
   expect((await cli("logs", "a")).stdout).toMatch(/agent +Busy.*It was stopped.*you .*Go on.*agent +Done/s);
+});
+
+test("a run that a shutdown ends needs a person, unlike one that they have stopped", async () => {
+  const { run, pids, cli } = await withHost(HANGS);
+  await run("A");
+  process.kill((await pids())[2], "SIGTERM");
+  expect(await cli("wait", "a")).toMatchObject({ code: 1, stderr: expect.stringMatching(/process: .*restarted/) });
+});
+
+test("a run whose worktree was deleted says so, and goes on once that is made again", async () => {
+  const { run, pids, cli, behave, out } = await withHost(HANGS);
+  const task = await run("A");
+  await pids();
+  rmSync(task.path, { recursive: true });
+  expect((await cli("wait", "a")).stderr).toContain("Its worktree is gone");
+  await cli("tell", "a", "Go on");
+  expect((await cli("wait", "a")).stderr).toContain("Its worktree is gone");
+  behave(WORKS);
+  await cli("resume", "a");
+  await cli("tell", "a", "Now");
+  expect((await cli("wait", "a")).code).toBe(0);
+  expect(out.read("prompt")).toMatch(/Go on.*Now/s);
+});
+
+test.each([
+  ["stop", "a"],
+  ["resume", "a", "--", "claude"],
+])("a failed run no longer needs a person after toolcrib %s", async (...command) => {
+  const { run, cli, needsOf, behave } = await withHost("exit 1");
+  const task = await run("A", "--wait");
+  behave("");
+  await toolcrib(task.path, command, { stdin: "" });
+  expect([await needsOf(task), (await cli("wait", "a")).stderr]).toEqual([[], "It was stopped.\n"]);
+});
+
+test("a message that comes while a person's command runs in the task resumes the run after that", async () => {
+  const { run, cli, out } = await withHost(WORKS);
+  await run("A", "--wait");
+  const script = `touch ${out.path("entered")}; until test -e ${out.path("leave")}; do sleep 0.1; done`;
+  const shell = cli("resume", "a", "--", "sh", "-c", script);
+  await expect.poll(() => existsSync(out.path("entered"))).toBe(true);
+  await cli("tell", "a", "Use cents");
+  const early = await cli("wait", "a");
+  out.write("leave", "");
+  await shell;
+  await cli("wait", "a");
+  expect(early.stderr).toContain("It has not read 1 message");
+  expect(out.read("prompt")).toContain("Use cents");
+});
+
+test("a run whose task's setup fails keeps its prompt, and a message starts it", async () => {
+  const { root, cli, out } = await withHost(WORKS, '[tasks]\nsetup = ["false"]\n');
+  expect((await cli("run", "A", "--host", "claude", "--prompt", "In cents.")).stderr).toContain("prompt are kept");
+  const server = await startConsole(root);
+  expect(await (await server.send("tasks", { title: "B", host: "claude" })).text()).toContain("prompt are kept");
+  expect((await cli("wait", "b")).stderr).toContain("Its setup failed");
+  await cli("tell", "a", "Go on");
+  expect((await cli("wait", "a")).code).toBe(0);
+  expect(out.read("prompt")).toMatch(/In cents.*Go on/s);
+});
+
+test("a host that fails to resume does not reset the run's cost", async () => {
+  const { run, cli, behave, json } = await withHost(WORKS);
+  await run("A", "--wait");
+  behave(`echo '{"type":"result","is_error":true,"total_cost_usd":0}'; exit 1`);
+  await cli("tell", "a", "Go on");
+  expect(await json("wait", "a")).toMatchObject({ state: "failed", usage: { inputTokens: 7, costUsd: 0.5 } });
+});
+
+test("a new run removes the files of forgotten runs, but not those of an open task in another store", async () => {
+  const { root, run } = await withHost(WORKS);
+  const folder = (...names) => join(stateFolder(locateRepository(root)), ...names);
+  for (const name of ["runs/tsk_forgotten", "runs/tsk_shared", "workplaces/tsk_shared"])
+    mkdirSync(folder(name), { recursive: true });
+  await run("A", "--wait");
+  expect([existsSync(folder("runs/tsk_forgotten")), existsSync(folder("runs/tsk_shared"))]).toEqual([false, true]);
+});
+
+test("wait shows a question while the agent still waits for its answer", async () => {
+  const { root, run, pids, cli, call } = await withHost(HANGS);
+  const { taskSession } = await run("A");
+  await pids();
+  const waiting = spawn(process.execPath, [BIN, "wait", "a"], { cwd: root });
+  onTestFinished(() => void waiting.kill());
+  const asking = call("person.ask", { question: "Cents?" }, { taskSession });
+  const [line] = await once(createInterface({ input: waiting.stderr }), "line");
+  expect(line).toMatch(/^question ask_\w+: Cents\?$/);
+  await cli("answer", /ask_\w+/.exec(line)[0], "Yes");
+  await asking;
 });
 
 test("a run whose processes have died, as in a reboot, does not show as working", async () => {
@@ -169,6 +280,18 @@ test("the log masks secrets, also one that a command has only just written", asy
   expect([stdout.includes("-secret-value"), stdout.match(/\[masked/g).length]).toEqual([false, 2]);
 });
 
+test("the log masks a secret that JSON escapes in a tool's input", async () => {
+  const secret = 'quoted"secret-value';
+  const line = {
+    type: "assistant",
+    message: { content: [{ type: "tool_use", name: "fill", input: { text: secret } }] },
+  };
+  const { run, cli } = await withHost([HOOK, `printf '%s\\n' '${JSON.stringify(line)}'`, DONE].join("\n"));
+  vi.stubEnv("SHOP_PASSWORD", secret);
+  await run("A");
+  expect((await cli("logs", "a", "--follow")).stdout).toContain('fill {"text":"[masked');
+});
+
 test("a run that the console has started outlives it, and discarding its task stops it", async () => {
   const { root, pids, call, answer, git } = await withHost(HANGS);
   const server = await startConsole(root);
@@ -176,7 +299,7 @@ test("a run that the console has started outlives it, and discarding its task st
   const started = await pids();
   await expect
     .poll(() => server.get(`tasks/${id}/run`))
-    .toMatchObject({ state: "working", entries: [{ kind: "prompt" }, { text: "Busy." }] });
+    .toMatchObject({ state: "working", entries: [{ kind: "prompt", text: "A" }, { text: "Busy." }] });
   await server.stop();
   expect(started.every(isAlive)).toBe(true);
   const discard = () => call("task.finish", { force: true }, { taskSession: id });

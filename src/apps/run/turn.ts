@@ -21,6 +21,7 @@ import { HOOKED_FILE, type RunRecord, runFolder } from "../../tasks/runs/record.
 import { environmentOf, folderOf } from "../../tasks/worktree/workplace.js";
 import { wireRun } from "../setup/host-run.js";
 import { toolcribOnPath } from "../setup/on-path.js";
+import { withoutPreamble } from "./prompt.js";
 import { requireSafeHost } from "./requirements.js";
 import { Transcript } from "./transcript.js";
 
@@ -51,7 +52,7 @@ function problemOf(title: string, exitCode: number, { failure, isDone, lastNotes
       : exitCode === 0 && !failure
         ? "ended without saying that it had finished"
         : `failed${exitCode ? `, with exit code ${exitCode}` : ""}`;
-  return `${title} ${how}${words ? `: ${words}` : "."}`;
+  return `${title} ${how}${words && `: ${words}`}${/[.!?]$/.test(words) ? "" : "."}`;
 }
 
 /** Runs the host on the run's prompt, and keeps `run` up to date. Returns why the turn failed, if it did. */
@@ -116,7 +117,7 @@ export async function runTurn(
     save();
   }
   const transcript = new Transcript(headless, run.usage, mask, openRunLog(stateFolder, task.id));
-  transcript.log("prompt", run.prompt);
+  transcript.log("prompt", withoutPreamble(run.prompt));
   let reading = Promise.resolve();
   const read = (line: string) => {
     const events = transcript.parse(line);
