@@ -6,12 +6,16 @@ import type { Portal } from "../../portal/portal.js";
 import type { DataOf } from "../../tools/types.js";
 
 export const MAX_PROMPT_BYTES = 256 * 1024;
+const MAX_TITLE_LENGTH = 500;
 const GITHUB_ISSUE = /^https?:\/\/[^/\s]+\/([\w.-]+\/[\w.-]+)\/issues\/(\d+)\/?([?#]\S*)?$/i;
 const LINEAR_ISSUE = /^https:\/\/linear\.app\/[^/\s]+\/issue\/\S+$/i;
 
 /** It comes first, so that no host takes the person's words for a command of its own, such as one that starts with a slash. */
 const PREAMBLE = `You work unattended, in a toolcrib task of your own: this folder. Call toolcrib's get_steering first. Do what the user asks below, verify it, and commit it. Leave the task open, since the user reviews and merges it.
 If you need their answer (person.ask) or their approval, ask, and end your turn: you are resumed with their reply. Your last message is the summary that they read.`;
+
+/** The person's own part of a prompt. */
+export const withoutPreamble = (prompt: string): string => prompt.replace(PREAMBLE, "");
 
 export interface Goal {
   title: string;
@@ -56,6 +60,12 @@ export async function goalOf(
   given: string | undefined,
   signal?: AbortSignal,
 ): Promise<Goal> {
+  if (!title.trim() || title.length > MAX_TITLE_LENGTH)
+    throw new ToolError(
+      "VALIDATION_ERROR",
+      title.trim() ? `The title is over ${MAX_TITLE_LENGTH} characters.` : "The title is empty.",
+      { next: "Say the goal in a line, and the rest in the prompt." },
+    );
   if (byteLength(given ?? "") > MAX_PROMPT_BYTES)
     throw new ToolError("TOO_LARGE", `The prompt is over ${formatBytes(MAX_PROMPT_BYTES)}.`, {
       next: "Commit the text as a file, and name that in the prompt.",

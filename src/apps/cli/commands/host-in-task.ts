@@ -10,7 +10,7 @@ import { which } from "../../../base/process/which.js";
 import { oneLineOf } from "../../../base/terminal-text.js";
 import { hostOfProgram } from "../../../hosts/hosts.js";
 import type { Portal } from "../../../portal/portal.js";
-import { runOf, stopRun } from "../../../tasks/runs/runs.js";
+import { runOf, stopRun, wakeRun } from "../../../tasks/runs/runs.js";
 import type { DataOf, InputOf } from "../../../tools/types.js";
 import { wireRun } from "../../setup/host-run.js";
 import { EXIT, print, printJson, warn } from "../output.js";
@@ -57,6 +57,13 @@ function startFolder(program: string, cwd: string, worktree: string): string {
   return worktree;
 }
 
+/** A message resumes no run while a person's command runs in the task, so do that once the command has ended. */
+async function handingBack(portal: Portal, task: string): Promise<void> {
+  const { taskServices } = await portal.context();
+  if (runOf(taskServices, task)?.state !== "ended" || (await portal.store.messages.unread(task)).length === 0) return;
+  if (await wakeRun(taskServices, task)) warn("Its run goes on, with the messages that have come meanwhile.");
+}
+
 /**
  * Runs a command in the task's worktree, attached to this terminal, and returns its exit code. A person started the
  * command, so it does not get the environment variable that marks a portal's child processes.
@@ -88,6 +95,7 @@ async function runInTask(
     });
   });
   await portal.leave(taskSession);
+  await handingBack(portal, taskSession);
   return exitCodeOf(code, signal);
 }
 
@@ -106,7 +114,7 @@ export function startTask(cwd: string, input: InputOf<"task.start">): Promise<Da
     if (!(error instanceof ToolError) || !error.data || !("taskSession" in error.data)) throw error;
     if ("text" in error.data) warn(String(error.data.text));
     const next = `The task is there. Mend the cause, then: toolcrib resume ${error.data.taskSession}, which runs setup again.`;
-    throw new ToolError(error.code, error.message, { next });
+    throw new ToolError(error.code, error.message, { next, data: error.data });
   });
 }
 
