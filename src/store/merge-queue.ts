@@ -1,5 +1,4 @@
 import type { ErrorCode } from "../base/errors.js";
-import type { OpenBackend } from "./backend.js";
 
 export interface MergeRequest {
   /** The commit to bring in. */
@@ -61,46 +60,6 @@ export interface MergeQueue {
   /** Returns false if the merge has left the queue. */
   note(id: string, progress: MergeProgress): Promise<boolean>;
   leave(id: string): Promise<void>;
-}
-
-export function createMergeQueue(open: OpenBackend): MergeQueue {
-  return {
-    async join({ request, ...merge }) {
-      const { db, peers } = await open();
-      const row = { ...merge, owner: await peers.presence(), request: JSON.stringify(request), progress: "{}" };
-      await db
-        .insertInto("mergeQueue")
-        .values({ ...row, createdAt: Date.now() })
-        .execute();
-    },
-    async list(target) {
-      const { db, peers } = await open();
-      const all = db.selectFrom("mergeQueue").selectAll().orderBy("createdAt").orderBy("id");
-      const rows = await (target ? all.where("target", "=", target) : all).execute();
-      const merges: QueuedMerge[] = [];
-      for (const { owner, request, progress, ...row } of rows)
-        merges.push({
-          ...row,
-          ...JSON.parse(request),
-          ...JSON.parse(progress),
-          isAwaited: await peers.isPresent(owner),
-        });
-      return merges;
-    },
-    async outcomeOf(id) {
-      const { db } = await open();
-      const row = await db.selectFrom("mergeQueue").select("progress").where("id", "=", id).executeTakeFirst();
-      return row && JSON.parse(row.progress).outcome;
-    },
-    async note(id, progress) {
-      const { db } = await open();
-      const update = db.updateTable("mergeQueue").set({ progress: JSON.stringify(progress) });
-      return (await update.where("id", "=", id).executeTakeFirstOrThrow()).numUpdatedRows > 0;
-    },
-    async leave(id) {
-      await (await open()).db.deleteFrom("mergeQueue").where("id", "=", id).execute();
-    },
-  };
 }
 
 /** Each waiting merge's place among those for its target, from 1. */

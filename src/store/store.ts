@@ -5,7 +5,7 @@ import { createArtifacts } from "./artifacts.js";
 import type { Backend } from "./backend.js";
 import { createMergeAttempts, createMessages, createQuestions } from "./conversation-tables.js";
 import type { Locks } from "./locks.js";
-import { createMergeQueue } from "./merge-queue.js";
+import { createMergeQueue } from "./merge-queue-table.js";
 import { createOutcomes } from "./outcomes.js";
 import type { SharedStoreConfig } from "./postgres/sharing.js";
 import type { Store } from "./records.js";

@@ -164,7 +164,12 @@ export async function openSqlite(stateFolder: string, locks: Locks): Promise<Bac
     await migrate(db, versioning);
     return {
       db,
-      peers: locks,
+      peers: {
+        presence: () => locks.presence(),
+        isPresent: (id) => locks.isPresent(id),
+        // These locks may be held for minutes. With `onWait`, those who wait look less often.
+        hold: (name, action, signal) => locks.hold(name, action, signal, () => {}),
+      },
       contents: contentFiles(join(stateFolder, "artifacts")),
       isReplaced: () => identityOf(path) !== identity,
       close: () => db.destroy(),
