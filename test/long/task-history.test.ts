@@ -72,7 +72,7 @@ test("amend replaces only a commit that nothing else builds on, and a push that 
 
   repository.write("mine", "staged by a person");
   repository.git("add", "mine");
-  await repository.ok("git.commit", amend);
+  await repository.ok("git.commit", amend, { taskSession: "none" });
   expect([repository.git("log", "-1", "--format=%s"), repository.git("status", "--short")]).toEqual([
     "Better",
     "A  mine",
