@@ -161,7 +161,7 @@ quick = ["pnpm run lint"]
       await ok("task.merge");
     }),
   );
-  expect((await cli("tasks")).stdout.match(/merged +none +\d+ min +none +passed +[\d.]+ [KM]iB +api.*, web/g)).toHaveLength(
+  expect((await cli("tasks")).stdout.match(/merged +- +\d+ min +none +passed +[\d.]+ [KM]iB +api.*, web/g)).toHaveLength(
     3,
   );
   expect((await cli("tasks", "--prune")).code).toBe(0);
