@@ -75,7 +75,9 @@ describeOnPostgres("machines that share a database", () => {
     expect((await task.ok("task.handoff")).warnings).toBeUndefined();
 
     b.git("fetch", "--quiet");
-    expect((await (await startConsole(b.root)).get(`tasks/${id}`)).diff.text).toContain("+first");
+    const server = await startConsole(b.root);
+    const { from, to } = (await server.get(`tasks/${id}`)).unmerged;
+    expect((await server.get(`tasks/${id}/diff?from=${from}&to=${to}`))[0].text).toContain("+first");
 
     const resumed = await b.ok("task.resume", { id });
     expect(resumed).toMatchObject({
