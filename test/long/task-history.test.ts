@@ -72,7 +72,7 @@ test("amend replaces only a commit that nothing else builds on, and a push that 
 
   repository.write("mine", "staged by a person");
   repository.git("add", "mine");
-  await repository.ok("git.commit", amend);
+  await repository.ok("git.commit", amend, { taskSession: "none" });
   expect([repository.git("log", "-1", "--format=%s"), repository.git("status", "--short")]).toEqual([
     "Better",
     "A  mine",
@@ -98,6 +98,25 @@ test("compare says whether a check failed before, runs the base once for all tas
   );
   await one.ok("fs.write", { path: "new", content: "" });
   expect((await one.call("verify", { compare: true })).data.base.passed).toBe(true);
+});
+
+test("compare runs the earlier checks on the base too, since the one that failed may need what they make", async () => {
+  const repository = await withTasks(`[verify]\ncommands = ["cp source built", "grep good built"]`, {
+    ".gitignore": "built",
+    source: "good",
+  });
+  const task = await repository.start("Break");
+  await task.ok("fs.write", { path: "source", content: "bad" });
+  expect((await task.call("verify", { compare: true })).data.base.passed).toBe(true);
+
+  repository.git("rm", "--quiet", "source");
+  repository.git("commit", "--quiet", "--message", "Lose the source");
+  const later = await repository.start("Restore");
+  await later.ok("fs.write", { path: "source", content: "bad" });
+  for (const reused of [undefined, true]) {
+    const { base } = (await later.call("verify", { compare: true })).data;
+    expect([base.passed, base.problem, base.reused]).toEqual([null, expect.stringContaining("cp source"), reused]);
+  }
 });
 
 test("task.current finds the overlaps of edits, new files and deletions, committed or not", async () => {

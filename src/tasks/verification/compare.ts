@@ -8,28 +8,48 @@ import { forkPoint } from "../overview.js";
 import { mainGit, type TaskServices } from "../services.js";
 import { withSpareWorktree } from "../worktree/spare.js";
 import { hashOf, hasPassedCleanly, treeOf } from "./evidence.js";
-import type { VerifyRequest } from "./verification.js";
+import { checkResultsIn, type VerifyRequest } from "./verification.js";
 import { verifySpare } from "./verify-spare.js";
 
-/** How a check that has failed ends on the commit `base`. `all` are the checks that it is one of. The result is kept for other tasks. */
-async function compareWithBase(services: TaskServices, base: string, check: Check, all: Check[], fresh = false) {
+interface BaseResult {
+  commit: string;
+  /** Null if the check could not be run, for the reason in `problem`. */
+  passed: boolean | null;
+  problem?: string;
+  artifactId?: string;
+  reused?: boolean;
+}
+
+/**
+ * How the last of `checks` ends on the commit `base`. Those before it run too, since it may need what they make, such as a
+ * build. `all` are the checks that they begin. The result is kept for other tasks.
+ */
+async function compareWithBase(services: TaskServices, base: string, checks: Check[], all: Check[], fresh = false) {
   const { store, locks, signal } = services;
   const tree = await treeOf(mainGit(services), base);
-  const latest = () => store.stamps.latest({ kind: "merge", tree, checks: hashOf([check]) });
-  async function compare() {
+  async function keptResult(): Promise<BaseResult | undefined> {
+    const stamp = await store.stamps.latest({ kind: "merge", tree, checks: hashOf(checks) });
+    if (!stamp) return undefined;
+    const { passed, artifactId, summary } = stamp;
+    const failedAt = checkResultsIn(stamp).findIndex(({ exitCode }) => exitCode !== 0);
+    return passed === 1 || failedAt === checks.length - 1
+      ? { commit: base, passed: passed === 1, artifactId }
+      : { commit: base, passed: null, artifactId, problem: `An earlier check fails there: ${summary}.` };
+  }
+  async function compare(): Promise<BaseResult> {
     if (!fresh && (await hasPassedCleanly(services, tree, all))) return { commit: base, passed: true, reused: true };
-    const earlier = fresh ? undefined : await latest();
-    if (earlier) return { commit: base, passed: earlier.passed === 1, artifactId: earlier.artifactId, reused: true };
-    services.progress(`Running ${check.command} on the base`);
+    const earlier = fresh ? undefined : await keptResult();
+    if (earlier) return { ...earlier, reused: true };
+    services.progress(`Running ${checks.at(-1)?.command} on the base`);
     const problem = await withSpareWorktree(services, base, (worktree) =>
-      verifySpare(services, worktree, [check], true),
+      verifySpare(services, worktree, checks, true),
     ).catch((error: unknown) =>
       error instanceof ToolError && error.code === "COMMAND_FAILED" ? error : Promise.reject(error),
     );
     // Only a run of the check has a result. A failed setup says nothing about it.
     if (problem && !(problem.data && "checks" in problem.data))
       return { commit: base, passed: null, problem: problem.message };
-    return { commit: base, passed: !problem, artifactId: (await latest())?.artifactId };
+    return (await keptResult()) ?? { commit: base, passed: !problem };
   }
   return locks.hold(`compare ${tree.slice(0, 2)}`, compare, signal);
 }
@@ -43,11 +63,11 @@ export async function withComparison(
 ): Promise<ToolError> {
   const { code, message, next, data } = error;
   // The checks stop at the first that fails.
-  const failed =
+  const failedAt =
     isObject(data) && Array.isArray(data.checks)
-      ? checks[data.checks.findIndex((check) => isObject(check) && check.exitCode !== 0)]
-      : undefined;
-  if (!failed) return error;
+      ? data.checks.findIndex((check) => isObject(check) && check.exitCode !== 0)
+      : -1;
+  if (failedAt < 0) return error;
   if (!compare)
     return new ToolError(code, message, {
       next: `${next} verify {"compare":true} says whether it failed before your changes.`,
@@ -58,7 +78,7 @@ export async function withComparison(
     ? await forkPoint(services, task)
     : await resolveCommit(gitIn(workplace.path, services.signal), "HEAD");
   if (!commit) return new ToolError(code, `${message} There is no commit to compare with.`, { next, data });
-  const base = await compareWithBase(services, commit, failed, checks, fresh);
+  const base = await compareWithBase(services, commit, checks.slice(0, failedAt + 1), checks, fresh);
   const words =
     base.passed === null
       ? `It could not be run on the base. ${base.problem}`
