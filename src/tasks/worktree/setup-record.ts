@@ -1,7 +1,7 @@
 // What setup read and what it made in a worktree, so that it can be skipped while neither has changed.
 
 import { lutimesSync, readFileSync, rmSync } from "node:fs";
-import { dirname, extname, join } from "node:path";
+import { extname, join } from "node:path";
 import { entryAt, namesIn } from "../../base/files/paths.js";
 import { tryParseJson } from "../../base/formats/json.js";
 import { gitIn, outputBytes, pathsIn } from "../../base/git/git.js";
@@ -13,8 +13,9 @@ import type { CheckResult } from "./run-commands.js";
 import { lockFiles } from "./setup.js";
 
 const LONG_AGO = new Date("2000-01-01");
-/** These count as read, also on a disk that does not record reads. */
-const ALWAYS_READ = /(^|\/)(package\.json|pyproject\.toml|go\.mod|Cargo\.toml|Gemfile|composer\.json|\.gitmodules)$/;
+/** These count as read, also on a disk that does not record reads, and also if they were not there yet when setup looked. */
+const ALWAYS_READ =
+  /^\.[^/]+$|\.patch$|(^|\/)(package\.json|pnpm-workspace\.yaml|\.npmrc|pyproject\.toml|uv\.toml|go\.mod|Cargo\.toml|Gemfile|composer\.json)$/;
 
 export interface SetupRecord {
   read: string[];
@@ -52,9 +53,10 @@ async function trackedFiles({ signal }: TaskServices, { path }: Workplace) {
 }
 
 async function basisOf(services: TaskServices, workplace: Workplace, read: string[]): Promise<string> {
-  // Setup may have read all files of a kind in a folder, such as migrations, and would read a new one too.
-  const kindOf = (path: string) => (dirname(path) === "." ? path : `${dirname(path)}/*${extname(path)}`);
-  const kinds = new Set(read.map(kindOf));
+  // Setup may have read all files of a kind, such as migrations/*/up.sql, and would read a new one too. The access times of
+  // folders cannot tell, because the sandbox lists them all in its search for secret files.
+  const kindOf = (path: string) => (path.includes("/") ? `${path.split("/")[0]}/**/*${extname(path)}` : path);
+  const kinds = new Set(read.filter((path) => !ALWAYS_READ.test(path)).map(kindOf));
   const inputs = (await trackedFiles(services, workplace)).filter(
     ({ line, path }) => kinds.has(kindOf(path)) || ALWAYS_READ.test(path) || line.startsWith("160000"),
   );
