@@ -22,6 +22,16 @@ export async function squashedInto(services: TaskServices, task: Task, tip: stri
   return squashed;
 }
 
+/** Those of the squashed commits that share work with `source` which the history of `tip` lacks. */
+export async function sharingWork(git: Git, tip: string, source: string, squashed: string[]): Promise<string[]> {
+  const sharing: string[] = [];
+  for (const commit of squashed) {
+    const shared = (await git.attempt(["merge-base", commit, source])).stdout.text.trim();
+    if (shared && !(await isAncestor(git, shared, tip))) sharing.push(commit);
+  }
+  return sharing;
+}
+
 /** A commit with the files of `tip` and the squashed commits among its parents. Merging with it does not apply their changes again. */
 export async function withSquashed(git: Git, tip: string, squashed: string[]): Promise<string> {
   if (squashed.length === 0) return tip;

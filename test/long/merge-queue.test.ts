@@ -1,9 +1,9 @@
-import { existsSync } from "node:fs";
+import { existsSync, writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { connect } from "../support/mcp.js";
-import { describeOnEachStore } from "../support/postgres.js";
+import { describeOnEachStore, describeOnPostgres, queryPostgres, useDatabase } from "../support/postgres.js";
 import { makeFolder } from "../support/repository.js";
-import { commitIn, withTasks } from "../support/tasks.js";
+import { addRemote, commitIn, withTasks } from "../support/tasks.js";
 
 /** Its checks fail on a file `bad…` beside `strict`, and on `x` beside `y`. They count their runs, and wait while they are held. */
 async function withQueue(settings = "", files = {}) {
@@ -69,6 +69,61 @@ describeOnEachStore("merges that wait together", () => {
   });
 });
 
+describeOnPostgres("in a team", () => {
+  test("a merge that was dropped from the queue, as after a lost connection, joins it again", async () => {
+    const url = await useDatabase();
+    const { queueUp, letGo, landed } = await withQueue();
+    const { merges, tasks } = await queueUp(["a"]);
+    await queryPostgres(
+      url,
+      `do $$ begin execute (select format('delete from %I.%I where task = %L', schemaname, tablename, '${tasks[1].taskSession}')
+        from pg_tables where tablename ilike 'merge%queue'); end $$`,
+    );
+    letGo();
+    expect([await codesOf(merges), landed()]).toEqual([
+      ["ok", "ok"],
+      ["a", "first"],
+    ]);
+  });
+
+  test("a commit that the remote refuses holds up no other", async () => {
+    await useDatabase();
+    const repository = await withQueue();
+    const { remote } = addRemote(repository);
+    const hook = '#!/bin/sh\n[ "$1" != refs/heads/main ] || ! git cat-file -e "$3:huge"\n';
+    writeFileSync(`${remote.root}/hooks/update`, hook, { mode: 0o755 });
+    const { merges } = await repository.queueUp(["a", "huge", "b"], (task, index) => {
+      if (index === 0) repository.git("push", "--quiet", "origin", "main");
+      return task.call("task.merge");
+    });
+    repository.letGo();
+    expect(await codesOf(merges)).toEqual(["ok", "ok", "DENIED", "ok"]);
+  });
+});
+
+test.each([
+  ["in the same batch", 1],
+  ["just before", 0],
+])("a task keeps its deletion of a file from a task that is squashed %s", async (_when, parentIndex) => {
+  const { start, out, runs, places, letGo, landed, ...repository } = await withQueue('[tasks]\nmerge = "squash"');
+  const tasks = [await start("One"), await start("Two")];
+  for (const [index, task] of tasks.entries()) await task.deliver(index === parentIndex ? "draft" : "other");
+  const child = await start("Child", { base: tasks[parentIndex].taskSession });
+  await child.ok("shell.run", { command: "rm draft" });
+  await child.deliver("final");
+  commitIn(repository, "strict");
+  out.write("runs", "");
+  out.write("held", "yes");
+  const merges = [];
+  for (const task of [...tasks, child]) {
+    merges.push(task.call("task.merge"));
+    await expect.poll(async () => runs() > 0 && (await places()).length, { timeout: 20_000 }).toBe(merges.length);
+  }
+  letGo();
+  expect(await codesOf(merges)).toEqual(["ok", "ok", "ok"]);
+  expect(landed()).toEqual(["final", "other"]);
+});
+
 test.each([1, 2, 3])(
   "two culprits, and two tasks that fail only together, are told apart with a concurrency of %i",
   async (count) => {
@@ -129,29 +184,30 @@ test("setup runs again only if what it read or made has changed, and nothing els
   const out = makeFolder({ setups: "" });
   const repository = await withTasks(
     `[policy]\npublish = "allow"\n[sandbox]\nwritable = ["${out.root}"]
-[tasks]\nsetup = ["echo >> ${out.root}/setups; mkdir -p made; cat schema/*.txt > made/all"]
+[tasks]\nsetup = ["echo >> ${out.root}/setups; mkdir -p made; cat schema/*.txt steps/*/up > made/all"]
 [verify]\ncommands = ["case $PWD in *aside*) sh check.sh;; esac"]`,
     {
       ".gitignore": "made\nlitter\n",
       "a.lock": "1",
       "schema/a.txt": "a",
+      "steps/1/up": "1",
       "check.sh":
-        "set -e; cat schema/*.txt | cmp - made/all; [ ! -e litter ]; [ ! -e made/litter ]; touch litter made/litter; [ ! -e spoil ] || echo >> made/all",
+        "set -e; cat schema/*.txt steps/*/up | cmp - made/all; [ ! -e litter ]; [ ! -e made/litter ]; touch litter made/litter; [ ! -e spoil ] || echo >> made/all",
     },
   );
   async function setupsFor(path) {
     const task = await repository.start(path);
     await task.deliver(path);
-    commitIn(repository, `beside-${path.replace("/", "-")}.md`);
+    commitIn(repository, `beside-${path.replaceAll("/", "-")}.md`);
     out.write("setups", "");
     await task.ok("task.merge");
     await task.ok("task.finish");
     return out.read("setups").length;
   }
   const counts = [];
-  for (const path of ["one", "two", "a.lock", "schema/a.txt", "schema/b.txt", "spoil", "three"])
+  for (const path of ["one", "two", "a.lock", "schema/a.txt", "schema/b.txt", "steps/2/up", ".npmrc", "spoil", "three"])
     counts.push(await setupsFor(path));
-  expect(counts).toEqual([1, 0, 1, 1, 1, 0, 1]);
+  expect(counts).toEqual([1, 0, 1, 1, 1, 1, 1, 0, 1]);
   const kept = /^(\S+aside-\w+)/m.exec(repository.git("worktree", "list"))[1];
   await repository.ok("task.cleanup");
   expect(existsSync(kept)).toBe(false);

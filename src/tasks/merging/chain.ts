@@ -6,7 +6,7 @@ import { type Git, gitFailure, gitIn, NO_HOOKS } from "../../base/git/git.js";
 import type { MergeFailure, MergeOutcome, MergeRequest, QueuedMerge } from "../../store/merge-queue.js";
 import { NO_MAINTENANCE } from "../branches.js";
 import type { TaskServices } from "../services.js";
-import { withSquashed } from "../squashes.js";
+import { sharingWork, withSquashed } from "../squashes.js";
 import { treeOf } from "../verification/evidence.js";
 import { conflictedFiles } from "./conflicts.js";
 import { MERGE } from "./local-branch.js";
@@ -64,7 +64,11 @@ export async function mergeInOrder(services: TaskServices, path: string, tip: st
   const chain: Chain = { commit: tip, links: [], setAside: [] };
   for (const merge of merges) {
     const before = chain.commit;
-    const result = await mergeOne(git, before, merge).catch((error: unknown) => asFailure(services, error));
+    const inBatch = chain.links.flatMap((link) => (link.merge.squash ? link.merge.source : []));
+    const squashed = [...merge.squashed, ...(await sharingWork(git, before, merge.source, inBatch))];
+    const result = await mergeOne(git, before, { ...merge, squashed }).catch((error: unknown) =>
+      asFailure(services, error),
+    );
     if (typeof result === "string") {
       chain.links.push({ merge, before, after: result });
       chain.commit = result;

@@ -5,7 +5,7 @@ import { newId } from "../../base/hash.js";
 import type { Check } from "../../base/settings/checks.js";
 import { clip, listPaths } from "../../base/text.js";
 import type { Delivery } from "../../store/approval-records.js";
-import type { MergeFailure } from "../../store/merge-queue.js";
+import type { Landing, MergeFailure } from "../../store/merge-queue.js";
 import type { Task } from "../../store/work.js";
 import { readBranches } from "../branches.js";
 import { deliveryOf } from "../review/delivery.js";
@@ -138,6 +138,25 @@ export async function mergeTask(
   const verified = !force && checks.length > 0;
   const tip = await knownTip(services, task);
   const squashed = tip ? await squashedInto(services, task, tip) : [];
+  async function record({ before, after, tip: commit }: Landing): Promise<void> {
+    const moved = before !== after;
+    // If an earlier merge was killed after it moved the target, this repeat records it.
+    if (moved || (task.mergedAt === null && source !== task.baseCommit))
+      await services.store.tasks.update(task.id, { mergedCommit: commit, mergedAt: Date.now() });
+    // Also if it added nothing, a squash is recorded: that is how its commits are known to have landed.
+    if (moved || (squash && !squashed.includes(source)))
+      await services.store.merges.add({
+        id: newId("mrg"),
+        task: task.id,
+        result: squash ? "squashed" : "merged",
+        source,
+        fromCommit: before,
+        toCommit: after,
+        problem: null,
+        approvedBy,
+        createdAt: Date.now(),
+      });
+  }
   const result = await mergeInto(services, {
     target: task.target,
     task: task.id,
@@ -151,6 +170,7 @@ export async function mergeTask(
         : `Merge ${task.branch}: ${task.title}`),
     needsCommit: squash || message !== undefined,
     fallback: fetched.get(task.target),
+    record,
     verification: force ? undefined : await mergedChecks(services, checks),
   });
   if ("failure" in result) {
@@ -171,22 +191,6 @@ export async function mergeTask(
       { next: "Look it over, then verify and task.merge." },
     );
   }
-  // If an earlier merge was killed after it moved the target, this repeat records it.
-  if (result.moved || (task.mergedAt === null && source !== task.baseCommit))
-    await services.store.tasks.update(task.id, { mergedCommit: result.commit, mergedAt: Date.now() });
-  // Also if it added nothing, a squash is recorded: that is how its commits are known to have landed.
-  if (result.moved || (squash && !squashed.includes(source)))
-    await services.store.merges.add({
-      id: newId("mrg"),
-      task: task.id,
-      result: squash ? "squashed" : "merged",
-      source,
-      fromCommit: result.before,
-      toCommit: result.after,
-      problem: null,
-      approvedBy,
-      createdAt: Date.now(),
-    });
   if (!verified) result.warnings.push(notVerified(force));
   const parent = task.parent && result.moved ? await services.store.tasks.get(task.parent) : undefined;
   const { commit, moved, pushedTo, warnings } = result;

@@ -4,7 +4,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { ToolError } from "../../base/errors.js";
 import { newId } from "../../base/hash.js";
-import { type MergeOutcome, type MergeRequest, placesIn } from "../../store/merge-queue.js";
+import { type Landing, type MergeOutcome, type MergeRequest, placesIn } from "../../store/merge-queue.js";
 import type { TaskServices } from "../services.js";
 import { localBranch } from "./local-branch.js";
 import { type Leader, runRound } from "./round.js";
@@ -20,6 +20,8 @@ export interface Merge extends MergeRequest, Pick<Leader, "verification"> {
   task: string | null;
   /** The commit at which to create the target, if there is no such local branch yet. */
   fallback: string | undefined;
+  /** Runs before the merge leaves the queue, so that a later round finds a squash either there or in the records. */
+  record?(landing: Landing): Promise<void>;
 }
 
 /** Says the merge's place whenever that changes. Returns its outcome, once it has one. */
@@ -74,14 +76,20 @@ async function takeTurn(services: TaskServices, id: string, target: string, acti
  * Merges into a branch through its queue, across processes and machines. The merge is made and verified in another worktree,
  * together with the others that wait. The branch then moves in one step, and only if nobody else has moved it.
  */
-export async function mergeInto(services: TaskServices, { target, task, fallback, verification, ...request }: Merge) {
+export async function mergeInto(
+  services: TaskServices,
+  { target, task, fallback, verification, record, ...request }: Merge,
+) {
   const { mergeQueue } = services.store;
   const remote = await teamRemote(services);
   const destination = remote ? teamBranch(services, remote, target) : localBranch(services, target, fallback);
   const id = newId("queued");
   const kind = verification ? `${verification.kind} ${await services.sandbox.rights()}` : "unverified";
   let overtakings = 0;
+  const join = () => mergeQueue.join({ id, target, task, kind, request });
   async function lead(): Promise<void> {
+    // While this process is cut off from the database, another machine takes it for dead and drops its merge.
+    if (!(await mergeQueue.list(target)).some((merge) => merge.id === id)) await join();
     if ((await runRound(services, { id, target, kind, destination, verification })) === "overtaken") overtakings++;
     if (overtakings < MAX_OVERTAKINGS) return;
     throw new ToolError("CONFLICT", `${target} moved each time the merge was ready, so nothing was merged.`, {
@@ -91,10 +99,11 @@ export async function mergeInto(services: TaskServices, { target, task, fallback
   let outcome: MergeOutcome | undefined;
   let isOffered = false;
   try {
-    await mergeQueue.join({ id, target, task, kind, request });
+    await join();
     isOffered = remote !== undefined && placesIn(await mergeQueue.list(target)).length > 1;
     if (isOffered) await destination.offer?.(id, request.source);
     while (!outcome) outcome = await takeTurn(services, id, target, lead);
+    if ("landed" in outcome) await record?.(outcome.landed);
   } finally {
     await Promise.allSettled([mergeQueue.leave(id), isOffered && destination.withdraw?.(id)]);
   }

@@ -7,10 +7,11 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { ToolError } from "../../base/errors.js";
 import { isAncestor } from "../../base/git/branches.js";
-import { resolveCommit } from "../../base/git/git.js";
+import { type Git, resolveCommit } from "../../base/git/git.js";
 import { newId } from "../../base/hash.js";
-import type { MergeFailure, MergeOutcome, QueuedMerge } from "../../store/merge-queue.js";
+import type { Landing, MergeFailure, MergeOutcome, QueuedMerge } from "../../store/merge-queue.js";
 import { mainGit, type TaskServices } from "../services.js";
+import { sharingWork, squashedInto } from "../squashes.js";
 import { treeOf } from "../verification/evidence.js";
 import { MAX_SPARE_WORKTREES, type SpareWorktree, withSpareWorktree } from "../worktree/spare.js";
 import { asFailure, type Chain, canFastForward, mergeInOrder } from "./chain.js";
@@ -43,12 +44,19 @@ export interface Leader {
 
 interface Trial extends Chain {
   failure?: MergeFailure | undefined;
-  /** The checks did not run, because the branch could not be moved there. */
+  /** The failure is not that of the checks: the branch could not be moved there. */
   isRefused?: boolean;
 }
 
 const settle = ({ store }: TaskServices, { id }: QueuedMerge, outcome: MergeOutcome) =>
   store.mergeQueue.note(id, { outcome });
+
+/** How a merge has landed in the history of `tip`, if it has. */
+async function landingIn(git: Git, { outcome, landing }: QueuedMerge, tip: string): Promise<Landing | undefined> {
+  const planned = outcome && "landed" in outcome ? outcome.landed : landing;
+  const isThere = planned && (await resolveCommit(git, planned.tip)) && (await isAncestor(git, planned.tip, tip));
+  return isThere ? planned : undefined;
+}
 
 /** The merges of the leader's kind that wait. Settles those that have landed, and drops those that nobody waits for. */
 async function waitingMerges(services: TaskServices, { target, kind, destination }: Leader, tip: string) {
@@ -58,9 +66,8 @@ async function waitingMerges(services: TaskServices, { target, kind, destination
   const landings = new Map<string, MergeOutcome>();
   for (const merge of queue) {
     const { id, source, isAwaited, outcome } = merge;
-    const planned = outcome && "landed" in outcome ? outcome.landed : merge.landing;
-    const isNeeded = !(isAwaited && outcome) && planned && (await resolveCommit(git, planned.tip));
-    const own = isNeeded && (await isAncestor(git, planned.tip, tip)) ? { landed: planned } : undefined;
+    const landing = isAwaited && outcome ? undefined : await landingIn(git, merge, tip);
+    const own = landing && { landed: landing };
     if (!isAwaited) {
       if (own) landings.set(source, own);
       const isRepeated = queue.some((other) => other.isAwaited && other.source === source);
@@ -79,6 +86,22 @@ async function waitingMerges(services: TaskServices, { target, kind, destination
   await destination.collect?.(missing.map(({ id }) => id));
   const fetched = await Promise.all(waiting.map(({ source }) => resolveCommit(git, source)));
   return waiting.filter((_merge, index) => fetched[index]);
+}
+
+/** Adds to each merge the squashes of its commits that have landed while it waited. */
+async function withLatestSquashes(services: TaskServices, { target }: Leader, tip: string, merges: QueuedMerge[]) {
+  const git = mainGit(services);
+  // The queue is read first: a squash is recorded before it leaves.
+  const inQueue: string[] = [];
+  for (const merge of await services.store.mergeQueue.list(target))
+    if (merge.squash && (await landingIn(git, merge, tip))) inQueue.push(merge.source);
+  const updated: QueuedMerge[] = [];
+  for (const merge of merges) {
+    const task = merge.task ? await services.store.tasks.get(merge.task) : undefined;
+    const recorded = task ? await squashedInto(services, task, tip) : [];
+    updated.push({ ...merge, squashed: [...recorded, ...(await sharingWork(git, tip, merge.source, inQueue))] });
+  }
+  return updated;
 }
 
 /** Waits for merges that are asked for at nearly the same time. It costs a small part of one run of the checks. */
@@ -134,7 +157,8 @@ async function tryEach(services: TaskServices, leader: Leader, tip: string, batc
   });
 }
 
-async function land(services: TaskServices, { destination }: Leader, tip: string, { commit, links }: Chain) {
+async function land(services: TaskServices, { destination }: Leader, tip: string, chain: Chain) {
+  const { commit, links } = chain;
   const landings = links.map(({ merge, before, after }) => ({ merge, landed: { before, after, tip: commit } }));
   // A merge that was cancelled meanwhile must not land, so the rest are tried again without it.
   for (const { merge, landed } of landings)
@@ -142,6 +166,11 @@ async function land(services: TaskServices, { destination }: Leader, tip: string
   const moved =
     commit === tip || (await destination.advance(tip, commit).catch((error: unknown) => asFailure(services, error)));
   if (!moved) return "overtaken";
+  // A remote may refuse one task's commit, such as for a large file, so the batch is split to find out.
+  if (moved !== true && moved.code === "DENIED" && links.length > 1) {
+    await blame(services, { ...chain, failure: moved, isRefused: true });
+    return undefined;
+  }
   for (const { merge, landed } of landings)
     await settle(services, merge, moved === true ? { landed } : { failure: moved, isVerdict: false });
   return undefined;
@@ -183,6 +212,7 @@ export async function runRound(services: TaskServices, leader: Leader): Promise<
   waiting = group
     ? waiting.filter(({ suspicion }) => suspicion?.group === group)
     : await waitingMerges(services, leader, tip);
+  waiting = await withLatestSquashes(services, leader, tip, waiting);
   const ways = Math.min(waiting.length, Math.max(services.settings.verify.concurrency, 2), MAX_SPARE_WORKTREES);
   const groups = group && ways > 1 ? split(waiting, ways) : [];
   const batches = groups.toReversed().map((leftOut) => waiting.filter((merge) => !leftOut.includes(merge)));
