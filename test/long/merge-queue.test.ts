@@ -61,11 +61,12 @@ describeOnEachStore("merges that wait together", () => {
 
   test("fail only the culprit, and set only the conflicting task aside", async () => {
     const { queueUp, letGo, landed } = await withQueue();
-    const { merges } = await queueUp(["a", "bad", "a", "b"]);
+    const { merges, tasks } = await queueUp(["a", "bad", "a", "b"]);
     letGo();
     expect(await codesOf(merges)).toEqual(["ok", "ok", "COMMAND_FAILED", "CONFLICT", "ok"]);
     expect((await merges[2]).data.text).toMatch(/^bad\nstrict$/m);
     expect(landed()).toEqual(["a", "b", "first"]);
+    expect((await tasks[3].fails("CONFLICT", "task.merge")).message).toContain("conflicts in a.");
   });
 });
 

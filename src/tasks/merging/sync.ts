@@ -58,10 +58,14 @@ export async function committedHead({ signal }: TaskServices, task: Task): Promi
   const { branch, head, inProgress } = status;
   const held = await heldBackUntracked(git, status);
   const files = status.files.filter(({ path }) => !held.includes(path));
-  if (inProgress)
-    throw new ToolError("CONFLICT", `A ${inProgress} is unfinished in this task.`, {
+  if (inProgress) {
+    // An approved merge runs in the background, so this may be the first that the agent hears of its conflicts.
+    const conflicts = await conflictedFiles(git);
+    const where = conflicts.length > 0 ? ` It has conflicts in ${clip(conflicts.join(", "), 500)}.` : "";
+    throw new ToolError("CONFLICT", `A ${inProgress} is unfinished in this task.${where}`, {
       next: `Resolve its conflicts, then ${inProgress === "merge" || inProgress === "rebase" ? "task.sync" : "git.commit"}.`,
     });
+  }
   if (branch !== task.branch || !head)
     throw new ToolError("CONFLICT", `The task's worktree is not on ${task.branch}.`, {
       next: `Bring your commits to that branch, and switch back to it. If it was renamed: git branch --move ${task.branch}`,
