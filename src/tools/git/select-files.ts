@@ -38,7 +38,7 @@ export interface Wanted {
 const pathsOf = (files: ChangedFile[]) => files.map(({ path }) => path);
 
 /** Returns the files that only a person has changed. Throws unless the rest can be committed without them. */
-async function othersFiles(context: CheckoutContext, files: ChangedFile[], { inProgress }: GitStatus) {
+async function othersFiles(context: CheckoutContext, files: ChangedFile[], { inProgress }: GitStatus, amend: boolean) {
   const authors = await withFiles(context.taskServices, context, async (history) => {
     await scanCheckout(history);
     return authorsOf(history, pathsOf(files));
@@ -46,7 +46,8 @@ async function othersFiles(context: CheckoutContext, files: ChangedFile[], { inP
   const by = (author: Author) => pathsOf(files).filter((path) => authors.get(path) === author);
   const others = by("others");
   const mustBeWhole = inProgress === "merge" || inProgress === "cherry-pick";
-  if (by("both").length === 0 && (others.length === 0 || (by("calls").length > 0 && !mustBeWhole))) return others;
+  const hasOwnChange = amend || by("calls").length > 0;
+  if (by("both").length === 0 && (others.length === 0 || (hasOwnChange && !mustBeWhole))) return others;
   const kinds = {
     "Changed through toolcrib": by("calls"),
     "Changed in another way, maybe by the user": others,
@@ -79,7 +80,7 @@ export async function selectFiles(context: CheckoutContext, { paths, all, amend 
     (file) => !held.includes(file.path) && (file.status !== "untracked" || allowed.has(file.path)),
   );
   const others = new Set(
-    task || paths || all || candidates.length === 0 ? [] : await othersFiles(context, candidates, status),
+    task || paths || all || candidates.length === 0 ? [] : await othersFiles(context, candidates, status, amend),
   );
   const files = candidates.filter(({ path }) => !others.has(path));
   const leftOut = [...held, ...others];
