@@ -73,6 +73,7 @@ export function createTasks(open: OpenBackend, stateFolder: string): Tasks {
     live: () => select((all) => all.where("status", "in", ["starting", "open", "finishing"]).orderBy("createdAt")),
     finished: (limit) =>
       select((all) => all.where("status", "=", "finished").orderBy("finishedAt", "desc").limit(limit)),
+    childrenOf: (parent) => select((all) => all.where("parent", "=", parent)),
     mergedInto: (target, limit) =>
       select((all) =>
         all.where("target", "=", target).where("mergedAt", "is not", null).orderBy("mergedAt", "desc").limit(limit),

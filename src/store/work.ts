@@ -63,6 +63,8 @@ export interface Tasks {
   finished(limit: number): Promise<Task[]>;
   /** Lists the tasks that were last merged into the branch `target`, newest first. */
   mergedInto(target: string, limit: number): Promise<Task[]>;
+  /** Lists the tasks that were started from the task `parent`, finished ones too. */
+  childrenOf(parent: string): Promise<Task[]>;
 }
 
 export interface Note {

@@ -5,20 +5,25 @@ import { type Git, resolveCommit } from "../base/git/git.js";
 import type { Task } from "../store/work.js";
 import { mainGit, type TaskServices } from "./services.js";
 
-/** The commits of a task, and of the tasks that it builds on, which were squashed into the history of `tip`. Newest first. */
+/** The ids of the tasks that may share commits with a task: the first one of its stack, and all that build on that. */
+async function stackOf({ store }: TaskServices, task: Task): Promise<Set<string>> {
+  let first = task.id;
+  for (let { parent } = task; parent; parent = (await store.tasks.get(parent))?.parent ?? null) first = parent;
+  const stack = new Set([first]);
+  for (const id of stack) for (const child of await store.tasks.childrenOf(id)) stack.add(child.id);
+  return stack.add(task.id);
+}
+
+/** The commits of the tasks in a task's stack that were squashed into the history of `tip`. Newest first. */
 export async function squashedInto(services: TaskServices, task: Task, tip: string): Promise<string[]> {
   const git = mainGit(services);
+  const lists = await Promise.all([...(await stackOf(services, task))].map((id) => services.store.merges.list(id)));
   const squashed: string[] = [];
-  for (
-    let each: Task | undefined = task;
-    each;
-    each = each.parent ? await services.store.tasks.get(each.parent) : undefined
-  )
-    for (const { result, source, toCommit } of (await services.store.merges.list(each.id)).toReversed()) {
-      if (result !== "squashed" || !toCommit) continue;
-      const areHere = (await resolveCommit(git, source)) && (await resolveCommit(git, toCommit));
-      if (areHere && (await isAncestor(git, toCommit, tip))) squashed.push(source);
-    }
+  for (const { result, source, toCommit } of lists.flat().sort((a, b) => b.createdAt - a.createdAt)) {
+    if (result !== "squashed" || !toCommit) continue;
+    const areHere = (await resolveCommit(git, source)) && (await resolveCommit(git, toCommit));
+    if (areHere && (await isAncestor(git, toCommit, tip))) squashed.push(source);
+  }
   return squashed;
 }
 

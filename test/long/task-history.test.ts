@@ -41,6 +41,20 @@ test.each(["merge", "rebase"])("a squashed task counts as merged, and can go on,
   expect(git("branch", "--list", "task/*")).toBe("");
 });
 
+test("merging a task after its child was squashed does not bring back what the child deleted", async () => {
+  const { start, git } = await withTasks(MAY_MERGE);
+  const parent = await start("Parent");
+  await parent.deliver("draft");
+  const child = await start("Child", { base: parent.taskSession });
+  await child.ok("fs.trash", { path: "draft" });
+  await child.deliver("final");
+  await child.ok("task.merge", { squash: true });
+  expect(await parent.ok("task.merge")).toMatchObject({ alreadyMerged: true });
+  await parent.deliver("more");
+  await parent.ok("task.merge");
+  expect(git("ls-tree", "--name-only", "main", "draft", "final", "more")).toBe("final\nmore");
+});
+
 test("a squash that a person has taken back no longer counts as merged", async () => {
   const { start, git } = await withTasks(MAY_MERGE);
   const task = await start("One");
