@@ -161,9 +161,9 @@ quick = ["pnpm run lint"]
       await ok("task.merge");
     }),
   );
-  expect((await cli("tasks")).stdout.match(/merged +- +\d+ min +none +passed +[\d.]+ [KM]iB +api.*, web/g)).toHaveLength(
-    3,
-  );
+  expect(
+    (await cli("tasks")).stdout.match(/merged +- +\d+ min +none +passed +[\d.]+ [KM]iB +api.*, web/g),
+  ).toHaveLength(3);
   expect((await cli("tasks", "--prune")).code).toBe(0);
 
   expect(git("ls-tree", "--name-only", "stream/shop:apps/web/pages").split("\n")).toHaveLength(4);
