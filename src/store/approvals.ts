@@ -49,17 +49,15 @@ export function createApprovals(open: OpenBackend): Approvals {
         const all = await live.where("fingerprint", "=", request.fingerprint).orderBy("createdAt").execute();
         const same = all.find(({ status }) => status !== "denied" || !options?.despiteDenial);
         if (same) return { approval: fromRow(machine, same), created: false };
+        // A yes goes on holding for what it showed. Only one to deliver older commits lapses, so that those do not land in place of these.
+        const replaced = request.details.delivery ? (["pending", "approved"] as const) : (["pending"] as const);
         await transaction
           .updateTable("approvals")
           .set({ status: "superseded" })
           .where(
             "id",
             "in",
-            live
-              .clearSelect()
-              .select("id")
-              .where("subject", "=", request.subject)
-              .where("status", "in", ["pending", "approved"]),
+            live.clearSelect().select("id").where("subject", "=", request.subject).where("status", "in", replaced),
           )
           .execute();
         const row = {
