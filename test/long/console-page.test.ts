@@ -2,10 +2,9 @@ import { createSocket } from "node:dgram";
 import { once } from "node:events";
 import { readFileSync, rmSync } from "node:fs";
 import { createServer, request } from "node:http";
-import { chromium } from "playwright-core";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
-import { findBrowser } from "../../src/tools/browser/chromium/executable.js";
 import { serve } from "../support/browser.js";
+import { executablePath, launchChromium } from "../support/chromium.js";
 import { startConsole } from "../support/console.js";
 import { guarded } from "../support/guarded.js";
 import { createToken, serveHttp } from "../support/http.js";
@@ -13,14 +12,12 @@ import { makeFolder, makeRepository } from "../support/repository.js";
 import { withTasks } from "../support/tasks.js";
 import { openTrusted } from "../support/workspace.js";
 
-const executablePath = findBrowser({});
 if (!executablePath) console.warn("Skipped the console's page: no Chrome or Chromium was found.");
 
 describe.skipIf(!executablePath)("the console's page", () => {
-  let browser: Awaited<ReturnType<typeof chromium.launch>>;
+  let browser: Awaited<ReturnType<typeof launchChromium>>;
   beforeAll(async () => {
-    const args = ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"];
-    browser = await chromium.launch({ executablePath, args });
+    browser = await launchChromium();
   });
   afterAll(() => browser.close());
 

@@ -1,8 +1,7 @@
-import { chromium } from "playwright-core";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { locateRepository } from "../../src/base/git/repository.js";
 import { setTrust } from "../../src/policy/trust.js";
-import { findBrowser } from "../../src/tools/browser/chromium/executable.js";
+import { executablePath, launchChromium } from "../support/chromium.js";
 import { toolcrib } from "../support/command.js";
 import { startConsole } from "../support/console.js";
 import { createToken, serveHttp } from "../support/http.js";
@@ -11,14 +10,12 @@ import { makeRepository } from "../support/repository.js";
 import { withTasks } from "../support/tasks.js";
 import { openTrusted } from "../support/workspace.js";
 
-const executablePath = findBrowser({});
 if (!executablePath) console.warn("Skipped the console's records: no Chrome or Chromium was found.");
 
 describe.skipIf(!executablePath)("the console's traces, artifacts, catalog and sign-in", () => {
-  let browser: Awaited<ReturnType<typeof chromium.launch>>;
+  let browser: Awaited<ReturnType<typeof launchChromium>>;
   beforeAll(async () => {
-    const args = ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"];
-    browser = await chromium.launch({ executablePath, args });
+    browser = await launchChromium();
   });
   afterAll(() => browser.close());
 
