@@ -1,9 +1,8 @@
-import { chromium } from "playwright-core";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { locateRepository } from "../../src/base/git/repository.js";
 import { stateFolder } from "../../src/base/state-folders.js";
 import { writeRun } from "../../src/tasks/runs/record.js";
-import { findBrowser } from "../../src/tools/browser/chromium/executable.js";
+import { executablePath, launchChromium } from "../support/chromium.js";
 import { startConsole } from "../support/console.js";
 import { describeOnEachStore } from "../support/postgres.js";
 import { makeFolder } from "../support/repository.js";
@@ -11,18 +10,14 @@ import { supervised } from "../support/supervision.js";
 import { commitIn } from "../support/tasks.js";
 import { hostSession } from "../support/tool-hooks.js";
 
-const executablePath = findBrowser({});
 if (!executablePath) console.warn("Skipped reviewing in the console: no Chrome or Chromium was found.");
 
 const WIDTHS = { desktop: 1280, phone: 375 };
 
 describe.skipIf(!executablePath)("a person in the console", { timeout: 120_000 }, () => {
-  let browser: Awaited<ReturnType<typeof chromium.launch>>;
+  let browser: Awaited<ReturnType<typeof launchChromium>>;
   beforeAll(async () => {
-    browser = await chromium.launch({
-      executablePath,
-      args: ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"],
-    });
+    browser = await launchChromium();
   });
   afterAll(() => browser.close());
 
