@@ -32,12 +32,12 @@ export async function showDiff(diff: string, stream: NodeJS.WriteStream = proces
   const pager = pagerFor(text, stream);
   if (!pager) return void stream.write(text);
   const [program = "", ...args] = inShell(pager, ".");
-  const child = spawn(program, args, { stdio: ["pipe", stream, "inherit"], env: { LESS: "FRX", ...process.env } });
-  // The pipe breaks if the person leaves the pager early.
-  child.stdin.on("error", () => {}).end(text);
   // less goes on after Ctrl-C, so ending here would leave it and the shell to share the terminal.
   const ignore = () => {};
   process.on("SIGINT", ignore);
+  const child = spawn(program, args, { stdio: ["pipe", stream, "inherit"], env: { LESS: "FRX", ...process.env } });
+  // The pipe breaks if the person leaves the pager early.
+  child.stdin.on("error", () => {}).end(text);
   const [code] = await once(child, "exit").finally(() => process.off("SIGINT", ignore));
   // Nobody may decide without having been shown the diff. A code from 128 up is that of a signal, as when they quit early.
   if (code > 0 && code < 128) stream.write(text);

@@ -1,4 +1,5 @@
 import { ToolError } from "../../../base/errors.js";
+import { webFetch } from "../../../base/network/fetch.js";
 import { formatBytes, MIB } from "../../../base/text.js";
 import type { Service } from "./service.js";
 
@@ -80,7 +81,7 @@ export async function transfer(service: Service, request: Request): Promise<Repl
         ...(body && { "content-type": "application/json" }),
         ...(isSameOrigin && service.headers),
       };
-      const response = await fetch(url, { method, headers, body, signal, redirect: "manual" });
+      const response = await webFetch(url, { method, headers, body, signal, redirect: "manual" });
       const location = /^30[12378]$/.test(String(response.status)) && response.headers.get("location");
       const next = location ? URL.parse(location, url.href) : null;
       const mayFollow =
