@@ -86,3 +86,7 @@ export function listPaths(paths: string[], limit = 10): string {
   const shown = paths.slice(0, limit).map((path) => clip(path, 200));
   return paths.length > limit ? `${shown.join(", ")} and ${paths.length - limit} more` : shown.join(", ");
 }
+
+/** A pattern in which `*` stands for any text and all else for itself, in either case. */
+export const wildcardPattern = (text: string): RegExp =>
+  new RegExp(`^${text.replace(/[^\w*]/g, "\\$&").replace(/\*+/g, ".*")}$`, "i");

@@ -73,7 +73,8 @@ export function createCatalog(manifest: Manifest, trusted: boolean): Catalog {
       clashes.get(name) ??
       problems.find(
         ({ file, severity, tools: names }) => severity === "error" && (names?.includes(name) || inItsFile(file)),
-      );
+      ) ??
+      problems.find(({ tools: names }) => names?.includes(`${name.split(".")[0]}.*`));
     if (!problem) return undefined;
     throw new ToolError("CONFIG_ERROR", describeProblem(problem), { next: "Mend that, or tell the user." });
   }

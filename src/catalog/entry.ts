@@ -6,6 +6,9 @@ export const MAX_TIMEOUT_SECONDS = 3600;
 /** The limit on items and fields in one input. Validating many small values takes far more memory than their JSON. */
 export const MAX_INPUT_VALUES = 100_000;
 
+/** Makes a name that another program chose fit to be the end of a tool's name. */
+export const toolNamePart = (name: string): string => name.replace(/[^\p{L}\p{N}_.:/-]/gu, "_").slice(0, 128);
+
 /** How a tool runs. The source that made it defines the other fields. Paths are relative to the repository's root. */
 export interface Binding {
   kind: string;

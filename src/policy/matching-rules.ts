@@ -1,12 +1,12 @@
 import type { Rule } from "../base/settings/rules.js";
 import type { Settings } from "../base/settings/schema.js";
+import { wildcardPattern } from "../base/text.js";
 import type { Action } from "./action.js";
 
 const patterns = new WeakMap<Rule, RegExp>();
 
 function patternOf(rule: Rule): RegExp {
-  const pattern =
-    patterns.get(rule) ?? new RegExp(`^${rule.tool.replace(/[^\w*]/g, "\\$&").replace(/\*+/g, ".*")}$`, "i");
+  const pattern = patterns.get(rule) ?? wildcardPattern(rule.tool);
   patterns.set(rule, pattern);
   return pattern;
 }

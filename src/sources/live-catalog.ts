@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import type { JsonObject } from "../base/formats/json.js";
 import { fileFingerprint } from "../base/formats/small-text.js";
 import type { Repository } from "../base/git/repository.js";
 import type { RequestCache } from "../base/request-cache.js";
@@ -9,7 +10,7 @@ import { isTrusted } from "../policy/trust.js";
 import { assemble } from "./assemble.js";
 import { builtinSource } from "./builtin.js";
 import { type ManifestConfig, readConfig, readSharedConfig } from "./config.js";
-import { CONFIG_FILE, LOCAL_CONFIG_FILE } from "./manifest-files.js";
+import { COMMITTED_MANIFEST, CONFIG_FILE, LOCAL_CONFIG_FILE, toolsInManifest } from "./manifest-files.js";
 import { isCurrent, ReadCache, type ReadResult } from "./read-result.js";
 
 /** Up to this many tool files, every file is checked for changes on every use. */
@@ -28,8 +29,8 @@ interface LiveCatalogOptions {
   sharedOnly?: boolean;
   /** Reads every file again, instead of using the results that are cached on disk. */
   ignoreCache?: boolean;
-  /** Takes the tools that MCP servers last listed as the approved ones. `toolcrib manifest` sets this. */
-  acceptServerTools?: boolean;
+  /** Gives what servers and documents have now, and not what was recorded. `toolcrib manifest` sets this. */
+  isRecording?: boolean;
   cache?: RequestCache;
   trusted?: () => boolean;
 }
@@ -106,8 +107,10 @@ export class LiveCatalog {
     const { repository, options } = this;
     const cacheFile = root === repository.main ? join(cacheFolder, "tool.manifest.json") : undefined;
     this.#readCache ??= new ReadCache(root, cacheFile, options.ignoreCache ?? false);
-    const acceptServerTools = options.acceptServerTools ?? false;
-    const context = { root, trusted, cacheFolder, readCache: this.#readCache, repository, acceptServerTools };
+    const isRecording = options.isRecording ?? false;
+    let committed: JsonObject[] | undefined;
+    const committedTools = () => (committed ??= toolsInManifest(join(root, COMMITTED_MANIFEST)));
+    const context = { root, committedTools, trusted, cacheFolder, readCache: this.#readCache, repository, isRecording };
     const sources = await Promise.all(config.sources.map((item) => item.source.read(item.config, context)));
     this.#readCache.save();
 

@@ -1,5 +1,4 @@
 import { readFileSync } from "node:fs";
-import { join } from "node:path";
 import { isObject, type JsonObject } from "../base/formats/json.js";
 import { decodeAnyText } from "../base/formats/small-text.js";
 import { listOf } from "../catalog/schema/json-schema.js";
@@ -13,10 +12,10 @@ export const COMMITTED_MANIFEST = `${MANIFEST_FOLDER}/tool.manifest.json`;
 /** The file that a source is configured in. */
 export const configFileOf = ({ local }: { local?: boolean }): string => (local ? LOCAL_CONFIG_FILE : CONFIG_FILE);
 
-/** The tools in the committed manifest, unvalidated. Empty if the file is missing or damaged. */
-export function committedTools(root: string): JsonObject[] {
+/** The tools in a manifest, unvalidated. Empty if the file is missing or damaged. */
+export function toolsInManifest(file: string): JsonObject[] {
   try {
-    return listOf(JSON.parse(decodeAnyText(readFileSync(join(root, COMMITTED_MANIFEST)))).tools).filter(isObject);
+    return listOf(JSON.parse(decodeAnyText(readFileSync(file))).tools).filter(isObject);
   } catch {
     return [];
   }

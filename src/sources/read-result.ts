@@ -1,5 +1,6 @@
 import { readFileSync, statSync } from "node:fs";
 import { writeAtomically } from "../base/files/atomic.js";
+import type { JsonObject } from "../base/formats/json.js";
 import { fileFingerprint, type Problem } from "../base/formats/small-text.js";
 import type { Repository } from "../base/git/repository.js";
 import { packagePath } from "../base/package.js";
@@ -35,8 +36,10 @@ export interface ReadContext {
   cacheFolder: string;
   readCache: ReadCache;
   repository: Repository;
-  /** Takes the tools that MCP servers last listed as the approved ones, so that they can be written to the manifest. */
-  acceptServerTools: boolean;
+  /** The tools of the committed manifest, which is parsed once for all sources. */
+  committedTools(): JsonObject[];
+  /** Set by `toolcrib manifest`. A source then gives what its server or document has now, and not what was recorded. */
+  isRecording: boolean;
 }
 
 /** Whether a result is still valid: none of its files has changed, and it is not due for a retry. */

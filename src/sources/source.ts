@@ -38,6 +38,8 @@ export interface Source<Config extends SourceConfig = SourceConfig> {
 export interface SourceServices {
   servers: Servers;
   trusted(): boolean;
+  /** The configs of all sources of one kind, as they are now. */
+  configsOf<Config extends SourceConfig>(source: Source<Config>): Promise<Config[]>;
   /** The paths in the checkout that no agent can change without asking. */
   governing(): Promise<string[]>;
   /** Checks a tool's `needs`, and returns what this machine lacks, if anything. */

@@ -3,7 +3,7 @@ import fc from "fast-check";
 import { parse } from "jsonc-parser";
 import { expect, test, vi } from "vitest";
 import { withoutSecrets } from "../../src/apps/setup/import/literal-secrets.js";
-import { expand } from "../../src/sources/mcp/placeholders.js";
+import { expand } from "../../src/sources/placeholders.js";
 import { guarded } from "../support/guarded.js";
 import { CONFIG, UNRULY, variable } from "../support/upstream.js";
 

@@ -17,7 +17,7 @@ import { open } from "../support/workspace.js";
 const SETTINGS = `[policy]\npublish = "allow"\n[verify]\ncommands = ["grep -q work lib/new.txt && grep -q plain app/data.enc"]\n${rule("deny", "touch")}`;
 const FILES = { "ai-workspace.toml": SETTINGS, "app/data.enc": "plain\n", "lib/old.txt": "old\n" };
 
-/** `.ci/git-versions` installs an old and a new git here. */
+/** `.ci/conda-tools` installs an old and a new git here. */
 const GITS = join(process.env.XDG_CACHE_HOME ?? join(process.env.HOME ?? "", ".cache"), "toolcrib-ci/git");
 const PROGRAMS = {
   "git-crypt": which("git-crypt", { cwd: "/" }),

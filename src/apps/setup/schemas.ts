@@ -86,7 +86,11 @@ export const schemaPath = (name: keyof ReturnType<typeof schemasWith>): string =
 
 /** The JSON Schemas of toolcrib's config files, by file name. The package ships them, and `init` copies them. */
 export async function configSchemas(): Promise<Record<string, string>> {
-  const sourceKeys = Object.assign({}, ...(await Promise.all(SOURCES.map((source) => source.keys?.()))));
+  // Several kinds of source have keys of the same name, such as `url`.
+  const sourceKeys: Record<string, string> = {};
+  for (const source of SOURCES)
+    for (const [key, text] of Object.entries((await source.keys?.()) ?? {}))
+      sourceKeys[key] = `${sourceKeys[key] ?? ""}\n${source.kind}: ${text}`.trim();
   const preface = {
     $schema: "http://json-schema.org/draft-07/schema#",
     $comment: "Written by toolcrib init, for editors.",

@@ -13,7 +13,7 @@ export interface Problem {
   line?: number;
   message: string;
   fix: string;
-  /** The tools that do not work because of this problem. */
+  /** The tools that do not work because of this problem. `shop.*` stands for all of a source. */
   tools?: string[];
   /** With an error, part of the file was left out. With a warning, nothing that the author intended was lost. */
   severity: "error" | "warning";

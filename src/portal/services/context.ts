@@ -5,6 +5,7 @@ import { inheritedEnvironment } from "../../base/process/environment.js";
 import type { Settings } from "../../base/settings/schema.js";
 import { SecretValues } from "../../policy/secrets/secret-values.js";
 import { secretsIn } from "../../policy/secrets/secrets.js";
+import { configsOf } from "../../sources/config.js";
 import { currentCatalog, findTool } from "../../sources/find-tool.js";
 import type { DecideContext } from "../../sources/source.js";
 import { runnerOf } from "../../sources/sources.js";
@@ -66,6 +67,7 @@ export async function openContext(services: Services, taskSession: unknown, opti
     store,
     servers,
     trusted,
+    configsOf: async (source) => configsOf(source, await services.catalog.config()),
     signal,
     progress,
     log,

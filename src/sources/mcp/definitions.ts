@@ -1,5 +1,6 @@
 import { isObject, type JsonObject } from "../../base/formats/json.js";
 import { clip } from "../../base/text.js";
+import { toolNamePart } from "../../catalog/entry.js";
 import { schemaFault } from "../../catalog/schema/schema-faults.js";
 import type { Effect } from "../../policy/effects.js";
 import { type ServerTool, serverTool, type ToolDefinition } from "./server-record.js";
@@ -81,7 +82,7 @@ export function entriesOf(
       faults.add(
         `The input of ${clip(name, 100)} is passed on unchecked, since its schema is faulty: ${clip(fault, 200)}`,
       );
-    add(name.replace(/[^\p{L}\p{N}_.:/-]/gu, "_").slice(0, 128), {
+    add(toolNamePart(name), {
       description:
         [description, title, name].filter((text) => typeof text === "string").find((text) => text.trim()) ?? name,
       inputSchema: isObject(inputSchema) ? inputSchema : { type: "object" },

@@ -1,21 +1,18 @@
 import { existsSync } from "node:fs";
-import { homedir } from "node:os";
 import { join, resolve } from "node:path";
-import { unescape as decode } from "node:querystring";
 import { parseEnv } from "node:util";
 import { unavailable } from "../../base/errors.js";
 import { readSmallText } from "../../base/formats/small-text.js";
 import type { Repository } from "../../base/git/repository.js";
-import { webUrl } from "../../base/network/addresses.js";
 import { inheritedEnvironment } from "../../base/process/environment.js";
 import { which } from "../../base/process/which.js";
 import type { SandboxRequest } from "../../policy/sandbox/request.js";
 import type { Place } from "../../policy/sandbox/sandbox.js";
-import { isSecretName, MIN_SECRET_LENGTH, secretsIn } from "../../policy/secrets/secrets.js";
+import { isSecretName, secretsIn } from "../../policy/secrets/secrets.js";
+import { addressOf, Filler, mapValues } from "../filler.js";
 import { configFileOf } from "../manifest-files.js";
 import { passwordsIn } from "./argument-passwords.js";
 import { importedSecrets } from "./connection/credentials.js";
-import { expand } from "./placeholders.js";
 import { isPerTask, type ServerConfig } from "./server-config.js";
 
 /** The only variables that a server inherits: those that programs need in order to run and to reach the network. */
@@ -51,15 +48,6 @@ export interface Address {
 /** A server's config with its placeholders filled in. `secrets` lists the values in it that results must not show. */
 export type Endpoint = (Program | Address) & { secrets: string[] };
 
-/** Maps the values of `map`. Drops a value that becomes empty, such as `${TOKEN:-}` if TOKEN is not set. */
-const mapValues = (map: Record<string, string> = {}, change: (value: string, key: string) => string) =>
-  Object.fromEntries(
-    Object.entries(map).flatMap(([key, value]) => {
-      const changed = change(value, key);
-      return value && !changed ? [] : [[key, changed] as const];
-    }),
-  );
-
 function programOf(words: string[], cwd: string, env: NodeJS.ProcessEnv, inMain: (path: string) => string): string[] {
   // A config written for Windows may start with `cmd /c`, which is dropped on other systems.
   const needlessShell =
@@ -77,21 +65,6 @@ function programOf(words: string[], cwd: string, env: NodeJS.ProcessEnv, inMain:
   return [program, ...args.map(located)];
 }
 
-function addressOf(url: string, headers: Record<string, string>): URL {
-  const parsed = webUrl(url);
-  if (!parsed) throw unavailable("its url is no http or https address", "mend it");
-  // fetch refuses a URL with a password in it, so move the credentials to a header.
-  if (parsed.username)
-    headers.Authorization = `Basic ${Buffer.from(decode(`${parsed.username}:${parsed.password}`)).toString("base64")}`;
-  const broken = Object.entries(headers).find(([name, value]) => /[^\w-]/.test(name) || /[^\t -\xff]/.test(value));
-  if (broken)
-    throw unavailable(
-      `its header ${broken[0]} has a character that no header can hold`,
-      "check its name and its value",
-    );
-  return Object.assign(parsed, { username: "", password: "" });
-}
-
 /**
  * Fills in a server's placeholders. If one has no value, this throws `UNAVAILABLE` rather than pass it on unfilled. The
  * error names what is missing, and never shows a variable's value.
@@ -103,21 +76,9 @@ export function endpointOf(
 ): Endpoint {
   const inherited = inheritedEnvironment();
   const imported = importedSecrets(repository, config.name).read();
-  const secrets = new Set(Object.values(imported));
-  const unset = new Set<string>();
-  const unknown = new Set<string>();
-  let fromFile: NodeJS.Dict<string> = {};
-  function fill(template: string, { secret = false, bare = true, workspace = root } = {}): string {
-    const variable = (name: string) =>
-      [imported, variables, fromFile, inherited]
-        .map((values) => (Object.hasOwn(values, name) ? values[name] : undefined))
-        .find(Boolean);
-    const found = expand(template, { workspace, home: homedir(), variable }, { bare });
-    for (const [name, value] of Object.entries(found.used)) if (secret || isSecretName(name)) secrets.add(value);
-    for (const name of found.unset) unset.add(name);
-    for (const placeholder of found.unknown) unknown.add(placeholder);
-    return found.text;
-  }
+  const fromFile: NodeJS.Dict<string> = {};
+  const filler = new Filler(config, root, [imported, variables, fromFile, inherited]);
+  const fill = filler.fill.bind(filler);
 
   if (config.envFile) {
     const files = [root, repository.main].map((workspace) =>
@@ -125,7 +86,7 @@ export function endpointOf(
     );
     const text = files.map((file) => readSmallText("", file, [])).find((content) => content !== undefined);
     if (text === undefined) throw unavailable(`its envFile, ${config.envFile}, was not found`, "create it");
-    fromFile = { ...parseEnv(text) };
+    Object.assign(fromFile, parseEnv(text));
   }
   const words = [fill(config.command ?? ""), ...(config.args ?? []).map((word) => fill(word, { bare: false }))];
   const own = { ...fromFile, ...mapValues(config.env, (value, key) => fill(value, { secret: isSecretName(key) })) };
@@ -133,26 +94,12 @@ export function endpointOf(
   const url = fill(config.url ?? "");
   const inMain = (path: string) => resolve(folder, path).replace(join(root, "/"), () => join(repository.main, "/"));
   const cwd = existsSync(folder) ? folder : inMain(".");
-  const headers = mapValues(config.headers, (value) => fill(value, { secret: true }).trim());
+  const headers = filler.headers(config.headers);
   const oauth = mapValues(config.oauth, (value, key) => fill(value, { secret: isSecretName(key) }));
-  if (unknown.size > 0)
-    throw unavailable(
-      `it needs a value for ${[...unknown].join(" and ")}`,
-      `put \${NAME} in its place in ${configFileOf(config)}, and to set that variable`,
-    );
-  if (unset.size > 0)
-    throw unavailable(
-      `${[...unset].join(" and ")} ${unset.size > 1 ? "are" : "is"} not set`,
-      "set that, and to restart the agent's host",
-    );
+  filler.requireValues();
 
   const address = config.url && addressOf(url, headers);
-  const credentials = Object.entries(headers).flatMap(([name, value]) =>
-    isSecretName(name) ? value.replace(/^\w+ /, "") : [],
-  );
-  const all = [...secrets, ...secretsIn(own), ...credentials].flatMap((value) =>
-    value && value.length >= MIN_SECRET_LENGTH ? value : [],
-  );
+  const all = filler.secrets(headers, [...Object.values(imported).flatMap((value) => value ?? []), ...secretsIn(own)]);
   if (address) return { url: address, headers, oauth, secrets: all };
   if (!existsSync(cwd))
     throw unavailable(`its working folder, ${config.cwd}, is not there`, `mend cwd in ${configFileOf(config)}`);

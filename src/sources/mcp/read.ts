@@ -4,7 +4,7 @@ import { fingerprintsOf } from "../../base/formats/small-text.js";
 import { stateFolder } from "../../base/state-folders.js";
 import { DEFAULT_TIMEOUT_SECONDS } from "../../catalog/entry.js";
 import { EFFECTS, mostSevere } from "../../policy/effects.js";
-import { COMMITTED_MANIFEST, committedTools, configFileOf } from "../manifest-files.js";
+import { COMMITTED_MANIFEST, configFileOf } from "../manifest-files.js";
 import type { ReadContext, ReadResult } from "../read-result.js";
 import { allowsTool, type ServerConfig } from "./server-config.js";
 import { definitionHash, readServerRecord, recordFile, type ServerTool, serverTool } from "./server-record.js";
@@ -69,15 +69,15 @@ function mergeWithLive(recorded: ServerTool[], live: ServerTool[]): ServerTool[]
 /** Reads a server's tools from the committed manifest and the local record. It does not start the server. */
 export function readServerSource(
   config: ServerConfig,
-  { root, repository, acceptServerTools }: ReadContext,
+  { root, repository, isRecording, committedTools }: ReadContext,
 ): ReadResult {
   const file = recordFile(stateFolder(repository), config);
   const fingerprints = fingerprintsOf(root, [COMMITTED_MANIFEST, relative(root, file)]);
   const { pinned, live, faults = [], failure } = readServerRecord(file);
   // A person's own server is never in the committed manifest. Entries under its name describe some other server.
-  const committed = (config.local ? [] : committedTools(root)).flatMap((fields) => committedEntry(fields, config.name));
+  const committed = (config.local ? [] : committedTools()).flatMap((fields) => committedEntry(fields, config.name));
   const recorded = committed.length > 0 ? committed : pinned;
-  const all = acceptServerTools
+  const all = isRecording
     ? ((failure ? recorded : live) ?? committed)
     : recorded && mergeWithLive(recorded, live ?? []);
   const tools = (config.enabled === false ? [] : (all ?? []))

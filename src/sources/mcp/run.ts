@@ -1,10 +1,10 @@
-import { isUtf8 } from "node:buffer";
 import { ToolError } from "../../base/errors.js";
 import type { JsonObject } from "../../base/formats/json.js";
 import { isLoopbackHost, webUrl } from "../../base/network/addresses.js";
 import { clip } from "../../base/text.js";
 import { mostSevere } from "../../policy/effects.js";
 import type { SandboxRequest } from "../../policy/sandbox/request.js";
+import { keepOutput } from "../keep-output.js";
 import type { DecideContext, Invocation } from "../source.js";
 import { callOn, type Route, send } from "./calling.js";
 import type { Connection } from "./connection/connection.js";
@@ -76,18 +76,14 @@ export function bindServerTool(entry: ServerTool, input: JsonObject): Invocation
 
     async run(context) {
       const route = withRequest(await routeOf(context), context.requested);
-      const { signal, progress, attach, store, task } = context;
+      const { signal, progress, attach } = context;
       const options = {
         signal,
         trace: context.traceContext(),
         onprogress: ({ progress: done, total, message }: { progress: number; total?: number; message?: string }) =>
           progress([`${done}${total ? `/${total}` : ""}`, message].filter(Boolean).join(" ")),
       };
-      const keep = async (name: string, bytes: Buffer) => {
-        const label = `${entry.name} ${context.mask(clip(name, 200))}`;
-        const masked = isUtf8(bytes) ? Buffer.from(context.mask(bytes.toString())) : bytes;
-        return (await store.artifacts.save({ name: label, kind: "output", task }, masked)).id;
-      };
+      const keep = (name: string, bytes: Buffer) => keepOutput(context, entry.name, name, bytes);
       const data = await send(route, context.effect === "read", async (connection) => {
         const current = definitionOn(connection);
         if (current.fingerprint !== (live?.fingerprint ?? recordedFingerprints.get(entry)))

@@ -1,11 +1,11 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
-import { isObject, type JsonObject, textOfValue } from "../../base/formats/json.js";
+import { type JsonObject, textOfValue } from "../../base/formats/json.js";
 import { splitWords } from "../../base/formats/shell-words.js";
 import { nearest, normalizeName } from "../../base/nearest.js";
 import { flag } from "../../base/settings/setting.js";
 import { BadDeclaration } from "../../catalog/bad-declaration.js";
-import { MAX_TIMEOUT_SECONDS } from "../../catalog/entry.js";
+import { badValue, listOfTexts, mapOf, secondsOf, sourceName, textOf } from "../config-values.js";
 
 /** The keys of an `mcp` source, with descriptions. Both the parser and the published JSON Schema use this. */
 export const SERVER_KEYS = {
@@ -72,18 +72,6 @@ export const serverKeyFor = (written: string): string | undefined =>
   Object.keys(SERVER_KEYS).find((key) => normalizeName(key) === normalizeName(written)) ??
   (Object.hasOwn(KEY_ALIASES, normalizeName(written)) ? KEY_ALIASES[normalizeName(written)] : undefined);
 
-/**
- * Normalises a server's name: `@org/docs` becomes `org_docs`. The result has no dot, so the first dot in a tool's name
- * always ends the server's name.
- */
-export const serverName = (written: string): string =>
-  written
-    .normalize("NFKD")
-    .replace(/[\u0300-\u036f]/g, "")
-    .replace(/[^\w-]+/g, "_")
-    .replace(/^[_-]+|_+$/g, "")
-    .slice(0, 60);
-
 export const isPerTask = ({ scope, url }: ServerConfig): boolean => (scope ?? (url ? "shared" : "task")) === "task";
 
 export const allowsTool = ({ includeTools, excludeTools }: ServerConfig, tool: string | undefined): boolean =>
@@ -92,31 +80,6 @@ export const allowsTool = ({ includeTools, excludeTools }: ServerConfig, tool: s
 /** Whether a config runs `toolcrib serve`. A portal that mounted itself would start portals without end. */
 export const isToolcrib = ({ command = "", args = [] }: ServerConfig): boolean =>
   /(^|[\s/\\])toolcrib(@\S+|\.\w+)?\s(.*\s)?serve(\s|$)/.test([command, ...args].join(" "));
-
-const badValue = (key: string, what: string, fix: string) => new BadDeclaration([key], `${key} must be ${what}.`, fix);
-
-function textOf(key: string, value: unknown): string {
-  if (typeof value === "object") throw badValue(key, "text", "Put it in quotes.");
-  return String(value);
-}
-
-function mapOf(key: string, value: unknown): Record<string, string> {
-  if (!isObject(value)) throw badValue(key, "an object", 'Write it like {"NAME": "value"}.');
-  const given = Object.entries(value).filter(([, item]) => item !== null);
-  return Object.fromEntries(
-    given.map(([name, item]) => [name.trim(), textOf(key, Array.isArray(item) ? item.join(" ") : item)]),
-  );
-}
-
-function secondsOf(key: string, value: unknown): number {
-  const seconds = typeof value === "object" || value === "" ? Number.NaN : Number(value);
-  if (key === "idle" ? seconds >= 0 && seconds <= 1e6 : seconds > 0 && seconds <= MAX_TIMEOUT_SECONDS) return seconds;
-  throw badValue(
-    key,
-    `a number of seconds, up to ${MAX_TIMEOUT_SECONDS}`,
-    "If it is in milliseconds, divide it by 1000.",
-  );
-}
 
 function flagOf(key: string, value: unknown): boolean {
   const meant = flag(true, "").read(value);
@@ -138,11 +101,9 @@ function transportOf(key: string, value: unknown): string | undefined {
   throw badValue(key, '"http" or "sse"', "toolcrib speaks stdio, Streamable HTTP and SSE.");
 }
 
-const listOf = (key: string, value: unknown) => [value].flat().map((item) => textOf(key, item));
-
 const READERS: Record<string, (key: string, value: unknown) => unknown> = {
-  command: listOf,
-  args: (key, value) => (typeof value === "string" ? splitWords(value) : listOf(key, value)),
+  command: listOfTexts,
+  args: (key, value) => (typeof value === "string" ? splitWords(value) : listOfTexts(key, value)),
   env: mapOf,
   headers: mapOf,
   oauth: (key, value) => (typeof value === "boolean" ? undefined : mapOf(key, value)),
@@ -153,8 +114,8 @@ const READERS: Record<string, (key: string, value: unknown) => unknown> = {
   startupTimeout: secondsOf,
   timeout: secondsOf,
   idle: secondsOf,
-  includeTools: listOf,
-  excludeTools: listOf,
+  includeTools: listOfTexts,
+  excludeTools: listOfTexts,
 };
 
 /**
@@ -173,7 +134,7 @@ export function readServer(entry: JsonObject, root: string): ServerConfig {
   const given = [...more, ...[fields.args ?? []].flat().map(String)];
   const [command, ...args] =
     given.length > 0 || existsSync(resolve(root, line)) ? [line.trim(), ...given] : splitWords(line);
-  const name = serverName(String(fields.name ?? ""));
+  const name = sourceName(String(fields.name ?? ""));
   if (!name)
     throw new BadDeclaration(
       ["name"],

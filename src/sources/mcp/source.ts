@@ -21,7 +21,7 @@ export const mcpSource: Source<ServerConfig & SourceConfig> = {
   keys: async () => (await import("./server-config.js")).SERVER_KEYS,
   configure: async (item, earlier, root) => (await import("./server-config.js")).readServerItem(item, earlier, root),
   async variables({ command = "", args = [], url = "", env = {}, headers = {} }) {
-    const { variablesIn } = await import("./placeholders.js");
+    const { variablesIn } = await import("../placeholders.js");
     const templates = [command, url, ...args, ...Object.values(env), ...Object.values(headers)];
     return templates.flatMap(variablesIn).filter((name) => name !== "HOME" && name !== "PATH");
   },

@@ -1,7 +1,8 @@
+import { join } from "node:path";
 import { isObject, type JsonObject } from "../../base/formats/json.js";
 import { fingerprintsOf } from "../../base/formats/small-text.js";
 import { declareTool } from "../../catalog/declaration.js";
-import { COMMITTED_MANIFEST, committedTools } from "../manifest-files.js";
+import { COMMITTED_MANIFEST, toolsInManifest } from "../manifest-files.js";
 import type { DefinedTool, ReadResult } from "../read-result.js";
 
 function entryFor(file: string, fields: JsonObject): DefinedTool[] {
@@ -23,7 +24,7 @@ function entryFor(file: string, fields: JsonObject): DefinedTool[] {
  */
 export function readRecordedModules(root: string, files: Map<string, string>): ReadResult {
   const fingerprints = fingerprintsOf(root, [COMMITTED_MANIFEST, ...files.keys()]);
-  const recorded = committedTools(root);
+  const recorded = toolsInManifest(join(root, COMMITTED_MANIFEST));
   const tools = [...files].flatMap(([file, source]) => {
     const own = recorded.filter(({ binding }) => isObject(binding) && binding.file === file);
     const literal = (key: string) =>

@@ -20,14 +20,20 @@ const READERS = {
 };
 const loaded = new Map();
 
+/** The path of a service's published schema. If this machine lacks it, this says so and returns undefined. */
+export function publishedSchemaFile(name) {
+  const file = FOLDERS.map((folder) => join(folder, name)).find(existsSync);
+  if (!file) console.warn(`Skipped: the checks that need ${name}, which is not in $SERVICE_SCHEMAS.`);
+  return file;
+}
+
 /**
  * Loads a service's published schema, or returns undefined if it is missing. The schemas belong to others, so most are
  * not in this repository.
  */
 export function publishedSchema(name) {
   if (!loaded.has(name)) {
-    const file = FOLDERS.map((folder) => join(folder, name)).find(existsSync);
-    if (!file) console.warn(`Skipped: checking a stand-in against ${name}, which is not in $SERVICE_SCHEMAS.`);
+    const file = publishedSchemaFile(name);
     loaded.set(name, file && READERS[name](readFileSync(file, "utf8")));
   }
   return loaded.get(name);

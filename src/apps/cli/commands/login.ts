@@ -4,12 +4,13 @@ import { didYouMean } from "../../../base/nearest.js";
 import { refuseInsidePortal } from "../../../base/process/ancestry.js";
 import { isTrusted } from "../../../policy/trust.js";
 import { configsOf, readConfig } from "../../../sources/config.js";
+import { sourceName } from "../../../sources/config-values.js";
 import { serverUnavailable } from "../../../sources/mcp/calling.js";
 import { importedSecrets } from "../../../sources/mcp/connection/credentials.js";
 import { loginFile } from "../../../sources/mcp/connection/oauth.js";
 import { endpointOf } from "../../../sources/mcp/endpoint.js";
 import { logIn } from "../../../sources/mcp/login.js";
-import { serverName } from "../../../sources/mcp/server-config.js";
+
 import { mcpSource } from "../../../sources/mcp/source.js";
 import { openBrowser } from "../open-browser.js";
 import { EXIT, print } from "../output.js";
@@ -28,7 +29,7 @@ export async function login(cwd: string, name: string, { browser = true, logout 
   refuseInsidePortal("log in");
   const repository = locateRepository(cwd);
   const remote = configsOf(mcpSource, await readConfig(repository.main)).filter(({ url }) => url || logout);
-  const config = remote.find((server) => server.name === serverName(name));
+  const config = remote.find((server) => server.name === sourceName(name));
   if (!config) {
     const names = remote.map((server) => server.name);
     throw new ToolError(

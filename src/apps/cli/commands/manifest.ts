@@ -2,48 +2,31 @@ import { existsSync, readFileSync } from "node:fs";
 import type { ToolError } from "../../../base/errors.js";
 import { writeAtomically } from "../../../base/files/atomic.js";
 import { locate } from "../../../base/files/paths.js";
-import { canonicalJson, isObject, tryParseJson } from "../../../base/formats/json.js";
+import { canonicalJson, tryParseJson } from "../../../base/formats/json.js";
 import { decodeAnyText, describeProblem } from "../../../base/formats/small-text.js";
 import { locateRepository, type Repository } from "../../../base/git/repository.js";
 import { stateFolder } from "../../../base/state-folders.js";
-import { clip, plural } from "../../../base/text.js";
+import { plural } from "../../../base/text.js";
+import type { Catalog } from "../../../catalog/catalog.js";
 import { generatedFiles } from "../../../catalog/generated-files.js";
-import { listOf } from "../../../catalog/schema/json-schema.js";
+import { differences } from "../../../catalog/manifest-differences.js";
 import { isTrusted } from "../../../policy/trust.js";
 import { configsOf, readConfig } from "../../../sources/config.js";
 import { LiveCatalog } from "../../../sources/live-catalog.js";
-import { CONFIG_FILE, LOCAL_CONFIG_FILE, MANIFEST_FOLDER } from "../../../sources/manifest-files.js";
+import { CONFIG_FILE, LOCAL_CONFIG_FILE, MANIFEST_FOLDER, toolsInManifest } from "../../../sources/manifest-files.js";
 import type { ServerConfig } from "../../../sources/mcp/server-config.js";
 import { recordFile, updateServerRecord } from "../../../sources/mcp/server-record.js";
 import { mcpSource } from "../../../sources/mcp/source.js";
+import type { ApiConfig } from "../../../sources/openapi/api-config.js";
+import { readApi } from "../../../sources/openapi/read.js";
+import { localManifestOf } from "../../../sources/openapi/recorded.js";
+import { openapiSource } from "../../../sources/openapi/source.js";
 import { forPeople } from "../../doctor/finding.js";
 import { EXIT, print, warn } from "../output.js";
 import { withPortal } from "../session.js";
 
 /** Normalises JSON text, so that a change of formatting or line endings does not make a file count as out of date. */
 const normalized = (text: string) => canonicalJson(tryParseJson(text) ?? text);
-
-/** Compares the tools of two manifests. Returns phrases such as "added fs.move" and "removed fs.copy". */
-function differences(recorded: string, current: string): string[] {
-  const toolsIn = (text: string) => {
-    const parsed = tryParseJson(text);
-    return new Map(
-      listOf(isObject(parsed) && parsed.tools)
-        .filter(isObject)
-        .map((tool) => [String(tool.name), canonicalJson(tool)]),
-    );
-  };
-  const before = toolsIn(recorded);
-  const after = toolsIn(current);
-  const names = {
-    added: [...after.keys()].filter((name) => !before.has(name)),
-    changed: [...after.keys()].filter((name) => before.has(name) && before.get(name) !== after.get(name)),
-    removed: [...before.keys()].filter((name) => !after.has(name)),
-  };
-  return Object.entries(names).flatMap(([how, list]) =>
-    list.length > 0 ? [`${how} ${clip(list.join(", "), 300)}`] : [],
-  );
-}
 
 async function listTools(root: string, servers: ServerConfig[]): Promise<(ToolError | undefined)[]> {
   if (servers.length === 0) return [];
@@ -65,6 +48,30 @@ function failUntrusted(need: string): number {
   return EXIT.error;
 }
 
+/** Records the operations of the person's own APIs in the state folder, and says what has changed. */
+async function recordLocalApis(repository: Repository, apis: ApiConfig[]): Promise<void> {
+  if (!isTrusted(repository)) return void failUntrusted("OpenAPI documents must be loaded");
+  for (const config of apis) {
+    const { tools, problems } = await readApi(config, repository, repository.main);
+    for (const problem of problems) warn(describeProblem(problem));
+    if (!tools) continue;
+    const file = localManifestOf(repository, config);
+    const text = JSON.stringify({ tools });
+    const changes = differences(JSON.stringify({ tools: toolsInManifest(file) }), text).join("; ");
+    writeAtomically(file, text);
+    print(`Recorded the tools of ${config.name} for you alone${changes ? `: ${changes}` : "."}`);
+  }
+}
+
+/** Says where each API's requests will go, since a document may choose that. */
+function printServers(apis: ApiConfig[], { tools }: Catalog): void {
+  for (const { name, url } of apis) {
+    const own = tools.filter(({ binding }) => binding.api === name);
+    const servers = new Set(own.map(({ binding }) => url ?? String(binding.ownServer ?? binding.server)));
+    if (own.length > 0) print(`${name}: ${plural(own.length, "operation")}, at ${[...servers].join(" and ")}`);
+  }
+}
+
 /**
  * Accepts the current tools of the person's own servers. Their record is in the state folder, and a failure here is only
  * reported, since it says nothing about the team's manifest.
@@ -72,6 +79,8 @@ function failUntrusted(need: string): number {
 async function recordLocalServers(repository: Repository): Promise<void> {
   const { sources, problems } = await readConfig(repository.main);
   for (const problem of problems.filter(({ file }) => file === LOCAL_CONFIG_FILE)) warn(describeProblem(problem));
+  const apis = configsOf(openapiSource, { sources }).filter(({ local }) => local);
+  if (apis.length > 0) await recordLocalApis(repository, apis);
   const servers = configsOf(mcpSource, { sources }).filter(({ local, enabled }) => local && enabled !== false);
   if (servers.length === 0 || !isTrusted(repository)) return;
   const failures = await listTools(repository.main, servers);
@@ -88,12 +97,12 @@ async function recordLocalServers(repository: Repository): Promise<void> {
 export async function manifest(cwd: string, { check }: { check?: boolean }): Promise<number> {
   const repository = locateRepository(cwd);
   const { root } = repository;
-  const live = new LiveCatalog(repository, { root, sharedOnly: true, ignoreCache: true, acceptServerTools: true });
+  const live = new LiveCatalog(repository, { root, sharedOnly: true, ignoreCache: true, isRecording: true });
   const servers = configsOf(mcpSource, await live.config()).filter(({ enabled }) => enabled !== false);
   if (servers.length > 0 && !isTrusted(repository)) return failUntrusted("MCP servers must be started");
   const failures = await listTools(root, servers);
   const catalog = await live.current();
-  if (catalog.needsTrust) return failUntrusted("TypeScript tools must be loaded");
+  if (catalog.needsTrust) return failUntrusted("TypeScript tools and OpenAPI documents must be loaded");
   const faults = catalog.problems.filter(({ file, severity }) => file === CONFIG_FILE && severity === "error");
   if (faults.length > 0) {
     warn(`${faults.map(describeProblem).join("\n")}\nNothing was written.`);
@@ -114,6 +123,7 @@ export async function manifest(cwd: string, { check }: { check?: boolean }): Pro
       print(`Wrote ${path}${detail}`);
     }
   }
+  printServers(configsOf(openapiSource, await live.config()), catalog);
   for (const problem of catalog.problems) warn(describeProblem(problem));
   for (const [index, config] of servers.entries()) {
     const failure = failures[index];

@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { dirname } from "node:path";
 import { isSecretName, maskSecrets } from "../../../policy/secrets/secrets.js";
-import { mapLiterals } from "../../../sources/mcp/placeholders.js";
 import type { ServerConfig } from "../../../sources/mcp/server-config.js";
+import { mapLiterals } from "../../../sources/placeholders.js";
 
 const HARMLESS_HEADER = /^(accept(-\w+)?|content-type|user-agent)$|-(version|toolsets|readonly|region)$/i;
 /** Whether a value is clearly a path, a flag or a URL, even though its name (TOKEN_FILE, AUTH) suggests a secret. */

@@ -13,6 +13,16 @@ const MAX_WAIT_SECONDS = 5;
 const UNKNOWN_OUTCOME =
   "Its outcome is unknown, and it was not sent again. Check whether it took effect before you repeat it.";
 
+/** A failure that the service has answered with. */
+export class ReplyError extends ToolError {
+  constructor(
+    { code, message, next, data }: Pick<ToolError, "code" | "message" | "next" | "data">,
+    readonly reply: Reply,
+  ) {
+    super(code, message, { next, data });
+  }
+}
+
 function networkError({ name, root }: Service, error: unknown, repeatable: boolean): ToolError {
   const cause = error instanceof Error && error.cause ? error.cause : error;
   return new ToolError("UPSTREAM_ERROR", `${name} did not answer at ${root}: ${messageOf(cause) || errnoOf(cause)}.`, {
@@ -32,10 +42,16 @@ export async function send(service: Service, request: Request, isFailure = (_rep
       return networkError(service, error, repeatable);
     });
     const isAnswer = !(reply instanceof ToolError);
-    if (isAnswer && reply.status < 300 && !isFailure(reply)) return reply;
-    const error = isAnswer ? errorForReply(service, reply) : reply;
-    if (isAnswer && !repeatable && (reply.status >= 500 || (reply.status === 200 && error.code === "UPSTREAM_ERROR")))
-      throw new ToolError(error.code, error.message, { next: UNKNOWN_OUTCOME });
+    const isSuccess = isAnswer && (reply.status < 300 || request.alsoSucceeds?.includes(reply.status));
+    if (isSuccess && !isFailure(reply)) return reply;
+    const error = isAnswer ? new ReplyError(errorForReply(service, reply), reply) : reply;
+    // Servers answer 302 both to a change that they have made and to one that needs a login first.
+    if (
+      isAnswer &&
+      !repeatable &&
+      (reply.status >= 500 || ([200, 302].includes(reply.status) && error.code === "UPSTREAM_ERROR"))
+    )
+      throw new ReplyError({ code: error.code, message: error.message, next: UNKNOWN_OUTCOME, data: null }, reply);
     const wait = isObject(error.data) ? Number(error.data.retryAfter) : undefined;
     const isTransient = wait === undefined ? !isAnswer || reply.status >= 500 : wait <= MAX_WAIT_SECONDS;
     const pause = RETRY_DELAYS_MS[attempt];

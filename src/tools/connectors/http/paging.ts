@@ -19,10 +19,10 @@ export const pagingInput = {
 };
 
 /** Returns the next page's URL from a Link header. Sentry always sends one, with results="false" on the last page. */
-export function nextLink(headers: Headers): URL | undefined {
+export function nextLink(headers: Headers, base?: URL): URL | undefined {
   for (const [, address = "", attributes = ""] of (headers.get("link") ?? "").matchAll(/<([^<>]*)>([^<]*)/g)) {
-    if (/rel="?next/.test(attributes) && !/results="?false/.test(attributes) && URL.canParse(address))
-      return new URL(address);
+    if (/rel="?next/.test(attributes) && !/results="?false/.test(attributes) && URL.canParse(address, base?.href))
+      return new URL(address, base);
   }
   return undefined;
 }

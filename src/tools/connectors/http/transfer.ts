@@ -12,17 +12,29 @@ export interface Request {
   /** The path, relative to the service's `root`. */
   path: string;
   query?: Record<string, string | number | boolean | undefined>;
+  /** Sent as JSON, unless it is a `Blob` or a `FormData`, which have their own media type. */
   body?: unknown;
   accept?: string;
+  /** More headers. They cannot replace those of the service. */
+  headers?: Record<string, string>;
   /** Whether the request changes nothing and so may be retried, as a GraphQL query may. By default, only a GET is. */
   repeatable?: boolean;
   /** If the reply is too large, keep its end instead of failing. */
   keepTail?: boolean;
+  maxBytes?: number;
+  timeoutMs?: number;
+  /** Follow no redirect to another origin. */
+  staysAtOrigin?: boolean;
+  /** Statuses from 300 up that are no failure. */
+  alsoSucceeds?: number[];
 }
 
 export interface Reply {
   status: number;
   headers: Headers;
+  /** The address that answered, after any redirects. */
+  url: URL;
+  bytes: Buffer;
   text: string;
 }
 
@@ -37,19 +49,23 @@ export function path(parts: TemplateStringsArray, ...values: (string | number)[]
   return String.raw({ raw: parts }, ...values.map(encodeURIComponent));
 }
 
-async function textOf({ body }: Response, { name }: Service, { keepTail }: Request): Promise<string> {
+async function bytesOf(
+  { body }: Response,
+  { name }: Service,
+  { keepTail, maxBytes = MAX_REPLY_BYTES }: Request,
+): Promise<Buffer> {
   const chunks: Uint8Array[] = [];
   let bytes = 0;
   for await (const chunk of body ?? []) {
     chunks.push(chunk);
     bytes += chunk.length;
-    if (bytes > MAX_REPLY_BYTES && !keepTail)
-      throw new ToolError("TOO_LARGE", `The reply of ${name} is over ${formatBytes(MAX_REPLY_BYTES)}.`, {
+    if (bytes > maxBytes && !keepTail)
+      throw new ToolError("TOO_LARGE", `The reply of ${name} is over ${formatBytes(maxBytes)}.`, {
         next: "Ask for less.",
       });
-    while (bytes > MAX_REPLY_BYTES) bytes -= chunks.shift()?.length ?? bytes;
+    while (bytes > maxBytes) bytes -= chunks.shift()?.length ?? bytes;
   }
-  return new TextDecoder().decode(Buffer.concat(chunks));
+  return Buffer.concat(chunks);
 }
 
 function urlOf({ root }: Service, request: Request): URL {
@@ -61,35 +77,43 @@ function urlOf({ root }: Service, request: Request): URL {
   return url;
 }
 
-/** Sends a request without retrying. Only a GET follows a redirect to another origin, and without the credentials. */
+function encoded(body: unknown): Blob | FormData | undefined {
+  if (body === undefined || body instanceof Blob || body instanceof FormData) return body;
+  return new Blob([JSON.stringify(body)], { type: "application/json" });
+}
+
+/** Sends a request without retrying. Only a GET or a HEAD follows a redirect to another origin, and without the credentials. */
 export async function transfer(service: Service, request: Request): Promise<Reply> {
-  const { method = "GET", accept = "application/json" } = request;
-  const body = request.body === undefined ? undefined : JSON.stringify(request.body);
+  const { method = "GET", accept = "application/json", timeoutMs = REQUEST_TIMEOUT_MS } = request;
+  const body = encoded(request.body);
   const timeout = new AbortController();
-  const timer = setTimeout(
-    () => timeout.abort(new Error(`no answer within ${REQUEST_TIMEOUT_MS / 1000} s`)),
-    REQUEST_TIMEOUT_MS,
-  );
+  const timer = setTimeout(() => timeout.abort(new Error(`no answer within ${timeoutMs / 1000} s`)), timeoutMs);
   const signal = AbortSignal.any([service.signal, timeout.signal]);
   try {
     let url = urlOf(service, request);
     let isSameOrigin = true;
     for (let hops = 0; ; hops++) {
-      const headers = {
-        accept,
-        "user-agent": "toolcrib",
-        ...(body && { "content-type": "application/json" }),
-        ...(isSameOrigin && service.headers),
-      };
+      const headers = new Headers({ accept, "user-agent": "toolcrib" });
+      for (const [name, value] of Object.entries(isSameOrigin ? { ...request.headers, ...service.headers } : {}))
+        headers.set(name, value);
       const response = await webFetch(url, { method, headers, body, signal, redirect: "manual" });
       const location = /^30[12378]$/.test(String(response.status)) && response.headers.get("location");
       const next = location ? URL.parse(location, url.href) : null;
+      const isPlainRead = method === "GET" || method === "HEAD";
       const mayFollow =
-        method === "GET"
-          ? next?.protocol === "https:" || next?.protocol === url.protocol
-          : next?.origin === url.origin && response.status >= 307;
-      if (!next || !mayFollow || hops === MAX_REDIRECTS)
-        return { status: response.status, headers: response.headers, text: await textOf(response, service, request) };
+        next?.origin === url.origin
+          ? isPlainRead || response.status >= 307
+          : isPlainRead && !request.staysAtOrigin && (next?.protocol === "https:" || next?.protocol === url.protocol);
+      if (!next || !mayFollow || hops === MAX_REDIRECTS) {
+        const bytes = await bytesOf(response, service, request);
+        return {
+          status: response.status,
+          headers: response.headers,
+          url,
+          bytes,
+          text: new TextDecoder().decode(bytes),
+        };
+      }
       await response.body?.cancel();
       isSameOrigin &&= next.origin === url.origin;
       url = next;

@@ -1,0 +1,56 @@
+import { resolve } from "node:path";
+import { pathToFileURL } from "node:url";
+import { messageOf } from "../../base/errors.js";
+import type { Repository } from "../../base/git/repository.js";
+import { webUrl } from "../../base/network/addresses.js";
+import { readBuiltinManifest } from "../../catalog/catalog.js";
+import { maskSecrets } from "../../policy/secrets/secrets.js";
+import { type ApiConfig, isIncluded, matchesAny } from "./api-config.js";
+import type { OperationTool } from "./binding.js";
+import { loadDocument } from "./document.js";
+import { documentFiles } from "./document-files.js";
+import { entryOf } from "./entry.js";
+import { type Operation, operationsOf } from "./operations.js";
+import { specOf } from "./service.js";
+
+/** The patterns of the config that match no operation, which are likely to be misspelt. */
+function unusedPatterns({ include = [], exclude = [], effects = {} }: ApiConfig, names: string[]): string[] {
+  return Object.entries({ include, exclude, effects: Object.keys(effects) }).flatMap(([key, patterns]) =>
+    patterns.filter((each) => !matchesAny(each, names)).map((each) => `"${each}" in ${key} matches no operation`),
+  );
+}
+
+/** Reads an API's document, and gives a tool for each operation. `faults` says what was left out or is not checked. */
+export async function readOperations(
+  config: ApiConfig,
+  repository: Repository,
+  root: string,
+): Promise<{ tools: OperationTool[]; faults: string[] }> {
+  const written = specOf(config, repository);
+  const spec = webUrl(written) ?? pathToFileURL(resolve(root, written.replaceAll("\\", "/")));
+  spec.hash = "";
+  const { read, secrets } = documentFiles(config, spec, repository, root);
+  const document = await loadDocument(spec, read);
+  const faults = new Set<string>();
+  const prefix = `${config.name}.`;
+  const reserved = readBuiltinManifest().tools.flatMap(({ name }) =>
+    name.startsWith(prefix) ? name.slice(prefix.length) : [],
+  );
+  const operations = operationsOf(document, reserved, (fault) => faults.add(fault));
+  if (operations.length === 0) throw new Error(["it has no operations", ...faults].slice(0, 2).join("; "));
+  const namesOf = ({ name, id }: Operation) => [name, prefix + name, ...(id ? [id] : [])];
+  const tools = operations
+    .filter((operation) => isIncluded(config, namesOf(operation)))
+    .flatMap((operation) => {
+      try {
+        const report = (fault: string) => faults.add(`a part of some input is not checked, because ${fault}`);
+        return entryOf(config, operation, { document, spec }, report);
+      } catch (error) {
+        faults.add(`${operation.name} is left out, because ${messageOf(error)}`);
+        return [];
+      }
+    });
+  const all = { tools, faults: [...unusedPatterns(config, operations.flatMap(namesOf)), ...faults] };
+  // A server may repeat the credentials that it was sent in its document.
+  return secrets.length > 0 ? JSON.parse(maskSecrets(JSON.stringify(all), secrets)) : all;
+}
