@@ -13,6 +13,7 @@ const PARTS = [
   "tasks",
   "merge-queue",
   "servers",
+  "openapi",
   "scaling",
   "console",
   "large-catalog",

@@ -25,10 +25,7 @@ test.runIf(hasGitea)("a real Gitea is mounted, searched, and changed only after 
   await approved("git.createCurrentUserRepo", { body: { name: "shop", auto_init: true } });
 
   const found = await ok("tools.search", { query: "open a bug report" });
-  console.log(
-    found.tools.map(({ name }) => name),
-    await ok("tools.describe", { name: "git.issueCreateIssue" }),
-  );
+  expect(found.tools.map(({ name }) => name)).toContain("git.issueCreateIssue");
   const report = { ...place, body: { title: "Totals are off by a cent" }, pick: ["number"] };
   const request = await asks("git.issueCreateIssue", report);
   expect(await gitea.get("/repos/owner/shop/issues")).toEqual([]);

@@ -118,14 +118,14 @@ test("a change asks first, shows its method, address and body, and sends only th
   const upload = { body: { file: { path: "a.txt" } } };
   await answer(await asks("shop.upload", upload));
   write("a.txt", "other");
-  await asks("shop.upload", upload);
+  const again = await asks("shop.upload", upload);
   write(".env", "A=1");
   expect((await asks("shop.put", { body: { path: ".env" } })).reason).toMatch(/secret/);
   await fails("OUTSIDE_WORKSPACE", "shop.put", { body: { path: "../a.txt" } });
   expect(requests).toEqual([]);
-  write("a.txt", "first");
+  await answer(again);
   await ok("shop.upload", upload);
-  expect(String(requests[0].body)).toContain("first");
+  expect(String(requests[0].body)).toContain("other");
 });
 
 test("a reply keeps its long numbers, can be picked from, names its next page, and is an artifact if it is binary", async () => {

@@ -2,15 +2,15 @@ import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { chownSync, copyFileSync, existsSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { connect, createServer } from "node:net";
-import { homedir, userInfo } from "node:os";
+import { userInfo } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished } from "vitest";
+import { installed } from "./interop.js";
 
-const INSTALLED = join(process.env.XDG_CACHE_HOME ?? join(homedir(), ".cache"), "toolcrib-ci/gitea/bin/gitea");
+const INSTALLED = installed("gitea/bin/gitea", "the test with a Gitea server", "conda-tools");
 const NOBODY = 65534;
 
-export const hasGitea = existsSync(INSTALLED);
-if (!hasGitea) console.warn("Skipped: the tests with a Gitea server, which .ci/conda-tools installs.");
+export const hasGitea = INSTALLED !== undefined;
 
 /** Starts a real Gitea on SQLite, until the test ends. Its user `owner` has `token`. */
 export async function startGitea() {
@@ -59,6 +59,6 @@ export async function startGitea() {
     rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
   });
   const get = (path) => fetch(`${url}/api/v1${path}`, { headers: { authorization: `token ${token}` } });
-  await expect.poll(() => get("/version").then(({ status }) => status, String), { timeout: 60_000 }).toBe(200);
+  await expect.poll(() => existsSync(socket), { timeout: 60_000 }).toBe(true);
   return { url, token, get: async (path) => (await get(path)).json() };
 }

@@ -131,6 +131,10 @@ export async function manifest(cwd: string, { check }: { check?: boolean }): Pro
     // Accept the server's current tools only in the main checkout. A worktree's manifest applies once it is merged.
     else if (!check && root === repository.main) acceptTools(repository, config);
   }
+  if (!catalog.lookUp("tools.search"))
+    warn(
+      `${CONFIG_FILE} lists sources without {"kind": "builtin"}, so agents cannot search. A list replaces the default sources.`,
+    );
   if (!check) await recordLocalServers(repository);
   if (check && drift) warn("Run toolcrib manifest, and commit what it writes.");
   else
