@@ -2,7 +2,7 @@ import { useEffect, useState } from "preact/hooks";
 import { useCell } from "./cell.js";
 import type { ApiError } from "./connection/api.js";
 import { access, keyIn, signIn } from "./connection/session.js";
-import { useRoute } from "./route.js";
+import { type Route, useRoute } from "./route.js";
 
 /**
  * The two ways to sign in. `toolcrib console` accepts only the key it printed, and `serve --http` only stored tokens.
@@ -31,13 +31,19 @@ const detectMethod = () =>
     () => METHODS.token,
   );
 
+function introFor({ view, id }: Route): string {
+  if (view === "connect") return "A client asks for access. Sign in to see which, and to allow or deny it.";
+  if (view === "approvals" && id) return "An agent waits for a decision. Its link gives no right to make one.";
+  return "The console shows what your agents do, and decides what they may.";
+}
+
 export function SignIn() {
   const [token, setToken] = useState("");
   const [apiError, setApiError] = useState<ApiError>();
   const [method, setMethod] = useState<typeof METHODS.key>();
   const now = useCell(access);
   const refusal = now.state === "out" && !apiError ? now.refusal : undefined;
-  const { view, id } = useRoute();
+  const route = useRoute();
   useEffect(() => void detectMethod().then(setMethod), []);
   const submit = async (event: Event) => {
     event.preventDefault();
@@ -48,11 +54,7 @@ export function SignIn() {
     <main class="sign-in">
       <img src="assets/icon.svg" alt="" width="40" height="40" />
       <h1>Sign in to toolcrib</h1>
-      <p class="quiet">
-        {view === "approvals" && id
-          ? "An agent waits for a decision. Its link gives no right to make one."
-          : "The console shows what your agents do, and decides what they may."}
-      </p>
+      <p class="quiet">{introFor(route)}</p>
       {refusal && (
         <p role="alert" class="notice warn">
           {refusal.status === 401 ? method.refused : `${refusal.message} ${refusal.next}`}

@@ -2,7 +2,11 @@ import type { Consoles, Tokens } from "./access.js";
 import type { OpenBackend } from "./backend.js";
 
 export function createTokens(open: OpenBackend): Tokens {
-  const all = async () => (await open()).db.selectFrom("tokens").selectAll();
+  const all = async () =>
+    (await open()).db
+      .selectFrom("tokens")
+      .selectAll()
+      .where((row) => row("expiresAt", "is", null).or("expiresAt", ">", Date.now()));
   return {
     async add(token) {
       const insert = (await open()).db

@@ -8,6 +8,14 @@ export interface Token {
   /** The token's SHA-256, in hex. The token itself is never stored. */
   hash: string;
   createdAt: number;
+  /** The id of the OAuth client that has this token. Tokens from `token create` have none of the fields from here on. */
+  client?: string | null;
+  /** The address of the server that it works at. */
+  audience?: string | null;
+  /** The name of the approver who consented. */
+  approvedBy?: string | null;
+  /** When it ends, unless the client refreshes it. */
+  expiresAt?: number | null;
 }
 
 export interface Tokens {

@@ -201,6 +201,22 @@ const MIGRATIONS: ((db: Database) => Promise<void>)[] = [
     }).execute();
     await schema.createIndex("stampsByChecks").on("stamps").columns(["checks", "createdAt"]).execute();
   },
+
+  async ({ schema }) => {
+    for (const column of ["client", "audience", "approvedBy"])
+      await schema.alterTable("tokens").addColumn(column, "text").execute();
+    await schema.alterTable("tokens").addColumn("expiresAt", "double precision").execute();
+    await newTable(schema, "oauthClients", {
+      text: "name kind redirectUris secretHash?",
+      "double precision": "createdAt expiresAt?",
+    }).execute();
+    await newTable(
+      schema,
+      "oauthSecrets",
+      { text: "kind token redirectUri? challenge?", "double precision": "expiresAt spentAt?" },
+      "hash",
+    ).execute();
+  },
 ];
 
 /** Reads and writes the schema version, which SQLite and PostgreSQL keep in different places. */

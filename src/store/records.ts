@@ -2,6 +2,7 @@ import type { Consoles, Tokens } from "./access.js";
 import type { Approvals } from "./approval-records.js";
 import type { MergeAttempts, Messages, Questions } from "./conversation.js";
 import type { MergeQueue } from "./merge-queue.js";
+import type { OAuthRecords } from "./oauth.js";
 import type { Notes, Stamps, Tasks } from "./work.js";
 
 /** The store's records and query interfaces, for both kinds of database. Times are epoch milliseconds. */
@@ -168,6 +169,7 @@ export interface Store {
   readonly notes: Notes;
   readonly stamps: Stamps;
   readonly tokens: Tokens;
+  readonly oauth: OAuthRecords;
   readonly consoles: Consoles;
   /** Whether other machines may use this store too. */
   readonly isShared: boolean;

@@ -6,6 +6,7 @@ import type { Backend } from "./backend.js";
 import { createMergeAttempts, createMessages, createQuestions } from "./conversation-tables.js";
 import type { Locks } from "./locks.js";
 import { createMergeQueue } from "./merge-queue-table.js";
+import { createOAuthRecords } from "./oauth-tables.js";
 import { createOutcomes } from "./outcomes.js";
 import type { SharedStoreConfig } from "./postgres/sharing.js";
 import type { Store } from "./records.js";
@@ -58,6 +59,7 @@ export function createStore(
     stamps: createStamps(open),
     outcomes,
     tokens: createTokens(open),
+    oauth: createOAuthRecords(open),
     consoles: createConsoles(open),
     isShared: sharing !== undefined,
     hold: async (name, action, signal) => (await open()).peers.hold(name, action, signal),

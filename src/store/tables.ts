@@ -2,6 +2,7 @@ import type { Kysely } from "kysely";
 import type { Token } from "./access.js";
 import type { Approval } from "./approval-records.js";
 import type { MergeAttempt, Message, Question } from "./conversation.js";
+import type { OAuthClient, OAuthSecret } from "./oauth.js";
 import type { Artifact, Trace } from "./records.js";
 import type { Note, Stamp, Task } from "./work.js";
 
@@ -45,6 +46,9 @@ export interface Tables {
   };
   tasks: Omit<Task, "elsewhere"> & MachineColumns & { finishedAt?: number | null };
   tokens: Token;
+  /** `redirectUris` is JSON. */
+  oauthClients: Omit<OAuthClient, "redirectUris"> & { redirectUris: string };
+  oauthSecrets: OAuthSecret & { spentAt?: number | null };
   /** `id` is the presence id of the console's process. `machine` is null if every machine can reach the console. */
   consoles: { id: string; url: string; machine: string | null; createdAt: number };
   /** PostgreSQL only: the content of artifacts, split into parts. */

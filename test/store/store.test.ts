@@ -295,9 +295,9 @@ function suite(contentsIn) {
     const token = { name: "ci", role: "agent", hash: "a", createdAt: 1 };
     expect([await tokens.add(token), await tokens.add({ ...token, hash: "b" })]).toEqual([true, false]);
     expect([await tokens.byHash("a"), await tokens.byHash("b"), await tokens.list()]).toEqual([
-      token,
+      expect.objectContaining(token),
       undefined,
-      [token],
+      [expect.objectContaining(token)],
     ]);
     expect([await tokens.remove("ci"), await tokens.remove("ci"), await tokens.list()]).toEqual([true, false, []]);
   });

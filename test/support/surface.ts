@@ -85,7 +85,12 @@ async function routeFacts(folder) {
   const portal = openPortal(folder);
   const closing = new AbortController();
   const address = { host: "127.0.0.1", port: 1 };
-  const { routes } = createApp({ ...teamService(portal, closing.signal), portal, address, closing: closing.signal });
+  const { routes } = createApp({
+    ...teamService(portal, closing.signal, address, []),
+    portal,
+    address,
+    closing: closing.signal,
+  });
   closing.abort();
   await portal.close();
   return routes.filter(({ path }) => !path.endsWith("*")).map(({ method, path }) => `route ${method} ${path}`);

@@ -1,6 +1,7 @@
 import { Command, CommanderError, InvalidArgumentError } from "commander";
 import { errnoOf, toToolError } from "../../base/errors.js";
 import { webUrl } from "../../base/network/addresses.js";
+import { isSocketPath, readHostPattern } from "../../base/network/hosts.js";
 import { packageVersion } from "../../base/package.js";
 import { CHILD_MARKER } from "../../base/process/environment.js";
 import { HOSTS } from "../../hosts/hosts.js";
@@ -25,6 +26,12 @@ function origin(text: string): string {
   const url = webUrl(text);
   if (url && url.href === `${url.origin}/`) return url.origin;
   throw new InvalidArgumentError("Write it as https://portal.example.com, with no path.");
+}
+
+function hosts(text: string, earlier: string[] = []): string[] {
+  const pattern = readHostPattern(text);
+  if (pattern && !isSocketPath(pattern)) return [...earlier, pattern];
+  throw new InvalidArgumentError("Write it as apps.example.com, *.example.com or localhost:8443.");
 }
 
 /** Declares the commands. Each command's module is imported only when it runs, to keep start-up fast. */
@@ -112,9 +119,11 @@ function createProgram(args: string[]): Command {
       hostAndPort,
     )
     .option("--url <origin>", "with --http: the address that clients use, such as a TLS proxy's", origin)
-    .action(async ({ http, url }) => {
-      if (http) return (await import("./commands/serve-http.js")).serveHttp(cwd(), { ...http, publicUrl: url });
-      if (url) program.error("error: --url needs --http");
+    .option("--client-host <host...>", "with --http: private hosts that may serve an OAuth client's document", hosts)
+    .action(async ({ http, url, clientHost }) => {
+      if (http)
+        return (await import("./commands/serve-http.js")).serveHttp(cwd(), { ...http, publicUrl: url }, clientHost);
+      if (url || clientHost) program.error(`error: ${url ? "--url" : "--client-host"} needs --http`);
       (await import("../mcp/stdio.js")).serveOnStdio(cwd());
     });
 
@@ -134,7 +143,7 @@ function createProgram(args: string[]): Command {
     .action(async (name, flags) => (await import("./commands/token.js")).createToken(cwd(), name, flags));
   token
     .command("list")
-    .description("list the tokens' names and roles")
+    .description("list the tokens' names and roles, and the registered OAuth clients")
     .option("--json", "print JSON")
     .action(async (flags) => (await import("./commands/token.js")).listTokens(cwd(), flags));
   token
@@ -142,6 +151,18 @@ function createProgram(args: string[]): Command {
     .description("end a token, in running servers too")
     .argument("<name>")
     .action(async (name) => (await import("./commands/token.js")).revokeToken(cwd(), name));
+  token
+    .command("register")
+    .description("register an OAuth client that does not register itself, and print its secret, this once")
+    .argument("<id>", "the client id to give it")
+    .requiredOption("--redirect <url...>", "its callback addresses")
+    .option("--public", "for a client that cannot keep a secret")
+    .action(async (id, flags) => (await import("./commands/oauth-clients.js")).registerClient(cwd(), id, flags));
+  token
+    .command("unregister")
+    .description("remove a registered OAuth client, and end its tokens")
+    .argument("<id>")
+    .action(async (id) => (await import("./commands/oauth-clients.js")).unregisterClient(cwd(), id));
 
   program
     .command("steering")

@@ -17,7 +17,7 @@ const nameOf = (host: string): string => URL.parse(`http://${bracketed(host)}`)?
 
 export const isLoopback = (host: string): boolean => isLoopbackHost(nameOf(host));
 
-const isWildcard = (host: string): boolean => ["0.0.0.0", "[::]"].includes(nameOf(host));
+export const isWildcard = (host: string): boolean => ["0.0.0.0", "[::]"].includes(nameOf(host));
 
 export const boundUrl = ({ host, port }: Address): string => `http://${bracketed(host)}:${port}`;
 

@@ -1,4 +1,4 @@
-import { Hono, type MiddlewareHandler } from "hono";
+import { type Context, Hono, type MiddlewareHandler } from "hono";
 import { HTTPException } from "hono/http-exception";
 import { toToolError } from "../../base/errors.js";
 import { type Address, createSiteChecks } from "./address.js";
@@ -7,6 +7,7 @@ import { limitBody } from "./body.js";
 import type { Repositories } from "./console/repositories.js";
 import { consoleRoutes } from "./console/routes.js";
 import { HttpError, refusalResponse, shuttingDown } from "./http-error.js";
+import { LIMITS } from "./limits.js";
 
 export interface Site {
   repositories: Repositories;
@@ -16,6 +17,10 @@ export interface Site {
   /** Routes to serve besides the console's. `publicRoutes` need no token, and `tokenRoutes` do. */
   publicRoutes?: Hono;
   tokenRoutes?: Hono<BearerEnv>;
+  /** Routes that need no token, and that the pages of any origin may call. */
+  openRoutes?: Hono<BearerEnv>;
+  /** More parameters for the `WWW-Authenticate` header of a 401. */
+  challenge?: (c: Context) => string | undefined;
 }
 
 /** Paths that a sandboxed iframe, whose Origin is "null", may fetch. They need no token and change nothing. */
@@ -35,17 +40,23 @@ export function createApp({
   closing,
   publicRoutes,
   tokenRoutes,
+  openRoutes,
+  challenge,
 }: Site): Hono<BearerEnv> {
   const checks = createSiteChecks(address);
   const { pages, api } = consoleRoutes(repositories);
   const app = new Hono<BearerEnv>();
 
   app.use((c, next) => {
+    checks.host(c.req.header("host"));
+    if (closing.aborted) throw shuttingDown();
+    return next();
+  });
+  if (openRoutes) app.route("/", openRoutes);
+  app.use((c, next) => {
     const host = c.req.header("host");
     const origin = c.req.header("origin");
-    checks.host(host);
     if (!(origin === "null" && c.req.method === "GET" && FRAME_PATHS.test(c.req.path))) checks.origin(origin, host);
-    if (closing.aborted) throw shuttingDown();
     return next();
   });
   if (publicRoutes) app.route("/", publicRoutes);
@@ -59,7 +70,7 @@ export function createApp({
     await next();
   });
   app.use("/console/*", approversOnly);
-  app.use(limitBody);
+  app.use(limitBody(LIMITS.bodyBytes));
   if (tokenRoutes) app.route("/", tokenRoutes);
   app.route("/console", api);
 
@@ -69,6 +80,12 @@ export function createApp({
       : "This is only a console. toolcrib serve --http serves MCP and the API.";
     return refusalResponse(new HttpError(404, "NOT_FOUND", "Nothing is served for that method and path.", next));
   });
-  app.onError((error) => (error instanceof HTTPException ? error.getResponse() : refusalResponse(toToolError(error))));
+  app.onError((error, c) => {
+    if (error instanceof HTTPException) return error.getResponse();
+    const response = refusalResponse(toToolError(error));
+    const parameters = response.status === 401 && challenge?.(c);
+    if (parameters) response.headers.append("www-authenticate", parameters);
+    return response;
+  });
   return app;
 }

@@ -79,12 +79,25 @@ const unknownToken = (message: string) =>
     'Send "Authorization: Bearer TOKEN". The user makes one with toolcrib token create NAME.',
   );
 
+/** A stored token, and the secret that a request used for it: the token's own, or an OAuth access token. */
+interface Match {
+  token: Token;
+  secret: { expiresAt: number };
+}
+
 /**
  * Authentication for `serve --http`: checks each request's token against the store. A timer also polls the store, so
  * that revoking a token ends its open streams and running calls.
  */
-export function acceptTokens(tokens: Tokens, closing: AbortSignal): Authenticate {
+export function acceptTokens(
+  tokens: Tokens,
+  findAccessToken: (hash: string) => Promise<Match | undefined>,
+  closing: AbortSignal,
+): Authenticate {
+  /** By the stored token's hash, so that an OAuth client keeps its sessions when it gets a new access token. */
   const accepted = new Map<string, Bearer>();
+  /** By the secret's hash. It is used while the store is down. */
+  const matches = new Map<string, Match>();
   let isDown = false;
 
   /** Returns undefined if the query fails or times out, and records whether the store is down. */
@@ -93,6 +106,16 @@ export function acceptTokens(tokens: Tokens, closing: AbortSignal): Authenticate
     const reply = await within(answered, STORE_TIMEOUT_MS).catch(() => undefined);
     isDown = !reply;
     return reply;
+  }
+
+  async function find(hash: string): Promise<Match | undefined> {
+    const token = await tokens.byHash(hash);
+    return token ? { token, secret: { expiresAt: Infinity } } : findAccessToken(hash);
+  }
+
+  function knownBearer(hash: string): Bearer | undefined {
+    const match = matches.get(hash);
+    return match && match.secret.expiresAt > Date.now() ? accepted.get(match.token.hash) : undefined;
   }
 
   function forget(hash: string): void {
@@ -106,6 +129,7 @@ export function acceptTokens(tokens: Tokens, closing: AbortSignal): Authenticate
     const known = [...accepted.keys()];
     const reply = known.length > 0 && (await queryStore(tokens.list()));
     if (reply) for (const hash of known) if (!reply.answer.some((token) => token.hash === hash)) forget(hash);
+    for (const hash of matches.keys()) if (!knownBearer(hash)) matches.delete(hash);
     if (!closing.aborted) timer.refresh();
   }
   const timer = setTimeout(dropRevoked, RECHECK_MS).unref();
@@ -122,13 +146,17 @@ export function acceptTokens(tokens: Tokens, closing: AbortSignal): Authenticate
     if (!isToken(secret)) throw unknownToken("That is not a token of toolcrib's, which begin with tcrib_.");
     const hash = sha256(secret);
     // While the store is down, accept known tokens without waiting for it. The timer notices when it is back.
-    const reply = isDown && accepted.has(hash) ? undefined : await queryStore(tokens.byHash(hash));
-    if (reply?.answer) return remember(reply.answer);
-    if (reply) {
-      forget(hash);
-      throw unknownToken("This portal does not know that token. It may have been revoked.");
+    const reply = isDown && knownBearer(hash) ? undefined : await queryStore(find(hash));
+    if (reply?.answer) {
+      matches.set(hash, reply.answer);
+      return remember(reply.answer.token);
     }
-    const known = accepted.get(hash);
+    if (reply) {
+      matches.delete(hash);
+      forget(hash);
+      throw unknownToken("This portal does not know that token. It may have been revoked, or have expired.");
+    }
+    const known = knownBearer(hash);
     if (known) return known;
     throw new HttpError(
       503,

@@ -10,4 +10,15 @@ export const LIMITS = {
   sessionIdleMs: 24 * 3_600_000,
   /** How long running calls may continue after a shutdown begins. */
   graceMs: 10_000,
+
+  // OAuth's limits, which docs/hosted-assistants.md lists.
+  /** The size of a request to an OAuth endpoint, and of a client's metadata document. */
+  oauthBodyBytes: 16 * 1024,
+  clientDocumentMs: 5000,
+  /** How many clients may have registered themselves without being let in, and how long each is kept. */
+  unusedClients: 500,
+  unusedClientMs: 24 * 3_600_000,
+  codeMs: 60_000,
+  accessMs: 3_600_000,
+  refreshMs: 30 * 24 * 3_600_000,
 };

@@ -19,7 +19,7 @@ import { Repositories } from "./console/repositories.js";
 const KEEP_ALIVE_MS = 75_000;
 const FLUSH_TIMEOUT_MS = 1000;
 
-export interface Service extends Pick<Site, "authenticate" | "publicRoutes" | "tokenRoutes"> {
+export interface Service extends Omit<Site, "repositories" | "address" | "closing"> {
   /** Waits for the calls in flight to finish, for a limited time or until `force` aborts. */
   drain?(force: AbortSignal): Promise<void>;
   /** The console also shows the user's other repositories. A token of one repository's must not open those. */
@@ -47,7 +47,7 @@ function cannotListen(address: Address, error: unknown): ToolError {
 export async function startServer(
   portal: Portal,
   wanted: Address,
-  createService: (closing: AbortSignal) => Service,
+  createService: (closing: AbortSignal, address: Address) => Service,
 ): Promise<HttpServer> {
   const server = createServer({ keepAliveTimeout: KEEP_ALIVE_MS, keepAlive: true, keepAliveInitialDelay: 30_000 });
   await once(server.listen(wanted.port, wanted.host), "listening").catch((error: unknown) => {
@@ -57,7 +57,7 @@ export async function startServer(
 
   const closing = new AbortController();
   setMaxListeners(0, closing.signal);
-  const service = createService(closing.signal);
+  const service = createService(closing.signal, address);
   const repositories = new Repositories(portal, service.coversAll ?? false);
   const app = createApp({ ...service, repositories, address, closing: closing.signal });
   // Keep Node's global Request and Response, because the portal's own `fetch` calls run in this process.

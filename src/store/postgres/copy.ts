@@ -84,8 +84,15 @@ async function copyArtifacts(from: Database, source: Backend, { db, contents, pe
   return { added, total: rows.length };
 }
 
+/** Notes that `key` is being copied. Returns false if it has been copied before. */
+async function isFirstCopy(db: Database, key: string): Promise<boolean> {
+  const mark = sql`insert into copied_tokens values (${key}) on conflict do nothing`;
+  return Boolean((await mark.execute(db)).numAffectedRows);
+}
+
 /**
- * Copies each token only once, ever. Otherwise a repeated copy would bring back a token that has since been revoked.
+ * Copies each token and OAuth client only once, ever. Otherwise a repeated copy would bring back one that has since been
+ * revoked.
  */
 async function copyTokens(from: Database, { db }: Backend, warnings: string[]) {
   const tokens = await from.selectFrom("tokens").selectAll().execute();
@@ -94,9 +101,7 @@ async function copyTokens(from: Database, { db }: Backend, warnings: string[]) {
     await sql`create table if not exists copied_tokens (hash text primary key)`.execute(transaction);
     const existing = await transaction.selectFrom("tokens").selectAll().execute();
     for (const token of tokens) {
-      const mark = sql`insert into copied_tokens values (${token.hash}) on conflict do nothing`;
-      if (!(await mark.execute(transaction)).numAffectedRows || existing.some(({ hash }) => hash === token.hash))
-        continue;
+      if (!(await isFirstCopy(transaction, token.hash)) || existing.some(({ hash }) => hash === token.hash)) continue;
       const isTaken = existing.some(({ name }) => name === token.name);
       const name = isTaken ? `${token.name}-${token.hash.slice(0, 6)}` : token.name;
       if (isTaken) warnings.push(`The token ${token.name} is now called ${name}, since its name was taken.`);
@@ -104,7 +109,18 @@ async function copyTokens(from: Database, { db }: Backend, warnings: string[]) {
         .insertInto("tokens")
         .values({ ...token, name })
         .execute();
+      for (const secret of await from.selectFrom("oauthSecrets").selectAll().where("token", "=", token.hash).execute())
+        await transaction.insertInto("oauthSecrets").values(secret).execute();
       added++;
+    }
+    for (const client of await from.selectFrom("oauthClients").selectAll().execute()) {
+      if (!(await isFirstCopy(transaction, `client ${client.id} ${client.createdAt}`))) continue;
+      const insert = transaction
+        .insertInto("oauthClients")
+        .values(client)
+        .onConflict((conflict) => conflict.doNothing());
+      if (!(await insert.executeTakeFirstOrThrow()).numInsertedOrUpdatedRows && client.kind === "manual")
+        warnings.push(`The client ${client.id} was not copied, since its id was taken. Register it under another.`);
     }
   });
   return { added, total: tokens.length };

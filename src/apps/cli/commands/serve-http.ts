@@ -9,9 +9,11 @@ import { serveUntilStopped } from "../until-stopped.js";
 
 const STORE_TIMEOUT_MS = 1000;
 
-export async function serveHttp(cwd: string, wanted: Address): Promise<void> {
+export async function serveHttp(cwd: string, wanted: Address, clientHosts: string[] = []): Promise<void> {
   const portal = openPortal(cwd);
-  const server = await startServer(portal, wanted, (closing) => teamService(portal, closing));
+  const server = await startServer(portal, wanted, (closing, address) =>
+    teamService(portal, closing, address, clientHosts),
+  );
   serveUntilStopped(server, `Stopping. Calls have ${LIMITS.graceMs / 1000} s to finish; a second signal cancels them.`);
 
   const tokens = await within(portal.store.tokens.list(), STORE_TIMEOUT_MS).catch(() => undefined);
@@ -24,4 +26,8 @@ export async function serveHttp(cwd: string, wanted: Address): Promise<void> {
     );
   if (!tokens) warn("The store does not answer, so no token is accepted until it does. toolcrib doctor says why.");
   else if (tokens.length === 0) warn("Every request needs a token, and there is none yet: toolcrib token create NAME");
+  else if (wanted.publicUrl && !tokens.some(({ role }) => role === "approver"))
+    warn(
+      "Only an approver can let a hosted assistant in, and there is none yet: toolcrib token create NAME --approver",
+    );
 }

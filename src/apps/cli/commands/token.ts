@@ -30,14 +30,25 @@ export async function createToken(cwd: string, name: string, { approver }: { app
 }
 
 export async function listTokens(cwd: string, { json }: { json?: boolean }): Promise<void> {
-  const tokens = (await withPortal(cwd, ({ store }) => store.tokens.list())).map(({ name, role, createdAt }) => ({
+  const [stored, registered] = await withPortal(cwd, ({ store }) =>
+    Promise.all([store.tokens.list(), store.oauth.manualClients()]),
+  );
+  const tokens = stored.map(({ name, role, createdAt, client, approvedBy, expiresAt }) => ({
     name,
     role,
     createdAt: new Date(createdAt).toISOString(),
+    oauth: client ? { client, approvedBy, expiresAt: new Date(expiresAt ?? 0).toISOString() } : undefined,
   }));
-  const rows = tokens.map(({ name, role, createdAt }) => [name, role, createdAt]);
-  if (json) printJson({ tokens });
-  else printTable(["NAME", "ROLE", "CREATED"], rows, "There are no tokens. toolcrib token create NAME makes one.");
+  const clients = registered.map(({ id, redirectUris }) => ({ id, redirectUris }));
+  if (json) return printJson({ tokens, ...(clients.length > 0 && { clients }) });
+
+  const oauthColumns = tokens.some(({ oauth }) => oauth) ? ["APPROVED BY", "OAUTH CLIENT"] : [];
+  const rows = tokens.map(({ name, role, createdAt, oauth }) =>
+    oauth ? [name, role, createdAt, oauth.approvedBy ?? "", oauth.client] : [name, role, createdAt],
+  );
+  const none = "There are no tokens. toolcrib token create NAME makes one.";
+  printTable(["NAME", "ROLE", "CREATED", ...oauthColumns], rows, none);
+  for (const { id, redirectUris } of clients) print(`Registered client ${id}: ${redirectUris.join(" ")}`);
 }
 
 export function revokeToken(cwd: string, name: string): Promise<void> {

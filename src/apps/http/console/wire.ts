@@ -4,6 +4,7 @@ import type { Checkpoint } from "../../../checkpoints/listing.js";
 import type { Choice, Scope } from "../../../portal/approvals/wording.js";
 import type { Approval, Delivery } from "../../../store/approval-records.js";
 import type { Message, Question } from "../../../store/conversation.js";
+import type { OAuthClient } from "../../../store/oauth.js";
 import type { Artifact, Trace, TraceDetail, Usage } from "../../../store/records.js";
 import type { Note } from "../../../store/work.js";
 import type { DiffFile, Range } from "../../../tasks/review/diff.js";
@@ -219,4 +220,15 @@ export interface Steering {
   text: string;
   bytes: number;
   limit: number;
+}
+
+/** An OAuth client's request for a token, as the consent page shows it. */
+export interface Consent {
+  id: string;
+  name: string;
+  kind: OAuthClient["kind"];
+  redirectUri: string;
+  host: string;
+  /** Whether the redirect goes to the approver's own computer. */
+  isLocal: boolean;
 }
