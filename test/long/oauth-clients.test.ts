@@ -3,6 +3,7 @@ import { once } from "node:events";
 import { createServer, request as forward } from "node:http";
 import { createServer as createTlsServer } from "node:https";
 import { Client, StreamableHTTPClientTransport, UnauthorizedError } from "@modelcontextprotocol/client";
+import type { Browser } from "playwright-core";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { executablePath, launchChromium } from "../support/chromium.js";
 import { BIN, toolcrib } from "../support/command.js";
@@ -20,15 +21,21 @@ async function sdkClient(url, protocol, clientMetadataUrl = undefined) {
   const saved = {};
   const remembers = (name) => ({
     [name]: () => saved[name],
-    [`save${name[0].toUpperCase()}${name.slice(1)}`]: (value) => void (saved[name] = value),
+    [`save${name[0].toUpperCase()}${name.slice(1)}`]: (value) => {
+      saved[name] = value;
+    },
   });
   const authProvider = {
     redirectUrl,
     clientMetadataUrl,
     clientMetadata: { client_name: NAME, redirect_uris: [redirectUrl], token_endpoint_auth_method: "none" },
     state: () => "a+b c",
-    redirectToAuthorization: (link) => void (saved.link = link.href),
-    invalidateCredentials: () => void (saved.tokens = undefined),
+    redirectToAuthorization: (link) => {
+      saved.link = link.href;
+    },
+    invalidateCredentials: () => {
+      saved.tokens = undefined;
+    },
     ...Object.assign({}, ...["clientInformation", "tokens", "codeVerifier", "discoveryState"].map(remembers)),
   };
   const transport = () => new StreamableHTTPClientTransport(new URL("/mcp", url), { authProvider });
@@ -44,8 +51,10 @@ async function sdkClient(url, protocol, clientMetadataUrl = undefined) {
 }
 
 describe.skipIf(!executablePath)("OAuth clients, with an approver in Chromium", () => {
-  let browser;
-  beforeAll(async () => void (browser = await launchChromium()));
+  let browser: Browser;
+  beforeAll(async () => {
+    browser = await launchChromium();
+  });
   afterAll(() => browser?.close());
 
   async function signIn(page, token) {
@@ -82,7 +91,7 @@ describe.skipIf(!executablePath)("OAuth clients, with an approver in Chromium", 
       await finish(back);
 
       const read = await connect();
-      expect((await read()).status).toBe("success");
+      expect((await read()).status).toBe("ok");
       const [, { name }] = await tokens();
       await expect.poll(async () => (await cli("traces", "--json")).stdout).toContain(`http:${name} mcp:sdk`);
 
@@ -90,7 +99,7 @@ describe.skipIf(!executablePath)("OAuth clients, with an approver in Chromium", 
       const before = saved.tokens.refresh_token;
       await expire("access");
       const results = await Promise.all([read(), read(), read()]);
-      expect(results.map(({ status }) => status)).toEqual(["success", "success", "success"]);
+      expect(results.map(({ status }) => status)).toEqual(["ok", "ok", "ok"]);
       expect(saved.tokens.refresh_token).not.toBe(before);
 
       await cli("token", "revoke", name);
@@ -108,7 +117,7 @@ describe.skipIf(!executablePath)("OAuth clients, with an approver in Chromium", 
     const page = await open(saved.link, approver);
     await page.getByText(`The document at ${document.client_id}`).waitFor();
     await finish(await press(page, "Allow"));
-    expect((await (await connect())()).status).toBe("success");
+    expect((await (await connect())()).status).toBe("ok");
     expect((await tokens())[1].oauth.client).toBe(document.client_id);
   });
 
@@ -137,7 +146,7 @@ describe.skipIf(!executablePath)("OAuth clients, with an approver in Chromium", 
 
   test("toolcrib login connects one portal to another, through a TLS proxy", async () => {
     const { tls, env } = makeCertificate();
-    let target;
+    let target = "";
     const proxy = createTlsServer(tls, (request, response) => {
       const { method, headers } = request;
       const inner = forward(target + request.url, { method, headers: { ...headers, host: new URL(target).host } });

@@ -11,7 +11,7 @@ const INVALID_GRANT = { status: 400, error: "invalid_grant" };
 
 async function getWith(url, headers) {
   const [response] = await once(httpRequest(url, { headers }).end(), "response");
-  return { status: response.statusCode, ...(await json(response)) };
+  return { ...(await json(response)), status: response.statusCode };
 }
 
 describe("discovery", () => {

@@ -26,7 +26,7 @@ export function makeCertificate() {
   return { tls: { key: read("key"), cert: read("cert") }, env: { NODE_EXTRA_CA_CERTS: path("cert") } };
 }
 
-const answerOf = async (response) => ({ status: response.status, ...(await response.json()) });
+const answerOf = async (response) => ({ ...(await response.json()), status: response.status });
 const formOf = (fields) => new URLSearchParams(Object.entries(fields).filter(([, value]) => value !== undefined));
 
 /** The steps of OAuth as plain requests to the server at `url`, with `approver` as the person who consents. */
