@@ -144,7 +144,13 @@ describe("tokens", () => {
   });
 
   test("an agent's commands can neither make a token nor open the console", async () => {
-    const commands = ["token create x --approver", "-C . token revoke ana", "console"];
+    const commands = [
+      "token create x --approver",
+      "token register x --redirect https://a.example/",
+      "token unregister x",
+      "-C . token revoke ana",
+      "console",
+    ];
     for (const command of commands)
       expect((await call("shell.run", { command: `toolcrib ${command}` })).error.code).toBe("DENIED");
     const run = (command) => toolcrib(repository.root, command.split(" "), { env: { TOOLCRIB_CHILD: "1" } });

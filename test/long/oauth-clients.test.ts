@@ -92,8 +92,10 @@ describe.skipIf(!executablePath)("OAuth clients, with an approver in Chromium", 
 
       const read = await connect();
       expect((await read()).status).toBe("ok");
-      const [, { name }] = await tokens();
-      await expect.poll(async () => (await cli("traces", "--json")).stdout).toContain(`http:${name} mcp:sdk`);
+      const { name } = (await tokens()).find(({ oauth }) => oauth);
+      await expect
+        .poll(async () => (await cli("call", "trace.list", '{"tool": "fs.read"}')).stdout)
+        .toContain(`http:${name} mcp:sdk`);
 
       // Each of the parallel calls gets a 401, and sends the same refresh token.
       const before = saved.tokens.refresh_token;

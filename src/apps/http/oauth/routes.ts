@@ -80,6 +80,7 @@ export function oauthRoutes(store: Store, issuer: Issuer, privateHosts: string[]
     .post("/oauth/register", async (c) => c.json(await register(store.oauth, tryParseJson(await c.req.text())), 201))
     .post("/oauth/token", tokenEndpoint(store, issuer))
     .post("/oauth/revoke", (c) => revoke(c, store))
+    .all("/oauth/*", (c) => c.notFound())
     .onError(errorResponse);
 
   /** What a 401 adds to its `WWW-Authenticate` header, so that a client finds out where to get a token. */

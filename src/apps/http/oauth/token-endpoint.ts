@@ -12,7 +12,7 @@ import { GRANT_TYPES } from "./clients.js";
 import { type Issuer, SCOPE } from "./issuer.js";
 import { type Fields, Refusal, readParameters } from "./refusal.js";
 
-const REFRESH_WAIT_MS = 500;
+const REFRESH_WAIT_MS = 1000;
 
 type Model = Omit<OAuth2Server.AuthorizationCodeModel & OAuth2Server.RefreshTokenModel, "saveAuthorizationCode">;
 
