@@ -30,7 +30,7 @@ const answerOf = async (response) => ({ ...(await response.json()), status: resp
 const formOf = (fields) => new URLSearchParams(Object.entries(fields).filter(([, value]) => value !== undefined));
 
 /** The steps of OAuth as plain requests to the server at `url`, with `approver` as the person who consents. */
-export function stepsAt(url, approver) {
+function stepsAt(url, approver) {
   const register = async (metadata = {}) => {
     const whole = { client_name: "My Assistant", redirect_uris: [CALLBACK], token_endpoint_auth_method: "none" };
     const body = JSON.stringify({ ...whole, ...metadata });
