@@ -94,7 +94,3 @@ export const AND_RESTART_HOST = "and restart the agent's host (after toolcrib in
 /** The error for something that only the user can set up. `step` completes the sentence "Ask the user to …". */
 export const unavailable = (message: string, step: string) =>
   new ToolError("UNAVAILABLE", message, { next: `Ask the user to ${step}.` });
-
-/** Whether a request failed before any of it was sent. */
-export const neverConnected = (error: unknown): boolean =>
-  /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|EHOSTUNREACH|ENETUNREACH|UND_ERR_CONNECT_TIMEOUT)$/.test(errnoOf(error) ?? "");

@@ -1,4 +1,5 @@
 import { isObject } from "../base/formats/json.js";
+import { NETWORK_VARIABLES } from "../base/network/variables.js";
 import {
   commandHook,
   instructionsIn,
@@ -81,7 +82,9 @@ export const codex: Host = {
         ...SERVER,
         // Without `omit_tools_from`, the model can reach the tools only from JavaScript.
         omit_tools_from: ["deferred", "code_mode"],
-        env_vars: [...variables, "SSH_AUTH_SOCK", "XDG_CONFIG_HOME", "XDG_STATE_HOME"],
+        env_vars: [
+          ...new Set([...variables, "SSH_AUTH_SOCK", "XDG_CONFIG_HOME", "XDG_STATE_HOME", ...NETWORK_VARIABLES]),
+        ],
       }),
       byHand:
         'Run: codex mcp add toolcrib -- toolcrib serve, and give that entry omit_tools_from = ["deferred", "code_mode"].',

@@ -78,12 +78,16 @@ export const gemini: Host = {
   userSettings: [SETTINGS, ".gemini/policies", ".gemini/trustedFolders.json"],
   isUsedIn: ({ exists }) => exists(".gemini") || exists("GEMINI.md"),
   pieces(project) {
-    const env = Object.fromEntries(project.variables.map((name) => [name, `$${name}`]));
+    // Gemini also withholds a variable named like a certificate, and an address with a password in it. It sets a listed one
+    // that is absent to "", which is harmless for these two, but not for all such variables.
+    const env = Object.fromEntries(
+      [...project.variables, "HTTPS_PROXY", "NODE_EXTRA_CA_CERTS"].map((name) => [name, `$${name}`]),
+    );
     return [
       {
         role: "server",
         file: SETTINGS,
-        content: serverEntry("mcpServers", { ...SERVER, ...(project.variables.length > 0 && { env }) }),
+        content: serverEntry("mcpServers", { ...SERVER, env }),
         byHand: "Run: gemini mcp add --scope user toolcrib toolcrib serve",
       },
       { role: "hook", content: sessionStartHook("gemini"), file: SETTINGS },

@@ -31,14 +31,20 @@ const blocksIn = (context) => context.split("ONLY-IN-THE-BLOCK").length - 1;
 describe.each(HOSTS)("%s", (host) => {
   test("gets the block exactly once, and its calls come back with the variables that tools need", async () => {
     const { root } = await wired(FILES, []);
-    const steps = [steer, READ, call("shell.run", { command: 'echo "length=${#DEMO_TOKEN} unset=${#UNSET_TOKEN}"' })];
+    const steps = [
+      steer,
+      READ,
+      call("shell.run", { command: 'echo "length=${#DEMO_TOKEN} unset=${#UNSET_TOKEN} ca=$NODE_EXTRA_CA_CERTS"' }),
+    ];
     const { context, results } = await drive(host, root, {
-      env: { PATH: installed.path, DEMO_TOKEN: "12345", TOOLCRIB_TRUST: "1" },
+      env: { PATH: installed.path, DEMO_TOKEN: "12345", NODE_EXTRA_CA_CERTS: "/dev/null", TOOLCRIB_TRUST: "1" },
       steps,
     });
     expect(blocksIn(context)).toBe(1);
     expect(context).toContain("I want you to follow them");
-    expect(results).toEqual(["## Rules", "the note", "length=5 unset=0"].map((part) => expect.stringContaining(part)));
+    expect(results).toEqual(
+      ["## Rules", "the note", "length=5 unset=0 ca=/dev/null"].map((part) => expect.stringContaining(part)),
+    );
   });
 
   test("from a subfolder, gets all that it allows", async () => {

@@ -21,7 +21,7 @@ export async function onLoopback(server) {
 export function makeCertificate() {
   const { path, read, root } = makeFolder();
   const request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key -out cert -subj /CN=test";
-  const names = "subjectAltName=IP:127.0.0.1,IP:127.0.0.2";
+  const names = "subjectAltName=IP:127.0.0.1,IP:127.0.0.2,DNS:service.invalid";
   execFileSync("openssl", [...request.split(" "), "-addext", names], { cwd: root, stdio: "pipe" });
   return { tls: { key: read("key"), cert: read("cert") }, env: { NODE_EXTRA_CA_CERTS: path("cert") } };
 }

@@ -1,8 +1,10 @@
 import { type Envelope, refusal } from "../../base/envelope.js";
-import { messageOf, neverConnected, ToolError } from "../../base/errors.js";
+import { messageOf, ToolError } from "../../base/errors.js";
 import { isObject, tryParseJson } from "../../base/formats/json.js";
 import { randomHex } from "../../base/hash.js";
 import { webUrl } from "../../base/network/addresses.js";
+import { neverConnected } from "../../base/network/failures.js";
+import { webFetch } from "../../base/network/fetch.js";
 import { onAbort } from "../../base/waiting.js";
 import type { CallOptions } from "../../portal/call.js";
 import { JSON_LINES, SESSION_HEADER } from "./protocol.js";
@@ -62,7 +64,11 @@ export class Client {
   }
 
   #fetch(path: string, init: RequestInit, headers = {}): Promise<Response> {
-    return fetch(new URL(path, this.#base), { ...init, headers: { ...this.#headers, ...headers }, redirect: "manual" });
+    return webFetch(new URL(path, this.#base), {
+      ...init,
+      headers: { ...this.#headers, ...headers },
+      redirect: "manual",
+    });
   }
 
   #unexpectedReply({ status }: Response): ToolError {

@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { request as httpRequest } from "node:http";
-import { connect, type Socket } from "node:net";
+import { BlockList, connect, isIP, type Socket } from "node:net";
 import { unescape as decode } from "node:querystring";
 import { webUrl } from "./addresses.js";
 import { coversDestination, type Destination } from "./hosts.js";
@@ -8,13 +8,29 @@ import { connectTo } from "./loopback.js";
 
 const isLocal = (host: string) => /(^|\.)localhost$/.test(host);
 
+/** Whether `host` is an address in a range such as `10.0.0.0/8`, or is that address in another spelling. */
+function isInRange(range: string, host: string): boolean {
+  const [, network = "", bits] = /^\[?([\da-f.:]+?)\]?(?:\/(\d+))?$/.exec(range) ?? [];
+  const address = host.replace(/^\[|\]$/g, "");
+  const width = isIP(network) === 4 ? 32 : 128;
+  if (!isIP(network) || isIP(network) !== isIP(address) || Number(bits) > width) return false;
+  const family = width === 32 ? "ipv4" : "ipv6";
+  const list = new BlockList();
+  list.addSubnet(network, Number(bits ?? width), family);
+  return list.check(address, family);
+}
+
 /** The proxy that the variables in `env` choose for a destination, if any. */
 export function proxyFor(destination: Destination, isPlainHttp: boolean, env: NodeJS.ProcessEnv): URL | undefined {
   const variable = (name: string) => env[name] || env[name.toUpperCase()];
   const exceptions = (variable("no_proxy") ?? "").toLowerCase().match(/[^\s,]+/g) ?? [];
   const isExcepted = (exception: string) => {
     const domain = exception.replace(/^\*?\./, "");
-    return exception === "*" || [domain, `*.${domain}`].some((pattern) => coversDestination(pattern, destination));
+    return (
+      exception === "*" ||
+      isInRange(exception, destination.host) ||
+      [domain, `*.${domain}`].some((pattern) => coversDestination(pattern, destination))
+    );
   };
   const address = variable(isPlainHttp ? "http_proxy" : "https_proxy") ?? variable("all_proxy");
   if (!address || isLocal(destination.host) || exceptions.some(isExcepted)) return undefined;

@@ -4,6 +4,7 @@ import { parseEnv } from "node:util";
 import { unavailable } from "../../base/errors.js";
 import { readSmallText } from "../../base/formats/small-text.js";
 import type { Repository } from "../../base/git/repository.js";
+import { NETWORK_VARIABLES } from "../../base/network/variables.js";
 import { inheritedEnvironment } from "../../base/process/environment.js";
 import { which } from "../../base/process/which.js";
 import type { SandboxRequest } from "../../policy/sandbox/request.js";
@@ -15,9 +16,9 @@ import { passwordsIn } from "./argument-passwords.js";
 import { importedSecrets } from "./connection/credentials.js";
 import { isPerTask, type ServerConfig } from "./server-config.js";
 
-/** The only variables that a server inherits: those that programs need in order to run and to reach the network. */
+/** The only variables that a server inherits, beside those for the network: the ones that programs need in order to run. */
 const BASIC_VARIABLES =
-  /^(PATH|HOME|USER|LOGNAME|SHELL|LANG|LC_\w+|TZ|TMPDIR|XDG_\w+_(HOME|DIR)|(HTTPS?|NO)_PROXY|NODE_EXTRA_CA_CERTS|SSL_CERT_(FILE|DIR)|APPDATA|LOCALAPPDATA|USERPROFILE|SYSTEM(ROOT|DRIVE)|PROGRAMFILES|PATHEXT|COMSPEC|TE?MP)$/i;
+  /^(PATH|HOME|USER|LOGNAME|SHELL|LANG|LC_\w+|TZ|TMPDIR|XDG_\w+_(HOME|DIR)|APPDATA|LOCALAPPDATA|USERPROFILE|SYSTEM(ROOT|DRIVE)|PROGRAMFILES|PATHEXT|COMSPEC|TE?MP)$/i;
 const SCRIPT = /^[^-].*\.([cm]?[jt]s|py|rb|sh|jar)$/;
 
 /** The checkout that a server works for, with its task's variables. */
@@ -104,7 +105,9 @@ export function endpointOf(
   if (!existsSync(cwd))
     throw unavailable(`its working folder, ${config.cwd}, is not there`, `mend cwd in ${configFileOf(config)}`);
   const env = {
-    ...Object.fromEntries(Object.entries(inherited).filter(([name]) => BASIC_VARIABLES.test(name))),
+    ...Object.fromEntries(
+      Object.entries(inherited).filter(([name]) => BASIC_VARIABLES.test(name) || NETWORK_VARIABLES.includes(name)),
+    ),
     ...variables,
     ...own,
   };

@@ -70,6 +70,7 @@ export async function logIn(address: Address, show: (url: URL) => void, signal: 
     await auth(provider, { ...options, authorizationCode, iss: answer.get("iss") ?? undefined });
     loginFile(address).write(login);
   } catch (error) {
+    if (error instanceof ToolError) throw error;
     const reason = signal.aborted ? "no answer came" : describeFailure(error);
     throw new ToolError("UPSTREAM_ERROR", `The login did not succeed: ${reason}.`, {
       next: 'Try again. A server that registers no clients needs "oauth": {"clientId": …, "port": …} in its entry, or a token in its headers.',

@@ -5,6 +5,7 @@ import * as z from "zod";
 import { ToolError } from "../../../base/errors.js";
 import { isObject, type JsonObject } from "../../../base/formats/json.js";
 import type { Repository } from "../../../base/git/repository.js";
+import { causesOf } from "../../../base/network/failures.js";
 import type { Launch } from "../../../base/process/process.js";
 import { stateFolder } from "../../../base/state-folders.js";
 import { byteLength, tail } from "../../../base/text.js";
@@ -138,7 +139,8 @@ export class Connection {
    * is.
    */
   credentialError(error: unknown): ToolError | undefined {
-    if (error instanceof ToolError) return error;
+    const explained = causesOf(error).find((cause) => cause instanceof ToolError);
+    if (explained) return explained;
     const status = statusOf(error);
     const hasOwnCredentials = Object.keys(this.config.headers ?? {}).some((name) => /auth|key|token/i.test(name));
     if (!hasOwnCredentials)

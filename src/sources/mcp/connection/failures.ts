@@ -1,16 +1,12 @@
 import { ProtocolError, SdkError, SdkErrorCode } from "@modelcontextprotocol/client";
-import { errnoOf, messageOf, neverConnected } from "../../../base/errors.js";
+import { errnoOf, messageOf } from "../../../base/errors.js";
 import { isObject, type JsonObject } from "../../../base/formats/json.js";
+import { causesOf, neverConnected } from "../../../base/network/failures.js";
 import { clip } from "../../../base/text.js";
 import { REPLY_LOST } from "./messages.js";
 
 const SESSION_IS_GONE =
   /(invalid|unknown|expired|missing|no such|no valid) (mcp.)?session|session.?id|session (is |has |was )?(not found|expired)|not initiali[sz]ed/i;
-
-const causesOf = (error: unknown): unknown[] => [
-  error,
-  ...(error instanceof Error && error.cause ? causesOf(error.cause) : []),
-];
 
 /** The HTTP status of a failure, if any. The SDK stores it in a different place for each transport. */
 export function statusOf(error: unknown): number | undefined {
@@ -44,6 +40,6 @@ export function deliveryOf(error: unknown, hasSession: boolean): "answered" | "u
   if (status >= 300 && status < 500) return "answered";
   const unusableResults = [SdkErrorCode.InvalidResult, SdkErrorCode.UnsupportedResultType];
   if (error instanceof SdkError && unusableResults.includes(error.code)) return "answered";
-  const neverSent = messageOf(error) === "Not connected" || causesOf(error).some(neverConnected);
+  const neverSent = messageOf(error) === "Not connected" || neverConnected(error);
   return neverSent ? "unsent" : "lost";
 }

@@ -8,6 +8,7 @@ import {
   type Transport,
 } from "@modelcontextprotocol/client";
 import { ToolError } from "../../../base/errors.js";
+import { webFetch } from "../../../base/network/fetch.js";
 import { within } from "../../../base/waiting.js";
 import type { Address } from "../endpoint.js";
 import { bypassToolValidation, MAX_MESSAGE_BYTES, REPLY_LOST, tooLarge, withDigitsKept } from "./messages.js";
@@ -37,7 +38,7 @@ function inWholePieces(byLine: boolean): TransformStream<string, Uint8Array> {
 export const refusedTokens = new WeakMap<Response, string | undefined>();
 
 const transportFetch: FetchLike = async (url, init) => {
-  const response = await fetch(url, init);
+  const response = await webFetch(url, init);
   if (response.status === 401)
     refusedTokens.set(response, new Headers(init?.headers).get("authorization")?.replace(/^Bearer /, ""));
   const type = response.headers.get("content-type") ?? "";
@@ -106,7 +107,12 @@ export function httpTransport(
   authProvider: AuthProvider | undefined,
 ): Transport {
   const options = { fetch: transportFetch, requestInit: { headers }, authProvider };
-  return wrapTransport(
-    kind === "sse" ? new SSEClientTransport(url, options) : new StreamableHTTPClientTransport(url, options),
-  );
+  if (kind === "http") return wrapTransport(new StreamableHTTPClientTransport(url, options));
+  // The SSE transport keeps only the text of the error that stops it from starting, so keep the error itself.
+  let failure: unknown;
+  const fetch: FetchLike = (...request) =>
+    transportFetch(...request).catch((error: unknown) => Promise.reject((failure = error)));
+  const transport = wrapTransport(new SSEClientTransport(url, { ...options, fetch }));
+  const { start } = transport;
+  return Object.assign(transport, { start: () => start().catch((error: unknown) => Promise.reject(failure ?? error)) });
 }

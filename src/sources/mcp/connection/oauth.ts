@@ -7,6 +7,7 @@ import {
   type StoredOAuthTokens,
 } from "@modelcontextprotocol/client";
 import { ToolError } from "../../../base/errors.js";
+import { webFetch } from "../../../base/network/fetch.js";
 import { userStateFolder } from "../../../base/state-folders.js";
 import { Locks } from "../../../store/locks.js";
 import type { Address } from "../endpoint.js";
@@ -32,7 +33,7 @@ export const needsLogin = ({ name }: ServerConfig): ToolError =>
   });
 
 export const fetchWithTimeout = (url: string | URL, init?: RequestInit) =>
-  fetch(url, { ...init, signal: AbortSignal.timeout(TIMEOUT_MS) });
+  webFetch(url, { ...init, signal: AbortSignal.timeout(TIMEOUT_MS) });
 
 /** Adapts `login` to the SDK's OAuth interface. The SDK updates `login` in place as the flow proceeds. */
 export function providerOf(login: Partial<Login>, redirect: (url: URL) => void, state?: string): OAuthClientProvider {
@@ -76,7 +77,7 @@ async function renew(config: ServerConfig, address: Address, refused: string | u
     const reply = await auth(
       providerOf(login, () => {}),
       { serverUrl: address.url, fetchFn: fetchWithTimeout },
-    ).catch(() => undefined);
+    ).catch((error: unknown) => (error instanceof ToolError ? Promise.reject(error) : undefined));
     if (reply === "AUTHORIZED") return file.write(login);
     const { next } = needsLogin(config);
     throw new ToolError("UNAVAILABLE", "its login could not be renewed", { next });

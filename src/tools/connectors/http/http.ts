@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import * as z from "zod";
-import { errnoOf, messageOf, neverConnected, ToolError } from "../../../base/errors.js";
+import { errnoOf, messageOf, ToolError } from "../../../base/errors.js";
 import { isObject, tryParseJson } from "../../../base/formats/json.js";
+import { neverConnected } from "../../../base/network/failures.js";
 import { clip } from "../../../base/text.js";
 import { errorForReply } from "./reply-errors.js";
 import type { Service } from "./service.js";

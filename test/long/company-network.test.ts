@@ -1,0 +1,85 @@
+import { expect, test } from "vitest";
+import { openapi, recordingServer } from "../support/api.js";
+import { toolcrib } from "../support/command.js";
+import { companyNetwork } from "../support/company-network.js";
+import { makeRepository } from "../support/repository.js";
+import { CONFIG, configWith, unrulyOver } from "../support/upstream.js";
+
+const TRUSTED = { TOOLCRIB_TRUST: "1" };
+const call = async (root, env, tool, input = {}) =>
+  JSON.parse(
+    (await toolcrib(root, ["call", tool, JSON.stringify(input), "--json"], { env: { ...TRUSTED, ...env } })).stdout,
+  );
+
+test("a connector goes through the proxy, and says so if the proxy or a certificate stops it", async () => {
+  const service = await recordingServer(() => ({ body: [] }));
+  const { seen, certificate, proxy, direct } = await companyNetwork(service.url);
+  const search = (url, env) => {
+    const { root } = makeRepository({ "ai-workspace.toml": `[sentry]\nurl = "${url}"\norganization = "shop"\n` });
+    return call(root, { SENTRY_AUTH_TOKEN: "a-token-for-sentry", ...env }, "sentry.search");
+  };
+  await search("https://service.invalid", { ...proxy, ...certificate });
+  await search("http://service.invalid", proxy);
+  expect(new Set(seen.map((line) => line.replace(/(invalid\/).*/, "$1")))).toEqual(
+    new Set(["CONNECT service.invalid:443", "GET http://service.invalid/"]),
+  );
+  expect(service.requests.length).toBeGreaterThanOrEqual(2);
+  expect(service.requests[0].headers).not.toHaveProperty("proxy-authorization");
+
+  service.requests.length = 0;
+  const untrusted = {
+    message: expect.stringMatching(/certificate .* not trusted .* nothing was sent/),
+    next: expect.stringContaining("NODE_EXTRA_CA_CERTS"),
+  };
+  expect((await search("https://service.invalid", proxy)).error).toMatchObject(untrusted);
+  expect((await search(direct, {})).error).toMatchObject(untrusted);
+  expect((await search("https://other.invalid", { ...proxy, ...certificate })).error.message).toMatch(
+    /not valid .*other.invalid/,
+  );
+  const refused = await search("https://service.invalid", { HTTPS_PROXY: proxy.HTTPS_PROXY.replace("word", "wrong") });
+  expect(refused.error.message).toMatch(
+    /The proxy 127.0.0.1:\d+ answered 407 for service.invalid, so nothing was sent/,
+  );
+  expect(JSON.stringify(refused)).not.toContain("wrong");
+  expect(service.requests).toEqual([]);
+});
+
+test("an API's document and its changes go through the proxy, and a change that a certificate stops is known not to have run", async () => {
+  const service = await recordingServer(() => ({ body: openapi({ "/a": { post: { operationId: "a" } } }) }));
+  const { certificate, proxy } = await companyNetwork(service.url);
+  const sources = [{ kind: "builtin" }, { kind: "openapi", name: "shop", spec: "https://service.invalid/api.json" }];
+  const { root } = makeRepository({
+    [CONFIG]: JSON.stringify({ sources }),
+    "ai-workspace.toml": '[policy]\npublish = "allow"\n',
+  });
+  expect((await toolcrib(root, ["manifest"], { env: { ...TRUSTED, ...proxy, ...certificate } })).code).toBe(0);
+  expect(JSON.stringify((await call(root, proxy, "shop.a")).error)).toMatch(/^(?!.*unknown).*nothing was sent/);
+  expect((await call(root, { ...proxy, ...certificate }, "shop.a")).status).toBe("ok");
+  expect(service.requests.map(({ method }) => method)).toEqual(["GET", "POST"]);
+});
+
+test.each(["http", "sse"])(
+  "a remote MCP server over %s, and a login to it, go through the proxy",
+  async (transport) => {
+    const { entry } = await unrulyOver(transport);
+    const { certificate, proxy } = await companyNetwork(entry.url);
+    const { root } = makeRepository({
+      [CONFIG]: configWith({ far: { url: "https://service.invalid/mcp", transport } }),
+    });
+    expect((await call(root, proxy, "far.echo", { message: "hi" })).error.next).toContain("NODE_EXTRA_CA_CERTS");
+    const login = await toolcrib(root, ["login", "far", "--no-browser"], { env: { ...TRUSTED, ...proxy } });
+    expect(login.stderr).toContain("NODE_EXTRA_CA_CERTS");
+    expect(await call(root, { ...proxy, ...certificate }, "far.echo", { message: "hi" })).toMatchObject({
+      status: "ok",
+    });
+  },
+);
+
+test("a server on stdio gets the variables for proxies and certificates", async () => {
+  const { entry } = await unrulyOver("stdio");
+  const { root } = makeRepository({ [CONFIG]: configWith({ near: entry }) });
+  const env = { all_proxy: "http://127.0.0.1:9", REQUESTS_CA_BUNDLE: "/a/bundle.pem", UNRELATED: "1" };
+  const { data } = await call(root, env, "near.where");
+  expect(JSON.parse(data.text).env).toMatchObject({ all_proxy: env.all_proxy, REQUESTS_CA_BUNDLE: "/a/bundle.pem" });
+  expect(data.text).not.toContain("UNRELATED");
+});
