@@ -8,7 +8,7 @@ import { installed } from "../support/interop.js";
 import { makeFolder, makeRepository } from "../support/repository.js";
 
 const suite = installed("node_modules/.bin/conformance", "the MCP conformance suite");
-const node24 = suite && installed("node_modules/node/bin/node", "the MCP conformance suite");
+const node24 = suite && installed("node24/node_modules/node/bin/node", "the MCP conformance suite");
 
 const APPLICABLE = [
   "server-initialize",

@@ -111,7 +111,10 @@ export function httpTransport(
   // The SSE transport keeps only the text of the error that stops it from starting, so keep the error itself.
   let failure: unknown;
   const fetch: FetchLike = (...request) =>
-    transportFetch(...request).catch((error: unknown) => Promise.reject((failure = error)));
+    transportFetch(...request).catch((error: unknown) => {
+      failure = error;
+      throw error;
+    });
   const transport = wrapTransport(new SSEClientTransport(url, { ...options, fetch }));
   const { start } = transport;
   return Object.assign(transport, { start: () => start().catch((error: unknown) => Promise.reject(failure ?? error)) });
