@@ -4,8 +4,8 @@ import { showCommand } from "../../src/base/process/process.js";
 import { BIN } from "./command.js";
 
 /** Runs toolcrib at a real terminal. Each answer is `[prompt, text]`, and is typed once its prompt has appeared. */
-export async function atTerminal(cwd, args, { answers = [], env = {} } = {}) {
-  const argv = [process.execPath, BIN, ...args];
+export async function atTerminal(cwd, args, { answers = [], env = {}, command = [process.execPath, BIN] } = {}) {
+  const argv = [...command, ...args];
   const flags =
     process.platform === "darwin" ? ["-q", "/dev/null", ...argv] : ["-qec", `exec ${showCommand(argv)}`, "/dev/null"];
   const child = spawn("script", flags, { cwd, env: { ...process.env, ...env } });
