@@ -3,11 +3,13 @@ import { join } from "node:path";
 import { expect, test, vi } from "vitest";
 import { locateRepository } from "../../src/base/git/repository.js";
 import { setTrust } from "../../src/policy/trust.js";
+import { bodyOf } from "../../src/sources/openapi/reply.js";
 import { MANIFEST, openapi, recordingServer, withApi } from "../support/api.js";
 
 const TOKEN = "a-credential-of-the-shop";
 const UNASKED = '[policy]\npublish = "allow"\ndestructive = "allow"\n';
 const text = { type: "string" };
+const file = { type: "string", format: "binary" };
 const id = { name: "id", in: "path", required: true, schema: text };
 const body = (mediaType, schema, more = {}) => ({ requestBody: { content: { [mediaType]: { schema, ...more } } } });
 
@@ -45,7 +47,9 @@ const SHOP = openapi({
   "/upload": {
     post: {
       operationId: "upload",
-      ...body("multipart/form-data", { properties: { note: text, file: { type: "string", format: "binary" } } }),
+      ...body("multipart/form-data", {
+        properties: { note: text, file, more: { anyOf: [{ type: "array", items: file }, { type: "null" }] } },
+      }),
     },
     put: { operationId: "put", ...body("application/octet-stream") },
   },
@@ -95,6 +99,18 @@ test("forms, multipart forms and raw bodies are encoded as the document says", a
   expect([multipart.get("note"), multipart.get("file").name]).toEqual(["hi", "a.bin"]);
   expect(Buffer.from(await multipart.get("file").arrayBuffer())).toEqual(bytes);
   expect(requests[2]).toMatchObject({ body: bytes, headers: { "content-type": "application/octet-stream" } });
+});
+
+test("a form takes an optional list of files, marks an object as JSON, leaves out null and keeps its own type", async () => {
+  const { ok, requests, write } = await shop(undefined, UNASKED, { headers: { "Content-Type": "application/json" } });
+  write("a.txt", "first");
+  await ok("shop.upload", { body: { more: [{ path: "a.txt" }, "second"], meta: { a: 1 }, none: null } });
+  await ok("shop.form", { body: { a: "", none: null } });
+  const form = await new Response(requests[0].body, requests[0]).formData();
+  expect([...form.keys()]).toEqual(["more", "more", "meta"]);
+  expect(await Promise.all(form.getAll("more").map((part) => part.text()))).toEqual(["first", "second"]);
+  expect(String(requests[0].body)).toContain('name="meta"\r\nContent-Type: application/json\r\n\r\n{"a":1}');
+  expect(String(requests[1].body)).toBe("a=");
 });
 
 test("a change asks first, shows its method, address and body, and sends only the file that was approved", async () => {
@@ -157,6 +173,15 @@ test("a reply keeps its long numbers, can be picked from, names its next page, a
   expect(logo).toEqual({ status: 200, body: null, contentType: "image/png", bytes: 6 });
   expect(JSON.stringify(await call("artifact.list"))).toContain(artifactId);
   expect((await ok("shop.has", { id: "logo.png" })).headers).toMatchObject({ "content-type": "image/png" });
+});
+
+test.each([
+  ["iso-8859-1", "latin1"],
+  ["utf-16le", "utf16le"],
+  ["iso-8859-1", "utf8"],
+])("text that is marked as %s and sent as %s is read", (charset, encoding) => {
+  const headers = new Headers({ "content-type": `text/plain; charset=${charset}` });
+  expect(bodyOf({ headers, bytes: Buffer.from("café", encoding) })).toBe("café");
 });
 
 test("a read is tried again, a change never is, and a failure has its status and body", async () => {

@@ -42,6 +42,10 @@ async function fileOf(value: unknown, field: string, checkout: Checkout, mediaTy
   };
 }
 
+/** An object's part must say that it is JSON. Only a `File` can have a type, and one with no name is sent as a field. */
+const fieldPart = (value: unknown) =>
+  isObject(value) ? new File([plainText(value)], "", { type: "application/json" }) : plainText(value);
+
 async function multipart({ files = [], encoding = {} }: Body, fields: [string, unknown][], checkout: Checkout) {
   const content = new FormData();
   const lines: string[] = [];
@@ -57,7 +61,7 @@ async function multipart({ files = [], encoding = {} }: Body, fields: [string, u
     }
     for (const item of [value].flat()) {
       const part = files.includes(name) ? await fileOf(item, name, checkout) : undefined;
-      content.append(name, part?.file ?? plainText(item));
+      content.append(name, part?.file ?? fieldPart(item));
       lines.push(`${name}: ${part?.shown ?? plainText(item)}`);
     }
   }
@@ -73,7 +77,8 @@ export async function payloadOf(body: Body, value: unknown, checkout: Checkout):
     const { file, shown } = await fileOf(value, "body", checkout, type);
     return { content: file, shown };
   }
-  const fields = Object.entries(isObject(value) ? value : {});
+  // A form cannot say null, and an empty text would be a value.
+  const fields = Object.entries(isObject(value) ? value : {}).filter(([, item]) => item !== null);
   if (isMultipartType(type)) return multipart(body, fields, checkout);
   // Unless the document says otherwise, an object in a form is sent as JSON.
   const pairs = fields.flatMap(([name, item]) =>

@@ -31,8 +31,9 @@ const encodingIn = ({ style, explode }: JsonObject): Encoding => ({
 /** In a multipart form, replaces the schema of each file with `FILE_INPUT`, and adds that field's name to `files`. */
 function withFileInputs(schema: JsonObject, files: Set<string>): JsonObject {
   const fields = Object.entries(propertiesOf(schema)).map(([name, field]) => {
-    const isList = isObject(field) && isObject(field.items) && isFileSchema(field.items);
-    if (!isList && !alternatives(field, {}).some(isFileSchema)) return [name, field];
+    const options = alternatives(field, {});
+    const isList = options.some(({ items }) => alternatives(items, {}).some(isFileSchema));
+    if (!isList && !options.some(isFileSchema)) return [name, field];
     files.add(name);
     return [name, isList ? { type: "array", items: FILE_INPUT } : FILE_INPUT];
   });

@@ -1,20 +1,30 @@
 import { isUtf8 } from "node:buffer";
 import { type JsonObject, parseKeepingDigits } from "../../base/formats/json.js";
 import { clip } from "../../base/text.js";
-import { coerce } from "../../catalog/schema/coerce.js";
-import { listOf, propertiesOf } from "../../catalog/schema/json-schema.js";
-import { nextLink } from "../../tools/connectors/http/paging.js";
+import { listOf } from "../../catalog/schema/json-schema.js";
 import type { Reply } from "../../tools/connectors/http/transfer.js";
-import { fieldOf, isJsonType, type OperationTool, PICK } from "./binding.js";
+import { isJsonType, PICK } from "./binding.js";
 import { fieldPaths, pickFields } from "./pick.js";
 
 const TEXT_TYPE = /^text\/|^[^;]*[/+](json|x-ndjson|xml|(x-)?yaml|javascript|x-www-form-urlencoded)\s*(;|$)/i;
 
-/** The reply's JSON or text. Undefined if it is binary, or text in another encoding than UTF-8. */
-export function bodyOf({ headers, bytes, text }: Reply): unknown {
+/** Decodes text in the character set that its media type names. Undefined if it is not text of that set. */
+function decode(bytes: Buffer, type: string): string | undefined {
+  try {
+    return new TextDecoder(/charset="?([\w-]+)/i.exec(type)?.[1], { fatal: true }).decode(bytes);
+  } catch {
+    return undefined;
+  }
+}
+
+/** The reply's JSON or text. Undefined if it is binary. */
+export function bodyOf({ headers, bytes }: Reply): unknown {
   const type = headers.get("content-type") ?? "";
   if (bytes.length === 0) return null;
-  if ((type && !TEXT_TYPE.test(type)) || !isUtf8(bytes)) return undefined;
+  if (type && !TEXT_TYPE.test(type)) return undefined;
+  // Many servers name Latin-1 out of habit and send UTF-8.
+  const text = decode(bytes, isUtf8(bytes) && !/utf-16/i.test(type) ? "" : type);
+  if (text === undefined) return undefined;
   // Some servers send JSON under another type, or none.
   const parsed =
     isJsonType(type) || (!/^text\/(?!html)/i.test(type) && /^\s*[[{]/.test(text))
@@ -43,25 +53,4 @@ export function picked(body: unknown, input: JsonObject): JsonObject {
   // The request may have changed something, so the reply must not be lost to a misspelt name.
   const note = `The reply has no ${clip(missing.join(", "), 200)}. It has: ${clip(all.join(", "), 600)}`;
   return { body: found.size > 0 ? kept : body, note };
-}
-
-/** Hints for a reply that has more pages. `next` is the input for the next page, if the tool's parameters can express it. */
-export function pagingOf({ binding, inputSchema }: OperationTool, input: JsonObject, { headers, url }: Reply) {
-  const total = Number(headers.get("x-total-count") ?? headers.get("x-total") ?? Number.NaN);
-  const counted = Number.isInteger(total) ? { total } : {};
-  const link = nextLink(headers, url);
-  if (!link) return counted;
-  const valuesIn = ({ searchParams }: URL, name: string) => searchParams.getAll(name).join();
-  const changed = [...new Set(link.searchParams.keys())].filter((name) => valuesIn(link, name) !== valuesIn(url, name));
-  const fields = binding.parameters
-    .filter((parameter) => parameter.in === "query" && changed.includes(parameter.name))
-    .map((each) => [
-      fieldOf(each),
-      coerce(link.searchParams.get(each.name), propertiesOf(inputSchema)[fieldOf(each)], {}),
-    ]);
-  // A link may also spell out defaults that the document does not declare. Those can be left to the server.
-  return {
-    ...counted,
-    ...(fields.length > 0 ? { next: { ...input, ...Object.fromEntries(fields) } } : { nextUrl: link.href }),
-  };
 }

@@ -11,7 +11,8 @@ import type { DecideContext, Invocation, LoadedTool, RunContext } from "../sourc
 import type { ApiConfig } from "./api-config.js";
 import type { OperationBinding, OperationTool } from "./binding.js";
 import { pathsIn, payloadOf } from "./body.js";
-import { bodyOf, pagingOf, picked } from "./reply.js";
+import { pagingOf } from "./paging.js";
+import { bodyOf, picked } from "./reply.js";
 import { addressAndHeaders } from "./request.js";
 import { apiFor } from "./service.js";
 

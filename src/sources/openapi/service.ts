@@ -43,7 +43,9 @@ export function apiFor(
   const filler = fillerFor(config, repository);
   // Only the config has placeholders. A document that could use them could send any variable anywhere.
   const address = config.url ? filler.fill(config.url) : documentServer(config, server, repository);
-  const headers = filler.headers(config.headers);
+  // Each body has its own type. One for the whole API, as is often copied from a curl example, would spoil its forms.
+  const templates = Object.entries(config.headers ?? {}).filter(([name]) => name.toLowerCase() !== "content-type");
+  const headers = filler.headers(Object.fromEntries(templates));
   filler.requireValues();
   const url = addressOf(address, headers);
   const other = ownServer && !config.url ? URL.parse(ownServer, url.href) : null;
