@@ -154,6 +154,20 @@ describeOnEachStore("codes and tokens", () => {
     expect([(await identity(second.access_token)).status, (await tokens()).length]).toEqual([401, 1]);
   });
 
+  test("a client that hangs up during a refresh can try again", async () => {
+    const { url, connect, refresh, identity } = await oauthServer();
+    const issued = await connect();
+    const other = await connect();
+    const { client_id, refresh_token } = issued;
+    const headers = { "content-type": "application/x-www-form-urlencoded" };
+    const lost = httpRequest(`${url}/oauth/token`, { method: "POST", headers }).on("error", () => {});
+    await once(lost.end(`${new URLSearchParams({ grant_type: "refresh_token", client_id, refresh_token })}`), "finish");
+    lost.destroy();
+    // Another client's refresh starts later and waits as long, so the lost one is over when this one is answered.
+    await refresh(other);
+    expect((await identity((await refresh(issued)).access_token)).status).toBe(200);
+  });
+
   test("token list shows it, and it ends by token revoke, by the client's revocation, or by disuse", async () => {
     const { url, connect, refresh, identity, cli, tokens, sql } = await oauthServer();
     const ends = [

@@ -95,22 +95,25 @@ async function exchange(store: Store, issuer: Issuer, headers: Fields, body: Fie
  * Exchanges an authorization code or a refresh token for a new access token and a new refresh token.
  *
  * A client whose parallel calls all get a 401 sends the same refresh for each, which must not count as a replay. So a
- * refresh waits for a moment, and identical requests that arrive before it is answered share its answer.
+ * refresh waits for a moment, and identical requests that arrive before it is answered share its answer. If all of them
+ * have hung up by then, the refresh token is not spent, so that the client can try again.
  */
 export function tokenEndpoint(store: Store, issuer: Issuer): (c: Context) => Promise<Response> {
-  const refreshes = new Map<string, Promise<object>>();
+  const refreshes = new Map<string, { callers: AbortSignal[]; shared: Promise<object> }>();
   return async (c) => {
     // There is only one scope, so whatever the client asks for is ignored.
     const { scope: _scope, ...body } = readParameters(await c.req.text());
     const answer = () => exchange(store, issuer, c.req.header(), body);
     if (body.grant_type !== "refresh_token") return c.json(await answer());
     const key = canonicalJson({ body, credentials: c.req.header("authorization") ?? "" });
+    const callers = refreshes.get(key)?.callers ?? [];
+    callers.push(c.req.raw.signal);
     const shared =
-      refreshes.get(key) ??
+      refreshes.get(key)?.shared ??
       setTimeout(REFRESH_WAIT_MS)
-        .then(answer)
+        .then(() => (callers.every(({ aborted }) => aborted) ? {} : answer()))
         .finally(() => refreshes.delete(key));
-    refreshes.set(key, shared);
+    refreshes.set(key, { callers, shared });
     return c.json(await shared);
   };
 }
