@@ -201,6 +201,11 @@ test("a read is tried again, a change never is, and a failure has its status and
   });
 });
 
+test("a change whose reply is too large is not offered for repeating", async () => {
+  const { fails } = await shop(() => ({ body: Buffer.alloc(17 * 2 ** 20) }));
+  expect((await fails("TOO_LARGE", "shop.create", { body: { title: "Mug" } })).next).toContain("took effect");
+});
+
 test("credentials go only to the API's own origin, only in a trusted repository, and into no result", async () => {
   const other = await recordingServer();
   const { ok, call, fails, requests, root, read } = await shop(({ url, headers }) =>

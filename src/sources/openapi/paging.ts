@@ -12,7 +12,9 @@ const POSITION = /^(?!.*(size|per.?page|limit|count))(?=.*(page|offset|cursor|af
 function inputFor({ binding, inputSchema }: OperationTool, input: JsonObject, link: URL, sent: URL) {
   const next = { ...input };
   const valuesIn = ({ searchParams }: URL, name: string) => searchParams.getAll(name).join();
-  const changed = [...new Set(link.searchParams.keys())].filter((name) => valuesIn(link, name) !== valuesIn(sent, name));
+  const changed = [...new Set(link.searchParams.keys())].filter(
+    (name) => valuesIn(link, name) !== valuesIn(sent, name),
+  );
   const moved: string[] = [];
   for (const parameter of binding.parameters.filter((each) => each.in === "query")) {
     const { name } = parameter;
