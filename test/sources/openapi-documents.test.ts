@@ -72,7 +72,8 @@ test("a reference reaches no file outside the repository, no file of secrets and
 test("only toolcrib manifest fetches a document, it says what has changed, and a failure keeps the tools", async () => {
   let reply = { body: openapi({ "/a": { get: { operationId: "a" } } }, { servers: [{ url: "/v2" }] }) };
   const { url, requests } = await recordingServer((request) => (request.url === "/api.json" ? reply : {}));
-  const { ok, fails, cli, workspace, tools, read } = await withApi({ spec: `${url}/api.json` });
+  const { ok, fails, cli, workspace, tools, read, recorded } = await withApi({ spec: `${url}/api.json` });
+  expect(recorded.stdout).toContain(`shop: 1 operation, at ${url}/v2\n`);
   expect(read(MANIFEST)).not.toContain(url);
   reply = { body: openapi({ "/moved": { get: { operationId: "a" } }, "/b": { get: { operationId: "b" } } }) };
   await workspace.getSteering();
@@ -98,10 +99,11 @@ test("a remote document cannot send the credentials, or any variable, to a host 
   const other = await recordingServer();
   let document = openapi({ "/a": { get: { operationId: "a" } } }, { servers: [{ url: other.url }] });
   const own = await recordingServer(() => ({ body: document }));
-  const { ok, fails, cli } = await withApi({
+  const { ok, fails, cli, recorded } = await withApi({
     spec: `${own.url}/api.json`,
     headers: { authorization: `\${SHOP_TOKEN}` },
   });
+  expect(recorded.stderr).toMatch(/cannot be called yet.*"url"/);
   expect((await fails("UNAVAILABLE", "shop.a")).next).toContain('add "url"');
   document = openapi({ "/a": { get: { operationId: "a", servers: [{ url: `${other.url}/$SHOP_TOKEN` }] } } });
   await cli("manifest");
@@ -109,6 +111,22 @@ test("a remote document cannot send the credentials, or any variable, to a host 
   expect(other.requests.map(({ url, headers }) => [url, headers.authorization])).toEqual([
     ["/$SHOP_TOKEN/a", undefined],
   ]);
+});
+
+test("a password or token in a document's address is sent for it, and is neither recorded nor printed", async () => {
+  vi.stubEnv("DOCS_TOKEN", "a-credential-of-the-docs");
+  let status = 200;
+  const { url, requests } = await recordingServer((request) => ({
+    status,
+    body: openapi({ "/a": { get: { summary: request.url } } }, { message: `Refused ${request.url}` }),
+  }));
+  const spec = `${url.replace("//", "//ana:pw@")}/api.json?key=\${DOCS_TOKEN}`;
+  const { cli, read, recorded } = await withApi({ spec });
+  expect(requests[0].headers.authorization).toBe(`Basic ${btoa("ana:pw")}`);
+  status = 403;
+  const { stderr } = await cli("manifest");
+  expect(stderr).toContain("Refused /api.json?key=");
+  expect(recorded.stdout + read(MANIFEST) + stderr).not.toMatch(/a-credential|ana:pw/);
 });
 
 test("a person's own API is recorded outside the repository, and says what to run until then", async () => {

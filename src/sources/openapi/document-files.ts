@@ -1,5 +1,6 @@
 import { readFileSync, realpathSync, statSync } from "node:fs";
-import { fileURLToPath } from "node:url";
+import { resolve } from "node:path";
+import { fileURLToPath, pathToFileURL } from "node:url";
 import { ToolError } from "../../base/errors.js";
 import { isWithin } from "../../base/files/paths.js";
 import { decodeAnyText } from "../../base/formats/small-text.js";
@@ -8,7 +9,7 @@ import { formatBytes, MIB } from "../../base/text.js";
 import { isSecretFile } from "../../policy/secrets/secret-files.js";
 import { send } from "../../tools/connectors/http/http.js";
 import type { ApiConfig } from "./api-config.js";
-import { type Api, apiFor } from "./service.js";
+import { type Api, apiFor, specOf } from "./service.js";
 
 const MAX_BYTES = 64 * MIB;
 const MAX_FILES = 5000;
@@ -38,7 +39,10 @@ function credentialsOf(config: ApiConfig, repository: Repository): Api | undefin
  * Reads a document and the files that it refers to. A local document reaches only files in the repository, and a remote
  * one only its own origin.
  */
-export function documentFiles(config: ApiConfig, spec: URL, repository: Repository, root: string) {
+export function documentFiles(config: ApiConfig, repository: Repository, root: string) {
+  const given = specOf(config, repository);
+  const spec = given.url ?? pathToFileURL(resolve(root, given.written.replaceAll("\\", "/")));
+  spec.hash = "";
   const api = credentialsOf(config, repository);
   const signal = AbortSignal.timeout(TIMEOUT_MS);
   let bytesLeft = MAX_BYTES;
@@ -46,8 +50,11 @@ export function documentFiles(config: ApiConfig, spec: URL, repository: Reposito
 
   async function download(url: URL, isSpec: boolean): Promise<Buffer> {
     const isOwn = api && new URL(api.root).origin === url.origin;
-    const login = isOwn ? api.login : `set "url" and "headers", which are sent for a document at the same origin`;
-    const service = { name: url.host, root: url.origin, headers: isOwn ? api.headers : {}, login, signal };
+    const login = isOwn
+      ? api.login
+      : `set "url", "headers" and their variables, since they are sent for a document at the origin of "url"`;
+    const headers = { ...(isOwn && api.headers), ...given.headers };
+    const service = { name: url.host, root: url.origin, headers, login, signal };
     const accept = "application/json, application/yaml, */*";
     const request = { path: url.pathname + url.search, accept, maxBytes: MAX_BYTES, timeoutMs: TIMEOUT_MS };
     return (await send(service, { ...request, staysAtOrigin: !isSpec })).bytes;
@@ -64,5 +71,5 @@ export function documentFiles(config: ApiConfig, spec: URL, repository: Reposito
     return decodeAnyText(bytes);
   }
 
-  return { read, secrets: api?.secrets ?? [] };
+  return { spec, read, secrets: [...given.secrets, ...(api?.secrets ?? [])] };
 }

@@ -48,7 +48,7 @@ export async function readApi(
     return { tools, problems };
   } catch (error) {
     const reason = clip(messageOf(error), 400).replace(/\.$/, "");
-    const message = `Its document could not be read, so its tools stay as recorded: ${reason}.`;
+    const message = `Its document could not be read, so any tools from it stay as recorded: ${reason}.`;
     const isSetup = error instanceof ToolError && error.code === "UNAVAILABLE";
     const fix = isSetup ? error.next : `Check its spec in ${configFileOf(config)}.`;
     return { problems: [problemOf(config, "error", message, fix)] };

@@ -1,8 +1,5 @@
-import { resolve } from "node:path";
-import { pathToFileURL } from "node:url";
 import { messageOf } from "../../base/errors.js";
 import type { Repository } from "../../base/git/repository.js";
-import { webUrl } from "../../base/network/addresses.js";
 import { readBuiltinManifest } from "../../catalog/catalog.js";
 import { maskSecrets } from "../../policy/secrets/secrets.js";
 import { type ApiConfig, isIncluded, matchesAny } from "./api-config.js";
@@ -11,7 +8,6 @@ import { loadDocument } from "./document.js";
 import { documentFiles } from "./document-files.js";
 import { entryOf } from "./entry.js";
 import { type Operation, operationsOf } from "./operations.js";
-import { specOf } from "./service.js";
 
 /** The patterns of the config that match no operation, which are likely to be misspelt. */
 function unusedPatterns({ include = [], exclude = [], effects = {} }: ApiConfig, names: string[]): string[] {
@@ -26,11 +22,11 @@ export async function readOperations(
   repository: Repository,
   root: string,
 ): Promise<{ tools: OperationTool[]; faults: string[] }> {
-  const written = specOf(config, repository);
-  const spec = webUrl(written) ?? pathToFileURL(resolve(root, written.replaceAll("\\", "/")));
-  spec.hash = "";
-  const { read, secrets } = documentFiles(config, spec, repository, root);
-  const document = await loadDocument(spec, read);
+  const { spec, read, secrets } = documentFiles(config, repository, root);
+  // A server may repeat the credentials that it was sent, in its document or in its refusal.
+  const document = await loadDocument(spec, read).catch((error: Error) => {
+    throw Object.assign(error, { message: maskSecrets(error.message, secrets) });
+  });
   const faults = new Set<string>();
   const prefix = `${config.name}.`;
   const reserved = readBuiltinManifest().tools.flatMap(({ name }) =>
@@ -51,6 +47,5 @@ export async function readOperations(
       }
     });
   const all = { tools, faults: [...unusedPatterns(config, operations.flatMap(namesOf)), ...faults] };
-  // A server may repeat the credentials that it was sent in its document.
   return secrets.length > 0 ? JSON.parse(maskSecrets(JSON.stringify(all), secrets)) : all;
 }

@@ -13,17 +13,19 @@ export type Api = Omit<Service, "signal"> & { secrets: string[] };
 
 const fillerFor = (config: ApiConfig, { root }: Repository) => new Filler(config, root, [inheritedEnvironment()]);
 
-/** The document's path or address, with its placeholders filled in. */
-export function specOf(config: ApiConfig, repository: Repository): string {
+/** The document's path or address, with its placeholders filled in. A password in an address moves to `headers`. */
+export function specOf(config: ApiConfig, repository: Repository) {
   const filler = fillerFor(config, repository);
-  const spec = filler.fill(config.spec);
+  const written = filler.fill(config.spec);
   filler.requireValues();
-  return spec;
+  const headers: Record<string, string> = {};
+  const url = webUrl(written) && addressOf(written, headers);
+  return { written, url, headers, secrets: filler.secrets(headers) };
 }
 
 /** The address that the document gives for its server, as a whole URL. */
-function documentServer(config: ApiConfig, server: string, repository: Repository): string {
-  const spec = webUrl(specOf(config, repository));
+export function documentServer(config: ApiConfig, server: string, repository: Repository): string {
+  const spec = specOf(config, repository).url;
   const url = URL.parse(server, spec?.href);
   const addUrl = `add "url", the API's address, to ${config.name} in ${configFileOf(config)}`;
   if (!url || !webUrl(url.href) || /[{}]/.test(server))

@@ -1,5 +1,5 @@
 import { existsSync, readFileSync } from "node:fs";
-import type { ToolError } from "../../../base/errors.js";
+import { type ToolError, toToolError } from "../../../base/errors.js";
 import { writeAtomically } from "../../../base/files/atomic.js";
 import { locate } from "../../../base/files/paths.js";
 import { canonicalJson, tryParseJson } from "../../../base/formats/json.js";
@@ -7,7 +7,7 @@ import { decodeAnyText, describeProblem } from "../../../base/formats/small-text
 import { locateRepository, type Repository } from "../../../base/git/repository.js";
 import { stateFolder } from "../../../base/state-folders.js";
 import { plural } from "../../../base/text.js";
-import type { Catalog } from "../../../catalog/catalog.js";
+import type { ToolEntry } from "../../../catalog/entry.js";
 import { generatedFiles } from "../../../catalog/generated-files.js";
 import { differences } from "../../../catalog/manifest-differences.js";
 import { isTrusted } from "../../../policy/trust.js";
@@ -20,6 +20,7 @@ import { mcpSource } from "../../../sources/mcp/source.js";
 import type { ApiConfig } from "../../../sources/openapi/api-config.js";
 import { readApi } from "../../../sources/openapi/read.js";
 import { localManifestOf } from "../../../sources/openapi/recorded.js";
+import { documentServer } from "../../../sources/openapi/service.js";
 import { openapiSource } from "../../../sources/openapi/source.js";
 import { forPeople } from "../../doctor/finding.js";
 import { EXIT, print, warn } from "../output.js";
@@ -60,15 +61,23 @@ async function recordLocalApis(repository: Repository, apis: ApiConfig[]): Promi
     const changes = differences(JSON.stringify({ tools: toolsInManifest(file) }), text).join("; ");
     writeAtomically(file, text);
     print(`Recorded the tools of ${config.name} for you alone${changes ? `: ${changes}` : "."}`);
+    printServers(repository, config, tools);
   }
 }
 
-/** Says where each API's requests will go, since a document may choose that. */
-function printServers(apis: ApiConfig[], { tools }: Catalog): void {
-  for (const { name, url } of apis) {
-    const own = tools.filter(({ binding }) => binding.api === name);
-    const servers = new Set(own.map(({ binding }) => url ?? String(binding.ownServer ?? binding.server)));
-    if (own.length > 0) print(`${name}: ${plural(own.length, "operation")}, at ${[...servers].join(" and ")}`);
+/** Says where an API's requests will go, since a document may choose that, or why they cannot go anywhere yet. */
+function printServers(repository: Repository, config: ApiConfig, tools: ToolEntry[]): void {
+  const own = tools.filter(({ binding }) => binding.api === config.name);
+  const recorded = `${config.name}: ${plural(own.length, "operation")}`;
+  try {
+    const servers = own.map(({ binding }) => {
+      const main = config.url ?? documentServer(config, String(binding.server), repository);
+      return binding.ownServer && !config.url ? new URL(String(binding.ownServer), main).href : main;
+    });
+    if (own.length > 0) print(`${recorded}, at ${[...new Set(servers)].join(" and ")}`);
+  } catch (error) {
+    const { message, next } = toToolError(error);
+    warn(`${recorded}, which cannot be called yet: ${message}. ${forPeople(next)}`);
   }
 }
 
@@ -123,7 +132,7 @@ export async function manifest(cwd: string, { check }: { check?: boolean }): Pro
       print(`Wrote ${path}${detail}`);
     }
   }
-  printServers(configsOf(openapiSource, await live.config()), catalog);
+  for (const config of configsOf(openapiSource, await live.config())) printServers(repository, config, catalog.tools);
   for (const problem of catalog.problems) warn(describeProblem(problem));
   for (const [index, config] of servers.entries()) {
     const failure = failures[index];
