@@ -129,6 +129,15 @@ test("a password or token in a document's address is sent for it, and is neither
   expect(recorded.stdout + read(MANIFEST) + stderr).not.toMatch(/a-credential|ana:pw/);
 });
 
+test("the manifest is the same with and without the credentials", async () => {
+  vi.stubEnv("SHOP_TOKEN", "a-credential-of-the-shop");
+  const document = openapi({ "/a": { get: { summary: "Mirror https://ana:example-password@git.example/a" } } });
+  const api = { spec: "api.json", url: "http://127.0.0.1:9", headers: { authorization: `\${SHOP_TOKEN}` } };
+  const { cli } = await withApi(api, { files: { "api.json": JSON.stringify(document) } });
+  vi.stubEnv("SHOP_TOKEN", "");
+  expect(await cli("manifest", "--check")).toMatchObject({ code: 0 });
+});
+
 test("a person's own API is recorded outside the repository, and says what to run until then", async () => {
   const { url } = await recordingServer();
   const document = openapi({

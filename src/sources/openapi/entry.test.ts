@@ -92,3 +92,9 @@ test("Swagger 2.0's lists, forms and server are read, and parameters of one name
     "/a/1?id=x,y&body=x&body=y&c=x%7Cy",
   );
 });
+
+test("a field of a multipart form that has no type is a file", async () => {
+  const schema = { properties: { image: { description: "The picture." }, note: { type: "string" } } };
+  const post = { requestBody: { content: { "multipart/form-data": { schema } } } };
+  expect((await toolOf({ openapi: "3.1.0", paths: { "/a": { post } } })).binding.body.files).toEqual(["image"]);
+});

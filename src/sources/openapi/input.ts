@@ -33,7 +33,9 @@ function withFileInputs(schema: JsonObject, files: Set<string>): JsonObject {
   const fields = Object.entries(propertiesOf(schema)).map(([name, field]) => {
     const options = alternatives(field, {});
     const isList = options.some(({ items }) => alternatives(items, {}).some(isFileSchema));
-    if (!isList && !options.some(isFileSchema)) return [name, field];
+    // OpenAPI 3.1 describes a file by giving it no type at all.
+    const isUntyped = isObject(field) && Object.keys(field).every((key) => key === "description");
+    if (!isList && !isUntyped && !options.some(isFileSchema)) return [name, field];
     files.add(name);
     return [name, isList ? { type: "array", items: FILE_INPUT } : FILE_INPUT];
   });

@@ -47,5 +47,7 @@ export async function readOperations(
       }
     });
   const all = { tools, faults: [...unusedPatterns(config, operations.flatMap(namesOf)), ...faults] };
-  return secrets.length > 0 ? JSON.parse(maskSecrets(JSON.stringify(all), secrets)) : all;
+  // Examples that merely look like secrets stay, or the manifest would differ on a machine without the credentials.
+  const mask = (found: string) => (secrets.includes(found) ? maskSecrets(found, secrets) : found);
+  return secrets.length > 0 ? JSON.parse(maskSecrets(JSON.stringify(all), secrets, mask)) : all;
 }
