@@ -13,17 +13,19 @@ export type Api = Omit<Service, "signal"> & { secrets: string[] };
 
 const fillerFor = (config: ApiConfig, { root }: Repository) => new Filler(config, root, [inheritedEnvironment()]);
 
-/** The document's path or address, with its placeholders filled in. */
-export function specOf(config: ApiConfig, repository: Repository): string {
+/** The document's path or address, with its placeholders filled in. A password in an address moves to `headers`. */
+export function specOf(config: ApiConfig, repository: Repository) {
   const filler = fillerFor(config, repository);
-  const spec = filler.fill(config.spec);
+  const written = filler.fill(config.spec);
   filler.requireValues();
-  return spec;
+  const headers: Record<string, string> = {};
+  const url = webUrl(written) && addressOf(written, headers);
+  return { written, url, headers, secrets: filler.secrets(headers) };
 }
 
 /** The address that the document gives for its server, as a whole URL. */
-function documentServer(config: ApiConfig, server: string, repository: Repository): string {
-  const spec = webUrl(specOf(config, repository));
+export function documentServer(config: ApiConfig, server: string, repository: Repository): string {
+  const spec = specOf(config, repository).url;
   const url = URL.parse(server, spec?.href);
   const addUrl = `add "url", the API's address, to ${config.name} in ${configFileOf(config)}`;
   if (!url || !webUrl(url.href) || /[{}]/.test(server))
@@ -43,7 +45,9 @@ export function apiFor(
   const filler = fillerFor(config, repository);
   // Only the config has placeholders. A document that could use them could send any variable anywhere.
   const address = config.url ? filler.fill(config.url) : documentServer(config, server, repository);
-  const headers = filler.headers(config.headers);
+  // Each body has its own type. One for the whole API, as is often copied from a curl example, would spoil its forms.
+  const templates = Object.entries(config.headers ?? {}).filter(([name]) => name.toLowerCase() !== "content-type");
+  const headers = filler.headers(Object.fromEntries(templates));
   filler.requireValues();
   const url = addressOf(address, headers);
   const other = ownServer && !config.url ? URL.parse(ownServer, url.href) : null;
