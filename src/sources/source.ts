@@ -56,6 +56,8 @@ export interface Runner<OwnBinding extends Binding = Binding> {
   origin(binding: OwnBinding): string;
   /** Present if the repository wrote these tools. Steering lists their names after this label. */
   listedAs?: string;
+  /** Set if `doctor` should say when these tools are unavailable. It always does for those that have `listedAs`. */
+  isCheckedByDoctor?: true;
   /** The environment variables that the tool reads, besides those under its `needs`. */
   variables?(binding: OwnBinding): string[] | undefined;
   /** What keeps the tool from running here. By default, its `needs` are checked. */

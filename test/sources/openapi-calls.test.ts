@@ -187,7 +187,7 @@ test.each([
 test("a read is tried again, a change never is, and a failure has its status and body", async () => {
   const { call, requests } = await shop(({ url }) => ({
     status: url.includes("gone") ? 404 : 503,
-    body: { message: "no" },
+    body: { message: "no", errors: null },
   }));
   expect(await call("shop.create", { body: { title: "Mug" } })).toMatchObject({
     error: { code: "UPSTREAM_ERROR", next: expect.stringContaining("outcome is unknown") },
@@ -196,7 +196,7 @@ test("a read is tried again, a change never is, and a failure has its status and
   await call("shop.list");
   expect(requests.map(({ method }) => method)).toEqual(["POST", "GET", "GET", "GET"]);
   expect(await call("shop.get", { id: "gone" })).toMatchObject({
-    error: { code: "NOT_FOUND" },
+    error: { code: "NOT_FOUND", message: "shop answered HTTP 404: no" },
     data: { status: 404, body: { message: "no" } },
   });
 });
@@ -208,7 +208,7 @@ test("a change whose reply is too large is not offered for repeating", async () 
 
 test("credentials go only to the API's own origin, only in a trusted repository, and into no result", async () => {
   const other = await recordingServer();
-  const { ok, call, fails, requests, root, read } = await shop(({ url, headers }) =>
+  const { ok, call, cli, fails, requests, root, read } = await shop(({ url, headers }) =>
     url.includes("away")
       ? { status: 302, headers: { location: `${other.url}/file` } }
       : { body: { seen: headers["x-key"] } },
@@ -222,6 +222,7 @@ test("credentials go only to the API's own origin, only in a trusted repository,
   ).not.toContain(TOKEN);
   vi.stubEnv("SHOP_PASS", "");
   expect((await fails("UNAVAILABLE", "shop.list")).message).toContain("SHOP_PASS is not set");
+  expect((await cli("doctor")).stdout).toContain("SHOP_PASS is not set");
   vi.stubEnv("SHOP_PASS", TOKEN);
   setTrust(locateRepository(root), false);
   expect((await fails("UNAVAILABLE", "shop.list")).message).toContain("not trusted");

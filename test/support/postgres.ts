@@ -3,6 +3,7 @@ import { connect, createServer } from "node:net";
 import pg from "pg";
 import { beforeEach, describe, onTestFinished, vi } from "vitest";
 import { randomHex } from "../../src/base/hash.js";
+import { privatePort } from "./servers.js";
 
 const SERVER = process.env.TEST_DATABASE_URL;
 
@@ -43,7 +44,7 @@ export async function useRelay(database) {
     }
     near.pipe(far).pipe(near);
   });
-  await once(relay.listen(0, "127.0.0.1"), "listening");
+  await once(relay.listen(await privatePort(), "127.0.0.1"), "listening");
   url.host = `127.0.0.1:${relay.address().port}`;
   vi.stubEnv("TOOLCRIB_DATABASE_URL", url.href);
   const cut = () => {

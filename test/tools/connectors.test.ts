@@ -1,10 +1,10 @@
 import { createEmulator } from "emulate";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { listenOn } from "../../src/base/network/loopback.js";
 import { readSettings } from "../../src/base/settings/settings.js";
 import { FAMILY_SETTINGS } from "../../src/tools/families.js";
 import { guarded } from "../support/guarded.js";
 import { makeFolder } from "../support/repository.js";
+import { privatePort } from "../support/servers.js";
 import { withGitHub } from "../support/services/github.js";
 import { linearWith } from "../support/services/linear.js";
 import { conform } from "../support/services/openapi.js";
@@ -263,9 +263,7 @@ test("a Railway project token needs no names", async () => {
 });
 
 test("GitHub's operations work against an emulator that others wrote", async () => {
-  const free = await listenOn(0);
-  const { port } = free.address();
-  await new Promise((resolve) => free.close(resolve));
+  const port = await privatePort();
   const seed = {
     tokens: { "emulated-token": { login: "acme" } },
     github: { users: [{ login: "acme" }], repos: [{ owner: "acme", name: "shop", auto_init: true }] },

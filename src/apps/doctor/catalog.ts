@@ -19,7 +19,7 @@ export async function checkCatalog(repository: Repository): Promise<Finding[]> {
       warning("policy", `The rule for "${tool}" matches no tool.`, 'Name a tool, or a family as in "shell.*".'),
     );
   // Check only the repository's own tools. A missing CLI is not a problem, and the "CLIs" finding already lists it.
-  const own = tools.filter((tool) => runnerOf(tool).listedAs);
+  const own = tools.filter((tool) => runnerOf(tool).listedAs || runnerOf(tool).isCheckedByDoctor);
   if (!trusted && own.length > 0) {
     const message = "This repository is not trusted, so its own tools are held back.";
     return [...findings, warning("trust", message, "Look it over, then run toolcrib trust.")];

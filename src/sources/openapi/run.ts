@@ -19,8 +19,6 @@ import { apiFor } from "./service.js";
 /** "See other" answers a change that was made, and "not modified" a conditional read. */
 const OTHER_SUCCESSES = [303, 304];
 
-const MAY_HAVE_CHANGED = "The request was answered, so check whether it took effect before you repeat it.";
-
 type Apis = (context: DecideContext) => Promise<ApiConfig[]>;
 
 function connect(binding: OperationBinding, context: DecideContext, apis: ApiConfig[]) {
@@ -91,13 +89,6 @@ function bindOperation(tool: OperationTool, input: JsonObject, apis: Apis): Invo
       // The call's own timeout applies, which a caller can raise for a slow operation.
       const limits = { repeatable: tool.effect === "read", timeoutMs: MAX_TIMEOUT_SECONDS * 1000 };
       const reply = await send(service, { ...request, ...limits }).catch((error: unknown) => {
-        if (
-          error instanceof ToolError &&
-          !(error instanceof ReplyError) &&
-          error.code === "TOO_LARGE" &&
-          !limits.repeatable
-        )
-          throw new ToolError(error.code, error.message, { next: MAY_HAVE_CHANGED });
         if (!(error instanceof ReplyError)) throw error;
         const data = { ...error.data, status: error.reply.status, body: bodyOf(error.reply) ?? null };
         const isPage = /html/.test(error.reply.headers.get("content-type") ?? "");

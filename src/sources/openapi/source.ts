@@ -4,6 +4,7 @@ import type { OperationBinding } from "./binding.js";
 
 const runner: Runner<OperationBinding> = {
   origin: ({ api }) => `the OpenAPI document of ${api}`,
+  isCheckedByDoctor: true,
   lacks: async ({ binding }, context) => (await import("./run.js")).lacksFor(binding, context, await apisIn(context)),
   async load(entry) {
     const { loadOperation } = await import("./run.js");

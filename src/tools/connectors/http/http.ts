@@ -39,6 +39,8 @@ export async function send(service: Service, request: Request, isFailure = (_rep
   const repeatable = request.repeatable ?? (request.method ?? "GET") === "GET";
   for (let attempt = 0; ; attempt++) {
     const reply = await transfer(service, request).catch((error: unknown) => {
+      if (error instanceof ToolError && error.code === "TOO_LARGE" && !repeatable)
+        throw new ToolError(error.code, error.message, { next: UNKNOWN_OUTCOME });
       if (error instanceof ToolError || service.signal.aborted) throw error;
       return networkError(service, error, repeatable);
     });

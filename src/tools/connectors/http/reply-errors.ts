@@ -1,5 +1,5 @@
 import { type ErrorCode, ToolError } from "../../../base/errors.js";
-import { isObject, tryParseJson } from "../../../base/formats/json.js";
+import { isObject, type JsonObject, tryParseJson } from "../../../base/formats/json.js";
 import { clip } from "../../../base/text.js";
 import type { Service } from "./service.js";
 import type { Reply } from "./transfer.js";
@@ -17,8 +17,8 @@ const RATE_LIMIT_HEADER_PREFIXES = [
 function errorDetailsIn(text: string): { description: string; codes: string } {
   const body = tryParseJson(text);
   if (body === undefined) return { description: /^\s*</.test(text) ? "" : clip(text.trim(), 300), codes: "" };
-  const { message, detail, errors = [] } = isObject(body) ? body : { message: undefined, detail: undefined };
-  const listed = [errors].flat().map((error) => (isObject(error) ? error : { message: error }));
+  const { message, detail, errors }: JsonObject = isObject(body) ? body : {};
+  const listed = [errors ?? []].flat().map((error) => (isObject(error) ? error : { message: error }));
   const details = listed.map((error) => ({ ...error, ...(isObject(error.extensions) && error.extensions) }));
   const messages = [message, detail, ...details.map((each) => each.userPresentableMessage ?? each.message ?? each)]
     .filter(Boolean)
