@@ -4,6 +4,7 @@ import { chmodSync, copyFileSync, mkdirSync, readFileSync, rmSync, writeFileSync
 import { createRequire } from "node:module";
 import { resolve } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
+import { gzipSync } from "node:zlib";
 import { build } from "esbuild";
 import { asFunction } from "./as-function.mjs";
 import { writeCodeCache } from "./code-cache.mjs";
@@ -120,6 +121,12 @@ function writeMermaid() {
   writeFileSync("dist/library/mermaid.txt", `/*! Mermaid\n${licence.replaceAll("\r", "")}*/\n${code}`);
 }
 
+/** The runtime for the search model is 15 MB, and most people never load it, so it stays compressed on their disk. */
+function writeOnnxRuntime() {
+  const wasm = readFileSync(createRequire(import.meta.url).resolve("onnxruntime-web/ort-wasm-simd-threaded.wasm"));
+  writeFileSync("dist/library/onnxruntime.wasm.gz", gzipSync(wasm));
+}
+
 rmSync("dist", { recursive: true, force: true });
 const bundles = await Promise.all([buildLibrary(), buildSmallWorkers(), buildCommand(), buildConsole()]);
 await writeGenerated();
@@ -127,6 +134,7 @@ copyFileSync(
   createRequire(import.meta.url).resolve("@jitl/quickjs-wasmfile-release-sync/wasm"),
   "dist/library/quickjs.wasm",
 );
+writeOnnxRuntime();
 writeMermaid();
 writeTypes();
 writeNotices(bundles.flatMap(({ metafile }) => Object.keys(metafile.inputs)));

@@ -8,6 +8,7 @@ import { lazy } from "../base/waiting.js";
 import type { UnmetNeed } from "./availability.js";
 import type { BuiltinManifest, ToolEntry } from "./entry.js";
 import { signatureOf } from "./schema/signature.js";
+import type { SearchOptions } from "./tool-search.js";
 
 /** What is known about a configured MCP server without starting it. */
 export interface ServerStatus {
@@ -43,7 +44,7 @@ export interface Catalog extends Manifest {
    * Like `lookUp`, but throws `UNKNOWN_TOOL` if there is no such tool. It runs a search to suggest the nearest names.
    */
   find(name: string): Promise<ToolEntry>;
-  search(query: string, options: { limit: number; accept?: (tool: ToolEntry) => boolean }): Promise<ToolEntry[]>;
+  search(query: string, options: SearchOptions<ToolEntry>): Promise<ToolEntry[]>;
 }
 
 export function readBuiltinManifest(): BuiltinManifest {
@@ -56,7 +57,7 @@ export function createCatalog(manifest: Manifest, trusted: boolean): Catalog {
   const spelledLike = (name: string) => tools.filter((tool) => normalizeName(tool.name) === normalizeName(name));
   const index = lazy(async () => (await import("./tool-search.js")).createToolSearch(tools));
   const search: Catalog["search"] = async (query, options) => {
-    const ranked = (await index())(query, options);
+    const ranked = await (await index())(query, options);
     // The ranker corrects typos in words, but the parts of a name such as `fs.raed` are too short for that.
     const misspelt =
       /^\w+[._]\S+$/.test(query) && spelledLike(query).length === 0 ? nearest(query, byName.keys(), 1) : [];

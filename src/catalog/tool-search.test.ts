@@ -18,8 +18,8 @@ const search = createToolSearch([
     },
   }),
 ]);
-const names = (query: string, accept?: (tool: { name: string }) => boolean) =>
-  search(query, { limit: 5, accept }).map(({ name }) => name);
+const names = async (query: string, accept?: (tool: { name: string }) => boolean) =>
+  (await search(query, { limit: 5, accept })).map(({ name }) => name);
 
 test.each([
   ["its name", "fs.read", "fs.read"],
@@ -31,26 +31,26 @@ test.each([
   ["a keyword", "json", "cli.jq"],
   ["a parameter's name", "dry run", "deploy"],
   ["a parameter's description", "kubernetes", "deploy"],
-])("a tool is found by %s", (_, query, name) => {
-  expect(names(query)[0]).toBe(name);
+])("a tool is found by %s", async (_, query, name) => {
+  expect((await names(query))[0]).toBe(name);
 });
 
-test.each(["", "?", "the", "zzzqqq"])("%j finds nothing", (query) => {
-  expect(names(query)).toEqual([]);
+test.each(["", "?", "the", "zzzqqq"])("%j finds nothing", async (query) => {
+  expect(await names(query)).toEqual([]);
 });
 
-test("the filter holds for an exact name too", () => {
-  expect(names("fs.read", ({ name }) => name === "fs.read_many")).toEqual(["fs.read_many"]);
-  expect(names("which", () => false)).toEqual([]);
+test("the filter holds for an exact name too", async () => {
+  expect(await names("fs.read", ({ name }) => name === "fs.read_many")).toEqual(["fs.read_many"]);
+  expect(await names("which", () => false)).toEqual([]);
 });
 
-test("any tool comes first for its own name, and only once", () => {
+test("any tool comes first for its own name, and only once", async () => {
   const tools = fc.uniqueArray(fc.stringMatching(/^[abAB._-]{1,6}$/), { minLength: 1 });
-  fc.assert(
-    fc.property(tools, (all) => {
+  await fc.assert(
+    fc.asyncProperty(tools, async (all) => {
       const find = createToolSearch(all.map((name) => tool(name, all.join(" "))));
       for (const name of all) {
-        const found = find(name, { limit: 5 }).map((hit) => hit.name);
+        const found = (await find(name, { limit: 5 })).map((hit) => hit.name);
         expect(found.lastIndexOf(name)).toBe(0);
       }
     }),

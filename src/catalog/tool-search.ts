@@ -1,13 +1,23 @@
 import { isObject } from "../base/formats/json.js";
 import { normalizeName } from "../base/nearest.js";
+import { availableFirst } from "./available-first.js";
 import type { ToolEntry } from "./entry.js";
 import { flatten, propertiesOf } from "./schema/json-schema.js";
 import type { SearchDocument } from "./search/fields.js";
+import { passageOf } from "./search/passage.js";
 import { createRanker } from "./search/ranker.js";
 
 type Searchable = Pick<ToolEntry, "name" | "description" | "inputSchema" | "keywords">;
 
-export type ToolSearch<Tool> = (query: string, options: { limit: number; accept?: (tool: Tool) => boolean }) => Tool[];
+export interface SearchOptions<Tool> {
+  limit: number;
+  accept?: ((tool: Tool) => boolean) | undefined;
+  /** Gives a model's cosine between the query and each passage, or undefined if there is no model. */
+  compare?(passages: () => string[]): Promise<Float32Array | undefined>;
+  isAvailable?(tool: Tool): Promise<boolean>;
+}
+
+export type ToolSearch<Tool> = (query: string, options: SearchOptions<Tool>) => Promise<Tool[]>;
 
 const descriptionOf = (schema: unknown): string =>
   isObject(schema) && typeof schema.description === "string" ? schema.description : "";
@@ -22,6 +32,12 @@ function documentOf({ name, description, keywords, inputSchema }: Searchable): S
     smallPrint: Object.values(parameters).map(descriptionOf).join(" "),
   };
 }
+
+/** The texts whose vectors a search of these tools needs. */
+export const passagesOf = (tools: Searchable[]): string[] => tools.map(documentOf).map(passageOf);
+
+/** How far down the ranking an available tool may be, and still take the place of an unavailable one. */
+const CANDIDATE_COUNT = 100;
 
 /** Queries are clipped because an unknown tool's name, which may be of any length, is used as a query too. */
 const MAX_QUERY_LENGTH = 2000;
@@ -46,10 +62,13 @@ export function createToolSearch<Tool extends Searchable>(tools: Tool[]): ToolSe
   const spelled = lookUpBy(tools, spellingOf);
   let endingIn: ((key: string) => Tool[]) | undefined;
 
-  return (query, { limit, accept = () => true }) => {
+  return async (query, { limit, accept = () => true, compare, isAvailable = async () => true }) => {
     const asked = query.slice(0, MAX_QUERY_LENGTH).trim();
     const accepts = (index: number) => tools[index] !== undefined && accept(tools[index]);
-    let ranked = ranker.search(asked, { limit, accept: accepts }).flatMap((index) => tools[index] ?? []);
+    const cosines = await compare?.(ranker.passages);
+    const hits = ranker.rank(asked, { limit: Math.max(limit, CANDIDATE_COUNT), accept: accepts, cosines });
+    const scored = hits.flatMap(({ document, score }) => (tools[document] ? { tool: tools[document], score } : []));
+    let ranked = await availableFirst(scored, limit, isAvailable);
     if (ranked.length === 0) {
       // Fall back to the last part of tool names: the ranker drops "which" as a stop word, but it should find
       // `cli.which`.

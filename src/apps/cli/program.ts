@@ -192,6 +192,17 @@ function createProgram(args: string[]): Command {
     .option("--json", "print JSON")
     .action(async (words, flags) => (await import("./commands/search.js")).search(cwd(), words, flags));
 
+  const model = program.command("model").description("install or remove the model that lets search go by meaning");
+  model
+    .command("install")
+    .description("download or copy a model, for all your repositories")
+    .argument("[name or folder]", "a model on Hugging Face, or a folder with one; by default Xenova/all-MiniLM-L6-v2")
+    .action(async (given) => (await import("./commands/model.js")).install(cwd(), given));
+  model
+    .command("remove")
+    .description("delete the model and its vectors")
+    .action(async () => (await import("./commands/model.js")).remove());
+
   addSupervision(program, { cwd, exitWith, afterDashes });
 
   program

@@ -6,12 +6,14 @@ import { openPortal } from "../../portal/portal.js";
 import { LiveCatalog } from "../../sources/live-catalog.js";
 import { runnerOf } from "../../sources/sources.js";
 import { type Finding, forPeople, fromProblem, ok, warning } from "./finding.js";
+import { checkSearch } from "./search.js";
 
 export async function checkCatalog(repository: Repository): Promise<Finding[]> {
   const { tools, core, problems, trusted } = await new LiveCatalog(repository, { ignoreCache: true }).current();
   const findings = [
     ok("catalog", `It has ${plural(tools.length, "tool")}, ${core.length} of them core.`),
     ...problems.map(fromProblem),
+    ...(await checkSearch(tools)),
   ];
   const { settings } = await readSettings(repository.main, trusted);
   for (const { tool } of settings.policy.rules.filter((rule) => !tools.some(({ name }) => ruleMatchesTool(rule, name))))

@@ -10,7 +10,7 @@ export interface Hit {
 }
 
 /** The `count` accepted documents with the highest scores. Ties go to the earlier document. */
-function best(scores: Float32Array, count: number, accept: (document: number) => boolean): Hit[] {
+export function best(scores: Float32Array, count: number, accept: (document: number) => boolean): Hit[] {
   const hits: Hit[] = [];
   let toBeat = 0;
   for (let document = 0; document < scores.length; document++) {

@@ -9,7 +9,7 @@ const ASCII = /^[\0-\x7f]*$/;
 const UNSPACED = /([\p{scx=Han}\p{scx=Hira}\p{scx=Kana}\p{sc=Hang}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmr}\p{sc=Mymr}]+)/u;
 const IDEOGRAPH = /\p{sc=Han}/gu;
 // Splits camelCase. An acronym ends only before a capital with two lower-case letters, so "URLs" stays whole.
-const CAMEL_HUMP = /(?<=\p{Ll})(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll}{2})/u;
+export const CAMEL_HUMP = /(?<=\p{Ll})(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll}{2})/u;
 const ACCENTS = /[\u0300-\u036f]/g;
 
 export interface Tokens {

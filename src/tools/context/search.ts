@@ -3,6 +3,7 @@ import type { Ranker } from "../../catalog/search/ranker.js";
 import type { Note, NoteScope, Notes } from "../../store/work.js";
 import { presentNote } from "../../tasks/overview.js";
 import { defineTool } from "../define.js";
+import { searchModelOf } from "../search-model.js";
 import { scopeInput, visibleScopes } from "./notes.js";
 
 /** Caches the last search index of each store. It is rebuilt if the scopes differ, or a note is added or removed. */
@@ -29,9 +30,10 @@ export default defineTool({
   keywords: "recall memory why decided earlier known",
   async run({ query, scope, limit }, context) {
     const { notes, ranker } = await indexOf(context.store.notes, await visibleScopes(context, scope));
+    const cosines = await searchModelOf(context).compare("notes", ranker.passages, query);
     return {
       notes: ranker
-        .search(query, { limit })
+        .search(query, { limit, cosines })
         .flatMap((index) => notes[index] ?? [])
         .map(presentNote),
     };

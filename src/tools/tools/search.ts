@@ -1,6 +1,9 @@
 import * as z from "zod";
 import { readSkills } from "../../catalog/skills.js";
 import { defineTool } from "../define.js";
+import { searchModelOf } from "../search-model.js";
+import type { CheckoutContext } from "../tool-context.js";
+import { findTools } from "./find-tools.js";
 import { categoriesOf, inCategory, summarize } from "./summary.js";
 
 const MAX_SKILLS = 2;
@@ -17,11 +20,13 @@ async function indexSkills(mainCheckout: string) {
 }
 
 /** Finds the skills that match a query. For a "how do I" question, a skill may be a better answer than a tool. */
-async function skillsFor(query: string, mainCheckout: string) {
+async function skillsFor(query: string, context: CheckoutContext) {
+  const { mainCheckout } = context;
   if (indexed?.mainCheckout !== mainCheckout || performance.now() - indexed.readAt > SKILLS_CACHE_MS)
     indexed = await indexSkills(mainCheckout);
   const { ranker, skills } = indexed;
-  return ranker.search(query, { limit: MAX_SKILLS }).flatMap((index) => skills[index] ?? []);
+  const cosines = await searchModelOf(context).compare("skills", ranker.passages, query);
+  return ranker.search(query, { limit: MAX_SKILLS, cosines }).flatMap((index) => skills[index] ?? []);
 }
 
 export default defineTool({
@@ -40,11 +45,11 @@ export default defineTool({
   async run({ query, limit, category, readOnly }, context) {
     const catalog = await context.catalog.current();
     const wanted = inCategory(catalog, category);
-    const found = await catalog.search(query, {
+    const found = await findTools(context, catalog, query, {
       limit,
       accept: (tool) => wanted(tool) && (!readOnly || tool.effect === "read"),
     });
-    const skills = category || readOnly ? [] : await skillsFor(query, context.mainCheckout);
+    const skills = category || readOnly ? [] : await skillsFor(query, context);
     const unlisted = catalog.servers.filter(({ enabled, listed }) => enabled && !listed);
     return {
       ...(unlisted.length > 0 && {

@@ -1,5 +1,5 @@
 import { existsSync, readFileSync } from "node:fs";
-import type { ToolError } from "../../../base/errors.js";
+import { messageOf, type ToolError } from "../../../base/errors.js";
 import { writeAtomically } from "../../../base/files/atomic.js";
 import { locate } from "../../../base/files/paths.js";
 import { canonicalJson, tryParseJson } from "../../../base/formats/json.js";
@@ -8,6 +8,8 @@ import { locateRepository, type Repository } from "../../../base/git/repository.
 import { stateFolder } from "../../../base/state-folders.js";
 import { plural } from "../../../base/text.js";
 import type { Catalog } from "../../../catalog/catalog.js";
+import { indexInBackground } from "../../../catalog/embeddings/indexer.js";
+import { installedModel } from "../../../catalog/embeddings/installed.js";
 import { generatedFiles } from "../../../catalog/generated-files.js";
 import { differences } from "../../../catalog/manifest-differences.js";
 import { isTrusted } from "../../../policy/trust.js";
@@ -94,6 +96,16 @@ async function recordLocalServers(repository: Repository): Promise<void> {
   }
 }
 
+/** With a model for search, starts making the vectors of new tools, so that the next search does not lack them. */
+async function indexForSearch({ tools }: Catalog): Promise<void> {
+  try {
+    const model = installedModel();
+    if (model) await indexInBackground(model, (await import("../../../catalog/tool-search.js")).passagesOf(tools));
+  } catch (error) {
+    warn(`The tools were not indexed for search by meaning: ${messageOf(error)}. Run toolcrib doctor.`);
+  }
+}
+
 export async function manifest(cwd: string, { check }: { check?: boolean }): Promise<number> {
   const repository = locateRepository(cwd);
   const { root } = repository;
@@ -136,6 +148,7 @@ export async function manifest(cwd: string, { check }: { check?: boolean }): Pro
       `${CONFIG_FILE} lists sources without {"kind": "builtin"}, so agents cannot search. A list replaces the default sources.`,
     );
   if (!check) await recordLocalServers(repository);
+  if (!check) await indexForSearch(catalog);
   if (check && drift) warn("Run toolcrib manifest, and commit what it writes.");
   else
     print(

@@ -9,6 +9,7 @@ import { NOT_TRUSTED } from "../../../policy/trust.js";
 import type { Portal } from "../../../portal/portal.js";
 import { runnerOf } from "../../../sources/sources.js";
 import type { CheckoutContext } from "../../../tools/tool-context.js";
+import { findTools } from "../../../tools/tools/find-tools.js";
 import { categoriesOf, inCategory } from "../../../tools/tools/summary.js";
 import { forPeople } from "../../doctor/finding.js";
 import { parseInput } from "./reply.js";
@@ -47,7 +48,7 @@ export async function readTools(context: CheckoutContext, filter: unknown): Prom
   const wanted = inCategory(catalog, category);
   const accept = (tool: ToolEntry) => wanted(tool) && (!core || isCore(catalog, tool) === (core === "yes"));
   const found = query
-    ? await catalog.search(query, { limit: MAX_SEARCH_RESULTS, accept })
+    ? await findTools(context, catalog, query, { limit: MAX_SEARCH_RESULTS, accept })
     : catalog.tools.filter(accept);
   return {
     tools: await Promise.all(found.slice(0, MAX_LISTED_TOOLS).map((tool) => summarize(context, catalog, tool))),

@@ -1,0 +1,42 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { locateRepository } from "../../../base/git/repository.js";
+import { plural } from "../../../base/text.js";
+import type { Catalog } from "../../../catalog/catalog.js";
+import { indexInBackground } from "../../../catalog/embeddings/indexer.js";
+import { installModel, modelSource, removeModel } from "../../../catalog/embeddings/install.js";
+import type { InstalledModel } from "../../../catalog/embeddings/installed.js";
+import { withVectorCache } from "../../../catalog/embeddings/vector-cache.js";
+import { passagesOf } from "../../../catalog/tool-search.js";
+import { LiveCatalog } from "../../../sources/live-catalog.js";
+import { print, warn } from "../output.js";
+
+/** Enough for a few hundred tools. A larger catalog is finished in the background. */
+const MAX_WAIT_MS = 45_000;
+const POLL_MS = 250;
+
+/** Makes the vectors of the catalog's tools. Returns how many texts are still waiting when the time is up. */
+async function indexCatalog(model: InstalledModel, { tools }: Catalog): Promise<number> {
+  const deadline = performance.now() + MAX_WAIT_MS;
+  let waiting = await indexInBackground(model, passagesOf(tools));
+  if (waiting > 0) warn(`Indexing ${plural(tools.length, "tool")}. This goes on in the background if you press Ctrl-C.`);
+  while (waiting > 0 && performance.now() < deadline) {
+    await sleep(POLL_MS);
+    waiting = withVectorCache(model, (cache) => cache.countQueued());
+  }
+  return waiting;
+}
+
+export async function install(cwd: string, given: string | undefined): Promise<void> {
+  const repository = locateRepository(cwd);
+  const source = modelSource(cwd, given);
+  warn(`${source.isFolder ? "Copying" : "Downloading"} ${source.name}.`);
+  const model = await installModel(source);
+  print(`Installed ${model.name}. Search now also goes by meaning, in all your repositories.`);
+  const waiting = await indexCatalog(model, await new LiveCatalog(repository, {}).current());
+  if (waiting > 0)
+    print(`${waiting} more will be indexed in the background, and are found by their words until then.`);
+}
+
+export async function remove(): Promise<void> {
+  print((await removeModel()) ? "Removed the model. Search goes by words alone." : "No model is installed.");
+}
