@@ -65,6 +65,7 @@ export async function startServer(
   return {
     ...listing,
     handshakeMs: performance.now() - started,
+    pid: child.pid,
     use,
     steering: () => use("get_steering", {}),
     call: (tool, input, more = {}) => use("call", { tool, input, ...more }),

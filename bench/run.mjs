@@ -18,6 +18,7 @@ const PARTS = [
   "console",
   "large-catalog",
   "search",
+  "search-model",
 ];
 
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : PARTS;

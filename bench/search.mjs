@@ -1,15 +1,11 @@
 // Measures search quality on labelled query sets against plain BM25, and then speed and memory. The exit code is 1 if
 // quality is below a set's floor.
-import { existsSync, readdirSync, readFileSync, realpathSync } from "node:fs";
-import { createRequire } from "node:module";
-import { join, resolve } from "node:path";
+import { realpathSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { setFlagsFromString } from "node:v8";
-import { compileFunction, runInNewContext } from "node:vm";
-import { buildSync } from "esbuild";
+import { runInNewContext } from "node:vm";
 import { median, report } from "./measure.mjs";
-
-const ROOT = fileURLToPath(new URL("..", import.meta.url));
+import { bundleSources, hitRates, printRow, readSets, reportRates } from "./search-sets.mjs";
 
 /** hit@1 and hit@5, in per cent. A set that is not listed is measured without a target. */
 const TARGETS = {
@@ -17,30 +13,7 @@ const TARGETS = {
   metatool: { floor: [42, 64], aim: [50, 74] },
   cli: { floor: [41, 61], aim: [46, 68] },
 };
-const CUTOFFS = [1, 5];
 const CATALOG_SIZES = [1000, 10_000];
-
-/** Bundles the real ranker. Returns a function that loads a fresh copy, with nothing decoded or compiled yet. */
-function bundleToolSearch() {
-  const entryPoints = [join(ROOT, "src/catalog/tool-search.ts")];
-  const { outputFiles } = buildSync({ entryPoints, bundle: true, format: "cjs", platform: "node", write: false });
-  return () => {
-    const module = {};
-    compileFunction(outputFiles[0].text, ["module", "require"])(module, createRequire(import.meta.url));
-    return module.exports.createToolSearch;
-  };
-}
-
-function readSets(folder) {
-  const names = existsSync(folder) ? readdirSync(folder).sort() : [];
-  return names
-    .filter((name) => existsSync(join(folder, name, "queries.jsonl")))
-    .map((name) => {
-      const read = (file) => readFileSync(join(folder, name, file), "utf8");
-      const lines = read("queries.jsonl").trim().split("\n");
-      return { name, tools: JSON.parse(read("tools.json")), queries: lines.map((line) => JSON.parse(line)) };
-    });
-}
 
 /** The baseline ranker: BM25 over name and description, with k1 = 1.2, b = 0.75, no stemming and no stop words. */
 function createPlainBm25(tools) {
@@ -74,41 +47,18 @@ function createPlainBm25(tools) {
   };
 }
 
-function hitRates(search, queries) {
-  const places = queries.map(({ query, relevant }) =>
-    search(query, { limit: Math.max(...CUTOFFS) }).findIndex(({ name }) => relevant.includes(name)),
-  );
-  return CUTOFFS.map((cutoff) => (100 * places.filter((place) => place >= 0 && place < cutoff).length) / places.length);
-}
-
-function printRow(cells) {
-  const line = cells.map((cell) => cell.padEnd(14)).join("");
-  console.log(line.trimEnd());
-}
-
-function reportQuality(sets, createToolSearch) {
-  const shown = (rates) => rates.map((rate) => rate.toFixed(1)).join(" / ");
+async function reportQuality(sets, createToolSearch) {
   printRow(["hit@1 / hit@5", "plain BM25", "tools.search", "tuning half", "held-out half", "floor", "aim"]);
   for (const { name, tools, queries } of sets) {
-    const search = createToolSearch(tools);
-    const rates = hitRates(search, queries);
-    const halves = [0, 1].map((half) => queries.filter((_, line) => line % 2 === half));
-    const figures = [hitRates(createPlainBm25(tools), queries), rates, ...halves.map((half) => hitRates(search, half))];
-    const cells = [name, ...figures.map(shown)];
-    if (Object.hasOwn(TARGETS, name)) {
-      const { floor, aim } = TARGETS[name];
-      const meets = (target) => rates.every((rate, at) => rate >= target[at]);
-      if (!meets(floor)) process.exitCode = 1;
-      const outcome = meets(aim) ? "meets the aim" : meets(floor) ? "meets the floor" : "UNDER THE FLOOR";
-      cells.push(floor.join(" / "), aim.join(" / "), outcome);
-    }
-    printRow(cells);
+    const [plain] = await hitRates(createPlainBm25(tools), queries);
+    const figures = await hitRates(createToolSearch(tools), queries);
+    reportRates(name, [plain, ...figures], figures[0], TARGETS[name]);
   }
 }
 
-function timed(work) {
+async function timed(work) {
   const started = performance.now();
-  const result = work();
+  const result = await work();
   return { result, ms: performance.now() - started };
 }
 
@@ -125,7 +75,7 @@ function retainedMegabytes() {
 /**
  * Measures a catalog of `size` tools, sampled evenly from all sets. If there are too few, tools repeat under new names.
  */
-function reportSpeed(sets, createToolSearch, size) {
+async function reportSpeed(sets, createToolSearch, size) {
   const pool = sets.flatMap(({ tools }) => tools);
   const tools = Array.from({ length: size }, (_, at) => {
     const tool = pool[Math.floor((at * pool.length) / size)];
@@ -133,8 +83,9 @@ function reportSpeed(sets, createToolSearch, size) {
   });
   const queries = sets.flatMap((set) => set.queries);
   const before = retainedMegabytes();
-  const { result: search, ms } = timed(() => createToolSearch(tools));
-  const times = queries.map(({ query }) => timed(() => search(query, { limit: 5 })).ms);
+  const { result: search, ms } = await timed(() => createToolSearch(tools));
+  const times = [];
+  for (const { query } of queries) times.push((await timed(() => search(query, { limit: 5 }))).ms);
   const label = `${size.toLocaleString("en")} tools`;
   report(`${label}: building the index`, ms, "ms");
   report(`${label}: memory, after all queries`, retainedMegabytes() - before, "MB");
@@ -144,25 +95,21 @@ function reportSpeed(sets, createToolSearch, size) {
   return search;
 }
 
-export default function benchSearch() {
-  const folder = resolve(ROOT, process.env.SEARCH_SETS ?? "../shared/search");
-  const sets = readSets(folder);
-  if (sets.length === 0) {
-    console.log(`Skipped: there are no search sets in ${folder}. Set SEARCH_SETS to the folder that holds them.`);
-    return;
-  }
-  const load = bundleToolSearch();
+export default async function benchSearch() {
+  const sets = readSets();
+  if (sets.length === 0) return;
+  const load = bundleSources("catalog/tool-search.ts");
   const before = retainedMegabytes();
-  const { result: createToolSearch, ms } = timed(() => {
-    const create = load();
+  const { result: createToolSearch, ms } = await timed(() => {
+    const create = load().createToolSearch;
     create([]);
     return create;
   });
   report("loading the ranker and its word vectors", ms, "ms");
   report("their memory", retainedMegabytes() - before, "MB");
-  for (const size of CATALOG_SIZES) reportSpeed(sets, createToolSearch, size);
+  for (const size of CATALOG_SIZES) await reportSpeed(sets, createToolSearch, size);
   console.log();
-  reportQuality(sets, createToolSearch);
+  await reportQuality(sets, createToolSearch);
 }
 
-if (process.argv[1] && realpathSync(process.argv[1]) === fileURLToPath(import.meta.url)) benchSearch();
+if (process.argv[1] && realpathSync(process.argv[1]) === fileURLToPath(import.meta.url)) await benchSearch();

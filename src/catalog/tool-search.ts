@@ -4,7 +4,7 @@ import { availableFirst } from "./available-first.js";
 import type { ToolEntry } from "./entry.js";
 import { flatten, propertiesOf } from "./schema/json-schema.js";
 import type { SearchDocument } from "./search/fields.js";
-import { passageOf } from "./search/passage.js";
+import { passagesOfDocument } from "./search/passages.js";
 import { createRanker } from "./search/ranker.js";
 
 type Searchable = Pick<ToolEntry, "name" | "description" | "inputSchema" | "keywords">;
@@ -34,7 +34,7 @@ function documentOf({ name, description, keywords, inputSchema }: Searchable): S
 }
 
 /** The texts whose vectors a search of these tools needs. */
-export const passagesOf = (tools: Searchable[]): string[] => tools.map(documentOf).map(passageOf);
+export const passagesOf = (tools: Searchable[]): string[] => tools.map(documentOf).flatMap(passagesOfDocument);
 
 /** How far down the ranking an available tool may be, and still take the place of an unavailable one. */
 const CANDIDATE_COUNT = 100;

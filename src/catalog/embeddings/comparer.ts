@@ -3,7 +3,7 @@ import type { VectorCache } from "./vector-cache.js";
 import { dot } from "./vectors.js";
 
 /** If no more texts than this lack a vector, such as a note that was just saved, the search makes them itself. */
-const MAX_MADE_AT_ONCE = 8;
+const MAX_MADE_AT_ONCE = 12;
 /** While vectors are missing, look for them in the cache at most this often. */
 const REFRESH_MS = 500;
 
@@ -39,7 +39,7 @@ export function createComparer({ encode, cache, startIndexer }: ComparerParts) {
       collection.vectors = texts.map((text, at) => collection.vectors[at] ?? cache.get(text));
     };
     readCache();
-    const missing = texts.filter((_, at) => !collection.vectors[at]);
+    const missing = [...new Set(texts.filter((_, at) => !collection.vectors[at]))];
     if (missing.length > MAX_MADE_AT_ONCE) {
       if (refreshedAt === undefined || cache.nextQueued() === undefined) cache.enqueue(missing);
       await startIndexer();

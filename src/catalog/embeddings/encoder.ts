@@ -1,5 +1,6 @@
 // Runs the model. Only worker processes may import this file: it blocks the event loop, and takes much memory.
 import { readFileSync } from "node:fs";
+import { setFlagsFromString } from "node:v8";
 import { gunzipSync } from "node:zlib";
 import { Tokenizer } from "@huggingface/tokenizers";
 import { env, InferenceSession, Tensor } from "onnxruntime-web/wasm";
@@ -11,12 +12,16 @@ import { normalize } from "./vectors.js";
 /** The time that a text takes grows with its tokens, and its start says most about it. */
 const MAX_TOKENS = 128;
 
+/** By default V8 also optimises the large functions that only load a model, which doubles the processor time of a start. */
+const OPTIMISE_ONLY_HOT_CODE = "--wasm-tiering-budget=100000000";
+
 /** Turns a text into a vector of length 1. Texts with a similar meaning get vectors with a high dot product. */
 export type Encoder = (text: string) => Promise<Float32Array>;
 
 export async function loadEncoder(model: InstalledModel): Promise<Encoder> {
   const readJson = (file: ModelFile) => JSON.parse(decodeAnyText(readModelFile(model, file)));
   const tokenizer = new Tokenizer(readJson("tokenizer.json"), readJson("tokenizer_config.json"));
+  setFlagsFromString(OPTIMISE_ONLY_HOT_CODE);
   env.wasm.numThreads = 1;
   env.wasm.wasmBinary = gunzipSync(readFileSync(packagePath("dist", "library", "onnxruntime.wasm.gz")));
   const session = await InferenceSession.create(readModelFile(model, "model.onnx"));

@@ -1,5 +1,6 @@
 import { fileFingerprint } from "../../base/formats/small-text.js";
 import { within } from "../../base/waiting.js";
+import { withoutLiterals } from "../search/literals.js";
 import { installedModel, recordPath } from "./installed.js";
 import { ModelWorker } from "./worker.js";
 
@@ -38,7 +39,8 @@ export class SearchModel {
       if (texts.length === 0) return undefined;
       worker ??= this.#start();
       this.#idleTimer?.refresh();
-      return worker && (await within(worker.compare(collection, texts, query.slice(0, MAX_QUERY_LENGTH)), TIMEOUT_MS));
+      const asked = withoutLiterals(query).slice(0, MAX_QUERY_LENGTH);
+      return worker && (await within(worker.compare(collection, texts, asked), TIMEOUT_MS));
     } catch {
       // A worker that has been replaced meanwhile says nothing about the present one.
       if (worker === this.#worker) {

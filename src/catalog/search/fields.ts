@@ -22,7 +22,7 @@ const CONCISE = 0.5;
 /** A weak length penalty, because a long text usually means that a tool does more, not that its author is wordy. */
 const OPEN_ENDED = 0.1;
 
-function firstSentenceEnd(text: string): number {
+export function firstSentenceEnd(text: string): number {
   const end = text.search(/[.!?]\s|[\n。！？]/);
   return end === -1 ? text.length : end;
 }

@@ -1,11 +1,11 @@
 import { stem } from "porter2";
 import { partsOf } from "./compounds.js";
 import { type Lexicon, UNKNOWN } from "./lexicon.js";
+import { LITERAL } from "./literals.js";
 import type { SearchIndex } from "./search-index.js";
 import { runsOf, tokenize } from "./words.js";
 
-/** Matches quoted text and paths. They get less weight, as they usually say what to act on rather than what to do. */
-const LITERAL = /((?<!\w)(?:"[^"]*"|'[^']*'|`[^`]*`)(?!\w)|(?<!\S)(?:[~.]*|[^\s/]+\/[^\s/]*)\/\S+)/;
+/** The weight of quoted text and paths. */
 const LITERAL_WEIGHT = 0.5;
 /** The weight of a word that is not literally in the query: a spelling correction, or a part of a compound. */
 const GUESS_WEIGHT = 0.5;

@@ -1,6 +1,6 @@
 import type { SearchDocument } from "./fields.js";
 import { fuse } from "./fusion.js";
-import { passageOf } from "./passage.js";
+import { cosinesByDocument, passagesOfDocument } from "./passages.js";
 import { readQuery } from "./query.js";
 import { createReranker } from "./rerank.js";
 import { buildIndex } from "./search-index.js";
@@ -23,7 +23,7 @@ export interface Ranker {
   rank(query: string, options: RankOptions): Hit[];
   /** Like `rank`, but returns only the documents' indexes. */
   search(query: string, options: RankOptions): number[];
-  /** Each document as a text for a model. It is always the same array. */
+  /** The documents as texts for a model. It is always the same array. */
   passages(): string[];
 }
 
@@ -37,15 +37,14 @@ export function createRanker(documents: SearchDocument[]): Ranker {
     const query = readQuery(text, index);
     const hits = shortlist(query, Math.max(limit, cosines ? FUSED_COUNT : RERANKED_COUNT), accept);
     const byWords = [...rerank(query, hits.slice(0, RERANKED_COUNT)), ...hits.slice(RERANKED_COUNT)];
-    // A model gives a vector even for "?" or "the", but there is nothing in them to look for.
-    return cosines && query.words.length > 0 ? fuse(byWords, cosines, limit, accept) : byWords.slice(0, limit);
+    return cosines ? fuse(query, byWords, cosinesByDocument(cosines), { limit, accept }) : byWords.slice(0, limit);
   }
 
   return {
     rank,
     search: (text, options) => rank(text, options).map(({ document }) => document),
     passages() {
-      passages ??= documents.map(passageOf);
+      passages ??= documents.flatMap(passagesOfDocument);
       return passages;
     },
   };

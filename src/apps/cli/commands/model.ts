@@ -34,7 +34,7 @@ export async function install(cwd: string, given: string | undefined): Promise<v
   print(`Installed ${model.name}. Search now also goes by meaning, in all your repositories.`);
   const waiting = await indexCatalog(model, await new LiveCatalog(repository, {}).current());
   if (waiting > 0)
-    print(`${waiting} more will be indexed in the background, and are found by their words until then.`);
+    print("Indexing goes on in the background, and toolcrib doctor shows how far it is.");
 }
 
 export async function remove(): Promise<void> {
