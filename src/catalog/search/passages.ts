@@ -4,15 +4,22 @@ import { CAMEL_HUMP } from "./words.js";
 /** More than a model reads. A change further on in a long text then needs no new vector. */
 const MAX_LENGTH = 1000;
 
+/** The first part of a name such as `git.createIssue`. Whoever mounted the tool chose it, so it may mean anything. */
+const NAMESPACE = /^[\w-]+\.(?=\S+$)/;
+
+/** A model knows prose, so `createIssue` is written as words. */
+const asWords = (title: string): string => title.split(CAMEL_HUMP).join(" ").replace(/[._/-]+/g, " ");
+
 /**
- * The two texts from which a model makes a document's vectors: its first sentence, which details would blur, and the
- * whole. A model knows prose, so a name such as `git.createIssue` is written as words, and addresses are left out.
+ * The two texts from which a model makes a document's vectors. One is just the title and the first sentence, which
+ * details would blur, and the other is the whole. Addresses are left out.
  */
-export function passagesOfDocument({ title, text, keywords }: SearchDocument): string[] {
-  const words = title.split(CAMEL_HUMP).join(" ").replace(/[._/-]+/g, " ");
+export function passagesOfDocument({ title, text, keywords = "" }: SearchDocument): string[] {
   const prose = text.slice(0, MAX_LENGTH).replace(/<?https?:\/\/\S+/g, "");
-  const summary = prose.slice(0, firstSentenceEnd(prose) + 1);
-  return [summary, `${prose} ${keywords ?? ""}`].map((part) => `${words}: ${part}`.slice(0, MAX_LENGTH).trim());
+  return [
+    `${asWords(title.replace(NAMESPACE, ""))}: ${prose.slice(0, firstSentenceEnd(prose) + 1)}`,
+    `${asWords(title)}: ${prose} ${keywords}`,
+  ].map((passage) => passage.slice(0, MAX_LENGTH).trim());
 }
 
 /** Turns the cosines of the passages into one for each document: the higher of its two, or NaN if either is. */

@@ -25,7 +25,7 @@ const run = defineTool({
   example: { command: "npm test -- --reporter=dot" },
   notes:
     "Each call is a new shell, so cd and export do not carry over. For a slow command, raise timeout, beside input. For a server or a watcher, use process.start.",
-  keywords: "execute terminal script program build tests install add dependency package",
+  keywords: "execute terminal script program build, install or add a dependency, a single test",
   preview: ({ command, cwd }, context) => `In ${folderAt(cwd, context).absolute}, run:\n${command}`,
   footprint: ({ command, cwd }, context) => ({
     command: { line: command, cwd: folderAt(cwd, context).absolute },

@@ -20,7 +20,7 @@ const verify = defineTool({
   example: {},
   notes:
     "task.push and task.merge need a stamp for exactly the files that they deliver. Committing does not void it; editing does. It may wait for its turn, or join a run on the same files.",
-  keywords: "test suite ci does it work green",
+  keywords: "run tests, test suite ci does it work green",
   timeout: MAX_TIMEOUT_SECONDS,
   plan: ({ quick, fresh, compare }, { settings, mainCheckout, root }) => ({
     checks: verifyChecks(settings, mainCheckout, root, quick),
