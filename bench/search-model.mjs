@@ -52,7 +52,7 @@ async function reportSpeed({ installedModel, normalize, passagesOf, withVectorCa
   await portal.steering();
   const search = (query, expected) => timed(() => portal.call("tools.search", { query }), expected)();
   // By its words alone, this finds nothing.
-  const firstMs = await search("chromium firefox safari", '"name":"browser.');
+  const firstMs = await search("firefox safari", '"name":"browser.');
   const times = [];
   for (let round = 0; round < 300; round++) {
     const query = `${pick(VERBS, round + 5)} the ${pick(NOUNS, round)} for this ${pick(NOUNS, round * 13)}`;
@@ -65,7 +65,10 @@ async function reportSpeed({ installedModel, normalize, passagesOf, withVectorCa
   await portal.stop();
 }
 
-async function reportQuality({ createToolSearch, indexInBackground, installedModel, passagesOf, SearchModel, withVectorCache }, sets) {
+async function reportQuality(
+  { createToolSearch, indexInBackground, installedModel, passagesOf, SearchModel, withVectorCache },
+  sets,
+) {
   const model = new SearchModel();
   printRow(["hit@1 / hit@5", "with model", "tuning half", "held-out half", "floor", "aim"]);
   for (const { name, tools, queries } of sets) {

@@ -14,6 +14,7 @@ export function writeNotices(inputs) {
   notices.push(
     // Mermaid comes as one bundle, without the licences of the libraries inside it.
     readFileSync("src/tools/design/pages/mermaid-notices.txt", "utf8"),
+    "ONNX Runtime is copyright Microsoft Corporation, under the MIT License as given above. The notices of the libraries in its WebAssembly\nbuild are at https://github.com/microsoft/onnxruntime/blob/main/ThirdPartyNotices.txt.\n",
     "The word vectors that search uses were generated with sentence-transformers/all-MiniLM-L6-v2 (Apache-2.0),\nfor words from the vocabulary of openai-community/gpt2 (MIT).\n",
   );
   writeFileSync("dist/THIRD_PARTY_NOTICES.txt", notices.join(`\n${"-".repeat(80)}\n\n`));

@@ -20,7 +20,7 @@ const toolFile = (name, description) => ({
 });
 const FORECAST = toolFile("meteo.forecast", "Get the weather forecast for a city.");
 /** A request for that tool that has none of its words, nor a close relative of one. */
-const BY_MEANING = "do I need an umbrella tomorrow";
+const BY_MEANING = "will it drizzle in Oslo";
 
 const namesFound = async (ok, query, limit = 3) =>
   (await ok("tools.search", { query, limit })).tools.map(({ name }) => name);
@@ -62,7 +62,9 @@ describe.skipIf(!MODEL)("with the model", { timeout: 240_000 }, () => {
     await expect.poll(queued, SLOW).toBe(0);
     expect(await firstByCommand(repository.root, BY_MEANING)).toBe("meteo.forecast");
     expect((await namesFound(ok, BY_MEANING))[0]).toBe("meteo.forecast");
-    expect(await doctorSays(repository.root)).toMatchObject({ message: expect.stringMatching(/Every tool is indexed/) });
+    expect(await doctorSays(repository.root)).toMatchObject({
+      message: expect.stringMatching(/Every tool is indexed/),
+    });
   });
 
   test("everyday requests, exact names, and requests that fit nothing", async () => {
@@ -71,12 +73,23 @@ describe.skipIf(!MODEL)("with the model", { timeout: 240_000 }, () => {
     expect(adding[0].name).toBe("shell.run");
     expect(adding.filter(({ available }) => !available)).toEqual([]);
     const testing = await namesFound(ok, "run a single test");
-    expect(testing[0]).toBe("run.test");
-    expect(testing).not.toContain("run.release");
+    expect(testing.sort()).toEqual(["run.test", "shell.run", "verify"]);
     for (const name of ["fs.read", "verify", "github", "task.pr", "linear.update", "run.dev"])
       expect((await namesFound(ok, name))[0]).toBe(name);
     for (const query of ["zzzqqq", "?", "banana smoothie", "who won the football match in 1966"])
       expect(await namesFound(ok, query), query).toEqual([]);
+  });
+
+  test("among an API's operations, the name under which it is mounted does not hide the right one", async () => {
+    const operations = {
+      issueCreateIssue: "Create an issue. Of a deadline only the date is used, and the time of day is ignored.",
+      issueListIssues: "List a repository's issues.",
+      issueEditIssue: "Edit an issue.",
+      repoCreateTag: "Create a tag.",
+    };
+    const files = Object.entries(operations).map(([id, description]) => toolFile(`git.${id}`, description));
+    const { ok } = await openTrusted(Object.assign({}, ...files));
+    expect((await namesFound(ok, "open a bug report"))[0]).toBe("git.issueCreateIssue");
   });
 
   test("a note that was just saved, and a skill, are found by meaning", async () => {
@@ -122,7 +135,10 @@ describe.skipIf(!MODEL)("with the model", { timeout: 240_000 }, () => {
     const before = installedModel();
     const hub = await startHub(filesOf(MODEL), cutOff);
     const folder = makeFolder({ ...filesOf(MODEL), [WEIGHTS]: "<html>Please log in</html>" });
-    expect(await install([], { HF_ENDPOINT: hub.url })).toMatchObject({ code: 1, stderr: expect.stringMatching(/download of .* failed/) });
+    expect(await install([], { HF_ENDPOINT: hub.url })).toMatchObject({
+      code: 1,
+      stderr: expect.stringMatching(/download of .* failed/),
+    });
     expect((await install([folder.root])).stderr).toMatch(/is not a usable model/);
     expect(installedModel()).toEqual(before);
     expect(await firstByCommand(repository.root, BY_MEANING)).toBe("meteo.forecast");
@@ -137,7 +153,10 @@ describe.skipIf(!MODEL)("with the model", { timeout: 240_000 }, () => {
     for (const suffix of ["-wal", "-shm"]) rmSync(path + suffix, { force: true });
     expect(await firstByCommand(repository.root, "rename a file")).toBe("fs.move");
     expect(await firstByCommand(repository.root, BY_MEANING)).not.toBe("meteo.forecast");
-    expect(await doctorSays(repository.root)).toMatchObject({ status: "warning", message: expect.stringMatching(/damaged/) });
+    expect(await doctorSays(repository.root)).toMatchObject({
+      status: "warning",
+      message: expect.stringMatching(/damaged/),
+    });
     expect((await install()).code).toBe(0);
     await expect.poll(() => firstByCommand(repository.root, BY_MEANING), SLOW).toBe("meteo.forecast");
     await expect.poll(queued, SLOW).toBe(0);

@@ -5,6 +5,7 @@ import { PROJECT, run } from "../support/command.js";
 import { freshClone, installGlobally, npm, pack } from "../support/install.js";
 import { connect } from "../support/mcp.js";
 import { makeFolder, makeRepository } from "../support/repository.js";
+import { realModel } from "../support/search-model.js";
 
 let tarball: string;
 let started: { stdout: string };
@@ -40,6 +41,17 @@ test("on a fresh clone, npm start installs, builds and runs the command", () => 
 
 test("installed from npm pack, it serves and answers calls", async () => {
   await workThrough((await installGlobally(tarball)).bin);
+});
+
+const MODEL = realModel("search by meaning from the installed package");
+
+test.skipIf(!MODEL)("installed from npm pack, it searches by meaning", async () => {
+  const { bin } = await installGlobally(tarball);
+  const options = { cwd: makeRepository().root, env: { XDG_STATE_HOME: makeFolder().root } };
+  const search = async () => (await run(bin, ["search", "firefox"], options)).stdout;
+  expect(await search()).toMatch(/^No tool fits/);
+  expect((await run(bin, ["model", "install", MODEL], options)).code).toBe(0);
+  await expect.poll(search, { timeout: 120_000 }).toMatch(/^browser\./);
 });
 
 test("installed from a git URL, it serves and answers calls", async () => {

@@ -4,8 +4,8 @@ import { createServer } from "node:http";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
-import { boundPort } from "../../src/base/network/addresses.js";
 import { sha256 } from "../../src/base/hash.js";
+import { boundPort } from "../../src/base/network/addresses.js";
 
 const MODEL = join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "toolcrib-ci/search-model");
 
@@ -19,7 +19,9 @@ export function realModel(neededFor) {
 export const WEIGHTS = "onnx/model_quantized.onnx";
 
 export const filesOf = (folder) =>
-  Object.fromEntries(["tokenizer.json", "tokenizer_config.json", WEIGHTS].map((path) => [path, readFileSync(join(folder, path))]));
+  Object.fromEntries(
+    ["tokenizer.json", "tokenizer_config.json", WEIGHTS].map((path) => [path, readFileSync(join(folder, path))]),
+  );
 
 /**
  * Serves `files` as Hugging Face serves a model: the weights through a redirect that has their checksum, from an address
@@ -44,7 +46,8 @@ export async function startHub(files, sendWeights = (response, bytes) => respons
   return { url: `http://127.0.0.1:${boundPort(server)}`, requests };
 }
 
-export const cutOff = (response, bytes) => response.write(bytes.subarray(0, bytes.length / 2), () => response.destroy());
+export const cutOff = (response, bytes) =>
+  response.write(bytes.subarray(0, bytes.length / 2), () => response.destroy());
 
 /** A repository's files, with the scripts that many npm projects have. */
 export const NPM_PROJECT = {

@@ -30,8 +30,11 @@ export async function checkSearch(tools: ToolEntry[]): Promise<Finding[]> {
     if (!model) return withoutModel(tools.length);
     const fault = faultOfCache(model) ?? (await faultOfModel(model));
     if (fault) return [broken(fault)];
-    const missing = withVectorCache(model, (cache) => tools.filter((tool) => !passagesOf([tool]).every((text) => cache.get(text))));
-    if (missing.length === 0) return [ok("search", `It goes by meaning too, with ${model.name}. Every tool is indexed.`)];
+    const missing = withVectorCache(model, (cache) =>
+      tools.filter((tool) => !passagesOf([tool]).every((text) => cache.get(text))),
+    );
+    if (missing.length === 0)
+      return [ok("search", `It goes by meaning too, with ${model.name}. Every tool is indexed.`)];
     await indexInBackground(model, passagesOf(missing));
     const left = `${plural(missing.length, "tool")} of ${tools.length}`;
     return [ok("search", `It goes by meaning too, with ${model.name}. Indexing ${left} in the background.`)];

@@ -68,9 +68,11 @@ function modelUnlessDamaged(): InstalledModel | undefined {
 /** Deletes all that the installed model does not use: an earlier model, and what a failed installation left. */
 function removeUnused(): void {
   const model = modelUnlessDamaged();
+  // Without its record, there is no telling which files the installed model uses.
+  if (!model && existsSync(recordPath())) return;
   const used = [recordPath(), ...(model ? [model.folder, model.cache].map((name) => join(modelHome(), name)) : [])];
+  // SQLite keeps files beside a database whose names start with its own.
   for (const path of namesIn(modelHome()).map((name) => join(modelHome(), name)))
-    // SQLite keeps files beside a database whose names start with its own.
     if (!used.some((start) => path.startsWith(start))) rmSync(path, { recursive: true, force: true, maxRetries: 3 });
 }
 

@@ -10,10 +10,17 @@ const ranker = createRanker([
   { title: "git.listHTTPHooks", text: "List them. See <https://example.com/a>", keywords: "callback" },
 ]);
 const search = (query: string, cosines?: number[], accept?: (index: number) => boolean) =>
-  ranker.search(query, { limit: 5, accept, cosines: cosines && Float32Array.from(cosines.flatMap((cosine) => [0, cosine])) });
+  ranker.search(query, {
+    limit: 5,
+    accept,
+    cosines: cosines && Float32Array.from(cosines.flatMap((cosine) => [0, cosine])),
+  });
 
 test("the passages are the first sentence and the whole, with the name as words and no address", () => {
-  expect(ranker.passages().slice(6)).toEqual(["list HTTP Hooks: List them.", "git list HTTP Hooks: List them. See  callback"]);
+  expect(ranker.passages().slice(6)).toEqual([
+    "list HTTP Hooks: List them.",
+    "git list HTTP Hooks: List them. See  callback",
+  ]);
 });
 
 test.each([

@@ -3,6 +3,10 @@ export const LITERAL = /((?<!\w)(?:"[^"]*"|'[^']*'|`[^`]*`)(?!\w)|(?<!\S)(?:[~.]
 
 /** The query without its quoted text and paths, unless fewer than three words would be left. */
 export function withoutLiterals(query: string): string {
-  const rest = query.split(LITERAL).filter((_, at) => at % 2 === 0).join("").trim();
+  const rest = query
+    .split(LITERAL)
+    .filter((_, at) => at % 2 === 0)
+    .join("")
+    .trim();
   return rest.split(/\s+/).length < 3 ? query : rest;
 }

@@ -8,7 +8,11 @@ const MAX_LENGTH = 1000;
 const NAMESPACE = /^[\w-]+\.(?=\S+$)/;
 
 /** A model knows prose, so `createIssue` is written as words. */
-const asWords = (title: string): string => title.split(CAMEL_HUMP).join(" ").replace(/[._/-]+/g, " ");
+const asWords = (title: string): string =>
+  title
+    .split(CAMEL_HUMP)
+    .join(" ")
+    .replace(/[._/-]+/g, " ");
 
 /**
  * The two texts from which a model makes a document's vectors. One is just the title and the first sentence, which
