@@ -34,7 +34,8 @@ function installIn(state) {
 
 function workerMemory(portal) {
   if (process.platform !== "linux") return Number.NaN;
-  return memoryOf({ pid: readFileSync(`/proc/${portal.pid}/task/${portal.pid}/children`, "utf8").split(" ")[0] });
+  const children = readFileSync(`/proc/${portal.pid}/task/${portal.pid}/children`, "utf8").trim().split(" ");
+  return Math.max(...children.map((pid) => memoryOf({ pid })));
 }
 
 /** The tools' vectors are random, since making them would take minutes and change no timing. Queries use the model. */
@@ -56,7 +57,7 @@ async function reportSpeed({ installedModel, normalize, passagesOf, withVectorCa
   const times = [];
   for (let round = 0; round < 300; round++) {
     const query = `${pick(VERBS, round + 5)} the ${pick(NOUNS, round)} for this ${pick(NOUNS, round * 13)}`;
-    times.push(await search(query, '"name":"service'));
+    times.push(await search(query, '"tools":[{'));
   }
   const warm = times.slice(20).sort((a, b) => a - b);
   const detail = `p95 ${warm[Math.floor(warm.length * 0.95)].toFixed(0)} ms; the first takes ${firstMs.toFixed(0)} ms`;
