@@ -3,7 +3,7 @@ import { readSkills } from "../../catalog/skills.js";
 import { defineTool } from "../define.js";
 import { searchModelOf } from "../search-model.js";
 import type { CheckoutContext } from "../tool-context.js";
-import { findTools } from "./find-tools.js";
+import { findTools, lacksOnce } from "./find-tools.js";
 import { categoriesOf, inCategory, summarize } from "./summary.js";
 
 const MAX_SKILLS = 2;
@@ -45,8 +45,10 @@ export default defineTool({
   async run({ query, limit, category, readOnly }, context) {
     const catalog = await context.catalog.current();
     const wanted = inCategory(catalog, category);
+    const lacks = lacksOnce(context);
     const found = await findTools(context, catalog, query, {
       limit,
+      lacks,
       accept: (tool) => wanted(tool) && (!readOnly || tool.effect === "read"),
     });
     const skills = category || readOnly ? [] : await skillsFor(query, context);
@@ -58,7 +60,7 @@ export default defineTool({
             `${name}: ${failure?.message ?? (catalog.trusted ? "starting; search again in a moment" : "off until the repository is trusted")}`,
         ),
       }),
-      tools: await Promise.all(found.map((tool) => summarize(tool, context))),
+      tools: await Promise.all(found.map((tool) => summarize(tool, { lacks }))),
       ...(skills.length > 0 && { skills }),
       ...(found.length === 0 && {
         message: "No tool fits. Try other words, or browse a category with tools.list.",

@@ -8,7 +8,7 @@ import { signatureOf } from "../../catalog/schema/signature.js";
 import type { CheckoutContext } from "../tool-context.js";
 
 /** Summarises a tool with just enough for a model to choose it and call it. */
-export async function summarize(tool: ToolEntry, { lacks }: CheckoutContext) {
+export async function summarize(tool: ToolEntry, { lacks }: Pick<CheckoutContext, "lacks">) {
   const { name, description, effect, example, inputSchema } = tool;
   const lack = await lacks(tool);
   // The signature has only names and types, so add the fields' descriptions.
