@@ -1,6 +1,9 @@
 import * as z from "zod";
 import { readSkills } from "../../catalog/skills.js";
 import { defineTool } from "../define.js";
+import { searchModelOf } from "../search-model.js";
+import type { CheckoutContext } from "../tool-context.js";
+import { findTools, lacksOnce } from "./find-tools.js";
 import { categoriesOf, inCategory, summarize } from "./summary.js";
 
 const MAX_SKILLS = 2;
@@ -17,11 +20,13 @@ async function indexSkills(mainCheckout: string) {
 }
 
 /** Finds the skills that match a query. For a "how do I" question, a skill may be a better answer than a tool. */
-async function skillsFor(query: string, mainCheckout: string) {
+async function skillsFor(query: string, context: CheckoutContext) {
+  const { mainCheckout } = context;
   if (indexed?.mainCheckout !== mainCheckout || performance.now() - indexed.readAt > SKILLS_CACHE_MS)
     indexed = await indexSkills(mainCheckout);
   const { ranker, skills } = indexed;
-  return ranker.search(query, { limit: MAX_SKILLS }).flatMap((index) => skills[index] ?? []);
+  const cosines = await searchModelOf(context).compare("skills", ranker.passages, query);
+  return ranker.search(query, { limit: MAX_SKILLS, cosines }).flatMap((index) => skills[index] ?? []);
 }
 
 export default defineTool({
@@ -40,11 +45,13 @@ export default defineTool({
   async run({ query, limit, category, readOnly }, context) {
     const catalog = await context.catalog.current();
     const wanted = inCategory(catalog, category);
-    const found = await catalog.search(query, {
+    const lacks = lacksOnce(context);
+    const found = await findTools(context, catalog, query, {
       limit,
+      lacks,
       accept: (tool) => wanted(tool) && (!readOnly || tool.effect === "read"),
     });
-    const skills = category || readOnly ? [] : await skillsFor(query, context.mainCheckout);
+    const skills = category || readOnly ? [] : await skillsFor(query, context);
     const unlisted = catalog.servers.filter(({ enabled, listed }) => enabled && !listed);
     return {
       ...(unlisted.length > 0 && {
@@ -53,7 +60,7 @@ export default defineTool({
             `${name}: ${failure?.message ?? (catalog.trusted ? "starting; search again in a moment" : "off until the repository is trusted")}`,
         ),
       }),
-      tools: await Promise.all(found.map((tool) => summarize(tool, context))),
+      tools: await Promise.all(found.map((tool) => summarize(tool, { lacks }))),
       ...(skills.length > 0 && { skills }),
       ...(found.length === 0 && {
         message: "No tool fits. Try other words, or browse a category with tools.list.",
