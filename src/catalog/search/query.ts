@@ -1,5 +1,6 @@
 import { stem } from "porter2";
 import { partsOf } from "./compounds.js";
+import { usualWordsFor } from "./jargon.js";
 import { type Lexicon, UNKNOWN } from "./lexicon.js";
 import { LITERAL } from "./literals.js";
 import type { SearchIndex } from "./search-index.js";
@@ -70,5 +71,6 @@ export function readQuery(text: string, { termOfStem, lexicon, correct }: Search
       }
     }
   }
+  for (const word of usualWordsFor(text)) addIfIndexed(word, 1);
   return { words: [...byStem.values()], pairs };
 }
