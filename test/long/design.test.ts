@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process";
 import { readFileSync, symlinkSync } from "node:fs";
 import { pathToFileURL } from "node:url";
 import fc from "fast-check";
@@ -160,6 +161,23 @@ test("a branch builds on where it is pushed to", async () => {
   git("branch", "-D", "gh-pages");
   await publish("a.md", { to: "gh-pages", name: "b" });
   expect(mirror.git("rev-list", "--count", "gh-pages")).toBe("2");
+});
+
+test("a published commit is signed if git says so, and is not published unsigned", async () => {
+  const repository = await designs({});
+  const { publish, git, call } = repository;
+  const { remote } = addRemote(repository);
+  const keys = makeFolder();
+  git("config", "gpg.format", "ssh");
+  git("config", "user.signingKey", keys.path("key"));
+  git("config", "commit.gpgSign", "yes");
+  expect((await call(TOOL, { path: "a.md", to: "gh-pages" })).error.message).toContain(keys.path("key"));
+  expect(remote.git("branch", "--list", "gh-pages")).toBe("");
+  execFileSync("ssh-keygen", ["-q", "-t", "ed25519", "-N", "", "-f", keys.path("key")]);
+  keys.write("signers", `me ${keys.read("key.pub")}`);
+  await publish("a.md", { to: "gh-pages" });
+  const signers = `gpg.ssh.allowedSignersFile=${keys.path("signers")}`;
+  expect(remote.git("-c", signers, "log", "--format=%G?", "gh-pages")).toBe("G");
 });
 
 test("a tag's name in prose stays text", async () => {

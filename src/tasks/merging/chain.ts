@@ -3,6 +3,7 @@
 import { toToolError } from "../../base/errors.js";
 import { isAncestor } from "../../base/git/branches.js";
 import { type Git, gitFailure, gitIn, NO_HOOKS } from "../../base/git/git.js";
+import { signingFlags } from "../../base/git/signing.js";
 import type { MergeFailure, MergeOutcome, MergeRequest, QueuedMerge } from "../../store/merge-queue.js";
 import { NO_MAINTENANCE } from "../branches.js";
 import type { TaskServices } from "../services.js";
@@ -52,8 +53,7 @@ async function mergeOne(git: Git, head: string, request: MergeRequest): Promise<
   const [name, email] = squash
     ? (await git.output(["log", "-1", "--no-show-signature", "--format=%an%n%ae", source, "--"])).split("\n")
     : [];
-  const isSigned = (await git.attempt(["config", "--type=bool", "commit.gpgSign"])).stdout.text.trim() === "true";
-  const args = ["commit-tree", tree, "-p", head, ...(squash ? [] : ["-p", source]), ...(isSigned ? ["-S"] : [])];
+  const args = ["commit-tree", tree, "-p", head, ...(squash ? [] : ["-p", source]), ...(await signingFlags(git))];
   const env = squash ? { GIT_AUTHOR_NAME: name, GIT_AUTHOR_EMAIL: email } : {};
   return (await git.output(args, { stdin: `${message.trim()}\n`, env })).trim();
 }

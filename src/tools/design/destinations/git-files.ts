@@ -1,6 +1,7 @@
 import { join, posix } from "node:path";
 import { withTempFolder } from "../../../base/files/temp-folder.js";
 import { type Git, gitFailure } from "../../../base/git/git.js";
+import { signingFlags } from "../../../base/git/signing.js";
 import { runProcess } from "../../../base/process/process.js";
 import type { ReadFile } from "./release.js";
 
@@ -40,6 +41,7 @@ export async function commitFiles(
       await git.output(["update-index", "--add", "--cacheinfo", "100644", blob, path], { env });
     }
     const tree = (await git.output(["write-tree"], { env })).trim();
-    return (await git.output(["commit-tree", tree, ...(parent ? ["-p", parent] : []), "-m", message])).trim();
+    const flags = [...(parent ? ["-p", parent] : []), ...(await signingFlags(git))];
+    return (await git.output(["commit-tree", tree, ...flags, "-m", message])).trim();
   });
 }
