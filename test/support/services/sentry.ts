@@ -1,4 +1,4 @@
-import { vi } from "vitest";
+import { onTestFinished, vi } from "vitest";
 import { publishedSchema } from "./schemas.js";
 import { standIn } from "./stand-in.js";
 
@@ -57,7 +57,23 @@ function paged(all, { query, path }) {
   };
 }
 
-export async function sentryStandIn() {
+/** Sends every request to `server` on loopback, with the host that it was meant for in a header. */
+function serveEveryHost(server) {
+  const { fetch } = globalThis;
+  const mock = vi.spyOn(globalThis, "fetch").mockImplementation((address, init) => {
+    const { host, pathname, search } = new URL(address);
+    const headers = new Headers([...new Headers(init.headers), ["x-forwarded-host", host]]);
+    return fetch(server.url + pathname + search, { ...init, headers });
+  });
+  onTestFinished(() => mock.mockRestore());
+}
+
+/**
+ * Starts a fake Sentry. With `region`, only requests for that host name reach the organization, and `regions` are the
+ * addresses that it lists.
+ */
+export async function sentryStandIn({ region, regions } = {}) {
+  const isHome = ({ headers }) => !region || headers["x-forwarded-host"] === region;
   const at = "2026-01-05T10:00:00Z";
   const issues = [1, 2, 3].map((number) => ({
     id: `${number}0`,
@@ -73,11 +89,13 @@ export async function sentryStandIn() {
   ];
   const ofIssue = (handle) => (request) => {
     const issue =
-      request.organization === "acme" && issues.find(({ id, shortId }) => [id, shortId].includes(request.id));
+      isHome(request) &&
+      request.organization === "acme" &&
+      issues.find(({ id, shortId }) => [id, shortId].includes(request.id));
     return issue ? handle(issue, request) : MISSING;
   };
   const routes = {
-    "GET /api/0/organizations/": () => ({ json: [{ slug: "acme" }] }),
+    "GET /api/0/organizations/": (request) => ({ json: isHome(request) ? [{ slug: "acme" }] : [] }),
     [`GET ${ORGANIZATION}/projects/`]: (request) =>
       paged([{ id: "5", slug: "shop", name: "Shop", platform: "node" }], request),
     [`GET ${ORGANIZATION}/issues/`]: (request) =>
@@ -101,8 +119,15 @@ export async function sentryStandIn() {
   const server = await standIn({
     routes,
     spec: publishedSchema("sentry.openapi.json"),
+    // Sentry's own clients use this route, which its published schema leaves out.
+    undescribed: ({ path }) =>
+      regions &&
+      path === "/api/0/users/me/regions/" && {
+        json: { regions: regions.map((url) => ({ name: "de", url })) },
+      },
     isAuthorized: ({ authorization }) => authorization === `Bearer ${TOKEN}`,
   });
   vi.stubEnv("SENTRY_AUTH_TOKEN", TOKEN);
-  return { ...server, settings: `[sentry]\nurl = "${server.url}/"\n` };
+  if (region) serveEveryHost(server);
+  return { ...server, settings: `[sentry]\nurl = "${region ? "https://sentry.invalid" : server.url}/"\n` };
 }

@@ -52,9 +52,17 @@ export const connection =
 /**
  * Starts a fake service on loopback. `routes` are keyed by "METHOD /path/{name}", and `graph` is the root value of a
  * GraphQL endpoint. A request or reply that violates `spec` or `schema` fails the test. Replies that a test pushes onto
- * `upsets` are sent first, in place of the normal replies.
+ * `upsets` are sent first, in place of the normal replies. `undescribed` gives the replies that `spec` does not cover.
  */
-export async function standIn({ prefix = "", routes = {}, spec, graph, schema, isAuthorized = () => true }) {
+export async function standIn({
+  prefix = "",
+  routes = {},
+  spec,
+  graph,
+  schema,
+  isAuthorized = () => true,
+  undescribed = () => undefined,
+}) {
   const seen = [];
   const upsets = [];
   const faults = [];
@@ -62,6 +70,8 @@ export async function standIn({ prefix = "", routes = {}, spec, graph, schema, i
     const { method, path, query, body } = request;
     if (upsets.length > 0) return upsets.shift();
     if (!isAuthorized(request.headers)) return { status: 401, json: { message: "Bad credentials" } };
+    const special = undescribed(request);
+    if (special) return special;
     if (graph && /\/graphql(\/v2)?$/.test(path)) {
       const json = await execute(schema, graph, body);
       faults.push(

@@ -5,27 +5,42 @@ import type { CheckoutContext } from "../../tool-context.js";
 import { optionalText } from "../http/fields.js";
 import { rest } from "../http/http.js";
 import { pick } from "../http/names.js";
-import { nextLink, type Page } from "../http/paging.js";
+import type { Page } from "../http/paging.js";
 import { path, type Request } from "../http/transfer.js";
 import { sentryConnector } from "./connector.js";
+import { cursorIn, isSentryCloud, organizationsOf } from "./regions.js";
 
 /**
  * Creates a client for one organization. Request paths are relative to /organizations/SLUG, and must end in a slash.
  */
 export async function openSentry(context: CheckoutContext, named: string | undefined) {
   const service = sentryConnector.connect(context);
-  const theOnlyOne = async () => {
-    const { data } = await rest(service, { path: "/organizations/" }, z.array(z.object({ slug: z.string() })));
-    return pick("organization", undefined, data, ({ slug }) => [slug]).slug;
-  };
-  const organization = named ?? service.organization ?? (await theOnlyOne());
-  const send = <Data>(request: Request, shape: z.ZodType<Data>) =>
-    rest(service, { ...request, path: path`/organizations/${organization}` + request.path }, shape);
+  const slug = named ?? service.organization;
+  const lookUp = async () => pick("organization", slug, await organizationsOf(service), (each) => [each.slug]);
+  let organization = slug ? { slug, root: service.root } : await lookUp();
+  let isLookedUp = !slug;
+  async function send<Data>(request: Request, shape: z.ZodType<Data>): Promise<{ data: Data; headers: Headers }> {
+    const { root } = organization;
+    try {
+      return await rest(
+        { ...service, root },
+        { ...request, path: path`/organizations/${organization.slug}` + request.path },
+        shape,
+      );
+    } catch (error) {
+      if (isLookedUp || !(error instanceof ToolError) || error.code !== "NOT_FOUND") throw error;
+      // sentry.io forwards a request to the organization's region, but one region does not know another's.
+      isLookedUp = true;
+      organization = await lookUp().catch(() => organization);
+      if (organization.root === root) throw error;
+      return send(request, shape);
+    }
+  }
   return {
     json: async <Data>(request: Request, shape: z.ZodType<Data>) => (await send(request, shape)).data,
     async page<Item>(request: Request, item: z.ZodType<Item>): Promise<Page<Item>> {
       const { data, headers } = await send(request, z.array(item));
-      return { items: data, nextCursor: nextLink(headers)?.searchParams.get("cursor") ?? undefined };
+      return { items: data, nextCursor: cursorIn(headers) };
     },
   };
 }
@@ -53,9 +68,8 @@ export const issueShape = z
 /** Parses an issue's URL. The URL's host is only compared with the configured Sentry, and never gets a request. */
 function readAddress({ hostname, pathname }: URL, context: CheckoutContext) {
   const own = new URL(sentryConnector.connect(context).root).hostname;
-  const isCloud = (host: string) => /(^|\.)sentry\.io$/.test(host);
   const [, id, event] = /\/issues\/([\w-]+)(?:\/events\/(\w+))?/.exec(pathname) ?? [];
-  if (!id || (hostname !== own && !(isCloud(hostname) && isCloud(own))))
+  if (!id || (hostname !== own && !(isSentryCloud(hostname) && isSentryCloud(own))))
     throw new ToolError("VALIDATION_ERROR", `${clip(hostname + pathname, 200)} is no issue's address on ${own}.`, {
       next: "Pass its short id; or, for another Sentry, ask the user to set [sentry] url.",
     });
