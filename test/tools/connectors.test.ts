@@ -2,6 +2,7 @@ import { createEmulator } from "emulate";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { listenOn } from "../../src/base/network/loopback.js";
 import { readSettings } from "../../src/base/settings/settings.js";
+import { regionRoot } from "../../src/tools/connectors/sentry/regions.js";
 import { FAMILY_SETTINGS } from "../../src/tools/families.js";
 import { guarded } from "../support/guarded.js";
 import { makeFolder } from "../support/repository.js";
@@ -255,6 +256,34 @@ test("Railway shows deployments and logs, and redeploys the one that was approve
   deployments.unshift({ ...deployments[2], id: "d4" });
   await answer(await asks("railway.redeploy", api));
   expect(await ok("railway.redeploy", api)).toMatchObject({ id: "again-d4", status: "QUEUED" });
+});
+
+test("Railway rolls back to the deployment before the live one", async () => {
+  const { ok, fails, asks, answer, deployments } = await connected(railwayStandIn(), "");
+  const api = { project: "shop", service: "api" };
+  expect(JSON.stringify(await ok("tools.search", { query: "roll back" }))).toMatch(/railway\.rollback/);
+  await fails("CONFLICT", "railway.rollback", { deployment: "broken" });
+  await fails("NOT_FOUND", "railway.rollback", { ...api, environment: "staging" });
+  const request = await asks("railway.rollback", api);
+  expect(request.preview).toMatch(/d0.*d1/s);
+  await answer(request);
+  expect([(await ok("railway.rollback", api)).rollingBackTo, deployments[0].id]).toEqual(["d0", "back-d0"]);
+});
+
+test("Sentry finds an organization in another region, and sends its token to no other host", async () => {
+  const regions = ["https://de.sentry.invalid", "https://notsentry.invalid"];
+  const { settings, seen } = await sentryStandIn({ region: "de.sentry.invalid", regions });
+  const { ok, fails } = await guarded(settings);
+  for (const organization of [undefined, "acme"])
+    expect((await ok("sentry.issue", { id: "SHOP-1", organization })).id).toBe("SHOP-1");
+  await fails("NOT_FOUND", "sentry.issue", { id: "SHOP-9", organization: "acme" });
+  const hosts = new Set(seen.map(({ headers }) => headers["x-forwarded-host"]));
+  expect([...hosts]).toEqual(["sentry.invalid", "de.sentry.invalid"]);
+
+  expect(regionRoot("https://us.sentry.io/api/0", "https://de.sentry.io/x")).toBe("https://de.sentry.io/api/0");
+  for (const other of ["http://de.sentry.io", "https://de.sentry.io:8", "https://sentry.io.invalid", "junk"])
+    expect(regionRoot("https://sentry.io/api/0", other)).toBeUndefined();
+  expect(regionRoot("https://sentry.corp.invalid/api/0", "https://de.sentry.io")).toBeUndefined();
 });
 
 test("a Railway project token needs no names", async () => {

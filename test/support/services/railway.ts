@@ -21,12 +21,15 @@ export async function railwayStandIn(variable = "RAILWAY_API_TOKEN") {
     service: services[0],
     createdAt: "2026-01-05T10:00:00.000Z",
     canRedeploy: status !== "SKIPPED",
+    canRollback: status === "REMOVED",
     meta: { commitHash: "abcdef123456", commitMessage: "Add tax\n\nMore" },
   });
   const deployments = [
     deployment("d3", "SUCCESS", environments[0]),
     deployment("d2", "SKIPPED", environments[1]),
     deployment("d1", "CRASHED", environments[1]),
+    deployment("broken", "FAILED", environments[1]),
+    deployment("d0", "REMOVED", environments[1]),
   ];
   function find({ id }) {
     const found = deployments.find((each) => each.id === id);
@@ -63,6 +66,7 @@ export async function railwayStandIn(variable = "RAILWAY_API_TOKEN") {
       )(paging),
     buildLogs: logs("npm ci"),
     deploymentLogs: logs("listening", "\u001b[31merror one\u001b[0m", `error with ${TOKEN}`),
+    deploymentRollback: (args) => deployments.unshift({ ...find(args), id: `back-${args.id}`, status: "SUCCESS" }) > 0,
     deploymentRedeploy: (args) =>
       deployments[deployments.unshift({ ...find(args), id: `again-${args.id}`, status: "QUEUED" }) && 0],
   };

@@ -8,7 +8,8 @@ import { edgesOf, PAGE_INFO, type Paging } from "../http/paging.js";
 import type { Railway } from "./connector.js";
 import { projectsOf } from "./projects.js";
 
-export const DEPLOYMENT = "id status createdAt staticUrl canRedeploy meta service { name } environment { name }";
+export const DEPLOYMENT =
+  "id status createdAt staticUrl canRedeploy canRollback meta service { name } environment { name }";
 
 export const deploymentShape = z
   .object({
@@ -18,6 +19,7 @@ export const deploymentShape = z
     status: z.string(),
     createdAt: z.string(),
     canRedeploy: z.boolean(),
+    canRollback: z.boolean(),
     staticUrl: optionalText,
     meta: z.object({ commitHash: optionalText, commitMessage: optionalText }).nullish().catch(undefined),
   })
@@ -73,5 +75,24 @@ export async function findDeployment(
   if (latest) return latest;
   throw new ToolError("NOT_FOUND", "That service has no deployment in that environment.", {
     next: "See railway.deployments.",
+  });
+}
+
+/** The statuses of a deployment that has gone live and has not been replaced. */
+const LIVE_STATUSES = ["SUCCESS", "CRASHED", "SLEEPING"];
+
+/**
+ * Finds the deployment before the live one that Railway can still restore. A later one that failed to build never went
+ * live, so it does not count.
+ */
+export async function previousDeployment(railway: Railway, location: DeploymentLocation) {
+  const { items } = await deploymentsIn(railway, location, { limit: 100 }, true);
+  const live = items.findIndex(({ status }) => LIVE_STATUSES.includes(status));
+  const previous = items
+    .slice(live + 1)
+    .find(({ canRollback, status }) => canRollback && ["SUCCESS", "REMOVED"].includes(status));
+  if (previous) return { ...previous, replaces: items[live] };
+  throw new ToolError("NOT_FOUND", "That service has no earlier deployment that Railway can roll back to.", {
+    next: "Railway keeps images for a limited time. railway.redeploy builds one from railway.deployments again.",
   });
 }

@@ -7,7 +7,7 @@ import { optionalText } from "../http/fields.js";
 import { graphql } from "../http/http.js";
 import { fromCursor, listed, pagingInput } from "../http/paging.js";
 import { railwayConnector } from "./connector.js";
-import { DEPLOYMENT, deploymentShape, deploymentsIn, findDeployment } from "./deployments.js";
+import { DEPLOYMENT, deploymentShape, deploymentsIn, findDeployment, previousDeployment } from "./deployments.js";
 import { projectsOf } from "./projects.js";
 
 const locationInput = {
@@ -92,7 +92,7 @@ const redeploy = defineTool({
   effect: "destructive",
   input: z.strictObject(deploymentInput),
   example: { service: "api", environment: "staging" },
-  keywords: "restart roll back",
+  keywords: "restart",
   async plan(input, context) {
     const railway = railwayConnector.connect(context);
     const { canRedeploy, id, service, environment, commit, createdAt } = await findDeployment(railway, input);
@@ -108,4 +108,46 @@ const redeploy = defineTool({
   },
 });
 
-export default [projects, deployments, logs, redeploy];
+const rollback = defineTool({
+  name: "railway.rollback",
+  description: "Roll back a Railway service to an earlier deployment, with its image and variables.",
+  effect: "destructive",
+  input: z.strictObject({
+    deployment: z
+      .string()
+      .optional()
+      .describe("The one to go back to. By default, the one before the live one, in production."),
+    ...locationInput,
+  }),
+  example: { service: "api" },
+  keywords: "revert previous release",
+  async plan(input, context) {
+    const railway = railwayConnector.connect(context);
+    const { canRollback, id, service, environment, commit, createdAt, replaces } = input.deployment
+      ? { ...(await findDeployment(railway, input)), replaces: undefined }
+      : await previousDeployment(railway, input);
+    if (canRollback)
+      return {
+        id,
+        service,
+        environment,
+        commit,
+        createdAt,
+        replaces: replaces && `${replaces.id} ${replaces.commit ?? ""}`.trim(),
+      };
+    throw new ToolError("CONFLICT", `Railway cannot roll back to ${id}.`, {
+      next: "Pick one with canRollback from railway.deployments, or build this one again with railway.redeploy.",
+    });
+  },
+  preview: (deployment) =>
+    withFields("Roll back to this on Railway. Its image and its variables are restored.", deployment),
+  async run({ id, service, environment, commit }, context) {
+    const mutation = "mutation($id: String!) { started: deploymentRollback(id: $id) }";
+    const next = "railway.deployments shows what is live.";
+    if (await graphql(railwayConnector.connect(context), mutation, { id }, "started", z.boolean()))
+      return { rollingBackTo: id, service, environment, commit, next };
+    throw new ToolError("UPSTREAM_ERROR", `Railway did not roll back to ${id}.`, { next });
+  },
+});
+
+export default [projects, deployments, logs, redeploy, rollback];
