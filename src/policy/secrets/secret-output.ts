@@ -1,4 +1,5 @@
 import { stripVTControlCharacters } from "node:util";
+import { unquote } from "../../base/git/diff-headers.js";
 import { isSecretFile } from "./secret-files.js";
 
 /** What `git log --graph` puts before each line. */
@@ -8,7 +9,7 @@ const FOUND_IN_COMMIT = /^[^\s:]+:([^:\n]{1,300}?)(?::|-\d+-)/;
 
 function namesSecretFile(header: string): boolean {
   const [, , ...names] = header.trim().split(/"? "?(?:[a-z12]\/)?/);
-  return names.some((name) => isSecretFile(name.replace(/"$/, "")));
+  return names.some((name) => isSecretFile(unquote(`"${name.replace(/"$/, "")}"`)));
 }
 
 /**
@@ -38,6 +39,6 @@ export function withoutSecretDiffs(output: string): string {
 export function withoutSecretMatches(output: string): string {
   return output.replace(/^.+$/gm, (line) => {
     const [start, path = ""] = FOUND_IN_COMMIT.exec(stripVTControlCharacters(line)) ?? [];
-    return start && isSecretFile(path) ? `${start} (A secret file: its lines are not shown.)` : line;
+    return start && isSecretFile(unquote(path)) ? `${start} (A secret file: its lines are not shown.)` : line;
   });
 }

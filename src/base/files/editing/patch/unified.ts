@@ -1,18 +1,7 @@
+import { headerNames, unquote } from "../../../git/diff-headers.js";
 import { type FilePatch, type Hunk, hunkLine, malformed, newHunk, readHeader, unmarked } from "./patch.js";
 
 const USE_GIT_APPLY = "Leave that file out, and use git apply through shell.run for it.";
-const ESCAPES: Record<string, string> = { a: "\x07", b: "\b", f: "\f", n: "\n", r: "\r", t: "\t", v: "\v" };
-
-/** Decodes a file name that git has quoted. Git quotes unusual names, and writes their special bytes in octal. */
-function unquote(name: string): string {
-  if (!/^".*"$/.test(name)) return name;
-  const bytes = Buffer.from(name.slice(1, -1))
-    .toString("latin1")
-    .replace(/\\([0-7]{3}|.)/g, (_all, code: string) =>
-      code.length === 3 ? String.fromCharCode(Number.parseInt(code, 8)) : (ESCAPES[code] ?? code),
-    );
-  return Buffer.from(bytes, "latin1").toString();
-}
 
 function setPaths(file: FilePatch, written: (string | undefined)[]): void {
   const [from, to] = written.map((name) => (name === undefined || name === "/dev/null" ? undefined : unquote(name)));
@@ -25,16 +14,6 @@ function setPaths(file: FilePatch, written: (string | undefined)[]): void {
 function headerPath(line = ""): string | undefined {
   const [name = "", date = ""] = line.slice(4).split("\t");
   return /^(1970-01-01|1969-12-31) /.test(date) ? undefined : name.trim();
-}
-
-/**
- * Splits the two file names of a `diff --git` line. Names with spaces are ambiguous, but then either both are the same,
- * or later header lines repeat them.
- */
-function gitPaths(line: string): (string | undefined)[] {
-  const names = line.slice("diff --git ".length);
-  const middle = names.length >> 1;
-  return names[middle] === " " ? [names.slice(0, middle), names.slice(middle + 1)] : names.split(/ (?="?b\/)/);
 }
 
 const isFileHeader = (lines: string[], at: number) =>
@@ -113,7 +92,7 @@ export function parseUnified(lines: string[]): FilePatch[] {
     const file = files.at(-1);
     if (line.startsWith("diff --git ")) {
       const next: FilePatch = { hunks: [] };
-      setPaths(next, gitPaths(line));
+      setPaths(next, headerNames(line));
       files.push(next);
       inGitHeader = true;
     } else if (isFileHeader(lines, at)) {
