@@ -1,6 +1,7 @@
 import { ToolError } from "../base/errors.js";
-import { defaultRemote, FETCH, isAncestor } from "../base/git/branches.js";
+import { FETCH, isAncestor } from "../base/git/branches.js";
 import { type Git, gitIn, resolveCommit } from "../base/git/git.js";
+import { configuredRemote, defaultRemote, pushDestination, pushRemoteOf, remoteNames } from "../base/git/remotes.js";
 import { gitVersion, tooOld } from "../base/git/version.js";
 import { nearest } from "../base/nearest.js";
 import { clip } from "../base/text.js";
@@ -17,6 +18,8 @@ export const USUAL_DEFAULTS = ["main", "master", "trunk", "develop"];
 /** A snapshot of the repository's branches. Each map goes from a branch's name to its commit. */
 export interface Branches {
   remote: string | undefined;
+  /** Whether fetches go to the address that `remote` is pushed to. */
+  followsPushes?: boolean;
   defaultBranch: string;
   /** The remote's default branch, as `origin/HEAD` records it. */
   remoteHead: string | undefined;
@@ -25,11 +28,34 @@ export interface Branches {
   fetched: Map<string, string>;
 }
 
-export async function readBranches(git: Git): Promise<Branches> {
-  const [refs, remote] = await Promise.all([
+/**
+ * Reads the branches, beside those of the remote `from`. By default, that is the remote that the default branch tracks,
+ * such as "upstream" in a fork.
+ */
+export async function readBranches(git: Git, from?: string): Promise<Branches> {
+  const [refs, names] = await Promise.all([
     git.output(["for-each-ref", "--format=%(refname) %(objectname) %(symref) %(HEAD)", "refs/heads", "refs/remotes"]),
-    defaultRemote(git),
+    remoteNames(git),
   ]);
+  const usual = branchesIn(refs, from ?? defaultRemote(names));
+  const remote = from ?? (await configuredRemote(git, names, [`branch.${usual.defaultBranch}.remote`]));
+  return remote === usual.remote ? usual : branchesIn(refs, remote, usual.defaultBranch);
+}
+
+/** Reads the branches, beside those of the repository that `branch` is pushed to. */
+export const readPushed = async (git: Git, branch: string): Promise<Branches> => ({
+  ...(await readBranches(git, await pushRemoteOf(git, branch))),
+  followsPushes: true,
+});
+
+/** Like `readPushed`, after fetching `branch` from there. `failures` has a warning if that did not work. */
+export async function fetchPushed(services: TaskServices, branch: string) {
+  const branches = await readPushed(mainGit(services), branch);
+  const failures = await fetchBranch(services, branches, branch);
+  return { branches, failures, commit: branches.fetched.get(branch) };
+}
+
+function branchesIn(refs: string, remote: string | undefined, likelyDefault?: string): Branches {
   const rows = refs.split("\n").map((line) => line.split(" "));
   const under = (prefix: string) =>
     new Map(
@@ -42,7 +68,7 @@ export async function readBranches(git: Git): Promise<Branches> {
   const fetched = under(remotePrefix);
   const remoteHead = rows.find(([ref]) => ref === `${remotePrefix}HEAD`)?.[2]?.slice(remotePrefix.length);
   const current = rows.find(([, , , mark]) => mark === "*")?.[0]?.slice("refs/heads/".length);
-  const defaultBranch = [remoteHead, ...USUAL_DEFAULTS, current].find(
+  const defaultBranch = [remoteHead, likelyDefault, ...USUAL_DEFAULTS, current].find(
     (name) => name && (local.has(name) || fetched.has(name)),
   );
   if (defaultBranch) return { remote, remoteHead, defaultBranch, local, fetched };
@@ -66,7 +92,8 @@ export async function fetchBranch(
   if (!remote) return [];
   const git = mainGit(services);
   const tracking = `refs/remotes/${remote}/${name}`;
-  const args = [...FETCH, ...flags, remote, `+refs/heads/${name}:${tracking}`];
+  const source = branches.followsPushes ? await pushDestination(git, remote) : remote;
+  const args = [...FETCH, ...flags, "--", source, `+refs/heads/${name}:${tracking}`];
   const fetch = () =>
     remoteGit(services)
       .attempt(args)
@@ -87,7 +114,8 @@ async function fetchBranches(services: TaskServices, branches: Branches, names: 
 /** Fetches the target branch of each task that has been pushed, because its pull request may have been merged. */
 export async function fetchTargets(services: TaskServices, tasks: Task[]): Promise<string[]> {
   const branches = await readBranches(mainGit(services));
-  const targets = new Set(tasks.flatMap(({ branch, target }) => (branches.fetched.has(branch) ? target : [])));
+  const wasPushed = ({ branch, leaseCommit }: Task) => leaseCommit || branches.fetched.has(branch);
+  const targets = new Set(tasks.filter(wasPushed).map(({ target }) => target));
   return fetchBranches(services, branches, [...targets]);
 }
 

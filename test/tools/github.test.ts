@@ -29,6 +29,21 @@ test("a pull request's diff leaves out the content of secret files", async () =>
   expect([text.includes("b/.env"), text.includes("kept-from-agents")]).toEqual([true, false]);
 });
 
+test("a diff's path is found however git writes it, and a secret file stays hidden", async () => {
+  const { github, teammate } = await withPull();
+  const paths = ["café.ts", 'say "hi"\t.md', "über/a b/c.ts", "x b/a"];
+  for (const path of paths) commitIn(teammate, path);
+  commitIn(teammate, "über/.env", "PLAIN=kept-from-agents");
+  teammate.git("mv", "README.md", "LÉEME b.md");
+  teammate.git("commit", "--quiet", "--message=Rename");
+  teammate.git("push", "--quiet", "origin", "fix/tax");
+  const diff = (path) => github("pr.diff", { number: 1, path });
+  for (const path of [...paths, "a", "café.ts".normalize("NFD"), "README.md", "LÉEME b.md"])
+    expect((await diff(path)).text.match(/^diff --git/gm), path).toHaveLength(1);
+  expect((await diff("über")).text).toMatch(/A secret file[^=]*$/);
+  expect(await diff("caf")).toMatchObject({ text: "", warnings: [expect.stringContaining("nothing")] });
+});
+
 test("a pull request is read in pages and changed", async () => {
   const { github, state, fails, ok } = await withPull();
   expect(await github("repo.view")).toMatchObject({ defaultBranch: "main", mergeMethods: ["squash", "merge"] });

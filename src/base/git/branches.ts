@@ -7,12 +7,6 @@ import { gitDirOf, locateRepository } from "./repository.js";
 /** The arguments of a `git fetch` that gets only the named refs: no tags, no submodules and no FETCH_HEAD. */
 export const FETCH = ["fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules"];
 
-/** The remote that toolcrib pushes to: "origin" if it exists, and otherwise the first. */
-export async function defaultRemote(git: Git): Promise<string | undefined> {
-  const names = (await git.output(["remote"])).split("\n").filter(Boolean);
-  return names.includes("origin") ? "origin" : names[0];
-}
-
 export async function isAncestor(git: Git, ancestor: string, commit: string): Promise<boolean> {
   return ancestor === commit || (await git.attempt(["merge-base", "--is-ancestor", ancestor, commit])).exitCode === 0;
 }

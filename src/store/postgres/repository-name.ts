@@ -1,8 +1,8 @@
 import { existsSync, realpathSync } from "node:fs";
 import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
-import { defaultRemote } from "../../base/git/branches.js";
 import { gitIn } from "../../base/git/git.js";
+import { defaultRemote, remoteNames } from "../../base/git/remotes.js";
 import type { SharedStoreConfig } from "./sharing.js";
 
 const withoutEnding = (path: string) => path.replace(/(\/?\.git)?\/*$/i, "");
@@ -33,7 +33,7 @@ export async function repositoryName({ repository, machine }: SharedStoreConfig)
   if (!repository.git) return machine().id;
   const named = await answer("config", "toolcrib.repository");
   if (named) return named;
-  const remote = await defaultRemote(git);
+  const remote = defaultRemote(await remoteNames(git));
   const address = remote && (await answer("config", `remote.${remote}.url`));
   if (address) return nameOfRemote(address, repository.main);
   return (await answer("rev-list", "--max-parents=0", "--first-parent", "HEAD")) || machine().id;

@@ -17,8 +17,10 @@ import {
   bareStreamName,
   existingStream,
   fetchBranch,
+  fetchPushed,
   missingFromRemote,
   readBranches,
+  readPushed,
   STREAM_PREFIX,
   tipOf,
   withoutRemote,
@@ -179,20 +181,24 @@ export async function startTask(services: TaskServices, { title, branch: named, 
   const branch = named && withoutRemote(branches, named);
   const { commit, warnings, ...start } = await findStartPoint(services, branches, wanted);
   refuseSharedBranch(branch, start.target, branches, "Leave branch out, and task.merge when it is done.");
-  if (branch) warnings.push(...(await fetchBranch(services, branches, branch)));
-  const existing = branch && (branches.local.get(branch) ?? branches.fetched.get(branch));
+  // In a fork, the user's own copy of a branch counts before that of the repository that it was forked from.
+  const pushed = branch ? await fetchPushed(services, branch) : undefined;
+  const source = pushed?.commit ? pushed.branches : branches;
+  if (branch) warnings.push(...(pushed?.commit ? pushed.failures : await fetchBranch(services, branches, branch)));
+  const existing = branch && (branches.local.get(branch) ?? source.fetched.get(branch));
   if (existing) await deepenUntilRelated(services, branches, [existing, commit], [start.target, branch]);
   const meant = branch && !existing && didYouMean(branch, [...branches.local.keys(), ...branches.fetched.keys()]);
   if (meant) warnings.push(`There was no branch ${branch}, so it is new.${meant}`);
   if (existing || !wanted.base)
-    warnings.push(
-      ...(await missingFromRemote(services, branches, existing ? branch : start.target, existing || commit)),
-    );
+    warnings.push(...(await missingFromRemote(services, source, existing ? branch : start.target, existing || commit)));
 
   const id = newId("tsk");
   const path = worktreePath(services, folderNameOf({ id, title }));
   const draft = { ...start, id, title, path, baseCommit: existing || commit, syncedCommit: existing ? null : commit };
-  const task = await reserveTask(services, { ...draft, adopted: 0 }, branch, branches);
+  // A new branch's name must also be free where it will be pushed.
+  const { fetched } = pushed?.branches ?? (await readPushed(git, start.target));
+  const taken = { ...branches, fetched: new Map([...branches.fetched, ...fetched]) };
+  const task = await reserveTask(services, { ...draft, adopted: 0 }, branch, taken);
   const prepare = async () => {
     // `--no-track`, because tracking writes git's shared config, and parallel starts would contend for its lock.
     if (task.ownsBranch) return addWorktree(services, path, ["--no-track", "-b", task.branch], task.baseCommit);

@@ -3,7 +3,7 @@ import { ToolError } from "../../base/errors.js";
 import { isAncestor, registeredWorktrees } from "../../base/git/branches.js";
 import { type Git, gitIn, resolveCommit } from "../../base/git/git.js";
 import type { Task } from "../../store/work.js";
-import { type Branches, fetchBranch, missingFromRemote, readBranches } from "../branches.js";
+import { type Branches, fetchBranch, fetchPushed, missingFromRemote, readBranches } from "../branches.js";
 import { writeTaskCards } from "../cards/write.js";
 import { notPushedError } from "../lookup.js";
 import { mainGit, type TaskServices } from "../services.js";
@@ -56,11 +56,12 @@ export async function takeOver(services: TaskServices, task: Task): Promise<{ ta
       next: "Finish that one first, or resume this in another clone.",
     });
   const branches = await readBranches(git);
-  const [failure] = await fetchBranch(services, branches, task.branch);
+  const pushed = await fetchPushed(services, task.branch);
+  const [failure] = pushed.failures;
   if (failure) throw new ToolError("UNAVAILABLE", failure, { next: "Resume it once the remote can be reached." });
   // A clone that was moved to another folder counts as another machine, but it still has the unpushed branch.
   const wasHere = branches.local.has(task.branch) && existsSync(folderOf(services, task));
-  if (!branches.fetched.has(task.branch) && !wasHere) throw notPushedError(task);
+  if (!pushed.commit && !wasHere) throw notPushedError(task);
 
   const [main, ...linked] = await registeredWorktrees(git);
   if (main?.branch === task.branch)
@@ -72,7 +73,7 @@ export async function takeOver(services: TaskServices, task: Task): Promise<{ ta
   const warnings = [
     `It was on the machine ${task.elsewhere}. Whatever was not pushed from there has stayed there.`,
     ...(await fetchBranch(services, branches, task.target)),
-    ...(await catchUp(services, branches, task, kept)),
+    ...(await catchUp(services, pushed.branches, task, kept)),
   ];
   const record = await commitsKnownHere(services, branches, task);
   const worktree = {

@@ -2,9 +2,10 @@ import { isAbsolute, resolve } from "node:path";
 import { ToolError } from "../../base/errors.js";
 import { isAncestor } from "../../base/git/branches.js";
 import { type Git, gitFailure, gitIn } from "../../base/git/git.js";
+import { pushDestination, pushRemoteOf } from "../../base/git/remotes.js";
 import { readStatus } from "../../base/git/status.js";
 import type { Task } from "../../store/work.js";
-import { fetchBranch, readBranches, tipOf } from "../branches.js";
+import { fetchPushed, readPushed, tipOf } from "../branches.js";
 import { mainGit, type TaskServices } from "../services.js";
 import { gitWithHooks } from "../worktree/hooks.js";
 
@@ -19,8 +20,8 @@ export interface Lease {
   losses: string[];
 }
 
-export async function remoteFor(services: TaskServices): Promise<string> {
-  const { remote } = await readBranches(mainGit(services));
+export async function remoteFor(services: TaskServices, branch: string): Promise<string> {
+  const remote = await pushRemoteOf(mainGit(services), branch);
   if (remote) return remote;
   throw new ToolError("UNAVAILABLE", "The repository has no remote to push to.", {
     next: "Use task.merge, which needs none.",
@@ -58,9 +59,7 @@ export async function leaseFor(services: TaskServices, { branch, leaseCommit }: 
   const git = mainGit(services);
   const ref = `refs/heads/${branch}`;
   if (!leaseCommit || (await isAncestor(git, leaseCommit, ref))) return undefined;
-  const branches = await readBranches(git);
-  await fetchBranch(services, branches, branch);
-  if (branches.fetched.get(branch) !== leaseCommit) return undefined;
+  if ((await fetchPushed(services, branch)).commit !== leaseCommit) return undefined;
   return { replaces: leaseCommit, losses: await lossesOf(git, leaseCommit, ref) };
 }
 
@@ -78,7 +77,7 @@ async function absoluteUrlConfig(services: TaskServices, remote: string): Promis
 
 /** Pushes `commit` to the task's remote branch. It is the verified, previewed commit, even if the branch has moved. */
 export async function pushTask(services: TaskServices, task: Task, commit: string, { mayLose = false }) {
-  const remote = await remoteFor(services);
+  const remote = await remoteFor(services, task.branch);
   const ref = `refs/heads/${task.branch}`;
   const lease = await leaseFor(services, task);
   const replaced = mayLose || lease?.losses.length === 0 ? lease?.replaces : undefined;
@@ -98,7 +97,7 @@ export async function pushTask(services: TaskServices, task: Task, commit: strin
 export async function hasUnpushedWork(services: TaskServices, { path, branch }: Task): Promise<boolean> {
   const [{ clean, head }, { fetched }] = await Promise.all([
     readStatus(gitIn(path, services.signal)),
-    readBranches(mainGit(services)),
+    readPushed(mainGit(services), branch),
   ]);
   const pushed = fetched.get(branch);
   return !clean || !pushed || !(await isAncestor(mainGit(services), head ?? "HEAD", pushed));
@@ -121,11 +120,12 @@ export async function unpushedStream(
   { required = false } = {},
 ): Promise<StreamPush | undefined> {
   const git = mainGit(services);
-  const remote = await remoteFor(services);
-  const branches = await readBranches(git);
-  await fetchBranch(services, branches, branch);
+  const remote = await remoteFor(services, branch);
+  const { branches } = await fetchPushed(services, branch);
   // Ask the remote itself, because a remote-tracking ref stays after the remote has deleted the branch.
-  const isGone = (await git.attempt(["ls-remote", "--exit-code", remote, `refs/heads/${branch}`])).exitCode === 2;
+  const destination = await pushDestination(git, remote);
+  const isGone =
+    (await git.attempt(["ls-remote", "--exit-code", "--", destination, `refs/heads/${branch}`])).exitCode === 2;
   const commit = isGone ? await tipOf(services, branches, branch) : branches.local.get(branch);
   const theirs = isGone ? undefined : branches.fetched.get(branch);
   if (!commit || (theirs && (await isAncestor(git, commit, theirs)))) return undefined;

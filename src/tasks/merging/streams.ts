@@ -1,7 +1,16 @@
 import { ToolError } from "../../base/errors.js";
 import { checkBranchName } from "../../base/git/branches.js";
 import { gitFailure, resolveCommit } from "../../base/git/git.js";
-import { bareStreamName, existingStream, readBranches, STREAM_PREFIX, tipOf } from "../branches.js";
+import { pushDestination, pushRemoteOf } from "../../base/git/remotes.js";
+import {
+  type Branches,
+  bareStreamName,
+  existingStream,
+  fetchPushed,
+  readBranches,
+  STREAM_PREFIX,
+  tipOf,
+} from "../branches.js";
 import { fetchWithDefault } from "../default-branch.js";
 import { mainGit, type TaskServices } from "../services.js";
 import { deepenUntilRelated } from "../shallow.js";
@@ -10,6 +19,16 @@ import { verifySpare } from "../verification/verify-spare.js";
 import { mergeInto } from "./merge-queue.js";
 import type { Verification } from "./round.js";
 import { teamRemote } from "./team-branch.js";
+
+/** Finds a stream's copy on a remote: in the fork that it is pushed to, or else as fetched into `branches`. */
+async function remoteCopy(services: TaskServices, branches: Branches, branch: string) {
+  const git = mainGit(services);
+  const pushRemote = await pushRemoteOf(git, branch);
+  const isFork = pushRemote && (await pushDestination(git, pushRemote)) !== branches.remote;
+  const pushed = isFork && !services.store.isShared ? await fetchPushed(services, branch) : undefined;
+  const { remote, fetched } = pushed?.commit ? pushed.branches : branches;
+  return { name: `${remote}/${branch}`, commit: fetched.get(branch) };
+}
 
 /** Creates a stream, which is only a branch named `stream/NAME`. If the stream exists already, it is reused. */
 export async function startStream(services: TaskServices, given: string) {
@@ -20,14 +39,15 @@ export async function startStream(services: TaskServices, given: string) {
   const branches = await readBranches(git);
   if (branches.local.has(branch)) return { name, branch, created: false };
   const { warnings } = await fetchWithDefault(services, branches, branch);
-  const start = branches.fetched.get(branch) ?? (await tipOf(services, branches, branches.defaultBranch));
+  const copy = await remoteCopy(services, branches, branch);
+  const start = copy.commit ?? (await tipOf(services, branches, branches.defaultBranch));
   const result = await git.attempt(["update-ref", `refs/heads/${branch}`, start, ""]);
   if (result.exitCode !== 0 && !(await resolveCommit(git, `refs/heads/${branch}`)))
     throw gitFailure("update-ref", result);
   return {
     name,
     branch,
-    created: result.exitCode === 0 && !branches.fetched.has(branch),
+    created: result.exitCode === 0 && !copy.commit,
     ...(warnings.length > 0 && { warnings }),
   };
 }
@@ -50,12 +70,12 @@ export async function syncStream(services: TaskServices, given: string) {
   const base = branches.defaultBranch;
   const commits = await Promise.all([tipOf(services, branches, base), tipOf(services, branches, target)]);
   await deepenUntilRelated(services, branches, commits, [base, target]);
-  const fallback = branches.fetched.get(target);
+  const { name: copyName, commit: fallback } = await remoteCopy(services, branches, target);
   // With a shared store, merges go to the remote's branch, which may lack commits that the local stream has.
   const unshared = (await teamRemote(services)) && branches.local.get(target);
   const sources = [
     ...(unshared ? [[`the local ${target}`, unshared] as const] : []),
-    ...(fallback ? [[`${branches.remote}/${target}`, fallback] as const] : []),
+    ...(fallback ? [[copyName, fallback] as const] : []),
     [base, await tipOf(services, branches, base)] as const,
   ];
   let commit = "";

@@ -1,6 +1,7 @@
 import { ToolError } from "../../base/errors.js";
 import { checkBranchName, isAncestor } from "../../base/git/branches.js";
 import { type Git, gitFailure, gitIn, resolveCommit } from "../../base/git/git.js";
+import { remoteNames } from "../../base/git/remotes.js";
 import { mayBeSparse, restoreOutsideCone } from "../../base/git/sparse.js";
 import { stageEverything } from "../../base/git/staging.js";
 import { operationInProgress, readStatus } from "../../base/git/status.js";
@@ -11,9 +12,12 @@ import type { Task } from "../../store/work.js";
 import {
   type Branches,
   fetchBranch,
+  fetchPushed,
   fetchTargets,
   missingFromRemote,
   readBranches,
+  readPushed,
+  STREAM_PREFIX,
   tipOf,
   withoutRemote,
 } from "../branches.js";
@@ -123,16 +127,8 @@ export async function mergeIntoTask(services: TaskServices, task: Task, tip: str
  * Rebases the task's commits after `upstream` onto `commit`. Pass `upstream` if the base branch was rewritten, so that
  * its old commits are not replayed as the task's own.
  */
-async function rebaseOnto(
-  services: TaskServices,
-  task: Task,
-  branches: Branches,
-  commit: string,
-  name: string,
-  upstream = commit,
-) {
-  await fetchBranch(services, branches, task.branch);
-  const pushed = branches.fetched.get(task.branch);
+async function rebaseOnto(services: TaskServices, task: Task, commit: string, name: string, upstream = commit) {
+  const { commit: pushed } = await fetchPushed(services, task.branch);
   if (pushed && (await isAncestor(mainGit(services), pushed, `refs/heads/${task.branch}`)))
     await services.store.tasks.update(task.id, { leaseCommit: pushed });
   const run = (git: Git) => rebaseOrUndo(git, task.branch, commit, [...REBASE, "--onto", commit, upstream]);
@@ -189,12 +185,22 @@ async function hasWorkInMerges(git: Git, { branch }: Task, tip: string): Promise
   return /^@@@/m.test(await git.output(["log", "--no-color", "--merges", "--cc", "--format=", range, "--"]));
 }
 
+/** Reads the branches beside the remote that `from` names, as "upstream/main" does. */
+async function branchesFor(git: Git, { branch }: Task, from: string): Promise<Branches> {
+  const named = (await remoteNames(git)).find((name) => from.startsWith(`${name}/`));
+  const remote = named && !(await resolveCommit(git, `refs/heads/${from}`)) ? named : undefined;
+  const name = from.slice(`${remote}/`.length);
+  const isOwn = remote && (name === branch || name.startsWith(STREAM_PREFIX));
+  const pushed = isOwn ? await readPushed(git, name) : undefined;
+  return pushed && pushed.remote === remote ? pushed : readBranches(git, remote);
+}
+
 async function startSync(services: TaskServices, task: Task, { from: named, rebase: asked }: Sync) {
   const git = mainGit(services);
   const base = await baseOf(services, task);
   const from = named ?? base;
   await committedHead(services, task);
-  const branches = await readBranches(git);
+  const branches = await branchesFor(git, task, from);
   const onRemote = withoutRemote(branches, from) === from ? undefined : withoutRemote(branches, from);
   await checkBranchName(git, from);
   const failures = await fetchBranch(services, branches, onRemote ?? from);
@@ -216,7 +222,7 @@ async function startSync(services: TaskServices, task: Task, { from: named, reba
   let upToDate = true;
   for (const commit of new Set([tip, local ?? tip])) {
     if (await isAncestor(git, commit, `refs/heads/${task.branch}`)) continue;
-    if (rebase && upToDate) await rebaseOnto(services, task, branches, commit, from, oldBase);
+    if (rebase && upToDate) await rebaseOnto(services, task, commit, from, oldBase);
     else await mergeIntoTask(services, task, commit, from);
     upToDate = false;
   }

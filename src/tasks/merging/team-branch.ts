@@ -1,5 +1,5 @@
 import { messageOf, ToolError } from "../../base/errors.js";
-import { defaultRemote, isAncestor } from "../../base/git/branches.js";
+import { isAncestor } from "../../base/git/branches.js";
 import { gitFailure, gitIn, resolveCommit } from "../../base/git/git.js";
 import { clip } from "../../base/text.js";
 import { fetchBranch, NO_MAINTENANCE, readBranches } from "../branches.js";
@@ -15,7 +15,7 @@ const OFFER_TIMEOUT_MS = 30_000;
  * the remote can one machine's merge build on another's.
  */
 export const teamRemote = async (services: TaskServices): Promise<string | undefined> =>
-  services.store.isShared ? defaultRemote(mainGit(services)) : undefined;
+  services.store.isShared ? (await readBranches(mainGit(services))).remote : undefined;
 
 /**
  * The effect of moving a stream. With a shared store, that pushes the stream. It still counts as `write`, so that

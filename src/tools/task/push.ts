@@ -1,5 +1,6 @@
 import { clip } from "../../base/text.js";
 import { lazy } from "../../base/waiting.js";
+import { readBranches } from "../../tasks/branches.js";
 import { commitToDeliver } from "../../tasks/merging/deliver.js";
 import { leaseFor, pushTask, remoteFor } from "../../tasks/merging/push.js";
 import { deliveryOf, describeDelivery } from "../../tasks/review/delivery.js";
@@ -14,7 +15,7 @@ export async function planPush({ force = false }: { force?: boolean | undefined 
   const task = await ownTask(context);
   // This is lazy, so that if policy denies the push, the caller hears that and is not first told to verify.
   const head = lazy(async () => {
-    await remoteFor(taskServices);
+    await remoteFor(taskServices, task.branch);
     return commitToDeliver(taskServices, task, { force, quickWillDo: true });
   });
   return { task, force, head, lease: await leaseFor(taskServices, task) };
@@ -26,25 +27,24 @@ export async function previewPush(
   { task, lease, force, ...plan }: PushPlan,
   { taskServices, git, settings, mainCheckout }: CheckoutContext,
 ): Promise<Shown> {
-  const remote = await remoteFor(taskServices);
+  const remote = await remoteFor(taskServices, task.branch);
   const head = await plan.head();
   const address = (await git.output(["remote", "get-url", "--push", remote])).trim();
   const checks = [true, false].flatMap((quick) => verifyChecks(settings, mainCheckout, task.path, quick));
   const distinct = checks.filter(
     (check, index) => checks.findIndex(({ command }) => command === check.command) === index,
   );
-  const delivery = await deliveryOf(
-    taskServices,
-    { kind: "push", into: remote, to: head },
-    [`--remotes=${remote}`],
-    distinct,
-  );
+  // A fork often lags behind its upstream. Those commits go along, but are not the task's work.
+  const { remote: upstream } = await readBranches(git);
+  const published = [...new Set([remote, upstream])].map((name) => `--remotes=${name}`);
+  const delivery = await deliveryOf(taskServices, { kind: "push", into: remote, to: head }, published, distinct);
   const replacing = lease
     ? [`It replaces ${lease.replaces}, under a lease.`, ...lease.losses.map((loss) => `It ${loss}`)]
     : [];
   const sections = [
     `Push ${task.branch} at ${head} to ${remote} (${address}):`,
     replacing.join("\n"),
+    upstream !== remote && `It also carries any commits of ${upstream} that it builds on and ${remote} lacks.`,
     await describeDelivery(taskServices, delivery),
   ];
   const how = lease?.losses.length ? ", over commits that are there" : force ? ", without passed checks" : "";
@@ -74,6 +74,12 @@ export default defineTool({
     ...(force && { overrules: "the need for a passed verification" }),
   }),
   preview: previewPush,
-  run: async ({ task, head }, { taskServices, effect }) =>
-    pushTask(taskServices, task, await head(), { mayLose: effect === "destructive" }),
+  async run({ task, head }, context) {
+    const commit = await head();
+    const warnings = task.pullRequest
+      ? await (await import("./pull-requests/auto-merge.js")).endAutoMergeOfTask(context, task, commit)
+      : [];
+    const pushed = await pushTask(context.taskServices, task, commit, { mayLose: context.effect === "destructive" });
+    return { ...pushed, ...(warnings.length > 0 && { warnings }) };
+  },
 });

@@ -7,7 +7,7 @@ import { refInput } from "../git/arguments.js";
 import { sandboxInput } from "../sandbox-input.js";
 import { enterOpened, originInput, titleInput } from "./opened.js";
 
-const pulls = () => import("./pull-requests/following.js");
+const pulls = () => import("./pull-requests/starting.js");
 
 export default defineTool({
   name: "task.start",

@@ -1,4 +1,6 @@
+import { mkdirSync, symlinkSync } from "node:fs";
 import { vi } from "vitest";
+import { makeFolder } from "../repository.js";
 import { addRemote, withTasks } from "../tasks.js";
 import { publishedSchema } from "./schemas.js";
 import { connection, Refusal, standIn } from "./stand-in.js";
@@ -19,10 +21,16 @@ function paged(all, { query, path }, wrap = (items) => items) {
 
 /** GitHub's REST routes, backed by the real bare repository `remote`. Merges are made in `clone` and pushed. */
 function routesOver(state, remote, clone, storage) {
-  const { pulls, issues, comments, reviews, runs, statuses } = state;
+  const { pulls, issues, comments, reviews, runs, statuses, workflows } = state;
+  /** The commit of a branch of acme/shop or of its fork, if there is such a branch. */
+  function tipIn(repository, branch) {
+    const holder = repository === "acme/shop" ? remote : [state.fork].find((fork) => fork?.name === repository);
+    const tip = holder?.git("for-each-ref", "--format=%(objectname)", `refs/heads/${branch}`);
+    if (tip && holder !== remote) remote.git("fetch", "--quiet", holder.root, branch);
+    return tip || undefined;
+  }
   function current(pull) {
-    if (pull.state === "open" && pull.head.repo.full_name === "acme/shop")
-      pull.head.sha = remote.git("rev-parse", pull.head.ref);
+    if (pull.state === "open") pull.head.sha = tipIn(pull.head.repo.full_name, pull.head.ref) ?? pull.head.sha;
     remote.git("update-ref", `refs/pull/${pull.number}/head`, pull.head.sha);
     return pull;
   }
@@ -42,8 +50,16 @@ function routesOver(state, remote, clone, storage) {
   const rangeOf = ({ base, head }) => `${base.ref}...${head.sha}`;
   const made = (list, fields) => list[list.push({ user, html_url: `${WEB}#${list.length}`, ...fields }) - 1];
   return {
-    [`GET ${REPO}`]: () => ({
-      json: { full_name: "acme/shop", default_branch: "main", private: true, html_url: WEB, allow_rebase_merge: false },
+    [`GET ${REPO}`]: ({ owner, repo }) => ({
+      json: {
+        full_name: `${owner}/${repo}`,
+        default_branch: "main",
+        private: true,
+        html_url: WEB,
+        allow_rebase_merge: false,
+        allow_auto_merge: state.allowsAutoMerge,
+        ...(`${owner}/${repo}` === state.fork?.name && { parent: { full_name: "acme/shop" } }),
+      },
     }),
     [`GET ${REPO}/compare/{range}`]({ range }) {
       const [behind_by, ahead_by] = remote.git("rev-list", "--left-right", "--count", range).split("\t").map(Number);
@@ -67,15 +83,16 @@ function routesOver(state, remote, clone, storage) {
         [undefined, `${head.repo.full_name.split("/")[0]}:${head.ref}`].includes(query.head);
       return paged(pulls.filter(fits).map(current).toReversed(), { query, ...request });
     },
-    [`POST ${REPO}/pulls`]({ body: { head, base, ...fields } }) {
-      const known = remote.git("branch", "--format=%(refname:short)").split("\n");
-      if (![head, base].every((branch) => known.includes(branch)))
+    [`POST ${REPO}/pulls`]({ owner, body: { head, head_repo, base, ...fields } }) {
+      const [branch, from = "acme"] = head.split(":").reverse();
+      const source = head_repo ?? `${from}/shop`;
+      if (owner !== "acme" || !tipIn(source, branch) || !tipIn("acme/shop", base))
         return {
           status: 422,
           json: { message: "Validation Failed", errors: [{ resource: "PullRequest", field: "head", code: "invalid" }] },
         };
       const number = pulls.length + 1;
-      const side = (ref) => ({ ref, sha: remote.git("rev-parse", ref), repo: { full_name: "acme/shop" } });
+      const side = (ref, full_name = "acme/shop") => ({ ref, sha: tipIn(full_name, ref), repo: { full_name } });
       const own = {
         number,
         node_id: `PR_${number}`,
@@ -84,7 +101,7 @@ function routesOver(state, remote, clone, storage) {
         created_at: now(),
         updated_at: now(),
       };
-      return { status: 201, json: made(pulls, { ...own, head: side(head), base: side(base), ...fields }) };
+      return { status: 201, json: made(pulls, { ...own, head: side(branch, source), base: side(base), ...fields }) };
     },
     [`GET ${REPO}/pulls/{number}`]: ofPull((pull, { headers }) =>
       headers.accept.endsWith("diff")
@@ -93,6 +110,7 @@ function routesOver(state, remote, clone, storage) {
             json: {
               ...pull,
               mergeable: state.undecided-- > 0 ? null : true,
+              mergeable_state: state.mergeState,
               changed_files: 1,
               additions: 1,
               deletions: 0,
@@ -102,6 +120,8 @@ function routesOver(state, remote, clone, storage) {
     [`PATCH ${REPO}/pulls/{number}`]: ofPull((pull, { body }) => ({ json: Object.assign(pull, body) })),
     [`GET ${REPO}/pulls/{number}/files`]: ofPull((pull, request) => paged(files(rangeOf(pull)), request)),
     [`PUT ${REPO}/pulls/{number}/merge`]: ofPull((pull, { body }) => {
+      if (state.hasQueue || state.mergeState === "blocked")
+        return { status: 405, json: { message: "Repository rule violations found" } };
       if (body.sha !== pull.head.sha || state.pushedMeanwhile)
         return { status: 409, json: { message: "Head branch was modified." } };
       clone.git("fetch", "--quiet", "origin", pull.base.ref, `refs/pull/${pull.number}/head`);
@@ -121,6 +141,23 @@ function routesOver(state, remote, clone, storage) {
       }),
     })),
     [`GET ${REPO}/commits/{ref}/check-runs`]: (request) => paged(runs, request, (check_runs) => ({ check_runs })),
+    [`GET ${REPO}/commits/{ref}`]: ({ ref }) => ({ json: { sha: remote.git("rev-parse", ref) } }),
+    [`GET ${REPO}/branches/{name}`]: ({ name }) => (tipIn("acme/shop", name) ? { json: { name } } : MISSING),
+    [`GET ${REPO}/actions/runs`]: (request) =>
+      paged(
+        workflows.filter(({ head_sha }) => head_sha === request.query.head_sha),
+        request,
+        (workflow_runs) => ({ workflow_runs }),
+      ),
+    [`GET ${REPO}/actions/runs/{id}/jobs`](request) {
+      const { check_suite_id } = workflows.find(({ id }) => id === Number(request.id));
+      const own = runs.filter(({ check_suite }) => check_suite?.id === check_suite_id);
+      return paged(
+        own.map(({ id, name, conclusion }) => ({ id, name, conclusion })),
+        request,
+        (jobs) => ({ jobs }),
+      );
+    },
     [`GET ${REPO}/commits/{ref}/status`]: (request) =>
       paged(statuses, request, (items) => ({ state: "pending", statuses: items })),
     [`GET ${REPO}/actions/jobs/{job}/logs`]: () => ({
@@ -142,7 +179,8 @@ function routesOver(state, remote, clone, storage) {
   };
 }
 
-function graphOver({ pulls, threads, runs }) {
+function graphOver(state) {
+  const { pulls, threads } = state;
   const author = { __typename: "User", ...user };
   function threadAt(id) {
     const thread = threads.find((each) => each.id === id);
@@ -161,13 +199,18 @@ function graphOver({ pulls, threads, runs }) {
     ({ input }) => ({
       pullRequest: { isDraft: Object.assign(pulls[input.pullRequestId.slice(3) - 1], { draft }).draft },
     });
-  const rollup = () =>
-    runs.length > 0 ? { state: runs.some(({ conclusion }) => conclusion === "failure") ? "FAILURE" : "SUCCESS" } : null;
+  function atExpectedHead({ pullRequestId, expectedHeadOid }) {
+    const pull = pulls[pullRequestId.slice(3) - 1];
+    if (expectedHeadOid && (expectedHeadOid !== pull.head.sha || state.pushedMeanwhile))
+      throw new Refusal("Head branch was modified.");
+    return pull;
+  }
   return {
     repository: {
-      pullRequest: () => ({
+      pullRequest: ({ number }) => ({
         reviewThreads: connection(threads.map(node)),
-        commits: connection([{ commit: { statusCheckRollup: rollup() } }]),
+        isMergeQueueEnabled: state.hasQueue,
+        isInMergeQueue: state.queue.includes(number),
       }),
     },
     node: ({ id }) => node(threadAt(id)),
@@ -175,6 +218,20 @@ function graphOver({ pulls, threads, runs }) {
       comment: { url: `${WEB}#r${threadAt(input.pullRequestReviewThreadId).said.push(input.body)}` },
     }),
     resolveReviewThread: ({ input }) => ({ thread: Object.assign(threadAt(input.threadId), { isResolved: true }) }),
+    enqueuePullRequest({ input }) {
+      const { number } = atExpectedHead(input);
+      if (state.mergeState === "blocked") throw new Refusal("Required status check is expected.");
+      return { mergeQueueEntry: { position: state.queue.push(number) } };
+    },
+    enablePullRequestAutoMerge({ input }) {
+      if (state.mergeState === "clean") throw new Refusal("Pull request is in clean status");
+      atExpectedHead(input).auto_merge = { merge_method: input.mergeMethod.toLowerCase() };
+      return {};
+    },
+    disablePullRequestAutoMerge({ input }) {
+      pulls[input.pullRequestId.slice(3) - 1].auto_merge = null;
+      return {};
+    },
     convertPullRequestToDraft: drafting(true),
     markPullRequestReadyForReview: drafting(false),
   };
@@ -197,6 +254,11 @@ export async function withGitHub(settings = "", files = {}) {
     threads: [],
     runs: [],
     statuses: [],
+    workflows: [],
+    queue: [],
+    hasQueue: false,
+    mergeState: "clean",
+    forbidden: [],
     undecided: 0,
     log: "",
   };
@@ -206,6 +268,11 @@ export async function withGitHub(settings = "", files = {}) {
     spec: publishedSchema("api.github.com.json"),
     graph: graphOver(state),
     schema: publishedSchema("schema.json"),
+    undescribed: ({ path }) =>
+      state.forbidden.some((end) => path.endsWith(end)) && {
+        status: 403,
+        json: { message: "Resource not accessible by personal access token" },
+      },
     isAuthorized: ({ authorization }) => authorization === `token ${TOKEN}`,
   });
   vi.stubEnv("GH_TOKEN", TOKEN);
@@ -214,4 +281,22 @@ export async function withGitHub(settings = "", files = {}) {
   const addThread = (path, ...said) =>
     state.threads.push({ id: `T${state.threads.length}`, path, line: 1, isResolved: false, said });
   return { ...repository, ...server, state, storage, remote, teammate, addThread };
+}
+
+/** Like `withGitHub`, with a fork of acme/shop. In place of ssh, git runs the server's command in a local folder. */
+export async function withFork(settings, name = "me/shop") {
+  const world = await withGitHub(settings);
+  const { git, remote, state } = world;
+  const fork = makeFolder();
+  fork.git("clone", "--quiet", "--bare", remote.root, ".");
+  state.fork = { ...fork, name };
+  const host = makeFolder({ ssh: 'cd "$(dirname "$0")" && eval "git $(echo "$2" | cut -c5-)"\n' });
+  for (const [repository, { root }] of Object.entries({ "acme/shop": remote, [name]: fork })) {
+    mkdirSync(host.path(repository.split("/")[0]), { recursive: true });
+    symlinkSync(root, host.path(`${repository}.git`));
+  }
+  git("config", "--remove-section", `url.${remote.root}`);
+  vi.stubEnv("GIT_SSH_COMMAND", `sh '${host.path("ssh")}'`);
+  vi.stubEnv("GIT_SSH_VARIANT", "simple");
+  return { ...world, fork };
 }

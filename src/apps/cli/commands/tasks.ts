@@ -33,11 +33,12 @@ function verification({ verification: last, verifying, merging, queue, mergeFail
 
 function pullRequest({ pullRequest: pull }: ListedTask): string {
   if (!pull) return "-";
-  const { number, state, checks = "none", unresolvedThreads } = pull;
+  const { number, state, checks = "none", unresolvedThreads, queued, autoMerge } = pull;
   const parts = [
     state,
     checks !== "none" && `checks ${checks}`,
     unresolvedThreads && `${unresolvedThreads} unresolved`,
+    queued ? "in the merge queue" : autoMerge && "auto-merge on",
   ];
   return `#${number} ${parts.filter(Boolean).join(", ")}`;
 }

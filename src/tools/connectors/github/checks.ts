@@ -26,11 +26,11 @@ export const checks = defineTool({
   effect: "read",
   input,
   example: { number: 12 },
-  notes: `It reads the logs of the first ${MAX_LOGS} failed jobs; job.log reads any other.`,
+  notes: `It reads the logs of the first ${MAX_LOGS} failed jobs; job.log reads any other. The state is "incomplete" if nothing has failed but the token cannot read every check.`,
   keywords: "actions workflow red green",
   async run(wanted, context) {
     const { github, commit } = await commitOf(wanted, context);
-    const { state, checks: all } = await checksOf(github, commit);
+    const { state, checks: all, warnings } = await checksOf(github, commit);
     const failed = all.flatMap(({ state: own, name, job }) => (own === "failed" && job ? { name, job } : []));
     const logs = failed.slice(0, MAX_LOGS).map(async ({ name, job }) => {
       const part = await jobLog(github, job).then(
@@ -42,6 +42,7 @@ export const checks = defineTool({
     return {
       commit,
       state,
+      ...(warnings.length > 0 && { warnings }),
       checks: all.map((check) => (check.state === "failed" ? check : { name: check.name, state: check.state })),
       text: (await Promise.all(logs)).join("\n\n"),
     };

@@ -3,6 +3,7 @@ import { defineTool } from "../../define.js";
 import { withFields } from "../../preview-text.js";
 import { createPull, getPull, presentPull, updatePull } from "./client/pulls.js";
 import { commentOn } from "./conversation.js";
+import { givenHead } from "./forks.js";
 import { readRepository } from "./repository.js";
 import { bodyInput, githubOf, pullInput, repoInput, targetOf } from "./target.js";
 
@@ -21,10 +22,12 @@ export const createPullTool = defineTool({
     ...repoInput,
   }),
   example: { title: "Retry failed uploads", head: "retry-uploads" },
-  preview: async ({ repo, ...fields }, context) =>
-    withFields(`Open a pull request in ${(await githubOf(context, repo)).repository}.`, fields),
-  async run({ repo, base, ...fields }, context) {
+  async plan({ repo, ...fields }, context) {
     const github = await githubOf(context, repo);
+    return { github, fields: { ...fields, ...(await givenHead(context, github, fields.head, repo)) } };
+  },
+  preview: ({ github, fields }) => withFields(`Open a pull request in ${github.repository}.`, fields),
+  async run({ github, fields: { base, ...fields } }) {
     const into = base ?? (await readRepository(github)).defaultBranch;
     return presentPull(await createPull(github, { ...fields, base: into }));
   },

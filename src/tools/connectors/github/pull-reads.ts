@@ -1,11 +1,14 @@
 import * as z from "zod";
 import { ToolError } from "../../../base/errors.js";
+import { splitDiff } from "../../../base/git/diff-headers.js";
 import { withoutSecretDiffs } from "../../../policy/secrets/secret-output.js";
 import { defineTool } from "../../define.js";
 import { listed, pagingInput } from "../http/paging.js";
 import { path } from "../http/transfer.js";
+import { queueOf, waitingState } from "./client/merging.js";
 import { getSettledPull, presentPull, pullShape } from "./client/pulls.js";
 import { commentsOn } from "./conversation.js";
+import { givenHead } from "./forks.js";
 import { changedFile } from "./repository.js";
 import { githubOf, pullInput, repoInput, targetOf } from "./target.js";
 
@@ -24,7 +27,8 @@ export const listPulls = defineTool({
   keywords: "PRs",
   async run({ state, base, head, repo, ...paging }, context) {
     const github = await githubOf(context, repo);
-    const query = { state, base, head: head && !head.includes(":") ? `${github.owner}:${head}` : head };
+    const from = head && (await givenHead(context, github, head, repo)).head;
+    const query = { state, base, head: from && !from.includes(":") ? `${github.owner}:${from}` : from };
     const shape = z.array(pullShape.transform(presentPull));
     return listed("pullRequests", await github.page({ path: "/pulls", query }, paging, shape));
   },
@@ -40,11 +44,13 @@ export const viewPull = defineTool({
   async run(input, context) {
     const { github, number } = await targetOf(input, context);
     const [pull, comments] = await Promise.all([getSettledPull(github, number), commentsOn(github, number, input)]);
+    const waiting = pull.state === "open" && waitingState(pull, await queueOf(github, number));
     const { head, state, mergeable, mergeable_state, changed_files, additions, deletions, body } = pull;
     return {
       ...presentPull(pull),
       headCommit: head.sha,
       ...(state === "open" && { mergeable: mergeable ?? "unknown", mergeState: mergeable_state }),
+      ...waiting,
       changes: { files: changed_files, additions, deletions },
       ...comments,
       text: input.cursor ? "" : (body ?? ""),
@@ -68,11 +74,16 @@ export const diffPull = defineTool({
           next: `Use pr.files, or task.start {"pr":${number}} and git.diff.`,
         });
       });
-    const wanted = input.path?.replace(/^\.\/|\/+$/g, "");
-    const isWanted = (file: string) =>
-      ["\n", "/"].some((end) => file.slice(0, file.indexOf("\n") + 1).includes(` b/${wanted}${end}`));
-    const files = diff.split(/^(?=diff --git )/m);
-    return { number, text: withoutSecretDiffs((wanted ? files.filter(isWanted) : files).join("")) };
+    const wanted = input.path?.replace(/^\.\/|\/+$/g, "").normalize();
+    if (!wanted || wanted === ".") return { number, text: withoutSecretDiffs(diff) };
+    const files = splitDiff(diff).filter(({ paths }) =>
+      paths.some((each) => `${each.normalize()}/`.startsWith(`${wanted}/`)),
+    );
+    return {
+      number,
+      ...(files.length === 0 && { warnings: [`#${number} changes nothing at that path. pr.files lists its paths.`] }),
+      text: withoutSecretDiffs(files.map(({ text }) => text).join("")),
+    };
   },
 });
 

@@ -21,6 +21,7 @@ const repository = z
     permissions: z.object({ push: z.boolean() }).optional(),
     allow_squash_merge: z.boolean().optional(),
     allow_merge_commit: z.boolean().optional(),
+    allow_auto_merge: z.boolean().optional(),
     allow_rebase_merge: z.boolean().optional(),
   })
   .transform((found) => {
@@ -38,6 +39,7 @@ const repository = z
       forkOf: found.parent?.full_name,
       canPush: found.permissions?.push,
       mergeMethods: Object.entries(allowed).flatMap(([method, allows]) => (allows === false ? [] : method)),
+      allowsAutoMerge: found.allow_auto_merge,
       url: found.html_url,
     };
   });

@@ -3,9 +3,9 @@ import { ToolError, unavailable } from "../../../base/errors.js";
 import type { Task } from "../../../store/work.js";
 import type { CheckoutContext } from "../../tool-context.js";
 import { createGitHub, type GitHub } from "./client/client.js";
-import { cachedAccess } from "./client/connect.js";
 import { getPull, type Pull, pullsFrom } from "./client/pulls.js";
 import { githubConnector } from "./connector.js";
+import { accessOf, baseRepository, pushRepositoryOf } from "./forks.js";
 
 const REPOSITORY = /^[\w.-]+\/[\w.-]+$/;
 /** How far GitHub's clock may differ from this machine's when times are compared. */
@@ -24,15 +24,14 @@ export const pullInput = {
 };
 export const bodyInput = z.string().max(65_536);
 
-export const accessOf = (context: CheckoutContext) =>
-  cachedAccess(githubConnector.settingsIn(context.settings), context);
-
 /** Returns a client for `repo` (OWNER/NAME), or by default for the configured repository or the remote's. */
-export async function githubOf(context: CheckoutContext, repo?: string): Promise<GitHub> {
-  const service = await githubConnector.connect(context);
-  const { repository, remotes } = await accessOf(context);
+export async function githubOf(context: CheckoutContext, repo?: string, signal = context.signal): Promise<GitHub> {
+  const service = { ...(await githubConnector.connect(context)), signal };
+  const access = await accessOf(context);
+  const { repository, remotes } = access;
   const named = repo ?? repository;
-  if (named && REPOSITORY.test(named)) return createGitHub(service, named);
+  if (named && REPOSITORY.test(named))
+    return createGitHub(service, repo ?? (await baseRepository(service, named, access)));
   if (named) throw unavailable(`"${named}" is no repository's name.`, "set [github] repository to OWNER/NAME");
   const host = remotes[0]?.host;
   const next = "Pass repo, as OWNER/NAME.";
@@ -49,16 +48,26 @@ export async function pullFrom(
   branch: string,
   since = 0,
 ): Promise<Pull | undefined> {
-  const pulls = await pullsFrom(github, (await accessOf(context)).pushRepository ?? github.repository, branch);
+  const pulls = await pullsFrom(github, await pushRepositoryOf(context, github, branch), branch);
   return (
     pulls.find(({ state }) => state === "open") ??
     pulls.find(({ created_at }) => Date.parse(created_at) > since - CLOCK_SKEW_MS)
   );
 }
 
+/** A task records only a number, which means another pull request, or none, once the repository is a different one. */
+async function recordedPull(github: GitHub, { pullRequest, branch }: Task): Promise<Pull | undefined> {
+  if (!pullRequest) return undefined;
+  const pull = await getPull(github, pullRequest).catch((error: unknown) => {
+    if (error instanceof ToolError && error.code === "NOT_FOUND") return undefined;
+    throw error;
+  });
+  return [pull?.head.ref, `pr/${pull?.number}`].includes(branch) ? pull : undefined;
+}
+
 /** Finds a task's pull request: the recorded one, unless that is closed or merged and the branch has a newer one. */
 export async function pullOfTask(context: CheckoutContext, github: GitHub, task: Task): Promise<Pull | undefined> {
-  const recorded = task.pullRequest ? await getPull(github, task.pullRequest) : undefined;
+  const recorded = await recordedPull(github, task);
   if (recorded?.state === "open") return recorded;
   const latest = await pullFrom(context, github, task.branch, task.createdAt);
   return latest && latest.number > (recorded?.number ?? 0) ? latest : recorded;
@@ -78,14 +87,4 @@ export async function targetOf(
   throw new ToolError("NOT_FOUND", `${branch || "This checkout"} has no pull request in ${github.repository}.`, {
     next: task ? "Open one with task.pr, or pass number." : "Pass number, or the taskSession of the task that has one.",
   });
-}
-
-/**
- * Whether a pull request's branch is in a repository that tasks do not push to. GitHub's name for the base repository
- * is preferred, because the remote may still use a name from before a rename.
- */
-export async function isFromFork(context: CheckoutContext, { head, base }: Pull): Promise<boolean> {
-  const { repository, pushRepository = repository } = await accessOf(context);
-  const own = pushRepository === repository ? (base.repo?.full_name ?? pushRepository) : pushRepository;
-  return head.repo?.full_name.toLowerCase() !== own?.toLowerCase();
 }

@@ -1,6 +1,7 @@
 import { ToolError } from "../../../base/errors.js";
-import { checkBranchName, defaultRemote, FETCH, isAncestor, registeredWorktrees } from "../../../base/git/branches.js";
+import { checkBranchName, FETCH, isAncestor, registeredWorktrees } from "../../../base/git/branches.js";
 import { type Git, gitFailure, gitIn, NO_HOOKS, resolveCommit } from "../../../base/git/git.js";
+import { pushDestination, pushRemoteOf } from "../../../base/git/remotes.js";
 import { LISTING_FILE } from "../pages/listing.js";
 import type { Design } from "../pages/render.js";
 import type { Destination } from "./destination.js";
@@ -21,8 +22,12 @@ async function requirePublishableBranch(git: Git, branch: string): Promise<void>
 
 async function fetchTip(git: Git, remote: string, branch: string): Promise<string | undefined> {
   const tracking = `refs/remotes/${remote}/${branch}`;
-  const pushedTo = (await git.attempt(["config", `remote.${remote}.pushurl`])).stdout.text.trim();
-  const result = await git.attempt([...FETCH, "--", pushedTo || remote, `+refs/heads/${branch}:${tracking}`]);
+  const result = await git.attempt([
+    ...FETCH,
+    "--",
+    await pushDestination(git, remote),
+    `+refs/heads/${branch}:${tracking}`,
+  ]);
   if (result.exitCode === 0) return resolveCommit(git, tracking);
   if (result.stderr.text.includes("couldn't find remote ref")) return undefined;
   throw gitFailure("fetch", result);
@@ -37,7 +42,7 @@ export async function branchDestination(
   const git = gitIn(root, signal, GIT_CONFIG);
   const ref = `refs/heads/${branch}`;
   await requirePublishableBranch(git, branch);
-  const remote = await defaultRemote(git);
+  const remote = await pushRemoteOf(git, branch);
 
   async function readState(design: Design) {
     const local = await resolveCommit(git, ref);

@@ -1,6 +1,6 @@
 import { ToolError } from "../../../base/errors.js";
 import { showCommand } from "../../../base/process/process.js";
-import { accessOf } from "../../connectors/github/target.js";
+import { accessOf } from "../../connectors/github/forks.js";
 import type { CheckoutContext } from "../../tool-context.js";
 
 export interface Proposal {

@@ -2,16 +2,17 @@ import { readFile } from "node:fs/promises";
 import type * as z from "zod";
 import { ToolError } from "../../../base/errors.js";
 import { clip, head as startOf } from "../../../base/text.js";
-import { pushStream, type StreamPush } from "../../../tasks/merging/push.js";
+import { pushStream, pushTask, type StreamPush } from "../../../tasks/merging/push.js";
 import { mainGit } from "../../../tasks/services.js";
 import type { GitHub } from "../../connectors/github/client/client.js";
 import { isUntouched, newBody, revisedBody } from "../../connectors/github/client/pull-body.js";
 import { createPull, getPull, type Pull, presentPull, updatePull } from "../../connectors/github/client/pulls.js";
-import { accessOf } from "../../connectors/github/target.js";
+import { headIn } from "../../connectors/github/forks.js";
 import type { Shown } from "../../define.js";
 import { withFields } from "../../preview-text.js";
 import type { BuiltinContext, CheckoutContext } from "../../tool-context.js";
-import push, { type PushPlan, previewPush } from "../push.js";
+import { type PushPlan, previewPush } from "../push.js";
+import { endAutoMerge } from "./auto-merge.js";
 import { MAX_SECTION_LENGTH, type pullFieldsInput } from "./fields.js";
 import type { Proposal } from "./forges.js";
 
@@ -22,6 +23,8 @@ const TEMPLATES = [".github/", "", "docs/"].map(
 
 export interface Plan extends Proposal {
   github: GitHub;
+  /** The repository that `head` is pushed to, as OWNER/NAME. */
+  from: string;
   /** The open pull request to update, or undefined to open a new one. */
   pull: Pull | undefined;
   /** The head commit of the pull request. The template is read from it. */
@@ -73,11 +76,14 @@ export async function describePlan(plan: Plan, context: BuiltinContext): Promise
         body: undefined,
         ...sectionsOf(plan, context),
       })
-    : withFields(`Open a pull request in ${github.repository}, from ${head} into ${base}.`, {
-        title,
-        draft: fields.draft,
-        body: await firstBody(plan, context),
-      });
+    : withFields(
+        `Open a pull request in ${github.repository}, from ${headIn(github, plan.from, head).head} into ${base}.`,
+        {
+          title,
+          draft: fields.draft,
+          body: await firstBody(plan, context),
+        },
+      );
   return {
     title: pull
       ? `Push ${head}, and update pull request #${pull.number}?`
@@ -89,10 +95,11 @@ export async function describePlan(plan: Plan, context: BuiltinContext): Promise
 
 async function open(plan: Plan, context: CheckoutContext) {
   const { github, head, base, title, fields } = plan;
-  const { pushRepository = github.repository } = await accessOf(context);
-  const from = pushRepository === github.repository ? head : `${pushRepository.split("/")[0]}:${head}`;
   const body = await firstBody(plan, context);
-  return { pull: await createPull(github, { title, head: from, base, draft: fields.draft, body }), kept: [] };
+  return {
+    pull: await createPull(github, { title, ...headIn(github, plan.from, head), base, draft: fields.draft, body }),
+    kept: [],
+  };
 }
 
 async function update(plan: Plan, number: number, earlier: string, context: CheckoutContext) {
@@ -111,8 +118,10 @@ async function update(plan: Plan, number: number, earlier: string, context: Chec
 /** Pushes the stream and the task as planned, opens or updates the pull request, and saves its text as an artifact. */
 export async function propose(plan: Plan, context: BuiltinContext) {
   const { store, task } = context;
+  const ended = await endAutoMerge(plan.github, plan.pull, plan.commit);
   if (plan.stream) await pushStream(context.taskServices, plan.stream);
-  if (plan.pushing) await push.run(plan.pushing, context);
+  if (plan.pushing)
+    await pushTask(context.taskServices, plan.pushing.task, plan.commit, { mayLose: context.effect === "destructive" });
   const nameOf = (number: number) => `pull-request-${number}`;
   const versions = plan.pull ? await store.artifacts.list({ name: nameOf(plan.pull.number), limit: 100 }) : [];
   const texts = versions.map((each) =>
@@ -136,6 +145,7 @@ export async function propose(plan: Plan, context: BuiltinContext) {
   if (plan.pushing) await store.tasks.update(plan.pushing.task.id, { pullRequest: pull.number });
   const warnings = [
     ...plan.warnings,
+    ...ended,
     ...kept.map((part) => `Someone has edited its ${part}, so that was left as it is.`),
   ];
   return {

@@ -3,6 +3,7 @@ import { existingStream, fetchBranch, readBranches, STREAM_PREFIX, tipOf } from 
 import { unpushedStream } from "../../../tasks/merging/push.js";
 import { mainGit } from "../../../tasks/services.js";
 import { streamReport } from "../../../tasks/status/report.js";
+import { pushRepositoryOf } from "../../connectors/github/forks.js";
 import { githubOf, pullFrom } from "../../connectors/github/target.js";
 import { ownTask } from "../../own-task.js";
 import type { CheckoutContext } from "../../tool-context.js";
@@ -34,5 +35,6 @@ export async function planPull({ name: given, ...fields }: Input, context: Check
       next: "Start a new stream for further work.",
     });
   const stream = await unpushedStream(taskServices, proposal.head, { required: true });
-  return { ...proposal, github, ...existingPull(found), commit, fields, report, stream };
+  const from = await pushRepositoryOf(context, github, proposal.head);
+  return { ...proposal, github, from, ...existingPull(found), commit, fields, report, stream };
 }

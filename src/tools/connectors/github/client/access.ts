@@ -5,7 +5,7 @@ import { inheritedEnvironment } from "../../../../base/process/environment.js";
 import { runProcess } from "../../../../base/process/process.js";
 import { which } from "../../../../base/process/which.js";
 import { rootOf, tokenIn } from "../../http/service.js";
-import { isGitHubCloud, type Remote, readRemotes } from "./remote.js";
+import { isGitHubCloud, type Remote, readRemotes, repositoryAt } from "./remote.js";
 
 const CLOUD_TOKENS = ["GH_TOKEN", "GITHUB_TOKEN"];
 const SERVER_TOKENS = ["GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"];
@@ -24,10 +24,10 @@ export interface Access {
   /** The step that the user must take to provide a token, worded to follow "Ask the user to". */
   login: string;
   remotes: Remote[];
-  /** The repository that tasks push to, as OWNER/NAME. Undefined if the remote is not on this GitHub server. */
-  pushRepository: string | undefined;
-  /** The repository that holds the pull requests and issues, as OWNER/NAME. */
+  /** The repository that the settings name, or else the remote's if it is on this GitHub server, as OWNER/NAME. */
   repository: string | undefined;
+  /** The repository of the remote "upstream", unless the user has chosen which one gets the pull requests. */
+  upstream: string | undefined;
 }
 
 /** Asks `gh` for its saved token. The token variables are cleared, or `gh` would return them for any host. */
@@ -70,7 +70,10 @@ export async function findAccess(settings: GitHubSettings, git: Git): Promise<Ac
   const host = apiHost ?? ((isGitHub && remoteHost) || ghHost || "github.com");
   const names = isGitHubCloud(host) ? CLOUD_TOKENS : SERVER_TOKENS;
   const defaultRoot = isGitHubCloud(host) ? `https://api.${host}` : `https://${host}/api/v3`;
-  const pushRepository = isGitHub ? remote?.path.split("/").slice(-2).join("/") : undefined;
+  const onServer = isGitHub ? remotes.filter((each) => each.host === remoteHost) : [];
+  const marked = onServer.find(({ ghDefault }) => ghDefault);
+  const chosen = settings.repository || (marked?.ghDefault === "base" ? repositoryAt(marked) : marked?.ghDefault);
+  const upstream = onServer.slice(1).find(({ name }) => name === "upstream");
   const ifEnterprise =
     remoteHost && !isGitHub
       ? `. If ${remoteHost} is a GitHub Enterprise, ask the user to log in to that, or to set GH_HOST to it and ${SERVER_TOKENS[0]}`
@@ -81,7 +84,7 @@ export async function findAccess(settings: GitHubSettings, git: Git): Promise<Ac
     token: names.map((name) => tokenIn(env, name)).find(Boolean) ?? (await storedToken(host, git.root)),
     login: `run \`gh auth login --hostname ${host}\`, or to set ${names[0]} ${AND_RESTART_HOST}${ifEnterprise}`,
     remotes,
-    pushRepository,
-    repository: settings.repository || pushRepository,
+    repository: chosen || (onServer[0] && repositoryAt(onServer[0])),
+    upstream: chosen ? undefined : upstream && repositoryAt(upstream),
   };
 }

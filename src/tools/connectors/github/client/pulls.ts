@@ -24,6 +24,7 @@ export const pullShape = z
     created_at: z.string(),
     updated_at: z.string(),
     merged_at: z.string().nullish(),
+    auto_merge: z.object({}).nullish(),
     mergeable: z.boolean().nullish(),
     mergeable_state: z.string().optional(),
     changed_files: z.number().optional(),
@@ -72,7 +73,14 @@ export async function pullsFrom(github: GitHub, from: string, branch: string): P
 
 export const createPull = (
   github: GitHub,
-  body: { title: string; head: string; base: string; body?: string | undefined; draft?: boolean | undefined },
+  body: {
+    title: string;
+    head: string;
+    head_repo?: string;
+    base: string;
+    body?: string | undefined;
+    draft?: boolean | undefined;
+  },
 ) => github.json({ method: "POST", path: "/pulls", body }, pullShape);
 
 export interface PullChanges {

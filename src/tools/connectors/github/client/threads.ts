@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { clip } from "../../../../base/text.js";
-import { maybe, optionalText } from "../../http/fields.js";
+import { maybe } from "../../http/fields.js";
 import { allPages, nodesOf, PAGE_INFO } from "../../http/paging.js";
 import { type GitHub, loginOf } from "./client.js";
 
@@ -30,7 +30,7 @@ const thread = z
   }));
 
 /** Queries `fields` of one pull request. With `paging`, the fields can use the variable `$after`. */
-async function queryPull<Data>(
+export async function queryPull<Data>(
   github: GitHub,
   number: number,
   fields: string,
@@ -55,22 +55,9 @@ export async function threadsOf(github: GitHub, number: number) {
   return (await allThreads(github, number, fields, thread)).items;
 }
 
-const ROLLUP_STATES: Record<string, string> = { SUCCESS: "passed", FAILURE: "failed", ERROR: "failed" };
-
-/** Returns what may block a pull request's merge: its checks, its review decision and its unresolved threads. */
-export async function mergeStatusOf(github: GitHub, number: number) {
-  const commit = z.object({ commit: z.object({ statusCheckRollup: z.object({ state: z.string() }).nullable() }) });
-  const fields = "reviewDecision commits(last: 1) { nodes { commit { statusCheckRollup { state } } } }";
-  const [{ reviewDecision, commits }, threads] = await Promise.all([
-    queryPull(github, number, fields, z.object({ reviewDecision: optionalText, commits: nodesOf(commit) })),
-    allThreads(github, number, "isResolved", z.object({ isResolved: z.boolean() })),
-  ]);
-  const rollup = commits.items[0]?.commit.statusCheckRollup;
-  return {
-    checks: rollup ? (ROLLUP_STATES[rollup.state] ?? "pending") : "none",
-    review: reviewDecision?.toLowerCase(),
-    unresolvedThreads: threads.items.filter(({ isResolved }) => !isResolved).length,
-  };
+export async function countUnresolved(github: GitHub, number: number): Promise<number> {
+  const { items } = await allThreads(github, number, "isResolved", z.object({ isResolved: z.boolean() }));
+  return items.filter(({ isResolved }) => !isResolved).length;
 }
 
 /** Describes a thread by its file and first comment, because its id means nothing to a person who must approve. */
