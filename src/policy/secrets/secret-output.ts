@@ -1,5 +1,5 @@
 import { stripVTControlCharacters } from "node:util";
-import { unquote } from "../../base/git/diff-headers.js";
+import { unquote } from "../../base/formats/diff-headers.js";
 import { isSecretFile } from "./secret-files.js";
 
 /** What `git log --graph` puts before each line. */

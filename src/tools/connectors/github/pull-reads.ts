@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { ToolError } from "../../../base/errors.js";
-import { splitDiff } from "../../../base/git/diff-headers.js";
+import { splitDiff } from "../../../base/formats/diff-headers.js";
 import { withoutSecretDiffs } from "../../../policy/secrets/secret-output.js";
 import { defineTool } from "../../define.js";
 import { listed, pagingInput } from "../http/paging.js";

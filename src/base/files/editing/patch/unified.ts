@@ -1,4 +1,4 @@
-import { headerNames, unquote } from "../../../git/diff-headers.js";
+import { headerNames, unquote } from "../../../formats/diff-headers.js";
 import { type FilePatch, type Hunk, hunkLine, malformed, newHunk, readHeader, unmarked } from "./patch.js";
 
 const USE_GIT_APPLY = "Leave that file out, and use git apply through shell.run for it.";
