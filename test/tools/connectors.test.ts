@@ -261,7 +261,7 @@ test("Railway shows deployments and logs, and redeploys the one that was approve
 test("Railway rolls back to the deployment before the live one", async () => {
   const { ok, fails, asks, answer, deployments } = await connected(railwayStandIn(), "");
   const api = { project: "shop", service: "api" };
-  expect(JSON.stringify(await ok("tools.search", { query: "roll back" }))).toMatch(/railway\.rollback/);
+  expect((await ok("tools.search", { query: "roll back" })).tools[0].name).toBe("railway.rollback");
   await fails("CONFLICT", "railway.rollback", { deployment: "broken" });
   await fails("NOT_FOUND", "railway.rollback", { ...api, environment: "staging" });
   const request = await asks("railway.rollback", api);
