@@ -1,7 +1,9 @@
 // Writes test/released/VERSION: a small store that this build creates through real calls, and this build's answers to
-// queries about that store. Runs in a Linux mount namespace, so that the store holds paths under /srv and no paths of
-// the real machine.
+// queries about that store. Runs in Linux namespaces, so that the store holds paths under /srv, and neither a path nor the
+// name of the real machine.
+
 import { execFileSync, spawn, spawnSync } from "node:child_process";
+import { createHash } from "node:crypto";
 import { once } from "node:events";
 import { cpSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
@@ -25,9 +27,9 @@ if (!process.argv.includes("--inside")) {
     process.exit(1);
   }
   await import("./ready.mjs");
-  const script = 'mount -t tmpfs tmpfs /srv && exec "$0" "$1" --inside';
+  const script = 'hostname laptop && mount -t tmpfs tmpfs /srv && exec "$0" "$1" --inside';
   const env = { PATH: process.env.PATH, HOME: "/srv/home", TOOLCRIB_TRUST: "1" };
-  const args = ["-rm", "sh", "-c", script, process.execPath, fileURLToPath(import.meta.url)];
+  const args = ["-rmu", "sh", "-c", script, process.execPath, fileURLToPath(import.meta.url)];
   process.exit(spawnSync("unshare", args, { env, stdio: "inherit" }).status ?? 1);
 }
 
@@ -57,8 +59,8 @@ async function post(path, body) {
   return (await fetch(origin + path, request)).json();
 }
 
-async function call(tool, input, { status = "ok", taskSession = "none", requestId } = {}) {
-  const envelope = await post("/v1/call", { tool, input, taskSession, requestId });
+async function call(tool, input, { status = "ok", taskSession = "none", requestId, timeout } = {}) {
+  const envelope = await post("/v1/call", { tool, input, taskSession, requestId, timeout });
   if (envelope.status !== status) throw new Error(`${tool} answered ${JSON.stringify(envelope)}`);
   return envelope.data;
 }
@@ -80,6 +82,37 @@ async function writeTasks() {
   await call("context.save", { text: "Yen have no decimals.\nA NUL: \0, a backslash: \\.", scope: "task" }, open);
   await call("artifact.save", { name: "plan", text: "The task's own plan.\n" }, open);
   await call("context.save", { text: "Prices are in cents.", scope: "repo" });
+  await writeConversation(open);
+}
+
+/** Makes an answered and an open question, and a delivered and a waiting message. */
+async function writeConversation({ taskSession }) {
+  const ask = (question) =>
+    call("person.ask", { question, options: ["Yes", "No"] }, { taskSession, timeout: 1, status: "error" });
+  toolcrib("answer", (await ask("Round yen too?")).questionId, "No");
+  await call("git.status", {}, { taskSession });
+  await ask("And won?");
+  toolcrib("tell", taskSession, "Use 円 here.", "--at", "totals.txt:1");
+}
+
+/** Registers a client, and lets it in as an approver would. */
+async function writeOAuth() {
+  const redirect_uri = "https://assistant.example/callback";
+  toolcrib("token", "register", "assistant", "--public", "--redirect", redirect_uri);
+  const code_verifier = "v".repeat(43);
+  const code_challenge = createHash("sha256").update(code_verifier).digest("base64url");
+  const client = { client_id: "assistant", redirect_uri };
+  const query = new URLSearchParams({
+    ...client,
+    response_type: "code",
+    code_challenge,
+    code_challenge_method: "S256",
+  });
+  const { location } = await post(`/console/consent?${query}`, { allow: true });
+  const code = new URL(location).searchParams.get("code");
+  const body = new URLSearchParams({ ...client, grant_type: "authorization_code", code, code_verifier });
+  const { access_token } = await (await fetch(`${origin}/oauth/token`, { method: "POST", body })).json();
+  if (!access_token) throw new Error("The OAuth client got no token.");
 }
 
 async function writeArtifacts() {
@@ -114,9 +147,15 @@ async function writeTraces() {
 function copyStore() {
   cpSync(join(root, ".git/toolcrib/artifacts"), join(release, "state/artifacts"), { recursive: true });
   git("bundle", "create", join(release, "repository.bundle"), "--all");
-  const db = new DatabaseSync(join(root, ".git/toolcrib/store.db"));
-  db.exec("pragma wal_checkpoint(truncate)");
-  cpSync(join(root, ".git/toolcrib/store.db"), join(release, "state/store.db"));
+  const copyDatabase = (name) => {
+    const database = new DatabaseSync(join(root, ".git/toolcrib", name));
+    database.exec("pragma wal_checkpoint(truncate)");
+    cpSync(join(root, ".git/toolcrib", name), join(release, "state", name));
+    return database;
+  };
+  const db = copyDatabase("store.db");
+  copyDatabase("checkpoints/checkpoints.db").close();
+  const checkpointsIn = (task) => JSON.parse(toolcrib("checkpoints", "--task", task, "--json")).checkpoints;
   const ids = (table, column = "id") =>
     db
       .prepare(`select ${column} as id from ${table}`)
@@ -126,6 +165,11 @@ function copyStore() {
     ["token", "list", "--json"],
     ...["task.list", "context.list", "artifact.list"].map((tool) => ({ tool })),
     ...ids("tasks").map((id) => `/console/tasks/${id}`),
+    ...ids("tasks").flatMap((task) => [
+      ["checkpoints", "--task", task, "--json"],
+      ...checkpointsIn(task).map(({ id }) => ({ tool: "checkpoint.diff", input: { id } })),
+    ]),
+    ...ids("questions").map((id) => `/console/questions/${id}`),
     ...ids("approvals").map((id) => `/console/approvals/${id}`),
     ...ids("artifacts").map((id) => ({ tool: "artifact.read", input: { id, limit: 20 } })),
     ...ids("traces").map((id) => ({ tool: "trace.get", input: { id } })),
@@ -134,7 +178,7 @@ function copyStore() {
 }
 
 try {
-  for (const write of [writeTasks, writeArtifacts, writeApprovals, writeTraces]) await write();
+  for (const write of [writeTasks, writeArtifacts, writeApprovals, writeOAuth, writeTraces]) await write();
 } finally {
   server.kill();
 }
