@@ -1,4 +1,4 @@
-import { spawn } from "node:child_process";
+import { loadSpawn } from "../../base/process/spawn.js";
 
 const OPENERS: Partial<Record<NodeJS.Platform, string[]>> = {
   darwin: ["open"],
@@ -6,10 +6,11 @@ const OPENERS: Partial<Record<NodeJS.Platform, string[]>> = {
 };
 
 /** Opens `url` in the user's browser. Failures are ignored, because callers also print the URL. */
-export function openBrowser(url: URL): void {
+export async function openBrowser(url: URL): Promise<void> {
   const [program = "", ...args] = process.env.BROWSER
     ? [process.env.BROWSER]
     : (OPENERS[process.platform] ?? ["xdg-open"]);
+  const spawn = await loadSpawn();
   spawn(program, [...args, url.href], { stdio: "ignore", detached: true })
     .on("error", () => {})
     .unref();

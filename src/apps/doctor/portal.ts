@@ -1,4 +1,4 @@
-import { spawn } from "node:child_process";
+import { loadSpawn } from "../../base/process/spawn.js";
 import { createInterface } from "node:readline";
 import { messageOf } from "../../base/errors.js";
 import { isObject, type JsonObject, tryParseJson } from "../../base/formats/json.js";
@@ -21,11 +21,11 @@ export async function checkPortal(
   [program = "", ...args]: string[],
   { root: cwd, git }: Repository,
 ): Promise<Finding[]> {
+  const spawn = await loadSpawn();
   const child = spawn(program, [...args, "serve"], {
     cwd,
     timeout: TIMEOUT_MS,
     killSignal: "SIGKILL",
-    shell: program.endsWith(".cmd"),
   });
   let stderr = "";
   child.stderr.on("data", (chunk: Buffer) => {

@@ -9,7 +9,8 @@ import { onAbort, poll, within } from "../waiting.js";
 import { Capture, type Captured } from "./capture.js";
 import { CHILD_MARKER, childEnvironment } from "./environment.js";
 import { exitCodeOf } from "./exit-code.js";
-import { childProcesses, guardGroup, signalGroup } from "./process-groups.js";
+import { guardGroup, signalGroup } from "./process-groups.js";
+import { loadSpawn } from "./spawn.js";
 import { which } from "./which.js";
 
 const MAX_STDOUT_BYTES = 16 * MIB;
@@ -134,7 +135,8 @@ async function spawnAndWait(
 ): Promise<ProcessResult> {
   const { launch, onMessage } = options;
   const [program = "", ...args] = argv;
-  const child = childProcesses().spawn(program, args, {
+  const spawn = await loadSpawn();
+  const child = spawn(program, args, {
     cwd: options.cwd,
     env,
     detached: process.platform !== "win32",

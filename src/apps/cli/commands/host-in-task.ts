@@ -1,4 +1,4 @@
-import { spawn } from "node:child_process";
+import { loadSpawn } from "../../../base/process/spawn.js";
 import { once } from "node:events";
 import { join, resolve } from "node:path";
 import { ToolError } from "../../../base/errors.js";
@@ -81,6 +81,7 @@ async function runInTask(
   const start = startFolder(program, cwd, path);
   const inWorktree = [start, path].map((base) => which(program, { cwd: base, env: process.env })).find(Boolean);
   const file = inWorktree ?? which(program, { cwd }) ?? program;
+  const spawn = await loadSpawn();
   const child = spawn(file, [...(wiring.args ?? []), ...own], {
     cwd: start,
     env: { ...wiring.env, ...withTaskVariables(process.env, env), PWD: start },

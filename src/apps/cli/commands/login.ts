@@ -22,7 +22,7 @@ function showLoginPage(url: URL, browser: boolean): void {
   // The remote server chooses this URL, and the system's opener would follow any scheme, such as `file:`.
   if (!/^https?:$/.test(url.protocol)) throw new Error("its login page is no http or https address");
   print(`Log in at:\n${url.href}`);
-  if (browser) openBrowser(url);
+  if (browser) void openBrowser(url);
 }
 
 export async function login(cwd: string, name: string, { browser = true, logout = false }): Promise<number> {
