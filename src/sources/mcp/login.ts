@@ -8,6 +8,7 @@ import { clip } from "../../base/text.js";
 import { unlessAborted } from "../../base/waiting.js";
 import { describeFailure } from "./connection/failures.js";
 import { fetchWithTimeout, type Login, loginFile, providerOf } from "./connection/oauth.js";
+import { scopeForLogin, wantedScopesFile } from "./connection/scopes.js";
 import type { Address } from "./endpoint.js";
 
 /** Sends a request without a token, and returns the `WWW-Authenticate` parameters that say where to log in. */
@@ -57,7 +58,7 @@ export async function logIn(address: Address, show: (url: URL) => void, signal: 
       serverUrl: address.url,
       fetchFn: fetchWithTimeout,
       resourceMetadataUrl: challenge.resourceMetadataUrl,
-      scope: scope ?? challenge.scope,
+      scope: scopeForLogin(address, scope ?? challenge.scope),
     };
     const provider = providerOf(login, show, state);
     await auth(provider, options);
@@ -72,8 +73,9 @@ export async function logIn(address: Address, show: (url: URL) => void, signal: 
   } catch (error) {
     if (error instanceof ToolError) throw error;
     const reason = signal.aborted ? "no answer came" : describeFailure(error);
+    const wanted = wantedScopesFile(address).read().scope;
     throw new ToolError("UPSTREAM_ERROR", `The login did not succeed: ${reason}.`, {
-      next: 'Try again. A server that registers no clients needs "oauth": {"clientId": …, "port": …} in its entry, or a token in its headers.',
+      next: wanted ? `Try again. It also asked for "${clip(wanted, 200)}", which the server has wanted; after --logout, it no longer does.` : 'Try again. A server that registers no clients needs "oauth": {"clientId": …, "port": …} in its entry, or a token in its headers.',
     });
   } finally {
     redirect.close();

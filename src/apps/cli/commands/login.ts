@@ -8,6 +8,7 @@ import { sourceName } from "../../../sources/config-values.js";
 import { serverUnavailable } from "../../../sources/mcp/calling.js";
 import { importedSecrets } from "../../../sources/mcp/connection/credentials.js";
 import { loginFile } from "../../../sources/mcp/connection/oauth.js";
+import { wantedScopesFile } from "../../../sources/mcp/connection/scopes.js";
 import { endpointOf } from "../../../sources/mcp/endpoint.js";
 import { logIn } from "../../../sources/mcp/login.js";
 
@@ -51,7 +52,7 @@ export async function login(cwd: string, name: string, { browser = true, logout 
   const needed = logout ? { ...config, headers: {} } : config;
   const address = config.url ? endpointOf(needed, repository, { root: repository.main, variables: {} }) : undefined;
   if (logout) {
-    if (address && "url" in address) loginFile(address).remove();
+    if (address && "url" in address) for (const file of [loginFile, wantedScopesFile]) file(address).remove();
     importedSecrets(repository, config.name).remove();
     print(`The tokens and imported secrets for ${config.name} are deleted.`);
     return EXIT.ok;

@@ -20,6 +20,7 @@ import { describeFailure, isTimeout, statusOf } from "./failures.js";
 import { NO_TIMEOUT, performHandshake } from "./handshake.js";
 import { needsLogin, tokensFor } from "./oauth.js";
 import type { RequestOptions } from "./request-options.js";
+import { hasOwnCredentials } from "./scopes.js";
 import { StdioTransport } from "./stdio-transport.js";
 
 const WORKSPACE = `\${workspace}`;
@@ -141,11 +142,8 @@ export class Connection {
   credentialError(error: unknown): ToolError | undefined {
     const explained = causesOf(error).find((cause) => cause instanceof ToolError);
     if (explained) return explained;
-    const status = statusOf(error);
-    const hasOwnCredentials = Object.keys(this.config.headers ?? {}).some((name) => /auth|key|token/i.test(name));
-    if (!hasOwnCredentials)
-      return status === 401 || /InsufficientScope/.test(String(error)) ? needsLogin(this.config) : undefined;
-    if (status !== 401) return undefined;
+    if (statusOf(error) !== 401) return undefined;
+    if (!hasOwnCredentials(this.config)) return needsLogin(this.config);
     return new ToolError("UNAVAILABLE", "it refused the credentials in its headers (HTTP 401)", {
       next: "Ask the user to check their variable. toolcrib login --logout drops a secret that was imported, which comes first.",
     });

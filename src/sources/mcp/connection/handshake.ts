@@ -10,6 +10,7 @@ import type { Endpoint, Program } from "../endpoint.js";
 import { isPerTask, type ServerConfig } from "../server-config.js";
 import { statusOf } from "./failures.js";
 import { httpTransport } from "./http-transport.js";
+import { refusedForScope } from "./scopes.js";
 import { StdioTransport } from "./stdio-transport.js";
 
 /** The longest timer that Node allows. It disables the SDK's timeout, so that only a call's signal ends the call. */
@@ -51,7 +52,7 @@ function strategiesFor({ config, endpoint, launch, authProvider }: Handshake): S
       { mode: "auto", transport, shouldTryAfter: (error) => error instanceof ProtocolError },
     ];
   }
-  const over = (kind: "http" | "sse") => () => httpTransport(kind, endpoint, authProvider);
+  const over = (kind: "http" | "sse") => () => httpTransport(kind, endpoint, authProvider, (wanted) => refusedForScope(config, endpoint, wanted));
   const http: Strategy[] = [
     { mode: "auto", transport: over("http"), shouldTryAfter: isWrongTransport },
     {

@@ -1,5 +1,6 @@
 import {
   type AuthProvider,
+  extractWWWAuthenticateParams,
   type FetchLike,
   type JSONRPCMessage,
   SSEClientTransport,
@@ -37,8 +38,17 @@ function inWholePieces(byLine: boolean): TransformStream<string, Uint8Array> {
 /** Maps each 401 response to the token that was refused. Another request may have renewed the token since then. */
 export const refusedTokens = new WeakMap<Response, string | undefined>();
 
-const transportFetch: FetchLike = async (url, init) => {
+/** Returns the error for a token that lacks a scope. */
+type ScopeRefusal = (wanted: string | undefined) => ToolError;
+
+const fetchFor = (refusedForScope: ScopeRefusal): FetchLike => async (url, init) => {
   const response = await webFetch(url, init);
+  // The SDK reads this challenge only on Streamable HTTP, so it is read here for both transports.
+  const challenge = response.status === 403 ? extractWWWAuthenticateParams(response) : undefined;
+  if (challenge?.error === "insufficient_scope") {
+    await response.body?.cancel();
+    throw refusedForScope(challenge.scope);
+  }
   if (response.status === 401)
     refusedTokens.set(response, new Headers(init?.headers).get("authorization")?.replace(/^Bearer /, ""));
   const type = response.headers.get("content-type") ?? "";
@@ -105,7 +115,9 @@ export function httpTransport(
   kind: "http" | "sse",
   { url, headers }: Address,
   authProvider: AuthProvider | undefined,
+  refusedForScope: ScopeRefusal,
 ): Transport {
+  const transportFetch = fetchFor(refusedForScope);
   const options = { fetch: transportFetch, requestInit: { headers }, authProvider };
   if (kind === "http") return wrapTransport(new StreamableHTTPClientTransport(url, options));
   // The SSE transport keeps only the text of the error that stops it from starting, so keep the error itself.
