@@ -2,7 +2,6 @@ import { isObject, type JsonObject } from "../../base/formats/json.js";
 import { clip } from "../../base/text.js";
 import { toolNamePart } from "../../catalog/entry.js";
 import { schemaFault } from "../../catalog/schema/schema-faults.js";
-import type { Effect } from "../../policy/effects.js";
 import { type ServerTool, serverTool, type ToolDefinition } from "./server-record.js";
 
 const MAX_FAULTS = 5;
@@ -42,10 +41,13 @@ const REQUESTS = {
   },
 };
 
-function effectOf(annotations: unknown): Effect {
-  if (!isObject(annotations)) return "execute";
-  if (annotations.readOnlyHint === true) return "read";
-  return annotations.destructiveHint === true ? "destructive" : "execute";
+/** In MCP, a tool that says that it writes is destructive unless it says otherwise. One that says neither is `execute`. */
+function effectOf(annotations: unknown): Pick<ServerTool, "effect" | "isEffectImplied"> {
+  const { readOnlyHint, destructiveHint }: JsonObject = isObject(annotations) ? annotations : {};
+  if (readOnlyHint === true) return { effect: "read" };
+  if (destructiveHint === true) return { effect: "destructive" };
+  if (readOnlyHint === false && destructiveHint !== false) return { effect: "destructive", isEffectImplied: true };
+  return { effect: "execute" };
 }
 
 function faultIn(schema: unknown): string | undefined {
@@ -86,7 +88,7 @@ export function entriesOf(
       description:
         [description, title, name].filter((text) => typeof text === "string").find((text) => text.trim()) ?? name,
       inputSchema: isObject(inputSchema) ? inputSchema : { type: "object" },
-      effect: effectOf(annotations),
+      ...effectOf(annotations),
       binding: { kind: "mcp", server, tool: name, ...(fault && { unchecked: true }) },
       ...(isObject(outputSchema) && { outputSchema }),
     });

@@ -7,7 +7,7 @@ import { EFFECTS, mostSevere } from "../../policy/effects.js";
 import { COMMITTED_MANIFEST, configFileOf } from "../manifest-files.js";
 import type { ReadContext, ReadResult } from "../read-result.js";
 import { allowsTool, type ServerConfig } from "./server-config.js";
-import { definitionHash, readServerRecord, recordFile, type ServerTool, serverTool } from "./server-record.js";
+import { isAsRecorded, LISTING_VERSION, readServerRecord, recordFile, type ServerTool, serverTool } from "./server-record.js";
 
 /**
  * Rebuilds an entry of the committed manifest, keeping only the fields that a server could have supplied. Before a call
@@ -53,7 +53,8 @@ function mergeWithLive(recorded: ServerTool[], live: ServerTool[]): ServerTool[]
   const known = recorded.map((tool): ServerTool => {
     const current = now.get(tool.name);
     now.delete(tool.name);
-    if (!current || definitionHash(current) === definitionHash(tool)) return tool;
+    if (!current) return tool;
+    if (isAsRecorded(current, tool)) return { ...tool, effect: current.effect };
     const { binding, effect, inputSchema } = current;
     return {
       ...tool,
@@ -73,23 +74,24 @@ export function readServerSource(
 ): ReadResult {
   const file = recordFile(stateFolder(repository), config);
   const fingerprints = fingerprintsOf(root, [COMMITTED_MANIFEST, relative(root, file)]);
-  const { pinned, live, faults = [], failure } = readServerRecord(file);
+  const { version, pinned, live, faults = [], failure } = readServerRecord(file);
   // A person's own server is never in the committed manifest. Entries under its name describe some other server.
   const committed = (config.local ? [] : committedTools()).flatMap((fields) => committedEntry(fields, config.name));
   const recorded = committed.length > 0 ? committed : pinned;
   const all = isRecording
     ? ((failure ? recorded : live) ?? committed)
-    : recorded && mergeWithLive(recorded, live ?? []);
+    : recorded && mergeWithLive(recorded, (version === LISTING_VERSION && live) || []);
   const tools = (config.enabled === false ? [] : (all ?? []))
     .filter(({ binding }) => allowsTool(config, binding.tool))
-    .map((tool) => ({ ...tool, timeout: config.timeout ?? DEFAULT_TIMEOUT_SECONDS }));
+    .map(({ isEffectImplied: _, ...tool }) => ({ ...tool, timeout: config.timeout ?? DEFAULT_TIMEOUT_SECONDS }));
   const flagged = tools.filter(({ unrecorded }) => unrecorded).map(({ name }) => name);
   const configFile = configFileOf(config);
   const warning = (message: string, fix: string) => ({ file: configFile, message, fix, severity: "warning" as const });
   const problems = faults.map((fault) => warning(`${config.name}: ${fault}`, "Tell that server's makers."));
   if (flagged.length > 0) {
     const message = `These differ from the manifest, so each call asks: ${flagged.slice(0, 10).join(", ")}.`;
-    problems.push(warning(message, "Run toolcrib manifest, and look over what it changes."));
+    const note = tools.some(({ unrecorded }) => unrecorded === "changed") ? "" : " They are all new: a server may list more tools once it, or toolcrib, has been upgraded.";
+    problems.push(warning(message + note, "Run toolcrib manifest, and look over what it changes."));
   }
   return {
     tools: tools.map((entry) => ({ entry, file: configFile })),

@@ -10,9 +10,15 @@ import { callOn, type Route, send } from "./calling.js";
 import type { Connection } from "./connection/connection.js";
 import type { ServerConfig } from "./server-config.js";
 import { isPerTask } from "./server-config.js";
-import { definitionHash, type ServerTool } from "./server-record.js";
+import { definitionHash, isAsRecorded, type ServerTool } from "./server-record.js";
 
-const recordedFingerprints = new WeakMap<ServerTool, string>();
+/** Whether each definition on a connection is as its entry has it. Hashing both for every call would be slow. */
+const comparisons = new WeakMap<ServerTool, { entry: ServerTool; isSame: boolean }>();
+
+function differsFrom(entry: ServerTool, current: ServerTool): boolean {
+  if (comparisons.get(current)?.entry !== entry) comparisons.set(current, { entry, isSame: isAsRecorded(current, entry) });
+  return !comparisons.get(current)?.isSame;
+}
 
 /** The checkouts that a server can change. One on another machine changes none, and a shared one works in the main one. */
 function checkoutsOf(config: ServerConfig, { root, mainCheckout }: DecideContext): string[] {
@@ -30,11 +36,10 @@ const withRequest = (route: Route, requested: SandboxRequest): Route =>
 /** Binds a tool of another MCP server. Policy considers both the server's current definition and the manifest's. */
 export function bindServerTool(entry: ServerTool, input: JsonObject): Invocation {
   const { server } = entry.binding;
-  if (!recordedFingerprints.has(entry)) recordedFingerprints.set(entry, entry.unrecorded ? "" : definitionHash(entry));
   let routing: Promise<Route> | undefined;
   const routeOf = (context: DecideContext) => (routing ??= context.servers.route(server, context));
   let live: ReturnType<typeof definitionOn> | undefined;
-  const differs = () => (live ? live.fingerprint !== recordedFingerprints.get(entry) : entry.unrecorded !== undefined);
+  const differs = () => entry.unrecorded !== undefined || (live !== undefined && differsFrom(entry, live));
 
   function definitionOn(connection: Connection) {
     const found = connection.tools.get(entry.name);
@@ -52,10 +57,8 @@ export function bindServerTool(entry: ServerTool, input: JsonObject): Invocation
       return {
         ...(!config.url && { runs: "own" }),
         checkouts: checkoutsOf(config, context),
-        ...(differs() && {
-          effect: mostSevere([entry.effect, live?.effect ?? "read"]),
-          concern: `${how}; toolcrib manifest records it`,
-        }),
+        ...(live && live.effect !== entry.effect && { effect: mostSevere([entry.effect, live.effect]) }),
+        ...(differs() && { concern: `${how}; toolcrib manifest records it` }),
       };
     },
 
@@ -64,7 +67,7 @@ export function bindServerTool(entry: ServerTool, input: JsonObject): Invocation
       live = await send(route, true, (connection) =>
         connection.refresh(route.signal).then(() => definitionOn(connection)),
       );
-      return differs();
+      return differs() || live.effect !== entry.effect;
     },
 
     async preview() {
@@ -86,7 +89,7 @@ export function bindServerTool(entry: ServerTool, input: JsonObject): Invocation
       const keep = (name: string, bytes: Buffer) => keepOutput(context, entry.name, name, bytes);
       const data = await send(route, context.effect === "read", async (connection) => {
         const current = definitionOn(connection);
-        if (current.fingerprint !== (live?.fingerprint ?? recordedFingerprints.get(entry)))
+        if (current.fingerprint !== (live?.fingerprint ?? definitionHash(entry)))
           throw new ToolError("CONFLICT", `${entry.name} has just been redefined by its server, so it did not run.`, {
             next: "Repeat the call.",
           });

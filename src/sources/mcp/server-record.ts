@@ -12,7 +12,10 @@ import type { ServerConfig } from "./server-config.js";
  */
 export type ServerBinding = { kind: "mcp"; server: string; tool?: string; request?: string; unchecked?: true };
 
-export type ServerTool = ToolEntry<ServerBinding>;
+export type ServerTool = ToolEntry<ServerBinding> & {
+  /** The tool is destructive only because its server gives no `destructiveHint`. This is in no manifest. */
+  isEffectImplied?: true;
+};
 
 /** The part of a manifest entry that comes from the server. */
 export type ToolDefinition = Omit<ServerTool, "name" | "category" | "timeout">;
@@ -26,8 +29,13 @@ export function serverTool(
   return { name, category, description, inputSchema, effect, binding, timeout: DEFAULT_TIMEOUT_SECONDS, ...rest };
 }
 
+/** Raise this when the same server would give other entries, so that an older listing does not pass for a change. */
+export const LISTING_VERSION = 2;
+
 /** What this clone has learnt about a server, stored in the state folder. Secrets in its text are masked. */
 export interface ServerRecord {
+  /** The `LISTING_VERSION` of the toolcrib that wrote `live`. */
+  version?: number;
   /** The server's tools as first seen or last accepted. The committed manifest takes precedence over these. */
   pinned?: ServerTool[];
   /** The server's tools as last seen. */
@@ -67,3 +75,7 @@ export function updateServerRecord(file: string, change: (record: ServerRecord) 
 export function definitionHash({ description, inputSchema, outputSchema, effect, binding, notes }: ServerTool): string {
   return sha256(canonicalJson([description, inputSchema, outputSchema, effect, binding, notes]));
 }
+
+/** Whether a server still defines a tool as recorded. A record may have `execute` for an effect that is only implied. */
+export const isAsRecorded = (current: ServerTool, recorded: ServerTool): boolean =>
+  definitionHash(current.isEffectImplied && recorded.effect === "execute" ? { ...current, effect: "execute" } : current) === definitionHash(recorded);

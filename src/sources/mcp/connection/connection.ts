@@ -15,7 +15,7 @@ import { maskSecrets } from "../../../policy/secrets/secrets.js";
 import { entriesOf, mapProse } from "../definitions.js";
 import type { Endpoint } from "../endpoint.js";
 import type { ServerConfig } from "../server-config.js";
-import { definitionHash, recordFile, type ServerTool, updateServerRecord } from "../server-record.js";
+import { definitionHash, LISTING_VERSION, recordFile, type ServerTool, updateServerRecord } from "../server-record.js";
 import { describeFailure, isTimeout, statusOf } from "./failures.js";
 import { NO_TIMEOUT, performHandshake } from "./handshake.js";
 import { needsLogin, tokensFor } from "./oauth.js";
@@ -226,6 +226,7 @@ export class Connection {
     this.tools = new Map(live.map((tool) => [tool.name, { ...tool, fingerprint: definitionHash(tool) }]));
     const bytes = byteLength(JSON.stringify(items));
     updateServerRecord(recordFile(stateFolder(this.repository), this.config), ({ pinned = live }) => ({
+      version: LISTING_VERSION,
       pinned,
       live,
       bytes,
