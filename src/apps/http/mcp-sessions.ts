@@ -1,9 +1,12 @@
-import { type Server, WebStandardStreamableHTTPServerTransport } from "@modelcontextprotocol/server";
+import { ProtocolErrorCode, type Server, WebStandardStreamableHTTPServerTransport } from "@modelcontextprotocol/server";
+import { isObject } from "../../base/formats/json.js";
 import { randomHex } from "../../base/hash.js";
 import { onAbort } from "../../base/waiting.js";
 import type { Bearer } from "./bearers.js";
 import { HttpError } from "./http-error.js";
 import { LIMITS } from "./limits.js";
+
+const CANCELLED = { code: ProtocolErrorCode.InternalError, message: "The request was cancelled." };
 
 /** One HTTP request to /mcp. */
 export interface Exchange {
@@ -17,6 +20,8 @@ export interface Exchange {
 class Session {
   readonly id = randomHex();
   readonly #transport = new WebStandardStreamableHTTPServerTransport({ sessionIdGenerator: () => this.id });
+  /** The ids of the requests that share their stream with the rest of a batch. */
+  readonly #batched = new Set<unknown>();
   #exchanges = 0;
   #expiry: NodeJS.Timeout | undefined;
   #isClosed = false;
@@ -35,7 +40,10 @@ class Session {
       deliver?.(message, extra);
       // A cancelled request gets no reply, so nothing else would end its stream.
       const id = "method" in message && message.method === "notifications/cancelled" && message.params?.requestId;
-      if (typeof id === "string" || typeof id === "number") transport.closeSSEStream(id);
+      if (typeof id !== "string" && typeof id !== "number") return;
+      // A batch's stream must stay open for the other replies, and the SDK ends it only when every request has had one.
+      if (this.#batched.has(id)) transport.send({ jsonrpc: "2.0", id, error: CANCELLED }).catch(() => {});
+      else transport.closeSSEStream(id);
     };
     let stopListening = () => {};
     server.onclose = () => {
@@ -50,7 +58,10 @@ class Session {
   handle({ request, parsedBody, replyClosed }: Exchange): Promise<Response> {
     this.#exchanges++;
     clearTimeout(this.#expiry);
+    const batched = Array.isArray(parsedBody) ? parsedBody.filter(isObject).filter(({ method }) => method) : [];
+    for (const { id } of batched) this.#batched.add(id);
     void replyClosed.then(() => {
+      for (const { id } of batched) this.#batched.delete(id);
       if (--this.#exchanges === 0 && !this.#isClosed)
         this.#expiry = setTimeout(() => this.close(), LIMITS.sessionIdleMs).unref();
     });

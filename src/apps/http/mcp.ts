@@ -71,8 +71,10 @@ export class McpEndpoint {
     const isPost = request.method === "POST";
     const parsedBody = isPost ? tryParseJson(await c.req.text()) : undefined;
     if (isPost && parsedBody === undefined) return c.json(NOT_JSON, 400);
-    normalizeArguments(parsedBody);
-    if (isObject(parsedBody) && parsedBody.method === "tools/call") this.calls.requireCapacity();
+    // The body may be a batch, which the protocol of 2025-03-26 allows.
+    const messages = [parsedBody].flat().filter(isObject);
+    for (const message of messages) normalizeArguments(message);
+    if (messages.some(({ method }) => method === "tools/call")) this.calls.requireCapacity();
 
     if (!(await isLegacyRequest(request, parsedBody))) {
       // Validate the session header now, to give a 400 with the reason. The SDK would report it as an internal error.

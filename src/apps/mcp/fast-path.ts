@@ -4,20 +4,16 @@ import { traceContextIn } from "../../base/trace-context.js";
 import type { Portal } from "../../portal/portal.js";
 import { CALL, GET_STEERING, INSTRUCTIONS } from "../../portal/surface.js";
 import { callerOf, mayPrompt, progressNotices, refusalResult, serverInfo, textResult, toolResult } from "./answers.js";
+import { hasOnly, type Id, isId, isMeta } from "./message-shape.js";
 
 const VERSIONS: unknown[] = ["2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"];
-
-type Id = string | number;
-const isId = (id: unknown): id is Id => typeof id === "string" || Number.isSafeInteger(id);
-const hasOnly = (object: JsonObject, keys: string[]) => Object.keys(object).every((key) => keys.includes(key));
 
 /**
  * Whether the fast path can handle a `_meta`. Keys with MCP's own prefix change a request's meaning, so they need the
  * SDK.
  */
 const isPlainMeta = (meta: unknown): meta is JsonObject =>
-  isObject(meta) &&
-  (meta.progressToken === undefined || isId(meta.progressToken)) &&
+  isMeta(meta) &&
   !Object.keys(meta).some((key) => key.startsWith("io.modelcontextprotocol/"));
 
 interface InFlight {

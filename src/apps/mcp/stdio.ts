@@ -6,6 +6,7 @@ import { formatBytes, MIB } from "../../base/text.js";
 import { lazy } from "../../base/waiting.js";
 import type { Portal } from "../../portal/portal.js";
 import { refusalResult, toolResult } from "./answers.js";
+import { Batches } from "./batches.js";
 import { FastPath } from "./fast-path.js";
 import { normalizeArguments } from "./loose-arguments.js";
 
@@ -22,10 +23,12 @@ export function serveOnStdio(cwd: string): void {
     return opened;
   });
   const write = lineWriter((lines) => process.stdout.write(lines));
-  const send = (message: JsonObject) => {
-    if (!isStopping) write({ jsonrpc: "2.0", ...message });
+  const batches = new Batches(write);
+  const send = (fields: JsonObject) => {
+    const message = { jsonrpc: "2.0", ...fields };
+    if (!isStopping && !batches.collect(message)) write(message);
   };
-  const sdk = lazy(async () => (await import("./sdk-on-stdio.js")).startSdk(portal, fastPath.initializeParams, stop));
+  const sdk = lazy(async () => (await import("./sdk-on-stdio.js")).startSdk(portal, fastPath.initializeParams, batches, stop));
   const handOver = (message: JsonObject, envelope?: Envelope, line?: string) =>
     void sdk()
       .then((deliver) => deliver(message, envelope, line))
@@ -39,12 +42,17 @@ export function serveOnStdio(cwd: string): void {
     else send({ id, error: { code: INTERNAL_ERROR, message: `${error.message} ${error.next}` } });
   }
 
+  function handle(message: JsonObject, line?: string): void {
+    const isNormalized = normalizeArguments(message);
+    batches.noteCancellation(message);
+    if (!fastPath.handle(message)) handOver(message, undefined, isNormalized ? undefined : line);
+  }
+
   function receive(line: string): void {
     const message = tryParseJson(line);
-    const isNormalized = normalizeArguments(message);
-    if (isObject(message)) {
-      if (!fastPath.handle(message)) handOver(message, undefined, isNormalized ? undefined : line);
-    } else if (line.trim()) console.error("toolcrib: A line on stdin was no JSON-RPC message.");
+    if (Array.isArray(message)) for (const each of batches.open(message)) handle(each);
+    else if (isObject(message)) handle(message, line);
+    else if (line.trim()) console.error("toolcrib: A line on stdin was no JSON-RPC message.");
   }
 
   function rejectTooLarge(id: string | number | undefined): void {

@@ -11,7 +11,8 @@ export interface BinarySink {
 
 /**
  * Converts MCP content blocks or resource contents to an envelope's data. Images and audio are attached if they are
- * small enough. Other binary content is stored, and listed in `files`.
+ * small enough. Other binary content is stored, and listed in `files`. Among several blocks, a resource's text comes
+ * after a line with its URI.
  */
 export async function dataOf(blocks: unknown[], sink: BinarySink): Promise<JsonObject & { text: string }> {
   const texts: string[] = [];
@@ -23,7 +24,7 @@ export async function dataOf(blocks: unknown[], sink: BinarySink): Promise<JsonO
     const { type, text, uri, name, description, mimeType = "application/octet-stream" } = fields;
     const base64 = "blob" in fields ? fields.blob : fields.data;
     const kind = (["image", "audio"] as const).find((each) => type === each || String(mimeType).startsWith(`${each}/`));
-    if (typeof text === "string") texts.push(text);
+    if (typeof text === "string") texts.push(typeof uri === "string" && blocks.length > 1 ? `[${uri}]\n${text}` : text);
     else if (type === "resource_link") links.push({ uri, name, description, mimeType });
     else if (typeof base64 !== "string") texts.push(JSON.stringify(block));
     else if (kind && (base64.length * 3) / 4 <= MAX_IMAGE_BYTES)

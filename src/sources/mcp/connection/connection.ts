@@ -16,7 +16,7 @@ import { entriesOf, mapProse } from "../definitions.js";
 import type { Endpoint } from "../endpoint.js";
 import type { ServerConfig } from "../server-config.js";
 import { definitionHash, LISTING_VERSION, recordFile, type ServerTool, updateServerRecord } from "../server-record.js";
-import { describeFailure, isTimeout, statusOf } from "./failures.js";
+import { describeFailure, isRefusal, isTimeout, statusOf } from "./failures.js";
 import { NO_TIMEOUT, performHandshake } from "./handshake.js";
 import { needsLogin, tokensFor } from "./oauth.js";
 import type { RequestOptions } from "./request-options.js";
@@ -167,8 +167,8 @@ export class Connection {
   }
 
   /**
-   * Fetches every page of a list, without duplicates. Stops at a repeated cursor or a page with nothing new. `endless`
-   * is true if it stopped at the page or item limit instead.
+   * Fetches every page of a list, without duplicates. Stops when there is no cursor, or the pages repeat. `endless` is
+   * true if it stopped at the page or item limit instead.
    */
   async listAll(
     method: string,
@@ -177,17 +177,23 @@ export class Connection {
   ): Promise<{ items: unknown[]; endless: boolean }> {
     const items = new Map<string, unknown>();
     const cursors = new Set<unknown>();
-    for (let cursor: unknown; cursors.size < MAX_PAGES && items.size < MAX_ITEMS; cursors.add(cursor)) {
-      const page = await this.request(method, cursor === undefined ? undefined : { cursor }, options);
+    let cursor: unknown;
+    for (let pages = 0; pages < MAX_PAGES && items.size < MAX_ITEMS; pages++) {
+      const page = await this.request(method, cursor === undefined ? undefined : { cursor }, options).catch((error: unknown): JsonObject => {
+        // An empty cursor is a cursor like any other. But some servers mean "no more" by it, and refuse to get it back.
+        if (cursor === "" && isRefusal(error)) return {};
+        throw error;
+      });
       const listed = listOf(page[field]);
       const before = items.size;
       for (const item of listed) {
         const key = JSON.stringify(isObject(item) ? (item.uri ?? item.uriTemplate ?? item.name) : item);
         if (!items.has(key)) items.set(key, item);
       }
-      cursor = page.nextCursor;
-      if (!cursor || cursors.has(cursor) || (listed.length > 0 && items.size === before))
-        return { items: [...items.values()], endless: false };
+      cursor = page.nextCursor ?? undefined;
+      const isRepeating = items.size === before && (listed.length > 0 || cursors.has(cursor));
+      if (cursor === undefined || isRepeating) return { items: [...items.values()], endless: false };
+      cursors.add(cursor);
     }
     return { items: [...items.values()].slice(0, MAX_ITEMS), endless: true };
   }

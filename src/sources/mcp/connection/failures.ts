@@ -3,7 +3,7 @@ import { errnoOf, messageOf } from "../../../base/errors.js";
 import { isObject, type JsonObject } from "../../../base/formats/json.js";
 import { causesOf, neverConnected } from "../../../base/network/failures.js";
 import { clip } from "../../../base/text.js";
-import { REPLY_LOST } from "./messages.js";
+import { REPLY_LOST, REPLY_TOO_LARGE } from "./messages.js";
 
 const SESSION_IS_GONE =
   /(invalid|unknown|expired|missing|no such|no valid) (mcp.)?session|session.?id|session (is |has |was )?(not found|expired)|not initiali[sz]ed/i;
@@ -15,6 +15,10 @@ export function statusOf(error: unknown): number | undefined {
   const status = isObject(data) ? data.status : (code ?? /\(HTTP (\d{3})\)/.exec(messageOf(error))?.[1]);
   return Number(status) >= 100 ? Number(status) : undefined;
 }
+
+/** Whether the server has rejected a request, as opposed to a reply that was lost or dropped on the way. */
+export const isRefusal = (error: unknown): boolean =>
+  error instanceof ProtocolError ? ![REPLY_LOST, REPLY_TOO_LARGE].includes(error.code) : statusOf(error) === 400;
 
 export const isTimeout = (error: unknown): boolean =>
   error instanceof SdkError && error.code === SdkErrorCode.RequestTimeout;

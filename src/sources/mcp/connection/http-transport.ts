@@ -12,9 +12,15 @@ import { ToolError } from "../../../base/errors.js";
 import { webFetch } from "../../../base/network/fetch.js";
 import { within } from "../../../base/waiting.js";
 import type { Address } from "../endpoint.js";
-import { bypassToolValidation, MAX_MESSAGE_BYTES, REPLY_LOST, tooLarge, withDigitsKept } from "./messages.js";
+import { bypassToolValidation, MAX_MESSAGE_BYTES, messagesIn, REPLY_LOST, tooLarge, withDigitsKept } from "./messages.js";
 
 const CLOSE_TIMEOUT_MS = 500;
+
+/** Turns an event stream's line with a batch into one event for each message, since the SDK reads no batch there. */
+function unbatched(line: string): string {
+  const messages = /^data: *\[/.test(line) ? messagesIn(line.slice("data:".length)) : [];
+  return messages.map((message) => `data: ${JSON.stringify(message)}`).join("\n\n") || line;
+}
 
 /**
  * Buffers a response body so that long integers in it can be quoted before parsing. An event stream is passed on line
@@ -26,7 +32,7 @@ function inWholePieces(byLine: boolean): TransformStream<string, Uint8Array> {
     transform(chunk, controller) {
       const end = byLine ? chunk.lastIndexOf("\n") + 1 : 0;
       if (end > 0)
-        controller.enqueue(Buffer.from((pending + chunk.slice(0, end)).split("\n").map(withDigitsKept).join("\n")));
+        controller.enqueue(Buffer.from((pending + chunk.slice(0, end)).split("\n").map(withDigitsKept).map(unbatched).join("\n")));
       pending = end > 0 ? chunk.slice(end) : pending + chunk;
       if (pending.length > MAX_MESSAGE_BYTES)
         throw new ToolError("TOO_LARGE", tooLarge(0).error.message, { next: "Ask it for less." });

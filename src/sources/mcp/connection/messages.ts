@@ -1,4 +1,4 @@
-import { isObject, quoteLongIntegers } from "../../../base/formats/json.js";
+import { isObject, type JsonObject, quoteLongIntegers, tryParseJson } from "../../../base/formats/json.js";
 import { formatBytes, MIB } from "../../../base/text.js";
 
 export const MAX_MESSAGE_BYTES = 64 * MIB;
@@ -19,6 +19,10 @@ export const tooLarge = (id: string | number) => ({
  */
 export const withDigitsKept = (json: string): string =>
   json.includes('"inputSchema"') && !/"content"\s*:\s*\[/.test(json) ? json : quoteLongIntegers(json);
+
+/** The JSON-RPC messages in `json`: one, or several if it is a batch, which the protocol of 2025-03-26 allows. */
+export const messagesIn = (json: string): JsonObject[] =>
+  [tryParseJson(json)].flat().filter(isObject).filter(({ jsonrpc }) => jsonrpc === "2.0");
 
 /** The SDK rejects a whole `tools/list` result for one faulty tool, so this moves the tools to `uncheckedTools`. */
 export function bypassToolValidation<Message>(message: Message): Message {

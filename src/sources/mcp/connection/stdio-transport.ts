@@ -1,14 +1,14 @@
 import type { Writable } from "node:stream";
 import type { JSONRPCMessage, Transport } from "@modelcontextprotocol/client";
 import { messageOf } from "../../../base/errors.js";
-import { isObject, type JsonObject, tryParseJson } from "../../../base/formats/json.js";
+import type { JsonObject } from "../../../base/formats/json.js";
 import { lineWriter, splitMessages } from "../../../base/formats/json-lines.js";
 import { type Launch, runProcess } from "../../../base/process/process.js";
 import { head } from "../../../base/text.js";
 import { within } from "../../../base/waiting.js";
 import type { Program } from "../endpoint.js";
 import { FastPath } from "./fast-path.js";
-import { bypassToolValidation, MAX_MESSAGE_BYTES, tooLarge, withDigitsKept } from "./messages.js";
+import { bypassToolValidation, MAX_MESSAGE_BYTES, messagesIn, tooLarge, withDigitsKept } from "./messages.js";
 
 /** More than an error message shows, so that a secret at the start of the shown part is complete and gets masked. */
 const MAX_KEPT_OUTPUT_LENGTH = 16_000;
@@ -58,10 +58,10 @@ export class StdioTransport implements Transport {
 
   #receive(line: string): void {
     // A prompt or a progress bar ends without a line break, so a message may start in the middle of a line.
-    const start = line.startsWith('{"') ? 0 : Math.max(0, line.search(/\{\s*"(jsonrpc|id|result|error|method)"\s*:/));
-    const message = tryParseJson(withDigitsKept(line.slice(start)));
-    if (isObject(message) && message.jsonrpc === "2.0") this.#deliver(message);
-    else this.#note(head(line, MAX_KEPT_OUTPUT_LENGTH));
+    const start = line.startsWith('{"') ? 0 : Math.max(0, line.search(/(\[\s*)?\{\s*"(jsonrpc|id|result|error|method)"\s*:/));
+    const messages = messagesIn(withDigitsKept(line.slice(start)));
+    for (const message of messages) this.#deliver(message);
+    if (messages.length === 0) this.#note(head(line, MAX_KEPT_OUTPUT_LENGTH));
   }
 
   start(): Promise<void> {
