@@ -1,6 +1,7 @@
 import { setMaxListeners } from "node:events";
 import { ToolError } from "../base/errors.js";
 import { newTraceId } from "../base/hash.js";
+import type { ProgressAmount } from "../base/progress-amount.js";
 import { clip } from "../base/text.js";
 import type { TraceContext } from "../base/trace-context.js";
 import { SecretValues } from "../policy/secrets/secret-values.js";
@@ -18,6 +19,8 @@ export interface CallOptions {
 export interface Origin extends CallOptions {
   /** Who is calling, for the trace. */
   caller: string;
+  /** Like `onProgress`, for a caller that can also use numbers, if the tool gives any. */
+  onMeasuredProgress?: ((message: string, amount: ProgressAmount | undefined) => void) | undefined;
   /** Receives a function that cancels the call. This is cheaper than creating a `signal` for each call. */
   onStart?(cancel: () => void): void;
   /** Receives the tool's traits once the tool has been found. */
@@ -53,20 +56,41 @@ export class Call {
   readonly #controller = new AbortController();
   readonly signal: AbortSignal = this.#controller.signal;
   #progress: string | undefined;
+  /** The latest numbers that the tool has reported. */
+  amount: ProgressAmount | undefined;
+  #pauses = 0;
+  #pausedAt = 0;
+  #pausedMs = 0;
 
-  constructor(readonly origin: Origin & { entered: Set<string> }) {
+  constructor(readonly origin: Origin & { entered: Set<string> }, private readonly outer?: Call) {
     // A call may run git in many tasks at once, and each process listens to the signal. Turn off Node's leak warning.
     setMaxListeners(0, this.signal);
   }
 
   /** The tool's latest progress message, with secrets masked. */
   get progress(): string | undefined {
-    return this.#progress && clip(this.secrets.mask(this.#progress), 200);
+    return this.#progress ? clip(this.secrets.mask(this.#progress), 200) : undefined;
   }
 
-  readonly reportProgress = (message: string): void => {
+  readonly reportProgress = (message: string, amount = this.amount): void => {
     this.#progress = message;
+    this.amount = amount;
   };
+
+  /** Stops the timeout's clock until the returned function is called, for this call and for those that it runs inside. */
+  pauseTimeout(): () => void {
+    const resumeOuter = this.outer?.pauseTimeout();
+    if (this.#pauses++ === 0) this.#pausedAt = performance.now();
+    return () => {
+      if (--this.#pauses === 0) this.#pausedMs += performance.now() - this.#pausedAt;
+      resumeOuter?.();
+    };
+  }
+
+  /** The time that counts towards the timeout. */
+  get unpausedMs(): number {
+    return (this.#pauses > 0 ? this.#pausedAt : performance.now()) - this.#clock - this.#pausedMs;
+  }
 
   get exactElapsedMs(): number {
     return performance.now() - this.#clock;

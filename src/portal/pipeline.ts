@@ -118,7 +118,7 @@ export async function runCall(services: Services, call: Call, raw: unknown, { pa
       maxBytes: origin.uncut ? Number.POSITIVE_INFINITY : limits.result_bytes,
       inner: (request) => runInner(flight, { taskSession: sent.fields?.taskSession, ...request }),
     };
-    stopReporting = origin.onProgress && reportProgress(flight, origin.onProgress);
+    stopReporting = reportProgress(flight);
     let isAnswered = false;
     const stopSlowAnswer = answerIfSlow(flight, async () => {
       // The caller's request ends with this answer, so its signal and progress reports no longer apply to the call.
@@ -143,7 +143,7 @@ export async function runCall(services: Services, call: Call, raw: unknown, { pa
 /** Runs a call that a tool such as `batch` makes. It takes all four steps, and is traced as a child of `outer`. */
 async function runInner(outer: InFlight, request: JsonObject): Promise<InnerResult> {
   const { caller, entered, isLastCall } = outer.call.origin;
-  const call = new Call({ caller, entered, isLastCall, uncut: true, signal: outer.call.signal });
+  const call = new Call({ caller, entered, isLastCall, uncut: true, signal: outer.call.signal }, outer.call);
   const { envelope, flight } = await runCall(outer.services, call, request, { parent: outer.trace });
   const { tool, effect, mayHaveChanged } = flight.trace.facts;
   // The outer call's result may quote this one's, so it must mask the same secrets.

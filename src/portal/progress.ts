@@ -5,7 +5,9 @@ const TICK_MS = 1000;
 const QUIET_TICKS = 5;
 
 /** Reports the tool's latest progress message, or else how long it has run. Returns a function that stops this. */
-export function reportProgress({ call, trace }: InFlight, report: (message: string) => void): () => void {
+export function reportProgress({ call, trace }: InFlight): (() => void) | undefined {
+  const { onProgress, onMeasuredProgress } = call.origin;
+  if (!onProgress && !onMeasuredProgress) return undefined;
   let reported: string | undefined;
   let quiet = QUIET_TICKS;
   const timer = setInterval(() => {
@@ -13,7 +15,9 @@ export function reportProgress({ call, trace }: InFlight, report: (message: stri
     const news = call.progress === reported ? undefined : call.progress;
     reported = call.progress;
     quiet = 0;
-    report(news || `${trace.facts.tool} has run for ${Math.round(call.elapsedMs / 1000)} s`);
+    const message = news || `${trace.facts.tool} has run for ${Math.round(call.elapsedMs / 1000)} s`;
+    onProgress?.(message);
+    onMeasuredProgress?.(message, call.amount);
   }, TICK_MS);
   return () => clearInterval(timer);
 }

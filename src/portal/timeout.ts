@@ -4,6 +4,8 @@ import type { InFlight } from "./in-flight.js";
 
 /** How long a cancelled tool has to end its processes and return its partial output. */
 const STOP_GRACE_MS = 3000;
+/** A timer may fire this much too early. */
+const TIMER_SLACK_MS = 2;
 
 /** What the caller should do about a call that was cancelled or timed out. */
 function adviceAfterStop({ trace, outcome }: InFlight, usual: string, requestId: string | undefined): string {
@@ -14,8 +16,8 @@ function adviceAfterStop({ trace, outcome }: InFlight, usual: string, requestId:
 }
 
 /**
- * Runs `work`, and aborts the call after `timeout` seconds. After a timeout or a cancellation, `work` gets a short
- * grace period: if it succeeds within that, its result is still returned.
+ * Runs `work`, and aborts the call after `timeout` seconds, not counting pauses. After a timeout or a cancellation, `work`
+ * gets a short grace period: if it succeeds within that, its result is still returned.
  */
 export async function withTimeout<T>(
   flight: InFlight,
@@ -23,14 +25,19 @@ export async function withTimeout<T>(
   work: () => Promise<T>,
 ): Promise<T> {
   const { call, trace } = flight;
-  const timers = [
-    setTimeout(() => call.timeOut(`${trace.facts.tool} was stopped after ${timeout} s.`), timeout * 1000),
-  ];
+  const dueMs = call.unpausedMs + timeout * 1000;
+  const check = () => {
+    const leftMs = dueMs - call.unpausedMs;
+    if (leftMs > TIMER_SLACK_MS) timer = setTimeout(check, leftMs);
+    else call.timeOut(`${trace.facts.tool} was stopped after ${timeout} s.`);
+  };
+  let timer = setTimeout(check, timeout * 1000);
+  let graceTimer: NodeJS.Timeout | undefined;
   let stopListening = () => {};
   try {
     call.signal.throwIfAborted();
     return await new Promise<T>((resolve, reject) => {
-      stopListening = onAbort(call.signal, () => timers.push(setTimeout(reject, STOP_GRACE_MS)));
+      stopListening = onAbort(call.signal, () => (graceTimer = setTimeout(reject, STOP_GRACE_MS)));
       work().then(resolve, reject);
     });
   } catch (error) {
@@ -40,6 +47,7 @@ export async function withTimeout<T>(
     throw new ToolError(code, message, { next: adviceAfterStop(flight, next, requestId), data });
   } finally {
     stopListening();
-    for (const timer of timers) clearTimeout(timer);
+    clearTimeout(timer);
+    clearTimeout(graceTimer);
   }
 }

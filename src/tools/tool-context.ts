@@ -4,6 +4,7 @@ import type { Trash } from "../base/files/trash.js";
 import type { JsonObject } from "../base/formats/json.js";
 import type { Git } from "../base/git/git.js";
 import type { Launch } from "../base/process/process.js";
+import type { ProgressAmount } from "../base/progress-amount.js";
 import type { Settings } from "../base/settings/schema.js";
 import type { TraceContext } from "../base/trace-context.js";
 import type { UnmetNeed } from "../catalog/availability.js";
@@ -46,6 +47,8 @@ export interface ToolContext {
  * too. A built-in tool's `plan` and `footprint` get only this context, because they run before policy has decided.
  */
 export interface CheckoutContext extends Omit<ToolContext, "attach"> {
+  /** Reports the progress of a long call. An MCP host also gets `amount`, as numbers. */
+  progress(message: string, amount?: ProgressAmount): void;
   checkout: Checkout;
   /** The id of the task that the checkout belongs to, or null outside a task. */
   task: string | null;
@@ -82,7 +85,7 @@ export interface CheckoutContext extends Omit<ToolContext, "attach"> {
 }
 
 /** What a built-in tool's `preview` and `run` are given. */
-export interface BuiltinContext extends CheckoutContext, ToolContext {
+export interface BuiltinContext extends CheckoutContext, Pick<ToolContext, "attach"> {
   traceId: string;
   /** Who is calling. `session` is the same object for all calls of one connection, and absent if each call stands alone. */
   caller: { name: string; session: object | undefined };
@@ -95,6 +98,8 @@ export interface BuiltinContext extends CheckoutContext, ToolContext {
   /** Starts a program as policy has decided. Pass it to every process that runs the repository's code. Undefined in a preview. */ launch:
     | Launch
     | undefined;
+  /** Stops the clock of the call's timeout, as while a person is asked. Returns a function that starts it again. */
+  pauseTimeout(): () => void;
   /** The ids that an MCP server needs in order to continue this call's OpenTelemetry trace. */
   traceContext(): TraceContext | undefined;
   /** Records that the caller works in `task`. Until `leave`, a call that needs a checkout must then name a task. */

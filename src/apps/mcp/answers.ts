@@ -5,8 +5,10 @@ import { toToolError } from "../../base/errors.js";
 import { isObject } from "../../base/formats/json.js";
 import { packageVersion } from "../../base/package.js";
 import { RUN_VARIABLE } from "../../base/process/environment.js";
+import type { ProgressAmount } from "../../base/progress-amount.js";
 
 const MAX_NAME_CHARS = 100;
+const TINY_STEP = 1e-6;
 
 export const serverInfo = () => ({ name: "toolcrib", version: packageVersion() });
 
@@ -35,11 +37,24 @@ export function mayPrompt(envelope: Envelope, capabilities: unknown): boolean {
   return isObject(offer) && ("form" in offer || !("url" in offer));
 }
 
-/** Returns a function that builds the progress notifications for one request, numbered from 1. */
+/**
+ * Returns a function that builds the progress notifications for one request. MCP wants `progress` to rise with each. So
+ * without a tool's numbers they are counted from 1, and while those stand still or fall, it rises by a tiny step.
+ */
 export function progressNotices(progressToken: string | number) {
   let progress = 0;
-  return (message: string) => ({
-    method: "notifications/progress" as const,
-    params: { progressToken, progress: ++progress, message },
-  });
+  return (message: string, amount?: ProgressAmount) => {
+    const step = Math.max(TINY_STEP, progress * Number.EPSILON);
+    progress = amount ? Math.max(amount.progress, progress + step) : progress + 1;
+    const total = amount?.total;
+    return {
+      method: "notifications/progress" as const,
+      params: { progressToken, progress, ...(total !== undefined && total >= progress && { total }), message },
+    };
+  };
 }
+
+export type ProgressNotices = ReturnType<typeof progressNotices>;
+
+/** The notifications of a call that the fast path has handed to the SDK, which must go on from the same number. */
+export const noticesSoFar = new WeakMap<Envelope, ProgressNotices>();

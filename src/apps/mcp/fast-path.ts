@@ -3,7 +3,7 @@ import { isObject, type JsonObject } from "../../base/formats/json.js";
 import { traceContextIn } from "../../base/trace-context.js";
 import type { Portal } from "../../portal/portal.js";
 import { CALL, GET_STEERING, INSTRUCTIONS } from "../../portal/surface.js";
-import { callerOf, mayPrompt, progressNotices, refusalResult, serverInfo, textResult, toolResult } from "./answers.js";
+import { callerOf, mayPrompt, noticesSoFar, progressNotices, refusalResult, serverInfo, textResult, toolResult } from "./answers.js";
 import { hasOnly, type Id, isId, isMeta } from "./message-shape.js";
 
 const VERSIONS: unknown[] = ["2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"];
@@ -109,11 +109,13 @@ export class FastPath {
             call.cancel = cancel;
             if (call.isCancelled) cancel();
           },
-          onProgress: notice && ((text) => send(notice(text))),
+          onMeasuredProgress: notice && ((text, amount) => send(notice(text, amount))),
           answersEarly: true,
         });
-        if (mayPrompt(envelope, this.initializeParams?.capabilities) && !call.isCancelled)
+        if (mayPrompt(envelope, this.initializeParams?.capabilities) && !call.isCancelled) {
+          if (notice) noticesSoFar.set(envelope, notice);
           return handOver(message, envelope);
+        }
         result = toolResult(envelope);
       }
     } catch (error) {

@@ -5,15 +5,15 @@ import { lazy } from "../../base/waiting.js";
 import type { Origin } from "../../portal/call.js";
 import type { Portal } from "../../portal/portal.js";
 import { CALL, GET_STEERING, INSTRUCTIONS } from "../../portal/surface.js";
-import { callerOf, mayPrompt, progressNotices, refusalResult, serverInfo, textResult, toolResult } from "./answers.js";
+import { callerOf, mayPrompt, noticesSoFar, progressNotices, refusalResult, serverInfo, textResult, toolResult } from "./answers.js";
 import type { Elicitation } from "./elicitation.js";
 
-function progressTo({ mcpReq }: ServerContext): ((message: string) => void) | undefined {
+function progressTo({ mcpReq }: ServerContext, earlier: Envelope | undefined): Origin["onMeasuredProgress"] {
   const progressToken = mcpReq._meta?.progressToken;
   if (progressToken === undefined) return undefined;
-  const notice = progressNotices(progressToken);
+  const notice = (earlier && noticesSoFar.get(earlier)) ?? progressNotices(progressToken);
   // Ignore a failure to send: the client has disconnected, so the call is being cancelled anyway.
-  return (message) => void mcpReq.notify(notice(message)).catch(() => {});
+  return (message, amount) => void mcpReq.notify(notice(message, amount)).catch(() => {});
 }
 
 /** The client's name and capabilities. The 2026 protocol sends them with each request, earlier ones in `initialize`. */
@@ -62,17 +62,18 @@ export function createMcpServer(portal: () => Promise<Portal>, options: ServerOp
     try {
       if (params.name === GET_STEERING.name) return textResult(await (await portal()).steering(params.arguments));
       const client = clientOf(server, context);
+      const earlier = options.earlierResult?.(context.mcpReq.id);
       const origin: Origin = {
         caller: [options.via, callerOf(client.info)].filter(Boolean).join(" "),
         trace: traceOf(context),
         signal: context.mcpReq.signal,
-        onProgress: progressTo(context),
+        onMeasuredProgress: progressTo(context, earlier),
         answersEarly: true,
       };
       const call = async () => (await portal()).call(params.arguments ?? {}, origin);
       if (elicitation && context.mcpReq.requestState() !== undefined)
         await (await elicitation()).takeAnswer(context, origin.caller);
-      const envelope = options.earlierResult?.(context.mcpReq.id) ?? (await call());
+      const envelope = earlier ?? (await call());
       const mayAsk = mayPrompt(envelope, client.capabilities);
       const asked =
         elicitation && mayAsk ? await (await elicitation()).ask(envelope, context, origin.caller) : undefined;

@@ -35,6 +35,7 @@ function runContext(
           call: { tool: trace.facts.tool, traceId: call.traceId },
         })
       : context.taskServices,
+    pauseTimeout: () => call.pauseTimeout(),
     traceContext: () => trace.spanContext(),
     enter(task) {
       entered.add(task);

@@ -8,6 +8,7 @@ import { keepOutput } from "../keep-output.js";
 import type { DecideContext, Invocation } from "../source.js";
 import { callOn, type Route, send } from "./calling.js";
 import type { Connection } from "./connection/connection.js";
+import type { ProgressNotice } from "./connection/request-options.js";
 import type { ServerConfig } from "./server-config.js";
 import { isPerTask } from "./server-config.js";
 import { definitionHash, isAsRecorded, type ServerTool } from "./server-record.js";
@@ -32,6 +33,14 @@ const withRequest = (route: Route, requested: SandboxRequest): Route =>
   requested.hosts.length > 0 || requested.sandbox === false
     ? { ...route, checkout: { ...route.checkout, requested } }
     : route;
+
+function passOnProgress({ progress, total = 0, message = "" }: ProgressNotice, context: DecideContext): void {
+  // The SDK reports each round of the 2026 protocol's input requests as if it were the server's progress.
+  if (message.startsWith("Fulfilling input required by")) return;
+  if (!Number.isFinite(progress)) return context.progress(message);
+  const hasTotal = Number.isFinite(total) && total > 0;
+  context.progress(`${progress}${hasTotal ? `/${total}` : ""} ${message}`.trim(), { progress, total: hasTotal ? total : undefined });
+}
 
 /** Binds a tool of another MCP server. Policy considers both the server's current definition and the manifest's. */
 export function bindServerTool(entry: ServerTool, input: JsonObject): Invocation {
@@ -63,6 +72,8 @@ export function bindServerTool(entry: ServerTool, input: JsonObject): Invocation
     },
 
     async prepare(context) {
+      // Start from zero, so that the notices that only keep the call alive stay below the server's own numbers.
+      context.progress("", { progress: 0 });
       const route = await routeOf(context);
       live = await send(route, true, (connection) =>
         connection.refresh(route.signal).then(() => definitionOn(connection)),
@@ -79,12 +90,11 @@ export function bindServerTool(entry: ServerTool, input: JsonObject): Invocation
 
     async run(context) {
       const route = withRequest(await routeOf(context), context.requested);
-      const { signal, progress, attach } = context;
+      const { signal, attach } = context;
       const options = {
         signal,
         trace: context.traceContext(),
-        onprogress: ({ progress: done, total, message }: { progress: number; total?: number; message?: string }) =>
-          progress([`${done}${total ? `/${total}` : ""}`, message].filter(Boolean).join(" ")),
+        onprogress: (notice: ProgressNotice) => passOnProgress(notice, context),
       };
       const keep = (name: string, bytes: Buffer) => keepOutput(context, entry.name, name, bytes);
       const data = await send(route, context.effect === "read", async (connection) => {

@@ -1,8 +1,11 @@
+import type { ProgressAmount } from "../../../base/progress-amount.js";
 import type { TraceContext } from "../../../base/trace-context.js";
+
+export type ProgressNotice = ProgressAmount & { message?: string };
 
 /** This uses no SDK types, because toolcrib's published types include it and their users do not install the SDK. */
 export interface RequestOptions {
   signal: AbortSignal;
   trace?: TraceContext | undefined;
-  onprogress?: (progress: { progress: number; total?: number; message?: string }) => void;
+  onprogress?: (notice: ProgressNotice) => void;
 }
