@@ -62,7 +62,10 @@ export class Call {
   #pausedAt = 0;
   #pausedMs = 0;
 
-  constructor(readonly origin: Origin & { entered: Set<string> }, private readonly outer?: Call) {
+  constructor(
+    readonly origin: Origin & { entered: Set<string> },
+    private readonly outer?: Call,
+  ) {
     // A call may run git in many tasks at once, and each process listens to the signal. Turn off Node's leak warning.
     setMaxListeners(0, this.signal);
   }

@@ -31,12 +31,14 @@ export interface Messages {
   deliver(ids: string[], to: string): Promise<string[]>;
 }
 
-/** What an agent asks a person. */
+/** What an agent, or an MCP server during an agent's call, asks a person. */
 export interface Question {
   id: string;
   task: string | null;
   text: string;
   options: string[];
+  /** If an MCP server asks, the JSON Schema of the form that the answer must fill in, as JSON. Otherwise null. */
+  form: string | null;
   caller: string;
   answer: string | null;
   answeredBy: string | null;

@@ -217,6 +217,10 @@ const MIGRATIONS: ((db: Database) => Promise<void>)[] = [
       "hash",
     ).execute();
   },
+
+  async ({ schema }) => {
+    await schema.alterTable("questions").addColumn("form", "text").execute();
+  },
 ];
 
 /** Reads and writes the schema version, which SQLite and PostgreSQL keep in different places. */

@@ -29,12 +29,12 @@ async function protectedServer() {
   const mcp = await onLoopback();
   const url = `${mcp.origin}/mcp`;
   const provider = new Provider(issuer.origin, {
-    scopes: ["openid", "offline_access", "docs"],
+    scopes: ["openid", "offline_access", "docs", "edit", "admin"],
     pkce: { required: () => true },
     rotateRefreshToken: true,
     features: {
       registration: { enabled: true },
-      resourceIndicators: { getResourceServerInfo: () => ({ scope: "docs", audience: url }) },
+      resourceIndicators: { getResourceServerInfo: () => ({ scope: "docs edit admin", audience: url }) },
     },
   });
   issuer.server.on("request", provider.callback());
@@ -52,6 +52,12 @@ async function protectedServer() {
     if (refused.has(token) || (await provider.AccessToken.find(token))?.aud !== url)
       return response.writeHead(401, { "www-authenticate": `Bearer resource_metadata="${mcp.origin}/about"` }).end();
     seen.add(token);
+    // A call of echo needs the scope that its message names after "needs-".
+    const [, scope] = /^needs-(\w+)/.exec(request.headers["mcp-param-message"] ?? "") ?? [];
+    if (scope && !(await provider.AccessToken.find(token)).scopes.has(scope))
+      return response
+        .writeHead(403, { "www-authenticate": `Bearer error="insufficient_scope", scope="${scope}"` })
+        .end();
     return handler(request, response);
   });
   const expire = () => {
@@ -89,7 +95,14 @@ async function logIn(root, { agree = true } = {}) {
   const url = new URL(/^http.*/m.exec(output)[0]);
   expect((await fetch(`${url.searchParams.get("redirect_uri")}?code=forged&state=other`)).status).toBe(400);
   await browse(url.href, { agree });
-  return { code: (await closed)[0], output };
+  return {
+    code: (await closed)[0],
+    output,
+    scopes: url.searchParams
+      .get("scope")
+      .split(" ")
+      .filter((scope) => scope !== "offline_access"),
+  };
 }
 
 test("toolcrib login does OAuth with PKCE, keeps the tokens for the user alone, and portals renew them once", async () => {
@@ -127,3 +140,26 @@ test("toolcrib login does OAuth with PKCE, keeps the tokens for the user alone, 
   await cli("login", "docs", "--logout");
   expect(readdirSync(folder)).toEqual([]);
 });
+
+test.each([{}, { oauth: { scope: "docs" } }])(
+  "with %j, a login after a missing scope asks for it and for the old ones",
+  async (more) => {
+    const server = await protectedServer();
+    const { root, ok, fails, cli } = await withServers({ docs: { url: server.url, ...more } });
+    expect((await logIn(root)).scopes).toEqual(["docs"]);
+    for (const scopes of [
+      ["docs", "edit"],
+      ["docs", "edit", "admin"],
+    ]) {
+      expect(await fails("UNAVAILABLE", "docs.echo", { message: `needs-${scopes.at(-1)}` })).toMatchObject({
+        message: expect.stringContaining(`the scope "${scopes.at(-1)}"`),
+        next: expect.stringContaining("toolcrib login docs"),
+      });
+      await ok("docs.echo", { message: "needs-docs" });
+      expect(await logIn(root)).toMatchObject({ code: 0, scopes });
+      for (const scope of scopes) await ok("docs.echo", { message: `needs-${scope}` });
+    }
+    await cli("login", "docs", "--logout");
+    expect((await logIn(root)).scopes).toEqual(["docs"]);
+  },
+);

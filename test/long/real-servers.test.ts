@@ -1,41 +1,28 @@
 import { expect, test } from "vitest";
 import { which } from "../../src/base/process/which.js";
-import { PROJECT } from "../support/command.js";
-import { listening, variable, withServers } from "../support/upstream.js";
+import { everythingOver, onStdio, variable, withServers } from "../support/upstream.js";
 
-const reference = (name) => `${PROJECT}node_modules/@modelcontextprotocol/server-${name}/dist/index.js`;
-const onStdio = (name, ...args) => ({ command: process.execPath, args: [reference(name), ...args] });
-
-/** That server takes no address, and would listen on all. This keeps it to a free port of loopback, and prints that. */
-const ON_LOOPBACK = `data:text/javascript,
-  import { Server } from "node:net";
-  const { listen } = Server.prototype;
-  Server.prototype.listen = function () { return listen.call(this, 0, "127.0.0.1", () => console.log(String(this.address().port))); };`;
-
-test.each([
-  ["stdio", ""],
-  ["streamableHttp", "/mcp"],
-  ["sse", "/sse"],
-])("the everything server's tools, resources and prompts work over %s", async (transport, path) => {
-  const entry = path
-    ? { url: (await listening(["--import", ON_LOOPBACK, reference("everything"), transport], {}, path)).url }
-    : onStdio("everything");
-  const { ok, call } = await withServers({ all: entry });
-  expect((await ok("all.get-sum", { a: "2", b: 3 })).text).toContain("5");
-  expect((await call("all.get-tiny-image")).attachments).toMatchObject([{ type: "image", mimeType: "image/png" }]);
-  expect((await ok("all.get-structured-content", { location: "Chicago" })).structuredContent).toHaveProperty(
-    "temperature",
-  );
-  const { resources, templates } = await ok("all.resources.list");
-  expect([(await ok("all.resources.read", { uri: resources[0].uri })).text.length > 100, templates.length > 0]).toEqual(
-    [true, true],
-  );
-  expect((await ok("all.prompts.list")).prompts.map(({ name }) => name)).toContain("args-prompt");
-  expect((await ok("all.prompts.get", { name: "args-prompt", arguments: { city: "Oslo" } })).text).toMatch(
-    /^\[user\]\n.*Oslo/,
-  );
-  expect((await ok("all.instructions")).text).toMatch(/everything/i);
-});
+test.each(["stdio", "streamableHttp", "sse"])(
+  "the everything server's tools, resources and prompts work over %s",
+  async (transport) => {
+    const { ok, call } = await withServers({ all: await everythingOver(transport) });
+    expect((await ok("all.get-sum", { a: "2", b: 3 })).text).toContain("5");
+    expect((await call("all.get-tiny-image")).attachments).toMatchObject([{ type: "image", mimeType: "image/png" }]);
+    expect((await ok("all.get-structured-content", { location: "Chicago" })).structuredContent).toHaveProperty(
+      "temperature",
+    );
+    const { resources, templates } = await ok("all.resources.list");
+    expect([
+      (await ok("all.resources.read", { uri: resources[0].uri })).text.length > 100,
+      templates.length > 0,
+    ]).toEqual([true, true]);
+    expect((await ok("all.prompts.list")).prompts.map(({ name }) => name)).toContain("args-prompt");
+    expect((await ok("all.prompts.get", { name: "args-prompt", arguments: { city: "Oslo" } })).text).toMatch(
+      /^\[user\]\n.*Oslo/,
+    );
+    expect((await ok("all.instructions")).text).toMatch(/everything/i);
+  },
+);
 
 test.each([
   ["its arguments", [variable("workspace")]],

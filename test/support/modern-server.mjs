@@ -17,6 +17,12 @@ export function modernServer() {
   server.setRequestHandler("tools/call", ({ params }, { mcpReq }) => {
     if (params.arguments.message === "_meta")
       return { content: [{ type: "text", text: JSON.stringify(mcpReq._meta) }] };
+    if (params.arguments.ask)
+      return mcpReq.inputResponses
+        ? { content: [{ type: "text", text: JSON.stringify(mcpReq.inputResponses.answer) }] }
+        : inputRequired({ inputRequests: { answer: { method: "elicitation/create", params: params.arguments.ask } } });
+    if (params.arguments.uris)
+      return { content: params.arguments.uris.map((uri) => ({ type: "resource", resource: { uri, text: "Text" } })) };
     if (params.name === "roots" && !mcpReq.inputResponses)
       return inputRequired({ inputRequests: { roots: { method: "roots/list" } } });
     return { content: [{ type: "text", text: params.arguments.message ?? mcpReq.inputResponses.roots.roots[0].uri }] };

@@ -1,13 +1,13 @@
 // An MCP server that misbehaves on request. It serves stdio, or HTTP on loopback with --http. Environment variables:
 // LOG is a file that gets a line for each start and message, MODE selects the misbehaviour, and MORE is a JSON file of
-// extra tools.
+// extra tools. With BATCH, each message is sent in a JSON-RPC batch.
 import { spawn } from "node:child_process";
 import { appendFileSync, existsSync, readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { createInterface } from "node:readline";
 import { text } from "node:stream/consumers";
 
-const { LOG = "/dev/null", MODE = "", MORE = "" } = process.env;
+const { LOG = "/dev/null", MODE = "", MORE = "", BATCH } = process.env;
 const log = (line) => appendFileSync(LOG, `${line}\n`);
 const say = (words) => ({ content: [{ type: "text", text: String(words) }] });
 const PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==";
@@ -74,6 +74,11 @@ function page(cursor = "0") {
   const all = tools();
   const at = Number(cursor);
   if (MODE === "same-cursor") return { tools: all, nextCursor: "again" };
+  // The second page has the empty cursor. Or that cursor ends the list, and is then ignored or refused.
+  if (MODE === "empty-cursor")
+    return cursor === "" ? { tools: all.slice(7) } : { tools: all.slice(0, 7), nextCursor: "" };
+  if (MODE === "empty-refused" && cursor === "") throw new Error("Invalid cursor");
+  if (MODE.startsWith("empty-")) return { tools: all, nextCursor: "" };
   if (MODE === "endless")
     return { tools: at ? [{ name: `t${at}`, inputSchema: { type: "object" } }] : all, nextCursor: String(at + 1) };
   return { tools: all.slice(at, at + 7), ...(at + 7 < all.length && { nextCursor: String(at + 7) }) };
@@ -82,7 +87,8 @@ function page(cursor = "0") {
 async function handle({ id, method, params = {} }, send, more = {}) {
   log(`${method} ${params.name ?? ""}`.trim());
   if (id === undefined || !method || MODE === "mute") return;
-  const write = (message) => send(JSON.stringify({ jsonrpc: "2.0", ...message }).replace(/"RAW(\d+)RAW"/, "$1"));
+  const wrap = (message) => (BATCH ? [{ jsonrpc: "2.0", method: "notifications/other" }, message] : message);
+  const write = (message) => send(JSON.stringify(wrap({ jsonrpc: "2.0", ...message })).replace(/"RAW(\d+)RAW"/, "$1"));
   const context = {
     ...more,
     meta: params._meta,
@@ -91,7 +97,7 @@ async function handle({ id, method, params = {} }, send, more = {}) {
   };
   const answers = {
     initialize: () => ({
-      protocolVersion: "2025-06-18",
+      protocolVersion: BATCH ? "2025-03-26" : "2025-06-18",
       capabilities: { tools: { listChanged: true } },
       serverInfo: { name: "unruly", version: "1" },
     }),
@@ -110,6 +116,8 @@ async function handle({ id, method, params = {} }, send, more = {}) {
 async function serve(request, response) {
   const { method, url, headers } = request;
   const open = (more = {}) => response.writeHead(200, { "content-type": "text/event-stream", ...more });
+  if (headers["x-needs-scope"])
+    return response.writeHead(403, { "www-authenticate": 'Bearer error="insufficient_scope"' }).end();
   if (MODE === "sse" && method === "GET") {
     const endpoint = `/messages/${streams.size}`;
     streams.set(endpoint, open());
@@ -117,6 +125,10 @@ async function serve(request, response) {
   }
   if (method !== "POST" || (MODE === "sse" && !streams.has(url))) return response.writeHead(405).end();
   const message = JSON.parse(await text(request));
+  if (message.params?.arguments?.needsScope) {
+    const challenge = `Bearer error="insufficient_scope", scope="${message.params.arguments.needsScope}"`;
+    return response.writeHead(403, { "www-authenticate": challenge }).end();
+  }
   if (MODE === "sse") {
     response.writeHead(202).end();
     return handle(message, (line) => streams.get(url).write(`data: ${line}\n\n`), {

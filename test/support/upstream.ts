@@ -52,9 +52,25 @@ export async function listening(args, env = {}, path = "/mcp") {
 }
 
 /** Like `unruly`, but for any transport. For a transport other than "stdio", starts the server on loopback. */
-export async function unrulyOver(transport) {
-  const server = unruly(transport === "sse" ? "sse" : "");
+export async function unrulyOver(transport, env = {}) {
+  const server = unruly(transport === "sse" ? "sse" : "", env);
   if (transport === "stdio") return server;
   const { url, child } = await listening([UNRULY, "--http"], server.entry.env);
   return { ...server, entry: { url }, child };
+}
+
+const reference = (name) => `${PROJECT}node_modules/@modelcontextprotocol/server-${name}/dist/index.js`;
+export const onStdio = (name, ...args) => ({ command: process.execPath, args: [reference(name), ...args] });
+
+/** That server takes no address, and would listen on all. This keeps it to a free port of loopback, and prints that. */
+const ON_LOOPBACK = `data:text/javascript,
+  import { Server } from "node:net";
+  const { listen } = Server.prototype;
+  Server.prototype.listen = function () { return listen.call(this, 0, "127.0.0.1", () => console.log(String(this.address().port))); };`;
+
+/** The config entry for the reference server "everything", which is started unless `transport` is "stdio". */
+export async function everythingOver(transport) {
+  if (transport === "stdio") return onStdio("everything");
+  const args = ["--import", ON_LOOPBACK, reference("everything"), transport];
+  return { url: (await listening(args, {}, transport === "sse" ? "/sse" : "/mcp")).url };
 }

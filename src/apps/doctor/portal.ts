@@ -1,9 +1,9 @@
-import { loadSpawn } from "../../base/process/spawn.js";
 import { createInterface } from "node:readline";
 import { messageOf } from "../../base/errors.js";
 import { isObject, type JsonObject, tryParseJson } from "../../base/formats/json.js";
 import type { Repository } from "../../base/git/repository.js";
 import { packageVersion } from "../../base/package.js";
+import { loadSpawn } from "../../base/process/spawn.js";
 import { clip } from "../../base/text.js";
 import { type Finding, fault, forPeople, ok, REINSTALL, warning } from "./finding.js";
 

@@ -3,7 +3,16 @@ import { isObject, type JsonObject } from "../../base/formats/json.js";
 import { traceContextIn } from "../../base/trace-context.js";
 import type { Portal } from "../../portal/portal.js";
 import { CALL, GET_STEERING, INSTRUCTIONS } from "../../portal/surface.js";
-import { callerOf, mayPrompt, noticesSoFar, progressNotices, refusalResult, serverInfo, textResult, toolResult } from "./answers.js";
+import {
+  callerOf,
+  mayPrompt,
+  noticesSoFar,
+  progressNotices,
+  refusalResult,
+  serverInfo,
+  textResult,
+  toolResult,
+} from "./answers.js";
 import { hasOnly, type Id, isId, isMeta } from "./message-shape.js";
 
 const VERSIONS: unknown[] = ["2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"];
@@ -13,8 +22,7 @@ const VERSIONS: unknown[] = ["2025-11-25", "2025-06-18", "2025-03-26", "2024-11-
  * SDK.
  */
 const isPlainMeta = (meta: unknown): meta is JsonObject =>
-  isMeta(meta) &&
-  !Object.keys(meta).some((key) => key.startsWith("io.modelcontextprotocol/"));
+  isMeta(meta) && !Object.keys(meta).some((key) => key.startsWith("io.modelcontextprotocol/"));
 
 interface InFlight {
   isCancelled: boolean;

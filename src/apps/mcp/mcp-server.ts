@@ -5,7 +5,16 @@ import { lazy } from "../../base/waiting.js";
 import type { Origin } from "../../portal/call.js";
 import type { Portal } from "../../portal/portal.js";
 import { CALL, GET_STEERING, INSTRUCTIONS } from "../../portal/surface.js";
-import { callerOf, mayPrompt, noticesSoFar, progressNotices, refusalResult, serverInfo, textResult, toolResult } from "./answers.js";
+import {
+  callerOf,
+  mayPrompt,
+  noticesSoFar,
+  progressNotices,
+  refusalResult,
+  serverInfo,
+  textResult,
+  toolResult,
+} from "./answers.js";
 import type { Elicitation } from "./elicitation.js";
 
 function progressTo({ mcpReq }: ServerContext, earlier: Envelope | undefined): Origin["onMeasuredProgress"] {

@@ -11,14 +11,20 @@ import { createMcpServer } from "./mcp-server.js";
  * Starts the SDK's server, and returns a function that passes it a message. If the fast path has already answered
  * `initialize`, the handshake is replayed to the SDK and the SDK's reply is dropped.
  */
-export function startSdk(portal: () => Promise<Portal>, initializeParams: JsonObject | undefined, batches: Batches, onClose: () => void) {
+export function startSdk(
+  portal: () => Promise<Portal>,
+  initializeParams: JsonObject | undefined,
+  batches: Batches,
+  onClose: () => void,
+) {
   const input = new PassThrough();
   const earlierResult = new Map<unknown, Envelope>();
   const replayId = randomHex();
   // No size limit is needed here, because the reader of stdin has already rejected oversized messages.
   const transport = new StdioServerTransport(input, process.stdout, { maxBufferSize: Number.MAX_SAFE_INTEGER });
   const send = transport.send.bind(transport);
-  transport.send = async (message) => (("id" in message && message.id === replayId) || batches.collect(message) ? undefined : send(message));
+  transport.send = async (message) =>
+    ("id" in message && message.id === replayId) || batches.collect(message) ? undefined : send(message);
   const takeEarlierResult = (id: unknown) => {
     const envelope = earlierResult.get(id);
     earlierResult.delete(id);

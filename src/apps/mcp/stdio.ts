@@ -28,7 +28,9 @@ export function serveOnStdio(cwd: string): void {
     const message = { jsonrpc: "2.0", ...fields };
     if (!isStopping && !batches.collect(message)) write(message);
   };
-  const sdk = lazy(async () => (await import("./sdk-on-stdio.js")).startSdk(portal, fastPath.initializeParams, batches, stop));
+  const sdk = lazy(async () =>
+    (await import("./sdk-on-stdio.js")).startSdk(portal, fastPath.initializeParams, batches, stop),
+  );
   const handOver = (message: JsonObject, envelope?: Envelope, line?: string) =>
     void sdk()
       .then((deliver) => deliver(message, envelope, line))

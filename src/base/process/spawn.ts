@@ -14,9 +14,13 @@ export async function loadSpawn(): Promise<typeof spawn> {
       return crossSpawn(...given);
     } catch (error) {
       if (!(error instanceof TypeError && error.message.includes("line breaks"))) throw error;
-      throw new ToolError("VALIDATION_ERROR", `${given[0]} runs through cmd.exe, where no argument can hold a line break.`, {
-        next: "Pass that text in a file.",
-      });
+      throw new ToolError(
+        "VALIDATION_ERROR",
+        `${given[0]} runs through cmd.exe, where no argument can hold a line break.`,
+        {
+          next: "Pass that text in a file.",
+        },
+      );
     }
   };
   // cross-spawn takes the same arguments as Node's function, but its types lack Node's overloads.

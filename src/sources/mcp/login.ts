@@ -75,7 +75,9 @@ export async function logIn(address: Address, show: (url: URL) => void, signal: 
     const reason = signal.aborted ? "no answer came" : describeFailure(error);
     const wanted = wantedScopesFile(address).read().scope;
     throw new ToolError("UPSTREAM_ERROR", `The login did not succeed: ${reason}.`, {
-      next: wanted ? `Try again. It also asked for "${clip(wanted, 200)}", which the server has wanted; after --logout, it no longer does.` : 'Try again. A server that registers no clients needs "oauth": {"clientId": …, "port": …} in its entry, or a token in its headers.',
+      next: wanted
+        ? `Try again. It also asked for "${clip(wanted, 200)}", which the server has wanted; after --logout, it no longer does.`
+        : 'Try again. A server that registers no clients needs "oauth": {"clientId": …, "port": …} in its entry, or a token in its headers.',
     });
   } finally {
     redirect.close();

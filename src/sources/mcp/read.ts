@@ -7,7 +7,14 @@ import { EFFECTS, mostSevere } from "../../policy/effects.js";
 import { COMMITTED_MANIFEST, configFileOf } from "../manifest-files.js";
 import type { ReadContext, ReadResult } from "../read-result.js";
 import { allowsTool, type ServerConfig } from "./server-config.js";
-import { isAsRecorded, LISTING_VERSION, readServerRecord, recordFile, type ServerTool, serverTool } from "./server-record.js";
+import {
+  isAsRecorded,
+  LISTING_VERSION,
+  readServerRecord,
+  recordFile,
+  type ServerTool,
+  serverTool,
+} from "./server-record.js";
 
 /**
  * Rebuilds an entry of the committed manifest, keeping only the fields that a server could have supplied. Before a call
@@ -90,7 +97,9 @@ export function readServerSource(
   const problems = faults.map((fault) => warning(`${config.name}: ${fault}`, "Tell that server's makers."));
   if (flagged.length > 0) {
     const message = `These differ from the manifest, so each call asks: ${flagged.slice(0, 10).join(", ")}.`;
-    const note = tools.some(({ unrecorded }) => unrecorded === "changed") ? "" : " They are all new: a server may list more tools once it, or toolcrib, has been upgraded.";
+    const note = tools.some(({ unrecorded }) => unrecorded === "changed")
+      ? ""
+      : " They are all new: a server may list more tools once it, or toolcrib, has been upgraded.";
     problems.push(warning(message + note, "Run toolcrib manifest, and look over what it changes."));
   }
   return {

@@ -17,7 +17,8 @@ import { definitionHash, isAsRecorded, type ServerTool } from "./server-record.j
 const comparisons = new WeakMap<ServerTool, { entry: ServerTool; isSame: boolean }>();
 
 function differsFrom(entry: ServerTool, current: ServerTool): boolean {
-  if (comparisons.get(current)?.entry !== entry) comparisons.set(current, { entry, isSame: isAsRecorded(current, entry) });
+  if (comparisons.get(current)?.entry !== entry)
+    comparisons.set(current, { entry, isSame: isAsRecorded(current, entry) });
   return !comparisons.get(current)?.isSame;
 }
 
@@ -36,10 +37,12 @@ const withRequest = (route: Route, requested: SandboxRequest): Route =>
 
 function passOnProgress({ progress, total = 0, message = "" }: ProgressNotice, context: DecideContext): void {
   // The SDK reports each round of the 2026 protocol's input requests as if it were the server's progress.
-  if (message.startsWith("Fulfilling input required by")) return;
-  if (!Number.isFinite(progress)) return context.progress(message);
+  if (message.startsWith("Fulfilling input required by") || !Number.isFinite(progress)) return;
   const hasTotal = Number.isFinite(total) && total > 0;
-  context.progress(`${progress}${hasTotal ? `/${total}` : ""} ${message}`.trim(), { progress, total: hasTotal ? total : undefined });
+  context.progress(`${progress}${hasTotal ? `/${total}` : ""} ${message}`.trim(), {
+    progress,
+    total: hasTotal ? total : undefined,
+  });
 }
 
 /** Binds a tool of another MCP server. Policy considers both the server's current definition and the manifest's. */
@@ -78,7 +81,7 @@ export function bindServerTool(entry: ServerTool, input: JsonObject): Invocation
       live = await send(route, true, (connection) =>
         connection.refresh(route.signal).then(() => definitionOn(connection)),
       );
-      return differs() || live.effect !== entry.effect;
+      return differs() || live?.effect !== entry.effect;
     },
 
     async preview() {
@@ -103,7 +106,9 @@ export function bindServerTool(entry: ServerTool, input: JsonObject): Invocation
           throw new ToolError("CONFLICT", `${entry.name} has just been redefined by its server, so it did not run.`, {
             next: "Repeat the call.",
           });
-        return callOn(connection, current, input, options, { attach, keep });
+        return connection.elicitations.during({ tool: entry.name, context }, () =>
+          callOn(connection, current, input, options, { attach, keep }),
+        );
       });
       route.pool.report(route.config, route.checkout, undefined);
       return data;

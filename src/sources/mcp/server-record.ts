@@ -78,4 +78,6 @@ export function definitionHash({ description, inputSchema, outputSchema, effect,
 
 /** Whether a server still defines a tool as recorded. A record may have `execute` for an effect that is only implied. */
 export const isAsRecorded = (current: ServerTool, recorded: ServerTool): boolean =>
-  definitionHash(current.isEffectImplied && recorded.effect === "execute" ? { ...current, effect: "execute" } : current) === definitionHash(recorded);
+  definitionHash(
+    current.isEffectImplied && recorded.effect === "execute" ? { ...current, effect: "execute" } : current,
+  ) === definitionHash(recorded);

@@ -132,8 +132,16 @@ export async function answerQuestion(
   text: string,
   author: string,
 ): Promise<void> {
-  const { id, task } = question;
+  const { id, form } = question;
+  // The answer to a form is for the MCP server that asked, so the task's agent gets no message.
+  const task = form ? null : question.task;
   const answer = services.mask(checkText(text));
+  if (form && answer !== text.trim())
+    throw invalid(
+      "The answer seems to hold a secret, and answers are stored.",
+      "A server must not ask for a secret in a form. Answer Decline.",
+    );
+  if (form) (await import("./form.js")).readFormAnswer(JSON.parse(form), answer);
   const message = task ? { ...toMessage(services, task, author, { text }), question: id } : undefined;
   if (!(await services.store.questions.answer(id, answer, author, message))) {
     const now = await services.store.questions.get(id);

@@ -1,41 +1,19 @@
 import * as z from "zod";
 import { ToolError } from "../../base/errors.js";
-import { newId } from "../../base/hash.js";
-import { poll } from "../../base/waiting.js";
 import { MAX_TIMEOUT_SECONDS } from "../../catalog/entry.js";
-import type { Question } from "../../store/conversation.js";
-import { needOfQuestion } from "../../tasks/status/needs.js";
-import { notify } from "../../tasks/status/notify.js";
 import { defineTool } from "../define.js";
 import type { BuiltinContext } from "../tool-context.js";
+import { addQuestion, waitForAnswer } from "./questions.js";
 
 /** Stores a question, unless the same one waits already. */
-async function openQuestion(
-  { store, task, caller, taskServices }: BuiltinContext,
-  text: string,
-  options: string[],
-): Promise<string> {
+function openQuestion(context: BuiltinContext, text: string, options: string[]): Promise<string> {
+  const { store, task } = context;
   return store.hold("questions", async () => {
     const same = (await store.questions.pending()).find(
-      (each) => each.task === task && each.text === text && String(each.options) === String(options),
+      (each) => !each.form && each.task === task && each.text === text && String(each.options) === String(options),
     );
-    if (same) return same.id;
-    const createdAt = Date.now();
-    const expiresAt = task ? null : createdAt + MAX_TIMEOUT_SECONDS * 1000;
-    const question: Question = {
-      id: newId("ask"),
-      task,
-      text,
-      options,
-      caller: caller.name,
-      answer: null,
-      answeredBy: null,
-      createdAt,
-      expiresAt,
-    };
-    await store.questions.add(question);
-    notify(taskServices, { ...needOfQuestion(question), task, tool: "person.ask" });
-    return question.id;
+    const expiresAt = task ? null : Date.now() + MAX_TIMEOUT_SECONDS * 1000;
+    return same?.id ?? addQuestion(context, "person.ask", { task, text, options, form: null, expiresAt });
   });
 }
 
@@ -67,16 +45,7 @@ const ask = defineTool({
     progress(
       `Waiting for the user's answer to ${id}.${task ? " You may end your turn instead: it then comes as a message." : ""}`,
     );
-    const look = async () => {
-      const { answer, answeredBy, expiresAt } = (await store.questions.get(id)) ?? {};
-      if (answer) return { answer, answeredBy, questionId: id };
-      if (expiresAt && expiresAt <= Date.now())
-        throw new ToolError("CONFLICT", "The question was closed without an answer.", {
-          next: "Its task may have been finished. See task.list.",
-        });
-      return undefined;
-    };
-    return poll(look, signal, 250).catch(async (error: unknown) => {
+    const answered = await waitForAnswer(store, id, signal).catch(async (error: unknown) => {
       // Outside a task, nothing could bring a later answer to the agent.
       if (!task) await store.questions.expire(id);
       throw signal.aborted && task
@@ -88,6 +57,10 @@ const ask = defineTool({
             },
           })
         : error;
+    });
+    if (answered) return { ...answered, questionId: id };
+    throw new ToolError("CONFLICT", "The question was closed without an answer.", {
+      next: "Its task may have been finished. See task.list.",
     });
   },
 });

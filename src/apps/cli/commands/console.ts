@@ -27,7 +27,7 @@ function openPrivately(link: string): void {
   setTimeout(remove, REDIRECT_LIFETIME_MS).unref();
   const file = join(folder, "console.html");
   writeFileSync(file, `<!doctype html><meta http-equiv="refresh" content="0;url=${link}">`, { mode: 0o600 });
-  await openBrowser(pathToFileURL(file));
+  void openBrowser(pathToFileURL(file));
 }
 
 export async function openConsole(cwd: string, { port, browser }: { port?: number; browser: boolean }): Promise<void> {

@@ -1,10 +1,10 @@
-import { loadSpawn } from "../../../base/process/spawn.js";
 import { once } from "node:events";
 import { join, resolve } from "node:path";
 import { ToolError } from "../../../base/errors.js";
 import { entryAt, isWithin, realLocation, relativePath } from "../../../base/files/paths.js";
 import { locateRepository } from "../../../base/git/repository.js";
 import { exitCodeOf } from "../../../base/process/exit-code.js";
+import { loadSpawn } from "../../../base/process/spawn.js";
 import { withTaskVariables } from "../../../base/process/task-variables.js";
 import { which } from "../../../base/process/which.js";
 import { oneLineOf } from "../../../base/terminal-text.js";

@@ -16,6 +16,7 @@ import { entriesOf, mapProse } from "../definitions.js";
 import type { Endpoint } from "../endpoint.js";
 import type { ServerConfig } from "../server-config.js";
 import { definitionHash, LISTING_VERSION, recordFile, type ServerTool, updateServerRecord } from "../server-record.js";
+import { Elicitations } from "./elicitations.js";
 import { describeFailure, isRefusal, isTimeout, statusOf } from "./failures.js";
 import { NO_TIMEOUT, performHandshake } from "./handshake.js";
 import { needsLogin, tokensFor } from "./oauth.js";
@@ -56,6 +57,7 @@ export class Connection {
   tools = new Map<string, ServerTool & { fingerprint: string }>();
   /** The values to mask. OAuth tokens are added as they are used. */
   readonly secrets: string[];
+  readonly elicitations: Elicitations;
   closed = false;
   #client: Client | undefined;
   #transport: Transport | undefined;
@@ -70,6 +72,7 @@ export class Connection {
     private readonly root: string,
   ) {
     this.secrets = [...endpoint.secrets];
+    this.elicitations = new Elicitations(config.name);
   }
 
   get isProcess(): boolean {
@@ -114,6 +117,7 @@ export class Connection {
         onTransport: (transport) => (this.#transport = transport),
         onToolsChanged: () => (this.#listedAt = 0),
         onRootsAsked: () => (rootsAsked = true),
+        onElicitation: (request, signal) => this.elicitations.ask(request, signal),
       });
       this.#client.onclose = () => (this.closed = true);
       await this.refresh(deadline.signal);
@@ -179,11 +183,13 @@ export class Connection {
     const cursors = new Set<unknown>();
     let cursor: unknown;
     for (let pages = 0; pages < MAX_PAGES && items.size < MAX_ITEMS; pages++) {
-      const page = await this.request(method, cursor === undefined ? undefined : { cursor }, options).catch((error: unknown): JsonObject => {
-        // An empty cursor is a cursor like any other. But some servers mean "no more" by it, and refuse to get it back.
-        if (cursor === "" && isRefusal(error)) return {};
-        throw error;
-      });
+      const page = await this.request(method, cursor === undefined ? undefined : { cursor }, options).catch(
+        (error: unknown): JsonObject => {
+          // An empty cursor is a cursor like any other. But some servers mean "no more" by it, and refuse to get it back.
+          if (cursor === "" && isRefusal(error)) return {};
+          throw error;
+        },
+      );
       const listed = listOf(page[field]);
       const before = items.size;
       for (const item of listed) {

@@ -42,7 +42,11 @@ export function deliveryOf(error: unknown, hasSession: boolean): "answered" | "u
   // MCP specifies 404 for an expired session, but many servers send 400.
   if (hasSession && (status === 404 || (status === 400 && SESSION_IS_GONE.test(messageOf(error))))) return "unsent";
   if (status >= 300 && status < 500) return "answered";
-  const unusableResults = [SdkErrorCode.InvalidResult, SdkErrorCode.UnsupportedResultType];
+  const unusableResults = [
+    SdkErrorCode.InvalidResult,
+    SdkErrorCode.UnsupportedResultType,
+    SdkErrorCode.InputRequiredRoundsExceeded,
+  ];
   if (error instanceof SdkError && unusableResults.includes(error.code)) return "answered";
   const neverSent = messageOf(error) === "Not connected" || neverConnected(error);
   return neverSent ? "unsent" : "lost";

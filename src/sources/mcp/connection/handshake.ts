@@ -1,7 +1,14 @@
 import { existsSync, statSync } from "node:fs";
 import { basename, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
-import { type AuthProvider, Client, ProtocolError, type Transport } from "@modelcontextprotocol/client";
+import {
+  type AuthProvider,
+  Client,
+  type ElicitRequestParams,
+  type ElicitResult,
+  ProtocolError,
+  type Transport,
+} from "@modelcontextprotocol/client";
 import { packageVersion } from "../../../base/package.js";
 import type { Launch } from "../../../base/process/process.js";
 import { expandHome } from "../../../base/process/which.js";
@@ -27,6 +34,7 @@ export interface Handshake {
   onTransport(transport: Transport): void;
   onToolsChanged(): void;
   onRootsAsked(): void;
+  onElicitation(request: ElicitRequestParams, signal: AbortSignal): Promise<ElicitResult>;
 }
 
 /**
@@ -52,7 +60,8 @@ function strategiesFor({ config, endpoint, launch, authProvider }: Handshake): S
       { mode: "auto", transport, shouldTryAfter: (error) => error instanceof ProtocolError },
     ];
   }
-  const over = (kind: "http" | "sse") => () => httpTransport(kind, endpoint, authProvider, (wanted) => refusedForScope(config, endpoint, wanted));
+  const over = (kind: "http" | "sse") => () =>
+    httpTransport(kind, endpoint, authProvider, (wanted) => refusedForScope(config, endpoint, wanted));
   const http: Strategy[] = [
     { mode: "auto", transport: over("http"), shouldTryAfter: isWrongTransport },
     {
@@ -77,18 +86,19 @@ const namesOtherFolder = ({ argv, cwd }: Program, root: string): boolean =>
 
 async function tryStrategy(
   { mode, transport: open }: Strategy,
-  { config, endpoint, root, signal, onTransport, onToolsChanged, onRootsAsked }: Handshake,
+  { config, endpoint, root, signal, onTransport, onToolsChanged, onRootsAsked, onElicitation }: Handshake,
 ): Promise<Client> {
   const hasRoots = config.roots ?? ("argv" in endpoint ? !namesOtherFolder(endpoint, root) : isPerTask(config));
   const client = new Client(
     { name: "toolcrib", version: packageVersion() },
     {
-      capabilities: hasRoots ? { roots: {} } : {},
+      capabilities: { elicitation: { form: {}, url: {} }, ...(hasRoots && { roots: {} }) },
       versionNegotiation: { mode },
       listChanged: { tools: { autoRefresh: false, debounceMs: 0, onChanged: onToolsChanged } },
       logger: {},
     },
   );
+  client.setRequestHandler("elicitation/create", ({ params }, { mcpReq }) => onElicitation(params, mcpReq.signal));
   if (hasRoots)
     client.setRequestHandler("roots/list", () => {
       onRootsAsked();

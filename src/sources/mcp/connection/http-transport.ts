@@ -12,7 +12,14 @@ import { ToolError } from "../../../base/errors.js";
 import { webFetch } from "../../../base/network/fetch.js";
 import { within } from "../../../base/waiting.js";
 import type { Address } from "../endpoint.js";
-import { bypassToolValidation, MAX_MESSAGE_BYTES, messagesIn, REPLY_LOST, tooLarge, withDigitsKept } from "./messages.js";
+import {
+  bypassToolValidation,
+  MAX_MESSAGE_BYTES,
+  messagesIn,
+  REPLY_LOST,
+  tooLarge,
+  withDigitsKept,
+} from "./messages.js";
 
 const CLOSE_TIMEOUT_MS = 500;
 
@@ -32,7 +39,9 @@ function inWholePieces(byLine: boolean): TransformStream<string, Uint8Array> {
     transform(chunk, controller) {
       const end = byLine ? chunk.lastIndexOf("\n") + 1 : 0;
       if (end > 0)
-        controller.enqueue(Buffer.from((pending + chunk.slice(0, end)).split("\n").map(withDigitsKept).map(unbatched).join("\n")));
+        controller.enqueue(
+          Buffer.from((pending + chunk.slice(0, end)).split("\n").map(withDigitsKept).map(unbatched).join("\n")),
+        );
       pending = end > 0 ? chunk.slice(end) : pending + chunk;
       if (pending.length > MAX_MESSAGE_BYTES)
         throw new ToolError("TOO_LARGE", tooLarge(0).error.message, { next: "Ask it for less." });
@@ -47,21 +56,24 @@ export const refusedTokens = new WeakMap<Response, string | undefined>();
 /** Returns the error for a token that lacks a scope. */
 type ScopeRefusal = (wanted: string | undefined) => ToolError;
 
-const fetchFor = (refusedForScope: ScopeRefusal): FetchLike => async (url, init) => {
-  const response = await webFetch(url, init);
-  // The SDK reads this challenge only on Streamable HTTP, so it is read here for both transports.
-  const challenge = response.status === 403 ? extractWWWAuthenticateParams(response) : undefined;
-  if (challenge?.error === "insufficient_scope") {
-    await response.body?.cancel();
-    throw refusedForScope(challenge.scope);
-  }
-  if (response.status === 401)
-    refusedTokens.set(response, new Headers(init?.headers).get("authorization")?.replace(/^Bearer /, ""));
-  const type = response.headers.get("content-type") ?? "";
-  if (response.status !== 200 || !response.body || !/json|event-stream/.test(type)) return response;
-  const body = response.body.pipeThrough(new TextDecoderStream()).pipeThrough(inWholePieces(!type.includes("json")));
-  return new Response(body, response);
-};
+const fetchFor =
+  (refusedForScope: ScopeRefusal): FetchLike =>
+  async (url, init) => {
+    // A server is silent for as long as it waits for the user's answer. Each call has a timeout of its own.
+    const response = await webFetch(url, init, { patient: true });
+    // The SDK reads this challenge only on Streamable HTTP, so it is read here for both transports.
+    const challenge = response.status === 403 ? extractWWWAuthenticateParams(response) : undefined;
+    if (challenge?.error === "insufficient_scope") {
+      await response.body?.cancel();
+      throw refusedForScope(challenge.scope);
+    }
+    if (response.status === 401)
+      refusedTokens.set(response, new Headers(init?.headers).get("authorization")?.replace(/^Bearer /, ""));
+    const type = response.headers.get("content-type") ?? "";
+    if (response.status !== 200 || !response.body || !/json|event-stream/.test(type)) return response;
+    const body = response.body.pipeThrough(new TextDecoderStream()).pipeThrough(inWholePieces(!type.includes("json")));
+    return new Response(body, response);
+  };
 
 /** Copies a request's trace context to HTTP headers, for proxies and for servers that trace only HTTP. */
 function traceHeadersOf(message: JSONRPCMessage): Record<string, string> {

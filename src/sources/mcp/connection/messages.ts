@@ -22,7 +22,10 @@ export const withDigitsKept = (json: string): string =>
 
 /** The JSON-RPC messages in `json`: one, or several if it is a batch, which the protocol of 2025-03-26 allows. */
 export const messagesIn = (json: string): JsonObject[] =>
-  [tryParseJson(json)].flat().filter(isObject).filter(({ jsonrpc }) => jsonrpc === "2.0");
+  [tryParseJson(json)]
+    .flat()
+    .filter(isObject)
+    .filter(({ jsonrpc }) => jsonrpc === "2.0");
 
 /** The SDK rejects a whole `tools/list` result for one faulty tool, so this moves the tools to `uncheckedTools`. */
 export function bypassToolValidation<Message>(message: Message): Message {

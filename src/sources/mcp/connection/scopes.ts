@@ -1,8 +1,8 @@
 import { computeScopeUnion } from "@modelcontextprotocol/client";
 import { ToolError } from "../../../base/errors.js";
 import { clip } from "../../../base/text.js";
-import type { Address } from "../endpoint.js";
 import { configFileOf } from "../../manifest-files.js";
+import type { Address } from "../endpoint.js";
 import type { ServerConfig } from "../server-config.js";
 import { CredentialFile } from "./credentials.js";
 import { loginFile, needsLogin } from "./oauth.js";
@@ -18,9 +18,13 @@ export function refusedForScope(config: ServerConfig, address: Address, wanted: 
   const missing = wanted ? `the scope "${clip(wanted, 200)}"` : "a scope that it does not name";
   const hasOwnToken = Object.keys(address.headers).some((name) => name.toLowerCase() === "authorization");
   if (hasOwnToken || (hasOwnCredentials(config) && !loginFile(address).read().tokens))
-    return new ToolError("UNAVAILABLE", `for this it wants ${missing}, which the credentials in its headers lack (HTTP 403)`, {
-      next: "Ask the user for a token with that scope, in the variable that the server's headers name.",
-    });
+    return new ToolError(
+      "UNAVAILABLE",
+      `for this it wants ${missing}, which the credentials in its headers lack (HTTP 403)`,
+      {
+        next: "Ask the user for a token with that scope, in the variable that the server's headers name.",
+      },
+    );
   const file = wantedScopesFile(address);
   if (wanted) file.write({ scope: computeScopeUnion(file.read().scope, wanted) });
   return new ToolError("UNAVAILABLE", `for this it wants ${missing}, so it needs a new login (HTTP 403)`, {

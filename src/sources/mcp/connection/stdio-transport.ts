@@ -58,7 +58,9 @@ export class StdioTransport implements Transport {
 
   #receive(line: string): void {
     // A prompt or a progress bar ends without a line break, so a message may start in the middle of a line.
-    const start = line.startsWith('{"') ? 0 : Math.max(0, line.search(/(\[\s*)?\{\s*"(jsonrpc|id|result|error|method)"\s*:/));
+    const start = line.startsWith('{"')
+      ? 0
+      : Math.max(0, line.search(/(\[\s*)?\{\s*"(jsonrpc|id|result|error|method)"\s*:/));
     const messages = messagesIn(withDigitsKept(line.slice(start)));
     for (const message of messages) this.#deliver(message);
     if (messages.length === 0) this.#note(head(line, MAX_KEPT_OUTPUT_LENGTH));
