@@ -104,14 +104,14 @@ test.each([
     }
     const upgraded = await open(root);
     const { status, data } = await upgraded.call("up.drop");
-    expect([status, data.effect, data.reason]).toEqual([
+    expect([status, data.effect, data.preview]).toEqual([
       "approval_required",
       "destructive",
-      expect.not.stringContaining("differs"),
+      expect.not.stringContaining("now defines it"),
     ]);
     expect(await (await open(root)).workspace.getSteering()).not.toContain("each call asks");
 
     server.offer([tool("drop", { destructiveHint: true })]);
-    expect((await (await open(root)).call("up.drop")).data.reason).toContain("differs");
+    expect((await (await open(root)).call("up.drop")).data.preview).toContain("now defines it");
   },
 );

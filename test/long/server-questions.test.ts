@@ -26,7 +26,9 @@ describe.each(["stdio", "streamableHttp", "sse"])("over %s", (transport) => {
     const { ok, reply, cli, question } = await asking({ all: await everythingOver(transport) });
     const result = ok(FORM);
     await question();
-    expect((await cli("tasks")).stdout).toMatch(/The MCP server all asks: Please provide.*name \(required; string\)/);
+    expect((await cli("tasks")).stdout).toMatch(
+      /The MCP server all asks: Please provide.*\n +\| - name \(required; string\)/,
+    );
     expect(await reply("integer=101")).toMatchObject({ code: 1, stderr: expect.stringMatching(/name is required/) });
     expect((await reply("name=Ada Lovelace integer=7 check=yes titledMultipleSelectEnum=tuna, Trout")).code).toBe(0);
     expect(JSON.parse((await result).text.split("Raw result:")[1])).toMatchObject({

@@ -99,10 +99,13 @@ function commandFor({ kind, id }: Need, task: string): string {
 
 function describeNeeds(heading: string, task: string, needs: Need[], questions: Question[]): string[] {
   const lines = needs.flatMap((need) => {
-    const { text = need.text, options = [] } = questions.find(({ id }) => id === need.id) ?? {};
+    const { text = need.text, options = [], form } = questions.find(({ id }) => id === need.id) ?? {};
     const offered = options.length > 0 ? ` (${options.join(" / ")})` : "";
+    // A server's form has a line for each field.
+    const [first = "", ...rest] = form ? (text + offered).split("\n") : [text + offered];
     return [
-      `    ${need.kind}: ${oneLineOf(text + offered)}`,
+      `    ${need.kind}: ${oneLineOf(first)}`,
+      ...rest.map((line) => `      | ${oneLineOf(line)}`),
       ...[commandFor(need, task)].filter(Boolean).map((command) => `      ${command}`),
     ];
   });
