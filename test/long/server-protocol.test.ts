@@ -111,7 +111,7 @@ test.each([
     ]);
     expect(await (await open(root)).workspace.getSteering()).not.toContain("each call asks");
 
-    server.offer([tool("drop", { destructiveHint: true })]);
-    expect((await (await open(root)).call("up.drop")).data.preview).toContain("now defines it");
+    server.offer([tool("add", { destructiveHint: true })]);
+    expect((await (await open(root)).call("up.add")).data.preview).toContain("now defines it");
   },
 );
