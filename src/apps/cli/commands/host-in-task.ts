@@ -1,10 +1,10 @@
-import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { join, resolve } from "node:path";
 import { ToolError } from "../../../base/errors.js";
 import { entryAt, isWithin, realLocation, relativePath } from "../../../base/files/paths.js";
 import { locateRepository } from "../../../base/git/repository.js";
 import { exitCodeOf } from "../../../base/process/exit-code.js";
+import { loadSpawn } from "../../../base/process/spawn.js";
 import { withTaskVariables } from "../../../base/process/task-variables.js";
 import { which } from "../../../base/process/which.js";
 import { oneLineOf } from "../../../base/terminal-text.js";
@@ -81,6 +81,7 @@ async function runInTask(
   const start = startFolder(program, cwd, path);
   const inWorktree = [start, path].map((base) => which(program, { cwd: base, env: process.env })).find(Boolean);
   const file = inWorktree ?? which(program, { cwd }) ?? program;
+  const spawn = await loadSpawn();
   const child = spawn(file, [...(wiring.args ?? []), ...own], {
     cwd: start,
     env: { ...wiring.env, ...withTaskVariables(process.env, env), PWD: start },

@@ -15,11 +15,13 @@ import { maskSecrets } from "../../../policy/secrets/secrets.js";
 import { entriesOf, mapProse } from "../definitions.js";
 import type { Endpoint } from "../endpoint.js";
 import type { ServerConfig } from "../server-config.js";
-import { definitionHash, recordFile, type ServerTool, updateServerRecord } from "../server-record.js";
-import { describeFailure, isTimeout, statusOf } from "./failures.js";
+import { definitionHash, LISTING_VERSION, recordFile, type ServerTool, updateServerRecord } from "../server-record.js";
+import { Elicitations } from "./elicitations.js";
+import { describeFailure, isRefusal, isTimeout, statusOf } from "./failures.js";
 import { NO_TIMEOUT, performHandshake } from "./handshake.js";
 import { needsLogin, tokensFor } from "./oauth.js";
 import type { RequestOptions } from "./request-options.js";
+import { hasOwnCredentials } from "./scopes.js";
 import { StdioTransport } from "./stdio-transport.js";
 
 const WORKSPACE = `\${workspace}`;
@@ -55,6 +57,7 @@ export class Connection {
   tools = new Map<string, ServerTool & { fingerprint: string }>();
   /** The values to mask. OAuth tokens are added as they are used. */
   readonly secrets: string[];
+  readonly elicitations: Elicitations;
   closed = false;
   #client: Client | undefined;
   #transport: Transport | undefined;
@@ -69,6 +72,7 @@ export class Connection {
     private readonly root: string,
   ) {
     this.secrets = [...endpoint.secrets];
+    this.elicitations = new Elicitations(config.name);
   }
 
   get isProcess(): boolean {
@@ -113,6 +117,7 @@ export class Connection {
         onTransport: (transport) => (this.#transport = transport),
         onToolsChanged: () => (this.#listedAt = 0),
         onRootsAsked: () => (rootsAsked = true),
+        onElicitation: (request, signal) => this.elicitations.ask(request, signal),
       });
       this.#client.onclose = () => (this.closed = true);
       await this.refresh(deadline.signal);
@@ -141,11 +146,8 @@ export class Connection {
   credentialError(error: unknown): ToolError | undefined {
     const explained = causesOf(error).find((cause) => cause instanceof ToolError);
     if (explained) return explained;
-    const status = statusOf(error);
-    const hasOwnCredentials = Object.keys(this.config.headers ?? {}).some((name) => /auth|key|token/i.test(name));
-    if (!hasOwnCredentials)
-      return status === 401 || /InsufficientScope/.test(String(error)) ? needsLogin(this.config) : undefined;
-    if (status !== 401) return undefined;
+    if (statusOf(error) !== 401) return undefined;
+    if (!hasOwnCredentials(this.config)) return needsLogin(this.config);
     return new ToolError("UNAVAILABLE", "it refused the credentials in its headers (HTTP 401)", {
       next: "Ask the user to check their variable. toolcrib login --logout drops a secret that was imported, which comes first.",
     });
@@ -169,8 +171,8 @@ export class Connection {
   }
 
   /**
-   * Fetches every page of a list, without duplicates. Stops at a repeated cursor or a page with nothing new. `endless`
-   * is true if it stopped at the page or item limit instead.
+   * Fetches every page of a list, without duplicates. Stops when there is no cursor, or the pages repeat. `endless` is
+   * true if it stopped at the page or item limit instead.
    */
   async listAll(
     method: string,
@@ -179,17 +181,25 @@ export class Connection {
   ): Promise<{ items: unknown[]; endless: boolean }> {
     const items = new Map<string, unknown>();
     const cursors = new Set<unknown>();
-    for (let cursor: unknown; cursors.size < MAX_PAGES && items.size < MAX_ITEMS; cursors.add(cursor)) {
-      const page = await this.request(method, cursor === undefined ? undefined : { cursor }, options);
+    let cursor: unknown;
+    for (let pages = 0; pages < MAX_PAGES && items.size < MAX_ITEMS; pages++) {
+      const page = await this.request(method, cursor === undefined ? undefined : { cursor }, options).catch(
+        (error: unknown): JsonObject => {
+          // An empty cursor is a cursor like any other. But some servers mean "no more" by it, and refuse to get it back.
+          if (cursor === "" && isRefusal(error)) return {};
+          throw error;
+        },
+      );
       const listed = listOf(page[field]);
       const before = items.size;
       for (const item of listed) {
         const key = JSON.stringify(isObject(item) ? (item.uri ?? item.uriTemplate ?? item.name) : item);
         if (!items.has(key)) items.set(key, item);
       }
-      cursor = page.nextCursor;
-      if (!cursor || cursors.has(cursor) || (listed.length > 0 && items.size === before))
-        return { items: [...items.values()], endless: false };
+      cursor = page.nextCursor ?? undefined;
+      const isRepeating = items.size === before && (listed.length > 0 || cursors.has(cursor));
+      if (cursor === undefined || isRepeating) return { items: [...items.values()], endless: false };
+      cursors.add(cursor);
     }
     return { items: [...items.values()].slice(0, MAX_ITEMS), endless: true };
   }
@@ -228,6 +238,7 @@ export class Connection {
     this.tools = new Map(live.map((tool) => [tool.name, { ...tool, fingerprint: definitionHash(tool) }]));
     const bytes = byteLength(JSON.stringify(items));
     updateServerRecord(recordFile(stateFolder(this.repository), this.config), ({ pinned = live }) => ({
+      version: LISTING_VERSION,
       pinned,
       live,
       bytes,

@@ -3,7 +3,7 @@ import { errnoOf, messageOf } from "../../../base/errors.js";
 import { isObject, type JsonObject } from "../../../base/formats/json.js";
 import { causesOf, neverConnected } from "../../../base/network/failures.js";
 import { clip } from "../../../base/text.js";
-import { REPLY_LOST } from "./messages.js";
+import { REPLY_LOST, REPLY_TOO_LARGE } from "./messages.js";
 
 const SESSION_IS_GONE =
   /(invalid|unknown|expired|missing|no such|no valid) (mcp.)?session|session.?id|session (is |has |was )?(not found|expired)|not initiali[sz]ed/i;
@@ -15,6 +15,10 @@ export function statusOf(error: unknown): number | undefined {
   const status = isObject(data) ? data.status : (code ?? /\(HTTP (\d{3})\)/.exec(messageOf(error))?.[1]);
   return Number(status) >= 100 ? Number(status) : undefined;
 }
+
+/** Whether the server has rejected a request, as opposed to a reply that was lost or dropped on the way. */
+export const isRefusal = (error: unknown): boolean =>
+  error instanceof ProtocolError ? ![REPLY_LOST, REPLY_TOO_LARGE].includes(error.code) : statusOf(error) === 400;
 
 export const isTimeout = (error: unknown): boolean =>
   error instanceof SdkError && error.code === SdkErrorCode.RequestTimeout;
@@ -38,7 +42,11 @@ export function deliveryOf(error: unknown, hasSession: boolean): "answered" | "u
   // MCP specifies 404 for an expired session, but many servers send 400.
   if (hasSession && (status === 404 || (status === 400 && SESSION_IS_GONE.test(messageOf(error))))) return "unsent";
   if (status >= 300 && status < 500) return "answered";
-  const unusableResults = [SdkErrorCode.InvalidResult, SdkErrorCode.UnsupportedResultType];
+  const unusableResults = [
+    SdkErrorCode.InvalidResult,
+    SdkErrorCode.UnsupportedResultType,
+    SdkErrorCode.InputRequiredRoundsExceeded,
+  ];
   if (error instanceof SdkError && unusableResults.includes(error.code)) return "answered";
   const neverSent = messageOf(error) === "Not connected" || neverConnected(error);
   return neverSent ? "unsent" : "lost";
