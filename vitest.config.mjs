@@ -19,6 +19,7 @@ export default defineConfig({
   test: {
     // Much of the suite waits for other processes.
     maxWorkers: 4,
+    reporters: ["default", "./test/support/skipped-reporter.mjs"],
     projects: [
       project("suite", ["src/**/*.test.ts", "test/**/*.test.ts"], {
         exclude: ["test/{long,sandbox,tool-hooks,supervision,package,interop,hosts}/**"],

@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { openPortal } from "../../src/portal/portal.js";
 import { collector } from "../support/collector.js";
-import { BIN, run, toolcrib } from "../support/command.js";
+import { BIN, isInstalled, run, toolcrib } from "../support/command.js";
 import { connect } from "../support/mcp.js";
 import { makeFolder } from "../support/repository.js";
 import { withTasks } from "../support/tasks.js";
@@ -179,7 +179,7 @@ describe("the variables", () => {
     expect(warnings()).toEqual(Array(4).fill(expect.not.stringContaining("private")));
   });
 
-  test("the certificates that they name are used", async () => {
+  test.runIf(isInstalled("openssl"))("the certificates that they name are used", async () => {
     const { path, read, root } = makeFolder();
     const request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key -out cert -subj /CN=test";
     execFileSync("openssl", [...request.split(" "), "-addext", "subjectAltName=IP:127.0.0.1"], {

@@ -1,5 +1,5 @@
 import { describe, expect, test, vi } from "vitest";
-import { isRunning } from "../support/command.js";
+import { isInstalled, isRunning } from "../support/command.js";
 import { pathWith } from "../support/machine.js";
 import { moduleTool, script } from "../support/tools.js";
 import { openTrusted } from "../support/workspace.js";
@@ -223,32 +223,35 @@ describe("a TypeScript tool", () => {
 });
 
 describe("project scripts", () => {
-  test("a Makefile's include is followed into a folder that is made later", async () => {
+  test.runIf(isInstalled("make"))("a Makefile's include is followed into a folder that is made later", async () => {
     const { ok, fails, write } = await openTrusted({ Makefile: "include mk/*.mk\n" });
     await fails("UNKNOWN_TOOL", "run.lint");
     write("mk/lint.mk", "lint:\n\t@echo linted\n");
     expect((await ok("run.lint")).text).toBe("linted\n");
   });
 
-  test("package.json and the Makefile become run tools, and a clash keeps both", async () => {
-    const { ok, exists } = await openTrusted({
-      "package.json":
-        '\uFEFF{"scripts": {"//": "note", "pretest": "echo before", "test": "echo npm", "deploy:dev": "API_KEY=literal-value echo"}}',
-      Makefile: "X := $(shell touch evaluated)\ninclude more.mk\ntest: ## Run the tests\n\t@echo make\n",
-      "more.mk": "lint:\n\t@echo linted\n",
-    });
-    const { text } = await ok("tools.list", { category: "run" });
-    expect(text.match(/^\S+/gm)).toEqual(["run.deploy:dev", "run.lint", "run.make.test", "run.test"]);
-    expect([text.includes("Run the tests"), text.includes("literal-value"), exists("evaluated")]).toEqual([
-      true,
-      false,
-      false,
-    ]);
-    expect((await ok("run.test", { args: ["--watch", "$HOME; b"] })).text).toMatch(
-      /before\n.*\nnpm --watch \$HOME; b\n$/s,
-    );
-    expect((await ok("run.make.test")).text).toBe("make\n");
-  });
+  test.runIf(isInstalled("make"))(
+    "package.json and the Makefile become run tools, and a clash keeps both",
+    async () => {
+      const { ok, exists } = await openTrusted({
+        "package.json":
+          '\uFEFF{"scripts": {"//": "note", "pretest": "echo before", "test": "echo npm", "deploy:dev": "API_KEY=literal-value echo"}}',
+        Makefile: "X := $(shell touch evaluated)\ninclude more.mk\ntest: ## Run the tests\n\t@echo make\n",
+        "more.mk": "lint:\n\t@echo linted\n",
+      });
+      const { text } = await ok("tools.list", { category: "run" });
+      expect(text.match(/^\S+/gm)).toEqual(["run.deploy:dev", "run.lint", "run.make.test", "run.test"]);
+      expect([text.includes("Run the tests"), text.includes("literal-value"), exists("evaluated")]).toEqual([
+        true,
+        false,
+        false,
+      ]);
+      expect((await ok("run.test", { args: ["--watch", "$HOME; b"] })).text).toMatch(
+        /before\n.*\nnpm --watch \$HOME; b\n$/s,
+      );
+      expect((await ok("run.make.test")).text).toBe("make\n");
+    },
+  );
 
   test.each([
     [{ "pnpm-lock.yaml": "" }, "", "pnpm run build -x"],

@@ -1,7 +1,9 @@
-import { execFileSync, spawn } from "node:child_process";
+import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { text } from "node:stream/consumers";
 import { fileURLToPath } from "node:url";
+import { readProc } from "../../src/base/network/listening.js";
+import { which } from "../../src/base/process/which.js";
 
 export const PROJECT = fileURLToPath(new URL("../..", import.meta.url));
 export const BIN = `${PROJECT}dist/toolcrib.cjs`;
@@ -15,12 +17,20 @@ export async function run(program, args, { cwd = PROJECT, env = {}, stdin = "" }
 
 export const toolcrib = (cwd, args, options = {}) => run(process.execPath, [BIN, ...args], { cwd, ...options });
 
-/** Whether a process is alive. A zombie, which has exited but has not been reaped, counts as not running. */
-export function isRunning(pid) {
-  try {
-    return !execFileSync("ps", ["-o", "stat=", "-p", String(pid).trim()], { encoding: "utf8" }).includes("Z");
-  } catch (error) {
-    if (error.status === 1) return false;
-    throw error;
-  }
+export const isInstalled = (program) => which(program, { cwd: PROJECT }) !== undefined;
+
+/** A process's state and its parent's id. Both are undefined if it does not exist. A small Linux image has no `ps`. */
+function statusOf(pid) {
+  const id = String(pid).trim();
+  const line =
+    process.platform === "linux"
+      ? readProc(`${id}/stat`).replace(/^.*\) /s, "")
+      : spawnSync("ps", ["-o", "stat=,ppid=", "-p", id], { encoding: "utf8" }).stdout;
+  const [state, parent] = line.match(/\S+/g) ?? [];
+  return { state, parent };
 }
+
+/** Whether a process is alive. A zombie, which has exited but has not been reaped, counts as not running. */
+export const isRunning = (pid) => /^[^Z]/.test(statusOf(pid).state ?? "");
+
+export const parentOf = (pid) => Number(statusOf(pid).parent);

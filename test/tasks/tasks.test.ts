@@ -2,6 +2,7 @@ import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test, vi } from "vitest";
 import { probeSandbox } from "../../src/policy/sandbox/probe.js";
+import { isInstalled } from "../support/command.js";
 import { connect } from "../support/mcp.js";
 import { makeFolder, makeRepository } from "../support/repository.js";
 import { CHECKED, commitIn, withStream, withTasks } from "../support/tasks.js";
@@ -441,7 +442,7 @@ describe("merging", () => {
     expect((await task.fails("CONFLICT", "task.merge")).message).toContain("rebasing");
   });
 
-  test("checks that the target has gained must be passed too", async () => {
+  test.runIf(isInstalled("make"))("checks that the target has gained must be passed too", async () => {
     const { start } = await withStream('[policy]\nexecute = "allow"\n');
     const first = await start("A");
     const second = await start("B");

@@ -1,10 +1,10 @@
-import { execFileSync, spawn } from "node:child_process";
+import { spawn } from "node:child_process";
 import { readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { createServer } from "node:net";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { probeSandbox } from "../../src/policy/sandbox/probe.js";
-import { isRunning } from "../support/command.js";
+import { isRunning, parentOf } from "../support/command.js";
 import { rule } from "../support/guarded.js";
 import { connect } from "../support/mcp.js";
 import { isListening, pageAt, pidIn, SERVER } from "../support/servers.js";
@@ -140,7 +140,7 @@ onLinux("stopping ends a child that ignores SIGTERM, and one that has left the g
 test("when its supervisor is killed it ends too, and nothing that is stored can lead to a signal", async () => {
   const { task, run, folder } = await inTask();
   const pid = await run("web", "exec node server.js");
-  process.kill(Number(execFileSync("ps", ["-o", "ppid=", "-p", String(pid)])), "SIGKILL");
+  process.kill(parentOf(pid), "SIGKILL");
   await expect.poll(() => isRunning(pid)).toBe(false);
   expect((await task.ok("process.list")).processes).toMatchObject([{ state: "lost" }]);
 

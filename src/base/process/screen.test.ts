@@ -31,10 +31,13 @@ test("vast or wild output takes no more room than it had", () => {
 
 test("a command and a failing check are shown as in a terminal", async () => {
   const bar = String.raw`for i in $(seq 2000); do printf '\r\033[32m%s/2000\033[0m' $i; done; echo`;
-  const { call } = await openTrusted({ "bar.sh": bar, Makefile: "test:\n\t@sh bar.sh; false\n" });
+  const { call } = await openTrusted({
+    "bar.sh": bar,
+    "ai-workspace.toml": '[verify]\ncommands = ["sh bar.sh; false"]\n',
+  });
   expect(await call("shell.run", { command: "sh bar.sh; sh bar.sh >&2" })).toMatchObject({
     data: { text: "2000/2000\n" },
     stderr: "2000/2000\n",
   });
-  expect((await call("verify")).data.text).toContain("$ make test\n2000/2000\n");
+  expect((await call("verify")).data.text).toContain("$ sh bar.sh; false\n2000/2000\n");
 });
