@@ -2,14 +2,17 @@
  * Programmers' other words for common things, and the words that tools' own descriptions use. The word vectors come
  * from everyday English, in which a ticket is for a train and to open something is not to create it.
  */
-const USUAL_WORDS: [RegExp, string[]][] = [
-  [/\b(bug reports?|tickets?|feature requests?|(file|report) a bug)\b/i, ["issue"]],
-  [/\b(open|file|raise|report|submit) an? (new )?(bug|issue|ticket|feature|pull|merge|pr|mr)\b/i, ["create"]],
-  [/\b(prs?|mrs?|merge requests?)\b/i, ["pull", "request"]],
-  [/\brepos?\b/i, ["repository"]],
-  [/\borgs?\b/i, ["organization"]],
+const USUAL_WORDS: [RegExp, string][] = [
+  [/\b(open|file|raise|report|submit) an?(?= (new )?(bug|issue|ticket|feature|pull|merge|pr|mr)\b)/gi, "create"],
+  [/\b(bug reports?|tickets?|feature requests?|(?<=create (a )?(new )?)bug)\b/gi, "issue"],
+  [/\b(prs?|merge requests?)\b/gi, "pull request"],
+  // "Mr" and "Mrs" are titles.
+  [/\b(MRs?|mrs?)\b/g, "pull request"],
+  [/\brepos?\b/gi, "repository"],
+  // ".org" ends a host's name.
+  [/(?<!\.)\borgs?\b/gi, "organization"],
 ];
 
-/** The usual words for the jargon in a query, such as "create" and "issue" for "open a bug report". */
-export const usualWordsFor = (query: string): string[] =>
-  USUAL_WORDS.flatMap(([jargon, words]) => (jargon.test(query) ? words : []));
+/** Replaces the jargon in a query: "open a bug report" becomes "create issue". */
+export const inUsualWords = (query: string): string =>
+  USUAL_WORDS.reduce((text, [jargon, usual]) => text.replace(jargon, usual), query);

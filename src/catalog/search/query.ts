@@ -1,6 +1,6 @@
 import { stem } from "porter2";
 import { partsOf } from "./compounds.js";
-import { usualWordsFor } from "./jargon.js";
+import { inUsualWords } from "./jargon.js";
 import { type Lexicon, UNKNOWN } from "./lexicon.js";
 import { LITERAL } from "./literals.js";
 import type { SearchIndex } from "./search-index.js";
@@ -57,20 +57,23 @@ export function readQuery(text: string, { termOfStem, lexicon, correct }: Search
     return corrections[0]?.term;
   }
 
-  let previous: { word: string; term: number | undefined } | undefined;
-  for (const [at, piece] of text.split(LITERAL).entries()) {
-    const weight = at % 2 === 1 ? LITERAL_WEIGHT : 1;
-    for (const { words, alternates } of runsOf(piece).map(tokenize)) {
-      for (const alternate of alternates) addIfIndexed(alternate, weight * GUESS_WEIGHT);
-      for (const word of words) {
-        const term = addOrGuess(word, weight);
-        // Also try two adjacent words joined, so that "key vault" finds "keyvault".
-        if (previous) addIfIndexed(previous.word + word, weight);
-        if (previous?.term !== undefined && term !== undefined) pairs.push([previous.term, term]);
-        previous = { word, term };
+  function addAll(wording: string): void {
+    let previous: { word: string; term: number | undefined } | undefined;
+    for (const [at, piece] of wording.split(LITERAL).entries()) {
+      const weight = at % 2 === 1 ? LITERAL_WEIGHT : 1;
+      for (const { words, alternates } of runsOf(piece).map(tokenize)) {
+        for (const alternate of alternates) addIfIndexed(alternate, weight * GUESS_WEIGHT);
+        for (const word of words) {
+          const term = addOrGuess(word, weight);
+          // Also try two adjacent words joined, so that "key vault" finds "keyvault".
+          if (previous) addIfIndexed(previous.word + word, weight);
+          if (previous?.term !== undefined && term !== undefined) pairs.push([previous.term, term]);
+          previous = { word, term };
+        }
       }
     }
   }
-  for (const word of usualWordsFor(text)) addIfIndexed(word, 1);
+
+  for (const wording of new Set([text, inUsualWords(text)])) addAll(wording);
   return { words: [...byStem.values()], pairs };
 }
