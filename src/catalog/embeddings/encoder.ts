@@ -12,8 +12,11 @@ import { normalize } from "./vectors.js";
 /** The time that a text takes grows with its tokens, and its start says most about it. */
 const MAX_TOKENS = 128;
 
-/** By default V8 also optimises the large functions that only load a model, which doubles the processor time of a start. */
-const OPTIMISE_ONLY_HOT_CODE = "--wasm-tiering-budget=100000000";
+/**
+ * By default V8 also optimises the runtime's largest functions, which gains nothing, and takes seconds of processor time
+ * and over 100 MB that are not given back. With about the highest budget that V8 takes, only the inner loops qualify.
+ */
+const OPTIMISE_ONLY_HOT_CODE = "--wasm-tiering-budget=2000000000";
 
 /** Turns a text into a vector of length 1. Texts with a similar meaning get vectors with a high dot product. */
 export type Encoder = (text: string) => Promise<Float32Array>;
