@@ -4,6 +4,7 @@ import { availableFirst } from "./available-first.js";
 import type { ToolEntry } from "./entry.js";
 import { flatten, propertiesOf } from "./schema/json-schema.js";
 import type { SearchDocument } from "./search/fields.js";
+import { fitTo } from "./search/fit.js";
 import { passagesOfDocument } from "./search/passages.js";
 import { createRanker } from "./search/ranker.js";
 
@@ -68,7 +69,7 @@ export function createToolSearch<Tool extends Searchable>(tools: Tool[]): ToolSe
     const cosines = await compare?.(ranker.passages);
     const hits = ranker.rank(asked, { limit: Math.max(limit, CANDIDATE_COUNT), accept: accepts, cosines });
     const scored = hits.flatMap(({ document, score }) => (tools[document] ? { tool: tools[document], score } : []));
-    let ranked = await availableFirst(scored, limit, isAvailable);
+    let ranked = await availableFirst(scored, limit, { isAvailable, ...fitTo(asked) });
     if (ranked.length === 0) {
       // Fall back to the last part of tool names: the ranker drops "which" as a stop word, but it should find
       // `cli.which`.

@@ -24,8 +24,10 @@ test.runIf(hasGitea)("a real Gitea is mounted, searched, and changed only after 
   const place = { owner: "owner", repo: "shop" };
   await approved("git.createCurrentUserRepo", { body: { name: "shop", auto_init: true } });
 
-  const found = await ok("tools.search", { query: "open a bug report" });
-  expect(found.tools.map(({ name }) => name)).toContain("git.issueCreateIssue");
+  const first = async (query) => (await ok("tools.search", { query })).tools[0];
+  expect(await first("open a bug report")).toMatchObject({ name: "git.issueCreateIssue", available: true });
+  expect(await first("github issue")).toMatchObject({ name: expect.stringMatching(/^github\./), available: false });
+  expect(await first("sentry errors")).toMatchObject({ name: expect.stringMatching(/^sentry\./), available: false });
   const report = { ...place, body: { title: "Totals are off by a cent" }, pick: ["number"] };
   const request = await asks("git.issueCreateIssue", report);
   expect(await gitea.get("/repos/owner/shop/issues")).toEqual([]);
