@@ -6,6 +6,7 @@ import { beforeAll, describe, expect, test } from "vitest";
 import { installedModel, modelHome } from "../../src/catalog/embeddings/installed.js";
 import { withVectorCache } from "../../src/catalog/embeddings/vector-cache.js";
 import { isRunning, toolcrib } from "../support/command.js";
+import { companyNetwork } from "../support/company-network.js";
 import { connect } from "../support/mcp.js";
 import { makeFolder, makeRepository } from "../support/repository.js";
 import { cutOff, filesOf, NPM_PROJECT, realModel, startHub, WEIGHTS } from "../support/search-model.js";
@@ -53,11 +54,15 @@ describe.skipIf(!MODEL)("with the model", { timeout: 240_000 }, () => {
     const { ok } = await openTrusted(FORECAST);
     expect((await namesFound(ok, BY_MEANING))[0]).not.toBe("meteo.forecast");
 
-    const hub = await startHub(filesOf(MODEL));
-    const proxy = await startHub(filesOf(MODEL));
-    const env = { HF_ENDPOINT: hub.url.replace("127.0.0.1", "hub.test"), HTTP_PROXY: proxy.url, NO_PROXY: "" };
+    const { proxy, certificate, seen } = await companyNetwork((await startHub(filesOf(MODEL))).url);
+    const untrusting = { HF_ENDPOINT: "https://service.invalid", ...proxy };
+    expect(await install([], untrusting)).toMatchObject({
+      code: 1,
+      stderr: expect.stringMatching(/NODE_EXTRA_CA_CERTS/),
+    });
+    const env = { ...untrusting, ...certificate };
     expect(await install([], env)).toMatchObject({ code: 0, stdout: expect.stringMatching(/^Installed Xenova/) });
-    expect(proxy.requests[0]).toBe(`${env.HF_ENDPOINT}/Xenova/all-MiniLM-L6-v2/resolve/main/tokenizer.json`);
+    expect(new Set(seen)).toEqual(new Set(["CONNECT service.invalid:443"]));
 
     await expect.poll(queued, SLOW).toBe(0);
     expect(await firstByCommand(repository.root, BY_MEANING)).toBe("meteo.forecast");
