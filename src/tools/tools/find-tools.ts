@@ -24,7 +24,7 @@ export function findTools(
   context: CheckoutContext,
   catalog: Catalog,
   query: string,
-  { limit, accept, lacks = context.lacks }: FindOptions,
+  { limit, accept, lacks = lacksOnce(context) }: FindOptions,
 ): Promise<ToolEntry[]> {
   return catalog.search(query, {
     limit,
