@@ -4,9 +4,9 @@ import { availableFirst } from "./available-first.js";
 import type { ToolEntry } from "./entry.js";
 import { flatten, propertiesOf } from "./schema/json-schema.js";
 import type { SearchDocument } from "./search/fields.js";
-import { fitTo } from "./search/fit.js";
 import { passagesOfDocument } from "./search/passages.js";
 import { createRanker } from "./search/ranker.js";
+import { fitTo } from "./tool-fit.js";
 
 type Searchable = Pick<ToolEntry, "name" | "description" | "inputSchema" | "keywords">;
 

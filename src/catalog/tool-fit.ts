@@ -1,8 +1,8 @@
 import { stem } from "porter2";
-import type { ToolEntry } from "../entry.js";
-import { firstSentenceEnd } from "./fields.js";
-import { inUsualWords } from "./jargon.js";
-import { runsOf, tokenize } from "./words.js";
+import type { ToolEntry } from "./entry.js";
+import { firstSentenceEnd } from "./search/fields.js";
+import { inUsualWords } from "./search/jargon.js";
+import { runsOf, tokenize } from "./search/words.js";
 
 type Described = Pick<ToolEntry, "name" | "description">;
 

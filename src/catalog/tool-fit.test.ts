@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { createToolSearch } from "../tool-search.js";
+import { createToolSearch } from "./tool-search.js";
 
 const tools = [
   ["github.issue.create", "Open a new issue on GitHub.", "report bug"],
