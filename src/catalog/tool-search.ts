@@ -69,7 +69,7 @@ export function createToolSearch<Tool extends Searchable>(tools: Tool[]): ToolSe
     const cosines = await compare?.(ranker.passages);
     const hits = ranker.rank(asked, { limit: Math.max(limit, CANDIDATE_COUNT), accept: accepts, cosines });
     const scored = hits.flatMap(({ document, score }) => (tools[document] ? { tool: tools[document], score } : []));
-    let ranked = await availableFirst(scored, limit, { isAvailable, ...fitTo(asked) });
+    let ranked = await availableFirst<Tool>(scored, limit, { isAvailable, ...fitTo(asked) });
     if (ranked.length === 0) {
       // Fall back to the last part of tool names: the ranker drops "which" as a stop word, but it should find
       // `cli.which`.
