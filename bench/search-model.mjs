@@ -62,7 +62,8 @@ async function reportSpeed({ installedModel, normalize, passagesOf, withVectorCa
   const warm = times.slice(20).sort((a, b) => a - b);
   const detail = `p95 ${warm[Math.floor(warm.length * 0.95)].toFixed(0)} ms; the first takes ${firstMs.toFixed(0)} ms`;
   report(`${size} tools: tools.search p50 with the model, over MCP`, median(warm), "ms", { atMost: 50, detail });
-  report(`${size} tools: memory of the model's worker`, workerMemory(portal), "MB");
+  const atMost = size === 1000 ? 300 : undefined;
+  report(`${size} tools: memory of the model's worker`, workerMemory(portal), "MB", { atMost });
   await portal.stop();
 }
 
