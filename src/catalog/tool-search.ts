@@ -6,6 +6,7 @@ import { flatten, propertiesOf } from "./schema/json-schema.js";
 import type { SearchDocument } from "./search/fields.js";
 import { passagesOfDocument } from "./search/passages.js";
 import { createRanker } from "./search/ranker.js";
+import { fitTo } from "./tool-fit.js";
 
 type Searchable = Pick<ToolEntry, "name" | "description" | "inputSchema" | "keywords">;
 
@@ -68,7 +69,7 @@ export function createToolSearch<Tool extends Searchable>(tools: Tool[]): ToolSe
     const cosines = await compare?.(ranker.passages);
     const hits = ranker.rank(asked, { limit: Math.max(limit, CANDIDATE_COUNT), accept: accepts, cosines });
     const scored = hits.flatMap(({ document, score }) => (tools[document] ? { tool: tools[document], score } : []));
-    let ranked = await availableFirst(scored, limit, isAvailable);
+    let ranked = await availableFirst<Tool>(scored, limit, { isAvailable, ...fitTo(asked) });
     if (ranked.length === 0) {
       // Fall back to the last part of tool names: the ranker drops "which" as a stop word, but it should find
       // `cli.which`.
