@@ -73,6 +73,15 @@ export function createQuestions(open: OpenBackend): Questions {
     async expire(id) {
       await (await open()).db.updateTable("questions").set({ expiresAt: Date.now() }).where("id", "=", id).execute();
     },
+    async renew(id, from, to) {
+      const { db } = await open();
+      await db
+        .updateTable("questions")
+        .set({ expiresAt: to })
+        .where("id", "=", id)
+        .where("expiresAt", "=", from)
+        .execute();
+    },
   };
 }
 

@@ -43,7 +43,7 @@ export interface Question {
   answer: string | null;
   answeredBy: string | null;
   createdAt: number;
-  /** A question expires when its task is finished. One that has no task expires with the call that waits for it. */
+  /** A question expires when its task is finished. One that needs a waiting call expires unless that call renews it. */
   expiresAt: number | null;
 }
 
@@ -55,6 +55,8 @@ export interface Questions {
   /** Records the answer, with the message that carries it to the task. Returns false if the question does not wait for one. */
   answer(id: string, answer: string, by: string, message: Message | undefined): Promise<boolean>;
   expire(id: string): Promise<void>;
+  /** Moves a question's `expiresAt` to `to`, if it still is `from`. */
+  renew(id: string, from: number, to: number): Promise<void>;
 }
 
 /** One attempt to merge a task. */

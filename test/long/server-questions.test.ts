@@ -1,6 +1,11 @@
-import { setTimeout as sleep } from "node:timers/promises";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { locateRepository } from "../../src/base/git/repository.js";
+import { sharingOf } from "../../src/portal/services/team-store.js";
+import { Locks } from "../../src/store/locks.js";
+import { createStore } from "../../src/store/store.js";
 import { BIN } from "../support/command.js";
+import { connect } from "../support/mcp.js";
+import { describeOnEachStore } from "../support/postgres.js";
 import { ALLOW_ALL, everythingOver, listening, MODERN, withServers } from "../support/upstream.js";
 import { open } from "../support/workspace.js";
 
@@ -19,6 +24,12 @@ async function asking(servers, settings = ALLOW_ALL) {
   }
   const reply = async (text) => repository.cli("answer", (await question()).id, text);
   return { ...repository, needs, question, reply };
+}
+
+/** Lets the test move this process's clocks forward. They also run by themselves. */
+function useClock(...toFake) {
+  vi.useFakeTimers({ toFake, shouldAdvanceTime: true });
+  onTestFinished(() => void vi.useRealTimers());
 }
 
 describe.each(["stdio", "streamableHttp", "sse"])("over %s", (transport) => {
@@ -91,12 +102,56 @@ test("the time that the user takes counts towards no timeout, but the time after
   const { ok, call, question, reply } = await asking({ all: await everythingOver("stdio") });
   await ok("all.echo", { message: "started" });
   const slow = { tool: "all.trigger-long-running-operation", input: { duration: 600, steps: 1 } };
-  const result = call("batch", { calls: [{ tool: FORM, timeout: 2 }, slow] }, { timeout: 2 });
+  useClock("setTimeout", "clearTimeout", "performance");
+  const result = call("batch", { calls: [{ tool: FORM, timeout: 100 }, slow] }, { timeout: 100 });
   await question();
-  await sleep(2500);
+  vi.advanceTimersByTime(200_000);
   expect((await reply("name=Ada")).code).toBe(0);
-  expect((await result).error.code).toBe("TIMEOUT");
-  expect((await ok("trace.list", { tool: FORM })).traces).toMatchObject([{ status: "ok" }]);
+  await expect.poll(async () => (await ok("trace.list", { tool: FORM })).traces).toMatchObject([{ status: "ok" }]);
+  vi.advanceTimersByTime(100_000);
+  expect((await result).error).toMatchObject({ code: "TIMEOUT", message: expect.stringContaining("batch") });
+});
+
+test("a question that nobody answers is cancelled after an hour", async () => {
+  const { ok, question, needs } = await asking({ up: { command: process.execPath, args: [MODERN, "--stdio"] } });
+  await ok("up.echo", { message: "started" });
+  useClock("setTimeout", "clearTimeout", "performance");
+  const result = ok("up.echo", { ask: { mode: "url", message: "Pay", url: "https://pay.example/" } });
+  await question();
+  vi.advanceTimersByTime(3_600_000);
+  expect([JSON.parse((await result).text), await needs()]).toEqual([{ action: "cancel" }, []]);
+});
+
+describeOnEachStore("a question that needs its call", () => {
+  test.each([
+    [FORM, {}],
+    ["person.ask", { question: "Which?" }],
+  ])("lasts for as long as %s waits, and about a minute once its portal is killed", async (tool, input) => {
+    const { root, path, call, question, cli } = await asking({ all: await everythingOver("stdio") });
+    const store = createStore(
+      path(".git/toolcrib"),
+      new Locks(path(".git/toolcrib")),
+      sharingOf(locateRepository(root)),
+    );
+    onTestFinished(() => store.close());
+    const other = await connect(root);
+    const lost = other.raw({ tool, input }).catch(() => {});
+    await question();
+    process.kill(other.transport.pid, "SIGKILL");
+    await lost;
+    useClock("Date");
+    vi.setSystemTime(Date.now() + 61_000);
+    expect(await store.questions.pending()).toEqual([]);
+
+    const result = call(tool, input);
+    await expect.poll(store.questions.pending).toHaveLength(1);
+    const [{ id }] = await store.questions.pending();
+    // Skip past the question's end, as a machine that sleeps does.
+    vi.setSystemTime(Date.now() + 600_000);
+    await expect.poll(store.questions.pending).toMatchObject([{ id }]);
+    expect((await cli("answer", id, "name=Ada")).code).toBe(0);
+    expect((await result).status).toBe("ok");
+  });
 });
 
 test("tools that a server lists only for a client that takes questions leave the recorded ones working", async () => {

@@ -1,7 +1,6 @@
 import type { ElicitRequestParams, ElicitResult } from "@modelcontextprotocol/client";
 import { webUrl } from "../../base/network/addresses.js";
 import { clip } from "../../base/text.js";
-import { MAX_TIMEOUT_SECONDS } from "../../catalog/entry.js";
 import { describeForm, readFormAnswer } from "../../tasks/messages/form.js";
 import { addQuestion, waitForAnswer } from "../../tools/person/questions.js";
 import type { Asker } from "./connection/request-options.js";
@@ -46,7 +45,6 @@ export async function askPerson(
       text: [heading, page, ...lines.map(mask)].filter(Boolean).join("\n"),
       options: options.map(mask),
       form: JSON.stringify(mapProse(form, mask)),
-      expiresAt: Date.now() + MAX_TIMEOUT_SECONDS * 1000,
     });
     report(
       `${server} has asked the user something. Tell them: they answer ${id} in the console, or with toolcrib answer.`,

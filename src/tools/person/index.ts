@@ -12,8 +12,7 @@ function openQuestion(context: BuiltinContext, text: string, options: string[]):
     const same = (await store.questions.pending()).find(
       (each) => !each.form && each.task === task && each.text === text && String(each.options) === String(options),
     );
-    const expiresAt = task ? null : Date.now() + MAX_TIMEOUT_SECONDS * 1000;
-    return same?.id ?? addQuestion(context, "person.ask", { task, text, options, form: null, expiresAt });
+    return same?.id ?? addQuestion(context, "person.ask", { task, text, options, form: null });
   });
 }
 

@@ -8,6 +8,7 @@ import {
 import { ToolError } from "../../../base/errors.js";
 import { isObject } from "../../../base/formats/json.js";
 import { onAbort } from "../../../base/waiting.js";
+import { MAX_TIMEOUT_SECONDS } from "../../../catalog/entry.js";
 import { listOf } from "../../../catalog/schema/json-schema.js";
 import type { Asker } from "./request-options.js";
 
@@ -47,6 +48,7 @@ export class Elicitations {
     if (!first || this.#open.size >= MAX_OPEN_QUESTIONS) return { action: "cancel" };
     const withdrawal = new AbortController();
     const stopListening = onAbort(signal, () => withdrawal.abort());
+    const timer = setTimeout(() => withdrawal.abort(), MAX_TIMEOUT_SECONDS * 1000);
     const result = import("../ask-person.js").then(({ askPerson }) =>
       askPerson(this.server, request, [first, ...others], withdrawal.signal),
     );
@@ -54,6 +56,7 @@ export class Elicitations {
     this.#open.add(question);
     return result.finally(() => {
       stopListening();
+      clearTimeout(timer);
       this.#open.delete(question);
     });
   }
