@@ -35,7 +35,7 @@ test.each(["empty-cursor", "empty-ignored", "empty-refused"])(
     const { ok } = await withServers({ up: server.entry });
     await ok("up.wipe");
     await ok("up.echo");
-    expect(server.count("tools/list")).toBe(2 * server.count("initialize"));
+    await expect.poll(() => server.count("tools/list") / server.count("initialize")).toBe(2);
   },
 );
 
@@ -56,11 +56,16 @@ test.each(Object.keys(PROTOCOLS).slice(0, 2))(
     const { root } = await withServers({ all: await everythingOver("stdio") });
     const { raw } = await connect(root, { protocol });
     const notices = [];
-    const request = { tool: "all.trigger-long-running-operation", input: { duration: 6, steps: 3 } };
-    await raw(request, { onprogress: (notice) => notices.push(notice) });
+    const request = { tool: "all.trigger-long-running-operation", input: { duration: 500, steps: 1000 } };
+    const cancel = new AbortController();
+    const result = raw(request, { signal: cancel.signal, onprogress: (notice) => notices.push(notice) });
+    const measured = () => notices.filter(({ progress, total }) => Number.isInteger(progress) && total === 1000);
+    await expect.poll(() => measured().length, { timeout: 50_000 }).toBeGreaterThan(1);
+    cancel.abort();
+    await expect(result).rejects.toThrow();
     const numbers = notices.map(({ progress }) => progress);
     expect(numbers).toEqual([...new Set(numbers)].sort((a, b) => a - b));
-    expect(notices).toContainEqual(expect.objectContaining({ progress: 2, total: 3 }));
+    for (const { progress, message } of measured()) expect(message).toBe(`${progress}/1000`);
   },
 );
 
@@ -94,7 +99,7 @@ test.each([
       };
       write(file, JSON.stringify(JSON.parse(read(file)), change));
     };
-    const record = `.git/toolcrib/servers/${readdirSync(path(".git/toolcrib/servers"))[0]}`;
+    const record = `.git/toolcrib/servers/${readdirSync(path(".git/toolcrib/servers")).find((name) => name.startsWith("up-"))}`;
     asBefore(record);
     if (committed) {
       expect(read(MANIFEST)).not.toContain("isEffectImplied");
