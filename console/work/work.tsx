@@ -143,7 +143,7 @@ function TaskList({ work, route: { id, query } }: { work: Work; route: Route }) 
         ) : id?.startsWith("ask_") ? (
           <>
             <Heading back={href("tasks")}>
-              <h2>An agent asks</h2>
+              <h2>A question for you</h2>
             </Heading>
             <div class="page">
               <QuestionForm key={id} id={id} />

@@ -3,7 +3,9 @@ import { locateRepository } from "../../src/base/git/repository.js";
 import { sharingOf } from "../../src/portal/services/team-store.js";
 import { Locks } from "../../src/store/locks.js";
 import { createStore } from "../../src/store/store.js";
+import { executablePath, launchChromium } from "../support/chromium.js";
 import { BIN } from "../support/command.js";
+import { startConsole } from "../support/console.js";
 import { connect } from "../support/mcp.js";
 import { describeOnEachStore } from "../support/postgres.js";
 import { ALLOW_ALL, everythingOver, listening, MODERN, withServers } from "../support/upstream.js";
@@ -95,7 +97,33 @@ test("a page is put to the user, also where the server refuses the call until it
   const refused = fails("DENIED", PAGE, { url: "https://pay.example/other", errorPath: true });
   await reply("Decline");
   await refused;
-  expect((await ok(PAGE, { url: "file:///tmp/page" })).text).toContain("declined");
+  for (const url of ["file:///tmp/page", `https://pay.example/${"a/".repeat(50_000)}`])
+    expect((await ok(PAGE, { url })).text).toContain("declined");
+});
+
+test.skipIf(!executablePath)("the console takes a form's fields, and offers only buttons for a page", async () => {
+  const { root, ok } = await asking({ all: await everythingOver("stdio") });
+  const [browser, { link }] = await Promise.all([launchChromium(), startConsole(root)]);
+  onTestFinished(() => browser.close());
+  const page = await browser.newPage();
+  const button = (name) => page.getByRole("button", { name, exact: true });
+  const filled = ok(FORM);
+  await page.goto(link);
+  await page.getByText("Please provide inputs").click();
+  const box = page.getByPlaceholder("name=VALUE check=VALUE");
+  await box.fill("integer=3");
+  await button("Answer").click();
+  await page.getByText("name is required").waitFor();
+  await box.fill("name=Ada\ninteger=3");
+  await button("Answer").click();
+  expect((await filled).text).toMatch(/Name: Ada\n.*Integer: 3/);
+
+  const visited = ok(PAGE, { url: "https://pay.example/" });
+  await page.getByText("open a page at pay.example").click();
+  await button("Accept").waitFor();
+  expect(await button("Answer").count()).toBe(0);
+  await button("Accept").click();
+  expect((await visited).text).toContain("completed");
 });
 
 test("the time that the user takes counts towards no timeout, but the time after it does", async () => {

@@ -7,6 +7,8 @@ import type { Asker } from "./connection/request-options.js";
 import { mapProse } from "./definitions.js";
 
 const MAX_MESSAGE_CHARS = 4000;
+/** A request is stored and shown whole, and nobody would read a larger one. */
+const MAX_REQUEST_CHARS = 100_000;
 const NO_FIELDS = { type: "object", properties: {} };
 
 /** What to tell a person of the page that a server wants them to open. Undefined if the address is no web page's. */
@@ -28,6 +30,7 @@ export async function askPerson(
   askers: [Asker, ...Asker[]],
   signal: AbortSignal,
 ): Promise<ElicitResult> {
+  if (JSON.stringify(request).length > MAX_REQUEST_CHARS) return { action: "decline" };
   const [{ context, tool }] = askers;
   const { store, mask } = context;
   const page = request.mode === "url" ? describePage(request.url, askers[0]) : "";
