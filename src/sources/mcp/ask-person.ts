@@ -1,13 +1,14 @@
 import type { ElicitRequestParams, ElicitResult } from "@modelcontextprotocol/client";
 import { webUrl } from "../../base/network/addresses.js";
 import { clip } from "../../base/text.js";
-import { MAX_TIMEOUT_SECONDS } from "../../catalog/entry.js";
 import { describeForm, readFormAnswer } from "../../tasks/messages/form.js";
 import { addQuestion, waitForAnswer } from "../../tools/person/questions.js";
 import type { Asker } from "./connection/request-options.js";
 import { mapProse } from "./definitions.js";
 
 const MAX_MESSAGE_CHARS = 4000;
+/** A request is stored and shown whole, and nobody would read a larger one. */
+const MAX_REQUEST_CHARS = 100_000;
 const NO_FIELDS = { type: "object", properties: {} };
 
 /** What to tell a person of the page that a server wants them to open. Undefined if the address is no web page's. */
@@ -29,6 +30,7 @@ export async function askPerson(
   askers: [Asker, ...Asker[]],
   signal: AbortSignal,
 ): Promise<ElicitResult> {
+  if (JSON.stringify(request).length > MAX_REQUEST_CHARS) return { action: "decline" };
   const [{ context, tool }] = askers;
   const { store, mask } = context;
   const page = request.mode === "url" ? describePage(request.url, askers[0]) : "";
@@ -46,7 +48,6 @@ export async function askPerson(
       text: [heading, page, ...lines.map(mask)].filter(Boolean).join("\n"),
       options: options.map(mask),
       form: JSON.stringify(mapProse(form, mask)),
-      expiresAt: Date.now() + MAX_TIMEOUT_SECONDS * 1000,
     });
     report(
       `${server} has asked the user something. Tell them: they answer ${id} in the console, or with toolcrib answer.`,
