@@ -6,6 +6,8 @@ import { makeRepository } from "../support/repository.js";
 import { CONFIG, configWith, unrulyOver } from "../support/upstream.js";
 
 const TRUSTED = { TOOLCRIB_TRUST: "1" };
+const SENTRY = '[sentry]\nurl = "https://service.invalid"\norganization = "shop"\n';
+const SENTRY_TOKEN = { SENTRY_AUTH_TOKEN: "a-token-for-sentry" };
 const call = async (root, env, tool, input = {}) =>
   JSON.parse(
     (await toolcrib(root, ["call", tool, JSON.stringify(input), "--json"], { env: { ...TRUSTED, ...env } })).stdout,
@@ -16,7 +18,7 @@ test("a connector goes through the proxy, and says so if the proxy or a certific
   const { seen, certificate, proxy, direct } = await companyNetwork(service.url);
   const search = (url, env) => {
     const { root } = makeRepository({ "ai-workspace.toml": `[sentry]\nurl = "${url}"\norganization = "shop"\n` });
-    return call(root, { SENTRY_AUTH_TOKEN: "a-token-for-sentry", ...env }, "sentry.search");
+    return call(root, { ...SENTRY_TOKEN, ...env }, "sentry.search");
   };
   await search("https://service.invalid", { ...proxy, ...certificate });
   await search("http://service.invalid", proxy);
@@ -82,4 +84,39 @@ test("a server on stdio gets the variables for proxies and certificates", async 
   const { data } = await call(root, env, "near.where");
   expect(JSON.parse(data.text).env).toMatchObject({ all_proxy: env.all_proxy, REQUESTS_CA_BUNDLE: "/a/bundle.pem" });
   expect(data.text).not.toContain("UNRELATED");
+});
+
+test.each([{ scheme: "https" }, { login: "a-key-alone" }, { login: "me:100%sure" }])(
+  "a proxy with %j works without a warning",
+  async (options) => {
+    const service = await recordingServer(() => ({ body: [] }));
+    const { certificate, proxy } = await companyNetwork(service.url, options);
+    const { root } = makeRepository({ "ai-workspace.toml": SENTRY });
+    const env = { ...TRUSTED, ...SENTRY_TOKEN, ...proxy, ...certificate };
+    expect(await toolcrib(root, ["call", "sentry.search"], { env })).toMatchObject({ code: 0, stderr: "" });
+  },
+);
+
+test("a proxy that cannot be used is named, and its password is shown nowhere", async () => {
+  const service = await recordingServer(() => ({ body: [] }));
+  const { certificate, proxy } = await companyNetwork(service.url, { scheme: "https", login: "me:hunter2hunter2" });
+  const { root } = makeRepository({ "ai-workspace.toml": `${SENTRY}[policy]\nexecute = "allow"\n` });
+  for (const [HTTPS_PROXY, message] of [
+    [proxy.HTTPS_PROXY.replace("https:", "http:"), /opened no working connection .* nothing was sent/],
+    [proxy.HTTPS_PROXY.replace("@", "#@"), /HTTPS_PROXY is not the address .* nothing was sent/],
+  ]) {
+    const env = { ...TRUSTED, ...SENTRY_TOKEN, ...certificate, HTTPS_PROXY };
+    const failed = await call(root, env, "sentry.search");
+    expect(failed.error.message).toMatch(message);
+    const echoed = await call(root, env, "shell.run", { command: "env | grep HTTPS_PROXY" });
+    const traces = await toolcrib(root, ["traces", "--json"], { env });
+    expect([echoed.data.text, traces.stdout]).toEqual([
+      expect.stringContaining("me:"),
+      expect.stringContaining("sentry"),
+    ]);
+    expect(JSON.stringify([failed, echoed, traces, await toolcrib(root, ["doctor"], { env })])).not.toContain(
+      "hunter2",
+    );
+  }
+  expect(service.requests).toEqual([]);
 });

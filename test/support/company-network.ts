@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { createServer, request } from "node:http";
 import { createServer as createTlsServer } from "node:https";
 import { connect } from "node:net";
+import { unescape as decode } from "node:querystring";
 import { onTestFinished } from "vitest";
 import { makeCertificate } from "./oauth.js";
 
@@ -15,7 +16,7 @@ async function portOf(server) {
  * A proxy that needs a password, and that alone knows the host `service.invalid`. It leads there, over TLS or not, to
  * the plain server at `target`. `direct` is that server over TLS, without the proxy.
  */
-export async function companyNetwork(target) {
+export async function companyNetwork(target, { scheme = "http", login = "me:p%40ss%20word" } = {}) {
   const { tls, env: certificate } = makeCertificate();
   const forward = (incoming, response) => {
     const { pathname, search } = new URL(incoming.url, target);
@@ -31,9 +32,10 @@ export async function companyNetwork(target) {
   const seen = [];
   const admits = ({ method, url, headers }) => {
     seen.push(`${method} ${url}`);
-    return headers["proxy-authorization"] === `Basic ${btoa("me:p@ss word")}`;
+    return headers["proxy-authorization"] === `Basic ${btoa(decode(login.includes(":") ? login : `${login}:`))}`;
   };
-  const proxy = createServer((incoming, response) =>
+  const proxy = scheme === "https" ? createTlsServer(tls) : createServer();
+  proxy.on("request", (incoming, response) =>
     admits(incoming) ? forward(incoming, response) : response.writeHead(407).end(),
   );
   proxy.on("connect", (incoming, client) => {
@@ -42,7 +44,7 @@ export async function companyNetwork(target) {
     client.write("HTTP/1.1 200 OK\r\n\r\n");
     client.pipe(connect(securePort, "127.0.0.1").on("error", () => client.destroy())).pipe(client);
   });
-  const address = `http://me:p%40ss%20word@127.0.0.1:${await portOf(proxy)}`;
+  const address = `${scheme}://${login}@127.0.0.1:${await portOf(proxy)}`;
   return {
     seen,
     certificate,

@@ -17,3 +17,18 @@ test.each([
   const proxy = proxyFor(destinationOf(new URL(address)), false, { https_proxy: "proxy.test:3128", NO_PROXY });
   expect(proxy?.href).toBe(isProxied ? "http://proxy.test:3128/" : undefined);
 });
+
+const chosenBy = (env) => proxyFor({ host: "example.com", port: 443 }, false, env);
+
+test.each(["http://me:se#cret@a:1", "me:1/secret@a:1", "http://secret:?@a", "socks5://me:secret@a:1", "a b"])(
+  "the proxy %s is refused without being shown, and is not bypassed",
+  (HTTPS_PROXY) => {
+    expect(() => chosenBy({ HTTPS_PROXY })).toThrow(/^HTTPS_PROXY is not the address(?!.*cret)/);
+    expect(chosenBy({ HTTPS_PROXY, NO_PROXY: "example.com" })).toBeUndefined();
+  },
+);
+
+test("spaces around a proxy do not count, and a SOCKS proxy in ALL_PROXY is left to other programs", () => {
+  expect(chosenBy({ https_proxy: " ", ALL_PROXY: " a:1\r" })?.href).toBe("http://a:1/");
+  expect(chosenBy({ ALL_PROXY: "socks5h://a:1" })).toBeUndefined();
+});

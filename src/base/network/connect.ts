@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { request as httpRequest } from "node:http";
 import { BlockList, connect, isIP, type Socket } from "node:net";
 import { unescape as decode } from "node:querystring";
+import { AND_RESTART_HOST, ToolError } from "../errors.js";
 import { webUrl } from "./addresses.js";
 import { coversDestination, type Destination } from "./hosts.js";
 import { connectTo } from "./loopback.js";
@@ -20,9 +21,19 @@ function isInRange(range: string, host: string): boolean {
   return list.check(address, family);
 }
 
-/** The proxy that the variables in `env` choose for a destination, if any. */
+/** Parses the value of the variable `name`. An error never repeats the value, since that may hold a password. */
+function parseProxy(name: string, address: string): URL {
+  const url = webUrl(address.includes("://") ? address : `http://${address}`);
+  // An unescaped /, ? or # in a password ends the host early, and the user's name would be taken for the host.
+  if (url && !`${url.pathname}${url.search}${url.hash}`.includes("@")) return url;
+  throw new ToolError("UNAVAILABLE", `${name} is not the address of an http or https proxy, so nothing was sent.`, {
+    next: `Ask the user to set it to http://USER:PASSWORD@HOST:PORT, with the password percent-encoded, or to unset it, ${AND_RESTART_HOST}.`,
+  });
+}
+
+/** The proxy that the variables in `env` choose for a destination, if any. Throws if its address cannot be used. */
 export function proxyFor(destination: Destination, isPlainHttp: boolean, env: NodeJS.ProcessEnv): URL | undefined {
-  const variable = (name: string) => env[name] || env[name.toUpperCase()];
+  const variable = (name: string) => env[name]?.trim() || env[name.toUpperCase()]?.trim();
   const exceptions = (variable("no_proxy") ?? "").toLowerCase().match(/[^\s,]+/g) ?? [];
   const isExcepted = (exception: string) => {
     const domain = exception.replace(/^\*?\./, "");
@@ -32,9 +43,11 @@ export function proxyFor(destination: Destination, isPlainHttp: boolean, env: No
       [domain, `*.${domain}`].some((pattern) => coversDestination(pattern, destination))
     );
   };
-  const address = variable(isPlainHttp ? "http_proxy" : "https_proxy") ?? variable("all_proxy");
+  const name = [isPlainHttp ? "http_proxy" : "https_proxy", "all_proxy"].find(variable);
+  const address = name && variable(name);
   if (!address || isLocal(destination.host) || exceptions.some(isExcepted)) return undefined;
-  return webUrl(address.includes("://") ? address : `http://${address}`);
+  // ALL_PROXY often names a SOCKS proxy, for the programs that can use one.
+  return name === "all_proxy" && /^socks/i.test(address) ? undefined : parseProxy(name.toUpperCase(), address);
 }
 
 export const proxyHeaders = ({ username, password }: URL): Record<string, string> =>
@@ -54,9 +67,10 @@ export async function connectDirectly({ host, port }: Destination): Promise<Sock
 /** Connects to a proxy itself, over TLS if its address asks for that. */
 export async function connectToProxy({ protocol, hostname, port }: URL): Promise<Socket> {
   if (protocol === "http:") return connectDirectly({ host: hostname, port: Number(port || 80) });
+  const host = hostname.replace(/^\[|\]$/g, "");
   const socket = (await import("node:tls")).connect({
-    host: hostname,
-    servername: hostname,
+    host,
+    servername: isIP(host) ? undefined : host,
     port: Number(port || 443),
   });
   await once(socket, "secureConnect");

@@ -4,6 +4,8 @@ const UNKNOWN_ISSUER =
   /^(UNABLE_TO_(GET_ISSUER_CERT|VERIFY_LEAF)\w*|\w*SELF_SIGNED_CERT\w*|CERT_UNTRUSTED|INVALID_CA)$/;
 const OTHER_CERTIFICATE_FAULT = /^(CERT_\w+|ERR_TLS_CERT_\w+|HOSTNAME_MISMATCH|INVALID_PURPOSE)$/;
 const UNREACHABLE = /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|EHOSTUNREACH|ENETUNREACH|UND_ERR_CONNECT_TIMEOUT)$/;
+/** The proxy hung up, or one side spoke TLS and the other did not. */
+const NO_TUNNEL = /^(UND_ERR_PRX_CONN|ERR_SSL_WRONG_VERSION_NUMBER|ERR_SSL_PACKET_LENGTH_TOO_LONG)$/;
 
 /** An error, its cause, the cause of that, and so on. `fetch` itself says only "fetch failed". */
 export const causesOf = (error: unknown): unknown[] => [
@@ -34,5 +36,7 @@ export function networkSetupError(error: unknown, url: URL, proxy: URL | undefin
   const check = `check HTTPS_PROXY and HTTP_PROXY, or to add ${url.hostname} to NO_PROXY`;
   const status = /Proxy [\w ]+\((\d{3})\)/.exec(causesOf(error).map(messageOf).join())?.[1];
   if (status) return refuse(`The proxy ${proxy.host} answered ${status} for ${url.host}`, check);
+  if (causeWith(error, NO_TUNNEL))
+    return refuse(`The proxy ${proxy.origin} opened no working connection to ${url.host}`, check);
   return neverConnected(error) ? refuse(`The proxy ${proxy.host} cannot be reached`, check) : undefined;
 }

@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { createServer as createHttpServer, type IncomingMessage, request, type ServerResponse } from "node:http";
 import { createServer, type Socket } from "node:net";
 import type { Duplex } from "node:stream";
-import { errnoOf, messageOf } from "../errors.js";
+import { errnoOf, messageOf, ToolError } from "../errors.js";
 import { boundPort, webUrl } from "./addresses.js";
 import { connectDirectly, connectToProxy, proxyFor, proxyHeaders, tunnelThrough } from "./connect.js";
 import { type Destination, destinationOf, showDestination } from "./hosts.js";
@@ -60,15 +60,18 @@ export class FilteringProxy {
     const shown = showDestination(destination);
     if (!(await this.options.allows(destination))) return { status: 403, text: `The sandbox does not allow ${shown}.` };
     return connect().catch((error: unknown) => {
-      const reason = errnoOf(error) ?? messageOf(error);
+      const reason =
+        error instanceof ToolError ? error.message.replace(/\.$/, "") : (errnoOf(error) ?? messageOf(error));
       this.options.onFailure?.(destination, reason);
       return { status: 502, text: `${shown} cannot be reached: ${reason}.` };
     });
   }
 
   #openTunnel(destination: Destination): Promise<Socket | Refusal> {
-    const proxy = proxyFor(destination, false, this.options.env ?? {});
-    return this.#open(destination, () => (proxy ? tunnelThrough(proxy, destination) : connectDirectly(destination)));
+    return this.#open(destination, async () => {
+      const proxy = proxyFor(destination, false, this.options.env ?? {});
+      return proxy ? tunnelThrough(proxy, destination) : connectDirectly(destination);
+    });
   }
 
   async #tunnel(authority: string | undefined, client: Duplex, head: Buffer): Promise<void> {
@@ -85,8 +88,11 @@ export class FilteringProxy {
     const url = webUrl(incoming.url ?? "");
     if (url?.protocol !== "http:") return void response.writeHead(400).end("Use CONNECT for this address.\n");
     const destination = destinationOf(url);
-    const proxy = proxyFor(destination, true, this.options.env ?? {});
-    const remote = await this.#open(destination, () => (proxy ? connectToProxy(proxy) : connectDirectly(destination)));
+    let proxy: URL | undefined;
+    const remote = await this.#open(destination, async () => {
+      proxy = proxyFor(destination, true, this.options.env ?? {});
+      return proxy ? connectToProxy(proxy) : connectDirectly(destination);
+    });
     if ("status" in remote) return void response.writeHead(remote.status).end(`${remote.text}\n`);
     const { "proxy-connection": _connection, "proxy-authorization": _login, ...own } = incoming.headers;
     const outgoing = request({
