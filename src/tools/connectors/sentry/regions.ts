@@ -23,8 +23,10 @@ export function regionRoot(root: string, address: string): string | undefined {
 /** Lists the regions in which the token's user has an organization. */
 async function regionsOf(service: Service): Promise<string[]> {
   const shape = z.object({ regions: z.array(z.object({ url: z.string() })) });
+  // The address of one of Sentry's own regions does not serve the routes about users.
+  const root = service.root.replace(/^https:\/\/[\w-]+\.sentry\.io(?=\/)/, "https://sentry.io");
   try {
-    const { data } = await rest(service, { path: "/users/me/regions/" }, shape);
+    const { data } = await rest({ ...service, root }, { path: "/users/me/regions/" }, shape);
     return data.regions.flatMap(({ url }) => regionRoot(service.root, url) ?? []);
   } catch (error) {
     // A self-hosted Sentry may lack the route, and an integration's token has no user.
