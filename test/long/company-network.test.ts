@@ -1,7 +1,8 @@
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { openapi, recordingServer } from "../support/api.js";
-import { toolcrib } from "../support/command.js";
+import { run, toolcrib } from "../support/command.js";
 import { companyNetwork } from "../support/company-network.js";
+import { createToken, serveHttp } from "../support/http.js";
 import { makeRepository } from "../support/repository.js";
 import { CONFIG, configWith, unrulyOver } from "../support/upstream.js";
 
@@ -119,4 +120,21 @@ test("a proxy that cannot be used is named, and its password is shown nowhere", 
     );
   }
   expect(service.requests).toEqual([]);
+});
+
+test("connect goes through the proxy", async () => {
+  const { root } = makeRepository({ "a.txt": "far away" });
+  const token = await createToken(root, "agent");
+  const portal = await serveHttp(root);
+  onTestFinished(portal.stop);
+  const { certificate, proxy } = await companyNetwork(portal.url);
+  const program = `import { connect } from "toolcrib";
+    const workspace = await connect("https://service.invalid", { token: "${token}" });
+    console.log(JSON.stringify(await workspace.call({ tool: "fs.read", input: { path: "a.txt" } })));
+    await workspace.close();`;
+  const connectWith = (env) => run(process.execPath, ["--input-type=module", "-e", program], { env });
+  expect(await connectWith({ ...proxy, ...certificate })).toMatchObject({
+    stdout: expect.stringContaining("far away"),
+  });
+  expect((await connectWith(proxy)).stderr).toContain("NODE_EXTRA_CA_CERTS");
 });
