@@ -1,7 +1,7 @@
 import { ToolError } from "../base/errors.js";
 import { FETCH, isAncestor } from "../base/git/branches.js";
 import { type Git, gitIn, resolveCommit } from "../base/git/git.js";
-import { configuredRemote, defaultRemote, pushDestination, pushRemoteOf, remoteNames } from "../base/git/remotes.js";
+import { defaultRemote, remoteNames, UPSTREAM } from "../base/git/remotes.js";
 import { gitVersion, tooOld } from "../base/git/version.js";
 import { nearest } from "../base/nearest.js";
 import { clip } from "../base/text.js";
@@ -18,8 +18,8 @@ export const USUAL_DEFAULTS = ["main", "master", "trunk", "develop"];
 /** A snapshot of the repository's branches. Each map goes from a branch's name to its commit. */
 export interface Branches {
   remote: string | undefined;
-  /** Whether fetches go to the address that `remote` is pushed to. */
-  followsPushes?: boolean;
+  /** The address to fetch from, if `remote` is pushed to another repository and that one is meant. */
+  source?: string;
   defaultBranch: string;
   /** The remote's default branch, as `origin/HEAD` records it. */
   remoteHead: string | undefined;
@@ -29,30 +29,30 @@ export interface Branches {
 }
 
 /**
- * Reads the branches, beside those of the remote `from`. By default, that is the remote that the default branch tracks,
- * such as "upstream" in a fork.
+ * Whether the clone is a fork whose default branch follows "upstream". A private copy of a project may track that remote
+ * too, but its default branch has pushed commits that upstream lacks, and tasks must build on those.
  */
-export async function readBranches(git: Git, from?: string): Promise<Branches> {
+async function followsUpstream(git: Git, { defaultBranch, local, fetched }: Branches): Promise<boolean> {
+  const answer = async (...args: string[]) => (await git.attempt(args)).stdout.text.trim();
+  if ((await answer("config", `branch.${defaultBranch}.remote`)) !== UPSTREAM) return false;
+  const [ours, theirs] = [local, fetched].map((commits) => commits.get(defaultBranch));
+  const pushed = ours && theirs && (await answer("merge-base", ours, theirs));
+  return !pushed || isAncestor(git, pushed, `refs/remotes/${UPSTREAM}/${defaultBranch}`);
+}
+
+/**
+ * Reads the branches, beside those of the remote `from`. By default, that is the default remote, or "upstream" in a fork.
+ * A team always uses the default remote, which names its store, so that all machines merge in the same place.
+ */
+export async function readBranches(services: TaskServices, from?: string): Promise<Branches> {
+  const git = mainGit(services);
   const [refs, names] = await Promise.all([
     git.output(["for-each-ref", "--format=%(refname) %(objectname) %(symref) %(HEAD)", "refs/heads", "refs/remotes"]),
     remoteNames(git),
   ]);
   const usual = branchesIn(refs, from ?? defaultRemote(names));
-  const remote = from ?? (await configuredRemote(git, names, [`branch.${usual.defaultBranch}.remote`]));
-  return remote === usual.remote ? usual : branchesIn(refs, remote, usual.defaultBranch);
-}
-
-/** Reads the branches, beside those of the repository that `branch` is pushed to. */
-export const readPushed = async (git: Git, branch: string): Promise<Branches> => ({
-  ...(await readBranches(git, await pushRemoteOf(git, branch))),
-  followsPushes: true,
-});
-
-/** Like `readPushed`, after fetching `branch` from there. `failures` has a warning if that did not work. */
-export async function fetchPushed(services: TaskServices, branch: string) {
-  const branches = await readPushed(mainGit(services), branch);
-  const failures = await fetchBranch(services, branches, branch);
-  return { branches, failures, commit: branches.fetched.get(branch) };
+  const mayBeFork = !from && !services.store.isShared && usual.remote !== UPSTREAM && names.includes(UPSTREAM);
+  return mayBeFork && (await followsUpstream(git, usual)) ? branchesIn(refs, UPSTREAM, usual.defaultBranch) : usual;
 }
 
 function branchesIn(refs: string, remote: string | undefined, likelyDefault?: string): Branches {
@@ -92,8 +92,7 @@ export async function fetchBranch(
   if (!remote) return [];
   const git = mainGit(services);
   const tracking = `refs/remotes/${remote}/${name}`;
-  const source = branches.followsPushes ? await pushDestination(git, remote) : remote;
-  const args = [...FETCH, ...flags, "--", source, `+refs/heads/${name}:${tracking}`];
+  const args = [...FETCH, ...flags, "--", branches.source ?? remote, `+refs/heads/${name}:${tracking}`];
   const fetch = () =>
     remoteGit(services)
       .attempt(args)
@@ -113,10 +112,16 @@ async function fetchBranches(services: TaskServices, branches: Branches, names: 
 
 /** Fetches the target branch of each task that has been pushed, because its pull request may have been merged. */
 export async function fetchTargets(services: TaskServices, tasks: Task[]): Promise<string[]> {
-  const branches = await readBranches(mainGit(services));
-  const wasPushed = ({ branch, leaseCommit }: Task) => leaseCommit || branches.fetched.has(branch);
-  const targets = new Set(tasks.filter(wasPushed).map(({ target }) => target));
+  const branches = await readBranches(services);
+  const targets = new Set((await pushedTasks(services, tasks)).map(({ target }) => target));
   return fetchBranches(services, branches, [...targets]);
+}
+
+/** The tasks that have been pushed to any remote, by toolcrib or with plain git. */
+export async function pushedTasks(services: TaskServices, tasks: Task[]): Promise<Task[]> {
+  const refs = await mainGit(services).output(["for-each-ref", "--format=%(refname:lstrip=3)", "refs/remotes"]);
+  const names = new Set(refs.split("\n"));
+  return tasks.filter(({ pullRequest, leaseCommit, branch }) => pullRequest || leaseCommit || names.has(branch));
 }
 
 /** The commit that new work on the branch `name` starts from: the local branch's, or the remote's. */

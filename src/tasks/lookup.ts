@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { ToolError, toToolError } from "../base/errors.js";
 import type { Git } from "../base/git/git.js";
-import { pushRemoteOf } from "../base/git/remotes.js";
+import { defaultRemote, remoteNames } from "../base/git/remotes.js";
 import { gitDirOf } from "../base/git/repository.js";
 import { clip } from "../base/text.js";
 import type { Store } from "../store/records.js";
@@ -58,7 +58,7 @@ export const notPushedError = ({ id, elsewhere, branch }: Task): ToolError =>
 
 /** The ref of the task's branch: the remote-tracking ref if the task is on another machine, else the local one. */
 export const refOf = async (git: Git, { branch, elsewhere }: Task): Promise<string> =>
-  elsewhere ? `refs/remotes/${await pushRemoteOf(git, branch)}/${branch}` : `refs/heads/${branch}`;
+  elsewhere ? `refs/remotes/${defaultRemote(await remoteNames(git))}/${branch}` : `refs/heads/${branch}`;
 
 /** A file that exists while a lost worktree is being recreated, so that no call works in a half-made one. */
 export const restoringMarker = ({ path }: Task): string => `${path}.restoring`;

@@ -47,6 +47,32 @@ async function team(settings = "", check = "true") {
 }
 
 describeOnPostgres("machines that share a database", () => {
+  test("meet on origin, whatever other remotes a clone pulls from or pushes to", async () => {
+    const { a, b, remote } = await team(MAY_PUBLISH);
+    const other = makeFolder();
+    other.git("clone", "--quiet", "--bare", remote.root, ".");
+    const before = other.git("for-each-ref");
+    a.git("remote", "add", "--fetch", "upstream", other.root);
+    a.git("branch", "--set-upstream-to=upstream/main", "main");
+    a.git("config", "remote.pushDefault", "upstream");
+    await a.ok("stream.start", { name: "s" });
+    const merged = await a.start({ title: "Merged", stream: "s" });
+    await merged.commit("first");
+    await merged.ok("task.merge");
+    expect(remote.git("show", "stream/s:first")).toBe("first");
+    for (const [name, from, to] of [
+      ["there", a, b],
+      ["back", b, a],
+    ]) {
+      const task = await from.start({ title: name, stream: "s" });
+      await task.commit(name);
+      await task.ok("task.push");
+      await to.ok("task.resume", { id: task.taskSession });
+      await to.inTask(task.taskSession).ok("fs.read", { path: name });
+    }
+    expect(other.git("for-each-ref")).toBe(before);
+  });
+
   test("hand a task over through the remote, and decide each other's requests", async () => {
     const { a, b, remote } = await team();
     const task = await a.start({ title: "Round totals" });

@@ -1,4 +1,4 @@
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { withFork } from "../support/services/github.js";
 import { CHECKED, commitIn } from "../support/tasks.js";
 
@@ -134,4 +134,69 @@ test("task.start adds to a pull request where its branch is, in the fork or upst
     expect(await task.ok("task.pr")).toMatchObject({ number, created: false });
     expect([holder.git("rev-parse", branch), branchesOf(other).includes(branch)]).toEqual([commit, false]);
   }
+});
+
+test("a remote that main is deployed to gets neither tasks nor pull requests", async () => {
+  const world = await withFork(ALLOW);
+  const { git, start, state, fork, teammate } = world;
+  git("remote", "add", "deploy", fork.root);
+  git("push", "--quiet", "--set-upstream", "deploy", "main");
+  advance(teammate, "undeployed");
+  const task = await start("Fix");
+  await task.ok("fs.read", { path: "undeployed" });
+  await task.deliver("one");
+  await task.ok("task.pr");
+  expect([state.pulls[0].head.repo.full_name, branchesOf(fork)]).toEqual(["acme/shop", ["main"]]);
+});
+
+test("a private copy whose main still tracks upstream keeps its commits, issues and pull requests", async () => {
+  const world = await withFork(ALLOW);
+  const { git, ok, start, state } = world;
+  state.fork = undefined;
+  cloneOfFork(git);
+  git("branch", "--set-upstream-to=upstream/main", "main");
+  expect((await ok("github.repo.view")).repo).toBe("me/shop");
+  commitIn(world, "private");
+  git("push", "--quiet", "origin", "main");
+  await (await start("Fix")).ok("fs.read", { path: "private" });
+});
+
+test("with pushurl, a task on a branch that only the original has starts from its newest commit", async () => {
+  const { git, start, teammate } = await withFork(ALLOW);
+  git("config", "remote.origin.pushurl", FORK);
+  teammate.git("push", "--quiet", "origin", "HEAD:refs/heads/theirs");
+  git("fetch", "--quiet", "origin");
+  commitIn(teammate, "newest");
+  teammate.git("push", "--quiet", "origin", "HEAD:theirs");
+  await (await start("Help", { branch: "theirs" })).ok("fs.read", { path: "newest" });
+});
+
+test("with one repository, a named branch is fetched once, and the preview of a push names every address", async () => {
+  const { git, start, path, read } = await withFork(CHECKED);
+  git("remote", "set-url", "--add", "--push", "origin", FORK);
+  git("remote", "set-url", "--add", "--push", "origin", "ssh://git@github.com/acme/shop");
+  vi.stubEnv("GIT_TRACE", path(".git/trace"));
+  const task = await start("Fix", { branch: "fix" });
+  expect(read(".git/trace").match(/git fetch .*refs\/heads\/fix/g)).toEqual([expect.stringContaining("-- origin ")]);
+  await task.deliver("one");
+  expect((await task.asks("task.push")).preview).toContain(`${FORK} and ssh://git@github.com/acme/shop`);
+});
+
+test("a pull request that was pushed with plain git is followed, even if no remote names its repository", async () => {
+  const { git, ok, start, inTask, teammate } = await withFork(ALLOW);
+  git("remote", "set-url", "origin", FORK);
+  git("config", "remote.origin.gh-resolved", "acme/shop");
+  commitIn(teammate, "theirs");
+  teammate.git("push", "--quiet", "origin", "HEAD:refs/heads/theirs");
+  const { number } = await ok("github.pr.create", { title: "Theirs", head: "theirs" });
+  await inTask(await ok("task.start", { pr: number })).ok("fs.read", { path: "theirs" });
+
+  git("remote", "add", "--fetch", "upstream", UPSTREAM);
+  git("branch", "--set-upstream-to=upstream/main", "main");
+  const task = await start("Mine");
+  await task.deliver("mine");
+  git("push", "--quiet", "origin", task.branch);
+  await ok("github.pr.create", { title: "Mine", head: task.branch });
+  await task.ok("github.pr.merge");
+  expect((await task.ok("task.finish")).recoveryRef).toBeUndefined();
 });

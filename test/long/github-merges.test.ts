@@ -103,3 +103,42 @@ test("auto-merge is for the approved commit, so a later push turns it off", asyn
   await approve(auto);
   expect((await task.ok(MERGE, auto)).merged).toBe(true);
 });
+
+test("a stream's auto-merge ends when stream.pr or a task's pull request pushes the stream", async () => {
+  const { ok, start, state } = await withGitHub(`${CHECKED}[policy]\npublish = "allow"\ndestructive = "allow"\n`);
+  state.mergeState = "blocked";
+  await ok("stream.start", { name: "s" });
+  async function delivered(title) {
+    const task = await start(title, { stream: "s" });
+    await task.deliver(title);
+    return task;
+  }
+  const proposeStream = () => ok("stream.pr", { name: "s" });
+  await (await delivered("first")).ok("task.merge");
+  await proposeStream();
+  for (const [index, push] of [proposeStream, async () => (await delivered("last")).ok("task.pr")].entries()) {
+    await ok(MERGE, { number: 1, auto: true });
+    await (await delivered(`more-${index}`)).ok("task.merge");
+    expect([(await push()).warnings, state.pulls[0].auto_merge]).toEqual([[expect.stringContaining("now off")], null]);
+  }
+});
+
+test("task.push goes on if GitHub does not answer", async () => {
+  const { task, upsets, remote } = await withTaskPull();
+  const commit = await task.deliver("more");
+  upsets.push({ hang: true }, { hang: true }, { hang: true });
+  expect((await task.ok("task.push")).warnings).toEqual([expect.stringContaining("If auto-merge is on")]);
+  expect([remote.git("rev-parse", task.branch), upsets.length]).toEqual([commit, 2]);
+});
+
+test("pr.view works without GraphQL, and a server from before merge queues merges", async () => {
+  const { task, state, approve } = await withTaskPull({ forbidden: ["/graphql"] });
+  expect(await task.ok("github.pr.view")).toMatchObject({
+    state: "open",
+    warnings: [expect.stringContaining("queue")],
+  });
+  Object.assign(state, { forbidden: [], predatesQueues: true });
+  expect((await task.ok("github.pr.view")).warnings).toBeUndefined();
+  await approve();
+  expect((await task.ok(MERGE)).merged).toBe(true);
+});

@@ -1,4 +1,8 @@
 import type { Git } from "./git.js";
+import { nameOfRemote } from "./remote-name.js";
+
+/** The usual name of the remote for the repository that a fork was made from. */
+export const UPSTREAM = "upstream";
 
 export const remoteNames = async (git: Git): Promise<string[]> =>
   (await git.output(["remote"])).split("\n").filter(Boolean);
@@ -6,24 +10,28 @@ export const remoteNames = async (git: Git): Promise<string[]> =>
 /** The remote to use where git's settings name none: "origin" if it exists, and otherwise the first. */
 export const defaultRemote = (names: string[]): string | undefined => (names.includes("origin") ? "origin" : names[0]);
 
-/** The first of the remotes `names` that one of the git settings `keys` names, or else the default remote. */
-export async function configuredRemote(git: Git, names: string[], keys: string[]): Promise<string | undefined> {
+/** The remote that git's settings say to push `branch` to. */
+export async function pushRemoteOf(git: Git, branch: string): Promise<string | undefined> {
+  const names = await remoteNames(git);
   if (names.length < 2) return names[0];
+  const keys = [`branch.${branch}.pushRemote`, "remote.pushDefault"];
   const values = await Promise.all(keys.map(async (key) => (await git.attempt(["config", key])).stdout.text.trim()));
   return values.find((value) => names.includes(value)) ?? defaultRemote(names);
 }
 
-/** The remote that `branch` is pushed to. In a fork, that is not the one that the default branch comes from. */
-export const pushRemoteOf = async (git: Git, branch: string): Promise<string | undefined> =>
-  configuredRemote(git, await remoteNames(git), [`branch.${branch}.pushRemote`, "remote.pushDefault"]);
+/** Every address that a push to `remote` goes to. `pushurl` may be given several times. */
+export const pushAddresses = async (git: Git, remote: string): Promise<string[]> =>
+  (await git.output(["remote", "get-url", "--push", "--all", "--", remote])).split("\n").filter(Boolean);
 
 /**
- * What to fetch from in order to see what was pushed to `remote`: its name, or the address that `pushurl` or
- * `pushInsteadOf` sends its pushes to.
+ * What to fetch from in order to see what was pushed to `remote`: its name, or the address of another repository that
+ * `pushurl` or `pushInsteadOf` sends its pushes to. Someone who fetches over https and pushes over ssh has only one.
  */
 export async function pushDestination(git: Git, remote: string): Promise<string> {
-  const addressOf = async (...flags: string[]) =>
-    (await git.output(["remote", "get-url", ...flags, "--", remote])).trim();
-  const [fetched, pushed] = await Promise.all([addressOf(), addressOf("--push")]);
-  return pushed === fetched ? remote : pushed;
+  const [fetched, pushed] = await Promise.all([
+    git.output(["remote", "get-url", "--", remote]),
+    pushAddresses(git, remote),
+  ]);
+  const own = nameOfRemote(fetched.trim(), git.root);
+  return pushed.some((address) => nameOfRemote(address, git.root) === own) ? remote : (pushed[0] ?? remote);
 }

@@ -3,7 +3,7 @@ import type { Skill } from "../../catalog/skills.js";
 import type { Task } from "../../store/work.js";
 import { readBranches, streamNames } from "../../tasks/branches.js";
 import { openTasks } from "../../tasks/lookup.js";
-import { mainGit, type TaskServices } from "../../tasks/services.js";
+import type { TaskServices } from "../../tasks/services.js";
 import { type Overlap, overlapsAmong } from "../../tasks/status/overlaps.js";
 import { streamContext } from "../../tasks/status/stream-context.js";
 import { resourcesOf } from "../../tasks/status/task-status.js";
@@ -50,7 +50,7 @@ async function streamSections(
   open: Task[],
   findOverlaps: () => Promise<Overlap[]>,
 ): Promise<Section[]> {
-  const branches = await readBranches(mainGit(taskServices));
+  const branches = await readBranches(taskServices);
   const busy = (name: string) => open.filter(({ stream }) => stream === name).length;
   const names = streamNames(branches)
     .filter((name) => !task || name === task.stream)

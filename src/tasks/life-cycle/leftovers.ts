@@ -23,7 +23,7 @@ export async function removeLeftovers(services: TaskServices): Promise<string[]>
     const path = linked.find(({ branch }) => branch === finished.branch)?.path;
     if (!path || isInUse(services, finished)) continue;
     const task: Task = { ...finished, path, elsewhere: null, adopted: isOwnWorktree(services, path) ? 0 : 1 };
-    await fetchBranch(services, await readBranches(mainGit(services)), task.target);
+    await fetchBranch(services, await readBranches(services), task.target);
     const { losses } = await unsavedWork(services, task);
     if (losses.length > 0) {
       messages.push(`${id} was finished on another machine, and ${path} was kept, since it has ${losses[0]}`);

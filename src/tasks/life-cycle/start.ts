@@ -17,10 +17,8 @@ import {
   bareStreamName,
   existingStream,
   fetchBranch,
-  fetchPushed,
   missingFromRemote,
   readBranches,
-  readPushed,
   STREAM_PREFIX,
   tipOf,
   withoutRemote,
@@ -28,6 +26,7 @@ import {
 import { writeTaskCards } from "../cards/write.js";
 import { fetchDefaultBranch } from "../default-branch.js";
 import { notPushedError, refOf } from "../lookup.js";
+import { preferFork, pushRemote } from "../pushed.js";
 import { mainGit, type TaskServices } from "../services.js";
 import { deepenUntilRelated } from "../shallow.js";
 import { folderNameOf } from "../slug.js";
@@ -177,14 +176,19 @@ export type Opened = Awaited<ReturnType<typeof openTask>>;
 
 export async function startTask(services: TaskServices, { title, branch: named, ...wanted }: Start): Promise<Opened> {
   const git = mainGit(services);
-  const [branches] = await Promise.all([readBranches(git), recover(services), named && checkBranchName(git, named)]);
+  const [branches] = await Promise.all([
+    readBranches(services),
+    recover(services),
+    named && checkBranchName(git, named),
+  ]);
   const branch = named && withoutRemote(branches, named);
   const { commit, warnings, ...start } = await findStartPoint(services, branches, wanted);
   refuseSharedBranch(branch, start.target, branches, "Leave branch out, and task.merge when it is done.");
-  // In a fork, the user's own copy of a branch counts before that of the repository that it was forked from.
-  const pushed = branch ? await fetchPushed(services, branch) : undefined;
-  const source = pushed?.commit ? pushed.branches : branches;
-  if (branch) warnings.push(...(pushed?.commit ? pushed.failures : await fetchBranch(services, branches, branch)));
+  if (branch) warnings.push(...(await fetchBranch(services, branches, branch)));
+  const { branches: source, failures } = branch
+    ? await preferFork(services, branches, branch)
+    : { branches, failures: [] };
+  warnings.push(...failures);
   const existing = branch && (branches.local.get(branch) ?? source.fetched.get(branch));
   if (existing) await deepenUntilRelated(services, branches, [existing, commit], [start.target, branch]);
   const meant = branch && !existing && didYouMean(branch, [...branches.local.keys(), ...branches.fetched.keys()]);
@@ -196,7 +200,7 @@ export async function startTask(services: TaskServices, { title, branch: named, 
   const path = worktreePath(services, folderNameOf({ id, title }));
   const draft = { ...start, id, title, path, baseCommit: existing || commit, syncedCommit: existing ? null : commit };
   // A new branch's name must also be free where it will be pushed.
-  const { fetched } = pushed?.branches ?? (await readPushed(git, start.target));
+  const { fetched } = await readBranches(services, await pushRemote(services, start.target));
   const taken = { ...branches, fetched: new Map([...branches.fetched, ...fetched]) };
   const task = await reserveTask(services, { ...draft, adopted: 0 }, branch, taken);
   const prepare = async () => {
@@ -220,7 +224,11 @@ export async function adoptTask(
   { path: given, title, setup, ...wanted }: Adoption,
 ): Promise<Opened> {
   const git = mainGit(services);
-  const [branches, [, ...linked]] = await Promise.all([readBranches(git), registeredWorktrees(git), recover(services)]);
+  const [branches, [, ...linked]] = await Promise.all([
+    readBranches(services),
+    registeredWorktrees(git),
+    recover(services),
+  ]);
   const path = realLocation(given);
   const worktree = linked.find((candidate) => realLocation(candidate.path) === path && existsSync(path));
   if (!worktree || /\/aside-[\da-f]{12}$/.test(path))

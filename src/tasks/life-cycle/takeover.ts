@@ -3,9 +3,10 @@ import { ToolError } from "../../base/errors.js";
 import { isAncestor, registeredWorktrees } from "../../base/git/branches.js";
 import { type Git, gitIn, resolveCommit } from "../../base/git/git.js";
 import type { Task } from "../../store/work.js";
-import { type Branches, fetchBranch, fetchPushed, missingFromRemote, readBranches } from "../branches.js";
+import { type Branches, fetchBranch, missingFromRemote, readBranches } from "../branches.js";
 import { writeTaskCards } from "../cards/write.js";
 import { notPushedError } from "../lookup.js";
+import { fetchPushed } from "../pushed.js";
 import { mainGit, type TaskServices } from "../services.js";
 import { folderNameOf } from "../slug.js";
 import { folderOf } from "../worktree/workplace.js";
@@ -55,7 +56,7 @@ export async function takeOver(services: TaskServices, task: Task): Promise<{ ta
     throw new ToolError("CONFLICT", `In this clone, ${task.branch} is the branch of another task, ${holder.id}.`, {
       next: "Finish that one first, or resume this in another clone.",
     });
-  const branches = await readBranches(git);
+  const branches = await readBranches(services);
   const pushed = await fetchPushed(services, task.branch);
   const [failure] = pushed.failures;
   if (failure) throw new ToolError("UNAVAILABLE", failure, { next: "Resume it once the remote can be reached." });

@@ -61,7 +61,7 @@ async function verdictError(
 
 /** The commit that a merge would build on: the local target's, or with a shared store the remote's, as last fetched. */
 async function knownTip(services: TaskServices, { target }: Task): Promise<string | undefined> {
-  const { local, fetched } = await readBranches(mainGit(services));
+  const { local, fetched } = await readBranches(services);
   const tips = [local.get(target), fetched.get(target)];
   return ((await teamRemote(services)) ? tips.toReversed() : tips).find(Boolean);
 }
@@ -133,7 +133,7 @@ export async function mergeTask(
     approvedBy,
   }: { force: boolean; squash: boolean; message: string | undefined; approvedBy: string | null },
 ) {
-  const { fetched } = await readBranches(mainGit(services));
+  const { fetched } = await readBranches(services);
   const checks = verifyChecks(services.settings, services.repository.main, task.path);
   const verified = !force && checks.length > 0;
   const tip = await knownTip(services, task);

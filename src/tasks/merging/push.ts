@@ -2,10 +2,11 @@ import { isAbsolute, resolve } from "node:path";
 import { ToolError } from "../../base/errors.js";
 import { isAncestor } from "../../base/git/branches.js";
 import { type Git, gitFailure, gitIn } from "../../base/git/git.js";
-import { pushDestination, pushRemoteOf } from "../../base/git/remotes.js";
+import { pushAddresses } from "../../base/git/remotes.js";
 import { readStatus } from "../../base/git/status.js";
 import type { Task } from "../../store/work.js";
-import { fetchPushed, readPushed, tipOf } from "../branches.js";
+import { tipOf } from "../branches.js";
+import { fetchPushed, pushRemote, readPushed } from "../pushed.js";
 import { mainGit, type TaskServices } from "../services.js";
 import { gitWithHooks } from "../worktree/hooks.js";
 
@@ -21,7 +22,7 @@ export interface Lease {
 }
 
 export async function remoteFor(services: TaskServices, branch: string): Promise<string> {
-  const remote = await pushRemoteOf(mainGit(services), branch);
+  const remote = await pushRemote(services, branch);
   if (remote) return remote;
   throw new ToolError("UNAVAILABLE", "The repository has no remote to push to.", {
     next: "Use task.merge, which needs none.",
@@ -68,10 +69,8 @@ export async function leaseFor(services: TaskServices, { branch, leaseCommit }: 
  * worktree, where a push runs so that its hooks see the task's files.
  */
 async function absoluteUrlConfig(services: TaskServices, remote: string): Promise<string[]> {
-  const addresses = await mainGit(services).output(["remote", "get-url", "--push", "--all", remote]);
-  return addresses
-    .split("\n")
-    .filter((address) => address && !isAbsolute(address) && !/^~|^[^/]*:/.test(address))
+  return (await pushAddresses(mainGit(services), remote))
+    .filter((address) => !isAbsolute(address) && !/^~|^[^/]*:/.test(address))
     .flatMap((path) => ["-c", `url.${resolve(services.repository.main, path)}.insteadOf=${path}`]);
 }
 
@@ -97,7 +96,7 @@ export async function pushTask(services: TaskServices, task: Task, commit: strin
 export async function hasUnpushedWork(services: TaskServices, { path, branch }: Task): Promise<boolean> {
   const [{ clean, head }, { fetched }] = await Promise.all([
     readStatus(gitIn(path, services.signal)),
-    readPushed(mainGit(services), branch),
+    readPushed(services, branch),
   ]);
   const pushed = fetched.get(branch);
   return !clean || !pushed || !(await isAncestor(mainGit(services), head ?? "HEAD", pushed));
@@ -123,7 +122,7 @@ export async function unpushedStream(
   const remote = await remoteFor(services, branch);
   const { branches } = await fetchPushed(services, branch);
   // Ask the remote itself, because a remote-tracking ref stays after the remote has deleted the branch.
-  const destination = await pushDestination(git, remote);
+  const destination = branches.source ?? remote;
   const isGone =
     (await git.attempt(["ls-remote", "--exit-code", "--", destination, `refs/heads/${branch}`])).exitCode === 2;
   const commit = isGone ? await tipOf(services, branches, branch) : branches.local.get(branch);

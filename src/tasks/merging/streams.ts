@@ -1,17 +1,9 @@
 import { ToolError } from "../../base/errors.js";
 import { checkBranchName } from "../../base/git/branches.js";
 import { gitFailure, resolveCommit } from "../../base/git/git.js";
-import { pushDestination, pushRemoteOf } from "../../base/git/remotes.js";
-import {
-  type Branches,
-  bareStreamName,
-  existingStream,
-  fetchPushed,
-  readBranches,
-  STREAM_PREFIX,
-  tipOf,
-} from "../branches.js";
+import { bareStreamName, existingStream, readBranches, STREAM_PREFIX, tipOf } from "../branches.js";
 import { fetchWithDefault } from "../default-branch.js";
+import { preferFork } from "../pushed.js";
 import { mainGit, type TaskServices } from "../services.js";
 import { deepenUntilRelated } from "../shallow.js";
 import { verifyChecks } from "../verification/detect.js";
@@ -20,34 +12,24 @@ import { mergeInto } from "./merge-queue.js";
 import type { Verification } from "./round.js";
 import { teamRemote } from "./team-branch.js";
 
-/** Finds a stream's copy on a remote: in the fork that it is pushed to, or else as fetched into `branches`. */
-async function remoteCopy(services: TaskServices, branches: Branches, branch: string) {
-  const git = mainGit(services);
-  const pushRemote = await pushRemoteOf(git, branch);
-  const isFork = pushRemote && (await pushDestination(git, pushRemote)) !== branches.remote;
-  const pushed = isFork && !services.store.isShared ? await fetchPushed(services, branch) : undefined;
-  const { remote, fetched } = pushed?.commit ? pushed.branches : branches;
-  return { name: `${remote}/${branch}`, commit: fetched.get(branch) };
-}
-
 /** Creates a stream, which is only a branch named `stream/NAME`. If the stream exists already, it is reused. */
 export async function startStream(services: TaskServices, given: string) {
   const git = mainGit(services);
   const name = bareStreamName(given);
   const branch = STREAM_PREFIX + name;
   await checkBranchName(git, branch);
-  const branches = await readBranches(git);
+  const branches = await readBranches(services);
   if (branches.local.has(branch)) return { name, branch, created: false };
   const { warnings } = await fetchWithDefault(services, branches, branch);
-  const copy = await remoteCopy(services, branches, branch);
-  const start = copy.commit ?? (await tipOf(services, branches, branches.defaultBranch));
+  const copy = (await preferFork(services, branches, branch)).branches.fetched.get(branch);
+  const start = copy ?? (await tipOf(services, branches, branches.defaultBranch));
   const result = await git.attempt(["update-ref", `refs/heads/${branch}`, start, ""]);
   if (result.exitCode !== 0 && !(await resolveCommit(git, `refs/heads/${branch}`)))
     throw gitFailure("update-ref", result);
   return {
     name,
     branch,
-    created: result.exitCode === 0 && !copy.commit,
+    created: result.exitCode === 0 && !copy,
     ...(warnings.length > 0 && { warnings }),
   };
 }
@@ -63,19 +45,20 @@ const SYNC_CHECKS: Verification = {
 
 /** Updates a stream: merges the remote's copy of the stream into it, and then the default branch. */
 export async function syncStream(services: TaskServices, given: string) {
-  const branches = await readBranches(mainGit(services));
+  const branches = await readBranches(services);
   const name = existingStream(branches, given);
   const target = STREAM_PREFIX + name;
   const { warnings, isFresh } = await fetchWithDefault(services, branches, target);
   const base = branches.defaultBranch;
   const commits = await Promise.all([tipOf(services, branches, base), tipOf(services, branches, target)]);
   await deepenUntilRelated(services, branches, commits, [base, target]);
-  const { name: copyName, commit: fallback } = await remoteCopy(services, branches, target);
+  const { remote, fetched } = (await preferFork(services, branches, target)).branches;
+  const fallback = fetched.get(target);
   // With a shared store, merges go to the remote's branch, which may lack commits that the local stream has.
   const unshared = (await teamRemote(services)) && branches.local.get(target);
   const sources = [
     ...(unshared ? [[`the local ${target}`, unshared] as const] : []),
-    ...(fallback ? [[copyName, fallback] as const] : []),
+    ...(fallback ? [[`${remote}/${target}`, fallback] as const] : []),
     [base, await tipOf(services, branches, base)] as const,
   ];
   let commit = "";

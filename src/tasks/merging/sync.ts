@@ -12,11 +12,9 @@ import type { Task } from "../../store/work.js";
 import {
   type Branches,
   fetchBranch,
-  fetchPushed,
   fetchTargets,
   missingFromRemote,
   readBranches,
-  readPushed,
   STREAM_PREFIX,
   tipOf,
   withoutRemote,
@@ -24,6 +22,7 @@ import {
 import { heldBackUntracked } from "../held-back.js";
 import { hasLanded, recoveryRef } from "../life-cycle/recovery.js";
 import { forkPoint } from "../overview.js";
+import { fetchPushed, readPushed } from "../pushed.js";
 import { mainGit, type TaskServices } from "../services.js";
 import { deepenUntilRelated } from "../shallow.js";
 import { squashedInto, withSquashed } from "../squashes.js";
@@ -186,13 +185,14 @@ async function hasWorkInMerges(git: Git, { branch }: Task, tip: string): Promise
 }
 
 /** Reads the branches beside the remote that `from` names, as "upstream/main" does. */
-async function branchesFor(git: Git, { branch }: Task, from: string): Promise<Branches> {
+async function branchesFor(services: TaskServices, { branch }: Task, from: string): Promise<Branches> {
+  const git = mainGit(services);
   const named = (await remoteNames(git)).find((name) => from.startsWith(`${name}/`));
   const remote = named && !(await resolveCommit(git, `refs/heads/${from}`)) ? named : undefined;
   const name = from.slice(`${remote}/`.length);
   const isOwn = remote && (name === branch || name.startsWith(STREAM_PREFIX));
-  const pushed = isOwn ? await readPushed(git, name) : undefined;
-  return pushed && pushed.remote === remote ? pushed : readBranches(git, remote);
+  const pushed = isOwn ? await readPushed(services, name) : undefined;
+  return pushed && pushed.remote === remote ? pushed : readBranches(services, remote);
 }
 
 async function startSync(services: TaskServices, task: Task, { from: named, rebase: asked }: Sync) {
@@ -200,7 +200,7 @@ async function startSync(services: TaskServices, task: Task, { from: named, reba
   const base = await baseOf(services, task);
   const from = named ?? base;
   await committedHead(services, task);
-  const branches = await branchesFor(git, task, from);
+  const branches = await branchesFor(services, task, from);
   const onRemote = withoutRemote(branches, from) === from ? undefined : withoutRemote(branches, from);
   await checkBranchName(git, from);
   const failures = await fetchBranch(services, branches, onRemote ?? from);

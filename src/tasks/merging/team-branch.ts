@@ -15,7 +15,7 @@ const OFFER_TIMEOUT_MS = 30_000;
  * the remote can one machine's merge build on another's.
  */
 export const teamRemote = async (services: TaskServices): Promise<string | undefined> =>
-  services.store.isShared ? (await readBranches(mainGit(services))).remote : undefined;
+  services.store.isShared ? (await readBranches(services)).remote : undefined;
 
 /**
  * The effect of moving a stream. With a shared store, that pushes the stream. It still counts as `write`, so that
@@ -35,7 +35,7 @@ export function teamBranch(services: TaskServices, remote: string, target: strin
   }
   return {
     async tip() {
-      const branches = await readBranches(git);
+      const branches = await readBranches(services);
       const [failure] = await fetchBranch(services, branches, target);
       if (failure) throw new ToolError("UNAVAILABLE", failure, { next: `Merge once ${remote} can be reached.` });
       return branches.fetched.get(target) ?? branches.local.get(target);
@@ -65,7 +65,7 @@ export function teamBranch(services: TaskServices, remote: string, target: strin
 
     async afterMerge(commit) {
       // Another machine may have made that commit.
-      if (!(await resolveCommit(git, commit))) await fetchBranch(services, await readBranches(git), target);
+      if (!(await resolveCommit(git, commit))) await fetchBranch(services, await readBranches(services), target);
       const local = localBranch(services, target, commit);
       const behind = `The local ${target} has not followed ${remote}/${target}`;
       try {

@@ -8,7 +8,7 @@ import { saveNote, scopeInput, textInput } from "./notes.js";
 
 async function streamFor(named: string | undefined, context: CheckoutContext): Promise<string> {
   const stream = named
-    ? existingStream(await readBranches(context.git), named)
+    ? existingStream(await readBranches(context.taskServices), named)
     : context.task && (await ownTask(context)).stream;
   if (stream) return stream;
   throw new ToolError("VALIDATION_ERROR", "This call is not in a stream's task.", {

@@ -11,8 +11,8 @@ export default defineTool({
   input: z.strictObject({ name: z.string().min(1).max(100) }),
   example: { name: "billing" },
   keywords: "overview state going on conflict same files",
-  async run({ name }, { taskServices, git }) {
-    const branches = await readBranches(git);
+  async run({ name }, { taskServices }) {
+    const branches = await readBranches(taskServices);
     return streamContext(taskServices, branches, existingStream(branches, name));
   },
 });

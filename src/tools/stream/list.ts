@@ -12,8 +12,8 @@ export default defineTool({
   input: z.strictObject({}),
   example: {},
   keywords: "epics initiatives integration branches exist",
-  async run(_input, { taskServices, git }) {
-    const [branches, tasks] = await Promise.all([readBranches(git), openTasks(taskServices)]);
+  async run(_input, { taskServices }) {
+    const [branches, tasks] = await Promise.all([readBranches(taskServices), openTasks(taskServices)]);
     const streams = streamNames(branches).map(async (name) => ({
       ...(await streamSummary(taskServices, branches, name)),
       openTasks: tasks.filter(({ stream }) => stream === name).length,

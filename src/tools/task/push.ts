@@ -1,3 +1,4 @@
+import { pushAddresses } from "../../base/git/remotes.js";
 import { clip } from "../../base/text.js";
 import { lazy } from "../../base/waiting.js";
 import { readBranches } from "../../tasks/branches.js";
@@ -29,13 +30,13 @@ export async function previewPush(
 ): Promise<Shown> {
   const remote = await remoteFor(taskServices, task.branch);
   const head = await plan.head();
-  const address = (await git.output(["remote", "get-url", "--push", remote])).trim();
+  const address = (await pushAddresses(git, remote)).join(" and ");
   const checks = [true, false].flatMap((quick) => verifyChecks(settings, mainCheckout, task.path, quick));
   const distinct = checks.filter(
     (check, index) => checks.findIndex(({ command }) => command === check.command) === index,
   );
   // A fork often lags behind its upstream. Those commits go along, but are not the task's work.
-  const { remote: upstream } = await readBranches(git);
+  const { remote: upstream } = await readBranches(taskServices);
   const published = [...new Set([remote, upstream])].map((name) => `--remotes=${name}`);
   const delivery = await deliveryOf(taskServices, { kind: "push", into: remote, to: head }, published, distinct);
   const replacing = lease

@@ -268,11 +268,12 @@ export async function withGitHub(settings = "", files = {}) {
     spec: publishedSchema("api.github.com.json"),
     graph: graphOver(state),
     schema: publishedSchema("schema.json"),
-    undescribed: ({ path }) =>
-      state.forbidden.some((end) => path.endsWith(end)) && {
-        status: 403,
-        json: { message: "Resource not accessible by personal access token" },
-      },
+    undescribed({ path, body }) {
+      if (state.forbidden.some((end) => path.endsWith(end)))
+        return { status: 403, json: { message: "Resource not accessible by personal access token" } };
+      const field = state.predatesQueues && /\w+MergeQueue\w*/.exec(body.query)?.[0];
+      return field && { json: { errors: [{ message: `Field '${field}' doesn't exist on type 'PullRequest'` }] } };
+    },
     isAuthorized: ({ authorization }) => authorization === `token ${TOKEN}`,
   });
   vi.stubEnv("GH_TOKEN", TOKEN);

@@ -35,10 +35,10 @@ export async function changesOf({ traces }: Store, task: Task): Promise<string[]
   return [JSON.stringify(task), ...writes.map(({ id, status }) => `${id} ${status}`)];
 }
 
-async function streamsOf({ taskServices, git }: CheckoutContext): Promise<Stream[]> {
+async function streamsOf({ taskServices }: CheckoutContext): Promise<Stream[]> {
   if (!taskServices.repository.git) return [];
   // Before its first commit, a repository has no branches to read.
-  const branches = await readBranches(git).catch((error: unknown) =>
+  const branches = await readBranches(taskServices).catch((error: unknown) =>
     error instanceof ToolError && error.code === "CONFLICT" ? undefined : Promise.reject(error),
   );
   if (!branches) return [];

@@ -1,6 +1,8 @@
 import * as z from "zod";
 import { resolveCommit } from "../../../base/git/git.js";
-import { pushRemoteOf } from "../../../base/git/remotes.js";
+import { UPSTREAM } from "../../../base/git/remotes.js";
+import { readBranches } from "../../../tasks/branches.js";
+import { pushRemote } from "../../../tasks/pushed.js";
 import type { CheckoutContext } from "../../tool-context.js";
 import type { Service } from "../http/service.js";
 import type { Access } from "./client/access.js";
@@ -27,7 +29,10 @@ export async function baseRepository(service: Service, repository: string, { ups
 
 /** The repository that `branch` is pushed to, as OWNER/NAME. */
 export async function pushRepositoryOf(context: CheckoutContext, github: GitHub, branch: string): Promise<string> {
-  const [{ remotes, repository }, name] = await Promise.all([accessOf(context), pushRemoteOf(context.git, branch)]);
+  const [{ remotes, repository }, name] = await Promise.all([
+    accessOf(context),
+    pushRemote(context.taskServices, branch),
+  ]);
   const remote = remotes.find((each) => each.name === name);
   const location = [remote?.push, remote].find((each) => each?.host && each.host === remotes[0]?.host);
   return repository && location ? repositoryAt(location) : github.repository;
@@ -61,9 +66,12 @@ export async function pushesTo(context: CheckoutContext, github: GitHub, { head,
 export async function staleBaseWarning(context: CheckoutContext, github: GitHub, base: string): Promise<string[]> {
   const { remotes } = await accessOf(context);
   const upstream = remotes.find((remote) => isSameRepository(repositoryAt(remote), github.repository));
-  if (!upstream || upstream === remotes[0]) return [];
+  const { remote } = await readBranches(context.taskServices);
+  if (!upstream || upstream.name === remote) return [];
   const theirs = `${upstream.name}/${base}`;
+  const mayFollow = upstream.name === UPSTREAM && !context.store.isShared;
+  const lasting = mayFollow ? `, and they follow ${UPSTREAM} once the default branch tracks it` : "";
   return [
-    `Tasks follow ${remotes[0]?.name}, which may lag behind ${upstream.name}. task.sync {"from":"${theirs}"} catches up, and they follow ${upstream.name} once the default branch tracks it.`,
+    `Tasks follow ${remote}, which may lag behind ${upstream.name}. task.sync {"from":"${theirs}"} catches up${lasting}.`,
   ];
 }

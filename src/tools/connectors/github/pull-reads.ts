@@ -5,7 +5,7 @@ import { withoutSecretDiffs } from "../../../policy/secrets/secret-output.js";
 import { defineTool } from "../../define.js";
 import { listed, pagingInput } from "../http/paging.js";
 import { path } from "../http/transfer.js";
-import { queueOf, waitingState } from "./client/merging.js";
+import { waitingStateOf } from "./client/merging.js";
 import { getSettledPull, presentPull, pullShape } from "./client/pulls.js";
 import { commentsOn } from "./conversation.js";
 import { givenHead } from "./forks.js";
@@ -44,7 +44,7 @@ export const viewPull = defineTool({
   async run(input, context) {
     const { github, number } = await targetOf(input, context);
     const [pull, comments] = await Promise.all([getSettledPull(github, number), commentsOn(github, number, input)]);
-    const waiting = pull.state === "open" && waitingState(pull, await queueOf(github, number));
+    const waiting = pull.state === "open" && (await waitingStateOf(github, pull));
     const { head, state, mergeable, mergeable_state, changed_files, additions, deletions, body } = pull;
     return {
       ...presentPull(pull),

@@ -10,6 +10,7 @@ import { accessOf, baseRepository, pushRepositoryOf } from "./forks.js";
 const REPOSITORY = /^[\w.-]+\/[\w.-]+$/;
 /** How far GitHub's clock may differ from this machine's when times are compared. */
 const CLOCK_SKEW_MS = 300_000;
+const LOOKUP_TIMEOUT_MS = 8000;
 
 export const repoInput = {
   repo: z.string().regex(REPOSITORY).optional().describe("OWNER/NAME; by default, the remote's."),
@@ -40,6 +41,10 @@ export async function githubOf(context: CheckoutContext, repo?: string, signal =
     next: `${next} For GitHub Enterprise, ask the user to run \`gh auth login --hostname ${host}\`, or to set GH_HOST.`,
   });
 }
+
+/** Like `githubOf`, for work that needs only git, such as listing or pushing tasks. It gives up on GitHub soon. */
+export const githubBriefly = (context: CheckoutContext): Promise<GitHub> =>
+  githubOf(context, undefined, AbortSignal.any([context.signal, AbortSignal.timeout(LOOKUP_TIMEOUT_MS)]));
 
 /** Finds a branch's open pull request, or else its latest one that was created after the time `since`. */
 export async function pullFrom(

@@ -3,7 +3,7 @@ import type { Task } from "../../../store/work.js";
 import type { GitHub } from "../../connectors/github/client/client.js";
 import { disableAutoMerge } from "../../connectors/github/client/merging.js";
 import type { Pull } from "../../connectors/github/client/pulls.js";
-import { githubOf, pullOfTask } from "../../connectors/github/target.js";
+import { githubBriefly, pullOfTask } from "../../connectors/github/target.js";
 import type { CheckoutContext } from "../../tool-context.js";
 
 /**
@@ -19,7 +19,7 @@ export async function endAutoMerge(github: GitHub, pull: Pull | undefined, commi
 /** Like `endAutoMerge`, for a plain push. That needs only git, so it goes on if the pull request cannot be read. */
 export async function endAutoMergeOfTask(context: CheckoutContext, task: Task, commit: string): Promise<string[]> {
   const find = async () => {
-    const github = await githubOf(context);
+    const github = await githubBriefly(context);
     return { github, pull: await pullOfTask(context, github, task) };
   };
   return find().then(

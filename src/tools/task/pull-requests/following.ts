@@ -2,21 +2,17 @@ import { messageOf, ToolError } from "../../../base/errors.js";
 import { FETCH } from "../../../base/git/branches.js";
 import { gitIn, resolveCommit } from "../../../base/git/git.js";
 import type { Task } from "../../../store/work.js";
-import { readBranches } from "../../../tasks/branches.js";
-import { mainGit } from "../../../tasks/services.js";
+import { pushedTasks } from "../../../tasks/branches.js";
 import type { GitHub } from "../../connectors/github/client/client.js";
-import { mergeStatusOf, queueOf, waitingState } from "../../connectors/github/client/merging.js";
+import { mergeStatusOf, waitingStateOf } from "../../connectors/github/client/merging.js";
 import type { Pull } from "../../connectors/github/client/pulls.js";
 import { isSameRepository, repositoryAt } from "../../connectors/github/client/remote.js";
 import { accessOf } from "../../connectors/github/forks.js";
-import { githubOf, pullOfTask } from "../../connectors/github/target.js";
+import { githubBriefly, pullOfTask } from "../../connectors/github/target.js";
 import type { CheckoutContext } from "../../tool-context.js";
 
-/** Listing and finishing tasks must work offline, so they wait only this long for GitHub. */
-const LOOKUP_TIMEOUT_MS = 8000;
-
 type PullSummary = { number: number; state: string; url: string } & Partial<
-  Awaited<ReturnType<typeof mergeStatusOf>> & ReturnType<typeof waitingState>
+  Awaited<ReturnType<typeof mergeStatusOf>> & Awaited<ReturnType<typeof waitingStateOf>>
 >;
 
 /** Fetches a pull request's head commit from refs/pull/N/head, which exists even for a fork or a deleted branch. */
@@ -46,22 +42,18 @@ export async function syncPullStates(context: CheckoutContext, tasks: Task[], { 
     const known = { number, state: state === "open" && draft ? "draft" : state, url };
     pulls.set(task.id, known);
     if (state === "open" && mergeStatus) {
-      const [status, queue] = await Promise.all([mergeStatusOf(github, pull), queueOf(github, number)]);
-      pulls.set(task.id, { ...known, ...status, ...waitingState(pull, queue) });
+      const [status, waiting] = await Promise.all([mergeStatusOf(github, pull), waitingStateOf(github, pull)]);
+      pulls.set(task.id, { ...known, ...status, ...waiting });
     }
     if (state !== "merged" || task.landedCommit === head.sha) return;
     await fetchHead(context, github, pull);
     await context.store.tasks.update(task.id, { landedCommit: head.sha });
   }
   async function followAll(): Promise<void> {
-    const { fetched } = await readBranches(mainGit(context.taskServices));
-    const pushed = tasks.filter(
-      ({ pullRequest, leaseCommit, branch }) => pullRequest || leaseCommit || fetched.has(branch),
-    );
+    const pushed = await pushedTasks(context.taskServices, tasks);
     const access = pushed.length > 0 ? await accessOf(context) : undefined;
     if (!access?.repository || (!access.token && !pushed.some(({ pullRequest }) => pullRequest))) return;
-    const signal = AbortSignal.any([context.signal, AbortSignal.timeout(LOOKUP_TIMEOUT_MS)]);
-    const github = await githubOf(context, undefined, signal);
+    const github = await githubBriefly(context);
     await Promise.all(pushed.map((task) => follow(github, task).catch(warn)));
   }
   if (tasks.length > 0) await followAll().catch(warn);

@@ -8,6 +8,7 @@ import type { GitHub } from "../../connectors/github/client/client.js";
 import { isUntouched, newBody, revisedBody } from "../../connectors/github/client/pull-body.js";
 import { createPull, getPull, type Pull, presentPull, updatePull } from "../../connectors/github/client/pulls.js";
 import { headIn } from "../../connectors/github/forks.js";
+import { pullFrom } from "../../connectors/github/target.js";
 import type { Shown } from "../../define.js";
 import { withFields } from "../../preview-text.js";
 import type { BuiltinContext, CheckoutContext } from "../../tool-context.js";
@@ -119,7 +120,12 @@ async function update(plan: Plan, number: number, earlier: string, context: Chec
 export async function propose(plan: Plan, context: BuiltinContext) {
   const { store, task } = context;
   const ended = await endAutoMerge(plan.github, plan.pull, plan.commit);
-  if (plan.stream) await pushStream(context.taskServices, plan.stream);
+  if (plan.stream) {
+    // A task's pull request pushes its stream too, which may have a pull request of its own.
+    const ofStream = plan.pushing && (await pullFrom(context, plan.github, plan.stream.branch));
+    ended.push(...(await endAutoMerge(plan.github, ofStream, plan.stream.commit)));
+    await pushStream(context.taskServices, plan.stream);
+  }
   if (plan.pushing)
     await pushTask(context.taskServices, plan.pushing.task, plan.commit, { mayLose: context.effect === "destructive" });
   const nameOf = (number: number) => `pull-request-${number}`;

@@ -9,7 +9,6 @@ import { isSameRepository, repositoryAt } from "../../connectors/github/client/r
 import { accessOf, pushesTo, staleBaseWarning } from "../../connectors/github/forks.js";
 import { githubOf } from "../../connectors/github/target.js";
 import type { CheckoutContext } from "../../tool-context.js";
-
 import { fetchHead } from "./following.js";
 
 /** Finds the open pull request that the `pr` input of task.start names, as 12, "#12" or a URL. */
@@ -32,7 +31,7 @@ export async function pullToStart(given: number | string, context: CheckoutConte
   // Someone who pushes to a fork can still add to a branch of the base repository, through the remote for that.
   const { remotes } = await accessOf(context);
   const pushRemote =
-    isOwn || isFork
+    isOwn || isFork || context.store.isShared
       ? undefined
       : remotes.find(({ push }) => isSameRepository(repositoryAt(push), github.repository))?.name;
   return { github, pull, isFork, pushRemote, isCopy: !(isOwn || pushRemote) || head.ref === base.ref };
@@ -45,7 +44,7 @@ export async function pullToStart(given: number | string, context: CheckoutConte
 async function refuseDivergedBranch(context: CheckoutContext, github: GitHub, pull: Pull): Promise<void> {
   const { number, head } = pull;
   const git = mainGit(context.taskServices);
-  const branches = await readBranches(git);
+  const branches = await readBranches(context.taskServices);
   const local = branches.local.get(head.ref);
   if (!local) return;
   await fetchHead(context, github, pull);

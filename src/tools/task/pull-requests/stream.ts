@@ -1,7 +1,6 @@
 import { ToolError } from "../../../base/errors.js";
 import { existingStream, fetchBranch, readBranches, STREAM_PREFIX, tipOf } from "../../../tasks/branches.js";
 import { unpushedStream } from "../../../tasks/merging/push.js";
-import { mainGit } from "../../../tasks/services.js";
 import { streamReport } from "../../../tasks/status/report.js";
 import { pushRepositoryOf } from "../../connectors/github/forks.js";
 import { githubOf, pullFrom } from "../../connectors/github/target.js";
@@ -14,7 +13,7 @@ type Input = Plan["fields"] & { name?: string | undefined };
 
 export async function planPull({ name: given, ...fields }: Input, context: CheckoutContext): Promise<Plan> {
   const { taskServices } = context;
-  const branches = await readBranches(mainGit(taskServices));
+  const branches = await readBranches(taskServices);
   const wanted = given ?? (context.task && (await ownTask(context)).stream);
   if (!wanted)
     throw new ToolError("VALIDATION_ERROR", "The call names no stream.", { next: "Pass name; see stream.list." });

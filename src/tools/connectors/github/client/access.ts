@@ -1,5 +1,6 @@
 import { AND_RESTART_HOST } from "../../../../base/errors.js";
 import type { Git } from "../../../../base/git/git.js";
+import { UPSTREAM } from "../../../../base/git/remotes.js";
 import { isLoopbackHost } from "../../../../base/network/addresses.js";
 import { inheritedEnvironment } from "../../../../base/process/environment.js";
 import { runProcess } from "../../../../base/process/process.js";
@@ -73,7 +74,7 @@ export async function findAccess(settings: GitHubSettings, git: Git): Promise<Ac
   const onServer = isGitHub ? remotes.filter((each) => each.host === remoteHost) : [];
   const marked = onServer.find(({ ghDefault }) => ghDefault);
   const chosen = settings.repository || (marked?.ghDefault === "base" ? repositoryAt(marked) : marked?.ghDefault);
-  const upstream = onServer.slice(1).find(({ name }) => name === "upstream");
+  const upstream = onServer.slice(1).find(({ name }) => name === UPSTREAM);
   const ifEnterprise =
     remoteHost && !isGitHub
       ? `. If ${remoteHost} is a GitHub Enterprise, ask the user to log in to that, or to set GH_HOST to it and ${SERVER_TOKENS[0]}`

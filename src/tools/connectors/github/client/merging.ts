@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { messageOf } from "../../../../base/errors.js";
 import { optionalText } from "../../http/fields.js";
 import { ReplyError } from "../../http/http.js";
 import { checksOf } from "./checks.js";
@@ -29,10 +30,13 @@ export const queueOf = (github: GitHub, number: number): Promise<Queue> =>
   });
 
 /** The fields of a result that say that GitHub is going to merge an open pull request. */
-export const waitingState = ({ auto_merge }: Pull, { isInMergeQueue }: Queue) => ({
-  ...(isInMergeQueue && { queued: true }),
-  ...(auto_merge && { autoMerge: true }),
-});
+export async function waitingStateOf(github: GitHub, { number, auto_merge }: Pull) {
+  const queue: { queued?: boolean; warnings?: string[] } = await queueOf(github, number).then(
+    ({ isInMergeQueue }) => (isInMergeQueue ? { queued: true } : {}),
+    (error: unknown) => ({ warnings: [`Whether it is in a merge queue is not known: ${messageOf(error)}`] }),
+  );
+  return { ...queue, ...(auto_merge && { autoMerge: true }) };
+}
 
 /** Adds a pull request to its merge queue, unless its head has moved. Returns its position there. */
 export async function enqueue(github: GitHub, { node_id: id, head }: Pull): Promise<number | undefined> {

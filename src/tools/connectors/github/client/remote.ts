@@ -1,7 +1,6 @@
 import type { Git } from "../../../../base/git/git.js";
 import { defaultRemote } from "../../../../base/git/remotes.js";
 import { runProcess } from "../../../../base/process/process.js";
-import { readBranches } from "../../../../tasks/branches.js";
 
 interface Location {
   /** Undefined if the remote is a local folder. */
@@ -62,7 +61,7 @@ async function locateRewritten(written: string, rewritten: string, git: Git): Pr
   return !own.host?.includes(".") || other.host === own.host ? other : own;
 }
 
-/** Lists the repository's remotes. The first is the one that tasks start from. */
+/** Lists the repository's remotes. The first is the default remote. */
 export async function readRemotes(git: Git): Promise<Remote[]> {
   const listing = (await git.attempt(["config", "--get-regexp", "^remote\\."])).stdout.text;
   const settings = [...listing.matchAll(/^remote\.(\S+)\.([\w-]+) (.*)$/gm)];
@@ -79,9 +78,7 @@ export async function readRemotes(git: Git): Promise<Remote[]> {
     const [own, push] = await Promise.all([located(url), located(setting(name, "pushurl") ?? url, "--push")]);
     return { name, url, ...own, push, ghDefault: setting(name, "gh-resolved") };
   });
-  // A repository without commits has no branches to read.
-  const branches = names.length > 1 ? await readBranches(git).catch(() => undefined) : undefined;
-  const first = branches?.remote ?? defaultRemote(names);
+  const first = defaultRemote(names);
   return (await Promise.all(remotes)).sort((a, b) => Number(b.name === first) - Number(a.name === first));
 }
 

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { nameOfRemote } from "./repository-name.js";
+import { nameOfRemote } from "./remote-name.js";
 
 test("every spelling of a remote gives one name, without its credentials", () => {
   const starts = [
