@@ -38,6 +38,14 @@ describe.skipIf(!sandbox.on)("in the sandbox (skipped without bubblewrap)", () =
     expect((await call("shell.run", { command: "sh -c 'cat $HOME/.ss?/*'" })).data.text).toBe("");
   });
 
+  test("a command can write to /dev/stdout and /dev/stderr, and loses no output though it leaves a child behind", async () => {
+    const { ok, call } = await guarded(ALLOW);
+    const named = await call("shell.run", { command: "echo a > /dev/stdout && echo b | tee /dev/stderr > /dev/null" });
+    expect(named).toMatchObject({ data: { exitCode: 0, text: "a\n" }, stderr: "b\n" });
+    const long = await ok("shell.run", { command: "sleep 600 & seq 200000" });
+    expect(long.text).toMatch(/\n200000\n$/);
+  });
+
   test("a task makes Python environments of its own, and the main checkout reads the person's", async () => {
     const folders = [".cache/pypoetry/virtualenvs", ".local/share/virtualenvs"];
     const home = useHome(Object.fromEntries(folders.map((folder) => [`${folder}/mine`, ""])));
