@@ -7,6 +7,7 @@ import { guarded } from "../support/guarded.js";
 import { pathWith } from "../support/machine.js";
 import { makeFolder } from "../support/repository.js";
 import { inTask, useHome } from "../support/sandbox.js";
+import { hooked } from "../support/tool-hooks.js";
 import { moduleTool, script } from "../support/tools.js";
 
 const ALLOW = '[policy]\nexecute = "allow"\n';
@@ -80,6 +81,25 @@ describe.skipIf(!sandbox.on)("in the sandbox (skipped without bubblewrap)", () =
       expect.stringContaining("sandbox: false"),
       "",
     ]);
+  });
+
+  test("a failure mentions the sandbox only if what it hides may be the cause", async () => {
+    const { fails } = await guarded(ALLOW);
+    const nextAfter = async (text) =>
+      (await fails("COMMAND_FAILED", "shell.run", { command: `echo "${text}"; false` })).next;
+    expect(await nextAfter("$PWD/a.py:1: expected 1, got 2")).not.toContain("sandbox");
+    for (const text of ["$HOME/data.csv: No such file", "Unable to locate credentials"])
+      expect(await nextAfter(text)).toContain("sandbox: false");
+  });
+
+  test("a host's own command that the sandbox stops is told why, and how to go on", async () => {
+    const { agent, root } = await hooked("claude", `${ALLOW}[sandbox]\nmode = "required"\n`);
+    async function stderrOf(command) {
+      const [, job] = /sandboxed '?([^\s;']+)/.exec((await agent.propose(command)).args.command);
+      return (await toolcrib(root, ["sandboxed", job])).stderr;
+    }
+    expect(await stderrOf("touch /usr/outside")).toMatch(/no writes outside the checkout.*sandbox: false/);
+    expect(await stderrOf("touch missing/a")).not.toContain("sandbox");
   });
 
   test("a governing file that it creates does not stay", async () => {

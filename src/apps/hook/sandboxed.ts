@@ -4,6 +4,7 @@ import { mkdirSync, readFileSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { messageOf } from "../../base/errors.js";
+import { Capture } from "../../base/process/capture.js";
 import { inShell, runProcess, showCommand } from "../../base/process/process.js";
 import { sandboxedCommand } from "../../hosts/sandboxed-command.js";
 import type { Action } from "../../policy/action.js";
@@ -14,10 +15,13 @@ import type { BrokerSpec } from "../../policy/sandbox/git/protocol.js";
 import { launchFrom } from "../../policy/sandbox/launch.js";
 import { blockedIn } from "../../policy/sandbox/records.js";
 import type { Sandbox } from "../../policy/sandbox/sandbox.js";
+import { causeIn } from "../../policy/sandbox/signs.js";
 import type { SandboxSpec } from "../../policy/sandbox/spec.js";
 import { environmentOf, portsOf, processesFolderOf } from "../../tasks/worktree/workplace.js";
 import { inPortal } from "./approval.js";
 import type { HookEvent } from "./event.js";
+
+const MAX_EVIDENCE_BYTES = 40_000;
 
 interface Job {
   command: string;
@@ -80,6 +84,7 @@ export async function runSandboxed(encoded: string): Promise<number> {
     const stop = new AbortController();
     for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => stop.abort());
     const cwd = process.cwd();
+    const output = new Capture(MAX_EVIDENCE_BYTES);
     const { exitCode } = await runProcess(inShell(command, cwd), {
       cwd,
       env,
@@ -87,11 +92,17 @@ export async function runSandboxed(encoded: string): Promise<number> {
       signal: stop.signal,
       consume: (chunk) => process.stdout.write(chunk),
       consumeErrors: (chunk) => process.stderr.write(chunk),
+      watch: (chunk) => output.add(chunk),
     });
     const blocked = blockedIn(spec?.report ?? "");
     if (blocked.length > 0)
       console.error(
         `toolcrib: the sandbox blocked ${blocked.join(", ")}. To ask the user for that, use toolcrib's shell.run with hosts.`,
+      );
+    const cause = exitCode !== 0 && !outside && blocked.length === 0 && causeIn(output.result().text);
+    if (cause)
+      console.error(
+        `toolcrib: the sandbox seems to have stopped this. ${cause} If it must run, ask the user, or use toolcrib's shell.run with sandbox: false.`,
       );
     // A host's own sandbox may forbid this. The files then go when the session is forgotten.
     await Promise.allSettled([file, spec?.report ?? file].map((path) => rm(path, { force: true })));

@@ -4,30 +4,14 @@ import { gitIn, LITERAL, resolveCommit } from "../../base/git/git.js";
 import { inheritedEnvironment } from "../../base/process/environment.js";
 import { describeTrashed, watchGoverningFiles } from "../../policy/sandbox/new-governing-files.js";
 import { SERVERS_REPORT } from "../../policy/sandbox/sandbox.js";
+import { causeIn, mayLackHidden } from "../../policy/sandbox/signs.js";
 import type { CheckoutContext } from "../../tools/tool-context.js";
 import type { Decided } from "../decide.js";
 import type { InFlight } from "../in-flight.js";
 import type { CallSandbox } from "./sandbox-access.js";
 
-/** What programs print when the sandbox is in their way, each with what the caller should know. */
-const SIGNS: [RegExp, string][] = [
-  [
-    /(\.git\b.*Read-only file system|toolcrib: in the sandbox, git)/,
-    "In a task, git can change that task's own branch, index and stash, and nothing else.",
-  ],
-  [
-    /Read-only file system|EROFS|Device or resource busy|EBUSY/i,
-    "It allows no writes outside the checkout and /tmp, or to agents' settings.",
-  ],
-  [
-    /EAI_AGAIN|ENOTFOUND|name resolution|[Cc]ould not resolve|Network is unreachable|ENETUNREACH|UnknownHost/,
-    "It reaches other hosts only through the proxy in HTTPS_PROXY, which this program does not use.",
-  ],
-  [/ECONNREFUSED|Connection refused/i, "Of this machine's servers it reaches only the task's own."],
-];
-
 /** Adds to a failure what the sandbox may have had to do with it, and how to go on. */
-function withAdvice(error: unknown, reported: string[], stderr: string, { settings }: CheckoutContext): unknown {
+function withAdvice(error: unknown, reported: string[], stderr: string, { settings, root }: CheckoutContext): unknown {
   if (!(error instanceof ToolError) || (error.code !== "COMMAND_FAILED" && reported.length === 0)) return error;
   const { code } = error;
   const data = isObject(error.data) ? error.data : {};
@@ -48,12 +32,13 @@ function withAdvice(error: unknown, reported: string[], stderr: string, { settin
       ? "ask the user to run it, or to widen [sandbox]"
       : `${repeat} with sandbox: false in its input, which asks the user`;
   const output = `${error.message}${stderr.slice(-20_000)}${String(data.text).slice(-20_000)}`;
-  const cause = SIGNS.find(([sign]) => sign.test(output))?.[1];
+  const cause = causeIn(output);
   if (cause)
     return new ToolError(code, `${error.message} The sandbox seems to have stopped it. ${cause}`, {
       data: error.data,
       next: `If it must, ${remedy}.`,
     });
+  if (!mayLackHidden(output, root)) return error;
   const next = `${error.next} It ran in the sandbox, which hides the home folder and secret variables; if that was the cause, ${remedy}.`;
   return new ToolError(code, error.message, { data: error.data, next });
 }
