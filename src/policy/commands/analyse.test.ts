@@ -72,7 +72,8 @@ const PUBLISHES = table`
   git -c a=b push · gh pr create -f · gh pr comment 1 -b a · gh -R a/b pr review 1 · gh issue close 1 · glab mr note 1
   gh release create v1 · gh api -X POST a · gh api a -f b=c · gh api --method=patch a · npm publish · yarn npm publish
   pnpm -r publish · cargo +nightly publish · docker push a · docker image push a · sh -c 'git push' · eval git push
-  echo $(git push) · xargs -n1 git push · find . -exec git push \; · cat <(git push) · A=$(git push) ls`;
+  echo $(git push) · xargs -n1 git push · find . -exec git push \; · cat <(git push) · A=$(git push) ls
+  env -S 'git push' · env -S'-i A=b git' push · env --split-string='git\_push' · env -u A -S "sh -c 'git push'"`;
 
 const DESTROYS = table`
   git push -f · git push -uf origin a · git push --force-with-lease=a · git push --forc · git push origin +a

@@ -1,6 +1,7 @@
 import { commandsAfter } from "./find.js";
 import { grammar, has, list, parseArguments } from "./options.js";
 import { literal, texts, type Word } from "./word.js";
+import { splitByEnv } from "./wrappers.js";
 
 const SHELLS = list("sh bash dash zsh ksh");
 const SHELL = grammar("-o= -O= --rcfile= --init-file=");
@@ -8,11 +9,12 @@ export const XARGS = grammar(`
   -a= -d= -E= -I= -L= -n= -P= -s= -e? -i? -l? --arg-file= --delimiter= --max-args= --max-procs= --max-chars=
   --process-slot-var=`);
 
-/** The command line that a shell or `eval` is given. */
+/** The command line that a shell, `eval` or `env -S` is given. */
 export function nestedScript(program: string, args: Word[]): Word | undefined {
   if (program === "eval") {
     return { text: texts(args).join(" "), glob: false, computed: args.some((word) => word.computed) };
   }
+  if (program === "env") return splitByEnv(args);
   if (!SHELLS.includes(program)) return undefined;
   // A shell's options may start with a plus too, as in `bash +e -c SCRIPT`.
   const words = args.map((word) => ({ ...word, text: word.text.replace(/^\+(?=[a-z]+$)/i, "-") }));

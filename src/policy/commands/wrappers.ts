@@ -1,4 +1,5 @@
 import { posix } from "node:path";
+import { showCommand } from "../../base/process/process.js";
 import { type Grammar, grammar, has, list, parseArguments, valuesOf } from "./options.js";
 import { texts, type Word } from "./word.js";
 
@@ -37,6 +38,19 @@ const WRAPPERS = new Map<string, Wrapper>(
   } satisfies Record<string, Wrapper>),
 );
 
+/** The options with which `env` splits a string into more arguments for itself. */
+const SPLIT = "-S --split-string";
+
+/** For `env -S 'git push'`, the command line that does the same without that option. */
+export function splitByEnv(args: Word[]): Word | undefined {
+  const parsed = parseArguments(args, WRAPPERS.get("env")?.options ?? new Map(), true);
+  const strings = valuesOf(parsed, SPLIT);
+  if (strings.length === 0) return undefined;
+  const split = texts(strings).join(" ").replaceAll("\\_", " ");
+  const text = `env ${split} ${showCommand(texts(parsed.positionals))}`;
+  return { text, glob: false, computed: strings.some((word) => word.computed) };
+}
+
 const HARMLESS_VARIABLES = list("LC_ALL LANG TZ NO_COLOR CI");
 
 export function isHarmlessAssignment({ text, computed, glob }: Word): boolean {
@@ -57,6 +71,7 @@ export function unwrap([program, ...args]: Word[]): Unwrapped | undefined {
   if (!wrapper) return undefined;
   const parsed = parseArguments(args, wrapper.options, true);
   if (name === "command" && has(parsed, "-v -V")) return undefined;
+  if (name === "env" && has(parsed, SPLIT)) return undefined;
 
   // `env -` is another way to write `env -i`.
   const rest = parsed.positionals.slice(name === "env" && parsed.positionals[0]?.text === "-" ? 1 : wrapper.skips);
