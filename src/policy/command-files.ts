@@ -6,6 +6,7 @@ import { entryAt, isWithin, namesIn, realLocation, relativePath } from "../base/
 import { endOfPath, pathOf, ripgrep } from "../base/files/reading/ripgrep.js";
 import { expandHome } from "../base/process/which.js";
 import type { CommandPart, Operand } from "./commands/command.js";
+import { isForSource } from "./commands/grep.js";
 import { secretFilesAmong } from "./secrets/ignored-secrets.js";
 import { isSecretFile, mayBeSecretFile, SECRET_GLOBS, SECRET_IF_IGNORED_GLOBS } from "./secrets/secret-files.js";
 
@@ -58,7 +59,10 @@ async function secretsUnder(folder: string, { searches }: CommandPart, signal: A
     endOfPath,
     (record) => {
       const path = pathOf(record);
-      if (isSecretFile(path) || mayBeSecretFile(path)) found.push(join(folder, path));
+      // A `--type` lists hidden files too.
+      const isSkipped =
+        searches === "source" ? !isForSource({ text: path }) : searches === "visible" && /(^|\/)\.[^./]/.test(path);
+      if (!isSkipped && (isSecretFile(path) || mayBeSecretFile(path))) found.push(join(folder, path));
       return found.length < MAX_MATCHES;
     },
   );

@@ -55,6 +55,16 @@ test("with in_host = false, the queue decides, and the host's prompt is skipped 
   expect(await agent.fire("PermissionRequest", agent.format.shell("make"))).toEqual({});
 });
 
+test("a search asks only if it would read a secret file", async () => {
+  const { agent } = await hooked("claude", "", { ".envrc": "use flake\n", "py/.env.py": "", "go/a.go": "" });
+  for (const command of ["grep -rn a --include='*.go' go .envrc", "grep -r a go .", "grep -r --include='*.py' a"])
+    expect((await agent.propose(command)).decision, command).toBe("ask");
+  expect(await agent.propose("rg a")).toEqual({});
+  expect(await (await hooked("claude", "", { ".envrc": "" })).agent.propose("grep -rn a --include='*.go' .")).toEqual(
+    {},
+  );
+});
+
 test("a person's no is final", async () => {
   const { agent, approvals, cli } = await hooked("claude");
   await agent.propose("git push");

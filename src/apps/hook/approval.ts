@@ -63,7 +63,7 @@ export function askPerson(
     if (status !== "pending")
       return { approvalId, decision: "allow", reason: `The user has approved this in toolcrib (${approvalId}).` };
     const isOnlySearch = verdict.effect === "read" && /\bgrep\b/.test(call.input.command ?? "");
-    const how = `${howToApprove(await toApprovalRequest(approval, context))} Then repeat exactly this call.${isOnlySearch ? " To search without secret files, use rg or git grep, which need no approval." : ""}`;
+    const how = `${howToApprove(await toApprovalRequest(approval, context))} Then repeat exactly this call.${isOnlySearch ? " To search without secret files, use rg, or name the kind of source file with --include." : ""}`;
     if (!event.hooks.canAsk || event.runTask || !context.settings.approvals.in_host)
       return {
         approvalId,

@@ -23,8 +23,11 @@ export interface CommandPart {
   operands: Operand[];
   /** The files that the program's redirections write to. */
   writes: Operand[];
-  /** Set if the program searches the folders in `operands`: every file, or only those that ripgrep reads by default. */
-  searches?: "everything" | "visible";
+  /**
+   * Set if the program searches the folders in `operands`: every file, those that git does not ignore, those that are neither
+   * ignored nor hidden, or only source files.
+   */
+  searches?: "everything" | "unignored" | "visible" | "source";
   /** Set for a read that needs the network, such as `gh pr view`. */
   network?: true;
   /** Set if the program cannot work in the sandbox, as it writes to `.git` (`git commit`) or acts on a service. */

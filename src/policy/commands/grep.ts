@@ -44,8 +44,8 @@ function searched(parsed: Arguments, otherwise: Word[]): Word[] {
   return [...(paths.length > 0 ? paths : otherwise), ...globPatterns, ...valuesOf(parsed, "-f --file")];
 }
 
-/** Whether a glob such as `*.ts` or `*.{js,jsx}` matches only source files. */
-const isForSource = ({ text }: Word) =>
+/** Whether a name, or a glob such as `*.ts` or `*.{js,jsx}`, matches only source files. */
+export const isForSource = ({ text }: Pick<Word, "text">) =>
   (/\.\{?([\w,]+)\}?$/.exec(text)?.[1]?.split(",") ?? [""]).every((ending) => SOURCE_EXTENSIONS.includes(ending));
 
 /** Whether `--include` keeps grep to source files. After an `--exclude`, it would also search those that match neither. */
@@ -62,7 +62,7 @@ export const grep: Classifier = (args) => {
   );
   const files = readings.flatMap((parsed) => searched(parsed, recursive ? CURRENT_FOLDER : []));
   if (!recursive) return read(files);
-  return { ...read(files), searches: readings.every(includesOnlySource) ? "visible" : "everything" };
+  return { ...read(files), searches: readings.every(includesOnlySource) ? "source" : "everything" };
 };
 
 /**
@@ -78,13 +78,18 @@ function reachesHidden(parsed: Arguments): boolean {
   );
 }
 
+function searchedByRipgrep(parsed: Arguments): NonNullable<Classification["searches"]> {
+  if (reachesHidden(parsed)) return "everything";
+  return has(parsed, "-g --glob --iglob -t --type") ? "unignored" : "visible";
+}
+
 export const rg: Classifier = (args) => {
   const parsed = parseAllowed(args, RG);
   if (!parsed) return EXECUTE;
   if (has(parsed, "--files --type-list")) return read();
   // ripgrep reads `-f=x` as `-f x`.
   const operands = searched(parsed, CURRENT_FOLDER).map((word) => ({ ...word, text: word.text.replace(/^=/, "") }));
-  return { ...read(operands), searches: reachesHidden(parsed) ? "everything" : "visible" };
+  return { ...read(operands), searches: searchedByRipgrep(parsed) };
 };
 
 export function gitGrep(args: Word[]): Classification {
@@ -94,5 +99,5 @@ export function gitGrep(args: Word[]): Classification {
   // Parentheses group patterns. Taken for files, they would hide that the whole folder is searched.
   const positionals = parsed.positionals.filter(({ text }) => text !== "(" && text !== ")");
   const files = searched({ ...parsed, positionals }, CURRENT_FOLDER);
-  return { ...read(files), searches: includesUntracked ? "everything" : "visible" };
+  return { ...read(files), searches: includesUntracked ? "everything" : "unignored" };
 }
