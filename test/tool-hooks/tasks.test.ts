@@ -140,6 +140,8 @@ test("a command that begins with cd into the task is in the task to its end", as
     `cd "${path}" || exit 1\nmake`,
     `cd ${path} && cat > a.py <<'END'\nprint(1)\nEND\npython3 a.py`,
     `cd ${path} && $PYTHON a.py`,
+    `pushd ${path} > /dev/null && make && popd`,
+    `TASK=${path}; cd "$TASK" && git checkout -- .`,
   ])
     expect(await agent.propose(command), command).toEqual(NO_OPINION);
   for (const command of [`cd ${path}/missing; make`, `cd ${path}; cd ${root}; make`, `(cd ${path} && make); make`])

@@ -5,6 +5,7 @@ import { describe, expect, test } from "vitest";
 import { makeRepository } from "../../../test/support/repository.js";
 import { EFFECTS } from "../effects.js";
 import { analyseArgv, analyseScript } from "./analyse.js";
+import { UNKNOWN_FOLDER } from "./simple-command.js";
 
 const declared = new Map([
   ["acme", [["jobs", "list"]]],
@@ -87,7 +88,7 @@ const DOUBTED = table`
   ls > a · ls >> a · ls &> a · ls >& a · ls <> a · > a · { ls; } > a · ls {fd}>/dev/null · cat < /dev/tcp/a.invalid/1
   cat < $X · ls() { pwd; } · alias ls=x · eval ls · source a · . a · PATH=. · export A=b · command export A=b
   echo $(ls) · echo $((1)) · cat <(ls) · ((a=1)) · [[ a -eq 1 ]] · [[ -n $A ]] · for PATH in .; do ls; done
-  cd $X · cd - · cd a* · git -C $X log · pushd a · while true; do cd a; done · coproc ls · hash -p a ls`;
+  cd $X · cd - · cd a* · git -C $X log · pushd · pushd +1 · popd · while true; do cd a; done · coproc ls · hash -p a ls`;
 
 const OPAQUE = table`echo 'a · ls ) · if ls · ls && · $X a · l? · $(which ls) · bash -c "$X" · echo $(ls ;;)`;
 
@@ -166,9 +167,25 @@ describe("parts", () => {
     ["cd a && git -C ../b log", ["b"]],
     ["cd && cd .. && ls", ["~/.."]],
     ["cd /a && bash -c 'cd b && ls'", ["/a/b"]],
+    ["pushd a >/dev/null && ls", ["a"]],
+    ["pushd a && make && popd && ls", ["."]],
+    ['D=/a; cd "$D/b" && ls', ["/a/b"]],
+    ["export D=/a && E=${D}/b && git -C $E log", ["/a/b"]],
+    ["cd $HOME/a && ls", ["~/a"]],
+    ['R=$(git rev-parse --show-toplevel); cd "$R" && ls', ["."]],
   ])("%s ends in %j", (script, folders) => {
     expect(lastPart(script).folders).toEqual(folders);
+    expect(analyse(script).doubts).not.toContain(UNKNOWN_FOLDER);
   });
+
+  test.each(table`
+    D=a; D=b; cd $D · D=a; read D; cd $D · D=a; D+=b; cd $D · D=a; for D in b; do cd $D; done · D=$(ls); cd $D
+    D=a cd $D · D='a b'; cd $D · D=a; cd $DD · D=a; cd $D* · HOME=$A; cd $HOME · D=-; cd $D · D=; cd $D`)(
+    "%s leads to a folder that is not known",
+    (script) => {
+      expect(analyse(script).doubts).toContain(UNKNOWN_FOLDER);
+    },
+  );
 
   test.each([
     ["grep a b", undefined],

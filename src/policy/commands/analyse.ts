@@ -24,6 +24,8 @@ function analyse(text: string, declared: DeclaredReads, run: (analysis: Analysis
   const analysis: Analysis = {
     line: { parts: [], doubts: [], opaque: false },
     declared,
+    variables: new Map(),
+    pushed: [],
     depth: 0,
     budget: 8 * MAX_BYTES,
     addScript: (script, folders) => addScript(analysis, script, folders),

@@ -1,9 +1,13 @@
 import type { CommandLine, DeclaredReads } from "./command.js";
+import type { Variables } from "./variables.js";
 
 /** What has been found in a command line so far. */
 export interface Analysis {
   line: CommandLine;
   declared: DeclaredReads;
+  variables: Variables;
+  /** The folders that `pushd` has left. A `popd` may return to any of them. */
+  pushed: string[];
   /** How many levels of nesting are open. */
   depth: number;
   /** How many more characters may be analysed. Nested scripts and wrapped commands count each time they are read. */

@@ -4,7 +4,7 @@ import { mayBecomeOption, texts } from "./word.js";
 
 /** Programs that, whatever their options, never write, run another program or show a file's content. */
 const SHOW_NAMES = list(`
-  ls pwd cd echo true false : sleep seq stat df which type basename dirname realpath readlink
+  ls pwd cd pushd popd echo true false : sleep seq stat df which type basename dirname realpath readlink
   uname whoami id nproc tr`);
 
 /** Programs that may show a file's content but, whatever their options, never write or run another program. */

@@ -21,7 +21,8 @@ test.each([
   ["npm --prefix /a install", ["/a"]],
   ["make --directory=/a all", ["/a"]],
   ["npx prettier --config /a --write /b", [".", "/b"]],
-  ["echo a > $HOME/.gitconfig", ["~/.gitconfig", "."]],
+  ["echo a > $HOME/.gitconfig", ["~/.gitconfig"]],
+  ["export A=b; echo $A; cd $A", []],
 ])("%s changes %j", (line, paths) => {
   const { parts } = analyseScript(line, new Map());
   expect([...new Set(parts.flatMap(changedBy).map(({ text }) => text))]).toEqual(paths);

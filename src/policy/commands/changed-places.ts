@@ -50,6 +50,9 @@ function rewritten(args: string[]): string[] {
   return positionals(args, /^(-c|--.*(config|ignore|plugin).*)$/).filter(posix.isAbsolute);
 }
 
+/** These count as reads only while their arguments are plain, but change no file with any. toolcrib's own commands choose their checkout themselves. */
+const CHANGES_NO_FILE = /^(cd|pushd|popd|export|echo|printf|toolcrib)$/;
+
 function toOperand(text: string): Operand {
   const path = text.replace(/^\$(HOME|\{HOME\})(?=\/|$)/, "~");
   // A path from any other variable could be anywhere, and is most often here.
@@ -58,12 +61,12 @@ function toOperand(text: string): Operand {
 
 /**
  * What a program is likely to change: the files that it names if it is one such as `rm`, and otherwise the folder that it runs
- * in. toolcrib's own commands choose their checkout themselves.
+ * in.
  */
 export function changedBy({ words: [program = "", ...args], effect, writes }: CommandPart): Operand[] {
   const name = posix.basename(program);
   const redirected = writes.map((file) => (file.text.startsWith("$") ? toOperand(file.text) : file));
-  if (effect === "read" || name === "toolcrib") return redirected;
+  if (effect === "read" || CHANGES_NO_FILE.test(name)) return redirected;
   const named = CHANGES.find(([programs]) => programs.test(name))?.[1](args, name) ?? [];
   return [...redirected, ...(named.length > 0 ? named : [".", ...rewritten(args)]).map(toOperand)];
 }

@@ -3,6 +3,7 @@ import { type Analysis, addDoubt, descend, markOpaque } from "./analysis.js";
 import { type FoldersAfter, regardlessOfExit, union } from "./folders.js";
 import { addRedirection } from "./redirections.js";
 import { addCommand } from "./simple-command.js";
+import { noteAssignment } from "./variables.js";
 import { literal, readWord, type Word } from "./word.js";
 import { isHarmlessAssignment } from "./wrappers.js";
 
@@ -60,6 +61,7 @@ function visit(analysis: Analysis, node: SyntaxNode, folders: string[]): Folders
 function noteDoubts(analysis: Analysis, node: SyntaxNode): void {
   const reason = DOUBTS[node.type];
   if (reason) addDoubt(analysis, reason);
+  if (node.type === "For" || node.type === "Select") noteAssignment(readWord(node.name), analysis.variables);
   if (node.type === "Script" && node.errors?.length) markOpaque(analysis, "does not parse");
   // The parser leaves out a script that is nested too deeply for it.
   if ("script" in node && !node.script) markOpaque(analysis, "does not parse");
@@ -102,7 +104,10 @@ function visitAndOr(analysis: Analysis, node: AndOr, folders: string[]): Folders
 
 function visitCommand(analysis: Analysis, node: Command, folders: string[]): FoldersAfter {
   const assignments = node.prefix.filter((item) => item.type === "Assignment").map(toWord);
-  if (!node.name && assignments.length > 0) addDoubt(analysis, "sets a variable");
+  for (const assignment of node.name ? [] : assignments) {
+    addDoubt(analysis, "sets a variable");
+    noteAssignment(assignment, analysis.variables);
+  }
   const after = redirecting(analysis, node.redirects, folders, () =>
     addCommand(analysis, {
       // A redirection with no command, such as `> file`, acts like `: > file`. It needs a part to be recorded on.

@@ -6,6 +6,7 @@ import { type FoldersAfter, isKnowable, moveTo, regardlessOfExit, union } from "
 import { nestedCommands, nestedScript } from "./nested.js";
 import { list } from "./options.js";
 import { classifyProgram } from "./programs.js";
+import { noteAssignment, withVariables } from "./variables.js";
 import { literal, texts, type Word } from "./word.js";
 import { unwrap } from "./wrappers.js";
 
@@ -22,14 +23,15 @@ export interface SimpleCommand {
 export const UNKNOWN_FOLDER = "changes to a folder that cannot be known";
 const MAX_FOLDERS = 32;
 
+const SETTERS = list("export declare typeset local readonly unset let read readarray mapfile getopts");
+
 /** Shell builtins that change what later commands mean, by the doubt to record for them. */
 const SHELL_CHANGING_BUILTINS = Object.entries({
-  "sets a variable": list("export declare typeset local readonly unset let read readarray mapfile getopts"),
+  "sets a variable": SETTERS,
   "defines an alias": ["alias"],
   "evaluates text as commands": list("eval trap"),
   "runs a file in the shell itself": list("source ."),
   "changes how the shell works": list("hash enable shopt"),
-  [UNKNOWN_FOLDER]: list("pushd popd"),
 });
 
 /** Adds the parts for one command to the analysis, after removing any wrappers such as `timeout 5` or `env`. */
@@ -60,6 +62,7 @@ function addProgram(analysis: Analysis, simpleCommand: SimpleCommand): FoldersAf
     !simpleCommand.altered && !first.glob && !first.text.includes("/") && !words.some((word) => word.computed);
   for (const [reason, builtins] of SHELL_CHANGING_BUILTINS)
     if (builtins.includes(first.text)) addDoubt(analysis, reason);
+  if (SETTERS.includes(first.text)) for (const word of args) noteAssignment(word, analysis.variables);
 
   const script = nestedScript(program, args);
   // A plain `bash -c SCRIPT` is judged by its script alone. Other shells parse differently and other options load
@@ -75,14 +78,27 @@ function addProgram(analysis: Analysis, simpleCommand: SimpleCommand): FoldersAf
   for (const command of nestedCommands(program, args)) {
     addCommand(analysis, { words: command, folders, altered: true });
   }
-  if (first.text !== "cd") return regardlessOfExit(folders);
-  const targets = args.filter(({ text }, index) => index > 0 || (text !== "--" && text !== "-L"));
-  if (targets.length > 1) addDoubt(analysis, UNKNOWN_FOLDER);
-  return { succeeded: applyChdirs(analysis, folders, [targets[0] ?? literal("~")]), failed: folders };
+  return changeFolder(analysis, first.text, args, folders);
 }
 
-function applyChdirs(analysis: Analysis, folders: string[], chdirs: Word[]): string[] {
-  if (chdirs.length === 0) return folders;
+/** Follows the builtins that move the shell. Any other program leaves it where it is. */
+function changeFolder(analysis: Analysis, program: string, args: Word[], folders: string[]): FoldersAfter {
+  if (program === "popd") {
+    if (args.length > 0 || analysis.pushed.length === 0) addDoubt(analysis, UNKNOWN_FOLDER);
+    return { succeeded: analysis.pushed.length > 0 ? analysis.pushed : folders, failed: folders };
+  }
+  if (program !== "cd" && program !== "pushd") return regardlessOfExit(folders);
+  const targets = args.filter(({ text }, index) => index > 0 || (text !== "--" && text !== "-L"));
+  if (program === "pushd") analysis.pushed = union(analysis.pushed, folders);
+  // With `+1` or with no folder, pushd goes to one that is already on its stack.
+  const rotates = program === "pushd" && (targets[0]?.text ?? "+").startsWith("+");
+  if (targets.length > 1 || rotates) addDoubt(analysis, UNKNOWN_FOLDER);
+  return { succeeded: applyChdirs(analysis, folders, rotates ? [] : [targets[0] ?? literal("~")]), failed: folders };
+}
+
+function applyChdirs(analysis: Analysis, folders: string[], written: Word[]): string[] {
+  if (written.length === 0) return folders;
+  const chdirs = written.map((word) => withVariables(word, analysis.variables));
   if (!chdirs.every(isKnowable) || Math.max(folders.length, chdirs.length) > MAX_FOLDERS) {
     addDoubt(analysis, UNKNOWN_FOLDER);
     return folders;
