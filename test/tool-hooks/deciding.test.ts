@@ -43,6 +43,17 @@ test("a yes in the host's own prompt is recorded, and leaves no request waiting"
   expect((await agent.use(push)).decision).toBe("ask");
 });
 
+test("a no in the host's own prompt leaves the queue with the next prompt, but a request that nobody saw stays", async () => {
+  const { agent, approvals } = await hooked("claude");
+  await agent.propose("git push");
+  await agent.fire("prompt");
+  expect(await approvals()).toEqual([]);
+  expect((await agent.propose("git push")).decision).toBe("ask");
+  await agent.fire("stop");
+  await agent.fire("prompt");
+  expect(await approvals()).toHaveLength(1);
+});
+
 test("with in_host = false, the queue decides, and the host's prompt is skipped after a yes", async () => {
   const { agent, approvals, answer } = await hooked("claude", NOT_IN_HOST);
   const push = agent.format.shell("git push");

@@ -79,6 +79,13 @@ export function askPerson(
   });
 }
 
+/** Takes out of the queue the requests that the user has turned down in the host's own prompt. They may be asked for again. */
+export function withdraw(event: HookEvent, approvalIds: string[]): Promise<void> {
+  return inPortal(event, async ({ store }) => {
+    for (const id of approvalIds) await store.approvals.change(id, ["pending"], { expiresAt: Date.now() });
+  });
+}
+
 /** Records that the user has said yes in the host's own prompt, which shows in that the tool has run. */
 export function noteYesInHost(event: HookEvent, approvalId: string): Promise<void> {
   return inPortal(event, async ({ decisions, store }) => {

@@ -114,7 +114,10 @@ async function respond(event: HookEvent): Promise<JsonObject | string | undefine
   );
   // The messages count as delivered now, so no fault may keep them from the model.
   try {
+    // A no ends the turn without a hook, so its call is still open at the next prompt. A host with nobody there reports a stop.
+    const declined = moment === "prompt" ? openCallsOf(session).flatMap((call) => call.askedInHost ?? []) : [];
     closeUnreported(stateFolder, session);
+    if (declined.length > 0) await (await import("./approval.js")).withdraw(event, declined);
     if (moment === "stop" && !goesOn) await (await import("./turn-end.js")).endTurn(event);
   } catch (error) {
     if (!messages) throw error;
