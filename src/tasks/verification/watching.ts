@@ -4,6 +4,9 @@ import { isTemporary } from "../../base/files/atomic.js";
 import { entryAt } from "../../base/files/paths.js";
 import { lineageOf } from "../../checkpoints/scanning/walk.js";
 
+/** The names that test runners make beside a project's files, and remove at once: pytest's first cache, and Vite's compiled settings. */
+const RUNNERS_SCRATCH = /(^|\/)pytest-cache-files-\w+$|\.timestamp-\d+-\w+\.mjs$/;
+
 /**
  * Watches `files` and their folders while checks run. It returns a function that stops watching, and lists the paths
  * that may have been different at some moment: files that were written, and names that came and went.
@@ -29,6 +32,7 @@ export function watchFiles(root: string, files: string[]): () => string[] {
   return () => {
     for (const watcher of watchers) watcher.close();
     const written = [...before].flatMap(([path, fingerprint]) => (fingerprintOf(path) === fingerprint ? [] : path));
-    return [...written, ...[...mentioned].filter((path) => !fingerprintOf(path) && !isTemporary(path))];
+    const gone = [...mentioned].filter((path) => !fingerprintOf(path));
+    return [...written, ...gone.filter((path) => !isTemporary(path) && !RUNNERS_SCRATCH.test(path))];
   };
 }
