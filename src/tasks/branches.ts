@@ -154,6 +154,20 @@ export async function missingFromRemote(
   ];
 }
 
+/** Returns a warning if a task that starts at `commit` lacks unpushed commits of the branch `name`. */
+export async function missingFromLocal(
+  services: TaskServices,
+  { local }: Branches,
+  name: string,
+  commit: string,
+): Promise<string[]> {
+  const own = local.get(name);
+  if (!own || own === commit || (await isAncestor(mainGit(services), own, commit))) return [];
+  return [
+    `This task lacks the unpushed commits of ${name}. If it needs them, task.sync {"from":"${name}"} brings them in.`,
+  ];
+}
+
 export function streamNames({ local, fetched }: Branches): string[] {
   const names = [...local.keys(), ...fetched.keys()].filter((name) => name.startsWith(STREAM_PREFIX));
   return [...new Set(names.map((name) => name.slice(STREAM_PREFIX.length)))].sort();

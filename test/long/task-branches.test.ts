@@ -309,3 +309,15 @@ describe("delivering", () => {
     expect((await fails("COMMAND_FAILED", "stream.sync", { name: "s" })).message).toContain("make test");
   });
 });
+
+test("a task that starts without the person's unpushed commits says so, and how to get them", async () => {
+  const repository = await withTasks();
+  addRemote(repository);
+  expect((await repository.start("Before")).warnings).toBeUndefined();
+  commitIn(repository, "mine");
+  const task = await repository.start("After");
+  expect(task.warnings).toEqual([expect.stringContaining('task.sync {"from":"main"}')]);
+  await task.ok("task.sync", { from: "main" });
+  expect((await task.ok("fs.read", { path: "mine" })).text).toContain("mine");
+  expect((await repository.start("Named", { base: "main" })).warnings).toBeUndefined();
+});

@@ -18,6 +18,7 @@ import {
   existingStream,
   fetchBranch,
   fetchPushed,
+  missingFromLocal,
   missingFromRemote,
   readBranches,
   readPushed,
@@ -191,6 +192,7 @@ export async function startTask(services: TaskServices, { title, branch: named, 
   if (meant) warnings.push(`There was no branch ${branch}, so it is new.${meant}`);
   if (existing || !wanted.base)
     warnings.push(...(await missingFromRemote(services, source, existing ? branch : start.target, existing || commit)));
+  if (!existing && !wanted.base) warnings.push(...(await missingFromLocal(services, branches, start.target, commit)));
 
   const id = newId("tsk");
   const path = worktreePath(services, folderNameOf({ id, title }));
