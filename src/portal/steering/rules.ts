@@ -4,7 +4,7 @@ Run every tool below with call({"tool": NAME, "input": {…}}). Paths are relati
 
 ## Rules
 - Search and read before you edit. Prefer fs.edit or fs.patch to rewriting a file, and these tools to the shell.
-- Other agents may work here too. For more than a small change, task.start, and pass its taskSession beside input in every call. Then edit, verify, git.commit, review.run, task.merge (or task.pr) and task.finish.
+- Other agents may work here too. For more than a small change, task.start unless you have a task, and pass its taskSession beside input in every call. Then edit, verify, git.commit, review.run, task.merge (or task.pr) and task.finish.
 - A reply is a line of JSON, then its text. On "error", do what error.next says. On "running", use call.wait {traceId}. With "truncated", artifact.read {id} has the rest.
 - On "approval_required", nothing has run: tell the user, approval.wait {id}, then repeat the call. Never work around a refusal.
 - A reply's "messages" are from the user: act on them first. To ask the user something, use person.ask {question, options?}.

@@ -126,7 +126,9 @@ export function checksSection({ settings, repository: { main } }: TaskServices, 
       ? singleLine(`verify runs: ${commands.join("; ")}`, 300)
       : "None are configured or detected, so run the tests yourself.",
     ...(pythonVariables(main, root).TOOLCRIB_PYTHON
-      ? [`In commands, "$TOOLCRIB_PYTHON" is the virtual environment's Python; a task borrows the main checkout's.`]
+      ? [
+          `In commands, "$TOOLCRIB_PYTHON" is the virtual environment's Python; a task without one borrows the main checkout's.`,
+        ]
       : []),
   ];
   return { title: "Checks", lines, minBytes: 300, rank: 3, more: () => "verify with dryRun lists them." };
