@@ -321,3 +321,16 @@ test("a task that starts without the person's unpushed commits says so, and how 
   expect((await task.ok("fs.read", { path: "mine" })).text).toContain("mine");
   expect((await repository.start("Named", { base: "main" })).warnings).toBeUndefined();
 });
+
+test("a task that has left its branch is given the command that brings it back, unless that would drop a commit", async () => {
+  const { start, git } = await withTasks();
+  const task = await start("Own");
+  await task.deliver("one");
+  git("-C", task.path, "checkout", "--quiet", "--detach", "HEAD~");
+  expect((await task.fails("CONFLICT", "task.sync")).next).not.toContain("checkout -B");
+  git("-C", task.path, "checkout", "--quiet", "-b", "feature/a", "task/own");
+  await task.deliver("two");
+  expect((await task.fails("CONFLICT", "task.sync")).next).toContain("git checkout -B task/own");
+  git("-C", task.path, "checkout", "--quiet", "-B", "task/own");
+  await task.ok("task.sync");
+});

@@ -7,6 +7,7 @@ import { guarded } from "../support/guarded.js";
 import { pathWith } from "../support/machine.js";
 import { makeFolder } from "../support/repository.js";
 import { inTask, useHome } from "../support/sandbox.js";
+import { withTasks } from "../support/tasks.js";
 import { hooked } from "../support/tool-hooks.js";
 import { moduleTool, script } from "../support/tools.js";
 
@@ -100,6 +101,12 @@ describe.skipIf(!sandbox.on)("in the sandbox (skipped without bubblewrap)", () =
     }
     expect(await stderrOf("touch /usr/outside")).toMatch(/no writes outside the checkout.*sandbox: false/);
     expect(await stderrOf("touch missing/a")).not.toContain("sandbox");
+  });
+
+  test("a task that makes a branch is told that it has one", async () => {
+    const task = await (await withTasks()).start("Own");
+    const { message } = await task.fails("COMMAND_FAILED", "shell.run", { command: "git checkout -b feature/a" });
+    expect(message).toContain("has a branch of its own");
   });
 
   test("a governing file that it creates does not stay", async () => {

@@ -2,6 +2,7 @@ import { homedir } from "node:os";
 
 /** What programs print when the sandbox is in their way, each with what the caller should know. */
 const SIGNS: [RegExp, string][] = [
+  [/cannot lock ref 'refs\/heads\//, "A task has a branch of its own, so commit there and make no other."],
   [
     /(\.git\b.*Read-only file system|toolcrib: in the sandbox, git)/,
     "In a task, git can change that task's own branch, index and stash, and nothing else.",

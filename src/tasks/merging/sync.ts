@@ -70,10 +70,15 @@ export async function committedHead({ signal }: TaskServices, task: Task): Promi
       next: `Resolve its conflicts, then ${inProgress === "merge" || inProgress === "rebase" ? "task.sync" : "git.commit"}.`,
     });
   }
-  if (branch !== task.branch || !head)
+  if (branch !== task.branch || !head) {
+    const tip = await resolveCommit(git, `refs/heads/${task.branch}`);
+    const losesNothing = tip && head && (await isAncestor(git, tip, head));
     throw new ToolError("CONFLICT", `The task's worktree is not on ${task.branch}.`, {
-      next: `Bring your commits to that branch, and switch back to it. If it was renamed: git branch --move ${task.branch}`,
+      next: losesNothing
+        ? `Run git checkout -B ${task.branch} there, outside the sandbox. That switches back, and keeps your commits.`
+        : `Bring your commits to that branch, and switch back to it. If it was renamed: git branch --move ${task.branch}`,
     });
+  }
   if (files.length === 0) return head;
   throw new ToolError(
     "CONFLICT",
