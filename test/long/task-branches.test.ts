@@ -91,7 +91,11 @@ describe.each([
     commitIn(repository, "api/uv.lock", "new\n");
     commitIn(repository, "README.md", "main\n");
     const before = (await task.ok("git.status")).head;
-    expect((await task.call("task.sync", { rebase })).data).toEqual({ files: ["README.md"], inProgress: way });
+    expect((await task.call("task.sync", { rebase })).data).toEqual({
+      files: ["README.md"],
+      inProgress: way,
+      text: expect.stringMatching(/^README.md:\d+\n<{7} .*\n={7}\n.*>{7} [^\n]+\n$/s),
+    });
     expect((await repository.cli("tasks")).stdout).toContain("conflict");
     expect((await task.fails("CONFLICT", "task.sync")).message).toContain("markers remain in README.md");
     await task.ok("task.sync", { abort: true });

@@ -6,9 +6,12 @@ import { entryAt } from "../../base/files/paths.js";
 import { type Git, pathsIn } from "../../base/git/git.js";
 import type { ChangedFile, GitStatus } from "../../base/git/status.js";
 import { MIB } from "../../base/text.js";
+import { isSecretFile, mayBeSecretFile } from "../../policy/secrets/secret-files.js";
 
 /** Git does not merge a file of this size as text, so it cannot contain conflict markers. */
 const MAX_TEXT_MERGE_BYTES = 512 * MIB;
+
+const MAX_SHOWN_LENGTH = 4000;
 
 export function refuseFiles(files: ChangedFile[], message: (names: string) => string, next: string): void {
   if (files.length > 0) throw new ToolError("CONFLICT", message(files.map(({ path }) => path).join(", ")), { next });
@@ -43,6 +46,26 @@ export async function refuseUnresolved(git: Git, { files, inProgress }: GitStatu
     (names) => `These have a conflict that markers cannot show: ${names}.`,
     "Decide each, and settle it with git add or git rm through shell.run.",
   );
+}
+
+/** The marked passages of `files`, each under its path and line, so that they need not be looked up. Undefined if they are too long to show whole. */
+export function markedPassages(root: string, files: string[]): string | undefined {
+  let shown = "";
+  for (const path of files) {
+    const entry = entryAt(join(root, path));
+    if (!entry?.isFile() || entry.size > MIB || isSecretFile(path) || mayBeSecretFile(path)) return undefined;
+    let isInside = false;
+    for (const [index, line] of readFileSync(join(root, path), "utf8").split(/\r?\n/).entries()) {
+      if (line.startsWith("<<<<<<< ")) {
+        shown += `${path}:${index + 1}\n`;
+        isInside = true;
+      }
+      if (isInside) shown += `${line}\n`;
+      if (line.startsWith(">>>>>>> ")) isInside = false;
+    }
+    if (shown.length > MAX_SHOWN_LENGTH) return undefined;
+  }
+  return shown || undefined;
 }
 
 export async function conflictedFiles(git: Git): Promise<string[]> {

@@ -31,7 +31,7 @@ import { locationOf } from "../worktree/history.js";
 import { gitWithHooks } from "../worktree/hooks.js";
 import { failureText, summarize } from "../worktree/run-commands.js";
 import { needsSetup, prepareWorktree } from "../worktree/setup.js";
-import { conflictedFiles, refuseUnresolved } from "./conflicts.js";
+import { conflictedFiles, markedPassages, refuseUnresolved } from "./conflicts.js";
 import { ABORT_FIRST, mergeOrUndo, rebaseOrUndo, rebaseWasInterrupted } from "./half-merge.js";
 import type { GitStep } from "./keep-untracked.js";
 import { keepingUntracked } from "./keep-untracked.js";
@@ -101,7 +101,7 @@ function runStep(services: TaskServices, task: Task, against: string, step: GitS
       `The task conflicts with ${against} in ${clip(files.join(", "), 1000)}. The conflicts are now marked in its worktree.`,
       {
         next: `Resolve them with fs.edit, then task.sync, which completes the ${inProgress}; {"abort":true} undoes it. Then verify again.`,
-        data: { files, inProgress },
+        data: { files, inProgress, text: markedPassages(task.path, files) },
       },
     );
   };
