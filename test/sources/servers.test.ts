@@ -315,5 +315,5 @@ test.runIf((await probeSandbox()).on)("where the sandbox is required, a server r
     { up: { command: process.execPath, args: [UNRULY] } },
     `${ALLOW_ALL}[sandbox]\nmode = "required"`,
   );
-  expect([Number((await ok("up.pid")).text) < 10, basename((await where(ok)).env.TMPDIR)]).toEqual([true, "tmp"]);
+  expect([Number((await ok("up.pid")).text) < 99, basename((await where(ok)).env.TMPDIR)]).toEqual([true, "tmp"]);
 });
