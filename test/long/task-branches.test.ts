@@ -91,7 +91,11 @@ describe.each([
     commitIn(repository, "api/uv.lock", "new\n");
     commitIn(repository, "README.md", "main\n");
     const before = (await task.ok("git.status")).head;
-    expect((await task.call("task.sync", { rebase })).data).toEqual({ files: ["README.md"], inProgress: way });
+    expect((await task.call("task.sync", { rebase })).data).toEqual({
+      files: ["README.md"],
+      inProgress: way,
+      text: expect.stringMatching(/^README.md:\d+\n<{7} .*\n={7}\n.*>{7} [^\n]+\n$/s),
+    });
     expect((await repository.cli("tasks")).stdout).toContain("conflict");
     expect((await task.fails("CONFLICT", "task.sync")).message).toContain("markers remain in README.md");
     await task.ok("task.sync", { abort: true });
@@ -308,4 +312,29 @@ describe("delivering", () => {
     write("ai-workspace.toml", '[verify]\ncommands = ["make test"]');
     expect((await fails("COMMAND_FAILED", "stream.sync", { name: "s" })).message).toContain("make test");
   });
+});
+
+test("a task that starts without the person's unpushed commits says so, and how to get them", async () => {
+  const repository = await withTasks();
+  addRemote(repository);
+  expect((await repository.start("Before")).warnings).toBeUndefined();
+  commitIn(repository, "mine");
+  const task = await repository.start("After");
+  expect(task.warnings).toEqual([expect.stringContaining('task.sync {"from":"main"}')]);
+  await task.ok("task.sync", { from: "main" });
+  expect((await task.ok("fs.read", { path: "mine" })).text).toContain("mine");
+  expect((await repository.start("Named", { base: "main" })).warnings).toBeUndefined();
+});
+
+test("a task that has left its branch is given the command that brings it back, unless that would drop a commit", async () => {
+  const { start, git } = await withTasks();
+  const task = await start("Own");
+  await task.deliver("one");
+  git("-C", task.path, "checkout", "--quiet", "--detach", "HEAD~");
+  expect((await task.fails("CONFLICT", "task.sync")).next).not.toContain("checkout -B");
+  git("-C", task.path, "checkout", "--quiet", "-b", "feature/a", "task/own");
+  await task.deliver("two");
+  expect((await task.fails("CONFLICT", "task.sync")).next).toContain("git checkout -B task/own");
+  git("-C", task.path, "checkout", "--quiet", "-B", "task/own");
+  await task.ok("task.sync");
 });

@@ -7,6 +7,8 @@ import { guarded } from "../support/guarded.js";
 import { pathWith } from "../support/machine.js";
 import { makeFolder } from "../support/repository.js";
 import { inTask, useHome } from "../support/sandbox.js";
+import { withTasks } from "../support/tasks.js";
+import { hooked } from "../support/tool-hooks.js";
 import { moduleTool, script } from "../support/tools.js";
 
 const ALLOW = '[policy]\nexecute = "allow"\n';
@@ -36,6 +38,14 @@ describe.skipIf(!sandbox.on)("in the sandbox (skipped without bubblewrap)", () =
     const { text } = await ok("shell.run", { command: "cat /tmp/note ~/.npm/b" });
     expect([read("a"), text, home.exists(".npm/b")]).toEqual(["1\n", "2\n3\n", false]);
     expect((await call("shell.run", { command: "sh -c 'cat $HOME/.ss?/*'" })).data.text).toBe("");
+  });
+
+  test("a command can write to /dev/stdout and /dev/stderr, and loses no output though it leaves a child behind", async () => {
+    const { ok, call } = await guarded(ALLOW);
+    const named = await call("shell.run", { command: "echo a > /dev/stdout && echo b | tee /dev/stderr > /dev/null" });
+    expect(named).toMatchObject({ data: { exitCode: 0, text: "a\n" }, stderr: "b\n" });
+    const long = await ok("shell.run", { command: "sleep 600 & seq 200000" });
+    expect(long.text).toMatch(/\n200000\n$/);
   });
 
   test("a task makes Python environments of its own, and the main checkout reads the person's", async () => {
@@ -72,6 +82,31 @@ describe.skipIf(!sandbox.on)("in the sandbox (skipped without bubblewrap)", () =
       expect.stringContaining("sandbox: false"),
       "",
     ]);
+  });
+
+  test("a failure mentions the sandbox only if what it hides may be the cause", async () => {
+    const { fails } = await guarded(ALLOW);
+    const nextAfter = async (text) =>
+      (await fails("COMMAND_FAILED", "shell.run", { command: `echo "${text}"; false` })).next;
+    expect(await nextAfter("$PWD/a.py:1: expected 1, got 2")).not.toContain("sandbox");
+    for (const text of ["$HOME/data.csv: No such file", "Unable to locate credentials"])
+      expect(await nextAfter(text)).toContain("sandbox: false");
+  });
+
+  test("a host's own command that the sandbox stops is told why, and how to go on", async () => {
+    const { agent, root } = await hooked("claude", `${ALLOW}[sandbox]\nmode = "required"\n`);
+    async function stderrOf(command) {
+      const [, job] = /sandboxed '?([^\s;']+)/.exec((await agent.propose(command)).args.command);
+      return (await toolcrib(root, ["sandboxed", job])).stderr;
+    }
+    expect(await stderrOf("touch /usr/outside")).toMatch(/no writes outside the checkout.*sandbox: false/);
+    expect(await stderrOf("touch missing/a")).not.toContain("sandbox");
+  });
+
+  test("a task that makes a branch is told that it has one", async () => {
+    const task = await (await withTasks()).start("Own");
+    const { message } = await task.fails("COMMAND_FAILED", "shell.run", { command: "git checkout -b feature/a" });
+    expect(message).toContain("has a branch of its own");
   });
 
   test("a governing file that it creates does not stay", async () => {

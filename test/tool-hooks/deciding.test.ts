@@ -43,6 +43,17 @@ test("a yes in the host's own prompt is recorded, and leaves no request waiting"
   expect((await agent.use(push)).decision).toBe("ask");
 });
 
+test("a no in the host's own prompt leaves the queue with the next prompt, but a request that nobody saw stays", async () => {
+  const { agent, approvals } = await hooked("claude");
+  await agent.propose("git push");
+  await agent.fire("prompt");
+  expect(await approvals()).toEqual([]);
+  expect((await agent.propose("git push")).decision).toBe("ask");
+  await agent.fire("stop");
+  await agent.fire("prompt");
+  expect(await approvals()).toHaveLength(1);
+});
+
 test("with in_host = false, the queue decides, and the host's prompt is skipped after a yes", async () => {
   const { agent, approvals, answer } = await hooked("claude", NOT_IN_HOST);
   const push = agent.format.shell("git push");
@@ -53,6 +64,16 @@ test("with in_host = false, the queue decides, and the host's prompt is skipped 
     hookSpecificOutput: { decision: { behavior: "allow" } },
   });
   expect(await agent.fire("PermissionRequest", agent.format.shell("make"))).toEqual({});
+});
+
+test("a search asks only if it would read a secret file", async () => {
+  const { agent } = await hooked("claude", "", { ".envrc": "use flake\n", "py/.env.py": "", "go/a.go": "" });
+  for (const command of ["grep -rn a --include='*.go' go .envrc", "grep -r a go .", "grep -r --include='*.py' a"])
+    expect((await agent.propose(command)).decision, command).toBe("ask");
+  expect(await agent.propose("rg a")).toEqual({});
+  expect(await (await hooked("claude", "", { ".envrc": "" })).agent.propose("grep -rn a --include='*.go' .")).toEqual(
+    {},
+  );
 });
 
 test("a person's no is final", async () => {

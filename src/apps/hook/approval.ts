@@ -63,7 +63,7 @@ export function askPerson(
     if (status !== "pending")
       return { approvalId, decision: "allow", reason: `The user has approved this in toolcrib (${approvalId}).` };
     const isOnlySearch = verdict.effect === "read" && /\bgrep\b/.test(call.input.command ?? "");
-    const how = `${howToApprove(await toApprovalRequest(approval, context))} Then repeat exactly this call.${isOnlySearch ? " To search without secret files, use rg or git grep, which need no approval." : ""}`;
+    const how = `${howToApprove(await toApprovalRequest(approval, context))} Then repeat exactly this call.${isOnlySearch ? " To search without secret files, use rg, or name the kind of source file with --include." : ""}`;
     if (!event.hooks.canAsk || event.runTask || !context.settings.approvals.in_host)
       return {
         approvalId,
@@ -76,6 +76,13 @@ export function askPerson(
       decision: "ask",
       reason: `toolcrib: ${reason}\n\n${shown}\n\nIf nobody can answer here: ${how}`,
     };
+  });
+}
+
+/** Takes out of the queue the requests that the user has turned down in the host's own prompt. They may be asked for again. */
+export function withdraw(event: HookEvent, approvalIds: string[]): Promise<void> {
+  return inPortal(event, async ({ store }) => {
+    for (const id of approvalIds) await store.approvals.change(id, ["pending"], { expiresAt: Date.now() });
   });
 }
 

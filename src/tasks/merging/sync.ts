@@ -30,7 +30,7 @@ import { locationOf } from "../worktree/history.js";
 import { gitWithHooks } from "../worktree/hooks.js";
 import { failureText, summarize } from "../worktree/run-commands.js";
 import { needsSetup, prepareWorktree } from "../worktree/setup.js";
-import { conflictedFiles, refuseUnresolved } from "./conflicts.js";
+import { conflictedFiles, markedPassages, refuseUnresolved } from "./conflicts.js";
 import { ABORT_FIRST, mergeOrUndo, rebaseOrUndo, rebaseWasInterrupted } from "./half-merge.js";
 import type { GitStep } from "./keep-untracked.js";
 import { keepingUntracked } from "./keep-untracked.js";
@@ -69,10 +69,15 @@ export async function committedHead({ signal }: TaskServices, task: Task): Promi
       next: `Resolve its conflicts, then ${inProgress === "merge" || inProgress === "rebase" ? "task.sync" : "git.commit"}.`,
     });
   }
-  if (branch !== task.branch || !head)
+  if (branch !== task.branch || !head) {
+    const tip = await resolveCommit(git, `refs/heads/${task.branch}`);
+    const losesNothing = tip && head && (await isAncestor(git, tip, head));
     throw new ToolError("CONFLICT", `The task's worktree is not on ${task.branch}.`, {
-      next: `Bring your commits to that branch, and switch back to it. If it was renamed: git branch --move ${task.branch}`,
+      next: losesNothing
+        ? `Run git checkout -B ${task.branch} there, outside the sandbox. That switches back, and keeps your commits.`
+        : `Bring your commits to that branch, and switch back to it. If it was renamed: git branch --move ${task.branch}`,
     });
+  }
   if (files.length === 0) return head;
   throw new ToolError(
     "CONFLICT",
@@ -95,7 +100,7 @@ function runStep(services: TaskServices, task: Task, against: string, step: GitS
       `The task conflicts with ${against} in ${clip(files.join(", "), 1000)}. The conflicts are now marked in its worktree.`,
       {
         next: `Resolve them with fs.edit, then task.sync, which completes the ${inProgress}; {"abort":true} undoes it. Then verify again.`,
-        data: { files, inProgress },
+        data: { files, inProgress, text: markedPassages(task.path, files) },
       },
     );
   };
