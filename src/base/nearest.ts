@@ -19,9 +19,14 @@ export const normalizeKeys = (table: Record<string, unknown>): Record<string, un
 const sortedLetters = (name: string): string => [...name].sort().join("");
 
 /** Returns the candidates that `name` may be a misspelling of, the likeliest first. */
-export function nearest(name: string, candidates: Iterable<string>, limit = 3): string[] {
+export function nearest(
+  name: string,
+  candidates: Iterable<string>,
+  limit = 3,
+  maxEdits = Number.POSITIVE_INFINITY,
+): string[] {
   const wanted = normalizeName(name.slice(0, MAX_COMPARED_LENGTH));
-  const allowed = Math.max(1, Math.floor(wanted.length / 3));
+  const allowed = Math.min(maxEdits, Math.max(1, Math.floor(wanted.length / 3)));
   const close: { candidate: string; cost: number }[] = [];
   for (const candidate of candidates) {
     const plain = normalizeName(candidate);

@@ -81,8 +81,11 @@ export function createCatalog(manifest: Manifest, trusted: boolean): Catalog {
   }
 
   async function unknown(name: string): Promise<ToolError> {
-    const bySpelling = nearest(name, byName.keys()).flatMap((near) => byName.get(near) ?? []);
-    const near = [...new Set([...bySpelling, ...(await search(name, { limit: 3 }))])].slice(0, 4);
+    const bySpelling = (maxEdits?: number) =>
+      nearest(name, byName.keys(), 3, maxEdits).flatMap((near) => byName.get(near) ?? []);
+    // A name that is more than one slip away is more often a guess, as `task.status` is, than a typo for `task.start`.
+    const byWords = await search(name.replace(/[._]/g, " "), { limit: 3 });
+    const near = [...new Set([...bySpelling(1), ...byWords.slice(0, 1), ...bySpelling(), ...byWords])].slice(0, 4);
     const suggestion = near.length > 0 ? ` Nearest: ${near.map((tool) => tool.name).join(", ")}.` : "";
     const searching = 'find a tool with tools.search {"query": "what you want to do"}.';
     return new ToolError("UNKNOWN_TOOL", `There is no tool "${clip(name, 100)}".${suggestion}`, {

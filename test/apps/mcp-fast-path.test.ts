@@ -82,54 +82,51 @@ async function session(files, { throughSdk }) {
   return { send, next, stdin: child.stdin };
 }
 
-describe.runIf(isInstalled("make")).for([{ throughSdk: false }, { throughSdk: true }])(
-  "with throughSdk $throughSdk",
-  (way) => {
-    const scripts = { Makefile: "long:\n\tsleep 600\nshort:\n\tsleep 0.5\n" };
-    const cancel = (params) => ({ method: "notifications/cancelled", params });
+describe.for([{ throughSdk: false }, { throughSdk: true }])("with throughSdk $throughSdk", (way) => {
+  const scripts = { Makefile: "long:\n\tsleep 600\nshort:\n\tsleep 0.5\n" };
+  const cancel = (params) => ({ method: "notifications/cancelled", params });
 
-    test("a cancellation stops its call, whatever else it carries", async () => {
-      const { send, next } = await session(scripts, way);
-      send({ id: 1, ...call({ tool: "run.long" }, { _meta: { progressToken: 1 } }) });
-      await next();
-      send(cancel({ requestId: 1, _meta: { "io.modelcontextprotocol/other": 1 } }));
-      await expect
-        .poll(async () => {
-          send({ id: 2, ...call({ tool: "trace.list" }) });
-          return JSON.stringify(await next());
-        })
-        .toContain("CANCELLED");
-    });
+  test.runIf(isInstalled("make"))("a cancellation stops its call, whatever else it carries", async () => {
+    const { send, next } = await session(scripts, way);
+    send({ id: 1, ...call({ tool: "run.long" }, { _meta: { progressToken: 1 } }) });
+    await next();
+    send(cancel({ requestId: 1, _meta: { "io.modelcontextprotocol/other": 1 } }));
+    await expect
+      .poll(async () => {
+        send({ id: 2, ...call({ tool: "trace.list" }) });
+        return JSON.stringify(await next());
+      })
+      .toContain("CANCELLED");
+  });
 
-    test("a call that takes the id of a cancelled one gets its own reply", async () => {
-      const { send, next } = await session(scripts, way);
-      send({ id: 1, ...call({ tool: "run.long" }, { _meta: { progressToken: 1 } }) });
-      await next();
-      send(cancel({ requestId: 1 }), { id: 1, ...call({ tool: "run.short" }) });
-      expect(await next()).toMatchObject({ id: 1, result: { isError: false } });
-    });
+  test.runIf(isInstalled("make"))("a call that takes the id of a cancelled one gets its own reply", async () => {
+    const { send, next } = await session(scripts, way);
+    send({ id: 1, ...call({ tool: "run.long" }, { _meta: { progressToken: 1 } }) });
+    await next();
+    send(cancel({ requestId: 1 }), { id: 1, ...call({ tool: "run.short" }) });
+    expect(await next()).toMatchObject({ id: 1, result: { isError: false } });
+  });
 
-    test("input that is nested very deeply is refused, also as text, and the portal lives on", async () => {
-      const { send, next, stdin } = await session({}, way);
-      const deep = `{"tool":"fs.read","input":{"path":${"[".repeat(50_000)}${"]".repeat(50_000)}}}`;
-      stdin.write(`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"call","arguments":${deep}}}\n`);
-      expect((await next()).result.content[0].text).toContain("nested too deeply");
-      send({ id: 2, ...call(deep) });
-      expect(await next()).toMatchObject({ id: 2 });
-      send({ id: 3, method: "ping" });
-      expect(await next()).toMatchObject({ id: 3, result: {} });
-    });
+  test("input that is nested very deeply is refused, also as text, and the portal lives on", async () => {
+    const { send, next, stdin } = await session({}, way);
+    const deep = `{"tool":"fs.read","input":{"path":${"[".repeat(50_000)}${"]".repeat(50_000)}}}`;
+    stdin.write(`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"call","arguments":${deep}}}\n`);
+    expect((await next()).result.content[0].text).toContain("nested too deeply");
+    send({ id: 2, ...call(deep) });
+    expect(await next()).toMatchObject({ id: 2 });
+    send({ id: 3, method: "ping" });
+    expect(await next()).toMatchObject({ id: 3, result: {} });
+  });
 
-    test("a second initialize says anew what the client can do", async () => {
-      const { send, next } = await session({ ".env": "A=1\n" }, way);
-      const again = initialize("2025-11-25");
-      send({ ...again, params: { ...again.params, capabilities: { elicitation: {} } } });
-      await next();
-      send({ id: 1, ...call({ tool: "fs.read", input: { path: ".env" } }) });
-      expect(await next()).toMatchObject({ method: "elicitation/create" });
-    });
-  },
-);
+  test("a second initialize says anew what the client can do", async () => {
+    const { send, next } = await session({ ".env": "A=1\n" }, way);
+    const again = initialize("2025-11-25");
+    send({ ...again, params: { ...again.params, capabilities: { elicitation: {} } } });
+    await next();
+    send({ id: 1, ...call({ tool: "fs.read", input: { path: ".env" } }) });
+    expect(await next()).toMatchObject({ method: "elicitation/create" });
+  });
+});
 
 test("a server's message with an object for a text or a number fails its call at most", async () => {
   const fastPath = new FastPath(({ id }) =>

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { readSettings } from "../../src/base/settings/settings.js";
 import { readSkills } from "../../src/catalog/skills.js";
-import { serverName } from "../../src/sources/mcp/server-config.js";
+import { sourceName } from "../../src/sources/config-values.js";
 import { makeFolder } from "../support/repository.js";
 
 test("a decimal in quotes is a number, unless its point may mark thousands", async () => {
@@ -13,7 +13,7 @@ test("a decimal in quotes is a number, unless its point may mark thousands", asy
 });
 
 test("a server's name keeps a letter that has an accent", () => {
-  expect(serverName("Café docs")).toBe("Cafe_docs");
+  expect(sourceName("Café docs")).toBe("Cafe_docs");
 });
 
 test("a skill's description has no NUL", () => {

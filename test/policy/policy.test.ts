@@ -1,6 +1,8 @@
 import { symlinkSync } from "node:fs";
-import { describe, expect, onTestFinished, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { isInstalled } from "../support/command.js";
 import { guarded, rule } from "../support/guarded.js";
+import { pathWith } from "../support/machine.js";
 import { moduleTool, script } from "../support/tools.js";
 
 const TOOLS = {
@@ -29,6 +31,8 @@ function table(name, files, rows, options = {}) {
   describe(name, () => {
     for (const [settings, calls] of rows) {
       test(settings ? JSON.stringify(settings) : "by default", async () => {
+        // A tool is decided only if its program is there.
+        if (!isInstalled("make")) vi.stubEnv("PATH", `${process.env.PATH}:${pathWith("make").env.PATH}`);
         const { decision } = await guarded(settings, files, options);
         for (const [expected, call] of calls) expect.soft(await decision(...call), JSON.stringify(call)).toBe(expected);
       });

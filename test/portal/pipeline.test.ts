@@ -39,6 +39,7 @@ describe("mistakes", () => {
     ["grep", "fs.search"],
     ["bash", "shell.run"],
     ["task.create", "task.start"],
+    ["task.status", "task.current"],
   ])("the unknown tool %s gets %s, with its signature", async (name, meant) => {
     const { fails } = await openRepository();
     const { message, next } = await fails("UNKNOWN_TOOL", name);

@@ -245,3 +245,14 @@ test("the masked lines of a private key keep their signs in a diff", async () =>
   const [{ text }] = await server.get(`tasks/${task.taskSession}/diff?from=${from}&to=${to}`);
   for (const diff of [text, (await cli("diff", "a")).stdout]) expect(diff).toContain("\n+[masked by toolcrib]\n+---");
 });
+
+test("a person whose merge conflicts is told how to send the agent back, and the task shows the conflict", async () => {
+  const { root, start, cli, write, git } = await supervised();
+  const task = await start("A");
+  await task.deliver("shared");
+  write("shared", "The person's own.\n");
+  git("add", "shared");
+  git("commit", "--message=Another version");
+  expect((await atTerminal(root, ["merge", "a"])).output).toMatch(/conflicts with main in shared.*toolcrib tell a /s);
+  expect(JSON.parse((await cli("tasks", "--json")).stdout).tasks[0].needs[0].kind).toBe("conflict");
+});

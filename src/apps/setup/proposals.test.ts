@@ -1,5 +1,5 @@
 import { expect, test, vi } from "vitest";
-import { toolcrib } from "../../../test/support/command.js";
+import { isInstalled, toolcrib } from "../../../test/support/command.js";
 import { pathWith } from "../../../test/support/machine.js";
 import { makeRepository } from "../../../test/support/repository.js";
 import { atTerminal } from "../../../test/support/terminal.js";
@@ -79,9 +79,12 @@ test("init says what it left out, and doctor warns if that is configured", async
   expect((await toolcrib(root, ["doctor"], { env })).stdout).toMatch(/warning +checks: make lint needs golangci-lint/);
 });
 
-test("init offers to try the checks, the quick ones too, even without a sandbox", async () => {
-  const { root, git } = makeRepository({ Makefile: "test:\n\ttrue\nlint:\n\tfalse\n" });
-  const { output } = await atTerminal(root, ["init", "--host", "vscode"], { answers: [["Try them now?", "y"]] });
-  expect(output).toMatch(/Verification passed\.\nThe quick checks failed: .*make lint/);
-  expect(git("branch")).toBe("* main");
-});
+test.runIf(isInstalled("make"))(
+  "init offers to try the checks, the quick ones too, even without a sandbox",
+  async () => {
+    const { root, git } = makeRepository({ Makefile: "test:\n\ttrue\nlint:\n\tfalse\n" });
+    const { output } = await atTerminal(root, ["init", "--host", "vscode"], { answers: [["Try them now?", "y"]] });
+    expect(output).toMatch(/Verification passed\.\nThe quick checks failed: .*make lint/);
+    expect(git("branch")).toBe("* main");
+  },
+);

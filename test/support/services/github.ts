@@ -140,7 +140,12 @@ function routesOver(state, remote, clone, storage) {
         state: { APPROVE: "APPROVED", COMMENT: "COMMENTED" }[event] ?? "CHANGES_REQUESTED",
       }),
     })),
-    [`GET ${REPO}/commits/{ref}/check-runs`]: (request) => paged(runs, request, (check_runs) => ({ check_runs })),
+    [`GET ${REPO}/commits/{ref}/check-runs`]: (request) =>
+      paged(
+        runs.map((run) => ({ head_sha: request.ref, ...run })),
+        request,
+        (check_runs) => ({ check_runs }),
+      ),
     [`GET ${REPO}/commits/{ref}`]: ({ ref }) => ({ json: { sha: remote.git("rev-parse", ref) } }),
     [`GET ${REPO}/branches/{name}`]: ({ name }) => (tipIn("acme/shop", name) ? { json: { name } } : MISSING),
     [`GET ${REPO}/actions/runs`]: (request) =>

@@ -1,6 +1,6 @@
 // What a person does to a task. Each is an ordinary call, so policy decides it and it is traced.
 
-import { toToolError } from "../../../base/errors.js";
+import { ToolError, toToolError } from "../../../base/errors.js";
 import { isObject } from "../../../base/formats/json.js";
 import { plural } from "../../../base/text.js";
 import type { BuiltinName, InputOf } from "../../../tools/types.js";
@@ -12,9 +12,13 @@ import { requirePersonAtTerminal } from "./approvals.js";
 /** Calls a tool in a task. If a program of its fails, its output is printed before the error. */
 async function callIn<Name extends BuiltinName>(cwd: string, task: string, tool: Name, input: InputOf<Name>) {
   return callTool(await folderOfTask(cwd, task), tool, input, task).catch((error: unknown) => {
-    const { data } = toToolError(error);
+    const { code, message, data } = toToolError(error);
     if (isObject(data) && typeof data.text === "string") warn(data.text);
-    throw error;
+    if (code !== "CONFLICT" || !isObject(data) || !data.files) throw error;
+    // The usual next step is written for an agent.
+    throw new ToolError(code, message, {
+      next: `Have its agent resolve that: toolcrib tell ${task} "Run task.sync, and resolve the conflicts."`,
+    });
   });
 }
 
