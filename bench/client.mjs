@@ -77,14 +77,14 @@ export async function startServer(
   };
 }
 
-export async function startPortal(cwd, env = {}) {
-  const portal = await startServer([BIN, "serve"], cwd, { env });
+export async function startPortal(cwd, env = {}, program = process.execPath) {
+  const portal = await startServer([BIN, "serve"], cwd, { env, program });
   if (portal.tools.length !== 2) throw new Error("The portal did not list its two tools.");
   return portal;
 }
 
-export async function timeHandshake(cwd) {
-  const portal = await startPortal(cwd);
+export async function timeHandshake(cwd, node = process.execPath) {
+  const portal = await startPortal(cwd, {}, node);
   await portal.stop();
   return portal.handshakeMs;
 }

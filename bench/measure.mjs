@@ -1,11 +1,14 @@
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { homedir, tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 
 export const BIN = fileURLToPath(new URL("../dist/toolcrib.cjs", import.meta.url));
+
+/** Where the scripts in `.ci` put what they download. */
+export const CI_TOOLS = join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "toolcrib-ci");
 
 function makeScratch(parent) {
   const folder = mkdtempSync(join(parent, "toolcrib-bench-"));

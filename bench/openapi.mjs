@@ -1,14 +1,10 @@
 import { execFileSync } from "node:child_process";
 import { existsSync, statSync } from "node:fs";
-import { homedir } from "node:os";
 import { join } from "node:path";
 import { startPortal, timeHandshake } from "./client.mjs";
-import { BIN, CLEAN_ENV, makeRepository, measureInTurns, report } from "./measure.mjs";
+import { BIN, CI_TOOLS, CLEAN_ENV, makeRepository, measureInTurns, report } from "./measure.mjs";
 
-const DOCUMENT = join(
-  process.env.XDG_CACHE_HOME || join(homedir(), ".cache"),
-  "toolcrib-ci/schemas/api.github.com.json",
-);
+const DOCUMENT = join(CI_TOOLS, "schemas/api.github.com.json");
 const TRUSTED = { TOOLCRIB_TRUST: "1" };
 const PRINT_PEAK = 'data:text/javascript,process.on("exit",()=>console.log("peak",process.resourceUsage().maxRSS))';
 

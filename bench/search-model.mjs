@@ -1,16 +1,15 @@
 // Measures search with the model: its speed in a portal, and its quality on the labelled query sets.
+
 import { execFileSync } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
-import { homedir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { memoryOf, startPortal } from "./client.mjs";
-import { BIN, CLEAN_ENV, makeFolder, makeRepository, median, report, timed } from "./measure.mjs";
+import { BIN, CI_TOOLS, CLEAN_ENV, makeFolder, makeRepository, median, report, timed } from "./measure.mjs";
 import { NOUNS, pick, toolFiles, VERBS } from "./samples.mjs";
 import { bundleSources, hitRates, printRow, readSets, reportRates } from "./search-sets.mjs";
 
-const CACHE = join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "toolcrib-ci");
-const MODEL = join(CACHE, "search-model");
+const MODEL = join(CI_TOOLS, "search-model");
 const DIMENSIONS = 384;
 
 /** hit@1 and hit@5, in per cent. Each floor is above what search reaches without the model. */
@@ -93,6 +92,6 @@ export default async function benchSearchModel() {
   const sets = readSets();
   if (sets.length === 0) return;
   // The sets' vectors take many minutes to make, so they are kept for the next run.
-  installIn(join(CACHE, "search-bench"));
+  installIn(join(CI_TOOLS, "search-bench"));
   await reportQuality(sources, sets);
 }

@@ -1,5 +1,5 @@
 import { existsSync, readFileSync } from "node:fs";
-import { messageOf, type ToolError, toToolError } from "../../../base/errors.js";
+import { messageOf, type ToolError } from "../../../base/errors.js";
 import { writeAtomically } from "../../../base/files/atomic.js";
 import { locate } from "../../../base/files/paths.js";
 import { canonicalJson, tryParseJson } from "../../../base/formats/json.js";
@@ -10,24 +10,20 @@ import { plural } from "../../../base/text.js";
 import type { Catalog } from "../../../catalog/catalog.js";
 import { indexInBackground } from "../../../catalog/embeddings/indexer.js";
 import { installedModel } from "../../../catalog/embeddings/installed.js";
-import type { ToolEntry } from "../../../catalog/entry.js";
 import { generatedFiles } from "../../../catalog/generated-files.js";
 import { differences } from "../../../catalog/manifest-differences.js";
 import { isTrusted } from "../../../policy/trust.js";
 import { configsOf, readConfig } from "../../../sources/config.js";
 import { LiveCatalog } from "../../../sources/live-catalog.js";
-import { CONFIG_FILE, LOCAL_CONFIG_FILE, MANIFEST_FOLDER, toolsInManifest } from "../../../sources/manifest-files.js";
+import { CONFIG_FILE, LOCAL_CONFIG_FILE, MANIFEST_FOLDER } from "../../../sources/manifest-files.js";
 import type { ServerConfig } from "../../../sources/mcp/server-config.js";
 import { recordFile, updateServerRecord } from "../../../sources/mcp/server-record.js";
 import { mcpSource } from "../../../sources/mcp/source.js";
-import type { ApiConfig } from "../../../sources/openapi/api-config.js";
-import { readApi } from "../../../sources/openapi/read.js";
-import { localManifestOf } from "../../../sources/openapi/recorded.js";
-import { documentServer } from "../../../sources/openapi/service.js";
 import { openapiSource } from "../../../sources/openapi/source.js";
 import { forPeople } from "../../doctor/finding.js";
 import { EXIT, print, warn } from "../output.js";
 import { withPortal } from "../session.js";
+import { printServers, recordLocalApis } from "./manifest-apis.js";
 
 /** Normalises JSON text, so that a change of formatting or line endings does not make a file count as out of date. */
 const normalized = (text: string) => canonicalJson(tryParseJson(text) ?? text);
@@ -52,47 +48,16 @@ function failUntrusted(need: string): number {
   return EXIT.error;
 }
 
-/** Records the operations of the person's own APIs in the state folder, and says what has changed. */
-async function recordLocalApis(repository: Repository, apis: ApiConfig[]): Promise<void> {
-  if (!isTrusted(repository)) return void failUntrusted("OpenAPI documents must be loaded");
-  for (const config of apis) {
-    const { tools, problems } = await readApi(config, repository, repository.main);
-    for (const problem of problems) warn(describeProblem(problem));
-    if (!tools) continue;
-    const file = localManifestOf(repository, config);
-    const text = JSON.stringify({ tools });
-    const changes = differences(JSON.stringify({ tools: toolsInManifest(file) }), text).join("; ");
-    writeAtomically(file, text);
-    print(`Recorded the tools of ${config.name} for you alone${changes ? `: ${changes}` : "."}`);
-    printServers(repository, config, tools);
-  }
-}
-
-/** Says where an API's requests will go, since a document may choose that, or why they cannot go anywhere yet. */
-function printServers(repository: Repository, config: ApiConfig, tools: ToolEntry[]): void {
-  const own = tools.filter(({ binding }) => binding.api === config.name);
-  const recorded = `${config.name}: ${plural(own.length, "operation")}`;
-  try {
-    const servers = own.map(({ binding }) => {
-      const main = config.url ?? documentServer(config, String(binding.server), repository);
-      return binding.ownServer && !config.url ? new URL(String(binding.ownServer), main).href : main;
-    });
-    if (own.length > 0) print(`${recorded}, at ${[...new Set(servers)].join(" and ")}`);
-  } catch (error) {
-    const { message, next } = toToolError(error);
-    warn(`${recorded}, which cannot be called yet: ${message}. ${forPeople(next)}`);
-  }
-}
-
 /**
- * Accepts the current tools of the person's own servers. Their record is in the state folder, and a failure here is only
+ * Accepts the current tools of the person's own servers and APIs. Their record is in the state folder, and a failure here is only
  * reported, since it says nothing about the team's manifest.
  */
-async function recordLocalServers(repository: Repository): Promise<void> {
+async function recordLocalSources(repository: Repository): Promise<void> {
   const { sources, problems } = await readConfig(repository.main);
   for (const problem of problems.filter(({ file }) => file === LOCAL_CONFIG_FILE)) warn(describeProblem(problem));
   const apis = configsOf(openapiSource, { sources }).filter(({ local }) => local);
-  if (apis.length > 0) await recordLocalApis(repository, apis);
+  if (isTrusted(repository)) await recordLocalApis(repository, apis);
+  else if (apis.length > 0) failUntrusted("OpenAPI documents must be loaded");
   const servers = configsOf(mcpSource, { sources }).filter(({ local, enabled }) => local && enabled !== false);
   if (servers.length === 0 || !isTrusted(repository)) return;
   const failures = await listTools(repository.main, servers);
@@ -157,7 +122,7 @@ export async function manifest(cwd: string, { check }: { check?: boolean }): Pro
     warn(
       `${CONFIG_FILE} lists sources without {"kind": "builtin"}, so agents cannot search. A list replaces the default sources.`,
     );
-  if (!check) await recordLocalServers(repository);
+  if (!check) await recordLocalSources(repository);
   if (!check) await indexForSearch(catalog);
   if (check && drift) warn("Run toolcrib manifest, and commit what it writes.");
   else

@@ -4,6 +4,8 @@ import { formatBytes, MIB } from "../../../base/text.js";
 import type { Service } from "./service.js";
 
 const REQUEST_TIMEOUT_MS = 30_000;
+/** How long `fetch` waits by itself. */
+const FETCH_TIMEOUT_MS = 300_000;
 const MAX_REPLY_BYTES = 16 * MIB;
 const MAX_REDIRECTS = 5;
 
@@ -96,7 +98,11 @@ export async function transfer(service: Service, request: Request): Promise<Repl
       const headers = new Headers({ accept, "user-agent": "toolcrib" });
       for (const [name, value] of Object.entries(isSameOrigin ? { ...request.headers, ...service.headers } : {}))
         headers.set(name, value);
-      const response = await webFetch(url, { method, headers, body, signal, redirect: "manual" });
+      const response = await webFetch(
+        url,
+        { method, headers, body, signal, redirect: "manual" },
+        { patient: timeoutMs > FETCH_TIMEOUT_MS },
+      );
       const location = /^30[12378]$/.test(String(response.status)) && response.headers.get("location");
       const next = location ? URL.parse(location, url.href) : null;
       const isPlainRead = method === "GET" || method === "HEAD";
