@@ -9,6 +9,6 @@ export default class SkippedReporter {
       [...module.children.allTests("skipped")].map((test) => `  ${module.relativeModuleId}: ${test.fullName}`),
     );
     if (lines.length === 0 || this.isFiltered) return;
-    console.log(["Skipped on this machine. .ci/run installs what these need:", ...lines].join("\n"));
+    console.log(["Skipped, because this machine lacks something that they need:", ...lines].join("\n"));
   }
 }
