@@ -106,7 +106,7 @@ export function bindServerTool(entry: ServerTool, input: JsonObject): Invocation
           throw new ToolError("CONFLICT", `${entry.name} has just been redefined by its server, so it did not run.`, {
             next: "Repeat the call.",
           });
-        return connection.elicitations.during({ tool: entry.name, context }, () =>
+        return connection.withQuestions({ tool: entry.name, context }, () =>
           callOn(connection, current, input, options, { attach, keep }),
         );
       });

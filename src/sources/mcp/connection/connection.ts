@@ -20,7 +20,7 @@ import { Elicitations } from "./elicitations.js";
 import { describeFailure, isRefusal, isTimeout, statusOf } from "./failures.js";
 import { NO_TIMEOUT, performHandshake } from "./handshake.js";
 import { needsLogin, tokensFor } from "./oauth.js";
-import type { RequestOptions } from "./request-options.js";
+import type { Asker, RequestOptions } from "./request-options.js";
 import { hasOwnCredentials } from "./scopes.js";
 import { StdioTransport } from "./stdio-transport.js";
 
@@ -57,7 +57,7 @@ export class Connection {
   tools = new Map<string, ServerTool & { fingerprint: string }>();
   /** The values to mask. OAuth tokens are added as they are used. */
   readonly secrets: string[];
-  readonly elicitations: Elicitations;
+  readonly #elicitations: Elicitations;
   closed = false;
   #client: Client | undefined;
   #transport: Transport | undefined;
@@ -72,7 +72,7 @@ export class Connection {
     private readonly root: string,
   ) {
     this.secrets = [...endpoint.secrets];
-    this.elicitations = new Elicitations(config.name);
+    this.#elicitations = new Elicitations(config.name);
   }
 
   get isProcess(): boolean {
@@ -117,7 +117,7 @@ export class Connection {
         onTransport: (transport) => (this.#transport = transport),
         onToolsChanged: () => (this.#listedAt = 0),
         onRootsAsked: () => (rootsAsked = true),
-        onElicitation: (request, signal) => this.elicitations.ask(request, signal),
+        onElicitation: (request, signal) => this.#elicitations.ask(request, signal),
       });
       this.#client.onclose = () => (this.closed = true);
       await this.refresh(deadline.signal);
@@ -151,6 +151,11 @@ export class Connection {
     return new ToolError("UNAVAILABLE", "it refused the credentials in its headers (HTTP 401)", {
       next: "Ask the user to check their variable. toolcrib login --logout drops a secret that was imported, which comes first.",
     });
+  }
+
+  /** Makes a call, during which the server may ask the user something. */
+  withQuestions<T>(asker: Asker, call: () => Promise<T>): Promise<T> {
+    return this.#elicitations.during(asker, call);
   }
 
   request(method: string, given: JsonObject | undefined, options: RequestOptions): Promise<JsonObject> {
