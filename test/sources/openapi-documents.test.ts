@@ -1,9 +1,10 @@
 import { symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
-import { CONFIG, configWith, MANIFEST, openapi, recordingServer, withApi } from "../support/api.js";
+import { configWith, MANIFEST, openapi, recordingServer, withApi } from "../support/api.js";
 import { guarded } from "../support/guarded.js";
 import { makeFolder } from "../support/repository.js";
+import { CONFIG } from "../support/upstream.js";
 
 const post = (operationId, schema) => ({
   post: { operationId, requestBody: { content: { "application/json": { schema } } } },

@@ -4,8 +4,8 @@ import { buffer } from "node:stream/consumers";
 import { expect, onTestFinished } from "vitest";
 import { toolcrib } from "./command.js";
 import { guarded } from "./guarded.js";
+import { CONFIG } from "./upstream.js";
 
-export const CONFIG = ".toolcrib/manifests/manifest.config.json";
 export const MANIFEST = ".toolcrib/manifests/tool.manifest.json";
 
 export const configWith = (...apis) =>

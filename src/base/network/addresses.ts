@@ -17,3 +17,6 @@ export function boundPort(server: Server): number {
   const address = server.address();
   return typeof address === "object" && address ? address.port : 0;
 }
+
+/** A URL's `hostname` as sockets and DNS take it: `[::1]` becomes `::1`. */
+export const withoutBrackets = (hostname: string): string => hostname.replace(/^\[|\]$/g, "");

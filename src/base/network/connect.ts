@@ -3,7 +3,7 @@ import { request as httpRequest } from "node:http";
 import { BlockList, connect, isIP, type Socket } from "node:net";
 import { unescape as decode } from "node:querystring";
 import { AND_RESTART_HOST, ToolError } from "../errors.js";
-import { webUrl } from "./addresses.js";
+import { webUrl, withoutBrackets } from "./addresses.js";
 import { coversDestination, type Destination } from "./hosts.js";
 import { connectTo } from "./loopback.js";
 
@@ -12,7 +12,7 @@ const isLocal = (host: string) => /(^|\.)localhost$/.test(host);
 /** Whether `host` is an address in a range such as `10.0.0.0/8`, or is that address in another spelling. */
 function isInRange(range: string, host: string): boolean {
   const [, network = "", bits] = /^\[?([\da-f.:]+?)\]?(?:\/(\d+))?$/.exec(range) ?? [];
-  const address = host.replace(/^\[|\]$/g, "");
+  const address = withoutBrackets(host);
   const width = isIP(network) === 4 ? 32 : 128;
   if (!isIP(network) || isIP(network) !== isIP(address) || Number(bits) > width) return false;
   const family = width === 32 ? "ipv4" : "ipv6";
@@ -59,7 +59,7 @@ export const proxyHeaders = ({ username, password }: URL): Record<string, string
 export async function connectDirectly({ host, port }: Destination): Promise<Socket> {
   // Skip DNS for localhost and its subdomains, so that no resolver can point them at another machine.
   if (isLocal(host)) return (await connectTo(port)) ?? Promise.reject(new Error("ECONNREFUSED"));
-  const socket = connect({ port, host: host.replace(/^\[|\]$/g, ""), allowHalfOpen: true });
+  const socket = connect({ port, host: withoutBrackets(host), allowHalfOpen: true });
   await once(socket, "connect");
   return socket;
 }
@@ -67,7 +67,7 @@ export async function connectDirectly({ host, port }: Destination): Promise<Sock
 /** Connects to a proxy itself, over TLS if its address asks for that. */
 export async function connectToProxy({ protocol, hostname, port }: URL): Promise<Socket> {
   if (protocol === "http:") return connectDirectly({ host: hostname, port: Number(port || 80) });
-  const host = hostname.replace(/^\[|\]$/g, "");
+  const host = withoutBrackets(hostname);
   const socket = (await import("node:tls")).connect({
     host,
     servername: isIP(host) ? undefined : host,

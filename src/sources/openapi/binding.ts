@@ -45,11 +45,13 @@ export const PICK = "pick";
 
 export const fieldOf = ({ field, name }: Parameter): string => field ?? name;
 
-export const namesOf = ({ name, binding }: Pick<OperationTool, "name" | "binding">): string[] => [
+export const namesOf = ({
   name,
-  name.slice(binding.api.length + 1),
-  ...(binding.id ? [binding.id] : []),
-];
+  binding,
+}: {
+  name: string;
+  binding: Pick<OperationBinding, "api" | "id">;
+}): string[] => [name, name.slice(binding.api.length + 1), ...(binding.id ? [binding.id] : [])];
 
 export const isJsonType = (mediaType: string): boolean => /^[^;]*[/+]json\s*(;|$)/i.test(mediaType);
 export const isFormType = (mediaType: string): boolean => /^application\/x-www-form-urlencoded/i.test(mediaType);

@@ -3,7 +3,7 @@ import type { Repository } from "../../base/git/repository.js";
 import { readBuiltinManifest } from "../../catalog/catalog.js";
 import { maskSecrets } from "../../policy/secrets/secrets.js";
 import { type ApiConfig, isIncluded, matchesAny } from "./api-config.js";
-import type { OperationTool } from "./binding.js";
+import { namesOf, type OperationTool } from "./binding.js";
 import { loadDocument } from "./document.js";
 import { documentFiles } from "./document-files.js";
 import { entryOf } from "./entry.js";
@@ -34,9 +34,9 @@ export async function readOperations(
   );
   const operations = operationsOf(document, reserved, (fault) => faults.add(fault));
   if (operations.length === 0) throw new Error(["it has no operations", ...faults].slice(0, 2).join("; "));
-  const namesOf = ({ name, id }: Operation) => [name, prefix + name, ...(id ? [id] : [])];
+  const namesFor = ({ name, id }: Operation) => namesOf({ name: prefix + name, binding: { api: config.name, id } });
   const tools = operations
-    .filter((operation) => isIncluded(config, namesOf(operation)))
+    .filter((operation) => isIncluded(config, namesFor(operation)))
     .flatMap((operation) => {
       try {
         const report = (fault: string) => faults.add(`a part of some input is not checked, because ${fault}`);
@@ -46,7 +46,7 @@ export async function readOperations(
         return [];
       }
     });
-  const all = { tools, faults: [...unusedPatterns(config, operations.flatMap(namesOf)), ...faults] };
+  const all = { tools, faults: [...unusedPatterns(config, operations.flatMap(namesFor)), ...faults] };
   // Examples that merely look like secrets stay, or the manifest would differ on a machine without the credentials.
   const mask = (found: string) => (secrets.includes(found) ? maskSecrets(found, secrets) : found);
   return secrets.length > 0 ? JSON.parse(maskSecrets(JSON.stringify(all), secrets, mask)) : all;

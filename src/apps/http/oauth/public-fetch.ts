@@ -3,6 +3,7 @@ import { once } from "node:events";
 import type { IncomingMessage } from "node:http";
 import { get } from "node:https";
 import { BlockList, isIPv4, type LookupFunction } from "node:net";
+import { withoutBrackets } from "../../../base/network/addresses.js";
 import { proxyFor, tunnelThrough } from "../../../base/network/connect.js";
 import { coversDestination, destinationOf, showDestination } from "../../../base/network/hosts.js";
 import { unlessAborted } from "../../../base/waiting.js";
@@ -36,7 +37,7 @@ export async function fetchPublic(url: URL, privateHosts: string[]): Promise<{ t
   const signal = AbortSignal.timeout(LIMITS.clientDocumentMs);
   const destination = destinationOf(url);
   try {
-    const addresses = await unlessAborted(lookup(url.hostname.replace(/^\[|\]$/g, ""), { all: true }), signal);
+    const addresses = await unlessAborted(lookup(withoutBrackets(url.hostname), { all: true }), signal);
     const isAllowed = privateHosts.some((pattern) => coversDestination(pattern, destination));
     if (!isAllowed && !addresses.every(({ address }) => isPublicAddress(address)))
       throw new Error(
