@@ -62,6 +62,10 @@ export async function withFiles<T>(
   return locks.hold(`files ${root}`, run, signal);
 }
 
+/** Scans the whole checkout for a change that depends on what the scan finds, and refuses the change if it fails. */
+export const scanOrRefuse = (history: History): Promise<FileChange[]> =>
+  scanCheckout(history).catch(refuse(history.signal, history.checkout.stateFolder));
+
 async function addStep(
   history: History,
   call: CheckpointedCall,

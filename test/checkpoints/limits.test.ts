@@ -99,6 +99,15 @@ test("in a large checkout, git's help finds every kind of change", async () => {
   expect(await changedBy(repository, "sh -c 'rm d6/6'")).toEqual(["d6/6"]);
 });
 
+test("a checkout whose index cannot be written still gets its checkpoints", async () => {
+  const files = Object.fromEntries(Array.from({ length: 300 }, (_, n) => [`d/${n}`, `${n}`]));
+  const repository = await withTasks(UNASKED, files);
+  const madeAt = Date.now();
+  repository.write(".git/toolcrib/checkpoints/checkpoints.db.1.index/in the way", "");
+  await expect.poll(() => Date.now() - madeAt).toBeGreaterThan(3000);
+  for (const path of ["d/1", "d/2"]) expect(await changedBy(repository, `sh -c 'rm ${path}'`)).toEqual([path]);
+});
+
 test("one-line edits of a large file take little room, and each can be restored", async () => {
   const lines = Array.from({ length: 2000 }, (_, n) => `line ${n} ${randomBytes(30).toString("hex")}\n`);
   const { ok, read, path, workspace } = await openRepository({ a: lines.join("") });

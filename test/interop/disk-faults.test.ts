@@ -56,12 +56,15 @@ describe("on a disk of its own", () => {
     const disk = await onSmallDisk({ a: "one\n", ...Object.fromEntries(many) });
     const { call } = await disk.portal();
     const { taskSession, branch } = (await call("task.start", { title: "Work" })).data;
+    const startedAt = Date.now();
     const sync = (input) => call("task.sync", input, { taskSession });
     await call("fs.write", { path: "own", content: "own" }, { taskSession });
     await call("git.commit", { message: "Add own" }, { taskSession });
     writeFileSync(disk.path("a"), "two\n");
     disk.git("commit", "--all", "--message=Change a");
     await disk.tracesStored(call);
+    // Once the task's files are this old, the checkpoint tries to write an index of them too, which does not fit either.
+    await expect.poll(() => Date.now() - startedAt).toBeGreaterThan(3000);
     disk.fill(350 * KIB);
     const { error } = await sync({ rebase: true });
     expect(error.message).toMatch(/^The rebase .*undone.*Out of diskspace/s);

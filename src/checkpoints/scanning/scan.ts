@@ -164,7 +164,8 @@ export async function scanCheckout(history: History, step?: number): Promise<Fil
     changes.push(await scan(history, { paths: [""], stillSkips, reviews: true, rereads, step, head }));
     await db.transaction(() => db.run("update checkouts set rules = ? where id = ?", rules, id));
   }
-  await refreshIndex(history, outdated, startedAt);
+  // The index only saves time. If it cannot be written, as on a nearly full disk, the next scan does without.
+  await refreshIndex(history, outdated, startedAt).catch(() => {});
   // A call that stopped reporting before this scan began was killed, and all of its changes are recorded now.
   const killed = "checkout = ? and runningUntil < ?";
   if (db.get(`select 1 from steps where ${killed}`, id, startedAt))

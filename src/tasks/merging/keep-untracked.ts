@@ -10,6 +10,7 @@ import type { Git } from "../../base/git/git.js";
 import { gitFile, outputBytes, PATHS_ONLY, pathsIn } from "../../base/git/git.js";
 import type { ProcessResult } from "../../base/process/process.js";
 import { listPaths } from "../../base/text.js";
+import { scanOrRefuse } from "../../checkpoints/checkpoint.js";
 import type { History } from "../../checkpoints/history.js";
 import { uncancellable } from "../../checkpoints/history.js";
 import { isSkipped, knownVersion, netChanges, unkeptFiles } from "../../checkpoints/journal.js";
@@ -94,7 +95,7 @@ export function keepingUntracked(services: TaskServices, history: History, task:
   return withTempFolder("sync", async (folder): Promise<ProcessResult> => {
     const tracked = new Set(await trackedFiles(git));
     const touched = await listed(git, ["log", "-m", "--format=", ...PATHS_ONLY, `HEAD...${step.other}`, "--"]);
-    await scanCheckout(history);
+    await scanOrRefuse(history);
     await keepFilesAtRisk(history, touched, tracked, step.operation);
     const restoreGitState = await saveGitState(git, task.branch, folder);
 

@@ -4,7 +4,7 @@ import { z } from "zod";
 import { ToolError } from "../../base/errors.js";
 import { isWithin, locate, relativePath, requireRoot } from "../../base/files/paths.js";
 import { byCodePoint, listPaths } from "../../base/text.js";
-import { withCheckpointOfPaths, withFiles } from "../../checkpoints/checkpoint.js";
+import { scanOrRefuse, withCheckpointOfPaths, withFiles } from "../../checkpoints/checkpoint.js";
 import type { History } from "../../checkpoints/history.js";
 import { ownerOf, uncancellable } from "../../checkpoints/history.js";
 import type { Step } from "../../checkpoints/journal.js";
@@ -13,7 +13,6 @@ import { wholeOrNothing } from "../../checkpoints/restoring/interrupted.js";
 import type { RestorePlan } from "../../checkpoints/restoring/plan.js";
 import { commitsSince, planRecovery, planRestore } from "../../checkpoints/restoring/plan.js";
 import { writeVersions } from "../../checkpoints/restoring/write.js";
-import { scanCheckout } from "../../checkpoints/scanning/scan.js";
 import { defineTool } from "../define.js";
 import type { CheckoutContext } from "../tool-context.js";
 import { findTrace } from "../trace/lookup.js";
@@ -60,7 +59,7 @@ function writtenPath({ root, checkout }: CheckoutContext, path: string): string 
 const plan = ({ id, before = "", paths = [] }: z.output<typeof input>, context: CheckoutContext) =>
   withFiles(context.taskServices, context, async (history): Promise<RestorePlan> => {
     requireRoot(context.root);
-    await scanCheckout(history);
+    await scanOrRefuse(history);
     const step = id ? findStep(history.db, id) : await stepBefore(before, history, context);
     const named = paths.map((path) => writtenPath(context, path));
     if (step.checkout !== history.id) await refuseIfInUse(step, context);

@@ -7,9 +7,8 @@ import { readStatus } from "../../base/git/status.js";
 import { formatBytes, listPaths } from "../../base/text.js";
 import type { Author } from "../../checkpoints/authorship.js";
 import { authorsOf } from "../../checkpoints/authorship.js";
-import { withFiles } from "../../checkpoints/checkpoint.js";
+import { scanOrRefuse, withFiles } from "../../checkpoints/checkpoint.js";
 import { reachableEntry } from "../../checkpoints/scanning/read-file.js";
-import { scanCheckout } from "../../checkpoints/scanning/scan.js";
 import { isAmong, lineageOf } from "../../checkpoints/scanning/walk.js";
 import { heldBack, MAX_COMMITTED_BYTES } from "../../tasks/held-back.js";
 import { refuseFiles, refuseUnresolved } from "../../tasks/merging/conflicts.js";
@@ -40,7 +39,7 @@ const pathsOf = (files: ChangedFile[]) => files.map(({ path }) => path);
 /** Returns the files that only a person has changed. Throws unless the rest can be committed without them. */
 async function othersFiles(context: CheckoutContext, files: ChangedFile[], { inProgress }: GitStatus, amend: boolean) {
   const authors = await withFiles(context.taskServices, context, async (history) => {
-    await scanCheckout(history);
+    await scanOrRefuse(history);
     return authorsOf(history, pathsOf(files));
   });
   const by = (author: Author) => pathsOf(files).filter((path) => authors.get(path) === author);
