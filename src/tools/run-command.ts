@@ -63,6 +63,7 @@ export async function runCommand(
   const result = await runProcess(argv, {
     ...options,
     env: { ...(await environmentOf(context.taskServices, context.workplace)), ...options.env },
+    runsScripts: true,
     launch: context.launch,
     signal: context.signal,
     watch: progressFromOutput(context),

@@ -44,6 +44,7 @@ describe.skipIf(!sandbox.on)("in the sandbox (skipped without bubblewrap)", () =
     const { ok, call } = await guarded(ALLOW);
     const named = await call("shell.run", { command: "echo a > /dev/stdout && echo b | tee /dev/stderr > /dev/null" });
     expect(named).toMatchObject({ data: { exitCode: 0, text: "a\n" }, stderr: "b\n" });
+    expect(await call("shell.run", { command: "echo read > /dev/stderr" })).toMatchObject({ stderr: "read\n" });
     const long = await ok("shell.run", { command: "sleep 600 & seq 200000" });
     expect(long.text).toMatch(/\n200000\n$/);
   });

@@ -1,4 +1,5 @@
-import { expect, test } from "vitest";
+import { chmodSync, existsSync } from "node:fs";
+import { expect, test, vi } from "vitest";
 import { isRunning } from "../support/command.js";
 import { openRepository } from "../support/workspace.js";
 
@@ -14,6 +15,19 @@ test("stdout, stderr and the exit code come back apart", async () => {
     data: { text: "out\n", exitCode: 7 },
   });
   expect((await call("shell.run", { command: "kill -9 $$" })).data.exitCode).toBe(137);
+});
+
+test("a command, a check and a git hook can write to /dev/stdout and /dev/stderr", async () => {
+  const script = "echo a > /dev/stdout && echo b | tee /dev/stderr > /dev/null";
+  vi.stubEnv("TOOLCRIB_TRUST", "1");
+  const { call, write, path } = await openRepository({ "ai-workspace.toml": `[verify]\ncommands = ["${script}"]\n` });
+  expect(await call("shell.run", { command: script })).toMatchObject({ data: { text: "a\n" }, stderr: "b\n" });
+  expect(await call("verify")).toMatchObject({ status: "ok" });
+  write(".git/hooks/pre-commit", `#!/bin/sh\n${script} && touch .git/ran\n`);
+  chmodSync(path(".git/hooks/pre-commit"), 0o755);
+  write("a", "");
+  expect(await call("git.commit", { message: "Add a", all: true })).toMatchObject({ status: "ok" });
+  expect(existsSync(path(".git/ran"))).toBe(true);
 });
 
 test("a background job does not hold the reply back, and ends with the command", async () => {

@@ -88,6 +88,7 @@ export async function runSandboxed(encoded: string): Promise<number> {
     const { exitCode } = await runProcess(inShell(command, cwd), {
       cwd,
       env,
+      runsScripts: true,
       launch: outside ? launchOutside(outside, spec) : spec && launchFrom(spec),
       signal: stop.signal,
       consume: (chunk) => process.stdout.write(chunk),

@@ -63,6 +63,7 @@ async function supervise({ folder, stateFolder, name, command, run, argv, root, 
   const exitCode = await runProcess(sandbox ? [...WITH_MARKED_FILES, ...argv] : argv, {
     cwd,
     env,
+    runsScripts: true,
     launch: sandbox && (await import("../../policy/sandbox/launch.js")).launchFrom(sandbox),
     // Keep stdin open, because watchers such as esbuild's exit when their input ends.
     stdin: () => {},

@@ -26,6 +26,13 @@ const LOCK_IS_HELD =
 /** Matches git's errors for a full disk. Each C library words an exceeded quota differently. */
 export const DISK_IS_FULL = /^(fatal|error): .*(No space left on device|(Dis[kc] q|Q)uota exceeded|Out of diskspace)/m;
 
+/** The commands whose hooks projects commonly have. */
+const RUNS_HOOKS = /^(commit|merge|rebase|push|hook)$/;
+
+/** The name of the command in git's arguments: "rebase" in `-c a=b rebase --quiet`. */
+export const subcommandOf = (args: string[]): string =>
+  args.find((word, index) => !word.startsWith("-") && args[index - 1] !== "-c") ?? "";
+
 export type GitOptions = Pick<ProcessOptions, "env" | "stdin" | "consume" | "watch" | "outlive">;
 
 /** Settings, as `name=value`, and environment variables for a git command. */
@@ -135,9 +142,10 @@ export function gitIn(
     const configArgs = gitFlags([...(setup?.config ?? []), ...config]);
     // Ask for English, so that errors can be recognised. Turn off optional locks, so that a read cannot block a commit.
     const env = { ...variables, ...setup?.env, LANGUAGE: "en", GIT_OPTIONAL_LOCKS: "0", ...options.env };
+    const runsScripts = RUNS_HOOKS.test(subcommandOf(args));
     const deadline = Date.now() + LOCK_TIMEOUT_MS;
     return poll(async () => {
-      const result = await runProcess(["git", ...configArgs, ...args], { ...options, cwd, env, signal });
+      const result = await runProcess(["git", ...configArgs, ...args], { ...options, cwd, env, signal, runsScripts });
       signal?.throwIfAborted();
       const shouldRetry = result.exitCode !== 0 && LOCK_IS_HELD.test(result.stderr.text) && Date.now() < deadline;
       return shouldRetry ? undefined : result;

@@ -1,5 +1,5 @@
 import type { ChildProcess } from "node:child_process";
-import { existsSync } from "node:fs";
+import { closeSync, existsSync } from "node:fs";
 import { Readable, type Writable } from "node:stream";
 import { errnoOf, ToolError, unavailable } from "../errors.js";
 import { isObject, tryParseJson } from "../formats/json.js";
@@ -40,6 +40,8 @@ export type Launch = (command: { argv: string[]; cwd: string; env: NodeJS.Proces
 export interface ProcessOptions {
   cwd: string;
   launch?: Launch | undefined;
+  /** Set it if the program may run someone's script, which may write to /dev/stderr by name. `launch` implies it. */
+  runsScripts?: boolean;
   /** Lets the program finish even if this process dies. Use it for a short step that must not stop halfway. */
   outlive?: boolean;
   /** Variables to add to the inherited environment. */
@@ -136,27 +138,36 @@ async function spawnAndWait(
   const { launch, onMessage } = options;
   const [program = "", ...args] = argv;
   const spawn = await loadSpawn();
-  const child = spawn(program, args, {
-    cwd: options.cwd,
-    env,
-    detached: process.platform !== "win32",
-    windowsHide: true,
-    stdio: [
-      options.stdin === undefined ? "ignore" : "pipe",
-      "pipe",
-      "pipe",
-      // The sandbox's helpers pass this one on to the command, so for them it must always be open.
-      onMessage || launch ? "pipe" : "ignore",
-      attach ? "ipc" : "ignore",
-    ],
-  });
+  const needsPipes = process.platform === "linux" && (options.runsScripts || launch);
+  const pipes = needsPipes ? (await import("./pipes.js")).openOutputPipes() : [];
+  let child: ChildProcess;
+  try {
+    child = spawn(program, args, {
+      cwd: options.cwd,
+      env,
+      detached: process.platform !== "win32",
+      windowsHide: true,
+      stdio: [
+        options.stdin === undefined ? "ignore" : "pipe",
+        pipes[0]?.writeFd ?? "pipe",
+        pipes[1]?.writeFd ?? "pipe",
+        // The sandbox's helpers pass this one on to the command, so for them it must always be open.
+        onMessage || launch ? "pipe" : "ignore",
+        attach ? "ipc" : "ignore",
+      ],
+    });
+  } finally {
+    for (const { writeFd } of pipes) closeSync(writeFd);
+  }
+  const readers = pipes.map(({ reader }) => reader);
+  const [output = child.stdout, errors = child.stderr] = readers;
   if (child.pid) attach?.(child);
   const release = options.outlive ? () => {} : guardGroup(child);
   const stdout = new Capture(MAX_STDOUT_BYTES);
   const stderr = new Capture(MAX_STDERR_BYTES);
-  child.stdout?.on("data", options.consume ?? ((chunk: Buffer) => stdout.add(chunk)));
-  child.stderr?.on("data", options.consumeErrors ?? ((chunk: Buffer) => stderr.add(chunk)));
-  if (options.watch) for (const stream of [child.stdout, child.stderr]) stream?.on("data", options.watch);
+  output?.on("data", options.consume ?? ((chunk: Buffer) => stdout.add(chunk)));
+  errors?.on("data", options.consumeErrors ?? ((chunk: Buffer) => stderr.add(chunk)));
+  if (options.watch) for (const stream of [output, errors]) stream?.on("data", options.watch);
   const [, , , channel] = child.stdio;
   if (channel instanceof Readable) readMessages(channel, onMessage ?? (() => {}));
   // Ignore write errors, because a program may exit without reading its input.
@@ -164,7 +175,7 @@ async function spawnAndWait(
   if (typeof options.stdin === "string") child.stdin?.end(options.stdin);
   else if (child.stdin) options.stdin?.(child.stdin);
 
-  const drained = new Promise<true>((resolve) => child.once("close", () => resolve(true)));
+  const drained = Promise.all([child, ...readers].map((each) => new Promise((resolve) => each.once("close", resolve))));
   let ending: Promise<void> | undefined;
   const stopListening = onAbort(options.signal, () => {
     ending = endGroup(child, options.graceMs ?? TERM_GRACE_MS);
@@ -182,6 +193,6 @@ async function spawnAndWait(
   } finally {
     stopListening();
     release();
-    for (const stream of child.stdio) stream?.destroy();
+    for (const stream of [...child.stdio, ...readers]) stream?.destroy();
   }
 }

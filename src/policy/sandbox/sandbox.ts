@@ -2,7 +2,7 @@ import { mkdirSync, mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
 import { type GitConfig, watchGitConfig } from "../../base/git/config.js";
-import { type GitGuard, guardGit, NO_HOOKS } from "../../base/git/git.js";
+import { type GitGuard, guardGit, NO_HOOKS, subcommandOf } from "../../base/git/git.js";
 import { checkoutAt, type Repository } from "../../base/git/repository.js";
 import { sha256 } from "../../base/hash.js";
 import type { Launch } from "../../base/process/process.js";
@@ -134,7 +134,7 @@ export class Sandbox {
       const settings = await this.services.settings();
       const access = settings.sandbox.mode === "off" ? undefined : await this.gitAccess({ root });
       if (!access?.hooks && !access?.commands.length) return undefined;
-      const name = args.find((word, index) => !word.startsWith("-") && args[index - 1] !== "-c") ?? "";
+      const name = subcommandOf(args);
       const onlyLooks = ONLY_LOOKS.test(name);
       if (onlyLooks && access.commands.length === 0) return { config: [NO_HOOKS], env: {} };
       const confinement = { ...(given ?? defaultConfinement(settings)), pushes: name === "push" };

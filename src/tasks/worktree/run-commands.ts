@@ -38,6 +38,7 @@ export async function runChecks(
       cwd: root,
       env,
       signal: services.signal,
+      runsScripts: true,
       launch: await services.sandbox.launchStep(workplace, step),
     });
     services.signal.throwIfAborted();

@@ -7,26 +7,24 @@ import { Server } from "node:net";
 import { countRefusedConnections, listeningSockets } from "../../../base/network/listening.js";
 import { connectTo, listenOn } from "../../../base/network/loopback.js";
 import { exitCodeOf } from "../../../base/process/exit-code.js";
-import { openOutputPipes } from "../../../policy/sandbox/backends/output-pipes.js";
 import type { RelayRequest } from "../../../policy/sandbox/backends/port-bridge.js";
 
-const pipes = openOutputPipes();
 let isStarted = false;
 let isStopping = false;
 
 /** Whether the sandbox has a process besides its first one and the relay. */
 const hasOtherProcesses = () => readdirSync("/proc").filter(Number).length > 2;
 
-async function exit(code: number): Promise<void> {
+function exit(code: number): void {
   // The sandbox ends with the relay. If it is being stopped, let the command's children shut down first.
   if (isStopping && hasOtherProcesses()) return void setTimeout(exit, 20, code);
-  await Promise.all(pipes.map((pipe) => pipe.drain()));
+
   process.send?.({ refused: countRefusedConnections() > 0 }, undefined, {}, () => process.exit(code));
 }
 
 function start([program = "", ...args]: string[], env: NodeJS.ProcessEnv): void {
   isStarted = true;
-  spawn(program, args, { env, stdio: [0, ...pipes.map(({ fd }) => fd), 3] })
+  spawn(program, args, { env, stdio: [0, 1, 2, 3] })
     .on("error", (error) => {
       console.error(error.message);
       process.exit(127);
@@ -40,7 +38,7 @@ process.on("SIGTERM", () => {
   if (!isStarted) process.exit(143);
 });
 
-// The pipes would keep the relay alive after the portal has gone.
+// An open port would keep the relay alive after the portal has gone.
 process.on("disconnect", () => isStarted || process.exit(143));
 
 process.on("message", async (request: RelayRequest) => {
