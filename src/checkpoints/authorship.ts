@@ -35,6 +35,21 @@ function authorSince(entries: JournalEntry[], committed: (string | null)[]): Aut
   return author;
 }
 
+/** The id that a file would have on disk. Git may store it differently, as with CRLF line endings or Git LFS. */
+async function idOnDisk(git: Git, name: string): Promise<string | undefined> {
+  const bytes = await outputBytes(git, ["cat-file", "--filters", name]);
+  return bytes && contentId(bytes);
+}
+
+const stagedName = (path: string) => `:0:${path}`;
+
+/** Whether the version of a file that is staged, with the id `staged`, is empty or one that a call has written. */
+async function isStagedByCalls(git: Git, path: string, staged: string, entries: JournalEntry[]): Promise<boolean> {
+  const written = entries.flatMap(({ step, after }) => (step !== null && after?.content) || []);
+  const harmless = new Set<string | undefined>([contentId(Buffer.alloc(0)), ...written]);
+  return harmless.has(staged) || harmless.has(await idOnDisk(git, stagedName(path)));
+}
+
 /** Finds who has changed each of `paths` since HEAD. The checkout must have just been scanned. */
 export async function authorsOf(history: History, paths: string[]): Promise<Map<string, Author>> {
   const git = gitIn(history.checkout.root, history.signal);
@@ -44,7 +59,7 @@ export async function authorsOf(history: History, paths: string[]): Promise<Map<
   const entries = entriesOfPaths(history, paths);
   const nameAt = (commit: string | null | undefined, path: string) => `${commit ?? "none"}:${path}`;
   const names = entries.flatMap(({ step, path }) => [nameAt(head, path), nameAt(heads.get(step ?? 0), path)]);
-  const ids = await blobIds(git, [...new Set(names)]);
+  const ids = await blobIds(git, [...new Set(names), ...paths.map(stagedName)]);
   for (const entry of entries) {
     const { step, path } = entry;
     // If the file has been committed since a call changed it, that change and all before it are in the past.
@@ -56,10 +71,12 @@ export async function authorsOf(history: History, paths: string[]): Promise<Map<
   for (const [path, own] of byPath) {
     const committed = ids.get(nameAt(head, path)) ?? null;
     let author = authorSince(own, [committed]);
-    // Git may store a file differently from how it is on disk, as with CRLF line endings or Git LFS.
-    const onDisk =
-      author === "both" && committed && (await outputBytes(git, ["cat-file", "--filters", nameAt(head, path)]));
-    if (onDisk) author = authorSince(own, [committed, contentId(onDisk)]);
+    const onDisk = author === "both" && committed && (await idOnDisk(git, nameAt(head, path)));
+    if (onDisk) author = authorSince(own, [committed, onDisk]);
+    // A person's version may be only in the index, where no checkpoint keeps it, and a commit would replace it.
+    const staged = ids.get(stagedName(path));
+    if (author === "calls" && staged && staged !== committed && !(await isStagedByCalls(git, path, staged, own)))
+      author = "both";
     authors.set(path, author);
   }
   return authors;

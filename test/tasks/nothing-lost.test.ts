@@ -226,6 +226,21 @@ describe("git.commit", () => {
     expect((await ok("git.commit", { message: "All", all: true })).files).toEqual(["staged", "untracked"]);
   });
 
+  test("refuses to replace a version that a person has only staged, and takes one that a call has staged", async () => {
+    const { ok, fails, write, git } = await withTasks(UNASKED, { ".gitattributes": "*.bat eol=crlf\n", a: "one\n" });
+    write("a", "only staged\n");
+    git("add", "a");
+    write("a", "one\n");
+    await ok("fs.edit", { path: "a", old: "one", new: "agent" });
+    expect((await fails("CONFLICT", "git.commit", { message: "Mine" })).message).toContain("Changed in both ways: a.");
+    expect(git("show", ":a")).toBe("only staged");
+
+    const command = "git add a; printf 'b\\r\\n' > b.bat; git add b.bat; echo c > c; git add --intent-to-add c";
+    await ok("shell.run", { command });
+    await ok("shell.run", { command: "echo more >> a; echo more >> b.bat" });
+    expect((await ok("git.commit", { message: "Mine" })).files).toEqual(["a", "b.bat", "c"]);
+  });
+
   test("refuses a file that both have changed, until the person's part is committed", async () => {
     const { ok, fails, write, git } = await withTasks(UNASKED, { a: "one\n" });
     write("a", "one\nperson\n");
