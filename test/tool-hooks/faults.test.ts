@@ -5,7 +5,7 @@ import { toolHookCommand } from "../../src/hosts/tool-hooks.js";
 import { openSqliteFile } from "../../src/store/sqlite/sqlite-file.js";
 import { run, toolcrib } from "../support/command.js";
 import { rule } from "../support/guarded.js";
-import { makeFolder } from "../support/repository.js";
+import { makeFolder, makeRepository } from "../support/repository.js";
 import { hooked, hostSession, NO_OPINION, refused } from "../support/tool-hooks.js";
 
 test("with a broken settings file, reads go on and changes are refused with the file's name", async () => {
@@ -25,6 +25,15 @@ test("with a locked store, reads go on and a change is refused in time", async (
   store.exec("begin immediate");
   expect(await agent.propose("ls")).toEqual(NO_OPINION);
   expect(await agent.write(path("a"))).toEqual(refused(/store\.db.*TOOLCRIB_HOOKS=off/s));
+});
+
+test("where no settings can be found, as beside a bare repository without a worktree, a change is refused", async () => {
+  const top = makeFolder({ ".git": "gitdir: ./.bare\n" });
+  top.git("clone", "--quiet", "--bare", makeRepository().root, ".bare");
+  const agent = hostSession("claude", top.root);
+  expect(await agent.propose("git push")).toEqual(refused(/git worktree add.*TOOLCRIB_HOOKS=off/s));
+  const stdin = JSON.stringify({ tool_name: "Read", tool_input: { file_path: top.path(".git") } });
+  expect(await toolcrib(top.root, ["hook", "claude", "PreToolUse"], { stdin })).toMatchObject({ code: 0, stdout: "" });
 });
 
 test("input that is not known gets no opinion, and doctor says so", async () => {

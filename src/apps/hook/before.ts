@@ -13,7 +13,7 @@ import type { Trace } from "../../store/records.js";
 import { spoolTrace } from "../../store/traces/spool.js";
 import { type OpenCall, openCall } from "../../tasks/agents/open-calls.js";
 import { actionOf } from "./action.js";
-import { type HookEvent, type HostCall, hashOf, keyOf, twinOf } from "./event.js";
+import { type HookEvent, type HostCall, hashOf, keyOf, twinOf, WAY_OUT } from "./event.js";
 import { Places } from "./places.js";
 import { readSituation } from "./situation.js";
 
@@ -183,9 +183,7 @@ export async function before(event: HookEvent, call: HostCall): Promise<Opinion>
       code === "TASK_SESSION_REQUIRED"
         ? "Start one with toolcrib's task.start, and work in the folder that it gives."
         : next;
-    const wayOut = isRefusal
-      ? ""
-      : " If this lasts, tell the user: toolcrib doctor says more, and starting the host with TOOLCRIB_HOOKS=off turns these checks off.";
+    const wayOut = isRefusal ? "" : WAY_OUT;
     return { decision: "deny", reason: progress.secrets.mask(`toolcrib: ${message} ${step}${wayOut}`) };
   } finally {
     clearTimeout(timer);

@@ -10,6 +10,10 @@ import { hostOfThisHook } from "../../tasks/agents/host-process.js";
 import { Session, type SessionState } from "../../tasks/agents/sessions.js";
 import { isSearch, secretFileSearched } from "./search.js";
 
+/** Ends a refusal that is due to a fault, so that nobody is locked out. */
+export const WAY_OUT =
+  " If this lasts, tell the user: toolcrib doctor says more, and starting the host with TOOLCRIB_HOOKS=off turns these checks off.";
+
 /** One run of a hook: what the host has said, and the repository and session that it is about. */
 export interface HookEvent extends HookInput {
   host: Host;

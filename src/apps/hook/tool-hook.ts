@@ -1,14 +1,15 @@
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { messageOf } from "../../base/errors.js";
+import { messageOf, ToolError } from "../../base/errors.js";
 import { isObject, type JsonObject, tryParseJson } from "../../base/formats/json.js";
 import { RUN_VARIABLE } from "../../base/process/environment.js";
 import { stateFolder } from "../../base/state-folders.js";
 import { hostNamed } from "../../hosts/hosts.js";
+import type { ToolHooks } from "../../hosts/tool-hooks.js";
 import { closeCall, closeUnreported, openCallsOf } from "../../tasks/agents/open-calls.js";
 import { readCards } from "../../tasks/cards/read.js";
 import { HOOKED_FILE, runFolder } from "../../tasks/runs/record.js";
-import { callOf, type HookEvent, hashOf, keyOf, readEvent, repositoryOf, twinOf } from "./event.js";
+import { callOf, type HookEvent, hashOf, keyOf, readEvent, repositoryOf, twinOf, WAY_OUT } from "./event.js";
 import { messagesFor } from "./messages.js";
 import { noteUnknownInput } from "./unknown-input.js";
 
@@ -125,6 +126,12 @@ async function respond(event: HookEvent): Promise<JsonObject | string | undefine
   return messages;
 }
 
+/** Whether a host's input is about one of its tools that can change something. */
+function mayChange(hooks: ToolHooks, input: unknown): boolean {
+  const tool = isObject(input) ? hooks.read(input).tool : undefined;
+  return typeof tool === "string" && Object.hasOwn(hooks.tools, tool) && hooks.tools[tool]?.tool !== "fs.read";
+}
+
 /**
  * Runs a hook around a host's own tools, and returns what to print. Input that it does not know gets no opinion, so that no
  * update of a host can lock its user out.
@@ -134,8 +141,9 @@ export async function toolHookOutput(hostName: string, eventName: string): Promi
   const hooks = host?.toolHooks;
   if (!host || !hooks || /^(off|0|false|no)$/i.test(process.env.TOOLCRIB_HOOKS?.trim() ?? "")) return "";
   const moment = Object.entries(hooks.events).find(([name]) => name.toLowerCase() === eventName.toLowerCase())?.[1];
+  let input: unknown;
   const run = async () => {
-    const input = tryParseJson(readFileSync(0, "utf8").replace(/^\uFEFF/, ""));
+    input = tryParseJson(readFileSync(0, "utf8").replace(/^\uFEFF/, ""));
     const event = moment && readEvent(host, hooks, moment, input);
     if (!event) noteUnknownInput(stateFolder(repositoryOf(["."])), host.id, `its event ${eventName}`);
     if (!event && isGuardingRun) throw new Error("It does not understand what the host has sent.");
@@ -143,10 +151,11 @@ export async function toolHookOutput(hostName: string, eventName: string): Promi
   };
   // With nobody there, a tool must not run unchecked because toolcrib has failed.
   const isGuardingRun = moment === "before" && Boolean(process.env[RUN_VARIABLE]);
-  const answer = await run().catch((error: unknown) =>
-    isGuardingRun
-      ? hooks.answer({ decision: "deny", reason: `toolcrib could not check this call. ${messageOf(error)}` })
-      : Promise.reject(error),
-  );
+  const answer = await run().catch((error: unknown) => {
+    if (!isGuardingRun && !(moment === "before" && mayChange(hooks, input))) throw error;
+    const reason = `toolcrib could not check this call. ${messageOf(error)}`;
+    const next = error instanceof ToolError ? ` ${error.next}` : "";
+    return hooks.answer({ decision: "deny", reason: `${reason}${next}${isGuardingRun ? "" : WAY_OUT}` });
+  });
   return typeof answer === "object" ? JSON.stringify(answer) : (answer ?? "");
 }
