@@ -1,5 +1,6 @@
 import type { IncomingMessage } from "node:http";
 import type { MiddlewareHandler } from "hono";
+import { readLimited } from "../../base/streams.js";
 import { formatBytes } from "../../base/text.js";
 import type { BearerEnv } from "./bearers.js";
 import { HttpError } from "./http-error.js";
@@ -15,15 +16,9 @@ const tooLarge = (limit: number) =>
 /** Reads a message's body. Returns undefined as soon as it proves longer than `limit` bytes. */
 export async function readUpTo(incoming: IncomingMessage, limit: number): Promise<Buffer | undefined> {
   if (Number(incoming.headers["content-length"]) > limit) return undefined;
-  const chunks: Buffer[] = [];
-  let bytes = 0;
-  // Leaving the loop early must not destroy the connection, because the 413 reply still has to be sent.
-  for await (const chunk of incoming.iterator({ destroyOnReturn: false })) {
-    bytes += chunk.length;
-    if (bytes > limit) return undefined;
-    chunks.push(chunk);
-  }
-  return Buffer.concat(chunks);
+  // Stopping early must not destroy the connection, because the 413 reply still has to be sent.
+  const body = await readLimited(incoming.iterator({ destroyOnReturn: false }), limit);
+  return body.length > limit ? undefined : body;
 }
 
 /**

@@ -2,6 +2,7 @@ import { messageOf, ToolError } from "../../base/errors.js";
 import { sha256 } from "../../base/hash.js";
 import { webUrl } from "../../base/network/addresses.js";
 import { webFetch } from "../../base/network/fetch.js";
+import { readLimited } from "../../base/streams.js";
 import { formatBytes, MIB } from "../../base/text.js";
 
 export const DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2";
@@ -37,15 +38,9 @@ function checksumIn({ headers, ok }: Response): string | undefined {
 
 async function readBody(response: Response, what: string, onData: () => void): Promise<Buffer> {
   refuseIfTooLarge(what, Number(response.headers.get("content-length")));
-  const chunks: Uint8Array[] = [];
-  let size = 0;
-  for await (const chunk of response.body ?? []) {
-    onData();
-    size += chunk.length;
-    refuseIfTooLarge(what, size);
-    chunks.push(chunk);
-  }
-  return Buffer.concat(chunks);
+  const body = await readLimited(response.body, MAX_FILE_BYTES, onData);
+  refuseIfTooLarge(what, body.length);
+  return body;
 }
 
 /** Downloads one file of the model `name` from Hugging Face. Returns undefined if the model has no such file. */

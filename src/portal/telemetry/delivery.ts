@@ -5,6 +5,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
 import { gzip } from "node:zlib";
 import { errnoOf } from "../../base/errors.js";
+import { readLimited } from "../../base/streams.js";
 import { onAbort } from "../../base/waiting.js";
 import type { Collector } from "./collector.js";
 
@@ -28,11 +29,7 @@ function faultOf(error: unknown): Outcome {
 }
 
 async function outcomeOf(response: http.IncomingMessage): Promise<Outcome> {
-  let reply = Buffer.alloc(0);
-  for await (const chunk of response) {
-    reply = Buffer.concat([reply, chunk]);
-    if (reply.length > MAX_REPLY_BYTES) break;
-  }
+  const reply = await readLimited(response, MAX_REPLY_BYTES);
   const { statusCode: status = 0, headers } = response;
   if (status >= 200 && status < 300) return { reply };
   return {

@@ -3,6 +3,7 @@ import { fstatSync } from "node:fs";
 import { ToolError } from "../../../base/errors.js";
 import { decodeAnyText } from "../../../base/formats/small-text.js";
 import { refuseInsidePortal } from "../../../base/process/ancestry.js";
+import { readLimited } from "../../../base/streams.js";
 import { oneLineOf } from "../../../base/terminal-text.js";
 import { plural } from "../../../base/text.js";
 import { within } from "../../../base/waiting.js";
@@ -30,15 +31,8 @@ async function promptOnStdin(isAskedFor: boolean): Promise<string | undefined> {
   const stats = fstatSync(0);
   const isMeant = isAskedFor || stats.isFile() || stats.isFIFO();
   if (!isMeant && (stdin.isTTY || !(await within(once(stdin, "readable"), STDIN_WAIT_MS)))) return void stdin.destroy();
-  const chunks: Buffer[] = [];
-  let bytes = 0;
-  for await (const chunk of stdin) {
-    chunks.push(chunk);
-    bytes += chunk.length;
-    // It is refused for its size, however much more there is.
-    if (bytes > 4 * MAX_PROMPT_BYTES) break;
-  }
-  return decodeAnyText(Buffer.concat(chunks)).replaceAll("\r\n", "\n");
+  // A longer prompt is refused for its size, however much more there is.
+  return decodeAnyText(await readLimited(stdin, 4 * MAX_PROMPT_BYTES)).replaceAll("\r\n", "\n");
 }
 
 /** Runs `action` on a task that has a run. */
