@@ -43,16 +43,16 @@ export async function askPerson(
     for (const asker of askers) asker.context.progress(message);
   };
   try {
-    const id = await addQuestion(context, tool, {
+    const question = await addQuestion(context, tool, {
       task: askers.every((asker) => asker.context.task === context.task) ? context.task : null,
       text: [heading, page, ...lines.map(mask)].filter(Boolean).join("\n"),
       options: options.map(mask),
       form: JSON.stringify(mapProse(form, mask)),
     });
     report(
-      `${server} has asked the user something. Tell them: they answer ${id} in the console, or with toolcrib answer.`,
+      `${server} has asked the user something. Tell them: they answer ${question.id} in the console, or with toolcrib answer.`,
     );
-    const answered = await waitForAnswer(store, id, signal).catch(() => store.questions.expire(id));
+    const answered = await waitForAnswer(store, question, signal).catch(() => store.questions.expire(question.id));
     if (!answered) return { action: "cancel" };
     const result = readFormAnswer(form, answered.answer);
     return request.mode === "url" ? { action: result.action } : result;

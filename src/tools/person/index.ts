@@ -6,13 +6,13 @@ import type { BuiltinContext } from "../tool-context.js";
 import { addQuestion, waitForAnswer } from "./questions.js";
 
 /** Stores a question, unless the same one waits already. */
-function openQuestion(context: BuiltinContext, text: string, options: string[]): Promise<string> {
+function openQuestion(context: BuiltinContext, text: string, options: string[]) {
   const { store, task } = context;
   return store.hold("questions", async () => {
     const same = (await store.questions.pending()).find(
       (each) => !each.form && each.task === task && each.text === text && String(each.options) === String(options),
     );
-    return same?.id ?? addQuestion(context, "person.ask", { task, text, options, form: null });
+    return same ?? addQuestion(context, "person.ask", { task, text, options, form: null });
   });
 }
 
@@ -40,11 +40,12 @@ const ask = defineTool({
   preview: ({ question }) => `Ask the user: ${question}`,
   async run({ question, options = [] }, context) {
     const { store, task, mask, signal, progress } = context;
-    const id = await openQuestion(context, mask(question.trim()), options.map(mask));
+    const asked = await openQuestion(context, mask(question.trim()), options.map(mask));
+    const { id } = asked;
     progress(
       `Waiting for the user's answer to ${id}.${task ? " You may end your turn instead: it then comes as a message." : ""}`,
     );
-    const answered = await waitForAnswer(store, id, signal).catch(async (error: unknown) => {
+    const answered = await waitForAnswer(store, asked, signal).catch(async (error: unknown) => {
       // Outside a task, nothing could bring a later answer to the agent.
       if (!task) await store.questions.expire(id);
       throw signal.aborted && task

@@ -10,14 +10,14 @@ import type { BuiltinContext } from "../tool-context.js";
 const LEASE_MS = 60_000;
 
 /**
- * Stores a question that comes from a call of `tool`, tells the user of it, and returns its id. An answer to an agent in a
+ * Stores a question that comes from a call of `tool`, tells the user of it, and returns it. An answer to an agent in a
  * task can come later, as a message. Any other question expires unless `waitForAnswer` keeps renewing it.
  */
 export async function addQuestion(
   { store, caller, taskServices }: BuiltinContext,
   tool: string,
   fields: Pick<Question, "task" | "text" | "options" | "form">,
-): Promise<string> {
+): Promise<Question> {
   const question: Question = {
     ...fields,
     id: newId("ask"),
@@ -29,17 +29,18 @@ export async function addQuestion(
   };
   await store.questions.add(question);
   notify(taskServices, { ...needOfQuestion(question), task: question.task, tool });
-  return question.id;
+  return question;
 }
 
 /** Waits for a question's answer. Returns null if the question is closed without one. */
-export function waitForAnswer(store: Store, id: string, signal: AbortSignal) {
-  let lease: number | null | undefined;
+export function waitForAnswer(store: Store, question: Question, signal: AbortSignal) {
+  const { id } = question;
+  let lease = question.expiresAt;
   const look = async () => {
     const { answer, answeredBy, expiresAt = null } = (await store.questions.get(id)) ?? {};
     if (answer) return { answer, answeredBy };
     const hasExpired = expiresAt !== null && expiresAt <= Date.now();
-    if (lease === undefined) lease = hasExpired ? null : expiresAt;
+
     // If somebody else has set the time, it stands. A lease that has run out while the machine slept is renewed.
     if (lease === null || expiresAt !== lease) return hasExpired ? null : undefined;
     if (lease - Date.now() < LEASE_MS / 2) {
