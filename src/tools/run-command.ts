@@ -55,6 +55,9 @@ function withoutSecretLines(result: ProcessResult, argv: string[]): ProcessResul
   };
 }
 
+/** Git's search, or its history through a pipe. Either can print a file's lines without saying which file they are from. */
+const MAY_DROP_FILE_NAMES = /\bgit\b[^|]{0,500}\b(grep\b|(log|show|diff|cat-file|whatchanged)\b[^|]{0,500}\|)/;
+
 export async function runCommand(
   argv: string[],
   options: Pick<ProcessOptions, "cwd" | "stdin" | "env">,
@@ -69,7 +72,12 @@ export async function runCommand(
     watch: progressFromOutput(context),
   });
   if (context.effect !== "read") await context.taskServices.learnSecrets(context.root);
-  const data = commandData(withoutSecretLines(result, argv), context);
+  const shown = withoutSecretLines(result, argv);
+  if (MAY_DROP_FILE_NAMES.test(argv.join(" "))) {
+    const { secretsInGitOutput } = await import("../policy/secrets/read-secret-files.js");
+    context.hide(await secretsInGitOutput(shown.stdout.text, context.taskServices.repository.main));
+  }
+  const data = commandData(shown, context);
   // A program may catch the signal and exit with 0, though it did not finish.
   if (context.signal.aborted)
     throw new ToolError("CANCELLED", "The command was stopped.", { next: "Run it again.", data });

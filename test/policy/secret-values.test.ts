@@ -155,3 +155,30 @@ describeSandboxed("secrets and the sandbox", () => {
     expect(await sh("cat ~/datasets/a")).toBe("datasets/a");
   });
 });
+
+test("an earlier value is masked where git's output no longer names its file, and an ordinary file's is not", async () => {
+  const repository = await guarded('[sandbox]\nmode = "off"\n', {
+    ".env": "DB_PASSWORD=an-earlier-one\n",
+    "README.md": "DB_PASSWORD=choose-your-own\n",
+  });
+  commitIn(repository, ".env", "");
+  for (const command of [
+    "git log -p --graph --color=always | grep PASSW",
+    "git grep -h PASSWORD HEAD~1 -- README.md .",
+  ]) {
+    let { status, data } = await repository.call("shell.run", { command });
+    if (status === "approval_required") {
+      await repository.answer(data);
+      data = await repository.ok("shell.run", { command });
+    }
+    expect(data.text, command).toContain("DB_PASSWORD=choose-your-own");
+    expect(data.text, command).not.toContain("an-earlier-one");
+  }
+});
+
+test("a password is masked under a name such as DBPASS, and as Python writes it in JSON", async () => {
+  const { ok, write } = await guarded('[policy]\nexecute = "allow"\n[sandbox]\nmode = "off"\n');
+  write(".env", "DBPASS=größe778899\nPROXY_BYPASS=internal-host\n");
+  write("log", "gr\\u00f6\\u00dfe778899 internal-host");
+  expect((await ok("shell.run", { command: "cat log" })).text).toBe(`${MASK} internal-host`);
+});

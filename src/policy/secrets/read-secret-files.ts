@@ -1,5 +1,6 @@
 import { basename, join } from "node:path";
 import { escape as encodeUri } from "node:querystring";
+import { stripVTControlCharacters } from "node:util";
 import { writeAtomically } from "../../base/files/atomic.js";
 import { entryAt } from "../../base/files/paths.js";
 import { readSmallText } from "../../base/formats/small-text.js";
@@ -53,6 +54,25 @@ async function publicAmong(values: string[], mainCheckout: string): Promise<numb
   return values.flatMap((value, index) => (ordinary.includes(value) ? index : []));
 }
 
+/** A line as in a .env file, perhaps after the marks of a diff or a graph, or after a path and a line number. */
+const VARIABLE_LINE = /^(?:[-+|*/\\ ]*|\S{0,300}[:-])(?:export )?([A-Z][A-Z\d_]{0,100}=[^$`(\n]{1,500})$/gm;
+
+/**
+ * The secrets in lines that git has printed from a file whose name is not shown, as after `git log -p | grep KEY`. They may be
+ * from an earlier version of a secret file, and so be in no file now.
+ */
+export async function secretsInGitOutput(output: string, mainCheckout: string): Promise<string[]> {
+  const lines = [...stripVTControlCharacters(output).matchAll(VARIABLE_LINE)].map(([, line]) => line);
+  const values = secretValuesIn(lines.join("\n")).slice(0, MAX_VALUES);
+  const known = values.length > 0 ? await publicAmong(values, mainCheckout) : [];
+  return values.filter((_value, index) => !known.includes(index));
+}
+
+const inJson = (value: string) => JSON.stringify(value).slice(1, -1);
+/** Python writes JSON with an escape for every character beyond ASCII. */
+const asAscii = (json: string) =>
+  json.replace(/[\u0080-\uffff]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
+
 /** Reads the secrets in `files`, each also as it is written in JSON and in a URL. It never fails. */
 export async function readSecretFiles(
   root: string,
@@ -74,5 +94,5 @@ export async function readSecretFiles(
     // A read must work on a full or read-only disk too.
   }
   const secrets = values.filter((_value, index) => !known.includes(index));
-  return [...new Set(secrets.flatMap((value) => [value, JSON.stringify(value).slice(1, -1), encodeUri(value)]))];
+  return [...new Set(secrets.flatMap((value) => [value, inJson(value), asAscii(inJson(value)), encodeUri(value)]))];
 }

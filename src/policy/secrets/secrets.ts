@@ -16,8 +16,12 @@ export const MIN_SECRET_LENGTH = 8;
 const SECRET_NAME_PARTS =
   /(^|[-_])(KEY|PASS|PW|CREDS?|PAT|DSN|AUTH|COOKIE)$|(?<!^GIT_CONFIG)[-_]KEY[-_](?!FILE|PATH|ID|NAME)|webhook/i;
 
+/** A name such as `DBPASS`, but not `PROXY_BYPASS` or `SSH_ASKPASS`. */
+const JOINED_PASS = /(?<!BY|COM|ASK)PASS$/;
+
 /** Whether the name of a variable, header or option suggests that its value is a credential. */
-export const isSecretName = (name: string): boolean => SECRET_WORDS.test(name) || SECRET_NAME_PARTS.test(name);
+export const isSecretName = (name: string): boolean =>
+  SECRET_WORDS.test(name) || SECRET_NAME_PARTS.test(name) || JOINED_PASS.test(name);
 
 const MIN_TOKEN_LENGTH = 20;
 const TOKEN_SHAPES = new RegExp(
