@@ -296,3 +296,15 @@ test("what a mounted server overwrites can be restored", async () => {
   await ok("checkpoint.restore", { id });
   expect(read("draft")).toBe("never committed");
 });
+
+test("undo refuses a path that names nothing, and does not guess what a second undo means", async () => {
+  const { ok, cli, read } = await withTasks(UNASKED, { "src/a.ts": "good" });
+  await ok("fs.edit", { path: "src/a.ts", old: "good", new: "bad" });
+  expect(await cli("undo", "--path", "src/*.ts")).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining("wildcards"),
+  });
+  expect((await cli("undo", "--path", "src")).code).toBe(0);
+  expect(await cli("undo")).toMatchObject({ code: 1, stderr: expect.stringContaining("toolcrib undo ckp_2 takes") });
+  expect(read("src/a.ts")).toBe("good");
+});

@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { resolve } from "node:path";
+import { join, resolve } from "node:path";
 import { z } from "zod";
 import { ToolError } from "../../base/errors.js";
 import { isWithin, locate, relativePath, requireRoot } from "../../base/files/paths.js";
@@ -8,11 +8,13 @@ import { scanOrRefuse, withCheckpointOfPaths, withFiles } from "../../checkpoint
 import type { History } from "../../checkpoints/history.js";
 import { ownerOf, uncancellable } from "../../checkpoints/history.js";
 import type { Step } from "../../checkpoints/journal.js";
-import { checkpointId, findStep, firstStepSince, stepOfTrace } from "../../checkpoints/journal.js";
+import { checkpointId, entriesAfter, findStep, firstStepSince, stepOfTrace } from "../../checkpoints/journal.js";
 import { wholeOrNothing } from "../../checkpoints/restoring/interrupted.js";
 import type { RestorePlan } from "../../checkpoints/restoring/plan.js";
 import { commitsSince, planRecovery, planRestore } from "../../checkpoints/restoring/plan.js";
 import { writeVersions } from "../../checkpoints/restoring/write.js";
+import { reachableEntry } from "../../checkpoints/scanning/read-file.js";
+import { lineageOf } from "../../checkpoints/scanning/walk.js";
 import { defineTool } from "../define.js";
 import type { CheckoutContext } from "../tool-context.js";
 import { findTrace } from "../trace/lookup.js";
@@ -56,6 +58,22 @@ function writtenPath({ root, checkout }: CheckoutContext, path: string): string 
   return isWithin(root, absolute) ? relativePath(root, absolute) || "." : locate(checkout, path).path;
 }
 
+/** Throws if a path names nothing, now or in the checkpoints, since it is then a slip or a pattern. */
+function refuseUnknownPaths({ db, checkout }: History, step: Step, paths: string[]): void {
+  const missing = paths.filter((path) => !reachableEntry(join(checkout.root, path)));
+  if (missing.length === 0) return;
+  const known = new Set(entriesAfter(db, step.checkout, 0).flatMap(({ path }) => lineageOf(path)));
+  const unknown = missing.filter((path) => !known.has(path));
+  if (unknown.length > 0)
+    throw new ToolError(
+      "NOT_FOUND",
+      `Nothing was restored: neither the checkout nor a checkpoint has ${listPaths(unknown)}.`,
+      {
+        next: "Name files or folders, without wildcards. checkpoint.list shows what has changed.",
+      },
+    );
+}
+
 const plan = ({ id, before = "", paths = [] }: z.output<typeof input>, context: CheckoutContext) =>
   withFiles(context.taskServices, context, async (history): Promise<RestorePlan> => {
     requireRoot(context.root);
@@ -63,6 +81,7 @@ const plan = ({ id, before = "", paths = [] }: z.output<typeof input>, context: 
     const step = id ? findStep(history.db, id) : await stepBefore(before, history, context);
     const named = paths.map((path) => writtenPath(context, path));
     if (step.checkout !== history.id) await refuseIfInUse(step, context);
+    refuseUnknownPaths(history, step, named);
     if (step.checkout !== history.id) return planRecovery(history, step, named);
     const { targets, warnings } = await planRestore(history, step, named);
     return { targets, warnings: [...(await commitsSince(history, step)), ...warnings] };

@@ -29,6 +29,11 @@ const listCheckpoints = (cwd: string, task: string | undefined, limit: number | 
 
 async function newestCheckpoint(cwd: string, task: string | undefined): Promise<string> {
   const [newest] = (await listCheckpoints(cwd, task, 1)).checkpoints;
+  // Whoever undoes twice may want to go further back, or forward again.
+  if (newest?.tool === "checkpoint.restore")
+    throw new ToolError("CONFLICT", "The last change was itself a restore, so say which checkpoint you want.", {
+      next: `toolcrib undo ${newest.id} takes that restore back. To go further back, choose from toolcrib checkpoints${task ? ` --task ${task}` : ""}.`,
+    });
   if (newest) return newest.id;
   throw new ToolError("NOT_FOUND", "There is nothing to undo: no call has changed a file here.", {
     next: "For a task's files, add --task. toolcrib tasks lists them.",
