@@ -241,6 +241,16 @@ describe("git.commit", () => {
     expect((await ok("git.commit", { message: "Mine" })).files).toEqual(["a", "b.bat", "c"]);
   });
 
+  test("refuses a folder that is a repository of its own, since its files would be missing", async () => {
+    const task = await (await withTasks(UNASKED)).start("A");
+    await task.ok("shell.run", {
+      command: "git init -q lib; echo a > lib/a; git -C lib add a; git -C lib commit -qm A",
+    });
+    expect((await task.call("git.commit", { message: "Add lib" })).error.message).toContain("repository of its own");
+    await task.ok("shell.run", { command: "rm -rf lib/.git" });
+    expect((await task.ok("git.commit", { message: "Add lib" })).files).toEqual(["lib/a"]);
+  });
+
   test("refuses a file that both have changed, until the person's part is committed", async () => {
     const { ok, fails, write, git } = await withTasks(UNASKED, { a: "one\n" });
     write("a", "one\nperson\n");

@@ -97,6 +97,11 @@ export async function selectFiles(context: CheckoutContext, { paths, all, amend 
         data: leftOut.length > 0 ? { leftOut } : null,
       },
     );
+  refuseFiles(
+    files.filter(({ path, status }) => status === "untracked" && path.endsWith("/")),
+    (names) => `${names} is a git repository of its own, so the commit would have none of its files.`,
+    "To commit its files, fs.trash its .git. Otherwise add it to .gitignore, or run git submodule add.",
+  );
   const takesAll =
     !paths && others.size === 0 && !status.files.some(({ path, staged }) => staged && held.includes(path));
   // If it is given files, git commits what is on disk, which would undo `git rm --cached`.
