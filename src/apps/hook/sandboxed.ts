@@ -30,6 +30,8 @@ interface Job {
   /** Set if it may run outside, so that the sandbox is only for git's hooks. */
   outside: BrokerSpec | undefined;
   env: NodeJS.ProcessEnv;
+  /** Whether the settings let no call leave the sandbox. */
+  isRequired: boolean;
 }
 
 /** Returns a command that runs the action's own in the sandbox. */
@@ -68,6 +70,7 @@ export function rewriteForSandbox(
         ? undefined
         : { checkout: action.checkout, git: usesStash ? await sandbox.gitAccess(place) : undefined },
       env: await environmentOf(taskServices, workplace),
+      isRequired: taskServices.settings.sandbox.mode === "required",
     });
     const start = `${sandboxedCommand(event.hooks)} ${showCommand([encodeURIComponent(join(session.folder, name))])}`;
     if (event.runTask && event.hooks.inRun?.allowsOnlySandboxed) return start;
@@ -80,7 +83,7 @@ export function rewriteForSandbox(
 export async function runSandboxed(encoded: string): Promise<number> {
   try {
     const file = decodeURIComponent(encoded);
-    const { command, spec, outside, env }: Job = JSON.parse(readFileSync(file, "utf8"));
+    const { command, spec, outside, env, isRequired }: Job = JSON.parse(readFileSync(file, "utf8"));
     const stop = new AbortController();
     for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => stop.abort());
     const cwd = process.cwd();
@@ -103,7 +106,7 @@ export async function runSandboxed(encoded: string): Promise<number> {
     const cause = exitCode !== 0 && !outside && blocked.length === 0 && causeIn(output.result().text);
     if (cause)
       console.error(
-        `toolcrib: the sandbox seems to have stopped this. ${cause} If it must run, ask the user, or use toolcrib's shell.run with sandbox: false.`,
+        `toolcrib: the sandbox seems to have stopped this. ${cause} If it must run, ask the user${isRequired ? "" : ", or use toolcrib's shell.run with sandbox: false"}.`,
       );
     // A host's own sandbox may forbid this. The files then go when the session is forgotten.
     await Promise.allSettled([file, spec?.report ?? file].map((path) => rm(path, { force: true })));

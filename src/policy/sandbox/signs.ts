@@ -5,7 +5,7 @@ const SIGNS: [RegExp, string][] = [
   [/cannot lock ref 'refs\/heads\//, "A task has a branch of its own, so commit there and make no other."],
   [
     /(\.git\b.*Read-only file system|toolcrib: in the sandbox, git)/,
-    "In a task, git can change that task's own branch, index and stash, and nothing else.",
+    "Git can change only a task's own branch, index and stash. Outside a task, use git.commit or task.start.",
   ],
   [/go install .*read-only file system/, "It installs no programs, but go run PACKAGE@VERSION works there."],
   [

@@ -11,6 +11,8 @@ import { folderOf } from "./workplace.js";
 
 interface Snapshot {
   head: string | null;
+  /** Whether the upstream branch has all of its commits. */
+  isPushed: boolean;
   /** The path of each uncommitted file, with its size and modification time. */
   files: [string, string][];
 }
@@ -19,13 +21,13 @@ interface Snapshot {
 const snapshotFile = (services: TaskServices, task: Task) => join(folderOf(services, task), "main-checkout.json");
 
 async function takeSnapshot(services: TaskServices): Promise<Snapshot> {
-  const { head, files } = await readStatus(mainGit(services));
+  const { head, files, ahead } = await readStatus(mainGit(services));
   const fingerprinted = files.flatMap(({ path }): Snapshot["files"] => {
     const entry = entryAt(join(services.repository.main, path));
     // Git lists a folder only if it is another worktree or repository, so skip it.
     return entry?.isDirectory() ? [] : [[path, `${entry?.size} ${entry?.mtimeMs}`]];
   });
-  return { head, files: fingerprinted };
+  return { head, isPushed: ahead === 0, files: fingerprinted };
 }
 
 /** Saves a snapshot of the main checkout as a task starts. Errors are ignored, because only a warning depends on it. */
@@ -36,14 +38,14 @@ export async function watchMainCheckout(services: TaskServices, task: Task): Pro
     .catch(() => {});
 }
 
-/** The files edited or committed in the main checkout since the task began. Merges and pulls do not count. */
+/** The files edited or committed in the main checkout since the task began. Merges, pulls and pushed commits do not count. */
 async function changedSinceStart(services: TaskServices, task: Task): Promise<string[]> {
   if (!existsSync(snapshotFile(services, task))) return [];
   const before: Snapshot = JSON.parse(readFileSync(snapshotFile(services, task), "utf8"));
   const now = await takeSnapshot(services);
   const known = new Map(before.files);
   const edited = now.files.flatMap(([path, fingerprint]) => (known.get(path) === fingerprint ? [] : path));
-  if (now.head === before.head) return edited;
+  if (now.head === before.head || now.isPushed) return edited;
   const since = [`--since=@${Math.floor(task.createdAt / 1000)} +0000`, "--walk-reflogs", "--grep-reflog=^commit[: ]"];
   const log = await mainGit(services).output(["log", ...since, "--name-only", "--format=%x00%H", "HEAD"]);
   const [later = ""] = log.split(`\0${before.head}`);
