@@ -26,6 +26,7 @@ import {
   askAboutReading,
   askAboutUnkept,
   type Ruling,
+  refuse,
   rule,
   strictest,
 } from "./ruling.js";
@@ -37,6 +38,15 @@ import { inspectParts } from "./scripts/inspect.js";
 const MAX_HIDDEN_FILES = 200;
 
 type Command = NonNullable<Footprint["command"]>;
+
+const SHARED_STASH = refuse("git stash", {
+  code: "DENIED",
+  message: "In this shell, git's stash is shared with the user and every other task, so a pop could take their work.",
+  next: "Run the same command with toolcrib's shell.run, where this task has a stash of its own. Or commit instead.",
+});
+
+const isGitCommand = ({ spellings }: CommandPart, name: string) =>
+  spellings.some((words) => startsWith(words, ["git", name]));
 
 /** One ruling for each program in the command line, in order, followed by any rulings on the line as a whole. */
 function rulingsForLine(
@@ -69,11 +79,15 @@ function rulingsForLine(
 /** Outside the sandbox, nothing stops a command from changing a governing file, so naming one needs approval. */
 async function governingFileRulings(parts: CommandPart[], cwd: string, root: string, situation: Situation) {
   const governing = [...(await situation.governing()), ".git/hooks", ".git/config"];
+  const onlyReads = (part: CommandPart) => part.effect === "read" || (part.plain && isGitCommand(part, "add"));
   const paths = parts.flatMap((part) =>
-    pathsOf(part, [...part.writes, ...(part.effect === "read" ? [] : part.operands)], cwd),
+    pathsOf(part, [...part.writes, ...(onlyReads(part) ? [] : part.operands)], cwd),
   );
   const touched = paths.flatMap((path) => (isWithin(root, path) && governingAt(relative(root, path), governing)) || []);
-  return [...new Set(touched)].map((path) => askAboutGoverning(`a command that names ${path}`, path));
+  const rulings = [...new Set(touched)].map((path) => askAboutGoverning(`a command that names ${path}`, path));
+  return parts.some((part) => part.changesGitSettings)
+    ? [...rulings, askAboutGoverning("a command that changes git's settings", ".git/config")]
+    : rulings;
 }
 
 /** What the sandbox shows of the home folder, and so what a command may read there without asking. */
@@ -116,9 +130,9 @@ export async function assessCommand(
   /** The line's parts, effect and rulings if it runs inside or outside. A task's sandbox keeps git to the task's own work. */
   function judge(isInside: boolean) {
     const inTaskSandbox = isInside && task !== null;
-    // In a host's own shell, a task's files have checkpoints too, but the stash is shared.
+    // In a host's own shell, a task's files have checkpoints too.
     const isUndoable = (part: CommandPart) =>
-      part.staysInCheckout && (inTaskSandbox || (runsInHost && runsInTask(part) && !part.words.includes("stash")));
+      part.staysInCheckout && (inTaskSandbox || (runsInHost && runsInTask(part)));
     const parts = analysis.parts.map(
       (part): CommandPart => (isUndoable(part) ? { ...part, effect: "execute", outside: undefined } : part),
     );
@@ -135,6 +149,10 @@ export async function assessCommand(
   const ifInside = judge(sandbox.on && wanted !== false);
   const refusal = refusalFor(action, situation, sandbox, wanted);
   if (refusal) return { effect: ifInside.effect, rulings: [refusal] };
+  const stashParts = task === null ? [] : analysis.parts.filter((part) => isGitCommand(part, "stash"));
+  // A task has its own stash only where toolcrib runs the command.
+  if (runsInHost && !sandbox.on && stashParts.some(({ effect }) => effect !== "read"))
+    return { effect: ifInside.effect, rulings: [SHARED_STASH] };
   const needsOutside =
     sandbox.on &&
     !required &&
@@ -203,10 +221,7 @@ export async function assessCommand(
     rulings,
     confinement: inside || confinesOnlyHooks ? confinement : undefined,
     confinesOnlyHooks,
-    usesStash:
-      task !== null &&
-      process.platform !== "win32" &&
-      parts.some(({ spellings }) => spellings.some((words) => startsWith(words, ["git", "stash"]))),
+    usesStash: stashParts.length > 0 && process.platform !== "win32",
     leavesSandbox: sandbox.on && !inside,
     gitCommands: gitCommandsIn(
       [...severe.map((part) => ({ part, cwd })), ...risky],

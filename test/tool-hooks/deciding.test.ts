@@ -177,3 +177,22 @@ test("a command that names a path which toolcrib cannot open gets no opinion", a
   symlinkSync(loop, loop);
   expect(await agent.propose(`rm ${loop}`)).toEqual(NO_OPINION);
 });
+
+test("changing git's settings or moving a branch asks, and reading the settings or staging a governing file does not", async () => {
+  const { agent } = await hooked("claude", "", { ".envrc": "" });
+  const asked = [
+    "git config core.hooksPath /dev/null",
+    "git config --global --unset user.name",
+    "git remote set-url origin elsewhere",
+    "git update-ref refs/heads/main HEAD",
+    "git branch -f other HEAD",
+  ];
+  for (const command of asked) expect((await agent.propose(command)).decision, command).toBe("ask");
+  const ordinary = [
+    "git config --get user.name",
+    "git config --global user.name",
+    "git add ai-workspace.toml",
+    "grep -rl a .",
+  ];
+  for (const command of ordinary) expect(await agent.propose(command), command).toEqual(NO_OPINION);
+});

@@ -53,21 +53,30 @@ const DISCARDS = new Map(
     restore: (args) =>
       !has(parseArguments(args, grammar("-s= --source=")), "-S --staged") || mentions(args, "-W --worktree"),
     stash: (args) => firstIs(args, "drop clear"),
-    branch: (args) => mentions(args, "-D") || (mentions(args, "-d --delete") && mentions(args, "-f --force")),
+    branch: (args) => mentions(args, "-D -f --force"),
+    "update-ref": () => true,
     worktree: (args) => firstIs(args, "remove") && mentions(args, "-f --force"),
     reflog: (args) => firstIs(args, "expire delete drop"),
   }),
 );
+
+function classifyConfig(args: Word[]): Classification {
+  const parsed = parseArguments(args, grammar("-f= -t= --file= --blob= --type= --default= --comment="));
+  const shows = mentions(args, "-l --list --get-all --get-regexp --get-urlmatch") || firstIs(args, "get list");
+  const edits =
+    mentions(args, "-e --edit --unset-all --remove-section") || firstIs(args, "edit") || parsed.positionals.length > 1;
+  if (shows || !edits) return EXECUTE;
+  // A file that is named is judged as any other.
+  return has(parsed, "-f --file") ? OUTSIDE : { ...OUTSIDE, changesGitSettings: true };
+}
 
 function classifySubcommand(name: string, args: Word[]): Classification {
   const asRead = GIT_READS.get(name)?.(args);
   if (asRead) return asRead;
   if (DISCARDS.get(name)?.(args)) return DESTRUCTIVE;
   if (name === "push" || name === "send-email" || name === "send-pack") return PUBLISH;
-  if (name === "config") {
-    const shows = mentions(args, "-l --list --get-all --get-regexp") || firstIs(args, "get list");
-    return shows || args.length === 1 ? EXECUTE : OUTSIDE;
-  }
+  if (name === "config") return classifyConfig(args);
+  if (name === "remote" && firstIs(args, "set-url")) return { ...OUTSIDE, changesGitSettings: true };
   if (name === "apply") return mentions(args, "-3 --3way --index --cached") ? OUTSIDE : EXECUTE;
   if (NEEDS_OUTSIDE.includes(name)) return OUTSIDE;
   return GIT_READS.has(name) ? EXECUTE : UNFAMILIAR;
