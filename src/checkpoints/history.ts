@@ -48,10 +48,21 @@ export const isSameVersion = (a: Version | undefined, b: Version | undefined): b
 export const ownerOf = ({ task, checkout: { root, gitDirs } }: Location): string =>
   task ?? (gitDirs[0] === gitDirs[1] ? "main" : root);
 
+/** Gives the step ?1 those changes up to the time ?2 that scans have found while it did not count as running. */
+const CLAIM_CHANGES = `update changes set step = ?1 from steps
+  where steps.id = ?1 and changes.position > steps.position and changes.checkout = steps.checkout
+  and step is null and at <= ?2 and (paths is null or path in (select value from json_each(paths)))`;
+
 /** Brings the database up to date with the calls of hosts' own tools that have ended. */
 export function recordEndings(db: CheckpointDatabase, stateFolder: string): Promise<void> {
-  const end = "update steps set runningUntil = ? where id = ? and runningUntil is not null";
-  return takeEndings(stateFolder, (step, time) => db.transaction(() => db.run(end, time, step)));
+  const end = "update steps set runningUntil = ? where id = ? and (runningUntil is not null or ?)";
+  return takeEndings(stateFolder, (step, time, hasRun) =>
+    db.transaction(() => {
+      db.run(end, time, step, Number(hasRun));
+      if (hasRun && db.run(CLAIM_CHANGES, step, time).count > 0)
+        db.run("update steps set isListed = 1 where id = ?", step);
+    }),
+  );
 }
 
 export async function openHistory(services: CheckpointServices, location: Location): Promise<History> {

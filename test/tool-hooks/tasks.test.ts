@@ -1,7 +1,7 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, writeFileSync } from "node:fs";
-import { expect, onTestFinished, test } from "vitest";
+import { describe, expect, onTestFinished, test } from "vitest";
 import { BIN } from "../support/command.js";
 import { makeFolder } from "../support/repository.js";
 import { hooked, hostSession, NO_OPINION, refused } from "../support/tool-hooks.js";
@@ -146,4 +146,49 @@ test("a command that begins with cd into the task is in the task to its end", as
     expect(await agent.propose(command), command).toEqual(NO_OPINION);
   for (const command of [`cd ${path}/missing; make`, `cd ${path}; cd ${root}; make`, `(cd ${path} && make); make`])
     expect(await agent.propose(command), command).toEqual(refused(/main checkout/));
+});
+
+describe.each([
+  ["its own prompt", "make", true],
+  ["toolcrib's question", "git push", false],
+])("while a host shows %s", (_name, command, firesPermission) => {
+  async function waiting() {
+    const repository = await hooked("claude", '[policy]\nexecute = "allow"\n');
+    const { agent } = repository;
+    await agent.run("echo agent > agent.txt");
+    const call = [agent.format.shell(command), { id: "asked" }];
+    await agent.fire("before", ...call);
+    if (firesPermission) await agent.fire("PermissionRequest", ...call);
+    // A file's time may lag behind the clock by a few milliseconds.
+    const askedAt = Date.now();
+    await expect.poll(Date.now).toBeGreaterThan(askedAt + 50);
+    return { ...repository, finish: () => agent.fire("after", ...call) };
+  }
+
+  test("a person's edit stays theirs if the command never runs", async () => {
+    const { agent, write, ok } = await waiting();
+    write("mine.txt", "mine");
+    expect((await ok("checkpoint.list")).checkpoints).toMatchObject([{ files: ["agent.txt"] }]);
+    await ok("shell.run", { command: "touch scanned" });
+    await agent.fire("prompt");
+    expect((await ok("git.commit", { message: "Write" })).leftOut).toEqual(["mine.txt"]);
+  });
+
+  test("a command that then runs can be undone, even if another call has seen its first changes", async () => {
+    const { write, ok, finish, cli, exists } = await waiting();
+    write("early.txt", "");
+    await ok("shell.run", { command: "node --eval 0" });
+    write("late.txt", "");
+    await finish();
+    expect((await cli("undo")).code).toBe(0);
+    expect(["early.txt", "late.txt", "agent.txt"].map((name) => exists(name))).toEqual([false, false, true]);
+  });
+});
+
+test("a host's shell in a task may not use the stash that it shares with the person", async () => {
+  const { start, agent: inMain } = await hooked("claude");
+  const agent = hostSession("claude", (await start("Own")).path, { session: "two" });
+  expect(await agent.propose("git stash; make; git stash pop")).toEqual(refused(/shared.*shell\.run/s));
+  expect(await agent.propose("git stash list")).toEqual(NO_OPINION);
+  expect(await inMain.propose("git stash")).toEqual(NO_OPINION);
 });

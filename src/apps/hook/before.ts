@@ -11,7 +11,7 @@ import { secretsIn } from "../../policy/secrets/secrets.js";
 import { safeJson, safeText } from "../../portal/record/safe-json.js";
 import type { Trace } from "../../store/records.js";
 import { spoolTrace } from "../../store/traces/spool.js";
-import { type OpenCall, openCall } from "../../tasks/agents/open-calls.js";
+import { type OpenCall, openCall, suspendCalls } from "../../tasks/agents/open-calls.js";
 import { actionOf } from "./action.js";
 import { type HookEvent, type HostCall, hashOf, keyOf, twinOf, WAY_OUT } from "./event.js";
 import { Places } from "./places.js";
@@ -123,6 +123,7 @@ async function judge(event: HookEvent, call: HostCall, progress: Progress, signa
   event.setState(open.askedInHost ? "waiting" : "working", open.askedInHost);
   try {
     openCall(stateFolder, session, key, open);
+    if (open.askedInHost) suspendCalls(stateFolder, [open]);
   } catch (error) {
     // A read goes on without a trace. It must still be confined, if that is required.
     if (trace.effect !== "read") throw error;

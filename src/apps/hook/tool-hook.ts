@@ -6,7 +6,7 @@ import { RUN_VARIABLE } from "../../base/process/environment.js";
 import { stateFolder } from "../../base/state-folders.js";
 import { hostNamed } from "../../hosts/hosts.js";
 import type { ToolHooks } from "../../hosts/tool-hooks.js";
-import { closeCall, closeUnreported, openCallsOf } from "../../tasks/agents/open-calls.js";
+import { closeCall, closeUnreported, openCallsOf, suspendCalls } from "../../tasks/agents/open-calls.js";
 import { readCards } from "../../tasks/cards/read.js";
 import { HOOKED_FILE, runFolder } from "../../tasks/runs/record.js";
 import { callOf, type HookEvent, hashOf, keyOf, readEvent, repositoryOf, twinOf, WAY_OUT } from "./event.js";
@@ -74,6 +74,7 @@ function permission(event: HookEvent): JsonObject | undefined {
     subject && openCallsOf(event.session).some((open) => open.isApproved && open.subjects?.includes(hashOf(subject)));
   if (isApproved && event.hooks.permit) return event.hooks.permit;
   event.setState("waiting");
+  suspendCalls(event.stateFolder, openCallsOf(event.session));
   return undefined;
 }
 

@@ -51,7 +51,13 @@ export function closeCall(
   const { trace, steps, name } = call;
   spoolTrace(stateFolder, { ...trace, durationMs: Math.max(0, Math.round(endedAt - trace.startedAt)), ...ending });
   session.remove(name);
-  if (Array.isArray(steps)) endStepAt(stateFolder, steps, endedAt);
+  if (Array.isArray(steps))
+    endStepAt(stateFolder, steps, endedAt, { hasRun: ending.status === "ok" || ending.status === "error" });
+}
+
+/** Notes that the host is asking its user about one of `calls`. What changes from now on is theirs only if they then run. */
+export function suspendCalls(stateFolder: string, calls: OpenCall[]): void {
+  for (const { steps } of calls) if (Array.isArray(steps)) endStepAt(stateFolder, steps, Date.now());
 }
 
 /** Closes the calls that a host has not reported back on, as when its user said no or it was killed. */
