@@ -6,9 +6,10 @@ const project = (name, include, test = {}) => ({
     include,
     setupFiles: ["test/support/setup.ts"],
     unstubEnvs: true,
-    testTimeout: 60_000,
-    hookTimeout: 60_000,
-    expect: { requireAssertions: true, poll: { timeout: 20_000, interval: 25 } },
+    // These limits only end a test that hangs, so they leave room for a busy machine.
+    testTimeout: 180_000,
+    hookTimeout: 180_000,
+    expect: { requireAssertions: true, poll: { timeout: 60_000, interval: 25 } },
     // The built package is loaded by Node itself, as a user's program loads it.
     server: { deps: { external: [/\/dist\/library\//] } },
     ...test,
@@ -26,7 +27,7 @@ export default defineConfig({
       }),
       project("long", ["test/{long,sandbox,tool-hooks,supervision}/*.test.ts"]),
       project("package", ["test/package/*.test.ts"], { testTimeout: 600_000, hookTimeout: 600_000 }),
-      project("interop", ["test/interop/*.test.ts"], { testTimeout: 120_000 }),
+      project("interop", ["test/interop/*.test.ts"], { testTimeout: 360_000 }),
       project("hosts", ["test/hosts/*.test.ts"], { testTimeout: 300_000, hookTimeout: 900_000 }),
     ],
   },

@@ -27,7 +27,7 @@ test("a skill added after a search is found by a later one", async () => {
   expect(await found()).toBeUndefined();
   mkdirSync(join(root, ".agents/skills/rotate"), { recursive: true });
   writeFileSync(join(root, ".agents/skills/rotate/SKILL.md"), "---\ndescription: Rotate certificates\n---\nSteps.");
-  await expect.poll(found, { timeout: 10_000 }).toBe("rotate");
+  await expect.poll(found).toBe("rotate");
 });
 
 test("a repository's skill replaces a shipped one, and one without front matter is kept and reported", async () => {

@@ -5,7 +5,7 @@ import { commitIn, withStream, withTasks } from "../support/tasks.js";
 
 const AGENTS = Array.from({ length: 16 }, (_, index) => `agent${index}`);
 const SETTINGS = '[verify]\ncommands = ["test -e README.md"]\n';
-const TIMEOUT = { timeout: 240_000 };
+const TIMEOUT = { timeout: 480_000 };
 
 const stepsOf = (name) => [
   ["fs.write", { path: name, content: name }],

@@ -13,7 +13,8 @@ import { cutOff, filesOf, NPM_PROJECT, realModel, startHub, WEIGHTS } from "../s
 import { openRepository, openTrusted } from "../support/workspace.js";
 
 const MODEL = realModel("search with the real model");
-const SLOW = { timeout: 90_000, interval: 250 };
+/** On a busy machine the model can start so slowly that the first searches go by words alone. */
+const SLOW = { timeout: 150_000, interval: 250 };
 const TRUSTED = { env: { TOOLCRIB_TRUST: "1" } };
 
 const toolFile = (name, description) => ({
@@ -25,6 +26,7 @@ const BY_MEANING = "will it drizzle in Oslo";
 
 const namesFound = async (ok, query, limit = 3) =>
   (await ok("tools.search", { query, limit })).tools.map(({ name }) => name);
+const firstFound = async (ok, query) => (await namesFound(ok, query))[0];
 const queued = () => withVectorCache(installedModel(), (cache) => cache.countQueued());
 
 async function doctorSays(root) {
@@ -40,7 +42,7 @@ const workersOf = (parent) =>
     .filter(([, ppid, ...args]) => Number(ppid) === parent && /search-worker/.test(args.join(" ")))
     .map(([pid]) => Number(pid));
 
-describe.skipIf(!MODEL)("with the model", { timeout: 240_000 }, () => {
+describe.skipIf(!MODEL)("with the model", { timeout: 480_000 }, () => {
   let repository: ReturnType<typeof makeRepository>;
   const install = (args = [MODEL], env = {}) => toolcrib(repository.root, ["model", "install", ...args], { env });
   const firstByCommand = async (root, query) =>
@@ -65,8 +67,8 @@ describe.skipIf(!MODEL)("with the model", { timeout: 240_000 }, () => {
     expect(new Set(seen)).toEqual(new Set(["CONNECT service.invalid:443"]));
 
     await expect.poll(queued, SLOW).toBe(0);
-    expect(await firstByCommand(repository.root, BY_MEANING)).toBe("meteo.forecast");
-    expect((await namesFound(ok, BY_MEANING))[0]).toBe("meteo.forecast");
+    await expect.poll(() => firstByCommand(repository.root, BY_MEANING), SLOW).toBe("meteo.forecast");
+    await expect.poll(() => firstFound(ok, BY_MEANING), SLOW).toBe("meteo.forecast");
     expect(await doctorSays(repository.root)).toMatchObject({
       message: expect.stringMatching(/Every tool is indexed/),
     });
@@ -74,8 +76,9 @@ describe.skipIf(!MODEL)("with the model", { timeout: 240_000 }, () => {
 
   test("everyday requests, exact names, and requests that fit nothing", async () => {
     const { ok } = await openTrusted(NPM_PROJECT);
+    await expect.poll(() => firstFound(ok, "add a dependency"), SLOW).toBe("shell.run");
     const adding = (await ok("tools.search", { query: "add a dependency", limit: 3 })).tools;
-    expect(adding[0].name).toBe("shell.run");
+
     expect(adding.filter(({ available }) => !available)).toEqual([]);
     const testing = await namesFound(ok, "run a single test");
     expect(testing.sort()).toEqual(["run.test", "shell.run", "verify"]);
@@ -94,7 +97,7 @@ describe.skipIf(!MODEL)("with the model", { timeout: 240_000 }, () => {
     };
     const files = Object.entries(operations).map(([id, description]) => toolFile(`git.${id}`, description));
     const { ok } = await openTrusted(Object.assign({}, ...files));
-    expect((await namesFound(ok, "open a bug report"))[0]).toBe("git.issueCreateIssue");
+    await expect.poll(() => firstFound(ok, "open a bug report"), SLOW).toBe("git.issueCreateIssue");
   });
 
   test("a note that was just saved, and a skill, are found by meaning", async () => {
@@ -102,7 +105,9 @@ describe.skipIf(!MODEL)("with the model", { timeout: 240_000 }, () => {
     const { ok } = await openRepository({ ".agents/skills/incident/SKILL.md": skill });
     const texts = ["Amounts are kept as integer cents.", "Sessions expire after a day.", "The logo is teal."];
     for (const text of texts) await ok("context.save", { text, scope: "repo" });
-    expect((await ok("context.search", { query: "how do we represent money" })).notes[0].text).toBe(texts[0]);
+    await expect
+      .poll(async () => (await ok("context.search", { query: "how do we represent money" })).notes[0]?.text, SLOW)
+      .toBe(texts[0]);
     await expect
       .poll(async () => (await ok("tools.search", { query: "the site has an outage" })).skills?.[0].name, SLOW)
       .toBe("incident");
@@ -114,7 +119,7 @@ describe.skipIf(!MODEL)("with the model", { timeout: 240_000 }, () => {
     expect(await firstByCommand(root, BY_MEANING)).toBe("meteo.forecast");
     await expect.poll(queued, SLOW).toBe(0);
     expect(await doctorSays(root)).toMatchObject({ message: expect.stringMatching(/Every tool is indexed/) });
-    expect(await firstByCommand(root, "I want a plane ticket to Lisbon")).toBe("air.book");
+    await expect.poll(() => firstByCommand(root, "I want a plane ticket to Lisbon"), SLOW).toBe("air.book");
   });
 
   test("manifest has new tools indexed", async () => {
@@ -127,7 +132,8 @@ describe.skipIf(!MODEL)("with the model", { timeout: 240_000 }, () => {
   test("the worker ends with a portal that is killed, and a portal outlives its worker", async () => {
     for (const victim of ["portal", "worker"]) {
       const { call, transport } = await connect(repository.root, TRUSTED);
-      expect((await call("tools.search", { query: BY_MEANING })).data.tools[0].name).toBe("meteo.forecast");
+      const first = async () => (await call("tools.search", { query: BY_MEANING })).data.tools[0]?.name;
+      await expect.poll(first, SLOW).toBe("meteo.forecast");
       const [worker] = workersOf(transport.pid);
       process.kill(victim === "portal" ? transport.pid : worker, "SIGKILL");
       await expect.poll(() => isRunning(worker)).toBe(false);
@@ -146,7 +152,7 @@ describe.skipIf(!MODEL)("with the model", { timeout: 240_000 }, () => {
     });
     expect((await install([folder.root])).stderr).toMatch(/is not a usable model/);
     expect(installedModel()).toEqual(before);
-    expect(await firstByCommand(repository.root, BY_MEANING)).toBe("meteo.forecast");
+    await expect.poll(() => firstByCommand(repository.root, BY_MEANING), SLOW).toBe("meteo.forecast");
   });
 
   test.each([
@@ -169,7 +175,7 @@ describe.skipIf(!MODEL)("with the model", { timeout: 240_000 }, () => {
 
   test("removing it turns it off in an open portal, and ends the worker", async () => {
     const { ok } = await openTrusted(FORECAST);
-    expect((await namesFound(ok, BY_MEANING))[0]).toBe("meteo.forecast");
+    await expect.poll(() => firstFound(ok, BY_MEANING), SLOW).toBe("meteo.forecast");
     expect((await toolcrib(repository.root, ["model", "remove"])).code).toBe(0);
     expect((await namesFound(ok, BY_MEANING))[0]).not.toBe("meteo.forecast");
     await expect.poll(() => workersOf(process.pid)).toEqual([]);

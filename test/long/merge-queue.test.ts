@@ -28,7 +28,7 @@ async function withQueue(settings = "", files = {}) {
     const merges = [];
     for (const task of tasks) {
       merges.push(merge(task, merges.length));
-      await expect.poll(async () => runs() > 0 && (await places()).length, { timeout: 20_000 }).toBe(merges.length);
+      await expect.poll(async () => runs() > 0 && (await places()).length).toBe(merges.length);
     }
     return { tasks, merges };
   }
@@ -118,7 +118,7 @@ test.each([
   const merges = [];
   for (const task of [...tasks, child]) {
     merges.push(task.call("task.merge"));
-    await expect.poll(async () => runs() > 0 && (await places()).length, { timeout: 20_000 }).toBe(merges.length);
+    await expect.poll(async () => runs() > 0 && (await places()).length).toBe(merges.length);
   }
   letGo();
   expect(await codesOf(merges)).toEqual(["ok", "ok", "ok"]);
@@ -173,7 +173,7 @@ test("the others go on if the process that runs the checks is killed, and a merg
       .catch(() => "gone"),
   );
   process.kill(portals[0].transport.pid, "SIGKILL");
-  await expect.poll(runs, { timeout: 20_000 }).toBe(2);
+  await expect.poll(runs).toBe(2);
   cancel.abort();
   await expect.poll(async () => (await places()).length).toBeLessThan(2);
   letGo();

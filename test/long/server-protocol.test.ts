@@ -60,7 +60,7 @@ test.each(Object.keys(PROTOCOLS).slice(0, 2))(
     const cancel = new AbortController();
     const result = raw(request, { signal: cancel.signal, onprogress: (notice) => notices.push(notice) });
     const measured = () => notices.filter(({ progress, total }) => Number.isInteger(progress) && total === 1000);
-    await expect.poll(() => measured().length, { timeout: 50_000 }).toBeGreaterThan(1);
+    await expect.poll(() => measured().length).toBeGreaterThan(1);
     cancel.abort();
     await expect(result).rejects.toThrow();
     const numbers = notices.map(({ progress }) => progress);

@@ -59,7 +59,7 @@ test("tools are recorded with their schemas intact, and a server then starts on 
   expect((await ok("up.older", { pair: ["1"] })).text).toBe('{"pair":[1]}');
   await expect.poll(() => server.pids().map(isRunning)).toEqual([false, false, false]);
   await ok("up.echo");
-}, 30_000);
+});
 
 test("a server that is not recorded is listed in the background, and the checkout stays clean", async () => {
   const server = unruly();

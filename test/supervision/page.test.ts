@@ -14,7 +14,7 @@ if (!executablePath) console.warn("Skipped reviewing in the console: no Chrome o
 
 const WIDTHS = { desktop: 1280, phone: 375 };
 
-describe.skipIf(!executablePath)("a person in the console", { timeout: 120_000 }, () => {
+describe.skipIf(!executablePath)("a person in the console", () => {
   let browser: Awaited<ReturnType<typeof launchChromium>>;
   beforeAll(async () => {
     browser = await launchChromium();
