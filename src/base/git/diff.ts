@@ -1,6 +1,7 @@
 import { EXCEPT_TEMPORARY } from "../files/atomic.js";
 import type { Captured } from "../process/capture.js";
 import { emptyTree } from "./changes.js";
+import { noteEncrypted } from "./encrypted.js";
 import { type Git, gitFailure, resolveCommit, untrackedFiles } from "./git.js";
 import { addCommand } from "./sparse.js";
 import { withTempIndex } from "./staging.js";
@@ -30,7 +31,7 @@ export async function diffChanges(git: Git, { ref, pathspecs, staged, stat }: Di
   const diff = async (env?: NodeJS.ProcessEnv) => {
     const result = await git.attempt(args, { env });
     if (result.exitCode !== 0) throw gitFailure("diff", result);
-    return result.stdout;
+    return { ...result.stdout, text: await noteEncrypted(git, result.stdout.text, "git diff") };
   };
   if (staged || /\.\.|\^!$/.test(ref ?? "")) return diff();
 

@@ -2,6 +2,7 @@
 
 import { type Change, listChanges } from "../../base/git/changes.js";
 import { PLAIN_DIFF_FLAGS } from "../../base/git/diff.js";
+import { noteEncrypted } from "../../base/git/encrypted.js";
 import { type Git, LITERAL } from "../../base/git/git.js";
 import { MIB } from "../../base/text.js";
 import { isSecretFile } from "../../policy/secrets/secret-files.js";
@@ -135,5 +136,7 @@ export async function diffAsText(services: TaskServices, { from, to }: Range): P
     to,
     "--",
   ];
-  return maskDiff(services, withoutSecretDiffs(await mainGit(services).output(args)));
+  const git = mainGit(services);
+  const diff = await noteEncrypted(git, await git.output(args), `git diff ${from} ${to}`);
+  return maskDiff(services, withoutSecretDiffs(diff));
 }
