@@ -2,14 +2,16 @@ import type * as z from "zod";
 import { ToolError } from "../../base/errors.js";
 import { extend } from "../../base/extend.js";
 import { applyChanges, type Change } from "../../base/files/editing/changes.js";
-import { type CheckoutPath, entryAt, requireRoot } from "../../base/files/paths.js";
+import { type CheckoutPath, entryAt, locate, requireRoot } from "../../base/files/paths.js";
 import { decodeText } from "../../base/files/text-file.js";
 import type { Trash } from "../../base/files/trash.js";
+import { checkoutMayBeSparse } from "../../base/git/sparse.js";
 import type { CheckpointedCall } from "../../checkpoints/checkpoint.js";
 import type { History } from "../../checkpoints/history.js";
 import { countMasks, maskRefusal } from "../../policy/secrets/secrets.js";
 import type { BuiltinTool } from "../define.js";
 import type { BuiltinContext } from "../tool-context.js";
+import { refuseOutsideCone } from "./outside-cone.js";
 import { noteWrites } from "./seen-files.js";
 
 interface ChangeTool<Name extends string, Schema extends z.ZodType, Data>
@@ -54,6 +56,16 @@ export function defineChange<const Name extends string, Schema extends z.ZodType
   replacesWhole = false,
   ...tool
 }: ChangeTool<Name, Schema, Data>): BuiltinTool<Name, Schema, Data> {
+  async function planChanges(input: z.output<Schema>, context: BuiltinContext) {
+    if (checkoutMayBeSparse(context.checkout)) {
+      const { reads = [], writes = [] } = await footprint(input, context);
+      const places = [...reads, ...writes].map((path) => locate(context.checkout, path, { keepLastLink: true }));
+      await refuseOutsideCone(context, places);
+    }
+    const plan = changesFor(input, context);
+    refuseMasks(plan.changes);
+    return plan;
+  }
   return {
     ...tool,
     effect: "write",
@@ -62,16 +74,13 @@ export function defineChange<const Name extends string, Schema extends z.ZodType
     footprint: async (input, context) => extend(await footprint(input, context), { checkouts: [] }),
     async preview(input, context) {
       const { previewChanges } = await import("../../base/files/editing/preview.js");
-      const { changes } = changesFor(input, context);
-      refuseMasks(changes);
-      return previewChanges(changes);
+      return previewChanges((await planChanges(input, context)).changes);
     },
     async run(input, context) {
       const { withFiles } = await import("../../checkpoints/checkpoint.js");
       return withFiles(context.taskServices, context, async (history) => {
         requireRoot(context.root);
-        const { changes, data } = changesFor(input, context);
-        refuseMasks(changes);
+        const { changes, data } = await planChanges(input, context);
         const remember = noteWrites(context, changes, replacesWhole);
         await applyWithCheckpoint(history, { tool: tool.name, traceId: context.traceId }, changes, context.trash);
         remember();

@@ -2,6 +2,7 @@ import * as z from "zod";
 import { locate, statExisting } from "../../base/files/paths.js";
 import { listFiles } from "../../base/files/reading/listing.js";
 import { defineTool } from "../define.js";
+import { refuseOutsideCone } from "./outside-cone.js";
 
 export default defineTool({
   name: "fs.list",
@@ -17,8 +18,10 @@ export default defineTool({
   example: { path: "src", glob: "*.test.ts" },
   notes: "Without depth or glob, it goes as deep as fits in 200 lines.",
   keywords: "ls tree directory contents filename name pattern extension project structure",
-  run({ path = ".", glob, depth, ignored }, { checkout, root, signal }) {
+  async run({ path = ".", glob, depth, ignored }, context) {
+    const { checkout, root, signal } = context;
     const within = locate(checkout, path);
+    await refuseOutsideCone(context, [within]);
     if (!statExisting(within).isDirectory()) return { text: within.path, totalFiles: 1 };
     return listFiles({ root, within, glob, ignored, signal }, depth);
   },

@@ -2,6 +2,7 @@ import * as z from "zod";
 import { locate, statExistingFile } from "../../base/files/paths.js";
 import { defineTool } from "../define.js";
 import { pageInput, showPage } from "../paging.js";
+import { refuseOutsideCone } from "./outside-cone.js";
 import { noteRead } from "./seen-files.js";
 
 export default defineTool({
@@ -16,6 +17,7 @@ export default defineTool({
   footprint: ({ path }) => ({ reads: [path] }),
   async run({ path, ...page }, context) {
     const place = locate(context.checkout, path);
+    await refuseOutsideCone(context, [place]);
     const remember = noteRead(context, place, statExistingFile(place));
     const shown = await showPage({ ...place, numbered: true }, page, context);
     remember();

@@ -3,6 +3,7 @@ import { locate, statExisting, statExistingFile } from "../../base/files/paths.j
 import { searchFiles } from "../../base/files/reading/matches.js";
 import { isSecretFile } from "../../policy/secrets/secret-files.js";
 import { defineTool } from "../define.js";
+import { refuseOutsideCone } from "./outside-cone.js";
 
 export default defineTool({
   name: "fs.search",
@@ -24,8 +25,10 @@ export default defineTool({
     "Matches are path:line:text, and context is path-line-text. It stops at 10,000 lines, and then says incomplete. Secret files such as .env are left out.",
   keywords: "grep find text string code occurrences usages references where used defined",
   footprint: ({ path }) => ({ reads: path ? [path] : [] }),
-  run({ path = ".", glob, ignored, ...query }, { checkout, root, signal }) {
+  async run({ path = ".", glob, ignored, ...query }, context) {
+    const { checkout, root, signal } = context;
     const within = locate(checkout, path);
+    await refuseOutsideCone(context, [within]);
     if (!statExisting(within).isDirectory()) statExistingFile(within);
     const isHidden = (found: string) => found !== within.path && isSecretFile(found);
     return searchFiles({ root, within, glob, ignored, signal }, query, isHidden);
