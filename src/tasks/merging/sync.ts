@@ -2,7 +2,7 @@ import { ToolError } from "../../base/errors.js";
 import { checkBranchName, isAncestor } from "../../base/git/branches.js";
 import { type Git, gitFailure, gitIn, resolveCommit } from "../../base/git/git.js";
 import { remoteNames } from "../../base/git/remotes.js";
-import { mayBeSparse, restoreOutsideCone } from "../../base/git/sparse.js";
+import { mayBeSparse, restoreConflicted, restoreOutsideCone } from "../../base/git/sparse.js";
 import { stageEverything } from "../../base/git/staging.js";
 import { operationInProgress, readStatus } from "../../base/git/status.js";
 import { clip } from "../../base/text.js";
@@ -30,7 +30,7 @@ import { locationOf } from "../worktree/history.js";
 import { gitWithHooks } from "../worktree/hooks.js";
 import { failureText, summarize } from "../worktree/run-commands.js";
 import { needsSetup, prepareWorktree } from "../worktree/setup.js";
-import { conflictedFiles, markedPassages, refuseUnresolved } from "./conflicts.js";
+import { conflictedFiles, describeConflicts, refuseUnresolved } from "./conflicts.js";
 import { ABORT_FIRST, mergeOrUndo, rebaseOrUndo, rebaseWasInterrupted } from "./half-merge.js";
 import type { GitStep } from "./keep-untracked.js";
 import { keepingUntracked } from "./keep-untracked.js";
@@ -95,14 +95,14 @@ function runStep(services: TaskServices, task: Task, against: string, step: GitS
     const files = await conflictedFiles(git);
     const { inProgress } = await operationInProgress(git);
     if (files.length === 0) throw gitFailure(inProgress ?? "sync", result);
-    throw new ToolError(
-      "CONFLICT",
-      `The task conflicts with ${against} in ${clip(files.join(", "), 1000)}. The conflicts are now marked in its worktree.`,
-      {
-        next: `Resolve them with fs.edit, then task.sync, which completes the ${inProgress}; {"abort":true} undoes it. Then verify again.`,
-        data: { files, inProgress, text: markedPassages(task.path, files) },
-      },
-    );
+    if (mayBeSparse(git)) await restoreConflicted(git, files);
+    const { state, steps, text } = await describeConflicts(git, files);
+    const conflict = `The task conflicts with ${against} in ${clip(files.join(", "), 1000)}.`;
+    const goOn = `Then task.sync completes the ${inProgress}; {"abort":true} undoes it. Then verify again.`;
+    throw new ToolError("CONFLICT", [conflict, ...state].join(" "), {
+      next: [...steps, goOn].join(" "),
+      data: { files, inProgress, text },
+    });
   };
   return withFiles(services, locationOf(services, task), run);
 }
