@@ -1,5 +1,11 @@
 import type { ErrorCode } from "../base/errors.js";
 
+/** A commit that a remote's `branch`, such as "origin/main", has. */
+export interface UpstreamCommit {
+  branch: string;
+  commit: string;
+}
+
 export interface MergeRequest {
   /** The commit to bring in. */
   source: string;
@@ -10,6 +16,8 @@ export interface MergeRequest {
   needsCommit: boolean;
   /** Commits whose changes an earlier squash has put into the target. */
   squashed: string[];
+  /** Commits of the source that the target is brought to first, so that a squash leaves them out. */
+  upstream?: UpstreamCommit[];
 }
 
 export interface MergeFailure {

@@ -11,6 +11,7 @@ import { sharingWork, withSquashed } from "../squashes.js";
 import { treeOf } from "../verification/evidence.js";
 import { conflictedFiles } from "./conflicts.js";
 import { MERGE } from "./local-branch.js";
+import { upstreamConflict } from "./upstream.js";
 
 export interface Chain {
   commit: string;
@@ -33,6 +34,9 @@ export async function canFastForward(git: Git, tip: string, { source, needsCommi
   const line = await git.output(["rev-list", "--first-parent", "--parents", source, "--not", tip, "--"]);
   return line.trimEnd().split("\n").at(-1)?.split(" ")[1] === tip;
 }
+
+const resetTo = (git: Git, commit: string) =>
+  git.output(["reset", "--quiet", "--hard", "--no-recurse-submodules", commit]);
 
 /** Merges onto `head`, in a worktree that is at that commit. Returns the new commit, or the files in conflict. */
 async function mergeOne(git: Git, head: string, request: MergeRequest): Promise<string | string[]> {
@@ -58,6 +62,20 @@ async function mergeOne(git: Git, head: string, request: MergeRequest): Promise<
   return (await git.output(args, { stdin: `${message.trim()}\n`, env })).trim();
 }
 
+/** Brings a worktree that is at `head` to the upstream's commits, as `git pull` would. Returns the commit that it is then at. */
+async function catchUp(git: Git, head: string, { target, upstream = [] }: QueuedMerge): Promise<string> {
+  let commit = head;
+  for (const each of upstream) {
+    const message = `Merge ${each.branch} into ${target}`;
+    const request = { source: each.commit, message, squash: false, needsCommit: false, squashed: [] };
+    const result = (await isAncestor(git, commit, each.commit)) ? each.commit : await mergeOne(git, commit, request);
+    if (typeof result !== "string") throw upstreamConflict(target, each, result);
+    commit = result;
+    await resetTo(git, commit);
+  }
+  return commit;
+}
+
 /** Merges each in turn onto `tip`, in the worktree at `path`, and leaves the result checked out there. */
 export async function mergeInOrder(services: TaskServices, path: string, tip: string, merges: QueuedMerge[]) {
   const git = gitIn(path, services.signal, [NO_HOOKS, ...NO_MAINTENANCE, "rerere.enabled=false"]);
@@ -66,9 +84,9 @@ export async function mergeInOrder(services: TaskServices, path: string, tip: st
     const before = chain.commit;
     const inBatch = chain.links.flatMap((link) => (link.merge.squash ? link.merge.source : []));
     const squashed = [...merge.squashed, ...(await sharingWork(git, before, merge.source, inBatch))];
-    const result = await mergeOne(git, before, { ...merge, squashed }).catch((error: unknown) =>
-      asFailure(services, error),
-    );
+    const result = await catchUp(git, before, merge)
+      .then((head) => mergeOne(git, head, { ...merge, squashed }))
+      .catch((error: unknown) => asFailure(services, error));
     if (typeof result === "string") {
       chain.links.push({ merge, before, after: result });
       chain.commit = result;
@@ -77,7 +95,7 @@ export async function mergeInOrder(services: TaskServices, path: string, tip: st
         merge,
         outcome: Array.isArray(result) ? { conflicts: result, tip } : { failure: result, isVerdict: false },
       });
-    await git.output(["reset", "--quiet", "--hard", "--no-recurse-submodules", chain.commit]);
+    await resetTo(git, chain.commit);
   }
   return chain;
 }

@@ -1,14 +1,11 @@
 import { ToolError, toToolError } from "../../base/errors.js";
 import { isObject } from "../../base/formats/json.js";
-import { gitIn, pathsIn, resolveCommit } from "../../base/git/git.js";
+import { type Git, gitIn, pathsIn, resolveCommit } from "../../base/git/git.js";
 import { newId } from "../../base/hash.js";
-import type { Check } from "../../base/settings/checks.js";
 import { clip, listPaths } from "../../base/text.js";
-import type { Delivery } from "../../store/approval-records.js";
 import type { Landing, MergeFailure } from "../../store/merge-queue.js";
 import type { Task } from "../../store/work.js";
 import { readBranches } from "../branches.js";
-import { deliveryOf } from "../review/delivery.js";
 import { mainGit, type TaskServices } from "../services.js";
 import { squashedInto, withSquashed } from "../squashes.js";
 import { verifyChecks } from "../verification/detect.js";
@@ -20,6 +17,7 @@ import { mergeInto } from "./merge-queue.js";
 import { mergedChecks } from "./merged-checks.js";
 import { committedHead, mergeIntoTask } from "./sync.js";
 import { teamRemote } from "./team-branch.js";
+import { upstreamCommits, upstreamConflict } from "./upstream.js";
 
 /** Returns the commit to push or merge. Throws if work is uncommitted or, without `force`, has not been verified. */
 export async function commitToDeliver(
@@ -59,11 +57,16 @@ async function verdictError(
   });
 }
 
-/** The commit that a merge would build on: the local target's, or with a shared store the remote's, as last fetched. */
-async function knownTip(services: TaskServices, { target }: Task): Promise<string | undefined> {
-  const { local, fetched } = await readBranches(services);
+/** The commit that a merge would build on: the local target's, or with a shared store the remote's, as last fetched. Throws if there is none. */
+export async function requireTarget(services: TaskServices, { target, branch, title }: Task): Promise<string> {
+  const { local, fetched, defaultBranch } = await readBranches(services);
   const tips = [local.get(target), fetched.get(target)];
-  return ((await teamRemote(services)) ? tips.toReversed() : tips).find(Boolean);
+  const tip = ((await teamRemote(services)) ? tips.toReversed() : tips).find(Boolean);
+  if (tip) return tip;
+  const start = `task.start ${JSON.stringify({ title, base: defaultBranch })}`;
+  throw new ToolError("NOT_FOUND", `There is no branch ${target} to merge into: it was renamed or deleted.`, {
+    next: `Ask the user to bring it back. Or land the work in another branch: ${start}, and there task.sync ${JSON.stringify({ from: branch })}, verify and task.merge.`,
+  });
 }
 
 export function refuseLocalMerge({ settings }: TaskServices): void {
@@ -77,22 +80,45 @@ export function refuseLocalMerge({ settings }: TaskServices): void {
  * Throws if the merge would conflict with the target, or overwrite uncommitted work in the target's checkout. This runs
  * before a person is asked: an approval is used up by one attempt, so a failed merge would need a second one.
  */
-export async function refuseConflict(services: TaskServices, task: Task, source: string): Promise<void> {
+export async function refuseConflict(
+  services: TaskServices,
+  task: Task,
+  source: string,
+  squash: boolean,
+): Promise<void> {
+  const git = mainGit(services);
   const { target } = task;
-  const ref = `refs/heads/${target}`;
-  const ours = await withSquashed(mainGit(services), ref, await squashedInto(services, task, ref));
-  const trialMerge = ["merge-tree", "--write-tree", "--no-messages", "--name-only", ours, source];
-  const { exitCode, stdout } = await mainGit(services).attempt(trialMerge);
+  const tip = await requireTarget(services, task);
+  for (const upstream of squash ? await upstreamCommits(git, target, tip, source) : []) {
+    const { files } = await trialMerge(git, tip, upstream.commit);
+    if (files.length > 0) throw upstreamConflict(target, upstream, files);
+  }
+  const { tree, files } = await trialMerge(
+    git,
+    await withSquashed(git, tip, await squashedInto(services, task, tip)),
+    source,
+  );
+  if (files.length > 0) throw conflictError(target, files);
+  if (tree) await refuseOverwrite(services, target, tree);
+}
+
+/** The tree that a merge would give, or the files in conflict. Git before 2.38 gives neither, and leaves that to the real merge. */
+async function trialMerge(git: Git, ours: string, theirs: string) {
+  const { exitCode, stdout } = await git.attempt([
+    "merge-tree",
+    "--write-tree",
+    "--no-messages",
+    "--name-only",
+    ours,
+    theirs,
+  ]);
   const [tree, ...files] = stdout.text.trim().split("\n");
-  if (exitCode === 0 && tree) return refuseOverwrite(services, target, tree);
-  // Git before 2.38 lacks `--write-tree` and fails differently. The real merge then finds any conflict.
-  if (exitCode !== 1 || files.length === 0) return;
-  throw conflictError(target, files);
+  return { tree: exitCode === 0 ? tree : undefined, files: exitCode === 1 ? files : [] };
 }
 
 const conflictError = (target: string, files: string[]) =>
   new ToolError("CONFLICT", `The task conflicts with ${target} in ${clip(files.join(", "), 500)}.`, {
-    next: `task.sync {"from":"${target}"} marks the conflicts. Resolve them, task.sync, verify, and merge again.`,
+    next: `task.sync {"from":"${target}"} brings the conflicts into its worktree. Resolve them, task.sync, verify, and merge again.`,
     data: { files },
   });
 
@@ -136,8 +162,9 @@ export async function mergeTask(
   const { fetched } = await readBranches(services);
   const checks = verifyChecks(services.settings, services.repository.main, task.path);
   const verified = !force && checks.length > 0;
-  const tip = await knownTip(services, task);
-  const squashed = tip ? await squashedInto(services, task, tip) : [];
+  const tip = await requireTarget(services, task);
+  const squashed = await squashedInto(services, task, tip);
+  const upstream = squash ? await upstreamCommits(mainGit(services), task.target, tip, source) : [];
   async function record({ before, after, tip: commit }: Landing): Promise<void> {
     const moved = before !== after;
     // If an earlier merge was killed after it moved the target, this repeat records it.
@@ -163,10 +190,11 @@ export async function mergeTask(
     source,
     squash,
     squashed,
+    upstream,
     message:
       message ??
       (squash
-        ? await squashMessage(services, task, source, [tip ?? [], squashed].flat())
+        ? await squashMessage(services, task, source, [tip, ...squashed, ...upstream.map(({ commit }) => commit)])
         : `Merge ${task.branch}: ${task.title}`),
     needsCommit: squash || message !== undefined,
     fallback: fetched.get(task.target),
@@ -204,22 +232,6 @@ export async function mergeTask(
     ...(pushedTo && { pushedTo }),
     ...(warnings.length > 0 && { warnings }),
   };
-}
-
-/** What merging `head` would add to the task's target. */
-export async function mergeDelivery(
-  services: TaskServices,
-  task: Task,
-  head: string,
-  checks: Check[],
-): Promise<Delivery> {
-  const tip = await knownTip(services, task);
-  return deliveryOf(
-    services,
-    { kind: "merge", into: task.target, to: head },
-    tip ? [tip, ...(await squashedInto(services, task, tip))] : [],
-    checks,
-  );
 }
 
 /** Runs a step of a merge. A conflict or failing checks are recorded, so that the task does not look ready. */

@@ -10,16 +10,16 @@ import type { Approval, Delivery } from "../../store/approval-records.js";
 import type { Task } from "../../store/work.js";
 import {
   commitToDeliver,
-  mergeDelivery,
   mergeTask,
   recordingFailure,
   refuseConflict,
   refuseLocalMerge,
+  requireTarget,
 } from "../../tasks/merging/deliver.js";
+import { mergeDelivery, previewMerge } from "../../tasks/merging/merge-preview.js";
 import { committedHead } from "../../tasks/merging/sync.js";
 import { streamEffect, teamRemote } from "../../tasks/merging/team-branch.js";
 import { leaveToCaller, resultOfApprovedCall, wasInterrupted } from "../../tasks/processes/approved-calls.js";
-import { describeDelivery } from "../../tasks/review/delivery.js";
 import { mainGit, type TaskServices } from "../../tasks/services.js";
 import { squashedInto } from "../../tasks/squashes.js";
 import { stepsFootprint, verifyChecks, withSetup } from "../../tasks/verification/detect.js";
@@ -30,11 +30,12 @@ import type { CheckoutContext } from "../tool-context.js";
 import { forceInput } from "./force-input.js";
 
 /** Returns the commit to merge. Throws if the task lacks the evidence that a merge needs, such as a verification. */
-function headToMerge(services: TaskServices, task: Task, force: boolean): Promise<string> {
+async function headToMerge(services: TaskServices, task: Task, force: boolean, squash: boolean): Promise<string> {
+  await requireTarget(services, task);
   return commitToDeliver(services, task, { force }).catch(async (error: unknown) => {
     // Resolving a conflict changes the files, so report the conflict first: verifying before that would be wasted.
     if (error instanceof ToolError && error.code === "EVIDENCE_REQUIRED" && !(await teamRemote(services)))
-      await refuseConflict(services, task, await committedHead(services, task));
+      await refuseConflict(services, task, await committedHead(services, task), squash);
     throw error;
   });
 }
@@ -130,7 +131,7 @@ export default defineTool({
     "Into a stream it is a write. Merges that wait together are verified together before the branch moves. It is pushed only where machines share a store.",
   keywords: "land integrate ship deliver main queue",
   timeout: MAX_TIMEOUT_SECONDS,
-  async plan({ force = false, squash, message }, context) {
+  async plan({ force = false, squash: asked, message }, context) {
     const { taskServices, settings, mainCheckout, approved, isPerson } = context;
     refuseLocalMerge(taskServices);
     const task = await ownTask(context);
@@ -138,10 +139,11 @@ export default defineTool({
     const shown = approved?.details.delivery;
     const started = approved ? undefined : await startedRequest(context, task);
     if (!isPerson && !started) await refuseUnread(context, task);
+    const squash = asked ?? settings.tasks.merge === "squash";
     return {
       task,
       force,
-      squash: squash ?? settings.tasks.merge === "squash",
+      squash,
       message,
       remote,
       started,
@@ -150,7 +152,7 @@ export default defineTool({
       // This is lazy, so that if policy denies the merge, the caller hears that and is not first told to verify. A person need not
       // verify first, since the merged result is checked in any case.
       head: lazy(() =>
-        shown ? approvedHead(taskServices, task, shown) : headToMerge(taskServices, task, force || isPerson),
+        shown ? approvedHead(taskServices, task, shown) : headToMerge(taskServices, task, force || isPerson, squash),
       ),
     };
   },
@@ -165,11 +167,12 @@ export default defineTool({
     if (mergedAs) return `Nothing: ${task.target} has all of ${task.branch}.`;
     if (started) return `Nothing: it gives the result of the approved request ${started.id}.`;
     const head = await recordingFailure(taskServices, task, plan.head);
-    if (!remote) await recordingFailure(taskServices, task, () => refuseConflict(taskServices, task, head), head);
-    const delivery = await mergeDelivery(taskServices, task, head, checks);
+    if (!remote)
+      await recordingFailure(taskServices, task, () => refuseConflict(taskServices, task, head, squash), head);
+    const { delivery, text } = await previewMerge(taskServices, task, head, checks, squash);
     const sections = [
       `Merge ${task.branch} at ${head} into ${task.target}${squash ? " as one commit" : ""}${remote ? `, and push that to ${remote}` : ""}:`,
-      await describeDelivery(taskServices, delivery),
+      text,
       message && `With the message: ${message}`,
       (force || checks.length === 0) &&
         `NOT verified: ${force ? "force skips the checks" : "the project has no checks"}.`,
