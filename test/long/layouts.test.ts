@@ -287,6 +287,102 @@ test("in a sparse checkout, named files outside the cone are committed, and none
   expect(existsSync(join(task.path, "lib/old.txt"))).toBe(false);
 });
 
+for (const [program, ...flags] of [[undefined], ["git new", "--sparse-index"]])
+  testWith(program, `file tools take no file outside the cone for missing or new ${flags}`.trim(), async () => {
+    vi.stubEnv("XDG_CONFIG_HOME", makeFolder({ "toolcrib/settings.toml": "[shell]\nlogin = false\n" }).root);
+    const { main } = sparse(...flags);
+    const task = await startIn(main.root);
+    const path = "lib/old.txt";
+    const refusal = async (tool, input) => {
+      const { error } = await task.workspace.call(tool, input, { taskSession: task.taskSession });
+      expect(error?.message, tool).toMatch(/^lib(\/old\.txt)? is tracked, but outside .* cone/);
+      return error;
+    };
+    for (const tool of ["fs.read", "fs.trash", "fs.list"]) await refusal(tool, { path });
+    await refusal("fs.search", { path: "lib", pattern: "old" });
+    await refusal("fs.edit", { path, old: "old", new: "new" });
+    await refusal("fs.move", { from: "app/data.enc", to: path });
+    await refusal("fs.patch", { patch: `--- /dev/null\n+++ b/${path}\n@@ -0,0 +1 @@\n+new\n` });
+    for (const inTheWay of ["lib", `${path}/below`]) await refusal("fs.write", { path: inTheWay, content: "" });
+    const { next } = await refusal("fs.write", { path, content: "new\n" });
+    expect((await task.ok("git.status")).clean).toBe(true);
+
+    await task.ok("shell.run", JSON.parse(/\{.*\}/.exec(next)[0]));
+    await task.ok("fs.edit", { path, old: "old", new: "old and new" });
+    await task.ok("git.commit", { message: "Edit" });
+    expect(main.git("show", `${task.branch}:${path}`)).toBe("old and new");
+  });
+
+for (const [program, ...flags] of [[undefined], ["git new", "--sparse-index"]])
+  testWith(program, `a conflict outside the cone is not taken for a deletion ${flags}`.trim(), async () => {
+    const origin = makeRepository({ ...FILES, "lib/deps.lock": "old\n", ".gitattributes": "*.lock -merge\n" });
+    const main = cloneOf(origin);
+    const task = await startIn(main.root);
+    const git = (...args) => main.git("-C", task.path, ...args);
+    const fails = (tool, input = {}) =>
+      task.workspace.fails("CONFLICT", tool, input, { taskSession: task.taskSession });
+    for (const path of ["lib/old.txt", "lib/deps.lock"]) {
+      await task.ok("fs.write", { path, content: "task\n" });
+      commitIn(origin, path, "main\n");
+    }
+    await task.ok("git.commit", { message: "Edit" });
+    git("sparse-checkout", "set", "--cone", ...flags, "app");
+    await task.ok("task.sync", { from: task.branch });
+    git("fetch", "--quiet");
+    expect(() => git("merge", "origin/main")).toThrow();
+    await fails("git.commit", { message: "Merge" });
+    git("merge", "--abort");
+
+    await task.ok("task.sync", { from: task.branch });
+    const { message, next } = await fails("task.sync");
+    expect(message).toMatch(/marked in lib\/old\.txt\. .*no markers in lib\/deps\.lock,/);
+    await task.ok("fs.read", { path: "lib/old.txt" });
+    await task.ok("fs.write", { path: "lib/old.txt", content: "both\n" });
+    await fails("task.sync");
+    await task.ok("shell.run", {
+      command: `git checkout --theirs lib/deps.lock && ${/git add \S+/.exec(next)} lib/deps.lock`,
+    });
+    await task.ok("task.sync");
+    expect(git("show", "HEAD:lib/old.txt", "HEAD:lib/deps.lock")).toBe("both\nmain");
+  });
+
+for (const [name, program, make] of [
+  ["git-crypt", "git-crypt", withGitCrypt],
+  ["the oldest git", "git 2.29", () => ({ main: makeRepository({ ...FILES, ".gitattributes": "*.enc -merge\n" }) })],
+])
+  testWith(program, `with ${name}, a conflict without markers waits for a decision, and no other`, async () => {
+    const { main } = make();
+    const task = await startIn(main.root);
+    for (const path of ["app/data.enc", "text"]) {
+      await task.ok("fs.write", { path, content: "task\n" });
+      commitIn(main, path, "main\n");
+    }
+    await task.ok("git.commit", { message: "Edit" });
+    const sync = () => task.workspace.fails("CONFLICT", "task.sync", {}, { taskSession: task.taskSession });
+    expect((await sync()).message).toContain("no markers in app/data.enc,");
+    await task.ok("fs.write", { path: "text", content: "both\n" });
+    expect((await sync()).message).toMatch(/cannot show: app\/data\.enc\.$/);
+    main.git("-C", task.path, "add", "app/data.enc");
+    expect(await task.ok("task.sync")).toMatchObject({ completed: "merge" });
+  });
+
+testWith("git-crypt", "diffs and merge requests name an encrypted file as such, and do not decrypt it", async () => {
+  const { main } = withGitCrypt();
+  commitIn(main, ".gitattributes", "*.enc filter=git-crypt diff=git-crypt\n");
+  const task = await startIn(main.root);
+  await task.ok("fs.write", { path: "app/data.enc", content: "plain swordfish, in a line of some length\n" });
+  await task.ok("fs.write", { path: "picture", content: "\0" });
+  const uncommitted = (await task.ok("git.diff")).text;
+  await task.ok("git.commit", { message: "Edit" });
+  const request = await task.workspace.call("task.merge", { force: true }, { taskSession: task.taskSession });
+  const { stdout } = await toolcrib(main.root, ["diff", task.taskSession]);
+  for (const text of [uncommitted, JSON.stringify(request), stdout]) {
+    expect(text.match(/encrypted with git-crypt/gi)).toHaveLength(1);
+    expect(text).not.toContain("swordfish");
+  }
+  expect(main.git(.../git (diff \w+ \w+)/.exec(stdout)[1].split(" "))).toContain("+plain swordfish");
+});
+
 testWith("git-crypt", "a sync that is taken back leaves the keys in place", async () => {
   const { main } = withGitCrypt();
   commitIn(main, ".gitignore", "local.txt\n");
