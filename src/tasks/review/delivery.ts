@@ -1,24 +1,16 @@
 // What a merge or a push would deliver.
 
-import { basename } from "node:path";
-import { readJsonc } from "../../base/formats/jsonc.js";
-import { type Change, emptyTree, listChanges, summarizeChanges } from "../../base/git/changes.js";
-import type { Git } from "../../base/git/git.js";
+import { emptyTree, listChanges, summarizeChanges } from "../../base/git/changes.js";
 import type { Check } from "../../base/settings/checks.js";
-import { SETTINGS_FILES } from "../../base/settings/settings.js";
 import { clip } from "../../base/text.js";
 import type { Delivery } from "../../store/approval-records.js";
 import { mainGit, type TaskServices } from "../services.js";
-import { usesScripts } from "../verification/detect.js";
 import { treeOf } from "../verification/evidence.js";
 import { checkResultsIn } from "../verification/verification.js";
+import { changedDefinitions } from "./changed-checks.js";
 
 const MAX_COMMITS = 100;
 const MAX_LISTED_FILES = 300;
-const RUNNER_FILES = /^(GNUmakefile|Makefile|\.?justfile)$/i;
-/** The files with which common test runners choose what they run. */
-const TEST_SETTINGS =
-  /^((jest|vitest|playwright|karma)\.conf(ig)?\.\w+|\.mocharc\.\w+|conftest\.py|pytest\.ini|tox\.ini|noxfile\.py)$/;
 
 /** How each check last ended on exactly the files of `commit`. */
 async function resultsOn(services: TaskServices, commit: string, checks: Check[]): Promise<Delivery["checks"]> {
@@ -37,35 +29,6 @@ async function resultsOn(services: TaskServices, commit: string, checks: Check[]
       ? { command, result: last.exitCode === 0 ? "passed" : "failed", artifactId: last.artifactId }
       : { command, result: "never ran" };
   });
-}
-
-async function scriptsIn(git: Git, blob: string): Promise<string> {
-  const { stdout } = await git.attempt(["cat-file", "blob", blob]);
-  return JSON.stringify(readJsonc("package.json", stdout.text, [])?.data.scripts ?? {});
-}
-
-/** The changed files that say what the checks run: the settings, scripts, a file that a check names, and a test runner's settings. */
-async function changedDefinitions(git: Git, changes: Change[], checks: Check[]): Promise<string[]> {
-  const named = new Set(
-    checks.flatMap(({ command }) => command.split(/[\s"'=;&|()<>]+/).map((word) => word.replace(/^\.\//, ""))),
-  );
-  const hasScripts = checks.some(({ command }) => usesScripts(command));
-  const defines = (path: string) =>
-    named.has(path) ||
-    SETTINGS_FILES.includes(path) ||
-    TEST_SETTINGS.test(basename(path)) ||
-    (hasScripts && RUNNER_FILES.test(basename(path)));
-  const paths: string[] = [];
-  for (const { path, from = path, blobs } of changes) {
-    const isManifest = hasScripts && basename(path) === "package.json";
-    if (
-      defines(path) ||
-      defines(from) ||
-      (isManifest && (await scriptsIn(git, blobs[0])) !== (await scriptsIn(git, blobs[1])))
-    )
-      paths.push(path);
-  }
-  return paths;
 }
 
 /**
@@ -105,7 +68,7 @@ export async function deliveryOf(
     const before = onBase[index]?.result;
     return check.result === "failed" && before && before !== "never ran" ? { ...check, onBase: before } : check;
   });
-  const checksChangedIn = await changedDefinitions(git, changes, checks);
+  const checksChangedIn = await changedDefinitions(git, to, changes, checks);
   return {
     kind,
     into,
