@@ -5,18 +5,21 @@ import { Failure } from "../parts/states.js";
 import { TextBox } from "../parts/text-box.js";
 import { pathOf } from "../route.js";
 import { useDraft } from "../storage.js";
-import { SentMessage, useComments } from "./comments.js";
+import { DraftComment, SentMessage, useComments, useStrayComments } from "./comments.js";
 
 interface Props {
   task: string;
   /** The commit that the person is looking at. */
   commit: string | undefined;
+  /** Whether the page shows the box for a message. Without it, a message that was begun elsewhere is not sent. */
+  hasMessageBox?: boolean;
 }
 
 /** Sends the message and the comments that the person has written, as one review. */
-function useReview({ task, commit }: Props) {
+function useReview({ task, commit, hasMessageBox }: Props) {
   const { comments: all, drop } = useComments(task);
-  const [text = "", setText] = useDraft(`message ${task}`);
+  const [begun = "", setText] = useDraft(`message ${task}`);
+  const text = hasMessageBox ? begun : "";
   const { send, ...sending } = useSending();
   const comments = all.filter((comment) => comment.text.trim());
   async function submit() {
@@ -25,7 +28,7 @@ function useReview({ task, commit }: Props) {
       commit: comments.length > 0 ? commit : undefined,
     };
     if (body.comments.length === 0 || !(await send(`${pathOf("tasks", task)}/messages`, body))) return;
-    setText(undefined);
+    if (hasMessageBox) setText(undefined);
     drop(comments);
   }
   return { ...sending, text, setText, comments, submit };
@@ -45,7 +48,7 @@ export function Messages({ messages }: { messages: Message[] }) {
 }
 
 export function MessageBox(props: Props) {
-  const { text, setText, comments, submit, fault } = useReview(props);
+  const { text, setText, comments, submit, fault } = useReview({ ...props, hasMessageBox: true });
   return (
     <>
       <TextBox
@@ -64,13 +67,23 @@ export function MessageBox(props: Props) {
   );
 }
 
-/** Stays in view for as long as there are comments that have not been sent. */
+/** Stays in view for as long as there are comments that have not been sent, and shows those that no diff does. */
 export function UnsentReview(props: Props) {
   const { comments, submit, fault } = useReview(props);
   const { drop } = useComments(props.task);
-  if (comments.length === 0) return null;
+  const strays = useStrayComments(props.task);
+  if (comments.length + strays.length === 0) return null;
   return (
     <footer class="decision unsent">
+      {strays.length > 0 && (
+        <ul class="items" aria-label="Comments on lines that are not shown">
+          {strays.map((draft) => (
+            <li key={JSON.stringify({ ...draft, text: "" })}>
+              <DraftComment task={props.task} draft={draft} />
+            </li>
+          ))}
+        </ul>
+      )}
       {fault && <Failure fault={fault} />}
       <div class="line">
         <span class="grow">{plural(comments.length, "comment")} to send</span>

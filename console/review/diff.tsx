@@ -1,5 +1,5 @@
 import { Fragment } from "preact";
-import { useMemo, useState } from "preact/hooks";
+import { useId, useMemo, useState } from "preact/hooks";
 import type { DiffFile, Message, Range } from "../../src/apps/http/console/wire.js";
 import { useCell } from "../cell.js";
 import { type Resource, useResource } from "../connection/resource.js";
@@ -11,7 +11,7 @@ import { Tag } from "../parts/labels.js";
 import { Loaded } from "../parts/states.js";
 import { pathOf, withQuery } from "../route.js";
 import { savedCell } from "../storage.js";
-import { DraftComment, isAt, type Place, SentMessage, useComments } from "./comments.js";
+import { DraftComment, edit, isAt, type Place, SentMessage, useComments } from "./comments.js";
 
 const MAX_SEEN = 2000;
 const FILES_AT_FIRST = 300;
@@ -54,7 +54,7 @@ function indexFor({ path, line, code, isRemoved }: Message, places: (Place | und
 function Lines({ path, text, review }: { path: string; text: string; review: Review }) {
   const lines = useMemo(() => readBlocks(`diff --git a/f b/f\n${text}`).flatMap((block) => block.lines), [text]);
   const [limit, setLimit] = useState(LINES_AT_FIRST);
-  const [edited, setEdited] = useState<Place>();
+  const diff = useId();
   const { comments, put } = useComments(review.task);
   const places = lines.slice(0, limit).map((line) => placeOf(path, line));
   const sent = review.messages
@@ -76,7 +76,7 @@ function Lines({ path, text, review }: { path: string; text: string; review: Rev
                   aria-label={`Comment on ${place.isRemoved ? "removed " : ""}line ${place.line}`}
                   onClick={() => {
                     if (!draft) put({ ...place, text: "" });
-                    setEdited(place);
+                    edit(place, diff);
                   }}
                 />
               )}
@@ -89,14 +89,7 @@ function Lines({ path, text, review }: { path: string; text: string; review: Rev
                   </aside>
                 ),
             )}
-            {draft && (
-              <DraftComment
-                task={review.task}
-                draft={draft}
-                isEditing={edited !== undefined && isAt(edited, draft)}
-                setEditing={(isEditing) => setEdited(isEditing ? draft : undefined)}
-              />
-            )}
+            {draft && <DraftComment task={review.task} draft={draft} diff={diff} />}
           </Fragment>
         );
       })}

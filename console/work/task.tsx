@@ -194,7 +194,7 @@ export function Task({ id, summary }: { id: string; summary: TaskSummary | undef
           />
         )}
       </div>
-      {data?.isOpen && <UnsentReview task={id} commit={commitOf(data)} />}
+      {data?.isOpen && <UnsentReview task={id} commit={commitOf(data)} hasMessageBox />}
     </>
   );
 }

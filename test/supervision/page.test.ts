@@ -161,6 +161,41 @@ describe.skipIf(!executablePath)("a person in the console", () => {
     expect((await page.getByText("1 comment to send").boundingBox()).height).toBeLessThan(50);
   });
 
+  test("a comment whose line has moved, or whose file is folded, can still be read, edited and deleted", async () => {
+    const { root, start } = await supervised();
+    const task = await start("A");
+    await task.deliver("a", "first\n");
+    await task.deliver("c", "other\n");
+    const { page, button, sees } = await open(root, WIDTHS.phone, `tasks/${task.taskSession}`);
+    const file = (name) => page.getByRole("figure", { name, exact: true });
+    const footer = page.locator(".unsent");
+    await file("c").getByLabel("Comment on line 1").click();
+    await page.keyboard.type("Never mind");
+    await button("Add comment").click();
+    await file("a").getByLabel("Comment on line 1").click();
+    await page.keyboard.type("Half");
+    expect(await footer.locator(".comment").count()).toBe(0);
+
+    await task.deliver("a", "above\nfirst\n");
+    await footer.locator("textarea:focus").waitFor();
+    await page.keyboard.type(" typed");
+    await button("Add comment").click();
+    expect(await footer.innerText()).toMatch(/a:1\s+first.*Half typed/s);
+    await file("c").getByLabel("Seen").check();
+    await footer.locator("li", { hasText: "Never mind" }).getByRole("button", { name: "Delete" }).click();
+    await sees("1 comment to send");
+
+    // A request's page has no box for a message, so it does not send one that was begun on the task's page.
+    await page.getByLabel("Message").fill("Not ready");
+    await task.asks("task.merge");
+    await page.getByRole("link", { name: "Open the request" }).click();
+    await page.getByRole("heading", { name: "Merge 'A' into main?" }).waitFor();
+    await sees("Half typed");
+    await button("Send review").click();
+    await sees("Not delivered yet");
+    expect((await task.call("fs.list")).messages).toMatchObject([{ path: "a", code: "first", text: "Half typed" }]);
+  });
+
   test("PageDown scrolls a long request", async () => {
     const { root, asks } = await supervised('[policy]\nwrite = "ask"\n');
     const { approvalId } = await asks("fs.write", { path: "long", content: "line\n".repeat(200) });
