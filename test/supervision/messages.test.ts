@@ -1,10 +1,11 @@
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync, renameSync, rmSync } from "node:fs";
+import { join } from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { openPortal } from "../../src/portal/portal.js";
 import { toolcrib } from "../support/command.js";
 import { connect } from "../support/mcp.js";
 import { describeOnEachStore } from "../support/postgres.js";
-import { supervised } from "../support/supervision.js";
+import { supervised, writeIn } from "../support/supervision.js";
 import { CHECKED } from "../support/tasks.js";
 import { atTerminal } from "../support/terminal.js";
 import { hostSession } from "../support/tool-hooks.js";
@@ -150,6 +151,25 @@ test("a call that is cancelled too late to stop its tool takes no message", asyn
   const request = { tool: "fs.write", input: { path: "a", content: "" }, taskSession: "a" };
   expect(await portal.call(request, { caller: "test", signal: stop.signal })).toMatchObject({ status: "ok" });
   expect((await task.call("fs.list")).messages).toMatchObject([{ text: "Keep this" }]);
+});
+
+test("a message can be about a line that the task has removed, also with its whole file", async () => {
+  const files = { old: "first\r\nsecond\r\n", moved: "Elsewhere.\n", ".env": "API_TOKEN=s3cr3t-value-123\n" };
+  const { start, cli } = await supervised(CHECKED, files);
+  const task = await start("A");
+  for (const name of ["old", ".env"]) rmSync(join(task.path, name));
+  renameSync(join(task.path, "moved"), join(task.path, "new"));
+  writeIn(task, "README.md", "one\n");
+  const tell = async (at) => (await cli("tell", "a", "Keep it", "--at", at)).stderr;
+  for (const at of ["./old:2", "README.md:3", ".env:1"]) expect(await tell(at)).toBe("");
+  expect(await tell("old:3")).toContain("only 2 lines");
+  expect(await tell("moved:1")).toContain("renamed moved to new");
+  const { messages } = await task.call("fs.list");
+  expect(messages.map(({ path, line, code, isRemoved }) => [path, line, code, isRemoved])).toEqual([
+    ["old", 2, "second", true],
+    ["README.md", 3, "three", true],
+    [".env", 1, undefined, true],
+  ]);
 });
 
 test("a message that cannot be sent says why, and none quotes a secret", async () => {

@@ -1,9 +1,11 @@
 import { expect, onTestFinished, test, vi } from "vitest";
 import { toolcrib } from "../support/command.js";
+import { PROMPT } from "../support/guarded.js";
 import { createToken, serveHttp } from "../support/http.js";
 import { makeFolder } from "../support/repository.js";
 import { supervised, writeIn } from "../support/supervision.js";
 import { commitIn } from "../support/tasks.js";
+import { atTerminal } from "../support/terminal.js";
 import { hostSession } from "../support/tool-hooks.js";
 
 const kindsOf = (needs) => needs.map(({ kind }) => kind);
@@ -23,6 +25,39 @@ test("a conflict is a need until the task has moved on, and no task in one looks
   writeIn(task, "README.md", "both\n");
   await task.ok("task.sync");
   expect(kindsOf(await needsOf(task))).toEqual(["review"]);
+});
+
+test.each([
+  [
+    "an edit in their checkout",
+    /overwrite README.md\. Commit or stash it, then merge again\./,
+    ({ write }) => write("README.md", "The person's edit.\n"),
+    ({ git }) => git("stash"),
+  ],
+  [
+    "a signing program that fails",
+    /sign/,
+    (repository) => {
+      commitIn(repository, "other");
+      repository.git("config", "commit.gpgSign", "true");
+      repository.git("config", "gpg.program", "false");
+    },
+    ({ git }) => git("config", "commit.gpgSign", "false"),
+  ],
+])("if %s blocks an approved merge, the person is told to mend that and merge", async (_, words, block, mend) => {
+  const repository = await supervised();
+  const { root, start, answer, needsOf, cli, read } = repository;
+  const task = await start("A");
+  await task.deliver("README.md", "merged\n");
+  const request = await task.asks("task.merge");
+  block(repository);
+  await answer(request);
+  await expect.poll(() => needsOf(task)).toMatchObject([{ text: expect.stringMatching(words) }]);
+  await expect.poll(async () => (await cli("tasks")).stdout).toContain(`toolcrib merge ${task.taskSession}`);
+  expect((await cli("tasks")).stdout).not.toContain("toolcrib tell");
+  mend(repository);
+  await atTerminal(root, ["merge", "a"], { answers: [[PROMPT, "y"]] });
+  expect([read("README.md"), await needsOf(task)]).toEqual(["merged\n", []]);
 });
 
 test("failing checks need a person only once the agent has stopped", async () => {

@@ -81,7 +81,7 @@ describeOnEachStore("requests", () => {
     await expect
       .poll(() => repository.needsOf(task))
       .toMatchObject([{ kind: "checks", text: expect.stringContaining("Merged with main") }]);
-    expect((await repository.cli("tasks")).stdout).toContain("fails when merged");
+    expect((await repository.cli("tasks")).stdout).toMatch(/toolcrib tell .*fails when merged/s);
     await task.fails("COMMAND_FAILED", "task.merge");
     await task.asks("task.merge");
   });

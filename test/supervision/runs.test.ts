@@ -133,6 +133,31 @@ test.each([
   expect(out.read("prompt")).toMatch(/Round totals.*Try again/s);
 });
 
+test("a run whose host refuses an argument says how to go on with others, and keeps its goal", async () => {
+  const picky = `case "$*" in *--modle*) echo "error: unknown option '--modle'" >&2; exit 1;; esac\n${WORKS}`;
+  const { cli, out } = await withHost(picky);
+  const { stderr } = await cli("run", "Round totals", "--host", "claude", "--wait", "--", "--modle", "opus");
+  expect(stderr).toMatch(/unknown option.*toolcrib tell tsk_\w+ "Go on." --host-args/);
+  const tell = (args) => cli("tell", "round-totals", "Go on.", "--host-args", args);
+  expect((await tell("--bare")).stderr).toContain("--bare can turn them off");
+  await tell("--model 'big one'");
+  expect((await cli("wait", "round-totals")).code).toBe(0);
+  expect(out.read("args")).toMatch(/ --model big one\n$/);
+  expect(out.read("prompt").match(/Round totals|Go on/g)).toEqual(["Round totals", "Go on"]);
+  await tell("");
+  await cli("wait", "round-totals");
+  expect(out.read("args")).not.toContain("--model");
+});
+
+test("other arguments are refused for a host that is working, and for a task with no run", async () => {
+  const { run, start, pids, cli, statusOf } = await withHost(HANGS);
+  const tasks = [await run("A"), await start("B")];
+  await pids();
+  expect((await cli("tell", "a", "Hi", "--host-args=--model big")).stderr).toContain("toolcrib stop");
+  expect((await cli("tell", "b", "Hi", "--host-args=--model big")).stderr).toContain("has no run");
+  for (const task of tasks) expect((await statusOf(task)).unreadMessages).toBeUndefined();
+});
+
 test("stop ends the whole process tree and loses nothing, and a message resumes the session", async () => {
   const { run, pids, cli, statusOf, behave, out } = await withHost(HANGS);
   const task = await run("A");
@@ -213,6 +238,7 @@ test("a host that fails to resume does not reset the run's cost", async () => {
   behave(`echo '{"type":"result","is_error":true,"total_cost_usd":0}'; exit 1`);
   await cli("tell", "a", "Go on");
   expect(await json("wait", "a")).toMatchObject({ state: "failed", usage: { inputTokens: 7, costUsd: 0.5 } });
+  expect((await cli("wait", "a")).stderr).toMatch(/lost its session.*--base tsk_/);
 });
 
 test("a new run removes the files of forgotten runs, but not those of an open task in another store", async () => {

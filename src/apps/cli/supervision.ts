@@ -98,6 +98,7 @@ export function addSupervision(program: Command, { cwd, exitWith, afterDashes }:
     .argument("<task>", TASK)
     .argument("<text...>", "or - to read it from stdin")
     .option("--at <path:line>", "the line that it is about", pathAndLine)
+    .option("--host-args <args>", 'resume its run with these in place of the earlier ones, such as "--model NAME"')
     .action(async (task, words, flags) => (await import("./commands/messages.js")).tell(cwd(), task, words, flags));
 
   program

@@ -1,7 +1,9 @@
 import { ToolError } from "../../base/errors.js";
 import type { Portal } from "../../portal/portal.js";
+import type { Task } from "../../store/work.js";
 import { writeRun } from "../../tasks/runs/record.js";
-import { startRun } from "../../tasks/runs/runs.js";
+import { holdingRun, isActive, runOf, startRun } from "../../tasks/runs/runs.js";
+import type { TaskServices } from "../../tasks/services.js";
 import type { DataOf, InputOf } from "../../tools/types.js";
 import { goalOf } from "./prompt.js";
 import { requireSafeHost } from "./requirements.js";
@@ -38,3 +40,19 @@ export async function startTaskWithHost(
   if (task) await startRun(taskServices, task, run);
   return started;
 }
+
+/** Replaces the person's arguments for the host, for all later turns of a task's run. */
+export const replaceHostArgs = (services: TaskServices, task: Task, args: string[]): Promise<void> =>
+  holdingRun(services, task.id, async () => {
+    const run = runOf(services, task.id);
+    if (!run)
+      throw new ToolError("NOT_FOUND", `Nothing was sent: the task ${task.id} has no run on this machine.`, {
+        next: "Leave out --host-args.",
+      });
+    if (isActive(run))
+      throw new ToolError("CONFLICT", "Nothing was sent: a host's arguments cannot change until its run has ended.", {
+        next: `Run toolcrib wait ${task.id} or toolcrib stop ${task.id} first.`,
+      });
+    await requireSafeHost(services.repository, task.path, run.host, args);
+    writeRun(services.stateFolder, task.id, { ...run, args });
+  });

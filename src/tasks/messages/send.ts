@@ -1,12 +1,8 @@
 // How a person speaks to a task's agent. No tool calls these functions.
 
-import { readFileSync } from "node:fs";
 import { ToolError } from "../../base/errors.js";
-import { entryAt, locate } from "../../base/files/paths.js";
-import { decodeText } from "../../base/files/text-file.js";
-import { checkoutAt } from "../../base/git/repository.js";
 import { newId } from "../../base/hash.js";
-import { byteLength, clip, MIB, plural } from "../../base/text.js";
+import { byteLength, clip } from "../../base/text.js";
 import { isSecretFile } from "../../policy/secrets/secret-files.js";
 import type { Message, Question } from "../../store/conversation.js";
 import type { Task } from "../../store/work.js";
@@ -56,29 +52,6 @@ function toMessage({ mask }: TaskServices, task: string, author: string, comment
     deliveredAt: null,
     deliveredTo: null,
   };
-}
-
-/** The text of a line in the task's worktree, and its path from the worktree's root. */
-export function quoteLine(
-  { stateFolder }: TaskServices,
-  task: Task,
-  given: string,
-  line: number,
-): Omit<Comment, "text"> {
-  if (task.elsewhere) return { path: given, line };
-  const { path, absolute } = locate(checkoutAt(task.path, stateFolder), given);
-  const entry = entryAt(absolute);
-  if (!entry?.isFile())
-    throw new ToolError("NOT_FOUND", `The task has no file ${path}.`, {
-      next: `toolcrib diff ${task.slug} shows its changes.`,
-    });
-  const lines =
-    entry.size < 32 * MIB
-      ? decodeText(readFileSync(absolute), path)?.text.replace(/\n$/, "").split(/\r?\n/)
-      : undefined;
-  if (lines && line > lines.length)
-    throw invalid(`${path} has only ${plural(lines.length, "line")}.`, "Name one of them.");
-  return { path, line, code: isSecretFile(given) ? undefined : lines?.[line - 1] };
 }
 
 async function announce(services: TaskServices, task: string): Promise<void> {

@@ -16,9 +16,12 @@ export interface Need {
   /** The request's or the question's id, the process's name, or the artifact with the checks' output. */
   id?: string;
   text: string;
+  /** Set if only the person can mend it: the command to run once they have. */
+  command?: string;
 }
 
 export interface Evidence {
+  task: string;
   agent: "working" | "waiting" | "idle" | "none";
   /** Whether hooks have told that the agent has stopped. Without hooks, one that uses only `call` may be at work. */
   hasStopped: boolean;
@@ -32,7 +35,7 @@ export interface Evidence {
   /** The failed merge of the task's present commit. */
   failedMerge: MergeAttempt | undefined;
   /** Why that commit has not landed, though a person has approved it. */
-  failedYes: string | undefined;
+  failedYes: { message: string; next: string } | undefined;
   crashed: BackgroundProcess[];
   /** The checks or a merge are running. */
   isBusy: boolean;
@@ -53,8 +56,32 @@ export async function needsOutsideTasks(store: Store): Promise<Need[]> {
   ];
 }
 
+/** Whether an error's advice is to call a tool such as `task.sync`, which is work for the agent. */
+const isForAgent = (next: string) => /\b(task|git)\.[a-z]/.test(next);
+
+const notLanded = (why: string) => `The merge that was approved has not landed: ${clip(why, 500)}`;
+
+/** The need of a merge that something outside the task has stopped, such as an edit in the person's checkout. */
+function blockedMerge(task: string, { message, next }: { message: string; next: string }): Need {
+  const [, first = "", rest] = /Ask the user to (.)(.*?)(?:, then .*|\.)$/.exec(next) ?? [];
+  const step = first ? `${first.toUpperCase()}${rest}, then merge again.` : "Merge again once that is mended.";
+  return { kind: "conflict", text: `${notLanded(message)} ${step}`, command: `toolcrib merge ${task}` };
+}
+
+/** How a failed run can go on. A message alone repeats the host's arguments and its session, which may be what it failed on. */
+function waysOn(task: string, { args, session, prompt }: RunRecord): string {
+  const hasNotAnswered = prompt !== "";
+  return [
+    "A message resumes it.",
+    args.length > 0 && `To change the host's arguments too: toolcrib tell ${task} "Go on." --host-args "ARGS".`,
+    session && hasNotAnswered && `If the host has lost its session, start a new run with --base ${task}.`,
+  ]
+    .filter(Boolean)
+    .join(" ");
+}
+
 /** What keeps the work from landing. */
-function obstacles({ facts, verification, failedMerge, failedYes }: Evidence): Need[] {
+function obstacles({ task, facts, verification, failedMerge, failedYes }: Evidence): Need[] {
   const { inProgress, files = [] } = facts?.status ?? {};
   const conflicted = files.filter(({ status }) => status === "conflicted").length;
   if (inProgress)
@@ -64,6 +91,7 @@ function obstacles({ facts, verification, failedMerge, failedYes }: Evidence): N
         text: `A ${inProgress} has stopped${conflicted > 0 ? `, with conflicts in ${plural(conflicted, "file")}` : " half way"}.`,
       },
     ];
+  if (failedYes && !isForAgent(failedYes.next)) return [blockedMerge(task, failedYes)];
   if (failedMerge)
     return [
       {
@@ -71,8 +99,7 @@ function obstacles({ facts, verification, failedMerge, failedYes }: Evidence): N
         text: failedMerge.problem ?? "Its merge failed.",
       },
     ];
-  if (failedYes)
-    return [{ kind: "conflict", text: `The merge that was approved has not landed: ${clip(failedYes, 500)}` }];
+  if (failedYes) return [{ kind: "conflict", text: notLanded(failedYes.message) }];
   if (!verification || verification.passed || facts?.hasLanded) return [];
   const { summary, artifactId, current } = verification;
   return [
@@ -119,7 +146,7 @@ export function needsOf(evidence: Evidence): Need[] {
   );
   const { run, facts } = evidence;
   if (run?.problem && agent === "none" && !facts?.hasLanded)
-    crashes.push({ kind: "process", text: `${run.problem} A message resumes it.` });
+    crashes.push({ kind: "process", text: `${run.problem} ${waysOn(evidence.task, run)}` });
   return [...asked, ...blocked, ...crashes, ...(isLeft && asked.length + blocked.length === 0 ? review(evidence) : [])];
 }
 

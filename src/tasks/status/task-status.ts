@@ -89,6 +89,7 @@ export async function statusOfTask(
   const [queued] = own(activity.places);
   const unreadMessages = own(activity.unread).length;
   const needs = needsOf({
+    task: task.id,
     agent,
     hasStopped: session !== undefined || run !== undefined,
     run,
@@ -104,7 +105,7 @@ export async function statusOfTask(
     failedMerge,
     failedYes:
       request?.details.delivery?.to === facts?.commit && request?.result?.status === "error" && !facts?.hasLanded
-        ? request.result.error.message
+        ? request.result.error
         : undefined,
     crashed,
     isBusy: run?.state === "queued" || isRunning("verify") || isRunning("task.merge"),

@@ -1,12 +1,15 @@
 import { buffer } from "node:stream/consumers";
 import { ToolError } from "../../../base/errors.js";
+import { splitWords } from "../../../base/formats/shell-words.js";
 import { decodeAnyText } from "../../../base/formats/small-text.js";
 import { resolveCommit } from "../../../base/git/git.js";
 import { refuseInsidePortal } from "../../../base/process/ancestry.js";
 import { clip } from "../../../base/text.js";
 import { currentUser } from "../../../portal/approvals/answers.js";
 import { findOpenTask, refOf } from "../../../tasks/lookup.js";
-import { answerQuestion, quoteLine, sendMessages } from "../../../tasks/messages/send.js";
+import { quoteLine } from "../../../tasks/messages/quote.js";
+import { answerQuestion, sendMessages } from "../../../tasks/messages/send.js";
+import { replaceHostArgs } from "../../run/start.js";
 import { print } from "../output.js";
 import { folderOfTask, folderThatHas } from "../repositories.js";
 import { withPortal } from "../session.js";
@@ -18,15 +21,16 @@ export async function tell(
   cwd: string,
   name: string,
   words: string[],
-  { at }: { at?: { path: string; line: number } },
+  { at, hostArgs }: { at?: { path: string; line: number }; hostArgs?: string },
 ): Promise<void> {
   refuseInsidePortal("send a message to an agent");
   const text = await textOf(words);
   await withPortal(await folderOfTask(cwd, name), async (portal) => {
     const task = await findOpenTask(portal.store, name);
     const { taskServices, git } = await portal.context(task);
-    const comment = { text, ...(at && quoteLine(taskServices, task, at.path, at.line)) };
+    const comment = { text, ...(at && (await quoteLine(taskServices, task, at.path, at.line))) };
     const commit = at && (await resolveCommit(git, await refOf(git, task)));
+    if (hostArgs !== undefined) await replaceHostArgs(taskServices, task, splitWords(hostArgs));
     await sendMessages(taskServices, task, currentUser(), [comment], commit ?? null);
     print("Sent. The agent gets it with its next step, and toolcrib tasks shows it as unread until then.");
   });

@@ -91,7 +91,8 @@ async function listIn(folder: string) {
 }
 
 /** The command with which a person meets a need. */
-function commandFor({ kind, id }: Need, task: string): string {
+function commandFor({ kind, id, command }: Need, task: string): string {
+  if (command) return command;
   if (kind === "approval") return id ? `toolcrib approve ${id}` : "";
   if (kind === "question") return `toolcrib answer ${id} TEXT`;
   if (kind === "process" && id) return `toolcrib call process.logs '{"name":"${id}"}' --task ${task}`;
