@@ -2,11 +2,12 @@
 import { execFileSync } from "node:child_process";
 import { chmodSync, copyFileSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
-import { resolve } from "node:path";
+import { basename, resolve } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { gzipSync } from "node:zlib";
 import { build } from "esbuild";
 import { asFunction } from "./as-function.mjs";
+import { chunkFiles } from "./chunk-files.mjs";
 import { writeCodeCache } from "./code-cache.mjs";
 import { MERMAID, writeNotices } from "./notices.mjs";
 
@@ -70,7 +71,9 @@ async function buildCommand() {
     write: false,
   });
   mkdirSync("dist/cli", { recursive: true });
-  for (const { path, text } of result.outputFiles) writeFileSync(path, await asFunction(text));
+  const functions = new Map();
+  for (const { path, text } of result.outputFiles) functions.set(basename(path), await asFunction(text));
+  for (const [name, text] of chunkFiles(functions, result.metafile.outputs)) writeFileSync(`dist/cli/${name}`, text);
   return result;
 }
 

@@ -12,9 +12,9 @@ const DIST = fileURLToPath(new URL("../dist", import.meta.url));
 
 const SAVE_ON_EXIT = `
   process.argv.splice(1, 0, "toolcrib");
-  const { loaded, cacheFileOf, withDefaultFlags } = require(process.env.LAUNCHER);
+  const { files, cacheFileOf, withDefaultFlags } = require(process.env.LAUNCHER);
   process.on("exit", () => {
-    for (const { filename, script } of loaded.values())
+    for (const { filename, script } of files)
       fs.writeFileSync(cacheFileOf(filename), withDefaultFlags(() => script.createCachedData()));
   });`;
 

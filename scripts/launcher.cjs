@@ -3,6 +3,9 @@
 const { readFileSync, statSync } = require("node:fs");
 const { Script } = require("node:vm");
 
+/** The files that have been read, the chunks that they hold, and the exports of the chunks that have been run. */
+const files = [];
+const chunks = {};
 const loaded = new Map();
 
 // A cache's name identifies the exact Node binary. V8 checks only its own version, which many Node builds share, and it
@@ -54,31 +57,35 @@ function withDefaultFlags(action) {
   }
 }
 
+function readChunks(name) {
+  const filename = `${__dirname}/cli/${name.slice(2)}`;
+  const source = sourceOf(filename);
+  const cachedData = cacheOf(filename);
+  // The cache stores this file name for stack traces, so the name must not be a path on the build machine.
+  const script = withDefaultFlags(() => new Script(source, { filename: `toolcrib/cli/${name.slice(2)}`, cachedData }));
+  files.push({ filename, script });
+  Object.assign(chunks, script.runInThisContext());
+}
+
 function load(name) {
   if (!name.startsWith("./")) return withDefaultFlags(() => require(name));
   if (!loaded.has(name)) {
     // Load node:v8 only with the portal's chunk, at the first call, so that the MCP handshake does not wait for it.
     if (growsSlowly && name.startsWith("./portal-")) setFlags = require("node:v8").setFlagsFromString;
-    const filename = `${__dirname}/cli/${name.slice(2)}`;
-    const source = sourceOf(filename);
-    const cachedData = cacheOf(filename);
-    // The cache stores this file name for stack traces, so the name must not be a path on the build machine.
-    const script = withDefaultFlags(
-      () => new Script(source, { filename: `toolcrib/cli/${name.slice(2)}`, cachedData }),
-    );
-    const chunk = { exports: {}, filename, script };
-    loaded.set(name, chunk);
+    if (!chunks[name]) readChunks(name);
+    const start = chunks[name];
+    loaded.set(name, {});
     try {
-      script.runInThisContext()((exports) => (chunk.exports = exports), load, loadLater, filename);
+      start((exports) => loaded.set(name, exports), load, loadLater, `${__dirname}/cli/${name.slice(2)}`);
     } catch (error) {
       loaded.delete(name);
       throw error;
     }
   }
-  return loaded.get(name).exports;
+  return loaded.get(name);
 }
 
 const loadLater = async (name) => load(name);
 
-module.exports = { loaded, cacheFileOf, withDefaultFlags };
+module.exports = { files, cacheFileOf, withDefaultFlags };
 load("./main.js");

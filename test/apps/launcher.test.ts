@@ -9,8 +9,8 @@ describe("the code cache", () => {
   async function rejections(prelude) {
     const script = `${prelude};
       process.argv.splice(1, 0, "toolcrib");
-      const { loaded } = require(${JSON.stringify(BIN)});
-      process.on("exit", () => console.log(JSON.stringify([...loaded.values()].map(({ script }) => script.cachedDataRejected))));`;
+      const { files } = require(${JSON.stringify(BIN)});
+      process.on("exit", () => console.log(JSON.stringify(files.map(({ script }) => script.cachedDataRejected))));`;
     const { stdout } = await run(process.execPath, ["-e", script, "serve"], { cwd: makeFolder().root });
     return [...new Set(JSON.parse(stdout))];
   }
