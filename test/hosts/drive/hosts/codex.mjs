@@ -11,6 +11,8 @@ export default {
 check_for_update_on_startup = false
 analytics.enabled = false
 feedback.enabled = false
+# Several hosts run at once here, so a server may need more than the usual second to start.
+mcp_optional_startup_grace_ms = 30000
 
 [model_providers.standin]
 name = "stand-in"
