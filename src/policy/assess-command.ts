@@ -1,5 +1,5 @@
 import { homedir } from "node:os";
-import { join, relative, resolve } from "node:path";
+import { join, resolve } from "node:path";
 import { isWithin, realLocation } from "../base/files/paths.js";
 import { inheritedEnvironment } from "../base/process/environment.js";
 import { hasPosixShell, showCommand } from "../base/process/process.js";
@@ -8,45 +8,27 @@ import type { Rule } from "../base/settings/rules.js";
 import { clip } from "../base/text.js";
 import type { Action, Assessment, Situation } from "./action.js";
 import { gitCommandsIn, rulingsForRisky } from "./assess-scripts.js";
-import { fromRoot, pathsNamedBy, pathsOf, secretsReadBy } from "./command-files.js";
+import { fromRoot, pathsNamedBy, secretsReadBy } from "./command-files.js";
 import { analyseArgv, analyseScript } from "./commands/analyse.js";
 import type { CommandLine, CommandPart } from "./commands/command.js";
 import { isHumanOnly } from "./commands/human-only.js";
-import { ruleMatches, startsWith } from "./commands/rule-matching.js";
+import { ruleMatches } from "./commands/rule-matching.js";
 import { UNKNOWN_FOLDER } from "./commands/simple-command.js";
 import { mostSevere } from "./effects.js";
 import type { Footprint } from "./footprint.js";
-import { governingAt } from "./governing.js";
 import { askAboutHosts, askAboutLeaving, refusalFor } from "./leaving-sandbox.js";
 import { rulesFor } from "./matching-rules.js";
 import type { RuleContext } from "./ruling.js";
-import {
-  askAbout,
-  askAboutGoverning,
-  askAboutReading,
-  askAboutUnkept,
-  type Ruling,
-  refuse,
-  rule,
-  strictest,
-} from "./ruling.js";
+import { askAbout, askAboutReading, askAboutUnkept, type Ruling, rule, strictest } from "./ruling.js";
 import { toolchainPaths } from "./sandbox/home.js";
 import type { Confinement } from "./sandbox/spec.js";
 import { defaultConfinement } from "./sandbox/spec.js";
 import { inspectParts } from "./scripts/inspect.js";
+import { governingFileRulings, isGitCommand, sharedGitRulings } from "./unconfined-rulings.js";
 
 const MAX_HIDDEN_FILES = 200;
 
 type Command = NonNullable<Footprint["command"]>;
-
-const SHARED_STASH = refuse("git stash", {
-  code: "DENIED",
-  message: "In this shell, git's stash is shared with the user and every other task, so a pop could take their work.",
-  next: "Run the same command with toolcrib's shell.run, where this task has a stash of its own. Or commit instead.",
-});
-
-const isGitCommand = ({ spellings }: CommandPart, name: string) =>
-  spellings.some((words) => startsWith(words, ["git", name]));
 
 /** One ruling for each program in the command line, in order, followed by any rulings on the line as a whole. */
 function rulingsForLine(
@@ -74,20 +56,6 @@ function rulingsForLine(
     );
   }
   return rulings.length > 0 ? rulings : [rule(tool, `run ${fullLine}`, "read", general, context)];
-}
-
-/** Outside the sandbox, nothing stops a command from changing a governing file, so naming one needs approval. */
-async function governingFileRulings(parts: CommandPart[], cwd: string, root: string, situation: Situation) {
-  const governing = [...(await situation.governing()), ".git/hooks", ".git/config"];
-  const onlyReads = (part: CommandPart) => part.effect === "read" || (part.plain && isGitCommand(part, "add"));
-  const paths = parts.flatMap((part) =>
-    pathsOf(part, [...part.writes, ...(onlyReads(part) ? [] : part.operands)], cwd),
-  );
-  const touched = paths.flatMap((path) => (isWithin(root, path) && governingAt(relative(root, path), governing)) || []);
-  const rulings = [...new Set(touched)].map((path) => askAboutGoverning(`a command that names ${path}`, path));
-  return parts.some((part) => part.changesGitSettings)
-    ? [...rulings, askAboutGoverning("a command that changes git's settings", ".git/config")]
-    : rulings;
 }
 
 /** What the sandbox shows of the home folder, and so what a command may read there without asking. */
@@ -149,10 +117,6 @@ export async function assessCommand(
   const ifInside = judge(sandbox.on && wanted !== false);
   const refusal = refusalFor(action, situation, sandbox, wanted);
   if (refusal) return { effect: ifInside.effect, rulings: [refusal] };
-  const stashParts = task === null ? [] : analysis.parts.filter((part) => isGitCommand(part, "stash"));
-  // A task has its own stash only where toolcrib runs the command.
-  if (runsInHost && !sandbox.on && stashParts.some(({ effect }) => effect !== "read"))
-    return { effect: ifInside.effect, rulings: [SHARED_STASH] };
   const needsOutside =
     sandbox.on &&
     !required &&
@@ -182,6 +146,8 @@ export async function assessCommand(
   }
   if (inside || confinesOnlyHooks) rulings.push(...askAboutHosts(action, situation, onlyInstalls));
   if (!inside && effect !== "read") rulings.push(...(await governingFileRulings(parts, cwd, checkout.root, situation)));
+
+  if (runsInHost && !sandbox.on && task !== null) rulings.push(...sharedGitRulings(parts, fullLine));
 
   const changed = effect === "read" ? [] : pathsNamedBy(parts, cwd, checkout.root);
   if (changed.length > 0) rulings.push(...askAboutUnkept(await situation.unkept(changed)));
@@ -221,7 +187,7 @@ export async function assessCommand(
     rulings,
     confinement: inside || confinesOnlyHooks ? confinement : undefined,
     confinesOnlyHooks,
-    usesStash: stashParts.length > 0 && process.platform !== "win32",
+    usesStash: task !== null && process.platform !== "win32" && parts.some((part) => isGitCommand(part, "stash")),
     leavesSandbox: sandbox.on && !inside,
     gitCommands: gitCommandsIn(
       [...severe.map((part) => ({ part, cwd })), ...risky],

@@ -179,15 +179,16 @@ test("a command that names a path which toolcrib cannot open gets no opinion", a
 });
 
 test("changing git's settings or moving a branch asks, and reading the settings or staging a governing file does not", async () => {
-  const { agent } = await hooked("claude", "", { ".envrc": "" });
+  const { agent, start } = await hooked("claude", "", { ".envrc": "" });
   const asked = [
     "git config core.hooksPath /dev/null",
     "git config --global --unset user.name",
     "git remote set-url origin elsewhere",
-    "git update-ref refs/heads/main HEAD",
-    "git branch -f other HEAD",
   ];
   for (const command of asked) expect((await agent.propose(command)).decision, command).toBe("ask");
+  const inTask = hostSession("claude", (await start("Own")).path, { session: "two" });
+  for (const command of ["git update-ref refs/heads/main HEAD", "git branch -f other HEAD"])
+    expect((await inTask.propose(command)).decision, command).toBe("ask");
   const ordinary = [
     "git config --get user.name",
     "git config --global user.name",

@@ -4,7 +4,7 @@ import type { Word } from "./word.js";
 
 /** What a program does with its arguments. */
 export interface Classification
-  extends Pick<CommandPart, "effect" | "searches" | "network" | "outside" | "staysInCheckout" | "changesGitSettings"> {
+  extends Pick<CommandPart, "effect" | "searches" | "network" | "outside" | "staysInCheckout" | "changesShared"> {
   /** The files whose content the program uses. If absent, any argument may be such a file. */
   operands?: Word[];
   /** The arguments from the subcommand on, without the options before it: `push` for `git -C a push`. */

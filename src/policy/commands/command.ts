@@ -34,8 +34,8 @@ export interface CommandPart {
   outside?: true | undefined;
   /** Set for a git command that changes only its checkout's own files, index, branch or stash. A task's sandbox allows it. */
   staysInCheckout?: true;
-  /** Set for a command such as `git config a b`, which changes a governing file without naming it. */
-  changesGitSettings?: true;
+  /** Set for a git command that changes what all checkouts share, as `git config a b` and `git branch -f a` do. */
+  changesShared?: "settings" | "branch";
 }
 
 export interface CommandLine {

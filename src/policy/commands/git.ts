@@ -53,8 +53,7 @@ const DISCARDS = new Map(
     restore: (args) =>
       !has(parseArguments(args, grammar("-s= --source=")), "-S --staged") || mentions(args, "-W --worktree"),
     stash: (args) => firstIs(args, "drop clear"),
-    branch: (args) => mentions(args, "-D -f --force"),
-    "update-ref": () => true,
+    branch: (args) => mentions(args, "-D") || (mentions(args, "-d --delete") && mentions(args, "-f --force")),
     worktree: (args) => firstIs(args, "remove") && mentions(args, "-f --force"),
     reflog: (args) => firstIs(args, "expire delete drop"),
   }),
@@ -67,7 +66,7 @@ function classifyConfig(args: Word[]): Classification {
     mentions(args, "-e --edit --unset-all --remove-section") || firstIs(args, "edit") || parsed.positionals.length > 1;
   if (shows || !edits) return EXECUTE;
   // A file that is named is judged as any other.
-  return has(parsed, "-f --file") ? OUTSIDE : { ...OUTSIDE, changesGitSettings: true };
+  return has(parsed, "-f --file") ? OUTSIDE : { ...OUTSIDE, changesShared: "settings" };
 }
 
 function classifySubcommand(name: string, args: Word[]): Classification {
@@ -76,7 +75,9 @@ function classifySubcommand(name: string, args: Word[]): Classification {
   if (DISCARDS.get(name)?.(args)) return DESTRUCTIVE;
   if (name === "push" || name === "send-email" || name === "send-pack") return PUBLISH;
   if (name === "config") return classifyConfig(args);
-  if (name === "remote" && firstIs(args, "set-url")) return { ...OUTSIDE, changesGitSettings: true };
+  if (name === "remote" && firstIs(args, "set-url")) return { ...OUTSIDE, changesShared: "settings" };
+  if (name === "update-ref" || (name === "branch" && mentions(args, "-f --force")))
+    return { ...OUTSIDE, changesShared: "branch" };
   if (name === "apply") return mentions(args, "-3 --3way --index --cached") ? OUTSIDE : EXECUTE;
   if (NEEDS_OUTSIDE.includes(name)) return OUTSIDE;
   return GIT_READS.has(name) ? EXECUTE : UNFAMILIAR;

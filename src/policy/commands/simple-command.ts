@@ -128,7 +128,7 @@ function makePart(
     operands: toOperands(operands),
     writes: [],
     ...(classification.staysInCheckout && { staysInCheckout: true }),
-    ...(classification.changesGitSettings && { changesGitSettings: true }),
+    ...(classification.changesShared && { changesShared: classification.changesShared }),
     ...(classification.searches && { searches: classification.searches }),
     ...(classification.network && !isDowngraded && { network: true }),
     ...((classification.outside || (classification.network && isDowngraded)) && { outside: true }),
