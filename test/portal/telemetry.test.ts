@@ -273,9 +273,9 @@ describe("the command", () => {
   test("toolcrib call exports its span, and loads none of that code without the variables", async () => {
     const script = `
       process.argv.splice(1, 0, "toolcrib");
-      const { loaded } = require(${JSON.stringify(BIN)});
+      const { files } = require(${JSON.stringify(BIN)});
       const isTelemetry = ({ filename }) => /opentelemetry|execute_tool|x-protobuf/.test(fs.readFileSync(filename, "utf8"));
-      process.on("exit", () => console.error([...loaded.values()].some(isTelemetry)));`;
+      process.on("exit", () => console.error(files.some(isTelemetry)));`;
     const { env, spans } = await collector();
     const callWith = (given) =>
       run(process.execPath, ["-e", script, "call", "fs.list", "--json"], { cwd: makeFolder().root, env: given });

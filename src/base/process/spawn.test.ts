@@ -17,7 +17,7 @@ test("the built command can load its code for Windows", () => {
   function load(name) {
     if (!name.startsWith("./")) return createRequire(import.meta.url)(name);
     const chunk = {};
-    runInThisContext(readFileSync(folder + name, "utf8"))((exports) => Object.assign(chunk, { exports }), load);
+    runInThisContext(readFileSync(folder + name, "utf8"))[name]((exports) => Object.assign(chunk, { exports }), load);
     return chunk.exports;
   }
   const name = readdirSync(folder).find((file) => /^windows-spawn-.*\.js$/.test(file));
