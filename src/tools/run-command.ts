@@ -55,8 +55,9 @@ function withoutSecretLines(result: ProcessResult, argv: string[]): ProcessResul
   };
 }
 
-/** Git's search, or its history through a pipe. Either can print a file's lines without saying which file they are from. */
-const MAY_DROP_FILE_NAMES = /\bgit\b[^|]{0,500}\b(grep\b|(log|show|diff|cat-file|whatchanged)\b[^|]{0,500}\|)/;
+/** Git's history through a pipe, or its search without names. Either can print a file's lines without saying which it is. */
+const MAY_DROP_FILE_NAMES =
+  /\bgit\b[^|]{0,500}\b((grep|log|show|diff|cat-file|whatchanged)\b[^|]{0,500}\|(?!\|)|grep\b[^|]{0,500} -(\w*h|-heading))/;
 
 export async function runCommand(
   argv: string[],
@@ -74,8 +75,8 @@ export async function runCommand(
   if (context.effect !== "read") await context.taskServices.learnSecrets(context.root);
   const shown = withoutSecretLines(result, argv);
   if (MAY_DROP_FILE_NAMES.test(argv.join(" "))) {
-    const { secretsInGitOutput } = await import("../policy/secrets/read-secret-files.js");
-    context.hide(await secretsInGitOutput(shown.stdout.text, context.taskServices.repository.main));
+    const { earlierSecretsIn } = await import("../policy/secrets/earlier-secrets.js");
+    context.hide(await earlierSecretsIn(shown.stdout.text, context.taskServices.repository.main));
   }
   const data = commandData(shown, context);
   // A program may catch the signal and exit with 0, though it did not finish.

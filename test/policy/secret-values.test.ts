@@ -162,8 +162,11 @@ test("an earlier value is masked where git's output no longer names its file, an
     "README.md": "DB_PASSWORD=choose-your-own\n",
   });
   commitIn(repository, ".env", "");
+  repository.write("README.md", "DB_PASSWORD=choose-your-own\nSORT_KEY=created_at\n");
+  expect((await repository.ok("shell.run", { command: "git diff | head -40" })).text).toContain("SORT_KEY=created_at");
   for (const command of [
     "git log -p --graph --color=always | grep PASSW",
+    "git log -p --word-diff | cat -n | grep PASSW",
     "git grep -h PASSWORD HEAD~1 -- README.md .",
   ]) {
     let { status, data } = await repository.call("shell.run", { command });

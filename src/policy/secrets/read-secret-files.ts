@@ -1,6 +1,5 @@
 import { basename, join } from "node:path";
 import { escape as encodeUri } from "node:querystring";
-import { stripVTControlCharacters } from "node:util";
 import { writeAtomically } from "../../base/files/atomic.js";
 import { entryAt } from "../../base/files/paths.js";
 import { readSmallText } from "../../base/formats/small-text.js";
@@ -16,7 +15,7 @@ const MAX_VALUES = 1000;
 const CACHE_MS = 3_600_000;
 const MIN_LINE_LENGTH = 16;
 
-function valuesOf(path: string, text: string): string[] {
+export function valuesOf(path: string, text: string): string[] {
   const name = basename(path);
   const keyLines = PRIVATE_KEY_START.test(text) ? (text.match(/^[A-Za-z\d+/]{40,}=*$/gm) ?? []) : [];
   // A file such as `master.key` is nothing but its secret.
@@ -31,7 +30,7 @@ function valuesOf(path: string, text: string): string[] {
 }
 
 /** The positions of those `values` that stand in an ordinary file of the main checkout's last commit. They are no secret. */
-async function publicAmong(values: string[], mainCheckout: string): Promise<number[]> {
+export async function publicAmong(values: string[], mainCheckout: string): Promise<number[]> {
   const search = [
     "grep",
     "-I",
@@ -52,20 +51,6 @@ async function publicAmong(values: string[], mainCheckout: string): Promise<numb
     .flatMap(([, path = "", line = ""]) => (isSecretFile(path) || mayBeSecretFile(path) ? [] : line))
     .join("\n");
   return values.flatMap((value, index) => (ordinary.includes(value) ? index : []));
-}
-
-/** A line as in a .env file, perhaps after the marks of a diff or a graph, or after a path and a line number. */
-const VARIABLE_LINE = /^(?:[-+|*/\\ ]*|\S{0,300}[:-])(?:export )?([A-Z][A-Z\d_]{0,100}=[^$`(\n]{1,500})$/gm;
-
-/**
- * The secrets in lines that git has printed from a file whose name is not shown, as after `git log -p | grep KEY`. They may be
- * from an earlier version of a secret file, and so be in no file now.
- */
-export async function secretsInGitOutput(output: string, mainCheckout: string): Promise<string[]> {
-  const lines = [...stripVTControlCharacters(output).matchAll(VARIABLE_LINE)].map(([, line]) => line);
-  const values = secretValuesIn(lines.join("\n")).slice(0, MAX_VALUES);
-  const known = values.length > 0 ? await publicAmong(values, mainCheckout) : [];
-  return values.filter((_value, index) => !known.includes(index));
 }
 
 const inJson = (value: string) => JSON.stringify(value).slice(1, -1);
