@@ -179,7 +179,7 @@ test("a command that names a path which toolcrib cannot open gets no opinion", a
 });
 
 test("changing git's settings or moving a branch asks, and reading the settings or staging a governing file does not", async () => {
-  const { agent, start } = await hooked("claude", "", { ".envrc": "" });
+  const { agent, start } = await hooked("claude");
   const asked = [
     "git config core.hooksPath /dev/null",
     "git config --global --unset user.name",
@@ -187,13 +187,16 @@ test("changing git's settings or moving a branch asks, and reading the settings 
   ];
   for (const command of asked) expect((await agent.propose(command)).decision, command).toBe("ask");
   const inTask = hostSession("claude", (await start("Own")).path, { session: "two" });
-  for (const command of ["git update-ref refs/heads/main HEAD", "git branch -f other HEAD"])
+  for (const command of [
+    "git update-ref refs/heads/main HEAD",
+    "git branch -f other HEAD",
+    "git checkout -B main",
+    "git switch -C main",
+    "git fetch . HEAD:other",
+  ])
     expect((await inTask.propose(command)).decision, command).toBe("ask");
-  const ordinary = [
-    "git config --get user.name",
-    "git config --global user.name",
-    "git add ai-workspace.toml",
-    "grep -rl a .",
-  ];
+  for (const command of ["git fetch origin main", "git checkout -b other"])
+    expect(await inTask.propose(command), command).toEqual(NO_OPINION);
+  const ordinary = ["git config --get user.name", "git config --global user.name", "git add ai-workspace.toml"];
   for (const command of ordinary) expect(await agent.propose(command), command).toEqual(NO_OPINION);
 });

@@ -59,6 +59,25 @@ const DISCARDS = new Map(
   }),
 );
 
+/** A refspec such as `main:main` writes to a branch. The first argument, the remote, may have a colon too. */
+const fetchesIntoBranch = (args: Word[]) =>
+  args
+    .filter((word) => !isOption(word))
+    .slice(1)
+    .some(({ text }) => /:(?!refs\/(remotes|tags)\/)./.test(text));
+
+/** For each subcommand, a test of whether its arguments would set a branch other than the current one to a commit. */
+const MOVES_BRANCH = new Map(
+  Object.entries<(args: Word[]) => boolean>({
+    "update-ref": () => true,
+    branch: (args) => mentions(args, "-f -M -C --force"),
+    checkout: (args) => mentions(args, "-B"),
+    switch: (args) => mentions(args, "-C --force-create"),
+    fetch: fetchesIntoBranch,
+    pull: fetchesIntoBranch,
+  }),
+);
+
 function classifyConfig(args: Word[]): Classification {
   const parsed = parseArguments(args, grammar("-f= -t= --file= --blob= --type= --default= --comment="));
   const shows = mentions(args, "-l --list --get-all --get-regexp --get-urlmatch") || firstIs(args, "get list");
@@ -76,8 +95,7 @@ function classifySubcommand(name: string, args: Word[]): Classification {
   if (name === "push" || name === "send-email" || name === "send-pack") return PUBLISH;
   if (name === "config") return classifyConfig(args);
   if (name === "remote" && firstIs(args, "set-url")) return { ...OUTSIDE, changesShared: "settings" };
-  if (name === "update-ref" || (name === "branch" && mentions(args, "-f --force")))
-    return { ...OUTSIDE, changesShared: "branch" };
+  if (MOVES_BRANCH.get(name)?.(args)) return { ...OUTSIDE, changesShared: "branch" };
   if (name === "apply") return mentions(args, "-3 --3way --index --cached") ? OUTSIDE : EXECUTE;
   if (NEEDS_OUTSIDE.includes(name)) return OUTSIDE;
   return GIT_READS.has(name) ? EXECUTE : UNFAMILIAR;

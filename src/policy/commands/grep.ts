@@ -61,8 +61,7 @@ export const grep: Classifier = (args) => {
     has(parsed, "-r -R -d --recursive --dereference-recursive --directories"),
   );
   const files = readings.flatMap((parsed) => searched(parsed, recursive ? CURRENT_FOLDER : []));
-  const showsOnlyNames = readings.every((parsed) => has(parsed, "-l -L --files-with-matches --files-without-match"));
-  if (!recursive || showsOnlyNames) return read(files);
+  if (!recursive) return read(files);
   return { ...read(files), searches: readings.every(includesOnlySource) ? "source" : "everything" };
 };
 
