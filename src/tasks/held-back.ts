@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { entryAt } from "../base/files/paths.js";
+import { lfsFiles } from "../base/git/filters.js";
 import type { Git } from "../base/git/git.js";
 import { untrackedFiles } from "../base/git/git.js";
 import type { ChangedFile, GitStatus } from "../base/git/status.js";
@@ -12,10 +13,8 @@ export const MAX_COMMITTED_BYTES = 50 * MIB;
 /** Filters `paths` down to the files that are too large to commit. Files that Git LFS stores are fine. */
 async function tooLarge(git: Git, paths: string[]): Promise<string[]> {
   const large = paths.filter((path) => (entryAt(join(git.root, path))?.size ?? 0) > MAX_COMMITTED_BYTES);
-  if (large.length === 0) return large;
-  // Git prints three fields for each file: its path, the attribute and the value.
-  const fields = (await git.output(["check-attr", "-z", "--stdin", "filter"], { stdin: large.join("\0") })).split("\0");
-  return large.filter((_path, index) => fields[index * 3 + 2] !== "lfs");
+  const inLfs = await lfsFiles(git, large);
+  return large.filter((path) => !inLfs.includes(path));
 }
 
 /** The changed files that are committed only with a person's approval: new secret files, and very large ones. */

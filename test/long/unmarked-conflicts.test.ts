@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { which } from "../../src/base/process/which.js";
 import { commitIn, withTasks } from "../support/tasks.js";
 
 /** Twenty lines, of which `edits` replaces some by their number. */
@@ -95,4 +96,32 @@ test("a conflict that git has resolved as it was before is not called marked", a
   expect((await task.fails("CONFLICT", "task.sync")).message).toContain("resolved deps.lock as it was before");
   await task.ok("task.sync");
   expect(readFileSync(join(task.path, "deps.lock"), "utf8")).toBe(lines({ 19: "both" }));
+});
+
+test("a conflict in Git LFS waits for a decision, since its markers are in the pointer", async ({ skip }) => {
+  skip(!which("git-lfs", { cwd: "/" }), "it needs git-lfs");
+  const repository = await withTasks("", { ".gitattributes": "deps.lock filter=lfs merge=lfs -text\n" });
+  repository.git("lfs", "install", "--local");
+  commitIn(repository, "deps.lock", "base\n");
+  const task = await repository.start("Work");
+  await task.ok("fs.read", { path: "deps.lock" });
+  await task.deliver("deps.lock", "task\n");
+  commitIn(repository, "deps.lock", "main\n");
+  await expectUndecided(task);
+  await task.ok("shell.run", { command: "git checkout --theirs deps.lock && git add deps.lock" });
+  await task.ok("task.sync");
+  expect(readFileSync(join(task.path, "deps.lock"), "utf8")).toBe("main\n");
+});
+
+test("a patch's conflict is resolved by an edit, whatever an earlier rebase has left", async () => {
+  const { repository, task } = await diverged("");
+  await task.ok("task.sync", { rebase: true });
+  const git = (...args) => repository.git("-C", task.path, ...args);
+  repository.write(".git/mine.patch", `${git("show", "HEAD")}\n`);
+  await task.ok("fs.edit", { path: "deps.lock", old: "task", new: "other" });
+  await task.ok("git.commit", { message: "Other" });
+  expect(() => git("apply", "--3way", repository.path(".git/mine.patch"))).toThrow("conflicts");
+  await task.ok("fs.read", { path: "deps.lock" });
+  await task.ok("fs.write", { path: "deps.lock", content: lines({ 19: "both" }) });
+  expect((await task.ok("git.commit", { message: "Both" })).files).toEqual(["deps.lock"]);
 });

@@ -1,15 +1,12 @@
 // Git holds the files of git-crypt encrypted, so a diff calls them binary. They are secret, so no diff of toolcrib's decrypts them.
 
 import { splitDiff } from "../formats/diff-headers.js";
+import { filesWithFilter } from "./filters.js";
 import type { Git } from "./git.js";
 
 /** Those of `paths` that git-crypt encrypts, with its default key or a named one. */
-export async function encryptedFiles(git: Git, paths: string[]): Promise<string[]> {
-  if (paths.length === 0) return [];
-  // Git prints three fields for each file: its path, the attribute and the value.
-  const fields = (await git.output(["check-attr", "-z", "--stdin", "filter"], { stdin: paths.join("\0") })).split("\0");
-  return fields.filter((_path, index) => index % 3 === 0 && fields[index + 2]?.startsWith("git-crypt"));
-}
+export const encryptedFiles = (git: Git, paths: string[]): Promise<string[]> =>
+  filesWithFilter(git, paths, /^git-crypt/);
 
 /** `command` is the git command that shows the change decrypted. */
 export const encryptedNote = (command: string): string =>

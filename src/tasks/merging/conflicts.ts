@@ -4,9 +4,10 @@ import { ToolError } from "../../base/errors.js";
 import { sniff } from "../../base/files/media.js";
 import { entryAt } from "../../base/files/paths.js";
 import { encryptedFiles } from "../../base/git/encrypted.js";
+import { lfsFiles } from "../../base/git/filters.js";
 import { type Git, LITERAL, pathsIn } from "../../base/git/git.js";
 import { addCommand, mayBeSparse } from "../../base/git/sparse.js";
-import type { ChangedFile, GitStatus } from "../../base/git/status.js";
+import { type ChangedFile, type GitStatus, operationInProgress } from "../../base/git/status.js";
 import { listPaths, MIB } from "../../base/text.js";
 import { isSecretFile, mayBeSecretFile } from "../../policy/secrets/secret-files.js";
 
@@ -36,7 +37,9 @@ const hasMarkers = (git: Git, path: string, isConflicted = true) =>
 async function markedByGit(git: Git, paths: string[], ours: Map<string, string>): Promise<string[]> {
   if (paths.length === 0) return [];
   // AUTO_MERGE is the tree that git wrote to the worktree, before anyone edited it.
-  if ((await git.attempt(["rev-parse", "--verify", "--quiet", "AUTO_MERGE"])).exitCode === 0) {
+  // It outlives its merge, so it says nothing about a later conflict of a patch or a stash.
+  const { inProgress = "am" } = await operationInProgress(git);
+  if (inProgress !== "am" && (await git.attempt(["rev-parse", "--verify", "--quiet", "AUTO_MERGE"])).exitCode === 0) {
     const grep = ["grep", "--no-color", "--no-recurse-submodules", "-lzE", "^<{7,} ", "AUTO_MERGE", "--"];
     const { stdout } = await git.attempt([...grep, ...paths.map((path) => LITERAL + path)]);
     return pathsIn(stdout.text).map((found) => found.slice("AUTO_MERGE:".length));
@@ -65,7 +68,11 @@ async function undecidedFiles(git: Git, conflicted: string[]): Promise<string[]>
   // Deleting a file is a decision, but in a sparse checkout git itself may have taken it off the disk.
   const mayBeHidden = (path: string) => (ours.has(path) || theirs.has(path)) && mayBeSparse(git);
   const open = conflicted.filter((path) => entryAt(join(git.root, path)) || mayBeHidden(path));
-  const texts = open.filter((path) => ours.has(path) && theirs.has(path) && textAt(git, path) !== undefined);
+  // In Git LFS, the markers are in the pointer to the file. Editing them away would leave that pointer in the file's place.
+  const inLfs = await lfsFiles(git, open);
+  const texts = open.filter(
+    (path) => !inLfs.includes(path) && ours.has(path) && theirs.has(path) && textAt(git, path) !== undefined,
+  );
   const marked = new Set(await markedByGit(git, texts, ours));
   return open.filter((path) => !marked.has(path));
 }
@@ -79,8 +86,14 @@ async function howToDecide(git: Git): Promise<string> {
 /** Throws if a conflict looks unresolved. Call it before staging, because staging marks every conflict as resolved. */
 export async function refuseUnresolved(git: Git, { files, inProgress }: GitStatus): Promise<void> {
   const conflicted = files.filter(({ status }) => status === "conflicted");
+  const inLfs = await lfsFiles(
+    git,
+    conflicted.map(({ path }) => path),
+  );
   refuseFiles(
-    (inProgress ? files : conflicted).filter(({ path, status }) => hasMarkers(git, path, status === "conflicted")),
+    (inProgress ? files : conflicted).filter(
+      ({ path, status }) => !inLfs.includes(path) && hasMarkers(git, path, status === "conflicted"),
+    ),
     (names) => `Conflict markers remain in ${names}.`,
     "Resolve them with fs.edit, then repeat this call.",
   );
@@ -99,7 +112,8 @@ export async function refuseUnresolved(git: Git, { files, inProgress }: GitStatu
 /** Says what git has left in the conflicted `files` as it stopped, and how to resolve each kind. */
 export async function describeConflicts(git: Git, files: string[]) {
   const undecided = await undecidedFiles(git, files);
-  const marked = files.filter((path) => hasMarkers(git, path));
+  const inLfs = await lfsFiles(git, files);
+  const marked = files.filter((path) => !inLfs.includes(path) && hasMarkers(git, path));
   const unmarked = undecided.filter((path) => !marked.includes(path));
   const reused = files.filter(
     (path) => entryAt(join(git.root, path)) && !marked.includes(path) && !unmarked.includes(path),
