@@ -55,7 +55,8 @@ const CLAIM_CHANGES = `update changes set step = ?1 from steps
 
 /** Brings the database up to date with the calls of hosts' own tools that have ended. */
 export function recordEndings(db: CheckpointDatabase, stateFolder: string): Promise<void> {
-  const end = "update steps set runningUntil = ? where id = ? and (runningUntil is not null or ?)";
+  // Only a call that has run can end later than was noted before. `min` leaves a step that is over as it is.
+  const end = "update steps set runningUntil = iif(?3, ?1, min(runningUntil, ?1)) where id = ?2";
   return takeEndings(stateFolder, (step, time, hasRun) =>
     db.transaction(() => {
       db.run(end, time, step, Number(hasRun));

@@ -168,9 +168,8 @@ describe.each([
   test("a person's edit stays theirs if the command never runs", async () => {
     const { agent, write, ok } = await waiting();
     write("mine.txt", "mine");
-    expect((await ok("checkpoint.list")).checkpoints).toMatchObject([{ files: ["agent.txt"] }]);
-    await ok("shell.run", { command: "touch scanned" });
     await agent.fire("prompt");
+    expect((await ok("checkpoint.list")).checkpoints).toMatchObject([{ files: ["agent.txt"] }]);
     expect((await ok("git.commit", { message: "Write" })).leftOut).toEqual(["mine.txt"]);
   });
 
