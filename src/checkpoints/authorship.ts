@@ -1,8 +1,8 @@
 import type { Git } from "../base/git/git.js";
-import { gitIn, outputBytes } from "../base/git/git.js";
+import { gitIn, LITERAL, outputBytes } from "../base/git/git.js";
 import type { History, Version } from "./history.js";
 import type { JournalEntry } from "./journal.js";
-import { entriesOfPaths, headsOfSteps } from "./journal.js";
+import { entriesOfPaths, headsOfSteps, isInCalls, startOfStep } from "./journal.js";
 import { currentHead } from "./scanning/head.js";
 import { contentId } from "./storage/contents.js";
 
@@ -43,11 +43,21 @@ async function idOnDisk(git: Git, name: string): Promise<string | undefined> {
 
 const stagedName = (path: string) => `:0:${path}`;
 
-/** Whether the version of a file that is staged, with the id `staged`, is empty or one that a call has written. */
-async function isStagedByCalls(git: Git, path: string, staged: string, entries: JournalEntry[]): Promise<boolean> {
-  const written = entries.flatMap(({ step, after }) => (step !== null && after?.content) || []);
-  const harmless = new Set<string | undefined>([contentId(Buffer.alloc(0)), ...written]);
-  return harmless.has(staged) || harmless.has(await idOnDisk(git, stagedName(path)));
+/** When the version of a file that is staged was written to disk, or 0 if git does not know. */
+async function writtenAt(git: Git, path: string): Promise<number> {
+  const entry = await git.output(["ls-files", "--debug", "--", LITERAL + path]);
+  const [, seconds = 0, nanoseconds = 0] = /ctime: (\d+):(\d+)/.exec(entry) ?? [];
+  return Number(seconds) * 1000 + Number(nanoseconds) / 1e6;
+}
+
+/** Whether the staged version of a file, with the id `staged`, is the work of calls, or is kept by one's checkpoint. */
+async function isStagedByCalls(history: History, git: Git, staged: string, path: string, entries: JournalEntry[]) {
+  const id = (await idOnDisk(git, stagedName(path))) ?? staged;
+  // `git add --intent-to-add` stages an empty file.
+  if (id === contentId(Buffer.alloc(0)) || isInCalls(history, id)) return true;
+  // One command can write a file, stage it and write it again, so that no scan sees the version in between.
+  const first = entries.find(({ step }) => step !== null)?.step;
+  return (await writtenAt(git, path)) >= startOfStep(history.db, first ?? 0);
 }
 
 /** Finds who has changed each of `paths` since HEAD. The checkout must have just been scanned. */
@@ -75,7 +85,12 @@ export async function authorsOf(history: History, paths: string[]): Promise<Map<
     if (onDisk) author = authorSince(own, [committed, onDisk]);
     // A person's version may be only in the index, where no checkpoint keeps it, and a commit would replace it.
     const staged = ids.get(stagedName(path));
-    if (author === "calls" && staged && staged !== committed && !(await isStagedByCalls(git, path, staged, own)))
+    if (
+      author === "calls" &&
+      staged &&
+      staged !== committed &&
+      !(await isStagedByCalls(history, git, staged, path, own))
+    )
       author = "both";
     authors.set(path, author);
   }

@@ -167,3 +167,15 @@ export const checkoutsWithUnfinishedSteps = (db: CheckpointDatabase, time: numbe
       time,
     )
     .map(({ root }) => root);
+
+/** Whether a call has written, moved or replaced a file with this content in the checkout. */
+export const isInCalls = ({ db, id }: History, content: string): boolean =>
+  db.get(
+    "select 1 from changes where checkout = ? and step is not null and ? in (contentBefore, contentAfter)",
+    id,
+    content,
+  ) !== undefined;
+
+/** When a step began. A step that retention has deleted counts as not yet begun. */
+export const startOfStep = (db: CheckpointDatabase, step: number): number =>
+  db.get<Step>("select startedAt from steps where id = ?", step)?.startedAt ?? Number.POSITIVE_INFINITY;

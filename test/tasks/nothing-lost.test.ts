@@ -239,6 +239,9 @@ describe("git.commit", () => {
     await ok("shell.run", { command });
     await ok("shell.run", { command: "echo more >> a; echo more >> b.bat" });
     expect((await ok("git.commit", { message: "Mine" })).files).toEqual(["a", "b.bat", "c"]);
+
+    await ok("shell.run", { command: "sleep 0.05; git mv a d; echo moved >> d; echo 1 > c; git add c; echo 2 > c" });
+    expect((await ok("git.commit", { message: "Move" })).files).toEqual(["a", "c", "d"]);
   });
 
   test("refuses a folder that is a repository of its own, since its files would be missing", async () => {
