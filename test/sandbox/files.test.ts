@@ -100,7 +100,7 @@ describe.skipIf(!sandbox.on)("in the sandbox (skipped without bubblewrap)", () =
       const [, job] = /sandboxed '?([^\s;']+)/.exec((await agent.propose(command)).args.command);
       return (await toolcrib(root, ["sandboxed", job])).stderr;
     }
-    expect(await stderrOf("touch /usr/outside")).toMatch(/no writes outside the checkout.*sandbox: false/);
+    expect(await stderrOf("touch /usr/outside")).toMatch(/no writes outside the checkout.*ask the user\.\n$/);
     expect(await stderrOf("touch missing/a")).not.toContain("sandbox");
   });
 
