@@ -38,8 +38,9 @@ async function markedByGit(git: Git, paths: string[], ours: Map<string, string>)
   if (paths.length === 0) return [];
   // AUTO_MERGE is the tree that git wrote to the worktree, before anyone edited it.
   // It outlives its merge, so it says nothing about a later conflict of a patch or a stash.
-  const { inProgress = "am" } = await operationInProgress(git);
-  if (inProgress !== "am" && (await git.attempt(["rev-parse", "--verify", "--quiet", "AUTO_MERGE"])).exitCode === 0) {
+  const { inProgress } = await operationInProgress(git);
+  const isMerging = inProgress !== undefined && inProgress !== "am";
+  if (isMerging && (await git.attempt(["rev-parse", "--verify", "--quiet", "AUTO_MERGE"])).exitCode === 0) {
     const grep = ["grep", "--no-color", "--no-recurse-submodules", "-lzE", "^<{7,} ", "AUTO_MERGE", "--"];
     const { stdout } = await git.attempt([...grep, ...paths.map((path) => LITERAL + path)]);
     return pathsIn(stdout.text).map((found) => found.slice("AUTO_MERGE:".length));
@@ -86,10 +87,8 @@ async function howToDecide(git: Git): Promise<string> {
 /** Throws if a conflict looks unresolved. Call it before staging, because staging marks every conflict as resolved. */
 export async function refuseUnresolved(git: Git, { files, inProgress }: GitStatus): Promise<void> {
   const conflicted = files.filter(({ status }) => status === "conflicted");
-  const inLfs = await lfsFiles(
-    git,
-    conflicted.map(({ path }) => path),
-  );
+  const paths = conflicted.map(({ path }) => path);
+  const inLfs = await lfsFiles(git, paths);
   refuseFiles(
     (inProgress ? files : conflicted).filter(
       ({ path, status }) => !inLfs.includes(path) && hasMarkers(git, path, status === "conflicted"),
@@ -98,10 +97,7 @@ export async function refuseUnresolved(git: Git, { files, inProgress }: GitStatu
     "Resolve them with fs.edit, then repeat this call.",
   );
   if (conflicted.length === 0) return;
-  const undecided = await undecidedFiles(
-    git,
-    conflicted.map(({ path }) => path),
-  );
+  const undecided = await undecidedFiles(git, paths);
   refuseFiles(
     conflicted.filter(({ path }) => undecided.includes(path)),
     (names) => `These have a conflict that markers cannot show: ${names}.`,

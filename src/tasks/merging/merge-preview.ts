@@ -12,6 +12,11 @@ import { squashedInto } from "../squashes.js";
 import { requireTarget } from "./deliver.js";
 import { upstreamCommits } from "./upstream.js";
 
+async function deliveryOnto(services: TaskServices, task: Task, tip: string, head: string, checks: Check[]) {
+  const present = [tip, ...(await squashedInto(services, task, tip))];
+  return deliveryOf(services, { kind: "merge", into: task.target, to: head }, present, checks);
+}
+
 /** What merging `head` would add to the task's target. */
 export async function mergeDelivery(
   services: TaskServices,
@@ -19,16 +24,14 @@ export async function mergeDelivery(
   head: string,
   checks: Check[],
 ): Promise<Delivery> {
-  const tip = await requireTarget(services, task);
-  const present = [tip, ...(await squashedInto(services, task, tip))];
-  return deliveryOf(services, { kind: "merge", into: task.target, to: head }, present, checks);
+  return deliveryOnto(services, task, await requireTarget(services, task), head, checks);
 }
 
 /** A merge's delivery, in which the commits that come from the upstream are marked, and its text. */
 export async function previewMerge(services: TaskServices, task: Task, head: string, checks: Check[], squash: boolean) {
   const git = mainGit(services);
-  const delivery = await mergeDelivery(services, task, head, checks);
   const tip = await requireTarget(services, task);
+  const delivery = await deliveryOnto(services, task, tip, head, checks);
   const notes: string[] = [];
   const present = [tip];
   for (const { branch, commit } of await upstreamCommits(git, task.target, tip, head)) {
